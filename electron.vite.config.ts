@@ -1,0 +1,19 @@
+import react from '@vitejs/plugin-react'
+import { defineConfig } from 'electron-vite'
+
+// Only the packages under "dependencies" are loaded at run time; the rest are bundled, which starts faster.
+export default defineConfig({
+  main: {
+    build: {
+      rolldownOptions: {
+        input: { desktop: 'src/main/desktop/main.ts', cli: 'src/main/cli/main.ts' },
+        output: { chunkFileNames: '[name]-[hash].js' },
+      },
+    },
+  },
+  preload: {
+    // A sandboxed window can load only CommonJS.
+    build: { rolldownOptions: { input: { bridge: 'src/preload/bridge.ts' }, output: { format: 'cjs' } } },
+  },
+  renderer: { plugins: [react()], build: { minify: true, chunkSizeWarningLimit: 2000 } },
+})

@@ -1,0 +1,61 @@
+import { defineConfig } from 'oxlint'
+
+/** A folder of src/main may import only the folders after it. */
+const layers = [
+  'desktop',
+  'cli',
+  'api',
+  'sample',
+  'threads',
+  'agent',
+  'models',
+  'tools',
+  'workspace',
+  'access',
+  'sandbox',
+  'store',
+  'config',
+]
+
+const ban = (group: string[], message: string) => ({ group, message })
+const folders = (...names: string[]) => names.map((name) => `**/${name}/**`)
+const electron = ban(['electron', 'electron/*'], 'Only src/main/desktop and the preload import electron.')
+const node = ban(['node:*'], 'This code runs in the window, without Node.')
+const restrict = (folder: string, ...patterns: ReturnType<typeof ban>[]) => ({
+  files: [`src/${folder}/**`],
+  rules: { 'no-restricted-imports': ['error', { patterns }] satisfies ['error', object] },
+})
+
+export default defineConfig({
+  plugins: ['typescript', 'import', 'react', 'jsx-a11y', 'unicorn', 'oxc'],
+  categories: { correctness: 'error' },
+  options: { typeAware: true },
+  rules: {
+    eqeqeq: 'error',
+    'import/no-cycle': 'error',
+    'react/no-danger': 'error',
+    'react/rules-of-hooks': 'error',
+    'typescript/no-explicit-any': 'error',
+    'typescript/no-non-null-assertion': 'error',
+    'typescript/consistent-type-assertions': ['error', { assertionStyle: 'never' }],
+    'typescript/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
+    'unicorn/prefer-node-protocol': 'error',
+  },
+  overrides: [
+    ...layers.map((layer, index) =>
+      restrict(
+        `main/${layer}`,
+        ban(folders(...layers.slice(0, index), 'renderer', 'preload'), `Imports point down: ${layers.join(', ')}.`),
+        ...(layer === 'desktop' ? [] : [electron]),
+      ),
+    ),
+    restrict('shared', electron, node, ban(folders('main', 'renderer', 'preload'), 'The protocol depends on nothing.')),
+    restrict('preload', node, ban(folders('main', 'renderer'), 'The preload imports only the protocol.')),
+    restrict(
+      'renderer',
+      electron,
+      node,
+      ban(folders('main', 'preload'), 'The window reaches the engine by its transport.'),
+    ),
+  ],
+})

@@ -1,0 +1,103 @@
+import * as z from 'zod'
+import { FileChange } from './changes.ts'
+import { GrantId, HostId, ItemId, ProjectId, RuleId, ThreadId } from './ids.ts'
+
+export const Mode = z.enum(['read-only', 'ask', 'auto', 'full-access'])
+export type Mode = z.infer<typeof Mode>
+
+/** `write` includes reading. */
+export const Access = z.enum(['read', 'write'])
+export type Access = z.infer<typeof Access>
+
+/** Without a thread, a grant, rule or host holds for every thread of its project. */
+const holder = { projectId: ProjectId, threadId: ThreadId.nullable() }
+
+export const Grant = z.object({ id: GrantId, ...holder, path: z.string(), access: Access })
+export type Grant = z.infer<typeof Grant>
+
+/** `allow` spares the question for a sandboxed command; `allow-outside` also lets it leave the sandbox. */
+export const RuleEffect = z.enum(['allow', 'allow-outside', 'deny'])
+export type RuleEffect = z.infer<typeof RuleEffect>
+
+/** `prefix` is a command's first words, written as in a shell: `npm run test`. */
+export const RuleText = z.object({ effect: RuleEffect, prefix: z.string() })
+export type RuleText = z.infer<typeof RuleText>
+
+export const Rule = RuleText.extend({ id: RuleId, ...holder })
+export type Rule = z.infer<typeof Rule>
+
+export const Reach = z.enum(['public', 'loopback', 'private', 'link-local'])
+export type Reach = z.infer<typeof Reach>
+
+export const AllowedHost = z.object({ id: HostId, ...holder, host: z.string(), port: z.int(), reach: Reach })
+export type AllowedHost = z.infer<typeof AllowedHost>
+
+/** The rules that a project ships in its own folder. They count only once the user consents to this content. */
+export const ProjectRules = z.object({
+  projectId: ProjectId,
+  file: z.string(),
+  digest: z.string(),
+  rules: z.array(RuleText),
+  problem: z.string().nullable(),
+  consent: z.enum(['waiting', 'given', 'refused']),
+})
+export type ProjectRules = z.infer<typeof ProjectRules>
+
+export const ApprovalRequest = z.discriminatedUnion('kind', [
+  z.object({
+    kind: z.literal('command'),
+    command: z.string(),
+    cwd: z.string(),
+    cause: z.enum(['escalation', 'mode', 'destructive', 'no-sandbox']),
+    sandboxed: z.boolean(),
+    /** Warrant's own words: what would be destroyed, or why there is no sandbox. */
+    warning: z.string().nullable(),
+    /** The model's words. */
+    reason: z.string().nullable(),
+    /** Prefixes that would spare this question next time. With none, only "once" can be chosen. */
+    proposedRules: z.array(z.string()),
+  }),
+  /** The model wants to type into a running command that the user had to approve. Only "once" can be chosen. */
+  z.object({ kind: z.literal('input'), command: z.string(), chars: z.string(), sandboxed: z.boolean() }),
+  /** Only "once" can be chosen. */
+  z.object({ kind: z.literal('patch'), changes: z.array(FileChange) }),
+  /** Granted for the thread or always. */
+  z.object({ kind: z.literal('folder'), path: z.string(), access: Access, reason: z.string() }),
+  /** "Once" covers the command that asked, until it ends. */
+  z.object({
+    kind: z.literal('host'),
+    host: z.string(),
+    port: z.int(),
+    reach: Reach,
+    /** Known unless only the user's upstream proxy can resolve the name. */
+    address: z.string().nullable(),
+    command: z.string(),
+  }),
+])
+export type ApprovalRequest = z.infer<typeof ApprovalRequest>
+
+export const Scope = z.enum(['once', 'thread', 'always'])
+export type Scope = z.infer<typeof Scope>
+
+export const Decision = z.discriminatedUnion('verdict', [
+  /** `rules` are the command's proposed rules as the user left them; they are saved unless the scope is "once". */
+  z.object({ verdict: z.literal('allow'), scope: Scope, rules: z.array(z.string().max(1000)).max(20) }),
+  z.object({ verdict: z.literal('deny'), message: z.string().max(10_000) }),
+])
+export type Decision = z.infer<typeof Decision>
+
+export const PendingApproval = z.object({ itemId: ItemId, threadId: ThreadId, request: ApprovalRequest })
+export type PendingApproval = z.infer<typeof PendingApproval>
+
+/** The sandbox made a command fail. `offer` is the narrowest grant that would help, where one would. */
+export const Obstacle = z.object({
+  explanation: z.string(),
+  offer: z.object({ path: z.string(), access: Access }).nullable(),
+})
+export type Obstacle = z.infer<typeof Obstacle>
+
+export const SandboxStatus = z.discriminatedUnion('state', [
+  z.object({ state: z.literal('on'), backend: z.string() }),
+  z.object({ state: z.literal('off'), cause: z.string(), fix: z.string() }),
+])
+export type SandboxStatus = z.infer<typeof SandboxStatus>

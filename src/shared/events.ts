@@ -1,0 +1,73 @@
+import * as z from 'zod'
+import { AllowedHost, Grant, PendingApproval, ProjectRules, Rule } from './access.ts'
+import { ItemId, TerminalId, ThreadId } from './ids.ts'
+import { Item } from './items.ts'
+import { Setup } from './setup.ts'
+import { Project, Terminal, Thread, Turn } from './threads.ts'
+
+export const Permissions = z.object({
+  grants: z.array(Grant),
+  rules: z.array(Rule),
+  hosts: z.array(AllowedHost),
+  projectRules: z.array(ProjectRules),
+})
+export type Permissions = z.infer<typeof Permissions>
+
+export const AppState = z.object({
+  setup: Setup,
+  projects: z.array(Project),
+  /** Each project's latest page of threads, newest first. */
+  threads: z.array(Thread),
+  approvals: z.array(PendingApproval),
+  permissions: Permissions,
+})
+export type AppState = z.infer<typeof AppState>
+
+export const ItemPage = z.object({ items: z.array(Item), turns: z.array(Turn), hasEarlier: z.boolean() })
+export type ItemPage = z.infer<typeof ItemPage>
+
+export const ThreadState = ItemPage.extend({ terminals: z.array(Terminal) })
+export type ThreadState = z.infer<typeof ThreadState>
+
+export const AppEvent = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('app/snapshot'), state: AppState }),
+  z.object({ type: z.literal('app/changed'), changes: AppState.omit({ threads: true }).partial() }),
+  z.object({ type: z.literal('thread/changed'), thread: Thread }),
+])
+export type AppEvent = z.infer<typeof AppEvent>
+
+export const ThreadEvent = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('thread/snapshot'), state: ThreadState }),
+  z.object({ type: z.literal('turn/changed'), turn: Turn }),
+  z.object({ type: z.literal('item/changed'), item: Item }),
+  /** More text for a message, reasoning summary or command's output. */
+  z.object({ type: z.literal('item/delta'), itemId: ItemId, text: z.string() }),
+  z.object({ type: z.literal('terminals/changed'), terminals: z.array(Terminal) }),
+])
+export type ThreadEvent = z.infer<typeof ThreadEvent>
+
+export const TerminalEvent = z.discriminatedUnion('type', [
+  /** Replaces all that was shown. */
+  z.object({ type: z.literal('terminal/snapshot'), data: z.string() }),
+  z.object({ type: z.literal('terminal/data'), data: z.string() }),
+  z.object({ type: z.literal('terminal/exit'), exitCode: z.int() }),
+])
+export type TerminalEvent = z.infer<typeof TerminalEvent>
+
+export const Topic = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('app') }),
+  z.object({ kind: z.literal('thread'), threadId: ThreadId }),
+  z.object({ kind: z.literal('terminal'), terminalId: TerminalId }),
+])
+export type Topic = z.infer<typeof Topic>
+
+/**
+ * A subscription's first frame is a snapshot, and `seq` counts up by one. Frames are skipped when the client
+ * is far behind with `subscription/ack`; once it has caught up, the next frame is a new snapshot.
+ */
+export const Frame = z.object({
+  subscription: z.string(),
+  seq: z.int(),
+  event: z.union([AppEvent, ThreadEvent, TerminalEvent]),
+})
+export type Frame = z.infer<typeof Frame>

@@ -1,0 +1,27 @@
+import * as z from 'zod'
+
+const id = z.string().regex(/^[\w-]{1,64}$/, 'not an id')
+
+export const ProjectId = id.brand('ProjectId')
+export const ThreadId = id.brand('ThreadId')
+export const TurnId = id.brand('TurnId')
+export const ItemId = id.brand('ItemId')
+export const TerminalId = id.brand('TerminalId')
+export const GrantId = id.brand('GrantId')
+export const RuleId = id.brand('RuleId')
+export const HostId = id.brand('HostId')
+export const ChoiceId = id.brand('ChoiceId')
+
+export type ProjectId = z.infer<typeof ProjectId>
+export type ThreadId = z.infer<typeof ThreadId>
+export type TurnId = z.infer<typeof TurnId>
+export type ItemId = z.infer<typeof ItemId>
+export type TerminalId = z.infer<typeof TerminalId>
+export type GrantId = z.infer<typeof GrantId>
+export type RuleId = z.infer<typeof RuleId>
+export type HostId = z.infer<typeof HostId>
+export type ChoiceId = z.infer<typeof ChoiceId>
+
+export function newId<Id>(kind: z.ZodType<Id>): Id {
+  return kind.parse(crypto.randomUUID())
+}

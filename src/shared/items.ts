@@ -1,0 +1,60 @@
+import * as z from 'zod'
+import { ApprovalRequest, Decision, Obstacle } from './access.ts'
+import { FileChange } from './changes.ts'
+import { ItemId, TerminalId, TurnId } from './ids.ts'
+
+export const PlanStep = z.object({ step: z.string(), status: z.enum(['pending', 'in_progress', 'completed']) })
+export type PlanStep = z.infer<typeof PlanStep>
+
+export const ItemBody = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('user_message'), text: z.string() }),
+  z.object({ type: z.literal('agent_message'), text: z.string() }),
+  z.object({ type: z.literal('reasoning'), text: z.string() }),
+  z.object({
+    type: z.literal('command_execution'),
+    command: z.string(),
+    cwd: z.string(),
+    sandboxed: z.boolean(),
+    /** Names a terminal of the thread for as long as that terminal is listed. */
+    terminalId: TerminalId,
+    startedAt: z.number(),
+    /** The end of the output as printed, escape codes included. */
+    output: z.string(),
+    outputCut: z.boolean(),
+    exitCode: z.int().nullable(),
+    timedOut: z.boolean(),
+    durationMs: z.number().nullable(),
+    obstacle: Obstacle.nullable(),
+  }),
+  z.object({ type: z.literal('command_input'), command: z.string(), chars: z.string() }),
+  z.object({ type: z.literal('file_change'), changes: z.array(FileChange) }),
+  z.object({ type: z.literal('todo_list'), steps: z.array(PlanStep), explanation: z.string().nullable() }),
+  z.object({ type: z.literal('image_view'), path: z.string(), mime: z.string(), file: z.string() }),
+  z.object({
+    type: z.literal('approval'),
+    request: ApprovalRequest,
+    /** Null while it waits, and when the turn or command ended first. */
+    decision: Decision.nullable(),
+    /** `nobody`: a headless run, where the answer is always no. */
+    decidedBy: z.enum(['user', 'rule', 'nobody']).nullable(),
+  }),
+  /** A call that was malformed or refused, so that nothing ran. */
+  z.object({ type: z.literal('tool_error'), tool: z.string(), message: z.string() }),
+  z.object({ type: z.literal('notice'), level: z.enum(['info', 'warning']), text: z.string() }),
+])
+export type ItemBody = z.infer<typeof ItemBody>
+export type BodyOf<Type extends ItemBody['type']> = Extract<ItemBody, { type: Type }>
+
+/** `interrupted`: stopped by the user, or cut off when Warrant ended. */
+export const ItemStatus = z.enum(['in_progress', 'completed', 'failed', 'interrupted'])
+export type ItemStatus = z.infer<typeof ItemStatus>
+
+export const Item = z.object({
+  id: ItemId,
+  turnId: TurnId,
+  /** Orders a thread's items, and is the cursor for paging. */
+  position: z.int(),
+  status: ItemStatus,
+  body: ItemBody,
+})
+export type Item = z.infer<typeof Item>

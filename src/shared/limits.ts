@@ -1,0 +1,23 @@
+const KB = 1024
+const MB = 1024 * KB
+
+/** Past a limit the answer is a refusal or a marked cut. Sizes are in bytes unless named otherwise. */
+export const limits = {
+  message: MB,
+  image: 20 * MB,
+  patch: 10 * MB,
+  patchedFile: 50 * MB,
+  toolResult: 40 * KB,
+  commandLog: 256 * MB,
+  projectInstructions: 32 * KB,
+  stepsPerTurn: 500,
+  shownOutputChars: 32 * KB,
+  shownDiffChars: 256 * KB,
+  scrollbackChars: 256 * KB,
+  itemsPerPage: 100,
+  threadsPerPage: 50,
+} as const
+
+export function formatSize(bytes: number): string {
+  return bytes >= MB ? `${Math.round(bytes / MB)} MB` : `${Math.round(bytes / KB)} KB`
+}

@@ -1,0 +1,104 @@
+import * as z from 'zod'
+import { Access, Decision, Mode, RuleEffect } from './access.ts'
+import { ItemPage, Topic } from './events.ts'
+import { ChoiceId, GrantId, HostId, ItemId, ProjectId, RuleId, TerminalId, ThreadId } from './ids.ts'
+import { limits } from './limits.ts'
+import { FolderChoice } from './setup.ts'
+import { Thread } from './threads.ts'
+
+const method = <Shape extends z.ZodRawShape, Result extends z.ZodType>(params: Shape, result: Result) => ({
+  params: z.strictObject(params),
+  result,
+})
+
+const nothing = z.void()
+const subscription = z.string().min(1).max(64)
+const path = z.string().min(1).max(4096)
+const cells = z.int().min(1).max(1000)
+
+/** A null `baseUrl` means OpenAI; a null `key` means the one that Warrant already has for that address, if any. */
+const endpoint = { baseUrl: z.string().max(2048).nullable(), key: z.string().max(4096).nullable() }
+
+export const methods = {
+  /** The client names the subscription, so that it can listen before the snapshot is sent. */
+  'subscription/open': method({ subscription, topic: Topic }, nothing),
+  /** Says that every frame up to `seq` has been handled. */
+  'subscription/ack': method({ subscription, seq: z.int() }, nothing),
+  'subscription/close': method({ subscription }, nothing),
+
+  /** Empty when the server keeps no list. */
+  'model/list': method(endpoint, z.array(z.string())),
+  /** Tries the server and the key first, and saves nothing when either fails. */
+  'model/connect': method({ ...endpoint, model: z.string().trim().min(1).max(256) }, nothing),
+  /** Reads config.toml and probes the sandbox again. */
+  'setup/refresh': method({}, nothing),
+
+  /** Desktop only: opens the system's dialog. Null when the user cancels. */
+  'folder/choose': method({ create: z.boolean() }, FolderChoice.nullable()),
+  /** Browser only. A null path is the home folder; a leading `~` is understood. */
+  'folder/list': method(
+    { path: path.nullable() },
+    z.object({
+      path: z.string(),
+      parent: z.string().nullable(),
+      folders: z.array(z.object({ name: z.string(), path: z.string() })),
+    }),
+  ),
+  /** Browser only. With `create`, makes the folder, which must not exist yet. */
+  'folder/pick': method({ path, create: z.boolean() }, FolderChoice),
+
+  /** Grants the folder (for reading only in that mode), and returns a new thread in it. */
+  'project/open': method({ choiceId: ChoiceId, useRepositoryRoot: z.boolean(), mode: Mode }, Thread),
+  /** Makes a new copy of the sample project. `task` is the message that its script answers. */
+  'project/openSample': method({}, z.object({ thread: Thread, task: z.string() })),
+  'project/consent': method({ projectId: ProjectId, digest: z.string(), given: z.boolean() }, nothing),
+
+  'thread/create': method({ projectId: ProjectId }, Thread),
+  /** The page of threads that follows `after` in the sidebar. */
+  'thread/list': method({ after: ThreadId }, z.array(Thread)),
+  'thread/items': method({ threadId: ThreadId, before: z.int() }, ItemPage),
+  'thread/setMode': method({ threadId: ThreadId, mode: Mode }, nothing),
+
+  /** Returns once the message is stored. When it is refused, nothing was stored. */
+  'turn/start': method({ threadId: ThreadId, text: z.string() }, nothing),
+  /** Goes on after a turn that did not complete, without a new message. */
+  'turn/continue': method({ threadId: ThreadId }, nothing),
+  'turn/stop': method({ threadId: ThreadId }, nothing),
+
+  /** The picture of an `image_view` item, as a data URL. */
+  'image/read': method({ itemId: ItemId }, z.string()),
+
+  'approval/decide': method({ itemId: ItemId, decision: Decision }, nothing),
+
+  'grant/add': method(
+    { projectId: ProjectId, choiceId: ChoiceId, useRepositoryRoot: z.boolean(), access: Access },
+    nothing,
+  ),
+  /** Grants what a command's obstacle offers. */
+  'grant/accept': method({ itemId: ItemId, scope: z.enum(['thread', 'always']) }, nothing),
+  /** Also ends the running commands that could reach the folder. */
+  'grant/revoke': method({ grantId: GrantId }, nothing),
+  'rule/add': method({ projectId: ProjectId, effect: RuleEffect, prefix: z.string().max(1000) }, nothing),
+  'rule/revoke': method({ ruleId: RuleId }, nothing),
+  'host/revoke': method({ hostId: HostId }, nothing),
+
+  /** Starts the user's own shell in the thread's folder, outside the sandbox. */
+  'terminal/open': method({ threadId: ThreadId, cols: cells, rows: cells }, TerminalId),
+  'terminal/write': method({ terminalId: TerminalId, data: z.string().max(limits.message) }, nothing),
+  'terminal/resize': method({ terminalId: TerminalId, cols: cells, rows: cells }, nothing),
+  /** Ends the shell or command, with all that it started. */
+  'terminal/close': method({ terminalId: TerminalId }, nothing),
+  /** Makes a command's port reachable from this machine's browser, and returns its address. */
+  'port/expose': method({ terminalId: TerminalId, port: z.int().min(1).max(65_535) }, z.string()),
+
+  /** Desktop only. */
+  'link/open': method({ url: z.url({ protocol: /^https?$/, error: 'only http and https links are opened' }) }, nothing),
+}
+
+export type Method = keyof typeof methods
+export type Params<Name extends Method> = z.infer<(typeof methods)[Name]['params']>
+export type Result<Name extends Method> = z.infer<(typeof methods)[Name]['result']>
+
+export function isMethod(name: unknown): name is Method {
+  return typeof name === 'string' && Object.hasOwn(methods, name)
+}

@@ -1,0 +1,68 @@
+import type { AppEvent, AppState, ItemPage, ThreadEvent, ThreadState } from './events.ts'
+import type { ItemBody } from './items.ts'
+import { limits } from './limits.ts'
+import type { Thread } from './threads.ts'
+
+function upsert<Entry extends { id: string }>(entries: Entry[], entry: Entry): Entry[] {
+  const index = entries.findLastIndex(({ id }) => id === entry.id)
+  return index < 0 ? [...entries, entry] : entries.with(index, entry)
+}
+
+/** The last `length` characters, never starting in the middle of a surrogate pair. */
+export function tailOf(text: string, length: number): string {
+  return text.length <= length ? text : text.slice(-length).replace(/^[\udc00-\udfff]/, '')
+}
+
+export function withDelta<Body extends ItemBody>(body: Body, text: string): Body {
+  if (body.type === 'agent_message' || body.type === 'reasoning') return { ...body, text: body.text + text }
+  if (body.type !== 'command_execution') return body
+  const whole = body.output + text
+  const output = tailOf(whole, limits.shownOutputChars)
+  return { ...body, output, outputCut: body.outputCut || output.length < whole.length }
+}
+
+export function withThreads(state: AppState, threads: Thread[]): AppState {
+  return { ...state, threads: threads.reduce(upsert, state.threads).toSorted((a, b) => b.updatedAt - a.updatedAt) }
+}
+
+export function withEarlierItems(state: ThreadState, page: ItemPage): ThreadState {
+  const first = state.items[0]?.position ?? Infinity
+  return {
+    ...state,
+    items: [...page.items.filter(({ position }) => position < first), ...state.items],
+    turns: state.turns.reduce(upsert, page.turns),
+    hasEarlier: page.hasEarlier,
+  }
+}
+
+export function reduceApp(state: AppState, event: AppEvent): AppState {
+  switch (event.type) {
+    case 'app/snapshot':
+      return event.state
+    case 'app/changed':
+      return { ...state, ...event.changes }
+    case 'thread/changed':
+      return withThreads(state, [event.thread])
+  }
+}
+
+export function reduceThread(state: ThreadState, event: ThreadEvent): ThreadState {
+  switch (event.type) {
+    case 'thread/snapshot':
+      return event.state
+    case 'turn/changed':
+      return { ...state, turns: upsert(state.turns, event.turn) }
+    case 'item/changed': {
+      const onUnloadedPage = event.item.position < (state.items[0]?.position ?? 0)
+      return onUnloadedPage ? state : { ...state, items: upsert(state.items, event.item) }
+    }
+    case 'item/delta': {
+      const item = state.items.findLast(({ id }) => id === event.itemId)
+      return item
+        ? { ...state, items: upsert(state.items, { ...item, body: withDelta(item.body, event.text) }) }
+        : state
+    }
+    case 'terminals/changed':
+      return { ...state, terminals: event.terminals }
+  }
+}

@@ -1,0 +1,36 @@
+import * as z from 'zod'
+import { SandboxStatus } from './access.ts'
+import { ChoiceId } from './ids.ts'
+
+export const ModelConnection = z.object({
+  /** Null for OpenAI itself. */
+  baseUrl: z.string().nullable(),
+  model: z.string(),
+  key: z.enum(['environment', 'typed', 'none']),
+})
+export type ModelConnection = z.infer<typeof ModelConnection>
+
+export const Setup = z.object({
+  /** On the desktop the system's dialog chooses folders and `link/open` opens links; in a browser the page does. */
+  host: z.enum(['desktop', 'browser']),
+  /** Where a typed key goes. `memory` lasts until Warrant ends. */
+  keyStorage: z.enum(['keychain', 'memory']),
+  openAiKeyInEnvironment: z.boolean(),
+  suggestedModels: z.array(z.string()),
+  /** Null until a model is configured and has the key that it needs. */
+  connection: ModelConnection.nullable(),
+  configProblem: z.string().nullable(),
+  sandbox: SandboxStatus,
+})
+export type Setup = z.infer<typeof Setup>
+
+/** A folder that the user picked and has not granted yet. The renderer refers to it by id, never by path. */
+export const FolderChoice = z.object({
+  id: ChoiceId,
+  path: z.string(),
+  /** The root of the repository that the folder is inside, when that is another folder. */
+  repositoryRoot: z.string().nullable(),
+  /** Set when the folder is unusually broad, such as the home folder. */
+  warning: z.string().nullable(),
+})
+export type FolderChoice = z.infer<typeof FolderChoice>

@@ -1,0 +1,60 @@
+import * as z from 'zod'
+import { Mode } from './access.ts'
+import { ProjectId, TerminalId, ThreadId, TurnId } from './ids.ts'
+
+export const Project = z.object({
+  id: ProjectId,
+  name: z.string(),
+  path: z.string(),
+  /** The mode that new threads start in. */
+  mode: Mode,
+  /** The sample project, whose model is a script. */
+  scripted: z.boolean(),
+})
+export type Project = z.infer<typeof Project>
+
+/** `stopped` by the user; `interrupted` when Warrant ended; `paused` at a limit. */
+export const TurnStatus = z.enum(['running', 'completed', 'failed', 'stopped', 'interrupted', 'paused'])
+export type TurnStatus = z.infer<typeof TurnStatus>
+
+export const Thread = z.object({
+  id: ThreadId,
+  projectId: ProjectId,
+  title: z.string(),
+  cwd: z.string(),
+  mode: Mode,
+  /** The latest turn's status, or `new` before the first. */
+  state: z.enum(['new', ...TurnStatus.options]),
+  /** How far the latest turn's plan has come. */
+  progress: z.object({ done: z.int(), total: z.int() }).nullable(),
+  /** When the thread was made or last sent a message. */
+  updatedAt: z.number(),
+})
+export type Thread = z.infer<typeof Thread>
+
+export const Usage = z.object({ inputTokens: z.int(), cachedInputTokens: z.int(), outputTokens: z.int() })
+export type Usage = z.infer<typeof Usage>
+
+export const Turn = z.object({
+  id: TurnId,
+  status: TurnStatus,
+  /** Why it failed or paused. */
+  error: z.string().nullable(),
+  model: z.string(),
+  usage: Usage,
+  startedAt: z.number(),
+  endedAt: z.number().nullable(),
+})
+export type Turn = z.infer<typeof Turn>
+
+/** A shell of the user's, or a command of the agent's. It is listed while any of its processes lives. */
+export const Terminal = z.object({
+  id: TerminalId,
+  kind: z.enum(['shell', 'command']),
+  title: z.string(),
+  /** False for a command without a pseudo-terminal: it takes no input, and its lines end in a bare LF. */
+  interactive: z.boolean(),
+  /** The TCP ports that a command listens on. */
+  ports: z.array(z.int()),
+})
+export type Terminal = z.infer<typeof Terminal>
