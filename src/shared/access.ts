@@ -69,7 +69,7 @@ export const ApprovalRequest = z.discriminatedUnion('kind', [
     host: z.string(),
     port: z.int(),
     reach: Reach,
-    /** Known unless only the user's upstream proxy can resolve the name. */
+    /** Null for a name not looked up yet: the look-up itself could carry data out, so it waits for consent. */
     address: z.string().nullable(),
     command: z.string(),
   }),
