@@ -1,0 +1,24 @@
+import type { Word } from './words.ts'
+
+/** A shell process. A `cd` holds for the later parts of its shell and of that shell's children. */
+export type Shell = { parent: Shell | null }
+
+export type Operator = ';' | '&' | '&&' | '||' | '|'
+
+/** One program or builtin with its arguments. */
+export type Part = {
+  words: Word[]
+  /** What joins it to the part before. A new line and the start count as `;`. */
+  after: Operator
+  shell: Shell
+  /** The text of its here-document or here-string. */
+  input?: string
+}
+
+/** Shell code that is yet to be read, such as the argument of `bash -c`. */
+export type Script = { source: string; after: Operator; shell: Shell }
+
+export function operatorOf(token: string): Operator | undefined {
+  if (token === '|&') return '|'
+  return token === ';' || token === '&' || token === '&&' || token === '||' || token === '|' ? token : undefined
+}
