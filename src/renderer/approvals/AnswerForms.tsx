@@ -1,0 +1,87 @@
+import { X } from 'lucide-react'
+import { useState } from 'react'
+import type { Decision } from '../../shared/access.ts'
+import { AIM_MS } from '../permissions/aim.ts'
+import { Button, IconButton } from '../ui/Button.tsx'
+import { useShownFor } from '../ui/clock.ts'
+import { Form, Input } from '../ui/Form.tsx'
+import { reveal } from '../ui/hiddenCharacters.ts'
+import { Literal } from '../ui/Revealed.tsx'
+
+interface AnswerProps {
+  busy: boolean
+  onDecide: (decision: Decision) => void
+  onBack: () => void
+}
+
+/** These forms open only on the user's click, so they may take the focus. */
+const focus = (input: HTMLInputElement | null) => input?.focus()
+
+export function DenyForm({ busy, onDecide, onBack }: AnswerProps) {
+  const [message, setMessage] = useState('')
+  return (
+    <Form className="row" onSubmit={() => onDecide({ verdict: 'deny', message: message.trim() })}>
+      <Input
+        ref={focus}
+        aria-label="Message to the model"
+        placeholder="Tell the model why, or what to do instead (optional)"
+        maxLength={10_000}
+        value={message}
+        onChange={setMessage}
+      />
+      <Button onClick={onBack}>Back</Button>
+      <Button look="primary" type="submit" disabled={busy}>
+        Deny
+      </Button>
+    </Form>
+  )
+}
+
+interface RulesProps extends AnswerProps {
+  scope: 'thread' | 'always'
+  proposed: string[]
+  sandboxed: boolean
+}
+
+export function RulesForm({ scope, proposed, sandboxed, busy, onDecide, onBack }: RulesProps) {
+  const [rules, setRules] = useState(proposed)
+  const aimed = useShownFor(AIM_MS)
+  return (
+    <Form className="approval-rules" onSubmit={() => onDecide({ verdict: 'allow', scope, rules })}>
+      <p>
+        {scope === 'always' ? 'In every thread of this project' : 'In this thread'}, commands that start with these
+        words will run {!sandboxed && <b className="warn">outside the sandbox </b>}without asking.
+      </p>
+      {rules.map((rule, index) => (
+        <div key={index}>
+          <div className="row">
+            <Input
+              ref={index === 0 ? focus : undefined}
+              mono
+              required
+              aria-label={`Rule ${index + 1}`}
+              maxLength={1000}
+              value={rule}
+              onChange={(text) => setRules(rules.with(index, text))}
+            />
+            {rules.length > 1 && (
+              <IconButton
+                icon={X}
+                label={`Remove rule ${index + 1}`}
+                onClick={() => setRules(rules.toSpliced(index, 1))}
+              />
+            )}
+          </div>
+          {reveal(rule, false).some(({ hidden }) => hidden) && <Literal text={rule} />}
+        </div>
+      ))}
+      <div className="row">
+        <span className="fill" />
+        <Button onClick={onBack}>Back</Button>
+        <Button look="primary" type="submit" disabled={busy || !aimed}>
+          Save and allow
+        </Button>
+      </div>
+    </Form>
+  )
+}

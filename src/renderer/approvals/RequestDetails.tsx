@@ -1,0 +1,126 @@
+import { TriangleAlert } from 'lucide-react'
+import { type ReactNode, useState } from 'react'
+import type { ApprovalRequest, Reach } from '../../shared/access.ts'
+import type { FileChange } from '../../shared/changes.ts'
+import { ChangedPath, Diff, LineCounts } from '../changes/Diff.tsx'
+import { Literal, Revealed } from '../ui/Revealed.tsx'
+import { ExactText } from './ExactText.tsx'
+import { hostAndPort } from './wording.ts'
+
+const UNSANDBOXED = 'Outside the sandbox a command can reach all your files and the network.'
+
+const dangers: Record<Reach, string | null> = {
+  public: null,
+  loopback:
+    'This is not on the internet: it is a service on your own computer, which may trust whatever connects to it.',
+  private:
+    'This is not on the internet: it is a machine on your private network, which may trust whatever connects to it.',
+  'link-local': 'This is not on the internet. On a cloud machine, a link-local address can hand out its credentials.',
+}
+
+/** With more files than this, a patch lists them and each opens on demand. */
+const OPEN_FILES = 10
+
+function Warning({ text }: { text: string | null }) {
+  if (!text) return null
+  return (
+    <p className="request-warning warn">
+      <TriangleAlert />
+      <span className="prose">
+        <Revealed text={text} block />
+      </span>
+    </p>
+  )
+}
+
+function Fact({ name, children }: { name: string; children: ReactNode }) {
+  return (
+    <p className="request-fact">
+      <span className="soft">{name}</span> <span className="prose">{children}</span>
+    </p>
+  )
+}
+
+function Reason({ text }: { text: string | null }) {
+  return text ? (
+    <Fact name="Model’s reason">
+      <Revealed text={text} block />
+    </Fact>
+  ) : null
+}
+
+function ChangedFile({ change, startOpen }: { change: FileChange; startOpen: boolean }) {
+  const [open, setOpen] = useState(startOpen)
+  return (
+    <div className="request-file">
+      <button type="button" className="row" aria-expanded={open} onClick={() => setOpen(!open)}>
+        <ChangedPath change={change} />
+        <small className="end">
+          <LineCounts change={change} />
+        </small>
+      </button>
+      {open && <Diff change={change} />}
+    </div>
+  )
+}
+
+export function RequestDetails({ request }: { request: ApprovalRequest }) {
+  switch (request.kind) {
+    case 'command':
+      return (
+        <>
+          <ExactText text={request.command} block />
+          <Warning text={request.warning} />
+          <div>
+            <Fact name="Folder">
+              <Literal text={request.cwd} />
+            </Fact>
+            <Reason text={request.reason} />
+          </div>
+          <p className="soft">{request.sandboxed ? 'It will run inside the sandbox.' : UNSANDBOXED}</p>
+        </>
+      )
+    case 'input':
+      return (
+        <>
+          <ExactText text={request.chars} />
+          <Fact name="Command">
+            <Literal text={request.command} />
+          </Fact>
+          {!request.sandboxed && (
+            <Warning text="That command runs outside the sandbox, and so does whatever this makes it do." />
+          )}
+        </>
+      )
+    case 'patch':
+      return request.changes.map((change, index) => (
+        <ChangedFile key={index} change={change} startOpen={request.changes.length <= OPEN_FILES} />
+      ))
+    case 'folder':
+      return (
+        <>
+          <ExactText text={request.path} />
+          <Reason text={request.reason} />
+          <p className="soft">This covers everything inside it. You can revoke it in Settings.</p>
+        </>
+      )
+    case 'host':
+      return (
+        <>
+          <ExactText text={hostAndPort(request)} />
+          <Warning text={dangers[request.reach]} />
+          <div>
+            {request.address !== null && request.address !== request.host && (
+              <Fact name="Address">
+                <Literal text={request.address} />
+              </Fact>
+            )}
+            <Fact name="Command">
+              <Literal text={request.command} />
+            </Fact>
+          </div>
+          <p className="soft">It stays in the sandbox, and can send this host anything that it can read.</p>
+        </>
+      )
+  }
+}

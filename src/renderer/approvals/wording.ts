@@ -1,0 +1,56 @@
+import type { ApprovalRequest, Scope } from '../../shared/access.ts'
+import { reachWording } from '../permissions/wording.ts'
+
+export function hostAndPort({ host, port }: { host: string; port: number }): string {
+  return host.includes(':') && !host.startsWith('[') ? `[${host}]:${port}` : `${host}:${port}`
+}
+
+export function questionOf(request: ApprovalRequest): string {
+  switch (request.kind) {
+    case 'command':
+      if (request.cause === 'no-sandbox') return 'Run this without a sandbox?'
+      if (!request.sandboxed) return 'Run this outside the sandbox?'
+      return request.cause === 'destructive' ? 'Run this destructive command?' : 'Run this command?'
+    case 'input':
+      return 'Type this into a running command?'
+    case 'patch':
+      return request.changes.length === 1
+        ? 'Apply this change?'
+        : `Apply these changes to ${request.changes.length} files?`
+    case 'folder':
+      return request.access === 'write' ? 'Let the agent read and write here?' : 'Let the agent read here?'
+    case 'host':
+      return `Let this command connect to ${reachWording[request.reach]}?`
+  }
+}
+
+/** What was asked about, for a line of its own. */
+export function subjectOf(request: ApprovalRequest): string {
+  switch (request.kind) {
+    case 'command':
+      return request.command
+    case 'input':
+      return request.chars
+    case 'patch':
+      return request.changes.map(({ path }) => path).join(', ')
+    case 'folder':
+      return request.path
+    case 'host':
+      return hostAndPort(request)
+  }
+}
+
+/** Widest first: the last is the narrowest, and the one that is suggested. */
+export function scopesOf(request: ApprovalRequest): Scope[] {
+  switch (request.kind) {
+    case 'command':
+      return request.proposedRules.length > 0 ? ['always', 'thread', 'once'] : ['once']
+    case 'input':
+    case 'patch':
+      return ['once']
+    case 'folder':
+      return ['always', 'thread']
+    case 'host':
+      return ['always', 'thread', 'once']
+  }
+}

@@ -1,0 +1,32 @@
+import { create } from 'zustand'
+import { Refusal } from '../../shared/errors.ts'
+import { type Method, methods, type Params, type Result } from '../../shared/methods.ts'
+import type { Transport } from '../../shared/transport.ts'
+import { type ConnectionStatus, socketTransport } from './socket.ts'
+import { Subscriptions } from './subscriptions.ts'
+import { takeToken } from './token.ts'
+
+declare global {
+  interface Window {
+    warrant?: Transport
+  }
+}
+
+export const useConnection = create<ConnectionStatus>(() => 'connecting')
+
+function setStatus(status: ConnectionStatus): void {
+  useConnection.setState(status, true)
+  subscriptions.setOnline(status === 'open')
+}
+
+const transport = window.warrant ?? socketTransport(takeToken(), setStatus)
+export const subscriptions = new Subscriptions(transport)
+if (window.warrant) setStatus('open')
+
+const schemas: { [Name in Method]: { result: { parse(value: unknown): Result<Name> } } } = methods
+
+export async function call<Name extends Method>(method: Name, params: Params<Name>): Promise<Result<Name>> {
+  const reply = await transport.call(method, params)
+  if (!reply.ok) throw new Refusal(reply.error)
+  return schemas[method].result.parse(reply.value)
+}

@@ -1,0 +1,16 @@
+import { useChoosing } from './choosing.ts'
+import { FolderPicker } from './FolderPicker.tsx'
+import { AddFolderDialog, OpenProjectDialog } from './GrantDialogs.tsx'
+import './folders.css'
+
+export function FolderDialogs() {
+  const choosing = useChoosing()
+  if (!choosing) return null
+  const { request, choice } = choosing
+  if (!choice) return <FolderPicker request={request} />
+  return request.addTo ? (
+    <AddFolderDialog choice={choice} project={request.addTo} />
+  ) : (
+    <OpenProjectDialog choice={choice} />
+  )
+}

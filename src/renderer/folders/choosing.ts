@@ -1,0 +1,28 @@
+import { create } from 'zustand'
+import type { FolderChoice } from '../../shared/setup.ts'
+import type { Project } from '../../shared/threads.ts'
+import { appState } from '../connection/appState.ts'
+import { call } from '../connection/engine.ts'
+import { attempt } from '../ui/problems.ts'
+
+export interface FolderRequest {
+  create: boolean
+  /** Where the in-page picker starts. */
+  start?: string
+  /** The project that gets the folder. Without one, the folder becomes a project. */
+  addTo?: Project
+}
+
+/** While `choice` is null the user is still picking; after that, granting. */
+export const useChoosing = create<{ request: FolderRequest; choice: FolderChoice | null } | null>(() => null)
+
+export const stopChoosing = () => useChoosing.setState(null, true)
+
+export function offerGrant(request: FolderRequest, choice: FolderChoice | null): void {
+  if (choice) useChoosing.setState({ request, choice }, true)
+}
+
+export function chooseFolder(request: FolderRequest): void {
+  if (appState().setup.host === 'browser') useChoosing.setState({ request, choice: null }, true)
+  else attempt(call('folder/choose', { create: request.create }).then((choice) => offerGrant(request, choice)))
+}

@@ -1,0 +1,95 @@
+import { ShieldCheck, ShieldOff } from 'lucide-react'
+import { useState } from 'react'
+import type { ModelConnection } from '../../shared/setup.ts'
+import { useApp } from '../connection/appState.ts'
+import { ConnectForm } from '../setup/ConnectForm.tsx'
+import { CheckAgain } from '../setup/SetupBanners.tsx'
+import { showSettings } from '../shell/view.ts'
+import { Button } from '../ui/Button.tsx'
+import { ProjectSettings } from './ProjectSettings.tsx'
+import './settings.css'
+
+const keySources: Record<ModelConnection['key'], string> = {
+  environment: 'key from the environment',
+  typed: 'typed key',
+  none: 'no key',
+}
+
+function ModelSettings() {
+  const connection = useApp(({ setup }) => setup.connection)
+  const [changing, setChanging] = useState(false)
+  return (
+    <section aria-label="Model connection">
+      <h2>Model</h2>
+      <div className="card">
+        {connection && (
+          <div className="row">
+            <div className="fill prose">
+              <b>{connection.model}</b>
+              <p className="soft">
+                {connection.baseUrl ?? 'OpenAI'} · {keySources[connection.key]}
+              </p>
+            </div>
+            <Button onClick={() => setChanging(!changing)}>{changing ? 'Cancel' : 'Change…'}</Button>
+          </div>
+        )}
+        {(changing || !connection) && (
+          <div className="settings-connect">
+            <ConnectForm onConnected={() => setChanging(false)} />
+          </div>
+        )}
+      </div>
+    </section>
+  )
+}
+
+function SandboxSettings() {
+  const sandbox = useApp(({ setup }) => setup.sandbox)
+  return (
+    <section aria-label="Sandbox">
+      <h2>Sandbox</h2>
+      <div className="card">
+        <div className="row">
+          {sandbox.state === 'on' ? (
+            <div className="fill">
+              <b className="row good">
+                <ShieldCheck />
+                On, with {sandbox.backend}
+              </b>
+              <p className="soft">Commands see only the system, your toolchains and the folders granted below.</p>
+            </div>
+          ) : (
+            <div className="fill prose">
+              <b className="row warn">
+                <ShieldOff />
+                Off, so every command asks first
+              </b>
+              <p className="soft">{sandbox.cause}</p>
+              <p>{sandbox.fix}</p>
+            </div>
+          )}
+          <CheckAgain />
+        </div>
+      </div>
+    </section>
+  )
+}
+
+export function Settings() {
+  const projects = useApp((app) => app.projects)
+  return (
+    <main className="settings">
+      <header className="bar row">
+        <h1 className="fill">Settings</h1>
+        <Button onClick={() => showSettings(false)}>Done</Button>
+      </header>
+      <div className="settings-scroller">
+        <ModelSettings />
+        <SandboxSettings />
+        {projects.map((project) => (
+          <ProjectSettings key={project.id} project={project} />
+        ))}
+      </div>
+    </main>
+  )
+}

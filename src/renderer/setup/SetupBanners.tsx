@@ -1,0 +1,49 @@
+import { X } from 'lucide-react'
+import { useState } from 'react'
+import { useApp } from '../connection/appState.ts'
+import { call } from '../connection/engine.ts'
+import { Banner } from '../ui/Banner.tsx'
+import { Button, IconButton } from '../ui/Button.tsx'
+import { attempt } from '../ui/problems.ts'
+
+export function CheckAgain() {
+  const [busy, setBusy] = useState(false)
+  function check(): void {
+    setBusy(true)
+    attempt(call('setup/refresh', {}).finally(() => setBusy(false)))
+  }
+  return (
+    <Button disabled={busy} onClick={check}>
+      Check again
+    </Button>
+  )
+}
+
+export function SetupBanners() {
+  const { configProblem, sandbox } = useApp((app) => app.setup)
+  const [dismissed, setDismissed] = useState(false)
+  return (
+    <>
+      {configProblem !== null && (
+        <Banner tone="bad" title="The configuration cannot be used" actions={<CheckAgain />}>
+          {configProblem}
+        </Banner>
+      )}
+      {sandbox.state === 'off' && !dismissed && (
+        <Banner
+          tone="warn"
+          title="The sandbox is off, so every command asks first"
+          actions={
+            <>
+              <CheckAgain />
+              <IconButton icon={X} label="Dismiss" onClick={() => setDismissed(true)} />
+            </>
+          }
+        >
+          <p>{sandbox.cause}</p>
+          <p>{sandbox.fix}</p>
+        </Banner>
+      )}
+    </>
+  )
+}

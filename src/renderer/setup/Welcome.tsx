@@ -1,0 +1,79 @@
+import { ChevronRight, FlaskConical, FolderOpen, FolderPlus, type LucideIcon } from 'lucide-react'
+import { useApp } from '../connection/appState.ts'
+import { chooseFolder } from '../folders/choosing.ts'
+import icon from '../icon.svg'
+import { openSample } from '../threads/actions.ts'
+import { Problem } from '../ui/Problem.tsx'
+import { useAction } from '../ui/problems.ts'
+import { ConnectForm } from './ConnectForm.tsx'
+import './setup.css'
+
+interface StartProps {
+  icon: LucideIcon
+  title: string
+  detail: string
+  disabled?: boolean
+  onClick: () => void
+}
+
+function Start({ icon: Icon, title, detail, ...button }: StartProps) {
+  return (
+    <button type="button" className="start row" {...button}>
+      <Icon className="soft" />
+      <span className="fill">
+        <b>{title}</b>
+        <small className="soft">{detail}</small>
+      </span>
+      <ChevronRight className="soft" />
+    </button>
+  )
+}
+
+export function Welcome() {
+  const connection = useApp(({ setup }) => setup.connection)
+  const { busy, problem, run } = useAction()
+  return (
+    <main className="welcome">
+      <div className="stack">
+        <header>
+          <img src={icon} alt="" width={36} height={36} />
+          <h1>{connection ? 'Choose where to work' : 'Welcome to Warrant'}</h1>
+          <p className="soft prose">
+            {connection
+              ? `Connected to ${connection.model}. The agent touches only the folders that you grant.`
+              : 'A coding agent that touches only what you granted. First, connect a model.'}
+          </p>
+        </header>
+        {connection ? (
+          <>
+            <Start
+              icon={FolderOpen}
+              title="Open a folder"
+              detail="Work on a project that you have."
+              onClick={() => chooseFolder({ create: false })}
+            />
+            <Start
+              icon={FolderPlus}
+              title="Start in a new folder"
+              detail="Make an empty one to build a project in."
+              onClick={() => chooseFolder({ create: true })}
+            />
+          </>
+        ) : (
+          <>
+            <ConnectForm />
+            <small className="welcome-or row soft">No model at hand?</small>
+          </>
+        )}
+        <Start
+          icon={FlaskConical}
+          title="Try the sample project"
+          detail="A scripted model fixes a failing test. It needs no key."
+          disabled={busy}
+          onClick={() => run(openSample)}
+        />
+        <Problem message={problem} />
+      </div>
+    </main>
+  )
+}

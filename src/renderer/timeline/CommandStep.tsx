@@ -1,0 +1,87 @@
+import { Check, Square, SquareTerminal, X } from 'lucide-react'
+import type { ThreadId } from '../../shared/ids.ts'
+import type { BodyOf, Item, ItemStatus } from '../../shared/items.ts'
+import { BLINK_MS, showTerminal } from '../terminal/pane.ts'
+import { useThread } from '../threads/threadState.ts'
+import { IconButton } from '../ui/Button.tsx'
+import { useNow, useShownFor } from '../ui/clock.ts'
+import { Literal, Revealed } from '../ui/Revealed.tsx'
+import { Spinner } from '../ui/Spinner.tsx'
+import { formatDuration } from '../ui/time.ts'
+import { ObstacleNote } from './ObstacleNote.tsx'
+import { plainOutput } from './output.ts'
+import { Step } from './Step.tsx'
+
+type Command = BodyOf<'command_execution'>
+
+/** Up to this length a command fits on its step's line. */
+const SHORT_COMMAND = 48
+
+function Running({ since }: { since: number }) {
+  const seconds = Math.floor((useNow(1000) - since) / 1000)
+  return seconds < 1 ? 'running' : `running · ${formatDuration(seconds * 1000)}`
+}
+
+function outcomeOf({ timedOut, exitCode, durationMs }: Command, status: ItemStatus): string {
+  const exit = exitCode === null ? 'no exit code' : `exit ${exitCode}`
+  const outcome = timedOut ? 'timed out' : status === 'interrupted' ? 'interrupted' : exit
+  return durationMs === null ? outcome : `${outcome} · ${formatDuration(durationMs)}`
+}
+
+function StatusIcon({ status, exitCode }: { status: ItemStatus; exitCode: number | null }) {
+  if (status === 'in_progress') return <Spinner />
+  if (status === 'interrupted') return <Square className="soft small-icon" />
+  return exitCode === 0 ? <Check className="good" /> : <X className="bad" />
+}
+
+function Output({ body, running }: { body: Command; running: boolean }) {
+  const output = plainOutput(body.output)
+  return (
+    <div className="step-box">
+      {(body.command.length > SHORT_COMMAND || body.command.includes('\n')) && (
+        <pre className="command-whole literal">
+          <Revealed text={body.command} block />
+        </pre>
+      )}
+      <div className="command-output">
+        <pre className="prose">
+          {body.outputCut && <i>Earlier output is not shown.{'\n'}</i>}
+          {output || <i>{running ? 'No output yet' : 'No output'}</i>}
+        </pre>
+      </div>
+    </div>
+  )
+}
+
+export function CommandStep({ threadId, item, body }: { threadId: ThreadId; item: Item; body: Command }) {
+  const running = item.status === 'in_progress'
+  const alive = useThread(threadId, ({ terminals }) => terminals.some(({ id }) => id === body.terminalId))
+  const lasting = useShownFor(BLINK_MS)
+  return (
+    <Step
+      label="Command"
+      icon={<StatusIcon status={item.status} exitCode={body.exitCode} />}
+      summary={
+        <>
+          <Literal text={body.command} clip />
+          {!body.sandboxed && <small className="step-mark warn">outside the sandbox</small>}
+        </>
+      }
+      note={running ? <Running since={body.startedAt} /> : outcomeOf(body, item.status)}
+      action={
+        alive &&
+        lasting && (
+          <IconButton
+            icon={SquareTerminal}
+            label="Show in the terminal"
+            onClick={() => showTerminal(threadId, body.terminalId)}
+          />
+        )
+      }
+      openByDefault={running && lasting && body.output !== ''}
+      details={<Output body={body} running={running} />}
+    >
+      {body.obstacle && <ObstacleNote threadId={threadId} itemId={item.id} obstacle={body.obstacle} />}
+    </Step>
+  )
+}

@@ -1,0 +1,26 @@
+import type { Item } from '../../shared/items.ts'
+import type { Turn } from '../../shared/threads.ts'
+
+export type Row = { kind: 'item'; item: Item } | { kind: 'ending'; turn: Turn; latest: boolean }
+
+/** The items in order, with a row after each turn that did not complete, even one that has no items. */
+export function rowsOf(items: Item[], turns: Turn[]): Row[] {
+  const ordered = turns.toSorted((a, b) => a.startedAt - b.startedAt)
+  const places = new Map(ordered.map(({ id }, place) => [id, place]))
+  const rows: Row[] = []
+  let ended = 0
+
+  function endTurnsBefore(place: number): void {
+    for (; ended < place; ended++) {
+      const turn = ordered[ended]
+      if (turn && turn.status !== 'completed') rows.push({ kind: 'ending', turn, latest: turn === ordered.at(-1) })
+    }
+  }
+
+  for (const item of items) {
+    endTurnsBefore(places.get(item.turnId) ?? 0)
+    rows.push({ kind: 'item', item })
+  }
+  endTurnsBefore(ordered.length)
+  return rows
+}

@@ -1,0 +1,5 @@
+import { LoaderCircle } from 'lucide-react'
+
+export function Spinner() {
+  return <LoaderCircle className="spinner" />
+}

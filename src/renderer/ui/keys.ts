@@ -1,0 +1,6 @@
+import type { KeyboardEvent } from 'react'
+
+/** Safari ends the composition before it reports the confirming key, and marks that key only by its code. */
+export function isComposing({ nativeEvent }: KeyboardEvent): boolean {
+  return nativeEvent.isComposing || nativeEvent.keyCode === 229
+}
