@@ -1,7 +1,7 @@
 import { delimiter } from 'node:path'
 
 const SET_BY_NPM =
-  /^(npm_(package_.*|lifecycle_.*|command|execpath|node_execpath|config_(\w*prefix|globalconfig|loglevel|node_gyp|npm_version|user_agent))|INIT_CWD|NODE|COLOR)$/
+  /^(npm_(package_.*|lifecycle_.*|command|execpath|node_execpath|config_(\w*prefix|allow_scripts|globalconfig|loglevel|node_gyp|npm_version|user_agent))|INIT_CWD|NODE|COLOR)$/
 
 /**
  * Takes out what `npm run` adds. The agent's commands and the user's terminal inherit this environment,
