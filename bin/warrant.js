@@ -10,13 +10,13 @@ if (!isSupported(process.versions.node)) {
 // Importing a built-in module as ESM would load all that it can export.
 const { existsSync } = process.getBuiltinModule('node:fs')
 const { enableCompileCache } = process.getBuiltinModule('node:module')
-const { dirname, join } = process.getBuiltinModule('node:path')
+const path = process.getBuiltinModule('node:path')
 
-const root = dirname(import.meta.dirname)
+const root = path.dirname(import.meta.dirname)
 const program = new URL('../out/main/cli.js', import.meta.url)
 if (existsSync(program)) {
   // Beside the code, not in the shared temporary folder: whoever can write this cache can run code as the user.
-  enableCompileCache(join(root, 'out/main/.compile-cache'))
+  enableCompileCache(path.join(root, 'out/main/.compile-cache'))
   await import(program.href)
 } else {
   console.error(`Warrant is not built yet. Run "npm start" in ${root}, which builds and opens it.`)
