@@ -15,6 +15,7 @@ type State = Place & { previous: Folder; stack: Pushed; stopsOnError: boolean }
 type Pushed = { folder: Folder; below: Pushed } | null
 
 const longestPath = 4096
+const lookAhead = 10
 const reference = /\$(\w+)|\$\{(\w+)(?::?\?[^{}]*)?\}|\$\(([^()]*)\)|`([^`]*)`/g
 
 export function isWithin(folder: string, path: string): boolean {
@@ -54,9 +55,15 @@ export function* followFolders(parts: Part[], where: Where): Generator<[Part, Pl
   for (const [index, part] of parts.entries()) {
     const state = stateOf(part.shell)
     yield [part, state]
-    const checked = state.stopsOnError || parts[index + 1]?.after !== ';'
+    const checked = state.stopsOnError || isChecked(part, parts.slice(index + 1, index + lookAhead))
     states.set(part.shell, stateAfter(part, state, checked, where))
   }
+}
+
+/** Whether `&&` or `||` follows. The parts inside its own substitutions may come between. */
+function isChecked(part: Part, following: Part[]): boolean {
+  const next = following.find(({ shell, after }) => shell === part.shell || after === '&&' || after === '||')
+  return next?.after === '&&' || next?.after === '||'
 }
 
 function stateAfter({ words }: Part, state: State, checked: boolean, where: Where): State {

@@ -6,12 +6,13 @@ import { readAlternatives, readWord, wordSet } from './words.ts'
 const commands = wordSet('command declaration_command unset_command')
 const subshells = wordSet('subshell command_substitution process_substitution function_definition')
 const wordNodes = wordSet('word command_name number string raw_string ansi_c_string concatenation')
+const misreadStart = /(?<=\n)(?=\\.)|(?<=^|[\s;&|(])(?=\{[\w/.-]+,\S)/g
 
 /** Every command that a script of any shape holds, in order. */
 export async function findParts(script: Script): Promise<(Part | Script)[]> {
-  // tree-sitter splits a word at a line continuation, and joins a line that starts with a backslash to the
-  // one before. Mending those could hide a command behind a comment, so both readings count.
-  const mended = script.source.replaceAll(/(?<=[^\s\\])(?:\\\n)+/g, '').replaceAll(/\n\\(?!\n)/g, "\n''\\")
+  // tree-sitter splits a word at a line continuation, and misreads a command that starts with a backslash or
+  // with `{a,b}`. Mending those could hide a command behind a comment, so both readings count.
+  const mended = script.source.replaceAll(/(?<=[^\s\\])(?:\\\n)+/g, '').replaceAll(misreadStart, "''")
   const found = await withSyntaxTree(script.source, (root) => walk(root, script))
   if (mended === script.source) return found
   const again = await withSyntaxTree(mended, (root) => walk(root, { ...script, shell: { parent: script.shell } }))

@@ -138,7 +138,7 @@ function commandIdOf({ headers }: IncomingMessage): string | null {
 
 function failureOf(error: unknown, endpoint: Endpoint): Failure {
   if (error instanceof Denial) return { status: 403, text: error.message }
-  return { status: 502, text: `Could not reach ${authorityOf(endpoint)}: ${codeOf(error) ?? messageOf(error)}.` }
+  return { status: 502, text: `Could not reach ${authorityOf(endpoint)}: ${messageOf(error) || codeOf(error)}.` }
 }
 
 function answer(response: ServerResponse, { status, text }: Failure): void {
