@@ -65,24 +65,24 @@ export function isInside(folder: string, path: string): boolean {
 }
 
 /**
- * A running command can swap a folder for a link after a path was checked. This calls `use` with a name for
+ * A running command can swap a folder for a link after a path was checked. This calls `act` with a name for
  * `realPath` that no such swap redirects (on Linux; elsewhere the folder is checked once more just before).
- * `use` must not follow a link at that name itself.
+ * `act` must not follow a link at that name itself.
  */
-export async function withPinnedPath<T>(realPath: string, use: (pinned: string) => Promise<T>): Promise<T> {
+export async function withPinnedPath<T>(realPath: string, act: (pinned: string) => Promise<T>): Promise<T> {
   const folder = dirname(realPath)
   const confirm = (found: string) => {
     if (found !== folder) throw new Refusal(`${folder} was moved or replaced by a link after it was checked.`)
   }
   if (process.platform !== 'linux') {
     confirm(await realpath(folder))
-    return use(realPath)
+    return act(realPath)
   }
   const handle = await open(folder, O_PATH | constants.O_DIRECTORY)
   try {
     const held = `/proc/self/fd/${handle.fd}`
     confirm(await readlink(held))
-    return await use(`${held}/${basename(realPath)}`)
+    return await act(`${held}/${basename(realPath)}`)
   } finally {
     await handle.close()
   }
@@ -92,7 +92,7 @@ export async function withPinnedPath<T>(realPath: string, use: (pinned: string) 
 export async function withRealFile<T>(
   realPath: string,
   flags: number,
-  use: (file: FileHandle) => Promise<T>,
+  act: (file: FileHandle) => Promise<T>,
 ): Promise<T> {
   const guarded = flags | constants.O_NOFOLLOW | constants.O_NONBLOCK | constants.O_NOCTTY
   const file = await withPinnedPath(realPath, (pinned) => open(pinned, guarded)).catch((error: unknown) => {
@@ -100,7 +100,7 @@ export async function withRealFile<T>(
   })
   try {
     if (!(await file.stat()).isFile()) throw new Refusal(`${realPath} is not a regular file.`)
-    return await use(file)
+    return await act(file)
   } finally {
     await file.close()
   }

@@ -7,8 +7,9 @@ export const comparisons: Normalize[] = [(line) => line, (line) => line.trimEnd(
 
 export function loosest(line: string): string {
   const trimmed = line.trim()
-  if (!/[\u00a0-\u3000]/.test(trimmed)) return trimmed
+  if (!/[\u0080-\uffff]/.test(trimmed)) return trimmed
   return trimmed
+    .normalize()
     .replace(/[\u2010-\u2015\u2212]/g, '-')
     .replace(/[\u2018-\u201b]/g, "'")
     .replace(/[\u201c-\u201f]/g, '"')

@@ -1,6 +1,6 @@
 import { Refusal } from '../../../shared/errors.ts'
 import { comparisons, LineSearch, loosest, type Normalize, type Pattern } from './line-search.ts'
-import { explainMismatch, showLines } from './nearest.ts'
+import { explainMismatch, showLines, showTwoPlaces } from './nearest.ts'
 import { changesLines, type Chunk, type ChunkLine } from './parse.ts'
 import type { TextFile } from './text-file.ts'
 
@@ -81,10 +81,10 @@ class Locator {
           'or "@@ " and the line to add after, or end it with "*** End of File" to append.',
       )
     }
-    const places = [start, earliest.other].map((line) => showLines(this.#file, line, line + pattern.length))
     throw new Refusal(
       `${label} fits more than one place, such as lines ${start + 1} and ${earliest.other + 1}. ` +
-        `Add context lines, or "@@ " and a line above the place you mean.\n${places.join('\n...\n')}`,
+        `Add context lines, or "@@ " and a line above the place you mean.\n` +
+        showTwoPlaces(this.#file, start, earliest.other, pattern.length),
     )
   }
 

@@ -15,9 +15,18 @@ export function showLines(file: TextFile, start: number, end: number): string {
   return Array.from({ length }, (_, index) => `${from + index + 1}| ${quoteLine(file.line(from + index))}`).join('\n')
 }
 
+/** Two runs of `length` lines, as one excerpt when they are close. */
+export function showTwoPlaces(file: TextFile, first: number, second: number, length: number): string {
+  if (second + length - first <= MAX_SHOWN - MARGIN) return showLines(file, first, second + length)
+  return [first, second].map((start) => showLines(file, start, start + length)).join('\n...\n')
+}
+
 /** Says where the file comes closest to a pattern that it does not hold. Of equals, the one near `near` wins. */
 export function explainMismatch(file: TextFile, pattern: Pattern, near: number): string {
   if (file.lineCount === 0) return 'The file is empty.'
+  if (file.ending(0) === '' && file.line(0).includes('\r')) {
+    return 'The lines of the file end in a lone CR, and a patch knows only LF and CRLF. Use a command.'
+  }
   const wanted = pattern.map(loosest)
   const start = alignByEqualLines(file, wanted, near) ?? alignBySimilarLine(file, wanted, near)
   const holds = (line: number) => line >= 0 && line < file.lineCount

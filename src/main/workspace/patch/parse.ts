@@ -19,6 +19,7 @@ const HEREDOC = /^(?:apply_patch\s*)?<<-?\s*(['"]?)(\w+)\1$/
 /** A unified diff's `@@ -1,2 +1,3 @@`. Models miscount, so it is read as a bare `@@`. */
 const LINE_NUMBERS = /^@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@/
 const MAX_PATH_CHARS = 4096
+const MAX_PATH_DEPTH = 128
 
 /** Reads a patch in the V4A format. No file is looked at. */
 export function parsePatch(text: string): Patch {
@@ -108,7 +109,9 @@ export function changesLines(chunk: Chunk): boolean {
 function readPath(reader: Reader, text: string): string {
   const path = text.trim()
   if (path === '' || path.includes('\0') || !path.isWellFormed()) throw reader.expected('a path after the colon')
-  if (path.length > MAX_PATH_CHARS) throw reader.expected(`a path of at most ${MAX_PATH_CHARS} characters`)
+  if (path.length > MAX_PATH_CHARS || path.split('/').length > MAX_PATH_DEPTH) {
+    throw reader.expected(`a path of at most ${MAX_PATH_CHARS} characters and ${MAX_PATH_DEPTH} names`)
+  }
   reader.advance()
   return path
 }

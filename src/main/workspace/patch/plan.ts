@@ -21,6 +21,8 @@ export type PatchPlan = {
 
 /** A plan holds every version of every file in memory. */
 const MAX_BYTES_HANDLED = 4 * limits.patchedFile
+/** Matching runs on the main thread, at a cost for each line however short. */
+const MAX_LINES = 5_000_000
 /** What makes git run code, or look elsewhere for what does. */
 const GIT_CONTROLS = new Set(['hooks', 'config', 'config.worktree', 'commondir', 'gitdir'])
 
@@ -92,6 +94,9 @@ class Planner {
     const entry = await this.#require(path, `Cannot update ${name}`)
     if (entry.kind === 'link') throw new Refusal(`Cannot update ${name}: it was just replaced by a link.`)
     const file = new TextFile(entry.bytes)
+    if (file.lineCount > MAX_LINES) {
+      throw new Refusal(`Cannot update ${name}: it has more than ${MAX_LINES / 1e6} million lines. Use a command.`)
+    }
     const edits = locate(file, chunks, name)
     const after = editBytes(file, edits, name)
     if (after.length > limits.patchedFile) {

@@ -40,7 +40,7 @@ export class Transaction {
     const problems: string[] = []
     const needed = new Set<string | undefined>()
     for (const { path, spare, run } of this.#undos.toReversed()) {
-      if (needed.has(path)) continue
+      if (!spare && needed.has(path)) continue
       try {
         await run()
       } catch (error) {
@@ -115,12 +115,14 @@ export class Transaction {
   }
 
   async #move(path: string, to: string, entry: FileEntry | LinkEntry): Promise<void> {
-    if ((await readEntry(to)).kind !== 'missing') throw changedSincePlanned(to)
+    // A rename replaces whatever it finds, so the name is claimed first, with an empty file.
+    await this.#createFile(to, Buffer.alloc(0), null)
     try {
       await move(path, to)
-      this.#undos.push({ path, spare: to, run: () => moveBack(to, path) })
+      this.#undos.splice(-1, 1, { path, spare: to, run: () => moveBack(to, path) })
     } catch (error) {
       if (codeOf(error) !== 'EXDEV') throw error
+      await this.#undos.pop()?.run()
       await this.#create(to, entry)
       await this.#remove(path, entry)
     }
