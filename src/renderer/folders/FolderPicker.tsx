@@ -52,13 +52,18 @@ function FolderList({ listing: { parent, folders }, onEnter }: { listing: Listin
 
 export function FolderPicker({ request }: { request: FolderRequest }) {
   const { create } = request
-  const [path, setPath] = useState(request.start ?? '~')
+  const [path, setPath] = useState(request.start ?? '~/')
   const [name, setName] = useState('')
   const listing = useListing(path)
   const { busy, problem, run } = useAction()
 
   const pick = () =>
-    run(async () => offerGrant(request, await call('folder/pick', { path: create ? `${path}/${name}` : path, create })))
+    run(async () =>
+      offerGrant(
+        request,
+        await call('folder/pick', { path: create ? `${path.replace(/\/$/, '')}/${name}` : path, create }),
+      ),
+    )
 
   return (
     <Modal title={create ? 'Make a new folder' : 'Choose a folder'} onClose={stopChoosing}>

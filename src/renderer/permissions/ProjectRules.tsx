@@ -62,7 +62,8 @@ export function ProjectRulesBanner({ projectId }: { projectId: ProjectId }) {
   if (own?.consent !== 'waiting') return null
   return (
     <Banner tone="warn" title="This project has its own rules" actions={<ConsentButtons key={own.digest} own={own} />}>
-      None of the {own.rules.length} in <Literal text={own.file} /> counts until you trust them.
+      They are in <Literal text={own.file} /> and count only once you trust them.
+      {own.rules.length > 3 && ` There are ${own.rules.length}: read to the end.`}
       <RuleList own={own} />
     </Banner>
   )

@@ -40,8 +40,8 @@ export function Welcome() {
           <h1>{connection ? 'Choose where to work' : 'Welcome to Warrant'}</h1>
           <p className="soft prose">
             {connection
-              ? `Connected to ${connection.model}. The agent touches only the folders that you grant.`
-              : 'A coding agent that touches only what you granted. First, connect a model.'}
+              ? `Connected to ${connection.model}.\nThe agent touches only the folders that you grant.`
+              : 'A coding agent that touches only what you granted.\nConnect a model to begin.'}
           </p>
         </header>
         {connection ? (

@@ -7,7 +7,7 @@ function statusOf({ kind, interactive }: Terminal, ended: boolean, exitCode: num
   if (ended) return exitCode === undefined ? 'Ended.' : `Ended with exit code ${exitCode}.`
   if (kind === 'shell') return 'Your own shell, outside the sandbox. The model does not see it.'
   return interactive
-    ? 'The agent’s command. The model sees what it prints, not what you type.'
+    ? 'The agent’s command. You can type; the model sees only what shows here.'
     : 'The agent’s command. It takes no input.'
 }
 

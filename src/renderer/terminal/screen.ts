@@ -46,6 +46,13 @@ export function attachScreen(element: HTMLElement, { terminalId, interactive, on
   xterm.loadAddon(fit)
   xterm.open(element)
 
+  // With text selected, Ctrl+C is left to the page, which copies it. The next one interrupts as usual.
+  xterm.attachCustomKeyEventHandler(({ ctrlKey, key }) => {
+    if (!ctrlKey || key !== 'c' || !xterm.hasSelection()) return true
+    setTimeout(() => xterm.clearSelection())
+    return false
+  })
+
   let replays = 0
   let ended = false
   const write = (data: string) => new Promise<void>((resolve) => xterm.write(data, resolve))

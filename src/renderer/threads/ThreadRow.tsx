@@ -1,4 +1,4 @@
-import { Check, Diamond, Dot, Pause, Square, Unplug, X } from 'lucide-react'
+import { Check, CircleStop, Diamond, Dot, Pause, Unplug, X } from 'lucide-react'
 import { memo, type ReactNode } from 'react'
 import type { Thread } from '../../shared/threads.ts'
 import { useApp } from '../connection/appState.ts'
@@ -11,7 +11,7 @@ const icons: Record<Thread['state'], ReactNode> = {
   running: <Spinner />,
   completed: <Check className="good" />,
   failed: <X className="bad" />,
-  stopped: <Square className="soft small-icon" />,
+  stopped: <CircleStop className="soft" />,
   interrupted: <Unplug className="soft" />,
   paused: <Pause className="warn" />,
 }

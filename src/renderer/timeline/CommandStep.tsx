@@ -1,4 +1,4 @@
-import { Check, Square, SquareTerminal, X } from 'lucide-react'
+import { Check, CircleStop, SquareTerminal, X } from 'lucide-react'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { BodyOf, Item, ItemStatus } from '../../shared/items.ts'
 import { BLINK_MS, showTerminal } from '../terminal/pane.ts'
@@ -30,7 +30,7 @@ function outcomeOf({ timedOut, exitCode, durationMs }: Command, status: ItemStat
 
 function StatusIcon({ status, exitCode }: { status: ItemStatus; exitCode: number | null }) {
   if (status === 'in_progress') return <Spinner />
-  if (status === 'interrupted') return <Square className="soft small-icon" />
+  if (status === 'interrupted') return <CircleStop className="soft" />
   return exitCode === 0 ? <Check className="good" /> : <X className="bad" />
 }
 
