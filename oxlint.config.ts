@@ -20,7 +20,7 @@ const layers = [
 const ban = (group: string[], message: string) => ({ group, message })
 const folders = (...names: string[]) => names.map((name) => `**/${name}/**`)
 const electron = ban(['electron', 'electron/*'], 'Only src/main/desktop and the preload import electron.')
-const node = ban(['node:*'], 'This code runs in the window, without Node.')
+const node = ban(['node:*', 'node:*/**'], 'This code runs in the window, without Node.')
 const restrict = (folder: string, ...patterns: ReturnType<typeof ban>[]) => ({
   files: [`src/${folder}/**`],
   rules: { 'no-restricted-imports': ['error', { patterns }] satisfies ['error', object] },
@@ -39,6 +39,8 @@ export default defineConfig({
     'typescript/no-non-null-assertion': 'error',
     'typescript/consistent-type-assertions': ['error', { assertionStyle: 'never' }],
     'typescript/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
+    // Spreading a literal keeps a program's flag on one line with its values.
+    'unicorn/no-useless-spread': 'off',
     'unicorn/prefer-node-protocol': 'error',
   },
   overrides: [

@@ -22,6 +22,6 @@ export type RuleId = z.infer<typeof RuleId>
 export type HostId = z.infer<typeof HostId>
 export type ChoiceId = z.infer<typeof ChoiceId>
 
-export function newId<Id>(kind: z.ZodType<Id>): Id {
+export function newId<Kind extends z.ZodType>(kind: Kind): z.infer<Kind> {
   return kind.parse(crypto.randomUUID())
 }

@@ -5,6 +5,8 @@ const MB = 1024 * KB
 export const limits = {
   message: MB,
   image: 20 * MB,
+  /** Linux passes no longer argument to a program. */
+  command: 120 * KB,
   patch: 10 * MB,
   patchedFile: 50 * MB,
   toolResult: 40 * KB,

@@ -1,0 +1,40 @@
+import { existsSync, mkdirSync, realpathSync } from 'node:fs'
+import { homedir } from 'node:os'
+import path from 'node:path'
+import { messageOf, Refusal } from '../../shared/errors.ts'
+import type { ProjectId, ThreadId } from '../../shared/ids.ts'
+
+export type Environment = Readonly<Record<string, string | undefined>>
+
+/** Where Warrant keeps everything, and the user's own home folder. */
+export class Home {
+  readonly user: string
+  readonly root: string
+
+  constructor(environment: Environment) {
+    const user = environment['HOME'] || homedir()
+    const root = path.resolve(environment['WARRANT_HOME'] || path.join(user, '.warrant'))
+    try {
+      mkdirSync(root, { recursive: true, mode: 0o700 })
+    } catch (error) {
+      throw new Refusal(`Cannot keep data in ${root} (${messageOf(error)}). Set WARRANT_HOME to a writable folder.`)
+    }
+    this.root = realpathSync(root)
+    this.user = existsSync(user) ? realpathSync(user) : user
+  }
+
+  file = (name: string): string => path.join(this.root, name)
+  logs = (thread: ThreadId): string => path.join(this.root, 'threads', thread, 'logs')
+  images = (thread: ThreadId): string => path.join(this.root, 'threads', thread, 'images')
+
+  /** One cache per project, so that what one project's commands plant there never runs in another's. */
+  cache = (project: ProjectId): string => path.join(this.root, 'caches', project)
+
+  /** Resolves a path as typed, where a leading `~` is the user's home folder. */
+  resolve(base: string, typed: string): string {
+    return path.resolve(
+      base,
+      typed.replace(/^~(?=$|[/\\])/, () => this.user),
+    )
+  }
+}

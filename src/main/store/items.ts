@@ -1,0 +1,48 @@
+import { Refusal } from '../../shared/errors.ts'
+import { ThreadId, type ItemId, type TurnId } from '../../shared/ids.ts'
+import { Item, ItemBody } from '../../shared/items.ts'
+import { json, type Database } from './database.ts'
+
+const Row = Item.extend({ body: json(ItemBody) })
+const RowWithThread = Row.extend({ threadId: ThreadId })
+const SELECT = 'SELECT *, thread_id AS threadId, turn_id AS turnId FROM items'
+
+export function itemTable(db: Database) {
+  return {
+    /** `call` is the history entry of the tool call that the item shows. */
+    add(threadId: ThreadId, item: Omit<Item, 'position'>, call: number | null): Item {
+      const sql = 'INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?, ?)'
+      return {
+        ...item,
+        position: db.run(sql, item.id, threadId, item.turnId, call, item.status, JSON.stringify(item.body)),
+      }
+    },
+
+    save({ position, status, body }: Item): void {
+      db.run('UPDATE items SET status = ?, body = ? WHERE position = ?', status, JSON.stringify(body), position)
+    },
+
+    get(id: ItemId): Item & { threadId: ThreadId } {
+      const item = db.first(RowWithThread, `${SELECT} WHERE id = ?`, id)
+      if (!item) throw new Refusal(`There is no item ${id}.`)
+      return item
+    },
+
+    /** The last `count` items before a position, oldest first. */
+    before: (threadId: ThreadId, position: number, count: number): Item[] =>
+      db
+        .all(
+          Row,
+          `${SELECT} WHERE thread_id = ? AND position < ? ORDER BY position DESC LIMIT ?`,
+          threadId,
+          position,
+          count,
+        )
+        .toReversed(),
+
+    openIn: (turnId: TurnId): Item[] => db.all(Row, `${SELECT} WHERE turn_id = ? AND status = 'in_progress'`, turnId),
+
+    ofCall: (threadId: ThreadId, call: number): Item[] =>
+      db.all(Row, `${SELECT} WHERE thread_id = ? AND call = ? ORDER BY position`, threadId, call),
+  }
+}

@@ -1,0 +1,90 @@
+/** Migration n takes the format from version n to n + 1. Never edit one that was released: add another. */
+export const migrations: readonly string[] = [
+  `
+  CREATE TABLE projects (
+    id TEXT PRIMARY KEY,
+    path TEXT NOT NULL UNIQUE,
+    name TEXT NOT NULL,
+    mode TEXT NOT NULL,
+    scripted INTEGER NOT NULL
+  );
+  CREATE TABLE threads (
+    id TEXT PRIMARY KEY,
+    project_id TEXT NOT NULL REFERENCES projects,
+    title TEXT NOT NULL,
+    cwd TEXT NOT NULL,
+    mode TEXT NOT NULL,
+    state TEXT NOT NULL,
+    progress TEXT NOT NULL,
+    updated_at INTEGER NOT NULL
+  );
+  CREATE INDEX threads_by_project ON threads (project_id, updated_at, id);
+  CREATE TABLE turns (
+    id TEXT PRIMARY KEY,
+    thread_id TEXT NOT NULL REFERENCES threads,
+    owner TEXT NOT NULL,
+    status TEXT NOT NULL,
+    error TEXT,
+    model TEXT NOT NULL,
+    usage TEXT NOT NULL,
+    started_at INTEGER NOT NULL,
+    ended_at INTEGER
+  );
+  CREATE INDEX turns_by_thread ON turns (thread_id, started_at);
+  CREATE UNIQUE INDEX one_running_turn ON turns (thread_id) WHERE status = 'running';
+  CREATE TABLE history (
+    seq INTEGER PRIMARY KEY,
+    thread_id TEXT NOT NULL REFERENCES threads,
+    turn_id TEXT NOT NULL REFERENCES turns,
+    step INTEGER NOT NULL,
+    answers INTEGER REFERENCES history,
+    entry TEXT NOT NULL
+  );
+  CREATE INDEX history_in_order ON history (thread_id, step, answers);
+  CREATE UNIQUE INDEX one_result_per_call ON history (answers) WHERE answers IS NOT NULL;
+  CREATE TABLE items (
+    position INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    thread_id TEXT NOT NULL REFERENCES threads,
+    turn_id TEXT NOT NULL REFERENCES turns,
+    call INTEGER REFERENCES history,
+    status TEXT NOT NULL,
+    body TEXT NOT NULL
+  );
+  CREATE INDEX items_by_thread ON items (thread_id, position);
+  CREATE INDEX open_items ON items (turn_id) WHERE status = 'in_progress';
+  CREATE TABLE grants (
+    id TEXT PRIMARY KEY,
+    project_id TEXT NOT NULL REFERENCES projects,
+    thread_id TEXT REFERENCES threads,
+    path TEXT NOT NULL,
+    access TEXT NOT NULL
+  );
+  CREATE INDEX grants_by_project ON grants (project_id);
+  CREATE TABLE rules (
+    id TEXT PRIMARY KEY,
+    project_id TEXT NOT NULL REFERENCES projects,
+    thread_id TEXT REFERENCES threads,
+    effect TEXT NOT NULL,
+    prefix TEXT NOT NULL
+  );
+  CREATE INDEX rules_by_project ON rules (project_id);
+  CREATE TABLE hosts (
+    id TEXT PRIMARY KEY,
+    project_id TEXT NOT NULL REFERENCES projects,
+    thread_id TEXT REFERENCES threads,
+    host TEXT NOT NULL,
+    port INTEGER NOT NULL,
+    reach TEXT NOT NULL
+  );
+  CREATE INDEX hosts_by_project ON hosts (project_id);
+  CREATE TABLE consents (
+    project_id TEXT NOT NULL REFERENCES projects,
+    subject TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    given INTEGER NOT NULL,
+    content TEXT NOT NULL,
+    PRIMARY KEY (project_id, subject)
+  );
+  `,
+]

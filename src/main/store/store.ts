@@ -1,0 +1,34 @@
+import type { Home } from '../config/home.ts'
+import { Database } from './database.ts'
+import { historyTable } from './history.ts'
+import { itemTable } from './items.ts'
+import { Owners } from './owners.ts'
+import { consentTable, grantTable, hostTable, ruleTable } from './permissions.ts'
+import { projectTable } from './projects.ts'
+import { threadTable } from './threads.ts'
+import { turnTable } from './turns.ts'
+
+export function openStore(home: Home) {
+  const db = new Database(home.file('warrant.db'))
+  const owners = new Owners(home.file('owners'))
+  return {
+    owners,
+    projects: projectTable(db),
+    threads: threadTable(db),
+    turns: turnTable(db),
+    items: itemTable(db),
+    history: historyTable(db),
+    grants: grantTable(db),
+    rules: ruleTable(db),
+    hosts: hostTable(db),
+    consents: consentTable(db),
+    transaction: <Result>(work: () => Result): Result => db.transaction(work),
+    afterCommit: (effect: () => void): void => db.afterCommit(effect),
+    close(): void {
+      db.close()
+      owners.close()
+    },
+  }
+}
+
+export type Store = ReturnType<typeof openStore>

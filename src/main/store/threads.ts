@@ -1,0 +1,51 @@
+import { Refusal } from '../../shared/errors.ts'
+import type { ProjectId, ThreadId } from '../../shared/ids.ts'
+import { limits } from '../../shared/limits.ts'
+import { Thread } from '../../shared/threads.ts'
+import { json, type Database } from './database.ts'
+
+const Row = Thread.extend({ progress: json(Thread.shape.progress) })
+const SELECT = 'SELECT *, project_id AS projectId, updated_at AS updatedAt FROM threads'
+
+export function threadTable(db: Database) {
+  function get(id: ThreadId): Thread {
+    const thread = db.first(Row, `${SELECT} WHERE id = ?`, id)
+    if (!thread) throw new Refusal(`There is no thread ${id}.`)
+    return thread
+  }
+
+  function save({ id, projectId, title, cwd, mode, state, progress, updatedAt }: Thread): void {
+    const sql = `INSERT INTO threads VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
+      SET title = excluded.title, cwd = excluded.cwd, mode = excluded.mode, state = excluded.state,
+        progress = excluded.progress, updated_at = excluded.updated_at`
+    db.run(sql, id, projectId, title, cwd, mode, state, JSON.stringify(progress), updatedAt)
+  }
+
+  return {
+    get,
+    save,
+
+    update: (id: ThreadId, changes: Partial<Thread>): Thread =>
+      db.transaction(() => {
+        const thread = { ...get(id), ...changes }
+        save(thread)
+        return thread
+      }),
+
+    /** Newest first. */
+    page(projectId: ProjectId, after?: Thread): Thread[] {
+      const sql = `${SELECT} WHERE project_id = ? AND (updated_at, id) < (?, ?) ORDER BY updated_at DESC, id DESC LIMIT ?`
+      return db.all(
+        Row,
+        sql,
+        projectId,
+        after?.updatedAt ?? Number.MAX_SAFE_INTEGER,
+        after?.id ?? '',
+        limits.threadsPerPage,
+      )
+    },
+
+    latestUsed: (projectId: ProjectId): Thread | undefined =>
+      db.first(Row, `${SELECT} WHERE project_id = ? AND state != 'new' ORDER BY updated_at DESC LIMIT 1`, projectId),
+  }
+}
