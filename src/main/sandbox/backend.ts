@@ -1,0 +1,62 @@
+import type { Duplex } from 'node:stream'
+import type { Access } from '../../shared/access.ts'
+import type { Environment } from '../config/home.ts'
+import type { Runtime } from './runtime.ts'
+
+export interface Launch {
+  argv: string[]
+  cwd: string
+  env: Environment
+  tty: boolean
+}
+
+/** A real path and all below it, unless a deeper entry says otherwise. */
+export interface Exposure {
+  path: string
+  access: Access | 'hidden'
+}
+
+/**
+ * Narrows a writable folder. `pinned`: writable, but it cannot be moved or replaced. `absent`: a missing folder that
+ * must stay empty. `reopened`: writable again inside a read-only guard.
+ */
+export interface Guard {
+  path: string
+  kind: 'pinned' | 'read-only' | 'absent' | 'reopened'
+}
+
+/** What a command may touch, beyond the system's own folders and the thread's temporary folder. */
+export interface Policy {
+  exposures: Exposure[]
+  /** Later guards win. */
+  guards: Guard[]
+}
+
+/** One thread's sandbox. Its commands share a temporary folder and a loopback. */
+export interface Enclosure {
+  readonly alive: boolean
+  /** The temporary folder, by the name that commands know it. */
+  readonly temporary: string
+  /** Where commands find the proxy on their loopback. Null when they have no way out. */
+  readonly proxyPort: number | null
+  /** Connects to a port on the thread's loopback. Null when that is this machine's own. */
+  readonly connect: ((port: number) => Duplex) | null
+  wrap(policy: Policy, launch: Launch): Promise<Launch>
+  close(): Promise<void>
+}
+
+export interface EnclosureOptions {
+  runtime: Runtime
+  temporary: string
+  proxySocket: string | null
+}
+
+export interface Backend {
+  /** Folders that every command can read. */
+  readonly systemFolders: readonly string[]
+  /** Names the back end, or throws a Refusal when a program that it needs is missing. */
+  describe(): Promise<string>
+  /** What the user can do about a failure to start. */
+  fixFor(cause: string): string
+  open(options: EnclosureOptions): Promise<Enclosure>
+}

@@ -1,0 +1,65 @@
+import { execFile } from 'node:child_process'
+import { readFileSync, existsSync } from 'node:fs'
+import { promisify } from 'node:util'
+import type { Backend, Exposure } from '../backend.ts'
+import { findProgram, program, systemEnvironment } from '../programs.ts'
+import { BubblewrapEnclosure } from './enclosure.ts'
+import { SYSTEM_FOLDERS } from './mounts.ts'
+
+const run = async (name: string, ...args: string[]): Promise<string> =>
+  (await promisify(execFile)(program(name), args, { env: systemEnvironment })).stdout
+
+/** Without capabilities root still owns /etc/shadow, so what others may not read is hidden. */
+async function rootOnlyFiles(): Promise<Exposure[]> {
+  if (process.getuid?.() !== 0) return []
+  const found = await run(
+    'find',
+    '/etc',
+    '-ignore_readdir_race',
+    '!',
+    '-type',
+    'l',
+    '!',
+    '-perm',
+    '-o=r',
+    '-prune',
+    '-print0',
+  )
+  return found
+    .split('\0')
+    .filter(Boolean)
+    .map((path) => ({ path, access: 'hidden' }))
+}
+
+const APPARMOR_SWITCH = '/proc/sys/kernel/apparmor_restrict_unprivileged_userns'
+
+export function fixFor(cause: string, appArmorRestricts: boolean): string {
+  if (cause.includes('is not installed')) {
+    return 'Install the packages bubblewrap, util-linux and socat, for example: sudo apt install bubblewrap util-linux socat'
+  }
+  if (appArmorRestricts || cause.includes('RTM_NEWADDR')) {
+    return (
+      'AppArmor keeps bubblewrap from making a sandbox. Load the profile that allows it: sudo apt install apparmor-profiles && ' +
+      'sudo install -m 644 /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && ' +
+      'sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict'
+    )
+  }
+  return (
+    'Bubblewrap needs unprivileged user namespaces. Allow them (sudo sysctl kernel.unprivileged_userns_clone=1 ' +
+    'user.max_user_namespaces=15000), or, in a container, run it with a profile that permits them.'
+  )
+}
+
+export function bubblewrap(): Backend {
+  let masked: Promise<Exposure[]> | undefined
+  return {
+    systemFolders: SYSTEM_FOLDERS,
+    async describe() {
+      const version = (await run('bwrap', '--version')).trim()
+      return findProgram('socat') ? version : `${version} (install socat for network access and dev-server links)`
+    },
+    fixFor: (cause) =>
+      fixFor(cause, existsSync(APPARMOR_SWITCH) && readFileSync(APPARMOR_SWITCH, 'utf8').trim() === '1'),
+    open: async (options) => BubblewrapEnclosure.open(options, await (masked ??= rootOnlyFiles())),
+  }
+}

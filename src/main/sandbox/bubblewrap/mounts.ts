@@ -1,0 +1,88 @@
+import { lstatSync, readlinkSync, statSync } from 'node:fs'
+import type { Exposure, Guard } from '../backend.ts'
+import { isInside } from '../paths.ts'
+
+export const SYSTEM_FOLDERS = [
+  '/usr',
+  '/bin',
+  '/sbin',
+  '/lib',
+  '/lib32',
+  '/lib64',
+  '/libx32',
+  '/etc',
+  '/opt',
+  '/sys',
+  '/snap',
+  '/nix/store',
+  '/run/current-system',
+]
+
+/** All that bubblewrap needs in order to build each command's own /dev. */
+const DEVICES = ['null', 'zero', 'full', 'random', 'urandom', 'tty', 'pts'].map((name) => `/dev/${name}`)
+
+function systemMount(folder: string): string[] {
+  const stats = lstatSync(folder, { throwIfNoEntry: false })
+  if (!stats) return []
+  return stats.isSymbolicLink() ? ['--symlink', readlinkSync(folder), folder] : ['--ro-bind', folder, folder]
+}
+
+/** The way to a mount below /tmp would otherwise be made in the thread's own, writable, temporary folder. */
+function scaffoldingInTmp(exposures: Exposure[]): Exposure[] {
+  const tops = exposures
+    .filter(({ access }) => access !== 'hidden')
+    .flatMap(({ path }) => /^\/tmp\/[^/]+(?=\/)/.exec(path) ?? [])
+  return [...new Set(tops)]
+    .filter((top) => !exposures.some(({ path }) => isInside(path, top)))
+    .map((path) => ({ path, access: 'hidden' }))
+}
+
+export interface View {
+  args: string[]
+  /** Changes when the view must be built again, also because one of its folders was replaced. */
+  fingerprint: string
+}
+
+/** Bubblewrap's arguments for all that a thread can see. */
+export function viewOf(exposures: Exposure[], temporary: string): View {
+  const args = [
+    ...SYSTEM_FOLDERS.flatMap(systemMount),
+    ...DEVICES.flatMap((device) => ['--dev-bind', device, device]),
+    ...['--bind', '/proc', '/proc', '--ro-bind', '/proc/sys', '/proc/sys', '--bind', temporary, '/tmp'],
+  ]
+  const sealed = ['/']
+  const inodes: bigint[] = []
+  const shown = [...SYSTEM_FOLDERS, '/tmp']
+  for (const { path, access } of [...exposures, ...scaffoldingInTmp(exposures)].toSorted(
+    (a, b) => a.path.length - b.path.length,
+  )) {
+    const stats = statSync(path, { bigint: true, throwIfNoEntry: false })
+    if (!stats) continue
+    if (access !== 'hidden') {
+      args.push(access === 'write' ? '--bind' : '--ro-bind', path, path)
+      shown.push(path)
+    } else if (!shown.some((folder) => isInside(folder, path))) {
+      continue
+    } else if (stats.isDirectory()) {
+      args.push('--tmpfs', path)
+      sealed.push(path)
+    } else {
+      args.push('--ro-bind', '/dev/null', path)
+    }
+    inodes.push(stats.ino)
+  }
+  args.push(...sealed.flatMap((folder) => ['--remount-ro', folder]))
+  return { args, fingerprint: JSON.stringify([args, inodes.join()]) }
+}
+
+export function guardArgs({ path, kind }: Guard): string[] {
+  switch (kind) {
+    case 'pinned':
+    case 'reopened':
+      return ['--bind-try', path, path]
+    case 'read-only':
+      return ['--ro-bind-try', path, path]
+    case 'absent':
+      return ['--tmpfs', path, '--remount-ro', path]
+  }
+}

@@ -1,0 +1,164 @@
+import path from 'node:path'
+import { Refusal } from '../../shared/errors.ts'
+import type { TerminalId, ThreadId } from '../../shared/ids.ts'
+import type { Launch } from './backend.ts'
+import { Command } from './command.ts'
+import { Confinement } from './confinement.ts'
+import { agentEnvironment } from './environment.ts'
+import type { Target } from './network/proxy.ts'
+import { Output } from './output.ts'
+import type { Granted } from './policy.ts'
+import { TAG_VARIABLE } from './process-table.ts'
+import { startInTerminal, startPiped } from './process.ts'
+import { bash, withoutInheritedDescriptors } from './programs.ts'
+import type { Sandbox } from './sandbox.ts'
+import { Terminal } from './terminal.ts'
+
+const TTY_SIZE = { cols: 120, rows: 30 }
+
+export interface CommandsOptions {
+  threadId: ThreadId
+  cache: string
+  grants: () => Granted[]
+  untrusted: () => string[]
+  /** The variables that hold a model's key. */
+  keyNames(): string[]
+  authorize(target: Target, command: Command): Promise<boolean>
+}
+
+export interface CommandRequest {
+  terminalId: TerminalId
+  session: number
+  text: string
+  cwd: string
+  tty: boolean
+  sandboxed: boolean
+  timeoutMs: number | null
+  /** Ends the command and all that it left behind. */
+  signal: AbortSignal
+  onOutput(text: string): void
+}
+
+/** Starts one thread's commands, and keeps those that are running or that the model has not heard the end of. */
+export class Commands {
+  readonly confinement: Confinement
+  /** How many were ever started. */
+  started = 0
+  #keepers = 0
+  readonly #sandbox: Sandbox
+  readonly #options: CommandsOptions
+  readonly #logs: string
+  readonly #live = new Set<Command>()
+  readonly #sessions = new Map<number, Command>()
+
+  constructor(sandbox: Sandbox, options: CommandsOptions) {
+    this.#sandbox = sandbox
+    this.#options = options
+    this.#logs = sandbox.home.logs(options.threadId)
+    this.confinement = new Confinement(sandbox, {
+      logs: this.#logs,
+      cache: options.cache,
+      untrusted: options.untrusted,
+      authorize: (target, commandId) => this.#authorize(target, commandId),
+    })
+  }
+
+  get live(): Command[] {
+    return [...this.#live]
+  }
+
+  async #authorize(target: Target, commandId: string | null): Promise<boolean> {
+    const inside = this.live.filter(({ facts }) => facts.policy)
+    // Some clients, git for one, do not pass on the name in the proxy's address.
+    const command =
+      inside.find(({ terminal }) => terminal.id === commandId) ?? inside.findLast(({ exit }) => !exit) ?? inside.at(-1)
+    if (!command) return false
+    const allowed = await command.holdFor(this.#options.authorize(target, command))
+    if (!allowed) command.refusedHosts.add(`${target.host}:${target.port}`)
+    return allowed
+  }
+
+  async start(request: CommandRequest): Promise<Command> {
+    const { terminalId: id, session, text, cwd, tty, signal } = request
+    const { runtime, terminals, environment } = this.#sandbox
+    // Another process may have revoked a grant.
+    await this.enforceGrants()
+    const tag = `${runtime.id}:${id}`
+    const env = { ...agentEnvironment(environment, this.#options.keyNames(), tty), [TAG_VARIABLE]: tag }
+    const plain: Launch = { argv: bash(text), cwd, env, tty }
+    const { launch, policy } = request.sandboxed
+      ? await this.confinement.confine(plain, id, this.#options.grants)
+      : { launch: { ...plain, argv: withoutInheritedDescriptors(plain.argv) }, policy: null }
+    signal.throwIfAborted()
+
+    const output = new Output(path.join(this.#logs, `${session}.log`))
+    const terminal = await Terminal.start({
+      id,
+      threadId: this.#options.threadId,
+      kind: 'command',
+      title: text.slice(0, 200),
+      tag,
+      start: (onOutput) =>
+        tty ? startInTerminal(launch, TTY_SIZE, onOutput) : startPiped(launch, runtime.pipes, onOutput),
+      onOutput(printed) {
+        output.append(printed)
+        request.onOutput(printed)
+      },
+    })
+    const command = new Command({ session, text, cwd, tty, policy }, terminal, output, request.timeoutMs)
+    const forget = runtime.adopt(terminal.process.pid)
+    const stop = (): void => void command.kill('stopped')
+    signal.addEventListener('abort', stop)
+    terminal.once('gone', () => {
+      signal.removeEventListener('abort', stop)
+      this.#live.delete(command)
+      forget()
+      this.#closeIfIdle()
+    })
+    this.started++
+    this.#live.add(command)
+    this.#sessions.set(session, command)
+    terminals.add(terminal)
+    if (signal.aborted) stop()
+    return command
+  }
+
+  /** Keeps the sandbox open between the commands of a turn. An idle thread holds no process. */
+  async keepingSandbox<Result>(work: () => Promise<Result>): Promise<Result> {
+    this.#keepers++
+    try {
+      return await work()
+    } finally {
+      this.#keepers--
+      this.#closeIfIdle()
+    }
+  }
+
+  #closeIfIdle(): void {
+    if (this.#keepers === 0 && this.#live.size === 0) void this.confinement.close()
+  }
+
+  session(id: number): Command {
+    const command = this.#sessions.get(id)
+    if (command) return command
+    const known = [...this.#sessions.keys()].join(', ') || 'none'
+    throw new Refusal(`there is no session ${id}: it has ended, or Warrant was restarted. Open sessions: ${known}.`)
+  }
+
+  /** Call once the model has been told of the exit. */
+  forget(command: Command): void {
+    this.#sessions.delete(command.facts.session)
+  }
+
+  /** Ends what runs in the sandbox if it could reach more than is granted now. */
+  async enforceGrants(): Promise<void> {
+    if (!(await this.confinement.exceeds(this.#options.grants()))) return
+    const killed = this.live.filter(({ facts }) => facts.policy).map((command) => command.kill('revoked'))
+    await Promise.all([...killed, this.confinement.close()])
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.live.map((command) => command.kill('stopped')), this.confinement.close()])
+    await Promise.all(this.live.map(({ exited }) => exited))
+  }
+}

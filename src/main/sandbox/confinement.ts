@@ -1,0 +1,148 @@
+import { mkdir, mkdtemp } from 'node:fs/promises'
+import path from 'node:path'
+import { Refusal } from '../../shared/errors.ts'
+import type { Enclosure, Launch, Policy } from './backend.ts'
+import { sandboxEnvironment } from './environment.ts'
+import { writeGitConfig } from './git-config.ts'
+import type { Proxy, Target } from './network/proxy.ts'
+import { isInside } from './paths.ts'
+import { covers, policyFor, type Granted } from './policy.ts'
+import type { Sandbox } from './sandbox.ts'
+
+export interface ConfinementOptions {
+  logs: string
+  cache: string
+  /** Every folder that any agent can write. */
+  untrusted: () => string[]
+  authorize: (target: Target, commandId: string | null) => Promise<boolean>
+}
+
+interface Opened {
+  enclosure: Enclosure
+  proxy: Proxy
+  toolchains: string[]
+  gitConfig: string
+  /** Every grant that a process in it may be using. */
+  used: Map<string, Granted>
+}
+
+/** One thread's sandbox: opened on demand, and shut when it is idle or holds more than is granted now. */
+export class Confinement {
+  readonly #sandbox: Sandbox
+  readonly #options: ConfinementOptions
+  #folder: Promise<string> | undefined
+  #opened: Promise<Opened> | undefined
+
+  constructor(sandbox: Sandbox, options: ConfinementOptions) {
+    this.#sandbox = sandbox
+    this.#options = options
+  }
+
+  /** The thread's temporary folder, by its real name. It outlasts the enclosure. */
+  async temporary(): Promise<string> {
+    return path.join(await this.#ownFolder(), 'tmp')
+  }
+
+  #ownFolder(): Promise<string> {
+    return (this.#folder ??= mkdtemp(path.join(this.#sandbox.runtime.folder, 't')))
+  }
+
+  async #start(cwd: string): Promise<Opened> {
+    const { backend, runtime, home, environment } = this.#sandbox
+    if (!backend) throw new Refusal('There is no sandbox on this system.')
+    const { logs, cache, authorize, untrusted } = this.#options
+    const [folder, temporary] = await Promise.all([this.#ownFolder(), this.temporary()])
+    const settings = path.join(folder, 'settings')
+    await Promise.all([temporary, settings, logs, cache].map((needed) => mkdir(needed, { recursive: true })))
+    const [{ startProxy }, toolchains, gitConfig] = await Promise.all([
+      import('./network/proxy.ts'),
+      this.#sandbox.toolchains(untrusted()),
+      writeGitConfig(settings, cwd, home, environment),
+    ])
+    const socketPath = path.join(folder, `${crypto.randomUUID().slice(0, 6)}.sock`)
+    const proxy = await startProxy({ socketPath, environment, authorize })
+    try {
+      const enclosure = await backend.open({ runtime, temporary, proxySocket: socketPath })
+      return { enclosure, proxy, toolchains, gitConfig, used: new Map() }
+    } catch (error) {
+      await proxy.close()
+      throw error
+    }
+  }
+
+  async open(cwd: string): Promise<Opened> {
+    const opening = (this.#opened ??= this.#start(cwd))
+    const opened = await opening.catch((error: unknown) => {
+      if (this.#opened === opening) this.#opened = undefined
+      throw error
+    })
+    if (opened.enclosure.alive) return opened
+    if (this.#opened === opening) await this.close()
+    return this.open(cwd)
+  }
+
+  async #current(): Promise<Opened | undefined> {
+    return this.#opened?.catch(() => undefined)
+  }
+
+  /** `grants` is read as late as possible, so that nothing starts on a grant that was just revoked. */
+  async confine(
+    launch: Launch,
+    commandId: string,
+    grants: () => Granted[],
+  ): Promise<{ launch: Launch; policy: Policy }> {
+    const { enclosure, toolchains, gitConfig, used } = await this.open(launch.cwd)
+    const { home, runtime, backend } = this.#sandbox
+    const granted = grants()
+    for (const grant of granted) used.set(`${grant.access} ${grant.path}`, grant)
+
+    // A thread that may write nothing must not leave things in the cache for one that may.
+    const writes = granted.some(({ access }) => access === 'write')
+    const cache = writes ? this.#options.cache : path.join(enclosure.temporary, '.cache')
+    const provided = [this.#options.logs, path.dirname(gitConfig)].map((folder): Granted => ({
+      path: folder,
+      access: 'read',
+    }))
+    const homeShows =
+      backend?.systemFolders.some((folder) => isInside(folder, home.user)) &&
+      !covers(granted, { path: home.user, access: 'read' })
+    const policy = policyFor({
+      grants: granted,
+      toolchains,
+      provided: writes ? [...provided, { path: cache, access: 'write' }] : provided,
+      hidden: [home.root, runtime.folder, ...(homeShows ? [home.user] : [])],
+    })
+
+    const proxyUrl = enclosure.proxyPort === null ? null : `http://${commandId}:x@127.0.0.1:${enclosure.proxyPort}`
+    const env = sandboxEnvironment(launch.env, {
+      home: home.user,
+      temporary: enclosure.temporary,
+      cache,
+      gitConfig,
+      proxyUrl,
+    })
+    return { launch: await enclosure.wrap(policy, { ...launch, env }), policy }
+  }
+
+  async exceeds(grants: Granted[]): Promise<boolean> {
+    const used = (await this.#current())?.used.values() ?? []
+    return [...used].some((grant) => !covers(grants, grant))
+  }
+
+  async disconnect(revoked: (target: Target) => boolean): Promise<void> {
+    const opened = await this.#current()
+    opened?.proxy.disconnect(revoked)
+  }
+
+  async connector(): Promise<Enclosure['connect']> {
+    return (await this.#current())?.enclosure.connect ?? null
+  }
+
+  /** Ends every process inside. */
+  async close(): Promise<void> {
+    const closing = this.#current()
+    this.#opened = undefined
+    const opened = await closing
+    await Promise.all([opened?.enclosure.close(), opened?.proxy.close()])
+  }
+}

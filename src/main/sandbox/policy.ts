@@ -1,0 +1,72 @@
+import { realpathSync } from 'node:fs'
+import type { Access } from '../../shared/access.ts'
+import type { Exposure, Policy } from './backend.ts'
+import { gitLayoutOf } from './git-guards.ts'
+import { isInside } from './paths.ts'
+
+export interface Granted {
+  path: string
+  access: Access
+}
+
+export function covers(grants: readonly Granted[], { path, access }: Granted): boolean {
+  return grants.some((grant) => isInside(grant.path, path) && (grant.access === 'write' || access === 'read'))
+}
+
+/** A grant names a real path. Once that is gone or has become a link, it grants nothing. */
+function stillReal({ path }: Granted): boolean {
+  try {
+    return realpathSync.native(path) === path
+  } catch {
+    return false
+  }
+}
+
+export interface PolicyParts {
+  grants: readonly Granted[]
+  toolchains: string[]
+  /** Warrant's own folders for this thread: its logs, cache and git config. */
+  provided: Granted[]
+  /** Out of sight even inside a granted folder, unless something within is granted itself. */
+  hidden: string[]
+}
+
+export function policyFor({ grants, toolchains, provided, hidden }: PolicyParts): Policy {
+  const real = grants.filter(stillReal)
+  const writable = real.filter(({ access }) => access === 'write').map(({ path }) => path)
+  const layouts = real.map(({ path, access }) => ({ ...gitLayoutOf(path, writable), access }))
+  const granted = [...real, ...layouts.flatMap(({ shared, access }) => (shared ? [{ path: shared, access }] : []))]
+
+  const veiled = (outer: string, inner: string): boolean =>
+    hidden.some((veil) => isInside(outer, veil) && isInside(veil, inner))
+  // Mounting what a wider grant already covers would follow links that the agent can plant.
+  const kept: Granted[] = []
+  const widestFirst = [
+    ...granted,
+    ...toolchains.map((path): Granted => ({ path, access: 'read' })),
+    ...provided,
+  ].toSorted((a, b) => a.path.length - b.path.length || Number(a.access === 'read') - Number(b.access === 'read'))
+  for (const entry of widestFirst) {
+    if (
+      !covers(
+        kept.filter(({ path }) => !veiled(path, entry.path)),
+        entry,
+      )
+    )
+      kept.push(entry)
+  }
+
+  const exposures: Exposure[] = [...kept, ...hidden.map((path): Exposure => ({ path, access: 'hidden' }))]
+  // Pins come first, so that one which the agent aims at a read-only path cannot open it up again.
+  const guards = layouts
+    .flatMap((layout) => layout.guards)
+    .filter(({ path }) => accessTo(exposures, path) === 'write')
+    .toSorted((a, b) => Number(b.kind === 'pinned') - Number(a.kind === 'pinned') || a.path.length - b.path.length)
+  return { exposures, guards }
+}
+
+/** The deepest entry decides; between equals, hiding wins. */
+export function accessTo(exposures: readonly Exposure[], path: string): Exposure['access'] {
+  const around = exposures.filter((exposure) => isInside(exposure.path, path))
+  return around.toSorted((a, b) => a.path.length - b.path.length).at(-1)?.access ?? 'hidden'
+}

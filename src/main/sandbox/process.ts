@@ -1,0 +1,96 @@
+import { spawn, type ChildProcess } from 'node:child_process'
+import { once } from 'node:events'
+import { closeSync, readSync } from 'node:fs'
+import { Socket } from 'node:net'
+import { constants } from 'node:os'
+import { StringDecoder } from 'node:string_decoder'
+import { codeOf } from '../../shared/errors.ts'
+import type { Launch } from './backend.ts'
+import type { Pipes } from './pipes.ts'
+
+export interface Size {
+  cols: number
+  rows: number
+}
+
+/** A child that leads its own session. */
+export interface Process {
+  readonly pid: number
+  /** Settles with a shell's exit code, after all that the process itself printed has been passed on. */
+  readonly exited: Promise<number>
+  /** Null without a pseudo-terminal. */
+  readonly tty: { write(data: string): void; resize(size: Size): void } | null
+  /** Stops listening to whatever the process left behind. */
+  release(): void
+}
+
+type OnOutput = (text: string) => void
+
+/** No pipe holds more, so a chatty background child cannot keep a drain going. */
+const PIPE_CAPACITY = 1024 * 1024
+
+export async function startInTerminal({ argv, cwd, env }: Launch, size: Size, onOutput: OnOutput): Promise<Process> {
+  const [file = '', ...args] = argv
+  const pty = (await import('node-pty')).spawn(file, args, { name: 'xterm-256color', cwd, env: { ...env }, ...size })
+  const listening = pty.onData(onOutput)
+  let open = true
+  return {
+    pid: pty.pid,
+    exited: new Promise((resolve) => {
+      pty.onExit(({ exitCode, signal }) => {
+        open = false
+        resolve(signal ? 128 + signal : exitCode)
+      })
+    }),
+    tty: {
+      write(data) {
+        if (open) pty.write(data)
+      },
+      resize({ cols, rows }) {
+        if (open) pty.resize(cols, rows)
+      },
+    },
+    release: () => listening.dispose(),
+  }
+}
+
+async function started(child: ChildProcess): Promise<Pick<Process, 'pid' | 'exited'>> {
+  const exited = new Promise<number>((resolve) => {
+    child.once('exit', (code, signal) => resolve(signal ? 128 + constants.signals[signal] : (code ?? 1)))
+  })
+  await once(child, 'spawn')
+  if (child.pid === undefined) throw new Error('the process has no id')
+  return { pid: child.pid, exited }
+}
+
+/** Standard output and error share one pipe, which keeps their order. Standard input is closed. */
+export async function startPiped({ argv, cwd, env }: Launch, pipes: Pipes, onOutput: OnOutput): Promise<Process> {
+  const [file = '', ...args] = argv
+  const pipe = await pipes.take()
+  const decoder = new StringDecoder()
+  const pass = (bytes: Buffer): void => onOutput(decoder.write(bytes))
+  const reader = new Socket({ fd: pipe.read, readable: true, writable: false }).on('data', pass).on('error', () => {})
+
+  // A background child may hold the pipe open for ever, so the end of the output is what is there at the exit.
+  function drain(): void {
+    const buffer = Buffer.allocUnsafe(64 * 1024)
+    try {
+      for (let total = 0; total < PIPE_CAPACITY && !reader.destroyed;) {
+        const count = readSync(pipe.read, buffer)
+        if (count === 0) return
+        pass(buffer.subarray(0, count))
+        total += count
+      }
+    } catch (error) {
+      if (codeOf(error) !== 'EAGAIN') throw error
+    }
+  }
+
+  try {
+    const child = spawn(file, args, { cwd, env, detached: true, stdio: ['ignore', pipe.write, pipe.write] })
+    const { pid, exited } = await started(child)
+    return { pid, exited: exited.finally(drain), tty: null, release: () => void reader.destroy() }
+  } finally {
+    closeSync(pipe.write)
+  }
+}

@@ -1,0 +1,34 @@
+import which from 'which'
+import { Refusal } from '../../shared/errors.ts'
+
+// Never the user's PATH: it often holds a folder that the agent can write, such as .venv/bin.
+const SYSTEM_PATH = '/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/run/current-system/sw/bin'
+
+/** The whole environment of a program that Warrant runs for itself. */
+export const systemEnvironment = { PATH: SYSTEM_PATH, LC_ALL: 'C' }
+
+const found = new Map<string, string>()
+
+export function findProgram(name: string): string | null {
+  const path = found.get(name) ?? which.sync(name, { path: SYSTEM_PATH, nothrow: true })
+  if (path) found.set(name, path)
+  return path
+}
+
+export function program(name: string): string {
+  const path = findProgram(name)
+  if (!path) throw new Refusal(`${name} is not installed. Install it with the system's package manager.`)
+  return path
+}
+
+/** `--norc`, because bash reads ~/.bashrc when its input is a socket. */
+export function bash(script: string, ...args: string[]): string[] {
+  return [program('bash'), '--norc', '-c', script, 'bash', ...args]
+}
+
+// node-pty and Electron leave descriptors open across exec. One of them types into the user's own shell.
+export const CLOSE_INHERITED = 'for fd in /dev/fd/*; do fd=${fd##*/}; ((fd > 2)) && eval "exec $fd>&-"; done'
+
+export function withoutInheritedDescriptors(argv: string[]): string[] {
+  return bash(`${CLOSE_INHERITED}; exec "$@"`, ...argv)
+}

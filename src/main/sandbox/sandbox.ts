@@ -1,0 +1,87 @@
+import { execFile } from 'node:child_process'
+import { mkdtemp } from 'node:fs/promises'
+import path from 'node:path'
+import { promisify } from 'node:util'
+import type { SandboxStatus } from '../../shared/access.ts'
+import { messageOf, Refusal } from '../../shared/errors.ts'
+import type { Environment, Home } from '../config/home.ts'
+import type { Backend } from './backend.ts'
+import { bubblewrap } from './bubblewrap/backend.ts'
+import { bash } from './programs.ts'
+import { Runtime } from './runtime.ts'
+import { Terminals } from './terminals.ts'
+import { findToolchains } from './toolchains.ts'
+
+export function backendFor(platform: NodeJS.Platform): Backend | null {
+  return platform === 'linux' ? bubblewrap() : null
+}
+
+/** What all threads' sandboxes share. */
+export class Sandbox {
+  readonly home: Home
+  readonly environment: Environment
+  readonly backend: Backend | null
+  readonly runtime = new Runtime()
+  readonly terminals = new Terminals()
+  #status: Promise<SandboxStatus>
+
+  constructor(home: Home, environment: Environment, backend: Backend | null) {
+    this.home = home
+    this.environment = environment
+    this.backend = backend
+    this.#status = this.#probe()
+  }
+
+  status(): Promise<SandboxStatus> {
+    return this.#status
+  }
+
+  probeAgain(): Promise<SandboxStatus> {
+    return (this.#status = this.#probe())
+  }
+
+  /** Only a command that really ran in a sandbox shows that one can start. */
+  async #probe(): Promise<SandboxStatus> {
+    const { backend, runtime } = this
+    if (!backend) {
+      return {
+        state: 'off',
+        cause: 'Warrant has no sandbox for this operating system, so it asks before every command.',
+        fix: 'On Windows, run `warrant serve` inside WSL 2 to get the Linux sandbox.',
+      }
+    }
+    try {
+      const temporary = await mkdtemp(path.join(runtime.folder, 'probe-'))
+      const enclosure = await backend.open({ runtime, temporary, proxySocket: null })
+      try {
+        const launch = await enclosure.wrap(
+          { exposures: [], guards: [] },
+          { argv: bash(':'), cwd: '/', env: {}, tty: false },
+        )
+        const [file = '', ...args] = launch.argv
+        const ran = promisify(execFile)(file, args, { env: launch.env, timeout: 20_000 }).catch(
+          ({ stderr }: { stderr: string }) => {
+            throw new Refusal(stderr.trim() || 'a trial command failed')
+          },
+        )
+        const [name] = await Promise.all([backend.describe(), ran])
+        return { state: 'on', backend: name }
+      } finally {
+        await enclosure.close()
+      }
+    } catch (error) {
+      const cause = messageOf(error)
+      return { state: 'off', cause: `The sandbox cannot start: ${cause}`, fix: backend.fixFor(cause) }
+    }
+  }
+
+  toolchains(untrusted: string[]): Promise<string[]> {
+    const systemFolders = this.backend?.systemFolders ?? []
+    return findToolchains({ env: this.environment, home: this.home.user, systemFolders, untrusted })
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#status, this.terminals.close()])
+    await this.runtime.close()
+  }
+}

@@ -1,0 +1,87 @@
+import { EventEmitter } from 'node:events'
+import { Refusal } from '../../shared/errors.ts'
+import type { TerminalId, ThreadId } from '../../shared/ids.ts'
+import { limits } from '../../shared/limits.ts'
+import { tailOf } from '../../shared/reducers.ts'
+import type { Terminal as Listing } from '../../shared/threads.ts'
+import { killTree, signal } from './kill-tree.ts'
+import type { Process, Size } from './process.ts'
+
+export interface TerminalOptions extends Omit<Listing, 'interactive' | 'ports'> {
+  threadId: ThreadId
+  /** The value that marks its processes. */
+  tag: string
+  start(onOutput: (text: string) => void): Promise<Process>
+  onOutput?(text: string): void
+}
+
+/** A running shell or command, with the end of what it printed, for whoever comes to watch. */
+export class Terminal extends EventEmitter<{ data: [string]; exit: [number]; gone: [] }> {
+  readonly id: TerminalId
+  readonly threadId: ThreadId
+  readonly tag: string
+  readonly process: Process
+  exitCode: number | null = null
+  killed = false
+  ports: number[] = []
+  readonly #options: TerminalOptions
+  #scrollback = ''
+
+  static async start(options: TerminalOptions): Promise<Terminal> {
+    let early = ''
+    let receive = (text: string): void => void (early += text)
+    const terminal = new Terminal(options, await options.start((text) => receive(text)))
+    receive = (text) => terminal.#receive(text)
+    receive(early)
+    return terminal
+  }
+
+  private constructor(options: TerminalOptions, process: Process) {
+    super()
+    this.setMaxListeners(0)
+    this.#options = options
+    this.id = options.id
+    this.threadId = options.threadId
+    this.tag = options.tag
+    this.process = process
+    void process.exited.then((exitCode) => this.emit('exit', (this.exitCode = exitCode)))
+  }
+
+  #receive(text: string): void {
+    if (text === '') return
+    this.#scrollback += text
+    // Trimmed only now and then, so that the cost stays in step with the output.
+    if (this.#scrollback.length > 2 * limits.scrollbackChars) this.#scrollback = this.scrollback
+    this.#options.onOutput?.(text)
+    this.emit('data', text)
+  }
+
+  get scrollback(): string {
+    return tailOf(this.#scrollback, limits.scrollbackChars)
+  }
+
+  get listing(): Listing {
+    const { id, kind, title } = this.#options
+    return { id, kind, title, interactive: this.process.tty !== null, ports: this.ports }
+  }
+
+  write(data: string): void {
+    if (!this.process.tty) throw new Refusal('This command takes no input: it was started without a terminal (tty).')
+    this.process.tty.write(data)
+  }
+
+  resize(size: Size): void {
+    this.process.tty?.resize(size)
+  }
+
+  async kill(): Promise<void> {
+    this.killed = true
+    if (this.#options.kind === 'command') return killTree(this.process.pid, this.tag)
+    // As closing a terminal window does: what the user put under nohup or tmux lives on.
+    if (this.exitCode !== null) return
+    signal(this.process.pid, 'SIGHUP')
+    const force = setTimeout(signal, 1000, this.process.pid, 'SIGKILL')
+    await this.process.exited
+    clearTimeout(force)
+  }
+}

@@ -1,0 +1,98 @@
+import { execFile } from 'node:child_process'
+import { existsSync } from 'node:fs'
+import { readFile } from 'node:fs/promises'
+import path from 'node:path'
+import { gitConfigEntries } from '../sandbox/git-config.ts'
+import { program, systemEnvironment } from '../sandbox/programs.ts'
+
+/** All that `git init`, `git clone` and everyday work put into a repository's config. None of it names a program. */
+const INERT =
+  /^(core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf|worktree|sparsecheckout\w*)|user\.(name|email)|remote\..+\.(url|fetch|promisor|partialclonefilter|tagopt)|branch\..+\.(remote|merge|rebase)|submodule\..*(url|active)|extensions\.(objectformat|refstorage|worktreeconfig)|init\.defaultbranch|pull\.rebase|commit\.gpgsign|lfs\.repositoryformatversion)$/
+
+/** Change times cannot be set back, unlike modification times. */
+function changedSince(marker: string, folders: string[]): Promise<string[]> {
+  const names = [
+    '-name',
+    'config',
+    '-o',
+    '-name',
+    'config.worktree',
+    '-o',
+    '-name',
+    'commondir',
+    '-o',
+    '-name',
+    'hooks',
+    '-o',
+    '-path',
+    '*/hooks/*',
+  ]
+  const args = [
+    ...folders,
+    '-xdev',
+    '(',
+    ...names,
+    ')',
+    '!',
+    '-type',
+    'd',
+    '!',
+    '-name',
+    '*.sample',
+    '-cnewer',
+    marker,
+    '-print0',
+  ]
+  return new Promise((resolve) => {
+    // find fails on any folder that it cannot read; what it did find still counts.
+    execFile(
+      program('find'),
+      args,
+      { env: systemEnvironment, timeout: 20_000, maxBuffer: 16 << 20 },
+      (_error, stdout) => resolve(stdout.split('\0').filter(Boolean)),
+    )
+  })
+}
+
+const isGitFolder = (folder: string): boolean =>
+  existsSync(path.join(folder, 'HEAD')) && ['objects', 'commondir'].some((name) => existsSync(path.join(folder, name)))
+
+async function dangerIn(file: string): Promise<string | null> {
+  const folder = path.dirname(file)
+  if (path.basename(folder) === 'hooks' && isGitFolder(path.dirname(folder))) return `${file} is a hook`
+  if (!isGitFolder(folder)) return null
+  switch (path.basename(file)) {
+    case 'hooks':
+      return `${file} leads to other hooks`
+    case 'commondir': {
+      const ordinary =
+        path.basename(path.dirname(folder)) === 'worktrees' &&
+        (await readFile(file, 'utf8').catch(() => '')).trim() === '../..'
+      return ordinary ? null : `${file} points git at another config`
+    }
+    default: {
+      const keys = (await gitConfigEntries(['-C', '/', 'config', '--file', file], {}))
+        .map(([key]) => key)
+        .filter((key) => !INERT.test(key))
+      return keys.length > 0 ? `${file} sets ${[...new Set(keys)].join(', ')}` : null
+    }
+  }
+}
+
+/**
+ * Finds what appeared since `marker` was written and could make the user's own git run a program: the sandbox
+ * cannot guard files that do not exist yet. `guarded` files were out of its reach, so a change there is the user's.
+ */
+export async function auditGit(
+  marker: string,
+  folders: string[],
+  guarded: (file: string) => boolean,
+): Promise<string[]> {
+  if (folders.length === 0) return []
+  const dangers: string[] = []
+  for (const file of await changedSince(marker, folders)) {
+    const danger = guarded(file) ? null : await dangerIn(file)
+    if (danger) dangers.push(danger)
+  }
+  return dangers
+}
