@@ -5,7 +5,8 @@ import { join } from 'node:path'
 import * as fc from 'fast-check'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { codeOf, Refusal } from '../../shared/errors.ts'
-import { followLinks, isInside, linkTargetAt, pathFrom, readRealFile, realPathOf, withPinnedPath } from './real-path.ts'
+import { followLinks, linkTargetAt, pathFrom, readRealFile, realPathOf, withPinnedPath } from './real-path.ts'
+import { isInside } from '../sandbox/paths.ts'
 
 function newFolder() {
   const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'warrant-paths-')))

@@ -1,6 +1,6 @@
 import { constants } from 'node:fs'
 import { type FileHandle, open, readlink, realpath } from 'node:fs/promises'
-import { basename, dirname, isAbsolute, join, parse, relative, sep } from 'node:path'
+import { basename, dirname, isAbsolute, join, parse, sep } from 'node:path'
 import { getSystemErrorMap } from 'node:util'
 import { codeOf, messageOf, Refusal } from '../../shared/errors.ts'
 import { formatSize } from '../../shared/limits.ts'
@@ -56,12 +56,6 @@ export async function linkTargetAt(path: string): Promise<string | null> {
     if (codeOf(error) === 'EINVAL' || isMissing(error)) return null
     throw asRefusal(error, `Cannot resolve ${path}`)
   }
-}
-
-/** Compares names only, so both should be real paths. A folder is inside itself. */
-export function isInside(folder: string, path: string): boolean {
-  const way = relative(folder, path)
-  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way)
 }
 
 /**

@@ -1,0 +1,134 @@
+import type { Access, ApprovalRequest, Decision, SandboxStatus } from '../../shared/access.ts'
+import type { FileChange } from '../../shared/changes.ts'
+import { Refusal } from '../../shared/errors.ts'
+import type { Thread } from '../../shared/threads.ts'
+import type { Home } from '../config/home.ts'
+import type { CommandFacts } from '../sandbox/command.ts'
+import { ruleOn, type Ruling, type WantedCommand } from './command-ruling.ts'
+import { checkPath, isGranted, type Bounds } from './path-check.ts'
+import type { Permissions } from './permissions.ts'
+import { isFolder } from '../sandbox/paths.ts'
+import { realPathOf } from './real-path.ts'
+
+/** The answer was no. The thread shows the decision already, so only the model needs telling. */
+export class Denial extends Refusal {}
+
+/** Puts questions to the user, and keeps every decision in the thread. */
+export interface Approver {
+  /** Resolves to null when nobody can answer. Whatever an "allow" is to be remembered as has been saved by then. */
+  ask(request: ApprovalRequest, signal: AbortSignal): Promise<Decision | null>
+  decidedByRule(request: ApprovalRequest, decision: Decision): void
+}
+
+export interface GateOptions {
+  /** Read afresh for each decision, since the mode can change in the middle of a turn. */
+  thread(): Thread
+  permissions: Permissions
+  home: Home
+  sandboxStatus(): Promise<SandboxStatus>
+  approver: Approver
+  signal: AbortSignal
+}
+
+/** Every tool call passes here before it touches anything. A method returns when it may go on, and throws when not. */
+export class Gate {
+  readonly #options: GateOptions
+
+  constructor(options: GateOptions) {
+    this.#options = options
+  }
+
+  #bounds(): Bounds {
+    const { permissions, home } = this.#options
+    const thread = this.#options.thread()
+    return { mode: thread.mode, grants: permissions.grantsOf(thread), privateFolder: home.root }
+  }
+
+  async #ask(request: ApprovalRequest): Promise<void> {
+    const decision = await this.#options.approver.ask(request, this.#options.signal)
+    if (decision?.verdict === 'allow') return
+    if (!decision)
+      throw new Denial(
+        'denied: this needs approval, and nobody can give it in a headless run. Do without it, or say what is needed.',
+      )
+    throw new Denial(
+      `denied by the user${decision.message ? `, who says: ${decision.message}` : '. Do not try to get around it.'}`,
+    )
+  }
+
+  /** For a path whose links are resolved. */
+  checkPath(real: string, access: Access): void {
+    checkPath(this.#bounds(), real, access)
+  }
+
+  /** Returns the real path. */
+  async read(path: string): Promise<string> {
+    const real = await realPathOf(path)
+    this.checkPath(real, 'read')
+    return real
+  }
+
+  /** `paths` have passed `checkPath`, and must again if there was time for the user to narrow the access. */
+  async patch(changes: FileChange[], paths: Iterable<string>): Promise<void> {
+    if (this.#bounds().mode !== 'ask') return
+    await this.#ask({ kind: 'patch', changes })
+    for (const real of paths) this.checkPath(real, 'write')
+  }
+
+  /** Returns whether the user had to be asked. */
+  async folder(path: string, access: Access, reason: string): Promise<{ real: string; asked: boolean }> {
+    const real = await realPathOf(path)
+    const bounds = this.#bounds()
+    if (bounds.mode === 'full-access' || isGranted(bounds, real, access)) return { real, asked: false }
+    if (bounds.mode === 'read-only' && access === 'write') this.checkPath(real, access)
+    this.#options.permissions.checkGrantable(real)
+    await this.#ask({ kind: 'folder', path: real, access, reason })
+    return { real, asked: true }
+  }
+
+  async #rule(wanted: WantedCommand): Promise<Ruling> {
+    const { permissions, home, approver } = this.#options
+    const [rules, sandbox] = await Promise.all([
+      permissions.rulesOf(this.#options.thread()),
+      this.#options.sandboxStatus(),
+    ])
+    const bounds = this.#bounds()
+    const ruling = await ruleOn(wanted, {
+      mode: bounds.mode,
+      rules,
+      sandbox,
+      roots: bounds.grants.filter(({ access }) => access === 'write').map(({ path }) => path),
+      home: home.user,
+      canEnter: async (path) => (await isFolder(path)) && isGranted(bounds, await realPathOf(path), 'read'),
+    })
+    if (ruling.action === 'refuse') throw new Refusal(ruling.why)
+    if (ruling.action !== 'denied-by-rule') return ruling
+    approver.decidedByRule(ruling.question, { verdict: 'deny', message: `Rule: ${ruling.rule.prefix}` })
+    throw new Denial(`denied by the user's rule against "${ruling.rule.prefix}". Do not try to get around it.`)
+  }
+
+  /** Returns the real working folder, and where the command is to run. */
+  async command(asked: WantedCommand): Promise<{ cwd: string; sandboxed: boolean }> {
+    const cwd = await this.read(asked.cwd)
+    if (!(await isFolder(cwd))) throw new Refusal(`the working folder ${cwd} does not exist.`)
+    const ruling = await this.#rule({ ...asked, cwd })
+    if (!('question' in ruling)) return { cwd, sandboxed: ruling.action !== 'run' || ruling.sandboxed }
+    if (ruling.action === 'ask') {
+      await this.#ask(ruling.question)
+      // The mode, the grants or the rules may have been narrowed while the question was open.
+      this.checkPath(cwd, 'read')
+      await this.#rule({ ...asked, cwd })
+    } else {
+      this.#options.approver.decidedByRule(ruling.question, { verdict: 'allow', scope: 'once', rules: [] })
+    }
+    return { cwd, sandboxed: ruling.question.sandboxed }
+  }
+
+  /** Typing into a shell is running commands, so it passes the same rules. Ctrl-C and Ctrl-D need nothing. */
+  async input({ text, cwd, policy }: CommandFacts, chars: string): Promise<void> {
+    if (['', '\u0003', '\u0004'].includes(chars)) return
+    const sandboxed = policy !== null
+    const ruling = await this.#rule({ command: chars.replaceAll('\r', '\n'), cwd, escalate: !sandboxed, reason: null })
+    if (ruling.action !== 'run') await this.#ask({ kind: 'input', command: text, chars, sandboxed })
+  }
+}

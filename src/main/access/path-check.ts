@@ -1,0 +1,41 @@
+import path from 'node:path'
+import type { Access, Mode } from '../../shared/access.ts'
+import { Refusal } from '../../shared/errors.ts'
+import { gitLayoutOf } from '../sandbox/git-guards.ts'
+import { isInside } from '../sandbox/paths.ts'
+import { covers, type Granted } from '../sandbox/policy.ts'
+
+export interface Bounds {
+  mode: Mode
+  grants: Granted[]
+  /** Warrant's own data, which a grant of a folder around it does not include. */
+  privateFolder: string
+}
+
+/** Also the spellings that macOS and Windows take for the same folder. */
+const GIT_FOLDER = /^(\.git[. ]*|git~1)$/i
+
+function isGits(real: string, grants: Granted[]): boolean {
+  if (real.split(path.sep).some((name) => GIT_FOLDER.test(name.replace(/\p{Cf}/gu, '')))) return true
+  return grants.some((grant) => gitLayoutOf(grant.path, []).guards.some((guard) => isInside(guard.path, real)))
+}
+
+export function isGranted({ grants, privateFolder }: Bounds, real: string, access: Access): boolean {
+  const reaching = isInside(privateFolder, real)
+    ? grants.filter((grant) => isInside(privateFolder, grant.path))
+    : grants
+  return covers(reaching, { path: real, access })
+}
+
+/** The check that everything passes which Warrant itself reads or writes for the model. Links must be resolved. */
+export function checkPath(bounds: Bounds, real: string, access: Access): void {
+  if (access === 'write' && bounds.mode === 'read-only')
+    throw new Refusal('this thread is in read-only mode, so no file can be changed.')
+  if (bounds.mode !== 'full-access' && !isGranted(bounds, real, access)) {
+    const why = isGranted(bounds, real, 'read') ? 'is granted for reading only' : 'is outside the granted folders'
+    throw new Refusal(`${real} ${why}. If the task needs it, ask with request_access.`)
+  }
+  if (access === 'write' && isGits(real, bounds.grants)) {
+    throw new Refusal(`${real} is one of git's own files, such as its hooks and config, which cannot be patched.`)
+  }
+}

@@ -1,0 +1,166 @@
+import { EventEmitter } from 'node:events'
+import { existsSync } from 'node:fs'
+import path from 'node:path'
+import type { Access, AllowedHost, Grant, ProjectRules, RuleText } from '../../shared/access.ts'
+import { Refusal } from '../../shared/errors.ts'
+import type { Permissions as Listing } from '../../shared/events.ts'
+import { GrantId, HostId, newId, RuleId, type ProjectId, type ThreadId } from '../../shared/ids.ts'
+import type { Project, Thread } from '../../shared/threads.ts'
+import type { Home } from '../config/home.ts'
+import { isInside } from '../sandbox/paths.ts'
+import { covers, type Granted } from '../sandbox/policy.ts'
+import type { Store } from '../store/store.ts'
+import { answerProjectRules, findProjectRules, rulesInForce } from './project-rules.ts'
+import { normalizePrefix } from './shell/rules.ts'
+
+/** With a null thread, the whole project. */
+export interface Holder {
+  projectId: ProjectId
+  threadId: ThreadId | null
+}
+
+export type Host = Pick<AllowedHost, 'host' | 'port' | 'reach'>
+
+const WEB_PORTS = [80, 443]
+
+/** A public site is one host over HTTP and HTTPS; anything else is allowed port by port. */
+export function sameHost(a: Host, b: Host): boolean {
+  const web = a.reach === 'public' && WEB_PORTS.includes(a.port) && WEB_PORTS.includes(b.port)
+  return a.host === b.host && a.reach === b.reach && (web || a.port === b.port)
+}
+
+/** All that the user has allowed or forbidden. */
+export class Permissions extends EventEmitter<{ changed: [] }> {
+  readonly #store: Store
+  readonly #home: Home
+  readonly #forThisRun: Granted[] = []
+  readonly #seenRules = new Map<ProjectId, string | undefined>()
+
+  constructor(store: Store, home: Home) {
+    super()
+    this.#store = store
+    this.#home = home
+  }
+
+  /** Throws unless the real path is something that can be granted. */
+  checkGrantable(real: string): void {
+    if (path.dirname(real) === real)
+      throw new Refusal('The whole disk cannot be granted. Full access mode turns the sandbox off.')
+    if (['/proc', '/sys', '/dev'].some((folder) => isInside(folder, real)))
+      throw new Refusal(`${real} belongs to the kernel, and cannot be granted.`)
+    const samples = this.#home.file('samples')
+    if (isInside(this.#home.root, real) && !isInside(samples, real))
+      throw new Refusal(`${real} holds Warrant's own data, and cannot be granted.`)
+  }
+
+  grant(holder: Holder, real: string, access: Access): void {
+    this.checkGrantable(real)
+    if (!existsSync(real)) throw new Refusal(`${real} does not exist.`)
+    this.#store.grants.save({ id: newId(GrantId), ...holder, path: real, access })
+    this.emit('changed')
+  }
+
+  /** Like `grant`, but never narrows what the holder has. */
+  widen(holder: Holder, wanted: Granted): void {
+    const held = this.#store.grants
+      .all()
+      .filter(({ projectId, threadId }) => projectId === holder.projectId && threadId === holder.threadId)
+    if (!held.some((grant) => grant.path === wanted.path && covers([grant], wanted)))
+      this.grant(holder, wanted.path, wanted.access)
+  }
+
+  /** A headless run's grants, which are never stored. */
+  grantForThisRun(real: string): void {
+    this.checkGrantable(real)
+    this.#forThisRun.push({ path: real, access: 'write' })
+  }
+
+  async addRules(holder: Holder, rules: RuleText[]): Promise<void> {
+    const normal = await Promise.all(
+      rules.map(async ({ effect, prefix }) => ({ effect, prefix: await normalizePrefix(prefix) })),
+    )
+    for (const rule of normal) this.#store.rules.save({ id: newId(RuleId), ...holder, ...rule })
+    this.emit('changed')
+  }
+
+  allowHost(holder: Holder, { host, port, reach }: Host): void {
+    this.#store.hosts.save({ id: newId(HostId), ...holder, host, port, reach })
+    this.emit('changed')
+  }
+
+  revokeGrant(id: Grant['id']): void {
+    this.#store.grants.remove(id)
+    this.emit('changed')
+  }
+
+  revokeRule(id: RuleId): void {
+    this.#store.rules.remove(id)
+    this.emit('changed')
+  }
+
+  revokeHost(id: HostId): AllowedHost | undefined {
+    const revoked = this.#store.hosts.all().find((host) => host.id === id)
+    this.#store.hosts.remove(id)
+    this.emit('changed')
+    return revoked
+  }
+
+  async answerProjectRules(projectId: ProjectId, digest: string, given: boolean): Promise<void> {
+    await answerProjectRules(this.#store, this.#store.projects.get(projectId), digest, given).finally(() =>
+      this.emit('changed'),
+    )
+  }
+
+  /** What the thread may touch, in its present mode. */
+  grantsOf({ id, projectId, mode }: Thread): Granted[] {
+    return [...this.#store.grants.heldBy(projectId, id), ...this.#forThisRun].map((grant) => ({
+      path: grant.path,
+      access: mode === 'read-only' ? 'read' : grant.access,
+    }))
+  }
+
+  /** Every folder that some agent can write. */
+  writable(): string[] {
+    return [...this.#store.grants.all(), ...this.#forThisRun]
+      .filter(({ access }) => access === 'write')
+      .map((grant) => grant.path)
+  }
+
+  hostsOf({ id, projectId }: Thread): Host[] {
+    return this.#store.hosts.heldBy(projectId, id)
+  }
+
+  async rulesOf({ id, projectId }: Thread): Promise<RuleText[]> {
+    const project = this.#store.projects.get(projectId)
+    return [
+      ...this.#store.rules.heldBy(projectId, id),
+      ...rulesInForce(this.#store, project, await this.projectRules(project)),
+    ]
+  }
+
+  async projectRules(project: Project): Promise<ProjectRules | null> {
+    const found = await findProjectRules(this.#store, project)
+    if (this.#seenRules.get(project.id) !== found?.digest) {
+      this.#seenRules.set(project.id, found?.digest)
+      this.emit('changed')
+    }
+    return found
+  }
+
+  async listing(): Promise<Listing> {
+    const { grants, rules, hosts, projects } = this.#store
+    const granted = new Set(grants.all().map((grant) => grant.path))
+    const shipped = await Promise.all(
+      projects
+        .all()
+        .filter((project) => granted.has(project.path))
+        .map((project) => this.projectRules(project)),
+    )
+    return {
+      grants: grants.all(),
+      rules: rules.all(),
+      hosts: hosts.all(),
+      projectRules: shipped.filter((found) => found !== null),
+    }
+  }
+}

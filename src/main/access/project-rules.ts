@@ -1,0 +1,75 @@
+import { createHash } from 'node:crypto'
+import { existsSync } from 'node:fs'
+import path from 'node:path'
+import * as z from 'zod'
+import { RuleText, type ProjectRules } from '../../shared/access.ts'
+import { messageOf, Refusal } from '../../shared/errors.ts'
+import type { Project } from '../../shared/threads.ts'
+import { parseToml, textOf } from '../config/text.ts'
+import { isInside } from '../sandbox/paths.ts'
+import type { Store } from '../store/store.ts'
+import { readRealFile, realPathOf } from './real-path.ts'
+import { normalizePrefix } from './shell/rules.ts'
+
+const SUBJECT = 'rules'
+const MAX_BYTES = 64 * 1024
+
+const prefixes = z.array(z.string()).default([])
+const RulesFile = z.strictObject({ allow: prefixes, allow_outside: prefixes, deny: prefixes })
+
+async function readRules(project: Project, file: string): Promise<RuleText[]> {
+  const real = await realPathOf(file)
+  if (!isInside(project.path, real)) throw new Refusal(`${file} is a link that leads out of the project.`)
+  const { allow, allow_outside, deny } = parseToml(file, textOf(await readRealFile(real, MAX_BYTES)), RulesFile)
+  const written: RuleText[] = [
+    ...allow.map((prefix): RuleText => ({ effect: 'allow', prefix })),
+    ...allow_outside.map((prefix): RuleText => ({ effect: 'allow-outside', prefix })),
+    ...deny.map((prefix): RuleText => ({ effect: 'deny', prefix })),
+  ]
+  return Promise.all(
+    written.map(async ({ effect, prefix }) => ({
+      effect,
+      prefix: await normalizePrefix(prefix).catch((error: unknown) => {
+        throw new Refusal(`${file}: ${JSON.stringify(prefix)}: ${messageOf(error)}`)
+      }),
+    })),
+  )
+}
+
+/** The project's own rules as its folder holds them now, or null if it has none. */
+export async function findProjectRules(store: Store, project: Project): Promise<ProjectRules | null> {
+  const file = path.join(project.path, '.warrant', 'rules.toml')
+  if (!existsSync(file)) return null
+  const found = await readRules(project, file).then(
+    (rules) => ({ rules, problem: null }),
+    (error: unknown) => ({ rules: [], problem: messageOf(error) }),
+  )
+  const digest = createHash('sha256').update(JSON.stringify(found)).digest('hex')
+  const answer = store.consents.get(project.id, SUBJECT)
+  const consent = answer?.digest !== digest ? 'waiting' : answer.given ? 'given' : 'refused'
+  return { projectId: project.id, file, digest, ...found, consent }
+}
+
+export async function answerProjectRules(
+  store: Store,
+  project: Project,
+  digest: string,
+  given: boolean,
+): Promise<void> {
+  const found = await findProjectRules(store, project)
+  if (found?.digest !== digest)
+    throw new Refusal('The project’s rules changed while you were reading them. Look again.')
+  if (given && found.problem) throw new Refusal(found.problem)
+  store.consents.save(project.id, SUBJECT, { digest, given, content: JSON.stringify(found.rules) })
+}
+
+/** The agent can edit the file, so the deny rules that the user accepted hold until the user answers again. */
+export function rulesInForce(store: Store, project: Project, found: ProjectRules | null): RuleText[] {
+  if (found?.consent === 'given') return found.rules
+  const answer = store.consents.get(project.id, SUBJECT)
+  if (!answer?.given) return []
+  return z
+    .array(RuleText)
+    .parse(JSON.parse(answer.content))
+    .filter(({ effect }) => effect === 'deny')
+}
