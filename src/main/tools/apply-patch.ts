@@ -1,0 +1,45 @@
+import * as z from 'zod'
+import type { FileChange } from '../../shared/changes.ts'
+import { applyPlan } from '../workspace/patch/apply.ts'
+import { parsePatch } from '../workspace/patch/parse.ts'
+import { planPatch } from '../workspace/patch/plan.ts'
+import { defineTool } from './tool.ts'
+
+const description = `Edits files, wholly or not at all. Format:
+*** Begin Patch
+*** Add File: path
++each line
+*** Update File: path
+*** Move to: new path (optional)
+@@ a line above the change (optional)
+ context
+-old
++new
+*** Delete File: path
+*** End Patch
+Start each chunk with @@, in file order, with enough context that it fits only one place.`
+
+const line = ({ kind, path, movedTo }: FileChange): string => `${kind} ${path}${movedTo ? ` -> ${movedTo}` : ''}`
+
+export const applyPatch = defineTool({
+  name: 'apply_patch',
+  description,
+  schema: z.object({ input: z.string() }),
+  takesText: true,
+  exclusive: true,
+  async run({ input }, { cwd, gate, signal }) {
+    const touched = new Set<string>()
+    const plan = await planPatch(parsePatch(input), cwd, (real) => {
+      gate.checkPath(real, 'write')
+      touched.add(real)
+    })
+    const { changes } = plan
+    await gate.patch(changes, touched)
+    signal.throwIfAborted()
+    await applyPlan(plan)
+    return {
+      text: `Applied:\n${changes.map(line).join('\n')}`,
+      shown: { body: { type: 'file_change', changes }, status: 'completed' },
+    }
+  },
+})

@@ -1,0 +1,59 @@
+import * as z from 'zod'
+import type { Command, Exit } from '../sandbox/command.ts'
+import { findObstacle, type Finding } from '../sandbox/obstacle.ts'
+import { plainText } from '../sandbox/output.ts'
+import type { ToolContext } from './tool.ts'
+
+const LONGEST_WAIT_MS = 10 * 60_000
+
+export const WaitMs = z
+  .number()
+  .min(0)
+  .transform((ms) => Math.min(ms, LONGEST_WAIT_MS))
+
+export function obstacleOf(
+  { facts, terminal, refusedHosts }: Command,
+  exit: Exit,
+  { home, systemFolders }: ToolContext,
+): Finding | null {
+  if (!facts.policy || exit.ended) return null
+  const output = plainText(terminal.scrollback.slice(-16_384))
+  return findObstacle({
+    output,
+    exitCode: exit.code,
+    cwd: facts.cwd,
+    policy: facts.policy,
+    refusedHosts: [...refusedHosts],
+    systemFolders,
+    home,
+  })
+}
+
+function headline({ exit, facts }: Command): string {
+  switch (exit?.ended) {
+    case undefined:
+      return `Process running with session ID ${facts.session}`
+    case null:
+      return `Process exited with code ${exit.code}`
+    case 'timeout':
+      return `Process timed out after ${exit.durationMs} ms and was ended`
+    case 'stopped':
+      return 'Process stopped before it finished'
+    case 'revoked':
+      return 'Process stopped, because the user narrowed what this thread may access'
+  }
+}
+
+function advice({ explanation, offer }: Finding): string {
+  return `\nSandbox: ${explanation}${offer || explanation.includes('outside the granted') ? ' If the task needs it, ask with request_access.' : ''}`
+}
+
+/** Waits for a command, and tells the model its state and what it printed since last time. */
+export async function awaitAndReport(command: Command, waitMs: number, context: ToolContext): Promise<string> {
+  await command.wait(waitMs, context.signal)
+  if (command.terminal.killed) await command.wait(2000, new AbortController().signal)
+  const { exit } = command
+  if (exit) context.commands.forget(command)
+  const obstacle = exit && obstacleOf(command, exit, context)
+  return `${headline(command)}${obstacle ? advice(obstacle) : ''}\nOutput:\n${command.output.take()}`
+}

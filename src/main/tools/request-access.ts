@@ -1,0 +1,17 @@
+import * as z from 'zod'
+import { Access } from '../../shared/access.ts'
+import { defineTool } from './tool.ts'
+
+export const requestAccess = defineTool({
+  name: 'request_access',
+  description: 'Asks the user to grant another folder or file. Ask for the least that the task needs.',
+  schema: z.object({ path: z.string().min(1), access: Access, reason: z.string() }),
+  // Calls after it usually count on the grant.
+  exclusive: true,
+  async run({ path, access, reason }, { gate, home, cwd }) {
+    const { real, asked } = await gate.folder(home.resolve(cwd, path), access, reason.slice(0, 2000))
+    return {
+      text: `${asked ? 'Granted' : 'Already granted'}: ${access} access to ${real}. Commands started from now on have it.`,
+    }
+  },
+})

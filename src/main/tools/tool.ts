@@ -1,0 +1,90 @@
+import * as z from 'zod'
+import { messageOf, Refusal } from '../../shared/errors.ts'
+import type { ItemBody, ItemStatus } from '../../shared/items.ts'
+import type { Gate } from '../access/gate.ts'
+import type { Home } from '../config/home.ts'
+import { describeIssues } from '../config/text.ts'
+import type { Commands } from '../sandbox/commands.ts'
+import type { Image, ToolCall } from '../store/history.ts'
+
+export interface ToolSpec {
+  name: string
+  description: string
+  parameters: Record<string, unknown>
+  /** Its one argument, `input`, may come as plain text instead of JSON. */
+  takesText: boolean
+}
+
+/** An item that has started and not yet completed. */
+export interface LiveItem<Body extends ItemBody = ItemBody> {
+  readonly position: number
+  append(text: string): void
+  finish(status: ItemStatus, changes?: Partial<Body>): void
+}
+
+export interface ToolContext {
+  cwd: string
+  home: Home
+  /** Where this thread's images are kept. */
+  images: string
+  systemFolders: readonly string[]
+  signal: AbortSignal
+  gate: Gate
+  commands: Commands
+  show<Body extends ItemBody>(body: Body): LiveItem<Body>
+}
+
+export interface ToolResult {
+  /** For the model. */
+  text: string
+  image?: Image
+  /** For the screen. It is stored together with the result. */
+  shown?: { body: ItemBody; status: ItemStatus }
+  /** Set when the tool gave up: how the items that it started end. */
+  aborted?: ItemStatus
+}
+
+export interface Tool {
+  spec: ToolSpec
+  /** It waits for the calls before it, and later calls wait for it. */
+  exclusive: boolean
+  run(call: ToolCall, context: ToolContext): Promise<ToolResult>
+}
+
+interface Definition<Args> {
+  name: string
+  description: string
+  schema: z.ZodType<Args>
+  takesText?: boolean
+  exclusive?: boolean
+  run: (args: Args, context: ToolContext) => Promise<ToolResult>
+}
+
+function parseJson(text: string): unknown {
+  try {
+    // Models trained on strict schemas send null for what they leave out.
+    return JSON.parse(text, (_key, value: unknown) => value ?? undefined)
+  } catch (error) {
+    throw new Refusal(`the arguments are not valid JSON, so nothing ran: ${messageOf(error)}`)
+  }
+}
+
+export function defineTool<Args>({
+  name,
+  description,
+  schema,
+  takesText = false,
+  exclusive = false,
+  run,
+}: Definition<Args>): Tool {
+  const { $schema: _dialect, ...parameters } = z.toJSONSchema(schema, { io: 'input' })
+  return {
+    spec: { name, description, parameters, takesText },
+    exclusive,
+    async run({ input, freeform }, context) {
+      const args = schema.safeParse(freeform ? { input } : parseJson(input))
+      if (!args.success) throw new Refusal(`wrong arguments, so nothing ran: ${describeIssues(args.error)}`)
+      return run(args.data, context)
+    },
+  }
+}
