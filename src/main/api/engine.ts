@@ -1,0 +1,67 @@
+import { Permissions } from '../access/permissions.ts'
+import type { Home } from '../config/home.ts'
+import type { Overrides } from '../models/endpoint.ts'
+import { userEnvironment } from '../sandbox/environment.ts'
+import type { Backend } from '../sandbox/backend.ts'
+import { backendFor, Sandbox } from '../sandbox/sandbox.ts'
+import { openStore } from '../store/store.ts'
+import { Approvals } from '../threads/approvals.ts'
+import { Feed } from '../threads/feed.ts'
+import { recover } from '../threads/recovery.ts'
+import { Threads } from '../threads/threads.ts'
+import { Timeline } from '../threads/timeline.ts'
+import type { Services } from '../threads/workbench.ts'
+import { Connections } from './connections.ts'
+import { Folders } from './folders.ts'
+import type { Host } from './host.ts'
+import { Overview } from './overview.ts'
+
+export interface EngineOptions extends Overrides {
+  maxSteps?: number
+  backend?: Backend | null
+}
+
+/** Wires the engine. It is the same under every host. */
+export function startEngine(home: Home, host: Host, options: EngineOptions = {}) {
+  const { backend = backendFor(process.platform), maxSteps } = options
+  const store = openStore(home)
+  const feed = new Feed(store)
+  const timeline = new Timeline(store, feed)
+  const records = { store, feed, timeline }
+  recover(records)
+
+  const sandbox = new Sandbox(home, userEnvironment(host.environment), backend)
+  const permissions = new Permissions(store, home)
+  const approvals = new Approvals(records, permissions, host.attended)
+  const connections = new Connections(home, host)
+  const services: Services = { ...records, permissions, approvals, sandbox, keyNames: () => connections.keyNames }
+  const threads = new Threads(services, async (project) => ({
+    ...(await connections.equip(project, options)),
+    maxSteps,
+  }))
+  const overview = new Overview(services, host, connections)
+  sandbox.terminals.on('changed', (threadId) => {
+    feed.thread(threadId, { type: 'terminals/changed', terminals: sandbox.terminals.listedIn(threadId) })
+  })
+
+  let closed: Promise<void> | undefined
+  async function close(): Promise<void> {
+    await threads.close()
+    await Promise.all([sandbox.close(), connections.close(), overview.settled()])
+    timeline.close()
+    store.close()
+  }
+
+  return {
+    ...services,
+    home,
+    host,
+    connections,
+    threads,
+    overview,
+    folders: new Folders(home),
+    close: () => (closed ??= close()),
+  }
+}
+
+export type Engine = ReturnType<typeof startEngine>

@@ -1,0 +1,83 @@
+import { existsSync } from 'node:fs'
+import { mkdir, readdir, realpath } from 'node:fs/promises'
+import path from 'node:path'
+import { codeOf, Refusal } from '../../shared/errors.ts'
+import { ChoiceId, newId } from '../../shared/ids.ts'
+import type { Result } from '../../shared/methods.ts'
+import type { FolderChoice } from '../../shared/setup.ts'
+import { asRefusal } from '../access/real-path.ts'
+import type { Home } from '../config/home.ts'
+import { isFolder, isInside } from '../sandbox/paths.ts'
+
+export async function realFolder(folder: string): Promise<string> {
+  const real = await realpath(folder).catch((error: unknown) => {
+    throw codeOf(error) === 'ENOENT'
+      ? new Refusal(`The folder ${folder} does not exist.`)
+      : asRefusal(error, `Cannot open ${folder}`)
+  })
+  if (!(await isFolder(real))) throw new Refusal(`${folder} is a file, not a folder.`)
+  return real
+}
+
+/** The nearest repository around a folder. One that holds the whole home folder, as dotfiles do, does not count. */
+export function repositoryOf(folder: string, home: Home): string | null {
+  if (isInside(folder, home.user) || path.dirname(folder) === folder) return null
+  return existsSync(path.join(folder, '.git')) ? folder : repositoryOf(path.dirname(folder), home)
+}
+
+/** The folders that the user picked. A grant is made from one of these, never from a path that the window sends. */
+export class Folders {
+  readonly #home: Home
+  readonly #choices = new Map<ChoiceId, FolderChoice>()
+
+  constructor(home: Home) {
+    this.#home = home
+  }
+
+  async choose(picked: string, create: boolean): Promise<FolderChoice> {
+    const folder = this.#home.resolve(this.#home.user, picked)
+    if (create) {
+      if (existsSync(folder)) throw new Refusal(`${folder} already exists. Choose another name, or open it instead.`)
+      await mkdir(folder, { recursive: true }).catch((error: unknown) => {
+        throw asRefusal(error, `Cannot make ${folder}`)
+      })
+    }
+    const real = await realFolder(folder)
+    const repository = repositoryOf(real, this.#home)
+    const choice: FolderChoice = {
+      id: newId(ChoiceId),
+      path: real,
+      repositoryRoot: repository === real ? null : repository,
+      warning: isInside(real, this.#home.user)
+        ? 'This holds your whole home folder, with your SSH keys, shell settings and every project. Prefer one project’s folder.'
+        : null,
+    }
+    this.#choices.set(choice.id, choice)
+    return choice
+  }
+
+  pathOf({ choiceId, useRepositoryRoot }: { choiceId: ChoiceId; useRepositoryRoot: boolean }): string {
+    const choice = this.#choices.get(choiceId)
+    if (!choice) throw new Refusal('That folder was not chosen in this run of Warrant. Choose it again.')
+    return (useRepositoryRoot && choice.repositoryRoot) || choice.path
+  }
+
+  async list(typed: string | null): Promise<Result<'folder/list'>> {
+    const folder = await realFolder(this.#home.resolve(this.#home.user, typed ?? '.'))
+    const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
+      throw asRefusal(error, `Cannot list ${folder}`)
+    })
+    const folders = []
+    for (const entry of entries.filter(({ name }) => !name.startsWith('.'))) {
+      const child = path.join(folder, entry.name)
+      if (entry.isDirectory() || (entry.isSymbolicLink() && (await isFolder(child))))
+        folders.push({ name: entry.name, path: child })
+    }
+    const parent = path.dirname(folder)
+    return {
+      path: folder,
+      parent: parent === folder ? null : parent,
+      folders: folders.toSorted((a, b) => a.name.localeCompare(b.name)),
+    }
+  }
+}

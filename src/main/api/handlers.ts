@@ -1,0 +1,113 @@
+import { readFile } from 'node:fs/promises'
+import path from 'node:path'
+import { Refusal } from '../../shared/errors.ts'
+import type { Method, Params, Result } from '../../shared/methods.ts'
+import { realFolder } from './folders.ts'
+import { openShell } from '../sandbox/shell.ts'
+import type { Engine } from './engine.ts'
+import type { Desktop } from './host.ts'
+import { openProject, openSample } from './projects.ts'
+import type { Subscriptions } from './subscriptions.ts'
+import { sourceFor } from './topics.ts'
+
+export type Handlers = { [Name in Method]: (params: Params<Name>) => Result<Name> | Promise<Result<Name>> }
+
+/** The one table from protocol method to service. */
+export function handlersFor(engine: Engine, subscriptions: Subscriptions): Handlers {
+  const { store, threads, timeline, permissions, approvals, sandbox, connections, folders, overview, host, home } =
+    engine
+
+  function desktop(): Desktop {
+    if (!host.desktop) throw new Refusal('Only the desktop app can do that.')
+    return host.desktop
+  }
+
+  function inBrowser<Value>(act: () => Value): Value {
+    if (host.desktop) throw new Refusal("On the desktop, only the system's own dialog chooses a folder.")
+    return act()
+  }
+
+  return {
+    'subscription/open': ({ subscription, topic }) => subscriptions.open(subscription, () => sourceFor(engine, topic)),
+    'subscription/ack': ({ subscription, seq }) => subscriptions.acknowledge(subscription, seq),
+    'subscription/close': ({ subscription }) => subscriptions.close(subscription),
+
+    'model/list': (params) => connections.list(params),
+    'model/connect': (params) => connections.connect(params).then(() => overview.refresh()),
+    'setup/refresh': () => sandbox.probeAgain().then(() => overview.refresh()),
+
+    async 'folder/choose'({ create }) {
+      const picked = await desktop().chooseFolder(create)
+      return picked === null ? null : folders.choose(picked, create)
+    },
+    'folder/list': (params) => inBrowser(() => folders.list(params.path)),
+    'folder/pick': (params) => inBrowser(() => folders.choose(params.path, params.create)),
+
+    'project/open': (params) => openProject(engine, folders.pathOf(params), params.mode),
+    'project/openSample': () => openSample(engine),
+    'project/consent': ({ projectId, digest, given }) => permissions.answerProjectRules(projectId, digest, given),
+
+    'thread/create': ({ projectId }) => threads.create(store.projects.get(projectId)),
+    'thread/list'({ after }) {
+      const last = store.threads.get(after)
+      return store.threads.page(last.projectId, last)
+    },
+    'thread/items': ({ threadId, before }) => timeline.page(threadId, before),
+    'thread/setMode': ({ threadId, mode }) => threads.setMode(threadId, mode),
+
+    'turn/start': ({ threadId, text }) => threads.start(threadId, text).then(() => {}),
+    'turn/continue': ({ threadId }) => threads.start(threadId, null).then(() => {}),
+    'turn/stop': ({ threadId }) => threads.stop(threadId),
+
+    async 'image/read'({ itemId }) {
+      const { threadId, body } = store.items.get(itemId)
+      if (body.type !== 'image_view') throw new Refusal('That item is not an image.')
+      return `data:${body.mime};base64,${await readFile(path.join(home.images(threadId), body.file), 'base64')}`
+    },
+
+    'approval/decide': ({ itemId, decision }) => approvals.decide(itemId, decision),
+
+    async 'grant/add'(params) {
+      permissions.grant(
+        { projectId: store.projects.get(params.projectId).id, threadId: null },
+        folders.pathOf(params),
+        params.access,
+      )
+      // It may replace a wider grant of the same folder.
+      await threads.enforceGrants()
+    },
+    'grant/accept'({ itemId, scope }) {
+      const { threadId, body } = store.items.get(itemId)
+      const offer = body.type === 'command_execution' && body.obstacle?.offer
+      if (!offer) throw new Refusal('That item offers no grant.')
+      permissions.widen(
+        { projectId: store.threads.get(threadId).projectId, threadId: scope === 'thread' ? threadId : null },
+        offer,
+      )
+    },
+    async 'grant/revoke'({ grantId }) {
+      permissions.revokeGrant(grantId)
+      await threads.enforceGrants()
+    },
+    'rule/add': ({ projectId, ...rule }) =>
+      permissions.addRules({ projectId: store.projects.get(projectId).id, threadId: null }, [rule]),
+    'rule/revoke': ({ ruleId }) => permissions.revokeRule(ruleId),
+    async 'host/revoke'({ hostId }) {
+      const revoked = permissions.revokeHost(hostId)
+      if (revoked) await threads.disconnect(revoked)
+    },
+
+    'terminal/open': async ({ threadId, ...size }) =>
+      openShell(sandbox, threadId, await realFolder(store.threads.get(threadId).cwd), size),
+    'terminal/write': ({ terminalId, data }) => sandbox.terminals.get(terminalId).write(data),
+    'terminal/resize': ({ terminalId, ...size }) => sandbox.terminals.find(terminalId)?.resize(size),
+    async 'terminal/close'({ terminalId }) {
+      await sandbox.terminals.find(terminalId)?.kill()
+      await sandbox.terminals.survey()
+    },
+    'port/expose': ({ terminalId, port }) =>
+      threads.bench(sandbox.terminals.get(terminalId).threadId).expose(terminalId, port),
+
+    'link/open': ({ url }) => desktop().openLink(url),
+  }
+}

@@ -1,0 +1,64 @@
+import type { AppState, Permissions } from '../../shared/events.ts'
+import type { Setup } from '../../shared/setup.ts'
+import { openai } from '../models/endpoint.ts'
+import type { Services } from '../threads/workbench.ts'
+import type { Connections } from './connections.ts'
+import type { Host } from './host.ts'
+
+/** The state of the whole app. The parts that take I/O are kept ready, so that a snapshot is of one instant. */
+export class Overview {
+  readonly #services: Services
+  readonly #host: Host
+  readonly #connections: Connections
+  #slow: { setup: Setup; permissions: Permissions } | undefined
+  #refreshing: Promise<unknown> = Promise.resolve()
+
+  constructor(services: Services, host: Host, connections: Connections) {
+    this.#services = services
+    this.#host = host
+    this.#connections = connections
+    services.permissions.on('changed', () => {
+      if (this.#slow) void this.refresh()
+    })
+  }
+
+  refresh(): Promise<void> {
+    const refreshed = this.#refreshing.then(async () => {
+      const { sandbox, permissions, feed } = this.#services
+      const { desktop, keys, environment } = this.#host
+      const setup: Setup = {
+        host: desktop ? 'desktop' : 'browser',
+        keyStorage: keys.storage,
+        openAiKeyInEnvironment: Boolean(environment[openai.envKey]),
+        suggestedModels: openai.models,
+        sandbox: await sandbox.status(),
+        ...this.#connections.status(),
+      }
+      this.#slow = { setup, permissions: await permissions.listing() }
+      feed.app({ type: 'app/changed', changes: this.#slow })
+    })
+    this.#refreshing = refreshed.catch(() => {})
+    return refreshed
+  }
+
+  /** Resolves once every change so far has been published. */
+  async settled(): Promise<void> {
+    await this.#refreshing
+  }
+
+  /** Call `refresh` first. */
+  snapshot(): AppState {
+    if (!this.#slow) throw new Error('the overview was never refreshed')
+    const { store } = this.#services
+    const projects = store.projects.all()
+    const approvals = this.#services.approvals.list()
+    const listed = [
+      ...projects.flatMap(({ id }) => store.threads.page(id)),
+      ...approvals.map(({ threadId }) => store.threads.get(threadId)),
+    ]
+    const threads = [...new Map(listed.map((thread) => [thread.id, thread])).values()].toSorted(
+      (a, b) => b.updatedAt - a.updatedAt,
+    )
+    return { ...this.#slow, projects, threads, approvals }
+  }
+}

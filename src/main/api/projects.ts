@@ -1,0 +1,47 @@
+import path from 'node:path'
+import type { Mode } from '../../shared/access.ts'
+import { newId, ProjectId } from '../../shared/ids.ts'
+import type { Result } from '../../shared/methods.ts'
+import type { Project, Thread } from '../../shared/threads.ts'
+import type { Engine } from './engine.ts'
+
+/** The folder's project, which is recorded if it is new. That alone grants nothing. */
+export function projectAt(
+  { store, feed }: Engine,
+  folder: string,
+  changes: Partial<Pick<Project, 'mode' | 'scripted'>> = {},
+): Project {
+  return store.transaction(() => {
+    const known = store.projects.at(folder) ?? {
+      id: newId(ProjectId),
+      path: folder,
+      name: path.basename(folder),
+      mode: 'auto',
+      scripted: false,
+    }
+    const project: Project = { ...known, ...changes }
+    store.projects.save(project)
+    feed.app({ type: 'app/changed', changes: { projects: store.projects.all() } })
+    return project
+  })
+}
+
+export async function openProject(engine: Engine, folder: string, mode: Mode, scripted?: true): Promise<Thread> {
+  const { permissions, threads, store } = engine
+  permissions.checkGrantable(folder)
+  const project = store.transaction(() => {
+    const opened = projectAt(engine, folder, { mode, ...(scripted && { scripted }) })
+    permissions.grant({ projectId: opened.id, threadId: null }, folder, mode === 'read-only' ? 'read' : 'write')
+    return opened
+  })
+  // Opening it again can narrow the grant.
+  await Promise.all([threads.enforceGrants(), engine.overview.settled()])
+  const unused = store.threads.page(project.id).find(({ state }) => state === 'new')
+  return unused ? engine.feed.updateThread(unused.id, { mode, updatedAt: Date.now() }) : threads.create(project)
+}
+
+export async function openSample(engine: Engine): Promise<Result<'project/openSample'>> {
+  const { createSampleProject, SAMPLE_TASK } = await import('../sample/project.ts')
+  const folder = await createSampleProject(engine.home.file('samples'))
+  return { thread: await openProject(engine, folder, 'auto', true), task: SAMPLE_TASK }
+}

@@ -1,0 +1,95 @@
+import type { Frame, ThreadEvent, Topic } from '../../shared/events.ts'
+import type { ThreadId } from '../../shared/ids.ts'
+import type { Terminal } from '../sandbox/terminal.ts'
+import { recover } from '../threads/recovery.ts'
+import type { Engine } from './engine.ts'
+
+export type Event = Frame['event']
+
+export interface Source {
+  /** The events that bring a client up to this instant. */
+  snapshot(): Event[]
+  /** Returns the function that stops listening. */
+  listen(send: (event: Event) => void): () => void
+}
+
+const TERMINAL_BATCH_MS = 8
+
+function appSource({ feed, overview }: Engine): Source {
+  return {
+    snapshot: () => [{ type: 'app/snapshot', state: overview.snapshot() }],
+    listen(send) {
+      feed.on('app', send)
+      return () => feed.off('app', send)
+    },
+  }
+}
+
+function threadSource({ feed, timeline, sandbox }: Engine, threadId: ThreadId): Source {
+  return {
+    snapshot: () => [
+      {
+        type: 'thread/snapshot',
+        state: { ...timeline.page(threadId), terminals: sandbox.terminals.listedIn(threadId) },
+      },
+    ],
+    listen(send) {
+      const listener = (id: ThreadId, event: ThreadEvent): void => {
+        if (id === threadId) send(event)
+      }
+      feed.on('thread', listener)
+      return () => feed.off('thread', listener)
+    },
+  }
+}
+
+function terminalSource(terminal: Terminal): Source {
+  let pending = ''
+  return {
+    snapshot() {
+      pending = ''
+      const exit: Event[] = terminal.exitCode === null ? [] : [{ type: 'terminal/exit', exitCode: terminal.exitCode }]
+      return [{ type: 'terminal/snapshot', data: terminal.scrollback }, ...exit]
+    },
+    listen(send) {
+      let timer: NodeJS.Timeout | undefined
+      const flush = (): void => {
+        clearTimeout(timer)
+        timer = undefined
+        const data = pending
+        pending = ''
+        if (data) send({ type: 'terminal/data', data })
+      }
+      const onData = (data: string): void => {
+        pending += data
+        timer ??= setTimeout(flush, TERMINAL_BATCH_MS)
+      }
+      const onExit = (exitCode: number): void => {
+        flush()
+        send({ type: 'terminal/exit', exitCode })
+      }
+      terminal.on('data', onData).on('exit', onExit)
+      return () => {
+        clearTimeout(timer)
+        terminal.off('data', onData).off('exit', onExit)
+      }
+    },
+  }
+}
+
+export async function sourceFor(engine: Engine, topic: Topic): Promise<Source> {
+  switch (topic.kind) {
+    case 'app':
+      recover(engine)
+      await engine.overview.refresh()
+      return appSource(engine)
+    case 'thread': {
+      recover(engine)
+      // Another process may have moved the thread on.
+      engine.feed.app({ type: 'thread/changed', thread: engine.store.threads.get(topic.threadId) })
+      return threadSource(engine, topic.threadId)
+    }
+    case 'terminal':
+      return terminalSource(engine.sandbox.terminals.get(topic.terminalId))
+  }
+}

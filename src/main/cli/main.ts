@@ -1,0 +1,98 @@
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander'
+import manifest from '../../../package.json' with { type: 'json' }
+import { messageOf, Refusal } from '../../shared/errors.ts'
+import { BaseUrl } from '../config/config-file.ts'
+import { describeIssues } from '../config/text.ts'
+import { exec, SANDBOX_MODES, type ExecOptions } from './exec.ts'
+import { UsageError } from './headless.ts'
+
+const wholeNumber =
+  (least: number, most: number) =>
+  (text: string): number => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text)
+    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`)
+  }
+
+function baseUrl(text: string): string {
+  const url = BaseUrl.safeParse(text)
+  if (!url.success) throw new InvalidArgumentError(`It ${describeIssues(url.error)}.`)
+  return url.data
+}
+
+const serve = async (port: number): Promise<number> => (await import('./serve.ts')).serve(port)
+
+async function openDesktop(): Promise<number> {
+  const outcome = await (await import('./electron.ts')).runDesktop([])
+  if ('exitCode' in outcome) return outcome.exitCode
+  console.error(`The desktop window cannot open. ${outcome.problem}\nServing the same window to your browser instead.`)
+  return serve(0)
+}
+
+const exitWith = async (status: Promise<number>): Promise<void> => void (process.exitCode = await status)
+
+const program = new Command('warrant')
+  .description('A coding agent that touches only what you granted. Without a command, opens the desktop app.')
+  .version(manifest.version)
+  .exitOverride()
+  .action(() => exitWith(openDesktop()))
+
+const execCommand = program
+  .command('exec')
+  .description('run one turn without a window')
+  .argument('[prompt]', 'the task; read from standard input when left out or "-"')
+  .option('--json', 'print one event a line')
+  .option('-C, --cd <dir>', 'work in this folder')
+  .option(
+    '--add-dir <dir>',
+    'also grant this folder, to read and write (repeatable)',
+    (dir, dirs: string[] | undefined) => [...(dirs ?? []), dir],
+  )
+  .option('-m, --model <name>', 'the model')
+  .option('--base-url <url>', "the model server's address, as its SDK expects it", baseUrl)
+  .addOption(new Option('--api <api>', "the server's wire format").choices(['responses']))
+  .addOption(
+    new Option('-s, --sandbox <mode>', 'what commands may do (default: workspace-write)').choices(
+      Object.keys(SANDBOX_MODES),
+    ),
+  )
+  .option('-o, --output-last-message <file>', 'also write the answer to this file')
+  .option('--max-steps <n>', 'pause after this many requests to the model', wholeNumber(1, 1_000_000))
+  .option('--skip-git-repo-check', 'accepted for Codex scripts: Warrant needs no repository')
+  .action((prompt: string | undefined, options: ExecOptions) => exitWith(exec({ prompt }, options)))
+
+execCommand
+  .command('resume')
+  .description('run a turn in an earlier thread; without a prompt, continue its unfinished turn')
+  .argument('[thread]', "the thread's id")
+  .argument('[prompt]', 'the next message')
+  .option('--last', "this folder's latest thread")
+  .action((first: string | undefined, second: string | undefined, { last }: { last?: true }) => {
+    const resume = last ?? first
+    if (!resume || (last && second !== undefined)) throw new UsageError("Give either a thread's id or --last.")
+    return exitWith(exec({ resume, prompt: last ? first : second }, execCommand.opts<ExecOptions>()))
+  })
+
+program
+  .command('serve')
+  .description('serve the window to a browser on this machine')
+  .option('--port <n>', 'the loopback port; 0 picks a free one', wholeNumber(0, 65_535), 0)
+  .action(({ port }: { port: number }) => exitWith(serve(port)))
+
+program
+  .command('doctor')
+  .description('check the sandbox and the configuration')
+  .action(async () => exitWith((await import('./doctor.ts')).doctor()))
+
+// A reader that leaves early, as `head` does, must not cut a turn off in the middle.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {})
+
+try {
+  await program.parseAsync()
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : 2
+  } else {
+    console.error(error instanceof Refusal || error instanceof UsageError ? `error: ${messageOf(error)}` : error)
+    process.exitCode = error instanceof UsageError ? 2 : 1
+  }
+}

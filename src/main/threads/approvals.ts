@@ -1,0 +1,118 @@
+import type { ApprovalRequest, Decision, PendingApproval, Scope } from '../../shared/access.ts'
+import { Refusal } from '../../shared/errors.ts'
+import type { ItemId, ProjectId } from '../../shared/ids.ts'
+import type { BodyOf } from '../../shared/items.ts'
+import type { Approver } from '../access/gate.ts'
+import type { Holder, Permissions } from '../access/permissions.ts'
+import type { Records } from './recorder.ts'
+import type { Place } from './timeline.ts'
+
+interface Waiting extends PendingApproval {
+  projectId: ProjectId
+  settle(decision: Decision): void
+}
+
+function scopesOf(request: ApprovalRequest): Scope[] {
+  switch (request.kind) {
+    case 'command':
+      return request.proposedRules.length > 0 ? ['once', 'thread', 'always'] : ['once']
+    case 'host':
+      return ['once', 'thread', 'always']
+    case 'folder':
+      return ['thread', 'always']
+    case 'input':
+    case 'patch':
+      return ['once']
+  }
+}
+
+/** The questions that wait for the user. They live here, so a reloaded window finds them again. */
+export class Approvals {
+  /** False in a headless run, where the answer is always no. */
+  readonly attended: boolean
+  readonly #records: Records
+  readonly #permissions: Permissions
+  readonly #waiting = new Map<ItemId, Waiting>()
+
+  constructor(records: Records, permissions: Permissions, attended: boolean) {
+    this.#records = records
+    this.#permissions = permissions
+    this.attended = attended
+  }
+
+  list(): PendingApproval[] {
+    return [...this.#waiting.values()].map(({ itemId, threadId, request }) => ({ itemId, threadId, request }))
+  }
+
+  #publish(): void {
+    this.#records.feed.app({ type: 'app/changed', changes: { approvals: this.list() } })
+  }
+
+  approverFor(projectId: ProjectId, place: Place): Approver {
+    const keep = (body: Omit<BodyOf<'approval'>, 'type'>): void =>
+      void this.#records.timeline.add(place, { type: 'approval', ...body })
+    return {
+      decidedByRule: (request, decision) => keep({ request, decision, decidedBy: 'rule' }),
+      ask: async (request, signal) => {
+        signal.throwIfAborted()
+        if (this.attended) return this.#ask(projectId, place, request, signal)
+        keep({ request, decision: { verdict: 'deny', message: '' }, decidedBy: 'nobody' })
+        return null
+      },
+    }
+  }
+
+  async #ask(projectId: ProjectId, place: Place, request: ApprovalRequest, signal: AbortSignal): Promise<Decision> {
+    const item = this.#records.timeline.start<BodyOf<'approval'>>(place, {
+      type: 'approval',
+      request,
+      decision: null,
+      decidedBy: null,
+    })
+    const { promise, resolve, reject } = Promise.withResolvers<Decision>()
+    const withdraw = (): void => reject(signal.reason)
+    signal.addEventListener('abort', withdraw)
+    this.#waiting.set(item.id, { itemId: item.id, threadId: place.threadId, projectId, request, settle: resolve })
+    this.#publish()
+    try {
+      const decision = await promise
+      item.finish('completed', { decision, decidedBy: 'user' })
+      return decision
+    } finally {
+      signal.removeEventListener('abort', withdraw)
+      this.#waiting.delete(item.id)
+      this.#publish()
+      item.finish('interrupted')
+    }
+  }
+
+  async #remember(request: ApprovalRequest, holder: Holder, prefixes: string[]): Promise<void> {
+    if (request.kind === 'folder') this.#permissions.widen(holder, request)
+    if (request.kind === 'host') this.#permissions.allowHost(holder, request)
+    if (request.kind !== 'command') return
+    if (prefixes.length === 0) throw new Refusal('Give at least one rule to remember.')
+    const effect = request.sandboxed ? 'allow' : 'allow-outside'
+    await this.#permissions.addRules(
+      holder,
+      prefixes.map((prefix) => ({ effect, prefix })),
+    )
+  }
+
+  /** When this throws, the question is still open. */
+  async decide(itemId: ItemId, decision: Decision): Promise<void> {
+    const waiting = this.#waiting.get(itemId)
+    if (!waiting) throw new Refusal('That question is no longer open.')
+    if (decision.verdict === 'allow') {
+      const { request, projectId, threadId } = waiting
+      if (!scopesOf(request).includes(decision.scope))
+        throw new Refusal(`This can be allowed only: ${scopesOf(request).join(', ')}.`)
+      if (decision.scope !== 'once')
+        await this.#remember(
+          request,
+          { projectId, threadId: decision.scope === 'thread' ? threadId : null },
+          decision.rules,
+        )
+    }
+    waiting.settle(decision)
+  }
+}

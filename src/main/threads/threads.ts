@@ -1,0 +1,129 @@
+import { setMaxListeners } from 'node:events'
+import type { Mode } from '../../shared/access.ts'
+import { Refusal } from '../../shared/errors.ts'
+import { newId, ThreadId } from '../../shared/ids.ts'
+import { formatSize, limits } from '../../shared/limits.ts'
+import type { Project, Thread, Turn } from '../../shared/threads.ts'
+import type { Host } from '../access/permissions.ts'
+import { covers } from '../sandbox/policy.ts'
+import { recover } from './recovery.ts'
+import { BUSY, Halt, prepareTurn, type TurnRequest } from './turn.ts'
+import { Workbench, type Services } from './workbench.ts'
+
+/** Finds the model and settings for a turn, or throws a Refusal that says what is missing. */
+export type Equip = (project: Project, thread: Thread) => Promise<Omit<TurnRequest, 'text' | 'signal'>>
+
+interface Running {
+  controller: AbortController
+  over: Promise<unknown>
+}
+
+function checkMessage(text: string): string {
+  if (text.trim() === '') throw new Refusal('The message is empty.')
+  if (Buffer.byteLength(text) > limits.message) {
+    throw new Refusal(
+      `The message is longer than ${formatSize(limits.message)}. Put the text in a file and name the file.`,
+    )
+  }
+  return text.toWellFormed()
+}
+
+/** Starts and stops turns. Each thread runs at most one, and none waits for another's. */
+export class Threads {
+  readonly #services: Services
+  readonly #equip: Equip
+  readonly #benches = new Map<ThreadId, Workbench>()
+  readonly #running = new Map<ThreadId, Running>()
+  #closing = false
+
+  constructor(services: Services, equip: Equip) {
+    this.#services = services
+    this.#equip = equip
+  }
+
+  create(project: Project, cwd = project.path, mode = project.mode): Thread {
+    const id = newId(ThreadId)
+    const thread: Thread = {
+      id,
+      projectId: project.id,
+      title: 'New thread',
+      cwd,
+      mode,
+      state: 'new',
+      progress: null,
+      updatedAt: Date.now(),
+    }
+    this.#services.store.threads.save(thread)
+    this.#services.feed.app({ type: 'thread/changed', thread })
+    return thread
+  }
+
+  bench(id: ThreadId): Workbench {
+    const bench = this.#benches.get(id) ?? new Workbench(this.#services, this.#services.store.threads.get(id))
+    this.#benches.set(id, bench)
+    return bench
+  }
+
+  /** Returns once the message is stored. */
+  async start(id: ThreadId, message: string | null): Promise<{ ended: Promise<Turn> }> {
+    const text = message === null ? null : checkMessage(message)
+    if (this.#closing) throw new Refusal('Warrant is closing.')
+    if (this.#running.has(id)) throw new Refusal(BUSY)
+    recover(this.#services)
+    const bench = this.bench(id)
+    const controller = new AbortController()
+    // Each command of the turn listens for as long as it lives.
+    setMaxListeners(0, controller.signal)
+
+    const { thread } = bench
+    const prepared = this.#equip(this.#services.store.projects.get(thread.projectId), thread).then((equipment) =>
+      prepareTurn(this.#services, bench, { ...equipment, text, signal: controller.signal }),
+    )
+    const ended = bench.commands
+      .keepingSandbox(() => prepared.then((run) => run()))
+      .finally(() => this.#running.delete(id))
+    this.#running.set(id, { controller, over: ended.catch(() => {}) })
+    await prepared
+    return { ended }
+  }
+
+  async stop(id: ThreadId, status: Halt['status'] = 'stopped'): Promise<void> {
+    const running = this.#running.get(id)
+    if (!running && this.#services.store.threads.get(id).state === 'running') {
+      recover(this.#services)
+      if (this.#services.store.threads.get(id).state === 'running')
+        throw new Refusal('Another Warrant process is running this turn. Stop it there.')
+    }
+    running?.controller.abort(new Halt(status))
+    await running?.over
+  }
+
+  async setMode(id: ThreadId, mode: Mode): Promise<void> {
+    const was = this.#services.store.threads.get(id).mode
+    this.#services.feed.updateThread(id, { mode })
+    const commands = this.#benches.get(id)?.commands
+    const confines = mode !== was && (was === 'full-access' || mode === 'read-only')
+    const outside = confines ? (commands?.live.filter(({ facts }) => !facts.policy) ?? []) : []
+    await Promise.all([commands?.enforceGrants(), ...outside.map((command) => command.kill('revoked'))])
+  }
+
+  /** Ends whatever is using access that is no longer granted. */
+  async enforceGrants(): Promise<void> {
+    const enforce = async ({ thread, commands }: Workbench): Promise<void> => {
+      await commands.enforceGrants()
+      if (covers(this.#services.permissions.grantsOf(thread), { path: thread.cwd, access: 'read' })) return
+      await Promise.all([commands.close(), this.#running.has(thread.id) && this.stop(thread.id)])
+    }
+    await Promise.all([...this.#benches.values()].map(enforce))
+  }
+
+  async disconnect(revoked: Host): Promise<void> {
+    await Promise.all([...this.#benches.values()].map((bench) => bench.disconnect(revoked)))
+  }
+
+  async close(): Promise<void> {
+    this.#closing = true
+    await Promise.all([...this.#running.keys()].map((id) => this.stop(id, 'interrupted')))
+    await Promise.all([...this.#benches.values()].map((bench) => bench.close()))
+  }
+}

@@ -1,0 +1,115 @@
+import type { ItemPage } from '../../shared/events.ts'
+import { ItemId, newId, type ThreadId, type TurnId } from '../../shared/ids.ts'
+import type { Item, ItemBody, ItemStatus } from '../../shared/items.ts'
+import { limits } from '../../shared/limits.ts'
+import { tailOf, withDelta } from '../../shared/reducers.ts'
+import type { Store } from '../store/store.ts'
+import type { LiveItem } from '../tools/tool.ts'
+import type { Feed } from './feed.ts'
+
+const PUBLISH_MS = 40
+const SAVE_MS = 1000
+
+export interface Place {
+  threadId: ThreadId
+  turnId: TurnId
+  /** The history entry of the tool call that the item shows. */
+  call?: number
+}
+
+interface Streaming {
+  threadId: ThreadId
+  item: Item
+  /** Text that subscribers have not had yet. */
+  pending: string
+}
+
+/** A thread's items. Text streams to subscribers in batches, and to the item's one row about once a second. */
+export class Timeline {
+  readonly #store: Store
+  readonly #feed: Feed
+  readonly #streaming = new Map<ItemId, Streaming>()
+  readonly #unsaved = new Set<Streaming>()
+  #publishing: NodeJS.Timeout | undefined
+  #saving: NodeJS.Timeout | undefined
+
+  constructor(store: Store, feed: Feed) {
+    this.#store = store
+    this.#feed = feed
+  }
+
+  add({ threadId, turnId, call }: Place, body: ItemBody, status: ItemStatus = 'completed'): Item {
+    const item = this.#store.items.add(threadId, { id: newId(ItemId), turnId, status, body }, call ?? null)
+    this.#feed.thread(threadId, { type: 'item/changed', item })
+    return item
+  }
+
+  save(threadId: ThreadId, item: Item): void {
+    this.#store.items.save(item)
+    this.#feed.thread(threadId, { type: 'item/changed', item })
+  }
+
+  start<Body extends ItemBody>(place: Place, body: Body): LiveItem<Body> & { id: ItemId } {
+    const live: Streaming = { threadId: place.threadId, item: this.add(place, body, 'in_progress'), pending: '' }
+    const { id, position } = live.item
+    this.#streaming.set(id, live)
+    return {
+      id,
+      position,
+      append: (text) => {
+        if (!this.#streaming.has(id)) return
+        live.pending += text
+        // One character more than is shown, so that the reducer sees that there was a cut.
+        if (body.type === 'command_execution') live.pending = tailOf(live.pending, limits.shownOutputChars + 2)
+        this.#publishing ??= setTimeout(() => this.#publish(), PUBLISH_MS)
+      },
+      finish: (status, changes) => {
+        if (!this.#streaming.delete(id)) return
+        this.#unsaved.delete(live)
+        this.save(place.threadId, {
+          ...live.item,
+          status,
+          body: Object.assign({}, withDelta(live.item.body, live.pending), changes),
+        })
+      },
+    }
+  }
+
+  #publish(): void {
+    this.#publishing = undefined
+    for (const live of this.#streaming.values()) {
+      const text = live.pending
+      if (text === '') continue
+      live.item = { ...live.item, body: withDelta(live.item.body, text) }
+      live.pending = ''
+      this.#unsaved.add(live)
+      this.#saving ??= setTimeout(() => this.#saveProgress(), SAVE_MS)
+      this.#feed.thread(live.threadId, { type: 'item/delta', itemId: live.item.id, text })
+    }
+  }
+
+  #saveProgress(): void {
+    this.#saving = undefined
+    try {
+      this.#store.transaction(() => this.#unsaved.forEach(({ item }) => this.#store.items.save(item)))
+      this.#unsaved.clear()
+    } catch {
+      // The same fault meets the item's last write, and fails the turn there.
+    }
+  }
+
+  /** The items before a position, or the latest, with the text that subscribers have had so far. */
+  page(threadId: ThreadId, before?: number): ItemPage {
+    const found = this.#store.items.before(threadId, before ?? Number.MAX_SAFE_INTEGER, limits.itemsPerPage + 1)
+    const hasEarlier = found.length > limits.itemsPerPage
+    const items = found.slice(-limits.itemsPerPage).map((item) => this.#streaming.get(item.id)?.item ?? item)
+    const first = hasEarlier ? (items[0]?.turnId ?? null) : null
+    const last = before === undefined ? null : (items.at(-1)?.turnId ?? null)
+    return { items, hasEarlier, turns: this.#store.turns.between(threadId, first, last) }
+  }
+
+  close(): void {
+    clearTimeout(this.#publishing)
+    clearTimeout(this.#saving)
+  }
+}

@@ -1,0 +1,127 @@
+import { writeFile } from 'node:fs/promises'
+import path from 'node:path'
+import { Refusal } from '../../shared/errors.ts'
+import type { TerminalId, ThreadId, TurnId } from '../../shared/ids.ts'
+import type { Thread } from '../../shared/threads.ts'
+import { Gate, type Approver } from '../access/gate.ts'
+import { HostGate } from '../access/host-gate.ts'
+import { sameHost, type Host, type Permissions } from '../access/permissions.ts'
+import { Commands } from '../sandbox/commands.ts'
+import { gitLayoutOf } from '../sandbox/git-guards.ts'
+import { isInside } from '../sandbox/paths.ts'
+import { forwardPort } from '../sandbox/port-forward.ts'
+import type { Sandbox } from '../sandbox/sandbox.ts'
+import { auditGit } from '../workspace/git-audit.ts'
+import type { Approvals } from './approvals.ts'
+import type { Records } from './recorder.ts'
+
+export interface Services extends Records {
+  permissions: Permissions
+  approvals: Approvals
+  sandbox: Sandbox
+  /** The variables that hold a model's key. */
+  keyNames: () => string[]
+}
+
+/** What one thread has running in this process. It outlasts a turn, as a dev server does. */
+export class Workbench {
+  readonly commands: Commands
+  readonly #services: Services
+  readonly #threadId: ThreadId
+  readonly #hosts: HostGate
+  readonly #forwards = new Map<string, Promise<number>>()
+  /** Questions and warnings go to the latest turn, also when an earlier one started the command. */
+  #turnId: TurnId | null = null
+  #afterwards: Promise<unknown> = Promise.resolve()
+
+  constructor(services: Services, { id, projectId }: Thread) {
+    const { permissions, sandbox, keyNames } = services
+    this.#services = services
+    this.#threadId = id
+    this.#hosts = new HostGate(permissions, () => this.thread)
+    this.commands = new Commands(sandbox, {
+      threadId: id,
+      cache: sandbox.home.cache(projectId),
+      grants: () => permissions.grantsOf(this.thread),
+      untrusted: () => permissions.writable(),
+      keyNames,
+      authorize: async (target, command) =>
+        this.#turnId !== null && this.#hosts.admit(target, command, this.#approver(this.#turnId)),
+    })
+  }
+
+  get thread(): Thread {
+    return this.#services.store.threads.get(this.#threadId)
+  }
+
+  #approver(turnId: TurnId): Approver {
+    return this.#services.approvals.approverFor(this.thread.projectId, { threadId: this.#threadId, turnId })
+  }
+
+  gateFor(turnId: TurnId, signal: AbortSignal): Gate {
+    const { permissions, sandbox } = this.#services
+    const approver = this.#approver(turnId)
+    return new Gate({
+      thread: () => this.thread,
+      permissions,
+      home: sandbox.home,
+      sandboxStatus: () => sandbox.status(),
+      approver,
+      signal,
+    })
+  }
+
+  /** Notes how git's files stand as a turn begins. The returned function warns of what was planted since. */
+  async beginTurn(turnId: TurnId): Promise<() => Promise<void>> {
+    this.#turnId = turnId
+    const { permissions, sandbox, timeline } = this.#services
+    const writable = (): string[] =>
+      permissions
+        .grantsOf(this.thread)
+        .filter(({ access }) => access === 'write')
+        .map((grant) => grant.path)
+    const layouts = writable().map((folder) => gitLayoutOf(folder, writable()))
+    const guarded = layouts
+      .flatMap(({ guards }) => guards)
+      .filter(({ kind }) => kind === 'read-only' || kind === 'absent')
+    const marker = path.join(sandbox.runtime.folder, `${turnId}.start`)
+    const before = this.commands.started
+    const leftRunning = this.commands.live.length > 0
+    await writeFile(marker, turnId)
+    return async () => {
+      if (this.commands.started === before && !leftRunning) return
+      const folders = [...new Set([...writable(), ...layouts.flatMap(({ shared }) => shared ?? [])])]
+      const dangers = await auditGit(marker, folders, (file) => guarded.some((guard) => isInside(guard.path, file)))
+      if (dangers.length === 0) return
+      const text = `Look at this before you run git here yourself, since it can make git run a program: ${dangers.slice(0, 10).join('; ')}.`
+      timeline.add({ threadId: this.#threadId, turnId }, { type: 'notice', level: 'warning', text })
+    }
+  }
+
+  /** Lets work go on after its turn has ended, and has closing wait for it. */
+  later(work: Promise<void> | undefined): void {
+    this.#afterwards = Promise.allSettled([this.#afterwards, work])
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.commands.close(), this.#afterwards])
+  }
+
+  async disconnect(revoked: Host): Promise<void> {
+    await this.commands.confinement.disconnect((target) => sameHost(target, revoked) && !this.#hosts.allows(target))
+  }
+
+  /** Returns the address at which this machine's browser reaches a command's port. */
+  async expose(terminalId: TerminalId, port: number): Promise<string> {
+    const command = this.commands.live.find(({ terminal }) => terminal.id === terminalId)
+    if (!command?.terminal.ports.includes(port)) throw new Refusal(`That command is not listening on port ${port}.`)
+    const connect = command.facts.policy && (await this.commands.confinement.connector())
+    if (!connect) return `http://localhost:${port}/`
+
+    const key = `${terminalId} ${port}`
+    const forward = this.#forwards.get(key) ?? forwardPort(port, connect, command.gone)
+    this.#forwards.set(key, forward)
+    command.gone.addEventListener('abort', () => this.#forwards.delete(key))
+    return `http://127.0.0.1:${await forward}/`
+  }
+}
