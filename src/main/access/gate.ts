@@ -33,6 +33,7 @@ export interface GateOptions {
 /** Every tool call passes here before it touches anything. A method returns when it may go on, and throws when not. */
 export class Gate {
   readonly #options: GateOptions
+  #lastRuling: Promise<unknown> = Promise.resolve()
 
   constructor(options: GateOptions) {
     this.#options = options
@@ -109,9 +110,14 @@ export class Gate {
 
   /** Returns the real working folder, and where the command is to run. */
   async command(asked: WantedCommand): Promise<{ cwd: string; sandboxed: boolean }> {
-    const cwd = await this.read(asked.cwd)
-    if (!(await isFolder(cwd))) throw new Refusal(`the working folder ${cwd} does not exist.`)
-    const ruling = await this.#rule({ ...asked, cwd })
+    // Rulings take turns, so that questions come in the order of the model's calls.
+    const ruled = this.#lastRuling.then(async () => {
+      const cwd = await this.read(asked.cwd)
+      if (!(await isFolder(cwd))) throw new Refusal(`the working folder ${cwd} does not exist.`)
+      return { cwd, ruling: await this.#rule({ ...asked, cwd }) }
+    })
+    this.#lastRuling = ruled.catch(() => {})
+    const { cwd, ruling } = await ruled
     if (!('question' in ruling)) return { cwd, sandboxed: ruling.action !== 'run' || ruling.sandboxed }
     if (ruling.action === 'ask') {
       await this.#ask(ruling.question)

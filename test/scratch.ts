@@ -1,0 +1,55 @@
+import { execFileSync } from 'node:child_process'
+import fs from 'node:fs'
+import os from 'node:os'
+import path from 'node:path'
+import { onTestFinished } from 'vitest'
+
+/** A home folder with one git project in it, removed when the test ends. */
+export function scratch() {
+  // Away from /tmp where possible, since the sandbox has its own.
+  const root = fs.realpathSync(
+    fs.mkdtempSync(path.join(fs.existsSync('/var/tmp') ? '/var/tmp' : os.tmpdir(), 'warrant-test-')),
+  )
+  onTestFinished(() => fs.rmSync(root, { recursive: true, force: true, maxRetries: 5 }))
+  const home = path.join(root, 'home')
+  const project = path.join(home, 'code', 'project')
+  const env: Record<string, string> = {
+    PATH: `${path.dirname(process.execPath)}:/usr/local/bin:/usr/bin:/bin`,
+    HOME: home,
+    SHELL: '/bin/bash',
+    LANG: 'C.UTF-8',
+    WARRANT_HOME: path.join(home, '.warrant'),
+  }
+
+  /** Names are relative to the project; `~/` is the home folder. */
+  const at = (name: string) => path.resolve(project, name.replace(/^~/, home))
+  const files = {
+    at,
+    exists: (name: string) => fs.existsSync(at(name)),
+    read: (name: string) => fs.readFileSync(at(name), 'utf8'),
+    write(name: string, content: string | Uint8Array, mode?: number) {
+      fs.mkdirSync(path.dirname(at(name)), { recursive: true })
+      fs.writeFileSync(at(name), content, { mode })
+    },
+    /** Runs a command as the user would, outside any sandbox. */
+    sh: (command: string) =>
+      execFileSync('bash', ['-c', command], { cwd: project, env, encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe'] }),
+  }
+  files.write('~/.gitconfig', '[user]\nname = Test\nemail = test@example.invalid\n')
+  files.write('README.md', 'A project.\n')
+  files.sh('git init -q -b main . && git add . && git commit -qm first')
+
+  /** The ids of the processes that work in these folders. */
+  const processes = () =>
+    fs.readdirSync('/proc').filter((pid) => {
+      try {
+        return /^\d+$/.test(pid) && fs.readlinkSync(`/proc/${pid}/cwd`).startsWith(root)
+      } catch {
+        return false
+      }
+    })
+
+  return { root, home, project, env, processes, ...files }
+}
+
+export type Scratch = ReturnType<typeof scratch>
