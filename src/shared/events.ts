@@ -3,7 +3,7 @@ import { AllowedHost, Grant, PendingApproval, ProjectRules, Rule } from './acces
 import { ItemId, TerminalId, ThreadId } from './ids.ts'
 import { Item } from './items.ts'
 import { Setup } from './setup.ts'
-import { Project, Terminal, Thread, Turn } from './threads.ts'
+import { Project, QueuedMessage, Terminal, Thread, Turn } from './threads.ts'
 
 export const Permissions = z.object({
   grants: z.array(Grant),
@@ -26,7 +26,7 @@ export type AppState = z.infer<typeof AppState>
 export const ItemPage = z.object({ items: z.array(Item), turns: z.array(Turn), hasEarlier: z.boolean() })
 export type ItemPage = z.infer<typeof ItemPage>
 
-export const ThreadState = ItemPage.extend({ terminals: z.array(Terminal) })
+export const ThreadState = ItemPage.extend({ terminals: z.array(Terminal), queue: z.array(QueuedMessage) })
 export type ThreadState = z.infer<typeof ThreadState>
 
 export const AppEvent = z.discriminatedUnion('type', [
@@ -42,6 +42,7 @@ export const ThreadEvent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('item/changed'), item: Item }),
   /** More text for a message, reasoning summary or command's output. */
   z.object({ type: z.literal('item/delta'), itemId: ItemId, text: z.string() }),
+  z.object({ type: z.literal('queue/changed'), queue: z.array(QueuedMessage) }),
   z.object({ type: z.literal('terminals/changed'), terminals: z.array(Terminal) }),
 ])
 export type ThreadEvent = z.infer<typeof ThreadEvent>

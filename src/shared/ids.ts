@@ -10,6 +10,7 @@ export const TerminalId = id.brand('TerminalId')
 export const GrantId = id.brand('GrantId')
 export const RuleId = id.brand('RuleId')
 export const HostId = id.brand('HostId')
+export const QueuedId = id.brand('QueuedId')
 export const ChoiceId = id.brand('ChoiceId')
 
 export type ProjectId = z.infer<typeof ProjectId>
@@ -20,6 +21,7 @@ export type TerminalId = z.infer<typeof TerminalId>
 export type GrantId = z.infer<typeof GrantId>
 export type RuleId = z.infer<typeof RuleId>
 export type HostId = z.infer<typeof HostId>
+export type QueuedId = z.infer<typeof QueuedId>
 export type ChoiceId = z.infer<typeof ChoiceId>
 
 export function newId<Kind extends z.ZodType>(kind: Kind): z.infer<Kind> {

@@ -38,6 +38,10 @@ export const ItemBody = z.discriminatedUnion('type', [
     /** `nobody`: a headless run, where the answer is always no. */
     decidedBy: z.enum(['user', 'rule', 'nobody']).nullable(),
   }),
+  /** In progress while Warrant waits, until the time `at`, to send a failed request again. */
+  z.object({ type: z.literal('retry'), cause: z.string(), attempt: z.int(), of: z.int(), at: z.number() }),
+  /** From here on the model has this summary in place of what came before. The window keeps showing everything. */
+  z.object({ type: z.literal('compaction'), summary: z.string() }),
   /** A call that was malformed or refused, so that nothing ran. */
   z.object({ type: z.literal('tool_error'), tool: z.string(), message: z.string() }),
   z.object({ type: z.literal('notice'), level: z.enum(['info', 'warning']), text: z.string() }),

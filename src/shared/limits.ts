@@ -17,6 +17,8 @@ export const limits = {
   shownDiffChars: 256 * KB,
   scrollbackChars: 256 * KB,
   itemsPerPage: 100,
+  stepsPerPage: 200,
+  queuedMessages: 50,
   threadsPerPage: 50,
 } as const
 

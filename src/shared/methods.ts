@@ -1,10 +1,12 @@
 import * as z from 'zod'
 import { Access, Decision, Mode, RuleEffect } from './access.ts'
+import { Step, StepContext } from './context.ts'
 import { ItemPage, Topic } from './events.ts'
-import { ChoiceId, GrantId, HostId, ItemId, ProjectId, RuleId, TerminalId, ThreadId } from './ids.ts'
+import { ChoiceId, GrantId, HostId, ItemId, ProjectId, QueuedId, RuleId, TerminalId, ThreadId } from './ids.ts'
 import { limits } from './limits.ts'
+import { ModelChoice, ModelFacts, ProviderDraft } from './models.ts'
 import { FolderChoice } from './setup.ts'
-import { Thread } from './threads.ts'
+import { QueuedMessage, Thread } from './threads.ts'
 
 const method = <Shape extends z.ZodRawShape, Result extends z.ZodType>(params: Shape, result: Result) => ({
   params: z.strictObject(params),
@@ -16,8 +18,7 @@ const subscription = z.string().min(1).max(64)
 const path = z.string().min(1).max(4096)
 const cells = z.int().min(1).max(1000)
 
-/** A null `baseUrl` means OpenAI; a null `key` means the one that Warrant already has for that address, if any. */
-const endpoint = { baseUrl: z.string().max(2048).nullable(), key: z.string().max(4096).nullable() }
+const provider = ModelChoice.shape.provider
 
 export const methods = {
   /** The client names the subscription, so that it can listen before the snapshot is sent. */
@@ -26,10 +27,21 @@ export const methods = {
   'subscription/ack': method({ subscription, seq: z.int() }, nothing),
   'subscription/close': method({ subscription }, nothing),
 
-  /** Empty when the server keeps no list. */
-  'model/list': method(endpoint, z.array(z.string())),
-  /** Tries the server and the key first, and saves nothing when either fails. */
-  'model/connect': method({ ...endpoint, model: z.string().trim().min(1).max(256) }, nothing),
+  /** The local servers that are running now, with their models. */
+  'provider/discover': method(
+    {},
+    z.array(z.object({ preset: z.string(), baseUrl: z.string(), models: z.array(z.string()) })),
+  ),
+  /** Tries the address and the key, and saves nothing. Returns the server's models; empty when it keeps no list. */
+  'provider/test': method({ draft: ProviderDraft }, z.array(z.string())),
+  /** Tests first. Saves the provider, or updates the one with that address and API, and makes `model` the default. */
+  'provider/connect': method({ draft: ProviderDraft, model: ModelChoice.shape.model }, nothing),
+  /** Forgets it and its typed key. */
+  'provider/remove': method({ provider }, nothing),
+  /** Asks a saved provider for its models, which also tests the connection. */
+  'model/list': method({ provider }, z.array(z.string())),
+  'model/describe': method({ provider, model: ModelChoice.shape.model }, ModelFacts),
+  'model/setDefault': method({ choice: ModelChoice }, nothing),
   /** Reads config.toml and probes the sandbox again. */
   'setup/refresh': method({}, nothing),
 
@@ -58,12 +70,30 @@ export const methods = {
   'thread/list': method({ after: ThreadId }, z.array(Thread)),
   'thread/items': method({ threadId: ThreadId, before: z.int() }, ItemPage),
   'thread/setMode': method({ threadId: ThreadId, mode: Mode }, nothing),
+  /** Holds from the next turn. */
+  'thread/setModel': method({ threadId: ThreadId, choice: ModelChoice.nullable() }, nothing),
+  /** The limit is on the thread's whole cost, and holds at once. */
+  'thread/setSpendingLimit': method({ threadId: ThreadId, dollars: z.number().positive().nullable() }, nothing),
+  /** Runs a turn that only replaces the model's history with a summary. */
+  'thread/compact': method({ threadId: ThreadId }, nothing),
 
   /** Returns once the message is stored. When it is refused, nothing was stored. */
   'turn/start': method({ threadId: ThreadId, text: z.string() }, nothing),
   /** Goes on after a turn that did not complete, without a new message. */
   'turn/continue': method({ threadId: ThreadId }, nothing),
   'turn/stop': method({ threadId: ThreadId }, nothing),
+
+  /** Stores the message. If no turn is running by now, it starts one. */
+  'queue/add': method({ threadId: ThreadId, when: QueuedMessage.shape.when, text: z.string() }, nothing),
+  /** Refused once the message has been sent. */
+  'queue/edit': method({ id: QueuedId, when: QueuedMessage.shape.when, text: z.string() }, nothing),
+  'queue/remove': method({ id: QueuedId }, nothing),
+  /** After a turn that did not complete, the queue waits. This starts a turn with one of its messages. */
+  'queue/send': method({ id: QueuedId }, nothing),
+
+  /** A page of a thread's requests, newest first. A null `before` is the latest page. */
+  'context/steps': method({ threadId: ThreadId, before: z.int().nullable() }, z.array(Step)),
+  'context/read': method({ threadId: ThreadId, step: z.int() }, StepContext),
 
   /** The picture of an `image_view` item, as a data URL. */
   'image/read': method({ itemId: ItemId }, z.string()),

@@ -1,24 +1,17 @@
 import * as z from 'zod'
 import { SandboxStatus } from './access.ts'
 import { ChoiceId } from './ids.ts'
-
-export const ModelConnection = z.object({
-  /** Null for OpenAI itself. */
-  baseUrl: z.string().nullable(),
-  model: z.string(),
-  key: z.enum(['environment', 'typed', 'none']),
-})
-export type ModelConnection = z.infer<typeof ModelConnection>
+import { ModelChoice, Preset, Provider } from './models.ts'
 
 export const Setup = z.object({
   /** On the desktop the system's dialog chooses folders and `link/open` opens links; in a browser the page does. */
   host: z.enum(['desktop', 'browser']),
   /** Where a typed key goes. `memory` lasts until Warrant ends. */
   keyStorage: z.enum(['keychain', 'memory']),
-  openAiKeyInEnvironment: z.boolean(),
-  suggestedModels: z.array(z.string()),
-  /** Null until a model is configured and has the key that it needs. */
-  connection: ModelConnection.nullable(),
+  presets: z.array(Preset),
+  providers: z.array(Provider),
+  /** The model of threads that have chosen none. Null until one is configured and has the key that it needs. */
+  defaultModel: ModelChoice.nullable(),
   configProblem: z.string().nullable(),
   sandbox: SandboxStatus,
 })

@@ -1,6 +1,7 @@
 import * as z from 'zod'
 import { Mode } from './access.ts'
-import { ProjectId, TerminalId, ThreadId, TurnId } from './ids.ts'
+import { ProjectId, QueuedId, TerminalId, ThreadId, TurnId } from './ids.ts'
+import { ModelChoice, Usage } from './models.ts'
 
 export const Project = z.object({
   id: ProjectId,
@@ -13,7 +14,7 @@ export const Project = z.object({
 })
 export type Project = z.infer<typeof Project>
 
-/** `stopped` by the user; `interrupted` when Warrant ended; `paused` at a limit. */
+/** `stopped` by the user; `interrupted` when Warrant ended; `paused` at a limit or by the repeat guard. */
 export const TurnStatus = z.enum(['running', 'completed', 'failed', 'stopped', 'interrupted', 'paused'])
 export type TurnStatus = z.infer<typeof TurnStatus>
 
@@ -27,13 +28,21 @@ export const Thread = z.object({
   state: z.enum(['new', ...TurnStatus.options]),
   /** How far the latest turn's plan has come. */
   progress: z.object({ done: z.int(), total: z.int() }).nullable(),
+  /** Null follows the default model. */
+  model: ModelChoice.nullable(),
+  usage: Usage,
+  /** How full the model's context was after the last response. The window is null when it is unknown. */
+  context: z.object({ tokens: z.int(), window: z.int().nullable() }).nullable(),
+  /** A turn pauses once the thread has spent `dollars` beyond `from`. Continue moves `from` up to what is spent. */
+  spendingLimit: z.object({ dollars: z.number(), from: z.number() }).nullable(),
   /** When the thread was made or last sent a message. */
   updatedAt: z.number(),
 })
 export type Thread = z.infer<typeof Thread>
 
-export const Usage = z.object({ inputTokens: z.int(), cachedInputTokens: z.int(), outputTokens: z.int() })
-export type Usage = z.infer<typeof Usage>
+/** A message that waits: `steer` for the running turn's next step, `next` for the turn's end. */
+export const QueuedMessage = z.object({ id: QueuedId, when: z.enum(['steer', 'next']), text: z.string() })
+export type QueuedMessage = z.infer<typeof QueuedMessage>
 
 export const Turn = z.object({
   id: TurnId,

@@ -1,11 +1,13 @@
-import type { Usage } from '../../shared/threads.ts'
-import type { HistoryEntry, Output } from '../store/history.ts'
+import type { Usage } from '../../shared/models.ts'
+import type { Exchange, Output } from '../store/history.ts'
 import type { ToolSpec } from '../tools/tool.ts'
 
 export interface ModelRequest {
   instructions: string
+  /** With none, the model is to answer in words. */
   tools: readonly ToolSpec[]
-  history: readonly HistoryEntry[]
+  /** An entry is the same object from one request to the next. Results follow their whole response, in call order. */
+  history: readonly Exchange[]
   cacheKey: string
   /** The folder of the images that the history names. */
   images: string
@@ -14,13 +16,31 @@ export interface ModelRequest {
 export type TextPart = 'message' | 'reasoning'
 
 export type ModelEvent =
+  /** Something arrived that is of no other use, such as a piece of a call's arguments. */
+  | { type: 'alive' }
   | { type: 'delta'; part: TextPart; text: string }
+  /** As soon as the item is complete. */
   | { type: 'output'; output: Output }
   /** `cutShort` is the server's reason when it ended the response early. */
   | { type: 'done'; usage: Usage; cutShort: string | null }
 
+export interface ContextWindow {
+  /** How long a request may be. Null when it is unknown. */
+  tokens: number | null
+  /** The server drops part of a prompt that is too long, instead of refusing it. */
+  truncates: boolean
+  /** A sentence on how the user gets a larger one. */
+  howToRaise: string
+}
+
 export interface Model {
   readonly name: string
-  /** Ends with `done`, or throws a ModelError or the signal's reason. */
+  /** Equal for models that count tokens alike and take back each other's raw items. */
+  readonly origin: string
+  readonly idleTimeoutMs: number
+  readonly maxRetries: number
+  /** Asked before each request, so it remembers its answer. Throws as `stream` does if it must know and cannot. */
+  window(signal: AbortSignal): Promise<ContextWindow>
+  /** Ends with `done`, or throws a ModelError or the signal's reason. It never retries. */
   stream(request: ModelRequest, signal: AbortSignal): AsyncIterable<ModelEvent>
 }

@@ -5,7 +5,15 @@ import { json, type Database } from './database.ts'
 export const Message = z.object({
   kind: z.literal('message'),
   role: z.enum(['developer', 'user']),
-  source: z.enum(['permissions', 'user_instructions', 'project_instructions', 'environment', 'note', 'user']),
+  source: z.enum([
+    'permissions',
+    'user_instructions',
+    'project_instructions',
+    'environment',
+    'note',
+    'summary',
+    'user',
+  ]),
   text: z.string(),
 })
 export type Message = z.infer<typeof Message>
@@ -44,7 +52,22 @@ export const CallResult = z.object({
 })
 export type CallResult = z.infer<typeof CallResult>
 
-export const HistoryEntry = z.discriminatedUnion('kind', [Message, Output, CallResult])
+/** What a model is sent. */
+export type Exchange = Message | Output | CallResult
+
+/** The instructions and tools from here on. */
+export const Setup = z.object({
+  kind: z.literal('setup'),
+  instructions: z.string(),
+  tools: z.array(z.object({ name: z.string(), description: z.string(), parameters: z.unknown() })),
+})
+export type Setup = z.infer<typeof Setup>
+
+/** A server refused what came before. From here on that is sent without raw items, and perhaps without pictures. */
+export const Repair = z.object({ kind: z.literal('repair'), dropsImages: z.boolean() })
+export type Repair = z.infer<typeof Repair>
+
+export const HistoryEntry = z.discriminatedUnion('kind', [Message, Output, CallResult, Setup, Repair])
 export type HistoryEntry = z.infer<typeof HistoryEntry>
 
 /** `step` numbers a thread's requests. A result `answers` the `seq` of its call. */
