@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs'
 import * as z from 'zod'
 import { codeOf, messageOf, Refusal } from '../../shared/errors.ts'
+import { Api, Effort } from '../../shared/models.ts'
 import type { Home } from './home.ts'
 import { parseToml, textOf } from './text.ts'
 
@@ -9,12 +10,39 @@ export const BaseUrl = z
   .refine((url) => !new URL(url).username && !new URL(url).password, 'must not hold a user name or password')
 
 const name = z.string().trim().min(1)
+const dollars = z.number().nonnegative()
+/** A timer holds no more. */
+export const LONGEST_TIMEOUT_MS = 2 ** 31 - 1
+
+/** Dollars per million tokens. Cached and newly cached input cost as much as other input unless given. */
+export const Rates = z.object({
+  input: dollars,
+  cached_input: dollars.optional(),
+  cache_write: dollars.optional(),
+  output: dollars,
+})
+export type Rates = z.infer<typeof Rates>
+
+const ProviderTable = z.looseObject({
+  name: name.optional(),
+  preset: name.optional(),
+  base_url: BaseUrl.optional(),
+  wire_api: Api.optional(),
+  env_key: name.optional(),
+  stream_idle_timeout_ms: z.int().positive().max(LONGEST_TIMEOUT_MS).optional(),
+  stream_max_retries: z.int().nonnegative().optional(),
+})
+export type ProviderTable = z.infer<typeof ProviderTable>
 
 /** Keys that Warrant does not know are kept and ignored, so that a Codex config can be copied in. */
 const Config = z.looseObject({
   model: name.optional(),
   model_provider: name.optional(),
-  model_providers: z.record(z.string(), z.looseObject({ base_url: BaseUrl, env_key: name.optional() })).optional(),
+  model_reasoning_effort: Effort.optional(),
+  model_context_window: z.int().positive().optional(),
+  model_providers: z.record(z.string(), ProviderTable).optional(),
+  model_prices: z.record(z.string(), Rates.loose()).optional(),
+  spending_limit: z.number().positive().optional(),
   model_instructions_file: name.optional(),
   developer_instructions: z.string().optional(),
 })

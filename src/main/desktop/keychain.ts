@@ -24,6 +24,8 @@ export function keychain(file: string): Keys {
     }
   }
 
+  const save = (keys: Record<string, string>) => writeAtomically.sync(file, JSON.stringify(keys), { mode: 0o600 })
+
   return {
     storage: 'keychain',
     get(baseUrl) {
@@ -35,9 +37,10 @@ export function keychain(file: string): Keys {
         return undefined
       }
     },
-    set(baseUrl, key) {
-      const keys = { ...sealed(), [baseUrl]: safeStorage.encryptString(key).toString('base64') }
-      writeAtomically.sync(file, JSON.stringify(keys), { mode: 0o600 })
+    set: (baseUrl, key) => save({ ...sealed(), [baseUrl]: safeStorage.encryptString(key).toString('base64') }),
+    delete(baseUrl) {
+      const { [baseUrl]: forgotten, ...kept } = sealed()
+      if (forgotten) save(kept)
     },
   }
 }

@@ -1,74 +1,68 @@
-import catalogue from '../../../resources/models.json' with { type: 'json' }
 import { Refusal } from '../../shared/errors.ts'
-import type { ModelConnection } from '../../shared/setup.ts'
-import type { Config } from '../config/config-file.ts'
-import type { Environment } from '../config/home.ts'
-import type { Keys } from '../config/keys.ts'
+import type { Api, Effort, ModelChoice } from '../../shared/models.ts'
+import type { Config, Rates } from '../config/config-file.ts'
+import { hostedAt, presetNamed } from './catalogue.ts'
+import { serverFrom, serverNamed, withKey, type Credentials, type Server } from './providers.ts'
 
-export const { openai } = catalogue
-
-export interface Server {
-  baseUrl: string
-  key: string | null
-}
-
-export interface Endpoint extends Server {
-  model: string
-}
-
-export interface Credentials {
-  environment: Environment
-  keys: Keys
-}
-
-/** A null `baseUrl` is OpenAI. */
-export interface Provider {
-  baseUrl: string | null
-  envKey: string | null
-}
-
-export const OPENAI: Provider = { baseUrl: null, envKey: openai.envKey }
-
-export function providerIn({ model_provider: name = 'openai', model_providers: providers = {} }: Config): Provider {
-  const provider = Object.hasOwn(providers, name) ? providers[name] : undefined
-  if (provider) return { baseUrl: provider.base_url, envKey: provider.env_key ?? null }
-  if (name === 'openai') return OPENAI
-  throw new Refusal(`config.toml sets model_provider = "${name}", but has no [model_providers.${name}] table.`)
-}
-
-export function keyNamesIn({ model_providers: providers = {} }: Config): string[] {
-  return [openai.envKey, ...Object.values(providers).flatMap(({ env_key }) => env_key ?? [])]
-}
-
-export function serverOf(
-  { baseUrl, envKey }: Provider,
-  { environment, keys }: Credentials,
-): Server & { source: ModelConnection['key'] } {
-  const address = (baseUrl ?? (environment['OPENAI_BASE_URL'] || openai.baseUrl)).replace(/\/+$/, '')
-  const typed = keys.get(address)
-  const exported = envKey ? environment[envKey]?.trim() : undefined
-  if (typed) return { baseUrl: address, key: typed, source: 'typed' }
-  return exported
-    ? { baseUrl: address, key: exported, source: 'environment' }
-    : { baseUrl: address, key: null, source: 'none' }
-}
-
-export function missingKey({ envKey }: Provider): Refusal {
-  return new Refusal(`There is no API key. Set ${envKey} in the environment, or type one in the window's settings.`)
-}
-
-/** Flags of a headless run, which win over config.toml. */
+/** Flags of a headless run. They win over the thread's choice, which wins over config.toml. */
 export interface Overrides {
   baseUrl?: string
+  api?: Api
   model?: string
+  contextWindow?: number
 }
 
-export function endpointFor(config: Config, credentials: Credentials, overrides: Overrides): Endpoint {
-  const provider = overrides.baseUrl ? { ...OPENAI, baseUrl: overrides.baseUrl } : providerIn(config)
-  const { baseUrl, key } = serverOf(provider, credentials)
-  if (!key && provider.envKey && !overrides.baseUrl) throw missingKey(provider)
-  const model = overrides.model ?? config.model ?? (provider.baseUrl ? undefined : openai.models[0])
+/** A model at a server, with what the user has set for it. */
+export interface Endpoint {
+  server: Server
+  model: string
+  effort: Effort | null
+  contextWindow: number | null
+  rates: Rates | null
+}
+
+/** The provider whose SDK speaks each API. It is used when none is named, and its key serves `--base-url`. */
+const MAKERS: Record<Api, string> = { responses: 'openai', chat: 'openai', anthropic: 'anthropic' }
+
+export const defaultProvider = (config: Config, api: Api = 'responses'): string => config.model_provider ?? MAKERS[api]
+
+/** A server given by its address alone needs no key. */
+export function serverAt(baseUrl: string, chosen: Api | undefined, credentials: Credentials): Server {
+  const api = chosen ?? hostedAt(baseUrl)?.api ?? 'responses'
+  const table = { base_url: baseUrl, wire_api: api, env_key: presetNamed(MAKERS[api])?.envKey ?? undefined }
+  const server = serverFrom(baseUrl, table, credentials)
+  return server.key ? server : { ...server, keySource: 'none' }
+}
+
+export function endpointAt(server: Server, model: string, config: Config): Endpoint {
+  const { model_prices: prices = {} } = config
+  return {
+    server,
+    model,
+    effort: null,
+    // The window in config.toml is that of the model beside it, not of whichever a thread has chosen.
+    contextWindow: (config.model ?? model) === model ? (config.model_context_window ?? null) : null,
+    rates: (Object.hasOwn(prices, model) && prices[model]) || null,
+  }
+}
+
+export function endpointFor(
+  config: Config,
+  credentials: Credentials,
+  choice: ModelChoice | null,
+  { baseUrl, api, ...overrides }: Overrides,
+): Endpoint {
+  const named = baseUrl
+    ? serverAt(baseUrl, api, credentials)
+    : serverNamed(config, choice?.provider ?? defaultProvider(config, api), credentials)
+  const server = withKey({ ...named, api: api ?? named.api })
+  const model = overrides.model ?? choice?.model ?? config.model ?? presetNamed(server.id)?.suggestedModels[0]
   if (!model)
-    throw new Refusal(`No model is chosen for ${baseUrl}. Pass --model, or choose one in the window's settings.`)
-  return { baseUrl, key, model }
+    throw new Refusal(`No model is chosen for ${server.baseUrl}. Pass --model, or choose one in the window's settings.`)
+  const endpoint = endpointAt(server, model, config)
+  return {
+    ...endpoint,
+    effort: choice ? choice.effort : (config.model_reasoning_effort ?? null),
+    contextWindow: overrides.contextWindow ?? endpoint.contextWindow,
+  }
 }

@@ -1,0 +1,77 @@
+import { messageOf, Refusal } from '../../shared/errors.ts'
+import type { ModelChoice, ProviderDraft } from '../../shared/models.ts'
+import type { Config, ProviderTable } from '../config/config-file.ts'
+import { presetNamed, presets } from '../models/catalogue.ts'
+import { addressOf, serverFrom, serverNamed, tableOf, type Credentials, type Server } from '../models/providers.ts'
+
+export const isSaved = (config: Config, id: string): boolean => config.model_provider === id || !!tableOf(config, id)
+
+/** Those in config.toml, then the presets whose key is at hand. A faulty table hides no other. */
+export function providersIn(config: Config, credentials: Credentials): { servers: Server[]; problem: string | null } {
+  const ids = new Set([
+    ...Object.keys(config.model_providers ?? {}),
+    ...(config.model_provider ? [config.model_provider] : []),
+    ...presets.flatMap(({ id, baseUrl, envKey }) => (baseUrl && envKey ? id : [])),
+  ])
+  const servers: Server[] = []
+  let problem: string | null = null
+  for (const id of ids) {
+    try {
+      const server = serverNamed(config, id, credentials)
+      const listed = servers.some(({ baseUrl, api }) => baseUrl === server.baseUrl && api === server.api)
+      if (isSaved(config, id) || (server.key && !listed)) servers.push(server)
+    } catch (error) {
+      problem ??= messageOf(error)
+    }
+  }
+  return { servers, problem }
+}
+
+function freeId(config: Config, stem: string, preset: string | null): string {
+  let id = stem
+  for (let n = 2; isSaved(config, id) || (id !== preset && presetNamed(id)); n++) id = `${stem}-${n}`
+  return id
+}
+
+/** The table that a draft stands for: the one with its address and API, or else a new one. */
+export function tableFor(
+  draft: ProviderDraft,
+  config: Config,
+  credentials: Credentials,
+): { id: string; table: ProviderTable } {
+  const typed = draft.baseUrl?.trim()
+  const preset = draft.preset ? presetNamed(draft.preset) : undefined
+  if (!typed && (!draft.preset || preset?.baseUrl === null)) throw new Refusal("Type the server's base URL.")
+  const table: ProviderTable = {
+    ...(draft.preset && { preset: draft.preset }),
+    ...(typed && { base_url: addressOf(typed, 'The base URL') }),
+    ...(draft.api && { wire_api: draft.api }),
+  }
+  const { baseUrl, api } = serverFrom('', table, credentials)
+  const { servers } = providersIn(config, credentials)
+  const known = servers.find((server) => server.baseUrl === baseUrl && server.api === api)
+  if (known) return { id: known.id, table: { ...tableOf(config, known.id), ...table } }
+
+  // A thread that chose a hosted preset must not find another server under its name.
+  const named = preset && (!typed || preset.local || [null, baseUrl].includes(preset.baseUrl))
+  const stem = named ? preset.id : new URL(baseUrl).host.replace(/\W+/g, '-')
+  return { id: freeId(config, stem, draft.preset), table }
+}
+
+export function withDefault(config: Config, { provider, model, effort }: ModelChoice): Config {
+  const changed: Config = { ...config, model, model_provider: provider }
+  if (effort) changed.model_reasoning_effort = effort
+  else delete changed.model_reasoning_effort
+  return changed
+}
+
+export function withoutProvider(config: Config, id: string, wasDefault: boolean): Config {
+  const changed = structuredClone(config)
+  delete changed.model_providers?.[id]
+  if (Object.keys(changed.model_providers ?? {}).length === 0) delete changed.model_providers
+  if (wasDefault) {
+    delete changed.model_provider
+    delete changed.model
+  }
+  return changed
+}

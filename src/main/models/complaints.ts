@@ -1,0 +1,154 @@
+import * as z from 'zod'
+import { codeOf, messageOf } from '../../shared/errors.ts'
+import { ModelError, type ModelErrorKind } from './errors.ts'
+import type { Server } from './providers.ts'
+
+const label = z.union([z.string(), z.number()]).optional().catch(undefined)
+const Fields = z.object({
+  message: z.string().optional().catch(undefined),
+  code: label,
+  type: label,
+  param: label,
+  n_ctx: z.int().positive().optional().catch(undefined),
+  /** A router passes on here what the server behind it said. */
+  metadata: z.object({ raw: z.string() }).optional().catch(undefined),
+})
+const Wrapper = z.object({ error: z.union([z.string(), z.looseObject({})]) })
+
+/** Servers wrap an error in `error`, in a list, in both or in nothing. */
+function fieldsOf(body: unknown): z.infer<typeof Fields> & { message: string } {
+  if (Array.isArray(body)) return fieldsOf(body[0])
+  const wrapper = Wrapper.safeParse(body)
+  if (wrapper.success) return fieldsOf(wrapper.data.error)
+  const fields = Fields.safeParse(body).data
+  const message = fields?.message ?? (typeof body === 'string' ? body : JSON.stringify(body))
+  return { ...fields, message: [message, fields?.metadata?.raw].join(' ').trim() || 'nothing' }
+}
+
+const anyOf = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join('|'), 'i')
+
+/** The first row that fits decides. `labels` sees the status, code, type and parameter; `words` sees the message. */
+const KINDS: { kind: ModelErrorKind; labels?: RegExp; words?: RegExp }[] = [
+  {
+    kind: 'quota',
+    labels: /insufficient_quota|credit_balance_exhausted|spend_limit_exceeded|billing_error|\b402\b/,
+    words: /credit balance is too low/i,
+  },
+  { kind: 'authentication', labels: /invalid_api_key|authentication_error|\b401\b/, words: /valid API key/i },
+  { kind: 'rate', labels: /rate_limit|slow_down|\b429\b/ },
+  {
+    kind: 'overflow',
+    labels: /context_length_exceeded|exceed_context_size_error|request_too_large|\b413\b/,
+    words: anyOf(
+      /(prompt|input) (is )?too long/,
+      /maximum context length/,
+      /exceeds? .{0,30}context (window|length|size|limit)/,
+      /input token count .{0,20}exceeds/,
+    ),
+  },
+  { kind: 'refused', labels: /invalid_prompt|_policy|content_filter|model_not_found|permission_error|\b(403|501)\b/ },
+  {
+    kind: 'history',
+    labels: /invalid_encrypted_content|invalid_image|\b(input|messages)[[.]/,
+    words: anyOf(
+      /no tool (call|output) found|tool call arguments|\btool_(use|result|calls|call_id)\b/,
+      /\bitem (with id )?'|\bitem\[|\b(input|messages)[[.]\d/,
+      /thought.signature|signature.{0,10}thinking/,
+      /image[ _](input|url)|invalid image|process image/,
+    ),
+  },
+  { kind: 'transient', labels: /server_error|overloaded|api_error|timeout_error|\b(408|409|5\d\d)\b/ },
+  { kind: 'refused', labels: /not_found|\b40[45]\b/ },
+  { kind: 'invalid', labels: /invalid_request|\b(400|422)\b/ },
+  // A stream that fails without saying how.
+  { kind: 'transient', labels: /^\s*(error)?\s*$/ },
+]
+
+function lead(kind: ModelErrorKind, { baseUrl, key, api }: Server, status: number | undefined): string {
+  switch (kind) {
+    case 'overflow':
+      return "The thread no longer fits in the model's context window."
+    case 'quota':
+      return `The quota at ${baseUrl} is spent.`
+    case 'authentication':
+      return key ? `${baseUrl} rejected the API key.` : `${baseUrl} needs an API key.`
+    case 'rate':
+      return `${baseUrl} is limiting the rate of requests.`
+    case 'transient':
+    case 'unreachable':
+      return `${baseUrl} failed.`
+    case 'history':
+      return `${baseUrl} objects to something in the thread's history.`
+    case 'invalid':
+    case 'refused': {
+      if (status !== 404) return `${baseUrl} refused the request.`
+      const address = api === 'anthropic' || baseUrl.endsWith('/v1') ? 'the address' : 'that the address ends in /v1'
+      return `${baseUrl} has no such model or API. Check the model's name, and ${address}.`
+    }
+  }
+}
+
+const UNIT_MS: Record<string, number> = { ms: 1, mil: 1, s: 1000, sec: 1000, m: 60_000, min: 60_000, h: 3_600_000 }
+
+function delayIn(headers: Pick<Headers, 'get'> | undefined, message: string): number | undefined {
+  const after = headers?.get('retry-after') || ''
+  const [, words = ''] = /(?:try again|retry) (?:in|after) ((?:[\d.]+ ?[a-z]+ ?)+)/i.exec(message) ?? []
+  const spans = [...words.matchAll(/([\d.]+) ?(ms|mil|sec|min|[smh])/g)].map(
+    ([, count, unit = '']) => Number(count) * (UNIT_MS[unit] ?? NaN),
+  )
+  const delay = [
+    Number(headers?.get('retry-after-ms') || NaN),
+    Number(after || NaN) * 1000,
+    Date.parse(after) - Date.now(),
+    spans.length > 0 ? spans.reduce((sum, span) => sum + span) : NaN,
+  ].find(Number.isFinite)
+  return delay === undefined ? undefined : Math.max(0, Math.round(delay))
+}
+
+function windowIn(message: string): number | undefined {
+  const found = /context length is (\d+)|> (\d+) maximum|tokens allowed \((\d+)\)/.exec(message)
+  return Number(found?.slice(1).find(Boolean)) || undefined
+}
+
+/** Errors are stored and shown, and some servers quote the key back. */
+const withoutKey = (text: string, { key }: Server): string =>
+  key && key.length >= 8 ? text.replaceAll(key, '[key]') : text
+
+/** Types what a server said, in an HTTP error or, without `response`, inside a stream. */
+export function complaint(
+  body: unknown,
+  server: Server,
+  response?: { status: number; headers: Pick<Headers, 'get'> },
+): ModelError {
+  const { code, type, param, n_ctx, ...fields } = fieldsOf(body)
+  const message = withoutKey(fields.message, server).slice(0, 1000)
+  const said = [response?.status, code, type, param].join(' ')
+  const kind = KINDS.find(({ labels, words }) => labels?.test(said) || words?.test(message))?.kind ?? 'refused'
+  return new ModelError(kind, `${lead(kind, server, response?.status)} It said: ${message}`, {
+    retryAfterMs: delayIn(response?.headers, message),
+    windowTokens: kind === 'overflow' ? (n_ctx ?? windowIn(message)) : undefined,
+  })
+}
+
+const CAUSES: Record<string, string> = {
+  ECONNREFUSED: 'nothing is listening there. Is the server running?',
+  ENOTFOUND: 'there is no such host.',
+  EAI_AGAIN: 'its name could not be looked up. Is this machine online?',
+}
+/** The connection was made, and then lost. */
+const LOST = new Set(['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET', 'UND_ERR_HEADERS_TIMEOUT'])
+
+export function connectionError(
+  error: unknown,
+  server: Server,
+  { answered, proxy }: { answered: boolean; proxy?: string },
+): ModelError {
+  let root = error
+  while (root instanceof Error && root.cause) root = root.cause
+  const code = codeOf(root) ?? ''
+  const cause = CAUSES[code] ?? withoutKey(messageOf(root) || code, server)
+  return new ModelError(
+    answered || LOST.has(code) ? 'transient' : 'unreachable',
+    `The connection to ${server.baseUrl}${proxy ? ` through the proxy ${proxy}` : ''} failed: ${cause}`,
+  )
+}

@@ -1,0 +1,116 @@
+import * as z from 'zod'
+import { Refusal } from '../../shared/errors.ts'
+import type { Api } from '../../shared/models.ts'
+import { complaint, connectionError } from './complaints.ts'
+import type { Endpoint } from './endpoint.ts'
+import { ModelError } from './errors.ts'
+import { accepted, send } from './http.ts'
+import type { Model, ModelEvent } from './model.ts'
+import { usageOf } from './prices.ts'
+import { learnProfile, type Profile } from './profile.ts'
+import type { Server } from './providers.ts'
+import type { Line, Wire, WireEvent } from './wire.ts'
+
+/** Start-up pays only for the SDK in use. */
+const wires: Record<Api, () => Promise<{ wire: Wire }>> = {
+  responses: () => import('./responses.ts'),
+  chat: () => import('./chat.ts'),
+  anthropic: () => import('./anthropic.ts'),
+}
+
+/** How both SDKs throw an error event. */
+const StreamError = z.object({ error: z.union([z.string(), z.looseObject({})]) })
+
+/**
+ * Runs one request. The SDKs hide keep-alive comments and pings, and lose the body of some HTTP errors, so both
+ * are taken from the line beneath them.
+ */
+async function* exchange(
+  server: Server,
+  talk: (line: Line) => AsyncIterable<WireEvent>,
+  stop: AbortSignal,
+): AsyncGenerator<WireEvent | { type: 'alive' }> {
+  const left = new AbortController()
+  const signal = AbortSignal.any([stop, left.signal])
+  let wake = () => {}
+  let failure: unknown
+
+  const fetch: Line['fetch'] = async (url, { method, headers, body } = {}) => {
+    try {
+      const outgoing = { method, headers, body: z.string().parse(body), signal }
+      const answer = await accepted(
+        await send(server, url instanceof Request ? url.url : url.toString(), outgoing),
+        server,
+      )
+      const tap = new TransformStream({
+        transform(bytes, stream) {
+          wake()
+          stream.enqueue(bytes)
+        },
+      })
+      return new Response(answer.body?.pipeThrough(tap), { headers: [...answer.headers] })
+    } catch (error) {
+      failure = error
+      throw error
+    }
+  }
+
+  const events = talk({ fetch, signal })[Symbol.asyncIterator]()
+  let next: Promise<IteratorResult<WireEvent>> | undefined
+  try {
+    for (;;) {
+      const heard = new Promise<null>((resolve) => (wake = () => resolve(null)))
+      const step = await Promise.race([(next ??= events.next()), heard])
+      if (step?.done) return
+      if (step) next = undefined
+      yield step ? step.value : { type: 'alive' }
+    }
+  } catch (thrown) {
+    const error = failure ?? thrown
+    if (error instanceof Refusal) throw error
+    const said = StreamError.safeParse(error)
+    throw said.success ? complaint(said.data, server) : connectionError(error, server, { answered: true })
+  } finally {
+    left.abort()
+  }
+}
+
+export async function openModel(endpoint: Endpoint): Promise<Model> {
+  const { server, model: name } = endpoint
+  const origin = `${server.api} ${server.baseUrl} ${name}`
+  const { wire } = await wires[server.api]()
+  let known: { profile: Profile; talk: ReturnType<Wire> } | undefined
+
+  async function learn(signal: AbortSignal) {
+    if (known) return known
+    const profile = await learnProfile(endpoint, signal).finally(() => signal.throwIfAborted())
+    return (known ??= { profile, talk: wire(profile, origin) })
+  }
+
+  return {
+    name,
+    origin,
+    idleTimeoutMs: server.idleTimeoutMs,
+    maxRetries: server.maxRetries,
+    window: async (signal) => (await learn(signal)).profile.window,
+    async *stream(request, signal): AsyncGenerator<ModelEvent> {
+      const { profile, talk } = await learn(signal)
+      let done: Extract<WireEvent, { type: 'done' }> | undefined
+      try {
+        // Read to the end, or the connection could not be used again.
+        for await (const event of exchange(server, (line) => talk(request, line), signal)) {
+          signal.throwIfAborted()
+          if (event.type === 'done') done = event
+          else if (event.type !== 'output') yield event
+          else yield { type: 'output', output: { kind: 'output', origin, raw: event.raw, part: event.part } }
+        }
+      } catch (error) {
+        signal.throwIfAborted()
+        if (!done) throw error
+      }
+      signal.throwIfAborted()
+      if (!done) throw new ModelError('transient', `${server.baseUrl} ended its answer before it was complete.`)
+      yield { type: 'done', usage: await usageOf(done.tokens, profile), cutShort: done.cutShort }
+    },
+  }
+}

@@ -1,0 +1,99 @@
+import { Refusal } from '../../shared/errors.ts'
+import type { Api, Provider } from '../../shared/models.ts'
+import { BaseUrl, type Config, type ProviderTable } from '../config/config-file.ts'
+import type { Environment } from '../config/home.ts'
+import type { Keys } from '../config/keys.ts'
+import { describeIssues } from '../config/text.ts'
+import { hostedAt, presetNamed, presets, type ServerKind } from './catalogue.ts'
+
+export interface Credentials {
+  environment: Environment
+  keys: Keys
+}
+
+/** A provider with every default filled in. */
+export interface Server {
+  id: string
+  name: string
+  api: Api
+  baseUrl: string
+  /** Whose quirks and prices apply. */
+  kind: ServerKind | undefined
+  envKey: string | null
+  key: string | null
+  keySource: Provider['key']
+  idleTimeoutMs: number
+  maxRetries: number
+  /** Names the user's proxy. */
+  environment: Environment
+}
+
+export function addressOf(text: string, label: string): string {
+  const address = BaseUrl.safeParse(text.trim())
+  if (!address.success) throw new Refusal(`${label} ${describeIssues(address.error)}.`)
+  return address.data.replace(/\/+$/, '')
+}
+
+/** Where Anthropic's paths and a local server's own API start. */
+export const rootOf = ({ baseUrl }: Server): string => baseUrl.replace(/\/v1$/, '')
+
+function usualAddress({ baseUrl, baseUrlVariable: variable }: ServerKind, environment: Environment): string | null {
+  const moved = variable && environment[variable]
+  return moved ? addressOf(moved, variable) : baseUrl
+}
+
+export function serverFrom(id: string, table: ProviderTable, { environment, keys }: Credentials): Server {
+  const preset = presetNamed(table.preset ?? id)
+  if (table.preset && !preset)
+    throw new Refusal(`There is no preset "${table.preset}". There are: ${presets.map((each) => each.id).join(', ')}.`)
+  const usual = preset ? usualAddress(preset, environment) : null
+  const baseUrl = table.base_url?.replace(/\/+$/, '') ?? usual
+  if (!baseUrl) throw new Refusal(`config.toml needs a [model_providers.${id}] table with a base_url.`)
+
+  const hosted = hostedAt(baseUrl)
+  // A preset's key goes to another address only where config.toml says so.
+  const envKey = table.env_key ?? (baseUrl === usual ? preset : hosted)?.envKey ?? null
+  const typed = keys.get(baseUrl)
+  const exported = envKey && environment[envKey]?.trim()
+  const absent = envKey ? 'missing' : 'none'
+  const kind = hosted ?? (preset?.local || (table.preset && table.base_url) ? preset : undefined)
+  return {
+    id,
+    name: table.name ?? (preset ?? hosted)?.name ?? id,
+    api: table.wire_api ?? (preset ?? hosted)?.api ?? 'responses',
+    baseUrl,
+    kind,
+    envKey,
+    key: typed || exported || null,
+    keySource: typed ? 'typed' : exported ? 'environment' : absent,
+    idleTimeoutMs: table.stream_idle_timeout_ms ?? 300_000,
+    maxRetries: table.stream_max_retries ?? 8,
+    environment,
+  }
+}
+
+export function tableOf({ model_providers: tables = {} }: Config, id: string): ProviderTable | undefined {
+  return Object.hasOwn(tables, id) ? tables[id] : undefined
+}
+
+export function serverNamed(config: Config, id: string, credentials: Credentials): Server {
+  const table = tableOf(config, id)
+  if (!table && !presetNamed(id))
+    throw new Refusal(`There is no provider "${id}". Choose another, or add [model_providers.${id}] to config.toml.`)
+  return serverFrom(id, table ?? {}, credentials)
+}
+
+export function withKey(server: Server): Server {
+  if (server.key && !/^[\x21-\x7e]+$/.test(server.key))
+    throw new Refusal('The API key holds a space or a character that no key has. Copy it again.')
+  if (!server.key && server.keySource === 'missing')
+    throw new Refusal(
+      `There is no API key. Set ${server.envKey} in the environment, or type one in the window's settings.`,
+    )
+  return server
+}
+
+export function keyNamesIn({ model_providers: tables = {} }: Config): string[] {
+  const names = [...presets.map(({ envKey }) => envKey), ...Object.values(tables).map(({ env_key }) => env_key)]
+  return [...new Set(names.flatMap((name) => name ?? []))]
+}
