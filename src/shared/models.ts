@@ -84,3 +84,7 @@ export function addUsage(a: Usage, b: Usage): Usage {
     unpriced: a.unpriced || b.unpriced,
   }
 }
+
+export function formatDollars(dollars: number): string {
+  return `$${dollars.toFixed(dollars > 0 && dollars < 0.1 ? 4 : 2)}`
+}

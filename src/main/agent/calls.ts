@@ -1,35 +1,27 @@
 import { messageOf, Refusal } from '../../shared/errors.ts'
-import { limits } from '../../shared/limits.ts'
 import { Denial } from '../access/gate.ts'
 import type { Tool, ToolContext, ToolResult } from '../tools/tool.ts'
+import { clip } from './clip.ts'
+import type { Answered } from './repeat-guard.ts'
 import type { OpenCall } from './transcript.ts'
 
 export type CallContext = Omit<ToolContext, 'show'>
 
-function withinLimit(text: string): string {
-  const bytes = Buffer.from(text)
-  return bytes.length <= limits.toolResult
-    ? bytes.toString()
-    : `${bytes.subarray(0, limits.toolResult - 32).toString()}\n[... cut]`
-}
-
-function failure(tool: string, error: unknown, signal: AbortSignal): ToolResult {
-  if (signal.aborted && !(error instanceof Refusal))
+function failure(tool: string, error: unknown, { signal, resultBytes }: CallContext): ToolResult {
+  if (signal.aborted && !(error instanceof Refusal)) {
     return { text: 'error: the turn was stopped before this call ran.', aborted: 'interrupted' }
-  const message = withinLimit(messageOf(error))
-  if (error instanceof Denial) return { text: `error: ${message}` }
-  return {
-    text: `error: ${message}`,
-    shown: { body: { type: 'tool_error', tool, message }, status: 'failed' },
-    aborted: 'failed',
   }
+  const message = clip(messageOf(error), resultBytes - 8)
+  const failed: ToolResult = { text: `error: ${message}`, effect: 'failed' }
+  if (error instanceof Denial) return failed
+  return { ...failed, shown: { body: { type: 'tool_error', tool, message }, status: 'failed' }, aborted: 'failed' }
 }
 
 /** Runs the calls of one response, each as soon as it is complete. Every call gets exactly one result. */
 export class Calls {
   readonly #tools: readonly Tool[]
   readonly #context: CallContext
-  readonly #started: Promise<void>[] = []
+  readonly #started: Promise<Answered>[] = []
   #barrier: Promise<unknown> = Promise.resolve()
 
   constructor(tools: readonly Tool[], context: CallContext) {
@@ -37,14 +29,14 @@ export class Calls {
     this.#context = context
   }
 
-  get count(): number {
-    return this.#started.length
-  }
-
   start(open: OpenCall): void {
     const tool = this.#tools.find(({ spec }) => spec.name === open.call.name)
     const ready = tool?.exclusive ? Promise.allSettled(this.#started) : this.#barrier
-    const answered = ready.then(async () => open.answer(await this.#run(tool, open)))
+    const answered = ready.then(async () => {
+      const result = await this.#run(tool, open)
+      open.answer(result)
+      return { call: open.call, result }
+    })
     // A result that cannot be stored is thrown by `settled`, which may be called much later.
     const over = answered.catch(() => {})
     if (tool?.exclusive) this.#barrier = over
@@ -54,19 +46,19 @@ export class Calls {
   async #run(tool: Tool | undefined, { call, show }: OpenCall): Promise<ToolResult> {
     try {
       this.#context.signal.throwIfAborted()
-      if (!tool)
-        throw new Refusal(
-          `there is no tool named ${call.name}. The tools are ${this.#tools.map(({ spec }) => spec.name).join(', ')}.`,
-        )
+      if (!tool) {
+        const names = this.#tools.map(({ spec }) => spec.name).join(', ')
+        throw new Refusal(`there is no tool named ${call.name}. The tools are ${names}.`)
+      }
       const result = await tool.run(call, { ...this.#context, show })
-      return { ...result, text: withinLimit(result.text) }
+      return { ...result, text: clip(result.text, this.#context.resultBytes) }
     } catch (error) {
-      return failure(call.name, error, this.#context.signal)
+      return failure(call.name, error, this.#context)
     }
   }
 
-  async settled(): Promise<void> {
+  async settled(): Promise<Answered[]> {
     await Promise.allSettled(this.#started)
-    await Promise.all(this.#started)
+    return Promise.all(this.#started)
   }
 }

@@ -1,59 +1,57 @@
-import type { Usage } from '../../shared/threads.ts'
-import type { Model } from '../models/model.ts'
-import type { Message } from '../store/history.ts'
-import type { Tool } from '../tools/tool.ts'
-import { Calls, type CallContext } from './calls.ts'
-import type { Transcript } from './transcript.ts'
+import type { Agent, Ending } from './agent.ts'
+import { compact } from './compaction.ts'
+import { RepeatGuard } from './repeat-guard.ts'
+import { Setbacks } from './setbacks.ts'
+import { step } from './step.ts'
 
-export interface Agent {
-  model: Model
-  instructions: string
-  cacheKey: string
-  tools: readonly Tool[]
-  context: CallContext
-  transcript: Transcript
-  /** The permissions and the environment as they are now. */
-  situation: () => Message[]
-  maxSteps: number
-}
+const COMPLETED: Ending = { status: 'completed', error: null }
 
-export type Ending = { status: 'completed'; error: null } | { status: 'paused' | 'failed'; error: string }
-
-/** One request, and all the calls that its response makes. */
-async function step({ model, instructions, cacheKey, tools, context, transcript, situation }: Agent) {
-  const history = transcript.beginStep(situation())
-  const calls = new Calls(tools, context)
-  let usage: Usage | null = null
-  let cutShort: string | null = null
-  try {
-    const request = { instructions, cacheKey, history, images: context.images, tools: tools.map(({ spec }) => spec) }
-    for await (const event of model.stream(request, context.signal)) {
-      if (event.type === 'delta') transcript.delta(event.part, event.text)
-      else if (event.type === 'done') ({ usage, cutShort } = event)
-      else {
-        const call = transcript.output(event.output)
-        if (call) calls.start(call)
-      }
-    }
-  } finally {
-    try {
-      transcript.endResponse(usage)
-    } finally {
-      await calls.settled()
-    }
-  }
-  return { called: calls.count > 0, cutShort }
-}
-
-/** Asks the model and runs its calls until it answers without one. Throws when the model fails or the turn is stopped. */
+/** Asks the model and runs its calls until it answers without one. Throws when it fails for good, or is stopped. */
 export async function runLoop(agent: Agent): Promise<Ending> {
-  for (let steps = 0; steps < agent.maxSteps; steps++) {
-    const { called, cutShort } = await step(agent)
-    agent.context.signal.throwIfAborted()
-    if (called) continue
-    return cutShort
-      ? { status: 'failed', error: `The model's answer was cut short (${cutShort}).` }
-      : { status: 'completed', error: null }
+  const { transcript, context, maxSteps } = agent
+  const setbacks = new Setbacks(agent)
+  const guard = new RepeatGuard()
+
+  for (let steps = 0; steps < maxSteps;) {
+    const { overspent } = transcript
+    if (overspent) return { status: 'paused', error: overspent }
+    transcript.catchUp(agent.situation())
+
+    const { answered, spoke, cutShort, failure } = await step(agent, setbacks)
+    context.signal.throwIfAborted()
+    if (!failure || answered.length > 0) {
+      steps++
+      setbacks.progressed()
+    }
+
+    const verdict = guard.observe(answered)
+    if (verdict && 'stop' in verdict) return { status: 'paused', error: verdict.stop }
+    if (verdict) transcript.note(verdict.note)
+
+    if (failure) {
+      await setbacks.absorb(failure.error)
+      if (spoke) transcript.note('Your last response broke off. Go on from there.')
+    } else if (answered.length === 0 && !transcript.steered) {
+      if (cutShort) return { status: 'failed', error: `The model's answer was cut short (${cutShort}).` }
+      if (!spoke)
+        transcript
+          .show({ type: 'notice', level: 'info', text: 'The model ended the turn without an answer.' })
+          .finish('completed')
+      return COMPLETED
+    }
   }
-  return { status: 'paused', error: `The turn paused at its limit of ${agent.maxSteps} steps.` }
+  return { status: 'paused', error: `The turn paused at its limit of ${maxSteps} steps.` }
+}
+
+/** A turn that only compacts the history. */
+export async function runCompaction(agent: Agent): Promise<Ending> {
+  const setbacks = new Setbacks(agent)
+  for (;;) {
+    try {
+      await compact(agent, await setbacks.budget())
+      return COMPLETED
+    } catch (error) {
+      await setbacks.absorb(error)
+    }
+  }
 }

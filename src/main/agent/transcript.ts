@@ -1,7 +1,7 @@
 import type { ItemBody } from '../../shared/items.ts'
-import type { Usage } from '../../shared/threads.ts'
+import type { Usage } from '../../shared/models.ts'
 import type { TextPart } from '../models/model.ts'
-import type { HistoryEntry, Message, Output, ToolCall } from '../store/history.ts'
+import type { Exchange, Message, Output, ToolCall } from '../store/history.ts'
 import type { LiveItem, ToolResult } from '../tools/tool.ts'
 
 /** A stored call that still needs its one result. */
@@ -11,12 +11,39 @@ export interface OpenCall {
   answer(result: ToolResult): void
 }
 
+/** The next request's length: what the server has counted of it already, and the bytes that it has not. */
+export interface Length {
+  tokens: number
+  bytes: number
+}
+
 /** Where the loop writes what happens, and reads back what the model has seen. */
 export interface Transcript {
-  /** Adds those of the `context` messages that are news, and returns the history for the next request. */
-  beginStep(context: Message[]): readonly HistoryEntry[]
+  /** What the next request holds. */
+  readonly history: readonly Exchange[]
+  readonly length: Length
+  /** False when a summary would replace nothing. */
+  readonly compactable: boolean
+  /** The user has sent a message that the model has not had. */
+  readonly steered: boolean
+  /** Why the turn must pause, if it has spent its limit. */
+  readonly overspent: string | null
+
+  /** Adds those of the `context` messages that are news, and what the user sent meanwhile. */
+  catchUp(context: Message[]): void
+  /** Warrant's own word to the model. */
+  note(text: string): void
+  show<Body extends ItemBody>(body: Body): LiveItem<Body>
+
+  beginResponse(): void
   delta(part: TextPart, text: string): void
   output(output: Output): OpenCall | null
   /** The usage is null when the stream broke. */
-  endResponse(usage: Usage | null): void
+  endResponse(usage: Usage | null, window: number | null): void
+
+  /** Counts a request that is not a step. */
+  spend(usage: Usage): void
+  repair(dropsImages: boolean): void
+  /** Starts the history afresh from a summary, and completes the item that shows it. */
+  compact(summary: string, item: LiveItem): void
 }

@@ -7,7 +7,7 @@ import { backendFor, Sandbox } from '../sandbox/sandbox.ts'
 import { openStore } from '../store/store.ts'
 import { Approvals } from '../threads/approvals.ts'
 import { Feed } from '../threads/feed.ts'
-import { recover } from '../threads/recovery.ts'
+import { Recovery } from '../threads/recovery.ts'
 import { Threads } from '../threads/threads.ts'
 import { Timeline } from '../threads/timeline.ts'
 import type { Services } from '../threads/workbench.ts'
@@ -28,15 +28,23 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
   const feed = new Feed(store)
   const timeline = new Timeline(store, feed)
   const records = { store, feed, timeline }
-  recover(records)
+  const recovery = new Recovery(records)
+  recovery.beforeReading()
 
   const sandbox = new Sandbox(home, userEnvironment(host.environment), backend)
   const permissions = new Permissions(store, home)
   const approvals = new Approvals(records, permissions, host.attended)
   const connections = new Connections(home, host)
-  const services: Services = { ...records, permissions, approvals, sandbox, keyNames: () => connections.keyNames }
-  const threads = new Threads(services, async (project) => ({
-    ...(await connections.equip(project, options)),
+  const services: Services = {
+    ...records,
+    recovery,
+    permissions,
+    approvals,
+    sandbox,
+    keyNames: () => connections.keyNames,
+  }
+  const threads = new Threads(services, async (project, thread) => ({
+    ...(await connections.equip(project, thread.model, options)),
     maxSteps,
   }))
   const overview = new Overview(services, host, connections)

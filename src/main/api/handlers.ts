@@ -1,10 +1,14 @@
 import { readFile } from 'node:fs/promises'
 import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
+import type { ThreadId } from '../../shared/ids.ts'
 import type { Method, Params, Result } from '../../shared/methods.ts'
-import { realFolder } from './folders.ts'
 import { openShell } from '../sandbox/shell.ts'
+import { contextOf } from '../threads/context.ts'
+import { editQueued, takeQueued } from '../threads/queue.ts'
+import type { TurnInput } from '../threads/turn.ts'
 import type { Engine } from './engine.ts'
+import { realFolder } from './folders.ts'
 import type { Desktop } from './host.ts'
 import { openProject, openSample } from './projects.ts'
 import type { Subscriptions } from './subscriptions.ts'
@@ -14,8 +18,22 @@ export type Handlers = { [Name in Method]: (params: Params<Name>) => Result<Name
 
 /** The one table from protocol method to service. */
 export function handlersFor(engine: Engine, subscriptions: Subscriptions): Handlers {
-  const { store, threads, timeline, permissions, approvals, sandbox, connections, folders, overview, host, home } =
-    engine
+  const {
+    store,
+    feed,
+    threads,
+    timeline,
+    permissions,
+    approvals,
+    sandbox,
+    connections,
+    folders,
+    overview,
+    host,
+    home,
+  } = engine
+
+  const start = (threadId: ThreadId, input: TurnInput): Promise<void> => threads.start(threadId, input).then(() => {})
 
   function desktop(): Desktop {
     if (!host.desktop) throw new Refusal('Only the desktop app can do that.')
@@ -32,8 +50,13 @@ export function handlersFor(engine: Engine, subscriptions: Subscriptions): Handl
     'subscription/ack': ({ subscription, seq }) => subscriptions.acknowledge(subscription, seq),
     'subscription/close': ({ subscription }) => subscriptions.close(subscription),
 
-    'model/list': (params) => connections.list(params),
-    'model/connect': (params) => connections.connect(params).then(() => overview.refresh()),
+    'provider/discover': () => connections.discover(),
+    'provider/test': ({ draft }) => connections.test(draft),
+    'provider/connect': ({ draft, model }) => connections.connect(draft, model).then(() => overview.refresh()),
+    'provider/remove': ({ provider }) => connections.remove(provider).then(() => overview.refresh()),
+    'model/list': ({ provider }) => connections.list(provider),
+    'model/describe': ({ provider, model }) => connections.describe(provider, model),
+    'model/setDefault': ({ choice }) => connections.setDefault(choice).then(() => overview.refresh()),
     'setup/refresh': () => sandbox.probeAgain().then(() => overview.refresh()),
 
     async 'folder/choose'({ create }) {
@@ -54,10 +77,23 @@ export function handlersFor(engine: Engine, subscriptions: Subscriptions): Handl
     },
     'thread/items': ({ threadId, before }) => timeline.page(threadId, before),
     'thread/setMode': ({ threadId, mode }) => threads.setMode(threadId, mode),
+    'thread/setModel': ({ threadId, choice }) => void feed.updateThread(threadId, { model: choice }),
+    'thread/setSpendingLimit': ({ threadId, dollars }) =>
+      void feed.updateThread(threadId, { spendingLimit: dollars === null ? null : { dollars, from: 0 } }),
+    'thread/compact': ({ threadId }) => start(threadId, { kind: 'compact' }),
 
-    'turn/start': ({ threadId, text }) => threads.start(threadId, text).then(() => {}),
-    'turn/continue': ({ threadId }) => threads.start(threadId, null).then(() => {}),
+    'turn/start': ({ threadId, text }) => start(threadId, { kind: 'message', text }),
+    'turn/continue': ({ threadId }) => start(threadId, { kind: 'continue' }),
     'turn/stop': ({ threadId }) => threads.stop(threadId),
+
+    'queue/add': ({ threadId, when, text }) => threads.queue(threadId, when, text),
+    'queue/edit': (message) => editQueued(engine, message),
+    'queue/remove': ({ id }) => void takeQueued(engine, id),
+    'queue/send': ({ id }) => start(store.queue.get(id).threadId, { kind: 'queued', id }),
+
+    'context/steps': ({ threadId, before }) =>
+      store.steps.page(threadId, before).map(({ origin: _origin, ...step }) => step),
+    'context/read': ({ threadId, step }) => contextOf(store, threadId, step),
 
     async 'image/read'({ itemId }) {
       const { threadId, body } = store.items.get(itemId)

@@ -1,6 +1,5 @@
 import type { AppState, Permissions } from '../../shared/events.ts'
 import type { Setup } from '../../shared/setup.ts'
-import { openai } from '../models/endpoint.ts'
 import type { Services } from '../threads/workbench.ts'
 import type { Connections } from './connections.ts'
 import type { Host } from './host.ts'
@@ -25,12 +24,10 @@ export class Overview {
   refresh(): Promise<void> {
     const refreshed = this.#refreshing.then(async () => {
       const { sandbox, permissions, feed } = this.#services
-      const { desktop, keys, environment } = this.#host
+      const { desktop, keys } = this.#host
       const setup: Setup = {
         host: desktop ? 'desktop' : 'browser',
         keyStorage: keys.storage,
-        openAiKeyInEnvironment: Boolean(environment[openai.envKey]),
-        suggestedModels: openai.models,
         sandbox: await sandbox.status(),
         ...this.#connections.status(),
       }

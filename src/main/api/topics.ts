@@ -1,7 +1,6 @@
 import type { Frame, ThreadEvent, Topic } from '../../shared/events.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Terminal } from '../sandbox/terminal.ts'
-import { recover } from '../threads/recovery.ts'
 import type { Engine } from './engine.ts'
 
 export type Event = Frame['event']
@@ -25,12 +24,16 @@ function appSource({ feed, overview }: Engine): Source {
   }
 }
 
-function threadSource({ feed, timeline, sandbox }: Engine, threadId: ThreadId): Source {
+function threadSource({ store, feed, timeline, sandbox }: Engine, threadId: ThreadId): Source {
   return {
     snapshot: () => [
       {
         type: 'thread/snapshot',
-        state: { ...timeline.page(threadId), terminals: sandbox.terminals.listedIn(threadId) },
+        state: {
+          ...timeline.page(threadId),
+          terminals: sandbox.terminals.listedIn(threadId),
+          queue: store.queue.of(threadId),
+        },
       },
     ],
     listen(send) {
@@ -80,11 +83,11 @@ function terminalSource(terminal: Terminal): Source {
 export async function sourceFor(engine: Engine, topic: Topic): Promise<Source> {
   switch (topic.kind) {
     case 'app':
-      recover(engine)
+      engine.recovery.beforeReading()
       await engine.overview.refresh()
       return appSource(engine)
     case 'thread': {
-      recover(engine)
+      engine.recovery.beforeReading()
       // Another process may have moved the thread on.
       engine.feed.app({ type: 'thread/changed', thread: engine.store.threads.get(topic.threadId) })
       return threadSource(engine, topic.threadId)

@@ -3,9 +3,9 @@ import { withEngine } from './headless.ts'
 export function doctor(): Promise<number> {
   return withEngine(false, {}, async ({ sandbox, connections, home }) => {
     const status = await sandbox.status()
-    const { connection, configProblem } = connections.status()
-    const model = connection
-      ? `${connection.model} at ${connection.baseUrl ?? 'OpenAI'} (key: ${connection.key})`
+    const { defaultModel, configProblem } = connections.status()
+    const model = defaultModel
+      ? `${defaultModel.model} from ${defaultModel.provider}`
       : 'none connected, or its key is not in the environment'
     const lines = [
       `Node     ${process.version}`,

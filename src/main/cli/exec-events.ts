@@ -12,6 +12,8 @@ function fieldsOf({ body, status }: Item): object | null {
     case 'reasoning':
     case 'command_input':
     case 'notice':
+    case 'retry':
+    case 'compaction':
       return body
     case 'command_execution': {
       const output = body.outputCut ? `[... earlier output cut ...]\n${body.output}` : body.output

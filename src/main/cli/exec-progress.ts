@@ -22,6 +22,11 @@ const MARKS = { pending: ' ', in_progress: '>', completed: 'x' }
 
 /** A line or two for someone who watches a headless run. */
 export function progressOf({ body, status }: Item): string | null {
+  if (body.type === 'retry') {
+    return status === 'in_progress'
+      ? `${body.cause} Retrying in ${Math.ceil((body.at - Date.now()) / 1000)} s (${body.attempt} of ${body.of}).`
+      : null
+  }
   if (status === 'in_progress') return body.type === 'command_execution' ? `$ ${body.command}` : null
   switch (body.type) {
     case 'command_execution': {
@@ -38,6 +43,8 @@ export function progressOf({ body, status }: Item): string | null {
         : null
     case 'tool_error':
       return `${body.tool} failed: ${body.message}`
+    case 'compaction':
+      return status === 'completed' ? 'The history was compacted.' : null
     case 'notice':
       return `${body.level}: ${body.text}`
     default:

@@ -10,6 +10,7 @@ import type { Engine } from '../api/engine.ts'
 import { realFolder, repositoryOf } from '../api/folders.ts'
 import { projectAt } from '../api/projects.ts'
 import { textOf } from '../config/text.ts'
+import type { Overrides } from '../models/endpoint.ts'
 import { isInside } from '../sandbox/paths.ts'
 import { endEvent, failureOf, itemEvent } from './exec-events.ts'
 import { inert, progressOf } from './exec-progress.ts'
@@ -21,12 +22,10 @@ export const SANDBOX_MODES = {
   'danger-full-access': 'full-access',
 } as const satisfies Record<string, Mode>
 
-export interface ExecOptions {
+export interface ExecOptions extends Overrides {
   json?: boolean
   cd?: string
   addDir?: string[]
-  model?: string
-  baseUrl?: string
   sandbox?: keyof typeof SANDBOX_MODES
   outputLastMessage?: string
   maxSteps?: number
@@ -122,7 +121,10 @@ export async function exec(target: ExecTarget, options: ExecOptions): Promise<nu
         }
         if (begun && event.type === 'item/changed') report(event.item)
       })
-      const { ended } = await engine.threads.start(thread.id, prompt)
+      const { ended } = await engine.threads.start(
+        thread.id,
+        prompt === null ? { kind: 'continue' } : { kind: 'message', text: prompt },
+      )
       const status = await engine.sandbox.status()
       if (status.state === 'off' && thread.mode !== 'full-access')
         console.error(`warning: ${status.cause} Commands will be denied. ${status.fix}`)

@@ -1,6 +1,7 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander'
 import manifest from '../../../package.json' with { type: 'json' }
 import { messageOf, Refusal } from '../../shared/errors.ts'
+import { Api } from '../../shared/models.ts'
 import { BaseUrl } from '../config/config-file.ts'
 import { describeIssues } from '../config/text.ts'
 import { exec, SANDBOX_MODES, type ExecOptions } from './exec.ts'
@@ -49,7 +50,8 @@ const execCommand = program
   )
   .option('-m, --model <name>', 'the model')
   .option('--base-url <url>', "the model server's address, as its SDK expects it", baseUrl)
-  .addOption(new Option('--api <api>', "the server's wire format").choices(['responses']))
+  .addOption(new Option('--api <api>', "the server's wire format").choices(Api.options))
+  .option('--context-window <n>', "the model's context length in tokens", wholeNumber(1, 1_000_000_000))
   .addOption(
     new Option('-s, --sandbox <mode>', 'what commands may do (default: workspace-write)').choices(
       Object.keys(SANDBOX_MODES),

@@ -1,7 +1,8 @@
 import { closeSync, openSync } from 'node:fs'
 import Sqlite from 'better-sqlite3'
 import * as z from 'zod'
-import { messageOf, Refusal } from '../../shared/errors.ts'
+import { codeOf, messageOf, Refusal } from '../../shared/errors.ts'
+import { faultOf } from './faults.ts'
 import { migrations } from './migrations.ts'
 
 type Value = string | number | null
@@ -17,11 +18,13 @@ export const flag = z.int().transform(Boolean)
 
 /** SQLite with cached statements, whose rows are checked against a schema on the way out. */
 export class Database {
+  readonly #file: string
   readonly #sqlite: Sqlite.Database
   readonly #statements = new Map<string, Sqlite.Statement<[Value[]]>>()
   #afterCommit: (() => void)[] | null = null
 
   constructor(file: string, steps: readonly string[] = migrations) {
+    this.#file = file
     // Made here so that the file, and with it SQLite's side files, is private whatever the folder's mode.
     try {
       closeSync(openSync(file, 'wx', 0o600))
@@ -37,7 +40,7 @@ export class Database {
       this.#migrate(file, steps)
     } catch (error) {
       this.#sqlite.close()
-      throw error instanceof Refusal ? error : unusable(file, error)
+      throw unusable(file, error)
     }
   }
 
@@ -66,15 +69,25 @@ export class Database {
     return statement
   }
 
+  #use<Result>(work: () => Result): Result {
+    try {
+      return work()
+    } catch (error) {
+      throw faultOf(error, this.#file)
+    }
+  }
+
   /** Returns the row id of an insert. */
   run(sql: string, ...values: Value[]): number {
-    return Number(this.#prepared(sql).run(values).lastInsertRowid)
+    return this.#use(() => Number(this.#prepared(sql).run(values).lastInsertRowid))
   }
 
   all<Row>(row: z.ZodType<Row>, sql: string, ...values: Value[]): Row[] {
-    return this.#prepared(sql)
-      .all(values)
-      .map((found) => row.parse(found))
+    return this.#use(() =>
+      this.#prepared(sql)
+        .all(values)
+        .map((found) => row.parse(found)),
+    )
   }
 
   first<Row>(row: z.ZodType<Row>, sql: string, ...values: Value[]): Row | undefined {
@@ -88,6 +101,9 @@ export class Database {
     let result: Result
     try {
       result = this.#sqlite.transaction(work).immediate()
+    } catch (error) {
+      // Of what `work` throws, only a system's error can be the store's.
+      throw codeOf(error) ? faultOf(error, this.#file) : error
     } finally {
       this.#afterCommit = null
     }
@@ -107,5 +123,7 @@ export class Database {
 }
 
 function unusable(file: string, error: unknown): Refusal {
+  const fault = faultOf(error, file)
+  if (fault instanceof Refusal) return fault
   return new Refusal(`Cannot open ${file}: ${messageOf(error)}. It is untouched; move it away to start afresh.`)
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import type { ThreadId, TurnId } from '../../shared/ids.ts'
+import { TurnId, type ThreadId } from '../../shared/ids.ts'
 import { json, type Database } from './database.ts'
 
 export const Message = z.object({
@@ -67,22 +67,45 @@ export type Setup = z.infer<typeof Setup>
 export const Repair = z.object({ kind: z.literal('repair'), dropsImages: z.boolean() })
 export type Repair = z.infer<typeof Repair>
 
-export const HistoryEntry = z.discriminatedUnion('kind', [Message, Output, CallResult, Setup, Repair])
+/** The model is sent nothing from before this. */
+const Compaction = z.object({ kind: z.literal('compaction') })
+
+export const HistoryEntry = z.discriminatedUnion('kind', [Message, Output, CallResult, Setup, Repair, Compaction])
 export type HistoryEntry = z.infer<typeof HistoryEntry>
 
 /** `step` numbers a thread's requests. A result `answers` the `seq` of its call. */
-const Row = z.object({ seq: z.int(), step: z.int(), answers: z.int().nullable(), entry: json(HistoryEntry) })
+const Row = z.object({
+  seq: z.int(),
+  turnId: TurnId,
+  step: z.int(),
+  answers: z.int().nullable(),
+  entry: json(HistoryEntry),
+})
 export type HistoryRow = z.infer<typeof Row>
 
 export function historyTable(db: Database) {
   return {
-    append(threadId: ThreadId, turnId: TurnId, row: Omit<HistoryRow, 'seq'>): HistoryRow {
-      const sql = 'INSERT INTO history VALUES (NULL, ?, ?, ?, ?, ?)'
-      return { ...row, seq: db.run(sql, threadId, turnId, row.step, row.answers, JSON.stringify(row.entry)) }
-    },
+    /** Returns the new row's `seq`. */
+    append: (threadId: ThreadId, { turnId, step, answers, entry }: Omit<HistoryRow, 'seq'>): number =>
+      db.run(
+        'INSERT INTO history VALUES (NULL, ?, ?, ?, ?, ?)',
+        threadId,
+        turnId,
+        step,
+        answers,
+        JSON.stringify(entry),
+      ),
 
-    /** In the order that the model reads: results follow their whole response, in the order of their calls. */
-    read: (threadId: ThreadId): HistoryRow[] =>
-      db.all(Row, 'SELECT * FROM history WHERE thread_id = ? ORDER BY step, answers, seq', threadId),
+    /**
+     * From the last compaction up to a step, in the order that the model reads: results follow their whole response,
+     * in the order of their calls.
+     */
+    read(threadId: ThreadId, upTo = Number.MAX_SAFE_INTEGER): HistoryRow[] {
+      const start = `SELECT coalesce(max(step), 0) FROM history INDEXED BY compactions
+        WHERE thread_id = ? AND step <= ? AND entry = '{"kind":"compaction"}'`
+      const sql = `SELECT *, turn_id AS turnId FROM history
+        WHERE thread_id = ? AND step BETWEEN (${start}) AND ? ORDER BY step, answers, seq`
+      return db.all(Row, sql, threadId, threadId, upTo, upTo)
+    },
   }
 }

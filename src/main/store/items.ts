@@ -1,6 +1,6 @@
 import { Refusal } from '../../shared/errors.ts'
 import { ThreadId, type ItemId, type TurnId } from '../../shared/ids.ts'
-import { Item, ItemBody } from '../../shared/items.ts'
+import { Item, ItemBody, type PlanStep } from '../../shared/items.ts'
 import { json, type Database } from './database.ts'
 
 const Row = Item.extend({ body: json(ItemBody) })
@@ -39,6 +39,12 @@ export function itemTable(db: Database) {
           count,
         )
         .toReversed(),
+
+    latestPlan(threadId: ThreadId): PlanStep[] {
+      const sql = `${SELECT} WHERE thread_id = ? AND json_extract(body, '$.type') = 'todo_list' ORDER BY position DESC LIMIT 1`
+      const body = db.first(Row, sql, threadId)?.body
+      return body?.type === 'todo_list' ? body.steps : []
+    },
 
     openIn: (turnId: TurnId): Item[] => db.all(Row, `${SELECT} WHERE turn_id = ? AND status = 'in_progress'`, turnId),
 

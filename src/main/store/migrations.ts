@@ -16,7 +16,11 @@ export const migrations: readonly string[] = [
     mode TEXT NOT NULL,
     state TEXT NOT NULL,
     progress TEXT NOT NULL,
-    updated_at INTEGER NOT NULL
+    updated_at INTEGER NOT NULL,
+    model TEXT NOT NULL,
+    usage TEXT NOT NULL,
+    context TEXT NOT NULL,
+    spending_limit TEXT NOT NULL
   );
   CREATE INDEX threads_by_project ON threads (project_id, updated_at, id);
   CREATE TABLE turns (
@@ -42,6 +46,23 @@ export const migrations: readonly string[] = [
   );
   CREATE INDEX history_in_order ON history (thread_id, step, answers);
   CREATE UNIQUE INDEX one_result_per_call ON history (answers) WHERE answers IS NOT NULL;
+  CREATE INDEX compactions ON history (thread_id, step) WHERE entry = '{"kind":"compaction"}';
+  CREATE TABLE steps (
+    thread_id TEXT NOT NULL REFERENCES threads,
+    step INTEGER NOT NULL,
+    turn_id TEXT NOT NULL REFERENCES turns,
+    model TEXT NOT NULL,
+    origin TEXT NOT NULL,
+    usage TEXT NOT NULL,
+    PRIMARY KEY (thread_id, step)
+  ) WITHOUT ROWID;
+  CREATE TABLE queue (
+    id TEXT PRIMARY KEY,
+    thread_id TEXT NOT NULL REFERENCES threads,
+    moment TEXT NOT NULL,
+    text TEXT NOT NULL
+  );
+  CREATE INDEX queue_by_thread ON queue (thread_id);
   CREATE TABLE items (
     position INTEGER PRIMARY KEY,
     id TEXT NOT NULL UNIQUE,
@@ -52,6 +73,7 @@ export const migrations: readonly string[] = [
     body TEXT NOT NULL
   );
   CREATE INDEX items_by_thread ON items (thread_id, position);
+  CREATE INDEX items_by_call ON items (call) WHERE call IS NOT NULL;
   CREATE INDEX open_items ON items (turn_id) WHERE status = 'in_progress';
   CREATE TABLE grants (
     id TEXT PRIMARY KEY,

@@ -5,6 +5,8 @@ import { itemTable } from './items.ts'
 import { Owners } from './owners.ts'
 import { consentTable, grantTable, hostTable, ruleTable } from './permissions.ts'
 import { projectTable } from './projects.ts'
+import { queueTable } from './queue.ts'
+import { stepTable } from './steps.ts'
 import { threadTable } from './threads.ts'
 import { turnTable } from './turns.ts'
 
@@ -18,6 +20,8 @@ export function openStore(home: Home) {
     turns: turnTable(db),
     items: itemTable(db),
     history: historyTable(db),
+    steps: stepTable(db),
+    queue: queueTable(db),
     grants: grantTable(db),
     rules: ruleTable(db),
     hosts: hostTable(db),

@@ -4,8 +4,16 @@ import { limits } from '../../shared/limits.ts'
 import { Thread } from '../../shared/threads.ts'
 import { json, type Database } from './database.ts'
 
-const Row = Thread.extend({ progress: json(Thread.shape.progress) })
-const SELECT = 'SELECT *, project_id AS projectId, updated_at AS updatedAt FROM threads'
+const { shape } = Thread
+const Row = Thread.extend({
+  progress: json(shape.progress),
+  model: json(shape.model),
+  usage: json(shape.usage),
+  context: json(shape.context),
+  spendingLimit: json(shape.spendingLimit),
+})
+const SELECT =
+  'SELECT *, project_id AS projectId, updated_at AS updatedAt, spending_limit AS spendingLimit FROM threads'
 
 export function threadTable(db: Database) {
   function get(id: ThreadId): Thread {
@@ -14,11 +22,14 @@ export function threadTable(db: Database) {
     return thread
   }
 
-  function save({ id, projectId, title, cwd, mode, state, progress, updatedAt }: Thread): void {
-    const sql = `INSERT INTO threads VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
+  function save(thread: Thread): void {
+    const { id, projectId, title, cwd, mode, state, progress, updatedAt, model, usage, context, spendingLimit } = thread
+    const sql = `INSERT INTO threads VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
       SET title = excluded.title, cwd = excluded.cwd, mode = excluded.mode, state = excluded.state,
-        progress = excluded.progress, updated_at = excluded.updated_at`
-    db.run(sql, id, projectId, title, cwd, mode, state, JSON.stringify(progress), updatedAt)
+        progress = excluded.progress, updated_at = excluded.updated_at, model = excluded.model,
+        usage = excluded.usage, context = excluded.context, spending_limit = excluded.spending_limit`
+    const details = [model, usage, context, spendingLimit].map((value) => JSON.stringify(value))
+    db.run(sql, id, projectId, title, cwd, mode, state, JSON.stringify(progress), updatedAt, ...details)
   }
 
   return {

@@ -1,6 +1,7 @@
 import * as z from 'zod'
 import { ThreadId, type TurnId } from '../../shared/ids.ts'
-import { Turn, Usage } from '../../shared/threads.ts'
+import { Usage } from '../../shared/models.ts'
+import { Turn } from '../../shared/threads.ts'
 import { json, type Database } from './database.ts'
 
 const Row = Turn.extend({ usage: json(Usage) })
@@ -18,8 +19,6 @@ export function turnTable(db: Database) {
       const sql = 'UPDATE turns SET status = ?, error = ?, usage = ?, ended_at = ? WHERE id = ?'
       db.run(sql, status, error, JSON.stringify(usage), endedAt, id)
     },
-
-    get: (id: TurnId): Turn | undefined => db.first(Row, `${SELECT} WHERE id = ?`, id),
 
     /** The turns from `first` to `last`, or to the latest. Some may have no item. */
     between(threadId: ThreadId, first: TurnId | null, last: TurnId | null): Turn[] {

@@ -4,7 +4,7 @@ import type { ItemId, ProjectId } from '../../shared/ids.ts'
 import type { BodyOf } from '../../shared/items.ts'
 import type { Approver } from '../access/gate.ts'
 import type { Holder, Permissions } from '../access/permissions.ts'
-import type { Records } from './recorder.ts'
+import type { Records } from './records.ts'
 import type { Place } from './timeline.ts'
 
 interface Waiting extends PendingApproval {

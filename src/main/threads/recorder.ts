@@ -1,94 +1,110 @@
 import type { ThreadId } from '../../shared/ids.ts'
 import type { ItemBody, PlanStep } from '../../shared/items.ts'
-import type { Turn, Usage } from '../../shared/threads.ts'
+import { addUsage, formatDollars, type Usage } from '../../shared/models.ts'
+import type { Thread, Turn } from '../../shared/threads.ts'
+import { BYTES_PER_TOKEN } from '../agent/budget.ts'
 import { contextMessage } from '../agent/prompt.ts'
-import type { OpenCall, Transcript } from '../agent/transcript.ts'
-import type { TextPart } from '../models/model.ts'
-import type { HistoryEntry, HistoryRow, Message, Output, ToolCall } from '../store/history.ts'
-import type { Store } from '../store/store.ts'
+import type { Length, OpenCall, Transcript } from '../agent/transcript.ts'
+import type { Model, TextPart } from '../models/model.ts'
+import type { Exchange, Message, Output, ToolCall } from '../store/history.ts'
 import type { LiveItem, ToolResult } from '../tools/tool.ts'
-import type { Feed } from './feed.ts'
-import type { Place, Timeline } from './timeline.ts'
-
-export interface Records {
-  store: Store
-  feed: Feed
-  timeline: Timeline
-}
+import { ModelHistory } from './model-history.ts'
+import { takeQueued } from './queue.ts'
+import type { Records } from './records.ts'
+import type { Place } from './timeline.ts'
 
 const ITEM_TYPE = { message: 'agent_message', reasoning: 'reasoning' } as const
+const UNPRICED =
+  "This model's price is unknown, so the spending limit cannot count it. Set it under [model_prices] in config.toml."
 
-const progressOf = (steps: PlanStep[]) =>
-  steps.length > 0 ? { done: steps.filter(({ status }) => status === 'completed').length, total: steps.length } : null
+function progressOf(steps: PlanStep[]): Thread['progress'] {
+  return steps.length > 0
+    ? { done: steps.filter(({ status }) => status === 'completed').length, total: steps.length }
+    : null
+}
+
+export function isOverspent({ spendingLimit: limit, usage }: Thread): boolean {
+  return limit !== null && usage.dollars >= limit.from + limit.dollars
+}
 
 /** Writes one turn: the model's history and the items that the user sees, each pair in one transaction. */
 export class Recorder implements Transcript {
   turn: Turn
+  readonly sent: ModelHistory
   readonly #records: Records
   readonly #place: Place
-  readonly #entries: HistoryEntry[]
-  /** The last that the model was told from each source. */
-  readonly #told = new Map<Message['source'], string>()
   readonly #texts = new Map<TextPart, LiveItem>()
   /** Servers refuse reasoning that nothing followed, so it is stored only with what does. */
   #reasoning: Output[] = []
-  #results: HistoryRow[] = []
-  #step: number
-  #requested = false
 
-  constructor(records: Records, threadId: ThreadId, turn: Turn) {
+  constructor(records: Records, threadId: ThreadId, turn: Turn, { name, origin }: Model) {
     this.#records = records
     this.#place = { threadId, turnId: turn.id }
     this.turn = turn
-    const rows = records.store.history.read(threadId)
-    this.#entries = rows.map(({ entry }) => entry)
-    this.#step = (rows.at(-1)?.step ?? 0) + 1
-    for (const entry of this.#entries) if (entry.kind === 'message') this.#told.set(entry.source, entry.text)
+    this.sent = new ModelHistory(records.store, { ...this.#place, model: name, origin })
   }
 
-  #append(entry: HistoryEntry, answers: number | null = null): HistoryRow {
-    const { store } = this.#records
-    const row = store.history.append(this.#place.threadId, this.#place.turnId, { step: this.#step, answers, entry })
-    store.afterCommit(() => (answers === null ? this.#entries.push(entry) : this.#results.push(row)))
-    return row
+  get #thread(): Thread {
+    return this.#records.store.threads.get(this.#place.threadId)
   }
 
-  add(message: Message): void {
-    this.#append(message)
-    this.#told.set(message.source, message.text)
-    if (message.source === 'user') this.show({ type: 'user_message', text: message.text })
+  get history(): readonly Exchange[] {
+    return this.sent.exchanges
   }
 
-  /** The history only grows, so a change is a new message and what is unchanged is not repeated. */
-  tell(context: Message[]): void {
-    for (const message of context) {
-      if (message.source === 'user') continue
-      const told = this.#told.get(message.source)
-      const current =
-        message.text || !told
-          ? message
-          : contextMessage(message.role, message.source, 'None: the earlier ones no longer apply.')
-      if (current.text && current.text !== told) this.add(current)
-    }
+  get length(): Length {
+    return this.sent.length
   }
 
-  show(body: ItemBody): void {
+  get compactable(): boolean {
+    return this.sent.compactable
+  }
+
+  #steering() {
+    return this.#records.store.queue.of(this.#place.threadId).filter(({ when }) => when === 'steer')
+  }
+
+  get steered(): boolean {
+    return this.#steering().length > 0
+  }
+
+  get overspent(): string | null {
+    const thread = this.#thread
+    if (!thread.spendingLimit || !isOverspent(thread)) return null
+    const limit = formatDollars(thread.spendingLimit.dollars)
+    return `The thread has cost ${formatDollars(thread.usage.dollars)} and reached its spending limit. Continue allows ${limit} more.`
+  }
+
+  say(text: string): void {
+    this.sent.add({ kind: 'message', role: 'user', source: 'user', text })
+    this.add({ type: 'user_message', text })
+  }
+
+  note(text: string): void {
+    this.sent.add(contextMessage('user', 'note', text))
+  }
+
+  add(body: ItemBody): void {
     this.#records.timeline.add(this.#place, body)
   }
 
-  beginStep(context: Message[]): readonly HistoryEntry[] {
-    if (this.#requested) this.#step++
-    this.#requested = true
-    for (const { entry } of this.#results.toSorted((a, b) => (a.answers ?? 0) - (b.answers ?? 0)))
-      this.#entries.push(entry)
-    this.#results = []
-    this.tell(context)
-    return this.#entries
+  show<Body extends ItemBody>(body: Body): LiveItem<Body> {
+    return this.#records.timeline.start(this.#place, body)
+  }
+
+  catchUp(context: Message[]): void {
+    this.#records.store.transaction(() => {
+      this.sent.tell(context)
+      for (const { id } of this.#steering()) this.say(takeQueued(this.#records, id))
+    })
+  }
+
+  beginResponse(): void {
+    this.sent.saveStep(null)
   }
 
   delta(part: TextPart, text: string): void {
-    const live =
-      this.#texts.get(part) ?? this.#records.timeline.start<ItemBody>(this.#place, { type: ITEM_TYPE[part], text: '' })
+    const live = this.#texts.get(part) ?? this.show<ItemBody>({ type: ITEM_TYPE[part], text: '' })
     this.#texts.set(part, live)
     live.append(text)
   }
@@ -97,7 +113,7 @@ export class Recorder implements Transcript {
     const live = this.#texts.get(part)
     this.#texts.delete(part)
     if (live) live.finish('completed', { text })
-    else if (text) this.show({ type: ITEM_TYPE[part], text })
+    else if (text) this.add({ type: ITEM_TYPE[part], text })
   }
 
   output(output: Output): OpenCall | null {
@@ -108,8 +124,8 @@ export class Recorder implements Transcript {
         this.#reasoning.push(output)
         return null
       }
-      for (const reasoning of this.#reasoning.splice(0)) this.#append(reasoning)
-      const { seq } = this.#append(output)
+      for (const reasoning of this.#reasoning.splice(0)) this.sent.addOutput(reasoning)
+      const seq = this.sent.addOutput(output)
       return part.type === 'call' ? this.#openCall(part, seq) : null
     })
   }
@@ -127,7 +143,7 @@ export class Recorder implements Transcript {
       },
       answer: ({ text, image, shown, aborted }: ToolResult) =>
         store.transaction(() => {
-          this.#append({ kind: 'result', callId: call.callId, text, ...(image && { image }) }, seq)
+          this.sent.addResult({ kind: 'result', callId: call.callId, text, ...(image && { image }) }, seq)
           if (aborted) for (const live of started) live.finish(aborted)
           if (shown) timeline.add(place, shown.body, shown.status)
           if (shown?.body.type === 'todo_list')
@@ -136,18 +152,50 @@ export class Recorder implements Transcript {
     }
   }
 
-  endResponse(usage: Usage | null): void {
+  endResponse(usage: Usage | null, window: number | null): void {
     this.#reasoning = []
-    for (const live of this.#texts.values()) live.finish(usage ? 'completed' : 'interrupted')
+    const open = [...this.#texts.values()]
     this.#texts.clear()
-    if (!usage) return
-    const sum = this.turn.usage
-    this.updateTurn({
-      usage: {
-        inputTokens: sum.inputTokens + usage.inputTokens,
-        cachedInputTokens: sum.cachedInputTokens + usage.cachedInputTokens,
-        outputTokens: sum.outputTokens + usage.outputTokens,
-      },
+    this.#records.store.transaction(() => {
+      for (const live of open) live.finish(usage ? 'completed' : 'interrupted')
+      if (!usage) return
+      this.sent.saveStep(usage)
+      const tokens = usage.inputTokens + usage.outputTokens
+      this.spend(usage, { context: usage.inputTokens > 0 ? { tokens, window } : null })
+    })
+  }
+
+  spend(usage: Usage, changes: Partial<Thread> = {}): void {
+    this.#records.store.transaction(() => {
+      const thread = this.#thread
+      if (usage.unpriced && thread.spendingLimit && !this.turn.usage.unpriced)
+        this.add({ type: 'notice', level: 'warning', text: UNPRICED })
+      this.updateTurn({ usage: addUsage(this.turn.usage, usage) })
+      this.#records.feed.updateThread(thread.id, { usage: addUsage(thread.usage, usage), ...changes })
+    })
+  }
+
+  repair(dropsImages: boolean): void {
+    this.#records.store.transaction(() => {
+      this.sent.add({ kind: 'repair', dropsImages })
+      const text = `The server refused part of the history, so the model's earlier reasoning${dropsImages ? ' and the images are' : ' is'} no longer sent.`
+      this.add({ type: 'notice', level: 'info', text })
+    })
+  }
+
+  compact(summary: string, item: LiveItem): void {
+    const { store, feed } = this.#records
+    const steps = store.items.latestPlan(this.#place.threadId).map(({ step, status }) => `\n- [${status}] ${step}`)
+    const plan = steps.length > 0 ? `\n\nYour plan:${steps.join('')}` : ''
+    store.transaction(() => {
+      this.sent.compact(
+        contextMessage('user', 'summary', `The work so far, in place of its history:\n\n${summary}${plan}`),
+      )
+      item.finish('completed', { summary })
+      const { id, context } = this.#thread
+      feed.updateThread(id, {
+        context: context && { ...context, tokens: Math.ceil(this.length.bytes / BYTES_PER_TOKEN) },
+      })
     })
   }
 

@@ -1,25 +1,27 @@
 import type { ThreadId, TurnId } from '../../shared/ids.ts'
 import { limits } from '../../shared/limits.ts'
 import { tailOf } from '../../shared/reducers.ts'
-import { Turn } from '../../shared/threads.ts'
+import type { Turn } from '../../shared/threads.ts'
 import { plainText } from '../sandbox/output.ts'
-import type { Records } from './recorder.ts'
+import { StoreFault } from '../store/faults.ts'
+import type { Records } from './records.ts'
 
 const UNKNOWN =
-  'error: outcome unknown. Warrant ended during this call, which was not run again. Check what it did before you repeat it.'
+  'error: outcome unknown. Warrant was cut off during this call, which was not run again. Check what it did before you repeat it.'
 
 /** Gives every call that lacks one its result, with what its command had printed. */
-export function answerOpenCalls({ store }: Records, threadId: ThreadId, turnId: TurnId): void {
+function answerOpenCalls({ store }: Records, threadId: ThreadId, turnId: TurnId): void {
   const rows = store.history.read(threadId)
   const answered = new Set(rows.map(({ answers }) => answers))
   for (const { seq, step, entry } of rows) {
     if (entry.kind !== 'output' || entry.part.type !== 'call' || answered.has(seq)) continue
-    const printed = store.items
+    const outputs = store.items
       .ofCall(threadId, seq)
       .map(({ body }) => (body.type === 'command_execution' ? body.output : ''))
-      .join('')
-    const text = printed ? `${UNKNOWN}\nOutput so far:\n${tailOf(plainText(printed), limits.toolResult / 4)}` : UNKNOWN
-    store.history.append(threadId, turnId, {
+    const printed = tailOf(plainText(outputs.join('')), limits.toolResult / 4)
+    const text = printed ? `${UNKNOWN}\nOutput so far:\n${printed}` : UNKNOWN
+    store.history.append(threadId, {
+      turnId,
       step,
       answers: seq,
       entry: { kind: 'result', callId: entry.part.callId, text },
@@ -27,20 +29,66 @@ export function answerOpenCalls({ store }: Records, threadId: ThreadId, turnId: 
   }
 }
 
-/** Closes what dead processes left open. Turns whose owner is alive are theirs to finish. */
-export function recover(records: Records): void {
+/** Stores a turn's end. After a failure it may have left calls and items open. */
+export function closeTurn(records: Records, threadId: ThreadId, turn: Turn): void {
   const { store, feed, timeline } = records
-  const orphans = () => store.turns.open().filter(({ owner }) => !store.owners.isAlive(owner))
-  if (orphans().length === 0) return
   store.transaction(() => {
-    for (const { threadId, ...orphan } of orphans()) {
-      for (const item of store.items.openIn(orphan.id)) timeline.save(threadId, { ...item, status: 'interrupted' })
-      if (orphan.status !== 'running') continue
-      answerOpenCalls(records, threadId, orphan.id)
-      const turn: Turn = { ...Turn.parse(orphan), status: 'interrupted' }
-      store.turns.save(turn)
-      feed.thread(threadId, { type: 'turn/changed', turn })
-      feed.updateThread(threadId, { state: 'interrupted' })
-    }
+    if (turn.status === 'failed' || turn.status === 'interrupted') answerOpenCalls(records, threadId, turn.id)
+    timeline.closeAbandoned(threadId, turn.id)
+    store.turns.save(turn)
+    feed.thread(threadId, { type: 'turn/changed', turn })
+    feed.updateThread(threadId, { state: turn.status })
   })
+}
+
+/** Closes the turns that were left open: by a process that died, or here when the store could not be written. */
+export class Recovery {
+  readonly #records: Records
+  readonly #unsaved = new Map<ThreadId, Turn>()
+
+  constructor(records: Records) {
+    this.#records = records
+  }
+
+  /** Ends a turn of this process. Where that cannot be stored yet, the user is told all the same. */
+  end(threadId: ThreadId, turn: Turn): Turn {
+    try {
+      closeTurn(this.#records, threadId, turn)
+      return turn
+    } catch (error) {
+      if (!(error instanceof StoreFault)) throw error
+      const failed: Turn = { ...turn, status: 'failed', error: error.message }
+      const { store, feed } = this.#records
+      this.#unsaved.set(threadId, failed)
+      feed.thread(threadId, { type: 'turn/changed', turn: failed })
+      feed.app({ type: 'thread/changed', thread: { ...store.threads.get(threadId), state: 'failed' } })
+      return failed
+    }
+  }
+
+  /** Turns whose owner is alive are theirs to finish. */
+  run(): void {
+    const { store, timeline } = this.#records
+    for (const [threadId, turn] of this.#unsaved) {
+      closeTurn(this.#records, threadId, turn)
+      this.#unsaved.delete(threadId)
+    }
+    const orphans = () => store.turns.open().filter(({ owner }) => !store.owners.isAlive(owner))
+    if (orphans().length === 0) return
+    store.transaction(() => {
+      for (const { threadId, owner: _owner, ...turn } of orphans()) {
+        if (turn.status === 'running') closeTurn(this.#records, threadId, { ...turn, status: 'interrupted' })
+        else timeline.closeAbandoned(threadId, turn.id)
+      }
+    })
+  }
+
+  /** Reading needs no room on the disk, so a recovery that must wait does not stand in its way. */
+  beforeReading(): void {
+    try {
+      this.run()
+    } catch (error) {
+      if (!(error instanceof StoreFault)) throw error
+    }
+  }
 }

@@ -1,31 +1,21 @@
 import { setMaxListeners } from 'node:events'
 import type { Mode } from '../../shared/access.ts'
-import { Refusal } from '../../shared/errors.ts'
+import { messageOf, Refusal } from '../../shared/errors.ts'
 import { newId, ThreadId } from '../../shared/ids.ts'
-import { formatSize, limits } from '../../shared/limits.ts'
-import type { Project, Thread, Turn } from '../../shared/threads.ts'
+import { NO_USAGE } from '../../shared/models.ts'
+import type { Project, QueuedMessage, Thread, Turn } from '../../shared/threads.ts'
 import type { Host } from '../access/permissions.ts'
 import { covers } from '../sandbox/policy.ts'
-import { recover } from './recovery.ts'
-import { BUSY, Halt, prepareTurn, type TurnRequest } from './turn.ts'
+import { checkMessage, enqueue } from './queue.ts'
+import { BUSY, Halt, prepareTurn, type Equipment, type TurnInput } from './turn.ts'
 import { Workbench, type Services } from './workbench.ts'
 
 /** Finds the model and settings for a turn, or throws a Refusal that says what is missing. */
-export type Equip = (project: Project, thread: Thread) => Promise<Omit<TurnRequest, 'text' | 'signal'>>
+export type Equip = (project: Project, thread: Thread) => Promise<Equipment>
 
 interface Running {
   controller: AbortController
   over: Promise<unknown>
-}
-
-function checkMessage(text: string): string {
-  if (text.trim() === '') throw new Refusal('The message is empty.')
-  if (Buffer.byteLength(text) > limits.message) {
-    throw new Refusal(
-      `The message is longer than ${formatSize(limits.message)}. Put the text in a file and name the file.`,
-    )
-  }
-  return text.toWellFormed()
 }
 
 /** Starts and stops turns. Each thread runs at most one, and none waits for another's. */
@@ -51,6 +41,10 @@ export class Threads {
       mode,
       state: 'new',
       progress: null,
+      model: null,
+      usage: NO_USAGE,
+      context: null,
+      spendingLimit: null,
       updatedAt: Date.now(),
     }
     this.#services.store.threads.save(thread)
@@ -65,11 +59,11 @@ export class Threads {
   }
 
   /** Returns once the message is stored. */
-  async start(id: ThreadId, message: string | null): Promise<{ ended: Promise<Turn> }> {
-    const text = message === null ? null : checkMessage(message)
+  async start(id: ThreadId, given: TurnInput): Promise<{ ended: Promise<Turn> }> {
+    const input = given.kind === 'message' ? { ...given, text: checkMessage(given.text) } : given
     if (this.#closing) throw new Refusal('Warrant is closing.')
     if (this.#running.has(id)) throw new Refusal(BUSY)
-    recover(this.#services)
+    this.#services.recovery.run()
     const bench = this.bench(id)
     const controller = new AbortController()
     // Each command of the turn listens for as long as it lives.
@@ -77,20 +71,38 @@ export class Threads {
 
     const { thread } = bench
     const prepared = this.#equip(this.#services.store.projects.get(thread.projectId), thread).then((equipment) =>
-      prepareTurn(this.#services, bench, { ...equipment, text, signal: controller.signal }),
+      prepareTurn(this.#services, bench, equipment, input, controller.signal),
     )
     const ended = bench.commands
       .keepingSandbox(() => prepared.then((run) => run()))
       .finally(() => this.#running.delete(id))
-    this.#running.set(id, { controller, over: ended.catch(() => {}) })
+    this.#running.set(id, { controller, over: ended.then((turn) => this.#sendNext(id, turn)).catch(() => {}) })
     await prepared
     return { ended }
+  }
+
+  /** After any other ending the user decides what the queue should do. */
+  async #sendNext(threadId: ThreadId, { id: turnId, status }: Turn): Promise<void> {
+    const { store, timeline, approvals } = this.#services
+    const [next] = status === 'completed' && approvals.attended && !this.#closing ? store.queue.of(threadId) : []
+    if (!next) return
+    await this.start(threadId, { kind: 'queued', id: next.id }).catch((error: unknown) => {
+      timeline.add(
+        { threadId, turnId },
+        { type: 'notice', level: 'warning', text: `The queued message is still waiting: ${messageOf(error)}` },
+      )
+    })
+  }
+
+  async queue(id: ThreadId, when: QueuedMessage['when'], text: string): Promise<void> {
+    if (this.#running.has(id)) enqueue(this.#services, id, when, text)
+    else await this.start(id, { kind: 'message', text })
   }
 
   async stop(id: ThreadId, status: Halt['status'] = 'stopped'): Promise<void> {
     const running = this.#running.get(id)
     if (!running && this.#services.store.threads.get(id).state === 'running') {
-      recover(this.#services)
+      this.#services.recovery.run()
       if (this.#services.store.threads.get(id).state === 'running')
         throw new Refusal('Another Warrant process is running this turn. Stop it there.')
     }
@@ -110,9 +122,9 @@ export class Threads {
   /** Ends whatever is using access that is no longer granted. */
   async enforceGrants(): Promise<void> {
     const enforce = async ({ thread, commands }: Workbench): Promise<void> => {
-      await commands.enforceGrants()
-      if (covers(this.#services.permissions.grantsOf(thread), { path: thread.cwd, access: 'read' })) return
-      await Promise.all([commands.close(), this.#running.has(thread.id) && this.stop(thread.id)])
+      if (covers(this.#services.permissions.grantsOf(thread), { path: thread.cwd, access: 'read' }))
+        return commands.enforceGrants()
+      await Promise.all([this.#running.has(thread.id) && this.stop(thread.id), commands.close()])
     }
     await Promise.all([...this.#benches.values()].map(enforce))
   }

@@ -44,7 +44,7 @@ export class Timeline {
     return item
   }
 
-  save(threadId: ThreadId, item: Item): void {
+  #save(threadId: ThreadId, item: Item): void {
     this.#store.items.save(item)
     this.#feed.thread(threadId, { type: 'item/changed', item })
   }
@@ -66,12 +66,19 @@ export class Timeline {
       finish: (status, changes) => {
         if (!this.#streaming.delete(id)) return
         this.#unsaved.delete(live)
-        this.save(place.threadId, {
+        this.#save(place.threadId, {
           ...live.item,
           status,
           body: Object.assign({}, withDelta(live.item.body, live.pending), changes),
         })
       },
+    }
+  }
+
+  /** Marks a turn's open items as interrupted, unless something here is still writing them. */
+  closeAbandoned(threadId: ThreadId, turnId: TurnId): void {
+    for (const item of this.#store.items.openIn(turnId)) {
+      if (!this.#streaming.has(item.id)) this.#save(threadId, { ...item, status: 'interrupted' })
     }
   }
 

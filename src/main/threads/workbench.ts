@@ -13,11 +13,13 @@ import { forwardPort } from '../sandbox/port-forward.ts'
 import type { Sandbox } from '../sandbox/sandbox.ts'
 import { auditGit } from '../workspace/git-audit.ts'
 import type { Approvals } from './approvals.ts'
-import type { Records } from './recorder.ts'
+import type { Records } from './records.ts'
+import type { Recovery } from './recovery.ts'
 
 export interface Services extends Records {
   permissions: Permissions
   approvals: Approvals
+  recovery: Recovery
   sandbox: Sandbox
   /** The variables that hold a model's key. */
   keyNames: () => string[]

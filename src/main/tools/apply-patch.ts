@@ -39,6 +39,7 @@ export const applyPatch = defineTool({
     await applyPlan(plan)
     return {
       text: `Applied:\n${changes.map(line).join('\n')}`,
+      effect: 'edited',
       shown: { body: { type: 'file_change', changes }, status: 'completed' },
     }
   },

@@ -2,7 +2,7 @@ import * as z from 'zod'
 import type { Command, Exit } from '../sandbox/command.ts'
 import { findObstacle, type Finding } from '../sandbox/obstacle.ts'
 import { plainText } from '../sandbox/output.ts'
-import type { ToolContext } from './tool.ts'
+import type { ToolContext, ToolResult } from './tool.ts'
 
 const LONGEST_WAIT_MS = 10 * 60_000
 
@@ -48,12 +48,23 @@ function advice({ explanation, offer }: Finding): string {
   return `\nSandbox: ${explanation}${offer || explanation.includes('outside the granted') ? ' If the task needs it, ask with request_access.' : ''}`
 }
 
+/** Redirections to files, and programs that are run for what they write. */
+const WRITES =
+  /(^|[^\d&>=-])>>?\s*(?!&|\/dev\/)\S|\b(sed|perl) .*-\w*i\b|\b(tee|mv|cp|rm|ln|touch|mkdir|chmod|patch|install|ci|add|apply|checkout|restore|stash|fmt|format)\b|--(fix|write)\b|<</
+
+function effectOf({ exit, facts }: Command): Pick<ToolResult, 'effect'> {
+  if (!exit || exit.ended === 'stopped') return {}
+  if (exit.code !== 0 || exit.ended) return { effect: 'failed' }
+  return WRITES.test(facts.text.slice(0, 2000)) ? { effect: 'edited' } : {}
+}
+
 /** Waits for a command, and tells the model its state and what it printed since last time. */
-export async function awaitAndReport(command: Command, waitMs: number, context: ToolContext): Promise<string> {
+export async function awaitAndReport(command: Command, waitMs: number, context: ToolContext): Promise<ToolResult> {
   await command.wait(waitMs, context.signal)
   if (command.terminal.killed) await command.wait(2000, new AbortController().signal)
   const { exit } = command
   if (exit) context.commands.forget(command)
   const obstacle = exit && obstacleOf(command, exit, context)
-  return `${headline(command)}${obstacle ? advice(obstacle) : ''}\nOutput:\n${command.output.take()}`
+  const text = `${headline(command)}${obstacle ? advice(obstacle) : ''}\nOutput:\n${command.output.take()}`
+  return { text, ...effectOf(command) }
 }

@@ -74,7 +74,7 @@ export const execCommand = defineTool({
       onOutput: (text) => item.append(text),
     })
     // The item outlasts the call when the command does.
-    void command.exited.then((exit) => {
+    const shown = command.exited.then((exit) => {
       const finding = obstacleOf(command, exit, context)
       item.finish(statusOf(exit), {
         exitCode: exit.ended ? null : exit.code,
@@ -83,6 +83,8 @@ export const execCommand = defineTool({
         obstacle: finding?.certain ? { explanation: finding.explanation, offer: finding.offer } : null,
       })
     })
-    return { text: await awaitAndReport(command, yield_time_ms, context) }
+    // Where the store cannot be written, the turn's end or the next start closes the item.
+    shown.catch(() => {})
+    return awaitAndReport(command, yield_time_ms, context)
   },
 })

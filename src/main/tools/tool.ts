@@ -28,6 +28,8 @@ export interface ToolContext {
   /** Where this thread's images are kept. */
   images: string
   systemFolders: readonly string[]
+  /** The most that a result may hold, which is less in a small context window. */
+  resultBytes: number
   signal: AbortSignal
   gate: Gate
   commands: Commands
@@ -38,6 +40,8 @@ export interface ToolResult {
   /** For the model. */
   text: string
   image?: Image
+  /** For the repeat guard. */
+  effect?: 'failed' | 'edited'
   /** For the screen. It is stored together with the result. */
   shown?: { body: ItemBody; status: ItemStatus }
   /** Set when the tool gave up: how the items that it started end. */

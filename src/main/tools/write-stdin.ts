@@ -24,6 +24,6 @@ export const writeStdin = defineTool({
       else command.terminal.write(chars)
       context.show({ type: 'command_input', command: command.facts.text, chars }).finish('completed')
     }
-    return { text: await awaitAndReport(command, yield_time_ms, context) }
+    return awaitAndReport(command, yield_time_ms, context)
   },
 })

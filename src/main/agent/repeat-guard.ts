@@ -1,0 +1,62 @@
+import { createHash } from 'node:crypto'
+import type { ToolCall } from '../store/history.ts'
+import type { ToolResult } from '../tools/tool.ts'
+
+const NOTE_AT = 3
+const STOP_AT = 5
+
+/** What differs between two runs that went the same way: durations, clock times, log paths and addresses. */
+const INCIDENTAL =
+  /duration_ms\W+[\d.]+|\b\d+(\.\d+)? ?(ms|s|sec|seconds)\b|\d\d[:_]\d\d[:_]\d\d([._]\d+)?|^Full output: .*|\b0x[\da-f]{6,}|\/tmp\/\S+/gm
+
+/** The same call, however its JSON is spaced or ordered, and whatever wait or reason it names. */
+function identityOf({ name, input }: ToolCall): string {
+  try {
+    const { yield_time_ms: _wait, justification: _why, ...args }: Record<string, unknown> = JSON.parse(input)
+    return JSON.stringify([name, Object.entries(args).toSorted(([a], [b]) => a.localeCompare(b))])
+  } catch {
+    return `${name} ${input}`
+  }
+}
+
+const digest = (text: string): string => createHash('sha1').update(text).digest('base64')
+
+export interface Answered {
+  call: ToolCall
+  result: ToolResult
+}
+
+/** Notices a model that makes the same failing call, with the same result, and changes nothing in between. */
+export class RepeatGuard {
+  readonly #failures = new Map<string, number>()
+  readonly #edits = new Set<string>()
+
+  /** Takes one response's calls in their order. */
+  observe(answered: Answered[]): { note: string } | { stop: string } | null {
+    let verdict: ReturnType<RepeatGuard['observe']> = null
+    for (const { call, result } of answered) {
+      if (result.effect === undefined) continue
+      const identity = digest(identityOf(call))
+      if (result.effect === 'edited') {
+        // The same edit over again is part of the loop, not a way out of it.
+        if (!this.#edits.has(identity)) this.#failures.clear()
+        this.#edits.add(identity)
+        continue
+      }
+      const key = identity + digest(result.text.replace(INCIDENTAL, ''))
+      const count = (this.#failures.get(key) ?? 0) + 1
+      this.#failures.set(key, count)
+      if (count >= STOP_AT) {
+        return {
+          stop: `The model made the same failing ${call.name} call ${count} times without changing anything, and needs your help. Tell it what to try, or continue.`,
+        }
+      }
+      if (count === NOTE_AT) {
+        verdict = {
+          note: `The same ${call.name} call has now failed ${count} times in the same way, with no edit between. Step back: find the cause, try another way, or ask the user.`,
+        }
+      }
+    }
+    return verdict
+  }
+}

@@ -1,0 +1,53 @@
+import type { Usage } from '../../shared/models.ts'
+import type { Agent } from './agent.ts'
+import { Calls } from './calls.ts'
+import { streamWithIdleTimer } from './idle-timer.ts'
+import { repaired } from './repair.ts'
+import type { Answered } from './repeat-guard.ts'
+import type { Setbacks } from './setbacks.ts'
+
+export interface Outcome {
+  /** The calls that were complete, also when the stream broke after them. */
+  answered: Answered[]
+  spoke: boolean
+  cutShort: string | null
+  failure: { error: unknown } | null
+}
+
+/** One request, and all the calls that its response makes. */
+export async function step(agent: Agent, setbacks: Setbacks): Promise<Outcome> {
+  const { model, instructions, cacheKey, tools, context, transcript } = agent
+  const outcome: Outcome = { answered: [], spoke: false, cutShort: null, failure: null }
+  let calls: Calls | undefined
+  let usage: Usage | null = null
+  let window: number | null = null
+  try {
+    const budget = await setbacks.makeRoom()
+    window = budget.window.tokens
+    calls = new Calls(tools, { ...context, resultBytes: budget.resultBytes })
+    const history = setbacks.repair === undefined ? transcript.history : repaired(transcript.history, setbacks.repair)
+    const request = { instructions, cacheKey, history, images: context.images, tools: tools.map(({ spec }) => spec) }
+    transcript.beginResponse()
+    for await (const event of streamWithIdleTimer(model, request, context.signal)) {
+      if (event.type === 'alive') continue
+      if (setbacks.repair !== undefined) transcript.repair(setbacks.repair)
+      setbacks.repair = undefined
+
+      if (event.type === 'delta') transcript.delta(event.part, event.text)
+      else if (event.type === 'done') ({ usage, cutShort: outcome.cutShort } = event)
+      else {
+        outcome.spoke ||= event.output.part.type === 'message' && event.output.part.text !== ''
+        const call = transcript.output(event.output)
+        if (call) calls.start(call)
+      }
+    }
+  } catch (error) {
+    outcome.failure = { error }
+  }
+  try {
+    transcript.endResponse(usage, window)
+  } finally {
+    outcome.answered = (await calls?.settled()) ?? []
+  }
+  return outcome
+}

@@ -1,0 +1,184 @@
+import { isDeepStrictEqual } from 'node:util'
+import type { ThreadId, TurnId } from '../../shared/ids.ts'
+import type { Usage } from '../../shared/models.ts'
+import { bytesIn } from '../agent/budget.ts'
+import { contextMessage } from '../agent/prompt.ts'
+import { repaired } from '../agent/repair.ts'
+import type { Length } from '../agent/transcript.ts'
+import type { CallResult, Exchange, HistoryEntry, Message, Output, Setup } from '../store/history.ts'
+import type { Store } from '../store/store.ts'
+
+export interface Writer {
+  threadId: ThreadId
+  turnId: TurnId
+  /** The name and origin of the turn's model. */
+  model: string
+  origin: string
+}
+
+const STANDING: Message['source'][] = ['permissions', 'user_instructions', 'project_instructions', 'environment']
+
+/** What the model has been sent since the last compaction, kept in step with the store for one turn. */
+export class ModelHistory {
+  #exchanges: Exchange[] = []
+  /** Results go after their whole response, in the order of their calls. */
+  #results: { answers: number; entry: CallResult }[] = []
+  #setup: Setup | undefined
+  /** The last that the model was told from each standing source. */
+  readonly #told = new Map<Message['source'], Message>()
+  /** The user's messages in the latest turn that has any. */
+  #request: { turnId: TurnId | null; messages: Message[] } = { turnId: null, messages: [] }
+  #length: Length = { tokens: 0, bytes: 0 }
+  #step: number
+  #responded = false
+  readonly #store: Store
+  readonly #writer: Writer
+
+  constructor(store: Store, writer: Writer) {
+    this.#store = store
+    this.#writer = writer
+    const rows = store.history.read(writer.threadId)
+    const steps = store.steps.page(writer.threadId, null)
+    const counted = steps.find(({ step, usage }) => usage && step >= (rows[0]?.step ?? 0))
+    let usage = counted?.origin === writer.origin ? counted.usage : null
+    for (const { step, turnId, entry } of rows) {
+      if (usage && counted && (step > counted.step || (step === counted.step && entry.kind === 'result'))) {
+        this.#count(usage)
+        usage = null
+      }
+      this.#take(entry, turnId)
+    }
+    if (usage) this.#count(usage)
+    this.#step = Math.max(rows.at(-1)?.step ?? 0, steps[0]?.step ?? 0) + 1
+  }
+
+  #take(entry: HistoryEntry, turnId: TurnId): void {
+    switch (entry.kind) {
+      case 'compaction':
+        this.#exchanges = []
+        this.#request = { turnId: null, messages: [] }
+        this.#length = { tokens: 0, bytes: 0 }
+        return
+      case 'repair':
+        this.#exchanges = repaired(this.#exchanges, entry.dropsImages)
+        return
+      case 'setup':
+        this.#setup = entry
+        break
+      case 'message':
+        if (STANDING.includes(entry.source)) this.#told.set(entry.source, entry)
+        if (entry.source === 'user')
+          this.#request = {
+            turnId,
+            messages: [...(this.#request.turnId === turnId ? this.#request.messages : []), entry],
+          }
+        this.#exchanges.push(entry)
+        break
+      case 'output':
+      case 'result':
+        this.#exchanges.push(entry)
+    }
+    this.#length.bytes += bytesIn(entry)
+  }
+
+  #count({ inputTokens, outputTokens }: Usage): void {
+    // Some servers report no usage.
+    if (inputTokens > 0) this.#length = { tokens: inputTokens + outputTokens, bytes: 0 }
+  }
+
+  #write(entry: HistoryEntry, answers: number | null = null): number {
+    return this.#store.history.append(this.#writer.threadId, {
+      turnId: this.#writer.turnId,
+      step: this.#step,
+      answers,
+      entry,
+    })
+  }
+
+  /** Closes the step that has a response, so that what follows belongs to the next. */
+  #advance(): void {
+    if (!this.#responded) return
+    for (const { entry } of this.#results.splice(0).toSorted((a, b) => a.answers - b.answers))
+      this.#take(entry, this.#writer.turnId)
+    this.#responded = false
+    this.#step++
+  }
+
+  get exchanges(): readonly Exchange[] {
+    this.#advance()
+    return this.#exchanges
+  }
+
+  get length(): Length {
+    this.#advance()
+    return this.#length
+  }
+
+  get compactable(): boolean {
+    return this.exchanges.some(
+      (entry) => entry.kind !== 'message' || (entry.source === 'user' && !this.#request.messages.includes(entry)),
+    )
+  }
+
+  /** Adds to the next request. */
+  add(entry: Exclude<HistoryEntry, Output | CallResult>): void {
+    this.#advance()
+    this.#write(entry)
+    this.#take(entry, this.#writer.turnId)
+  }
+
+  /** The history only grows, so a change is a new entry and what is unchanged is not repeated. */
+  tell(entries: (Setup | Message)[]): void {
+    for (const entry of entries) {
+      if (entry.kind === 'setup') {
+        if (!isDeepStrictEqual(entry, this.#setup)) this.add(entry)
+      } else if (entry.source !== 'user') {
+        const told = this.#told.get(entry.source)
+        const current =
+          entry.text || !told
+            ? entry
+            : contextMessage(entry.role, entry.source, 'None: the earlier ones no longer apply.')
+        if (current.text && current.text !== told?.text) this.add(current)
+      }
+    }
+  }
+
+  /** Records the request. One that got nothing back is replaced by the next attempt. */
+  saveStep(usage: Usage | null): void {
+    const { threadId, ...writer } = this.#writer
+    this.#store.steps.save(threadId, { ...writer, step: this.#step, usage })
+    if (!usage) return
+    this.#responded = true
+    this.#count(usage)
+  }
+
+  /** Returns the number by which a result names it. */
+  addOutput(output: Output): number {
+    const seq = this.#write(output)
+    this.#take(output, this.#writer.turnId)
+    this.#responded = true
+    return seq
+  }
+
+  addResult(entry: CallResult, answers: number): void {
+    this.#write(entry, answers)
+    this.#results.push({ answers, entry })
+  }
+
+  /** Starts afresh with the standing messages, the user's request word for word, and `summary`. */
+  compact(summary: Message): void {
+    const { messages } = this.#request
+    const lastOutput = this.exchanges.findLastIndex(({ kind }) => kind === 'output')
+    const isNew = (message: Message): boolean => this.#exchanges.lastIndexOf(message) > lastOutput
+    const kept = [
+      ...(this.#setup ? [this.#setup] : []),
+      ...STANDING.flatMap((source) => this.#told.get(source) ?? []),
+      ...messages.filter((message) => !isNew(message)),
+      summary,
+      ...messages.filter(isNew),
+    ]
+    // A step of its own, so that the history from that step on is the new one and nothing else.
+    this.#step++
+    for (const entry of [{ kind: 'compaction' } as const, ...kept]) this.add(entry)
+  }
+}
