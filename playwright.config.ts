@@ -1,0 +1,28 @@
+import { defineConfig } from '@playwright/test'
+import { electronPath, findChromium } from './e2e/fixture/binaries.ts'
+
+export default defineConfig({
+  testDir: 'e2e',
+  globalSetup: './e2e/fixture/announce.ts',
+  fullyParallel: true,
+  forbidOnly: Boolean(process.env['CI']),
+  // Desktop windows on one display would take the focus from each other.
+  workers: electronPath ? 1 : 2,
+  timeout: 90_000,
+  expect: { timeout: 20_000 },
+  reporter: 'list',
+  use: {
+    viewport: { width: 1440, height: 880 },
+    contextOptions: { reducedMotion: 'reduce' },
+    launchOptions: {
+      executablePath: electronPath ? undefined : findChromium(),
+      args: [
+        '--disable-background-networking',
+        '--disable-component-update',
+        '--disable-domain-reliability',
+        '--disable-sync',
+        '--no-pings',
+      ],
+    },
+  },
+})
