@@ -110,9 +110,9 @@ export class Threads {
   /** Ends whatever is using access that is no longer granted. */
   async enforceGrants(): Promise<void> {
     const enforce = async ({ thread, commands }: Workbench): Promise<void> => {
-      await commands.enforceGrants()
-      if (covers(this.#services.permissions.grantsOf(thread), { path: thread.cwd, access: 'read' })) return
-      await Promise.all([commands.close(), this.#running.has(thread.id) && this.stop(thread.id)])
+      if (covers(this.#services.permissions.grantsOf(thread), { path: thread.cwd, access: 'read' }))
+        return commands.enforceGrants()
+      await Promise.all([this.#running.has(thread.id) && this.stop(thread.id), commands.close()])
     }
     await Promise.all([...this.#benches.values()].map(enforce))
   }
