@@ -86,6 +86,7 @@ test('the timeline follows the stream until the user scrolls up', async ({ app }
   page('first')
   await expect(app.timeline.getByText('first')).toBeInViewport()
   await app.composer.fill('a\nb\nc\nd\ne\nf\ng\nh')
+  await expect(app.timeline.getByText('first')).toBeInViewport()
   await app.composer.fill('')
   page('second')
   await expect(app.timeline.getByText('second')).toBeInViewport()

@@ -1,5 +1,5 @@
 import { Square } from 'lucide-react'
-import { type KeyboardEvent, useEffect, useLayoutEffect, useRef } from 'react'
+import { type KeyboardEvent, useEffect } from 'react'
 import { Refusal } from '../../shared/errors.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
 import type { Project, Thread } from '../../shared/threads.ts'
@@ -14,6 +14,9 @@ import { removeSent, setDraft, useDraft } from './drafts.ts'
 import { COMPOSER_ID, focusComposer } from './focus.ts'
 import { ModePicker } from './ModePicker.tsx'
 import './composer.css'
+
+/** More than enough to fill the box at its tallest. */
+const MIRRORED_CHARS = 5000
 
 function ModelChip({ scripted }: { scripted: boolean }) {
   const model = useApp(({ setup }) => setup.connection?.model)
@@ -33,16 +36,10 @@ function ModelChip({ scripted }: { scripted: boolean }) {
 export function Composer({ thread, project }: { thread: Thread; project: Project }) {
   const text = useDraft(thread.id)
   const { busy, problem, run } = useAction()
-  const box = useRef<HTMLTextAreaElement>(null)
   const running = thread.state === 'running'
   const canSend = !running && !busy && text.trim() !== ''
 
   useEffect(focusComposer, [])
-  useLayoutEffect(() => {
-    if (!box.current) return
-    box.current.style.height = 'auto'
-    if (text) box.current.style.height = `${box.current.scrollHeight}px`
-  }, [text])
 
   function send(): void {
     if (!canSend) return
@@ -66,18 +63,19 @@ export function Composer({ thread, project }: { thread: Thread; project: Project
   return (
     <div className="composer card">
       <Problem message={problem} />
-      <textarea
-        id={COMPOSER_ID}
-        ref={box}
-        rows={2}
-        aria-label="Message"
-        placeholder={
-          running ? 'Write your next message while this turn runs' : 'Describe a task, or ask about the code'
-        }
-        value={text}
-        onChange={(event) => setDraft(thread.id, event.target.value)}
-        onKeyDown={onKeyDown}
-      />
+      <div className="composer-text" data-mirror={text.slice(0, MIRRORED_CHARS)}>
+        <textarea
+          id={COMPOSER_ID}
+          rows={2}
+          aria-label="Message"
+          placeholder={
+            running ? 'Write your next message while this turn runs' : 'Describe a task, or ask about the code'
+          }
+          value={text}
+          onChange={(event) => setDraft(thread.id, event.target.value)}
+          onKeyDown={onKeyDown}
+        />
+      </div>
       <div className="row">
         <ModePicker thread={thread} project={project} />
         <ModelChip scripted={project.scripted} />

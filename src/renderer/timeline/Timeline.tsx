@@ -15,7 +15,7 @@ import './timeline.css'
 
 export function Timeline({ thread }: { thread: Thread }) {
   const { items, turns, hasEarlier } = useThread(thread.id, (state) => state)
-  const { scrollRef, contentRef, isAtBottom, scrollToBottom } = useFollowing(turns.at(-1)?.id)
+  const { scrollRef, contentRef, onScroll, away, jumpToEnd } = useFollowing(turns.at(-1)?.id)
   const plan = items.findLast(({ body }) => body.type === 'todo_list')
   const first = items[0]
 
@@ -32,6 +32,7 @@ export function Timeline({ thread }: { thread: Thread }) {
     <div className="timeline">
       <div
         ref={scrollRef}
+        onScroll={onScroll}
         className="timeline-scroller"
         role="log"
         aria-label="Timeline"
@@ -60,9 +61,9 @@ export function Timeline({ thread }: { thread: Thread }) {
           </p>
         </div>
       )}
-      {!isAtBottom && (
+      {away && (
         <div className="timeline-jump">
-          <IconButton icon={ArrowDown} label="Jump to the end" onClick={() => void scrollToBottom('instant')} />
+          <IconButton icon={ArrowDown} label="Jump to the end" onClick={jumpToEnd} />
         </div>
       )}
     </div>

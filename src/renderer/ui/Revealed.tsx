@@ -1,9 +1,16 @@
 import { reveal } from './hiddenCharacters.ts'
 
+/** Line feeds and tabs are ordinary in a command, so they are named without raising an alarm. */
+const isLayout = (names: string) => !/U\+|\\r/.test(names)
+
 export function Revealed({ text, block = false }: { text: string; block?: boolean }) {
   return reveal(text, block).map((run, index) =>
     run.hidden ? (
-      <mark key={index} className="hidden-character" title="A character that is otherwise invisible">
+      <mark
+        key={index}
+        className={isLayout(run.text) ? 'hidden-layout' : 'hidden-character'}
+        title="A character that is otherwise invisible"
+      >
         {run.text}
       </mark>
     ) : (
