@@ -32,7 +32,7 @@ export interface Policy {
   guards: Guard[]
 }
 
-/** One thread's sandbox. Its commands share a temporary folder and a loopback. */
+/** One thread's sandbox. Its commands share a temporary folder and can reach each other's servers. */
 export interface Enclosure {
   readonly alive: boolean
   /** The temporary folder, by the name that commands know it. */

@@ -1,20 +1,17 @@
 import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import type { TerminalId, ThreadId } from '../../shared/ids.ts'
-import type { Launch } from './backend.ts'
 import { Command } from './command.ts'
 import { Confinement } from './confinement.ts'
 import { agentEnvironment } from './environment.ts'
 import type { Target } from './network/proxy.ts'
 import { Output } from './output.ts'
+import { platform } from './platform/platform.ts'
+import { TAG_VARIABLE } from './platform/table.ts'
 import type { Granted } from './policy.ts'
-import { TAG_VARIABLE } from './process-table.ts'
-import { startInTerminal, startPiped } from './process.ts'
-import { bash, withoutInheritedDescriptors } from './programs.ts'
+import { bash } from './programs.ts'
 import type { Sandbox } from './sandbox.ts'
 import { Terminal } from './terminal.ts'
-
-const TTY_SIZE = { cols: 120, rows: 30 }
 
 export interface CommandsOptions {
   threadId: ThreadId
@@ -85,10 +82,9 @@ export class Commands {
     await this.enforceGrants()
     const tag = `${runtime.id}:${id}`
     const env = { ...agentEnvironment(environment, this.#options.keyNames(), tty), [TAG_VARIABLE]: tag }
-    const plain: Launch = { argv: bash(text), cwd, env, tty }
     const { launch, policy } = request.sandboxed
-      ? await this.confinement.confine(plain, id, this.#options.grants)
-      : { launch: { ...plain, argv: withoutInheritedDescriptors(plain.argv) }, policy: null }
+      ? await this.confinement.confine({ argv: bash(text), cwd, env, tty }, id, this.#options.grants)
+      : { launch: platform.unconfined(text, { cwd, env, tty }), policy: null }
     signal.throwIfAborted()
 
     const output = new Output(path.join(this.#logs, `${session}.log`))
@@ -98,15 +94,14 @@ export class Commands {
       kind: 'command',
       title: text.slice(0, 200),
       tag,
-      start: (onOutput) =>
-        tty ? startInTerminal(launch, TTY_SIZE, onOutput) : startPiped(launch, runtime.pipes, onOutput),
+      start: (onOutput) => platform.startCommand(launch, runtime, onOutput),
       onOutput(printed) {
         output.append(printed)
         request.onOutput(printed)
       },
     })
     const command = new Command({ session, text, cwd, tty, policy }, terminal, output, request.timeoutMs)
-    const forget = runtime.adopt(terminal.process.pid)
+    const forget = runtime.adopt(terminal.process.pid, tag)
     const stop = (): void => void command.kill('stopped')
     signal.addEventListener('abort', stop)
     terminal.once('gone', () => {

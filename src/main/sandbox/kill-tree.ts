@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { listProcesses, membersOf } from './process-table.ts'
+import { familyOf, type ProcessEntry, type ProcessTable } from './platform/table.ts'
 
 /** Long enough for git to drop its lock files, short enough for Stop to feel immediate. */
 const GRACE_MS = 80
@@ -13,10 +13,18 @@ export function signal(pid: number, name: NodeJS.Signals): void {
   }
 }
 
-/** Ends a session leader and all that it started: politely, then by force. */
-export async function killTree(leader: number, tag: string): Promise<void> {
-  const members = async (): Promise<number[]> => membersOf(await listProcesses(), leader, tag)
-  let left = await members()
+/** Ends some processes and all that they started: politely, then by force. */
+export async function killTree(
+  { listProcesses }: ProcessTable,
+  isRoot: (entry: ProcessEntry) => boolean,
+): Promise<void> {
+  let left: number[] = []
+  // Once found, a process stays a member: its parent may be the first to go.
+  async function members(): Promise<number[]> {
+    const known = new Set(left)
+    return familyOf(await listProcesses(), (entry) => isRoot(entry) || known.has(entry.pid))
+  }
+  left = await members()
   for (const pid of left) signal(pid, 'SIGTERM')
   const deadline = performance.now() + GRACE_MS
   while (left.length > 0 && performance.now() < deadline) {

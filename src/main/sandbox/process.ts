@@ -13,7 +13,7 @@ export interface Size {
   rows: number
 }
 
-/** A child that leads its own session. */
+/** A child that leads its own session, where the system has them. */
 export interface Process {
   readonly pid: number
   /** Settles with a shell's exit code, after all that the process itself printed has been passed on. */
@@ -24,7 +24,9 @@ export interface Process {
   release(): void
 }
 
-type OnOutput = (text: string) => void
+export const COMMAND_TTY_SIZE: Size = { cols: 120, rows: 30 }
+
+export type OnOutput = (text: string) => void
 
 /** No pipe holds more, so a chatty background child cannot keep a drain going. */
 const PIPE_CAPACITY = 1024 * 1024
@@ -54,7 +56,7 @@ export async function startInTerminal({ argv, cwd, env }: Launch, size: Size, on
   }
 }
 
-async function started(child: ChildProcess): Promise<Pick<Process, 'pid' | 'exited'>> {
+export async function started(child: ChildProcess): Promise<Pick<Process, 'pid' | 'exited'>> {
   const exited = new Promise<number>((resolve) => {
     child.once('exit', (code, signal) => resolve(signal ? 128 + constants.signals[signal] : (code ?? 1)))
   })

@@ -1,5 +1,6 @@
 import which from 'which'
 import { Refusal } from '../../shared/errors.ts'
+import { findInGitForWindows } from './platform/windows-programs.ts'
 
 // Never the user's PATH: it often holds a folder that the agent can write, such as .venv/bin.
 const SYSTEM_PATH = '/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/run/current-system/sw/bin'
@@ -9,8 +10,14 @@ export const systemEnvironment = { PATH: SYSTEM_PATH, LC_ALL: 'C' }
 
 const found = new Map<string, string>()
 
+// On Windows `which` looks in the working folder first.
+const lookUp = (name: string): string | null =>
+  process.platform === 'win32'
+    ? findInGitForWindows(name, process.env)
+    : which.sync(name, { path: SYSTEM_PATH, nothrow: true })
+
 export function findProgram(name: string): string | null {
-  const path = found.get(name) ?? which.sync(name, { path: SYSTEM_PATH, nothrow: true })
+  const path = found.get(name) ?? lookUp(name)
   if (path) found.set(name, path)
   return path
 }

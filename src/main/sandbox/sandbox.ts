@@ -9,11 +9,13 @@ import type { Backend } from './backend.ts'
 import { bubblewrap } from './bubblewrap/backend.ts'
 import { bash } from './programs.ts'
 import { Runtime } from './runtime.ts'
+import { seatbelt } from './seatbelt/backend.ts'
 import { Terminals } from './terminals.ts'
 import { findToolchains } from './toolchains.ts'
 
 export function backendFor(platform: NodeJS.Platform): Backend | null {
-  return platform === 'linux' ? bubblewrap() : null
+  if (platform === 'linux') return bubblewrap()
+  return platform === 'darwin' ? seatbelt() : null
 }
 
 /** What all threads' sandboxes share. */
@@ -59,7 +61,7 @@ export class Sandbox {
           { argv: bash(':'), cwd: '/', env: {}, tty: false },
         )
         const [file = '', ...args] = launch.argv
-        const ran = promisify(execFile)(file, args, { env: launch.env, timeout: 20_000 }).catch(
+        const ran = promisify(execFile)(file, args, { cwd: launch.cwd, env: launch.env, timeout: 20_000 }).catch(
           ({ stderr }: { stderr: string }) => {
             throw new Refusal(stderr.trim() || 'a trial command failed')
           },

@@ -1,7 +1,7 @@
 import path from 'node:path'
 import { newId, TerminalId, type ThreadId } from '../../shared/ids.ts'
+import { platform } from './platform/platform.ts'
 import { startInTerminal, type Size } from './process.ts'
-import { program, withoutInheritedDescriptors } from './programs.ts'
 import type { Sandbox } from './sandbox.ts'
 import { Terminal } from './terminal.ts'
 
@@ -12,9 +12,7 @@ export async function openShell(
   cwd: string,
   size: Size,
 ): Promise<TerminalId> {
-  const shell = environment['SHELL'] || program('bash')
-  // Terminals on macOS start login shells, and users' profiles there count on it.
-  const argv = withoutInheritedDescriptors(process.platform === 'darwin' ? [shell, '-l'] : [shell])
+  const { shell, argv } = platform.userShell(environment)
   const launch = { argv, cwd, env: { ...environment, COLORTERM: 'truecolor' }, tty: true }
   const id = newId(TerminalId)
   const title = path.basename(shell)

@@ -4,7 +4,7 @@ import type { TerminalId, ThreadId } from '../../shared/ids.ts'
 import { limits } from '../../shared/limits.ts'
 import { tailOf } from '../../shared/reducers.ts'
 import type { Terminal as Listing } from '../../shared/threads.ts'
-import { killTree, signal } from './kill-tree.ts'
+import { platform } from './platform/platform.ts'
 import type { Process, Size } from './process.ts'
 
 export interface TerminalOptions extends Omit<Listing, 'interactive' | 'ports'> {
@@ -76,12 +76,7 @@ export class Terminal extends EventEmitter<{ data: [string]; exit: [number]; gon
 
   async kill(): Promise<void> {
     this.killed = true
-    if (this.#options.kind === 'command') return killTree(this.process.pid, this.tag)
-    // As closing a terminal window does: what the user put under nohup or tmux lives on.
-    if (this.exitCode !== null) return
-    signal(this.process.pid, 'SIGHUP')
-    const force = setTimeout(signal, 1000, this.process.pid, 'SIGKILL')
-    await this.process.exited
-    clearTimeout(force)
+    if (this.#options.kind === 'command') return platform.endCommand(this.process.pid, this.tag)
+    if (this.exitCode === null) await platform.endShell(this.process)
   }
 }

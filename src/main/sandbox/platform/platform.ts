@@ -1,0 +1,30 @@
+import type { ChildProcess } from 'node:child_process'
+import type { Environment } from '../../config/home.ts'
+import type { Launch } from '../backend.ts'
+import type { OnOutput, Process } from '../process.ts'
+import type { Runtime } from '../runtime.ts'
+import { linux } from './linux.ts'
+import { macos } from './macos.ts'
+import type { ProcessTable } from './table.ts'
+import { windows } from './windows.ts'
+
+/** How an operating system starts, finds and ends processes. Confining them is the back end's job. */
+export interface Platform {
+  table: ProcessTable
+  temporaryRoot: () => string
+  /** Runs a command's text with bash, outside any sandbox. */
+  unconfined(text: string, place: Omit<Launch, 'argv'>): Launch
+  startCommand(launch: Launch, runtime: Runtime, onOutput: OnOutput): Promise<Process>
+  /** Ends a command and all that it started. */
+  endCommand(leader: number, tag: string): Promise<void>
+  userShell(environment: Environment): { shell: string; argv: string[] }
+  endShell(shell: Process): Promise<void>
+  /**
+   * Starts what cleans up after Warrant, where there can be such a thing. Each line of its input lists the process
+   * groups alive, and the input ends when Warrant does, however that happens.
+   */
+  startReaper(runtimeId: string, folder: string): ChildProcess | null
+}
+
+export const platform: Platform =
+  process.platform === 'win32' ? windows(process.env) : process.platform === 'darwin' ? macos : linux

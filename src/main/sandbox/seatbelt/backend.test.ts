@@ -1,0 +1,165 @@
+import { once } from 'node:events'
+import fs from 'node:fs'
+import { createServer } from 'node:http'
+import path from 'node:path'
+import { expect, onTestFinished, test, vi } from 'vitest'
+import { allow, connectModel, openProject, startApp } from '../../../../test/app.ts'
+import { scratch } from '../../../../test/scratch.ts'
+import { macos } from '../platform/macos.ts'
+import { findProgram } from '../programs.ts'
+import { seatbelt } from './backend.ts'
+import { judgeBy } from './rules.test.fixture.ts'
+
+// The engine runs as on macOS, with ps and lsof. The stand-in for sandbox-exec confines nothing: it records its orders.
+vi.mock('../platform/platform.ts', async () => ({ platform: (await import('../platform/macos.ts')).macos }))
+const withLsof = test.runIf(process.platform === 'linux' && findProgram('lsof'))
+
+const SANDBOX_EXEC = `#!/bin/bash
+: >"$0.parameters"
+while [[ $1 == -[Df] ]]; do
+  if [[ $1 == -f ]]; then cp "$2" "$0.profile" || exit 65; else printf '%s\\0' "$2" >>"$0.parameters"; fi
+  shift 2
+done
+exec "$@"`
+const NETSTAT = `#!/bin/bash
+echo 'Proto Recv-Q Send-Q  Local Address          Foreign Address        (state)
+tcp46      0      0  *.445                  *.*                    LISTEN
+tcp6       0      0  ::1.631                *.*                    LISTEN
+tcp4       0      0  127.0.0.1.999          127.0.0.1.631          ESTABLISHED'`
+
+function standIns({ sandboxExec = SANDBOX_EXEC, netstat = NETSTAT } = {}) {
+  const files = scratch()
+  files.write('sandbox-exec', sandboxExec, 0o755)
+  files.write('netstat', netstat, 0o755)
+  return {
+    backend: seatbelt({ sandboxExec: files.at('sandbox-exec'), netstat: files.at('netstat') }),
+    /** Judges by the profile of the latest command. */
+    latest: () => {
+      const pairs = files.read('sandbox-exec.parameters').split('\0')
+      const parameters = Object.fromEntries(pairs.map((pair) => pair.split(/=(.*)/s)))
+      const allows = judgeBy({ text: files.read('sandbox-exec.profile'), parameters })
+      return {
+        allows,
+        parameters,
+        reaches: (port) => allows('network-outbound', { host: 'localhost', port, protocol: 'tcp' }),
+      }
+    },
+  }
+}
+
+async function serve() {
+  const server = createServer((_request, response) => response.end('served')).listen(0, '127.0.0.1')
+  onTestFinished(() => void server.close())
+  await once(server, 'listening')
+  return server.address().port
+}
+
+// Without its tag, as macOS shows its own programs.
+const SERVER = `env -u WARRANT_COMMAND node -e "require('net').createServer().listen(0, '127.0.0.1')" &`
+const pids = async () => (await macos.table.listProcesses()).map(({ pid }) => pid)
+
+withLsof('a command runs in its folder, under a profile of its grants, toolchains and temporary folder', async () => {
+  const { backend, latest } = standIns()
+  const { turn, files, engine } = await openProject({
+    backend,
+    prepare({ write, at, env }) {
+      write('~/versions/1/bin/tool', '', 0o755)
+      fs.symlinkSync(at('~/versions/1'), at('~/current'))
+      env.PATH += `:${at('~/current/bin')}`
+    },
+  })
+  const { outputs } = await turn(['echo "$PWD"; echo "$TMPDIR"'])
+  const [cwd, temporary] = outputs[0].trim().split('\n').slice(-2)
+  const { allows } = latest()
+  const access = (file) =>
+    ['read', 'write'].filter((how) => allows(`file-${how}-data`, { path: files.at(file) })).join()
+
+  expect(await engine.sandbox.status()).toEqual({ state: 'on', backend: 'Seatbelt' })
+  expect(cwd).toBe(files.project)
+  expect(['README.md', `${temporary}/file`].map(access)).toEqual(['read,write', 'read,write'])
+  expect(['.git/config', '~/versions/1/bin/tool'].map(access)).toEqual(['read', 'read'])
+  expect(['~/.gitconfig', '~/.warrant/config.toml', path.join(temporary, '../file')].map(access)).toEqual(['', '', ''])
+})
+
+withLsof('a command with a terminal is given that terminal alone', async () => {
+  const { backend, latest } = standIns()
+  const { turn } = await openProject({ backend })
+  const { outputs } = await turn([(reply) => reply.exec('tty', { tty: true, yield_time_ms: 60_000 })])
+  expect(latest().parameters.TERMINAL).toBe(outputs[0].trim().split('\n').at(-1))
+  await turn(['true'])
+  expect(latest().parameters.TERMINAL).toBe('/dev/null')
+})
+
+withLsof("a thread reaches its own server and proxy, but not the host's or another thread's", async () => {
+  const { backend, latest } = standIns()
+  const { turn, thread, until, newThread } = await openProject({ backend })
+  const hosts = await serve()
+  const { outputs } = await turn([`${SERVER} echo "$http_proxy"`])
+  const proxy = Number(/:(\d+)\s*$/.exec(outputs[0])[1])
+  const before = latest()
+  const own = await until(() => thread.view.state.terminals[0]?.ports[0])
+
+  await turn(['true'])
+  expect([own, proxy, 999, hosts, 445, 631].filter(latest().reaches)).toEqual([own, proxy, 999])
+
+  const other = await turn(['echo "$http_proxy"'], { on: await newThread() })
+  const otherProxy = Number(/:(\d+)\s*$/.exec(other.outputs[0])[1])
+  expect([own, proxy, otherProxy].filter(latest().reaches)).toEqual([otherProxy])
+  expect(before.reaches(otherProxy)).toBe(false)
+})
+
+withLsof('the bridge leads to the proxy, which asks', async () => {
+  const { turn, thread } = await openProject({ backend: standIns().backend })
+  const port = await serve()
+  const turning = turn([`curl -sS --noproxy '' http://127.0.0.1:${port}/`])
+  expect(JSON.stringify(await thread.answer(allow()))).toContain(String(port))
+  expect((await turning).outputs[0]).toContain('served')
+})
+
+withLsof('closing the enclosure ends what its commands left behind, and lets no wrapped command start', async () => {
+  const { turn, files, engine } = await openProject({ backend: standIns().backend })
+  await turn(['true'])
+  const { runtime, backend } = engine.sandbox
+  const enclosure = await backend.open({ runtime, temporary: files.root, proxySocket: null })
+  const start = async (launch) => {
+    let printed = ''
+    const { exited } = await macos.startCommand(launch, runtime, (text) => (printed += text))
+    return { code: await exited, printed }
+  }
+  const wrap = (text) =>
+    enclosure.wrap(
+      { exposures: [], guards: [] },
+      {
+        argv: ['/bin/bash', '-c', text],
+        cwd: files.project,
+        env: { ...files.env, WARRANT_COMMAND: runtime.id },
+        tty: false,
+      },
+    )
+  const left = Number((await start(await wrap('set -m; sleep 600 & echo $!'))).printed)
+  const late = await wrap('touch ran')
+  expect(await pids()).toContain(left)
+
+  await enclosure.close()
+  expect(await pids()).not.toContain(left)
+  expect((await start(late)).code).toBe(65)
+  expect(files.exists('ran')).toBe(false)
+})
+
+withLsof.each([
+  [
+    { sandboxExec: '#!/bin/bash\necho "sandbox_apply: Operation not permitted" >&2; exit 71' },
+    /sandbox_apply/,
+    /inside another/,
+  ],
+  [{ netstat: '#!/bin/bash\necho "no table" >&2; exit 1' }, /netstat failed: no table/, /report/],
+])('a sandbox that cannot start is off, and says why', async (broken, cause, fix) => {
+  const files = scratch()
+  await connectModel(files)
+  const { engine } = await startApp(files, { backend: standIns(broken).backend })
+  expect(await engine.sandbox.status()).toEqual({
+    state: 'off',
+    cause: expect.stringMatching(cause),
+    fix: expect.stringMatching(fix),
+  })
+})
