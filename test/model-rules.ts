@@ -14,12 +14,20 @@ const idPrefixes: Record<string, string> = {
   custom_tool_call: 'ctc',
 }
 
-const invalid = (message: string, code?: string): Objection => ({ status: 400, message, code })
+export const invalid = (message: string, code?: string): Objection => ({ status: 400, message, code })
 const isFromModel = (item?: InputItem) =>
   item !== undefined && (isCall(item) || item.type === 'reasoning' || item.role === 'assistant')
 
-function* objectToTools({ tools }: ResponsesRequest) {
-  const names = tools.filter(({ type }) => type === 'function' || type === 'custom').map(({ name }) => name ?? '')
+export function isJson(text: string): boolean {
+  try {
+    JSON.parse(text)
+    return true
+  } catch {
+    return false
+  }
+}
+
+export function* objectToToolNames(names: string[]) {
   for (const [index, name] of names.entries()) {
     if (!/^[\w-]{1,64}$/.test(name)) yield invalid(`Invalid tool name '${name}'.`, 'invalid_value')
     if (names.indexOf(name) < index) yield invalid(`Two tools are named '${name}'.`)
@@ -28,9 +36,12 @@ function* objectToTools({ tools }: ResponsesRequest) {
 
 function* objectToPairs({ input }: ResponsesRequest) {
   const waiting = new Map<string, string>()
+  const seen = new Set<string>()
   for (const item of input.filter((each) => isCall(each) || isResult(each))) {
     const id = item.call_id ?? ''
     if (id === '' || id.length > 64) yield invalid(`Invalid call_id '${id}': expected 1 to 64 characters.`)
+    if (isCall(item) && seen.has(id)) yield invalid(`Duplicate call_id '${id}'.`)
+    seen.add(id)
     if (isCall(item)) waiting.set(id, `${item.type}_output`)
     else if (waiting.get(id) === item.type) waiting.delete(id)
     else yield invalid(`No tool call found for ${item.type} with call_id ${id}.`)
@@ -46,6 +57,7 @@ function* objectToItems({ input }: ResponsesRequest, reasoningOfCall: Map<string
       yield invalid(`Invalid 'input[${index}].id': '${item.id}'. Expected an ID that begins with '${prefix}'.`)
     }
     if (!textOf(item).isWellFormed()) yield invalid(`Invalid 'input[${index}]': the text has a lone surrogate.`)
+    if (item.arguments !== undefined && !isJson(item.arguments)) yield invalid('Failed to parse tool call arguments.')
 
     const reasoningId = item.id && reasoningOfCall.get(item.id)
     if (reasoningId && !ids.has(reasoningId)) {
@@ -72,5 +84,6 @@ function* objectToItems({ input }: ResponsesRequest, reasoningOfCall: Map<string
 export function objectionTo(body: ResponsesRequest, reasoningOfCall: Map<string, string>): Objection | undefined {
   if (body.store !== false) return invalid("'store' must be false: nothing may be kept on the server.")
   if (body.stream !== true) return invalid("'stream' must be true: this server only streams.")
-  return [...objectToTools(body), ...objectToPairs(body), ...objectToItems(body, reasoningOfCall)][0]
+  const names = body.tools.filter(({ type }) => type === 'function' || type === 'custom').map(({ name }) => name ?? '')
+  return [...objectToToolNames(names), ...objectToPairs(body), ...objectToItems(body, reasoningOfCall)][0]
 }

@@ -1,0 +1,212 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { expect, onTestFinished, test } from 'vitest'
+import { Connections } from '../src/main/api/connections.ts'
+import { Home } from '../src/main/config/home.ts'
+import { keysInMemory } from '../src/main/config/keys.ts'
+import { APIS, serve, temporaryFolder } from './conversation.ts'
+
+const KEY = 'sk-typed-0123456789'
+const draft = (fields) => ({ preset: null, baseUrl: null, api: null, key: null, ...fields })
+
+function setUp(config = '', variables = {}) {
+  const environment = { WARRANT_HOME: temporaryFolder(), WARRANT_LOCAL_SERVERS: '', ...variables }
+  const home = new Home(environment)
+  const file = home.file('config.toml')
+  if (config) writeFileSync(file, config)
+  const keys = keysInMemory()
+  const connections = new Connections(home, { environment, keys })
+  onTestFinished(() => connections.close())
+  const equip = async (choice = null, flags = {}) => (await connections.equip({ scripted: false }, choice, flags)).model
+  return { connections, keys, equip, saved: () => (existsSync(file) ? readFileSync(file, 'utf8') : '') }
+}
+
+async function ask(model) {
+  const history = [{ kind: 'message', role: 'user', source: 'user', text: 'Hello.' }]
+  const request = { instructions: 'Be brief.', tools: [], history, cacheKey: 'key', images: '' }
+  return Array.fromAsync(model.stream(request, new AbortController().signal))
+}
+
+test('at first there are presets, and nothing to talk to', async () => {
+  const { connections, equip } = setUp()
+  const { presets, ...rest } = connections.status()
+  expect(presets.map(({ id }) => id).join(' ')).toBe(
+    'openai azure anthropic gemini openrouter ollama lmstudio llamacpp',
+  )
+  expect(rest).toEqual({ providers: [], defaultModel: null, configProblem: null })
+  await expect(equip()).rejects.toThrow('Set OPENAI_API_KEY')
+  await expect(equip(null, { api: 'anthropic' })).rejects.toThrow('Set ANTHROPIC_API_KEY')
+  await expect(connections.test(draft({ preset: 'gemini' }))).rejects.toThrow('Set GEMINI_API_KEY')
+})
+
+test('a key in the environment makes its preset a provider, which cannot be removed', async () => {
+  const { connections } = setUp('', { ANTHROPIC_API_KEY: KEY })
+  expect(connections.status().providers).toMatchObject([{ id: 'anthropic', key: 'environment', removable: false }])
+  await expect(connections.remove('anthropic')).rejects.toThrow('ANTHROPIC_API_KEY')
+  const choice = { provider: 'anthropic', model: 'claude-opus-5-6', effort: 'high' }
+  await connections.setDefault(choice)
+  expect(connections.status().defaultModel).toEqual(choice)
+  await connections.setDefault({ ...choice, effort: null })
+  expect(connections.status().defaultModel.effort).toBeNull()
+})
+
+test.for(APIS)('a server that speaks %s is tested, saved without its key, used and forgotten', async (api) => {
+  const server = await serve([], { api, key: KEY })
+  const { connections, keys, equip, saved } = setUp()
+  const typed = draft({ baseUrl: ` ${server.url}/ `, api, key: ` ${KEY}\n` })
+  expect(await connections.test(typed)).toEqual(['test-model'])
+  expect([saved(), keys.get(server.url)]).toEqual(['', undefined])
+
+  await connections.connect(typed, 'test-model')
+  await connections.connect({ ...typed, key: null }, 'other-model')
+  const { providers, defaultModel } = connections.status()
+  expect(providers).toMatchObject([{ api, baseUrl: server.url, key: 'typed', removable: true }])
+  expect(defaultModel).toEqual({ provider: providers[0].id, model: 'other-model', effort: null })
+  expect(saved() + JSON.stringify(connections.status())).not.toContain(KEY)
+  expect(await connections.list(providers[0].id)).toEqual(['test-model'])
+  await ask(await equip())
+  expect(server.requests).toMatchObject([{ api, body: { model: 'other-model' } }])
+
+  await connections.remove(providers[0].id)
+  expect(connections.status()).toMatchObject({ providers: [], defaultModel: null, configProblem: null })
+  expect(keys.get(server.url)).toBeUndefined()
+  await expect(equip(defaultModel)).rejects.toThrow('There is no provider')
+})
+
+test('a draft that does not work names the cause, and saves nothing', async () => {
+  const [guarded, off] = [await serve([], { key: KEY, refuses: true }), await serve()]
+  off.close()
+  const { connections, keys, saved } = setUp()
+  for (const [fields, cause] of [
+    [{ baseUrl: guarded.url }, 'needs an API key'],
+    [{ baseUrl: guarded.url, key: 'wrong' }, 'rejected the API key'],
+    [{ baseUrl: guarded.url, key: 'two words' }, 'Copy it again'],
+    [{ baseUrl: off.url }, 'nothing is listening'],
+    [{ baseUrl: 'localhost:8080' }, 'starts with http://'],
+    [{ baseUrl: guarded.url.replace('//', '//me:secret@') }, 'user name or password'],
+    [{ preset: 'azure' }, 'base URL'],
+    [{ preset: 'nope' }, 'no preset "nope"'],
+    [{}, 'base URL'],
+  ])
+    await expect(connections.connect(draft(fields), 'test-model')).rejects.toThrow(cause)
+  expect([saved(), keys.get(guarded.url)]).toEqual(['', undefined])
+})
+
+test("a preset's key is not sent to another address", async () => {
+  const server = await serve()
+  const { connections, equip } = setUp('', { OPENAI_API_KEY: KEY })
+  await connections.connect(draft({ preset: 'openai', baseUrl: server.url }), 'test-model')
+  await ask(await equip())
+  expect(server.requests[0].headers.authorization).toBeUndefined()
+  expect(connections.status().providers.find(({ id }) => id === 'openai').baseUrl).toBe('https://api.openai.com/v1')
+})
+
+test('OPENAI_BASE_URL moves the preset, with its key', async () => {
+  const server = await serve([], { key: KEY })
+  const { connections, equip } = setUp('', { OPENAI_API_KEY: KEY, OPENAI_BASE_URL: server.url })
+  await connections.connect(draft({ preset: 'openai' }), 'gpt-5.5')
+  await ask(await equip())
+  expect(server.requests).toHaveLength(1)
+  expect(connections.status().providers).toMatchObject([{ id: 'openai', key: 'environment', removable: true }])
+})
+
+test('edits keep comments, unknown keys and other providers', async () => {
+  const server = await serve()
+  const kept = ['# Mine', '# the usual one', 'approval_policy = "never"', '[model_providers.work] # at work']
+  const { connections, saved } = setUp(
+    `${kept[0]}\nmodel = "a" ${kept[1]}\n${kept[2]}\n\n${kept[3]}\nbase_url = "https://work.invalid/v1"\n`,
+  )
+  await connections.connect(draft({ preset: 'ollama', baseUrl: server.url }), 'b"\n[x]')
+  await connections.setDefault({ provider: 'work', model: 'c', effort: 'low' })
+  await connections.remove('ollama')
+  for (const line of kept) expect(saved()).toContain(line)
+  expect(connections.status()).toMatchObject({
+    providers: [{ id: 'work' }],
+    defaultModel: { provider: 'work', model: 'c', effort: 'low' },
+  })
+})
+
+test.for([
+  ['model = ', 'line 1'],
+  ['model_reasoning_effort = "huge"', 'model_reasoning_effort'],
+  ['model_context_window = "big"', 'model_context_window'],
+  ['spending_limit = 0', 'spending_limit'],
+  ['[model_prices."a.b"]\ninput = 1', 'model_prices.a.b.output'],
+  ['[model_providers.a]\nwire_api = "soap"', 'model_providers.a.wire_api'],
+  ['model_provider = "constructor"', 'no provider "constructor"'],
+  ['model_provider = "azure"', 'base_url'],
+  ['model_provider = "a"\n[model_providers.a]\npreset = "nope"', 'no preset "nope"'],
+])('the config %j is reported with its cause', async ([config, cause]) => {
+  const { connections, equip } = setUp(config)
+  expect(connections.status()).toMatchObject({ configProblem: expect.stringContaining(cause), defaultModel: null })
+  await expect(equip()).rejects.toThrow(cause)
+})
+
+test('a preset needs no table, and a table sets its own key and patience', async () => {
+  const { connections, equip } = setUp(`model = "m"\nmodel_provider = "ollama"
+[model_providers.work]
+name = "Work"
+base_url = "https://work.invalid/v1"
+env_key = "WORK_TOKEN"
+stream_idle_timeout_ms = 1000
+stream_max_retries = 0`)
+  expect(connections.status().providers).toMatchObject([
+    { id: 'work', name: 'Work', api: 'responses', key: 'missing' },
+    { id: 'ollama', preset: 'ollama', baseUrl: 'http://127.0.0.1:11434/v1', key: 'none' },
+  ])
+  expect(connections.keyNames).toEqual(expect.arrayContaining(['WORK_TOKEN', 'GEMINI_API_KEY', 'OPENAI_API_KEY']))
+  expect(await equip()).toMatchObject({ idleTimeoutMs: 300_000, maxRetries: 8 })
+  await expect(equip({ provider: 'work', model: 'm', effort: null })).rejects.toThrow('Set WORK_TOKEN')
+})
+
+test("flags win over the thread's choice, which wins over config.toml", async () => {
+  const [a, b, c] = [await serve(), await serve(), await serve([], { api: 'anthropic' })]
+  const { equip } = setUp(
+    `model = "from-config"\nmodel_provider = "a"\nmodel_reasoning_effort = "low"\nmodel_context_window = 50000
+[model_providers.a]\nbase_url = "${a.url}"\n[model_providers.b]\nbase_url = "${b.url}"\nstream_max_retries = 0`,
+    { OPENAI_API_KEY: 'for-openai', ANTHROPIC_API_KEY: 'for-anthropic' },
+  )
+  const choice = { provider: 'b', model: 'chosen', effort: 'high' }
+  const flags = { baseUrl: c.url, api: 'anthropic', model: 'flagged', contextWindow: 7000 }
+  const models = [await equip(), await equip(choice), await equip(choice, flags)]
+  await Promise.all(models.map(ask))
+  expect([...a.requests, ...b.requests, ...c.requests]).toMatchObject([
+    { body: { model: 'from-config', reasoning: { effort: 'low' } } },
+    { body: { model: 'chosen', reasoning: { effort: 'high' } } },
+    { body: { model: 'flagged' }, headers: { authorization: 'Bearer for-anthropic' } },
+  ])
+  const windows = await Promise.all(models.map((model) => model.window(new AbortController().signal)))
+  expect(windows.map(({ tokens }) => tokens)).toEqual([50_000, null, 7000])
+  expect(models[1].maxRetries).toBe(0)
+})
+
+test('discovery finds the local servers that run, and loads no model', async () => {
+  const kinds = ['ollama', 'lmstudio', 'llamacpp']
+  const running = await Promise.all(kinds.map((preset) => serve([], { local: { preset, context: 4096 } })))
+  const [other, off] = [await serve(), await serve()]
+  off.close()
+  const addresses = [off, ...running, other].map(({ url }) => url.replace('/v1', ''))
+  expect(await setUp('', { WARRANT_LOCAL_SERVERS: addresses.join(', ') }).connections.discover()).toEqual(
+    kinds.map((preset, n) => ({ preset, baseUrl: running[n].url, models: ['test-model'] })),
+  )
+  expect(running.flatMap(({ visits }) => visits).filter((route) => route.startsWith('POST'))).toEqual([])
+  expect(await setUp().connections.discover()).toEqual([])
+})
+
+test('a model is described by the catalogue, or by its local server with a warning', async () => {
+  const server = await serve([], { local: { preset: 'ollama', context: 4096 } })
+  const { connections } = setUp(`[model_providers.ollama]\nbase_url = "${server.url}"`)
+  expect(await connections.describe('openai', 'gpt-5.5')).toEqual({
+    efforts: ['low', 'medium', 'high', 'xhigh'],
+    contextWindow: 272_000,
+    warning: null,
+    priced: true,
+  })
+  expect(await connections.describe('anthropic', 'new')).toMatchObject({
+    efforts: [],
+    contextWindow: null,
+    priced: false,
+  })
+  expect((await connections.describe('ollama', 'test-model')).warning).toMatch(/4,096.*OLLAMA_CONTEXT_LENGTH/)
+  server.close()
+  expect(await connections.describe('ollama', 'test-model')).toMatchObject({ contextWindow: null, priced: true })
+})
