@@ -11,7 +11,7 @@ import { startModel } from './model-server.ts'
 import { scratch } from './scratch.ts'
 
 /** A scripted model, named in the scratch home's config.toml. Steps are used up in order; then it says "Done.". */
-export async function connectModel(files, config = '') {
+export async function connectModel(files, config = '', provider = '') {
   const steps = []
   const model = await startModel((reply, request) =>
     steps.length > 0 ? steps.shift()(reply, request) : reply.say('Done.'),
@@ -22,7 +22,7 @@ export async function connectModel(files, config = '') {
   })
   files.write(
     '~/.warrant/config.toml',
-    `model = "test-model"\nmodel_provider = "test"\n${config}\n[model_providers.test]\nbase_url = "${model.url}"\n`,
+    `model = "test-model"\nmodel_provider = "test"\n${config}\n[model_providers.test]\nbase_url = "${model.url}"\n${provider}\n`,
   )
   return { ...model, steps }
 }
@@ -115,9 +115,15 @@ export const deny = (message = '') => ({ verdict: 'deny', message })
 export const escalated = { sandbox_permissions: 'require_escalated', justification: 'It is needed.' }
 
 /** A granted project with one thread and a scripted model. `prepare` runs before the engine starts. */
-export async function openProject({ mode = 'auto', config = '', prepare = (_files) => {}, ...options } = {}) {
+export async function openProject({
+  mode = 'auto',
+  config = '',
+  provider = '',
+  prepare = (_files) => {},
+  ...options
+} = {}) {
   const files = scratch()
-  const model = await connectModel(files, config)
+  const model = await connectModel(files, config, provider)
   prepare(files)
   const started = await startApp(files, options)
   const thread = await started.openFolder(files.project, mode)

@@ -3,7 +3,7 @@ import { once } from 'node:events'
 import path from 'node:path'
 import { onTestFinished } from 'vitest'
 
-const BIN = path.join(import.meta.dirname, '../bin/warrant.js')
+export const BIN = path.join(import.meta.dirname, '../bin/warrant.js')
 
 /** Starts the built command in a scratch project. */
 export function startCli(files, args, { cwd = '.', env = {}, input = '' } = {}) {

@@ -18,6 +18,7 @@ export function scratch() {
     HOME: home,
     SHELL: '/bin/bash',
     LANG: 'C.UTF-8',
+    WARRANT_LOCAL_SERVERS: '',
     WARRANT_HOME: path.join(home, '.warrant'),
   }
 

@@ -5,7 +5,8 @@ import { messageOf } from '../../shared/errors.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
 
 /** Leaves room in a tool result for the status line and notes. */
-const HALF = (limits.toolResult - 2048) / 2
+const halfOf = (resultBytes: number): number => Math.floor(Math.max(resultBytes - 2048, resultBytes / 2) / 2)
+const HALF = halfOf(limits.toolResult)
 
 /** Text as a terminal would leave it: no escape codes, and only the last state of a progress line. */
 export function plainText(output: string): string {
@@ -44,16 +45,17 @@ export class Output {
   }
 
   /** What was printed since the last call: whole, or its head and tail with the log's path. */
-  take(): string {
+  take(resultBytes: number): string {
+    const half = halfOf(resultBytes)
     const text = plainText(`${this.#head}${this.#skipped ? '\n' : ''}${this.#tail}`)
     const bytes = Buffer.from(text)
-    const whole = !this.#skipped && bytes.length <= 2 * HALF
+    const whole = !this.#skipped && bytes.length <= 2 * half
     this.#head = this.#tail = ''
     this.#skipped = false
     if (whole) return text
 
     this.#startLog()
-    const middle = Math.min(HALF, bytes.length >> 1)
+    const middle = Math.min(half, bytes.length >> 1)
     const where = `Full output: ${this.#file}${this.#logProblem ? `\n(That file is incomplete: ${this.#logProblem}.)` : ''}`
     return `${bytes.subarray(0, middle).toString()}\n[... output cut ...]\n${where}\n[...]\n${bytes.subarray(-middle).toString()}`
   }

@@ -36,7 +36,7 @@ test('a database from a newer version, or a file that is none, is refused and un
   expect(fs.readFileSync(file).equals(before)).toBe(true)
 
   fs.writeFileSync(file, 'words '.repeat(1000))
-  expect(() => new Database(file, [FIRST])).toThrow('not a database')
+  expect(() => new Database(file, [FIRST])).toThrow('is damaged (file is not a database)')
   expect(fs.readFileSync(file, 'utf8')).toBe('words '.repeat(1000))
 })
 

@@ -65,6 +65,6 @@ export async function awaitAndReport(command: Command, waitMs: number, context: 
   const { exit } = command
   if (exit) context.commands.forget(command)
   const obstacle = exit && obstacleOf(command, exit, context)
-  const text = `${headline(command)}${obstacle ? advice(obstacle) : ''}\nOutput:\n${command.output.take()}`
+  const text = `${headline(command)}${obstacle ? advice(obstacle) : ''}\nOutput:\n${command.output.take(context.resultBytes)}`
   return { text, ...effectOf(command) }
 }

@@ -1,0 +1,117 @@
+import { expect, test } from 'vitest'
+import { openProject, startApp } from './app.ts'
+
+const overflow = (reply) => reply.httpError(400, { code: 'context_length_exceeded', message: 'Too long.' })
+const summary =
+  (text) =>
+  (reply, { body }) => {
+    expect([body.tools ?? [], body.tool_choice]).toEqual([[], 'none'])
+    reply.say(text)
+  }
+const nearlyFull = (command) => (reply) => {
+  reply.usage.inputTokens = 95_000
+  reply.exec(command)
+}
+const config = 'model_context_window = 100000'
+
+test('on overflow the history becomes a summary, with the rules, the request and the plan word for word', async () => {
+  const { files, thread, turn, close, model } = await openProject({
+    prepare: ({ write }) => write('AGENTS.md', 'THE-RULE'),
+  })
+  await turn([], { text: 'An older request.' })
+  const plan = (reply) => reply.call('update_plan', { plan: [{ step: 'THE-STEP', status: 'in_progress' }] })
+  const { status, requests } = await turn(
+    [plan, 'seq -f filler-%.0f 2000', overflow, summary('THE-SUMMARY'), 'echo after'],
+    { text: 'THE-REQUEST, exactly.' },
+  )
+  expect(status).toBe('completed')
+  expect(requests[3].text).toMatch(/An older request[^]*filler-1\n[^]*filler-2000/)
+  expect(requests[4].text).toMatch(
+    /<permissions>[^]*THE-RULE[^]*<environment>[^]*\nTHE-REQUEST, exactly\.\n[^]*THE-SUMMARY[^]*\[in_progress\] THE-STEP/,
+  )
+  expect(requests[4].text).not.toMatch(/filler|An older/)
+  expect([thread.items('compaction')[0].summary, thread.items('command_execution').length]).toEqual(['THE-SUMMARY', 2])
+
+  await close()
+  const again = await (await startApp(files)).watchThread(thread.id)
+  await again.send('Again.')
+  await again.ended()
+  expect(model.requests.at(-1).body.input.slice(0, requests[5].body.input.length)).toEqual(requests[5].body.input)
+})
+
+test('the history is compacted before the window is full, also when the count is from an earlier turn', async () => {
+  const { thread, turn } = await openProject({ config })
+  const fullAnswer = (reply) => {
+    reply.usage.inputTokens = 95_000
+    reply.say('Full.')
+  }
+  expect((await turn([nearlyFull('true'), summary('FIRST'), fullAnswer])).requests[2].text).toContain('FIRST')
+  expect(thread.summary().context).toEqual({ tokens: 95_010, window: 100_000 })
+  const { requests } = await turn([summary('SECOND')], { text: 'Next.' })
+  expect([requests[0].text, requests[1].text]).toEqual([
+    expect.stringContaining('FIRST'),
+    expect.stringMatching(/SECOND[^]*Next\.$/),
+  ])
+})
+
+test('a summary request is bounded, and halved while it overflows', async () => {
+  const { turn } = await openProject()
+  const flood = (reply) => Array.from({ length: 100 }, (_, n) => reply.say(`${n} ${'é'.repeat(5000)}`))
+  await turn([flood], { text: 'THE-FIRST-WORDS' })
+  const { status, requests } = await turn([overflow, overflow, overflow, summary('Short.')])
+  const [whole, ...sizes] = requests.slice(0, 4).map(({ text }) => Buffer.byteLength(text))
+  expect([status, whole > 1_000_000, ...sizes.map((size, n) => size <= (257 * 1024) / 2 ** n)]).toEqual([
+    'completed',
+    true,
+    true,
+    true,
+    true,
+  ])
+  expect(requests[3].text).toMatch(/left out[^]*THE-FIRST-WORDS[^]*\n99 é/)
+})
+
+test('an empty summary is refused, and the history stays', async () => {
+  const { thread, turn } = await openProject()
+  expect(await turn(['echo precious', overflow, summary(' \n')])).toMatchObject({
+    status: 'failed',
+    error: expect.stringContaining('empty summary'),
+  })
+  expect([thread.items('compaction')[0].status, (await turn([])).requests[0].outputs]).toEqual([
+    'failed',
+    [expect.stringContaining('precious')],
+  ])
+})
+
+test('compaction cannot loop', async () => {
+  const { model, turn } = await openProject({ config })
+  const tooSmall = { status: 'failed', error: expect.stringContaining('100,000 tokens is too small') }
+  expect(await turn([overflow])).toMatchObject({ ...tooSmall, requests: { length: 1 } })
+  expect(await turn([overflow, summary('Short.'), overflow])).toMatchObject({ ...tooSmall, requests: { length: 3 } })
+
+  const forever = (reply, request) => (request.body.tools?.length ? nearlyFull('true')(reply) : reply.say('Short.'))
+  expect(await turn(Array(40).fill(forever))).toMatchObject({ ...tooSmall, requests: { length: 9 } })
+  model.steps.length = 0
+})
+
+test('/compact summarises on request, and is refused while there is nothing to summarise', async () => {
+  const { model, thread, turn, call } = await openProject()
+  const compact = () => call('thread/compact', { threadId: thread.id })
+  await expect(compact()).rejects.toThrow('nothing to compact')
+  await turn(['echo detail'])
+  model.steps.push((reply) => reply.end(), summary('THE-SUMMARY'))
+  await compact()
+  expect(await thread.ended()).toMatchObject({ status: 'completed', usage: { inputTokens: 100 } })
+  await expect(compact()).rejects.toThrow('nothing to compact')
+  expect((await turn([], { text: 'Next.' })).requests).toMatchObject([
+    { outputs: [], text: expect.stringMatching(/THE-SUMMARY[^]*Next\.$/) },
+  ])
+})
+
+test('in a small window a result takes only its share, and says where the rest is', async () => {
+  const { turn } = await openProject({ config: 'model_context_window = 8000' })
+  const { outputs } = await turn([
+    'seq 3000',
+    (reply, request) => reply.exec(`wc -l < ${/Full output: (.+)/.exec(request.outputs[0])?.[1]}`),
+  ])
+  expect([outputs[0].length < 6000, outputs[1]]).toEqual([true, expect.stringContaining('3000')])
+})

@@ -1,0 +1,70 @@
+import fs from 'node:fs'
+import { expect, test } from 'vitest'
+import { openProject, startApp } from './app.ts'
+
+test("a steering message joins the running turn at its next step, also after what would have been the model's last word", async () => {
+  const { thread, turn, call } = await openProject()
+  const steer = (text) => call('queue/add', { threadId: thread.id, when: 'steer', text })
+  const { requests } = await turn([
+    async (reply) => {
+      reply.exec('echo result')
+      await steer('First steer.')
+    },
+    async (reply) => {
+      await steer('Second steer.')
+      reply.say('Finished.')
+    },
+  ])
+  expect(requests.map(({ prompt }) => prompt)).toEqual(['Do the task.', 'First steer.', 'Second steer.'])
+  expect(requests[1].text).toMatch(/result[^]*First steer/)
+  expect([thread.view.state.turns.length, thread.view.state.queue, thread.items('user_message').length]).toEqual([
+    1,
+    [],
+    3,
+  ])
+})
+
+test('queued messages can be edited and removed, and each gets a turn of its own, in order', async () => {
+  const { model, thread, call, until } = await openProject()
+  let edited
+  model.steps.push(async (reply) => {
+    for (const text of ['One.', 'Two.', 'Three.']) await call('queue/add', { threadId: thread.id, when: 'next', text })
+    const [one, two] = thread.view.state.queue
+    edited = { ...one, text: 'One, edited.' }
+    await call('queue/edit', edited)
+    await call('queue/remove', { id: two.id })
+    reply.exec('true')
+  })
+  await thread.send('Start.')
+  await until(() => thread.view.state.turns[2]?.status === 'completed')
+  expect(model.requests.map(({ prompt }) => prompt)).toEqual(['Start.', 'Start.', 'One, edited.', 'Three.'])
+  await expect(call('queue/edit', edited)).rejects.toThrow('already been sent')
+})
+
+test('after Stop or a restart the queue waits for the user, and a refusal does not lose a message', async () => {
+  const { files, model, thread, turn, call, close } = await openProject()
+  await turn([
+    async () => {
+      await call('queue/add', { threadId: thread.id, when: 'next', text: 'Later.' })
+      await call('turn/stop', { threadId: thread.id })
+    },
+  ])
+  await close()
+
+  const restarted = await startApp(files)
+  const again = await restarted.watchThread(thread.id)
+  const send = () => restarted.call('queue/send', { id: again.view.state.queue[0].id })
+  files.sh('mv ../project ../away')
+  await expect(send()).rejects.toThrow('missing')
+  fs.renameSync(files.at('../away'), files.project)
+  await send()
+  await again.ended()
+  expect([model.requests.map(({ prompt }) => prompt), again.view.state.queue]).toEqual([['Do the task.', 'Later.'], []])
+})
+
+test('a message meant for a turn that has just ended starts a new one', async () => {
+  const { model, thread, call } = await openProject()
+  await call('queue/add', { threadId: thread.id, when: 'steer', text: 'Late.' })
+  await thread.ended()
+  expect(model.requests.map(({ prompt }) => prompt)).toEqual(['Late.'])
+})
