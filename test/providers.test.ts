@@ -1,4 +1,5 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
+import * as fc from 'fast-check'
 import { expect, onTestFinished, test } from 'vitest'
 import { Connections } from '../src/main/api/connections.ts'
 import { Home } from '../src/main/config/home.ts'
@@ -123,6 +124,33 @@ test('edits keep comments, unknown keys and other providers', async () => {
     providers: [{ id: 'work' }],
     defaultModel: { provider: 'work', model: 'c', effort: 'low' },
   })
+})
+
+test('any run of edits leaves the providers that it should, in any layout of the file', async () => {
+  const server = await serve()
+  const layout = fc.constantFrom(
+    '',
+    '[model_providers.work]\nbase_url = "https://work.invalid"\n\n[mcp_servers.a]\ncommand = "a"\n',
+    'model_providers.work.base_url = "https://work.invalid"\n',
+    'model_providers = { work = { base_url = "https://work.invalid" } }\n',
+    '[model_providers]\nwork = { base_url = "https://work.invalid" }',
+  )
+  const apiOf = { ollama: 'responses', lmstudio: 'chat', llamacpp: 'anthropic' }
+  const holds = async (config, toggled) => {
+    const { connections } = setUp(config)
+    const expected = new Set(config ? ['work'] : [])
+    for (const id of toggled) {
+      if (expected.delete(id)) await connections.remove(id)
+      else if (apiOf[id]) {
+        await connections.connect(draft({ preset: id, baseUrl: server.url, api: apiOf[id] }), id)
+        expected.add(id)
+      }
+      const { providers, configProblem } = connections.status()
+      expect([new Set(providers.map((provider) => provider.id)), configProblem]).toEqual([expected, null])
+    }
+  }
+  const toggles = fc.array(fc.constantFrom('work', ...Object.keys(apiOf)))
+  await fc.assert(fc.asyncProperty(layout, toggles, holds), { seed: 4, numRuns: 40 })
 })
 
 test.for([

@@ -72,7 +72,7 @@ export async function editConfig(home: Home, edit: (config: Config) => Config): 
   ])
   const file = home.file(FILE)
   const text = readText(file)
-  const edited = patch(text, edit(parseToml(file, text, Config)))
+  const edited = patch(text, edit(parseToml(file, text, Config)), { inlineTableStart: 2 })
   parseToml(file, edited, Config)
   writeAtomically.sync(file, edited, { mode: 0o600 })
 }

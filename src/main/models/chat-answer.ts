@@ -59,7 +59,7 @@ export class ChatAnswer {
     let call = this.#calls.findLast(
       (open) => (index === undefined || open.index === index) && (!piece.id || !open.id || open.id === piece.id),
     )
-    if (!call || (name && input && jsonObjectIn(call.input))) {
+    if (!call || (name && input?.startsWith('{') && jsonObjectIn(call.input))) {
       if (!name && !piece.id) return
       yield* this.#endText()
       yield* this.#endWholeCalls()

@@ -18,6 +18,9 @@ const wires: Record<Api, () => Promise<{ wire: Wire }>> = {
   anthropic: () => import('./anthropic.ts'),
 }
 
+/** A local server may have to load the model before it can tell its window, however short the idle timer is. */
+const LEAST_PATIENCE_MS = 120_000
+
 /** How both SDKs throw an error event. */
 const StreamError = z.object({ error: z.union([z.string(), z.looseObject({})]) })
 
@@ -83,7 +86,11 @@ export async function openModel(endpoint: Endpoint): Promise<Model> {
 
   async function learn(signal: AbortSignal) {
     if (known) return known
-    const profile = await learnProfile(endpoint, signal).finally(() => signal.throwIfAborted())
+    const patience = AbortSignal.timeout(Math.max(server.idleTimeoutMs, LEAST_PATIENCE_MS))
+    const profile = await learnProfile(endpoint, AbortSignal.any([signal, patience])).finally(() => {
+      signal.throwIfAborted()
+      if (patience.aborted) throw new ModelError('transient', `${server.baseUrl} took too long to load ${name}.`)
+    })
     return (known ??= { profile, talk: wire(profile, origin) })
   }
 
