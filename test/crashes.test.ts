@@ -47,9 +47,10 @@ async function killRepeatedly(moments) {
   await expect.poll(files.processes, { timeout: 30_000 }).toEqual([])
 
   model.steps.length = 0
-  const { app, engine, watchThread, call, close } = await startApp(files)
+  const { app, engine, watchThread, call, close, openFolder } = await startApp(files)
   const thread = await watchThread(app.state.threads[0].id)
   expect(thread.summary().state).toBe('interrupted')
+  await openFolder()
   await call('turn/continue', { threadId: thread.id })
   expect([(await thread.ended()).status, model.refusals]).toEqual(['completed', []])
 
@@ -69,7 +70,7 @@ test(
   { timeout: KILLS * 15_000 },
   async () => {
     const moment = fc.record({ duringStart: fc.nat(3).map((n) => n === 0), ms: fc.nat(500) })
-    const moments = [...fc.sample(fc.noBias(moment), { seed: 4, numRuns: KILLS })]
+    const moments = await fc.sample(fc.noBias(moment), { seed: 4, numRuns: KILLS })
     for (let at = 0; at < KILLS; at += KILLS_PER_THREAD) await killRepeatedly(moments.slice(at, at + KILLS_PER_THREAD))
   },
 )
