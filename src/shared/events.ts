@@ -20,13 +20,20 @@ export const AppState = z.object({
   threads: z.array(Thread),
   approvals: z.array(PendingApproval),
   permissions: Permissions,
+  /** By project id, the snapshot of its files now. Kept up while one of its threads is subscribed to. See `verdictNow`. */
+  files: z.record(z.string(), z.string()),
 })
 export type AppState = z.infer<typeof AppState>
 
 export const ItemPage = z.object({ items: z.array(Item), turns: z.array(Turn), hasEarlier: z.boolean() })
 export type ItemPage = z.infer<typeof ItemPage>
 
-export const ThreadState = ItemPage.extend({ terminals: z.array(Terminal), queue: z.array(QueuedMessage) })
+export const ThreadState = ItemPage.extend({
+  terminals: z.array(Terminal),
+  queue: z.array(QueuedMessage),
+  /** Goes up with each `changes/stirred`. */
+  stirs: z.int(),
+})
 export type ThreadState = z.infer<typeof ThreadState>
 
 export const AppEvent = z.discriminatedUnion('type', [
@@ -42,6 +49,8 @@ export const ThreadEvent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('item/changed'), item: Item }),
   /** More text for a message, reasoning summary or command's output. */
   z.object({ type: z.literal('item/delta'), itemId: ItemId, text: z.string() }),
+  /** A list of changes may be out of date: files, edits or the repository changed. */
+  z.object({ type: z.literal('changes/stirred') }),
   z.object({ type: z.literal('queue/changed'), queue: z.array(QueuedMessage) }),
   z.object({ type: z.literal('terminals/changed'), terminals: z.array(Terminal) }),
 ])

@@ -1,10 +1,15 @@
 import * as z from 'zod'
 import { ApprovalRequest, Decision, Obstacle } from './access.ts'
 import { FileChange } from './changes.ts'
+import { CheckMark } from './evidence.ts'
 import { ItemId, TerminalId, TurnId } from './ids.ts'
 
 export const PlanStep = z.object({ step: z.string(), status: z.enum(['pending', 'in_progress', 'completed']) })
 export type PlanStep = z.infer<typeof PlanStep>
+
+/** `mode`: the thread's mode allows it without a question. */
+export const AllowedBy = z.enum(['mode', 'user', 'rule'])
+export type AllowedBy = z.infer<typeof AllowedBy>
 
 export const ItemBody = z.discriminatedUnion('type', [
   z.object({ type: z.literal('user_message'), text: z.string() }),
@@ -15,6 +20,11 @@ export const ItemBody = z.discriminatedUnion('type', [
     command: z.string(),
     cwd: z.string(),
     sandboxed: z.boolean(),
+    /** Warrant itself runs required checks, and commits a verified turn. */
+    askedBy: z.enum(['model', 'warrant']),
+    allowedBy: AllowedBy,
+    /** Set once a command that holds a check has ended. */
+    check: CheckMark.nullable(),
     /** Names a terminal of the thread for as long as that terminal is listed. */
     terminalId: TerminalId,
     startedAt: z.number(),
@@ -27,7 +37,7 @@ export const ItemBody = z.discriminatedUnion('type', [
     obstacle: Obstacle.nullable(),
   }),
   z.object({ type: z.literal('command_input'), command: z.string(), chars: z.string() }),
-  z.object({ type: z.literal('file_change'), changes: z.array(FileChange) }),
+  z.object({ type: z.literal('file_change'), changes: z.array(FileChange), allowedBy: AllowedBy }),
   z.object({ type: z.literal('todo_list'), steps: z.array(PlanStep), explanation: z.string().nullable() }),
   z.object({ type: z.literal('image_view'), path: z.string(), mime: z.string(), file: z.string() }),
   z.object({

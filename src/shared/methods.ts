@@ -2,9 +2,11 @@ import * as z from 'zod'
 import { Access, Decision, Mode, RuleEffect } from './access.ts'
 import { Step, StepContext } from './context.ts'
 import { ItemPage, Topic } from './events.ts'
-import { ChoiceId, GrantId, HostId, ItemId, ProjectId, QueuedId, RuleId, TerminalId, ThreadId } from './ids.ts'
+import { CheckSettings, ProposedCheck } from './evidence.ts'
+import { ChoiceId, GrantId, HostId, ItemId, ProjectId, QueuedId, RuleId, TerminalId, ThreadId, TurnId } from './ids.ts'
 import { limits } from './limits.ts'
 import { ModelChoice, ModelFacts, ProviderDraft } from './models.ts'
+import { ChangeList, ChangeScope, CommitDraft, FileDiff, Reversal, ReversalPreview, Storage } from './review.ts'
 import { FolderChoice } from './setup.ts'
 import { QueuedMessage, Thread } from './threads.ts'
 
@@ -16,6 +18,8 @@ const method = <Shape extends z.ZodRawShape, Result extends z.ZodType>(params: S
 const nothing = z.void()
 const subscription = z.string().min(1).max(64)
 const path = z.string().min(1).max(4096)
+const fileId = z.string().max(200)
+const picked = z.array(path)
 const cells = z.int().min(1).max(1000)
 
 const provider = ModelChoice.shape.provider
@@ -94,6 +98,62 @@ export const methods = {
   /** A page of a thread's requests, newest first. A null `before` is the latest page. */
   'context/steps': method({ threadId: ThreadId, before: z.int().nullable() }, z.array(Step)),
   'context/read': method({ threadId: ThreadId, step: z.int() }, StepContext),
+
+  'changes/list': method({ threadId: ThreadId, scope: ChangeScope }, ChangeList),
+  /** For a file of any list or preview that was fetched lately. */
+  'changes/read': method({ fileId }, FileDiff),
+  /** Takes back a file's change, or one hunk of it, and keeps later edits. Returns the id with which to put it back. */
+  'changes/revert': method(
+    { threadId: ThreadId, scope: ChangeScope, fileId, hunk: z.int().min(0).nullable() },
+    z.string(),
+  ),
+  'changes/restore': method({ threadId: ThreadId, revertId: z.string().max(64) }, nothing),
+  /** Opens the user's editor. One that runs in a terminal opens in a new terminal of the thread, which is returned. */
+  'changes/open': method({ threadId: ThreadId, path, line: z.int().min(1) }, TerminalId.nullable()),
+  'commit/draft': method({ threadId: ThreadId }, CommitDraft),
+  /** Commits these files of the draft, running the repository's hooks. Returns the short revision. */
+  'commit/create': method(
+    { threadId: ThreadId, message: z.string().trim().min(1).max(100_000), fileIds: z.array(fileId).min(1) },
+    z.string(),
+  ),
+
+  /** `picked` are the uncertain paths to include. */
+  'undo/preview': method({ ...Reversal.shape, picked }, ReversalPreview),
+  /** Changes every file or none. */
+  'undo/apply': method({ ...Reversal.shape, picked }, nothing),
+  /**
+   * Copies the thread up to just before or after a turn, and leaves the original as it is. With `rewind`, the turns
+   * that are left out are taken back first. With `text`, the new thread starts on that message.
+   */
+  'thread/fork': method(
+    {
+      turnId: TurnId,
+      at: z.enum(['before', 'after']),
+      rewind: z.object({ picked }).nullable(),
+      text: z.string().nullable(),
+    },
+    Thread,
+  ),
+
+  'checks/propose': method({ projectId: ProjectId }, z.array(ProposedCheck)),
+  'project/setChecks': method({ projectId: ProjectId, checks: CheckSettings }, nothing),
+  'thread/setChecks': method({ threadId: ThreadId, checks: CheckSettings.nullable() }, nothing),
+  /** Starts a `checks` turn with the required checks and those of this turn's receipt. */
+  'checks/rerun': method({ turnId: TurnId }, nothing),
+  /** A page of a command's whole output. `next` is null at the end; `cleared` means that only its end is left. */
+  'command/output': method(
+    { itemId: ItemId, offset: z.int().min(0) },
+    z.object({ text: z.string(), next: z.int().nullable(), cleared: z.boolean() }),
+  ),
+  'thread/export': method(
+    { threadId: ThreadId, format: z.enum(['markdown', 'json']) },
+    z.object({ name: z.string(), text: z.string() }),
+  ),
+
+  'storage/read': method({}, Storage),
+  'storage/setCap': method({ megabytes: z.int().min(1).max(10_000_000) }, Storage),
+  /** Leaves what running turns are using. */
+  'storage/clear': method({ what: z.enum(['snapshots', 'logs', 'caches']) }, Storage),
 
   /** The picture of an `image_view` item, as a data URL. */
   'image/read': method({ itemId: ItemId }, z.string()),

@@ -62,6 +62,8 @@ export function reduceThread(state: ThreadState, event: ThreadEvent): ThreadStat
         ? { ...state, items: upsert(state.items, { ...item, body: withDelta(item.body, event.text) }) }
         : state
     }
+    case 'changes/stirred':
+      return { ...state, stirs: state.stirs + 1 }
     case 'queue/changed':
       return { ...state, queue: event.queue }
     case 'terminals/changed':

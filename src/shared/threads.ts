@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import { Mode } from './access.ts'
+import { CheckSettings, Receipt, ReceiptSummary } from './evidence.ts'
 import { ProjectId, QueuedId, TerminalId, ThreadId, TurnId } from './ids.ts'
 import { ModelChoice, Usage } from './models.ts'
 
@@ -11,6 +12,8 @@ export const Project = z.object({
   mode: Mode,
   /** The sample project, whose model is a script. */
   scripted: z.boolean(),
+  /** Null until the user has confirmed or declined any. */
+  checks: CheckSettings.nullable(),
 })
 export type Project = z.infer<typeof Project>
 
@@ -30,6 +33,10 @@ export const Thread = z.object({
   progress: z.object({ done: z.int(), total: z.int() }).nullable(),
   /** Null follows the default model. */
   model: ModelChoice.nullable(),
+  /** Null follows the project's. */
+  checks: CheckSettings.nullable(),
+  /** Of the latest turn that has one; null while a turn runs. */
+  receipt: ReceiptSummary.nullable(),
   usage: Usage,
   /** How full the model's context was after the last response. The window is null when it is unknown. */
   context: z.object({ tokens: z.int(), window: z.int().nullable() }).nullable(),
@@ -46,11 +53,17 @@ export type QueuedMessage = z.infer<typeof QueuedMessage>
 
 export const Turn = z.object({
   id: TurnId,
+  /** A `checks` turn only reruns checks, without the model. */
+  kind: z.enum(['work', 'compact', 'checks']),
   status: TurnStatus,
   /** Why it failed or paused. */
   error: z.string().nullable(),
   model: z.string(),
   usage: Usage,
+  /** Null while it runs, for a compaction, and for a moment after a stop or a crash. */
+  receipt: Receipt.nullable(),
+  /** `none`: it changed nothing. `gone`: its snapshots were cleared. `inherited`: it ran in the thread that this was forked from. */
+  undo: z.enum(['none', 'ready', 'undone', 'gone', 'inherited']),
   startedAt: z.number(),
   endedAt: z.number().nullable(),
 })
