@@ -1,47 +1,11 @@
 import { ShieldCheck, ShieldOff } from 'lucide-react'
-import { useState } from 'react'
-import type { ModelConnection } from '../../shared/setup.ts'
 import { useApp } from '../connection/appState.ts'
-import { ConnectForm } from '../setup/ConnectForm.tsx'
 import { CheckAgain } from '../setup/SetupBanners.tsx'
 import { showSettings } from '../shell/view.ts'
 import { Button } from '../ui/Button.tsx'
+import { ModelSettings } from './ModelSettings.tsx'
 import { ProjectSettings } from './ProjectSettings.tsx'
 import './settings.css'
-
-const keySources: Record<ModelConnection['key'], string> = {
-  environment: 'key from the environment',
-  typed: 'typed key',
-  none: 'no key',
-}
-
-function ModelSettings() {
-  const connection = useApp(({ setup }) => setup.connection)
-  const [changing, setChanging] = useState(false)
-  return (
-    <section aria-label="Model connection">
-      <h2>Model</h2>
-      <div className="card">
-        {connection && (
-          <div className="row">
-            <div className="fill prose">
-              <b>{connection.model}</b>
-              <p className="soft">
-                {connection.baseUrl ?? 'OpenAI'} · {keySources[connection.key]}
-              </p>
-            </div>
-            <Button onClick={() => setChanging(!changing)}>{changing ? 'Cancel' : 'Change…'}</Button>
-          </div>
-        )}
-        {(changing || !connection) && (
-          <div className="settings-connect">
-            <ConnectForm onConnected={() => setChanging(false)} />
-          </div>
-        )}
-      </div>
-    </section>
-  )
-}
 
 function SandboxSettings() {
   const sandbox = useApp(({ setup }) => setup.sandbox)

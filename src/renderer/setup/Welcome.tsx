@@ -2,10 +2,12 @@ import { ChevronRight, FlaskConical, FolderOpen, FolderPlus, type LucideIcon } f
 import { useApp } from '../connection/appState.ts'
 import { chooseFolder } from '../folders/choosing.ts'
 import icon from '../icon.svg'
+import { ConnectForm } from '../models/ConnectForm.tsx'
+import { LocalServers } from '../models/LocalServers.tsx'
+import { WarningFor } from '../models/WindowWarning.tsx'
 import { openSample } from '../threads/actions.ts'
 import { Problem } from '../ui/Problem.tsx'
 import { useAction } from '../ui/problems.ts'
-import { ConnectForm } from './ConnectForm.tsx'
 import './setup.css'
 
 interface StartProps {
@@ -30,22 +32,23 @@ function Start({ icon: Icon, title, detail, ...button }: StartProps) {
 }
 
 export function Welcome() {
-  const connection = useApp(({ setup }) => setup.connection)
+  const choice = useApp(({ setup }) => setup.defaultModel)
   const { busy, problem, run } = useAction()
   return (
     <main className="welcome">
       <div className="stack">
         <header>
           <img src={icon} alt="" width={36} height={36} />
-          <h1>{connection ? 'Choose where to work' : 'Welcome to Warrant'}</h1>
+          <h1>{choice ? 'Choose where to work' : 'Welcome to Warrant'}</h1>
           <p className="soft prose">
-            {connection
-              ? `Connected to ${connection.model}.\nThe agent touches only the folders that you grant.`
+            {choice
+              ? `Connected to ${choice.model}.\nThe agent touches only the folders that you grant.`
               : 'A coding agent that touches only what you granted.\nConnect a model to begin.'}
           </p>
         </header>
-        {connection ? (
+        {choice ? (
           <>
+            <WarningFor choice={choice} />
             <Start
               icon={FolderOpen}
               title="Open a folder"
@@ -61,8 +64,9 @@ export function Welcome() {
           </>
         ) : (
           <>
+            <LocalServers />
             <ConnectForm />
-            <small className="welcome-or row soft">No model at hand?</small>
+            <small className="welcome-or divider row soft">No model at hand?</small>
           </>
         )}
         <Start

@@ -18,7 +18,11 @@ export function TerminalToggle({ threadId }: { threadId: ThreadId }) {
   return (
     <Button look="quiet" aria-label="Terminal" title="Terminal" aria-pressed={open} onClick={toggle}>
       <SquareTerminal />
-      {!open && (running > 0 ? <span className="accent">{running} running</span> : 'Terminal')}
+      {!open && running > 0 ? (
+        <span className="accent">{running} running</span>
+      ) : (
+        <span className="thread-toggle-name">Terminal</span>
+      )}
     </Button>
   )
 }

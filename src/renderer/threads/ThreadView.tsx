@@ -1,20 +1,22 @@
 import { FlaskConical, ShieldOff } from 'lucide-react'
-import { Group, Panel, Separator } from 'react-resizable-panels'
+import { Group, Panel } from 'react-resizable-panels'
 import type { Project, Thread } from '../../shared/threads.ts'
 import { ApprovalDock } from '../approvals/ApprovalDock.tsx'
 import { Composer } from '../composer/Composer.tsx'
+import { Queue } from '../composer/Queue.tsx'
 import { useApp } from '../connection/appState.ts'
+import { ContextToggle } from '../context/ContextToggle.tsx'
 import { chooseFolder } from '../folders/choosing.ts'
 import { accessTo } from '../permissions/access.ts'
 import { ProjectRulesBanner } from '../permissions/ProjectRules.tsx'
-import { usePane } from '../terminal/pane.ts'
 import { PortChips } from '../terminal/PortChips.tsx'
-import { TerminalPane } from '../terminal/TerminalPane.tsx'
 import { TerminalToggle } from '../terminal/TerminalToggle.tsx'
 import { Timeline } from '../timeline/Timeline.tsx'
 import { Banner } from '../ui/Banner.tsx'
 import { Button } from '../ui/Button.tsx'
 import { Literal } from '../ui/Revealed.tsx'
+import { UsageMeter } from '../usage/UsageMeter.tsx'
+import { SidePane } from './SidePane.tsx'
 import { useFollowThread } from './threadState.ts'
 import './thread.css'
 
@@ -39,7 +41,11 @@ function Header({ thread, project }: Props) {
       )}
       <span className="fill" />
       <PortChips threadId={thread.id} />
-      <TerminalToggle threadId={thread.id} />
+      <div className="thread-tools row">
+        <UsageMeter thread={thread} />
+        <ContextToggle />
+        <TerminalToggle threadId={thread.id} />
+      </div>
     </header>
   )
 }
@@ -57,7 +63,6 @@ function RevokedBanner({ project }: { project: Project }) {
 
 export function ThreadView({ thread, project }: Props) {
   useFollowThread(thread.id)
-  const paneOpen = usePane((pane) => pane.open)
   return (
     <Group className="thread-panels">
       <Panel id="thread" minSize={380}>
@@ -74,23 +79,12 @@ export function ThreadView({ thread, project }: Props) {
           <Timeline thread={thread} />
           <div className="thread-dock">
             <ApprovalDock threadId={thread.id} />
+            <Queue thread={thread} />
             <Composer thread={thread} project={project} />
           </div>
         </main>
       </Panel>
-      {paneOpen && (
-        <>
-          <Separator className="thread-separator" aria-label="Resize the terminal" />
-          <Panel
-            id="terminal"
-            minSize={280}
-            defaultSize={usePane.getState().width}
-            onResize={({ inPixels }) => usePane.setState({ width: inPixels })}
-          >
-            <TerminalPane threadId={thread.id} />
-          </Panel>
-        </>
-      )}
+      <SidePane thread={thread} />
     </Group>
   )
 }

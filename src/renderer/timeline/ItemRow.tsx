@@ -4,11 +4,13 @@ import type { ThreadId } from '../../shared/ids.ts'
 import type { Item } from '../../shared/items.ts'
 import { Literal } from '../ui/Revealed.tsx'
 import { CommandStep } from './CommandStep.tsx'
+import { Compaction } from './Compaction.tsx'
 import { DecisionStep } from './DecisionStep.tsx'
 import { ImageStep } from './ImageStep.tsx'
 import { Markdown } from './Markdown.tsx'
 import { PatchSteps } from './PatchSteps.tsx'
 import { PlanStep } from './PlanStep.tsx'
+import { RetryStep } from './RetryStep.tsx'
 import { Step } from './Step.tsx'
 
 interface Props {
@@ -50,6 +52,10 @@ export const ItemRow = memo(function ItemRow({ threadId, item, currentPlan }: Pr
       return <ImageStep itemId={item.id} path={body.path} />
     case 'approval':
       return <DecisionStep body={body} status={status} />
+    case 'retry':
+      return <RetryStep body={body} status={status} />
+    case 'compaction':
+      return <Compaction summary={body.summary} status={status} />
     case 'command_input':
       return (
         <Step

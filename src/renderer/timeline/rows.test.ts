@@ -6,9 +6,9 @@ const items = (...turnIds) => turnIds.map((turnId, index) => ({ id: `i${index}`,
 const names = (rows) =>
   rows.map((row) => (row.kind === 'item' ? row.item.id : `${row.turn.status}${row.latest ? '!' : ''}`))
 
-test('a turn that did not complete ends with a row, and only the last is the latest', () => {
+test('each turn ends with a row, and only the last is the latest', () => {
   const rows = rowsOf(items('t0', 't0', 't1', 't2'), turns('stopped', 'completed', 'failed'))
-  expect(names(rows)).toEqual(['i0', 'i1', 'stopped', 'i2', 'i3', 'failed!'])
+  expect(names(rows)).toEqual(['i0', 'i1', 'stopped', 'i2', 'completed', 'i3', 'failed!'])
 })
 
 test('a turn that failed before its first item still gets its row', () => {

@@ -3,9 +3,11 @@ import type { Turn } from '../../shared/threads.ts'
 
 export type Row = { kind: 'item'; item: Item } | { kind: 'ending'; turn: Turn; latest: boolean }
 
-/** The items in order, with a row after each turn that did not complete, even one that has no items. */
+export const inOrder = (turns: Turn[]) => turns.toSorted((a, b) => a.startedAt - b.startedAt)
+
+/** The items in order, with a row after each turn, even one that has no items. */
 export function rowsOf(items: Item[], turns: Turn[]): Row[] {
-  const ordered = turns.toSorted((a, b) => a.startedAt - b.startedAt)
+  const ordered = inOrder(turns)
   const places = new Map(ordered.map(({ id }, place) => [id, place]))
   const rows: Row[] = []
   let ended = 0
@@ -13,7 +15,7 @@ export function rowsOf(items: Item[], turns: Turn[]): Row[] {
   function endTurnsBefore(place: number): void {
     for (; ended < place; ended++) {
       const turn = ordered[ended]
-      if (turn && turn.status !== 'completed') rows.push({ kind: 'ending', turn, latest: turn === ordered.at(-1) })
+      if (turn) rows.push({ kind: 'ending', turn, latest: turn === ordered.at(-1) })
     }
   }
 

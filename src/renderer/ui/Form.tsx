@@ -59,3 +59,36 @@ export function Field({
     </div>
   )
 }
+
+interface SelectProps<Value> {
+  label: string
+  options: { value: Value; label: string }[]
+  value: Value
+  onChange: (value: Value) => void
+}
+
+export function Select<Value extends string | null>({ label, options, value, onChange }: SelectProps<Value>) {
+  const id = useId()
+  return (
+    <div className="field">
+      <label className="field-label" htmlFor={id}>
+        {label}
+      </label>
+      <select
+        id={id}
+        className="input"
+        value={value ?? ''}
+        onChange={({ target }) => {
+          const chosen = options[target.selectedIndex]
+          if (chosen) onChange(chosen.value)
+        }}
+      >
+        {options.map((option) => (
+          <option key={option.value} value={option.value ?? ''}>
+            {option.label}
+          </option>
+        ))}
+      </select>
+    </div>
+  )
+}

@@ -1,0 +1,50 @@
+import { Popover } from '@base-ui/react/popover'
+import { ChevronDown } from 'lucide-react'
+import type { ModelChoice } from '../../shared/models.ts'
+import type { Thread } from '../../shared/threads.ts'
+import { useApp } from '../connection/appState.ts'
+import { call } from '../connection/engine.ts'
+import { ModelChooser } from '../models/ModelChooser.tsx'
+import { nameOf } from '../models/wording.ts'
+import { showSettings } from '../shell/view.ts'
+import { Button } from '../ui/Button.tsx'
+import { Popup } from '../ui/Popup.tsx'
+import { attempt } from '../ui/problems.ts'
+
+export function ModelPicker({ thread }: { thread: Thread }) {
+  const { defaultModel, providers } = useApp((app) => app.setup)
+  const choice = thread.model ?? defaultModel
+  const usable = providers.some(({ id, key }) => id === choice?.provider && key !== 'missing')
+  const label = choice ? nameOf(choice) : 'Choose a model'
+  const choose = (chosen: ModelChoice | null) => call('thread/setModel', { threadId: thread.id, choice: chosen })
+
+  if (providers.length === 0) {
+    return (
+      <button type="button" className="chip warn" onClick={() => showSettings(true)}>
+        Connect a model
+      </button>
+    )
+  }
+  return (
+    <Popover.Root>
+      <Popover.Trigger className={`chip composer-model ${usable ? '' : 'warn'}`} aria-label={`Model: ${label}`}>
+        <span className="clip">{label}</span>
+        <ChevronDown />
+      </Popover.Trigger>
+      <Popup label="Choose a model" side="top" align="start">
+        <ModelChooser choice={choice} onChoose={choose} />
+        <div className="composer-model-foot row">
+          <small className="fill soft">From the next turn.</small>
+          {thread.model && defaultModel && (
+            <Popover.Close className="button button-quiet" onClick={() => attempt(choose(null))}>
+              Use the default
+            </Popover.Close>
+          )}
+          <Button look="quiet" onClick={() => showSettings(true)}>
+            Providers…
+          </Button>
+        </div>
+      </Popup>
+    </Popover.Root>
+  )
+}

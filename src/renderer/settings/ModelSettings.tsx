@@ -1,0 +1,134 @@
+import { Popover } from '@base-ui/react/popover'
+import { useState } from 'react'
+import type { Provider } from '../../shared/models.ts'
+import { useApp } from '../connection/appState.ts'
+import { call } from '../connection/engine.ts'
+import { Connected } from '../models/Connected.tsx'
+import { ConnectForm } from '../models/ConnectForm.tsx'
+import { LocalServers } from '../models/LocalServers.tsx'
+import { ModelChooser } from '../models/ModelChooser.tsx'
+import { WarningFor } from '../models/WindowWarning.tsx'
+import { apiNames, keyStates, nameOf } from '../models/wording.ts'
+import { Button } from '../ui/Button.tsx'
+import { Modal } from '../ui/Modal.tsx'
+import { Popup } from '../ui/Popup.tsx'
+import { Problem } from '../ui/Problem.tsx'
+import { useAction } from '../ui/problems.ts'
+
+function DefaultModel() {
+  const { defaultModel: choice, providers } = useApp((app) => app.setup)
+  const provider = providers.find(({ id }) => id === choice?.provider)
+  return (
+    <section className="settings-part" aria-label="Default model">
+      <div className="row">
+        <div className="fill prose">
+          <h3>{choice ? nameOf(choice) : 'No default model'}</h3>
+          <small className="soft">
+            {provider ? `From ${provider.name}. The default, for` : 'It is for'} threads that have chosen no other.
+          </small>
+        </div>
+        {providers.length > 0 && (
+          <Popover.Root>
+            <Popover.Trigger className="button">{choice ? 'Change…' : 'Choose…'}</Popover.Trigger>
+            <Popup label="Choose the default model" side="bottom" align="end">
+              <ModelChooser choice={choice} onChoose={(chosen) => call('model/setDefault', { choice: chosen })} />
+            </Popup>
+          </Popover.Root>
+        )}
+      </div>
+      {choice && <WarningFor choice={choice} />}
+    </section>
+  )
+}
+
+function ProviderRow({ provider }: { provider: Provider }) {
+  const { id, name, api, baseUrl, key, removable } = provider
+  const [models, setModels] = useState<string[]>()
+  const [dialog, setDialog] = useState<'key' | 'remove' | null>(null)
+  const { busy, problem, run } = useAction()
+  const close = () => setDialog(null)
+
+  function ask(question: () => Promise<unknown>): void {
+    close()
+    setModels(undefined)
+    run(question)
+  }
+
+  const test = () => ask(() => call('model/list', { provider: id }).then(setModels))
+
+  return (
+    <li className="settings-provider" aria-label={name}>
+      <div className="row">
+        <div className="fill prose">
+          <b>{name}</b> <small className={key === 'missing' ? 'warn' : 'soft'}>{keyStates[key]}</small>
+          <small className="settings-scope soft">
+            {baseUrl} · {apiNames[api]}
+          </small>
+        </div>
+        <Button look="quiet" disabled={busy} onClick={test}>
+          Test connection
+        </Button>
+        <Button look="quiet" onClick={() => setDialog('key')}>
+          Key…
+        </Button>
+        {removable && (
+          <Button look="quiet" onClick={() => setDialog('remove')}>
+            Remove…
+          </Button>
+        )}
+      </div>
+      {models && <Connected models={models} />}
+      <Problem message={problem} />
+      {dialog === 'key' && (
+        <Modal title={`The key for ${name}`} onClose={close}>
+          <ConnectForm saved={provider} onConnected={test} />
+        </Modal>
+      )}
+      {dialog === 'remove' && (
+        <Modal title={`Remove ${name}?`} onClose={close}>
+          <div className="stack">
+            <p className="soft">
+              Warrant forgets its settings{key === 'typed' && ' and its key'}. Threads that use it keep their history,
+              and need another model to go on.
+            </p>
+            <div className="modal-actions row">
+              <Button onClick={close}>Cancel</Button>
+              <Button look="primary" onClick={() => ask(() => call('provider/remove', { provider: id }))}>
+                Remove
+              </Button>
+            </div>
+          </div>
+        </Modal>
+      )}
+    </li>
+  )
+}
+
+export function ModelSettings() {
+  const providers = useApp(({ setup }) => setup.providers)
+  const [adding, setAdding] = useState(false)
+  return (
+    <section aria-label="Models">
+      <h2>Models</h2>
+      <div className="card">
+        <DefaultModel />
+        <section className="settings-part" aria-label="Providers">
+          <div className="row">
+            <div className="fill">
+              <h3>Providers</h3>
+              <small className="soft">A thread can change between them from one turn to the next.</small>
+            </div>
+            <Button onClick={() => setAdding(!adding)}>{adding ? 'Cancel' : 'Add provider…'}</Button>
+          </div>
+          {adding && <ConnectForm onConnected={() => setAdding(false)} />}
+          <ul className="settings-entries">
+            {providers.map((provider) => (
+              <ProviderRow key={provider.id} provider={provider} />
+            ))}
+          </ul>
+        </section>
+        <LocalServers />
+      </div>
+    </section>
+  )
+}

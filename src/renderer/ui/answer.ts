@@ -1,0 +1,24 @@
+import { useEffect, useEffectEvent, useState } from 'react'
+import { messageOf } from '../../shared/errors.ts'
+
+interface Answer<Value> {
+  key: string
+  value?: Value
+  problem?: string
+}
+
+/** Asks again whenever the key changes. `latest` keeps an earlier key's value until the new answer is there. */
+export function useAnswer<Value>(key: string, ask: () => Promise<Value>) {
+  const [answer, setAnswer] = useState<Answer<Value>>()
+  const askNow = useEffectEvent(ask)
+  useEffect(() => {
+    let wanted = true
+    askNow().then(
+      (value) => wanted && setAnswer({ key, value }),
+      (error: unknown) => wanted && setAnswer({ key, problem: messageOf(error) }),
+    )
+    return () => void (wanted = false)
+  }, [key])
+  const current = answer?.key === key ? answer : undefined
+  return { waiting: !current, value: current?.value, problem: current?.problem ?? null, latest: answer?.value }
+}
