@@ -26,6 +26,8 @@ export const programs = {
   make: { anyOf: ['make'], from: 'make' },
   python: { anyOf: ['python3'], from: 'python3', pacman: 'python' },
   curl: { anyOf: ['curl'], from: 'curl' },
+  lsof: { anyOf: ['lsof'], from: 'lsof' },
+  ps: { anyOf: ['ps'], from: 'procps', dnf: 'procps-ng', pacman: 'procps-ng' },
   chromium: { anyOf: ['chromium', 'chromium-browser', 'google-chrome'], from: 'chromium' },
   xvfb: {
     anyOf: ['xvfb-run'],

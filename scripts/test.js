@@ -13,7 +13,7 @@ const hasElectron = Boolean(process.env.WARRANT_ELECTRON) || downloaded
 const needsXvfb = hasElectron && process.platform === 'linux' && !process.env.DISPLAY && !process.env.WAYLAND_DISPLAY
 
 const forWindow = needsXvfb ? [programs.xvfb] : hasElectron ? [] : [programs.chromium]
-const missing = await prepare([programs.curl, ...forWindow])
+const missing = await prepare([programs.curl, programs.lsof, programs.ps, ...forWindow])
 if (missing.length > 0) stop(`The tests need ${missing.join(', ')}, which could not be installed.`)
 
 for (const check of ['format:check', 'lint', 'typecheck', 'build']) {
