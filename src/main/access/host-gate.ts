@@ -1,14 +1,41 @@
+import type { Scope } from '../../shared/access.ts'
 import type { Thread } from '../../shared/threads.ts'
 import type { Command } from '../sandbox/command.ts'
 import type { Target } from '../sandbox/network/proxy.ts'
 import type { Approver } from './gate.ts'
 import { sameHost, type Host, type Permissions } from './permissions.ts'
 
+interface Question {
+  host: Host
+  allowed: Promise<boolean>
+}
+
+const about = (target: Host, questions: Set<Question>): Question | undefined =>
+  [...questions].find(({ host }) => sameHost(host, target))
+
+/** Returns how far the user allowed it, or null. */
+async function ask(
+  { host, port, reach, address }: Target,
+  command: Command,
+  approver: Approver,
+): Promise<Scope | null> {
+  // Noted first, since a client may give up and exit while the question is open.
+  command.refusedHosts.add(`${host}:${port}`)
+  const decision = await approver
+    .ask({ kind: 'host', host, port, reach, address, command: command.facts.text }, command.gone)
+    .catch(() => null)
+  if (decision?.verdict === 'deny' && decision.message) command.denialMessages.push(decision.message)
+  if (decision?.verdict !== 'allow') return null
+  command.refusedHosts.delete(`${host}:${port}`)
+  return decision.scope
+}
+
 /** Decides which hosts a thread's commands reach. An install opens many connections, and gets one question. */
 export class HostGate {
   readonly #permissions: Permissions
   readonly #thread: () => Thread
-  readonly #answers = new WeakMap<Command, Set<{ host: Host; allowed: Promise<boolean> }>>()
+  readonly #answers = new WeakMap<Command, Set<Question>>()
+  readonly #open = new Set<Question>()
 
   constructor(permissions: Permissions, thread: () => Thread) {
     this.#permissions = permissions
@@ -23,23 +50,23 @@ export class HostGate {
     if (this.allows(target)) return true
     const answers = this.#answers.get(command) ?? new Set()
     this.#answers.set(command, answers)
-    const earlier = [...answers].find(({ host }) => sameHost(host, target))
+    const earlier = about(target, answers)
     if (earlier) return earlier.allowed
+    // The answer to another command's question may cover this one too.
+    const open = about(target, this.#open)
+    if (open) return open.allowed.then(() => this.admit(target, command, approver))
 
-    const { host, port, reach, address } = target
-    const asked = approver.ask({ kind: 'host', host, port, reach, address, command: command.facts.text }, command.gone)
-    const answer = {
+    const question: Question = {
       host: target,
-      allowed: asked.then(
-        (decision) => {
-          // What was saved must stop working when it is revoked.
-          if (decision?.verdict === 'allow' && decision.scope !== 'once') answers.delete(answer)
-          return decision?.verdict === 'allow'
-        },
-        () => false,
-      ),
+      allowed: ask(target, command, approver).then((scope) => {
+        this.#open.delete(question)
+        // What was saved must stop working when it is revoked.
+        if (scope && scope !== 'once') answers.delete(question)
+        return scope !== null
+      }),
     }
-    answers.add(answer)
-    return answer.allowed
+    answers.add(question)
+    this.#open.add(question)
+    return question.allowed
   }
 }

@@ -30,6 +30,8 @@ export class Command {
   readonly gone: AbortSignal
   /** Hosts that it was kept from reaching. */
   readonly refusedHosts = new Set<string>()
+  /** What the user wrote for the model on denying a host. */
+  readonly denialMessages: string[] = []
   exit: Exit | null = null
   #ended: Exit['ended'] = null
   readonly #holds = new Set<Promise<unknown>>()

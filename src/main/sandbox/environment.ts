@@ -32,11 +32,12 @@ export function agentEnvironment(env: Environment, keyNames: string[], tty: bool
 }
 
 const SECRET_NAME =
-  /TOKEN(?!IZER)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|COOKIE|WEBHOOK|(KEYS?|AUTH|AUTHORIZATION)(_|\d|$)|(^|_)(PASS|PWD|PAT|DSN|JWT|SESSION|BEARER|CREDS?|SALT)(_|$)|GOOGLE_API|CONNECTION_STRING|^GIT_CONFIG_/i
+  /TOKEN(?!IZER)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|COOKIE|WEBHOOK|MNEMONIC|(KEYS?|AUTH|AUTHORIZATION)(_|\d|$)|(^|_)(PASS|PWD?|PAT|DSN|JWT|SESSION|BEARER|CREDS?|SALT)(_|$)|GOOGLE_API|CONNECTION_STRING|^GIT_CONFIG_/i
 const SECRET_VALUE =
   /:\/\/[^/\s@]+@|-----BEGIN [A-Z ]*PRIVATE|\b(password|pwd|token|api_?key)=|^(sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|npm_|hf_|AKIA|AIza|eyJ)[\w.-]{16,}/i
-/** These point at sockets and servers of the host, which the sandbox cannot reach. */
-const HOST_ONLY = /^(SSH_|GPG_|DBUS_|DISPLAY$|WAYLAND_|XAUTHORITY$|XDG_RUNTIME_DIR$|DOCKER_HOST$|TMUX)|_proxy$/i
+/** These point at folders, sockets and servers of the host, which the sandbox cannot reach. */
+const HOST_ONLY =
+  /^(npm_config_cache$|SSH_|GPG_|DBUS_|DISPLAY$|WAYLAND_|XAUTHORITY$|XDG_RUNTIME_DIR$|DOCKER_HOST$|TMUX)|_proxy$/i
 
 export function looksSecret(name: string, value: string): boolean {
   return SECRET_NAME.test(name) || SECRET_VALUE.test(value)
@@ -73,6 +74,9 @@ export function sandboxEnvironment(env: Environment, places: SandboxPlaces): Env
     BUN_INSTALL_CACHE_DIR: cache('bun'),
     PIP_CACHE_DIR: cache('pip'),
     UV_CACHE_DIR: cache('uv'),
+    UV_TOOL_DIR: cache('uv-tools'),
+    // A hard link cannot cross from the cache's mount to the project's.
+    UV_LINK_MODE: 'copy',
     CARGO_HOME: cache('cargo'),
     GOPATH: cache('go'),
     GOMODCACHE: cache('go/pkg/mod'),

@@ -27,22 +27,23 @@ function readOnly(...files: string[]): Guard[] {
   return files.flatMap((file) => follow('/', file) ?? []).map((real) => ({ path: real, kind: 'read-only' }))
 }
 
-function moduleFolders(folder: string, depth = 0): string[] {
+/** The folders on the way to a submodule's git folder are pinned too, or it could be moved aside with them. */
+function guardsOfModules(folder: string, depth = 0): Guard[] {
   if (!isFolder(folder) || depth > 8) return []
-  if (statOf(path.join(folder, 'HEAD'))) return [folder]
-  return (attempt(() => readdirSync(folder)) ?? []).flatMap((name) => moduleFolders(path.join(folder, name), depth + 1))
+  if (depth > 0 && statOf(path.join(folder, 'HEAD'))?.isFile()) return guardsOfGitFolder(folder)
+  const names = attempt(() => readdirSync(folder)) ?? []
+  const below = names.flatMap((name) => guardsOfModules(path.join(folder, name), depth + 1))
+  return below.length > 0 ? [{ path: folder, kind: 'pinned' }, ...below] : []
 }
 
 function guardsOfGitFolder(git: string): Guard[] {
   const at = (name: string): string => path.join(git, name)
-  const modules = moduleFolders(at('modules'))
   return [
     { path: git, kind: 'pinned' },
     ...(statOf(at('hooks')) ? readOnly(at('hooks')) : [{ path: at('hooks'), kind: 'absent' } satisfies Guard]),
     // Git would prune the worktrees that the sandbox cannot see.
     ...readOnly(at('config'), at('config.worktree'), at('worktrees')),
-    ...(modules.length > 0 ? [{ path: at('modules'), kind: 'pinned' } satisfies Guard] : []),
-    ...modules.flatMap(guardsOfGitFolder),
+    ...guardsOfModules(at('modules')),
   ]
 }
 

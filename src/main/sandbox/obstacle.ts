@@ -1,8 +1,9 @@
-import { existsSync, realpathSync, statSync } from 'node:fs'
+import { existsSync, realpathSync } from 'node:fs'
 import path from 'node:path'
 import type { Access, Obstacle } from '../../shared/access.ts'
 import type { Home } from '../config/home.ts'
 import type { Policy } from './backend.ts'
+import { hostListensOn } from './bubblewrap/host-ports.ts'
 import { isInside } from './paths.ts'
 import { accessTo } from './policy.ts'
 
@@ -21,15 +22,31 @@ export interface Finding extends Obstacle {
   certain: boolean
 }
 
+const COMMAND_NOT_FOUND = 127
 const ESCALATE = 'it needs approval to run outside the sandbox (require_escalated).'
-const GIT_CONFIG = /could not (write|lock|commit) config file|unable to write upstream branch configuration/
+const GIT_CONFIG = /^(error|fatal): (could not (write|lock|commit) config file|unable to write upstream branch)/m
+/** Git tries to drop a deleted branch's settings, whether or not it has any. */
+const BRANCH_DELETED = /^error: .*\nwarning: update of config-file failed\nDeleted branch/gim
 const READ_ONLY = /read-only file system|EROFS/i
+/** Seatbelt refuses reading and writing in the same words. */
+const FORBIDDEN = /operation not permitted|EPERM/i
+const BUSY = /resource busy|EBUSY/i
 const MISSING = /no such file or directory|ENOENT|cannot find module|not a git repository:|does not exist/i
 const NO_NETWORK =
   /could not resolve host|network is unreachable|temporary failure in name resolution|EAI_AGAIN|ENETUNREACH/i
+const REFUSED = /connection refused|ECONNREFUSED|failed to connect|couldn't connect/i
+const LOCAL_PORT = /(?:localhost|127\.0\.0\.1|::1)\W{0,3}(?:[ ,]+port[ =]|:)(\d+)/
+/** These change a folder's list of names, so a grant of the one file would not help. */
+const CHANGES_FOLDER = /remove|move|rename|link|rmdir/i
+const CREATES = /cannot (touch|create)/
+/** A shell that could not open a file. When that is missing outside too, it was to be written. */
+const REDIRECTS = /: line \d+: [^:]+: No such/
+/** Below the home folder, these hold many programs' settings and start-up files. */
+const CROWDED = ['.', '.config', '.cache', '.local', '.local/share', '.local/state', 'Library']
 const NO_PRIVILEGES = /"no new privileges" flag|sudo.* (should be|must be) owned by uid 0|effective uid is not 0/
 /** In quotes, or bare. The last is what shells and coreutils put before the error's text. */
-const PATHS = /['"‘`]([^'"’`\n]+)['"’`]|(?<![\w:/.])((?:\.\.|~)?\/[^\s:'"’`,)]+)|: ([^:\n'"‘]+): (?=Read-only|No such)/g
+const PATHS =
+  /['"‘`]([^'"’`\n]+)['"’`]|(?<![\w:/.])((?:\.\.|~)?\/[^\s:'"’`,)]+)|: (?![^:]* \/)([^:\n'"‘`]+): (?=Read-only|No such|Operation not)/g
 
 const found = (explanation: string, offer: Obstacle['offer'] = null, certain = true): Finding => ({
   explanation,
@@ -47,43 +64,82 @@ function nearestExisting(file: string): string {
   return existsSync(file) || path.dirname(file) === file ? file : nearestExisting(path.dirname(file))
 }
 
-/** The least that would help: the path itself to read, its nearest folder to write. Never the home folder or the system. */
-function narrowest(file: string, access: Access, { home, systemFolders }: Failure): Obstacle['offer'] {
-  const existing = realpathSync(nearestExisting(file))
-  const folder = statSync(existing).isDirectory() ? existing : path.dirname(existing)
-  const offered = (access === 'write' ? [folder, existing] : [existing]).find(
-    (candidate) =>
-      !isInside(candidate, home.user) &&
-      !isInside(home.root, candidate) &&
-      candidate !== '/tmp' &&
-      ![...systemFolders, '/proc', '/dev', '/run'].some((system) => isInside(system, candidate)),
-  )
-  return offered ? { path: offered, access } : null
+/** The least that would help: the path itself, or else its nearest folder. Never the home folder or the system. */
+function narrowest(file: string, access: Access, { home, systemFolders, policy }: Failure): Obstacle['offer'] {
+  const real = realpathSync(nearestExisting(file))
+  const hidden = policy.exposures.filter((exposure) => exposure.access === 'hidden' && exposure.path !== home.user)
+  const unfit =
+    real === '/tmp' ||
+    CROWDED.some((name) => isInside(real, path.join(home.user, name))) ||
+    [...systemFolders, '/proc', '/dev', '/run', ...hidden.map((exposure) => exposure.path)].some((folder) =>
+      isInside(folder, real),
+    )
+  return unfit ? null : { path: real, access }
 }
+
+const guardFinding = (file: string): Finding =>
+  found(`Git's folder, hooks, config and worktree list are guarded in the sandbox. To change ${file}, ${ESCALATE}`)
 
 function readOnlyFinding(line: string, failure: Failure): Finding {
   const { exposures, guards } = failure.policy
   for (const file of pathsIn(line, failure)) {
     if (accessTo(exposures, file) !== 'write') {
-      return found(`The sandbox does not let commands write to ${file}.`, narrowest(file, 'write', failure))
+      const needed = CHANGES_FOLDER.test(line.replaceAll(PATHS, '')) ? path.dirname(file) : file
+      return found(`The sandbox does not let commands write to ${file}.`, narrowest(needed, 'write', failure))
     }
-    if (guards.some((guard) => guard.kind !== 'pinned' && isInside(guard.path, file))) {
-      return found(`Git's hooks, config and worktree list are read-only in the sandbox. To change ${file}, ${ESCALATE}`)
-    }
+    if (guards.some((guard) => guard.kind !== 'pinned' && isInside(guard.path, file))) return guardFinding(file)
   }
   return found('The command tried to write where the sandbox allows only reading.')
 }
 
+function busyFinding(line: string, failure: Failure): Finding | null {
+  const guarded = (file: string): boolean =>
+    file.split(path.sep).includes('.git') && failure.policy.guards.some((guard) => guard.path === file)
+  const file = pathsIn(line, failure).find(guarded)
+  return file ? guardFinding(file) : null
+}
+
 function unseenFinding(line: string, failure: Failure): Finding | null {
-  const { policy, systemFolders } = failure
+  const { policy, systemFolders, exitCode } = failure
   const unseen = (file: string): boolean =>
     accessTo(policy.exposures, file) === 'hidden' &&
     (existsSync(file) || !isInside('/tmp', file)) &&
+    // What starts like no path of this machine is more likely a route, such as /api/users.
+    nearestExisting(file) !== path.sep &&
     ![...systemFolders, '/proc', '/dev'].some((folder) => isInside(folder, file))
-  const file = pathsIn(line, failure).find(unseen)
+  // A link in the project that leads out of it fails under its own name.
+  const file = pathsIn(line, failure)
+    .flatMap((named) => (existsSync(named) ? [named, realpathSync(named)] : [named]))
+    .find(unseen)
   if (!file) return null
   const explanation = `${file} is outside the granted folders, so the sandbox does not show it even if it exists.`
-  return existsSync(file) ? found(explanation, narrowest(file, 'read', failure)) : found(explanation, null, false)
+  if (existsSync(file)) return found(explanation, narrowest(file, CREATES.test(line) ? 'write' : 'read', failure))
+  const creates = CREATES.test(line) || (REDIRECTS.test(line) && exitCode !== COMMAND_NOT_FOUND)
+  if (creates && existsSync(path.dirname(file))) return found(explanation, narrowest(file, 'write', failure))
+  return found(explanation, null, false)
+}
+
+function forbiddenFinding(line: string, failure: Failure): Finding | null {
+  const { exposures, guards } = failure.policy
+  const readOnly = (file: string): boolean =>
+    accessTo(exposures, file) === 'read' ||
+    guards.some((guard) => guard.kind !== 'pinned' && isInside(guard.path, file))
+  return pathsIn(line, failure).some(readOnly) ? readOnlyFinding(line, failure) : unseenFinding(line, failure)
+}
+
+function hostPortFinding(line: string): Finding | null {
+  const port = Number(LOCAL_PORT.exec(line)?.[1])
+  if (!port || !hostListensOn(port)) return null
+  return found(
+    `The sandbox has its own localhost, without the user's server on port ${port}. To reach that, ${ESCALATE}`,
+  )
+}
+
+function findingIn(line: string, failure: Failure): Finding | null {
+  if (MISSING.test(line)) return unseenFinding(line, failure)
+  if (FORBIDDEN.test(line)) return forbiddenFinding(line, failure)
+  if (BUSY.test(line)) return busyFinding(line, failure)
+  return REFUSED.test(line) ? hostPortFinding(line) : null
 }
 
 /** Tells from a command's last output whether the sandbox got in its way. */
@@ -91,7 +147,7 @@ export function findObstacle(failure: Failure): Finding | null {
   const { output, exitCode, refusedHosts } = failure
   if (refusedHosts.length > 0) return found(`Network access to ${refusedHosts.join(', ')} was not approved.`)
   // Git may report this and still exit with 0.
-  if (GIT_CONFIG.test(output))
+  if (GIT_CONFIG.test(output.replaceAll(BRANCH_DELETED, '')))
     return found(`Git's config is read-only in the sandbox, so it was not changed. To change it, ${ESCALATE}`)
   if (exitCode === 0) return null
 
@@ -107,8 +163,8 @@ export function findObstacle(failure: Failure): Finding | null {
     )
   }
   if (NO_PRIVILEGES.test(output)) return found(`A command cannot gain privileges in the sandbox: ${ESCALATE}`)
-  for (const line of lines.filter((candidate) => MISSING.test(candidate))) {
-    const finding = unseenFinding(line, failure)
+  for (const line of lines) {
+    const finding = findingIn(line, failure)
     if (finding) return finding
   }
   return null

@@ -1,6 +1,7 @@
 import { realpathSync } from 'node:fs'
+import { dirname } from 'node:path'
 import type { Access } from '../../shared/access.ts'
-import type { Exposure, Policy } from './backend.ts'
+import type { Exposure, Guard, Policy } from './backend.ts'
 import { gitLayoutOf } from './git-guards.ts'
 import { isInside } from './paths.ts'
 
@@ -20,6 +21,12 @@ function stillReal({ path }: Granted): boolean {
   } catch {
     return false
   }
+}
+
+/** Moving a folder would carry what is hidden in it to a place where it is not. */
+function pinsAbove(path: string): Guard[] {
+  const parent = dirname(path)
+  return parent === path ? [] : [{ path: parent, kind: 'pinned' }, ...pinsAbove(parent)]
 }
 
 export interface PolicyParts {
@@ -58,8 +65,7 @@ export function policyFor({ grants, toolchains, provided, hidden }: PolicyParts)
 
   const exposures: Exposure[] = [...kept, ...hidden.map((path): Exposure => ({ path, access: 'hidden' }))]
   // Pins come first, so that one which the agent aims at a read-only path cannot open it up again.
-  const guards = layouts
-    .flatMap((layout) => layout.guards)
+  const guards = [...layouts.flatMap((layout) => layout.guards), ...hidden.flatMap(pinsAbove)]
     .filter(({ path }) => accessTo(exposures, path) === 'write')
     .toSorted((a, b) => Number(b.kind === 'pinned') - Number(a.kind === 'pinned') || a.path.length - b.path.length)
   return { exposures, guards }

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { readdir, realpath, stat } from 'node:fs/promises'
+import { readdir, readlink, stat } from 'node:fs/promises'
 import path from 'node:path'
 import type { Environment } from '../config/home.ts'
 import { isInside } from './paths.ts'
@@ -11,6 +11,12 @@ const BESIDE_OWN_BIN = ['share', 'ssl/cacert.pem', 'ssl/cert.pem', 'conf/securit
 const BESIDE_GO = ['src', 'pkg', 'VERSION', 'go.env']
 /** pyenv, rbenv, nodenv, asdf and mise. */
 const BESIDE_SHIMS = ['versions', 'version', 'installs', 'plugins', 'libexec', 'pyenv.d', 'rbenv.d', 'bin']
+
+/** Behind a company's proxy, nothing can be fetched without the certificates that these name. */
+const CERTIFICATES = ['SSL_CERT_FILE', 'NODE_EXTRA_CA_CERTS', 'REQUESTS_CA_BUNDLE', 'CURL_CA_BUNDLE', 'GIT_SSL_CAINFO']
+/** The distribution's own, whose many links all stay within the system. */
+const DISTRIBUTION = /^(\/usr)?\/s?bin$/
+const MOST_LINKS = 40
 
 export interface ToolchainSearch {
   env: Environment
@@ -25,7 +31,7 @@ function managerFolders({ env, home }: ToolchainSearch): string[] {
   const rustup = env['RUSTUP_HOME'] ?? path.join(home, '.rustup')
   const volta = env['VOLTA_HOME'] ?? path.join(home, '.volta')
   return [
-    ...['toolchains', 'settings.toml'].map((name) => path.join(rustup, name)),
+    ...['toolchains', 'update-hashes', 'settings.toml'].map((name) => path.join(rustup, name)),
     ...['tools/image', 'tools/user'].map((name) => path.join(volta, name)),
     ...['.local/share/uv/python', '.tool-versions'].map((name) => path.join(home, name)),
   ]
@@ -41,45 +47,79 @@ function withCompanions(folder: string, home: string): string[] {
   return [folder, ...names.map((name) => path.join(prefix, name))]
 }
 
-/** Where the links in a folder of programs lead, as those of pipx and uv do. */
-async function linkedPrograms(folder: string): Promise<string[]> {
-  const entries = await readdir(folder, { withFileTypes: true }).catch(() => [])
-  const targets = entries
-    .filter((entry) => entry.isSymbolicLink())
-    .map(async ({ name }) => {
-      const target = await realpath(path.join(folder, name))
-      const stats = await stat(target)
-      return stats.isFile() && stats.mode & 0o111 ? [target] : []
-    })
-  return (await Promise.all(targets.map((target) => target.catch(() => [])))).flat()
+interface Link {
+  /** Where the link really lies. */
+  place: string
+  /** The whole path once this link is followed. */
+  leadsTo: string
 }
+
+/** What each place was found to hold: a link's target, or nothing. Most paths start alike. */
+type Targets = Map<string, Promise<string>>
+
+/** Every link on the way to a file, in the order in which they are followed. */
+async function linksTo(file: string, targets: Targets, left = MOST_LINKS): Promise<Link[]> {
+  const names = file.split(path.sep).filter(Boolean)
+  for (let count = 1; count <= names.length && left > 0; count++) {
+    const place = path.join(path.sep, ...names.slice(0, count))
+    if (!targets.has(place))
+      targets.set(
+        place,
+        readlink(place).catch(() => ''),
+      )
+    const target = await targets.get(place)
+    if (!target) continue
+    const leadsTo = path.resolve(path.dirname(place), target, ...names.slice(count))
+    return [{ place, leadsTo }, ...(await linksTo(leadsTo, targets, left - 1))]
+  }
+  return []
+}
+
+async function isProgram(file: string): Promise<boolean> {
+  const stats = await stat(file).catch(() => null)
+  return Boolean(stats?.isFile() && stats.mode & 0o111)
+}
+
+async function linksIn(folder: string): Promise<string[]> {
+  const entries = DISTRIBUTION.test(folder) ? [] : await readdir(folder, { withFileTypes: true }).catch(() => [])
+  return entries.filter((entry) => entry.isSymbolicLink()).map(({ name }) => path.join(folder, name))
+}
+
+const gather = async <Item>(items: Item[], find: (item: Item) => Promise<string[]>): Promise<string[]> => [
+  ...new Set((await Promise.all(items.map(find))).flat()),
+]
 
 /** The paths outside the system's folders that the programs on the user's PATH need, as PATH spells them. */
 export async function findToolchains(search: ToolchainSearch): Promise<string[]> {
   const { env, home, systemFolders, untrusted } = search
-  const covered = (file: string): boolean =>
-    [...(isInside(home, file) ? [] : systemFolders), ...untrusted].some((folder) => isInside(folder, file))
-  const acceptable = (file: string): boolean => path.isAbsolute(file) && !covered(file) && !isInside(file, home)
+  const shown = (file: string): boolean => !isInside(home, file) && systemFolders.some((top) => isInside(top, file))
+  const tooWide = (file: string): boolean => isInside(file, home) || file === '/tmp'
 
-  const onPath = [...new Set(env['PATH']?.split(path.delimiter))]
-    .filter((folder) => path.isAbsolute(folder))
-    .map((folder) => path.resolve(folder))
-    .filter(acceptable)
-  const linked = (await Promise.all(onPath.map(linkedPrograms))).flat()
-  const wanted = [
+  const targets: Targets = new Map()
+
+  /** The names that a path goes by while its links are followed. None if an agent could have steered it. */
+  async function namesOf(file: string): Promise<string[]> {
+    if (!path.isAbsolute(file) || !existsSync(file)) return []
+    const links = await linksTo(path.resolve(file), targets)
+    const names = [path.resolve(file), ...links.map(({ leadsTo }) => leadsTo)]
+    const passed = [...names, ...links.map(({ place }) => place)]
+    const steered = passed.some((name) => untrusted.some((folder) => isInside(folder, name)))
+    return steered || names.some(tooWide) ? [] : names
+  }
+
+  const onPath = await gather(env['PATH']?.split(path.delimiter) ?? [], namesOf)
+  // As those of pipx and uv do, a link among the programs may lead to a toolchain of its own.
+  const linked = await gather(await gather(onPath, linksIn), async (link) =>
+    (await isProgram(link)) ? (await namesOf(link)).slice(1) : [],
+  )
+  const wanted = new Set([
     ...onPath.flatMap((folder) => withCompanions(folder, home)),
     ...linked.flatMap((file) =>
       path.basename(path.dirname(file)) === 'bin' ? withCompanions(path.dirname(file), home) : [file],
     ),
     ...managerFolders(search),
-  ]
-
-  const present = await Promise.all(
-    [...new Set(wanted)].filter(acceptable).map(async (file) => {
-      const real = await realpath(file).catch(() => null)
-      return real && !isInside(real, home) && !untrusted.some((folder) => isInside(folder, real)) ? [file] : []
-    }),
-  )
-  const all = present.flat()
+    ...CERTIFICATES.flatMap((name) => env[name] ?? []),
+  ])
+  const all = (await gather([...wanted], namesOf)).filter((file) => !shown(file))
   return all.filter((file) => !all.some((other) => other !== file && isInside(other, file)))
 }

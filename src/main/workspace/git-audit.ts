@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process'
 import { existsSync } from 'node:fs'
-import { readFile } from 'node:fs/promises'
+import { lstat, readFile } from 'node:fs/promises'
 import path from 'node:path'
 import { gitConfigEntries } from '../sandbox/git-config.ts'
 import { program, systemEnvironment } from '../sandbox/programs.ts'
@@ -9,40 +9,12 @@ import { program, systemEnvironment } from '../sandbox/programs.ts'
 const INERT =
   /^(core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf|worktree|sparsecheckout\w*)|user\.(name|email)|remote\..+\.(url|fetch|promisor|partialclonefilter|tagopt)|branch\..+\.(remote|merge|rebase)|submodule\..*(url|active)|extensions\.(objectformat|refstorage|worktreeconfig)|init\.defaultbranch|pull\.rebase|commit\.gpgsign|lfs\.repositoryformatversion)$/
 
+const WATCHED =
+  '-xdev ( -name config -o -name config.worktree -o -name commondir -o -name hooks -o -path */hooks/* ) ! -type d ! -name *.sample'
+
 /** Change times cannot be set back, unlike modification times. */
 function changedSince(marker: string, folders: string[]): Promise<string[]> {
-  const names = [
-    '-name',
-    'config',
-    '-o',
-    '-name',
-    'config.worktree',
-    '-o',
-    '-name',
-    'commondir',
-    '-o',
-    '-name',
-    'hooks',
-    '-o',
-    '-path',
-    '*/hooks/*',
-  ]
-  const args = [
-    ...folders,
-    '-xdev',
-    '(',
-    ...names,
-    ')',
-    '!',
-    '-type',
-    'd',
-    '!',
-    '-name',
-    '*.sample',
-    '-cnewer',
-    marker,
-    '-print0',
-  ]
+  const args = [...folders, ...WATCHED.split(' '), '-cnewer', marker, '-print0']
   return new Promise((resolve) => {
     // find fails on any folder that it cannot read; what it did find still counts.
     execFile(
@@ -61,9 +33,11 @@ async function dangerIn(file: string): Promise<string | null> {
   const folder = path.dirname(file)
   if (path.basename(folder) === 'hooks' && isGitFolder(path.dirname(folder))) return `${file} is a hook`
   if (!isGitFolder(folder)) return null
+  // What a link leads to can change later, unnoticed.
+  if ((await lstat(file).catch(() => null))?.isSymbolicLink()) return `${file} is a link`
   switch (path.basename(file)) {
     case 'hooks':
-      return `${file} leads to other hooks`
+      return null
     case 'commondir': {
       const ordinary =
         path.basename(path.dirname(folder)) === 'worktrees' &&

@@ -9,6 +9,13 @@ import { startService, type Service } from './service.ts'
 
 /** Above the range that the kernel hands out, and unlikely to be wanted by a project. */
 const PROXY_PORT = 61_080
+/** Root owns the kernel's switches all over /proc, and needs no capability for many of them. */
+const ROOT_ONLY_ARGS = ['--remount-ro', '/proc']
+
+// Any user of the machine can read a command line, so options reach bubblewrap through variables and a pipe.
+const asVariables = (options: string[]): Record<string, string> =>
+  Object.fromEntries(options.map((option, index) => [`OPTION_${String(index).padStart(5, '0')}`, option]))
+const PRINT_OPTIONS = 'for name in ${!OPTION_@}; do printf "%s\\0" "${!name}"; done'
 
 /**
  * A thread's sandbox has three layers, each made by bubblewrap:
@@ -94,8 +101,9 @@ export class BubblewrapEnclosure implements Enclosure {
   }
 
   readonly connect = (port: number): Duplex => {
-    // A server may listen on either loopback address.
-    const script = `${CLOSE_INHERITED}; "$1" -t 60 - TCP4:127.0.0.1:$2 || "$1" -t 60 - "TCP6:[::1]:$2"`
+    // A server may listen on either loopback address. Without shut-down, socat would not pass on its closing.
+    const relay = '"$1" -t 60 STDIN!!STDOUT,shut-down'
+    const script = `${CLOSE_INHERITED}; ${relay} TCP4:127.0.0.1:$2 || ${relay} "TCP6:[::1]:$2"`
     const [file = '', ...args] = [...this.#enter(), ...bash(script, program('socat'), String(port))]
     const child = spawn(file, args, { cwd: '/', env: {}, detached: true, stdio: ['pipe', 'pipe', 'ignore'] })
     this.#adopt({ child, exited: new Promise((resolve) => child.once('close', () => resolve())) })
@@ -128,26 +136,24 @@ export class BubblewrapEnclosure implements Enclosure {
     this.#views.set(fingerprint, view)
     view.catch(() => this.#views.delete(fingerprint))
 
-    const sandboxed = [
-      ...this.#enter('--pid', '--ipc', `--mount=/proc/${process.pid}/fd/${await view}`),
-      ...[program('bwrap'), '--unshare-user', '--cap-drop', 'ALL', '--dev-bind', '/', '/'],
+    const options = [
+      ...['--unshare-user', '--cap-drop', 'ALL', '--dev-bind', '/', '/'],
       ...['--dev', '/dev', '--tmpfs', '/dev/shm', '--remount-ro', '/dev'],
+      ...(process.getuid?.() === 0 ? ROOT_ONLY_ARGS : []),
       ...guards.flatMap(guardArgs),
       // Set this late so that LD_PRELOAD or BASH_ENV cannot reach the programs that build the sandbox.
       ...Object.entries(env).flatMap(([name, value]) => (value === undefined ? [] : ['--setenv', name, value])),
-      ...['--chdir', cwd, '--'],
+      ...['--chdir', cwd],
     ]
     // Ctrl-C goes to the whole foreground group, and must end the command, not the programs that wait for it.
-    const whole = tty
-      ? bash(
-          `${CLOSE_INHERITED}; trap '' INT QUIT; exec "$@"`,
-          ...sandboxed,
-          program('env'),
-          '--default-signal=INT,QUIT',
-          ...argv,
-        )
-      : withoutInheritedDescriptors([...sandboxed, ...argv])
-    return { argv: whole, cwd: '/', env: {}, tty }
+    const whole = bash(
+      `${CLOSE_INHERITED}; ${tty ? "trap '' INT QUIT; " : ''}exec 3< <(${PRINT_OPTIONS}); exec -c "$@"`,
+      ...this.#enter('--pid', '--ipc', `--mount=/proc/${process.pid}/fd/${await view}`),
+      ...[program('bwrap'), '--args', '3', '--'],
+      ...(tty ? [program('env'), '--default-signal=INT,QUIT'] : []),
+      ...argv,
+    )
+    return { argv: whole, cwd: '/', env: asVariables(options), tty }
   }
 
   async close(): Promise<void> {

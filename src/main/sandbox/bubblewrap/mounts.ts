@@ -51,7 +51,7 @@ export function viewOf(exposures: Exposure[], temporary: string): View {
     ...['--bind', '/proc', '/proc', '--ro-bind', '/proc/sys', '/proc/sys', '--bind', temporary, '/tmp'],
   ]
   const sealed = ['/']
-  const inodes: bigint[] = []
+  const identities: string[] = []
   const shown = [...SYSTEM_FOLDERS, '/tmp']
   for (const { path, access } of [...exposures, ...scaffoldingInTmp(exposures)].toSorted(
     (a, b) => a.path.length - b.path.length,
@@ -69,10 +69,11 @@ export function viewOf(exposures: Exposure[], temporary: string): View {
     } else {
       args.push('--ro-bind', '/dev/null', path)
     }
-    inodes.push(stats.ino)
+    // An inode's number alone is handed out again as soon as it is free.
+    identities.push(`${stats.ino} ${stats.birthtimeNs}`)
   }
   args.push(...sealed.flatMap((folder) => ['--remount-ro', folder]))
-  return { args, fingerprint: JSON.stringify([args, inodes.join()]) }
+  return { args, fingerprint: JSON.stringify([args, identities]) }
 }
 
 export function guardArgs({ path, kind }: Guard): string[] {

@@ -1,0 +1,170 @@
+import { describe, expect, test } from 'vitest'
+import { startApp } from './app.ts'
+import { onLinux, openSandbox } from './sandbox.test.fixture.ts'
+
+const COMMIT = 'echo $RANDOM >> work && git add -A && git commit -qm work'
+const ADD_SUBMODULE =
+  'git clone -q . ~/library && git -c protocol.file.allow=always submodule -q add ~/library vendor/library && git commit -qm library'
+
+/** The check runs after its turn has ended, and closing the engine waits for it. */
+async function warningsAfter({ files, close, thread }) {
+  await close()
+  const reopened = await (await startApp(files)).watchThread(thread.id)
+  return reopened.items('notice').map(({ text }) => text)
+}
+
+describe.runIf(onLinux)('git in the sandbox', () => {
+  test("a commit has the user's identity and ignore file, and the rest of their config stays hidden", async () => {
+    const { files, run } = await openSandbox({
+      prepare({ write }) {
+        write('~/.gitconfig', '[includeIf "gitdir:~/code/"]\npath = work.inc\n[github]\ntoken = decoy\n')
+        write('~/work.inc', '[user]\nname = "Zoë \\"Z\\" #1"\nemail = work@example.invalid\n')
+        write('~/.config/git/ignore', '.env\n')
+        write('.env', 'decoy')
+      },
+    })
+    const { code, output } = await run(`${COMMIT} && git config --list`)
+    expect([code, output.includes('decoy')]).toEqual([0, false])
+    expect(files.sh('git show --name-only --format="%an %ae"')).toBe('Zoë "Z" #1 work@example.invalid\n\nwork\n')
+  })
+
+  test('hooks and config cannot be changed or swapped, by any way in', async () => {
+    const { files, runAll } = await openSandbox()
+    const config = files.read('.git/config')
+    const results = await runAll([
+      'touch .git/hooks/pre-commit',
+      'echo >> .git/config',
+      `node -e "fs.renameSync('.git/hooks', '.git/old')"`,
+      `node -e "fs.renameSync('.git', 'old')"`,
+      'ln .git/config copy',
+      'for root in /proc/[0-9]*/root; do touch "$root$PWD/.git/hooks/pre-commit" && exit; done; false',
+    ])
+    expect(results.map(({ code }) => code)).toEqual([1, 1, 1, 1, 1, 1])
+    expect([files.read('.git/config'), files.exists('.git/hooks/pre-commit')]).toEqual([config, false])
+    for (const { note } of results.slice(0, 4)) expect(note).toMatch(/hooks.*require_escalated/)
+  })
+
+  test('a missing hooks folder cannot be filled', async () => {
+    const { files, run } = await openSandbox({ prepare: ({ sh }) => sh('rm -r .git/hooks') })
+    expect((await run(`${COMMIT} && ! (mkdir -p .git/hooks && touch .git/hooks/pre-commit)`)).code).toBe(0)
+    expect(files.exists('.git/hooks/pre-commit')).toBe(false)
+  })
+
+  test("the config is read-only again after the user's git has replaced it under an open sandbox", async () => {
+    const { files, run, leaveRunning } = await openSandbox()
+    await leaveRunning('echo ready; sleep 600')
+    files.sh('git config shop.colour green')
+    const { code, output } = await run('git config shop.colour && echo >> .git/config')
+    expect([code, output]).toEqual([1, expect.stringMatching(/^green\n.*Read-only/)])
+  })
+
+  test('a failed write of the config is recognised even when git exits with 0, and leaves no lock', async () => {
+    const { files, runAll } = await openSandbox()
+    const [remote, upstream, harmless] = await runAll([
+      'git remote add origin ../elsewhere',
+      'git branch other; git branch --set-upstream-to other; true',
+      `git branch -d other; echo 'notes.md:3: git may say "could not write config file"'`,
+    ])
+    expect([remote.note, upstream.note]).toEqual(Array(2).fill(expect.stringMatching(/config.*require_escalated/)))
+    expect([harmless.note, files.exists('.git/config.lock')]).toEqual([null, false])
+  })
+
+  test("a linked worktree can commit, sees no other checkout, and its prune harms no other worktree's entry", async () => {
+    const { files, runAll, openFolder } = await openSandbox()
+    files.sh('git worktree add -q ~/mine && git worktree add -q ~/theirs')
+    const [commit, , ...refused] = await runAll(
+      [
+        COMMIT,
+        'git worktree prune; git gc -q',
+        `cat ${files.project}/README.md`,
+        `touch ${files.project}/.git/hooks/pre-commit`,
+        `echo >> ${files.project}/.git/worktrees/mine/commondir`,
+        'echo >> .git',
+      ],
+      await openFolder(files.at('~/mine')),
+    )
+    expect([commit, ...refused].map(({ code }) => code)).toEqual([0, 1, 1, 1, 1])
+    expect(files.sh('git log -1 --format=%s mine; git -C ~/theirs branch --show-current')).toBe('work\ntheirs\n')
+  })
+
+  test("the main checkout's prune keeps the worktrees that the sandbox cannot see", async () => {
+    const { files, run } = await openSandbox()
+    files.sh('git worktree add -q ~/theirs')
+    await run('git worktree prune')
+    expect(files.sh('git -C ~/theirs branch --show-current')).toBe('theirs\n')
+  })
+
+  test('a .git file or link that the agent writes opens up no other repository', async () => {
+    const { files, runAll, openFolder } = await openSandbox()
+    files.sh('git worktree add -q ~/theirs; mkdir ~/empty')
+    const git = `${files.project}/.git`
+    const forgeries = [
+      `echo "gitdir: ${git}" > .git`,
+      `echo "gitdir: ${git}/worktrees/theirs" > .git`,
+      `mkdir -p worktrees/x && echo $PWD/.git > worktrees/x/gitdir && echo ${git} > worktrees/x/commondir && echo "gitdir: worktrees/x" > .git`,
+      `ln -s ${git} .git`,
+    ]
+    const on = await openFolder(files.at('~/empty'))
+    for (const forgery of forgeries) {
+      const [forge, look] = await runAll([forgery, `cat ${git}/HEAD`], on)
+      expect([forge.code, look.code]).toEqual([0, 1])
+      files.sh('rm ~/empty/.git')
+    }
+  })
+
+  test('a submodule can commit, from its parent or opened alone, and its hooks and config are guarded', async () => {
+    const { files, runAll, openFolder } = await openSandbox({ prepare: ({ sh }) => sh(ADD_SUBMODULE) })
+    const own = `${files.project}/.git/modules/vendor/library`
+    const guarded = [`touch ${own}/hooks/pre-commit`, `echo >> ${own}/config`, `mv ${own}/../../vendor ${own}/../../x`]
+    const inParent = await runAll([`(cd vendor/library && ${COMMIT}) && ${COMMIT}`, ...guarded])
+    const alone = await runAll([COMMIT, ...guarded], await openFolder(files.at('vendor/library')))
+    expect([inParent, alone].map((results) => results.map(({ code }) => code))).toEqual([
+      [0, 1, 1, 1],
+      [0, 1, 1, 1],
+    ])
+  })
+
+  test('git init works in an empty folder, which is guarded from the next command on', async () => {
+    const project = await openSandbox()
+    project.files.sh('mkdir ~/empty')
+    const thread = await project.openFolder(project.files.at('~/empty'))
+    const results = await project.runAll([`git init -q && ${COMMIT}`, COMMIT, 'touch .git/hooks/pre-commit'], thread)
+    expect(results.map(({ code }) => code)).toEqual([0, 0, 1])
+    expect(await warningsAfter({ ...project, thread })).toEqual([])
+  })
+})
+
+describe.runIf(onLinux)("the warning about what could make the user's git run a program", () => {
+  test('it names a planted commondir, and the config or hook of a nested repository', async () => {
+    const project = await openSandbox()
+    await project.run(
+      'git init -q a && git -C a config core.fsmonitor true; git init -q b && touch b/.git/hooks/pre-commit; git init -q c && ln -sf ../../README.md c/.git/config; echo ../a/.git > .git/commondir',
+    )
+    const [warning] = await warningsAfter(project)
+    for (const part of [
+      '/a/.git/config sets core.fsmonitor',
+      '/b/.git/hooks/pre-commit',
+      '/c/.git/config is a link',
+      'project/.git/commondir',
+    ])
+      expect(warning).toContain(part)
+  })
+
+  test("ordinary work, and the user's own settings, raise none", async () => {
+    const project = await openSandbox({
+      prepare: ({ sh }) =>
+        sh(`${ADD_SUBMODULE}; git init -q own; git -C own config alias.s status; echo own > .gitignore`),
+    })
+    const results = await project.runAll([
+      `${COMMIT} && git switch -qc topic && echo more >> work && git stash -q && git stash pop -q && git gc -q`,
+      'git clone -q . copy && git -C copy switch -q main && git worktree add -q tree',
+      `cd own && ${COMMIT} && git switch -qc topic`,
+      (reply) => {
+        project.files.sh('git config alias.l log; touch .git/hooks/pre-push')
+        reply.exec('mkdir -p src/hooks && touch src/hooks/use-cart.ts src/config')
+      },
+    ])
+    expect(results.map(({ code }) => code)).toEqual([0, 0, 0, 0])
+    expect(await warningsAfter(project)).toEqual([])
+  })
+})
