@@ -166,6 +166,10 @@ test('the mode can change between the steps of a turn', async () => {
     expect.stringContaining('read-only mode'),
     expect.stringContaining('read-only mode'),
   ])
+  expect(thread.items('command_execution')[0].obstacle).toEqual({
+    explanation: expect.stringContaining('read-only mode'),
+    offer: null,
+  })
   expect(['a', '~/b', '../c', '.git/hooks/pre-commit', 'd', '~/e'].filter(files.exists)).toEqual(['~/b', '../c', 'd'])
 })
 

@@ -27,7 +27,8 @@ describe.runIf(onLinux)('the way out to the network', () => {
     expect(await running).toEqual({ code: 0, note: null, output: 'hello\n'.repeat(4) })
     expect(thread.items('approval')).toHaveLength(1)
 
-    const denied = await runAnswering(project, `curl -fs ${url}`, deny())
+    const denied = await runAnswering(project, `curl -fs ${url}`, deny('Use the mirror.'))
+    expect(project.model.requests.at(-1).text).toContain('and says: Use the mirror.')
     expect([denied.code, denied.note, requests.length]).toEqual([22, expect.stringContaining(`:${port} was not`), 4])
   })
 

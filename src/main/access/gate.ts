@@ -57,6 +57,10 @@ export class Gate {
     )
   }
 
+  get readOnly(): boolean {
+    return this.#options.thread().mode === 'read-only'
+  }
+
   /** For a path whose links are resolved. */
   checkPath(real: string, access: Access): void {
     checkPath(this.#bounds(), real, access)

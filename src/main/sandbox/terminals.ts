@@ -2,7 +2,8 @@ import { EventEmitter } from 'node:events'
 import { Refusal } from '../../shared/errors.ts'
 import type { TerminalId, ThreadId } from '../../shared/ids.ts'
 import type { Terminal as Listing } from '../../shared/threads.ts'
-import { listeningPorts, listProcesses, membersOf } from './process-table.ts'
+import { platform } from './platform/platform.ts'
+import { membersOf } from './platform/table.ts'
 import type { Terminal } from './terminal.ts'
 
 const FIRST_SURVEY_MS = 300
@@ -79,10 +80,10 @@ export class Terminals extends EventEmitter<{ changed: [ThreadId] }> {
     // Noted first: a command that exits during the survey may have forked after the table was read.
     const commands = this.#commands().map((terminal) => ({ terminal, exited: terminal.exitCode !== null }))
     if (commands.length === 0) return
-    const table = await listProcesses()
+    const table = await platform.table.listProcesses()
     for (const { terminal, exited } of commands) {
       const members = membersOf(table, terminal.process.pid, terminal.tag)
-      if (members.length > 0) this.#list(terminal, await listeningPorts(members))
+      if (members.length > 0) this.#list(terminal, await platform.table.listeningPorts(members))
       else if (exited) this.#remove(terminal)
     }
     if (!this.#timer && this.#commands().length > 0) this.#schedule(Math.min(2 * this.#delay, SLOWEST_SURVEY_MS))

@@ -14,11 +14,11 @@ export const WaitMs = z
 export function obstacleOf(
   { facts, terminal, refusedHosts }: Command,
   exit: Exit,
-  { home, systemFolders }: ToolContext,
+  { home, systemFolders, gate }: ToolContext,
 ): Finding | null {
   if (!facts.policy || exit.ended) return null
   const output = plainText(terminal.scrollback.slice(-16_384))
-  return findObstacle({
+  const finding = findObstacle({
     output,
     exitCode: exit.code,
     cwd: facts.cwd,
@@ -27,6 +27,9 @@ export function obstacleOf(
     systemFolders,
     home,
   })
+  // No grant lets a read-only thread write.
+  if (finding?.offer?.access !== 'write' || !gate.readOnly) return finding
+  return { ...finding, explanation: `${finding.explanation} This thread is in read-only mode.`, offer: null }
 }
 
 function headline({ exit, facts }: Command): string {
@@ -65,6 +68,7 @@ export async function awaitAndReport(command: Command, waitMs: number, context: 
   const { exit } = command
   if (exit) context.commands.forget(command)
   const obstacle = exit && obstacleOf(command, exit, context)
-  const text = `${headline(command)}${obstacle ? advice(obstacle) : ''}\nOutput:\n${command.output.take(context.resultBytes)}`
+  const said = command.denialMessages.splice(0).map((message) => `\nThe user denied a host, and says: ${message}`)
+  const text = `${headline(command)}${obstacle ? advice(obstacle) : ''}${said.join('')}\nOutput:\n${command.output.take(context.resultBytes)}`
   return { text, ...effectOf(command) }
 }
