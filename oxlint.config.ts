@@ -6,6 +6,7 @@ const layers = [
   'cli',
   'api',
   'sample',
+  'review',
   'threads',
   'agent',
   'models',

@@ -95,7 +95,7 @@ test('a resumed run does not inherit full access', async () => {
 test.for([
   [['exec', '-C', 'nowhere', 'Go.'], 1, /nowhere does not exist/],
   [['exec', '-C', '../..', 'Go.'], 1, /home folder/],
-  [['exec', 'resume', '--last', 'Go.'], 1, /no thread to resume/],
+  [['exec', 'resume', '--last', 'Go.'], 1, /no thread in/],
   [['exec', 'resume', 'unknown', 'Go.'], 1, /no thread unknown/],
   [['exec'], 2, /no prompt/],
   [['exec', 'resume'], 2, /--last/],

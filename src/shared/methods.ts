@@ -192,3 +192,5 @@ export type Result<Name extends Method> = z.infer<(typeof methods)[Name]['result
 export function isMethod(name: unknown): name is Method {
   return typeof name === 'string' && Object.hasOwn(methods, name)
 }
+
+export type Handlers = { [Name in Method]: (params: Params<Name>) => Result<Name> | Promise<Result<Name>> }

@@ -10,6 +10,10 @@ await test('half a cent rounds up', () => {
   assert.equal(discounted(1005, 10), 905)
 })
 
+await test('less than half a cent rounds down', () => {
+  assert.equal(discounted(1009, 10), 908)
+})
+
 await test('more than 100 percent is refused', () => {
   assert.throws(() => discounted(1000, 101), RangeError)
 })

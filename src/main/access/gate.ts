@@ -1,6 +1,7 @@
 import type { Access, ApprovalRequest, Decision, SandboxStatus } from '../../shared/access.ts'
 import type { FileChange } from '../../shared/changes.ts'
 import { Refusal } from '../../shared/errors.ts'
+import type { AllowedBy } from '../../shared/items.ts'
 import type { Thread } from '../../shared/threads.ts'
 import type { Home } from '../config/home.ts'
 import type { CommandFacts } from '../sandbox/command.ts'
@@ -74,10 +75,11 @@ export class Gate {
   }
 
   /** `paths` have passed `checkPath`, and must again if there was time for the user to narrow the access. */
-  async patch(changes: FileChange[], paths: Iterable<string>): Promise<void> {
-    if (this.#bounds().mode !== 'ask') return
+  async patch(changes: FileChange[], paths: Iterable<string>): Promise<AllowedBy> {
+    if (this.#bounds().mode !== 'ask') return 'mode'
     await this.#ask({ kind: 'patch', changes })
     for (const real of paths) this.checkPath(real, 'write')
+    return 'user'
   }
 
   /** Returns whether the user had to be asked. */
@@ -113,7 +115,7 @@ export class Gate {
   }
 
   /** Returns the real working folder, and where the command is to run. */
-  async command(asked: WantedCommand): Promise<{ cwd: string; sandboxed: boolean }> {
+  async command(asked: WantedCommand): Promise<{ cwd: string; sandboxed: boolean; allowedBy: AllowedBy }> {
     // Rulings take turns, so that questions come in the order of the model's calls.
     const ruled = this.#lastRuling.then(async () => {
       const cwd = await this.read(asked.cwd)
@@ -122,7 +124,8 @@ export class Gate {
     })
     this.#lastRuling = ruled.catch(() => {})
     const { cwd, ruling } = await ruled
-    if (!('question' in ruling)) return { cwd, sandboxed: ruling.action !== 'run' || ruling.sandboxed }
+    if (!('question' in ruling))
+      return { cwd, sandboxed: ruling.action !== 'run' || ruling.sandboxed, allowedBy: 'mode' }
     if (ruling.action === 'ask') {
       await this.#ask(ruling.question)
       // The mode, the grants or the rules may have been narrowed while the question was open.
@@ -131,7 +134,7 @@ export class Gate {
     } else {
       this.#options.approver.decidedByRule(ruling.question, { verdict: 'allow', scope: 'once', rules: [] })
     }
-    return { cwd, sandboxed: ruling.question.sandboxed }
+    return { cwd, sandboxed: ruling.question.sandboxed, allowedBy: ruling.action === 'ask' ? 'user' : 'rule' }
   }
 
   /** Typing into a shell is running commands, so it passes the same rules. Ctrl-C and Ctrl-D need nothing. */

@@ -119,6 +119,10 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
     }))
   }
 
+  isGranted(folder: string): boolean {
+    return covers(this.#store.grants.all(), { path: folder, access: 'read' })
+  }
+
   /** Every folder that some agent can write. */
   writable(): string[] {
     return [...this.#store.grants.all(), ...this.#forThisRun]

@@ -8,13 +8,12 @@ import type { OpenCall } from './transcript.ts'
 export type CallContext = Omit<ToolContext, 'show'>
 
 function failure(tool: string, error: unknown, { signal, resultBytes }: CallContext): ToolResult {
-  if (signal.aborted && !(error instanceof Refusal)) {
-    return { text: 'error: the turn was stopped before this call ran.', aborted: 'interrupted' }
-  }
+  if (signal.aborted && !(error instanceof Refusal))
+    return { text: 'error: the turn was stopped before this call ran.' }
   const message = clip(messageOf(error), resultBytes - 8)
   const failed: ToolResult = { text: `error: ${message}`, effect: 'failed' }
   if (error instanceof Denial) return failed
-  return { ...failed, shown: { body: { type: 'tool_error', tool, message }, status: 'failed' }, aborted: 'failed' }
+  return { ...failed, shown: { body: { type: 'tool_error', tool, message }, status: 'failed' } }
 }
 
 /** Runs the calls of one response, each as soon as it is complete. Every call gets exactly one result. */

@@ -1,16 +1,17 @@
-import type { Agent, Ending } from './agent.ts'
+import { COMPLETED, type Agent, type Ending } from './agent.ts'
 import { compact } from './compaction.ts'
 import { RepeatGuard } from './repeat-guard.ts'
 import { Setbacks } from './setbacks.ts'
 import { step } from './step.ts'
 
-const COMPLETED: Ending = { status: 'completed', error: null }
+const REPAIR_ROUNDS = 3
 
 /** Asks the model and runs its calls until it answers without one. Throws when it fails for good, or is stopped. */
 export async function runLoop(agent: Agent): Promise<Ending> {
   const { transcript, context, maxSteps } = agent
   const setbacks = new Setbacks(agent)
   const guard = new RepeatGuard()
+  let rounds = 0
 
   for (let steps = 0; steps < maxSteps;) {
     const { overspent } = transcript
@@ -37,7 +38,13 @@ export async function runLoop(agent: Agent): Promise<Ending> {
         transcript
           .show({ type: 'notice', level: 'info', text: 'The model ended the turn without an answer.' })
           .finish('completed')
-      return COMPLETED
+      const shortfall = await agent.verify()
+      if (!shortfall) return COMPLETED
+      if (!shortfall.forModel || rounds++ === REPAIR_ROUNDS)
+        return { status: 'failed', error: `The turn could not be verified: ${shortfall.summary}.` }
+      transcript.note(
+        `${shortfall.forModel}\nThe user requires it to pass. Fix the cause, without weakening the check.`,
+      )
     }
   }
   return { status: 'paused', error: `The turn paused at its limit of ${maxSteps} steps.` }

@@ -46,15 +46,17 @@ export interface Access {
   sandbox: SandboxStatus
   /** False in a headless run. */
   attended: boolean
+  required: string[]
 }
 
-export function permissionsMessage({ mode, grants, sandbox, attended }: Access): Message {
+export function permissionsMessage({ mode, grants, sandbox, attended, required }: Access): Message {
   const limited = mode !== 'full-access'
   const lines = [
     limited && sandbox.state === 'off'
       ? `Mode: ${mode}. No sandbox can start here, so each command needs the user's approval.`
       : MODES[mode],
     ...new Set(grants.map(({ path, access }) => `Granted (${access}): ${JSON.stringify(path)}`).toSorted()),
+    ...required.map((command) => `Required check, which is run when you finish: ${command}`),
     ...(limited && !attended ? ['This run is headless: whatever needs approval is denied.'] : []),
   ]
   return contextMessage('developer', 'permissions', lines.join('\n'))

@@ -1,11 +1,11 @@
 import type * as z from 'zod'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { Frame } from '../../shared/events.ts'
-import { isMethod, methods, type Method, type Params } from '../../shared/methods.ts'
+import { isMethod, methods, type Handlers, type Method, type Params } from '../../shared/methods.ts'
 import type { Reply } from '../../shared/transport.ts'
 import { describeIssues } from '../config/text.ts'
 import type { Engine } from './engine.ts'
-import { handlersFor, type Handlers } from './handlers.ts'
+import { handlersFor } from './handlers.ts'
 import { Subscriptions } from './subscriptions.ts'
 
 /** One window's or socket's way into the engine. Nothing that it sends is trusted. */

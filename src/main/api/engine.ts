@@ -1,6 +1,9 @@
 import { Permissions } from '../access/permissions.ts'
 import type { Home } from '../config/home.ts'
 import type { Overrides } from '../models/endpoint.ts'
+import { LiveFiles } from '../review/live-files.ts'
+import { Storage } from '../review/storage.ts'
+import { Undo } from '../review/undo.ts'
 import { userEnvironment } from '../sandbox/environment.ts'
 import type { Backend } from '../sandbox/backend.ts'
 import { backendFor, Sandbox } from '../sandbox/sandbox.ts'
@@ -11,6 +14,9 @@ import { Recovery } from '../threads/recovery.ts'
 import { Threads } from '../threads/threads.ts'
 import { Timeline } from '../threads/timeline.ts'
 import type { Services } from '../threads/workbench.ts'
+import { ChangeLists } from '../workspace/changes/lists.ts'
+import { Shadows } from '../workspace/snapshots/shadows.ts'
+import { Ledgers } from '../workspace/tracking/ledgers.ts'
 import { Connections } from './connections.ts'
 import { Folders } from './folders.ts'
 import type { Host } from './host.ts'
@@ -41,21 +47,33 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
     permissions,
     approvals,
     sandbox,
+    ledgers: new Ledgers(new Shadows(home, sandbox.environment)),
+    lists: new ChangeLists(),
+    settling: new Map(),
     keyNames: () => connections.keyNames,
   }
   const threads = new Threads(services, async (project, thread) => ({
     ...(await connections.equip(project, thread.model, options)),
     maxSteps,
   }))
-  const overview = new Overview(services, host, connections)
+  const undo = new Undo(services)
+  const liveFiles = new LiveFiles(services)
+  const storage = new Storage(services, (threadId) => threads.isBusy(threadId))
+  const overview = new Overview(services, host, connections, liveFiles.files)
+  feed.on('thread', (_threadId, event) => {
+    if (event.type === 'turn/changed' && event.turn.receipt) storage.afterTurn()
+  })
   sandbox.terminals.on('changed', (threadId) => {
     feed.thread(threadId, { type: 'terminals/changed', terminals: sandbox.terminals.listedIn(threadId) })
   })
 
   let closed: Promise<void> | undefined
   async function close(): Promise<void> {
+    liveFiles.close()
     await threads.close()
-    await Promise.all([sandbox.close(), connections.close(), overview.settled()])
+    await Promise.all(services.settling.values())
+    await Promise.all([sandbox.close(), connections.close(), overview.settled(), storage.close(), undo.close()])
+    await services.ledgers.shadows.close()
     timeline.close()
     store.close()
   }
@@ -67,6 +85,9 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
     connections,
     threads,
     overview,
+    liveFiles,
+    storage,
+    undo,
     folders: new Folders(home),
     close: () => (closed ??= close()),
   }

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises'
 import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
-import type { Method, Params, Result } from '../../shared/methods.ts'
+import type { Handlers } from '../../shared/methods.ts'
 import { openShell } from '../sandbox/shell.ts'
 import { contextOf } from '../threads/context.ts'
 import { editQueued, takeQueued } from '../threads/queue.ts'
@@ -11,10 +11,9 @@ import type { Engine } from './engine.ts'
 import { realFolder } from './folders.ts'
 import type { Desktop } from './host.ts'
 import { openProject, openSample } from './projects.ts'
+import { reviewHandlers } from './review-handlers.ts'
 import type { Subscriptions } from './subscriptions.ts'
 import { sourceFor } from './topics.ts'
-
-export type Handlers = { [Name in Method]: (params: Params<Name>) => Result<Name> | Promise<Result<Name>> }
 
 /** The one table from protocol method to service. */
 export function handlersFor(engine: Engine, subscriptions: Subscriptions): Handlers {
@@ -46,6 +45,8 @@ export function handlersFor(engine: Engine, subscriptions: Subscriptions): Handl
   }
 
   return {
+    ...reviewHandlers(engine),
+
     'subscription/open': ({ subscription, topic }) => subscriptions.open(subscription, () => sourceFor(engine, topic)),
     'subscription/ack': ({ subscription, seq }) => subscriptions.acknowledge(subscription, seq),
     'subscription/close': ({ subscription }) => subscriptions.close(subscription),

@@ -9,10 +9,12 @@ export class Overview {
   readonly #services: Services
   readonly #host: Host
   readonly #connections: Connections
+  readonly #files: AppState['files']
   #slow: { setup: Setup; permissions: Permissions } | undefined
   #refreshing: Promise<unknown> = Promise.resolve()
 
-  constructor(services: Services, host: Host, connections: Connections) {
+  constructor(services: Services, host: Host, connections: Connections, files: AppState['files']) {
+    this.#files = files
     this.#services = services
     this.#host = host
     this.#connections = connections
@@ -56,6 +58,6 @@ export class Overview {
     const threads = [...new Map(listed.map((thread) => [thread.id, thread])).values()].toSorted(
       (a, b) => b.updatedAt - a.updatedAt,
     )
-    return { ...this.#slow, projects, threads, approvals }
+    return { ...this.#slow, projects, threads, approvals, files: { ...this.#files } }
   }
 }

@@ -9,7 +9,7 @@ import type { Engine } from './engine.ts'
 export function projectAt(
   { store, feed }: Engine,
   folder: string,
-  changes: Partial<Pick<Project, 'mode' | 'scripted'>> = {},
+  changes: Partial<Pick<Project, 'mode' | 'scripted' | 'checks'>> = {},
 ): Project {
   return store.transaction(() => {
     const known = store.projects.at(folder) ?? {
@@ -18,6 +18,7 @@ export function projectAt(
       name: path.basename(folder),
       mode: 'auto',
       scripted: false,
+      checks: null,
     }
     const project: Project = { ...known, ...changes }
     store.projects.save(project)
@@ -26,11 +27,16 @@ export function projectAt(
   })
 }
 
-export async function openProject(engine: Engine, folder: string, mode: Mode, scripted?: true): Promise<Thread> {
+export async function openProject(
+  engine: Engine,
+  folder: string,
+  mode: Mode,
+  sample?: Pick<Project, 'scripted' | 'checks'>,
+): Promise<Thread> {
   const { permissions, threads, store } = engine
   permissions.checkGrantable(folder)
   const project = store.transaction(() => {
-    const opened = projectAt(engine, folder, { mode, ...(scripted && { scripted }) })
+    const opened = projectAt(engine, folder, { mode, ...sample })
     permissions.grant({ projectId: opened.id, threadId: null }, folder, mode === 'read-only' ? 'read' : 'write')
     return opened
   })
@@ -43,5 +49,11 @@ export async function openProject(engine: Engine, folder: string, mode: Mode, sc
 export async function openSample(engine: Engine): Promise<Result<'project/openSample'>> {
   const { createSampleProject, SAMPLE_TASK } = await import('../sample/project.ts')
   const folder = await createSampleProject(engine.home.file('samples'))
-  return { thread: await openProject(engine, folder, 'auto', true), task: SAMPLE_TASK }
+  return {
+    thread: await openProject(engine, folder, 'auto', {
+      scripted: true,
+      checks: { commands: ['npm test'], commit: false },
+    }),
+    task: SAMPLE_TASK,
+  }
 }

@@ -1,6 +1,7 @@
 import type { Frame, ThreadEvent, Topic } from '../../shared/events.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Terminal } from '../sandbox/terminal.ts'
+import { settleOrphans } from '../threads/receipts.ts'
 import type { Engine } from './engine.ts'
 
 export type Event = Frame['event']
@@ -24,7 +25,7 @@ function appSource({ feed, overview }: Engine): Source {
   }
 }
 
-function threadSource({ store, feed, timeline, sandbox }: Engine, threadId: ThreadId): Source {
+function threadSource({ store, feed, timeline, sandbox, liveFiles }: Engine, threadId: ThreadId): Source {
   return {
     snapshot: () => [
       {
@@ -33,6 +34,7 @@ function threadSource({ store, feed, timeline, sandbox }: Engine, threadId: Thre
           ...timeline.page(threadId),
           terminals: sandbox.terminals.listedIn(threadId),
           queue: store.queue.of(threadId),
+          stirs: Date.now(),
         },
       },
     ],
@@ -41,7 +43,11 @@ function threadSource({ store, feed, timeline, sandbox }: Engine, threadId: Thre
         if (id === threadId) send(event)
       }
       feed.on('thread', listener)
-      return () => feed.off('thread', listener)
+      const hide = liveFiles.show(threadId)
+      return () => {
+        feed.off('thread', listener)
+        hide()
+      }
     },
   }
 }
@@ -90,6 +96,7 @@ export async function sourceFor(engine: Engine, topic: Topic): Promise<Source> {
       engine.recovery.beforeReading()
       // Another process may have moved the thread on.
       engine.feed.app({ type: 'thread/changed', thread: engine.store.threads.get(topic.threadId) })
+      void settleOrphans(engine, topic.threadId)
       return threadSource(engine, topic.threadId)
     }
     case 'terminal':

@@ -64,10 +64,18 @@ export function itemEvent(item: Item): object | null {
 export const failureOf = ({ error, status }: Turn): string => error ?? `The turn was ${status}.`
 
 export function endEvent(turn: Turn): object {
-  if (turn.status !== 'completed') return { type: 'turn.failed', error: { message: failureOf(turn) } }
+  const receipt = turn.receipt && {
+    verdict: turn.receipt.verdict,
+    changed: turn.receipt.changed,
+    checks: turn.receipt.checks.map(({ command, exitCode, current }) => ({ command, exit_code: exitCode, current })),
+    reason: turn.receipt.reason,
+    notes: turn.receipt.notes,
+  }
+  if (turn.status !== 'completed') return { type: 'turn.failed', error: { message: failureOf(turn) }, receipt }
   const { inputTokens, cachedInputTokens, outputTokens } = turn.usage
   return {
     type: 'turn.completed',
     usage: { input_tokens: inputTokens, cached_input_tokens: cachedInputTokens, output_tokens: outputTokens },
+    receipt,
   }
 }

@@ -1,4 +1,5 @@
 import type { ApprovalRequest } from '../../shared/access.ts'
+import type { Receipt } from '../../shared/evidence.ts'
 import type { Item } from '../../shared/items.ts'
 
 /** Text from a model or a file must not steer the user's terminal. */
@@ -50,4 +51,9 @@ export function progressOf({ body, status }: Item): string | null {
     default:
       return null
   }
+}
+
+export function receiptLines({ verdict, reason, changedCount, added, removed, notes }: Receipt): string {
+  const files = changedCount > 0 ? ` Files changed: ${changedCount} (+${added} -${removed}).` : ''
+  return [`${verdict}: ${reason}${files}`, ...notes.map(({ text }) => `  ${text}`)].join('\n')
 }

@@ -1,7 +1,6 @@
 import { writeFile } from 'node:fs/promises'
 import type { Mode } from '../../shared/access.ts'
 import { messageOf, Refusal } from '../../shared/errors.ts'
-import { ThreadId } from '../../shared/ids.ts'
 import type { Item } from '../../shared/items.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
 import type { Thread } from '../../shared/threads.ts'
@@ -13,8 +12,8 @@ import { textOf } from '../config/text.ts'
 import type { Overrides } from '../models/endpoint.ts'
 import { isInside } from '../sandbox/paths.ts'
 import { endEvent, failureOf, itemEvent } from './exec-events.ts'
-import { inert, progressOf } from './exec-progress.ts'
-import { quitSignal, UsageError, withEngine } from './headless.ts'
+import { inert, progressOf, receiptLines } from './exec-progress.ts'
+import { latestThread, namedThread, quitSignal, UsageError, withEngine } from './headless.ts'
 
 export const SANDBOX_MODES = {
   'read-only': 'read-only',
@@ -29,6 +28,7 @@ export interface ExecOptions extends Overrides {
   sandbox?: keyof typeof SANDBOX_MODES
   outputLastMessage?: string
   maxSteps?: number
+  check?: string[]
 }
 
 /** `resume` is a thread's id, or true for this folder's latest. */
@@ -61,12 +61,6 @@ async function promptOf({ prompt, resume }: ExecTarget): Promise<string | null> 
   throw new UsageError('There is no prompt. Give it as an argument or on standard input.')
 }
 
-function namedThread({ store }: Engine, name: string): Thread {
-  const id = ThreadId.safeParse(name)
-  if (!id.success) throw new UsageError(`${name} is not a thread's id. Give the id that exec printed, or --last.`)
-  return store.threads.get(id.data)
-}
-
 /** Grants the folders for this run, and finds or makes the thread. */
 async function threadFor(engine: Engine, { resume }: ExecTarget, options: ExecOptions): Promise<Thread> {
   const { store, permissions, home } = engine
@@ -84,9 +78,7 @@ async function threadFor(engine: Engine, { resume }: ExecTarget, options: ExecOp
 
   const mode = options.sandbox && SANDBOX_MODES[options.sandbox]
   if (!resume) return engine.threads.create(projectAt(engine, root), cwd, mode ?? 'auto')
-  const project = store.projects.at(root)
-  const thread = named ?? (project && store.threads.latestUsed(project.id))
-  if (!thread) throw new Refusal(`There is no thread to resume in ${root}.`)
+  const thread = named ?? latestThread(engine, root)
   if (thread.state === 'running') throw new Refusal('That thread is running a turn in another Warrant process.')
   // Full access is never inherited by a run that did not ask for it.
   return store.threads.update(thread.id, { cwd, mode: mode ?? (thread.mode === 'full-access' ? 'auto' : thread.mode) })
@@ -111,6 +103,7 @@ export async function exec(target: ExecTarget, options: ExecOptions): Promise<nu
     const quit = quitSignal()
     const turn = await withEngine(false, options, async (engine) => {
       const thread = await threadFor(engine, target, options)
+      if (options.check) engine.store.threads.update(thread.id, { checks: { commands: options.check, commit: false } })
       let begun = false
       engine.feed.on('thread', (_id, event) => {
         if (!begun && event.type === 'turn/changed' && event.turn.status === 'running') {
@@ -129,7 +122,10 @@ export async function exec(target: ExecTarget, options: ExecOptions): Promise<nu
       if (status.state === 'off' && thread.mode !== 'full-access')
         console.error(`warning: ${status.cause} Commands will be denied. ${status.fix}`)
       await Promise.race([ended, quit.then(() => engine.threads.stop(thread.id))])
-      return ended
+      const { id } = await ended
+      // A stopped turn's receipt comes a moment later.
+      await engine.settling.get(id)
+      return { ...(await ended), receipt: engine.store.turns.get(id).receipt }
     })
 
     if (turn.status === 'completed' && options.outputLastMessage) {
@@ -138,6 +134,7 @@ export async function exec(target: ExecTarget, options: ExecOptions): Promise<nu
       })
     }
     print(endEvent(turn))
+    say(turn.receipt && receiptLines(turn.receipt))
     if (turn.status !== 'completed') console.error(inert(`error: ${failureOf(turn)}`))
     else if (!options.json) console.log(process.stdout.isTTY ? inert(answer) : answer)
     return turn.status === 'completed' ? 0 : turn.status === 'stopped' ? 130 : 1

@@ -1,3 +1,6 @@
+import { Refusal } from '../../shared/errors.ts'
+import { ThreadId } from '../../shared/ids.ts'
+import type { Thread } from '../../shared/threads.ts'
 import { startEngine, type Engine, type EngineOptions } from '../api/engine.ts'
 import { Home } from '../config/home.ts'
 import { keysInMemory } from '../config/keys.ts'
@@ -25,4 +28,17 @@ export function quitSignal(): Promise<void> {
   return new Promise((resolve) => {
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => resolve())
   })
+}
+
+export function namedThread({ store }: Engine, name: string): Thread {
+  const id = ThreadId.safeParse(name)
+  if (!id.success) throw new UsageError(`${name} is not a thread's id. Give the id that exec printed, or --last.`)
+  return store.threads.get(id.data)
+}
+
+export function latestThread({ store }: Engine, root: string): Thread {
+  const project = store.projects.at(root)
+  const thread = project && store.threads.latestUsed(project.id)
+  if (!thread) throw new Refusal(`There is no thread in ${root} yet.`)
+  return thread
 }

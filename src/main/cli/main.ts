@@ -1,11 +1,13 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander'
 import manifest from '../../../package.json' with { type: 'json' }
 import { messageOf, Refusal } from '../../shared/errors.ts'
+import { CheckSettings } from '../../shared/evidence.ts'
 import { Api } from '../../shared/models.ts'
 import { BaseUrl } from '../config/config-file.ts'
 import { describeIssues } from '../config/text.ts'
 import { exec, SANDBOX_MODES, type ExecOptions } from './exec.ts'
 import { UsageError } from './headless.ts'
+import type { UndoOptions } from './undo.ts'
 
 const wholeNumber =
   (least: number, most: number) =>
@@ -13,6 +15,17 @@ const wholeNumber =
     if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text)
     throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`)
   }
+
+function repeated(value: string, values: string[] | undefined): string[] {
+  if (value.trim() === '') throw new InvalidArgumentError('It is empty.')
+  return [...(values ?? []), value]
+}
+
+function check(command: string, commands: string[] | undefined): string[] {
+  const all = CheckSettings.shape.commands.safeParse(repeated(command, commands))
+  if (!all.success) throw new InvalidArgumentError(describeIssues(all.error))
+  return all.data
+}
 
 function baseUrl(text: string): string {
   const url = BaseUrl.safeParse(text)
@@ -43,11 +56,7 @@ const execCommand = program
   .argument('[prompt]', 'the task; read from standard input when left out or "-"')
   .option('--json', 'print one event a line')
   .option('-C, --cd <dir>', 'work in this folder')
-  .option(
-    '--add-dir <dir>',
-    'also grant this folder, to read and write (repeatable)',
-    (dir, dirs: string[] | undefined) => [...(dirs ?? []), dir],
-  )
+  .option('--add-dir <dir>', 'also grant this folder, to read and write (repeatable)', repeated)
   .option('-m, --model <name>', 'the model')
   .option('--base-url <url>', "the model server's address, as its SDK expects it", baseUrl)
   .addOption(new Option('--api <api>', "the server's wire format").choices(Api.options))
@@ -58,6 +67,7 @@ const execCommand = program
     ),
   )
   .option('-o, --output-last-message <file>', 'also write the answer to this file')
+  .option('--check <command>', 'a check that must pass before the turn ends (repeatable)', check)
   .option('--max-steps <n>', 'pause after this many requests to the model', wholeNumber(1, 1_000_000))
   .option('--skip-git-repo-check', 'accepted for Codex scripts: Warrant needs no repository')
   .action((prompt: string | undefined, options: ExecOptions) => exitWith(exec({ prompt }, options)))
@@ -73,6 +83,26 @@ execCommand
     if (!resume || (last && second !== undefined)) throw new UsageError("Give either a thread's id or --last.")
     return exitWith(exec({ resume, prompt: last ? first : second }, execCommand.opts<ExecOptions>()))
   })
+
+for (const [action, description] of [
+  ['undo', "take back a turn's changes to files, by default the latest that is not undone"],
+  ['redo', 'put back what was undone'],
+] as const) {
+  const command = program
+    .command(action)
+    .description(description)
+    .argument('[thread]', "the thread's id")
+    .option('--last', "this folder's latest thread")
+    .option('-C, --cd <dir>', 'the folder that --last means')
+    .option('--turn <n>', "the thread's n-th turn", wholeNumber(1, 1_000_000))
+    .option('--dry-run', 'only show what would change')
+    .action(async (thread: string | undefined, options: UndoOptions & { last?: true }) => {
+      const chosen = options.last ?? thread
+      if (!chosen || (options.last && thread)) throw new UsageError("Give either a thread's id or --last.")
+      await exitWith((await import('./undo.ts')).undo(action, chosen, options))
+    })
+  if (action === 'undo') command.option('--all', "also take back changes that may not be the turn's")
+}
 
 program
   .command('serve')

@@ -43,6 +43,8 @@ const Config = z.looseObject({
   model_providers: z.record(z.string(), ProviderTable).optional(),
   model_prices: z.record(z.string(), Rates.loose()).optional(),
   spending_limit: z.number().positive().optional(),
+  storage_limit_mb: z.int().positive().optional(),
+  editor: name.optional(),
   model_instructions_file: name.optional(),
   developer_instructions: z.string().optional(),
 })

@@ -6,7 +6,7 @@ export interface Move {
   patch?: string
 }
 
-/** Yields moves that call a tool, and is resumed with each call's result. */
+/** Yields moves that call a tool, and is resumed with each call's result, or with a failed check after an answer. */
 export type Moves<Outcome> = Generator<Move, Outcome, string>
 
 export interface Ran {

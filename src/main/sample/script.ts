@@ -13,9 +13,13 @@ Then open a folder of your own.`
 const PLAN = ['Reproduce the failure', 'Fix the rounding', 'Install the pre-commit hook']
 const WRONG = 'return Math.floor((cents * (100 - percent)) / 100)'
 const RIGHT = 'return Math.round((cents * (100 - percent)) / 100)'
-const FIX = `*** Begin Patch\n*** Update File: src/discount.js\n@@\n-  ${WRONG}\n+  ${RIGHT}\n*** End Patch\n`
+const HASTY = 'return Math.ceil((cents * (100 - percent)) / 100)'
+const replacing = (old: string, line: string) =>
+  `*** Begin Patch\n*** Update File: src/discount.js\n@@\n-  ${old}\n+  ${line}\n*** End Patch\n`
 const FIXED_LINE = `\`\`\`js\n${RIGHT}\n\`\`\``
 const INSTALL_HOOK = 'install -m 755 hooks/pre-commit .git/hooks/pre-commit'
+
+const SENT_BACK = /^<note>\nThe check .* failed/
 
 const paragraphs = (...texts: string[]) => texts.join('\n\n')
 
@@ -33,6 +37,10 @@ function trouble(command: string, { exitCode, result }: Ran): string {
 }
 
 const giveUp = (...why: string[]) => paragraphs(...why, 'I stopped there, and did not install the hook.')
+
+const isApplied = (result: string) => !result.startsWith('error') && !isDenial(result)
+const notApplied = (result: string) =>
+  giveUp('My patch was not applied:', quoted(result), 'In `src/discount.js`, the line should be:', FIXED_LINE)
 
 function* installHook(): Moves<string> {
   yield* make({ call: planAt(2) })
@@ -67,17 +75,23 @@ function* fixDiscount(): Moves<string> {
   }
 
   yield* make({ call: planAt(1) })
-  const patch = yield* make({
+  const hasty = yield* make({
     say: '10% off 1005 cents is 904.5, and `Math.floor` drops the half. It should round up.',
-    patch: FIX,
+    patch: replacing(WRONG, HASTY),
   })
-  if (patch.startsWith('error') || isDenial(patch)) {
-    return giveUp('My patch was not applied:', quoted(patch), 'In `src/discount.js`, the line should be:', FIXED_LINE)
-  }
+  if (!isApplied(hasty)) return notApplied(hasty)
+
+  // Like a careless model it stops here without testing. The required check sends it back.
+  yield { say: 'Fixed: discounts now round up. I have not run the tests again.' }
+  const repair = yield* make({
+    say: 'The required check shows that I was wrong: `Math.ceil` also rounds up less than half a cent. It should round to the nearest.',
+    patch: replacing(HASTY, RIGHT),
+  })
+  if (!isApplied(repair)) return notApplied(repair)
 
   const after = yield* run({ cmd: 'npm test' })
   const changed = paragraphs(
-    '`discounted` rounded half cents down. In `src/discount.js` it now rounds them up:',
+    '`discounted` rounded half cents down. In `src/discount.js` it now rounds to the nearest cent:',
     FIXED_LINE,
   )
   if (after.exitCode !== 0) return giveUp(changed, 'The fix is **not confirmed**.', trouble('npm test', after))
@@ -89,5 +103,8 @@ export function nextMove(input: InputItem[]): Move {
   const start = input.findLastIndex(isPrompt)
   const prompt = input[start]
   if (!prompt || textOf(prompt).trim() !== SAMPLE_TASK) return { say: NOT_A_MODEL }
-  return replay(fixDiscount(), input.slice(start).filter(isResult).map(textOf))
+  const heard = input
+    .slice(start)
+    .filter((item) => isResult(item) || (item.role === 'user' && SENT_BACK.test(textOf(item))))
+  return replay(fixDiscount(), heard.map(textOf))
 }

@@ -28,6 +28,7 @@ export class Command {
   readonly exited: Promise<Exit>
   /** Aborts once no process of it is left. */
   readonly gone: AbortSignal
+  readonly reachedHosts = new Set<string>()
   /** Hosts that it was kept from reaching. */
   readonly refusedHosts = new Set<string>()
   /** What the user wrote for the model on denying a host. */

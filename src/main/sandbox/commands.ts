@@ -64,6 +64,11 @@ export class Commands {
     return [...this.#live]
   }
 
+  /** A command is running, or has left a process behind. One that has only just exited does not count. */
+  get inBackground(): boolean {
+    return this.live.some(({ exit, terminal }) => !exit || terminal.outlived)
+  }
+
   async #authorize(target: Target, commandId: string | null): Promise<boolean> {
     const inside = this.live.filter(({ facts }) => facts.policy)
     // Some clients, git for one, do not pass on the name in the proxy's address.
@@ -71,7 +76,8 @@ export class Commands {
       inside.find(({ terminal }) => terminal.id === commandId) ?? inside.findLast(({ exit }) => !exit) ?? inside.at(-1)
     if (!command) return false
     const allowed = await command.holdFor(this.#options.authorize(target, command))
-    if (!allowed) command.refusedHosts.add(`${target.host}:${target.port}`)
+    if (allowed) command.reachedHosts.add(target.host)
+    else command.refusedHosts.add(`${target.host}:${target.port}`)
     return allowed
   }
 

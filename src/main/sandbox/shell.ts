@@ -1,3 +1,6 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { homedir } from 'node:os'
 import path from 'node:path'
 import { newId, TerminalId, type ThreadId } from '../../shared/ids.ts'
 import { platform } from './platform/platform.ts'
@@ -11,8 +14,12 @@ export async function openShell(
   threadId: ThreadId,
   cwd: string,
   size: Size,
+  /** A program of the user's choosing, such as their editor, to run instead. */
+  instead?: string[],
 ): Promise<TerminalId> {
-  const { shell, argv } = platform.userShell(environment)
+  const { shell, argv } = instead
+    ? { shell: instead[0] ?? '', argv: platform.userProgram(instead) }
+    : platform.userShell(environment)
   const launch = { argv, cwd, env: { ...environment, COLORTERM: 'truecolor' }, tty: true }
   const id = newId(TerminalId)
   const title = path.basename(shell)
@@ -27,4 +34,12 @@ export async function openShell(
     }),
   )
   return id
+}
+
+/** Starts a program of the user's that has a window of its own, and outlives Warrant. */
+export async function launchDetached({ environment }: Sandbox, argv: string[]): Promise<void> {
+  const [file = '', ...args] = platform.userProgram(argv)
+  const child = spawn(file, args, { cwd: homedir(), env: environment, detached: true, stdio: 'ignore' })
+  await once(child, 'spawn')
+  child.unref()
 }

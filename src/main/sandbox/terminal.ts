@@ -23,6 +23,8 @@ export class Terminal extends EventEmitter<{ data: [string]; exit: [number]; gon
   readonly process: Process
   exitCode: number | null = null
   killed = false
+  /** Some of its processes were seen alive after it had exited. */
+  outlived = false
   ports: number[] = []
   readonly #options: TerminalOptions
   #scrollback = ''

@@ -96,6 +96,9 @@ export function historyTable(db: Database) {
         JSON.stringify(entry),
       ),
 
+    all: (threadId: ThreadId): HistoryRow[] =>
+      db.all(Row, 'SELECT *, turn_id AS turnId FROM history WHERE thread_id = ? ORDER BY seq', threadId),
+
     /**
      * From the last compaction up to a step, in the order that the model reads: results follow their whole response,
      * in the order of their calls.

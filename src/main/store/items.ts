@@ -8,6 +8,11 @@ const RowWithThread = Row.extend({ threadId: ThreadId })
 const SELECT = 'SELECT *, thread_id AS threadId, turn_id AS turnId FROM items'
 
 export function itemTable(db: Database) {
+  function latest(threadId: ThreadId, type: ItemBody['type']): ItemBody | undefined {
+    const sql = `${SELECT} WHERE thread_id = ? AND json_extract(body, '$.type') = ? ORDER BY position DESC LIMIT 1`
+    return db.first(Row, sql, threadId, type)?.body
+  }
+
   return {
     /** `call` is the history entry of the tool call that the item shows. */
     add(threadId: ThreadId, item: Omit<Item, 'position'>, call: number | null): Item {
@@ -28,6 +33,8 @@ export function itemTable(db: Database) {
       return item
     },
 
+    all: (threadId: ThreadId): Item[] => db.all(Row, `${SELECT} WHERE thread_id = ? ORDER BY position`, threadId),
+
     /** The last `count` items before a position, oldest first. */
     before: (threadId: ThreadId, position: number, count: number): Item[] =>
       db
@@ -41,10 +48,24 @@ export function itemTable(db: Database) {
         .toReversed(),
 
     latestPlan(threadId: ThreadId): PlanStep[] {
-      const sql = `${SELECT} WHERE thread_id = ? AND json_extract(body, '$.type') = 'todo_list' ORDER BY position DESC LIMIT 1`
-      const body = db.first(Row, sql, threadId)?.body
+      const body = latest(threadId, 'todo_list')
       return body?.type === 'todo_list' ? body.steps : []
     },
+
+    latestText(threadId: ThreadId, type: 'user_message' | 'agent_message'): string {
+      const body = latest(threadId, type)
+      return body?.type === type ? body.text : ''
+    },
+
+    unsandboxedIn: (turnId: TurnId): string[] =>
+      db
+        .all(Row, `${SELECT} WHERE turn_id = ? AND json_extract(body, '$.sandboxed') = 0 ORDER BY position`, turnId)
+        .flatMap(({ body }) => (body.type === 'command_execution' ? [body.command] : [])),
+
+    hasCutOffCommand: (turnId: TurnId): boolean =>
+      db
+        .all(Row, `${SELECT} WHERE turn_id = ? AND status = 'interrupted'`, turnId)
+        .some(({ body }) => body.type === 'command_execution'),
 
     openIn: (turnId: TurnId): Item[] => db.all(Row, `${SELECT} WHERE turn_id = ? AND status = 'in_progress'`, turnId),
 

@@ -6,7 +6,8 @@ export const migrations: readonly string[] = [
     path TEXT NOT NULL UNIQUE,
     name TEXT NOT NULL,
     mode TEXT NOT NULL,
-    scripted INTEGER NOT NULL
+    scripted INTEGER NOT NULL,
+    checks TEXT NOT NULL
   );
   CREATE TABLE threads (
     id TEXT PRIMARY KEY,
@@ -20,7 +21,9 @@ export const migrations: readonly string[] = [
     model TEXT NOT NULL,
     usage TEXT NOT NULL,
     context TEXT NOT NULL,
-    spending_limit TEXT NOT NULL
+    spending_limit TEXT NOT NULL,
+    checks TEXT NOT NULL,
+    receipt TEXT NOT NULL
   );
   CREATE INDEX threads_by_project ON threads (project_id, updated_at, id);
   CREATE TABLE turns (
@@ -32,7 +35,11 @@ export const migrations: readonly string[] = [
     model TEXT NOT NULL,
     usage TEXT NOT NULL,
     started_at INTEGER NOT NULL,
-    ended_at INTEGER
+    ended_at INTEGER,
+    kind TEXT NOT NULL,
+    receipt TEXT NOT NULL,
+    undo TEXT NOT NULL,
+    undone_by TEXT
   );
   CREATE INDEX turns_by_thread ON turns (thread_id, started_at);
   CREATE UNIQUE INDEX one_running_turn ON turns (thread_id) WHERE status = 'running';
@@ -74,7 +81,32 @@ export const migrations: readonly string[] = [
   );
   CREATE INDEX items_by_thread ON items (thread_id, position);
   CREATE INDEX items_by_call ON items (call) WHERE call IS NOT NULL;
+  CREATE INDEX items_by_turn ON items (turn_id);
   CREATE INDEX open_items ON items (turn_id) WHERE status = 'in_progress';
+  CREATE TABLE notes (thread_id TEXT NOT NULL REFERENCES threads, text TEXT NOT NULL);
+  CREATE INDEX notes_by_thread ON notes (thread_id);
+  CREATE TABLE runs (turn_id TEXT NOT NULL REFERENCES turns, run TEXT NOT NULL);
+  CREATE INDEX runs_by_turn ON runs (turn_id);
+  CREATE TABLE keepers (id TEXT PRIMARY KEY, thread_id TEXT NOT NULL REFERENCES threads, at INTEGER NOT NULL);
+  CREATE INDEX keepers_by_thread ON keepers (thread_id);
+  CREATE TABLE checkpoints (
+    keeper TEXT NOT NULL REFERENCES keepers ON DELETE CASCADE,
+    root TEXT NOT NULL,
+    snapshot TEXT NOT NULL,
+    PRIMARY KEY (keeper, root)
+  );
+  CREATE TABLE edits (
+    seq INTEGER PRIMARY KEY,
+    keeper TEXT NOT NULL REFERENCES keepers ON DELETE CASCADE,
+    turn_id TEXT REFERENCES turns,
+    root TEXT NOT NULL,
+    path TEXT NOT NULL,
+    was TEXT NOT NULL,
+    became TEXT NOT NULL,
+    certain INTEGER NOT NULL
+  );
+  CREATE INDEX edits_by_keeper ON edits (keeper);
+  CREATE INDEX edits_by_turn ON edits (turn_id);
   CREATE TABLE grants (
     id TEXT PRIMARY KEY,
     project_id TEXT NOT NULL REFERENCES projects,

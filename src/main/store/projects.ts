@@ -1,9 +1,9 @@
 import { Refusal } from '../../shared/errors.ts'
 import type { ProjectId } from '../../shared/ids.ts'
 import { Project } from '../../shared/threads.ts'
-import { flag, type Database } from './database.ts'
+import { flag, json, type Database } from './database.ts'
 
-const Row = Project.extend({ scripted: flag })
+const Row = Project.extend({ scripted: flag, checks: json(Project.shape.checks) })
 
 export function projectTable(db: Database) {
   return {
@@ -17,9 +17,10 @@ export function projectTable(db: Database) {
       return project
     },
 
-    save({ id, path, name, mode, scripted }: Project): void {
-      const sql = 'INSERT INTO projects VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET mode = excluded.mode'
-      db.run(sql, id, path, name, mode, Number(scripted))
+    save({ id, path, name, mode, scripted, checks }: Project): void {
+      const sql =
+        'INSERT INTO projects VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET mode = excluded.mode, checks = excluded.checks'
+      db.run(sql, id, path, name, mode, Number(scripted), JSON.stringify(checks))
     },
   }
 }

@@ -27,6 +27,8 @@ export function stepTable(db: Database) {
     get: (threadId: ThreadId, step: number): StepRow | undefined =>
       db.first(Row, `${SELECT} AND step = ?`, threadId, step),
 
+    all: (threadId: ThreadId): StepRow[] => db.all(Row, SELECT, threadId),
+
     /** Newest first. */
     page: (threadId: ThreadId, before: number | null): StepRow[] =>
       db.all(

@@ -1,11 +1,14 @@
 import type { Home } from '../config/home.ts'
 import { Database } from './database.ts'
+import { editTable } from './edits.ts'
 import { historyTable } from './history.ts'
 import { itemTable } from './items.ts'
+import { noteTable } from './notes.ts'
 import { Owners } from './owners.ts'
 import { consentTable, grantTable, hostTable, ruleTable } from './permissions.ts'
 import { projectTable } from './projects.ts'
 import { queueTable } from './queue.ts'
+import { runTable } from './runs.ts'
 import { stepTable } from './steps.ts'
 import { threadTable } from './threads.ts'
 import { turnTable } from './turns.ts'
@@ -22,6 +25,9 @@ export function openStore(home: Home) {
     history: historyTable(db),
     steps: stepTable(db),
     queue: queueTable(db),
+    notes: noteTable(db),
+    edits: editTable(db),
+    runs: runTable(db),
     grants: grantTable(db),
     rules: ruleTable(db),
     hosts: hostTable(db),

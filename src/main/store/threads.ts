@@ -11,6 +11,8 @@ const Row = Thread.extend({
   usage: json(shape.usage),
   context: json(shape.context),
   spendingLimit: json(shape.spendingLimit),
+  checks: json(shape.checks),
+  receipt: json(shape.receipt),
 })
 const SELECT =
   'SELECT *, project_id AS projectId, updated_at AS updatedAt, spending_limit AS spendingLimit FROM threads'
@@ -24,11 +26,14 @@ export function threadTable(db: Database) {
 
   function save(thread: Thread): void {
     const { id, projectId, title, cwd, mode, state, progress, updatedAt, model, usage, context, spendingLimit } = thread
-    const sql = `INSERT INTO threads VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
+    const sql = `INSERT INTO threads VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
       SET title = excluded.title, cwd = excluded.cwd, mode = excluded.mode, state = excluded.state,
         progress = excluded.progress, updated_at = excluded.updated_at, model = excluded.model,
-        usage = excluded.usage, context = excluded.context, spending_limit = excluded.spending_limit`
-    const details = [model, usage, context, spendingLimit].map((value) => JSON.stringify(value))
+        usage = excluded.usage, context = excluded.context, spending_limit = excluded.spending_limit,
+        checks = excluded.checks, receipt = excluded.receipt`
+    const details = [model, usage, context, spendingLimit, thread.checks, thread.receipt].map((value) =>
+      JSON.stringify(value),
+    )
     db.run(sql, id, projectId, title, cwd, mode, state, JSON.stringify(progress), updatedAt, ...details)
   }
 

@@ -84,6 +84,10 @@ export class Recorder implements Transcript {
     this.sent.add(contextMessage('user', 'note', text))
   }
 
+  passOnNotes(): void {
+    for (const text of this.#records.store.notes.take(this.#place.threadId)) this.note(text)
+  }
+
   add(body: ItemBody): void {
     this.#records.timeline.add(this.#place, body)
   }
@@ -95,6 +99,7 @@ export class Recorder implements Transcript {
   catchUp(context: Message[]): void {
     this.#records.store.transaction(() => {
       this.sent.tell(context)
+      this.passOnNotes()
       for (const { id } of this.#steering()) this.say(takeQueued(this.#records, id))
     })
   }
@@ -133,18 +138,12 @@ export class Recorder implements Transcript {
   #openCall(call: ToolCall, seq: number): OpenCall {
     const { store, timeline, feed } = this.#records
     const place = { ...this.#place, call: seq }
-    const started: Pick<LiveItem, 'finish'>[] = []
     return {
       call,
-      show: (body) => {
-        const live = timeline.start(place, body)
-        started.push({ finish: (status) => live.finish(status) })
-        return live
-      },
-      answer: ({ text, image, shown, aborted }: ToolResult) =>
+      show: (body) => timeline.start(place, body),
+      answer: ({ text, image, shown }: ToolResult) =>
         store.transaction(() => {
           this.sent.addResult({ kind: 'result', callId: call.callId, text, ...(image && { image }) }, seq)
-          if (aborted) for (const live of started) live.finish(aborted)
           if (shown) timeline.add(place, shown.body, shown.status)
           if (shown?.body.type === 'todo_list')
             feed.updateThread(place.threadId, { progress: progressOf(shown.body.steps) })

@@ -1,3 +1,4 @@
+import { ReceiptSummary } from '../../shared/evidence.ts'
 import type { ThreadId, TurnId } from '../../shared/ids.ts'
 import { limits } from '../../shared/limits.ts'
 import { tailOf } from '../../shared/reducers.ts'
@@ -37,7 +38,10 @@ export function closeTurn(records: Records, threadId: ThreadId, turn: Turn): voi
     timeline.closeAbandoned(threadId, turn.id)
     store.turns.save(turn)
     feed.thread(threadId, { type: 'turn/changed', turn })
-    feed.updateThread(threadId, { state: turn.status })
+    feed.updateThread(threadId, {
+      state: turn.status,
+      ...(turn.receipt && { receipt: ReceiptSummary.parse(turn.receipt) }),
+    })
   })
 }
 

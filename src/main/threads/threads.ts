@@ -6,8 +6,9 @@ import { NO_USAGE } from '../../shared/models.ts'
 import type { Project, QueuedMessage, Thread, Turn } from '../../shared/threads.ts'
 import type { Host } from '../access/permissions.ts'
 import { covers } from '../sandbox/policy.ts'
+import type { Equipment } from './model-work.ts'
 import { checkMessage, enqueue } from './queue.ts'
-import { BUSY, Halt, prepareTurn, type Equipment, type TurnInput } from './turn.ts'
+import { beginTurn, BUSY, Halt, runTurn, type TurnInput } from './turn.ts'
 import { Workbench, type Services } from './workbench.ts'
 
 /** Finds the model and settings for a turn, or throws a Refusal that says what is missing. */
@@ -42,6 +43,8 @@ export class Threads {
       state: 'new',
       progress: null,
       model: null,
+      checks: null,
+      receipt: null,
       usage: NO_USAGE,
       context: null,
       spendingLimit: null,
@@ -58,6 +61,11 @@ export class Threads {
     return bench
   }
 
+  /** It has a turn or a command running here. */
+  isBusy(id: ThreadId): boolean {
+    return this.#running.has(id) || Boolean(this.#benches.get(id)?.commands.live.length)
+  }
+
   /** Returns once the message is stored. */
   async start(id: ThreadId, given: TurnInput): Promise<{ ended: Promise<Turn> }> {
     const input = given.kind === 'message' ? { ...given, text: checkMessage(given.text) } : given
@@ -70,11 +78,10 @@ export class Threads {
     setMaxListeners(0, controller.signal)
 
     const { thread } = bench
-    const prepared = this.#equip(this.#services.store.projects.get(thread.projectId), thread).then((equipment) =>
-      prepareTurn(this.#services, bench, equipment, input, controller.signal),
-    )
+    const equip = () => this.#equip(this.#services.store.projects.get(thread.projectId), thread)
+    const prepared = beginTurn(this.#services, bench, input, equip, controller.signal)
     const ended = bench.commands
-      .keepingSandbox(() => prepared.then((run) => run()))
+      .keepingSandbox(() => prepared.then((begun) => runTurn(this.#services, bench, begun)))
       .finally(() => this.#running.delete(id))
     this.#running.set(id, { controller, over: ended.then((turn) => this.#sendNext(id, turn)).catch(() => {}) })
     await prepared

@@ -49,7 +49,7 @@ export class Timeline {
     this.#feed.thread(threadId, { type: 'item/changed', item })
   }
 
-  start<Body extends ItemBody>(place: Place, body: Body): LiveItem<Body> & { id: ItemId } {
+  start<Body extends ItemBody>(place: Place, body: Body): LiveItem<Body> {
     const live: Streaming = { threadId: place.threadId, item: this.add(place, body, 'in_progress'), pending: '' }
     const { id, position } = live.item
     this.#streaming.set(id, live)

@@ -1,19 +1,16 @@
 import { messageOf, Refusal } from '../../shared/errors.ts'
-import { newId, TurnId, type QueuedId } from '../../shared/ids.ts'
-import { limits } from '../../shared/limits.ts'
+import { newId, TurnId } from '../../shared/ids.ts'
 import { NO_USAGE } from '../../shared/models.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
-import type { Agent } from '../agent/agent.ts'
-import { runCompaction, runLoop } from '../agent/loop.ts'
-import { readProjectInstructions } from '../agent/project-instructions.ts'
-import { contextMessage, environmentMessage, instructionsFor, permissionsMessage } from '../agent/prompt.ts'
-import type { Config } from '../config/config-file.ts'
-import type { Model } from '../models/model.ts'
+import type { Gate } from '../access/gate.ts'
+import type { Ending } from '../agent/agent.ts'
 import { isFolder } from '../sandbox/paths.ts'
 import { covers } from '../sandbox/policy.ts'
-import { tools } from '../tools/tools.ts'
-import { takeQueued } from './queue.ts'
-import { isOverspent, Recorder } from './recorder.ts'
+import { TurnChanges } from '../workspace/tracking/turn-changes.ts'
+import { Witness, type Check } from '../workspace/tracking/witness.ts'
+import { prepareModelWork, type Equipment, type ModelInput, type ModelWork } from './model-work.ts'
+import { checksOf, finalReceipt, saveTurn, settle, settleOrphans } from './receipts.ts'
+import { Verification } from './verification.ts'
 import type { Services, Workbench } from './workbench.ts'
 
 /** The reason with which a turn's signal is aborted. */
@@ -26,26 +23,16 @@ export class Halt extends Error {
   }
 }
 
-export type TurnInput =
-  | { kind: 'message'; text: string }
-  | { kind: 'queued'; id: QueuedId }
-  | { kind: 'continue' }
-  | { kind: 'compact' }
-
-export interface Equipment {
-  model: Model
-  config: Config
-  maxSteps?: number | undefined
-}
+/** `checks` are run without the model, beside the required ones. */
+export type TurnInput = ModelInput | { kind: 'checks'; checks: Check[] }
 
 export const BUSY = 'This thread is already running a turn. Wait for it, or stop it.'
 
-const CONTINUE = 'The user asks you to go on from where the last turn ended.'
-const CUT_OFF = 'The last turn was ended before it was done, and so were the commands that it started.'
-
-function titleFrom(text: string): string {
-  const line = Array.from(text.trim().slice(0, 400).split('\n', 1)[0]?.replace(/\s+/g, ' ').trim() ?? '')
-  return line.length > 80 ? `${line.slice(0, 79).join('')}…` : line.join('')
+interface Begun {
+  turn: Turn
+  work: ModelWork | Check[]
+  gate: Gate
+  signal: AbortSignal
 }
 
 async function checkFolder({ permissions }: Services, thread: Thread): Promise<void> {
@@ -56,122 +43,142 @@ async function checkFolder({ permissions }: Services, thread: Thread): Promise<v
   }
 }
 
-/** How the thread changes as a turn begins. */
-function beginning(
-  thread: Thread,
-  input: TurnInput,
-  text: string | null,
-  { spending_limit: dollars }: Config,
-): Partial<Thread> {
-  const { state, spendingLimit, usage } = thread
-  if (state === 'running') throw new Refusal(BUSY)
-  if (input.kind === 'continue' && (state === 'new' || state === 'completed'))
-    throw new Refusal('There is nothing to continue.')
-  const allowsMore = input.kind === 'continue' && state === 'paused' && spendingLimit && isOverspent(thread)
-  return {
-    state: 'running',
-    updatedAt: Date.now(),
-    ...(text !== null && { progress: null }),
-    ...(state === 'new' && {
-      title: titleFrom(text ?? ''),
-      spendingLimit: spendingLimit ?? (dollars ? { dollars, from: 0 } : null),
-    }),
-    ...(allowsMore && { spendingLimit: { ...spendingLimit, from: usage.dollars } }),
-  }
-}
-
-/** Stores the turn and its message, or throws and stores nothing. The returned function runs it to its end. */
-export async function prepareTurn(
+/** Stores the turn and its message, or throws and stores nothing. */
+export async function beginTurn(
   services: Services,
   bench: Workbench,
-  { model, config, maxSteps = limits.stepsPerTurn }: Equipment,
   input: TurnInput,
+  equip: () => Promise<Equipment>,
   signal: AbortSignal,
-): Promise<() => Promise<Turn>> {
-  const { store, feed, sandbox, permissions, approvals, recovery } = services
-  const { home, backend } = sandbox
-  const { id: threadId, projectId, cwd } = bench.thread
+): Promise<Begun> {
+  const { store, feed } = services
+  const id = newId(TurnId)
+  const gate = bench.gateFor(id, signal)
   await checkFolder(services, bench.thread)
-
-  const turnId = newId(TurnId)
-  const gate = bench.gateFor(turnId, signal)
-  const instructions = instructionsFor(config, home)
-  const [status, rules] = await Promise.all([
-    sandbox.status(),
-    readProjectInstructions(store.projects.get(projectId).path, cwd, (file) => gate.read(file)),
-  ])
-  const access = () => {
-    const { thread } = bench
-    return permissionsMessage({
-      mode: thread.mode,
-      grants: permissions.grantsOf(thread),
-      sandbox: status,
-      attended: approvals.attended,
-    })
+  let model = ''
+  let storeWork: (turn: Turn, before: Thread) => Begun['work']
+  if (input.kind === 'checks') {
+    storeWork = () => input.checks
+  } else {
+    const equipment = await equip()
+    model = equipment.model.name
+    storeWork = await prepareModelWork(services, bench, equipment, gate, input)
   }
-  const environment = () => environmentMessage(cwd, new Date())
 
-  const recorder = store.transaction(() => {
-    const before = bench.thread
-    const text = input.kind === 'message' ? input.text : input.kind === 'queued' ? takeQueued(services, input.id) : null
-    feed.updateThread(threadId, beginning(before, input, text, config))
-    const turn: Turn = {
-      id: turnId,
-      status: 'running',
-      error: null,
-      model: model.name,
-      usage: NO_USAGE,
-      startedAt: Date.now(),
-      endedAt: null,
-    }
-    store.turns.add(threadId, store.owners.claim(), turn)
-    feed.thread(threadId, { type: 'turn/changed', turn })
-
-    const writer = new Recorder(services, threadId, turn, model)
-    if (input.kind === 'compact' && !writer.compactable) throw new Refusal('There is nothing to compact yet.')
-    writer.sent.tell([
-      {
-        kind: 'setup',
-        instructions,
-        tools: tools.map(({ spec: { name, description, parameters } }) => ({ name, description, parameters })),
-      },
-      access(),
-      contextMessage('developer', 'user_instructions', config.developer_instructions?.trim() ?? ''),
-      contextMessage('user', 'project_instructions', rules.text),
-      environment(),
-    ])
-    if (before.state === 'stopped' || before.state === 'interrupted') writer.note(CUT_OFF)
-    if (text !== null) writer.say(text)
-    if (input.kind === 'continue') writer.note(CONTINUE)
-    for (const problem of rules.problems) writer.add({ type: 'notice', level: 'warning', text: problem })
-    return writer
-  })
-
-  const systemFolders = backend?.systemFolders ?? []
-  const agent: Agent = {
+  const kind = input.kind === 'checks' || input.kind === 'compact' ? input.kind : 'work'
+  const turn: Turn = {
+    id,
+    kind,
+    status: 'running',
+    error: null,
     model,
-    instructions,
-    cacheKey: threadId,
-    tools,
-    context: { cwd, home, images: home.images(threadId), systemFolders, signal, gate, commands: bench.commands },
-    transcript: recorder,
-    situation: () => [access(), environment()],
-    maxSteps,
+    usage: NO_USAGE,
+    receipt: null,
+    undo: 'none',
+    startedAt: Date.now(),
+    endedAt: null,
+  }
+  return store.transaction(() => {
+    const before = bench.thread
+    if (before.state === 'running') throw new Refusal(BUSY)
+    store.turns.add(before.id, store.owners.claim(), turn)
+    feed.thread(before.id, { type: 'turn/changed', turn })
+    feed.updateThread(before.id, {
+      state: 'running',
+      updatedAt: turn.startedAt,
+      ...(kind !== 'compact' && { receipt: null }),
+    })
+    return { turn, work: storeWork(turn, before), gate, signal }
+  })
+}
+
+function followChanges(
+  { store, ledgers, permissions }: Services,
+  bench: Workbench,
+  { turn, signal }: Begun,
+): TurnChanges {
+  const { id: threadId, projectId } = bench.thread
+  function writable(): string[] {
+    const { thread } = bench
+    return permissions
+      .grantsOf(thread)
+      .filter(({ access }) => access === 'write' || thread.mode === 'full-access')
+      .map(({ path }) => path)
+  }
+  const projectRoot = store.projects.get(projectId).path
+  const hasBackground = (): boolean => bench.commands.inBackground
+  return new TurnChanges({ store, ledgers, threadId, turnId: turn.id, projectRoot, writable, hasBackground, signal })
+}
+
+async function perform(
+  services: Services,
+  bench: Workbench,
+  { turn, work, gate, signal }: Begun,
+  changes: TurnChanges,
+): Promise<Ending> {
+  const { store, sandbox } = services
+  const { id: threadId, cwd } = bench.thread
+  const context = {
+    cwd,
+    home: sandbox.home,
+    images: sandbox.home.images(threadId),
+    systemFolders: sandbox.backend?.systemFolders ?? [],
+    signal,
+    gate,
+    commands: bench.commands,
+    changes,
+    witness: new Witness(store, turn.id, changes, () => checksOf(store, bench.thread).checks),
+  }
+  const verification = new Verification(services, { threadId, turnId: turn.id }, context)
+  if (Array.isArray(work)) return verification.rerun(work)
+  const ending = await work.run(context, () => verification.require())
+  if (turn.kind === 'work' && ending.status === 'completed') await verification.commitIfWanted()
+  return ending
+}
+
+/** Runs a turn to its end, and stores that with its receipt. */
+export async function runTurn(services: Services, bench: Workbench, begun: Begun): Promise<Turn> {
+  const { turn, work, signal } = begun
+  const threadId = bench.thread.id
+  let audit: (() => Promise<void>) | undefined
+  let changes: TurnChanges | undefined
+  let ending: Pick<Turn, 'status' | 'error'>
+  try {
+    audit = await bench.beginTurn(turn.id)
+    bench.later(settleOrphans(services, threadId))
+    changes = followChanges(services, bench, begun)
+    ending = await perform(services, bench, begun, changes)
+  } catch (error) {
+    const reason: unknown = signal.aborted ? signal.reason : error
+    ending =
+      reason instanceof Halt ? { status: reason.status, error: null } : { status: 'failed', error: messageOf(reason) }
   }
 
-  return async () => {
-    let audit: (() => Promise<void>) | undefined
-    let ending: Pick<Turn, 'status' | 'error'>
-    try {
-      audit = await bench.beginTurn(turnId)
-      ending = await (input.kind === 'compact' ? runCompaction : runLoop)(agent)
-    } catch (error) {
-      const reason: unknown = signal.aborted ? signal.reason : error
-      ending =
-        reason instanceof Halt ? { status: reason.status, error: null } : { status: 'failed', error: messageOf(reason) }
-    }
-    const turn = recovery.end(threadId, { ...recorder.turn, ...ending, endedAt: Date.now() })
-    bench.later(audit?.())
-    return turn
-  }
+  const closed = changes?.close()
+  bench.later(closed)
+  // Where the store cannot be written, the turn gets its receipt as a crashed one does.
+  const receipt =
+    changes && closed && turn.kind !== 'compact'
+      ? finalReceipt(services, threadId, changes, closed).catch(() => null)
+      : null
+  // Stop does not wait for a snapshot.
+  const late = signal.aborted
+  const counted = Array.isArray(work) ? turn : work.recorder.turn
+  const ended = services.recovery.end(threadId, {
+    ...counted,
+    ...ending,
+    ...(!late && (await receipt)),
+    endedAt: Date.now(),
+  })
+  if (late)
+    bench.later(
+      receipt &&
+        settle(
+          services,
+          turn.id,
+          receipt.then((found) => saveTurn(services, threadId, { ...ended, ...found })),
+        ),
+    )
+  bench.later(audit?.())
+  return ended
 }

@@ -11,7 +11,9 @@ import { gitLayoutOf } from '../sandbox/git-guards.ts'
 import { isInside } from '../sandbox/paths.ts'
 import { forwardPort } from '../sandbox/port-forward.ts'
 import type { Sandbox } from '../sandbox/sandbox.ts'
+import type { ChangeLists } from '../workspace/changes/lists.ts'
 import { auditGit } from '../workspace/git-audit.ts'
+import type { Ledgers } from '../workspace/tracking/ledgers.ts'
 import type { Approvals } from './approvals.ts'
 import type { Records } from './records.ts'
 import type { Recovery } from './recovery.ts'
@@ -21,6 +23,10 @@ export interface Services extends Records {
   approvals: Approvals
   recovery: Recovery
   sandbox: Sandbox
+  ledgers: Ledgers
+  lists: ChangeLists
+  /** The receipts that are being computed for turns that have ended. */
+  settling: Map<TurnId, Promise<unknown>>
   /** The variables that hold a model's key. */
   keyNames: () => string[]
 }
@@ -101,7 +107,7 @@ export class Workbench {
   }
 
   /** Lets work go on after its turn has ended, and has closing wait for it. */
-  later(work: Promise<void> | undefined): void {
+  later(work: Promise<unknown> | null | undefined): void {
     this.#afterwards = Promise.allSettled([this.#afterwards, work])
   }
 

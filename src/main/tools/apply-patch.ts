@@ -27,20 +27,22 @@ export const applyPatch = defineTool({
   schema: z.object({ input: z.string() }),
   takesText: true,
   exclusive: true,
-  async run({ input }, { cwd, gate, signal }) {
+  async run({ input }, { cwd, gate, changes: turn }) {
     const touched = new Set<string>()
     const plan = await planPatch(parsePatch(input), cwd, (real) => {
       gate.checkPath(real, 'write')
       touched.add(real)
     })
     const { changes } = plan
-    await gate.patch(changes, touched)
-    signal.throwIfAborted()
-    await applyPlan(plan)
+    const allowedBy = await gate.patch(changes, touched)
+    const files = plan.steps.flatMap((step) =>
+      step.kind === 'folder' ? [] : step.kind === 'move' ? [step.path, step.to] : [step.path],
+    )
+    await turn.during({ files }, () => applyPlan(plan))
     return {
       text: `Applied:\n${changes.map(line).join('\n')}`,
       effect: 'edited',
-      shown: { body: { type: 'file_change', changes }, status: 'completed' },
+      shown: { body: { type: 'file_change', changes, allowedBy }, status: 'completed' },
     }
   },
 })

@@ -1,11 +1,14 @@
 import * as z from 'zod'
 import { messageOf, Refusal } from '../../shared/errors.ts'
+import type { ItemId } from '../../shared/ids.ts'
 import type { ItemBody, ItemStatus } from '../../shared/items.ts'
 import type { Gate } from '../access/gate.ts'
 import type { Home } from '../config/home.ts'
 import { describeIssues } from '../config/text.ts'
 import type { Commands } from '../sandbox/commands.ts'
 import type { Image, ToolCall } from '../store/history.ts'
+import type { TurnChanges } from '../workspace/tracking/turn-changes.ts'
+import type { Witness } from '../workspace/tracking/witness.ts'
 
 export interface ToolSpec {
   name: string
@@ -17,6 +20,7 @@ export interface ToolSpec {
 
 /** An item that has started and not yet completed. */
 export interface LiveItem<Body extends ItemBody = ItemBody> {
+  readonly id: ItemId
   readonly position: number
   append(text: string): void
   finish(status: ItemStatus, changes?: Partial<Body>): void
@@ -33,6 +37,8 @@ export interface ToolContext {
   signal: AbortSignal
   gate: Gate
   commands: Commands
+  changes: TurnChanges
+  witness: Witness
   show<Body extends ItemBody>(body: Body): LiveItem<Body>
 }
 
@@ -44,8 +50,6 @@ export interface ToolResult {
   effect?: 'failed' | 'edited'
   /** For the screen. It is stored together with the result. */
   shown?: { body: ItemBody; status: ItemStatus }
-  /** Set when the tool gave up: how the items that it started end. */
-  aborted?: ItemStatus
 }
 
 export interface Tool {

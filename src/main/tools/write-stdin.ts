@@ -17,13 +17,16 @@ export const writeStdin = defineTool({
   }),
   async run({ session_id, chars = '', yield_time_ms = chars ? 1000 : 10_000 }, context) {
     const command = context.commands.session(session_id)
-    if (chars && !command.exit) {
-      await context.gate.input(command.facts, chars)
-      // Without a terminal there is nothing to type into, but Ctrl-C should still do what it means.
-      if (chars === '\u0003' && !command.facts.tty) await command.kill('stopped')
-      else command.terminal.write(chars)
-      context.show({ type: 'command_input', command: command.facts.text, chars }).finish('completed')
-    }
-    return awaitAndReport(command, yield_time_ms, context)
+    const types = chars !== '' && !command.exit
+    if (types) await context.gate.input(command.facts, chars)
+    return context.changes.during({ session: session_id }, async () => {
+      if (types) {
+        // Without a terminal there is nothing to type into, but Ctrl-C should still do what it means.
+        if (chars === '\u0003' && !command.facts.tty) await command.kill('stopped')
+        else command.terminal.write(chars)
+        context.show({ type: 'command_input', command: command.facts.text, chars }).finish('completed')
+      }
+      return awaitAndReport(command, yield_time_ms, context)
+    })
   },
 })

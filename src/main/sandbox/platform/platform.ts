@@ -18,6 +18,8 @@ export interface Platform {
   /** Ends a command and all that it started. */
   endCommand(leader: number, tag: string): Promise<void>
   userShell(environment: Environment): { shell: string; argv: string[] }
+  /** The command line that starts a program of the user's. */
+  userProgram(argv: string[]): string[]
   endShell(shell: Process): Promise<void>
   /**
    * Starts what cleans up after Warrant, where there can be such a thing. Each line of its input lists the process

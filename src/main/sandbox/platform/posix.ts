@@ -33,6 +33,8 @@ rm -rf "$2" || { sleep 1; chmod -R u+rwx "$2"; rm -rf "$2"; }`
       return { shell, argv: withoutInheritedDescriptors([shell, ...shellArguments]) }
     },
 
+    userProgram: withoutInheritedDescriptors,
+
     // As closing a terminal window does: what the user put under nohup or tmux lives on.
     async endShell({ pid, exited }) {
       signal(pid, 'SIGHUP')

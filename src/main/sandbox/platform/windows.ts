@@ -96,6 +96,8 @@ export function windows(system: Environment): Platform {
 
     endCommand: async (leader, tag) => taskkill(membersOf(await listProcesses(), leader, tag)),
 
+    userProgram: (argv) => argv,
+
     userShell() {
       const shell = firstInstalled(system, [
         ['ProgramFiles', 'PowerShell/7/pwsh.exe'],

@@ -1,0 +1,93 @@
+import { Refusal } from '../../shared/errors.ts'
+import type { TerminalId, ThreadId } from '../../shared/ids.ts'
+import type { ChangeList, ChangeScope, CommitDraft } from '../../shared/review.ts'
+import { realPathOf } from '../access/real-path.ts'
+import { readConfig } from '../config/config-file.ts'
+import { covers } from '../sandbox/policy.ts'
+import { launchDetached, openShell } from '../sandbox/shell.ts'
+import type { StoredEdit } from '../store/edits.ts'
+import type { Services } from '../threads/workbench.ts'
+import { draftMessage } from '../workspace/changes/draft.ts'
+import { editorCommand } from '../workspace/changes/editor.ts'
+import { headOf } from '../workspace/changes/repository.ts'
+import { byFolder } from '../workspace/tracking/groups.ts'
+
+const rootOf = ({ store }: Services, threadId: ThreadId): string =>
+  store.projects.get(store.threads.get(threadId).projectId).path
+
+/** Revoking a folder also ends Warrant's own looking at it. */
+function grantedRootOf(services: Services, threadId: ThreadId): string {
+  const root = rootOf(services, threadId)
+  if (covers(services.permissions.grantsOf(services.store.threads.get(threadId)), { path: root, access: 'read' }))
+    return root
+  throw new Refusal(`${root} is not granted. Open the folder again to grant it.`)
+}
+
+/** What the user took back counts, from the agent's first edit of a file on. */
+function agentsEdits(edits: StoredEdit[]): StoredEdit[] {
+  const touched = new Set<string>()
+  return edits.filter(({ keeper, turnId, root, path }) => {
+    if (keeper === turnId) touched.add(`${root}/${path}`)
+    return touched.has(`${root}/${path}`)
+  })
+}
+
+export async function listChanges(services: Services, threadId: ThreadId, scope: ChangeScope): Promise<ChangeList> {
+  const { store, lists, ledgers, sandbox } = services
+  if (scope.kind === 'uncommitted')
+    return lists.uncommitted(ledgers.shadows.of(grantedRootOf(services, threadId)), sandbox.environment)
+
+  const turnId = scope.kind === 'turn' ? scope.turnId : null
+  const edits = turnId ? store.edits.ofTurn(turnId) : store.edits.ofThread(threadId)
+  const { files, total, problem } = await lists.ofEdits(
+    byFolder(ledgers.shadows, agentsEdits(edits)),
+    rootOf(services, threadId),
+  )
+  const gaps = store.turns.between(threadId, turnId, turnId).flatMap(({ undo, receipt }) => {
+    if (undo === 'gone')
+      return [
+        `The snapshots of ${turnId ? 'this turn' : 'earlier turns'} were cleared, so those changes cannot be shown.`,
+      ]
+    if (undo === 'inherited') return ['What was changed before the fork shows in the original thread.']
+    return receipt?.notes.filter(({ kind }) => kind === 'snapshot').map(({ text }) => text) ?? []
+  })
+  return { files, total, problem: [...new Set([...(problem ? [problem] : []), ...gaps])].join(' ') || null }
+}
+
+export async function draftCommit(services: Services, threadId: ThreadId): Promise<CommitDraft> {
+  const { store } = services
+  const [{ files, problem }, head] = await Promise.all([
+    listChanges(services, threadId, { kind: 'uncommitted' }),
+    headOf(grantedRootOf(services, threadId)),
+  ])
+  if (problem && files.length === 0) throw new Refusal(problem)
+  const { title, state } = store.threads.get(threadId)
+  const message = draftMessage(
+    state === 'new' ? '' : title,
+    store.items.latestText(threadId, 'agent_message'),
+    files.map(({ path }) => path),
+  )
+  return { branch: head?.branch ?? null, message, files }
+}
+
+export async function openInEditor(
+  services: Services,
+  threadId: ThreadId,
+  shown: string,
+  line: number,
+): Promise<TerminalId | null> {
+  const { store, sandbox, permissions } = services
+  const root = rootOf(services, threadId)
+  const file = await realPathOf(sandbox.home.resolve(root, shown.replace(/^~/, './~')))
+  if (!covers(permissions.grantsOf(store.threads.get(threadId)), { path: file, access: 'read' }))
+    throw new Refusal(`${file} is outside the granted folders.`)
+  const where = {
+    configured: readConfig(sandbox.home).editor,
+    environment: sandbox.environment,
+    untrusted: permissions.writable(),
+  }
+  const { argv, inTerminal } = await editorCommand(file, line, where)
+  if (inTerminal) return openShell(sandbox, threadId, root, { cols: 100, rows: 30 }, argv)
+  await launchDetached(sandbox, argv)
+  return null
+}

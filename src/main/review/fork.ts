@@ -1,0 +1,68 @@
+import { ItemId, newId, ThreadId, TurnId } from '../../shared/ids.ts'
+import { cpSync, existsSync } from 'node:fs'
+import { NO_USAGE } from '../../shared/models.ts'
+import type { Thread, Turn } from '../../shared/threads.ts'
+import type { Services } from '../threads/workbench.ts'
+
+const LATER_CHANGES =
+  'This thread was forked. The files may also hold changes from later turns that you do not remember: look before you edit.'
+
+/** A new thread with a copy of the kept turns, their items and the model's history. Their snapshots stay the original's. */
+export function copyThread(
+  { store, feed, sandbox: { home } }: Services,
+  original: Thread,
+  kept: Turn[],
+  filesDiffer: boolean,
+): Thread {
+  const id = newId(ThreadId)
+  if (existsSync(home.images(original.id))) cpSync(home.images(original.id), home.images(id), { recursive: true })
+  const state = kept.at(-1)?.status ?? 'new'
+  const limit = original.spendingLimit && { ...original.spendingLimit, from: 0 }
+  const thread: Thread = {
+    ...original,
+    id,
+    state,
+    progress: null,
+    receipt: null,
+    context: null,
+    usage: NO_USAGE,
+    spendingLimit: limit,
+    updatedAt: Date.now(),
+  }
+
+  const turnIds = new Map(kept.map((turn) => [turn.id, newId(TurnId)]))
+  const items = store.items.all(original.id)
+  const itemIds = new Map(items.map((item) => [item.id, newId(ItemId)]))
+  const seqs = new Map<number | null, number>()
+
+  store.transaction(() => {
+    store.threads.save(thread)
+    for (const turn of kept) {
+      const checks =
+        turn.receipt?.checks.map((check) => ({ ...check, itemId: itemIds.get(check.itemId) ?? check.itemId })) ?? []
+      const copy: Turn = {
+        ...turn,
+        id: turnIds.get(turn.id) ?? turn.id,
+        receipt: turn.receipt && { ...turn.receipt, checks },
+        undo: turn.undo === 'none' ? 'none' : 'inherited',
+      }
+      store.turns.add(id, store.owners.claim(), copy)
+    }
+    for (const { seq, ...row } of store.history.all(original.id)) {
+      const turnId = turnIds.get(row.turnId)
+      if (turnId) seqs.set(seq, store.history.append(id, { ...row, turnId, answers: seqs.get(row.answers) ?? null }))
+    }
+    for (const step of store.steps.all(original.id)) {
+      const turnId = turnIds.get(step.turnId)
+      if (turnId) store.steps.save(id, { ...step, turnId })
+    }
+    for (const item of items) {
+      const turnId = turnIds.get(item.turnId)
+      const status = item.status === 'in_progress' ? 'interrupted' : item.status
+      if (turnId) store.items.add(id, { id: itemIds.get(item.id) ?? item.id, turnId, status, body: item.body }, null)
+    }
+    if (filesDiffer && kept.length > 0) store.notes.add(id, LATER_CHANGES)
+    feed.app({ type: 'thread/changed', thread })
+  })
+  return thread
+}

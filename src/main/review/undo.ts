@@ -1,0 +1,192 @@
+import { Refusal } from '../../shared/errors.ts'
+import type { ThreadId, TurnId } from '../../shared/ids.ts'
+import type { ChangeScope, Reversal, ReversalPreview } from '../../shared/review.ts'
+import type { Turn } from '../../shared/threads.ts'
+import type { StoredEdit } from '../store/edits.ts'
+import { saveTurn, settleOrphans } from '../threads/receipts.ts'
+import type { Services } from '../threads/workbench.ts'
+import { applyReversal, planReversal, type ReversalPlan } from '../workspace/snapshots/reversal.ts'
+import { byFolder, shownPath, some } from '../workspace/tracking/groups.ts'
+
+const WHY_NOT: Record<Turn['undo'], string> = {
+  none: 'That turn changed no file.',
+  ready: 'That turn has not been undone.',
+  undone: 'That turn is undone already.',
+  gone: 'That turn’s snapshots were cleared, so it cannot be undone or redone.',
+  inherited: 'That turn ran in the thread that this one was forked from. Take it back there.',
+}
+
+const TOLD = {
+  undo: 'The user undid a turn of yours. These files went back to how they were before it',
+  rewind: 'The user undid your latest turns. These files went back to how they were before them',
+  redo: 'The user redid what they had undone. These files have your changes again',
+  revert: 'The user reverted changes to these files',
+  restore: 'The user put back changes that they had reverted in these files',
+}
+
+/** Takes changes back. Each reversal is recorded as edits of its own, so that it can be reversed in turn. */
+export class Undo {
+  readonly #services: Services
+  #queue: Promise<unknown> = Promise.resolve()
+
+  constructor(services: Services) {
+    this.#services = services
+  }
+
+  /** One at a time, or a double click would plan the same undo twice. */
+  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    const done = this.#queue.then(work)
+    this.#queue = done.catch(() => {})
+    return done
+  }
+
+  async close(): Promise<void> {
+    await this.#queue
+  }
+
+  #rootOf(threadId: ThreadId): string {
+    const { store } = this.#services
+    return store.projects.get(store.threads.get(threadId).projectId).path
+  }
+
+  async #subject({ action, turnId }: Reversal): Promise<{ threadId: ThreadId; turns: Turn[]; edits: StoredEdit[] }> {
+    const { store } = this.#services
+    const { threadId } = store.turns.get(turnId)
+    await settleOrphans(this.#services, threadId)
+    if (store.threads.get(threadId).state === 'running' || store.turns.withoutReceipt(threadId).length > 0) {
+      throw new Refusal('A turn of this thread has not ended yet. Wait for it, or stop it.')
+    }
+    const { undo, undoneBy } = store.turns.get(turnId)
+    const later = store.turns.between(threadId, action === 'redo' ? null : turnId, action === 'undo' ? turnId : null)
+    if (action === 'redo') {
+      if (undo !== 'undone' || !undoneBy) throw new Refusal(WHY_NOT[undo])
+      // Turns that were taken back together come back together.
+      return {
+        threadId,
+        turns: later.filter(({ id }) => store.turns.get(id).undoneBy === undoneBy),
+        edits: store.edits.ofKeeper(undoneBy),
+      }
+    }
+    const blocked = later.find((turn) =>
+      action === 'undo' ? turn.undo !== 'ready' : turn.undo === 'gone' || turn.undo === 'inherited',
+    )
+    if (blocked) throw new Refusal(WHY_NOT[blocked.undo])
+    const turns = later.filter((turn) => turn.undo === 'ready')
+    return { threadId, turns, edits: turns.flatMap(({ id }) => store.edits.ofTurn(id)) }
+  }
+
+  async #plan(reversal: Reversal, picked: string[], keeper: string | null) {
+    const { threadId, turns, edits } = await this.#subject(reversal)
+    const root = this.#rootOf(threadId)
+    const wanted = new Set(picked)
+    const chosen = edits.filter((edit) => edit.certain || wanted.has(shownPath(root, edit)))
+    if (keeper) this.#services.store.edits.addKeeper(keeper, threadId)
+    const plan = await planReversal(byFolder(this.#services.ledgers.shadows, chosen), keeper)
+    const uncertain = [...new Set(edits.filter(({ certain }) => !certain).map((edit) => shownPath(root, edit)))]
+    return { threadId, root, turns, plan, uncertain }
+  }
+
+  async preview(reversal: Reversal, picked: string[]): Promise<ReversalPreview> {
+    const { root, turns, plan, uncertain } = await this.#plan(reversal, picked, null)
+    const groups = plan.groups.map(({ shadow, edits }) => ({
+      shadow,
+      edits: edits.map((edit) => ({ ...edit, certain: true })),
+    }))
+    const named = (files: ReversalPlan['kept']) => files.map((file) => ({ path: shownPath(root, file), why: file.why }))
+    const notes = reversal.action === 'redo' ? [] : turns.flatMap(({ receipt }) => receipt?.notes ?? [])
+    const warnings = notes.flatMap(({ kind, text }) => {
+      if (kind === 'commit') return [`${text} An undo changes files only, and moves no branch.`]
+      if (kind === 'outside') return [`${text}. What that did outside the granted folders is not taken back.`]
+      return kind === 'snapshot' ? [text] : []
+    })
+    const { files } = await this.#services.lists.ofEdits(groups, root)
+    return { files, conflicts: named(plan.conflicts), kept: named(plan.kept), uncertain, warnings }
+  }
+
+  /** Returns the files that were changed. `record` is stored together with the edits. */
+  async #carryOut(
+    plan: ReversalPlan,
+    how: { threadId: ThreadId; keeper: string; turnId: TurnId | null; since: number; told: string },
+    record = (): void => {},
+  ): Promise<string[]> {
+    const { store, feed, ledgers } = this.#services
+    const { threadId, keeper, turnId, since, told } = how
+    const root = this.#rootOf(threadId)
+    if (plan.conflicts.length > 0) {
+      const conflicts = plan.conflicts.map((conflict) => `${shownPath(root, conflict)} (${conflict.why})`)
+      throw new Refusal(`Nothing was changed, because of later edits to ${some(conflicts, 20)}.`)
+    }
+    const edits = plan.groups.flatMap(({ shadow, edits: group }) =>
+      group.map((edit) => ({ ...edit, root: shadow.root })),
+    )
+    const files = plan.groups.map(({ shadow, edits: group }) => ({
+      root: shadow.root,
+      paths: group.map(({ path }) => path),
+    }))
+    await ledgers.asUser(files, () => applyReversal(plan, since))
+    const changed = edits.map((edit) => shownPath(root, edit))
+    store.transaction(() => {
+      for (const edit of edits) store.edits.add({ ...edit, keeper, turnId, certain: true })
+      if (changed.length > 0) store.notes.add(threadId, `${told}: ${some(changed, 200)}.`)
+      record()
+      feed.thread(threadId, { type: 'changes/stirred' })
+    })
+    return changed
+  }
+
+  apply(reversal: Reversal, picked: string[]): Promise<string[]> {
+    return this.#inTurn(async () => {
+      const keeper = crypto.randomUUID()
+      const { threadId, turns, plan } = await this.#plan(reversal, picked, keeper)
+      const redo = reversal.action === 'redo'
+      const since = turns[0]?.startedAt ?? Date.now()
+      return this.#carryOut(plan, { threadId, keeper, turnId: null, since, told: TOLD[reversal.action] }, () => {
+        for (const turn of turns) {
+          this.#services.store.turns.setUndoneBy(turn.id, redo ? null : keeper)
+          saveTurn(this.#services, threadId, { ...turn, undo: redo ? 'ready' : 'undone' })
+        }
+      })
+    })
+  }
+
+  /** Returns the id that `restore` takes. */
+  revert(threadId: ThreadId, scope: ChangeScope, fileId: string, hunk: number | null): Promise<string> {
+    return this.#inTurn(async () => {
+      const { store, lists } = this.#services
+      const keeper = crypto.randomUUID()
+      store.edits.addKeeper(keeper, threadId)
+      const plan = await planReversal([await lists.toRevert(fileId, hunk, keeper)], keeper)
+      const [kept] = plan.kept
+      if (kept) throw new Refusal(`${kept.path} cannot be reverted: ${kept.why}`)
+      if (plan.conflicts.length === 0 && plan.groups.every(({ edits }) => edits.length === 0))
+        throw new Refusal('The file no longer has that change.')
+      const turn = scope.kind === 'turn' ? store.turns.get(scope.turnId) : null
+      await this.#carryOut(plan, {
+        threadId,
+        keeper,
+        turnId: turn?.id ?? null,
+        since: turn?.startedAt ?? Date.now(),
+        told: TOLD.revert,
+      })
+      return keeper
+    })
+  }
+
+  restore(threadId: ThreadId, revertId: string): Promise<void> {
+    return this.#inTurn(async () => {
+      const { store, ledgers } = this.#services
+      const edits = store.edits.ofKeeper(revertId)
+      if (edits.length === 0) throw new Refusal('That revert’s snapshots were cleared, so it cannot be put back.')
+      const keeper = crypto.randomUUID()
+      store.edits.addKeeper(keeper, threadId)
+      const plan = await planReversal(byFolder(ledgers.shadows, edits), keeper)
+      await this.#carryOut(plan, {
+        threadId,
+        keeper,
+        turnId: edits[0]?.turnId ?? null,
+        since: Date.now(),
+        told: TOLD.restore,
+      })
+    })
+  }
+}

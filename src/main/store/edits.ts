@@ -1,0 +1,66 @@
+import * as z from 'zod'
+import { ThreadId, TurnId } from '../../shared/ids.ts'
+import { FileMode } from '../../shared/review.ts'
+import { flag, json, type Database } from './database.ts'
+
+const State = z.union([z.enum(['absent', 'uncaptured']), z.object({ mode: FileMode, blob: z.string() })])
+
+const Row = z.object({
+  keeper: z.string(),
+  /** The turn whose changes it counts among, if any. */
+  turnId: TurnId.nullable(),
+  root: z.string(),
+  path: z.string(),
+  before: json(State),
+  after: json(State),
+  certain: flag,
+})
+export type StoredEdit = z.infer<typeof Row>
+
+const Keeper = z.object({ id: z.string(), threadId: ThreadId, at: z.number() })
+export type Keeper = z.infer<typeof Keeper>
+
+const SELECT = 'SELECT *, turn_id AS turnId, was AS "before", became AS "after" FROM edits'
+
+/**
+ * Who changed which file from what to what. The contents are in the snapshot store, held there by a keeper: a turn,
+ * or one undo, redo or revert of the user's. Lists are oldest first.
+ */
+export function editTable(db: Database) {
+  return {
+    addKeeper: (id: string, threadId: ThreadId): void =>
+      void db.run('INSERT OR IGNORE INTO keepers VALUES (?, ?, ?)', id, threadId, Date.now()),
+
+    /** Without those of running turns. */
+    idleKeepers: (): Keeper[] =>
+      db.all(
+        Keeper,
+        `SELECT id, thread_id AS threadId, at FROM keepers WHERE id NOT IN (SELECT id FROM turns WHERE status = 'running') ORDER BY at`,
+      ),
+
+    /** Its edits and checkpoints go with it. */
+    removeKeeper: (id: string): void => void db.run('DELETE FROM keepers WHERE id = ?', id),
+
+    add({ keeper, turnId, root, path, before, after, certain }: StoredEdit): void {
+      const sql = 'INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)'
+      db.run(sql, keeper, turnId, root, path, JSON.stringify(before), JSON.stringify(after), Number(certain))
+    },
+
+    ofKeeper: (keeper: string): StoredEdit[] => db.all(Row, `${SELECT} WHERE keeper = ? ORDER BY seq`, keeper),
+    ofTurn: (turnId: TurnId): StoredEdit[] => db.all(Row, `${SELECT} WHERE turn_id = ? ORDER BY seq`, turnId),
+    ofThread: (threadId: ThreadId): StoredEdit[] =>
+      db.all(Row, `${SELECT} WHERE keeper IN (SELECT id FROM keepers WHERE thread_id = ?) ORDER BY seq`, threadId),
+
+    /** How a folder stood when a turn last looked, for the turn that is cut off before it can look again. */
+    saveCheckpoint(turnId: TurnId, root: string, snapshot: unknown): void {
+      db.run('INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?)', turnId, root, JSON.stringify(snapshot))
+    },
+
+    checkpoints: (turnId: TurnId) =>
+      db.all(
+        z.object({ root: z.string(), snapshot: json(z.unknown()) }),
+        'SELECT * FROM checkpoints WHERE keeper = ?',
+        turnId,
+      ),
+  }
+}

@@ -1,0 +1,119 @@
+import { EventEmitter } from 'node:events'
+import { messageOf } from '../../../shared/errors.ts'
+import type { Shadow, Snapshot } from '../snapshots/shadow.ts'
+import type { Edit } from '../snapshots/states.ts'
+
+export type Attributed = Edit & { certain: boolean }
+
+/** A running turn that can write the folder. */
+export interface Claimant {
+  readonly keeper: string
+  /** It has left something running that could write between its calls. */
+  hasBackground(): boolean
+  /** Hears of each new snapshot, with its own share of what changed since the last. */
+  record(root: string, snapshot: Snapshot, edits: Attributed[]): void
+  failed(root: string, cause: string): void
+}
+
+/** A call in progress that can write. */
+export interface Writer {
+  /** Null when Warrant writes for the user, as in an undo. */
+  claimant: Claimant | null
+  /** The files, where they are known. A command could write any. */
+  paths: ReadonlySet<string> | null
+  /** The command that it runs or waits for. */
+  session: number | null
+}
+
+/** A running check, which needs to know of every edit and whether anything else could have made it. */
+export interface Observer {
+  session: number
+  seen: (Edit & { contested: boolean })[]
+}
+
+interface Cut {
+  thorough?: boolean
+  include?: string[]
+  /** Changes who is at work, exactly at the snapshot. */
+  handOver?: () => void
+}
+
+/**
+ * Tells whose changes to one folder are whose. It takes a snapshot whenever a writing call begins or ends, so that
+ * between two snapshots the same calls were running throughout. A snapshot of an unchanged folder is free.
+ */
+export class Ledger extends EventEmitter<{ moved: [Snapshot] }> {
+  readonly shadow: Shadow
+  readonly claimants = new Set<Claimant>()
+  readonly writers = new Set<Writer>()
+  readonly observers = new Set<Observer>()
+  /** Those with something in the background at any time since the last snapshot. */
+  #hadBackground = new Set<Claimant>()
+  #last: Snapshot | null = null
+  #queue: Promise<unknown> = Promise.resolve()
+
+  constructor(shadow: Shadow) {
+    super()
+    this.setMaxListeners(0)
+    this.shadow = shadow
+  }
+
+  /** Null when the folder cannot be captured. Claimants are told why, and work goes on without. */
+  cut({ handOver, ...options }: Cut = {}): Promise<Snapshot | null> {
+    const cut = this.#queue.then(() => this.#cut(options)).finally(handOver)
+    this.#queue = cut.catch(() => {})
+    return cut
+  }
+
+  async #cut(options: Omit<Cut, 'handOver'>): Promise<Snapshot | null> {
+    const { root } = this.shadow
+    const last = this.#last
+    const claimants = [...this.claimants]
+    for (const claimant of claimants) if (claimant.hasBackground()) this.#hadBackground.add(claimant)
+    const busy = this.writers.size > 0 || this.observers.size > 0 || this.#hadBackground.size > 0
+    let now: Snapshot
+    let edits: Edit[]
+    try {
+      now = await this.shadow.capture({ ...options, keeper: null })
+      for (const { keeper } of claimants) await this.shadow.keep(now, keeper)
+      edits = last && busy && claimants.length > 0 ? await this.shadow.diff(last, now) : []
+    } catch (error) {
+      this.#last = null
+      for (const claimant of claimants) claimant.failed(root, messageOf(error))
+      return null
+    }
+    this.#last = now
+
+    for (const observer of this.observers) {
+      const contested = [...this.writers].some(({ session }) => session !== observer.session)
+      observer.seen = observer.seen.concat(edits.map((edit) => ({ ...edit, contested })))
+    }
+    for (const claimant of claimants)
+      claimant.record(
+        root,
+        now,
+        edits.flatMap((edit) => this.#shareOf(claimant, edit)),
+      )
+    this.#hadBackground = new Set(claimants.filter((claimant) => claimant.hasBackground()))
+    if (now.tree !== last?.tree || edits.length > 0) this.emit('moved', now)
+    return now
+  }
+
+  #shareOf(claimant: Claimant, edit: Edit): Attributed[] {
+    const writers = [...this.writers]
+    const naming = writers.filter(({ paths }) => paths?.has(edit.path))
+    const suspects = new Set(
+      (naming.length > 0 ? naming : writers.filter(({ paths }) => !paths)).map((writer) => writer.claimant),
+    )
+    if (suspects.size === 0) return this.#hadBackground.has(claimant) ? [{ ...edit, certain: false }] : []
+    return suspects.has(claimant) ? [{ ...edit, certain: suspects.size === 1 }] : []
+  }
+
+  /** Returns the function that ends the writer's span. */
+  async open(writer: Writer): Promise<() => Promise<unknown>> {
+    // A patch's files are captured even if they are ignored, so that it can be undone.
+    const include = writer.paths && writer.claimant ? [...writer.paths] : []
+    await this.cut({ include, handOver: () => this.writers.add(writer) })
+    return () => this.cut({ include, handOver: () => this.writers.delete(writer) })
+  }
+}

@@ -1,0 +1,30 @@
+import type { Shadows } from '../snapshots/shadows.ts'
+import { Ledger } from './ledger.ts'
+
+/** One ledger a folder, shared by every thread that works there. */
+export class Ledgers {
+  readonly shadows: Shadows
+  readonly #ledgers = new Map<string, Ledger>()
+
+  constructor(shadows: Shadows) {
+    this.shadows = shadows
+  }
+
+  of(root: string): Ledger {
+    const ledger = this.#ledgers.get(root) ?? new Ledger(this.shadows.of(root))
+    this.#ledgers.set(root, ledger)
+    return ledger
+  }
+
+  /** Runs what Warrant writes for the user, so that no turn that is running meanwhile gets the credit. */
+  async asUser<Result>(files: { root: string; paths: string[] }[], write: () => Promise<Result>): Promise<Result> {
+    const closes = await Promise.all(
+      files.map(({ root, paths }) => this.of(root).open({ claimant: null, paths: new Set(paths), session: null })),
+    )
+    try {
+      return await write()
+    } finally {
+      await Promise.all(closes.map((close) => close()))
+    }
+  }
+}

@@ -1,0 +1,172 @@
+import { statSync } from 'node:fs'
+import { messageOf } from '../../../shared/errors.ts'
+import type { ThreadId, TurnId } from '../../../shared/ids.ts'
+import { isInside } from '../../sandbox/paths.ts'
+import type { Store } from '../../store/store.ts'
+import { headOf } from '../changes/repository.ts'
+import type { Snapshot } from '../snapshots/shadow.ts'
+import { relativeTo } from './groups.ts'
+import type { Attributed, Claimant, Ledger, Observer } from './ledger.ts'
+import type { Ledgers } from './ledgers.ts'
+
+/** By folder, the id of its snapshot. A folder that could not be captured is missing. */
+export type Trees = Record<string, string>
+
+export interface TurnChangesOptions {
+  store: Store
+  ledgers: Ledgers
+  threadId: ThreadId
+  turnId: TurnId
+  projectRoot: string
+  /** What the thread may write now. */
+  writable: () => string[]
+  hasBackground: () => boolean
+  signal: AbortSignal
+}
+
+async function untilAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
+  signal.throwIfAborted()
+  const { promise: aborted, reject } = Promise.withResolvers<never>()
+  const abort = (): void => reject(signal.reason)
+  signal.addEventListener('abort', abort)
+  return Promise.race([work, aborted]).finally(() => signal.removeEventListener('abort', abort))
+}
+
+/** Follows what one turn changes, in the project and in every other folder that it can write. */
+export class TurnChanges implements Claimant {
+  readonly keeper: TurnId
+  readonly projectRoot: string
+  /** By folder, why it could not be captured. */
+  readonly failures = new Map<string, string>()
+  /** What the turn did that no snapshot covers. */
+  readonly outside = new Set<string>()
+  /** The repository's head before the first call that could write. Undefined while there has been none. */
+  headBefore: ReturnType<typeof headOf> | undefined
+  readonly #options: TurnChangesOptions
+  readonly #joined = new Map<Ledger, () => void>()
+  readonly #recorded = new Map<string, Snapshot>()
+  readonly #closing = new Set<Promise<unknown>>()
+  readonly #cleanUps: (() => void)[] = []
+  #over = false
+
+  /** Starts the first snapshots, which overlap the model's thinking. */
+  constructor(options: TurnChangesOptions) {
+    this.#options = options
+    this.keeper = options.turnId
+    this.projectRoot = options.projectRoot
+    options.store.edits.addKeeper(options.turnId, options.threadId)
+    this.#ledgers()
+  }
+
+  hasBackground(): boolean {
+    return this.#options.hasBackground()
+  }
+
+  failed(root: string, cause: string): void {
+    this.failures.set(root, cause)
+  }
+
+  record(root: string, snapshot: Snapshot, edits: Attributed[]): void {
+    if (edits.length === 0 && this.#recorded.get(root) === snapshot) return
+    const { store, turnId } = this.#options
+    try {
+      store.transaction(() => {
+        for (const edit of edits) store.edits.add({ ...edit, keeper: turnId, turnId, root })
+        store.edits.saveCheckpoint(turnId, root, snapshot)
+      })
+      this.#recorded.set(root, snapshot)
+    } catch (error) {
+      this.failed(root, messageOf(error))
+    }
+  }
+
+  /** Joins the folders that were granted since last time. */
+  #ledgers(): Ledger[] {
+    const { projectRoot, writable, ledgers } = this.#options
+    for (const root of [projectRoot, ...writable().toSorted((a, b) => a.length - b.length)]) {
+      const followed = [...this.#joined.keys()].some(({ shadow }) => isInside(shadow.root, root))
+      if (followed || !statSync(root, { throwIfNoEntry: false })?.isDirectory()) continue
+      const ledger = ledgers.of(root)
+      this.#joined.set(
+        ledger,
+        ledger.shadow.watch(() => {}),
+      )
+      // What changed before it joined is settled among the others first.
+      void ledger.cut({ thorough: true, handOver: () => ledger.claimants.add(this) })
+      void ledger.cut()
+    }
+    return [...this.#joined.keys()]
+  }
+
+  /** Runs a call that can write: a command's session, or a patch of these real paths. */
+  async during<Result>(what: { session: number } | { files: string[] }, work: () => Promise<Result>): Promise<Result> {
+    const { signal, projectRoot, writable } = this.#options
+    const folders = writable()
+    const ledgers = this.#ledgers().filter(({ shadow: { root } }) =>
+      folders.some((folder) => isInside(root, folder) || isInside(folder, root)),
+    )
+    const files = 'files' in what ? what.files : null
+    for (const file of files ?? [])
+      if (!ledgers.some(({ shadow }) => isInside(shadow.root, file))) this.outside.add(`patched ${file}`)
+
+    const opening = ledgers.map((ledger) => {
+      const { root } = ledger.shadow
+      const paths = files && new Set(files.filter((file) => isInside(root, file)).map((file) => relativeTo(root, file)))
+      return ledger.open({ claimant: this, paths, session: 'session' in what ? what.session : null })
+    })
+    try {
+      await untilAborted(Promise.all([...opening, (this.headBefore ??= headOf(projectRoot))]), signal)
+      return await work()
+    } finally {
+      // Awaited so that what the user edits once the model has its result is never taken for the call's.
+      const closed = this.#track(Promise.all(opening.map(async (opened) => (await opened)())))
+      await untilAborted(closed, signal).catch(() => {})
+    }
+  }
+
+  #track<Value>(work: Promise<Value>): Promise<Value> {
+    const settled = work.catch(() => {}).finally(() => this.#closing.delete(settled))
+    this.#closing.add(settled)
+    return work
+  }
+
+  /** Watches the files from now until the returned function is called. That gives null once the turn is over. */
+  async observe(session: number): Promise<() => Promise<{ trees: Trees; seen: Observer['seen'] } | null>> {
+    const watched = this.#ledgers().map((ledger): [Ledger, Observer] => [ledger, { session, seen: [] }])
+    const added = watched.map(([ledger, observer]) => ledger.cut({ handOver: () => ledger.observers.add(observer) }))
+    this.#cleanUps.push(() => watched.forEach(([ledger, observer]) => ledger.observers.delete(observer)))
+    await untilAborted(Promise.all(added), this.#options.signal)
+    return async () => {
+      if (this.#over) return null
+      const trees = await this.#track(
+        this.#cutAll(watched.map(([ledger, observer]) => [ledger, () => ledger.observers.delete(observer)])),
+      )
+      return { trees, seen: watched.flatMap(([, { seen }]) => seen) }
+    }
+  }
+
+  async #cutAll(cuts: [Ledger, (() => void)?][]): Promise<Trees> {
+    const trees = cuts.map(async ([ledger, handOver]) => {
+      const snapshot = await ledger.cut({ thorough: true, handOver })
+      return snapshot ? [[ledger.shadow.root, snapshot.tree]] : []
+    })
+    return Object.fromEntries((await Promise.all(trees)).flat())
+  }
+
+  /** The files as they are now. */
+  async trees(): Promise<Trees> {
+    await Promise.all(this.#closing)
+    return this.#cutAll([...this.#joined.keys()].map((ledger) => [ledger]))
+  }
+
+  /** Takes the last snapshots, and stops following. */
+  async close(): Promise<Trees> {
+    this.#over = true
+    await Promise.all(this.#closing)
+    try {
+      return await this.#cutAll([...this.#joined.keys()].map((ledger) => [ledger, () => ledger.claimants.delete(this)]))
+    } finally {
+      for (const cleanUp of [...this.#joined.values(), ...this.#cleanUps]) cleanUp()
+    }
+  }
+}

@@ -1,0 +1,83 @@
+import type { CheckMark } from '../../../shared/evidence.ts'
+import type { ItemId, TurnId } from '../../../shared/ids.ts'
+import type { Exit } from '../../sandbox/command.ts'
+import type { Store } from '../../store/store.ts'
+import { looksGenerated } from '../checks/paths.ts'
+import { recognizeChecks } from '../checks/recognize.ts'
+import type { Observer } from './ledger.ts'
+import type { TurnChanges } from './turn-changes.ts'
+
+export interface Check {
+  command: string
+  cwd: string
+}
+
+interface Started extends Check {
+  itemId: ItemId
+  session: number
+}
+
+export interface Testimony {
+  /** Known from the start, so that the model can be told. */
+  masked: string | null
+  end(exit: Exit): Promise<CheckMark>
+}
+
+const REWRITES = /\s(--fix|--write|-u|--update\S*)(\s|$)/
+
+/** Decides which of a turn's commands count as checks, and pins each to the files that it ran on. */
+export class Witness {
+  readonly #store: Store
+  readonly #turnId: TurnId
+  readonly #changes: TurnChanges
+  readonly #required: () => Check[]
+  /** Check and path, for each file that changed while that check ran. */
+  readonly #changedBefore = new Set<string>()
+
+  constructor(store: Store, turnId: TurnId, changes: TurnChanges, required: () => Check[]) {
+    this.#store = store
+    this.#turnId = turnId
+    this.#changes = changes
+    this.#required = required
+  }
+
+  /** Call before the command starts. Null when it holds no check. */
+  async begin({ itemId, session, command, cwd }: Started): Promise<Testimony | null> {
+    const found = await recognizeChecks(command, cwd, this.#required())
+    if (!found) return null
+    const { checks, masked, alone } = found
+    if (masked) return { masked, end: () => Promise.resolve({ snapshot: null, voided: masked }) }
+
+    // No snapshot says who wrote a file, so a check's own writing is told by its kind, and by its doing so again.
+    const writes = !alone || REWRITES.test(command) || checks.some(({ kind }) => kind === 'build')
+    const identity = checks.map(({ key }) => key).join()
+    const isOwn = ({ path, before, contested }: Observer['seen'][number]): boolean =>
+      looksGenerated(path) ||
+      (!contested && (writes || before === 'absent' || this.#changedBefore.has(`${identity} ${path}`)))
+
+    const stop = await this.#changes.observe(session)
+    return {
+      masked: null,
+      end: async ({ code, ended }) => {
+        const observed = await stop()
+        if (!observed) return { snapshot: null, voided: 'It ended after its turn.' }
+        const { trees, seen } = observed
+        const snapshot = trees[this.#changes.projectRoot] ?? null
+        if (ended && ended !== 'timeout') return { snapshot, voided: 'It was stopped.' }
+        const foreign = seen.find((edit) => !isOwn(edit))
+        for (const { path } of seen) this.#changedBefore.add(`${identity} ${path}`)
+        if (foreign) return { snapshot, voided: `${foreign.path} was edited while it ran.` }
+        this.#store.runs.add(this.#turnId, {
+          itemId,
+          command,
+          cwd,
+          checks,
+          alone,
+          exitCode: ended ? null : code,
+          trees,
+        })
+        return { snapshot, voided: null }
+      },
+    }
+  }
+}
