@@ -1,0 +1,29 @@
+import { memo, useState } from 'react'
+import { counted } from '../ui/numbers.ts'
+import { Revealed } from '../ui/Revealed.tsx'
+import type { Reading } from './diffs.ts'
+import type { Line } from './lines.ts'
+import { spansOf } from './spans.ts'
+import '../timeline/markdown.css'
+
+const CHARS_AT_A_TIME = 2000
+
+export const Code = memo(function Code({ reading: { file, lines }, line }: { reading: Reading; line: Line }) {
+  const [shown, setShown] = useState(CHARS_AT_A_TIME)
+  const left = line.text.length - shown
+  return (
+    <code className="literal">
+      {spansOf(file.path, lines, line).map(({ text, className, changed }, index) => (
+        <span key={index} className={changed ? `review-word ${className}` : className}>
+          <Revealed text={text.slice(0, shown)} block />
+        </span>
+      ))}
+      {left > 0 && (
+        <button type="button" className="review-aside accent" onClick={() => setShown(shown * 4)}>
+          Show more ({counted(left, 'character')} left)
+        </button>
+      )}
+      {line.unterminated && <span className="review-aside soft">no final newline</span>}
+    </code>
+  )
+})

@@ -1,0 +1,107 @@
+import { Menu } from '@base-ui/react/menu'
+import { Check, ChevronDown } from 'lucide-react'
+import type { ThreadState } from '../../shared/events.ts'
+import type { ThreadId, TurnId } from '../../shared/ids.ts'
+import type { ChangeScope } from '../../shared/review.ts'
+import type { Turn } from '../../shared/threads.ts'
+import { useThread } from '../threads/threadState.ts'
+import { counted } from '../ui/numbers.ts'
+import { keyOfScope, setScope } from './scope.ts'
+
+const TITLE_CHARS = 80
+const names = { thread: 'Whole thread', uncommitted: 'Everything uncommitted' }
+
+/** A turn goes by the message that began it, if that is loaded. */
+function titleOf({ items }: ThreadState, turnId: TurnId): string {
+  const first = items.find((item) => item.turnId === turnId && item.body.type === 'user_message')?.body
+  return first?.type === 'user_message' ? `Turn: ${first.text.slice(0, TITLE_CHARS)}` : 'One turn'
+}
+
+function detailOf({ status, undo, receipt, startedAt }: Turn): string {
+  const time = new Date(startedAt).toLocaleString('en', {
+    month: 'short',
+    day: 'numeric',
+    hour: 'numeric',
+    minute: '2-digit',
+  })
+  const what = status === 'running' ? 'running' : counted(receipt?.changedCount ?? 0, 'file')
+  return [time, what, ...(undo === 'undone' ? ['undone'] : [])].join(' · ')
+}
+
+function Option({
+  threadId,
+  scope,
+  label,
+  detail,
+}: {
+  threadId: ThreadId
+  scope: ChangeScope
+  label: string
+  detail: string
+}) {
+  return (
+    <Menu.RadioItem
+      value={keyOfScope(scope)}
+      className="mode-item"
+      closeOnClick
+      onClick={() => setScope(threadId, scope)}
+    >
+      <span className="clip">{label}</span>
+      <Menu.RadioItemIndicator className="mode-mark">
+        <Check />
+      </Menu.RadioItemIndicator>
+      <small className="soft">{detail}</small>
+    </Menu.RadioItem>
+  )
+}
+
+function TurnOptions({ threadId }: { threadId: ThreadId }) {
+  const state = useThread(threadId, (whole) => whole)
+  return state.turns
+    .filter(({ status, receipt }) => status === 'running' || receipt?.changedCount)
+    .toSorted((a, b) => b.startedAt - a.startedAt)
+    .map((turn) => (
+      <Option
+        key={turn.id}
+        threadId={threadId}
+        scope={{ kind: 'turn', turnId: turn.id }}
+        label={titleOf(state, turn.id)}
+        detail={detailOf(turn)}
+      />
+    ))
+}
+
+export function ScopePicker({ threadId, scope }: { threadId: ThreadId; scope: ChangeScope }) {
+  const label = useThread(threadId, (state) =>
+    scope.kind === 'turn' ? titleOf(state, scope.turnId) : names[scope.kind],
+  )
+  return (
+    <Menu.Root>
+      <Menu.Trigger className="chip review-scope" aria-label={`Scope: ${label}`} title={label}>
+        <span className="clip">{label}</span>
+        <ChevronDown />
+      </Menu.Trigger>
+      <Menu.Portal>
+        <Menu.Positioner align="start" sideOffset={6}>
+          <Menu.Popup className="mode-menu review-scopes">
+            <Menu.RadioGroup value={keyOfScope(scope)}>
+              <Option
+                threadId={threadId}
+                scope={{ kind: 'thread' }}
+                label={names.thread}
+                detail="What the agent changed here, by patch or by command"
+              />
+              <Option
+                threadId={threadId}
+                scope={{ kind: 'uncommitted' }}
+                label={names.uncommitted}
+                detail="All that differs from the last commit, your own edits too"
+              />
+              <TurnOptions threadId={threadId} />
+            </Menu.RadioGroup>
+          </Menu.Popup>
+        </Menu.Positioner>
+      </Menu.Portal>
+    </Menu.Root>
+  )
+}
