@@ -56,7 +56,7 @@ export function ChangedPath({ change: { path, kind, movedTo } }: { change: FileC
   )
 }
 
-export function LineCounts({ change }: { change: FileChange }) {
+export function LineCounts({ change }: { change: Pick<FileChange, 'added' | 'removed'> }) {
   return (
     <span>
       <span className="good">+{change.added}</span> <span className="bad">−{change.removed}</span>

@@ -1,9 +1,13 @@
-import { Square } from 'lucide-react'
+import { MessageSquare, Square } from 'lucide-react'
 import { type KeyboardEvent, useEffect } from 'react'
 import type { Project, QueuedMessage, Thread } from '../../shared/threads.ts'
+import { ChecksChip } from '../checks/ChecksChip.tsx'
 import { call } from '../connection/engine.ts'
+import { showTab } from '../inspector/tabs.ts'
+import { clearComments, useCommentCount, withComments } from '../review/comments.ts'
 import { Button } from '../ui/Button.tsx'
 import { isComposing } from '../ui/keys.ts'
+import { counted } from '../ui/numbers.ts'
 import { Problem } from '../ui/Problem.tsx'
 import { attempt, useAction } from '../ui/problems.ts'
 import { removeSent, setDraft, useDraft } from './drafts.ts'
@@ -23,19 +27,25 @@ export function Composer({ thread, project }: { thread: Thread; project: Project
   const { busy, problem, run } = useAction()
   const running = thread.state === 'running'
   const typed = text.trim()
-  const canSend = !busy && typed !== ''
+  const comments = useCommentCount(threadId)
+  const filled = typed !== '' || comments > 0
+  const canSend = !busy && filled
   const hinted = typed !== '' && COMPACT.startsWith(typed)
 
   useEffect(focusComposer, [])
+
+  async function deliver(when: QueuedMessage['when']): Promise<void> {
+    const message = { threadId, text: withComments(threadId, text) }
+    checkSize(message.text)
+    await (running ? call('queue/add', { ...message, when }) : call('turn/start', message))
+    clearComments(threadId)
+  }
 
   function send(when: QueuedMessage['when']): void {
     if (!canSend) return
     focusComposer()
     run(async () => {
-      checkSize(text)
-      if (typed === COMPACT) await call('thread/compact', { threadId })
-      else if (running) await call('queue/add', { threadId, when, text })
-      else await call('turn/start', { threadId, text })
+      await (typed === COMPACT ? call('thread/compact', { threadId }) : deliver(when))
       removeSent(threadId, text)
     })
   }
@@ -61,6 +71,12 @@ export function Composer({ thread, project }: { thread: Thread; project: Project
           <code>{COMPACT}</code> <small className="soft">Replace the model’s history with a summary</small>
         </button>
       )}
+      {comments > 0 && (
+        <button type="button" className="composer-comments row" onClick={() => showTab('changes')}>
+          <MessageSquare className="accent" />
+          {counted(comments, 'comment')} <span className="soft">will go with this message</span>
+        </button>
+      )}
       <div className="composer-text" data-mirror={text.slice(0, MIRRORED_CHARS)}>
         <textarea
           id={COMPOSER_ID}
@@ -79,8 +95,9 @@ export function Composer({ thread, project }: { thread: Thread; project: Project
       <div className="row wrap">
         <ModePicker thread={thread} project={project} />
         {project.scripted ? <span className="chip accent">scripted model</span> : <ModelPicker thread={thread} />}
+        <ChecksChip thread={thread} project={project} />
         <div className="end row">
-          {running && typed !== '' && (
+          {running && filled && (
             <>
               <Button disabled={busy} title="Send when this turn has ended (Alt+Enter)" onClick={() => send('next')}>
                 Queue

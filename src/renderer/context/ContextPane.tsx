@@ -1,4 +1,4 @@
-import { ChevronLeft, ChevronRight, X } from 'lucide-react'
+import { ChevronLeft, ChevronRight } from 'lucide-react'
 import { useMemo, useState } from 'react'
 import type { Step } from '../../shared/context.ts'
 import type { ThreadId } from '../../shared/ids.ts'
@@ -8,7 +8,6 @@ import { useAnswer } from '../ui/answer.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
 import { Problem } from '../ui/Problem.tsx'
 import { attempt } from '../ui/problems.ts'
-import { useContextOpen } from './ContextToggle.tsx'
 import { Request } from './Request.tsx'
 import { useSteps } from './steps.ts'
 import './context.css'
@@ -43,8 +42,8 @@ export function ContextPane({ thread }: { thread: Thread }) {
 
   return (
     <aside className="context-pane" aria-label="Context">
-      <header className="bar row">
-        <h2 className="context-tab">Context</h2>
+      <header className="inspector-tools row">
+        <small className="clip soft">What the model sees</small>
         <div className="context-steps row">
           {hasEarlier && (
             <Button look="quiet" title="Add earlier steps to the list" onClick={() => attempt(loadEarlier())}>
@@ -71,12 +70,11 @@ export function ContextPane({ thread }: { thread: Thread }) {
               <IconButton icon={ChevronRight} label="Next step" disabled={index === 0} onClick={() => pin(index - 1)} />
             </>
           )}
-          <IconButton icon={X} label="Close the context" onClick={() => useContextOpen.setState({ open: false })} />
         </div>
       </header>
       <Problem message={problem} />
       {shown && <StepRequest threadId={thread.id} step={shown} />}
-      {empty && <p className="context-empty soft">Each request to the model will show here, part by part.</p>}
+      {empty && <p className="inspector-empty soft">Each request to the model will show here, part by part.</p>}
     </aside>
   )
 }

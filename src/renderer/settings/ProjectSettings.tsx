@@ -3,6 +3,7 @@ import type { ProjectRules } from '../../shared/access.ts'
 import type { ProjectId, ThreadId } from '../../shared/ids.ts'
 import type { Project } from '../../shared/threads.ts'
 import { hostAndPort } from '../approvals/wording.ts'
+import { ProjectChecks } from '../checks/ProjectChecks.tsx'
 import { useApp } from '../connection/appState.ts'
 import { call } from '../connection/engine.ts'
 import { chooseFolder } from '../folders/choosing.ts'
@@ -13,6 +14,7 @@ import { Button } from '../ui/Button.tsx'
 import { attempt } from '../ui/problems.ts'
 import { Literal } from '../ui/Revealed.tsx'
 import { AddRule } from './AddRule.tsx'
+import { Part } from './Part.tsx'
 
 const consents: Record<ProjectRules['consent'], string> = {
   waiting: 'Waiting for your consent, and not in use.',
@@ -42,31 +44,6 @@ function Entry({ threadId, note, onRevoke, children }: EntryProps) {
         Revoke
       </Button>
     </li>
-  )
-}
-
-function Part({
-  title,
-  hint,
-  action,
-  children,
-}: {
-  title: string
-  hint: string
-  action?: ReactNode
-  children: ReactNode
-}) {
-  return (
-    <section className="settings-part" aria-label={title}>
-      <div className="row">
-        <div className="fill">
-          <h3>{title}</h3>
-          <small className="soft">{hint}</small>
-        </div>
-        {action}
-      </div>
-      {children}
-    </section>
   )
 }
 
@@ -140,6 +117,7 @@ export function ProjectSettings({ project }: { project: Project }) {
           </ul>
           <AddRule projectId={project.id} />
         </Part>
+        <ProjectChecks project={project} />
         {own && (
           <Part
             title="The project’s own rules"

@@ -5,6 +5,7 @@ import { showSettings } from '../shell/view.ts'
 import { Button } from '../ui/Button.tsx'
 import { ModelSettings } from './ModelSettings.tsx'
 import { ProjectSettings } from './ProjectSettings.tsx'
+import { StorageSettings } from './StorageSettings.tsx'
 import './settings.css'
 
 function SandboxSettings() {
@@ -50,6 +51,7 @@ export function Settings() {
       <div className="settings-scroller">
         <ModelSettings />
         <SandboxSettings />
+        <StorageSettings />
         {projects.map((project) => (
           <ProjectSettings key={project.id} project={project} />
         ))}

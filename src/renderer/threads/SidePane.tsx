@@ -1,15 +1,15 @@
 import { Group, Panel, Separator } from 'react-resizable-panels'
 import type { Thread } from '../../shared/threads.ts'
-import { ContextPane } from '../context/ContextPane.tsx'
-import { useContextOpen } from '../context/ContextToggle.tsx'
+import { Inspector } from '../inspector/Inspector.tsx'
+import { useInspector } from '../inspector/tabs.ts'
 import { usePane } from '../terminal/pane.ts'
 import { TerminalPane } from '../terminal/TerminalPane.tsx'
 
-/** The context above, the terminal below. Opening or closing one leaves the other as it is. */
+/** The tabs above, the terminal below. Opening or closing one leaves the other as it is. */
 export function SidePane({ thread }: { thread: Thread }) {
-  const context = useContextOpen((pane) => pane.open)
+  const tabs = useInspector((pane) => pane.open)
   const terminal = usePane((pane) => pane.open)
-  if (!context && !terminal) return null
+  if (!tabs && !terminal) return null
   return (
     <>
       <Separator className="thread-separator" aria-label="Resize the side pane" />
@@ -20,12 +20,12 @@ export function SidePane({ thread }: { thread: Thread }) {
         onResize={({ inPixels }) => usePane.setState({ width: inPixels })}
       >
         <Group orientation="vertical" className="thread-side">
-          {context && (
-            <Panel id="context" minSize={140}>
-              <ContextPane thread={thread} />
+          {tabs && (
+            <Panel id="tabs" minSize={140}>
+              <Inspector thread={thread} />
             </Panel>
           )}
-          {context && terminal && <Separator className="thread-separator" aria-label="Resize the terminal" />}
+          {tabs && terminal && <Separator className="thread-separator" aria-label="Resize the terminal" />}
           {terminal && (
             <Panel id="terminal" minSize={140}>
               <TerminalPane threadId={thread.id} />

@@ -2,11 +2,12 @@ import { FlaskConical, ShieldOff } from 'lucide-react'
 import { Group, Panel } from 'react-resizable-panels'
 import type { Project, Thread } from '../../shared/threads.ts'
 import { ApprovalDock } from '../approvals/ApprovalDock.tsx'
+import { ChecksOffer } from '../checks/ChecksOffer.tsx'
 import { Composer } from '../composer/Composer.tsx'
 import { Queue } from '../composer/Queue.tsx'
 import { useApp } from '../connection/appState.ts'
-import { ContextToggle } from '../context/ContextToggle.tsx'
 import { chooseFolder } from '../folders/choosing.ts'
+import { InspectorToggle } from '../inspector/InspectorToggle.tsx'
 import { accessTo } from '../permissions/access.ts'
 import { ProjectRulesBanner } from '../permissions/ProjectRules.tsx'
 import { PortChips } from '../terminal/PortChips.tsx'
@@ -43,7 +44,7 @@ function Header({ thread, project }: Props) {
       <PortChips threadId={thread.id} />
       <div className="thread-tools row">
         <UsageMeter thread={thread} />
-        <ContextToggle />
+        <InspectorToggle />
         <TerminalToggle threadId={thread.id} />
       </div>
     </header>
@@ -78,6 +79,7 @@ export function ThreadView({ thread, project }: Props) {
           <ProjectRulesBanner projectId={project.id} />
           <Timeline thread={thread} />
           <div className="thread-dock">
+            <ChecksOffer thread={thread} project={project} />
             <ApprovalDock threadId={thread.id} />
             <Queue thread={thread} />
             <Composer thread={thread} project={project} />

@@ -6,7 +6,7 @@ import { reduceThread } from '../../shared/reducers.ts'
 import { subscriptions } from '../connection/engine.ts'
 import { showProblem } from '../ui/problems.ts'
 
-const EMPTY: ThreadState = { items: [], turns: [], hasEarlier: false, terminals: [], queue: [] }
+const EMPTY: ThreadState = { items: [], turns: [], hasEarlier: false, terminals: [], queue: [], stirs: 0 }
 
 /** Only threads on screen have an entry. */
 const useStore = create<Partial<Record<ThreadId, ThreadState>>>(() => ({}))

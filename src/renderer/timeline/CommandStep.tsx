@@ -22,13 +22,19 @@ function Running({ since }: { since: number }) {
   return seconds < 1 ? 'running' : `running · ${formatDuration(seconds * 1000)}`
 }
 
-function outcomeOf({ timedOut, exitCode, durationMs }: Command, status: ItemStatus): string {
+export function CommandOutcome({ body, status }: { body: Command; status: ItemStatus }) {
+  const { timedOut, exitCode, durationMs, startedAt } = body
+  if (status === 'in_progress') return <Running since={startedAt} />
   const exit = exitCode === null ? 'no exit code' : `exit ${exitCode}`
   const outcome = timedOut ? 'timed out' : status === 'interrupted' ? 'interrupted' : exit
   return durationMs === null ? outcome : `${outcome} · ${formatDuration(durationMs)}`
 }
 
-function StatusIcon({ status, exitCode }: { status: ItemStatus; exitCode: number | null }) {
+export function VoidedNote({ body: { check } }: { body: Command }) {
+  return check?.voided && <small className="step-voided warn prose">Does not count as a check: {check.voided}</small>
+}
+
+export function StatusIcon({ status, exitCode }: { status: ItemStatus; exitCode: number | null }) {
   if (status === 'in_progress') return <Spinner />
   if (status === 'interrupted') return <CircleStop className="soft" />
   return exitCode === 0 ? <Check className="good" /> : <X className="bad" />
@@ -64,10 +70,11 @@ export function CommandStep({ threadId, item, body }: { threadId: ThreadId; item
       summary={
         <>
           <Literal text={body.command} clip />
+          {body.askedBy === 'warrant' && <small className="step-mark accent">run by Warrant</small>}
           {!body.sandboxed && <small className="step-mark warn">outside the sandbox</small>}
         </>
       }
-      note={running ? <Running since={body.startedAt} /> : outcomeOf(body, item.status)}
+      note={<CommandOutcome body={body} status={item.status} />}
       action={
         alive &&
         lasting && (
@@ -81,6 +88,7 @@ export function CommandStep({ threadId, item, body }: { threadId: ThreadId; item
       openByDefault={running && lasting && body.output !== ''}
       details={<Output body={body} running={running} />}
     >
+      <VoidedNote body={body} />
       {body.obstacle && <ObstacleNote threadId={threadId} itemId={item.id} obstacle={body.obstacle} />}
     </Step>
   )

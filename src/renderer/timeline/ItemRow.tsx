@@ -3,6 +3,7 @@ import { memo } from 'react'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Item } from '../../shared/items.ts'
 import { Literal } from '../ui/Revealed.tsx'
+import { EditAndRetry } from '../undo/ForkButtons.tsx'
 import { CommandStep } from './CommandStep.tsx'
 import { Compaction } from './Compaction.tsx'
 import { DecisionStep } from './DecisionStep.tsx'
@@ -17,16 +18,20 @@ interface Props {
   threadId: ThreadId
   item: Item
   currentPlan: boolean
+  opensTurn: boolean
 }
 
-export const ItemRow = memo(function ItemRow({ threadId, item, currentPlan }: Props) {
+export const ItemRow = memo(function ItemRow({ threadId, item, currentPlan, opensTurn }: Props) {
   const { body, status } = item
   switch (body.type) {
     case 'user_message':
       return (
-        <article className="message message-user prose" aria-label="You">
-          {body.text}
-        </article>
+        <div className="message message-own">
+          {opensTurn && <EditAndRetry threadId={threadId} turnId={item.turnId} original={body.text} />}
+          <article className="message-user prose" aria-label="You">
+            {body.text}
+          </article>
+        </div>
       )
     case 'agent_message':
       return (

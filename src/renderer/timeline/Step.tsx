@@ -1,5 +1,5 @@
 import { ChevronRight } from 'lucide-react'
-import { type ReactNode, useState } from 'react'
+import { createContext, type ReactNode, use, useState } from 'react'
 
 interface Props {
   label: string
@@ -15,10 +15,14 @@ interface Props {
   children?: ReactNode
 }
 
+/** For a list that is meant to be scanned. */
+export const StepsStartClosed = createContext(false)
+
 /** One line on the timeline's rail that opens to its details. */
 export function Step({ label, icon, summary, note, action, openByDefault = false, details, children }: Props) {
   const [chosen, setChosen] = useState<boolean>()
-  const open = chosen ?? openByDefault
+  const closed = use(StepsStartClosed)
+  const open = chosen ?? (openByDefault && !closed)
   return (
     <article className="step" aria-label={label}>
       <div className="row">

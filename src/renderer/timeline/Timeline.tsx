@@ -46,9 +46,15 @@ export function Timeline({ thread }: { thread: Thread }) {
           )}
           {rowsOf(items, turns).map((row) =>
             row.kind === 'item' ? (
-              <ItemRow key={row.item.id} threadId={thread.id} item={row.item} currentPlan={row.item === plan} />
+              <ItemRow
+                key={row.item.id}
+                threadId={thread.id}
+                item={row.item}
+                currentPlan={row.item === plan}
+                opensTurn={row.opensTurn && !(hasEarlier && row.item === first)}
+              />
             ) : (
-              <TurnEnding key={row.turn.id} threadId={thread.id} turn={row.turn} latest={row.latest} />
+              <TurnEnding key={row.turn.id} thread={thread} turn={row.turn} latest={row.latest} />
             ),
           )}
         </div>

@@ -1,21 +1,19 @@
 import { memo } from 'react'
 import type { ThreadId } from '../../shared/ids.ts'
-import type { Turn, TurnStatus } from '../../shared/threads.ts'
+import type { Thread, Turn, TurnStatus } from '../../shared/threads.ts'
 import { useApp } from '../connection/appState.ts'
 import { call } from '../connection/engine.ts'
+import { ReceiptCard } from '../receipts/ReceiptCard.tsx'
 import { useThread } from '../threads/threadState.ts'
 import { Button } from '../ui/Button.tsx'
-import { formatRoughly, formatShare } from '../ui/numbers.ts'
 import { Problem } from '../ui/Problem.tsx'
 import { useAction } from '../ui/problems.ts'
 import { Spinner } from '../ui/Spinner.tsx'
-import { formatDuration } from '../ui/time.ts'
-import { costOf } from '../usage/wording.ts'
-import { resumptionOf } from './resumption.ts'
+import { resumptionsOf } from './resumption.ts'
 import { inOrder } from './rows.ts'
 
 interface Props {
-  threadId: ThreadId
+  thread: Thread
   turn: Turn
   latest: boolean
 }
@@ -42,7 +40,8 @@ function Working({ threadId }: { threadId: ThreadId }) {
 }
 
 function Resume({ threadId, failed }: { threadId: ThreadId; failed: boolean }) {
-  const resumption = useThread(threadId, ({ items, turns }) => resumptionOf(items, inOrder(turns)))
+  const { compact, work } = resumptionsOf(inOrder(useThread(threadId, ({ turns }) => turns)))
+  const again = failed ? 'Retry' : 'Continue'
   const { busy, problem, run } = useAction()
   const button = (label: string, method: 'turn/continue' | 'thread/compact') => (
     <Button disabled={busy} onClick={() => run(() => call(method, { threadId }))}>
@@ -51,37 +50,17 @@ function Resume({ threadId, failed }: { threadId: ThreadId; failed: boolean }) {
   )
   return (
     <>
-      {resumption === 'either' ? (
-        <div className="row">
-          {button('Retry compaction', 'thread/compact')}
-          {button('Continue', 'turn/continue')}
-        </div>
-      ) : (
-        button(failed ? 'Retry' : 'Continue', resumption === 'compact' ? 'thread/compact' : 'turn/continue')
-      )}
+      <div className="row">
+        {compact && button(work ? 'Retry compaction' : again, 'thread/compact')}
+        {work && button(compact ? 'Continue' : again, 'turn/continue')}
+      </div>
       <Problem message={problem} />
     </>
   )
 }
 
-function Footer({ turn: { model, usage, startedAt, endedAt } }: { turn: Turn }) {
-  const { inputTokens, cachedInputTokens, outputTokens } = usage
-  const counted = inputTokens + outputTokens > 0
-  const facts = [
-    model,
-    endedAt !== null && formatDuration(endedAt - startedAt),
-    counted && `${formatRoughly(inputTokens)} in, ${formatRoughly(outputTokens)} out`,
-    counted && `${formatShare(cachedInputTokens, inputTokens)} cached`,
-    (counted || usage.unpriced) && costOf(usage),
-  ]
-  return (
-    <article className="turn-footer soft prose" aria-label="Turn usage">
-      {facts.filter(Boolean).join(' · ')}
-    </article>
-  )
-}
-
-export const TurnEnding = memo(function TurnEnding({ threadId, turn, latest }: Props) {
+export const TurnEnding = memo(function TurnEnding({ thread, turn, latest }: Props) {
+  const { id: threadId } = thread
   if (turn.status === 'running') return <Working threadId={threadId} />
   const ending = turn.status === 'completed' ? null : endings[turn.status]
   return (
@@ -95,7 +74,7 @@ export const TurnEnding = memo(function TurnEnding({ threadId, turn, latest }: P
           {latest && <Resume threadId={threadId} failed={turn.status === 'failed'} />}
         </article>
       )}
-      <Footer turn={turn} />
+      <ReceiptCard thread={thread} turn={turn} />
     </>
   )
 })

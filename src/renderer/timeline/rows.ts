@@ -1,7 +1,7 @@
 import type { Item } from '../../shared/items.ts'
 import type { Turn } from '../../shared/threads.ts'
 
-export type Row = { kind: 'item'; item: Item } | { kind: 'ending'; turn: Turn; latest: boolean }
+export type Row = { kind: 'item'; item: Item; opensTurn: boolean } | { kind: 'ending'; turn: Turn; latest: boolean }
 
 export const inOrder = (turns: Turn[]) => turns.toSorted((a, b) => a.startedAt - b.startedAt)
 
@@ -10,6 +10,7 @@ export function rowsOf(items: Item[], turns: Turn[]): Row[] {
   const ordered = inOrder(turns)
   const places = new Map(ordered.map(({ id }, place) => [id, place]))
   const rows: Row[] = []
+  const opened = new Set<string>()
   let ended = 0
 
   function endTurnsBefore(place: number): void {
@@ -21,7 +22,8 @@ export function rowsOf(items: Item[], turns: Turn[]): Row[] {
 
   for (const item of items) {
     endTurnsBefore(places.get(item.turnId) ?? 0)
-    rows.push({ kind: 'item', item })
+    rows.push({ kind: 'item', item, opensTurn: !opened.has(item.turnId) })
+    opened.add(item.turnId)
   }
   endTurnsBefore(ordered.length)
   return rows

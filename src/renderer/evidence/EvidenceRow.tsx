@@ -1,0 +1,48 @@
+import { memo } from 'react'
+import type { ThreadId } from '../../shared/ids.ts'
+import type { BodyOf, Item } from '../../shared/items.ts'
+import { CommandOutcome, StatusIcon, VoidedNote } from '../timeline/CommandStep.tsx'
+import { ItemRow } from '../timeline/ItemRow.tsx'
+import { Step } from '../timeline/Step.tsx'
+import { Literal, Revealed } from '../ui/Revealed.tsx'
+import { factsOf } from './facts.ts'
+import { FullOutput } from './FullOutput.tsx'
+
+function CommandRecord({ item, body }: { item: Item; body: BodyOf<'command_execution'> }) {
+  return (
+    <Step
+      label="Command"
+      icon={<StatusIcon status={item.status} exitCode={body.exitCode} />}
+      summary={<Literal text={body.command} clip />}
+      note={<CommandOutcome body={body} status={item.status} />}
+      details={
+        <div className="step-box">
+          <pre className="command-whole literal">
+            <Revealed text={body.command} block />
+          </pre>
+          <p className="evidence-note soft">
+            Started {new Date(body.startedAt).toLocaleString()} in <Literal text={body.cwd} />
+          </p>
+          <FullOutput item={item} />
+        </div>
+      }
+    >
+      <VoidedNote body={body} />
+    </Step>
+  )
+}
+
+export const EvidenceRow = memo(function EvidenceRow({ threadId, item }: { threadId: ThreadId; item: Item }) {
+  const { body } = item
+  const outside = body.type === 'command_execution' && !body.sandboxed
+  return (
+    <li>
+      {body.type === 'command_execution' ? (
+        <CommandRecord item={item} body={body} />
+      ) : (
+        <ItemRow threadId={threadId} item={item} currentPlan={false} opensTurn={false} />
+      )}
+      <small className={outside ? 'evidence-facts warn' : 'evidence-facts soft'}>{factsOf(body)?.join(' · ')}</small>
+    </li>
+  )
+})

@@ -1,0 +1,54 @@
+import { ChevronLeft, ChevronRight } from 'lucide-react'
+import { useMemo, useState } from 'react'
+import type { Item } from '../../shared/items.ts'
+import { call } from '../connection/engine.ts'
+import { plainOutput } from '../timeline/output.ts'
+import { useAnswer } from '../ui/answer.ts'
+import { Button, IconButton } from '../ui/Button.tsx'
+import { Problem } from '../ui/Problem.tsx'
+
+/** One page at a time: a log can be far larger than a window could hold. */
+export function FullOutput({ item: { id: itemId, status } }: { item: Item }) {
+  const [offsets, setOffsets] = useState([0])
+  const [round, setRound] = useState(0)
+  const offset = offsets.at(-1) ?? 0
+  const { latest, value, problem } = useAnswer(`${offset} ${status} ${round}`, () =>
+    call('command/output', { itemId, offset }),
+  )
+  const text = useMemo(() => latest && plainOutput(latest.text), [latest])
+  const next = value?.next ?? null
+  if (!latest) return <Problem message={problem} />
+  return (
+    <>
+      {latest.cleared && <p className="evidence-note warn">The log was cleared. Only its end is left.</p>}
+      <pre key={offset} className="evidence-output prose">
+        {text || <span className="soft">No output</span>}
+      </pre>
+      {(offsets.length > 1 || latest.next !== null || status === 'in_progress') && (
+        <div className="evidence-pages row">
+          <small className="fill soft">
+            Page {offsets.length}
+            {latest.next === null && (status === 'in_progress' ? ', still running' : ', the last')}
+          </small>
+          {status === 'in_progress' && (
+            <Button look="quiet" onClick={() => setRound(round + 1)}>
+              Refresh
+            </Button>
+          )}
+          <IconButton
+            icon={ChevronLeft}
+            label="Previous page"
+            disabled={offsets.length === 1}
+            onClick={() => setOffsets(offsets.slice(0, -1))}
+          />
+          <IconButton
+            icon={ChevronRight}
+            label="Next page"
+            disabled={next === null}
+            onClick={() => next !== null && setOffsets([...offsets, next])}
+          />
+        </div>
+      )}
+    </>
+  )
+}

@@ -1,0 +1,33 @@
+import type { AllowedBy, ItemBody } from '../../shared/items.ts'
+
+const allowances: Record<AllowedBy, string> = {
+  mode: 'allowed by the mode',
+  user: 'allowed by you',
+  rule: 'allowed by a rule',
+}
+
+const BY_MODEL = 'Asked by the model'
+
+/** Who asked for an action and who let it happen. Null for what is only said, and not done. */
+export function factsOf(body: ItemBody): string[] | null {
+  switch (body.type) {
+    case 'command_execution':
+      return [
+        body.askedBy === 'warrant' ? 'Asked by Warrant' : BY_MODEL,
+        allowances[body.allowedBy],
+        body.sandboxed ? 'sandboxed' : 'not sandboxed',
+        ...(body.check?.snapshot ? [`check on snapshot ${body.check.snapshot.slice(0, 10)}`] : []),
+      ]
+    case 'file_change':
+      return [BY_MODEL, allowances[body.allowedBy]]
+    case 'command_input':
+    case 'image_view':
+      return [BY_MODEL]
+    case 'tool_error':
+      return [BY_MODEL, 'refused']
+    case 'approval':
+      return []
+    default:
+      return null
+  }
+}

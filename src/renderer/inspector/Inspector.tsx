@@ -1,0 +1,39 @@
+import { Tabs } from '@base-ui/react/tabs'
+import { X } from 'lucide-react'
+import type { ComponentType } from 'react'
+import type { Thread } from '../../shared/threads.ts'
+import { ContextPane } from '../context/ContextPane.tsx'
+import { EvidenceTab } from '../evidence/EvidenceTab.tsx'
+import { ChangesTab } from '../review/ChangesTab.tsx'
+import { IconButton } from '../ui/Button.tsx'
+import { showTab, type Tab, useInspector } from './tabs.ts'
+import './inspector.css'
+
+const tabs: { tab: Tab; title: string; Content: ComponentType<{ thread: Thread }> }[] = [
+  { tab: 'changes', title: 'Changes', Content: ChangesTab },
+  { tab: 'evidence', title: 'Evidence', Content: EvidenceTab },
+  { tab: 'context', title: 'Context', Content: ContextPane },
+]
+
+export function Inspector({ thread }: { thread: Thread }) {
+  const shown = useInspector(({ tab }) => tab)
+  return (
+    <Tabs.Root className="inspector" value={shown} onValueChange={showTab}>
+      <header className="bar row">
+        <Tabs.List className="inspector-tabs fill" aria-label="Inspect">
+          {tabs.map(({ tab, title }) => (
+            <Tabs.Tab key={tab} value={tab}>
+              {title}
+            </Tabs.Tab>
+          ))}
+        </Tabs.List>
+        <IconButton icon={X} label="Close the pane" onClick={() => useInspector.setState({ open: false })} />
+      </header>
+      {tabs.map(({ tab, Content }) => (
+        <Tabs.Panel key={tab} value={tab} className="inspector-panel">
+          <Content thread={thread} />
+        </Tabs.Panel>
+      ))}
+    </Tabs.Root>
+  )
+}

@@ -1,0 +1,21 @@
+import type { Turn } from '../../shared/threads.ts'
+import { formatRoughly, formatShare } from '../ui/numbers.ts'
+import { formatDuration } from '../ui/time.ts'
+import { costOf } from '../usage/wording.ts'
+
+export function TurnFacts({ turn: { kind, model, usage, startedAt, endedAt } }: { turn: Turn }) {
+  const { inputTokens, cachedInputTokens, outputTokens } = usage
+  const counted = inputTokens + outputTokens > 0
+  const facts = [
+    kind === 'checks' ? 'Checks only, without the model' : model,
+    endedAt !== null && formatDuration(endedAt - startedAt),
+    counted && `${formatRoughly(inputTokens)} in, ${formatRoughly(outputTokens)} out`,
+    counted && `${formatShare(cachedInputTokens, inputTokens)} cached`,
+    (counted || usage.unpriced) && costOf(usage),
+  ]
+  return (
+    <article className="fill soft prose" aria-label="Turn usage">
+      {facts.filter(Boolean).join(' · ')}
+    </article>
+  )
+}

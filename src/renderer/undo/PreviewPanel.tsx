@@ -1,0 +1,89 @@
+import { TriangleAlert } from 'lucide-react'
+import type { ReactNode } from 'react'
+import type { ReversalPreview } from '../../shared/review.ts'
+import { DiffList } from '../review/DiffList.tsx'
+import { Checkbox } from '../ui/Checkbox.tsx'
+import { counted } from '../ui/numbers.ts'
+import { Problem } from '../ui/Problem.tsx'
+import { Literal } from '../ui/Revealed.tsx'
+import { Spinner } from '../ui/Spinner.tsx'
+import type { Preview } from './preview.ts'
+import './undo.css'
+
+function Part({ title, tone, hint, children }: { title: string; tone?: string; hint: string; children: ReactNode }) {
+  return (
+    <section aria-label={title}>
+      <p>
+        <b className={tone}>{title}.</b> <span className="soft">{hint}</span>
+      </p>
+      <ul className="preview-paths">{children}</ul>
+    </section>
+  )
+}
+
+const explained = (files: ReversalPreview['kept']) =>
+  files.map(({ path, why }, index) => (
+    <li key={index}>
+      <Literal text={path} /> <span className="soft prose">{why}</span>
+    </li>
+  ))
+
+export function PreviewPanel({ preview: { shown, waiting, problem, picked, pick } }: { preview: Preview }) {
+  if (problem !== null) return <Problem message={problem} />
+  if (!shown) {
+    return (
+      <p className="row soft">
+        <Spinner />
+        Comparing with the files as they are now
+      </p>
+    )
+  }
+  const { files, conflicts, kept, uncertain, warnings } = shown
+  return (
+    <div className="stack" aria-busy={waiting}>
+      {conflicts.length > 0 && (
+        <Part
+          title="Conflicts"
+          tone="bad"
+          hint="Later edits are in the way, so no file can be changed. Take those back first."
+        >
+          {explained(conflicts)}
+        </Part>
+      )}
+      {warnings.map((warning, index) => (
+        <p key={index} className="remark">
+          <TriangleAlert className="warn" />
+          <span className="prose">{warning}</span>
+        </p>
+      ))}
+      {kept.length > 0 && (
+        <Part title="Kept" hint="These files stay as they are.">
+          {explained(kept)}
+        </Part>
+      )}
+      {uncertain.length > 0 && (
+        <Part title="Uncertain" hint="These changes may be yours or another thread’s. Tick those to take back.">
+          {uncertain.map((path) => (
+            <li key={path}>
+              <Checkbox checked={picked.includes(path)} onChange={(wanted) => pick(path, wanted)}>
+                <Literal text={path} />
+              </Checkbox>
+            </li>
+          ))}
+        </Part>
+      )}
+      {files.length > 0 ? (
+        <section className="field" aria-label="What would change">
+          <b>
+            {counted(files.length, 'file')} {conflicts.length > 0 ? 'would otherwise change' : 'will change'}
+          </b>
+          <div className="preview-diffs">
+            <DiffList files={files} />
+          </div>
+        </section>
+      ) : (
+        conflicts.length === 0 && <p className="soft">No file will change.</p>
+      )}
+    </div>
+  )
+}
