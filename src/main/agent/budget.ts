@@ -44,6 +44,11 @@ export class Budget {
     return this.tokensIn(length) <= this.#room
   }
 
+  /** Not even if the text is as dense as prose gets. */
+  cannotHold(bytes: number): boolean {
+    return bytes / (this.window.truncates ? 1 : 5) > this.#room
+  }
+
   #share(part: number, most: number): number {
     return Math.floor(Math.max(1024, Math.min(this.#room * part * this.#bytesPerToken, most)))
   }
@@ -61,8 +66,9 @@ export class Budget {
   }
 
   tooSmall(): string {
-    const { tokens, howToRaise } = this.window
+    const { tokens, truncates, howToRaise } = this.window
     const size = tokens === null ? '' : ` of ${tokens.toLocaleString('en')} tokens`
-    return `The model's context window${size} is too small for this: the instructions, tools and your message leave no room to work. ${howToRaise}`
+    const wary = truncates ? ' (counting a token for each new byte, since this server cuts a long prompt silently)' : ''
+    return `The model's context window${size} is too small for this: the instructions, tools, AGENTS.md and your message leave no room to work${wary}. ${howToRaise}`
   }
 }

@@ -2,7 +2,7 @@ import instructions from '../../../resources/summary-instructions.md?raw'
 import { Refusal } from '../../shared/errors.ts'
 import type { ItemBody } from '../../shared/items.ts'
 import { ModelError } from '../models/errors.ts'
-import type { Exchange, Message } from '../store/history.ts'
+import { STANDING, type Exchange, type Message } from '../store/history.ts'
 import type { Agent } from './agent.ts'
 import { textIn, type Budget } from './budget.ts'
 import { clip } from './clip.ts'
@@ -12,15 +12,13 @@ import { labelOf } from './labels.ts'
 const ENTRY_BYTES = 4096
 const ATTEMPTS = 4
 
-const RETOLD: Message['source'][] = ['permissions', 'user_instructions', 'project_instructions', 'environment']
-
 /**
  * The history as plain text of at most `limit` bytes, so that neither its length nor an item that the server refuses
  * can fail the summary too. The user's words and an earlier summary come first for room, then the newest entries.
  */
-export function recordOf(history: readonly Exchange[], limit: number): string {
+function recordOf(history: readonly Exchange[], limit: number): string {
   const entries = history.filter(
-    (entry) => textIn(entry) !== '' && !(entry.kind === 'message' && RETOLD.includes(entry.source)),
+    (entry) => textIn(entry) !== '' && !(entry.kind === 'message' && STANDING.includes(entry.source)),
   )
   const isSaid = (entry: Exchange): boolean => entry.kind === 'message' && entry.source !== 'note'
   const kept = new Map<Exchange, string>()
@@ -53,7 +51,10 @@ async function summarize(agent: Agent, limit: number, attempt = 1): Promise<stri
       context.signal,
     )) {
       if (event.type === 'output' && event.output.part.type === 'message') summary += event.output.part.text
-      if (event.type === 'done') transcript.spend(event.usage)
+      if (event.type !== 'done') continue
+      transcript.spend(event.usage)
+      if (event.cutShort && summary)
+        throw new Refusal(`The summary was cut short (${event.cutShort}), so the history was kept as it is.`)
     }
     return summary.trim()
   } catch (error) {

@@ -1,10 +1,18 @@
-import type { Exchange } from '../store/history.ts'
+import type { Exchange, RepairDegree } from '../store/history.ts'
+import { textIn } from './budget.ts'
+import { labelOf } from './labels.ts'
+import { contextMessage } from './prompt.ts'
 
-/** The history with only what every server takes: no reasoning, no provider's own items, and perhaps no pictures. */
-export function repaired(history: readonly Exchange[], dropsImages: boolean): Exchange[] {
+const isCall = (entry: Exchange): boolean => entry.kind === 'output' && entry.part.type === 'call'
+
+/** The history in a form that more servers take. */
+export function repaired(history: readonly Exchange[], drops: RepairDegree): Exchange[] {
   return history.flatMap((entry): Exchange[] => {
+    if (drops === 'calls' && (isCall(entry) || entry.kind === 'result')) {
+      return [contextMessage('user', 'note', `Your earlier ${labelOf(entry)}, as data:\n${textIn(entry)}`)]
+    }
     if (entry.kind === 'output') return entry.part.type === 'reasoning' ? [] : [{ ...entry, origin: '', raw: null }]
-    if (entry.kind !== 'result' || !entry.image || !dropsImages) return [entry]
+    if (entry.kind !== 'result' || !entry.image || drops === 'raw') return [entry]
     return [
       {
         kind: 'result',
@@ -15,9 +23,11 @@ export function repaired(history: readonly Exchange[], dropsImages: boolean): Ex
   })
 }
 
-/** What to try, in order, when a server refuses a request: each entry says whether the pictures go too. */
-export function repairsFor(history: readonly Exchange[], origin: string): boolean[] {
-  const hasRaw = history.some((entry) => entry.kind === 'output' && entry.origin === origin)
-  const hasImages = history.some((entry) => entry.kind === 'result' && entry.image)
-  return [...(hasRaw ? [false] : []), ...(hasImages ? [true] : [])]
+/** What to try, in order, when a server refuses a request. `blamed` says that it named an item of the history. */
+export function repairsFor(history: readonly Exchange[], origin: string, blamed: boolean): RepairDegree[] {
+  const degrees: RepairDegree[] = []
+  if (history.some((entry) => entry.kind === 'output' && entry.origin === origin)) degrees.push('raw')
+  if (history.some((entry) => entry.kind === 'result' && entry.image)) degrees.push('images')
+  if (blamed && history.some(isCall)) degrees.push('calls')
+  return degrees
 }

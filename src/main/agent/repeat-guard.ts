@@ -9,15 +9,7 @@ const STOP_AT = 5
 const INCIDENTAL =
   /duration_ms\W+[\d.]+|\b\d+(\.\d+)? ?(ms|s|sec|seconds)\b|\d\d[:_]\d\d[:_]\d\d([._]\d+)?|^Full output: .*|\b0x[\da-f]{6,}|\/tmp\/\S+/gm
 
-/** The same call, however its JSON is spaced or ordered, and whatever wait or reason it names. */
-function identityOf({ name, input }: ToolCall): string {
-  try {
-    const { yield_time_ms: _wait, justification: _why, ...args }: Record<string, unknown> = JSON.parse(input)
-    return JSON.stringify([name, Object.entries(args).toSorted(([a], [b]) => a.localeCompare(b))])
-  } catch {
-    return `${name} ${input}`
-  }
-}
+const identityOf = ({ name, input }: ToolCall): string => `${name} ${input.replace(/\s+/g, '')}`
 
 const digest = (text: string): string => createHash('sha1').update(text).digest('base64')
 
@@ -36,7 +28,7 @@ export class RepeatGuard {
     let verdict: ReturnType<RepeatGuard['observe']> = null
     for (const { call, result } of answered) {
       if (result.effect === undefined) continue
-      const identity = digest(identityOf(call))
+      const identity = digest(result.subject ?? identityOf(call))
       if (result.effect === 'edited') {
         // The same edit over again is part of the loop, not a way out of it.
         if (!this.#edits.has(identity)) this.#failures.clear()
@@ -48,12 +40,12 @@ export class RepeatGuard {
       this.#failures.set(key, count)
       if (count >= STOP_AT) {
         return {
-          stop: `The model made the same failing ${call.name} call ${count} times without changing anything, and needs your help. Tell it what to try, or continue.`,
+          stop: `The model made the same failing call ${count} times without changing anything, and needs your help. Tell it what to try, or continue.`,
         }
       }
       if (count === NOTE_AT) {
         verdict = {
-          note: `The same ${call.name} call has now failed ${count} times in the same way, with no edit between. Step back: find the cause, try another way, or ask the user.`,
+          note: `The same call has now failed ${count} times in the same way, with no edit between. Step back: find the cause, try another way, or ask the user.`,
         }
       }
     }

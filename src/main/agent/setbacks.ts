@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Refusal } from '../../shared/errors.ts'
 import { ModelError } from '../models/errors.ts'
+import type { RepairDegree } from '../store/history.ts'
 import type { Agent } from './agent.ts'
 import { Budget } from './budget.ts'
 import { compact } from './compaction.ts'
@@ -10,16 +11,16 @@ const FIRST_DELAY_MS = 500
 const LONGEST_DELAY_MS = 30_000
 const LONGEST_RETRY_AFTER_MS = 15 * 60_000
 /** A server that never answered in this turn is more likely misspelt or off than restarting. */
-const RETRIES_BEFORE_CONTACT = 2
+const FEW_RETRIES = 2
 /** Compactions in a row that bought at most one step each. */
 const FUTILE_COMPACTIONS = 3
 
 /** Decides what a failed request calls for, and has the next one made accordingly. Every remedy can run out. */
 export class Setbacks {
-  /** The repair that the next request tries: whether it drops pictures. It is recorded only if it works. */
-  repair: boolean | undefined
+  /** The repair that the next request tries. It is recorded only if it works. */
+  repair: RepairDegree | undefined
   readonly #agent: Agent
-  #untriedRepairs: boolean[] | undefined
+  #untriedRepairs: RepairDegree[] | undefined
   #retries = 0
   #contact = false
   #mustCompact = false
@@ -41,7 +42,8 @@ export class Setbacks {
     const { transcript } = this.#agent
     const budget = await this.budget()
     if (transcript.compactable && (this.#mustCompact || !budget.fits(transcript.length))) {
-      if (this.#futileCompactions === FUTILE_COMPACTIONS) throw new Refusal(budget.tooSmall())
+      if (this.#futileCompactions === FUTILE_COMPACTIONS || budget.cannotHold(transcript.keptBytes))
+        throw new Refusal(budget.tooSmall())
       await compact(this.#agent, budget)
       this.#futileCompactions = this.#stepsSinceCompaction <= 1 ? this.#futileCompactions + 1 : 0
       this.#stepsSinceCompaction = 0
@@ -70,24 +72,20 @@ export class Setbacks {
       case 'transient':
         return this.#wait(error, model.maxRetries)
       case 'unreachable':
-        return this.#wait(error, this.#contact ? model.maxRetries : Math.min(model.maxRetries, RETRIES_BEFORE_CONTACT))
+        return this.#wait(error, this.#contact ? model.maxRetries : Math.min(model.maxRetries, FEW_RETRIES))
       case 'overflow':
         this.#learnedWindow = error.windowTokens ?? this.#learnedWindow
         if (!transcript.compactable) throw new Refusal((await this.budget()).tooSmall())
         this.#mustCompact = true
         return
       case 'history':
-      case 'invalid': {
-        const first = this.#untriedRepairs === undefined
-        const exhausted = !first && this.repair === undefined
-        this.#untriedRepairs ??= repairsFor(transcript.history, model.origin)
+      case 'invalid':
+        // A server's own fault may be a passing one, such as a call that the model garbled this time.
+        if (error.mayPass && this.#retries < FEW_RETRIES) return this.#wait(error, FEW_RETRIES)
+        this.#untriedRepairs ??= repairsFor(transcript.history, model.origin, error.kind === 'history')
         this.repair = this.#untriedRepairs.shift()
-        if (this.repair !== undefined) return
-        // A summary holds no item that a server could object to.
-        if (exhausted || error.kind === 'invalid' || !transcript.compactable) throw error
-        this.#mustCompact = true
+        if (this.repair === undefined) throw error
         return
-      }
       case 'quota':
       case 'authentication':
       case 'refused':

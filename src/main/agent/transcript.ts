@@ -1,7 +1,7 @@
 import type { ItemBody } from '../../shared/items.ts'
 import type { Usage } from '../../shared/models.ts'
 import type { TextPart } from '../models/model.ts'
-import type { Exchange, Message, Output, ToolCall } from '../store/history.ts'
+import type { Exchange, Message, Output, RepairDegree, ToolCall } from '../store/history.ts'
 import type { LiveItem, ToolResult } from '../tools/tool.ts'
 
 /** A stored call that still needs its one result. */
@@ -24,6 +24,8 @@ export interface Transcript {
   readonly length: Length
   /** False when a summary would replace nothing. */
   readonly compactable: boolean
+  /** The size of what a compaction would keep word for word. */
+  readonly keptBytes: number
   /** The user has sent a message that the model has not had. */
   readonly steered: boolean
   /** Why the turn must pause, if it has spent its limit. */
@@ -43,7 +45,7 @@ export interface Transcript {
 
   /** Counts a request that is not a step. */
   spend(usage: Usage): void
-  repair(dropsImages: boolean): void
+  repair(drops: RepairDegree): void
   /** Starts the history afresh from a summary, and completes the item that shows it. */
   compact(summary: string, item: LiveItem): void
 }

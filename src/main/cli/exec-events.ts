@@ -10,6 +10,7 @@ function fieldsOf({ body, status }: Item): object | null {
       return null
     case 'agent_message':
     case 'reasoning':
+      return { ...body, status: plainStatus }
     case 'command_input':
     case 'notice':
     case 'retry':

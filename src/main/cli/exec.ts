@@ -1,4 +1,5 @@
 import { writeFile } from 'node:fs/promises'
+import path from 'node:path'
 import type { Mode } from '../../shared/access.ts'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { Item } from '../../shared/items.ts'
@@ -20,6 +21,8 @@ export const SANDBOX_MODES = {
   'workspace-write': 'auto',
   'danger-full-access': 'full-access',
 } as const satisfies Record<string, Mode>
+
+const CALLS: Item['body']['type'][] = ['command_execution', 'file_change', 'tool_error']
 
 export interface ExecOptions extends Overrides {
   json?: boolean
@@ -77,11 +80,17 @@ async function threadFor(engine: Engine, { resume }: ExecTarget, options: ExecOp
   for (const folder of [root, ...added]) permissions.grantForThisRun(folder)
 
   const mode = options.sandbox && SANDBOX_MODES[options.sandbox]
-  if (!resume) return engine.threads.create(projectAt(engine, root), cwd, mode ?? 'auto')
-  const thread = named ?? latestThread(engine, root)
+  const thread = resume
+    ? (named ?? latestThread(engine, cwd))
+    : engine.threads.create(projectAt(engine, root), cwd, mode === 'read-only' ? mode : 'auto')
   if (thread.state === 'running') throw new Refusal('That thread is running a turn in another Warrant process.')
-  // Full access is never inherited by a run that did not ask for it.
-  return store.threads.update(thread.id, { cwd, mode: mode ?? (thread.mode === 'full-access' ? 'auto' : thread.mode) })
+  store.threads.override(thread.id, {
+    cwd,
+    // Full access is never inherited by a run that did not ask for it.
+    mode: mode ?? (thread.mode === 'full-access' ? 'auto' : thread.mode),
+    ...(options.check && { checks: { commands: options.check, commit: false } }),
+  })
+  return store.threads.get(thread.id)
 }
 
 export async function exec(target: ExecTarget, options: ExecOptions): Promise<number> {
@@ -91,19 +100,23 @@ export async function exec(target: ExecTarget, options: ExecOptions): Promise<nu
   const say = (line: string | null): void => {
     if (!options.json && line) console.error(inert(line))
   }
-  let answer = ''
+  let said: { position: number; text: string }[] = []
   function report(item: Item): void {
-    if (item.body.type === 'agent_message' && item.status === 'completed') answer = item.body.text
+    const { body, status, position } = item
+    // The answer is what the model said after its last call.
+    if (body.type === 'agent_message' && status === 'completed') said.push({ position, text: body.text })
+    else if (CALLS.includes(body.type) && !('askedBy' in body && body.askedBy === 'warrant'))
+      said = said.filter((message) => message.position > position)
     print(itemEvent(item))
     say(progressOf(item))
   }
 
   try {
     const prompt = await promptOf(target)
+    if (options.outputLastMessage) await realFolder(path.dirname(options.outputLastMessage))
     const quit = quitSignal()
     const turn = await withEngine(false, options, async (engine) => {
       const thread = await threadFor(engine, target, options)
-      if (options.check) engine.store.threads.update(thread.id, { checks: { commands: options.check, commit: false } })
       let begun = false
       engine.feed.on('thread', (_id, event) => {
         if (!begun && event.type === 'turn/changed' && event.turn.status === 'running') {
@@ -114,10 +127,12 @@ export async function exec(target: ExecTarget, options: ExecOptions): Promise<nu
         }
         if (begun && event.type === 'item/changed') report(event.item)
       })
-      const { ended } = await engine.threads.start(
-        thread.id,
-        prompt === null ? { kind: 'continue' } : { kind: 'message', text: prompt },
-      )
+      const { ended } = await engine.threads
+        .start(thread.id, prompt === null ? { kind: 'continue' } : { kind: 'message', text: prompt })
+        .catch((error: unknown) => {
+          if (!target.resume) engine.store.threads.removeIfUnused(thread.id)
+          throw error
+        })
       const status = await engine.sandbox.status()
       if (status.state === 'off' && thread.mode !== 'full-access')
         console.error(`warning: ${status.cause} Commands will be denied. ${status.fix}`)
@@ -128,6 +143,8 @@ export async function exec(target: ExecTarget, options: ExecOptions): Promise<nu
       return { ...(await ended), receipt: engine.store.turns.get(id).receipt }
     })
 
+    const answer = said.map(({ text }) => text).join('\n\n')
+    if (turn.status === 'completed' && !options.json) console.log(process.stdout.isTTY ? inert(answer) : answer)
     if (turn.status === 'completed' && options.outputLastMessage) {
       await writeFile(options.outputLastMessage, answer).catch((error: unknown) => {
         throw asRefusal(error, `Cannot write ${options.outputLastMessage}`)
@@ -136,7 +153,6 @@ export async function exec(target: ExecTarget, options: ExecOptions): Promise<nu
     print(endEvent(turn))
     say(turn.receipt && receiptLines(turn.receipt))
     if (turn.status !== 'completed') console.error(inert(`error: ${failureOf(turn)}`))
-    else if (!options.json) console.log(process.stdout.isTTY ? inert(answer) : answer)
     return turn.status === 'completed' ? 0 : turn.status === 'stopped' ? 130 : 1
   } catch (error) {
     if (!(error instanceof UsageError)) print({ type: 'turn.failed', error: { message: messageOf(error) } })

@@ -2,6 +2,7 @@ import { Refusal } from '../../shared/errors.ts'
 import { ThreadId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { startEngine, type Engine, type EngineOptions } from '../api/engine.ts'
+import { repositoryOf } from '../api/folders.ts'
 import { Home } from '../config/home.ts'
 import { keysInMemory } from '../config/keys.ts'
 
@@ -36,9 +37,10 @@ export function namedThread({ store }: Engine, name: string): Thread {
   return store.threads.get(id.data)
 }
 
-export function latestThread({ store }: Engine, root: string): Thread {
+export function latestThread({ store, home }: Engine, cwd: string): Thread {
+  const root = repositoryOf(cwd, home) ?? cwd
   const project = store.projects.at(root)
-  const thread = project && store.threads.latestUsed(project.id)
+  const thread = project && store.threads.latestUsed(project.id, cwd)
   if (!thread) throw new Refusal(`There is no thread in ${root} yet.`)
   return thread
 }

@@ -48,7 +48,12 @@ const program = new Command('warrant')
   .description('A coding agent that touches only what you granted. Without a command, opens the desktop app.')
   .version(manifest.version)
   .exitOverride()
-  .action(() => exitWith(openDesktop()))
+  .argument('[command]')
+  .usage('[options] [command]')
+  .action((word: string | undefined) => {
+    if (word) throw new UsageError(`There is no command "${word}". See warrant --help.`)
+    return exitWith(openDesktop())
+  })
 
 const execCommand = program
   .command('exec')

@@ -1,5 +1,5 @@
 import { Refusal } from '../../shared/errors.ts'
-import { realFolder, repositoryOf } from '../api/folders.ts'
+import { realFolder } from '../api/folders.ts'
 import { settleOrphans } from '../threads/receipts.ts'
 import { inert } from './exec-progress.ts'
 import { latestThread, namedThread, quitSignal, withEngine } from './headless.ts'
@@ -17,9 +17,9 @@ export function undo(action: 'undo' | 'redo', thread: string | true, options: Un
   // Ctrl-C must not end it between two files.
   void quitSignal()
   return withEngine(false, {}, async (engine) => {
-    const { store, home } = engine
+    const { store } = engine
     const cwd = await realFolder(options.cd ?? '.')
-    const { id } = thread === true ? latestThread(engine, repositoryOf(cwd, home) ?? cwd) : namedThread(engine, thread)
+    const { id } = thread === true ? latestThread(engine, cwd) : namedThread(engine, thread)
     await settleOrphans(engine, id)
     const turns = store.turns.between(id, null, null)
     const latest =

@@ -13,6 +13,7 @@ import { blocksOf, CACHE_MARK, messagesOf } from './anthropic-messages.ts'
 import type { Tokens } from './prices.ts'
 import { rootOf } from './providers.ts'
 import { replayer } from './replay.ts'
+import { ModelError } from './errors.ts'
 import { SDK_OPTIONS, type Wire, type WireEvent } from './wire.ts'
 
 /** The API insists on a limit. This one is for models whose own is not in the catalogue. */
@@ -102,6 +103,8 @@ async function* translate(events: AsyncIterable<RawMessageStreamEvent>): AsyncGe
         reason = event.delta.stop_reason ?? reason
         break
       case 'message_stop':
+        if (reason === 'model_context_window_exceeded')
+          throw new ModelError('overflow', "The answer outgrew the model's context window.")
         yield { type: 'done', tokens, cutShort: reason && !WHOLE.includes(reason) ? reason : null }
     }
   }

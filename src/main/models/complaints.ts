@@ -125,6 +125,7 @@ export function complaint(
   const said = [response?.status, code, type, param].join(' ')
   const kind = KINDS.find(({ labels, words }) => labels?.test(said) || words?.test(message))?.kind ?? 'refused'
   return new ModelError(kind, `${lead(kind, server, response?.status)} It said: ${message}`, {
+    mayPass: (response?.status ?? 0) >= 500,
     retryAfterMs: delayIn(response?.headers, message),
     windowTokens: kind === 'overflow' ? (n_ctx ?? windowIn(message)) : undefined,
   })

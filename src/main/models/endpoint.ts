@@ -27,9 +27,13 @@ const MAKERS: Record<Api, string> = { responses: 'openai', chat: 'openai', anthr
 export const defaultProvider = (config: Config, api: Api = 'responses'): string => config.model_provider ?? MAKERS[api]
 
 /** A server given by its address alone needs no key. */
-export function serverAt(baseUrl: string, chosen: Api | undefined, credentials: Credentials): Server {
+function serverAt(baseUrl: string, chosen: Api | undefined, credentials: Credentials): Server {
   const api = chosen ?? hostedAt(baseUrl)?.api ?? 'responses'
-  const table = { base_url: baseUrl, wire_api: api, env_key: presetNamed(MAKERS[api])?.envKey ?? undefined }
+  const table = {
+    base_url: baseUrl,
+    wire_api: api,
+    env_key: (hostedAt(baseUrl) ?? presetNamed(MAKERS[api]))?.envKey ?? undefined,
+  }
   const server = serverFrom(baseUrl, table, credentials)
   return server.key ? server : { ...server, keySource: 'none' }
 }

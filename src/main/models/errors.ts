@@ -21,10 +21,17 @@ export class ModelError extends Refusal {
   readonly retryAfterMs: number | undefined
   /** The context length that an overflow revealed. */
   readonly windowTokens: number | undefined
+  /** The server called it its own fault (5xx), whatever its words blame. */
+  readonly mayPass: boolean
 
-  constructor(kind: ModelErrorKind, message: string, details: { retryAfterMs?: number; windowTokens?: number } = {}) {
+  constructor(
+    kind: ModelErrorKind,
+    message: string,
+    details: { retryAfterMs?: number; windowTokens?: number; mayPass?: boolean } = {},
+  ) {
     super(message)
     this.kind = kind
+    this.mayPass = details.mayPass ?? false
     this.retryAfterMs = details.retryAfterMs
     this.windowTokens = details.windowTokens
   }

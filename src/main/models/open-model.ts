@@ -4,7 +4,7 @@ import type { Api } from '../../shared/models.ts'
 import { complaint, connectionError } from './complaints.ts'
 import type { Endpoint } from './endpoint.ts'
 import { ModelError } from './errors.ts'
-import { accepted, send } from './http.ts'
+import { accepted, bodyOf, send } from './http.ts'
 import type { Model, ModelEvent } from './model.ts'
 import { usageOf } from './prices.ts'
 import { learnProfile, type Profile } from './profile.ts'
@@ -20,6 +20,7 @@ const wires: Record<Api, () => Promise<{ wire: Wire }>> = {
 
 /** A local server may have to load the model before it can tell its window, however short the idle timer is. */
 const LEAST_PATIENCE_MS = 120_000
+const GRACE_MS = 1000
 
 /** How both SDKs throw an error event. */
 const StreamError = z.object({ error: z.union([z.string(), z.looseObject({})]) })
@@ -45,6 +46,9 @@ async function* exchange(
         await send(server, url instanceof Request ? url.url : url.toString(), outgoing),
         server,
       )
+      // Some gateways answer 200, and put their error where the stream should be.
+      if (answer.headers.get('content-type')?.startsWith('application/json'))
+        throw complaint(await bodyOf(answer), server)
       const tap = new TransformStream({
         transform(bytes, stream) {
           wake()
@@ -103,17 +107,27 @@ export async function openModel(endpoint: Endpoint): Promise<Model> {
     async *stream(request, signal): AsyncGenerator<ModelEvent> {
       const { profile, talk } = await learn(signal)
       let done: Extract<WireEvent, { type: 'done' }> | undefined
+      // Read on after the end, or the connection could not be used again; but some servers never close it.
+      const enough = new AbortController()
+      let grace: NodeJS.Timeout | undefined
       try {
-        // Read to the end, or the connection could not be used again.
-        for await (const event of exchange(server, (line) => talk(request, line), signal)) {
+        for await (const event of exchange(
+          server,
+          (line) => talk(request, line),
+          AbortSignal.any([signal, enough.signal]),
+        )) {
           signal.throwIfAborted()
-          if (event.type === 'done') done = event
-          else if (event.type !== 'output') yield event
+          if (event.type === 'done') {
+            done = event
+            grace ??= setTimeout(() => enough.abort(), Math.min(GRACE_MS, server.idleTimeoutMs / 2))
+          } else if (event.type !== 'output') yield event
           else yield { type: 'output', output: { kind: 'output', origin, raw: event.raw, part: event.part } }
         }
       } catch (error) {
         signal.throwIfAborted()
         if (!done) throw error
+      } finally {
+        clearTimeout(grace)
       }
       signal.throwIfAborted()
       if (!done) throw new ModelError('transient', `${server.baseUrl} ended its answer before it was complete.`)

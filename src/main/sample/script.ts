@@ -102,6 +102,8 @@ function* fixDiscount(): Moves<string> {
 export function nextMove(input: InputItem[]): Move {
   const start = input.findLastIndex(isPrompt)
   const prompt = input[start]
+  if (input.some((item) => textOf(item).startsWith('<record>')))
+    return { say: 'A script cannot summarise. Its earlier steps are in the window.' }
   if (!prompt || textOf(prompt).trim() !== SAMPLE_TASK) return { say: NOT_A_MODEL }
   const heard = input
     .slice(start)

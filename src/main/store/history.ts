@@ -18,6 +18,14 @@ export const Message = z.object({
 })
 export type Message = z.infer<typeof Message>
 
+/** The sources whose latest message holds until it is replaced. */
+export const STANDING: readonly Message['source'][] = [
+  'permissions',
+  'user_instructions',
+  'project_instructions',
+  'environment',
+]
+
 export const ToolCall = z.object({
   type: z.literal('call'),
   callId: z.string(),
@@ -63,9 +71,12 @@ export const Setup = z.object({
 })
 export type Setup = z.infer<typeof Setup>
 
-/** A server refused what came before. From here on that is sent without raw items, and perhaps without pictures. */
-export const Repair = z.object({ kind: z.literal('repair'), dropsImages: z.boolean() })
-export type Repair = z.infer<typeof Repair>
+/** Each degree also drops what the ones before it do: providers' own items, then pictures, then calls as such. */
+export const RepairDegree = z.enum(['raw', 'images', 'calls'])
+export type RepairDegree = z.infer<typeof RepairDegree>
+
+/** A server refused what came before. From here on that is sent in a plainer form. */
+const Repair = z.object({ kind: z.literal('repair'), drops: RepairDegree })
 
 /** The model is sent nothing from before this. */
 const Compaction = z.object({ kind: z.literal('compaction') })

@@ -18,7 +18,9 @@ const SELECT =
   'SELECT *, project_id AS projectId, updated_at AS updatedAt, spending_limit AS spendingLimit FROM threads'
 
 export function threadTable(db: Database) {
-  function get(id: ThreadId): Thread {
+  const overrides = new Map<ThreadId, Partial<Thread>>()
+
+  function stored(id: ThreadId): Thread {
     const thread = db.first(Row, `${SELECT} WHERE id = ?`, id)
     if (!thread) throw new Refusal(`There is no thread ${id}.`)
     return thread
@@ -38,14 +40,19 @@ export function threadTable(db: Database) {
   }
 
   return {
-    get,
+    get: (id: ThreadId): Thread => ({ ...stored(id), ...overrides.get(id) }),
     save,
+
+    /** What a headless run's flags say holds in that process only, since the window shares the thread. */
+    override: (id: ThreadId, changes: Partial<Thread>): void => void overrides.set(id, changes),
+
+    removeIfUnused: (id: ThreadId): void => void db.run("DELETE FROM threads WHERE id = ? AND state = 'new'", id),
 
     update: (id: ThreadId, changes: Partial<Thread>): Thread =>
       db.transaction(() => {
-        const thread = { ...get(id), ...changes }
+        const thread = { ...stored(id), ...changes }
         save(thread)
-        return thread
+        return { ...thread, ...overrides.get(id) }
       }),
 
     /** Newest first. */
@@ -61,7 +68,13 @@ export function threadTable(db: Database) {
       )
     },
 
-    latestUsed: (projectId: ProjectId): Thread | undefined =>
-      db.first(Row, `${SELECT} WHERE project_id = ? AND state != 'new' ORDER BY updated_at DESC LIMIT 1`, projectId),
+    /** Of those that work in `cwd`, or else of the whole project. */
+    latestUsed: (projectId: ProjectId, cwd: string): Thread | undefined =>
+      db.first(
+        Row,
+        `${SELECT} WHERE project_id = ? AND state != 'new' ORDER BY cwd = ? DESC, updated_at DESC LIMIT 1`,
+        projectId,
+        cwd,
+      ),
   }
 }

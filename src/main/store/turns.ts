@@ -57,6 +57,9 @@ export function turnTable(db: Database) {
         threadId,
       ),
 
+    latestWork: (threadId: ThreadId): Turn | undefined =>
+      db.first(Row, `${SELECT} WHERE thread_id = ? AND kind = 'work' ORDER BY rowid DESC LIMIT 1`, threadId),
+
     /** The latest turn of a kind that gets a receipt. */
     latest: (threadId: ThreadId): Turn | undefined =>
       db.first(Row, `${SELECT} WHERE thread_id = ? AND kind != 'compact' ORDER BY rowid DESC LIMIT 1`, threadId),

@@ -28,7 +28,7 @@ function piecesOf(store: Store, threadId: ThreadId, step: number, origin: string
   let exchanges: Exchange[] = []
   for (const { entry, step: at } of store.history.read(threadId, step)) {
     if (entry.kind === 'setup') setup = entry
-    else if (entry.kind === 'repair') exchanges = repaired(exchanges, entry.dropsImages)
+    else if (entry.kind === 'repair') exchanges = repaired(exchanges, entry.drops)
     else if (entry.kind === 'message' || (entry.kind !== 'compaction' && at < step)) exchanges.push(entry)
   }
   const isForeignReasoning = (entry: Exchange): boolean =>

@@ -5,7 +5,15 @@ import { bytesIn } from '../agent/budget.ts'
 import { contextMessage } from '../agent/prompt.ts'
 import { repaired } from '../agent/repair.ts'
 import type { Length } from '../agent/transcript.ts'
-import type { CallResult, Exchange, HistoryEntry, Message, Output, Setup } from '../store/history.ts'
+import {
+  STANDING,
+  type CallResult,
+  type Exchange,
+  type HistoryEntry,
+  type Message,
+  type Output,
+  type Setup,
+} from '../store/history.ts'
 import type { Store } from '../store/store.ts'
 
 export interface Writer {
@@ -16,8 +24,6 @@ export interface Writer {
   origin: string
 }
 
-const STANDING: Message['source'][] = ['permissions', 'user_instructions', 'project_instructions', 'environment']
-
 /** What the model has been sent since the last compaction, kept in step with the store for one turn. */
 export class ModelHistory {
   #exchanges: Exchange[] = []
@@ -26,8 +32,8 @@ export class ModelHistory {
   #setup: Setup | undefined
   /** The last that the model was told from each standing source. */
   readonly #told = new Map<Message['source'], Message>()
-  /** The user's messages in the latest turn that has any. */
-  #request: { turnId: TurnId | null; messages: Message[] } = { turnId: null, messages: [] }
+  /** The user's latest request, with the messages that steered it. */
+  #request: Message[] = []
   #length: Length = { tokens: 0, bytes: 0 }
   #step: number
   #responded = false
@@ -41,37 +47,33 @@ export class ModelHistory {
     const steps = store.steps.page(writer.threadId, null)
     const counted = steps.find(({ step, usage }) => usage && step >= (rows[0]?.step ?? 0))
     let usage = counted?.origin === writer.origin ? counted.usage : null
-    for (const { step, turnId, entry } of rows) {
+    for (const { step, entry } of rows) {
       if (usage && counted && (step > counted.step || (step === counted.step && entry.kind === 'result'))) {
         this.#count(usage)
         usage = null
       }
-      this.#take(entry, turnId)
+      this.#take(entry)
     }
     if (usage) this.#count(usage)
     this.#step = Math.max(rows.at(-1)?.step ?? 0, steps[0]?.step ?? 0) + 1
   }
 
-  #take(entry: HistoryEntry, turnId: TurnId): void {
+  #take(entry: HistoryEntry): void {
     switch (entry.kind) {
       case 'compaction':
         this.#exchanges = []
-        this.#request = { turnId: null, messages: [] }
+        this.#request = []
         this.#length = { tokens: 0, bytes: 0 }
         return
       case 'repair':
-        this.#exchanges = repaired(this.#exchanges, entry.dropsImages)
+        this.#exchanges = repaired(this.#exchanges, entry.drops)
         return
       case 'setup':
         this.#setup = entry
         break
       case 'message':
         if (STANDING.includes(entry.source)) this.#told.set(entry.source, entry)
-        if (entry.source === 'user')
-          this.#request = {
-            turnId,
-            messages: [...(this.#request.turnId === turnId ? this.#request.messages : []), entry],
-          }
+        if (entry.source === 'user') this.#request = entry.steers ? [...this.#request, entry] : [entry]
         this.#exchanges.push(entry)
         break
       case 'output':
@@ -98,8 +100,7 @@ export class ModelHistory {
   /** Closes the step that has a response, so that what follows belongs to the next. */
   #advance(): void {
     if (!this.#responded) return
-    for (const { entry } of this.#results.splice(0).toSorted((a, b) => a.answers - b.answers))
-      this.#take(entry, this.#writer.turnId)
+    for (const { entry } of this.#results.splice(0).toSorted((a, b) => a.answers - b.answers)) this.#take(entry)
     this.#responded = false
     this.#step++
   }
@@ -116,15 +117,23 @@ export class ModelHistory {
 
   get compactable(): boolean {
     return this.exchanges.some(
-      (entry) => entry.kind !== 'message' || (entry.source === 'user' && !this.#request.messages.includes(entry)),
+      (entry) => entry.kind !== 'message' || (entry.source === 'user' && !this.#request.includes(entry)),
     )
+  }
+
+  get #standing(): (Setup | Message)[] {
+    return [...(this.#setup ? [this.#setup] : []), ...STANDING.flatMap((source) => this.#told.get(source) ?? [])]
+  }
+
+  get keptBytes(): number {
+    return [...this.#standing, ...this.#request].reduce((sum, entry) => sum + bytesIn(entry), 0)
   }
 
   /** Adds to the next request. */
   add(entry: Exclude<HistoryEntry, Output | CallResult>): void {
     this.#advance()
     this.#write(entry)
-    this.#take(entry, this.#writer.turnId)
+    this.#take(entry)
   }
 
   /** The history only grows, so a change is a new entry and what is unchanged is not repeated. */
@@ -155,7 +164,7 @@ export class ModelHistory {
   /** Returns the number by which a result names it. */
   addOutput(output: Output): number {
     const seq = this.#write(output)
-    this.#take(output, this.#writer.turnId)
+    this.#take(output)
     this.#responded = true
     return seq
   }
@@ -167,12 +176,11 @@ export class ModelHistory {
 
   /** Starts afresh with the standing messages, the user's request word for word, and `summary`. */
   compact(summary: Message): void {
-    const { messages } = this.#request
+    const messages = this.#request
     const lastOutput = this.exchanges.findLastIndex(({ kind }) => kind === 'output')
     const isNew = (message: Message): boolean => this.#exchanges.lastIndexOf(message) > lastOutput
     const kept = [
-      ...(this.#setup ? [this.#setup] : []),
-      ...STANDING.flatMap((source) => this.#told.get(source) ?? []),
+      ...this.#standing,
       ...messages.filter((message) => !isNew(message)),
       summary,
       ...messages.filter(isNew),

@@ -6,7 +6,7 @@ import { BYTES_PER_TOKEN } from '../agent/budget.ts'
 import { contextMessage } from '../agent/prompt.ts'
 import type { Length, OpenCall, Transcript } from '../agent/transcript.ts'
 import type { Model, TextPart } from '../models/model.ts'
-import type { Exchange, Message, Output, ToolCall } from '../store/history.ts'
+import type { Exchange, Message, Output, RepairDegree, ToolCall } from '../store/history.ts'
 import type { LiveItem, ToolResult } from '../tools/tool.ts'
 import { ModelHistory } from './model-history.ts'
 import { takeQueued } from './queue.ts'
@@ -14,6 +14,11 @@ import type { Records } from './records.ts'
 import type { Place } from './timeline.ts'
 
 const ITEM_TYPE = { message: 'agent_message', reasoning: 'reasoning' } as const
+const DROPPED: Record<RepairDegree, string> = {
+  raw: "the model's earlier reasoning is no longer sent",
+  images: 'earlier reasoning and images are no longer sent',
+  calls: 'earlier calls are now sent as plain text',
+}
 const UNPRICED =
   "This model's price is unknown, so the spending limit cannot count it. Set it under [model_prices] in config.toml."
 
@@ -60,6 +65,10 @@ export class Recorder implements Transcript {
     return this.sent.compactable
   }
 
+  get keptBytes(): number {
+    return this.sent.keptBytes
+  }
+
   #steering() {
     return this.#records.store.queue.of(this.#place.threadId).filter(({ when }) => when === 'steer')
   }
@@ -75,8 +84,8 @@ export class Recorder implements Transcript {
     return `The thread has cost ${formatDollars(thread.usage.dollars)} and reached its spending limit. Continue allows ${limit} more.`
   }
 
-  say(text: string): void {
-    this.sent.add({ kind: 'message', role: 'user', source: 'user', text })
+  say(text: string, steers?: true): void {
+    this.sent.add({ kind: 'message', role: 'user', source: 'user', text, ...(steers && { steers }) })
     this.add({ type: 'user_message', text })
   }
 
@@ -100,7 +109,7 @@ export class Recorder implements Transcript {
     this.#records.store.transaction(() => {
       this.sent.tell(context)
       this.passOnNotes()
-      for (const { id } of this.#steering()) this.say(takeQueued(this.#records, id))
+      for (const { id } of this.#steering()) this.say(takeQueued(this.#records, id), true)
     })
   }
 
@@ -174,10 +183,10 @@ export class Recorder implements Transcript {
     })
   }
 
-  repair(dropsImages: boolean): void {
+  repair(drops: RepairDegree): void {
     this.#records.store.transaction(() => {
-      this.sent.add({ kind: 'repair', dropsImages })
-      const text = `The server refused part of the history, so the model's earlier reasoning${dropsImages ? ' and the images are' : ' is'} no longer sent.`
+      this.sent.add({ kind: 'repair', drops })
+      const text = `The server refused part of the history, so ${DROPPED[drops]}.`
       this.add({ type: 'notice', level: 'info', text })
     })
   }

@@ -5,6 +5,7 @@ import { tailOf } from '../../shared/reducers.ts'
 import type { Turn } from '../../shared/threads.ts'
 import { plainText } from '../sandbox/output.ts'
 import { StoreFault } from '../store/faults.ts'
+import { editQueued } from './queue.ts'
 import type { Records } from './records.ts'
 
 const UNKNOWN =
@@ -31,15 +32,25 @@ function answerOpenCalls({ store }: Records, threadId: ThreadId, turnId: TurnId)
 }
 
 /** Stores a turn's end. After a failure it may have left calls and items open. */
-export function closeTurn(records: Records, threadId: ThreadId, turn: Turn): void {
+function closeTurn(records: Records, threadId: ThreadId, turn: Turn): void {
   const { store, feed, timeline } = records
   store.transaction(() => {
-    if (turn.status === 'failed' || turn.status === 'interrupted') answerOpenCalls(records, threadId, turn.id)
+    if (turn.status !== 'completed') {
+      answerOpenCalls(records, threadId, turn.id)
+      // They were meant for this turn, and must not slip in after the user's next message.
+      for (const message of store.queue.of(threadId))
+        if (message.when === 'steer') editQueued(records, { ...message, when: 'next' })
+    }
+    // A compaction or a rerun of checks leaves unfinished work unfinished.
+    const state =
+      turn.kind !== 'work' && turn.status === 'completed'
+        ? (store.turns.latestWork(threadId)?.status ?? 'completed')
+        : turn.status
     timeline.closeAbandoned(threadId, turn.id)
     store.turns.save(turn)
     feed.thread(threadId, { type: 'turn/changed', turn })
     feed.updateThread(threadId, {
-      state: turn.status,
+      state,
       ...(turn.receipt && { receipt: ReceiptSummary.parse(turn.receipt) }),
     })
   })

@@ -89,9 +89,12 @@ export class Threads {
   }
 
   /** After any other ending the user decides what the queue should do. */
-  async #sendNext(threadId: ThreadId, { id: turnId, status }: Turn): Promise<void> {
+  async #sendNext(threadId: ThreadId, { id: turnId }: Turn): Promise<void> {
     const { store, timeline, approvals } = this.#services
-    const [next] = status === 'completed' && approvals.attended && !this.#closing ? store.queue.of(threadId) : []
+    const [next] =
+      store.threads.get(threadId).state === 'completed' && approvals.attended && !this.#closing
+        ? store.queue.of(threadId)
+        : []
     if (!next) return
     await this.start(threadId, { kind: 'queued', id: next.id }).catch((error: unknown) => {
       timeline.add(

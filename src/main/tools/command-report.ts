@@ -51,14 +51,18 @@ function advice({ explanation, offer }: Finding): string {
   return `\nSandbox: ${explanation}${offer || explanation.includes('outside the granted') ? ' If the task needs it, ask with request_access.' : ''}`
 }
 
-/** Redirections to files, and programs that are run for what they write. */
-const WRITES =
-  /(^|[^\d&>=-])>>?\s*(?!&|\/dev\/)\S|\b(sed|perl) .*-\w*i\b|\b(tee|mv|cp|rm|ln|touch|mkdir|chmod|patch|install|ci|add|apply|checkout|restore|stash|fmt|format)\b|--(fix|write)\b|<</
+const LOOKS =
+  /^\s*(cat|head|tail|less|ls|tree|rg|grep|wc|pwd|cd|echo|printf|which|type|file|stat|env|sleep|true|diff|nl|sort|cut|find(?!.* -(delete|exec))|sed -n|git (status|diff|log|show|blame|grep))\b/
+const TO_FILE = />(?![&>]|\s*\/dev\/)/
 
-function effectOf({ exit, facts }: Command): Pick<ToolResult, 'effect'> {
-  if (!exit || exit.ended === 'stopped') return {}
-  if (exit.code !== 0 || exit.ended) return { effect: 'failed' }
-  return WRITES.test(facts.text.slice(0, 2000)) ? { effect: 'edited' } : {}
+/** Whatever is not known only to look may have changed something, also among the files that snapshots leave out. */
+const onlyLooks = (command: string): boolean =>
+  !TO_FILE.test(command) && command.split(/&&|\|\|?|[;\n]/).every((part) => !part.trim() || LOOKS.test(part))
+
+function effectOf({ exit, facts: { cwd, text } }: Command): Pick<ToolResult, 'effect' | 'subject'> {
+  const failed = exit?.code !== 0 || exit.ended
+  if (!exit || exit.ended === 'stopped' || (!failed && onlyLooks(text))) return {}
+  return { effect: failed ? 'failed' : 'edited', subject: `${cwd}\0${text}` }
 }
 
 /** Waits for a command, and tells the model its state and what it printed since last time. */

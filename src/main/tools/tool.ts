@@ -48,6 +48,8 @@ export interface ToolResult {
   image?: Image
   /** For the repeat guard. */
   effect?: 'failed' | 'edited'
+  /** What had the effect, where that is not this call: the command that it waited for. */
+  subject?: string
   /** For the screen. It is stored together with the result. */
   shown?: { body: ItemBody; status: ItemStatus }
 }
