@@ -20,7 +20,7 @@ test('an approval leaves the focus in the composer, and a denial reaches the mod
   await expect(app.button('Allow once')).toBeEnabled()
   await app.page.keyboard.type(' more\n')
   await expect(app.composer).toBeFocused()
-  await expect(app.composer).toHaveValue('and then more')
+  await expect(app.waiting).toContainText('and then more')
 
   await app.button('Deny…').click()
   await app.page.keyboard.type('Ask me once ')

@@ -15,7 +15,6 @@ test('three threads run at once, and stopping one leaves the others running', as
   await expect(app.sidebar.getByRole('button', { name: /, running$/ })).toHaveCount(3)
 
   await app.composer.fill('a draft for gamma')
-  await app.composer.press('Enter')
   await app.button('beta, running').click()
   await expect(app.composer).toHaveValue('')
   await app.button('Stop').click()

@@ -118,17 +118,6 @@ test('a long thread loads its earlier items on request', async ({ app }) => {
   await expect(app.button('Show earlier')).toBeHidden()
 })
 
-test('a turn that fails names the cause and can be continued', async ({ app }) => {
-  const refuse = (reply) => reply.httpError(401, { message: 'Incorrect API key provided.', code: 'invalid_api_key' })
-  await app.startInProject([refuse, say('Back again.')])
-  await app.send('Try it')
-  await expect(app.rows('The turn failed')).toContainText(/key/i)
-  await expect(app.button('Try it, failed')).toBeVisible()
-  await app.button('Continue').click()
-  await app.answered('Back again.')
-  await expect(app.button('Continue')).toBeHidden()
-})
-
 test('the composer sends on Enter only, and keeps what it could not send', async ({ app }) => {
   const { model, folder } = await app.startInProject([say('Got it.')])
   await expect(app.composer).toBeFocused()

@@ -1,0 +1,120 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { exec, expect, say, test } from './fixture/test.ts'
+
+const limited = (seconds) => (reply) =>
+  reply.httpError(429, { message: 'Slow down.', code: 'rate_limit_exceeded' }, { 'retry-after': String(seconds) })
+
+test('a retry counts down, and a turn that fails names the cause and is retried with what it did', async ({ app }) => {
+  const { model } = await app.startInProject(
+    [exec('echo $((6 * 7))'), limited(0), limited(0), limited(600), say('Back again.')],
+    { more: 'stream_max_retries = 1\n' },
+  )
+  await app.send('Try it')
+  await expect(app.rows('The turn failed')).toContainText('Slow down.')
+  await expect(app.rows('Retry')).toHaveText(/^Retried · .*Slow down/)
+  await expect(app.button('Try it, failed')).toBeVisible()
+
+  await app.button('Retry').click()
+  await expect(app.rows('Retry').nth(1)).toHaveText(/^Retrying in \d+ s.*attempt 1 of 1.*Slow down/)
+  const secondsLeft = async () => Number(/\d+/.exec(await app.page.getByRole('timer').innerText()))
+  await expect.poll(secondsLeft, { intervals: [100] }).toBeLessThan(await secondsLeft())
+  await app.button('Stop').click()
+  await expect(app.rows('Retry').nth(1)).toContainText('Not retried')
+
+  await app.button('Continue').click()
+  await app.answered('Back again.')
+  await expect(app.button('Continue')).toBeHidden()
+  expect(model.requests.at(-1).outputs).toEqual([expect.stringContaining('42')])
+})
+
+test('/compact replaces the history with a summary, and one that failed is retried', async ({ app }) => {
+  const seen = Promise.withResolvers()
+  const { model } = await app.startInProject([
+    say('It is teal.'),
+    say(' '),
+    (reply) => seen.promise.then(() => reply.say('A colour was **picked**.')),
+    say('Going on.'),
+    say('A shorter summary.'),
+  ])
+  await app.send('Pick a colour')
+  await app.answered('It is teal.')
+  await app.composer.fill('/')
+  await expect(app.page.getByRole('button', { name: /^\/compact/ })).toBeVisible()
+  await app.composer.press('Tab')
+  await app.composer.press('Enter')
+  await expect(app.rows('The turn failed')).toContainText('empty summary')
+  await expect(app.composer).toHaveValue('')
+
+  await app.button('Retry').click()
+  await expect(app.rows('Compaction')).toContainText(['the history was kept', 'Compacting'])
+  seen.resolve()
+  await app.button('History compacted').click()
+  await expect(app.rows('Compaction').getByRole('strong')).toHaveText('picked')
+  await app.send('Go on')
+  await app.answered('Going on.')
+  expect(model.requests.at(-1).text).toContain('A colour was')
+  expect(model.requests.at(-1).text).not.toContain('It is teal.')
+  await expect(app.rows('Agent')).toHaveText(['It is teal.', 'Going on.'])
+
+  await app.meter.click()
+  await app.button('Compact now').click()
+  await expect(app.button('History compacted')).toHaveCount(2)
+})
+
+test('the spending limit and the repeat guard each pause a turn, and Continue goes on', async ({ app }) => {
+  const { model } = await app.startInProject([...Array(7).fill(exec('false')), say('Found the cause.')], {
+    more: '[model_prices.m]\ninput = 1000\noutput = 1000\n',
+  })
+  const popup = app.page.getByRole('dialog', { name: 'Usage' })
+  await app.meter.click()
+  await app.field('Spending limit').fill('plenty')
+  await app.button('Set').click()
+  await expect(popup.getByRole('alert')).toContainText('amount of dollars')
+  await app.field('Spending limit').fill('0.20')
+  await app.button('Set').click()
+  await expect(popup).toContainText('pauses once the thread has cost $0.20')
+  await app.page.keyboard.press('Escape')
+
+  await app.send('Make it pass')
+  await expect(app.rows('The turn is paused')).toContainText('has cost $0.22 and reached its spending limit')
+  expect(model.requests).toHaveLength(2)
+  await app.meter.click()
+  await expect(popup.getByRole('definition')).toHaveText(['200', '0 (0%)', '20', '$0.22'])
+  await app.button('Clear').click()
+  await expect(app.button('Clear')).toBeHidden()
+  await app.page.keyboard.press('Escape')
+
+  await app.button('Continue').click()
+  await expect(app.rows('The turn is paused').nth(1)).toContainText('same failing exec_command call 5 times')
+  await app.button('Continue').click()
+  await app.answered('Found the cause.')
+  await expect(app.meter).toContainText('$0.88')
+})
+
+test('after kill -9 the thread is whole, and Continue runs no command twice', async ({ app }) => {
+  const { model, folder } = await app.startInProject([
+    exec('echo ran >> runs; echo $((6 * 7)); sleep 600'),
+    say('Picked up again.'),
+    say('Documented.'),
+  ])
+  await app.send('Wait a while')
+  await expect(app.rows('Command')).toContainText(/running.*42/s)
+  await app.composer.fill('Then the docs')
+  await app.button('Queue').click()
+  await expect(app.waiting).toHaveCount(1)
+
+  await app.host.crash()
+  await app.start()
+
+  await app.button('Wait a while, interrupted').click()
+  await expect(app.rows('Warrant ended during this turn')).toBeVisible()
+  await expect(app.rows('Command')).toContainText('interrupted')
+  await expect(app.waiting).toContainText('Then the docs')
+  await app.button('Continue').click()
+  await app.answered('Documented.')
+  await expect(app.rows('You')).toHaveText(['Wait a while', 'Then the docs'])
+  expect(model.requests[1].outputs).toEqual([expect.stringMatching(/outcome unknown/i)])
+  expect(readFileSync(join(folder, 'runs'), 'utf8')).toBe('ran\n')
+  expect(model.refusals).toEqual([])
+})
