@@ -39,7 +39,7 @@ test('the settings test a provider, give it a key, add another, choose the defau
   await app.field('Provider').selectOption('test')
   await app.field('Model').fill('unlisted')
   await app.button('Use').click()
-  await expect(app.region('Default model')).toContainText(/unlisted.*From test/)
+  await expect(app.region('Default model')).toContainText(/unlisted.*from test/)
   await app.page.keyboard.press('Escape')
 
   await app.button('Remove…', row('llama.cpp')).click()

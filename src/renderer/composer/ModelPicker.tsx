@@ -34,7 +34,7 @@ export function ModelPicker({ thread }: { thread: Thread }) {
       <Popup label="Choose a model" side="top" align="start">
         <ModelChooser choice={choice} onChoose={choose} />
         <div className="composer-model-foot row">
-          <small className="fill soft">From the next turn.</small>
+          <small className="fill soft">Holds from the next turn.</small>
           {thread.model && defaultModel && (
             <Popover.Close className="button button-quiet" onClick={() => attempt(choose(null))}>
               Use the default

@@ -22,10 +22,11 @@ function DefaultModel() {
     <section className="settings-part" aria-label="Default model">
       <div className="row">
         <div className="fill prose">
-          <h3>{choice ? nameOf(choice) : 'No default model'}</h3>
-          <small className="soft">
-            {provider ? `From ${provider.name}. The default, for` : 'It is for'} threads that have chosen no other.
-          </small>
+          <h3>Default model</h3>
+          <small className="soft">For threads that have chosen no other.</small>
+        </div>
+        <div className={choice ? 'prose' : 'soft'}>
+          {choice ? nameOf(choice) : 'None'} {provider && <small className="soft">from {provider.name}</small>}
         </div>
         {providers.length > 0 && (
           <Popover.Root>
@@ -120,12 +121,16 @@ export function ModelSettings() {
             </div>
             <Button onClick={() => setAdding(!adding)}>{adding ? 'Cancel' : 'Add provider…'}</Button>
           </div>
-          {adding && <ConnectForm onConnected={() => setAdding(false)} />}
           <ul className="settings-entries">
             {providers.map((provider) => (
               <ProviderRow key={provider.id} provider={provider} />
             ))}
           </ul>
+          {adding && (
+            <div className="settings-connect">
+              <ConnectForm onConnected={() => setAdding(false)} />
+            </div>
+          )}
         </section>
         <LocalServers />
       </div>
