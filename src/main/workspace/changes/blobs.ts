@@ -1,0 +1,62 @@
+import { createHash } from 'node:crypto'
+
+export type Git = (args: string[], input?: Buffer) => Promise<Buffer>
+
+const asLines = (lines: Iterable<string>): Buffer => Buffer.from([...lines].map((line) => `${line}\n`).join(''))
+
+/** Those that git does not have are left out. */
+export async function sizesOf(git: Git, blobs: string[]): Promise<Map<string, number>> {
+  if (blobs.length === 0) return new Map()
+  const output = await git(['cat-file', '--batch-check', '--buffer'], asLines(new Set(blobs)))
+  return new Map(
+    [...output.toString().matchAll(/^(\w+) blob (\d+)$/gm)].map(([, blob = '', size]) => [blob, Number(size)]),
+  )
+}
+
+/** Reads as many as fit in `budget` bytes, in order, with one process. */
+export async function readBlobs(
+  git: Git,
+  blobs: string[],
+  sizes: Map<string, number>,
+  budget: number,
+): Promise<Map<string, Buffer>> {
+  let room = budget
+  const wanted = [...new Set(blobs)].filter((blob) => {
+    const size = sizes.get(blob) ?? Infinity
+    if (size > room) return false
+    room -= size
+    return true
+  })
+  const found = new Map<string, Buffer>()
+  if (wanted.length === 0) return found
+  const output = await git(['cat-file', '--batch', '--buffer'], asLines(wanted))
+  for (let at = 0; at < output.length;) {
+    const start = output.indexOf('\n', at) + 1 || output.length
+    const [blob = '', , size] = output.toString('latin1', at, start - 1).split(' ')
+    if (size) found.set(blob, output.subarray(start, start + Number(size)))
+    at = size ? start + Number(size) + 1 : start
+  }
+  return found
+}
+
+export const blobId = (bytes: Buffer): string =>
+  createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest('hex')
+
+/** Collects contents to put into a shadow at once. Nothing keeps them there: they last until it is next pruned. */
+export class BlobBatch {
+  readonly #contents = new Map<string, Buffer>()
+
+  add(bytes: Buffer): string {
+    const blob = blobId(bytes)
+    this.#contents.set(blob, bytes)
+    return blob
+  }
+
+  async write(git: Git): Promise<void> {
+    const known = await sizesOf(git, [...this.#contents.keys()])
+    const stream = [...this.#contents].flatMap(([blob, bytes]) =>
+      known.has(blob) ? [] : [Buffer.from(`blob\ndata ${bytes.length}\n`), bytes],
+    )
+    if (stream.length > 0) await git(['fast-import', '--quiet', '--depth=0'], Buffer.concat(stream))
+  }
+}

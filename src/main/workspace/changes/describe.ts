@@ -1,0 +1,88 @@
+import { createHash } from 'node:crypto'
+import { join, relative, sep } from 'node:path'
+import type { ChangedFile } from '../../../shared/review.ts'
+import { isWithin } from '../../access/shell/folders.ts'
+import type { Shadow } from '../snapshots/shadow.ts'
+import { BlobBatch, type Git, readBlobs, sizesOf } from './blobs.ts'
+import { blobOf, type Candidate, gitOf, type Listed, type Version } from './change.ts'
+import { compare, type Comparison } from './compare.ts'
+import { imageType, utf16AsUtf8 } from './content.ts'
+
+const mostShownLines = 20_000
+const largestShownText = 4 * 1024 * 1024
+/** Binary files past this many bytes in one list are not looked into. */
+const sniffedBytes = 64 * 1024 * 1024
+
+const shownBlobs = ({ before, after }: Pick<Candidate, 'before' | 'after'>): string[] =>
+  [before.shown, after.shown].filter((blob) => blob !== null)
+
+/** The changed files of one folder, with a fixed number of git processes. */
+export async function describe(shadow: Shadow, candidates: Candidate[], projectRoot: string): Promise<Listed[]> {
+  if (candidates.length === 0) return []
+  const git = gitOf(shadow)
+  const blobs = candidates.flatMap((each) =>
+    [...shownBlobs(each), blobOf(each.before.state) ?? [], blobOf(each.after.state) ?? []].flat(),
+  )
+  const [sizes, first] = await Promise.all([sizesOf(git, blobs), compare(git, candidates)])
+  const binaries = await readBlobs(git, first.filter(({ binary }) => binary).flatMap(shownBlobs), sizes, sniffedBytes)
+  const comparisons = await withUtf16AsText(git, first, binaries)
+  const images = new Set<string>()
+  for (const [blob, bytes] of binaries) if (await imageType(bytes)) images.add(blob)
+
+  const sized = (version: Version) => ({ ...version, bytes: sizes.get(blobOf(version.state) ?? '') ?? null })
+  const shownPath = ({ path }: Version): string => {
+    const absolute = join(shadow.root, path)
+    return isWithin(projectRoot, absolute) ? relative(projectRoot, absolute).replaceAll(sep, '/') : absolute
+  }
+  return comparisons.map((comparison) => {
+    const { parts, binary, added, removed } = comparison
+    const [before, after] = [sized(comparison.before), sized(comparison.after)]
+    const [from, to] = [before.state, after.state]
+    let content: ChangedFile['content'] = 'text'
+    if (from === 'uncaptured' || to === 'uncaptured') content = 'uncaptured'
+    else if (binary) content = shownBlobs(comparison).some((blob) => images.has(blob)) ? 'image' : 'binary'
+    else if (added + removed > mostShownLines || Math.max(before.bytes ?? 0, after.bytes ?? 0) > largestShownText)
+      content = 'huge'
+    const named = parts.map((part) => [part.before, part.after, part.standing])
+    const file: ChangedFile = {
+      id: createHash('sha256')
+        .update(JSON.stringify([shadow.root, named]))
+        .digest('hex')
+        .slice(0, 32),
+      path: shownPath(after),
+      renamedFrom: before.path === after.path ? null : shownPath(before),
+      kind: from === 'absent' ? 'add' : to === 'absent' ? 'delete' : 'update',
+      modes:
+        typeof from !== 'string' && typeof to !== 'string' && from.mode !== to.mode
+          ? { from: from.mode, to: to.mode }
+          : null,
+      content,
+      added,
+      removed,
+      certain: parts.every(({ certain }) => certain),
+    }
+    return { file, shadow, parts, before, after }
+  })
+}
+
+/** git takes UTF-16 for binary, so such files are compared once more, as UTF-8. */
+async function withUtf16AsText(
+  git: Git,
+  comparisons: Comparison[],
+  binaries: Map<string, Buffer>,
+): Promise<Comparison[]> {
+  const batch = new BlobBatch()
+  const decoded = new Map<string | null, string>()
+  for (const [blob, bytes] of binaries) {
+    const text = utf16AsUtf8(bytes)
+    if (text) decoded.set(blob, batch.add(text))
+  }
+  if (decoded.size === 0) return comparisons
+  await batch.write(git)
+  const asText = (version: Version): Version => ({ ...version, shown: decoded.get(version.shown) ?? version.shown })
+  const parts = comparisons.flatMap((comparison) => comparison.parts)
+  return compare(
+    git,
+    parts.map((part) => ({ ...part, before: asText(part.before), after: asText(part.after) })),
+  )
+}

@@ -1,0 +1,109 @@
+import { Refusal } from '../../../shared/errors.ts'
+import { limits } from '../../../shared/limits.ts'
+import type { ChangedFile, ChangeList, FileDiff } from '../../../shared/review.ts'
+import type { Environment } from '../../config/home.ts'
+import { netEdit } from '../snapshots/reversal.ts'
+import type { Shadow } from '../snapshots/shadow.ts'
+import { type Edit, sameState } from '../snapshots/states.ts'
+import { type Candidate, candidateOf, type Listed } from './change.ts'
+import { commitFiles } from './commit.ts'
+import { describe } from './describe.ts'
+import { diffOf } from './file-diff.ts'
+import { editsToRevert } from './revert.ts'
+import { byPath } from './status.ts'
+import { uncommittedIn } from './uncommitted.ts'
+
+export interface EditGroup {
+  shadow: Shadow
+  /** Oldest first. A path may repeat. */
+  edits: (Edit & { certain: boolean })[]
+}
+
+/** No content is remembered, only names and blob ids. */
+const mostRemembered = 10 * limits.listedFiles
+
+/** Lists changed files, and remembers what each id stood for, so that an action applies to what the user saw. */
+export class ChangeLists {
+  readonly #listed = new Map<string, Listed>()
+
+  async ofEdits(groups: EditGroup[], projectRoot: string): Promise<ChangeList & { added: number; removed: number }> {
+    const all = (
+      await Promise.all(groups.map(async (group) => describe(group.shadow, await netChanges(group), projectRoot)))
+    ).flat()
+    const sum = (count: 'added' | 'removed'): number => all.reduce((total, { file }) => total + file[count], 0)
+    return {
+      files: this.#remember(all),
+      total: all.length,
+      problem: null,
+      added: sum('added'),
+      removed: sum('removed'),
+    }
+  }
+
+  async uncommitted(shadow: Shadow, environment: Environment): Promise<ChangeList> {
+    try {
+      const { candidates, unlisted, problem } = await uncommittedIn(shadow, environment)
+      const all = await describe(shadow, candidates, shadow.root)
+      return { files: this.#remember(all), total: all.length + unlisted, problem }
+    } catch (error) {
+      if (error instanceof Refusal) return { files: [], total: 0, problem: error.message }
+      throw error
+    }
+  }
+
+  async read(id: string): Promise<FileDiff> {
+    return diffOf(this.#find(id))
+  }
+
+  async toRevert(id: string, hunk: number | null, keeper: string): Promise<{ shadow: Shadow; edits: Edit[] }> {
+    const listed = this.#find(id)
+    return { shadow: listed.shadow, edits: await editsToRevert(listed, hunk, keeper) }
+  }
+
+  /** The user's own config and hooks apply. Returns the short revision. */
+  async commit(ids: string[], message: string, environment: Environment): Promise<string> {
+    const chosen = [...new Set(ids)].map((id) => this.#find(id))
+    const shadow = chosen[0]?.shadow
+    if (!shadow) throw new Refusal('Choose at least one file to commit.')
+    if (message.trim() === '') throw new Refusal('Write a commit message first.')
+    const parts = chosen.flatMap((each) => each.parts)
+    if (chosen.some((each) => each.shadow.root !== shadow.root) || parts.some(({ standing }) => !standing)) {
+      throw new Refusal("Only files from one project's uncommitted changes can be committed.")
+    }
+    return commitFiles(shadow, parts, message, environment)
+  }
+
+  #find(id: string): Listed {
+    const listed = this.#listed.get(id)
+    if (!listed) throw new Refusal('That file is no longer in a list of changes. Open the changes again.')
+    return listed
+  }
+
+  #remember(all: Listed[]): ChangedFile[] {
+    const shown = all.toSorted((a, b) => byPath(a.file, b.file)).slice(0, limits.listedFiles)
+    for (const listed of shown) {
+      this.#listed.delete(listed.file.id)
+      this.#listed.set(listed.file.id, listed)
+    }
+    for (const id of this.#listed.keys()) {
+      if (this.#listed.size <= mostRemembered) break
+      this.#listed.delete(id)
+    }
+    return shown.map(({ file }) => file)
+  }
+}
+
+async function netChanges({ shadow, edits }: EditGroup): Promise<Candidate[]> {
+  const candidates: Candidate[] = []
+  for (const ofPath of Map.groupBy(edits, ({ path }) => path).values()) {
+    const net = await netEdit(shadow, ofPath)
+    if (net && (net.before === 'uncaptured' || !sameState(net.before, net.after)))
+      candidates.push(
+        candidateOf(
+          net,
+          ofPath.every(({ certain }) => certain),
+        ),
+      )
+  }
+  return candidates
+}
