@@ -8,8 +8,15 @@ import '../timeline/markdown.css'
 
 const CHARS_AT_A_TIME = 2000
 
+/** Lines come without their endings, so two that read the same differ there. */
+function endingOf({ sign, text, partner, unterminated }: Line): string | null {
+  if (unterminated) return 'no final newline'
+  return sign === '+' && partner?.text === text && !partner.unterminated ? 'line ending changed' : null
+}
+
 export const Code = memo(function Code({ reading: { file, lines }, line }: { reading: Reading; line: Line }) {
   const [shown, setShown] = useState(CHARS_AT_A_TIME)
+  const ending = endingOf(line)
   const left = line.text.length - shown
   return (
     <code className="literal">
@@ -23,7 +30,7 @@ export const Code = memo(function Code({ reading: { file, lines }, line }: { rea
           Show more ({counted(left, 'character')} left)
         </button>
       )}
-      {line.unterminated && <span className="review-aside soft">no final newline</span>}
+      {ending && <span className="review-aside soft">{ending}</span>}
     </code>
   )
 })
