@@ -115,3 +115,34 @@ test('in a small window a result takes only its share, and says where the rest i
   ])
   expect([outputs[0].length < 6000, outputs[1]]).toEqual([true, expect.stringContaining('3000')])
 })
+
+test('a summary that was cut short is refused, and a message that can never fit costs no summary', async () => {
+  const { turn } = await openProject({ config })
+  const cutShort = (reply) => {
+    reply.say('The user')
+    reply.finish('incomplete', { incomplete_details: { reason: 'content_filter' } })
+  }
+  expect((await turn(['echo precious', overflow, cutShort])).error).toContain('cut short')
+  expect(await turn([], { text: 'x'.repeat(900_000) })).toMatchObject({
+    error: expect.stringContaining('too small'),
+    requests: [],
+  })
+})
+
+test('/compact leaves a paused turn to be continued, and its task survives steering and compaction', async () => {
+  const { model, thread, turn, call } = await openProject({ maxSteps: 2 })
+  await turn(['echo 1', 'echo 2'], { text: 'THE-TASK' })
+  model.steps.push(summary('First.'))
+  await call('thread/compact', { threadId: thread.id })
+  await thread.ended()
+  expect(thread.summary().state).toBe('paused')
+
+  const steered = async (reply) => {
+    await call('queue/add', { threadId: thread.id, when: 'steer', text: 'THE-STEER' })
+    reply.exec('true')
+  }
+  model.steps.push(steered, overflow, summary('Second.'))
+  await call('turn/continue', { threadId: thread.id })
+  await thread.ended()
+  expect(model.requests.at(-1).text).toMatch(/THE-TASK[^]*Second\.[^]*THE-STEER/)
+})

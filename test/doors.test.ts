@@ -68,6 +68,7 @@ describe('warrant serve', () => {
       expect.stringMatching(/^403/),
       expect.stringMatching(/^403/),
     ])
+    expect(await get('/', { range: 'bytes=3-1' })).toBe('200 PAGE')
     expect(await get('/', { host: 'localhost:9000' })).toBe('200 PAGE')
   })
 

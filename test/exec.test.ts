@@ -170,3 +170,28 @@ test('without a display, warrant says so and serves the window instead', async (
   run.child.kill('SIGTERM')
   expect(await run.done).toMatchObject({ code: 0, stderr: expect.stringContaining('no display') })
 })
+
+test("a run's flags do not stay with the thread, a refused run leaves none, and --last prefers this folder's", async () => {
+  const { files, model } = await project()
+  files.sh('mkdir a b')
+  await runCli(files, ['exec', '-C', 'a', '-s', 'danger-full-access', 'In a.'])
+  await runCli(files, ['exec', '-C', 'b', 'In b.'])
+  await runCli(files, ['exec', '--base-url', model.url, '-o', 'nowhere/answer', 'Refused.'])
+  await runCli(files, ['exec', '-C', 'a', 'resume', '--last', 'Again.'])
+  expect(model.requests.at(-1).text).toContain('In a.')
+  files.write('~/.warrant/config.toml', '')
+  await runCli(files, ['exec', 'No key.'])
+  expect((await startApp(files)).app.state.threads).toMatchObject([
+    { title: 'In a.', mode: 'auto' },
+    { title: 'In b.' },
+  ])
+})
+
+test('the answer is what the model said after its last call', async () => {
+  const announce = (reply) => {
+    reply.say('I will look.')
+    reply.exec('true')
+  }
+  const { files } = await project(announce, (reply) => ['One.', 'Two.'].map((text) => reply.say(text)))
+  expect((await runCli(files, ['exec', 'Go.'])).stdout).toBe('One.\n\nTwo.\n')
+})

@@ -76,3 +76,14 @@ test('an unknown price is unknown, and a limit that cannot count it says so once
   expect((await turn(['true'])).usage).toMatchObject({ dollars: 0, unpriced: true })
   expect(thread.items('notice')).toMatchObject([{ text: expect.stringContaining('price is unknown') }])
 })
+
+test('a failure counts also when it ends after its call, and a script between failures counts as an edit', async () => {
+  const { turn } = await openProject()
+  const start = (reply) => reply.exec('sleep 0.2; false', { yield_time_ms: 0 })
+  const poll = (reply, { outputs }) => {
+    const session = /ID (\d+)/.exec(outputs.at(-1))?.[1]
+    return session ? reply.call('write_stdin', { session_id: Number(session) }) : reply.exec('true')
+  }
+  expect((await turn(Array.from({ length: 6 }, (_, n) => [FAILS, `node -e "${n}"`]).flat())).status).toBe('completed')
+  expect((await turn(Array(6).fill([start, poll]).flat())).status).toBe('paused')
+})

@@ -68,3 +68,14 @@ test('a message meant for a turn that has just ended starts a new one', async ()
   await thread.ended()
   expect(model.requests.map(({ prompt }) => prompt)).toEqual(['Late.'])
 })
+
+test("a steering message that a stopped turn never took does not slip in after the user's next message", async () => {
+  const { thread, turn, call } = await openProject()
+  await turn([
+    async () => {
+      await call('queue/add', { threadId: thread.id, when: 'steer', text: 'Old.' })
+      await call('turn/stop', { threadId: thread.id })
+    },
+  ])
+  expect(thread.view.state.queue).toMatchObject([{ when: 'next', text: 'Old.' }])
+})

@@ -151,3 +151,37 @@ test('a server that is not there is named after two more tries', async () => {
     2,
   ])
 })
+
+test('a response counts at its terminal event, even if the connection stays open', async () => {
+  const { turn } = await openProject()
+  const lingers = (reply) => {
+    reply.say('Whole.')
+    reply.http.end = () => reply.http
+  }
+  expect(await turn([lingers])).toMatchObject({
+    status: 'completed',
+    usage: { inputTokens: 100 },
+    requests: { length: 1 },
+  })
+})
+
+test('an error in the body of a 200 is named', async () => {
+  const { turn } = await openProject()
+  expect(await turn([failing(200, { code: 'insufficient_quota', message: 'No money.' })])).toMatchObject({
+    error: expect.stringContaining('No money.'),
+    requests: { length: 1 },
+  })
+})
+
+test('a call that the server will not take back is sent as text, and a complaint that nothing mends costs no history', async () => {
+  const { turn } = await openProject()
+  const complaint = failing(400, { param: 'input[3]', message: 'Bad item.' })
+  expect((await turn(['echo precious', complaint, complaint, complaint])).status).toBe('failed')
+  const picky = (reply, { outputs }) => (outputs.length > 0 ? complaint(reply) : reply.say('Fine.'))
+  const { status, requests } = await turn([picky, picky, picky])
+  expect([status, requests[0].outputs.length, requests[2].text]).toEqual([
+    'completed',
+    1,
+    expect.stringContaining('precious'),
+  ])
+})

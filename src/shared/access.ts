@@ -12,7 +12,14 @@ export type Access = z.infer<typeof Access>
 /** Without a thread, a grant, rule or host holds for every thread of its project. */
 const holder = { projectId: ProjectId, threadId: ThreadId.nullable() }
 
-export const Grant = z.object({ id: GrantId, ...holder, path: z.string(), access: Access })
+export const Grant = z.object({
+  id: GrantId,
+  ...holder,
+  path: z.string(),
+  access: Access,
+  /** For a linked worktree or a submodule: the git folder elsewhere that commands get the same access to. */
+  gitFolder: z.string().nullable(),
+})
 export type Grant = z.infer<typeof Grant>
 
 /** `allow` spares the question for a sandboxed command; `allow-outside` also lets it leave the sandbox. */

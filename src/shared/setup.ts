@@ -23,7 +23,7 @@ export const FolderChoice = z.object({
   path: z.string(),
   /** The root of the repository that the folder is inside, when that is another folder. */
   repositoryRoot: z.string().nullable(),
-  /** Set when the folder is unusually broad, such as the home folder. */
+  /** Set when the grant is wider than it looks: the home folder, or a worktree with its repository's git folder. */
   warning: z.string().nullable(),
 })
 export type FolderChoice = z.infer<typeof FolderChoice>

@@ -57,7 +57,13 @@ export async function ruleOn(wanted: WantedCommand, circumstances: Circumstances
   }
 
   const destruction = findDestruction(read, { cwd, roots, home })
-  if (destruction) return { action: 'ask', question: { ...question, cause: 'destructive', warning: destruction } }
+  if (destruction) {
+    const partly = sandboxed && /^This deletes .*(\.git\.$|everything in it)/.test(destruction)
+    const harm = partly
+      ? `${destruction} In the sandbox git's config and hooks would remain, as a broken repository.`
+      : destruction
+    return { action: 'ask', question: { ...question, cause: 'destructive', warning: harm } }
+  }
   if (mode === 'auto' && sandboxed) return { action: 'run', sandboxed }
   // Without a sandbox nothing else holds a read-only thread to its word.
   if (mode === 'read-only') return { action: 'ask', question }

@@ -8,7 +8,7 @@ import type { CommandFacts } from '../sandbox/command.ts'
 import { ruleOn, type Ruling, type WantedCommand } from './command-ruling.ts'
 import { checkPath, isGranted, type Bounds } from './path-check.ts'
 import type { Permissions } from './permissions.ts'
-import { isFolder } from '../sandbox/paths.ts'
+import { isFolder, isInside } from '../sandbox/paths.ts'
 import { realPathOf } from './real-path.ts'
 
 /** The answer was no. The thread shows the decision already, so only the model needs telling. */
@@ -27,6 +27,8 @@ export interface GateOptions {
   permissions: Permissions
   home: Home
   sandboxStatus(): Promise<SandboxStatus>
+  /** The thread's temporary folder, which sandboxed commands know as /tmp. */
+  temporary: string
   approver: Approver
   signal: AbortSignal
 }
@@ -43,7 +45,18 @@ export class Gate {
   #bounds(): Bounds {
     const { permissions, home } = this.#options
     const thread = this.#options.thread()
-    return { mode: thread.mode, grants: permissions.grantsOf(thread), privateFolder: home.root }
+    return {
+      mode: thread.mode,
+      grants: [...permissions.grantsOf(thread), { path: this.#options.temporary, access: 'write' }],
+      privateFolder: home.root,
+    }
+  }
+
+  /** Where an absolute path of the model's really is: its /tmp is the sandbox's, unless that part is granted. */
+  locate(path: string): string {
+    const bounds = this.#bounds()
+    const asNamed = !isInside('/tmp', path) || bounds.mode === 'full-access' || isGranted(bounds, path, 'read')
+    return asNamed ? path : this.#options.temporary + path.slice('/tmp'.length)
   }
 
   async #ask(request: ApprovalRequest): Promise<void> {
@@ -69,7 +82,7 @@ export class Gate {
 
   /** Returns the real path. */
   async read(path: string): Promise<string> {
-    const real = await realPathOf(path)
+    const real = await realPathOf(this.locate(path))
     this.checkPath(real, 'read')
     return real
   }
@@ -104,7 +117,10 @@ export class Gate {
       mode: bounds.mode,
       rules,
       sandbox,
-      roots: bounds.grants.filter(({ access }) => access === 'write').map(({ path }) => path),
+      roots: permissions
+        .grantsOf(this.#options.thread())
+        .filter(({ access }) => access === 'write')
+        .flatMap(({ path, gitFolder }) => [path, gitFolder ?? []].flat()),
       home: home.user,
       canEnter: async (path) => (await isFolder(path)) && isGranted(bounds, await realPathOf(path), 'read'),
     })

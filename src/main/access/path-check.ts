@@ -17,7 +17,7 @@ const GIT_FOLDER = /^(\.git[. ]*|git~1)$/i
 
 function isGits(real: string, grants: Granted[]): boolean {
   if (real.split(path.sep).some((name) => GIT_FOLDER.test(name.replace(/\p{Cf}/gu, '')))) return true
-  return grants.some((grant) => gitLayoutOf(grant.path, []).guards.some((guard) => isInside(guard.path, real)))
+  return grants.some((grant) => gitLayoutOf(grant).guards.some((guard) => isInside(guard.path, real)))
 }
 
 export function isGranted({ grants, privateFolder }: Bounds, real: string, access: Access): boolean {

@@ -1,12 +1,13 @@
 import { EventEmitter } from 'node:events'
-import { existsSync } from 'node:fs'
+import { existsSync, mkdirSync } from 'node:fs'
 import path from 'node:path'
-import type { Access, AllowedHost, Grant, ProjectRules, RuleText } from '../../shared/access.ts'
+import type { Access, AllowedHost, Grant, ProjectRules, Rule, RuleText } from '../../shared/access.ts'
 import { Refusal } from '../../shared/errors.ts'
 import type { Permissions as Listing } from '../../shared/events.ts'
 import { GrantId, HostId, newId, RuleId, type ProjectId, type ThreadId } from '../../shared/ids.ts'
 import type { Project, Thread } from '../../shared/threads.ts'
 import type { Home } from '../config/home.ts'
+import { sharedGitFolderOf } from '../sandbox/git-guards.ts'
 import { isInside } from '../sandbox/paths.ts'
 import { covers, type Granted } from '../sandbox/policy.ts'
 import type { Store } from '../store/store.ts'
@@ -53,15 +54,17 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
       throw new Refusal(`${real} holds Warrant's own data, and cannot be granted.`)
   }
 
-  grant(holder: Holder, real: string, access: Access): void {
+  grant(holder: Holder, real: string, access: Access, gitFolder: string | null = null): void {
     this.checkGrantable(real)
     if (!existsSync(real)) throw new Refusal(`${real} does not exist.`)
-    this.#store.grants.save({ id: newId(GrantId), ...holder, path: real, access })
+    this.#store.grants.save({ id: newId(GrantId), ...holder, path: real, access, gitFolder })
     this.emit('changed')
   }
 
-  /** Like `grant`, but never narrows what the holder has. */
+  /** Like `grant`, but never narrows what the holder has, and makes a folder that is to be written. */
   widen(holder: Holder, wanted: Granted): void {
+    this.checkGrantable(wanted.path)
+    if (wanted.access === 'write' && !existsSync(wanted.path)) mkdirSync(wanted.path, { recursive: true })
     const held = this.#store.grants
       .all()
       .filter(({ projectId, threadId }) => projectId === holder.projectId && threadId === holder.threadId)
@@ -69,10 +72,25 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
       this.grant(holder, wanted.path, wanted.access)
   }
 
+  /** Another folder for a project. The widest grant wins, so a narrower one inside it would only mislead. */
+  addFolder(projectId: ProjectId, real: string, access: Access, gitFolder: string | null): void {
+    const wider = this.#store.grants
+      .all()
+      .find(
+        (grant) =>
+          grant.projectId === projectId &&
+          !grant.threadId &&
+          grant.path !== real &&
+          covers([grant], { path: real, access: 'write' }),
+      )
+    if (wider) throw new Refusal(`${real} can already be read and written through the grant of ${wider.path}.`)
+    this.grant({ projectId, threadId: null }, real, access, gitFolder)
+  }
+
   /** A headless run's grants, which are never stored. */
   grantForThisRun(real: string): void {
     this.checkGrantable(real)
-    this.#forThisRun.push({ path: real, access: 'write' })
+    this.#forThisRun.push({ path: real, access: 'write', gitFolder: sharedGitFolderOf(real) })
   }
 
   async addRules(holder: Holder, rules: RuleText[]): Promise<void> {
@@ -93,9 +111,11 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
     this.emit('changed')
   }
 
-  revokeRule(id: RuleId): void {
+  revokeRule(id: RuleId): Rule | undefined {
+    const revoked = this.#store.rules.all().find((rule) => rule.id === id)
     this.#store.rules.remove(id)
     this.emit('changed')
+    return revoked
   }
 
   revokeHost(id: HostId): AllowedHost | undefined {
@@ -115,6 +135,7 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
   grantsOf({ id, projectId, mode }: Thread): Granted[] {
     return [...this.#store.grants.heldBy(projectId, id), ...this.#forThisRun].map((grant) => ({
       path: grant.path,
+      gitFolder: grant.gitFolder,
       access: mode === 'read-only' ? 'read' : grant.access,
     }))
   }

@@ -7,6 +7,7 @@ import type { Result } from '../../shared/methods.ts'
 import type { FolderChoice } from '../../shared/setup.ts'
 import { asRefusal } from '../access/real-path.ts'
 import type { Home } from '../config/home.ts'
+import { sharedGitFolderOf } from '../sandbox/git-guards.ts'
 import { isFolder, isInside } from '../sandbox/paths.ts'
 
 export async function realFolder(folder: string): Promise<string> {
@@ -23,6 +24,16 @@ export async function realFolder(folder: string): Promise<string> {
 export function repositoryOf(folder: string, home: Home): string | null {
   if (isInside(folder, home.user) || path.dirname(folder) === folder) return null
   return existsSync(path.join(folder, '.git')) ? folder : repositoryOf(path.dirname(folder), home)
+}
+
+function warningAbout(folder: string, repository: string | null, home: Home): string | null {
+  if (isInside(folder, home.user))
+    return 'This holds your whole home folder, with your SSH keys, shell settings and every project. Prefer one project’s folder.'
+  const gitFolder = repository && sharedGitFolderOf(repository)
+  return (
+    gitFolder &&
+    `${repository} keeps its history in ${gitFolder}. Granting it gives commands the same access there, to every branch, so that git works.`
+  )
 }
 
 /** The folders that the user picked. A grant is made from one of these, never from a path that the window sends. */
@@ -48,9 +59,7 @@ export class Folders {
       id: newId(ChoiceId),
       path: real,
       repositoryRoot: repository === real ? null : repository,
-      warning: isInside(real, this.#home.user)
-        ? 'This holds your whole home folder, with your SSH keys, shell settings and every project. Prefer one project’s folder.'
-        : null,
+      warning: warningAbout(real, repository, this.#home),
     }
     this.#choices.set(choice.id, choice)
     return choice

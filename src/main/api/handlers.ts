@@ -3,6 +3,7 @@ import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Handlers } from '../../shared/methods.ts'
+import { sharedGitFolderOf } from '../sandbox/git-guards.ts'
 import { openShell } from '../sandbox/shell.ts'
 import { contextOf } from '../threads/context.ts'
 import { editQueued, takeQueued } from '../threads/queue.ts'
@@ -105,11 +106,8 @@ export function handlersFor(engine: Engine, subscriptions: Subscriptions): Handl
     'approval/decide': ({ itemId, decision }) => approvals.decide(itemId, decision),
 
     async 'grant/add'(params) {
-      permissions.grant(
-        { projectId: store.projects.get(params.projectId).id, threadId: null },
-        folders.pathOf(params),
-        params.access,
-      )
+      const folder = folders.pathOf(params)
+      permissions.addFolder(store.projects.get(params.projectId).id, folder, params.access, sharedGitFolderOf(folder))
       // It may replace a wider grant of the same folder.
       await threads.enforceGrants()
     },
@@ -128,7 +126,10 @@ export function handlersFor(engine: Engine, subscriptions: Subscriptions): Handl
     },
     'rule/add': ({ projectId, ...rule }) =>
       permissions.addRules({ projectId: store.projects.get(projectId).id, threadId: null }, [rule]),
-    'rule/revoke': ({ ruleId }) => permissions.revokeRule(ruleId),
+    async 'rule/revoke'({ ruleId }) {
+      const revoked = permissions.revokeRule(ruleId)
+      if (revoked) await threads.endAdmittedBy(revoked)
+    },
     async 'host/revoke'({ hostId }) {
       const revoked = permissions.revokeHost(hostId)
       if (revoked) await threads.disconnect(revoked)

@@ -3,6 +3,7 @@ import type { Mode } from '../../shared/access.ts'
 import { newId, ProjectId } from '../../shared/ids.ts'
 import type { Result } from '../../shared/methods.ts'
 import type { Project, Thread } from '../../shared/threads.ts'
+import { sharedGitFolderOf } from '../sandbox/git-guards.ts'
 import type { Engine } from './engine.ts'
 
 /** The folder's project, which is recorded if it is new. That alone grants nothing. */
@@ -37,7 +38,12 @@ export async function openProject(
   permissions.checkGrantable(folder)
   const project = store.transaction(() => {
     const opened = projectAt(engine, folder, { mode, ...sample })
-    permissions.grant({ projectId: opened.id, threadId: null }, folder, mode === 'read-only' ? 'read' : 'write')
+    permissions.grant(
+      { projectId: opened.id, threadId: null },
+      folder,
+      mode === 'read-only' ? 'read' : 'write',
+      sharedGitFolderOf(folder),
+    )
     return opened
   })
   // Opening it again can narrow the grant.

@@ -70,7 +70,13 @@ export async function startServer(
     response.setHeaders(new Map(Object.entries(HEADERS)))
     if (!isOurs(request, false))
       return void response.writeHead(403).end('Warrant answers only its own page, on loopback.')
-    serveFile(request, response)
+    // No page needs a range, and sirv throws on one that runs backwards.
+    delete request.headers.range
+    try {
+      serveFile(request, response)
+    } catch {
+      response.destroy()
+    }
   })
   server.on('upgrade', (request, stream, head) => {
     stream.on('error', () => {})

@@ -9,6 +9,8 @@ export interface CommandFacts {
   text: string
   cwd: string
   tty: boolean
+  /** A rule, not an answer of the user's or the mode, allowed it. */
+  byRule: boolean
   /** Null outside the sandbox. */
   policy: Policy | null
 }

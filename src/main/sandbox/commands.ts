@@ -30,6 +30,7 @@ export interface CommandRequest {
   cwd: string
   tty: boolean
   sandboxed: boolean
+  byRule: boolean
   timeoutMs: number | null
   /** Ends the command and all that it left behind. */
   signal: AbortSignal
@@ -69,6 +70,12 @@ export class Commands {
     return this.live.some(({ exit, terminal }) => !exit || terminal.outlived)
   }
 
+  /** Like `inBackground`, but it looks first, and so sees what a command has only just left behind. */
+  async stillRunning(): Promise<boolean> {
+    if (this.#live.size > 0) await this.#sandbox.terminals.survey()
+    return this.#live.size > 0
+  }
+
   async #authorize(target: Target, commandId: string | null): Promise<boolean> {
     const inside = this.live.filter(({ facts }) => facts.policy)
     // Some clients, git for one, do not pass on the name in the proxy's address.
@@ -106,7 +113,12 @@ export class Commands {
         request.onOutput(printed)
       },
     })
-    const command = new Command({ session, text, cwd, tty, policy }, terminal, output, request.timeoutMs)
+    const command = new Command(
+      { session, text, cwd, tty, byRule: request.byRule, policy },
+      terminal,
+      output,
+      request.timeoutMs,
+    )
     const forget = runtime.adopt(terminal.process.pid, tag)
     const stop = (): void => void command.kill('stopped')
     signal.addEventListener('abort', stop)

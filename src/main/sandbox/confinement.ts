@@ -1,4 +1,5 @@
-import { mkdir, mkdtemp } from 'node:fs/promises'
+import { mkdirSync, mkdtempSync } from 'node:fs'
+import { mkdir } from 'node:fs/promises'
 import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import type { Enclosure, Launch, Policy } from './backend.ts'
@@ -30,7 +31,7 @@ interface Opened {
 export class Confinement {
   readonly #sandbox: Sandbox
   readonly #options: ConfinementOptions
-  #folder: Promise<string> | undefined
+  #temporary: string | undefined
   #opened: Promise<Opened> | undefined
 
   constructor(sandbox: Sandbox, options: ConfinementOptions) {
@@ -39,19 +40,18 @@ export class Confinement {
   }
 
   /** The thread's temporary folder, by its real name. It outlasts the enclosure. */
-  async temporary(): Promise<string> {
-    return path.join(await this.#ownFolder(), 'tmp')
-  }
-
-  #ownFolder(): Promise<string> {
-    return (this.#folder ??= mkdtemp(path.join(this.#sandbox.runtime.folder, 't')))
+  get temporary(): string {
+    const folder = this.#temporary ?? path.join(mkdtempSync(path.join(this.#sandbox.runtime.folder, 't')), 'tmp')
+    if (!this.#temporary) mkdirSync(folder)
+    return (this.#temporary = folder)
   }
 
   async #start(cwd: string): Promise<Opened> {
     const { backend, runtime, home, environment } = this.#sandbox
     if (!backend) throw new Refusal('There is no sandbox on this system.')
     const { logs, cache, authorize, untrusted } = this.#options
-    const [folder, temporary] = await Promise.all([this.#ownFolder(), this.temporary()])
+    const { temporary } = this
+    const folder = path.dirname(temporary)
     const settings = path.join(folder, 'settings')
     await Promise.all([temporary, settings, logs, cache].map((needed) => mkdir(needed, { recursive: true })))
     const [{ startProxy }, toolchains, gitConfig] = await Promise.all([
@@ -121,7 +121,10 @@ export class Confinement {
       gitConfig,
       proxyUrl,
     })
-    return { launch: await enclosure.wrap(policy, { ...launch, env }), policy }
+    const cwd = isInside(this.temporary, launch.cwd)
+      ? path.join(enclosure.temporary, path.relative(this.temporary, launch.cwd))
+      : launch.cwd
+    return { launch: await enclosure.wrap(policy, { ...launch, cwd, env }), policy }
   }
 
   async exceeds(grants: Granted[]): Promise<boolean> {

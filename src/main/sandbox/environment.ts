@@ -57,14 +57,16 @@ export function sandboxEnvironment(env: Environment, places: SandboxPlaces): Env
   const { home, temporary, gitConfig, proxyUrl } = places
   const cache = (name: string): string => path.join(places.cache, name)
   const proxy = proxyUrl && { http_proxy: proxyUrl, https_proxy: proxyUrl, no_proxy: NO_PROXY }
+  const visible = without(env, (name, value) => looksSecret(name, value) || HOST_ONLY.test(name))
   return {
-    ...without(env, (name, value) => looksSecret(name, value) || HOST_ONLY.test(name)),
+    ...visible,
     HOME: home,
     TMPDIR: temporary,
     TMP: temporary,
     TEMP: temporary,
     GIT_CONFIG_GLOBAL: gitConfig,
     XDG_CACHE_HOME: places.cache,
+    XDG_CONFIG_HOME: path.join(temporary, '.config'),
     XDG_STATE_HOME: cache('state'),
     npm_config_cache: cache('npm'),
     npm_config_update_notifier: 'false',
@@ -81,6 +83,7 @@ export function sandboxEnvironment(env: Environment, places: SandboxPlaces): Env
     GOPATH: cache('go'),
     GOMODCACHE: cache('go/pkg/mod'),
     GOCACHE: cache('go-build'),
+    MAVEN_OPTS: `${visible['MAVEN_OPTS'] ?? ''} -Dmaven.repo.local=${cache('maven')}`.trim(),
     GRADLE_USER_HOME: cache('gradle'),
     ...(proxy && {
       ...proxy,

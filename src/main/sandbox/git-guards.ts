@@ -1,6 +1,6 @@
 import { lstatSync, readdirSync, readFileSync, realpathSync, type Stats } from 'node:fs'
 import path from 'node:path'
-import type { Guard } from './backend.ts'
+import type { Granted, Guard } from './backend.ts'
 import { isInside } from './paths.ts'
 
 // Runs before every command and asks only for metadata, so the calls are synchronous.
@@ -47,17 +47,27 @@ function guardsOfGitFolder(git: string): Guard[] {
   ]
 }
 
+/** A worktree's own entry in the list, without the files that say where its config is. */
+function guardsOfEntry(entry: string): Guard[] {
+  const pointers = ['commondir', 'gitdir', 'config.worktree'].map((name) => path.join(entry, name))
+  return [{ path: entry, kind: 'reopened' }, ...readOnly(...pointers)]
+}
+
+function guardsOfWorktreesIn(folder: string, git: string): Guard[] {
+  const list = path.join(git, 'worktrees')
+  const entries = isFolder(list) ? (attempt(() => readdirSync(list)) ?? []).map((name) => path.join(list, name)) : []
+  return entries
+    .filter((entry) => isFolder(entry) && isInside(folder, follow(entry, smallFile(path.join(entry, 'gitdir'))) ?? ''))
+    .flatMap(guardsOfEntry)
+}
+
 export interface GitLayout {
   /** The git folder elsewhere that a linked worktree or a submodule's checkout works on. */
   shared: string | null
   guards: Guard[]
 }
 
-/**
- * The agent can write a `.git` file that points anywhere, so the other end counts only when it lies beyond the
- * agent's reach and points back.
- */
-function linkedLayout(folder: string, writable: string[]): GitLayout {
+function linkedLayout(folder: string): GitLayout {
   const dotGit = path.join(folder, '.git')
   const own = follow(folder, /^gitdir: (.+)$/.exec(smallFile(dotGit))?.[1])
   const alone = { shared: null, guards: readOnly(dotGit) }
@@ -67,22 +77,30 @@ function linkedLayout(folder: string, writable: string[]): GitLayout {
   const isWorktree = path.basename(path.dirname(own)) === 'worktrees' && follow(own, smallFile(at('gitdir'))) === dotGit
   const isSubmodule = follow(own, /^\s*worktree = (.+)$/m.exec(smallFile(at('config')))?.[1]) === folder
   const shared = isWorktree ? path.dirname(path.dirname(own)) : own
-  const forgeable = writable.some((root) => isInside(root, own) && !isInside(root, shared))
-  if (!(isWorktree || isSubmodule) || forgeable || !isFolder(path.join(shared, 'objects'))) return alone
+  const isRepository = /(^|\/)[^/]*\.(git|bare)($|\/modules\/)/.test(shared) && isFolder(path.join(shared, 'objects'))
+  if (!(isWorktree || isSubmodule) || !isRepository) return alone
 
-  const entry: Guard[] = isWorktree
-    ? [{ path: own, kind: 'reopened' }, ...readOnly(at('commondir'), at('gitdir'), at('config.worktree'))]
-    : []
-  return { shared, guards: [...alone.guards, ...guardsOfGitFolder(shared), ...entry] }
+  return { shared, guards: [...alone.guards, ...guardsOfGitFolder(shared), ...(isWorktree ? guardsOfEntry(own) : [])] }
+}
+
+/** The git folder elsewhere that a folder works on. Ask when the user grants it: the agent can write a `.git` file too. */
+export function sharedGitFolderOf(folder: string): string | null {
+  return statOf(path.join(folder, '.git'))?.isFile() ? linkedLayout(folder).shared : null
 }
 
 /** What git needs in order to work in a granted folder, and what must stay as it is while the agent commits. */
-export function gitLayoutOf(folder: string, writable: string[]): GitLayout {
+export function gitLayoutOf({ path: folder, gitFolder }: Granted): GitLayout {
   const dotGit = path.join(folder, '.git')
   const stats = statOf(dotGit)
-  if (stats?.isFile()) return linkedLayout(folder, writable)
+  if (stats?.isFile()) {
+    const layout = linkedLayout(folder)
+    return layout.shared === gitFolder ? layout : { shared: null, guards: readOnly(dotGit) }
+  }
   const git = stats
     ? follow(folder, '.git')
     : statOf(path.join(folder, 'objects')) && statOf(path.join(folder, 'HEAD')) && folder
-  return { shared: null, guards: git && isFolder(git) ? guardsOfGitFolder(git) : [] }
+  return {
+    shared: null,
+    guards: git && isFolder(git) ? [...guardsOfGitFolder(git), ...guardsOfWorktreesIn(folder, git)] : [],
+  }
 }

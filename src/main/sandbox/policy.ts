@@ -1,14 +1,10 @@
 import { realpathSync } from 'node:fs'
 import { dirname } from 'node:path'
-import type { Access } from '../../shared/access.ts'
-import type { Exposure, Guard, Policy } from './backend.ts'
+import type { Exposure, Granted, Guard, Policy } from './backend.ts'
 import { gitLayoutOf } from './git-guards.ts'
 import { isInside } from './paths.ts'
 
-export interface Granted {
-  path: string
-  access: Access
-}
+export type { Granted }
 
 export function covers(grants: readonly Granted[], { path, access }: Granted): boolean {
   return grants.some((grant) => isInside(grant.path, path) && (grant.access === 'write' || access === 'read'))
@@ -40,8 +36,7 @@ export interface PolicyParts {
 
 export function policyFor({ grants, toolchains, provided, hidden }: PolicyParts): Policy {
   const real = grants.filter(stillReal)
-  const writable = real.filter(({ access }) => access === 'write').map(({ path }) => path)
-  const layouts = real.map(({ path, access }) => ({ ...gitLayoutOf(path, writable), access }))
+  const layouts = real.map((grant) => ({ ...gitLayoutOf(grant), access: grant.access }))
   const granted = [...real, ...layouts.flatMap(({ shared, access }) => (shared ? [{ path: shared, access }] : []))]
 
   const veiled = (outer: string, inner: string): boolean =>
@@ -63,7 +58,10 @@ export function policyFor({ grants, toolchains, provided, hidden }: PolicyParts)
       kept.push(entry)
   }
 
-  const exposures: Exposure[] = [...kept, ...hidden.map((path): Exposure => ({ path, access: 'hidden' }))]
+  const exposures: Exposure[] = [
+    ...kept.map(({ path, access }) => ({ path, access })),
+    ...hidden.map((path): Exposure => ({ path, access: 'hidden' })),
+  ]
   // Pins come first, so that one which the agent aims at a read-only path cannot open it up again.
   const guards = [...layouts.flatMap((layout) => layout.guards), ...hidden.flatMap(pinsAbove)]
     .filter(({ path }) => accessTo(exposures, path) === 'write')

@@ -7,6 +7,7 @@ import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { Environment, Home } from '../config/home.ts'
 import type { Backend } from './backend.ts'
 import { bubblewrap } from './bubblewrap/backend.ts'
+import { isInside } from './paths.ts'
 import { bash } from './programs.ts'
 import { Runtime } from './runtime.ts'
 import { seatbelt } from './seatbelt/backend.ts'
@@ -77,9 +78,15 @@ export class Sandbox {
     }
   }
 
+  /** An agent that was granted the whole home folder has nothing left to gain by steering PATH. */
   toolchains(untrusted: string[]): Promise<string[]> {
     const systemFolders = this.backend?.systemFolders ?? []
-    return findToolchains({ env: this.environment, home: this.home.user, systemFolders, untrusted })
+    return findToolchains({
+      env: this.environment,
+      home: this.home.user,
+      systemFolders,
+      untrusted: untrusted.filter((folder) => !isInside(folder, this.home.user)),
+    })
   }
 
   async close(): Promise<void> {

@@ -15,6 +15,8 @@ export const Message = z.object({
     'user',
   ]),
   text: z.string(),
+  /** It adds to the user's request, instead of being a new one. */
+  steers: z.literal(true).optional(),
 })
 export type Message = z.infer<typeof Message>
 

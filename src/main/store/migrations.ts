@@ -112,7 +112,8 @@ export const migrations: readonly string[] = [
     project_id TEXT NOT NULL REFERENCES projects,
     thread_id TEXT REFERENCES threads,
     path TEXT NOT NULL,
-    access TEXT NOT NULL
+    access TEXT NOT NULL,
+    gitFolder TEXT
   );
   CREATE INDEX grants_by_project ON grants (project_id);
   CREATE TABLE rules (

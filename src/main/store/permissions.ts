@@ -6,7 +6,7 @@ import { flag, type Database } from './database.ts'
 type Held = { id: string; projectId: ProjectId; threadId: ThreadId | null }
 
 /** Grants, rules and hosts are kept alike. Saving one replaces any other with the same holder and `identity`. */
-function heldTable<Column extends string, Entry extends Held & Record<Column, string | number>>(
+function heldTable<Column extends string, Entry extends Held & Record<Column, string | number | null>>(
   db: Database,
   table: string,
   schema: z.ZodType<Entry>,
@@ -39,7 +39,7 @@ function heldTable<Column extends string, Entry extends Held & Record<Column, st
   }
 }
 
-export const grantTable = (db: Database) => heldTable(db, 'grants', Grant, ['path'], ['access'])
+export const grantTable = (db: Database) => heldTable(db, 'grants', Grant, ['path'], ['access', 'gitFolder'])
 export const ruleTable = (db: Database) => heldTable(db, 'rules', Rule, ['effect', 'prefix'])
 export const hostTable = (db: Database) => heldTable(db, 'hosts', AllowedHost, ['host', 'port', 'reach'])
 

@@ -1,10 +1,12 @@
 import { setMaxListeners } from 'node:events'
-import type { Mode } from '../../shared/access.ts'
+import type { Mode, Rule } from '../../shared/access.ts'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import { newId, ThreadId } from '../../shared/ids.ts'
 import { NO_USAGE } from '../../shared/models.ts'
 import type { Project, QueuedMessage, Thread, Turn } from '../../shared/threads.ts'
 import type { Host } from '../access/permissions.ts'
+import { readCommand } from '../access/shell/read.ts'
+import { deniedBy } from '../access/shell/rules.ts'
 import { covers } from '../sandbox/policy.ts'
 import type { Equipment } from './model-work.ts'
 import { checkMessage, enqueue } from './queue.ts'
@@ -137,6 +139,18 @@ export class Threads {
       await Promise.all([this.#running.has(thread.id) && this.stop(thread.id), commands.close()])
     }
     await Promise.all([...this.#benches.values()].map(enforce))
+  }
+
+  /** Ends the running commands that a rule let through. */
+  async endAdmittedBy({ projectId, threadId, effect, prefix }: Rule): Promise<void> {
+    const benches = [...this.#benches.values()].filter(
+      ({ thread }) => thread.projectId === projectId && (threadId ?? thread.id) === thread.id,
+    )
+    const admitted =
+      effect === 'deny' ? [] : benches.flatMap(({ commands }) => commands.live).filter(({ facts }) => facts.byRule)
+    for (const command of admitted) {
+      if (deniedBy(await readCommand(command.facts.text), [{ effect: 'deny', prefix }])) await command.kill('revoked')
+    }
   }
 
   async disconnect(revoked: Host): Promise<void> {

@@ -107,7 +107,17 @@ function followChanges(
   }
   const projectRoot = store.projects.get(projectId).path
   const hasBackground = (): boolean => bench.commands.inBackground
-  return new TurnChanges({ store, ledgers, threadId, turnId: turn.id, projectRoot, writable, hasBackground, signal })
+  return new TurnChanges({
+    store,
+    ledgers,
+    threadId,
+    turnId: turn.id,
+    projectRoot,
+    temporary: bench.commands.confinement.temporary,
+    writable,
+    hasBackground,
+    signal,
+  })
 }
 
 async function perform(

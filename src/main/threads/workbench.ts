@@ -40,6 +40,7 @@ export class Workbench {
   readonly #forwards = new Map<string, Promise<number>>()
   /** Questions and warnings go to the latest turn, also when an earlier one started the command. */
   #turnId: TurnId | null = null
+  #leftRunningSince: string | null = null
   #afterwards: Promise<unknown> = Promise.resolve()
 
   constructor(services: Services, { id, projectId }: Thread) {
@@ -74,6 +75,7 @@ export class Workbench {
       permissions,
       home: sandbox.home,
       sandboxStatus: () => sandbox.status(),
+      temporary: this.commands.confinement.temporary,
       approver,
       signal,
     })
@@ -88,15 +90,24 @@ export class Workbench {
         .grantsOf(this.thread)
         .filter(({ access }) => access === 'write')
         .map((grant) => grant.path)
-    const layouts = writable().map((folder) => gitLayoutOf(folder, writable()))
+    const layouts = permissions
+      .grantsOf(this.thread)
+      .filter(({ access }) => access === 'write')
+      .map(gitLayoutOf)
     const guarded = layouts
       .flatMap(({ guards }) => guards)
       .filter(({ kind }) => kind === 'read-only' || kind === 'absent')
-    const marker = path.join(sandbox.runtime.folder, `${turnId}.start`)
+    async function mark(name: string): Promise<string> {
+      const file = path.join(sandbox.runtime.folder, name)
+      await writeFile(file, name)
+      return file
+    }
     const before = this.commands.started
-    const leftRunning = this.commands.live.length > 0
-    await writeFile(marker, turnId)
+    // What the last turn left running may have been busy since it ended.
+    const leftRunning = this.#leftRunningSince !== null
+    const marker = this.#leftRunningSince ?? (await mark(`${turnId}.start`))
     return async () => {
+      this.#leftRunningSince = (await this.commands.stillRunning()) ? await mark(`${turnId}.end`) : null
       if (this.commands.started === before && !leftRunning) return
       const folders = [...new Set([...writable(), ...layouts.flatMap(({ shared }) => shared ?? [])])]
       const dangers = await auditGit(marker, folders, (file) => guarded.some((guard) => isInside(guard.path, file)))

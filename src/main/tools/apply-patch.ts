@@ -29,7 +29,12 @@ export const applyPatch = defineTool({
   exclusive: true,
   async run({ input }, { cwd, gate, changes: turn }) {
     const touched = new Set<string>()
-    const plan = await planPatch(parsePatch(input), cwd, (real) => {
+    const sections = parsePatch(input).sections.map((section) => ({
+      ...section,
+      path: gate.locate(section.path),
+      ...(section.kind === 'update' && section.moveTo !== null && { moveTo: gate.locate(section.moveTo) }),
+    }))
+    const plan = await planPatch({ sections }, cwd, (real) => {
       gate.checkPath(real, 'write')
       touched.add(real)
     })

@@ -47,8 +47,10 @@ function headline({ exit, facts }: Command): string {
   }
 }
 
-function advice({ explanation, offer }: Finding): string {
-  return `\nSandbox: ${explanation}${offer || explanation.includes('outside the granted') ? ' If the task needs it, ask with request_access.' : ''}`
+function advice({ explanation }: Finding): string {
+  const grantable =
+    /outside the granted|does not let commands write/.test(explanation) && !explanation.includes('read-only mode')
+  return `\nSandbox: ${explanation}${grantable ? ' If the task needs it, ask with request_access.' : ''}`
 }
 
 const LOOKS =

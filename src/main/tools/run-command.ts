@@ -60,6 +60,7 @@ export async function runCommand(
       cwd,
       tty,
       sandboxed,
+      byRule: allowedBy === 'rule',
       timeoutMs,
       signal,
       onOutput: (printed) => item.append(printed),

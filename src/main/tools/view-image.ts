@@ -1,33 +1,20 @@
 import { createHash } from 'node:crypto'
-import { existsSync } from 'node:fs'
 import { mkdir, writeFile } from 'node:fs/promises'
 import path from 'node:path'
 import * as z from 'zod'
 import { Refusal } from '../../shared/errors.ts'
 import { limits } from '../../shared/limits.ts'
-import { readRealFile, realPathOf } from '../access/real-path.ts'
-import { isInside } from '../sandbox/paths.ts'
-import { defineTool, type ToolContext } from './tool.ts'
+import { readRealFile } from '../access/real-path.ts'
+import { defineTool } from './tool.ts'
 
 const VIEWABLE = ['image/png', 'image/jpeg', 'image/gif', 'image/webp']
-
-/** A screenshot that a sandboxed command saved in /tmp is really in the thread's own temporary folder. */
-async function locate(wanted: string, { commands, gate }: ToolContext): Promise<string> {
-  const temporary = await commands.confinement.temporary()
-  const inTemporary = await realPathOf(
-    isInside('/tmp', wanted) && !isInside(temporary, wanted)
-      ? path.join(temporary, path.relative('/tmp', wanted))
-      : wanted,
-  )
-  return isInside(temporary, inTemporary) && existsSync(inTemporary) ? inTemporary : gate.read(wanted)
-}
 
 export const viewImage = defineTool({
   name: 'view_image',
   description: 'Shows you a PNG, JPEG, GIF or WebP file.',
   schema: z.object({ path: z.string().min(1) }),
   async run({ path: named }, context) {
-    const bytes = await readRealFile(await locate(context.home.resolve(context.cwd, named), context), limits.image)
+    const bytes = await readRealFile(await context.gate.read(context.home.resolve(context.cwd, named)), limits.image)
     const type = await (await import('file-type')).fileTypeFromBuffer(bytes)
     if (!type || !VIEWABLE.includes(type.mime)) {
       throw new Refusal(`${named} is not a PNG, JPEG, GIF or WebP image${type ? `: its content is ${type.mime}` : ''}.`)

@@ -24,6 +24,7 @@ export function prefixFor(words: Word[]): string[] | null {
   const program = programName(texts[0])
   const name = program.replace(/(\.exe|[\d.]+)$/, '')
   if (isWrapper(words) || neverProposed.has(name) || (name === 'git' && readGit(words).loss)) return null
+  if (name === 'git' && texts[1] === 'config') return null
   const isName = (index: number) => /^[a-z][\w:-]*$/i.test(texts[index] ?? '')
   if (shells.has(name) || interpreters.has(name)) {
     if (name.startsWith('py') && texts[1] === '-m') return modulePrefix(texts)

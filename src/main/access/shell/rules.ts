@@ -53,6 +53,24 @@ function resembles(texts: string[], [program, ...rest]: string[]): boolean {
   return true
 }
 
+/** Git takes any unambiguous start of a long option. */
+const gitRunsProgram = /^(--(rece|upl|exe|config|templ|extc|open-f)|ext::)/
+const shortOptionsThatRun: Record<string, RegExp> = {
+  clone: /^-\w*[cu]/,
+  rebase: /^-\w*x/,
+  grep: /^-\w*O/,
+  difftool: /^-\w*x/,
+}
+
+/** A rule for `git push` is not meant to cover `--receive-pack=ANYTHING`. */
+function namesAProgram(texts: string[], from: number): boolean {
+  if (programName(texts[0]) !== 'git') return false
+  const short = Object.entries(shortOptionsThatRun).find(([subcommand]) => subcommand === texts[1])?.[1]
+  return texts
+    .slice(from)
+    .some((text) => gitRunsProgram.test(text) || short?.test(text) || (text === '-c' && from === 1))
+}
+
 export async function isAllowed(read: ReadCommand, rules: RuleText[], where: Where): Promise<boolean> {
   if (!read.plain?.length || deniedBy(read, rules)) return false
   const prefixes = rules
@@ -62,7 +80,7 @@ export async function isAllowed(read: ReadCommand, rules: RuleText[], where: Whe
   const destinations = findDestinations(read.plain, where.cwd)
   for (const part of read.plain) {
     const texts = textsOf(part.words)
-    if (prefixes.some((prefix) => hasAt(texts, 0, prefix))) continue
+    if (prefixes.some((prefix) => hasAt(texts, 0, prefix) && !namesAProgram(texts, prefix.length))) continue
     const folders = destinations.get(part)
     if (!folders || !(await Promise.all(folders.map((folder) => where.canEnter(folder)))).every(Boolean)) return false
   }
@@ -103,7 +121,7 @@ export function proposeRules(read: ReadCommand): string[] {
   for (const part of parts) {
     if (destinations.has(part)) continue
     const prefix = mayChangeFolder.has(part.words[0]?.text ?? '') ? null : prefixFor(part.words)
-    if (!prefix) return []
+    if (!prefix || namesAProgram(textsOf(part.words), prefix.length)) return []
     proposed.add(quoteWords(prefix))
   }
   const prefixes = [...proposed]

@@ -18,6 +18,7 @@ export interface TurnChangesOptions {
   threadId: ThreadId
   turnId: TurnId
   projectRoot: string
+  temporary: string
   /** What the thread may write now. */
   writable: () => string[]
   hasBackground: () => boolean
@@ -107,7 +108,8 @@ export class TurnChanges implements Claimant {
     )
     const files = 'files' in what ? what.files : null
     for (const file of files ?? [])
-      if (!ledgers.some(({ shadow }) => isInside(shadow.root, file))) this.outside.add(`patched ${file}`)
+      if (!ledgers.some(({ shadow }) => isInside(shadow.root, file)) && !isInside(this.#options.temporary, file))
+        this.outside.add(`patched ${file}`)
 
     const opening = ledgers.map((ledger) => {
       const { root } = ledger.shadow

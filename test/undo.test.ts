@@ -1,0 +1,275 @@
+import { expect, test } from 'vitest'
+import { connectModel, openProject } from './app.ts'
+import { runCli, startCli } from './cli.ts'
+import { scratch } from './scratch.ts'
+
+async function undoable(options?) {
+  const project = await openProject(options)
+  const apply = (action, { id }, picked = []) => project.call('undo/apply', { action, turnId: id, picked })
+  const preview = (action, { id }, picked = []) => project.call('undo/preview', { action, turnId: id, picked })
+  const changed = async (scope) => (await project.call('changes/list', { threadId: project.thread.id, scope })).files
+  return {
+    ...project,
+    apply,
+    preview,
+    changed,
+    state: () => project.files.sh('find . -path ./.git -prune -o -type f -exec sha1sum {} + | sort -k2'),
+  }
+}
+
+test("undoing a middle turn keeps later turns' changes, tells the model, and can be redone", async () => {
+  const { files, thread, turn, apply, preview, state } = await undoable()
+  await turn(['seq 30 > list'])
+  const middle = await turn([
+    'sed -i s/^2$/middle/ list; rm README.md',
+    (reply) => reply.patch('*** Add File: deep/added\n+x'),
+  ])
+  await turn(['sed -i s/^29$/last/ list'])
+  const before = state()
+
+  expect((await preview('undo', middle)).files.map(({ kind, path }) => `${kind} ${path}`)).toEqual([
+    'add README.md',
+    'delete deep/added',
+    'update list',
+  ])
+  expect(state()).toBe(before)
+  await apply('undo', middle)
+  expect([files.read('list'), files.read('README.md'), files.exists('deep')]).toEqual([
+    files.sh('seq 30 | sed s/^29$/last/'),
+    'A project.\n',
+    false,
+  ])
+  expect(thread.view.state.turns.map(({ undo }) => undo)).toEqual(['ready', 'undone', 'ready'])
+  await expect(apply('undo', middle)).rejects.toThrow('undone already')
+  expect((await turn([])).requests[0].text).toMatch(/undid[^]*deep\/added/)
+  await apply('redo', middle)
+  expect(state()).toBe(before)
+})
+
+test("threads A and B both edited and the user added a file: undoing A leaves B's edits and the file", async () => {
+  const { files, model, thread, turn, newThread, apply, until } = await undoable()
+  const other = await newThread()
+  files.sh('seq 30 > list')
+  const first = await turn([
+    'sed -i s/^2$/A/ list; touch by-a',
+    async (reply) => {
+      model.steps.unshift(
+        (inner) => inner.exec('sed -i s/^15$/B/ list; touch by-b'),
+        (inner) => inner.say('Done.'),
+      )
+      await other.send()
+      await other.ended()
+      files.sh('sed -i s/^22$/user/ list; touch by-user')
+      reply.exec('sed -i s/^29$/A/ list')
+    },
+  ])
+  await until(() => thread.summary().receipt)
+  expect([first.receipt.changed, first.receipt.added, other.view.state.turns[0].receipt.changed]).toEqual([
+    ['by-a', 'list'],
+    2,
+    ['by-b', 'list'],
+  ])
+  await apply('undo', first)
+  expect([files.read('list'), ['by-a', 'by-b', 'by-user'].filter(files.exists)]).toEqual([
+    files.sh("seq 30 | sed 's/^15$/B/; s/^22$/user/'"),
+    ['by-b', 'by-user'],
+  ])
+})
+
+test("what changes while two threads' commands run, or under a background process, is undone only if picked", async () => {
+  const { files, model, thread, turn, newThread, apply, preview, until } = await undoable()
+  const other = await newThread()
+  const shared = await turn([
+    'touch certain',
+    async (reply) => {
+      model.steps.unshift((inner) =>
+        inner.exec('echo begun; until test -e .git/go; do sleep 0.02; done', { yield_time_ms: 60_000 }),
+      )
+      await other.send()
+      await until(() => other.items('command_execution')[0]?.output)
+      reply.exec('touch overlapping')
+    },
+    async (reply) => {
+      files.write('.git/go', '')
+      await other.ended()
+      reply.exec('until test -e .git/write; do sleep 0.02; done; touch background', { yield_time_ms: 0 })
+    },
+    async (reply) => {
+      files.write('.git/write', '')
+      await until(() => thread.items('command_execution').at(-1).status === 'completed')
+      reply.say('Done.')
+    },
+  ])
+  expect(shared.receipt.notes).toEqual([
+    { kind: 'uncertain', text: expect.stringContaining('background, overlapping') },
+  ])
+  expect((await preview('undo', shared)).uncertain).toEqual(['overlapping', 'background'])
+  await apply('undo', shared, ['background'])
+  expect(['certain', 'overlapping', 'background'].filter(files.exists)).toEqual(['overlapping'])
+})
+
+test('a conflict is named, and nothing changes', async () => {
+  const { files, turn, apply, preview, state } = await undoable()
+  const edit = await turn(['echo agent > README.md; touch added'])
+  files.write('README.md', 'user\n')
+  const before = state()
+  expect((await preview('undo', edit)).conflicts).toMatchObject([{ path: 'README.md' }])
+  await expect(apply('undo', edit)).rejects.toThrow('README.md')
+  expect(state()).toBe(before)
+})
+
+test('a file that existed before is never deleted, a patch to an ignored one is undone, and so is a second folder', async () => {
+  const { files, turn, apply, preview, call, projectId } = await undoable()
+  files.sh("printf '.env\\nlocal\\n' > .gitignore; echo secret > .env; echo old > local; mkdir ~/other")
+  const choice = await call('folder/pick', { path: '~/other', create: false })
+  await call('grant/add', { projectId, choiceId: choice.id, useRepositoryRoot: false, access: 'write' })
+  const edit = await turn([
+    (reply) => reply.patch('*** Update File: local\n@@\n-old\n+new'),
+    'rm .gitignore; touch ~/other/made; git commit -q --allow-empty -m mine',
+  ])
+  expect((await preview('undo', edit)).warnings).toEqual([expect.stringContaining('moves no branch')])
+  await apply('undo', edit)
+  expect([
+    files.read('.env'),
+    files.read('local'),
+    files.exists('~/other/made'),
+    files.sh('git log -1 --format=%s'),
+  ]).toEqual(['secret\n', 'old\n', false, 'mine\n'])
+})
+
+test('a stopped turn gets its receipt too, and can be undone', async () => {
+  const { files, thread, turn, call, until, apply } = await undoable()
+  const running = turn(['touch made; echo begun; sleep 600'])
+  await until(() => thread.items('command_execution')[0]?.output)
+  await call('turn/stop', { threadId: thread.id })
+  await apply('undo', await running)
+  expect([files.exists('made'), thread.view.state.turns[0].receipt.changed]).toEqual([false, ['made']])
+})
+
+test("the lists show a turn's, the thread's and the uncommitted changes, and a reverted hunk can be put back", async () => {
+  const { files, thread, turn, call, changed } = await undoable()
+  files.sh('seq 30 > list; git add list; git commit -qm list; touch mine')
+  await turn(['touch first'])
+  const scope = { kind: 'turn', turnId: (await turn(["sed -i 's/^2$/top/; s/^29$/end/' list"])).id }
+  const paths = async (of) => (await changed(of)).map(({ path }) => path)
+  expect([await paths(scope), await paths({ kind: 'thread' }), await paths({ kind: 'uncommitted' })]).toEqual([
+    ['list'],
+    ['first', 'list'],
+    ['first', 'list', 'mine'],
+  ])
+
+  const edited = files.read('list')
+  const revertId = await call('changes/revert', {
+    threadId: thread.id,
+    scope,
+    fileId: (await changed(scope))[0].id,
+    hunk: 0,
+  })
+  expect([files.read('list'), await changed(scope)]).toMatchObject([
+    edited.replace('top', '2'),
+    [{ added: 1, removed: 1 }],
+  ])
+  expect((await turn([])).requests[0].text).toMatch(/reverted[^\n]*list/)
+  await call('changes/restore', { threadId: thread.id, revertId })
+  expect([files.read('list'), await changed(scope)]).toMatchObject([edited, [{ added: 2 }]])
+})
+
+test('edit and retry, and a fork, go on in a copy, with or without the files', async () => {
+  const { files, model, thread, turn, call, watchThread, apply } = await undoable()
+  const first = await turn(['touch one'], { text: 'One.' })
+  const second = await turn(['touch two'], { text: 'Two.' })
+  await turn(['touch three'], { text: 'Three.' })
+  const fork = async (params) => {
+    const copy = await watchThread((await call('thread/fork', params)).id)
+    await copy.ended()
+    return copy
+  }
+  const said = () => model.requests.at(-1).text.match(/\b(One|Two|Three|Instead)\.|forked/g)
+  const made = () => ['one', 'two', 'three'].filter(files.exists)
+
+  await fork({ turnId: first.id, at: 'after', rewind: null, text: 'Instead.' })
+  expect([said(), made().length]).toEqual([['One.', 'forked', 'Instead.'], 3])
+  const retry = await fork({ turnId: second.id, at: 'before', rewind: { picked: [] }, text: 'Instead.' })
+  expect([said(), made(), retry.view.state.turns.map(({ undo }) => undo)]).toEqual([
+    ['One.', 'Instead.'],
+    ['one'],
+    ['inherited', 'none'],
+  ])
+  expect(model.requests.at(-1).body.input.slice(0, first.requests[1].body.input.length)).toEqual(
+    first.requests[1].body.input,
+  )
+
+  expect(thread.items('user_message')).toHaveLength(3)
+  await apply('redo', second)
+  expect([made().length, thread.view.state.turns.map(({ undo }) => undo)]).toEqual([3, ['ready', 'ready', 'ready']])
+})
+
+test('snapshots and logs stay under the cap, oldest first, and a turn that lost its snapshot says so', async () => {
+  const { files, thread, turn, call, apply } = await undoable()
+  const fill = 'head -c 900000 /dev/urandom > noise'
+  const oldest = await turn([fill, 'seq 150000'])
+  for (let n = 0; n < 4; n++) await turn([fill])
+  const before = await call('storage/read')
+  expect([before.snapshots > 4_000_000, before.logs > 900_000]).toEqual([true, true])
+
+  const after = await call('storage/setCap', { megabytes: 3 })
+  expect([after.snapshots + after.logs <= after.cap, after.logs, files.read('~/.warrant/config.toml')]).toEqual([
+    true,
+    0,
+    expect.stringContaining('storage_limit_mb = 3'),
+  ])
+  expect(thread.view.state.turns.map(({ undo }) => undo).join()).toMatch(/^(gone,)+(ready,)*ready$/)
+  await expect(apply('undo', oldest)).rejects.toThrow('cleared')
+  expect(await call('command/output', { itemId: thread.items('command_execution')[1].id, offset: 0 })).toMatchObject({
+    cleared: true,
+  })
+  await apply('undo', thread.view.state.turns.at(-1))
+
+  await call('storage/clear', { what: 'snapshots' })
+  expect(thread.view.state.turns.every(({ undo }) => undo === 'gone')).toBe(true)
+  await apply('undo', await turn(['touch after']))
+  expect(files.exists('after')).toBe(false)
+})
+
+test('the command line undoes and redoes any turn, exits with 1 on a conflict, and leaves the repository alone', async () => {
+  const files = scratch()
+  const model = await connectModel(files)
+  const repository = () => files.sh('find .git -type f -exec sha1sum {} + | sort')
+  const before = repository()
+  for (const [name, ...args] of [['one'], ['two', 'resume', '--last']]) {
+    model.steps.push((reply) => reply.exec(`echo x > ${name}`))
+    await runCli(files, ['exec', ...args, 'Go.'])
+  }
+  const made = () => ['one', 'two'].filter(files.exists)
+  expect([await runCli(files, ['undo', '--last', '--turn', '1', '--dry-run']), made()]).toMatchObject([
+    { code: 0, stdout: 'delete one\n' },
+    ['one', 'two'],
+  ])
+  await runCli(files, ['undo', '--last', '--turn', '1'])
+  expect(made()).toEqual(['two'])
+  await runCli(files, ['redo', '--last'])
+  files.write('two', 'mine\n')
+  expect([await runCli(files, ['undo', '--last']), made()]).toMatchObject([
+    { code: 1, stderr: expect.stringContaining('two') },
+    ['one', 'two'],
+  ])
+  expect(repository()).toBe(before)
+})
+
+test('after a crash, what finished calls did is undone, and what the cut-off one did only with --all', async () => {
+  const files = scratch()
+  const model = await connectModel(files)
+  model.steps.push(
+    (reply) => reply.exec('touch finished'),
+    (reply) => reply.exec('touch cut-off; sleep 600'),
+  )
+  const run = startCli(files, ['exec', 'Go.'])
+  await expect.poll(() => files.exists('cut-off'), { timeout: 30_000 }).toBe(true)
+  run.child.kill('SIGKILL')
+  await run.done
+  expect((await runCli(files, ['undo', '--last'])).stderr).toContain('cut-off')
+  expect(['finished', 'cut-off'].filter(files.exists)).toEqual(['cut-off'])
+  await runCli(files, ['redo', '--last'])
+  await runCli(files, ['undo', '--last', '--all'])
+  expect(['finished', 'cut-off'].filter(files.exists)).toEqual([])
+})
