@@ -30,7 +30,7 @@ test("granting a worktree names its repository's git folder, and deleting that a
 test('git commits in a worktree that lies inside the grant', async () => {
   const { files, turn } = await openProject()
   await turn(['git worktree add -q inner', 'cd inner && touch x && git add x && git commit -qm inside'])
-  expect(files.sh('git log -1 --format=%s inner')).toBe('inside\n')
+  expect(files.sh('git log -1 --format=%s inner --')).toBe('inside\n')
 })
 
 test('a read-only grant inside a writable one is refused, and a folder that is asked for is made', async () => {

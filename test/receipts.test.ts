@@ -37,7 +37,7 @@ test.for([
   ['unchanged', ['cat value', BREAK, 'echo wrong > value']],
 ])('whatever the model says, the verdict is %s after %j', async ([verdict, commands]) => {
   const { thread, turn } = await checked()
-  expect([(await turn([...commands, done])).receipt.verdict, thread.summary().receipt.verdict]).toEqual([
+  expect([(await turn([commands, done].flat())).receipt.verdict, thread.summary().receipt.verdict]).toEqual([
     verdict,
     verdict,
   ])

@@ -79,12 +79,16 @@ export class Threads {
     // Each command of the turn listens for as long as it lives.
     setMaxListeners(0, controller.signal)
 
+    const release = (): void => {
+      if (this.#running.get(id)?.controller === controller) this.#running.delete(id)
+    }
+
     const { thread } = bench
     const equip = () => this.#equip(this.#services.store.projects.get(thread.projectId), thread)
     const prepared = beginTurn(this.#services, bench, input, equip, controller.signal)
     const ended = bench.commands
-      .keepingSandbox(() => prepared.then((begun) => runTurn(this.#services, bench, begun)))
-      .finally(() => this.#running.delete(id))
+      .keepingSandbox(() => prepared.then((begun) => runTurn(this.#services, bench, begun, release)))
+      .finally(release)
     this.#running.set(id, { controller, over: ended.then((turn) => this.#sendNext(id, turn)).catch(() => {}) })
     await prepared
     return { ended }

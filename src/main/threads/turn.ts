@@ -146,8 +146,8 @@ async function perform(
   return ending
 }
 
-/** Runs a turn to its end, and stores that with its receipt. */
-export async function runTurn(services: Services, bench: Workbench, begun: Begun): Promise<Turn> {
+/** Runs a turn to its end, and stores that with its receipt. `onEnd` comes just before anyone hears of it. */
+export async function runTurn(services: Services, bench: Workbench, begun: Begun, onEnd: () => void): Promise<Turn> {
   const { turn, work, signal } = begun
   const threadId = bench.thread.id
   let audit: (() => Promise<void>) | undefined
@@ -173,11 +173,13 @@ export async function runTurn(services: Services, bench: Workbench, begun: Begun
       : null
   // Stop does not wait for a snapshot.
   const late = signal.aborted
+  const receipted = late ? null : await receipt
+  onEnd()
   const counted = Array.isArray(work) ? turn : work.recorder.turn
   const ended = services.recovery.end(threadId, {
     ...counted,
     ...ending,
-    ...(!late && (await receipt)),
+    ...receipted,
     endedAt: Date.now(),
   })
   if (late)
