@@ -1,13 +1,13 @@
-import { createHash } from 'node:crypto'
+import { terminated } from '../snapshots/git.ts'
+import type { Shadow } from '../snapshots/shadow.ts'
+import { blobOf } from '../snapshots/vault.ts'
 
-export type Git = (args: string[], input?: Buffer) => Promise<Buffer>
-
-const asLines = (lines: Iterable<string>): Buffer => Buffer.from([...lines].map((line) => `${line}\n`).join(''))
+export type Git = (args: string[], input?: string) => Promise<Buffer>
 
 /** Those that git does not have are left out. */
 export async function sizesOf(git: Git, blobs: string[]): Promise<Map<string, number>> {
   if (blobs.length === 0) return new Map()
-  const output = await git(['cat-file', '--batch-check', '--buffer'], asLines(new Set(blobs)))
+  const output = await git(['cat-file', '--batch-check', '--buffer'], terminated([...new Set(blobs)], '\n'))
   return new Map(
     [...output.toString().matchAll(/^(\w+) blob (\d+)$/gm)].map(([, blob = '', size]) => [blob, Number(size)]),
   )
@@ -29,7 +29,7 @@ export async function readBlobs(
   })
   const found = new Map<string, Buffer>()
   if (wanted.length === 0) return found
-  const output = await git(['cat-file', '--batch', '--buffer'], asLines(wanted))
+  const output = await git(['cat-file', '--batch', '--buffer'], terminated(wanted, '\n'))
   for (let at = 0; at < output.length;) {
     const start = output.indexOf('\n', at) + 1 || output.length
     const [blob = '', , size] = output.toString('latin1', at, start - 1).split(' ')
@@ -39,24 +39,17 @@ export async function readBlobs(
   return found
 }
 
-export const blobId = (bytes: Buffer): string =>
-  createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest('hex')
-
 /** Collects contents to put into a shadow at once. Nothing keeps them there: they last until it is next pruned. */
 export class BlobBatch {
   readonly #contents = new Map<string, Buffer>()
 
   add(bytes: Buffer): string {
-    const blob = blobId(bytes)
+    const blob = blobOf(bytes)
     this.#contents.set(blob, bytes)
     return blob
   }
 
-  async write(git: Git): Promise<void> {
-    const known = await sizesOf(git, [...this.#contents.keys()])
-    const stream = [...this.#contents].flatMap(([blob, bytes]) =>
-      known.has(blob) ? [] : [Buffer.from(`blob\ndata ${bytes.length}\n`), bytes],
-    )
-    if (stream.length > 0) await git(['fast-import', '--quiet', '--depth=0'], Buffer.concat(stream))
+  async write(shadow: Shadow): Promise<void> {
+    await shadow.storeAll([...this.#contents.values()], null)
   }
 }

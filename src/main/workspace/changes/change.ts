@@ -38,7 +38,7 @@ export interface Listed {
   after: Version & { bytes: number | null }
 }
 
-export const blobOf = (state: FileState): string | null => (typeof state === 'string' ? null : state.blob)
+export const blobIn = (state: FileState): string | null => (typeof state === 'string' ? null : state.blob)
 
 export const gitOf =
   (shadow: Shadow): Git =>
@@ -46,6 +46,6 @@ export const gitOf =
     shadow.git(args, input)
 
 export function candidateOf({ path, before, after }: Edit, certain: boolean): Candidate {
-  const version = (state: FileState): Version => ({ path, state, shown: blobOf(state) })
+  const version = (state: FileState): Version => ({ path, state, shown: blobIn(state) })
   return { before: version(before), after: version(after), certain, standing: null }
 }

@@ -1,15 +1,17 @@
+import { randomUUID } from 'node:crypto'
 import { existsSync } from 'node:fs'
-import { cp } from 'node:fs/promises'
+import { cp, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { messageOf, Refusal } from '../../../shared/errors.ts'
 import type { Environment } from '../../config/home.ts'
+import { inBatches } from '../snapshots/disk.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
 import type { Candidate } from './change.ts'
-import { asFields, fieldsOf, type GitCall, runGit, tryGit } from './git.ts'
+import { fields, terminated } from '../snapshots/git.ts'
+import { type GitCall, runGit, tryGit } from './git.ts'
 import { headOf, type Repository, repositoryOf } from './repository.ts'
-import { withPrivateFolder } from './stand-in.ts'
 import { noMode } from './status.ts'
-import { fewAtOnce, readWorkFile } from './work-file.ts'
+import { readWorkFile } from './work-file.ts'
 
 /** Inherited from a shell inside another repository's hook, these would point git elsewhere. */
 const redirecting = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE)$/
@@ -24,7 +26,11 @@ export async function commitFiles(
 ): Promise<string> {
   const repository = await repositoryOf(shadow.root, environment)
   refuseIfBusy(repository)
-  const revisionNow = async () => (await headOf(shadow.root, environment))?.revision ?? null
+  async function revisionNow(): Promise<string | null> {
+    const head = await headOf(shadow.root, environment)
+    if (!head) throw new Refusal('git cannot read HEAD in this repository.')
+    return head.revision
+  }
   const parent = await revisionNow()
   const pathOf = ({ after }: Candidate): string => repository.prefix + after.path
   const kept = Object.entries(environment).filter(([name]) => !redirecting.test(name))
@@ -34,19 +40,19 @@ export async function commitFiles(
     hooks: true,
   }
 
-  return withPrivateFolder(shadow, async (folder) => {
-    const index = join(folder, 'index')
+  const index = join(repository.gitFolder, `warrant-index-${randomUUID()}`)
+  try {
     const own = { ...usual, env: { ...usual.env, GIT_INDEX_FILE: index } }
     // The copy's file times spare git from reading every file again.
     if (existsSync(repository.index)) await cp(repository.index, index, { preserveTimestamps: true, dereference: true })
     await runGit(['read-tree', ...(parent ? ['--reset', '-i', parent] : ['--empty'])], own)
     const committed = await entriesOf(own)
     const update = (options: string[], absent: boolean) => {
-      const input = asFields(parts.filter(({ after }) => (after.state === 'absent') === absent).map(pathOf))
+      const input = terminated(parts.filter(({ after }) => (after.state === 'absent') === absent).map(pathOf))
       return input ? runGit(['update-index', ...options, '-z', '--stdin'], { ...own, input }) : null
     }
     const refuseIfChanged = () =>
-      fewAtOnce(parts, async (part) => {
+      inBatches(parts, async (part) => {
         if ((committed.get(pathOf(part)) ?? '') === part.standing?.committed && (await isAsListed(shadow, part, usual)))
           return
         throw new Refusal(`${part.after.path} changed after it was listed. Nothing was committed: look at it again.`)
@@ -70,7 +76,7 @@ export async function commitFiles(
     const revision = (await runGit(['rev-parse', '--short', 'HEAD'], usual)).toString().trim()
     const entries = await entriesOf(own)
     const none = `${noMode} ${'0'.repeat(repository.objectFormat === 'sha256' ? 64 : 40)}`
-    const input = asFields(parts.map((part) => `${entries.get(pathOf(part)) ?? none}\t${pathOf(part)}`).sort())
+    const input = terminated(parts.map((part) => `${entries.get(pathOf(part)) ?? none}\t${pathOf(part)}`).sort())
     await runGit(['update-index', '-z', '--index-info'], { ...usual, input }).catch((error: unknown) => {
       throw new Refusal(
         `Committed as ${revision}, but the index still has the old files. Unstage them with git restore --staged. ${messageOf(error)}`,
@@ -78,7 +84,9 @@ export async function commitFiles(
     })
     await tryGit(['update-index', '-q', '--ignore-submodules', '--unmerged', '--refresh'], usual)
     return revision
-  })
+  } finally {
+    await rm(index, { force: true })
+  }
 }
 
 function refuseIfBusy({ gitFolder, index }: Repository): void {
@@ -100,6 +108,6 @@ async function isAsListed(shadow: Shadow, { after, standing }: Candidate, call: 
 
 /** Each path of the index, with its mode and blob. */
 async function entriesOf(call: GitCall): Promise<Map<string, string>> {
-  const records = fieldsOf(await runGit(['ls-files', '--stage', '-z'], call))
+  const records = fields(await runGit(['ls-files', '--stage', '-z'], call))
   return new Map(records.map((record) => [record.slice(record.indexOf('\t') + 1), record.split(' ', 2).join(' ')]))
 }

@@ -1,6 +1,6 @@
 import type { Git } from './blobs.ts'
 import type { Candidate, Version } from './change.ts'
-import { asFields, fieldsOf } from './git.ts'
+import { fields, terminated } from '../snapshots/git.ts'
 
 /** Counts and hunks are asked for separately, and must agree. */
 export const diffOptions = [
@@ -20,7 +20,7 @@ export interface Comparison {
   removed: number
 }
 
-/** Past this many deleted times added files, squared, only exact renames are found. */
+/** With more deleted and added files than this, only exact renames are found. */
 const renameLimit = 1000
 
 /** Pairs renames and counts lines, with three processes. Files go by number, so no attribute or odd name matters. */
@@ -32,7 +32,7 @@ export async function compare(git: Git, candidates: Candidate[]): Promise<Compar
       const mode = typeof state !== 'string' && state.mode === 'link' ? '120000' : '100644'
       return shown && isKnown(candidate) ? [`${mode} blob ${shown}\t${index}`] : []
     })
-    return (await git(['mktree', '-z'], Buffer.from(asFields(entries)))).toString().trim()
+    return (await git(['mktree', '-z'], terminated(entries))).toString().trim()
   }
   const trees = await Promise.all([treeOf('before'), treeOf('after')])
   const output = await git(['diff-tree', '-z', '--numstat', '-M', `-l${renameLimit}`, ...diffOptions, ...trees])
@@ -40,10 +40,12 @@ export async function compare(git: Git, candidates: Candidate[]): Promise<Compar
   const results = candidates.map((candidate): Comparison[] => [
     { parts: [candidate], before: candidate.before, after: candidate.after, binary: false, added: 0, removed: 0 },
   ])
-  const fields = fieldsOf(output).values()
-  for (const field of fields) {
+  const columns = fields(output).values()
+  for (const field of columns) {
     const [added, removed, name] = field.split('\t')
-    const [from, to] = name ? [Number(name), Number(name)] : [Number(fields.next().value), Number(fields.next().value)]
+    const [from, to] = name
+      ? [Number(name), Number(name)]
+      : [Number(columns.next().value), Number(columns.next().value)]
     const [source, target] = [candidates[from], candidates[to]]
     if (!source || !target) continue
     const counts = { binary: added === '-', added: Number(added) || 0, removed: Number(removed) || 0 }

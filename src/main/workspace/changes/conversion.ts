@@ -1,5 +1,5 @@
 import type { Git } from './blobs.ts'
-import { asFields, fieldsOf } from './git.ts'
+import { fields, terminated } from '../snapshots/git.ts'
 
 /** What git does to a file on its way between the work tree and a commit. */
 export interface Conversion {
@@ -18,12 +18,10 @@ export async function conversionsOf(
   settings: Map<string, string>,
 ): Promise<(path: string) => Conversion> {
   const filters = ['filter', 'ident', 'working-tree-encoding']
-  const fields = fieldsOf(
-    await git(['check-attr', '-z', '--stdin', 'text', 'eol', ...filters], Buffer.from(asFields(paths))),
-  )
+  const columns = fields(await git(['check-attr', '-z', '--stdin', 'text', 'eol', ...filters], terminated(paths)))
   const values = new Map<string, string | undefined>()
-  for (let at = 0; at < fields.length; at += 3) {
-    if (fields[at + 2] !== 'unspecified') values.set(`${fields[at + 1]} ${fields[at]}`, fields[at + 2])
+  for (let at = 0; at < columns.length; at += 3) {
+    if (columns[at + 2] !== 'unspecified') values.set(`${columns[at + 1]} ${columns[at]}`, columns[at + 2])
   }
   const autocrlf = settings.get('core.autocrlf')
   const usualEnding = isOn(autocrlf) ? 'crlf' : autocrlf === 'input' ? 'lf' : (settings.get('core.eol') ?? 'native')

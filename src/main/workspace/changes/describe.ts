@@ -3,8 +3,8 @@ import { join, relative, sep } from 'node:path'
 import type { ChangedFile } from '../../../shared/review.ts'
 import { isWithin } from '../../access/shell/folders.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
-import { BlobBatch, type Git, readBlobs, sizesOf } from './blobs.ts'
-import { blobOf, type Candidate, gitOf, type Listed, type Version } from './change.ts'
+import { BlobBatch, readBlobs, sizesOf } from './blobs.ts'
+import { blobIn, type Candidate, gitOf, type Listed, type Version } from './change.ts'
 import { compare, type Comparison } from './compare.ts'
 import { imageType, utf16AsUtf8 } from './content.ts'
 
@@ -21,15 +21,15 @@ export async function describe(shadow: Shadow, candidates: Candidate[], projectR
   if (candidates.length === 0) return []
   const git = gitOf(shadow)
   const blobs = candidates.flatMap((each) =>
-    [...shownBlobs(each), blobOf(each.before.state) ?? [], blobOf(each.after.state) ?? []].flat(),
+    [...shownBlobs(each), blobIn(each.before.state) ?? [], blobIn(each.after.state) ?? []].flat(),
   )
   const [sizes, first] = await Promise.all([sizesOf(git, blobs), compare(git, candidates)])
   const binaries = await readBlobs(git, first.filter(({ binary }) => binary).flatMap(shownBlobs), sizes, sniffedBytes)
-  const comparisons = await withUtf16AsText(git, first, binaries)
+  const comparisons = await withUtf16AsText(shadow, first, binaries)
   const images = new Set<string>()
   for (const [blob, bytes] of binaries) if (await imageType(bytes)) images.add(blob)
 
-  const sized = (version: Version) => ({ ...version, bytes: sizes.get(blobOf(version.state) ?? '') ?? null })
+  const sized = (version: Version) => ({ ...version, bytes: sizes.get(blobIn(version.state) ?? '') ?? null })
   const shownPath = ({ path }: Version): string => {
     const absolute = join(shadow.root, path)
     return isWithin(projectRoot, absolute) ? relative(projectRoot, absolute).replaceAll(sep, '/') : absolute
@@ -67,7 +67,7 @@ export async function describe(shadow: Shadow, candidates: Candidate[], projectR
 
 /** git takes UTF-16 for binary, so such files are compared once more, as UTF-8. */
 async function withUtf16AsText(
-  git: Git,
+  shadow: Shadow,
   comparisons: Comparison[],
   binaries: Map<string, Buffer>,
 ): Promise<Comparison[]> {
@@ -78,11 +78,11 @@ async function withUtf16AsText(
     if (text) decoded.set(blob, batch.add(text))
   }
   if (decoded.size === 0) return comparisons
-  await batch.write(git)
+  await batch.write(shadow)
   const asText = (version: Version): Version => ({ ...version, shown: decoded.get(version.shown) ?? version.shown })
   const parts = comparisons.flatMap((comparison) => comparison.parts)
   return compare(
-    git,
+    gitOf(shadow),
     parts.map((part) => ({ ...part, before: asText(part.before), after: asText(part.after) })),
   )
 }

@@ -68,7 +68,3 @@ export async function runGit(args: string[], call: GitCall): Promise<Buffer> {
   const said = args[0] === 'commit' ? stdout.subarray(-quotedChars).toString() : ''
   throw new Refusal(`git ${args[0]} failed:\n${`${stderr}${said}`.trim() || `exit code ${code}`}`)
 }
-
-/** The fields of `-z` output, and the input for it. */
-export const fieldsOf = (output: Buffer): string[] => output.toString().split('\0').slice(0, -1)
-export const asFields = (fields: string[]): string => fields.map((field) => `${field}\0`).join('')

@@ -1,7 +1,7 @@
 import { Refusal } from '../../../shared/errors.ts'
 import type { Hunk } from '../../../shared/review.ts'
 import type { Edit } from '../snapshots/states.ts'
-import { blobOf, type Listed } from './change.ts'
+import { blobIn, type Listed } from './change.ts'
 import { isUtf16, linesOf } from './content.ts'
 import { hunksOf } from './file-diff.ts'
 
@@ -19,8 +19,11 @@ export async function editsToRevert(listed: Listed, hunk: number | null, keeper:
   if (chosen === undefined) throw new Refusal(`${file.path} has no such hunk.`)
 
   if (!chosen || typeof before.state === 'string' || typeof after.state === 'string') {
-    for (const blob of [blobOf(before.state), blobOf(after.state)])
-      if (blob) await shadow.store(await shadow.read(blob), keeper)
+    await shadow.storeAll(
+      [],
+      keeper,
+      [blobIn(before.state), blobIn(after.state)].filter((blob) => blob !== null),
+    )
     return parts.map((part) => ({ path: part.after.path, before: part.before.state, after: part.after.state }))
   }
 
@@ -29,8 +32,7 @@ export async function editsToRevert(listed: Listed, hunk: number | null, keeper:
   }
   const [old, now] = await Promise.all([shadow.read(before.state.blob), shadow.read(after.state.blob)])
   if (isUtf16(old) || isUtf16(now)) throw new Refusal(`${file.path} is UTF-16, which is reverted only as a whole file.`)
-  await shadow.store(now, keeper)
-  const blob = await shadow.store(withoutHunk(old, now, chosen), keeper)
+  const [blob = ''] = await shadow.storeAll([withoutHunk(old, now, chosen)], keeper, [after.state.blob])
   return [{ path: after.path, before: { ...after.state, blob }, after: after.state }]
 }
 

@@ -4,7 +4,8 @@ import { isMissing, readRealFile, realPathOf } from '../../access/real-path.ts'
 import type { Environment } from '../../config/home.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
 import type { Git } from './blobs.ts'
-import { fieldsOf, runGit } from './git.ts'
+import { fields } from '../snapshots/git.ts'
+import { runGit } from './git.ts'
 import { lookingAt, type Repository } from './repository.ts'
 
 /** The settings that decide what counts as a change. None names a program. */
@@ -24,7 +25,7 @@ export async function withPrivateFolder<T>(shadow: Shadow, act: (folder: string)
 }
 
 async function settingsOf({ top }: Repository, environment: Environment): Promise<Map<string, string>> {
-  const entries = fieldsOf(await runGit(['config', '--list', '--null'], lookingAt(top, environment)))
+  const entries = fields(await runGit(['config', '--list', '--null'], lookingAt(top, environment)))
   return new Map(
     entries.flatMap((entry): [string, string][] => {
       const [key = '', value = 'true'] = entry.split('\n')

@@ -1,5 +1,5 @@
 import type { Git } from './blobs.ts'
-import { fieldsOf } from './git.ts'
+import { fields } from '../snapshots/git.ts'
 
 /** A path that may differ between HEAD and the work tree. Modes are git's, with `noMode` for no file. */
 export interface StatusEntry {
@@ -21,12 +21,12 @@ const columns: Record<string, [number, number, number, number]> = { 1: [3, 5, 6,
 export async function statusOf(git: Git, prefix: string): Promise<StatusEntry[]> {
   const options = ['--porcelain=v2', '-z', '--untracked-files=all', '--no-renames', '--ignore-submodules=all']
   const entries = new Map<string, StatusEntry>()
-  for (const record of fieldsOf(await git(['status', ...options, '--', prefix || '.']))) {
-    const fields = record.split(' ')
+  for (const record of fields(await git(['status', ...options, '--', prefix || '.']))) {
+    const words = record.split(' ')
     const places = columns[record.charAt(0)]
     if (places) {
-      const [headMode = '', workMode = '', headBlob = ''] = places.map((place) => fields[place])
-      const path = fields.slice(places[3]).join(' ')
+      const [headMode = '', workMode = '', headBlob = ''] = places.map((place) => words[place])
+      const path = words.slice(places[3]).join(' ')
       if (headMode !== submodule && workMode !== submodule) entries.set(path, { path, headMode, headBlob, workMode })
     } else if (record.startsWith('?') && !record.endsWith('/')) {
       // A file that was only taken out of the index has been listed already, as deleted.

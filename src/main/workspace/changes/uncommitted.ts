@@ -2,14 +2,15 @@ import { join } from 'node:path'
 import { limits } from '../../../shared/limits.ts'
 import type { FileMode } from '../../../shared/review.ts'
 import type { Environment } from '../../config/home.ts'
+import { inBatches } from '../snapshots/disk.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
 import { BlobBatch, readBlobs, sizesOf } from './blobs.ts'
-import { type Candidate, gitOf, type Version } from './change.ts'
+import { type Candidate, type Version } from './change.ts'
 import { asCheckedOut, asCommitted, type Conversion, conversionsOf, isOn } from './conversion.ts'
 import { headOf, repositoryOf } from './repository.ts'
 import { standIn, withPrivateFolder } from './stand-in.ts'
 import { committedOf, noMode, statusOf, type StatusEntry } from './status.ts'
-import { fewAtOnce, readWorkFile, type WorkFile } from './work-file.ts'
+import { readWorkFile, type WorkFile } from './work-file.ts'
 
 /** Per side of one list. Files past it are listed as uncaptured. */
 const mostBytesRead = 64 * 1024 * 1024
@@ -54,7 +55,7 @@ export async function uncommittedIn(shadow: Shadow, environment: Environment): P
     const batch = new BlobBatch()
     const trustsModes = isOn(settings.get('core.filemode') ?? 'true')
     let room = mostBytesRead
-    const candidates = await fewAtOnce(entries, async (entry) => {
+    const candidates = await inBatches(entries, async (entry) => {
       const path = entry.path.slice(repository.prefix.length)
       const work =
         entry.workMode === noMode ? null : await readWorkFile(join(shadow.root, path), (size) => (room -= size) >= 0)
@@ -65,7 +66,7 @@ export async function uncommittedIn(shadow: Shadow, environment: Environment): P
         batch,
       )
     })
-    await batch.write(gitOf(shadow))
+    await batch.write(shadow)
     return { candidates: candidates.filter((each) => each !== null), unlisted: named.length - entries.length, problem }
   })
 }

@@ -3,7 +3,7 @@ import { Refusal } from '../../../shared/errors.ts'
 import { limits } from '../../../shared/limits.ts'
 import type { FileMode } from '../../../shared/review.ts'
 import { asRefusal, isMissing, readRealFile, withPinnedPath } from '../../access/real-path.ts'
-import { blobId } from './blobs.ts'
+import { blobOf } from '../snapshots/vault.ts'
 
 export interface WorkFile {
   mode: FileMode
@@ -27,15 +27,5 @@ export async function readWorkFile(realPath: string, mayRead: (size: number) => 
       ? withPinnedPath(realPath, (pinned) => readlink(pinned, 'buffer'))
       : readRealFile(realPath, limits.snapshotFile)
   const bytes = stats.size <= limits.snapshotFile && mayRead(stats.size) ? await read().catch(() => null) : null
-  return { mode, bytes, stamp: `${mode} ${bytes ? blobId(bytes) : `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`}` }
-}
-
-const openAtOnce = 16
-
-/** As `Promise.all` over a map, without running out of descriptors. */
-export async function fewAtOnce<T, R>(items: T[], act: (item: T) => Promise<R>): Promise<R[]> {
-  const results: R[] = []
-  for (let at = 0; at < items.length; at += openAtOnce)
-    results.push(...(await Promise.all(items.slice(at, at + openAtOnce).map(act))))
-  return results
+  return { mode, bytes, stamp: `${mode} ${bytes ? blobOf(bytes) : `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`}` }
 }

@@ -41,20 +41,20 @@ export function stepsOf(source: string, cwd: string): Step[] | null {
   return list && walk(list, { folder: cwd, variables: [], pipefail: false, derailed: null, depth: 0 }, null, true)
 }
 
-/** `certain`: the list runs whenever a later step counts. */
+/** `certain`: the list has run whenever a later step counts. */
 function walk(list: Command[], shell: Shell, inherited: string | null, certain: boolean): Step[] {
   const masks = masksOf(list)
   let negated = false
   return list.flatMap((command, index) => {
     const before = list[index - 1]?.next ?? ';'
+    const { mask = null, background = false } = masks[index] ?? {}
     negated = command.negated || (before === '|' && negated)
     const piped = command.next === '|' && !shell.pipefail
-    const own = negated ? 'Its exit code is inverted by `!`.' : piped ? 'A pipe hides its exit code.' : masks[index]
-    const masked = inherited ?? own ?? null
+    const own = negated ? 'Its exit code is inverted by `!`.' : piped ? 'A pipe hides its exit code.' : mask
     const forked = before === '|' || command.next === '|' || command.next === '&'
-    const runs = certain && (!own || ((before === ';' || before === '&') && !masks[index]?.includes('background')))
+    const runs = certain && !background && (!own || before === ';' || before === '&')
     const { folder } = shell
-    const steps = visit(command, forked ? { ...shell } : shell, masked, runs)
+    const steps = visit(command, forked ? { ...shell } : shell, inherited ?? own, runs)
     // Nothing stops the script when this `cd` fails, and the rest then runs where it is.
     if (own && shell.folder !== folder && !existsSync(shell.folder ?? '')) shell.folder = null
     return before === '|' ? steps.map(asFilter) : steps
@@ -65,21 +65,21 @@ function walk(list: Command[], shell: Shell, inherited: string | null, certain: 
 const asFilter = (step: Step): Step => (filters.has(step.name[0] ?? '') ? { ...step, role: 'output' } : step)
 
 /** For each command, why the operators around its pipeline hide its exit code. */
-function masksOf(list: Command[]): (string | null)[] {
-  const masks: (string | null)[] = []
-  let later: string | null = null
-  for (const [index, { next }] of [...list.entries()].reverse()) {
-    if (next === '&') later = 'It runs in the background, so its exit code is lost.'
-    else if (next === '||') later = 'The `||` after it hides its exit code.'
-    else if (next === ';' && index < list.length - 1) later = "The exit code is a later command's."
-    masks.push(later)
-  }
-  masks.reverse()
+function masksOf(list: Command[]): { mask: string | null; background: boolean }[] {
+  let mask: string | null = null
+  let background = false
+  const fromLater = list.toReversed().map(({ next }, fromEnd) => {
+    if (next === '&' || next === ';') background = next === '&'
+    if (background) mask = 'It runs in the background, so its exit code is lost.'
+    else if (next === '||') mask = 'The `||` after it hides its exit code.'
+    else if (next === ';' && fromEnd > 0) mask = "The exit code is a later command's."
+    return { mask, background }
+  })
   let skipped = false
-  return list.map((_, index) => {
+  return fromLater.reverse().map((later, index) => {
     const before = list[index - 1]?.next
     if (before !== '|') skipped = before === '||'
-    return masks[index] ?? (skipped ? 'It runs only if the command before `||` fails.' : null)
+    return skipped && !later.mask ? { ...later, mask: 'It runs only if the command before `||` fails.' } : later
   })
 }
 
@@ -94,7 +94,7 @@ function visit(
     steps.map((step) => (writes && step.role === 'output' ? { ...step, role: 'program' } : step))
   if (group?.kind === 'control') return walk(group.body, shell, 'It is inside a condition or a loop.', false)
   if (group?.kind === 'subshell') return redirected(walk(group.body, { ...shell }, masked, true))
-  if (group) return redirected(walk(group.body, shell, masked, certain))
+  if (group) return redirected(walk(group.body, shell, masked, certain && !masked))
 
   const { variables, words } = unwrapped(sources.map(readWord))
   const texts = textsOf(words)
@@ -116,7 +116,8 @@ function visit(
     masked: masked ?? shell.derailed,
   }
   const substitutes = [...sources, ...redirects].some((text) => /[$<>]\(|`/.test(text))
-  const prepares = prepare(shell, words, variables, certain)
+  // Behind a wrapper, a builtin may not be one.
+  const prepares = prepare(shell, words, variables, certain && words.length === sources.length)
   if (texts.some((text) => rewriting.test(text)) && step.kind) return [{ ...step, role: 'rewrite' }]
   if (writes || substitutes) return [{ ...step, role: 'program' }]
   return [{ ...step, role: prepares ? 'setup' : printing.has(texts[0] ?? '') ? 'output' : 'program' }]
@@ -137,7 +138,7 @@ function innerScript([first, ...rest]: Word[]): { list: Command[]; pipefail: boo
 function prepare(shell: Shell, words: Word[], variables: string[], certain: boolean): boolean {
   const [name = '', ...rest] = textsOf(words)
   const stops = name === 'set' && rest.some((text) => /^-[a-z]*[nt]|^(noexec|onecmd)$/.test(text))
-  if (derailing.has(name) || stops)
+  if (derailing.has(name) || stops || /^[$`][^/]*$/.test(name))
     shell.derailed = `An earlier \`${name}\` may keep it from running, or from being heard.`
   else if (name === 'cd' || name === 'pushd' || name === 'popd')
     shell.folder = certain ? folderAfter(shell.folder, words) : null

@@ -35,6 +35,8 @@ const packageManagers = wordSet('npm pnpm yarn bun')
 const taskRunners = wordSet('make gmake ninja just task rake gradle gradlew mvn mvnw sbt turbo composer')
 const valued = wordSet('-C -f --file --directory --prefix --cwd --dir --filter -F --workspace -pl --manifest-path')
 
+const preloads = wordSet('--import --require -r --loader')
+
 const idleOption =
   /^(--?(help|version|list\w*)|-h|--(list-\S+|collect-?only|co|fixtures|markers|setup-(plan|only)|dry-?run|just-print|no-run|init|show-?[cC]onfig|print-config|env-info|rules|clear-?[cC]ache|clean|if-present|exit-zero|watch\w*|ui|looponfail|continuous|show-only))(=(?!false$).*)?$/
 const idleTask = /(^|[:_-])(watch|dev|ui|list|clean|help)($|[:_-])/
@@ -47,7 +49,7 @@ const idleWords = new Map(
     'eslint jest rspec rubocop': '-v',
     'pytest mypy oxlint cargo shellcheck': '-V',
     'make gmake ninja just task': '-n -q -t -i -v --ignore-errors --touch --question',
-    'gradle gradlew': '-m -t -x',
+    'gradle gradlew': '-m -t',
     'mvn mvnw': '-DskipTests -DskipTests=true -Dmaven.test.skip -Dmaven.test.skip=true -fn --fail-never',
     'tox nox': '-l -a list --notest',
     go: '-n',
@@ -70,13 +72,15 @@ export function kindOfTask(name: string): CheckKind | null {
 export function usualKind([path, ...rest]: string[]): CheckKind | null {
   const name = programName(path).replace(/\.(exe|cmd|bat)$/, '')
   if (!checkPrograms.has(name)) return null
-  if (rest.some((word) => idleOption.test(word) || idleWords.get(name)?.has(word))) return null
+  const own = rest.includes('--') ? rest.slice(0, rest.indexOf('--')) : rest
+  if (rest.some((word) => idleOption.test(word)) || own.some((word) => idleWords.get(name)?.has(word))) return null
   const operands = rest.filter((word, index) => !/^[-+]/.test(word) && !valued.has(rest[index - 1] ?? ''))
   // After a script's name, an option is the script's and not node's.
-  const options =
+  const script =
     name === 'node'
-      ? rest.slice(0, operands[0] && /\.[cm]?[jt]s$/.test(operands[0]) ? rest.indexOf(operands[0]) : undefined)
-      : rest
+      ? rest.findIndex((word, at) => !preloads.has(rest[at - 1] ?? '') && /^[^-].*\.[cm]?[jt]s$/.test(word))
+      : -1
+  const options = script < 0 ? rest : rest.slice(0, script)
   const row = rows.find(
     ({ pattern: [programs, ...more] }) =>
       programs?.includes(name) &&

@@ -1,0 +1,38 @@
+import { onTestFinished } from 'vitest'
+import { scratch } from '../../../../test/scratch.ts'
+import { Home } from '../../config/home.ts'
+import { applyReversal, planReversal } from '../snapshots/reversal.ts'
+import { Shadows } from '../snapshots/shadows.ts'
+import { ChangeLists } from './lists.ts'
+
+/** A repository with these files committed. The project is its `folder`. */
+export function reviewed(files: Record<string, string | Uint8Array> = {}, folder = '.') {
+  const place = scratch()
+  for (const [name, content] of Object.entries(files)) place.write(name, content)
+  place.sh('git add . && git commit -q --allow-empty -m files')
+  const shadows = new Shadows(new Home(place.env), place.env)
+  onTestFinished(() => shadows.close())
+  const shadow = shadows.of(place.at(folder))
+  const lists = new ChangeLists()
+  const uncommitted = () => lists.uncommitted(shadow, place.env)
+  return {
+    ...place,
+    shadow,
+    lists,
+    uncommitted,
+    editsOf: async (act: () => unknown) => {
+      const before = await shadow.capture({ keeper: 'turn', thorough: true })
+      act()
+      const after = await shadow.capture({ keeper: 'turn', thorough: true })
+      return (await shadow.diff(before, after)).map((edit) => ({ ...edit, certain: true }))
+    },
+    async revert(id: string, hunk: number | null = null) {
+      await applyReversal(await planReversal([await lists.toRevert(id, hunk, 'revert')], 'revert'), Date.now())
+    },
+    idsOf: async (...paths: string[]) =>
+      (await uncommitted()).files.filter(({ path }) => paths.includes(path)).map(({ id }) => id),
+  }
+}
+
+export const numbered = (count: number, ending = '\n'): string =>
+  Array.from({ length: count }, (_, index) => `line ${index + 1}${ending}`).join('')
