@@ -21,7 +21,7 @@ const { script } = fc.letrec((tie) => ({
         .map((parts) => parts.join('')),
     },
     fc
-      .tuple(tie('script'), fc.nat(7))
+      .tuple(tie('script').map(String), fc.nat(7))
       .map(
         ([inner, form]) =>
           [
