@@ -17,7 +17,7 @@ test('the Context tab shows any step by section, and where the cache ended, abov
   await expect(app.terminal).toContainText(/[$#] /)
   await app.page.keyboard.type('echo $((6 * 7)); exit 7\n')
   await expect(app.terminal).toContainText('Ended with exit code 7.')
-  await app.button('Context').click()
+  await app.inspect('Context')
   await expect(pane).toContainText('Each request to the model will show here')
 
   await app.send('Pick a colour')
@@ -47,7 +47,7 @@ test('the Context tab shows any step by section, and where the cache ended, abov
   await app.field('Step').selectOption({ index: 0 })
   await expect(pane).toContainText('9,000 tokens')
 
-  await app.button('Close the context').click()
+  await app.button('Close the pane').click()
   await expect(pane).toBeHidden()
   await expect(app.terminal).toContainText('42')
 })
@@ -59,7 +59,7 @@ test('a long thread’s steps come in pages, and its parts in ranges', async ({ 
   })
   await app.send('Plan')
   await expect(app.button('Plan, completed')).toBeVisible({ timeout: 60_000 })
-  await app.button('Context').click()
+  await app.inspect('Context')
   const pane = app.page.getByRole('complementary', { name: 'Context' })
   await row(pane, /^History 409 parts/).click()
   await expect(pane).not.toContainText('Idea')

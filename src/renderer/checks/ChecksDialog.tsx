@@ -95,9 +95,8 @@ export function ChecksDialog({ project, thread, onClose }: Props) {
           />
         </Form>
         <Checkbox checked={commit} onChange={setCommit}>
-          <span>
-            Commit each verified turn <small className="soft">Only the files that the turn changed.</small>
-          </span>
+          Commit each verified turn
+          <small className="soft">only the files that it changed</small>
         </Checkbox>
         {thread && (
           <Choices

@@ -40,7 +40,8 @@ function Card({ thread, turn, receipt }: Props & { receipt: Receipt }) {
         <p className="receipt-verdict remark">
           <Icon className={tone} />
           <span className="fill receipt-text">
-            <b className={tone}>{title}</b> {turn.undo === 'undone' && <span className="chip">Undone</span>}{' '}
+            <b className={tone}>{title}</b>
+            {turn.undo === 'undone' && <span className="chip">Undone</span>}{' '}
             <span className="soft prose">{reasonNow(receipt, files)}</span>
           </span>
         </p>

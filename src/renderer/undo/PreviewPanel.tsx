@@ -28,6 +28,14 @@ const explained = (files: ReversalPreview['kept']) =>
     </li>
   ))
 
+/** The list draws only what is in view, so it has no height of its own. This allows for a heading and some context. */
+const roomFor = (files: ReversalPreview['files']) =>
+  files.reduce(
+    (pixels, { content, kind, added, removed }) =>
+      pixels + (content === 'text' ? 48 + 20 * (added + removed + (kind === 'update' ? 6 : 0)) : 200),
+    0,
+  )
+
 export function PreviewPanel({ preview: { shown, waiting, problem, picked, pick } }: { preview: Preview }) {
   if (problem !== null) return <Problem message={problem} />
   if (!shown) {
@@ -77,7 +85,7 @@ export function PreviewPanel({ preview: { shown, waiting, problem, picked, pick 
           <b>
             {counted(files.length, 'file')} {conflicts.length > 0 ? 'would otherwise change' : 'will change'}
           </b>
-          <div className="preview-diffs">
+          <div className="preview-diffs" style={{ height: roomFor(files) }}>
             <DiffList files={files} />
           </div>
         </section>
