@@ -115,7 +115,11 @@ describe.runIf(onLinux)('git in the sandbox', () => {
   test('a submodule can commit, from its parent or opened alone, and its hooks and config are guarded', async () => {
     const { files, runAll, openFolder } = await openSandbox({ prepare: ({ sh }) => sh(ADD_SUBMODULE) })
     const own = `${files.project}/.git/modules/vendor/library`
-    const guarded = [`touch ${own}/hooks/pre-commit`, `echo >> ${own}/config`, `mv ${own}/../../vendor ${own}/../../x`]
+    const guarded = [
+      `touch ${own}/hooks/pre-commit`,
+      `echo >> ${own}/config`,
+      `cd ${own}/../.. && from=vendor && mv $from x`,
+    ]
     const inParent = await runAll([`(cd vendor/library && ${COMMIT}) && ${COMMIT}`, ...guarded])
     const alone = await runAll([COMMIT, ...guarded], await openFolder(files.at('vendor/library')))
     expect([inParent, alone].map((results) => results.map(({ code }) => code))).toEqual([

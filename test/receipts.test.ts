@@ -33,6 +33,7 @@ test.for([
   ['failing', [BREAK, 'make test', 'make lint']],
   ['failing', ['make test']],
   ['unverified', [FIX]],
+  ['unverified', [BREAK, 'echo test: > /tmp/Makefile', 'cd /tmp && make test']],
   ['unverified', [BREAK, 'make test || true', 'make test | cat']],
   ['unchanged', ['cat value', BREAK, 'echo wrong > value']],
 ])('whatever the model says, the verdict is %s after %j', async ([verdict, commands]) => {

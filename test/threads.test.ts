@@ -141,7 +141,7 @@ test('a new folder is made and granted, and a repository root is offered for a f
   expect(app.state.permissions.grants.at(-1)).toMatchObject({ path: files.at('~/code/fresh'), access: 'read' })
 })
 
-test('the sample runs with no model connected: its test fails, is fixed, and its hook waits for approval', async () => {
+test('the sample runs with no model connected: its first fix fails the required check, is repaired, and its hook waits for approval', async () => {
   const { files, call, watchThread } = await openProject({
     prepare: (scratch) => scratch.write('~/.warrant/config.toml', ''),
   })
@@ -149,10 +149,14 @@ test('the sample runs with no model connected: its test fails, is fixed, and its
   const thread = await watchThread(sample.thread.id)
   await thread.send(sample.task)
   await thread.answer({ verdict: 'allow', scope: 'once', rules: [] })
-  expect(await thread.ended()).toMatchObject({ status: 'completed', model: 'scripted' })
+  expect(await thread.ended()).toMatchObject({
+    status: 'completed',
+    model: 'scripted',
+    receipt: { verdict: 'verified' },
+  })
   const tests = thread.items('command_execution').filter(({ command }) => command === 'npm test')
   expect([tests.map(({ exitCode }) => exitCode), files.exists(`${sample.thread.cwd}/.git/hooks/pre-commit`)]).toEqual([
-    [1, 0],
+    [1, 1, 0],
     true,
   ])
 })

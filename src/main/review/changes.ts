@@ -1,8 +1,10 @@
+import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import type { TerminalId, ThreadId } from '../../shared/ids.ts'
 import type { ChangeList, ChangeScope, CommitDraft } from '../../shared/review.ts'
 import { realPathOf } from '../access/real-path.ts'
 import { readConfig } from '../config/config-file.ts'
+import { isInside } from '../sandbox/paths.ts'
 import { covers } from '../sandbox/policy.ts'
 import { launchDetached, openShell } from '../sandbox/shell.ts'
 import type { StoredEdit } from '../store/edits.ts'
@@ -26,9 +28,10 @@ function grantedRootOf(services: Services, threadId: ThreadId): string {
 /** What the user took back counts, from the agent's first edit of a file on. */
 function agentsEdits(edits: StoredEdit[]): StoredEdit[] {
   const touched = new Set<string>()
-  return edits.filter(({ keeper, turnId, root, path }) => {
-    if (keeper === turnId) touched.add(`${root}/${path}`)
-    return touched.has(`${root}/${path}`)
+  return edits.filter((edit) => {
+    const file = path.join(edit.root, edit.path)
+    if (edit.keeper === edit.turnId) touched.add(file)
+    return touched.has(file)
   })
 }
 
@@ -65,7 +68,7 @@ export async function draftCommit(services: Services, threadId: ThreadId): Promi
   const message = draftMessage(
     state === 'new' ? '' : title,
     store.items.latestText(threadId, 'agent_message'),
-    files.map(({ path }) => path),
+    files.map((file) => file.path),
   )
   return { branch: head?.branch ?? null, message, files }
 }
@@ -78,7 +81,7 @@ export async function openInEditor(
 ): Promise<TerminalId | null> {
   const { store, sandbox, permissions } = services
   const root = rootOf(services, threadId)
-  const file = await realPathOf(sandbox.home.resolve(root, shown.replace(/^~/, './~')))
+  const file = await realPathOf(path.resolve(root, shown))
   if (!covers(permissions.grantsOf(store.threads.get(threadId)), { path: file, access: 'read' }))
     throw new Refusal(`${file} is outside the granted folders.`)
   const where = {
@@ -87,7 +90,15 @@ export async function openInEditor(
     untrusted: permissions.writable(),
   }
   const { argv, inTerminal } = await editorCommand(file, line, where)
-  if (inTerminal) return openShell(sandbox, threadId, root, { cols: 100, rows: 30 }, argv)
-  await launchDetached(sandbox, argv)
+  // An editor's launcher looks up other programs, which must not be the agent's.
+  const trusted = sandbox.environment['PATH']
+    ?.split(path.delimiter)
+    .filter((folder) => path.isAbsolute(folder) && !where.untrusted.some((root) => isInside(root, folder)))
+  const forEditor = {
+    terminals: sandbox.terminals,
+    environment: { ...sandbox.environment, PATH: trusted?.join(path.delimiter) },
+  }
+  if (inTerminal) return openShell(forEditor, threadId, root, { cols: 100, rows: 30 }, argv)
+  await launchDetached(forEditor, argv)
   return null
 }

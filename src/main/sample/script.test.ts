@@ -15,6 +15,10 @@ function play(results, input = [user('<environment>sh</environment>'), user(SAMP
   let plan
   for (;;) {
     const { say, call, patch } = nextMove(input)
+    if (say?.includes('not run the tests again')) {
+      input.push(user('<note>\nThe check `npm test` failed.\n</note>'))
+      continue
+    }
     if (!call && !patch) return { calls, plan, input, answer: say }
     if (call?.name === 'update_plan') plan = call.args.plan.map(({ status }) => status)
     else calls.push(patch ? 'patch' : (call.args.cmd?.split(' ')[0] ?? `poll ${call.args.session_id}`))
@@ -24,21 +28,30 @@ function play(results, input = [user('<environment>sh</environment>'), user(SAMP
   }
 }
 
-test('the script reads, fails, patches, passes and installs the hook', () => {
-  const { calls, plan, answer } = play([code, failing, patched, passing, exited(0)])
-  expect(calls).toEqual(['cat', 'npm', 'patch', 'npm', 'install'])
+test('the script reads, fails, patches, is sent back, repairs, passes and installs the hook', () => {
+  const { calls, plan, answer } = play([code, failing, patched, patched, passing, exited(0)])
+  expect(calls).toEqual(['cat', 'npm', 'patch', 'patch', 'npm', 'install'])
   expect(plan).toEqual(['completed', 'completed', 'completed'])
   expect(answer).toMatch(/```js\nreturn Math.round[^]*\*\*passes\*\*[^]*is installed/)
 })
 
 test('a denied hook is reported as not installed, with the message as plain text', () => {
-  const { plan, answer } = play([code, failing, patched, passing, 'The user denied this: I stopped that\n# ```'])
+  const { plan, answer } = play([
+    code,
+    failing,
+    patched,
+    patched,
+    passing,
+    'The user denied this: I stopped that\n# ```',
+  ])
   expect(plan[2]).not.toBe('completed')
   expect(answer).toMatch(/did not install the hook[^]*was not allowed[^]*I stopped that\n {4}# ```$/)
 })
 
 test('a hook that the system refuses is a failure, not a denial', () => {
-  expect(play([code, failing, patched, passing, exited(1, 'Permission denied')]).answer).toContain('pre-commit` failed')
+  expect(play([code, failing, patched, patched, passing, exited(1, 'Permission denied')]).answer).toContain(
+    'pre-commit` failed',
+  )
 })
 
 test.for(['error: this thread is read-only', 'The user denied this patch.'])('"%s" ends it without a claim', (why) => {
@@ -64,7 +77,7 @@ test.for([exited(127, 'npm: not found'), 'Process timed out', 'The user denied t
 )
 
 test('tests that still fail leave the fix unconfirmed', () => {
-  expect(play([code, failing, patched, exited(1)]).answer).toMatch(/not confirmed[^]*did not install/)
+  expect(play([code, failing, patched, patched, exited(1)]).answer).toMatch(/not confirmed[^]*did not install/)
 })
 
 test('a slow command is polled, and all its output counts', () => {

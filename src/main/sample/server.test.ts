@@ -36,6 +36,8 @@ test('played against the real sample, the script fixes its test and installs its
     input.push(...(await client.responses.stream({ model: 'sample', input, tools }).finalResponse()).output)
     const call = input.at(-1)
     if (call.call_id) input.push({ type: `${call.type}_output`, call_id: call.call_id, output: carryOut(call, folder) })
+    else if (spawnSync('npm', ['test'], { cwd: folder }).status !== 0)
+      input.push({ role: 'user', content: '<note>\nThe check `npm test` failed.\n</note>' })
   }
 
   expect(input[1].type).toBe('reasoning')

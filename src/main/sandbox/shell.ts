@@ -10,7 +10,7 @@ import { Terminal } from './terminal.ts'
 
 /** The user's own shell, which is theirs and so outside the sandbox. */
 export async function openShell(
-  { environment, terminals }: Sandbox,
+  { environment, terminals }: Pick<Sandbox, 'environment' | 'terminals'>,
   threadId: ThreadId,
   cwd: string,
   size: Size,
@@ -37,7 +37,7 @@ export async function openShell(
 }
 
 /** Starts a program of the user's that has a window of its own, and outlives Warrant. */
-export async function launchDetached({ environment }: Sandbox, argv: string[]): Promise<void> {
+export async function launchDetached({ environment }: Pick<Sandbox, 'environment'>, argv: string[]): Promise<void> {
   const [file = '', ...args] = platform.userProgram(argv)
   const child = spawn(file, args, { cwd: homedir(), env: environment, detached: true, stdio: 'ignore' })
   await once(child, 'spawn')

@@ -118,7 +118,7 @@ export class Verification {
     )
     if (own.size === 0) return
     const { files, problem } = await lists.uncommitted(ledgers.shadows.of(this.#root), sandbox.environment)
-    if (problem) throw new Refusal(problem)
+    if (problem && files.length === 0) throw new Refusal(problem)
     const paths = files
       .flatMap(({ path, renamedFrom }) => (renamedFrom ? [renamedFrom, path] : [path]))
       .filter((path) => own.has(path))

@@ -9,6 +9,9 @@ import { program, systemEnvironment } from '../sandbox/programs.ts'
 const INERT =
   /^(core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf|worktree|sparsecheckout\w*)|user\.(name|email)|remote\..+\.(url|fetch|promisor|partialclonefilter|tagopt)|branch\..+\.(remote|merge|rebase)|submodule\..*(url|active)|extensions\.(objectformat|refstorage|worktreeconfig)|init\.defaultbranch|pull\.rebase|commit\.gpgsign|lfs\.repositoryformatversion)$/
 
+const RUNS =
+  /^(core\.(fsmonitor|hookspath|pager|editor|sshcommand|askpass)$|(filter|include|includeif|pager)\.|diff\.(external|.+\.(textconv|command))$)/
+
 const WATCHED =
   '-xdev ( -name config -o -name config.worktree -o -name commondir -o -name hooks -o -path */hooks/* ) ! -type d ! -name *.sample'
 
@@ -32,7 +35,8 @@ const isGitFolder = (folder: string): boolean =>
 async function dangerIn(file: string): Promise<string | null> {
   const folder = path.dirname(file)
   if (path.basename(folder) === 'hooks' && isGitFolder(path.dirname(folder))) return `${file} is a hook`
-  if (!isGitFolder(folder)) return null
+  // A repository can be put together over several turns, so a config that names a program counts wherever it lies.
+  if (!isGitFolder(folder)) return path.basename(file) === 'config' ? settingsIn(file, (key) => RUNS.test(key)) : null
   // What a link leads to can change later, unnoticed.
   if ((await lstat(file).catch(() => null))?.isSymbolicLink()) return `${file} is a link`
   switch (path.basename(file)) {
@@ -44,13 +48,15 @@ async function dangerIn(file: string): Promise<string | null> {
         (await readFile(file, 'utf8').catch(() => '')).trim() === '../..'
       return ordinary ? null : `${file} points git at another config`
     }
-    default: {
-      const keys = (await gitConfigEntries(['-C', '/', 'config', '--file', file], {}))
-        .map(([key]) => key)
-        .filter((key) => !INERT.test(key))
-      return keys.length > 0 ? `${file} sets ${[...new Set(keys)].join(', ')}` : null
-    }
+    default:
+      return settingsIn(file, (key) => !INERT.test(key))
   }
+}
+
+async function settingsIn(file: string, suspect: (key: string) => boolean): Promise<string | null> {
+  if (!(await lstat(file).catch(() => null))?.isFile()) return null
+  const keys = (await gitConfigEntries(['-C', '/', 'config', '--file', file], {})).map(([key]) => key).filter(suspect)
+  return keys.length > 0 ? `${file} sets ${[...new Set(keys)].join(', ')}` : null
 }
 
 /**

@@ -123,3 +123,9 @@ function guessKind(command: string): CheckKind {
 function distinct(checks: RecognizedCheck[]): RecognizedCheck[] {
   return [...new Map(checks.map((check) => [`${check.key} ${check.configured}`, check])).values()]
 }
+
+/** The real folder in which a check ran, or null if its command does not say. */
+export function folderOf(key: string): string | null {
+  const [folder]: unknown[] = JSON.parse(key)
+  return typeof folder === 'string' ? folder : null
+}

@@ -81,6 +81,10 @@ export class TurnChanges implements Claimant {
     }
   }
 
+  follows(folder: string | null): boolean {
+    return folder !== null && [...this.#joined.keys()].some(({ shadow }) => isInside(shadow.root, folder))
+  }
+
   /** Joins the folders that were granted since last time. */
   #ledgers(): Ledger[] {
     const { projectRoot, writable, ledgers } = this.#options

@@ -3,7 +3,7 @@ import type { ItemId, TurnId } from '../../../shared/ids.ts'
 import type { Exit } from '../../sandbox/command.ts'
 import type { Store } from '../../store/store.ts'
 import { looksGenerated } from '../checks/paths.ts'
-import { recognizeChecks } from '../checks/recognize.ts'
+import { folderOf, recognizeChecks } from '../checks/recognize.ts'
 import type { Observer } from './ledger.ts'
 import type { TurnChanges } from './turn-changes.ts'
 
@@ -45,7 +45,12 @@ export class Witness {
   async begin({ itemId, session, command, cwd }: Started): Promise<Testimony | null> {
     const found = await recognizeChecks(command, cwd, this.#required())
     if (!found) return null
-    const { checks, masked, alone } = found
+    const { alone } = found
+    const checks = found.checks.filter(
+      ({ key, configured }) => configured !== null || this.#changes.follows(folderOf(key)),
+    )
+    const masked =
+      found.masked ?? (checks.length === 0 ? 'It did not run in a granted folder, or its folder cannot be told.' : null)
     if (masked) return { masked, end: () => Promise.resolve({ snapshot: null, voided: masked }) }
 
     // No snapshot says who wrote a file, so a check's own writing is told by its kind, and by its doing so again.
