@@ -1,6 +1,7 @@
 import {
   type ComponentProps,
   createContext,
+  type KeyboardEvent,
   type ReactNode,
   type RefObject,
   use,
@@ -36,9 +37,9 @@ interface Props extends Pick<ComponentProps<'div'>, 'id' | 'onKeyDown' | 'aria-l
 }
 
 /** Renders only the rows in view, and holds the top one in place when rows come or go above it. */
-export function RowList({ rows, list, kept = -1, onSee, children, ...props }: Props) {
+export function RowList({ rows, list, kept = -1, onSee, onKeyDown, children, ...props }: Props) {
   const [topPath, setTopPath] = useState<string>()
-  const top = useRef({ rows, index: 0, offset: 0 })
+  const top = useRef({ rows, index: 0, offset: 0, atEnd: false })
   const pinned = useMemo(
     () => rows.findIndex((row) => row.kind === 'header' && row.file.path === topPath),
     [rows, topPath],
@@ -49,16 +50,34 @@ export function RowList({ rows, list, kept = -1, onSee, children, ...props }: Pr
     if (!view) return
     // A browser may round the offset to just short of the row that was scrolled to.
     const index = view.findItemIndex(from + 1)
-    top.current = { rows, index, offset: from - view.getItemOffset(index) }
+    // Whoever went to the end of a file that is still being read wants its real end.
+    const unread = rows[index]?.kind === 'waiting' && rows[index].file === rows.at(-1)?.file
+    const atEnd = unread && from + view.viewportSize > view.scrollSize - LINE_PX
+    top.current = { rows, index, offset: from - view.getItemOffset(index), atEnd }
     setTopPath(rows[index]?.file?.path)
     const seen = rows.slice(index, view.findItemIndex(from + view.viewportSize + AHEAD_PX) + 1)
     onSee(new Set(seen.flatMap(({ file }) => file ?? [])))
   }
 
+  const toEnd = () => list.current?.scrollToIndex(rows.length - 1, { align: 'end' })
+
+  function onKey(event: KeyboardEvent<HTMLDivElement>): void {
+    if (event.target !== event.currentTarget) return
+    if (event.key !== 'Home' && event.key !== 'End') return onKeyDown?.(event)
+    // The browser would glide there, reading files on the way, and stop short once they had their real heights.
+    event.preventDefault()
+    if (event.key === 'End') toEnd()
+    else list.current?.scrollToIndex(0)
+  }
+
   const holdPlace = useEffectEvent((now: Row[]) => {
     const view = list.current
     if (!view || now.length === 0) return
-    const { rows: earlier, index, offset } = top.current
+    const { rows: earlier, index, offset, atEnd } = top.current
+    if (atEnd) {
+      toEnd()
+      return look(view.scrollSize - view.viewportSize)
+    }
     const moved = view.scrollOffset > 0 ? followRow(earlier, index, now) : index
     if (moved === index) return look(view.scrollOffset)
     view.scrollToIndex(moved, { offset })
@@ -78,6 +97,7 @@ export function RowList({ rows, list, kept = -1, onSee, children, ...props }: Pr
         itemSize={LINE_PX}
         bufferSize={AHEAD_PX}
         keepMounted={[pinned, kept].filter((index) => index >= 0)}
+        onKeyDown={onKey}
         onScroll={look}
         onResize={() => look(list.current?.scrollOffset ?? 0)}
       >

@@ -63,8 +63,8 @@ export function useSelection(
   }
 
   function onKeyDown(event: KeyboardEvent): void {
-    const { key, target, currentTarget, shiftKey, ctrlKey, metaKey, altKey } = event
-    if (target !== currentTarget || ctrlKey || metaKey || altKey || !list.current) return
+    const { key, shiftKey, ctrlKey, metaKey, altKey } = event
+    if (ctrlKey || metaKey || altKey || !list.current) return
     if (key === 'ArrowDown' || key === 'ArrowUp') move(list.current, key === 'ArrowDown' ? 1 : -1, shiftKey)
     else if (selection && (key === 'c' || key === 'Enter')) openComment(threadId, commentOf(selection))
     else if (selection && key === 'o') openAt(selection.reading.file.path, selection.head.after)
