@@ -1,3 +1,4 @@
+import pLimit from 'p-limit'
 import type { Access, ApprovalRequest, Decision, SandboxStatus } from '../../shared/access.ts'
 import type { FileChange } from '../../shared/changes.ts'
 import { Refusal } from '../../shared/errors.ts'
@@ -36,7 +37,7 @@ export interface GateOptions {
 /** Every tool call passes here before it touches anything. A method returns when it may go on, and throws when not. */
 export class Gate {
   readonly #options: GateOptions
-  #lastRuling: Promise<unknown> = Promise.resolve()
+  readonly #inTurn = pLimit(1)
 
   constructor(options: GateOptions) {
     this.#options = options
@@ -133,13 +134,11 @@ export class Gate {
   /** Returns the real working folder, and where the command is to run. */
   async command(asked: WantedCommand): Promise<{ cwd: string; sandboxed: boolean; allowedBy: AllowedBy }> {
     // Rulings take turns, so that questions come in the order of the model's calls.
-    const ruled = this.#lastRuling.then(async () => {
+    const { cwd, ruling } = await this.#inTurn(async () => {
       const cwd = await this.read(asked.cwd)
       if (!(await isFolder(cwd))) throw new Refusal(`the working folder ${cwd} does not exist.`)
       return { cwd, ruling: await this.#rule({ ...asked, cwd }) }
     })
-    this.#lastRuling = ruled.catch(() => {})
-    const { cwd, ruling } = await ruled
     if (!('question' in ruling))
       return { cwd, sandboxed: ruling.action !== 'run' || ruling.sandboxed, allowedBy: 'mode' }
     if (ruling.action === 'ask') {

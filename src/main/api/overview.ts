@@ -1,3 +1,4 @@
+import pLimit from 'p-limit'
 import type { AppState, Permissions } from '../../shared/events.ts'
 import type { Setup } from '../../shared/setup.ts'
 import type { Services } from '../threads/workbench.ts'
@@ -11,7 +12,7 @@ export class Overview {
   readonly #connections: Connections
   readonly #files: AppState['files']
   #slow: { setup: Setup; permissions: Permissions } | undefined
-  #refreshing: Promise<unknown> = Promise.resolve()
+  readonly #inTurn = pLimit(1)
 
   constructor(services: Services, host: Host, connections: Connections, files: AppState['files']) {
     this.#files = files
@@ -19,12 +20,12 @@ export class Overview {
     this.#host = host
     this.#connections = connections
     services.permissions.on('changed', () => {
-      if (this.#slow) void this.refresh()
+      if (this.#slow) this.refresh().catch(console.error)
     })
   }
 
   refresh(): Promise<void> {
-    const refreshed = this.#refreshing.then(async () => {
+    return this.#inTurn(async () => {
       const { sandbox, permissions, feed } = this.#services
       const { desktop, keys } = this.#host
       const setup: Setup = {
@@ -36,13 +37,11 @@ export class Overview {
       this.#slow = { setup, permissions: await permissions.listing() }
       feed.app({ type: 'app/changed', changes: this.#slow })
     })
-    this.#refreshing = refreshed.catch(() => {})
-    return refreshed
   }
 
   /** Resolves once every change so far has been published. */
   async settled(): Promise<void> {
-    await this.#refreshing
+    await this.#inTurn(() => {})
   }
 
   /** Call `refresh` first. */

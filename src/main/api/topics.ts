@@ -96,7 +96,7 @@ export async function sourceFor(engine: Engine, topic: Topic): Promise<Source> {
       engine.recovery.beforeReading()
       // Another process may have moved the thread on.
       engine.feed.app({ type: 'thread/changed', thread: engine.store.threads.get(topic.threadId) })
-      void settleOrphans(engine, topic.threadId)
+      settleOrphans(engine, topic.threadId).catch(console.error)
       return threadSource(engine, topic.threadId)
     }
     case 'terminal':

@@ -14,12 +14,9 @@ import { editorCommand } from '../workspace/changes/editor.ts'
 import { headOf } from '../workspace/changes/repository.ts'
 import { byFolder } from '../workspace/tracking/groups.ts'
 
-const rootOf = ({ store }: Services, threadId: ThreadId): string =>
-  store.projects.get(store.threads.get(threadId).projectId).path
-
 /** Revoking a folder also ends Warrant's own looking at it. */
 function grantedRootOf(services: Services, threadId: ThreadId): string {
-  const root = rootOf(services, threadId)
+  const root = services.store.projects.ofThread(threadId).path
   if (covers(services.permissions.grantsOf(services.store.threads.get(threadId)), { path: root, access: 'read' }))
     return root
   throw new Refusal(`${root} is not granted. Open the folder again to grant it.`)
@@ -44,7 +41,7 @@ export async function listChanges(services: Services, threadId: ThreadId, scope:
   const edits = turnId ? store.edits.ofTurn(turnId) : store.edits.ofThread(threadId)
   const { files, total, problem } = await lists.ofEdits(
     byFolder(ledgers.shadows, agentsEdits(edits)),
-    rootOf(services, threadId),
+    store.projects.ofThread(threadId).path,
   )
   const gaps = store.turns.between(threadId, turnId, turnId).flatMap(({ undo, receipt }) => {
     if (undo === 'gone')
@@ -80,7 +77,7 @@ export async function openInEditor(
   line: number,
 ): Promise<TerminalId | null> {
   const { store, sandbox, permissions } = services
-  const root = rootOf(services, threadId)
+  const root = services.store.projects.ofThread(threadId).path
   const file = await realPathOf(path.resolve(root, shown))
   if (!covers(permissions.grantsOf(store.threads.get(threadId)), { path: file, access: 'read' }))
     throw new Refusal(`${file} is outside the granted folders.`)

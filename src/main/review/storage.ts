@@ -1,5 +1,6 @@
 import { chmod, lstat, readdir, rm, stat } from 'node:fs/promises'
 import path from 'node:path'
+import pLimit from 'p-limit'
 import { ThreadId } from '../../shared/ids.ts'
 import type { Storage as Usage } from '../../shared/review.ts'
 import { editConfig, readConfig } from '../config/config-file.ts'
@@ -40,18 +41,12 @@ export class Storage {
   readonly #services: Services
   readonly #isBusy: (threadId: ThreadId) => boolean
   #lookedAt = -Infinity
-  #queue: Promise<unknown> = Promise.resolve()
+  readonly #inTurn = pLimit(1)
 
   /** A busy thread has a turn or a command running, whose files stay. */
   constructor(services: Services, isBusy: (threadId: ThreadId) => boolean) {
     this.#services = services
     this.#isBusy = isBusy
-  }
-
-  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const done = this.#queue.then(work)
-    this.#queue = done.catch(() => {})
-    return done
   }
 
   get #cap(): number {
@@ -150,7 +145,7 @@ export class Storage {
   }
 
   async close(): Promise<void> {
-    await this.#queue
+    await this.#inTurn(() => {})
   }
 }
 

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit'
 import { Refusal } from '../../shared/errors.ts'
 import type { ThreadId, TurnId } from '../../shared/ids.ts'
 import type { ChangeScope, Reversal, ReversalPreview } from '../../shared/review.ts'
@@ -27,26 +28,15 @@ const TOLD = {
 /** Takes changes back. Each reversal is recorded as edits of its own, so that it can be reversed in turn. */
 export class Undo {
   readonly #services: Services
-  #queue: Promise<unknown> = Promise.resolve()
+  /** One at a time, or a double click would plan the same undo twice. */
+  readonly #inTurn = pLimit(1)
 
   constructor(services: Services) {
     this.#services = services
   }
 
-  /** One at a time, or a double click would plan the same undo twice. */
-  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const done = this.#queue.then(work)
-    this.#queue = done.catch(() => {})
-    return done
-  }
-
   async close(): Promise<void> {
-    await this.#queue
-  }
-
-  #rootOf(threadId: ThreadId): string {
-    const { store } = this.#services
-    return store.projects.get(store.threads.get(threadId).projectId).path
+    await this.#inTurn(() => {})
   }
 
   async #subject({ action, turnId }: Reversal): Promise<{ threadId: ThreadId; turns: Turn[]; edits: StoredEdit[] }> {
@@ -77,7 +67,7 @@ export class Undo {
 
   async #plan(reversal: Reversal, picked: string[], keeper: string | null) {
     const { threadId, turns, edits } = await this.#subject(reversal)
-    const root = this.#rootOf(threadId)
+    const root = this.#services.store.projects.ofThread(threadId).path
     const wanted = new Set(picked)
     const chosen = edits.filter((edit) => edit.certain || wanted.has(shownPath(root, edit)))
     if (keeper) this.#services.store.edits.addKeeper(keeper, threadId)
@@ -111,7 +101,7 @@ export class Undo {
   ): Promise<string[]> {
     const { store, feed, ledgers } = this.#services
     const { threadId, keeper, turnId, since, told } = how
-    const root = this.#rootOf(threadId)
+    const root = this.#services.store.projects.ofThread(threadId).path
     if (plan.conflicts.length > 0) {
       const conflicts = plan.conflicts.map((conflict) => `${shownPath(root, conflict)} (${conflict.why})`)
       throw new Refusal(`Nothing was changed, because of later edits to ${some(conflicts, 20)}.`)

@@ -1,9 +1,14 @@
 import { Refusal } from '../../shared/errors.ts'
-import type { ProjectId } from '../../shared/ids.ts'
+import type { ProjectId, ThreadId } from '../../shared/ids.ts'
 import { Project } from '../../shared/threads.ts'
 import { flag, json, type Database } from './database.ts'
 
 const Row = Project.extend({ scripted: flag, checks: json(Project.shape.checks) })
+
+function found(project: Project | undefined, what: string): Project {
+  if (!project) throw new Refusal(`There is no ${what}.`)
+  return project
+}
 
 export function projectTable(db: Database) {
   return {
@@ -11,11 +16,13 @@ export function projectTable(db: Database) {
 
     at: (path: string): Project | undefined => db.first(Row, 'SELECT * FROM projects WHERE path = ?', path),
 
-    get(id: ProjectId): Project {
-      const project = db.first(Row, 'SELECT * FROM projects WHERE id = ?', id)
-      if (!project) throw new Refusal(`There is no project ${id}.`)
-      return project
-    },
+    get: (id: ProjectId): Project => found(db.first(Row, 'SELECT * FROM projects WHERE id = ?', id), `project ${id}`),
+
+    ofThread: (id: ThreadId): Project =>
+      found(
+        db.first(Row, 'SELECT * FROM projects WHERE id = (SELECT project_id FROM threads WHERE id = ?)', id),
+        `thread ${id}`,
+      ),
 
     save({ id, path, name, mode, scripted, checks }: Project): void {
       const sql =

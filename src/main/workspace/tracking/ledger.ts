@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events'
+import pLimit from 'p-limit'
 import { messageOf } from '../../../shared/errors.ts'
 import type { Shadow, Snapshot } from '../snapshots/shadow.ts'
 import type { Edit } from '../snapshots/states.ts'
@@ -50,7 +51,7 @@ export class Ledger extends EventEmitter<{ moved: [Snapshot] }> {
   /** Those with something in the background at any time since the last snapshot. */
   #hadBackground = new Set<Claimant>()
   #last: Snapshot | null = null
-  #queue: Promise<unknown> = Promise.resolve()
+  readonly #inTurn = pLimit(1)
 
   constructor(shadow: Shadow) {
     super()
@@ -60,9 +61,7 @@ export class Ledger extends EventEmitter<{ moved: [Snapshot] }> {
 
   /** Null when the folder cannot be captured. Claimants are told why, and work goes on without. */
   cut({ handOver, ...options }: Cut = {}): Promise<Snapshot | null> {
-    const cut = this.#queue.then(() => this.#cut(options)).finally(handOver)
-    this.#queue = cut.catch(() => {})
-    return cut
+    return this.#inTurn(() => this.#cut(options).finally(handOver))
   }
 
   async #cut(options: Omit<Cut, 'handOver'>): Promise<Snapshot | null> {
