@@ -1,0 +1,45 @@
+import { type Stats, statSync } from 'node:fs'
+import { isMissing } from '../../access/real-path.ts'
+
+const AT_ONCE = 64
+
+/** Maps with few enough calls in flight to leave descriptors and threads for the rest of the app. */
+export async function inBatches<Item, Result>(items: Item[], each: (item: Item) => Promise<Result>): Promise<Result[]> {
+  const results: Result[] = []
+  for (let at = 0; at < items.length; at += AT_ONCE) {
+    results.push(...(await Promise.all(items.slice(at, at + AT_ONCE).map(each))))
+  }
+  return results
+}
+
+export function nullIfMissing(error: unknown): null {
+  if (isMissing(error)) return null
+  throw error
+}
+
+/** Changes whenever the file does. */
+export const stampOf = ({ ino, size, mode, mtimeMs, ctimeMs }: Stats): string =>
+  [ino, size, mode, mtimeMs, ctimeMs].join()
+
+export function stampAt(file: string): string {
+  try {
+    const stats = statSync(file, { throwIfNoEntry: false })
+    return stats ? stampOf(stats) : 'missing'
+  } catch {
+    return 'unreadable'
+  }
+}
+
+/** The folders above a relative path, outermost first. */
+export function foldersAbove(path: string): string[] {
+  const folders: string[] = []
+  for (let at = path.indexOf('/'); at !== -1; at = path.indexOf('/', at + 1)) folders.push(path.slice(0, at))
+  return folders
+}
+
+export const isWithin = (paths: ReadonlySet<string>, path: string): boolean =>
+  paths.has(path) || foldersAbove(path).some((folder) => paths.has(folder))
+
+/** Whether a relative path stays inside its folder, and out of any repository's own files. */
+export const isPlainPath = (path: string): boolean =>
+  path.split(process.platform === 'win32' ? /[\\/]/ : '/').every((name) => !/^(\.{0,2}|\.git)$|\0/i.test(name))

@@ -1,0 +1,92 @@
+import { constants } from 'node:fs'
+import { lstat, readdir, readlink } from 'node:fs/promises'
+import { join } from 'node:path'
+import { limits } from '../../../shared/limits.ts'
+import { asRefusal, readUpTo, withRealFile } from '../../access/real-path.ts'
+import { foldersAbove, isPlainPath, nullIfMissing } from './disk.ts'
+import type { FileState } from './states.ts'
+import { blobOf } from './vault.ts'
+
+export type Found =
+  | { kind: 'file'; state: Exclude<FileState, string>; bytes: Buffer; permissions: number; links: number }
+  | { kind: 'nothing' | 'folder'; state: 'absent' }
+  /** A file or link stands where one of its folders would be. */
+  | { kind: 'blocked'; state: 'absent'; by: string }
+  | { kind: 'unusable'; state: 'uncaptured'; why: string }
+
+const unusable = (why: string): Found => ({ kind: 'unusable', state: 'uncaptured', why })
+
+/** A folder's files as they are now, read without following any link. */
+export class Present {
+  readonly #root: string
+  readonly #blocks = new Map<string, Promise<boolean>>()
+
+  constructor(root: string) {
+    this.#root = root
+  }
+
+  async at(path: string): Promise<Found> {
+    if (!isPlainPath(path)) return unusable('It is not a path that Warrant restores.')
+    try {
+      for (const by of foldersAbove(path)) if (await this.#isBlock(by)) return { kind: 'blocked', state: 'absent', by }
+      return await this.#read(join(this.#root, path))
+    } catch (error) {
+      return unusable(asRefusal(error, 'It cannot be read').message)
+    }
+  }
+
+  /** Why no file can be written at a path, once the files in `deleted` are gone and those in `restored` are there. */
+  async obstacle(
+    path: string,
+    found: Found,
+    deleted: ReadonlySet<string>,
+    restored: ReadonlySet<string>,
+  ): Promise<string | null> {
+    if (deleted.has(path)) return null
+    const block =
+      found.kind === 'blocked' && !deleted.has(found.by)
+        ? found.by
+        : foldersAbove(path).find((folder) => restored.has(folder))
+    if (block) return `${block} is a file or a link now, not a folder.`
+    const isFree = found.kind !== 'folder' || (await this.holdsOnly(path, deleted).catch(() => false))
+    return isFree ? null : 'A folder with other files is in its place now.'
+  }
+
+  /** Whether a folder holds nothing but these files, and folders. */
+  async holdsOnly(folder: string, files: ReadonlySet<string>, location = join(this.#root, folder)): Promise<boolean> {
+    for (const entry of await readdir(location, { withFileTypes: true })) {
+      const path = `${folder}/${entry.name}`
+      if (!(entry.isDirectory() ? await this.holdsOnly(path, files, join(location, entry.name)) : files.has(path)))
+        return false
+    }
+    return true
+  }
+
+  #isBlock(folder: string): Promise<boolean> {
+    const known =
+      this.#blocks.get(folder) ??
+      lstat(join(this.#root, folder))
+        .catch(nullIfMissing)
+        .then((stats) => stats?.isDirectory() === false)
+    this.#blocks.set(folder, known)
+    return known
+  }
+
+  async #read(absolute: string): Promise<Found> {
+    const stats = await lstat(absolute).catch(nullIfMissing)
+    if (!stats || stats.isDirectory()) return { kind: stats ? 'folder' : 'nothing', state: 'absent' }
+    if (!stats.isFile() && !stats.isSymbolicLink()) return unusable('It is not a regular file now.')
+    const bytes = stats.isFile()
+      ? await withRealFile(absolute, constants.O_RDONLY, (file) => readUpTo(file, limits.snapshotFile))
+      : await readlink(absolute, 'buffer')
+    if (!bytes) return unusable('It has grown too large for a snapshot.')
+    const mode = stats.isSymbolicLink() ? 'link' : stats.mode & 0o100 ? 'executable' : 'file'
+    return {
+      kind: 'file',
+      state: { mode, blob: blobOf(bytes) },
+      bytes,
+      permissions: stats.mode & 0o7777,
+      links: stats.nlink,
+    }
+  }
+}

@@ -1,0 +1,83 @@
+import { lstat } from 'node:fs/promises'
+import { join } from 'node:path'
+import * as z from 'zod'
+import type { FileMode } from '../../../shared/review.ts'
+import { inBatches, isWithin } from './disk.ts'
+import { rawChanges } from './git.ts'
+import type { Edit, FileState } from './states.ts'
+import type { Vault } from './vault.ts'
+
+export const Snapshot = z.object({
+  tree: z.string(),
+  /** The blob that lists what was there but is not in the tree. */
+  omitted: z.string(),
+  /** When the scan began. */
+  at: z.number(),
+})
+export type Snapshot = z.infer<typeof Snapshot>
+
+const Omitted = z.object({
+  /** Files and whole folders. */
+  hidden: z.array(z.string()),
+  /** Each with a stamp that changes when it does. */
+  oversized: z.array(z.tuple([z.string(), z.string()])),
+})
+export type Omitted = z.infer<typeof Omitted>
+
+/** File times come from a clock that lags by up to a tick. */
+const CLOCK_LAG_MS = 20
+const MODES: Record<string, FileMode> = { '100644': 'file', '100755': 'executable', '120000': 'link' }
+
+export const sameSnapshot = (a: Snapshot, b: Snapshot): boolean => a.tree === b.tree && a.omitted === b.omitted
+
+function sideOf(listing: Buffer | undefined) {
+  const omitted = Omitted.parse(JSON.parse(String(listing)))
+  const hidden = new Set(omitted.hidden)
+  const oversized = new Map(omitted.oversized)
+  function state(path: string, gitMode = '', blob = ''): FileState {
+    const mode = MODES[gitMode]
+    if (mode) return { mode, blob }
+    return oversized.has(path) || isWithin(hidden, path) ? 'uncaptured' : 'absent'
+  }
+  return { oversized, state }
+}
+
+export async function diffSnapshots(vault: Vault, root: string, a: Snapshot, b: Snapshot): Promise<Edit[]> {
+  const [listings, changes] = await Promise.all([
+    vault.read([a.omitted, b.omitted]),
+    a.tree === b.tree
+      ? []
+      : vault.git(['diff-tree', '-r', '--raw', '-z', '--no-renames', a.tree, b.tree]).then(rawChanges),
+  ])
+  const from = sideOf(listings.get(a.omitted))
+  const to = sideOf(listings.get(b.omitted))
+  const edits = new Map<string, Edit>()
+  for (const path of [...from.oversized.keys(), ...to.oversized.keys()]) {
+    if (from.oversized.get(path) === to.oversized.get(path)) continue
+    edits.set(path, { path, before: from.state(path), after: to.state(path) })
+  }
+  for (const { path, modes, blobs } of changes) {
+    edits.set(path, { path, before: from.state(path, modes[0], blobs[0]), after: to.state(path, modes[1], blobs[1]) })
+  }
+  const sorted = [...edits.values()].toSorted((one, other) => (one.path < other.path ? -1 : 1))
+  return markMovedIn(root, a.at, sorted)
+}
+
+/**
+ * After `mv .env settings` the new name holds the only copy, and undoing an add would delete it. So a file that is
+ * older than the first snapshot is no add, unless a captured file could have become it.
+ */
+async function markMovedIn(root: string, since: number, edits: Edit[]): Promise<Edit[]> {
+  const blobsOf = (states: FileState[]) =>
+    new Set(states.flatMap((state) => (typeof state === 'string' ? [] : state.blob)))
+  const old = blobsOf(edits.map(({ before }) => before))
+  const current = blobsOf(edits.map(({ after }) => after))
+  const deleted = blobsOf(edits.filter(({ after }) => after === 'absent').map(({ before }) => before))
+  // One of these may have been renamed and then edited.
+  if ([...deleted].some((blob) => !current.has(blob))) return edits
+  return inBatches(edits, async (edit): Promise<Edit> => {
+    if (edit.before !== 'absent' || typeof edit.after === 'string' || old.has(edit.after.blob)) return edit
+    const born = (await lstat(join(root, edit.path)).catch(() => null))?.birthtimeMs
+    return born && born < since - CLOCK_LAG_MS ? { ...edit, before: 'uncaptured' } : edit
+  })
+}

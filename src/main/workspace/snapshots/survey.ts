@@ -1,0 +1,107 @@
+import { constants, type Stats } from 'node:fs'
+import { access, lstat, readdir } from 'node:fs/promises'
+import { join, posix } from 'node:path'
+import { codeOf, Refusal } from '../../../shared/errors.ts'
+import { limits } from '../../../shared/limits.ts'
+import { isMissing } from '../../access/real-path.ts'
+import { foldersAbove, inBatches, isPlainPath } from './disk.ts'
+import type { Rules } from './rules.ts'
+
+export interface SurveyOptions {
+  root: string
+  rules: Rules
+  /** Where Warrant's own data is, if inside the root. */
+  home: string
+  /** Paths to capture even if ignored, with their folders. */
+  included: ReadonlySet<string>
+  /** The subfolders known to be repositories. */
+  nested: string[]
+  /** Called before a folder is listed. */
+  enter: (folder: string) => void
+}
+
+/** Sorts the paths that the index does not vouch for into those to capture and those to leave out. */
+export class Survey {
+  readonly files = new Map<string, Stats>()
+  readonly oversized = new Map<string, Stats>()
+  /** Files and whole folders that are there, but ignored or unreadable. */
+  readonly hidden = new Set<string>()
+  /** Ignored, but tracked or included. */
+  readonly forced = new Set<string>()
+  readonly modes: [string, number][] = []
+  readonly nested: Set<string>
+  readonly #options: SurveyOptions
+  readonly #tracked = new Map<string, Set<string>>()
+
+  constructor(options: SurveyOptions) {
+    this.#options = options
+    this.nested = new Set(options.nested)
+  }
+
+  async isForced(path: string): Promise<boolean> {
+    if (this.#options.included.has(path)) return true
+    for (const folder of ['', ...[...foldersAbove(path), path].filter((above) => this.nested.has(above))]) {
+      const tracked = this.#tracked.get(folder) ?? (await this.#options.rules.trackedIn(folder))
+      this.#tracked.set(folder, tracked)
+      if (tracked.has(path)) return true
+    }
+    return false
+  }
+
+  /** Goes through paths that are new to the index, and all below them, with one process for each depth. */
+  async explore(paths: string[], room: number): Promise<void> {
+    for (let level = paths; level.length > 0;) {
+      const ignored = await this.#options.rules.ignoredAmong(level)
+      const wanted: string[] = []
+      for (const path of level) {
+        if (ignored.has(path) && (await this.isForced(path))) this.forced.add(path)
+        if (path === this.#options.home || (ignored.has(path) && !this.forced.has(path))) this.hidden.add(path)
+        else wanted.push(path)
+      }
+      const below = await inBatches(wanted, async (path) => {
+        if (this.files.size > room) throw new TooManyFiles()
+        return this.examine(path)
+      })
+      level = below.flat()
+    }
+  }
+
+  /** Returns what is in it, if it is a folder. */
+  async examine(path: string): Promise<string[]> {
+    const absolute = join(this.#options.root, path)
+    try {
+      const stats = await lstat(absolute)
+      if (!stats.isSymbolicLink()) this.modes.push([path, stats.mode])
+      if (!gitAccepts(path, stats)) this.hidden.add(path)
+      else if (stats.isDirectory()) return await this.#list(path)
+      else if (stats.isSymbolicLink()) this.files.set(path, stats)
+      else if (!stats.isFile()) this.hidden.add(path)
+      else if (stats.size > limits.snapshotFile) this.oversized.set(path, stats)
+      else {
+        if (stats.uid !== process.geteuid?.() || !(stats.mode & 0o400)) await access(absolute, constants.R_OK)
+        this.files.set(path, stats)
+      }
+    } catch (error) {
+      if (['EACCES', 'EPERM', 'ENAMETOOLONG'].includes(codeOf(error) ?? '')) this.hidden.add(path)
+      else if (!isMissing(error)) throw error
+    }
+    return []
+  }
+
+  async #list(folder: string): Promise<string[]> {
+    this.#options.enter(folder)
+    const names = await readdir(join(this.#options.root, folder))
+    if (names.includes('.git')) this.nested.add(folder)
+    return names.filter((name) => name !== '.git').map((name) => `${folder}/${name}`)
+  }
+}
+
+const gitAccepts = (path: string, stats: Stats): boolean =>
+  isPlainPath(path) && !(stats.isSymbolicLink() && posix.basename(path).toLowerCase() === '.gitmodules')
+
+export class TooManyFiles extends Refusal {
+  constructor() {
+    const most = limits.snapshotFiles.toLocaleString('en')
+    super(`It holds more than ${most} files. List generated folders in a .gitignore, or open a smaller folder.`)
+  }
+}

@@ -1,0 +1,149 @@
+import { type FSWatcher, statfsSync, statSync, watch } from 'node:fs'
+import { basename, join, sep } from 'node:path'
+import { setImmediate as nextTurn } from 'node:timers/promises'
+import { codeOf } from '../../../shared/errors.ts'
+import { isMissing } from '../../access/real-path.ts'
+import { Barrier, countEvent, floodCount } from './barrier.ts'
+import { isWithin } from './disk.ts'
+
+/** ext4, btrfs, xfs, tmpfs, overlay, zfs, f2fs, bcachefs and ecryptfs. A shared disk is silent about others' writes. */
+const LOCAL_DISKS = [0xef53, 0x9123683e, 0x58465342, 0x01021994, 0x794c7630, 0x2fc12fc1, 0xf2f52010, 0xca451a4e, 0xf15f]
+const LINUX = process.platform === 'linux'
+
+/** Reports changes to a folder. On Linux it can also vouch that there was none since the last scan began. */
+export class Watcher {
+  /** What the last scan left out. */
+  #hidden: ReadonlySet<string> = new Set()
+  readonly #root: string
+  readonly #home: string
+  readonly #onChange: () => void
+  readonly #folders = new Map<string, FSWatcher>()
+  /** Watched names that may stand for another folder by now. */
+  readonly #replaced = new Set<string>()
+  #repository: FSWatcher[] = []
+  #barrier: Barrier | null = null
+  #identity = ''
+  #floods = floodCount()
+  #dirty = true
+  /** Some folder that the index knows may have no watch. */
+  #gaps = true
+  #exhausted = false
+  #closed = false
+
+  constructor(root: string, home: string, onChange: () => void) {
+    this.#root = root
+    this.#home = home
+    this.#onChange = onChange
+    this.enter('')
+  }
+
+  async isQuiet(): Promise<boolean> {
+    if (this.#dirty || this.#exhausted || !this.#barrier) return false
+    if (!(await this.#barrier.pass())) this.#replaced.add('')
+    const intact = this.#replaced.size === 0 && this.#floods === floodCount() && this.#identity === this.#identify()
+    return intact && !this.#dirty && !this.#closed
+  }
+
+  /** Call before a scan. `listFolders` gives those in the index; the scan enters the others itself. */
+  async prepare(indexChanged: boolean, listFolders: () => Promise<string[]>): Promise<void> {
+    if (!LINUX || this.#exhausted || this.#closed) return
+    try {
+      if (LOCAL_DISKS.includes(statfsSync(this.#root).type)) this.#barrier ??= new Barrier(this.#home)
+    } catch {
+      this.#exhausted = true
+    }
+    if ((await this.#barrier?.pass()) === false) this.#replaced.add('')
+    if (this.#floods !== floodCount() || this.#identity !== this.#identify()) this.#replaced.add('')
+    this.#floods = floodCount()
+    this.#identity = this.#identify()
+    this.#dirty = false
+
+    const relist = this.#gaps || indexChanged || this.#replaced.size > 0
+    if (this.#replaced.size > 0) this.#release((folder) => this.#replaced.has('') || isWithin(this.#replaced, folder))
+    this.#replaced.clear()
+    if (!relist) return
+    this.#gaps = true
+    const folders = ['', ...(await listFolders())]
+    this.#gaps = false
+    for (const [at, folder] of folders.entries()) {
+      this.enter(folder)
+      if (at % 200 === 199) await nextTurn()
+    }
+  }
+
+  /** Call after a scan, with what it left out. */
+  settle(hidden: string[]): void {
+    this.#hidden = new Set(hidden)
+    if (hidden.some((path) => this.#folders.has(path))) this.#release((folder) => isWithin(this.#hidden, folder))
+  }
+
+  enter(folder: string): void {
+    if (this.#closed || this.#folders.has(folder) || (folder !== '' && (!LINUX || this.#exhausted))) return
+    try {
+      const options = { persistent: false, recursive: !LINUX }
+      const watcher = watch(join(this.#root, folder), options, (event, name) => this.#hear(folder, event, name ?? ''))
+      this.#folders.set(
+        folder,
+        watcher.on('error', () => this.#replaced.add(folder)),
+      )
+    } catch (error) {
+      this.#gaps = true
+      // The folder above tells when such a one comes within reach.
+      if (isMissing(error) || codeOf(error) === 'EACCES') return
+      // The system has no watches left. Some are no use, and the user's other programs need them.
+      this.#exhausted = true
+      this.#release((watched) => watched !== '')
+    }
+  }
+
+  /** A commit or reset leaves HEAD itself as it is, but shows in its log. */
+  followRepository(gitDir: string | undefined): void {
+    const old = this.#repository
+    const folders = gitDir && !this.#closed ? [gitDir, join(gitDir, 'logs')] : []
+    this.#repository = folders.flatMap((folder) => {
+      try {
+        return watch(folder, { persistent: false }, (_, name) => {
+          countEvent()
+          if (name === 'HEAD' || name === 'index' || name === 'logs') this.#onChange()
+        }).on('error', () => {})
+      } catch {
+        return []
+      }
+    })
+    for (const watcher of old) watcher.close()
+  }
+
+  close(): void {
+    this.#closed = true
+    this.#release(() => true)
+    this.followRepository(undefined)
+    this.#barrier?.close()
+    this.#barrier = null
+  }
+
+  #hear(folder: string, event: string, name: string): void {
+    countEvent()
+    const path = (folder === '' ? name : `${folder}/${name}`).replaceAll(sep, '/')
+    if (LINUX) {
+      if (this.#folders.has(path)) this.#replaced.add(path)
+      // A watched folder reports its own removal under its own name.
+      if (folder === '' && event === 'rename' && name === basename(this.#root)) this.#replaced.add('')
+    } else if (/(^|\/)\.git\//.test(path)) return
+    this.#dirty = true
+    // Writing to an ignored log is no news. The next capture still looks, as the file may have become readable.
+    if (name === '.gitignore' || !isWithin(this.#hidden, path)) this.#onChange()
+  }
+
+  #release(chosen: (folder: string) => boolean): void {
+    for (const [folder, watcher] of this.#folders) {
+      if (!chosen(folder)) continue
+      watcher.close()
+      this.#folders.delete(folder)
+    }
+  }
+
+  #identify(): string {
+    const stats = statSync(this.#root, { throwIfNoEntry: false })
+    return [stats?.dev, stats?.ino].join()
+  }
+}
