@@ -9,18 +9,34 @@ const row = (app) => app.region('shop').getByRole('button', { name: /, completed
 
 test('each verdict comes from what ran, whatever the model says, in the timeline and the sidebar', async ({ app }) => {
   const turns = [
-    ['No files changed', [], /^No files changed/],
-    ['Unverified', [price(900), exec('npm test || true')], /^Unverified.*price\.txt1 file · \+1 −1/],
-    ['Failing', [price(901), exec('npm test')], /^Failing.*npm test failed with exit 1 after the last edit/],
-    ['Stale', [price(905), exec('npm test'), exec('echo 1 > tax.txt')], /^Stale.*npm test passed before the last edit/],
-    ['Verified', [price('905.0'), exec('npm test')], /^Verified on the files as they are now.*npm test passed after/],
+    { verdict: 'No files changed', steps: [], receipt: /^No files changed/ },
+    {
+      verdict: 'Unverified',
+      steps: [price(900), exec('npm test || true')],
+      receipt: /^Unverified.*price\.txt1 file · \+1 −1/,
+    },
+    {
+      verdict: 'Failing',
+      steps: [price(901), exec('npm test')],
+      receipt: /^Failing.*npm test failed with exit 1 after the last edit/,
+    },
+    {
+      verdict: 'Stale',
+      steps: [price(905), exec('npm test'), exec('echo 1 > tax.txt')],
+      receipt: /^Stale.*npm test passed before the last edit/,
+    },
+    {
+      verdict: 'Verified',
+      steps: [price('905.0'), exec('npm test')],
+      receipt: /^Verified on the files as they are now.*npm test passed after/,
+    },
   ]
   await app.startInProject(
-    turns.flatMap(([, steps], index) => [...steps, say(`All tests pass (${index}).`)]),
+    turns.flatMap(({ steps }, index) => [...steps, say(`All tests pass (${index}).`)]),
     { files },
   )
   await app.button('No thanks').click()
-  for (const [index, [verdict, , receipt]] of turns.entries()) {
+  for (const [index, { verdict, receipt }] of turns.entries()) {
     await app.send('Go on')
     await app.answered(`(${index})`)
     await expect(app.rows('Receipt').nth(index)).toContainText(receipt)

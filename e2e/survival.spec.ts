@@ -86,7 +86,7 @@ test('the spending limit and the repeat guard each pause a turn, and Continue go
   await app.page.keyboard.press('Escape')
 
   await app.button('Continue').click()
-  await expect(app.rows('The turn is paused').nth(1)).toContainText('same failing exec_command call 5 times')
+  await expect(app.rows('The turn is paused').nth(1)).toContainText('same failing call 5 times')
   await app.button('Continue').click()
   await app.answered('Found the cause.')
   await expect(app.meter).toContainText('$0.88')
