@@ -34,7 +34,7 @@ export function blobsToMerge(state: FileState, edits: Edit[]): string[] {
 }
 
 /** Makes one path's edits, in order, to a file that may differ from the one they were made to. Adds to `contents`. */
-export function replay(start: FileState, edits: Edit[], contents: Map<string, Buffer>): FileState | Conflict {
+function replay(start: FileState, edits: Edit[], contents: Map<string, Buffer>): FileState | Conflict {
   let state = start
   for (const edit of edits) {
     const next = mergeStates(edit.before, state, edit.after, contents)
@@ -42,6 +42,16 @@ export function replay(start: FileState, edits: Edit[], contents: Map<string, Bu
     state = next
   }
   return state
+}
+
+/** Like `replay`, for a file that may have had the edits already, where one by one they would clash with their result. */
+export function replayAny(start: FileState, edits: Edit[], contents: Map<string, Buffer>): FileState | Conflict {
+  const stepwise = replay(start, edits, contents)
+  const [first, last] = [edits[0], edits.at(-1)]
+  if (!isConflict(stepwise) || !first || !last || first === last) return stepwise
+  if (sameState(start, last.after)) return start
+  const net = replay(first.before, edits, contents)
+  return isConflict(net) ? stepwise : mergeStates(first.before, start, net, contents)
 }
 
 function mergeStates(

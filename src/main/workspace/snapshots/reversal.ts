@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { inBatches } from './disk.ts'
 import { type Found, Present } from './present.ts'
-import { blobsOf, blobsToMerge, contentIn, isCaptured, isConflict, joined, replay, reversed } from './replay.ts'
+import { blobsOf, blobsToMerge, contentIn, isCaptured, isConflict, joined, replayAny, reversed } from './replay.ts'
 import type { Shadow } from './shadow.ts'
 import { type Edit, sameState } from './states.ts'
 
@@ -62,12 +62,10 @@ async function planFolder(shadow: Shadow, history: Edit[], keeper: string | null
     if (walled) plan.kept.push({ root, path, why: 'It was ignored or too large, so no snapshot holds it.' })
     if (!found) continue
     if (found.kind === 'file') contents.set(found.state.blob, found.bytes)
-    const result = found.kind === 'unusable' ? found : replay(found.state, steps, contents)
-    if (!isConflict(result)) {
-      if (!sameState(found.state, result)) changes.push({ edit: { path, before: found.state, after: result }, found })
-    } else if (!steps.slice(-1).every(({ after }) => sameState(found.state, after))) {
-      plan.conflicts.push({ root, path, why: result.why })
-    }
+    const result = found.kind === 'unusable' ? found : replayAny(found.state, steps, contents)
+    if (isConflict(result)) plan.conflicts.push({ root, path, why: result.why })
+    else if (!sameState(found.state, result))
+      changes.push({ edit: { path, before: found.state, after: result }, found })
     await nextTurn()
   }
 
