@@ -251,3 +251,15 @@ test('exec prints the receipt, and exits with 1 when --check does not pass', asy
     { verdict: 'verified', changed: ['value'], checks: [{ command: 'make test', exit_code: 0, current: true }] },
   ])
 })
+
+test('a failure is not forgotten because its run was void, or because the files went back', async () => {
+  const { turn, call, projectId } = await checked({
+    makefile: 'test:\n\t@date +%N >> README.md; false\nlint:\n\t@test ! -e bad\n',
+  })
+  expect((await turn(['make test', 'make lint'])).receipt.verdict).toBe('stale')
+  await call('project/setChecks', { projectId, checks: { commands: ['make lint'], commit: false } })
+  expect((await turn(['make lint', 'touch bad', 'make lint', 'rm bad'])).receipt).toMatchObject({
+    verdict: 'verified',
+    checks: [{ exitCode: 0 }],
+  })
+})

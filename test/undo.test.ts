@@ -273,3 +273,43 @@ test('after a crash, what finished calls did is undone, and what the cut-off one
   await runCli(files, ['undo', '--last', '--all'])
   expect(['finished', 'cut-off'].filter(files.exists)).toEqual([])
 })
+
+test('what the user edits while a check runs is not undone with the turn', async () => {
+  const { files, thread, turn, apply, until } = await undoable()
+  files.write('Makefile', 'test:\n\t@echo begun; until test -e .git/go; do sleep 0.02; done\n')
+  const running = turn(['touch made', 'make test'])
+  await until(() => thread.items('command_execution')[1]?.output)
+  files.sh('echo mine > README.md; touch .git/go')
+  await apply('undo', await running)
+  expect([files.exists('made'), files.read('README.md')]).toEqual([false, 'mine\n'])
+})
+
+test("a grant of the project's parent counts no edit twice, and a revoked folder is not written", async () => {
+  const { app, files, turn, apply, call, projectId, until } = await undoable()
+  const choice = await call('folder/pick', { path: '~/code', create: false })
+  await call('grant/add', { projectId, choiceId: choice.id, useRepositoryRoot: false, access: 'write' })
+  const edit = await turn(['touch new ../beside'])
+  expect(edit.receipt.changed).toEqual([files.at('../beside'), 'new'])
+  await apply('undo', edit)
+  await call('grant/revoke', { grantId: (await until(() => app.state.permissions.grants[1])).id })
+  await expect(apply('redo', edit)).rejects.toThrow('not granted')
+  expect(['new', '../beside'].filter(files.exists)).toEqual([])
+})
+
+test("undo leaves what another process's thread patched meanwhile", async () => {
+  const { files, model, thread, turn, apply, until } = await undoable()
+  const running = turn(['echo begun; until test -e .git/go; do sleep 0.02; done; touch mine'])
+  await until(() => thread.items('command_execution')[0]?.output)
+  model.steps.push((reply) => reply.patch('*** Add File: theirs\n+x'))
+  await runCli(files, ['exec', 'Go.'])
+  files.write('.git/go', '')
+  await apply('undo', await running)
+  expect(['mine', 'theirs'].filter(files.exists)).toEqual(['theirs'])
+})
+
+test('an ignored file that the turn moved into view is not deleted', async () => {
+  const { files, turn, apply } = await undoable()
+  files.sh('echo .env > .gitignore; echo secret > .env')
+  await apply('undo', await turn(['mv .env settings; sed -i s/^/my-/ settings; rm README.md']))
+  expect([files.read('settings'), files.read('README.md')]).toEqual(['my-secret\n', 'A project.\n'])
+})

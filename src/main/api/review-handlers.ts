@@ -23,9 +23,10 @@ async function fork(engine: Engine, { turnId, at, rewind, text }: Params<'thread
     throw new Refusal('That turn has not ended yet. Wait for it, or stop it.')
   if (rewind && dropped[0]) await undo.apply({ action: 'rewind', turnId: dropped[0].id }, rewind.picked)
 
+  const rewound = new Set(dropped.map(({ id }) => store.turns.get(id).undoneBy))
   const filesDiffer =
     (!rewind && dropped.some((turn) => turn.undo !== 'none' && turn.undo !== 'undone')) ||
-    kept.some((turn) => turn.undo === 'undone')
+    store.edits.ofThread(threadId).some((edit) => edit.keeper !== edit.turnId && !rewound.has(edit.keeper))
   const copy = copyThread(engine, store.threads.get(threadId), kept, filesDiffer)
   // The fork is made by now, so a message that cannot start waits in its queue.
   if (text !== null)
@@ -35,7 +36,7 @@ async function fork(engine: Engine, { turnId, at, rewind, text }: Params<'thread
 
 /** The part of the table for changes, undo, checks and storage. */
 export function reviewHandlers(engine: Engine) {
-  const { store, feed, lists, undo, storage, threads, sandbox, liveFiles, permissions } = engine
+  const { store, feed, lists, undo, storage, threads, sandbox, permissions } = engine
   return {
     'changes/list': ({ threadId, scope }) => listChanges(engine, threadId, scope),
     'changes/read': ({ fileId }) => lists.read(fileId),
@@ -73,8 +74,11 @@ export function reviewHandlers(engine: Engine) {
       await threads.start(threadId, { kind: 'checks', checks })
     },
     'command/output': ({ itemId, offset }) => readOutput(engine, itemId, offset),
-    'thread/export': ({ threadId, format }) =>
-      exportThread(engine, threadId, format, liveFiles.files[store.threads.get(threadId).projectId]),
+    async 'thread/export'({ threadId, format }) {
+      const root = store.projects.ofThread(threadId).path
+      const now = permissions.isGranted(root) ? await engine.ledgers.of(root).cut() : null
+      return exportThread(engine, threadId, format, now?.tree)
+    },
 
     'storage/read': () => storage.read(),
     'storage/setCap': ({ megabytes }) => storage.setCap(megabytes),

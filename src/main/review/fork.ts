@@ -4,8 +4,7 @@ import { NO_USAGE } from '../../shared/models.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
 import type { Services } from '../threads/workbench.ts'
 
-const LATER_CHANGES =
-  'This thread was forked. The files may also hold changes from later turns that you do not remember: look before you edit.'
+const FILES_DIFFER = 'This thread was forked. The files may not be as you left them: look before you edit.'
 
 /** A new thread with a copy of the kept turns, their items and the model's history. Their snapshots stay the original's. */
 export function copyThread(
@@ -47,6 +46,8 @@ export function copyThread(
         undo: turn.undo === 'none' ? 'none' : 'inherited',
       }
       store.turns.add(id, store.owners.claim(), copy)
+      for (const run of store.runs.of(turn.id))
+        store.runs.add(copy.id, { ...run, itemId: itemIds.get(run.itemId) ?? run.itemId })
     }
     for (const { seq, ...row } of store.history.all(original.id)) {
       const turnId = turnIds.get(row.turnId)
@@ -61,7 +62,7 @@ export function copyThread(
       const status = item.status === 'in_progress' ? 'interrupted' : item.status
       if (turnId) store.items.add(id, { id: itemIds.get(item.id) ?? item.id, turnId, status, body: item.body }, null)
     }
-    if (filesDiffer && kept.length > 0) store.notes.add(id, LATER_CHANGES)
+    if (filesDiffer && kept.length > 0) store.notes.add(id, FILES_DIFFER)
     feed.app({ type: 'thread/changed', thread })
   })
   return thread

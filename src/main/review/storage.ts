@@ -75,9 +75,10 @@ export class Storage {
   }
 
   #idleKeepers(): Keeper[] {
-    const { store } = this.#services
+    const { store, settling } = this.#services
     return store.edits
       .idleKeepers()
+      .filter(({ id }) => ![...settling.keys()].some((turnId) => turnId === id))
       .filter(({ id, at }) => Date.now() - at > YOUNG_MS || store.turns.find(id) || store.edits.ofKeeper(id).length > 0)
   }
 
@@ -101,9 +102,11 @@ export class Storage {
     for (;;) {
       const [snapshots, logs] = await Promise.all([this.#services.ledgers.shadows.bytes(), this.#logs()])
       if (snapshots + total(logs) <= cap) return
-      const candidates = [...this.#idleKeepers(), ...logs.filter(({ threadId }) => !this.#isBusy(threadId))].toSorted(
-        (a, b) => a.at - b.at,
-      )
+      // The newest stays: a project that is larger than the cap can still undo its last turn.
+      const candidates = [
+        ...this.#idleKeepers().slice(0, -1),
+        ...logs.filter(({ threadId }) => !this.#isBusy(threadId)),
+      ].toSorted((a, b) => a.at - b.at)
       // Snapshots share their files, so what dropping some frees shows only afterwards.
       const oldest = candidates.slice(0, Math.ceil(candidates.length / 8))
       await Promise.all(oldest.flatMap((each) => ('file' in each ? [rm(each.file, { force: true })] : [])))

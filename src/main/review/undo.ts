@@ -69,7 +69,16 @@ export class Undo {
     const { threadId, turns, edits } = await this.#subject(reversal)
     const root = this.#services.store.projects.ofThread(threadId).path
     const wanted = new Set(picked)
-    const chosen = edits.filter((edit) => edit.certain || wanted.has(shownPath(root, edit)))
+    // A revert goes with the edit that it took back: alone, its reversal would bring that edit back.
+    const unpicked = new Set(
+      edits
+        .filter(({ certain }) => !certain)
+        .map((edit) => shownPath(root, edit))
+        .filter((path) => !wanted.has(path)),
+    )
+    const chosen = edits.filter(
+      (edit) => !unpicked.has(shownPath(root, edit)) || (edit.certain && edit.keeper === edit.turnId),
+    )
     if (keeper) this.#services.store.edits.addKeeper(keeper, threadId)
     const plan = await planReversal(byFolder(this.#services.ledgers.shadows, chosen), keeper)
     const uncertain = [...new Set(edits.filter(({ certain }) => !certain).map((edit) => shownPath(root, edit)))]
@@ -99,9 +108,12 @@ export class Undo {
     how: { threadId: ThreadId; keeper: string; turnId: TurnId | null; since: number; told: string },
     record = (): void => {},
   ): Promise<string[]> {
-    const { store, feed, ledgers } = this.#services
+    const { store, feed, ledgers, approvals, permissions } = this.#services
     const { threadId, keeper, turnId, since, told } = how
     const root = this.#services.store.projects.ofThread(threadId).path
+    // On the command line, naming the thread is the grant, as it is for exec.
+    const revoked = approvals.attended && plan.groups.find(({ shadow }) => !permissions.isGranted(shadow.root))
+    if (revoked) throw new Refusal(`${revoked.shadow.root} is not granted. Grant it again first.`)
     if (plan.conflicts.length > 0) {
       const conflicts = plan.conflicts.map((conflict) => `${shownPath(root, conflict)} (${conflict.why})`)
       throw new Refusal(`Nothing was changed, because of later edits to ${some(conflicts, 20)}.`)

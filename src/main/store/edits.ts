@@ -46,6 +46,15 @@ export function editTable(db: Database) {
       db.run(sql, keeper, turnId, root, path, JSON.stringify(before), JSON.stringify(after), Number(certain))
     },
 
+    /** A turn in another process, or in a project inside this one, has a ledger of its own and may claim the same edit. */
+    doubtShared(turnId: TurnId): void {
+      const overlapping = `SELECT other.id FROM turns AS other, turns AS own WHERE own.id = ? AND other.id != own.id
+        AND other.id IN (SELECT id FROM keepers) AND other.started_at < coalesce(own.ended_at, ?) AND coalesce(other.ended_at, ?) > own.started_at`
+      const sql = `UPDATE edits SET certain = 0 WHERE keeper = ? AND (root || '/' || path, was, became) IN
+        (SELECT root || '/' || path, was, became FROM edits WHERE keeper IN (${overlapping}))`
+      db.run(sql, turnId, turnId, Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER)
+    },
+
     ofKeeper: (keeper: string): StoredEdit[] => db.all(Row, `${SELECT} WHERE keeper = ? ORDER BY seq`, keeper),
     ofTurn: (turnId: TurnId): StoredEdit[] => db.all(Row, `${SELECT} WHERE turn_id = ? ORDER BY seq`, turnId),
     ofThread: (threadId: ThreadId): StoredEdit[] =>

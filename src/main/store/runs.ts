@@ -13,8 +13,8 @@ export const CheckRun = z.object({
   alone: z.boolean(),
   /** Null when it timed out. */
   exitCode: z.int().nullable(),
-  /** Each folder's snapshot at its end. */
-  trees: z.record(z.string(), z.string()),
+  /** Each folder's snapshot at its end. Null for a failed run that was void. */
+  trees: z.record(z.string(), z.string()).nullable(),
 })
 export type CheckRun = z.infer<typeof CheckRun>
 

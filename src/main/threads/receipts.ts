@@ -48,6 +48,7 @@ async function receiptFor(
   const thread = store.threads.get(threadId)
   const required = checksOf(store, thread).commands
   const root = store.projects.get(thread.projectId).path
+  store.edits.doubtShared(turnId)
   const edits = store.edits.ofTurn(turnId)
   const list = await lists.ofEdits(byFolder(ledgers.shadows, edits), root).catch((error: unknown) => {
     failures.set(root, messageOf(error))

@@ -26,10 +26,13 @@ export interface Writer {
   session: number | null
 }
 
-/** A running check, which needs to know of every edit and whether anything else could have made it. */
+/** Who else was at work when a check saw an edit: nobody but its own call, no call at all, another command, or a patch of that file. */
+export type Company = 'own-call' | 'none' | 'command' | 'patch'
+
+/** A running check, which needs to know of every edit, and says which ones it cannot have made itself. */
 export interface Observer {
   session: number
-  seen: (Edit & { contested: boolean })[]
+  disowns(edit: Edit, company: Company): boolean
 }
 
 interface Cut {
@@ -83,29 +86,38 @@ export class Ledger extends EventEmitter<{ moved: [Snapshot] }> {
     }
     this.#last = now
 
-    for (const observer of this.observers) {
-      const contested = [...this.writers].some(({ session }) => session !== observer.session)
-      observer.seen = observer.seen.concat(edits.map((edit) => ({ ...edit, contested })))
-    }
+    const disowned = new Set(
+      [...this.observers].flatMap((observer) => edits.filter((edit) => this.#disownedBy(observer, edit))),
+    )
     for (const claimant of claimants)
       claimant.record(
         root,
         now,
-        edits.flatMap((edit) => this.#shareOf(claimant, edit)),
+        edits.flatMap((edit) => this.#shareOf(claimant, edit, disowned.has(edit))),
       )
     this.#hadBackground = new Set(claimants.filter((claimant) => claimant.hasBackground()))
     if (now.tree !== last?.tree || edits.length > 0) this.emit('moved', now)
     return now
   }
 
-  #shareOf(claimant: Claimant, edit: Edit): Attributed[] {
+  /** True when the check was the only call at work, and the edit is not like a check's. */
+  #disownedBy(observer: Observer, edit: Edit): boolean {
+    const others = [...this.writers].filter(
+      ({ session, paths }) => session !== observer.session && (!paths || paths.has(edit.path)),
+    )
+    const alone = [...this.writers].some(({ session }) => session === observer.session) ? 'own-call' : 'none'
+    const company = others.some(({ paths }) => paths) ? 'patch' : others.length > 0 ? 'command' : alone
+    return observer.disowns(edit, company) && company === 'own-call'
+  }
+
+  #shareOf(claimant: Claimant, edit: Edit, disowned: boolean): Attributed[] {
     const writers = [...this.writers]
     const naming = writers.filter(({ paths }) => paths?.has(edit.path))
     const suspects = new Set(
       (naming.length > 0 ? naming : writers.filter(({ paths }) => !paths)).map((writer) => writer.claimant),
     )
     if (suspects.size === 0) return this.#hadBackground.has(claimant) ? [{ ...edit, certain: false }] : []
-    return suspects.has(claimant) ? [{ ...edit, certain: suspects.size === 1 }] : []
+    return suspects.has(claimant) ? [{ ...edit, certain: suspects.size === 1 && !disowned }] : []
   }
 
   /** Returns the function that ends the writer's span. */

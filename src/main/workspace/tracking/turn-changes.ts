@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs'
+import { join } from 'node:path'
 import { messageOf } from '../../../shared/errors.ts'
 import type { ThreadId, TurnId } from '../../../shared/ids.ts'
 import { isInside } from '../../sandbox/paths.ts'
@@ -67,7 +68,12 @@ export class TurnChanges implements Claimant {
     this.failures.set(root, cause)
   }
 
-  record(root: string, snapshot: Snapshot, edits: Attributed[]): void {
+  record(root: string, snapshot: Snapshot, all: Attributed[]): void {
+    // Where a granted folder holds the project, the project's own ledger speaks for its files.
+    const deeper = [...this.#joined.keys()]
+      .map(({ shadow }) => shadow.root)
+      .filter((other) => other !== root && isInside(root, other))
+    const edits = all.filter((edit) => !deeper.some((other) => isInside(other, join(root, edit.path))))
     if (edits.length === 0 && this.#recorded.get(root) === snapshot) return
     const { store, turnId } = this.#options
     try {
@@ -137,18 +143,15 @@ export class TurnChanges implements Claimant {
   }
 
   /** Watches the files from now until the returned function is called. That gives null once the turn is over. */
-  async observe(session: number): Promise<() => Promise<{ trees: Trees; seen: Observer['seen'] } | null>> {
-    const watched = this.#ledgers().map((ledger): [Ledger, Observer] => [ledger, { session, seen: [] }])
-    const added = watched.map(([ledger, observer]) => ledger.cut({ handOver: () => ledger.observers.add(observer) }))
-    this.#cleanUps.push(() => watched.forEach(([ledger, observer]) => ledger.observers.delete(observer)))
+  async observe(observer: Observer): Promise<() => Promise<Trees | null>> {
+    const ledgers = this.#ledgers()
+    const added = ledgers.map((ledger) => ledger.cut({ handOver: () => ledger.observers.add(observer) }))
+    this.#cleanUps.push(() => ledgers.forEach((ledger) => ledger.observers.delete(observer)))
     await untilAborted(Promise.all(added), this.#options.signal)
-    return async () => {
-      if (this.#over) return null
-      const trees = await this.#track(
-        this.#cutAll(watched.map(([ledger, observer]) => [ledger, () => ledger.observers.delete(observer)])),
-      )
-      return { trees, seen: watched.flatMap(([, { seen }]) => seen) }
-    }
+    return async () =>
+      this.#over
+        ? null
+        : this.#track(this.#cutAll(ledgers.map((ledger) => [ledger, () => ledger.observers.delete(observer)])))
   }
 
   async #cutAll(cuts: [Ledger, (() => void)?][]): Promise<Trees> {

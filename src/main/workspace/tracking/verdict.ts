@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { Verdict } from '../../../shared/evidence.ts'
 import type { CheckRun } from '../../store/runs.ts'
 import type { Trees } from './turn-changes.ts'
@@ -13,8 +14,7 @@ export interface Facts {
   captured: boolean
 }
 
-export const isCurrent = (run: CheckRun, trees: Trees): boolean =>
-  Object.entries(run.trees).every(([root, tree]) => trees[root] === tree)
+export const isCurrent = (run: CheckRun, trees: Trees): boolean => isDeepStrictEqual(run.trees, trees)
 
 const passed = ({ exitCode }: CheckRun): boolean => exitCode === 0
 const runs = (run: CheckRun, required: string): boolean => run.checks.some(({ configured }) => configured === required)
@@ -28,8 +28,8 @@ export function latestOf(all: CheckRun[]): CheckRun[] {
 }
 
 export function hasPassed(required: string, all: CheckRun[], trees: Trees): boolean {
-  const latest = all.findLast((run) => runs(run, required) && isCurrent(run, trees))
-  return latest !== undefined && passed(latest)
+  const latest = all.findLast((run) => runs(run, required))
+  return latest !== undefined && passed(latest) && isCurrent(latest, trees)
 }
 
 /** The first row that fits is the verdict. */
@@ -40,7 +40,7 @@ export function judge({ runs: all, trees, changed, required, captured }: Facts):
   if (!captured)
     return { verdict: 'unverified', reason: 'The files could not be captured, so no check can be tied to them.' }
   if (!changed && required.length === 0) return { verdict: 'unchanged', reason: 'The turn changed no file.' }
-  if (all.length === 0) return { verdict: 'unverified', reason: 'No check ran whose exit code counts.' }
+  if (all.every((run) => !run.trees)) return { verdict: 'unverified', reason: 'No check ran whose exit code counts.' }
   if (current.length === 0) return { verdict: 'stale', reason: 'The files changed after the last check.' }
 
   const missing = required.find((command) => !hasPassed(command, all, trees))

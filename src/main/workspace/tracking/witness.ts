@@ -2,9 +2,10 @@ import type { CheckMark } from '../../../shared/evidence.ts'
 import type { ItemId, TurnId } from '../../../shared/ids.ts'
 import type { Exit } from '../../sandbox/command.ts'
 import type { Store } from '../../store/store.ts'
-import { looksGenerated } from '../checks/paths.ts'
+import { definesChecks, isTestFile, looksGenerated } from '../checks/paths.ts'
 import { folderOf, recognizeChecks } from '../checks/recognize.ts'
-import type { Observer } from './ledger.ts'
+import type { Edit } from '../snapshots/states.ts'
+import type { Company } from './ledger.ts'
 import type { TurnChanges } from './turn-changes.ts'
 
 export interface Check {
@@ -54,34 +55,43 @@ export class Witness {
     if (masked) return { masked, end: () => Promise.resolve({ snapshot: null, voided: masked }) }
 
     // No snapshot says who wrote a file, so a check's own writing is told by its kind, and by its doing so again.
-    const writes = !alone || REWRITES.test(command) || checks.some(({ kind }) => kind === 'build')
+    const rewrites = REWRITES.test(command) || checks.some(({ kind }) => kind === 'build')
     const identity = checks.map(({ key }) => key).join()
-    const isOwn = ({ path, before, contested }: Observer['seen'][number]): boolean =>
-      looksGenerated(path) ||
-      (!contested && (writes || before === 'absent' || this.#changedBefore.has(`${identity} ${path}`)))
+    const isOwn = ({ path, before }: Edit, company: Company): boolean => {
+      if (company === 'patch') return false
+      if (looksGenerated(path)) return true
+      if (company === 'command') return false
+      const isNewOutput = before === 'absent' && !isTestFile(path) && !definesChecks(path)
+      return (
+        rewrites || isNewOutput || (!alone && company === 'own-call') || this.#changedBefore.has(`${identity} ${path}`)
+      )
+    }
+    const foreign = new Set<string>()
+    const disowns = (edit: Edit, company: Company): boolean => !isOwn(edit, company) && Boolean(foreign.add(edit.path))
 
-    const stop = await this.#changes.observe(session)
+    const stop = await this.#changes.observe({ session, disowns })
     return {
       masked: null,
       end: async ({ code, ended }) => {
-        const observed = await stop()
-        if (!observed) return { snapshot: null, voided: 'It ended after its turn.' }
-        const { trees, seen } = observed
+        const trees = await stop()
+        if (!trees) return { snapshot: null, voided: 'It ended after its turn.' }
         const snapshot = trees[this.#changes.projectRoot] ?? null
         if (ended && ended !== 'timeout') return { snapshot, voided: 'It was stopped.' }
-        const foreign = seen.find((edit) => !isOwn(edit))
-        for (const { path } of seen) this.#changedBefore.add(`${identity} ${path}`)
-        if (foreign) return { snapshot, voided: `${foreign.path} was edited while it ran.` }
-        this.#store.runs.add(this.#turnId, {
-          itemId,
-          command,
-          cwd,
-          checks,
-          alone,
-          exitCode: ended ? null : code,
-          trees,
-        })
-        return { snapshot, voided: null }
+        for (const path of foreign) this.#changedBefore.add(`${identity} ${path}`)
+        const [edited] = foreign
+        const exitCode = ended ? null : code
+        // A void failure proves nothing, but it must not be forgotten either.
+        if (!edited || exitCode !== 0)
+          this.#store.runs.add(this.#turnId, {
+            itemId,
+            command,
+            cwd,
+            checks,
+            alone,
+            exitCode,
+            trees: edited ? null : trees,
+          })
+        return { snapshot, voided: edited ? `${edited} was edited while it ran.` : null }
       },
     }
   }
