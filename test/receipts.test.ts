@@ -263,3 +263,10 @@ test('a failure is not forgotten because its run was void, or because the files 
     checks: [{ exitCode: 0 }],
   })
 })
+
+test('a check that was hidden behind another is pointed out', async () => {
+  const { turn } = await checked()
+  expect((await turn([BREAK, 'make test; make lint'])).receipt.notes).toEqual([
+    { kind: 'masked', text: expect.stringContaining('make test; make lint') },
+  ])
+})

@@ -58,7 +58,7 @@ export const Receipt = z.object({
   /** Changed tests or check definitions, uncertain changes, effects outside the folder, commits, failed snapshots. */
   notes: z.array(
     z.object({
-      kind: z.enum(['tests', 'definitions', 'uncertain', 'outside', 'commit', 'snapshot']),
+      kind: z.enum(['tests', 'definitions', 'masked', 'uncertain', 'outside', 'commit', 'snapshot']),
       text: z.string(),
     }),
   ),

@@ -11,6 +11,8 @@ export const CheckRun = z.object({
   checks: z.array(z.object({ key: z.string(), kind: CheckKind, configured: z.string().nullable() })),
   /** It does nothing but check, so it can be run again. */
   alone: z.boolean(),
+  /** It also ran a check that the exit code says nothing about. */
+  partial: z.boolean(),
   /** Null when it timed out. */
   exitCode: z.int().nullable(),
   /** Each folder's snapshot at its end. Null for a failed run that was void. */

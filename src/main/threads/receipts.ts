@@ -92,7 +92,12 @@ async function receiptFor(
         'These changes may not be this turn’s',
         files.filter(({ certain }) => !certain).map(({ path }) => path),
       ),
-      ...note('outside', 'Beyond the sandbox it', [...new Set([...unsandboxed, ...closing.outside])]),
+      ...note('outside', 'Outside the sandbox', [...new Set([...unsandboxed, ...closing.outside])]),
+      ...note(
+        'masked',
+        'Only part of these counted, since the exit code is not every check’s',
+        runs.filter(({ partial }) => partial).map(({ command }) => command),
+      ),
       ...(commit ? [{ kind: 'commit', text: commit } satisfies Note] : []),
       ...[...failures].map(([folder, cause]): Note => ({
         kind: 'snapshot',

@@ -17,6 +17,8 @@ export interface Recognized {
   masked: string | null
   /** The command holds nothing but checks, `cd` and `echo`. */
   alone: boolean
+  /** A masked check was left out of `checks`. */
+  partial: boolean
 }
 
 interface Configured {
@@ -72,8 +74,14 @@ export async function recognizeChecks(
 
   const counted = [...whole, ...found.filter((check) => !maskOf(check)).map(bare)]
   const alone = whole.length > 0 || !steps.some(isOther)
-  if (counted.length > 0) return { checks: distinct(counted), masked: null, alone }
-  return { checks: distinct(found.map(bare)), masked: found.map(maskOf).at(-1) ?? null, alone }
+  if (counted.length > 0)
+    return {
+      checks: distinct(counted),
+      masked: null,
+      alone,
+      partial: whole.length === 0 && counted.length < found.length,
+    }
+  return { checks: distinct(found.map(bare)), masked: found.map(maskOf).at(-1) ?? null, alone, partial: false }
 }
 
 const namesProgram = (word: string): boolean => checkPrograms.has(word.replace(/\.(exe|cmd|bat)$/, ''))

@@ -2,6 +2,7 @@ import { lstat } from 'node:fs/promises'
 import { join } from 'node:path'
 import * as z from 'zod'
 import type { FileMode } from '../../../shared/review.ts'
+import { looksGenerated } from '../checks/paths.ts'
 import { inBatches, isWithin } from './disk.ts'
 import { rawChanges } from './git.ts'
 import type { Edit, FileState } from './states.ts'
@@ -39,7 +40,7 @@ function sideOf(listing: Buffer | undefined) {
     if (mode) return { mode, blob }
     return oversized.has(path) || isWithin(hidden, path) ? 'uncaptured' : 'absent'
   }
-  return { oversized, state }
+  return { oversized, state, omitted: new Set([...hidden, ...oversized.keys()]) }
 }
 
 export async function diffSnapshots(vault: Vault, root: string, a: Snapshot, b: Snapshot): Promise<Edit[]> {
@@ -60,23 +61,34 @@ export async function diffSnapshots(vault: Vault, root: string, a: Snapshot, b: 
     edits.set(path, { path, before: from.state(path, modes[0], blobs[0]), after: to.state(path, modes[1], blobs[1]) })
   }
   const sorted = [...edits.values()].toSorted((one, other) => (one.path < other.path ? -1 : 1))
-  return markMovedIn(root, a.at, sorted)
+  const missed = [...from.omitted].filter(
+    (path) => !to.omitted.has(path) && !looksGenerated(path) && !looksGenerated(`${path}/file`),
+  )
+  const vanished = await inBatches(missed, (path) =>
+    lstat(join(root, path)).then(
+      () => false,
+      () => true,
+    ),
+  )
+  return markMovedIn(root, a.at, sorted, vanished.includes(true))
 }
 
 /**
  * After `mv .env settings` the new name holds the only copy, and undoing an add would delete it. So a file that is
- * older than the first snapshot is no add, unless a captured file could have become it.
+ * older than the first snapshot is no add, unless a captured file could have become it. Editing it gives it a new age, so
+ * where something uncaptured has `vanished`, any new content could be that.
  */
-async function markMovedIn(root: string, since: number, edits: Edit[]): Promise<Edit[]> {
+async function markMovedIn(root: string, since: number, edits: Edit[], vanished: boolean): Promise<Edit[]> {
   const blobsOf = (states: FileState[]) =>
     new Set(states.flatMap((state) => (typeof state === 'string' ? [] : state.blob)))
   const old = blobsOf(edits.map(({ before }) => before))
   const current = blobsOf(edits.map(({ after }) => after))
   const deleted = blobsOf(edits.filter(({ after }) => after === 'absent').map(({ before }) => before))
   // One of these may have been renamed and then edited.
-  if ([...deleted].some((blob) => !current.has(blob))) return edits
+  if (!vanished && [...deleted].some((blob) => !current.has(blob))) return edits
   return inBatches(edits, async (edit): Promise<Edit> => {
     if (edit.before !== 'absent' || typeof edit.after === 'string' || old.has(edit.after.blob)) return edit
+    if (vanished) return { ...edit, before: 'uncaptured' }
     const born = (await lstat(join(root, edit.path)).catch(() => null))?.birthtimeMs
     return born && born < since - CLOCK_LAG_MS ? { ...edit, before: 'uncaptured' } : edit
   })

@@ -46,7 +46,7 @@ export class Witness {
   async begin({ itemId, session, command, cwd }: Started): Promise<Testimony | null> {
     const found = await recognizeChecks(command, cwd, this.#required())
     if (!found) return null
-    const { alone } = found
+    const { alone, partial } = found
     const checks = found.checks.filter(
       ({ key, configured }) => configured !== null || this.#changes.follows(folderOf(key)),
     )
@@ -88,6 +88,7 @@ export class Witness {
             cwd,
             checks,
             alone,
+            partial,
             exitCode,
             trees: edited ? null : trees,
           })
