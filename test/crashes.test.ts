@@ -34,11 +34,13 @@ async function killRepeatedly(moments) {
   model.steps.push(...Array(2000).fill(busy(() => heard())))
 
   const accepted = ['First.']
-  for (const [round, { duringStart, ms }] of moments.entries()) {
+  for (const [round, { requests, ms }] of moments.entries()) {
     const text = `Message ${round}.`
     const run = startCli(files, ['exec', '--json', 'resume', '--last', text])
-    if (!duringStart) await Promise.race([new Promise((resolve) => (heard = resolve)), run.done])
-    await sleep(ms)
+    // Counted from a request, so that the moments fall inside the work however slow the machine is.
+    for (let count = 0; count < requests; count++)
+      await Promise.race([new Promise((resolve) => (heard = resolve)), run.done])
+    await sleep(requests === 0 ? 3 * ms : ms)
     run.child.kill('SIGKILL')
     const { events, code, stderr } = await run.done
     expect([code, stderr]).toEqual([null, ''])
@@ -69,7 +71,7 @@ test(
   `killed at ${KILLS} seeded moments, the engine loses no message, runs no command twice and keeps a valid history`,
   { timeout: KILLS * 15_000 },
   async () => {
-    const moment = fc.record({ duringStart: fc.nat(3).map((n) => n === 0), ms: fc.nat(500) })
+    const moment = fc.record({ requests: fc.nat(4), ms: fc.nat(200) })
     const moments = await fc.sample(fc.noBias(moment), { seed: 4, numRuns: KILLS })
     for (let at = 0; at < KILLS; at += KILLS_PER_THREAD) await killRepeatedly(moments.slice(at, at + KILLS_PER_THREAD))
   },
