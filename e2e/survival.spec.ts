@@ -63,9 +63,12 @@ test('/compact replaces the history with a summary, and one that failed is retri
 })
 
 test('the spending limit and the repeat guard each pause a turn, and Continue goes on', async ({ app }) => {
-  const { model } = await app.startInProject([...Array(7).fill(exec('false')), say('Found the cause.')], {
-    more: '[model_prices.m]\ninput = 1000\noutput = 1000\n',
-  })
+  const { model } = await app.startInProject(
+    [...Array(7).fill(exec('false')), say('A summary.'), say('Found the cause.')],
+    {
+      more: '[model_prices.m]\ninput = 1000\noutput = 1000\n',
+    },
+  )
   const popup = app.page.getByRole('dialog', { name: 'Usage' })
   await app.meter.click()
   await app.field('Spending limit').fill('plenty')
@@ -87,9 +90,11 @@ test('the spending limit and the repeat guard each pause a turn, and Continue go
 
   await app.button('Continue').click()
   await expect(app.rows('The turn is paused').nth(1)).toContainText('same failing call 5 times')
+  await app.send('/compact')
+  await expect(app.rows('The work before this is unfinished')).toBeVisible()
   await app.button('Continue').click()
   await app.answered('Found the cause.')
-  await expect(app.meter).toContainText('$0.88')
+  await expect(app.meter).toContainText('$0.99')
 })
 
 test('after kill -9 the thread is whole, and Continue runs no command twice', async ({ app }) => {

@@ -49,7 +49,7 @@ export const Receipt = z.object({
   reason: z.string(),
   /** The project's files at the turn's end. Null when they could not be captured. */
   snapshot: z.string().nullable(),
-  /** At most `limits.listedFiles` of `changedCount`. Relative to the project's folder when inside it. */
+  /** At most `limits.listedFiles`, relative to the project's folder when inside it. A rename has both its names, and counts once. */
   changed: z.array(z.string()),
   changedCount: z.int(),
   added: z.int(),

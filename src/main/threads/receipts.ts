@@ -73,7 +73,7 @@ async function receiptFor(
     }),
     snapshot: trees[root] ?? null,
     changed: changed.slice(0, limits.listedFiles),
-    changedCount: changed.length,
+    changedCount: list?.total ?? changed.length,
     added: list?.added ?? 0,
     removed: list?.removed ?? 0,
     checks: latestOf(runs).map((run) => ({

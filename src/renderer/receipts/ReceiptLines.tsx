@@ -32,7 +32,7 @@ export function CheckLine({ check, moved }: { check: ReceiptCheck; moved: boolea
 export function FilesLine({ receipt }: { receipt: Receipt }) {
   const [all, setAll] = useState(false)
   const named = all ? receipt.changed : receipt.changed.slice(0, NAMED_AT_FIRST)
-  const more = `and ${formatCount(receipt.changedCount - named.length)} more`
+  const more = `and ${formatCount(Math.max(receipt.changedCount, receipt.changed.length) - named.length)} more`
   return (
     <li className="remark">
       <Files className="soft" />

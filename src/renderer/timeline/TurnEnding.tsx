@@ -63,6 +63,8 @@ export const TurnEnding = memo(function TurnEnding({ thread, turn, latest }: Pro
   const { id: threadId } = thread
   if (turn.status === 'running') return <Working threadId={threadId} />
   const ending = turn.status === 'completed' ? null : endings[turn.status]
+  // A compaction or a rerun of checks leaves the thread as the turn before it did.
+  const unfinished = latest && !ending && turn.kind !== 'work' && !['completed', 'running'].includes(thread.state)
   return (
     <>
       {ending && (
@@ -75,6 +77,12 @@ export const TurnEnding = memo(function TurnEnding({ thread, turn, latest }: Pro
         </article>
       )}
       <ReceiptCard thread={thread} turn={turn} />
+      {unfinished && (
+        <article className="turn-ending row wrap" aria-label="The work before this is unfinished">
+          <span className="fill soft">The work before this is unfinished.</span>
+          <Resume threadId={threadId} failed={false} />
+        </article>
+      )}
     </>
   )
 })

@@ -18,7 +18,8 @@ export function tryLock(file: string, kind: keyof typeof TAKE): Lock | null {
   mkdirSync(dirname(file), { recursive: true })
   const sqlite = new Sqlite(file, { timeout: 0 })
   try {
-    return sqlite.exec(TAKE[kind])
+    sqlite.exec(TAKE[kind])
+    return sqlite
   } catch (error) {
     sqlite.close()
     if (codeOf(error) === 'SQLITE_BUSY') return null
