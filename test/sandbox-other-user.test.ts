@@ -31,7 +31,8 @@ test.runIf(onLinux && process.getuid() === 0)(
     const args = [path.dirname(import.meta.dirname), prefix, path.relative(prefix, process.execPath)]
     const child = spawn('unshare', ['--mount', 'bash', '-c', AS_NOBODY, 'bash', ...args, 'test/sandbox.test.ts'], {
       cwd: stage,
-      env: { PATH: '/usr/local/bin:/usr/bin:/bin', HOME: home, NO_COLOR: '1' },
+      // Node would look for its OpenSSL settings where it was installed.
+      env: { PATH: '/usr/local/bin:/usr/bin:/bin', HOME: home, NO_COLOR: '1', OPENSSL_CONF: '/dev/null' },
       stdio: ['ignore', 'pipe', 'pipe'],
     })
     const [[code], ...printed] = await Promise.all([once(child, 'exit'), text(child.stdout), text(child.stderr)])

@@ -71,7 +71,9 @@ export class Ledger extends EventEmitter<{ moved: [Snapshot] }> {
     const { root } = this.shadow
     const last = this.#last
     const claimants = [...this.claimants]
-    for (const claimant of claimants) if (claimant.hasBackground()) this.#hadBackground.add(claimant)
+    // Noted before the scan: a process can write just behind it and be gone by its end.
+    const inBackground = claimants.filter((claimant) => claimant.hasBackground())
+    for (const claimant of inBackground) this.#hadBackground.add(claimant)
     const busy = this.writers.size > 0 || this.observers.size > 0 || this.#hadBackground.size > 0
     let now: Snapshot
     let edits: Edit[]
@@ -95,7 +97,7 @@ export class Ledger extends EventEmitter<{ moved: [Snapshot] }> {
         now,
         edits.flatMap((edit) => this.#shareOf(claimant, edit, disowned.has(edit))),
       )
-    this.#hadBackground = new Set(claimants.filter((claimant) => claimant.hasBackground()))
+    this.#hadBackground = new Set(inBackground)
     if (now.tree !== last?.tree || edits.length > 0) this.emit('moved', now)
     return now
   }
