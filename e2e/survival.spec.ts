@@ -90,7 +90,8 @@ test('the spending limit and the repeat guard each pause a turn, and Continue go
 
   await app.button('Continue').click()
   await expect(app.rows('The turn is paused').nth(1)).toContainText('same failing call 5 times')
-  await app.send('/compact')
+  await app.composer.fill('/compact')
+  await app.composer.press('Enter')
   await expect(app.rows('The work before this is unfinished')).toBeVisible()
   await app.button('Continue').click()
   await app.answered('Found the cause.')
