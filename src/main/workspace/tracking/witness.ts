@@ -73,10 +73,12 @@ export class Witness {
     return {
       masked: null,
       end: async ({ code, ended }) => {
-        const trees = await stop()
+        const observed = stop()
+        // Stop must not wait for a scan.
+        if (ended && ended !== 'timeout') return { snapshot: null, voided: 'It was stopped.' }
+        const trees = await observed
         if (!trees) return { snapshot: null, voided: 'It ended after its turn.' }
         const snapshot = trees[this.#changes.projectRoot] ?? null
-        if (ended && ended !== 'timeout') return { snapshot, voided: 'It was stopped.' }
         for (const path of foreign) this.#changedBefore.add(`${identity} ${path}`)
         const [edited] = foreign
         const exitCode = ended ? null : code
