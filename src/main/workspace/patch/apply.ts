@@ -1,3 +1,4 @@
+import pLimit from 'p-limit'
 import { Refusal } from '../../../shared/errors.ts'
 import { asRefusal } from '../../access/real-path.ts'
 import { changedSincePlanned, readEntry, sameContent } from './entry.ts'
@@ -5,13 +6,11 @@ import type { PatchPlan } from './plan.ts'
 import { Transaction } from './transaction.ts'
 
 /** Plans take turns, so that none is checked against files that another has half written. */
-let queue: Promise<unknown> = Promise.resolve()
+const inTurn = pLimit(1)
 
 /** Carries out a plan wholly or not at all. Refuses if a file is no longer as it was when the plan was made. */
 export function applyPlan(plan: PatchPlan): Promise<void> {
-  const applied = queue.then(() => applyNow(plan))
-  queue = applied.catch(() => {})
-  return applied
+  return inTurn(() => applyNow(plan))
 }
 
 async function applyNow({ steps, found }: PatchPlan): Promise<void> {

@@ -1,5 +1,6 @@
 import { lstat, rmdir } from 'node:fs/promises'
 import { join } from 'node:path'
+import pLimit from 'p-limit'
 import { Refusal } from '../../../shared/errors.ts'
 import { asRefusal, withPinnedPath } from '../../access/real-path.ts'
 import { foldersAbove, inBatches, isWithin } from './disk.ts'
@@ -11,13 +12,11 @@ import type { EditGroup, ReversalPlan } from './reversal.ts'
 import { type Edit, sameState } from './states.ts'
 
 /** Reversals take turns, so that none is checked against files that another has half written. */
-let queue: Promise<unknown> = Promise.resolve()
+const inTurn = pLimit(1)
 
 /** Carries out a plan wholly or not at all. Folders that it empties go too, if they were made after `createdSince`. */
 export function applyReversal(plan: ReversalPlan, createdSince: number): Promise<void> {
-  const applied = queue.then(() => applyNow(plan, createdSince))
-  queue = applied.catch(() => {})
-  return applied
+  return inTurn(() => applyNow(plan, createdSince))
 }
 
 async function applyNow({ groups, conflicts }: ReversalPlan, createdSince: number): Promise<void> {
