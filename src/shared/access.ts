@@ -1,6 +1,6 @@
 import * as z from 'zod'
 import { FileChange } from './changes.ts'
-import { GrantId, HostId, ItemId, ProjectId, RuleId, ThreadId } from './ids.ts'
+import { AllowedToolId, GrantId, HostId, ItemId, ProjectId, RuleId, ThreadId } from './ids.ts'
 
 export const Mode = z.enum(['read-only', 'ask', 'auto', 'full-access'])
 export type Mode = z.infer<typeof Mode>
@@ -39,6 +39,16 @@ export type Reach = z.infer<typeof Reach>
 export const AllowedHost = z.object({ id: HostId, ...holder, host: z.string(), port: z.int(), reach: Reach })
 export type AllowedHost = z.infer<typeof AllowedHost>
 
+/** An MCP tool that runs without a question. `identity` ties it to the server's command or address at the time. */
+export const AllowedTool = z.object({
+  id: AllowedToolId,
+  ...holder,
+  server: z.string(),
+  tool: z.string(),
+  identity: z.string(),
+})
+export type AllowedTool = z.infer<typeof AllowedTool>
+
 /** The rules that a project ships in its own folder. They count only once the user consents to this content. */
 export const ProjectRules = z.object({
   projectId: ProjectId,
@@ -49,6 +59,18 @@ export const ProjectRules = z.object({
   consent: z.enum(['waiting', 'given', 'refused']),
 })
 export type ProjectRules = z.infer<typeof ProjectRules>
+
+export const FormField = z.object({
+  name: z.string(),
+  label: z.string(),
+  description: z.string(),
+  /** `one` and `many` pick from `options`. */
+  type: z.enum(['text', 'number', 'integer', 'boolean', 'one', 'many']),
+  options: z.array(z.object({ value: z.string(), label: z.string() })),
+  required: z.boolean(),
+  initial: z.union([z.string(), z.number(), z.boolean(), z.array(z.string())]).nullable(),
+})
+export type FormField = z.infer<typeof FormField>
 
 export const ApprovalRequest = z.discriminatedUnion('kind', [
   z.object({
@@ -78,7 +100,31 @@ export const ApprovalRequest = z.discriminatedUnion('kind', [
     reach: Reach,
     /** Null for a name not looked up yet: the look-up itself could carry data out, so it waits for consent. */
     address: z.string().nullable(),
+    /** For `web_fetch`, the address of the page. */
     command: z.string(),
+  }),
+  /** A call of an MCP server's tool. `arguments` is indented JSON. */
+  z.object({
+    kind: z.literal('tool'),
+    server: z.string(),
+    tool: z.string(),
+    identity: z.string(),
+    description: z.string(),
+    arguments: z.string(),
+    /** The thread is read-only and the tool may write, so only "once" can be chosen. */
+    onlyOnce: z.boolean(),
+  }),
+  /** The model's question. The answer is one of the choices, or the user's own words. */
+  z.object({ kind: z.literal('question'), question: z.string(), choices: z.array(z.string()) }),
+  /** Approving ends plan mode. The answer is the plan, in Markdown, as the user left it. */
+  z.object({ kind: z.literal('plan'), plan: z.string() }),
+  /** An MCP server's question: fields to fill in, whose answer is a JSON object, or else a page to visit. */
+  z.object({
+    kind: z.literal('form'),
+    server: z.string(),
+    message: z.string(),
+    fields: z.array(FormField),
+    url: z.string().nullable(),
   }),
 ])
 export type ApprovalRequest = z.infer<typeof ApprovalRequest>
@@ -88,7 +134,13 @@ export type Scope = z.infer<typeof Scope>
 
 export const Decision = z.discriminatedUnion('verdict', [
   /** `rules` are the command's proposed rules as the user left them; they are saved unless the scope is "once". */
-  z.object({ verdict: z.literal('allow'), scope: Scope, rules: z.array(z.string().max(1000)).max(20) }),
+  z.object({
+    verdict: z.literal('allow'),
+    scope: Scope,
+    rules: z.array(z.string().max(1000)).max(20),
+    /** To a question, a plan or a form, which are allowed "once". */
+    answer: z.string().max(100_000).optional(),
+  }),
   z.object({ verdict: z.literal('deny'), message: z.string().max(10_000) }),
 ])
 export type Decision = z.infer<typeof Decision>

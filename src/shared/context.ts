@@ -12,6 +12,7 @@ export const ContextSection = z.enum([
   'permissions',
   'user_instructions',
   'project_instructions',
+  'notes',
   'environment',
   'history',
 ])

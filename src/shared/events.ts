@@ -1,14 +1,17 @@
 import * as z from 'zod'
-import { AllowedHost, Grant, PendingApproval, ProjectRules, Rule } from './access.ts'
-import { ItemId, TerminalId, ThreadId } from './ids.ts'
+import { AllowedHost, AllowedTool, Grant, PendingApproval, ProjectRules, Rule } from './access.ts'
+import { ItemId, ProjectId, TerminalId, ThreadId } from './ids.ts'
 import { Item } from './items.ts'
+import { McpServer } from './mcp.ts'
+import { Note } from './notes.ts'
 import { Setup } from './setup.ts'
-import { Project, QueuedMessage, Terminal, Thread, Turn } from './threads.ts'
+import { Collision, Project, QueuedMessage, Terminal, Thread, Turn } from './threads.ts'
 
 export const Permissions = z.object({
   grants: z.array(Grant),
   rules: z.array(Rule),
   hosts: z.array(AllowedHost),
+  tools: z.array(AllowedTool),
   projectRules: z.array(ProjectRules),
 })
 export type Permissions = z.infer<typeof Permissions>
@@ -16,12 +19,16 @@ export type Permissions = z.infer<typeof Permissions>
 export const AppState = z.object({
   setup: Setup,
   projects: z.array(Project),
-  /** Each project's latest page of threads, newest first. */
+  /** Each project's latest page of threads, and any that is pinned, running, unread, or in a worktree. Newest first. */
   threads: z.array(Thread),
   approvals: z.array(PendingApproval),
   permissions: Permissions,
-  /** By project id, the snapshot of its files now. Kept up while one of its threads is subscribed to. See `verdictNow`. */
+  /** By `filesKey`, the snapshot of a folder now. Kept up while one of its threads is subscribed to. See `verdictNow`. */
   files: z.record(z.string(), z.string()),
+  collisions: z.array(Collision),
+  /** The projects whose folder was not there at the last look. */
+  missing: z.array(ProjectId),
+  mcp: z.array(McpServer),
 })
 export type AppState = z.infer<typeof AppState>
 
@@ -31,6 +38,8 @@ export type ItemPage = z.infer<typeof ItemPage>
 export const ThreadState = ItemPage.extend({
   terminals: z.array(Terminal),
   queue: z.array(QueuedMessage),
+  /** Its own and its project's. */
+  notes: z.array(Note),
   /** Goes up with each `changes/stirred`. */
   stirs: z.int(),
 })
@@ -40,6 +49,7 @@ export const AppEvent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('app/snapshot'), state: AppState }),
   z.object({ type: z.literal('app/changed'), changes: AppState.omit({ threads: true }).partial() }),
   z.object({ type: z.literal('thread/changed'), thread: Thread }),
+  z.object({ type: z.literal('thread/deleted'), threadId: ThreadId }),
 ])
 export type AppEvent = z.infer<typeof AppEvent>
 
@@ -52,6 +62,7 @@ export const ThreadEvent = z.discriminatedUnion('type', [
   /** A list of changes may be out of date: files, edits or the repository changed. */
   z.object({ type: z.literal('changes/stirred') }),
   z.object({ type: z.literal('queue/changed'), queue: z.array(QueuedMessage) }),
+  z.object({ type: z.literal('notes/changed'), notes: z.array(Note) }),
   z.object({ type: z.literal('terminals/changed'), terminals: z.array(Terminal) }),
 ])
 export type ThreadEvent = z.infer<typeof ThreadEvent>

@@ -12,6 +12,10 @@ export const RuleId = id.brand('RuleId')
 export const HostId = id.brand('HostId')
 export const QueuedId = id.brand('QueuedId')
 export const ChoiceId = id.brand('ChoiceId')
+export const ContestId = id.brand('ContestId')
+export const NoteId = id.brand('NoteId')
+export const AllowedToolId = id.brand('AllowedToolId')
+export const AttachmentId = id.brand('AttachmentId')
 
 export type ProjectId = z.infer<typeof ProjectId>
 export type ThreadId = z.infer<typeof ThreadId>
@@ -23,6 +27,10 @@ export type RuleId = z.infer<typeof RuleId>
 export type HostId = z.infer<typeof HostId>
 export type QueuedId = z.infer<typeof QueuedId>
 export type ChoiceId = z.infer<typeof ChoiceId>
+export type ContestId = z.infer<typeof ContestId>
+export type NoteId = z.infer<typeof NoteId>
+export type AllowedToolId = z.infer<typeof AllowedToolId>
+export type AttachmentId = z.infer<typeof AttachmentId>
 
 export function newId<Kind extends z.ZodType>(kind: Kind): z.infer<Kind> {
   return kind.parse(crypto.randomUUID())

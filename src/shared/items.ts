@@ -1,8 +1,10 @@
 import * as z from 'zod'
 import { ApprovalRequest, Decision, Obstacle } from './access.ts'
+import { Attachment } from './attachments.ts'
 import { FileChange } from './changes.ts'
-import { CheckMark } from './evidence.ts'
-import { ItemId, TerminalId, TurnId } from './ids.ts'
+import { CheckMark, Receipt } from './evidence.ts'
+import { ItemId, TerminalId, ThreadId, TurnId } from './ids.ts'
+import { LandMethod } from './worktrees.ts'
 
 export const PlanStep = z.object({ step: z.string(), status: z.enum(['pending', 'in_progress', 'completed']) })
 export type PlanStep = z.infer<typeof PlanStep>
@@ -11,9 +13,12 @@ export type PlanStep = z.infer<typeof PlanStep>
 export const AllowedBy = z.enum(['mode', 'user', 'rule'])
 export type AllowedBy = z.infer<typeof AllowedBy>
 
+export const Source = z.object({ url: z.string(), title: z.string() })
+export type Source = z.infer<typeof Source>
+
 export const ItemBody = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('user_message'), text: z.string() }),
-  z.object({ type: z.literal('agent_message'), text: z.string() }),
+  z.object({ type: z.literal('user_message'), text: z.string(), attachments: z.array(Attachment).optional() }),
+  z.object({ type: z.literal('agent_message'), text: z.string(), sources: z.array(Source).optional() }),
   z.object({ type: z.literal('reasoning'), text: z.string() }),
   z.object({
     type: z.literal('command_execution'),
@@ -55,6 +60,54 @@ export const ItemBody = z.discriminatedUnion('type', [
   /** A call that was malformed or refused, so that nothing ran. */
   z.object({ type: z.literal('tool_error'), tool: z.string(), message: z.string() }),
   z.object({ type: z.literal('notice'), level: z.enum(['info', 'warning']), text: z.string() }),
+  /** A look at something, which changed nothing. `tools` is a search among MCP tools. */
+  z.object({
+    type: z.literal('exploration'),
+    action: z.enum(['read', 'search', 'outline', 'skill', 'tools', 'resource']),
+    /** A pattern, a name, or a path as the thread's folder sees it. */
+    subject: z.string(),
+    /** The file to open, where there is one. */
+    file: z.object({ path: z.string(), line: z.int() }).nullable(),
+    /** Such as "lines 1–80" or "12 matches in 3 files". */
+    outcome: z.string(),
+  }),
+  z.object({ type: z.literal('web_search'), query: z.string(), sources: z.array(Source) }),
+  /** `url` is where the redirects ended. */
+  z.object({ type: z.literal('web_fetch'), url: z.string(), title: z.string(), outcome: z.string() }),
+  z.object({
+    type: z.literal('mcp_tool_call'),
+    server: z.string(),
+    tool: z.string(),
+    /** Indented JSON. */
+    arguments: z.string(),
+    allowedBy: AllowedBy,
+    /** The start of the result as text, or what went wrong. */
+    result: z.string(),
+    /** `image/read` takes the index of one. */
+    images: z.array(z.object({ file: z.string(), mime: z.string() })),
+    /** It timed out or was cut off, so it may or may not have had its effect. */
+    outcomeUnknown: z.boolean(),
+  }),
+  z.object({ type: z.literal('note'), scope: z.enum(['thread', 'project']), text: z.string() }),
+  /** In progress while the child works. */
+  z.object({
+    type: z.literal('child_agent'),
+    threadId: ThreadId,
+    role: z.enum(['explorer', 'writer']),
+    task: z.string(),
+    answer: z.string(),
+    receipt: Receipt.nullable(),
+  }),
+  /** A worktree's work came home: the thread's own, or with `child` a child's into this thread's files. */
+  z.object({
+    type: z.literal('landing'),
+    method: LandMethod,
+    /** The branch that moved, and its short revision. Null for `apply`. */
+    branch: z.string().nullable(),
+    revision: z.string().nullable(),
+    paths: z.array(z.string()),
+    child: z.object({ threadId: ThreadId, title: z.string() }).nullable(),
+  }),
 ])
 export type ItemBody = z.infer<typeof ItemBody>
 export type BodyOf<Type extends ItemBody['type']> = Extract<ItemBody, { type: Type }>

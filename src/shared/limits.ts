@@ -24,6 +24,14 @@ export const limits = {
   stepsPerPage: 200,
   queuedMessages: 50,
   threadsPerPage: 50,
+  runningTurns: 32,
+  childDepth: 2,
+  attempts: 5,
+  /** Of a thread's and of a project's notes, each. */
+  notes: 8 * KB,
+  attachment: 20 * MB,
+  attachmentsPerMessage: 20,
+  searchHits: 50,
 } as const
 
 export function formatSize(bytes: number): string {

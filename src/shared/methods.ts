@@ -1,23 +1,39 @@
 import * as z from 'zod'
 import { Access, Decision, Mode, RuleEffect } from './access.ts'
+import { Attachment, AttachmentIds } from './attachments.ts'
 import { Step, StepContext } from './context.ts'
+import { desktopMethods } from './desktop.ts'
 import { ItemPage, Topic } from './events.ts'
 import { CheckSettings, ProposedCheck } from './evidence.ts'
-import { ChoiceId, GrantId, HostId, ItemId, ProjectId, QueuedId, RuleId, TerminalId, ThreadId, TurnId } from './ids.ts'
+import { historyMethods } from './history-methods.ts'
+import {
+  AllowedToolId,
+  AttachmentId,
+  ChoiceId,
+  GrantId,
+  HostId,
+  ItemId,
+  ProjectId,
+  QueuedId,
+  RuleId,
+  TerminalId,
+  ThreadId,
+  TurnId,
+} from './ids.ts'
+import { knowledgeMethods } from './knowledge.ts'
 import { limits } from './limits.ts'
+import { mcpMethods } from './mcp.ts'
+import { method, nothing, path } from './method.ts'
 import { ModelChoice, ModelFacts, ProviderDraft } from './models.ts'
+import { noteMethods } from './notes.ts'
+import { parallelMethods } from './parallel-methods.ts'
 import { ChangeList, ChangeScope, CommitDraft, FileDiff, Reversal, ReversalPreview, Storage } from './review.ts'
 import { FolderChoice } from './setup.ts'
 import { QueuedMessage, Thread } from './threads.ts'
+import { webMethods } from './web.ts'
+import { Start } from './worktrees.ts'
 
-const method = <Shape extends z.ZodRawShape, Result extends z.ZodType>(params: Shape, result: Result) => ({
-  params: z.strictObject(params),
-  result,
-})
-
-const nothing = z.void()
 const subscription = z.string().min(1).max(64)
-const path = z.string().min(1).max(4096)
 const fileId = z.string().max(200)
 const picked = z.array(path)
 const cells = z.int().min(1).max(1000)
@@ -25,6 +41,14 @@ const cells = z.int().min(1).max(1000)
 const provider = ModelChoice.shape.provider
 
 export const methods = {
+  ...parallelMethods,
+  ...historyMethods,
+  ...knowledgeMethods,
+  ...noteMethods,
+  ...mcpMethods,
+  ...webMethods,
+  ...desktopMethods,
+
   /** The client names the subscription, so that it can listen before the snapshot is sent. */
   'subscription/open': method({ subscription, topic: Topic }, nothing),
   /** Says that every frame up to `seq` has been handled. */
@@ -70,9 +94,9 @@ export const methods = {
   'project/consent': method({ projectId: ProjectId, digest: z.string(), given: z.boolean() }, nothing),
 
   'thread/create': method({ projectId: ProjectId }, Thread),
-  /** The page of threads that follows `after` in the sidebar. */
+  /** The page of threads that follows `after` in the sidebar, without archived ones. */
   'thread/list': method({ after: ThreadId }, z.array(Thread)),
-  'thread/items': method({ threadId: ThreadId, before: z.int() }, ItemPage),
+  'thread/items': method({ threadId: ThreadId, before: z.int(), count: z.int().min(1).max(2000).optional() }, ItemPage),
   'thread/setMode': method({ threadId: ThreadId, mode: Mode }, nothing),
   /** Holds from the next turn. */
   'thread/setModel': method({ threadId: ThreadId, choice: ModelChoice.nullable() }, nothing),
@@ -81,14 +105,20 @@ export const methods = {
   /** Runs a turn that only replaces the model's history with a summary. */
   'thread/compact': method({ threadId: ThreadId }, nothing),
 
-  /** Returns once the message is stored. When it is refused, nothing was stored. */
-  'turn/start': method({ threadId: ThreadId, text: z.string() }, nothing),
+  /** Returns once the message is stored. When it is refused, nothing was stored. With `worktree`, a new thread moves to one first. */
+  'turn/start': method(
+    { threadId: ThreadId, text: z.string(), attachments: AttachmentIds, worktree: Start.optional() },
+    nothing,
+  ),
   /** Goes on after a turn that did not complete, without a new message. */
   'turn/continue': method({ threadId: ThreadId }, nothing),
   'turn/stop': method({ threadId: ThreadId }, nothing),
 
   /** Stores the message. If no turn is running by now, it starts one. */
-  'queue/add': method({ threadId: ThreadId, when: QueuedMessage.shape.when, text: z.string() }, nothing),
+  'queue/add': method(
+    { threadId: ThreadId, when: QueuedMessage.shape.when, text: z.string(), attachments: AttachmentIds },
+    nothing,
+  ),
   /** Refused once the message has been sent. */
   'queue/edit': method({ id: QueuedId, when: QueuedMessage.shape.when, text: z.string() }, nothing),
   'queue/remove': method({ id: QueuedId }, nothing),
@@ -155,8 +185,14 @@ export const methods = {
   /** Leaves what running turns are using. */
   'storage/clear': method({ what: z.enum(['snapshots', 'logs', 'caches']) }, Storage),
 
-  /** The picture of an `image_view` item, as a data URL. */
-  'image/read': method({ itemId: ItemId }, z.string()),
+  /** The picture of an `image_view` item, or one of an `mcp_tool_call`'s, as a data URL. */
+  'image/read': method({ itemId: ItemId, index: z.int().min(0).optional() }, z.string()),
+  /** Keeps a file, given in base64, for a message of this thread. */
+  'attachment/add': method({ threadId: ThreadId, name: z.string().min(1).max(255), data: z.string() }, Attachment),
+  /** An image as a data URL, or the start of any other file as text. */
+  'attachment/read': method({ threadId: ThreadId, id: AttachmentId }, z.string()),
+  /** For one that was taken out of a draft. */
+  'attachment/remove': method({ threadId: ThreadId, id: AttachmentId }, nothing),
 
   'approval/decide': method({ itemId: ItemId, decision: Decision }, nothing),
 
@@ -171,6 +207,7 @@ export const methods = {
   'rule/add': method({ projectId: ProjectId, effect: RuleEffect, prefix: z.string().max(1000) }, nothing),
   'rule/revoke': method({ ruleId: RuleId }, nothing),
   'host/revoke': method({ hostId: HostId }, nothing),
+  'tool/revoke': method({ id: AllowedToolId }, nothing),
 
   /** Starts the user's own shell in the thread's folder, outside the sandbox. */
   'terminal/open': method({ threadId: ThreadId, cols: cells, rows: cells }, TerminalId),

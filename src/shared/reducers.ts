@@ -43,6 +43,8 @@ export function reduceApp(state: AppState, event: AppEvent): AppState {
       return { ...state, ...event.changes }
     case 'thread/changed':
       return withThreads(state, [event.thread])
+    case 'thread/deleted':
+      return { ...state, threads: state.threads.filter(({ id }) => id !== event.threadId) }
   }
 }
 
@@ -66,6 +68,8 @@ export function reduceThread(state: ThreadState, event: ThreadEvent): ThreadStat
       return { ...state, stirs: state.stirs + 1 }
     case 'queue/changed':
       return { ...state, queue: event.queue }
+    case 'notes/changed':
+      return { ...state, notes: event.notes }
     case 'terminals/changed':
       return { ...state, terminals: event.terminals }
   }

@@ -1,8 +1,10 @@
 import * as z from 'zod'
 import { Mode } from './access.ts'
+import { Attachment } from './attachments.ts'
 import { CheckSettings, Receipt, ReceiptSummary } from './evidence.ts'
-import { ProjectId, QueuedId, TerminalId, ThreadId, TurnId } from './ids.ts'
+import { ContestId, ProjectId, QueuedId, TerminalId, ThreadId, TurnId } from './ids.ts'
 import { ModelChoice, Usage } from './models.ts'
+import { Worktree, WorktreeSetup } from './worktrees.ts'
 
 export const Project = z.object({
   id: ProjectId,
@@ -14,6 +16,7 @@ export const Project = z.object({
   scripted: z.boolean(),
   /** Null until the user has confirmed or declined any. */
   checks: CheckSettings.nullable(),
+  worktreeSetup: WorktreeSetup,
 })
 export type Project = z.infer<typeof Project>
 
@@ -44,17 +47,36 @@ export const Thread = z.object({
   spendingLimit: z.object({ dollars: z.number(), from: z.number() }).nullable(),
   /** When the thread was made or last sent a message. */
   updatedAt: z.number(),
+  /** Null when it works in the project's folder. An explorer has its parent's `cwd` and none of its own. */
+  worktree: Worktree.nullable(),
+  /** For a child agent. Its mode, access and spending limit are its parent's, and its cost counts there too. */
+  parent: z.object({ id: ThreadId, role: z.enum(['explorer', 'writer']) }).nullable(),
+  /** The best of N that it is an attempt in. */
+  contestId: ContestId.nullable(),
+  /** Its turn is `running`, but waits until fewer than `limits.runningTurns` others are. */
+  waiting: z.boolean(),
+  /** It is read-only, whatever its mode, until the user approves a plan. */
+  planning: z.boolean(),
+  /** A turn has ended since the user last looked. */
+  unread: z.boolean(),
+  pinned: z.boolean(),
+  archived: z.boolean(),
 })
 export type Thread = z.infer<typeof Thread>
 
 /** A message that waits: `steer` for the running turn's next step, `next` for the turn's end. */
-export const QueuedMessage = z.object({ id: QueuedId, when: z.enum(['steer', 'next']), text: z.string() })
+export const QueuedMessage = z.object({
+  id: QueuedId,
+  when: z.enum(['steer', 'next']),
+  text: z.string(),
+  attachments: z.array(Attachment),
+})
 export type QueuedMessage = z.infer<typeof QueuedMessage>
 
 export const Turn = z.object({
   id: TurnId,
-  /** A `checks` turn only reruns checks, without the model. */
-  kind: z.enum(['work', 'compact', 'checks']),
+  /** Without the model, a `checks` turn reruns checks, and a `landing` turn brings a worktree's work home. */
+  kind: z.enum(['work', 'compact', 'checks', 'landing']),
   status: TurnStatus,
   /** Why it failed or paused. */
   error: z.string().nullable(),
@@ -80,3 +102,23 @@ export const Terminal = z.object({
   ports: z.array(z.int()),
 })
 export type Terminal = z.infer<typeof Terminal>
+
+/** Two threads have changed these files, and the work of neither has been committed to the project's branch. */
+export const Collision = z.object({ threads: z.tuple([ThreadId, ThreadId]), paths: z.array(z.string()) })
+export type Collision = z.infer<typeof Collision>
+
+/** One side of a best of N. The size is that of all its changes, and the time that of all its turns. */
+export const Attempt = z.object({
+  thread: Thread,
+  model: z.string(),
+  receipt: Receipt.nullable(),
+  files: z.int(),
+  added: z.int(),
+  removed: z.int(),
+  durationMs: z.number(),
+  answer: z.string(),
+})
+export type Attempt = z.infer<typeof Attempt>
+
+/** Names the thread's folder in the app's `files`. */
+export const filesKey = ({ id, projectId, worktree }: Thread): string => (worktree ? id : projectId)

@@ -47,6 +47,14 @@ const Config = z.looseObject({
   editor: name.optional(),
   model_instructions_file: name.optional(),
   developer_instructions: z.string().optional(),
+  project_doc_fallback_filenames: z.array(name).optional(),
+  project_doc_max_bytes: z.int().nonnegative().optional(),
+  /** Each is checked where it is used, so that one faulty server does not stop the rest. */
+  mcp_servers: z.record(z.string(), z.unknown()).optional(),
+  web_search: z.enum(['disabled', 'cached', 'live']).optional(),
+  search_service: z
+    .looseObject({ kind: z.enum(['searxng', 'brave']), base_url: BaseUrl.optional(), env_key: name.optional() })
+    .optional(),
 })
 export type Config = z.infer<typeof Config>
 

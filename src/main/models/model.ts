@@ -11,6 +11,10 @@ export interface ModelRequest {
   cacheKey: string
   /** The folder of the images that the history names. */
   images: string
+  /** Offer the provider's own web search. Only for a model that `searches`. */
+  webSearch?: boolean
+  /** A JSON Schema that the final answer must fit. */
+  outputSchema?: Record<string, unknown> | undefined
 }
 
 export type TextPart = 'message' | 'reasoning'
@@ -37,6 +41,10 @@ export interface Model {
   readonly name: string
   /** Equal for models that count tokens alike and take back each other's raw items. */
   readonly origin: string
+  /** Equal for models that are reached at one address, and so share its rate limits. */
+  readonly server: string
+  /** Its provider has a web search of its own. */
+  readonly searches: boolean
   readonly idleTimeoutMs: number
   readonly maxRetries: number
   /** Asked before each request, so it remembers its answer. Throws as `stream` does if it must know and cannot. */

@@ -101,6 +101,8 @@ export async function openModel(endpoint: Endpoint): Promise<Model> {
   return {
     name,
     origin,
+    server: server.baseUrl,
+    searches: false,
     idleTimeoutMs: server.idleTimeoutMs,
     maxRetries: server.maxRetries,
     window: async (signal) => (await learn(signal)).profile.window,

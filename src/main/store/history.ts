@@ -1,6 +1,10 @@
 import * as z from 'zod'
 import { TurnId, type ThreadId } from '../../shared/ids.ts'
+import { Source } from '../../shared/items.ts'
 import { json, type Database } from './database.ts'
+
+export const Image = z.object({ file: z.string(), mime: z.string() })
+export type Image = z.infer<typeof Image>
 
 export const Message = z.object({
   kind: z.literal('message'),
@@ -9,12 +13,14 @@ export const Message = z.object({
     'permissions',
     'user_instructions',
     'project_instructions',
+    'notes',
     'environment',
     'note',
     'summary',
     'user',
   ]),
   text: z.string(),
+  images: z.array(Image).optional(),
   /** It adds to the user's request, instead of being a new one. */
   steers: z.literal(true).optional(),
 })
@@ -25,6 +31,7 @@ export const STANDING: readonly Message['source'][] = [
   'permissions',
   'user_instructions',
   'project_instructions',
+  'notes',
   'environment',
 ]
 
@@ -44,15 +51,14 @@ export const Output = z.object({
   origin: z.string(),
   raw: z.unknown(),
   part: z.discriminatedUnion('type', [
-    z.object({ type: z.literal('message'), text: z.string() }),
+    z.object({ type: z.literal('message'), text: z.string(), sources: z.array(Source).optional() }),
+    /** A search that the provider ran. `text` is the query. */
+    z.object({ type: z.literal('search'), text: z.string(), sources: z.array(Source) }),
     z.object({ type: z.literal('reasoning'), text: z.string() }),
     ToolCall,
   ]),
 })
 export type Output = z.infer<typeof Output>
-
-export const Image = z.object({ file: z.string(), mime: z.string() })
-export type Image = z.infer<typeof Image>
 
 export const CallResult = z.object({
   kind: z.literal('result'),

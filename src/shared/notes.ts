@@ -1,0 +1,15 @@
+import * as z from 'zod'
+import { NoteId, ProjectId, ThreadId } from './ids.ts'
+import { method, nothing } from './method.ts'
+
+/** A decision that the model is told of in every turn. Without a thread, it holds for the whole project. */
+export const Note = z.object({ id: NoteId, projectId: ProjectId, threadId: ThreadId.nullable(), text: z.string() })
+export type Note = z.infer<typeof Note>
+
+const text = z.string().trim().min(1)
+
+export const noteMethods = {
+  'note/add': method({ threadId: ThreadId, scope: z.enum(['thread', 'project']), text }, nothing),
+  'note/edit': method({ id: NoteId, text }, nothing),
+  'note/remove': method({ id: NoteId }, nothing),
+}

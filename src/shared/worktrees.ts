@@ -1,0 +1,75 @@
+import * as z from 'zod'
+import { ChangeList } from './review.ts'
+
+/** What a worktree starts from. `files` are the folder's present ones, uncommitted work included. */
+export const Start = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('files') }),
+  z.object({ kind: z.literal('branch'), name: z.string().min(1).max(1000) }),
+])
+export type Start = z.infer<typeof Start>
+
+/** `apply` brings the work home as uncommitted changes. */
+export const LandMethod = z.enum(['merge', 'squash', 'apply'])
+export type LandMethod = z.infer<typeof LandMethod>
+
+export const Worktree = z.object({
+  path: z.string(),
+  branch: z.string(),
+  /** The branch that its work returns to. Null when it started on a detached HEAD. */
+  target: z.string().nullable(),
+  /** The commit that holds all that the thread did not write itself. */
+  base: z.string(),
+  /** Its history holds work that the user has not committed. */
+  carries: z.boolean(),
+  /** `new` until the project's set-up has run in it; `removed` while the thread is archived. */
+  state: z.enum(['new', 'ready', 'removed']),
+  /** How its work last came home. Null before that, and again once a turn has changed more. */
+  landed: LandMethod.nullable(),
+})
+export type Worktree = z.infer<typeof Worktree>
+
+/** What a project needs in a fresh worktree. */
+export const WorktreeSetup = z.object({
+  /** Ignored files to copy, written as in .gitignore. */
+  copy: z.array(z.string().trim().min(1).max(1000)).max(100),
+  /** Runs in the sandbox. Empty for none. */
+  command: z.string().trim().max(10_000),
+})
+export type WorktreeSetup = z.infer<typeof WorktreeSetup>
+
+export const Branches = z.object({
+  /** Why this folder can have no worktree, if it cannot. */
+  problem: z.string().nullable(),
+  current: z.string().nullable(),
+  /** Local branches, the latest used first. */
+  names: z.array(z.string()),
+})
+export type Branches = z.infer<typeof Branches>
+
+export const LandingPreview = z.object({
+  /** The thread's own changes. `changes/read` opens them. */
+  changes: ChangeList,
+  conflicts: z.array(z.string()),
+  /** Why this method cannot be used now, apart from conflicts. */
+  blocker: z.string().nullable(),
+  /** The thread's own commits, and the target's that it has not seen. */
+  commits: z.int(),
+  behind: z.int(),
+  /** The required checks, which run on the merged result first. */
+  checks: z.array(z.string()),
+  /** A draft for the commit or the pull request. */
+  message: z.string(),
+  /** Why no pull request can be opened, if none can. */
+  publishBlocker: z.string().nullable(),
+})
+export type LandingPreview = z.infer<typeof LandingPreview>
+
+/** What archiving a thread and its children would interrupt or put away. */
+export const ArchivePreview = z.object({
+  busy: z.boolean(),
+  /** Files whose changes have not come home. They are saved on the thread's branch. */
+  unmerged: z.int(),
+  /** Ignored files and folders of the worktree that are too large to keep, such as installed packages. */
+  ignored: z.array(z.string()),
+})
+export type ArchivePreview = z.infer<typeof ArchivePreview>
