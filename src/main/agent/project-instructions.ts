@@ -3,8 +3,11 @@ import path from 'node:path'
 import { messageOf } from '../../shared/errors.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
 import { readRealFile } from '../access/real-path.ts'
+import type { Config } from '../config/config-file.ts'
+import type { Home } from '../config/home.ts'
 import { textOf } from '../config/text.ts'
 import { isInside } from '../sandbox/paths.ts'
+import type { Tool } from '../tools/tool.ts'
 
 const NAME = 'AGENTS.md'
 
@@ -38,4 +41,23 @@ export async function readProjectInstructions(root: string, cwd: string, admit: 
     }
   }
   return { text: sections.join('\n\n'), problems }
+}
+
+export interface Sources {
+  root: string
+  cwd: string
+  home: Home
+  config: Config
+  environment: NodeJS.ProcessEnv
+  /** Resolves a path's links, and throws unless it is granted. */
+  admit: (file: string) => Promise<string>
+}
+
+/** What the model is told as a turn begins. `problems` are for the user. */
+export async function readKnowledge({
+  root,
+  cwd,
+  admit,
+}: Sources): Promise<{ text: string; problems: string[]; tools: Tool[] }> {
+  return { ...(await readProjectInstructions(root, cwd, admit)), tools: [] }
 }
