@@ -1,26 +1,36 @@
 import { create } from 'zustand'
 import { persist } from 'zustand/middleware'
+import type { ContestId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
+
+type Page = { kind: 'settings' } | { kind: 'overview' } | { kind: 'contest'; contestId: ContestId }
 
 interface View {
   selected: Pick<Thread, 'id' | 'projectId'> | null
-  settingsOpen: boolean
+  /** What covers the selected thread. */
+  page: Page | null
 }
 
 export const useView = create(
-  persist((): View => ({ selected: null, settingsOpen: false }), {
+  persist((): View => ({ selected: null, page: null }), {
     name: 'view',
     partialize: ({ selected }) => ({ selected }),
   }),
 )
 
-export function showThread({ id, projectId }: Thread): void {
-  useView.setState({ selected: { id, projectId }, settingsOpen: false })
+/** A thread that is not loaded yet is read by its screen. */
+export function showThread({ id, projectId }: Pick<Thread, 'id' | 'projectId'>): void {
+  useView.setState({ selected: { id, projectId }, page: null })
 }
 
-export function showSettings(settingsOpen: boolean): void {
-  useView.setState({ settingsOpen })
+export function showPage(page: Page | null): void {
+  useView.setState({ page })
 }
 
-/** The thread on screen: none while the settings cover it. */
-export const useShownThreadId = () => useView((view) => (view.settingsOpen ? undefined : view.selected?.id))
+export function showSettings(open: boolean): void {
+  showPage(open ? { kind: 'settings' } : null)
+}
+
+/** The thread on screen: none while a page covers it. */
+export const shownThreadId = ({ page, selected }: View) => (page ? undefined : selected?.id)
+export const useShownThreadId = () => useView(shownThreadId)

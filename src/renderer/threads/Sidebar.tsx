@@ -34,7 +34,7 @@ function WaitingElsewhere() {
 export function Sidebar() {
   const projects = useApp((app) => app.projects)
   const sandbox = useApp(({ setup }) => setup.sandbox.state)
-  const { selected, settingsOpen } = useView()
+  const { selected, page } = useView()
   const now = useNow(30_000)
   const current = projects.find(({ id }) => id === selected?.projectId) ?? projects[0]
   return (
@@ -60,7 +60,12 @@ export function Sidebar() {
         <FolderPlus />
         New folder…
       </button>
-      <button type="button" className="side-row soft" aria-current={settingsOpen} onClick={() => showSettings(true)}>
+      <button
+        type="button"
+        className="side-row soft"
+        aria-current={page?.kind === 'settings'}
+        onClick={() => showSettings(true)}
+      >
         <Settings />
         Settings
         <small className={sandbox === 'on' ? 'end good' : 'end warn'}>Sandbox {sandbox}</small>

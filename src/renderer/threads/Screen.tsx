@@ -1,0 +1,23 @@
+import type { ThreadId } from '../../shared/ids.ts'
+import { addThreads, useApp } from '../connection/appState.ts'
+import { call } from '../connection/engine.ts'
+import { Settings } from '../settings/Settings.tsx'
+import { Welcome } from '../setup/Welcome.tsx'
+import { useView } from '../shell/view.ts'
+import { useAnswer } from '../ui/answer.ts'
+import { ThreadView } from './ThreadView.tsx'
+
+/** An old or archived thread is in no snapshot. One that cannot be read has been deleted. */
+function Unloaded({ threadId }: { threadId: ThreadId }) {
+  const { problem } = useAnswer(threadId, async () => addThreads([await call('thread/read', { threadId })]))
+  return problem === null ? null : <Welcome />
+}
+
+export function Screen() {
+  const { selected, page } = useView()
+  const thread = useApp(({ threads }) => threads.find(({ id }) => id === selected?.id))
+  const project = useApp(({ projects }) => projects.find(({ id }) => id === thread?.projectId))
+  if (page?.kind === 'settings') return <Settings />
+  if (thread && project) return <ThreadView key={thread.id} thread={thread} project={project} />
+  return selected && !thread ? <Unloaded threadId={selected.id} /> : <Welcome />
+}

@@ -1,0 +1,3 @@
+export function ThreadDialogs() {
+  return null
+}

@@ -1,0 +1,65 @@
+import { useId, useState } from 'react'
+import type { Project } from '../../shared/threads.ts'
+import { call } from '../connection/engine.ts'
+import { Button } from '../ui/Button.tsx'
+import { Field, Form } from '../ui/Form.tsx'
+import { Problem } from '../ui/Problem.tsx'
+import { useAction } from '../ui/problems.ts'
+import './worktrees.css'
+
+/** With `onDone` it is a dialog's form, which saving or cancelling closes. */
+export function WorktreeSetup({ project, onDone }: { project: Project; onDone?: () => void }) {
+  const id = useId()
+  const stored = project.worktreeSetup
+  const [patterns, setPatterns] = useState(stored.copy.join('\n'))
+  const [command, setCommand] = useState(stored.command)
+  const [saved, setSaved] = useState(false)
+  const { busy, problem, run } = useAction()
+  const copy = patterns.split('\n').flatMap((line) => line.trim() || [])
+  const changed = copy.join('\n') !== stored.copy.join('\n') || command.trim() !== stored.command
+
+  async function save(): Promise<void> {
+    await call('project/setWorktreeSetup', { projectId: project.id, setup: { copy, command } })
+    setSaved(true)
+    onDone?.()
+  }
+
+  return (
+    <Form aria-label="Worktree set-up" onSubmit={() => run(save)}>
+      <div className="field">
+        <label className="field-label" htmlFor={id}>
+          Ignored files to copy
+        </label>
+        <textarea
+          id={id}
+          className="input mono worktree-text"
+          rows={3}
+          spellCheck={false}
+          placeholder=".env"
+          aria-describedby={`${id}-hint`}
+          value={patterns}
+          onChange={({ target }) => setPatterns(target.value)}
+        />
+        <small id={`${id}-hint`} className="soft">
+          One pattern a line, as in .gitignore. Without one, a new worktree has none of the files that git ignores.
+        </small>
+      </div>
+      <Field
+        label="Set-up command"
+        mono
+        placeholder="npm install"
+        hint="Runs in the sandbox, in each new worktree, before the model starts."
+        value={command}
+        onChange={setCommand}
+      />
+      <Problem message={problem} />
+      <div className="modal-actions row">
+        <output className="soft">{saved && !changed && 'Saved'}</output>
+        {onDone && <Button onClick={onDone}>Cancel</Button>}
+        <Button look={onDone ? 'primary' : 'plain'} type="submit" disabled={busy || !changed}>
+          Save
+        </Button>
+      </div>
+    </Form>
+  )
+}
