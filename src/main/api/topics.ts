@@ -34,6 +34,7 @@ function threadSource({ store, feed, timeline, sandbox, liveFiles }: Engine, thr
           ...timeline.page(threadId),
           terminals: sandbox.terminals.listedIn(threadId),
           queue: store.queue.of(threadId),
+          notes: store.notes.of(store.threads.get(threadId)),
           stirs: Date.now(),
         },
       },
@@ -96,6 +97,7 @@ export async function sourceFor(engine: Engine, topic: Topic): Promise<Source> {
       engine.recovery.beforeReading()
       // Another process may have moved the thread on.
       engine.feed.app({ type: 'thread/changed', thread: engine.store.threads.get(topic.threadId) })
+      engine.overview.lookForFolders()
       settleOrphans(engine, topic.threadId).catch(console.error)
       return threadSource(engine, topic.threadId)
     }

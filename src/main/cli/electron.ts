@@ -11,6 +11,9 @@ import { messageOf, Refusal } from '../../shared/errors.ts'
 
 export type DesktopOutcome = { exitCode: number } | { problem: string }
 
+/** A flag, because Electron adds arguments of its own. */
+export const FOLDER_FLAG = '--open-folder='
+
 const DOWNLOAD_MINUTES = 3
 /** A failure this soon means that Electron cannot run here, rather than that the app ended. */
 const START_MS = 15_000
@@ -92,3 +95,7 @@ export async function runDesktop(
     return { problem: `Electron could not be started: ${messageOf(error).split('\n')[0]}.` }
   }
 }
+
+/** Opens the desktop app, on an absolute folder if one is given. An app that is open already takes over at once. */
+export const launch = (folder: string | null): Promise<DesktopOutcome> =>
+  runDesktop(folder === null ? [] : [`${FOLDER_FLAG}${folder}`])

@@ -1,0 +1,81 @@
+import { ContextMenu as BaseContextMenu } from '@base-ui/react/context-menu'
+import { Menu } from '@base-ui/react/menu'
+import { Ellipsis, type LucideIcon } from 'lucide-react'
+import type { ReactElement } from 'react'
+import type { CommandId } from '../../shared/commands.ts'
+import { IconButton } from './Button.tsx'
+import { Keys } from './Keys.tsx'
+
+export interface MenuAction {
+  label: string
+  icon?: LucideIcon
+  /** Its keys are shown beside the label. */
+  command?: CommandId
+  danger?: boolean
+  disabled?: boolean
+  onSelect: () => void
+}
+
+/** `false` and `null` are left out, so that an entry can stand behind `&&`. */
+export type MenuEntry = MenuAction | 'separator' | false | null
+
+function Entry({ label, icon: Icon, command, danger, disabled, onSelect }: MenuAction) {
+  return (
+    <Menu.Item className={danger ? 'menu-item bad' : 'menu-item'} disabled={disabled} onClick={onSelect}>
+      {Icon && <Icon />}
+      {label}
+      {command && <Keys command={command} />}
+    </Menu.Item>
+  )
+}
+
+function Entries({ entries, ...place }: { entries: MenuEntry[] } & Menu.Positioner.Props) {
+  return (
+    <Menu.Portal>
+      <Menu.Positioner {...place}>
+        <Menu.Popup className="menu">
+          {entries.map((entry, index) =>
+            entry === 'separator' ? (
+              <Menu.Separator key={index} className="menu-separator" />
+            ) : (
+              entry && <Entry key={index} {...entry} />
+            ),
+          )}
+        </Menu.Popup>
+      </Menu.Positioner>
+    </Menu.Portal>
+  )
+}
+
+interface ButtonProps {
+  label: string
+  entries: MenuEntry[]
+  icon?: LucideIcon
+  /** A button of the caller's own, instead of the icon. */
+  trigger?: ReactElement
+}
+
+export function MenuButton({ label, entries, icon = Ellipsis, trigger }: ButtonProps) {
+  return (
+    <Menu.Root>
+      <Menu.Trigger aria-label={label} render={trigger ?? <IconButton icon={icon} label={label} />} />
+      <Entries entries={entries} align="end" sideOffset={4} />
+    </Menu.Root>
+  )
+}
+
+interface ContextProps {
+  entries: MenuEntry[]
+  /** One element, which takes a ref and passes on its props. */
+  children: ReactElement
+}
+
+/** Opens on a right click, the menu key or Shift+F10. */
+export function ContextMenu({ entries, children }: ContextProps) {
+  return (
+    <BaseContextMenu.Root>
+      <BaseContextMenu.Trigger render={children} />
+      <Entries entries={entries} />
+    </BaseContextMenu.Root>
+  )
+}
