@@ -40,7 +40,7 @@ test('/compact replaces the history with a summary, and one that failed is retri
   await app.send('Pick a colour')
   await app.answered('It is teal.')
   await app.composer.fill('/')
-  await expect(app.page.getByRole('button', { name: /^\/compact/ })).toBeVisible()
+  await expect(app.page.getByRole('option', { name: /^\/compact/ })).toBeVisible()
   await app.composer.press('Tab')
   await app.composer.press('Enter')
   await expect(app.rows('The turn failed')).toContainText('empty summary')

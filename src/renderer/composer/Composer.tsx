@@ -1,128 +1,135 @@
-import { MessageSquare, Square } from 'lucide-react'
-import { type KeyboardEvent, useEffect } from 'react'
+import { ArrowUp, Paperclip, Square } from 'lucide-react'
+import { useEffect, useRef, useState } from 'react'
+import { messageOf } from '../../shared/errors.ts'
 import type { Project, QueuedMessage, Thread } from '../../shared/threads.ts'
 import { ChecksChip } from '../checks/ChecksChip.tsx'
+import { withKeys } from '../commands/keyboard.ts'
+import { useCommand } from '../commands/registry.ts'
 import { call } from '../connection/engine.ts'
-import { showTab } from '../inspector/tabs.ts'
-import { clearComments, useCommentCount, withComments } from '../review/comments.ts'
-import { Button } from '../ui/Button.tsx'
-import { isComposing } from '../ui/keys.ts'
-import { counted } from '../ui/numbers.ts'
+import { useCommentCount } from '../review/comments.ts'
+import { Button, IconButton } from '../ui/Button.tsx'
 import { Problem } from '../ui/Problem.tsx'
 import { attempt, useAction } from '../ui/problems.ts'
-import { removeSent, setDraft, useDraft } from './drafts.ts'
-import { COMPOSER_ID, focusComposer } from './focus.ts'
+import { PlacePicker } from '../worktrees/PlacePicker.tsx'
+import { attach, useDraft } from './drafts.ts'
+import { useDroppedFiles } from './drops.ts'
+import { Extras } from './Extras.tsx'
+import { focusComposer } from './focus.ts'
+import { MessageBox } from './MessageBox.tsx'
 import { ModelPicker } from './ModelPicker.tsx'
 import { ModePicker } from './ModePicker.tsx'
-import { checkSize } from './size.ts'
+import { PlanToggle } from './PlanToggle.tsx'
+import { sendDraft } from './sending.ts'
 import './composer.css'
 
-/** More than enough to fill the box at its tallest. */
-const MIRRORED_CHARS = 5000
-const COMPACT = '/compact'
+function AttachButton({ onFiles }: { onFiles: (files: File[]) => void }) {
+  const picker = useRef<HTMLInputElement>(null)
+  const choose = () => picker.current?.click()
+  useCommand('composer/attach', choose)
+  return (
+    <>
+      <IconButton icon={Paperclip} label="Attach files" onClick={choose} />
+      <input
+        ref={picker}
+        type="file"
+        multiple
+        hidden
+        onChange={({ target }) => {
+          onFiles([...(target.files ?? [])])
+          target.value = ''
+        }}
+      />
+    </>
+  )
+}
 
 export function Composer({ thread, project }: { thread: Thread; project: Project }) {
   const { id: threadId } = thread
-  const text = useDraft(threadId)
   const { busy, problem, run } = useAction()
   const running = thread.state === 'running'
-  const typed = text.trim()
-  const comments = useCommentCount(threadId)
-  const filled = typed !== '' || comments > 0
-  const canSend = !busy && filled
-  const hinted = typed !== '' && COMPACT.startsWith(typed)
+  const written = useDraft(threadId, ({ text, attachments }) => /\S/.test(text) || attachments.length > 0)
+  const filled = useCommentCount(threadId) > 0 || written
+  // Apart from sending, so that Enter counts while a file is on its way.
+  const [unattached, setUnattached] = useState<string | null>(null)
+  const held = useDroppedFiles(addFiles)
+  const stop = () => attempt(call('turn/stop', { threadId }))
 
   useEffect(focusComposer, [])
+  useCommand('composer/focus', focusComposer)
+  useCommand('turn/stop', running ? stop : null)
 
-  async function deliver(when: QueuedMessage['when']): Promise<void> {
-    const message = { threadId, text: withComments(threadId, text) }
-    checkSize(message.text)
-    await (running ? call('queue/add', { ...message, when }) : call('turn/start', message))
-    clearComments(threadId)
+  function addFiles(files: File[]): void {
+    focusComposer()
+    setUnattached(null)
+    attach(threadId, files).catch((error: unknown) => setUnattached(messageOf(error)))
   }
 
   function send(when: QueuedMessage['when']): void {
-    if (!canSend) return
+    if (busy || !filled) return
     focusComposer()
-    run(async () => {
-      await (typed === COMPACT ? call('thread/compact', { threadId }) : deliver(when))
-      removeSent(threadId, text)
-    })
-  }
-
-  function complete(): void {
-    setDraft(threadId, COMPACT)
-    focusComposer()
-  }
-
-  function onKeyDown(event: KeyboardEvent): void {
-    const completes = hinted && typed !== COMPACT && (event.key === 'Tab' || event.key === 'Enter')
-    if ((!completes && event.key !== 'Enter') || event.shiftKey || isComposing(event)) return
-    event.preventDefault()
-    if (completes) complete()
-    else send(event.altKey ? 'next' : 'steer')
+    setUnattached(null)
+    run(() => sendDraft(thread, when))
   }
 
   return (
-    <div className="composer card">
-      <Problem message={problem} />
-      {hinted && (
-        <button type="button" className="composer-hint" onClick={complete}>
-          <code>{COMPACT}</code> <small className="soft">Replace the model’s history with a summary</small>
-        </button>
-      )}
-      {comments > 0 && (
-        <button type="button" className="composer-comments row" onClick={() => showTab('changes')}>
-          <MessageSquare className="accent" />
-          {counted(comments, 'comment')} <span className="soft">will go with this message</span>
-        </button>
-      )}
-      <div className="composer-text" data-mirror={text.slice(0, MIRRORED_CHARS)}>
-        <textarea
-          id={COMPOSER_ID}
-          rows={2}
-          aria-label="Message"
-          placeholder={
-            running
-              ? 'Steer this turn (Enter), or queue what comes next (Alt+Enter)'
-              : 'Describe a task, or ask about the code'
-          }
-          value={text}
-          onChange={(event) => setDraft(threadId, event.target.value)}
-          onKeyDown={onKeyDown}
-        />
-      </div>
-      <div className="row wrap">
-        <ModePicker thread={thread} project={project} />
-        {project.scripted ? <span className="chip accent">scripted model</span> : <ModelPicker thread={thread} />}
-        <ChecksChip thread={thread} project={project} />
-        <div className="end row">
-          {running && filled && (
-            <>
-              <Button disabled={busy} title="Send when this turn has ended (Alt+Enter)" onClick={() => send('next')}>
-                Queue
-              </Button>
-              <Button
-                look="primary"
-                disabled={busy}
-                title="Join this turn at its next step (Enter)"
-                onClick={() => send('steer')}
-              >
-                Steer
-              </Button>
-            </>
-          )}
-          {running ? (
-            <Button key="stop" onClick={() => attempt(call('turn/stop', { threadId }))}>
-              <Square className="composer-stop" fill="currentColor" />
-              Stop
-            </Button>
+    <div className="composer">
+      <div className="composer-card" data-planning={thread.planning}>
+        <Problem message={unattached ?? problem} />
+        <Extras threadId={threadId} />
+        <MessageBox thread={thread} onSend={send} onFiles={addFiles} run={run} />
+        <div className="composer-tools row" data-steering={running && filled}>
+          <AttachButton onFiles={addFiles} />
+          {!thread.parent && <PlanToggle thread={thread} />}
+          {project.scripted ? (
+            <span className="chip accent composer-model">scripted model</span>
           ) : (
-            <Button key="send" look="primary" disabled={!canSend} onClick={() => send('next')}>
-              Send
-            </Button>
+            <ModelPicker thread={thread} />
           )}
+          <div className="end row">
+            {running && filled && (
+              <>
+                <Button disabled={busy} title="Send when this turn has ended (Alt+Enter)" onClick={() => send('next')}>
+                  Queue
+                </Button>
+                <Button
+                  look="primary"
+                  disabled={busy}
+                  title="Join this turn at its next step (Enter)"
+                  onClick={() => send('steer')}
+                >
+                  Steer
+                </Button>
+              </>
+            )}
+            {running ? (
+              <Button key="stop" aria-label="Stop" title={withKeys('Stop the turn', 'turn/stop')} onClick={stop}>
+                <Square className="composer-stop" fill="currentColor" />
+              </Button>
+            ) : (
+              <Button
+                key="send"
+                look="primary"
+                aria-label="Send"
+                title="Send (Enter)"
+                disabled={busy || !filled}
+                onClick={() => send('next')}
+              >
+                <ArrowUp />
+              </Button>
+            )}
+          </div>
         </div>
+        {held && (
+          <p className="composer-drop row accent">
+            <Paperclip />
+            Drop to attach
+          </p>
+        )}
+      </div>
+      <div className="composer-terms row">
+        <ModePicker thread={thread} project={project} />
+        <PlacePicker thread={thread} project={project} />
+        <ChecksChip thread={thread} project={project} />
       </div>
     </div>
   )

@@ -12,6 +12,14 @@ export function ModePicker({ thread, project }: { thread: Thread; project: Proje
   const access = useApp((app) => accessTo(project, app))
   const full = thread.mode === 'full-access'
   const { label } = modeWording[thread.mode]
+  if (thread.parent) {
+    return (
+      <span className={full ? 'chip bad' : 'chip'} title="A child agent works in its parent’s mode">
+        {full && <ShieldOff />}
+        {label}, from its parent
+      </span>
+    )
+  }
   return (
     <Menu.Root>
       <Menu.Trigger className={full ? 'chip bad' : 'chip'} aria-label={`Mode: ${label}`}>
@@ -21,7 +29,7 @@ export function ModePicker({ thread, project }: { thread: Thread; project: Proje
       </Menu.Trigger>
       <Menu.Portal>
         <Menu.Positioner side="top" align="start" sideOffset={6}>
-          <Menu.Popup className="mode-menu">
+          <Menu.Popup className="menu mode-menu">
             <Menu.RadioGroup
               value={thread.mode}
               onValueChange={(mode) => attempt(call('thread/setMode', { threadId: thread.id, mode: Mode.parse(mode) }))}

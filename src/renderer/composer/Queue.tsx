@@ -1,12 +1,12 @@
 import { ArrowLeftRight, Pencil, X } from 'lucide-react'
-import { type KeyboardEvent, useEffect, useRef } from 'react'
 import type { QueuedMessage, Thread } from '../../shared/threads.ts'
 import { call } from '../connection/engine.ts'
 import { useThread } from '../threads/threadState.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
-import { isComposing } from '../ui/keys.ts'
+import { EditBox } from '../ui/EditBox.tsx'
 import { Problem } from '../ui/Problem.tsx'
 import { attempt, useAction } from '../ui/problems.ts'
+import { Attachments } from './Attachments.tsx'
 import { dropEdit, type Edit, setEdit, useEdits } from './edits.ts'
 import { focusComposer } from './focus.ts'
 import { checkSize } from './size.ts'
@@ -19,15 +19,9 @@ const moments: Record<QueuedMessage['when'], { label: string; other: QueuedMessa
 }
 
 function Editor({ edit, gone }: { edit: Edit; gone: boolean }) {
-  const { id, threadId, when, text } = edit
+  const { id, threadId, when, text, attachments = [] } = edit
   const { busy, problem, run } = useAction()
-  const box = useRef<HTMLTextAreaElement>(null)
-  const canSave = !busy && text.trim() !== ''
-
-  useEffect(() => {
-    box.current?.focus()
-    box.current?.setSelectionRange(box.current.value.length, box.current.value.length)
-  }, [])
+  const canSave = !busy && (text.trim() !== '' || attachments.length > 0)
 
   function close(): void {
     dropEdit(id)
@@ -37,30 +31,23 @@ function Editor({ edit, gone }: { edit: Edit; gone: boolean }) {
   function save(): void {
     run(async () => {
       checkSize(text)
-      await (gone ? call('queue/add', { threadId, when, text }) : call('queue/edit', { id, when, text }))
+      const again = { threadId, when, text, attachments: attachments.map((attachment) => attachment.id) }
+      await (gone ? call('queue/add', again) : call('queue/edit', { id, when, text }))
       close()
     })
   }
 
-  function onKeyDown(event: KeyboardEvent): void {
-    if (event.key !== 'Enter' || event.shiftKey || isComposing(event)) return
-    event.preventDefault()
-    // Enter was meant to save. Whether to say it again is a new question.
-    if (canSave && !gone) save()
-  }
-
   return (
     <li className="queue-editor">
-      <textarea
-        ref={box}
-        className="input"
-        rows={3}
-        aria-label="Waiting message"
+      <EditBox
+        label="Waiting message"
         readOnly={busy}
         value={text}
-        onChange={(event) => setEdit({ ...edit, text: event.target.value })}
-        onKeyDown={onKeyDown}
+        onChange={(typed) => setEdit({ ...edit, text: typed })}
+        // Enter was meant to save. Whether to say it again is a new question.
+        onEnter={() => canSave && !gone && save()}
       />
+      <Attachments threadId={threadId} attachments={attachments} />
       <Problem message={problem} />
       <div className="row">
         <small className="fill warn">{gone && 'The original has already gone. Your edit is kept here.'}</small>
@@ -73,8 +60,8 @@ function Editor({ edit, gone }: { edit: Edit; gone: boolean }) {
   )
 }
 
-function Waiting({ thread, message }: { thread: Thread; message: QueuedMessage }) {
-  const { id, when, text } = message
+function Waiting({ thread, message }: { thread: Thread; message: Omit<Edit, 'threadId'> }) {
+  const { id, when, text, attachments = [] } = message
   const { label, other, title } = moments[when]
   return (
     <li className="queue-message row">
@@ -91,6 +78,7 @@ function Waiting({ thread, message }: { thread: Thread; message: QueuedMessage }
       {thread.state !== 'running' && <Button onClick={() => attempt(call('queue/send', { id }))}>Send now</Button>}
       <IconButton icon={Pencil} label="Edit" onClick={() => setEdit({ ...message, threadId: thread.id })} />
       <IconButton icon={X} label="Remove" onClick={() => attempt(call('queue/remove', { id }))} />
+      <Attachments threadId={thread.id} attachments={attachments} />
     </li>
   )
 }

@@ -1,26 +1,86 @@
+import * as z from 'zod'
 import { create } from 'zustand'
-import type { ThreadId } from '../../shared/ids.ts'
+import { Attachment } from '../../shared/attachments.ts'
+import type { AttachmentId, ThreadId } from '../../shared/ids.ts'
+import { attempt } from '../ui/problems.ts'
+import { focusComposer } from './focus.ts'
+import { isHuge } from './size.ts'
+import { fenced } from './syntax.ts'
+import { textFile, upload } from './uploads.ts'
 
-const useDrafts = create<Partial<Record<ThreadId, string>>>(() => ({}))
+/** `aside` is what was being written when an earlier message was recalled in its place. */
+const Extras = z.object({ attachments: z.array(Attachment), aside: z.string() })
+export type Draft = z.infer<typeof Extras> & { text: string }
 
-/** A key for each thread, so that two tabs do not overwrite each other's drafts. */
-const keyOf = (threadId: ThreadId) => `draft:${threadId}`
-const stored = (threadId: ThreadId) => localStorage.getItem(keyOf(threadId)) ?? ''
+const useDrafts = create<Partial<Record<ThreadId, Draft>>>(() => ({}))
+const loaded = new Map<ThreadId, Draft>()
 
-export const useDraft = (threadId: ThreadId) => useDrafts((drafts) => drafts[threadId] ?? stored(threadId))
+/** Keys for each thread, so that a keystroke writes one text and two tabs do not overwrite each other's drafts. */
+const textKey = (threadId: ThreadId) => `draft:${threadId}`
+const extrasKey = (threadId: ThreadId) => `draft-extras:${threadId}`
 
-export function setDraft(threadId: ThreadId, text: string): void {
-  useDrafts.setState({ [threadId]: text })
+function stored(threadId: ThreadId): Draft {
+  const draft = loaded.get(threadId) ?? {
+    text: localStorage.getItem(textKey(threadId)) ?? '',
+    attachments: [],
+    aside: '',
+    ...Extras.safeParse(JSON.parse(localStorage.getItem(extrasKey(threadId)) ?? 'null')).data,
+  }
+  loaded.set(threadId, draft)
+  return draft
+}
+
+function keep(key: string, value: string): void {
   try {
-    if (text) localStorage.setItem(keyOf(threadId), text)
-    else localStorage.removeItem(keyOf(threadId))
+    if (value) localStorage.setItem(key, value)
+    else localStorage.removeItem(key)
   } catch {
     // Past the browser's quota, the draft lasts as long as the page.
   }
 }
 
-/** Keeps whatever was typed while the message was on its way. */
+export const draftOf = (threadId: ThreadId) => useDrafts.getState()[threadId] ?? stored(threadId)
+
+export function useDraft<Selected>(threadId: ThreadId, select: (draft: Draft) => Selected): Selected {
+  return useDrafts((drafts) => select(drafts[threadId] ?? stored(threadId)))
+}
+
+export function changeDraft(threadId: ThreadId, changes: Partial<Draft>): void {
+  const draft = { ...draftOf(threadId), ...changes }
+  useDrafts.setState({ [threadId]: draft })
+  const { text, attachments, aside } = draft
+  if ('text' in changes) keep(textKey(threadId), text)
+  if ('attachments' in changes || 'aside' in changes) {
+    keep(extrasKey(threadId), attachments.length > 0 || aside ? JSON.stringify({ attachments, aside }) : '')
+  }
+}
+
+export const setDraft = (threadId: ThreadId, text: string) => changeDraft(threadId, { text })
+
+/** For a thread that was deleted. */
+export const forgetDraft = (threadId: ThreadId) => changeDraft(threadId, { text: '', attachments: [], aside: '' })
+
+export function attach(threadId: ThreadId, files: File[]): Promise<void> {
+  return upload(threadId, files, draftOf(threadId).attachments.length, (attachment) =>
+    changeDraft(threadId, { attachments: [...draftOf(threadId).attachments, attachment] }),
+  )
+}
+
+export function detach(threadId: ThreadId, ids: AttachmentId[]): void {
+  changeDraft(threadId, { attachments: draftOf(threadId).attachments.filter(({ id }) => !ids.includes(id)) })
+}
+
+/** Appends text from elsewhere in the window, such as a terminal's selection. */
+export function addToDraft(threadId: ThreadId, text: string): void {
+  const written = draftOf(threadId).text.trimEnd()
+  if (isHuge(text)) attempt(attach(threadId, [textFile('selection.txt', text)]))
+  else setDraft(threadId, `${written}${written && '\n\n'}${fenced(text)}\n`)
+  focusComposer()
+}
+
+/** Keeps whatever was typed while the message was on its way. A draft that was set aside comes back. */
 export function removeSent(threadId: ThreadId, sent: string): void {
-  const draft = useDrafts.getState()[threadId] ?? stored(threadId)
-  if (draft.startsWith(sent)) setDraft(threadId, draft.slice(sent.length))
+  const { text, aside } = draftOf(threadId)
+  if (text === sent) changeDraft(threadId, { text: aside, aside: '' })
+  else if (text.startsWith(sent)) setDraft(threadId, text.slice(sent.length))
 }

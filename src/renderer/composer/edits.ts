@@ -3,7 +3,8 @@ import { persist } from 'zustand/middleware'
 import type { QueuedId, ThreadId } from '../../shared/ids.ts'
 import type { QueuedMessage } from '../../shared/threads.ts'
 
-export type Edit = QueuedMessage & { threadId: ThreadId }
+/** One that an earlier version stored has no `attachments`. */
+export type Edit = Omit<QueuedMessage, 'attachments'> & Partial<QueuedMessage> & { threadId: ThreadId }
 
 /** Unsaved edits of waiting messages. One outlasts its message, which may be sent while the user types. */
 export const useEdits = create(persist((): { edits: Edit[] } => ({ edits: [] }), { name: 'queue-edits' }))

@@ -1,6 +1,11 @@
 import { Refusal } from '../../shared/errors.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
 
+const HUGE_CHARS = 10_000
+
+/** Text this long is attached as a file instead of filling the box. */
+export const isHuge = (text: string) => text.length > HUGE_CHARS
+
 /** Checked here too, because the socket closes on a frame far past the limit instead of answering it. */
 export function checkSize(text: string): void {
   if (new Blob([text]).size > limits.message) {

@@ -4,7 +4,9 @@ import type { ComponentType } from 'react'
 import type { Thread } from '../../shared/threads.ts'
 import { ContextPane } from '../context/ContextPane.tsx'
 import { EvidenceTab } from '../evidence/EvidenceTab.tsx'
+import { NotesTab } from '../notes/NotesTab.tsx'
 import { ChangesTab } from '../review/ChangesTab.tsx'
+import { Boundary } from '../ui/Boundary.tsx'
 import { IconButton } from '../ui/Button.tsx'
 import { showTab, type Tab, useInspector } from './tabs.ts'
 import './inspector.css'
@@ -13,6 +15,7 @@ const tabs: { tab: Tab; title: string; Content: ComponentType<{ thread: Thread }
   { tab: 'changes', title: 'Changes', Content: ChangesTab },
   { tab: 'evidence', title: 'Evidence', Content: EvidenceTab },
   { tab: 'context', title: 'Context', Content: ContextPane },
+  { tab: 'notes', title: 'Notes', Content: NotesTab },
 ]
 
 export function Inspector({ thread }: { thread: Thread }) {
@@ -29,9 +32,11 @@ export function Inspector({ thread }: { thread: Thread }) {
         </Tabs.List>
         <IconButton icon={X} label="Close the pane" onClick={() => useInspector.setState({ open: false })} />
       </header>
-      {tabs.map(({ tab, Content }) => (
+      {tabs.map(({ tab, title, Content }) => (
         <Tabs.Panel key={tab} value={tab} className="inspector-panel">
-          <Content thread={thread} />
+          <Boundary name={`The ${title} tab`}>
+            <Content thread={thread} />
+          </Boundary>
         </Tabs.Panel>
       ))}
     </Tabs.Root>

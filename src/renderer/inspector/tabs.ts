@@ -1,7 +1,7 @@
 import { create } from 'zustand'
 import { persist } from 'zustand/middleware'
 
-export type Tab = 'changes' | 'evidence' | 'context'
+export type Tab = 'changes' | 'evidence' | 'context' | 'notes'
 
 export const useInspector = create(
   persist((): { open: boolean; tab: Tab } => ({ open: false, tab: 'changes' }), { name: 'inspector' }),

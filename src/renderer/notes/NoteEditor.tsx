@@ -1,0 +1,44 @@
+import { Button } from '../ui/Button.tsx'
+import { EditBox } from '../ui/EditBox.tsx'
+import { Problem } from '../ui/Problem.tsx'
+import { useAction } from '../ui/problems.ts'
+import { setUnsaved, useUnsaved } from './unsaved.ts'
+
+interface Props {
+  /** Where its text is kept until it is saved. */
+  name: string
+  onSave: (text: string) => Promise<void>
+  onDone: () => void
+}
+
+export function NoteEditor({ name, onSave, onDone }: Props) {
+  const text = useUnsaved((unsaved) => unsaved[name] ?? '')
+  const { busy, problem, run } = useAction()
+  const canSave = !busy && text.trim() !== ''
+
+  function close(): void {
+    setUnsaved(name, undefined)
+    onDone()
+  }
+
+  const save = () => run(() => onSave(text).then(close))
+
+  return (
+    <li className="note-editor">
+      <EditBox
+        label="Note"
+        readOnly={busy}
+        value={text}
+        onChange={(typed) => setUnsaved(name, typed)}
+        onEnter={() => canSave && save()}
+      />
+      <Problem message={problem} />
+      <div className="end row">
+        <Button onClick={close}>Cancel</Button>
+        <Button look="primary" disabled={!canSave} onClick={save}>
+          Save
+        </Button>
+      </div>
+    </li>
+  )
+}
