@@ -1,0 +1,123 @@
+import { randomUUID } from 'node:crypto'
+import { chmod, mkdir, readdir, realpath, rename, rm, rmdir } from 'node:fs/promises'
+import { join } from 'node:path'
+import type { Worktree } from '../../../shared/worktrees.ts'
+import { realPathOf } from '../../access/real-path.ts'
+import { type Bench, lineOf, type Site, withBench } from './bench.ts'
+import { changesBetween, commitAfter, isAncestor, subjects, treeOf } from './commits.ts'
+import { addWorktree } from './create.ts'
+import { leftEntry, type Linked, linkedAt, removeReal } from './entry.ts'
+import { moveAcross, moveInto, unsavedIn } from './kept.ts'
+import { branchRef, freeBranch, keptRef, type Move, moveRefs, type Ref, refsOf } from './refs.ts'
+import { save, targetOf, type Work, workIn } from './work.ts'
+
+export function lossesOf(site: Site, worktree: Worktree): Promise<{ unmerged: number; ignored: string[] }> {
+  return withBench(site, async (bench) => {
+    const { checkout, ...work } = await workIn(bench, worktree)
+    return {
+      unmerged: (await changesBetween(bench, work.base, work.tree)).length,
+      ignored: checkout ? (await unsavedIn({ ...work, checkout })).dropped : [],
+    }
+  })
+}
+
+export function removeWorktree(site: Site, worktree: Worktree, keepAt: string): Promise<{ dropped: string[] }> {
+  return withBench(site, async (bench) => {
+    const { checkout, ...work } = await workIn(bench, worktree)
+    const entry = checkout?.entry ?? (await leftEntry(bench, worktree.path))
+    const saved = checkout
+      ? await save(bench, { ...work, checkout }, subjects.saved)
+      : await lastOfDeleted(bench, work, entry)
+    const kept = (which: 'base' | 'work', to: string) => ({ ref: keptRef(worktree, which), to })
+    await moveRefs(bench, [kept('work', saved), kept('base', worktree.base)], 'archive')
+    if (!entry) return { dropped: [] }
+
+    const unsaved = checkout ? await unsavedIn({ ...work, checkout }) : { kept: [], dropped: [] }
+    await mkdir(join(keepAt, 'files'), { recursive: true, mode: 0o700 })
+    const keep = await realpath(keepAt)
+    // Half deleted in its place, it would look like work that deletes files.
+    const doomed = `${checkout?.top}.removed-${randomUUID()}`
+    try {
+      if (checkout) for (const path of unsaved.kept) await moveAcross(checkout.top, join(keep, 'files'), path)
+      // The repositories of a worktree's submodules are in its entry.
+      await moveInto(join(entry, 'modules'), join(keep, 'modules'))
+      if (checkout) await rename(checkout.top, doomed)
+    } catch (error) {
+      if (checkout) await bringBack(keep, checkout)
+      throw error
+    }
+    await bench.alone(() => removeReal(entry))
+    if (checkout) await deleteFolder(doomed)
+    return { dropped: unsaved.dropped }
+  })
+}
+
+/** The entry of a deleted folder may know of commits that no branch has. */
+async function lastOfDeleted(bench: Bench, work: Pick<Work, 'head'>, entry: string | null): Promise<string> {
+  const asked = ['rev-parse', '--quiet', '--verify', 'HEAD^{commit}']
+  const head = entry && (await bench.real(asked, { env: { GIT_DIR: entry } }).then(lineOf, () => null))
+  return head ? commitAfter(bench, [work.head, head], await treeOf(bench, head), subjects.saved) : work.head
+}
+
+/** Some package managers make their folders read-only. */
+async function deleteFolder(folder: string): Promise<void> {
+  const remove = () => rm(folder, { recursive: true, force: true, maxRetries: 3 })
+  async function open(path: string): Promise<void> {
+    await chmod(path, 0o700)
+    for (const each of await readdir(path, { withFileTypes: true })) {
+      if (each.isDirectory()) await open(join(path, each.name))
+    }
+  }
+  // The work is safe by now. A leftover must not make the removal look refused.
+  await remove()
+    .catch(() => open(folder).then(remove))
+    .catch(() => {})
+}
+
+async function bringBack(keep: string, { top, entry }: Linked): Promise<void> {
+  await moveInto(join(keep, 'files'), top)
+  await moveInto(join(keep, 'modules'), join(entry, 'modules'))
+  await rmdir(keep).catch(() => {})
+}
+
+/** Gets a new branch if its own was meanwhile checked out elsewhere, or moved away from the work. */
+export function restoreWorktree(site: Site, worktree: Worktree, keepAt: string): Promise<Worktree> {
+  return withBench(site, async (bench) => {
+    const present = await linkedAt(bench, worktree.path)
+    const linked = present ? { ...present, branch: worktree.branch } : await checkOutAgain(bench, worktree)
+    await bringBack(await realPathOf(keepAt), linked)
+    await moveRefs(bench, [{ ref: keptRef(worktree, 'work'), to: null }], 'restore')
+    return { ...worktree, branch: linked.branch, state: 'new' }
+  })
+}
+
+async function checkOutAgain(bench: Bench, worktree: Worktree): Promise<Linked & { branch: string }> {
+  const { path, base, branch } = worktree
+  const known = await refsOf(bench)
+  const tip = known.get(branchRef(branch))?.commit
+  const saved = known.get(keptRef(worktree, 'work'))?.commit ?? tip ?? base
+  const head = tip && (await isAncestor(bench, saved, tip)) ? tip : saved
+  function choose(refs: Map<string, Ref>): string {
+    const now = refs.get(branchRef(branch))
+    return now?.commit === head && !now.folder ? branch : freeBranch(refs, branch.replace(/^warrant./, ''))
+  }
+  return addWorktree(bench, { path, base, head, choose })
+}
+
+export function forgetWorktree(site: Site, worktree: Worktree): Promise<void> {
+  return withBench(site, async (bench) => {
+    const refs = await refsOf(bench)
+    const ref = branchRef(worktree.branch)
+    const [tip, target] = [refs.get(ref), targetOf({ refs, worktree })]
+    const moves: Move[] = [keptRef(worktree, 'base'), keptRef(worktree, 'work')].map((own) => ({ ref: own, to: null }))
+    // Once an archived thread's branch is deleted, its name is free for another thread or the user.
+    const isOwn = tip && !tip.folder && tip.commit === (refs.get(keptRef(worktree, 'work')) ?? tip).commit
+    if (isOwn) {
+      const isEmpty = (await changesBetween(bench, worktree.base, tip.commit)).length === 0
+      if (isEmpty || (target && (await isAncestor(bench, tip.commit, target.commit)))) {
+        moves.push({ ref, to: null, from: tip.commit })
+      }
+    }
+    await moveRefs(bench, moves, 'forget')
+  })
+}

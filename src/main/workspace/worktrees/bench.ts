@@ -1,0 +1,136 @@
+import { randomUUID } from 'node:crypto'
+import { lstat, mkdir, mkdtemp, realpath, rm } from 'node:fs/promises'
+import { join } from 'node:path'
+import pLimit from 'p-limit'
+import { Refusal } from '../../../shared/errors.ts'
+import { asRefusal } from '../../access/real-path.ts'
+import { type Environment, Home } from '../../config/home.ts'
+import { sharedGitFolderOf } from '../../sandbox/git-guards.ts'
+import { lookingAt, type Repository, repositoryOf } from '../changes/repository.ts'
+import { standIn } from '../changes/stand-in.ts'
+import { runGit } from '../snapshots/git.ts'
+import { withLock } from '../snapshots/lock.ts'
+import { nameFor } from '../snapshots/vault.ts'
+
+/** `home` is the folder that work returns to, and `env` the user's environment. */
+export interface Site {
+  home: string
+  env: Environment
+}
+
+export interface Call {
+  input?: string | Buffer
+  env?: Environment
+  /** Exit code 1 is an answer. */
+  mayFindNothing?: boolean
+}
+
+/** A folder of files, with an index that is private to one bench. */
+export interface Desk {
+  index: string
+  git: (args: string[], input?: string | Buffer, mayFindNothing?: boolean) => Promise<Buffer>
+}
+
+export const lineOf = (output: Buffer): string => output.toString().trim()
+export const linesOf = (output: Buffer): string[] => output.toString().split('\n').filter(Boolean)
+
+/** The repository whose root is `home`, unless its `.git` leads to one that does not know of it. */
+export async function repositoryAt({ home, env }: Site): Promise<Repository> {
+  const root = await realpath(home).catch((error: unknown) => Promise.reject(asRefusal(error, `Cannot open ${home}`)))
+  const repository = await repositoryOf(root, env)
+  if (repository.prefix) {
+    throw new Refusal(`A worktree would show all of ${repository.top}, of which this folder is a part. Open that one.`)
+  }
+  const dotGit = join(root, '.git')
+  const expected = (await lstat(dotGit)).isDirectory() ? dotGit : sharedGitFolderOf(root)
+  if (repository.commonFolder !== expected) {
+    throw new Refusal(`${dotGit} leads git to ${repository.commonFolder}, which is not this folder's own repository.`)
+  }
+  return repository
+}
+
+const inTurn = pLimit(1)
+
+/** Runs git on a repository for the length of one action, and never a program that the repository names. */
+export class Bench {
+  readonly site: Site
+  readonly repository: Repository
+  /** A stand-in for the git folder, which no sandboxed command can write. */
+  readonly folder: string
+  readonly #settings: Map<string, string>
+
+  constructor(site: Site, repository: Repository, folder: string, settings: Map<string, string>) {
+    this.site = site
+    this.repository = repository
+    this.folder = folder
+    this.#settings = settings
+  }
+
+  /** In the repository itself: for refs, history and config, never for files or an index. */
+  real(args: string[], { env, ...call }: Call = {}): Promise<Buffer> {
+    const { top, gitFolder } = this.repository
+    const own = { GIT_DIR: gitFolder, GIT_NO_REPLACE_OBJECTS: '1', ...env }
+    return runGit(args, { ...call, cwd: top, env: { ...lookingAt(top, this.site.env).env, ...own } })
+  }
+
+  /** In the stand-in: for objects. */
+  git(args: string[], { env, ...call }: Call = {}): Promise<Buffer> {
+    return runGit(args, { ...call, cwd: this.folder, env: { ...this.#environment(false), ...env } })
+  }
+
+  /** Its index starts empty. */
+  desk(top: string): Desk {
+    const index = this.scratch()
+    const env = { ...this.#environment(top === this.repository.top), GIT_WORK_TREE: top, GIT_INDEX_FILE: index }
+    return { index, git: (args, input, mayFindNothing) => runGit(args, { cwd: top, env, input, mayFindNothing }) }
+  }
+
+  /** A private path that nothing has yet. */
+  scratch(): string {
+    return join(this.folder, randomUUID())
+  }
+
+  /** Git fails on a worktree's entry that another git has half made, and landings must not interleave. */
+  alone<Result>(work: () => Promise<Result>): Promise<Result> {
+    const lock = join(new Home(this.site.env).file('locks'), `${nameFor(this.repository.commonFolder)}.worktrees`)
+    return inTurn(() => withLock(lock, work))
+  }
+
+  #environment(atHome: boolean): Environment {
+    const settings = [
+      ...[...this.#settings].filter(([key]) => atHome || !key.startsWith('core.sparse')),
+      // The other half of a split index would stay behind in the stand-in.
+      ['core.splitindex', 'false'],
+      // Such a conflict can belong to no file, and then nobody could resolve it by editing.
+      ['merge.directoryrenames', 'false'],
+    ]
+    const { HOME, USERPROFILE, XDG_CONFIG_HOME } = this.site.env
+    const env: Record<string, string | undefined> = { HOME, USERPROFILE, XDG_CONFIG_HOME }
+    for (const [at, [key, value]] of settings.entries()) {
+      env[`GIT_CONFIG_KEY_${at}`] = key
+      env[`GIT_CONFIG_VALUE_${at}`] = value
+    }
+    return {
+      ...env,
+      GIT_CONFIG_COUNT: String(settings.length),
+      GIT_DIR: this.folder,
+      GIT_OBJECT_DIRECTORY: join(this.repository.commonFolder, 'objects'),
+    }
+  }
+}
+
+export async function withBench<Result>(site: Site, act: (bench: Bench) => Promise<Result>): Promise<Result> {
+  let folder: string | undefined
+  try {
+    const repository = await repositoryAt(site)
+    const benches = join(new Home(site.env).root, 'benches')
+    await mkdir(benches, { recursive: true, mode: 0o700 })
+    folder = await mkdtemp(join(await realpath(benches), 'git-'))
+    const { settings } = await standIn(folder, repository, null, site.env)
+    return await act(new Bench(site, repository, folder, settings))
+  } catch (error) {
+    throw error instanceof Error && 'syscall' in error ? asRefusal(error, 'Cannot work on the worktree') : error
+  } finally {
+    if (folder) await rm(folder, { recursive: true, force: true })
+  }
+}

@@ -1,0 +1,70 @@
+import { Refusal } from '../../../shared/errors.ts'
+import type { Environment } from '../../config/home.ts'
+import { type RawChange, rawChanges } from '../snapshots/git.ts'
+import { type Bench, lineOf, linesOf } from './bench.ts'
+
+export const subjects = {
+  carried: 'Uncommitted work that a Warrant thread started from',
+  saved: "Save the thread's work",
+  caughtUp: 'Catch up before bringing the work home',
+}
+
+export const warrantIdentity = {
+  GIT_AUTHOR_NAME: 'Warrant',
+  GIT_AUTHOR_EMAIL: 'warrant@localhost',
+  GIT_COMMITTER_NAME: 'Warrant',
+  GIT_COMMITTER_EMAIL: 'warrant@localhost',
+}
+
+/** Who git would say makes a commit in the user's folder. Null where it would refuse to. */
+export async function userIdentity(bench: Bench): Promise<Environment | null> {
+  const naming = Object.entries(bench.site.env).filter(([name]) => /^(GIT_\w+_(NAME|EMAIL)|EMAIL)$/.test(name))
+  const identity: Record<string, string | undefined> = {}
+  for (const role of ['GIT_AUTHOR', 'GIT_COMMITTER']) {
+    const said = await bench.real(['var', `${role}_IDENT`], { env: Object.fromEntries(naming) }).then(lineOf, () => '')
+    const [, name, email] = /^(.+) <(.*)>/.exec(said) ?? []
+    if (!name) return null
+    identity[`${role}_NAME`] = name
+    identity[`${role}_EMAIL`] = email
+  }
+  return identity
+}
+
+export async function makeCommit(
+  bench: Bench,
+  tree: string,
+  parents: string[],
+  message: string,
+  identity?: Environment,
+): Promise<string> {
+  if (message.trim() === '') throw new Refusal('Write a commit message first.')
+  const env = identity ?? (await userIdentity(bench)) ?? warrantIdentity
+  const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])]
+  return lineOf(await bench.git(args, { input: `${message.trim()}\n`, env }))
+}
+
+/** A commit of `tree` that follows all of `earlier`. It is one of them if that one does already. */
+export async function commitAfter(bench: Bench, earlier: string[], tree: string, message: string): Promise<string> {
+  const all = [...new Set(earlier)]
+  const latest = all.length > 1 ? linesOf(await bench.real(['merge-base', '--independent', ...all])) : all
+  const parents = all.filter((commit) => latest.includes(commit))
+  const [first] = parents
+  if (first && parents.length === 1 && (await treeOf(bench, first)) === tree) return first
+  return makeCommit(bench, tree, parents, message)
+}
+
+export const treeOf = async (bench: Bench, commit: string): Promise<string> =>
+  lineOf(await bench.git(['rev-parse', '--verify', '--end-of-options', `${commit}^{tree}`]))
+
+/** Empty when they share no history. */
+export const commonAncestor = async (bench: Bench, one: string, other: string): Promise<string> =>
+  one === other ? one : lineOf(await bench.real(['merge-base', one, other], { mayFindNothing: true }))
+
+export const isAncestor = async (bench: Bench, earlier: string, later: string): Promise<boolean> =>
+  (await commonAncestor(bench, earlier, later)) === earlier
+
+export const countCommits = async (bench: Bench, ...range: string[]): Promise<number> =>
+  Number(lineOf(await bench.real(['rev-list', '--count', ...range, '--'])))
+
+export const changesBetween = async (bench: Bench, from: string, to: string): Promise<RawChange[]> =>
+  rawChanges(await bench.git(['diff-tree', '-r', '-z', '--raw', '--no-renames', '--ignore-submodules=none', from, to]))

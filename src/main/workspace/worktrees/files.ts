@@ -1,0 +1,122 @@
+import { randomUUID } from 'node:crypto'
+import { constants } from 'node:fs'
+import { type FileHandle, lstat, readdir, readFile, rename, stat, utimes, writeFile } from 'node:fs/promises'
+import { join } from 'node:path'
+import { Refusal } from '../../../shared/errors.ts'
+import { readUpTo, withPinnedPath, withRealFile } from '../../access/real-path.ts'
+import { inBatches, nullIfMissing } from '../snapshots/disk.ts'
+import { terminated } from '../snapshots/git.ts'
+import { type Bench, type Desk, lineOf } from './bench.ts'
+
+export const submoduleMode = '160000'
+const largestIndex = 1024 * 1024 * 1024
+
+/** A checkout's files as a commit would hold them: untracked ones included, ignored ones not. */
+export interface Files {
+  /** Its index holds `tree`. */
+  desk: Desk
+  tree: string
+  /** Untracked repositories inside it, which no commit can hold. */
+  nested: string[]
+  /** The checkout's own index has conflicts. */
+  unmerged: boolean
+}
+
+// One character for each byte, so that a name that is not UTF-8 goes back to git as it came.
+const namesIn = (output: Buffer): string[] => output.toString('latin1').split('\0').slice(0, -1)
+const bytesOf = (name: string): Buffer => Buffer.from(name, 'latin1')
+
+async function update({ git }: Desk, options: string[], names: string[]): Promise<void> {
+  if (names.length > 0) await git(['update-index', ...options, '-z', '--stdin'], bytesOf(terminated(names)))
+}
+
+/** Git trusts an entry's file times only if they are older than the index, so a copy must not look newer. */
+const timeOf = ({ mtimeMs }: { mtimeMs: number }): number => Math.floor(mtimeMs) / 1000
+
+async function copyOut(from: string, to: string): Promise<void> {
+  await withRealFile(from, constants.O_RDONLY, async (file) => {
+    const time = timeOf(await file.stat())
+    const bytes = await readUpTo(file, largestIndex)
+    if (!bytes) throw new Refusal(`${from} is too large for an index.`)
+    await writeFile(to, bytes)
+    await utimes(to, time, time)
+  }).catch(nullIfMissing)
+}
+
+/** A desk with a copy of the index in `gitFolder`. */
+export async function deskLike(bench: Bench, top: string, gitFolder: string): Promise<Desk> {
+  const desk = bench.desk(top)
+  const shared = (await readdir(gitFolder)).filter((name) => name.startsWith('sharedindex.'))
+  for (const name of shared) await copyOut(join(gitFolder, name), join(bench.folder, name))
+  await copyOut(join(gitFolder, 'index'), desk.index)
+  return desk
+}
+
+/** `git add` is not used: it runs git inside each submodule, under that one's config. */
+async function capture(desk: Desk): Promise<Files> {
+  const [differing, others] = await Promise.all([
+    desk.git(['diff-files', '--raw', '-z', '--no-renames', '--ignore-submodules=all']).then(namesIn),
+    desk.git(['ls-files', '-z', '--others', '--exclude-standard']).then(namesIn),
+  ])
+  const changes = differing.flatMap((head, at) => (at % 2 === 0 ? { head, name: differing[at + 1] ?? '' } : []))
+  const isGone = ({ head }: { head: string }) => head.endsWith('D') || head.split(' ')[1] === submoduleMode
+  const names = (gone: boolean) => changes.filter((change) => isGone(change) === gone).map(({ name }) => name)
+  await update(desk, ['--force-remove'], names(true))
+  const untracked = others.filter((name) => !name.endsWith('/'))
+  await update(desk, ['--add', '--remove', '--replace'], [...names(false), ...untracked])
+  return {
+    desk,
+    tree: lineOf(await desk.git(['write-tree'])),
+    nested: others.filter((name) => name.endsWith('/')).map((name) => bytesOf(name.slice(0, -1)).toString()),
+    unmerged: changes.some(({ head }) => head.endsWith('U')),
+  }
+}
+
+export async function filesAtHome(bench: Bench): Promise<Files> {
+  return capture(await deskLike(bench, bench.repository.top, bench.repository.gitFolder))
+}
+
+/** The agent's index only spares reading: it cannot hide an edit, and `head` stands in for a lost or broken one. */
+export async function filesInWorktree(bench: Bench, top: string, entry: string, head: string): Promise<Files> {
+  const copy = await deskLike(bench, top, entry).catch(() => null)
+  const records = (await copy?.git(['ls-files', '-v', '-z']).then(namesIn, () => null)) ?? []
+  const desk = copy && records.length > 0 ? copy : bench.desk(top)
+  if (desk !== copy) await desk.git(['read-tree', head])
+  const flagged = (tag: RegExp) => records.filter((record) => tag.test(record)).map((record) => record.slice(2))
+  await update(desk, ['--no-assume-unchanged'], flagged(/^[hs]/))
+  const skipped = await inBatches(flagged(/^s/i), async (name) =>
+    (await lstat(Buffer.concat([Buffer.from(`${top}/`), bytesOf(name)])).catch(nullIfMissing)) ? [name] : [],
+  )
+  await update(desk, ['--no-skip-worktree'], skipped.flat())
+  return capture(desk)
+}
+
+export interface IndexEntry {
+  /** `noMode` removes the path. */
+  mode: string | undefined
+  blob: string | undefined
+  path: string
+}
+
+export async function setEntries({ git }: Desk, entries: IndexEntry[]): Promise<void> {
+  const records = entries.map(({ mode, blob, path }) => `${mode} ${blob}\t${path}`)
+  if (records.length > 0) await git(['update-index', '-z', '--index-info'], terminated(records))
+}
+
+export async function writeIndex({ index }: Desk, file: FileHandle): Promise<void> {
+  const time = timeOf(await stat(index))
+  await file.writeFile(await readFile(index))
+  await file.utimes(time, time)
+}
+
+export const createNew = constants.O_WRONLY | constants.O_CREAT | constants.O_EXCL
+
+export const renameReal = (from: string, to: string): Promise<void> =>
+  withPinnedPath(from, (source) => withPinnedPath(to, (target) => rename(source, target)))
+
+/** Takes no lock: one that a stopped command of the agent left behind must not keep its work from being saved. */
+export async function installIndex(desk: Desk, entry: string): Promise<void> {
+  const draft = join(entry, `index-${randomUUID()}`)
+  await withRealFile(draft, createNew, (file) => writeIndex(desk, file))
+  await renameReal(draft, join(entry, 'index'))
+}

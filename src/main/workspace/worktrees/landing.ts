@@ -1,0 +1,136 @@
+import { Refusal } from '../../../shared/errors.ts'
+import { limits } from '../../../shared/limits.ts'
+import type { LandMethod, Worktree } from '../../../shared/worktrees.ts'
+import { BlobBatch, type Git, readBlobs, sizesOf } from '../changes/blobs.ts'
+import { noMode } from '../changes/status.ts'
+import type { Shadow } from '../snapshots/shadow.ts'
+import type { Edit, FileState } from '../snapshots/states.ts'
+import { type Bench, type Site, withBench } from './bench.ts'
+import { changesBetween, commitAfter, countCommits, isAncestor, subjects, treeOf } from './commits.ts'
+import { commitOfFiles } from './create.ts'
+import { fileModes } from './delivery.ts'
+import { filesAtHome, installIndex } from './files.ts'
+import { planLanding } from './land.ts'
+import { type Destination, destinationOf } from './obstacles.ts'
+import { branchRef, keptRef, moveRefs } from './refs.ts'
+import { type Merged, mergeTrees, unresolvedIn, withNotes } from './three-way.ts'
+import { goneMessage, type LiveWork, liveWorkIn, save, targetOf, workIn } from './work.ts'
+
+export { land } from './land.ts'
+
+/** Files past it are listed as uncaptured. */
+const mostBytesRead = 128 * 1024 * 1024
+
+/** Both sides are as a commit holds them, so line endings that git converts are no change. */
+export function ownChanges(site: Site, worktree: Worktree, shadow: Shadow): Promise<Edit[]> {
+  return withBench(site, async (bench) => {
+    const { base, tree } = await workIn(bench, worktree)
+    const changes = await changesBetween(bench, base, tree)
+    const git: Git = (args, input) => bench.git(args, { input })
+    const blobs = changes.flatMap((change) => change.blobs)
+    const sizes = [...(await sizesOf(git, blobs))].filter(([, size]) => size <= limits.snapshotFile)
+    const contents = await readBlobs(git, blobs, new Map(sizes), mostBytesRead)
+    const batch = new BlobBatch()
+    function stateOf(gitMode = '', blob = ''): FileState {
+      const [mode, bytes] = [fileModes[gitMode], contents.get(blob)]
+      if (mode && bytes) return { mode, blob: batch.add(bytes) }
+      return gitMode === noMode ? 'absent' : 'uncaptured'
+    }
+    const edits = changes.map(({ path, modes, blobs: [before, after] }) => ({
+      path,
+      before: stateOf(modes[0], before),
+      after: stateOf(modes[1], after),
+    }))
+    if (edits.length > 0) await batch.write(shadow)
+    return edits
+  })
+}
+
+/** The thread's changes on top of `onto`, the tree that they will land on. */
+async function mergedWith(
+  bench: Bench,
+  work: LiveWork,
+  method: LandMethod,
+  { revision }: Destination,
+): Promise<Merged & { onto: string }> {
+  const [base, onto] = await Promise.all([
+    treeOf(bench, work.base),
+    method === 'apply' ? filesAtHome(bench).then(({ tree }) => tree) : treeOf(bench, revision),
+  ])
+  return { ...(await mergeTrees(bench, work.checkout.desk, { base, thread: work.tree, home: onto })), onto }
+}
+
+export function previewLanding(
+  site: Site,
+  worktree: Worktree,
+  method: LandMethod,
+): Promise<{ conflicts: string[]; blocker: string | null; commits: number; behind: number }> {
+  return withBench(site, async (bench) => {
+    const { checkout, ...seen } = await workIn(bench, worktree)
+    const target = targetOf(seen)?.commit
+    const [commits, behind, unresolved] = await Promise.all([
+      countCommits(bench, '--no-merges', seen.head, `^${seen.base}`),
+      target ? countCommits(bench, target, `^${seen.head}`, `^${seen.base}`) : 0,
+      unresolvedIn(bench, seen.base, seen.tree),
+    ])
+    const preview = { conflicts: unresolved, blocker: null, commits, behind }
+    if (!checkout) return { ...preview, blocker: goneMessage(worktree) }
+    try {
+      const work = { ...seen, checkout }
+      const destination = await destinationOf(bench, work, method)
+      if (unresolved.length > 0) return preview
+      const { tree, onto, conflicts } = await mergedWith(bench, work, method, destination)
+      if (conflicts.length === 0) await planLanding(bench, work, method, destination, onto, tree)
+      return { ...preview, conflicts }
+    } catch (error) {
+      if (error instanceof Refusal) return { ...preview, blocker: error.message }
+      throw error
+    }
+  })
+}
+
+/** Merges into the worktree what its work will land on. Nothing of the user's changes. */
+export function catchUp(
+  site: Site,
+  worktree: Worktree,
+  method: LandMethod,
+  { markers }: { markers: boolean },
+): Promise<{ worktree: Worktree; conflicts: string[] }> {
+  return withBench(site, async (bench) => {
+    const work = await liveWorkIn(bench, worktree)
+    const destination = await destinationOf(bench, work, method)
+    const unresolved = await unresolvedIn(bench, work.base, work.tree)
+    if (unresolved.length > 0) return { worktree, conflicts: unresolved }
+    const merged = await mergedWith(bench, work, method, destination)
+    const { conflicts, onto } = merged
+    if (conflicts.length > 0 && !markers) return { worktree, conflicts }
+
+    const tree = conflicts.length > 0 ? await withNotes(bench, merged, onto) : merged.tree
+    const carries = onto !== (await treeOf(bench, destination.revision))
+    const isSame = carries && worktree.carries && onto === (await treeOf(bench, work.base))
+    const base = isSame ? work.base : await commitOfFiles(bench, onto, destination.revision)
+    const saved = await save(bench, work, subjects.saved)
+    // A history with something that the new base lacks, such as uncommitted work, must not come along.
+    const history = (await isAncestor(bench, work.base, base)) ? [saved] : []
+    const message = history.length > 0 ? subjects.caughtUp : subjects.saved
+    // Markers stay uncommitted, so that a merge does not bring them home in its history.
+    const tip =
+      conflicts.length > 0 ? (history[0] ?? base) : await commitAfter(bench, [...history, base], tree, message)
+
+    const { desk, entry } = work.checkout
+    const moves = [
+      { ref: branchRef(worktree.branch), to: tip, from: saved },
+      { ref: keptRef(worktree, 'base'), to: base },
+    ]
+    if (tree !== work.tree) await desk.git(['read-tree', '-m', '-u', work.tree, tree])
+    try {
+      await moveRefs(bench, moves, 'catch up', entry)
+    } catch (error) {
+      // With the old base, what was merged in would count as the thread's own.
+      await desk.git(['read-tree', '-m', '-u', tree, work.tree])
+      throw error
+    }
+    await installIndex(desk, entry)
+    return { worktree: { ...worktree, base, carries }, conflicts }
+  })
+}

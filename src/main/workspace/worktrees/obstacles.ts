@@ -1,0 +1,94 @@
+import { join } from 'node:path'
+import { Refusal } from '../../../shared/errors.ts'
+import type { LandMethod } from '../../../shared/worktrees.ts'
+import { headOf } from '../changes/repository.ts'
+import { isPlainPath } from '../snapshots/disk.ts'
+import { fields, type RawChange, terminated } from '../snapshots/git.ts'
+import type { Bench } from './bench.ts'
+import { noCommit } from './create.ts'
+import { entriesOf, textIn, unfinishedIn } from './entry.ts'
+import { branchRef } from './refs.ts'
+import { type LiveWork, targetOf } from './work.ts'
+
+export function listOf(paths: string[]): string {
+  return paths.slice(0, 5).join(', ') + (paths.length > 5 ? ` and ${paths.length - 5} more` : '')
+}
+
+export interface Destination {
+  /** The target's tip, or for `apply` home's HEAD. */
+  revision: string
+  /** Home's files change with it. */
+  atHome: boolean
+}
+
+/** Refuses where the work has nowhere to land by this method. */
+export async function destinationOf(bench: Bench, work: LiveWork, method: LandMethod): Promise<Destination> {
+  const { top, gitFolder, commonFolder } = bench.repository
+  const { target, carries } = work.worktree
+  refuseIfHalfDone(work)
+  const busy = unfinishedIn(gitFolder)
+  if (busy) throw new Refusal(`A ${busy} is in progress in ${top}. Finish or abort it with git first.`)
+  const head = await headOf(top, bench.site.env)
+  if (method === 'apply') {
+    if (!head?.revision) throw new Refusal(noCommit)
+    return { revision: head.revision, atHome: true }
+  }
+
+  if (target === null) throw new Refusal('This thread started on no branch. Apply its changes instead.')
+  const tip = targetOf(work)
+  if (!tip) throw new Refusal(`The branch ${target} no longer exists. Apply the changes instead.`)
+  if (method === 'merge' && carries) {
+    throw new Refusal("This thread's history holds work that you had not committed. Squash or apply it instead.")
+  }
+  if (tip.folder && tip.folder !== top && tip.folder !== work.checkout.top) {
+    throw new Refusal(
+      `${target} is checked out in ${tip.folder}, which is not granted to this thread. Switch that folder to another branch, or apply the changes instead.`,
+    )
+  }
+  for (const folder of [commonFolder, ...(await entriesOf(bench))]) {
+    for (const state of ['rebase-merge', 'rebase-apply']) {
+      if ((await textIn(join(folder, state, 'head-name'))) === branchRef(target)) {
+        throw new Refusal(`${target} is being rebased in another worktree. Finish or abort that first.`)
+      }
+    }
+  }
+  return { revision: tip.commit, atHome: head?.branch === target }
+}
+
+export function refuseIfHalfDone({ checkout }: LiveWork): void {
+  const busy = unfinishedIn(checkout.entry) ?? (checkout.unmerged ? 'merge' : null)
+  if (busy) throw new Refusal(`The thread left a ${busy} half done. Ask it to finish or abort that first.`)
+}
+
+/** Refuses changes that would not leave the worktree as the thread made them. */
+export async function refuseUnfit(bench: Bench, { checkout }: LiveWork, changes: RawChange[]): Promise<void> {
+  const odd = changes.map(({ path }) => path).filter((path) => !isPlainPath(path) || path.includes('\uFFFD'))
+  if (odd.length > 0) throw new Refusal(`Warrant does not write ${listOf(odd)}: the name is git's own, or not UTF-8.`)
+  if (checkout.nested.length > 0) {
+    throw new Refusal(
+      `${listOf(checkout.nested)} has a git repository of its own, so its files would stay behind. Ask the thread to remove its .git, or to ignore the folder.`,
+    )
+  }
+}
+
+/** Warrant runs no filter, so it would commit such a file unfiltered: a secret in the clear, or a video without LFS. */
+export async function refuseFiltered(
+  bench: Bench,
+  { checkout, worktree }: LiveWork,
+  changes: RawChange[],
+): Promise<void> {
+  const written = terminated(changes.filter(({ status }) => status !== 'D').map(({ path }) => path))
+  const columns = fields(await checkout.desk.git(['check-attr', '-z', '--stdin', 'filter'], written))
+  const named = columns.flatMap((path, at) => {
+    const filter = columns[at + 2] ?? ''
+    return at % 3 === 0 && !/^(unspecified|unset|set)$/.test(filter) ? { path, filter } : []
+  })
+  if (named.length === 0) return
+  const asked = ['config', '-z', '--name-only', '--get-regexp', '^filter\\.']
+  const keys = fields(await bench.real(asked, { mayFindNothing: true }))
+  const filtered = named.filter(({ filter }) => keys.some((key) => key.startsWith(`filter.${filter}.`)))
+  if (filtered.length === 0) return
+  throw new Refusal(
+    `Git passes ${listOf(filtered.map(({ path }) => path))} through the filter "${filtered[0]?.filter}", which Warrant does not run. Apply the changes instead, or copy such files from ${worktree.path} yourself.`,
+  )
+}

@@ -1,0 +1,132 @@
+import { execFile } from 'node:child_process'
+import { delimiter, dirname, isAbsolute, join } from 'node:path'
+import which from 'which'
+import { Refusal } from '../../../shared/errors.ts'
+import type { Worktree } from '../../../shared/worktrees.ts'
+import { realPathOf } from '../../access/real-path.ts'
+import { isWithin } from '../../access/shell/folders.ts'
+import { type Environment, Home } from '../../config/home.ts'
+import { gitConfigEntries } from '../../sandbox/git-config.ts'
+import { withoutInheritedDescriptors } from '../../sandbox/programs.ts'
+import { runGit } from '../changes/git.ts'
+import { lookingAt, type Repository } from '../changes/repository.ts'
+import { repositoryAt, type Site, withBench } from './bench.ts'
+import { changesBetween, countCommits, subjects } from './commits.ts'
+import { listOf, refuseFiltered, refuseIfHalfDone, refuseUnfit } from './obstacles.ts'
+import { branchRef } from './refs.ts'
+import { unresolvedIn } from './three-way.ts'
+import { liveWorkIn, save } from './work.ts'
+
+const ghSeconds = 120
+const neverPrompting = {
+  GIT_TERMINAL_PROMPT: '0',
+  GIT_ASKPASS: '',
+  SSH_ASKPASS_REQUIRE: 'never',
+  GCM_INTERACTIVE: 'never',
+  GH_PROMPT_DISABLED: '1',
+  GH_NO_UPDATE_NOTIFIER: '1',
+}
+
+interface Means {
+  remote: string | null
+  /** Whose fork the remote is, where gh could take another remote for the repository. */
+  owner: string | undefined
+  gh: string | null
+  env: Environment
+}
+
+async function meansOf({ env }: Site, { top, commonFolder }: Repository, ...more: string[]): Promise<Means> {
+  const config = new Map(await gitConfigEntries(['-C', top, 'config'], lookingAt(top, env).env))
+  const remotes = [...config.keys()].flatMap((key) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? [])
+  const remote = [config.get('remote.pushdefault'), 'origin', ...remotes].find((name) => name && remotes.includes(name))
+  const url = remotes.length > 1 ? config.get(`remote.${remote}.url`) : undefined
+
+  const project = commonFolder.endsWith('/.git') ? dirname(commonFolder) : commonFolder
+  const writable = [top, project, await realPathOf(new Home(env).root), ...more]
+  const isSafe = async (path: string) =>
+    ![path, await realPathOf(path)].some((each) => writable.some((folder) => isWithin(folder, each)))
+  // gh and git start other programs by name, so the project's folders leave their PATH too.
+  const folders: string[] = []
+  let gh: string | null = null
+  for (const folder of (env['PATH'] ?? '').split(delimiter)) {
+    if (!isAbsolute(folder) || !(await isSafe(folder))) continue
+    folders.push(folder)
+    const found: string | null = gh ? null : await which(join(folder, 'gh'), { nothrow: true })
+    if (found && (await isSafe(found))) gh = found
+  }
+  const usual = Object.entries(env).filter(([name]) => !/^GIT_(\w*DIR\w*|WORK_TREE|INDEX_FILE|NAMESPACE)$/.test(name))
+  return {
+    remote: remote ?? null,
+    owner: /^[^/]+:(?:\/\/[^/]+\/)?([\w.-]+)\/[^/]+\/?$/.exec(url ?? '')?.[1],
+    gh,
+    env: { ...Object.fromEntries(usual), ...neverPrompting, PATH: folders.join(delimiter) },
+  }
+}
+
+export async function canPublish(site: Site): Promise<{ remote: string | null; gh: boolean }> {
+  try {
+    const { remote, gh } = await meansOf(site, await repositoryAt(site))
+    return { remote, gh: gh !== null }
+  } catch (error) {
+    if (error instanceof Refusal) return { remote: null, gh: false }
+    throw error
+  }
+}
+
+/** Returns the pull request's address. The push runs in the user's folder, with their config and hooks. */
+export function publish(
+  site: Site,
+  worktree: Worktree,
+  { title, body }: { title: string; body: string },
+): Promise<string> {
+  return withBench(site, async (bench) => {
+    const { target, branch } = worktree
+    const carried = new Refusal("This thread's history holds work that you had not committed. A push would publish it.")
+    if (worktree.carries) throw carried
+    if (target === null) throw new Refusal('This thread started on no branch, so a pull request has no base.')
+    if (title.trim() === '' || title.includes('\0')) throw new Refusal('Write a title for the pull request first.')
+    const work = await liveWorkIn(bench, worktree)
+    const { remote, owner, gh, env } = await meansOf(site, bench.repository, work.checkout.top)
+    if (!remote) throw new Refusal('This repository has no remote. Add one with git remote add.')
+    if (!gh) throw new Refusal('gh is not installed. Get it from https://cli.github.com and run gh auth login.')
+
+    refuseIfHalfDone(work)
+    const unresolved = await unresolvedIn(bench, work.base, work.tree)
+    if (unresolved.length > 0) throw new Refusal(`Conflicts are not resolved yet in ${listOf(unresolved)}.`)
+    const changes = await changesBetween(bench, work.base, work.tree)
+    await refuseUnfit(bench, work, changes)
+    if (changes.length === 0) throw new Refusal('There is nothing to publish: the thread has no changes of its own.')
+    await refuseFiltered(bench, work, changes)
+    const saved = await save(bench, work, title)
+    // It may have started from another thread's branch.
+    if ((await countCommits(bench, '-F', `--grep=${subjects.carried}`, saved, '--not', '--remotes')) > 0) throw carried
+
+    const cwd = bench.repository.top
+    await runGit(['push', '--quiet', '--', remote, `${saved}:${branchRef(branch)}`], { cwd, env, hooks: true })
+    const head = owner ? `${owner}:${branch}` : branch
+    const argv = [gh, 'pr', 'create', `--base=${target}`, `--head=${head}`, `--title=${title}`, '--body-file=-']
+    const { failed, stdout, stderr } = await run(argv, cwd, env, body)
+    const said = failed ? (stderr.split('already exists')[1] ?? '') : stdout
+    const url = said.match(/https?:\/\/\S+/g)?.at(-1)
+    if (url) return url
+    throw new Refusal(
+      `${branch} was pushed to ${remote}, but gh opened no pull request:\n${stderr.trim() || failed || stdout}`,
+    )
+  })
+}
+
+function run(
+  argv: string[],
+  cwd: string,
+  env: Environment,
+  input: string,
+): Promise<{ failed: string | null; stdout: string; stderr: string }> {
+  const [file = '', ...args] = process.platform === 'win32' ? argv : withoutInheritedDescriptors(argv)
+  return new Promise((resolve) => {
+    const child = execFile(file, args, { cwd, env, timeout: ghSeconds * 1000 }, (error, stdout, stderr) => {
+      const why = error?.killed ? `It did not finish in ${ghSeconds} seconds.` : `It ended with ${error?.code}.`
+      resolve({ failed: error ? why : null, stdout, stderr })
+    })
+    child.stdin?.on('error', () => {}).end(input)
+  })
+}
