@@ -12,11 +12,12 @@ const idPrefixes: Record<string, string> = {
   reasoning: 'rs',
   function_call: 'fc',
   custom_tool_call: 'ctc',
+  web_search_call: 'ws',
 }
 
 export const invalid = (message: string, code?: string): Objection => ({ status: 400, message, code })
 const isFromModel = (item?: InputItem) =>
-  item !== undefined && (isCall(item) || item.type === 'reasoning' || item.role === 'assistant')
+  item !== undefined && (item.type?.endsWith('_call') || item.type === 'reasoning' || item.role === 'assistant')
 
 export function isJson(text: string): boolean {
   try {

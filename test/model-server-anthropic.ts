@@ -2,11 +2,13 @@ import { hash, randomUUID } from 'node:crypto'
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http'
 import * as z from 'zod'
 import type { OpenText } from '../src/main/sample/response-stream.ts'
+import type { Source as Page } from '../src/shared/items.ts'
 import { invalid, objectToToolNames } from './model-rules.ts'
 
 const id = z.string().regex(/^[\w-]+$/)
 const cache_control = z.object({ type: z.literal('ephemeral') }).optional()
-const Text = z.strictObject({ type: z.literal('text'), text: z.string().regex(/\S/), cache_control })
+const citations = z.array(z.looseObject({ encrypted_index: z.string() })).optional()
+const Text = z.strictObject({ type: z.literal('text'), text: z.string().regex(/\S/), citations, cache_control })
 const Source = z.object({ type: z.literal('base64'), media_type: z.string(), data: z.base64() })
 const Block = z.discriminatedUnion('type', [
   Text,
@@ -15,6 +17,12 @@ const Block = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('redacted_thinking'), data: z.string() }),
   z.strictObject({ type: z.literal('tool_use'), id, name: id, input: z.looseObject({}), cache_control }),
   z.strictObject({ type: z.literal('tool_result'), tool_use_id: id, content: z.string(), cache_control }),
+  z.strictObject({ type: z.literal('server_tool_use'), id, name: id, input: z.object({ query: z.string() }) }),
+  z.strictObject({
+    type: z.literal('web_search_tool_result'),
+    tool_use_id: id,
+    content: z.array(z.looseObject({ encrypted_content: z.string() })),
+  }),
 ])
 type Block = z.infer<typeof Block>
 
@@ -26,7 +34,12 @@ export const MessagesRequest = z.looseObject({
   thinking: z.looseObject({ block_binding: z.object({ prefix_mismatch_behavior: z.string() }).optional() }).optional(),
   messages: z.array(z.strictObject({ role: z.enum(['user', 'assistant']), content: z.array(Block).min(1) })).min(1),
   tools: z
-    .array(z.looseObject({ name: z.string(), input_schema: z.looseObject({ type: z.literal('object') }) }))
+    .array(
+      z.union([
+        z.looseObject({ name: z.string(), input_schema: z.looseObject({ type: z.literal('object') }) }),
+        z.strictObject({ type: z.literal('web_search_20250305'), name: z.literal('web_search') }),
+      ]),
+    )
     .optional(),
 })
 export type MessagesRequest = z.infer<typeof MessagesRequest>
@@ -53,6 +66,23 @@ function prefixDigest({ system, tools, messages }: MessagesRequest, length = mes
 /** Models that check what came before a thinking block. */
 const BINDING = /^claude-[a-z]+-5-\d/
 
+/** A search may lack its result only where the server is about to run it: in a paused message, or beside calls. */
+function* objectToSearches({ messages, tools = [] }: MessagesRequest) {
+  const offered = tools.some((tool) => 'type' in tool)
+  const open = new Set<string>()
+  for (const [index, { role, content }] of messages.entries()) {
+    const fault = (text: string) => invalid(`messages.${index}: ${text}.`)
+    for (const block of content) {
+      if (!offered && (block.type === 'server_tool_use' || 'citations' in block)) yield fault('no such server tool')
+      if (block.type === 'server_tool_use') open.add(block.id)
+      if (block.type === 'web_search_tool_result' && !open.delete(block.tool_use_id))
+        yield fault('a `web_search_tool_result` needs its `server_tool_use`')
+      if (role === 'user' && block.type !== 'tool_result' && open.size > 0)
+        yield fault('a `web_search` tool use was found without its `web_search_tool_result`')
+    }
+  }
+}
+
 export function* objectToMessages(body: MessagesRequest, headers: IncomingHttpHeaders) {
   const { messages, thinking, system = [] } = body
   yield* objectToToolNames(readMessages(body).tools)
@@ -61,7 +91,12 @@ export function* objectToMessages(body: MessagesRequest, headers: IncomingHttpHe
     yield invalid('thinking.block_binding: Extra inputs are not permitted')
   const blocks = [...system, ...messages.flatMap(({ content }) => content)]
   if (blocks.filter((block) => 'cache_control' in block).length > 4) yield invalid('At most 4 blocks may be marked.')
-  if (messages.at(-1)?.role !== 'user') yield invalid('The conversation must end with a user message.')
+  yield* objectToSearches(body)
+  const paused = messages
+    .at(-1)
+    ?.content.at(-1)
+    ?.type.match(/^(server_tool_use|web_search_tool_result)$/)
+  if (messages.at(-1)?.role !== 'user' && !paused) yield invalid('The conversation must end with a user message.')
 
   const binds = BINDING.test(body.model) && thinking?.block_binding?.prefix_mismatch_behavior !== 'drop_block'
   const seen = new Set<string>()
@@ -167,6 +202,42 @@ export class MessagesStream {
     for (const piece of [json.slice(0, 5), json.slice(5)]) delta({ type: 'input_json_delta', partial_json: piece })
     close()
     this.#called = true
+  }
+
+  /** Returns the id with which to answer it. */
+  beginSearch(query: string): string {
+    const useId = `srvtoolu_${randomUUID().slice(0, 8)}`
+    const { delta, close } = this.block({ type: 'server_tool_use', id: useId, name: 'web_search', input: {} })
+    delta({ type: 'input_json_delta', partial_json: JSON.stringify({ query }) })
+    close()
+    return useId
+  }
+
+  endSearch(useId: string, pages: Page[]): void {
+    const content = pages.map((page) => ({ type: 'web_search_result', ...page, encrypted_content: 'sealed' }))
+    this.block({ type: 'web_search_tool_result', tool_use_id: useId, content }).close()
+  }
+
+  search(query: string, pages: Page[] = []): void {
+    this.endSearch(this.beginSearch(query), pages)
+  }
+
+  /** As the API does, it cuts the text into blocks, of which the last has the citations. */
+  cite(text: string, pages: Page[]): void {
+    const parts = text.split(/( )/)
+    for (const [n, part] of parts.entries()) {
+      const { delta, close } = this.block({ type: 'text', text: '', citations: null })
+      for (const page of n === parts.length - 1 ? pages : []) {
+        const citation = { type: 'web_search_result_location', ...page, cited_text: part, encrypted_index: 'sealed' }
+        delta({ type: 'citations_delta', citation })
+      }
+      delta({ type: 'text_delta', text: part })
+      close()
+    }
+  }
+
+  pause(): void {
+    this.finish('completed', { delta: { stop_reason: 'pause_turn' } })
   }
 
   callWithText(name: string, input: string): void {

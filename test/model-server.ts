@@ -1,9 +1,12 @@
+import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http'
 import { json } from 'node:stream/consumers'
+import type { ResponseOutputItem } from 'openai/resources/responses/responses'
 import * as z from 'zod'
-import { isCall, isResult, ResponsesRequest, textOf } from '../src/main/sample/request.ts'
+import { isResult, ResponsesRequest, textOf } from '../src/main/sample/request.ts'
 import { type OpenText, ResponseStream, wordsOf } from '../src/main/sample/response-stream.ts'
+import type { Source } from '../src/shared/items.ts'
 import type { Api } from '../src/shared/models.ts'
 import { type Objection, objectionTo } from './model-rules.ts'
 import { MessagesRequest, MessagesStream, objectToMessages, readMessages } from './model-server-anthropic.ts'
@@ -109,7 +112,30 @@ const replyIn = (Stream: new (http: ServerResponse, model: string, body) => Resp
     }
   }
 
-export class Reply extends replyIn(ResponseStream) {}
+export class Reply extends replyIn(ResponseStream) {
+  #item(item: ResponseOutputItem): void {
+    const at = { output_index: this.output.push(item) - 1, item }
+    this.send('response.output_item.added', at)
+    this.send('response.output_item.done', at)
+  }
+
+  /** A search that the provider ran. The provider's table needs `hosted_web_search = true`. */
+  search(query: string, sources: Source[] = []): void {
+    const action = {
+      type: 'search',
+      query,
+      sources: sources.map(({ url }) => ({ type: 'url' as const, url })),
+    } as const
+    this.#item({ type: 'web_search_call', id: `ws_${randomUUID()}`, status: 'completed', action })
+  }
+
+  /** A message that cites sources. */
+  cite(text: string, sources: Source[]): void {
+    const span = { type: 'url_citation', start_index: 0, end_index: text.length } as const
+    const content = [{ type: 'output_text' as const, text, annotations: sources.map((each) => ({ ...span, ...each })) }]
+    this.#item({ type: 'message', id: `msg_${randomUUID()}`, role: 'assistant', status: 'completed', content })
+  }
+}
 
 const formats = {
   'POST /v1/responses': {
@@ -118,7 +144,7 @@ const formats = {
     Reply,
     object: (body, _headers, reasoningOfCall) => [objectionTo(body, reasoningOfCall)],
     read: ({ input, tools }) => ({
-      tools: tools.map(({ name }) => name),
+      tools: tools.map(({ name, type }) => name ?? type),
       texts: input.map((item) => ({ role: isResult(item) ? 'tool' : item.role, text: textOf(item) })),
     }),
   },
@@ -216,7 +242,7 @@ export async function startModel(script: Step[] | Step, { key, api = 'responses'
     let reasoningId: string | undefined
     for (const item of reply.output ?? []) {
       if (item.type === 'reasoning') reasoningId = item.id
-      else if (reasoningId && item.id && isCall({ type: item.type })) reasoningOfCall.set(item.id, reasoningId)
+      else if (reasoningId && item.id && item.type.endsWith('_call')) reasoningOfCall.set(item.id, reasoningId)
     }
   }
 

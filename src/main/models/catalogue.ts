@@ -44,6 +44,8 @@ const ServerKind = z.strictObject({
   suggestedModels: z.array(z.string()).default([]),
   /** Its id in the price data. */
   prices: z.string().optional(),
+  /** It has a web search of its own, in its own API. `dollars` is the fee for each search. */
+  hostedSearch: z.strictObject({ dollars: z.number() }).optional(),
   local: Local.optional(),
   quirks: Quirks.default({}),
 })
@@ -59,6 +61,8 @@ const Family = z.strictObject({
   /** Over Responses it gives summaries and encrypted reasoning. */
   reasons: z.boolean().optional(),
   freeform: z.boolean().optional(),
+  /** False for one that cannot use its provider's web search. */
+  searches: z.boolean().optional(),
   adaptiveThinking: z.boolean().optional(),
   /** Its thinking is valid only after the very prefix that led to it. */
   bindsThinking: z.boolean().optional(),

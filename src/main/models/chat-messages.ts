@@ -26,13 +26,15 @@ export function chatMessages(piece: Piece, { standInSignature }: Family): ChatMe
         {
           role: 'user',
           content: [
-            { type: 'text', text: '<viewed_image/>' },
+            { type: 'text', text: piece.label },
             { type: 'image_url', image_url: { url: `data:${piece.mime};base64,${piece.base64}` } },
           ],
         },
       ]
     case 'reasoning':
       return [{ role: 'assistant', content: null, ...raw?.message }]
+    case 'search':
+      return []
     case 'message':
       return piece.text.trim() ? [{ role: 'assistant', content: piece.text, ...raw?.message }] : []
     case 'call': {

@@ -7,6 +7,7 @@ import { chatMessages, joinMessages } from './chat-messages.ts'
 import { complaint } from './complaints.ts'
 import type { Tokens } from './prices.ts'
 import { replayer } from './replay.ts'
+import { answerFormat } from './strict-schema.ts'
 import { SDK_OPTIONS, type Wire } from './wire.ts'
 
 const CUT_SHORT = ['length', 'content_filter']
@@ -44,6 +45,9 @@ export const wire: Wire = ({ server, model, kind, family, effort }, origin) => {
         ...(chatCacheKey && { prompt_cache_key: request.cacheKey }),
         ...cacheMark,
         ...(effort && { reasoning_effort: effort }),
+        ...(request.outputSchema && {
+          response_format: { type: 'json_schema', json_schema: answerFormat(request.outputSchema) },
+        }),
         messages: [{ role: 'system', content: system }, ...joinMessages(items)],
       },
       { signal },

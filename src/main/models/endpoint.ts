@@ -19,6 +19,8 @@ export interface Endpoint {
   effort: Effort | null
   contextWindow: number | null
   rates: Rates | null
+  /** A hosted search may open live pages, which no host approval sees. */
+  liveSearch: boolean
 }
 
 /** The provider whose SDK speaks each API. It is used when none is named, and its key serves `--base-url`. */
@@ -47,6 +49,7 @@ export function endpointAt(server: Server, model: string, config: Config): Endpo
     // The window in config.toml is that of the model beside it, not of whichever a thread has chosen.
     contextWindow: (config.model ?? model) === model ? (config.model_context_window ?? null) : null,
     rates: (Object.hasOwn(prices, model) && prices[model]) || null,
+    liveSearch: config.web_search === 'live',
   }
 }
 

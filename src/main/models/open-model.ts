@@ -4,6 +4,7 @@ import type { Api } from '../../shared/models.ts'
 import { complaint, connectionError } from './complaints.ts'
 import type { Endpoint } from './endpoint.ts'
 import { ModelError } from './errors.ts'
+import { blamingSearch, searchesItself } from './hosted-search.ts'
 import { accepted, bodyOf, send } from './http.ts'
 import type { Model, ModelEvent } from './model.ts'
 import { usageOf } from './prices.ts'
@@ -102,7 +103,7 @@ export async function openModel(endpoint: Endpoint): Promise<Model> {
     name,
     origin,
     server: server.baseUrl,
-    searches: false,
+    searches: searchesItself(endpoint),
     idleTimeoutMs: server.idleTimeoutMs,
     maxRetries: server.maxRetries,
     window: async (signal) => (await learn(signal)).profile.window,
@@ -111,6 +112,7 @@ export async function openModel(endpoint: Endpoint): Promise<Model> {
       let done: Extract<WireEvent, { type: 'done' }> | undefined
       // Read on after the end, or the connection could not be used again; but some servers never close it.
       const enough = new AbortController()
+      let searches = 0
       let grace: NodeJS.Timeout | undefined
       try {
         for await (const event of exchange(
@@ -119,6 +121,7 @@ export async function openModel(endpoint: Endpoint): Promise<Model> {
           AbortSignal.any([signal, enough.signal]),
         )) {
           signal.throwIfAborted()
+          if (event.type === 'output' && event.part.type === 'search') searches++
           if (event.type === 'done') {
             done = event
             grace ??= setTimeout(() => enough.abort(), Math.min(GRACE_MS, server.idleTimeoutMs / 2))
@@ -127,13 +130,13 @@ export async function openModel(endpoint: Endpoint): Promise<Model> {
         }
       } catch (error) {
         signal.throwIfAborted()
-        if (!done) throw error
+        if (!done) throw request.webSearch ? blamingSearch(error) : error
       } finally {
         clearTimeout(grace)
       }
       signal.throwIfAborted()
       if (!done) throw new ModelError('transient', `${server.baseUrl} ended its answer before it was complete.`)
-      yield { type: 'done', usage: await usageOf(done.tokens, profile), cutShort: done.cutShort }
+      yield { type: 'done', usage: await usageOf(done.tokens, profile, searches), cutShort: done.cutShort }
     },
   }
 }

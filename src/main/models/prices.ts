@@ -13,6 +13,16 @@ export interface Tokens {
 
 export const NO_TOKENS: Tokens = { input: 0, cached: 0, written: 0, output: 0 }
 
+export function addTokens(a: Tokens | null, b: Tokens | null): Tokens | null {
+  if (!a || !b) return a ?? b
+  return {
+    input: a.input + b.input,
+    cached: a.cached + b.cached,
+    written: a.written + b.written,
+    output: a.output + b.output,
+  }
+}
+
 function atRates({ input, cached, written, output }: Tokens, rates: Rates, times = { input: 1, output: 1 }): number {
   const read =
     (input - cached - written) * rates.input +
@@ -60,7 +70,7 @@ export async function dollarsFor(tokens: Tokens, profile: Profile): Promise<numb
 const count = (value: number): number => (Number.isFinite(value) ? Math.max(0, Math.round(value)) : 0)
 
 /** `reported` is null when the server counted nothing, which leaves the cost unknown unless it is free. */
-export async function usageOf(reported: Tokens | null, profile: Profile): Promise<Usage> {
+export async function usageOf(reported: Tokens | null, profile: Profile, searches = 0): Promise<Usage> {
   const { input, cached, written, output } = reported ?? NO_TOKENS
   const tokens = { input: count(input), cached: count(cached), written: count(written), output: count(output) }
   tokens.input = Math.max(tokens.input, tokens.cached + tokens.written)
@@ -69,7 +79,7 @@ export async function usageOf(reported: Tokens | null, profile: Profile): Promis
     inputTokens: tokens.input,
     cachedInputTokens: tokens.cached,
     outputTokens: tokens.output,
-    dollars: dollars ?? 0,
+    dollars: (dollars ?? 0) + searches * (profile.kind?.hostedSearch?.dollars ?? 0),
     unpriced: dollars === null,
   }
 }

@@ -24,6 +24,8 @@ export interface Server {
   keySource: Provider['key']
   idleTimeoutMs: number
   maxRetries: number
+  /** What its table says about a web search of its own. */
+  hostedSearch: boolean | undefined
   /** Names the user's proxy. */
   environment: Environment
 }
@@ -68,6 +70,7 @@ export function serverFrom(id: string, table: ProviderTable, { environment, keys
     keySource: typed ? 'typed' : exported ? 'environment' : absent,
     idleTimeoutMs: table.stream_idle_timeout_ms ?? 300_000,
     maxRetries: table.stream_max_retries ?? 8,
+    hostedSearch: table.hosted_web_search,
     environment,
   }
 }
@@ -93,7 +96,10 @@ export function withKey(server: Server): Server {
   return server
 }
 
-export function keyNamesIn({ model_providers: tables = {} }: Config): string[] {
-  const names = [...presets.map(({ envKey }) => envKey), ...Object.values(tables).map(({ env_key }) => env_key)]
+export function keyNamesIn({ model_providers: tables = {}, search_service: search }: Config): string[] {
+  const names = [
+    ...presets.map(({ envKey }) => envKey),
+    ...[...Object.values(tables), search].map((table) => table?.env_key),
+  ]
   return [...new Set(names.flatMap((name) => name ?? []))]
 }

@@ -8,8 +8,10 @@ import type { ModelRequest } from './model.ts'
 /** A history entry made safe for any server. `raw` is set only on what this very model wrote. */
 export type Piece =
   | { type: 'text'; role: 'developer' | 'user'; text: string }
-  | { type: 'picture'; mime: string; base64: string }
+  /** `label` goes before it where a picture needs words beside it. */
+  | { type: 'picture'; mime: string; base64: string; label: string }
   | { type: 'reasoning'; raw: object }
+  | { type: 'search'; raw: object }
   | { type: 'message'; text: string; raw: object | null }
   | { type: 'call'; id: string; name: string; arguments: string; raw: object | null }
   | { type: 'result'; id: string; text: string; freeform: boolean }
@@ -40,12 +42,18 @@ const argumentsOf = ({ input, freeform }: ToolCall): string =>
   !freeform && jsonObjectIn(input) ? input.toWellFormed() : JSON.stringify({ input: input.toWellFormed() })
 
 /** As a message of its own, because many servers take no picture in a tool's result. */
-function picture({ file, mime }: Image, folder: string): Piece {
+function picture({ file, mime }: Image, folder: string, label: string): Piece {
   try {
-    return { type: 'picture', mime, base64: readFileSync(path.join(folder, file), 'base64') }
+    return { type: 'picture', mime, label, base64: readFileSync(path.join(folder, file), 'base64') }
   } catch {
     return { type: 'text', role: 'user', text: '<note>That image is no longer stored.</note>' }
   }
+}
+
+/** Citations live in the raw item, so any other model gets their addresses as text. */
+function withSources({ text, sources = [] }: Extract<Output['part'], { type: 'message' }>): string {
+  const unnamed = sources.map(({ url }) => url).filter((url) => !text.includes(url))
+  return unnamed.length > 0 ? `${text}\n\nSources: ${unnamed.join(' ')}` : text
 }
 
 /** One history, converted as it grows. What an entry becomes depends only on the entries before it. */
@@ -55,6 +63,8 @@ class Conversion<Item> {
   readonly items: Item[] = []
   /** They wait, since nothing may come between the results of one response. */
   readonly pictures: Item[] = []
+  /** Servers take back a search, and what cites it, only while the tool is on offer. */
+  readonly searching: boolean
   readonly #dialect: Dialect<Item>
   /** Reasoning is valid only with the item that followed it. */
   #thoughts: Item[] = []
@@ -63,7 +73,8 @@ class Conversion<Item> {
   readonly #usedIds = new Set<string>()
   readonly #unanswered: { callId: string; id: string; freeform: boolean }[] = []
 
-  constructor(dialect: Dialect<Item>) {
+  constructor(dialect: Dialect<Item>, searching: boolean) {
+    this.searching = searching
     this.#dialect = dialect
   }
 
@@ -80,8 +91,12 @@ class Conversion<Item> {
       const at = this.#unanswered.findIndex(({ callId }) => callId === entry.callId)
       const [call] = at < 0 ? [] : this.#unanswered.splice(at, 1)
       if (call) this.items.push(...dialect.convert({ type: 'result', id: call.id, freeform: call.freeform, text }))
-      if (entry.image) this.pictures.push(...dialect.convert(picture(entry.image, images)))
-    } else if (text.trim()) {
+      if (entry.image) this.pictures.push(...dialect.convert(picture(entry.image, images, '<viewed_image/>')))
+      return
+    }
+    for (const image of entry.images ?? [])
+      this.items.push(...dialect.convert(picture(image, images, '<attached_image/>')))
+    if (text.trim()) {
       if (!dialect.oneSystemMessage) this.items.push(...dialect.convert({ type: 'text', role: entry.role, text }))
       else if (entry.role === 'developer' && this.items.length === 0) this.system.push(text)
       else this.items.push(...dialect.convert({ type: 'text', role: 'user', text }))
@@ -90,6 +105,7 @@ class Conversion<Item> {
 
   #addOutput({ origin, part, ...output }: Output): void {
     const dialect = this.#dialect
+    if ('sources' in part && !this.searching) this.#rebuilding = true
     const own = origin === dialect.origin && !this.#rebuilding
     const raw = own && typeof output.raw === 'object' ? output.raw : null
     if (part.type === 'reasoning') {
@@ -98,12 +114,22 @@ class Conversion<Item> {
       this.#thoughts.push(...thought)
       return
     }
-    const items = dialect.convert(
-      part.type === 'message' ? { type: 'message', text: part.text.toWellFormed(), raw } : this.#call(part, raw),
-    )
+    const piece = this.#pieceOf(part, raw)
+    const items = piece ? dialect.convert(piece) : []
     if (items.length === 0) return
     this.items.push(...(raw ? this.#thoughts : []), ...items)
     this.#thoughts = []
+  }
+
+  #pieceOf(part: Exclude<Output['part'], { type: 'reasoning' }>, raw: object | null): Piece | null {
+    switch (part.type) {
+      case 'message':
+        return { type: 'message', text: (raw ? part.text : withSources(part)).toWellFormed(), raw }
+      case 'search':
+        return raw && { type: 'search', raw }
+      case 'call':
+        return this.#call(part, raw)
+    }
   }
 
   #call(call: ToolCall, raw: object | null): Piece {
@@ -121,9 +147,10 @@ class Conversion<Item> {
 
 /** Turns histories into a wire format's items. Each entry is converted once, since every request repeats the last. */
 export function replayer<Item>(dialect: Dialect<Item>): (request: ModelRequest) => { system: string; items: Item[] } {
-  let conversion = new Conversion(dialect)
-  return ({ instructions, history, images }) => {
-    if (conversion.entries.some((entry, n) => entry !== history[n])) conversion = new Conversion(dialect)
+  let conversion = new Conversion(dialect, false)
+  return ({ instructions, history, images, webSearch = false }) => {
+    if (conversion.searching !== webSearch || conversion.entries.some((entry, n) => entry !== history[n]))
+      conversion = new Conversion(dialect, webSearch)
     for (const entry of history.slice(conversion.entries.length)) conversion.add(entry, images)
     return {
       system: [instructions, ...conversion.system].filter(Boolean).join('\n\n'),

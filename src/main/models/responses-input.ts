@@ -8,6 +8,10 @@ const WholeReasoning = z.union([
   z.object({ encrypted_content: z.string().min(1) }),
   z.object({ content: z.array(z.unknown()).min(1) }),
 ])
+/** Without the lists of what it found, which are for the user and only lengthen each later request. */
+const SearchCall = z
+  .looseObject({ action: z.looseObject({}) })
+  .transform(({ results: _results, action: { sources: _sources, ...action }, ...call }) => ({ ...call, action }))
 
 export function inputItems(piece: Piece): ResponseInputItem[] {
   switch (piece.type) {
@@ -19,13 +23,15 @@ export function inputItems(piece: Piece): ResponseInputItem[] {
           type: 'message',
           role: 'user',
           content: [
-            { type: 'input_text', text: '<viewed_image/>' },
+            { type: 'input_text', text: piece.label },
             { type: 'input_image', image_url: `data:${piece.mime};base64,${piece.base64}`, detail: 'auto' },
           ],
         },
       ]
     case 'reasoning':
       return WholeReasoning.safeParse(piece.raw).success ? [RawItem.parse(piece.raw)] : []
+    case 'search':
+      return [RawItem.parse(SearchCall.safeParse(piece.raw).data ?? piece.raw)]
     case 'message':
       if (piece.raw) return [RawItem.parse(piece.raw)]
       return piece.text.trim() ? [{ type: 'message', role: 'assistant', content: piece.text }] : []

@@ -1,20 +1,44 @@
 import OpenAI from 'openai'
-import type { Response, ResponseOutputItem, ResponseStreamEvent, Tool } from 'openai/resources/responses/responses'
+import type {
+  Response,
+  ResponseFunctionWebSearch,
+  ResponseIncludable,
+  ResponseOutputItem,
+  ResponseStreamEvent,
+  Tool,
+} from 'openai/resources/responses/responses'
 import type { Output } from '../store/history.ts'
 import type { ToolSpec } from '../tools/tool.ts'
+import { sourcesOf } from '../web/sources.ts'
 import { complaint } from './complaints.ts'
 import type { Server } from './providers.ts'
 import { replayer } from './replay.ts'
 import { inputItems } from './responses-input.ts'
+import { answerFormat } from './strict-schema.ts'
 import { SDK_OPTIONS, type Wire, type WireEvent } from './wire.ts'
+
+/** Opening a page and looking through it come as searches too, and a search that failed may have no action. */
+function searchOf({ action, results }: Partial<ResponseFunctionWebSearch>): Output['part'] {
+  if (action && action.type !== 'search') {
+    const text = action.type === 'find_in_page' ? `${action.pattern} in ${action.url}` : (action.url ?? '')
+    return { type: 'search', text, sources: sourcesOf([action]) }
+  }
+  const titled = (results ?? []).filter((result) => result.type === 'text_result')
+  const text = action?.queries?.join('; ') || (action?.query ?? '')
+  return { type: 'search', text, sources: sourcesOf([...titled, ...(action?.sources ?? [])]) }
+}
 
 function partOf(item: ResponseOutputItem): Output['part'] | null {
   switch (item.type) {
-    case 'message':
-      return {
-        type: 'message',
-        text: (item.content ?? []).map((part) => (part.type === 'refusal' ? part.refusal : part.text)).join(''),
-      }
+    case 'message': {
+      const content = item.content ?? []
+      const text = content.map((part) => (part.type === 'refusal' ? part.refusal : part.text)).join('')
+      const notes = content.flatMap((part) => (part.type === 'refusal' ? [] : (part.annotations ?? [])))
+      const sources = sourcesOf(notes.filter((note) => note.type === 'url_citation'))
+      return { type: 'message', text, ...(sources.length > 0 && { sources }) }
+    }
+    case 'web_search_call':
+      return searchOf(item)
     case 'reasoning': {
       const parts: { text: string }[] = item.summary?.length ? item.summary : (item.content ?? [])
       return { type: 'reasoning', text: parts.map(({ text }) => text).join('\n\n') }
@@ -77,7 +101,7 @@ function translate(event: ResponseStreamEvent, server: Server): WireEvent | null
   }
 }
 
-export const wire: Wire = ({ server, model, kind, family, effort }, origin) => {
+export const wire: Wire = ({ server, model, kind, family, effort, liveSearch }, origin) => {
   const { freeformTools, oneSystemMessage = false } = kind?.quirks ?? {}
   const replay = replayer({ origin, oneSystemMessage, convert: inputItems })
   const reasoning = { ...(effort && { effort }), ...(family.reasons && { summary: 'auto' as const }) }
@@ -89,17 +113,26 @@ export const wire: Wire = ({ server, model, kind, family, effort }, origin) => {
 
   return async function* (request, { fetch, signal }) {
     const { system, items } = replay(request)
+    const tools = request.tools.map(toolOf)
+    const include: ResponseIncludable[] = family.reasons ? ['reasoning.encrypted_content'] : []
+    if (request.webSearch) {
+      tools.push({ type: 'web_search', external_web_access: liveSearch })
+      include.push('web_search_call.action.sources')
+    }
     const events = await new OpenAI({ ...SDK_OPTIONS, baseURL: server.baseUrl, fetch }).responses.create(
       {
         model,
         instructions: system,
-        tools: request.tools.map(toolOf),
-        ...(request.tools.length === 0 && { tool_choice: 'none' }),
+        tools,
+        ...(tools.length === 0 && { tool_choice: 'none' }),
         store: false,
         stream: true,
         prompt_cache_key: request.cacheKey,
         ...((effort || family.reasons) && { reasoning }),
-        ...(family.reasons && { include: ['reasoning.encrypted_content'] }),
+        ...(include.length > 0 && { include }),
+        ...(request.outputSchema && {
+          text: { format: { type: 'json_schema', ...answerFormat(request.outputSchema) } },
+        }),
         input: items,
       },
       { signal },

@@ -2,6 +2,8 @@ import type { Config } from '../config/config-file.ts'
 import type { Environment } from '../config/home.ts'
 import type { Keys } from '../config/keys.ts'
 import type { Tool } from './tool.ts'
+import { webFetch } from './web-fetch.ts'
+import { webSearch } from './web-search.ts'
 
 export interface WebOptions {
   config: Config
@@ -12,6 +14,11 @@ export interface WebOptions {
 }
 
 /** `hosted` says to offer the provider's own search. */
-export function webTools(_options: WebOptions): { tools: Tool[]; hosted: boolean } {
-  return { tools: [], hosted: false }
+export function webTools({ config, searches, ...credentials }: WebOptions): { tools: Tool[]; hosted: boolean } {
+  const enabled = config.web_search !== 'disabled'
+  const service = enabled && !searches && config.search_service
+  return {
+    tools: [...(service ? [webSearch(service, credentials)] : []), webFetch(credentials.environment)],
+    hosted: enabled && searches,
+  }
 }

@@ -1,0 +1,146 @@
+import { lookup as lookUpName } from 'node:dns/promises'
+import { request, type IncomingMessage } from 'node:http'
+import { isIP, type Socket } from 'node:net'
+import { addAbortSignal, pipeline, type Transform } from 'node:stream'
+import { connect as connectSecurely } from 'node:tls'
+import { createBrotliDecompress, createUnzip } from 'node:zlib'
+import manifest from '../../../package.json' with { type: 'json' }
+import { codeOf, messageOf, Refusal } from '../../shared/errors.ts'
+import { formatSize } from '../../shared/limits.ts'
+import type { Environment } from '../config/home.ts'
+import { dial, dialUpstream, speaksHttp, upstreamRefusal } from '../sandbox/network/dial.ts'
+import { authorityOf, readAuthority, type Endpoint } from '../sandbox/network/endpoint.ts'
+import { findRoute, type Lookup, type Route, type Target } from '../sandbox/network/route.ts'
+import { authorizationFor, upstreamFor } from '../sandbox/network/upstream.ts'
+
+/** After decompression. */
+const MOST_BYTES = 5 * 1024 * 1024
+const PATIENCE_MS = 30_000
+
+const DECODERS = new Map<string, () => Transform>([
+  ['gzip', createUnzip],
+  ['x-gzip', createUnzip],
+  ['deflate', createUnzip],
+  ['br', createBrotliDecompress],
+])
+
+export interface VisitOptions {
+  /** Throws unless the target may be reached. */
+  authorize: (target: Target, url: string) => Promise<void>
+  /** Names the user's proxy. */
+  environment: Environment
+  signal: AbortSignal
+  onReached: (host: string) => void
+  lookup?: Lookup
+  patienceMs?: number
+}
+
+const lookUpAll: Lookup = async (host) => (await lookUpName(host, { all: true })).map(({ address }) => address)
+
+function endpointOf(url: URL): Endpoint {
+  const endpoint = readAuthority(`${url.hostname}:${url.port || (url.protocol === 'https:' ? 443 : 80)}`)
+  if (!endpoint) throw new Refusal(`${url.host} is not a valid host.`)
+  return endpoint
+}
+
+const secured = (socket: Socket, { host }: Endpoint): Socket =>
+  connectSecurely({ socket, host, servername: isIP(host) ? undefined : host })
+
+async function send(url: URL, headers: Record<string, string>, route: Route, signal: AbortSignal) {
+  const endpoint = endpointOf(url)
+  const secure = url.protocol === 'https:'
+  // Many proxies open no tunnel to a plain port.
+  const relay = !secure && 'upstream' in route && speaksHttp(route.upstream) ? route.upstream : null
+  const socket = await (relay ? dialUpstream(relay, signal) : dial(endpoint, route, signal))
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    request({
+      path: `${relay ? url.origin : ''}${url.pathname}${url.search}`,
+      headers: {
+        host: url.host,
+        'user-agent': `Warrant/${manifest.version}`,
+        'accept-encoding': 'gzip, br',
+        connection: 'close',
+        ...headers,
+        ...(relay && authorizationFor(relay)),
+      },
+      createConnection: () => (secure ? secured(socket, endpoint) : socket),
+      signal,
+    })
+      .on('response', resolve)
+      .on('error', reject)
+      .on('close', () => reject(new Error('the server closed the connection without an answer')))
+      .end()
+  })
+  if (relay && response.statusCode === 407) throw upstreamRefusal(407)
+  return response
+}
+
+export async function bodyOf(response: IncomingMessage): Promise<Buffer> {
+  const encoding = response.headers['content-encoding']?.trim().toLowerCase() || 'identity'
+  const decoder = DECODERS.get(encoding)
+  if (!decoder && encoding !== 'identity')
+    throw new Refusal(`it is compressed as "${encoding}", which was not asked for`)
+  const chunks: Buffer[] = []
+  let size = 0
+  // An error of either stream ends the loop.
+  for await (const chunk of decoder ? pipeline(response, decoder(), () => {}) : response) {
+    chunks.push(chunk)
+    size += chunk.length
+    if (size > MOST_BYTES) throw new Refusal(`it is larger than ${formatSize(MOST_BYTES)}`)
+  }
+  return Buffer.concat(chunks)
+}
+
+/** The GET requests of one call. They carry no cookie, and share a time limit that stands still while the user is asked. */
+export class Visit {
+  readonly #options: VisitOptions
+  readonly #routes = new Map<string, Route>()
+  #spentMs = 0
+
+  constructor(options: VisitOptions) {
+    this.#options = options
+  }
+
+  /** A host is asked about, and looked up, once. */
+  async #routeTo(endpoint: Endpoint, url: URL): Promise<Route> {
+    const scheme = url.protocol === 'https:' ? 'https' : 'http'
+    const { authorize, environment, lookup = lookUpAll } = this.#options
+    const key = `${scheme} ${authorityOf(endpoint)}`
+    const route =
+      this.#routes.get(key) ??
+      (await findRoute(endpoint, {
+        authorize: (target) => authorize(target, url.href).then(() => true),
+        lookup,
+        findUpstream: () => upstreamFor(endpoint, scheme, environment),
+      }))
+    this.#routes.set(key, route)
+    return route
+  }
+
+  /** Follows no redirect. The connection ends when `read` does. */
+  async get<Result>(
+    url: URL,
+    headers: Record<string, string>,
+    read: (response: IncomingMessage) => Promise<Result>,
+  ): Promise<Result> {
+    const { signal, onReached, patienceMs = PATIENCE_MS } = this.#options
+    const endpoint = endpointOf(url)
+    const route = await this.#routeTo(endpoint, url)
+    signal.throwIfAborted()
+    const started = Date.now()
+    const late = AbortSignal.timeout(Math.max(0, patienceMs - this.#spentMs))
+    const over = new AbortController()
+    const ending = AbortSignal.any([signal, late, over.signal])
+    try {
+      onReached(endpoint.host)
+      return await read(addAbortSignal(ending, await send(url, headers, route, ending)))
+    } catch (error) {
+      signal.throwIfAborted()
+      const cause = late.aborted ? `it took over ${patienceMs / 1000} s` : messageOf(error) || codeOf(error)
+      throw new Refusal(`Could not read ${url.origin}${url.pathname}: ${cause}.`)
+    } finally {
+      over.abort()
+      this.#spentMs += Date.now() - started
+    }
+  }
+}
