@@ -53,10 +53,15 @@ export function removeWorktree(site: Site, worktree: Worktree, keepAt: string): 
 }
 
 /** The entry of a deleted folder may know of commits that no branch has. */
-async function lastOfDeleted(bench: Bench, work: Pick<Work, 'head'>, entry: string | null): Promise<string> {
+async function lastOfDeleted(bench: Bench, work: Omit<Work, 'checkout'>, entry: string | null): Promise<string> {
   const asked = ['rev-parse', '--quiet', '--verify', 'HEAD^{commit}']
   const head = entry && (await bench.real(asked, { env: { GIT_DIR: entry } }).then(lineOf, () => null))
-  return head ? commitAfter(bench, [work.head, head], await treeOf(bench, head), subjects.saved) : work.head
+  if (!head) return work.head
+  const last = await commitAfter(bench, [work.head, head], await treeOf(bench, head), subjects.saved)
+  const ref = branchRef(work.worktree.branch)
+  const tip = work.refs.get(ref)
+  if (tip?.commit === work.head && !tip.folder) await moveRefs(bench, [{ ref, to: last, from: work.head }], 'save')
+  return last
 }
 
 /** Some package managers make their folders read-only. */

@@ -27,6 +27,7 @@ export interface Call {
 
 /** A folder of files, with an index that is private to one bench. */
 export interface Desk {
+  top: string
   index: string
   git: (args: string[], input?: string | Buffer, mayFindNothing?: boolean) => Promise<Buffer>
 }
@@ -82,7 +83,7 @@ export class Bench {
   desk(top: string): Desk {
     const index = this.scratch()
     const env = { ...this.#environment(top === this.repository.top), GIT_WORK_TREE: top, GIT_INDEX_FILE: index }
-    return { index, git: (args, input, mayFindNothing) => runGit(args, { cwd: top, env, input, mayFindNothing }) }
+    return { top, index, git: (args, input, mayFindNothing) => runGit(args, { cwd: top, env, input, mayFindNothing }) }
   }
 
   /** A private path that nothing has yet. */

@@ -1,9 +1,10 @@
 import { lstat, mkdir, readFile, readlink } from 'node:fs/promises'
 import { join } from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
+import { withPinnedPath } from '../../access/real-path.ts'
 import { BlobBatch } from '../changes/blobs.ts'
 import { noMode } from '../changes/status.ts'
-import { inBatches } from '../snapshots/disk.ts'
+import { foldersAbove, inBatches } from '../snapshots/disk.ts'
 import { fields, type RawChange, terminated } from '../snapshots/git.ts'
 import { type Found, Present } from '../snapshots/present.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
@@ -27,6 +28,7 @@ export interface Delivery {
   files: (RawChange & { found: Found })[]
   /** The user's index as it will be. */
   index: Desk | null
+  submodules: string[]
 }
 
 const isFile = (mode = ''): boolean => mode in fileModes
@@ -39,7 +41,7 @@ export async function planApply(bench: Bench, from: string, to: string): Promise
   if (submodules.length > 0) {
     throw new Refusal(`A change to the submodule ${listOf(submodules)} cannot be applied as files. Squash it instead.`)
   }
-  return { tree: to, files: await checked(bench, changes), index: null }
+  return { tree: to, files: await checked(bench, changes), index: null, submodules }
 }
 
 /** For a branch that moves from the commit `from` to the tree `to` under the user's staged and unstaged work. */
@@ -67,8 +69,17 @@ export async function planFollow(bench: Bench, from: string, to: string): Promis
     ...entries.filter(({ mode }) => mode === noMode),
     ...entries.filter(({ mode }) => mode !== noMode),
   ])
-  const changes = (await changesBetween(bench, files.tree, tree)).filter(({ modes }) => modes.some(isFile))
-  return { tree, files: await checked(bench, changes), index }
+  const changes = await changesBetween(bench, files.tree, tree)
+  const ofFiles = changes.filter(({ modes }) => modes.some(isFile))
+  const submodules = changes.filter(({ modes }) => modes[1] === submoduleMode).map(({ path }) => path)
+  return { tree, files: await checked(bench, ofFiles), index, submodules }
+}
+
+/** Git takes a submodule without a folder for deleted. The work has landed by now, so a failure is no refusal. */
+export async function makeSubmoduleFolders(top: string, { submodules }: Delivery): Promise<void> {
+  for (const folder of submodules.flatMap((path) => foldersAbove(`${path}/`))) {
+    await withPinnedPath(join(top, folder), (pinned) => mkdir(pinned)).catch(() => {})
+  }
 }
 
 /** Looks at the disk itself: the index can hide an edit, and no tree knows of ignored files. */

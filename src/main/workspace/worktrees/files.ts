@@ -7,6 +7,7 @@ import { readUpTo, withPinnedPath, withRealFile } from '../../access/real-path.t
 import { inBatches, nullIfMissing } from '../snapshots/disk.ts'
 import { terminated } from '../snapshots/git.ts'
 import { type Bench, type Desk, lineOf } from './bench.ts'
+import { unchangedLfsFiles } from './filters.ts'
 
 export const submoduleMode = '160000'
 const largestIndex = 1024 * 1024 * 1024
@@ -63,7 +64,13 @@ async function capture(desk: Desk): Promise<Files> {
   const names = (gone: boolean) => changes.filter((change) => isGone(change) === gone).map(({ name }) => name)
   await update(desk, ['--force-remove'], names(true))
   const untracked = others.filter((name) => !name.endsWith('/'))
-  await update(desk, ['--add', '--remove', '--replace'], [...names(false), ...untracked])
+  const edited = changes.flatMap(({ head, name }): [string, string][] => {
+    const [, blob] = /^:(?:100644 100644|100755 100755) (\w+) \w+ M$/.exec(head) ?? []
+    return blob ? [[bytesOf(name).toString(), blob]] : []
+  })
+  const unchanged = await unchangedLfsFiles(desk, new Map(edited))
+  const changed = names(false).filter((name) => !unchanged.has(bytesOf(name).toString()))
+  await update(desk, ['--add', '--remove', '--replace'], [...changed, ...untracked])
   return {
     desk,
     tree: lineOf(await desk.git(['write-tree'])),

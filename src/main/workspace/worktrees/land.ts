@@ -10,7 +10,7 @@ import type { Shadow } from '../snapshots/shadow.ts'
 import type { Edit } from '../snapshots/states.ts'
 import { type Bench, type Site, withBench } from './bench.ts'
 import { changesBetween, countCommits, makeCommit, subjects, userIdentity, warrantIdentity } from './commits.ts'
-import { type Delivery, editsFor, planApply, planFollow } from './delivery.ts'
+import { type Delivery, editsFor, makeSubmoduleFolders, planApply, planFollow } from './delivery.ts'
 import { removeReal } from './entry.ts'
 import { createNew, renameReal, writeIndex } from './files.ts'
 import { type Destination, destinationOf, listOf, refuseFiltered, refuseUnfit } from './obstacles.ts'
@@ -102,6 +102,7 @@ export function land(
           }
           await moveRefs(bench, moves, method)
         })
+        if (delivery) await makeSubmoduleFolders(shadow.root, delivery)
         return { worktree: { ...worktree, base, carries: method === 'apply', landed: method }, revision, paths }
       })
     }),

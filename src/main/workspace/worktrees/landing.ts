@@ -11,7 +11,7 @@ import { commitOfFiles } from './create.ts'
 import { fileModes } from './delivery.ts'
 import { filesAtHome, installIndex } from './files.ts'
 import { planLanding } from './land.ts'
-import { type Destination, destinationOf } from './obstacles.ts'
+import { type Destination, destinationOf, refuseUnignored } from './obstacles.ts'
 import { branchRef, keptRef, moveRefs } from './refs.ts'
 import { type Merged, mergeTrees, unresolvedIn, withNotes } from './three-way.ts'
 import { goneMessage, type LiveWork, liveWorkIn, save, targetOf, workIn } from './work.ts'
@@ -124,6 +124,7 @@ export function catchUp(
     ]
     if (tree !== work.tree) await desk.git(['read-tree', '-m', '-u', work.tree, tree])
     try {
+      if (tree !== work.tree) await refuseUnignored(work)
       await moveRefs(bench, moves, 'catch up', entry)
     } catch (error) {
       // With the old base, what was merged in would count as the thread's own.

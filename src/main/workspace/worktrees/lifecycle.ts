@@ -21,7 +21,7 @@ export async function lastCommitted({ home, env }: Site, paths: string[], since:
   if (paths.length === 0) return times
   const plain = ['--no-show-signature', '--no-ext-diff', '--no-renames', '--no-color', '--root', '--relative']
   const shown = ['-z', '--name-only', '--format=/%ct', '--diff-merges=first-parent']
-  const range = [`--max-age=${Math.floor(since / 1000)}`, 'HEAD', '--']
+  const range = [`--since=@${Math.floor(since / 1000)} +0000`, 'HEAD', '--']
   const log = await runGit(['log', ...plain, ...shown, ...range], lookingAt(home, env)).catch((error: unknown) => {
     if (error instanceof Refusal || (error instanceof Error && 'syscall' in error)) return Buffer.alloc(0)
     throw error

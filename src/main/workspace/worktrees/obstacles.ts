@@ -3,10 +3,11 @@ import { Refusal } from '../../../shared/errors.ts'
 import type { LandMethod } from '../../../shared/worktrees.ts'
 import { headOf } from '../changes/repository.ts'
 import { isPlainPath } from '../snapshots/disk.ts'
-import { fields, type RawChange, terminated } from '../snapshots/git.ts'
+import { fields, type RawChange } from '../snapshots/git.ts'
 import type { Bench } from './bench.ts'
 import { noCommit } from './create.ts'
 import { entriesOf, textIn, unfinishedIn } from './entry.ts'
+import { filtersOf } from './filters.ts'
 import { branchRef } from './refs.ts'
 import { type LiveWork, targetOf } from './work.ts'
 
@@ -77,12 +78,8 @@ export async function refuseFiltered(
   { checkout, worktree }: LiveWork,
   changes: RawChange[],
 ): Promise<void> {
-  const written = terminated(changes.filter(({ status }) => status !== 'D').map(({ path }) => path))
-  const columns = fields(await checkout.desk.git(['check-attr', '-z', '--stdin', 'filter'], written))
-  const named = columns.flatMap((path, at) => {
-    const filter = columns[at + 2] ?? ''
-    return at % 3 === 0 && !/^(unspecified|unset|set)$/.test(filter) ? { path, filter } : []
-  })
+  const written = changes.filter(({ status }) => status !== 'D').map(({ path }) => path)
+  const named = [...(await filtersOf(checkout.desk, written))].map(([path, filter]) => ({ path, filter }))
   if (named.length === 0) return
   const asked = ['config', '-z', '--name-only', '--get-regexp', '^filter\\.']
   const keys = fields(await bench.real(asked, { mayFindNothing: true }))
@@ -90,5 +87,15 @@ export async function refuseFiltered(
   if (filtered.length === 0) return
   throw new Refusal(
     `Git passes ${listOf(filtered.map(({ path }) => path))} through the filter "${filtered[0]?.filter}", which Warrant does not run. Apply the changes instead, or copy such files from ${worktree.path} yourself.`,
+  )
+}
+
+/** The rule that hid a secret may have been part of the uncommitted work that a catch-up takes away. */
+export async function refuseUnignored({ checkout: { desk, nested } }: LiveWork): Promise<void> {
+  const asked = ['ls-files', '-z', '--others', '--exclude-standard', '--directory', '--no-empty-directory']
+  const exposed = fields(await desk.git(asked)).filter((path) => !nested.some((own) => `${own}/`.startsWith(path)))
+  if (exposed.length === 0) return
+  throw new Refusal(
+    `${listOf(exposed)} in the worktree would no longer be ignored, and would come home as the thread's work. Commit a .gitignore that covers it, or delete it there.`,
   )
 }

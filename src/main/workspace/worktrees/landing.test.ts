@@ -1,0 +1,214 @@
+import { createHash } from 'node:crypto'
+import { expect, test } from 'vitest'
+import { catchUp, land, ownChanges, previewLanding } from './landing.ts'
+import { createWorktree, removeWorktree, restoreWorktree, saveWork } from './lifecycle.ts'
+import { numbered, repositoryWith } from './project.test.fixture.ts'
+
+const edit = (file: string, line: number, text: string) => `perl -pi -e 's/^${line}\\b/${text}/' ${file}`
+
+test("threads merge one after another under the user's staged and unstaged work, and go on working", async () => {
+  const { site, sh, start, inside, read, own, bringHome } = repositoryWith({
+    a: numbered(),
+    'old/name': numbered({ 0: 'moves' }),
+    run: '',
+  })
+  const [first, second] = [await start('first'), await start('second')]
+  inside(first, `${edit('a', 0, 'first')}; git commit -qam first; mv old new; chmod +x run; ln -s /etc link`)
+  inside(second, `${edit('a', 3, 'second')}; ${edit('old/name', 9, 'second')}; echo odd > $'-a b\\nü'`)
+  sh(`${edit('a', 7, 'staged')}; git add a; ${edit('a', 11, 'unstaged')}; echo mine > untracked`)
+
+  await saveWork(site, first, 'Move things')
+  const landed = await bringHome(first, 'merge')
+  expect(landed.paths).toEqual(['a', 'link', 'new/name', 'old/name', 'run'])
+  expect(landed.worktree).toMatchObject({ base: sh('git rev-parse main').trim(), landed: 'merge', carries: false })
+  expect(sh('git log -2 --format=%s; readlink link; test -x run -a ! -e old')).toBe('Move things\nfirst\n/etc\n')
+
+  expect(await previewLanding(site, second, 'merge')).toEqual({ conflicts: [], blocker: null, commits: 0, behind: 2 })
+  await bringHome(second, 'merge', 'Second')
+  expect(sh('git log -2 --first-parent --format=%s; git status -s')).toBe('Second\nMove things\nMM a\n?? untracked\n')
+  const both = { 0: 'first', 3: 'second' }
+  expect([sh('git show main:a'), sh('git show :a'), read('a'), read('new/name'), read('-a b\nü')]).toEqual([
+    numbered(both),
+    numbered({ ...both, 7: 'staged' }),
+    numbered({ ...both, 7: 'staged', 11: 'unstaged' }),
+    numbered({ 0: 'moves', 9: 'second' }),
+    'odd\n',
+  ])
+
+  expect((await previewLanding(site, landed.worktree, 'squash')).blocker).toContain('nothing to bring home')
+  inside(first, 'git merge -q main; git init -q more; git -C more commit -qm more --allow-empty')
+  expect((await previewLanding(site, landed.worktree, 'squash')).blocker).toContain('repository of its own')
+  inside(first, 'git add more')
+  expect(await own(landed.worktree)).toEqual(['more'])
+  await bringHome(landed.worktree, 'squash', 'More')
+  expect(sh('git show --format="%an %s" --name-only; git status -s more')).toBe('Test More\n\nmore\n')
+})
+
+test('the uncommitted work that a thread started from is never committed, doubled or reverted', async () => {
+  const { site, sh, start, inside, read, own, bringHome, shadow } = repositoryWith({ a: numbered() })
+  sh(`${edit('a', 0, 'user')}; echo draft > draft`)
+  const worktree = await start()
+  inside(worktree, `${edit('a', 4, 'applied')}; echo new > new`)
+  expect((await previewLanding(site, worktree, 'merge')).blocker).toContain('Squash or apply')
+  sh(`${edit('a', 2, 'later')}; cp .git/index ~/index`)
+
+  const caught = await catchUp(site, worktree, 'apply', { markers: false })
+  expect([await own(caught.worktree), inside(worktree, 'grep -c later a')]).toEqual([['a', 'new'], '1\n'])
+  await expect(land(site, caught.worktree, 'apply', '', shadow, ['a'])).rejects.toThrow('new changed after')
+  const applied = await land(site, caught.worktree, 'apply', '', shadow)
+  expect(applied).toMatchObject({ revision: null, paths: ['a', 'new'], worktree: { carries: true } })
+  expect(sh('cmp .git/index ~/index; git log --format=%s')).toBe('files\nfirst\n')
+  expect(await own(applied.worktree)).toEqual([])
+
+  inside(worktree, edit('a', 9, 'squashed'))
+  const squashed = await bringHome(applied.worktree, 'squash')
+  expect(sh('git show main:a')).toBe(numbered({ 9: 'squashed' }))
+  expect(read('a')).toBe(numbered({ 0: 'user', 2: 'later', 4: 'applied', 9: 'squashed' }))
+  expect(sh('git status -s')).toBe(' M a\n?? draft\n?? new\n')
+
+  inside(worktree, 'test ! -e draft; echo last > last')
+  await bringHome(squashed.worktree, 'merge')
+  expect(sh('git log --format=%h main -- draft new; git show main:last')).toBe('last\n')
+})
+
+test('conflicts change nothing until they are handed to the thread, which resolves them by editing', async () => {
+  const files = { text: numbered(), binary: 'a\0', gone: 'gone\n' }
+  const { site, sh, start, inside, readIn, checkout, shadow, bringHome } = repositoryWith(files)
+  const worktree = await start()
+  inside(worktree, `${edit('text', 5, 'thread')}; printf 't\\0' > binary; echo kept > gone; echo file > place`)
+  sh(
+    `${edit('text', 5, 'user')}; printf 'u\\0' > binary; rm gone; mkdir place; touch place/x; git add .; git commit -qm user`,
+  )
+  const state = () => [checkout(), inside(worktree, 'git status -s; git for-each-ref')]
+  const before = state()
+  const conflicts = ['binary', 'gone', 'place~warrant-thread', 'text']
+  expect(await previewLanding(site, worktree, 'merge')).toMatchObject({ conflicts, blocker: null })
+  expect(await catchUp(site, worktree, 'merge', { markers: false })).toEqual({ worktree, conflicts })
+  expect(state()).toEqual(before)
+
+  const marked = (await catchUp(site, worktree, 'merge', { markers: true })).worktree
+  expect(readIn(marked, 'text')).toContain('<<<<<<< warrant-thread\nthread\n=======\nuser\n>>>>>>> warrant-home\n')
+  expect(['binary', 'binary.warrant-home', 'gone'].map((name) => readIn(marked, name))).toEqual([
+    't\0',
+    'u\0',
+    'kept\n',
+  ])
+  expect(readIn(marked, 'gone.warrant-conflict')).toContain('The other side has no such file')
+  expect((await previewLanding(site, marked, 'squash')).conflicts).toEqual(conflicts)
+  inside(marked, 'rm -f *.warrant-conflict *.warrant-home place~*')
+  await expect(land(site, marked, 'merge', 'Early', shadow)).rejects.toThrow('not resolved yet in text')
+  expect(checkout()).toEqual(before[0])
+
+  inside(marked, `perl -ni -e 'print unless /^[<=>]/' text`)
+  await bringHome(marked, 'merge')
+  expect(sh('git status -s; git log --format=%h -G"^<<<" main; git show main:text')).toBe(
+    numbered({ 5: 'thread\nuser' }),
+  )
+})
+
+test("a landing that is refused leaves the user's checkout byte for byte", async () => {
+  const { site, sh, start, inside, checkout, shadow } = repositoryWith({ a: numbered(), 'lib/b': 'b' })
+  const worktree = await start()
+  inside(worktree, `${edit('a', 5, 'thread')}; echo new > new; echo c > lib/c`)
+  const refusals = [
+    ['squash', edit('a', 5, 'user'), 'Commit it first, or apply', 'git checkout -q a'],
+    ['apply', edit('a', 0, 'user'), 'Your a is not what', 'git checkout -q a'],
+    [
+      'merge',
+      'git update-index --assume-unchanged a; echo x >> a',
+      'overlooks',
+      'git read-tree HEAD; git checkout -q a',
+    ],
+    ['merge', 'echo new > .gitignore; echo mine > new', 'ignored new of yours', 'rm new .gitignore'],
+    ['apply', 'mv lib ~/lib; ln -s ~/lib lib', 'lib is a file or a link', 'rm lib; mv ~/lib lib'],
+    ['merge', 'git rev-parse HEAD > .git/MERGE_HEAD', 'merge is in progress', 'rm .git/MERGE_HEAD'],
+    ['merge', 'touch .git/index.lock', 'Another git command', 'rm .git/index.lock'],
+    ['merge', 'touch .git/refs/heads/main.lock', 'main.lock', 'rm .git/refs/heads/main.lock'],
+    ['merge', 'git commit -qm moved --allow-empty', 'main moved since', 'git reset -q HEAD~'],
+    ['merge', 'git switch -qc side; git worktree add -q ~/theirs main', 'not granted', 'git worktree remove ~/theirs'],
+  ] as const
+  for (const [method, setUp, why, putBack] of refusals) {
+    sh(setUp)
+    const before = checkout()
+    await expect(land(site, worktree, method, 'Message', shadow)).rejects.toThrow(why)
+    expect(checkout(), setUp).toEqual(before)
+    sh(putBack)
+  }
+  await land(site, worktree, 'squash', 'Message', shadow)
+  expect(sh('git status -s; test ! -e new; git show main:new')).toBe('new\n')
+})
+
+test("a child's work lands in its parent's worktree, with git's line endings", async () => {
+  const { env, sh, start, inside, readIn, pathFor, shadowOf } = repositoryWith({
+    '.gitattributes': '*.bat eol=crlf\n',
+    'a.bat': numbered({}, '\r\n'),
+  })
+  const parent = await start('parent')
+  inside(parent, edit('a.bat', 0, 'parent'))
+  const site = { home: parent.path, env }
+  let child = await createWorktree(site, { path: pathFor('child'), name: 'child', start: { kind: 'files' } })
+  expect(child).toMatchObject({ target: 'warrant/parent', carries: true })
+  for (const [method, line] of [['apply', 4] as const, ['squash', 9] as const]) {
+    inside(child, edit('a.bat', line, method))
+    child = (await catchUp(site, child, method, { markers: false })).worktree
+    const [change] = await ownChanges(site, child, shadowOf(child.path))
+    expect(String(await shadowOf(child.path).read(change.after.blob))).toContain(`\n${method}\n`)
+    child = (await land(site, child, method, 'Child', shadowOf(parent.path))).worktree
+  }
+  expect(readIn(parent, 'a.bat')).toBe(numbered({ 0: 'parent', 4: 'apply', 9: 'squash' }, '\r\n'))
+  expect(sh('git status -s; git show warrant/parent:a.bat')).toBe(numbered({ 9: 'squash' }))
+})
+
+test('no hook, filter, driver or monitor runs, and neither a redirected .git nor a link is followed', async () => {
+  const { site, sh, start, inside, at, exists, read, bringHome } = repositoryWith({
+    '.gitattributes': 'a merge=x diff=x\n*.big filter=x\n',
+    a: numbered(),
+    'old.big': 'stored',
+  })
+  sh(`printf '#!/bin/sh\\ntouch ~/ran\\n' > ~/run; chmod +x ~/run; touch -t 202001010000 old.big
+    git init -q lib; git -C lib commit -qm lib --allow-empty; git add . 2>&1; git commit -qm lib
+    git branch side; git switch -q side; ${edit('a', 0, 'user')}; git commit -qam user; git switch -q main
+    for hook in reference-transaction post-checkout post-index-change pre-commit post-merge; do cp ~/run .git/hooks/$hook; done
+    for key in core.fsmonitor filter.x.clean filter.x.smudge merge.x.driver diff.x.textconv diff.external; do
+      git config $key ~/run; git -C lib config $key ~/run
+    done`)
+  const worktree = await start()
+  inside(worktree, `${edit('a', 9, 'thread')}; echo raw > new.big`)
+  expect((await previewLanding(site, worktree, 'squash')).blocker).toContain('new.big through the filter "x"')
+  inside(worktree, 'rm new.big')
+  await bringHome({ ...worktree, target: 'side' }, 'squash')
+  const later = await start('later')
+  inside(later, edit('a', 5, 'later'))
+  sh(edit('a', 0, 'dirty'))
+  const landed = (await bringHome(later, 'merge')).worktree
+  await removeWorktree(site, landed, at('~/kept'))
+  await restoreWorktree(site, landed, at('~/kept'))
+  expect([exists('~/ran'), read('a')]).toEqual([false, numbered({ 0: 'dirty', 5: 'later' })])
+
+  inside(landed, 'echo more > a')
+  sh('echo mine > ~/notes; ln -sf ~/notes .git/logs/refs/heads/warrant/later')
+  await expect(saveWork(site, landed, 'Save')).rejects.toThrow('leads through a link')
+  inside(landed, `echo "gitdir: ${at('lib/.git')}" > .git`)
+  await expect(saveWork(site, landed, 'Save')).rejects.toThrow('no longer leads to its repository')
+  sh('echo ../../../lib/.git > .git/worktrees/task/commondir')
+  await expect(saveWork(site, worktree, 'Save')).rejects.toThrow('not the worktree that Warrant made')
+  expect(read('~/notes')).toBe('mine\n')
+})
+
+test('a secret that only uncommitted rules ignore is not committed, and a touched Git LFS file is no change', async () => {
+  const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${createHash('sha256').update('film').digest('hex')}\nsize 4\n`
+  const { sh, start, inside, own, bringHome } = repositoryWith({
+    '.gitattributes': '*.mov filter=lfs\n',
+    'a.mov': pointer,
+  })
+  sh('printf film > a.mov; echo .env > .gitignore')
+  const worktree = await start()
+  inside(worktree, 'printf film > a.mov; echo secret > .env; echo work > work')
+  await expect(bringHome(worktree, 'squash')).rejects.toThrow('.env in the worktree would no longer be ignored')
+  expect(await own(worktree)).toEqual(['work'])
+  sh('git add .gitignore; git commit -qm ignore')
+  const landed = await bringHome(worktree, 'squash')
+  expect(landed.paths).toEqual(['work'])
+  inside(worktree, 'printf edit > a.mov')
+  expect(await own(landed.worktree)).toEqual(['a.mov'])
+})

@@ -1,0 +1,39 @@
+import { expect, test } from 'vitest'
+import { repositoryWith } from './project.test.fixture.ts'
+import { canPublish, publish } from './publish.ts'
+
+const gh = `#!/bin/sh
+if [ -e ~/asked ]; then printf 'a pull request already exists:\\nhttps://example.invalid/pull/1\\n' >&2; exit 1; fi
+{ printf '%s\\n' "$@"; cat; } > ~/asked
+echo https://example.invalid/pull/1
+`
+
+test("a thread's branch is pushed and gets one pull request, but never with the user's uncommitted work", async () => {
+  const { env, project, sh, start, inside, write, read, at } = repositoryWith({ '.gitignore': 'bin\n' })
+  const site = { home: project, env: { ...env, PATH: `${at('bin')}:${at('~/bin')}:${env['PATH']}` } }
+  write('bin/gh', '#!/bin/sh\nexit 9\n', 0o755)
+  expect(await canPublish({ home: project, env: { ...env, PATH: at('bin') } })).toEqual({ remote: null, gh: false })
+  write('~/bin/gh', gh, 0o755)
+  write('.git/hooks/pre-push', '#!/bin/sh\necho pushed >> ~/hook\n', 0o755)
+  sh('git init -q --bare ~/remote.git; git remote add origin ~/remote.git')
+  expect(await canPublish(site)).toEqual({ remote: 'origin', gh: true })
+
+  const worktree = await start()
+  const text = { title: '--web $(touch x) "quoted"', body: 'Two\n`lines`' }
+  await expect(publish(site, worktree, text)).rejects.toThrow('nothing to publish')
+  for (const content of ['one', 'two']) {
+    inside(worktree, `echo ${content} > file`)
+    expect(await publish(site, worktree, text)).toBe('https://example.invalid/pull/1')
+    expect(sh('git -C ~/remote.git show warrant/task:file')).toBe(`${content}\n`)
+  }
+  expect(read('~/asked')).toBe(
+    `pr\ncreate\n--base=main\n--head=warrant/task\n--title=${text.title}\n--body-file=-\n${text.body}`,
+  )
+
+  write('draft', 'private')
+  const carrying = await start('carrying')
+  const next = await start('next', { kind: 'branch', name: carrying.branch })
+  inside(next, 'echo work > file')
+  for (const each of [carrying, next]) await expect(publish(site, each, text)).rejects.toThrow('had not committed')
+  expect(read('~/hook')).toBe('pushed\npushed\n')
+})
