@@ -9,12 +9,13 @@ echo https://example.invalid/pull/1
 `
 
 test("a thread's branch is pushed and gets one pull request, but never with the user's uncommitted work", async () => {
-  const { env, project, sh, start, inside, write, read, at } = repositoryWith({ '.gitignore': 'bin\n' })
+  const place = repositoryWith({ '.gitignore': 'bin\n' })
+  const { env, project, sh, start, inside, read, at } = place
   const site = { home: project, env: { ...env, PATH: `${at('bin')}:${at('~/bin')}:${env['PATH']}` } }
-  write('bin/gh', '#!/bin/sh\nexit 9\n', 0o755)
+  place.write('bin/gh', '#!/bin/sh\nexit 9\n', 0o755)
   expect(await canPublish({ home: project, env: { ...env, PATH: at('bin') } })).toEqual({ remote: null, gh: false })
-  write('~/bin/gh', gh, 0o755)
-  write('.git/hooks/pre-push', '#!/bin/sh\necho pushed >> ~/hook\n', 0o755)
+  place.write('~/bin/gh', gh, 0o755)
+  place.write('.git/hooks/pre-push', '#!/bin/sh\necho pushed >> ~/hook\n', 0o755)
   sh('git init -q --bare ~/remote.git; git remote add origin ~/remote.git')
   expect(await canPublish(site)).toEqual({ remote: 'origin', gh: true })
 
@@ -30,7 +31,7 @@ test("a thread's branch is pushed and gets one pull request, but never with the 
     `pr\ncreate\n--base=main\n--head=warrant/task\n--title=${text.title}\n--body-file=-\n${text.body}`,
   )
 
-  write('draft', 'private')
+  place.write('draft', 'private')
   const carrying = await start('carrying')
   const next = await start('next', { kind: 'branch', name: carrying.branch })
   inside(next, 'echo work > file')
