@@ -21,12 +21,17 @@ export function useApp<Selected>(select: (state: AppState) => Selected): Selecte
   return useStore(useShallow((state) => select(loaded(state))))
 }
 
+/** Calls back with each change of the state. Returns the function that stops it. */
+export function watchApp(onChange: (now: AppState, before: AppState) => void): () => void {
+  return useStore.subscribe((now, before) => now && before && onChange(now, before))
+}
+
 /** Adds threads that a call returned. One that is known already is at least as fresh, and stays. */
 export function addThreads(threads: Thread[]): void {
   const state = appState()
   const known = new Set(state.threads.map(({ id }) => id))
   const unknown = threads.filter(({ id }) => !known.has(id))
-  useStore.setState(withThreads(state, unknown), true)
+  if (unknown.length > 0) useStore.setState(withThreads(state, unknown), true)
 }
 
 export function followApp(afterSnapshot: () => Promise<void>): void {

@@ -1,6 +1,6 @@
 import { useChoosing } from './choosing.ts'
 import { FolderPicker } from './FolderPicker.tsx'
-import { AddFolderDialog, OpenProjectDialog } from './GrantDialogs.tsx'
+import { AddFolderDialog, OpenProjectDialog, RelinkDialog } from './GrantDialogs.tsx'
 import './folders.css'
 
 export function FolderDialogs() {
@@ -8,6 +8,7 @@ export function FolderDialogs() {
   if (!choosing) return null
   const { request, choice } = choosing
   if (!choice) return <FolderPicker request={request} />
+  if (request.relink) return <RelinkDialog choice={choice} project={request.relink} />
   return request.addTo ? (
     <AddFolderDialog choice={choice} project={request.addTo} />
   ) : (

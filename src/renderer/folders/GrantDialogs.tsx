@@ -101,3 +101,17 @@ export function AddFolderDialog({ choice, project }: { choice: FolderChoice; pro
     </GrantDialog>
   )
 }
+
+export function RelinkDialog({ choice, project }: { choice: FolderChoice; project: Project }) {
+  const relink = () => call('project/relink', { projectId: project.id, choiceId: choice.id })
+  // The project keeps its shape, so the repository around the folder is not offered.
+  const folder = { ...choice, repositoryRoot: null }
+  return (
+    <GrantDialog title={`Is ${project.name} here now?`} confirm="Relink" choice={folder} onGrant={relink}>
+      <p className="soft">
+        This folder gets the access that <Literal text={project.path} /> had. The project’s threads, rules and checks
+        stay.
+      </p>
+    </GrantDialog>
+  )
+}

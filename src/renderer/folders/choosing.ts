@@ -9,8 +9,10 @@ export interface FolderRequest {
   create: boolean
   /** Where the in-page picker starts. */
   start?: string
-  /** The project that gets the folder. Without one, the folder becomes a project. */
+  /** The project that gets the folder. Without this or `relink`, the folder becomes a project. */
   addTo?: Project
+  /** The project whose folder has moved there. */
+  relink?: Project
 }
 
 /** While `choice` is null the user is still picking; after that, granting. */

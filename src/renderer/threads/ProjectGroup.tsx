@@ -1,19 +1,67 @@
-import { Plus } from 'lucide-react'
-import { limits } from '../../shared/limits.ts'
+import { Archive, FolderSearch, Plus } from 'lucide-react'
+import { memo, useMemo } from 'react'
 import type { Project } from '../../shared/threads.ts'
 import { useApp } from '../connection/appState.ts'
+import { ContestRow } from '../contest/ContestRow.tsx'
+import { offerRelink } from '../folders/MissingFolder.tsx'
 import { accessTo } from '../permissions/access.ts'
 import { accessWording } from '../permissions/wording.ts'
+import { useShownThreadId } from '../shell/view.ts'
 import { IconButton } from '../ui/Button.tsx'
 import { attempt } from '../ui/problems.ts'
 import { newThread } from './actions.ts'
-import { loadOlderThreads, useFullyListed } from './paging.ts'
+import { openDialog } from './dialogs.ts'
+import { useFolds } from './order.ts'
+import { loadOlderThreads, useHasOlder } from './paging.ts'
 import { ThreadRow } from './ThreadRow.tsx'
+import { rowsOf, threadsIn, treeOf } from './tree.ts'
 
-export function ProjectGroup({ project, now }: { project: Project; now: number }) {
+interface Props {
+  project: Project
+  now: number
+}
+
+function Rows({ project, now }: Props) {
   const threads = useApp((app) => app.threads.filter(({ projectId }) => projectId === project.id))
+  const { approvals, collisions } = useApp((app) => ({ approvals: app.approvals, collisions: app.collisions }))
+  const asking = useMemo(() => new Set(approvals.map(({ threadId }) => threadId)), [approvals])
+  const colliding = useMemo(() => new Set(collisions.flatMap((collision) => collision.threads)), [collisions])
+  const folds = useFolds()
+  const shownId = useShownThreadId()
+
+  return rowsOf(treeOf(threads), folds).map(({ node, depth }) => {
+    const folded = folds[node.id] === true && node.below.length > 0
+    const asksBelow = node.below.flatMap(threadsIn).some(({ id }) => asking.has(id))
+    return node.kind === 'contest' ? (
+      <ContestRow
+        key={node.id}
+        contestId={node.id}
+        title={node.thread.title}
+        attempts={node.attempts}
+        folded={folded}
+        needs={asksBelow}
+      />
+    ) : (
+      <ThreadRow
+        key={node.id}
+        thread={node.thread}
+        attempt={node.attempt}
+        depth={depth}
+        agents={node.below.length}
+        folded={folded}
+        shown={node.id === shownId}
+        needs={asking.has(node.id) ? 'needs you' : asksBelow ? 'agent needs you' : null}
+        collides={colliding.has(node.id)}
+        now={now}
+      />
+    )
+  })
+}
+
+export const ProjectGroup = memo(function ProjectGroup({ project, now }: Props) {
   const access = useApp((app) => accessTo(project, app))
-  const fullyListed = useFullyListed((listed) => listed[project.id])
+  const missing = useApp((app) => app.missing.includes(project.id))
+  const hasOlder = useHasOlder(project.id)
   return (
     <section className="project" aria-label={project.name}>
       <div className="project-heading row">
@@ -23,19 +71,30 @@ export function ProjectGroup({ project, now }: { project: Project; now: number }
         {project.scripted && <span className="accent">scripted</span>}
         <span className={access ? 'end' : 'end bad'}>{access ? accessWording[access] : 'revoked'}</span>
         <IconButton
+          icon={Archive}
+          label={`Archived threads of ${project.name}`}
+          onClick={() => openDialog({ kind: 'archived', project })}
+        />
+        <IconButton
           icon={Plus}
           label={`New thread in ${project.name}`}
           onClick={() => attempt(newThread(project.id))}
         />
       </div>
-      {threads.map((thread) => (
-        <ThreadRow key={thread.id} thread={thread} now={now} />
-      ))}
-      {threads.length >= limits.threadsPerPage && !fullyListed && (
+      {missing && (
+        <button type="button" className="side-row side-waiting warn" onClick={() => offerRelink(project)}>
+          <FolderSearch />
+          <span className="clip">Folder not found. Relink…</span>
+        </button>
+      )}
+      <ul className="side-list">
+        <Rows project={project} now={now} />
+      </ul>
+      {hasOlder && (
         <button type="button" className="side-row soft" onClick={() => attempt(loadOlderThreads(project.id))}>
           Show older
         </button>
       )}
     </section>
   )
-}
+})

@@ -1,6 +1,8 @@
 import type { ThreadId } from '../../shared/ids.ts'
 import { addThreads, useApp } from '../connection/appState.ts'
 import { call } from '../connection/engine.ts'
+import { Comparison } from '../contest/Comparison.tsx'
+import { Overview } from '../overview/Overview.tsx'
 import { Settings } from '../settings/Settings.tsx'
 import { Welcome } from '../setup/Welcome.tsx'
 import { useView } from '../shell/view.ts'
@@ -18,6 +20,8 @@ export function Screen() {
   const thread = useApp(({ threads }) => threads.find(({ id }) => id === selected?.id))
   const project = useApp(({ projects }) => projects.find(({ id }) => id === thread?.projectId))
   if (page?.kind === 'settings') return <Settings />
+  if (page?.kind === 'overview') return <Overview />
+  if (page?.kind === 'contest') return <Comparison key={page.contestId} contestId={page.contestId} />
   if (thread && project) return <ThreadView key={thread.id} thread={thread} project={project} />
   return selected && !thread ? <Unloaded threadId={selected.id} /> : <Welcome />
 }

@@ -1,32 +1,47 @@
-import { FolderOpen, FolderPlus, Settings, SquarePen } from 'lucide-react'
-import { useEffect } from 'react'
+import { FolderOpen, FolderPlus, LayoutList, Search, Settings, SquarePen } from 'lucide-react'
+import { withKeys } from '../commands/keyboard.ts'
 import { useApp } from '../connection/appState.ts'
 import { chooseFolder } from '../folders/choosing.ts'
-import { showSettings, showThread, useShownThreadId, useView } from '../shell/view.ts'
+import { useBadgeCount } from '../overview/notifications.ts'
+import { showPage, showSettings, showThread, useView } from '../shell/view.ts'
 import { useNow } from '../ui/clock.ts'
 import { attempt } from '../ui/problems.ts'
 import { newThread } from './actions.ts'
+import { openDialog } from './dialogs.ts'
 import { ProjectGroup } from './ProjectGroup.tsx'
-import { NeedsYouIcon } from './ThreadRow.tsx'
+import { NeedsYouIcon } from './StateIcon.tsx'
+import { useAskingElsewhere, useCurrentProject } from './threadCommands.ts'
 import './sidebar.css'
 
 /** Pinned, because the waiting thread's own row may be scrolled out of sight. */
 function WaitingElsewhere() {
-  const shownId = useShownThreadId()
-  const waiting = useApp(({ threads, approvals }) =>
-    threads.filter(({ id }) => approvals.some(({ threadId }) => threadId === id)),
-  )
-  useEffect(() => {
-    document.title = waiting.length > 0 ? `(${waiting.length}) Warrant` : 'Warrant'
-  }, [waiting.length])
-
-  const elsewhere = waiting.filter(({ id }) => id !== shownId)
-  const oldest = elsewhere.at(-1)
-  if (!oldest) return null
+  const elsewhere = useAskingElsewhere()
+  const [first] = elsewhere
+  if (!first) return null
   return (
-    <button type="button" className="side-row side-waiting warn" onClick={() => showThread(oldest)}>
+    <button type="button" className="side-row side-waiting warn" onClick={() => showThread(first)}>
       <NeedsYouIcon />
-      {elsewhere.length === 1 ? '1 thread is' : `${elsewhere.length} threads are`} waiting for you
+      <span className="clip">
+        {elsewhere.length === 1 ? '1 thread is' : `${elsewhere.length} threads are`} waiting for you
+      </span>
+    </button>
+  )
+}
+
+function OverviewButton() {
+  const shown = useView(({ page }) => page?.kind === 'overview')
+  const count = useBadgeCount()
+  return (
+    <button
+      type="button"
+      className="side-row soft"
+      aria-current={shown}
+      title={withKeys('What needs you, is running, or is ready to review', 'overview')}
+      onClick={() => showPage({ kind: 'overview' })}
+    >
+      <LayoutList />
+      Overview
+      {count > 0 && <small className="end accent">{count}</small>}
     </button>
   )
 }
@@ -34,16 +49,33 @@ function WaitingElsewhere() {
 export function Sidebar() {
   const projects = useApp((app) => app.projects)
   const sandbox = useApp(({ setup }) => setup.sandbox.state)
-  const { selected, page } = useView()
+  const settingsOpen = useView(({ page }) => page?.kind === 'settings')
+  const current = useCurrentProject()
   const now = useNow(30_000)
-  const current = projects.find(({ id }) => id === selected?.projectId) ?? projects[0]
   return (
     <nav className="sidebar" aria-label="Threads">
       {current && (
-        <button type="button" className="side-row" onClick={() => attempt(newThread(current.id))}>
-          <SquarePen />
-          <b>New thread</b>
-        </button>
+        <>
+          <button
+            type="button"
+            className="side-row"
+            title={withKeys(`In ${current.name}`, 'thread/new')}
+            onClick={() => attempt(newThread(current.id))}
+          >
+            <SquarePen />
+            <b>New thread</b>
+          </button>
+          <button
+            type="button"
+            className="side-row soft"
+            title={withKeys('Search all threads', 'history/search')}
+            onClick={() => openDialog({ kind: 'search' })}
+          >
+            <Search />
+            Search
+          </button>
+          <OverviewButton />
+        </>
       )}
       <div className="side-projects">
         {projects.map((project) => (
@@ -60,12 +92,7 @@ export function Sidebar() {
         <FolderPlus />
         New folder…
       </button>
-      <button
-        type="button"
-        className="side-row soft"
-        aria-current={page?.kind === 'settings'}
-        onClick={() => showSettings(true)}
-      >
+      <button type="button" className="side-row soft" aria-current={settingsOpen} onClick={() => showSettings(true)}>
         <Settings />
         Settings
         <small className={sandbox === 'on' ? 'end good' : 'end warn'}>Sandbox {sandbox}</small>

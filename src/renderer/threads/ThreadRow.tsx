@@ -1,60 +1,96 @@
-import { CircleAlert, CircleStop, Diamond, Dot, Pause, Unplug } from 'lucide-react'
-import { memo, type ReactNode } from 'react'
-import { verdictNow } from '../../shared/evidence.ts'
+import { GitBranch, Pin, TriangleAlert } from 'lucide-react'
+import { memo, useEffect, useRef } from 'react'
+import type { Verdict } from '../../shared/evidence.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { LineCounts } from '../changes/Diff.tsx'
-import { useApp } from '../connection/appState.ts'
 import { verdicts } from '../receipts/verdicts.ts'
-import { showThread, useShownThreadId } from '../shell/view.ts'
-import { Spinner } from '../ui/Spinner.tsx'
+import { showThread } from '../shell/view.ts'
+import { ContextMenu, MenuButton } from '../ui/Menu.tsx'
+import { counted } from '../ui/numbers.ts'
 import { formatAge } from '../ui/time.ts'
+import { landedWording } from '../worktrees/wording.ts'
+import { FoldButton, RowFrame } from './RowFrame.tsx'
+import { NeedsYouIcon, StateIcon, useVerdict } from './StateIcon.tsx'
+import { menuOf } from './threadMenu.ts'
 
-const icons: Record<Thread['state'], ReactNode> = {
-  new: <Dot className="soft" />,
-  running: <Spinner />,
-  completed: <Dot className="soft" />,
-  failed: <CircleAlert className="bad" />,
-  stopped: <CircleStop className="soft" />,
-  interrupted: <Unplug className="soft" />,
-  paused: <Pause className="warn" />,
+/** Only plain values beside the thread, so that a row is drawn again only when something of its own changed. */
+interface Props {
+  thread: Thread
+  attempt: number | null
+  depth: number
+  agents: number
+  folded: boolean
+  shown: boolean
+  needs: 'needs you' | 'agent needs you' | null
+  collides: boolean
+  now: number
 }
 
-export const NeedsYouIcon = () => <Diamond className="warn small-icon" fill="currentColor" />
-
-function noteOf({ state, progress, updatedAt }: Thread, now: number): string {
+function Note({ thread, verdict, now }: { thread: Thread; verdict: Verdict | null; now: number }) {
+  const { state, progress, receipt, worktree } = thread
+  if (thread.waiting) return 'waiting'
   if (state === 'running') return progress ? `${progress.done} of ${progress.total}` : 'working'
-  return state === 'paused' ? 'paused' : formatAge(updatedAt, now)
+  if (worktree?.landed) return landedWording[worktree.landed]
+  // A tick speaks for itself. Any other verdict on changed files is spelled out.
+  const spelled = verdict && verdict !== 'unchanged' && !(state === 'completed' && verdict === 'verified')
+  const changed = receipt && receipt.added + receipt.removed > 0
+  if (!spelled && !changed) return state === 'paused' ? 'paused' : formatAge(thread.updatedAt, now)
+  return (
+    <>
+      {spelled && <span className={verdicts[verdict].tone}>{verdict} </span>}
+      {changed && <LineCounts change={receipt} />}
+    </>
+  )
 }
 
-export const ThreadRow = memo(function ThreadRow({ thread, now }: { thread: Thread; now: number }) {
-  const shown = useShownThreadId() === thread.id
-  const waiting = useApp(({ approvals }) => approvals.some(({ threadId }) => threadId === thread.id))
-  const { receipt, state } = thread
-  const verdict = useApp(({ files }) => receipt && verdictNow(receipt, files[thread.projectId]))
-  const look = verdict && verdicts[verdict]
-  const judged = look && state === 'completed'
-  // A tick speaks for itself. Any other verdict on changed files is spelled out.
-  const spelled = look && verdict !== 'unchanged' && !(judged && verdict === 'verified')
-  const counted = receipt && receipt.added + receipt.removed > 0
+export const ThreadRow = memo(function ThreadRow(props: Props) {
+  const { thread, attempt, depth, agents, folded, shown, needs, collides, now } = props
+  const { worktree, unread, pinned } = thread
+  const verdict = useVerdict(thread)
+  const button = useRef<HTMLButtonElement>(null)
+  useEffect(() => {
+    if (shown) button.current?.scrollIntoView({ block: 'nearest' })
+  }, [shown])
+
+  const name = attempt === null ? thread.title : `Attempt ${attempt}`
+  const menu = menuOf(thread)
+  const description = [
+    thread.title,
+    verdict && verdicts[verdict].title,
+    worktree && `On ${worktree.branch}${worktree.landed ? `, ${landedWording[worktree.landed]}` : ''}`,
+    collides && 'Changes the same files as another thread',
+    pinned && 'Pinned',
+    unread && 'Unread',
+  ]
   return (
-    <button
-      type="button"
-      className="side-row"
-      aria-current={shown}
-      aria-label={`${thread.title}, ${waiting ? 'needs you' : thread.state}`}
-      title={look ? `${thread.title}\n${look.title}` : thread.title}
-      onClick={() => showThread(thread)}
-    >
-      {waiting ? <NeedsYouIcon /> : judged ? <look.icon className={look.tone} /> : icons[state]}
-      <span className="clip">{thread.title}</span>
-      {waiting ? (
-        <small className="end warn">needs you</small>
-      ) : (
-        <small className="end soft">
-          {spelled && <span className={look.tone}>{verdict} </span>}
-          {counted ? <LineCounts change={receipt} /> : !spelled && noteOf(thread, now)}
-        </small>
-      )}
-    </button>
+    <RowFrame depth={depth}>
+      <ContextMenu entries={menu}>
+        <button
+          ref={button}
+          type="button"
+          className="side-row"
+          aria-current={shown}
+          aria-label={`${name}, ${needs ?? (thread.waiting ? 'waiting' : thread.state)}`}
+          title={description.filter(Boolean).join('\n')}
+          onClick={() => showThread(thread)}
+        >
+          {needs ? <NeedsYouIcon /> : <StateIcon thread={thread} verdict={verdict} />}
+          <span className={unread && depth === 0 ? 'clip side-unread' : 'clip'}>{name}</span>
+          <span className="side-marks">
+            {unread && <span className="unread-dot" />}
+            {collides && <TriangleAlert className="warn" />}
+            {pinned && <Pin />}
+            {worktree && !worktree.landed && depth === 0 && <GitBranch />}
+          </span>
+          <small className={needs ? 'side-note warn' : 'side-note soft'}>
+            {needs ?? (folded ? counted(agents, 'agent') : <Note thread={thread} verdict={verdict} now={now} />)}
+          </small>
+        </button>
+      </ContextMenu>
+      {agents > 0 && <FoldButton id={thread.id} folded={folded} label={`Agents of ${name}`} />}
+      <span className="side-more">
+        <MenuButton label={`Actions for ${name}`} entries={menu} />
+      </span>
+    </RowFrame>
   )
 })

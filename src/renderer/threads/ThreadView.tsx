@@ -1,5 +1,6 @@
-import { FlaskConical, ShieldOff } from 'lucide-react'
-import { Group, Panel } from 'react-resizable-panels'
+import { FlaskConical, Hourglass } from 'lucide-react'
+import { Panel } from 'react-resizable-panels'
+import { limits } from '../../shared/limits.ts'
 import type { Project, Thread } from '../../shared/threads.ts'
 import { ApprovalDock } from '../approvals/ApprovalDock.tsx'
 import { ChecksOffer } from '../checks/ChecksOffer.tsx'
@@ -7,17 +8,21 @@ import { Composer } from '../composer/Composer.tsx'
 import { Queue } from '../composer/Queue.tsx'
 import { useApp } from '../connection/appState.ts'
 import { chooseFolder } from '../folders/choosing.ts'
-import { InspectorToggle } from '../inspector/InspectorToggle.tsx'
+import { MissingFolder } from '../folders/MissingFolder.tsx'
+import { RestoreBanner } from '../history/Archived.tsx'
+import { useMarkRead } from '../history/unread.ts'
 import { accessTo } from '../permissions/access.ts'
 import { ProjectRulesBanner } from '../permissions/ProjectRules.tsx'
-import { PortChips } from '../terminal/PortChips.tsx'
-import { TerminalToggle } from '../terminal/TerminalToggle.tsx'
 import { Timeline } from '../timeline/Timeline.tsx'
 import { Banner } from '../ui/Banner.tsx'
+import { Boundary } from '../ui/Boundary.tsx'
 import { Button } from '../ui/Button.tsx'
+import { Panes } from '../ui/Panes.tsx'
 import { Literal } from '../ui/Revealed.tsx'
-import { UsageMeter } from '../usage/UsageMeter.tsx'
+import { Collisions } from '../worktrees/Collisions.tsx'
+import { Header } from './Header.tsx'
 import { SidePane } from './SidePane.tsx'
+import { useThreadCommands } from './threadCommands.ts'
 import { useFollowThread } from './threadState.ts'
 import './thread.css'
 
@@ -26,33 +31,10 @@ interface Props {
   project: Project
 }
 
-function Header({ thread, project }: Props) {
-  return (
-    <header className="bar row">
-      <h1 className="clip">{thread.title}</h1>
-      <span className="chip thread-folder" title={thread.cwd}>
-        <span className="clip">{project.name}</span>
-      </span>
-      {project.scripted && <span className="chip accent">scripted</span>}
-      {thread.mode === 'full-access' && (
-        <span className="chip bad">
-          <ShieldOff />
-          Full access
-        </span>
-      )}
-      <span className="fill" />
-      <PortChips threadId={thread.id} />
-      <div className="thread-tools row">
-        <UsageMeter thread={thread} />
-        <InspectorToggle />
-        <TerminalToggle threadId={thread.id} />
-      </div>
-    </header>
-  )
-}
-
-function RevokedBanner({ project }: { project: Project }) {
+function FolderBanner({ project }: { project: Project }) {
   const access = useApp((app) => accessTo(project, app))
+  const missing = useApp((app) => app.missing.includes(project.id))
+  if (missing) return <MissingFolder project={project} />
   if (access) return null
   const reopen = () => chooseFolder({ create: false, start: project.path })
   return (
@@ -62,10 +44,30 @@ function RevokedBanner({ project }: { project: Project }) {
   )
 }
 
+function Dock({ thread, project }: Props) {
+  if (thread.archived) return <RestoreBanner thread={thread} />
+  return (
+    <>
+      {thread.waiting && (
+        <output className="row soft">
+          <Hourglass />
+          Waiting, because {limits.runningTurns} turns are running. This one starts when another ends.
+        </output>
+      )}
+      <ChecksOffer thread={thread} project={project} />
+      <ApprovalDock threadId={thread.id} />
+      <Queue thread={thread} />
+      <Composer thread={thread} project={project} />
+    </>
+  )
+}
+
 export function ThreadView({ thread, project }: Props) {
   useFollowThread(thread.id)
+  useThreadCommands(thread)
+  useMarkRead(thread)
   return (
-    <Group className="thread-panels">
+    <Panes id="thread" className="thread-panels">
       <Panel id="thread" minSize={380}>
         <main className="thread">
           <Header thread={thread} project={project} />
@@ -75,18 +77,20 @@ export function ThreadView({ thread, project }: Props) {
               The model here is a script. The sandbox, commands, patches and approval are real.
             </small>
           )}
-          <RevokedBanner project={project} />
+          <FolderBanner project={project} />
           <ProjectRulesBanner projectId={project.id} />
-          <Timeline thread={thread} />
+          <Collisions threadId={thread.id} />
+          <Boundary name="The timeline">
+            <Timeline thread={thread} />
+          </Boundary>
           <div className="thread-dock">
-            <ChecksOffer thread={thread} project={project} />
-            <ApprovalDock threadId={thread.id} />
-            <Queue thread={thread} />
-            <Composer thread={thread} project={project} />
+            <Boundary name="The composer">
+              <Dock thread={thread} project={project} />
+            </Boundary>
           </div>
         </main>
       </Panel>
       <SidePane thread={thread} />
-    </Group>
+    </Panes>
   )
 }

@@ -5,6 +5,8 @@ import { focusComposer } from '../composer/focus.ts'
 import { addThreads, appState } from '../connection/appState.ts'
 import { call } from '../connection/engine.ts'
 import { showThread } from '../shell/view.ts'
+import { attempt } from '../ui/problems.ts'
+import { isPlaced } from '../worktrees/place.ts'
 
 export function enterThread(thread: Thread): void {
   addThreads([thread])
@@ -13,7 +15,9 @@ export function enterThread(thread: Thread): void {
 }
 
 export async function newThread(projectId: ProjectId): Promise<void> {
-  const unused = appState().threads.find((thread) => thread.projectId === projectId && thread.state === 'new')
+  const unused = appState().threads.find(
+    (thread) => thread.projectId === projectId && !isPlaced(thread) && !thread.archived && !thread.parent,
+  )
   enterThread(unused ?? (await call('thread/create', { projectId })))
 }
 
@@ -21,4 +25,8 @@ export async function openSample(): Promise<void> {
   const { thread, task } = await call('project/openSample', {})
   setDraft(thread.id, task)
   enterThread(thread)
+}
+
+export function togglePin({ id, pinned }: Thread): void {
+  attempt(call('thread/update', { threadId: id, pinned: !pinned }))
 }

@@ -25,3 +25,6 @@ export const suggestedPlace = (apart: boolean): Place => ({
   start: { kind: 'files' },
   models: [null, null, null],
 })
+
+/** A child agent's work goes to its parent, which merges it. */
+export const canLand = ({ worktree, parent, archived }: Thread) => worktree !== null && !parent && !archived

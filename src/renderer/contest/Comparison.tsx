@@ -1,0 +1,85 @@
+import { useState } from 'react'
+import type { ContestId } from '../../shared/ids.ts'
+import type { Thread } from '../../shared/threads.ts'
+import { call } from '../connection/engine.ts'
+import { showThread } from '../shell/view.ts'
+import { openDialog } from '../threads/dialogs.ts'
+import { attemptsOf } from '../threads/tree.ts'
+import { Button } from '../ui/Button.tsx'
+import { Confirm } from '../ui/Confirm.tsx'
+import { counted } from '../ui/numbers.ts'
+import { Problem } from '../ui/Problem.tsx'
+import { attempt } from '../ui/problems.ts'
+import { Spinner } from '../ui/Spinner.tsx'
+import { AttemptCard } from './AttemptCard.tsx'
+import { useAttempts } from './attempts.ts'
+import './contest.css'
+
+async function keep(thread: Thread): Promise<void> {
+  await call('contest/keep', { threadId: thread.id })
+  showThread(thread)
+  if (thread.state !== 'running') openDialog({ kind: 'land', thread })
+}
+
+export function Comparison({ contestId }: { contestId: ContestId }) {
+  const { attempts, threads, problem, retry } = useAttempts(contestId)
+  const [keeping, setKeeping] = useState<Thread | null>(null)
+  const numbered = attemptsOf(threads, contestId)
+  const live = numbered.filter(({ archived }) => !archived)
+  const running = live.filter(({ state }) => state === 'running')
+  const nameOf = (thread: Thread) => `Attempt ${numbered.findIndex(({ id }) => id === thread.id) + 1}`
+  const othersRunning = (thread: Thread) => running.filter(({ id }) => id !== thread.id).length
+  const choose = (thread: Thread) => (othersRunning(thread) > 0 ? setKeeping(thread) : attempt(keep(thread)))
+
+  return (
+    <main className="page">
+      <header className="bar row">
+        <h1 className="clip">{live[0]?.title ?? numbered[0]?.title ?? 'Comparison'}</h1>
+        <span className="chip">Best of {numbered.length}</span>
+        {running.length > 0 && <small className="end soft">{running.length} still working</small>}
+      </header>
+      <div className="comparison stack">
+        <p className="soft">
+          Ranked by what really ran. Keep one to bring it home; the others are archived, and can be restored.
+        </p>
+        {problem !== null && (
+          <div className="row">
+            <Problem message={problem} />
+            <Button onClick={retry}>Try again</Button>
+          </div>
+        )}
+        {!attempts && problem === null && (
+          <p className="row soft">
+            <Spinner />
+            Reading the attempts
+          </p>
+        )}
+        <div className="attempts">
+          {attempts?.map((each, rank) => {
+            const thread = threads.find(({ id }) => id === each.thread.id) ?? each.thread
+            return (
+              <AttemptCard
+                key={thread.id}
+                attempt={each}
+                thread={thread}
+                name={nameOf(thread)}
+                leads={rank === 0 && running.length === 0 && each.receipt?.verdict === 'verified'}
+                onKeep={live.length > 1 && !thread.archived ? () => choose(thread) : null}
+              />
+            )
+          })}
+        </div>
+      </div>
+      {keeping && (
+        <Confirm
+          title={`Keep ${nameOf(keeping).toLowerCase()}?`}
+          verb="Stop the others and keep it"
+          onConfirm={() => keep(keeping)}
+          onClose={() => setKeeping(null)}
+        >
+          <p>This stops {counted(othersRunning(keeping), 'other attempt')}. What they have done so far is archived.</p>
+        </Confirm>
+      )}
+    </main>
+  )
+}

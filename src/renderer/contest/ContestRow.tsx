@@ -1,0 +1,39 @@
+import { Columns3 } from 'lucide-react'
+import type { ContestId } from '../../shared/ids.ts'
+import type { Thread } from '../../shared/threads.ts'
+import { showPage, useView } from '../shell/view.ts'
+import { FoldButton, RowFrame } from '../threads/RowFrame.tsx'
+import { NeedsYouIcon } from '../threads/StateIcon.tsx'
+import { Spinner } from '../ui/Spinner.tsx'
+
+interface Props {
+  contestId: ContestId
+  title: string
+  attempts: Thread[]
+  folded: boolean
+  needs: boolean
+}
+
+export function ContestRow({ contestId, title, attempts, folded, needs }: Props) {
+  const shown = useView(({ page }) => page?.kind === 'contest' && page.contestId === contestId)
+  const running = attempts.some(({ state }) => state === 'running')
+  const unread = !running && attempts.some((attempt) => attempt.unread)
+  const size = `best of ${attempts.length}`
+  return (
+    <RowFrame depth={0}>
+      <button
+        type="button"
+        className="side-row"
+        aria-current={shown}
+        aria-label={`${title}, ${size}`}
+        title={title}
+        onClick={() => showPage({ kind: 'contest', contestId })}
+      >
+        {needs ? <NeedsYouIcon /> : running ? <Spinner /> : <Columns3 className="soft" />}
+        <span className={unread ? 'clip side-unread' : 'clip'}>{title}</span>
+        <small className={needs ? 'end warn' : 'end soft'}>{needs ? 'needs you' : size}</small>
+      </button>
+      <FoldButton id={contestId} folded={folded} label={`Attempts at ${title}`} />
+    </RowFrame>
+  )
+}

@@ -1,0 +1,55 @@
+import type { ContestId, ThreadId } from '../../shared/ids.ts'
+import type { Thread } from '../../shared/threads.ts'
+
+/** A thread with its child agents, or a best of N with its attempts. */
+export type Node =
+  | { kind: 'thread'; id: ThreadId; thread: Thread; attempt: number | null; below: Node[] }
+  | { kind: 'contest'; id: ContestId; thread: Thread; attempts: Thread[]; below: Node[] }
+
+const natural = new Intl.Collator('en', { numeric: true })
+
+/** In an order that no later message changes, so that each keeps its number. */
+export function attemptsOf(threads: Thread[], contestId: ContestId): Thread[] {
+  const nameOf = ({ worktree, id }: Thread) => worktree?.branch ?? id
+  return threads
+    .filter((thread) => thread.contestId === contestId && !thread.parent)
+    .toSorted((a, b) => natural.compare(nameOf(a), nameOf(b)))
+}
+
+export const threadsIn = (node: Node): Thread[] => [
+  ...(node.kind === 'thread' ? [node.thread] : []),
+  ...node.below.flatMap(threadsIn),
+]
+
+/** Takes threads newest first, and leaves out the archived. Pinned ones lead; children are in the order they began. */
+export function treeOf(threads: Thread[]): Node[] {
+  const live = threads.filter(({ archived }) => !archived)
+  const ids = new Set(live.map(({ id }) => id))
+  const byParent = Map.groupBy(live, ({ parent }) => (parent && ids.has(parent.id) ? parent.id : null))
+  const nodeOf = (thread: Thread, attempt: number | null): Node => ({
+    kind: 'thread',
+    id: thread.id,
+    thread,
+    attempt,
+    below: (byParent.get(thread.id) ?? []).toReversed().map((child) => nodeOf(child, null)),
+  })
+
+  const groups = Map.groupBy(byParent.get(null) ?? [], ({ id, contestId }) => contestId ?? id)
+  const nodes = [...groups.values()].flatMap(([thread, ...rivals]): Node[] => {
+    if (!thread) return []
+    // The attempt that was kept is a thread like any other.
+    if (!thread.contestId || rivals.length === 0) return [nodeOf(thread, null)]
+    const all = attemptsOf(threads, thread.contestId)
+    const below = all.flatMap((attempt, index) => (attempt.archived ? [] : [nodeOf(attempt, index + 1)]))
+    return [{ kind: 'contest', id: thread.contestId, thread, attempts: [thread, ...rivals], below }]
+  })
+  const isPinned = (node: Node) => threadsIn(node).some(({ pinned }) => pinned)
+  return [...nodes.filter(isPinned), ...nodes.filter((node) => !isPinned(node))]
+}
+
+export type Folds = Partial<Record<string, boolean>>
+
+/** The rows from top to bottom. */
+export function rowsOf(nodes: Node[], folded: Folds, depth = 0): { node: Node; depth: number }[] {
+  return nodes.flatMap((node) => [{ node, depth }, ...(folded[node.id] ? [] : rowsOf(node.below, folded, depth + 1))])
+}

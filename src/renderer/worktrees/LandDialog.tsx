@@ -1,0 +1,138 @@
+import { GitPullRequest } from 'lucide-react'
+import { useState } from 'react'
+import { create } from 'zustand'
+import type { ThreadId } from '../../shared/ids.ts'
+import type { Thread } from '../../shared/threads.ts'
+import type { LandMethod, Worktree } from '../../shared/worktrees.ts'
+import { useApp } from '../connection/appState.ts'
+import { call } from '../connection/engine.ts'
+import { openOutside } from '../connection/links.ts'
+import { showThread } from '../shell/view.ts'
+import { closeDialog } from '../threads/dialogs.ts'
+import { useAnswer } from '../ui/answer.ts'
+import { Button } from '../ui/Button.tsx'
+import { Choices } from '../ui/Choices.tsx'
+import { Modal } from '../ui/Modal.tsx'
+import { Problem } from '../ui/Problem.tsx'
+import { attempt, useAction } from '../ui/problems.ts'
+import { Literal } from '../ui/Revealed.tsx'
+import { Spinner } from '../ui/Spinner.tsx'
+import { LandingFacts } from './LandingFacts.tsx'
+import './worktrees.css'
+
+/** These outlast the dialog: a conflict or a failed check sends the user away and back. */
+const useChoices = create<Partial<Record<ThreadId, { method?: LandMethod; message?: string; pullRequest?: string }>>>(
+  () => ({}),
+)
+
+const options = [
+  { value: 'merge', label: 'Merge', detail: 'Keeps the thread’s commits.' },
+  { value: 'squash', label: 'Squash', detail: 'Makes one commit.' },
+  { value: 'apply', label: 'Apply', detail: 'As uncommitted changes.' },
+] satisfies { value: LandMethod; label: string; detail: string }[]
+
+function PullRequest({ url }: { url: string }) {
+  return (
+    <output className="row">
+      <GitPullRequest className="good" />
+      Pull request opened:
+      <button type="button" className="thread-link clip" onClick={() => attempt(openOutside(url))}>
+        {url}
+      </button>
+    </output>
+  )
+}
+
+export function LandDialog({ thread, worktree }: { thread: Thread; worktree: Worktree }) {
+  const { id: threadId } = thread
+  const chosen = useChoices((all) => all[threadId])
+  const choose = (changes: typeof chosen) =>
+    useChoices.setState((all) => ({ [threadId]: { ...all[threadId], ...changes } }))
+  // Work that stands on uncommitted files, or has no branch to go to, best returns uncommitted too.
+  const method = chosen?.method ?? (worktree.carries || worktree.target === null ? 'apply' : 'merge')
+  const state = useApp(({ threads }) => threads.find(({ id }) => id === threadId)?.state)
+  const [round, setRound] = useState(0)
+  const asked = useAnswer(`${method} ${state} ${round}`, () => call('landing/preview', { threadId, method }))
+  const { busy, problem, run } = useAction()
+  const { value: preview, latest: shown } = asked
+  const message = chosen?.message ?? shown?.message ?? ''
+  const written = message.trim() !== ''
+  const again = () => setRound((count) => count + 1)
+
+  /** Both run as a turn, which is followed in the thread. A refusal means that the preview is out of date. */
+  const start = (turn: () => Promise<unknown>) =>
+    run(async () => {
+      await turn().catch((error: unknown) => {
+        again()
+        throw error
+      })
+      showThread(thread)
+      closeDialog()
+    })
+  const land = () => start(() => call('landing/start', { threadId, method, message: written ? message : thread.title }))
+  const handOver = () => start(() => call('landing/handOver', { threadId, method }))
+  const publish = () => run(async () => choose({ pullRequest: await call('landing/publish', { threadId, message }) }))
+
+  const stuck = busy || !preview || preview.blocker !== null
+  return (
+    <Modal title="Bring the work home" wide onClose={closeDialog}>
+      <div className="landing stack" aria-busy={asked.waiting}>
+        <p className="soft">
+          From <Literal text={worktree.branch} /> to{' '}
+          {method === 'apply' || worktree.target === null ? 'the project’s folder' : <Literal text={worktree.target} />}
+        </p>
+        <Choices
+          legend="Method"
+          across
+          options={options}
+          value={method}
+          onChange={(next) => choose({ method: next })}
+        />
+        {shown && <LandingFacts preview={shown} />}
+        {!shown && asked.waiting && (
+          <p className="row soft">
+            <Spinner />
+            Trying the merge, without changing anything
+          </p>
+        )}
+        {shown && (method !== 'apply' || shown.publishBlocker === null) && (
+          <label className="field">
+            <span className="field-label">{method === 'apply' ? 'Pull request message' : 'Commit message'}</span>
+            <textarea
+              className="input worktree-text"
+              rows={3}
+              value={message}
+              onChange={({ target }) => choose({ message: target.value })}
+            />
+          </label>
+        )}
+        {chosen?.pullRequest && <PullRequest url={chosen.pullRequest} />}
+        <Problem message={problem ?? asked.problem} />
+        <div className="modal-actions row wrap">
+          <div className="fill">
+            {shown?.publishBlocker === null ? (
+              <Button disabled={busy || !written} onClick={publish}>
+                <GitPullRequest />
+                Push and open a pull request
+              </Button>
+            ) : (
+              <small className="soft prose">{shown?.publishBlocker}</small>
+            )}
+          </div>
+          {busy && <Spinner />}
+          {(asked.problem ?? shown?.blocker) && <Button onClick={again}>Check again</Button>}
+          <Button onClick={closeDialog}>Close</Button>
+          {shown && shown.conflicts.length > 0 ? (
+            <Button look="primary" disabled={stuck} onClick={handOver}>
+              Ask the thread to resolve
+            </Button>
+          ) : (
+            <Button look="primary" disabled={stuck || (!written && method !== 'apply')} onClick={land}>
+              {options.find(({ value }) => value === method)?.label}
+            </Button>
+          )}
+        </div>
+      </div>
+    </Modal>
+  )
+}

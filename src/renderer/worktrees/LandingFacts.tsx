@@ -1,0 +1,70 @@
+import { ShieldCheck, ShieldQuestionMark, TriangleAlert } from 'lucide-react'
+import type { LandingPreview } from '../../shared/worktrees.ts'
+import { LineCounts } from '../changes/Diff.tsx'
+import { DiffList } from '../review/DiffList.tsx'
+import { counted, formatCount } from '../ui/numbers.ts'
+import { Paths } from './Paths.tsx'
+
+function Changes({ preview: { changes, commits, behind } }: { preview: LandingPreview }) {
+  const { files, total, problem } = changes
+  const sum = (side: 'added' | 'removed') => files.reduce((lines, file) => lines + file[side], 0)
+  const history = [commits > 0 && counted(commits, 'commit'), behind > 0 && `${counted(behind, 'commit')} behind`]
+  return (
+    <section className="field" aria-label="Changes to bring home">
+      <p className="row">
+        <b>
+          {total > files.length
+            ? `The first ${formatCount(files.length)} of ${counted(total, 'file')}`
+            : counted(total, 'file')}
+        </b>
+        <LineCounts change={{ added: sum('added'), removed: sum('removed') }} />
+        <small className="end soft">{history.filter(Boolean).join(' · ')}</small>
+      </p>
+      {problem && <p className="warn prose">{problem}</p>}
+      {files.length > 0 && (
+        <div className="preview-diffs landing-diffs">
+          <DiffList files={files} />
+        </div>
+      )}
+    </section>
+  )
+}
+
+/** What would come home, and what stands in its way. */
+export function LandingFacts({ preview }: { preview: LandingPreview }) {
+  const { conflicts, blocker, checks } = preview
+  return (
+    <>
+      {conflicts.length > 0 && (
+        <section className="landing-obstacle remark bad" aria-label="Conflicts">
+          <TriangleAlert />
+          <p className="prose">
+            <b>Conflicts in</b> <Paths paths={conflicts} named={20} />. Your files stay untouched. The thread can
+            resolve them in its worktree.
+          </p>
+        </section>
+      )}
+      {blocker && (
+        <section className="landing-obstacle remark warn" aria-label="Not possible now">
+          <TriangleAlert />
+          <p className="prose">{blocker}</p>
+        </section>
+      )}
+      <Changes preview={preview} />
+      {checks.length > 0 ? (
+        <p className="remark">
+          <ShieldCheck className="soft" />
+          <span className="prose">
+            <Paths paths={checks} named={checks.length} />{' '}
+            <span className="soft">must pass on the merged result before anything of yours changes.</span>
+          </span>
+        </p>
+      ) : (
+        <p className="remark soft">
+          <ShieldQuestionMark />
+          No check is required, so the merged result is not tested first.
+        </p>
+      )}
+    </>
+  )
+}
