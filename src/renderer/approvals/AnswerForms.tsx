@@ -17,21 +17,32 @@ interface AnswerProps {
 /** These forms open only on the user's click, so they may take the focus. */
 const focus = (input: HTMLInputElement | null) => input?.focus()
 
-export function DenyForm({ busy, onDecide, onBack }: AnswerProps) {
+interface DenyProps extends AnswerProps {
+  verb?: string
+  placeholder?: string
+}
+
+export function DenyForm({
+  verb = 'Deny',
+  placeholder = 'Tell the model why, or what to do instead (optional)',
+  busy,
+  onDecide,
+  onBack,
+}: DenyProps) {
   const [message, setMessage] = useState('')
   return (
     <Form className="row" onSubmit={() => onDecide({ verdict: 'deny', message: message.trim() })}>
       <Input
         ref={focus}
         aria-label="Message to the model"
-        placeholder="Tell the model why, or what to do instead (optional)"
+        placeholder={placeholder}
         maxLength={10_000}
         value={message}
         onChange={setMessage}
       />
       <Button onClick={onBack}>Back</Button>
       <Button look="primary" type="submit" disabled={busy}>
-        Deny
+        {verb}
       </Button>
     </Form>
   )

@@ -1,78 +1,103 @@
-import { useId, useState } from 'react'
-import type { Decision, PendingApproval, Scope } from '../../shared/access.ts'
+import { useId, useRef } from 'react'
+import type { Decision, PendingApproval } from '../../shared/access.ts'
 import type { ThreadId } from '../../shared/ids.ts'
+import type { Thread } from '../../shared/threads.ts'
+import { useCommand } from '../commands/registry.ts'
 import { focusComposer } from '../composer/focus.ts'
 import { useApp } from '../connection/appState.ts'
 import { call } from '../connection/engine.ts'
 import { AIM_MS } from '../permissions/aim.ts'
-import { Button } from '../ui/Button.tsx'
+import { enterThread } from '../threads/actions.ts'
+import { ActingThread } from '../timeline/acting.ts'
 import { useShownFor } from '../ui/clock.ts'
 import { Problem } from '../ui/Problem.tsx'
 import { useAction } from '../ui/problems.ts'
-import { DenyForm, RulesForm } from './AnswerForms.tsx'
-import { RequestDetails } from './RequestDetails.tsx'
-import { questionOf, scopesOf } from './wording.ts'
+import { dropAnswerDraft } from './drafts.ts'
+import { Permission } from './Permission.tsx'
+import { PlanReview } from './PlanReview.tsx'
+import { Question } from './Question.tsx'
+import { ServerForm } from './ServerForm.tsx'
+import type { Asking } from './Sheet.tsx'
+import { questionOf } from './wording.ts'
 import './approvals.css'
 
-const labels: Record<Scope, string> = { once: 'Allow once', thread: 'Allow for this thread', always: 'Always allow' }
+function Request({ request, ...asking }: Asking) {
+  switch (request.kind) {
+    case 'question':
+      return <Question request={request} {...asking} />
+    case 'plan':
+      return <PlanReview request={request} {...asking} />
+    case 'form':
+      return <ServerForm request={request} {...asking} />
+    default:
+      return <Permission request={request} {...asking} />
+  }
+}
 
-function Approval({ approval: { itemId, request }, queued }: { approval: PendingApproval; queued: number }) {
-  const [form, setForm] = useState<'deny' | 'thread' | 'always' | null>(null)
+interface Props {
+  approval: PendingApproval
+  /** The child that asks, when it is not the thread on screen. */
+  child: Thread | undefined
+  queued: number
+}
+
+function Approval({ approval: { itemId, threadId, request }, child, queued }: Props) {
   const { busy, problem, run } = useAction()
   const aimed = useShownFor(AIM_MS)
   const titleId = useId()
-  const scopes = scopesOf(request)
+  const dialog = useRef<HTMLDialogElement>(null)
+  // The dialog, and none of its buttons: an Enter that follows the shortcut must not be an answer.
+  useCommand('approval/focus', () => dialog.current?.focus())
 
   function decide(decision: Decision): void {
     focusComposer()
-    run(() => call('approval/decide', { itemId, decision }))
+    run(async () => {
+      await call('approval/decide', { itemId, decision })
+      if (request.kind !== 'plan' || decision.verdict === 'allow') dropAnswerDraft(itemId)
+    })
   }
 
-  function allowButton(scope: Scope) {
-    const savesRules = request.kind === 'command' && scope !== 'once'
-    return (
-      <Button
-        key={scope}
-        look={scope === scopes.at(-1) ? 'primary' : 'plain'}
-        onClick={() => (savesRules ? setForm(scope) : decide({ verdict: 'allow', scope, rules: [] }))}
-      >
-        {savesRules ? `${labels[scope]}…` : labels[scope]}
-      </Button>
-    )
-  }
-
-  const answer = { busy, onDecide: decide, onBack: () => setForm(null) }
   return (
     // The attribute, unlike show(), opens a dialog without moving the focus.
-    <dialog open className="approval card" aria-labelledby={titleId}>
-      <div className="approval-request">
-        <div className="row">
-          <h2 id={titleId}>{questionOf(request)}</h2>
-          {queued > 0 && <small className="end soft">{queued} more waiting</small>}
-        </div>
-        <RequestDetails request={request} />
+    <dialog
+      ref={dialog}
+      open
+      tabIndex={-1}
+      className={`approval approval-of-${request.kind} card`}
+      aria-labelledby={titleId}
+    >
+      <div className="approval-title row">
+        <h2 id={titleId}>{questionOf(request)}</h2>
+        {child && (
+          <button type="button" className="chip" title="Open its thread" onClick={() => enterThread(child)}>
+            <span className="clip">Asked by the child agent “{child.title}”</span>
+          </button>
+        )}
+        {queued > 0 && <small className="end soft">{queued} more waiting</small>}
       </div>
+      <ActingThread value={threadId}>
+        <Request itemId={itemId} request={request} busy={busy} ready={aimed && !busy} onDecide={decide} />
+      </ActingThread>
       <Problem message={problem} />
-      {form === null && (
-        <fieldset className="approval-answers row wrap" disabled={busy || !aimed}>
-          <Button onClick={() => setForm('deny')}>Deny…</Button>
-          {scopes.map(allowButton)}
-        </fieldset>
-      )}
-      {form === 'deny' && <DenyForm {...answer} />}
-      {(form === 'thread' || form === 'always') && request.kind === 'command' && (
-        <RulesForm scope={form} proposed={request.proposedRules} sandboxed={request.sandboxed} {...answer} />
-      )}
     </dialog>
   )
 }
 
-/** Shows a thread's approvals one at a time. The key gives each its own wait before it can be answered. */
+function isWithin(threads: Thread[], id: ThreadId, ancestor: ThreadId): boolean {
+  if (id === ancestor) return true
+  const parent = threads.find((thread) => thread.id === id)?.parent
+  return parent ? isWithin(threads, parent.id, ancestor) : false
+}
+
+/** Shows what a thread and its children ask, one at a time. The key gives each its own wait before it can be answered. */
 export function ApprovalDock({ threadId }: { threadId: ThreadId }) {
-  const [first, ...queued] = useApp(({ approvals }) => approvals.filter((approval) => approval.threadId === threadId))
+  const [first, ...queued] = useApp(({ approvals, threads }) =>
+    approvals.filter((approval) => isWithin(threads, approval.threadId, threadId)),
+  )
+  const child = useApp(({ threads }) => threads.find(({ id }) => id === first?.threadId && id !== threadId))
   return (
     <div className="approval-dock" aria-live="polite">
-      {first && <Approval key={first.itemId} approval={first} queued={queued.length} />}
+      {first && <Approval key={first.itemId} approval={first} child={child} queued={queued.length} />}
     </div>
   )
 }

@@ -1,5 +1,6 @@
 import { tailOf } from '../../shared/reducers.ts'
 import { Revealed } from '../ui/Revealed.tsx'
+import { ScrollBox } from '../ui/ScrollBox.tsx'
 
 const WHOLE_LINES = 6
 const WHOLE_CHARS = 400
@@ -9,12 +10,8 @@ const END_CHARS = 120
 export function ExactText({ text, block = false }: { text: string; block?: boolean }) {
   const lines = text.split('\n').length
   const long = lines > WHOLE_LINES || text.length > WHOLE_CHARS
-  const whole = (
-    <pre className={long ? 'exact exact-long literal' : 'exact literal'}>
-      <Revealed text={text} block={block} />
-    </pre>
-  )
-  if (!long) return whole
+  const whole = <Revealed text={text} block={block} />
+  if (!long) return <pre className="exact literal">{whole}</pre>
   const end = tailOf(
     text
       .replaceAll(/[ \t]+/g, ' ')
@@ -24,7 +21,9 @@ export function ExactText({ text, block = false }: { text: string; block?: boole
   )
   return (
     <>
-      {whole}
+      <ScrollBox as="pre" className="exact exact-long literal">
+        {whole}
+      </ScrollBox>
       <p className="warn">
         This is long ({lines > 1 && `${lines} lines, `}
         {text.length} characters): scroll to read all of it. It ends with:

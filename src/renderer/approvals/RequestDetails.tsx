@@ -1,11 +1,13 @@
 import { TriangleAlert } from 'lucide-react'
-import { type ReactNode, useState } from 'react'
+import type { ReactNode } from 'react'
 import type { ApprovalRequest, Reach } from '../../shared/access.ts'
 import type { FileChange } from '../../shared/changes.ts'
 import { ChangedPath, Diff, LineCounts } from '../changes/Diff.tsx'
+import { Markdown } from '../timeline/Markdown.tsx'
+import { useOpen } from '../timeline/opened.ts'
 import { Literal, Revealed } from '../ui/Revealed.tsx'
 import { ExactText } from './ExactText.tsx'
-import { hostAndPort } from './wording.ts'
+import { hostAndPort, isFetch } from './wording.ts'
 
 const UNSANDBOXED = 'Outside the sandbox a command can reach all your files and the network.'
 
@@ -33,7 +35,7 @@ function Warning({ text }: { text: string | null }) {
   )
 }
 
-function Fact({ name, children }: { name: string; children: ReactNode }) {
+export function Fact({ name, children }: { name: string; children: ReactNode }) {
   return (
     <p className="request-fact">
       <span className="soft">{name}</span> <span className="prose">{children}</span>
@@ -50,10 +52,10 @@ function Reason({ text }: { text: string | null }) {
 }
 
 function ChangedFile({ change, startOpen }: { change: FileChange; startOpen: boolean }) {
-  const [open, setOpen] = useState(startOpen)
+  const [open, toggle] = useOpen(change.path, startOpen)
   return (
     <div className="request-file">
-      <button type="button" className="row" aria-expanded={open} onClick={() => setOpen(!open)}>
+      <button type="button" className="row" aria-expanded={open} onClick={toggle}>
         <ChangedPath change={change} />
         <small className="end">
           <LineCounts change={change} />
@@ -115,11 +117,54 @@ export function RequestDetails({ request }: { request: ApprovalRequest }) {
                 <Literal text={request.address} />
               </Fact>
             )}
-            <Fact name="Command">
+            <Fact name={isFetch(request) ? 'Page' : 'Command'}>
               <Literal text={request.command} />
             </Fact>
           </div>
-          <p className="soft">It stays in the sandbox, and can send this host anything that it can read.</p>
+          <p className="soft">
+            {isFetch(request)
+              ? 'The host sees the whole address, with whatever the model put in it.'
+              : 'It stays in the sandbox, and can send this host anything that it can read.'}
+          </p>
+        </>
+      )
+    case 'tool':
+      return (
+        <>
+          <div>
+            <Fact name="Server">
+              <Literal text={request.server} />
+            </Fact>
+            <Fact name="Tool">
+              <Literal text={request.tool} />
+            </Fact>
+            {request.description && (
+              <Fact name="Server’s words">
+                <span className="request-description" title={request.description}>
+                  <Revealed text={request.description} block />
+                </span>
+              </Fact>
+            )}
+          </div>
+          <ExactText text={request.arguments} block />
+          <Warning text={request.onlyOnce ? 'This thread is read-only, and this tool may change things.' : null} />
+          <p className="soft">The server acts outside the sandbox, and Undo does not reach what it does there.</p>
+        </>
+      )
+    case 'question':
+      return <Markdown text={request.question} />
+    case 'plan':
+      return <Markdown text={request.plan} />
+    case 'form':
+      return (
+        <>
+          <Fact name="Server">
+            <Literal text={request.server} />
+          </Fact>
+          <p className="prose">
+            <Revealed text={request.message} block />
+          </p>
+          {request.url !== null && <ExactText text={request.url} />}
         </>
       )
   }

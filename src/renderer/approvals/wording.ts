@@ -5,6 +5,9 @@ export function hostAndPort({ host, port }: { host: string; port: number }): str
   return host.includes(':') && !host.startsWith('[') ? `[${host}]:${port}` : `${host}:${port}`
 }
 
+/** For `web_fetch`, the page's address stands in place of a command. */
+export const isFetch = ({ command }: { command: string }) => /^https?:\/\/\S*$/.test(command)
+
 export function questionOf(request: ApprovalRequest): string {
   switch (request.kind) {
     case 'command':
@@ -20,7 +23,15 @@ export function questionOf(request: ApprovalRequest): string {
     case 'folder':
       return request.access === 'write' ? 'Let the agent read and write here?' : 'Let the agent read here?'
     case 'host':
-      return `Let this command connect to ${reachWording[request.reach]}?`
+      return `Let ${isFetch(request) ? 'the agent fetch a page from' : 'this command connect to'} ${reachWording[request.reach]}?`
+    case 'tool':
+      return 'Call this tool?'
+    case 'question':
+      return 'The agent has a question'
+    case 'plan':
+      return 'Go ahead with this plan?'
+    case 'form':
+      return request.url === null ? 'An MCP server has a question' : 'An MCP server asks you to visit a page'
   }
 }
 
@@ -37,6 +48,14 @@ export function subjectOf(request: ApprovalRequest): string {
       return request.path
     case 'host':
       return hostAndPort(request)
+    case 'tool':
+      return `${request.server} · ${request.tool}`
+    case 'question':
+      return request.question
+    case 'plan':
+      return /[^\s#].*/.exec(request.plan)?.[0] ?? ''
+    case 'form':
+      return `${request.server} · ${request.message}`
   }
 }
 
@@ -47,7 +66,12 @@ export function scopesOf(request: ApprovalRequest): Scope[] {
       return request.proposedRules.length > 0 ? ['always', 'thread', 'once'] : ['once']
     case 'input':
     case 'patch':
+    case 'question':
+    case 'plan':
+    case 'form':
       return ['once']
+    case 'tool':
+      return request.onlyOnce ? ['once'] : ['always', 'thread', 'once']
     case 'folder':
       return ['always', 'thread']
     case 'host':

@@ -1,43 +1,61 @@
-import { memo, useMemo, useState } from 'react'
+import { Fragment, memo, useMemo } from 'react'
 import type { FileChange } from '../../shared/changes.ts'
+import { type Line, linesOf, numberOf } from '../review/lines.ts'
+import { spansOf } from '../review/spans.ts'
+import { useUnfolded } from '../timeline/opened.ts'
 import { Button } from '../ui/Button.tsx'
 import { Literal, Revealed } from '../ui/Revealed.tsx'
-import { type DiffLine, diffLines } from './diffLines.ts'
+import { ScrollBox } from '../ui/ScrollBox.tsx'
+import { hunksOf } from './hunks.ts'
 import './changes.css'
 
 const LINES_AT_A_TIME = 400
-const signs: Partial<Record<DiffLine['kind'], string>> = { added: '+', removed: '−' }
+const looks = {
+  ' ': { className: 'diff-line', sign: '' },
+  '+': { className: 'diff-line diff-added', sign: '+' },
+  '-': { className: 'diff-line diff-removed', sign: '−' },
+}
 
-const Line = memo(function Line({ line: { kind, number, text } }: { line: DiffLine }) {
+const DiffLine = memo(function DiffLine({ path, lines, line }: { path: string; lines: Line[]; line: Line }) {
+  const look = looks[line.sign]
   return (
-    <div className={`diff-line diff-${kind}`}>
-      <span className="diff-number">{number}</span>
-      <span className="diff-sign">{signs[kind]}</span>
+    <div className={look.className}>
+      <span className="diff-number">{numberOf(line)}</span>
+      <span className="diff-sign">{look.sign}</span>
       <code className="literal">
-        <Revealed text={text} block />
+        {spansOf(path, lines, line).map(({ text, className, changed }, index) => (
+          <span key={index} className={changed ? `diff-word ${className}` : className}>
+            <Revealed text={text} block />
+          </span>
+        ))}
+        {line.unterminated && <span className="diff-aside soft">no final newline</span>}
       </code>
     </div>
   )
 })
 
 export function Diff({ change }: { change: FileChange }) {
-  const lines = useMemo(() => diffLines(change.diff).slice(1), [change.diff])
-  const [shown, setShown] = useState(LINES_AT_A_TIME)
+  const lines = useMemo(() => linesOf(hunksOf(change.diff)), [change.diff])
+  const [pages = 1, setPages] = useUnfolded(`lines of ${change.path}`)
+  const shown = pages * LINES_AT_A_TIME
   return (
-    <div className="diff">
-      {lines.slice(0, shown).map((line, index) => (
-        <Line key={index} line={line} />
+    <ScrollBox className="diff">
+      {lines.slice(0, shown).map((line) => (
+        <Fragment key={line.index}>
+          {line.hunk !== (lines[line.index - 1]?.hunk ?? 0) && <div className="diff-gap" />}
+          <DiffLine path={change.movedTo ?? change.path} lines={lines} line={line} />
+        </Fragment>
       ))}
       {lines.length === 0 && <p className="diff-remark soft">No lines of text to show.</p>}
       {lines.length > shown && (
-        <Button look="quiet" onClick={() => setShown(shown + LINES_AT_A_TIME)}>
+        <Button look="quiet" onClick={() => setPages(pages + 1)}>
           Show more ({lines.length - shown} lines left)
         </Button>
       )}
       {change.cut && (
         <p className="diff-remark warn">This is only the start of the change: the rest is too large to show.</p>
       )}
-    </div>
+    </ScrollBox>
   )
 }
 

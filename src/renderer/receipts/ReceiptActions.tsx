@@ -21,13 +21,15 @@ export function ReceiptActions({ thread, turn }: { thread: Thread; turn: Turn })
   const undone = turn.undo === 'undone'
   return (
     <>
-      <Button
-        disabled={running}
-        title={running ? 'Wait for the running turn, or stop it' : undefined}
-        onClick={() => setAction(undone ? 'redo' : 'undo')}
-      >
-        {undone ? 'Redo' : 'Undo'}
-      </Button>
+      {!thread.archived && (
+        <Button
+          disabled={running}
+          title={running ? 'Wait for the running turn, or stop it' : undefined}
+          onClick={() => setAction(undone ? 'redo' : 'undo')}
+        >
+          {undone ? 'Redo' : 'Undo'}
+        </Button>
+      )}
       <Button onClick={review}>Review</Button>
       {action && <UndoDialog action={action} turnId={turn.id} onClose={() => setAction(null)} />}
     </>

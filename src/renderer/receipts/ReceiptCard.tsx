@@ -1,5 +1,5 @@
 import { type Receipt, verdictNow } from '../../shared/evidence.ts'
-import type { Thread, Turn } from '../../shared/threads.ts'
+import { filesKey, type Thread, type Turn } from '../../shared/threads.ts'
 import { useApp } from '../connection/appState.ts'
 import { call } from '../connection/engine.ts'
 import { Button } from '../ui/Button.tsx'
@@ -21,15 +21,17 @@ interface Props {
 function Foot({ thread, turn }: Props) {
   return (
     <div className="receipt-foot row">
-      {turn.receipt?.verdict === 'unchanged' && <span className="soft">{verdicts.unchanged.title} ·</span>}
+      {turn.receipt?.verdict === 'unchanged' && turn.kind !== 'landing' && (
+        <span className="soft">{verdicts.unchanged.title} ·</span>
+      )}
       <TurnFacts turn={turn} />
-      <ForkFromHere threadId={thread.id} turnId={turn.id} />
+      {!thread.archived && <ForkFromHere threadId={thread.id} turnId={turn.id} />}
     </div>
   )
 }
 
 function Card({ thread, turn, receipt }: Props & { receipt: Receipt }) {
-  const files = useApp((app) => app.files[thread.projectId])
+  const files = useApp((app) => app.files[filesKey(thread)])
   const { busy, problem, run } = useAction()
   const verdict = verdictNow(receipt, files)
   const { title, tone, icon: Icon } = verdicts[verdict]
@@ -46,7 +48,7 @@ function Card({ thread, turn, receipt }: Props & { receipt: Receipt }) {
           </span>
         </p>
         <div className="end row">
-          {verdict === 'stale' && (
+          {verdict === 'stale' && !thread.archived && (
             <Button
               disabled={busy || thread.state === 'running'}
               onClick={() => run(() => call('checks/rerun', { turnId: turn.id }))}
@@ -76,7 +78,13 @@ export function ReceiptCard({ thread, turn }: Props) {
   if (receipt && receipt.verdict !== 'unchanged') return <Card thread={thread} turn={turn} receipt={receipt} />
   return (
     <article className="receipt-quiet" aria-label={receipt ? 'Receipt' : 'End of the turn'}>
-      <ul className="receipt-lines">{receipt && <NoteLines notes={receipt.notes} />}</ul>
+      {receipt && (
+        <ul className="receipt-lines">
+          {turn.kind === 'landing' &&
+            receipt.checks.map((check) => <CheckLine key={check.itemId} check={check} moved={false} />)}
+          <NoteLines notes={receipt.notes} />
+        </ul>
+      )}
       <Foot thread={thread} turn={turn} />
     </article>
   )

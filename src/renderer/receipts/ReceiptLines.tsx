@@ -1,7 +1,7 @@
 import { Check, Files, Info, X } from 'lucide-react'
-import { useState } from 'react'
 import type { Receipt, ReceiptCheck } from '../../shared/evidence.ts'
 import { LineCounts } from '../changes/Diff.tsx'
+import { useOpen } from '../timeline/opened.ts'
 import { counted, formatCount } from '../ui/numbers.ts'
 import { Literal } from '../ui/Revealed.tsx'
 import { outcomeOf } from './wording.ts'
@@ -30,7 +30,7 @@ export function CheckLine({ check, moved }: { check: ReceiptCheck; moved: boolea
 }
 
 export function FilesLine({ receipt }: { receipt: Receipt }) {
-  const [all, setAll] = useState(false)
+  const [all, showAll] = useOpen('files', false)
   const named = all ? receipt.changed : receipt.changed.slice(0, NAMED_AT_FIRST)
   const more = `and ${formatCount(Math.max(receipt.changedCount, receipt.changed.length) - named.length)} more`
   return (
@@ -41,7 +41,7 @@ export function FilesLine({ receipt }: { receipt: Receipt }) {
           <Literal key={path} text={path} />
         ))}
         {named.length < receipt.changed.length ? (
-          <button type="button" className="accent" onClick={() => setAll(true)}>
+          <button type="button" className="accent" onClick={showAll}>
             {more}
           </button>
         ) : (

@@ -7,7 +7,7 @@ export function TurnFacts({ turn: { kind, model, usage, startedAt, endedAt } }: 
   const { inputTokens, cachedInputTokens, outputTokens } = usage
   const counted = inputTokens + outputTokens > 0
   const facts = [
-    kind === 'checks' ? 'Checks only, without the model' : model,
+    { work: model, compact: model, checks: 'Checks only, without the model', landing: 'Without the model' }[kind],
     endedAt !== null && formatDuration(endedAt - startedAt),
     counted && `${formatRoughly(inputTokens)} in, ${formatRoughly(outputTokens)} out`,
     counted && `${formatShare(cachedInputTokens, inputTokens)} cached`,

@@ -1,21 +1,23 @@
 import { Check, CircleStop, SquareTerminal, X } from 'lucide-react'
+import { useState } from 'react'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { BodyOf, Item, ItemStatus } from '../../shared/items.ts'
 import { BLINK_MS, showTerminal } from '../terminal/pane.ts'
 import { useThread } from '../threads/threadState.ts'
 import { IconButton } from '../ui/Button.tsx'
 import { useNow, useShownFor } from '../ui/clock.ts'
-import { Literal, Revealed } from '../ui/Revealed.tsx'
+import { Literal } from '../ui/Revealed.tsx'
 import { Spinner } from '../ui/Spinner.tsx'
 import { formatDuration } from '../ui/time.ts'
+import { CommandOutput } from './CommandOutput.tsx'
+import { useCanAct } from './acting.ts'
 import { ObstacleNote } from './ObstacleNote.tsx'
-import { plainOutput } from './output.ts'
 import { Step } from './Step.tsx'
 
 type Command = BodyOf<'command_execution'>
 
-/** Up to this length a command fits on its step's line. */
-const SHORT_COMMAND = 48
+const commandFailed = (status: ItemStatus, { exitCode }: Command) =>
+  status !== 'in_progress' && status !== 'interrupted' && exitCode !== 0
 
 function Running({ since }: { since: number }) {
   const seconds = Math.floor((useNow(1000) - since) / 1000)
@@ -40,32 +42,17 @@ export function StatusIcon({ status, exitCode }: { status: ItemStatus; exitCode:
   return exitCode === 0 ? <Check className="good" /> : <X className="bad" />
 }
 
-function Output({ body, running }: { body: Command; running: boolean }) {
-  const output = plainOutput(body.output)
-  return (
-    <div className="step-box">
-      {(body.command.length > SHORT_COMMAND || body.command.includes('\n')) && (
-        <pre className="command-whole literal">
-          <Revealed text={body.command} block />
-        </pre>
-      )}
-      <div className="command-output">
-        <pre className="prose">
-          {body.outputCut && <i>Earlier output is not shown.{'\n'}</i>}
-          {output || <i>{running ? 'No output yet' : 'No output'}</i>}
-        </pre>
-      </div>
-    </div>
-  )
-}
-
 export function CommandStep({ threadId, item, body }: { threadId: ThreadId; item: Item; body: Command }) {
   const running = item.status === 'in_progress'
   const alive = useThread(threadId, ({ terminals }) => terminals.some(({ id }) => id === body.terminalId))
-  const lasting = useShownFor(BLINK_MS)
+  // A row that is scrolled back to must come back as tall as it left.
+  const [old] = useState(() => Date.now() - body.startedAt > BLINK_MS)
+  const lasting = useShownFor(BLINK_MS) || old
+  const canAct = useCanAct()
   return (
     <Step
       label="Command"
+      failed={commandFailed(item.status, body)}
       icon={<StatusIcon status={item.status} exitCode={body.exitCode} />}
       summary={
         <>
@@ -86,10 +73,16 @@ export function CommandStep({ threadId, item, body }: { threadId: ThreadId; item
         )
       }
       openByDefault={running && lasting && body.output !== ''}
-      details={<Output body={body} running={running} />}
+      details={<CommandOutput body={body} running={running} />}
     >
       <VoidedNote body={body} />
-      {body.obstacle && <ObstacleNote threadId={threadId} itemId={item.id} obstacle={body.obstacle} />}
+      {body.obstacle && (
+        <ObstacleNote
+          threadId={threadId}
+          itemId={item.id}
+          obstacle={canAct ? body.obstacle : { ...body.obstacle, offer: null }}
+        />
+      )}
     </Step>
   )
 }

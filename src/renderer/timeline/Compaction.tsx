@@ -1,8 +1,8 @@
 import { ChevronRight } from 'lucide-react'
-import { useState } from 'react'
 import type { ItemStatus } from '../../shared/items.ts'
 import { Spinner } from '../ui/Spinner.tsx'
 import { Markdown } from './Markdown.tsx'
+import { useOpen } from './opened.ts'
 
 const titles: Record<ItemStatus, string> = {
   in_progress: 'Compacting the history',
@@ -12,13 +12,13 @@ const titles: Record<ItemStatus, string> = {
 }
 
 export function Compaction({ summary, status }: { summary: string; status: ItemStatus }) {
-  const [open, setOpen] = useState(false)
+  const [open, toggle] = useOpen('summary', false)
   return (
     <article className="compaction" aria-label="Compaction">
       <small className={status === 'failed' ? 'divider row warn' : 'divider row soft'}>
         {status === 'in_progress' && <Spinner />}
         {status === 'completed' ? (
-          <button type="button" className="row" aria-expanded={open} onClick={() => setOpen(!open)}>
+          <button type="button" className="row" aria-expanded={open} onClick={toggle}>
             {titles[status]}
             <ChevronRight className="chevron" />
           </button>
@@ -26,7 +26,7 @@ export function Compaction({ summary, status }: { summary: string; status: ItemS
           titles[status]
         )}
       </small>
-      {open && (
+      {open && summary && (
         <div className="step-box step-request">
           <small className="soft">From here on, the model has this summary in place of what came before.</small>
           <Markdown text={summary} />

@@ -1,38 +1,71 @@
-import { Ban, Shield, ShieldCheck } from 'lucide-react'
-import type { Scope } from '../../shared/access.ts'
+import { Ban, ListChecks, type LucideIcon, MessageCircleQuestionMark, Shield, ShieldCheck } from 'lucide-react'
+import type { ApprovalRequest, Scope } from '../../shared/access.ts'
+import type { ItemId } from '../../shared/ids.ts'
 import type { BodyOf, ItemStatus } from '../../shared/items.ts'
+import { useAnswerDraft } from '../approvals/drafts.ts'
 import { RequestDetails } from '../approvals/RequestDetails.tsx'
 import { subjectOf } from '../approvals/wording.ts'
+import { CopyButton } from '../ui/CopyButton.tsx'
 import { Literal } from '../ui/Revealed.tsx'
+import { Markdown } from './Markdown.tsx'
 import { Step } from './Step.tsx'
 
 type Approval = BodyOf<'approval'>
 
 const scopes: Record<Scope, string> = { once: 'once', thread: 'for this thread', always: 'always' }
 
-function verdictOf({ decision, decidedBy }: Approval, status: ItemStatus): string {
+/** The requests that ask for words rather than for leave. */
+const talks: Partial<Record<ApprovalRequest['kind'], { allow: string; deny: string; icon: LucideIcon }>> = {
+  question: { allow: 'You answered', deny: 'You declined', icon: MessageCircleQuestionMark },
+  form: { allow: 'You answered', deny: 'You declined', icon: MessageCircleQuestionMark },
+  plan: { allow: 'You approved the plan', deny: 'You sent the plan back', icon: ListChecks },
+}
+
+function verdictOf({ request, decision, decidedBy }: Approval, status: ItemStatus): string {
   if (!decision) return status === 'in_progress' ? 'Waiting for you' : 'Not answered'
   if (decidedBy === 'nobody') return 'Denied, with nobody to ask'
   if (decidedBy === 'rule') return decision.verdict === 'allow' ? 'A rule allowed' : 'A rule denied'
-  return decision.verdict === 'allow' ? `You allowed ${scopes[decision.scope]}` : 'You denied'
+  const permission = decision.verdict === 'allow' ? `You allowed ${scopes[decision.scope]}` : 'You denied'
+  return talks[request.kind]?.[decision.verdict] ?? permission
 }
 
-export function DecisionStep({ body, status }: { body: Approval; status: ItemStatus }) {
+/** An edit that was never approved is still the user's work. */
+function UnapprovedEdit({ itemId }: { itemId: ItemId }) {
+  const edit = useAnswerDraft(itemId)
+  if (!edit) return null
+  return (
+    <div className="copyable">
+      <p className="warn">Your edited version</p>
+      <Markdown text={edit} />
+      <CopyButton label="Copy your version" text={edit} />
+    </div>
+  )
+}
+
+export function DecisionStep({ itemId, body, status }: { itemId: ItemId; body: Approval; status: ItemStatus }) {
   const { decision, request } = body
-  const Icon = decision ? { allow: ShieldCheck, deny: Ban }[decision.verdict] : Shield
+  const talk = talks[request.kind]
+  const Icon = talk?.icon ?? (decision ? { allow: ShieldCheck, deny: Ban }[decision.verdict] : Shield)
   const saved = decision?.verdict === 'allow' && decision.scope !== 'once' ? decision.rules : []
+  const answer = decision?.verdict === 'allow' ? decision.answer : undefined
+  const shown = request.kind === 'plan' && answer ? { ...request, plan: answer } : request
+  const said = decision?.verdict === 'deny' ? decision.message : request.kind === 'question' && answer
   return (
     <Step
       label="Decision"
       icon={<Icon className={status === 'in_progress' ? 'warn' : 'soft'} />}
       summary={
         <span className="row soft">
-          <span className="step-mark">{verdictOf(body, status)}</span> <Literal text={subjectOf(request)} clip />
+          <span className="step-mark">{verdictOf(body, status)}</span>{' '}
+          {talk ? <span className="clip">· {subjectOf(shown)}</span> : <Literal text={subjectOf(request)} clip />}
         </span>
       }
+      note={request.kind === 'plan' && answer && answer !== request.plan && 'with your edits'}
       details={
         <div className="step-box step-request">
-          <RequestDetails request={request} />
+          <RequestDetails request={shown} />
+          {request.kind === 'form' && request.url === null && answer && <pre className="exact prose">{answer}</pre>}
+          {request.kind === 'plan' && status !== 'in_progress' && <UnapprovedEdit itemId={itemId} />}
           {saved.map((rule, index) => (
             <p key={index}>
               <span className="soft">Saved as a rule:</span> <Literal text={rule} />
@@ -41,9 +74,7 @@ export function DecisionStep({ body, status }: { body: Approval; status: ItemSta
         </div>
       }
     >
-      {decision?.verdict === 'deny' && decision.message && (
-        <p className="step-details soft prose">“{decision.message}”</p>
-      )}
+      {said && <p className="step-details step-said soft prose">“{said}”</p>}
     </Step>
   )
 }

@@ -1,27 +1,11 @@
 import { Image } from 'lucide-react'
-import { useEffect, useState } from 'react'
-import { messageOf } from '../../shared/errors.ts'
 import type { ItemId } from '../../shared/ids.ts'
 import { call } from '../connection/engine.ts'
-import { Problem } from '../ui/Problem.tsx'
 import { Literal } from '../ui/Revealed.tsx'
+import { Picture } from './Picture.tsx'
 import { Step } from './Step.tsx'
 
-interface Props {
-  itemId: ItemId
-  path: string
-}
-
-function Picture({ itemId, path }: Props) {
-  const [source, setSource] = useState<string>()
-  const [problem, setProblem] = useState<string | null>(null)
-  useEffect(() => {
-    call('image/read', { itemId }).then(setSource, (error: unknown) => setProblem(messageOf(error)))
-  }, [itemId])
-  return source ? <img className="step-image" src={source} alt={path} /> : <Problem message={problem} />
-}
-
-export function ImageStep({ itemId, path }: Props) {
+export function ImageStep({ itemId, path }: { itemId: ItemId; path: string }) {
   return (
     <Step
       label="Image"
@@ -29,7 +13,7 @@ export function ImageStep({ itemId, path }: Props) {
       summary={<Literal text={path} clip />}
       note="viewed"
       openByDefault
-      details={<Picture itemId={itemId} path={path} />}
+      details={<Picture name={path} read={() => call('image/read', { itemId })} />}
     />
   )
 }

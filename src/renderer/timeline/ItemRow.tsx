@@ -3,7 +3,16 @@ import { memo } from 'react'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Item } from '../../shared/items.ts'
 import { Literal } from '../ui/Revealed.tsx'
-import { EditAndRetry } from '../undo/ForkButtons.tsx'
+import { useApp } from '../connection/appState.ts'
+import { useLiveItem } from '../threads/threadState.ts'
+import { ActingThread } from './acting.ts'
+import { ChildStep } from './ChildStep.tsx'
+import { ExplorationStep } from './ExplorationStep.tsx'
+import { LandingStep } from './LandingStep.tsx'
+import { AgentMessage, UserMessage } from './Messages.tsx'
+import { NoteStep } from './NoteStep.tsx'
+import { ToolStep } from './ToolStep.tsx'
+import { WebFetchStep, WebSearchStep } from './WebSteps.tsx'
 import { CommandStep } from './CommandStep.tsx'
 import { Compaction } from './Compaction.tsx'
 import { DecisionStep } from './DecisionStep.tsx'
@@ -21,24 +30,13 @@ interface Props {
   opensTurn: boolean
 }
 
-export const ItemRow = memo(function ItemRow({ threadId, item, currentPlan, opensTurn }: Props) {
+function Content({ threadId, item, currentPlan, opensTurn }: Props) {
   const { body, status } = item
   switch (body.type) {
     case 'user_message':
-      return (
-        <div className="message message-own">
-          {opensTurn && <EditAndRetry threadId={threadId} turnId={item.turnId} original={body.text} />}
-          <article className="message-user prose" aria-label="You">
-            {body.text}
-          </article>
-        </div>
-      )
+      return <UserMessage threadId={threadId} turnId={opensTurn ? item.turnId : null} body={body} />
     case 'agent_message':
-      return (
-        <article className="message" aria-label="Agent">
-          <Markdown text={body.text} />
-        </article>
-      )
+      return <AgentMessage body={body} status={status} />
     case 'reasoning':
       return (
         body.text && (
@@ -56,7 +54,7 @@ export const ItemRow = memo(function ItemRow({ threadId, item, currentPlan, open
     case 'image_view':
       return <ImageStep itemId={item.id} path={body.path} />
     case 'approval':
-      return <DecisionStep body={body} status={status} />
+      return <DecisionStep itemId={item.id} body={body} status={status} />
     case 'retry':
       return <RetryStep body={body} status={status} />
     case 'compaction':
@@ -82,6 +80,7 @@ export const ItemRow = memo(function ItemRow({ threadId, item, currentPlan, open
       return (
         <Step
           label="Tool error"
+          failed
           icon={<CircleAlert className="bad" />}
           summary={
             <span className="soft clip">
@@ -102,5 +101,30 @@ export const ItemRow = memo(function ItemRow({ threadId, item, currentPlan, open
           <span className="prose">{body.text}</span>
         </article>
       )
+    case 'exploration':
+      return <ExplorationStep body={body} status={status} />
+    case 'web_search':
+      return <WebSearchStep body={body} status={status} />
+    case 'web_fetch':
+      return <WebFetchStep body={body} status={status} />
+    case 'mcp_tool_call':
+      return <ToolStep itemId={item.id} body={body} status={status} />
+    case 'note':
+      return <NoteStep body={body} />
+    case 'child_agent':
+      return <ChildStep body={body} status={status} />
+    case 'landing':
+      return <LandingStep body={body} status={status} />
   }
+}
+
+export const ItemRow = memo(function ItemRow(props: Props) {
+  const { threadId, item } = props
+  const live = useLiveItem(item)
+  const archived = useApp(({ threads }) => threads.find(({ id }) => id === threadId)?.archived)
+  return (
+    <ActingThread value={archived ? null : threadId}>
+      <Content {...props} item={live} />
+    </ActingThread>
+  )
 })

@@ -1,29 +1,30 @@
-import { Component, memo, type ReactNode, useDeferredValue } from 'react'
+import { Component, memo, type ReactNode, useDeferredValue, useRef } from 'react'
 import ReactMarkdown, { type Options } from 'react-markdown'
 import rehypeHighlight from 'rehype-highlight'
 import remarkGfm from 'remark-gfm'
-import { isWebLink, openOutside } from '../connection/links.ts'
-import { attempt } from '../ui/problems.ts'
+import { CopyButton } from '../ui/CopyButton.tsx'
+import { ScrollBox } from '../ui/ScrollBox.tsx'
+import { FileLink } from './FileLink.tsx'
+import { linkPlaces } from './linkPlaces.ts'
+import { placeOfLink } from './places.ts'
+import { WebLink } from './WebLink.tsx'
 import './markdown.css'
 
 /** Each delta parses the whole text again, so a text past this length stays plain. */
 const FORMATTED_CHARS = 64_000
 
-function Link({ url, children }: { url: string | undefined; children: ReactNode }) {
-  if (!url || !isWebLink(url)) return <span title={url}>{children}</span>
+function Link({ url, children }: { url: string; children: ReactNode }) {
+  const place = placeOfLink(url)
+  return place ? <FileLink place={place}>{children}</FileLink> : <WebLink url={url}>{children}</WebLink>
+}
+
+function CodeBlock({ children }: { children: ReactNode }) {
+  const code = useRef<HTMLDivElement>(null)
   return (
-    <a
-      href={url}
-      title={url}
-      target="_blank"
-      rel="noopener noreferrer"
-      onClick={(event) => {
-        event.preventDefault()
-        attempt(openOutside(url))
-      }}
-    >
-      {children}
-    </a>
+    <div ref={code} className="copyable">
+      <ScrollBox as="pre">{children}</ScrollBox>
+      <CopyButton label="Copy the code" text={() => code.current?.textContent.replace(/\n$/, '') ?? ''} />
+    </div>
   )
 }
 
@@ -32,11 +33,14 @@ const highlight = rehypeHighlight()
 
 const options: Options = {
   remarkPlugins: [remarkGfm],
-  rehypePlugins: [() => highlight],
+  rehypePlugins: [() => highlight, () => linkPlaces],
+  // The default would blank `a.ts:3` as an unknown scheme. Only `WebLink` puts an address in the page, once it has checked it.
+  urlTransform: (url) => url,
   components: {
-    a: ({ href, children }) => <Link url={href}>{children}</Link>,
+    a: ({ href, children }) => <Link url={href ?? ''}>{children}</Link>,
     // Loading an image would tell its server whatever the model put in the address.
-    img: ({ src, alt }) => <Link url={src}>{alt ? `Image: ${alt}` : 'Image'}</Link>,
+    img: ({ src, alt }) => <WebLink url={src ?? ''}>{alt ? `Image: ${alt}` : 'Image'}</WebLink>,
+    pre: ({ children }) => <CodeBlock>{children}</CodeBlock>,
   },
 }
 

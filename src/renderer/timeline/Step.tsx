@@ -1,16 +1,20 @@
 import { ChevronRight } from 'lucide-react'
-import { createContext, type ReactNode, use, useState } from 'react'
+import { createContext, type ReactNode, use } from 'react'
+import { useOpen } from './opened.ts'
 
 interface Props {
   label: string
+  /** Tells it from the other steps of the same item. */
+  part?: string
+  failed?: boolean
   icon: ReactNode
   summary: ReactNode
   note?: ReactNode
   action?: ReactNode
   /** Followed until the user opens or closes the step. */
   openByDefault?: boolean
-  /** Rendered only while the step is open. */
-  details: ReactNode
+  /** Rendered only while the step is open. Without any, the line does not open. */
+  details?: ReactNode
   /** Always shown. */
   children?: ReactNode
 }
@@ -19,22 +23,31 @@ interface Props {
 export const StepsStartClosed = createContext(false)
 
 /** One line on the timeline's rail that opens to its details. */
-export function Step({ label, icon, summary, note, action, openByDefault = false, details, children }: Props) {
-  const [chosen, setChosen] = useState<boolean>()
+export function Step(props: Props) {
+  const { label, part = label, failed, icon, summary, note, action, openByDefault = false, details, children } = props
   const closed = use(StepsStartClosed)
-  const open = chosen ?? (openByDefault && !closed)
+  const [open, toggle] = useOpen(part, openByDefault && !closed)
+  const line = (
+    <>
+      {icon}
+      {summary}
+      {details && <ChevronRight className="step-chevron" />}
+      <small className="step-note end">{note}</small>
+    </>
+  )
   return (
-    <article className="step" aria-label={label}>
+    <article className={failed ? 'step step-failed' : 'step'} aria-label={label}>
       <div className="row">
-        <button type="button" className="step-line" aria-expanded={open} onClick={() => setChosen(!open)}>
-          {icon}
-          {summary}
-          <ChevronRight className="step-chevron" />
-          <small className="end soft">{note}</small>
-        </button>
+        {details ? (
+          <button type="button" className="step-line" aria-expanded={open} onClick={toggle}>
+            {line}
+          </button>
+        ) : (
+          <div className="step-line">{line}</div>
+        )}
         {action}
       </div>
-      {open && <div className="step-details">{details}</div>}
+      {open && details && <div className="step-details">{details}</div>}
       {children}
     </article>
   )

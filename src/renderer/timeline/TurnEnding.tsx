@@ -1,6 +1,9 @@
+import { Hourglass } from 'lucide-react'
 import { memo } from 'react'
 import type { ThreadId } from '../../shared/ids.ts'
+import { limits } from '../../shared/limits.ts'
 import type { Thread, Turn, TurnStatus } from '../../shared/threads.ts'
+import { useOffered } from '../commands/registry.ts'
 import { useApp } from '../connection/appState.ts'
 import { call } from '../connection/engine.ts'
 import { ReceiptCard } from '../receipts/ReceiptCard.tsx'
@@ -25,7 +28,23 @@ const endings: Record<Exclude<TurnStatus, 'running' | 'completed'>, { title: str
   paused: { title: 'The turn is paused', tone: 'warn' },
 }
 
-function Working({ threadId }: { threadId: ThreadId }) {
+const doing: Record<Turn['kind'], string> = {
+  work: 'Working',
+  compact: 'Working',
+  checks: 'Running the checks',
+  landing: 'Bringing the work home',
+}
+
+function Waiting() {
+  return (
+    <p className="turn-working row soft">
+      <Hourglass />
+      Waiting for one of the {limits.runningTurns} running turns to end
+    </p>
+  )
+}
+
+function Working({ threadId, kind }: { threadId: ThreadId; kind: Turn['kind'] }) {
   const asking = useApp(({ approvals }) => approvals.some((approval) => approval.threadId === threadId))
   const saidAlready = useThread(threadId, ({ items }) => {
     const last = items.at(-1)
@@ -34,7 +53,7 @@ function Working({ threadId }: { threadId: ThreadId }) {
   return asking || saidAlready ? null : (
     <p className="turn-working row soft">
       <Spinner />
-      Working
+      {doing[kind]}
     </p>
   )
 }
@@ -59,21 +78,30 @@ function Resume({ threadId, failed }: { threadId: ThreadId; failed: boolean }) {
   )
 }
 
+function LandAgain() {
+  const land = useOffered((offered) => offered['thread/land'])
+  return land && <Button onClick={land}>Try again…</Button>
+}
+
 export const TurnEnding = memo(function TurnEnding({ thread, turn, latest }: Props) {
   const { id: threadId } = thread
-  if (turn.status === 'running') return <Working threadId={threadId} />
+  if (turn.status === 'running') return thread.waiting ? <Waiting /> : <Working threadId={threadId} kind={turn.kind} />
+  const landing = turn.kind === 'landing'
   const ending = turn.status === 'completed' ? null : endings[turn.status]
+  const title = landing && turn.status === 'failed' ? 'The work was not brought home' : ending?.title
+  const canGoOn = latest && !thread.archived
   // A compaction or a rerun of checks leaves the thread as the turn before it did.
-  const unfinished = latest && !ending && turn.kind !== 'work' && !['completed', 'running'].includes(thread.state)
+  const unfinished =
+    canGoOn && !landing && !ending && turn.kind !== 'work' && !['completed', 'running'].includes(thread.state)
   return (
     <>
       {ending && (
-        <article className="turn-ending row wrap" aria-label={ending.title}>
+        <article className="turn-ending row wrap" aria-label={title}>
           <div className="fill">
-            <b className={ending.tone}>{ending.title}</b>
+            <b className={ending.tone}>{title}</b>
             {turn.error && <p className="soft prose">{turn.error}</p>}
           </div>
-          {latest && <Resume threadId={threadId} failed={turn.status === 'failed'} />}
+          {canGoOn && (landing ? <LandAgain /> : <Resume threadId={threadId} failed={turn.status === 'failed'} />)}
         </article>
       )}
       <ReceiptCard thread={thread} turn={turn} />

@@ -1,41 +1,59 @@
-import { useCallback, useEffect, useRef, useState } from 'react'
-import type { TurnId } from '../../shared/ids.ts'
+import { useCallback, useRef, useState } from 'react'
+import { elementAt, rangesOf } from './marks.ts'
 
 const NEAR_END_PX = 8
 
+/** An item to show, with the text to look for in it. */
+export interface Target {
+  position: number
+  text: string
+}
+
+const isAtEnd = ({ scrollTop, scrollHeight, clientHeight }: Element) =>
+  scrollHeight - clientHeight - scrollTop < NEAR_END_PX
+
+/** Scrolls the timeline, and any box in it, until the match is in the middle. */
+function centre(scroller: Element, { position, text }: Target): void {
+  const element = elementAt(scroller, position)
+  if (!element) return
+  const match = rangesOf(element, text)[0]
+  for (let box = match?.startContainer.parentElement ?? element.parentElement; box; box = box.parentElement) {
+    const { top } = (match ?? element).getBoundingClientRect()
+    if (/auto|scroll/.test(getComputedStyle(box).overflowY))
+      box.scrollBy(0, Math.round(top - box.getBoundingClientRect().top - box.clientHeight / 2))
+    if (box === scroller) return
+  }
+}
+
 /**
- * Keeps the end in view until the user scrolls up, and goes back to it when a new turn starts. The viewport is
- * watched as well as the content: it changes with the composer and approvals, and that moves the scroll position too.
+ * Holds the end, or a match, in view while rows come and are measured, until the user scrolls away.
+ * With nothing held, the virtualiser keeps the rows on screen where they are.
  */
-export function useFollowing(latestTurnId: TurnId | undefined) {
+export function useFollowing() {
   const scrollRef = useRef<HTMLDivElement>(null)
-  const contentRef = useRef<HTMLDivElement>(null)
-  const position = useRef({ following: true, top: 0 })
+  const place = useRef<{ held: 'end' | Target | null; top: number }>({ held: 'end', top: 0 })
   const [away, setAway] = useState(false)
 
-  const jumpToEnd = useCallback(() => {
+  const hold = useCallback((held: 'end' | Target | null) => {
     const scroller = scrollRef.current
     if (!scroller) return
-    scroller.scrollTo({ top: scroller.scrollHeight })
-    position.current = { following: true, top: scroller.scrollTop }
+    if (held === 'end') scroller.scrollTo({ top: scroller.scrollHeight })
+    else if (held) centre(scroller, held)
+    const atEnd = isAtEnd(scroller)
+    place.current = { held: held ?? (atEnd ? 'end' : null), top: scroller.scrollTop }
+    setAway(!atEnd)
   }, [])
 
-  useEffect(() => {
-    if (latestTurnId) jumpToEnd()
-  }, [latestTurnId, jumpToEnd])
+  const settle = useCallback(() => hold(place.current.held), [hold])
 
-  useEffect(() => {
-    const observer = new ResizeObserver(() => position.current.following && jumpToEnd())
-    for (const element of [scrollRef.current, contentRef.current]) if (element) observer.observe(element)
-    return () => observer.disconnect()
-  }, [jumpToEnd])
+  /** Lets go without moving. If the end is still in view once the rows have settled, it is held again. */
+  const letGo = useCallback(() => void (place.current.held = null), [])
 
-  function onScroll({ currentTarget: { scrollTop, scrollHeight, clientHeight } }: { currentTarget: Element }): void {
-    const atEnd = scrollHeight - clientHeight - scrollTop < NEAR_END_PX
-    const following = atEnd || (position.current.following && scrollTop >= position.current.top)
-    position.current = { following, top: scrollTop }
-    setAway(!following)
+  function onScroll({ currentTarget: scroller }: { currentTarget: Element }): void {
+    const { held, top } = place.current
+    const moved = scroller.scrollTop - top
+    if (held === 'end' ? moved < 0 : held === null || Math.abs(moved) > 1) hold(null)
   }
 
-  return { scrollRef, contentRef, onScroll, away, jumpToEnd }
+  return { scrollRef, onScroll, away, hold, settle, letGo }
 }

@@ -1,0 +1,46 @@
+import { useState } from 'react'
+import type { Scope } from '../../shared/access.ts'
+import { Button } from '../ui/Button.tsx'
+import { DenyForm, RulesForm } from './AnswerForms.tsx'
+import { RequestDetails } from './RequestDetails.tsx'
+import { Answers, type Asking, Sheet } from './Sheet.tsx'
+import { scopesOf } from './wording.ts'
+
+const labels: Record<Scope, string> = { once: 'Allow once', thread: 'Allow for this thread', always: 'Always allow' }
+
+export function Permission({ request, busy, ready, onDecide }: Asking) {
+  const [form, setForm] = useState<'deny' | 'thread' | 'always' | null>(null)
+  const scopes = scopesOf(request)
+
+  function allowButton(scope: Scope) {
+    const savesRules = request.kind === 'command' && scope !== 'once'
+    return (
+      <Button
+        key={scope}
+        look={scope === scopes.at(-1) ? 'primary' : 'plain'}
+        onClick={() => (savesRules ? setForm(scope) : onDecide({ verdict: 'allow', scope, rules: [] }))}
+      >
+        {savesRules ? `${labels[scope]}…` : labels[scope]}
+      </Button>
+    )
+  }
+
+  const answer = { busy, onDecide, onBack: () => setForm(null) }
+  return (
+    <>
+      <Sheet>
+        <RequestDetails request={request} />
+      </Sheet>
+      {form === null && (
+        <Answers ready={ready}>
+          <Button onClick={() => setForm('deny')}>Deny…</Button>
+          {scopes.map(allowButton)}
+        </Answers>
+      )}
+      {form === 'deny' && <DenyForm {...answer} />}
+      {(form === 'thread' || form === 'always') && request.kind === 'command' && (
+        <RulesForm scope={form} proposed={request.proposedRules} sandboxed={request.sandboxed} {...answer} />
+      )}
+    </>
+  )
+}

@@ -1,0 +1,73 @@
+import { useState } from 'react'
+import { Decision } from '../../shared/access.ts'
+import { Markdown } from '../timeline/Markdown.tsx'
+import { Button } from '../ui/Button.tsx'
+import { ScrollBox } from '../ui/ScrollBox.tsx'
+import { DenyForm } from './AnswerForms.tsx'
+import { dropAnswerDraft, setAnswerDraft, useAnswerDraft } from './drafts.ts'
+import { answering, Answers, type Asking, Sheet } from './Sheet.tsx'
+
+/** The editor opens only on the user's click, so it may take the focus. */
+const focus = (editor: HTMLTextAreaElement | null) => editor?.focus()
+
+export function PlanReview({ itemId, request, busy, ready, onDecide }: Asking<'plan'>) {
+  const plan = useAnswerDraft(itemId) ?? request.plan
+  const [editing, setEditing] = useState(false)
+  const [sendingBack, setSendingBack] = useState(false)
+  const edited = plan !== request.plan
+  const withEdits = (comment: string): Decision => ({
+    verdict: 'deny',
+    message: `${comment}\n\nI edited the plan to:\n\n${plan}`.trim(),
+  })
+
+  function sendBack(decision: Decision): void {
+    const whole = edited && decision.verdict === 'deny' ? withEdits(decision.message) : decision
+    // An edit too long to go along stays in the timeline's step.
+    onDecide(Decision.safeParse(whole).success ? whole : decision)
+  }
+
+  return (
+    <>
+      <Sheet>
+        {editing ? (
+          <textarea
+            ref={focus}
+            className="input mono plan-editor"
+            aria-label="Plan in Markdown"
+            value={plan}
+            onChange={({ target }) => setAnswerDraft(itemId, target.value)}
+          />
+        ) : (
+          <ScrollBox className="plan-text">
+            <Markdown text={plan} />
+          </ScrollBox>
+        )}
+        <small className="soft">
+          {edited ? 'The agent gets the plan with your edits.' : 'No file changes until you approve.'}
+        </small>
+      </Sheet>
+      {sendingBack ? (
+        <DenyForm
+          verb="Send back"
+          placeholder="What should change?"
+          busy={busy}
+          onDecide={sendBack}
+          onBack={() => setSendingBack(false)}
+        />
+      ) : (
+        <Answers ready={ready}>
+          <Button onClick={() => setSendingBack(true)}>Send back…</Button>
+          {edited && (
+            <Button look="quiet" onClick={() => dropAnswerDraft(itemId)}>
+              Discard edits
+            </Button>
+          )}
+          <Button onClick={() => setEditing(!editing)}>{editing ? 'Preview' : 'Edit'}</Button>
+          <Button look="primary" disabled={plan.trim() === ''} onClick={() => onDecide(answering(plan))}>
+            Approve plan
+          </Button>
+        </Answers>
+      )}
+    </>
+  )
+}

@@ -1,0 +1,77 @@
+import { Fragment, memo, useMemo } from 'react'
+import type { BodyOf } from '../../shared/items.ts'
+import { CopyButton } from '../ui/CopyButton.tsx'
+import { Revealed } from '../ui/Revealed.tsx'
+import { ScrollBox } from '../ui/ScrollBox.tsx'
+import { FileLink } from './FileLink.tsx'
+import { outputLines, plainOutput, type Run, sliceRuns, textOf } from './output.ts'
+import { placesIn } from './places.ts'
+
+/** Up to this length a command fits on its step's line. */
+const SHORT_COMMAND = 48
+
+function Runs({ runs }: { runs: Run[] }) {
+  return runs.map(({ text, className }, index) =>
+    className ? (
+      <span key={index} className={className}>
+        {text}
+      </span>
+    ) : (
+      text
+    ),
+  )
+}
+
+/** A place is looked for in the whole line, since tools colour its path and its number apart. */
+function Line({ runs, cwd }: { runs: Run[]; cwd: string }) {
+  const places = placesIn(textOf(runs))
+  return (
+    <>
+      {places.map(({ path, line, start, end }, index) => (
+        <Fragment key={start}>
+          <Runs runs={sliceRuns(runs, places[index - 1]?.end ?? 0, start)} />
+          <FileLink place={{ path: path.startsWith('/') ? path : `${cwd}/${path}`, line }}>
+            <Runs runs={sliceRuns(runs, start, end)} />
+          </FileLink>
+        </Fragment>
+      ))}
+      <Runs runs={sliceRuns(runs, places.at(-1)?.end ?? 0, Infinity)} />
+      {'\n'}
+    </>
+  )
+}
+
+export const CommandOutput = memo(function CommandOutput({
+  body,
+  running,
+}: {
+  body: BodyOf<'command_execution'>
+  running: boolean
+}) {
+  const { command, cwd, output, outputCut } = body
+  const lines = useMemo(() => outputLines(output), [output])
+  return (
+    <div className="step-box">
+      {(command.length > SHORT_COMMAND || command.includes('\n')) && (
+        <div className="copyable">
+          <ScrollBox as="pre" className="command-whole literal">
+            <Revealed text={command} block />
+          </ScrollBox>
+          <CopyButton label="Copy the command" text={command} />
+        </div>
+      )}
+      <div className="copyable">
+        <ScrollBox className="command-output">
+          <pre className="prose">
+            {outputCut && <i>Earlier output is in the Evidence tab.{'\n'}</i>}
+            {lines.map((runs, index) => (
+              <Line key={index} runs={runs} cwd={cwd} />
+            ))}
+            {lines.length === 0 && <i>{running ? 'No output yet' : 'No output'}</i>}
+          </pre>
+        </ScrollBox>
+        {lines.length > 0 && <CopyButton label="Copy the output" text={() => plainOutput(output)} />}
+      </div>
+    </div>
+  )
+})

@@ -1,0 +1,38 @@
+import { FilePen } from 'lucide-react'
+import { type ReactNode, use } from 'react'
+import type { ThreadId } from '../../shared/ids.ts'
+import { call } from '../connection/engine.ts'
+import { showTerminal } from '../terminal/pane.ts'
+import { IconButton } from '../ui/Button.tsx'
+import { attempt } from '../ui/problems.ts'
+import { ActingThread } from './acting.ts'
+import type { Place } from './places.ts'
+
+async function openFile(threadId: ThreadId, { path, line }: Place): Promise<void> {
+  const terminalId = await call('changes/open', { threadId, path, line: Math.max(1, line) })
+  if (terminalId) showTerminal(threadId, terminalId)
+}
+
+export function FileLink({ place, children }: { place: Place; children: ReactNode }) {
+  const threadId = use(ActingThread)
+  if (!threadId) return children
+  return (
+    <button
+      type="button"
+      className="file-link"
+      title={`Open ${place.path} in the editor`}
+      onClick={() => attempt(openFile(threadId, place))}
+    >
+      {children}
+    </button>
+  )
+}
+
+export function OpenFile({ place }: { place: Place }) {
+  const threadId = use(ActingThread)
+  return (
+    threadId && (
+      <IconButton icon={FilePen} label="Open in the editor" onClick={() => attempt(openFile(threadId, place))} />
+    )
+  )
+}

@@ -1,0 +1,33 @@
+import { expect, test } from 'vitest'
+import { lookOfCommand } from './looks.ts'
+
+test.for([
+  ["sed -n '1,80p' src/a.ts", 'read', 'src/a.ts'],
+  ['nl -ba "my file" | sed -n 3,9p', 'read', 'my file'],
+  ["rg -n 'a|b > c' src 2>/dev/null | head", 'search', 'a|b > c'],
+  ['rg -g *.ts price', 'search', null],
+  ['rg --files && ls', 'list', null],
+])('%s only looks', ([command, action, subject]) => {
+  expect(lookOfCommand(command)).toEqual({ action, subject })
+})
+
+test.for([
+  'cat a > b',
+  'cat a; rm a',
+  'cat a\nrm a',
+  'cat a & rm a',
+  'cat a || rm a',
+  'cat "$(rm a)"',
+  'cat `rm a`',
+  "cat 'a",
+  'sed -i s/a/b/ a',
+  'sed -n 1p -i a',
+  "sed -n '1w b' a",
+  "find . '-delete'",
+  'rg --pre rm a',
+  'tail -f log',
+  'npm test | head',
+  '',
+])('%j stays in sight', (command) => {
+  expect(lookOfCommand(command)).toBeNull()
+})
