@@ -53,7 +53,7 @@ export const ItemBody = z.discriminatedUnion('type', [
     /** `nobody`: a headless run, where the answer is always no. */
     decidedBy: z.enum(['user', 'rule', 'nobody']).nullable(),
   }),
-  /** In progress while Warrant waits, until the time `at`, to send a failed request again. */
+  /** In progress while Warrant waits, until the time `at`, to send a request. Attempt 0 waits out another thread's rate limit. */
   z.object({ type: z.literal('retry'), cause: z.string(), attempt: z.int(), of: z.int(), at: z.number() }),
   /** From here on the model has this summary in place of what came before. The window keeps showing everything. */
   z.object({ type: z.literal('compaction'), summary: z.string() }),

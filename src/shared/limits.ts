@@ -26,6 +26,7 @@ export const limits = {
   threadsPerPage: 50,
   runningTurns: 32,
   childDepth: 2,
+  childrenPerTurn: 32,
   attempts: 5,
   /** Of a thread's and of a project's notes, each. */
   notes: 8 * KB,

@@ -62,8 +62,8 @@ export const methods = {
   ),
   /** Tries the address and the key, and saves nothing. Returns the server's models; empty when it keeps no list. */
   'provider/test': method({ draft: ProviderDraft }, z.array(z.string())),
-  /** Tests first. Saves the provider, or updates the one with that address and API, and makes `model` the default. */
-  'provider/connect': method({ draft: ProviderDraft, model: ModelChoice.shape.model }, nothing),
+  /** Tests first. Saves the provider, or updates the one with that address and API, and makes `model`, if given, the default. */
+  'provider/connect': method({ draft: ProviderDraft, model: ModelChoice.shape.model.optional() }, nothing),
   /** Forgets it and its typed key. */
   'provider/remove': method({ provider }, nothing),
   /** Asks a saved provider for its models, which also tests the connection. */

@@ -22,7 +22,8 @@ export function withDelta<Body extends ItemBody>(body: Body, text: string): Body
 }
 
 export function withThreads(state: AppState, threads: Thread[]): AppState {
-  return { ...state, threads: threads.reduce(upsert, state.threads).toSorted((a, b) => b.updatedAt - a.updatedAt) }
+  const latest = new Map([...state.threads, ...threads].map((thread) => [thread.id, thread]))
+  return { ...state, threads: [...latest.values()].toSorted((a, b) => b.updatedAt - a.updatedAt) }
 }
 
 export function withEarlierItems(state: ThreadState, page: ItemPage): ThreadState {
@@ -30,7 +31,7 @@ export function withEarlierItems(state: ThreadState, page: ItemPage): ThreadStat
   return {
     ...state,
     items: [...page.items.filter(({ position }) => position < first), ...state.items],
-    turns: state.turns.reduce(upsert, page.turns),
+    turns: [...new Map([...page.turns, ...state.turns].map((turn) => [turn.id, turn])).values()],
     hasEarlier: page.hasEarlier,
   }
 }

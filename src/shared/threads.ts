@@ -50,7 +50,7 @@ export const Thread = z.object({
   /** Null when it works in the project's folder. An explorer has its parent's `cwd` and none of its own. */
   worktree: Worktree.nullable(),
   /** For a child agent. Its mode, access and spending limit are its parent's, and its cost counts there too. */
-  parent: z.object({ id: ThreadId, role: z.enum(['explorer', 'writer']) }).nullable(),
+  parent: z.object({ id: ThreadId, role: z.enum(['explorer', 'writer']), number: z.int() }).nullable(),
   /** The best of N that it is an attempt in. */
   contestId: ContestId.nullable(),
   /** Its turn is `running`, but waits until fewer than `limits.runningTurns` others are. */

@@ -15,6 +15,8 @@ export interface WantedCommand {
 export interface Circumstances {
   mode: Mode
   rules: RuleText[]
+  /** Ask also where the mode is read-only for now. */
+  asks?: boolean
   sandbox: SandboxStatus
   /** The folders whose loss would hurt. */
   roots: string[]
@@ -31,7 +33,7 @@ export type Ruling =
 /** The one place that decides whether a command runs, where, and whether the user is asked. */
 export async function ruleOn(wanted: WantedCommand, circumstances: Circumstances): Promise<Ruling> {
   const { command, cwd, escalate, reason } = wanted
-  const { mode, rules, sandbox, roots, home, canEnter } = circumstances
+  const { mode, asks, rules, sandbox, roots, home, canEnter } = circumstances
   const read = await readCommand(command)
   const sandboxed = mode !== 'full-access' && sandbox.state === 'on' && !escalate
   const cause = sandbox.state === 'off' ? 'no-sandbox' : escalate ? 'escalation' : 'mode'
@@ -51,9 +53,9 @@ export async function ruleOn(wanted: WantedCommand, circumstances: Circumstances
   if (rule) return { action: 'denied-by-rule', question, rule }
   if (mode === 'full-access') return { action: 'run', sandboxed }
   if (mode === 'read-only' && sandbox.state === 'on') {
-    return sandboxed
-      ? { action: 'run', sandboxed }
-      : { action: 'refuse', why: 'this thread is in read-only mode, so no command can leave the sandbox.' }
+    if (!sandboxed)
+      return { action: 'refuse', why: 'this thread is in read-only mode, so no command can leave the sandbox.' }
+    if (!asks) return { action: 'run', sandboxed }
   }
 
   const destruction = findDestruction(read, { cwd, roots, home })
@@ -66,7 +68,7 @@ export async function ruleOn(wanted: WantedCommand, circumstances: Circumstances
   }
   if (mode === 'auto' && sandboxed) return { action: 'run', sandboxed }
   // Without a sandbox nothing else holds a read-only thread to its word.
-  if (mode === 'read-only') return { action: 'ask', question }
+  if (mode === 'read-only' && !sandboxed) return { action: 'ask', question }
   if (await isAllowed(read, rules, { outside: !sandboxed, cwd, canEnter }))
     return { action: 'allowed-by-rule', question }
   return { action: 'ask', question: { ...question, proposedRules: proposeRules(read) } }

@@ -6,6 +6,7 @@ import type { AllowedBy } from '../../shared/items.ts'
 import type { Thread } from '../../shared/threads.ts'
 import type { Home } from '../config/home.ts'
 import type { CommandFacts } from '../sandbox/command.ts'
+import type { Target } from '../sandbox/network/proxy.ts'
 import { ruleOn, type Ruling, type WantedCommand } from './command-ruling.ts'
 import { checkPath, isGranted, type Bounds } from './path-check.ts'
 import type { Permissions } from './permissions.ts'
@@ -21,6 +22,8 @@ export interface Approver {
   ask(request: ApprovalRequest, signal: AbortSignal): Promise<Decision | null>
   decidedByRule(request: ApprovalRequest, decision: Decision): void
 }
+
+type RequestOf<Kind> = Extract<ApprovalRequest, { kind: Kind }>
 
 export interface GateOptions {
   /** Read afresh for each decision, since the mode can change in the middle of a turn. */
@@ -47,8 +50,13 @@ export class Gate {
     const { permissions, home } = this.#options
     const thread = this.#options.thread()
     return {
-      mode: thread.mode,
-      grants: [...permissions.grantsOf(thread), { path: this.#options.temporary, access: 'write' }],
+      mode: permissions.modeOf(thread),
+      grants: [
+        ...permissions.grantsOf(thread),
+        { path: this.#options.temporary, access: 'write' },
+        { path: home.logs(thread.id), access: 'read' },
+        { path: home.attachments(thread.id), access: 'read' },
+      ],
       privateFolder: home.root,
     }
   }
@@ -73,7 +81,11 @@ export class Gate {
   }
 
   get readOnly(): boolean {
-    return this.#options.thread().mode === 'read-only'
+    return this.#options.permissions.modeOf(this.#options.thread()) === 'read-only'
+  }
+
+  get asksForPatches(): boolean {
+    return this.#bounds().mode === 'ask'
   }
 
   /** For a path whose links are resolved. */
@@ -90,7 +102,7 @@ export class Gate {
 
   /** `paths` have passed `checkPath`, and must again if there was time for the user to narrow the access. */
   async patch(changes: FileChange[], paths: Iterable<string>): Promise<AllowedBy> {
-    if (this.#bounds().mode !== 'ask') return 'mode'
+    if (!this.asksForPatches) return 'mode'
     await this.#ask({ kind: 'patch', changes })
     for (const real of paths) this.checkPath(real, 'write')
     return 'user'
@@ -103,6 +115,9 @@ export class Gate {
     if (bounds.mode === 'full-access' || isGranted(bounds, real, access)) return { real, asked: false }
     if (bounds.mode === 'read-only' && access === 'write') this.checkPath(real, access)
     this.#options.permissions.checkGrantable(real)
+    const project = this.#options.permissions.leftBehindBy(this.#options.thread())
+    if (project && (isInside(project, real) || (access === 'write' && isInside(real, project))))
+      throw new Refusal(`this thread works in its own copy of ${project}, the working folder. Use that copy.`)
     await this.#ask({ kind: 'folder', path: real, access, reason })
     return { real, asked: true }
   }
@@ -116,6 +131,7 @@ export class Gate {
     const bounds = this.#bounds()
     const ruling = await ruleOn(wanted, {
       mode: bounds.mode,
+      asks: permissions.asksEveryTime(this.#options.thread()),
       rules,
       sandbox,
       roots: permissions
@@ -150,6 +166,34 @@ export class Gate {
       this.#options.approver.decidedByRule(ruling.question, { verdict: 'allow', scope: 'once', rules: [] })
     }
     return { cwd, sandboxed: ruling.question.sandboxed, allowedBy: ruling.action === 'ask' ? 'user' : 'rule' }
+  }
+
+  /** For a request that Warrant itself makes for the model. */
+  async host({ host, port, reach, address }: Target, url: string): Promise<void> {
+    const { permissions } = this.#options
+    const thread = this.#options.thread()
+    if (permissions.modeOf(thread) === 'full-access' || permissions.allowsHost(thread, { host, port, reach })) return
+    await this.#ask({ kind: 'host', host, port, reach, address, command: url })
+  }
+
+  /** An MCP server runs outside the sandbox, so in a read-only thread no earlier answer covers a tool that may write. */
+  async tool(
+    call: Omit<RequestOf<'tool'>, 'kind' | 'onlyOnce'>,
+    { readOnly }: { readOnly: boolean },
+  ): Promise<AllowedBy> {
+    const { permissions } = this.#options
+    const thread = this.#options.thread()
+    if (permissions.modeOf(thread) === 'full-access') return 'mode'
+    const onlyOnce = this.readOnly && !readOnly
+    if (!onlyOnce && permissions.allowsTool(thread, call)) return 'rule'
+    await this.#ask({ kind: 'tool', ...call, onlyOnce })
+    return 'user'
+  }
+
+  /** A question that grants nothing. Resolves to null when nobody can answer. */
+  question(request: RequestOf<'question' | 'plan' | 'form'>, withdrawn?: AbortSignal): Promise<Decision | null> {
+    const { approver, signal } = this.#options
+    return approver.ask(request, withdrawn ? AbortSignal.any([signal, withdrawn]) : signal)
   }
 
   /** Typing into a shell is running commands, so it passes the same rules. Ctrl-C and Ctrl-D need nothing. */

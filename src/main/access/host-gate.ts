@@ -43,7 +43,7 @@ export class HostGate {
   }
 
   allows(target: Host): boolean {
-    return this.#permissions.hostsOf(this.#thread()).some((host) => sameHost(host, target))
+    return this.#permissions.allowsHost(this.#thread(), target)
   }
 
   async admit(target: Target, command: Command, approver: Approver): Promise<boolean> {

@@ -1,16 +1,26 @@
 import { EventEmitter } from 'node:events'
 import { existsSync, mkdirSync } from 'node:fs'
 import path from 'node:path'
-import type { Access, AllowedHost, Grant, ProjectRules, Rule, RuleText } from '../../shared/access.ts'
+import type {
+  Access,
+  AllowedHost,
+  AllowedTool,
+  Grant,
+  Mode,
+  ProjectRules,
+  Rule,
+  RuleText,
+} from '../../shared/access.ts'
 import { Refusal } from '../../shared/errors.ts'
 import type { Permissions as Listing } from '../../shared/events.ts'
-import { GrantId, HostId, newId, RuleId, type ProjectId, type ThreadId } from '../../shared/ids.ts'
+import { AllowedToolId, GrantId, HostId, newId, RuleId, type ProjectId, type ThreadId } from '../../shared/ids.ts'
 import type { Project, Thread } from '../../shared/threads.ts'
 import type { Home } from '../config/home.ts'
 import { sharedGitFolderOf } from '../sandbox/git-guards.ts'
 import { isInside } from '../sandbox/paths.ts'
 import { covers, type Granted } from '../sandbox/policy.ts'
 import type { Store } from '../store/store.ts'
+import { modeIn, withWorktree } from './lineage.ts'
 import { answerProjectRules, findProjectRules, rulesInForce } from './project-rules.ts'
 import { normalizePrefix } from './shell/rules.ts'
 
@@ -21,6 +31,8 @@ export interface Holder {
 }
 
 export type Host = Pick<AllowedHost, 'host' | 'port' | 'reach'>
+
+export type McpTool = Pick<AllowedTool, 'server' | 'tool' | 'identity'>
 
 const WEB_PORTS = [80, 443]
 
@@ -106,6 +118,16 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
     this.emit('changed')
   }
 
+  allowTool(holder: Holder, { server, tool, identity }: McpTool): void {
+    this.#store.tools.save({ id: newId(AllowedToolId), ...holder, server, tool, identity })
+    this.emit('changed')
+  }
+
+  revokeTool(id: AllowedToolId): void {
+    this.#store.tools.remove(id)
+    this.emit('changed')
+  }
+
   revokeGrant(id: Grant['id']): void {
     this.#store.grants.remove(id)
     this.emit('changed')
@@ -131,13 +153,49 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
     )
   }
 
+  /** Where an answer about a thread is kept: a child holds nothing of its own, so it never has more than its parent. */
+  holderFor(thread: Thread, scope: 'thread' | 'always'): Holder {
+    return { projectId: thread.projectId, threadId: scope === 'thread' ? this.#headId(thread) : null }
+  }
+
+  #headId(thread: Thread): ThreadId {
+    return this.#store.threads.headOf(thread).id
+  }
+
+  modeOf(thread: Thread): Mode {
+    return modeIn(this.#store.threads.lineOf(thread))
+  }
+
+  /** Planning and exploring take away writing, but not the questions of "Ask every time". */
+  asksEveryTime(thread: Thread): boolean {
+    return this.#store.threads.headOf(thread).mode === 'ask'
+  }
+
+  /** What the user has granted the thread, whatever its mode and wherever it works. */
+  heldBy(thread: Thread): Granted[] {
+    return [...this.#store.grants.heldBy(thread.projectId, this.#headId(thread)), ...this.#forThisRun]
+  }
+
+  /** The project's own folder, if the thread works in a worktree instead. */
+  leftBehindBy(thread: Thread): string | null {
+    const inWorktree = this.#store.threads.lineOf(thread).some(({ worktree }) => worktree)
+    return inWorktree ? this.#store.projects.get(thread.projectId).path : null
+  }
+
   /** What the thread may touch, in its present mode. */
-  grantsOf({ id, projectId, mode }: Thread): Granted[] {
-    return [...this.#store.grants.heldBy(projectId, id), ...this.#forThisRun].map((grant) => ({
+  grantsOf(thread: Thread): Granted[] {
+    const project = this.leftBehindBy(thread)
+    const held = this.heldBy(thread)
+    const readOnly = this.modeOf(thread) === 'read-only'
+    return (project ? withWorktree(held, project, this.#store.threads.rootOf(thread)) : held).map((grant) => ({
       path: grant.path,
       gitFolder: grant.gitFolder,
-      access: mode === 'read-only' ? 'read' : grant.access,
+      access: readOnly ? 'read' : grant.access,
     }))
+  }
+
+  canRead(thread: Thread, folder: string): boolean {
+    return covers(this.grantsOf(thread), { path: folder, access: 'read' })
   }
 
   isGranted(folder: string): boolean {
@@ -146,19 +204,24 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
 
   /** Every folder that some agent can write. */
   writable(): string[] {
-    return [...this.#store.grants.all(), ...this.#forThisRun]
-      .filter(({ access }) => access === 'write')
-      .map((grant) => grant.path)
+    const granted = [...this.#store.grants.all(), ...this.#forThisRun].filter(({ access }) => access === 'write')
+    return [...granted.map((grant) => grant.path), this.#home.file('worktrees')]
   }
 
-  hostsOf({ id, projectId }: Thread): Host[] {
-    return this.#store.hosts.heldBy(projectId, id)
+  allowsHost(thread: Thread, target: Host): boolean {
+    return this.#store.hosts.heldBy(thread.projectId, this.#headId(thread)).some((host) => sameHost(host, target))
   }
 
-  async rulesOf({ id, projectId }: Thread): Promise<RuleText[]> {
-    const project = this.#store.projects.get(projectId)
+  allowsTool(thread: Thread, { server, tool, identity }: McpTool): boolean {
+    return this.#store.tools
+      .heldBy(thread.projectId, this.#headId(thread))
+      .some((allowed) => allowed.server === server && allowed.tool === tool && allowed.identity === identity)
+  }
+
+  async rulesOf(thread: Thread): Promise<RuleText[]> {
+    const project = this.#store.projects.get(thread.projectId)
     return [
-      ...this.#store.rules.heldBy(projectId, id),
+      ...this.#store.rules.heldBy(project.id, this.#headId(thread)),
       ...rulesInForce(this.#store, project, await this.projectRules(project)),
     ]
   }
@@ -173,7 +236,7 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
   }
 
   async listing(): Promise<Listing> {
-    const { grants, rules, hosts, projects } = this.#store
+    const { grants, rules, hosts, tools, projects } = this.#store
     const granted = new Set(grants.all().map((grant) => grant.path))
     const shipped = await Promise.all(
       projects
@@ -185,6 +248,7 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
       grants: grants.all(),
       rules: rules.all(),
       hosts: hosts.all(),
+      tools: tools.all(),
       projectRules: shipped.filter((found) => found !== null),
     }
   }

@@ -1,6 +1,7 @@
-import type { Model } from '../models/model.ts'
-import type { Message } from '../store/history.ts'
+import type { Model, ModelRequest } from '../models/model.ts'
+import type { Message, Setup } from '../store/history.ts'
 import type { Tool, ToolContext } from '../tools/tool.ts'
+import type { Cooldowns } from './cooldowns.ts'
 import type { Transcript } from './transcript.ts'
 
 /** A required check did not pass. `forModel` is null when there is nothing that the model could do about it. */
@@ -14,11 +15,14 @@ export interface Agent {
   model: Model
   instructions: string
   cacheKey: string
-  tools: readonly Tool[]
+  cooldowns: Cooldowns
+  /** Those of the latest `situation`. */
+  tools: () => readonly Tool[]
+  extras: Pick<ModelRequest, 'webSearch' | 'outputSchema'>
   context: Omit<ToolContext, 'show' | 'resultBytes'>
   transcript: Transcript
-  /** The permissions and the environment as they are now. */
-  situation: () => Message[]
+  /** The tools, the permissions, the notes and the environment as they are now. */
+  situation: () => (Setup | Message)[]
   /** Runs the required checks when the model says that it is done. Null when they pass. */
   verify: () => Promise<Shortfall | null>
   maxSteps: number

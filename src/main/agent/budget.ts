@@ -15,10 +15,15 @@ export function textIn(entry: Exchange): string {
   return entry.part.type === 'call' ? entry.part.input : entry.part.text
 }
 
+export function imagesIn(entry: Exchange): number {
+  if (entry.kind === 'message') return entry.images?.length ?? 0
+  return entry.kind === 'result' && entry.image ? 1 : 0
+}
+
 export function bytesIn(entry: Exchange | Setup): number {
   if (entry.kind === 'setup')
     return Buffer.byteLength(entry.instructions + JSON.stringify(entry.tools)) + FRAME_BYTES * (4 + entry.tools.length)
-  return Buffer.byteLength(textIn(entry)) + FRAME_BYTES + (entry.kind === 'result' && entry.image ? IMAGE_BYTES : 0)
+  return Buffer.byteLength(textIn(entry)) + FRAME_BYTES + imagesIn(entry) * IMAGE_BYTES
 }
 
 /** How a context window is shared out. */

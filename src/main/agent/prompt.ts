@@ -3,6 +3,7 @@ import { release, type } from 'node:os'
 import bundled from '../../../resources/instructions.md?raw'
 import type { Mode, SandboxStatus } from '../../shared/access.ts'
 import { messageOf, Refusal } from '../../shared/errors.ts'
+import type { Note } from '../../shared/notes.ts'
 import type { Config } from '../config/config-file.ts'
 import type { Home } from '../config/home.ts'
 import { textOf } from '../config/text.ts'
@@ -33,6 +34,9 @@ const SANDBOX =
   'a proxy, which asks the user about each new host: just run the command.'
 const BEYOND = 'For another folder use request_access. Use require_escalated only for what cannot work in the sandbox.'
 
+const PLANNING =
+  'Plan mode: explore, change nothing, and end by calling propose_plan. You can make changes once the user approves.'
+
 const MODES: Record<Mode, string> = {
   'read-only': `Mode: read only. ${SANDBOX} Nothing in the project can be changed, and no command can leave the sandbox.`,
   ask: `Mode: ask. The user approves each command and patch. ${SANDBOX} ${BEYOND}`,
@@ -47,9 +51,10 @@ export interface Access {
   /** False in a headless run. */
   attended: boolean
   required: string[]
+  planning: boolean
 }
 
-export function permissionsMessage({ mode, grants, sandbox, attended, required }: Access): Message {
+export function permissionsMessage({ mode, grants, sandbox, attended, required, planning }: Access): Message {
   const limited = mode !== 'full-access'
   const lines = [
     limited && sandbox.state === 'off'
@@ -57,6 +62,7 @@ export function permissionsMessage({ mode, grants, sandbox, attended, required }
       : MODES[mode],
     ...new Set(grants.map(({ path, access }) => `Granted (${access}): ${JSON.stringify(path)}`).toSorted()),
     ...required.map((command) => `Required check, which is run when you finish: ${command}`),
+    ...(planning ? [PLANNING] : []),
     ...(limited && !attended ? ['This run is headless: whatever needs approval is denied.'] : []),
   ]
   return contextMessage('developer', 'permissions', lines.join('\n'))
@@ -71,4 +77,9 @@ export function environmentMessage(cwd: string, now: Date): Message {
     'environment',
     `Working folder: ${JSON.stringify(cwd)}\nShell: bash\nSystem: ${type()} ${release()}\nDate: ${date}`,
   )
+}
+
+export function notesMessage(notes: Note[]): Message {
+  const lines = notes.map(({ threadId, text }) => `- (${threadId ? 'this thread' : 'the project'}) ${text}`)
+  return contextMessage('user', 'notes', lines.join('\n'))
 }

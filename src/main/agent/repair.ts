@@ -1,5 +1,5 @@
 import type { Exchange, RepairDegree } from '../store/history.ts'
-import { textIn } from './budget.ts'
+import { imagesIn, textIn } from './budget.ts'
 import { labelOf } from './labels.ts'
 import { contextMessage } from './prompt.ts'
 
@@ -12,7 +12,15 @@ export function repaired(history: readonly Exchange[], drops: RepairDegree): Exc
       return [contextMessage('user', 'note', `Your earlier ${labelOf(entry)}, as data:\n${textIn(entry)}`)]
     }
     if (entry.kind === 'output') return entry.part.type === 'reasoning' ? [] : [{ ...entry, origin: '', raw: null }]
-    if (entry.kind !== 'result' || !entry.image || drops === 'raw') return [entry]
+    if (imagesIn(entry) === 0 || drops === 'raw') return [entry]
+    if (entry.kind === 'message')
+      return [
+        {
+          ...entry,
+          images: [],
+          text: `${entry.text}\n(The server did not accept the images, so you cannot see them.)`,
+        },
+      ]
     return [
       {
         kind: 'result',
@@ -27,7 +35,7 @@ export function repaired(history: readonly Exchange[], drops: RepairDegree): Exc
 export function repairsFor(history: readonly Exchange[], origin: string, blamed: boolean): RepairDegree[] {
   const degrees: RepairDegree[] = []
   if (history.some((entry) => entry.kind === 'output' && entry.origin === origin)) degrees.push('raw')
-  if (history.some((entry) => entry.kind === 'result' && entry.image)) degrees.push('images')
+  if (history.some((entry) => imagesIn(entry) > 0)) degrees.push('images')
   if (blamed && history.some(isCall)) degrees.push('calls')
   return degrees
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Refusal } from '../../shared/errors.ts'
+import type { BodyOf } from '../../shared/items.ts'
 import { ModelError } from '../models/errors.ts'
 import type { RepairDegree } from '../store/history.ts'
 import type { Agent } from './agent.ts'
@@ -37,9 +38,19 @@ export class Setbacks {
     return new Budget({ ...window, tokens: this.#learnedWindow ?? window.tokens })
   }
 
+  /** Waits out a rate limit that another thread has met. */
+  async #coolDown(): Promise<void> {
+    const { cooldowns, model } = this.#agent
+    for (let cooldown; (cooldown = cooldowns.of(model.server));) {
+      const at = cooldown.until + Math.ceil(Math.random() * FIRST_DELAY_MS)
+      await this.#pause({ type: 'retry', cause: cooldown.cause, attempt: 0, of: 0, at })
+    }
+  }
+
   /** Compacts the history if the next request would not fit, or the last one did not. */
   async makeRoom(): Promise<Budget> {
     const { transcript } = this.#agent
+    await this.#coolDown()
     const budget = await this.budget()
     if (transcript.compactable && (this.#mustCompact || !budget.fits(transcript.length))) {
       if (this.#futileCompactions === FUTILE_COMPACTIONS || budget.cannotHold(transcript.keptBytes))
@@ -101,11 +112,18 @@ export class Setbacks {
       throw new Refusal(`${error.message} It asks to wait ${Math.ceil(retryAfterMs / 60_000)} minutes.`)
     // Spread out, so that threads which failed together do not come back together.
     const backOff = Math.min(FIRST_DELAY_MS * 2 ** (attempt - 1), LONGEST_DELAY_MS) * (0.8 + 0.4 * Math.random())
-    const delay = Math.ceil(Math.max(retryAfterMs, backOff))
+    const at = Date.now() + Math.ceil(Math.max(retryAfterMs, backOff))
+    if (error.kind === 'rate')
+      this.#agent.cooldowns.impose(this.#agent.model.server, { until: at, cause: error.message })
+    await this.#pause({ type: 'retry', cause: error.message, attempt, of, at })
+  }
+
+  async #pause(body: BodyOf<'retry'>): Promise<void> {
     const { transcript, context } = this.#agent
-    const item = transcript.show({ type: 'retry', cause: error.message, attempt, of, at: Date.now() + delay })
+    const item = transcript.show(body)
     try {
-      await sleep(delay, undefined, { signal: context.signal })
+      // A timer can fire a millisecond before the clock gets there.
+      await sleep(Math.max(0, body.at - Date.now()) + 2, undefined, { signal: context.signal })
     } finally {
       item.finish(context.signal.aborted ? 'interrupted' : 'completed')
     }

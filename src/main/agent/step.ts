@@ -16,7 +16,8 @@ export interface Outcome {
 
 /** One request, and all the calls that its response makes. */
 export async function step(agent: Agent, setbacks: Setbacks): Promise<Outcome> {
-  const { model, instructions, cacheKey, tools, context, transcript } = agent
+  const { model, instructions, cacheKey, extras, context, transcript } = agent
+  const tools = agent.tools()
   const outcome: Outcome = { answered: [], spoke: false, cutShort: null, failure: null }
   let calls: Calls | undefined
   let usage: Usage | null = null
@@ -26,7 +27,14 @@ export async function step(agent: Agent, setbacks: Setbacks): Promise<Outcome> {
     window = budget.window.tokens
     calls = new Calls(tools, { ...context, resultBytes: budget.resultBytes })
     const history = setbacks.repair === undefined ? transcript.history : repaired(transcript.history, setbacks.repair)
-    const request = { instructions, cacheKey, history, images: context.images, tools: tools.map(({ spec }) => spec) }
+    const request = {
+      instructions,
+      cacheKey,
+      history,
+      images: context.images,
+      tools: tools.map(({ spec }) => spec),
+      ...extras,
+    }
     transcript.beginResponse()
     for await (const event of streamWithIdleTimer(model, request, context.signal)) {
       if (event.type === 'alive') continue

@@ -1,7 +1,7 @@
 import type { ItemBody } from '../../shared/items.ts'
 import type { Usage } from '../../shared/models.ts'
 import type { TextPart } from '../models/model.ts'
-import type { Exchange, Message, Output, RepairDegree, ToolCall } from '../store/history.ts'
+import type { Exchange, Message, Output, RepairDegree, Setup, ToolCall } from '../store/history.ts'
 import type { LiveItem, ToolResult } from '../tools/tool.ts'
 
 /** A stored call that still needs its one result. */
@@ -32,7 +32,7 @@ export interface Transcript {
   readonly overspent: string | null
 
   /** Adds those of the `context` messages that are news, and what the user sent meanwhile. */
-  catchUp(context: Message[]): void
+  catchUp(context: (Setup | Message)[]): void
   /** Warrant's own word to the model. */
   note(text: string): void
   show<Body extends ItemBody>(body: Body): LiveItem<Body>

@@ -1,6 +1,13 @@
+import { limits } from '../../shared/limits.ts'
 import { Permissions } from '../access/permissions.ts'
+import { Cooldowns } from '../agent/cooldowns.ts'
 import type { Home } from '../config/home.ts'
+import { McpServers } from '../mcp/servers.ts'
 import type { Overrides } from '../models/endpoint.ts'
+import { Archive } from '../parallel/archive.ts'
+import { ChildAgents } from '../parallel/children.ts'
+import { Collisions } from '../parallel/collisions.ts'
+import { followLandings } from '../parallel/landing.ts'
 import { LiveFiles } from '../review/live-files.ts'
 import { Storage } from '../review/storage.ts'
 import { Undo } from '../review/undo.ts'
@@ -9,11 +16,14 @@ import type { Backend } from '../sandbox/backend.ts'
 import { backendFor, Sandbox } from '../sandbox/sandbox.ts'
 import { openStore } from '../store/store.ts'
 import { Approvals } from '../threads/approvals.ts'
+import { Attachments } from '../threads/attachments.ts'
 import { Feed } from '../threads/feed.ts'
 import { Recovery } from '../threads/recovery.ts'
+import { Seats } from '../threads/seats.ts'
 import { Threads } from '../threads/threads.ts'
 import { Timeline } from '../threads/timeline.ts'
 import type { Services } from '../threads/workbench.ts'
+import { webTools } from '../tools/web-tools.ts'
 import { ChangeLists } from '../workspace/changes/lists.ts'
 import { Shadows } from '../workspace/snapshots/shadows.ts'
 import { Ledgers } from '../workspace/tracking/ledgers.ts'
@@ -24,12 +34,14 @@ import { Overview } from './overview.ts'
 
 export interface EngineOptions extends Overrides {
   maxSteps?: number
+  outputSchema?: Record<string, unknown> | undefined
   backend?: Backend | null
 }
 
 /** Wires the engine. It is the same under every host. */
 export function startEngine(home: Home, host: Host, options: EngineOptions = {}) {
-  const { backend = backendFor(process.platform), maxSteps } = options
+  const { backend = backendFor(process.platform), maxSteps, outputSchema } = options
+  const { keys, attended } = host
   const store = openStore(home)
   const feed = new Feed(store)
   const timeline = new Timeline(store, feed)
@@ -38,8 +50,9 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
   recovery.beforeReading()
 
   const sandbox = new Sandbox(home, userEnvironment(host.environment), backend)
+  const { environment } = sandbox
   const permissions = new Permissions(store, home)
-  const approvals = new Approvals(records, permissions, host.attended)
+  const approvals = new Approvals(records, permissions, attended)
   const connections = new Connections(home, host)
   const services: Services = {
     ...records,
@@ -47,19 +60,34 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
     permissions,
     approvals,
     sandbox,
-    ledgers: new Ledgers(new Shadows(home, sandbox.environment)),
+    ledgers: new Ledgers(new Shadows(home, environment)),
     lists: new ChangeLists(),
+    attachments: new Attachments(home),
+    mcp: new McpServers({ home, store, permissions, environment, keys, attended }),
+    seats: new Seats(),
+    cooldowns: new Cooldowns(),
     settling: new Map(),
     keyNames: () => connections.keyNames,
   }
-  const threads = new Threads(services, async (project, thread) => ({
-    ...(await connections.equip(project, thread.model, options)),
-    maxSteps,
-  }))
+  const threads: Threads = new Threads(services, async (project, thread) => {
+    const { model, config } = await connections.equip(project, thread.model, options)
+    const mayDelegate = store.threads.lineOf(thread).length <= limits.childDepth
+    return {
+      model,
+      config,
+      web: webTools({ config, environment, keys, searches: model.searches }),
+      children: mayDelegate ? (turn) => new ChildAgents(services, threads, thread.id, turn) : null,
+      maxSteps,
+      outputSchema: thread.parent ? undefined : outputSchema,
+    }
+  })
+  const archive = new Archive(services, threads)
+  const collisions = new Collisions(services)
+  followLandings(services)
   const undo = new Undo(services)
   const liveFiles = new LiveFiles(services)
   const storage = new Storage(services, (threadId) => threads.isBusy(threadId))
-  const overview = new Overview(services, host, connections, liveFiles.files)
+  const overview = new Overview(services, host, connections, liveFiles.files, collisions)
   feed.on('thread', (_threadId, event) => {
     if (event.type === 'turn/changed' && event.turn.receipt) storage.afterTurn()
   })
@@ -70,7 +98,9 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
   let closed: Promise<void> | undefined
   async function close(): Promise<void> {
     liveFiles.close()
+    await Promise.all([archive.close(), collisions.close()])
     await threads.close()
+    await services.mcp.close()
     await Promise.all(services.settling.values())
     await Promise.all([sandbox.close(), connections.close(), overview.settled(), storage.close(), undo.close()])
     await services.ledgers.shadows.close()
@@ -84,6 +114,7 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
     host,
     connections,
     threads,
+    archive,
     overview,
     liveFiles,
     storage,

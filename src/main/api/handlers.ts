@@ -7,14 +7,20 @@ import { sharedGitFolderOf } from '../sandbox/git-guards.ts'
 import { openShell } from '../sandbox/shell.ts'
 import { contextOf } from '../threads/context.ts'
 import { editQueued, takeQueued } from '../threads/queue.ts'
-import type { TurnInput } from '../threads/turn.ts'
+import type { Request } from '../threads/threads.ts'
+import { desktopHandlers } from './desktop-handlers.ts'
 import type { Engine } from './engine.ts'
 import { realFolder } from './folders.ts'
+import { historyHandlers } from './history-handlers.ts'
 import type { Desktop } from './host.ts'
+import { knowledgeHandlers } from './knowledge-handlers.ts'
+import { mcpHandlers } from './mcp-handlers.ts'
+import { parallelHandlers } from './parallel-handlers.ts'
 import { openProject, openSample } from './projects.ts'
 import { reviewHandlers } from './review-handlers.ts'
 import type { Subscriptions } from './subscriptions.ts'
 import { sourceFor } from './topics.ts'
+import { webHandlers } from './web-handlers.ts'
 
 /** The one table from protocol method to service. */
 export function handlersFor(engine: Engine, subscriptions: Subscriptions): Handlers {
@@ -31,9 +37,13 @@ export function handlersFor(engine: Engine, subscriptions: Subscriptions): Handl
     overview,
     host,
     home,
+    attachments,
   } = engine
 
-  const start = (threadId: ThreadId, input: TurnInput): Promise<void> => threads.start(threadId, input).then(() => {})
+  async function start(threadId: ThreadId, request: Request): Promise<void> {
+    overview.lookForFolders()
+    await threads.start(threadId, request)
+  }
 
   function desktop(): Desktop {
     if (!host.desktop) throw new Refusal('Only the desktop app can do that.')
@@ -47,6 +57,12 @@ export function handlersFor(engine: Engine, subscriptions: Subscriptions): Handl
 
   return {
     ...reviewHandlers(engine),
+    ...parallelHandlers(engine),
+    ...historyHandlers(engine),
+    ...knowledgeHandlers(engine),
+    ...mcpHandlers(engine),
+    ...webHandlers(engine),
+    ...desktopHandlers(engine),
 
     'subscription/open': ({ subscription, topic }) => subscriptions.open(subscription, () => sourceFor(engine, topic)),
     'subscription/ack': ({ subscription, seq }) => subscriptions.acknowledge(subscription, seq),
@@ -77,18 +93,18 @@ export function handlersFor(engine: Engine, subscriptions: Subscriptions): Handl
       const last = store.threads.get(after)
       return store.threads.page(last.projectId, last)
     },
-    'thread/items': ({ threadId, before }) => timeline.page(threadId, before),
-    'thread/setMode': ({ threadId, mode }) => threads.setMode(threadId, mode),
+    'thread/items': ({ threadId, before, count }) => timeline.page(threadId, before, count),
+    'thread/setMode': ({ threadId, mode }) => threads.setAccess(threadId, { mode }),
     'thread/setModel': ({ threadId, choice }) => void feed.updateThread(threadId, { model: choice }),
     'thread/setSpendingLimit': ({ threadId, dollars }) =>
       void feed.updateThread(threadId, { spendingLimit: dollars === null ? null : { dollars, from: 0 } }),
     'thread/compact': ({ threadId }) => start(threadId, { kind: 'compact' }),
 
-    'turn/start': ({ threadId, text }) => start(threadId, { kind: 'message', text }),
+    'turn/start': ({ threadId, ...message }) => start(threadId, { kind: 'message', ...message }),
     'turn/continue': ({ threadId }) => start(threadId, { kind: 'continue' }),
     'turn/stop': ({ threadId }) => threads.stop(threadId),
 
-    'queue/add': ({ threadId, when, text }) => threads.queue(threadId, when, text),
+    'queue/add': ({ threadId, when, text, attachments: ids }) => threads.queue(threadId, when, text, ids),
     'queue/edit': (message) => editQueued(engine, message),
     'queue/remove': ({ id }) => void takeQueued(engine, id),
     'queue/send': ({ id }) => start(store.queue.get(id).threadId, { kind: 'queued', id }),
@@ -97,11 +113,16 @@ export function handlersFor(engine: Engine, subscriptions: Subscriptions): Handl
       store.steps.page(threadId, before).map(({ origin: _origin, ...step }) => step),
     'context/read': ({ threadId, step }) => contextOf(store, threadId, step),
 
-    async 'image/read'({ itemId }) {
+    async 'image/read'({ itemId, index = 0 }) {
       const { threadId, body } = store.items.get(itemId)
-      if (body.type !== 'image_view') throw new Refusal('That item is not an image.')
-      return `data:${body.mime};base64,${await readFile(path.join(home.images(threadId), body.file), 'base64')}`
+      const image = body.type === 'image_view' ? body : body.type === 'mcp_tool_call' && body.images[index]
+      if (!image) throw new Refusal('That item is not an image.')
+      return `data:${image.mime};base64,${await readFile(path.join(home.images(threadId), image.file), 'base64')}`
     },
+    'attachment/add': ({ threadId, name, data }) =>
+      attachments.add(store.threads.get(threadId).id, name, Buffer.from(data, 'base64')),
+    'attachment/read': ({ threadId, id }) => attachments.read(threadId, id),
+    'attachment/remove': ({ threadId, id }) => attachments.remove(threadId, id),
 
     'approval/decide': ({ itemId, decision }) => approvals.decide(itemId, decision),
 
@@ -115,10 +136,7 @@ export function handlersFor(engine: Engine, subscriptions: Subscriptions): Handl
       const { threadId, body } = store.items.get(itemId)
       const offer = body.type === 'command_execution' && body.obstacle?.offer
       if (!offer) throw new Refusal('That item offers no grant.')
-      permissions.widen(
-        { projectId: store.threads.get(threadId).projectId, threadId: scope === 'thread' ? threadId : null },
-        offer,
-      )
+      permissions.widen(permissions.holderFor(store.threads.get(threadId), scope), offer)
     },
     async 'grant/revoke'({ grantId }) {
       permissions.revokeGrant(grantId)
@@ -134,6 +152,7 @@ export function handlersFor(engine: Engine, subscriptions: Subscriptions): Handl
       const revoked = permissions.revokeHost(hostId)
       if (revoked) await threads.disconnect(revoked)
     },
+    'tool/revoke': ({ id }) => permissions.revokeTool(id),
 
     'terminal/open': async ({ threadId, ...size }) =>
       openShell(sandbox, threadId, await realFolder(store.threads.get(threadId).cwd), size),

@@ -10,7 +10,7 @@ import type { Engine } from './engine.ts'
 export function projectAt(
   { store, feed }: Engine,
   folder: string,
-  changes: Partial<Pick<Project, 'mode' | 'scripted' | 'checks'>> = {},
+  changes: Partial<Pick<Project, 'mode' | 'scripted' | 'checks' | 'worktreeSetup'>> = {},
 ): Project {
   return store.transaction(() => {
     const known = store.projects.at(folder) ?? {
@@ -20,6 +20,7 @@ export function projectAt(
       mode: 'auto',
       scripted: false,
       checks: null,
+      worktreeSetup: { copy: [], command: '' },
     }
     const project: Project = { ...known, ...changes }
     store.projects.save(project)
@@ -48,7 +49,7 @@ export async function openProject(
   })
   // Opening it again can narrow the grant.
   await Promise.all([threads.enforceGrants(), engine.overview.settled()])
-  const unused = store.threads.page(project.id).find(({ state }) => state === 'new')
+  const unused = store.threads.page(project.id).find(({ state, parent }) => state === 'new' && !parent)
   return unused ? engine.feed.updateThread(unused.id, { mode, updatedAt: Date.now() }) : threads.create(project)
 }
 

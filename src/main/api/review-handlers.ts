@@ -27,10 +27,14 @@ async function fork(engine: Engine, { turnId, at, rewind, text }: Params<'thread
   const filesDiffer =
     (!rewind && dropped.some((turn) => turn.undo !== 'none' && turn.undo !== 'undone')) ||
     store.edits.ofThread(threadId).some((edit) => edit.keeper !== edit.turnId && !rewound.has(edit.keeper))
-  const copy = copyThread(engine, store.threads.get(threadId), kept, filesDiffer)
+  const copy = await copyThread(engine, store.threads.get(threadId), kept, filesDiffer)
   // The fork is made by now, so a message that cannot start waits in its queue.
-  if (text !== null)
-    await threads.start(copy.id, { kind: 'message', text }).catch(() => enqueue(engine, copy.id, 'next', text))
+  const attachments = (at === 'before' && store.items.firstMessageIn(turnId)?.attachments) || []
+  if (text !== null) {
+    await threads
+      .start(copy.id, { kind: 'message', text, attachments: attachments.map(({ id }) => id) })
+      .catch(() => enqueue(engine, copy.id, 'next', { text, attachments }))
+  }
   return store.threads.get(copy.id)
 }
 
@@ -63,7 +67,7 @@ export function reviewHandlers(engine: Engine) {
     async 'checks/rerun'({ turnId }) {
       const { threadId, receipt } = store.turns.get(turnId)
       const thread = store.threads.get(threadId)
-      const root = store.projects.get(thread.projectId).path
+      const root = store.threads.rootOf(thread)
       // Only the checks: a command that also edited must not edit again.
       const runs = new Map(store.runs.of(turnId).map((run) => [run.itemId, run]))
       const checks = (receipt?.checks ?? [])
@@ -71,12 +75,13 @@ export function reviewHandlers(engine: Engine) {
         .map(({ command, folder }) => ({ command, cwd: path.resolve(root, folder) }))
       if (checks.length + checksOf(store, thread).commands.length === 0)
         throw new Refusal('There is no check to run on its own. Set a required check first.')
-      await threads.start(threadId, { kind: 'checks', checks })
+      await threads.start(threadId, { kind: 'checks', run: ({ verification }) => verification.rerun(checks) })
     },
     'command/output': ({ itemId, offset }) => readOutput(engine, itemId, offset),
     async 'thread/export'({ threadId, format }) {
-      const root = store.projects.ofThread(threadId).path
-      const now = permissions.isGranted(root) ? await engine.ledgers.of(root).cut() : null
+      const thread = store.threads.get(threadId)
+      const root = store.threads.rootOf(thread)
+      const now = !thread.archived && permissions.canRead(thread, root) ? await engine.ledgers.of(root).cut() : null
       return exportThread(engine, threadId, format, now?.tree)
     },
 

@@ -24,8 +24,10 @@ export class Home {
   }
 
   file = (name: string): string => path.join(this.root, name)
-  logs = (thread: ThreadId): string => path.join(this.root, 'threads', thread, 'logs')
-  images = (thread: ThreadId): string => path.join(this.root, 'threads', thread, 'images')
+  thread = (thread: ThreadId): string => path.join(this.root, 'threads', thread)
+  logs = (thread: ThreadId): string => path.join(this.thread(thread), 'logs')
+  images = (thread: ThreadId): string => path.join(this.thread(thread), 'images')
+  attachments = (thread: ThreadId): string => path.join(this.thread(thread), 'attachments')
 
   /** One cache per project, so that what one project's commands plant there never runs in another's. */
   cache = (project: ProjectId): string => path.join(this.root, 'caches', project)

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import type { TerminalId, ThreadId } from '../../shared/ids.ts'
@@ -5,7 +6,6 @@ import type { ChangeList, ChangeScope, CommitDraft } from '../../shared/review.t
 import { realPathOf } from '../access/real-path.ts'
 import { readConfig } from '../config/config-file.ts'
 import { isInside } from '../sandbox/paths.ts'
-import { covers } from '../sandbox/policy.ts'
 import { launchDetached, openShell } from '../sandbox/shell.ts'
 import type { StoredEdit } from '../store/edits.ts'
 import type { Services } from '../threads/workbench.ts'
@@ -14,11 +14,13 @@ import { editorCommand } from '../workspace/changes/editor.ts'
 import { headOf } from '../workspace/changes/repository.ts'
 import { byFolder } from '../workspace/tracking/groups.ts'
 
+export const rootOf = ({ store }: Services, threadId: ThreadId): string =>
+  store.threads.rootOf(store.threads.get(threadId))
+
 /** Revoking a folder also ends Warrant's own looking at it. */
 function grantedRootOf(services: Services, threadId: ThreadId): string {
-  const root = services.store.projects.ofThread(threadId).path
-  if (covers(services.permissions.grantsOf(services.store.threads.get(threadId)), { path: root, access: 'read' }))
-    return root
+  const root = rootOf(services, threadId)
+  if (services.permissions.canRead(services.store.threads.get(threadId), root)) return root
   throw new Refusal(`${root} is not granted. Open the folder again to grant it.`)
 }
 
@@ -41,7 +43,7 @@ export async function listChanges(services: Services, threadId: ThreadId, scope:
   const edits = turnId ? store.edits.ofTurn(turnId) : store.edits.ofThread(threadId)
   const { files, total, problem } = await lists.ofEdits(
     byFolder(ledgers.shadows, agentsEdits(edits)),
-    store.projects.ofThread(threadId).path,
+    rootOf(services, threadId),
   )
   const gaps = store.turns.between(threadId, turnId, turnId).flatMap(({ undo, receipt }) => {
     if (undo === 'gone')
@@ -77,10 +79,12 @@ export async function openInEditor(
   line: number,
 ): Promise<TerminalId | null> {
   const { store, sandbox, permissions } = services
-  const root = services.store.projects.ofThread(threadId).path
-  const file = await realPathOf(path.resolve(root, shown))
-  if (!covers(permissions.grantsOf(store.threads.get(threadId)), { path: file, access: 'read' }))
+  const root = rootOf(services, threadId)
+  const places = [root, store.threads.get(threadId).cwd].map((folder) => sandbox.home.resolve(folder, shown))
+  const file = await realPathOf(places.find((place) => existsSync(place)) ?? path.resolve(root, shown))
+  if (!permissions.canRead(store.threads.get(threadId), file))
     throw new Refusal(`${file} is outside the granted folders.`)
+  if (!existsSync(file)) throw new Refusal(`There is no file ${shown}.`)
   const where = {
     configured: readConfig(sandbox.home).editor,
     environment: sandbox.environment,

@@ -2,19 +2,32 @@ import { ItemId, newId, ThreadId, TurnId } from '../../shared/ids.ts'
 import { cpSync, existsSync } from 'node:fs'
 import { NO_USAGE } from '../../shared/models.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
+import { copyNotes } from '../threads/notes.ts'
+import { UNTITLED } from '../threads/titles.ts'
 import type { Services } from '../threads/workbench.ts'
+import { worktreeFor } from '../threads/worktrees.ts'
 
 const FILES_DIFFER = 'This thread was forked. The files may not be as you left them: look before you edit.'
 
 /** A new thread with a copy of the kept turns, their items and the model's history. Their snapshots stay the original's. */
-export function copyThread(
-  { store, feed, sandbox: { home } }: Services,
+export async function copyThread(
+  services: Services,
   original: Thread,
   kept: Turn[],
   filesDiffer: boolean,
-): Thread {
+): Promise<Thread> {
+  const {
+    store,
+    feed,
+    attachments,
+    sandbox: { home },
+  } = services
   const id = newId(ThreadId)
   if (existsSync(home.images(original.id))) cpSync(home.images(original.id), home.images(id), { recursive: true })
+  const attached = await attachments.copy(original.id, id)
+  // Two threads in one worktree could not be archived or brought home apart.
+  const place =
+    original.worktree && (await worktreeFor(services, { ...original, id }, original.title, original.worktree))
   const state = kept.at(-1)?.status ?? 'new'
   const limit = original.spendingLimit && { ...original.spendingLimit, from: 0 }
   const thread: Thread = {
@@ -27,6 +40,14 @@ export function copyThread(
     usage: NO_USAGE,
     spendingLimit: limit,
     updatedAt: Date.now(),
+    contestId: null,
+    parent: original.parent && { ...original.parent, number: store.threads.nextChild(original.parent.id) },
+    waiting: false,
+    unread: false,
+    pinned: false,
+    archived: false,
+    ...(kept.length === 0 && { title: UNTITLED }),
+    ...place,
   }
 
   const turnIds = new Map(kept.map((turn) => [turn.id, newId(TurnId)]))
@@ -35,7 +56,8 @@ export function copyThread(
   const seqs = new Map<number | null, number>()
 
   store.transaction(() => {
-    store.threads.save(thread)
+    store.threads.add(thread)
+    copyNotes(services, original, id)
     for (const turn of kept) {
       const checks =
         turn.receipt?.checks.map((check) => ({ ...check, itemId: itemIds.get(check.itemId) ?? check.itemId })) ?? []
@@ -62,7 +84,8 @@ export function copyThread(
       const status = item.status === 'in_progress' ? 'interrupted' : item.status
       if (turnId) store.items.add(id, { id: itemIds.get(item.id) ?? item.id, turnId, status, body: item.body }, null)
     }
-    if (filesDiffer && kept.length > 0) store.notes.add(id, FILES_DIFFER)
+    if (filesDiffer && kept.length > 0) store.news.add(id, FILES_DIFFER)
+    if (attached && kept.length > 0) store.news.add(id, `Earlier attachments are now in ${home.attachments(id)}.`)
     feed.app({ type: 'thread/changed', thread })
   })
   return thread

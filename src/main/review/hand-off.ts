@@ -69,7 +69,10 @@ export async function exportThread(
   const { store } = services
   const thread = store.threads.get(threadId)
   const project = store.projects.get(thread.projectId)
-  const [head, changes] = await Promise.all([headOf(project.path), listChanges(services, threadId, { kind: 'thread' })])
+  const [head, changes] = await Promise.all([
+    headOf(store.threads.rootOf(thread)),
+    listChanges(services, threadId, { kind: 'thread' }),
+  ])
   const turns = store.turns.between(threadId, null, null)
   const items = store.items.all(threadId)
   const stem =

@@ -1,6 +1,5 @@
-import type { ProjectId, ThreadId } from '../../shared/ids.ts'
-import type { Project } from '../../shared/threads.ts'
-import { covers } from '../sandbox/policy.ts'
+import type { ThreadId } from '../../shared/ids.ts'
+import { filesKey, type Thread } from '../../shared/threads.ts'
 import type { Services } from '../threads/workbench.ts'
 import type { Snapshot } from '../workspace/snapshots/shadow.ts'
 
@@ -10,53 +9,64 @@ const REST_FACTOR = 3
 
 /** Keeps the window's diffs and verdicts in step with the files of the projects that are on show. */
 export class LiveFiles {
-  /** By project, the latest snapshot that is known. */
+  /** By `filesKey`, the latest snapshot that is known. */
   readonly files: Record<string, string> = {}
   readonly #services: Services
-  readonly #shown = new Map<ProjectId, ThreadId[]>()
-  readonly #watches = new Map<ProjectId, () => void>()
+  /** A thread is here once for each of its subscriptions. */
+  readonly #shown: ThreadId[] = []
+  readonly #watches = new Map<string, { folder: string; stop: () => void }>()
 
   constructor(services: Services) {
     this.#services = services
     services.permissions.on('changed', () => services.store.afterCommit(() => this.#adjust()))
+    services.feed.on('app', (event) => {
+      if (event.type !== 'thread/changed' || !event.thread.worktree || !this.#shown.includes(event.thread.id)) return
+      if (this.#watches.has(filesKey(event.thread)) === (event.thread.worktree.state === 'removed')) this.#adjust()
+    })
   }
 
   /** Returns the function that says the thread is no longer on show. */
   show(threadId: ThreadId): () => void {
-    const { projectId } = this.#services.store.threads.get(threadId)
-    const threads = this.#shown.get(projectId) ?? []
-    this.#shown.set(projectId, threads)
-    threads.push(threadId)
+    this.#shown.push(threadId)
     this.#adjust()
     return () => {
-      threads.splice(threads.indexOf(threadId), 1)
+      this.#shown.splice(this.#shown.indexOf(threadId), 1)
       // A switch to another thread of the project keeps the watch.
       setTimeout(() => this.#adjust(), 2000).unref()
     }
   }
 
-  #adjust(): void {
-    const { store, permissions } = this.#services
-    for (const [projectId, [threadId]] of this.#shown) {
-      const project = store.projects.get(projectId)
-      const wanted =
-        threadId && covers(permissions.grantsOf(store.threads.get(threadId)), { path: project.path, access: 'read' })
-      if (wanted && !this.#watches.has(projectId)) this.#watches.set(projectId, this.#watch(project))
-      if (wanted) continue
-      this.#watches.get(projectId)?.()
-      this.#watches.delete(projectId)
-      if (!threadId) this.#shown.delete(projectId)
-    }
+  #threads(): Thread[] {
+    return this.#shown.flatMap((id) => this.#services.store.threads.find(id) ?? [])
   }
 
-  #watch({ id, path }: Project): () => void {
+  #adjust(): void {
+    const { store, permissions } = this.#services
+    const wanted = new Map<string, string>()
+    for (const thread of this.#threads()) {
+      const folder = thread.worktree?.path ?? store.projects.get(thread.projectId).path
+      if (thread.worktree?.state !== 'removed' && permissions.canRead(thread, folder))
+        wanted.set(filesKey(thread), folder)
+    }
+    for (const [key, { folder, stop }] of this.#watches) {
+      if (wanted.get(key) === folder) continue
+      stop()
+      this.#watches.delete(key)
+    }
+    for (const [key, folder] of wanted)
+      if (!this.#watches.has(key)) this.#watches.set(key, { folder, stop: this.#watch(key, folder) })
+  }
+
+  #watch(key: string, folder: string): () => void {
     const { ledgers, feed } = this.#services
-    const ledger = ledgers.of(path)
+    const ledger = ledgers.of(folder)
     const stir = (): void =>
-      this.#shown.get(id)?.forEach((threadId) => feed.thread(threadId, { type: 'changes/stirred' }))
+      this.#threads()
+        .filter((thread) => filesKey(thread) === key)
+        .forEach(({ id }) => feed.thread(id, { type: 'changes/stirred' }))
     const publish = ({ tree }: Snapshot): void => {
-      if (this.files[id] === tree) return
-      this.files[id] = tree
+      if (this.files[key] === tree) return
+      this.files[key] = tree
       feed.app({ type: 'app/changed', changes: { files: { ...this.files } } })
     }
 
@@ -91,8 +101,8 @@ export class LiveFiles {
   }
 
   close(): void {
-    this.#shown.clear()
-    for (const stop of this.#watches.values()) stop()
+    this.#shown.length = 0
+    for (const { stop } of this.#watches.values()) stop()
     this.#watches.clear()
   }
 }

@@ -143,7 +143,12 @@ export class Storage {
     const { store, sandbox } = this.#services
     const idle = store.projects
       .all()
-      .filter(({ id }) => !store.threads.page(id).some((thread) => this.#isBusy(thread.id)))
+      .filter(
+        ({ id }) =>
+          ![...store.threads.page(id), ...store.threads.active()].some(
+            (thread) => thread.projectId === id && this.#isBusy(thread.id),
+          ),
+      )
     return idle.map(({ id }) => sandbox.home.cache(id))
   }
 
@@ -153,7 +158,7 @@ export class Storage {
 }
 
 /** Go, for one, makes its cache's folders read-only. */
-async function removeTree(file: string): Promise<void> {
+export async function removeTree(file: string): Promise<void> {
   if ((await lstat(file).catch(() => null))?.isDirectory()) {
     await chmod(file, 0o700)
     for (const entry of await readdir(file, { withFileTypes: true }))

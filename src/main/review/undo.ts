@@ -8,6 +8,7 @@ import { saveTurn, settleOrphans } from '../threads/receipts.ts'
 import type { Services } from '../threads/workbench.ts'
 import { applyReversal, planReversal, type ReversalPlan } from '../workspace/snapshots/reversal.ts'
 import { byFolder, shownPath, some } from '../workspace/tracking/groups.ts'
+import { rootOf } from './changes.ts'
 
 const WHY_NOT: Record<Turn['undo'], string> = {
   none: 'That turn changed no file.',
@@ -67,7 +68,7 @@ export class Undo {
 
   async #plan(reversal: Reversal, picked: string[], keeper: string | null) {
     const { threadId, turns, edits } = await this.#subject(reversal)
-    const root = this.#services.store.projects.ofThread(threadId).path
+    const root = rootOf(this.#services, threadId)
     const wanted = new Set(picked)
     // A revert goes with the edit that it took back: alone, its reversal would bring that edit back.
     const unpicked = new Set(
@@ -110,9 +111,12 @@ export class Undo {
   ): Promise<string[]> {
     const { store, feed, ledgers, approvals, permissions } = this.#services
     const { threadId, keeper, turnId, since, told } = how
-    const root = this.#services.store.projects.ofThread(threadId).path
+    const root = rootOf(this.#services, threadId)
     // On the command line, naming the thread is the grant, as it is for exec.
-    const revoked = approvals.attended && plan.groups.find(({ shadow }) => !permissions.isGranted(shadow.root))
+    const thread = store.threads.get(threadId)
+    if (thread.archived) throw new Refusal('This thread is archived. Restore it first.')
+    const isGranted = (folder: string): boolean => permissions.isGranted(folder) || permissions.canRead(thread, folder)
+    const revoked = approvals.attended && plan.groups.find(({ shadow }) => !isGranted(shadow.root))
     if (revoked) throw new Refusal(`${revoked.shadow.root} is not granted. Grant it again first.`)
     if (plan.conflicts.length > 0) {
       const conflicts = plan.conflicts.map((conflict) => `${shownPath(root, conflict)} (${conflict.why})`)
@@ -129,7 +133,7 @@ export class Undo {
     const changed = edits.map((edit) => shownPath(root, edit))
     store.transaction(() => {
       for (const edit of edits) store.edits.add({ ...edit, keeper, turnId, certain: true })
-      if (changed.length > 0) store.notes.add(threadId, `${told}: ${some(changed, 200)}.`)
+      if (changed.length > 0) store.news.add(threadId, `${told}: ${some(changed, 200)}.`)
       record()
       feed.thread(threadId, { type: 'changes/stirred' })
     })

@@ -54,7 +54,7 @@ export class Commands {
     this.#options = options
     this.#logs = sandbox.home.logs(options.threadId)
     this.confinement = new Confinement(sandbox, {
-      logs: this.#logs,
+      readable: [this.#logs, sandbox.home.attachments(options.threadId)],
       cache: options.cache,
       untrusted: options.untrusted,
       authorize: (target, commandId) => this.#authorize(target, commandId),

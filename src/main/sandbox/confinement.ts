@@ -11,7 +11,8 @@ import { covers, policyFor, type Granted } from './policy.ts'
 import type { Sandbox } from './sandbox.ts'
 
 export interface ConfinementOptions {
-  logs: string
+  /** The thread's own files in Warrant's home. */
+  readable: string[]
   cache: string
   /** Every folder that any agent can write. */
   untrusted: () => string[]
@@ -49,11 +50,11 @@ export class Confinement {
   async #start(cwd: string): Promise<Opened> {
     const { backend, runtime, home, environment } = this.#sandbox
     if (!backend) throw new Refusal('There is no sandbox on this system.')
-    const { logs, cache, authorize, untrusted } = this.#options
+    const { readable, cache, authorize, untrusted } = this.#options
     const { temporary } = this
     const folder = path.dirname(temporary)
     const settings = path.join(folder, 'settings')
-    await Promise.all([temporary, settings, logs, cache].map((needed) => mkdir(needed, { recursive: true })))
+    await Promise.all([temporary, settings, cache, ...readable].map((needed) => mkdir(needed, { recursive: true })))
     const [{ startProxy }, toolchains, gitConfig] = await Promise.all([
       import('./network/proxy.ts'),
       this.#sandbox.toolchains(untrusted()),
@@ -99,7 +100,7 @@ export class Confinement {
     // A thread that may write nothing must not leave things in the cache for one that may.
     const writes = granted.some(({ access }) => access === 'write')
     const cache = writes ? this.#options.cache : path.join(enclosure.temporary, '.cache')
-    const provided = [this.#options.logs, path.dirname(gitConfig)].map((folder): Granted => ({
+    const provided = [...this.#options.readable, path.dirname(gitConfig)].map((folder): Granted => ({
       path: folder,
       access: 'read',
     }))

@@ -38,6 +38,23 @@ export function editTable(db: Database) {
         `SELECT id, thread_id AS threadId, at FROM keepers WHERE id NOT IN (SELECT id FROM turns WHERE status = 'running') ORDER BY at`,
       ),
 
+    keepersOf: (threadId: ThreadId): string[] =>
+      db.all(Keeper.pick({ id: true }), 'SELECT id FROM keepers WHERE thread_id = ?', threadId).map(({ id }) => id),
+
+    /** The files of a folder that a thread's edits since a time have left changed, with the time of the last. */
+    changedBy: (threadId: ThreadId, root: string, since: number) =>
+      db.all(
+        z.object({ path: z.string(), at: z.number() }),
+        `SELECT first.path, span.at FROM (
+            SELECT min(seq) AS first, max(seq) AS last, max(at) AS at FROM edits JOIN keepers ON keepers.id = keeper
+            WHERE thread_id = ? AND root = ? AND at >= ? GROUP BY path
+          ) AS span JOIN edits AS first ON first.seq = span.first JOIN edits AS last ON last.seq = span.last
+          WHERE first.was != last.became`,
+        threadId,
+        root,
+        since,
+      ),
+
     /** Its edits and checkpoints go with it. */
     removeKeeper: (id: string): void => void db.run('DELETE FROM keepers WHERE id = ?', id),
 

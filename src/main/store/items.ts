@@ -1,6 +1,6 @@
 import { Refusal } from '../../shared/errors.ts'
 import { ThreadId, type ItemId, type TurnId } from '../../shared/ids.ts'
-import { Item, ItemBody, type PlanStep } from '../../shared/items.ts'
+import { Item, ItemBody, type BodyOf, type PlanStep } from '../../shared/items.ts'
 import { json, type Database } from './database.ts'
 
 const Row = Item.extend({ body: json(ItemBody) })
@@ -55,6 +55,19 @@ export function itemTable(db: Database) {
     latestText(threadId: ThreadId, type: 'user_message' | 'agent_message'): string {
       const body = latest(threadId, type)
       return body?.type === type ? body.text : ''
+    },
+
+    /** The last that the model said in a turn. */
+    answerIn(turnId: TurnId): string {
+      const sql = `${SELECT} WHERE turn_id = ? AND json_extract(body, '$.type') = 'agent_message' ORDER BY position DESC LIMIT 1`
+      const body = db.first(Row, sql, turnId)?.body
+      return body?.type === 'agent_message' ? body.text : ''
+    },
+
+    firstMessageIn(turnId: TurnId): BodyOf<'user_message'> | undefined {
+      const sql = `${SELECT} WHERE turn_id = ? AND json_extract(body, '$.type') = 'user_message' ORDER BY position LIMIT 1`
+      const body = db.first(Row, sql, turnId)?.body
+      return body?.type === 'user_message' ? body : undefined
     },
 
     unsandboxedIn: (turnId: TurnId): string[] =>

@@ -142,4 +142,81 @@ export const migrations: readonly string[] = [
     PRIMARY KEY (project_id, subject)
   );
   `,
+  `
+  ALTER TABLE projects ADD worktree_setup TEXT NOT NULL DEFAULT '{"copy":[],"command":""}';
+  ALTER TABLE threads ADD worktree TEXT NOT NULL DEFAULT 'null';
+  ALTER TABLE threads ADD parent TEXT NOT NULL DEFAULT 'null';
+  ALTER TABLE threads ADD contest_id TEXT;
+  ALTER TABLE threads ADD waiting INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE threads ADD planning INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE threads ADD unread INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE threads ADD pinned INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE threads ADD archived INTEGER NOT NULL DEFAULT 0;
+  DROP INDEX threads_by_project;
+  CREATE INDEX threads_by_project ON threads (project_id, archived, updated_at, id);
+  CREATE INDEX threads_by_parent ON threads (json_extract(parent, '$.id')) WHERE parent != 'null';
+  CREATE INDEX threads_by_contest ON threads (contest_id) WHERE contest_id IS NOT NULL;
+  CREATE INDEX active_threads ON threads (updated_at)
+    WHERE NOT archived AND (pinned OR unread OR state = 'running' OR worktree != 'null');
+  CREATE INDEX history_by_turn ON history (turn_id);
+  CREATE INDEX steps_by_turn ON steps (turn_id);
+  ALTER TABLE queue ADD attachments TEXT NOT NULL DEFAULT '[]';
+  ALTER TABLE notes RENAME TO news;
+  CREATE TABLE notes (
+    id TEXT PRIMARY KEY,
+    project_id TEXT NOT NULL REFERENCES projects,
+    thread_id TEXT REFERENCES threads,
+    text TEXT NOT NULL
+  );
+  CREATE INDEX notes_by_project ON notes (project_id);
+  CREATE TABLE tools (
+    id TEXT PRIMARY KEY,
+    project_id TEXT NOT NULL REFERENCES projects,
+    thread_id TEXT REFERENCES threads,
+    server TEXT NOT NULL,
+    tool TEXT NOT NULL,
+    identity TEXT NOT NULL
+  );
+  CREATE INDEX tools_by_project ON tools (project_id);
+  CREATE VIEW item_texts AS
+    SELECT position, thread_id, id, lead || rest AS text, lead || substr(rest, -4000) AS gist FROM (
+      SELECT position, thread_id, id,
+        coalesce(
+          json_extract(body, '$.text'),
+          json_extract(body, '$.command'),
+          json_extract(body, '$.task') || char(10) || json_extract(body, '$.answer'),
+          json_extract(body, '$.summary'),
+          json_extract(body, '$.subject'),
+          json_extract(body, '$.query'),
+          json_extract(body, '$.title') || ' ' || json_extract(body, '$.url'),
+          json_extract(body, '$.tool') || ' ' || coalesce(json_extract(body, '$.message'), json_extract(body, '$.arguments')),
+          json_extract(body, '$.request.plan'),
+          json_extract(body, '$.request.question'),
+          (SELECT group_concat(json_extract(value, '$.path'), char(10)) FROM json_each(body, '$.changes')),
+          (SELECT group_concat(json_extract(value, '$.step'), char(10)) FROM json_each(body, '$.steps')),
+          ''
+        ) AS lead,
+        coalesce(
+          char(10) || json_extract(body, '$.output'),
+          char(10) || json_extract(body, '$.result'),
+          (SELECT char(10) || group_concat(json_extract(value, '$.diff'), '') FROM json_each(body, '$.changes')),
+          ''
+        ) AS rest
+      FROM items WHERE status != 'in_progress'
+    );
+  CREATE VIRTUAL TABLE search USING fts5(gist, content = '', columnsize = 0, tokenize = 'trigram');
+  INSERT INTO search (rowid, gist) SELECT position, gist FROM item_texts;
+  CREATE TRIGGER item_added AFTER INSERT ON items WHEN new.status != 'in_progress' BEGIN
+    INSERT INTO search (rowid, gist) SELECT position, gist FROM item_texts WHERE position = new.position;
+  END;
+  CREATE TRIGGER item_changing BEFORE UPDATE ON items WHEN old.status != 'in_progress' BEGIN
+    INSERT INTO search (search, rowid, gist) SELECT 'delete', position, gist FROM item_texts WHERE position = old.position;
+  END;
+  CREATE TRIGGER item_changed AFTER UPDATE ON items WHEN new.status != 'in_progress' BEGIN
+    INSERT INTO search (rowid, gist) SELECT position, gist FROM item_texts WHERE position = new.position;
+  END;
+  CREATE TRIGGER item_deleting BEFORE DELETE ON items BEGIN
+    INSERT INTO search (search, rowid, gist) SELECT 'delete', position, gist FROM item_texts WHERE position = old.position;
+  END;
+  `,
 ]

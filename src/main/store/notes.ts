@@ -1,21 +1,33 @@
-import * as z from 'zod'
-import type { ThreadId } from '../../shared/ids.ts'
+import { Refusal } from '../../shared/errors.ts'
+import type { NoteId } from '../../shared/ids.ts'
+import { Note } from '../../shared/notes.ts'
+import type { Thread } from '../../shared/threads.ts'
 import type { Database } from './database.ts'
 
-/** What the model is to be told at its next step, such as an undo. */
+const SELECT = 'SELECT *, project_id AS projectId, thread_id AS threadId FROM notes'
+
 export function noteTable(db: Database) {
-  const of = (threadId: ThreadId): string[] =>
-    db
-      .all(z.object({ text: z.string() }), 'SELECT text FROM notes WHERE thread_id = ? ORDER BY rowid', threadId)
-      .map(({ text }) => text)
-
   return {
-    add: (threadId: ThreadId, text: string): void => void db.run('INSERT INTO notes VALUES (?, ?)', threadId, text),
+    /** Its own and its project's, oldest first. */
+    of: ({ id, projectId }: Pick<Thread, 'projectId'> & { id: Note['threadId'] }): Note[] =>
+      db.all(
+        Note,
+        `${SELECT} WHERE project_id = ? AND (thread_id IS NULL OR thread_id = ?) ORDER BY rowid`,
+        projectId,
+        id,
+      ),
 
-    take(threadId: ThreadId): string[] {
-      const notes = of(threadId)
-      if (notes.length > 0) db.run('DELETE FROM notes WHERE thread_id = ?', threadId)
-      return notes
+    get(id: NoteId): Note {
+      const note = db.first(Note, `${SELECT} WHERE id = ?`, id)
+      if (!note) throw new Refusal('That note has been deleted.')
+      return note
     },
+
+    save({ id, projectId, threadId, text }: Note): void {
+      const sql = 'INSERT INTO notes VALUES (?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET text = excluded.text'
+      db.run(sql, id, projectId, threadId, text)
+    },
+
+    remove: (id: NoteId): void => void db.run('DELETE FROM notes WHERE id = ?', id),
   }
 }

@@ -1,11 +1,11 @@
 import * as z from 'zod'
-import { AllowedHost, Grant, Rule } from '../../shared/access.ts'
+import { AllowedHost, AllowedTool, Grant, Rule } from '../../shared/access.ts'
 import type { ProjectId, ThreadId } from '../../shared/ids.ts'
 import { flag, type Database } from './database.ts'
 
 type Held = { id: string; projectId: ProjectId; threadId: ThreadId | null }
 
-/** Grants, rules and hosts are kept alike. Saving one replaces any other with the same holder and `identity`. */
+/** Grants, rules, hosts and tools are kept alike. Saving one replaces any other with the same holder and `identity`. */
 function heldTable<Column extends string, Entry extends Held & Record<Column, string | number | null>>(
   db: Database,
   table: string,
@@ -42,6 +42,7 @@ function heldTable<Column extends string, Entry extends Held & Record<Column, st
 export const grantTable = (db: Database) => heldTable(db, 'grants', Grant, ['path'], ['access', 'gitFolder'])
 export const ruleTable = (db: Database) => heldTable(db, 'rules', Rule, ['effect', 'prefix'])
 export const hostTable = (db: Database) => heldTable(db, 'hosts', AllowedHost, ['host', 'port', 'reach'])
+export const toolTable = (db: Database) => heldTable(db, 'tools', AllowedTool, ['server', 'tool'], ['identity'])
 
 const Consent = z.object({ digest: z.string(), given: flag, content: z.string() })
 export type Consent = z.infer<typeof Consent>

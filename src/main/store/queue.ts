@@ -1,15 +1,15 @@
 import { Refusal } from '../../shared/errors.ts'
 import { ThreadId, type QueuedId } from '../../shared/ids.ts'
 import { QueuedMessage } from '../../shared/threads.ts'
-import type { Database } from './database.ts'
+import { json, type Database } from './database.ts'
 
-const RowWithThread = QueuedMessage.extend({ threadId: ThreadId })
-const SELECT = 'SELECT id, thread_id AS threadId, moment AS "when", text FROM queue'
+const Row = QueuedMessage.extend({ attachments: json(QueuedMessage.shape.attachments) })
+const RowWithThread = Row.extend({ threadId: ThreadId })
+const SELECT = 'SELECT id, thread_id AS threadId, moment AS "when", text, attachments FROM queue'
 
 export function queueTable(db: Database) {
   return {
-    of: (threadId: ThreadId): QueuedMessage[] =>
-      db.all(QueuedMessage, `${SELECT} WHERE thread_id = ? ORDER BY rowid`, threadId),
+    of: (threadId: ThreadId): QueuedMessage[] => db.all(Row, `${SELECT} WHERE thread_id = ? ORDER BY rowid`, threadId),
 
     get(id: QueuedId): QueuedMessage & { threadId: ThreadId } {
       const message = db.first(RowWithThread, `${SELECT} WHERE id = ?`, id)
@@ -17,10 +17,10 @@ export function queueTable(db: Database) {
       return message
     },
 
-    save(threadId: ThreadId, { id, when, text }: QueuedMessage): void {
+    save(threadId: ThreadId, { id, when, text, attachments }: QueuedMessage): void {
       const sql =
-        'INSERT INTO queue VALUES (?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET moment = excluded.moment, text = excluded.text'
-      db.run(sql, id, threadId, when, text)
+        'INSERT INTO queue VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET moment = excluded.moment, text = excluded.text'
+      db.run(sql, id, threadId, when, text, JSON.stringify(attachments))
     },
 
     remove: (id: QueuedId): void => void db.run('DELETE FROM queue WHERE id = ?', id),

@@ -3,12 +3,14 @@ import { Database } from './database.ts'
 import { editTable } from './edits.ts'
 import { historyTable } from './history.ts'
 import { itemTable } from './items.ts'
+import { newsTable } from './news.ts'
 import { noteTable } from './notes.ts'
 import { Owners } from './owners.ts'
-import { consentTable, grantTable, hostTable, ruleTable } from './permissions.ts'
+import { consentTable, grantTable, hostTable, ruleTable, toolTable } from './permissions.ts'
 import { projectTable } from './projects.ts'
 import { queueTable } from './queue.ts'
 import { runTable } from './runs.ts'
+import { searchTable } from './search.ts'
 import { stepTable } from './steps.ts'
 import { threadTable } from './threads.ts'
 import { turnTable } from './turns.ts'
@@ -25,12 +27,15 @@ export function openStore(home: Home) {
     history: historyTable(db),
     steps: stepTable(db),
     queue: queueTable(db),
+    news: newsTable(db),
     notes: noteTable(db),
+    search: searchTable(db),
     edits: editTable(db),
     runs: runTable(db),
     grants: grantTable(db),
     rules: ruleTable(db),
     hosts: hostTable(db),
+    tools: toolTable(db),
     consents: consentTable(db),
     transaction: <Result>(work: () => Result): Result => db.transaction(work),
     afterCommit: (effect: () => void): void => db.afterCommit(effect),

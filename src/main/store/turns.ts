@@ -64,6 +64,14 @@ export function turnTable(db: Database) {
     latest: (threadId: ThreadId): Turn | undefined =>
       db.first(Row, `${SELECT} WHERE thread_id = ? AND kind != 'compact' ORDER BY rowid DESC LIMIT 1`, threadId),
 
+    /** When the thread's work last came home, or 0. */
+    landedAt: (threadId: ThreadId): number =>
+      db.first(
+        Row,
+        `${SELECT} WHERE thread_id = ? AND kind = 'landing' AND status = 'completed' ORDER BY rowid DESC LIMIT 1`,
+        threadId,
+      )?.endedAt ?? 0,
+
     /** Turns that have ended and still owe one. */
     withoutReceipt: (threadId: ThreadId) =>
       db.all(

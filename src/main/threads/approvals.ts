@@ -1,6 +1,6 @@
 import type { ApprovalRequest, Decision, PendingApproval, Scope } from '../../shared/access.ts'
 import { Refusal } from '../../shared/errors.ts'
-import type { ItemId, ProjectId } from '../../shared/ids.ts'
+import type { ItemId } from '../../shared/ids.ts'
 import type { BodyOf } from '../../shared/items.ts'
 import type { Approver } from '../access/gate.ts'
 import type { Holder, Permissions } from '../access/permissions.ts'
@@ -8,7 +8,6 @@ import type { Records } from './records.ts'
 import type { Place } from './timeline.ts'
 
 interface Waiting extends PendingApproval {
-  projectId: ProjectId
   settle(decision: Decision): void
 }
 
@@ -18,10 +17,15 @@ function scopesOf(request: ApprovalRequest): Scope[] {
       return request.proposedRules.length > 0 ? ['once', 'thread', 'always'] : ['once']
     case 'host':
       return ['once', 'thread', 'always']
+    case 'tool':
+      return request.onlyOnce ? ['once'] : ['once', 'thread', 'always']
     case 'folder':
       return ['thread', 'always']
     case 'input':
     case 'patch':
+    case 'question':
+    case 'plan':
+    case 'form':
       return ['once']
   }
 }
@@ -48,21 +52,21 @@ export class Approvals {
     this.#records.feed.app({ type: 'app/changed', changes: { approvals: this.list() } })
   }
 
-  approverFor(projectId: ProjectId, place: Place): Approver {
+  approverFor(place: Place): Approver {
     const keep = (body: Omit<BodyOf<'approval'>, 'type'>): void =>
       void this.#records.timeline.add(place, { type: 'approval', ...body })
     return {
       decidedByRule: (request, decision) => keep({ request, decision, decidedBy: 'rule' }),
       ask: async (request, signal) => {
         signal.throwIfAborted()
-        if (this.attended) return this.#ask(projectId, place, request, signal)
+        if (this.attended) return this.#ask(place, request, signal)
         keep({ request, decision: { verdict: 'deny', message: '' }, decidedBy: 'nobody' })
         return null
       },
     }
   }
 
-  async #ask(projectId: ProjectId, place: Place, request: ApprovalRequest, signal: AbortSignal): Promise<Decision> {
+  async #ask(place: Place, request: ApprovalRequest, signal: AbortSignal): Promise<Decision> {
     const item = this.#records.timeline.start<BodyOf<'approval'>>(place, {
       type: 'approval',
       request,
@@ -72,7 +76,7 @@ export class Approvals {
     const { promise, resolve, reject } = Promise.withResolvers<Decision>()
     const withdraw = (): void => reject(signal.reason)
     signal.addEventListener('abort', withdraw)
-    this.#waiting.set(item.id, { itemId: item.id, threadId: place.threadId, projectId, request, settle: resolve })
+    this.#waiting.set(item.id, { itemId: item.id, threadId: place.threadId, request, settle: resolve })
     this.#publish()
     try {
       const decision = await promise
@@ -89,6 +93,7 @@ export class Approvals {
   async #remember(request: ApprovalRequest, holder: Holder, prefixes: string[]): Promise<void> {
     if (request.kind === 'folder') this.#permissions.widen(holder, request)
     if (request.kind === 'host') this.#permissions.allowHost(holder, request)
+    if (request.kind === 'tool') this.#permissions.allowTool(holder, request)
     if (request.kind !== 'command') return
     if (prefixes.length === 0) throw new Refusal('Give at least one rule to remember.')
     const effect = request.sandboxed ? 'allow' : 'allow-outside'
@@ -103,13 +108,15 @@ export class Approvals {
     const waiting = this.#waiting.get(itemId)
     if (!waiting) throw new Refusal('That question is no longer open.')
     if (decision.verdict === 'allow') {
-      const { request, projectId, threadId } = waiting
+      const { request, threadId } = waiting
       if (!scopesOf(request).includes(decision.scope))
         throw new Refusal(`This can be allowed only: ${scopesOf(request).join(', ')}.`)
+      const lacksAnswer = request.kind === 'question' ? !decision.answer?.trim() : decision.answer?.trim() === ''
+      if (lacksAnswer) throw new Refusal(request.kind === 'plan' ? 'The plan is empty.' : 'Give an answer, or decline.')
       if (decision.scope !== 'once')
         await this.#remember(
           request,
-          { projectId, threadId: decision.scope === 'thread' ? threadId : null },
+          this.#permissions.holderFor(this.#records.store.threads.get(threadId), decision.scope),
           decision.rules,
         )
     }

@@ -1,11 +1,11 @@
 import { EventEmitter } from 'node:events'
 import type { AppEvent, ThreadEvent } from '../../shared/events.ts'
-import type { ThreadId } from '../../shared/ids.ts'
+import type { ProjectId, ThreadId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
 import type { Store } from '../store/store.ts'
 
 /** Tells subscribers what changed, and only once it is committed. */
-export class Feed extends EventEmitter<{ app: [AppEvent]; thread: [ThreadId, ThreadEvent] }> {
+export class Feed extends EventEmitter<{ app: [AppEvent]; thread: [ThreadId, ThreadEvent]; notes: [ProjectId] }> {
   readonly #store: Store
 
   constructor(store: Store) {
@@ -20,6 +20,11 @@ export class Feed extends EventEmitter<{ app: [AppEvent]; thread: [ThreadId, Thr
 
   thread(threadId: ThreadId, event: ThreadEvent): void {
     this.#store.afterCommit(() => this.emit('thread', threadId, event))
+  }
+
+  /** A project's note shows in all its threads, so each subscription reads its own. */
+  notes(projectId: ProjectId): void {
+    this.#store.afterCommit(() => this.emit('notes', projectId))
   }
 
   updateThread(id: ThreadId, changes: Partial<Thread>): Thread {

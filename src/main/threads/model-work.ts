@@ -1,63 +1,83 @@
 import { Refusal } from '../../shared/errors.ts'
+import type { QueuedId } from '../../shared/ids.ts'
 import { limits } from '../../shared/limits.ts'
+import { addUsage, type Usage } from '../../shared/models.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
 import type { Gate } from '../access/gate.ts'
 import type { Agent, Ending } from '../agent/agent.ts'
 import { runCompaction, runLoop } from '../agent/loop.ts'
-import { readProjectInstructions } from '../agent/project-instructions.ts'
-import { contextMessage, environmentMessage, instructionsFor, permissionsMessage } from '../agent/prompt.ts'
+import { readKnowledge } from '../agent/project-instructions.ts'
+import {
+  contextMessage,
+  environmentMessage,
+  instructionsFor,
+  notesMessage,
+  permissionsMessage,
+} from '../agent/prompt.ts'
 import type { Config } from '../config/config-file.ts'
 import type { Model } from '../models/model.ts'
-import { tools } from '../tools/tools.ts'
-import { takeQueued } from './queue.ts'
+import type { Message, Setup } from '../store/history.ts'
+import { askUser } from '../tools/ask-user.ts'
+import { childTools, type Children } from '../tools/child-agents.ts'
+import { proposePlan } from '../tools/propose-plan.ts'
+import { remember } from '../tools/remember.ts'
+import type { Tool } from '../tools/tool.ts'
+import { tools as builtIn } from '../tools/tools.ts'
+import { addNote } from './notes.ts'
+import { takeQueued, type Said } from './queue.ts'
 import { checksOf } from './receipts.ts'
-import { isOverspent, Recorder } from './recorder.ts'
+import { Recorder } from './recorder.ts'
+import type { Seat } from './seats.ts'
+import { isOverspent } from './spending.ts'
+import { titleFrom, UNTITLED } from './titles.ts'
 import type { Services, Workbench } from './workbench.ts'
-import type { QueuedId } from '../../shared/ids.ts'
 
 export type ModelInput =
-  | { kind: 'message'; text: string }
+  | ({ kind: 'message' } & Said)
   | { kind: 'queued'; id: QueuedId }
   | { kind: 'continue' }
   | { kind: 'compact' }
 
+/** What a turn lends to the children that it starts. `count` adds what they used to the turn's own. */
+export interface Parenthood {
+  seat: Seat
+  count(usage: Usage): void
+}
+
 export interface Equipment {
   model: Model
   config: Config
+  web: { tools: Tool[]; hosted: boolean }
+  /** Null at the depth where a thread can have no more. */
+  children: ((parenthood: Parenthood) => Children) | null
   maxSteps?: number | undefined
+  outputSchema?: Record<string, unknown> | undefined
 }
 
 /** The model's part of a turn that has been stored. */
 export interface ModelWork {
   recorder: Recorder
-  run(context: Agent['context'], verify: Agent['verify']): Promise<Ending>
+  run(turn: Pick<Agent, 'context' | 'verify'> & { seat: Seat; setUp(): Promise<void> }): Promise<Ending>
 }
 
 const CONTINUE = 'The user asks you to go on from where the last turn ended.'
 const CUT_OFF = 'The last turn was ended before it was done, and so were the commands that it started.'
 
-function titleFrom(text: string): string {
-  const line = Array.from(text.trim().slice(0, 400).split('\n', 1)[0]?.replace(/\s+/g, ' ').trim() ?? '')
-  return line.length > 80 ? `${line.slice(0, 79).join('')}…` : line.join('')
-}
-
 /** How the thread changes as a turn begins. */
 function beginning(
   thread: Thread,
   input: ModelInput,
-  text: string | null,
+  said: Said | null,
   { spending_limit: dollars }: Config,
 ): Partial<Thread> {
-  const { state, spendingLimit, usage } = thread
+  const { state, spendingLimit, usage, title, parent } = thread
   if (input.kind === 'continue' && (state === 'new' || state === 'completed'))
     throw new Refusal('There is nothing to continue.')
   const allowsMore = input.kind === 'continue' && state === 'paused' && spendingLimit && isOverspent(thread)
   return {
-    ...(text !== null && { progress: null }),
-    ...(state === 'new' && {
-      title: titleFrom(text ?? ''),
-      spendingLimit: spendingLimit ?? (dollars ? { dollars, from: 0 } : null),
-    }),
+    ...(said && { progress: null }),
+    ...(said && title === UNTITLED && { title: titleFrom(said.text.trim() || (said.attachments[0]?.name ?? '')) }),
+    ...(state === 'new' && !parent && { spendingLimit: spendingLimit ?? (dollars ? { dollars, from: 0 } : null) }),
     ...(allowsMore && { spendingLimit: { ...spendingLimit, from: usage.dollars } }),
   }
 }
@@ -66,67 +86,90 @@ function beginning(
 export async function prepareModelWork(
   services: Services,
   bench: Workbench,
-  { model, config, maxSteps = limits.stepsPerTurn }: Equipment,
+  { model, config, web, children, outputSchema, maxSteps = limits.stepsPerTurn }: Equipment,
   gate: Gate,
   input: ModelInput,
 ): Promise<(turn: Turn, before: Thread) => ModelWork> {
-  const { store, feed, sandbox, permissions, approvals } = services
-  const { id: threadId, projectId, cwd } = bench.thread
-  const instructions = instructionsFor(config, sandbox.home)
-  const [status, rules] = await Promise.all([
+  const { store, feed, sandbox, permissions, approvals, mcp, cooldowns } = services
+  const { id: threadId, cwd } = bench.thread
+  const { home, environment } = sandbox
+  const instructions = instructionsFor(config, home)
+  const [status, knowledge] = await Promise.all([
     sandbox.status(),
-    readProjectInstructions(store.projects.get(projectId).path, cwd, (file) => gate.read(file)),
+    readKnowledge({
+      root: store.threads.rootOf(bench.thread),
+      cwd,
+      home,
+      config,
+      environment,
+      admit: (file) => gate.read(file),
+    }),
   ])
-  const access = () => {
+
+  function standing(): Message[] {
     const { thread } = bench
-    return permissionsMessage({
-      mode: thread.mode,
-      grants: permissions.grantsOf(thread),
-      sandbox: status,
-      attended: approvals.attended,
-      required: checksOf(store, thread).commands,
-    })
+    return [
+      permissionsMessage({
+        mode: permissions.modeOf(thread),
+        grants: permissions.grantsOf(thread),
+        sandbox: status,
+        attended: approvals.attended,
+        required: checksOf(store, thread).commands,
+        planning: thread.planning,
+      }),
+      contextMessage('developer', 'user_instructions', config.developer_instructions?.trim() ?? ''),
+      contextMessage('user', 'project_instructions', knowledge.text),
+      notesMessage(store.notes.of(thread)),
+      environmentMessage(cwd, new Date()),
+    ]
   }
-  const environment = () => environmentMessage(cwd, new Date())
 
   return (turn, before) => {
-    const text = input.kind === 'message' ? input.text : input.kind === 'queued' ? takeQueued(services, input.id) : null
-    feed.updateThread(threadId, beginning(before, input, text, config))
+    const said = input.kind === 'message' ? input : input.kind === 'queued' ? takeQueued(services, input.id) : null
+    feed.updateThread(threadId, beginning(before, input, said, config))
     const recorder = new Recorder(services, threadId, turn, model)
+    const warn = (text: string): void => recorder.add({ type: 'notice', level: 'warning', text })
     if (input.kind === 'compact' && !recorder.compactable) throw new Refusal('There is nothing to compact yet.')
-    recorder.sent.tell([
-      {
-        kind: 'setup',
-        instructions,
-        tools: tools.map(({ spec: { name, description, parameters } }) => ({ name, description, parameters })),
-      },
-      access(),
-      contextMessage('developer', 'user_instructions', config.developer_instructions?.trim() ?? ''),
-      contextMessage('user', 'project_instructions', rules.text),
-      environment(),
-    ])
+    recorder.sent.tell(standing())
     if (before.state === 'stopped' || before.state === 'interrupted') recorder.note(CUT_OFF)
     recorder.passOnNotes()
-    if (text !== null) recorder.say(text)
+    if (said) recorder.say(said)
     if (input.kind === 'continue') recorder.note(CONTINUE)
-    for (const problem of rules.problems) recorder.add({ type: 'notice', level: 'warning', text: problem })
+    knowledge.problems.forEach(warn)
 
-    const loop = input.kind === 'compact' ? runCompaction : runLoop
-    const situation = () => [access(), environment()]
-    return {
-      recorder,
-      run: (context, verify) =>
-        loop({
-          model,
-          instructions,
-          cacheKey: threadId,
-          tools,
-          context,
-          transcript: recorder,
-          situation,
-          verify,
-          maxSteps,
+    async function run({ context, verify, seat, setUp }: Parameters<ModelWork['run']>[0]): Promise<Ending> {
+      const count = (usage: Usage): void => recorder.updateTurn({ usage: addUsage(recorder.turn.usage, usage) })
+      const own = [
+        ...builtIn,
+        ...knowledge.tools,
+        ...web.tools,
+        askUser,
+        remember((note) => addNote(services, bench.thread, note)),
+        proposePlan({
+          isOn: () => bench.thread.planning,
+          async approve(plan) {
+            feed.updateThread(threadId, { planning: false })
+            recorder.amend(`I approve this plan:\n\n${plan}`)
+            await setUp()
+          },
         }),
+        ...(children ? childTools(children({ seat, count })) : []),
+      ]
+      const served = input.kind === 'compact' ? () => [] : await mcp.toolsFor(bench.thread, context.signal, warn)
+      let tools = own
+      function situation(): (Setup | Message)[] {
+        tools = [...own, ...served()]
+        const specs = tools.map(({ spec: { name, description, parameters } }) => ({ name, description, parameters }))
+        return [{ kind: 'setup', instructions, tools: specs }, ...standing()]
+      }
+      const extras = { webSearch: web.hosted, outputSchema }
+      const agent = { model, instructions, cacheKey: threadId, cooldowns, extras, context, situation, verify, maxSteps }
+      return (input.kind === 'compact' ? runCompaction : runLoop)({
+        ...agent,
+        tools: () => tools,
+        transcript: recorder,
+      })
     }
+    return { recorder, run }
   }
 }

@@ -4,8 +4,10 @@ import { formatSize, limits } from '../../shared/limits.ts'
 import type { QueuedMessage } from '../../shared/threads.ts'
 import type { Records } from './records.ts'
 
-export function checkMessage(text: string): string {
-  if (text.trim() === '') throw new Refusal('The message is empty.')
+export type Said = Pick<QueuedMessage, 'text' | 'attachments'>
+
+export function checkMessage(text: string, attachments: readonly unknown[] = []): string {
+  if (text.trim() === '' && attachments.length === 0) throw new Refusal('The message is empty.')
   if (Buffer.byteLength(text) > limits.message) {
     throw new Refusal(
       `The message is longer than ${formatSize(limits.message)}. Put the text in a file and name the file.`,
@@ -18,25 +20,30 @@ function publish({ store, feed }: Records, threadId: ThreadId): void {
   feed.thread(threadId, { type: 'queue/changed', queue: store.queue.of(threadId) })
 }
 
-export function enqueue(records: Records, threadId: ThreadId, when: QueuedMessage['when'], text: string): void {
+export function enqueue(
+  records: Records,
+  threadId: ThreadId,
+  when: QueuedMessage['when'],
+  { text, attachments }: Said,
+): void {
   if (records.store.queue.of(threadId).length >= limits.queuedMessages)
     throw new Refusal(`At most ${limits.queuedMessages} messages can wait.`)
-  records.store.queue.save(threadId, { id: newId(QueuedId), when, text: checkMessage(text) })
+  records.store.queue.save(threadId, { id: newId(QueuedId), when, text: checkMessage(text, attachments), attachments })
   publish(records, threadId)
 }
 
-export function editQueued(records: Records, { id, when, text }: QueuedMessage): void {
+export function editQueued(records: Records, { id, when, text }: Omit<QueuedMessage, 'attachments'>): void {
   records.store.transaction(() => {
-    const { threadId } = records.store.queue.get(id)
-    records.store.queue.save(threadId, { id, when, text: checkMessage(text) })
+    const { threadId, attachments } = records.store.queue.get(id)
+    records.store.queue.save(threadId, { id, when, text: checkMessage(text, attachments), attachments })
     publish(records, threadId)
   })
 }
 
-/** Removes a message and returns its text. To send it, store that in the same transaction. */
-export function takeQueued(records: Records, id: QueuedId): string {
-  const { threadId, text } = records.store.queue.get(id)
+/** Removes a message and returns it. To send it, store that in the same transaction. */
+export function takeQueued(records: Records, id: QueuedId): Said {
+  const { threadId, text, attachments } = records.store.queue.get(id)
   records.store.queue.remove(id)
   publish(records, threadId)
-  return text
+  return { text, attachments }
 }

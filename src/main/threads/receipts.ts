@@ -15,14 +15,15 @@ import type { Services } from './workbench.ts'
 
 type Note = Receipt['notes'][number]
 
-/** A thread's own checks run in its folder, and the project's in the project's. */
+/** A thread's own checks run in its folder, and the project's at the top. One that only plans or explores has none. */
 export function checksOf(store: Store, thread: Thread): CheckSettings & { checks: Check[] } {
-  const project = store.projects.get(thread.projectId)
-  const settings = thread.checks ?? project.checks ?? { commands: [], commit: false }
-  return {
-    ...settings,
-    checks: settings.commands.map((command) => ({ command, cwd: thread.checks ? thread.cwd : project.path })),
+  const looksOnly = thread.planning || thread.parent?.role === 'explorer'
+  const settings = (!looksOnly && (thread.checks ?? store.projects.get(thread.projectId).checks)) || {
+    commands: [],
+    commit: false,
   }
+  const cwd = thread.checks ? thread.cwd : store.threads.rootOf(thread)
+  return { ...settings, checks: settings.commands.map((command) => ({ command, cwd })) }
 }
 
 type Receipted = Pick<Turn, 'undo'> & { receipt: Receipt }
@@ -47,7 +48,7 @@ async function receiptFor(
   const { trees, failures, commit } = closing
   const thread = store.threads.get(threadId)
   const required = checksOf(store, thread).commands
-  const root = store.projects.get(thread.projectId).path
+  const root = store.threads.rootOf(thread)
   store.edits.doubtShared(turnId)
   const edits = store.edits.ofTurn(turnId)
   const list = await lists.ofEdits(byFolder(ledgers.shadows, edits), root).catch((error: unknown) => {
@@ -68,7 +69,7 @@ async function receiptFor(
       runs,
       trees,
       required,
-      changed: changed.length > 0 || store.turns.get(turnId).kind === 'checks',
+      changed: changed.length > 0 || store.turns.get(turnId).kind !== 'work',
       captured: failures.size === 0,
     }),
     snapshot: trees[root] ?? null,

@@ -1,17 +1,18 @@
 import type { ThreadId } from '../../shared/ids.ts'
 import type { ItemBody, PlanStep } from '../../shared/items.ts'
-import { addUsage, formatDollars, type Usage } from '../../shared/models.ts'
+import { addUsage, type Usage } from '../../shared/models.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
 import { BYTES_PER_TOKEN } from '../agent/budget.ts'
 import { contextMessage } from '../agent/prompt.ts'
 import type { Length, OpenCall, Transcript } from '../agent/transcript.ts'
 import type { Model, TextPart } from '../models/model.ts'
-import type { Exchange, Message, Output, RepairDegree, ToolCall } from '../store/history.ts'
+import type { Exchange, Message, Output, RepairDegree, Setup, ToolCall } from '../store/history.ts'
 import type { LiveItem, ToolResult } from '../tools/tool.ts'
 import { ModelHistory } from './model-history.ts'
-import { takeQueued } from './queue.ts'
-import type { Records } from './records.ts'
+import { takeQueued, type Said } from './queue.ts'
+import { charge, overspending } from './spending.ts'
 import type { Place } from './timeline.ts'
+import type { Services } from './workbench.ts'
 
 const ITEM_TYPE = { message: 'agent_message', reasoning: 'reasoning' } as const
 const DROPPED: Record<RepairDegree, string> = {
@@ -28,21 +29,18 @@ function progressOf(steps: PlanStep[]): Thread['progress'] {
     : null
 }
 
-export function isOverspent({ spendingLimit: limit, usage }: Thread): boolean {
-  return limit !== null && usage.dollars >= limit.from + limit.dollars
-}
-
 /** Writes one turn: the model's history and the items that the user sees, each pair in one transaction. */
 export class Recorder implements Transcript {
   turn: Turn
   readonly sent: ModelHistory
-  readonly #records: Records
+  readonly #records: Services
   readonly #place: Place
   readonly #texts = new Map<TextPart, LiveItem>()
+  readonly #amendments: string[] = []
   /** Servers refuse reasoning that nothing followed, so it is stored only with what does. */
   #reasoning: Output[] = []
 
-  constructor(records: Records, threadId: ThreadId, turn: Turn, { name, origin }: Model) {
+  constructor(records: Services, threadId: ThreadId, turn: Turn, { name, origin }: Model) {
     this.#records = records
     this.#place = { threadId, turnId: turn.id }
     this.turn = turn
@@ -78,15 +76,18 @@ export class Recorder implements Transcript {
   }
 
   get overspent(): string | null {
-    const thread = this.#thread
-    if (!thread.spendingLimit || !isOverspent(thread)) return null
-    const limit = formatDollars(thread.spendingLimit.dollars)
-    return `The thread has cost ${formatDollars(thread.usage.dollars)} and reached its spending limit. Continue allows ${limit} more.`
+    return overspending(this.#records.store, this.#thread)
   }
 
-  say(text: string, steers?: true): void {
-    this.sent.add({ kind: 'message', role: 'user', source: 'user', text, ...(steers && { steers }) })
-    this.add({ type: 'user_message', text })
+  say({ text, attachments }: Said, steers?: true): void {
+    const told = this.#records.attachments.told(this.#place.threadId, text, attachments)
+    this.sent.add({ kind: 'message', role: 'user', source: 'user', ...told, ...(steers && { steers }) })
+    this.add({ type: 'user_message', text, ...(attachments.length > 0 && { attachments }) })
+  }
+
+  /** Adds to the user's request at the next step, so that a compaction keeps it word for word. The window shows it already. */
+  amend(text: string): void {
+    this.#amendments.push(text)
   }
 
   note(text: string): void {
@@ -94,7 +95,7 @@ export class Recorder implements Transcript {
   }
 
   passOnNotes(): void {
-    for (const text of this.#records.store.notes.take(this.#place.threadId)) this.note(text)
+    for (const text of this.#records.store.news.take(this.#place.threadId)) this.note(text)
   }
 
   add(body: ItemBody): void {
@@ -105,10 +106,12 @@ export class Recorder implements Transcript {
     return this.#records.timeline.start(this.#place, body)
   }
 
-  catchUp(context: Message[]): void {
+  catchUp(context: (Setup | Message)[]): void {
     this.#records.store.transaction(() => {
       this.sent.tell(context)
       this.passOnNotes()
+      for (const text of this.#amendments.splice(0))
+        this.sent.add({ kind: 'message', role: 'user', source: 'user', text, steers: true })
       for (const { id } of this.#steering()) this.say(takeQueued(this.#records, id), true)
     })
   }
@@ -123,17 +126,18 @@ export class Recorder implements Transcript {
     live.append(text)
   }
 
-  #completeText(part: TextPart, text: string): void {
-    const live = this.#texts.get(part)
-    this.#texts.delete(part)
-    if (live) live.finish('completed', { text })
-    else if (text) this.add({ type: ITEM_TYPE[part], text })
+  #completeText({ type, ...said }: Extract<Output['part'], { type: TextPart }>): void {
+    const live = this.#texts.get(type)
+    this.#texts.delete(type)
+    if (live) live.finish('completed', said)
+    else if (said.text) this.add({ type: ITEM_TYPE[type], ...said })
   }
 
   output(output: Output): OpenCall | null {
     const { part } = output
     return this.#records.store.transaction(() => {
-      if (part.type !== 'call') this.#completeText(part.type, part.text)
+      if (part.type === 'search') this.add({ type: 'web_search', query: part.text, sources: part.sources })
+      else if (part.type !== 'call') this.#completeText(part)
       if (part.type === 'reasoning') {
         this.#reasoning.push(output)
         return null
@@ -176,10 +180,10 @@ export class Recorder implements Transcript {
   spend(usage: Usage, changes: Partial<Thread> = {}): void {
     this.#records.store.transaction(() => {
       const thread = this.#thread
-      if (usage.unpriced && thread.spendingLimit && !this.turn.usage.unpriced)
+      if (usage.unpriced && this.#records.store.threads.headOf(thread).spendingLimit && !this.turn.usage.unpriced)
         this.add({ type: 'notice', level: 'warning', text: UNPRICED })
       this.updateTurn({ usage: addUsage(this.turn.usage, usage) })
-      this.#records.feed.updateThread(thread.id, { usage: addUsage(thread.usage, usage), ...changes })
+      charge(this.#records, thread, usage, changes)
     })
   }
 

@@ -32,7 +32,7 @@ function answerOpenCalls({ store }: Records, threadId: ThreadId, turnId: TurnId)
 }
 
 /** Stores a turn's end. After a failure it may have left calls and items open. */
-function closeTurn(records: Records, threadId: ThreadId, turn: Turn): void {
+function closeTurn(records: Records, threadId: ThreadId, turn: Turn, unread = false): void {
   const { store, feed, timeline } = records
   store.transaction(() => {
     if (turn.status !== 'completed') {
@@ -41,7 +41,7 @@ function closeTurn(records: Records, threadId: ThreadId, turn: Turn): void {
       for (const message of store.queue.of(threadId))
         if (message.when === 'steer') editQueued(records, { ...message, when: 'next' })
     }
-    // A compaction or a rerun of checks leaves unfinished work unfinished.
+    // A turn without the model leaves unfinished work unfinished.
     const state =
       turn.kind !== 'work' && turn.status === 'completed'
         ? (store.turns.latestWork(threadId)?.status ?? 'completed')
@@ -51,6 +51,8 @@ function closeTurn(records: Records, threadId: ThreadId, turn: Turn): void {
     feed.thread(threadId, { type: 'turn/changed', turn })
     feed.updateThread(threadId, {
       state,
+      waiting: false,
+      ...(unread && { unread }),
       ...(turn.receipt && { receipt: ReceiptSummary.parse(turn.receipt) }),
     })
   })
@@ -66,9 +68,9 @@ export class Recovery {
   }
 
   /** Ends a turn of this process. Where that cannot be stored yet, the user is told all the same. */
-  end(threadId: ThreadId, turn: Turn): Turn {
+  end(threadId: ThreadId, turn: Turn, unread: boolean): Turn {
     try {
-      closeTurn(this.#records, threadId, turn)
+      closeTurn(this.#records, threadId, turn, unread)
       return turn
     } catch (error) {
       if (!(error instanceof StoreFault)) throw error

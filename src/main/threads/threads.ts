@@ -1,20 +1,32 @@
 import { setMaxListeners } from 'node:events'
 import type { Mode, Rule } from '../../shared/access.ts'
 import { messageOf, Refusal } from '../../shared/errors.ts'
-import { newId, ThreadId } from '../../shared/ids.ts'
+import { newId, ThreadId, type AttachmentId } from '../../shared/ids.ts'
 import { NO_USAGE } from '../../shared/models.ts'
 import type { Project, QueuedMessage, Thread, Turn } from '../../shared/threads.ts'
+import type { Start } from '../../shared/worktrees.ts'
 import type { Host } from '../access/permissions.ts'
 import { readCommand } from '../access/shell/read.ts'
 import { deniedBy } from '../access/shell/rules.ts'
-import { covers } from '../sandbox/policy.ts'
 import type { Equipment } from './model-work.ts'
 import { checkMessage, enqueue } from './queue.ts'
-import { beginTurn, BUSY, Halt, runTurn, type TurnInput } from './turn.ts'
+import { titleFrom, UNTITLED } from './titles.ts'
+import { beginTurn, BUSY, checkFolder, Halt, runTurn, type TurnInput } from './turn.ts'
 import { Workbench, type Services } from './workbench.ts'
+import { worktreeFor } from './worktrees.ts'
 
 /** Finds the model and settings for a turn, or throws a Refusal that says what is missing. */
 export type Equip = (project: Project, thread: Thread) => Promise<Equipment>
+
+/** With `worktree`, a new thread moves to one first. */
+export interface NewMessage {
+  kind: 'message'
+  text: string
+  attachments?: AttachmentId[] | undefined
+  worktree?: Start | undefined
+}
+
+export type Request = NewMessage | Exclude<TurnInput, { kind: 'message' }>
 
 interface Running {
   controller: AbortController
@@ -34,12 +46,12 @@ export class Threads {
     this.#equip = equip
   }
 
-  create(project: Project, cwd = project.path, mode = project.mode): Thread {
+  create(project: Project, cwd = project.path, mode = project.mode, details: Partial<Thread> = {}): Thread {
     const id = newId(ThreadId)
     const thread: Thread = {
       id,
       projectId: project.id,
-      title: 'New thread',
+      title: UNTITLED,
       cwd,
       mode,
       state: 'new',
@@ -51,8 +63,17 @@ export class Threads {
       context: null,
       spendingLimit: null,
       updatedAt: Date.now(),
+      worktree: null,
+      parent: null,
+      contestId: null,
+      waiting: false,
+      planning: false,
+      unread: false,
+      pinned: false,
+      archived: false,
+      ...details,
     }
-    this.#services.store.threads.save(thread)
+    this.#services.store.threads.add(thread)
     this.#services.feed.app({ type: 'thread/changed', thread })
     return thread
   }
@@ -68,9 +89,35 @@ export class Threads {
     return this.#running.has(id) || Boolean(this.#benches.get(id)?.commands.live.length)
   }
 
+  /** Throws unless the thread's model can be used. */
+  async checkModel(thread: Thread): Promise<void> {
+    await this.#equip(this.#services.store.projects.get(thread.projectId), thread)
+  }
+
+  /** Runs work on a thread's folder during which no turn may start. */
+  async alone<Result>(id: ThreadId, work: () => Promise<Result>): Promise<Result> {
+    if (this.#running.has(id) || this.#services.store.threads.get(id).state === 'running') throw new Refusal(BUSY)
+    const done = work().finally(() => this.#running.delete(id))
+    this.#running.set(id, { controller: new AbortController(), over: done.catch(() => {}) })
+    return done
+  }
+
+  async #inputOf({ thread }: Workbench, request: Request): Promise<TurnInput> {
+    if (request.kind !== 'message') return request
+    const text = checkMessage(request.text, request.attachments)
+    const attachments = await this.#services.attachments.forMessage(thread.id, request.attachments)
+    if (request.worktree && !thread.worktree) {
+      if (thread.state !== 'new') throw new Refusal('Only a new thread can move to a worktree.')
+      // A turn that cannot start should leave no worktree.
+      await Promise.all([checkFolder(this.#services, thread), this.checkModel(thread)])
+      const name = thread.title === UNTITLED ? titleFrom(text) : thread.title
+      this.#services.feed.updateThread(thread.id, await worktreeFor(this.#services, thread, name, request.worktree))
+    }
+    return { kind: 'message', text, attachments }
+  }
+
   /** Returns once the message is stored. */
-  async start(id: ThreadId, given: TurnInput): Promise<{ ended: Promise<Turn> }> {
-    const input = given.kind === 'message' ? { ...given, text: checkMessage(given.text) } : given
+  async start(id: ThreadId, request: Request): Promise<{ ended: Promise<Turn> }> {
     if (this.#closing) throw new Refusal('Warrant is closing.')
     if (this.#running.has(id)) throw new Refusal(BUSY)
     this.#services.recovery.run()
@@ -85,7 +132,9 @@ export class Threads {
 
     const { thread } = bench
     const equip = () => this.#equip(this.#services.store.projects.get(thread.projectId), thread)
-    const prepared = beginTurn(this.#services, bench, input, equip, controller.signal)
+    const prepared = this.#inputOf(bench, request).then((input) =>
+      beginTurn(this.#services, bench, input, equip, controller.signal),
+    )
     const ended = bench.commands
       .keepingSandbox(() => prepared.then((begun) => runTurn(this.#services, bench, begun, release)))
       .finally(release)
@@ -110,11 +159,13 @@ export class Threads {
     })
   }
 
-  async queue(id: ThreadId, when: QueuedMessage['when'], text: string): Promise<void> {
-    if (this.#running.has(id)) enqueue(this.#services, id, when, text)
-    else await this.start(id, { kind: 'message', text })
+  async queue(id: ThreadId, when: QueuedMessage['when'], text: string, ids: AttachmentId[] = []): Promise<void> {
+    const attachments = await this.#services.attachments.forMessage(id, ids)
+    if (this.#running.has(id)) enqueue(this.#services, id, when, { text, attachments })
+    else await this.start(id, { kind: 'message', text, attachments: ids })
   }
 
+  /** Its children stop with it. */
   async stop(id: ThreadId, status: Halt['status'] = 'stopped'): Promise<void> {
     const running = this.#running.get(id)
     if (!running && this.#services.store.threads.get(id).state === 'running') {
@@ -123,24 +174,45 @@ export class Threads {
         throw new Refusal('Another Warrant process is running this turn. Stop it there.')
     }
     running?.controller.abort(new Halt(status))
-    await running?.over
+    const children = this.#services.store.threads.childrenOf(id).filter((child) => this.#running.has(child.id))
+    await Promise.all([running?.over, ...children.map((child) => this.stop(child.id, status))])
+    if (running) this.bench(id).later(this.#services.mcp.release(id))
   }
 
-  async setMode(id: ThreadId, mode: Mode): Promise<void> {
-    const was = this.#services.store.threads.get(id).mode
-    this.#services.feed.updateThread(id, { mode })
-    const commands = this.#benches.get(id)?.commands
+  /** Holds at once, for its children too. */
+  async setAccess(id: ThreadId, changes: Partial<Pick<Thread, 'mode' | 'planning'>>): Promise<void> {
+    const { store, feed, permissions } = this.#services
+    const before = store.threads.get(id)
+    if (before.parent) throw new Refusal('A child agent has its parent’s mode. Change it there.')
+    const [was, mode] = [permissions.modeOf(before), permissions.modeOf(feed.updateThread(id, changes))]
     const confines = mode !== was && (was === 'full-access' || mode === 'read-only')
-    const outside = confines ? (commands?.live.filter(({ facts }) => !facts.policy) ?? []) : []
-    await Promise.all([commands?.enforceGrants(), ...outside.map((command) => command.kill('revoked'))])
+    const enforced = store.threads.familyOf(before).flatMap((thread) => {
+      if (thread.parent) feed.updateThread(thread.id, { mode: permissions.modeOf(thread) })
+      const commands = this.#benches.get(thread.id)?.commands
+      const outside = confines ? (commands?.live.filter(({ facts }) => !facts.policy) ?? []) : []
+      return [commands?.enforceGrants(), ...outside.map((command) => command.kill('revoked'))]
+    })
+    await Promise.all(enforced)
+  }
+
+  /** Stops the thread, and ends all that it has running: commands, shells and servers. */
+  async vacate(id: ThreadId): Promise<void> {
+    const { terminals } = this.#services.sandbox
+    await this.stop(id)
+    await this.#benches.get(id)?.close()
+    this.#benches.delete(id)
+    await Promise.all(terminals.listedIn(id).map(async (terminal) => terminals.find(terminal.id)?.kill()))
   }
 
   /** Ends whatever is using access that is no longer granted. */
   async enforceGrants(): Promise<void> {
     const enforce = async ({ thread, commands }: Workbench): Promise<void> => {
-      if (covers(this.#services.permissions.grantsOf(thread), { path: thread.cwd, access: 'read' }))
-        return commands.enforceGrants()
-      await Promise.all([this.#running.has(thread.id) && this.stop(thread.id), commands.close()])
+      if (this.#services.permissions.canRead(thread, thread.cwd)) return commands.enforceGrants()
+      await Promise.all([
+        this.#running.has(thread.id) && this.stop(thread.id),
+        commands.close(),
+        this.#services.mcp.release(thread.id),
+      ])
     }
     await Promise.all([...this.#benches.values()].map(enforce))
   }
@@ -148,7 +220,8 @@ export class Threads {
   /** Ends the running commands that a rule let through. */
   async endAdmittedBy({ projectId, threadId, effect, prefix }: Rule): Promise<void> {
     const benches = [...this.#benches.values()].filter(
-      ({ thread }) => thread.projectId === projectId && (threadId ?? thread.id) === thread.id,
+      ({ thread }) =>
+        thread.projectId === projectId && (!threadId || threadId === this.#services.store.threads.headOf(thread).id),
     )
     const admitted =
       effect === 'deny' ? [] : benches.flatMap(({ commands }) => commands.live).filter(({ facts }) => facts.byRule)

@@ -106,10 +106,10 @@ export class Timeline {
   }
 
   /** The items before a position, or the latest, with the text that subscribers have had so far. */
-  page(threadId: ThreadId, before?: number): ItemPage {
-    const found = this.#store.items.before(threadId, before ?? Number.MAX_SAFE_INTEGER, limits.itemsPerPage + 1)
-    const hasEarlier = found.length > limits.itemsPerPage
-    const items = found.slice(-limits.itemsPerPage).map((item) => this.#streaming.get(item.id)?.item ?? item)
+  page(threadId: ThreadId, before?: number, count: number = limits.itemsPerPage): ItemPage {
+    const found = this.#store.items.before(threadId, before ?? Number.MAX_SAFE_INTEGER, count + 1)
+    const hasEarlier = found.length > count
+    const items = found.slice(-count).map((item) => this.#streaming.get(item.id)?.item ?? item)
     const first = hasEarlier ? (items[0]?.turnId ?? null) : null
     const last = before === undefined ? null : (items.at(-1)?.turnId ?? null)
     return { items, hasEarlier, turns: this.#store.turns.between(threadId, first, last) }

@@ -3,13 +3,15 @@ import { newId, TurnId } from '../../shared/ids.ts'
 import { NO_USAGE } from '../../shared/models.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
 import type { Gate } from '../access/gate.ts'
-import type { Ending } from '../agent/agent.ts'
+import type { Agent, Ending } from '../agent/agent.ts'
 import { isFolder } from '../sandbox/paths.ts'
-import { covers } from '../sandbox/policy.ts'
 import { TurnChanges } from '../workspace/tracking/turn-changes.ts'
-import { Witness, type Check } from '../workspace/tracking/witness.ts'
+import { Witness } from '../workspace/tracking/witness.ts'
 import { prepareModelWork, type Equipment, type ModelInput, type ModelWork } from './model-work.ts'
 import { checksOf, finalReceipt, saveTurn, settle, settleOrphans } from './receipts.ts'
+import type { Seat } from './seats.ts'
+import { setUpWorktree } from './set-up.ts'
+import type { Place } from './timeline.ts'
 import { Verification } from './verification.ts'
 import type { Services, Workbench } from './workbench.ts'
 
@@ -23,23 +25,33 @@ export class Halt extends Error {
   }
 }
 
-/** `checks` are run without the model, beside the required ones. */
-export type TurnInput = ModelInput | { kind: 'checks'; checks: Check[] }
+/** A turn that Warrant runs without the model. */
+export interface Job {
+  kind: 'checks' | 'landing'
+  run(turn: { place: Place; context: Agent['context']; verification: Verification }): Promise<Ending>
+}
+
+export type TurnInput = ModelInput | Job
 
 export const BUSY = 'This thread is already running a turn. Wait for it, or stop it.'
 
 interface Begun {
   turn: Turn
-  work: ModelWork | Check[]
+  work: ModelWork | Job
   gate: Gate
   signal: AbortSignal
 }
 
-async function checkFolder({ permissions }: Services, thread: Thread): Promise<void> {
+export async function checkFolder({ permissions }: Services, thread: Thread): Promise<void> {
+  if (thread.archived) throw new Refusal('This thread is archived. Restore it first.')
   if (!(await isFolder(thread.cwd)))
-    throw new Refusal(`The folder ${thread.cwd} is missing. Put it back, or open it in its new place.`)
-  if (!covers(permissions.grantsOf(thread), { path: thread.cwd, access: 'read' })) {
-    throw new Refusal(`${thread.cwd} is not granted. Open the folder again to grant it.`)
+    throw new Refusal(
+      `The folder ${thread.cwd} is missing. ${thread.worktree ? 'Archive and restore the thread to make it again.' : 'Put it back, or relink the project to its new place.'}`,
+    )
+  if (!permissions.canRead(thread, thread.cwd)) {
+    throw new Refusal(
+      `${permissions.leftBehindBy(thread) ?? thread.cwd} is not granted. Open the folder again to grant it.`,
+    )
   }
 }
 
@@ -57,15 +69,15 @@ export async function beginTurn(
   await checkFolder(services, bench.thread)
   let model = ''
   let storeWork: (turn: Turn, before: Thread) => Begun['work']
-  if (input.kind === 'checks') {
-    storeWork = () => input.checks
+  if ('run' in input) {
+    storeWork = () => input
   } else {
     const equipment = await equip()
     model = equipment.model.name
     storeWork = await prepareModelWork(services, bench, equipment, gate, input)
   }
 
-  const kind = input.kind === 'checks' || input.kind === 'compact' ? input.kind : 'work'
+  const kind = 'run' in input || input.kind === 'compact' ? input.kind : 'work'
   const turn: Turn = {
     id,
     kind,
@@ -97,15 +109,15 @@ function followChanges(
   bench: Workbench,
   { turn, signal }: Begun,
 ): TurnChanges {
-  const { id: threadId, projectId } = bench.thread
+  const { id: threadId } = bench.thread
   function writable(): string[] {
     const { thread } = bench
     return permissions
       .grantsOf(thread)
-      .filter(({ access }) => access === 'write' || thread.mode === 'full-access')
+      .filter(({ access }) => access === 'write' || permissions.modeOf(thread) === 'full-access')
       .map(({ path }) => path)
   }
-  const projectRoot = store.projects.get(projectId).path
+  const projectRoot = store.threads.rootOf(bench.thread)
   const hasBackground = (): boolean => bench.commands.inBackground
   return new TurnChanges({
     store,
@@ -125,6 +137,7 @@ async function perform(
   bench: Workbench,
   { turn, work, gate, signal }: Begun,
   changes: TurnChanges,
+  seat: Seat,
 ): Promise<Ending> {
   const { store, sandbox } = services
   const { id: threadId, cwd } = bench.thread
@@ -139,9 +152,12 @@ async function perform(
     changes,
     witness: new Witness(store, turn.id, changes, () => checksOf(store, bench.thread).checks),
   }
-  const verification = new Verification(services, { threadId, turnId: turn.id }, context)
-  if (Array.isArray(work)) return verification.rerun(work)
-  const ending = await work.run(context, () => verification.require())
+  const place = { threadId, turnId: turn.id }
+  const verification = new Verification(services, place, context)
+  const setUp = () => setUpWorktree(services, place, verification)
+  if (turn.kind !== 'compact') await setUp()
+  if (!('recorder' in work)) return work.run({ place, context, verification })
+  const ending = await work.run({ context, seat, setUp, verify: () => verification.require() })
   if (turn.kind === 'work' && ending.status === 'completed') await verification.commitIfWanted()
   return ending
 }
@@ -153,17 +169,20 @@ export async function runTurn(services: Services, bench: Workbench, begun: Begun
   let audit: (() => Promise<void>) | undefined
   let changes: TurnChanges | undefined
   let ending: Pick<Turn, 'status' | 'error'>
+  const seat = services.seats.seatFor(signal, (waiting) => services.feed.updateThread(threadId, { waiting }))
   try {
+    await seat.take()
     audit = await bench.beginTurn(turn.id)
     bench.later(settleOrphans(services, threadId))
     changes = followChanges(services, bench, begun)
-    ending = await perform(services, bench, begun, changes)
+    ending = await perform(services, bench, begun, changes, seat)
   } catch (error) {
     const reason: unknown = signal.aborted ? signal.reason : error
     ending =
       reason instanceof Halt ? { status: reason.status, error: null } : { status: 'failed', error: messageOf(reason) }
   }
 
+  seat.leave()
   const closed = changes?.close()
   bench.later(closed)
   // Where the store cannot be written, the turn gets its receipt as a crashed one does.
@@ -175,13 +194,9 @@ export async function runTurn(services: Services, bench: Workbench, begun: Begun
   const late = signal.aborted
   const receipted = late ? null : await receipt
   onEnd()
-  const counted = Array.isArray(work) ? turn : work.recorder.turn
-  const ended = services.recovery.end(threadId, {
-    ...counted,
-    ...ending,
-    ...receipted,
-    endedAt: Date.now(),
-  })
+  const counted = 'recorder' in work ? work.recorder.turn : turn
+  const unread = services.approvals.attended && !bench.thread.parent && !signal.aborted
+  const ended = services.recovery.end(threadId, { ...counted, ...ending, ...receipted, endedAt: Date.now() }, unread)
   if (late)
     bench.later(
       receipt &&

@@ -35,7 +35,7 @@ export class Verification {
     return checksOf(store, store.threads.get(this.#place.threadId))
   }
 
-  async #run({ command, cwd }: Check): Promise<ToolResult> {
+  async run({ command, cwd }: Check): Promise<ToolResult> {
     const context = this.#context
     const wanted = { command, cwd, escalate: false, reason: null, tty: false, timeoutMs: TIMEOUT_MS }
     const result = await runCommand({ ...wanted, askedBy: 'warrant' }, context, (started) =>
@@ -48,7 +48,7 @@ export class Verification {
   /** Null when it passed. */
   async #check(check: Check): Promise<Shortfall | null> {
     try {
-      const { effect, text } = await this.#run(check)
+      const { effect, text } = await this.run(check)
       return effect === 'failed'
         ? { summary: `${check.command} failed`, forModel: `The check \`${check.command}\` failed.\n${text}` }
         : null
@@ -87,7 +87,7 @@ export class Verification {
       const shortfall = await this.#check(check)
       if (shortfall?.forModel === null) return { status: 'failed', error: `${shortfall.summary}.` }
       if (shortfall)
-        this.#services.store.notes.add(this.#place.threadId, `The user ran the checks again. ${shortfall.forModel}`)
+        this.#services.store.news.add(this.#place.threadId, `The user ran the checks again. ${shortfall.forModel}`)
     }
     return COMPLETED
   }
@@ -130,7 +130,7 @@ export class Verification {
     )
     const named = paths.map(quoted).join(' ')
     const command = `git update-index --add --remove -- ${named} && git --literal-pathspecs commit --only -m ${quoted(message)} -- ${named}`
-    if ((await this.#run({ command, cwd: this.#root })).effect === 'failed')
+    if ((await this.run({ command, cwd: this.#root })).effect === 'failed')
       throw new Refusal('git failed, as its output shows.')
   }
 }

@@ -1,11 +1,13 @@
 import { writeFile } from 'node:fs/promises'
 import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
-import type { TerminalId, ThreadId, TurnId } from '../../shared/ids.ts'
+import { newId, TurnId, type TerminalId, type ThreadId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { Gate, type Approver } from '../access/gate.ts'
 import { HostGate } from '../access/host-gate.ts'
 import { sameHost, type Host, type Permissions } from '../access/permissions.ts'
+import type { Cooldowns } from '../agent/cooldowns.ts'
+import type { McpServers } from '../mcp/servers.ts'
 import { Commands } from '../sandbox/commands.ts'
 import { gitLayoutOf } from '../sandbox/git-guards.ts'
 import { isInside } from '../sandbox/paths.ts'
@@ -15,8 +17,10 @@ import type { ChangeLists } from '../workspace/changes/lists.ts'
 import { auditGit } from '../workspace/git-audit.ts'
 import type { Ledgers } from '../workspace/tracking/ledgers.ts'
 import type { Approvals } from './approvals.ts'
+import type { Attachments } from './attachments.ts'
 import type { Records } from './records.ts'
 import type { Recovery } from './recovery.ts'
+import type { Seats } from './seats.ts'
 
 export interface Services extends Records {
   permissions: Permissions
@@ -25,6 +29,10 @@ export interface Services extends Records {
   sandbox: Sandbox
   ledgers: Ledgers
   lists: ChangeLists
+  attachments: Attachments
+  mcp: McpServers
+  seats: Seats
+  cooldowns: Cooldowns
   /** The receipts that are being computed for turns that have ended. */
   settling: Map<TurnId, Promise<unknown>>
   /** The variables that hold a model's key. */
@@ -64,7 +72,7 @@ export class Workbench {
   }
 
   #approver(turnId: TurnId): Approver {
-    return this.#services.approvals.approverFor(this.thread.projectId, { threadId: this.#threadId, turnId })
+    return this.#services.approvals.approverFor({ threadId: this.#threadId, turnId })
   }
 
   gateFor(turnId: TurnId, signal: AbortSignal): Gate {
@@ -79,6 +87,11 @@ export class Workbench {
       approver,
       signal,
     })
+  }
+
+  /** For what Warrant reads between turns. Returns the real path, or throws unless it is granted. */
+  admit(file: string): Promise<string> {
+    return this.gateFor(newId(TurnId), AbortSignal.abort()).read(file)
   }
 
   /** Notes how git's files stand as a turn begins. The returned function warns of what was planted since. */
@@ -123,7 +136,7 @@ export class Workbench {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.commands.close(), this.#afterwards])
+    await Promise.all([this.commands.close(), this.#services.mcp.release(this.#threadId), this.#afterwards])
   }
 
   async disconnect(revoked: Host): Promise<void> {

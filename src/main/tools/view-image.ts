@@ -7,7 +7,7 @@ import { limits } from '../../shared/limits.ts'
 import { readRealFile } from '../access/real-path.ts'
 import { defineTool } from './tool.ts'
 
-const VIEWABLE = ['image/png', 'image/jpeg', 'image/gif', 'image/webp']
+export const VIEWABLE = ['image/png', 'image/jpeg', 'image/gif', 'image/webp']
 
 export const viewImage = defineTool({
   name: 'view_image',

@@ -6,6 +6,7 @@ export const sectionNames: Record<ContextSection, string> = {
   permissions: 'Permissions',
   user_instructions: 'Your instructions',
   project_instructions: 'AGENTS.md',
+  notes: 'Notes',
   environment: 'Environment',
   history: 'History',
 }

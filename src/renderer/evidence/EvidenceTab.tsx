@@ -16,7 +16,12 @@ import { factsOf } from './facts.ts'
 import './evidence.css'
 
 const TITLE_CHARS = 200
-const untitled: Record<Turn['kind'], string> = { work: 'Continued', compact: 'Compaction', checks: 'Checks, run again' }
+const untitled: Record<Turn['kind'], string> = {
+  work: 'Continued',
+  compact: 'Compaction',
+  checks: 'Checks, run again',
+  landing: 'Bringing the work home',
+}
 
 function titleOf(turn: Turn, items: Item[]): string {
   for (const { body } of items) if (body.type === 'user_message') return body.text.slice(0, TITLE_CHARS)

@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs'
-import { lstat, readdir } from 'node:fs/promises'
+import { appendFile, cp, lstat, readdir, readFile, rm } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import { asRefusal } from '../../access/real-path.ts'
 import type { Environment, Home } from '../../config/home.ts'
@@ -24,6 +24,21 @@ export class Shadows {
     const shadow = this.#shadows.get(nameFor(real)) ?? new Shadow(real, this.#home, this.#environment)
     this.#shadows.set(nameFor(real), shadow)
     return shadow
+  }
+
+  /** Lets a folder's snapshots follow it to its new place, beside any that were taken there already. */
+  async move(from: string, to: string): Promise<void> {
+    const [source, target] = [new Vault(this.#home, nameFor(from)), new Vault(this.#home, nameFor(to))]
+    await source.locked(() =>
+      target.locked(async () => {
+        if (!existsSync(source.file('keepers'))) return
+        await target.create()
+        for (const part of ['objects', 'keepers'])
+          await cp(source.file(part), target.file(part), { recursive: true, force: false })
+        await appendFile(target.file('modes'), (await readFile(source.file('modes')).catch(nullIfMissing)) ?? '')
+        await rm(source.folder, { recursive: true, force: true })
+      }),
+    )
   }
 
   /** The space that they take on the disk. */

@@ -1,0 +1,25 @@
+import path from 'node:path'
+import type { Mode } from '../../shared/access.ts'
+import type { Thread } from '../../shared/threads.ts'
+import { isInside } from '../sandbox/paths.ts'
+import { covers, type Granted } from '../sandbox/policy.ts'
+
+/** A child has the mode of the thread that the user started, and may not write if anyone above it may not. */
+export function modeIn(line: Thread[]): Mode {
+  const looksOnly = line.some(({ planning, parent }) => planning || parent?.role === 'explorer')
+  return (!looksOnly && line.at(-1)?.mode) || 'read-only'
+}
+
+/** A worktree takes the place of the project's folder, for as long as that is granted and with the same access. */
+export function withWorktree(held: Granted[], project: string, worktree: string): Granted[] {
+  if (!covers(held, { path: project, access: 'read' })) return held
+  const own: Granted = {
+    path: worktree,
+    access: covers(held, { path: project, access: 'write' }) ? 'write' : 'read',
+    gitFolder: held.find((grant) => grant.path === project)?.gitFolder ?? path.join(project, '.git'),
+  }
+  const others = held
+    .filter((grant) => !isInside(project, grant.path))
+    .map((grant): Granted => (isInside(grant.path, project) ? { ...grant, access: 'read' } : grant))
+  return [own, ...others]
+}

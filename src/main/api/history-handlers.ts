@@ -1,0 +1,38 @@
+import type { Handlers } from '../../shared/methods.ts'
+import { searchHistory } from '../review/search.ts'
+import { addNote, removeNote, saveNote } from '../threads/notes.ts'
+import type { Engine } from './engine.ts'
+import { relink } from './relink.ts'
+
+const MOST_FOUND = 1000
+
+/** The part of the table for keeping threads in order, searching them, and notes. */
+export function historyHandlers(engine: Engine) {
+  const { store, feed, threads, archive, folders } = engine
+  return {
+    'thread/read': ({ threadId }) => store.threads.get(threadId),
+    async 'thread/update'({ threadId, planning, title, pinned, unread }) {
+      if (planning !== undefined) await threads.setAccess(threadId, { planning })
+      feed.updateThread(threadId, {
+        ...(title !== undefined && { title: title.toWellFormed().replace(/\s+/g, ' ') }),
+        ...(pinned !== undefined && { pinned }),
+        ...(unread !== undefined && { unread }),
+      })
+    },
+    'thread/previewArchive': ({ threadId }) => archive.preview(threadId),
+    'thread/archive': ({ threadId }) => archive.putAway(threadId),
+    'thread/unarchive': ({ threadId }) => archive.restore(threadId),
+    'thread/listArchived': ({ projectId, after }) =>
+      store.threads.page(projectId, after ? store.threads.get(after) : undefined, true),
+    'thread/delete': ({ threadId }) => archive.delete(threadId),
+
+    'history/search': ({ query }) => searchHistory(store, query),
+    'thread/find': ({ threadId, query }) => store.search.positionsIn(threadId, query, MOST_FOUND),
+    'project/relink': ({ projectId, choiceId }) =>
+      relink(engine, store.projects.get(projectId), folders.pathOf({ choiceId, useRepositoryRoot: false })),
+
+    'note/add': ({ threadId, ...note }) => addNote(engine, store.threads.get(threadId), note),
+    'note/edit': ({ id, text }) => saveNote(engine, { ...store.notes.get(id), text }),
+    'note/remove': ({ id }) => removeNote(engine, id),
+  } satisfies Partial<Handlers>
+}

@@ -1,0 +1,110 @@
+import { rmdir } from 'node:fs/promises'
+import path from 'node:path'
+import pLimit from 'p-limit'
+import { Refusal } from '../../shared/errors.ts'
+import type { ThreadId } from '../../shared/ids.ts'
+import type { Thread } from '../../shared/threads.ts'
+import type { ArchivePreview } from '../../shared/worktrees.ts'
+import { removeTree } from '../review/storage.ts'
+import type { Threads } from '../threads/threads.ts'
+import type { Services } from '../threads/workbench.ts'
+import { writableSiteOf } from '../threads/worktrees.ts'
+import { forgetWorktree, lossesOf, removeWorktree, restoreWorktree } from '../workspace/worktrees/lifecycle.ts'
+
+/** Puts threads away, brings them back, and deletes them, each with its children. */
+export class Archive {
+  readonly #services: Services
+  readonly #threads: Threads
+  /** One at a time, or an Undo clicked at once would restore a worktree that is still being removed. */
+  readonly #inTurn = pLimit(1)
+
+  constructor(services: Services, threads: Threads) {
+    this.#services = services
+    this.#threads = threads
+  }
+
+  #family(id: ThreadId): Thread[] {
+    const { threads } = this.#services.store
+    return threads.familyOf(threads.get(id))
+  }
+
+  /** The project's own folder, since a parent's worktree may be gone by now. */
+  #siteOf = (thread: Thread) => writableSiteOf(this.#services, { ...thread, parent: null })
+
+  #keptBy = ({ id }: Thread): string => path.join(this.#services.sandbox.home.thread(id), 'kept')
+
+  async preview(id: ThreadId): Promise<ArchivePreview> {
+    const family = this.#family(id).filter(({ archived }) => !archived)
+    const losses = await Promise.all(
+      family.flatMap((thread) => (thread.worktree ? [lossesOf(this.#siteOf(thread), thread.worktree)] : [])),
+    )
+    return {
+      busy: family.some(
+        (thread) => thread.state === 'running' || this.#services.sandbox.terminals.listedIn(thread.id).length > 0,
+      ),
+      unmerged: losses.reduce((sum, { unmerged }) => sum + unmerged, 0),
+      ignored: [...new Set(losses.flatMap(({ ignored }) => ignored))],
+    }
+  }
+
+  async #putAway(id: ThreadId): Promise<void> {
+    const { store, feed } = this.#services
+    await this.#threads.stop(id)
+    for (const { id: each, archived } of this.#family(id).toReversed()) {
+      if (archived) continue
+      await this.#threads.vacate(each)
+      await this.#threads.alone(each, async () => {
+        const thread = store.threads.get(each)
+        const { worktree } = thread
+        if (worktree) await removeWorktree(this.#siteOf(thread), worktree, this.#keptBy(thread))
+        feed.updateThread(each, {
+          archived: true,
+          unread: false,
+          worktree: worktree && { ...worktree, state: 'removed' },
+        })
+        if (worktree) await rmdir(path.dirname(worktree.path)).catch(() => {})
+      })
+    }
+  }
+
+  putAway(id: ThreadId): Promise<void> {
+    return this.#inTurn(() => this.#putAway(id))
+  }
+
+  restore(id: ThreadId): Promise<void> {
+    const { store, feed } = this.#services
+    return this.#inTurn(async () => {
+      const { parent } = store.threads.get(id)
+      if (parent && store.threads.get(parent.id).archived)
+        throw new Refusal('Restore the thread that started this one.')
+      for (const thread of this.#family(id).filter(({ archived }) => archived)) {
+        const worktree =
+          thread.worktree && (await restoreWorktree(this.#siteOf(thread), thread.worktree, this.#keptBy(thread)))
+        feed.updateThread(thread.id, { archived: false, worktree, ...(thread.id === id && { updatedAt: Date.now() }) })
+      }
+    })
+  }
+
+  delete(id: ThreadId): Promise<void> {
+    const { store, feed, ledgers, sandbox, permissions } = this.#services
+    return this.#inTurn(async () => {
+      await this.#putAway(id)
+      for (const thread of this.#family(id).toReversed()) {
+        await this.#threads.vacate(thread.id)
+        if (thread.worktree) await forgetWorktree(this.#siteOf(thread), thread.worktree)
+        const keepers = store.edits.keepersOf(thread.id)
+        store.threads.remove(thread.id)
+        feed.app({ type: 'thread/deleted', threadId: thread.id })
+        await Promise.all([
+          removeTree(sandbox.home.thread(thread.id)),
+          keepers.length > 0 && ledgers.shadows.drop(keepers),
+        ])
+      }
+      permissions.emit('changed')
+    })
+  }
+
+  async close(): Promise<void> {
+    await this.#inTurn(() => {})
+  }
+}

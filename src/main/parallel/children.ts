@@ -1,0 +1,198 @@
+import path from 'node:path'
+import type { FileChange } from '../../shared/changes.ts'
+import { Refusal } from '../../shared/errors.ts'
+import type { Receipt } from '../../shared/evidence.ts'
+import type { ThreadId } from '../../shared/ids.ts'
+import type { BodyOf } from '../../shared/items.ts'
+import { limits } from '../../shared/limits.ts'
+import type { ChangedFile } from '../../shared/review.ts'
+import type { Thread, Turn } from '../../shared/threads.ts'
+import { clip } from '../agent/clip.ts'
+import type { Parenthood } from '../threads/model-work.ts'
+import type { NewMessage, Threads } from '../threads/threads.ts'
+import { titleFrom } from '../threads/titles.ts'
+import { Halt } from '../threads/turn.ts'
+import type { Services } from '../threads/workbench.ts'
+import type { Children, Merge, Order } from '../tools/child-agents.ts'
+import type { ToolContext, ToolResult } from '../tools/tool.ts'
+import { some } from '../workspace/tracking/groups.ts'
+import { changesOf, deliver, mergeIn, resolveRequest } from './landing.ts'
+
+const BRIEF: Record<Order['role'], string> = {
+  explorer: 'Another agent gave you this task. You can only read. Your last message is all that it will see.',
+  writer:
+    'Another agent gave you this task. The working folder is your own copy of its files, so take its paths as relative ' +
+    'to that. It will merge your changes, and see only your last message.',
+}
+
+function evidenceIn({ verdict, reason, changed, added, removed, checks, notes }: Receipt): string[] {
+  return [
+    `Receipt, computed by Warrant: ${verdict}. ${reason}`,
+    ...(changed.length > 0 ? [`Changed (+${added} -${removed}): ${some(changed, 50)}`] : []),
+    ...checks.map(
+      ({ command, exitCode, current }) =>
+        `Check: ${command} exited ${exitCode}${current ? '' : ', before later edits'}`,
+    ),
+    ...notes.map(({ text }) => text),
+  ]
+}
+
+/** The child agents of one turn. Each is a thread of its own, which takes its access from the parent's. */
+export class ChildAgents implements Children {
+  readonly #services: Services
+  readonly #threads: Threads
+  readonly #parentId: ThreadId
+  readonly #turn: Parenthood
+  #spawned = 0
+
+  constructor(services: Services, threads: Threads, parentId: ThreadId, turn: Parenthood) {
+    this.#services = services
+    this.#threads = threads
+    this.#parentId = parentId
+    this.#turn = turn
+  }
+
+  /** Resolves once the child's turn has its receipt. */
+  async #work(child: Thread, message: NewMessage, signal: AbortSignal, started: () => void): Promise<Turn> {
+    const { store, settling } = this.#services
+    const { ended } = await this.#threads.start(child.id, message)
+    started()
+    // A later stop finds the child running, and passes it on.
+    if (signal.aborted)
+      await this.#threads.stop(child.id, signal.reason instanceof Halt ? signal.reason.status : 'stopped')
+    const turn = await ended
+    await Promise.all([this.#threads.bench(child.id).commands.close(), settling.get(turn.id)])
+    this.#turn.count(turn.usage)
+    return { ...turn, receipt: store.turns.find(turn.id)?.receipt ?? null }
+  }
+
+  /** Has a child do a turn, and shows that in the parent's timeline. */
+  async #delegate(child: Thread, role: Order['role'], message: NewMessage, { show, signal }: ToolContext) {
+    const body: BodyOf<'child_agent'> = {
+      type: 'child_agent',
+      threadId: child.id,
+      role,
+      task: message.text,
+      answer: '',
+      receipt: null,
+    }
+    let item: ReturnType<typeof show<typeof body>> | undefined
+    const turn = await this.#turn.seat.during(() => this.#work(child, message, signal, () => (item = show(body))))
+    const answer = this.#services.store.items.answerIn(turn.id)
+    const status = turn.status === 'completed' ? 'completed' : signal.aborted ? 'interrupted' : 'failed'
+    item?.finish(status, { answer, receipt: turn.receipt })
+    return { turn, answer }
+  }
+
+  #create({ task, role }: Order): Thread {
+    const { store, permissions } = this.#services
+    const parent = store.threads.get(this.#parentId)
+    const mode = permissions.modeOf(parent)
+    if (role === 'writer' && mode === 'read-only')
+      throw new Refusal('this thread is read-only, so it can start only explorers.')
+    if (++this.#spawned > limits.childrenPerTurn)
+      throw new Refusal(`a turn may start at most ${limits.childrenPerTurn} agents.`)
+    return store.transaction(() => {
+      const child = this.#threads.create(
+        store.projects.get(parent.projectId),
+        parent.cwd,
+        role === 'writer' ? mode : 'read-only',
+        {
+          title: titleFrom(task),
+          parent: { id: parent.id, role, number: store.threads.nextChild(parent.id) },
+          model: parent.model,
+          checks: parent.checks,
+        },
+      )
+      store.news.add(child.id, BRIEF[role])
+      return child
+    })
+  }
+
+  async spawn(order: Order, context: ToolContext): Promise<ToolResult> {
+    const { store, feed } = this.#services
+    const { task: text, role } = order
+    const child = this.#create(order)
+    const message: NewMessage = { kind: 'message', text, ...(role === 'writer' && { worktree: { kind: 'files' } }) }
+    const { turn, answer } = await this.#delegate(child, role, message, context).catch((error: unknown) => {
+      if (store.threads.removeIfUnused(child.id)) feed.app({ type: 'thread/deleted', threadId: child.id })
+      throw error
+    })
+    const number = child.parent?.number
+    const changed = role === 'writer' && turn.receipt?.changedCount
+    const lines = [
+      `Agent ${number} (${role}) ${turn.status}.${turn.error ? ` ${turn.error}` : ''}`,
+      ...(turn.receipt ? evidenceIn(turn.receipt) : []),
+      ...(changed ? [`Its changes are not in your files until you call merge_agent with agent ${number}.`] : []),
+      `Its answer:\n${clip(answer, context.resultBytes / 2) || '(none)'}`,
+    ]
+    return { text: lines.join('\n'), ...(turn.status !== 'completed' && { effect: 'failed' }) }
+  }
+
+  async #asPatch(files: ChangedFile[]): Promise<FileChange[]> {
+    const changes: FileChange[] = []
+    for (const { id, path: name, renamedFrom, kind, added, removed } of files) {
+      const { hunks } = await this.#services.lists.read(id)
+      const count = (lines: string[], sign: string): number =>
+        lines.filter((line) => line[0] === ' ' || line[0] === sign).length
+      const diff = hunks
+        .map(
+          ({ oldStart, newStart, lines }) =>
+            `@@ -${oldStart},${count(lines, '-')} +${newStart},${count(lines, '+')} @@\n${lines.join('\n')}\n`,
+        )
+        .join('')
+      const room = Math.floor(limits.shownDiffChars / Math.min(files.length, 16))
+      changes.push({
+        path: renamedFrom ?? name,
+        movedTo: renamedFrom && name,
+        kind,
+        added,
+        removed,
+        diff: diff.slice(0, room),
+        cut: diff.length > room,
+      })
+    }
+    return changes
+  }
+
+  async merge({ agent, resolve }: Merge, context: ToolContext): Promise<ToolResult> {
+    const services = this.#services
+    const { gate, changes: turn } = context
+    const child = services.store.threads.childrenOf(this.#parentId).find(({ parent }) => parent?.number === agent)
+    if (!child?.worktree) throw new Refusal(`there is no writer numbered ${agent}.`)
+    gate.checkPath(turn.projectRoot, 'write')
+    const catchUp = (markers: boolean) =>
+      this.#threads.alone(child.id, () => mergeIn(services, child.id, 'apply', markers))
+
+    let conflicts = await catchUp(resolve === true)
+    if (conflicts.length > 0 && resolve) {
+      await this.#delegate(child, 'writer', { kind: 'message', text: resolveRequest(conflicts) }, context)
+      context.signal.throwIfAborted()
+      conflicts = await catchUp(false)
+    }
+    if (conflicts.length > 0) {
+      const next = resolve
+        ? 'The agent did not resolve them.'
+        : 'Call again with resolve: true to have the agent resolve them.'
+      throw new Refusal(`nothing was merged, because of conflicts in ${some(conflicts, 50)}. ${next}`)
+    }
+
+    return this.#threads.alone(child.id, async () => {
+      const { files: listed, paths } = await changesOf(services, child.id)
+      if (paths.length === 0) return { text: `Agent ${agent} has no changes that your files lack.` }
+      const files = paths.map((name) => path.join(turn.projectRoot, name))
+      for (const file of files) gate.checkPath(file, 'write')
+      if (gate.asksForPatches) await gate.patch(await this.#asPatch(listed), files)
+      await turn.during({ files }, () => deliver(services, child.id, 'apply', child.title, paths))
+      const from = { threadId: child.id, title: child.title }
+      return {
+        text: `Merged: ${some(paths, 200)}. No check has run on the merged files.`,
+        effect: 'edited',
+        shown: {
+          body: { type: 'landing', method: 'apply', branch: null, revision: null, paths, child: from },
+          status: 'completed',
+        },
+      }
+    })
+  }
+}

@@ -1,0 +1,101 @@
+import { messageOf, Refusal } from '../../shared/errors.ts'
+import type { Verdict } from '../../shared/evidence.ts'
+import { ContestId, newId, type ThreadId } from '../../shared/ids.ts'
+import type { Params } from '../../shared/methods.ts'
+import type { Attempt, Thread } from '../../shared/threads.ts'
+import { listChanges } from '../review/changes.ts'
+import { copyNotes } from '../threads/notes.ts'
+import type { Threads } from '../threads/threads.ts'
+import type { Services } from '../threads/workbench.ts'
+import type { Archive } from './archive.ts'
+
+const BEST_FIRST: (Verdict | undefined)[] = ['verified', 'stale', 'unverified', 'failing', 'unchanged', undefined]
+
+/** Lower is better, and the first difference decides. Nothing that a model said counts. */
+function standing({ thread, receipt, added, removed }: Attempt): number[] {
+  const noted = (kind: string): number => Number(receipt?.notes.some((note) => note.kind === kind) ?? false)
+  return [
+    BEST_FIRST.indexOf(receipt?.verdict),
+    Number(thread.state !== 'completed'),
+    noted('definitions'),
+    added + removed,
+    thread.usage.dollars,
+  ]
+}
+
+export function ranked(attempts: Attempt[]): Attempt[] {
+  return attempts.toSorted((a, b) => {
+    const theirs = standing(b)
+    return (
+      standing(a)
+        .map((score, index) => score - (theirs[index] ?? 0))
+        .find(Boolean) ?? 0
+    )
+  })
+}
+
+async function attemptOf(services: Services, thread: Thread): Promise<Attempt> {
+  const { store } = services
+  const turns = store.turns.between(thread.id, null, null).filter(({ kind }) => kind === 'work' || kind === 'checks')
+  const { files, total } = await listChanges(services, thread.id, { kind: 'thread' })
+  const receipts = thread.state === 'running' ? [] : turns.flatMap(({ receipt }) => receipt ?? [])
+  return {
+    thread,
+    model: turns.findLast(({ model }) => model)?.model ?? thread.model?.model ?? '',
+    // A later turn that only talked says nothing about the work before it.
+    receipt: receipts.findLast(({ verdict }) => verdict !== 'unchanged') ?? receipts.at(-1) ?? null,
+    files: total,
+    added: files.reduce((sum, { added }) => sum + added, 0),
+    removed: files.reduce((sum, { removed }) => sum + removed, 0),
+    durationMs: turns.reduce((sum, { startedAt, endedAt }) => sum + (endedAt ?? Date.now()) - startedAt, 0),
+    answer: store.items.latestText(thread.id, 'agent_message'),
+  }
+}
+
+export async function readContest(services: Services, id: ContestId): Promise<Attempt[]> {
+  return ranked(await Promise.all(services.store.threads.inContest(id).map((thread) => attemptOf(services, thread))))
+}
+
+export async function startContest(
+  services: Services,
+  threads: Threads,
+  { threadId, text, attachments, start, models }: Params<'contest/start'>,
+): Promise<ContestId> {
+  const { store, feed, timeline } = services
+  const first = store.threads.get(threadId)
+  if (first.state !== 'new') throw new Refusal('Only a new thread can start a best of N.')
+  const [model = null, ...others] = models.map((choice) => choice ?? first.model)
+  await Promise.all([model, ...others].map((choice) => threads.checkModel({ ...first, model: choice })))
+  const contestId = newId(ContestId)
+  const message = { kind: 'message', text, attachments, worktree: start } as const
+
+  feed.updateThread(threadId, { contestId, model })
+  await threads.start(threadId, message).catch((error: unknown) => {
+    feed.updateThread(threadId, { contestId: null, model: first.model })
+    throw error
+  })
+  const { cwd, mode, title, checks, spendingLimit, planning } = first
+  const enter = async (choice: Thread['model']): Promise<void> => {
+    const details = { title, checks, spendingLimit, planning, contestId, model: choice }
+    const { id } = threads.create(store.projects.get(first.projectId), cwd, mode, details)
+    try {
+      await services.attachments.copy(threadId, id)
+      copyNotes(services, first, id)
+      await threads.start(id, message)
+    } catch (error) {
+      if (store.threads.removeIfUnused(id)) feed.app({ type: 'thread/deleted', threadId: id })
+      const turn = store.turns.latest(threadId)
+      const warning = `One attempt could not start: ${messageOf(error)}`
+      if (turn) timeline.add({ threadId, turnId: turn.id }, { type: 'notice', level: 'warning', text: warning })
+    }
+  }
+  await Promise.all(others.map(enter))
+  return contestId
+}
+
+export async function keepAttempt({ store }: Services, archive: Archive, threadId: ThreadId): Promise<void> {
+  const { contestId } = store.threads.get(threadId)
+  if (!contestId) throw new Refusal('That thread is not an attempt of a best of N.')
+  await archive.restore(threadId)
+  for (const { id } of store.threads.inContest(contestId)) if (id !== threadId) await archive.putAway(id)
+}

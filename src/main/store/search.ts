@@ -1,0 +1,69 @@
+import * as z from 'zod'
+import { ItemId, ThreadId } from '../../shared/ids.ts'
+import type { Database } from './database.ts'
+
+/** The index is of trigrams, so that parts of words and text without spaces are found. */
+export const SHORTEST_WORD = 3
+/** So that one talkative thread does not hide the rest. */
+const HITS_PER_THREAD = 3
+const CANDIDATES = 2000
+
+const Found = z.object({ threadId: ThreadId, id: ItemId, position: z.int(), text: z.string() })
+
+/** A GLOB for text in any case. LIKE knows only the cases of ASCII. */
+function holding(text: string): string {
+  const sets = Array.from(text, (character) => {
+    const cases = new Set([character, character.toLowerCase(), character.toUpperCase()])
+    const single = [...cases].filter((each) => Array.from(each).length === 1)
+    return single.length > 1 || '*?['.includes(character) ? `[${single.join('')}]` : character
+  })
+  return `*${sets.join('')}*`
+}
+
+/** Searches what the view `item_texts` makes of each item. Of an output or a diff, only the end is indexed. */
+export function searchTable(db: Database) {
+  const globs = (words: string[]): string => JSON.stringify(words.map(holding))
+  const holdsAll = (column: string): string => `NOT EXISTS (SELECT 1 FROM json_each(?) WHERE ${column} NOT GLOB value)`
+
+  return {
+    /** The latest first. */
+    titles: (words: string[], count: number): ThreadId[] =>
+      db
+        .all(
+          z.object({ id: ThreadId }),
+          `SELECT id FROM threads WHERE state != 'new' AND ${holdsAll('title')} ORDER BY updated_at DESC LIMIT ?`,
+          globs(words),
+          count,
+        )
+        .map(({ id }) => id),
+
+    /** The latest first. Empty when no word is long enough for the index. */
+    items(words: string[], count: number): z.infer<typeof Found>[] {
+      const { long = [], short = [] } = Object.groupBy(words, (word) =>
+        Array.from(word).length >= SHORTEST_WORD ? 'long' : 'short',
+      )
+      if (long.length === 0) return []
+      const sql = `SELECT thread_id AS threadId, id, position, gist AS text FROM item_texts WHERE position IN (
+          SELECT position FROM (
+            SELECT position, row_number() OVER (PARTITION BY thread_id ORDER BY position DESC) AS nth FROM item_texts
+            WHERE position IN (SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid DESC LIMIT ${CANDIDATES})
+              AND ${holdsAll('gist')}
+          ) WHERE nth <= ${HITS_PER_THREAD} ORDER BY position DESC LIMIT ?
+        ) ORDER BY position DESC`
+      return db.all(Found, sql, long.map((word) => `"${word.replaceAll('"', '""')}"`).join(' '), globs(short), count)
+    },
+
+    /** The latest `count`, oldest first. */
+    positionsIn: (threadId: ThreadId, text: string, count: number): number[] =>
+      db
+        .all(
+          z.object({ position: z.int() }),
+          'SELECT position FROM item_texts WHERE thread_id = ? AND text GLOB ? ORDER BY position DESC LIMIT ?',
+          threadId,
+          holding(text),
+          count,
+        )
+        .map(({ position }) => position)
+        .toReversed(),
+  }
+}

@@ -1,0 +1,31 @@
+import { Refusal } from '../../shared/errors.ts'
+import { some } from '../workspace/tracking/groups.ts'
+import { copyIgnored } from '../workspace/worktrees/lifecycle.ts'
+import type { Place } from './timeline.ts'
+import type { Verification } from './verification.ts'
+import type { Services } from './workbench.ts'
+import { siteOf } from './worktrees.ts'
+
+/** Gives a fresh worktree the project's ignored files, and runs its set-up command. A failure is tried again next turn. */
+export async function setUpWorktree(services: Services, place: Place, verification: Verification): Promise<void> {
+  const { store, feed, timeline, permissions } = services
+  const thread = store.threads.get(place.threadId)
+  const { worktree } = thread
+  if (worktree?.state !== 'new' || permissions.modeOf(thread) === 'read-only') return
+  const { copy, command } = store.projects.get(thread.projectId).worktreeSetup
+  const notice = (level: 'info' | 'warning', text: string) => timeline.add(place, { type: 'notice', level, text })
+
+  if (copy.length > 0) {
+    const { copied, missed } = await copyIgnored(siteOf(services, thread), worktree, copy)
+    if (copied.length > 0) notice('info', `Copied into the worktree: ${some(copied, 8)}.`)
+    if (missed.length > 0) notice('warning', `Not copied into the worktree: ${some(missed, 8)}.`)
+  }
+  if (command) {
+    notice('info', 'Setting up the worktree.')
+    if ((await verification.run({ command, cwd: worktree.path })).effect === 'failed')
+      throw new Refusal(
+        'The worktree’s set-up command failed. Continue runs it again; the project’s settings can change it.',
+      )
+  }
+  feed.updateThread(thread.id, { worktree: { ...worktree, state: 'ready' } })
+}
