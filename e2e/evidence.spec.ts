@@ -1,4 +1,5 @@
 import { savedBy } from './fixture/download.ts'
+import { openSection } from './fixture/settings.ts'
 import { escalated, exec, expect, say, test } from './fixture/test.ts'
 
 const files = { 'package.json': '{"scripts":{"test":"true"}}' }
@@ -55,7 +56,7 @@ test('storage is shown, capped and cleared, and a turn then says what is lost', 
   await app.startInProject([exec('seq 60000'), patch, say('Noted.')])
   await app.send('Take a note')
   await app.answered('Noted.')
-  await app.sidebar.getByRole('button', { name: /^Settings/ }).click()
+  await openSection(app, 'Storage')
   const storage = app.region('Storage')
   await app.field('Cap in megabytes').fill('lots')
   await app.button('Set', storage).click()

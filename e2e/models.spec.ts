@@ -1,3 +1,4 @@
+import { openSection } from './fixture/settings.ts'
 import { expect, say, test } from './fixture/test.ts'
 
 test('a running local server is found and used with one click, and its small window is pointed out', async ({
@@ -16,7 +17,7 @@ test('the settings test a provider, give it a key, add another, choose the defau
   const local = await app.model([], { local: { preset: 'llamacpp', context: 65_536 } })
   app.configure(keyed.url, 'env_key = "SHOP_MODEL_KEY"\n')
   await app.start()
-  await app.settings()
+  await openSection(app, 'Models')
   const row = (name) => app.region('Providers').getByRole('listitem', { name })
 
   await expect(row('test')).toContainText('key missing')
@@ -31,6 +32,11 @@ test('the settings test a provider, give it a key, add another, choose the defau
   await app.button('Add provider…').click()
   await app.field('Provider').selectOption('llama.cpp')
   await app.field('Base URL').fill(local.url)
+  await app.button('Connect').click()
+  await expect(row('llama.cpp')).toBeVisible()
+  await expect(app.region('Default model')).toContainText('m from test')
+  await app.button('Key…', row('llama.cpp')).click()
+  await app.page.getByRole('checkbox', { name: /the default, in place of m$/ }).check()
   await app.field('Model').fill('test-model')
   await app.button('Connect').click()
   await expect(app.region('Default model')).toContainText(/test-model.*llama\.cpp/)

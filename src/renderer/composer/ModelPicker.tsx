@@ -6,7 +6,7 @@ import { useApp } from '../connection/appState.ts'
 import { call } from '../connection/engine.ts'
 import { ModelChooser } from '../models/ModelChooser.tsx'
 import { nameOf } from '../models/wording.ts'
-import { showSettings } from '../shell/view.ts'
+import { openSettings } from '../settings/sections.ts'
 import { Button } from '../ui/Button.tsx'
 import { Popup } from '../ui/Popup.tsx'
 import { attempt } from '../ui/problems.ts'
@@ -20,7 +20,7 @@ export function ModelPicker({ thread }: { thread: Thread }) {
 
   if (providers.length === 0) {
     return (
-      <button type="button" className="chip warn" onClick={() => showSettings(true)}>
+      <button type="button" className="chip warn" onClick={() => openSettings('models')}>
         Connect a model
       </button>
     )
@@ -40,7 +40,7 @@ export function ModelPicker({ thread }: { thread: Thread }) {
               Use the default
             </Popover.Close>
           )}
-          <Button look="quiet" onClick={() => showSettings(true)}>
+          <Button look="quiet" onClick={() => openSettings('models')}>
             Providers…
           </Button>
         </div>

@@ -1,15 +1,15 @@
 import { useState } from 'react'
 import { Api, type Preset, type Provider, type ProviderDraft } from '../../shared/models.ts'
-import type { Setup } from '../../shared/setup.ts'
 import { useApp } from '../connection/appState.ts'
 import { call } from '../connection/engine.ts'
 import { Button } from '../ui/Button.tsx'
+import { Checkbox } from '../ui/Checkbox.tsx'
 import { Field, Form, Select } from '../ui/Form.tsx'
 import { Problem } from '../ui/Problem.tsx'
 import { useAction } from '../ui/problems.ts'
 import { Connected } from './Connected.tsx'
 import { Suggestions } from './Suggestions.tsx'
-import { apiNames } from './wording.ts'
+import { apiNames, storageHints } from './wording.ts'
 import './models.css'
 
 interface Entry {
@@ -17,11 +17,6 @@ interface Entry {
   api: Api
   key: string
   model: string
-}
-
-const storageHints: Record<Setup['keyStorage'], string> = {
-  keychain: 'A typed key is kept in the system’s keychain.',
-  memory: 'A typed key is kept in memory, only until Warrant ends.',
 }
 
 function keyPlaceholder(preset: Preset | undefined, known: Provider | undefined): string {
@@ -40,6 +35,8 @@ export function ConnectForm({ saved, onConnected }: { saved?: Provider; onConnec
   const [entries, setEntries] = useState(new Map<string | null, Entry>())
   const [tested, setTested] = useState<{ draft: string; models: string[] }>()
   const [askedOf, setAskedOf] = useState(presetId)
+  const [asDefault, setAsDefault] = useState(false)
+  const setsDefault = asDefault || defaultModel === null
   const { busy, problem, run } = useAction()
 
   const preset = presets.find(({ id }) => id === presetId)
@@ -69,7 +66,8 @@ export function ConnectForm({ saved, onConnected }: { saved?: Provider; onConnec
     setTested({ draft: JSON.stringify(draft), models: await call('provider/test', { draft }) })
   }
 
-  const connect = () => call('provider/connect', { draft, model: entry.model }).then(onConnected)
+  const connect = () =>
+    call('provider/connect', setsDefault ? { draft, model: entry.model } : { draft }).then(onConnected)
 
   return (
     <Form aria-label="Connect a model" onSubmit={() => ask(connect)}>
@@ -113,21 +111,29 @@ export function ConnectForm({ saved, onConnected }: { saved?: Provider; onConnec
         value={entry.key}
         onChange={(key) => change({ key })}
       />
-      <Field
-        label="Model"
-        required
-        pattern=".*\S.*"
-        placeholder="Type a name, or test the connection to list them"
-        hint={defaultModel ? 'It becomes the default model.' : undefined}
-        value={entry.model}
-        onChange={(model) => change({ model })}
-      />
-      <Suggestions
-        names={models?.length ? models : (preset?.suggestedModels ?? [])}
-        typed={entry.model}
-        chosen={entry.model}
-        onPick={(model) => change({ model })}
-      />
+      {defaultModel && (
+        <Checkbox checked={asDefault} onChange={setAsDefault}>
+          Make one of its models the default, in place of {defaultModel.model}
+        </Checkbox>
+      )}
+      {setsDefault && (
+        <>
+          <Field
+            label="Model"
+            required
+            pattern=".*\S.*"
+            placeholder="Type a name, or test the connection to list them"
+            value={entry.model}
+            onChange={(model) => change({ model })}
+          />
+          <Suggestions
+            names={models?.length ? models : (preset?.suggestedModels ?? [])}
+            typed={entry.model}
+            chosen={entry.model}
+            onPick={(model) => change({ model })}
+          />
+        </>
+      )}
       {models && problem === null && <Connected models={models} />}
       <Problem message={askedOf === presetId ? problem : null} />
       <div className="connect-actions row">

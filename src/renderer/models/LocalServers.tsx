@@ -34,7 +34,7 @@ function LocalServer({ server: { preset, baseUrl, models } }: { server: Result<'
             </span>
           </button>
         ))}
-        {models.length === 0 && <small className="soft">It has no models yet.</small>}
+        {models.length === 0 && <small className="soft">It has no models yet. Load one, then look again.</small>}
       </div>
       <Problem message={problem} />
     </section>
@@ -44,7 +44,11 @@ function LocalServer({ server: { preset, baseUrl, models } }: { server: Result<'
 export function LocalServers() {
   const [round, setRound] = useState(0)
   const { latest: servers = [], waiting, problem } = useAnswer(String(round), () => call('provider/discover', {}))
-  const found = servers.length > 0 ? 'Found on this machine' : 'No local model server is running.'
+  const hasDefault = useApp(({ setup }) => setup.defaultModel !== null)
+  const found =
+    servers.length > 0
+      ? `Found on this machine${hasDefault ? '. The model that you pick becomes the default.' : ''}`
+      : 'No local model server is running.'
   return (
     <section className="local-servers" aria-label="Local servers">
       <div className="row">

@@ -1,4 +1,5 @@
 import type { Api, ModelChoice, Provider } from '../../shared/models.ts'
+import type { Setup } from '../../shared/setup.ts'
 
 export const apiNames: Record<Api, string> = {
   responses: 'Responses',
@@ -11,6 +12,11 @@ export const keyStates: Record<Provider['key'], string> = {
   typed: 'typed key',
   none: 'no key',
   missing: 'key missing',
+}
+
+export const storageHints: Record<Setup['keyStorage'], string> = {
+  keychain: 'A typed key is kept in the system’s keychain.',
+  memory: 'A typed key is kept in memory, only until Warrant ends.',
 }
 
 export const nameOf = ({ model, effort }: ModelChoice) => (effort ? `${model} · ${effort}` : model)

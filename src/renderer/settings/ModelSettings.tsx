@@ -14,6 +14,8 @@ import { Modal } from '../ui/Modal.tsx'
 import { Popup } from '../ui/Popup.tsx'
 import { Problem } from '../ui/Problem.tsx'
 import { useAction } from '../ui/problems.ts'
+import { Confirm } from '../ui/Confirm.tsx'
+import { Section } from './Section.tsx'
 
 function DefaultModel() {
   const { defaultModel: choice, providers } = useApp((app) => app.setup)
@@ -49,13 +51,11 @@ function ProviderRow({ provider }: { provider: Provider }) {
   const { busy, problem, run } = useAction()
   const close = () => setDialog(null)
 
-  function ask(question: () => Promise<unknown>): void {
+  function test(): void {
     close()
     setModels(undefined)
-    run(question)
+    run(() => call('model/list', { provider: id }).then(setModels))
   }
-
-  const test = () => ask(() => call('model/list', { provider: id }).then(setModels))
 
   return (
     <li className="settings-provider" aria-label={name}>
@@ -86,20 +86,17 @@ function ProviderRow({ provider }: { provider: Provider }) {
         </Modal>
       )}
       {dialog === 'remove' && (
-        <Modal title={`Remove ${name}?`} onClose={close}>
-          <div className="stack">
-            <p className="soft">
-              Warrant forgets its settings{key === 'typed' && ' and its key'}. Threads that use it keep their history,
-              and need another model to go on.
-            </p>
-            <div className="modal-actions row">
-              <Button onClick={close}>Cancel</Button>
-              <Button look="primary" onClick={() => ask(() => call('provider/remove', { provider: id }))}>
-                Remove
-              </Button>
-            </div>
-          </div>
-        </Modal>
+        <Confirm
+          title={`Remove ${name}?`}
+          verb="Remove"
+          onConfirm={() => call('provider/remove', { provider: id })}
+          onClose={close}
+        >
+          <p className="soft">
+            Warrant forgets its settings{key === 'typed' && ' and its key'}. Threads that use it keep their history, and
+            need another model to go on.
+          </p>
+        </Confirm>
       )}
     </li>
   )
@@ -109,15 +106,18 @@ export function ModelSettings() {
   const providers = useApp(({ setup }) => setup.providers)
   const [adding, setAdding] = useState(false)
   return (
-    <section aria-label="Models">
-      <h2>Models</h2>
+    <Section title="Models" hint="Any server that speaks OpenAI’s or Anthropic’s API, hosted or on this machine.">
       <div className="card">
         <DefaultModel />
         <section className="settings-part" aria-label="Providers">
           <div className="row">
             <div className="fill">
               <h3>Providers</h3>
-              <small className="soft">A thread can change between them from one turn to the next.</small>
+              <small className="soft">
+                {providers.length > 0
+                  ? 'A thread can change between them from one turn to the next.'
+                  : 'None yet. Add one to start working.'}
+              </small>
             </div>
             <Button onClick={() => setAdding(!adding)}>{adding ? 'Cancel' : 'Add provider…'}</Button>
           </div>
@@ -134,6 +134,6 @@ export function ModelSettings() {
         </section>
         <LocalServers />
       </div>
-    </section>
+    </Section>
   )
 }

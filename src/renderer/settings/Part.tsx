@@ -9,7 +9,7 @@ export function Part({
   title: string
   hint: string
   action?: ReactNode
-  children: ReactNode
+  children?: ReactNode
 }) {
   return (
     <section className="settings-part" aria-label={title}>

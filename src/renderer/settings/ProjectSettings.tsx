@@ -1,50 +1,27 @@
-import type { ReactNode } from 'react'
 import type { ProjectRules } from '../../shared/access.ts'
-import type { ProjectId, ThreadId } from '../../shared/ids.ts'
+import type { ProjectId } from '../../shared/ids.ts'
 import type { Project } from '../../shared/threads.ts'
 import { hostAndPort } from '../approvals/wording.ts'
 import { ProjectChecks } from '../checks/ProjectChecks.tsx'
 import { useApp } from '../connection/appState.ts'
 import { call } from '../connection/engine.ts'
 import { chooseFolder } from '../folders/choosing.ts'
+import { AllowedTools } from '../mcp/AllowedTools.tsx'
 import { accessTo } from '../permissions/access.ts'
 import { ConsentButtons, RuleLine, RuleList, useProjectRules } from '../permissions/ProjectRules.tsx'
 import { accessWording, reachWording } from '../permissions/wording.ts'
 import { Button } from '../ui/Button.tsx'
-import { attempt } from '../ui/problems.ts'
 import { Literal } from '../ui/Revealed.tsx'
+import { WorktreeSetup } from '../worktrees/WorktreeSetup.tsx'
 import { AddRule } from './AddRule.tsx'
+import { Entry } from './Entry.tsx'
 import { Part } from './Part.tsx'
+import { Section } from './Section.tsx'
 
 const consents: Record<ProjectRules['consent'], string> = {
   waiting: 'Waiting for your consent, and not in use.',
   given: 'Trusted, until the file changes.',
   refused: 'Ignored.',
-}
-
-interface EntryProps {
-  threadId: ThreadId | null
-  note?: string
-  onRevoke: () => Promise<void>
-  children: ReactNode
-}
-
-function Entry({ threadId, note, onRevoke, children }: EntryProps) {
-  const title = useApp(({ threads }) => threads.find(({ id }) => id === threadId)?.title)
-  return (
-    <li className="row">
-      <span className="fill">
-        {children}
-        {threadId && (
-          <small className="settings-scope soft clip">Only in {title ? `“${title}”` : 'an older thread'}</small>
-        )}
-      </span>
-      <small className="soft">{note}</small>
-      <Button look="quiet" onClick={() => attempt(onRevoke())}>
-        Revoke
-      </Button>
-    </li>
-  )
 }
 
 export function ProjectSettings({ project }: { project: Project }) {
@@ -55,11 +32,11 @@ export function ProjectSettings({ project }: { project: Project }) {
   const access = useApp((app) => accessTo(project, app))
   const own = useProjectRules(project.id)
   return (
-    <section aria-label={`Access of ${project.name}`}>
-      <h2 className="row">
-        <span className="clip">{project.name}</span>
-        {project.scripted && <span className="chip accent">scripted</span>}
-      </h2>
+    <Section
+      title={project.name}
+      label={`Access of ${project.name}`}
+      hint="What the agent may touch here without asking, and how its work is checked."
+    >
       <div className="card">
         <Part
           title="Folders"
@@ -117,7 +94,7 @@ export function ProjectSettings({ project }: { project: Project }) {
           </ul>
           <AddRule projectId={project.id} />
         </Part>
-        <ProjectChecks project={project} />
+        <AllowedTools projectId={project.id} />
         {own && (
           <Part
             title="The project’s own rules"
@@ -131,6 +108,12 @@ export function ProjectSettings({ project }: { project: Project }) {
           </Part>
         )}
       </div>
-    </section>
+      <div className="card">
+        <ProjectChecks project={project} />
+        <Part title="Worktrees" hint="What a thread’s own copy of the project needs before work can start.">
+          <WorktreeSetup project={project} />
+        </Part>
+      </div>
+    </Section>
   )
 }

@@ -3,12 +3,13 @@ import { Refusal } from '../../shared/errors.ts'
 import { formatSize } from '../../shared/limits.ts'
 import type { Storage } from '../../shared/review.ts'
 import { call } from '../connection/engine.ts'
-import { useAnswer } from '../ui/answer.ts'
 import { Button } from '../ui/Button.tsx'
-import { Field, Form } from '../ui/Form.tsx'
-import { Modal } from '../ui/Modal.tsx'
-import { Problem } from '../ui/Problem.tsx'
+import { CheckedField } from '../ui/CheckedField.tsx'
+import { Form } from '../ui/Form.tsx'
 import { useAction } from '../ui/problems.ts'
+import { Confirm } from '../ui/Confirm.tsx'
+import { Reading } from './Reading.tsx'
+import { Section } from './Section.tsx'
 
 const stores = [
   {
@@ -33,18 +34,11 @@ const stores = [
 
 interface Props {
   storage: Storage
-  onChange: (storage: Storage) => void
+  onChange: () => void
 }
 
 function Store({ store: { what, title, holds, lost }, storage, onChange }: Props & { store: (typeof stores)[number] }) {
   const [asking, setAsking] = useState(false)
-  const { busy, problem, run } = useAction()
-
-  async function clear(): Promise<void> {
-    onChange(await call('storage/clear', { what }))
-    setAsking(false)
-  }
-
   return (
     <section className="row" aria-label={title}>
       <div className="fill">
@@ -56,21 +50,15 @@ function Store({ store: { what, title, holds, lost }, storage, onChange }: Props
         Clear…
       </Button>
       {asking && (
-        <Modal title={`Clear the ${title.toLowerCase()}?`} onClose={() => setAsking(false)}>
-          <div className="stack">
-            <p>{lost}</p>
-            <p className="soft">
-              This covers every project, and cannot be taken back. What a running turn uses is kept.
-            </p>
-            <Problem message={problem} />
-            <div className="row modal-actions">
-              <Button onClick={() => setAsking(false)}>Cancel</Button>
-              <Button look="primary" disabled={busy} onClick={() => run(clear)}>
-                Clear
-              </Button>
-            </div>
-          </div>
-        </Modal>
+        <Confirm
+          title={`Clear the ${title.toLowerCase()}?`}
+          verb="Clear"
+          onConfirm={() => call('storage/clear', { what }).then(onChange)}
+          onClose={() => setAsking(false)}
+        >
+          <p>{lost}</p>
+          <p className="soft">This covers every project, and cannot be taken back. What a running turn uses is kept.</p>
+        </Confirm>
       )}
     </section>
   )
@@ -82,13 +70,15 @@ function Cap({ storage, onChange }: Props) {
 
   async function save(): Promise<void> {
     if (!/^[1-9]\d*$/.test(typed.trim())) throw new Refusal('Type a whole number of megabytes, such as 2000.')
-    onChange(await call('storage/setCap', { megabytes: Number(typed) }))
+    await call('storage/setCap', { megabytes: Number(typed) })
+    onChange()
     setTyped('')
   }
 
   return (
     <Form onSubmit={() => run(save)}>
-      <Field
+      <CheckedField
+        problem={problem}
         label="Cap in megabytes"
         inputMode="numeric"
         placeholder={formatSize(storage.cap)}
@@ -101,30 +91,23 @@ function Cap({ storage, onChange }: Props) {
           </Button>
         }
       />
-      <Problem message={problem} />
     </Form>
   )
 }
 
 export function StorageSettings() {
-  const read = useAnswer('storage', () => call('storage/read', {}))
-  const [changed, setChanged] = useState<Storage>()
-  const storage = changed ?? read.value
   return (
-    <section aria-label="Storage">
-      <h2>Storage</h2>
-      <div className="card">
-        {read.waiting && <p className="soft">Measuring</p>}
-        <Problem message={read.problem} />
-        {storage && (
-          <>
+    <Section title="Storage" hint="What Warrant keeps on disk besides your threads.">
+      <Reading what="the sizes" ask={() => call('storage/read', {})}>
+        {(storage, again) => (
+          <div className="card">
             {stores.map((store) => (
-              <Store key={store.what} store={store} storage={storage} onChange={setChanged} />
+              <Store key={store.what} store={store} storage={storage} onChange={again} />
             ))}
-            <Cap storage={storage} onChange={setChanged} />
-          </>
+            <Cap storage={storage} onChange={again} />
+          </div>
         )}
-      </div>
-    </section>
+      </Reading>
+    </Section>
   )
 }

@@ -1,0 +1,89 @@
+import { useEffect, useId, useState } from 'react'
+import { create } from 'zustand'
+import { persist } from 'zustand/middleware'
+import { checkSize } from '../composer/size.ts'
+import { call } from '../connection/engine.ts'
+import { Button } from '../ui/Button.tsx'
+import { Form } from '../ui/Form.tsx'
+import { Problem } from '../ui/Problem.tsx'
+import { useAction } from '../ui/problems.ts'
+import { Literal } from '../ui/Revealed.tsx'
+import { Reading } from './Reading.tsx'
+import { Section } from './Section.tsx'
+
+/** An edit lasts until it is saved or discarded. `was` is the file as it stood when the edit began. */
+const useEdit = create(
+  persist((): { edit: { text: string; was: string } | null } => ({ edit: null }), { name: 'instructions-edit' }),
+)
+
+function Editor({ file, saved, again }: { file: string; saved: string; again: () => void }) {
+  const id = useId()
+  const edit = useEdit((state) => state.edit)
+  const { busy, problem, run } = useAction()
+  const [written, setWritten] = useState(false)
+  const { text, was } = edit ?? { text: saved, was: saved }
+  const changed = text !== saved
+  const overtaken = changed && was !== saved
+
+  // Once the file holds the edit, a later change to the file is no conflict.
+  useEffect(() => {
+    if (!changed) useEdit.setState({ edit: null })
+  }, [changed])
+
+  async function save(): Promise<void> {
+    checkSize(text)
+    await call('instructions/write', { text, was: saved }).finally(again)
+    setWritten(true)
+  }
+
+  return (
+    <Form onSubmit={() => run(save)}>
+      <div className="field">
+        <label className="field-label" htmlFor={id}>
+          Your instructions
+        </label>
+        <textarea
+          id={id}
+          className="input mono settings-text"
+          rows={14}
+          placeholder={'Answer briefly.\nRun the tests before you say that you are done.'}
+          readOnly={busy}
+          value={text}
+          onChange={({ target }) => useEdit.setState({ edit: { text: target.value, was } })}
+        />
+        <small className="soft">
+          Kept in <Literal text={file} />
+        </small>
+      </div>
+      {overtaken ? (
+        <div className="field" role="alert">
+          <p className="warn">
+            The file has changed since you began. Overwrite it, or discard your edit. It now holds:
+          </p>
+          <textarea className="input mono settings-text" aria-label="The file now" rows={6} readOnly value={saved} />
+        </div>
+      ) : (
+        <Problem message={changed ? problem : null} />
+      )}
+      <div className="row">
+        <output className="fill soft">
+          {changed ? 'Not saved yet.' : written && 'Saved. It holds from the next turn.'}
+        </output>
+        {changed && <Button onClick={() => useEdit.setState({ edit: null })}>Discard</Button>}
+        <Button look="primary" type="submit" disabled={busy || !changed}>
+          {overtaken ? 'Overwrite' : 'Save'}
+        </Button>
+      </div>
+    </Form>
+  )
+}
+
+export function InstructionSettings() {
+  return (
+    <Section title="Instructions" hint="What the model is told in every project, before that project’s own AGENTS.md.">
+      <Reading what="your instructions" ask={() => call('instructions/read', {})}>
+        {({ file, text }, again) => <Editor file={file} saved={text} again={again} />}
+      </Reading>
+    </Section>
+  )
+}
