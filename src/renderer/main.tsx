@@ -6,11 +6,21 @@ import './ui/base.css'
 import './ui/ui.css'
 import './ui/theme.ts'
 import { createRoot } from 'react-dom/client'
+import { listenForShortcuts } from './commands/listener.ts'
 import { followApp } from './connection/appState.ts'
 import { App } from './shell/App.tsx'
-import { findSelectedThread } from './threads/paging.ts'
+import { logFault, logUncaughtFaults } from './shell/faults.ts'
+import { startPaging } from './threads/paging.ts'
 
-followApp(findSelectedThread)
+logUncaughtFaults()
+listenForShortcuts()
+followApp(startPaging)
 
 const root = document.getElementById('root')
-if (root) createRoot(root).render(<App />)
+if (root) {
+  const onCaughtError = (error: unknown) => {
+    console.error(error)
+    logFault(error)
+  }
+  createRoot(root, { onCaughtError }).render(<App />)
+}

@@ -8,6 +8,9 @@ import { Thread } from './threads.ts'
 export const Theme = z.enum(['light', 'dark', 'system'])
 export type Theme = z.infer<typeof Theme>
 
+/** Of one entry in the log file. */
+export const LOGGED_CHARS = 16_384
+
 const command = z.enum(commandIds)
 
 /** Desktop only. In a browser the page does these itself. */
@@ -22,8 +25,8 @@ export const desktopMethods = {
   'desktop/offer': method({ commands: z.array(command).max(commandIds.length) }, nothing),
   /** Shows the log file in the system's file manager. */
   'desktop/showLog': method({}, nothing),
-  /** Pastes into whatever has the keyboard, since the page itself may not read the clipboard. */
-  'desktop/paste': method({}, nothing),
+  /** Writes a fault of the page's to the log file. */
+  'desktop/log': method({ text: z.string().max(LOGGED_CHARS) }, nothing),
 }
 
 /** What the menu, a notification or a second `warrant FOLDER` asks of the window. */

@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import { AllowedHost, AllowedTool, Grant, PendingApproval, ProjectRules, Rule } from './access.ts'
+import { DesktopEvent } from './desktop.ts'
 import { ItemId, ProjectId, TerminalId, ThreadId } from './ids.ts'
 import { Item } from './items.ts'
 import { McpServer } from './mcp.ts'
@@ -67,9 +68,16 @@ export const ThreadEvent = z.discriminatedUnion('type', [
 ])
 export type ThreadEvent = z.infer<typeof ThreadEvent>
 
+/** How many lines a terminal keeps above its screen. */
+export const SCROLLBACK_LINES = 5000
+
 export const TerminalEvent = z.discriminatedUnion('type', [
-  /** Replaces all that was shown. */
-  z.object({ type: z.literal('terminal/snapshot'), data: z.string() }),
+  /** Replaces all that was shown. With a size, it is a picture of a screen of that size. */
+  z.object({
+    type: z.literal('terminal/snapshot'),
+    data: z.string(),
+    size: z.object({ cols: z.int(), rows: z.int() }).optional(),
+  }),
   z.object({ type: z.literal('terminal/data'), data: z.string() }),
   z.object({ type: z.literal('terminal/exit'), exitCode: z.int() }),
 ])
@@ -79,6 +87,7 @@ export const Topic = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('app') }),
   z.object({ kind: z.literal('thread'), threadId: ThreadId }),
   z.object({ kind: z.literal('terminal'), terminalId: TerminalId }),
+  z.object({ kind: z.literal('desktop') }),
 ])
 export type Topic = z.infer<typeof Topic>
 
@@ -89,6 +98,6 @@ export type Topic = z.infer<typeof Topic>
 export const Frame = z.object({
   subscription: z.string(),
   seq: z.int(),
-  event: z.union([AppEvent, ThreadEvent, TerminalEvent]),
+  event: z.union([AppEvent, ThreadEvent, TerminalEvent, DesktopEvent]),
 })
 export type Frame = z.infer<typeof Frame>

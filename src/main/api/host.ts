@@ -1,11 +1,23 @@
+import type { CommandId } from '../../shared/commands.ts'
+import type { Theme } from '../../shared/desktop.ts'
+import { Refusal } from '../../shared/errors.ts'
 import type { Environment } from '../config/home.ts'
 import type { Keys } from '../config/keys.ts'
+import type { WindowRequests } from './window-requests.ts'
 
-/** What only the desktop can do. Under `warrant serve` the page does both. */
+/** What only the desktop can do. Under `warrant serve` the page does it, or goes without. */
 export interface Desktop {
   /** Null when the user cancels. */
   chooseFolder(create: boolean): Promise<string | null>
   openLink(url: string): Promise<void>
+  setBadge(count: number): void
+  /** Replaces the last one with that tag. A click raises the window, and then calls `onClick`. */
+  notify(notice: { tag: string; title: string; body: string }, onClick: () => void): void
+  setTheme(theme: Theme): void
+  offer(commands: CommandId[]): void
+  log(text: string): void
+  showLog(): void
+  requests: WindowRequests
 }
 
 /** All that differs between the desktop, `warrant serve` and `warrant exec`. */
@@ -15,4 +27,9 @@ export interface Host {
   desktop: Desktop | null
   /** False when nobody can answer a question. */
   attended: boolean
+}
+
+export function desktopOf({ desktop }: Host): Desktop {
+  if (!desktop) throw new Refusal('Only the desktop app can do that.')
+  return desktop
 }

@@ -3,6 +3,7 @@ import type { ThreadId } from '../../shared/ids.ts'
 import type { Terminal } from '../sandbox/terminal.ts'
 import { settleOrphans } from '../threads/receipts.ts'
 import type { Engine } from './engine.ts'
+import { desktopOf } from './host.ts'
 
 export type Event = Frame['event']
 
@@ -43,10 +44,14 @@ function threadSource({ store, feed, timeline, sandbox, liveFiles }: Engine, thr
       const listener = (id: ThreadId, event: ThreadEvent): void => {
         if (id === threadId) send(event)
       }
-      feed.on('thread', listener)
+      const onNotes = (): void => {
+        const thread = store.threads.find(threadId)
+        if (thread) send({ type: 'notes/changed', notes: store.notes.of(thread) })
+      }
+      feed.on('thread', listener).on('notes', onNotes)
       const hide = liveFiles.show(threadId)
       return () => {
-        feed.off('thread', listener)
+        feed.off('thread', listener).off('notes', onNotes)
         hide()
       }
     },
@@ -59,7 +64,7 @@ function terminalSource(terminal: Terminal): Source {
     snapshot() {
       pending = ''
       const exit: Event[] = terminal.exitCode === null ? [] : [{ type: 'terminal/exit', exitCode: terminal.exitCode }]
-      return [{ type: 'terminal/snapshot', data: terminal.scrollback }, ...exit]
+      return [{ type: 'terminal/snapshot', ...terminal.picture() }, ...exit]
     },
     listen(send) {
       let timer: NodeJS.Timeout | undefined
@@ -101,6 +106,8 @@ export async function sourceFor(engine: Engine, topic: Topic): Promise<Source> {
       settleOrphans(engine, topic.threadId).catch(console.error)
       return threadSource(engine, topic.threadId)
     }
+    case 'desktop':
+      return desktopOf(engine.host).requests
     case 'terminal':
       return terminalSource(engine.sandbox.terminals.get(topic.terminalId))
   }

@@ -1,26 +1,55 @@
-import { app, dialog, ipcMain } from 'electron'
+import { app, type BrowserWindow, dialog, ipcMain } from 'electron'
+import * as z from 'zod'
 import { messageOf } from '../../shared/errors.ts'
+import { showFolder } from '../api/desktop-handlers.ts'
 import { startEngine } from '../api/engine.ts'
+import { FOLDER_FLAG } from '../cli/electron.ts'
 import { Home } from '../config/home.ts'
 import { serveBridge } from './bridge.ts'
+import { desktopAround } from './desktop.ts'
+import { guardTurns } from './guard-turns.ts'
 import { keychain } from './keychain.ts'
+import { Log } from './log.ts'
 import { loginEnvironment } from './login-environment.ts'
-import { createWindow, desktopOf, PAGE_URL } from './window.ts'
+import { Secrets } from './secrets.ts'
+import { createWindow, PAGE_URL, raise } from './window.ts'
 
-async function main(): Promise<void> {
-  const home = new Home(process.env)
-  app.setPath('userData', home.file('window'))
+/** What a second instance hands to the first. */
+const Launch = z.object({ folder: z.string().optional() })
+
+/** The engine lives on, so turns keep running and a reload loses nothing. */
+async function offerReload(window: BrowserWindow, reason: string): Promise<void> {
+  console.error(`The window's page ended: ${reason}`)
+  await dialog.showMessageBox(window, {
+    type: 'error',
+    message: 'The window stopped working.',
+    detail: 'Your threads are safe, and running turns go on.',
+    buttons: ['Reload the window'],
+  })
+  if (!window.isDestroyed()) window.reload()
+}
+
+async function open(home: Home): Promise<(folder: string | undefined) => void> {
+  const secrets = new Secrets(home, process.env)
+  const log = new Log(home, secrets)
+  log.catchFaults()
+  log.write('main', `Warrant ${app.getVersion()} started, Electron ${process.versions.electron}, ${process.platform}`)
   const [environment] = await Promise.all([loginEnvironment(process.env), app.whenReady()])
+  secrets.environment = environment
 
-  const window = createWindow()
+  const window = createWindow(home.file('window.json'))
   const engine = startEngine(home, {
     environment,
-    keys: keychain(home.file('keys.json')),
-    desktop: desktopOf(window),
+    keys: secrets.watching(keychain(home.file('keys.json'))),
+    desktop: desktopAround(window, log),
     attended: true,
   })
   serveBridge(ipcMain, window.webContents, PAGE_URL, engine)
+  guardTurns(window, engine.feed)
 
+  window.webContents.on('render-process-gone', (_event, { reason }) => {
+    if (reason !== 'clean-exit') void offerReload(window, reason)
+  })
   app.on('window-all-closed', () => app.quit())
   app.once('will-quit', (event) => {
     event.preventDefault()
@@ -28,6 +57,30 @@ async function main(): Promise<void> {
   })
   // A reload or a quit during the load rejects this, and is no failure to start.
   window.loadURL(PAGE_URL).catch(console.error)
+
+  return (folder) => {
+    raise(window)
+    if (folder) void showFolder(engine, folder)
+  }
+}
+
+async function main(): Promise<void> {
+  const home = new Home(process.env)
+  // The lock is in this folder, which makes it one instance for each WARRANT_HOME.
+  app.setPath('userData', home.file('window'))
+  const folder = process.argv.find((word) => word.startsWith(FOLDER_FLAG))?.slice(FOLDER_FLAG.length)
+  if (!app.requestSingleInstanceLock(folder ? { folder } : {})) return app.exit()
+
+  const opening = open(home)
+  const showWhenOpen = (wanted: string | undefined) => void opening.then((show) => show(wanted), console.error)
+  app.on('second-instance', (_event, _argv, _cwd, launch) => showWhenOpen(Launch.safeParse(launch).data?.folder))
+  // macOS, for a folder that is dropped on the dock's icon.
+  app.on('open-file', (event, dropped) => {
+    event.preventDefault()
+    showWhenOpen(dropped)
+  })
+  const show = await opening
+  show(folder)
 }
 
 main().catch(async (error: unknown) => {

@@ -19,7 +19,7 @@ export interface Process {
   /** Settles with a shell's exit code, after all that the process itself printed has been passed on. */
   readonly exited: Promise<number>
   /** Null without a pseudo-terminal. */
-  readonly tty: { write(data: string): void; resize(size: Size): void } | null
+  readonly tty: { write(data: string): void; resize(size: Size): void; pause(): void; resume(): void } | null
   /** Stops listening to whatever the process left behind. */
   release(): void
 }
@@ -51,6 +51,8 @@ export async function startInTerminal({ argv, cwd, env }: Launch, size: Size, on
       resize({ cols, rows }) {
         if (open) pty.resize(cols, rows)
       },
+      pause: () => pty.pause(),
+      resume: () => pty.resume(),
     },
     release: () => listening.dispose(),
   }

@@ -23,6 +23,7 @@ export async function openShell(
   const launch = { argv, cwd, env: { ...environment, COLORTERM: 'truecolor' }, tty: true }
   const id = newId(TerminalId)
   const title = path.basename(shell)
+  const { Mirror } = await import('./mirror.ts')
   terminals.add(
     await Terminal.start({
       id,
@@ -30,6 +31,7 @@ export async function openShell(
       kind: 'shell',
       title,
       tag: id,
+      mirror: new Mirror(size),
       start: (onOutput) => startInTerminal(launch, size, onOutput),
     }),
   )

@@ -4,6 +4,7 @@ import type { TerminalId, ThreadId } from '../../shared/ids.ts'
 import { limits } from '../../shared/limits.ts'
 import { tailOf } from '../../shared/reducers.ts'
 import type { Terminal as Listing } from '../../shared/threads.ts'
+import type { Mirror } from './mirror.ts'
 import { platform } from './platform/platform.ts'
 import type { Process, Size } from './process.ts'
 
@@ -13,6 +14,8 @@ export interface TerminalOptions extends Omit<Listing, 'interactive' | 'ports'> 
   tag: string
   start(onOutput: (text: string) => void): Promise<Process>
   onOutput?(text: string): void
+  /** For the user's shells. The agent's commands do without, and so start and print no slower. */
+  mirror?: Mirror
 }
 
 /** A running shell or command, with the end of what it printed, for whoever comes to watch. */
@@ -46,6 +49,7 @@ export class Terminal extends EventEmitter<{ data: [string]; exit: [number]; gon
     this.threadId = options.threadId
     this.tag = options.tag
     this.process = process
+    options.mirror?.connect(process.tty)
     void process.exited.then((exitCode) => this.emit('exit', (this.exitCode = exitCode)))
   }
 
@@ -55,11 +59,17 @@ export class Terminal extends EventEmitter<{ data: [string]; exit: [number]; gon
     // Trimmed only now and then, so that the cost stays in step with the output.
     if (this.#scrollback.length > 2 * limits.scrollbackChars) this.#scrollback = this.scrollback
     this.#options.onOutput?.(text)
+    this.#options.mirror?.write(text, this.listenerCount('data') > 0)
     this.emit('data', text)
   }
 
   get scrollback(): string {
     return tailOf(this.#scrollback, limits.scrollbackChars)
+  }
+
+  /** What a window draws first. */
+  picture(): { data: string; size?: Size } {
+    return this.#options.mirror?.picture() ?? { data: this.scrollback }
   }
 
   get listing(): Listing {
@@ -73,6 +83,7 @@ export class Terminal extends EventEmitter<{ data: [string]; exit: [number]; gon
   }
 
   resize(size: Size): void {
+    this.#options.mirror?.resize(size)
     this.process.tty?.resize(size)
   }
 

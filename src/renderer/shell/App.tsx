@@ -1,30 +1,76 @@
+import { flushSync } from 'react-dom'
+import { Panel } from 'react-resizable-panels'
+import { Commands } from '../commands/Commands.tsx'
+import { keyboard } from '../commands/keyboard.ts'
+import { useCommand } from '../commands/registry.ts'
 import { useAppLoaded } from '../connection/appState.ts'
 import { ConnectionBanner } from '../connection/ConnectionBanner.tsx'
 import { FolderDialogs } from '../folders/FolderDialogs.tsx'
 import { SetupBanners } from '../setup/SetupBanners.tsx'
 import { Screen } from '../threads/Screen.tsx'
-import { Sidebar } from '../threads/Sidebar.tsx'
 import { ThreadDialogs } from '../threads/ThreadDialogs.tsx'
+import { Boundary } from '../ui/Boundary.tsx'
+import { PaneEdge, Panes } from '../ui/Panes.tsx'
 import { ProblemToast } from '../ui/Problem.tsx'
+import { DesktopLink } from './DesktopLink.tsx'
+import { Rail, Side } from './Side.tsx'
+import { toggleSidebar, useSide } from './sidebar.ts'
+import { useView } from './view.ts'
 import './shell.css'
+
+/** The sidebar and its rail replace each other, which would drop the keyboard if it was in either. */
+function toggleKeepingFocus(): void {
+  const inside = document.activeElement?.closest('.side')
+  flushSync(toggleSidebar)
+  if (inside && !inside.isConnected) document.querySelector<HTMLElement>('[data-command="sidebar/toggle"]')?.focus()
+}
+
+function Window() {
+  const docked = useSide(({ hidden, narrow }) => !hidden && !narrow)
+  const view = useView()
+  useCommand('sidebar/toggle', toggleKeepingFocus)
+  return (
+    <div className="shell">
+      {!docked && <Rail />}
+      <Panes id="window" className="fill">
+        {docked && (
+          <>
+            <Panel id="sidebar" defaultSize={264} minSize={200} maxSize={420} groupResizeBehavior="preserve-pixel-size">
+              <Side />
+            </Panel>
+            <PaneEdge label="Resize the sidebar" />
+          </>
+        )}
+        <Panel id="screen" minSize={docked ? 665 : 0}>
+          <div className="shell-content">
+            <ConnectionBanner />
+            <Boundary name="This screen" resetKey={view}>
+              <SetupBanners />
+              <Screen />
+            </Boundary>
+          </div>
+        </Panel>
+      </Panes>
+      <div className="shell-dialogs">
+        <Boundary name="A dialog">
+          <FolderDialogs />
+          <ThreadDialogs />
+        </Boundary>
+        <Boundary name="The command palette">
+          <Commands />
+        </Boundary>
+      </div>
+      {keyboard.desktop && <DesktopLink />}
+    </div>
+  )
+}
 
 export function App() {
   const loaded = useAppLoaded()
   return (
-    <div className="shell">
-      {loaded && <Sidebar />}
-      <div className="shell-content">
-        <ConnectionBanner />
-        {loaded && (
-          <>
-            <SetupBanners />
-            <Screen />
-            <FolderDialogs />
-            <ThreadDialogs />
-          </>
-        )}
-      </div>
+    <Boundary name="Warrant’s window">
+      {loaded ? <Window /> : <ConnectionBanner />}
       <ProblemToast />
-    </div>
+    </Boundary>
   )
 }

@@ -1,75 +1,111 @@
-import { Plus, Square, X } from 'lucide-react'
-import { Suspense, use } from 'react'
-import type { ThreadId } from '../../shared/ids.ts'
+import { Tabs } from '@base-ui/react/tabs'
+import { Plus, Search, Square, X } from 'lucide-react'
+import { use } from 'react'
+import { TerminalId, type ThreadId } from '../../shared/ids.ts'
 import type { Terminal } from '../../shared/threads.ts'
+import { withKeys } from '../commands/keyboard.ts'
+import { runCommand, useCommand } from '../commands/registry.ts'
+import { focusComposer } from '../composer/focus.ts'
 import { call } from '../connection/engine.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
 import { attempt } from '../ui/problems.ts'
-import { openShell, showTerminal } from './pane.ts'
+import { chooseTerminal, openShell, showTerminal } from './pane.ts'
 import { useTabs } from './tabs.ts'
 import { TerminalView } from './TerminalView.tsx'
-import './terminal.css'
 
 /** xterm measures its cells once, so its font has to be there first. */
 const fontLoaded = Promise.allSettled([document.fonts.load('12px "JetBrains Mono Variable"')])
 
-function nameOf({ kind, title, ports }: Terminal): string {
-  return kind === 'shell' ? 'your shell' : [`agent: ${title}`, ...ports.map((port) => `:${port}`)].join(' · ')
+function nameOf(terminal: Terminal, tabs: Terminal[]): string {
+  const { kind, title, ports } = terminal
+  if (kind === 'command') return [`agent: ${title}`, ...ports.map((port) => `:${port}`)].join(' · ')
+  const number = tabs.filter((other) => other.kind === 'shell' && other.title === title).indexOf(terminal) + 1
+  return number > 1 ? `${title} ${number}` : title
 }
 
-function Tabs({ threadId }: { threadId: ThreadId }) {
+export function TerminalPane({ threadId }: { threadId: ThreadId }) {
   use(fontLoaded)
   const { tabs, viewed, ended, dismiss } = useTabs(threadId)
+  const stoppable = viewed?.kind === 'command' && !ended
 
-  function closeButton(terminal: Terminal) {
-    const { id, kind, title } = terminal
-    const stop = () => call('terminal/close', { terminalId: id })
-    if (ended && terminal === viewed) return <IconButton icon={X} label="Close the tab" onClick={() => dismiss(id)} />
-    if (kind === 'command') return <IconButton icon={Square} label={`Stop ${title}`} onClick={() => attempt(stop())} />
-    return <IconButton icon={X} label="Close the shell" onClick={() => attempt(stop().then(() => dismiss(id)))} />
+  function showNeighbour(step: 1 | -1): void {
+    const next = viewed && tabs.at((tabs.indexOf(viewed) + step) % tabs.length)
+    if (next) showTerminal(threadId, next.id)
   }
 
+  /** A command's tab stays once it is stopped, to show how it ended. */
+  async function close({ id }: Terminal): Promise<void> {
+    if (!ended) await call('terminal/close', { terminalId: id })
+    if (stoppable) return
+    dismiss(id)
+    if (tabs.length > 1) showNeighbour(-1)
+    else focusComposer()
+  }
+
+  useCommand('terminal/next', tabs.length > 1 ? () => showNeighbour(1) : null)
+  useCommand('terminal/previous', tabs.length > 1 ? () => showNeighbour(-1) : null)
+  useCommand('terminal/close', viewed ? () => attempt(close(viewed)) : null)
+
   return (
-    <>
+    <Tabs.Root
+      className="terminal-pane"
+      render={<aside aria-label="Terminal" />}
+      value={viewed?.id ?? null}
+      onValueChange={(id: unknown) => id !== null && chooseTerminal(threadId, TerminalId.parse(id))}
+    >
       <header className="bar row">
         <h2>Terminal</h2>
-        <div className="terminal-tabs row" role="tablist" aria-label="Terminals">
-          {tabs.map((terminal) => (
-            <span key={terminal.id} className="terminal-tab chip">
-              <button
-                type="button"
-                role="tab"
-                className="clip"
-                aria-selected={terminal === viewed}
-                title={terminal.title}
-                onClick={() => showTerminal(threadId, terminal.id)}
-              >
-                {nameOf(terminal)}
-              </button>
-              {closeButton(terminal)}
-            </span>
-          ))}
+        <div className="terminal-tabs">
+          {viewed && (
+            <Tabs.List className="row" aria-label="Terminals" activateOnFocus>
+              {tabs.map((terminal) => (
+                <Tabs.Tab
+                  key={terminal.id}
+                  value={terminal.id}
+                  className="terminal-tab chip"
+                  title={terminal.title}
+                  onClick={() => showTerminal(threadId, terminal.id)}
+                >
+                  <span className="clip">{nameOf(terminal, tabs)}</span>
+                </Tabs.Tab>
+              ))}
+            </Tabs.List>
+          )}
         </div>
-        <IconButton icon={Plus} label="New shell" onClick={() => attempt(openShell(threadId))} />
+        <div className="terminal-tools row">
+          <IconButton
+            icon={Plus}
+            label="New shell"
+            title={withKeys('New shell', 'terminal/new')}
+            onClick={() => attempt(openShell(threadId))}
+          />
+          {viewed && (
+            <>
+              <IconButton
+                icon={Search}
+                label="Search the terminal"
+                title={withKeys('Search the terminal', 'terminal/find')}
+                onClick={() => runCommand('terminal/find')}
+              />
+              <IconButton
+                icon={stoppable ? Square : X}
+                label={stoppable ? `Stop ${viewed.title}` : ended ? 'Close the tab' : 'Close the shell'}
+                onClick={() => attempt(close(viewed))}
+              />
+            </>
+          )}
+        </div>
       </header>
       {viewed ? (
-        <TerminalView key={viewed.id} terminal={viewed} ended={ended} />
+        <Tabs.Panel key={viewed.id} value={viewed.id} className="terminal-view" tabIndex={-1}>
+          <TerminalView threadId={threadId} terminal={viewed} ended={ended} />
+        </Tabs.Panel>
       ) : (
         <div className="terminal-empty">
           <p className="soft">The agent’s running commands show up here.</p>
           <Button onClick={() => attempt(openShell(threadId))}>Open a shell</Button>
         </div>
       )}
-    </>
-  )
-}
-
-export function TerminalPane({ threadId }: { threadId: ThreadId }) {
-  return (
-    <aside className="terminal-pane" aria-label="Terminal">
-      <Suspense>
-        <Tabs threadId={threadId} />
-      </Suspense>
-    </aside>
+    </Tabs.Root>
   )
 }

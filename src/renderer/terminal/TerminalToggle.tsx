@@ -1,9 +1,13 @@
 import { SquareTerminal } from 'lucide-react'
 import type { ThreadId } from '../../shared/ids.ts'
+import { withKeys } from '../commands/keyboard.ts'
+import { useCommand } from '../commands/registry.ts'
+import { focusComposer } from '../composer/focus.ts'
 import { Button } from '../ui/Button.tsx'
 import { attempt } from '../ui/problems.ts'
 import { openShell, usePane } from './pane.ts'
 import { useLastingTerminals } from './tabs.ts'
+import './terminal.css'
 
 export function TerminalToggle({ threadId }: { threadId: ThreadId }) {
   const open = usePane((pane) => pane.open)
@@ -11,12 +15,22 @@ export function TerminalToggle({ threadId }: { threadId: ThreadId }) {
   const running = terminals.filter(({ kind }) => kind === 'command').length
 
   function toggle(): void {
-    usePane.setState({ open: !open })
+    if (open && document.activeElement?.closest('.terminal-pane')) focusComposer()
+    usePane.setState({ open: !open, toFocus: !open && terminals.length > 0 ? 'viewed' : null })
     if (!open && terminals.length === 0) attempt(openShell(threadId))
   }
 
+  useCommand('terminal/toggle', toggle)
+  useCommand('terminal/new', () => attempt(openShell(threadId)))
+
   return (
-    <Button look="quiet" aria-label="Terminal" title="Terminal" aria-pressed={open} onClick={toggle}>
+    <Button
+      look="quiet"
+      aria-label="Terminal"
+      title={withKeys('Terminal', 'terminal/toggle')}
+      aria-pressed={open}
+      onClick={toggle}
+    >
       <SquareTerminal />
       {!open && running > 0 ? (
         <span className="accent">{running} running</span>

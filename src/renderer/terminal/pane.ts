@@ -8,25 +8,34 @@ export const BLINK_MS = 400
 
 interface Pane {
   open: boolean
-  width: number
   chosen: Partial<Record<ThreadId, TerminalId>>
   /** Set only by the user's own choice, so that a terminal never takes the keyboard by itself. */
-  toFocus: TerminalId | null
+  toFocus: TerminalId | 'viewed' | null
 }
 
 export const usePane = create(
-  persist((): Pane => ({ open: false, width: 480, chosen: {}, toFocus: null }), {
+  persist((): Pane => ({ open: false, chosen: {}, toFocus: null }), {
     name: 'terminal-pane',
-    partialize: ({ open, width }) => ({ open, width }),
+    partialize: ({ open }) => ({ open }),
   }),
 )
 
+export function chooseTerminal(threadId: ThreadId, terminalId: TerminalId): void {
+  usePane.setState(({ chosen }) => ({ chosen: { ...chosen, [threadId]: terminalId } }))
+}
+
 export function showTerminal(threadId: ThreadId, terminalId: TerminalId): void {
-  usePane.setState(({ chosen }) => ({ open: true, chosen: { ...chosen, [threadId]: terminalId }, toFocus: terminalId }))
+  chooseTerminal(threadId, terminalId)
+  usePane.setState({ open: true, toFocus: terminalId })
 }
 
 /** The size is a guess that the terminal corrects once it is on screen. */
 export async function openShell(threadId: ThreadId): Promise<void> {
-  const cols = Math.min(500, Math.max(20, Math.floor(usePane.getState().width / 8) - 4))
-  showTerminal(threadId, await call('terminal/open', { threadId, cols, rows: 24 }))
+  showTerminal(threadId, await call('terminal/open', { threadId, cols: 60, rows: 24 }))
+}
+
+/** An editor that runs in a terminal gets a tab here. */
+export async function openInEditor(threadId: ThreadId, path: string, line: number): Promise<void> {
+  const terminalId = await call('changes/open', { threadId, path, line })
+  if (terminalId) showTerminal(threadId, terminalId)
 }

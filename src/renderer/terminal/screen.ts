@@ -1,10 +1,18 @@
 import { FitAddon } from '@xterm/addon-fit'
+import { SearchAddon } from '@xterm/addon-search'
+import { Unicode11Addon } from '@xterm/addon-unicode11'
+import { WebLinksAddon } from '@xterm/addon-web-links'
 import { Terminal as Xterm } from '@xterm/xterm'
-import { TerminalEvent } from '../../shared/events.ts'
-import type { TerminalId } from '../../shared/ids.ts'
+import { SCROLLBACK_LINES, TerminalEvent } from '../../shared/events.ts'
+import type { TerminalId, ThreadId } from '../../shared/ids.ts'
+import { keyboard } from '../commands/keyboard.ts'
+import { commandOf } from '../commands/listener.ts'
 import { call, subscriptions } from '../connection/engine.ts'
 import { openOutside } from '../connection/links.ts'
 import { attempt } from '../ui/problems.ts'
+import { useScheme } from '../ui/theme.ts'
+import { openInEditor } from './pane.ts'
+import { placeLinks } from './placeLinks.ts'
 import { currentTheme, token } from './theme.ts'
 import '@xterm/xterm/css/xterm.css'
 
@@ -13,49 +21,84 @@ const ESCAPE = '\x1b'
 const RESET = `${ESCAPE}c`
 
 export interface Screen {
-  focus(): void
+  xterm: Xterm
+  search: SearchAddon
   dispose(): void
 }
 
 interface Options {
+  threadId: ThreadId
   terminalId: TerminalId
   interactive: boolean
   onExit: (exitCode: number) => void
 }
 
+function addLinks(xterm: Xterm, element: HTMLElement, threadId: ThreadId): void {
+  /** Letting go after selecting a link's text, or a right click, opens nothing. */
+  function follow({ button }: MouseEvent, open: () => Promise<void>): void {
+    if (button === 0 && !xterm.hasSelection()) attempt(open())
+  }
+  const openUrl = (event: MouseEvent, url: string) => follow(event, () => openOutside(url))
+  xterm.options.linkHandler = {
+    activate: openUrl,
+    hover: (_event, url) => (element.title = url),
+    leave: () => (element.title = ''),
+  }
+  xterm.loadAddon(new WebLinksAddon(openUrl))
+  xterm.registerLinkProvider(
+    placeLinks(xterm, (event, { path, line }) => follow(event, () => openInEditor(threadId, path, line))),
+  )
+}
+
+/** False leaves the key to the page. */
+function isForProgram(xterm: Xterm, event: KeyboardEvent): boolean {
+  if (commandOf(event)) return false
+  // With text selected, Ctrl+C copies it. The next one interrupts as usual.
+  if (keyboard.mac || !event.ctrlKey || event.key !== 'c' || !xterm.hasSelection()) return true
+  setTimeout(() => xterm.clearSelection())
+  return false
+}
+
 /** Draws one of the engine's terminals in an element, and sends it the keys typed there. */
-export function attachScreen(element: HTMLElement, { terminalId, interactive, onExit }: Options): Screen {
+export function attachScreen(element: HTMLElement, { threadId, terminalId, interactive, onExit }: Options): Screen {
   const xterm = new Xterm({
     fontFamily: token('mono'),
     fontSize: 12,
     lineHeight: 1.25,
     theme: currentTheme(),
     minimumContrastRatio: 4.5,
-    scrollback: 5000,
+    scrollback: SCROLLBACK_LINES,
     convertEol: !interactive,
     disableStdin: !interactive,
     cursorStyle: 'bar',
     cursorInactiveStyle: interactive ? 'bar' : 'none',
-    linkHandler: {
-      activate: (_event, url) => attempt(openOutside(url)),
-      hover: (_event, url) => (element.title = url),
-      leave: () => (element.title = ''),
-    },
+    macOptionClickForcesSelection: true,
+    // For the widths of emoji, and the marks on what a search finds.
+    allowProposedApi: true,
   })
   const fit = new FitAddon()
-  xterm.loadAddon(fit)
+  const search = new SearchAddon()
+  for (const addon of [fit, search, new Unicode11Addon()]) xterm.loadAddon(addon)
+  xterm.unicode.activeVersion = '11'
+  addLinks(xterm, element, threadId)
+  xterm.attachCustomKeyEventHandler((event) => isForProgram(xterm, event))
   xterm.open(element)
 
-  // With text selected, Ctrl+C is left to the page, which copies it. The next one interrupts as usual.
-  xterm.attachCustomKeyEventHandler(({ ctrlKey, key }) => {
-    if (!ctrlKey || key !== 'c' || !xterm.hasSelection()) return true
-    setTimeout(() => xterm.clearSelection())
-    return false
-  })
-
-  let replays = 0
+  let replaying = false
+  let drawn = false
   let ended = false
-  const write = (data: string) => new Promise<void>((resolve) => xterm.write(data, resolve))
+
+  function resize(): void {
+    if (replaying) return
+    fit.fit()
+    // It can fail only when the process or the connection has just gone, and each of those is shown already.
+    if (interactive && drawn && !ended)
+      call('terminal/resize', { terminalId, cols: xterm.cols, rows: xterm.rows }).catch(() => {})
+  }
+
+  /** `after` runs before any later output is parsed, which a promise's `then` would not. */
+  const write = (data: string, after?: () => void) =>
+    new Promise<void>((resolve) => xterm.write(data, () => resolve(after?.())))
 
   const unfollow = subscriptions.follow({ kind: 'terminal', terminalId }, TerminalEvent, {
     async onEvent(event) {
@@ -64,39 +107,43 @@ export function attachScreen(element: HTMLElement, { terminalId, interactive, on
         ended = true
         return onExit(event.exitCode)
       }
-      replays++
-      await write(RESET + event.data)
-      replays--
+      void write(RESET, () => {
+        replaying = true
+        if (event.size) xterm.resize(event.size.cols, event.size.rows)
+      })
+      // xterm stops at an empty write, so this one is never empty.
+      await write(event.data || RESET, () => {
+        replaying = false
+        drawn = true
+        resize()
+      })
     },
     // The process is gone, which the thread's list of terminals shows. What is on the screen stays.
     onRefusal: () => (ended = true),
   })
 
-  xterm.onData((data) => {
+  function send(data: string): void {
     // xterm answers the queries in replayed output, with escape sequences that no program is waiting for.
-    if (ended || (replays > 0 && data.startsWith(ESCAPE))) return
+    if (ended || (replaying && data.startsWith(ESCAPE))) return
     attempt(call('terminal/write', { terminalId, data }))
-  })
+  }
+  xterm.onData(send)
+  // The oldest kind of mouse report.
+  xterm.onBinary(send)
 
-  const sizes = new ResizeObserver(() => {
-    fit.fit()
-    // It can fail only when the process or the connection has just gone, and each of those is shown already.
-    if (interactive && !ended)
-      call('terminal/resize', { terminalId, cols: xterm.cols, rows: xterm.rows }).catch(() => {})
-  })
+  const sizes = new ResizeObserver(resize)
   fit.fit()
   sizes.observe(element)
-
-  const scheme = matchMedia('(prefers-color-scheme: light)')
-  const retheme = () => (xterm.options.theme = currentTheme())
-  scheme.addEventListener('change', retheme)
+  const stopTheming = useScheme.subscribe(() => (xterm.options.theme = currentTheme()))
 
   return {
-    focus: () => xterm.focus(),
+    xterm,
+    search,
     dispose() {
+      ended = true
       unfollow()
       sizes.disconnect()
-      scheme.removeEventListener('change', retheme)
+      stopTheming()
       xterm.dispose()
     },
   }

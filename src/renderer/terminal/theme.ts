@@ -25,3 +25,14 @@ export function currentTheme(): ITheme {
     brightBlack: token('soft'),
   }
 }
+
+export function searchMarks() {
+  const [match, active] = [token('line-strong'), token('warn')]
+  return {
+    matchBackground: token('line'),
+    matchBorder: match,
+    matchOverviewRuler: match,
+    activeMatchBorder: active,
+    activeMatchColorOverviewRuler: active,
+  }
+}

@@ -1,37 +1,43 @@
-import { Group, Panel, Separator } from 'react-resizable-panels'
+import { lazy, Suspense } from 'react'
+import { Panel } from 'react-resizable-panels'
 import type { Thread } from '../../shared/threads.ts'
 import { Inspector } from '../inspector/Inspector.tsx'
 import { useInspector } from '../inspector/tabs.ts'
 import { usePane } from '../terminal/pane.ts'
-import { TerminalPane } from '../terminal/TerminalPane.tsx'
+import { Boundary } from '../ui/Boundary.tsx'
+import { PaneEdge, Panes } from '../ui/Panes.tsx'
+
+/** xterm is large, and the first screen does not need it. */
+const TerminalPane = lazy(async () => ({ default: (await import('../terminal/TerminalPane.tsx')).TerminalPane }))
 
 /** The tabs above, the terminal below. Opening or closing one leaves the other as it is. */
 export function SidePane({ thread }: { thread: Thread }) {
-  const tabs = useInspector((pane) => pane.open)
+  const { open: tabs, tab } = useInspector()
   const terminal = usePane((pane) => pane.open)
   if (!tabs && !terminal) return null
   return (
     <>
-      <Separator className="thread-separator" aria-label="Resize the side pane" />
-      <Panel
-        id="side"
-        minSize={280}
-        defaultSize={usePane.getState().width}
-        onResize={({ inPixels }) => usePane.setState({ width: inPixels })}
-      >
-        <Group orientation="vertical" className="thread-side">
+      <PaneEdge label="Resize the side pane" />
+      <Panel id="side" minSize={280} defaultSize={480}>
+        <Panes id="side" orientation="vertical">
           {tabs && (
             <Panel id="tabs" minSize={140}>
-              <Inspector thread={thread} />
+              <Boundary name="This tab" resetKey={tab}>
+                <Inspector thread={thread} />
+              </Boundary>
             </Panel>
           )}
-          {tabs && terminal && <Separator className="thread-separator" aria-label="Resize the terminal" />}
+          {tabs && terminal && <PaneEdge label="Resize the terminal" />}
           {terminal && (
             <Panel id="terminal" minSize={140}>
-              <TerminalPane threadId={thread.id} />
+              <Boundary name="The terminal">
+                <Suspense>
+                  <TerminalPane threadId={thread.id} />
+                </Suspense>
+              </Boundary>
             </Panel>
           )}
-        </Group>
+        </Panes>
       </Panel>
     </>
   )

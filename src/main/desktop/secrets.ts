@@ -1,0 +1,78 @@
+import { existsSync } from 'node:fs'
+import { readConfig } from '../config/config-file.ts'
+import type { Environment, Home } from '../config/home.ts'
+import type { Keys } from '../config/keys.ts'
+import { looksSecret } from '../sandbox/environment.ts'
+
+const MARK = '[removed]'
+/** A shorter value, such as "true", would match ordinary words. */
+const SHORTEST = 8
+
+/** Each keeps its first group and loses the rest. */
+const KEY_LIKE = [
+  /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)[^]*?(?:-----END [A-Z ]{0,20}PRIVATE KEY-----|$)/g,
+  /\b((?:Bearer|Basic) )[\w.~+/=-]{8,}/gi,
+  /(:\/\/)[^/\s@]{1,500}(?=@)/g,
+  /((?:token|secret|passw(?:or)?d|key|credentials?|cookie|signature)\\?["']?\s?[=:]\s?\\?["']?)[^\s"'&,;\\]{6,}/gi,
+  /\b()(?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|npm_|hf_|gsk_|xai-|AKIA|AIza|eyJ)[\w.-]{16,}/g,
+]
+
+function secretsIn(value: unknown, names: string[], name = ''): string[] {
+  if (typeof value === 'string')
+    return name !== 'env_key' && (names.includes(name) || looksSecret(name, value)) ? [value] : []
+  if (typeof value !== 'object' || value === null) return []
+  return Object.entries(value).flatMap(([key, inner]) => secretsIn(inner, names, key))
+}
+
+/** Knows the keys that this process has seen, and takes them and their like out of text. */
+export class Secrets {
+  readonly #home: Home
+  readonly #known = new Set<string>()
+  environment: Environment
+
+  constructor(home: Home, environment: Environment) {
+    this.#home = home
+    this.environment = environment
+  }
+
+  /** The same keys, which are noted as they pass. */
+  watching(keys: Keys): Keys {
+    return {
+      ...keys,
+      get: (baseUrl) => {
+        const key = keys.get(baseUrl)
+        if (key) this.#known.add(key)
+        return key
+      },
+      set: (baseUrl, key) => {
+        this.#known.add(key)
+        keys.set(baseUrl, key)
+      },
+    }
+  }
+
+  #configured(): string[] {
+    try {
+      const config = readConfig(this.#home)
+      const services = [...Object.values(config.model_providers ?? {}), config.search_service]
+      return secretsIn(
+        [config, this.environment],
+        services.flatMap((service) => service?.env_key ?? []),
+      )
+    } catch {
+      // The fault that is being logged may be in config.toml.
+      return secretsIn(this.environment, [])
+    }
+  }
+
+  removeFrom(text: string): string {
+    // A folder's path is what makes a log useful, and PWD has a secret's name.
+    const isPath = (value: string) => value.startsWith('/') && existsSync(value)
+    for (const secret of this.#configured()) if (!isPath(secret)) this.#known.add(secret)
+    const longestFirst = [...this.#known]
+      .filter(({ length }) => length >= SHORTEST)
+      .toSorted((a, b) => b.length - a.length)
+    const withoutKnown = longestFirst.reduce((left, secret) => left.replaceAll(secret, MARK), text)
+    return KEY_LIKE.reduce((left, pattern) => left.replace(pattern, `$1${MARK}`), withoutKnown)
+  }
+}
