@@ -6,7 +6,12 @@ export default defineConfig({
   main: {
     build: {
       rolldownOptions: {
-        input: { desktop: 'src/main/desktop/main.ts', cli: 'src/main/cli/main.ts' },
+        input: {
+          desktop: 'src/main/desktop/main.ts',
+          cli: 'src/main/cli/main.ts',
+          'syntax-worker': 'src/main/workspace/code/syntax-worker.ts',
+          'page-worker': 'src/main/web/page-worker.ts',
+        },
         output: { chunkFileNames: '[name]-[hash].js' },
       },
     },

@@ -12,8 +12,11 @@ export const knowledgeMethods = {
   'file/find': method({ threadId: ThreadId, query: z.string().max(200) }, z.array(z.string())),
   /** `problems` name each SKILL.md that could not be read, with its line. */
   'skill/list': method({ threadId: ThreadId }, z.object({ skills: z.array(Skill), problems: z.array(z.string()) })),
-  /** The user's own instructions for every project: AGENTS.md in Warrant's home. */
-  'instructions/read': method({}, z.object({ file: z.string(), text: z.string() })),
+  /**
+   * The user's own instructions for every project: AGENTS.md in Warrant's home. While that is empty, `fallback` is
+   * another agent's file that is read instead.
+   */
+  'instructions/read': method({}, z.object({ file: z.string(), text: z.string(), fallback: z.string().optional() })),
   /** Refused when the file no longer holds `was`. */
   'instructions/write': method({ text: z.string().max(limits.message), was: z.string() }, nothing),
 }

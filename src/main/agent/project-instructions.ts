@@ -1,63 +1,70 @@
-import { existsSync } from 'node:fs'
 import path from 'node:path'
 import { messageOf } from '../../shared/errors.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
-import { readRealFile } from '../access/real-path.ts'
+import { realPathOf } from '../access/real-path.ts'
 import type { Config } from '../config/config-file.ts'
-import type { Home } from '../config/home.ts'
-import { textOf } from '../config/text.ts'
-import { isInside } from '../sandbox/paths.ts'
+import type { Environment, Home } from '../config/home.ts'
 import type { Tool } from '../tools/tool.ts'
+import { skillTool } from '../tools/use-skill.ts'
+import { AGENTS_NAMES, instructionNames, presentIn } from '../workspace/code/instruction-files.ts'
+import { readWritten, startOf } from './project-instructions-file.ts'
+import { findSkills, foldersDown, listSkills, type Place } from './skills.ts'
 
-const NAME = 'AGENTS.md'
-
-function foldersDown(root: string, cwd: string): string[] {
-  return cwd === root || !isInside(root, cwd) ? [cwd] : [...foldersDown(root, path.dirname(cwd)), cwd]
+export interface Sources extends Place {
+  config: Config
+  environment: Environment
 }
 
-/**
- * The AGENTS.md files from the project's root down to the working folder. `admit` resolves a path's links and
- * throws unless it is granted. `problems` are for the user.
- */
-export async function readProjectInstructions(root: string, cwd: string, admit: (file: string) => Promise<string>) {
+/** The files that may hold the user's instructions for every project, in the order in which they are tried. */
+export async function globalFiles(home: Home, environment: Environment): Promise<string[]> {
+  const present = await Promise.all([
+    presentIn(home.root, AGENTS_NAMES),
+    presentIn(home.resolve(home.user, environment['CODEX_HOME'] || '.codex'), AGENTS_NAMES),
+    presentIn(path.join(home.user, '.claude'), ['CLAUDE.md']),
+  ])
+  return present.flat()
+}
+
+async function readInstructions({ root, cwd, home, config, environment, admit }: Sources) {
+  const cap = config.project_doc_max_bytes ?? limits.projectInstructions
   const sections: string[] = []
   const problems: string[] = []
-  let room: number = limits.projectInstructions
-  for (const file of foldersDown(root, cwd)
-    .map((folder) => path.join(folder, NAME))
-    .filter((name) => existsSync(name))) {
-    try {
-      const bytes = Buffer.from(textOf(await readRealFile(await admit(file), limits.message)).trim())
-      const cut = bytes.length > room
-      if (cut)
-        problems.push(
-          `${file} was cut: together, the ${NAME} files may hold ${formatSize(limits.projectInstructions)}.`,
-        )
-      if (bytes.length > 0)
-        sections.push(`From ${file}:\n${bytes.subarray(0, room).toString()}${cut ? '\n[... cut]' : ''}`)
-      room = Math.max(0, room - bytes.length)
-    } catch (error) {
-      problems.push(`${file} was not read: ${messageOf(error)}`)
+  let used = 0
+
+  /** Adds the first of the files that says anything. */
+  async function addFirst(files: string[], resolve: Place['admit'], most: number): Promise<void> {
+    for (const file of files) {
+      try {
+        const text = (await readWritten(await resolve(file), Math.max(limits.message, cap), problems)).trim()
+        if (!text) continue
+        const kept = startOf(text, Math.max(0, most - used))
+        used += Buffer.byteLength(text)
+        sections.push(`From ${file}:\n${kept}${kept === text ? '' : '\n[... cut]'}`)
+        if (kept !== text)
+          problems.push(
+            `${file} was cut: together, the AGENTS.md files may hold ${most % 1024 === 0 ? formatSize(most) : `${most} bytes`}. project_doc_max_bytes in config.toml allows more.`,
+          )
+        return
+      } catch (error) {
+        problems.push(`${file} was not read: ${messageOf(error)}`)
+      }
     }
   }
-  return { text: sections.join('\n\n'), problems }
+
+  // A low cap is meant for projects' files, and 0 turns those off. The user's own words still count.
+  await addFirst(await globalFiles(home, environment), realPathOf, Math.max(cap, limits.projectInstructions))
+  for (const folder of cap === 0 ? [] : foldersDown(root, cwd))
+    await addFirst(await presentIn(folder, instructionNames(config)), admit, cap)
+  return { sections, problems }
 }
 
-export interface Sources {
-  root: string
-  cwd: string
-  home: Home
-  config: Config
-  environment: NodeJS.ProcessEnv
-  /** Resolves a path's links, and throws unless it is granted. */
-  admit: (file: string) => Promise<string>
-}
-
-/** What the model is told as a turn begins. `problems` are for the user. */
-export async function readKnowledge({
-  root,
-  cwd,
-  admit,
-}: Sources): Promise<{ text: string; problems: string[]; tools: Tool[] }> {
-  return { ...(await readProjectInstructions(root, cwd, admit)), tools: [] }
+/** What the model is told as a turn begins: the AGENTS.md files, then the skills. `problems` are for the user. */
+export async function readKnowledge(sources: Sources): Promise<{ text: string; problems: string[]; tools: Tool[] }> {
+  const [instructions, { skills, problems }] = await Promise.all([readInstructions(sources), findSkills(sources)])
+  const list = listSkills(skills)
+  return {
+    text: [...instructions.sections, list.text].filter(Boolean).join('\n\n'),
+    problems: [...instructions.problems, ...problems, ...list.problems],
+    tools: skills.length > 0 ? [skillTool(skills)] : [],
+  }
 }

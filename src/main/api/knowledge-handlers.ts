@@ -1,6 +1,60 @@
+import path from 'node:path'
+import pLimit from 'p-limit'
+import { Refusal } from '../../shared/errors.ts'
+import { formatSize, limits } from '../../shared/limits.ts'
 import type { Handlers } from '../../shared/methods.ts'
+import { asRefusal, isMissing, readRealFile, realPathOf } from '../access/real-path.ts'
+import { globalFiles } from '../agent/project-instructions.ts'
+import { findSkills } from '../agent/skills.ts'
+import { textOf } from '../config/text.ts'
+import { isFolder } from '../sandbox/paths.ts'
 import type { Engine } from './engine.ts'
 
-export function knowledgeHandlers(_engine: Engine) {
-  return {} satisfies Partial<Handlers>
+/** Two windows that save at once must not both find the file as it was. */
+const inTurn = pLimit(1)
+
+export function knowledgeHandlers(engine: Engine) {
+  const { home, host, store, threads } = engine
+
+  async function readOwn() {
+    const [first] = await globalFiles(home, host.environment)
+    const isOwn = first !== undefined && path.dirname(first) === home.root
+    const file = isOwn ? first : home.file('AGENTS.md')
+    const text = await readRealFile(await realPathOf(file), limits.message).then(textOf, (error: unknown) => {
+      if (isMissing(error)) return ''
+      throw error
+    })
+    return { file, text, ...(first && !isOwn && { fallback: first }) }
+  }
+
+  async function writeOwn(text: string, was: string): Promise<void> {
+    const { default: writeAtomically } = await import('write-file-atomic')
+    if (Buffer.byteLength(text) > limits.message)
+      throw new Refusal(`Your instructions may hold at most ${formatSize(limits.message)}.`)
+    const { file, text: present } = await readOwn()
+    if (present !== was) throw new Refusal(`${file} changed since it was opened. Copy your text, then open it again.`)
+    // Writing to where a link leads keeps the link, also one whose target is yet to be made.
+    await writeAtomically(await realPathOf(file), text).catch((error: unknown) => {
+      throw asRefusal(error, `Cannot save ${file}`)
+    })
+  }
+
+  return {
+    async 'file/find'({ threadId, query }) {
+      const bench = threads.bench(threadId)
+      const folder = await bench.admit(bench.thread.cwd)
+      if (!(await isFolder(folder))) throw new Refusal(`${folder} no longer exists.`)
+      const { findByName } = await import('../workspace/code/file-finder.ts')
+      return findByName({ folder, cwd: folder, home }, query)
+    },
+    async 'skill/list'({ threadId }) {
+      const bench = threads.bench(threadId)
+      const { thread } = bench
+      const place = { root: store.threads.rootOf(thread), cwd: thread.cwd, home }
+      const { skills, problems } = await findSkills({ ...place, admit: (file) => bench.admit(file) })
+      return { skills: skills.map(({ name, description, file }) => ({ name, description, file })), problems }
+    },
+    'instructions/read': readOwn,
+    'instructions/write': ({ text, was }) => inTurn(() => writeOwn(text, was)),
+  } satisfies Partial<Handlers>
 }

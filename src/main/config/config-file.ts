@@ -31,6 +31,7 @@ const ProviderTable = z.looseObject({
   env_key: name.optional(),
   stream_idle_timeout_ms: z.int().positive().max(LONGEST_TIMEOUT_MS).optional(),
   stream_max_retries: z.int().nonnegative().optional(),
+  hosted_web_search: z.boolean().optional(),
 })
 export type ProviderTable = z.infer<typeof ProviderTable>
 

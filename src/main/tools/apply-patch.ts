@@ -1,8 +1,11 @@
 import * as z from 'zod'
 import type { FileChange } from '../../shared/changes.ts'
+import { newFaults } from '../workspace/code/new-faults.ts'
 import { applyPlan } from '../workspace/patch/apply.ts'
 import { parsePatch } from '../workspace/patch/parse.ts'
 import { planPatch } from '../workspace/patch/plan.ts'
+import { seenFrom } from './exploration.ts'
+import { nestedInstructions } from './nested-instructions.ts'
 import { defineTool } from './tool.ts'
 
 const description = `Edits files, wholly or not at all. Format:
@@ -19,6 +22,8 @@ const description = `Edits files, wholly or not at all. Format:
 *** End Patch
 Start each chunk with @@, in file order, with enough context that it fits only one place.`
 
+const NEW_FAULTS = '\nThe patch introduced a syntax error, or syntax that the parser does not know:'
+
 const line = ({ kind, path, movedTo }: FileChange): string => `${kind} ${path}${movedTo ? ` -> ${movedTo}` : ''}`
 
 export const applyPatch = defineTool({
@@ -27,7 +32,8 @@ export const applyPatch = defineTool({
   schema: z.object({ input: z.string() }),
   takesText: true,
   exclusive: true,
-  async run({ input }, { cwd, gate, changes: turn }) {
+  async run({ input }, context) {
+    const { cwd, gate, changes: turn, signal } = context
     const touched = new Set<string>()
     const sections = parsePatch(input).sections.map((section) => ({
       ...section,
@@ -43,9 +49,11 @@ export const applyPatch = defineTool({
     const files = plan.steps.flatMap((step) =>
       step.kind === 'folder' ? [] : step.kind === 'move' ? [step.path, step.to] : [step.path],
     )
-    await turn.during({ files }, () => applyPlan(plan))
+    const [faults] = await Promise.all([newFaults(plan.steps, signal), turn.during({ files }, () => applyPlan(plan))])
+    const warning = faults.map(({ file, fault }) => `\n${seenFrom(cwd, file)}:${fault}`).join('')
+    const notes = (warning && NEW_FAULTS + warning) + (await nestedInstructions(files, context))
     return {
-      text: `Applied:\n${changes.map(line).join('\n')}`,
+      text: `Applied:\n${changes.map(line).join('\n')}${notes}`,
       effect: 'edited',
       shown: { body: { type: 'file_change', changes, allowedBy }, status: 'completed' },
     }

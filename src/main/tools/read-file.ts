@@ -1,0 +1,33 @@
+import * as z from 'zod'
+import { Refusal } from '../../shared/errors.ts'
+import { isFolder } from '../sandbox/paths.ts'
+import { readExcerpt } from '../workspace/code/excerpt.ts'
+import { explored, seenFrom } from './exploration.ts'
+import { nestedInstructions } from './nested-instructions.ts'
+import { defineTool } from './tool.ts'
+
+const LINE_CHARS = 2000
+/** For a pointer to a folder's own instructions. */
+const NOTE_BYTES = 256
+
+export const lineNumber = z.int().min(1).optional()
+
+export const readFile = defineTool({
+  name: 'read_file',
+  description: 'Reads a text file, or a range of it. Each line follows its number and a tab.',
+  schema: z.object({ path: z.string().min(1), start_line: lineNumber, end_line: lineNumber }),
+  async run({ path, start_line: from, end_line: to }, context) {
+    const { cwd, home, gate, resultBytes, signal } = context
+    const real = await gate.read(home.resolve(cwd, path))
+    if (await isFolder(real)) throw new Refusal(`${path} is a folder. Use outline or search to see what it holds.`)
+    const bytes = resultBytes - NOTE_BYTES
+    const { text, outcome } = await readExcerpt(real, { from, to, bytes, width: LINE_CHARS, signal })
+    const subject = seenFrom(cwd, real)
+    return explored(text + (await nestedInstructions([real], context)), {
+      action: 'read',
+      subject,
+      file: { path: subject, line: from ?? 1 },
+      outcome,
+    })
+  },
+})

@@ -1,0 +1,100 @@
+import type { Node } from '@vscode/tree-sitter-wasm'
+
+const SIGNATURE_CHARS = 140
+const FUNCTIONS = new Set(['arrow_function', 'function_expression', 'generator_function', 'class'])
+const WRAPPERS = new Set(['decorated_definition', 'template_declaration', 'export_statement'])
+
+export interface CodeSymbol {
+  name: string
+  /** Its source up to its body, on one line. */
+  signature: string
+  /** Lines, counted from 1. */
+  first: number
+  last: number
+  /** How many symbols are around it. */
+  depth: number
+}
+
+const field = (node: Node, name: string): Node | null => node.childForFieldName(name)
+const valueOf = (node: Node): Node | null => field(node, 'value') ?? field(node, 'right')
+const holdsFunction = (node: Node): boolean => FUNCTIONS.has(valueOf(node)?.type ?? '')
+
+/** In C the name lies at the bottom of nested declarators. */
+function declarators(node: Node): Node[] {
+  const inner = node.type === 'reference_declarator' ? node.lastNamedChild : field(node, 'declarator')
+  return inner ? [inner, ...declarators(inner)] : []
+}
+
+function isSymbol(node: Node, depth: number): boolean {
+  switch (node.type) {
+    case 'variable_declarator': {
+      const topLevel = ['program', 'export_statement'].includes(node.parent?.parent?.type ?? '')
+      return holdsFunction(node) || (topLevel && field(node, 'name')?.type === 'identifier')
+    }
+    case 'field_definition':
+    case 'public_field_definition':
+    case 'pair':
+    case 'assignment_expression':
+    case 'export_statement':
+      return holdsFunction(node)
+    case 'assignment':
+    case 'const_spec':
+    case 'var_spec':
+      return depth === 0
+    case 'declaration':
+    case 'field_declaration':
+      // In a function's body, `Lock guard(mutex)` looks the same.
+      return (
+        node.parent?.type !== 'compound_statement' &&
+        declarators(node).some(({ type }) => type === 'function_declarator')
+      )
+    case 'class_specifier':
+    case 'struct_specifier':
+    case 'union_specifier':
+    case 'enum_specifier':
+      return field(node, 'body') !== null && field(node, 'name') !== null
+    default:
+      // A keyword can have the type of the node that it begins.
+      return node.isNamed
+  }
+}
+
+function nameOf(node: Node): string {
+  const named = ['name', 'property', 'key', 'left'].map((name) => field(node, name)).find(Boolean)
+  return (named ?? declarators(node).at(-1) ?? field(node, 'type'))?.text ?? 'default'
+}
+
+function oneLine(source: string): string {
+  const text = source.replace(/\s+/g, ' ').trim()
+  return text.length > SIGNATURE_CHARS ? `${text.slice(0, SIGNATURE_CHARS).toWellFormed()}…` : text
+}
+
+function signatureOf(node: Node, source: string): string {
+  const value = valueOf(node)
+  const body = field(node, 'body') ?? (value && (holdsFunction(node) ? field(value, 'body') : value))
+  const head = source.slice(node.startIndex, Math.min(body?.startIndex ?? node.endIndex, node.startIndex + 1000))
+  const text = node.type === 'type_definition' ? `typedef ${nameOf(node)}` : body ? head : head.replace(/\n[^]*/, '')
+  return oneLine(text).replace(/ ?(=>|[={:;\\])$/, '')
+}
+
+/** In the order of the source. */
+export function symbolsIn(root: Node, source: string, types: string[]): CodeSymbol[] {
+  const symbols: CodeSymbol[] = []
+  /** Where the symbols around the present one end. */
+  const open: number[] = []
+  for (const node of root.descendantsOfType(types)) {
+    if (!node) continue
+    while ((open.at(-1) ?? Infinity) <= node.startIndex) open.pop()
+    if (!isSymbol(node, open.length)) continue
+    const { parent, endPosition: end } = node
+    symbols.push({
+      name: oneLine(nameOf(node)),
+      signature: signatureOf(node, source),
+      first: (parent && WRAPPERS.has(parent.type) ? parent : node).startPosition.row + 1,
+      last: end.column === 0 ? end.row : end.row + 1,
+      depth: open.length,
+    })
+    open.push(node.endIndex)
+  }
+  return symbols
+}
