@@ -1,5 +1,5 @@
 import type { IBuffer, IBufferCellPosition, ILinkProvider, Terminal } from '@xterm/xterm'
-import { type Place, placesIn } from './places.ts'
+import { type Place, placesIn } from '../timeline/places.ts'
 
 /** How far a wrapped line is followed, in rows each way. */
 const REACH = 8
