@@ -100,12 +100,15 @@ export class Connections {
     return listModels(this.#drafted(draft))
   }
 
-  async connect(draft: ProviderDraft, model: string): Promise<void> {
+  /** Without a model, the default stays as it is. */
+  async connect(draft: ProviderDraft, model?: string): Promise<void> {
     const server = this.#drafted(draft)
     await listModels(server)
     await editConfig(this.#home, (config) => {
       const { id, table } = tableFor(draft, config, this.#credentials)
-      const saved = withDefault(config, { provider: id, model, effort: config.model_reasoning_effort ?? null })
+      const saved = model
+        ? withDefault(config, { provider: id, model, effort: config.model_reasoning_effort ?? null })
+        : config
       return { ...saved, model_providers: { ...config.model_providers, [id]: table } }
     })
     const typed = draft.key?.trim()

@@ -69,10 +69,11 @@ export function webHandlers({ home, host }: Engine) {
   return {
     'web/read': read,
     async 'web/setEnabled'({ enabled }) {
-      await editConfig(home, (config) => {
-        const { web_search: mode, ...rest } = config
-        return enabled ? (mode === 'disabled' ? rest : config) : { ...config, web_search: 'disabled' }
-      })
+      await editConfig(home, (config) =>
+        enabled === (config.web_search !== 'disabled')
+          ? config
+          : { ...config, web_search: enabled ? 'cached' : 'disabled' },
+      )
       return read()
     },
     'web/test': async ({ draft }) => (await test(draft)).hits.map(({ url, title }) => ({ url, title })),

@@ -1,7 +1,35 @@
-import type { Item } from '../../shared/items.ts'
-import type { Turn } from '../../shared/threads.ts'
+import type { Receipt } from '../../shared/evidence.ts'
+import type { BodyOf, Item, ItemStatus } from '../../shared/items.ts'
+import type { Thread, Turn } from '../../shared/threads.ts'
+import { jsonObjectIn } from '../models/replay.ts'
 
 // What is printed here is a public format, shared with `codex exec --json`. Add to it; never rename or remove.
+
+function receiptOf(receipt: Receipt | null): object | null {
+  return (
+    receipt && {
+      verdict: receipt.verdict,
+      changed: receipt.changed,
+      checks: receipt.checks.map(({ command, exitCode, current }) => ({ command, exit_code: exitCode, current })),
+      reason: receipt.reason,
+      notes: receipt.notes,
+    }
+  )
+}
+
+function mcpFields(call: BodyOf<'mcp_tool_call'>, status: ItemStatus): object {
+  const { type, server, tool, result: text } = call
+  return {
+    type,
+    server,
+    tool,
+    arguments: jsonObjectIn(call.arguments) ?? call.arguments,
+    result: status === 'completed' ? { content: [{ type: 'text', text }], structured_content: null } : null,
+    error: status === 'failed' ? { message: text } : null,
+    status,
+    outcome_unknown: call.outcomeUnknown,
+  }
+}
 
 function fieldsOf({ body, status }: Item): object | null {
   const plainStatus = status === 'interrupted' ? 'failed' : status
@@ -10,11 +38,14 @@ function fieldsOf({ body, status }: Item): object | null {
       return null
     case 'agent_message':
     case 'reasoning':
+    case 'web_search':
+    case 'web_fetch':
       return { ...body, status: plainStatus }
     case 'command_input':
     case 'notice':
     case 'retry':
     case 'compaction':
+    case 'note':
       return body
     case 'command_execution': {
       const output = body.outputCut ? `[... earlier output cut ...]\n${body.output}` : body.output
@@ -47,6 +78,18 @@ function fieldsOf({ body, status }: Item): object | null {
         allowed: body.decision?.verdict === 'allow',
         decided_by: body.decidedBy,
       }
+    case 'exploration':
+      return { type: body.type, action: body.action, subject: body.subject, outcome: body.outcome }
+    case 'mcp_tool_call':
+      return mcpFields(body, plainStatus)
+    case 'child_agent': {
+      const { type, threadId, role, task, answer, receipt } = body
+      return { type, thread_id: threadId, role, task, answer, receipt: receiptOf(receipt), status: plainStatus }
+    }
+    case 'landing': {
+      const { child, ...landing } = body
+      return { ...landing, child_thread_id: child?.threadId ?? null }
+    }
     case 'tool_error':
       return { type: 'error', tool: body.tool, message: body.message }
   }
@@ -62,16 +105,18 @@ export function itemEvent(item: Item): object | null {
   )
 }
 
+export function startEvent({ id, worktree }: Thread): object {
+  return {
+    type: 'thread.started',
+    thread_id: id,
+    ...(worktree && { worktree: { path: worktree.path, branch: worktree.branch } }),
+  }
+}
+
 export const failureOf = ({ error, status }: Turn): string => error ?? `The turn was ${status}.`
 
 export function endEvent(turn: Turn): object {
-  const receipt = turn.receipt && {
-    verdict: turn.receipt.verdict,
-    changed: turn.receipt.changed,
-    checks: turn.receipt.checks.map(({ command, exitCode, current }) => ({ command, exit_code: exitCode, current })),
-    reason: turn.receipt.reason,
-    notes: turn.receipt.notes,
-  }
+  const receipt = receiptOf(turn.receipt)
   if (turn.status !== 'completed') return { type: 'turn.failed', error: { message: failureOf(turn) }, receipt }
   const { inputTokens, cachedInputTokens, outputTokens } = turn.usage
   return {

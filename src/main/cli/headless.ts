@@ -40,7 +40,8 @@ export function namedThread({ store }: Engine, name: string): Thread {
 export function latestThread({ store, home }: Engine, cwd: string): Thread {
   const root = repositoryOf(cwd, home) ?? cwd
   const project = store.projects.at(root)
-  const thread = project && store.threads.latestUsed(project.id, cwd)
+  const inWorktree = () => store.threads.active().find(({ worktree, parent }) => !parent && worktree?.path === root)
+  const thread = project ? store.threads.latestUsed(project.id, cwd) : inWorktree()
   if (!thread) throw new Refusal(`There is no thread in ${root} yet.`)
   return thread
 }

@@ -1,3 +1,4 @@
+import path from 'node:path'
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander'
 import manifest from '../../../package.json' with { type: 'json' }
 import { messageOf, Refusal } from '../../shared/errors.ts'
@@ -5,8 +6,11 @@ import { CheckSettings } from '../../shared/evidence.ts'
 import { Api } from '../../shared/models.ts'
 import { BaseUrl } from '../config/config-file.ts'
 import { describeIssues } from '../config/text.ts'
-import { exec, SANDBOX_MODES, type ExecOptions } from './exec.ts'
+import { isFolder } from '../sandbox/paths.ts'
+import { SANDBOX_MODES } from './exec-thread.ts'
+import { exec, type ExecOptions } from './exec.ts'
 import { UsageError } from './headless.ts'
+import type { ListOptions } from './threads.ts'
 import type { UndoOptions } from './undo.ts'
 
 const wholeNumber =
@@ -35,10 +39,14 @@ function baseUrl(text: string): string {
 
 const serve = async (port: number): Promise<number> => (await import('./serve.ts')).serve(port)
 
-async function openDesktop(): Promise<number> {
-  const outcome = await (await import('./electron.ts')).runDesktop([])
+async function openDesktop(word: string | undefined): Promise<number> {
+  const folder = word === undefined ? null : path.resolve(word)
+  if (folder && !(await isFolder(folder)))
+    throw new UsageError(`There is no command or folder "${word}". See warrant --help.`)
+  const outcome = await (await import('./electron.ts')).launch(folder)
   if ('exitCode' in outcome) return outcome.exitCode
   console.error(`The desktop window cannot open. ${outcome.problem}\nServing the same window to your browser instead.`)
+  if (folder) console.error(`Choose ${folder} there.`)
   return serve(0)
 }
 
@@ -48,21 +56,28 @@ const program = new Command('warrant')
   .description('A coding agent that touches only what you granted. Without a command, opens the desktop app.')
   .version(manifest.version)
   .exitOverride()
-  .argument('[command]')
-  .usage('[options] [command]')
-  .action((word: string | undefined) => {
-    if (word) throw new UsageError(`There is no command "${word}". See warrant --help.`)
-    return exitWith(openDesktop())
-  })
+  .argument('[folder]', 'the folder to open the app on')
+  .usage('[folder | command]')
+  .action((word: string | undefined) => exitWith(openDesktop(word)))
+
+const EXEC_NOTES = `
+Progress goes to standard error, and only the answer to standard output. Input
+that is piped in beside a prompt follows it in a <stdin> block. Nobody can
+approve anything, so whatever would ask is denied.
+
+Exit status: 0 done; 1 failed, paused, a check not passing or an answer that
+does not fit the schema; 2 wrong usage; 130 interrupted.`
 
 const execCommand = program
   .command('exec')
   .description('run one turn without a window')
   .argument('[prompt]', 'the task; read from standard input when left out or "-"')
-  .option('--json', 'print one event a line')
-  .option('-C, --cd <dir>', 'work in this folder')
+  .option('--json', 'print one JSON event a line, in place of progress and the answer')
+  .option('-C, --cd <dir>', 'work in this folder; it or its repository is granted for the run')
   .option('--add-dir <dir>', 'also grant this folder, to read and write (repeatable)', repeated)
-  .option('-m, --model <name>', 'the model')
+  .option('--worktree', "work in a new git worktree, on a branch that starts from the folder's present files")
+  .option('-i, --image <file>', 'attach a PNG, JPEG, GIF or WebP image to the prompt (repeatable)', repeated)
+  .option('-m, --model <name>', "the model, in place of the thread's or config.toml's")
   .option('--base-url <url>', "the model server's address, as its SDK expects it", baseUrl)
   .addOption(new Option('--api <api>', "the server's wire format").choices(Api.options))
   .option('--context-window <n>', "the model's context length in tokens", wholeNumber(1, 1_000_000_000))
@@ -72,9 +87,11 @@ const execCommand = program
     ),
   )
   .option('-o, --output-last-message <file>', 'also write the answer to this file')
+  .option('--output-schema <file>', 'a JSON Schema that the answer must fit')
   .option('--check <command>', 'a check that must pass before the turn ends (repeatable)', check)
   .option('--max-steps <n>', 'pause after this many requests to the model', wholeNumber(1, 1_000_000))
   .option('--skip-git-repo-check', 'accepted for Codex scripts: Warrant needs no repository')
+  .addHelpText('after', EXEC_NOTES)
   .action((prompt: string | undefined, options: ExecOptions) => exitWith(exec({ prompt }, options)))
 
 execCommand
@@ -82,6 +99,7 @@ execCommand
   .description('run a turn in an earlier thread; without a prompt, continue its unfinished turn')
   .argument('[thread]', "the thread's id")
   .argument('[prompt]', 'the next message')
+  .configureHelp({ showGlobalOptions: true })
   .option('--last', "this folder's latest thread")
   .action((first: string | undefined, second: string | undefined, { last }: { last?: true }) => {
     const resume = last ?? first
@@ -108,6 +126,15 @@ for (const [action, description] of [
     })
   if (action === 'undo') command.option('--all', "also take back changes that may not be the turn's")
 }
+
+program
+  .command('threads')
+  .description('list the threads of every project, the latest first')
+  .option('-C, --cd <dir>', "only those of this folder's project")
+  .option('--archived', 'the archived ones instead')
+  .option('--limit <n>', 'list at most this many', wholeNumber(1, 1_000_000), 50)
+  .option('--json', 'print one JSON object a line')
+  .action(async (options: ListOptions) => exitWith((await import('./threads.ts')).listThreads(options)))
 
 program
   .command('serve')

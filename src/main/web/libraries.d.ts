@@ -17,14 +17,30 @@ declare module '@mixmark-io/domino' {
   export interface PageDocument extends PageElement {
     readonly title: string
     readonly body: PageElement | null
-    createElement(name: string): PageElement
   }
   export function createDocument(html: string, force: boolean): PageDocument
 }
 
+declare module 'linkedom/worker' {
+  export function parseHTML(html: string): {
+    document: ConstructorParameters<typeof import('@mozilla/readability').Readability>[0]
+  }
+}
+
+declare module 'turndown' {
+  import type { PageElement } from '@mixmark-io/domino'
+  export default class TurndownService {
+    constructor(options: { headingStyle: 'atx'; bulletListMarker: '-' })
+    escape: (text: string) => string
+    use(plugin: (service: TurndownService) => void): this
+    addRule(name: string, rule: { filter: string; replacement(content: string, element: PageElement): string }): this
+    turndown(html: string): string
+  }
+}
+
 declare module '@joplin/turndown-plugin-gfm' {
-  import type { Plugin } from 'turndown'
-  export const tables: Plugin
+  import type TurndownService from 'turndown'
+  export function tables(service: TurndownService): void
 }
 
 declare module 'html-encoding-sniffer' {

@@ -1,6 +1,7 @@
 import { tables } from '@joplin/turndown-plugin-gfm'
 import { createDocument, type PageDocument, type PageElement } from '@mixmark-io/domino'
 import { Readability } from '@mozilla/readability'
+import { parseHTML } from 'linkedom/worker'
 import TurndownService from 'turndown'
 
 const UNSEEN =
@@ -34,23 +35,23 @@ function contentOf(document: PageDocument): string {
   if (main && lengthOf(main.textContent) > 0) return main.innerHTML
   const whole = document.body?.innerHTML ?? ''
   const length = lengthOf(document.body?.textContent)
-  const article = length > 0 ? new Readability(document, { keepClasses: true }).parse() : null
+  // Only the first DOM parses as browsers do, and Readability can walk only the second.
+  const copy = parseHTML(`<html><head></head><body>${whole}</body></html>`).document
+  const article = new Readability(copy, { keepClasses: true }).parse()
   return article?.content && lengthOf(article.textContent) >= length * LEAST_SHARE ? article.content : whole
 }
 
-const converter = new TurndownService({ headingStyle: 'atx', codeBlockStyle: 'fenced', bulletListMarker: '-' })
-  .use(tables)
-  .addRule('code', {
-    // Its own rule needs a <code> inside, which many documentation tools leave out.
-    filter: 'pre',
-    replacement(_content: string, pre: PageElement) {
-      for (const lineBreak of all(pre, 'br')) lineBreak.textContent = '\n'
-      const code = pre.textContent.replace(/\n$/, '')
-      const [, language = ''] = /language-([\w+#-]+)/.exec(`${pre.className} ${pre.firstChild?.className}`) ?? []
-      const fence = '`'.repeat((code.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), 3))
-      return `\n\n${fence}${language}\n${code}\n${fence}\n\n`
-    },
-  })
+const converter = new TurndownService({ headingStyle: 'atx', bulletListMarker: '-' }).use(tables).addRule('code', {
+  // Its own rule needs a <code> inside, which many documentation tools leave out.
+  filter: 'pre',
+  replacement(_content, pre) {
+    for (const lineBreak of all(pre, 'br')) lineBreak.textContent = '\n'
+    const code = pre.textContent.replace(/\n$/, '')
+    const [, language = ''] = /language-([\w+#-]+)/.exec(`${pre.className} ${pre.firstChild?.className}`) ?? []
+    const fence = '`'.repeat((code.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), 3))
+    return `\n\n${fence}${language}\n${code}\n${fence}\n\n`
+  },
+})
 // The reader is a model, to which snake\_case is another name.
 converter.escape = (text) => text
 

@@ -1,4 +1,3 @@
-import { lookup as lookUpName } from 'node:dns/promises'
 import { request, type IncomingMessage } from 'node:http'
 import { isIP, type Socket } from 'node:net'
 import { addAbortSignal, pipeline, type Transform } from 'node:stream'
@@ -10,7 +9,7 @@ import { formatSize } from '../../shared/limits.ts'
 import type { Environment } from '../config/home.ts'
 import { dial, dialUpstream, speaksHttp, upstreamRefusal } from '../sandbox/network/dial.ts'
 import { authorityOf, readAuthority, type Endpoint } from '../sandbox/network/endpoint.ts'
-import { findRoute, type Lookup, type Route, type Target } from '../sandbox/network/route.ts'
+import { findRoute, lookUpAll, type Lookup, type Route, type Target } from '../sandbox/network/route.ts'
 import { authorizationFor, upstreamFor } from '../sandbox/network/upstream.ts'
 
 /** After decompression. */
@@ -35,13 +34,14 @@ export interface VisitOptions {
   patienceMs?: number
 }
 
-const lookUpAll: Lookup = async (host) => (await lookUpName(host, { all: true })).map(({ address }) => address)
-
 function endpointOf(url: URL): Endpoint {
   const endpoint = readAuthority(`${url.hostname}:${url.port || (url.protocol === 'https:' ? 443 : 80)}`)
   if (!endpoint) throw new Refusal(`${url.host} is not a valid host.`)
   return endpoint
 }
+
+const unreadable = ({ origin, pathname }: URL, cause = 'the connection failed'): Refusal =>
+  new Refusal(`Could not read ${origin}${pathname}: ${cause}.`)
 
 const secured = (socket: Socket, { host }: Endpoint): Socket =>
   connectSecurely({ socket, host, servername: isIP(host) ? undefined : host })
@@ -106,13 +106,21 @@ export class Visit {
     const scheme = url.protocol === 'https:' ? 'https' : 'http'
     const { authorize, environment, lookup = lookUpAll } = this.#options
     const key = `${scheme} ${authorityOf(endpoint)}`
-    const route =
-      this.#routes.get(key) ??
-      (await findRoute(endpoint, {
-        authorize: (target) => authorize(target, url.href).then(() => true),
-        lookup,
-        findUpstream: () => upstreamFor(endpoint, scheme, environment),
-      }))
+    const known = this.#routes.get(key)
+    if (known) return known
+    let asking = false
+    const route = await findRoute(endpoint, {
+      async authorize(target) {
+        asking = true
+        await authorize(target, url.href)
+        asking = false
+        return true
+      },
+      lookup,
+      findUpstream: () => upstreamFor(endpoint, scheme, environment),
+    }).catch((error: unknown) => {
+      throw asking ? error : unreadable(url, messageOf(error))
+    })
     this.#routes.set(key, route)
     return route
   }
@@ -137,7 +145,7 @@ export class Visit {
     } catch (error) {
       signal.throwIfAborted()
       const cause = late.aborted ? `it took over ${patienceMs / 1000} s` : messageOf(error) || codeOf(error)
-      throw new Refusal(`Could not read ${url.origin}${url.pathname}: ${cause}.`)
+      throw unreadable(url, cause)
     } finally {
       over.abort()
       this.#spentMs += Date.now() - started

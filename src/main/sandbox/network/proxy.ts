@@ -1,4 +1,3 @@
-import { lookup as lookUpName } from 'node:dns/promises'
 import { once } from 'node:events'
 import { createServer, STATUS_CODES, type IncomingMessage, type ServerResponse } from 'node:http'
 import type { Duplex } from 'node:stream'
@@ -6,7 +5,7 @@ import { codeOf, messageOf } from '../../../shared/errors.ts'
 import { dial } from './dial.ts'
 import { authorityOf, readAuthority, readUrl, type Endpoint } from './endpoint.ts'
 import { forward } from './forward.ts'
-import { Denial, findRoute, type Lookup, type Route, type Target } from './route.ts'
+import { Denial, findRoute, lookUpAll, type Lookup, type Route, type Target } from './route.ts'
 import { upstreamFor } from './upstream.ts'
 
 export type { Target }
@@ -31,7 +30,6 @@ type Exchange = { client: Duplex; approved: Target[]; ending: AbortController }
 type Failure = { status: number; text: string }
 
 const plainText = 'text/plain; charset=utf-8'
-const lookUpAll: Lookup = async (host) => (await lookUpName(host, { all: true })).map(({ address }) => address)
 
 export async function startProxy(options: ProxyOptions): Promise<Proxy> {
   const { socketPath, environment, authorize, lookup = lookUpAll } = options

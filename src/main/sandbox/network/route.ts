@@ -1,3 +1,4 @@
+import { lookup as lookUpName } from 'node:dns/promises'
 import { isIP, isIPv4 } from 'node:net'
 import { networkInterfaces } from 'node:os'
 import type { Reach } from '../../../shared/access.ts'
@@ -10,6 +11,8 @@ import type { Upstream } from './upstream.ts'
 export type Target = Endpoint & { reach: Reach; address: string | null }
 
 export type Lookup = (host: string) => Promise<string[]>
+
+export const lookUpAll: Lookup = async (host) => (await lookUpName(host, { all: true })).map(({ address }) => address)
 
 /** The only ways by which an approved connection may be made. */
 export type Route = { addresses: string[] } | { upstream: Upstream }

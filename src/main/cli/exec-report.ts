@@ -1,0 +1,68 @@
+import type { BodyOf, Item } from '../../shared/items.ts'
+import type { Thread } from '../../shared/threads.ts'
+import { itemEvent, startEvent } from './exec-events.ts'
+import { inert, progressOf, sourceLines } from './exec-progress.ts'
+
+/** What the model said before one of these was no answer yet. */
+const CALLS: Item['body']['type'][] = [
+  'command_execution',
+  'command_input',
+  'file_change',
+  'image_view',
+  'exploration',
+  'web_search',
+  'web_fetch',
+  'mcp_tool_call',
+  'child_agent',
+  'tool_error',
+]
+
+/** Prints a run as events on stdout or as progress on stderr, and gathers its answer. */
+export class Report {
+  readonly #json: boolean
+  /** The messages since the last call. */
+  #said: (BodyOf<'agent_message'> & { position: number })[] = []
+
+  constructor(json: boolean) {
+    this.#json = json
+  }
+
+  get messages(): string[] {
+    return this.#said.map(({ text }) => text)
+  }
+
+  event(event: object | null): void {
+    if (this.#json && event) process.stdout.write(`${JSON.stringify(event)}\n`)
+  }
+
+  progress(line: string | null): void {
+    if (!this.#json && line) console.error(inert(line))
+  }
+
+  start(thread: Thread): void {
+    this.event(startEvent(thread))
+    this.event({ type: 'turn.started' })
+    this.progress(`thread ${thread.id}`)
+    if (thread.worktree) console.error(inert(`worktree ${thread.worktree.path} on branch ${thread.worktree.branch}`))
+  }
+
+  item(item: Item): void {
+    const { body, status, position } = item
+    if (body.type === 'agent_message' && status === 'completed') this.#said.push({ ...body, position })
+    else if (CALLS.includes(body.type) && !('askedBy' in body && body.askedBy === 'warrant')) this.remarks(position)
+    this.event(itemEvent(item))
+    this.progress(progressOf(item))
+  }
+
+  /** Shows as progress the messages that have turned out not to be the answer. */
+  remarks(before = Infinity): void {
+    for (const { text, position } of this.#said) if (position < before) this.progress(text)
+    this.#said = this.#said.filter(({ position }) => position >= before)
+  }
+
+  answer(text: string): void {
+    if (!this.#json) console.log(process.stdout.isTTY ? inert(text) : text)
+    const sources = this.#said.flatMap((message) => message.sources ?? [])
+    if (sources.length > 0) this.progress(`sources:${sourceLines(sources)}`)
+  }
+}
