@@ -1,38 +1,216 @@
 import { EventEmitter } from 'node:events'
-import type { ThreadId } from '../../shared/ids.ts'
-import type { McpServer } from '../../shared/mcp.ts'
+import pLimit from 'p-limit'
+import { messageOf, Refusal } from '../../shared/errors.ts'
+import type { ProjectId, ThreadId } from '../../shared/ids.ts'
+import type { McpServer, McpServerRef } from '../../shared/mcp.ts'
 import type { Thread } from '../../shared/threads.ts'
-import type { Permissions } from '../access/permissions.ts'
-import type { Environment, Home } from '../config/home.ts'
-import type { Keys } from '../config/keys.ts'
-import type { Store } from '../store/store.ts'
+import { LONGEST_TIMEOUT_MS } from '../config/config-file.ts'
+import { covers } from '../sandbox/policy.ts'
+import { Runtime } from '../sandbox/runtime.ts'
 import type { Tool } from '../tools/tool.ts'
+import { forgetCatalog } from './catalog.ts'
+import { consentSubject, projectDefinitions, userDefinitions, type Definition, type McpOptions } from './definitions.ts'
+import { Server, type ServerOptions } from './server.ts'
+import { within } from './within.ts'
 
-export interface McpOptions {
-  home: Home
-  store: Store
-  permissions: Permissions
-  environment: Environment
-  keys: Keys
-  attended: boolean
+const keyOf = ({ projectId, name }: McpServerRef): string => `${projectId ?? ''}/${name}`
+
+/** Why a server's tools are missing, or will not work. */
+function warningOf({ definition: { name, standing, table, file }, cause, awaited }: Server): string | null {
+  if (standing === 'disabled') return null
+  if (standing === 'awaiting-consent') return `The MCP server ${name} in ${file} waits for your consent, in Settings.`
+  if (cause) return table ? `The MCP server ${name} is not running. ${cause}` : `An MCP server is left out: ${cause}`
+  return awaited ? `The MCP server ${name} is still starting. Its tools are offered once it is ready.` : null
 }
 
+/** The user's MCP servers and the projects' own. */
 export class McpServers extends EventEmitter<{ changed: [] }> {
-  constructor(_options: McpOptions) {
+  readonly options: ServerOptions
+  readonly #servers = new Map<string, Server>()
+  readonly #leaving = new Set<Promise<void>>()
+  /** What each thread has been warned of, so that it is said once. */
+  readonly #warned = new Map<ThreadId, Set<string>>()
+  /** Projects that a headless run was granted, which no stored grant shows. */
+  readonly #grantedForThisRun = new Set<ProjectId>()
+  readonly #inTurn = pLimit(1)
+  #runtime: Runtime | undefined
+  #closed = false
+
+  constructor(options: McpOptions) {
     super()
+    this.options = {
+      ...options,
+      runtime: () => (this.#runtime ??= new Runtime()),
+      changed: () => void (this.#closed || this.emit('changed')),
+      reread: ({ projectId }) => this.#readProjects(projectId),
+    }
+    if (!options.attended) return
+    options.permissions.on('changed', () => void this.#readProjects(null).catch(() => {}))
+    this.refresh().catch(() => {})
+  }
+
+  #define(projectId: ProjectId | null, definitions: Definition[]): void {
+    if (this.#closed) return
+    const of = () => [...this.#servers.values()].filter(({ definition }) => definition.projectId === projectId)
+    const before = JSON.stringify(of().map(({ definition }) => definition))
+    for (const server of of()) if (!definitions.some(({ name }) => name === server.definition.name)) this.#drop(server)
+    for (const definition of definitions) {
+      const server = this.#servers.get(keyOf(definition))
+      if (server) server.redefine(definition)
+      else this.#servers.set(keyOf(definition), new Server(definition, this.options))
+    }
+    if (JSON.stringify(of().map(({ definition }) => definition)) !== before) this.emit('changed')
+  }
+
+  #drop(server: Server): void {
+    this.#servers.delete(keyOf(server.definition))
+    // A turn may still hold its tools.
+    server.redefine({ ...server.definition, standing: 'disabled' })
+    const left = server.reset().finally(() => this.#leaving.delete(left))
+    this.#leaving.add(left)
+  }
+
+  #readUser(): void {
+    this.#define(null, userDefinitions(this.options))
+  }
+
+  /** One project's servers, or with null all projects'. */
+  #readProjects(only: ProjectId | null): Promise<void> {
+    return this.#inTurn(async () => {
+      if (this.#closed) return
+      const { store, permissions } = this.options
+      const projects = store.projects.all()
+      for (const server of this.#servers.values()) {
+        const { projectId } = server.definition
+        if (projectId && !projects.some(({ id }) => id === projectId)) this.#define(projectId, [])
+      }
+      for (const project of projects.filter(({ id }) => !only || id === only)) {
+        const granted = this.#grantedForThisRun.has(project.id) || permissions.isGranted(project.path)
+        this.#define(project.id, granted ? await projectDefinitions(this.options, project) : [])
+      }
+    })
+  }
+
+  async refresh(): Promise<void> {
+    this.#readUser()
+    await this.#readProjects(null)
+  }
+
+  /** A project cannot stand in for one of the user's servers, so of two with one name only the user's counts. */
+  #listed(): Server[] {
+    return [...this.#servers]
+      .filter(([, { definition }]) => !definition.projectId || !this.#servers.has(`/${definition.name}`))
+      .toSorted(([a], [b]) => (a < b ? -1 : 1))
+      .map(([, server]) => server)
   }
 
   listing(): McpServer[] {
-    return []
+    return this.#listed().map((server) => server.describe())
+  }
+
+  async find(ref: McpServerRef): Promise<Server> {
+    if (ref.projectId) await this.#readProjects(ref.projectId)
+    else this.#readUser()
+    const server = this.#servers.get(keyOf(ref))
+    if (!server) throw new Refusal(`There is no MCP server named ${ref.name}.`)
+    return server
+  }
+
+  /** After a change to the user's server of that name, whose secrets may be new even where its table is not. */
+  async edited(name: string): Promise<void> {
+    this.#readUser()
+    const server = this.#servers.get(keyOf({ projectId: null, name }))
+    if (!server) forgetCatalog(this.options.home, { projectId: null, name })
+    await Promise.all([server?.reset(), ...this.#leaving])
+  }
+
+  async consent(projectId: ProjectId, name: string, digest: string, given: boolean): Promise<void> {
+    const server = await this.find({ projectId, name })
+    const { identity, table, problem } = server.definition
+    if (!table) throw new Refusal(problem)
+    if (identity !== digest) throw new Refusal(`${name} changed while you were reading it. Look again.`)
+    this.options.store.consents.save(projectId, consentSubject(name), { digest, given, content: '' })
+    await this.#readProjects(projectId)
+    if (!given) await server.stop()
+  }
+
+  #of({ projectId }: Thread): Server[] {
+    return this.#listed().filter(({ definition }) => (definition.projectId ?? projectId) === projectId)
+  }
+
+  /** The servers that a thread can use, as the files define them now. */
+  async usableBy(thread: Thread): Promise<Server[]> {
+    const { attended, permissions, store } = this.options
+    if (
+      !attended &&
+      covers(permissions.grantsOf(thread), { path: store.projects.get(thread.projectId).path, access: 'read' })
+    )
+      this.#grantedForThisRun.add(thread.projectId)
+    this.#readUser()
+    await this.#readProjects(thread.projectId)
+    return this.#of(thread).filter(({ usable }) => usable)
+  }
+
+  async #require(server: Server, signal: AbortSignal): Promise<void> {
+    const connecting = server.connect({ eager: true })
+    await within(LONGEST_TIMEOUT_MS, connecting, signal)
+    signal.throwIfAborted()
+    await connecting.catch((error: unknown) => {
+      throw new Refusal(`The MCP server ${server.definition.name} is required, and is not running. ${messageOf(error)}`)
+    })
   }
 
   /** As a turn begins. The returned function is asked before each request. Throws when a required server fails. */
-  async toolsFor(_thread: Thread, _signal: AbortSignal, _warn: (text: string) => void): Promise<() => Tool[]> {
-    return () => []
+  async toolsFor(thread: Thread, signal: AbortSignal, warn: (text: string) => void): Promise<() => Tool[]> {
+    const servers = await this.usableBy(thread)
+    if (this.#of(thread).length === 0) return () => []
+    const [{ offer }, { FoundTools }] = await Promise.all([import('./offer.ts'), import('./tool-search.ts')])
+    signal.throwIfAborted()
+    await Promise.all(
+      servers.map((server) => {
+        server.users.set(thread.id, server.users.get(thread.id) ?? false)
+        return server.definition.table?.required ? this.#require(server, signal) : server.warmUp(signal)
+      }),
+    )
+    signal.throwIfAborted()
+
+    const found = new FoundTools(this.options.home, thread.id)
+    const warned = this.#warned.get(thread.id) ?? new Set()
+    this.#warned.set(thread.id, warned)
+    return () => {
+      const now = this.#of(thread)
+      for (const warning of now.map(warningOf)) {
+        if (!warning || warned.has(warning)) continue
+        warned.add(warning)
+        warn(warning)
+      }
+      return offer(
+        now.filter(({ usable }) => usable),
+        thread.id,
+        found,
+      )
+    }
+  }
+
+  /** A thread that has called a server may have left something in it, such as an open page. */
+  #uses(threadId: ThreadId, called: boolean): boolean {
+    const thread = this.options.store.threads.find(threadId)
+    return thread?.state === 'running' || (called && thread?.parent === null)
   }
 
   /** The thread was stopped, archived or lost its grant. */
-  async release(_threadId: ThreadId): Promise<void> {}
+  async release(threadId: ThreadId): Promise<void> {
+    this.#warned.delete(threadId)
+    if (this.#closed) return
+    const used = [...this.#servers.values()].filter(({ users }) => users.delete(threadId))
+    const unused = used.filter(({ users }) => ![...users].some(([other, called]) => this.#uses(other, called)))
+    await Promise.all(unused.map((server) => server.stop()))
+  }
 
-  async close(): Promise<void> {}
+  async close(): Promise<void> {
+    this.#closed = true
+    for (const server of this.#servers.values()) this.#drop(server)
+    await Promise.all([...this.#leaving, this.#inTurn(() => {})])
+    await this.#runtime?.close()
+  }
 }

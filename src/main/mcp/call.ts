@@ -1,0 +1,120 @@
+import type { CallToolResult } from '@modelcontextprotocol/client'
+import { messageOf, Refusal } from '../../shared/errors.ts'
+import type { ThreadId } from '../../shared/ids.ts'
+import type { BodyOf } from '../../shared/items.ts'
+import { LONGEST_TIMEOUT_MS } from '../config/config-file.ts'
+import type { Tool, ToolContext, ToolResult } from '../tools/tool.ts'
+import type { Caller } from './calls.ts'
+import type { ServerTool } from './catalog.ts'
+import type { Send } from './connection.ts'
+import { readResult } from './results.ts'
+import type { Server } from './server.ts'
+import { offers } from './table.ts'
+import { isObject, specOf } from './tool-spec.ts'
+import { within } from './within.ts'
+
+const SHOWN_CHARS = 8192
+const ON_THIS_MACHINE = /^https?:\/\/(localhost|127(\.\d+){3}|\[::1\])([:/]|$)/i
+
+export interface Wanted extends Omit<ServerTool, 'schema'> {
+  arguments: Record<string, unknown>
+  send: Send<CallToolResult>
+}
+
+async function connectFor(server: Server, signal: AbortSignal) {
+  const connecting = server.connect()
+  await within(LONGEST_TIMEOUT_MS, connecting, signal)
+  signal.throwIfAborted()
+  return connecting.catch((error: unknown) => {
+    throw new Refusal(`the MCP server ${server.definition.name} is not running, so nothing ran. ${messageOf(error)}`)
+  })
+}
+
+/** Passes the gate, sends the request once, and shows it as an item. */
+export async function callServer(
+  server: Server,
+  threadId: ThreadId,
+  { name: tool, description, readOnly, send, ...wanted }: Wanted,
+  { gate, signal, changes, ...context }: ToolContext,
+): Promise<ToolResult> {
+  const { name, identity } = server.definition
+  const shown = { server: name, tool, arguments: JSON.stringify(wanted.arguments, null, 2) }
+  const allowedBy = await gate.tool({ ...shown, identity, description }, { readOnly })
+  const checkUnchanged = (): void => {
+    if (server.definition.identity !== identity || !server.usable || !offers(server.definition.table ?? {}, tool))
+      throw new Refusal(`the MCP server ${name} was changed or turned off meanwhile, so nothing ran.`)
+  }
+  checkUnchanged()
+  server.users.set(threadId, true)
+  const connection = await connectFor(server, signal)
+  checkUnchanged()
+
+  const body: BodyOf<'mcp_tool_call'> = {
+    type: 'mcp_tool_call',
+    ...shown,
+    allowedBy,
+    result: '',
+    images: [],
+    outcomeUnknown: false,
+  }
+  const item = context.show(body)
+  const caller: Caller = { threadId, signal, readOnly, ask: (form, withdrawn) => gate.question(form, withdrawn) }
+  let sent = false
+  const request = () =>
+    connection.request(caller, (client, options) => {
+      sent = true
+      changes.outside.add(`called ${tool} of the MCP server ${name}`)
+      return send(client, options)
+    })
+  // What changes while a distant server works is not its doing.
+  const url = server.definition.table?.url
+  const mayWrite = !readOnly && (!url || ON_THIS_MACHINE.test(url))
+
+  try {
+    const result = await (mayWrite ? changes.during({ session: item.position }, request) : request())
+    server.answered()
+    const { images, ...read } = await readResult(result, context.images)
+    const text = server.log.redact(read.text)
+    item.finish(result.isError ? 'failed' : 'completed', { result: text.slice(0, SHOWN_CHARS), images })
+    return result.isError ? { text: `error: ${text}`, effect: 'failed' } : { text, image: images[0] }
+  } catch (error) {
+    const outcomeUnknown = sent && (signal.aborted || !(error instanceof Refusal))
+    const why = signal.aborted ? 'the turn was stopped' : server.log.redact(messageOf(error))
+    item.finish(signal.aborted ? 'interrupted' : 'failed', { result: why.slice(0, SHOWN_CHARS), outcomeUnknown })
+    const text = outcomeUnknown
+      ? `error: outcome unknown: ${why}\nThe call may or may not have had its effect. Find out which before you repeat it.`
+      : `error: ${why}`
+    return { text, effect: 'failed' }
+  }
+}
+
+function argumentsOf(input: string, { properties, required }: Record<string, unknown>): Record<string, unknown> {
+  let parsed: unknown
+  try {
+    parsed = JSON.parse(input.trim() || '{}')
+  } catch (error) {
+    throw new Refusal(`the arguments are not valid JSON, so nothing ran: ${messageOf(error)}`)
+  }
+  if (!isObject(parsed)) throw new Refusal('the arguments must be a JSON object, so nothing ran.')
+  // Models trained on strict schemas send null for what they leave out.
+  const meant = ([name, value]: [string, unknown]): boolean =>
+    value !== null || (isObject(properties) && /"null"|"nullable":true/.test(JSON.stringify(properties[name] ?? '')))
+  const given = Object.fromEntries(Object.entries(parsed).filter(meant))
+  const absent = [required ?? []].flat().filter((name) => typeof name === 'string' && !Object.hasOwn(parsed, name))
+  if (absent.length > 0) throw new Refusal(`wrong arguments, so nothing ran: ${absent.join(', ')} must be given.`)
+  return given
+}
+
+export function serverTool(server: Server, threadId: ThreadId, tool: ServerTool): Tool {
+  const spec = specOf(server.definition.name, tool)
+  return {
+    spec,
+    exclusive: false,
+    async run({ input }, context) {
+      const params = { name: tool.name, arguments: argumentsOf(input, spec.parameters) }
+      // Not `callTool`, which would throw away the result of a call that has run if it strays from its output schema.
+      const send: Wanted['send'] = (client, options) => client.request({ method: 'tools/call', params }, options)
+      return callServer(server, threadId, { ...tool, arguments: params.arguments, send }, context)
+    },
+  }
+}

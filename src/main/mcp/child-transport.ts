@@ -1,0 +1,119 @@
+import type { ChildProcess } from 'node:child_process'
+import { finished } from 'node:stream/promises'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { ReadBuffer, serializeMessage, type JSONRPCMessage, type Transport } from '@modelcontextprotocol/client'
+import { spawn } from 'cross-spawn'
+import { messageOf } from '../../shared/errors.ts'
+import { formatSize, limits } from '../../shared/limits.ts'
+import { platform } from '../sandbox/platform/platform.ts'
+import { TAG_VARIABLE } from '../sandbox/platform/table.ts'
+import { started } from '../sandbox/process.ts'
+import type { Runtime } from '../sandbox/runtime.ts'
+import type { Program } from './launch.ts'
+import type { ServerLog } from './log.ts'
+
+/** Room for the largest image, in base64. */
+const MAX_MESSAGE = 2 * limits.image
+/** For a server to leave by itself once its input ends, and for its last output to arrive. */
+const PARTING_MS = 200
+const WINDOWS = process.platform === 'win32'
+
+/** The client's own stdio transport ends only the process that it started. This one ends the whole tree, even after `kill -9`. */
+export class ChildTransport implements Transport {
+  onclose?: (() => void) | undefined
+  onerror?: ((error: Error) => void) | undefined
+  onmessage?: Transport['onmessage']
+  /** Why it ended, unless it was told to. */
+  cause: string | null = null
+  readonly #program: Program
+  readonly #runtime: Runtime
+  readonly #log: ServerLog
+  #child: ChildProcess | undefined
+  #end: Promise<() => Promise<void>> | undefined
+  #closed: Promise<void> | undefined
+
+  constructor(program: Program, runtime: Runtime, log: ServerLog) {
+    this.#program = program
+    this.#runtime = runtime
+    this.#log = log
+  }
+
+  async start(): Promise<void> {
+    await (this.#end = this.#spawn())
+  }
+
+  async #spawn(): Promise<() => Promise<void>> {
+    const { argv, cwd, env } = this.#program
+    const [file = '', ...args] = platform.userProgram(argv)
+    const tag = `${this.#runtime.id}-${crypto.randomUUID()}`
+    const child = spawn(file, args, {
+      cwd,
+      env: { ...env, [TAG_VARIABLE]: tag },
+      detached: !WINDOWS,
+      windowsHide: true,
+    })
+    this.#child = child
+    const buffer = new ReadBuffer({ maxBufferSize: MAX_MESSAGE })
+    let printed = ''
+    child.stdin?.on('error', () => {})
+    child.stdout?.on('data', (bytes: Buffer) => this.#receive(buffer, bytes))
+    child.stderr?.setEncoding('utf8').on('data', (text: string) => {
+      this.#log.write(text)
+      printed = (printed + text).slice(-4096)
+    })
+    const outputs = [child.stdout, child.stderr].filter((stream) => stream !== null)
+    const drained = Promise.allSettled(outputs.map((stream) => finished(stream)))
+    const briefly = (event: Promise<unknown>) => Promise.race([event, sleep(PARTING_MS, null, { ref: false })])
+
+    const { pid, exited } = await started(child)
+    const forget = this.#runtime.adopt(pid, tag)
+    void exited.then(async (code) => {
+      await briefly(drained)
+      if (this.#closed) return
+      const last = this.#log.redact(printed).trim().slice(-400)
+      this.#fail(`It exited with code ${code}.${last && ` It last printed: ${last}`}`)
+    })
+    return async () => {
+      child.stdin?.end()
+      await briefly(exited)
+      await (WINDOWS ? platform.endShell({ pid, exited, tty: null, release() {} }) : platform.endCommand(pid, tag))
+      forget()
+      for (const stream of outputs) stream.destroy()
+    }
+  }
+
+  #receive(buffer: ReadBuffer, bytes: Buffer): void {
+    try {
+      buffer.append(bytes)
+    } catch {
+      return this.#fail(`It sent a message of more than ${formatSize(MAX_MESSAGE)}.`)
+    }
+    for (;;) {
+      try {
+        const message = buffer.readMessage()
+        if (!message) return
+        this.onmessage?.(message)
+      } catch (error) {
+        this.#log.note(`Its output holds JSON that is not MCP: ${messageOf(error).slice(0, 200)}`)
+      }
+    }
+  }
+
+  #fail(cause: string): void {
+    this.cause ??= cause
+    void this.close()
+  }
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    this.#child?.stdin?.write(serializeMessage(message))
+  }
+
+  close(): Promise<void> {
+    return (this.#closed ??= Promise.resolve(this.#end)
+      .then(
+        (end) => end?.(),
+        () => {},
+      )
+      .finally(() => this.onclose?.()))
+  }
+}

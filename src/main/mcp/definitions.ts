@@ -1,0 +1,128 @@
+import { createHash } from 'node:crypto'
+import { existsSync } from 'node:fs'
+import path from 'node:path'
+import { messageOf, Refusal } from '../../shared/errors.ts'
+import { limits } from '../../shared/limits.ts'
+import type { McpServerRef } from '../../shared/mcp.ts'
+import type { Project } from '../../shared/threads.ts'
+import type { Permissions } from '../access/permissions.ts'
+import { readRealFile, realPathOf } from '../access/real-path.ts'
+import { readConfig } from '../config/config-file.ts'
+import type { Environment, Home } from '../config/home.ts'
+import type { Keys } from '../config/keys.ts'
+import { textOf } from '../config/text.ts'
+import { isInside } from '../sandbox/paths.ts'
+import type { Store } from '../store/store.ts'
+import { codePathsOf } from './code-paths.ts'
+import { digestOf } from './digest.ts'
+import { expand, parseTable, type Table } from './table.ts'
+
+export interface McpOptions {
+  home: Home
+  store: Store
+  permissions: Permissions
+  environment: Environment
+  keys: Keys
+  attended: boolean
+}
+
+/** A server as a file has it. */
+export type Entry = { name: string } & ({ table: Table; problem: null } | { table: null; problem: string })
+
+export type Definition = Entry &
+  McpServerRef & {
+    file: string
+    /** What runs or is reached. An allowed tool, a consent and a remembered list of tools all hold for this alone. */
+    identity: string
+    standing: 'on' | 'disabled' | 'awaiting-consent'
+  }
+
+const MAX_BYTES = 256 * 1024
+
+export const consentSubject = (name: string): string => `mcp:${name}`
+
+export function entriesOf(file: string, tables: Record<string, unknown> = {}): Entry[] {
+  return Object.entries(tables).map(([name, written]) => {
+    try {
+      return { name, table: parseTable(written), problem: null }
+    } catch (error) {
+      return { name, table: null, problem: `${file}: [mcp_servers.${name}]: ${messageOf(error)}` }
+    }
+  })
+}
+
+const unreadable = (file: string, error: unknown): Entry[] => [
+  { name: path.basename(file), table: null, problem: messageOf(error) },
+]
+
+export function userDefinitions({ home, environment }: McpOptions): Definition[] {
+  const file = home.file('config.toml')
+  let entries: Entry[]
+  try {
+    entries = entriesOf(file, readConfig(home).mcp_servers)
+  } catch (error) {
+    entries = unreadable(file, error)
+  }
+  return entries.map((entry) => {
+    const { command, args = [], cwd, url, enabled = true } = expand(entry.table ?? {}, environment).table
+    const identity = digestOf(url ?? [command, args, cwd])
+    return { ...entry, projectId: null, file, identity, standing: enabled ? 'on' : 'disabled' }
+  })
+}
+
+export const mcpJsonOf = (project: Project): string => path.join(project.path, '.mcp.json')
+
+async function readInProject(project: Project, file: string, maxBytes: number): Promise<Buffer> {
+  const real = await realPathOf(file)
+  if (!isInside(project.path, real)) throw new Refusal(`${file} is a link that leads out of the project.`)
+  return readRealFile(real, maxBytes)
+}
+
+/** For a project whose folder is granted. */
+export async function projectEntries(project: Project): Promise<Entry[]> {
+  const file = mcpJsonOf(project)
+  const text = textOf(await readInProject(project, file, MAX_BYTES))
+  return (await import('./mcp-json.ts')).parseMcpJson(file, text)
+}
+
+/** The agent can edit a script that the command names as easily as the command, so consent covers both. */
+async function scriptDigests({ home, environment }: McpOptions, project: Project, written: Table) {
+  const { table } = expand(written, environment)
+  const cwd = home.resolve(project.path, table.cwd ?? '.')
+  const digests: (string | null)[] = []
+  for (const named of codePathsOf(table)) {
+    const bytes = await readInProject(project, home.resolve(cwd, named), limits.patchedFile).catch(() => null)
+    digests.push(bytes && createHash('sha256').update(bytes).digest('hex'))
+  }
+  return digests
+}
+
+export async function projectDefinitions(options: McpOptions, project: Project): Promise<Definition[]> {
+  const file = mcpJsonOf(project)
+  if (!existsSync(file)) return []
+  const definitions: Definition[] = []
+  for (const entry of await projectEntries(project).catch((error: unknown) => unreadable(file, error))) {
+    const identity = digestOf(project.path, entry.table, await scriptDigests(options, project, entry.table ?? {}))
+    const answer = options.store.consents.get(project.id, consentSubject(entry.name))
+    const answered = answer?.digest !== identity ? 'awaiting-consent' : answer.given ? 'on' : 'disabled'
+    definitions.push({ ...entry, projectId: project.id, file, identity, standing: entry.table ? answered : 'on' })
+  }
+  return definitions
+}
+
+/** What the user should know before it runs. */
+export function cautionOf({ table, projectId }: Definition, environment: Environment): string | null {
+  if (!table) return null
+  const { used, missing } = expand(table, environment)
+  const variables = [...used, ...missing]
+  const sentences = [
+    table.url
+      ? 'What the agent passes to its tools is sent to this address.'
+      : 'It runs outside the sandbox with your rights, so the grants do not limit it.',
+    table.command &&
+      (projectId || table.trust_writable_files) &&
+      'It can load files that the agent can change, such as packages, which gives the agent a way out of the sandbox.',
+    variables.length > 0 && `It gets your ${variables.join(', ')}.`,
+  ]
+  return sentences.filter(Boolean).join(' ')
+}

@@ -1,0 +1,100 @@
+import * as z from 'zod'
+import { messageOf, Refusal } from '../../shared/errors.ts'
+import type { McpSettings } from '../../shared/mcp.ts'
+import { editConfig, readConfig } from '../config/config-file.ts'
+import { entriesOf, type McpOptions } from './definitions.ts'
+import { SecretStore } from './secrets.ts'
+import { tableOf, type Kept } from './settings.ts'
+import { parseTable, type Table } from './table.ts'
+
+type Tables = Record<string, unknown>
+const Written = z.record(z.string(), z.unknown()).catch({})
+const NOTHING_KEPT: Kept = { secrets: { values: {} }, written: {} }
+
+const defined = (table: Tables): Tables =>
+  Object.fromEntries(Object.entries(table).filter(([, value]) => value !== undefined))
+
+function editTables({ home }: McpOptions, edit: (tables: Tables) => Tables): Promise<void> {
+  return editConfig(home, (config) => {
+    const { mcp_servers: before = {}, ...rest } = config
+    const tables = defined(edit(before))
+    return Object.keys(tables).length > 0 ? { ...config, mcp_servers: tables } : rest
+  })
+}
+
+/** The user's server of that name, as config.toml has it now. A malformed one has no table. */
+function find(options: McpOptions, name: string) {
+  const tables = readConfig(options.home).mcp_servers ?? {}
+  if (!Object.hasOwn(tables, name)) return null
+  const table = entriesOf('', { [name]: tables[name] })[0]?.table ?? null
+  const secrets = table && new SecretStore(options, { name, projectId: null }, table)
+  return { written: Written.parse(tables[name]), table, secrets }
+}
+
+function get(options: McpOptions, name: string) {
+  const found = find(options, name)
+  if (!found) throw new Refusal(`config.toml has no MCP server named ${name}.`)
+  return found
+}
+
+/** Keys that the form does not show stay as they were, or are taken from `base`. */
+export async function saveServer(
+  options: McpOptions,
+  previous: string | null,
+  settings: McpSettings,
+  base?: Table,
+): Promise<void> {
+  const { transport } = settings
+  const name = settings.name.trim()
+  if (name !== previous && !/^[\p{L}\p{N}@][^\p{C}]*$/u.test(name))
+    throw new Refusal('The name must start with a letter or a digit, and stay on one line.')
+  if (name !== previous && find(options, name)) throw new Refusal(`There is already an MCP server named ${name}.`)
+  const before = previous === null ? null : get(options, previous)
+
+  const target = transport.kind === 'http' ? { url: transport.url.trim() } : { command: transport.command.trim() }
+  const { expand_variables } = base ?? before?.table ?? {}
+  const store = new SecretStore(options, { name, projectId: null }, { ...target, expand_variables })
+  const kept =
+    before?.secrets?.address === store.address
+      ? { secrets: before.secrets.read(), written: before.table?.env ?? before.table?.http_headers ?? {} }
+      : NOTHING_KEPT
+  const { table, secrets } = tableOf(settings, kept)
+  const written = defined({ ...(base ?? before?.written), ...table })
+  try {
+    parseTable(written)
+  } catch (error) {
+    throw new Refusal(`${name} cannot be saved: ${messageOf(error)}.`)
+  }
+
+  await editTables(options, (tables) => ({ ...tables, [previous ?? name]: undefined, [name]: written }))
+  store.change({ token: undefined, signIn: undefined, ...secrets })
+  if (previous !== name || kept === NOTHING_KEPT) before?.secrets?.forget()
+}
+
+export async function removeServer(options: McpOptions, name: string): Promise<void> {
+  const { secrets } = get(options, name)
+  await editTables(options, (tables) => ({ ...tables, [name]: undefined }))
+  secrets?.forget()
+}
+
+function changeServer(options: McpOptions, name: string, changes: (table: Table) => Table): Promise<void> {
+  const { table } = get(options, name)
+  return editTables(options, (tables) => {
+    const written = Written.parse(tables[name])
+    return { ...tables, [name]: defined({ ...written, ...changes(table ? parseTable(written) : {}) }) }
+  })
+}
+
+export function enableServer(options: McpOptions, name: string, enabled: boolean): Promise<void> {
+  return changeServer(options, name, () => ({ enabled: enabled ? undefined : false }))
+}
+
+export function enableTool(options: McpOptions, name: string, tool: string, enabled: boolean): Promise<void> {
+  return changeServer(options, name, ({ enabled_tools: only, disabled_tools: off = [] }) => {
+    const disabled = [...off.filter((other) => other !== tool), ...(enabled ? [] : [tool])]
+    return {
+      disabled_tools: disabled.length > 0 ? disabled : undefined,
+      enabled_tools: only && enabled ? [...new Set([...only, tool])] : only,
+    }
+  })
+}

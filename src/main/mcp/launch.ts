@@ -1,0 +1,136 @@
+import { mkdir, writeFile } from 'node:fs/promises'
+import path from 'node:path'
+import which from 'which'
+import { Refusal } from '../../shared/errors.ts'
+import { realPathOf } from '../access/real-path.ts'
+import { looksSecret } from '../sandbox/environment.ts'
+import { isFolder, isInside } from '../sandbox/paths.ts'
+import { codePathsOf } from './code-paths.ts'
+import type { McpOptions } from './definitions.ts'
+import type { ServerLog } from './log.ts'
+import type { Secrets } from './secrets.ts'
+import { checkAddress, expand, type Table } from './table.ts'
+
+export interface Program {
+  argv: string[]
+  cwd: string
+  env: Record<string, string>
+}
+
+export interface Address {
+  url: URL
+  headers: Headers
+}
+
+/** What a server is started from. `project` is the folder of the project whose own server it is. */
+export interface Starting {
+  options: McpOptions
+  table: Table
+  project: string | null
+  secrets: Secrets
+  log: ServerLog
+}
+
+const INHERITED =
+  /^(HOME|LOGNAME|USER|SHELL|TERM|LANG|LC_ALL|TZ|TMPDIR|TEMP|TMP|(LOCAL)?APPDATA|COMSPEC|HOME(DRIVE|PATH)|PATHEXT|PROGRAM(DATA|FILES)|SYSTEM(DRIVE|ROOT)|USER(NAME|PROFILE)|WINDIR)$/i
+
+function missing(what: string, { keys }: McpOptions): never {
+  const why = keys.storage === 'memory' ? ' Without a keychain, typed secrets last only until Warrant ends.' : ''
+  throw new Refusal(`Warrant does not have ${what}. Edit the server in Settings and type it.${why}`)
+}
+
+function expanded({ options: { environment }, table: written, log }: Starting): Table {
+  const { table, used, missing } = expand(written, environment)
+  if (missing.length > 0) throw new Refusal(`It needs ${missing.join(', ')}, which is not set in your environment.`)
+  const inherited = [...used, ...(table.env_vars ?? [])].map((name) => [name, environment[name]])
+  for (const [name = '', value = ''] of [...inherited, ...Object.entries({ ...table.env, ...table.http_headers })])
+    if (looksSecret(name.replaceAll('-', '_'), value)) log.hide(value)
+  return table
+}
+
+export function addressOf(starting: Starting): Address {
+  const { options, secrets, log } = starting
+  const { url = '', bearer_token_env_var: variable, ...table } = expanded(starting)
+  checkAddress(url)
+  const hidden = [
+    ...Object.entries(table.env_http_headers ?? {}).map(([name, from]) => [name, options.environment[from]]),
+    ...(table.secret_headers ?? []).map((name) => [name, secrets.values[name] ?? missing(`its ${name}`, options)]),
+  ]
+  const token = variable
+    ? options.environment[variable]
+    : table.secret_token && (secrets.token ?? missing('its token', options))
+  if (variable && !token) throw new Refusal(`Its token is to come from ${variable}, which is not set.`)
+  if (token) hidden.push(['Authorization', `Bearer ${token}`])
+  for (const [, value] of hidden) log.hide(value)
+
+  const headers = new Headers()
+  for (const [name = '', value] of [...Object.entries(table.http_headers ?? {}), ...hidden]) {
+    // The error that Headers throws would quote the value.
+    if (/[^\t\x20-\x7e]/.test(value?.trim() ?? '')) throw new Refusal(`Its ${name} header must be one line of ASCII.`)
+    if (value) headers.set(name, value)
+  }
+  return { url: new URL(url), headers }
+}
+
+/** Tells whether an agent can write a path. One that was granted the whole home folder has nothing left to gain. */
+function writableTest({ home, permissions }: McpOptions): (file: string) => Promise<boolean> {
+  const folders = [...permissions.writable(), home.file('caches')].filter((folder) => !isInside(folder, home.user))
+  return async (file) => {
+    // Each folder on the way counts: the agent could turn a link in it elsewhere.
+    for (let step = file; step !== path.dirname(step); step = path.dirname(step)) {
+      const real = await realPathOf(step).catch(() => step)
+      if (folders.some((folder) => isInside(folder, real))) return true
+    }
+    return false
+  }
+}
+
+/** Not the project: npx, uv and Python all prefer what they find in the working folder. */
+async function neutralFolder({ home }: McpOptions): Promise<string> {
+  const folder = path.join(home.file('mcp'), 'work')
+  await mkdir(folder, { recursive: true })
+  // npx goes no further up than this in its search for packages and settings.
+  await writeFile(path.join(folder, 'package.json'), '{}\n')
+  return folder
+}
+
+export async function programOf(starting: Starting): Promise<Program> {
+  const { options, project, secrets, log } = starting
+  const { home, environment } = options
+  const table = expanded(starting)
+  const { command = '', args = [], trust_writable_files: trusted = false } = table
+  const isWritable = writableTest(options)
+
+  const env: Record<string, string> = {}
+  for (const [name, value] of Object.entries(environment))
+    if (value !== undefined && (INHERITED.test(name) || table.env_vars?.includes(name))) env[name] = value
+  Object.assign(env, table.env)
+  for (const name of table.secret_env ?? []) {
+    env[name] = secrets.values[name] ?? environment[name] ?? missing(`its ${name}`, options)
+    log.hide(env[name])
+  }
+  const searched: string[] = []
+  for (const folder of (env['PATH'] ?? environment['PATH'] ?? environment['Path'] ?? '').split(path.delimiter))
+    if (path.isAbsolute(folder) && (trusted || !(await isWritable(folder)))) searched.push(folder)
+  // An empty PATH would mean the working folder.
+  env['PATH'] = searched.join(path.delimiter) || '/usr/bin:/bin'
+
+  const cwd = table.cwd ? home.resolve(project ?? home.user, table.cwd) : (project ?? (await neutralFolder(options)))
+  if (!(await isFolder(cwd))) throw new Refusal(`Its working folder ${cwd} does not exist.`)
+  const named = /[/\\]/.test(command) ? home.resolve(cwd, command) : command
+  const file = await which(named, { path: env['PATH'], nothrow: true })
+  if (!file) {
+    const hint = /\s/.test(command) ? 'Give its arguments apart from it.' : 'Install it, or give its full path.'
+    throw new Refusal(`There is no program ${command}. ${hint} Folders that the agent can write are not searched.`)
+  }
+
+  if (!project && !trusted) {
+    for (const source of [...(table.cwd ? [cwd] : []), file, ...codePathsOf(table).map((at) => home.resolve(cwd, at))])
+      if (!isInside(home.file('mcp'), source) && (await isWritable(source)))
+        throw new Refusal(
+          `It would run outside the sandbox from ${source}, which the agent can change. ` +
+            'Move that out of the granted folders, or accept the risk in its settings (trust_writable_files = true).',
+        )
+  }
+  return { argv: [file, ...args], cwd, env }
+}

@@ -1,0 +1,171 @@
+import { once } from 'node:events'
+import { createServer } from 'node:http'
+import {
+  auth,
+  extractWWWAuthenticateParams,
+  UnauthorizedError,
+  type AuthProvider,
+  type FetchLike,
+  type OAuthClientProvider,
+  type OAuthDiscoveryState,
+  type StoredOAuthClientInformation,
+  type StoredOAuthTokens,
+} from '@modelcontextprotocol/client'
+import { messageOf, Refusal } from '../../shared/errors.ts'
+import type { Environment } from '../config/home.ts'
+import { fetcherFor } from './fetching.ts'
+import type { ServerLog } from './log.ts'
+import type { SecretStore } from './secrets.ts'
+import type { Table } from './table.ts'
+
+const REQUEST_MS = 20_000
+const SIGN_IN_MS = 10 * 60_000
+
+export interface Account {
+  url: URL
+  secrets: SecretStore
+  log: ServerLog
+}
+
+const bounded =
+  (fetch: FetchLike): FetchLike =>
+  (url, init) =>
+    fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_MS) })
+
+function keep({ secrets, log }: Account, client: StoredOAuthClientInformation, tokens: StoredOAuthTokens): void {
+  for (const secret of [tokens.access_token, tokens.refresh_token, client.client_secret]) log.hide(secret)
+  secrets.change({ signIn: { client, tokens } })
+}
+
+/** Sends the stored token and refreshes it. Where only the user could help, it fails: a turn never opens a sign-in. */
+export function signedIn(account: Account, fetch: FetchLike): AuthProvider {
+  const { url, secrets, log } = account
+  const refuse = (): never => {
+    throw new UnauthorizedError()
+  }
+  async function refresh(challenge: Response): Promise<void> {
+    const { client, tokens } = secrets.read().signIn ?? refuse()
+    const provider: OAuthClientProvider = {
+      redirectUrl: 'http://127.0.0.1/callback',
+      clientMetadata: { redirect_uris: [] },
+      sdkLogger: { warn: (message) => log.note(String(message)) },
+      clientInformation: () => client,
+      tokens: () => tokens,
+      saveTokens(fresh) {
+        // The user may have signed out meanwhile.
+        if (secrets.read().signIn) keep(account, client, fresh)
+      },
+      invalidateCredentials() {
+        secrets.change({ signIn: undefined })
+        refuse()
+      },
+      saveCodeVerifier: refuse,
+      codeVerifier: refuse,
+      redirectToAuthorization: refuse,
+    }
+    const { resourceMetadataUrl } = extractWWWAuthenticateParams(challenge)
+    await auth(provider, { serverUrl: url, resourceMetadataUrl, fetchFn: bounded(fetch) })
+  }
+  // A refresh token may be good for one use, so calls that are refused together share one refresh.
+  let refreshing: Promise<void> | undefined
+  return {
+    async token() {
+      const token = secrets.read().signIn?.tokens.access_token
+      log.hide(token)
+      return token
+    },
+    onUnauthorized: ({ response }) => (refreshing ??= refresh(response).finally(() => (refreshing = undefined))),
+  }
+}
+
+/** Listens on the loopback address for the browser to come back with this `state`. */
+async function awaitBrowser(port: number, state: string, finish: (answer: URLSearchParams) => Promise<void>) {
+  const { promise: done, resolve, reject } = Promise.withResolvers<void>()
+  let used = false
+  const server = createServer((request, response) => {
+    const say = (status: number, text: string, then?: () => void) =>
+      response.writeHead(status, { 'content-type': 'text/plain; charset=utf-8', connection: 'close' }).end(text, then)
+    const answer = URL.parse(request.url ?? '', 'http://127.0.0.1')?.searchParams
+    if (used || answer?.get('state') !== state) return void say(400, 'This is not the sign-in that Warrant started.')
+    used = true
+    finish(answer).then(
+      () => (say(200, 'You are signed in. Close this tab and go back to Warrant.'), resolve()),
+      (error: unknown) => (say(400, 'The sign-in failed. Warrant’s settings say why.'), reject(error)),
+    )
+  })
+  await once(server.listen(port, '127.0.0.1'), 'listening')
+  const address = server.address()
+  const redirectUrl = `http://127.0.0.1:${typeof address === 'object' ? address?.port : port}/callback`
+  return { redirectUrl, done, reject, close: () => void server.close() }
+}
+
+/** Returns the page to open, and a promise that settles when the user is through, or `signal` gives it up. */
+export async function beginSignIn(
+  account: Account,
+  { scopes, oauth }: Table,
+  environment: Environment,
+  signal: AbortSignal,
+): Promise<{ page: string; done: Promise<void> }> {
+  const { url: serverUrl, log } = account
+  const fetcher = fetcherFor(environment)
+  const fetchFn = bounded(fetcher.fetch)
+  const state = crypto.randomUUID()
+  let client: StoredOAuthClientInformation | undefined = oauth?.client_id ? { client_id: oauth.client_id } : undefined
+  let discovered: OAuthDiscoveryState | undefined
+  let verifier = ''
+  let page = ''
+
+  const browser = await awaitBrowser(oauth?.callback_port ?? 0, state, async (answer) => {
+    const authorizationCode = answer.get('code')
+    if (!authorizationCode) throw new Refusal(`the server said ${answer.get('error')?.slice(0, 100) ?? 'nothing'}`)
+    await auth(provider, { serverUrl, authorizationCode, iss: answer.get('iss') ?? undefined, fetchFn })
+  })
+  const provider: OAuthClientProvider = {
+    redirectUrl: browser.redirectUrl,
+    clientMetadata: {
+      client_name: 'Warrant',
+      redirect_uris: [browser.redirectUrl],
+      token_endpoint_auth_method: 'none',
+    },
+    sdkLogger: { warn: (message) => log.note(String(message)) },
+    state: () => state,
+    clientInformation: () => client,
+    saveClientInformation: (registered) => void (client = registered),
+    discoveryState: () => discovered,
+    saveDiscoveryState: (found) => void (discovered = found),
+    codeVerifier: () => verifier,
+    saveCodeVerifier: (made) => void (verifier = made),
+    redirectToAuthorization: ({ href }) => void (page = href),
+    tokens: () => undefined,
+    saveTokens(tokens) {
+      signal.throwIfAborted()
+      if (client) keep(account, client, tokens)
+    },
+  }
+  const timer = setTimeout(() => browser.reject(new Refusal('it was not finished within ten minutes')), SIGN_IN_MS)
+  signal.addEventListener('abort', () => browser.reject(signal.reason))
+  const done = browser.done.finally(() => {
+    clearTimeout(timer)
+    browser.close()
+    return fetcher.close()
+  })
+  done.catch(() => {})
+
+  try {
+    signal.throwIfAborted()
+    // The server's refusal says where its sign-in is, and which scope it wants.
+    const refusal = await fetchFn(serverUrl, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json', accept: 'application/json, text/event-stream' },
+      body: JSON.stringify({ jsonrpc: '2.0', id: 0, method: 'ping' }),
+    })
+    await refusal.body?.cancel()
+    const { resourceMetadataUrl, scope } = extractWWWAuthenticateParams(refusal)
+    await auth(provider, { serverUrl, resourceMetadataUrl, scope: scopes?.join(' ') ?? scope, fetchFn })
+    if (!/^https?:/.test(page)) throw new Refusal('its sign-in page is not a web address')
+    return { page, done }
+  } catch (error) {
+    browser.reject(error)
+    throw new Refusal(`The sign-in cannot start: ${log.redact(messageOf(error)).slice(0, 400)}`)
+  }
+}
