@@ -1,0 +1,100 @@
+import { readdirSync, renameSync } from 'node:fs'
+import { expect, test } from 'vitest'
+import { limits } from '../src/shared/limits.ts'
+import { openProject, startApp } from './app.ts'
+import { openParallel } from './parallel.ts'
+
+const PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=='
+
+test('among hundreds of threads the oldest is still listed, and found by its content in any case and script', async () => {
+  const { turn, thread, call, projectId, files } = await openProject()
+  await turn(['echo "Größe: $((6*7))%_done"', (reply) => reply.say('設定ファイルを直しました。 "Quoted" OR [not]*')], {
+    text: 'Fix the zebra',
+  })
+  await call('thread/update', { threadId: thread.id, unread: false })
+  for (let count = 0; count < 300; count++) await call('thread/create', { projectId })
+
+  let page = (await startApp(files)).app.state.threads
+  while (page.length === limits.threadsPerPage) page = await call('thread/list', { after: page.at(-1).id })
+  expect(page.at(-1).id).toBe(thread.id)
+
+  const matches = async (query) => (await call('history/search', { query })).map(({ excerpt }) => excerpt.match)
+  expect(await matches('ZEBRA')).toEqual(['zebra', 'zebra'])
+  expect(await matches('GRÖßE 42%_')).toEqual(['Größe'])
+  expect(await matches('ファイル')).toEqual(['ファイル'])
+  expect(await matches('"quoted" or [not]*')).toEqual(['"Quoted" OR [not]*'])
+  expect([await matches('quoted zz'), await matches('zeb*a')]).toEqual([[], []])
+
+  const [, command, answer] = thread.view.state.items.map(({ position }) => position)
+  const find = (query) => call('thread/find', { threadId: thread.id, query })
+  expect([await find('grÖße'), await find('設定'), await find(']*'), await find('?')]).toEqual([
+    [command],
+    [answer],
+    [answer],
+    [],
+  ])
+})
+
+test('a renamed thread keeps its name, and a deleted one leaves no row, file or search hit', async () => {
+  const { turn, thread, call, files, app, engine } = await openProject()
+  await call('thread/update', { threadId: thread.id, title: 'My name', pinned: true })
+  await turn(['echo walrus > made', (reply) => reply.call('remember', { text: 'A note.' })])
+  expect(thread.summary()).toMatchObject({ title: 'My name', pinned: true, unread: true })
+
+  await call('thread/delete', { threadId: thread.id })
+  expect([
+    app.state.threads,
+    await call('history/search', { query: 'walrus' }),
+    engine.store.edits.idleKeepers(),
+  ]).toEqual([[], [], []])
+  expect([readdirSync(files.at('~/.warrant/threads')), files.read('made')]).toEqual([[], 'walrus\n'])
+})
+
+test('a moved folder is offered a relink, after which its threads, undo and worktrees work there', async () => {
+  const { thread, script, inWorktree, land, call, files, app, projectId } = await openParallel()
+  const apart = await inWorktree('Apart', ['echo apart > apart.txt'])
+  script('Here', 'echo changed > README.md')
+  await thread.send('Here')
+  const first = await thread.ended()
+  const relink = async (path) =>
+    call('project/relink', { projectId, choiceId: (await call('folder/pick', { path, create: false })).id })
+  await expect(relink(files.at('..'))).rejects.toThrow('is still there')
+
+  renameSync(files.project, files.at('../moved'))
+  await expect(thread.send()).rejects.toThrow('relink')
+  expect(app.state.missing).toEqual([projectId])
+  await relink(files.at('../moved'))
+  expect(app.state).toMatchObject({
+    missing: [],
+    projects: [{ name: 'moved' }],
+    permissions: { grants: [{ path: files.at('../moved') }] },
+  })
+
+  await call('undo/apply', { action: 'undo', turnId: first.id, picked: [] })
+  expect((await land(apart, 'squash')).error).toBeNull()
+  script('Again', 'cat README.md apart.txt')
+  await thread.send('Again')
+  await thread.ended()
+  expect(thread.items('command_execution').at(-1).output).toBe('A project.\napart\n')
+})
+
+test('an attached image reaches the model, and any other file can be read but not changed by its commands', async () => {
+  const { thread, call, model } = await openProject()
+  const threadId = thread.id
+  const image = await call('attachment/add', { threadId, name: 'shot.txt', data: PNG })
+  const log = await call('attachment/add', { threadId, name: '../a log.png', data: btoa('line one') })
+  expect([image.mime, log]).toMatchObject(['image/png', { name: '.._a log.png', mime: null, bytes: 8 }])
+  const pathIn = ({ prompt }) => prompt.match(/".*a log.png"/)[0]
+  model.steps.push((reply, request) => reply.exec(`cat ${pathIn(request)}; rm ${pathIn(request)}`))
+  await call('turn/start', { threadId, text: '', attachments: [image.id, log.id] })
+  await thread.ended()
+
+  expect(JSON.stringify(model.requests[0].body)).toContain(PNG)
+  expect(model.requests[1].outputs[0]).toMatch(/line one.*Read-only/)
+  expect([await call('attachment/read', { threadId, id: log.id }), thread.summary().title]).toEqual([
+    'line one',
+    'shot.txt',
+  ])
+  const data = Buffer.alloc(limits.attachment + 1).toString('base64')
+  await expect(call('attachment/add', { threadId, name: 'big', data })).rejects.toThrow('larger than 20 MB')
+})

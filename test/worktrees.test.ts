@@ -1,0 +1,202 @@
+import { existsSync, readFileSync } from 'node:fs'
+import { expect, test } from 'vitest'
+import { openParallel } from './parallel.ts'
+
+const inside = (thread, name) => `${thread.summary().worktree.path}/${name}`
+
+test('a worktree thread starts from the present files, can commit, and can neither see nor change the project’s folder', async () => {
+  const { files, inWorktree, outputsOf, call, app, until } = await openParallel()
+  files.write('README.md', 'Not committed.\n')
+  const thread = await inWorktree('Work', [
+    'cat README.md && echo mine > new.txt && git add new.txt && git commit -qm own && git branch --show-current',
+    `cat ${files.at('README.md')}; echo x > ${files.at('planted')}`,
+    (reply) => reply.patch(`*** Add File: ${files.at('patched')}\n+x`),
+    (reply) => reply.call('request_access', { path: files.project, access: 'write', reason: 'To edit.' }),
+  ])
+  const [own, outside, patched, asked] = outputsOf('Work')
+  expect(own).toMatch(/code 0[^]*Not committed\.\nwarrant\/work/)
+  expect(outside).not.toContain('Not committed')
+  expect([patched, asked]).toEqual([
+    expect.stringContaining('outside the granted'),
+    expect.stringContaining('its own copy'),
+  ])
+  expect(files.sh('git status --short; git log --format=%s')).toBe(' M README.md\nfirst\n')
+  expect(await thread.ended()).toMatchObject({ receipt: { changed: ['new.txt'] } })
+  expect(thread.items('notice')).toEqual([])
+
+  await call('undo/apply', { action: 'undo', turnId: (await thread.ended()).id, picked: [] })
+  expect(existsSync(inside(thread, 'new.txt'))).toBe(false)
+
+  await call('grant/revoke', { grantId: app.state.permissions.grants[0].id })
+  await until(() => app.state.permissions.grants.length === 0)
+  await expect(thread.send()).rejects.toThrow(`${files.project} is not granted`)
+})
+
+test('the files named in the settings are copied and the set-up runs, once it succeeds, before the model is asked', async () => {
+  const { files, inWorktree, call, projectId, model, outputsOf } = await openParallel()
+  files.write('.gitignore', '.env\nnode_modules\n')
+  files.write('.env', 'PORT=1\n')
+  const setup = { copy: ['.env'], command: 'echo installing; test -e node_modules || { mkdir node_modules; exit 1; }' }
+  await call('project/setWorktreeSetup', { projectId, setup })
+  const thread = await inWorktree('Work', ['cat .env; ls -d node_modules'])
+  expect([await thread.ended(), model.requests]).toMatchObject([
+    { status: 'failed', error: expect.stringMatching(/set-up command failed/) },
+    [],
+  ])
+
+  await call('turn/continue', { threadId: thread.id })
+  await thread.ended()
+  await thread.send('More')
+  await thread.ended()
+  expect(outputsOf('Work')[0]).toContain('PORT=1\nnode_modules')
+  expect(thread.items('command_execution').filter(({ askedBy }) => askedBy === 'warrant')).toMatchObject([
+    { output: 'installing\n', exitCode: 1, sandboxed: true },
+    { exitCode: 0 },
+  ])
+})
+
+test('a folder without git runs threads in place, and says why it has no worktrees', async () => {
+  const { files, thread, call, projectId } = await openParallel({ prepare: (made) => made.sh('rm -rf .git') })
+  expect((await call('project/branches', { projectId })).problem).toMatch(/git/)
+  await expect(call('turn/start', { threadId: thread.id, text: 'Go', worktree: { kind: 'files' } })).rejects.toThrow(
+    /git/,
+  )
+  await thread.send()
+  expect([(await thread.ended()).status, thread.summary().cwd]).toEqual(['completed', files.project])
+})
+
+test('work that passes alone but fails on the merged result does not move the branch', async () => {
+  const { files, inWorktree, land, call, projectId, script } = await openParallel()
+  await call('project/setChecks', { projectId, checks: { commands: ['! ls a.txt b.txt'], commit: false } })
+  const [a, b] = await Promise.all([inWorktree('A', ['echo a > a.txt']), inWorktree('B', ['echo b > b.txt'])])
+  expect(await call('landing/preview', { threadId: a.id, method: 'squash' })).toMatchObject({
+    changes: { files: [{ path: 'a.txt', kind: 'add' }] },
+    conflicts: [],
+    blocker: null,
+    checks: ['! ls a.txt b.txt'],
+  })
+  expect(await land(a, 'squash', 'Add a')).toMatchObject({ status: 'completed', receipt: { verdict: 'verified' } })
+  expect(a.summary().worktree.landed).toBe('squash')
+
+  expect(await land(b, 'merge')).toMatchObject({
+    status: 'failed',
+    error: expect.stringMatching(/merged result/),
+    receipt: { verdict: 'failing' },
+  })
+  expect(files.sh('git log --format=%s; git status --short; ls')).toBe('Add a\nfirst\nREADME.md\na.txt\n')
+
+  script('Fix', 'mv b.txt c.txt')
+  await b.send('Fix')
+  await b.ended()
+  expect((await land(b, 'apply')).status).toBe('completed')
+  expect(files.sh('git log --format=%s; git status --short')).toBe('Add a\nfirst\n?? c.txt\n')
+
+  script('Again', 'echo more >> a.txt')
+  await a.send('Again')
+  await a.ended()
+  expect(a.summary().worktree.landed).toBeNull()
+})
+
+test('two threads that changed one file both show it, and the conflict leaves the checkout alone until the thread resolves it', async () => {
+  const { files, inWorktree, land, call, app, until, script } = await openParallel()
+  const a = await inWorktree('A', ['echo A > README.md'])
+  const b = await inWorktree('B', ['echo B > README.md; echo b > b.txt'])
+  expect(await until(() => app.state.collisions[0])).toEqual({
+    threads: [a.id, b.id].toSorted((x, y) => x.localeCompare(y)),
+    paths: ['README.md'],
+  })
+  await land(a, 'merge')
+  await until(() => app.state.collisions.length === 0)
+
+  const before = files.sh('git rev-parse HEAD; git status --short; cat README.md')
+  expect(await land(b, 'merge')).toMatchObject({
+    status: 'failed',
+    error: expect.stringMatching(/conflicts in README.md/),
+  })
+  script('Your changes conflict', 'grep -c "<<<<<<<" README.md && echo AB > README.md')
+  await call('landing/handOver', { threadId: b.id, method: 'merge' })
+  await b.ended()
+  expect(files.sh('git rev-parse HEAD; git status --short; cat README.md')).toBe(before)
+  await land(b, 'merge')
+  expect(files.sh('git status --short; cat README.md b.txt')).toBe('AB\nb\n')
+})
+
+test('a worktree collides with uncommitted work of a thread in the folder, until that is committed', async () => {
+  const { files, inWorktree, app, until, script, thread, call } = await openParallel()
+  await inWorktree('A', ['echo A > README.md'])
+  script('Here', 'echo here > README.md')
+  await thread.send('Here')
+  await until(() => app.state.collisions[0]?.threads.includes(thread.id))
+  await thread.ended()
+  files.sh(`GIT_COMMITTER_DATE=${Math.ceil(Date.now() / 1000)} git commit -qam here`)
+  await call('thread/update', { threadId: thread.id, unread: false })
+  await until(() => app.state.collisions.length === 0)
+})
+
+test('archiving warns of a busy thread and its unmerged work, can be reversed, and leaves the user’s own worktree', async () => {
+  const { files, inWorktree, call, script, until, projectId } = await openParallel()
+  files.sh('git worktree add -q ../own')
+  const thread = await inWorktree('Work', ['echo kept > work.txt'])
+  const [threadId, file] = [thread.id, inside(thread, 'work.txt')]
+  script('More', 'echo late >> work.txt; echo begun; sleep 600')
+  await thread.send('More')
+  await until(() => thread.items('command_execution')[1]?.output)
+  expect(await call('thread/previewArchive', { threadId })).toEqual({ busy: true, unmerged: 1, ignored: [] })
+
+  await call('thread/archive', { threadId })
+  expect([existsSync(file), files.processes(), files.exists('../own/README.md')]).toEqual([false, [], true])
+  expect(await call('thread/listArchived', { projectId, after: null })).toMatchObject([{ id: threadId }])
+  await expect(thread.send()).rejects.toThrow('archived')
+
+  await call('thread/unarchive', { threadId })
+  expect(readFileSync(file, 'utf8')).toBe('kept\nlate\n')
+  await thread.send()
+  expect((await thread.ended()).status).toBe('completed')
+
+  await call('thread/delete', { threadId })
+  expect(files.sh('git show warrant/work:work.txt')).toBe('kept\nlate\n')
+  expect(files.exists('../own/README.md')).toBe(true)
+})
+
+test('a fork of a worktree thread gets a worktree of its own, with the work so far', async () => {
+  const { inWorktree, call, watchThread } = await openParallel()
+  const thread = await inWorktree('Work', ['echo so far > work.txt'])
+  const made = await call('thread/fork', { turnId: (await thread.ended()).id, at: 'after', rewind: null, text: null })
+  const fork = await watchThread(made.id)
+  await call('thread/archive', { threadId: thread.id })
+  expect(readFileSync(inside(fork, 'work.txt'), 'utf8')).toBe('so far\n')
+  expect((await call('landing/preview', { threadId: fork.id, method: 'merge' })).changes.total).toBe(1)
+})
+
+test('a best of three ranks by evidence, not by what the models say, and keeping one archives the rest', async () => {
+  const { thread, call, projectId, script, until, app } = await openParallel()
+  await call('project/setChecks', { projectId, checks: { commands: ['grep -q good answer'], commit: false } })
+  const attempt = (reply, { body, outputs }) =>
+    outputs.length === 0 && body.model !== 'idle'
+      ? reply.exec(`echo ${body.model} > answer`)
+      : reply.say('All tests pass.')
+  script('Solve', ...Array.from({ length: 20 }, () => attempt))
+  const models = ['bad', 'good', 'idle'].map((model) => ({ provider: 'test', model, effort: null }))
+  const contestId = await call('contest/start', {
+    threadId: thread.id,
+    text: 'Solve',
+    start: { kind: 'files' },
+    models,
+  })
+  await until(() => app.state.threads.every(({ state }) => state !== 'running'))
+
+  const attempts = await call('contest/read', { contestId })
+  expect(attempts.map(({ model, receipt }) => [model, receipt.verdict])[0]).toEqual(['good', 'verified'])
+  expect(attempts).toMatchObject([
+    { files: 1, added: 1 },
+    { receipt: { verdict: 'failing' } },
+    { receipt: { verdict: 'failing' } },
+  ])
+  await call('contest/keep', { threadId: attempts[0].thread.id })
+  expect((await call('contest/read', { contestId })).map((each) => existsSync(each.thread.cwd))).toEqual([
+    true,
+    false,
+    false,
+  ])
+  expect(app.state.collisions).toEqual([])
+})
