@@ -162,7 +162,7 @@ export class ChildAgents implements Children {
     if (!child?.worktree) throw new Refusal(`there is no writer numbered ${agent}.`)
     gate.checkPath(turn.projectRoot, 'write')
     const catchUp = (markers: boolean) =>
-      this.#threads.alone(child.id, () => mergeIn(services, child.id, 'apply', markers))
+      this.#threads.alone(child.id, () => mergeIn(services, child.id, 'apply', { markers }))
 
     let conflicts = await catchUp(resolve === true)
     if (conflicts.length > 0 && resolve) {

@@ -89,7 +89,8 @@ export async function startContest(
       if (turn) timeline.add({ threadId, turnId: turn.id }, { type: 'notice', level: 'warning', text: warning })
     }
   }
-  await Promise.all(others.map(enter))
+  // In order, so that their branches are numbered as they were chosen.
+  for (const choice of others) await enter(choice)
   return contestId
 }
 

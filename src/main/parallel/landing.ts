@@ -73,10 +73,11 @@ export async function mergeIn(
   services: Services,
   threadId: ThreadId,
   method: LandMethod,
-  markers: boolean,
+  { markers = false, message = '' } = {},
 ): Promise<string[]> {
   const { thread, worktree: before, site } = placeOf(services, threadId)
-  if (method === 'merge') await saveWork(site, before, thread.title)
+  // Only a merge keeps this commit.
+  if (method === 'merge') await saveWork(site, before, message || thread.title)
   const { worktree, conflicts } = await catchUp(site, before, method, { markers })
   services.store.transaction(() => {
     services.feed.updateThread(threadId, { worktree })
@@ -107,7 +108,7 @@ export function landingJob(services: Services, threadId: ThreadId, method: LandM
   const base = () => placeOf(services, threadId).worktree.base
 
   async function catchUpCleanly(): Promise<void> {
-    const conflicts = await mergeIn(services, threadId, method, false)
+    const conflicts = await mergeIn(services, threadId, method, { message })
     if (conflicts.length > 0)
       throw new Refusal(`Nothing was brought home, because of conflicts in ${some(conflicts, 20)}.`)
   }
@@ -161,7 +162,7 @@ export async function handOver(
   threadId: ThreadId,
   method: LandMethod,
 ): Promise<void> {
-  const conflicts = await threads.alone(threadId, () => mergeIn(services, threadId, method, true))
+  const conflicts = await threads.alone(threadId, () => mergeIn(services, threadId, method, { markers: true }))
   if (conflicts.length === 0) throw new Refusal('There is no conflict any more. The work can be brought home as it is.')
   await threads.start(threadId, { kind: 'message', text: resolveRequest(conflicts) })
 }

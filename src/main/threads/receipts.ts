@@ -138,7 +138,12 @@ export async function finalReceipt(
 ): Promise<Receipted> {
   // A turn that only talked need not wait for the folder's first snapshot.
   if (changes.headBefore || changes.hasBackground()) return receiptOn(services, threadId, changes, await closed)
-  return receiptFor(services, threadId, changes.keeper, { trees: {}, failures: new Map(), outside: [], commit: null })
+  return receiptFor(services, threadId, changes.keeper, {
+    trees: {},
+    failures: new Map(),
+    outside: [...changes.outside],
+    commit: null,
+  })
 }
 
 /** Stores a turn that has ended. The sidebar shows the latest receipt. */
