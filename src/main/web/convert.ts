@@ -4,9 +4,10 @@ import { Worker } from 'node:worker_threads'
 import pLimit from 'p-limit'
 import * as z from 'zod'
 import { messageOf, Refusal } from '../../shared/errors.ts'
+import { unpacked } from '../config/unpacked.ts'
 
 /** The build makes a file of that name beside its chunks. */
-const WORKER = path.join(import.meta.dirname, `page-worker${path.extname(import.meta.filename)}`)
+const WORKER = unpacked(path.join(import.meta.dirname, `page-worker${path.extname(import.meta.filename)}`))
 const PATIENCE_MS = 30_000
 const MOST_MEGABYTES = 768
 

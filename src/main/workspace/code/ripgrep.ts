@@ -4,6 +4,7 @@ import path from 'node:path'
 import { text } from 'node:stream/consumers'
 import { Refusal } from '../../../shared/errors.ts'
 import type { Home } from '../../config/home.ts'
+import { unpacked } from '../../config/unpacked.ts'
 import { isInside } from '../../sandbox/paths.ts'
 import { systemEnvironment } from '../../sandbox/programs.ts'
 
@@ -53,7 +54,7 @@ export async function ripgrep(
   const quiet = ['--no-config', '--no-messages', '--no-ignore-messages']
   // Of two globs the later wins, so the exclusions follow the caller's flags.
   const args = [...quiet, '--hidden', '--null', ...ignoreFlags(walk), ...flags, ...exclusions(walk), '--', target]
-  const child = spawn(rgPath, args, {
+  const child = spawn(unpacked(rgPath), args, {
     cwd: walk.folder,
     // The home folder leads ripgrep to the user's global ignore file.
     env: { ...systemEnvironment, HOME: walk.home.user, USERPROFILE: walk.home.user },
