@@ -67,6 +67,7 @@ test('config.toml, AGENTS.md and SKILL.md mean the same however an editor saved 
   expect(text).toMatch(/Say café\.[^]*Team rule\.[^]*\n- 2048: Plays at the café\.$/)
   for (const form of [
     (plain) => `\ufeff${plain}`,
+    (plain) => plain.replace('name: ', 'name:\u00a0'),
     (plain) => plain.replaceAll('\n', '\r\n'),
     (plain) => plain.replaceAll('\n', '\r'),
     (plain) => `\n\n${plain.trimEnd()}`,
@@ -158,6 +159,9 @@ test('files are found by a few of their letters, as they are now, and only while
   expect(await find('userprof')).toEqual(['src/user-profile.ts', 'src/deep/unused/super/proof.ts'])
   files.sh('mv src/user-profile.ts src/account.ts')
   expect(await find('')).toEqual(['README.md', '.gitignore', 'src/account.ts', 'src/deep/unused/super/proof.ts'])
+  for (let n = 0; n < 1100; n++) files.write(`r/e/s/u/m/e/${n}`, '')
+  files.write('docs/people/Résumé.md', '')
+  expect((await find('resume'))[0]).toBe('docs/people/Résumé.md')
   await call('grant/revoke', { grantId: app.state.permissions.grants[0].id })
   await expect(find('a')).rejects.toThrow('outside the granted')
 })

@@ -9,7 +9,8 @@ const isFence = (line: string): boolean => line.trimEnd() === '---'
 /** A SKILL.md's name and description. Other agents take the folder's name where it gives none, and so does this. */
 export function parseSkill(file: string, text: string, folderName: string): { name: string; description: string } {
   const malformed = (line: number, why: string) => new Refusal(`${file}, line ${line}: ${why}`)
-  const lines = text.split('\n')
+  // Text that was copied from a web page has no-break spaces, which YAML does not take for spaces.
+  const lines = text.replaceAll('\u00a0', ' ').split('\n')
   const opening = lines.findIndex((line) => line.trim() !== '')
   if (!isFence(lines[opening] ?? ''))
     throw malformed(Math.max(opening, 0) + 1, 'a skill starts with ---, then its name and description, then ---.')

@@ -63,7 +63,10 @@ function describe({ first, last, missing }: Fault, lines: string[], firstChanged
     : first === last
       ? 'cannot be parsed'
       : `lines ${first}-${last} cannot be parsed`
-  return `${line}: ${what}: ${quoted}`
+  // A missing brace is noticed only where the braces run out.
+  const lead =
+    missing === '}' && firstChanged > 1 && firstChanged < line ? ` (the changes start at line ${firstChanged})` : ''
+  return `${line}: ${what}${lead}: ${quoted}`
 }
 
 async function check(file: string, { before, after }: Versions, signal: AbortSignal): Promise<string[]> {

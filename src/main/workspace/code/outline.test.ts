@@ -103,7 +103,9 @@ test("a folder's map gives up names, and then files, to keep within its budget",
   }
   expect(await map(4000)).toMatch(/^\.\/\n README.md\nsrc\/part0\/\n file0.js: long0, short0\n[^[]*$/)
   expect(await map(900)).toMatch(/ file9.js: long9\n\[Not all is shown/)
-  expect(await map(300)).toMatch(/^\.\/ \(1\)\nsrc\/part0\/ \(20\)\nsrc\/part1\/ \(20\)\n\[41 files/)
+  expect(await map(300)).toMatch(
+    /^\.\/ \(1\): README.md\nsrc\/part0\/ \(20\): file0.js.*\nsrc\/part1\/ \(20\): .*\n\[41 files/,
+  )
 })
 
 test('a parse that is stopped does not spoil the next', async () => {

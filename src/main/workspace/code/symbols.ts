@@ -1,6 +1,7 @@
 import type { Node } from '@vscode/tree-sitter-wasm'
 
 const SIGNATURE_CHARS = 140
+export const MOST_SYMBOLS = 10_000
 const FUNCTIONS = new Set(['arrow_function', 'function_expression', 'generator_function', 'class'])
 const WRAPPERS = new Set(['decorated_definition', 'template_declaration', 'export_statement'])
 
@@ -94,6 +95,7 @@ export function symbolsIn(root: Node, source: string, types: string[]): CodeSymb
       last: end.column === 0 ? end.row : end.row + 1,
       depth: open.length,
     })
+    if (symbols.length === MOST_SYMBOLS) break
     open.push(node.endIndex)
   }
   return symbols

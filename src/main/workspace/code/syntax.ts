@@ -1,9 +1,10 @@
-import { once } from 'node:events'
+import { addAbortListener, once } from 'node:events'
 import path from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { Worker } from 'node:worker_threads'
 import pLimit from 'p-limit'
 import { messageOf, Refusal } from '../../../shared/errors.ts'
+import { unpacked } from '../../config/unpacked.ts'
 import type { Findings, Job } from './syntax-worker.ts'
 
 export const PARSED_FILE_BYTES = 1024 * 1024
@@ -17,7 +18,7 @@ let idle: NodeJS.Timeout | undefined
 
 function start(): Worker {
   // The worker lies beside this file, in the source and in the build.
-  const here = fileURLToPath(import.meta.url)
+  const here = unpacked(fileURLToPath(import.meta.url))
   const started = new Worker(path.join(path.dirname(here), `syntax-worker${path.extname(here)}`), { execArgv: [] })
   return started.on('error', () => worker === started && stop())
 }
@@ -49,5 +50,11 @@ async function ask(job: Job, signal: AbortSignal): Promise<Findings> {
 
 /** Parses on a thread of its own, so that no file can stall the engine or break the parser that rules on commands. */
 export function examine(job: Job, signal: AbortSignal): Promise<Findings> {
-  return inTurn(() => ask(job, signal))
+  return new Promise((resolve, reject) => {
+    // A job that is stopped while it waits for another thread's does not wait on.
+    const listening = addAbortListener(signal, () => reject(signal.reason))
+    void inTurn(() => ask(job, signal))
+      .then(resolve, reject)
+      .finally(() => listening[Symbol.dispose]())
+  })
 }
