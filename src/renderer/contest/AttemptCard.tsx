@@ -14,10 +14,11 @@ import { costOf } from '../usage/wording.ts'
 
 const ANSWER_CHARS = 600
 
-function Outcome({ thread, reason }: { thread: Thread; reason: string | undefined }) {
+function Outcome({ thread, receipt }: Pick<Attempt, 'thread' | 'receipt'>) {
   const asks = useApp(({ approvals }) => approvals.some(({ threadId }) => threadId === thread.id))
-  const verdict = useVerdict(thread)
-  const look = thread.state === 'completed' && verdict && verdicts[verdict]
+  const verdict = useVerdict({ ...thread, receipt })
+  // A required check that keeps failing fails the turn too, and is the better explanation.
+  const look = (thread.state === 'completed' || verdict === 'failing') && verdict && verdicts[verdict]
   const running = thread.state === 'running'
   const doing = asks ? 'Needs you' : thread.waiting ? 'Waiting' : running ? 'Working' : endingOf(thread)
   return (
@@ -27,7 +28,7 @@ function Outcome({ thread, reason }: { thread: Thread; reason: string | undefine
         {look ? look.title : doing}
       </b>
       <small className="soft prose">
-        {running ? thread.progress && `${thread.progress.done} of ${thread.progress.total} steps` : reason}
+        {running ? thread.progress && `${thread.progress.done} of ${thread.progress.total} steps` : receipt?.reason}
       </small>
     </div>
   )
@@ -53,7 +54,7 @@ export function AttemptCard({ attempt, thread, name, leads, onKeep }: Props) {
         {leads && <span className="end chip accent">best evidence</span>}
         {thread.archived && <span className="end chip">archived</span>}
       </header>
-      <Outcome thread={thread} reason={receipt?.reason} />
+      <Outcome thread={thread} receipt={receipt} />
       <div>
         {receipt && receipt.checks.length > 0 ? (
           <ul className="attempt-checks">

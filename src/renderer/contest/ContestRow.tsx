@@ -18,20 +18,18 @@ export function ContestRow({ contestId, title, attempts, folded, needs }: Props)
   const shown = useView(({ page }) => page?.kind === 'contest' && page.contestId === contestId)
   const running = attempts.some(({ state }) => state === 'running')
   const unread = !running && attempts.some((attempt) => attempt.unread)
-  const size = `best of ${attempts.length}`
   return (
     <RowFrame depth={0}>
       <button
         type="button"
         className="side-row"
         aria-current={shown}
-        aria-label={`${title}, ${size}`}
         title={title}
         onClick={() => showPage({ kind: 'contest', contestId })}
       >
         {needs ? <NeedsYouIcon /> : running ? <Spinner /> : <Columns3 className="soft" />}
         <span className={unread ? 'clip side-unread' : 'clip'}>{title}</span>
-        <small className={needs ? 'end warn' : 'end soft'}>{needs ? 'needs you' : size}</small>
+        <small className={needs ? 'end warn' : 'end soft'}>{needs ? 'needs you' : `best of ${attempts.length}`}</small>
       </button>
       <FoldButton id={contestId} folded={folded} label={`Attempts at ${title}`} />
     </RowFrame>

@@ -5,6 +5,7 @@ import { call } from '../connection/engine.ts'
 import { useWatched, windowIsWatched } from '../history/unread.ts'
 import { verdicts } from '../receipts/verdicts.ts'
 import { shownThreadId, showThread, useView } from '../shell/view.ts'
+import { isWithin } from '../threads/tree.ts'
 import { attempt } from '../ui/problems.ts'
 import { badgeCount, type News, newsBetween } from './attention.ts'
 
@@ -19,7 +20,7 @@ export function endingOf({ state, receipt }: Thread): string {
 function isInSight({ kind, thread }: News): boolean {
   const view = useView.getState()
   const compared = kind !== 'asks' && view.page?.kind === 'contest' && view.page.contestId === thread.contestId
-  return windowIsWatched() && (compared || shownThreadId(view) === thread.id)
+  return windowIsWatched() && (compared || isWithin(thread, shownThreadId(view), appState().threads))
 }
 
 /** The body never quotes a command or a question, since a notification can show on a locked screen. */

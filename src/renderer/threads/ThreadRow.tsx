@@ -31,15 +31,13 @@ function Note({ thread, verdict, now }: { thread: Thread; verdict: Verdict | nul
   if (thread.waiting) return 'waiting'
   if (state === 'running') return progress ? `${progress.done} of ${progress.total}` : 'working'
   if (worktree?.landed) return landedWording[worktree.landed]
-  // A tick speaks for itself. Any other verdict on changed files is spelled out.
-  const spelled = verdict && verdict !== 'unchanged' && !(state === 'completed' && verdict === 'verified')
-  const changed = receipt && receipt.added + receipt.removed > 0
-  if (!spelled && !changed) return state === 'paused' ? 'paused' : formatAge(thread.updatedAt, now)
-  return (
-    <>
-      {spelled && <span className={verdicts[verdict].tone}>{verdict} </span>}
-      {changed && <LineCounts change={receipt} />}
-    </>
+  if (state === 'paused') return 'paused'
+  // The icon gives the verdict. Only one that calls for action takes room from the title as well.
+  if (verdict === 'failing' || verdict === 'stale') return <span className={verdicts[verdict].tone}>{verdict}</span>
+  return receipt && receipt.added + receipt.removed > 0 ? (
+    <LineCounts change={receipt} />
+  ) : (
+    formatAge(thread.updatedAt, now)
   )
 }
 
@@ -70,20 +68,28 @@ export const ThreadRow = memo(function ThreadRow(props: Props) {
           type="button"
           className="side-row"
           aria-current={shown}
-          aria-label={`${name}, ${needs ?? (thread.waiting ? 'waiting' : thread.state)}`}
           title={description.filter(Boolean).join('\n')}
           onClick={() => showThread(thread)}
         >
           {needs ? <NeedsYouIcon /> : <StateIcon thread={thread} verdict={verdict} />}
-          <span className={unread && depth === 0 ? 'clip side-unread' : 'clip'}>{name}</span>
+          <span className={unread && depth === 0 ? 'clip side-unread' : 'clip'}>
+            {name}
+            <span className="side-state">, {needs ?? (thread.waiting ? 'waiting' : thread.state)}</span>
+          </span>
           <span className="side-marks">
             {unread && <span className="unread-dot" />}
             {collides && <TriangleAlert className="warn" />}
             {pinned && <Pin />}
             {worktree && !worktree.landed && depth === 0 && <GitBranch />}
           </span>
-          <small className={needs ? 'side-note warn' : 'side-note soft'}>
-            {needs ?? (folded ? counted(agents, 'agent') : <Note thread={thread} verdict={verdict} now={now} />)}
+          <small className={needs ? 'side-note warn' : 'side-note soft'} aria-hidden>
+            {needs ? (
+              'needs you'
+            ) : folded ? (
+              counted(agents, 'agent')
+            ) : (
+              <Note thread={thread} verdict={verdict} now={now} />
+            )}
           </small>
         </button>
       </ContextMenu>

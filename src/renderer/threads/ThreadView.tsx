@@ -11,6 +11,7 @@ import { chooseFolder } from '../folders/choosing.ts'
 import { MissingFolder } from '../folders/MissingFolder.tsx'
 import { RestoreBanner } from '../history/Archived.tsx'
 import { useMarkRead } from '../history/unread.ts'
+import { McpBanner } from '../mcp/McpBanner.tsx'
 import { accessTo } from '../permissions/access.ts'
 import { ProjectRulesBanner } from '../permissions/ProjectRules.tsx'
 import { Timeline } from '../timeline/Timeline.tsx'
@@ -79,6 +80,7 @@ export function ThreadView({ thread, project }: Props) {
           )}
           <FolderBanner project={project} />
           <ProjectRulesBanner projectId={project.id} />
+          <McpBanner projectId={project.id} />
           <Collisions threadId={thread.id} />
           <Boundary name="The timeline">
             <Timeline thread={thread} />

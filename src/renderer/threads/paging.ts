@@ -46,5 +46,3 @@ export async function loadOlderThreads(projectId: ProjectId): Promise<void> {
   usePaged.setState({ [projectId]: page.length === limits.threadsPerPage ? [...paged, ...page] : undefined })
   await loadParents(page)
 }
-
-export const findSelectedThread = startPaging

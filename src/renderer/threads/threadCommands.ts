@@ -9,6 +9,7 @@ import { canLand } from '../worktrees/place.ts'
 import { newThread, togglePin } from './actions.ts'
 import { openDialog } from './dialogs.ts'
 import { listedThreads } from './order.ts'
+import { isWithin } from './tree.ts'
 
 /** The project that a new thread goes to. */
 export function useCurrentProject() {
@@ -16,10 +17,10 @@ export function useCurrentProject() {
   return useApp(({ projects }) => projects.find(({ id }) => id === projectId) ?? projects[0])
 }
 
-/** The threads with an open question, apart from the one on screen. */
+/** The threads with an open question, apart from those that the screen shows. */
 export function useAskingElsewhere(): Thread[] {
   const shownId = useShownThreadId()
-  return useApp((app) => askingThreads(app).filter(({ id }) => id !== shownId))
+  return useApp((app) => askingThreads(app).filter((thread) => !isWithin(thread, shownId, app.threads)))
 }
 
 function step(by: 1 | -1): void {

@@ -11,8 +11,8 @@ const outline = (threads, folded = {}) =>
 test('pinned threads lead, children nest in the order they began, and a child without its parent is still listed', () => {
   const threads = [
     thread('grandchild', { parent: { id: 'first' } }),
-    thread('second', { parent: { id: 'parent' } }),
-    thread('first', { parent: { id: 'parent' } }),
+    thread('second', { parent: { id: 'parent', number: 2 } }),
+    thread('first', { parent: { id: 'parent', number: 1 } }),
     thread('parent'),
     thread('orphan', { parent: { id: 'unloaded' } }),
     thread('archived', { archived: true, pinned: true }),

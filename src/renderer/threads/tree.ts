@@ -6,6 +6,7 @@ export type Node =
   | { kind: 'thread'; id: ThreadId; thread: Thread; attempt: number | null; below: Node[] }
   | { kind: 'contest'; id: ContestId; thread: Thread; attempts: Thread[]; below: Node[] }
 
+const numberOf = ({ parent }: Thread) => parent?.number ?? 0
 const natural = new Intl.Collator('en', { numeric: true })
 
 /** In an order that no later message changes, so that each keeps its number. */
@@ -14,6 +15,13 @@ export function attemptsOf(threads: Thread[], contestId: ContestId): Thread[] {
   return threads
     .filter((thread) => thread.contestId === contestId && !thread.parent)
     .toSorted((a, b) => natural.compare(nameOf(a), nameOf(b)))
+}
+
+/** Whether it is the thread with this id, or works for it. A thread shows the questions of all those. */
+export function isWithin(thread: Thread, id: ThreadId | undefined, threads: Thread[]): boolean {
+  if (thread.id === id) return true
+  const parent = threads.find((other) => other.id === thread.parent?.id)
+  return parent !== undefined && isWithin(parent, id, threads)
 }
 
 export const threadsIn = (node: Node): Thread[] => [
@@ -31,7 +39,9 @@ export function treeOf(threads: Thread[]): Node[] {
     id: thread.id,
     thread,
     attempt,
-    below: (byParent.get(thread.id) ?? []).toReversed().map((child) => nodeOf(child, null)),
+    below: (byParent.get(thread.id) ?? [])
+      .toSorted((a, b) => numberOf(a) - numberOf(b))
+      .map((child) => nodeOf(child, null)),
   })
 
   const groups = Map.groupBy(byParent.get(null) ?? [], ({ id, contestId }) => contestId ?? id)

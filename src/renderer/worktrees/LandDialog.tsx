@@ -1,5 +1,5 @@
 import { GitPullRequest } from 'lucide-react'
-import { useState } from 'react'
+import { useId, useState } from 'react'
 import { create } from 'zustand'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
@@ -51,6 +51,7 @@ export function LandDialog({ thread, worktree }: { thread: Thread; worktree: Wor
   // Work that stands on uncommitted files, or has no branch to go to, best returns uncommitted too.
   const method = chosen?.method ?? (worktree.carries || worktree.target === null ? 'apply' : 'merge')
   const state = useApp(({ threads }) => threads.find(({ id }) => id === threadId)?.state)
+  const messageId = useId()
   const [round, setRound] = useState(0)
   const asked = useAnswer(`${method} ${state} ${round}`, () => call('landing/preview', { threadId, method }))
   const { busy, problem, run } = useAction()
@@ -96,15 +97,18 @@ export function LandDialog({ thread, worktree }: { thread: Thread; worktree: Wor
           </p>
         )}
         {shown && (method !== 'apply' || shown.publishBlocker === null) && (
-          <label className="field">
-            <span className="field-label">{method === 'apply' ? 'Pull request message' : 'Commit message'}</span>
+          <div className="field">
+            <label className="field-label" htmlFor={messageId}>
+              {method === 'apply' ? 'Pull request message' : 'Commit message'}
+            </label>
             <textarea
+              id={messageId}
               className="input worktree-text"
               rows={3}
               value={message}
               onChange={({ target }) => choose({ message: target.value })}
             />
-          </label>
+          </div>
         )}
         {chosen?.pullRequest && <PullRequest url={chosen.pullRequest} />}
         <Problem message={problem ?? asked.problem} />

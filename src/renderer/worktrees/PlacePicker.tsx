@@ -67,7 +67,7 @@ function Picker({ thread, project }: Props) {
 
   const folder = busy ? 'Another thread is working there now.' : 'Edits your files where they are.'
   const apart = [
-    { value: 'worktree', label: 'Worktree', detail: 'Works on its own copy and branch, until you bring it home.' },
+    { value: 'worktree', label: 'Worktree', detail: 'Its own copy and branch, to bring home later.' },
     { value: 'contest', label: 'Best of N', detail: 'Several attempts side by side. You keep one.' },
   ] as const
 

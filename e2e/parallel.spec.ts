@@ -1,0 +1,195 @@
+import { existsSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { commitAll } from './fixture/changes.ts'
+import { escalated, expect, test } from './fixture/test.ts'
+
+const read = (folder, path) => readFileSync(join(folder, path), 'utf8')
+
+async function inRepository(app, script, files) {
+  const model = await app.model(script)
+  const folder = app.folder('shop', files)
+  const git = commitAll(app, folder)
+  app.configure(model.url)
+  await app.start()
+  await app.openFolder(folder)
+  return { model, folder, git }
+}
+
+async function choosePlace(app, name) {
+  await app.page.getByRole('button', { name: /^Works in:/ }).click()
+  await app.page.getByRole('radio', { name }).check()
+}
+
+async function requireCheck(app, command) {
+  await app.button('Require a check…').click()
+  await app.field('Your own command').fill(command)
+  await app.button('Save').click()
+  await expect(app.button(`Require ${command}`)).toBeVisible()
+}
+
+const landing = (app) => app.page.getByRole('dialog', { name: 'Bring the work home' })
+const row = (app, title) => app.sidebar.getByRole('button', { name: new RegExp(`^${title}, `) })
+
+test('three worktree threads come home one after another, and the one in conflict resolves it first', async ({
+  app,
+}) => {
+  const work = {
+    Teal: 'echo teal > colour.txt',
+    Size: 'cat .env ready.log > size.txt',
+    Plum: 'echo plum > colour.txt',
+  }
+  const { folder, git } = await inRepository(
+    app,
+    (reply, { prompt, outputs }) => {
+      if (outputs.length === 0) return reply.exec(work[prompt])
+      if (prompt in work) return reply.say(`${prompt} is done.`)
+      if (outputs.length === 1) return reply.exec('grep -c "<<<<<<<" colour.txt && echo teal and plum > colour.txt')
+      reply.say('Resolved.')
+    },
+    { 'colour.txt': 'grey\n', '.gitignore': '.env\n*.log\n', '.env': 'SIZE=9\n' },
+  )
+
+  await choosePlace(app, /^Worktree/)
+  await app.button('Worktree set-up…').click()
+  await app.field('Ignored files to copy').fill('.env')
+  await app.field('Set-up command').fill('echo installed > ready.log')
+  await app.button('Save').click()
+  for (const name of Object.keys(work)) {
+    if (name !== 'Teal') {
+      await app.newThread()
+      await choosePlace(app, /^Worktree/)
+      await app.page.keyboard.press('Escape')
+    }
+    await app.send(name)
+    await app.answered(`${name} is done.`)
+  }
+  expect(git('status', '--porcelain')).toBe('')
+
+  await expect(app.region('Overlap')).toContainText('Teal also changed colour.txt')
+  await expect(row(app, 'Teal')).toHaveAccessibleDescription(/same files as another thread/)
+  await expect(row(app, 'Size')).not.toHaveAccessibleDescription(/same files/)
+  await app.button('Teal', app.region('Overlap')).click()
+  await expect(app.region('Overlap')).toContainText('Plum also changed colour.txt')
+
+  await app.button('Bring home').click()
+  await expect(app.region('Changes to bring home')).toContainText(/colour\.txt.*grey.*teal/s)
+  await app.button('Merge').click()
+  await expect(row(app, 'Teal')).toContainText('merged')
+  expect(read(folder, 'colour.txt')).toBe('teal\n')
+
+  // Work that has not come home survives archiving.
+  await row(app, 'Size').click()
+  await app.shortcut('thread/archive')
+  await expect(app.page.getByRole('dialog')).toContainText('Changes to 1 file have not been brought home')
+  await app.button('Archive').click()
+  await expect(row(app, 'Size')).toBeHidden()
+  await app.button('Undo archiving').click()
+  await expect(row(app, 'Size')).toBeVisible()
+
+  await app.sidebar.getByRole('button', { name: /^Overview/ }).click()
+  await expect(app.region('Ready to review').getByRole('listitem')).toHaveCount(2)
+  await app.button('Bring home Size').click()
+  await landing(app)
+    .getByRole('radio', { name: /^Squash/ })
+    .check()
+  await app.field('Commit message').fill('Record the size')
+  await app.button('Squash').click()
+  await expect(row(app, 'Size')).toContainText('merged')
+  expect(read(folder, 'size.txt')).toBe('SIZE=9\ninstalled\n')
+  expect(git('log', '-1', '--format=%s')).toBe('Record the size\n')
+
+  const before = git('rev-parse', 'HEAD')
+  await row(app, 'Plum').click()
+  await app.button('Bring home').click()
+  await expect(app.region('Conflicts')).toContainText('colour.txt')
+  await app.button('Ask the thread to resolve').click()
+  await app.answered('Resolved.')
+  expect([git('rev-parse', 'HEAD'), git('status', '--porcelain')]).toEqual([before, ''])
+
+  await app.button('Bring home').click()
+  await app.button('Merge').click()
+  await expect(row(app, 'Plum')).toContainText('merged')
+  expect(read(folder, 'colour.txt')).toBe('teal and plum\n')
+  expect(git('status', '--porcelain')).toBe('')
+  await expect(app.region('Overlap')).toBeHidden()
+})
+
+test('two writing children nest under their parent, ask the user, and are merged by it', async ({ app }) => {
+  const { folder } = await inRepository(
+    app,
+    (reply, { prompt, outputs }) => {
+      const child = /Write (\w+)/.exec(prompt)?.[1]
+      if (child && outputs.length > 0) return reply.say(`Wrote ${child}.`)
+      if (child) return reply.exec(`echo ${child} > ${child}.txt`, child === 'right' ? escalated : {})
+      if (outputs.length === 0) {
+        for (const side of ['left', 'right']) reply.call('spawn_agent', { task: `Write ${side}`, role: 'writer' })
+      } else if (outputs.length === 2) {
+        for (const agent of [1, 2]) reply.call('merge_agent', { agent })
+      } else reply.say('Both are in.')
+    },
+    { 'README.md': 'shop\n' },
+  )
+  await app.send('Split the work')
+  await expect(app.button('Write left, completed')).toBeVisible()
+  await expect(app.button('Split the work, agent needs you')).toBeVisible()
+  expect(existsSync(join(folder, 'left.txt'))).toBe(false)
+
+  await app.button('Agents of Split the work').click()
+  await expect(row(app, 'Write left')).toBeHidden()
+  await app.button('Agents of Split the work').click()
+
+  // The folder is busy, so a new thread would keep out of it.
+  await app.newThread()
+  await expect(app.button('Works in: Worktree')).toBeVisible()
+
+  await app.shortcut('overview')
+  await expect(app.region('Running')).toContainText('Split the work')
+  await app
+    .region('Needs you')
+    .getByRole('button', { name: /^Write right/ })
+    .click()
+  await app.button('Allow once').click()
+  await expect(app.rows('Agent').last()).toContainText('Wrote right.')
+  await app.button('Split the work', app.page.getByRole('main')).click()
+  await app.answered('Both are in.')
+  expect([read(folder, 'left.txt'), read(folder, 'right.txt')]).toEqual(['left\n', 'right\n'])
+})
+
+test('of three attempts the one that passes its check leads, is kept and comes home', async ({ app }) => {
+  const { folder, git } = await inRepository(
+    app,
+    (reply, { body, outputs }) => {
+      if (outputs.length > 0) return reply.say('It works.')
+      reply.exec(`echo ${body.model === 'test-model' ? 42 : 41} > answer.txt`)
+    },
+    { 'answer.txt': '0\n' },
+  )
+  await requireCheck(app, 'grep -q 42 answer.txt')
+  await choosePlace(app, /^Best of N/)
+  await app.button('Model of attempt 2: m').click()
+  await app.button('test-model').click()
+  await app.composer.fill('Find the answer')
+  await app.composer.press('Enter')
+
+  const cards = app.page.getByRole('main').getByRole('article')
+  await expect(cards).toHaveText([/Verified.*passed.*test-model.*1 file/s, /Failing/, /Failing/])
+  await expect(app.sidebar.getByRole('button', { name: /^Attempt \d, / })).toHaveCount(3)
+
+  await app.button('Open', cards.last()).click()
+  await expect(app.rows('You').first()).toHaveText('Find the answer')
+  await app.page.getByRole('button', { name: /Compare$/ }).click()
+  await app.button('Keep this one', cards.first()).click()
+
+  await expect(landing(app)).toContainText('grep -q 42 answer.txt must pass')
+  await landing(app)
+    .getByRole('radio', { name: /^Apply/ })
+    .check()
+  await app.button('Apply').click()
+  await expect(row(app, 'Find the answer')).toContainText('applied')
+  expect(git('status', '--porcelain')).toBe(' M answer.txt\n')
+  expect(read(folder, 'answer.txt')).toBe('42\n')
+  expect(git('worktree', 'list').trim().split('\n')).toHaveLength(2)
+
+  await app.button('Archived threads of shop').click()
+  await expect(app.button('Restore Find the answer')).toHaveCount(2)
+})
