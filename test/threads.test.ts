@@ -92,6 +92,7 @@ test('a snapshot is one page, and earlier items and threads are fetched in pages
   const earlier = await call('thread/items', { threadId: thread.id, before: state.items[0].position })
   expect(withEarlierItems(state, earlier)).toEqual(thread.view.state)
 
+  await call('thread/update', { threadId: thread.id, unread: false })
   for (let n = 0; n < limits.threadsPerPage + 5; n++) await call('thread/create', { projectId })
   const { threads } = (await startApp(files)).app.state
   const older = await call('thread/list', { after: threads.at(-1).id })

@@ -1,0 +1,54 @@
+import { copyFileSync, readFileSync } from 'node:fs'
+import path from 'node:path'
+import { expect, test } from 'vitest'
+import { migrations } from '../../src/main/store/migrations.ts'
+import { allow, connectModel, startApp } from '../app.ts'
+import { openParallel } from '../parallel.ts'
+import { scratch } from '../scratch.ts'
+import { keep, shownBy } from './keep.ts'
+
+// After adding a migration, run this file once with WARRANT_KEEP_FORMAT=1, and commit the two new files.
+test.runIf(process.env['WARRANT_KEEP_FORMAT'])('a database of the present format is kept', async () => {
+  const { thread, script, inWorktree, land, call, close, files, projectId } = await openParallel()
+  await call('project/setChecks', { projectId, checks: { commands: ['test -e README.md'], commit: false } })
+  await call('project/setWorktreeSetup', { projectId, setup: { copy: ['.env'], command: 'true' } })
+  await call('rule/add', { projectId, effect: 'deny', prefix: 'git push' })
+  const apart = await inWorktree('Work apart', ['echo apart > apart.txt'])
+  await land(apart, 'squash')
+  script(
+    'Greet the walrus',
+    (reply) => reply.patch('*** Add File: hello.txt\n+Hello'),
+    (reply) => reply.call('read_file', { path: 'hello.txt' }),
+    (reply) => reply.call('remember', { text: 'Be polite.', scope: 'project' }),
+    (reply) => reply.call('ask_user', { question: 'Go on?', choices: ['Yes'] }),
+    (reply) => reply.call('spawn_agent', { task: 'Look around' }),
+  )
+  const { id } = await call('attachment/add', { threadId: thread.id, name: 'log.txt', data: btoa('A log.') })
+  await call('turn/start', { threadId: thread.id, text: 'Greet the walrus', attachments: [id] })
+  await thread.answer({ ...allow(), answer: 'Yes' })
+  expect((await thread.ended()).status).toBe('completed')
+  await call('thread/update', { threadId: thread.id, pinned: true })
+  await close()
+  await keep(files)
+})
+
+test.each(migrations.map((_sql, index) => index + 1))(
+  'a database of format %i shows all that it showed, can be searched, and its threads go on',
+  async (format) => {
+    const files = scratch()
+    const model = await connectModel(files)
+    const fixture = path.join(import.meta.dirname, String(format))
+    copyFileSync(`${fixture}.db`, files.at('~/.warrant/warrant.db'))
+    const started = await startApp(files)
+    expect(await shownBy(started)).toMatchObject(JSON.parse(readFileSync(`${fixture}.json`, 'utf8')))
+
+    const { call, watchThread } = started
+    const { thread } = (await call('history/search', { query: 'walrus' })).find(({ item }) => item)
+    const { id: choiceId } = await call('folder/pick', { path: files.project, create: false })
+    await call('project/relink', { projectId: thread.projectId, choiceId })
+    const resumed = await watchThread(thread.id)
+    await resumed.send('And again.')
+    expect((await resumed.ended()).status).toBe('completed')
+    expect(model.requests[0].text).toMatch(/Greet the walrus[^]*add hello\.txt[^]*And again\./)
+  },
+)

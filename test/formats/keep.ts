@@ -1,0 +1,42 @@
+import { writeFileSync } from 'node:fs'
+import { release } from 'node:os'
+import path from 'node:path'
+import Sqlite from 'better-sqlite3'
+import { startApp } from '../app.ts'
+
+/** Where the fixtures say that their files were. */
+const ROOT = '/nonexistent'
+
+/** All that a window is shown of a home's database. */
+export async function shownBy({ app, call, watchThread }) {
+  const { projects, threads, permissions } = app.state
+  const pages = []
+  for (const { id: threadId } of threads) {
+    const { stirs: _stirs, ...state } = (await watchThread(threadId)).view.state
+    pages.push({ ...state, steps: await call('context/steps', { threadId, before: null }) })
+  }
+  return { projects, threads, permissions, pages }
+}
+
+/** Keeps a scratch home's database, whose engine has been closed, as the fixture of its format. */
+export async function keep(files) {
+  const db = new Sqlite(files.at('~/.warrant/warrant.db'))
+  const name = path.join(import.meta.dirname, String(db.pragma('user_version', { simple: true })))
+  const tables = db.prepare("SELECT name FROM pragma_table_list WHERE type = 'table' AND name NOT LIKE 'sqlite%'")
+  for (const table of tables.pluck().all()) {
+    for (const { name: column } of db.pragma(`table_info(${String(table)})`)) {
+      const sql = `UPDATE ${String(table)} SET "${column}" = replace("${column}", @root, '${ROOT}') WHERE instr("${column}", @root)`
+      db.prepare(sql).run({ root: files.root })
+    }
+  }
+  // The request's environment names the machine's kernel.
+  db.prepare("UPDATE history SET entry = replace(entry, ?, '6.1')").run(release())
+  if (db.prepare("SELECT 1 FROM sqlite_schema WHERE name = 'search'").get())
+    db.exec(
+      "INSERT INTO search (search) VALUES ('delete-all'); INSERT INTO search (rowid, gist) SELECT position, gist FROM item_texts",
+    )
+  db.pragma('page_size = 512')
+  db.prepare('VACUUM INTO ?').run(`${name}.db`)
+  db.close()
+  writeFileSync(`${name}.json`, JSON.stringify(await shownBy(await startApp(files))))
+}
