@@ -14,7 +14,7 @@ import { titleFrom } from '../threads/titles.ts'
 import { Halt } from '../threads/turn.ts'
 import type { Services } from '../threads/workbench.ts'
 import type { Children, Merge, Order } from '../tools/child-agents.ts'
-import type { ToolContext, ToolResult } from '../tools/tool.ts'
+import type { LiveItem, ToolContext, ToolResult } from '../tools/tool.ts'
 import { some } from '../workspace/tracking/groups.ts'
 import { changesOf, deliver, mergeIn, resolveRequest } from './landing.ts'
 
@@ -76,7 +76,7 @@ export class ChildAgents implements Children {
       answer: '',
       receipt: null,
     }
-    let item: ReturnType<typeof show<typeof body>> | undefined
+    let item: LiveItem<typeof body> | undefined
     const turn = await this.#turn.seat.during(() => this.#work(child, message, signal, () => (item = show(body))))
     const answer = this.#services.store.items.answerIn(turn.id)
     const status = turn.status === 'completed' ? 'completed' : signal.aborted ? 'interrupted' : 'failed'

@@ -57,7 +57,7 @@ export interface Equipment {
 /** The model's part of a turn that has been stored. */
 export interface ModelWork {
   recorder: Recorder
-  run(turn: Pick<Agent, 'context' | 'verify'> & { seat: Seat; setUp(): Promise<void> }): Promise<Ending>
+  run(turn: Pick<Agent, 'context' | 'verify'> & { seat: Seat; setUp: () => Promise<void> }): Promise<Ending>
 }
 
 const CONTINUE = 'The user asks you to go on from where the last turn ended.'

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events'
-import type { Mode, Rule } from '../../shared/access.ts'
+import type { Rule } from '../../shared/access.ts'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import { newId, ThreadId, type AttachmentId } from '../../shared/ids.ts'
 import { NO_USAGE } from '../../shared/models.ts'
@@ -44,6 +44,7 @@ export class Threads {
   constructor(services: Services, equip: Equip) {
     this.#services = services
     this.#equip = equip
+    services.feed.on('app', (event) => event.type === 'thread/deleted' && this.#benches.delete(event.threadId))
   }
 
   create(project: Project, cwd = project.path, mode = project.mode, details: Partial<Thread> = {}): Thread {
@@ -186,13 +187,13 @@ export class Threads {
     if (before.parent) throw new Refusal('A child agent has its parent’s mode. Change it there.')
     const [was, mode] = [permissions.modeOf(before), permissions.modeOf(feed.updateThread(id, changes))]
     const confines = mode !== was && (was === 'full-access' || mode === 'read-only')
-    const enforced = store.threads.familyOf(before).flatMap((thread) => {
+    const enforce = async (thread: Thread): Promise<void> => {
       if (thread.parent) feed.updateThread(thread.id, { mode: permissions.modeOf(thread) })
       const commands = this.#benches.get(thread.id)?.commands
       const outside = confines ? (commands?.live.filter(({ facts }) => !facts.policy) ?? []) : []
-      return [commands?.enforceGrants(), ...outside.map((command) => command.kill('revoked'))]
-    })
-    await Promise.all(enforced)
+      await Promise.all([commands?.enforceGrants(), ...outside.map((command) => command.kill('revoked'))])
+    }
+    await Promise.all(store.threads.familyOf(store.threads.get(id)).map(enforce))
   }
 
   /** Stops the thread, and ends all that it has running: commands, shells and servers. */

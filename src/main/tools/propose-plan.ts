@@ -25,7 +25,9 @@ export const proposePlan = (planning: Planning): Tool =>
         const next = decision.message ? `They say: ${decision.message}` : 'Stop here, and wait for their next message.'
         return { text: `The user did not approve it, so plan mode goes on. ${next}` }
       }
-      await planning.approve(decision.answer ?? plan)
-      return { text: 'Plan mode is over. Carry out the plan as the user approved it, which may differ from yours.' }
+      const approved = decision.answer ?? plan
+      await planning.approve(approved)
+      const edits = approved.trim() === plan ? '' : ` They edited it:\n\n${approved}`
+      return { text: `Plan mode is over: the user approved the plan, so carry it out.${edits}` }
     },
   })

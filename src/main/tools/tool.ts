@@ -39,7 +39,7 @@ export interface ToolContext {
   commands: Commands
   changes: TurnChanges
   witness: Witness
-  show<Body extends ItemBody>(body: Body): LiveItem<Body>
+  show: <Body extends ItemBody>(body: Body) => LiveItem<Body>
 }
 
 export interface ToolResult {
