@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { connectModel } from './app.ts'
 import { runCli, startCli } from './cli.ts'
-import { addServers, odd, openWith, patiently, traced, use } from './mcp.test.fixture.ts'
+import { addServers, odd, openWith, patiently, traced, calling } from './mcp.test.fixture.ts'
 import { onLinux } from './sandbox.test.fixture.ts'
 import { scratch } from './scratch.ts'
 
@@ -12,7 +12,7 @@ test.runIf(onLinux)(
       odd: odd(files, '--stubborn'),
     }))
     const other = await newThread()
-    model.steps.push(use('mcp__odd__hang'), use('mcp__odd__hang'))
+    model.steps.push(calling('mcp__odd__hang'), calling('mcp__odd__hang'))
     await Promise.all([thread.send(), other.send()])
     await expect.poll(() => traced(files), patiently).toEqual(['start', 'hang', 'hang'])
 
@@ -23,7 +23,7 @@ test.runIf(onLinux)(
     await call('turn/stop', { threadId: other.id })
     await expect.poll(files.processes, patiently).toEqual([])
 
-    const { outputs, requests } = await turn([use('mcp__odd__hello')])
+    const { outputs, requests } = await turn([calling('mcp__odd__hello')])
     expect([requests[0].outputs, outputs]).toEqual([[expect.stringContaining('outcome unknown')], ['Hello.']])
     expect(files.processes().length).toBeGreaterThan(1)
     await close()
@@ -38,11 +38,11 @@ test.runIf(onLinux)(
     const model = await connectModel(files)
     addServers(files, { odd: odd(files, '--stubborn') })
     const args = ['exec', '-s', 'danger-full-access', 'Work.']
-    model.steps.push(use('mcp__odd__ask', { message: 'Which?' }))
+    model.steps.push(calling('mcp__odd__ask', { message: 'Which?' }))
     expect((await runCli(files, args)).code).toBe(0)
     expect([model.requests.at(-1).outputs, files.processes()]).toEqual([['{"action":"cancel"}'], []])
 
-    model.steps.push(use('mcp__odd__hang'))
+    model.steps.push(calling('mcp__odd__hang'))
     const { child } = startCli(files, args)
     await expect.poll(() => traced(files), patiently).toContain('hang')
     child.kill('SIGKILL')

@@ -67,7 +67,7 @@ export async function startGuardedServer() {
     const [status, body, headers] = routes[pathname]?.(request, await text(request), searchParams) ?? [404, {}]
     response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body))
   }).listen(0, '127.0.0.1')
-  onTestFinished(() => void server.close().closeAllConnections())
+  onTestFinished(() => server.close().closeAllConnections())
   await once(server, 'listening')
   const origin = `http://127.0.0.1:${server.address().port}`
   return Object.assign(state, { url: `${origin}/mcp` })

@@ -23,7 +23,7 @@ const tools = {
       method: 'elicitation/create',
       params: url ? { mode: 'url', message, url, elicitationId: id } : { message, requestedSchema },
     })
-    for (const release of held.splice(0)) setTimeout(release, 20)
+    for (const release of held.splice(0)) setImmediate(() => release())
     return text(JSON.stringify(await new Promise((resolve) => answers.set(id, resolve))))
   },
   grow({ names }) {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { startGuardedServer } from './mcp-oauth-server.ts'
-import { EVERYTHING, odd, ODD, openWith, stored, surely, traced, use } from './mcp.test.fixture.ts'
+import { EVERYTHING, odd, ODD, openWith, stored, surely, traced, calling } from './mcp.test.fixture.ts'
 
 const form = (name, transport) => ({ name, transport, required: true, startupTimeoutSec: 50, toolTimeoutSec: null })
 const program = (more) => ({
@@ -25,7 +25,7 @@ test('a program gets a minimal environment, and a typed secret is never stored, 
     { name: 'PASSED', from: 'environment', value: 'PASSED' },
   ]
   await call('mcp/save', { previous: null, settings: form('all', program({ args: [EVERYTHING], env })) })
-  const given = JSON.parse((await turn([use('mcp__all__get-env')])).outputs[0])
+  const given = JSON.parse((await turn([calling('mcp__all__get-env')])).outputs[0])
   expect(given).toMatchObject({ ODD_KEY: '[secret]', PASSED: 'on', PWD: files.at('~/.warrant/mcp/work') })
   expect(Object.keys(given).filter((name) => /OPENAI|WARRANT_HOME/.test(name))).toEqual([])
   expect(server('all').caution).toContain('outside the sandbox')
@@ -97,9 +97,13 @@ test('a project’s server starts only after consent to its present content, and
 
   await call('mcp/consent', { ...ref, digest, given: true })
   await call('mcp/restart', ref)
-  expect((await turn([use('mcp__odd__hello')])).outputs).toEqual(['Hello.'])
+  expect((await turn([calling('mcp__odd__hello')])).outputs).toEqual(['Hello.'])
 
-  const { outputs } = await turn([use('mcp__odd__crash'), 'echo "// Edited." >> server.mjs', use('mcp__odd__hello')])
+  const { outputs } = await turn([
+    calling('mcp__odd__crash'),
+    'echo "// Edited." >> server.mjs',
+    calling('mcp__odd__hello'),
+  ])
   expect(outputs[2]).toMatch(/nothing ran.*consent/)
   expect([await offered(), traced(files)]).toEqual([false, ['start', 'hello', 'crash']])
   await expect(call('mcp/consent', { ...ref, digest, given: true })).rejects.toThrow('changed')
@@ -145,7 +149,10 @@ test('servers are imported from Codex and from a project, and their secrets stay
       tools.find((name) => name.startsWith('mcp__my_docs__whoami')),
       {},
     )
-  expect((await turn([docs, use('mcp__remote__whoami')])).outputs).toEqual(['You are [secret].', 'You are [secret].'])
+  expect((await turn([docs, calling('mcp__remote__whoami')])).outputs).toEqual([
+    'You are [secret].',
+    'You are [secret].',
+  ])
   expect(files.read('~/.warrant/config.toml')).toContain('enabled_tools')
   expect(stored(files) + JSON.stringify(preview)).not.toMatch(/codex-token-1|variable-token-1/)
 })
@@ -159,11 +166,11 @@ test('a typed token goes only to the address that it was typed for', async () =>
   expect((await turn([])).error).toContain('It refused the token')
   await call('mcp/save', { previous: 'api', settings: at(guarded.url, 'typed-token-1') })
   await call('mcp/save', { previous: 'api', settings: at(guarded.url, null) })
-  expect((await turn([use('mcp__api__whoami')])).outputs).toEqual(['You are [secret].'])
+  expect((await turn([calling('mcp__api__whoami')])).outputs).toEqual(['You are [secret].'])
   expect(server('api').settings.transport.token).toEqual({ from: 'secret', value: null })
 
   guarded.moveTo = other.url
-  expect((await turn([use('mcp__api__whoami')])).outputs).toEqual([expect.stringContaining('HTTP 307')])
+  expect((await turn([calling('mcp__api__whoami')])).outputs).toEqual([expect.stringContaining('HTTP 307')])
   await expect(call('mcp/save', { previous: 'api', settings: at(other.url, null) })).rejects.toThrow('Type the token')
   files.write('~/.warrant/config.toml', files.read('~/.warrant/config.toml').replace(guarded.url, other.url))
   expect((await turn([])).error).toContain('does not have its token')
@@ -194,7 +201,7 @@ test('a sign-in is begun only by the user, checks its state, and is refreshed un
 
   guarded.valid.clear()
   guarded.refreshable.clear()
-  expect((await turn([use('mcp__api__whoami')])).outputs).toEqual([
+  expect((await turn([calling('mcp__api__whoami')])).outputs).toEqual([
     expect.stringMatching(/^error: It needs you to sign in/),
   ])
   expect(server('api')).toMatchObject({ state: 'needs-sign-in', signIn: 'none' })

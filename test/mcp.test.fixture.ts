@@ -24,7 +24,7 @@ export const addServers = (files, servers) =>
   fs.appendFileSync(files.at('~/.warrant/config.toml'), stringify({ mcp_servers: servers }))
 
 /** A step in which the model calls a tool. */
-export const use =
+export const calling =
   (name, given = {}) =>
   (reply) =>
     reply.call(name, given)

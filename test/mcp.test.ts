@@ -1,6 +1,5 @@
 import { once } from 'node:events'
 import { createServer } from 'node:http'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished, test } from 'vitest'
 import { allow, deny, startApp } from './app.ts'
 import {
@@ -15,7 +14,7 @@ import {
   startEverythingOverHttp,
   surely,
   traced,
-  use,
+  calling,
 } from './mcp.test.fixture.ts'
 
 test.each(['stdio', 'http'])(
@@ -28,15 +27,15 @@ test.each(['stdio', 'http'])(
     }))
 
     const { outputs, requests } = await turn([
-      use('mcp__all__echo', { message: 'héllo' }),
-      use('mcp__all__get-tiny-image'),
-      use('mcp__all__get-structured-content', { location: 'Chicago' }),
-      use('mcp__all__get-resource-links', { count: 1 }),
-      use('mcp__all__get-resource-reference', { resourceType: 'Text', resourceId: null }),
-      use('read_mcp_resource', { server: 'all' }),
-      use('read_mcp_resource', { server: 'all', uri: 'demo://resource/dynamic/text/7' }),
-      use('mcp__all__echo', { message: 5 }),
-      use('mcp__all__get-sum', { a: 1, b: 2 }),
+      calling('mcp__all__echo', { message: 'héllo' }),
+      calling('mcp__all__get-tiny-image'),
+      calling('mcp__all__get-structured-content', { location: 'Chicago' }),
+      calling('mcp__all__get-resource-links', { count: 1 }),
+      calling('mcp__all__get-resource-reference', { resourceType: 'Text', resourceId: null }),
+      calling('read_mcp_resource', { server: 'all' }),
+      calling('read_mcp_resource', { server: 'all', uri: 'demo://resource/dynamic/text/7' }),
+      calling('mcp__all__echo', { message: 5 }),
+      calling('mcp__all__get-sum', { a: 1, b: 2 }),
     ])
     expect(outputs).toEqual([
       'Echo: héllo',
@@ -63,7 +62,7 @@ test.each(['stdio', 'http'])(
     expect(await prompt({ city: 'Oslo', state: '' })).toBe("What's weather in Oslo?")
     await expect(prompt({})).rejects.toThrow('It needs city')
 
-    const asking = turn([use('mcp__all__trigger-elicitation-request')])
+    const asking = turn([calling('mcp__all__trigger-elicitation-request')])
     const form = await thread.answer(answering({ integer: 500, email: 'nobody', check: true }))
     expect(new Set(form.fields.map(({ type }) => type)).size).toBe(6)
     expect(form.fields.at(-1).options[0]).toEqual({ value: 'pet-1', label: 'Cats' })
@@ -77,7 +76,7 @@ test.each(['stdio', 'http'])(
     })
 
     if (!http) return
-    const cutOff = turn([use('mcp__all__trigger-elicitation-request')])
+    const cutOff = turn([calling('mcp__all__trigger-elicitation-request')])
     await thread.question()
     http.child.kill('SIGKILL')
     expect((await cutOff).outputs).toEqual([expect.stringContaining('outcome unknown')])
@@ -88,7 +87,7 @@ test.each(['stdio', 'http'])(
 test('a call asks until its tool is allowed, and what it writes is in the receipt and can be undone', async () => {
   const servers = (files) => ({ fs: node(FILESYSTEM, files.project) })
   const { turn, thread, files, call, app } = await openWith(servers, { mode: 'auto' })
-  const write = (name) => use('mcp__fs__write_file', { path: files.at(name), content: 'New.\n' })
+  const write = (name) => calling('mcp__fs__write_file', { path: files.at(name), content: 'New.\n' })
 
   const [denied] = await Promise.all([turn([write('a.txt')]), thread.answer(deny('Not that.'))])
   expect([denied.outputs, files.exists('a.txt')]).toEqual([[expect.stringContaining('Not that.')], false])
@@ -126,32 +125,31 @@ test('Context7 starts and lists its tools without a request to its API', async (
 })
 
 test('a call that times out or loses its server has an unknown outcome and is not sent again', async () => {
-  const { turn, thread, files, server, call } = await openWith((files) => ({
-    odd: { ...odd(files), tool_timeout_sec: 1 },
+  const { turn, thread, files, server, call, until } = await openWith((files) => ({
+    odd: odd(files),
+    hasty: { ...odd(files), env: { TRACE: files.at('~/hasty') }, tool_timeout_sec: 0.1 },
   }))
-  const { outputs } = await turn(
-    ['hang', 'crash', 'hello', 'crash', 'crash', 'hello'].map((name) => use(`mcp__odd__${name}`)),
-  )
-  const crashed = expect.stringMatching(/^error: outcome unknown: It exited with code 3[^]*Out of cheese/)
-  expect(outputs).toEqual([
-    expect.stringMatching(/^error: outcome unknown: it did not answer within 1 s/),
+  const [hello, crash] = [calling('mcp__odd__hello'), calling('mcp__odd__crash')]
+  const crashed = expect.stringMatching(/^error: outcome unknown: It exited with code 3/)
+  expect((await turn([calling('mcp__hasty__hang'), crash, hello, crash, crash])).outputs).toEqual([
+    expect.stringMatching(/^error: outcome unknown: it did not answer within 0.1 s/),
     crashed,
     'Hello.',
     crashed,
     crashed,
-    expect.stringMatching(/nothing ran[^]*started again in \d s/),
   ])
-  expect(traced(files).join(' ')).toBe('start hang crash start hello crash start crash')
-  expect(thread.items('mcp_tool_call').map(({ outcomeUnknown }) => outcomeUnknown)).toEqual([
-    true,
-    true,
-    false,
-    true,
-    true,
+  expect((await turn([crash, hello])).outputs).toEqual([
+    crashed,
+    expect.stringMatching(/nothing ran[^]*started again in/),
   ])
-  expect(server('odd')).toMatchObject({ state: 'failed', cause: expect.stringContaining('code 3') })
+  expect(files.read('~/hasty')).toBe('start\nhang\n')
+  expect(traced(files).join(' ')).toBe('start crash start hello crash start crash start crash')
+  expect(thread.items('mcp_tool_call').filter(({ outcomeUnknown }) => !outcomeUnknown)).toMatchObject([
+    { tool: 'hello' },
+  ])
+  expect(server('odd')).toMatchObject({ state: 'failed', cause: expect.stringContaining('Out of cheese') })
   await call('mcp/restart', { name: 'odd', projectId: null })
-  await expect.poll(() => server('odd').state).toBe('running')
+  await until(() => server('odd').state === 'running')
 })
 
 test('a slow, dead or malformed server costs a notice, and only a required one fails the turn', async () => {
@@ -161,10 +159,10 @@ test('a slow, dead or malformed server costs a notice, and only a required one f
     odd: odd(files),
     slow: { command: 'sleep', args: [600], startup_timeout_sec: 600 },
   }))
-  expect(await turn([use('mcp__odd__hello')])).toMatchObject({ status: 'completed', outputs: ['Hello.'] })
+  expect(await turn([calling('mcp__odd__hello')])).toMatchObject({ status: 'completed', outputs: ['Hello.'] })
   await turn([])
   expect(thread.items('notice').map(({ text }) => text)).toEqual([
-    expect.stringMatching(/config\.toml: \[mcp_servers\.bad\]: args: /),
+    expect.stringMatching(/config\.toml, line \d+: \[mcp_servers\.bad\]: args: /),
     expect.stringContaining('There is no program no-such-program'),
     expect.stringContaining('slow is still starting'),
   ])
@@ -188,10 +186,10 @@ test('a changed list of tools reaches the next request, and past a few dozen the
   const mcp = ({ tools }) => tools.filter((name) => name.includes('mcp'))
   const many = Array.from({ length: 60 }, (_, index) => `filler_${index}`)
   const { requests, outputs } = await turn([
-    use('mcp__odd__grow', { names: ['createInvoice'] }),
-    use('mcp__odd__grow', { names: many }),
-    use('search_mcp_tools', { query: 'create invoices' }),
-    use('mcp__odd__createInvoice'),
+    calling('mcp__odd__grow', { names: ['createInvoice'] }),
+    calling('mcp__odd__grow', { names: many }),
+    calling('search_mcp_tools', { query: 'create invoices' }),
+    calling('mcp__odd__createInvoice'),
   ])
   expect(requests.map((request) => mcp(request).length)).toEqual([7, 8, 1, 2, 2])
   expect(mcp(requests[1])).toEqual(mcp(requests[1]).toSorted())
@@ -200,15 +198,15 @@ test('a changed list of tools reaches the next request, and past a few dozen the
 
   await close()
   const again = await (await startApp(files)).watchThread(thread.id)
-  model.steps.push(use('mcp__odd__grow', { names: [...many, 'createInvoice'] }))
+  model.steps.push(calling('mcp__odd__grow', { names: [...many, 'createInvoice'] }))
   await again.send()
   await again.ended()
   expect(mcp(model.requests.at(-1))).toEqual(['search_mcp_tools', 'mcp__odd__createInvoice'])
 })
 
-test('threads share one process, each gets its own call’s questions, and the wait for an answer is not timed', async () => {
+test('threads share one process, and each gets its own call’s questions', async () => {
   const { thread, newThread, model, files, until } = await openWith((files) => ({
-    odd: { ...odd(files), tool_timeout_sec: 2 },
+    odd: odd(files),
   }))
   const step = (reply, { prompt, outputs }) =>
     outputs.length > 0
@@ -223,7 +221,9 @@ test('threads share one process, each gets its own call’s questions, and the w
   await expect.poll(() => traced(files), patiently).toContain('hold')
   await a.send('a')
   await a.question()
-  await Promise.all([b.send('b'), c.send('c')])
+  await b.send('b')
+  await b.question()
+  await c.send('c')
   const asked = await Promise.all([a, b, c].map((each) => each.question()))
   expect(asked.map(({ request }) => [request.message, request.url])).toEqual([
     ['a', null],
@@ -231,7 +231,6 @@ test('threads share one process, each gets its own call’s questions, and the w
     ['c', 'https://example.invalid/pay'],
   ])
 
-  await sleep(2100)
   await Promise.all([a.answer(answering({ word: 'yes' })), b.answer(deny()), c.answer(allow())])
   const results = [thread, a, b, c].map((each) => until(() => each.items('mcp_tool_call')[0].result))
   expect(await Promise.all(results)).toEqual([

@@ -100,7 +100,7 @@ function argumentsOf(input: string, { properties, required }: Record<string, unk
   const meant = ([name, value]: [string, unknown]): boolean =>
     value !== null || (isObject(properties) && /"null"|"nullable":true/.test(JSON.stringify(properties[name] ?? '')))
   const given = Object.fromEntries(Object.entries(parsed).filter(meant))
-  const absent = [required ?? []].flat().filter((name) => typeof name === 'string' && !Object.hasOwn(parsed, name))
+  const absent = (Array.isArray(required) ? required : []).map(String).filter((name) => !Object.hasOwn(parsed, name))
   if (absent.length > 0) throw new Refusal(`wrong arguments, so nothing ran: ${absent.join(', ')} must be given.`)
   return given
 }

@@ -119,9 +119,10 @@ export class Connection {
     const [tools, prompts] = await Promise.all([
       has.tools && this.#client.listTools(undefined, fresh),
       has.prompts &&
-        this.#client
-          .listPrompts(undefined, fresh)
-          .catch((error: unknown) => void log.note(`Its prompts cannot be listed: ${messageOf(error)}`)),
+        this.#client.listPrompts(undefined, fresh).catch((error: unknown) => {
+          log.note(`Its prompts cannot be listed: ${messageOf(error)}`)
+          return null
+        }),
     ])
     return {
       tools: (tools?.tools ?? []).map(({ name, title, description, inputSchema, annotations }) => ({

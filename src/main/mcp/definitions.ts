@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto'
-import { existsSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import path from 'node:path'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import { limits } from '../../shared/limits.ts'
@@ -10,7 +10,7 @@ import { readRealFile, realPathOf } from '../access/real-path.ts'
 import { readConfig } from '../config/config-file.ts'
 import type { Environment, Home } from '../config/home.ts'
 import type { Keys } from '../config/keys.ts'
-import { textOf } from '../config/text.ts'
+import { lineOfKey, textOf } from '../config/text.ts'
 import { isInside } from '../sandbox/paths.ts'
 import type { Store } from '../store/store.ts'
 import { codePathsOf } from './code-paths.ts'
@@ -41,12 +41,18 @@ const MAX_BYTES = 256 * 1024
 
 export const consentSubject = (name: string): string => `mcp:${name}`
 
-export function entriesOf(file: string, tables: Record<string, unknown> = {}): Entry[] {
+/** `text` gives the file's content, in which a malformed server's line is looked up. */
+export function entriesOf(file: string, text: () => string, tables: Record<string, unknown> = {}): Entry[] {
   return Object.entries(tables).map(([name, written]) => {
     try {
       return { name, table: parseTable(written), problem: null }
     } catch (error) {
-      return { name, table: null, problem: `${file}: [mcp_servers.${name}]: ${messageOf(error)}` }
+      const line = lineOfKey(text(), ['mcp_servers', name])
+      return {
+        name,
+        table: null,
+        problem: `${file}${line ? `, line ${line}` : ''}: [mcp_servers.${name}]: ${messageOf(error)}`,
+      }
     }
   })
 }
@@ -59,7 +65,7 @@ export function userDefinitions({ home, environment }: McpOptions): Definition[]
   const file = home.file('config.toml')
   let entries: Entry[]
   try {
-    entries = entriesOf(file, readConfig(home).mcp_servers)
+    entries = entriesOf(file, () => textOf(readFileSync(file)), readConfig(home).mcp_servers)
   } catch (error) {
     entries = unreadable(file, error)
   }

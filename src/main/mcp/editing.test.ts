@@ -26,7 +26,7 @@ PORT = 3000
 base_url = "http://127.0.0.1:1/v1"
 `
 
-const text = fc.string({ unit: fc.constantFrom(...'a "\'\\\n#=é'), minLength: 1, maxLength: 5 })
+const text = fc.string({ unit: fc.constantFrom(...'a "\'\\\n#=é'.split('')), minLength: 1, maxLength: 5 })
 const values = fc.uniqueArray(
   fc.record({ name: fc.constantFrom('A', 'B', 'c.d'), from: fc.constant('text'), value: text }),
   {

@@ -2,7 +2,7 @@ import * as z from 'zod'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { McpSettings } from '../../shared/mcp.ts'
 import { editConfig, readConfig } from '../config/config-file.ts'
-import { entriesOf, type McpOptions } from './definitions.ts'
+import { userDefinitions, type McpOptions } from './definitions.ts'
 import { SecretStore } from './secrets.ts'
 import { tableOf, type Kept } from './settings.ts'
 import { parseTable, type Table } from './table.ts'
@@ -26,7 +26,7 @@ function editTables({ home }: McpOptions, edit: (tables: Tables) => Tables): Pro
 function find(options: McpOptions, name: string) {
   const tables = readConfig(options.home).mcp_servers ?? {}
   if (!Object.hasOwn(tables, name)) return null
-  const table = entriesOf('', { [name]: tables[name] })[0]?.table ?? null
+  const table = userDefinitions(options).find((other) => other.name === name)?.table ?? null
   const secrets = table && new SecretStore(options, { name, projectId: null }, table)
   return { written: Written.parse(tables[name]), table, secrets }
 }

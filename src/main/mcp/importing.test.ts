@@ -57,7 +57,7 @@ test('Codex’s config.toml reads the same however it was saved, and a fault is 
   for (const form of savedForms(TOML_TEXT)) expect(await preview(form)).toEqual(clean)
   await expect(preview(TOML_TEXT.replace('args =', 'args =\u00a0'))).rejects.toThrow('config.toml, line 3')
   expect(await preview(TOML_TEXT.replace('command = "npx"', ''))).toMatchObject([
-    { problem: expect.stringContaining('[mcp_servers.docs]: it needs either a command or a url') },
+    { problem: expect.stringContaining('line 1: [mcp_servers.docs]: it needs either a command or a url') },
   ])
 })
 

@@ -29,7 +29,7 @@ async function read(options: McpOptions, source: McpSource): Promise<{ file: str
   if (source.kind === 'codex') {
     const file = path.join(home.resolve(home.user, environment['CODEX_HOME'] || '.codex'), 'config.toml')
     const text = textOf(await readRealFile(await realPathOf(file), limits.message))
-    return { file, entries: entriesOf(file, parseToml(file, text, CodexConfig).mcp_servers) }
+    return { file, entries: entriesOf(file, () => text, parseToml(file, text, CodexConfig).mcp_servers) }
   }
   const project = store.projects.get(source.projectId)
   if (!permissions.isGranted(project.path)) throw new Refusal(`${project.path} is not granted. Open it again first.`)

@@ -41,7 +41,9 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
     this.options = {
       ...options,
       runtime: () => (this.#runtime ??= new Runtime()),
-      changed: () => void (this.#closed || this.emit('changed')),
+      changed: () => {
+        if (!this.#closed) this.emit('changed')
+      },
       reread: ({ projectId }) => this.#readProjects(projectId),
     }
     if (!options.attended) return

@@ -2,10 +2,13 @@ import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { parametersOf, toolName } from './tool-spec.ts'
 
-test('every pair of server and tool has a name of its own that the APIs accept', () => {
-  const part = fc.oneof(fc.string({ unit: fc.constantFrom(...'a_.é'), maxLength: 4 }), fc.string({ minLength: 70 }))
+test('every pair of server and tool has a name of its own that the APIs accept', async () => {
+  const part = fc.oneof(
+    fc.string({ unit: fc.constantFrom('a', '_', '.', 'é'), maxLength: 4 }),
+    fc.string({ minLength: 70 }),
+  )
   const pairs = fc.uniqueArray(fc.tuple(part, part), { selector: JSON.stringify, minLength: 100 })
-  fc.assert(
+  await fc.assert(
     fc.property(pairs, (all) => {
       const names = all.map(([server, tool]) => toolName(server, tool))
       expect(names.filter((name) => !/^mcp__[\w-]{1,59}$/.test(name))).toEqual([])
