@@ -1,5 +1,6 @@
-import { readFileSync } from 'node:fs'
+import { chmodSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { expectAccessible } from './fixture/accessible.ts'
 import { exec, expect, say, test } from './fixture/test.ts'
 
 test('the user has a real shell in the thread’s folder, which outlasts a reload', async ({ app }) => {
@@ -22,6 +23,79 @@ test('the user has a real shell in the thread’s folder, which outlasts a reloa
   await expect(app.terminal).toContainText('asked 42')
   await app.button('Close the tab').click()
   await expect(app.button('Open a shell')).toBeVisible()
+})
+
+test('a full-screen program keeps its screen and its keys over a thread switch', async ({ app }) => {
+  const { folder } = await app.startInProject([say('Hello.')])
+  const { keyboard } = app.page
+  await app.send('First')
+  await app.answered('Hello.')
+  await app.shortcut('terminal/toggle')
+  await expect(app.terminal).toContainText(/[$#] /)
+  // It draws a header once, prints more below it than is kept, and then records the keys that reach it.
+  const draw = String.raw`printf '\033[?1049h\033[?2004h\033[HHEAD%s\033[2r\033[2H' ER; seq 50000`
+  await keyboard.insertText(`stty raw opost -echo; ${draw}; echo "ready $((6 * 7))"; cat > keys`)
+  await keyboard.press('Enter')
+  await expect(app.terminal).toContainText('ready 42')
+
+  await app.newThread()
+  await expect(app.button('Open a shell')).toBeVisible()
+  await app.command('First')
+  await expect(app.terminal).toContainText(/HEADER.*50000\s*ready 42/)
+
+  await app.terminal.click()
+  for (const key of 'bfjko') await keyboard.press(`Control+${key}`)
+  await app.terminal.getByText('HEADER').dblclick({ force: true, position: { x: 10, y: 5 } })
+  await app.shortcut('terminal/copy', 'inTerminal')
+  await keyboard.press(process.platform === 'darwin' ? 'Meta+V' : 'Control+Shift+V')
+  await expect.poll(() => readFileSync(join(folder, 'keys'), 'utf8')).toBe('\x02\x06\n\v\x0f\x1b[200~HEADER\x1b[201~')
+  await app.shortcut('focus/previous')
+  await expect(app.composer).toBeFocused()
+})
+
+test('output can be searched, sent to the composer and followed to a page or a file', async ({ app }) => {
+  const site = await app.site('the docs')
+  const editor = join(app.folder('tools', { vi: '#!/bin/sh\necho "editing $1 ${2##*/}"; read done' }), 'vi')
+  chmodSync(editor, 0o755)
+  await app.startInProject([], {
+    files: {
+      'cart.js': '',
+      log: `cart.js:12:5 broke\n${site.url}/help\nneedle one\n${'hay\n'.repeat(100)}needle two\n`,
+    },
+    top: `editor = "${editor}"`,
+  })
+  const { keyboard } = app.page
+  await app.shortcut('terminal/new')
+  await expect(app.terminal).toContainText(/[$#] /)
+  await keyboard.type('cat log\n')
+  await expect(app.terminal).toContainText('needle two')
+
+  await app.shortcut('terminal/find', 'inTerminal')
+  await keyboard.type('needle')
+  await expect(app.terminal.getByRole('status')).toHaveText('2 of 2')
+  await keyboard.press('Enter')
+  await expect(app.terminal).toContainText('needle one')
+  await expectAccessible(app.page, '.terminal-pane')
+  await keyboard.press('Escape')
+  await app.button('Add to message').click()
+  await expect(app.composer).toHaveValue('```\nneedle\n```\n')
+  await expect(app.composer).toBeFocused()
+
+  /** xterm finds a link when the pointer comes over it, and its rows take no clicks themselves. */
+  const link = (text) => ({
+    async click() {
+      const { x, y } = await app.terminal.getByText(text).boundingBox()
+      await app.page.mouse.move(x + 30, y + 7, { steps: 2 })
+      await expect(app.terminal.locator('.xterm-cursor-pointer')).toBeVisible()
+      await app.page.mouse.click(x + 30, y + 7)
+    },
+  })
+  expect(await app.host.openedBy(link('/help'))).toBe(`${site.url}/help`)
+  await link('cart.js:12').click()
+  await expect(app.terminal).toContainText('editing +12 cart.js')
+  await expect(app.page.getByRole('tab', { selected: true })).toHaveText('vi')
+  await app.shortcut('terminal/previous', 'inTerminal')
+  await expect(app.terminal).toContainText('needle two')
 })
 
 test('a password typed into the agent’s command reaches it, and never the model', async ({ app }) => {

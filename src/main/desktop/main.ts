@@ -71,6 +71,8 @@ async function main(): Promise<void> {
   const folder = process.argv.find((word) => word.startsWith(FOLDER_FLAG))?.slice(FOLDER_FLAG.length)
   if (!app.requestSingleInstanceLock(folder ? { folder } : {})) return app.exit()
 
+  // Windows shows notifications only under the id that the installer gave the shortcut.
+  if (process.platform === 'win32' && app.isPackaged) app.setAppUserModelId('app.warrant.desktop')
   const opening = open(home)
   const showWhenOpen = (wanted: string | undefined) => void opening.then((show) => show(wanted), console.error)
   app.on('second-instance', (_event, _argv, _cwd, launch) => showWhenOpen(Launch.safeParse(launch).data?.folder))

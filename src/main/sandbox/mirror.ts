@@ -1,5 +1,5 @@
-import { SerializeAddon } from '@xterm/addon-serialize'
-import { Unicode11Addon } from '@xterm/addon-unicode11'
+import { SerializeAddon } from '@xterm/addon-serialize/lib/addon-serialize.mjs'
+import { Unicode11Addon } from '@xterm/addon-unicode11/lib/addon-unicode11.mjs'
 import headless from '@xterm/headless'
 import { SCROLLBACK_LINES } from '../../shared/events.ts'
 import type { Process, Size } from './process.ts'

@@ -41,7 +41,7 @@ function Window() {
             <PaneEdge label="Resize the sidebar" />
           </>
         )}
-        <Panel id="screen" minSize={docked ? 665 : 0}>
+        <Panel id="screen" minSize={docked ? 676 : 0}>
           <div className="shell-content">
             <ConnectionBanner />
             <Boundary name="This screen" resetKey={view}>

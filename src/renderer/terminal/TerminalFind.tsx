@@ -40,10 +40,10 @@ export function TerminalFind({ screen: { search }, ref, onClose }: Props) {
   }
 
   return (
-    <search className="terminal-find row">
+    <search className="terminal-status terminal-find row">
       <input
         ref={ref}
-        className="input"
+        className="fill"
         aria-label="Find in the terminal"
         placeholder="Find"
         spellCheck={false}

@@ -1,5 +1,5 @@
 import { Tabs } from '@base-ui/react/tabs'
-import { Plus, Search, Square, X } from 'lucide-react'
+import { Plus, Search, Square, Trash2 } from 'lucide-react'
 import { use } from 'react'
 import { TerminalId, type ThreadId } from '../../shared/ids.ts'
 import type { Terminal } from '../../shared/threads.ts'
@@ -88,7 +88,7 @@ export function TerminalPane({ threadId }: { threadId: ThreadId }) {
                 onClick={() => runCommand('terminal/find')}
               />
               <IconButton
-                icon={stoppable ? Square : X}
+                icon={stoppable ? Square : Trash2}
                 label={stoppable ? `Stop ${viewed.title}` : ended ? 'Close the tab' : 'Close the shell'}
                 onClick={() => attempt(close(viewed))}
               />

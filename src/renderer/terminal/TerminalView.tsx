@@ -91,21 +91,25 @@ export function TerminalView({ threadId, terminal, ended }: Props) {
 
   return (
     <>
-      {finding && screen && <TerminalFind ref={findField} screen={screen} onClose={stopFinding} />}
       <ContextMenu entries={entries}>
         <div ref={element} className="terminal-screen" />
       </ContextMenu>
-      <div className="terminal-status row">
-        <small className="fill clip soft" title={status}>
-          {status}
-        </small>
-        {selected && (
-          <Button look="quiet" title={withKeys('Add the selection to the message', 'terminal/send')} onClick={send}>
-            <MessageSquarePlus />
-            Add to message
-          </Button>
-        )}
-      </div>
+      {/* The search takes the status line's place, so that the program's screen keeps its size. */}
+      {finding && screen ? (
+        <TerminalFind ref={findField} screen={screen} onClose={stopFinding} />
+      ) : (
+        <div className="terminal-status row">
+          <small className="fill clip soft" title={status}>
+            {status}
+          </small>
+          {selected && (
+            <Button look="quiet" title={withKeys('Add the selection to the message', 'terminal/send')} onClick={send}>
+              <MessageSquarePlus />
+              Add to message
+            </Button>
+          )}
+        </div>
+      )}
     </>
   )
 }

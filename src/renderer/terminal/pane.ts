@@ -16,7 +16,7 @@ interface Pane {
 export const usePane = create(
   persist((): Pane => ({ open: false, chosen: {}, toFocus: null }), {
     name: 'terminal-pane',
-    partialize: ({ open }) => ({ open }),
+    partialize: ({ open, chosen }) => ({ open, chosen: Object.fromEntries(Object.entries(chosen).slice(-50)) }),
   }),
 )
 

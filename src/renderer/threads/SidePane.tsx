@@ -18,7 +18,7 @@ export function SidePane({ thread }: { thread: Thread }) {
   return (
     <>
       <PaneEdge label="Resize the side pane" />
-      <Panel id="side" minSize={280} defaultSize={480}>
+      <Panel id="side" minSize={295} defaultSize={480}>
         <Panes id="side" orientation="vertical">
           {tabs && (
             <Panel id="tabs" minSize={140}>

@@ -19,5 +19,5 @@ export function Panes({ id, ...group }: Omit<GroupProps, 'id'> & { id: string })
 }
 
 export function PaneEdge({ label }: { label: string }) {
-  return <Separator className="pane-edge" aria-label={label} />
+  return <Separator className="pane-edge" title={label} />
 }
