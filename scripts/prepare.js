@@ -1,5 +1,3 @@
-import { chmodSync, existsSync } from 'node:fs'
-import { join } from 'node:path'
 import { rerunOnNewerNode } from '../bin/hand-over.js'
 import { isSupported } from '../bin/node-version.js'
 import { installPackages, packagesAreCurrent } from './packages.js'
@@ -23,8 +21,5 @@ export async function prepare(more = []) {
   if (!current && !installPackages()) {
     stop(`The packages could not be installed.${missing.length > 0 ? ` This system lacks ${missing.join(', ')}.` : ''}`)
   }
-  // node-pty ships this program without the right to run it.
-  const helper = join(root, `node_modules/node-pty/prebuilds/darwin-${process.arch}/spawn-helper`)
-  if (process.platform === 'darwin' && existsSync(helper)) chmodSync(helper, 0o755)
   return missing
 }

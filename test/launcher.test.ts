@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process'
+import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
@@ -59,6 +59,24 @@ test('the supported versions are those that every package supports', () => {
       expected,
     ])
   }
+})
+
+test('the package holds the launcher and the build, and brings what they load', () => {
+  const source = join(import.meta.dirname, '..')
+  const packing = ['pack', '--dry-run', '--json', '--ignore-scripts', '--offline']
+  // npm may run "prepare" whatever it is told, and a build would take out/ away from the other tests.
+  writeFileSync(join(root, 'package.json'), JSON.stringify({ ...manifest, scripts: {} }))
+  for (const name of ['out', 'scripts', 'LICENSE']) cpSync(join(source, name), join(root, name), { recursive: true })
+  mkdirSync(join(root, 'out/main/.compile-cache'), { recursive: true })
+  writeFileSync(join(root, 'out/main/.compile-cache/entry'), '')
+  const packed = JSON.parse(execFileSync('npm', packing, { cwd: root, stdio: 'pipe' }))[0].files.map(({ path }) => path)
+
+  const entries = ['cli', 'page-worker', 'syntax-worker'].map((name) => `out/main/${name}.js`)
+  const window = [manifest.main, 'out/preload/bridge.cjs', 'out/renderer/index.html']
+  expect(packed).toEqual(expect.arrayContaining([manifest.bin.warrant, 'bin/postinstall.js', ...entries, ...window]))
+  expect(packed.filter((path) => !/^(bin|out)\/(?!.*\.compile-cache)/.test(path))).toEqual(['LICENSE', 'package.json'])
+  // electron-builder refuses Electron as a dependency, and an old Node skips an optional one. npm installs peers.
+  expect(manifest.peerDependencies).toEqual({ electron: manifest.devDependencies.electron })
 })
 
 test('a supported Node runs the program in the same process', async () => {
