@@ -2,7 +2,8 @@ import fs from 'node:fs'
 import { expect, test } from 'vitest'
 import { Home } from '../src/main/config/home.ts'
 import { findFiles } from '../src/main/workspace/code/search.ts'
-import { openProject } from './app.ts'
+import { connectModel, openProject } from './app.ts'
+import { runCli } from './cli.ts'
 import { scratch } from './scratch.ts'
 
 /** One response that makes all these calls of a tool. */
@@ -153,4 +154,15 @@ test("a patch tells of the syntax error that it adds, and a subfolder's AGENTS.m
   expect(files.read('web/b.js')).toContain('return (1')
   const second = await turn([(reply) => reply.patch('*** Update File: web/b.js\n+// Moved.\n function a() {')])
   expect(second.outputs).toEqual(['Applied:\nupdate web/b.js'])
+})
+
+test('the built command finds its parser and its ripgrep', async () => {
+  const files = scratch()
+  const model = await connectModel(files)
+  model.steps.push(
+    (reply) => reply.patch('*** Add File: a.go\n+package a\n+func fine() {}\n+func broken( {'),
+    calls('outline', { path: '.' }),
+  )
+  expect(await runCli(files, ['exec', 'Go.'])).toMatchObject({ code: 0 })
+  expect(model.requests.at(-1).outputs).toEqual([has('\na.go:3: '), has(' a.go: fine')])
 })

@@ -81,18 +81,23 @@ function folderLines(files: string[], bytes: number): string[] {
   )
 }
 
-/** Each file's names, the longest definitions first. `complete` is false when the time ran out. */
+/** Each file's names, the longest definitions first. `complete` is false when the time ran out or a file could not be parsed. */
 async function namesIn(folder: string, files: string[], signal: AbortSignal) {
   const names = new Map<string, string[]>()
+  let complete = true
   const deadline = performance.now() + MAP_MS
   for (const file of files.filter(languageOf)) {
     if (performance.now() > deadline) return { names, complete: false }
-    const symbols = await symbolsOf(path.join(folder, file), signal).catch(() => [])
+    const symbols = await symbolsOf(path.join(folder, file), signal).catch(() => null)
     signal.throwIfAborted()
+    if (!symbols) {
+      complete = false
+      continue
+    }
     const ranked = symbols.toSorted((a, b) => a.depth - b.depth || b.last - b.first - (a.last - a.first))
     names.set(file, [...new Set(ranked.filter(({ depth }) => depth <= 1).map(({ name }) => name))])
   }
-  return { names, complete: true }
+  return { names, complete }
 }
 
 /** Every line gets its first name before any gets its second. */

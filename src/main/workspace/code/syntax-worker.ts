@@ -20,8 +20,9 @@ export interface Findings {
 // As for the shell's parser: optimising a grammar's lexer costs far more than it saves.
 setFlagsFromString('--no-wasm-dynamic-tiering')
 setFlagsFromString('--no-wasm-tier-up')
-const require = createRequire(import.meta.url)
-const treeSitter: typeof TreeSitter = require('@vscode/tree-sitter-wasm')
+// The bundler declares a `require` of its own at the top level.
+const load = createRequire(import.meta.url)
+const treeSitter: typeof TreeSitter = load('@vscode/tree-sitter-wasm')
 await treeSitter.Parser.init()
 const parser = new treeSitter.Parser()
 const grammars = new Map<string, TreeSitter.Language>()
@@ -29,7 +30,7 @@ const grammars = new Map<string, TreeSitter.Language>()
 async function examine({ language: { grammar, symbols }, source, want }: Job): Promise<Findings> {
   const loaded =
     grammars.get(grammar) ??
-    (await treeSitter.Language.load(require.resolve(`@vscode/tree-sitter-wasm/wasm/tree-sitter-${grammar}.wasm`)))
+    (await treeSitter.Language.load(load.resolve(`@vscode/tree-sitter-wasm/wasm/tree-sitter-${grammar}.wasm`)))
   grammars.set(grammar, loaded)
   const tree = parser.setLanguage(loaded).parse(source)
   if (!tree) throw new Error('the parser gave no tree')
