@@ -8,6 +8,7 @@ import { readOutputSchema } from '../src/main/cli/exec-schema.ts'
 import { connectModel } from './app.ts'
 import { BIN, runCli } from './cli.ts'
 import { scratch } from './scratch.ts'
+import { page, startSite } from './web-site.ts'
 
 const PNG = Buffer.from(
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==',
@@ -111,14 +112,18 @@ test('a thread in a worktree leaves the folder alone, and is resumed, listed and
   expect(stdout).toContain(`[${worktree.branch}]`)
 })
 
-test("a child agent's items are not printed as the run's own", async () => {
+test("a fetched page and a child agent are printed as items, and the child's own items are not", async () => {
   const { files, model } = await project()
+  const site = await startSite({ '/': page('text/html', '<title>Guide</title><h1>Install</h1>') })
   model.steps.push(
+    (reply) => reply.call('web_fetch', { url: site.url }),
     (reply) => reply.call('spawn_agent', { role: 'explorer', task: 'Look around.' }),
     (reply) => reply.say('The child speaks.'),
   )
-  const { events } = await runCli(files, ['exec', '--json', 'Go.'])
+  const { events } = await runCli(files, ['exec', '--json', '-s', 'danger-full-access', 'Go.'])
+  expect(model.requests[1].outputs[0]).toContain('# Install')
   expect(events.filter(({ type }) => type === 'item.completed').map(({ item }) => item)).toMatchObject([
+    { type: 'web_fetch', title: 'Guide', status: 'completed' },
     { type: 'child_agent', answer: 'The child speaks.' },
     { type: 'agent_message', text: 'Done.' },
   ])
@@ -142,6 +147,13 @@ test("a call of an MCP tool is printed in Codex's shape, and as a line", () => {
     'call docs.find { "q": 1 }',
     '  completed: docs.find Found.',
   ])
+})
+
+test('warrant FOLDER starts the desktop app on that folder', async () => {
+  const files = scratch()
+  files.write('~/electron', '#!/bin/sh\necho "$@"', 0o755)
+  const env = { DISPLAY: ':none', WARRANT_ELECTRON: files.at('~/electron') }
+  expect((await runCli(files, ['project'], { cwd: '..', env })).stdout).toContain(`=${files.project}\n`)
 })
 
 test('--help explains every flag that the manual names', async () => {

@@ -22,7 +22,7 @@ const SchemaObject = z.looseObject({ $schema: z.string().optional() })
 export interface OutputSchema {
   schema: Record<string, unknown>
   /** Why an answer does not fit, or null if it does. */
-  misfit(answer: string): string | null
+  misfit: (answer: string) => string | null
 }
 
 function describe({ instancePath, message, params }: ErrorObject, whole: string): string {

@@ -74,6 +74,15 @@ test('a name is looked up once, after consent, and the request goes to the addre
   expect([steps, site.requests.length]).toEqual([[], 2])
 })
 
+test('a site is one host over HTTP and HTTPS', async () => {
+  const proxy = await startSite({ '/': redirect('https://docs.test/') })
+  const asked = []
+  const options = { environment: { ALL_PROXY: proxy.url }, authorize: async (_target, url) => void asked.push(url) }
+  // This proxy opens no tunnel.
+  await expect(get('http://docs.test/', options)).rejects.toThrow('Could not read https://docs.test/')
+  expect(asked).toEqual(['http://docs.test/'])
+})
+
 test("the user's proxy carries the request", async () => {
   const proxy = await startSite({ '/a': page('text/plain', 'Relayed.') })
   const environment = { HTTP_PROXY: proxy.url.replace('//', '//me:secret@') }

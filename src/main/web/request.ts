@@ -6,6 +6,7 @@ import { createBrotliDecompress, createUnzip } from 'node:zlib'
 import manifest from '../../../package.json' with { type: 'json' }
 import { codeOf, messageOf, Refusal } from '../../shared/errors.ts'
 import { formatSize } from '../../shared/limits.ts'
+import { sameHost } from '../access/permissions.ts'
 import type { Environment } from '../config/home.ts'
 import { dial, dialUpstream, speaksHttp, upstreamRefusal } from '../sandbox/network/dial.ts'
 import { authorityOf, readAuthority, type Endpoint } from '../sandbox/network/endpoint.ts'
@@ -95,6 +96,7 @@ export async function bodyOf(response: IncomingMessage): Promise<Buffer> {
 export class Visit {
   readonly #options: VisitOptions
   readonly #routes = new Map<string, Route>()
+  readonly #approved: Target[] = []
   #spentMs = 0
 
   constructor(options: VisitOptions) {
@@ -108,11 +110,13 @@ export class Visit {
     const key = `${scheme} ${authorityOf(endpoint)}`
     const known = this.#routes.get(key)
     if (known) return known
+    const approved = this.#approved
     let asking = false
     const route = await findRoute(endpoint, {
       async authorize(target) {
         asking = true
-        await authorize(target, url.href)
+        if (!approved.some((host) => sameHost(host, target))) await authorize(target, url.href)
+        approved.push(target)
         asking = false
         return true
       },
