@@ -77,13 +77,13 @@ export function readConfig(home: Home): Config {
 
 /** Rewrites only the values that change: comments and layout stay. */
 export async function editConfig(home: Home, edit: (config: Config) => Config): Promise<void> {
-  const [{ patch }, { default: writeAtomically }] = await Promise.all([
-    import('@decimalturn/toml-patch'),
+  const [{ editToml }, { default: writeAtomically }] = await Promise.all([
+    import('./toml-edit.ts'),
     import('write-file-atomic'),
   ])
   const file = home.file(FILE)
   const text = readText(file)
-  const edited = patch(text, edit(parseToml(file, text, Config)), { inlineTableStart: 2 })
+  const edited = editToml(text, edit(parseToml(file, text, Config)))
   parseToml(file, edited, Config)
   writeAtomically.sync(file, edited, { mode: 0o600 })
 }

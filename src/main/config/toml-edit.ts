@@ -1,0 +1,70 @@
+import { isDeepStrictEqual } from 'node:util'
+import { patch } from '@decimalturn/toml-patch'
+import { diffArrays } from 'diff'
+import { parse, stringify, type TomlTable, type TomlValue } from 'smol-toml'
+import { Refusal } from '../../shared/errors.ts'
+
+const isComment = (line: string): boolean => line.trimStart().startsWith('#')
+
+/** With an entry, toml-patch removes the comments around it, even one that heads the next table. They are put back. */
+function withComments(before: string, edited: string): string {
+  const old = before.split('\n')
+  const changes = diffArrays(old, edited.split('\n'))
+  const moved = new Set(changes.flatMap(({ added, value }) => (added ? value : [])))
+  const lines: string[] = []
+  let at = 0
+  for (const { value, added, removed } of changes) {
+    // A new top-level key is put right before the first table, which would part that table from its comment.
+    if (added && old[at]?.startsWith('[') && isComment(lines.at(-1) ?? '')) {
+      const aboveComment = lines.findLastIndex((line) => !isComment(line))
+      lines.splice(lines[aboveComment] === '' ? aboveComment : aboveComment + 1, 0, ...value)
+      continue
+    }
+    for (const line of value) {
+      if (!removed) lines.push(line)
+      else if (isComment(line) && !moved.has(line)) {
+        if (old[at - 1] === '' && lines.at(-1)) lines.push('')
+        lines.push(line)
+      }
+      if (!added) at++
+    }
+  }
+  return lines.join('\n')
+}
+
+const isTable = (value: TomlValue | undefined): value is TomlTable =>
+  typeof value === 'object' && !Array.isArray(value) && !(value instanceof Date)
+
+function withoutRemoved(before: TomlTable, after: TomlTable): TomlTable {
+  return Object.fromEntries(
+    Object.entries(before)
+      .filter(([key]) => Object.hasOwn(after, key))
+      .map(([key, value]) => {
+        const next = after[key]
+        return [key, isTable(value) && isTable(next) ? withoutRemoved(value, next) : value]
+      }),
+  )
+}
+
+const holds = (text: string, values: object): boolean => isDeepStrictEqual(parse(text), parse(stringify(values)))
+
+/** Null where the result would not hold `values`. */
+function patched(text: string, values: object): string | null {
+  const edited = patch(text, values, { inlineTableStart: 2 })
+  // What looks like a comment can be a line of a long string.
+  return [withComments(text, edited), edited].find((candidate) => holds(candidate, values)) ?? null
+}
+
+/** When it renames a table, toml-patch leaves the tables inside it under the old name. Two steps are no renaming. */
+function patchedInTwo(text: string, values: object): string | null {
+  const smaller = patched(text, withoutRemoved(parse(text), parse(stringify(values))))
+  return smaller === null ? null : patched(smaller, values)
+}
+
+/** The text changed to hold `values`. Its layout stays, and so does every comment that has a line to itself. */
+export function editToml(text: string, values: object): string {
+  const edited = patched(text, values) ?? patchedInTwo(text, values)
+  if (edited === null)
+    throw new Refusal('This change would damage other settings, so it was not saved. Make it in config.toml itself.')
+  return edited
+}
