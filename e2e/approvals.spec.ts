@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
 import { escalated, exec, expect, say, test } from './fixture/test.ts'
 
 test('an approval leaves the focus in the composer, and a denial reaches the model', async ({ app }) => {
@@ -176,4 +177,105 @@ test('a host is asked for while the command waits, is remembered, and can be rev
   await app.button('Deny').click()
   await app.answered('Was refused.')
   expect(site.asked).toHaveLength(2)
+})
+
+test('in plan mode a question is answered, a plan is sent back and edited, and only then a patch applies', async ({
+  app,
+}) => {
+  const patch = (reply) => reply.patch('*** Update File: price.txt\n@@\n-904\n+905')
+  const ask = (question) => (reply) => reply.call('ask_user', { question, choices: ['Up', 'Down'] })
+  const propose = (plan) => (reply) => reply.call('propose_plan', { plan })
+  const { model, folder } = await app.startInProject(
+    [
+      ask('Round which way?'),
+      ask('And taxes?'),
+      (reply) => reply.call('spawn_agent', { task: 'Look at tips' }),
+      ask('And tips?'),
+      say('Tips are whole.'),
+      patch,
+      propose('Rewrite it all'),
+      propose('## Round\n\n1. Edit the price'),
+      patch,
+      say('Rounded.'),
+    ],
+    { files: { 'price.txt': '904\n' } },
+  )
+  const price = () => readFileSync(join(folder, 'price.txt'), 'utf8')
+  await app.shortcut('composer/plan')
+  await expect(app.page.getByRole('button', { name: /^Plan/, pressed: true })).toBeVisible()
+  await app.send('Fix the rounding')
+
+  await expect(app.button('Up', app.approval)).toBeEnabled()
+  await expect(app.composer).toBeFocused()
+  await app.page.keyboard.press('Enter')
+  await app.shortcut('approval/focus')
+  await expect(app.approval).toBeFocused()
+  await app.page.keyboard.press('Enter')
+  for (const key of ['Tab', 'Tab', 'Enter']) await app.page.keyboard.press(key)
+  await expect(app.approval).toContainText('And taxes?')
+  await app.field('Your answer').fill('To the even cent')
+  await app.button('Answer').click()
+  await expect(app.approval).toContainText(/child agent “Look at tips”.*And tips\?/s)
+  await expect(app.rows('Child agent')).toContainText('needs you')
+  await app.button('Decline').click()
+
+  await app.button('Send back…').click()
+  expect(model.requests[6].outputs).toEqual(
+    [/answers: Down/, /To the even cent/, /Tips are whole/, /^error:/].map((text) => expect.stringMatching(text)),
+  )
+  await app.page.keyboard.type('Smaller, please\n')
+  await expect(app.approval.getByRole('heading', { name: 'Round' })).toBeVisible()
+  expect(model.requests[7].outputs.at(-1)).toContain('Smaller, please')
+  await app.button('Edit', app.approval).click()
+  await app.field('Plan in Markdown').fill('## Round\n\n1. Edit the price\n2. Touch nothing else')
+  await app.page.reload()
+  await expect(app.approval.getByRole('listitem')).toHaveText(['Edit the price', 'Touch nothing else'])
+  expect(price()).toBe('904\n')
+
+  await app.button('Approve plan').click()
+  await app.answered('Rounded.')
+  expect(model.requests[8].text).toContain('2. Touch nothing else')
+  expect(price()).toBe('905\n')
+  await expect(app.rows('Decision')).toContainText([
+    /You answered.*Down/,
+    /even cent/,
+    /sent the plan back.*Smaller/,
+    /approved the plan.*with your edits/,
+  ])
+  await app.button('Open its thread', app.rows('Child agent')).click()
+  await expect(app.rows('Decision')).toContainText(['You declined'])
+})
+
+test('a server’s tool is allowed for the thread, shows its image, and its form names what is wrong', async ({
+  app,
+}) => {
+  const server = fileURLToPath(
+    new URL('../node_modules/@modelcontextprotocol/server-everything/dist/index.js', import.meta.url),
+  )
+  const tool = (name) => (reply) => reply.call(`mcp__demo__${name}`, {})
+  const { model } = await app.startInProject(
+    [tool('get-tiny-image'), tool('get-tiny-image'), tool('trigger-elicitation-request'), say('All filled in.')],
+    {
+      more: `[mcp_servers.demo]\ncommand = ${JSON.stringify(process.execPath)}\nargs = ${JSON.stringify([server, 'stdio'])}\nrequired = true`,
+    },
+  )
+  await app.send('Use the server')
+  await expect(app.approval).toContainText(/Call this tool\?.*demo.*get-tiny-image/s)
+  await app.button('Allow for this thread').click()
+  await expect(app.approval).toContainText('trigger-elicitation-request')
+  await expect(app.timeline.getByRole('img', { name: 'Image 1 from get-tiny-image' })).toHaveCount(2)
+  await app.button('Allow once').click()
+
+  const name = app.approval.getByRole('textbox', { name: 'String required' })
+  const integer = app.approval.getByRole('textbox', { name: 'Integer', exact: true })
+  await integer.fill('1.5')
+  await app.button('Submit').click()
+  await expect(name).toBeFocused()
+  await expect(name).toHaveAccessibleDescription(/^Fill this in\./)
+  await expect(integer).toHaveAccessibleDescription(/^Enter a whole number\./)
+  await name.fill('Shop')
+  await integer.fill('7')
+  await app.button('Submit').click()
+  await app.answered('All filled in.')
+  expect(model.requests[3].outputs.at(-1)).toMatch(/"name": "Shop".*"integer": 7/s)
 })

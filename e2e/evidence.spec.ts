@@ -29,7 +29,7 @@ test('the Evidence tab lists every action with who allowed it and its whole outp
 
   const evidence = await app.inspect('Evidence')
   await expect(evidence.getByRole('heading')).toHaveText(['Take a note', 'Count'])
-  await expect(evidence.getByRole('listitem')).toHaveText([
+  await expect(evidence.locator('.evidence-action')).toHaveText([
     /^You allowed once echo outside/,
     /^echo outsideexit 0 · .*Asked by the model · allowed by you · not sandboxed$/,
     /^apply_patch.*refused$/,

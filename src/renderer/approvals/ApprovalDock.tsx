@@ -8,6 +8,7 @@ import { useApp } from '../connection/appState.ts'
 import { call } from '../connection/engine.ts'
 import { AIM_MS } from '../permissions/aim.ts'
 import { enterThread } from '../threads/actions.ts'
+import { isWithin } from '../threads/tree.ts'
 import { ActingThread } from '../timeline/acting.ts'
 import { useShownFor } from '../ui/clock.ts'
 import { Problem } from '../ui/Problem.tsx'
@@ -83,16 +84,12 @@ function Approval({ approval: { itemId, threadId, request }, child, queued }: Pr
   )
 }
 
-function isWithin(threads: Thread[], id: ThreadId, ancestor: ThreadId): boolean {
-  if (id === ancestor) return true
-  const parent = threads.find((thread) => thread.id === id)?.parent
-  return parent ? isWithin(threads, parent.id, ancestor) : false
-}
-
 /** Shows what a thread and its children ask, one at a time. The key gives each its own wait before it can be answered. */
 export function ApprovalDock({ threadId }: { threadId: ThreadId }) {
   const [first, ...queued] = useApp(({ approvals, threads }) =>
-    approvals.filter((approval) => isWithin(threads, approval.threadId, threadId)),
+    approvals.filter((approval) =>
+      threads.some((asker) => asker.id === approval.threadId && isWithin(asker, threadId, threads)),
+    ),
   )
   const child = useApp(({ threads }) => threads.find(({ id }) => id === first?.threadId && id !== threadId))
   return (

@@ -35,6 +35,8 @@ export function questionOf(request: ApprovalRequest): string {
   }
 }
 
+const headlineOf = (markdown: string) => /[^\s#].*/.exec(markdown)?.[0].replaceAll(/\*\*|`/g, '') ?? ''
+
 /** What was asked about, for a line of its own. */
 export function subjectOf(request: ApprovalRequest): string {
   switch (request.kind) {
@@ -51,9 +53,9 @@ export function subjectOf(request: ApprovalRequest): string {
     case 'tool':
       return `${request.server} · ${request.tool}`
     case 'question':
-      return request.question
+      return headlineOf(request.question)
     case 'plan':
-      return /[^\s#].*/.exec(request.plan)?.[0] ?? ''
+      return headlineOf(request.plan)
     case 'form':
       return `${request.server} · ${request.message}`
   }

@@ -36,13 +36,13 @@ export const EvidenceRow = memo(function EvidenceRow({ threadId, item }: { threa
   const { body } = item
   const outside = body.type === 'command_execution' && !body.sandboxed
   return (
-    <li>
+    <div className="evidence-action">
       {body.type === 'command_execution' ? (
         <CommandRecord item={item} body={body} />
       ) : (
         <ItemRow threadId={threadId} item={item} currentPlan={false} opensTurn={false} />
       )}
       <small className={outside ? 'evidence-facts warn' : 'evidence-facts soft'}>{factsOf(body)?.join(' · ')}</small>
-    </li>
+    </div>
   )
 })

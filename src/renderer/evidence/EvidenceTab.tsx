@@ -1,10 +1,11 @@
 import { Download } from 'lucide-react'
-import type { TurnId } from '../../shared/ids.ts'
+import { useMemo } from 'react'
+import { Virtualizer } from 'virtua'
 import type { Item } from '../../shared/items.ts'
-import { withEarlierItems } from '../../shared/reducers.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
-import { call } from '../connection/engine.ts'
-import { updateThread, useThread } from '../threads/threadState.ts'
+import { useThread } from '../threads/threadState.ts'
+import { loadEarlier } from '../timeline/earlier.ts'
+import { OpenScope } from '../timeline/opened.ts'
 import { inOrder } from '../timeline/rows.ts'
 import { StepsStartClosed } from '../timeline/Step.tsx'
 import { Button } from '../ui/Button.tsx'
@@ -16,6 +17,7 @@ import { factsOf } from './facts.ts'
 import './evidence.css'
 
 const TITLE_CHARS = 200
+const AHEAD_PX = 600
 const untitled: Record<Turn['kind'], string> = {
   work: 'Continued',
   compact: 'Compaction',
@@ -28,32 +30,23 @@ function titleOf(turn: Turn, items: Item[]): string {
   return untitled[turn.kind]
 }
 
-function byTurn(items: Item[]): Map<TurnId, Item[]> {
-  const groups = new Map<TurnId, Item[]>()
-  for (const item of items) {
-    const group = groups.get(item.turnId)
-    if (group) group.push(item)
-    else groups.set(item.turnId, [item])
-  }
-  return groups
+type Row = { turn: Turn; title: string } | { item: Item }
+
+function rowsOf(items: Item[], turns: Turn[]): Row[] {
+  const byTurn = Map.groupBy(items, ({ turnId }) => turnId)
+  return inOrder(turns)
+    .toReversed()
+    .flatMap((turn): Row[] => {
+      const own = byTurn.get(turn.id) ?? []
+      const actions = own.filter(({ body }) => factsOf(body) !== null).map((item) => ({ item }))
+      return actions.length > 0 ? [{ turn, title: titleOf(turn, own) }, ...actions] : []
+    })
 }
 
 export function EvidenceTab({ thread: { id: threadId, state } }: { thread: Thread }) {
   const { items, turns, hasEarlier } = useThread(threadId, (loaded) => loaded)
   const { busy, problem, run } = useAction()
-  const groups = byTurn(items)
-  const sections = inOrder(turns)
-    .toReversed()
-    .map((turn) => {
-      const own = groups.get(turn.id) ?? []
-      return { turn, title: titleOf(turn, own), actions: own.filter(({ body }) => factsOf(body) !== null) }
-    })
-    .filter(({ actions }) => actions.length > 0)
-
-  async function loadEarlier(): Promise<void> {
-    const page = await call('thread/items', { threadId, before: items[0]?.position ?? 0 })
-    updateThread(threadId, (loaded) => withEarlierItems(loaded, page))
-  }
+  const rows = useMemo(() => rowsOf(items, turns), [items, turns])
 
   const exportAs = (format: 'markdown' | 'json', label: string, title: string) => (
     <Button
@@ -77,28 +70,32 @@ export function EvidenceTab({ thread: { id: threadId, state } }: { thread: Threa
       <Problem message={problem} />
       <div className="evidence-turns">
         <StepsStartClosed value>
-          {sections.map(({ turn, title, actions }) => (
-            <section key={turn.id} aria-label={title}>
-              <div className="row">
-                <h3 className="clip">{title}</h3>
-                <small className="end soft">
-                  {new Date(turn.startedAt).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' })}
-                </small>
-              </div>
-              <ol className="evidence-actions">
-                {actions.map((item) => (
-                  <EvidenceRow key={item.id} threadId={threadId} item={item} />
-                ))}
-              </ol>
-            </section>
-          ))}
+          <Virtualizer data={rows} bufferSize={AHEAD_PX}>
+            {(row) =>
+              'item' in row ? (
+                <OpenScope key={row.item.id} value={`evidence of ${row.item.id}`}>
+                  <EvidenceRow threadId={threadId} item={row.item} />
+                </OpenScope>
+              ) : (
+                <div key={row.turn.id} className="evidence-turn row">
+                  <h3 className="clip">{row.title}</h3>
+                  <small className="end soft">
+                    {new Date(row.turn.startedAt).toLocaleString(undefined, {
+                      dateStyle: 'medium',
+                      timeStyle: 'short',
+                    })}
+                  </small>
+                </div>
+              )
+            }
+          </Virtualizer>
         </StepsStartClosed>
         {hasEarlier ? (
-          <Button look="quiet" disabled={busy} onClick={() => run(loadEarlier)}>
+          <Button look="quiet" disabled={busy} onClick={() => run(() => loadEarlier(threadId))}>
             Load earlier actions
           </Button>
         ) : (
-          sections.length === 0 && (
+          rows.length === 0 && (
             <p className="inspector-empty soft">
               Each command, patch and approval will show here, with who allowed it.
             </p>

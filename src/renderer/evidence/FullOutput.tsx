@@ -2,10 +2,12 @@ import { ChevronLeft, ChevronRight } from 'lucide-react'
 import { useMemo, useState } from 'react'
 import type { Item } from '../../shared/items.ts'
 import { call } from '../connection/engine.ts'
-import { plainOutput } from '../timeline/output.ts'
+import { Runs } from '../timeline/CommandOutput.tsx'
+import { joinLines, outputLines } from '../timeline/output.ts'
 import { useAnswer } from '../ui/answer.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
 import { Problem } from '../ui/Problem.tsx'
+import { ScrollBox } from '../ui/ScrollBox.tsx'
 
 /** One page at a time: a log can be far larger than a window could hold. */
 export function FullOutput({ item: { id: itemId, status } }: { item: Item }) {
@@ -15,15 +17,15 @@ export function FullOutput({ item: { id: itemId, status } }: { item: Item }) {
   const { latest, value, problem } = useAnswer(`${offset} ${status} ${round}`, () =>
     call('command/output', { itemId, offset }),
   )
-  const text = useMemo(() => latest && plainOutput(latest.text), [latest])
+  const runs = useMemo(() => joinLines(outputLines(latest?.text ?? '')), [latest])
   const next = value?.next ?? null
   if (!latest) return <Problem message={problem} />
   return (
     <>
       {latest.cleared && <p className="evidence-note warn">The log was cleared. Only its end is left.</p>}
-      <pre key={offset} className="evidence-output prose">
-        {text || <span className="soft">No output</span>}
-      </pre>
+      <ScrollBox as="pre" key={offset} className="evidence-output prose">
+        {runs.length > 0 ? <Runs runs={runs} /> : <span className="soft">No output</span>}
+      </ScrollBox>
       {(offsets.length > 1 || latest.next !== null || status === 'in_progress') && (
         <div className="evidence-pages row">
           <small className="fill soft">

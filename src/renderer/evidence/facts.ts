@@ -19,12 +19,20 @@ export function factsOf(body: ItemBody): string[] | null {
         ...(body.check?.snapshot ? [`check on snapshot ${body.check.snapshot.slice(0, 10)}`] : []),
       ]
     case 'file_change':
+    case 'mcp_tool_call':
       return [BY_MODEL, allowances[body.allowedBy]]
     case 'command_input':
     case 'image_view':
+    case 'exploration':
+    case 'web_search':
+    case 'web_fetch':
+    case 'note':
+    case 'child_agent':
       return [BY_MODEL]
     case 'tool_error':
       return [BY_MODEL, 'refused']
+    case 'landing':
+      return [body.child ? BY_MODEL : 'Asked by you']
     case 'approval':
       return []
     default:

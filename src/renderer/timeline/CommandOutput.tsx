@@ -10,7 +10,7 @@ import { placesIn } from './places.ts'
 /** Up to this length a command fits on its step's line. */
 const SHORT_COMMAND = 48
 
-function Runs({ runs }: { runs: Run[] }) {
+export function Runs({ runs }: { runs: Run[] }) {
   return runs.map(({ text, className }, index) =>
     className ? (
       <span key={index} className={className}>

@@ -55,7 +55,7 @@ export function DecisionStep({ itemId, body, status }: { itemId: ItemId; body: A
       label="Decision"
       icon={<Icon className={status === 'in_progress' ? 'warn' : 'soft'} />}
       summary={
-        <span className="row soft">
+        <span className="row soft step-words">
           <span className="step-mark">{verdictOf(body, status)}</span>{' '}
           {talk ? <span className="clip">· {subjectOf(shown)}</span> : <Literal text={subjectOf(request)} clip />}
         </span>

@@ -1,17 +1,13 @@
 import { FilePen } from 'lucide-react'
 import { type ReactNode, use } from 'react'
 import type { ThreadId } from '../../shared/ids.ts'
-import { call } from '../connection/engine.ts'
-import { showTerminal } from '../terminal/pane.ts'
+import { openInEditor } from '../terminal/pane.ts'
 import { IconButton } from '../ui/Button.tsx'
 import { attempt } from '../ui/problems.ts'
 import { ActingThread } from './acting.ts'
 import type { Place } from './places.ts'
 
-async function openFile(threadId: ThreadId, { path, line }: Place): Promise<void> {
-  const terminalId = await call('changes/open', { threadId, path, line: Math.max(1, line) })
-  if (terminalId) showTerminal(threadId, terminalId)
-}
+const openFile = (threadId: ThreadId, { path, line }: Place) => openInEditor(threadId, path, Math.max(1, line))
 
 export function FileLink({ place, children }: { place: Place; children: ReactNode }) {
   const threadId = use(ActingThread)

@@ -42,8 +42,8 @@ export function Timeline({ thread }: { thread: Thread }) {
   useLayoutEffect(() => {
     if (!target) return undefined
     hold(target)
-    return letGo
-  }, [target, hold, letGo])
+    return () => hold(null)
+  }, [target, hold])
 
   function showEarlier(): void {
     if (paging.current || !threadState(thread.id).hasEarlier) return
@@ -57,8 +57,8 @@ export function Timeline({ thread }: { thread: Thread }) {
   }
 
   /** What the user opens grows downwards, from where they clicked. */
-  function clicked({ target: control }: MouseEvent): void {
-    if (control instanceof Element && control.closest('[aria-expanded]')) letGo()
+  function clicked({ target: control, currentTarget: scroller }: MouseEvent): void {
+    if (control instanceof Element && scroller.contains(control.closest('[aria-expanded]'))) letGo()
   }
 
   /** The browser would glide there, and stop short once the rows on the way had their real heights. */

@@ -13,7 +13,7 @@ const ERASE = '\f'
 const MOST_LINES_UP = 200
 
 /** By hue, from red on in steps of 60 degrees. */
-const TONES = ['bad', 'warn', 'good', 'teal', 'accent', 'violet']
+const TONES = ['bad', 'warn', 'good', 'ansi-teal', 'accent', 'ansi-violet']
 
 /** A program's colour suits one background at best, so each becomes the nearest of the theme's own. */
 function toneOf(colour: string | null): string | null {
@@ -82,4 +82,15 @@ export function sliceRuns(runs: Run[], start: number, end: number): Run[] {
     at += run.text.length
     return text ? [{ ...run, text }] : []
   })
+}
+
+/** As few runs as the colours allow, so that a page of plain lines is one text node. */
+export function joinLines(lines: Run[][]): Run[] {
+  const joined: Run[] = []
+  for (const run of lines.flatMap((runs, index) => (index > 0 ? [{ text: '\n', className: '' }, ...runs] : runs))) {
+    const last = joined.at(-1)
+    if (last?.className === run.className) last.text += run.text
+    else joined.push({ ...run })
+  }
+  return joined
 }
