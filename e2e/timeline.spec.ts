@@ -136,7 +136,9 @@ const marked = (app) =>
   app.page.evaluate(() =>
     [...(CSS.highlights.get('found-here') ?? [])].flatMap((range) => {
       const { x, y, height } = range.getBoundingClientRect()
-      return document.elementFromPoint(x + 2, y + height / 2)?.contains(range.startContainer) ? range.toString() : []
+      return document.elementFromPoint(x + 2, y + height / 2)?.contains(range.startContainer)
+        ? range.cloneContents().textContent
+        : []
     }),
   )
 

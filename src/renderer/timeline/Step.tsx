@@ -1,6 +1,7 @@
 import { ChevronRight } from 'lucide-react'
 import { createContext, type ReactNode, use } from 'react'
 import { useOpen } from './opened.ts'
+import './steps.css'
 
 interface Props {
   label: string
