@@ -33,7 +33,7 @@ test('a full-screen program keeps its screen and its keys over a thread switch',
   await app.shortcut('terminal/toggle')
   await expect(app.terminal).toContainText(/[$#] /)
   // It draws a header once, prints more below it than is kept, and then records the keys that reach it.
-  const draw = String.raw`printf '\033[?1049h\033[?2004h\033[HHEAD%s\033[2r\033[2H' ER; seq 50000`
+  const draw = String.raw`printf '\033[?1049h\033[?2004h\033[HHEAD%s\033[2r\033[2H' ER; seq -f %050g 6000`
   await keyboard.insertText(`stty raw opost -echo; ${draw}; echo "ready $((6 * 7))"; cat > keys`)
   await keyboard.press('Enter')
   await expect(app.terminal).toContainText('ready 42')
@@ -41,7 +41,7 @@ test('a full-screen program keeps its screen and its keys over a thread switch',
   await app.newThread()
   await expect(app.button('Open a shell')).toBeVisible()
   await app.command('First')
-  await expect(app.terminal).toContainText(/HEADER.*50000\s*ready 42/)
+  await expect(app.terminal).toContainText(/HEADER.*06000\s*ready 42/)
 
   await app.terminal.click()
   for (const key of 'bfjko') await keyboard.press(`Control+${key}`)
@@ -77,7 +77,8 @@ test('output can be searched, sent to the composer and followed to a page or a f
   await expect(app.terminal).toContainText('needle one')
   await expectAccessible(app.page, '.terminal-pane')
   await keyboard.press('Escape')
-  await app.button('Add to message').click()
+  await app.terminal.click({ button: 'right' })
+  await app.page.getByRole('menuitem', { name: 'Add to message' }).click()
   await expect(app.composer).toHaveValue('```\nneedle\n```\n')
   await expect(app.composer).toBeFocused()
 

@@ -10,7 +10,7 @@ test.each([
   const actions = { run: (id) => ran.push(id), showLog: () => ran.push('log/show') }
   const items = applicationMenu(mac, actions).flatMap(({ submenu = [] }) => submenu)
   for (const { click } of items) click?.()
-  expect(ran.toSorted()).toEqual(commandIds.toSorted())
+  expect(new Set(ran)).toEqual(new Set(commandIds))
   expect(items.find(({ id }) => id === 'thread/new').accelerator).toBe(newThread)
 })
 

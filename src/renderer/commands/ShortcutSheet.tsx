@@ -15,6 +15,15 @@ function linesOf(group: string): Line[] {
 const sections: [string, Line[]][] = [
   ...GROUPS.map((group): [string, Line[]] => [group, linesOf(group)]),
   [
+    'While writing a message',
+    [
+      { title: 'Send, or steer the running turn', keys: 'Enter' },
+      { title: 'Queue for after the turn', keys: 'Alt+Enter' },
+      { title: 'New line', keys: 'Shift+Enter' },
+      { title: 'Recall an earlier message', keys: 'ArrowUp' },
+    ],
+  ],
+  [
     'While typing in the terminal',
     [
       ...commandIds.map((id) => ({ title: commands[id].title, keys: commands[id].inTerminal })),

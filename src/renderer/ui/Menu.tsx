@@ -1,7 +1,7 @@
 import { ContextMenu as BaseContextMenu } from '@base-ui/react/context-menu'
 import { Menu } from '@base-ui/react/menu'
 import { Ellipsis, type LucideIcon } from 'lucide-react'
-import type { ReactElement } from 'react'
+import { type ReactElement, useRef } from 'react'
 import type { CommandId } from '../../shared/commands.ts'
 import { IconButton } from './Button.tsx'
 import { Keys } from './Keys.tsx'
@@ -29,7 +29,25 @@ function Entry({ label, icon: Icon, command, danger, disabled, onSelect }: MenuA
   )
 }
 
-function Entries({ entries, ...place }: { entries: MenuEntry[] } & Menu.Positioner.Props) {
+/** Runs the chosen action once the menu has handed the keyboard back, so that the action can move it on. */
+function useChoice() {
+  const chosen = useRef<() => void>(null)
+  return {
+    choose: (action: () => void) => void (chosen.current = action),
+    runChosen: (open: boolean): void => {
+      if (open || !chosen.current) return
+      setTimeout(chosen.current)
+      chosen.current = null
+    },
+  }
+}
+
+interface EntriesProps extends Menu.Positioner.Props {
+  entries: MenuEntry[]
+  choose: (action: () => void) => void
+}
+
+function Entries({ entries, choose, ...place }: EntriesProps) {
   return (
     <Menu.Portal>
       <Menu.Positioner {...place}>
@@ -38,7 +56,7 @@ function Entries({ entries, ...place }: { entries: MenuEntry[] } & Menu.Position
             entry === 'separator' ? (
               <Menu.Separator key={index} className="menu-separator" />
             ) : (
-              entry && <Entry key={index} {...entry} />
+              entry && <Entry key={index} {...entry} onSelect={() => choose(entry.onSelect)} />
             ),
           )}
         </Menu.Popup>
@@ -56,10 +74,11 @@ interface ButtonProps {
 }
 
 export function MenuButton({ label, entries, icon = Ellipsis, trigger }: ButtonProps) {
+  const { choose, runChosen } = useChoice()
   return (
-    <Menu.Root>
+    <Menu.Root onOpenChangeComplete={runChosen}>
       <Menu.Trigger aria-label={label} render={trigger ?? <IconButton icon={icon} label={label} />} />
-      <Entries entries={entries} align="end" sideOffset={4} />
+      <Entries entries={entries} choose={choose} align="end" sideOffset={4} />
     </Menu.Root>
   )
 }
@@ -72,10 +91,11 @@ interface ContextProps {
 
 /** Opens on a right click, the menu key or Shift+F10. */
 export function ContextMenu({ entries, children }: ContextProps) {
+  const { choose, runChosen } = useChoice()
   return (
-    <BaseContextMenu.Root>
+    <BaseContextMenu.Root onOpenChangeComplete={runChosen}>
       <BaseContextMenu.Trigger render={children} />
-      <Entries entries={entries} />
+      <Entries entries={entries} choose={choose} />
     </BaseContextMenu.Root>
   )
 }
