@@ -1,6 +1,8 @@
 export interface Cooldown {
   until: number
   cause: string
+  /** The thread that met the limit. */
+  by: string
 }
 
 /** By server, the wait that a rate limit has imposed. It holds for every thread, so that they back off together. */

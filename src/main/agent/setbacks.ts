@@ -38,10 +38,10 @@ export class Setbacks {
     return new Budget({ ...window, tokens: this.#learnedWindow ?? window.tokens })
   }
 
-  /** Waits out a rate limit that another thread has met. */
+  /** Waits out a rate limit that another thread has met. Its own is over, or the user has cut the wait short. */
   async #coolDown(): Promise<void> {
-    const { cooldowns, model } = this.#agent
-    for (let cooldown; (cooldown = cooldowns.of(model.server));) {
+    const { cooldowns, model, cacheKey } = this.#agent
+    for (let cooldown; (cooldown = cooldowns.of(model.server)) && cooldown.by !== cacheKey;) {
       const at = cooldown.until + Math.ceil(Math.random() * FIRST_DELAY_MS)
       await this.#pause({ type: 'retry', cause: cooldown.cause, attempt: 0, of: 0, at })
     }
@@ -114,7 +114,11 @@ export class Setbacks {
     const backOff = Math.min(FIRST_DELAY_MS * 2 ** (attempt - 1), LONGEST_DELAY_MS) * (0.8 + 0.4 * Math.random())
     const at = Date.now() + Math.ceil(Math.max(retryAfterMs, backOff))
     if (error.kind === 'rate')
-      this.#agent.cooldowns.impose(this.#agent.model.server, { until: at, cause: error.message })
+      this.#agent.cooldowns.impose(this.#agent.model.server, {
+        until: at,
+        cause: error.message,
+        by: this.#agent.cacheKey,
+      })
     await this.#pause({ type: 'retry', cause: error.message, attempt, of, at })
   }
 
