@@ -9,7 +9,9 @@ test('a running local server is found and used with one click, and its small win
   await app.start()
   await app.button('Use test-model', app.region('Ollama')).click()
   await expect(app.page.getByText('Connected to test-model.')).toBeVisible()
-  await expect(app.page.getByRole('status')).toContainText(/4,096 tokens is too small.*OLLAMA_CONTEXT_LENGTH/)
+  await expect(app.page.getByRole('main').getByRole('status')).toContainText(
+    /4,096 tokens is too small.*OLLAMA_CONTEXT_LENGTH/,
+  )
 })
 
 test('the settings test a provider, give it a key, add another, choose the default and remove one', async ({ app }) => {

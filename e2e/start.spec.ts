@@ -34,7 +34,7 @@ test('a model is connected from the first screen, and each mistake on the way is
 
   await app.field('API key').fill('right-key')
   await app.button('Test connection').click()
-  await expect(page.getByRole('status')).toHaveText('The connection works. The server lists 1 model.')
+  await expect(page.getByRole('main').getByRole('status')).toHaveText('The connection works. The server lists 1 model.')
   await app.button('test-model').click()
   await app.button('Connect').click()
   await expect(page.getByText('Connected to test-model.')).toBeVisible()

@@ -53,13 +53,13 @@ function useFiles({ id: threadId }: Thread, query: string | null): Options {
 }
 
 /** Skills and prompts are asked for apart, each time the list opens, so that a slow server holds up nothing else. */
-function useSlashes({ id: threadId }: Thread, query: string | null): Options {
+function useSlashes({ id: threadId, state }: Thread, query: string | null): Options {
   const open = query !== null
   const offered = useOffered()
   const skills = useAnswer(String(open), async () => (open ? call('skill/list', { threadId }) : undefined))
   const prompts = useAnswer(String(open), async () => (open ? call('mcp/prompts', { threadId }) : undefined))
   const all: Option[] = [
-    compact,
+    ...(state === 'new' || state === 'running' ? [] : [compact]),
     ...slashNames
       .filter(([, id]) => offered[id])
       .map(([name, id]): Option => ({ kind: 'command', id, name, detail: commands[id].title })),

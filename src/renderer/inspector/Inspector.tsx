@@ -21,7 +21,7 @@ const tabs: { tab: Tab; title: string; Content: ComponentType<{ thread: Thread }
 export function Inspector({ thread }: { thread: Thread }) {
   const shown = useInspector(({ tab }) => tab)
   return (
-    <Tabs.Root className="inspector" value={shown} onValueChange={showTab}>
+    <Tabs.Root render={<aside aria-label="Inspector" />} className="inspector" value={shown} onValueChange={showTab}>
       <header className="bar row">
         <Tabs.List className="inspector-tabs fill" aria-label="Inspect">
           {tabs.map(({ tab, title }) => (

@@ -10,7 +10,9 @@ import { Literal } from '../ui/Revealed.tsx'
 function Tool({ tool: { name, description, readOnly } }: { tool: McpTool }) {
   return (
     <span className="fill">
-      <Literal text={name} /> {readOnly && <small className="soft">says that it only reads</small>}
+      <span className="row">
+        <Literal text={name} /> {readOnly && <small className="end soft">claims to be read-only</small>}
+      </span>
       <small className="settings-scope soft clip" title={description}>
         {description}
       </small>

@@ -82,7 +82,16 @@ export function InstructionSettings() {
   return (
     <Section title="Instructions" hint="What the model is told in every project, before that project’s own AGENTS.md.">
       <Reading what="your instructions" ask={() => call('instructions/read', {})}>
-        {({ file, text }, again) => <Editor file={file} saved={text} again={again} />}
+        {({ file, text, fallback }, again) => (
+          <>
+            {fallback && (
+              <p className="soft">
+                While this is empty, the model is told what is in <Literal text={fallback} /> instead.
+              </p>
+            )}
+            <Editor file={file} saved={text} again={again} />
+          </>
+        )}
       </Reading>
     </Section>
   )

@@ -4,8 +4,8 @@ import { formatDollars } from '../../shared/models.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { call } from '../connection/engine.ts'
 import { Button } from '../ui/Button.tsx'
-import { Field, Form } from '../ui/Form.tsx'
-import { Problem } from '../ui/Problem.tsx'
+import { CheckedField } from '../ui/CheckedField.tsx'
+import { Form } from '../ui/Form.tsx'
 import { useAction } from '../ui/problems.ts'
 
 function dollarsIn(text: string): number {
@@ -21,7 +21,8 @@ export function SpendingLimit({ thread: { id: threadId, spendingLimit: limit } }
     call('thread/setSpendingLimit', { threadId, dollars }).then(() => setTyped(''))
   return (
     <Form onSubmit={() => run(async () => set(dollarsIn(typed)))}>
-      <Field
+      <CheckedField
+        problem={problem}
         label="Spending limit"
         inputMode="decimal"
         placeholder={limit ? formatDollars(limit.dollars) : 'In dollars'}
@@ -45,7 +46,6 @@ export function SpendingLimit({ thread: { id: threadId, spendingLimit: limit } }
           </>
         }
       />
-      <Problem message={problem} />
     </Form>
   )
 }
