@@ -3,7 +3,7 @@ import { expect, test } from 'vitest'
 import { lineOf, wordsOf } from './commandLine.ts'
 import { problemsOf, settingsOf, typedOf } from './form.ts'
 
-test('a command line splits at spaces outside quotes, and any arguments survive being shown as one', () => {
+test('a command line splits at spaces outside quotes, and any arguments survive being shown as one', async () => {
   expect(wordsOf(` C:\\bin\\srv.exe --root="my files" '$HOME' "" `)).toEqual([
     'C:\\bin\\srv.exe',
     '--root=my files',
@@ -12,7 +12,7 @@ test('a command line splits at spaces outside quotes, and any arguments survive 
   ])
   expect(wordsOf('srv "my files')).toBeNull()
   const word = fc.string({ unit: fc.constantFrom('a', ' ', '"', "'", '\\', '$', '\n') })
-  for (const words of fc.sample(fc.array(word), { seed: 7 })) expect(wordsOf(lineOf(words))).toEqual(words)
+  for (const words of await fc.sample(fc.array(word), { seed: 7 })) expect(wordsOf(lineOf(words))).toEqual(words)
 })
 
 test('a server that is opened and saved is unchanged, its hidden secrets included', () => {
