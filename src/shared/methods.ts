@@ -191,7 +191,7 @@ export const methods = {
   'attachment/add': method({ threadId: ThreadId, name: z.string().min(1).max(255), data: z.string() }, Attachment),
   /** An image as a data URL, or the start of any other file as text. */
   'attachment/read': method({ threadId: ThreadId, id: AttachmentId }, z.string()),
-  /** For one that was taken out of a draft. */
+  /** For one that was taken out of a draft. It stays if a message has it. */
   'attachment/remove': method({ threadId: ThreadId, id: AttachmentId }, nothing),
 
   'approval/decide': method({ itemId: ItemId, decision: Decision }, nothing),

@@ -122,7 +122,9 @@ export function handlersFor(engine: Engine, subscriptions: Subscriptions): Handl
     'attachment/add': ({ threadId, name, data }) =>
       attachments.add(store.threads.get(threadId).id, name, Buffer.from(data, 'base64')),
     'attachment/read': ({ threadId, id }) => attachments.read(threadId, id),
-    'attachment/remove': ({ threadId, id }) => attachments.remove(threadId, id),
+    async 'attachment/remove'({ threadId, id }) {
+      if (!store.items.hasAttachment(threadId, id)) await attachments.remove(threadId, id)
+    },
 
     'approval/decide': ({ itemId, decision }) => approvals.decide(itemId, decision),
 

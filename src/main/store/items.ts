@@ -1,5 +1,6 @@
+import * as z from 'zod'
 import { Refusal } from '../../shared/errors.ts'
-import { ThreadId, type ItemId, type TurnId } from '../../shared/ids.ts'
+import { ThreadId, type AttachmentId, type ItemId, type TurnId } from '../../shared/ids.ts'
 import { Item, ItemBody, type BodyOf, type PlanStep } from '../../shared/items.ts'
 import { json, type Database } from './database.ts'
 
@@ -68,6 +69,13 @@ export function itemTable(db: Database) {
       const sql = `${SELECT} WHERE turn_id = ? AND json_extract(body, '$.type') = 'user_message' ORDER BY position LIMIT 1`
       const body = db.first(Row, sql, turnId)?.body
       return body?.type === 'user_message' ? body : undefined
+    },
+
+    /** Whether a message of the thread, sent or queued, has this attachment. */
+    hasAttachment(threadId: ThreadId, id: AttachmentId): boolean {
+      const sql = `SELECT 1 FROM items WHERE thread_id = ? AND instr(json_extract(body, '$.attachments'), ?)
+        UNION SELECT 1 FROM queue WHERE thread_id = ? AND instr(attachments, ?)`
+      return db.all(z.unknown(), sql, threadId, id, threadId, id).length > 0
     },
 
     unsandboxedIn: (turnId: TurnId): string[] =>
