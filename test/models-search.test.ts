@@ -174,3 +174,10 @@ test.for(APIS)("%s: the user's pictures and the answer's schema go out in the AP
   expect(talk.body(0)).toMatchObject(formOf({ schema, strict: true }))
   expect(talk.body(1)).toMatchObject(formOf({ schema: open, strict: false }))
 })
+
+test('a local server is told the schema in words, so that its model can still call tools', async () => {
+  const talk = await converse('chat', [], { table: { preset: 'llamacpp' } })
+  await talk.step({ outputSchema: { type: 'integer' } })
+  expect(talk.body()).not.toHaveProperty('response_format')
+  expect(talk.body().messages[0].content).toContain('fits this schema:\n{"type":"integer"}')
+})

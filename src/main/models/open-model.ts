@@ -6,7 +6,7 @@ import type { Endpoint } from './endpoint.ts'
 import { ModelError } from './errors.ts'
 import { blamingSearch, searchesItself } from './hosted-search.ts'
 import { accepted, bodyOf, send } from './http.ts'
-import type { Model, ModelEvent } from './model.ts'
+import type { Model, ModelEvent, ModelRequest } from './model.ts'
 import { usageOf } from './prices.ts'
 import { learnProfile, type Profile } from './profile.ts'
 import type { Server } from './providers.ts'
@@ -83,6 +83,13 @@ async function* exchange(
   }
 }
 
+/** A local server holds every response to a schema, so that the model could call no tool. It is asked in words. */
+function withSchemaInWords({ outputSchema, ...request }: ModelRequest): ModelRequest {
+  if (!outputSchema) return request
+  const rule = `Your final message must be only JSON, without a code fence, that fits this schema:\n${JSON.stringify(outputSchema)}`
+  return { ...request, instructions: `${request.instructions}\n\n${rule}` }
+}
+
 export async function openModel(endpoint: Endpoint): Promise<Model> {
   const { server, model: name } = endpoint
   const origin = `${server.api} ${server.baseUrl} ${name}`
@@ -117,7 +124,7 @@ export async function openModel(endpoint: Endpoint): Promise<Model> {
       try {
         for await (const event of exchange(
           server,
-          (line) => talk(request, line),
+          (line) => talk(profile.kind?.local ? withSchemaInWords(request) : request, line),
           AbortSignal.any([signal, enough.signal]),
         )) {
           signal.throwIfAborted()
