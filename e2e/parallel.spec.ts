@@ -1,5 +1,6 @@
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { expectAccessible } from './fixture/accessible.ts'
 import { commitAll } from './fixture/changes.ts'
 import { escalated, expect, test } from './fixture/test.ts'
 
@@ -73,8 +74,10 @@ test('three worktree threads come home one after another, and the one in conflic
 
   await app.button('Bring home').click()
   await expect(app.region('Changes to bring home')).toContainText(/colour\.txt.*grey.*teal/s)
+  await app.field('Commit message').fill('Paint it teal')
   await app.button('Merge').click()
   await expect(row(app, 'Teal')).toContainText('merged')
+  expect(git('log', '-1', '--format=%s')).toBe('Paint it teal\n')
   expect(read(folder, 'colour.txt')).toBe('teal\n')
 
   // Work that has not come home survives archiving.
@@ -102,6 +105,7 @@ test('three worktree threads come home one after another, and the one in conflic
   await row(app, 'Plum').click()
   await app.button('Bring home').click()
   await expect(app.region('Conflicts')).toContainText('colour.txt')
+  await expectAccessible(app.page)
   await app.button('Ask the thread to resolve').click()
   await app.answered('Resolved.')
   expect([git('rev-parse', 'HEAD'), git('status', '--porcelain')]).toEqual([before, ''])
@@ -144,6 +148,7 @@ test('two writing children nest under their parent, ask the user, and are merged
 
   await app.shortcut('overview')
   await expect(app.region('Running')).toContainText('Split the work')
+  await expectAccessible(app.page)
   await app
     .region('Needs you')
     .getByRole('button', { name: /^Write right/ })
@@ -172,8 +177,9 @@ test('of three attempts the one that passes its check leads, is kept and comes h
   await app.composer.press('Enter')
 
   const cards = app.page.getByRole('main').getByRole('article')
-  await expect(cards).toHaveText([/Verified.*passed.*test-model.*1 file/s, /Failing/, /Failing/])
+  await expect(cards).toHaveText([/Attempt 2.*Verified.*passed.*test-model.*1 file/s, /Failing/, /Failing/])
   await expect(app.sidebar.getByRole('button', { name: /^Attempt \d, / })).toHaveCount(3)
+  await expectAccessible(app.page)
 
   await app.button('Open', cards.last()).click()
   await expect(app.rows('You').first()).toHaveText('Find the answer')
@@ -192,4 +198,41 @@ test('of three attempts the one that passes its check leads, is kept and comes h
 
   await app.button('Archived threads of shop').click()
   await expect(app.button('Restore Find the answer')).toHaveCount(2)
+})
+
+test('a thread that began beside uncommitted work applies its own, and one from a branch opens a pull request', async ({
+  app,
+}) => {
+  const bin = app.folder('bin')
+  writeFileSync(join(bin, 'gh'), '#!/bin/sh\necho https://example.com/shop/pull/7\n', { mode: 0o755 })
+  app.env.PATH = `${bin}:${app.env.PATH}`
+  app.folder('.', { '.bash_profile': `PATH="${app.env.PATH}"\n` })
+  const { folder, git } = await inRepository(
+    app,
+    (reply, { prompt, outputs }) =>
+      outputs.length > 0 ? reply.say('Copied.') : reply.exec(`cp draft.txt ${prompt}.txt`),
+    { 'draft.txt': 'committed\n' },
+  )
+  git('clone', '-q', '--bare', '.', '../remote.git')
+  git('remote', 'add', 'origin', join(app.home, 'remote.git'))
+  writeFileSync(join(folder, 'draft.txt'), 'uncommitted\n')
+
+  await choosePlace(app, /^Worktree/)
+  await app.send('near')
+  await app.answered('Copied.')
+  await app.shortcut('thread/land')
+  await expect(landing(app)).toContainText('No pull request')
+  await app.button('Apply').click()
+  await expect(row(app, 'near')).toContainText('applied')
+  expect(read(folder, 'near.txt')).toBe('uncommitted\n')
+
+  await app.newThread()
+  await choosePlace(app, /^Worktree/)
+  await app.field('Start from').selectOption('main')
+  await app.send('far')
+  await app.answered('Copied.')
+  await app.button('Bring home').click()
+  await app.button('Push and open a pull request').click()
+  await expect(app.button('https://example.com/shop/pull/7')).toBeVisible()
+  expect(git('--git-dir=../remote.git', 'show', 'warrant/far:far.txt')).toBe('committed\n')
 })

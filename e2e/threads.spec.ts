@@ -7,12 +7,21 @@ test('three threads run at once, and stopping one leaves the others running', as
     if (outputs.some((output) => output.includes('exited'))) return reply.say(`${prompt} is done.`)
     reply.exec(`echo $((6 * 7)); until [ -e go ]; do sleep 0.05; done; touch ${prompt}`, { yield_time_ms: 60_000 })
   })
+  await app.button('Works in: Project folder').click()
+  await expect(app.page.getByRole('dialog')).toContainText(/git/i)
+  await expect(app.page.getByRole('radio')).toHaveCount(1)
+  await app.page.keyboard.press('Escape')
+
   for (const name of ['alpha', 'beta', 'gamma']) {
     await app.newThread()
     await app.send(name)
     await expect(app.rows('Command')).toContainText(/running.*42/s)
   }
   await expect(app.sidebar.getByRole('button', { name: /, running$/ })).toHaveCount(3)
+
+  await app.shortcut('thread/archive')
+  await expect(app.page.getByRole('dialog')).toContainText('It is still working, and will be stopped.')
+  await app.button('Cancel').click()
 
   await app.composer.fill('a draft for gamma')
   await app.button('beta, running').click()

@@ -12,7 +12,8 @@ import { counted } from '../ui/numbers.ts'
 import { formatDuration } from '../ui/time.ts'
 import { costOf } from '../usage/wording.ts'
 
-const ANSWER_CHARS = 600
+/** More than the few lines that a card shows. */
+const ANSWER_CHARS = 1000
 
 function Outcome({ thread, receipt }: Pick<Attempt, 'thread' | 'receipt'>) {
   const asks = useApp(({ approvals }) => approvals.some(({ threadId }) => threadId === thread.id))
@@ -80,9 +81,9 @@ export function AttemptCard({ attempt, thread, name, leads, onKeep }: Props) {
         <dt>Cost</dt>
         <dd>{costOf(thread.usage)}</dd>
       </dl>
-      <p className="prose soft">
-        {answer.length > ANSWER_CHARS ? `${answer.slice(0, ANSWER_CHARS)}…` : answer || 'No answer yet.'}
-      </p>
+      <div>
+        <p className="attempt-answer prose soft">{answer.slice(0, ANSWER_CHARS) || 'No answer yet.'}</p>
+      </div>
       <footer className="row">
         <Button onClick={() => showThread(thread)}>Open</Button>
         {onKeep && (

@@ -87,10 +87,8 @@ export function ArchivedDialog({ project }: { project: Project }) {
               <li key={thread.id} className="row">
                 <button type="button" className="side-row fill" onClick={() => open(thread)}>
                   <span className="clip">{thread.title}</span>
-                  <small className="end soft">
-                    {thread.contestId && 'attempt · '}
-                    {formatAge(thread.updatedAt, now)}
-                  </small>
+                  <small className="archived-branch fill clip soft">{thread.worktree?.branch}</small>
+                  <small className="end soft">{formatAge(thread.updatedAt, now)}</small>
                 </button>
                 <Button
                   aria-label={`Restore ${thread.title}`}

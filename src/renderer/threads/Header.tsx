@@ -31,9 +31,15 @@ function CompareChip({ thread, contestId }: { thread: Thread; contestId: Contest
     return attempts.length > 1 ? `Attempt ${attempts.findIndex(({ id }) => id === thread.id) + 1} · Compare` : 'Compare'
   })
   return (
-    <button type="button" className="chip accent" onClick={() => showPage({ kind: 'contest', contestId })}>
+    <button
+      type="button"
+      className="chip accent"
+      aria-label={label}
+      title={label}
+      onClick={() => showPage({ kind: 'contest', contestId })}
+    >
       <Columns3 />
-      {label}
+      <span className="thread-wide">{label}</span>
     </button>
   )
 }
@@ -79,7 +85,7 @@ export function Header({ thread, project }: { thread: Thread; project: Project }
           onClick={() => openDialog({ kind: 'land', thread })}
         >
           <GitMerge />
-          <span className="thread-land-name">Bring home</span>
+          <span className="thread-wide">Bring home</span>
         </Button>
       )}
     </header>

@@ -1,10 +1,11 @@
 import { GitPullRequest } from 'lucide-react'
 import { useId, useState } from 'react'
 import { create } from 'zustand'
+import type { AppState } from '../../shared/events.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
 import type { LandMethod, Worktree } from '../../shared/worktrees.ts'
-import { useApp } from '../connection/appState.ts'
+import { useApp, watchApp } from '../connection/appState.ts'
 import { call } from '../connection/engine.ts'
 import { openOutside } from '../connection/links.ts'
 import { showThread } from '../shell/view.ts'
@@ -24,6 +25,15 @@ import './worktrees.css'
 const useChoices = create<Partial<Record<ThreadId, { method?: LandMethod; message?: string; pullRequest?: string }>>>(
   () => ({}),
 )
+
+// Once the work is home its message is spent, and the next landing gets a draft of its own.
+watchApp((now, before) => {
+  for (const [threadId, chosen] of Object.entries(useChoices.getState())) {
+    const landed = ({ threads }: AppState) => threads.find(({ id }) => id === threadId)?.worktree?.landed
+    if (landed(now) && landed(before) === null)
+      useChoices.setState({ [threadId]: { pullRequest: chosen?.pullRequest } })
+  }
+})
 
 const options = [
   { value: 'merge', label: 'Merge', detail: 'Keeps the thread’s commits.' },
@@ -120,7 +130,7 @@ export function LandDialog({ thread, worktree }: { thread: Thread; worktree: Wor
                 Push and open a pull request
               </Button>
             ) : (
-              <small className="soft prose">{shown?.publishBlocker}</small>
+              <small className="soft prose">{shown && `No pull request: ${shown.publishBlocker}`}</small>
             )}
           </div>
           {busy && <Spinner />}
