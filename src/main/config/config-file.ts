@@ -61,29 +61,34 @@ export type Config = z.infer<typeof Config>
 
 const FILE = 'config.toml'
 
-function readText(file: string): string {
+function readBytes(file: string): Buffer {
   try {
-    return textOf(readFileSync(file))
+    return readFileSync(file)
   } catch (error) {
-    if (codeOf(error) === 'ENOENT') return ''
+    if (codeOf(error) === 'ENOENT') return Buffer.alloc(0)
     throw new Refusal(`Cannot read ${file}: ${messageOf(error)}`)
   }
 }
 
 export function readConfig(home: Home): Config {
   const file = home.file(FILE)
-  return parseToml(file, readText(file), Config)
+  return parseToml(file, textOf(readBytes(file)), Config)
 }
 
-/** Rewrites only the values that change: comments and layout stay. */
+/** Rewrites only the values that change: comments, layout and line endings stay. */
 export async function editConfig(home: Home, edit: (config: Config) => Config): Promise<void> {
   const [{ editToml }, { default: writeAtomically }] = await Promise.all([
     import('./toml-edit.ts'),
     import('write-file-atomic'),
   ])
   const file = home.file(FILE)
-  const text = readText(file)
+  const bytes = readBytes(file)
+  const text = textOf(bytes)
   const edited = editToml(text, edit(parseToml(file, text, Config)))
   parseToml(file, edited, Config)
-  writeAtomically.sync(file, edited, { mode: 0o600 })
+  try {
+    writeAtomically.sync(file, bytes.includes('\r') ? edited.replaceAll('\n', '\r\n') : edited, { mode: 0o600 })
+  } catch (error) {
+    throw new Refusal(`Cannot save ${file}: ${messageOf(error)}`)
+  }
 }

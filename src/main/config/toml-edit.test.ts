@@ -56,3 +56,13 @@ test('values of every kind that Warrant does not know are left as they were writ
   const text = 'day = 2026-01-02\nat = 2026-01-02T03:04:05+02:00\nratio = 1.0\nmask = 0xff\n\n[[list]]\na = 1\n'
   expect(editToml(text, { ...parse(text), mask: undefined })).toBe(text.replace('mask = 0xff\n', ''))
 })
+
+test('a new table joins its group as a section, and a renamed one stays under its comment', () => {
+  const values = parse(TEXT)
+  values.servers = { 'a 2': values.servers.a, b: values.servers.b, d: { x: 3 } }
+  values.providers = { p: { x: 4 } }
+  expect(editToml(TEXT, values)).toBe(
+    `${TEXT.replaceAll('[servers.a', '[servers."a 2"').replace('# About c', '[servers.d]\nx = 3\n\n$&')}\n[providers.p]\nx = 4\n`,
+  )
+  expect(editToml('servers = { a = {} }\n', { servers: { a: {}, b: { x: 1 } } })).toMatch(/^servers = .*b = { x = 1 }/)
+})

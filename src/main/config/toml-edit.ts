@@ -3,8 +3,7 @@ import { patch } from '@decimalturn/toml-patch'
 import { diffArrays } from 'diff'
 import { parse, stringify, type TomlTable, type TomlValue } from 'smol-toml'
 import { Refusal } from '../../shared/errors.ts'
-
-const isComment = (line: string): boolean => line.trimStart().startsWith('#')
+import { addSection, isComment, renameSection } from './toml-sections.ts'
 
 /** With an entry, toml-patch removes the comments around it, even one that heads the next table. They are put back. */
 function withComments(before: string, edited: string): string {
@@ -35,35 +34,42 @@ function withComments(before: string, edited: string): string {
 const isTable = (value: TomlValue | undefined): value is TomlTable =>
   typeof value === 'object' && !Array.isArray(value) && !(value instanceof Date)
 
-function withoutRemoved(before: TomlTable, after: TomlTable): TomlTable {
-  return Object.fromEntries(
-    Object.entries(before)
-      .filter(([key]) => Object.hasOwn(after, key))
-      .map(([key, value]) => {
-        const next = after[key]
-        return [key, isTable(value) && isTable(next) ? withoutRemoved(value, next) : value]
-      }),
-  )
-}
-
 const holds = (text: string, values: object): boolean => isDeepStrictEqual(parse(text), parse(stringify(values)))
 
 /** Null where the result would not hold `values`. */
 function patched(text: string, values: object): string | null {
-  const edited = patch(text, values, { inlineTableStart: 2 })
-  // What looks like a comment can be a line of a long string.
-  return [withComments(text, edited), edited].find((candidate) => holds(candidate, values)) ?? null
+  try {
+    const edited = patch(text, values, { inlineTableStart: 2 })
+    // What looks like a comment can be a line of a long string.
+    return [withComments(text, edited), edited].find((candidate) => holds(candidate, values)) ?? null
+  } catch {
+    return null
+  }
 }
 
-/** When it renames a table, toml-patch leaves the tables inside it under the old name. Two steps are no renaming. */
-function patchedInTwo(text: string, values: object): string | null {
-  const smaller = patched(text, withoutRemoved(parse(text), parse(stringify(values))))
-  return smaller === null ? null : patched(smaller, values)
+const namesIn = (value: TomlValue | undefined): string[] =>
+  isTable(value) && Object.values(value).every(isTable) ? Object.keys(value) : []
+
+/** toml-patch would write a new provider or server as one long line at the top, and tear a renamed one apart. */
+function patchedBySection(text: string, values: Record<string, unknown>): string | null {
+  const before = parse(text)
+  let edited = text
+  for (const [group, tables] of Object.entries(parse(stringify(values)))) {
+    const [had, has] = [namesIn(before[group]), namesIn(tables)]
+    const gone = had.filter((name) => !has.includes(name))
+    for (const name of has.filter((each) => !had.includes(each))) {
+      const old = gone.shift()
+      const renamed = old === undefined ? edited : renameSection(edited, { group, name: old }, name)
+      edited = renamed === edited && isTable(tables) ? addSection(edited, { group, name }, tables[name]) : renamed
+    }
+  }
+  return patched(edited, values)
 }
 
 /** The text changed to hold `values`. Its layout stays, and so does every comment that has a line to itself. */
-export function editToml(text: string, values: object): string {
-  const edited = patched(text, values) ?? patchedInTwo(text, values)
+export function editToml(text: string, values: Record<string, unknown>): string {
+  // A group that is written as an inline table can have no sections.
+  const edited = patchedBySection(text || '\n', values) ?? patched(text, values)
   if (edited === null)
     throw new Refusal('This change would damage other settings, so it was not saved. Make it in config.toml itself.')
   return edited
