@@ -4,7 +4,7 @@ import { Frame } from './events.ts'
 /** A failure is a value, because neither IPC nor a socket carries an exception whole. */
 export const Reply = z.discriminatedUnion('ok', [
   z.object({ ok: z.literal(true), value: z.unknown().optional() }),
-  z.object({ ok: z.literal(false), error: z.string() }),
+  z.object({ ok: z.literal(false), error: z.string(), field: z.string().optional() }),
 ])
 export type Reply = z.infer<typeof Reply>
 

@@ -1,5 +1,5 @@
 import type * as z from 'zod'
-import { messageOf, Refusal } from '../../shared/errors.ts'
+import { FieldRefusal, messageOf, Refusal } from '../../shared/errors.ts'
 import type { Frame } from '../../shared/events.ts'
 import { isMethod, methods, type Handlers, type Method, type Params } from '../../shared/methods.ts'
 import type { Reply } from '../../shared/transport.ts'
@@ -33,7 +33,7 @@ export function connectClient(engine: Engine, deliver: (frame: Frame) => void): 
         return { ok: true, value: await dispatch(handlers, method, params) }
       } catch (error) {
         if (!(error instanceof Refusal)) console.error(error)
-        return { ok: false, error: messageOf(error) }
+        return { ok: false, error: messageOf(error), ...(error instanceof FieldRefusal && { field: error.field }) }
       }
     },
     close: () => subscriptions.closeAll(),

@@ -1,4 +1,4 @@
-import { messageOf, Refusal } from '../../shared/errors.ts'
+import { atField, FieldRefusal, messageOf, Refusal } from '../../shared/errors.ts'
 import type { Result } from '../../shared/methods.ts'
 import type { ModelChoice, ModelFacts, Preset, ProviderDraft } from '../../shared/models.ts'
 import type { Setup } from '../../shared/setup.ts'
@@ -8,7 +8,7 @@ import type { Home } from '../config/home.ts'
 import { presets } from '../models/catalogue.ts'
 import { discover } from '../models/discovery.ts'
 import { defaultProvider, endpointAt, endpointFor, type Endpoint, type Overrides } from '../models/endpoint.ts'
-import { ModelError } from '../models/errors.ts'
+import { ModelError, type ModelErrorKind } from '../models/errors.ts'
 import { listModels } from '../models/model-list.ts'
 import type { Model } from '../models/model.ts'
 import { openModel } from '../models/open-model.ts'
@@ -21,6 +21,7 @@ import { isSaved, providersIn, tableFor, withDefault, withoutProvider } from './
 const SMALL_WINDOW = 16_000
 /** A local server may have to load the model first. */
 const DESCRIBE_MS = 120_000
+const FIELD_OF: Partial<Record<ModelErrorKind, keyof ProviderDraft>> = { authentication: 'key', unreachable: 'baseUrl' }
 
 /** Which model a turn talks to. config.toml is read afresh each time, so an edit needs no restart. */
 export class Connections {
@@ -93,17 +94,20 @@ export class Connections {
   #drafted(draft: ProviderDraft) {
     const { id, table } = tableFor(draft, this.#config(), this.#credentials)
     const server = serverFrom(id, table, this.#credentials)
-    return withKey({ ...server, key: draft.key?.trim() || server.key })
+    return atField('key', () => withKey({ ...server, key: draft.key?.trim() || server.key }))
   }
 
   async test(draft: ProviderDraft): Promise<string[]> {
-    return listModels(this.#drafted(draft))
+    return listModels(this.#drafted(draft)).catch((error: unknown) => {
+      const field = error instanceof ModelError && FIELD_OF[error.kind]
+      throw field ? new FieldRefusal(field, messageOf(error)) : error
+    })
   }
 
   /** Without a model, the default stays as it is. */
   async connect(draft: ProviderDraft, model?: string): Promise<void> {
     const server = this.#drafted(draft)
-    await listModels(server)
+    await this.test(draft)
     await editConfig(this.#home, (config) => {
       const { id, table } = tableFor(draft, config, this.#credentials)
       const saved = model

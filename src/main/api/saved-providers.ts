@@ -1,4 +1,4 @@
-import { messageOf, Refusal } from '../../shared/errors.ts'
+import { atField, FieldRefusal, messageOf } from '../../shared/errors.ts'
 import type { ModelChoice, ProviderDraft } from '../../shared/models.ts'
 import type { Config, ProviderTable } from '../config/config-file.ts'
 import { presetNamed, presets } from '../models/catalogue.ts'
@@ -41,10 +41,11 @@ export function tableFor(
 ): { id: string; table: ProviderTable } {
   const typed = draft.baseUrl?.trim()
   const preset = draft.preset ? presetNamed(draft.preset) : undefined
-  if (!typed && (!draft.preset || preset?.baseUrl === null)) throw new Refusal("Type the server's base URL.")
+  if (!typed && (!draft.preset || preset?.baseUrl === null))
+    throw new FieldRefusal('baseUrl', "Type the server's base URL.")
   const table: ProviderTable = {
     ...(draft.preset && { preset: draft.preset }),
-    ...(typed && { base_url: addressOf(typed, 'The base URL') }),
+    ...(typed && { base_url: atField('baseUrl', () => addressOf(typed, 'The base URL')) }),
     ...(draft.api && { wire_api: draft.api }),
   }
   const { baseUrl, api } = serverFrom('', table, credentials)

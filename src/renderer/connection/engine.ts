@@ -1,5 +1,5 @@
 import { create } from 'zustand'
-import { Refusal } from '../../shared/errors.ts'
+import { FieldRefusal, Refusal } from '../../shared/errors.ts'
 import { type Method, methods, type Params, type Result } from '../../shared/methods.ts'
 import type { Transport } from '../../shared/transport.ts'
 import { type ConnectionStatus, socketTransport } from './socket.ts'
@@ -27,6 +27,6 @@ const schemas: { [Name in Method]: { result: { parse(value: unknown): Result<Nam
 
 export async function call<Name extends Method>(method: Name, params: Params<Name>): Promise<Result<Name>> {
   const reply = await transport.call(method, params)
-  if (!reply.ok) throw new Refusal(reply.error)
+  if (!reply.ok) throw reply.field ? new FieldRefusal(reply.field, reply.error) : new Refusal(reply.error)
   return schemas[method].result.parse(reply.value)
 }

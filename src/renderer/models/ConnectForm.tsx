@@ -4,6 +4,7 @@ import { useApp } from '../connection/appState.ts'
 import { call } from '../connection/engine.ts'
 import { Button } from '../ui/Button.tsx'
 import { Checkbox } from '../ui/Checkbox.tsx'
+import { CheckedField } from '../ui/CheckedField.tsx'
 import { Field, Form, Select } from '../ui/Form.tsx'
 import { Problem } from '../ui/Problem.tsx'
 import { useAction } from '../ui/problems.ts'
@@ -37,7 +38,7 @@ export function ConnectForm({ saved, onConnected }: { saved?: Provider; onConnec
   const [askedOf, setAskedOf] = useState(presetId)
   const [asDefault, setAsDefault] = useState(false)
   const setsDefault = asDefault || defaultModel === null
-  const { busy, problem, run } = useAction()
+  const { busy, problem, field, run } = useAction()
 
   const preset = presets.find(({ id }) => id === presetId)
   const entry = entries.get(presetId) ?? {
@@ -55,6 +56,9 @@ export function ConnectForm({ saved, onConnected }: { saved?: Provider; onConnec
   }
   const models = tested?.draft === JSON.stringify(draft) ? tested.models : undefined
   const known = providers.find(({ baseUrl }) => baseUrl === (draft.baseUrl ?? preset?.baseUrl))
+  const asksForUrl = !saved && (!preset?.baseUrl || preset.local)
+  const place = field === 'key' || (field === 'baseUrl' && asksForUrl) ? field : 'form'
+  const problemAt = (where: typeof place) => (askedOf === presetId && where === place ? problem : null)
 
   function ask(question: () => Promise<unknown>): void {
     setAskedOf(presetId)
@@ -92,9 +96,10 @@ export function ConnectForm({ saved, onConnected }: { saved?: Provider; onConnec
               />
             )}
           </div>
-          {(!preset?.baseUrl || preset.local) && (
-            <Field
+          {asksForUrl && (
+            <CheckedField
               label="Base URL"
+              problem={problemAt('baseUrl')}
               required
               placeholder={preset?.addressHint ?? `https://HOST${entry.api === 'anthropic' ? '' : '/v1'}`}
               value={entry.url}
@@ -103,8 +108,9 @@ export function ConnectForm({ saved, onConnected }: { saved?: Provider; onConnec
           )}
         </>
       )}
-      <Field
+      <CheckedField
         label="API key"
+        problem={problemAt('key')}
         type="password"
         placeholder={keyPlaceholder(preset, known)}
         hint={storageHints[keyStorage]}
@@ -135,7 +141,7 @@ export function ConnectForm({ saved, onConnected }: { saved?: Provider; onConnec
         </>
       )}
       {models && problem === null && <Connected models={models} />}
-      <Problem message={askedOf === presetId ? problem : null} />
+      <Problem message={problemAt('form')} />
       <div className="connect-actions row">
         <small className="fill soft">{busy && 'Asking the server…'}</small>
         <Button disabled={busy} onClick={() => ask(test)}>

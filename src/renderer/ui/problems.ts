@@ -1,6 +1,6 @@
 import { useState } from 'react'
 import { create } from 'zustand'
-import { messageOf } from '../../shared/errors.ts'
+import { FieldRefusal, messageOf } from '../../shared/errors.ts'
 
 export const useLatestProblem = create<string | null>(() => null)
 
@@ -13,18 +13,19 @@ export function attempt(action: Promise<unknown>): void {
   action.catch((error: unknown) => showProblem(messageOf(error)))
 }
 
-/** For an action whose failure is shown where the user asked for it. */
+/** For an action whose failure is shown where the user asked for it. `field` is the one that it concerns. */
 export function useAction() {
   const [busy, setBusy] = useState(false)
-  const [problem, setProblem] = useState<string | null>(null)
+  const [failure, setFailure] = useState<{ error: unknown } | null>(null)
 
   function run(action: () => Promise<unknown>): void {
     setBusy(true)
-    setProblem(null)
+    setFailure(null)
     void action()
-      .catch((error: unknown) => setProblem(messageOf(error)))
+      .catch((error: unknown) => setFailure({ error }))
       .finally(() => setBusy(false))
   }
 
-  return { busy, problem, run }
+  const field = failure?.error instanceof FieldRefusal ? failure.error.field : null
+  return { busy, problem: failure && messageOf(failure.error), field, run }
 }
