@@ -14,7 +14,7 @@ const skill = (name, description = `Does ${name}.`) =>
 function knowledgeOf(files, cwd = '.') {
   const home = new Home(files.env)
   const place = { root: files.project, cwd: files.at(cwd), home, admit: realPathOf }
-  return readKnowledge({ ...place, config: readConfig(home), environment: files.env })
+  return readKnowledge({ ...place, config: readConfig(home) })
 }
 
 test("instructions come from the user's own file, then from one file of each folder down to the working one", async () => {

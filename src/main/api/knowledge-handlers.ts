@@ -14,10 +14,10 @@ import type { Engine } from './engine.ts'
 const inTurn = pLimit(1)
 
 export function knowledgeHandlers(engine: Engine) {
-  const { home, host, store, threads } = engine
+  const { home, store, threads } = engine
 
   async function readOwn() {
-    const [first] = await globalFiles(home, host.environment)
+    const [first] = await globalFiles(home)
     const isOwn = first !== undefined && path.dirname(first) === home.root
     const file = isOwn ? first : home.file('AGENTS.md')
     const text = await readRealFile(await realPathOf(file), limits.message).then(textOf, (error: unknown) => {

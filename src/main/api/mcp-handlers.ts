@@ -28,8 +28,11 @@ export function mcpHandlers({ mcp, store }: Engine) {
       await enableTool(options, name, tool, enabled)
       await mcp.refresh()
     },
-    'mcp/restart': async (ref) => (await mcp.find(ref)).restart(),
-    'mcp/stop': async (ref) => (await mcp.find(ref)).reset(),
+    async 'mcp/restart'(ref) {
+      await mcp.stop(ref)
+      await (await mcp.find(ref)).restart()
+    },
+    'mcp/stop': (ref) => mcp.stop(ref),
     async 'mcp/tools'(ref) {
       const { catalog, definition } = await mcp.find(ref)
       return (catalog?.tools ?? []).map(({ name, description, readOnly }) => ({

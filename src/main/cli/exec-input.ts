@@ -5,7 +5,7 @@ import { Refusal } from '../../shared/errors.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
 import { asRefusal } from '../access/real-path.ts'
 import { textOf } from '../config/text.ts'
-import { VIEWABLE } from '../tools/view-image.ts'
+import { VIEWABLE } from '../tools/images.ts'
 import { UsageError } from './headless.ts'
 
 /** In a shell's pipeline the command before may be slow to start. A program that spawns Warrant writes at once. */

@@ -10,6 +10,8 @@ export type Environment = Readonly<Record<string, string | undefined>>
 export class Home {
   readonly user: string
   readonly root: string
+  /** Where Codex keeps the settings and instructions that Warrant can take over. */
+  readonly codex: string
 
   constructor(environment: Environment) {
     const user = environment['HOME'] || homedir()
@@ -21,6 +23,7 @@ export class Home {
     }
     this.root = realpathSync(root)
     this.user = existsSync(user) ? realpathSync(user) : user
+    this.codex = this.resolve(this.user, environment['CODEX_HOME'] || '.codex')
   }
 
   file = (name: string): string => path.join(this.root, name)

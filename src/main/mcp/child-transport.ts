@@ -4,16 +4,14 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { ReadBuffer, serializeMessage, type JSONRPCMessage, type Transport } from '@modelcontextprotocol/client'
 import { spawn } from 'cross-spawn'
 import { messageOf } from '../../shared/errors.ts'
-import { formatSize, limits } from '../../shared/limits.ts'
 import { platform } from '../sandbox/platform/platform.ts'
 import { TAG_VARIABLE } from '../sandbox/platform/table.ts'
 import { started } from '../sandbox/process.ts'
 import type { Runtime } from '../sandbox/runtime.ts'
+import { MAX_MESSAGE, TOO_LARGE } from './faults.ts'
 import type { Program } from './launch.ts'
 import type { ServerLog } from './log.ts'
 
-/** Room for the largest image, in base64. */
-const MAX_MESSAGE = 2 * limits.image
 /** For a server to leave by itself once its input ends, and for its last output to arrive. */
 const PARTING_MS = 200
 const WINDOWS = process.platform === 'win32'
@@ -86,7 +84,7 @@ export class ChildTransport implements Transport {
     try {
       buffer.append(bytes)
     } catch {
-      return this.#fail(`It sent a message of more than ${formatSize(MAX_MESSAGE)}.`)
+      return this.#fail(TOO_LARGE)
     }
     for (;;) {
       try {

@@ -35,6 +35,8 @@ export type Definition = Entry &
     /** What runs or is reached. An allowed tool, a consent and a remembered list of tools all hold for this alone. */
     identity: string
     standing: 'on' | 'disabled' | 'awaiting-consent'
+    /** Where this copy of a project's server works, in place of the project. */
+    worktree?: string
   }
 
 const MAX_BYTES = 256 * 1024
@@ -78,26 +80,26 @@ export function userDefinitions({ home, environment }: McpOptions): Definition[]
 
 export const mcpJsonOf = (project: Project): string => path.join(project.path, '.mcp.json')
 
-async function readInProject(project: Project, file: string, maxBytes: number): Promise<Buffer> {
+async function readInside(folder: string, file: string, maxBytes: number): Promise<Buffer> {
   const real = await realPathOf(file)
-  if (!isInside(project.path, real)) throw new Refusal(`${file} is a link that leads out of the project.`)
+  if (!isInside(folder, real)) throw new Refusal(`${file} is a link that leads out of the project.`)
   return readRealFile(real, maxBytes)
 }
 
 /** For a project whose folder is granted. */
 export async function projectEntries(project: Project): Promise<Entry[]> {
   const file = mcpJsonOf(project)
-  const text = textOf(await readInProject(project, file, MAX_BYTES))
+  const text = textOf(await readInside(project.path, file, MAX_BYTES))
   return (await import('./mcp-json.ts')).parseMcpJson(file, text)
 }
 
 /** The agent can edit a script that the command names as easily as the command, so consent covers both. */
-async function scriptDigests({ home, environment }: McpOptions, project: Project, written: Table) {
+async function scriptDigests({ home, environment }: McpOptions, folder: string, written: Table) {
   const { table } = expand(written, environment)
-  const cwd = home.resolve(project.path, table.cwd ?? '.')
+  const cwd = home.resolve(folder, table.cwd ?? '.')
   const digests: (string | null)[] = []
   for (const named of codePathsOf(table)) {
-    const bytes = await readInProject(project, home.resolve(cwd, named), limits.patchedFile).catch(() => null)
+    const bytes = await readInside(folder, home.resolve(cwd, named), limits.patchedFile).catch(() => null)
     digests.push(bytes && createHash('sha256').update(bytes).digest('hex'))
   }
   return digests
@@ -108,12 +110,39 @@ export async function projectDefinitions(options: McpOptions, project: Project):
   if (!existsSync(file)) return []
   const definitions: Definition[] = []
   for (const entry of await projectEntries(project).catch((error: unknown) => unreadable(file, error))) {
-    const identity = digestOf(project.path, entry.table, await scriptDigests(options, project, entry.table ?? {}))
+    const identity = digestOf(project.path, entry.table, await scriptDigests(options, project.path, entry.table ?? {}))
     const answer = options.store.consents.get(project.id, consentSubject(entry.name))
     const answered = answer?.digest !== identity ? 'awaiting-consent' : answer.given ? 'on' : 'disabled'
     definitions.push({ ...entry, projectId: project.id, file, identity, standing: entry.table ? answered : 'on' })
   }
   return definitions
+}
+
+/** Where a project's own server works. Null for the user's. Consent was given to the project's scripts, not a worktree's. */
+export async function folderOf(
+  options: McpOptions,
+  { projectId, worktree, table }: Definition,
+): Promise<string | null> {
+  if (!projectId) return null
+  const project = options.store.projects.get(projectId).path
+  if (!worktree) return project
+  const [agreed, found] = await Promise.all([project, worktree].map((at) => scriptDigests(options, at, table ?? {})))
+  // A script that is named by its full path is the project's in both.
+  const differs = codePathsOf(expand(table ?? {}, options.environment).table).find(
+    (named, index) => !path.isAbsolute(named) && agreed?.[index] !== found?.[index],
+  )
+  if (differs)
+    throw new Refusal(`${differs} in this worktree is missing, or is not the one that you trusted in ${project}.`)
+  return worktree
+}
+
+/** Its command line or folder names the project by its full path, so it works there whoever calls it. */
+export function isTiedTo(project: string, { table }: Definition, { home, environment }: McpOptions): boolean {
+  const { args = [], cwd = '' } = expand(table ?? {}, environment).table
+  const named = [cwd, ...args.map((arg) => arg.replace(/^-[\w-]+=/, ''))].filter(
+    (word) => path.isAbsolute(word) || word.startsWith('~'),
+  )
+  return named.some((word) => isInside(project, home.resolve(home.user, word)))
 }
 
 /** What the user should know before it runs. */

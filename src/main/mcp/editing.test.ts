@@ -100,3 +100,26 @@ test('whatever is added, renamed, changed or removed reads back as it was saved,
     { seed: 1, numRuns: 25 },
   )
 })
+
+test('a refusal names the field that it concerns, and a file keeps its line endings', async () => {
+  const files = scratch()
+  const options = { home: new Home(files.env), environment: {}, keys: keysInMemory() }
+  const written = WRITTEN.replaceAll('\n', '\r\n')
+  files.write('~/.warrant/config.toml', written)
+  const save = (name, more) =>
+    saveServer(options, null, {
+      name,
+      transport: { kind: 'http', url: 'http://127.0.0.1:1/mcp', token: null, headers: [], ...more },
+    })
+  for (const [field, cause, name, more] of [
+    ['name', 'must start with', '-', {}],
+    ['url', 'user name or password', 'b', { url: 'http://me:word@127.0.0.1:1' }],
+    ['token', 'Type the token', 'b', { token: { from: 'secret', value: null } }],
+    ['headers', 'not the name of a header', 'b', { headers: [{ name: 'A b', from: 'text', value: 'c' }] }],
+  ])
+    await expect(save(name, more)).rejects.toMatchObject({ field, message: expect.stringContaining(cause) })
+  await save('b', {})
+  expect(files.read('~/.warrant/config.toml')).toBe(
+    written.replace('# About the provider', '[mcp_servers.b]\r\nurl = "http://127.0.0.1:1/mcp"\r\n\r\n$&'),
+  )
+})

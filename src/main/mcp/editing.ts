@@ -1,10 +1,10 @@
 import * as z from 'zod'
-import { messageOf, Refusal } from '../../shared/errors.ts'
+import { FieldRefusal, messageOf, Refusal } from '../../shared/errors.ts'
 import type { McpSettings } from '../../shared/mcp.ts'
 import { editConfig, readConfig } from '../config/config-file.ts'
 import { userDefinitions, type McpOptions } from './definitions.ts'
 import { SecretStore } from './secrets.ts'
-import { tableOf, type Kept } from './settings.ts'
+import { fieldOfKey, tableOf, type Kept } from './settings.ts'
 import { parseTable, type Table } from './table.ts'
 
 type Tables = Record<string, unknown>
@@ -47,8 +47,9 @@ export async function saveServer(
   const { transport } = settings
   const name = settings.name.trim()
   if (name !== previous && !/^[\p{L}\p{N}@][^\p{C}]*$/u.test(name))
-    throw new Refusal('The name must start with a letter or a digit, and stay on one line.')
-  if (name !== previous && find(options, name)) throw new Refusal(`There is already an MCP server named ${name}.`)
+    throw new FieldRefusal('name', 'The name must start with a letter or a digit, and stay on one line.')
+  if (name !== previous && find(options, name))
+    throw new FieldRefusal('name', `There is already an MCP server named ${name}.`)
   const before = previous === null ? null : get(options, previous)
 
   const target = transport.kind === 'http' ? { url: transport.url.trim() } : { command: transport.command.trim() }
@@ -63,7 +64,9 @@ export async function saveServer(
   try {
     parseTable(written)
   } catch (error) {
-    throw new Refusal(`${name} cannot be saved: ${messageOf(error)}.`)
+    const message = `${name} cannot be saved: ${messageOf(error)}.`
+    const field = error instanceof FieldRefusal && fieldOfKey(error.field)
+    throw field ? new FieldRefusal(field, message) : new Refusal(message)
   }
 
   await editTables(options, (tables) => ({ ...tables, [previous ?? name]: undefined, [name]: written }))

@@ -1,10 +1,22 @@
 import type { FetchLike } from '@modelcontextprotocol/client'
 import { EnvHttpProxyAgent, fetch } from 'undici'
 import type { Environment } from '../config/home.ts'
+import { MAX_MESSAGE, TOO_LARGE } from './faults.ts'
 
 export interface Fetcher {
   fetch: FetchLike
   close(): Promise<void>
+}
+
+function bounded(): TransformStream<Uint8Array, Uint8Array> {
+  let room = MAX_MESSAGE
+  return new TransformStream({
+    transform(bytes, stream) {
+      room -= bytes.length
+      if (room < 0) throw new Error(TOO_LARGE)
+      stream.enqueue(bytes)
+    },
+  })
 }
 
 /** Goes through the user's proxy. It has no timers: a stream is silent for as long as the user takes to answer. */
@@ -29,7 +41,7 @@ export function fetcherFor(environment: Environment): Fetcher {
         dispatcher,
       })
       // The client tests for the built-in class.
-      return new Response(answer.body, {
+      return new Response(answer.body?.pipeThrough(bounded()), {
         status: answer.status,
         headers: [...answer.headers],
       })

@@ -25,9 +25,9 @@ function placed(table: Table, project: string): Table {
 }
 
 async function read(options: McpOptions, source: McpSource): Promise<{ file: string; entries: Entry[] }> {
-  const { home, environment, store, permissions } = options
+  const { home, store, permissions } = options
   if (source.kind === 'codex') {
-    const file = path.join(home.resolve(home.user, environment['CODEX_HOME'] || '.codex'), 'config.toml')
+    const file = path.join(home.codex, 'config.toml')
     const text = textOf(await readRealFile(await realPathOf(file), limits.message))
     return { file, entries: entriesOf(file, () => text, parseToml(file, text, CodexConfig).mcp_servers) }
   }

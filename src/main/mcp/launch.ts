@@ -3,11 +3,11 @@ import path from 'node:path'
 import which from 'which'
 import { Refusal } from '../../shared/errors.ts'
 import { realPathOf } from '../access/real-path.ts'
-import { looksSecret } from '../sandbox/environment.ts'
 import { isFolder, isInside } from '../sandbox/paths.ts'
 import { codePathsOf } from './code-paths.ts'
 import type { McpOptions } from './definitions.ts'
 import type { ServerLog } from './log.ts'
+import { isSecret, secretsInLine } from './secret-values.ts'
 import type { Secrets } from './secrets.ts'
 import { checkAddress, expand, type Table } from './table.ts'
 
@@ -22,7 +22,7 @@ export interface Address {
   headers: Headers
 }
 
-/** What a server is started from. `project` is the folder of the project whose own server it is. */
+/** What a server is started from. `project` is where a project's own server works: the project, or a worktree of it. */
 export interface Starting {
   options: McpOptions
   table: Table
@@ -44,7 +44,8 @@ function expanded({ options: { environment }, table: written, log }: Starting): 
   if (missing.length > 0) throw new Refusal(`It needs ${missing.join(', ')}, which is not set in your environment.`)
   const inherited = [...used, ...(table.env_vars ?? [])].map((name) => [name, environment[name]])
   for (const [name = '', value = ''] of [...inherited, ...Object.entries({ ...table.env, ...table.http_headers })])
-    if (looksSecret(name.replaceAll('-', '_'), value)) log.hide(value)
+    if (isSecret(name, value)) log.hide(value)
+  for (const secret of secretsInLine(table)) log.hide(secret)
   return table
 }
 

@@ -1,13 +1,10 @@
-import { createHash } from 'node:crypto'
-import { mkdir, writeFile } from 'node:fs/promises'
-import path from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client'
 import { formatSize, limits } from '../../shared/limits.ts'
 import type { Image } from '../store/history.ts'
+import { keepImage, VIEWABLE } from '../tools/images.ts'
 import { isObject } from './tool-spec.ts'
 
-const VIEWABLE = ['image/png', 'image/jpeg', 'image/gif', 'image/webp']
 const MAX_IMAGES = 10
 
 /** A block as text. Of what is not text, only its kind. */
@@ -29,15 +26,12 @@ export function blockText(block: ContentBlock): string {
 }
 
 /** Judged by its content: a model's API refuses a whole request over one wrong label. */
-async function keepImage(base64: string, folder: string): Promise<Image | string | null> {
+async function imageIn(base64: string, folder: string): Promise<Image | string | null> {
   const bytes = Buffer.from(base64, 'base64')
   const type = await (await import('file-type')).fileTypeFromBuffer(bytes)
   if (!type || !VIEWABLE.includes(type.mime)) return null
   if (bytes.length > limits.image) return `[an image of more than ${formatSize(limits.image)}, left out]`
-  const file = `${createHash('sha256').update(bytes).digest('hex').slice(0, 32)}.${type.ext}`
-  await mkdir(folder, { recursive: true })
-  await writeFile(path.join(folder, file), bytes, { mode: 0o600 })
-  return { file, mime: type.mime }
+  return keepImage(folder, bytes, type)
 }
 
 /** Most servers send their structured result twice: as itself, and as text or blocks. */
@@ -58,7 +52,7 @@ export async function readResult({ content, structuredContent }: CallToolResult,
   for (const block of content) {
     const data =
       block.type === 'image' ? block.data : block.type === 'resource' && 'blob' in block.resource && block.resource.blob
-    const kept = data && images.length < MAX_IMAGES ? await keepImage(data, folder) : null
+    const kept = data && images.length < MAX_IMAGES ? await imageIn(data, folder) : null
     if (kept === null || typeof kept === 'string') parts.push(kept ?? blockText(block))
     else parts.push(images.push(kept) === 1 ? '[image]' : '[another image, which only the user sees]')
   }

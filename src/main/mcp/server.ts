@@ -4,7 +4,7 @@ import type { McpServer } from '../../shared/mcp.ts'
 import type { Runtime } from '../sandbox/runtime.ts'
 import { recallCatalog, rememberCatalog, type Catalog, type ServerTool } from './catalog.ts'
 import type { Connection } from './connection.ts'
-import { cautionOf, type Definition, type McpOptions } from './definitions.ts'
+import { cautionOf, folderOf, type Definition, type McpOptions } from './definitions.ts'
 import { digestOf } from './digest.ts'
 import { NeedsSignIn } from './faults.ts'
 import { ServerLog } from './log.ts'
@@ -93,7 +93,7 @@ export class Server {
       // Nothing of a project's is hidden: the user has to see what would run.
       settings: table && settingsOf(name, table, projectId ? 'shown' : 'hidden'),
       state: standing !== 'on' ? standing : !this.#run ? stopped : this.#run.running ? 'running' : 'starting',
-      cause: this.cause,
+      cause: this.#failure instanceof NeedsSignIn && !this.#failure.failed ? null : this.cause,
       caution: cautionOf(this.definition, this.#options.environment),
       digest: projectId && table ? identity : null,
       signIn: this.#signingIn ? 'waiting' : table?.url && this.#secrets(table).read().signIn ? 'done' : 'none',
@@ -103,7 +103,7 @@ export class Server {
 
   redefine(definition: Definition): void {
     const before = this.definition
-    this.definition = definition
+    this.definition = { ...definition, worktree: before.worktree }
     if (definition.identity !== before.identity) this.#catalog = recallCatalog(this.#options.home, definition)
     if (launchOf(definition) !== launchOf(before)) void this.reset()
   }
@@ -146,6 +146,7 @@ export class Server {
     }
     try {
       const [{ Connection }] = await Promise.all([import('./connection.ts'), this.#ending])
+      const project = await folderOf(options, definition)
       stop.signal.throwIfAborted()
       const secretStore = this.#secrets(table)
       log.note('Starting.')
@@ -153,7 +154,7 @@ export class Server {
         name: definition.name,
         options,
         table,
-        project: definition.projectId && options.store.projects.get(definition.projectId).path,
+        project,
         secrets: secretStore.read(),
         secretStore,
         log,
@@ -182,6 +183,8 @@ export class Server {
 
   /** Starts it, and waits a little if that is the only way to learn what it offers. Never throws. */
   async warmUp(signal?: AbortSignal): Promise<void> {
+    // There may be many worktrees, and most never call it.
+    if (this.definition.worktree && this.#catalog) return
     const started = this.connect().catch(() => {})
     if (this.#catalog || this.#failure) return
     await within(FIRST_WAIT_MS - (this.#run ? performance.now() - this.#run.since : 0), started, signal)

@@ -9,9 +9,17 @@ import { covers } from '../sandbox/policy.ts'
 import { Runtime } from '../sandbox/runtime.ts'
 import type { Tool } from '../tools/tool.ts'
 import { forgetCatalog } from './catalog.ts'
-import { consentSubject, projectDefinitions, userDefinitions, type Definition, type McpOptions } from './definitions.ts'
+import {
+  consentSubject,
+  isTiedTo,
+  projectDefinitions,
+  userDefinitions,
+  type Definition,
+  type McpOptions,
+} from './definitions.ts'
 import { Server, type ServerOptions } from './server.ts'
 import { within } from './within.ts'
+import { WorktreeCopies } from './worktree-copies.ts'
 
 const keyOf = ({ projectId, name }: McpServerRef): string => `${projectId ?? ''}/${name}`
 
@@ -27,6 +35,7 @@ function warningOf({ definition: { name, standing, table, file }, cause, awaited
 export class McpServers extends EventEmitter<{ changed: [] }> {
   readonly options: ServerOptions
   readonly #servers = new Map<string, Server>()
+  readonly #copies: WorktreeCopies
   readonly #leaving = new Set<Promise<void>>()
   /** What each thread has been warned of, so that it is said once. */
   readonly #warned = new Map<ThreadId, Set<string>>()
@@ -46,6 +55,7 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
       },
       reread: ({ projectId }) => this.#readProjects(projectId),
     }
+    this.#copies = new WorktreeCopies(this.options)
     if (!options.attended) return
     options.permissions.on('changed', () => void this.#readProjects(null).catch(() => {}))
     this.refresh().catch(() => {})
@@ -58,7 +68,7 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
     for (const server of of()) if (!definitions.some(({ name }) => name === server.definition.name)) this.#drop(server)
     for (const definition of definitions) {
       const server = this.#servers.get(keyOf(definition))
-      if (server) server.redefine(definition)
+      if (server) for (const each of this.#copies.family(server)) each.redefine(definition)
       else this.#servers.set(keyOf(definition), new Server(definition, this.options))
     }
     if (JSON.stringify(of().map(({ definition }) => definition)) !== before) this.emit('changed')
@@ -66,10 +76,13 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
 
   #drop(server: Server): void {
     this.#servers.delete(keyOf(server.definition))
-    // A turn may still hold its tools.
-    server.redefine({ ...server.definition, standing: 'disabled' })
-    const left = server.reset().finally(() => this.#leaving.delete(left))
-    this.#leaving.add(left)
+    for (const each of this.#copies.family(server)) {
+      // A turn may still hold its tools.
+      each.redefine({ ...each.definition, standing: 'disabled' })
+      const left = each.reset().finally(() => this.#leaving.delete(left))
+      this.#leaving.add(left)
+    }
+    this.#copies.forget(server)
   }
 
   #readUser(): void {
@@ -133,11 +146,27 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
     if (identity !== digest) throw new Refusal(`${name} changed while you were reading it. Look again.`)
     this.options.store.consents.save(projectId, consentSubject(name), { digest, given, content: '' })
     await this.#readProjects(projectId)
-    if (!given) await server.stop()
+    if (!given) await this.stop({ projectId, name })
   }
 
-  #of({ projectId }: Thread): Server[] {
-    return this.#listed().filter(({ definition }) => (definition.projectId ?? projectId) === projectId)
+  /** In worktrees too. It starts afresh when it is next needed. */
+  async stop(ref: McpServerRef): Promise<void> {
+    const server = await this.find(ref)
+    await Promise.all(this.#copies.family(server).map((each) => each.reset()))
+  }
+
+  #of(thread: Thread): Server[] {
+    const { projectId } = thread
+    const { permissions, store } = this.options
+    const servers = this.#listed().filter(({ definition }) => (definition.projectId ?? projectId) === projectId)
+    if (!permissions.leftBehindBy(thread)) return servers
+    return servers.map((server) => this.#copies.in(store.threads.rootOf(thread), server))
+  }
+
+  #misplaced(thread: Thread, { definition, usable }: Server): string | null {
+    const project = this.options.permissions.leftBehindBy(thread)
+    if (!project || !usable || !isTiedTo(project, definition, this.options)) return null
+    return `The MCP server ${definition.name} is set up with a path in ${project}. What it reads or changes there is not in this thread’s worktree.`
   }
 
   /** The servers that a thread can use, as the files define them now. */
@@ -181,7 +210,7 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
     this.#warned.set(thread.id, warned)
     return () => {
       const now = this.#of(thread)
-      for (const warning of now.map(warningOf)) {
+      for (const warning of now.flatMap((server) => [warningOf(server), this.#misplaced(thread, server)])) {
         if (!warning || warned.has(warning)) continue
         warned.add(warning)
         warn(warning)
@@ -204,7 +233,9 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
   async release(threadId: ThreadId): Promise<void> {
     this.#warned.delete(threadId)
     if (this.#closed) return
-    const used = [...this.#servers.values()].filter(({ users }) => users.delete(threadId))
+    const used = [...this.#servers.values()]
+      .flatMap((server) => this.#copies.family(server))
+      .filter(({ users }) => users.delete(threadId))
     const unused = used.filter(({ users }) => ![...users].some(([other, called]) => this.#uses(other, called)))
     await Promise.all(unused.map((server) => server.stop()))
   }

@@ -1,6 +1,6 @@
-import { Refusal } from '../../shared/errors.ts'
+import { atField, FieldRefusal, Refusal } from '../../shared/errors.ts'
 import type { McpSettings, McpTransport, McpValue } from '../../shared/mcp.ts'
-import { looksSecret } from '../sandbox/environment.ts'
+import { isSecret } from './secret-values.ts'
 import type { Secrets } from './secrets.ts'
 import { holdsVariable, startupSeconds, type Table } from './table.ts'
 
@@ -11,7 +11,7 @@ export type Listed = 'hidden' | 'shown' | 'to-be-kept-secret'
 export function settingsOf(name: string, table: Table, listed: Listed): McpSettings {
   const written = (record: Record<string, string> = {}) =>
     Object.entries(record).map(([name, value]): McpValue => {
-      const secret = listed !== 'shown' && looksSecret(name.replaceAll('-', '_'), value) && !holdsVariable(table, value)
+      const secret = listed !== 'shown' && isSecret(name, value) && !holdsVariable(table, value)
       return secret
         ? { name, from: 'secret', value: listed === 'hidden' ? null : value }
         : { name, from: 'text', value }
@@ -87,18 +87,31 @@ function sort(values: McpValue[], kept: Kept) {
 const record = (map: Map<string, string>) => (map.size > 0 ? Object.fromEntries(map) : undefined)
 const list = ([...items]: Iterable<string>) => (items.length > 0 ? items : undefined)
 
+const KEYS_OF_FIELD = {
+  command: ['command', 'args'],
+  env: ['env', 'env_vars', 'secret_env'],
+  url: ['url'],
+  token: ['bearer_token_env_var'],
+  headers: ['http_headers', 'env_http_headers', 'secret_headers'],
+}
+
+/** The field of the form that a table's key comes from. */
+export const fieldOfKey = (key: string): string | undefined =>
+  Object.entries(KEYS_OF_FIELD).find(([, keys]) => keys.includes(key))?.[0]
+
 /** The keys that the form decides, where undefined takes one out, and the secrets that go with them. */
 export function tableOf(settings: McpSettings, kept: Kept): { table: Table; secrets: Secrets } {
   const { transport } = settings
   const stdio = transport.kind === 'stdio' ? transport : undefined
   const http = transport.kind === 'http' ? transport : undefined
-  const env = sort(stdio?.env ?? [], kept)
-  const headers = sort(http?.headers ?? [], kept)
+  const env = atField('env', () => sort(stdio?.env ?? [], kept))
+  const headers = atField('headers', () => sort(http?.headers ?? [], kept))
   for (const [name, variable] of env.environment)
-    if (name !== variable) throw new Refusal(`${variable} can be passed on only under its own name, not as ${name}.`)
+    if (name !== variable)
+      throw new FieldRefusal('env', `${variable} can be passed on only under its own name, not as ${name}.`)
   const token =
     http?.token?.from === 'secret'
-      ? (http.token.value ?? kept.secrets.token)?.trim() || refuseUntyped('the token')
+      ? (http.token.value ?? kept.secrets.token)?.trim() || atField('token', () => refuseUntyped('the token'))
       : undefined
   return {
     table: {

@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import { Refusal } from '../../shared/errors.ts'
+import { FieldRefusal, Refusal } from '../../shared/errors.ts'
 import { BaseUrl } from '../config/config-file.ts'
 import type { Environment } from '../config/home.ts'
 import { describeIssues } from '../config/text.ts'
@@ -12,20 +12,24 @@ export const Word = z
 
 const variable = z.string().regex(/^[^\s=]+$/, 'is not the name of a variable')
 const header = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, 'is not the name of a header')
+/** Of a faulty name, a record would say only "Invalid key". */
+const NAMES: z.core.$ZodRecordParams = {
+  error: (issue) => (issue.code === 'invalid_key' ? issue.issues[0]?.message : undefined),
+}
 const seconds = Word.transform(Number).pipe(z.number('must be a number of seconds').positive().max(86_400))
 
 /** One `[mcp_servers.NAME]`. Keys that Warrant does not know are ignored. */
 const Table = z.object({
   command: z.string().trim().min(1).optional(),
   args: z.array(Word).optional(),
-  env: z.record(variable, Word).optional(),
+  env: z.record(variable, Word, NAMES).optional(),
   env_vars: z.array(z.union([variable, z.object({ name: variable }).transform(({ name }) => name)])).optional(),
   cwd: z.string().min(1).optional(),
 
   url: z.string().trim().min(1).optional(),
   bearer_token_env_var: variable.optional(),
-  http_headers: z.record(header, Word).optional(),
-  env_http_headers: z.record(header, variable).optional(),
+  http_headers: z.record(header, Word, NAMES).optional(),
+  env_http_headers: z.record(header, variable, NAMES).optional(),
   scopes: z.array(z.string()).optional(),
   oauth: z
     .object({ client_id: z.string().optional(), callback_port: z.int().min(1).max(65_535).optional() })
@@ -55,12 +59,12 @@ export const holdsVariable = (table: Table, text: string): boolean =>
 
 export function checkAddress(url: string): void {
   const checked = BaseUrl.safeParse(url)
-  if (!checked.success) throw new Refusal(`url: ${describeIssues(checked.error)}`)
+  if (!checked.success) throw new FieldRefusal('url', `url: ${describeIssues(checked.error)}`)
 }
 
 export function parseTable(written: unknown): Table {
   const { data: table, error } = Table.safeParse(written)
-  if (error) throw new Refusal(describeIssues(error))
+  if (error) throw new FieldRefusal(String(error.issues[0]?.path[0]), describeIssues(error))
   if (!table.command === !table.url) throw new Refusal('it needs either a command or a url, and not both')
   if (table.url && !holdsVariable(table, table.url)) checkAddress(table.url)
   return table

@@ -8,7 +8,7 @@ import { formatSize, limits } from '../../shared/limits.ts'
 import type { Home } from '../config/home.ts'
 import { textOf } from '../config/text.ts'
 import type { Message } from '../store/history.ts'
-import { VIEWABLE } from '../tools/view-image.ts'
+import { VIEWABLE } from '../tools/images.ts'
 
 const NAME_BYTES = 200
 

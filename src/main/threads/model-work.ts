@@ -92,7 +92,7 @@ export async function prepareModelWork(
 ): Promise<(turn: Turn, before: Thread) => ModelWork> {
   const { store, feed, sandbox, permissions, approvals, mcp, cooldowns } = services
   const { id: threadId, cwd } = bench.thread
-  const { home, environment } = sandbox
+  const { home } = sandbox
   const instructions = instructionsFor(config, home)
   const [status, knowledge] = await Promise.all([
     sandbox.status(),
@@ -101,7 +101,6 @@ export async function prepareModelWork(
       cwd,
       home,
       config,
-      environment,
       admit: (file) => gate.read(file),
     }),
   ])
@@ -168,6 +167,9 @@ export async function prepareModelWork(
         ...agent,
         tools: () => tools,
         transcript: recorder,
+      }).finally(() => {
+        // Nobody stops or archives a child, so what it alone uses would run on.
+        if (bench.thread.parent) bench.later(mcp.release(threadId))
       })
     }
     return { recorder, run }

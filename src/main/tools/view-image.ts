@@ -1,13 +1,9 @@
-import { createHash } from 'node:crypto'
-import { mkdir, writeFile } from 'node:fs/promises'
-import path from 'node:path'
 import * as z from 'zod'
 import { Refusal } from '../../shared/errors.ts'
 import { limits } from '../../shared/limits.ts'
 import { readRealFile } from '../access/real-path.ts'
+import { keepImage, VIEWABLE } from './images.ts'
 import { defineTool } from './tool.ts'
-
-export const VIEWABLE = ['image/png', 'image/jpeg', 'image/gif', 'image/webp']
 
 export const viewImage = defineTool({
   name: 'view_image',
@@ -19,14 +15,11 @@ export const viewImage = defineTool({
     if (!type || !VIEWABLE.includes(type.mime)) {
       throw new Refusal(`${named} is not a PNG, JPEG, GIF or WebP image${type ? `: its content is ${type.mime}` : ''}.`)
     }
-    // A copy, so that the history stays as it was when the file changes.
-    const file = `${createHash('sha256').update(bytes).digest('hex').slice(0, 32)}.${type.ext}`
-    await mkdir(context.images, { recursive: true })
-    await writeFile(path.join(context.images, file), bytes, { mode: 0o600 })
+    const image = await keepImage(context.images, bytes, type)
     return {
       text: `The image ${named} follows.`,
-      image: { file, mime: type.mime },
-      shown: { body: { type: 'image_view', path: named, mime: type.mime, file }, status: 'completed' },
+      image,
+      shown: { body: { type: 'image_view', path: named, ...image }, status: 'completed' },
     }
   },
 })

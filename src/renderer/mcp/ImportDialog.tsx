@@ -1,5 +1,6 @@
 import { useState } from 'react'
 import type { McpImport, McpSource } from '../../shared/mcp.ts'
+import { useApp } from '../connection/appState.ts'
 import { call } from '../connection/engine.ts'
 import { Reading } from '../settings/Reading.tsx'
 import { Button } from '../ui/Button.tsx'
@@ -26,6 +27,7 @@ function Preview({
     servers.filter(({ problem, exists }) => !problem && !exists).map(({ name }) => name),
   )
   const { busy, problem, run } = useAction()
+  const keyStorage = useApp(({ setup }) => setup.keyStorage)
   const copy = () => call('mcp/import', { source, digest, names: picked }).then(onClose).finally(again)
   return (
     <>
@@ -57,6 +59,11 @@ function Preview({
           </li>
         ))}
       </ul>
+      {keyStorage === 'memory' && servers.length > 0 && (
+        <small className="soft">
+          There is no keychain here, so a value that looks secret is kept only until Warrant ends.
+        </small>
+      )}
       <Problem message={problem} />
       <div className="modal-actions row">
         <Button onClick={onClose}>Cancel</Button>

@@ -100,7 +100,7 @@ function OwnServers() {
       <Servers servers={servers} />
       {adding ? (
         <div className="settings-connect">
-          <ServerForm initial={adding.initial} previous={null} onSaved={added} onCancel={close} />
+          <ServerForm initial={adding.initial} previous={null} onSaved={added} onClose={close} />
         </div>
       ) : (
         <Presets taken={servers} onPick={(initial) => setAdding({ initial })} />

@@ -11,7 +11,7 @@ import { Choices } from '../ui/Choices.tsx'
 import { Field, Form, Select } from '../ui/Form.tsx'
 import { Problem } from '../ui/Problem.tsx'
 import { useAction } from '../ui/problems.ts'
-import { type Problems, problemsOf, settingsOf, type Typed, typedOf } from './form.ts'
+import { type Problems, problemsOf, refusedAt, settingsOf, type Typed, typedOf } from './form.ts'
 import { Values } from './Values.tsx'
 
 interface Fields {
@@ -113,10 +113,10 @@ interface Props {
   /** The name of the server that is being edited. */
   previous: string | null
   onSaved: (name: string) => void
-  onCancel: () => void
+  onClose: () => void
 }
 
-export function ServerForm({ initial, previous, onSaved, onCancel }: Props) {
+export function ServerForm({ initial, previous, onSaved, onClose }: Props) {
   const taken = useApp(({ mcp }) =>
     mcp.filter(({ name, projectId }) => !projectId && name !== previous).map(({ name }) => name),
   )
@@ -135,20 +135,31 @@ export function ServerForm({ initial, previous, onSaved, onCancel }: Props) {
     setProblems(Object.fromEntries(Object.entries(problems).filter(([key]) => !(key in changes))))
   }
 
-  function save(): void {
-    const found = problemsOf(typed, taken)
+  function show(found: Problems): void {
     flushSync(() => {
       setProblems(found)
       if (found.startup || found.call) setMore(true)
     })
-    if (Object.values(found).some(Boolean)) return form.current?.querySelector<HTMLElement>('[aria-invalid]')?.focus()
+    form.current?.querySelector<HTMLElement>('[aria-invalid]')?.focus()
+  }
+
+  function refused(error: unknown): void {
+    const found = refusedAt(error)
+    if (!found) throw error
+    show(found)
+  }
+
+  function save(then: (name: string) => void): void {
+    const found = problemsOf(typed, taken)
+    show(found)
+    if (Object.values(found).some(Boolean)) return
     const settings = settingsOf(typed)
-    run(() => call('mcp/save', { previous, settings }).then(() => onSaved(settings.name)))
+    run(() => call('mcp/save', { previous, settings }).then(() => then(settings.name), refused))
   }
 
   const fields = { typed, problems, change }
   return (
-    <Form ref={form} aria-label={previous ? `Edit ${previous}` : 'Add a server'} onSubmit={save}>
+    <Form ref={form} aria-label={previous ? `Edit ${previous}` : 'Add a server'} onSubmit={() => save(onSaved)}>
       <CheckedField label="Name" placeholder="docs" maxLength={200} {...bound(fields, 'name')} />
       <Choices<Typed['kind']>
         legend="It is"
@@ -174,7 +185,12 @@ export function ServerForm({ initial, previous, onSaved, onCancel }: Props) {
       {more && <More {...fields} />}
       <Problem message={problem} />
       <div className="end row">
-        <Button onClick={onCancel}>Cancel</Button>
+        <Button onClick={onClose}>Cancel</Button>
+        {!previous && (
+          <Button disabled={busy} onClick={() => save(onClose)}>
+            Add only
+          </Button>
+        )}
         <Button look="primary" type="submit" disabled={busy}>
           {previous ? 'Save' : 'Add and start'}
         </Button>

@@ -26,11 +26,14 @@ const states: Record<McpServer['state'], { label: string; tone: string }> = {
 }
 
 /** The one thing to do next, where there is one. */
-function nextStep({ name, projectId, state, signIn, settings }: McpServer): [string, () => Promise<void>] | null {
+function nextStep(
+  { name, projectId, state, signIn, settings }: McpServer,
+  open: (page: string) => Promise<void>,
+): [string, () => Promise<void>] | null {
   const which = { name, projectId }
   if (!settings) return ['Read again', () => call('mcp/refresh', {})]
   if (signIn === 'waiting') return ['Cancel sign-in', () => call('mcp/signOut', which)]
-  if (state === 'needs-sign-in') return ['Sign in…', () => call('mcp/signIn', which).then(openOutside)]
+  if (state === 'needs-sign-in') return ['Sign in…', () => call('mcp/signIn', which).then(open)]
   if (state === 'idle' || state === 'failed')
     return [state === 'idle' ? 'Start' : 'Try again', () => call('mcp/restart', which)]
   if (state === 'disabled' && projectId === null) return ['Turn on', () => call('mcp/enable', { name, enabled: true })]
@@ -41,12 +44,16 @@ export function ServerRow({ server, onSaved }: { server: McpServer; onSaved: (na
   const { name, projectId, settings, state, cause, caution, signIn, tools } = server
   const [open, setOpen] = useState(false)
   const [doing, setDoing] = useState<'edit' | 'remove' | null>(null)
+  const [signInPage, setSignInPage] = useState<string | null>(null)
   const { problem, run } = useAction()
   const which = { name, projectId }
   const own = projectId === null
   const live = state === 'running' || state === 'starting'
   const untrusted = !own && (state === 'awaiting-consent' || state === 'disabled')
-  const next = nextStep(server)
+  const next = nextStep(server, (page) => {
+    setSignInPage(page)
+    return openOutside(page)
+  })
   const entries: MenuEntry[] = [
     own && settings && { label: 'Edit…', onSelect: () => setDoing('edit') },
     live && { label: 'Restart', onSelect: () => run(() => call('mcp/restart', which)) },
@@ -86,11 +93,18 @@ export function ServerRow({ server, onSaved }: { server: McpServer; onSaved: (na
         {entries.some(Boolean) && <MenuButton label={`Actions for ${name}`} entries={entries} />}
       </div>
       {signIn === 'waiting' && (
-        <output className="soft">Finish signing in, in your browser. It then starts by itself.</output>
+        <div className="row">
+          <output className="fill soft">Finish signing in, in your browser. It then starts by itself.</output>
+          {signInPage && (
+            <Button look="quiet" onClick={() => run(() => openOutside(signInPage))}>
+              Open the page again
+            </Button>
+          )}
+        </div>
       )}
-      <Problem message={problem ?? cause} />
+      <Problem message={problem ?? (signIn === 'waiting' ? null : cause)} />
       {doing === 'edit' ? (
-        <ServerForm initial={settings} previous={name} onSaved={saved} onCancel={() => setDoing(null)} />
+        <ServerForm initial={settings} previous={name} onSaved={saved} onClose={() => setDoing(null)} />
       ) : (
         <>
           {(open || untrusted) && settings && <Definition transport={settings.transport} />}

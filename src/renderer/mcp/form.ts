@@ -1,3 +1,4 @@
+import { FieldRefusal } from '../../shared/errors.ts'
 import type { McpSettings, McpTransport, McpValue } from '../../shared/mcp.ts'
 import { lineOf, wordsOf } from './commandLine.ts'
 
@@ -70,6 +71,12 @@ export function problemsOf(typed: Typed, takenNames: string[]): Problems {
     problems.url = 'Type an address that starts with https:// or http://.'
   if (typed.token?.value?.trim() === '') problems.token = 'Fill this in, or choose no token.'
   return { ...problems, headers: valuesProblem(typed.headers) }
+}
+
+/** The engine's refusal, if it concerns one field. */
+export function refusedAt(error: unknown): Problems | null {
+  if (!(error instanceof FieldRefusal)) return null
+  return { [error.field === 'command' ? 'line' : error.field]: error.message }
 }
 
 const filled = (values: McpValue[]) =>
