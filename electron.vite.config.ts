@@ -1,10 +1,14 @@
 import react from '@vitejs/plugin-react'
 import { defineConfig } from 'electron-vite'
 
+/** The licences of the bundled packages, which must travel with their code. */
+const license = { fileName: 'licenses.md' }
+
 // Only the packages under "dependencies" are loaded at run time; the rest are bundled, which starts faster.
 export default defineConfig({
   main: {
     build: {
+      license,
       rolldownOptions: {
         input: {
           desktop: 'src/main/desktop/main.ts',
@@ -20,5 +24,5 @@ export default defineConfig({
     // A sandboxed window can load only CommonJS.
     build: { rolldownOptions: { input: { bridge: 'src/preload/bridge.ts' }, output: { format: 'cjs' } } },
   },
-  renderer: { plugins: [react()], build: { minify: true, chunkSizeWarningLimit: 2000 } },
+  renderer: { plugins: [react()], build: { license, minify: true, chunkSizeWarningLimit: 2000 } },
 })

@@ -138,7 +138,7 @@ describe.for(cases)('from %s, %s, with %s', ([source, scope, node]) => {
     })
 
     const { stderr } = await (await serving(warrant, [], options)).stop()
-    expect(stderr).toMatch(/Electron could not be downloaded.*404[^]*to your browser instead/)
+    expect(stderr).toMatch(/Electron could not be downloaded.*404.*ELECTRON_MIRROR[^]*to your browser instead/)
     const { major } = semver.minVersion(manifest.peerDependencies.electron)
     expect(asked).toEqual([expect.stringContaining(`electron-v${major}.`)])
 

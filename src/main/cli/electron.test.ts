@@ -77,7 +77,14 @@ test('the package downloads its binary once', async () => {
   expect(await runDesktop([], root)).toEqual({ exitCode: 0 })
 })
 
-test('a failed download says why', async () => {
-  standInPackage(`console.error(new TypeError('fetch failed').stack); process.exit(1)`)
-  expect(await runDesktop([], root)).toEqual({ problem: 'Electron could not be downloaded: TypeError: fetch failed.' })
+test.for([
+  ['fetch failed', /downloaded: Error: fetch failed\. Try again .* ELECTRON_MIRROR/],
+  ['EACCES: permission denied', /denied\. Run this once, as the owner .*electron\/install\.js"$/],
+])('a download that ends in "%s" says why, and what to do', async ([cause, advice]) => {
+  standInPackage(`console.error(new Error('${cause}').stack); process.exit(1)`)
+  expect(await runDesktop([], root)).toEqual({ problem: expect.stringMatching(advice) })
+})
+
+test('a missing package says how to get it', async () => {
+  expect(await runDesktop([], root)).toEqual({ problem: expect.stringContaining('Install Warrant again') })
 })

@@ -32,18 +32,32 @@ function causeIn(stderr: string): string | undefined {
 /** Requiring the package would download too, but with no limit on the wait. */
 async function download(folder: string): Promise<void> {
   console.error('Downloading Electron, once.')
+  const installer = join(folder, 'install.js')
   const options = { timeout: DOWNLOAD_MINUTES * 60_000 }
-  await promisify(execFile)(process.execPath, [join(folder, 'install.js')], options).catch((error: unknown) => {
+  await promisify(execFile)(process.execPath, [installer], options).catch((error: unknown) => {
     const { killed, stderr } = z.object({ killed: z.boolean().optional(), stderr: z.string() }).parse(error)
     const cause = killed ? `it took over ${DOWNLOAD_MINUTES} minutes` : (causeIn(stderr) ?? 'its installer failed')
-    throw new Refusal(`Electron could not be downloaded: ${cause}.`)
+    // After `sudo npm install --global`, the package's folder is root's.
+    const advice = /EACCES|EPERM|permission denied/i.test(stderr)
+      ? `Run this once, as the owner of that folder: "${process.execPath}" "${installer}"`
+      : 'Try again where github.com can be reached, or set ELECTRON_MIRROR, or name a binary in WARRANT_ELECTRON.'
+    throw new Refusal(`Electron could not be downloaded: ${cause}. ${advice}`)
   })
+}
+
+/** It is a peer dependency, which npm installs unless it is told not to. */
+function packageFolder(require: NodeJS.Require): string {
+  try {
+    return dirname(require.resolve('electron'))
+  } catch {
+    throw new Refusal('The package "electron" is missing. Install Warrant again with npm, without --legacy-peer-deps.')
+  }
 }
 
 async function findElectron(root: string): Promise<string> {
   if (process.env.WARRANT_ELECTRON) return process.env.WARRANT_ELECTRON
   const require = createRequire(join(root, 'package.json'))
-  const folder = dirname(require.resolve('electron'))
+  const folder = packageFolder(require)
   if (!existsSync(join(folder, 'path.txt')) || !existsSync(join(folder, 'dist'))) await download(folder)
   return z.string().parse(require('electron'))
 }
