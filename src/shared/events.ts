@@ -43,6 +43,8 @@ export const ThreadState = ItemPage.extend({
   notes: z.array(Note),
   /** Goes up with each `changes/stirred`. */
   stirs: z.int(),
+  /** Goes up with each `step/changed`. */
+  steps: z.int(),
 })
 export type ThreadState = z.infer<typeof ThreadState>
 
@@ -62,6 +64,8 @@ export const ThreadEvent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('item/delta'), itemId: ItemId, text: z.string() }),
   /** A list of changes may be out of date: files, edits or the repository changed. */
   z.object({ type: z.literal('changes/stirred') }),
+  /** A request to the model began or ended. */
+  z.object({ type: z.literal('step/changed') }),
   z.object({ type: z.literal('queue/changed'), queue: z.array(QueuedMessage) }),
   z.object({ type: z.literal('notes/changed'), notes: z.array(Note) }),
   z.object({ type: z.literal('terminals/changed'), terminals: z.array(Terminal) }),

@@ -67,6 +67,8 @@ export function reduceThread(state: ThreadState, event: ThreadEvent): ThreadStat
     }
     case 'changes/stirred':
       return { ...state, stirs: state.stirs + 1 }
+    case 'step/changed':
+      return { ...state, steps: state.steps + 1 }
     case 'queue/changed':
       return { ...state, queue: event.queue }
     case 'notes/changed':

@@ -12,7 +12,7 @@ export async function shownBy({ app, call, watchThread }) {
   const { projects, threads, permissions } = app.state
   const pages = []
   for (const { id: threadId } of threads) {
-    const { stirs: _stirs, ...state } = (await watchThread(threadId)).view.state
+    const { stirs: _stirs, steps: _steps, ...state } = (await watchThread(threadId)).view.state
     pages.push({ ...state, steps: await call('context/steps', { threadId, before: null }) })
   }
   return { projects, threads, permissions, pages }

@@ -51,6 +51,7 @@ export class Gate {
     const thread = this.#options.thread()
     return {
       mode: permissions.modeOf(thread),
+      planning: thread.planning,
       grants: [
         ...permissions.grantsOf(thread),
         { path: this.#options.temporary, access: 'write' },

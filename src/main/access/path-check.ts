@@ -7,6 +7,8 @@ import { covers, type Granted } from '../sandbox/policy.ts'
 
 export interface Bounds {
   mode: Mode
+  /** Plan mode is why it is read-only. */
+  planning?: boolean
   grants: Granted[]
   /** Warrant's own data, which a grant of a folder around it does not include. */
   privateFolder: string
@@ -30,7 +32,9 @@ export function isGranted({ grants, privateFolder }: Bounds, real: string, acces
 /** The check that everything passes which Warrant itself reads or writes for the model. Links must be resolved. */
 export function checkPath(bounds: Bounds, real: string, access: Access): void {
   if (access === 'write' && bounds.mode === 'read-only')
-    throw new Refusal('this thread is in read-only mode, so no file can be changed.')
+    throw new Refusal(
+      `this thread is in ${bounds.planning ? 'plan mode, and read-only until propose_plan is approved' : 'read-only mode'}, so no file can be changed.`,
+    )
   if (bounds.mode !== 'full-access' && !isGranted(bounds, real, access)) {
     const why = isGranted(bounds, real, 'read') ? 'is granted for reading only' : 'is outside the granted folders'
     throw new Refusal(`${real} ${why}. If the task needs it, ask with request_access.`)

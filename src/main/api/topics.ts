@@ -37,6 +37,7 @@ function threadSource({ store, feed, timeline, sandbox, liveFiles }: Engine, thr
           queue: store.queue.of(threadId),
           notes: store.notes.of(store.threads.get(threadId)),
           stirs: Date.now(),
+          steps: Date.now(),
         },
       },
     ],

@@ -117,7 +117,12 @@ export class Recorder implements Transcript {
   }
 
   beginResponse(): void {
-    this.sent.saveStep(null)
+    this.#saveStep(null)
+  }
+
+  #saveStep(usage: Usage | null): void {
+    this.sent.saveStep(usage)
+    this.#records.feed.thread(this.#place.threadId, { type: 'step/changed' })
   }
 
   delta(part: TextPart, text: string): void {
@@ -171,7 +176,7 @@ export class Recorder implements Transcript {
     this.#records.store.transaction(() => {
       for (const live of open) live.finish(usage ? 'completed' : 'interrupted')
       if (!usage) return
-      this.sent.saveStep(usage)
+      this.#saveStep(usage)
       const tokens = usage.inputTokens + usage.outputTokens
       this.spend(usage, { context: usage.inputTokens > 0 ? { tokens, window } : null })
     })

@@ -7,7 +7,16 @@ import { reduceThread, withDelta } from '../../shared/reducers.ts'
 import { subscriptions } from '../connection/engine.ts'
 import { showProblem } from '../ui/problems.ts'
 
-const EMPTY: ThreadState = { items: [], turns: [], hasEarlier: false, terminals: [], queue: [], notes: [], stirs: 0 }
+const EMPTY: ThreadState = {
+  items: [],
+  turns: [],
+  hasEarlier: false,
+  terminals: [],
+  queue: [],
+  notes: [],
+  stirs: 0,
+  steps: 0,
+}
 
 /** Only threads on screen have an entry. */
 const useStore = create<Partial<Record<ThreadId, ThreadState>>>(() => ({}))
