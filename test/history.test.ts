@@ -91,6 +91,7 @@ test('an attached image reaches the model, and any other file can be read but no
 
   expect(JSON.stringify(model.requests[0].body)).toContain(PNG)
   expect(model.requests[1].outputs[0]).toMatch(/line one.*Read-only/)
+  await call('attachment/remove', { threadId, id: log.id })
   expect([await call('attachment/read', { threadId, id: log.id }), thread.summary().title]).toEqual([
     'line one',
     'shot.txt',

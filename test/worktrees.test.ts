@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { openParallel } from './parallel.ts'
 
@@ -91,10 +91,49 @@ test('work that passes alone but fails on the merged result does not move the br
   expect((await land(b, 'apply')).status).toBe('completed')
   expect(files.sh('git log --format=%s; git status --short')).toBe('Add a\nfirst\n?? c.txt\n')
 
-  script('Again', 'echo more >> a.txt')
-  await a.send('Again')
+  script('More', 'echo more >> a.txt')
+  await a.send('More')
   await a.ended()
   expect(a.summary().worktree.landed).toBeNull()
+})
+
+test('of two landings at once that fail together, one comes home, and plan mode is no way around the checks', async () => {
+  const { files, inWorktree, land, call, projectId } = await openParallel()
+  const both = await Promise.all([inWorktree('A', ['echo a > a.txt']), inWorktree('B', ['echo b > b.txt'])])
+  await call('project/setChecks', { projectId, checks: { commands: ['! ls a.txt b.txt'], commit: false } })
+  const ends = await Promise.all(both.map((thread) => land(thread, 'apply')))
+  expect(ends.flatMap(({ error }) => error ?? [])).toEqual([expect.stringMatching(/merged result/)])
+
+  const [landed, left] = ends[0].error ? both.toReversed() : both
+  await call('thread/update', { threadId: left.id, planning: true })
+  expect((await land(left, 'apply')).error).toMatch(/plan mode/)
+  const name = files.sh('git clean -f').match(/\w\.txt/g)
+  expect(name).toHaveLength(1)
+
+  expect((await land(landed, 'apply')).error).toMatch(/since its work was applied/)
+  expect(existsSync(inside(landed, name[0]))).toBe(true)
+})
+
+test('a merge that the thread left half done does not come home with its markers', async () => {
+  const { files, inWorktree, land } = await openParallel()
+  files.sh('git branch old; echo home > README.md; git commit -qam home')
+  const steps = ['echo own > README.md; git commit -qam own; git merge main']
+  const thread = await inWorktree('Work', steps, { kind: 'branch', name: 'old' })
+  expect((await land(thread, 'merge')).error).toMatch(/left a merge half done/)
+  expect(files.sh('git show old:README.md')).toBe('A project.\n')
+})
+
+test('a worktree survives a prune that cannot see it, and its thread can be deleted after the project is gone', async () => {
+  const { files, inWorktree, call } = await openParallel()
+  const { id: threadId, summary } = await inWorktree('Work', [])
+  const { path } = summary().worktree
+  expect(files.sh(`mv ${path} ~/away; git worktree prune; mv ~/away ${path}; ls .git/worktrees`)).toBe('project\n')
+
+  rmSync(files.project, { recursive: true })
+  await expect(call('thread/delete', { threadId })).rejects.toThrow(`relink the project, or else delete ${path}`)
+  rmSync(path, { recursive: true })
+  await call('thread/delete', { threadId })
+  expect(summary()).toBeUndefined()
 })
 
 test('two threads that changed one file both show it, and the conflict leaves the checkout alone until the thread resolves it', async () => {
@@ -199,4 +238,25 @@ test('a best of three ranks by evidence, not by what the models say, and keeping
     false,
   ])
   expect(app.state.collisions).toEqual([])
+})
+
+test('an attempt that did nothing ranks last, and one whose files changed after its checks is no longer verified', async () => {
+  const { thread, call, projectId, script, until, app } = await openParallel()
+  await call('project/setChecks', { projectId, checks: { commands: ['true'], commit: false } })
+  const attempt = (reply, { body, outputs }) =>
+    outputs.length === 0 && body.model === 'busy' ? reply.exec('echo x > Makefile') : reply.say('Done.')
+  script('Solve', attempt, attempt, attempt)
+  const models = ['busy', 'idle'].map((model) => ({ provider: 'test', model, effort: null }))
+  const start = () => call('contest/start', { threadId: thread.id, text: 'Solve', start: { kind: 'files' }, models })
+  const contestId = await Promise.any([start(), start()])
+  await until(() => app.state.threads.every(({ state }) => state !== 'running'))
+  await call('checks/rerun', { turnId: (await thread.ended()).id })
+  await thread.ended()
+
+  expect(await call('contest/read', { contestId })).toMatchObject([
+    { model: 'busy', receipt: { verdict: 'verified', notes: [{ kind: 'definitions' }] } },
+    { model: 'idle', receipt: { verdict: 'unchanged' } },
+  ])
+  rmSync(inside(thread, 'README.md'))
+  expect((await call('contest/read', { contestId }))[0].receipt.verdict).toBe('stale')
 })

@@ -1,10 +1,11 @@
+import { existsSync } from 'node:fs'
 import { rmdir } from 'node:fs/promises'
 import path from 'node:path'
 import pLimit from 'p-limit'
 import { Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
-import type { ArchivePreview } from '../../shared/worktrees.ts'
+import type { ArchivePreview, Worktree } from '../../shared/worktrees.ts'
 import { removeTree } from '../review/storage.ts'
 import type { Threads } from '../threads/threads.ts'
 import type { Services } from '../threads/workbench.ts'
@@ -31,12 +32,25 @@ export class Archive {
   /** The project's own folder, since a parent's worktree may be gone by now. */
   #siteOf = (thread: Thread) => writableSiteOf(this.#services, { ...thread, parent: null })
 
+  /** Null where neither the project's folder nor the worktree's is left, so that there is nothing to save or tidy. */
+  #remainsOf({ worktree, projectId }: Thread): Worktree | null {
+    const { path: home } = this.#services.store.projects.get(projectId)
+    if (!worktree || existsSync(home)) return worktree
+    if (!existsSync(worktree.path)) return null
+    throw new Refusal(
+      `The folder ${home} is missing, so the thread’s work cannot be saved there. Put it back or relink the project, or else delete ${worktree.path} yourself.`,
+    )
+  }
+
   #keptBy = ({ id }: Thread): string => path.join(this.#services.sandbox.home.thread(id), 'kept')
 
   async preview(id: ThreadId): Promise<ArchivePreview> {
     const family = this.#family(id).filter(({ archived }) => !archived)
     const losses = await Promise.all(
-      family.flatMap((thread) => (thread.worktree ? [lossesOf(this.#siteOf(thread), thread.worktree)] : [])),
+      family.map(async (thread) => {
+        const worktree = this.#remainsOf(thread)
+        return worktree ? lossesOf(this.#siteOf(thread), worktree) : { unmerged: 0, ignored: [] }
+      }),
     )
     return {
       busy: family.some(
@@ -56,7 +70,8 @@ export class Archive {
       await this.#threads.alone(each, async () => {
         const thread = store.threads.get(each)
         const { worktree } = thread
-        if (worktree) await removeWorktree(this.#siteOf(thread), worktree, this.#keptBy(thread))
+        const remains = this.#remainsOf(thread)
+        if (remains) await removeWorktree(this.#siteOf(thread), remains, this.#keptBy(thread))
         feed.updateThread(each, {
           archived: true,
           unread: false,
@@ -91,7 +106,8 @@ export class Archive {
       await this.#putAway(id)
       for (const thread of this.#family(id).toReversed()) {
         await this.#threads.vacate(thread.id)
-        if (thread.worktree) await forgetWorktree(this.#siteOf(thread), thread.worktree)
+        const remains = this.#remainsOf(thread)
+        if (remains) await forgetWorktree(this.#siteOf(thread), remains)
         const keepers = store.edits.keepersOf(thread.id)
         store.threads.remove(thread.id)
         feed.app({ type: 'thread/deleted', threadId: thread.id })

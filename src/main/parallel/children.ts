@@ -161,29 +161,36 @@ export class ChildAgents implements Children {
     const child = services.store.threads.childrenOf(this.#parentId).find(({ parent }) => parent?.number === agent)
     if (!child?.worktree) throw new Refusal(`there is no writer numbered ${agent}.`)
     gate.checkPath(turn.projectRoot, 'write')
+    if (child.archived) throw new Refusal(`the user has archived agent ${agent}, so its changes cannot be merged.`)
+    if (child.state === 'running') throw new Refusal(`agent ${agent} is busy with something that the user asked of it.`)
     const catchUp = (markers: boolean) =>
       this.#threads.alone(child.id, () => mergeIn(services, child.id, 'apply', { markers }))
 
-    let conflicts = await catchUp(resolve === true)
-    if (conflicts.length > 0 && resolve) {
-      await this.#delegate(child, 'writer', { kind: 'message', text: resolveRequest(conflicts) }, context)
+    let caught = await catchUp(resolve === true)
+    if (caught.conflicts.length > 0 && resolve) {
+      await this.#delegate(child, 'writer', { kind: 'message', text: resolveRequest(caught.conflicts) }, context)
       context.signal.throwIfAborted()
-      conflicts = await catchUp(false)
+      caught = await catchUp(false)
     }
+    const { worktree, conflicts, tree, paths } = caught
     if (conflicts.length > 0) {
       const next = resolve
         ? 'The agent did not resolve them.'
         : 'Call again with resolve: true to have the agent resolve them.'
       throw new Refusal(`nothing was merged, because of conflicts in ${some(conflicts, 50)}. ${next}`)
     }
+    if (paths.length === 0) {
+      const none = worktree.landed
+        ? 'was merged before, and has changed nothing since. What was undone after that is not merged again'
+        : 'has no changes that your files lack'
+      return { text: `Agent ${agent} ${none}.` }
+    }
 
     return this.#threads.alone(child.id, async () => {
-      const { files: listed, paths } = await changesOf(services, child.id)
-      if (paths.length === 0) return { text: `Agent ${agent} has no changes that your files lack.` }
       const files = paths.map((name) => path.join(turn.projectRoot, name))
       for (const file of files) gate.checkPath(file, 'write')
-      if (gate.asksForPatches) await gate.patch(await this.#asPatch(listed), files)
-      await turn.during({ files }, () => deliver(services, child.id, 'apply', child.title, paths))
+      if (gate.asksForPatches) await gate.patch(await this.#asPatch((await changesOf(services, child.id)).files), files)
+      await turn.during({ files }, () => deliver(services, child.id, 'apply', child.title, tree))
       const from = { threadId: child.id, title: child.title }
       return {
         text: `Merged: ${some(paths, 200)}. No check has run on the merged files.`,

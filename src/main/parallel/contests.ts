@@ -1,12 +1,14 @@
 import { messageOf, Refusal } from '../../shared/errors.ts'
-import type { Verdict } from '../../shared/evidence.ts'
+import type { Receipt, Verdict } from '../../shared/evidence.ts'
 import { ContestId, newId, type ThreadId } from '../../shared/ids.ts'
 import type { Params } from '../../shared/methods.ts'
+import type { ChangeList } from '../../shared/review.ts'
 import type { Attempt, Thread } from '../../shared/threads.ts'
 import { listChanges } from '../review/changes.ts'
 import { copyNotes } from '../threads/notes.ts'
 import type { Threads } from '../threads/threads.ts'
 import type { Services } from '../threads/workbench.ts'
+import { definesChecks } from '../workspace/checks/paths.ts'
 import type { Archive } from './archive.ts'
 
 const BEST_FIRST: (Verdict | undefined)[] = ['verified', 'stale', 'unverified', 'failing', 'unchanged', undefined]
@@ -34,16 +36,46 @@ export function ranked(attempts: Attempt[]): Attempt[] {
   })
 }
 
+/** The user can undo, revert or edit an attempt's files after its last turn. */
+async function isStillVerified({ store, ledgers, permissions }: Services, thread: Thread): Promise<boolean> {
+  const root = store.threads.rootOf(thread)
+  const now = !thread.archived && permissions.canRead(thread, root) && (await ledgers.of(root).cut())
+  const turns = store.turns.between(thread.id, null, null)
+  return !now || turns.some(({ receipt }) => receipt?.verdict === 'verified' && receipt.snapshot === now.tree)
+}
+
+/** A receipt speaks of one turn, and an attempt is judged by all of its changes as they are now. */
+async function evidenceOf(
+  services: Services,
+  thread: Thread,
+  receipts: Receipt[],
+  { files, total, problem }: ChangeList,
+): Promise<Receipt | null> {
+  // A later turn that only talked says nothing about the work before it.
+  const last = receipts.findLast(({ verdict }) => verdict !== 'unchanged') ?? receipts.at(-1)
+  if (!last) return null
+  const warning =
+    files.some(({ path }) => definesChecks(path)) &&
+    receipts.flatMap(({ notes }) => notes).findLast(({ kind }) => kind === 'definitions')
+  const receipt = { ...last, notes: [...new Set([...last.notes, ...(warning ? [warning] : [])])] }
+  // Checks that passed all along would otherwise put the attempt that did nothing first.
+  if (total === 0 && !problem && last.verdict !== 'failing')
+    return { ...receipt, verdict: 'unchanged', reason: 'The attempt left no file changed.' }
+  if (last.verdict === 'verified' && !(await isStillVerified(services, thread)))
+    return { ...receipt, verdict: 'stale', reason: 'The files changed after the last check.' }
+  return receipt
+}
+
 async function attemptOf(services: Services, thread: Thread): Promise<Attempt> {
   const { store } = services
   const turns = store.turns.between(thread.id, null, null).filter(({ kind }) => kind === 'work' || kind === 'checks')
-  const { files, total } = await listChanges(services, thread.id, { kind: 'thread' })
+  const changes = await listChanges(services, thread.id, { kind: 'thread' })
+  const { files, total } = changes
   const receipts = thread.state === 'running' ? [] : turns.flatMap(({ receipt }) => receipt ?? [])
   return {
     thread,
     model: turns.findLast(({ model }) => model)?.model ?? thread.model?.model ?? '',
-    // A later turn that only talked says nothing about the work before it.
-    receipt: receipts.findLast(({ verdict }) => verdict !== 'unchanged') ?? receipts.at(-1) ?? null,
+    receipt: await evidenceOf(services, thread, receipts, changes),
     files: total,
     added: files.reduce((sum, { added }) => sum + added, 0),
     removed: files.reduce((sum, { removed }) => sum + removed, 0),
@@ -66,6 +98,7 @@ export async function startContest(
   if (first.state !== 'new') throw new Refusal('Only a new thread can start a best of N.')
   const [model = null, ...others] = models.map((choice) => choice ?? first.model)
   await Promise.all([model, ...others].map((choice) => threads.checkModel({ ...first, model: choice })))
+  if (store.threads.get(threadId).contestId) throw new Refusal('This thread has started a best of N already.')
   const contestId = newId(ContestId)
   const message = { kind: 'message', text, attachments, worktree: start } as const
 

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit'
 import { Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
@@ -10,12 +11,21 @@ import type { Services } from '../threads/workbench.ts'
 import { writableSiteOf } from '../threads/worktrees.ts'
 import { draftMessage } from '../workspace/changes/draft.ts'
 import { some } from '../workspace/tracking/groups.ts'
-import { catchUp, land, ownChanges, previewLanding } from '../workspace/worktrees/landing.ts'
-import { saveWork } from '../workspace/worktrees/lifecycle.ts'
+import {
+  catchUp,
+  type CaughtUp,
+  land,
+  nothingToLand,
+  ownChanges,
+  previewLanding,
+} from '../workspace/worktrees/landing.ts'
 import { canPublish, publish } from '../workspace/worktrees/publish.ts'
 
-/** How often the merge and its checks are done over because the target moved meanwhile. */
-const ROUNDS = 3
+/** How often the checks may run, where the merged files keep changing under them. */
+const ROUNDS = 5
+
+/** From a landing's last look at home until it has written there, no other may, or the two would meet unchecked. */
+const inTurn = pLimit(1)
 
 /** A thread's worktree as it is recorded now, and where it lands. */
 export function placeOf(services: Services, threadId: ThreadId) {
@@ -51,6 +61,13 @@ function whyNotPublish(
   return target ? null : 'This thread started on no branch, so a pull request has no base.'
 }
 
+/** The required checks. A thread that plans would run none of them, so it cannot land. */
+function landingChecks({ store }: Services, thread: Thread): { commands: string[]; blocker: string | null } {
+  const { commands } = checksOf(store, { ...thread, planning: false })
+  const skips = thread.planning && commands.length > 0
+  return { commands, blocker: skips ? 'The required checks do not run in plan mode. Turn that off first.' : null }
+}
+
 export async function preview(services: Services, threadId: ThreadId, method: LandMethod): Promise<LandingPreview> {
   const { thread, worktree, site } = placeOf(services, threadId)
   const [{ files, total, problem, paths }, outlook, means] = await Promise.all([
@@ -58,45 +75,48 @@ export async function preview(services: Services, threadId: ThreadId, method: La
     previewLanding(site, worktree, method),
     canPublish(site),
   ])
+  const checks = landingChecks(services, thread)
   return {
     ...outlook,
+    blocker: outlook.blocker ?? checks.blocker,
     ...(thread.state === 'running' && { blocker: 'The thread is still working. Wait for it, or stop it.' }),
     changes: { files, total, problem },
-    checks: checksOf(services.store, thread).commands,
+    checks: checks.commands,
     message: messageFor(services, thread, paths),
     publishBlocker: whyNotPublish(worktree, means),
   }
 }
 
-/** Merges what the work will land on into the worktree, and returns the files in conflict. */
+/** Merges what the work will land on into the worktree. */
 export async function mergeIn(
   services: Services,
   threadId: ThreadId,
   method: LandMethod,
   { markers = false, message = '' } = {},
-): Promise<string[]> {
+): Promise<CaughtUp> {
   const { thread, worktree: before, site } = placeOf(services, threadId)
-  // Only a merge keeps this commit.
-  if (method === 'merge') await saveWork(site, before, message || thread.title)
-  const { worktree, conflicts } = await catchUp(site, before, method, { markers })
+  // Only a merge keeps the commit that saves the work.
+  const subject = method === 'merge' ? message || thread.title : undefined
+  const caught = await catchUp(site, before, method, { markers, message: subject })
+  const { worktree } = caught
   services.store.transaction(() => {
     services.feed.updateThread(threadId, { worktree })
     if (worktree.base !== before.base)
       services.store.news.add(threadId, 'Other people’s changes were merged into your files. Read before you edit.')
   })
-  return conflicts
+  return caught
 }
 
-/** Writes the work to the user's branch or files, after `mergeIn`. Only `paths` may be written. */
+/** Writes the work to the user's branch or files, after `mergeIn`. `tree` is what that left. */
 export async function deliver(
   services: Services,
   threadId: ThreadId,
   method: LandMethod,
   message: string,
-  paths?: string[],
+  tree: string,
 ) {
   const { worktree, site } = placeOf(services, threadId)
-  const landed = await land(site, worktree, method, message, services.ledgers.shadows.of(site.home), paths)
+  const landed = await land(site, worktree, method, message, services.ledgers.shadows.of(site.home), tree)
   services.feed.updateThread(threadId, { worktree: landed.worktree })
   return landed
 }
@@ -105,38 +125,44 @@ export async function deliver(
 export function landingJob(services: Services, threadId: ThreadId, method: LandMethod, message: string): Job {
   const { store, timeline, ledgers } = services
   const { site } = placeOf(services, threadId)
-  const base = () => placeOf(services, threadId).worktree.base
+  if (method !== 'apply' && message.trim() === '') throw new Refusal('Write a commit message first.')
+  let shown: Set<string> | undefined
+  let checked: string | undefined
 
-  async function catchUpCleanly(): Promise<void> {
-    const conflicts = await mergeIn(services, threadId, method, { message })
+  /** Null when the merged files are not those that the checks were last run for. */
+  async function landIfChecked(signal: AbortSignal) {
+    signal.throwIfAborted()
+    const { commands, blocker } = landingChecks(services, store.threads.get(threadId))
+    if (blocker) throw new Refusal(blocker)
+    const { worktree, conflicts, tree, paths } = await mergeIn(services, threadId, method, { message })
     if (conflicts.length > 0)
       throw new Refusal(`Nothing was brought home, because of conflicts in ${some(conflicts, 20)}.`)
+    if (paths.length === 0) throw nothingToLand(worktree)
+    const known = (shown ??= new Set(paths))
+    const strays = paths.filter((path) => !known.has(path))
+    if (strays.length > 0)
+      throw new Refusal(
+        `Nothing was brought home, because ${some(strays, 8)} changed while the checks ran. Ignore or revert that, or try again to include it.`,
+      )
+    if (commands.length > 0 && tree !== checked) {
+      checked = tree
+      return null
+    }
+    signal.throwIfAborted()
+    return ledgers.asUser([{ root: site.home, paths }], () => deliver(services, threadId, method, message, tree))
   }
 
   return {
     kind: 'landing',
     async run({ place, context, verification }) {
-      await catchUpCleanly()
-      const shown = new Set((await changesOf(services, threadId)).paths)
-      for (let round = 1, checked = ''; checked !== base(); round++) {
-        if (round > ROUNDS)
-          throw new Refusal('Nothing was brought home: the project kept changing while the checks ran.')
-        checked = base()
+      let landed
+      for (let round = 1; !(landed = await inTurn(landIfChecked, context.signal)); round++) {
+        if (round > ROUNDS) throw new Refusal('Nothing was brought home: the files kept changing while the checks ran.')
         const shortfall = await verification.require()
         if (shortfall?.forModel) store.news.add(threadId, `The user tried to merge your work. ${shortfall.forModel}`)
         if (shortfall) throw new Refusal(`Nothing was brought home: on the merged result, ${shortfall.summary}.`)
-        if (checksOf(store, store.threads.get(threadId)).commands.length > 0) await catchUpCleanly()
       }
-      const { paths: own } = await changesOf(services, threadId)
-      const strays = own.filter((path) => !shown.has(path))
-      if (strays.length > 0)
-        throw new Refusal(
-          `Nothing was brought home, because ${some(strays, 8)} changed while the checks ran. Ignore or revert that, or try again to include it.`,
-        )
-      context.signal.throwIfAborted()
-      const { worktree, revision, paths } = await ledgers.asUser([{ root: site.home, paths: own }], () =>
-        deliver(services, threadId, method, message),
-      )
+      const { worktree, revision, paths } = landed
       const branch = revision ? worktree.target : null
       timeline.add(place, {
         type: 'landing',
@@ -162,7 +188,7 @@ export async function handOver(
   threadId: ThreadId,
   method: LandMethod,
 ): Promise<void> {
-  const conflicts = await threads.alone(threadId, () => mergeIn(services, threadId, method, { markers: true }))
+  const { conflicts } = await threads.alone(threadId, () => mergeIn(services, threadId, method, { markers: true }))
   if (conflicts.length === 0) throw new Refusal('There is no conflict any more. The work can be brought home as it is.')
   await threads.start(threadId, { kind: 'message', text: resolveRequest(conflicts) })
 }
@@ -180,10 +206,14 @@ export function openPullRequest(
 
 /** Work that came home is no longer all of the thread's once a turn, or an undo, has changed more. */
 export function followLandings({ store, feed }: Services): void {
+  function forget(threadId: ThreadId): void {
+    const worktree = store.threads.find(threadId)?.worktree
+    if (worktree?.landed) feed.updateThread(threadId, { worktree: { ...worktree, landed: null } })
+  }
   feed.on('thread', (threadId, event) => {
-    if (event.type !== 'turn/changed' || (event.turn.undo !== 'ready' && event.turn.undo !== 'undone')) return
-    const { worktree } = store.threads.get(threadId)
-    if (worktree?.landed && event.turn.kind === 'work')
-      feed.updateThread(threadId, { worktree: { ...worktree, landed: null } })
+    if (event.type !== 'turn/changed' || event.turn.kind !== 'work') return
+    // After the other events of this commit, which still show the thread as it was.
+    if (event.turn.undo === 'ready' || event.turn.undo === 'undone')
+      Promise.resolve(threadId).then(forget).catch(console.error)
   })
 }

@@ -59,6 +59,7 @@ export class Bench {
   /** A stand-in for the git folder, which no sandboxed command can write. */
   readonly folder: string
   readonly #settings: Map<string, string>
+  readonly #answers = new Map<string, Promise<Buffer>>()
 
   constructor(site: Site, repository: Repository, folder: string, settings: Map<string, string>) {
     this.site = site
@@ -77,6 +78,14 @@ export class Bench {
   /** In the stand-in: for objects. */
   git(args: string[], { env, ...call }: Call = {}): Promise<Buffer> {
     return runGit(args, { ...call, cwd: this.folder, env: { ...this.#environment(false), ...env } })
+  }
+
+  /** For a question whose answer cannot change during one action, such as one about objects named by their ids. */
+  once(where: 'real' | 'git', args: string[], call?: Call): Promise<Buffer> {
+    const key = args.join('\0')
+    const answer = this.#answers.get(key) ?? this[where](args, call)
+    this.#answers.set(key, answer)
+    return answer
   }
 
   /** Its index starts empty. */

@@ -21,7 +21,9 @@ export async function userIdentity(bench: Bench): Promise<Environment | null> {
   const naming = Object.entries(bench.site.env).filter(([name]) => /^(GIT_\w+_(NAME|EMAIL)|EMAIL)$/.test(name))
   const identity: Record<string, string | undefined> = {}
   for (const role of ['GIT_AUTHOR', 'GIT_COMMITTER']) {
-    const said = await bench.real(['var', `${role}_IDENT`], { env: Object.fromEntries(naming) }).then(lineOf, () => '')
+    const said = await bench
+      .once('real', ['var', `${role}_IDENT`], { env: Object.fromEntries(naming) })
+      .then(lineOf, () => '')
     const [, name, email] = /^(.+) <(.*)>/.exec(said) ?? []
     if (!name) return null
     identity[`${role}_NAME`] = name
@@ -54,11 +56,11 @@ export async function commitAfter(bench: Bench, earlier: string[], tree: string,
 }
 
 export const treeOf = async (bench: Bench, commit: string): Promise<string> =>
-  lineOf(await bench.git(['rev-parse', '--verify', '--end-of-options', `${commit}^{tree}`]))
+  lineOf(await bench.once('git', ['rev-parse', '--verify', '--end-of-options', `${commit}^{tree}`]))
 
 /** Empty when they share no history. */
 export const commonAncestor = async (bench: Bench, one: string, other: string): Promise<string> =>
-  one === other ? one : lineOf(await bench.real(['merge-base', one, other], { mayFindNothing: true }))
+  one === other ? one : lineOf(await bench.once('real', ['merge-base', one, other], { mayFindNothing: true }))
 
 export const isAncestor = async (bench: Bench, earlier: string, later: string): Promise<boolean> =>
   (await commonAncestor(bench, earlier, later)) === earlier
@@ -67,4 +69,6 @@ export const countCommits = async (bench: Bench, ...range: string[]): Promise<nu
   Number(lineOf(await bench.real(['rev-list', '--count', ...range, '--'])))
 
 export const changesBetween = async (bench: Bench, from: string, to: string): Promise<RawChange[]> =>
-  rawChanges(await bench.git(['diff-tree', '-r', '-z', '--raw', '--no-renames', '--ignore-submodules=none', from, to]))
+  rawChanges(
+    await bench.once('git', ['diff-tree', '-r', '-z', '--raw', '--no-renames', '--ignore-submodules=none', from, to]),
+  )

@@ -105,7 +105,11 @@ export async function addWorktree(bench: Bench, addition: Addition): Promise<Lin
       await refuseLinks(join(bench.repository.commonFolder, 'worktrees'))
       await moveRefs(bench, moves, 'start')
       made.push(...moves.filter(({ ref }) => !refs.has(ref)))
-      await bench.real(['worktree', 'add', '--quiet', '--no-checkout', '--', top, branch], { env: warrantIdentity })
+      // A prune in a sandbox that began before the first worktree would take it for deleted.
+      const locked = ['--lock', '--reason=Archive its thread in Warrant to remove it.']
+      await bench.real(['worktree', 'add', '--quiet', '--no-checkout', ...locked, '--', top, branch], {
+        env: warrantIdentity,
+      })
       entry = await entryFor(bench, top)
       if (!entry) throw new Refusal(`git did not list ${top} as a worktree.`)
       await withRealFile(join(entry, mark), constants.O_WRONLY | constants.O_CREAT, (file) => file.writeFile(branch))

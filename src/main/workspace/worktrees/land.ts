@@ -26,6 +26,14 @@ interface Plan {
   identity: Environment | null
 }
 
+export function nothingToLand({ landed, path }: Worktree): Refusal {
+  const why =
+    landed === 'apply'
+      ? `has changed nothing since its work was applied. If that was discarded, its files are still in ${path}`
+      : 'has no changes of its own'
+  return new Refusal(`There is nothing to bring home: the thread ${why}.`)
+}
+
 /** How the change between two trees would land, or a refusal. It changes nothing. */
 export async function planLanding(
   bench: Bench,
@@ -37,7 +45,7 @@ export async function planLanding(
 ): Promise<Plan> {
   const changes = await changesBetween(bench, from, to)
   await refuseUnfit(bench, work, changes)
-  if (changes.length === 0) throw new Refusal('There is nothing to bring home: the thread has no changes of its own.')
+  if (changes.length === 0) throw nothingToLand(work.worktree)
   const paths = changes.map(({ path }) => path)
   if (method === 'apply') return { paths, delivery: await planApply(bench, from, to), identity: null }
 
@@ -54,8 +62,8 @@ export async function planLanding(
 }
 
 /**
- * Brings home the worktree's present files, wholly or not at all. `shadow` is home's. With `approved`, any other path
- * is refused: a command that still runs in the worktree can add one after the caller has looked.
+ * Brings home the worktree's present files, wholly or not at all. `shadow` is home's. With `approved`, any other tree
+ * is refused: a command that still runs in the worktree can write after the caller has looked.
  */
 export function land(
   site: Site,
@@ -63,13 +71,17 @@ export function land(
   method: LandMethod,
   message: string,
   shadow: Shadow,
-  approved?: string[],
+  approved?: string,
 ): Promise<{ worktree: Worktree; revision: string | null; paths: string[] }> {
   if (method !== 'apply' && message.trim() === '') return Promise.reject(new Refusal('Write a commit message first.'))
   return withBench(site, (bench) =>
     bench.alone(async () => {
       if (shadow.root !== bench.repository.top) throw new Error(`${shadow.root} is not where the work lands.`)
       const work = await liveWorkIn(bench, worktree)
+      if (approved && approved !== work.tree) {
+        const changed = (await changesBetween(bench, approved, work.tree)).map(({ path }) => path)
+        throw new Refusal(`${listOf(changed)} changed after the work was looked at. Try again.`)
+      }
       const destination = await destinationOf(bench, work, method)
       const unresolved = await unresolvedIn(bench, work.base, work.tree)
       if (unresolved.length > 0) throw new Refusal(`Conflicts are not resolved yet in ${listOf(unresolved)}.`)
@@ -79,9 +91,6 @@ export function land(
       const follows = method !== 'apply' && destination.atHome
       return withIndexLock(bench, follows, async (lock) => {
         const { paths, delivery, identity } = await planLanding(bench, work, method, destination, work.base, work.tree)
-        const allowed = new Set(approved ?? paths)
-        const others = paths.filter((path) => !allowed.has(path))
-        if (others.length > 0) throw new Refusal(`${listOf(others)} changed after the work was looked at. Try again.`)
         const edits = delivery ? await editsFor(bench, delivery, shadow) : []
 
         const saved = await save(bench, work, message.trim() || subjects.saved)

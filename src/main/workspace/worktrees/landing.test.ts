@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto'
 import { expect, test } from 'vitest'
 import { catchUp, land, ownChanges, previewLanding } from './landing.ts'
-import { createWorktree, removeWorktree, restoreWorktree, saveWork } from './lifecycle.ts'
-import { numbered, repositoryWith } from './project.test.fixture.ts'
+import { createWorktree, removeWorktree, restoreWorktree } from './lifecycle.ts'
+import { numbered, repositoryWith, saveWork } from './project.test.fixture.ts'
 
 const edit = (file: string, line: number, text: string) => `perl -pi -e 's/^${line}\\b/${text}/' ${file}`
 
@@ -54,7 +54,9 @@ test('the uncommitted work that a thread started from is never committed, double
 
   const caught = await catchUp(site, worktree, 'apply', { markers: false })
   expect([await own(caught.worktree), inside(worktree, 'grep -c later a')]).toEqual([['a', 'new'], '1\n'])
-  await expect(land(site, caught.worktree, 'apply', '', shadow, ['a'])).rejects.toThrow('new changed after')
+  inside(worktree, 'echo late >> new')
+  await expect(land(site, caught.worktree, 'apply', '', shadow, caught.tree)).rejects.toThrow('new changed after')
+  inside(worktree, 'echo new > new')
   const applied = await land(site, caught.worktree, 'apply', '', shadow)
   expect(applied).toMatchObject({ revision: null, paths: ['a', 'new'], worktree: { carries: true } })
   expect(sh('cmp .git/index ~/index; git log --format=%s')).toBe('files\nfirst\n')
@@ -83,7 +85,7 @@ test('conflicts change nothing until they are handed to the thread, which resolv
   const before = state()
   const conflicts = ['binary', 'gone', 'place~warrant-thread', 'text']
   expect(await previewLanding(site, worktree, 'merge')).toMatchObject({ conflicts, blocker: null })
-  expect(await catchUp(site, worktree, 'merge', { markers: false })).toEqual({ worktree, conflicts })
+  expect(await catchUp(site, worktree, 'merge', { markers: false })).toMatchObject({ worktree, conflicts })
   expect(state()).toEqual(before)
 
   const marked = (await catchUp(site, worktree, 'merge', { markers: true })).worktree

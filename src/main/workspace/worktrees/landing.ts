@@ -16,7 +16,7 @@ import { branchRef, keptRef, moveRefs } from './refs.ts'
 import { type Merged, mergeTrees, unresolvedIn, withNotes } from './three-way.ts'
 import { goneMessage, type LiveWork, liveWorkIn, save, targetOf, workIn } from './work.ts'
 
-export { land } from './land.ts'
+export { land, nothingToLand } from './land.ts'
 
 /** Files past it are listed as uncaptured. */
 const mostBytesRead = 128 * 1024 * 1024
@@ -89,33 +89,44 @@ export function previewLanding(
   })
 }
 
-/** Merges into the worktree what its work will land on. Nothing of the user's changes. */
+export interface CaughtUp {
+  worktree: Worktree
+  conflicts: string[]
+  /** The worktree's files, and those among them that are the thread's changes. */
+  tree: string
+  paths: string[]
+}
+
+/** Merges into the worktree what its work will land on. Nothing of the user's changes. `message` commits the work. */
 export function catchUp(
   site: Site,
   worktree: Worktree,
   method: LandMethod,
-  { markers }: { markers: boolean },
-): Promise<{ worktree: Worktree; conflicts: string[] }> {
+  { markers, message = subjects.saved }: { markers: boolean; message?: string | undefined },
+): Promise<CaughtUp> {
   return withBench(site, async (bench) => {
     const work = await liveWorkIn(bench, worktree)
     const destination = await destinationOf(bench, work, method)
     const unresolved = await unresolvedIn(bench, work.base, work.tree)
-    if (unresolved.length > 0) return { worktree, conflicts: unresolved }
+    const own = async (from: string, to: string) => (await changesBetween(bench, from, to)).map(({ path }) => path)
+    const asItIs = { worktree, tree: work.tree, paths: await own(work.base, work.tree) }
+    // Work that was applied, and then discarded at home, has its last copy here.
+    if (unresolved.length > 0 || asItIs.paths.length === 0) return { ...asItIs, conflicts: unresolved }
     const merged = await mergedWith(bench, work, method, destination)
     const { conflicts, onto } = merged
-    if (conflicts.length > 0 && !markers) return { worktree, conflicts }
+    if (conflicts.length > 0 && !markers) return { ...asItIs, conflicts }
 
     const tree = conflicts.length > 0 ? await withNotes(bench, merged, onto) : merged.tree
     const carries = onto !== (await treeOf(bench, destination.revision))
     const isSame = carries && worktree.carries && onto === (await treeOf(bench, work.base))
     const base = isSame ? work.base : await commitOfFiles(bench, onto, destination.revision)
-    const saved = await save(bench, work, subjects.saved)
+    const saved = await save(bench, work, message)
     // A history with something that the new base lacks, such as uncommitted work, must not come along.
     const history = (await isAncestor(bench, work.base, base)) ? [saved] : []
-    const message = history.length > 0 ? subjects.caughtUp : subjects.saved
+    const subject = history.length > 0 ? subjects.caughtUp : subjects.saved
     // Markers stay uncommitted, so that a merge does not bring them home in its history.
     const tip =
-      conflicts.length > 0 ? (history[0] ?? base) : await commitAfter(bench, [...history, base], tree, message)
+      conflicts.length > 0 ? (history[0] ?? base) : await commitAfter(bench, [...history, base], tree, subject)
 
     const { desk, entry } = work.checkout
     const moves = [
@@ -132,6 +143,6 @@ export function catchUp(
       throw error
     }
     await installIndex(desk, entry)
-    return { worktree: { ...worktree, base, carries }, conflicts }
+    return { worktree: { ...worktree, base, carries }, conflicts, tree, paths: await own(base, tree) }
   })
 }

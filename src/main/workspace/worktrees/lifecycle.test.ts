@@ -10,9 +10,8 @@ import {
   lossesOf,
   removeWorktree,
   restoreWorktree,
-  saveWork,
 } from './lifecycle.ts'
-import { repositoryWith } from './project.test.fixture.ts'
+import { repositoryWith, saveWork } from './project.test.fixture.ts'
 
 test('a folder says why it can have no worktree', async () => {
   const { site, sh, at } = repositoryWith({ 'lib/a': 'a' })

@@ -1,19 +1,12 @@
 import { Refusal } from '../../../shared/errors.ts'
-import type { Worktree } from '../../../shared/worktrees.ts'
 import { lookingAt } from '../changes/repository.ts'
 import { fields, runGit } from '../snapshots/git.ts'
-import { type Site, withBench } from './bench.ts'
-import { liveWorkIn, save } from './work.ts'
+import type { Site } from './bench.ts'
 
 export { forgetWorktree, lossesOf, removeWorktree, restoreWorktree } from './archive.ts'
 export type { Site } from './bench.ts'
 export { copyIgnored } from './copy.ts'
 export { branchesOf, branchOff, createWorktree } from './create.ts'
-
-/** Returns the branch's tip. A half-done merge or rebase ends as it stands, with all of its commits kept. */
-export function saveWork(site: Site, worktree: Worktree, message: string): Promise<string> {
-  return withBench(site, async (bench) => save(bench, await liveWorkIn(bench, worktree), message))
-}
 
 /** Git counts whole seconds, so a commit in the same second as `since` is included. */
 export async function lastCommitted({ home, env }: Site, paths: string[], since: number): Promise<Map<string, number>> {

@@ -4,10 +4,15 @@ import type { LandMethod, Start, Worktree } from '../../../shared/worktrees.ts'
 import { reviewed } from '../changes/lists.test.fixture.ts'
 import { Home } from '../../config/home.ts'
 import { Shadows } from '../snapshots/shadows.ts'
+import { type Site, withBench } from './bench.ts'
 import { catchUp, land, ownChanges } from './landing.ts'
 import { createWorktree } from './lifecycle.ts'
+import { liveWorkIn, save } from './work.ts'
 
 export { numbered } from '../snapshots/project.test.fixture.ts'
+
+export const saveWork = (site: Site, worktree: Worktree, message: string) =>
+  withBench(site, async (bench) => save(bench, await liveWorkIn(bench, worktree), message))
 
 /** A repository on `main` with these files committed. */
 export function repositoryWith(files: Record<string, string | Uint8Array> = {}) {
