@@ -1,12 +1,23 @@
+import { globSync, readFileSync } from 'node:fs'
 import { availableParallelism } from 'node:os'
 import { defineConfig } from 'vitest/config'
 
+const files = globSync('{src,scripts,test}/**/*.test.{ts,js}')
+/** Loading the engine costs more than most files' tests, so files share a process unless they stub or mock. */
+const needsOwnProcess = (file: string): boolean => /\bvi\./.test(readFileSync(file, 'utf8'))
+
 export default defineConfig({
   test: {
-    include: ['{src,scripts,test}/**/*.test.{ts,js}'],
     // Most tests wait for child processes, so even two cores keep three busy.
     maxWorkers: Math.max(3, availableParallelism() - 1),
     testTimeout: 60_000,
     hookTimeout: 60_000,
+    projects: [
+      {
+        extends: true,
+        test: { name: 'shared', isolate: false, include: files.filter((file) => !needsOwnProcess(file)) },
+      },
+      { extends: true, test: { name: 'alone', include: files.filter(needsOwnProcess) } },
+    ],
   },
 })

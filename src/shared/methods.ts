@@ -119,8 +119,8 @@ export const methods = {
     { threadId: ThreadId, when: QueuedMessage.shape.when, text: z.string(), attachments: AttachmentIds },
     nothing,
   ),
-  /** Refused once the message has been sent. */
-  'queue/edit': method({ id: QueuedId, when: QueuedMessage.shape.when, text: z.string() }, nothing),
+  /** Refused once the message has been sent. With `attachments`, it keeps only those. */
+  'queue/edit': method(QueuedMessage.partial({ attachments: true }).shape, nothing),
   'queue/remove': method({ id: QueuedId }, nothing),
   /** After a turn that did not complete, the queue waits. This starts a turn with one of its messages. */
   'queue/send': method({ id: QueuedId }, nothing),

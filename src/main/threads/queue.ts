@@ -1,6 +1,7 @@
 import { Refusal } from '../../shared/errors.ts'
 import { newId, QueuedId, type ThreadId } from '../../shared/ids.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
+import type { Params } from '../../shared/methods.ts'
 import type { QueuedMessage } from '../../shared/threads.ts'
 import type { Records } from './records.ts'
 
@@ -32,9 +33,10 @@ export function enqueue(
   publish(records, threadId)
 }
 
-export function editQueued(records: Records, { id, when, text }: Omit<QueuedMessage, 'attachments'>): void {
+export function editQueued(records: Records, { id, when, text, attachments: kept }: Params<'queue/edit'>): void {
   records.store.transaction(() => {
-    const { threadId, attachments } = records.store.queue.get(id)
+    const { threadId, attachments: all } = records.store.queue.get(id)
+    const attachments = all.filter((each) => kept?.some((other) => other.id === each.id) ?? true)
     records.store.queue.save(threadId, { id, when, text: checkMessage(text, attachments), attachments })
     publish(records, threadId)
   })

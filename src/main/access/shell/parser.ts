@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module'
 import { setFlagsFromString } from 'node:v8'
 import type * as TreeSitter from '@vscode/tree-sitter-wasm'
+import { unpacked } from '../../config/unpacked.ts'
 import { Refusal } from '../../../shared/errors.ts'
 
 const longestParseMs = 2000
@@ -11,7 +12,8 @@ async function load(): Promise<TreeSitter.Parser> {
   // Optimising the grammar's huge lexer costs V8 half a gigabyte and a second or two, which exit waits for.
   setFlagsFromString('--no-wasm-dynamic-tiering')
   setFlagsFromString('--no-wasm-tier-up')
-  const require = createRequire(import.meta.url)
+  // The grammars are read in a way that cannot look into an installer's archive.
+  const require = createRequire(unpacked(import.meta.url))
   const { Language, Parser }: typeof TreeSitter = require('@vscode/tree-sitter-wasm')
   await Parser.init()
   const bash = await Language.load(require.resolve('@vscode/tree-sitter-wasm/wasm/tree-sitter-bash.wasm'))
