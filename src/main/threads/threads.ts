@@ -31,6 +31,8 @@ export type Request = NewMessage | Exclude<TurnInput, { kind: 'message' }>
 interface Running {
   controller: AbortController
   over: Promise<unknown>
+  /** It is work on the thread's folder, and no turn. */
+  alone?: true
 }
 
 /** Starts and stops turns. Each thread runs at most one, and none waits for another's. */
@@ -99,7 +101,7 @@ export class Threads {
   async alone<Result>(id: ThreadId, work: () => Promise<Result>): Promise<Result> {
     if (this.#running.has(id) || this.#services.store.threads.get(id).state === 'running') throw new Refusal(BUSY)
     const done = work().finally(() => this.#running.delete(id))
-    this.#running.set(id, { controller: new AbortController(), over: done.catch(() => {}) })
+    this.#running.set(id, { controller: new AbortController(), over: done.catch(() => {}), alone: true })
     return done
   }
 
@@ -162,6 +164,8 @@ export class Threads {
 
   async queue(id: ThreadId, when: QueuedMessage['when'], text: string, ids: AttachmentId[] = []): Promise<void> {
     const attachments = await this.#services.attachments.forMessage(id, ids)
+    // No turn's end would send it.
+    while (this.#running.get(id)?.alone) await this.#running.get(id)?.over
     if (this.#running.has(id)) enqueue(this.#services, id, when, { text, attachments })
     else await this.start(id, { kind: 'message', text, attachments: ids })
   }
@@ -175,8 +179,9 @@ export class Threads {
         throw new Refusal('Another Warrant process is running this turn. Stop it there.')
     }
     running?.controller.abort(new Halt(status))
-    const children = this.#services.store.threads.childrenOf(id).filter((child) => this.#running.has(child.id))
-    await Promise.all([running?.over, ...children.map((child) => this.stop(child.id, status))])
+    const { threads } = this.#services.store
+    const below = threads.familyOf(threads.get(id)).filter((each) => each.id !== id && this.#running.has(each.id))
+    await Promise.all([running?.over, ...below.map((child) => this.stop(child.id, status))])
     if (running) this.bench(id).later(this.#services.mcp.release(id))
   }
 
