@@ -91,3 +91,11 @@ test("the user's proxy carries the request", async () => {
     { url: 'http://docs.test/a?b', headers: { 'proxy-authorization': `Basic ${btoa('me:secret')}` } },
   ])
 })
+
+test('a look-up that hangs ends with Stop, or when the time is up', async () => {
+  const stop = new AbortController()
+  const never = new Promise(() => {})
+  const stopped = get('http://site.test', { signal: stop.signal, lookup: () => (stop.abort(new Error('Stop')), never) })
+  await expect(stopped).rejects.toThrow('Stop')
+  await expect(get('http://site.test', { lookup: () => never, patienceMs: 10 })).rejects.toThrow(/looked up.*took over/)
+})

@@ -1,3 +1,4 @@
+import { addAbortListener } from 'node:events'
 import { request, type IncomingMessage } from 'node:http'
 import { isIP, type Socket } from 'node:net'
 import { addAbortSignal, pipeline, type Transform } from 'node:stream'
@@ -103,10 +104,19 @@ export class Visit {
     this.#options = options
   }
 
+  /** The system's resolver cannot be interrupted, so it is left behind. */
+  async #lookUp(host: string): Promise<string[]> {
+    const { lookup = lookUpAll, signal, patienceMs = PATIENCE_MS } = this.#options
+    const { promise: givenUp, reject } = Promise.withResolvers<never>()
+    const ending = AbortSignal.any([signal, AbortSignal.timeout(patienceMs)])
+    const listening = addAbortListener(ending, () => reject(new Error(`it took over ${patienceMs / 1000} s`)))
+    return Promise.race([lookup(host), givenUp]).finally(() => listening[Symbol.dispose]())
+  }
+
   /** A host is asked about, and looked up, once. */
   async #routeTo(endpoint: Endpoint, url: URL): Promise<Route> {
     const scheme = url.protocol === 'https:' ? 'https' : 'http'
-    const { authorize, environment, lookup = lookUpAll } = this.#options
+    const { authorize, environment, signal } = this.#options
     const key = `${scheme} ${authorityOf(endpoint)}`
     const known = this.#routes.get(key)
     if (known) return known
@@ -120,9 +130,10 @@ export class Visit {
         asking = false
         return true
       },
-      lookup,
+      lookup: (host) => this.#lookUp(host),
       findUpstream: () => upstreamFor(endpoint, scheme, environment),
     }).catch((error: unknown) => {
+      signal.throwIfAborted()
       throw asking ? error : unreadable(url, messageOf(error))
     })
     this.#routes.set(key, route)
