@@ -15,7 +15,8 @@ import { isInside } from '../sandbox/paths.ts'
 import type { Store } from '../store/store.ts'
 import { codePathsOf } from './code-paths.ts'
 import { digestOf } from './digest.ts'
-import { expand, parseTable, type Table } from './table.ts'
+import { secretsInLine } from './secret-values.ts'
+import { expand, holdsVariable, parseTable, type Table } from './table.ts'
 
 export interface McpOptions {
   home: Home
@@ -94,7 +95,7 @@ export async function projectEntries(project: Project): Promise<Entry[]> {
 }
 
 /** The agent can edit a script that the command names as easily as the command, so consent covers both. */
-async function scriptDigests({ home, environment }: McpOptions, folder: string, written: Table) {
+export async function scriptDigests({ home, environment }: McpOptions, folder: string, written: Table) {
   const { table } = expand(written, environment)
   const cwd = home.resolve(folder, table.cwd ?? '.')
   const digests: (string | null)[] = []
@@ -118,33 +119,6 @@ export async function projectDefinitions(options: McpOptions, project: Project):
   return definitions
 }
 
-/** Where a project's own server works. Null for the user's. Consent was given to the project's scripts, not a worktree's. */
-export async function folderOf(
-  options: McpOptions,
-  { projectId, worktree, table }: Definition,
-): Promise<string | null> {
-  if (!projectId) return null
-  const project = options.store.projects.get(projectId).path
-  if (!worktree) return project
-  const [agreed, found] = await Promise.all([project, worktree].map((at) => scriptDigests(options, at, table ?? {})))
-  // A script that is named by its full path is the project's in both.
-  const differs = codePathsOf(expand(table ?? {}, options.environment).table).find(
-    (named, index) => !path.isAbsolute(named) && agreed?.[index] !== found?.[index],
-  )
-  if (differs)
-    throw new Refusal(`${differs} in this worktree is missing, or is not the one that you trusted in ${project}.`)
-  return worktree
-}
-
-/** Its command line or folder names the project by its full path, so it works there whoever calls it. */
-export function isTiedTo(project: string, { table }: Definition, { home, environment }: McpOptions): boolean {
-  const { args = [], cwd = '' } = expand(table ?? {}, environment).table
-  const named = [cwd, ...args.map((arg) => arg.replace(/^-[\w-]+=/, ''))].filter(
-    (word) => path.isAbsolute(word) || word.startsWith('~'),
-  )
-  return named.some((word) => isInside(project, home.resolve(home.user, word)))
-}
-
 /** What the user should know before it runs. */
 export function cautionOf({ table, projectId }: Definition, environment: Environment): string | null {
   if (!table) return null
@@ -157,6 +131,8 @@ export function cautionOf({ table, projectId }: Definition, environment: Environ
     table.command &&
       (projectId || table.trust_writable_files) &&
       'It can load files that the agent can change, such as packages, which gives the agent a way out of the sandbox.',
+    secretsInLine(table).some((secret) => !holdsVariable(table, secret)) &&
+      `What looks like a key in its ${table.url ? 'address' : 'command line'} is stored as plain text.`,
     variables.length > 0 && `It gets your ${variables.join(', ')}.`,
   ]
   return sentences.filter(Boolean).join(' ')

@@ -9,14 +9,8 @@ import { covers } from '../sandbox/policy.ts'
 import { Runtime } from '../sandbox/runtime.ts'
 import type { Tool } from '../tools/tool.ts'
 import { forgetCatalog } from './catalog.ts'
-import {
-  consentSubject,
-  isTiedTo,
-  projectDefinitions,
-  userDefinitions,
-  type Definition,
-  type McpOptions,
-} from './definitions.ts'
+import { consentSubject, projectDefinitions, userDefinitions, type Definition, type McpOptions } from './definitions.ts'
+import { isTiedTo } from './folders.ts'
 import { Server, type ServerOptions } from './server.ts'
 import { within } from './within.ts'
 import { WorktreeCopies } from './worktree-copies.ts'

@@ -59,7 +59,7 @@ export const holdsVariable = (table: Table, text: string): boolean =>
 
 export function checkAddress(url: string): void {
   const checked = BaseUrl.safeParse(url)
-  if (!checked.success) throw new FieldRefusal('url', `url: ${describeIssues(checked.error)}`)
+  if (!checked.success) throw new FieldRefusal('url', `its url ${describeIssues(checked.error)}`)
 }
 
 export function parseTable(written: unknown): Table {
