@@ -41,6 +41,22 @@ test('queued messages can be edited and removed, and each gets a turn of its own
   await expect(call('queue/edit', edited)).rejects.toThrow('already been sent')
 })
 
+test('an attachment that is taken off a queued message is not sent', async () => {
+  const { model, thread, call, until } = await openProject()
+  const threadId = thread.id
+  const [kept, dropped] = await Promise.all(
+    ['kept.txt', 'dropped.txt'].map((name) => call('attachment/add', { threadId, name, data: btoa(name) })),
+  )
+  model.steps.push(async (reply) => {
+    await call('queue/add', { threadId, when: 'next', text: 'Look.', attachments: [kept.id, dropped.id] })
+    await call('queue/edit', { ...thread.view.state.queue[0], attachments: [kept] })
+    reply.say('Finished.')
+  })
+  await thread.send('Start.')
+  await until(() => thread.view.state.turns[1]?.status === 'completed')
+  expect(model.requests[1].prompt.match(/\w+\.txt/g)).toEqual(['kept.txt'])
+})
+
 test('after Stop or a restart the queue waits for the user, and a refusal does not lose a message', async () => {
   const { files, model, thread, turn, call, close } = await openProject()
   await turn([

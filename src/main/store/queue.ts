@@ -18,8 +18,8 @@ export function queueTable(db: Database) {
     },
 
     save(threadId: ThreadId, { id, when, text, attachments }: QueuedMessage): void {
-      const sql =
-        'INSERT INTO queue VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET moment = excluded.moment, text = excluded.text'
+      const sql = `INSERT INTO queue VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
+        SET moment = excluded.moment, text = excluded.text, attachments = excluded.attachments`
       db.run(sql, id, threadId, when, text, JSON.stringify(attachments))
     },
 
