@@ -44,6 +44,15 @@ describe.for(APIS)('over %s', (api) => {
     })
   })
 
+  test('a request states its length, and is sent again whole where the server redirects it', async () => {
+    const redirect = ({ http }) => http.writeHead(307, { location: http.req.url }).end()
+    const talk = await converse(api, [redirect, work])
+    expect((await talk.step()).parts).toHaveLength(4)
+    const [first, second] = talk.server.requests
+    expect(second.body).toEqual(first.body)
+    expect(first.headers['content-length']).toBe(second.headers['content-length'])
+  })
+
   test('each request extends the last, with its reasoning, also after a restart', async () => {
     const talk = await converse(api, work, { name: 'claude-opus-5-6' })
     await talk.step()

@@ -48,7 +48,7 @@ export const wire: Wire = ({ server, model, family, effort }, origin) => {
   /** Searches made beside a call run only in the request that brings the call's result. */
   let waiting: { callId: string | undefined; uses: ServerToolUseBlock[] } = { callId: undefined, uses: [] }
 
-  return async function* (request, { fetch, signal }) {
+  return async function* (request, { fetchWith, signal }) {
     const { system, items } = replay(request)
     const messages = messagesOf(items)
     const lastCall = items.map(({ block }) => block).findLast((block) => block.type === 'tool_use')
@@ -62,7 +62,6 @@ export const wire: Wire = ({ server, model, family, effort }, origin) => {
     const options = {
       ...SDK_OPTIONS,
       baseURL: rootOf(server),
-      fetch,
       streamIdleTimeout: null,
       openTelemetry: false,
     } as const
@@ -84,7 +83,8 @@ export const wire: Wire = ({ server, model, family, effort }, origin) => {
     }
 
     for (let sent = 0; sent <= pauses; sent++) {
-      const events = await new Anthropic(options).messages.create(
+      const fetch = fetchWith([...messages, ...pausedMessage(answer.blocks)])
+      const events = await new Anthropic({ ...options, fetch }).messages.create(
         {
           model,
           max_tokens: family.maxOutput ?? DEFAULT_MAX_TOKENS,
@@ -93,7 +93,7 @@ export const wire: Wire = ({ server, model, family, effort }, origin) => {
           ...(tools.length > 0 ? { tools } : { tool_choice: { type: 'none' } }),
           ...(family.adaptiveThinking && { thinking }),
           ...(Object.keys(output).length > 0 && { output_config: output }),
-          messages: [...messages, ...pausedMessage(answer.blocks)],
+          messages: [],
         },
         { signal, headers: { 'anthropic-beta': binds ? BINDING_BETA : null } },
       )

@@ -33,8 +33,9 @@ export const wire: Wire = ({ server, model, kind, family, effort }, origin) => {
   const cacheMark =
     chatCacheMarkFor && model.startsWith(chatCacheMarkFor) ? { cache_control: { type: 'ephemeral' } } : {}
 
-  return async function* (request, { fetch, signal }) {
+  return async function* (request, { fetchWith, signal }) {
     const { system, items } = replay(request)
+    const fetch = fetchWith([{ role: 'system', content: system }, ...joinMessages(items)])
     const chunks = await new OpenAI({ ...SDK_OPTIONS, baseURL: server.baseUrl, fetch }).chat.completions.create(
       {
         model,
@@ -48,7 +49,7 @@ export const wire: Wire = ({ server, model, kind, family, effort }, origin) => {
         ...(request.outputSchema && {
           response_format: { type: 'json_schema', json_schema: answerFormat(request.outputSchema) },
         }),
-        messages: [{ role: 'system', content: system }, ...joinMessages(items)],
+        messages: [],
       },
       { signal },
     )

@@ -2,6 +2,7 @@ import * as z from 'zod'
 import { Refusal } from '../../shared/errors.ts'
 import type { Api } from '../../shared/models.ts'
 import { complaint, connectionError } from './complaints.ts'
+import { EncodedList } from './encoded-list.ts'
 import type { Endpoint } from './endpoint.ts'
 import { ModelError } from './errors.ts'
 import { blamingSearch, searchesItself } from './hosted-search.ts'
@@ -23,6 +24,9 @@ const wires: Record<Api, () => Promise<{ wire: Wire }>> = {
 const LEAST_PATIENCE_MS = 120_000
 const GRACE_MS = 1000
 
+const CLOSING = ']}'
+const EndsInEmptyList = z.string().endsWith(`[${CLOSING}`)
+
 /** How both SDKs throw an error event. */
 const StreamError = z.object({ error: z.union([z.string(), z.looseObject({})]) })
 
@@ -32,6 +36,7 @@ const StreamError = z.object({ error: z.union([z.string(), z.looseObject({})]) }
  */
 async function* exchange(
   server: Server,
+  encoded: EncodedList,
   talk: (line: Line) => AsyncIterable<WireEvent>,
   stop: AbortSignal,
 ): AsyncGenerator<WireEvent | { type: 'alive' }> {
@@ -40,30 +45,34 @@ async function* exchange(
   let wake = () => {}
   let failure: unknown
 
-  const fetch: Line['fetch'] = async (url, { method, headers, body } = {}) => {
-    try {
-      const outgoing = { method, headers, body: z.string().parse(body), signal }
-      const answer = await accepted(
-        await send(server, url instanceof Request ? url.url : url.toString(), outgoing),
-        server,
-      )
-      // Some gateways answer 200, and put their error where the stream should be.
-      if (answer.headers.get('content-type')?.startsWith('application/json'))
-        throw complaint(await bodyOf(answer), server)
-      const tap = new TransformStream({
-        transform(bytes, stream) {
-          wake()
-          stream.enqueue(bytes)
-        },
-      })
-      return new Response(answer.body?.pipeThrough(tap), { headers: [...answer.headers] })
-    } catch (error) {
-      failure = error
-      throw error
+  const fetchWith: Line['fetchWith'] =
+    (history) =>
+    async (url, { method, headers, body } = {}) => {
+      try {
+        const opening = EndsInEmptyList.parse(body).slice(0, -CLOSING.length)
+        const pieces = [Buffer.from(opening), encoded.encode(history), Buffer.from(CLOSING)]
+        const outgoing = { method, headers, body: pieces, signal }
+        const answer = await accepted(
+          await send(server, url instanceof Request ? url.url : url.toString(), outgoing),
+          server,
+        )
+        // Some gateways answer 200, and put their error where the stream should be.
+        if (answer.headers.get('content-type')?.startsWith('application/json'))
+          throw complaint(await bodyOf(answer), server)
+        const tap = new TransformStream({
+          transform(bytes, stream) {
+            wake()
+            stream.enqueue(bytes)
+          },
+        })
+        return new Response(answer.body?.pipeThrough(tap), { headers: [...answer.headers] })
+      } catch (error) {
+        failure = error
+        throw error
+      }
     }
-  }
 
-  const events = talk({ fetch, signal })[Symbol.asyncIterator]()
+  const events = talk({ fetchWith, signal })[Symbol.asyncIterator]()
   let next: Promise<IteratorResult<WireEvent>> | undefined
   try {
     for (;;) {
@@ -94,6 +103,7 @@ export async function openModel(endpoint: Endpoint): Promise<Model> {
   const { server, model: name } = endpoint
   const origin = `${server.api} ${server.baseUrl} ${name}`
   const { wire } = await wires[server.api]()
+  const encoded = new EncodedList()
   let known: { profile: Profile; talk: ReturnType<Wire> } | undefined
 
   async function learn(signal: AbortSignal) {
@@ -124,6 +134,7 @@ export async function openModel(endpoint: Endpoint): Promise<Model> {
       try {
         for await (const event of exchange(
           server,
+          encoded,
           (line) => talk(profile.kind?.local ? withSchemaInWords(request) : request, line),
           AbortSignal.any([signal, enough.signal]),
         )) {

@@ -111,8 +111,9 @@ export const wire: Wire = ({ server, model, kind, family, effort, liveSearch }, 
       ? { type: 'custom', name, description }
       : { type: 'function', name, description, parameters, strict: false }
 
-  return async function* (request, { fetch, signal }) {
+  return async function* (request, { fetchWith, signal }) {
     const { system, items } = replay(request)
+    const fetch = fetchWith(items)
     const tools = request.tools.map(toolOf)
     const include: ResponseIncludable[] = family.reasons ? ['reasoning.encrypted_content'] : []
     if (request.webSearch) {
@@ -133,7 +134,7 @@ export const wire: Wire = ({ server, model, kind, family, effort, liveSearch }, 
         ...(request.outputSchema && {
           text: { format: { type: 'json_schema', ...answerFormat(request.outputSchema) } },
         }),
-        input: items,
+        input: [],
       },
       { signal },
     )

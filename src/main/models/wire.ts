@@ -11,7 +11,8 @@ export type WireEvent =
   | { type: 'done'; tokens: Tokens | null; cutShort: string | null }
 
 export interface Line {
-  fetch: typeof fetch
+  /** For an SDK whose request ends in an empty list, which this fills. So a history is not encoded at every step. */
+  fetchWith: (history: readonly unknown[]) => typeof fetch
   signal: AbortSignal
 }
 
