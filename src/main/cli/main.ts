@@ -1,4 +1,5 @@
 import path from 'node:path'
+import { setFlagsFromString } from 'node:v8'
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander'
 import manifest from '../../../package.json' with { type: 'json' }
 import { messageOf, Refusal } from '../../shared/errors.ts'
@@ -146,6 +147,9 @@ program
   .command('doctor')
   .description('check the sandbox and the configuration')
   .action(async () => exitWith((await import('./doctor.ts')).doctor()))
+
+// V8 would let its space for new objects grow past 100 MB, and every command's start would pay for the size.
+setFlagsFromString('--semi-space-growth-factor=1')
 
 // A reader that leaves early, as `head` does, must not cut a turn off in the middle.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {})
