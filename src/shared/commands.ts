@@ -68,7 +68,7 @@ export type CommandId = keyof typeof table
 /** What the palette, the shortcuts and the native menu offer. */
 export const commands: Record<CommandId, Command> = table
 
-export const isCommand = (name: unknown): name is CommandId => typeof name === 'string' && Object.hasOwn(table, name)
+const isCommand = (name: unknown): name is CommandId => typeof name === 'string' && Object.hasOwn(table, name)
 
 export const commandIds = Object.keys(table).filter(isCommand)
 

@@ -65,6 +65,10 @@ export const Receipt = z.object({
 })
 export type Receipt = z.infer<typeof Receipt>
 
+/** Of a thread's receipts, oldest first. A later turn that only talked says nothing about the work before it. */
+export const decidingReceipt = (receipts: Receipt[]): Receipt | undefined =>
+  receipts.findLast(({ verdict }) => verdict !== 'unchanged') ?? receipts.at(-1)
+
 /** What the sidebar needs of a thread's latest receipt. */
 export const ReceiptSummary = Receipt.pick({ verdict: true, snapshot: true, added: true, removed: true })
 export type ReceiptSummary = z.infer<typeof ReceiptSummary>

@@ -4,6 +4,8 @@ import { Attachment } from './attachments.ts'
 import { FileChange } from './changes.ts'
 import { CheckMark, Receipt } from './evidence.ts'
 import { ItemId, TerminalId, ThreadId, TurnId } from './ids.ts'
+import { NoteScope } from './notes.ts'
+import { ChildRole } from './threads.ts'
 import { LandMethod } from './worktrees.ts'
 
 export const PlanStep = z.object({ step: z.string(), status: z.enum(['pending', 'in_progress', 'completed']) })
@@ -88,12 +90,12 @@ export const ItemBody = z.discriminatedUnion('type', [
     /** It timed out or was cut off, so it may or may not have had its effect. */
     outcomeUnknown: z.boolean(),
   }),
-  z.object({ type: z.literal('note'), scope: z.enum(['thread', 'project']), text: z.string() }),
+  z.object({ type: z.literal('note'), scope: NoteScope, text: z.string() }),
   /** In progress while the child works. */
   z.object({
     type: z.literal('child_agent'),
     threadId: ThreadId,
-    role: z.enum(['explorer', 'writer']),
+    role: ChildRole,
     task: z.string(),
     answer: z.string(),
     receipt: Receipt.nullable(),

@@ -6,10 +6,13 @@ import { method, nothing } from './method.ts'
 export const Note = z.object({ id: NoteId, projectId: ProjectId, threadId: ThreadId.nullable(), text: z.string() })
 export type Note = z.infer<typeof Note>
 
+export const NoteScope = z.enum(['thread', 'project'])
+export type NoteScope = z.infer<typeof NoteScope>
+
 const text = z.string().trim().min(1)
 
 export const noteMethods = {
-  'note/add': method({ threadId: ThreadId, scope: z.enum(['thread', 'project']), text }, nothing),
+  'note/add': method({ threadId: ThreadId, scope: NoteScope, text }, nothing),
   'note/edit': method({ id: NoteId, text }, nothing),
   'note/remove': method({ id: NoteId }, nothing),
 }

@@ -24,6 +24,9 @@ export type Project = z.infer<typeof Project>
 export const TurnStatus = z.enum(['running', 'completed', 'failed', 'stopped', 'interrupted', 'paused'])
 export type TurnStatus = z.infer<typeof TurnStatus>
 
+/** An explorer only reads. A writer works in a worktree of its own. */
+export const ChildRole = z.enum(['explorer', 'writer'])
+
 export const Thread = z.object({
   id: ThreadId,
   projectId: ProjectId,
@@ -50,7 +53,7 @@ export const Thread = z.object({
   /** Null when it works in the project's folder. An explorer has its parent's `cwd` and none of its own. */
   worktree: Worktree.nullable(),
   /** For a child agent. Its mode, access and spending limit are its parent's, and its cost counts there too. */
-  parent: z.object({ id: ThreadId, role: z.enum(['explorer', 'writer']), number: z.int() }).nullable(),
+  parent: z.object({ id: ThreadId, role: ChildRole, number: z.int() }).nullable(),
   /** The best of N that it is an attempt in. */
   contestId: ContestId.nullable(),
   /** Its turn is `running`, but waits until fewer than `limits.runningTurns` others are. */

@@ -3,7 +3,7 @@ import { findDestruction } from './shell/destructive.ts'
 import { readCommand } from './shell/read.ts'
 import { deniedBy, isAllowed, proposeRules } from './shell/rules.ts'
 
-export type CommandQuestion = Extract<ApprovalRequest, { kind: 'command' }>
+type CommandQuestion = Extract<ApprovalRequest, { kind: 'command' }>
 
 export interface WantedCommand {
   command: string

@@ -29,6 +29,9 @@ export function isGranted({ grants, privateFolder }: Bounds, real: string, acces
   return covers(reaching, { path: real, access })
 }
 
+export const notGranted = (folder: string): Refusal =>
+  new Refusal(`${folder} is not granted. Open the folder again to grant it.`)
+
 /** The check that everything passes which Warrant itself reads or writes for the model. Links must be resolved. */
 export function checkPath(bounds: Bounds, real: string, access: Access): void {
   if (access === 'write' && bounds.mode === 'read-only')

@@ -21,9 +21,9 @@ export async function realFolder(folder: string): Promise<string> {
 }
 
 /** The nearest repository around a folder. One that holds the whole home folder, as dotfiles do, does not count. */
-export function repositoryOf(folder: string, home: Home): string | null {
+export function repositoryAround(folder: string, home: Home): string | null {
   if (isInside(folder, home.user) || path.dirname(folder) === folder) return null
-  return existsSync(path.join(folder, '.git')) ? folder : repositoryOf(path.dirname(folder), home)
+  return existsSync(path.join(folder, '.git')) ? folder : repositoryAround(path.dirname(folder), home)
 }
 
 function warningAbout(folder: string, repository: string | null, home: Home): string | null {
@@ -54,7 +54,7 @@ export class Folders {
       })
     }
     const real = await realFolder(folder)
-    const repository = repositoryOf(real, this.#home)
+    const repository = repositoryAround(real, this.#home)
     const choice: FolderChoice = {
       id: newId(ChoiceId),
       path: real,

@@ -1,5 +1,5 @@
-import { Refusal } from '../../shared/errors.ts'
 import type { Handlers } from '../../shared/methods.ts'
+import { notGranted } from '../access/path-check.ts'
 import { keepAttempt, readContest, startContest } from '../parallel/contests.ts'
 import { handOver, landingJob, openPullRequest, preview } from '../parallel/landing.ts'
 import { branchesOf } from '../workspace/worktrees/lifecycle.ts'
@@ -12,7 +12,7 @@ export function parallelHandlers(engine: Engine) {
   return {
     'project/branches'({ projectId }) {
       const { path } = store.projects.get(projectId)
-      if (!permissions.isGranted(path)) throw new Refusal(`${path} is not granted. Open the folder again to grant it.`)
+      if (!permissions.isGranted(path)) throw notGranted(path)
       return branchesOf({ home: path, env: sandbox.environment })
     },
     'project/setWorktreeSetup': ({ projectId, setup }) =>

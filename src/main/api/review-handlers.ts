@@ -16,7 +16,7 @@ async function fork(engine: Engine, { turnId, at, rewind, text }: Params<'thread
   const { store, undo, threads } = engine
   if (text !== null) checkMessage(text)
   const { threadId } = store.turns.get(turnId)
-  const turns = store.turns.between(threadId, null, null)
+  const turns = store.turns.all(threadId)
   const count = turns.findIndex(({ id }) => id === turnId) + Number(at === 'after')
   const [kept, dropped] = [turns.slice(0, count), turns.slice(count)]
   if (kept.some(({ status }) => status === 'running'))
@@ -78,12 +78,7 @@ export function reviewHandlers(engine: Engine) {
       await threads.start(threadId, { kind: 'checks', run: ({ verification }) => verification.rerun(checks) })
     },
     'command/output': ({ itemId, offset }) => readOutput(engine, itemId, offset),
-    async 'thread/export'({ threadId, format }) {
-      const thread = store.threads.get(threadId)
-      const root = store.threads.rootOf(thread)
-      const now = !thread.archived && permissions.canRead(thread, root) ? await engine.ledgers.of(root).cut() : null
-      return exportThread(engine, threadId, format, now?.tree)
-    },
+    'thread/export': ({ threadId, format }) => exportThread(engine, threadId, format),
 
     'storage/read': () => storage.read(),
     'storage/setCap': ({ megabytes }) => storage.setCap(megabytes),

@@ -2,7 +2,7 @@ import type { Mode } from '../../shared/access.ts'
 import { Refusal } from '../../shared/errors.ts'
 import type { Thread } from '../../shared/threads.ts'
 import type { Engine } from '../api/engine.ts'
-import { realFolder, repositoryOf } from '../api/folders.ts'
+import { realFolder, repositoryAround } from '../api/folders.ts'
 import { projectAt } from '../api/projects.ts'
 import { isInside } from '../sandbox/paths.ts'
 import { latestThread, namedThread, UsageError } from './headless.ts'
@@ -44,7 +44,7 @@ export async function threadFor(
   const earlier = resume === true ? latestThread(engine, here) : resume ? namedThread(engine, resume) : undefined
   const { root, cwd } = earlier
     ? await placeOf(engine, earlier, resume === true ? here : options.cd, options)
-    : { root: repositoryOf(here, home) ?? here, cwd: here }
+    : { root: repositoryAround(here, home) ?? here, cwd: here }
   const added = await Promise.all((options.addDir ?? []).map(realFolder))
   if (isInside(root, home.user) && !added.includes(root)) {
     throw new Refusal(

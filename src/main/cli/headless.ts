@@ -2,7 +2,7 @@ import { Refusal } from '../../shared/errors.ts'
 import { ThreadId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { startEngine, type Engine, type EngineOptions } from '../api/engine.ts'
-import { repositoryOf } from '../api/folders.ts'
+import { repositoryAround } from '../api/folders.ts'
 import { Home } from '../config/home.ts'
 import { keysInMemory } from '../config/keys.ts'
 
@@ -38,7 +38,7 @@ export function namedThread({ store }: Engine, name: string): Thread {
 }
 
 export function latestThread({ store, home }: Engine, cwd: string): Thread {
-  const root = repositoryOf(cwd, home) ?? cwd
+  const root = repositoryAround(cwd, home) ?? cwd
   const project = store.projects.at(root)
   const inWorktree = () => store.threads.active().find(({ worktree, parent }) => !parent && worktree?.path === root)
   const thread = project ? store.threads.latestUsed(project.id, cwd) : inWorktree()

@@ -1,6 +1,6 @@
 import type { Project, Thread } from '../../shared/threads.ts'
 import type { Engine } from '../api/engine.ts'
-import { realFolder, repositoryOf } from '../api/folders.ts'
+import { realFolder, repositoryAround } from '../api/folders.ts'
 import { inert } from './exec-progress.ts'
 import { withEngine } from './headless.ts'
 
@@ -68,7 +68,7 @@ function table(listed: Listed[]): string {
 export function listThreads(options: ListOptions): Promise<number> {
   return withEngine(false, {}, async (engine) => {
     const folder = options.cd === undefined ? null : await realFolder(options.cd)
-    const root = folder && (repositoryOf(folder, engine.home) ?? folder)
+    const root = folder && (repositoryAround(folder, engine.home) ?? folder)
     const found = engine.store.projects
       .all()
       .filter(({ path }) => !root || path === root || path === folder)

@@ -21,7 +21,7 @@ export function undo(action: 'undo' | 'redo', thread: string | true, options: Un
     const cwd = await realFolder(options.cd ?? '.')
     const { id } = thread === true ? latestThread(engine, cwd) : namedThread(engine, thread)
     await settleOrphans(engine, id)
-    const turns = store.turns.between(id, null, null)
+    const turns = store.turns.all(id)
     const latest =
       action === 'undo'
         ? turns.findLast((turn) => turn.undo === 'ready' || turn.undo === 'gone')

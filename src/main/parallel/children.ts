@@ -7,6 +7,7 @@ import type { BodyOf } from '../../shared/items.ts'
 import { limits } from '../../shared/limits.ts'
 import type { ChangedFile } from '../../shared/review.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
+import { listOf } from '../../shared/wording.ts'
 import { clip } from '../agent/clip.ts'
 import type { Parenthood } from '../threads/model-work.ts'
 import type { NewMessage, Threads } from '../threads/threads.ts'
@@ -15,7 +16,6 @@ import { Halt } from '../threads/turn.ts'
 import type { Services } from '../threads/workbench.ts'
 import type { Children, Merge, Order } from '../tools/child-agents.ts'
 import type { LiveItem, ToolContext, ToolResult } from '../tools/tool.ts'
-import { some } from '../workspace/tracking/groups.ts'
 import { changesOf, deliver, mergeIn, resolveRequest } from './landing.ts'
 
 const BRIEF: Record<Order['role'], string> = {
@@ -28,7 +28,7 @@ const BRIEF: Record<Order['role'], string> = {
 function evidenceIn({ verdict, reason, changed, added, removed, checks, notes }: Receipt): string[] {
   return [
     `Receipt, computed by Warrant: ${verdict}. ${reason}`,
-    ...(changed.length > 0 ? [`Changed (+${added} -${removed}): ${some(changed, 50)}`] : []),
+    ...(changed.length > 0 ? [`Changed (+${added} -${removed}): ${listOf(changed, 50)}`] : []),
     ...checks.map(
       ({ command, exitCode, current }) =>
         `Check: ${command} exited ${exitCode}${current ? '' : ', before later edits'}`,
@@ -177,7 +177,7 @@ export class ChildAgents implements Children {
       const next = resolve
         ? 'The agent did not resolve them.'
         : 'Call again with resolve: true to have the agent resolve them.'
-      throw new Refusal(`nothing was merged, because of conflicts in ${some(conflicts, 50)}. ${next}`)
+      throw new Refusal(`nothing was merged, because of conflicts in ${listOf(conflicts, 50)}. ${next}`)
     }
     if (paths.length === 0) {
       const none = worktree.landed
@@ -193,7 +193,7 @@ export class ChildAgents implements Children {
       await turn.during({ files }, () => deliver(services, child.id, 'apply', child.title, tree))
       const from = { threadId: child.id, title: child.title }
       return {
-        text: `Merged: ${some(paths, 200)}. No check has run on the merged files.`,
+        text: `Merged: ${listOf(paths, 200)}. No check has run on the merged files.`,
         effect: 'edited',
         shown: {
           body: { type: 'landing', method: 'apply', branch: null, revision: null, paths, child: from },

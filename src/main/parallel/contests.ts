@@ -1,10 +1,11 @@
 import { messageOf, Refusal } from '../../shared/errors.ts'
-import type { Receipt, Verdict } from '../../shared/evidence.ts'
+import { decidingReceipt, type Receipt, type Verdict } from '../../shared/evidence.ts'
 import { ContestId, newId, type ThreadId } from '../../shared/ids.ts'
 import type { Params } from '../../shared/methods.ts'
 import type { ChangeList } from '../../shared/review.ts'
 import type { Attempt, Thread } from '../../shared/threads.ts'
 import { listChanges } from '../review/changes.ts'
+import { filesNow } from '../threads/folder.ts'
 import { copyNotes } from '../threads/notes.ts'
 import type { Threads } from '../threads/threads.ts'
 import type { Services } from '../threads/workbench.ts'
@@ -25,7 +26,7 @@ function standing({ thread, receipt, added, removed }: Attempt): number[] {
   ]
 }
 
-export function ranked(attempts: Attempt[]): Attempt[] {
+function ranked(attempts: Attempt[]): Attempt[] {
   return attempts.toSorted((a, b) => {
     const theirs = standing(b)
     return (
@@ -37,11 +38,10 @@ export function ranked(attempts: Attempt[]): Attempt[] {
 }
 
 /** The user can undo, revert or edit an attempt's files after its last turn. */
-async function isStillVerified({ store, ledgers, permissions }: Services, thread: Thread): Promise<boolean> {
-  const root = store.threads.rootOf(thread)
-  const now = !thread.archived && permissions.canRead(thread, root) && (await ledgers.of(root).cut())
-  const turns = store.turns.between(thread.id, null, null)
-  return !now || turns.some(({ receipt }) => receipt?.verdict === 'verified' && receipt.snapshot === now.tree)
+async function isStillVerified(services: Services, thread: Thread): Promise<boolean> {
+  const now = await filesNow(services, thread)
+  const turns = services.store.turns.all(thread.id)
+  return !now || turns.some(({ receipt }) => receipt?.verdict === 'verified' && receipt.snapshot === now)
 }
 
 /** A receipt speaks of one turn, and an attempt is judged by all of its changes as they are now. */
@@ -51,8 +51,7 @@ async function evidenceOf(
   receipts: Receipt[],
   { files, total, problem }: ChangeList,
 ): Promise<Receipt | null> {
-  // A later turn that only talked says nothing about the work before it.
-  const last = receipts.findLast(({ verdict }) => verdict !== 'unchanged') ?? receipts.at(-1)
+  const last = decidingReceipt(receipts)
   if (!last) return null
   const warning =
     files.some(({ path }) => definesChecks(path)) &&
@@ -68,7 +67,7 @@ async function evidenceOf(
 
 async function attemptOf(services: Services, thread: Thread): Promise<Attempt> {
   const { store } = services
-  const turns = store.turns.between(thread.id, null, null).filter(({ kind }) => kind === 'work' || kind === 'checks')
+  const turns = store.turns.all(thread.id).filter(({ kind }) => kind === 'work' || kind === 'checks')
   const changes = await listChanges(services, thread.id, { kind: 'thread' })
   const { files, total } = changes
   const receipts = thread.state === 'running' ? [] : turns.flatMap(({ receipt }) => receipt ?? [])

@@ -2,15 +2,16 @@ import pLimit from 'p-limit'
 import { Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
+import { listOf } from '../../shared/wording.ts'
 import type { LandingPreview, LandMethod, Worktree } from '../../shared/worktrees.ts'
 import { COMPLETED } from '../agent/agent.ts'
+import { refuseIfArchived } from '../threads/folder.ts'
 import { checksOf } from '../threads/receipts.ts'
 import type { Threads } from '../threads/threads.ts'
 import type { Job } from '../threads/turn.ts'
 import type { Services } from '../threads/workbench.ts'
 import { writableSiteOf } from '../threads/worktrees.ts'
 import { draftMessage } from '../workspace/changes/draft.ts'
-import { some } from '../workspace/tracking/groups.ts'
 import {
   catchUp,
   type CaughtUp,
@@ -28,10 +29,10 @@ const ROUNDS = 5
 const inTurn = pLimit(1)
 
 /** A thread's worktree as it is recorded now, and where it lands. */
-export function placeOf(services: Services, threadId: ThreadId) {
+function placeOf(services: Services, threadId: ThreadId) {
   const thread = services.store.threads.get(threadId)
   if (!thread.worktree) throw new Refusal('This thread has no worktree: its changes are in the folder already.')
-  if (thread.archived) throw new Refusal('This thread is archived. Restore it first.')
+  refuseIfArchived(thread)
   return { thread, worktree: thread.worktree, site: writableSiteOf(services, thread) }
 }
 
@@ -136,13 +137,13 @@ export function landingJob(services: Services, threadId: ThreadId, method: LandM
     if (blocker) throw new Refusal(blocker)
     const { worktree, conflicts, tree, paths } = await mergeIn(services, threadId, method, { message })
     if (conflicts.length > 0)
-      throw new Refusal(`Nothing was brought home, because of conflicts in ${some(conflicts, 20)}.`)
+      throw new Refusal(`Nothing was brought home, because of conflicts in ${listOf(conflicts, 20)}.`)
     if (paths.length === 0) throw nothingToLand(worktree)
     const known = (shown ??= new Set(paths))
     const strays = paths.filter((path) => !known.has(path))
     if (strays.length > 0)
       throw new Refusal(
-        `Nothing was brought home, because ${some(strays, 8)} changed while the checks ran. Ignore or revert that, or try again to include it.`,
+        `Nothing was brought home, because ${listOf(strays, 8)} changed while the checks ran. Ignore or revert that, or try again to include it.`,
       )
     if (commands.length > 0 && tree !== checked) {
       checked = tree
@@ -178,7 +179,7 @@ export function landingJob(services: Services, threadId: ThreadId, method: LandM
 }
 
 export const resolveRequest = (conflicts: string[]): string =>
-  `Your changes conflict with newer ones, which are now merged into your files. Resolve the conflicts in ${some(conflicts, 50)}: ` +
+  `Your changes conflict with newer ones, which are now merged into your files. Resolve the conflicts in ${listOf(conflicts, 50)}: ` +
   'keep what both sides meant, and remove the conflict markers. Where a conflict is described in a .warrant-conflict ' +
   'file instead, delete that and any .warrant-home file when you are done. Editing the files is enough.'
 

@@ -3,6 +3,7 @@ import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import type { TerminalId, ThreadId } from '../../shared/ids.ts'
 import type { ChangeList, ChangeScope, CommitDraft } from '../../shared/review.ts'
+import { notGranted } from '../access/path-check.ts'
 import { realPathOf } from '../access/real-path.ts'
 import { readConfig } from '../config/config-file.ts'
 import { isInside } from '../sandbox/paths.ts'
@@ -21,7 +22,7 @@ export const rootOf = ({ store }: Services, threadId: ThreadId): string =>
 function grantedRootOf(services: Services, threadId: ThreadId): string {
   const root = rootOf(services, threadId)
   if (services.permissions.canRead(services.store.threads.get(threadId), root)) return root
-  throw new Refusal(`${root} is not granted. Open the folder again to grant it.`)
+  throw notGranted(root)
 }
 
 /** What the user took back counts, from the agent's first edit of a file on. */

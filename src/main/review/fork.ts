@@ -1,5 +1,5 @@
-import { ItemId, newId, ThreadId, TurnId } from '../../shared/ids.ts'
 import { cpSync, existsSync } from 'node:fs'
+import { ItemId, newId, ThreadId, TurnId } from '../../shared/ids.ts'
 import { NO_USAGE } from '../../shared/models.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
 import { copyNotes } from '../threads/notes.ts'

@@ -1,9 +1,10 @@
-import { verdictNow, type ReceiptCheck } from '../../shared/evidence.ts'
+import { decidingReceipt, verdictNow, type ReceiptCheck } from '../../shared/evidence.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Item } from '../../shared/items.ts'
 import type { Result } from '../../shared/methods.ts'
 import type { ChangedFile } from '../../shared/review.ts'
 import type { Turn } from '../../shared/threads.ts'
+import { filesNow } from '../threads/folder.ts'
 import { checksOf } from '../threads/receipts.ts'
 import type { Services } from '../threads/workbench.ts'
 import { headOf } from '../workspace/changes/repository.ts'
@@ -64,16 +65,16 @@ export async function exportThread(
   services: Services,
   threadId: ThreadId,
   format: 'markdown' | 'json',
-  files: string | undefined,
 ): Promise<Result<'thread/export'>> {
   const { store } = services
   const thread = store.threads.get(threadId)
+  const files = await filesNow(services, thread)
   const project = store.projects.get(thread.projectId)
   const [head, changes] = await Promise.all([
     headOf(store.threads.rootOf(thread)),
     listChanges(services, threadId, { kind: 'thread' }),
   ])
-  const turns = store.turns.between(threadId, null, null)
+  const turns = store.turns.all(threadId)
   const items = store.items.all(threadId)
   const stem =
     thread.title
@@ -89,8 +90,7 @@ export async function exportThread(
   }
 
   const receipts = turns.flatMap(({ receipt }) => receipt ?? [])
-  // A later turn that only talked says nothing about the work before it.
-  const deciding = receipts.findLast(({ verdict }) => verdict !== 'unchanged') ?? receipts.at(-1)
+  const deciding = decidingReceipt(receipts)
   const verdict = deciding && verdictNow(deciding, files)
   const fresh = verdict === deciding?.verdict
   const checks = new Map(

@@ -2,7 +2,7 @@ import { chmod, lstat, readdir, rm, stat } from 'node:fs/promises'
 import path from 'node:path'
 import pLimit from 'p-limit'
 import { ThreadId } from '../../shared/ids.ts'
-import type { Storage as Usage } from '../../shared/review.ts'
+import type { Storage as Sizes } from '../../shared/review.ts'
 import { editConfig, readConfig } from '../config/config-file.ts'
 import type { Keeper } from '../store/edits.ts'
 import { saveTurn } from '../threads/receipts.ts'
@@ -64,7 +64,7 @@ export class Storage {
     return (await Promise.all(logs)).flat()
   }
 
-  async read(): Promise<Usage> {
+  async read(): Promise<Sizes> {
     const { ledgers, sandbox } = this.#services
     const [snapshots, logs, caches] = await Promise.all([
       ledgers.shadows.bytes(),
@@ -121,13 +121,13 @@ export class Storage {
     this.#inTurn(() => this.#enforce()).catch(() => {})
   }
 
-  async setCap(megabytes: number): Promise<Usage> {
+  async setCap(megabytes: number): Promise<Sizes> {
     await editConfig(this.#services.sandbox.home, (config) => ({ ...config, storage_limit_mb: megabytes }))
     await this.#inTurn(() => this.#enforce())
     return this.read()
   }
 
-  async clear(what: 'snapshots' | 'logs' | 'caches'): Promise<Usage> {
+  async clear(what: 'snapshots' | 'logs' | 'caches'): Promise<Sizes> {
     await this.#inTurn(async () => {
       if (what === 'snapshots') return this.#drop(this.#idleKeepers())
       const doomed =

@@ -3,11 +3,13 @@ import { Refusal } from '../../shared/errors.ts'
 import type { ThreadId, TurnId } from '../../shared/ids.ts'
 import type { ChangeScope, Reversal, ReversalPreview } from '../../shared/review.ts'
 import type { Turn } from '../../shared/threads.ts'
+import { listOf } from '../../shared/wording.ts'
 import type { StoredEdit } from '../store/edits.ts'
+import { refuseIfArchived } from '../threads/folder.ts'
 import { saveTurn, settleOrphans } from '../threads/receipts.ts'
 import type { Services } from '../threads/workbench.ts'
 import { applyReversal, planReversal, type ReversalPlan } from '../workspace/snapshots/reversal.ts'
-import { byFolder, shownPath, some } from '../workspace/tracking/groups.ts'
+import { byFolder, shownPath } from '../workspace/tracking/groups.ts'
 import { rootOf } from './changes.ts'
 
 const WHY_NOT: Record<Turn['undo'], string> = {
@@ -112,15 +114,15 @@ export class Undo {
     const { store, feed, ledgers, approvals, permissions } = this.#services
     const { threadId, keeper, turnId, since, told } = how
     const root = rootOf(this.#services, threadId)
-    // On the command line, naming the thread is the grant, as it is for exec.
     const thread = store.threads.get(threadId)
-    if (thread.archived) throw new Refusal('This thread is archived. Restore it first.')
+    refuseIfArchived(thread)
     const isGranted = (folder: string): boolean => permissions.isGranted(folder) || permissions.canRead(thread, folder)
+    // On the command line, naming the thread is the grant, as it is for exec.
     const revoked = approvals.attended && plan.groups.find(({ shadow }) => !isGranted(shadow.root))
     if (revoked) throw new Refusal(`${revoked.shadow.root} is not granted. Grant it again first.`)
     if (plan.conflicts.length > 0) {
       const conflicts = plan.conflicts.map((conflict) => `${shownPath(root, conflict)} (${conflict.why})`)
-      throw new Refusal(`Nothing was changed, because of later edits to ${some(conflicts, 20)}.`)
+      throw new Refusal(`Nothing was changed, because of later edits to ${listOf(conflicts, 20)}.`)
     }
     const edits = plan.groups.flatMap(({ shadow, edits: group }) =>
       group.map((edit) => ({ ...edit, root: shadow.root })),
@@ -133,7 +135,7 @@ export class Undo {
     const changed = edits.map((edit) => shownPath(root, edit))
     store.transaction(() => {
       for (const edit of edits) store.edits.add({ ...edit, keeper, turnId, certain: true })
-      if (changed.length > 0) store.news.add(threadId, `${told}: ${some(changed, 200)}.`)
+      if (changed.length > 0) store.news.add(threadId, `${told}: ${listOf(changed, 200)}.`)
       record()
       feed.thread(threadId, { type: 'changes/stirred' })
     })

@@ -80,6 +80,8 @@ export function turnTable(db: Database) {
         threadId,
       ),
 
+    all: (threadId: ThreadId): Turn[] => db.all(Row, `${SELECT} WHERE thread_id = ? ORDER BY rowid`, threadId),
+
     /** The turns from `first` to `last`, or to the latest. Some may have no item. */
     between(threadId: ThreadId, first: TurnId | null, last: TurnId | null): Turn[] {
       const sql = `${SELECT} WHERE thread_id = ?

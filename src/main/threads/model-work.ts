@@ -131,7 +131,7 @@ export async function prepareModelWork(
     if (input.kind === 'compact' && !recorder.compactable) throw new Refusal('There is nothing to compact yet.')
     recorder.sent.tell(standing())
     if (before.state === 'stopped' || before.state === 'interrupted') recorder.note(CUT_OFF)
-    recorder.passOnNotes()
+    recorder.passOnNews()
     if (said) recorder.say(said)
     if (input.kind === 'continue') recorder.note(CONTINUE)
     knowledge.problems.forEach(warn)

@@ -1,7 +1,7 @@
 import { Refusal } from '../../shared/errors.ts'
 import { newId, NoteId, type ThreadId } from '../../shared/ids.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
-import type { Note } from '../../shared/notes.ts'
+import type { Note, NoteScope } from '../../shared/notes.ts'
 import type { Thread } from '../../shared/threads.ts'
 import type { Records } from './records.ts'
 
@@ -20,11 +20,7 @@ export function saveNote({ store, feed }: Records, note: Note): void {
   })
 }
 
-export function addNote(
-  records: Records,
-  thread: Thread,
-  { scope, text }: { scope: 'thread' | 'project'; text: string },
-): void {
+export function addNote(records: Records, thread: Thread, { scope, text }: { scope: NoteScope; text: string }): void {
   const threadId = scope === 'thread' ? thread.id : null
   if (records.store.notes.of(thread).some((note) => note.threadId === threadId && note.text === text)) return
   saveNote(records, { id: newId(NoteId), projectId: thread.projectId, threadId, text })

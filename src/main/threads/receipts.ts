@@ -3,11 +3,12 @@ import { ReceiptSummary, type CheckSettings, type Receipt } from '../../shared/e
 import type { ThreadId, TurnId } from '../../shared/ids.ts'
 import { limits } from '../../shared/limits.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
+import { listOf } from '../../shared/wording.ts'
 import type { Store } from '../store/store.ts'
 import { headOf } from '../workspace/changes/repository.ts'
 import { definesChecks, isTestFile } from '../workspace/checks/paths.ts'
 import { Snapshot } from '../workspace/snapshots/shadow.ts'
-import { byFolder, relativeTo, shownPath, some } from '../workspace/tracking/groups.ts'
+import { byFolder, relativeTo, shownPath } from '../workspace/tracking/groups.ts'
 import type { Trees, TurnChanges } from '../workspace/tracking/turn-changes.ts'
 import { isCurrent, judge, latestOf } from '../workspace/tracking/verdict.ts'
 import type { Check } from '../workspace/tracking/witness.ts'
@@ -37,7 +38,7 @@ interface Closing {
 }
 
 const note = (kind: Note['kind'], lead: string, names: string[]): Note[] =>
-  names.length > 0 ? [{ kind, text: `${lead}: ${some(names, 8)}` }] : []
+  names.length > 0 ? [{ kind, text: `${lead}: ${listOf(names, 8)}` }] : []
 
 async function receiptFor(
   { store, ledgers, lists }: Services,

@@ -33,22 +33,22 @@ function progressOf(steps: PlanStep[]): Thread['progress'] {
 export class Recorder implements Transcript {
   turn: Turn
   readonly sent: ModelHistory
-  readonly #records: Services
+  readonly #services: Services
   readonly #place: Place
   readonly #texts = new Map<TextPart, LiveItem>()
   readonly #amendments: string[] = []
   /** Servers refuse reasoning that nothing followed, so it is stored only with what does. */
   #reasoning: Output[] = []
 
-  constructor(records: Services, threadId: ThreadId, turn: Turn, { name, origin }: Model) {
-    this.#records = records
+  constructor(services: Services, threadId: ThreadId, turn: Turn, { name, origin }: Model) {
+    this.#services = services
     this.#place = { threadId, turnId: turn.id }
     this.turn = turn
-    this.sent = new ModelHistory(records.store, { ...this.#place, model: name, origin })
+    this.sent = new ModelHistory(services.store, { ...this.#place, model: name, origin })
   }
 
   get #thread(): Thread {
-    return this.#records.store.threads.get(this.#place.threadId)
+    return this.#services.store.threads.get(this.#place.threadId)
   }
 
   get history(): readonly Exchange[] {
@@ -68,7 +68,7 @@ export class Recorder implements Transcript {
   }
 
   #steering() {
-    return this.#records.store.queue.of(this.#place.threadId).filter(({ when }) => when === 'steer')
+    return this.#services.store.queue.of(this.#place.threadId).filter(({ when }) => when === 'steer')
   }
 
   get steered(): boolean {
@@ -76,11 +76,11 @@ export class Recorder implements Transcript {
   }
 
   get overspent(): string | null {
-    return overspending(this.#records.store, this.#thread)
+    return overspending(this.#services.store, this.#thread)
   }
 
   say({ text, attachments }: Said, steers?: true): void {
-    const told = this.#records.attachments.told(this.#place.threadId, text, attachments)
+    const told = this.#services.attachments.told(this.#place.threadId, text, attachments)
     this.sent.add({ kind: 'message', role: 'user', source: 'user', ...told, ...(steers && { steers }) })
     this.add({ type: 'user_message', text, ...(attachments.length > 0 && { attachments }) })
   }
@@ -94,25 +94,25 @@ export class Recorder implements Transcript {
     this.sent.add(contextMessage('user', 'note', text))
   }
 
-  passOnNotes(): void {
-    for (const text of this.#records.store.news.take(this.#place.threadId)) this.note(text)
+  passOnNews(): void {
+    for (const text of this.#services.store.news.take(this.#place.threadId)) this.note(text)
   }
 
   add(body: ItemBody): void {
-    this.#records.timeline.add(this.#place, body)
+    this.#services.timeline.add(this.#place, body)
   }
 
   show<Body extends ItemBody>(body: Body): LiveItem<Body> {
-    return this.#records.timeline.start(this.#place, body)
+    return this.#services.timeline.start(this.#place, body)
   }
 
   catchUp(context: (Setup | Message)[]): void {
-    this.#records.store.transaction(() => {
+    this.#services.store.transaction(() => {
       this.sent.tell(context)
-      this.passOnNotes()
+      this.passOnNews()
       for (const text of this.#amendments.splice(0))
         this.sent.add({ kind: 'message', role: 'user', source: 'user', text, steers: true })
-      for (const { id } of this.#steering()) this.say(takeQueued(this.#records, id), true)
+      for (const { id } of this.#steering()) this.say(takeQueued(this.#services, id), true)
     })
   }
 
@@ -122,7 +122,7 @@ export class Recorder implements Transcript {
 
   #saveStep(usage: Usage | null): void {
     this.sent.saveStep(usage)
-    this.#records.feed.thread(this.#place.threadId, { type: 'step/changed' })
+    this.#services.feed.thread(this.#place.threadId, { type: 'step/changed' })
   }
 
   delta(part: TextPart, text: string): void {
@@ -140,7 +140,7 @@ export class Recorder implements Transcript {
 
   output(output: Output): OpenCall | null {
     const { part } = output
-    return this.#records.store.transaction(() => {
+    return this.#services.store.transaction(() => {
       if (part.type === 'search') this.add({ type: 'web_search', query: part.text, sources: part.sources })
       else if (part.type !== 'call') this.#completeText(part)
       if (part.type === 'reasoning') {
@@ -154,7 +154,7 @@ export class Recorder implements Transcript {
   }
 
   #openCall(call: ToolCall, seq: number): OpenCall {
-    const { store, timeline, feed } = this.#records
+    const { store, timeline, feed } = this.#services
     const place = { ...this.#place, call: seq }
     return {
       call,
@@ -173,7 +173,7 @@ export class Recorder implements Transcript {
     this.#reasoning = []
     const open = [...this.#texts.values()]
     this.#texts.clear()
-    this.#records.store.transaction(() => {
+    this.#services.store.transaction(() => {
       for (const live of open) live.finish(usage ? 'completed' : 'interrupted')
       if (!usage) return
       this.#saveStep(usage)
@@ -183,17 +183,17 @@ export class Recorder implements Transcript {
   }
 
   spend(usage: Usage, changes: Partial<Thread> = {}): void {
-    this.#records.store.transaction(() => {
+    this.#services.store.transaction(() => {
       const thread = this.#thread
-      if (usage.unpriced && this.#records.store.threads.headOf(thread).spendingLimit && !this.turn.usage.unpriced)
+      if (usage.unpriced && this.#services.store.threads.headOf(thread).spendingLimit && !this.turn.usage.unpriced)
         this.add({ type: 'notice', level: 'warning', text: UNPRICED })
       this.updateTurn({ usage: addUsage(this.turn.usage, usage) })
-      charge(this.#records, thread, usage, changes)
+      charge(this.#services, thread, usage, changes)
     })
   }
 
   repair(drops: RepairDegree): void {
-    this.#records.store.transaction(() => {
+    this.#services.store.transaction(() => {
       this.sent.add({ kind: 'repair', drops })
       const text = `The server refused part of the history, so ${DROPPED[drops]}.`
       this.add({ type: 'notice', level: 'info', text })
@@ -201,7 +201,7 @@ export class Recorder implements Transcript {
   }
 
   compact(summary: string, item: LiveItem): void {
-    const { store, feed } = this.#records
+    const { store, feed } = this.#services
     const steps = store.items.latestPlan(this.#place.threadId).map(({ step, status }) => `\n- [${status}] ${step}`)
     const plan = steps.length > 0 ? `\n\nYour plan:${steps.join('')}` : ''
     store.transaction(() => {
@@ -218,7 +218,7 @@ export class Recorder implements Transcript {
 
   updateTurn(changes: Partial<Turn>): void {
     this.turn = { ...this.turn, ...changes }
-    this.#records.store.turns.save(this.turn)
-    this.#records.feed.thread(this.#place.threadId, { type: 'turn/changed', turn: this.turn })
+    this.#services.store.turns.save(this.turn)
+    this.#services.feed.thread(this.#place.threadId, { type: 'turn/changed', turn: this.turn })
   }
 }

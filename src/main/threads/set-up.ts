@@ -1,5 +1,5 @@
 import { Refusal } from '../../shared/errors.ts'
-import { some } from '../workspace/tracking/groups.ts'
+import { listOf } from '../../shared/wording.ts'
 import { copyIgnored } from '../workspace/worktrees/lifecycle.ts'
 import type { Place } from './timeline.ts'
 import type { Verification } from './verification.ts'
@@ -17,8 +17,8 @@ export async function setUpWorktree(services: Services, place: Place, verificati
 
   if (copy.length > 0) {
     const { copied, missed } = await copyIgnored(siteOf(services, thread), worktree, copy)
-    if (copied.length > 0) notice('info', `Copied into the worktree: ${some(copied, 8)}.`)
-    if (missed.length > 0) notice('warning', `Not copied into the worktree: ${some(missed, 8)}.`)
+    if (copied.length > 0) notice('info', `Copied into the worktree: ${listOf(copied, 8)}.`)
+    if (missed.length > 0) notice('warning', `Not copied into the worktree: ${listOf(missed, 8)}.`)
   }
   if (command) {
     notice('info', 'Setting up the worktree.')

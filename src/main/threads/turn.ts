@@ -4,9 +4,9 @@ import { NO_USAGE } from '../../shared/models.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
 import type { Gate } from '../access/gate.ts'
 import type { Agent, Ending } from '../agent/agent.ts'
-import { isFolder } from '../sandbox/paths.ts'
 import { TurnChanges } from '../workspace/tracking/turn-changes.ts'
 import { Witness } from '../workspace/tracking/witness.ts'
+import { checkFolder } from './folder.ts'
 import { prepareModelWork, type Equipment, type ModelInput, type ModelWork } from './model-work.ts'
 import { checksOf, finalReceipt, saveTurn, settle, settleOrphans } from './receipts.ts'
 import type { Seat } from './seats.ts'
@@ -40,19 +40,6 @@ interface Begun {
   work: ModelWork | Job
   gate: Gate
   signal: AbortSignal
-}
-
-export async function checkFolder({ permissions }: Services, thread: Thread): Promise<void> {
-  if (thread.archived) throw new Refusal('This thread is archived. Restore it first.')
-  if (!(await isFolder(thread.cwd)))
-    throw new Refusal(
-      `The folder ${thread.cwd} is missing. ${thread.worktree ? 'Archive and restore the thread to make it again.' : 'Put it back, or relink the project to its new place.'}`,
-    )
-  if (!permissions.canRead(thread, thread.cwd)) {
-    throw new Refusal(
-      `${permissions.leftBehindBy(thread) ?? thread.cwd} is not granted. Open the folder again to grant it.`,
-    )
-  }
 }
 
 /** Stores the turn and its message, or throws and stores nothing. */

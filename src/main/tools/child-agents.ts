@@ -1,9 +1,10 @@
 import * as z from 'zod'
+import { ChildRole } from '../../shared/threads.ts'
 import { defineTool, type Tool, type ToolContext, type ToolResult } from './tool.ts'
 
 const Order = z.object({
   task: z.string().trim().min(1).describe('All that it needs to know.'),
-  role: z.enum(['explorer', 'writer']).default('explorer'),
+  role: ChildRole.default('explorer'),
 })
 export type Order = z.infer<typeof Order>
 

@@ -1,7 +1,8 @@
 import * as z from 'zod'
+import { NoteScope } from '../../shared/notes.ts'
 import { defineTool, type Tool } from './tool.ts'
 
-const schema = z.object({ text: z.string().trim().min(1), scope: z.enum(['thread', 'project']).default('thread') })
+const schema = z.object({ text: z.string().trim().min(1), scope: NoteScope.default('thread') })
 
 export const remember = (keep: (note: z.infer<typeof schema>) => void): Tool =>
   defineTool({

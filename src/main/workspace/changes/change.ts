@@ -13,7 +13,7 @@ export interface Version {
 }
 
 /** What an uncommitted file was when it was listed. */
-export interface Standing {
+interface Standing {
   /** Its mode and blob in HEAD. */
   committed: string
   stamp: string

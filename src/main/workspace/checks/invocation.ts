@@ -27,7 +27,7 @@ const runnerValues =
 
 const cosmetic = wordSet('CI NO_COLOR FORCE_COLOR TERM COLUMNS PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE RUST_BACKTRACE')
 
-export const isAssignment = (text: string): boolean => /^[A-Za-z_]\w*\+?=/.test(text)
+const isAssignment = (text: string): boolean => /^[A-Za-z_]\w*\+?=/.test(text)
 
 /** A variable can narrow a check as an argument can. These are the assignments that might. */
 export const tellingOf = (texts: string[]): string[] =>

@@ -3,7 +3,7 @@ import { realPathOf } from '../../access/real-path.ts'
 import { stepsOf, type Step } from './steps.ts'
 import { checkPrograms, kindOfTask } from './usual.ts'
 
-export interface RecognizedCheck {
+interface RecognizedCheck {
   /** The same for every run of the same words in the same real folder. */
   key: string
   kind: CheckKind

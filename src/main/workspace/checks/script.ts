@@ -3,7 +3,7 @@ import { wordSet } from '../../access/shell/words.ts'
 import { tokensOf } from './tokens.ts'
 
 /** `control` is a condition, a loop or a function: nothing says whether what it holds ran. */
-export type Grouping = 'subshell' | 'braces' | 'control'
+type Grouping = 'subshell' | 'braces' | 'control'
 
 export interface Command {
   /** As written, with their quotes. */

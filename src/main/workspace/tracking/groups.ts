@@ -18,8 +18,3 @@ export function shownPath(projectRoot: string, file: { root: string; path: strin
   const absolute = path.join(file.root, file.path)
   return isInside(projectRoot, absolute) ? relativeTo(projectRoot, absolute) : absolute
 }
-
-/** A list for a sentence, which says how many it leaves out. */
-export function some(names: string[], most: number): string {
-  return `${names.slice(0, most).join(', ')}${names.length > most ? ` and ${names.length - most} more` : ''}`
-}

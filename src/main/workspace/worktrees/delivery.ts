@@ -1,6 +1,7 @@
 import { lstat, mkdir, readFile, readlink } from 'node:fs/promises'
 import { join } from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
+import { listOf } from '../../../shared/wording.ts'
 import { withPinnedPath } from '../../access/real-path.ts'
 import { BlobBatch } from '../changes/blobs.ts'
 import { noMode } from '../changes/status.ts'
@@ -12,7 +13,6 @@ import type { Edit, FileState } from '../snapshots/states.ts'
 import { type Bench, type Desk, lineOf } from './bench.ts'
 import { changesBetween, treeOf } from './commits.ts'
 import { deskLike, filesAtHome, type IndexEntry, setEntries, submoduleMode } from './files.ts'
-import { listOf } from './obstacles.ts'
 import { mergeTrees } from './three-way.ts'
 
 export const fileModes: Record<string, 'file' | 'executable' | 'link' | undefined> = {

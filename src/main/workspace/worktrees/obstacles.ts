@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
+import { listOf } from '../../../shared/wording.ts'
 import type { LandMethod } from '../../../shared/worktrees.ts'
 import { headOf } from '../changes/repository.ts'
 import { isPlainPath } from '../snapshots/disk.ts'
@@ -10,10 +11,6 @@ import { entriesOf, textIn, unfinishedIn } from './entry.ts'
 import { filtersOf } from './filters.ts'
 import { branchRef } from './refs.ts'
 import { type LiveWork, targetOf } from './work.ts'
-
-export function listOf(paths: string[]): string {
-  return paths.slice(0, 5).join(', ') + (paths.length > 5 ? ` and ${paths.length - 5} more` : '')
-}
 
 export interface Destination {
   /** The target's tip, or for `apply` home's HEAD. */
