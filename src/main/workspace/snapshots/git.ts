@@ -1,5 +1,7 @@
 import { spawn } from 'node:child_process'
 import { buffer, text } from 'node:stream/consumers'
+import { setImmediate as nextTurn } from 'node:timers/promises'
+import pLimit from 'p-limit'
 import { Refusal } from '../../../shared/errors.ts'
 import type { Environment } from '../../config/home.ts'
 import { program, systemEnvironment } from '../../sandbox/programs.ts'
@@ -18,6 +20,9 @@ const ISOLATED = {
   GIT_FLUSH: '0',
 }
 
+/** Starting a process holds up the event loop for milliseconds, so many threads' scans start one a turn. */
+const starts = pLimit(1)
+
 export interface GitOptions {
   cwd: string
   env: Environment
@@ -28,6 +33,7 @@ export interface GitOptions {
 
 /** Runs git without the user's settings, and without anything that a repository names. */
 export async function runGit(args: string[], { cwd, env, input, mayFindNothing }: GitOptions): Promise<Buffer> {
+  await starts(() => nextTurn())
   const child = spawn(program('git'), ['-c', 'core.fsmonitor=', '-c', 'core.hooksPath=/dev/null', ...args], {
     cwd,
     env: { ...ISOLATED, ...env },

@@ -81,12 +81,13 @@ export class Shadow {
     })
   }
 
-  /** Gives a recent snapshot one more keeper. */
-  keep(snapshot: Snapshot, keeper: string): Promise<void> {
+  /** Gives a recent snapshot more keepers. */
+  keep(snapshot: Snapshot, ...keepers: string[]): Promise<void> {
     return this.#inTurn(async () => {
       const latest = this.#latest
-      if (latest?.snapshot === snapshot && latest.keepers.has(keeper) && latest.epoch === this.#vault.epoch()) return
-      await this.#locked(() => this.#keep(snapshot, keeper))
+      const current = latest?.snapshot === snapshot && latest.epoch === this.#vault.epoch()
+      const added = current ? keepers.filter((keeper) => !latest.keepers.has(keeper)) : keepers
+      if (added.length > 0) await this.#locked(() => inBatches(added, (keeper) => this.#keep(snapshot, keeper)))
     })
   }
 

@@ -31,8 +31,8 @@ const MODES: Record<string, FileMode> = { '100644': 'file', '100755': 'executabl
 
 export const sameSnapshot = (a: Snapshot, b: Snapshot): boolean => a.tree === b.tree && a.omitted === b.omitted
 
-function sideOf(listing: Buffer | undefined) {
-  const omitted = Omitted.parse(JSON.parse(String(listing)))
+function sideOf(listing: string) {
+  const omitted = Omitted.parse(JSON.parse(listing))
   const hidden = new Set(omitted.hidden)
   const oversized = new Map(omitted.oversized)
   function state(path: string, gitMode = '', blob = ''): FileState {
@@ -44,14 +44,12 @@ function sideOf(listing: Buffer | undefined) {
 }
 
 export async function diffSnapshots(vault: Vault, root: string, a: Snapshot, b: Snapshot): Promise<Edit[]> {
-  const [listings, changes] = await Promise.all([
-    vault.read([a.omitted, b.omitted]),
+  const from = sideOf(await vault.listing(a.omitted))
+  const to = sideOf(await vault.listing(b.omitted))
+  const changes =
     a.tree === b.tree
       ? []
-      : vault.git(['diff-tree', '-r', '--raw', '-z', '--no-renames', a.tree, b.tree]).then(rawChanges),
-  ])
-  const from = sideOf(listings.get(a.omitted))
-  const to = sideOf(listings.get(b.omitted))
+      : rawChanges(await vault.git(['diff-tree', '-r', '--raw', '-z', '--no-renames', a.tree, b.tree]))
   const edits = new Map<string, Edit>()
   for (const path of [...from.oversized.keys(), ...to.oversized.keys()]) {
     if (from.oversized.get(path) === to.oversized.get(path)) continue

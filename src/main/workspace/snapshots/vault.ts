@@ -33,6 +33,7 @@ export const nameFor = (text: string): string => createHash('sha256').update(tex
 export class Vault {
   readonly folder: string
   readonly #locks: string
+  #listing: { blob: string; text: string } | undefined
 
   constructor(home: Home, name: string) {
     this.folder = join(home.file('snapshots'), name)
@@ -84,6 +85,14 @@ export class Vault {
       at = start + Number(size) + 1
     }
     return found
+  }
+
+  /** What a snapshot omits. That seldom changes, so the last one read saves a process. */
+  async listing(blob: string): Promise<string> {
+    if (this.#listing?.blob === blob) return this.#listing.text
+    const text = String((await this.read([blob])).get(blob))
+    this.#listing = { blob, text }
+    return text
   }
 
   /** Writes a loose object, which takes no process. */

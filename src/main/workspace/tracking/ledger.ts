@@ -42,6 +42,13 @@ interface Cut {
   handOver?: () => void
 }
 
+/** What waits for the next snapshot. All of it shares one scan, so a scan's cost does not grow with the threads. */
+interface Round {
+  joining: Claimant[]
+  cuts: Cut[]
+  taken: Promise<Snapshot | null>
+}
+
 /**
  * Tells whose changes to one folder are whose. It takes a snapshot whenever a writing call begins or ends, so that
  * between two snapshots the same calls were running throughout. A snapshot of an unchanged folder is free.
@@ -54,6 +61,7 @@ export class Ledger extends EventEmitter<{ moved: [Snapshot] }> {
   /** Those with something in the background at any time since the last snapshot. */
   #hadBackground = new Set<Claimant>()
   #last: Snapshot | null = null
+  #next: Round | null = null
   readonly #inTurn = pLimit(1)
 
   constructor(shadow: Shadow) {
@@ -63,8 +71,33 @@ export class Ledger extends EventEmitter<{ moved: [Snapshot] }> {
   }
 
   /** Null when the folder cannot be captured. Claimants are told why, and work goes on without. */
-  cut({ handOver, ...options }: Cut = {}): Promise<Snapshot | null> {
-    return this.#inTurn(() => this.#cut(options).finally(handOver))
+  cut(cut: Cut = {}): Promise<Snapshot | null> {
+    const round = this.#nextRound()
+    round.cuts.push(cut)
+    return round.taken
+  }
+
+  /** The claimant hears of the next snapshot, and has a share in what changes after it. */
+  join(claimant: Claimant): void {
+    this.#nextRound().joining.push(claimant)
+  }
+
+  #nextRound(): Round {
+    const [joining, cuts]: [Claimant[], Cut[]] = [[], []]
+    return (this.#next ??= { joining, cuts, taken: this.#inTurn(() => this.#take(joining, cuts)) })
+  }
+
+  async #take(joining: Claimant[], cuts: Cut[]): Promise<Snapshot | null> {
+    this.#next = null
+    try {
+      // What changed before they joined is settled among the others first.
+      if (joining.length > 0) await this.#cut({ thorough: true })
+      for (const claimant of joining) this.claimants.add(claimant)
+      const include = cuts.flatMap((cut) => cut.include ?? [])
+      return await this.#cut({ thorough: cuts.some(({ thorough }) => thorough), include })
+    } finally {
+      for (const { handOver } of cuts) handOver?.()
+    }
   }
 
   async #cut(options: Omit<Cut, 'handOver'>): Promise<Snapshot | null> {
@@ -79,7 +112,7 @@ export class Ledger extends EventEmitter<{ moved: [Snapshot] }> {
     let edits: Edit[]
     try {
       now = await this.shadow.capture({ ...options, keeper: null })
-      for (const { keeper } of claimants) await this.shadow.keep(now, keeper)
+      await this.shadow.keep(now, ...claimants.map(({ keeper }) => keeper))
       edits = last && busy && claimants.length > 0 ? await this.shadow.diff(last, now) : []
     } catch (error) {
       this.#last = null

@@ -102,9 +102,7 @@ export class TurnChanges implements Claimant {
         ledger,
         ledger.shadow.watch(() => {}),
       )
-      // What changed before it joined is settled among the others first.
-      void ledger.cut({ thorough: true, handOver: () => ledger.claimants.add(this) })
-      void ledger.cut()
+      ledger.join(this)
     }
     return [...this.#joined.keys()]
   }
