@@ -90,6 +90,7 @@ test("what changes while two threads' commands run, or under a background proces
       reply.exec('touch overlapping')
     },
     async (reply) => {
+      model.steps.unshift((inner) => inner.say('Done.'))
       files.write('.git/go', '')
       await other.ended()
       reply.exec('until test -e .git/write; do sleep 0.02; done; touch background', { yield_time_ms: 0 })
