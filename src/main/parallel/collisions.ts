@@ -7,6 +7,9 @@ import type { Services } from '../threads/workbench.ts'
 import { lastCommitted } from '../workspace/worktrees/lifecycle.ts'
 
 const SETTLE_MS = 400
+/** However many threads keep writing, looking takes a small share of the engine's time. */
+const REST_FACTOR = 20
+const LONGEST_REST_MS = 5000
 const MOST_PATHS = 50
 
 const mayFollowEdits = (event: ThreadEvent): boolean =>
@@ -20,6 +23,7 @@ export class Collisions {
   readonly #found = new Map<ProjectId, Collision[]>()
   readonly #timers = new Map<ProjectId, NodeJS.Timeout>()
   readonly #inTurn = pLimit(1)
+  #restMs = SETTLE_MS
   #state: 'asleep' | 'following' | 'closed' = 'asleep'
 
   constructor(services: Services) {
@@ -52,14 +56,18 @@ export class Collisions {
     if (this.#state === 'closed' || this.#timers.has(projectId)) return
     const look = async (): Promise<void> => {
       this.#timers.delete(projectId)
-      const found = await this.#find(projectId)
+      const began = performance.now()
+      // The queries run before its first wait.
+      const finding = this.#find(projectId)
+      this.#restMs = Math.min(Math.max(SETTLE_MS, REST_FACTOR * (performance.now() - began)), LONGEST_REST_MS)
+      const found = await finding
       if (isDeepStrictEqual(found, this.#found.get(projectId) ?? [])) return
       this.#found.set(projectId, found)
       this.#services.feed.app({ type: 'app/changed', changes: { collisions: this.all } })
     }
     this.#timers.set(
       projectId,
-      setTimeout(() => void this.#inTurn(look).catch(console.error), SETTLE_MS),
+      setTimeout(() => void this.#inTurn(look).catch(console.error), this.#restMs),
     )
   }
 
