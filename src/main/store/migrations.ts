@@ -158,6 +158,10 @@ export const migrations: readonly string[] = [
   CREATE INDEX threads_by_contest ON threads (contest_id) WHERE contest_id IS NOT NULL;
   CREATE INDEX active_threads ON threads (updated_at)
     WHERE NOT archived AND (pinned OR unread OR state = 'running' OR worktree != 'null');
+  DROP INDEX turns_by_thread;
+  CREATE INDEX turns_by_thread ON turns (thread_id);
+  CREATE INDEX landings ON turns (thread_id) WHERE kind = 'landing';
+  CREATE INDEX turns_without_receipt ON turns (thread_id) WHERE receipt = 'null';
   CREATE INDEX history_by_turn ON history (turn_id);
   CREATE INDEX steps_by_turn ON steps (turn_id);
   ALTER TABLE queue ADD attachments TEXT NOT NULL DEFAULT '[]';
