@@ -97,7 +97,7 @@ export class Workbench {
   /** Notes how git's files stand as a turn begins. The returned function warns of what was planted since. */
   async beginTurn(turnId: TurnId): Promise<() => Promise<void>> {
     this.#turnId = turnId
-    const { permissions, sandbox, timeline } = this.#services
+    const { permissions, timeline } = this.#services
     const writable = (): string[] =>
       permissions
         .grantsOf(this.thread)
@@ -110,8 +110,10 @@ export class Workbench {
     const guarded = layouts
       .flatMap(({ guards }) => guards)
       .filter(({ kind }) => kind === 'read-only' || kind === 'absent')
+    // Beside the thread's temporary folder: out of its commands' sight, and removed with it.
+    const markers = path.dirname(this.commands.confinement.temporary)
     async function mark(name: string): Promise<string> {
-      const file = path.join(sandbox.runtime.folder, name)
+      const file = path.join(markers, name)
       await writeFile(file, name)
       return file
     }
