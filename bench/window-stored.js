@@ -9,18 +9,17 @@ const RUNS = 7
 const PROJECTS = 10
 const ROW = 'nav .side-list button.side-row'
 
-/** From starting the engine until a new page has painted the sidebar. */
-async function timeStart(browser, app) {
+/** From starting the engine until a new page has painted the sidebar, of which `last` is the last part to come. */
+async function timeStart(browser, app, last) {
   const page = await newPage(browser)
   const began = performance.now()
   await app.host.serve(app.env)
   await page.goto(app.host.address, { waitUntil: 'commit' })
-  await page.evaluate(() => globalThis.meter.painted('nav > button', 'Settings'))
+  await page.evaluate(({ selector, text }) => globalThis.meter.painted(selector, text), last)
   const took = performance.now() - began
-  const rows = await page.locator(ROW).count()
   await page.close()
   await app.host.quit()
-  return { took, rows }
+  return took
 }
 
 async function start(browser, full, threads) {
@@ -29,13 +28,12 @@ async function start(browser, full, threads) {
     const [none, many] = [[], []]
     // The first round fills the caches.
     for (let run = 0; run <= RUNS; run++) {
-      none.push(await timeStart(browser, empty))
-      many.push(await timeStart(browser, full))
+      none.push(await timeStart(browser, empty, { selector: 'nav > button', text: 'Settings' }))
+      many.push(await timeStart(browser, full, { selector: ROW, text: 'Earlier task' }))
     }
-    assert(many.every(({ rows }) => rows > 0))
-    const [emptyMs, fullMs] = [none, many].map((runs) => median(runs.slice(1).map(({ took }) => took)))
+    const [emptyMs, fullMs] = [none, many].map((runs) => median(runs.slice(1)))
     figure('start with nothing stored', emptyMs, 'ms')
-    figure(`start with ${threads} threads in ${PROJECTS} projects (${many[0].rows} rows)`, fullMs, 'ms')
+    figure(`start with ${threads} threads in ${PROJECTS} projects`, fullMs, 'ms')
     figure('ratio', fullMs / emptyMs, '×', 1.2)
   })
 }

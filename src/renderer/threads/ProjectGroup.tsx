@@ -1,5 +1,5 @@
 import { Archive, FolderSearch, Plus } from 'lucide-react'
-import { memo, useMemo } from 'react'
+import { memo, useMemo, useRef } from 'react'
 import type { Project } from '../../shared/threads.ts'
 import { useApp } from '../connection/appState.ts'
 import { ContestRow } from '../contest/ContestRow.tsx'
@@ -9,12 +9,17 @@ import { accessWording } from '../permissions/wording.ts'
 import { useShownThreadId } from '../shell/view.ts'
 import { IconButton } from '../ui/Button.tsx'
 import { attempt } from '../ui/problems.ts'
+import { useSeen } from '../ui/seen.ts'
 import { newThread } from './actions.ts'
 import { openDialog } from './dialogs.ts'
 import { useFolds } from './order.ts'
 import { loadOlderThreads, useHasOlder } from './paging.ts'
 import { ThreadRow } from './ThreadRow.tsx'
 import { rowsOf, threadsIn, treeOf } from './tree.ts'
+
+/** A row's height and the gap below it. */
+const ROW_PX = 31
+const FEW_ROWS = 5
 
 interface Props {
   project: Project
@@ -28,8 +33,12 @@ function Rows({ project, now }: Props) {
   const colliding = useMemo(() => new Set(collisions.flatMap((collision) => collision.threads)), [collisions])
   const folds = useFolds()
   const shownId = useShownThreadId()
+  const list = useRef<HTMLUListElement>(null)
+  const rows = rowsOf(treeOf(threads), folds)
+  // Ten projects have hundreds of rows, so a list only keeps its place until it is scrolled to.
+  const drawn = useSeen(list) || rows.length <= FEW_ROWS || threads.some(({ id }) => id === shownId)
 
-  return rowsOf(treeOf(threads), folds).map(({ node, depth }) => {
+  const items = (drawn ? rows : []).map(({ node, depth }) => {
     const folded = folds[node.id] === true && node.below.length > 0
     const asksBelow = node.below.flatMap(threadsIn).some(({ id }) => asking.has(id))
     return node.kind === 'contest' ? (
@@ -56,6 +65,11 @@ function Rows({ project, now }: Props) {
       />
     )
   })
+  return (
+    <ul ref={list} className="side-list" style={drawn ? undefined : { height: rows.length * ROW_PX - 1 }}>
+      {items}
+    </ul>
+  )
 }
 
 export const ProjectGroup = memo(function ProjectGroup({ project, now }: Props) {
@@ -87,9 +101,7 @@ export const ProjectGroup = memo(function ProjectGroup({ project, now }: Props) 
           <span className="clip">Folder not found. Relink…</span>
         </button>
       )}
-      <ul className="side-list">
-        <Rows project={project} now={now} />
-      </ul>
+      <Rows project={project} now={now} />
       {hasOlder && (
         <button type="button" className="side-row soft" onClick={() => attempt(loadOlderThreads(project.id))}>
           Show older
