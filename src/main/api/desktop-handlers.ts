@@ -39,5 +39,6 @@ export function desktopHandlers(engine: Engine) {
     'desktop/offer': ({ commands }) => desktop().offer(commands),
     'desktop/log': ({ text }) => desktop().log(text),
     'desktop/showLog': () => desktop().showLog(),
+    'link/open': ({ url }) => desktop().openLink(url),
   } satisfies Partial<Handlers>
 }

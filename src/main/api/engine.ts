@@ -17,6 +17,7 @@ import { backendFor, Sandbox } from '../sandbox/sandbox.ts'
 import { openStore } from '../store/store.ts'
 import { Approvals } from '../threads/approvals.ts'
 import { Attachments } from '../threads/attachments.ts'
+import { Enforcement } from '../threads/enforcement.ts'
 import { Feed } from '../threads/feed.ts'
 import { Recovery } from '../threads/recovery.ts'
 import { Seats } from '../threads/seats.ts'
@@ -81,6 +82,7 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
       outputSchema: thread.parent ? undefined : outputSchema,
     }
   })
+  const enforcement = new Enforcement(services, threads)
   const archive = new Archive(services, threads)
   const collisions = new Collisions(services)
   followLandings(services)
@@ -114,6 +116,7 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
     host,
     connections,
     threads,
+    enforcement,
     archive,
     overview,
     liveFiles,

@@ -8,11 +8,11 @@ const MOST_FOUND = 1000
 
 /** The part of the table for keeping threads in order, searching them, and notes. */
 export function historyHandlers(engine: Engine) {
-  const { store, feed, threads, archive, folders } = engine
+  const { store, feed, enforcement, archive, folders } = engine
   return {
     'thread/read': ({ threadId }) => store.threads.get(threadId),
     async 'thread/update'({ threadId, planning, title, pinned, unread }) {
-      if (planning !== undefined) await threads.setAccess(threadId, { planning })
+      if (planning !== undefined) await enforcement.setMode(threadId, { planning })
       feed.updateThread(threadId, {
         ...(title !== undefined && { title: title.toWellFormed().replace(/\s+/g, ' ') }),
         ...(pinned !== undefined && { pinned }),

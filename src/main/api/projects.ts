@@ -35,7 +35,7 @@ export async function openProject(
   mode: Mode,
   sample?: Pick<Project, 'scripted' | 'checks'>,
 ): Promise<Thread> {
-  const { permissions, threads, store } = engine
+  const { permissions, threads, enforcement, store } = engine
   permissions.checkGrantable(folder)
   const project = store.transaction(() => {
     const opened = projectAt(engine, folder, { mode, ...sample })
@@ -48,7 +48,7 @@ export async function openProject(
     return opened
   })
   // Opening it again can narrow the grant.
-  await Promise.all([threads.enforceGrants(), engine.overview.settled()])
+  await Promise.all([enforcement.grantsChanged(), engine.overview.settled()])
   const unused = store.threads.page(project.id).find(({ state, parent }) => state === 'new' && !parent)
   return unused ? engine.feed.updateThread(unused.id, { mode, updatedAt: Date.now() }) : threads.create(project)
 }

@@ -9,7 +9,7 @@ import type { Engine } from './engine.ts'
 
 /** Points a project at the new place of its folder, with its threads, grants, snapshots and worktrees. */
 export async function relink(engine: Engine, project: Project, folder: string): Promise<void> {
-  const { store, feed, permissions, threads, ledgers, overview, sandbox } = engine
+  const { store, feed, permissions, enforcement, ledgers, overview, sandbox } = engine
   if (existsSync(project.path))
     throw new Refusal(`${project.path} is still there. To work in another folder, open that.`)
   permissions.checkGrantable(folder)
@@ -34,6 +34,6 @@ export async function relink(engine: Engine, project: Project, folder: string): 
     if (held)
       permissions.grant({ projectId: project.id, threadId: null }, folder, held.access, sharedGitFolderOf(folder))
   })
-  await Promise.all([threads.enforceGrants(), overview.refresh()])
+  await Promise.all([enforcement.grantsChanged(), overview.refresh()])
   feed.app({ type: 'app/snapshot', state: overview.snapshot() })
 }

@@ -1,6 +1,6 @@
 import { Refusal } from '../../shared/errors.ts'
 import { realFolder } from '../api/folders.ts'
-import { settleOrphans } from '../threads/receipts.ts'
+import { settleOrphans } from '../threads/settling.ts'
 import { inert } from './exec-progress.ts'
 import { latestThread, namedThread, quitSignal, withEngine } from './headless.ts'
 

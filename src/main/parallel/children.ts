@@ -9,7 +9,7 @@ import type { ChangedFile } from '../../shared/review.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
 import { listOf } from '../../shared/wording.ts'
 import { clip } from '../agent/clip.ts'
-import type { Parenthood } from '../threads/model-work.ts'
+import type { Parenthood } from '../threads/equipment.ts'
 import type { NewMessage, Threads } from '../threads/threads.ts'
 import { titleFrom } from '../threads/titles.ts'
 import { Halt } from '../threads/turn.ts'
@@ -110,12 +110,11 @@ export class ChildAgents implements Children {
   }
 
   async spawn(order: Order, context: ToolContext): Promise<ToolResult> {
-    const { store, feed } = this.#services
     const { task: text, role } = order
     const child = this.#create(order)
     const message: NewMessage = { kind: 'message', text, ...(role === 'writer' && { worktree: { kind: 'files' } }) }
     const { turn, answer } = await this.#delegate(child, role, message, context).catch((error: unknown) => {
-      if (store.threads.removeIfUnused(child.id)) feed.app({ type: 'thread/deleted', threadId: child.id })
+      this.#threads.discard(child.id)
       throw error
     })
     const number = child.parent?.number

@@ -115,7 +115,7 @@ export async function startContest(
       copyNotes(services, first, id)
       await threads.start(id, message)
     } catch (error) {
-      if (store.threads.removeIfUnused(id)) feed.app({ type: 'thread/deleted', threadId: id })
+      threads.discard(id)
       const turn = store.turns.latest(threadId)
       const warning = `One attempt could not start: ${messageOf(error)}`
       if (turn) timeline.add({ threadId, turnId: turn.id }, { type: 'notice', level: 'warning', text: warning })

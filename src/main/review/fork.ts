@@ -1,21 +1,21 @@
 import { cpSync, existsSync } from 'node:fs'
+import { Refusal } from '../../shared/errors.ts'
 import { ItemId, newId, ThreadId, TurnId } from '../../shared/ids.ts'
+import type { Params } from '../../shared/methods.ts'
 import { NO_USAGE } from '../../shared/models.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
 import { copyNotes } from '../threads/notes.ts'
+import { checkMessage, enqueue } from '../threads/queue.ts'
+import type { Threads } from '../threads/threads.ts'
 import { UNTITLED } from '../threads/titles.ts'
 import type { Services } from '../threads/workbench.ts'
 import { worktreeFor } from '../threads/worktrees.ts'
+import type { Undo } from './undo.ts'
 
 const FILES_DIFFER = 'This thread was forked. The files may not be as you left them: look before you edit.'
 
 /** A new thread with a copy of the kept turns, their items and the model's history. Their snapshots stay the original's. */
-export async function copyThread(
-  services: Services,
-  original: Thread,
-  kept: Turn[],
-  filesDiffer: boolean,
-): Promise<Thread> {
+async function copyThread(services: Services, original: Thread, kept: Turn[], filesDiffer: boolean): Promise<Thread> {
   const {
     store,
     feed,
@@ -89,4 +89,35 @@ export async function copyThread(
     feed.app({ type: 'thread/changed', thread })
   })
   return thread
+}
+
+export async function forkThread(
+  services: Services,
+  threads: Threads,
+  undo: Undo,
+  { turnId, at, rewind, text }: Params<'thread/fork'>,
+): Promise<Thread> {
+  const { store } = services
+  if (text !== null) checkMessage(text)
+  const { threadId } = store.turns.get(turnId)
+  const turns = store.turns.all(threadId)
+  const count = turns.findIndex(({ id }) => id === turnId) + Number(at === 'after')
+  const [kept, dropped] = [turns.slice(0, count), turns.slice(count)]
+  if (kept.some(({ status }) => status === 'running'))
+    throw new Refusal('That turn has not ended yet. Wait for it, or stop it.')
+  if (rewind && dropped[0]) await undo.apply({ action: 'rewind', turnId: dropped[0].id }, rewind.picked)
+
+  const rewound = new Set(dropped.map(({ id }) => store.turns.get(id).undoneBy))
+  const filesDiffer =
+    (!rewind && dropped.some((turn) => turn.undo !== 'none' && turn.undo !== 'undone')) ||
+    store.edits.ofThread(threadId).some((edit) => edit.keeper !== edit.turnId && !rewound.has(edit.keeper))
+  const copy = await copyThread(services, store.threads.get(threadId), kept, filesDiffer)
+  // The fork is made by now, so a message that cannot start waits in its queue.
+  const attachments = (at === 'before' && store.items.firstMessageIn(turnId)?.attachments) || []
+  if (text !== null) {
+    await threads
+      .start(copy.id, { kind: 'message', text, attachments: attachments.map(({ id }) => id) })
+      .catch(() => enqueue(services, copy.id, 'next', { text, attachments }))
+  }
+  return store.threads.get(copy.id)
 }

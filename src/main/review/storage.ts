@@ -5,7 +5,7 @@ import { ThreadId } from '../../shared/ids.ts'
 import type { Storage as Sizes } from '../../shared/review.ts'
 import { editConfig, readConfig } from '../config/config-file.ts'
 import type { Keeper } from '../store/edits.ts'
-import { saveTurn } from '../threads/receipts.ts'
+import { saveTurn } from '../threads/settling.ts'
 import type { Services } from '../threads/workbench.ts'
 
 const MB = 1024 * 1024

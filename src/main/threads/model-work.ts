@@ -1,7 +1,6 @@
 import { Refusal } from '../../shared/errors.ts'
 import type { QueuedId } from '../../shared/ids.ts'
 import { limits } from '../../shared/limits.ts'
-import { addUsage, type Usage } from '../../shared/models.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
 import type { Gate } from '../access/gate.ts'
 import type { Agent, Ending } from '../agent/agent.ts'
@@ -15,18 +14,11 @@ import {
   permissionsMessage,
 } from '../agent/prompt.ts'
 import type { Config } from '../config/config-file.ts'
-import type { Model } from '../models/model.ts'
 import type { Message, Setup } from '../store/history.ts'
-import { askUser } from '../tools/ask-user.ts'
-import { childTools, type Children } from '../tools/child-agents.ts'
-import { proposePlan } from '../tools/propose-plan.ts'
-import { remember } from '../tools/remember.ts'
-import type { Tool } from '../tools/tool.ts'
-import { tools as builtIn } from '../tools/tools.ts'
-import { addNote } from './notes.ts'
+import { toolsFor, type Equipment } from './equipment.ts'
 import { takeQueued, type Said } from './queue.ts'
-import { checksOf } from './receipts.ts'
 import { Recorder } from './recorder.ts'
+import { checksOf } from './required-checks.ts'
 import type { Seat } from './seats.ts'
 import { isOverspent } from './spending.ts'
 import { titleFrom, UNTITLED } from './titles.ts'
@@ -37,22 +29,6 @@ export type ModelInput =
   | { kind: 'queued'; id: QueuedId }
   | { kind: 'continue' }
   | { kind: 'compact' }
-
-/** What a turn lends to the children that it starts. `count` adds what they used to the turn's own. */
-export interface Parenthood {
-  seat: Seat
-  count(usage: Usage): void
-}
-
-export interface Equipment {
-  model: Model
-  config: Config
-  web: { tools: Tool[]; hosted: boolean }
-  /** Null at the depth where a thread can have no more. */
-  children: ((parenthood: Parenthood) => Children) | null
-  maxSteps?: number | undefined
-  outputSchema?: Record<string, unknown> | undefined
-}
 
 /** The model's part of a turn that has been stored. */
 export interface ModelWork {
@@ -86,11 +62,12 @@ function beginning(
 export async function prepareModelWork(
   services: Services,
   bench: Workbench,
-  { model, config, web, children, outputSchema, maxSteps = limits.stepsPerTurn }: Equipment,
+  equipment: Equipment,
   gate: Gate,
   input: ModelInput,
 ): Promise<(turn: Turn, before: Thread) => ModelWork> {
   const { store, feed, sandbox, permissions, approvals, mcp, cooldowns } = services
+  const { model, config, web, outputSchema, maxSteps = limits.stepsPerTurn } = equipment
   const { id: threadId, cwd } = bench.thread
   const { home } = sandbox
   const instructions = instructionsFor(config, home)
@@ -137,23 +114,7 @@ export async function prepareModelWork(
     knowledge.problems.forEach(warn)
 
     async function run({ context, verify, seat, setUp }: Parameters<ModelWork['run']>[0]): Promise<Ending> {
-      const count = (usage: Usage): void => recorder.updateTurn({ usage: addUsage(recorder.turn.usage, usage) })
-      const own = [
-        ...builtIn,
-        ...knowledge.tools,
-        ...web.tools,
-        askUser,
-        remember((note) => addNote(services, bench.thread, note)),
-        proposePlan({
-          isOn: () => bench.thread.planning,
-          async approve(plan) {
-            feed.updateThread(threadId, { planning: false })
-            recorder.amend(`I approve this plan:\n\n${plan}`)
-            await setUp()
-          },
-        }),
-        ...(children ? childTools(children({ seat, count })) : []),
-      ]
+      const own = toolsFor(services, bench, equipment, { recorder, seat, setUp, knowledge: knowledge.tools })
       const served = input.kind === 'compact' ? () => [] : await mcp.toolsFor(bench.thread, context.signal, warn)
       let tools = own
       function situation(): (Setup | Message)[] {

@@ -1,36 +1,23 @@
 import { messageOf } from '../../shared/errors.ts'
-import { ReceiptSummary, type CheckSettings, type Receipt } from '../../shared/evidence.ts'
+import type { Receipt } from '../../shared/evidence.ts'
 import type { ThreadId, TurnId } from '../../shared/ids.ts'
 import { limits } from '../../shared/limits.ts'
-import type { Thread, Turn } from '../../shared/threads.ts'
+import type { Turn } from '../../shared/threads.ts'
 import { listOf } from '../../shared/wording.ts'
-import type { Store } from '../store/store.ts'
 import { headOf } from '../workspace/changes/repository.ts'
 import { definesChecks, isTestFile } from '../workspace/checks/paths.ts'
-import { Snapshot } from '../workspace/snapshots/shadow.ts'
 import { byFolder, relativeTo, shownPath } from '../workspace/tracking/groups.ts'
 import type { Trees, TurnChanges } from '../workspace/tracking/turn-changes.ts'
 import { isCurrent, judge, latestOf } from '../workspace/tracking/verdict.ts'
-import type { Check } from '../workspace/tracking/witness.ts'
+import { checksOf } from './required-checks.ts'
 import type { Services } from './workbench.ts'
 
 type Note = Receipt['notes'][number]
 
-/** A thread's own checks run in its folder, and the project's at the top. One that only plans or explores has none. */
-export function checksOf(store: Store, thread: Thread): CheckSettings & { checks: Check[] } {
-  const looksOnly = thread.planning || thread.parent?.role === 'explorer'
-  const settings = (!looksOnly && (thread.checks ?? store.projects.get(thread.projectId).checks)) || {
-    commands: [],
-    commit: false,
-  }
-  const cwd = thread.checks ? thread.cwd : store.threads.rootOf(thread)
-  return { ...settings, checks: settings.commands.map((command) => ({ command, cwd })) }
-}
-
 type Receipted = Pick<Turn, 'undo'> & { receipt: Receipt }
 
 /** All that a receipt needs beyond what is stored. */
-interface Closing {
+export interface Closing {
   trees: Trees
   failures: Map<string, string>
   outside: string[]
@@ -40,7 +27,7 @@ interface Closing {
 const note = (kind: Note['kind'], lead: string, names: string[]): Note[] =>
   names.length > 0 ? [{ kind, text: `${lead}: ${listOf(names, 8)}` }] : []
 
-async function receiptFor(
+export async function receiptFor(
   { store, ledgers, lists }: Services,
   threadId: ThreadId,
   turnId: TurnId,
@@ -145,58 +132,4 @@ export async function finalReceipt(
     outside: [...changes.outside],
     commit: null,
   })
-}
-
-/** Stores a turn that has ended. The sidebar shows the latest receipt. */
-export function saveTurn({ store, feed }: Pick<Services, 'store' | 'feed'>, threadId: ThreadId, turn: Turn): void {
-  store.transaction(() => {
-    store.turns.save(turn)
-    feed.thread(threadId, { type: 'turn/changed', turn })
-    if (turn.receipt && store.turns.latest(threadId)?.id === turn.id)
-      feed.updateThread(threadId, { receipt: ReceiptSummary.parse(turn.receipt) })
-  })
-}
-
-/** Has whoever needs a turn's receipt wait for `work`, which stores it. */
-export function settle({ settling }: Services, turnId: TurnId, work: Promise<unknown>): Promise<unknown> {
-  const settled = work.catch(() => {}).finally(() => settling.delete(turnId))
-  settling.set(turnId, settled)
-  return settled
-}
-
-/** What a command that was cut off may have done is uncertain, since the user has had the folder meanwhile. */
-async function settleOrphan(services: Services, threadId: ThreadId, turn: Turn): Promise<void> {
-  const { store, ledgers } = services
-  const closing: Closing = { trees: {}, failures: new Map(), outside: [], commit: null }
-  const cutOff = store.items.hasCutOffCommand(turn.id)
-  const catchUp = async (root: string, last: Snapshot): Promise<void> => {
-    closing.trees[root] = last.tree
-    if (!cutOff) return
-    const shadow = ledgers.shadows.of(root)
-    const now = await shadow.capture({ keeper: turn.id, thorough: true })
-    const edits = await shadow.diff(last, now)
-    closing.trees[root] = now.tree
-    store.transaction(() => {
-      for (const edit of edits) store.edits.add({ ...edit, keeper: turn.id, turnId: turn.id, root, certain: false })
-      store.edits.saveCheckpoint(turn.id, root, now)
-    })
-  }
-  await Promise.all(
-    store.edits
-      .checkpoints(turn.id)
-      .map(({ root, snapshot }) =>
-        catchUp(root, Snapshot.parse(snapshot)).catch((error: unknown) => closing.failures.set(root, messageOf(error))),
-      ),
-  )
-  saveTurn(services, threadId, { ...turn, ...(await receiptFor(services, threadId, turn.id, closing)) })
-}
-
-/** Gives a receipt to the turns that a crash or a full disk left without, and waits for any that is on its way. */
-export async function settleOrphans(services: Services, threadId: ThreadId): Promise<void> {
-  const { store, settling } = services
-  const settled = store.turns.withoutReceipt(threadId).map(async ({ owner, threadId: _same, ...turn }) => {
-    if (owner !== store.owners.self && store.owners.isAlive(owner)) return
-    await (settling.get(turn.id) ?? settle(services, turn.id, settleOrphan(services, threadId, turn)))
-  })
-  await Promise.all(settled)
 }

@@ -1,15 +1,11 @@
 import { setMaxListeners } from 'node:events'
-import type { Rule } from '../../shared/access.ts'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import { newId, ThreadId, type AttachmentId } from '../../shared/ids.ts'
 import { NO_USAGE } from '../../shared/models.ts'
 import type { Project, QueuedMessage, Thread, Turn } from '../../shared/threads.ts'
 import type { Start } from '../../shared/worktrees.ts'
-import type { Host } from '../access/permissions.ts'
-import { readCommand } from '../access/shell/read.ts'
-import { deniedBy } from '../access/shell/rules.ts'
+import type { Equipment } from './equipment.ts'
 import { checkFolder } from './folder.ts'
-import type { Equipment } from './model-work.ts'
 import { checkMessage, enqueue } from './queue.ts'
 import { titleFrom, UNTITLED } from './titles.ts'
 import { beginTurn, BUSY, Halt, runTurn, type TurnInput } from './turn.ts'
@@ -82,10 +78,25 @@ export class Threads {
     return thread
   }
 
+  /** For a thread whose first turn could not start. One that was used after all stays. */
+  discard(id: ThreadId): void {
+    const { store, feed } = this.#services
+    if (store.threads.removeIfUnused(id)) feed.app({ type: 'thread/deleted', threadId: id })
+  }
+
   bench(id: ThreadId): Workbench {
     const bench = this.#benches.get(id) ?? new Workbench(this.#services, this.#services.store.threads.get(id))
     this.#benches.set(id, bench)
     return bench
+  }
+
+  /** Of the threads that this process has worked on. */
+  get benches(): ReadonlyMap<ThreadId, Workbench> {
+    return this.#benches
+  }
+
+  isRunning(id: ThreadId): boolean {
+    return this.#running.has(id)
   }
 
   /** It has a turn or a command running here. */
@@ -186,22 +197,6 @@ export class Threads {
     if (running) this.bench(id).later(this.#services.mcp.release(id))
   }
 
-  /** Holds at once, for its children too. */
-  async setAccess(id: ThreadId, changes: Partial<Pick<Thread, 'mode' | 'planning'>>): Promise<void> {
-    const { store, feed, permissions } = this.#services
-    const before = store.threads.get(id)
-    if (before.parent) throw new Refusal('A child agent has its parent’s mode. Change it there.')
-    const [was, mode] = [permissions.modeOf(before), permissions.modeOf(feed.updateThread(id, changes))]
-    const confines = mode !== was && (was === 'full-access' || mode === 'read-only')
-    const enforce = async (thread: Thread): Promise<void> => {
-      if (thread.parent) feed.updateThread(thread.id, { mode: permissions.modeOf(thread) })
-      const commands = this.#benches.get(thread.id)?.commands
-      const outside = confines ? (commands?.live.filter(({ facts }) => !facts.policy) ?? []) : []
-      await Promise.all([commands?.enforceGrants(), ...outside.map((command) => command.kill('revoked'))])
-    }
-    await Promise.all(store.threads.familyOf(store.threads.get(id)).map(enforce))
-  }
-
   /** Stops the thread, and ends all that it has running: commands, shells and servers. */
   async vacate(id: ThreadId): Promise<void> {
     const { terminals } = this.#services.sandbox
@@ -209,36 +204,6 @@ export class Threads {
     await this.#benches.get(id)?.close()
     this.#benches.delete(id)
     await Promise.all(terminals.listedIn(id).map(async (terminal) => terminals.find(terminal.id)?.kill()))
-  }
-
-  /** Ends whatever is using access that is no longer granted. */
-  async enforceGrants(): Promise<void> {
-    const enforce = async ({ thread, commands }: Workbench): Promise<void> => {
-      if (this.#services.permissions.canRead(thread, thread.cwd)) return commands.enforceGrants()
-      await Promise.all([
-        this.#running.has(thread.id) && this.stop(thread.id),
-        commands.close(),
-        this.#services.mcp.release(thread.id),
-      ])
-    }
-    await Promise.all([...this.#benches.values()].map(enforce))
-  }
-
-  /** Ends the running commands that a rule let through. */
-  async endAdmittedBy({ projectId, threadId, effect, prefix }: Rule): Promise<void> {
-    const benches = [...this.#benches.values()].filter(
-      ({ thread }) =>
-        thread.projectId === projectId && (!threadId || threadId === this.#services.store.threads.headOf(thread).id),
-    )
-    const admitted =
-      effect === 'deny' ? [] : benches.flatMap(({ commands }) => commands.live).filter(({ facts }) => facts.byRule)
-    for (const command of admitted) {
-      if (deniedBy(await readCommand(command.facts.text), [{ effect: 'deny', prefix }])) await command.kill('revoked')
-    }
-  }
-
-  async disconnect(revoked: Host): Promise<void> {
-    await Promise.all([...this.#benches.values()].map((bench) => bench.disconnect(revoked)))
   }
 
   async close(): Promise<void> {

@@ -1,0 +1,59 @@
+import { Refusal } from '../../shared/errors.ts'
+import type { Handlers } from '../../shared/methods.ts'
+import { sharedGitFolderOf } from '../sandbox/git-guards.ts'
+import type { Engine } from './engine.ts'
+import { desktopOf } from './host.ts'
+import { openProject, openSample } from './projects.ts'
+
+/** The part of the table for choosing folders, and for all that the user allows or revokes. */
+export function accessHandlers(engine: Engine) {
+  const { store, permissions, enforcement, approvals, folders, host } = engine
+
+  function inBrowser<Value>(act: () => Value): Value {
+    if (host.desktop) throw new Refusal("On the desktop, only the system's own dialog chooses a folder.")
+    return act()
+  }
+
+  return {
+    async 'folder/choose'({ create }) {
+      const picked = await desktopOf(host).chooseFolder(create)
+      return picked === null ? null : folders.choose(picked, create)
+    },
+    'folder/list': (params) => inBrowser(() => folders.list(params.path)),
+    'folder/pick': (params) => inBrowser(() => folders.choose(params.path, params.create)),
+
+    'project/open': (params) => openProject(engine, folders.pathOf(params), params.mode),
+    'project/openSample': () => openSample(engine),
+    'project/consent': ({ projectId, digest, given }) => permissions.answerProjectRules(projectId, digest, given),
+
+    'approval/decide': ({ itemId, decision }) => approvals.decide(itemId, decision),
+
+    async 'grant/add'(params) {
+      const folder = folders.pathOf(params)
+      permissions.addFolder(store.projects.get(params.projectId).id, folder, params.access, sharedGitFolderOf(folder))
+      // It may replace a wider grant of the same folder.
+      await enforcement.grantsChanged()
+    },
+    'grant/accept'({ itemId, scope }) {
+      const { threadId, body } = store.items.get(itemId)
+      const offer = body.type === 'command_execution' && body.obstacle?.offer
+      if (!offer) throw new Refusal('That item offers no grant.')
+      permissions.widen(permissions.holderFor(store.threads.get(threadId), scope), offer)
+    },
+    async 'grant/revoke'({ grantId }) {
+      permissions.revokeGrant(grantId)
+      await enforcement.grantsChanged()
+    },
+    'rule/add': ({ projectId, ...rule }) =>
+      permissions.addRules({ projectId: store.projects.get(projectId).id, threadId: null }, [rule]),
+    async 'rule/revoke'({ ruleId }) {
+      const revoked = permissions.revokeRule(ruleId)
+      if (revoked) await enforcement.ruleRevoked(revoked)
+    },
+    async 'host/revoke'({ hostId }) {
+      const revoked = permissions.revokeHost(hostId)
+      if (revoked) await enforcement.hostRevoked(revoked)
+    },
+    'tool/revoke': ({ id }) => permissions.revokeTool(id),
+  } satisfies Partial<Handlers>
+}

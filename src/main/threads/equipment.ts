@@ -1,0 +1,65 @@
+import { addUsage, type Usage } from '../../shared/models.ts'
+import type { Config } from '../config/config-file.ts'
+import type { Model } from '../models/model.ts'
+import { askUser } from '../tools/ask-user.ts'
+import { childTools, type Children } from '../tools/child-agents.ts'
+import { proposePlan } from '../tools/propose-plan.ts'
+import { remember } from '../tools/remember.ts'
+import type { Tool } from '../tools/tool.ts'
+import { tools as builtIn } from '../tools/tools.ts'
+import { addNote } from './notes.ts'
+import type { Recorder } from './recorder.ts'
+import type { Seat } from './seats.ts'
+import type { Services, Workbench } from './workbench.ts'
+
+/** What a turn lends to the children that it starts. `count` adds what they used to the turn's own. */
+export interface Parenthood {
+  seat: Seat
+  count(usage: Usage): void
+}
+
+/** The model of a turn, and what it has to work with. */
+export interface Equipment {
+  model: Model
+  config: Config
+  web: { tools: Tool[]; hosted: boolean }
+  /** Null at the depth where a thread can have no more. */
+  children: ((parenthood: Parenthood) => Children) | null
+  maxSteps?: number | undefined
+  outputSchema?: Record<string, unknown> | undefined
+}
+
+interface TurnParts {
+  recorder: Recorder
+  seat: Seat
+  /** Sets up the worktree, which a thread that plans has not done yet. */
+  setUp: () => Promise<void>
+  /** The tools that the project's skills and instructions bring. */
+  knowledge: Tool[]
+}
+
+/** Warrant's own tools for a turn. Those of MCP servers come and go, and follow these. */
+export function toolsFor(
+  services: Services,
+  bench: Workbench,
+  { web, children }: Equipment,
+  { recorder, seat, setUp, knowledge }: TurnParts,
+): Tool[] {
+  const count = (usage: Usage): void => recorder.updateTurn({ usage: addUsage(recorder.turn.usage, usage) })
+  return [
+    ...builtIn,
+    ...knowledge,
+    ...web.tools,
+    askUser,
+    remember((note) => addNote(services, bench.thread, note)),
+    proposePlan({
+      isOn: () => bench.thread.planning,
+      async approve(plan) {
+        services.feed.updateThread(bench.thread.id, { planning: false })
+        recorder.amend(`I approve this plan:\n\n${plan}`)
+        await setUp()
+      },
+    }),
+    ...(children ? childTools(children({ seat, count })) : []),
+  ]
+}

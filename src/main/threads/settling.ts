@@ -1,0 +1,61 @@
+import { messageOf } from '../../shared/errors.ts'
+import { ReceiptSummary } from '../../shared/evidence.ts'
+import type { ThreadId, TurnId } from '../../shared/ids.ts'
+import type { Turn } from '../../shared/threads.ts'
+import { Snapshot } from '../workspace/snapshots/shadow.ts'
+import { receiptFor, type Closing } from './receipts.ts'
+import type { Services } from './workbench.ts'
+
+/** Stores a turn that has ended. The sidebar shows the latest receipt. */
+export function saveTurn({ store, feed }: Pick<Services, 'store' | 'feed'>, threadId: ThreadId, turn: Turn): void {
+  store.transaction(() => {
+    store.turns.save(turn)
+    feed.thread(threadId, { type: 'turn/changed', turn })
+    if (turn.receipt && store.turns.latest(threadId)?.id === turn.id)
+      feed.updateThread(threadId, { receipt: ReceiptSummary.parse(turn.receipt) })
+  })
+}
+
+/** Has whoever needs a turn's receipt wait for `work`, which stores it. */
+export function settle({ settling }: Services, turnId: TurnId, work: Promise<unknown>): Promise<unknown> {
+  const settled = work.catch(() => {}).finally(() => settling.delete(turnId))
+  settling.set(turnId, settled)
+  return settled
+}
+
+/** What a command that was cut off may have done is uncertain, since the user has had the folder meanwhile. */
+async function settleOrphan(services: Services, threadId: ThreadId, turn: Turn): Promise<void> {
+  const { store, ledgers } = services
+  const closing: Closing = { trees: {}, failures: new Map(), outside: [], commit: null }
+  const cutOff = store.items.hasCutOffCommand(turn.id)
+  const catchUp = async (root: string, last: Snapshot): Promise<void> => {
+    closing.trees[root] = last.tree
+    if (!cutOff) return
+    const shadow = ledgers.shadows.of(root)
+    const now = await shadow.capture({ keeper: turn.id, thorough: true })
+    const edits = await shadow.diff(last, now)
+    closing.trees[root] = now.tree
+    store.transaction(() => {
+      for (const edit of edits) store.edits.add({ ...edit, keeper: turn.id, turnId: turn.id, root, certain: false })
+      store.edits.saveCheckpoint(turn.id, root, now)
+    })
+  }
+  await Promise.all(
+    store.edits
+      .checkpoints(turn.id)
+      .map(({ root, snapshot }) =>
+        catchUp(root, Snapshot.parse(snapshot)).catch((error: unknown) => closing.failures.set(root, messageOf(error))),
+      ),
+  )
+  saveTurn(services, threadId, { ...turn, ...(await receiptFor(services, threadId, turn.id, closing)) })
+}
+
+/** Gives a receipt to the turns that a crash or a full disk left without, and waits for any that is on its way. */
+export async function settleOrphans(services: Services, threadId: ThreadId): Promise<void> {
+  const { store, settling } = services
+  const settled = store.turns.withoutReceipt(threadId).map(async ({ owner, threadId: _same, ...turn }) => {
+    if (owner !== store.owners.self && store.owners.isAlive(owner)) return
+    await (settling.get(turn.id) ?? settle(services, turn.id, settleOrphan(services, threadId, turn)))
+  })
+  await Promise.all(settled)
+}
