@@ -47,6 +47,8 @@ export interface Enclosure {
   readonly proxyPort: number | null
   /** Connects to a port on the thread's loopback. Null when that is this machine's own. */
   readonly connect: ((port: number) => Duplex) | null
+  /** What `wrap` returns says all that the command may do, so its sandbox can be built before it is needed. */
+  readonly buildsAhead: boolean
   wrap(policy: Policy, launch: Launch): Promise<Launch>
   close(): Promise<void>
 }

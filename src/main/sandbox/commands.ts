@@ -2,14 +2,13 @@ import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import type { TerminalId, ThreadId } from '../../shared/ids.ts'
 import { Command } from './command.ts'
-import { Confinement } from './confinement.ts'
+import { Confinement, type Prepared } from './confinement.ts'
 import { agentEnvironment } from './environment.ts'
 import type { Target } from './network/proxy.ts'
 import { Output } from './output.ts'
 import { platform } from './platform/platform.ts'
 import { TAG_VARIABLE } from './platform/table.ts'
 import type { Granted } from './policy.ts'
-import { bash } from './programs.ts'
 import type { Sandbox } from './sandbox.ts'
 import { Terminal } from './terminal.ts'
 
@@ -95,9 +94,12 @@ export class Commands {
     await this.enforceGrants()
     const tag = `${runtime.id}:${id}`
     const env = { ...agentEnvironment(environment, this.#options.keyNames(), tty), [TAG_VARIABLE]: tag }
-    const { launch, policy } = request.sandboxed
-      ? await this.confinement.confine({ argv: bash(text), cwd, env, tty }, id, this.#options.grants)
-      : { launch: platform.unconfined(text, { cwd, env, tty }), policy: null }
+    const { start, policy }: Prepared = request.sandboxed
+      ? await this.confinement.confine({ id, text, cwd, env, tty, signal }, this.#options.grants)
+      : {
+          start: (onOutput) => platform.startCommand(platform.unconfined(text, { cwd, env, tty }), runtime, onOutput),
+          policy: null,
+        }
     signal.throwIfAborted()
 
     const output = new Output(path.join(this.#logs, `${session}.log`))
@@ -107,7 +109,7 @@ export class Commands {
       kind: 'command',
       title: text.slice(0, 200),
       tag,
-      start: (onOutput) => platform.startCommand(launch, runtime, onOutput),
+      start,
       onOutput(printed) {
         output.append(printed)
         request.onOutput(printed)
@@ -148,7 +150,8 @@ export class Commands {
   }
 
   #closeIfIdle(): void {
-    if (this.#keepers === 0 && this.#live.size === 0) void this.confinement.close()
+    if (this.#keepers > 0) return
+    void (this.#live.size === 0 ? this.confinement.close() : this.confinement.dismissStandby())
   }
 
   session(id: number): Command {

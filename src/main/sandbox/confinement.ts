@@ -1,14 +1,18 @@
 import { mkdirSync, mkdtempSync } from 'node:fs'
-import { mkdir } from 'node:fs/promises'
+import { mkdir, rm } from 'node:fs/promises'
 import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
-import type { Enclosure, Launch, Policy } from './backend.ts'
+import type { Enclosure, Policy } from './backend.ts'
 import { sandboxEnvironment } from './environment.ts'
 import { writeGitConfig } from './git-config.ts'
 import type { Proxy, Target } from './network/proxy.ts'
 import { isInside } from './paths.ts'
+import { platform } from './platform/platform.ts'
 import { covers, policyFor, type Granted } from './policy.ts'
+import type { OnOutput, Process } from './process.ts'
+import { bash } from './programs.ts'
 import type { Sandbox } from './sandbox.ts'
+import { Standby, type Order } from './standby.ts'
 
 export interface ConfinementOptions {
   /** The thread's own files in Warrant's home. */
@@ -19,8 +23,15 @@ export interface ConfinementOptions {
   authorize: (target: Target, commandId: string | null) => Promise<boolean>
 }
 
+/** A command that is ready to start. `policy` is null outside the sandbox. */
+export interface Prepared {
+  policy: Policy | null
+  start: (onOutput: OnOutput) => Promise<Process>
+}
+
 interface Opened {
   enclosure: Enclosure
+  standby: Standby
   proxy: Proxy
   toolchains: string[]
   gitConfig: string
@@ -64,7 +75,7 @@ export class Confinement {
     const proxy = await startProxy({ socketPath, environment, authorize })
     try {
       const enclosure = await backend.open({ runtime, temporary, proxySocket: socketPath })
-      return { enclosure, proxy, toolchains, gitConfig, used: new Map() }
+      return { enclosure, standby: new Standby(enclosure, runtime), proxy, toolchains, gitConfig, used: new Map() }
     } catch (error) {
       await proxy.close()
       throw error
@@ -88,11 +99,11 @@ export class Confinement {
 
   /** `grants` is read as late as possible, so that nothing starts on a grant that was just revoked. */
   async confine(
-    launch: Launch,
-    commandId: string,
+    order: Order & { id: string; tty: boolean; signal: AbortSignal },
     grants: () => Granted[],
-  ): Promise<{ launch: Launch; policy: Policy }> {
-    const { enclosure, toolchains, gitConfig, used } = await this.open(launch.cwd)
+  ): Promise<Prepared> {
+    const { id, text, tty, signal } = order
+    const { enclosure, standby, toolchains, gitConfig, used } = await this.open(order.cwd)
     const { home, runtime, backend } = this.#sandbox
     const granted = grants()
     for (const grant of granted) used.set(`${grant.access} ${grant.path}`, grant)
@@ -114,18 +125,26 @@ export class Confinement {
       hidden: [home.root, runtime.folder, ...(homeShows ? [home.user] : [])],
     })
 
-    const proxyUrl = enclosure.proxyPort === null ? null : `http://${commandId}:x@127.0.0.1:${enclosure.proxyPort}`
-    const env = sandboxEnvironment(launch.env, {
+    const proxyUrl = enclosure.proxyPort === null ? null : `http://${id}:x@127.0.0.1:${enclosure.proxyPort}`
+    const env = sandboxEnvironment(order.env, {
       home: home.user,
       temporary: enclosure.temporary,
       cache,
       gitConfig,
       proxyUrl,
     })
-    const cwd = isInside(this.temporary, launch.cwd)
-      ? path.join(enclosure.temporary, path.relative(this.temporary, launch.cwd))
-      : launch.cwd
-    return { launch: await enclosure.wrap(policy, { ...launch, cwd, env }), policy }
+    const cwd = isInside(this.temporary, order.cwd)
+      ? path.join(enclosure.temporary, path.relative(this.temporary, order.cwd))
+      : order.cwd
+
+    async function start(onOutput: OnOutput): Promise<Process> {
+      const started = !tty && (await standby.start({ text, cwd, env }, policy, signal, onOutput))
+      if (started) return started
+      const launch = await enclosure.wrap(policy, { argv: bash(text), cwd, env, tty })
+      signal.throwIfAborted()
+      return platform.startCommand(launch, runtime, onOutput)
+    }
+    return { policy, start }
   }
 
   async exceeds(grants: Granted[]): Promise<boolean> {
@@ -142,11 +161,23 @@ export class Confinement {
     return (await this.#current())?.enclosure.connect ?? null
   }
 
+  async dismissStandby(): Promise<void> {
+    await (await this.#current())?.standby.dismiss()
+  }
+
   /** Ends every process inside. */
   async close(): Promise<void> {
     const closing = this.#current()
     this.#opened = undefined
     const opened = await closing
-    await Promise.all([opened?.enclosure.close(), opened?.proxy.close()])
+    await Promise.all([opened?.enclosure.close(), opened?.standby.dismiss(), opened?.proxy.close()])
+  }
+
+  /** Also removes the thread's temporary folder. What cannot be removed now goes when Warrant ends. */
+  async discard(): Promise<void> {
+    const temporary = this.#temporary
+    this.#temporary = undefined
+    await this.close()
+    if (temporary) await rm(path.dirname(temporary), { recursive: true, force: true, maxRetries: 3 }).catch(() => {})
   }
 }

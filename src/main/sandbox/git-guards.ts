@@ -20,7 +20,7 @@ function smallFile(file: string): string {
 }
 
 const follow = (from: string, pointer: string | undefined): string | undefined =>
-  pointer ? attempt(() => realpathSync(path.resolve(from, pointer))) : undefined
+  pointer ? attempt(() => realpathSync.native(path.resolve(from, pointer))) : undefined
 
 function readOnly(...files: string[]): Guard[] {
   // A link cannot be mounted over, so what it leads to is guarded instead.

@@ -1,8 +1,9 @@
-import { spawn, type ChildProcess } from 'node:child_process'
+import { spawn, type ChildProcess, type StdioOptions } from 'node:child_process'
 import { once } from 'node:events'
 import { closeSync, readSync } from 'node:fs'
 import { Socket } from 'node:net'
 import { constants } from 'node:os'
+import type { Writable } from 'node:stream'
 import { StringDecoder } from 'node:string_decoder'
 import { codeOf } from '../../shared/errors.ts'
 import type { Launch } from './backend.ts'
@@ -67,8 +68,16 @@ export async function started(child: ChildProcess): Promise<Pick<Process, 'pid' 
   return { pid: child.pid, exited }
 }
 
-/** Standard output and error share one pipe, which keeps their order. Standard input is closed. */
-export async function startPiped({ argv, cwd, env }: Launch, pipes: Pipes, onOutput: OnOutput): Promise<Process> {
+/**
+ * A command's standard output and error share one pipe, which keeps their order, and it has no input. A shell that
+ * is waiting for its command has an input, and its own errors are dropped.
+ */
+export async function startPiped(
+  { argv, cwd, env }: Launch,
+  pipes: Pipes,
+  onOutput: OnOutput,
+  role: 'command' | 'waiting' = 'command',
+): Promise<Process & { input: Writable | null }> {
   const [file = '', ...args] = argv
   const pipe = await pipes.take()
   const decoder = new StringDecoder()
@@ -91,9 +100,10 @@ export async function startPiped({ argv, cwd, env }: Launch, pipes: Pipes, onOut
   }
 
   try {
-    const child = spawn(file, args, { cwd, env, detached: true, stdio: ['ignore', pipe.write, pipe.write] })
+    const stdio: StdioOptions = role === 'command' ? ['ignore', pipe.write, pipe.write] : ['pipe', pipe.write, 'ignore']
+    const child = spawn(file, args, { cwd, env, detached: true, stdio })
     const { pid, exited } = await started(child)
-    return { pid, exited: exited.finally(drain), tty: null, release: () => void reader.destroy() }
+    return { pid, exited: exited.finally(drain), input: child.stdin, tty: null, release: () => void reader.destroy() }
   } finally {
     closeSync(pipe.write)
   }

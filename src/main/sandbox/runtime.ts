@@ -20,11 +20,11 @@ export class Runtime {
 
   /** Has a process group killed when Warrant ends. Returns the function that forgets it again. */
   adopt(group: number, tag: string | null = null): () => void {
-    const tell = (): void => void this.#reaper?.stdin?.write(`${[...this.#groups.keys()].join(' ')}\n`)
+    const known = this.#groups.has(group)
     this.#groups.set(group, tag)
-    tell()
+    if (!known) this.#reaper?.stdin?.write(`+ ${group}\n`)
     return () => {
-      if (this.#groups.delete(group)) tell()
+      if (this.#groups.delete(group)) this.#reaper?.stdin?.write(`- ${group}\n`)
     }
   }
 

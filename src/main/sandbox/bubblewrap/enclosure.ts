@@ -1,10 +1,11 @@
 import { spawn } from 'node:child_process'
 import { closeSync, openSync } from 'node:fs'
 import { Duplex } from 'node:stream'
+import { Refusal } from '../../../shared/errors.ts'
 import type { Enclosure, EnclosureOptions, Exposure, Launch, Policy } from '../backend.ts'
 import { signal } from '../kill-tree.ts'
 import { bash, CLOSE_INHERITED, findProgram, program, withoutInheritedDescriptors } from '../programs.ts'
-import { guardArgs, viewOf } from './mounts.ts'
+import { guardArgs, OWN_DEVICES, viewOf } from './mounts.ts'
 import { startService, type Service } from './service.ts'
 
 /** Above the range that the kernel hands out, and unlikely to be wanted by a project. */
@@ -13,9 +14,15 @@ const PROXY_PORT = 61_080
 const ROOT_ONLY_ARGS = ['--remount-ro', '/proc']
 
 // Any user of the machine can read a command line, so options reach bubblewrap through variables and a pipe.
-const asVariables = (options: string[]): Record<string, string> =>
-  Object.fromEntries(options.map((option, index) => [`OPTION_${String(index).padStart(5, '0')}`, option]))
-const PRINT_OPTIONS = 'for name in ${!OPTION_@}; do printf "%s\\0" "${!name}"; done'
+const PRINT_OPTIONS = 'for name in ${!OPTIONS_@}; do printf %b "${!name}"; done'
+
+/** A variable holds at most 128 KB and no NUL. Few and long ones cost less than one for each option. */
+function asVariables(options: string[]): Record<string, string> {
+  if (options.some((option) => option.includes('\0'))) throw new Refusal('A path or variable holds a NUL character.')
+  const pieces = `${options.join('\0')}\0`.match(/[^]{1,20000}/gu) ?? []
+  const escaped = pieces.map((piece) => piece.replaceAll('\\', '\\\\').replaceAll('\0', '\\0000'))
+  return Object.fromEntries(escaped.map((piece, index) => [`OPTIONS_${String(index).padStart(5, '0')}`, piece]))
+}
 
 /**
  * A thread's sandbox has three layers, each made by bubblewrap:
@@ -29,6 +36,7 @@ const PRINT_OPTIONS = 'for name in ${!OPTION_@}; do printf "%s\\0" "${!name}"; d
  */
 export class BubblewrapEnclosure implements Enclosure {
   readonly temporary = '/tmp'
+  readonly buildsAhead = true
   alive = true
   proxyPort: number | null = null
   readonly #anchor: Service
@@ -130,7 +138,7 @@ export class BubblewrapEnclosure implements Enclosure {
   }
 
   async wrap({ exposures, guards }: Policy, { argv, cwd, env, tty }: Launch): Promise<Launch> {
-    const { args, fingerprint } = viewOf([...exposures, ...this.#masked], this.#options.temporary)
+    const { args, fingerprint } = viewOf([...exposures, ...this.#masked], this.#options.temporary, tty)
     // Older views stay open until the end, since a command may be about to enter one.
     const view = this.#views.get(fingerprint) ?? this.#buildView(args)
     this.#views.set(fingerprint, view)
@@ -138,7 +146,8 @@ export class BubblewrapEnclosure implements Enclosure {
 
     const options = [
       ...['--unshare-user', '--cap-drop', 'ALL', '--dev-bind', '/', '/'],
-      ...['--dev', '/dev', '--tmpfs', '/dev/shm', '--remount-ro', '/dev'],
+      ...(tty ? OWN_DEVICES : []),
+      ...['--tmpfs', '/dev/shm'],
       ...(process.getuid?.() === 0 ? ROOT_ONLY_ARGS : []),
       ...guards.flatMap(guardArgs),
       // Set this late so that LD_PRELOAD or BASH_ENV cannot reach the programs that build the sandbox.

@@ -18,8 +18,14 @@ export const SYSTEM_FOLDERS = [
   '/run/current-system',
 ]
 
-/** All that bubblewrap needs in order to build each command's own /dev. */
-const DEVICES = ['null', 'zero', 'full', 'random', 'urandom', 'tty', 'pts'].map((name) => `/dev/${name}`)
+export const OWN_DEVICES = ['--dev', '/dev', '--remount-ro', '/dev']
+
+/** A command with a terminal gets a /dev that shows it, which bubblewrap builds from these and in their place. */
+const HOST_DEVICES = ['null', 'zero', 'full', 'random', 'urandom', 'tty', 'pts'].flatMap((name) => [
+  '--dev-bind',
+  `/dev/${name}`,
+  `/dev/${name}`,
+])
 
 function systemMount(folder: string): string[] {
   const stats = lstatSync(folder, { throwIfNoEntry: false })
@@ -44,10 +50,10 @@ export interface View {
 }
 
 /** Bubblewrap's arguments for all that a thread can see. */
-export function viewOf(exposures: Exposure[], temporary: string): View {
+export function viewOf(exposures: Exposure[], temporary: string, tty: boolean): View {
   const args = [
     ...SYSTEM_FOLDERS.flatMap(systemMount),
-    ...DEVICES.flatMap((device) => ['--dev-bind', device, device]),
+    ...(tty ? HOST_DEVICES : OWN_DEVICES),
     ...['--bind', '/proc', '/proc', '--ro-bind', '/proc/sys', '/proc/sys', '--bind', temporary, '/tmp'],
   ]
   const sealed = ['/']

@@ -1,5 +1,7 @@
+import { readFileSync } from 'node:fs'
 import { readdir, readFile, readlink } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
+import { setImmediate as nextTurn } from 'node:timers/promises'
 import { posix } from './posix.ts'
 import { TAG_VARIABLE, type ProcessEntry } from './table.ts'
 
@@ -7,25 +9,35 @@ import { TAG_VARIABLE, type ProcessEntry } from './table.ts'
 const read = (file: string): Promise<string> => readFile(file, 'latin1').catch(() => '')
 
 /** Fields of /proc/PID/stat, counted from the state, which follows a name that may hold anything. */
-async function statOf(pid: string): Promise<{ state: string; parent: number; session: number; start: number }> {
-  const stat = await read(`/proc/${pid}/stat`)
-  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ')
-  return { state: fields[0] || 'Z', parent: Number(fields[1]), session: Number(fields[3]), start: Number(fields[19]) }
+function statOf(pid: string): { parent: number; session: number; start: number } | null {
+  try {
+    // A tenth of the work of reading it in the background, and it waits for no disk.
+    const stat = readFileSync(`/proc/${pid}/stat`, 'utf8')
+    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ', 20)
+    if (fields[0] === 'Z') return null
+    return { parent: Number(fields[1]), session: Number(fields[3]), start: Number(fields[19]) }
+  } catch {
+    return null
+  }
 }
 
 const TAG = new RegExp(`(?:^|\\0)${TAG_VARIABLE}=([^\\0]*)`)
 
+const tagOf = async (pid: string): Promise<string | null> => TAG.exec(await read(`/proc/${pid}/environ`))?.[1] ?? null
+
 /** The live processes that are younger than this one. */
 async function listProcesses(): Promise<ProcessEntry[]> {
-  const [self, names] = await Promise.all([statOf('self'), readdir('/proc')])
-  const entries = names
-    .filter((name) => /^\d+$/.test(name))
-    .map(async (pid): Promise<ProcessEntry[]> => {
-      const { state, parent, session, start } = await statOf(pid)
-      if (state === 'Z' || start < self.start) return []
-      return [{ pid: Number(pid), parent, session, tag: TAG.exec(await read(`/proc/${pid}/environ`))?.[1] ?? null }]
-    })
-  return (await Promise.all(entries)).flat()
+  const since = statOf('self')?.start ?? 0
+  const pids = (await readdir('/proc')).filter((name) => /^\d+$/.test(name))
+  const entries: Promise<ProcessEntry>[] = []
+  for (const [at, pid] of pids.entries()) {
+    if (at % 200 === 199) await nextTurn()
+    const stat = statOf(pid)
+    if (!stat || stat.start < since) continue
+    const { parent, session } = stat
+    entries.push(tagOf(pid).then((tag) => ({ pid: Number(pid), parent, session, tag })))
+  }
+  return Promise.all(entries)
 }
 
 const LISTENING = '0A'

@@ -22,8 +22,8 @@ export interface Platform {
   userProgram(argv: string[]): string[]
   endShell(shell: Process): Promise<void>
   /**
-   * Starts what cleans up after Warrant, where there can be such a thing. Each line of its input lists the process
-   * groups alive, and the input ends when Warrant does, however that happens.
+   * Starts what cleans up after Warrant, where there can be such a thing. A line of its input, `+ ID` or `- ID`, adds
+   * or forgets a process group. The input ends when Warrant does, however that happens.
    */
   startReaper(runtimeId: string, folder: string): ChildProcess | null
 }

@@ -15,8 +15,8 @@ interface Dialect extends Pick<Platform, 'table' | 'temporaryRoot'> {
 export function posix({ table, temporaryRoot, shellArguments, killTagged }: Dialect): Platform {
   const reaper = `${CLOSE_INHERITED}
 trap '' HUP INT TERM
-while read -r line; do groups=$line; done
-for group in $groups; do kill -9 -- "-$group"; done
+while read -r sign group; do if [ "$sign" = + ]; then groups[group]=$group; else unset "groups[$group]"; fi; done
+for group in "\${groups[@]}"; do kill -9 -- "-$group"; done
 ${killTagged}
 rm -rf "$2" || { sleep 1; chmod -R u+rwx "$2"; rm -rf "$2"; }`
 
