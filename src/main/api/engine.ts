@@ -93,6 +93,10 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
   feed.on('thread', (_threadId, event) => {
     if (event.type === 'turn/changed' && event.turn.receipt) storage.afterTurn()
   })
+  feed.on('app', (event) => {
+    const worktree = event.type === 'thread/changed' ? event.thread.worktree : null
+    if (worktree?.state === 'removed') services.ledgers.forget(worktree.path)
+  })
   sandbox.terminals.on('changed', (threadId) => {
     feed.thread(threadId, { type: 'terminals/changed', terminals: sandbox.terminals.listedIn(threadId) })
   })

@@ -26,6 +26,11 @@ export class Shadows {
     return shadow
   }
 
+  /** The snapshots themselves stay. */
+  forget(root: string): void {
+    if (!this.#shadows.get(nameFor(root))?.inUse) this.#shadows.delete(nameFor(root))
+  }
+
   /** Lets a folder's snapshots follow it to its new place, beside any that were taken there already. */
   async move(from: string, to: string): Promise<void> {
     const [source, target] = [new Vault(this.#home, nameFor(from)), new Vault(this.#home, nameFor(to))]

@@ -16,6 +16,13 @@ export class Ledgers {
     return ledger
   }
 
+  /** Frees what is known of a folder that has gone, unless something is still at work there. */
+  forget(root: string): void {
+    if (this.#ledgers.get(root)?.shadow.inUse) return
+    this.#ledgers.delete(root)
+    this.shadows.forget(root)
+  }
+
   /** Runs what Warrant writes for the user, so that no turn that is running meanwhile gets the credit. */
   async asUser<Result>(files: { root: string; paths: string[] }[], write: () => Promise<Result>): Promise<Result> {
     const closes = await Promise.all(
