@@ -10,7 +10,7 @@ import { removeTree } from '../review/storage.ts'
 import type { Threads } from '../threads/threads.ts'
 import type { Services } from '../threads/workbench.ts'
 import { writableSiteOf } from '../threads/worktrees.ts'
-import { forgetWorktree, lossesOf, removeWorktree, restoreWorktree } from '../workspace/worktrees/lifecycle.ts'
+import { forgetWorktree, lossesOf, removeWorktree, restoreWorktree } from '../workspace/worktrees/archive.ts'
 
 /** Puts threads away, brings them back, and deletes them, each with its children. */
 export class Archive {

@@ -12,14 +12,9 @@ import type { Job } from '../threads/turn.ts'
 import type { Services } from '../threads/workbench.ts'
 import { writableSiteOf } from '../threads/worktrees.ts'
 import { draftMessage } from '../workspace/changes/draft.ts'
-import {
-  catchUp,
-  type CaughtUp,
-  land,
-  nothingToLand,
-  ownChanges,
-  previewLanding,
-} from '../workspace/worktrees/landing.ts'
+import { catchUp, type CaughtUp, previewLanding } from '../workspace/worktrees/catch-up.ts'
+import { land, nothingToLand } from '../workspace/worktrees/land.ts'
+import { ownChanges } from '../workspace/worktrees/own-changes.ts'
 import { canPublish, publish } from '../workspace/worktrees/publish.ts'
 
 /** How often the checks may run, where the merged files keep changing under them. */

@@ -1,6 +1,6 @@
 import { Refusal } from '../../shared/errors.ts'
 import { listOf } from '../../shared/wording.ts'
-import { copyIgnored } from '../workspace/worktrees/lifecycle.ts'
+import { copyIgnored } from '../workspace/worktrees/copy.ts'
 import type { Place } from './timeline.ts'
 import type { Verification } from './verification.ts'
 import type { Services } from './workbench.ts'

@@ -39,6 +39,17 @@ export async function readBlobs(
   return found
 }
 
+/** Like `readBlobs`, for those of at most `largest` bytes. */
+export async function readSmallBlobs(
+  git: Git,
+  blobs: string[],
+  largest: number,
+  budget: number,
+): Promise<Map<string, Buffer>> {
+  const sizes = [...(await sizesOf(git, blobs))].filter(([, size]) => size <= largest)
+  return readBlobs(git, blobs, new Map(sizes), budget)
+}
+
 /** Collects contents to put into a shadow at once. Nothing keeps them there: they last until it is next pruned. */
 export class BlobBatch {
   readonly #contents = new Map<string, Buffer>()

@@ -8,9 +8,9 @@ import { inBatches } from '../snapshots/disk.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
 import type { Candidate } from './change.ts'
 import { fields, terminated } from '../snapshots/git.ts'
+import { noMode, noObject } from './git-formats.ts'
 import { type GitCall, runGit, tryGit } from './git.ts'
 import { headOf, type Repository, repositoryOf } from './repository.ts'
-import { noMode } from './status.ts'
 import { readWorkFile } from './work-file.ts'
 
 /** Inherited from a shell inside another repository's hook, these would point git elsewhere. */
@@ -75,7 +75,7 @@ export async function commitFiles(
     if (failure && (await revisionNow()) === parent) throw failure
     const revision = (await runGit(['rev-parse', '--short', 'HEAD'], usual)).toString().trim()
     const entries = await entriesOf(own)
-    const none = `${noMode} ${'0'.repeat(repository.objectFormat === 'sha256' ? 64 : 40)}`
+    const none = `${noMode} ${noObject(repository.objectFormat)}`
     const input = terminated(parts.map((part) => `${entries.get(pathOf(part)) ?? none}\t${pathOf(part)}`).sort())
     await runGit(['update-index', '-z', '--index-info'], { ...usual, input }).catch((error: unknown) => {
       throw new Refusal(

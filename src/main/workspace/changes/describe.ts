@@ -1,8 +1,7 @@
 import { createHash } from 'node:crypto'
-import { join, relative, sep } from 'node:path'
 import type { ChangedFile } from '../../../shared/review.ts'
-import { isWithin } from '../../access/shell/folders.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
+import { shownPath } from '../tracking/groups.ts'
 import { BlobBatch, readBlobs, sizesOf } from './blobs.ts'
 import { blobIn, type Candidate, gitOf, type Listed, type Version } from './change.ts'
 import { compare, type Comparison } from './compare.ts'
@@ -30,10 +29,7 @@ export async function describe(shadow: Shadow, candidates: Candidate[], projectR
   for (const [blob, bytes] of binaries) if (await imageType(bytes)) images.add(blob)
 
   const sized = (version: Version) => ({ ...version, bytes: sizes.get(blobIn(version.state) ?? '') ?? null })
-  const shownPath = ({ path }: Version): string => {
-    const absolute = join(shadow.root, path)
-    return isWithin(projectRoot, absolute) ? relative(projectRoot, absolute).replaceAll(sep, '/') : absolute
-  }
+  const nameOf = ({ path }: Version): string => shownPath(projectRoot, { root: shadow.root, path })
   return comparisons.map((comparison) => {
     const { parts, binary, added, removed } = comparison
     const [before, after] = [sized(comparison.before), sized(comparison.after)]
@@ -49,8 +45,8 @@ export async function describe(shadow: Shadow, candidates: Candidate[], projectR
         .update(JSON.stringify([shadow.root, named]))
         .digest('hex')
         .slice(0, 32),
-      path: shownPath(after),
-      renamedFrom: before.path === after.path ? null : shownPath(before),
+      path: nameOf(after),
+      renamedFrom: before.path === after.path ? null : nameOf(before),
       kind: from === 'absent' ? 'add' : to === 'absent' ? 'delete' : 'update',
       modes:
         typeof from !== 'string' && typeof to !== 'string' && from.mode !== to.mode

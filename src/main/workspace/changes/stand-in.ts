@@ -5,6 +5,7 @@ import type { Environment } from '../../config/home.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
 import type { Git } from './blobs.ts'
 import { fields } from '../snapshots/git.ts'
+import { environmentWith } from './git-formats.ts'
 import { runGit } from './git.ts'
 import { lookingAt, type Repository } from './repository.ts'
 
@@ -74,13 +75,7 @@ export async function standIn(
     GIT_CONFIG_NOSYSTEM: '1',
     GIT_OPTIONAL_LOCKS: '0',
     GIT_LITERAL_PATHSPECS: '1',
-    GIT_CONFIG_COUNT: String(settings.size),
-    ...Object.fromEntries(
-      [...settings].flatMap(([key, value], at) => [
-        [`GIT_CONFIG_KEY_${at}`, key],
-        [`GIT_CONFIG_VALUE_${at}`, value],
-      ]),
-    ),
+    ...environmentWith([...settings]),
   }
   return { git: (args, input) => runGit(args, { cwd: top, env, input }), settings }
 }

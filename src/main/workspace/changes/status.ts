@@ -1,5 +1,6 @@
 import type { Git } from './blobs.ts'
 import { fields } from '../snapshots/git.ts'
+import { noMode, submoduleMode } from './git-formats.ts'
 
 /** A path that may differ between HEAD and the work tree. Modes are git's, with `noMode` for no file. */
 export interface StatusEntry {
@@ -10,9 +11,6 @@ export interface StatusEntry {
   /** Null for an untracked file, whose mode git does not give. */
   workMode: string | null
 }
-
-export const noMode = '000000'
-const submodule = '160000'
 
 /** Where each kind of record has HEAD's mode, the work tree's mode, HEAD's blob and the path. In a conflict HEAD is "ours". */
 const columns: Record<string, [number, number, number, number]> = { 1: [3, 5, 6, 8], u: [4, 6, 8, 10] }
@@ -27,7 +25,8 @@ export async function statusOf(git: Git, prefix: string): Promise<StatusEntry[]>
     if (places) {
       const [headMode = '', workMode = '', headBlob = ''] = places.map((place) => words[place])
       const path = words.slice(places[3]).join(' ')
-      if (headMode !== submodule && workMode !== submodule) entries.set(path, { path, headMode, headBlob, workMode })
+      if (headMode !== submoduleMode && workMode !== submoduleMode)
+        entries.set(path, { path, headMode, headBlob, workMode })
     } else if (record.startsWith('?') && !record.endsWith('/')) {
       // A file that was only taken out of the index has been listed already, as deleted.
       const path = record.slice(2)

@@ -4,17 +4,17 @@ import type { FileMode } from '../../../shared/review.ts'
 import type { Environment } from '../../config/home.ts'
 import { inBatches } from '../snapshots/disk.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
-import { BlobBatch, readBlobs, sizesOf } from './blobs.ts'
+import { BlobBatch, readSmallBlobs } from './blobs.ts'
 import { type Candidate, type Version } from './change.ts'
 import { asCheckedOut, asCommitted, type Conversion, conversionsOf, isOn } from './conversion.ts'
+import { fileModes, noMode } from './git-formats.ts'
 import { headOf, repositoryOf } from './repository.ts'
 import { standIn, withPrivateFolder } from './stand-in.ts'
-import { committedOf, noMode, statusOf, type StatusEntry } from './status.ts'
+import { committedOf, statusOf, type StatusEntry } from './status.ts'
 import { readWorkFile, type WorkFile } from './work-file.ts'
 
 /** Per side of one list. Files past it are listed as uncaptured. */
 const mostBytesRead = 64 * 1024 * 1024
-const modeNames: Record<string, FileMode> = { 100644: 'file', 100755: 'executable', 120000: 'link' }
 const verbatim: Conversion = { text: 'never', checksOutCrlf: false, filtered: false }
 
 export interface Uncommitted {
@@ -43,9 +43,8 @@ export async function uncommittedIn(shadow: Shadow, environment: Environment): P
     if (entries.length === 0) return { candidates: [], unlisted: 0, problem }
 
     const headBlobs = entries.flatMap(({ headMode, headBlob }) => (headMode === noMode ? [] : [headBlob]))
-    const sizes = new Map([...(await sizesOf(git, headBlobs))].filter(([, size]) => size <= limits.snapshotFile))
     const [committed, conversionOf] = await Promise.all([
-      readBlobs(git, headBlobs, sizes, mostBytesRead),
+      readSmallBlobs(git, headBlobs, limits.snapshotFile, mostBytesRead),
       conversionsOf(
         git,
         entries.map(({ path }) => path),
@@ -60,7 +59,7 @@ export async function uncommittedIn(shadow: Shadow, environment: Environment): P
       const work =
         entry.workMode === noMode ? null : await readWorkFile(join(shadow.root, path), (size) => (room -= size) >= 0)
       const conversion =
-        work?.mode === 'link' || modeNames[entry.headMode] === 'link' ? verbatim : conversionOf(entry.path)
+        work?.mode === 'link' || fileModes[entry.headMode] === 'link' ? verbatim : conversionOf(entry.path)
       return candidateFor(
         { path, entry, head: committed.get(entry.headBlob) ?? null, work, conversion, trustsModes },
         batch,
@@ -82,7 +81,7 @@ interface Sides {
 
 /** Null when the index alone differs. */
 function candidateFor({ path, entry, head, work, conversion, trustsModes }: Sides, batch: BlobBatch): Candidate | null {
-  const headMode = modeNames[entry.headMode]
+  const headMode = fileModes[entry.headMode]
   if (!headMode && !work) return null
   // Where git is told to overlook modes, the one on disk is no change, and a revert keeps it.
   const sameMode = entry.workMode === entry.headMode || (!trustsModes && headMode !== 'link' && work?.mode !== 'link')

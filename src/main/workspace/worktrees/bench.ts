@@ -6,6 +6,7 @@ import { Refusal } from '../../../shared/errors.ts'
 import { asRefusal } from '../../access/real-path.ts'
 import { type Environment, Home } from '../../config/home.ts'
 import { sharedGitFolderOf } from '../../sandbox/git-guards.ts'
+import { environmentWith } from '../changes/git-formats.ts'
 import { lookingAt, type Repository, repositoryOf } from '../changes/repository.ts'
 import { standIn } from '../changes/stand-in.ts'
 import { runGit } from '../snapshots/git.ts'
@@ -107,7 +108,7 @@ export class Bench {
   }
 
   #environment(atHome: boolean): Environment {
-    const settings = [
+    const settings: [string, string][] = [
       ...[...this.#settings].filter(([key]) => atHome || !key.startsWith('core.sparse')),
       // The other half of a split index would stay behind in the stand-in.
       ['core.splitindex', 'false'],
@@ -115,14 +116,11 @@ export class Bench {
       ['merge.directoryrenames', 'false'],
     ]
     const { HOME, USERPROFILE, XDG_CONFIG_HOME } = this.site.env
-    const env: Record<string, string | undefined> = { HOME, USERPROFILE, XDG_CONFIG_HOME }
-    for (const [at, [key, value]] of settings.entries()) {
-      env[`GIT_CONFIG_KEY_${at}`] = key
-      env[`GIT_CONFIG_VALUE_${at}`] = value
-    }
     return {
-      ...env,
-      GIT_CONFIG_COUNT: String(settings.length),
+      HOME,
+      USERPROFILE,
+      XDG_CONFIG_HOME,
+      ...environmentWith(settings),
       GIT_DIR: this.folder,
       GIT_OBJECT_DIRECTORY: join(this.repository.commonFolder, 'objects'),
     }

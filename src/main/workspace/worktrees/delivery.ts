@@ -4,7 +4,7 @@ import { Refusal } from '../../../shared/errors.ts'
 import { listOf } from '../../../shared/wording.ts'
 import { withPinnedPath } from '../../access/real-path.ts'
 import { BlobBatch } from '../changes/blobs.ts'
-import { noMode } from '../changes/status.ts'
+import { fileModes, noMode, submoduleMode } from '../changes/git-formats.ts'
 import { foldersAbove, inBatches } from '../snapshots/disk.ts'
 import { fields, type RawChange, terminated } from '../snapshots/git.ts'
 import { type Found, Present } from '../snapshots/present.ts'
@@ -12,14 +12,8 @@ import type { Shadow } from '../snapshots/shadow.ts'
 import type { Edit, FileState } from '../snapshots/states.ts'
 import { type Bench, type Desk, lineOf } from './bench.ts'
 import { changesBetween, treeOf } from './commits.ts'
-import { deskLike, filesAtHome, type IndexEntry, setEntries, submoduleMode } from './files.ts'
+import { deskLike, filesAtHome, type IndexEntry, setEntries } from './files.ts'
 import { mergeTrees } from './three-way.ts'
-
-export const fileModes: Record<string, 'file' | 'executable' | 'link' | undefined> = {
-  100644: 'file',
-  100755: 'executable',
-  120000: 'link',
-}
 
 /** What a landing does to the user's checkout. */
 export interface Delivery {

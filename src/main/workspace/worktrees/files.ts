@@ -4,12 +4,12 @@ import { type FileHandle, lstat, readdir, readFile, rename, stat, utimes, writeF
 import { join } from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
 import { readUpTo, withPinnedPath, withRealFile } from '../../access/real-path.ts'
+import { submoduleMode } from '../changes/git-formats.ts'
 import { inBatches, nullIfMissing } from '../snapshots/disk.ts'
 import { terminated } from '../snapshots/git.ts'
 import { type Bench, type Desk, lineOf } from './bench.ts'
 import { unchangedLfsFiles } from './filters.ts'
 
-export const submoduleMode = '160000'
 const largestIndex = 1024 * 1024 * 1024
 
 /** A checkout's files as a commit would hold them: untracked ones included, ignored ones not. */

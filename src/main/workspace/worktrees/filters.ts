@@ -2,11 +2,11 @@ import { createHash } from 'node:crypto'
 import { constants } from 'node:fs'
 import { join } from 'node:path'
 import { withRealFile } from '../../access/real-path.ts'
-import { readBlobs, sizesOf } from '../changes/blobs.ts'
+import { readSmallBlobs } from '../changes/blobs.ts'
 import { fields, terminated } from '../snapshots/git.ts'
 import type { Desk } from './bench.ts'
 
-const largestPointer = 1024
+const largestPointer = 1023
 
 /** The paths that git passes through a filter, with its name. */
 export async function filtersOf({ git }: Desk, paths: string[]): Promise<Map<string, string>> {
@@ -24,8 +24,7 @@ export async function filtersOf({ git }: Desk, paths: string[]): Promise<Map<str
 export async function unchangedLfsFiles(desk: Desk, blobs: Map<string, string>): Promise<Set<string>> {
   const paths = [...(await filtersOf(desk, [...blobs.keys()]))].flatMap(([path, name]) => (name === 'lfs' ? path : []))
   const wanted = paths.flatMap((path) => blobs.get(path) ?? [])
-  const sizes = [...(await sizesOf(desk.git, wanted))].filter(([, size]) => size < largestPointer)
-  const pointers = await readBlobs(desk.git, wanted, new Map(sizes), wanted.length * largestPointer)
+  const pointers = await readSmallBlobs(desk.git, wanted, largestPointer, wanted.length * largestPointer)
   const unchanged = new Set<string>()
   for (const path of paths) {
     const pointer = pointers.get(blobs.get(path) ?? '')?.toString() ?? ''

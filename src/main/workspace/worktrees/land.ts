@@ -14,9 +14,8 @@ import { changesBetween, countCommits, makeCommit, subjects, userIdentity, warra
 import { type Delivery, editsFor, makeSubmoduleFolders, planApply, planFollow } from './delivery.ts'
 import { removeReal } from './entry.ts'
 import { createNew, renameReal, writeIndex } from './files.ts'
-import { type Destination, destinationOf, refuseFiltered, refuseUnfit } from './obstacles.ts'
+import { destinationOf, refuseFiltered, refuseUnfit, refuseUnresolved, type Destination } from './obstacles.ts'
 import { branchRef, keptRef, type Move, moveRefs } from './refs.ts'
-import { unresolvedIn } from './three-way.ts'
 import { type LiveWork, liveWorkIn, save } from './work.ts'
 
 interface Plan {
@@ -84,8 +83,7 @@ export function land(
         throw new Refusal(`${listOf(changed)} changed after the work was looked at. Try again.`)
       }
       const destination = await destinationOf(bench, work, method)
-      const unresolved = await unresolvedIn(bench, work.base, work.tree)
-      if (unresolved.length > 0) throw new Refusal(`Conflicts are not resolved yet in ${listOf(unresolved)}.`)
+      await refuseUnresolved(bench, work)
       const moved = new Refusal(`${worktree.target} moved since the work was merged with it. Try again.`)
       if (method !== 'apply' && destination.revision !== work.base) throw moved
 

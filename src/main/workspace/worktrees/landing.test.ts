@@ -1,7 +1,10 @@
 import { createHash } from 'node:crypto'
 import { expect, test } from 'vitest'
-import { catchUp, land, ownChanges, previewLanding } from './landing.ts'
-import { createWorktree, removeWorktree, restoreWorktree } from './lifecycle.ts'
+import { removeWorktree, restoreWorktree } from './archive.ts'
+import { catchUp, previewLanding } from './catch-up.ts'
+import { createWorktree } from './create.ts'
+import { land } from './land.ts'
+import { ownChanges } from './own-changes.ts'
 import { numbered, repositoryWith, saveWork } from './project.test.fixture.ts'
 
 const edit = (file: string, line: number, text: string) => `perl -pi -e 's/^${line}\\b/${text}/' ${file}`

@@ -1,16 +1,9 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
-import {
-  branchesOf,
-  branchOff,
-  copyIgnored,
-  createWorktree,
-  forgetWorktree,
-  lastCommitted,
-  lossesOf,
-  removeWorktree,
-  restoreWorktree,
-} from './lifecycle.ts'
+import { forgetWorktree, lossesOf, removeWorktree, restoreWorktree } from './archive.ts'
+import { copyIgnored } from './copy.ts'
+import { branchesOf, branchOff, createWorktree } from './create.ts'
+import { lastCommitted } from './last-committed.ts'
 import { repositoryWith, saveWork } from './project.test.fixture.ts'
 
 test('a folder says why it can have no worktree', async () => {

@@ -10,6 +10,7 @@ import { noCommit } from './create.ts'
 import { entriesOf, textIn, unfinishedIn } from './entry.ts'
 import { filtersOf } from './filters.ts'
 import { branchRef } from './refs.ts'
+import { unresolvedIn } from './three-way.ts'
 import { type LiveWork, targetOf } from './work.ts'
 
 export interface Destination {
@@ -56,6 +57,11 @@ export async function destinationOf(bench: Bench, work: LiveWork, method: LandMe
 export function refuseIfHalfDone({ checkout }: LiveWork): void {
   const busy = unfinishedIn(checkout.entry) ?? (checkout.unmerged ? 'merge' : null)
   if (busy) throw new Refusal(`The thread left a ${busy} half done. Ask it to finish or abort that first.`)
+}
+
+export async function refuseUnresolved(bench: Bench, { base, tree }: LiveWork): Promise<void> {
+  const unresolved = await unresolvedIn(bench, base, tree)
+  if (unresolved.length > 0) throw new Refusal(`Conflicts are not resolved yet in ${listOf(unresolved)}.`)
 }
 
 /** Refuses changes that would not leave the worktree as the thread made them. */

@@ -2,7 +2,6 @@ import { execFile } from 'node:child_process'
 import { delimiter, dirname, isAbsolute, join } from 'node:path'
 import which from 'which'
 import { Refusal } from '../../../shared/errors.ts'
-import { listOf } from '../../../shared/wording.ts'
 import type { Worktree } from '../../../shared/worktrees.ts'
 import { realPathOf } from '../../access/real-path.ts'
 import { isWithin } from '../../access/shell/folders.ts'
@@ -13,9 +12,8 @@ import { runGit } from '../changes/git.ts'
 import { lookingAt, type Repository } from '../changes/repository.ts'
 import { repositoryAt, type Site, withBench } from './bench.ts'
 import { changesBetween, countCommits, subjects } from './commits.ts'
-import { refuseFiltered, refuseIfHalfDone, refuseUnfit } from './obstacles.ts'
+import { refuseFiltered, refuseIfHalfDone, refuseUnfit, refuseUnresolved } from './obstacles.ts'
 import { branchRef } from './refs.ts'
-import { unresolvedIn } from './three-way.ts'
 import { liveWorkIn, save } from './work.ts'
 
 const ghSeconds = 120
@@ -92,8 +90,7 @@ export function publish(
     if (!gh) throw new Refusal('gh is not installed. Get it from https://cli.github.com and run gh auth login.')
 
     refuseIfHalfDone(work)
-    const unresolved = await unresolvedIn(bench, work.base, work.tree)
-    if (unresolved.length > 0) throw new Refusal(`Conflicts are not resolved yet in ${listOf(unresolved)}.`)
+    await refuseUnresolved(bench, work)
     const changes = await changesBetween(bench, work.base, work.tree)
     await refuseUnfit(bench, work, changes)
     if (changes.length === 0) throw new Refusal('There is nothing to publish: the thread has no changes of its own.')

@@ -1,6 +1,7 @@
 import { join } from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
 import { realPathOf } from '../../access/real-path.ts'
+import { noObject } from '../changes/git-formats.ts'
 import { nameFor } from '../snapshots/vault.ts'
 import type { Bench } from './bench.ts'
 import { warrantIdentity } from './commits.ts'
@@ -50,7 +51,7 @@ export async function moveRefs(bench: Bench, moves: Move[], why: string, gitFold
   const GIT_DIR = gitFolder ?? bench.repository.gitFolder
   const places = moves.flatMap(({ ref }) => [join(commonFolder, ref), join(commonFolder, 'logs', ref)])
   await refuseLinks(join(GIT_DIR, 'logs', 'HEAD'), ...places)
-  const none = '0'.repeat(objectFormat === 'sha256' ? 64 : 40)
+  const none = noObject(objectFormat)
   const input = moves
     .map(({ ref, to, from }) => `update ${ref}\0${to ?? none}\0${from === null ? none : (from ?? '')}\0`)
     .join('')

@@ -1,10 +1,11 @@
 import { mkdir, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
+import { submoduleMode } from '../changes/git-formats.ts'
 import { fields } from '../snapshots/git.ts'
 import { type Bench, type Desk, lineOf } from './bench.ts'
 import { changesBetween, makeCommit, warrantIdentity } from './commits.ts'
-import { type IndexEntry, setEntries, submoduleMode } from './files.ts'
+import { type IndexEntry, setEntries } from './files.ts'
 
 /** What conflict markers call the two sides. */
 const sides = { thread: 'warrant-thread', home: 'warrant-home' }

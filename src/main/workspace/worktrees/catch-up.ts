@@ -1,50 +1,14 @@
 import { Refusal } from '../../../shared/errors.ts'
-import { limits } from '../../../shared/limits.ts'
 import type { LandMethod, Worktree } from '../../../shared/worktrees.ts'
-import { BlobBatch, type Git, readBlobs, sizesOf } from '../changes/blobs.ts'
-import { noMode } from '../changes/status.ts'
-import type { Shadow } from '../snapshots/shadow.ts'
-import type { Edit, FileState } from '../snapshots/states.ts'
 import { type Bench, type Site, withBench } from './bench.ts'
 import { changesBetween, commitAfter, countCommits, isAncestor, subjects, treeOf } from './commits.ts'
 import { commitOfFiles } from './create.ts'
-import { fileModes } from './delivery.ts'
 import { filesAtHome, installIndex } from './files.ts'
 import { planLanding } from './land.ts'
 import { type Destination, destinationOf, refuseUnignored } from './obstacles.ts'
 import { branchRef, keptRef, moveRefs } from './refs.ts'
 import { type Merged, mergeTrees, unresolvedIn, withNotes } from './three-way.ts'
 import { goneMessage, type LiveWork, liveWorkIn, save, targetOf, workIn } from './work.ts'
-
-export { land, nothingToLand } from './land.ts'
-
-/** Files past it are listed as uncaptured. */
-const mostBytesRead = 128 * 1024 * 1024
-
-/** Both sides are as a commit holds them, so line endings that git converts are no change. */
-export function ownChanges(site: Site, worktree: Worktree, shadow: Shadow): Promise<Edit[]> {
-  return withBench(site, async (bench) => {
-    const { base, tree } = await workIn(bench, worktree)
-    const changes = await changesBetween(bench, base, tree)
-    const git: Git = (args, input) => bench.git(args, { input })
-    const blobs = changes.flatMap((change) => change.blobs)
-    const sizes = [...(await sizesOf(git, blobs))].filter(([, size]) => size <= limits.snapshotFile)
-    const contents = await readBlobs(git, blobs, new Map(sizes), mostBytesRead)
-    const batch = new BlobBatch()
-    function stateOf(gitMode = '', blob = ''): FileState {
-      const [mode, bytes] = [fileModes[gitMode], contents.get(blob)]
-      if (mode && bytes) return { mode, blob: batch.add(bytes) }
-      return gitMode === noMode ? 'absent' : 'uncaptured'
-    }
-    const edits = changes.map(({ path, modes, blobs: [before, after] }) => ({
-      path,
-      before: stateOf(modes[0], before),
-      after: stateOf(modes[1], after),
-    }))
-    if (edits.length > 0) await batch.write(shadow)
-    return edits
-  })
-}
 
 /** The thread's changes on top of `onto`, the tree that they will land on. */
 async function mergedWith(

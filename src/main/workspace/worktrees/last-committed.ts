@@ -3,11 +3,6 @@ import { lookingAt } from '../changes/repository.ts'
 import { fields, runGit } from '../snapshots/git.ts'
 import type { Site } from './bench.ts'
 
-export { forgetWorktree, lossesOf, removeWorktree, restoreWorktree } from './archive.ts'
-export type { Site } from './bench.ts'
-export { copyIgnored } from './copy.ts'
-export { branchesOf, branchOff, createWorktree } from './create.ts'
-
 /** Git counts whole seconds, so a commit in the same second as `since` is included. */
 export async function lastCommitted({ home, env }: Site, paths: string[], since: number): Promise<Map<string, number>> {
   const times = new Map<string, number>()

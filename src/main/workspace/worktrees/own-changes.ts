@@ -1,0 +1,36 @@
+import { limits } from '../../../shared/limits.ts'
+import type { Worktree } from '../../../shared/worktrees.ts'
+import { BlobBatch, readSmallBlobs, type Git } from '../changes/blobs.ts'
+import { fileModes, noMode } from '../changes/git-formats.ts'
+import type { Shadow } from '../snapshots/shadow.ts'
+import type { Edit, FileState } from '../snapshots/states.ts'
+import { type Site, withBench } from './bench.ts'
+import { changesBetween } from './commits.ts'
+import { workIn } from './work.ts'
+
+/** Files past it are listed as uncaptured. */
+const mostBytesRead = 128 * 1024 * 1024
+
+/** Both sides are as a commit holds them, so line endings that git converts are no change. */
+export function ownChanges(site: Site, worktree: Worktree, shadow: Shadow): Promise<Edit[]> {
+  return withBench(site, async (bench) => {
+    const { base, tree } = await workIn(bench, worktree)
+    const changes = await changesBetween(bench, base, tree)
+    const git: Git = (args, input) => bench.git(args, { input })
+    const blobs = changes.flatMap((change) => change.blobs)
+    const contents = await readSmallBlobs(git, blobs, limits.snapshotFile, mostBytesRead)
+    const batch = new BlobBatch()
+    function stateOf(gitMode = '', blob = ''): FileState {
+      const [mode, bytes] = [fileModes[gitMode], contents.get(blob)]
+      if (mode && bytes) return { mode, blob: batch.add(bytes) }
+      return gitMode === noMode ? 'absent' : 'uncaptured'
+    }
+    const edits = changes.map(({ path, modes, blobs: [before, after] }) => ({
+      path,
+      before: stateOf(modes[0], before),
+      after: stateOf(modes[1], after),
+    }))
+    if (edits.length > 0) await batch.write(shadow)
+    return edits
+  })
+}
