@@ -6,9 +6,8 @@ import { RuleText, type ProjectRules } from '../../shared/access.ts'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { Project } from '../../shared/threads.ts'
 import { parseToml, textOf } from '../config/text.ts'
-import { isInside } from '../sandbox/paths.ts'
 import type { Store } from '../store/store.ts'
-import { readRealFile, realPathOf } from './real-path.ts'
+import { readProjectFile } from './real-path.ts'
 import { normalizePrefix } from './shell/rules.ts'
 
 const SUBJECT = 'rules'
@@ -18,9 +17,8 @@ const prefixes = z.array(z.string()).default([])
 const RulesFile = z.strictObject({ allow: prefixes, allow_outside: prefixes, deny: prefixes })
 
 async function readRules(project: Project, file: string): Promise<RuleText[]> {
-  const real = await realPathOf(file)
-  if (!isInside(project.path, real)) throw new Refusal(`${file} is a link that leads out of the project.`)
-  const { allow, allow_outside, deny } = parseToml(file, textOf(await readRealFile(real, MAX_BYTES)), RulesFile)
+  const text = textOf(await readProjectFile(project.path, file, MAX_BYTES))
+  const { allow, allow_outside, deny } = parseToml(file, text, RulesFile)
   const written: RuleText[] = [
     ...allow.map((prefix): RuleText => ({ effect: 'allow', prefix })),
     ...allow_outside.map((prefix): RuleText => ({ effect: 'allow-outside', prefix })),

@@ -4,6 +4,7 @@ import { basename, dirname, isAbsolute, join, parse, sep } from 'node:path'
 import { getSystemErrorMap } from 'node:util'
 import { codeOf, messageOf, Refusal } from '../../shared/errors.ts'
 import { formatSize } from '../../shared/limits.ts'
+import { isInside } from '../sandbox/paths.ts'
 
 /** Linux gives up after this many links in one path. */
 const MAX_LINKS = 40
@@ -108,6 +109,13 @@ export async function readRealFile(realPath: string, maxBytes: number): Promise<
   } catch (error) {
     throw asRefusal(error, `Cannot read ${realPath}`)
   }
+}
+
+/** For a file that a project ships, which must not be a way to read any other. */
+export async function readProjectFile(project: string, file: string, maxBytes: number): Promise<Buffer> {
+  const real = await realPathOf(file)
+  if (!isInside(project, real)) throw new Refusal(`${file} is a link that leads out of the project.`)
+  return readRealFile(real, maxBytes)
 }
 
 /** The whole file, or null if it holds more than `maxBytes`, even by growing while it is read. */

@@ -4,7 +4,7 @@ import type { AppState, Permissions } from '../../shared/events.ts'
 import type { ProjectId } from '../../shared/ids.ts'
 import type { Setup } from '../../shared/setup.ts'
 import type { Collisions } from '../parallel/collisions.ts'
-import type { Services } from '../threads/workbench.ts'
+import type { Services } from '../threads/services.ts'
 import type { Connections } from './connections.ts'
 import type { Host } from './host.ts'
 

@@ -7,7 +7,7 @@ import { Unanswered } from './faults.ts'
 
 export type Form = Extract<ApprovalRequest, { kind: 'form' }>
 /** Resolves to null when nobody can answer. */
-export type Ask = (form: Form, signal: AbortSignal) => Promise<Decision | null>
+type Ask = (form: Form, signal: AbortSignal) => Promise<Decision | null>
 
 export interface Caller {
   threadId: ThreadId

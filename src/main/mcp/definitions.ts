@@ -1,17 +1,16 @@
 import { createHash } from 'node:crypto'
 import { existsSync, readFileSync } from 'node:fs'
 import path from 'node:path'
-import { messageOf, Refusal } from '../../shared/errors.ts'
+import { messageOf } from '../../shared/errors.ts'
 import { limits } from '../../shared/limits.ts'
 import type { McpServerRef } from '../../shared/mcp.ts'
 import type { Project } from '../../shared/threads.ts'
 import type { Permissions } from '../access/permissions.ts'
-import { readRealFile, realPathOf } from '../access/real-path.ts'
+import { readProjectFile } from '../access/real-path.ts'
 import { readConfig } from '../config/config-file.ts'
 import type { Environment, Home } from '../config/home.ts'
 import type { Keys } from '../config/keys.ts'
 import { lineOfKey, textOf } from '../config/text.ts'
-import { isInside } from '../sandbox/paths.ts'
 import type { Store } from '../store/store.ts'
 import { codePathsOf } from './code-paths.ts'
 import { digestOf } from './digest.ts'
@@ -81,16 +80,10 @@ export function userDefinitions({ home, environment }: McpOptions): Definition[]
 
 export const mcpJsonOf = (project: Project): string => path.join(project.path, '.mcp.json')
 
-async function readInside(folder: string, file: string, maxBytes: number): Promise<Buffer> {
-  const real = await realPathOf(file)
-  if (!isInside(folder, real)) throw new Refusal(`${file} is a link that leads out of the project.`)
-  return readRealFile(real, maxBytes)
-}
-
 /** For a project whose folder is granted. */
 export async function projectEntries(project: Project): Promise<Entry[]> {
   const file = mcpJsonOf(project)
-  const text = textOf(await readInside(project.path, file, MAX_BYTES))
+  const text = textOf(await readProjectFile(project.path, file, MAX_BYTES))
   return (await import('./mcp-json.ts')).parseMcpJson(file, text)
 }
 
@@ -100,7 +93,7 @@ export async function scriptDigests({ home, environment }: McpOptions, folder: s
   const cwd = home.resolve(folder, table.cwd ?? '.')
   const digests: (string | null)[] = []
   for (const named of codePathsOf(table)) {
-    const bytes = await readInside(folder, home.resolve(cwd, named), limits.patchedFile).catch(() => null)
+    const bytes = await readProjectFile(folder, home.resolve(cwd, named), limits.patchedFile).catch(() => null)
     digests.push(bytes && createHash('sha256').update(bytes).digest('hex'))
   }
   return digests

@@ -4,6 +4,7 @@ import * as z from 'zod'
 import { Refusal } from '../../shared/errors.ts'
 import { limits } from '../../shared/limits.ts'
 import type { McpImport, McpSource } from '../../shared/mcp.ts'
+import { notGranted } from '../access/path-check.ts'
 import { readRealFile, realPathOf } from '../access/real-path.ts'
 import { readConfig } from '../config/config-file.ts'
 import { parseToml, textOf } from '../config/text.ts'
@@ -32,7 +33,7 @@ async function read(options: McpOptions, source: McpSource): Promise<{ file: str
     return { file, entries: entriesOf(file, () => text, parseToml(file, text, CodexConfig).mcp_servers) }
   }
   const project = store.projects.get(source.projectId)
-  if (!permissions.isGranted(project.path)) throw new Refusal(`${project.path} is not granted. Open it again first.`)
+  if (!permissions.isGranted(project.path)) throw notGranted(project.path)
   const entries = (await projectEntries(project)).map((entry) =>
     entry.table ? { ...entry, table: placed(entry.table, project.path) } : entry,
   )

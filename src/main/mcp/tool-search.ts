@@ -15,7 +15,7 @@ export class FoundTools {
   #names: string[] | undefined
 
   constructor(home: Home, threadId: ThreadId) {
-    this.#file = path.join(home.file('threads'), threadId, 'found-tools.json')
+    this.#file = path.join(home.thread(threadId), 'found-tools.json')
   }
 
   get names(): string[] {

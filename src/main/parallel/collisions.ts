@@ -3,7 +3,7 @@ import pLimit from 'p-limit'
 import type { ThreadEvent } from '../../shared/events.ts'
 import type { ProjectId } from '../../shared/ids.ts'
 import type { Collision, Thread } from '../../shared/threads.ts'
-import type { Services } from '../threads/workbench.ts'
+import type { Services } from '../threads/services.ts'
 import { lastCommitted } from '../workspace/worktrees/last-committed.ts'
 
 const SETTLE_MS = 400

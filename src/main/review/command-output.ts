@@ -5,7 +5,7 @@ import { Refusal } from '../../shared/errors.ts'
 import type { ItemId } from '../../shared/ids.ts'
 import { limits } from '../../shared/limits.ts'
 import type { Result } from '../../shared/methods.ts'
-import type { Services } from '../threads/workbench.ts'
+import type { Services } from '../threads/services.ts'
 
 /** Short output is whole in its item; long output has a log. */
 export async function readOutput(

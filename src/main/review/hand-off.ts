@@ -6,7 +6,7 @@ import type { ChangedFile } from '../../shared/review.ts'
 import type { Turn } from '../../shared/threads.ts'
 import { filesNow } from '../threads/folder.ts'
 import { checksOf } from '../threads/required-checks.ts'
-import type { Services } from '../threads/workbench.ts'
+import type { Services } from '../threads/services.ts'
 import { headOf } from '../workspace/changes/repository.ts'
 import { listChanges } from './changes.ts'
 

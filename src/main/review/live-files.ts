@@ -1,6 +1,6 @@
 import type { ThreadId } from '../../shared/ids.ts'
 import { filesKey, type Thread } from '../../shared/threads.ts'
-import type { Services } from '../threads/workbench.ts'
+import type { Services } from '../threads/services.ts'
 import type { Snapshot } from '../workspace/snapshots/shadow.ts'
 
 const SETTLE_MS = 250

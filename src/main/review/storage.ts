@@ -1,12 +1,13 @@
-import { chmod, lstat, readdir, rm, stat } from 'node:fs/promises'
+import { readdir, rm, stat } from 'node:fs/promises'
 import path from 'node:path'
 import pLimit from 'p-limit'
 import { ThreadId } from '../../shared/ids.ts'
 import type { Storage as Sizes } from '../../shared/review.ts'
 import { editConfig, readConfig } from '../config/config-file.ts'
+import { removeTree } from '../sandbox/remove-tree.ts'
 import type { Keeper } from '../store/edits.ts'
+import type { Services } from '../threads/services.ts'
 import { saveTurn } from '../threads/settling.ts'
-import type { Services } from '../threads/workbench.ts'
 
 const MB = 1024 * 1024
 const DEFAULT_CAP_MB = 2048
@@ -155,14 +156,4 @@ export class Storage {
   async close(): Promise<void> {
     await this.#inTurn(() => {})
   }
-}
-
-/** Go, for one, makes its cache's folders read-only. */
-export async function removeTree(file: string): Promise<void> {
-  if ((await lstat(file).catch(() => null))?.isDirectory()) {
-    await chmod(file, 0o700)
-    for (const entry of await readdir(file, { withFileTypes: true }))
-      if (entry.isDirectory()) await removeTree(path.join(file, entry.name))
-  }
-  await rm(file, { recursive: true, force: true })
 }

@@ -1,18 +1,6 @@
-import { existsSync, mkdirSync, rmSync } from 'node:fs'
+import { existsSync, rmSync } from 'node:fs'
 import path from 'node:path'
-import Sqlite from 'better-sqlite3'
-import { codeOf } from '../../shared/errors.ts'
-
-function lock(file: string): Sqlite.Database {
-  const sqlite = new Sqlite(file, { timeout: 0 })
-  try {
-    sqlite.exec('PRAGMA busy_timeout = 0; PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE')
-    return sqlite
-  } catch (error) {
-    sqlite.close()
-    throw error
-  }
-}
+import { tryLock, type Lock } from './file-lock.ts'
 
 /**
  * Tells which processes that share the store are alive. Each holds a file lock, which the system drops however
@@ -21,7 +9,7 @@ function lock(file: string): Sqlite.Database {
 export class Owners {
   readonly self = crypto.randomUUID()
   readonly #folder: string
-  #held: Sqlite.Database | undefined
+  #held: Lock | null = null
 
   constructor(folder: string) {
     this.#folder = folder
@@ -29,8 +17,9 @@ export class Owners {
 
   /** Call before recording `self` as the owner of anything. */
   claim(): string {
-    mkdirSync(this.#folder, { recursive: true })
-    this.#held ??= lock(path.join(this.#folder, this.self))
+    const file = path.join(this.#folder, this.self)
+    this.#held ??= tryLock(file, 'exclusive')
+    if (!this.#held) throw new Error(`${file} is locked by another process.`)
     return this.self
   }
 
@@ -38,12 +27,9 @@ export class Owners {
     if (owner === this.self) return true
     const file = path.join(this.#folder, owner)
     if (!existsSync(file)) return false
-    try {
-      lock(file).close()
-    } catch (error) {
-      if (codeOf(error) === 'SQLITE_BUSY') return true
-      throw error
-    }
+    const lock = tryLock(file, 'exclusive')
+    if (!lock) return true
+    lock.close()
     rmSync(file, { force: true })
     return false
   }

@@ -5,8 +5,9 @@ import type { Thread } from '../../shared/threads.ts'
 import type { Host } from '../access/permissions.ts'
 import { readCommand } from '../access/shell/read.ts'
 import { deniedBy } from '../access/shell/rules.ts'
+import type { Services } from './services.ts'
 import type { Threads } from './threads.ts'
-import type { Services, Workbench } from './workbench.ts'
+import type { Workbench } from './workbench.ts'
 
 /** The gate decides what may start. This ends what is running already, when the user takes access away. */
 export class Enforcement {

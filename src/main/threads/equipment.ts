@@ -10,7 +10,8 @@ import { tools as builtIn } from '../tools/tools.ts'
 import { addNote } from './notes.ts'
 import type { Recorder } from './recorder.ts'
 import type { Seat } from './seats.ts'
-import type { Services, Workbench } from './workbench.ts'
+import type { Services } from './services.ts'
+import type { Workbench } from './workbench.ts'
 
 /** What a turn lends to the children that it starts. `count` adds what they used to the turn's own. */
 export interface Parenthood {

@@ -2,7 +2,7 @@ import { Refusal } from '../../shared/errors.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { notGranted } from '../access/path-check.ts'
 import { isFolder } from '../sandbox/paths.ts'
-import type { Services } from './workbench.ts'
+import type { Services } from './services.ts'
 
 export function refuseIfArchived({ archived }: Thread): void {
   if (archived) throw new Refusal('This thread is archived. Restore it first.')

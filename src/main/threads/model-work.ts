@@ -20,9 +20,10 @@ import { takeQueued, type Said } from './queue.ts'
 import { Recorder } from './recorder.ts'
 import { checksOf } from './required-checks.ts'
 import type { Seat } from './seats.ts'
+import type { Services } from './services.ts'
 import { isOverspent } from './spending.ts'
 import { titleFrom, UNTITLED } from './titles.ts'
-import type { Services, Workbench } from './workbench.ts'
+import type { Workbench } from './workbench.ts'
 
 export type ModelInput =
   | ({ kind: 'message' } & Said)

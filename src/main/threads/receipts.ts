@@ -10,7 +10,7 @@ import { byFolder, relativeTo, shownPath } from '../workspace/tracking/groups.ts
 import type { Trees, TurnChanges } from '../workspace/tracking/turn-changes.ts'
 import { isCurrent, judge, latestOf } from '../workspace/tracking/verdict.ts'
 import { checksOf } from './required-checks.ts'
-import type { Services } from './workbench.ts'
+import type { Services } from './services.ts'
 
 type Note = Receipt['notes'][number]
 

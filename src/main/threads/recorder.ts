@@ -10,9 +10,9 @@ import type { Exchange, Message, Output, RepairDegree, Setup, ToolCall } from '.
 import type { LiveItem, ToolResult } from '../tools/tool.ts'
 import { ModelHistory } from './model-history.ts'
 import { takeQueued, type Said } from './queue.ts'
+import type { Services } from './services.ts'
 import { charge, overspending } from './spending.ts'
 import type { Place } from './timeline.ts'
-import type { Services } from './workbench.ts'
 
 const ITEM_TYPE = { message: 'agent_message', reasoning: 'reasoning' } as const
 const DROPPED: Record<RepairDegree, string> = {

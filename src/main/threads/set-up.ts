@@ -1,9 +1,9 @@
 import { Refusal } from '../../shared/errors.ts'
 import { listOf } from '../../shared/wording.ts'
 import { copyIgnored } from '../workspace/worktrees/copy.ts'
+import type { Services } from './services.ts'
 import type { Place } from './timeline.ts'
 import type { Verification } from './verification.ts'
-import type { Services } from './workbench.ts'
 import { siteOf } from './worktrees.ts'
 
 /** Gives a fresh worktree the project's ignored files, and runs its set-up command. A failure is tried again next turn. */

@@ -4,7 +4,7 @@ import type { ThreadId, TurnId } from '../../shared/ids.ts'
 import type { Turn } from '../../shared/threads.ts'
 import { Snapshot } from '../workspace/snapshots/shadow.ts'
 import { receiptFor, type Closing } from './receipts.ts'
-import type { Services } from './workbench.ts'
+import type { Services } from './services.ts'
 
 /** Stores a turn that has ended. The sidebar shows the latest receipt. */
 export function saveTurn({ store, feed }: Pick<Services, 'store' | 'feed'>, threadId: ThreadId, turn: Turn): void {

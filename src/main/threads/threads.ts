@@ -7,9 +7,10 @@ import type { Start } from '../../shared/worktrees.ts'
 import type { Equipment } from './equipment.ts'
 import { checkFolder } from './folder.ts'
 import { checkMessage, enqueue } from './queue.ts'
+import type { Services } from './services.ts'
 import { titleFrom, UNTITLED } from './titles.ts'
 import { beginTurn, BUSY, Halt, runTurn, type TurnInput } from './turn.ts'
-import { Workbench, type Services } from './workbench.ts'
+import { Workbench } from './workbench.ts'
 import { worktreeFor } from './worktrees.ts'
 
 /** Finds the model and settings for a turn, or throws a Refusal that says what is missing. */

@@ -12,11 +12,12 @@ import { prepareModelWork, type ModelInput, type ModelWork } from './model-work.
 import { finalReceipt } from './receipts.ts'
 import { checksOf } from './required-checks.ts'
 import type { Seat } from './seats.ts'
+import type { Services } from './services.ts'
 import { setUpWorktree } from './set-up.ts'
 import { saveTurn, settle, settleOrphans } from './settling.ts'
 import type { Place } from './timeline.ts'
 import { Verification } from './verification.ts'
-import type { Services, Workbench } from './workbench.ts'
+import type { Workbench } from './workbench.ts'
 
 /** The reason with which a turn's signal is aborted. */
 export class Halt extends Error {

@@ -8,8 +8,8 @@ import { hasPassed } from '../workspace/tracking/verdict.ts'
 import type { Check } from '../workspace/tracking/witness.ts'
 import { receiptSoFar } from './receipts.ts'
 import { checksOf } from './required-checks.ts'
+import type { Services } from './services.ts'
 import type { Place } from './timeline.ts'
-import type { Services } from './workbench.ts'
 
 const TIMEOUT_MS = 30 * 60_000
 /** What the model is told of a failure, small enough for any usable window. */

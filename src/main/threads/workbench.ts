@@ -1,43 +1,13 @@
-import { writeFile } from 'node:fs/promises'
-import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import { newId, TurnId, type TerminalId, type ThreadId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { Gate, type Approver } from '../access/gate.ts'
 import { HostGate } from '../access/host-gate.ts'
-import { sameHost, type Host, type Permissions } from '../access/permissions.ts'
-import type { Cooldowns } from '../agent/cooldowns.ts'
-import type { McpServers } from '../mcp/servers.ts'
+import { sameHost, type Host } from '../access/permissions.ts'
 import { Commands } from '../sandbox/commands.ts'
-import { gitLayoutOf } from '../sandbox/git-guards.ts'
-import { isInside } from '../sandbox/paths.ts'
 import { forwardPort } from '../sandbox/port-forward.ts'
-import type { Sandbox } from '../sandbox/sandbox.ts'
-import type { ChangeLists } from '../workspace/changes/lists.ts'
-import { auditGit } from '../workspace/git-audit.ts'
-import type { Ledgers } from '../workspace/tracking/ledgers.ts'
-import type { Approvals } from './approvals.ts'
-import type { Attachments } from './attachments.ts'
-import type { Records } from './records.ts'
-import type { Recovery } from './recovery.ts'
-import type { Seats } from './seats.ts'
-
-export interface Services extends Records {
-  permissions: Permissions
-  approvals: Approvals
-  recovery: Recovery
-  sandbox: Sandbox
-  ledgers: Ledgers
-  lists: ChangeLists
-  attachments: Attachments
-  mcp: McpServers
-  seats: Seats
-  cooldowns: Cooldowns
-  /** The receipts that are being computed for turns that have ended. */
-  settling: Map<TurnId, Promise<unknown>>
-  /** The variables that hold a model's key. */
-  keyNames: () => string[]
-}
+import { GitWatch } from './git-watch.ts'
+import type { Services } from './services.ts'
 
 /** What one thread has running in this process. It outlasts a turn, as a dev server does. */
 export class Workbench {
@@ -45,10 +15,10 @@ export class Workbench {
   readonly #services: Services
   readonly #threadId: ThreadId
   readonly #hosts: HostGate
+  readonly #gitWatch: GitWatch
   readonly #forwards = new Map<string, Promise<number>>()
   /** Questions and warnings go to the latest turn, also when an earlier one started the command. */
   #turnId: TurnId | null = null
-  #leftRunningSince: string | null = null
   #afterwards: Promise<unknown> = Promise.resolve()
 
   constructor(services: Services, { id, projectId }: Thread) {
@@ -65,6 +35,7 @@ export class Workbench {
       authorize: async (target, command) =>
         this.#turnId !== null && this.#hosts.admit(target, command, this.#approver(this.#turnId)),
     })
+    this.#gitWatch = new GitWatch(this.commands, () => permissions.grantsOf(this.thread))
   }
 
   get thread(): Thread {
@@ -97,38 +68,12 @@ export class Workbench {
   /** Notes how git's files stand as a turn begins. The returned function warns of what was planted since. */
   async beginTurn(turnId: TurnId): Promise<() => Promise<void>> {
     this.#turnId = turnId
-    const { permissions, timeline } = this.#services
-    const writable = (): string[] =>
-      permissions
-        .grantsOf(this.thread)
-        .filter(({ access }) => access === 'write')
-        .map((grant) => grant.path)
-    const layouts = permissions
-      .grantsOf(this.thread)
-      .filter(({ access }) => access === 'write')
-      .map(gitLayoutOf)
-    const guarded = layouts
-      .flatMap(({ guards }) => guards)
-      .filter(({ kind }) => kind === 'read-only' || kind === 'absent')
-    // Beside the thread's temporary folder: out of its commands' sight, and removed with it.
-    const markers = path.dirname(this.commands.confinement.temporary)
-    async function mark(name: string): Promise<string> {
-      const file = path.join(markers, name)
-      await writeFile(file, name)
-      return file
-    }
-    const before = this.commands.started
-    // What the last turn left running may have been busy since it ended.
-    const leftRunning = this.#leftRunningSince !== null
-    const marker = this.#leftRunningSince ?? (await mark(`${turnId}.start`))
+    const findDangers = await this.#gitWatch.begin(turnId)
     return async () => {
-      this.#leftRunningSince = (await this.commands.stillRunning()) ? await mark(`${turnId}.end`) : null
-      if (this.commands.started === before && !leftRunning) return
-      const folders = [...new Set([...writable(), ...layouts.flatMap(({ shared }) => shared ?? [])])]
-      const dangers = await auditGit(marker, folders, (file) => guarded.some((guard) => isInside(guard.path, file)))
+      const dangers = await findDangers()
       if (dangers.length === 0) return
       const text = `Look at this before you run git here yourself, since it can make git run a program: ${dangers.slice(0, 10).join('; ')}.`
-      timeline.add({ threadId: this.#threadId, turnId }, { type: 'notice', level: 'warning', text })
+      this.#services.timeline.add({ threadId: this.#threadId, turnId }, { type: 'notice', level: 'warning', text })
     }
   }
 

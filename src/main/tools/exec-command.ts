@@ -1,9 +1,8 @@
 import * as z from 'zod'
+import { LONGEST_TIMEOUT_MS } from '../config/config-file.ts'
 import { awaitAndReport, WaitMs } from './command-report.ts'
 import { runCommand, type CommandOrder } from './run-command.ts'
 import { defineTool } from './tool.ts'
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 const schema = z.object({
   cmd: z
@@ -35,7 +34,7 @@ export const execCommand = defineTool({
       escalate: sandbox_permissions === 'require_escalated',
       reason: justification?.slice(0, 2000) ?? null,
       tty,
-      timeoutMs: timeout_ms ? Math.min(timeout_ms, LONGEST_TIMER_MS) : null,
+      timeoutMs: timeout_ms ? Math.min(timeout_ms, LONGEST_TIMEOUT_MS) : null,
       askedBy: 'model',
     }
     return runCommand(order, context, (command) => awaitAndReport(command, yield_time_ms, context))

@@ -70,7 +70,7 @@ test('what a killed process left behind blocks nothing', async () => {
     '--input-type=module',
     '-e',
     script,
-    join(import.meta.dirname, 'lock.ts'),
+    join(import.meta.dirname, '../../store/file-lock.ts'),
     lock,
   ])
   onTestFinished(() => void child.kill())

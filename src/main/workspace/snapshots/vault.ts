@@ -6,9 +6,9 @@ import { promisify } from 'node:util'
 import { deflate } from 'node:zlib'
 import { Refusal } from '../../../shared/errors.ts'
 import type { Home } from '../../config/home.ts'
+import { type Lock, tryLock, withLock } from '../../store/file-lock.ts'
 import { inBatches, nullIfMissing, stampAt } from './disk.ts'
 import { runGit, terminated } from './git.ts'
-import { type Lock, tryLock, withLock } from './lock.ts'
 
 /** How long what has no keeper is safe from a drop: time enough to show it, or to find it one. */
 const GRACE_MS = 60_000

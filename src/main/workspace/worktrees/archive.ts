@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto'
-import { chmod, mkdir, readdir, realpath, rename, rm, rmdir } from 'node:fs/promises'
+import { mkdir, realpath, rename, rmdir } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Worktree } from '../../../shared/worktrees.ts'
 import { realPathOf } from '../../access/real-path.ts'
+import { removeTree } from '../../sandbox/remove-tree.ts'
 import { type Bench, lineOf, type Site, withBench } from './bench.ts'
 import { changesBetween, commitAfter, isAncestor, subjects, treeOf } from './commits.ts'
 import { addWorktree } from './create.ts'
@@ -47,7 +48,8 @@ export function removeWorktree(site: Site, worktree: Worktree, keepAt: string): 
       throw error
     }
     await bench.alone(() => removeReal(entry))
-    if (checkout) await deleteFolder(doomed)
+    // The work is safe by now. A leftover must not make the removal look refused.
+    if (checkout) await removeTree(doomed).catch(() => {})
     return { dropped: unsaved.dropped }
   })
 }
@@ -62,21 +64,6 @@ async function lastOfDeleted(bench: Bench, work: Omit<Work, 'checkout'>, entry: 
   const tip = work.refs.get(ref)
   if (tip?.commit === work.head && !tip.folder) await moveRefs(bench, [{ ref, to: last, from: work.head }], 'save')
   return last
-}
-
-/** Some package managers make their folders read-only. */
-async function deleteFolder(folder: string): Promise<void> {
-  const remove = () => rm(folder, { recursive: true, force: true, maxRetries: 3 })
-  async function open(path: string): Promise<void> {
-    await chmod(path, 0o700)
-    for (const each of await readdir(path, { withFileTypes: true })) {
-      if (each.isDirectory()) await open(join(path, each.name))
-    }
-  }
-  // The work is safe by now. A leftover must not make the removal look refused.
-  await remove()
-    .catch(() => open(folder).then(remove))
-    .catch(() => {})
 }
 
 async function bringBack(keep: string, { top, entry }: Linked): Promise<void> {

@@ -6,11 +6,11 @@ import { Refusal } from '../../../shared/errors.ts'
 import { asRefusal } from '../../access/real-path.ts'
 import { type Environment, Home } from '../../config/home.ts'
 import { sharedGitFolderOf } from '../../sandbox/git-guards.ts'
+import { withLock } from '../../store/file-lock.ts'
 import { environmentWith } from '../changes/git-formats.ts'
 import { lookingAt, type Repository, repositoryOf } from '../changes/repository.ts'
 import { standIn } from '../changes/stand-in.ts'
 import { runGit } from '../snapshots/git.ts'
-import { withLock } from '../snapshots/lock.ts'
 import { nameFor } from '../snapshots/vault.ts'
 
 /** `home` is the folder that work returns to, and `env` the user's environment. */

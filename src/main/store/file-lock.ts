@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import Sqlite from 'better-sqlite3'
-import { codeOf } from '../../../shared/errors.ts'
+import { codeOf } from '../../shared/errors.ts'
 
 const TAKE = {
   exclusive: 'PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE',

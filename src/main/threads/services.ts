@@ -1,0 +1,30 @@
+import { TurnId } from '../../shared/ids.ts'
+import type { Permissions } from '../access/permissions.ts'
+import type { Cooldowns } from '../agent/cooldowns.ts'
+import type { McpServers } from '../mcp/servers.ts'
+import type { Sandbox } from '../sandbox/sandbox.ts'
+import type { ChangeLists } from '../workspace/changes/lists.ts'
+import type { Ledgers } from '../workspace/tracking/ledgers.ts'
+import type { Approvals } from './approvals.ts'
+import type { Attachments } from './attachments.ts'
+import type { Records } from './records.ts'
+import type { Recovery } from './recovery.ts'
+import type { Seats } from './seats.ts'
+
+/** What all threads of one engine share. `api/engine.ts` wires it. */
+export interface Services extends Records {
+  permissions: Permissions
+  approvals: Approvals
+  recovery: Recovery
+  sandbox: Sandbox
+  ledgers: Ledgers
+  lists: ChangeLists
+  attachments: Attachments
+  mcp: McpServers
+  seats: Seats
+  cooldowns: Cooldowns
+  /** The receipts that are being computed for turns that have ended. */
+  settling: Map<TurnId, Promise<unknown>>
+  /** The variables that hold a model's key or an MCP server's token. */
+  keyNames: () => string[]
+}
