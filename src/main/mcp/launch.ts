@@ -2,7 +2,7 @@ import { mkdir, writeFile } from 'node:fs/promises'
 import path from 'node:path'
 import which from 'which'
 import { Refusal } from '../../shared/errors.ts'
-import { realPathOf } from '../access/real-path.ts'
+import { isWithinReach, trustedFolders } from '../access/trusted-path.ts'
 import { isFolder, isInside } from '../sandbox/paths.ts'
 import { codePathsOf } from './code-paths.ts'
 import type { McpOptions } from './definitions.ts'
@@ -73,17 +73,9 @@ export function addressOf(starting: Starting): Address {
   return { url: new URL(url), headers }
 }
 
-/** Tells whether an agent can write a path. One that was granted the whole home folder has nothing left to gain. */
-function writableTest({ home, permissions }: McpOptions): (file: string) => Promise<boolean> {
-  const folders = [...permissions.writable(), home.file('caches')].filter((folder) => !isInside(folder, home.user))
-  return async (file) => {
-    // Each folder on the way counts: the agent could turn a link in it elsewhere.
-    for (let step = file; step !== path.dirname(step); step = path.dirname(step)) {
-      const real = await realPathOf(step).catch(() => step)
-      if (folders.some((folder) => isInside(folder, real))) return true
-    }
-    return false
-  }
+/** The folders that an agent can write. One that was granted the whole home folder has nothing left to gain. */
+function writableFolders({ home, permissions }: McpOptions): string[] {
+  return [...permissions.writable(), home.file('caches')].filter((folder) => !isInside(folder, home.user))
 }
 
 /** Not the project: npx, uv and Python all prefer what they find in the working folder. */
@@ -100,7 +92,7 @@ export async function programOf(starting: Starting): Promise<Program> {
   const { home, environment } = options
   const table = expanded(starting)
   const { command = '', args = [], trust_writable_files: trusted = false } = table
-  const isWritable = writableTest(options)
+  const writable = trusted ? [] : writableFolders(options)
 
   const env: Record<string, string> = {}
   for (const [name, value] of Object.entries(environment))
@@ -110,9 +102,7 @@ export async function programOf(starting: Starting): Promise<Program> {
     env[name] = secrets.values[name] ?? environment[name] ?? missing(`its ${name}`, options)
     log.hide(env[name])
   }
-  const searched: string[] = []
-  for (const folder of (env['PATH'] ?? environment['PATH'] ?? environment['Path'] ?? '').split(path.delimiter))
-    if (path.isAbsolute(folder) && (trusted || !(await isWritable(folder)))) searched.push(folder)
+  const searched = await trustedFolders(env['PATH'] ?? environment['PATH'] ?? environment['Path'], writable)
   // An empty PATH would mean the working folder.
   env['PATH'] = searched.join(path.delimiter) || '/usr/bin:/bin'
 
@@ -127,7 +117,7 @@ export async function programOf(starting: Starting): Promise<Program> {
 
   if (!project && !trusted) {
     for (const source of [...(table.cwd ? [cwd] : []), file, ...codePathsOf(table).map((at) => home.resolve(cwd, at))])
-      if (!isInside(home.file('mcp'), source) && (await isWritable(source)))
+      if (!isInside(home.file('mcp'), source) && (await isWithinReach(source, writable)))
         throw new Refusal(
           `It would run outside the sandbox from ${source}, which the agent can change. ` +
             'Move that out of the granted folders, or accept the risk in its settings (trust_writable_files = true).',

@@ -5,8 +5,8 @@ import type { TerminalId, ThreadId } from '../../shared/ids.ts'
 import type { ChangeList, ChangeScope, CommitDraft } from '../../shared/review.ts'
 import { notGranted } from '../access/path-check.ts'
 import { realPathOf } from '../access/real-path.ts'
+import { trustedFolders } from '../access/trusted-path.ts'
 import { readConfig } from '../config/config-file.ts'
-import { isInside } from '../sandbox/paths.ts'
 import { launchDetached, openShell } from '../sandbox/shell.ts'
 import type { StoredEdit } from '../store/edits.ts'
 import type { Services } from '../threads/services.ts'
@@ -93,12 +93,10 @@ export async function openInEditor(
   }
   const { argv, inTerminal } = await editorCommand(file, line, where)
   // An editor's launcher looks up other programs, which must not be the agent's.
-  const trusted = sandbox.environment['PATH']
-    ?.split(path.delimiter)
-    .filter((folder) => path.isAbsolute(folder) && !where.untrusted.some((root) => isInside(root, folder)))
+  const trusted = await trustedFolders(sandbox.environment['PATH'], where.untrusted)
   const forEditor = {
     terminals: sandbox.terminals,
-    environment: { ...sandbox.environment, PATH: trusted?.join(path.delimiter) },
+    environment: { ...sandbox.environment, PATH: trusted.join(path.delimiter) || undefined },
   }
   if (inTerminal) return openShell(forEditor, threadId, root, { cols: 100, rows: 30 }, argv)
   await launchDetached(forEditor, argv)

@@ -1,9 +1,8 @@
 import { delimiter, isAbsolute, resolve } from 'node:path'
 import which from 'which'
 import { Refusal } from '../../../shared/errors.ts'
-import { followLinks, linkTargetAt } from '../../access/real-path.ts'
-import { isWithin } from '../../access/shell/folders.ts'
 import { programName, readWord, wordSet } from '../../access/shell/words.ts'
+import { isWithinReach } from '../../access/trusted-path.ts'
 import type { Environment } from '../../config/home.ts'
 import { tokensOf } from '../checks/tokens.ts'
 
@@ -89,18 +88,8 @@ async function commandOf(commandLine: string, where: EditorSearch): Promise<stri
   let reason = `The editor "${typed}" was not found.`
   for (const path of paths) {
     const program = await which(path, { nothrow: true })
-    if (program && (await isOutOfReach(program, where.untrusted))) return [program, ...rest]
+    if (program && !(await isWithinReach(program, where.untrusted))) return [program, ...rest]
     if (program) reason = `The editor ${program} is in a folder that the agent can write.`
   }
   return reason
-}
-
-/** Every link on the way counts, since any of them could be pointed elsewhere. */
-async function isOutOfReach(program: string, untrusted: string[]): Promise<boolean> {
-  const passed: string[] = []
-  await followLinks(program, (path) => {
-    passed.push(path)
-    return linkTargetAt(path)
-  })
-  return !passed.some((path) => untrusted.some((folder) => isWithin(folder, path)))
 }

@@ -1,10 +1,10 @@
 import { execFile } from 'node:child_process'
-import { delimiter, dirname, isAbsolute, join } from 'node:path'
+import { delimiter, dirname, join } from 'node:path'
 import which from 'which'
 import { Refusal } from '../../../shared/errors.ts'
 import type { Worktree } from '../../../shared/worktrees.ts'
 import { realPathOf } from '../../access/real-path.ts'
-import { isWithin } from '../../access/shell/folders.ts'
+import { isWithinReach, trustedFolders } from '../../access/trusted-path.ts'
 import { type Environment, Home } from '../../config/home.ts'
 import { gitConfigEntries } from '../../sandbox/git-config.ts'
 import { withoutInheritedDescriptors } from '../../sandbox/programs.ts'
@@ -42,16 +42,12 @@ async function meansOf({ env }: Site, { top, commonFolder }: Repository, ...more
 
   const project = commonFolder.endsWith('/.git') ? dirname(commonFolder) : commonFolder
   const writable = [top, project, await realPathOf(new Home(env).root), ...more]
-  const isSafe = async (path: string) =>
-    ![path, await realPathOf(path)].some((each) => writable.some((folder) => isWithin(folder, each)))
   // gh and git start other programs by name, so the project's folders leave their PATH too.
-  const folders: string[] = []
+  const folders = await trustedFolders(env['PATH'], writable)
   let gh: string | null = null
-  for (const folder of (env['PATH'] ?? '').split(delimiter)) {
-    if (!isAbsolute(folder) || !(await isSafe(folder))) continue
-    folders.push(folder)
+  for (const folder of folders) {
     const found: string | null = gh ? null : await which(join(folder, 'gh'), { nothrow: true })
-    if (found && (await isSafe(found))) gh = found
+    if (found && !(await isWithinReach(found, writable))) gh = found
   }
   const usual = Object.entries(env).filter(([name]) => !/^GIT_(\w*DIR\w*|WORK_TREE|INDEX_FILE|NAMESPACE)$/.test(name))
   return {
