@@ -84,6 +84,7 @@ export class Workbench {
 
   async close(): Promise<void> {
     await Promise.all([this.commands.close(), this.#services.mcp.release(this.#threadId), this.#afterwards])
+    await this.commands.confinement.discard()
   }
 
   async disconnect(revoked: Host): Promise<void> {
