@@ -8,6 +8,8 @@ import type { Terminal } from './terminal.ts'
 
 const FIRST_SURVEY_MS = 300
 const SLOWEST_SURVEY_MS = 4000
+/** With hundreds of processes, surveys still take a small share of the time. */
+const REST_FACTOR = 8
 
 /**
  * Every live terminal. While commands run, a survey of the process table finds their ports and what they left in
@@ -19,6 +21,8 @@ export class Terminals extends EventEmitter<{ changed: [ThreadId] }> {
   readonly #listed = new Set<Terminal>()
   #timer: NodeJS.Timeout | undefined
   #delay = FIRST_SURVEY_MS
+  /** No survey is scheduled before this time, which is unknown while one runs. */
+  #restedAt: number | null = 0
 
   add(terminal: Terminal): void {
     this.#live.set(terminal.id, terminal)
@@ -70,10 +74,23 @@ export class Terminals extends EventEmitter<{ changed: [ThreadId] }> {
   #schedule(delay: number): void {
     clearTimeout(this.#timer)
     this.#delay = delay
-    this.#timer = setTimeout(() => {
-      this.#timer = undefined
-      void this.survey()
-    }, delay).unref()
+    if (this.#restedAt === null) return
+    const rest = this.#restedAt - performance.now()
+    this.#timer = setTimeout(() => void this.#surveyAndRest(), Math.max(delay, rest)).unref()
+  }
+
+  async #surveyAndRest(): Promise<void> {
+    const began = performance.now()
+    this.#timer = undefined
+    this.#restedAt = null
+    this.#delay = Math.min(2 * this.#delay, SLOWEST_SURVEY_MS)
+    try {
+      await this.survey()
+    } finally {
+      const now = performance.now()
+      this.#restedAt = now + Math.min(REST_FACTOR * (now - began), SLOWEST_SURVEY_MS)
+      if (this.#commands().length > 0) this.#schedule(this.#delay)
+    }
   }
 
   async survey(): Promise<void> {
@@ -81,13 +98,13 @@ export class Terminals extends EventEmitter<{ changed: [ThreadId] }> {
     const commands = this.#commands().map((terminal) => ({ terminal, exited: terminal.exitCode !== null }))
     if (commands.length === 0) return
     const table = await platform.table.listProcesses()
-    for (const { terminal, exited } of commands) {
+    const looks = commands.map(async ({ terminal, exited }) => {
       const members = membersOf(table, terminal.process.pid, terminal.tag)
       terminal.outlived = exited && members.length > 0
       if (members.length > 0) this.#list(terminal, await platform.table.listeningPorts(members))
       else if (exited) this.#remove(terminal)
-    }
-    if (!this.#timer && this.#commands().length > 0) this.#schedule(Math.min(2 * this.#delay, SLOWEST_SURVEY_MS))
+    })
+    await Promise.all(looks)
   }
 
   async close(): Promise<void> {

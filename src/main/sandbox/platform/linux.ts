@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs'
 import { readdir, readFile, readlink } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { setImmediate as nextTurn } from 'node:timers/promises'
+import pLimit from 'p-limit'
 import { posix } from './posix.ts'
 import { TAG_VARIABLE, type ProcessEntry } from './table.ts'
 
@@ -26,7 +27,7 @@ const TAG = new RegExp(`(?:^|\\0)${TAG_VARIABLE}=([^\\0]*)`)
 const tagOf = async (pid: string): Promise<string | null> => TAG.exec(await read(`/proc/${pid}/environ`))?.[1] ?? null
 
 /** The live processes that are younger than this one. */
-async function listProcesses(): Promise<ProcessEntry[]> {
+async function readProcesses(): Promise<ProcessEntry[]> {
   const since = statOf('self')?.start ?? 0
   const pids = (await readdir('/proc')).filter((name) => /^\d+$/.test(name))
   const entries: Promise<ProcessEntry>[] = []
@@ -39,6 +40,16 @@ async function listProcesses(): Promise<ProcessEntry[]> {
   }
   return Promise.all(entries)
 }
+
+const inTurn = pLimit(1)
+let nextReading: Promise<ProcessEntry[]> | undefined
+
+/** All who ask during one reading share the next, which still begins after they asked. */
+const listProcesses = (): Promise<ProcessEntry[]> =>
+  (nextReading ??= inTurn(() => {
+    nextReading = undefined
+    return readProcesses()
+  }))
 
 const LISTENING = '0A'
 
