@@ -82,11 +82,18 @@ export async function startPiped(
   const pipe = await pipes.take()
   const decoder = new StringDecoder()
   const pass = (bytes: Buffer): void => onOutput(decoder.write(bytes))
-  const reader = new Socket({ fd: pipe.read, readable: true, writable: false }).on('data', pass).on('error', () => {})
+  const buffer = Buffer.allocUnsafe(64 * 1024)
+  // Left to itself, Node reads a full pipe 32 times over before anything else gets a turn.
+  function readOnce(count: number): boolean {
+    pass(buffer.subarray(0, count))
+    setImmediate(() => reader.resume())
+    return false
+  }
+  const onread = { buffer, callback: readOnce }
+  const reader = new Socket({ fd: pipe.read, readable: true, writable: false, onread }).on('error', () => {})
 
   // A background child may hold the pipe open for ever, so the end of the output is what is there at the exit.
   function drain(): void {
-    const buffer = Buffer.allocUnsafe(64 * 1024)
     try {
       for (let total = 0; total < PIPE_CAPACITY && !reader.destroyed;) {
         const count = readSync(pipe.read, buffer)

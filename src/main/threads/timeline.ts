@@ -8,6 +8,9 @@ import type { LiveItem } from '../tools/tool.ts'
 import type { Feed } from './feed.ts'
 
 const PUBLISH_MS = 40
+/** Text that comes faster than anyone reads is sent less often. */
+const FLOOD_CHARS = 8192
+const FLOOD_MS = 250
 const SAVE_MS = 1000
 
 export interface Place {
@@ -22,6 +25,7 @@ interface Streaming {
   item: Item
   /** Text that subscribers have not had yet. */
   pending: string
+  quietUntil: number
 }
 
 /** A thread's items. Text streams to subscribers in batches, and to the item's one row about once a second. */
@@ -50,8 +54,9 @@ export class Timeline {
   }
 
   start<Body extends ItemBody>(place: Place, body: Body): LiveItem<Body> {
-    const live: Streaming = { threadId: place.threadId, item: this.add(place, body, 'in_progress'), pending: '' }
-    const { id, position } = live.item
+    const item = this.add(place, body, 'in_progress')
+    const live: Streaming = { threadId: place.threadId, item, pending: '', quietUntil: 0 }
+    const { id, position } = item
     this.#streaming.set(id, live)
     return {
       id,
@@ -61,7 +66,7 @@ export class Timeline {
         live.pending += text
         // One character more than is shown, so that the reducer sees that there was a cut.
         if (body.type === 'command_execution') live.pending = tailOf(live.pending, limits.shownOutputChars + 2)
-        this.#publishing ??= setTimeout(() => this.#publish(), PUBLISH_MS)
+        this.#publishSoon()
       },
       finish: (status, changes) => {
         if (!this.#streaming.delete(id)) return
@@ -82,11 +87,21 @@ export class Timeline {
     }
   }
 
+  #publishSoon(): void {
+    this.#publishing ??= setTimeout(() => this.#publish(), PUBLISH_MS)
+  }
+
   #publish(): void {
     this.#publishing = undefined
+    const now = performance.now()
     for (const live of this.#streaming.values()) {
       const text = live.pending
       if (text === '') continue
+      if (now < live.quietUntil) {
+        this.#publishSoon()
+        continue
+      }
+      if (text.length > FLOOD_CHARS) live.quietUntil = now + FLOOD_MS
       live.item = { ...live.item, body: withDelta(live.item.body, text) }
       live.pending = ''
       this.#unsaved.add(live)

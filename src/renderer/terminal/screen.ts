@@ -17,6 +17,8 @@ import { currentTheme, token } from './theme.ts'
 import '@xterm/xterm/css/xterm.css'
 
 const ESCAPE = '\x1b'
+/** xterm lets the page have a turn only between writes, so a flood goes in pieces of this many characters. */
+const PIECE = 2048
 /** Sent as data, so that it waits its turn behind output that xterm has not parsed yet. */
 const RESET = `${ESCAPE}c`
 
@@ -97,8 +99,11 @@ export function attachScreen(element: HTMLElement, { threadId, terminalId, inter
   }
 
   /** `after` runs before any later output is parsed, which a promise's `then` would not. */
-  const write = (data: string, after?: () => void) =>
-    new Promise<void>((resolve) => xterm.write(data, () => resolve(after?.())))
+  function write(data: string, after?: () => void): Promise<void> {
+    let at = 0
+    for (; data.length - at > PIECE; at += PIECE) xterm.write(data.slice(at, at + PIECE))
+    return new Promise((resolve) => xterm.write(data.slice(at), () => resolve(after?.())))
+  }
 
   const unfollow = subscriptions.follow({ kind: 'terminal', terminalId }, TerminalEvent, {
     async onEvent(event) {

@@ -9,6 +9,8 @@ import { placesIn } from './places.ts'
 
 /** Up to this length a command fits on its step's line. */
 const SHORT_COMMAND = 48
+/** While a long output still rushes by, only this many lines are drawn. */
+const RUSHING_LINES = 50
 
 export function Runs({ runs }: { runs: Run[] }) {
   return runs.map(({ text, className }, index) =>
@@ -49,7 +51,11 @@ export const CommandOutput = memo(function CommandOutput({
   running: boolean
 }) {
   const { command, cwd, output, outputCut } = body
-  const lines = useMemo(() => outputLines(output), [output])
+  const rushing = running && outputCut
+  const lines = useMemo(
+    () => outputLines(rushing ? output.split('\n').slice(-RUSHING_LINES).join('\n') : output),
+    [output, rushing],
+  )
   return (
     <div className="step-box">
       {(command.length > SHORT_COMMAND || command.includes('\n')) && (
