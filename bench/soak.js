@@ -23,6 +23,9 @@ const count = (name) => tally.set(name, (tally.get(name) ?? 0) + 1)
 /** By the text of a running turn, where its responses come from. */
 const dice = new Map()
 
+let end = Infinity
+const isOver = () => performance.now() > end
+
 const engine = new Probed()
 const app = new App(engine)
 const temporary = (app.env.TMPDIR = app.folder('tmp'))
@@ -31,13 +34,13 @@ const git = commitAll(app, folder)
 const model = await app.model((reply, { prompt }) => {
   model.requests.length = model.visits.length = 0
   // A stopped turn's last request can arrive late.
-  const name = dice.has(prompt) ? pick(responses, dice.get(prompt)) : 'answers'
+  const name = dice.has(prompt) && !isOver() ? pick(responses, dice.get(prompt)) : 'answers'
   count(name)
   return responses[name][1](reply)
 })
 
 /** One user's window, with one thread from its first turn until it is put away. */
-async function runThread(client, projectId, random, isOver) {
+async function runThread(client, projectId, random) {
   const { id: threadId } = await client.call('thread/create', { projectId })
   const worktree = random() < 0.5 ? { kind: 'branch', name: 'main' } : undefined
   let own = await connect(engine.address)
@@ -89,7 +92,7 @@ async function runThread(client, projectId, random, isOver) {
   count(method === 'thread/archive' ? 'threads archived' : 'threads deleted')
 }
 
-async function sampleMemory(isOver) {
+async function sampleMemory() {
   const samples = []
   for (await sleep((MINUTES * 60_000) / SAMPLES); !isOver(); await sleep((MINUTES * 60_000) / SAMPLES))
     samples.push(await engine.ask('memory'))
@@ -127,18 +130,17 @@ try {
   const client = await connect(engine.address)
   const { projectId } = await client.openFolder(folder)
   // One thread first, so that what the engine opens once and for all is open.
-  await runThread(client, projectId, seeded(0), () => false)
+  await runThread(client, projectId, seeded(0))
   const before = await atRest()
 
   console.log(`${USERS} users for ${MINUTES} minutes, seed ${SEED}`)
-  const end = performance.now() + MINUTES * 60_000
-  const isOver = () => performance.now() > end
+  end = performance.now() + MINUTES * 60_000
   async function user(number) {
     const random = seeded(SEED * 1000 + number)
-    while (!isOver()) await runThread(client, projectId, random, isOver)
+    while (!isOver()) await runThread(client, projectId, random)
   }
   await engine.ask('watchLoop')
-  const [samples] = await Promise.all([sampleMemory(isOver), ...times(USERS, user)])
+  const [samples] = await Promise.all([sampleMemory(), ...times(USERS, user)])
   for (const [name, total] of tally) figure(name, total)
   loopFigures(await engine.ask('loopDelay'))
 

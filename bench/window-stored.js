@@ -66,6 +66,7 @@ async function search(app, stored) {
     { name: 'a rare word', query: RARE_WORD, occurs: true },
     { name: 'a common word', query: 'const', occurs: true },
     { name: 'three common words', query: 'return thread await', occurs: true },
+    { name: 'three that seldom meet', query: 'import export return', occurs: true },
     { name: 'a common word and a short one', query: 'const if', occurs: true },
     { name: 'an absent word', query: 'zqxjkv', occurs: false },
     { name: 'an absent word whose parts are common', query: 'constring', occurs: false },

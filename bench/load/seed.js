@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto'
 import { globSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import Sqlite from 'better-sqlite3'
@@ -43,6 +42,7 @@ export function seed(app, threads) {
     const columns = Object.keys(row)
     return db.prepare(`INSERT INTO ${table} (${columns.join()}) VALUES (${columns.map((name) => `@${name}`).join()})`)
   }
+  db.exec(`INSERT INTO search (search, rank) VALUES ('hashsize', ${16 * 2 ** 20})`)
   const threadRow = db.prepare('SELECT * FROM threads WHERE id = ?')
   const turn = db.prepare('SELECT * FROM turns').get()
   const command = JSON.parse(db.prepare(`SELECT body FROM items WHERE body ->> 'command' = 'true'`).pluck().get())
@@ -63,16 +63,19 @@ export function seed(app, threads) {
       : { ...command, command: `npm run task-${index % 100}`, output: lines(3) }
   }
 
+  // In order, so that their indexes are only appended to.
+  let ids = 0
+  const newId = () => `${++ids}`.padStart(36, '0')
   const batch = []
   const flush = () => addItems.run(JSON.stringify(batch.splice(0)))
   db.transaction(() => {
     for (const thread of threads) {
-      const [id, { like, title, items, updatedAt }] = [randomUUID(), thread]
+      const [id, { like, title, items, updatedAt }] = [newId(), thread]
       addThread.run({ ...threadRow.get(like.id), id, title, updated_at: updatedAt })
       let turnId
       for (let index = 0; index < items; index++) {
-        if (index % ITEMS_A_TURN === 0) addTurn.run({ ...turn, id: (turnId = randomUUID()), thread_id: id })
-        if (batch.push([randomUUID(), id, turnId, JSON.stringify(bodyOf(index, thread))]) === BATCH) flush()
+        if (index % ITEMS_A_TURN === 0) addTurn.run({ ...turn, id: (turnId = newId()), thread_id: id })
+        if (batch.push([newId(), id, turnId, JSON.stringify(bodyOf(index, thread))]) === BATCH) flush()
       }
     }
   })()
