@@ -22,6 +22,9 @@ export default defineConfig({
         '--disable-domain-reliability',
         '--disable-sync',
         '--no-pings',
+        // Without a graphics card, emulating one costs more than drawing without.
+        '--disable-gpu',
+        '--disable-software-rasterizer',
       ],
     },
   },
