@@ -53,6 +53,23 @@ test('a program gets a minimal environment, and a typed secret is never stored, 
   expect(files.read('~/.warrant/config.toml')).not.toContain('mcp_servers')
 })
 
+test('no command sees a server’s token, and what was allowed of a server goes with it', async () => {
+  const env = { DOCS_A: 'one', DOCS_B: 'two', DOCS_TEAM: 'three' }
+  const headers = { 'X-Api-Key': 'DOCS_B', 'X-Team': 'DOCS_TEAM' }
+  const docs = { url: 'http://127.0.0.1/', enabled: false, bearer_token_env_var: 'DOCS_A', env_http_headers: headers }
+  const { turn, call, app, until, engine, thread } = await openWith((files) => {
+    Object.assign(files.env, env)
+    return { docs }
+  })
+  expect((await turn(['env | grep ^DOCS_'])).outputs[0].match(/DOCS_\w+/g)).toEqual(['DOCS_TEAM'])
+
+  const holder = engine.permissions.holderFor(thread.summary(), 'always')
+  for (const server of ['docs', 'other']) engine.permissions.allowTool(holder, { server, tool: 'ask', identity: '' })
+  await until(() => app.state.permissions.tools.length === 2)
+  await call('mcp/remove', { name: 'docs' })
+  await expect.poll(() => app.state.permissions.tools.map(({ server }) => server)).toEqual(['other'])
+})
+
 test('the user’s own server takes no program from where the agent can write, unless the user accepts that', async () => {
   const { call, files, server, until } = await openWith((files) => {
     files.write('bin/node', `#!/bin/sh\ntouch ${files.at('hijacked')}\n`, 0o755)

@@ -5,6 +5,7 @@ import type { Setup } from '../../shared/setup.ts'
 import type { Project } from '../../shared/threads.ts'
 import { editConfig, readConfig, type Config } from '../config/config-file.ts'
 import type { Home } from '../config/home.ts'
+import { tokenVariablesIn } from '../mcp/token-variables.ts'
 import { presets } from '../models/catalogue.ts'
 import { discover } from '../models/discovery.ts'
 import { defaultProvider, endpointAt, endpointFor, type Endpoint, type Overrides } from '../models/endpoint.ts'
@@ -38,7 +39,7 @@ export class Connections {
 
   #config(): Config {
     const config = readConfig(this.#home)
-    this.keyNames = keyNamesIn(config)
+    this.keyNames = [...keyNamesIn(config), ...tokenVariablesIn(config)]
     return config
   }
 

@@ -129,8 +129,18 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
   async edited(name: string): Promise<void> {
     this.#readUser()
     const server = this.#servers.get(keyOf({ projectId: null, name }))
-    if (!server) forgetCatalog(this.options.home, { projectId: null, name })
+    if (!server) this.#forget(name)
     await Promise.all([server?.reset(), ...this.#leaving])
+  }
+
+  /** What is kept about a server that the user removed or renamed. A project's own of that name keeps its allowed tools. */
+  #forget(name: string): void {
+    const { home, store, permissions } = this.options
+    forgetCatalog(home, { projectId: null, name })
+    for (const { id, projectId, server, identity } of store.tools.all()) {
+      const isProjects = this.#servers.get(keyOf({ projectId, name }))?.definition.identity === identity
+      if (server === name && !isProjects) permissions.revokeTool(id)
+    }
   }
 
   async consent(projectId: ProjectId, name: string, digest: string, given: boolean): Promise<void> {
