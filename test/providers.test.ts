@@ -2,6 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import * as fc from 'fast-check'
 import { expect, onTestFinished, test } from 'vitest'
 import { Connections } from '../src/main/api/connections.ts'
+import { ProviderSettings } from '../src/main/api/provider-settings.ts'
 import { Home } from '../src/main/config/home.ts'
 import { keysInMemory } from '../src/main/config/keys.ts'
 import { APIS, serve, temporaryFolder } from './conversation.ts'
@@ -16,9 +17,10 @@ function setUp(config = '', variables = {}) {
   if (config) writeFileSync(file, config)
   const keys = keysInMemory()
   const connections = new Connections(home, { environment, keys })
+  const settings = new ProviderSettings(home, { environment, keys })
   onTestFinished(() => connections.close())
   const equip = async (choice = null, flags = {}) => (await connections.equip({ scripted: false }, choice, flags)).model
-  return { connections, keys, equip, saved: () => (existsSync(file) ? readFileSync(file, 'utf8') : '') }
+  return { connections, settings, keys, equip, saved: () => (existsSync(file) ? readFileSync(file, 'utf8') : '') }
 }
 
 async function ask(model) {
@@ -28,7 +30,7 @@ async function ask(model) {
 }
 
 test('at first there are presets, and nothing to talk to', async () => {
-  const { connections, equip } = setUp()
+  const { connections, settings, equip } = setUp()
   const { presets, ...rest } = connections.status()
   expect(presets.map(({ id }) => id).join(' ')).toBe(
     'openai azure anthropic gemini openrouter ollama lmstudio llamacpp',
@@ -36,38 +38,38 @@ test('at first there are presets, and nothing to talk to', async () => {
   expect(rest).toEqual({ providers: [], defaultModel: null, configProblem: null })
   await expect(equip()).rejects.toThrow('Set OPENAI_API_KEY')
   await expect(equip(null, { api: 'anthropic' })).rejects.toThrow('Set ANTHROPIC_API_KEY')
-  await expect(connections.test(draft({ preset: 'gemini' }))).rejects.toThrow('Set GEMINI_API_KEY')
+  await expect(settings.test(draft({ preset: 'gemini' }))).rejects.toThrow('Set GEMINI_API_KEY')
 })
 
 test('a key in the environment makes its preset a provider, which cannot be removed', async () => {
-  const { connections } = setUp('', { ANTHROPIC_API_KEY: KEY })
+  const { connections, settings } = setUp('', { ANTHROPIC_API_KEY: KEY })
   expect(connections.status().providers).toMatchObject([{ id: 'anthropic', key: 'environment', removable: false }])
-  await expect(connections.remove('anthropic')).rejects.toThrow('ANTHROPIC_API_KEY')
+  await expect(settings.remove('anthropic')).rejects.toThrow('ANTHROPIC_API_KEY')
   const choice = { provider: 'anthropic', model: 'claude-opus-5-6', effort: 'high' }
-  await connections.setDefault(choice)
+  await settings.setDefault(choice)
   expect(connections.status().defaultModel).toEqual(choice)
-  await connections.setDefault({ ...choice, effort: null })
+  await settings.setDefault({ ...choice, effort: null })
   expect(connections.status().defaultModel.effort).toBeNull()
 })
 
 test.for(APIS)('a server that speaks %s is tested, saved without its key, used and forgotten', async (api) => {
   const server = await serve([], { api, key: KEY })
-  const { connections, keys, equip, saved } = setUp()
+  const { connections, settings, keys, equip, saved } = setUp()
   const typed = draft({ baseUrl: ` ${server.url}/ `, api, key: ` ${KEY}\n` })
-  expect(await connections.test(typed)).toEqual(['test-model'])
+  expect(await settings.test(typed)).toEqual(['test-model'])
   expect([saved(), keys.get(server.url)]).toEqual(['', undefined])
 
-  await connections.connect(typed, 'test-model')
-  await connections.connect({ ...typed, key: null }, 'other-model')
+  await settings.connect(typed, 'test-model')
+  await settings.connect({ ...typed, key: null }, 'other-model')
   const { providers, defaultModel } = connections.status()
   expect(providers).toMatchObject([{ api, baseUrl: server.url, key: 'typed', removable: true }])
   expect(defaultModel).toEqual({ provider: providers[0].id, model: 'other-model', effort: null })
   expect(saved() + JSON.stringify(connections.status())).not.toContain(KEY)
-  expect(await connections.list(providers[0].id)).toEqual(['test-model'])
+  expect(await settings.list(providers[0].id)).toEqual(['test-model'])
   await ask(await equip())
   expect(server.requests).toMatchObject([{ api, body: { model: 'other-model' } }])
 
-  await connections.remove(providers[0].id)
+  await settings.remove(providers[0].id)
   expect(connections.status()).toMatchObject({ providers: [], defaultModel: null, configProblem: null })
   expect(keys.get(server.url)).toBeUndefined()
   await expect(equip(defaultModel)).rejects.toThrow('There is no provider')
@@ -76,7 +78,7 @@ test.for(APIS)('a server that speaks %s is tested, saved without its key, used a
 test('a draft that does not work names the cause, and saves nothing', async () => {
   const [guarded, off] = [await serve([], { key: KEY, refuses: true }), await serve()]
   off.close()
-  const { connections, keys, saved } = setUp()
+  const { settings, keys, saved } = setUp()
   for (const [fields, cause] of [
     [{ baseUrl: guarded.url }, 'needs an API key'],
     [{ baseUrl: guarded.url, key: 'wrong' }, 'rejected the API key'],
@@ -88,14 +90,14 @@ test('a draft that does not work names the cause, and saves nothing', async () =
     [{ preset: 'nope' }, 'no preset "nope"'],
     [{}, 'base URL'],
   ])
-    await expect(connections.connect(draft(fields), 'test-model')).rejects.toThrow(cause)
+    await expect(settings.connect(draft(fields), 'test-model')).rejects.toThrow(cause)
   expect([saved(), keys.get(guarded.url)]).toEqual(['', undefined])
 })
 
 test("a preset's key is not sent to another address", async () => {
   const server = await serve()
-  const { connections, equip } = setUp('', { OPENAI_API_KEY: KEY })
-  await connections.connect(draft({ preset: 'openai', baseUrl: server.url }), 'test-model')
+  const { connections, settings, equip } = setUp('', { OPENAI_API_KEY: KEY })
+  await settings.connect(draft({ preset: 'openai', baseUrl: server.url }), 'test-model')
   await ask(await equip())
   expect(server.requests[0].headers.authorization).toBeUndefined()
   expect(connections.status().providers.find(({ id }) => id === 'openai').baseUrl).toBe('https://api.openai.com/v1')
@@ -103,8 +105,8 @@ test("a preset's key is not sent to another address", async () => {
 
 test('OPENAI_BASE_URL moves the preset, with its key', async () => {
   const server = await serve([], { key: KEY })
-  const { connections, equip } = setUp('', { OPENAI_API_KEY: KEY, OPENAI_BASE_URL: server.url })
-  await connections.connect(draft({ preset: 'openai' }), 'gpt-5.5')
+  const { connections, settings, equip } = setUp('', { OPENAI_API_KEY: KEY, OPENAI_BASE_URL: server.url })
+  await settings.connect(draft({ preset: 'openai' }), 'gpt-5.5')
   await ask(await equip())
   expect(server.requests).toHaveLength(1)
   expect(connections.status().providers).toMatchObject([{ id: 'openai', key: 'environment', removable: true }])
@@ -113,12 +115,12 @@ test('OPENAI_BASE_URL moves the preset, with its key', async () => {
 test('edits keep comments, unknown keys and other providers', async () => {
   const server = await serve()
   const kept = ['# Mine', '# the usual one', 'approval_policy = "never"', '[model_providers.work] # at work']
-  const { connections, saved } = setUp(
+  const { connections, settings, saved } = setUp(
     `${kept[0]}\nmodel = "a" ${kept[1]}\n${kept[2]}\n\n${kept[3]}\nbase_url = "https://work.invalid/v1"\n`,
   )
-  await connections.connect(draft({ preset: 'ollama', baseUrl: server.url }), 'b"\n[x]')
-  await connections.setDefault({ provider: 'work', model: 'c', effort: 'low' })
-  await connections.remove('ollama')
+  await settings.connect(draft({ preset: 'ollama', baseUrl: server.url }), 'b"\n[x]')
+  await settings.setDefault({ provider: 'work', model: 'c', effort: 'low' })
+  await settings.remove('ollama')
   for (const line of kept) expect(saved()).toContain(line)
   expect(connections.status()).toMatchObject({
     providers: [{ id: 'work' }],
@@ -137,12 +139,12 @@ test('any run of edits leaves the providers that it should, in any layout of the
   )
   const apiOf = { ollama: 'responses', lmstudio: 'chat', llamacpp: 'anthropic' }
   const holds = async (config, toggled) => {
-    const { connections } = setUp(config)
+    const { connections, settings } = setUp(config)
     const expected = new Set(config ? ['work'] : [])
     for (const id of toggled) {
-      if (expected.delete(id)) await connections.remove(id)
+      if (expected.delete(id)) await settings.remove(id)
       else if (apiOf[id]) {
-        await connections.connect(draft({ preset: id, baseUrl: server.url, api: apiOf[id] }), id)
+        await settings.connect(draft({ preset: id, baseUrl: server.url, api: apiOf[id] }), id)
         expected.add(id)
       }
       const { providers, configProblem } = connections.status()
@@ -213,28 +215,28 @@ test('discovery finds the local servers that run, and loads no model', async () 
   const [other, off] = [await serve(), await serve()]
   off.close()
   const addresses = [off, ...running, other].map(({ url }) => url.replace('/v1', ''))
-  expect(await setUp('', { WARRANT_LOCAL_SERVERS: addresses.join(', ') }).connections.discover()).toEqual(
+  expect(await setUp('', { WARRANT_LOCAL_SERVERS: addresses.join(', ') }).settings.discover()).toEqual(
     kinds.map((preset, n) => ({ preset, baseUrl: running[n].url, models: ['test-model'] })),
   )
   expect(running.flatMap(({ visits }) => visits).filter((route) => route.startsWith('POST'))).toEqual([])
-  expect(await setUp().connections.discover()).toEqual([])
+  expect(await setUp().settings.discover()).toEqual([])
 })
 
 test('a model is described by the catalogue, or by its local server with a warning', async () => {
   const server = await serve([], { local: { preset: 'ollama', context: 4096 } })
-  const { connections } = setUp(`[model_providers.ollama]\nbase_url = "${server.url}"`)
-  expect(await connections.describe('openai', 'gpt-5.5')).toEqual({
+  const { settings } = setUp(`[model_providers.ollama]\nbase_url = "${server.url}"`)
+  expect(await settings.describe('openai', 'gpt-5.5')).toEqual({
     efforts: ['low', 'medium', 'high', 'xhigh'],
     contextWindow: 272_000,
     warning: null,
     priced: true,
   })
-  expect(await connections.describe('anthropic', 'new')).toMatchObject({
+  expect(await settings.describe('anthropic', 'new')).toMatchObject({
     efforts: [],
     contextWindow: null,
     priced: false,
   })
-  expect((await connections.describe('ollama', 'test-model')).warning).toMatch(/4,096.*OLLAMA_CONTEXT_LENGTH/)
+  expect((await settings.describe('ollama', 'test-model')).warning).toMatch(/4,096.*OLLAMA_CONTEXT_LENGTH/)
   server.close()
-  expect(await connections.describe('ollama', 'test-model')).toMatchObject({ contextWindow: null, priced: true })
+  expect(await settings.describe('ollama', 'test-model')).toMatchObject({ contextWindow: null, priced: true })
 })

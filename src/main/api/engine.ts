@@ -32,6 +32,7 @@ import { Connections } from './connections.ts'
 import { Folders } from './folders.ts'
 import type { Host } from './host.ts'
 import { Overview } from './overview.ts'
+import { ProviderSettings } from './provider-settings.ts'
 
 export interface EngineOptions extends Overrides {
   maxSteps?: number
@@ -55,6 +56,7 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
   const permissions = new Permissions(store, home)
   const approvals = new Approvals(records, permissions, attended)
   const connections = new Connections(home, host)
+  const providers = new ProviderSettings(home, host)
   const services: Services = {
     ...records,
     recovery,
@@ -104,6 +106,7 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
   let closed: Promise<void> | undefined
   async function close(): Promise<void> {
     liveFiles.close()
+    providers.close()
     await Promise.all([archive.close(), collisions.close()])
     await threads.close()
     await services.mcp.close()
@@ -119,6 +122,7 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
     home,
     host,
     connections,
+    providers,
     threads,
     enforcement,
     archive,

@@ -8,6 +8,7 @@ import { finished } from 'node:stream/promises'
 import { promisify } from 'node:util'
 import * as z from 'zod'
 import { messageOf, Refusal } from '../../shared/errors.ts'
+import { QUIT_SIGNALS } from './signals.ts'
 
 export type DesktopOutcome = { exitCode: number } | { problem: string }
 
@@ -17,7 +18,6 @@ export const FOLDER_FLAG = '--open-folder='
 const DOWNLOAD_MINUTES = 3
 /** A failure this soon means that Electron cannot run here, rather than that the app ended. */
 const START_MS = 15_000
-const QUIT_SIGNALS: NodeJS.Signals[] = ['SIGINT', 'SIGTERM', 'SIGHUP']
 
 /** The line of a program's error output that names the cause. */
 function causeIn(stderr: string): string | undefined {

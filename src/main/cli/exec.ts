@@ -12,7 +12,8 @@ import { promptOf, readImages } from './exec-input.ts'
 import { inert, receiptLines } from './exec-progress.ts'
 import { Report } from './exec-report.ts'
 import { threadFor, type ThreadOptions } from './exec-thread.ts'
-import { quitSignal, UsageError, withEngine } from './headless.ts'
+import { UsageError, withEngine } from './headless.ts'
+import { quitSignal } from './signals.ts'
 
 export interface ExecOptions extends Overrides, ThreadOptions {
   json?: boolean

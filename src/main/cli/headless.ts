@@ -24,13 +24,6 @@ export async function withEngine<Result>(
   }
 }
 
-/** Resolves at the first request to quit. Later ones are absorbed, since npm and the launcher each pass one on. */
-export function quitSignal(): Promise<void> {
-  return new Promise((resolve) => {
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => resolve())
-  })
-}
-
 export function namedThread({ store }: Engine, name: string): Thread {
   const id = ThreadId.safeParse(name)
   if (!id.success) throw new UsageError(`${name} is not a thread's id. Give the id that exec printed, or --last.`)

@@ -1,6 +1,7 @@
 import path from 'node:path'
-import { quitSignal, withEngine } from './headless.ts'
+import { withEngine } from './headless.ts'
 import { startServer } from './server.ts'
+import { quitSignal } from './signals.ts'
 
 export function serve(port: number): Promise<number> {
   const quit = quitSignal()

@@ -2,7 +2,8 @@ import { Refusal } from '../../shared/errors.ts'
 import { realFolder } from '../api/folders.ts'
 import { settleOrphans } from '../threads/settling.ts'
 import { inert } from './exec-progress.ts'
-import { latestThread, namedThread, quitSignal, withEngine } from './headless.ts'
+import { latestThread, namedThread, withEngine } from './headless.ts'
+import { quitSignal } from './signals.ts'
 
 export interface UndoOptions {
   cd?: string

@@ -1,4 +1,5 @@
 import { app, type BrowserWindow, dialog, powerSaveBlocker } from 'electron'
+import { QUIT_SIGNALS } from '../cli/signals.ts'
 import type { Feed } from '../threads/feed.ts'
 import { countRunningTurns } from './running-turns.ts'
 
@@ -44,5 +45,5 @@ export function guardTurns(window: BrowserWindow, feed: Feed): void {
     if (!asking) void ask()
   })
   // Whoever sends a signal is not at the window to answer.
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, quit)
+  for (const signal of QUIT_SIGNALS) process.on(signal, quit)
 }
