@@ -39,9 +39,11 @@ test("the first commit holds every file, whatever the user's git is set to do", 
   expect(committed).toBe('README.md\nhooks/pre-commit\npackage.json\nsrc/discount.js\ntest/discount.test.js\n')
 })
 
-test('without git the sample is a plain folder', async () => {
+test('no git is taken from the PATH, where an agent could have put one', async () => {
+  writeFileSync(join(root, 'git'), `#!/bin/sh\n: > '${root}/planted'\n`, { mode: 0o755 })
   vi.stubEnv('PATH', root)
-  expect(readdirSync(await createSampleProject(root))).toEqual(['README.md', 'hooks', 'package.json', 'src', 'test'])
+  expect(readdirSync(await createSampleProject(root))).toContain('.git')
+  expect(readdirSync(root)).not.toContain('planted')
 })
 
 test('a parent that cannot hold it is refused by name', async () => {

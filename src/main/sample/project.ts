@@ -3,6 +3,7 @@ import { mkdir, realpath, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { promisify } from 'node:util'
 import { codeOf, messageOf, Refusal } from '../../shared/errors.ts'
+import { program, systemEnvironment } from '../sandbox/programs.ts'
 
 export { SAMPLE_TASK } from './script.ts'
 
@@ -28,8 +29,8 @@ async function makeNewFolder(parent: string): Promise<string> {
 
 async function commitAll(folder: string): Promise<void> {
   // Without HOME or any GIT_ variable, git finds none of the user's config, hooks, ignore lists or repositories.
-  const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: '1' }
-  const git = (...args: string[]) => promisify(execFile)('git', args, { cwd: folder, env })
+  const env = { ...systemEnvironment, GIT_CONFIG_NOSYSTEM: '1' }
+  const git = (...args: string[]) => promisify(execFile)(program('git'), args, { cwd: folder, env })
   await git('init', '--initial-branch=main', '--template=')
   await mkdir(join(folder, '.git/hooks'))
   await git('add', '.')
