@@ -80,7 +80,7 @@ test('revoking a project’s folder ends its running command, and the folder can
   const { folder } = await app.startInProject([exec('sleep 600', { yield_time_ms: 250 }), say('It is running.')])
   await app.send('Start it')
   await app.answered('It is running.')
-  await expect(app.button('Terminal')).toContainText('1 running')
+  await expect(app.button('Terminal, 1 running')).toBeVisible()
 
   await app.button('Revoke', await app.settings('Folders')).click()
   await expect(app.region('shop', app.sidebar)).toContainText('revoked')

@@ -65,6 +65,7 @@ test('a hunk or a file is reverted, and can be put back', async ({ app }) => {
   await expect(lineWith(changes, 'Math.round')).toBeHidden()
   expect(readFileSync(price, 'utf8')).toBe(PRICE.replace('19', '21'))
 
+  await app.page.reload()
   await app.button('Put back').click()
   await expect(lineWith(changes, 'Math.round')).toBeVisible()
   expect(readFileSync(price, 'utf8')).toBe(fixed)

@@ -128,7 +128,7 @@ test('a dev server’s port opens in the user’s browser, and the server can be
   const address = await app.host.openedBy(port)
   expect(await (await fetch(address)).text()).toBe('the shop')
 
-  await app.button('Terminal').click()
+  await app.button('Terminal, 1 running').click()
   await expect(app.terminal).toContainText('ready')
   await expect(app.terminal).toContainText('It takes no input.')
   await app.button('Stop node server.cjs').click()

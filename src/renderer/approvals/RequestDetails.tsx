@@ -26,7 +26,7 @@ const OPEN_FILES = 10
 function Warning({ text }: { text: string | null }) {
   if (!text) return null
   return (
-    <p className="request-warning warn">
+    <p className="remark warn">
       <TriangleAlert />
       <span className="prose">
         <Revealed text={text} block />

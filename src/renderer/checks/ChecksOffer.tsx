@@ -48,5 +48,6 @@ function Offer({ thread, project }: Props) {
 
 /** Either answer is saved with the project, so the question is put only once. */
 export function ChecksOffer({ thread, project }: Props) {
-  return project.checks === null && thread.checks === null && <Offer thread={thread} project={project} />
+  const undecided = project.checks === null && thread.checks === null
+  return undecided && !thread.parent && <Offer thread={thread} project={project} />
 }

@@ -23,7 +23,9 @@ function Row({ entry }: { entry: Entry }) {
       {'command' in entry ? (
         <Keys command={entry.command} />
       ) : (
-        <small className="palette-project clip end soft">{project?.name}</small>
+        <small className="palette-project clip end soft">
+          {(entry.thread.contestId && entry.thread.worktree?.branch) ?? project?.name}
+        </small>
       )}
     </>
   )

@@ -1,12 +1,16 @@
 import { Menu } from '@base-ui/react/menu'
-import { Check, ChevronDown, ShieldOff } from 'lucide-react'
+import { ChevronDown, ShieldOff } from 'lucide-react'
 import { Mode } from '../../shared/access.ts'
 import type { Project, Thread } from '../../shared/threads.ts'
 import { useApp } from '../connection/appState.ts'
 import { call } from '../connection/engine.ts'
 import { accessTo } from '../permissions/access.ts'
 import { modeWording } from '../permissions/wording.ts'
+import { ChoiceMenu, MenuChoice } from '../ui/ChoiceMenu.tsx'
 import { attempt } from '../ui/problems.ts'
+
+const READ_ONLY =
+  'This folder is granted for reading only. Open it again in another mode to let the sandbox write to it.'
 
 export function ModePicker({ thread, project }: { thread: Thread; project: Project }) {
   const access = useApp((app) => accessTo(project, app))
@@ -27,31 +31,18 @@ export function ModePicker({ thread, project }: { thread: Thread; project: Proje
         {label}
         <ChevronDown />
       </Menu.Trigger>
-      <Menu.Portal>
-        <Menu.Positioner side="top" align="start" sideOffset={6}>
-          <Menu.Popup className="menu mode-menu">
-            <Menu.RadioGroup
-              value={thread.mode}
-              onValueChange={(mode) => attempt(call('thread/setMode', { threadId: thread.id, mode: Mode.parse(mode) }))}
-            >
-              {Mode.options.map((mode) => (
-                <Menu.RadioItem key={mode} value={mode} className="mode-item" closeOnClick>
-                  <span className={mode === 'full-access' ? 'bad' : undefined}>{modeWording[mode].label}</span>
-                  <Menu.RadioItemIndicator className="mode-mark">
-                    <Check />
-                  </Menu.RadioItemIndicator>
-                  <small className="soft">{modeWording[mode].detail}</small>
-                </Menu.RadioItem>
-              ))}
-            </Menu.RadioGroup>
-            {access === 'read' && (
-              <small className="mode-note soft">
-                This folder is granted for reading only. Open it again in another mode to let the sandbox write to it.
-              </small>
-            )}
-          </Menu.Popup>
-        </Menu.Positioner>
-      </Menu.Portal>
+      <ChoiceMenu side="top" value={thread.mode} note={access === 'read' && READ_ONLY}>
+        {Mode.options.map((mode) => (
+          <MenuChoice
+            key={mode}
+            value={mode}
+            label={modeWording[mode].label}
+            detail={modeWording[mode].detail}
+            danger={mode === 'full-access'}
+            onChoose={() => attempt(call('thread/setMode', { threadId: thread.id, mode }))}
+          />
+        ))}
+      </ChoiceMenu>
     </Menu.Root>
   )
 }

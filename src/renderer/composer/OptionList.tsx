@@ -22,7 +22,7 @@ export function OptionList({ sign, options, waiting, problems, active, onPoint, 
   const empty = options.length === 0
   if (empty && sign === '/') return null
   return (
-    <div className="composer-options" role="presentation" onMouseDown={(event) => event.preventDefault()}>
+    <div className="menu composer-options" role="presentation" onMouseDown={(event) => event.preventDefault()}>
       {!empty && (
         // oxlint-disable-next-line jsx-a11y/prefer-tag-over-role -- a select would take the focus
         <div id={LIST_ID} role="listbox" aria-label={sign === '@' ? 'Files' : 'Commands'} aria-busy={waiting}>
@@ -35,12 +35,12 @@ export function OptionList({ sign, options, waiting, problems, active, onPoint, 
               // oxlint-disable-next-line jsx-a11y/prefer-tag-over-role -- as above
               role="option"
               tabIndex={-1}
-              className="composer-option row"
+              className="menu-item"
               aria-selected={index === active}
               onMouseMove={() => onPoint(index)}
               onClick={() => onPick(option)}
             >
-              {sign === '@' && <File className="soft" />}
+              {sign === '@' && <File />}
               <span className="clip">{sign === '@' ? option.name : `/${option.name}`}</span>{' '}
               <small className="fill clip soft">{option.detail}</small>{' '}
               <small className="soft">{origins[option.kind]}</small>

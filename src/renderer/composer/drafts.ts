@@ -2,6 +2,7 @@ import * as z from 'zod'
 import { create } from 'zustand'
 import { Attachment } from '../../shared/attachments.ts'
 import type { AttachmentId, ThreadId } from '../../shared/ids.ts'
+import { keep } from '../ui/kept.ts'
 import { attempt } from '../ui/problems.ts'
 import { focusComposer } from './focus.ts'
 import { isHuge } from './size.ts'
@@ -30,15 +31,6 @@ function stored(threadId: ThreadId): Draft {
   return draft
 }
 
-function keep(key: string, value: string): void {
-  try {
-    if (value) localStorage.setItem(key, value)
-    else localStorage.removeItem(key)
-  } catch {
-    // Past the browser's quota, the draft lasts as long as the page.
-  }
-}
-
 export const draftOf = (threadId: ThreadId) => useDrafts.getState()[threadId] ?? stored(threadId)
 
 export function useDraft<Selected>(threadId: ThreadId, select: (draft: Draft) => Selected): Selected {
@@ -49,9 +41,9 @@ export function changeDraft(threadId: ThreadId, changes: Partial<Draft>): void {
   const draft = { ...draftOf(threadId), ...changes }
   useDrafts.setState({ [threadId]: draft })
   const { text, attachments, aside } = draft
-  if ('text' in changes) keep(textKey(threadId), text)
+  if ('text' in changes) keep(textKey(threadId), text || null)
   if ('attachments' in changes || 'aside' in changes) {
-    keep(extrasKey(threadId), attachments.length > 0 || aside ? JSON.stringify({ attachments, aside }) : '')
+    keep(extrasKey(threadId), attachments.length > 0 || aside ? JSON.stringify({ attachments, aside }) : null)
   }
 }
 

@@ -1,4 +1,4 @@
-import { ChevronLeft, ChevronRight } from 'lucide-react'
+import { ChevronLeft, ChevronRight, Layers } from 'lucide-react'
 import { useMemo, useState } from 'react'
 import type { Step } from '../../shared/context.ts'
 import type { ThreadId } from '../../shared/ids.ts'
@@ -6,6 +6,7 @@ import type { Thread } from '../../shared/threads.ts'
 import { call } from '../connection/engine.ts'
 import { useAnswer } from '../ui/answer.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
+import { Empty } from '../ui/Empty.tsx'
 import { Problem } from '../ui/Problem.tsx'
 import { attempt } from '../ui/problems.ts'
 import { Request } from './Request.tsx'
@@ -74,7 +75,11 @@ export function ContextPane({ thread }: { thread: Thread }) {
       </header>
       <Problem message={problem} />
       {shown && <StepRequest threadId={thread.id} step={shown} />}
-      {empty && <p className="inspector-empty soft">Each request to the model will show here, part by part.</p>}
+      {empty && (
+        <Empty icon={Layers} title="No requests yet">
+          Each request to the model will show here, part by part.
+        </Empty>
+      )}
     </aside>
   )
 }

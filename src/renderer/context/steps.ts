@@ -3,17 +3,14 @@ import type { Step } from '../../shared/context.ts'
 import { limits } from '../../shared/limits.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { call } from '../connection/engine.ts'
+import { useThread } from '../threads/threadState.ts'
 import { useAnswer } from '../ui/answer.ts'
-import { useNow } from '../ui/clock.ts'
-
-/** No event announces a request, so a running turn is asked at this pace, however fast it streams. */
-const POLL_MS = 1000
 
 /** The thread's steps that have been loaded, newest first. */
-export function useSteps({ id: threadId, state, updatedAt }: Thread) {
+export function useSteps({ id: threadId, state }: Thread) {
   const [steps, setSteps] = useState<Step[]>([])
   const [complete, setComplete] = useState(false)
-  const now = useNow(POLL_MS)
+  const changes = useThread(threadId, (loaded) => loaded.steps)
 
   async function load(before: number | null): Promise<Step[]> {
     const page = await call('context/steps', { threadId, before })
@@ -25,7 +22,7 @@ export function useSteps({ id: threadId, state, updatedAt }: Thread) {
     return page
   }
 
-  const { latest, problem } = useAnswer(`${state} ${state === 'running' ? now : updatedAt}`, () => load(null))
+  const { latest, problem } = useAnswer(`${state} ${changes}`, () => load(null))
   return {
     steps,
     problem,

@@ -12,7 +12,7 @@ function CommandRecord({ item, body }: { item: Item; body: BodyOf<'command_execu
   return (
     <Step
       label="Command"
-      icon={<StatusIcon status={item.status} exitCode={body.exitCode} />}
+      icon={<StatusIcon status={item.status} body={body} />}
       summary={<Literal text={body.command} clip />}
       note={<CommandOutcome body={body} status={item.status} />}
       details={

@@ -1,4 +1,4 @@
-import { Download } from 'lucide-react'
+import { Download, ListChecks } from 'lucide-react'
 import { useMemo } from 'react'
 import { Virtualizer } from 'virtua'
 import type { Item } from '../../shared/items.ts'
@@ -9,6 +9,7 @@ import { OpenScope } from '../timeline/opened.ts'
 import { inOrder } from '../timeline/rows.ts'
 import { StepsStartClosed } from '../timeline/Step.tsx'
 import { Button } from '../ui/Button.tsx'
+import { Empty } from '../ui/Empty.tsx'
 import { Problem } from '../ui/Problem.tsx'
 import { useAction } from '../ui/problems.ts'
 import { downloadThread } from './download.ts'
@@ -78,7 +79,7 @@ export function EvidenceTab({ thread: { id: threadId, state } }: { thread: Threa
                 </OpenScope>
               ) : (
                 <div key={row.turn.id} className="evidence-turn row">
-                  <h3 className="clip">{row.title}</h3>
+                  <h2 className="clip">{row.title}</h2>
                   <small className="end soft">
                     {new Date(row.turn.startedAt).toLocaleString(undefined, {
                       dateStyle: 'medium',
@@ -96,9 +97,9 @@ export function EvidenceTab({ thread: { id: threadId, state } }: { thread: Threa
           </Button>
         ) : (
           rows.length === 0 && (
-            <p className="inspector-empty soft">
+            <Empty icon={ListChecks} title="No actions yet">
               Each command, patch and approval will show here, with who allowed it.
-            </p>
+            </Empty>
           )
         )}
       </div>

@@ -47,7 +47,7 @@ function Consequences({ preview: { busy, unmerged, ignored }, saved }: { preview
       )}
       {ignored.length > 0 && (
         <Warning>
-          These ignored files are too large to keep, and go with the worktree: <Paths paths={ignored} />
+          These ignored files are too large to keep, and will be deleted with the worktree: <Paths paths={ignored} />
         </Warning>
       )}
     </>
@@ -67,7 +67,7 @@ export function DeleteDialog({ thread }: { thread: Thread }) {
   const { value, waiting } = useAnswer(thread.id, () => call('thread/previewArchive', { threadId: thread.id }))
   const remove = () => deleteThread(thread)
   return (
-    <Confirm title="Delete this thread?" verb="Delete" ready={!waiting} onConfirm={remove} onClose={closeDialog}>
+    <Confirm title="Delete this thread?" verb="Delete" danger ready={!waiting} onConfirm={remove} onClose={closeDialog}>
       <b className="prose">{thread.title}</b>
       <p className="soft">
         Its history, and that of its agents, is erased for good, and its turns can no longer be undone. The files in

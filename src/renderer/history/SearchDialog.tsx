@@ -47,9 +47,9 @@ function HitRow({ hit, now }: { hit: Hit; now: number }) {
     </>
   )
   return (
-    <Autocomplete.Item className="search-hit" value={hit} onClick={() => open(hit)}>
+    <Autocomplete.Item className="menu-item menu-item-tall" value={hit} onClick={() => open(hit)}>
       <span className="row">
-        <span className="search-title clip">{item ? thread.title : marked}</span>
+        <span className="menu-title clip">{item ? thread.title : marked}</span>
         <small className="end soft">
           {[thread.archived && 'archived', project, formatAge(thread.updatedAt, now)].filter(Boolean).join(' · ')}
         </small>

@@ -58,7 +58,7 @@ function Log({ log, again }: { log: string; again: () => void }) {
       <textarea
         key={log}
         ref={scrollToEnd}
-        className="input mono settings-text"
+        className="input mono"
         aria-label="Log"
         rows={Math.min(8, log.split('\n').length)}
         readOnly

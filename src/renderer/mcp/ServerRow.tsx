@@ -120,6 +120,7 @@ export function ServerRow({ server, onSaved }: { server: McpServer; onSaved: (na
         <Confirm
           title={`Remove ${name}?`}
           verb="Remove"
+          danger
           onConfirm={() => call('mcp/remove', { name })}
           onClose={() => setDoing(null)}
         >

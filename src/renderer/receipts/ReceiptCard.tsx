@@ -21,10 +21,10 @@ interface Props {
 function Foot({ thread, turn }: Props) {
   return (
     <div className="receipt-foot row">
-      {turn.receipt?.verdict === 'unchanged' && turn.kind !== 'landing' && (
-        <span className="soft">{verdicts.unchanged.title} ·</span>
-      )}
-      <TurnFacts turn={turn} />
+      <div className="fill soft">
+        {turn.receipt?.verdict === 'unchanged' && turn.kind !== 'landing' && `${verdicts.unchanged.title} · `}
+        <TurnFacts turn={turn} />
+      </div>
       {!thread.archived && <ForkFromHere threadId={thread.id} turnId={turn.id} />}
     </div>
   )

@@ -1,3 +1,4 @@
+import { Fragment } from 'react'
 import type { Turn } from '../../shared/threads.ts'
 import { formatRoughly, formatShare } from '../ui/numbers.ts'
 import { formatDuration } from '../ui/time.ts'
@@ -14,8 +15,13 @@ export function TurnFacts({ turn: { kind, model, usage, startedAt, endedAt } }: 
     (counted || usage.unpriced) && costOf(usage),
   ]
   return (
-    <article className="fill soft prose" aria-label="Turn usage">
-      {facts.filter(Boolean).join(' · ')}
+    <article className="turn-facts" aria-label="Turn usage">
+      {facts.filter(Boolean).map((fact, index, all) => (
+        <Fragment key={index}>
+          <span>{index < all.length - 1 ? `${fact} ·` : fact}</span>
+          {index < all.length - 1 && ' '}
+        </Fragment>
+      ))}
     </article>
   )
 }

@@ -6,6 +6,7 @@ import type { ChangedFile, ChangeScope } from '../../shared/review.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { useThread } from '../threads/threadState.ts'
 import { Button } from '../ui/Button.tsx'
+import { Empty } from '../ui/Empty.tsx'
 import { counted, formatCount } from '../ui/numbers.ts'
 import { Problem } from '../ui/Problem.tsx'
 import { Spinner } from '../ui/Spinner.tsx'
@@ -39,15 +40,13 @@ function Nothing({ thread, scope }: Props) {
   }
 
   const [title, detail] = explain()
+  const widen = (
+    <Button onClick={() => setScope(thread.id, { kind: 'uncommitted' })}>Show everything uncommitted</Button>
+  )
   return (
-    <div className="review-empty">
-      <FileDiff className="soft" />
-      <b>{title}</b>
-      <p className="soft">{detail}</p>
-      {scope.kind !== 'uncommitted' && (
-        <Button onClick={() => setScope(thread.id, { kind: 'uncommitted' })}>Show everything uncommitted</Button>
-      )}
-    </div>
+    <Empty icon={FileDiff} title={title} action={scope.kind !== 'uncommitted' && widen}>
+      {detail}
+    </Empty>
   )
 }
 
@@ -58,7 +57,7 @@ function Totals({ files, total }: { files: ChangedFile[]; total: number }) {
     <>
       <button
         type="button"
-        className="chip"
+        className="chip review-layout"
         title={split ? 'Show the lines in one column' : 'Show old and new side by side'}
         onClick={() => useLayout.setState({ split: !split })}
       >
@@ -110,7 +109,7 @@ export function ChangesTab({ thread }: { thread: Thread }) {
       )}
       {list?.total === 0 && !list.problem && <Nothing thread={thread} scope={scope} />}
       {!list && !failure && (
-        <div className="review-empty review-late soft">
+        <div className="empty review-late soft">
           <Spinner />
           Comparing files…
         </div>

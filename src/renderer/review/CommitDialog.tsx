@@ -1,12 +1,12 @@
 import { GitBranch } from 'lucide-react'
-import { useState } from 'react'
-import { create } from 'zustand'
+import { useId, useState } from 'react'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { ChangedFile, CommitDraft } from '../../shared/review.ts'
 import { call } from '../connection/engine.ts'
 import { useAnswer } from '../ui/answer.ts'
 import { Button } from '../ui/Button.tsx'
 import { Form } from '../ui/Form.tsx'
+import { setKept, useKept } from '../ui/kept.ts'
 import { Modal } from '../ui/Modal.tsx'
 import { counted } from '../ui/numbers.ts'
 import { Problem } from '../ui/Problem.tsx'
@@ -16,8 +16,8 @@ import { Spinner } from '../ui/Spinner.tsx'
 import { FileCounts, FileLabel } from './FileLabel.tsx'
 import { addNotice } from './notices.ts'
 
-/** A message that the user wrote outlasts the dialog, until it is committed. */
-const useTyped = create<Partial<Record<ThreadId, string>>>(() => ({}))
+/** The form comes after its dialog, in place of the button that had the keyboard. */
+const focus = (box: HTMLTextAreaElement | null) => box?.focus()
 
 const pathsOf = (files: ChangedFile[]) => new Set(files.map(({ path }) => path))
 
@@ -71,7 +71,9 @@ interface Props {
 function CommitForm({ threadId, first, onClose }: Props & { first: CommitDraft }) {
   const [{ branch, files }, setDraft] = useState(first)
   const [paths, setPaths] = useState(() => pathsOf(first.files))
-  const message = useTyped((typed) => typed[threadId] ?? first.message)
+  const messageId = useId()
+  const messageKey = `commit-message:${threadId}`
+  const message = useKept(messageKey) ?? first.message
   const { busy, problem, run } = useAction()
   const chosen = files.filter(({ path }) => paths.has(path))
   const ready = !busy && chosen.length > 0 && message.trim() !== ''
@@ -80,7 +82,7 @@ function CommitForm({ threadId, first, onClose }: Props & { first: CommitDraft }
     try {
       const revision = await call('commit/create', { threadId, message, fileIds: chosen.map(({ id }) => id) })
       addNotice({ kind: 'committed', threadId, revision, count: chosen.length })
-      useTyped.setState({ [threadId]: undefined })
+      setKept(messageKey, null)
       onClose()
     } catch (error) {
       // A hook may have rewritten files, and the next try must name them as they are now.
@@ -101,15 +103,19 @@ function CommitForm({ threadId, first, onClose }: Props & { first: CommitDraft }
           </span>
         )}
       </p>
-      <label className="field">
-        <span className="field-label">Commit message</span>
+      <div className="field">
+        <label className="field-label" htmlFor={messageId}>
+          Commit message
+        </label>
         <textarea
-          className="input review-message"
+          ref={focus}
+          id={messageId}
+          className="input"
           rows={6}
           value={message}
-          onChange={({ target }) => useTyped.setState({ [threadId]: target.value })}
+          onChange={({ target }) => setKept(messageKey, target.value)}
         />
-      </label>
+      </div>
       <FileChoice files={files} chosen={chosen} onChoose={(next) => setPaths(pathsOf(next))} />
       <small className="soft">
         Whatever else you have staged stays staged. The repository’s hooks run, outside the sandbox.

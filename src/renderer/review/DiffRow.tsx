@@ -66,9 +66,9 @@ export function DiffRow({ row, controls, onRetry }: Props) {
     case 'header':
       return (
         <header className="review-file row">
-          <h3 className="row">
+          <h2 className="row">
             <FileLabel file={row.file} />
-          </h3>
+          </h2>
           <FileCounts file={row.file} />
           {controls?.actions(row.reading?.file ?? row.file, row.reading?.lines ?? [], null)}
         </header>

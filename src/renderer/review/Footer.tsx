@@ -74,7 +74,7 @@ function SendComments({ threadId }: { threadId: ThreadId }) {
 }
 
 export function Footer({ threadId }: { threadId: ThreadId }) {
-  const notices = useNotices().filter((notice) => notice.threadId === threadId)
+  const notices = useNotices().notices.filter((notice) => notice.threadId === threadId)
   return (
     <>
       <div className="review-notices">

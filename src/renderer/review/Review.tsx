@@ -3,7 +3,7 @@ import type { VListHandle } from 'virtua'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { ChangedFile, ChangeScope } from '../../shared/review.ts'
 import { call } from '../connection/engine.ts'
-import { showTerminal } from '../terminal/pane.ts'
+import { openInEditor } from '../terminal/pane.ts'
 import { attempt } from '../ui/problems.ts'
 import { CommentCard } from './CommentCard.tsx'
 import { usePending } from './comments.ts'
@@ -36,10 +36,7 @@ export function Review({ threadId, scope, files, split, listed }: Props) {
   }, [files, readings, split, saved, open])
   const editorRow = useMemo(() => (open ? rows.findIndex(({ name }) => name === open.id) : -1), [rows, open])
 
-  function openAt(path: string, line: number): void {
-    const opening = call('changes/open', { threadId, path, line: Math.max(1, line) })
-    attempt(opening.then((terminalId) => terminalId && showTerminal(threadId, terminalId)))
-  }
+  const openAt = (path: string, line: number) => attempt(openInEditor(threadId, path, line))
 
   async function revert({ id: fileId, path }: ChangedFile, hunk: number | null): Promise<void> {
     const revertId = await call('changes/revert', { threadId, scope, fileId, hunk })

@@ -1,10 +1,11 @@
 import { Menu } from '@base-ui/react/menu'
-import { Check, ChevronDown } from 'lucide-react'
+import { ChevronDown } from 'lucide-react'
 import type { ThreadState } from '../../shared/events.ts'
 import type { ThreadId, TurnId } from '../../shared/ids.ts'
 import type { ChangeScope } from '../../shared/review.ts'
 import type { Turn } from '../../shared/threads.ts'
 import { useThread } from '../threads/threadState.ts'
+import { ChoiceMenu, MenuChoice } from '../ui/ChoiceMenu.tsx'
 import { counted } from '../ui/numbers.ts'
 import { keyOfScope, setScope } from './scope.ts'
 
@@ -28,31 +29,15 @@ function detailOf({ status, undo, receipt, startedAt }: Turn): string {
   return [time, what, ...(undo === 'undone' ? ['undone'] : [])].join(' · ')
 }
 
-function Option({
-  threadId,
-  scope,
-  label,
-  detail,
-}: {
+interface OptionProps {
   threadId: ThreadId
   scope: ChangeScope
   label: string
   detail: string
-}) {
-  return (
-    <Menu.RadioItem
-      value={keyOfScope(scope)}
-      className="mode-item"
-      closeOnClick
-      onClick={() => setScope(threadId, scope)}
-    >
-      <span className="clip">{label}</span>
-      <Menu.RadioItemIndicator className="mode-mark">
-        <Check />
-      </Menu.RadioItemIndicator>
-      <small className="soft">{detail}</small>
-    </Menu.RadioItem>
-  )
+}
+
+function Option({ threadId, scope, ...words }: OptionProps) {
+  return <MenuChoice value={keyOfScope(scope)} {...words} onChoose={() => setScope(threadId, scope)} />
 }
 
 function TurnOptions({ threadId }: { threadId: ThreadId }) {
@@ -81,27 +66,21 @@ export function ScopePicker({ threadId, scope }: { threadId: ThreadId; scope: Ch
         <span className="clip">{label}</span>
         <ChevronDown />
       </Menu.Trigger>
-      <Menu.Portal>
-        <Menu.Positioner align="start" sideOffset={6}>
-          <Menu.Popup className="mode-menu review-scopes">
-            <Menu.RadioGroup value={keyOfScope(scope)}>
-              <Option
-                threadId={threadId}
-                scope={{ kind: 'thread' }}
-                label={names.thread}
-                detail="What the agent changed here, by patch or by command"
-              />
-              <Option
-                threadId={threadId}
-                scope={{ kind: 'uncommitted' }}
-                label={names.uncommitted}
-                detail="All that differs from the last commit, your own edits too"
-              />
-              <TurnOptions threadId={threadId} />
-            </Menu.RadioGroup>
-          </Menu.Popup>
-        </Menu.Positioner>
-      </Menu.Portal>
+      <ChoiceMenu value={keyOfScope(scope)}>
+        <Option
+          threadId={threadId}
+          scope={{ kind: 'thread' }}
+          label={names.thread}
+          detail="What the agent changed here, by patch or by command"
+        />
+        <Option
+          threadId={threadId}
+          scope={{ kind: 'uncommitted' }}
+          label={names.uncommitted}
+          detail="All that differs from the last commit, your own edits too"
+        />
+        <TurnOptions threadId={threadId} />
+      </ChoiceMenu>
     </Menu.Root>
   )
 }

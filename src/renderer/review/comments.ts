@@ -1,6 +1,7 @@
 import * as z from 'zod'
 import { create } from 'zustand'
 import type { ThreadId } from '../../shared/ids.ts'
+import { keep } from '../ui/kept.ts'
 import { Comment, messageWith } from './comment.ts'
 
 /** `open` is the comment in the editor, which may be new, and `typed` is the editor's text. */
@@ -24,12 +25,7 @@ const pendingIn = (threadId: ThreadId) => useStore.getState()[keyOf(threadId)] ?
 function update(threadId: ThreadId, changes: Partial<Pending>): void {
   const pending = { ...pendingIn(threadId), ...changes }
   useStore.setState({ [keyOf(threadId)]: pending })
-  try {
-    if (pending.open || pending.saved.length > 0) localStorage.setItem(keyOf(threadId), JSON.stringify(pending))
-    else localStorage.removeItem(keyOf(threadId))
-  } catch {
-    // Past the browser's quota, comments last as long as the page.
-  }
+  keep(keyOf(threadId), pending.open || pending.saved.length > 0 ? JSON.stringify(pending) : null)
 }
 
 export function usePending<Selected>(threadId: ThreadId, select: (pending: Pending) => Selected): Selected {

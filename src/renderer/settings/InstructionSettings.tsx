@@ -44,7 +44,7 @@ function Editor({ file, saved, again }: { file: string; saved: string; again: ()
         </label>
         <textarea
           id={id}
-          className="input mono settings-text"
+          className="input mono"
           rows={14}
           placeholder={'Answer briefly.\nRun the tests before you say that you are done.'}
           readOnly={busy}
@@ -60,7 +60,7 @@ function Editor({ file, saved, again }: { file: string; saved: string; again: ()
           <p className="warn">
             The file has changed since you began. Overwrite it, or discard your edit. It now holds:
           </p>
-          <textarea className="input mono settings-text" aria-label="The file now" rows={6} readOnly value={saved} />
+          <textarea className="input mono" aria-label="The file now" rows={6} readOnly value={saved} />
         </div>
       ) : (
         <Problem message={changed ? problem : null} />

@@ -89,6 +89,7 @@ function ProviderRow({ provider }: { provider: Provider }) {
         <Confirm
           title={`Remove ${name}?`}
           verb="Remove"
+          danger
           onConfirm={() => call('provider/remove', { provider: id })}
           onClose={close}
         >

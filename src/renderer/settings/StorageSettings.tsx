@@ -53,6 +53,7 @@ function Store({ store: { what, title, holds, lost }, storage, onChange }: Props
         <Confirm
           title={`Clear the ${title.toLowerCase()}?`}
           verb="Clear"
+          danger
           onConfirm={() => call('storage/clear', { what }).then(onChange)}
           onClose={() => setAsking(false)}
         >

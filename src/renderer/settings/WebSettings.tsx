@@ -53,6 +53,7 @@ function Service({ web: { service, problem }, again }: { web: Web; again: () => 
         <Confirm
           title="Remove the search service?"
           verb="Remove"
+          danger
           onConfirm={() => call('web/remove', {}).then(again)}
           onClose={close}
         >

@@ -1,7 +1,5 @@
-import { ChevronDown, ChevronUp, X } from 'lucide-react'
 import { type Ref, useEffect, useState } from 'react'
-import { IconButton } from '../ui/Button.tsx'
-import { isComposing } from '../ui/keys.ts'
+import { FindField } from '../ui/FindField.tsx'
 import type { Screen } from './screen.ts'
 import { searchMarks } from './theme.ts'
 
@@ -9,7 +7,7 @@ import { searchMarks } from './theme.ts'
 const MOST = 1000
 
 function tally(index: number, count: number): string {
-  if (count === 0) return 'No match'
+  if (count === 0) return 'No matches'
   const all = count >= MOST ? `${MOST}+` : count
   return index < 0 ? `${all} matches` : `${index + 1} of ${all}`
 }
@@ -20,7 +18,6 @@ interface Props {
   onClose: () => void
 }
 
-/** Searches upwards, since what is wanted is usually in the latest output. */
 export function TerminalFind({ screen: { search }, ref, onClose }: Props) {
   const [query, setQuery] = useState('')
   const [found, setFound] = useState('')
@@ -41,29 +38,19 @@ export function TerminalFind({ screen: { search }, ref, onClose }: Props) {
 
   return (
     <search className="terminal-status terminal-find row">
-      <input
+      <FindField
         ref={ref}
-        className="fill"
-        aria-label="Find in the terminal"
-        placeholder="Find"
-        spellCheck={false}
-        value={query}
-        onChange={({ target }) => {
-          setQuery(target.value)
-          earlier(target.value)
+        label="Find in the terminal"
+        query={query}
+        tally={query && found}
+        found={query !== ''}
+        onChange={(text) => {
+          setQuery(text)
+          earlier(text)
         }}
-        onKeyDown={(event) => {
-          if (isComposing(event)) return
-          if (event.key === 'Escape') close()
-          else if (event.key === 'Enter') (event.shiftKey ? later : earlier)()
-          else return
-          event.preventDefault()
-        }}
+        onStep={(direction) => (direction === 'earlier' ? earlier() : later())}
+        onClose={close}
       />
-      <output className="soft">{query && found}</output>
-      <IconButton icon={ChevronUp} label="Earlier match" disabled={!query} onClick={() => earlier()} />
-      <IconButton icon={ChevronDown} label="Later match" disabled={!query} onClick={later} />
-      <IconButton icon={X} label="Close the search" onClick={close} />
     </search>
   )
 }

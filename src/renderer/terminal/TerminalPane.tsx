@@ -1,5 +1,5 @@
 import { Tabs } from '@base-ui/react/tabs'
-import { Plus, Search, Square, Trash2 } from 'lucide-react'
+import { Plus, Search, Square, SquareTerminal, Trash2 } from 'lucide-react'
 import { use } from 'react'
 import { TerminalId, type ThreadId } from '../../shared/ids.ts'
 import type { Terminal } from '../../shared/threads.ts'
@@ -8,6 +8,7 @@ import { runCommand, useCommand } from '../commands/registry.ts'
 import { focusComposer } from '../composer/focus.ts'
 import { call } from '../connection/engine.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
+import { Empty } from '../ui/Empty.tsx'
 import { attempt } from '../ui/problems.ts'
 import { chooseTerminal, openShell, showTerminal } from './pane.ts'
 import { useTabs } from './tabs.ts'
@@ -101,9 +102,14 @@ export function TerminalPane({ threadId }: { threadId: ThreadId }) {
           <TerminalView threadId={threadId} terminal={viewed} ended={ended} />
         </Tabs.Panel>
       ) : (
-        <div className="terminal-empty">
-          <p className="soft">The agent’s running commands show up here.</p>
-          <Button onClick={() => attempt(openShell(threadId))}>Open a shell</Button>
+        <div className="terminal-view">
+          <Empty
+            icon={SquareTerminal}
+            title="Nothing is running"
+            action={<Button onClick={() => attempt(openShell(threadId))}>Open a shell</Button>}
+          >
+            The agent’s running commands will show here.
+          </Empty>
         </div>
       )}
     </Tabs.Root>

@@ -13,6 +13,7 @@ export function TerminalToggle({ threadId }: { threadId: ThreadId }) {
   const open = usePane((pane) => pane.open)
   const terminals = useLastingTerminals(threadId)
   const running = terminals.filter(({ kind }) => kind === 'command').length
+  const unseen = !open && running > 0
 
   function toggle(): void {
     if (open && document.activeElement?.closest('.terminal-pane')) focusComposer()
@@ -26,13 +27,13 @@ export function TerminalToggle({ threadId }: { threadId: ThreadId }) {
   return (
     <Button
       look="quiet"
-      aria-label="Terminal"
+      aria-label={unseen ? `Terminal, ${running} running` : 'Terminal'}
       title={withKeys('Terminal', 'terminal/toggle')}
       aria-pressed={open}
       onClick={toggle}
     >
       <SquareTerminal />
-      {!open && running > 0 ? (
+      {unseen ? (
         <span className="accent">{running} running</span>
       ) : (
         <span className="thread-toggle-name">Terminal</span>

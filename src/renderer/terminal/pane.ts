@@ -36,6 +36,6 @@ export async function openShell(threadId: ThreadId): Promise<void> {
 
 /** An editor that runs in a terminal gets a tab here. */
 export async function openInEditor(threadId: ThreadId, path: string, line: number): Promise<void> {
-  const terminalId = await call('changes/open', { threadId, path, line })
+  const terminalId = await call('changes/open', { threadId, path, line: Math.max(1, line) })
   if (terminalId) showTerminal(threadId, terminalId)
 }

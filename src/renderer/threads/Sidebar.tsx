@@ -5,6 +5,7 @@ import { chooseFolder } from '../folders/choosing.ts'
 import { useBadgeCount } from '../overview/notifications.ts'
 import { showPage, showSettings, showThread, useView } from '../shell/view.ts'
 import { useNow } from '../ui/clock.ts'
+import { Keys } from '../ui/Keys.tsx'
 import { attempt } from '../ui/problems.ts'
 import { newThread } from './actions.ts'
 import { openDialog } from './dialogs.ts'
@@ -64,6 +65,7 @@ export function Sidebar() {
           >
             <SquarePen />
             <b>New thread</b>
+            <Keys command="thread/new" />
           </button>
           <button
             type="button"
@@ -73,6 +75,7 @@ export function Sidebar() {
           >
             <Search />
             Search
+            <Keys command="history/search" />
           </button>
           <OverviewButton />
         </>

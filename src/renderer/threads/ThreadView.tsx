@@ -1,6 +1,5 @@
-import { FlaskConical, Hourglass } from 'lucide-react'
+import { FlaskConical } from 'lucide-react'
 import { Panel } from 'react-resizable-panels'
-import { limits } from '../../shared/limits.ts'
 import type { Project, Thread } from '../../shared/threads.ts'
 import { ApprovalDock } from '../approvals/ApprovalDock.tsx'
 import { ChecksOffer } from '../checks/ChecksOffer.tsx'
@@ -49,12 +48,6 @@ function Dock({ thread, project }: Props) {
   if (thread.archived) return <RestoreBanner thread={thread} />
   return (
     <>
-      {thread.waiting && (
-        <output className="row soft">
-          <Hourglass />
-          Waiting, because {limits.runningTurns} turns are running. This one starts when another ends.
-        </output>
-      )}
       <ChecksOffer thread={thread} project={project} />
       <ApprovalDock threadId={thread.id} />
       <Queue thread={thread} />

@@ -12,9 +12,11 @@ const natural = new Intl.Collator('en', { numeric: true })
 /** In an order that no later message changes, so that each keeps its number. */
 export function attemptsOf(threads: Thread[], contestId: ContestId): Thread[] {
   const nameOf = ({ worktree, id }: Thread) => worktree?.branch ?? id
+  // One that is still waiting for its worktree will get a later branch.
+  const isLate = ({ worktree }: Thread) => Number(!worktree)
   return threads
     .filter((thread) => thread.contestId === contestId && !thread.parent)
-    .toSorted((a, b) => natural.compare(nameOf(a), nameOf(b)))
+    .toSorted((a, b) => isLate(a) - isLate(b) || natural.compare(nameOf(a), nameOf(b)))
 }
 
 /** Whether it is the thread with this id, or works for it. A thread shows the questions of all those. */
@@ -51,7 +53,9 @@ export function treeOf(threads: Thread[]): Node[] {
     if (!thread.contestId || rivals.length === 0) return [nodeOf(thread, null)]
     const all = attemptsOf(threads, thread.contestId)
     const below = all.flatMap((attempt, index) => (attempt.archived ? [] : [nodeOf(attempt, index + 1)]))
-    return [{ kind: 'contest', id: thread.contestId, thread, attempts: [thread, ...rivals], below }]
+    // The newest attempt has no title until it has started.
+    const first = all.find(({ archived }) => !archived) ?? thread
+    return [{ kind: 'contest', id: thread.contestId, thread: first, attempts: [thread, ...rivals], below }]
   })
   const isPinned = (node: Node) => threadsIn(node).some(({ pinned }) => pinned)
   return [...nodes.filter(isPinned), ...nodes.filter((node) => !isPinned(node))]

@@ -1,4 +1,4 @@
-import { Check, CircleStop, SquareTerminal, X } from 'lucide-react'
+import { Check, CircleStop, Search, SquareTerminal, X } from 'lucide-react'
 import { useState } from 'react'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { BodyOf, Item, ItemStatus } from '../../shared/items.ts'
@@ -11,13 +11,14 @@ import { Spinner } from '../ui/Spinner.tsx'
 import { formatDuration } from '../ui/time.ts'
 import { CommandOutput } from './CommandOutput.tsx'
 import { useCanAct } from './acting.ts'
+import { foundNothing } from './looks.ts'
 import { ObstacleNote } from './ObstacleNote.tsx'
 import { Step } from './Step.tsx'
 
 type Command = BodyOf<'command_execution'>
 
-const commandFailed = (status: ItemStatus, { exitCode }: Command) =>
-  status !== 'in_progress' && status !== 'interrupted' && exitCode !== 0
+const commandFailed = (status: ItemStatus, body: Command) =>
+  status !== 'in_progress' && status !== 'interrupted' && body.exitCode !== 0 && !foundNothing(body)
 
 function Running({ since }: { since: number }) {
   const seconds = Math.floor((useNow(1000) - since) / 1000)
@@ -27,7 +28,7 @@ function Running({ since }: { since: number }) {
 export function CommandOutcome({ body, status }: { body: Command; status: ItemStatus }) {
   const { timedOut, exitCode, durationMs, startedAt } = body
   if (status === 'in_progress') return <Running since={startedAt} />
-  const exit = exitCode === null ? 'no exit code' : `exit ${exitCode}`
+  const exit = exitCode === null ? 'no exit code' : foundNothing(body) ? 'no match' : `exit ${exitCode}`
   const outcome = timedOut ? 'timed out' : status === 'interrupted' ? 'interrupted' : exit
   return durationMs === null ? outcome : `${outcome} · ${formatDuration(durationMs)}`
 }
@@ -36,10 +37,11 @@ export function VoidedNote({ body: { check } }: { body: Command }) {
   return check?.voided && <small className="step-voided warn prose">Does not count as a check. {check.voided}</small>
 }
 
-export function StatusIcon({ status, exitCode }: { status: ItemStatus; exitCode: number | null }) {
+export function StatusIcon({ body, status }: { body: Command; status: ItemStatus }) {
   if (status === 'in_progress') return <Spinner />
   if (status === 'interrupted') return <CircleStop className="soft" />
-  return exitCode === 0 ? <Check className="good" /> : <X className="bad" />
+  if (foundNothing(body)) return <Search className="soft" />
+  return body.exitCode === 0 ? <Check className="good" /> : <X className="bad" />
 }
 
 export function CommandStep({ threadId, item, body }: { threadId: ThreadId; item: Item; body: Command }) {
@@ -53,7 +55,7 @@ export function CommandStep({ threadId, item, body }: { threadId: ThreadId; item
     <Step
       label="Command"
       failed={commandFailed(item.status, body)}
-      icon={<StatusIcon status={item.status} exitCode={body.exitCode} />}
+      icon={<StatusIcon status={item.status} body={body} />}
       summary={
         <>
           <Literal text={body.command} clip />

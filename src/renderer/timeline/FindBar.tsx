@@ -1,10 +1,8 @@
-import { ChevronDown, ChevronUp, X } from 'lucide-react'
-import { type KeyboardEvent, useRef } from 'react'
+import { useRef } from 'react'
 import { flushSync } from 'react-dom'
 import { useCommand } from '../commands/registry.ts'
 import { focusComposer } from '../composer/focus.ts'
-import { IconButton } from '../ui/Button.tsx'
-import { isComposing } from '../ui/keys.ts'
+import { FindField } from '../ui/FindField.tsx'
 import { formatCount } from '../ui/numbers.ts'
 import { Problem } from '../ui/Problem.tsx'
 import { Spinner } from '../ui/Spinner.tsx'
@@ -36,47 +34,25 @@ export function FindBar({ finding }: { finding: Finding }) {
     focusComposer()
   }
 
-  function onKeyDown(event: KeyboardEvent): void {
-    if (isComposing(event) || (event.key !== 'Enter' && event.key !== 'Escape')) return
-    event.preventDefault()
-    event.stopPropagation()
-    if (event.key === 'Escape') close()
-    else step(event.shiftKey ? 'later' : 'earlier')
-  }
-
   if (query === null) return null
   return (
     <search className="find" aria-label="Find in thread">
-      <div className="row">
-        <input
-          ref={input}
-          className="fill"
-          aria-label="Find in thread"
-          placeholder="Find in thread"
-          spellCheck={false}
-          maxLength={LONGEST_QUERY}
-          value={query}
-          onChange={({ target }) => change(target.value)}
-          onKeyDown={onKeyDown}
-        />
-        {loading && <Spinner />}
-        <output className="soft">{countOf(finding)}</output>
-        <IconButton
-          icon={ChevronUp}
-          label="Previous match"
-          title="Previous match (Enter)"
-          disabled={!positions?.length}
-          onClick={() => step('earlier')}
-        />
-        <IconButton
-          icon={ChevronDown}
-          label="Next match"
-          title="Next match (Shift+Enter)"
-          disabled={!positions?.length}
-          onClick={() => step('later')}
-        />
-        <IconButton icon={X} label="Close find" onClick={close} />
-      </div>
+      <FindField
+        ref={input}
+        label="Find in thread"
+        maxLength={LONGEST_QUERY}
+        query={query}
+        tally={
+          <>
+            {loading && <Spinner />}
+            {countOf(finding)}
+          </>
+        }
+        found={Boolean(positions?.length)}
+        onChange={change}
+        onStep={step}
+        onClose={close}
+      />
       <Problem message={problem} />
     </search>
   )

@@ -94,7 +94,7 @@ function Content({ threadId, item, currentPlan, opensTurn }: Props) {
     case 'notice':
       return (
         <article
-          className={body.level === 'warning' ? 'step step-notice warn' : 'step step-notice soft'}
+          className={body.level === 'warning' ? 'step step-notice remark warn' : 'step step-notice remark soft'}
           aria-label="Notice"
         >
           {body.level === 'warning' ? <TriangleAlert /> : <Info />}

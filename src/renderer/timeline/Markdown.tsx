@@ -28,6 +28,14 @@ function CodeBlock({ children }: { children: ReactNode }) {
   )
 }
 
+/** A model picks levels for their size, and they would break the page's outline. */
+const headings = Object.fromEntries(
+  (['h1', 'h3', 'h4', 'h5', 'h6'] as const).map((Tag) => [
+    Tag,
+    ({ children }: { children?: ReactNode }) => <Tag aria-level={2}>{children}</Tag>,
+  ]),
+)
+
 // Built once: the plugin would otherwise register every grammar on every render.
 const highlight = rehypeHighlight()
 
@@ -37,9 +45,11 @@ const options: Options = {
   // The default would blank `a.ts:3` as an unknown scheme. Only `WebLink` puts an address in the page, once it has checked it.
   urlTransform: (url) => url,
   components: {
+    ...headings,
     a: ({ href, children }) => <Link url={href ?? ''}>{children}</Link>,
     // Loading an image would tell its server whatever the model put in the address.
     img: ({ src, alt }) => <WebLink url={src ?? ''}>{alt ? `Image: ${alt}` : 'Image'}</WebLink>,
+    input: ({ checked }) => <input type="checkbox" checked={checked} disabled aria-label="Done" />,
     pre: ({ children }) => <CodeBlock>{children}</CodeBlock>,
   },
 }

@@ -37,10 +37,10 @@ const doing: Record<Turn['kind'], string> = {
 
 function Waiting() {
   return (
-    <p className="turn-working row soft">
+    <output className="turn-working remark soft">
       <Hourglass />
-      Waiting for one of the {limits.runningTurns} running turns to end
-    </p>
+      Waiting, because {limits.runningTurns} turns are running. This one starts when another ends.
+    </output>
   )
 }
 

@@ -53,12 +53,14 @@ export function WebFetchStep({
           {verb[status]} <Literal text={url} clip />
         </span>
       }
-      note={outcome}
+      note={status !== 'failed' && outcome}
       details={
         <p className="prose">
-          <WebLink url={url}>{title || url}</WebLink> <span className="soft">{outcome}</span>
+          <WebLink url={url}>{title || url}</WebLink> {status !== 'failed' && <span className="soft">{outcome}</span>}
         </p>
       }
-    />
+    >
+      {status === 'failed' && <small className="step-voided bad prose">{outcome}</small>}
+    </Step>
   )
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { lookOfCommand } from './looks.ts'
+import { foundNothing, lookOfCommand } from './looks.ts'
 
 test.for([
   ["sed -n '1,80p' src/a.ts", 'read', 'src/a.ts'],
@@ -30,4 +30,13 @@ test.for([
   '',
 ])('%j stays in sight', (command) => {
   expect(lookOfCommand(command)).toBeNull()
+})
+
+test.for([
+  ['rg -n price src', 1, '', true],
+  ['grep price gone.txt', 2, 'grep: gone.txt: No such file or directory', false],
+  ['rg price && cat gone.txt', 1, 'cat: gone.txt: No such file or directory', false],
+  ['npm test | grep passed', 1, '', false],
+])('%s with exit code %i is told from a search without a match', ([command, exitCode, output, noMatch]) => {
+  expect(foundNothing({ command, exitCode, output })).toBe(noMatch)
 })

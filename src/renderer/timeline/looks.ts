@@ -49,11 +49,20 @@ export function lookOfCommand(command: string): Look | null {
   return { action, subject: pattern && !pattern.startsWith('-') ? pattern : null }
 }
 
+/** rg and grep exit with 1 when nothing matches, which is an answer and no failure. */
+export const foundNothing = ({
+  command,
+  exitCode,
+  output,
+}: Pick<BodyOf<'command_execution'>, 'command' | 'exitCode' | 'output'>) =>
+  exitCode === 1 && output === '' && lookOfCommand(command)?.action === 'search'
+
 function classify({ body, status }: Item): Look | null {
-  if (status === 'failed' || status === 'interrupted') return null
+  const noMatch = body.type === 'command_execution' && foundNothing(body)
+  if ((status === 'failed' && !noMatch) || status === 'interrupted') return null
   if (body.type === 'exploration') return body
   if (body.type !== 'command_execution' || !body.sandboxed || body.askedBy === 'warrant') return null
-  const wentWell = status === 'in_progress' || (body.exitCode === 0 && !body.check && !body.obstacle)
+  const wentWell = status === 'in_progress' || ((body.exitCode === 0 || noMatch) && !body.check && !body.obstacle)
   return wentWell ? lookOfCommand(body.command) : null
 }
 

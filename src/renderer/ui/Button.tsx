@@ -3,7 +3,10 @@ import type { ComponentProps } from 'react'
 
 type ButtonProps = Omit<ComponentProps<'button'>, 'className'>
 
-export function Button({ look = 'plain', ...props }: ButtonProps & { look?: 'plain' | 'primary' | 'quiet' }) {
+export function Button({
+  look = 'plain',
+  ...props
+}: ButtonProps & { look?: 'plain' | 'primary' | 'danger' | 'quiet' }) {
   return <button type="button" className={`button button-${look}`} {...props} />
 }
 

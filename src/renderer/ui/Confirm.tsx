@@ -10,13 +10,15 @@ interface Props {
   title: string
   verb: string
   ready?: boolean
+  /** It cannot be undone. */
+  danger?: boolean
   onConfirm: () => Promise<unknown>
   onClose: () => void
   children: ReactNode
 }
 
 /** A dialog with one action. It closes once that has succeeded, and otherwise says why it did not. */
-export function Confirm({ title, verb, ready = true, onConfirm, onClose, children }: Props) {
+export function Confirm({ title, verb, ready = true, danger = false, onConfirm, onClose, children }: Props) {
   const { busy, problem, run } = useAction()
   return (
     <Modal title={title} onClose={onClose}>
@@ -26,7 +28,7 @@ export function Confirm({ title, verb, ready = true, onConfirm, onClose, childre
         <div className="modal-actions row">
           {busy && <Spinner />}
           <Button onClick={onClose}>Cancel</Button>
-          <Button look="primary" type="submit" disabled={busy || !ready}>
+          <Button look={danger ? 'danger' : 'primary'} type="submit" disabled={busy || !ready}>
             {verb}
           </Button>
         </div>

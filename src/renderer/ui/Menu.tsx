@@ -42,6 +42,17 @@ function useChoice() {
   }
 }
 
+export function MenuPanel({ wide = false, children, ...place }: Menu.Positioner.Props & { wide?: boolean }) {
+  return (
+    // It is drawn outside the panes, so it is a landmark of its own.
+    <Menu.Portal render={<section aria-label="Menu" />}>
+      <Menu.Positioner {...place}>
+        <Menu.Popup className={wide ? 'menu menu-wide' : 'menu'}>{children}</Menu.Popup>
+      </Menu.Positioner>
+    </Menu.Portal>
+  )
+}
+
 interface EntriesProps extends Menu.Positioner.Props {
   entries: MenuEntry[]
   choose: (action: () => void) => void
@@ -49,19 +60,15 @@ interface EntriesProps extends Menu.Positioner.Props {
 
 function Entries({ entries, choose, ...place }: EntriesProps) {
   return (
-    <Menu.Portal>
-      <Menu.Positioner {...place}>
-        <Menu.Popup className="menu">
-          {entries.map((entry, index) =>
-            entry === 'separator' ? (
-              <Menu.Separator key={index} className="menu-separator" />
-            ) : (
-              entry && <Entry key={index} {...entry} onSelect={() => choose(entry.onSelect)} />
-            ),
-          )}
-        </Menu.Popup>
-      </Menu.Positioner>
-    </Menu.Portal>
+    <MenuPanel {...place}>
+      {entries.map((entry, index) =>
+        entry === 'separator' ? (
+          <Menu.Separator key={index} className="menu-separator" />
+        ) : (
+          entry && <Entry key={index} {...entry} onSelect={() => choose(entry.onSelect)} />
+        ),
+      )}
+    </MenuPanel>
   )
 }
 

@@ -40,7 +40,7 @@ function Fill({ thread: { id: threadId, context, state }, onCompact }: { thread:
     <div className="usage-part">
       <div className="row">
         <div className="fill">
-          <h3>Context</h3>
+          <h2>Context</h2>
           <small className="soft">{fully(context)}</small>
         </div>
         <Button
@@ -61,7 +61,7 @@ function Totals({ usage }: { usage: Usage }) {
   const { inputTokens, cachedInputTokens, outputTokens, unpriced } = usage
   return (
     <div className="usage-part">
-      <h3>The whole thread</h3>
+      <h2>The whole thread</h2>
       <dl className="usage-totals">
         <dt>Input tokens</dt>
         <dd>{formatCount(inputTokens)}</dd>

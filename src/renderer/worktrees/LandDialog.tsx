@@ -1,6 +1,7 @@
 import { GitPullRequest } from 'lucide-react'
 import { useId, useState } from 'react'
 import { create } from 'zustand'
+import { persist } from 'zustand/middleware'
 import type { AppState } from '../../shared/events.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
@@ -21,10 +22,14 @@ import { Spinner } from '../ui/Spinner.tsx'
 import { LandingFacts } from './LandingFacts.tsx'
 import './worktrees.css'
 
-/** These outlast the dialog: a conflict or a failed check sends the user away and back. */
-const useChoices = create<Partial<Record<ThreadId, { method?: LandMethod; message?: string; pullRequest?: string }>>>(
-  () => ({}),
-)
+interface Chosen {
+  method?: LandMethod
+  message?: string
+  pullRequest?: string
+}
+
+/** These outlast the dialog and a reload: a conflict or a failed check sends the user away and back. */
+const useChoices = create(persist((): Partial<Record<ThreadId, Chosen>> => ({}), { name: 'landings' }))
 
 // Once the work is home its message is spent, and the next landing gets a draft of its own.
 watchApp((now, before) => {
@@ -56,8 +61,7 @@ function PullRequest({ url }: { url: string }) {
 export function LandDialog({ thread, worktree }: { thread: Thread; worktree: Worktree }) {
   const { id: threadId } = thread
   const chosen = useChoices((all) => all[threadId])
-  const choose = (changes: typeof chosen) =>
-    useChoices.setState((all) => ({ [threadId]: { ...all[threadId], ...changes } }))
+  const choose = (changes: Chosen) => useChoices.setState((all) => ({ [threadId]: { ...all[threadId], ...changes } }))
   // Work that stands on uncommitted files, or has no branch to go to, best returns uncommitted too.
   const method = chosen?.method ?? (worktree.carries || worktree.target === null ? 'apply' : 'merge')
   const state = useApp(({ threads }) => threads.find(({ id }) => id === threadId)?.state)
@@ -113,7 +117,7 @@ export function LandDialog({ thread, worktree }: { thread: Thread; worktree: Wor
             </label>
             <textarea
               id={messageId}
-              className="input worktree-text"
+              className="input"
               rows={3}
               value={message}
               onChange={({ target }) => choose({ message: target.value })}

@@ -32,7 +32,7 @@ export function WorktreeSetup({ project, onDone }: { project: Project; onDone?: 
         </label>
         <textarea
           id={id}
-          className="input mono worktree-text"
+          className="input mono"
           rows={3}
           spellCheck={false}
           placeholder=".env"
