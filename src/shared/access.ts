@@ -132,6 +132,26 @@ export type ApprovalRequest = z.infer<typeof ApprovalRequest>
 export const Scope = z.enum(['once', 'thread', 'always'])
 export type Scope = z.infer<typeof Scope>
 
+/** How far a request can be allowed, narrowest first. */
+export function scopesOf(request: ApprovalRequest): Scope[] {
+  switch (request.kind) {
+    case 'command':
+      return request.proposedRules.length > 0 ? ['once', 'thread', 'always'] : ['once']
+    case 'host':
+      return ['once', 'thread', 'always']
+    case 'tool':
+      return request.onlyOnce ? ['once'] : ['once', 'thread', 'always']
+    case 'folder':
+      return ['thread', 'always']
+    case 'input':
+    case 'patch':
+    case 'question':
+    case 'plan':
+    case 'form':
+      return ['once']
+  }
+}
+
 export const Decision = z.discriminatedUnion('verdict', [
   /** `rules` are the command's proposed rules as the user left them; they are saved unless the scope is "once". */
   z.object({

@@ -1,5 +1,5 @@
 import { constants } from 'node:fs'
-import { type FileHandle, open, readlink, realpath } from 'node:fs/promises'
+import { open, readlink, realpath, rename, rm, type FileHandle } from 'node:fs/promises'
 import { basename, dirname, isAbsolute, join, parse, sep } from 'node:path'
 import { getSystemErrorMap } from 'node:util'
 import { codeOf, messageOf, Refusal } from '../../shared/errors.ts'
@@ -82,6 +82,12 @@ export async function withPinnedPath<T>(realPath: string, act: (pinned: string) 
     await handle.close()
   }
 }
+
+export const renameReal = (from: string, to: string): Promise<void> =>
+  withPinnedPath(from, (source) => withPinnedPath(to, (target) => rename(source, target)))
+
+export const removeReal = (path: string): Promise<void> =>
+  withPinnedPath(path, (pinned) => rm(pinned, { recursive: true, force: true }))
 
 /** Opens a regular file without following any link, and without waiting for the other end of a FIFO. */
 export async function withRealFile<T>(

@@ -54,7 +54,10 @@ export async function openProject(
 }
 
 export async function openSample(engine: Engine): Promise<Result<'project/openSample'>> {
-  const { createSampleProject, SAMPLE_TASK } = await import('../sample/project.ts')
+  const [{ createSampleProject }, { SAMPLE_TASK }] = await Promise.all([
+    import('../sample/project.ts'),
+    import('../sample/script.ts'),
+  ])
   const folder = await createSampleProject(engine.home.file('samples'))
   return {
     thread: await openProject(engine, folder, 'auto', {

@@ -5,8 +5,6 @@ import { promisify } from 'node:util'
 import { codeOf, messageOf, Refusal } from '../../shared/errors.ts'
 import { program, systemEnvironment } from '../sandbox/programs.ts'
 
-export { SAMPLE_TASK } from './script.ts'
-
 const files = import.meta.glob<string>('./**', {
   base: '../../../resources/sample',
   query: '?raw',

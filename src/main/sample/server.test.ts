@@ -4,7 +4,8 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import OpenAI from 'openai'
 import { expect, onTestFinished, test } from 'vitest'
-import { createSampleProject, SAMPLE_TASK } from './project.ts'
+import { createSampleProject } from './project.ts'
+import { SAMPLE_TASK } from './script.ts'
 import { startSampleModel } from './server.ts'
 
 async function serve() {

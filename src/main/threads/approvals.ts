@@ -1,4 +1,4 @@
-import type { ApprovalRequest, Decision, PendingApproval, Scope } from '../../shared/access.ts'
+import { scopesOf, type ApprovalRequest, type Decision, type PendingApproval } from '../../shared/access.ts'
 import { Refusal } from '../../shared/errors.ts'
 import type { ItemId } from '../../shared/ids.ts'
 import type { BodyOf } from '../../shared/items.ts'
@@ -9,25 +9,6 @@ import type { Place } from './timeline.ts'
 
 interface Waiting extends PendingApproval {
   settle(decision: Decision): void
-}
-
-function scopesOf(request: ApprovalRequest): Scope[] {
-  switch (request.kind) {
-    case 'command':
-      return request.proposedRules.length > 0 ? ['once', 'thread', 'always'] : ['once']
-    case 'host':
-      return ['once', 'thread', 'always']
-    case 'tool':
-      return request.onlyOnce ? ['once'] : ['once', 'thread', 'always']
-    case 'folder':
-      return ['thread', 'always']
-    case 'input':
-    case 'patch':
-    case 'question':
-    case 'plan':
-    case 'form':
-      return ['once']
-  }
 }
 
 /** The questions that wait for the user. They live here, so a reloaded window finds them again. */

@@ -2,8 +2,7 @@ import { readdir } from 'node:fs/promises'
 import { join } from 'node:path'
 import * as z from 'zod'
 import type { CheckKind, ProposedCheck } from '../../../shared/evidence.ts'
-import { readRealFile, realPathOf } from '../../access/real-path.ts'
-import { isWithin } from '../../access/shell/folders.ts'
+import { readProjectFile, realPathOf } from '../../access/real-path.ts'
 import { parseToml, textOf } from '../../config/text.ts'
 
 type Proposal = [command: string, kind: CheckKind]
@@ -139,13 +138,8 @@ export async function proposeChecks(root: string): Promise<ProposedCheck[]> {
   const has = (...wanted: string[]): boolean => wanted.some((name) => names.has(name))
 
   async function read(source: string, reader: Reader): Promise<ProposedCheck[]> {
-    const file = await realPathOf(join(folder, source))
-    if (!isWithin(folder, file)) return []
-    return reader(textOf(await readRealFile(file, largestManifest)), has).map(([command, kind]) => ({
-      command,
-      kind,
-      source,
-    }))
+    const text = textOf(await readProjectFile(folder, join(folder, source), largestManifest))
+    return reader(text, has).map(([command, kind]) => ({ command, kind, source }))
   }
 
   const present = Object.entries(readers).filter(([source]) => has(source))

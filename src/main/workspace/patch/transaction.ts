@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto'
 import { constants } from 'node:fs'
-import { type FileHandle, mkdir, open, rename, rmdir, symlink, unlink } from 'node:fs/promises'
+import { type FileHandle, mkdir, open, rmdir, symlink, unlink } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { codeOf, Refusal } from '../../../shared/errors.ts'
-import { asRefusal, readUpTo, withPinnedPath, withRealFile } from '../../access/real-path.ts'
+import { asRefusal, readUpTo, renameReal, withPinnedPath, withRealFile } from '../../access/real-path.ts'
 import type { Step } from './draft.ts'
 import { changedSincePlanned, type FileEntry, type LinkEntry, readEntry, sameContent } from './entry.ts'
 
@@ -108,7 +108,7 @@ export class Transaction {
 
   async #remove(path: string, entry: FileEntry | LinkEntry): Promise<void> {
     const spare = join(dirname(path), `.warrant-${randomUUID()}.orig`)
-    await move(path, spare)
+    await renameReal(path, spare)
     this.#spares.add(spare)
     this.#undos.push({ path, spare, run: () => moveBack(spare, path) })
     if (!sameContent(entry, await readEntry(spare))) throw changedSincePlanned(path)
@@ -118,7 +118,7 @@ export class Transaction {
     // A rename replaces whatever it finds, so the name is claimed first, with an empty file.
     await this.#createFile(to, Buffer.alloc(0), null)
     try {
-      await move(path, to)
+      await renameReal(path, to)
       this.#undos.splice(-1, 1, { path, spare: to, run: () => moveBack(to, path) })
     } catch (error) {
       if (codeOf(error) !== 'EXDEV') throw error
@@ -133,13 +133,9 @@ function remove(path: string): Promise<void> {
   return withPinnedPath(path, unlink)
 }
 
-function move(from: string, to: string): Promise<void> {
-  return withPinnedPath(from, (source) => withPinnedPath(to, (destination) => rename(source, destination)))
-}
-
 async function moveBack(from: string, to: string): Promise<void> {
   if ((await readEntry(to)).kind !== 'missing') throw new Refusal(`Cannot restore ${to}: something else is there now.`)
-  await move(from, to)
+  await renameReal(from, to)
 }
 
 /** Cuts the file last, so that it keeps the blocks which its old content would need on a full disk. */

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs'
-import { lstat, readdir, rm } from 'node:fs/promises'
+import { lstat, readdir } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
-import { readRealFile, realPathOf, withPinnedPath } from '../../access/real-path.ts'
+import { readRealFile, realPathOf, removeReal } from '../../access/real-path.ts'
 import { inBatches, nullIfMissing } from '../snapshots/disk.ts'
 import type { Bench } from './bench.ts'
 
@@ -68,9 +68,6 @@ export async function linkedAt(bench: Bench, path: string): Promise<Linked | nul
   }
   return { top, entry }
 }
-
-export const removeReal = (path: string): Promise<void> =>
-  withPinnedPath(path, (pinned) => rm(pinned, { recursive: true, force: true }))
 
 /** The name of what git has half done in a checkout. */
 export const unfinishedIn = (gitFolder: string): string | null =>

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto'
 import { constants } from 'node:fs'
-import { type FileHandle, lstat, readdir, readFile, rename, stat, utimes, writeFile } from 'node:fs/promises'
+import { type FileHandle, lstat, readdir, readFile, stat, utimes, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
-import { readUpTo, withPinnedPath, withRealFile } from '../../access/real-path.ts'
+import { readUpTo, renameReal, withRealFile } from '../../access/real-path.ts'
 import { submoduleMode } from '../changes/git-formats.ts'
 import { inBatches, nullIfMissing } from '../snapshots/disk.ts'
 import { terminated } from '../snapshots/git.ts'
@@ -117,9 +117,6 @@ export async function writeIndex({ index }: Desk, file: FileHandle): Promise<voi
 }
 
 export const createNew = constants.O_WRONLY | constants.O_CREAT | constants.O_EXCL
-
-export const renameReal = (from: string, to: string): Promise<void> =>
-  withPinnedPath(from, (source) => withPinnedPath(to, (target) => rename(source, target)))
 
 /** Takes no lock: one that a stopped command of the agent left behind must not keep its work from being saved. */
 export async function installIndex(desk: Desk, entry: string): Promise<void> {

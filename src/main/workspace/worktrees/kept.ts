@@ -3,12 +3,10 @@ import { existsSync } from 'node:fs'
 import { cp, lstat, mkdir, readdir, rmdir } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import { codeOf } from '../../../shared/errors.ts'
-import { withPinnedPath } from '../../access/real-path.ts'
+import { removeReal, renameReal, withPinnedPath } from '../../access/real-path.ts'
 import { submoduleMode } from '../changes/git-formats.ts'
 import { foldersAbove, inBatches, nullIfMissing } from '../snapshots/disk.ts'
 import { fields } from '../snapshots/git.ts'
-import { removeReal } from './entry.ts'
-import { renameReal } from './files.ts'
 import type { LiveWork } from './work.ts'
 
 /** For one ignored file or folder, and for all of them. */
