@@ -148,8 +148,9 @@ program
   .description('check the sandbox and the configuration')
   .action(async () => exitWith((await import('./doctor.ts')).doctor()))
 
-// V8 would let its space for new objects grow past 100 MB, and every command's start would pay for the size.
+// V8 would keep some 150 MB of garbage in a long turn, and each command's start pays for the size of this process.
 setFlagsFromString('--semi-space-growth-factor=1')
+setFlagsFromString('--heap-growing-percent=50')
 
 // A reader that leaves early, as `head` does, must not cut a turn off in the middle.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {})
