@@ -7,7 +7,7 @@ import { commitAll, manyFiles } from '../e2e/fixture/changes.ts'
 import { limits } from '../src/shared/limits.ts'
 import { connect } from './load/client.js'
 import { Probed } from './load/engine.js'
-import { figure, loopFigures, median, megabytes, seeded, sizeArgument, times } from './load/figures.js'
+import { figure, median, megabytes, seeded, sizeArgument, times } from './load/figures.js'
 import { descriptorsOf, mountsUnder, processesOf } from './load/leftovers.js'
 import { IDLE_TIMEOUT_MS, pick, responses } from './soak-faults.js'
 
@@ -15,7 +15,7 @@ const MINUTES = sizeArgument(20, 'node bench/soak.js [MINUTES [SEED]]')
 const SEED = Number(process.argv[3] ?? 1)
 const USERS = limits.runningTurns
 const SAMPLES = 24
-/** Longer than the engine keeps an unused connection, or a watch on a folder that is no longer shown. */
+/** Longer than the engine takes to notice an ended command, or to stop watching a folder that is no longer shown. */
 const REST_MS = 8000
 
 const tally = new Map(Object.keys(responses).map((name) => [name, 0]))
@@ -102,7 +102,7 @@ async function sampleMemory() {
 async function atRest() {
   await sleep(REST_MS)
   return {
-    ...descriptorsOf(engine.pid),
+    ...descriptorsOf(engine.pid, Number(new URL(model.url).port)),
     ...(await engine.ask('memory')),
     processes: processesOf(app.home, engine.pid),
     files: globSync('*/**/*', { cwd: temporary }),
@@ -139,10 +139,8 @@ try {
     const random = seeded(SEED * 1000 + number)
     while (!isOver()) await runThread(client, projectId, random)
   }
-  await engine.ask('watchLoop')
   const [samples] = await Promise.all([sampleMemory(), ...times(USERS, user)])
   for (const [name, total] of tally) figure(name, total)
-  loopFigures(await engine.ask('loopDelay'))
 
   console.log('Memory after a collection')
   const after = await atRest()
@@ -159,8 +157,9 @@ try {
   leak('processes', beyond(before.processes, after.processes))
   leak('descriptors', beyond(before.open, after.open))
   figure('spare pipe ends, which are made 32 at a time', after.spare, '', 32)
+  figure('connections kept alive for the model’s server', after.pooled, '', USERS)
   figure('watches on folders', after.watches, '', before.watches)
-  leak('temporary files', after.files)
+  leak('temporary files', beyond(before.files, after.files))
   leak('worktrees', git('worktree', 'list').trim().split('\n').slice(1))
   leak('locks and spare copies', globSync(['.git/**/*.lock', '**/.warrant-*'], { cwd: folder }))
 

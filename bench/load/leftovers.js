@@ -5,7 +5,7 @@ function orNothing(read) {
   try {
     return read()
   } catch (error) {
-    if (!['ENOENT', 'ESRCH', 'EACCES', 'EPERM'].includes(error.code)) throw error
+    if (!['ENOENT', 'ESRCH', 'EINVAL', 'EACCES', 'EPERM'].includes(error.code)) throw error
     return ''
   }
 }
@@ -22,16 +22,24 @@ export function processesOf(home, enginePid) {
     .map((pid) => `${pid} ${partOf(pid, 'cmdline').replaceAll('\0', ' ').slice(0, 100)}`)
 }
 
-/** What a process has open. The spare pipes that the engine makes ahead, in batches, are counted apart. */
-export function descriptorsOf(pid) {
-  const all = readdirSync(`/proc/${pid}/fd`).map((fd) => orNothing(() => readlinkSync(`/proc/${pid}/fd/${fd}`)))
-  const { spare = [], open = [] } = Object.groupBy(all, (target) =>
-    /\/pipe-.*deleted/.test(target) ? 'spare' : 'open',
-  )
-  const watches = readdirSync(`/proc/${pid}/fdinfo`).flatMap(
-    (fd) => partOf(pid, `fdinfo/${fd}`).match(/^inotify/gm) ?? [],
-  )
-  return { open, spare: spare.length, watches: watches.length }
+/** As descriptors name them, a process's established connections to a port. */
+function connectionsTo(pid, port) {
+  return partOf(pid, 'net/tcp')
+    .split('\n')
+    .map((line) => line.trim().split(/\s+/))
+    .filter(([, , remote = '', state]) => state === '01' && Number.parseInt(remote.split(':')[1], 16) === port)
+    .map((fields) => `socket:[${fields[9]}]`)
+}
+
+/** What the engine has open. Its two pools are counted apart: pipes made ahead, and connections to the model. */
+export function descriptorsOf(pid, modelPort) {
+  const toModel = connectionsTo(pid, modelPort)
+  const kindOf = (target) => (/\/pipe-.*deleted/.test(target) ? 'spare' : toModel.includes(target) ? 'pooled' : 'open')
+  const numbers = readdirSync(`/proc/${pid}/fd`)
+  const targets = numbers.map((fd) => orNothing(() => readlinkSync(`/proc/${pid}/fd/${fd}`)))
+  const { open = [], spare = [], pooled = [] } = Object.groupBy(targets, kindOf)
+  const watches = numbers.flatMap((fd) => partOf(pid, `fdinfo/${fd}`).match(/^inotify/gm) ?? [])
+  return { open, spare: spare.length, pooled: pooled.length, watches: watches.length }
 }
 
 export const mountsUnder = (folder) =>
