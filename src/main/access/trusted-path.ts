@@ -1,6 +1,6 @@
 import { delimiter, isAbsolute } from 'node:path'
+import { isInsideAsWritten } from '../sandbox/paths.ts'
 import { followLinks, linkTargetAt, realPathOf } from './real-path.ts'
-import { isWithin } from './shell/folders.ts'
 
 /** Whether an agent could change what a path names. Every link on the way counts, since it could be pointed elsewhere. */
 export async function isWithinReach(path: string, writable: string[]): Promise<boolean> {
@@ -10,7 +10,7 @@ export async function isWithinReach(path: string, writable: string[]): Promise<b
     passed.push(step)
     return linkTargetAt(step)
   }).catch(() => {})
-  return passed.some((step) => writable.some((folder) => isWithin(folder, step)))
+  return passed.some((step) => writable.some((folder) => isInsideAsWritten(folder, step)))
 }
 
 /** The folders of a PATH in which no agent can plant a program, for what Warrant starts outside the sandbox. */

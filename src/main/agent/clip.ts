@@ -8,3 +8,9 @@ export function clip(text: string, limit: number): string {
   const half = Math.max(1, Math.floor((limit - MARK.length) / 2) - 6)
   return `${bytes.subarray(0, half).toString()}${MARK}${bytes.subarray(-half).toString()}`
 }
+
+/** The longest start of the text that fits, in whole characters. */
+export function startOf(text: string, bytes: number): string {
+  if (Buffer.byteLength(text) <= bytes) return text
+  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(bytes)).read)
+}

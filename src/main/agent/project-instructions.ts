@@ -7,8 +7,9 @@ import type { Home } from '../config/home.ts'
 import type { Tool } from '../tools/tool.ts'
 import { skillTool } from '../tools/use-skill.ts'
 import { AGENTS_NAMES, instructionNames, presentIn } from '../workspace/code/instruction-files.ts'
-import { readWritten, startOf } from './project-instructions-file.ts'
+import { startOf } from './clip.ts'
 import { findSkills, foldersDown, listSkills, type Place } from './skills.ts'
+import { readWritten } from './written-file.ts'
 
 export interface Sources extends Place {
   config: Config

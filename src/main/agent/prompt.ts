@@ -44,7 +44,7 @@ const MODES: Record<Mode, string> = {
   'full-access': 'Mode: full access. There is no sandbox and nothing is asked, so keep to what the task needs.',
 }
 
-export interface Access {
+interface Bounds {
   mode: Mode
   grants: Granted[]
   sandbox: SandboxStatus
@@ -54,7 +54,7 @@ export interface Access {
   planning: boolean
 }
 
-export function permissionsMessage({ mode, grants, sandbox, attended, required, planning }: Access): Message {
+export function permissionsMessage({ mode, grants, sandbox, attended, required, planning }: Bounds): Message {
   const limited = mode !== 'full-access'
   const lines = [
     limited && sandbox.state === 'off'

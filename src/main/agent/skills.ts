@@ -8,7 +8,8 @@ import type { Home } from '../config/home.ts'
 import { isInside } from '../sandbox/paths.ts'
 import { fileOfSkill, type FoundSkill, SKILL_FILE } from '../tools/use-skill.ts'
 import { counted, Page } from '../workspace/code/page.ts'
-import { readWritten, startOf } from './project-instructions-file.ts'
+import { startOf } from './clip.ts'
+import { readWritten } from './written-file.ts'
 
 const LIST_BYTES = 8 * 1024
 /** Descriptions are shortened to each of these in turn, until the list fits. */

@@ -22,7 +22,6 @@ const Quirks = z.strictObject({
   /** A path that proves the key, where anyone may list the models. */
   keyCheck: z.string().optional(),
 })
-export type Quirks = z.infer<typeof Quirks>
 
 const Local = z.strictObject({
   inspector: z.enum(['ollama', 'lmstudio', 'llamacpp']),

@@ -1,7 +1,7 @@
 import type { ThreadId } from '../../shared/ids.ts'
 import { filesKey, type Thread } from '../../shared/threads.ts'
 import type { Services } from '../threads/services.ts'
-import type { Snapshot } from '../workspace/snapshots/shadow.ts'
+import type { Snapshot } from '../workspace/snapshots/snapshot.ts'
 
 const SETTLE_MS = 250
 /** A folder that never rests gets about a quarter of one core. */

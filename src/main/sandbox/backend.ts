@@ -10,12 +10,6 @@ export interface Launch {
   tty: boolean
 }
 
-export interface Granted {
-  path: string
-  access: Access
-  gitFolder?: string | null
-}
-
 /** A real path and all below it, unless a deeper entry says otherwise. */
 export interface Exposure {
   path: string

@@ -17,7 +17,7 @@ export interface CommandsOptions {
   cache: string
   grants: () => Granted[]
   untrusted: () => string[]
-  /** The variables that hold a model's key. */
+  /** The variables that hold a model's key or an MCP server's token. */
   keyNames(): string[]
   authorize(target: Target, command: Command): Promise<boolean>
 }

@@ -1,5 +1,5 @@
 import { mkdirSync, mkdtempSync } from 'node:fs'
-import { mkdir, rm } from 'node:fs/promises'
+import { mkdir } from 'node:fs/promises'
 import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import type { Enclosure, Policy } from './backend.ts'
@@ -11,6 +11,7 @@ import { platform } from './platform/platform.ts'
 import { covers, policyFor, type Granted } from './policy.ts'
 import type { OnOutput, Process } from './process.ts'
 import { bash } from './programs.ts'
+import { removeTree } from './remove-tree.ts'
 import type { Sandbox } from './sandbox.ts'
 import { Standby, type Order } from './standby.ts'
 
@@ -178,6 +179,6 @@ export class Confinement {
     const temporary = this.#temporary
     this.#temporary = undefined
     await this.close()
-    if (temporary) await rm(path.dirname(temporary), { recursive: true, force: true, maxRetries: 3 }).catch(() => {})
+    if (temporary) await removeTree(path.dirname(temporary)).catch(() => {})
   }
 }

@@ -18,7 +18,7 @@ export function userEnvironment(env: Environment): Environment {
 /** These would make bash run something other than the words that were approved. */
 const BASH_HOOKS = /^(CDPATH|BASH_ENV|BASH_FUNC_.*)$/
 
-/** For any command of the agent's: nothing that waits for a person who is not there, and no model's key. */
+/** For any command of the agent's: nothing that waits for a person who is not there, and no key of Warrant's. */
 export function agentEnvironment(env: Environment, keyNames: string[], tty: boolean): Environment {
   return {
     ...without(env, (name) => keyNames.includes(name) || BASH_HOOKS.test(name)),

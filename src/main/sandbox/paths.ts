@@ -1,9 +1,15 @@
 import { stat } from 'node:fs/promises'
-import { sep } from 'node:path'
+import { isAbsolute, relative, sep } from 'node:path'
 
 /** Compares names only, so both should be real paths. A folder is inside itself. */
 export function isInside(folder: string, path: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep)
+}
+
+/** Slower than `isInside`, for paths as someone wrote them: `..` is resolved, and on Windows case and slashes do not count. */
+export function isInsideAsWritten(folder: string, path: string): boolean {
+  const way = relative(folder, path)
+  return way.split(sep)[0] !== '..' && !isAbsolute(way)
 }
 
 export async function isFolder(path: string): Promise<boolean> {

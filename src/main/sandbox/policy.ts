@@ -1,10 +1,15 @@
 import { realpathSync } from 'node:fs'
 import { dirname } from 'node:path'
-import type { Exposure, Granted, Guard, Policy } from './backend.ts'
+import type { Access } from '../../shared/access.ts'
+import type { Exposure, Guard, Policy } from './backend.ts'
 import { gitLayoutOf } from './git-guards.ts'
 import { isInside } from './paths.ts'
 
-export type { Granted }
+export interface Granted {
+  path: string
+  access: Access
+  gitFolder?: string | null
+}
 
 export function covers(grants: readonly Granted[], { path, access }: Granted): boolean {
   return grants.some((grant) => isInside(grant.path, path) && (grant.access === 'write' || access === 'read'))

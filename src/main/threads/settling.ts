@@ -2,7 +2,7 @@ import { messageOf } from '../../shared/errors.ts'
 import { ReceiptSummary } from '../../shared/evidence.ts'
 import type { ThreadId, TurnId } from '../../shared/ids.ts'
 import type { Turn } from '../../shared/threads.ts'
-import { Snapshot } from '../workspace/snapshots/shadow.ts'
+import { Snapshot } from '../workspace/snapshots/snapshot.ts'
 import { receiptFor, type Closing } from './receipts.ts'
 import type { Services } from './services.ts'
 

@@ -1,5 +1,6 @@
 import { join, sep } from 'node:path'
-import { followFolders, isWithin, pathOf, type Folder, type Where } from './folders.ts'
+import { isInsideAsWritten } from '../../sandbox/paths.ts'
+import { followFolders, pathOf, type Folder, type Where } from './folders.ts'
 import { readGit } from './git.ts'
 import { matchesName } from './glob.ts'
 import { hasOption, readOptions, valuesOf } from './options.ts'
@@ -47,7 +48,7 @@ function harmOf(words: Word[], folder: Folder, where: Where): string | null {
       const given = readOptions(rest, '-t --target-directory -S --suffix', 'anywhere')
       const target = valuesOf(given, '-t', '--target-directory')[0] ?? given.operands.pop()
       const destination = target && pathOf(target, folder, where)
-      const stays = !!destination && where.roots.some((root) => isWithin(root, destination))
+      const stays = !!destination && where.roots.some((root) => isInsideAsWritten(root, destination))
       const loss = given.operands.map(lossAt).find((each) => each && !(stays && each.kind === 'contents'))
       return loss ? `moves away ${loss.description}` : null
     }
@@ -56,7 +57,9 @@ function harmOf(words: Word[], folder: Folder, where: Where): string | null {
       if (!loss) return null
       const place = folders?.reduce((from: Folder, path) => pathOf(path, from, where), folder) ?? null
       if (place === null) return loss
-      return where.roots.some((root) => isWithin(root, place) || isWithin(place, root)) ? `${loss} in ${place}` : null
+      return where.roots.some((root) => isInsideAsWritten(root, place) || isInsideAsWritten(place, root))
+        ? `${loss} in ${place}`
+        : null
     }
     default:
       return null

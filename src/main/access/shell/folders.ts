@@ -1,4 +1,5 @@
-import { isAbsolute, relative, resolve, sep } from 'node:path'
+import { isAbsolute, resolve, sep } from 'node:path'
+import { isInsideAsWritten } from '../../sandbox/paths.ts'
 import { readOptions } from './options.ts'
 import type { Part, Shell } from './part.ts'
 import { textsOf, type Word } from './words.ts'
@@ -18,11 +19,6 @@ const longestPath = 4096
 const lookAhead = 10
 const reference = /\$(\w+)|\$\{(\w+)(?::?\?[^{}]*)?\}|\$\(([^()]*)\)|`([^`]*)`/g
 
-export function isWithin(folder: string, path: string): boolean {
-  const way = relative(folder, path)
-  return way.split(sep)[0] !== '..' && !isAbsolute(way)
-}
-
 /** The absolute path that a word names, wildcards left in. Null if it depends on a value that is not known. */
 export function pathOf(word: Word, folder: Folder, where: Where): Folder {
   let { text } = word
@@ -31,7 +27,7 @@ export function pathOf(word: Word, folder: Folder, where: Where): Folder {
       if (name === 'HOME') return where.home
       if (name === 'PWD' || /^pwd( -[LP])?$/.test(name)) return folder
       if (name !== 'git rev-parse --show-toplevel' || folder === null) return null
-      return where.roots.find((root) => isWithin(root, folder)) ?? null
+      return where.roots.find((root) => isInsideAsWritten(root, folder)) ?? null
     }
     text = text
       .replace(/^~(\+?)(?=\/|$)/, (_, plus) => (plus ? '${PWD}' : '${HOME}'))

@@ -33,7 +33,7 @@ async function rootOnlyFiles(): Promise<Exposure[]> {
 
 const APPARMOR_SWITCH = '/proc/sys/kernel/apparmor_restrict_unprivileged_userns'
 
-export function fixFor(cause: string, appArmorRestricts: boolean): string {
+function fixFor(cause: string, appArmorRestricts: boolean): string {
   if (cause.includes('is not installed')) {
     return 'Install the packages bubblewrap, util-linux and socat, for example: sudo apt install bubblewrap util-linux socat'
   }

@@ -1,4 +1,4 @@
-import { terminated } from '../snapshots/git.ts'
+import { terminated } from '../git-formats.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
 import { blobOf } from '../snapshots/vault.ts'
 

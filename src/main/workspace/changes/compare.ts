@@ -1,6 +1,6 @@
+import { fields, terminated } from '../git-formats.ts'
 import type { Git } from './blobs.ts'
 import type { Candidate, Version } from './change.ts'
-import { fields, terminated } from '../snapshots/git.ts'
 
 /** Counts and hunks are asked for separately, and must agree. */
 export const diffOptions = [

@@ -1,5 +1,5 @@
+import { fields, terminated } from '../git-formats.ts'
 import type { Git } from './blobs.ts'
-import { fields, terminated } from '../snapshots/git.ts'
 
 /** What git does to a file on its way between the work tree and a commit. */
 export interface Conversion {

@@ -23,7 +23,10 @@ const mostOutput = 256 * 1024 * 1024
 const quotedChars = 8000
 const lingerMs = 500
 
-/** In a session of its own, git has no terminal to prompt on, and can be ended with all that it started. */
+/**
+ * Runs git in the user's repository, with the environment as given, unlike `isolatedGit`.
+ * In a session of its own, git has no terminal to prompt on, and can be ended with all that it started.
+ */
 export function tryGit(args: string[], { cwd, env, input, hooks }: GitCall): Promise<GitResult> {
   const posix = process.platform !== 'win32'
   const argv = [program('git'), '--no-pager', ...args]

@@ -1,7 +1,8 @@
 import { onTestFinished } from 'vitest'
 import { scratch } from '../../../../test/scratch.ts'
 import { Home } from '../../config/home.ts'
-import { applyReversal, planReversal } from '../snapshots/reversal.ts'
+import { applyReversal } from '../snapshots/restore.ts'
+import { planReversal } from '../snapshots/reversal.ts'
 import { Shadows } from '../snapshots/shadows.ts'
 import { ChangeLists } from './lists.ts'
 

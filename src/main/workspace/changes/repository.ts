@@ -1,7 +1,7 @@
 import { join, relative, resolve, sep } from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
-import { isWithin } from '../../access/shell/folders.ts'
 import type { Environment } from '../../config/home.ts'
+import { isInsideAsWritten } from '../../sandbox/paths.ts'
 import { systemEnvironment } from '../../sandbox/programs.ts'
 import { type GitCall, tryGit } from './git.ts'
 
@@ -55,7 +55,7 @@ export async function repositoryOf(root: string, environment: Environment): Prom
   if (stderr.includes('not a git repository')) throw new Refusal('This folder is not in a git repository.')
   if (code !== 0) throw new Refusal(`git cannot read this repository:\n${stderr.trim()}`)
   const [top = '', gitFolder = '', common = '', objectFormat = ''] = stdout.toString().split('\n')
-  if (!isWithin(top, root)) throw new Refusal(`This repository's files are elsewhere, in ${top}.`)
+  if (!isInsideAsWritten(top, root)) throw new Refusal(`This repository's files are elsewhere, in ${top}.`)
   const prefix = relative(top, root).replaceAll(sep, '/')
   return {
     top,

@@ -1,6 +1,5 @@
+import { fields, noMode, submoduleMode } from '../git-formats.ts'
 import type { Git } from './blobs.ts'
-import { fields } from '../snapshots/git.ts'
-import { noMode, submoduleMode } from './git-formats.ts'
 
 /** A path that may differ between HEAD and the work tree. Modes are git's, with `noMode` for no file. */
 export interface StatusEntry {

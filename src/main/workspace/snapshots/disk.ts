@@ -37,7 +37,8 @@ export function foldersAbove(path: string): string[] {
   return folders
 }
 
-export const isWithin = (paths: ReadonlySet<string>, path: string): boolean =>
+/** Whether a relative path is one of these, or below one. */
+export const isUnderAny = (paths: ReadonlySet<string>, path: string): boolean =>
   paths.has(path) || foldersAbove(path).some((folder) => paths.has(folder))
 
 /** Whether a relative path stays inside its folder, and out of any repository's own files. */

@@ -32,7 +32,7 @@ export interface GitOptions {
 }
 
 /** Runs git without the user's settings, and without anything that a repository names. */
-export async function runGit(args: string[], { cwd, env, input, mayFindNothing }: GitOptions): Promise<Buffer> {
+export async function isolatedGit(args: string[], { cwd, env, input, mayFindNothing }: GitOptions): Promise<Buffer> {
   await starts(() => nextTurn())
   const child = spawn(program('git'), ['-c', 'core.fsmonitor=', '-c', 'core.hooksPath=/dev/null', ...args], {
     cwd,
@@ -48,24 +48,4 @@ export async function runGit(args: string[], { cwd, env, input, mayFindNothing }
   )
   if (code === 0 || (code === 1 && mayFindNothing)) return output
   throw new Refusal(`git failed: ${complaint.trim().slice(-1000) || 'it was stopped'}`)
-}
-
-export const fields = (output: Buffer): string[] => output.toString().split('\0').slice(0, -1)
-export const terminated = (items: string[], end = '\0'): string => items.map((item) => item + end).join('')
-
-export interface RawChange {
-  path: string
-  modes: string[]
-  blobs: string[]
-  status: string | undefined
-}
-
-/** Parses `--raw -z`, without renames. */
-export function rawChanges(output: Buffer): RawChange[] {
-  const all = fields(output)
-  return all.flatMap((head, at) => {
-    if (at % 2 === 1) return []
-    const words = head.slice(1).split(' ')
-    return { path: all[at + 1] ?? '', modes: words.slice(0, 2), blobs: words.slice(2, 4), status: words[4] }
-  })
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import pLimit from 'p-limit'
 import { Refusal } from '../../../shared/errors.ts'
 import { asRefusal, withPinnedPath } from '../../access/real-path.ts'
-import { foldersAbove, inBatches, isWithin } from './disk.ts'
+import { foldersAbove, inBatches, isUnderAny } from './disk.ts'
 import { Journal } from './journal.ts'
 import { type Found, Present } from './present.ts'
 import { isPrivate } from './private-modes.ts'
@@ -86,7 +86,7 @@ async function write(
     if (!(await present.holdsOnly(path, deleted, aside))) throw new Refusal(changedSince(path))
   }
   for (const { path, found } of files) {
-    if (!deleted.has(path) || found.kind !== 'file' || isWithin(inTheWay, path)) continue
+    if (!deleted.has(path) || found.kind !== 'file' || isUnderAny(inTheWay, path)) continue
     await journal.remove(join(root, path), found.bytes, found.state.mode === 'link')
   }
 

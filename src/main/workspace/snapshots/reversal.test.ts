@@ -3,7 +3,8 @@ import fs from 'node:fs'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { Journal } from './journal.ts'
 import { numbered, projectWith, summary } from './project.test.fixture.ts'
-import { applyReversal, netEdit } from './reversal.ts'
+import { netEdit } from './replay.ts'
+import { applyReversal } from './restore.ts'
 
 vi.mock('node:child_process', { spy: true })
 

@@ -5,15 +5,12 @@ import { blobsOf, blobsToMerge, contentIn, isCaptured, isConflict, joined, repla
 import type { Shadow } from './shadow.ts'
 import { type Edit, sameState } from './states.ts'
 
-export { netEdit } from './replay.ts'
-export { applyReversal } from './restore.ts'
-
 export interface EditGroup {
   shadow: Shadow
   edits: Edit[]
 }
 
-export interface Remark {
+interface Remark {
   root: string
   path: string
   why: string

@@ -2,8 +2,9 @@ import { existsSync } from 'node:fs'
 import { readFile, stat, writeFile } from 'node:fs/promises'
 import { dirname, join, relative, resolve, sep } from 'node:path'
 import type { Environment, Home } from '../../config/home.ts'
+import { fields, terminated } from '../git-formats.ts'
 import { foldersAbove, stampAt } from './disk.ts'
-import { fields, runGit, terminated } from './git.ts'
+import { isolatedGit } from './git.ts'
 import { blobOf, type Vault } from './vault.ts'
 
 interface Repository {
@@ -86,7 +87,7 @@ export class Rules {
       GIT_CONFIG_GLOBAL,
       GIT_DIR: repository?.gitDir ?? this.#vault.folder,
     }
-    const asked = runGit(['config', '-z', '--path', '--get', 'core.excludesFile'], { cwd: this.#root, env })
+    const asked = isolatedGit(['config', '-z', '--path', '--get', 'core.excludesFile'], { cwd: this.#root, env })
     const [named = join(xdg, 'ignore')] = await asked.then(fields, () => [])
 
     this.#top = repository?.top ?? this.#root
@@ -127,7 +128,9 @@ export class Rules {
     const env = { GIT_DIR: this.#vault.folder, GIT_WORK_TREE: this.#top }
     // Without the dot, a leading colon would have a meaning.
     const input = terminated(paths.map((path) => `./${path}`))
-    return new Set(fields(await runGit(args, { cwd, env, input, mayFindNothing: true })).map((path) => path.slice(2)))
+    return new Set(
+      fields(await isolatedGit(args, { cwd, env, input, mayFindNothing: true })).map((path) => path.slice(2)),
+    )
   }
 
   /** What the repository in a subfolder tracks, or for '' the folder's own, with the folders that lead there. */
@@ -142,7 +145,7 @@ export class Rules {
     if (known?.stamp === stamp) return known.paths
     const env = { GIT_DIR: repository.gitDir, GIT_WORK_TREE: repository.top }
     // A broken repository tracks nothing, and its files are worth a snapshot all the more.
-    const files = await runGit(['ls-files', '-z'], { cwd, env }).then(fields, () => [])
+    const files = await isolatedGit(['ls-files', '-z'], { cwd, env }).then(fields, () => [])
     const paths = withFolders(folder === '' ? files : files.map((file) => `${folder}/${file}`))
     this.#tracked.set(folder, { stamp, paths })
     return paths

@@ -4,8 +4,9 @@ import { join, posix, relative, sep } from 'node:path'
 import * as z from 'zod'
 import { limits } from '../../../shared/limits.ts'
 import type { Home } from '../../config/home.ts'
+import { fields, rawChanges, terminated } from '../git-formats.ts'
 import { inBatches, stampAt, stampOf } from './disk.ts'
-import { fields, rawChanges, runGit, terminated } from './git.ts'
+import { isolatedGit } from './git.ts'
 import type { PrivateModes } from './private-modes.ts'
 import { type Rules, withFolders } from './rules.ts'
 import type { Omitted } from './snapshot.ts'
@@ -223,7 +224,11 @@ export class Scanner {
   }
 
   #git(args: string[], input?: string): Promise<Buffer> {
-    return runGit(args, { cwd: this.#root, env: { GIT_DIR: this.#vault.folder, GIT_WORK_TREE: this.#root }, input })
+    return isolatedGit(args, {
+      cwd: this.#root,
+      env: { GIT_DIR: this.#vault.folder, GIT_WORK_TREE: this.#root },
+      input,
+    })
   }
 }
 

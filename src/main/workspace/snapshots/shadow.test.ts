@@ -3,7 +3,7 @@ import { expect, onTestFinished, test, vi } from 'vitest'
 import { Refusal } from '../../../shared/errors.ts'
 import { limits } from '../../../shared/limits.ts'
 import { projectWith, summary } from './project.test.fixture.ts'
-import { Snapshot } from './shadow.ts'
+import { Snapshot } from './snapshot.ts'
 
 const HUGE = `truncate -s ${limits.snapshotFile + 1}`
 

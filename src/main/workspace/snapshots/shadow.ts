@@ -1,10 +1,11 @@
 import { stat } from 'node:fs/promises'
+import pLimit from 'p-limit'
 import { messageOf, Refusal } from '../../../shared/errors.ts'
 import { asRefusal } from '../../access/real-path.ts'
 import type { Environment, Home } from '../../config/home.ts'
 import type { Lock } from '../../store/file-lock.ts'
+import { fields } from '../git-formats.ts'
 import { inBatches, isPlainPath } from './disk.ts'
-import { fields } from './git.ts'
 import { PrivateModes } from './private-modes.ts'
 import { Rules } from './rules.ts'
 import { type Scan, Scanner } from './scanner.ts'
@@ -13,8 +14,6 @@ import type { Edit } from './states.ts'
 import { TooManyFiles } from './survey.ts'
 import { nameFor, Vault } from './vault.ts'
 import { Watcher } from './watcher.ts'
-
-export { Snapshot } from './snapshot.ts'
 
 /** Git gives up when a file goes away under it, as happens while a build runs. */
 const ATTEMPTS = 5
@@ -49,8 +48,7 @@ export class Shadow {
   #watcher: Watcher | null = null
   #occupied: Lock | null = null
   #latest: Latest | null = null
-  #queue: Promise<unknown> = Promise.resolve()
-  #pending = 0
+  readonly #inTurn = pLimit(1)
 
   constructor(root: string, home: Home, environment: Environment) {
     this.root = root
@@ -62,7 +60,7 @@ export class Shadow {
   }
 
   get inUse(): boolean {
-    return this.#pending > 0 || this.#listeners.size > 0
+    return this.#inTurn.activeCount + this.#inTurn.pendingCount > 0 || this.#listeners.size > 0
   }
 
   /** Gives the same object for as long as nothing changes. */
@@ -148,7 +146,7 @@ export class Shadow {
   async close(): Promise<void> {
     this.#listeners.clear()
     this.#stopWatching()
-    await this.#queue
+    await this.#inTurn(() => {})
   }
 
   #stopWatching(): void {
@@ -224,12 +222,5 @@ export class Shadow {
       await this.#vault.create()
       return work()
     })
-  }
-
-  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    this.#pending++
-    const done = this.#queue.then(work).finally(() => this.#pending--)
-    this.#queue = done.catch(() => {})
-    return done
   }
 }

@@ -1,10 +1,9 @@
 import { lstat } from 'node:fs/promises'
 import { join } from 'node:path'
 import * as z from 'zod'
-import type { FileMode } from '../../../shared/review.ts'
 import { looksGenerated } from '../checks/paths.ts'
-import { inBatches, isWithin } from './disk.ts'
-import { rawChanges } from './git.ts'
+import { fileModes, rawChanges } from '../git-formats.ts'
+import { inBatches, isUnderAny } from './disk.ts'
 import type { Edit, FileState } from './states.ts'
 import type { Vault } from './vault.ts'
 
@@ -27,7 +26,6 @@ export type Omitted = z.infer<typeof Omitted>
 
 /** File times come from a clock that lags by up to a tick. */
 const CLOCK_LAG_MS = 20
-const MODES: Record<string, FileMode> = { '100644': 'file', '100755': 'executable', '120000': 'link' }
 
 export const sameSnapshot = (a: Snapshot, b: Snapshot): boolean => a.tree === b.tree && a.omitted === b.omitted
 
@@ -36,9 +34,9 @@ function sideOf(listing: string) {
   const hidden = new Set(omitted.hidden)
   const oversized = new Map(omitted.oversized)
   function state(path: string, gitMode = '', blob = ''): FileState {
-    const mode = MODES[gitMode]
+    const mode = fileModes[gitMode]
     if (mode) return { mode, blob }
-    return oversized.has(path) || isWithin(hidden, path) ? 'uncaptured' : 'absent'
+    return oversized.has(path) || isUnderAny(hidden, path) ? 'uncaptured' : 'absent'
   }
   return { oversized, state, omitted: new Set([...hidden, ...oversized.keys()]) }
 }

@@ -7,8 +7,9 @@ import { deflate } from 'node:zlib'
 import { Refusal } from '../../../shared/errors.ts'
 import type { Home } from '../../config/home.ts'
 import { type Lock, tryLock, withLock } from '../../store/file-lock.ts'
+import { terminated } from '../git-formats.ts'
 import { inBatches, nullIfMissing, stampAt } from './disk.ts'
-import { runGit, terminated } from './git.ts'
+import { isolatedGit } from './git.ts'
 
 /** How long what has no keeper is safe from a drop: time enough to show it, or to find it one. */
 const GRACE_MS = 60_000
@@ -69,7 +70,7 @@ export class Vault {
   }
 
   git(args: string[], input?: Buffer | string): Promise<Buffer> {
-    return runGit(args, { cwd: this.folder, env: { GIT_DIR: this.folder }, input })
+    return isolatedGit(args, { cwd: this.folder, env: { GIT_DIR: this.folder }, input })
   }
 
   async read(blobs: string[]): Promise<Map<string, Buffer>> {

@@ -4,7 +4,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises'
 import { codeOf } from '../../../shared/errors.ts'
 import { isMissing } from '../../access/real-path.ts'
 import { Barrier, countEvent, floodCount } from './barrier.ts'
-import { isWithin } from './disk.ts'
+import { isUnderAny } from './disk.ts'
 
 /** ext4, btrfs, xfs, tmpfs, overlay, zfs, f2fs, bcachefs and ecryptfs. A shared disk is silent about others' writes. */
 const LOCAL_DISKS = [0xef53, 0x9123683e, 0x58465342, 0x01021994, 0x794c7630, 0x2fc12fc1, 0xf2f52010, 0xca451a4e, 0xf15f]
@@ -59,7 +59,7 @@ export class Watcher {
     this.#dirty = false
 
     const relist = this.#gaps || indexChanged || this.#replaced.size > 0
-    if (this.#replaced.size > 0) this.#release((folder) => this.#replaced.has('') || isWithin(this.#replaced, folder))
+    if (this.#replaced.size > 0) this.#release((folder) => this.#replaced.has('') || isUnderAny(this.#replaced, folder))
     this.#replaced.clear()
     if (!relist) return
     this.#gaps = true
@@ -74,7 +74,7 @@ export class Watcher {
   /** Call after a scan, with what it left out. */
   settle(hidden: string[]): void {
     this.#hidden = new Set(hidden)
-    if (hidden.some((path) => this.#folders.has(path))) this.#release((folder) => isWithin(this.#hidden, folder))
+    if (hidden.some((path) => this.#folders.has(path))) this.#release((folder) => isUnderAny(this.#hidden, folder))
   }
 
   enter(folder: string): void {
@@ -131,7 +131,7 @@ export class Watcher {
     } else if (/(^|\/)\.git\//.test(path)) return
     this.#dirty = true
     // Writing to an ignored log is no news. The next capture still looks, as the file may have become readable.
-    if (name === '.gitignore' || !isWithin(this.#hidden, path)) this.#onChange()
+    if (name === '.gitignore' || !isUnderAny(this.#hidden, path)) this.#onChange()
   }
 
   #release(chosen: (folder: string) => boolean): void {

@@ -1,7 +1,8 @@
 import { EventEmitter } from 'node:events'
 import pLimit from 'p-limit'
 import { messageOf } from '../../../shared/errors.ts'
-import type { Shadow, Snapshot } from '../snapshots/shadow.ts'
+import type { Shadow } from '../snapshots/shadow.ts'
+import type { Snapshot } from '../snapshots/snapshot.ts'
 import type { Edit } from '../snapshots/states.ts'
 
 export type Attributed = Edit & { certain: boolean }

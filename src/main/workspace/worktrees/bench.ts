@@ -7,10 +7,10 @@ import { asRefusal } from '../../access/real-path.ts'
 import { type Environment, Home } from '../../config/home.ts'
 import { sharedGitFolderOf } from '../../sandbox/git-guards.ts'
 import { withLock } from '../../store/file-lock.ts'
-import { environmentWith } from '../changes/git-formats.ts'
 import { lookingAt, type Repository, repositoryOf } from '../changes/repository.ts'
 import { standIn } from '../changes/stand-in.ts'
-import { runGit } from '../snapshots/git.ts'
+import { environmentWith } from '../git-formats.ts'
+import { isolatedGit } from '../snapshots/git.ts'
 import { nameFor } from '../snapshots/vault.ts'
 
 /** `home` is the folder that work returns to, and `env` the user's environment. */
@@ -73,12 +73,12 @@ export class Bench {
   real(args: string[], { env, ...call }: Call = {}): Promise<Buffer> {
     const { top, gitFolder } = this.repository
     const own = { GIT_DIR: gitFolder, GIT_NO_REPLACE_OBJECTS: '1', ...env }
-    return runGit(args, { ...call, cwd: top, env: { ...lookingAt(top, this.site.env).env, ...own } })
+    return isolatedGit(args, { ...call, cwd: top, env: { ...lookingAt(top, this.site.env).env, ...own } })
   }
 
   /** In the stand-in: for objects. */
   git(args: string[], { env, ...call }: Call = {}): Promise<Buffer> {
-    return runGit(args, { ...call, cwd: this.folder, env: { ...this.#environment(false), ...env } })
+    return isolatedGit(args, { ...call, cwd: this.folder, env: { ...this.#environment(false), ...env } })
   }
 
   /** For a question whose answer cannot change during one action, such as one about objects named by their ids. */
@@ -93,7 +93,11 @@ export class Bench {
   desk(top: string): Desk {
     const index = this.scratch()
     const env = { ...this.#environment(top === this.repository.top), GIT_WORK_TREE: top, GIT_INDEX_FILE: index }
-    return { top, index, git: (args, input, mayFindNothing) => runGit(args, { cwd: top, env, input, mayFindNothing }) }
+    return {
+      top,
+      index,
+      git: (args, input, mayFindNothing) => isolatedGit(args, { cwd: top, env, input, mayFindNothing }),
+    }
   }
 
   /** A private path that nothing has yet. */

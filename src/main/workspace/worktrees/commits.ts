@@ -1,6 +1,6 @@
 import { Refusal } from '../../../shared/errors.ts'
 import type { Environment } from '../../config/home.ts'
-import { type RawChange, rawChanges } from '../snapshots/git.ts'
+import { type RawChange, rawChanges } from '../git-formats.ts'
 import { type Bench, lineOf, linesOf } from './bench.ts'
 
 export const subjects = {

@@ -4,9 +4,8 @@ import { type FileHandle, lstat, readdir, readFile, stat, utimes, writeFile } fr
 import { join } from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
 import { readUpTo, renameReal, withRealFile } from '../../access/real-path.ts'
-import { submoduleMode } from '../changes/git-formats.ts'
+import { submoduleMode, terminated } from '../git-formats.ts'
 import { inBatches, nullIfMissing } from '../snapshots/disk.ts'
-import { terminated } from '../snapshots/git.ts'
 import { type Bench, type Desk, lineOf } from './bench.ts'
 import { unchangedLfsFiles } from './filters.ts'
 

@@ -3,7 +3,7 @@ import { constants } from 'node:fs'
 import { join } from 'node:path'
 import { withRealFile } from '../../access/real-path.ts'
 import { readSmallBlobs } from '../changes/blobs.ts'
-import { fields, terminated } from '../snapshots/git.ts'
+import { fields, terminated } from '../git-formats.ts'
 import type { Desk } from './bench.ts'
 
 const largestPointer = 1023

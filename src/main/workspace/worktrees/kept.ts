@@ -4,9 +4,8 @@ import { cp, lstat, mkdir, readdir, rmdir } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import { codeOf } from '../../../shared/errors.ts'
 import { removeReal, renameReal, withPinnedPath } from '../../access/real-path.ts'
-import { submoduleMode } from '../changes/git-formats.ts'
+import { fields, submoduleMode } from '../git-formats.ts'
 import { foldersAbove, inBatches, nullIfMissing } from '../snapshots/disk.ts'
-import { fields } from '../snapshots/git.ts'
 import type { LiveWork } from './work.ts'
 
 /** For one ignored file or folder, and for all of them. */

@@ -1,6 +1,7 @@
 import { Refusal } from '../../../shared/errors.ts'
 import { lookingAt } from '../changes/repository.ts'
-import { fields, runGit } from '../snapshots/git.ts'
+import { fields } from '../git-formats.ts'
+import { isolatedGit } from '../snapshots/git.ts'
 import type { Site } from './bench.ts'
 
 /** Git counts whole seconds, so a commit in the same second as `since` is included. */
@@ -10,7 +11,7 @@ export async function lastCommitted({ home, env }: Site, paths: string[], since:
   const plain = ['--no-show-signature', '--no-ext-diff', '--no-renames', '--no-color', '--root', '--relative']
   const shown = ['-z', '--name-only', '--format=/%ct', '--diff-merges=first-parent']
   const range = [`--since=@${Math.floor(since / 1000)} +0000`, 'HEAD', '--']
-  const log = await runGit(['log', ...plain, ...shown, ...range], lookingAt(home, env)).catch((error: unknown) => {
+  const log = await isolatedGit(['log', ...plain, ...shown, ...range], lookingAt(home, env)).catch((error: unknown) => {
     if (error instanceof Refusal || (error instanceof Error && 'syscall' in error)) return Buffer.alloc(0)
     throw error
   })

@@ -1,7 +1,7 @@
 import { limits } from '../../../shared/limits.ts'
 import type { Worktree } from '../../../shared/worktrees.ts'
 import { BlobBatch, readSmallBlobs, type Git } from '../changes/blobs.ts'
-import { fileModes, noMode } from '../changes/git-formats.ts'
+import { fileModes, noMode } from '../git-formats.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
 import type { Edit, FileState } from '../snapshots/states.ts'
 import { type Site, withBench } from './bench.ts'

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
 import { realPathOf } from '../../access/real-path.ts'
-import { noObject } from '../changes/git-formats.ts'
+import { noObject } from '../git-formats.ts'
 import { nameFor } from '../snapshots/vault.ts'
 import type { Bench } from './bench.ts'
 import { warrantIdentity } from './commits.ts'

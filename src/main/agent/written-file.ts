@@ -12,9 +12,3 @@ export async function readWritten(real: string, maxBytes: number, problems: stri
     problems.push(`${real}, line ${lineOf(text, '\ufffd')}: a character cannot be read. Save the file as UTF-8.`)
   return text
 }
-
-/** The longest start of the text that fits, in whole characters. */
-export function startOf(text: string, bytes: number): string {
-  if (Buffer.byteLength(text) <= bytes) return text
-  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(bytes)).read)
-}

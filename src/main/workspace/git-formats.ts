@@ -1,0 +1,39 @@
+import type { FileMode } from '../../shared/review.ts'
+import type { Environment } from '../config/home.ts'
+
+/** Git's mode for no file. */
+export const noMode = '000000'
+export const submoduleMode = '160000'
+export const fileModes: Record<string, FileMode | undefined> = { 100644: 'file', 100755: 'executable', 120000: 'link' }
+
+/** Git's id for no object. */
+export const noObject = (objectFormat: string): string => '0'.repeat(objectFormat === 'sha256' ? 64 : 40)
+
+/** Gives git these settings without a config file. */
+export function environmentWith(settings: [key: string, value: string][]): Environment {
+  const named = settings.flatMap(([key, value], at) => [
+    [`GIT_CONFIG_KEY_${at}`, key],
+    [`GIT_CONFIG_VALUE_${at}`, value],
+  ])
+  return { ...Object.fromEntries(named), GIT_CONFIG_COUNT: String(settings.length) }
+}
+
+export const fields = (output: Buffer): string[] => output.toString().split('\0').slice(0, -1)
+export const terminated = (items: string[], end = '\0'): string => items.map((item) => item + end).join('')
+
+export interface RawChange {
+  path: string
+  modes: string[]
+  blobs: string[]
+  status: string | undefined
+}
+
+/** Parses `--raw -z`, without renames. */
+export function rawChanges(output: Buffer): RawChange[] {
+  const all = fields(output)
+  return all.flatMap((head, at) => {
+    if (at % 2 === 1) return []
+    const words = head.slice(1).split(' ')
+    return { path: all[at + 1] ?? '', modes: words.slice(0, 2), blobs: words.slice(2, 4), status: words[4] }
+  })
+}
