@@ -3,7 +3,7 @@ import { ItemId, ThreadId } from '../../shared/ids.ts'
 import type { Database } from './database.ts'
 
 /** The index is of trigrams, so that parts of words and text without spaces are found. */
-export const SHORTEST_WORD = 3
+const SHORTEST_WORD = 3
 /** So that one talkative thread does not hide the rest. */
 const HITS_PER_THREAD = 3
 const CANDIDATES = 2000
