@@ -1,5 +1,5 @@
 import { GitBranch } from 'lucide-react'
-import { useId, useState } from 'react'
+import { useState } from 'react'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { ChangedFile, CommitDraft } from '../../shared/review.ts'
 import { call } from '../connection/engine.ts'
@@ -13,6 +13,7 @@ import { Problem } from '../ui/Problem.tsx'
 import { useAction } from '../ui/problems.ts'
 import { Literal } from '../ui/Revealed.tsx'
 import { Spinner } from '../ui/Spinner.tsx'
+import { TextArea } from '../ui/TextArea.tsx'
 import { FileCounts, FileLabel } from './FileLabel.tsx'
 import { addNotice } from './notices.ts'
 
@@ -71,7 +72,6 @@ interface Props {
 function CommitForm({ threadId, first, onClose }: Props & { first: CommitDraft }) {
   const [{ branch, files }, setDraft] = useState(first)
   const [paths, setPaths] = useState(() => pathsOf(first.files))
-  const messageId = useId()
   const messageKey = `commit-message:${threadId}`
   const message = useKept(messageKey) ?? first.message
   const { busy, problem, run } = useAction()
@@ -103,19 +103,13 @@ function CommitForm({ threadId, first, onClose }: Props & { first: CommitDraft }
           </span>
         )}
       </p>
-      <div className="field">
-        <label className="field-label" htmlFor={messageId}>
-          Commit message
-        </label>
-        <textarea
-          ref={focus}
-          id={messageId}
-          className="input"
-          rows={6}
-          value={message}
-          onChange={({ target }) => setKept(messageKey, target.value)}
-        />
-      </div>
+      <TextArea
+        ref={focus}
+        label="Commit message"
+        rows={6}
+        value={message}
+        onChange={(typed) => setKept(messageKey, typed)}
+      />
       <FileChoice files={files} chosen={chosen} onChoose={(next) => setPaths(pathsOf(next))} />
       <small className="soft">
         Whatever else you have staged stays staged. The repository’s hooks run, outside the sandbox.

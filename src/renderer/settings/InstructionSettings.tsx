@@ -1,4 +1,4 @@
-import { useEffect, useId, useState } from 'react'
+import { useEffect, useState } from 'react'
 import { create } from 'zustand'
 import { persist } from 'zustand/middleware'
 import { checkSize } from '../composer/size.ts'
@@ -8,6 +8,7 @@ import { Form } from '../ui/Form.tsx'
 import { Problem } from '../ui/Problem.tsx'
 import { useAction } from '../ui/problems.ts'
 import { Literal } from '../ui/Revealed.tsx'
+import { TextArea } from '../ui/TextArea.tsx'
 import { Reading } from './Reading.tsx'
 import { Section } from './Section.tsx'
 
@@ -17,7 +18,6 @@ const useEdit = create(
 )
 
 function Editor({ file, saved, again }: { file: string; saved: string; again: () => void }) {
-  const id = useId()
   const edit = useEdit((state) => state.edit)
   const { busy, problem, run } = useAction()
   const [written, setWritten] = useState(false)
@@ -38,23 +38,20 @@ function Editor({ file, saved, again }: { file: string; saved: string; again: ()
 
   return (
     <Form onSubmit={() => run(save)}>
-      <div className="field">
-        <label className="field-label" htmlFor={id}>
-          Your instructions
-        </label>
-        <textarea
-          id={id}
-          className="input mono"
-          rows={14}
-          placeholder={'Answer briefly.\nRun the tests before you say that you are done.'}
-          readOnly={busy}
-          value={text}
-          onChange={({ target }) => useEdit.setState({ edit: { text: target.value, was } })}
-        />
-        <small className="soft">
-          Kept in <Literal text={file} />
-        </small>
-      </div>
+      <TextArea
+        label="Your instructions"
+        mono
+        rows={14}
+        placeholder={'Answer briefly.\nRun the tests before you say that you are done.'}
+        hint={
+          <>
+            Kept in <Literal text={file} />
+          </>
+        }
+        readOnly={busy}
+        value={text}
+        onChange={(typed) => useEdit.setState({ edit: { text: typed, was } })}
+      />
       {overtaken ? (
         <div className="field" role="alert">
           <p className="warn">

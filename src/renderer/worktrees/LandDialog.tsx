@@ -1,5 +1,5 @@
 import { GitPullRequest } from 'lucide-react'
-import { useId, useState } from 'react'
+import { useState } from 'react'
 import { create } from 'zustand'
 import { persist } from 'zustand/middleware'
 import type { AppState } from '../../shared/events.ts'
@@ -19,6 +19,7 @@ import { Problem } from '../ui/Problem.tsx'
 import { attempt, useAction } from '../ui/problems.ts'
 import { Literal } from '../ui/Revealed.tsx'
 import { Spinner } from '../ui/Spinner.tsx'
+import { TextArea } from '../ui/TextArea.tsx'
 import { LandingFacts } from './LandingFacts.tsx'
 import './worktrees.css'
 
@@ -65,7 +66,6 @@ export function LandDialog({ thread, worktree }: { thread: Thread; worktree: Wor
   // Work that stands on uncommitted files, or has no branch to go to, best returns uncommitted too.
   const method = chosen?.method ?? (worktree.carries || worktree.target === null ? 'apply' : 'merge')
   const state = useApp(({ threads }) => threads.find(({ id }) => id === threadId)?.state)
-  const messageId = useId()
   const [round, setRound] = useState(0)
   const asked = useAnswer(`${method} ${state} ${round}`, () => call('landing/preview', { threadId, method }))
   const { busy, problem, run } = useAction()
@@ -111,18 +111,12 @@ export function LandDialog({ thread, worktree }: { thread: Thread; worktree: Wor
           </p>
         )}
         {shown && (method !== 'apply' || shown.publishBlocker === null) && (
-          <div className="field">
-            <label className="field-label" htmlFor={messageId}>
-              {method === 'apply' ? 'Pull request message' : 'Commit message'}
-            </label>
-            <textarea
-              id={messageId}
-              className="input"
-              rows={3}
-              value={message}
-              onChange={({ target }) => choose({ message: target.value })}
-            />
-          </div>
+          <TextArea
+            label={method === 'apply' ? 'Pull request message' : 'Commit message'}
+            rows={3}
+            value={message}
+            onChange={(typed) => choose({ message: typed })}
+          />
         )}
         {chosen?.pullRequest && <PullRequest url={chosen.pullRequest} />}
         <Problem message={problem ?? asked.problem} />

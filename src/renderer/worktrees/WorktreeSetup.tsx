@@ -1,15 +1,15 @@
-import { useId, useState } from 'react'
+import { useState } from 'react'
 import type { Project } from '../../shared/threads.ts'
 import { call } from '../connection/engine.ts'
 import { Button } from '../ui/Button.tsx'
 import { Field, Form } from '../ui/Form.tsx'
 import { Problem } from '../ui/Problem.tsx'
 import { useAction } from '../ui/problems.ts'
+import { TextArea } from '../ui/TextArea.tsx'
 import './worktrees.css'
 
 /** With `onDone` it is a dialog's form, which saving or cancelling closes. */
 export function WorktreeSetup({ project, onDone }: { project: Project; onDone?: () => void }) {
-  const id = useId()
   const stored = project.worktreeSetup
   const [patterns, setPatterns] = useState(stored.copy.join('\n'))
   const [command, setCommand] = useState(stored.command)
@@ -26,24 +26,16 @@ export function WorktreeSetup({ project, onDone }: { project: Project; onDone?: 
 
   return (
     <Form aria-label="Worktree set-up" onSubmit={() => run(save)}>
-      <div className="field">
-        <label className="field-label" htmlFor={id}>
-          Ignored files to copy
-        </label>
-        <textarea
-          id={id}
-          className="input mono"
-          rows={3}
-          spellCheck={false}
-          placeholder=".env"
-          aria-describedby={`${id}-hint`}
-          value={patterns}
-          onChange={({ target }) => setPatterns(target.value)}
-        />
-        <small id={`${id}-hint`} className="soft">
-          One pattern a line, as in .gitignore. Without one, a new worktree has none of the files that git ignores.
-        </small>
-      </div>
+      <TextArea
+        label="Ignored files to copy"
+        mono
+        rows={3}
+        spellCheck={false}
+        placeholder=".env"
+        hint="One pattern a line, as in .gitignore. Without one, a new worktree has none of the files that git ignores."
+        value={patterns}
+        onChange={setPatterns}
+      />
       <Field
         label="Set-up command"
         mono
