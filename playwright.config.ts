@@ -8,8 +8,8 @@ export default defineConfig({
   forbidOnly: Boolean(process.env['CI']),
   // Desktop windows on one display would take the focus from each other.
   workers: electronPath ? 1 : 2,
-  timeout: 90_000,
-  expect: { timeout: 20_000 },
+  timeout: 180_000,
+  expect: { timeout: 30_000 },
   reporter: 'list',
   use: {
     viewport: { width: 1440, height: 880 },

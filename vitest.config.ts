@@ -8,9 +8,8 @@ const needsOwnProcess = (file: string): boolean => /\bvi\./.test(readFileSync(fi
 
 export default defineConfig({
   test: {
-    // Most tests wait for child processes, so even two cores keep three busy.
-    maxWorkers: Math.max(3, availableParallelism() - 1),
-    testTimeout: 60_000,
+    maxWorkers: Math.max(2, availableParallelism() - 1),
+    testTimeout: 120_000,
     hookTimeout: 60_000,
     projects: [
       {

@@ -13,6 +13,9 @@ const INSTALLERS = [
   ['zypper', 'zypper --non-interactive install'],
 ]
 
+/** What can drive the window's tests without Electron, the lightest first. */
+export const BROWSERS = ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome']
+
 /**
  * The commands that show a program is there, the packages that hold it, and where an installer's names differ.
  * @satisfies {Record<string, Program>}
@@ -28,7 +31,8 @@ export const programs = {
   curl: { anyOf: ['curl'], from: 'curl' },
   lsof: { anyOf: ['lsof'], from: 'lsof' },
   ps: { anyOf: ['ps'], from: 'procps', dnf: 'procps-ng', pacman: 'procps-ng' },
-  chromium: { anyOf: ['chromium', 'chromium-browser', 'google-chrome'], from: 'chromium' },
+  headlessShell: { anyOf: BROWSERS, from: 'chromium-headless-shell' },
+  chromium: { anyOf: BROWSERS, from: 'chromium' },
   xvfb: {
     anyOf: ['xvfb-run'],
     from: 'xvfb-run',

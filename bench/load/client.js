@@ -5,7 +5,8 @@ import { Subscriptions } from '../../src/renderer/connection/subscriptions.ts'
 import { reduceApp, reduceThread } from '../../src/shared/reducers.ts'
 import { SOCKET_PATH } from '../../src/shared/transport.ts'
 
-const PATIENCE_MS = 120_000
+/** With 32 at once on two cores, a long turn takes minutes. */
+const PATIENCE_MS = 600_000
 
 /** A window without a page: it follows the app, with the window's own subscriptions and reducers. */
 export async function connect(address) {
