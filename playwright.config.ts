@@ -13,6 +13,8 @@ export default defineConfig({
   reporter: 'list',
   use: {
     viewport: { width: 1440, height: 880 },
+    // The headless shell gives a page no clipboard by itself.
+    permissions: ['clipboard-read', 'clipboard-write'],
     contextOptions: { reducedMotion: 'reduce' },
     launchOptions: {
       executablePath: electronPath ? undefined : findChromium(),

@@ -1,6 +1,7 @@
 import { renameSync } from 'node:fs'
 import { join } from 'node:path'
 import Database from 'better-sqlite3'
+import { expectAccessible } from './fixture/accessible.ts'
 import { expect, onDesktop, say, test } from './fixture/test.ts'
 
 const rows = (app) => app.region('shop').getByRole('button', { name: /, (completed|new)$/ })
@@ -93,6 +94,8 @@ test('a thread is renamed, pinned, archived, found, restored, relinked and delet
   renameSync(folder, moved)
   await app.page.reload()
   await app.host.chooseFolder(app.button('Relink…'), moved)
+  await expect(app.button('Relink')).toBeVisible()
+  await expectAccessible(app.page)
   await app.button('Relink').click()
   await expect(app.region('Folder not found')).toBeHidden()
   await app.send('Where are you?')

@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { expectAccessible } from './fixture/accessible.ts'
 import { root } from './fixture/binaries.ts'
 import { openSection } from './fixture/settings.ts'
 import { expect, say, test } from './fixture/test.ts'
@@ -33,6 +34,8 @@ test('an MCP server is added, lists its tools, asks before a call, and offers it
   await app.composer.fill('/args')
   await expect(page.getByRole('option')).toHaveText([/^\/demo:args-prompt/])
   await page.keyboard.press('Enter')
+  await expect(app.field('city')).toBeVisible()
+  await expectAccessible(app.page)
   await app.field('city').fill('Oslo')
   await page.keyboard.press('Enter')
   await expect(app.composer).toHaveValue(/weather in Oslo/)
@@ -48,6 +51,8 @@ test('an MCP server is added, lists its tools, asks before a call, and offers it
   await expect(app.region('Allowed tools')).toContainText('None.')
   await app.button('Actions for demo').click()
   await page.getByRole('menuitem', { name: 'Remove…' }).click()
+  await expect(app.button('Remove')).toBeVisible()
+  await expectAccessible(app.page)
   await app.button('Remove').click()
   await expect(app.region('Your servers')).toContainText('None yet.')
 })

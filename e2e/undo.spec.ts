@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { expectAccessible } from './fixture/accessible.ts'
 import { exec, expect, say, test } from './fixture/test.ts'
 
 const lines = (...marks) => `${marks.join('\n-\n-\n-\n')}\n`
@@ -104,6 +105,7 @@ test('a fork goes on from a turn, with the later turns’ files kept or taken ba
   await app.button('Fork from here').first().click()
   await app.page.getByRole('radio', { name: 'Take the files back' }).check()
   await expect(dialog).toContainText('2 files will change')
+  await expectAccessible(app.page)
   await app.button('Fork').click()
   await expect(app.rows('You')).toHaveText(['Change one'])
   await expect(threads).toHaveCount(3)
