@@ -8,7 +8,8 @@ const needsOwnProcess = (file: string): boolean => /\bvi\./.test(readFileSync(fi
 
 export default defineConfig({
   test: {
-    maxWorkers: Math.max(2, availableParallelism() - 1),
+    // Most tests wait for child processes, so even two cores keep three busy.
+    maxWorkers: Math.max(3, availableParallelism() - 1),
     testTimeout: 120_000,
     hookTimeout: 60_000,
     projects: [
