@@ -1,16 +1,16 @@
 import { useState } from 'react'
-import type { Scope } from '../../shared/access.ts'
+import { scopesOf, type Scope } from '../../shared/access.ts'
 import { Button } from '../ui/Button.tsx'
 import { DenyForm, RulesForm } from './AnswerForms.tsx'
 import { RequestDetails } from './RequestDetails.tsx'
 import { Answers, type Asking, Sheet } from './Sheet.tsx'
-import { scopesOf } from './wording.ts'
 
 const labels: Record<Scope, string> = { once: 'Allow once', thread: 'Allow for this thread', always: 'Always allow' }
 
 export function Permission({ request, busy, ready, onDecide }: Asking) {
   const [form, setForm] = useState<'deny' | 'thread' | 'always' | null>(null)
-  const scopes = scopesOf(request)
+  // The narrowest comes last, where the suggested button is.
+  const scopes = scopesOf(request).toReversed()
 
   function allowButton(scope: Scope) {
     const savesRules = request.kind === 'command' && scope !== 'once'

@@ -1,4 +1,4 @@
-import type { ApprovalRequest, Scope } from '../../shared/access.ts'
+import type { ApprovalRequest } from '../../shared/access.ts'
 import { reachWording } from '../permissions/wording.ts'
 
 export function hostAndPort({ host, port }: { host: string; port: number }): string {
@@ -58,25 +58,5 @@ export function subjectOf(request: ApprovalRequest): string {
       return headlineOf(request.plan)
     case 'form':
       return `${request.server} · ${request.message}`
-  }
-}
-
-/** Widest first: the last is the narrowest, and the one that is suggested. */
-export function scopesOf(request: ApprovalRequest): Scope[] {
-  switch (request.kind) {
-    case 'command':
-      return request.proposedRules.length > 0 ? ['always', 'thread', 'once'] : ['once']
-    case 'input':
-    case 'patch':
-    case 'question':
-    case 'plan':
-    case 'form':
-      return ['once']
-    case 'tool':
-      return request.onlyOnce ? ['once'] : ['always', 'thread', 'once']
-    case 'folder':
-      return ['always', 'thread']
-    case 'host':
-      return ['always', 'thread', 'once']
   }
 }
