@@ -1,6 +1,7 @@
-import { existsSync } from 'node:fs'
-import { copyFile, cp, mkdir, open, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises'
+import { createReadStream, existsSync } from 'node:fs'
+import { copyFile, cp, mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises'
 import path from 'node:path'
+import { buffer } from 'node:stream/consumers'
 import type { Attachment } from '../../shared/attachments.ts'
 import { Refusal } from '../../shared/errors.ts'
 import { AttachmentId, newId, type ThreadId } from '../../shared/ids.ts'
@@ -74,9 +75,7 @@ export class Attachments {
     const { name, mime } = await this.#find(threadId, id)
     const file = path.join(this.#folder(threadId, id), name)
     if (mime) return `data:${mime};base64,${await readFile(file, 'base64')}`
-    const handle = await open(file)
-    const { buffer, bytesRead } = await handle.read(Buffer.alloc(limits.outputPage)).finally(() => handle.close())
-    return textOf(buffer.subarray(0, bytesRead))
+    return textOf(await buffer(createReadStream(file, { end: limits.outputPage - 1 })))
   }
 
   remove(threadId: ThreadId, id: AttachmentId): Promise<void> {
