@@ -38,6 +38,7 @@ test('@ finds files, / lists commands and skills, and the up arrow recalls witho
   await expect(option).toContainText('Tidies imports')
   await expect(composer).toHaveAttribute('aria-activedescendant', await option.getAttribute('id'))
   await keyboard.press('Enter')
+  await expect(composer).toHaveValue('Use the skill "tidy". ')
   // Enter follows the last letter at once, and still takes the best match for all the letters.
   await keyboard.type('@prdisc\n')
   await expect(composer).toHaveValue('Use the skill "tidy". @src/pricing/discount.ts ')
@@ -46,6 +47,8 @@ test('@ finds files, / lists commands and skills, and the up arrow recalls witho
   await app.composeAndConfirm('rel')
   await expect(option).toContainText('release notes.md')
   await keyboard.press('Tab')
+  // The pick waits for the list of these letters, and typing on would cancel it.
+  await expect(composer).toHaveValue(/notes\.md" $/)
   await app.composeAndConfirm('確認')
   const first = 'Use the skill "tidy". @src/pricing/discount.ts @"docs/release notes.md" 確認'
   await expect(composer).toHaveValue(first)
