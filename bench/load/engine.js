@@ -3,8 +3,9 @@ import { on, once } from 'node:events'
 import { join } from 'node:path'
 import { root } from '../../e2e/fixture/binaries.ts'
 import { addressFrom, Served } from '../../e2e/fixture/launchers.ts'
+import { profileFlags } from './profile.js'
 
-/** The built `warrant serve` with the probe in it: a host for the fixture's `App`. PROFILE names a folder for CPU profiles. */
+/** The built `warrant serve` with the probe in it: a host for the fixture's `App`. */
 export class Probed extends Served {
   #server
   #asked = 0
@@ -14,9 +15,8 @@ export class Probed extends Served {
   }
 
   async serve(env) {
-    const profile = process.env.PROFILE ? ['--cpu-prof', `--cpu-prof-dir=${process.env.PROFILE}`] : []
     this.#server = fork(join(root, 'bin/warrant.js'), ['serve', '--port', '0'], {
-      execArgv: ['--expose-gc', '--import', import.meta.resolve('./probe.js'), ...profile],
+      execArgv: ['--expose-gc', '--import', import.meta.resolve('./probe.js'), ...profileFlags],
       env,
       cwd: env.HOME,
       silent: true,

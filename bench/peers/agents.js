@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process'
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
+import { profileFlags } from '../load/profile.js'
 
 export const PINNED = { '@openai/codex': '0.177.3', '@mariozechner/pi-coding-agent': '0.73.1' }
 const MODEL = 'gpt-5.5'
@@ -31,7 +32,7 @@ function warrant({ url, steps }) {
   const model = ['--base-url', url, '--api', 'responses', '--model', MODEL]
   // The whole history is to be sent each time, as the peers send it.
   const room = ['--max-steps', String(steps + 2), '--context-window', '4000000']
-  return { argv: [process.execPath, launcher, 'exec', '--json', ...model, ...room, TASK] }
+  return { argv: [process.execPath, ...profileFlags, launcher, 'exec', '--json', ...model, ...room, TASK] }
 }
 
 function codex({ url, home, peers }) {

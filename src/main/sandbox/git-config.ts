@@ -1,8 +1,7 @@
-import { execFile } from 'node:child_process'
 import { readFile, writeFile } from 'node:fs/promises'
 import path from 'node:path'
-import { promisify } from 'node:util'
 import type { Environment, Home } from '../config/home.ts'
+import { runErrand } from './errands/run.ts'
 import { findProgram } from './programs.ts'
 
 /** Settings that shape what git writes. The rest of the user's config can hold tokens, and stays out of sight. */
@@ -13,10 +12,10 @@ const HARMLESS =
 export async function gitConfigEntries(args: string[], env: Environment): Promise<[string, string][]> {
   const git = findProgram('git')
   if (!git) return []
-  const { stdout } = await promisify(execFile)(git, [...args, '--list', '--null'], { env, timeout: 5000 }).catch(
-    () => ({ stdout: '' }),
-  )
+  const { code, stdout } = await runErrand({ argv: [git, ...args, '--list', '--null'], cwd: '/', env, seconds: 5 })
+  if (code !== 0) return []
   return stdout
+    .toString()
     .split('\0')
     .filter(Boolean)
     .map((entry) => {

@@ -1,9 +1,10 @@
-import { execFile } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { lstat, readFile } from 'node:fs/promises'
 import path from 'node:path'
+import { runErrand } from '../sandbox/errands/run.ts'
 import { gitConfigEntries } from '../sandbox/git-config.ts'
 import { program, systemEnvironment } from '../sandbox/programs.ts'
+import { fields } from './git-formats.ts'
 
 /** All that `git init`, `git clone` and everyday work put into a repository's config. None of it names a program. */
 const INERT =
@@ -16,17 +17,11 @@ const WATCHED =
   '-xdev ( -name config -o -name config.worktree -o -name commondir -o -name hooks -o -path */hooks/* ) ! -type d ! -name *.sample'
 
 /** Change times cannot be set back, unlike modification times. */
-function changedSince(marker: string, folders: string[]): Promise<string[]> {
-  const args = [...folders, ...WATCHED.split(' '), '-cnewer', marker, '-print0']
-  return new Promise((resolve) => {
-    // find fails on any folder that it cannot read; what it did find still counts.
-    execFile(
-      program('find'),
-      args,
-      { env: systemEnvironment, timeout: 20_000, maxBuffer: 16 << 20 },
-      (_error, stdout) => resolve(stdout.split('\0').filter(Boolean)),
-    )
-  })
+async function changedSince(marker: string, folders: string[]): Promise<string[]> {
+  const argv = [program('find'), ...folders, ...WATCHED.split(' '), '-cnewer', marker, '-print0']
+  // find fails on any folder that it cannot read; what it did find still counts.
+  const { stdout } = await runErrand({ argv, cwd: '/', env: systemEnvironment, seconds: 20, mostOutput: 16 << 20 })
+  return fields(stdout)
 }
 
 const isGitFolder = (folder: string): boolean =>

@@ -1,13 +1,10 @@
-import { spawn } from 'node:child_process'
-import { buffer, text } from 'node:stream/consumers'
-import { setImmediate as nextTurn } from 'node:timers/promises'
-import pLimit from 'p-limit'
 import { Refusal } from '../../../shared/errors.ts'
 import type { Environment } from '../../config/home.ts'
+import { runErrand } from '../../sandbox/errands/run.ts'
 import { program, systemEnvironment } from '../../sandbox/programs.ts'
 
 /** Git waits for ever on a FIFO that is named like an ignore file. */
-const PATIENCE_MS = 600_000
+const PATIENCE_SECONDS = 600
 
 const ISOLATED = {
   ...systemEnvironment,
@@ -20,9 +17,6 @@ const ISOLATED = {
   GIT_FLUSH: '0',
 }
 
-/** Starting a process holds up the event loop for milliseconds, so many threads' scans start one a turn. */
-const starts = pLimit(1)
-
 export interface GitOptions {
   cwd: string
   env: Environment
@@ -33,19 +27,13 @@ export interface GitOptions {
 
 /** Runs git without the user's settings, and without anything that a repository names. */
 export async function isolatedGit(args: string[], { cwd, env, input, mayFindNothing }: GitOptions): Promise<Buffer> {
-  await starts(() => nextTurn())
-  const child = spawn(program('git'), ['-c', 'core.fsmonitor=', '-c', 'core.hooksPath=/dev/null', ...args], {
+  const { code, stdout, stderr } = await runErrand({
+    argv: [program('git'), '-c', 'core.fsmonitor=', '-c', 'core.hooksPath=/dev/null', ...args],
     cwd,
     env: { ...ISOLATED, ...env },
-    windowsHide: true,
+    input,
+    seconds: PATIENCE_SECONDS,
   })
-  const timer = setTimeout(() => child.kill(), PATIENCE_MS)
-  const exited = new Promise<number | null>((resolve, reject) => child.on('close', resolve).on('error', reject))
-  // The exit code tells why git stopped reading.
-  child.stdin.on('error', () => {}).end(input)
-  const [code, output, complaint] = await Promise.all([exited, buffer(child.stdout), text(child.stderr)]).finally(() =>
-    clearTimeout(timer),
-  )
-  if (code === 0 || (code === 1 && mayFindNothing)) return output
-  throw new Refusal(`git failed: ${complaint.trim().slice(-1000) || 'it was stopped'}`)
+  if (code === 0 || (code === 1 && mayFindNothing)) return stdout
+  throw new Refusal(`git failed: ${stderr.trim().slice(-1000) || 'it was stopped'}`)
 }

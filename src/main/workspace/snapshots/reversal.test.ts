@@ -1,12 +1,12 @@
-import { spawn } from 'node:child_process'
 import fs from 'node:fs'
 import { expect, onTestFinished, test, vi } from 'vitest'
+import { isolatedGit } from './git.ts'
 import { Journal } from './journal.ts'
 import { numbered, projectWith, summary } from './project.test.fixture.ts'
 import { netEdit } from './replay.ts'
 import { applyReversal } from './restore.ts'
 
-vi.mock('node:child_process', { spy: true })
+vi.mock('./git.ts', { spy: true })
 
 const utf16 = (text) => Buffer.from(`\ufeff${text}`, 'utf16le')
 const ENCODINGS = {
@@ -141,9 +141,9 @@ test('many merged files take only a few processes', async () => {
   writeAll({})
   const edits = await editsOf(() => writeAll({ 1: 'agent' }))
   writeAll({ 1: 'agent', 9: 'user' })
-  spawn.mockClear()
+  isolatedGit.mockClear()
   expect(await undo(edits)).toHaveLength(150)
-  expect(spawn.mock.calls.length).toBeLessThan(5)
+  expect(isolatedGit.mock.calls.length).toBeLessThan(5)
   expect(contents().f7).toBe(numbered({ 5: '7x', 9: 'user' }))
 })
 

@@ -1,9 +1,9 @@
-import { spawn } from 'node:child_process'
 import fs from 'node:fs'
 import { expect, onTestFinished, test, vi } from 'vitest'
+import { isolatedGit } from './git.ts'
 import { projectWith, summary } from './project.test.fixture.ts'
 
-vi.mock('node:child_process', { spy: true })
+vi.mock('./git.ts', { spy: true })
 vi.mock('node:fs', async (original) => {
   const real = await original()
   return { ...real, watch: vi.fn(real.watch) }
@@ -24,12 +24,12 @@ linux('an unchanged folder is captured without a process, unless thoroughly', as
   const first = await capture()
   await open().of(root).capture({ keeper: null })
   write('out/x', 'ignored')
-  spawn.mockClear()
+  isolatedGit.mockClear()
   expect(await capture('another')).toBe(first)
   expect(await shadow.diff(first, await capture(null))).toEqual([])
-  expect(spawn).not.toHaveBeenCalled()
+  expect(isolatedGit).not.toHaveBeenCalled()
   expect(await shadow.capture({ keeper: null, thorough: true })).toBe(first)
-  expect(spawn).toHaveBeenCalled()
+  expect(isolatedGit).toHaveBeenCalled()
 })
 
 test('a write just before a capture is seen, in new, empty, moved and replaced folders too', async () => {
