@@ -6,9 +6,9 @@ import { useApp } from '../connection/appState.ts'
 import { call } from '../connection/engine.ts'
 import { Button } from '../ui/Button.tsx'
 import { Checkbox } from '../ui/Checkbox.tsx'
-import { CheckedField } from '../ui/CheckedField.tsx'
 import { Choices } from '../ui/Choices.tsx'
-import { Field, Form, Select } from '../ui/Form.tsx'
+import { Field, Select } from '../ui/Field.tsx'
+import { Form } from '../ui/Form.tsx'
 import { Problem } from '../ui/Problem.tsx'
 import { useAction } from '../ui/problems.ts'
 import { type Problems, problemsOf, refusedAt, settingsOf, type Typed, typedOf } from './form.ts'
@@ -30,7 +30,7 @@ function Program(fields: Fields) {
   const { typed, problems, change } = fields
   return (
     <>
-      <CheckedField
+      <Field
         label="Command"
         mono
         placeholder="npx -y PACKAGE"
@@ -47,7 +47,7 @@ function Address(fields: Fields) {
   const { token } = typed
   return (
     <>
-      <CheckedField label="URL" mono placeholder="https://HOST/mcp" {...bound(fields, 'url')} />
+      <Field label="URL" mono placeholder="https://HOST/mcp" {...bound(fields, 'url')} />
       <Select
         label="Authorisation"
         value={token?.from ?? null}
@@ -59,7 +59,7 @@ function Address(fields: Fields) {
         ]}
       />
       {token && (
-        <CheckedField
+        <Field
           label={token.from === 'secret' ? 'Token' : 'The token’s variable'}
           mono
           type={token.from === 'secret' ? 'password' : 'text'}
@@ -84,8 +84,8 @@ function More(fields: Fields) {
   return (
     <>
       <div className="mcp-pair">
-        <CheckedField label="Seconds to start" inputMode="decimal" placeholder="10" {...bound(fields, 'startup')} />
-        <CheckedField label="Seconds for a call" inputMode="decimal" placeholder="60" {...bound(fields, 'call')} />
+        <Field label="Seconds to start" inputMode="decimal" placeholder="10" {...bound(fields, 'startup')} />
+        <Field label="Seconds for a call" inputMode="decimal" placeholder="60" {...bound(fields, 'call')} />
       </div>
       {typed.kind === 'stdio' && (
         <>
@@ -160,7 +160,7 @@ export function ServerForm({ initial, previous, onSaved, onClose }: Props) {
   const fields = { typed, problems, change }
   return (
     <Form ref={form} aria-label={previous ? `Edit ${previous}` : 'Add a server'} onSubmit={() => save(onSaved)}>
-      <CheckedField label="Name" placeholder="docs" maxLength={200} {...bound(fields, 'name')} />
+      <Field label="Name" placeholder="docs" maxLength={200} {...bound(fields, 'name')} />
       <Choices<Typed['kind']>
         legend="It is"
         across

@@ -4,13 +4,14 @@ import { useApp } from '../connection/appState.ts'
 import { call } from '../connection/engine.ts'
 import { Button } from '../ui/Button.tsx'
 import { Checkbox } from '../ui/Checkbox.tsx'
-import { CheckedField } from '../ui/CheckedField.tsx'
-import { Field, Form, Select } from '../ui/Form.tsx'
+import { Field, Select } from '../ui/Field.tsx'
+import { Form } from '../ui/Form.tsx'
 import { Problem } from '../ui/Problem.tsx'
 import { useAction } from '../ui/problems.ts'
 import { Connected } from './Connected.tsx'
+import { KeyField } from './KeyField.tsx'
 import { Suggestions } from './Suggestions.tsx'
-import { apiNames, storageHints } from './wording.ts'
+import { apiNames, KEEP_KEY } from './wording.ts'
 import './models.css'
 
 interface Entry {
@@ -21,7 +22,7 @@ interface Entry {
 }
 
 function keyPlaceholder(preset: Preset | undefined, known: Provider | undefined): string {
-  if (known?.key === 'typed') return 'Leave empty to keep the current key'
+  if (known?.key === 'typed') return KEEP_KEY
   if (preset?.keyInEnvironment) return `Leave empty to use ${preset.envKey} from the environment`
   if (known?.key === 'environment') return 'Leave empty to use the key from the environment'
   return preset?.envKey ? `Paste a key, or set ${preset.envKey}` : 'Only if the server needs one'
@@ -29,7 +30,7 @@ function keyPlaceholder(preset: Preset | undefined, known: Provider | undefined)
 
 /** With `saved`, the form changes that provider's key, and its address stays as it is. */
 export function ConnectForm({ saved, onConnected }: { saved?: Provider; onConnected?: () => void }) {
-  const { presets, providers, defaultModel, keyStorage } = useApp((app) => app.setup)
+  const { presets, providers, defaultModel } = useApp((app) => app.setup)
   const likeliest = presets.find(({ keyInEnvironment }) => keyInEnvironment) ?? presets[0]
   const [presetId, setPresetId] = useState(saved ? saved.preset : (likeliest?.id ?? null))
   // One for each preset, so that a key typed for one provider is never sent to another.
@@ -97,7 +98,7 @@ export function ConnectForm({ saved, onConnected }: { saved?: Provider; onConnec
             )}
           </div>
           {asksForUrl && (
-            <CheckedField
+            <Field
               label="Base URL"
               problem={problemAt('baseUrl')}
               required
@@ -108,12 +109,9 @@ export function ConnectForm({ saved, onConnected }: { saved?: Provider; onConnec
           )}
         </>
       )}
-      <CheckedField
-        label="API key"
+      <KeyField
         problem={problemAt('key')}
-        type="password"
         placeholder={keyPlaceholder(preset, known)}
-        hint={storageHints[keyStorage]}
         value={entry.key}
         onChange={(key) => change({ key })}
       />

@@ -1,5 +1,4 @@
 import type { Api, ModelChoice, Provider } from '../../shared/models.ts'
-import type { Setup } from '../../shared/setup.ts'
 
 export const apiNames: Record<Api, string> = {
   responses: 'Responses',
@@ -14,9 +13,6 @@ export const keyStates: Record<Provider['key'], string> = {
   missing: 'key missing',
 }
 
-export const storageHints: Record<Setup['keyStorage'], string> = {
-  keychain: 'A typed key is kept in the system’s keychain.',
-  memory: 'A typed key is kept in memory, only until Warrant ends.',
-}
+export const KEEP_KEY = 'Leave empty to keep the current key'
 
 export const nameOf = ({ model, effort }: ModelChoice) => (effort ? `${model} · ${effort}` : model)

@@ -1,12 +1,12 @@
 import { CircleCheck } from 'lucide-react'
 import { useState } from 'react'
 import type { SearchDraft, SearchKind, WebSettings } from '../../shared/web.ts'
-import { useApp } from '../connection/appState.ts'
 import { call } from '../connection/engine.ts'
-import { storageHints } from '../models/wording.ts'
+import { KeyField } from '../models/KeyField.tsx'
+import { KEEP_KEY } from '../models/wording.ts'
 import { Button } from '../ui/Button.tsx'
-import { CheckedField } from '../ui/CheckedField.tsx'
 import { Choices } from '../ui/Choices.tsx'
+import { Field } from '../ui/Field.tsx'
 import { Form } from '../ui/Form.tsx'
 import { counted } from '../ui/numbers.ts'
 import { useAction } from '../ui/problems.ts'
@@ -14,7 +14,6 @@ import { useAction } from '../ui/problems.ts'
 export const searchNames: Record<SearchKind, string> = { searxng: 'SearXNG', brave: 'Brave Search' }
 
 export function SearchForm({ saved, onConnected }: { saved: WebSettings['service']; onConnected: () => void }) {
-  const keyStorage = useApp(({ setup }) => setup.keyStorage)
   const [kind, setKind] = useState(saved?.kind ?? 'searxng')
   const [url, setUrl] = useState(saved?.kind === 'searxng' ? saved.baseUrl : '')
   const [key, setKey] = useState('')
@@ -52,8 +51,7 @@ export function SearchForm({ saved, onConnected }: { saved: WebSettings['service
         ]}
       />
       {kind === 'searxng' ? (
-        <CheckedField
-          key={kind}
+        <Field
           label="Address"
           placeholder="http://localhost:8080"
           hint="Its settings must list json among the search formats."
@@ -62,14 +60,8 @@ export function SearchForm({ saved, onConnected }: { saved: WebSettings['service
           onChange={setUrl}
         />
       ) : (
-        <CheckedField
-          key={kind}
-          label="API key"
-          type="password"
-          placeholder={
-            saved?.kind === kind && saved.key !== 'missing' ? 'Leave empty to keep the current key' : 'Paste a key'
-          }
-          hint={storageHints[keyStorage]}
+        <KeyField
+          placeholder={saved?.kind === kind && saved.key !== 'missing' ? KEEP_KEY : 'Paste a key'}
           problem={outcome?.problem}
           value={key}
           onChange={setKey}

@@ -4,7 +4,7 @@ import { formatSize } from '../../shared/limits.ts'
 import type { Storage } from '../../shared/review.ts'
 import { call } from '../connection/engine.ts'
 import { Button } from '../ui/Button.tsx'
-import { CheckedField } from '../ui/CheckedField.tsx'
+import { Field } from '../ui/Field.tsx'
 import { Form } from '../ui/Form.tsx'
 import { useAction } from '../ui/problems.ts'
 import { Confirm } from '../ui/Confirm.tsx'
@@ -78,7 +78,7 @@ function Cap({ storage, onChange }: Props) {
 
   return (
     <Form onSubmit={() => run(save)}>
-      <CheckedField
+      <Field
         problem={problem}
         label="Cap in megabytes"
         inputMode="numeric"

@@ -1,4 +1,4 @@
-import { type ComponentProps, type ReactNode, useId } from 'react'
+import { type ComponentProps } from 'react'
 import { isComposing } from './keys.ts'
 
 export function Form({ onSubmit, ...props }: Omit<ComponentProps<'form'>, 'onSubmit'> & { onSubmit: () => void }) {
@@ -32,63 +32,5 @@ export function Input({ onChange, mono = false, ...props }: InputProps) {
         if (event.key === 'Enter' && isComposing(event)) event.preventDefault()
       }}
     />
-  )
-}
-
-export function Field({
-  label,
-  hint,
-  action,
-  ...input
-}: InputProps & { label: string; hint?: string; action?: ReactNode }) {
-  const id = useId()
-  return (
-    <div className="field">
-      <label className="field-label" htmlFor={id}>
-        {label}
-      </label>
-      <div className="row">
-        <Input id={id} aria-describedby={hint && `${id}-hint`} {...input} />
-        {action}
-      </div>
-      {hint && (
-        <small id={`${id}-hint`} className="soft">
-          {hint}
-        </small>
-      )}
-    </div>
-  )
-}
-
-interface SelectProps<Value> {
-  label: string
-  options: { value: Value; label: string }[]
-  value: Value
-  onChange: (value: Value) => void
-}
-
-export function Select<Value extends string | null>({ label, options, value, onChange }: SelectProps<Value>) {
-  const id = useId()
-  return (
-    <div className="field">
-      <label className="field-label" htmlFor={id}>
-        {label}
-      </label>
-      <select
-        id={id}
-        className="input"
-        value={value ?? ''}
-        onChange={({ target }) => {
-          const chosen = options[target.selectedIndex]
-          if (chosen) onChange(chosen.value)
-        }}
-      >
-        {options.map((option) => (
-          <option key={option.value} value={option.value ?? ''}>
-            {option.label}
-          </option>
-        ))}
-      </select>
-    </div>
   )
 }

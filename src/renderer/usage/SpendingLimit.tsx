@@ -4,7 +4,7 @@ import { formatDollars } from '../../shared/models.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { call } from '../connection/engine.ts'
 import { Button } from '../ui/Button.tsx'
-import { CheckedField } from '../ui/CheckedField.tsx'
+import { Field } from '../ui/Field.tsx'
 import { Form } from '../ui/Form.tsx'
 import { useAction } from '../ui/problems.ts'
 
@@ -21,7 +21,7 @@ export function SpendingLimit({ thread: { id: threadId, spendingLimit: limit } }
     call('thread/setSpendingLimit', { threadId, dollars }).then(() => setTyped(''))
   return (
     <Form onSubmit={() => run(async () => set(dollarsIn(typed)))}>
-      <CheckedField
+      <Field
         problem={problem}
         label="Spending limit"
         inputMode="decimal"

@@ -2,10 +2,10 @@ import { useState } from 'react'
 import type { Project } from '../../shared/threads.ts'
 import { call } from '../connection/engine.ts'
 import { Button } from '../ui/Button.tsx'
-import { Field, Form } from '../ui/Form.tsx'
+import { Field, TextArea } from '../ui/Field.tsx'
+import { Form } from '../ui/Form.tsx'
 import { Problem } from '../ui/Problem.tsx'
 import { useAction } from '../ui/problems.ts'
-import { TextArea } from '../ui/TextArea.tsx'
 import './worktrees.css'
 
 /** With `onDone` it is a dialog's form, which saving or cancelling closes. */
