@@ -37,7 +37,7 @@ test('what a patch and a command changed shows while the agent works', async ({ 
 
   await app.send('Fix and tidy')
   await expect(app.approval).toBeVisible()
-  await expect(lineWith(changes, 'Math.round').locator('.review-word')).toHaveText('round')
+  await expect(lineWith(changes, 'Math.round').locator('.diff-word')).toHaveText('round')
   await expect(lineWith(changes, 'Math.round').locator('.hljs-keyword').first()).toHaveText('export')
   await expect(lineWith(changes, 'Math.round')).not.toContainText('Math.floor')
   await app.button('Unified').click()

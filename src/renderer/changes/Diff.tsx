@@ -4,30 +4,23 @@ import { type Line, linesOf, numberOf } from '../review/lines.ts'
 import { spansOf } from '../review/spans.ts'
 import { useUnfolded } from '../timeline/opened.ts'
 import { Button } from '../ui/Button.tsx'
-import { Literal, Revealed } from '../ui/Revealed.tsx'
+import { counted } from '../ui/numbers.ts'
+import { Literal } from '../ui/Revealed.tsx'
 import { ScrollBox } from '../ui/ScrollBox.tsx'
 import { hunksOf } from './hunks.ts'
+import { signLooks, Spans } from './Spans.tsx'
 import './changes.css'
 
 const LINES_AT_A_TIME = 400
-const looks = {
-  ' ': { className: 'diff-line', sign: '' },
-  '+': { className: 'diff-line diff-added', sign: '+' },
-  '-': { className: 'diff-line diff-removed', sign: '−' },
-}
 
 const DiffLine = memo(function DiffLine({ path, lines, line }: { path: string; lines: Line[]; line: Line }) {
-  const look = looks[line.sign]
+  const look = signLooks[line.sign]
   return (
-    <div className={look.className}>
+    <div className={`diff-line ${look.className}`}>
       <span className="diff-number">{numberOf(line)}</span>
       <span className="diff-sign">{look.sign}</span>
       <code className="literal">
-        {spansOf(path, lines, line).map(({ text, className, changed }, index) => (
-          <span key={index} className={changed ? `diff-word ${className}` : className}>
-            <Revealed text={text} block />
-          </span>
-        ))}
+        <Spans spans={spansOf(path, lines, line)} />
         {line.unterminated && <span className="diff-aside soft">no final newline</span>}
       </code>
     </div>
@@ -49,7 +42,7 @@ export function Diff({ change }: { change: FileChange }) {
       {lines.length === 0 && <p className="diff-remark soft">No lines of text to show.</p>}
       {lines.length > shown && (
         <Button look="quiet" onClick={() => setPages(pages + 1)}>
-          Show more ({lines.length - shown} lines left)
+          Show more ({counted(lines.length - shown, 'line')} left)
         </Button>
       )}
       {change.cut && (
@@ -70,14 +63,6 @@ export function ChangedPath({ change: { path, kind, movedTo } }: { change: FileC
         </>
       )}
       {kind !== 'update' && <small className="soft"> {kind === 'add' ? 'new' : 'deleted'}</small>}
-    </span>
-  )
-}
-
-export function LineCounts({ change }: { change: Pick<FileChange, 'added' | 'removed'> }) {
-  return (
-    <span>
-      <span className="good">+{change.added}</span> <span className="bad">−{change.removed}</span>
     </span>
   )
 }

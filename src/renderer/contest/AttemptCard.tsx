@@ -1,5 +1,5 @@
 import type { Attempt, Thread } from '../../shared/threads.ts'
-import { LineCounts } from '../changes/Diff.tsx'
+import { LineCounts } from '../changes/LineCounts.tsx'
 import { useApp } from '../connection/appState.ts'
 import { useMarkRead } from '../history/unread.ts'
 import { endingOf } from '../overview/notifications.ts'

@@ -1,6 +1,6 @@
 import { Check, Files, Info, X } from 'lucide-react'
 import type { Receipt, ReceiptCheck } from '../../shared/evidence.ts'
-import { LineCounts } from '../changes/Diff.tsx'
+import { LineCounts } from '../changes/LineCounts.tsx'
 import { useOpen } from '../timeline/opened.ts'
 import { counted, formatCount } from '../ui/numbers.ts'
 import { Literal } from '../ui/Revealed.tsx'

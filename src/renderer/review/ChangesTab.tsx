@@ -17,6 +17,7 @@ import { Footer } from './Footer.tsx'
 import { Review } from './Review.tsx'
 import { keyOfScope, setScope, useScope } from './scope.ts'
 import { ScopePicker } from './ScopePicker.tsx'
+import { totalsOf } from './totals.ts'
 import './review.css'
 
 const NO_FILES: ChangedFile[] = []
@@ -52,7 +53,6 @@ function Nothing({ thread, scope }: Props) {
 
 function Totals({ files, total }: { files: ChangedFile[]; total: number }) {
   const { split, listed } = useLayout()
-  const sum = (count: 'added' | 'removed') => files.reduce((all, file) => all + file[count], 0)
   return (
     <>
       <button
@@ -76,7 +76,7 @@ function Totals({ files, total }: { files: ChangedFile[]; total: number }) {
         </button>
       )}
       <span className="end">
-        <Counts added={sum('added')} removed={sum('removed')} />
+        <Counts {...totalsOf(files)} />
       </span>
     </>
   )

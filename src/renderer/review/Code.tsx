@@ -1,6 +1,6 @@
 import { memo, useState } from 'react'
+import { Spans } from '../changes/Spans.tsx'
 import { counted } from '../ui/numbers.ts'
-import { Revealed } from '../ui/Revealed.tsx'
 import type { Reading } from './diffs.ts'
 import type { Line } from './lines.ts'
 import { spansOf } from './spans.ts'
@@ -20,11 +20,7 @@ export const Code = memo(function Code({ reading: { file, lines }, line }: { rea
   const left = line.text.length - shown
   return (
     <code className="literal">
-      {spansOf(file.path, lines, line).map(({ text, className, changed }, index) => (
-        <span key={index} className={changed ? `review-word ${className}` : className}>
-          <Revealed text={text.slice(0, shown)} block />
-        </span>
-      ))}
+      <Spans spans={spansOf(file.path, lines, line)} most={shown} />
       {left > 0 && (
         <button type="button" className="review-aside accent" onClick={() => setShown(shown * 4)}>
           Show more ({counted(left, 'character')} left)

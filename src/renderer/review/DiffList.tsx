@@ -6,14 +6,22 @@ import { useReadings } from './diffs.ts'
 import { RowList } from './RowList.tsx'
 import { rowsOf } from './rows.ts'
 
-/** Read-only. It fills its container, which needs a height of its own. */
-export function DiffList({ files }: { files: ChangedFile[] }) {
+interface Props {
+  files: ChangedFile[]
+  /** It draws only the rows in view, so it has no height of its own. */
+  height: number | string
+}
+
+/** Diffs to read in a dialog. */
+export function DiffList({ files, height }: Props) {
   const list = useRef<VListHandle>(null)
   const { readings, want, retry } = useReadings()
   const rows = useMemo(() => rowsOf(files, readings, false, []), [files, readings])
   return (
-    <RowList rows={rows} list={list} onSee={want}>
-      {(row) => row.kind !== 'comment' && <DiffRow row={row} onRetry={retry} />}
-    </RowList>
+    <div className="review-preview" style={{ height }}>
+      <RowList rows={rows} list={list} onSee={want}>
+        {(row) => row.kind !== 'comment' && <DiffRow row={row} onRetry={retry} />}
+      </RowList>
+    </div>
   )
 }

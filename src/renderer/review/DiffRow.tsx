@@ -1,5 +1,6 @@
 import type { ComponentProps, ReactNode } from 'react'
 import type { ChangedFile } from '../../shared/review.ts'
+import { signLooks } from '../changes/Spans.tsx'
 import { Code } from './Code.tsx'
 import type { Reading } from './diffs.ts'
 import { FileCounts, FileLabel } from './FileLabel.tsx'
@@ -15,12 +16,6 @@ export interface Controls {
   isSelected: (reading: Reading, line: Line) => boolean
 }
 
-const looks = {
-  ' ': { name: 'context', sign: '' },
-  '+': { name: 'added', sign: '+' },
-  '-': { name: 'removed', sign: '−' },
-}
-
 function digitsOf({ lines }: Reading): number {
   const last = lines.at(-1)
   return String(Math.max(100, last?.before ?? 0, last?.after ?? 0)).length
@@ -34,15 +29,15 @@ interface CellProps {
 }
 
 function Cell({ reading, line, number, controls }: CellProps) {
-  const { name, sign } = looks[line.sign]
+  const { className, sign } = signLooks[line.sign]
   const gutter = (
     <>
       <span style={{ width: `${digitsOf(reading)}ch` }}>{number}</span>
-      <span className="review-sign">{sign}</span>
+      <span className="diff-sign">{sign}</span>
     </>
   )
   return (
-    <div className={`review-cell review-${name}`} data-selected={controls?.isSelected(reading, line) || undefined}>
+    <div className={`review-cell ${className}`} data-selected={controls?.isSelected(reading, line) || undefined}>
       {controls ? (
         <button type="button" className="review-gutter" tabIndex={-1} {...controls.gutter(reading, line)}>
           {gutter}

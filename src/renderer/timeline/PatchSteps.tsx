@@ -1,8 +1,9 @@
 import { Pencil, X } from 'lucide-react'
 import type { FileChange } from '../../shared/changes.ts'
 import type { ItemStatus } from '../../shared/items.ts'
-import { ChangedPath, Diff, LineCounts } from '../changes/Diff.tsx'
+import { ChangedPath, Diff } from '../changes/Diff.tsx'
 import { hunksOf } from '../changes/hunks.ts'
+import { LineCounts } from '../changes/LineCounts.tsx'
 import { OpenFile } from './FileLink.tsx'
 import { Step } from './Step.tsx'
 

@@ -28,7 +28,7 @@ const explained = (files: ReversalPreview['kept']) =>
     </li>
   ))
 
-/** The list draws only what is in view, so it has no height of its own. This allows for a heading and some context. */
+/** In pixels, allowing for a heading and some context. */
 const roomFor = (files: ReversalPreview['files']) =>
   files.reduce(
     (pixels, { content, kind, added, removed }) =>
@@ -85,9 +85,7 @@ export function PreviewPanel({ preview: { shown, waiting, problem, picked, pick 
           <b>
             {counted(files.length, 'file')} {conflicts.length > 0 ? 'would otherwise change' : 'will change'}
           </b>
-          <div className="preview-diffs" style={{ height: roomFor(files) }}>
-            <DiffList files={files} />
-          </div>
+          <DiffList files={files} height={roomFor(files)} />
         </section>
       ) : (
         conflicts.length === 0 && <p className="soft">No file will change.</p>

@@ -1,13 +1,13 @@
 import { ShieldCheck, ShieldQuestionMark, TriangleAlert } from 'lucide-react'
 import type { LandingPreview } from '../../shared/worktrees.ts'
-import { LineCounts } from '../changes/Diff.tsx'
+import { LineCounts } from '../changes/LineCounts.tsx'
 import { DiffList } from '../review/DiffList.tsx'
+import { totalsOf } from '../review/totals.ts'
 import { counted, formatCount } from '../ui/numbers.ts'
 import { Paths } from './Paths.tsx'
 
 function Changes({ preview: { changes, commits, behind } }: { preview: LandingPreview }) {
   const { files, total, problem } = changes
-  const sum = (side: 'added' | 'removed') => files.reduce((lines, file) => lines + file[side], 0)
   const history = [commits > 0 && counted(commits, 'commit'), behind > 0 && `${counted(behind, 'commit')} behind`]
   return (
     <section className="field" aria-label="Changes to bring home">
@@ -17,15 +17,11 @@ function Changes({ preview: { changes, commits, behind } }: { preview: LandingPr
             ? `The first ${formatCount(files.length)} of ${counted(total, 'file')}`
             : counted(total, 'file')}
         </b>
-        <LineCounts change={{ added: sum('added'), removed: sum('removed') }} />
+        <LineCounts change={totalsOf(files)} />
         <small className="end soft">{history.filter(Boolean).join(' · ')}</small>
       </p>
       {problem && <p className="warn prose">{problem}</p>}
-      {files.length > 0 && (
-        <div className="preview-diffs landing-diffs">
-          <DiffList files={files} />
-        </div>
-      )}
+      {files.length > 0 && <DiffList files={files} height="26vh" />}
     </section>
   )
 }
