@@ -101,7 +101,7 @@ test('files are pasted, dropped and picked, outlast quitting with their draft, a
   await hand(app.composer, 'paste', { file: 'dump.bin', bytes: 20 * 1024 * 1024 + 1 })
   await expect(app.page.getByRole('alert')).toContainText(/dump\.bin was not attached.*20 MB/)
   await app.button('Remove mistake.csv').click()
-  await expect(attached()).toHaveText(/^pasted\.txt 18 KBscreen\.png \d+ B$/)
+  await expect(attached()).toHaveText(/^pasted\.txt 18 KBscreen\.png [\d,]+ bytes$/)
 
   await app.host.quit()
   await app.start()

@@ -75,7 +75,7 @@ test('storage is shown, capped and cleared, and a turn then says what is lost', 
     await app.button('Clear').click()
     await expect(app.page.getByRole('dialog')).toBeHidden()
   }
-  await expect(app.region('Logs')).toContainText(/\D0 KB/)
+  await expect(app.region('Logs')).toContainText(/\D0 bytes/)
 
   await app.button('Done').click()
   await expect(app.rows('Receipt')).toContainText('Cannot be undone')

@@ -4,6 +4,7 @@ import type { Decision } from '../../shared/access.ts'
 import { AIM_MS } from '../permissions/aim.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
 import { useShownFor } from '../ui/clock.ts'
+import { takeFocus } from '../ui/focus.ts'
 import { Form, Input } from '../ui/Form.tsx'
 import { reveal } from '../ui/hiddenCharacters.ts'
 import { Literal } from '../ui/Revealed.tsx'
@@ -13,9 +14,6 @@ interface AnswerProps {
   onDecide: (decision: Decision) => void
   onBack: () => void
 }
-
-/** These forms open only on the user's click, so they may take the focus. */
-const focus = (input: HTMLInputElement | null) => input?.focus()
 
 interface DenyProps extends AnswerProps {
   verb?: string
@@ -33,7 +31,7 @@ export function DenyForm({
   return (
     <Form className="row" onSubmit={() => onDecide({ verdict: 'deny', message: message.trim() })}>
       <Input
-        ref={focus}
+        ref={takeFocus}
         aria-label="Message to the model"
         placeholder={placeholder}
         maxLength={10_000}
@@ -67,7 +65,7 @@ export function RulesForm({ scope, proposed, sandboxed, busy, onDecide, onBack }
         <div key={index}>
           <div className="row">
             <Input
-              ref={index === 0 ? focus : undefined}
+              ref={index === 0 ? takeFocus : undefined}
               mono
               required
               aria-label={`Rule ${index + 1}`}

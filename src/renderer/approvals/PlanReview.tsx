@@ -2,13 +2,11 @@ import { useState } from 'react'
 import { Decision } from '../../shared/access.ts'
 import { Markdown } from '../timeline/Markdown.tsx'
 import { Button } from '../ui/Button.tsx'
+import { takeFocus } from '../ui/focus.ts'
 import { ScrollBox } from '../ui/ScrollBox.tsx'
 import { DenyForm } from './AnswerForms.tsx'
 import { dropAnswerDraft, setAnswerDraft, useAnswerDraft } from './drafts.ts'
 import { answering, Answers, type Asking, Sheet } from './Sheet.tsx'
-
-/** The editor opens only on the user's click, so it may take the focus. */
-const focus = (editor: HTMLTextAreaElement | null) => editor?.focus()
 
 export function PlanReview({ itemId, request, busy, ready, onDecide }: Asking<'plan'>) {
   const plan = useAnswerDraft(itemId) ?? request.plan
@@ -31,7 +29,7 @@ export function PlanReview({ itemId, request, busy, ready, onDecide }: Asking<'p
       <Sheet>
         {editing ? (
           <textarea
-            ref={focus}
+            ref={takeFocus}
             className="input mono plan-editor"
             aria-label="Plan in Markdown"
             value={plan}

@@ -24,7 +24,7 @@ const dangers: Record<Reach, string | null> = {
 /** With more files than this, a patch lists them and each opens on demand. */
 const OPEN_FILES = 10
 
-function Warning({ text }: { text: string | null }) {
+function Danger({ text }: { text: string | null }) {
   if (!text) return null
   return (
     <p className="remark warn">
@@ -36,7 +36,7 @@ function Warning({ text }: { text: string | null }) {
   )
 }
 
-export function Fact({ name, children }: { name: string; children: ReactNode }) {
+function Fact({ name, children }: { name: string; children: ReactNode }) {
   return (
     <p className="request-fact">
       <span className="soft">{name}</span> <span className="prose">{children}</span>
@@ -73,7 +73,7 @@ export function RequestDetails({ request }: { request: ApprovalRequest }) {
       return (
         <>
           <ExactText text={request.command} block />
-          <Warning text={request.warning} />
+          <Danger text={request.warning} />
           <div>
             <Fact name="Folder">
               <Literal text={request.cwd} />
@@ -91,7 +91,7 @@ export function RequestDetails({ request }: { request: ApprovalRequest }) {
             <Literal text={request.command} />
           </Fact>
           {!request.sandboxed && (
-            <Warning text="That command runs outside the sandbox, and so does whatever this makes it do." />
+            <Danger text="That command runs outside the sandbox, and so does whatever this makes it do." />
           )}
         </>
       )
@@ -111,7 +111,7 @@ export function RequestDetails({ request }: { request: ApprovalRequest }) {
       return (
         <>
           <ExactText text={hostAndPort(request)} />
-          <Warning text={dangers[request.reach]} />
+          <Danger text={dangers[request.reach]} />
           <div>
             {request.address !== null && request.address !== request.host && (
               <Fact name="Address">
@@ -141,14 +141,14 @@ export function RequestDetails({ request }: { request: ApprovalRequest }) {
             </Fact>
             {request.description && (
               <Fact name="Server’s words">
-                <span className="request-description" title={request.description}>
+                <span className="request-description clamp" title={request.description}>
                   <Revealed text={request.description} block />
                 </span>
               </Fact>
             )}
           </div>
           <ExactText text={request.arguments} block />
-          <Warning text={request.onlyOnce ? 'This thread is read-only, and this tool may change things.' : null} />
+          <Danger text={request.onlyOnce ? 'This thread is read-only, and this tool may change things.' : null} />
           <p className="soft">The server acts outside the sandbox, and Undo does not reach what it does there.</p>
         </>
       )

@@ -3,7 +3,7 @@ const PANES = '.side, main, .inspector, .terminal-pane'
 /** Where the keyboard lands in a pane, best first. */
 const LANDINGS = ['textarea', '[aria-current="true"], [aria-selected="true"]', 'input, button, a[href], [tabindex="0"]']
 
-export function focusInside(pane: Element): boolean {
+function focusInside(pane: Element): boolean {
   return LANDINGS.flatMap((landing) => [...pane.querySelectorAll<HTMLElement>(landing)]).some((element) => {
     element.focus()
     return document.activeElement === element

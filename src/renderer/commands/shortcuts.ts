@@ -1,6 +1,6 @@
 import { type Chord, chordOf, type CommandId, commandIds, commands } from '../../shared/commands.ts'
 
-export type KeyPress = Pick<KeyboardEvent, 'key' | 'code' | 'ctrlKey' | 'altKey' | 'shiftKey' | 'metaKey'>
+type KeyPress = Pick<KeyboardEvent, 'key' | 'code' | 'ctrlKey' | 'altKey' | 'shiftKey' | 'metaKey'>
 
 export interface Keyboard {
   mac: boolean

@@ -2,11 +2,11 @@ import { FileText, Image, X } from 'lucide-react'
 import { useState } from 'react'
 import type { Attachment } from '../../shared/attachments.ts'
 import type { ThreadId } from '../../shared/ids.ts'
-import { formatSize } from '../../shared/limits.ts'
 import { call } from '../connection/engine.ts'
 import { useAnswer } from '../ui/answer.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
 import { Modal } from '../ui/Modal.tsx'
+import { formatBytes } from '../ui/numbers.ts'
 import { Problem } from '../ui/Problem.tsx'
 import { Spinner } from '../ui/Spinner.tsx'
 import './attachments.css'
@@ -18,8 +18,6 @@ interface Props {
 
 const useContent = ({ threadId, attachment: { id } }: Props) =>
   useAnswer(id, () => call('attachment/read', { threadId, id }))
-
-const sizeOf = (bytes: number) => (bytes < 1024 ? `${bytes} B` : formatSize(bytes))
 
 function Thumbnail(props: Props) {
   const { value } = useContent(props)
@@ -43,7 +41,7 @@ function Preview({ onClose, ...props }: Props & { onClose: () => void }) {
         <Problem message={problem} />
         <div className="row">
           <small className="fill soft">
-            {sizeOf(bytes)}
+            {formatBytes(bytes)}
             {cut && '. This is its start; the model can read all of it.'}
           </small>
           <Button onClick={onClose}>Close</Button>
@@ -60,7 +58,7 @@ function Tile({ onRemove, ...props }: Props & { onRemove: (() => void) | undefin
     <span className="attachment row">
       <button type="button" className="row" aria-haspopup="dialog" title={name} onClick={() => setOpen(true)}>
         {mime ? <Thumbnail {...props} /> : <FileText className="soft" />}
-        <span className="clip">{name}</span> <small className="soft">{sizeOf(bytes)}</small>
+        <span className="clip">{name}</span> <small className="soft">{formatBytes(bytes)}</small>
       </button>
       {onRemove && <IconButton icon={X} label={`Remove ${name}`} onClick={onRemove} />}
       {open && <Preview {...props} onClose={() => setOpen(false)} />}

@@ -29,7 +29,9 @@ function Outcome({ thread, receipt }: Pick<Attempt, 'thread' | 'receipt'>) {
         {look ? look.title : doing}
       </b>
       <small className="soft prose">
-        {running ? thread.progress && `${thread.progress.done} of ${thread.progress.total} steps` : receipt?.reason}
+        {running
+          ? thread.progress && `${thread.progress.done} of ${counted(thread.progress.total, 'step')}`
+          : receipt?.reason}
       </small>
     </div>
   )
@@ -82,7 +84,7 @@ export function AttemptCard({ attempt, thread, name, leads, onKeep }: Props) {
         <dd>{costOf(thread.usage)}</dd>
       </dl>
       <div>
-        <p className="attempt-answer prose soft">{answer.slice(0, ANSWER_CHARS) || 'No answer yet.'}</p>
+        <p className="attempt-answer clamp prose soft">{answer.slice(0, ANSWER_CHARS) || 'No answer yet.'}</p>
       </div>
       <footer className="row">
         <Button onClick={() => showThread(thread)}>Open</Button>

@@ -10,7 +10,7 @@ import { Confirm } from '../ui/Confirm.tsx'
 import { counted } from '../ui/numbers.ts'
 import { Problem } from '../ui/Problem.tsx'
 import { attempt } from '../ui/problems.ts'
-import { Spinner } from '../ui/Spinner.tsx'
+import { Loading } from '../ui/Spinner.tsx'
 import { AttemptCard } from './AttemptCard.tsx'
 import { useAttempts } from './attempts.ts'
 import './contest.css'
@@ -48,12 +48,7 @@ export function Comparison({ contestId }: { contestId: ContestId }) {
             <Button onClick={retry}>Try again</Button>
           </div>
         )}
-        {!attempts && problem === null && (
-          <p className="row soft">
-            <Spinner />
-            Reading the attempts
-          </p>
-        )}
+        {!attempts && problem === null && <Loading>Reading the attempts</Loading>}
         <div className="attempts">
           {attempts?.map((each, rank) => {
             const thread = threads.find(({ id }) => id === each.thread.id) ?? each.thread

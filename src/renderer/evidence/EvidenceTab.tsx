@@ -15,20 +15,15 @@ import { useAction } from '../ui/problems.ts'
 import { downloadThread } from './download.ts'
 import { EvidenceRow } from './EvidenceRow.tsx'
 import { factsOf } from './facts.ts'
+import { openingOf } from './opening.ts'
 import './evidence.css'
 
-const TITLE_CHARS = 200
 const AHEAD_PX = 600
 const untitled: Record<Turn['kind'], string> = {
   work: 'Continued',
   compact: 'Compaction',
   checks: 'Checks, run again',
   landing: 'Bringing the work home',
-}
-
-function titleOf(turn: Turn, items: Item[]): string {
-  for (const { body } of items) if (body.type === 'user_message') return body.text.slice(0, TITLE_CHARS)
-  return untitled[turn.kind]
 }
 
 type Row = { turn: Turn; title: string } | { item: Item }
@@ -40,7 +35,7 @@ function rowsOf(items: Item[], turns: Turn[]): Row[] {
     .flatMap((turn): Row[] => {
       const own = byTurn.get(turn.id) ?? []
       const actions = own.filter(({ body }) => factsOf(body) !== null).map((item) => ({ item }))
-      return actions.length > 0 ? [{ turn, title: titleOf(turn, own) }, ...actions] : []
+      return actions.length > 0 ? [{ turn, title: openingOf(turn.id, own) ?? untitled[turn.kind] }, ...actions] : []
     })
 }
 

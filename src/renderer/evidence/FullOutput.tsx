@@ -12,9 +12,8 @@ import { ScrollBox } from '../ui/ScrollBox.tsx'
 /** One page at a time: a log can be far larger than a window could hold. */
 export function FullOutput({ item: { id: itemId, status } }: { item: Item }) {
   const [offsets, setOffsets] = useState([0])
-  const [round, setRound] = useState(0)
   const offset = offsets.at(-1) ?? 0
-  const { latest, value, problem } = useAnswer(`${offset} ${status} ${round}`, () =>
+  const { latest, value, problem, again } = useAnswer(`${offset} ${status}`, () =>
     call('command/output', { itemId, offset }),
   )
   const runs = useMemo(() => joinLines(outputLines(latest?.text ?? '')), [latest])
@@ -33,7 +32,7 @@ export function FullOutput({ item: { id: itemId, status } }: { item: Item }) {
             {latest.next === null && (status === 'in_progress' ? ', still running' : ', the last')}
           </small>
           {status === 'in_progress' && (
-            <Button look="quiet" onClick={() => setRound(round + 1)}>
+            <Button look="quiet" onClick={again}>
               Refresh
             </Button>
           )}

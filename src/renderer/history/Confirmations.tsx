@@ -1,5 +1,4 @@
-import { TriangleAlert } from 'lucide-react'
-import { type ReactNode, useState } from 'react'
+import { useState } from 'react'
 import type { Thread } from '../../shared/threads.ts'
 import type { ArchivePreview } from '../../shared/worktrees.ts'
 import { call } from '../connection/engine.ts'
@@ -8,6 +7,7 @@ import { useAnswer } from '../ui/answer.ts'
 import { Confirm } from '../ui/Confirm.tsx'
 import { Field } from '../ui/Field.tsx'
 import { counted } from '../ui/numbers.ts'
+import { Warning } from '../ui/Warning.tsx'
 import { Paths } from '../worktrees/Paths.tsx'
 import { archive, deleteThread } from './archiving.ts'
 
@@ -24,15 +24,6 @@ export function RenameDialog({ thread }: { thread: Thread }) {
         onFocus={({ target }) => target.select()}
       />
     </Confirm>
-  )
-}
-
-function Warning({ children }: { children: ReactNode }) {
-  return (
-    <p className="remark">
-      <TriangleAlert className="warn" />
-      <span className="prose">{children}</span>
-    </p>
   )
 }
 

@@ -1,4 +1,3 @@
-import { useState } from 'react'
 import type { Result } from '../../shared/methods.ts'
 import { useApp } from '../connection/appState.ts'
 import { call } from '../connection/engine.ts'
@@ -42,8 +41,12 @@ function LocalServer({ server: { preset, baseUrl, models } }: { server: Result<'
 }
 
 export function LocalServers() {
-  const [round, setRound] = useState(0)
-  const { latest: servers = [], waiting, problem } = useAnswer(String(round), () => call('provider/discover', {}))
+  const {
+    latest: servers = [],
+    waiting,
+    problem,
+    again,
+  } = useAnswer('local servers', () => call('provider/discover', {}))
   const hasDefault = useApp(({ setup }) => setup.defaultModel !== null)
   const found =
     servers.length > 0
@@ -53,7 +56,7 @@ export function LocalServers() {
     <section className="local-servers" aria-label="Local servers">
       <div className="row">
         <span className="fill soft">{waiting ? 'Looking for local model servers…' : found}</span>
-        <Button look="quiet" disabled={waiting} onClick={() => setRound(round + 1)}>
+        <Button look="quiet" disabled={waiting} onClick={again}>
           Look again
         </Button>
       </div>

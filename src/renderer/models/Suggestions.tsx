@@ -5,11 +5,10 @@ interface Props {
   /** Narrows the names, unless it is one of them. */
   typed: string
   chosen: string | undefined
-  disabled?: boolean
   onPick: (name: string) => void
 }
 
-export function Suggestions({ names, typed, chosen, disabled, onPick }: Props) {
+export function Suggestions({ names, typed, chosen, onPick }: Props) {
   const wanted = names.includes(typed) ? '' : typed.trim().toLowerCase()
   const matching = [...new Set(names)].filter((name) => name.toLowerCase().includes(wanted))
   if (matching.length === 0) return null
@@ -22,7 +21,7 @@ export function Suggestions({ names, typed, chosen, disabled, onPick }: Props) {
           className={name === chosen ? 'chip accent' : 'chip'}
           aria-pressed={name === chosen}
           title={name}
-          disabled={disabled}
+
           onClick={() => onPick(name)}
         >
           <span className="clip">{name}</span>

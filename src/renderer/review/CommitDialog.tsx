@@ -6,6 +6,7 @@ import { call } from '../connection/engine.ts'
 import { useAnswer } from '../ui/answer.ts'
 import { Button } from '../ui/Button.tsx'
 import { TextArea } from '../ui/Field.tsx'
+import { takeFocus } from '../ui/focus.ts'
 import { Form } from '../ui/Form.tsx'
 import { setKept, useKept } from '../ui/kept.ts'
 import { Modal } from '../ui/Modal.tsx'
@@ -13,12 +14,9 @@ import { counted } from '../ui/numbers.ts'
 import { Problem } from '../ui/Problem.tsx'
 import { useAction } from '../ui/problems.ts'
 import { Literal } from '../ui/Revealed.tsx'
-import { Spinner } from '../ui/Spinner.tsx'
+import { Loading, Spinner } from '../ui/Spinner.tsx'
 import { FileCounts, FileLabel } from './FileLabel.tsx'
 import { addNotice } from './notices.ts'
-
-/** The form comes after its dialog, in place of the button that had the keyboard. */
-const focus = (box: HTMLTextAreaElement | null) => box?.focus()
 
 const pathsOf = (files: ChangedFile[]) => new Set(files.map(({ path }) => path))
 
@@ -104,7 +102,7 @@ function CommitForm({ threadId, first, onClose }: Props & { first: CommitDraft }
         )}
       </p>
       <TextArea
-        ref={focus}
+        ref={takeFocus}
         label="Commit message"
         rows={6}
         value={message}
@@ -136,11 +134,7 @@ export function CommitDialog({ threadId, onClose }: Props) {
         <div className="stack">
           <Problem message={problem} />
           {draft && <p className="soft">There is nothing to commit.</p>}
-          {waiting && (
-            <p className="row soft">
-              <Spinner /> Looking for uncommitted files…
-            </p>
-          )}
+          {waiting && <Loading>Looking for uncommitted files…</Loading>}
           <div className="modal-actions row">
             <Button onClick={onClose}>Close</Button>
           </div>

@@ -4,18 +4,17 @@ import type { ThreadState } from '../../shared/events.ts'
 import type { ThreadId, TurnId } from '../../shared/ids.ts'
 import type { ChangeScope } from '../../shared/review.ts'
 import type { Turn } from '../../shared/threads.ts'
+import { openingOf } from '../evidence/opening.ts'
 import { useThread } from '../threads/threadState.ts'
 import { ChoiceMenu, MenuChoice } from '../ui/ChoiceMenu.tsx'
 import { counted } from '../ui/numbers.ts'
 import { keyOfScope, setScope } from './scope.ts'
 
-const TITLE_CHARS = 80
 const names = { thread: 'Whole thread', uncommitted: 'Everything uncommitted' }
 
-/** A turn goes by the message that began it, if that is loaded. */
-function titleOf({ items }: ThreadState, turnId: TurnId): string {
-  const first = items.find((item) => item.turnId === turnId && item.body.type === 'user_message')?.body
-  return first?.type === 'user_message' ? `Turn: ${first.text.slice(0, TITLE_CHARS)}` : 'One turn'
+function labelOf({ items }: ThreadState, turnId: TurnId): string {
+  const opening = openingOf(turnId, items)
+  return opening === null ? 'One turn' : `Turn: ${opening}`
 }
 
 function detailOf({ status, undo, receipt, startedAt }: Turn): string {
@@ -50,7 +49,7 @@ function TurnOptions({ threadId }: { threadId: ThreadId }) {
         key={turn.id}
         threadId={threadId}
         scope={{ kind: 'turn', turnId: turn.id }}
-        label={titleOf(state, turn.id)}
+        label={labelOf(state, turn.id)}
         detail={detailOf(turn)}
       />
     ))
@@ -58,7 +57,7 @@ function TurnOptions({ threadId }: { threadId: ThreadId }) {
 
 export function ScopePicker({ threadId, scope }: { threadId: ThreadId; scope: ChangeScope }) {
   const label = useThread(threadId, (state) =>
-    scope.kind === 'turn' ? titleOf(state, scope.turnId) : names[scope.kind],
+    scope.kind === 'turn' ? labelOf(state, scope.turnId) : names[scope.kind],
   )
   return (
     <Menu.Root>

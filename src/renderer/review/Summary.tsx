@@ -1,15 +1,13 @@
 import { useState } from 'react'
-import { formatSize } from '../../shared/limits.ts'
 import type { ChangedFile, FileDiff, FileMode } from '../../shared/review.ts'
 import { Button } from '../ui/Button.tsx'
-import { counted } from '../ui/numbers.ts'
+import { formatBytes } from '../ui/numbers.ts'
 import { Problem } from '../ui/Problem.tsx'
 import { Literal } from '../ui/Revealed.tsx'
 import type { Reading } from './diffs.ts'
 import { UNCERTAIN } from './FileLabel.tsx'
 
 const modeNames: Record<FileMode, string> = { file: 'regular file', executable: 'executable', link: 'symbolic link' }
-const sizeOf = (bytes: number) => (bytes < 10_000 ? counted(bytes, 'byte') : formatSize(bytes))
 
 export function Notes({ file: { renamedFrom, modes, certain } }: { file: ChangedFile }) {
   return (
@@ -47,14 +45,14 @@ function Picture({ label, side }: { label: string; side: FileDiff['before'] }) {
       </div>
       <figcaption>
         {label}
-        {pixels} · {sizeOf(side.bytes)}
+        {pixels} · {formatBytes(side.bytes)}
       </figcaption>
     </figure>
   )
 }
 
 function describe({ content, kind, renamedFrom, modes }: ChangedFile, { before, after }: FileDiff): string | null {
-  const sizes = [before, after].flatMap((side) => (side ? sizeOf(side.bytes) : [])).join(' → ')
+  const sizes = [before, after].flatMap((side) => (side ? formatBytes(side.bytes) : [])).join(' → ')
   if (content === 'uncaptured')
     return 'It is ignored or too large for a snapshot, so it cannot be compared or reverted.'
   if (content === 'huge') return `Too large to show: ${sizes}`

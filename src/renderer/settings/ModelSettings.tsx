@@ -15,6 +15,7 @@ import { Popup } from '../ui/Popup.tsx'
 import { Problem } from '../ui/Problem.tsx'
 import { useAction } from '../ui/problems.ts'
 import { Confirm } from '../ui/Confirm.tsx'
+import { Part } from './Part.tsx'
 import { Section } from './Section.tsx'
 
 function DefaultModel() {
@@ -110,18 +111,15 @@ export function ModelSettings() {
     <Section title="Models" hint="Any server that speaks OpenAI’s or Anthropic’s API, hosted or on this machine.">
       <div className="card">
         <DefaultModel />
-        <section className="settings-part" aria-label="Providers">
-          <div className="row">
-            <div className="fill">
-              <h3>Providers</h3>
-              <small className="soft">
-                {providers.length > 0
-                  ? 'A thread can change between them from one turn to the next.'
-                  : 'None yet. Add one to start working.'}
-              </small>
-            </div>
-            <Button onClick={() => setAdding(!adding)}>{adding ? 'Cancel' : 'Add provider…'}</Button>
-          </div>
+        <Part
+          title="Providers"
+          hint={
+            providers.length > 0
+              ? 'A thread can change between them from one turn to the next.'
+              : 'None yet. Add one to start working.'
+          }
+          action={<Button onClick={() => setAdding(!adding)}>{adding ? 'Cancel' : 'Add provider…'}</Button>}
+        >
           <ul className="settings-entries">
             {providers.map((provider) => (
               <ProviderRow key={provider.id} provider={provider} />
@@ -132,7 +130,7 @@ export function ModelSettings() {
               <ConnectForm onConnected={() => setAdding(false)} />
             </div>
           )}
-        </section>
+        </Part>
         <LocalServers />
       </div>
     </Section>

@@ -3,7 +3,7 @@ import { useConnection } from '../connection/engine.ts'
 import { useAnswer } from '../ui/answer.ts'
 import { Button } from '../ui/Button.tsx'
 import { Problem } from '../ui/Problem.tsx'
-import { Spinner } from '../ui/Spinner.tsx'
+import { Loading } from '../ui/Spinner.tsx'
 
 interface Props<Value> {
   /** Ends "Reading …". */
@@ -17,11 +17,9 @@ interface Props<Value> {
 /** Shows what the engine answers, and asks again when the connection is back. What was shown stays meanwhile. */
 export function Reading<Value>({ what, version, ask, children }: Props<Value>) {
   const online = useConnection((status) => status === 'open')
-  const [round, setRound] = useState(0)
-  const { value, problem } = useAnswer(JSON.stringify([version, round, online]), ask)
+  const { value, problem, again } = useAnswer(JSON.stringify([version, online]), ask)
   const [shown, setShown] = useState(value)
   if (value !== undefined && value !== shown) setShown(value)
-  const again = () => setRound((last) => last + 1)
   return (
     <>
       {problem !== null && (online || shown === undefined) && (
@@ -33,12 +31,7 @@ export function Reading<Value>({ what, version, ask, children }: Props<Value>) {
         </div>
       )}
       {shown !== undefined && children(shown, again)}
-      {shown === undefined && problem === null && (
-        <p className="row soft">
-          <Spinner />
-          Reading {what}…
-        </p>
-      )}
+      {shown === undefined && problem === null && <Loading>Reading {what}…</Loading>}
     </>
   )
 }

@@ -6,6 +6,7 @@ import { call } from '../connection/engine.ts'
 import { Button } from '../ui/Button.tsx'
 import { Field } from '../ui/Field.tsx'
 import { Form } from '../ui/Form.tsx'
+import { formatBytes } from '../ui/numbers.ts'
 import { useAction } from '../ui/problems.ts'
 import { Confirm } from '../ui/Confirm.tsx'
 import { Reading } from './Reading.tsx'
@@ -45,7 +46,7 @@ function Store({ store: { what, title, holds, lost }, storage, onChange }: Props
         <h3>{title}</h3>
         <small className="soft">{holds}</small>
       </div>
-      <span className="soft">{storage[what] > 0 && storage[what] < 1024 ? '<1 KB' : formatSize(storage[what])}</span>
+      <span className="soft">{formatBytes(storage[what])}</span>
       <Button disabled={storage[what] === 0} onClick={() => setAsking(true)}>
         Clear…
       </Button>

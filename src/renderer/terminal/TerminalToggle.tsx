@@ -1,9 +1,7 @@
 import { SquareTerminal } from 'lucide-react'
 import type { ThreadId } from '../../shared/ids.ts'
-import { withKeys } from '../commands/keyboard.ts'
 import { useCommand } from '../commands/registry.ts'
-import { focusComposer } from '../composer/focus.ts'
-import { Button } from '../ui/Button.tsx'
+import { PaneToggle } from '../inspector/PaneToggle.tsx'
 import { attempt } from '../ui/problems.ts'
 import { openShell, usePane } from './pane.ts'
 import { useLastingTerminals } from './tabs.ts'
@@ -16,21 +14,20 @@ export function TerminalToggle({ threadId }: { threadId: ThreadId }) {
   const unseen = !open && running > 0
 
   function toggle(): void {
-    if (open && document.activeElement?.closest('.terminal-pane')) focusComposer()
     usePane.setState({ open: !open, toFocus: !open && terminals.length > 0 ? 'viewed' : null })
     if (!open && terminals.length === 0) attempt(openShell(threadId))
   }
 
-  useCommand('terminal/toggle', toggle)
   useCommand('terminal/new', () => attempt(openShell(threadId)))
 
   return (
-    <Button
-      look="quiet"
-      aria-label={unseen ? `Terminal, ${running} running` : 'Terminal'}
-      title={withKeys('Terminal', 'terminal/toggle')}
-      aria-pressed={open}
-      onClick={toggle}
+    <PaneToggle
+      command="terminal/toggle"
+      pane=".terminal-pane"
+      label={unseen ? `Terminal, ${running} running` : 'Terminal'}
+      title="Terminal"
+      open={open}
+      onToggle={toggle}
     >
       <SquareTerminal />
       {unseen ? (
@@ -38,6 +35,6 @@ export function TerminalToggle({ threadId }: { threadId: ThreadId }) {
       ) : (
         <span className="thread-toggle-name">Terminal</span>
       )}
-    </Button>
+    </PaneToggle>
   )
 }

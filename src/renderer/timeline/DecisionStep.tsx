@@ -74,7 +74,7 @@ export function DecisionStep({ itemId, body, status }: { itemId: ItemId; body: A
         </div>
       }
     >
-      {said && <p className="step-details step-said soft prose">“{said}”</p>}
+      {said && <p className="step-details step-said clamp soft prose">“{said}”</p>}
     </Step>
   )
 }

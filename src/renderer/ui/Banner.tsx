@@ -1,8 +1,8 @@
-import { Info, TriangleAlert } from 'lucide-react'
+import { TriangleAlert } from 'lucide-react'
 import type { ReactNode } from 'react'
 
 interface Props {
-  tone: 'accent' | 'warn' | 'bad'
+  tone: 'warn' | 'bad'
   title: string
   actions?: ReactNode
   children: ReactNode
@@ -11,7 +11,7 @@ interface Props {
 export function Banner({ tone, title, actions, children }: Props) {
   return (
     <section className={`banner ${tone}`} aria-label={title} aria-live="polite">
-      {tone === 'accent' ? <Info /> : <TriangleAlert />}
+      <TriangleAlert />
       <div className="banner-text prose">
         <b>{title}</b>
         {children}

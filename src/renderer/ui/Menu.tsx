@@ -6,7 +6,7 @@ import type { CommandId } from '../../shared/commands.ts'
 import { IconButton } from './Button.tsx'
 import { Keys } from './Keys.tsx'
 
-export interface MenuAction {
+interface MenuAction {
   label: string
   icon?: LucideIcon
   /** Its keys are shown beside the label. */
@@ -75,16 +75,15 @@ function Entries({ entries, choose, ...place }: EntriesProps) {
 interface ButtonProps {
   label: string
   entries: MenuEntry[]
-  icon?: LucideIcon
-  /** A button of the caller's own, instead of the icon. */
+  /** A button of the caller's own, instead of the three dots. */
   trigger?: ReactElement
 }
 
-export function MenuButton({ label, entries, icon = Ellipsis, trigger }: ButtonProps) {
+export function MenuButton({ label, entries, trigger }: ButtonProps) {
   const { choose, runChosen } = useChoice()
   return (
     <Menu.Root onOpenChangeComplete={runChosen}>
-      <Menu.Trigger aria-label={label} render={trigger ?? <IconButton icon={icon} label={label} />} />
+      <Menu.Trigger aria-label={label} render={trigger ?? <IconButton icon={Ellipsis} label={label} />} />
       <Entries entries={entries} choose={choose} align="end" sideOffset={4} />
     </Menu.Root>
   )

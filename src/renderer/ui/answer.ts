@@ -7,8 +7,10 @@ interface Answer<Value> {
   problem?: string
 }
 
-/** Asks again whenever the key changes. `latest` keeps an earlier key's value until the new answer is there. */
-export function useAnswer<Value>(key: string, ask: () => Promise<Value>) {
+/** Asks whenever the subject changes, or on `again`. `latest` keeps the earlier value until the new answer is there. */
+export function useAnswer<Value>(subject: string, ask: () => Promise<Value>) {
+  const [round, setRound] = useState(0)
+  const key = `${round} ${subject}`
   const [answer, setAnswer] = useState<Answer<Value>>()
   const askNow = useEffectEvent(ask)
   useEffect(() => {
@@ -20,5 +22,11 @@ export function useAnswer<Value>(key: string, ask: () => Promise<Value>) {
     return () => void (wanted = false)
   }, [key])
   const current = answer?.key === key ? answer : undefined
-  return { waiting: !current, value: current?.value, problem: current?.problem ?? null, latest: answer?.value }
+  return {
+    waiting: !current,
+    value: current?.value,
+    problem: current?.problem ?? null,
+    latest: answer?.value,
+    again: () => setRound((last) => last + 1),
+  }
 }

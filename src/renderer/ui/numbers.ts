@@ -1,8 +1,13 @@
+import { formatSize } from '../../shared/limits.ts'
+
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 })
 
 export const formatCount = (count: number) => count.toLocaleString('en')
 export const formatRoughly = (count: number) => compact.format(count)
 export const counted = (count: number, noun: string) => `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`
+
+/** A small size is exact, so that two which differ never read the same. */
+export const formatBytes = (bytes: number) => (bytes < 10_000 ? counted(bytes, 'byte') : formatSize(bytes))
 
 /** Only nothing is 0%, and only the whole is 100%. */
 export function formatShare(part: number, whole: number): string {

@@ -1,4 +1,3 @@
-import { TriangleAlert } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { ReversalPreview } from '../../shared/review.ts'
 import { DiffList } from '../review/DiffList.tsx'
@@ -6,7 +5,8 @@ import { Checkbox } from '../ui/Checkbox.tsx'
 import { counted } from '../ui/numbers.ts'
 import { Problem } from '../ui/Problem.tsx'
 import { Literal } from '../ui/Revealed.tsx'
-import { Spinner } from '../ui/Spinner.tsx'
+import { Loading } from '../ui/Spinner.tsx'
+import { Warning } from '../ui/Warning.tsx'
 import type { Preview } from './preview.ts'
 import './undo.css'
 
@@ -39,12 +39,7 @@ const roomFor = (files: ReversalPreview['files']) =>
 export function PreviewPanel({ preview: { shown, waiting, problem, picked, pick } }: { preview: Preview }) {
   if (problem !== null) return <Problem message={problem} />
   if (!shown) {
-    return (
-      <p className="row soft">
-        <Spinner />
-        Comparing with the files as they are now
-      </p>
-    )
+    return <Loading>Comparing with the files as they are now</Loading>
   }
   const { files, conflicts, kept, uncertain, warnings } = shown
   return (
@@ -59,10 +54,7 @@ export function PreviewPanel({ preview: { shown, waiting, problem, picked, pick 
         </Part>
       )}
       {warnings.map((warning, index) => (
-        <p key={index} className="remark">
-          <TriangleAlert className="warn" />
-          <span className="prose">{warning}</span>
-        </p>
+        <Warning key={index}>{warning}</Warning>
       ))}
       {kept.length > 0 && (
         <Part title="Kept" hint="These files stay as they are.">

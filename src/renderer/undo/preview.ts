@@ -6,8 +6,7 @@ import { useAnswer } from '../ui/answer.ts'
 /** What a reversal would do with the uncertain paths that the user has picked. Nothing is asked for a null one. */
 export function usePreview(reversal: Reversal | null) {
   const [picked, setPicked] = useState<string[]>([])
-  const [round, setRound] = useState(0)
-  const { latest, value, waiting, problem } = useAnswer(JSON.stringify([reversal, picked, round]), async () =>
+  const { latest, value, waiting, problem, again } = useAnswer(JSON.stringify([reversal, picked]), async () =>
     reversal ? call('undo/preview', { ...reversal, picked }) : undefined,
   )
   return {
@@ -19,7 +18,7 @@ export function usePreview(reversal: Reversal | null) {
     applicable: value?.conflicts.length === 0,
     pick: (path: string, wanted: boolean) =>
       setPicked(wanted ? [...picked, path] : picked.filter((each) => each !== path)),
-    refresh: () => setRound((count) => count + 1),
+    refresh: again,
   }
 }
 

@@ -1,5 +1,4 @@
 import { GitPullRequest } from 'lucide-react'
-import { useState } from 'react'
 import { create } from 'zustand'
 import { persist } from 'zustand/middleware'
 import type { AppState } from '../../shared/events.ts'
@@ -19,7 +18,7 @@ import { Modal } from '../ui/Modal.tsx'
 import { Problem } from '../ui/Problem.tsx'
 import { attempt, useAction } from '../ui/problems.ts'
 import { Literal } from '../ui/Revealed.tsx'
-import { Spinner } from '../ui/Spinner.tsx'
+import { Loading, Spinner } from '../ui/Spinner.tsx'
 import { LandingFacts } from './LandingFacts.tsx'
 import './worktrees.css'
 
@@ -66,13 +65,11 @@ export function LandDialog({ thread, worktree }: { thread: Thread; worktree: Wor
   // Work that stands on uncommitted files, or has no branch to go to, best returns uncommitted too.
   const method = chosen?.method ?? (worktree.carries || worktree.target === null ? 'apply' : 'merge')
   const state = useApp(({ threads }) => threads.find(({ id }) => id === threadId)?.state)
-  const [round, setRound] = useState(0)
-  const asked = useAnswer(`${method} ${state} ${round}`, () => call('landing/preview', { threadId, method }))
+  const asked = useAnswer(`${method} ${state}`, () => call('landing/preview', { threadId, method }))
   const { busy, problem, run } = useAction()
-  const { value: preview, latest: shown } = asked
+  const { value: preview, latest: shown, again } = asked
   const message = chosen?.message ?? shown?.message ?? ''
   const written = message.trim() !== ''
-  const again = () => setRound((count) => count + 1)
 
   /** Both run as a turn, which is followed in the thread. A refusal means that the preview is out of date. */
   const start = (turn: () => Promise<unknown>) =>
@@ -104,12 +101,7 @@ export function LandDialog({ thread, worktree }: { thread: Thread; worktree: Wor
           onChange={(next) => choose({ method: next })}
         />
         {shown && <LandingFacts preview={shown} />}
-        {!shown && asked.waiting && (
-          <p className="row soft">
-            <Spinner />
-            Trying the merge, without changing anything
-          </p>
-        )}
+        {!shown && asked.waiting && <Loading>Trying the merge, without changing anything</Loading>}
         {shown && (method !== 'apply' || shown.publishBlocker === null) && (
           <TextArea
             label={method === 'apply' ? 'Pull request message' : 'Commit message'}

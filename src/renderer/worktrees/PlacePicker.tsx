@@ -55,10 +55,9 @@ function StartPicker({
 }
 
 function Picker({ thread, project }: Props) {
-  const [openings, setOpenings] = useState(0)
   const [open, setOpen] = useState(false)
   const [settingUp, setSettingUp] = useState(false)
-  const asked = useAnswer(`${project.path} ${openings}`, () => call('project/branches', { projectId: project.id }))
+  const asked = useAnswer(project.path, () => call('project/branches', { projectId: project.id }))
   const branches = asked.latest?.problem === null ? asked.latest : null
   const busy = useApp((app) => folderIsBusy(thread, app))
   const place = useChosenPlaces((chosen) => chosen[thread.id]) ?? suggestedPlace(busy && branches !== null)
@@ -77,7 +76,7 @@ function Picker({ thread, project }: Props) {
         open={open}
         onOpenChange={(next) => {
           setOpen(next)
-          if (next) setOpenings(openings + 1)
+          if (next) asked.again()
         }}
       >
         <Popover.Trigger
