@@ -17,7 +17,7 @@ import { dropAnswerDraft } from './drafts.ts'
 import { Permission } from './Permission.tsx'
 import { PlanReview } from './PlanReview.tsx'
 import { Question } from './Question.tsx'
-import { ServerForm } from './ServerForm.tsx'
+import { ServerQuestion } from './ServerQuestion.tsx'
 import type { Asking } from './Sheet.tsx'
 import { questionOf } from './wording.ts'
 import './approvals.css'
@@ -29,7 +29,7 @@ function Request({ request, ...asking }: Asking) {
     case 'plan':
       return <PlanReview request={request} {...asking} />
     case 'form':
-      return <ServerForm request={request} {...asking} />
+      return <ServerQuestion request={request} {...asking} />
     default:
       return <Permission request={request} {...asking} />
   }

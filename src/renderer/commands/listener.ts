@@ -1,4 +1,5 @@
 import type { CommandId } from '../../shared/commands.ts'
+import { isComposing } from '../ui/composing.ts'
 import { keyboard } from './keyboard.ts'
 import { runCommand, useOffered } from './registry.ts'
 import { commandsFor } from './shortcuts.ts'
@@ -10,7 +11,7 @@ export const isBehindModal = () => document.querySelector('.modal-backdrop') !==
 
 /** The command that this key press runs, if any. */
 export function commandOf(event: KeyboardEvent): CommandId | undefined {
-  if (event.isComposing || event.keyCode === 229 || isBehindModal()) return undefined
+  if (isComposing({ nativeEvent: event }) || isBehindModal()) return undefined
   const inTerminal = event.target instanceof Element && event.target.closest('.xterm') !== null
   const meant = commandsFor(event, keyboard, inTerminal)
   // A terminal's key that has nothing to act on is still taken: a browser would open its tools on Ctrl+Shift+C.

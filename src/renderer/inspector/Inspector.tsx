@@ -2,7 +2,7 @@ import { Tabs } from '@base-ui/react/tabs'
 import { X } from 'lucide-react'
 import type { ComponentType } from 'react'
 import type { Thread } from '../../shared/threads.ts'
-import { ContextPane } from '../context/ContextPane.tsx'
+import { ContextTab } from '../context/ContextTab.tsx'
 import { EvidenceTab } from '../evidence/EvidenceTab.tsx'
 import { NotesTab } from '../notes/NotesTab.tsx'
 import { ChangesTab } from '../review/ChangesTab.tsx'
@@ -14,7 +14,7 @@ import './inspector.css'
 const tabs: { tab: Tab; title: string; Content: ComponentType<{ thread: Thread }> }[] = [
   { tab: 'changes', title: 'Changes', Content: ChangesTab },
   { tab: 'evidence', title: 'Evidence', Content: EvidenceTab },
-  { tab: 'context', title: 'Context', Content: ContextPane },
+  { tab: 'context', title: 'Context', Content: ContextTab },
   { tab: 'notes', title: 'Notes', Content: NotesTab },
 ]
 

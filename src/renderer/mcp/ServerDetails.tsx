@@ -13,7 +13,7 @@ function Tool({ tool: { name, description, readOnly } }: { tool: McpTool }) {
       <span className="row">
         <Literal text={name} /> {readOnly && <small className="end soft">claims to be read-only</small>}
       </span>
-      <small className="settings-scope soft clip" title={description}>
+      <small className="settings-detail soft clip" title={description}>
         {description}
       </small>
     </span>

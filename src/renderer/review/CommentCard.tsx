@@ -1,7 +1,7 @@
 import { type KeyboardEvent, useEffect, useRef } from 'react'
 import type { ThreadId } from '../../shared/ids.ts'
 import { Button } from '../ui/Button.tsx'
-import { isComposing } from '../ui/keys.ts'
+import { isComposing } from '../ui/composing.ts'
 import { Literal, Revealed } from '../ui/Revealed.tsx'
 import { type Comment, excerptOf, rangeOf } from './comment.ts'
 import { closeComment, openComment, removeComment, saveComment, typeComment, usePending } from './comments.ts'

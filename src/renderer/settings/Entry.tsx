@@ -19,7 +19,7 @@ export function Entry({ threadId, note, onRevoke, children }: Props) {
       <span className="fill">
         {children}
         {threadId && (
-          <small className="settings-scope soft clip">Only in {title ? `“${title}”` : 'an older thread'}</small>
+          <small className="settings-detail soft clip">Only in {title ? `“${title}”` : 'an older thread'}</small>
         )}
       </span>
       <small className="soft">{note}</small>

@@ -1,7 +1,7 @@
 import type { CommandId } from '../../shared/commands.ts'
 import type { Theme } from '../../shared/desktop.ts'
 import { runCommand, useOffered } from '../commands/registry.ts'
-import { CheckAgain } from '../setup/SetupBanners.tsx'
+import { CheckAgain } from '../setup/CheckAgain.tsx'
 import { Button } from '../ui/Button.tsx'
 import { Choices } from '../ui/Choices.tsx'
 import { setTheme, useTheme } from '../ui/theme.ts'

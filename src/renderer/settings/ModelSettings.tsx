@@ -63,7 +63,7 @@ function ProviderRow({ provider }: { provider: Provider }) {
       <div className="row">
         <div className="fill prose">
           <b>{name}</b> <small className={key === 'missing' ? 'warn' : 'soft'}>{keyStates[key]}</small>
-          <small className="settings-scope soft">
+          <small className="settings-detail soft">
             {baseUrl} · {apiNames[api]}
           </small>
         </div>

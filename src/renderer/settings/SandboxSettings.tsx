@@ -1,6 +1,6 @@
 import { ShieldCheck, ShieldOff } from 'lucide-react'
 import { useApp } from '../connection/appState.ts'
-import { CheckAgain } from '../setup/SetupBanners.tsx'
+import { CheckAgain } from '../setup/CheckAgain.tsx'
 import { Section } from './Section.tsx'
 
 export function SandboxSettings() {

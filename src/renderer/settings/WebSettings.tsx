@@ -36,7 +36,7 @@ function Service({ web: { service, problem }, again }: { web: Web; again: () => 
             <div className="fill prose">
               <b>{searchNames[service.kind]}</b>{' '}
               <small className={service.key === 'missing' ? 'warn' : 'soft'}>{keyStates[service.key]}</small>
-              <small className="settings-scope soft">{service.baseUrl}</small>
+              <small className="settings-detail soft">{service.baseUrl}</small>
             </div>
             <Button look="quiet" onClick={() => setDoing(doing === 'change' ? null : 'change')}>
               {doing === 'change' ? 'Cancel' : 'Change…'}

@@ -1,23 +1,9 @@
 import { X } from 'lucide-react'
 import { useState } from 'react'
 import { useApp } from '../connection/appState.ts'
-import { call } from '../connection/engine.ts'
 import { Banner } from '../ui/Banner.tsx'
-import { Button, IconButton } from '../ui/Button.tsx'
-import { attempt } from '../ui/problems.ts'
-
-export function CheckAgain() {
-  const [busy, setBusy] = useState(false)
-  function check(): void {
-    setBusy(true)
-    attempt(call('setup/refresh', {}).finally(() => setBusy(false)))
-  }
-  return (
-    <Button disabled={busy} onClick={check}>
-      Check again
-    </Button>
-  )
-}
+import { IconButton } from '../ui/Button.tsx'
+import { CheckAgain } from './CheckAgain.tsx'
 
 export function SetupBanners() {
   const { configProblem, sandbox } = useApp((app) => app.setup)

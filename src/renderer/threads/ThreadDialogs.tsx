@@ -1,6 +1,7 @@
-import { ArchivedDialog, UndoArchive } from '../history/Archived.tsx'
+import { ArchivedDialog } from '../history/ArchivedDialog.tsx'
 import { ArchiveDialog, DeleteDialog, RenameDialog } from '../history/Confirmations.tsx'
 import { SearchDialog } from '../history/SearchDialog.tsx'
+import { UndoArchive } from '../history/UndoArchive.tsx'
 import { useNotifications } from '../overview/notifications.ts'
 import { LandDialog } from '../worktrees/LandDialog.tsx'
 import { useDialog } from './dialogs.ts'

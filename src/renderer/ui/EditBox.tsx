@@ -1,5 +1,5 @@
 import { type KeyboardEvent, useEffect, useRef } from 'react'
-import { isComposing } from './keys.ts'
+import { isComposing } from './composing.ts'
 
 interface Props {
   label: string

@@ -1,5 +1,5 @@
-import { type ComponentProps } from 'react'
-import { isComposing } from './keys.ts'
+import type { ComponentProps } from 'react'
+import { isComposing } from './composing.ts'
 
 export function Form({ onSubmit, ...props }: Omit<ComponentProps<'form'>, 'onSubmit'> & { onSubmit: () => void }) {
   return (

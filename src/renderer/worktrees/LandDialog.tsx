@@ -1,11 +1,7 @@
 import { GitPullRequest } from 'lucide-react'
-import { create } from 'zustand'
-import { persist } from 'zustand/middleware'
-import type { AppState } from '../../shared/events.ts'
-import type { ThreadId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
 import type { LandMethod, Worktree } from '../../shared/worktrees.ts'
-import { useApp, watchApp } from '../connection/appState.ts'
+import { useApp } from '../connection/appState.ts'
 import { call } from '../connection/engine.ts'
 import { openOutside } from '../connection/links.ts'
 import { showThread } from '../shell/view.ts'
@@ -19,26 +15,9 @@ import { Problem } from '../ui/Problem.tsx'
 import { attempt, useAction } from '../ui/problems.ts'
 import { Literal } from '../ui/Revealed.tsx'
 import { Loading, Spinner } from '../ui/Spinner.tsx'
+import { useLandingChoices } from './landingChoices.ts'
 import { LandingFacts } from './LandingFacts.tsx'
 import './worktrees.css'
-
-interface Chosen {
-  method?: LandMethod
-  message?: string
-  pullRequest?: string
-}
-
-/** These outlast the dialog and a reload: a conflict or a failed check sends the user away and back. */
-const useChoices = create(persist((): Partial<Record<ThreadId, Chosen>> => ({}), { name: 'landings' }))
-
-// Once the work is home its message is spent, and the next landing gets a draft of its own.
-watchApp((now, before) => {
-  for (const [threadId, chosen] of Object.entries(useChoices.getState())) {
-    const landed = ({ threads }: AppState) => threads.find(({ id }) => id === threadId)?.worktree?.landed
-    if (landed(now) && landed(before) === null)
-      useChoices.setState({ [threadId]: { pullRequest: chosen?.pullRequest } })
-  }
-})
 
 const options = [
   { value: 'merge', label: 'Merge', detail: 'Keeps the thread’s commits.' },
@@ -60,8 +39,7 @@ function PullRequest({ url }: { url: string }) {
 
 export function LandDialog({ thread, worktree }: { thread: Thread; worktree: Worktree }) {
   const { id: threadId } = thread
-  const chosen = useChoices((all) => all[threadId])
-  const choose = (changes: Chosen) => useChoices.setState((all) => ({ [threadId]: { ...all[threadId], ...changes } }))
+  const { chosen, choose } = useLandingChoices(threadId)
   // Work that stands on uncommitted files, or has no branch to go to, best returns uncommitted too.
   const method = chosen?.method ?? (worktree.carries || worktree.target === null ? 'apply' : 'merge')
   const state = useApp(({ threads }) => threads.find(({ id }) => id === threadId)?.state)

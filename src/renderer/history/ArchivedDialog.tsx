@@ -1,69 +1,19 @@
-import { Archive, X } from 'lucide-react'
-import { useEffect, useState } from 'react'
+import { useState } from 'react'
 import { limits } from '../../shared/limits.ts'
 import type { Project, Thread } from '../../shared/threads.ts'
 import { call } from '../connection/engine.ts'
 import { showThread } from '../shell/view.ts'
-import { closeDialog, openDialog } from '../threads/dialogs.ts'
+import { closeDialog } from '../threads/dialogs.ts'
 import { useAnswer } from '../ui/answer.ts'
-import { Button, IconButton } from '../ui/Button.tsx'
+import { Button } from '../ui/Button.tsx'
 import { useNow } from '../ui/clock.ts'
 import { Modal } from '../ui/Modal.tsx'
 import { Problem } from '../ui/Problem.tsx'
-import { attempt, useAction } from '../ui/problems.ts'
+import { useAction } from '../ui/problems.ts'
 import { Spinner } from '../ui/Spinner.tsx'
 import { formatAge } from '../ui/time.ts'
-import { restore, useJustArchived } from './archiving.ts'
+import { restore } from './archiving.ts'
 import './history.css'
-
-const UNDO_MS = 12_000
-const dismiss = () => useJustArchived.setState(null, true)
-
-export function UndoArchive() {
-  const thread = useJustArchived()
-  useEffect(() => {
-    const timer = thread && setTimeout(dismiss, UNDO_MS)
-    return () => clearTimeout(timer ?? undefined)
-  }, [thread])
-  return (
-    <output>
-      {thread && (
-        <span className="toast archived-toast">
-          <span className="clip">
-            <span className="soft">Archived</span> {thread.title}
-          </span>
-          <Button aria-label="Undo archiving" onClick={() => attempt(restore(thread))}>
-            Undo
-          </Button>
-          <IconButton icon={X} label="Dismiss" onClick={dismiss} />
-        </span>
-      )}
-    </output>
-  )
-}
-
-/** Stands in for the composer. */
-export function RestoreBanner({ thread }: { thread: Thread }) {
-  const { busy, problem, run } = useAction()
-  return (
-    <section className="card" aria-label="Archived">
-      <div className="row wrap">
-        <Archive className="soft" />
-        <p className="fill">
-          <b>Archived.</b>{' '}
-          <span className="soft">Restore it to go on{thread.worktree && ', with its worktree as it was'}.</span>
-        </p>
-        <Button look="quiet" onClick={() => openDialog({ kind: 'delete', thread })}>
-          Delete…
-        </Button>
-        <Button look="primary" disabled={busy} onClick={() => run(() => restore(thread))}>
-          Restore
-        </Button>
-      </div>
-      <Problem message={problem} />
-    </section>
-  )
-}
 
 export function ArchivedDialog({ project }: { project: Project }) {
   const [earlier, setEarlier] = useState<Thread[]>([])

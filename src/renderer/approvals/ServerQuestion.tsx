@@ -74,7 +74,7 @@ function ServerField({ field: { label, description, type, options, required }, e
   )
 }
 
-export function ServerForm({ request, ready, onDecide }: Asking<'form'>) {
+export function ServerQuestion({ request, ready, onDecide }: Asking<'form'>) {
   const { fields, url } = request
   const [filled, setFilled] = useState(() => fields.map((field) => ({ field, entry: firstEntry(field) })))
   const [tried, setTried] = useState(false)

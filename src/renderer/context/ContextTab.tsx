@@ -25,7 +25,7 @@ function StepRequest({ threadId, step: { step, turnId, usage } }: { threadId: Th
   )
 }
 
-export function ContextPane({ thread }: { thread: Thread }) {
+export function ContextTab({ thread }: { thread: Thread }) {
   const { steps, problem, empty, hasEarlier, loadEarlier } = useSteps(thread)
   const [pinned, setPinned] = useState<number | null>(null)
   const index = pinned === null ? 0 : steps.findIndex(({ step }) => step === pinned)
