@@ -33,6 +33,19 @@ function freeId(config: Config, stem: string, preset: string | null): string {
   return id
 }
 
+/** The name of "api.example.co.uk" is "example". An address in numbers has no such word. */
+function wordFor(hostname: string): string {
+  if (/^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname)) return 'Local server'
+  if (/^[\d.]+$|^\[/.test(hostname)) return 'Custom server'
+  return hostname.replace(/(\.(co|com|org|net|ac|edu|gov))?\.[^.]+\.?$/, '').replace(/^.*\./, '')
+}
+
+function freeName(servers: Server[], stem: string): string {
+  let name = stem
+  for (let n = 2; servers.some((server) => server.name === name); n++) name = `${stem} ${n}`
+  return name
+}
+
 /** The table that a draft stands for: the one with its address and API, or else a new one. */
 export function tableFor(
   draft: ProviderDraft,
@@ -48,14 +61,17 @@ export function tableFor(
     ...(typed && { base_url: atField('baseUrl', () => addressOf(typed, 'The base URL')) }),
     ...(draft.api && { wire_api: draft.api }),
   }
-  const { baseUrl, api } = serverFrom('', table, credentials)
+  const { baseUrl, api, name } = serverFrom('', table, credentials)
   const { servers } = providersIn(config, credentials)
   const known = servers.find((server) => server.baseUrl === baseUrl && server.api === api)
   if (known) return { id: known.id, table: { ...tableOf(config, known.id), ...table } }
 
   // A thread that chose a hosted preset must not find another server under its name.
   const named = preset && (!typed || preset.local || [null, baseUrl].includes(preset.baseUrl))
-  const stem = named ? preset.id : new URL(baseUrl).host.replace(/\W+/g, '-')
+  const { host, hostname } = new URL(baseUrl)
+  const stem = named ? preset.id : host.replace(/\W+/g, '-')
+  // No preset names this server, and its id is the whole address.
+  if (!name) table.name = freeName(servers, wordFor(hostname))
   return { id: freeId(config, stem, draft.preset), table }
 }
 
