@@ -1,16 +1,17 @@
-import { Component, memo, type ReactNode, useDeferredValue, useRef } from 'react'
+import { Component, memo, type ReactNode, useDeferredValue, useRef, useState } from 'react'
 import ReactMarkdown, { type Options } from 'react-markdown'
 import rehypeHighlight from 'rehype-highlight'
 import remarkGfm from 'remark-gfm'
 import { CopyButton } from '../ui/CopyButton.tsx'
 import { ScrollBox } from '../ui/ScrollBox.tsx'
+import { piecesOf } from './pieces.ts'
 import { FileLink } from './FileLink.tsx'
 import { linkPlaces } from './linkPlaces.ts'
 import { placeOfLink } from './places.ts'
 import { WebLink } from './WebLink.tsx'
 import './markdown.css'
 
-/** Each delta parses the whole text again, so a text past this length stays plain. */
+/** A text is parsed in one go, which holds up the window, so past this length it stays plain. */
 const FORMATTED_CHARS = 64_000
 
 function Link({ url, children }: { url: string; children: ReactNode }) {
@@ -67,12 +68,22 @@ class PlainOnError extends Component<{ plain: ReactNode; children: ReactNode }, 
   }
 }
 
+const Piece = memo(function Piece({ text }: { text: string }) {
+  return <ReactMarkdown {...options}>{text}</ReactMarkdown>
+})
+
+function Pieces({ text }: { text: string }) {
+  const [seen, setSeen] = useState({ text, pieces: [text] })
+  if (seen.text !== text) setSeen({ text, pieces: piecesOf(text, seen.pieces) })
+  return seen.pieces.map((piece, index) => <Piece key={index} text={piece} />)
+}
+
 const Formatted = memo(function Formatted({ text }: { text: string }) {
   const plain = <p className="prose">{text}</p>
   if (text.length > FORMATTED_CHARS) return plain
   return (
     <PlainOnError plain={plain}>
-      <ReactMarkdown {...options}>{text}</ReactMarkdown>
+      <Pieces text={text} />
     </PlainOnError>
   )
 })
