@@ -3,8 +3,7 @@ import type { ContestId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { showPage, useView } from '../shell/view.ts'
 import { FoldButton, RowFrame } from '../threads/RowFrame.tsx'
-import { NeedsYouIcon } from '../threads/StateIcon.tsx'
-import { Spinner } from '../ui/Spinner.tsx'
+import { NeedsYouIcon, RunningIcon } from '../threads/StateIcon.tsx'
 
 interface Props {
   contestId: ContestId
@@ -27,7 +26,7 @@ export function ContestRow({ contestId, title, attempts, folded, needs }: Props)
         title={title}
         onClick={() => showPage({ kind: 'contest', contestId })}
       >
-        {needs ? <NeedsYouIcon /> : running ? <Spinner /> : <Columns3 className="soft" />}
+        {needs ? <NeedsYouIcon /> : running ? <RunningIcon /> : <Columns3 className="soft" />}
         <span className={unread ? 'clip side-unread' : 'clip'}>{title}</span>
         <small className={needs ? 'end warn' : 'end soft'}>{needs ? 'needs you' : `best of ${attempts.length}`}</small>
       </button>

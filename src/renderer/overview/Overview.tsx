@@ -6,12 +6,11 @@ import { LineCounts } from '../changes/LineCounts.tsx'
 import { useApp } from '../connection/appState.ts'
 import { showPage, showThread } from '../shell/view.ts'
 import { openDialog } from '../threads/dialogs.ts'
-import { NeedsYouIcon, StateIcon, useVerdict } from '../threads/StateIcon.tsx'
+import { NeedsYouIcon, RunningIcon, StateIcon, useVerdict } from '../threads/StateIcon.tsx'
 import { type Node, threadsIn } from '../threads/tree.ts'
 import { Button } from '../ui/Button.tsx'
 import { useNow } from '../ui/clock.ts'
 import { counted } from '../ui/numbers.ts'
-import { Spinner } from '../ui/Spinner.tsx'
 import { formatAge } from '../ui/time.ts'
 import { canLand } from '../worktrees/place.ts'
 import { standingOf } from './attention.ts'
@@ -100,7 +99,7 @@ function Entry({ node, now }: { node: Node; now: number }) {
     <Row
       thread={node.thread}
       now={now}
-      icon={left > 0 ? <Spinner /> : <Columns3 className="soft" />}
+      icon={left > 0 ? <RunningIcon /> : <Columns3 className="soft" />}
       detail={`Best of ${node.attempts.length} · ${left > 0 ? `${left} still working` : 'Compare them and keep one'}`}
       onOpen={() => showPage({ kind: 'contest', contestId: node.id })}
     />

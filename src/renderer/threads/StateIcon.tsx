@@ -1,14 +1,16 @@
-import { CircleAlert, CircleStop, Diamond, Dot, GitMerge, Hourglass, Pause, Unplug } from 'lucide-react'
+import { CircleAlert, CircleStop, Contrast, Diamond, Dot, GitMerge, Hourglass, Pause, Unplug } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { type Verdict, verdictNow } from '../../shared/evidence.ts'
 import { filesKey, type Thread } from '../../shared/threads.ts'
 import { useApp } from '../connection/appState.ts'
 import { verdicts } from '../receipts/verdicts.ts'
-import { Spinner } from '../ui/Spinner.tsx'
+
+/** It stands still: in a list of many threads, spinners would draw the eye and keep the window busy. */
+export const RunningIcon = () => <Contrast className="running-icon accent" />
 
 const icons: Record<Thread['state'], ReactNode> = {
   new: <Dot className="soft" />,
-  running: <Spinner />,
+  running: <RunningIcon />,
   completed: <Dot className="soft" />,
   failed: <CircleAlert className="bad" />,
   stopped: <CircleStop className="soft" />,

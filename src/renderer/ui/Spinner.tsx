@@ -1,8 +1,8 @@
-import { LoaderCircle } from 'lucide-react'
+import { Loader } from 'lucide-react'
 import type { ReactNode } from 'react'
 
 export function Spinner() {
-  return <LoaderCircle className="spinner" />
+  return <Loader className="spinner" />
 }
 
 /** Stands in for what is on its way, and says what that is. */
