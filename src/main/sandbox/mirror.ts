@@ -13,6 +13,9 @@ const UNFINISHED = /^(\[[0-?]*[ -/]*|[\]P]\P{Cc}*|[ -/]*)$/u
 const LONGEST_SEQUENCE = 4096
 /** With this many characters waiting to be drawn, the program waits too. */
 const BACKLOG = 128 * 1024
+/** Scrolling is what costs, here and in the window. Unchecked, `yes` would take all the time of both. */
+const LINES_PER_MS = 50
+const BURST_MS = 200
 
 type Tty = NonNullable<Process['tty']>
 
@@ -26,6 +29,8 @@ export class Mirror {
   readonly #waiting: { text: string; watched: boolean }[] = []
   readonly #modes = new Map<number, 'h' | 'l'>()
   #backlog = 0
+  /** When the lines so far would all have been printed at the fastest pace. */
+  #dueAt = 0
   #unfinished = ''
   #margins = ''
   #tty: Tty | null = null
@@ -76,12 +81,20 @@ export class Mirror {
 
     this.#waiting.push({ text, watched })
     this.#backlog += text.length
-    if (this.#backlog > BACKLOG) this.#tty?.pause()
+    const now = performance.now()
+    this.#dueAt = Math.max(this.#dueAt, now - BURST_MS) + text.split('\n').length / LINES_PER_MS
+    if (this.#backlog > BACKLOG || this.#dueAt > now) this.#tty?.pause()
     this.#xterm.write(text, () => {
       this.#waiting.shift()
       this.#backlog -= text.length
-      if (this.#backlog === 0) this.#tty?.resume()
+      if (this.#backlog === 0) this.#resumeWhenDue()
     })
+  }
+
+  #resumeWhenDue(): void {
+    const early = this.#dueAt - performance.now()
+    if (early > 0) setTimeout(() => this.#tty?.resume(), early)
+    else this.#tty?.resume()
   }
 
   resize({ cols, rows }: Size): void {
