@@ -9,6 +9,7 @@ import { limits } from '../src/shared/limits.ts'
 import { connect } from './load/client.js'
 import { figure, loopFigures, megabytes } from './load/figures.js'
 import { browserCpu, pageMemory, typingDelay, withApp } from './load/page.js'
+import { traced } from './load/profile.js'
 import { stream } from './load/stream.js'
 
 const LINE = 'compiling module 4711 of the shop, with warnings about the cart'
@@ -20,9 +21,9 @@ const SLOW = { timeout: 120_000 }
 
 const keysFor = (share) => Math.max(20, Math.ceil(120 * share))
 
-async function typingFigures(app, share, idle) {
+async function typingFigures(app, name, share, idle) {
   await app.host.ask('watchLoop')
-  const busy = await typingDelay(app, keysFor(share))
+  const busy = await traced(app.page, name, () => typingDelay(app, keysFor(share)))
   const delay = await app.host.ask('loopDelay')
   figure('key to paint, 95th percentile', busy, 'ms', 50)
   figure(`as a multiple of idle (${idle.toFixed(0)} ms)`, busy / idle, '×', 2)
@@ -72,7 +73,7 @@ export function streaming(browser, share) {
     await app.button('Send').click()
     await expect.poll(() => working.size, SLOW).toBe(threads)
     const before = steps
-    await typingFigures(app, share, idle)
+    await typingFigures(app, 'streaming', share, idle)
     figure('commands meanwhile', steps - before)
     assert.equal(client.app.state.threads.filter(({ state }) => state === 'running').length, threads)
     await expect(app.rows('Agent').last()).toContainText('rounding happens once')
@@ -102,7 +103,7 @@ export function printing(browser, share) {
     console.log('A command prints without end')
     await app.send('Print for ever')
     await expect(app.rows('Command').nth(2)).toContainText(`${LINE}\n${LINE}`)
-    await typingFigures(app, share, idle)
+    await typingFigures(app, 'printing', share, idle)
     await growthFigures(app, before)
     await timed('Stop', async () => {
       await app.button('Stop').click()
@@ -130,7 +131,7 @@ export function terminal(browser, share) {
     await app.terminal.click()
     await keyboard.type('yes\n')
     await expect(app.terminal).toContainText('yyyyy')
-    await typingFigures(app, share, idle)
+    await typingFigures(app, 'terminal', share, idle)
     await growthFigures(app, before)
     await app.terminal.click()
     await timed('Ctrl-C until the prompt shows', async () => {
