@@ -7,6 +7,7 @@ import type { ThreadId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
 import type { ArchivePreview, Worktree } from '../../shared/worktrees.ts'
 import { removeTree } from '../sandbox/remove-tree.ts'
+import { sweepLocks } from '../store/file-lock.ts'
 import type { Services } from '../threads/services.ts'
 import type { Threads } from '../threads/threads.ts'
 import { writableSiteOf } from '../threads/worktrees.ts'
@@ -117,6 +118,7 @@ export class Archive {
         ])
       }
       permissions.emit('changed')
+      await sweepLocks(sandbox.home.file('locks'))
     })
   }
 

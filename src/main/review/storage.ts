@@ -6,6 +6,7 @@ import type { Storage as Sizes } from '../../shared/review.ts'
 import { editConfig, readConfig } from '../config/config-file.ts'
 import { removeTree } from '../sandbox/remove-tree.ts'
 import type { Keeper } from '../store/edits.ts'
+import { sweepLocks } from '../store/file-lock.ts'
 import type { Services } from '../threads/services.ts'
 import { saveTurn } from '../threads/settling.ts'
 
@@ -85,7 +86,7 @@ export class Storage {
 
   /** The store forgets first, so that no turn ever offers an undo whose files are gone. */
   async #drop(keepers: Keeper[]): Promise<void> {
-    const { store, feed, ledgers } = this.#services
+    const { store, feed, ledgers, sandbox } = this.#services
     store.transaction(() => {
       for (const { id, threadId } of keepers) {
         const turn = store.turns.find(id)
@@ -96,6 +97,7 @@ export class Storage {
       }
     })
     await ledgers.shadows.drop(keepers.map(({ id }) => id))
+    await sweepLocks(sandbox.home.file('locks'))
   }
 
   async #enforce(): Promise<void> {
