@@ -109,6 +109,18 @@ test("what changes while two threads' commands run, or under a background proces
   expect(['certain', 'overlapping', 'background'].filter(files.exists)).toEqual(['overlapping'])
 })
 
+test('a drafted commit message says nothing of the turns that were undone', async () => {
+  const { turn, apply, call, thread } = await undoable()
+  const add = (name) => turn([`touch ${name}`, (reply) => reply.say(`I made ${name}.`)], { text: `Add ${name}` })
+  const draft = async () => (await call('commit/draft', { threadId: thread.id })).message
+  const [first, , last] = [await add('one'), await add('two'), await add('three')]
+  expect(await draft()).toBe('Add one\n\nI made three.')
+  for (const undone of [first, last]) await apply('undo', undone)
+  expect(await draft()).toBe('Add two\n\nI made two.')
+  await call('thread/update', { threadId: thread.id, title: 'My own title' })
+  expect(await draft()).toBe('My own title\n\nI made two.')
+})
+
 test('a conflict is named, and nothing changes', async () => {
   const { files, turn, apply, preview, state } = await undoable()
   const edit = await turn(['echo agent > README.md; touch added'])

@@ -10,10 +10,10 @@ import { readConfig } from '../config/config-file.ts'
 import { launchDetached, openShell } from '../sandbox/shell.ts'
 import type { StoredEdit } from '../store/edits.ts'
 import type { Services } from '../threads/services.ts'
-import { draftMessage } from '../workspace/changes/draft.ts'
 import { editorCommand } from '../workspace/changes/editor.ts'
 import { headOf } from '../workspace/changes/repository.ts'
 import { byFolder } from '../workspace/tracking/groups.ts'
+import { commitMessageFor } from './commit-message.ts'
 
 export const rootOf = ({ store }: Services, threadId: ThreadId): string =>
   store.threads.rootOf(store.threads.get(threadId))
@@ -64,12 +64,8 @@ export async function draftCommit(services: Services, threadId: ThreadId): Promi
     headOf(grantedRootOf(services, threadId)),
   ])
   if (problem && files.length === 0) throw new Refusal(problem)
-  const { title, state } = store.threads.get(threadId)
-  const message = draftMessage(
-    state === 'new' ? '' : title,
-    store.items.latestText(threadId, 'agent_message'),
-    files.map((file) => file.path),
-  )
+  const paths = files.map((file) => file.path)
+  const message = commitMessageFor(store, store.threads.get(threadId), paths)
   return { branch: head?.branch ?? null, message, files }
 }
 
