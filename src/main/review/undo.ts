@@ -2,24 +2,15 @@ import pLimit from 'p-limit'
 import { Refusal } from '../../shared/errors.ts'
 import type { ThreadId, TurnId } from '../../shared/ids.ts'
 import type { ChangeScope, Reversal, ReversalPreview } from '../../shared/review.ts'
-import type { Turn } from '../../shared/threads.ts'
 import { listOf } from '../../shared/wording.ts'
-import type { StoredEdit } from '../store/edits.ts'
 import { refuseIfArchived } from '../threads/folder.ts'
 import type { Services } from '../threads/services.ts'
-import { saveTurn, settleOrphans } from '../threads/settling.ts'
+import { saveTurn } from '../threads/settling.ts'
 import { applyReversal } from '../workspace/snapshots/restore.ts'
 import { planReversal, type ReversalPlan } from '../workspace/snapshots/reversal.ts'
 import { byFolder, shownPath } from '../workspace/tracking/groups.ts'
 import { rootOf } from './changes.ts'
-
-const WHY_NOT: Record<Turn['undo'], string> = {
-  none: 'That turn changed no file.',
-  ready: 'That turn has not been undone.',
-  undone: 'That turn is undone already.',
-  gone: 'That turn’s snapshots were cleared, so it cannot be undone or redone.',
-  inherited: 'That turn ran in the thread that this one was forked from. Take it back there.',
-}
+import { choose, scopeOf } from './undo-scope.ts'
 
 const TOLD = {
   undo: 'The user undid a turn of yours. These files went back to how they were before it',
@@ -43,49 +34,12 @@ export class Undo {
     await this.#inTurn(() => {})
   }
 
-  async #subject({ action, turnId }: Reversal): Promise<{ threadId: ThreadId; turns: Turn[]; edits: StoredEdit[] }> {
-    const { store } = this.#services
-    const { threadId } = store.turns.get(turnId)
-    await settleOrphans(this.#services, threadId)
-    if (store.threads.get(threadId).state === 'running' || store.turns.withoutReceipt(threadId).length > 0) {
-      throw new Refusal('A turn of this thread has not ended yet. Wait for it, or stop it.')
-    }
-    const { undo, undoneBy } = store.turns.get(turnId)
-    const later = store.turns.between(threadId, action === 'redo' ? null : turnId, action === 'undo' ? turnId : null)
-    if (action === 'redo') {
-      if (undo !== 'undone' || !undoneBy) throw new Refusal(WHY_NOT[undo])
-      // Turns that were taken back together come back together.
-      return {
-        threadId,
-        turns: later.filter(({ id }) => store.turns.get(id).undoneBy === undoneBy),
-        edits: store.edits.ofKeeper(undoneBy),
-      }
-    }
-    const blocked = later.find((turn) =>
-      action === 'undo' ? turn.undo !== 'ready' : turn.undo === 'gone' || turn.undo === 'inherited',
-    )
-    if (blocked) throw new Refusal(WHY_NOT[blocked.undo])
-    const turns = later.filter((turn) => turn.undo === 'ready')
-    return { threadId, turns, edits: turns.flatMap(({ id }) => store.edits.ofTurn(id)) }
-  }
-
   async #plan(reversal: Reversal, picked: string[], keeper: string | null) {
-    const { threadId, turns, edits } = await this.#subject(reversal)
+    const { threadId, turns, edits } = await scopeOf(this.#services, reversal)
     const root = rootOf(this.#services, threadId)
-    const wanted = new Set(picked)
-    // A revert goes with the edit that it took back: alone, its reversal would bring that edit back.
-    const unpicked = new Set(
-      edits
-        .filter(({ certain }) => !certain)
-        .map((edit) => shownPath(root, edit))
-        .filter((path) => !wanted.has(path)),
-    )
-    const chosen = edits.filter(
-      (edit) => !unpicked.has(shownPath(root, edit)) || (edit.certain && edit.keeper === edit.turnId),
-    )
+    const { chosen, uncertain } = choose(edits, picked, root)
     if (keeper) this.#services.store.edits.addKeeper(keeper, threadId)
     const plan = await planReversal(byFolder(this.#services.ledgers.shadows, chosen), keeper)
-    const uncertain = [...new Set(edits.filter(({ certain }) => !certain).map((edit) => shownPath(root, edit)))]
     return { threadId, root, turns, plan, uncertain }
   }
 

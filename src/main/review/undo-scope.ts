@@ -1,0 +1,58 @@
+import { Refusal } from '../../shared/errors.ts'
+import type { ThreadId } from '../../shared/ids.ts'
+import type { Reversal } from '../../shared/review.ts'
+import type { Turn } from '../../shared/threads.ts'
+import type { StoredEdit } from '../store/edits.ts'
+import type { Services } from '../threads/services.ts'
+import { settleOrphans } from '../threads/settling.ts'
+import { shownPath } from '../workspace/tracking/groups.ts'
+
+const WHY_NOT: Record<Turn['undo'], string> = {
+  none: 'That turn changed no file.',
+  ready: 'That turn has not been undone.',
+  undone: 'That turn is undone already.',
+  gone: 'That turn’s snapshots were cleared, so it cannot be undone or redone.',
+  inherited: 'That turn ran in the thread that this one was forked from. Take it back there.',
+}
+
+/** The turns that an undo, a rewind or a redo is about, and the edits to reverse. */
+export async function scopeOf(
+  services: Services,
+  { action, turnId }: Reversal,
+): Promise<{ threadId: ThreadId; turns: Turn[]; edits: StoredEdit[] }> {
+  const { store } = services
+  const { threadId } = store.turns.get(turnId)
+  await settleOrphans(services, threadId)
+  if (store.threads.get(threadId).state === 'running' || store.turns.withoutReceipt(threadId).length > 0) {
+    throw new Refusal('A turn of this thread has not ended yet. Wait for it, or stop it.')
+  }
+  const { undo, undoneBy } = store.turns.get(turnId)
+  const later = store.turns.between(threadId, action === 'redo' ? null : turnId, action === 'undo' ? turnId : null)
+  if (action === 'redo') {
+    if (undo !== 'undone' || !undoneBy) throw new Refusal(WHY_NOT[undo])
+    // Turns that were taken back together come back together.
+    return {
+      threadId,
+      turns: later.filter(({ id }) => store.turns.get(id).undoneBy === undoneBy),
+      edits: store.edits.ofKeeper(undoneBy),
+    }
+  }
+  const blocked = later.find((turn) =>
+    action === 'undo' ? turn.undo !== 'ready' : turn.undo === 'gone' || turn.undo === 'inherited',
+  )
+  if (blocked) throw new Refusal(WHY_NOT[blocked.undo])
+  const turns = later.filter((turn) => turn.undo === 'ready')
+  return { threadId, turns, edits: turns.flatMap(({ id }) => store.edits.ofTurn(id)) }
+}
+
+/** Leaves out each uncertain edit whose file the user has not picked. */
+export function choose(edits: StoredEdit[], picked: string[], root: string) {
+  const uncertain = new Set(edits.filter(({ certain }) => !certain).map((edit) => shownPath(root, edit)))
+  const unpicked = new Set(uncertain)
+  for (const path of picked) unpicked.delete(path)
+  // A revert goes with the edit that it took back: alone, its reversal would bring that edit back.
+  const chosen = edits.filter(
+    (edit) => !unpicked.has(shownPath(root, edit)) || (edit.certain && edit.keeper === edit.turnId),
+  )
+  return { chosen, uncertain: [...uncertain] }
+}
