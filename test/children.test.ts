@@ -51,11 +51,14 @@ test('writers work side by side with fresh contexts, and the parent gets their r
 
   await call('undo/apply', { action: 'undo', turnId: turn.id, picked: [] })
   expect(files.sh('git status --short')).toBe('')
-  script('Again', merge(1))
+  script('Again', merge(1), merge(1))
   await thread.send('Again')
   await thread.ended()
-  expect(outputsOf('Again').at(-1)).toContain('was merged before')
-  expect(files.sh('git show warrant/one:one.txt')).toBe('parent\n')
+  expect(outputsOf('Again').slice(-2)).toEqual([
+    expect.stringMatching(/^Merged: README.md, one.txt/),
+    expect.stringContaining('was merged before'),
+  ])
+  expect(files.read('one.txt')).toBe('parent\n')
 })
 
 test('an explorer cannot write, a read-only thread starts no writer, and children nest two deep', async () => {

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { expect, test } from 'vitest'
+import { nameFor } from '../src/main/workspace/snapshots/vault.ts'
 import { openParallel } from './parallel.ts'
 
 const inside = (thread, name) => `${thread.summary().worktree.path}/${name}`
@@ -107,11 +108,11 @@ test('of two landings at once that fail together, one comes home, and plan mode 
   const [landed, left] = ends[0].error ? both.toReversed() : both
   await call('thread/update', { threadId: left.id, planning: true })
   expect((await land(left, 'apply')).error).toMatch(/plan mode/)
-  const name = files.sh('git clean -f').match(/\w\.txt/g)
-  expect(name).toHaveLength(1)
-
   expect((await land(landed, 'apply')).error).toMatch(/since its work was applied/)
-  expect(existsSync(inside(landed, name[0]))).toBe(true)
+
+  const names = files.sh('git clean -f').match(/\w\.txt/g)
+  expect((await land(landed, 'apply')).status).toBe('completed')
+  expect(names.map(files.exists)).toEqual([true])
 })
 
 test('a merge that the thread left half done does not come home with its markers', async () => {
@@ -192,7 +193,11 @@ test('archiving warns of a busy thread and its unmerged work, can be reversed, a
   await thread.send()
   expect((await thread.ended()).status).toBe('completed')
 
+  const locks = () => files.sh('ls ~/.warrant/locks')
+  const own = nameFor(thread.summary().worktree.path)
+  expect(locks()).toContain(own)
   await call('thread/delete', { threadId })
+  expect(locks()).not.toContain(own)
   expect(files.sh('git show warrant/work:work.txt')).toBe('kept\nlate\n')
   expect(files.exists('../own/README.md')).toBe(true)
 })

@@ -1,11 +1,8 @@
 import path from 'node:path'
-import type { FileChange } from '../../shared/changes.ts'
 import { Refusal } from '../../shared/errors.ts'
-import type { Receipt } from '../../shared/evidence.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { BodyOf } from '../../shared/items.ts'
 import { limits } from '../../shared/limits.ts'
-import type { ChangedFile } from '../../shared/review.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
 import { listOf } from '../../shared/wording.ts'
 import { clip } from '../agent/clip.ts'
@@ -16,25 +13,15 @@ import { titleFrom } from '../threads/titles.ts'
 import { Halt } from '../threads/turn.ts'
 import type { Children, Merge, Order } from '../tools/child-agents.ts'
 import type { LiveItem, ToolContext, ToolResult } from '../tools/tool.ts'
-import { changesOf, deliver, mergeIn, resolveRequest } from './landing.ts'
+import { asPatch } from '../workspace/changes/as-patch.ts'
+import { reportOf } from './child-report.ts'
+import { changesOf, deliver, mergeIn, resolveRequest } from './landing-steps.ts'
 
 const BRIEF: Record<Order['role'], string> = {
   explorer: 'Another agent gave you this task. You can only read. Your last message is all that it will see.',
   writer:
     'Another agent gave you this task. The working folder is your own copy of its files, so take its paths as relative ' +
     'to that. It will merge your changes, and see only your last message.',
-}
-
-function evidenceIn({ verdict, reason, changed, added, removed, checks, notes }: Receipt): string[] {
-  return [
-    `Receipt, computed by Warrant: ${verdict}. ${reason}`,
-    ...(changed.length > 0 ? [`Changed (+${added} -${removed}): ${listOf(changed, 50)}`] : []),
-    ...checks.map(
-      ({ command, exitCode, current }) =>
-        `Check: ${command} exited ${exitCode}${current ? '' : ', before later edits'}`,
-    ),
-    ...notes.map(({ text }) => text),
-  ]
 }
 
 /** The child agents of one turn. Each is a thread of its own, which takes its access from the parent's. */
@@ -110,48 +97,19 @@ export class ChildAgents implements Children {
   }
 
   async spawn(order: Order, context: ToolContext): Promise<ToolResult> {
-    const { task: text, role } = order
+    const { task, role } = order
     const child = this.#create(order)
-    const message: NewMessage = { kind: 'message', text, ...(role === 'writer' && { worktree: { kind: 'files' } }) }
+    const message: NewMessage = {
+      kind: 'message',
+      text: task,
+      ...(role === 'writer' && { worktree: { kind: 'files' } }),
+    }
     const { turn, answer } = await this.#delegate(child, role, message, context).catch((error: unknown) => {
       this.#threads.discard(child.id)
       throw error
     })
-    const number = child.parent?.number
-    const changed = role === 'writer' && turn.receipt?.changedCount
-    const lines = [
-      `Agent ${number} (${role}) ${turn.status}.${turn.error ? ` ${turn.error}` : ''}`,
-      ...(turn.receipt ? evidenceIn(turn.receipt) : []),
-      ...(changed ? [`Its changes are not in your files until you call merge_agent with agent ${number}.`] : []),
-      `Its answer:\n${clip(answer, context.resultBytes / 2) || '(none)'}`,
-    ]
-    return { text: lines.join('\n'), ...(turn.status !== 'completed' && { effect: 'failed' }) }
-  }
-
-  async #asPatch(files: ChangedFile[]): Promise<FileChange[]> {
-    const changes: FileChange[] = []
-    for (const { id, path: name, renamedFrom, kind, added, removed } of files) {
-      const { hunks } = await this.#services.lists.read(id)
-      const count = (lines: string[], sign: string): number =>
-        lines.filter((line) => line[0] === ' ' || line[0] === sign).length
-      const diff = hunks
-        .map(
-          ({ oldStart, newStart, lines }) =>
-            `@@ -${oldStart},${count(lines, '-')} +${newStart},${count(lines, '+')} @@\n${lines.join('\n')}\n`,
-        )
-        .join('')
-      const room = Math.floor(limits.shownDiffChars / Math.min(files.length, 16))
-      changes.push({
-        path: renamedFrom ?? name,
-        movedTo: renamedFrom && name,
-        kind,
-        added,
-        removed,
-        diff: diff.slice(0, room),
-        cut: diff.length > room,
-      })
-    }
-    return changes
+    const text = reportOf(child.parent?.number, role, turn, clip(answer, context.resultBytes / 2))
+    return { text, ...(turn.status !== 'completed' && { effect: 'failed' }) }
   }
 
   async merge({ agent, resolve }: Merge, context: ToolContext): Promise<ToolResult> {
@@ -180,7 +138,7 @@ export class ChildAgents implements Children {
     }
     if (paths.length === 0) {
       const none = worktree.landed
-        ? 'was merged before, and has changed nothing since. What was undone after that is not merged again'
+        ? 'was merged before, and has changed nothing since'
         : 'has no changes that your files lack'
       return { text: `Agent ${agent} ${none}.` }
     }
@@ -188,7 +146,10 @@ export class ChildAgents implements Children {
     return this.#threads.alone(child.id, async () => {
       const files = paths.map((name) => path.join(turn.projectRoot, name))
       for (const file of files) gate.checkPath(file, 'write')
-      if (gate.asksForPatches) await gate.patch(await this.#asPatch((await changesOf(services, child.id)).files), files)
+      if (gate.asksForPatches) {
+        const { files: changed } = await changesOf(services, child.id)
+        await gate.patch(await asPatch(services.lists, changed), files)
+      }
       await turn.during({ files }, () => deliver(services, child.id, 'apply', child.title, tree))
       const from = { threadId: child.id, title: child.title }
       return {

@@ -5,47 +5,21 @@ import type { Thread } from '../../shared/threads.ts'
 import { listOf } from '../../shared/wording.ts'
 import type { LandingPreview, LandMethod, Worktree } from '../../shared/worktrees.ts'
 import { COMPLETED } from '../agent/agent.ts'
-import { refuseIfArchived } from '../threads/folder.ts'
+import { commitMessageFor } from '../review/commit-message.ts'
 import { checksOf } from '../threads/required-checks.ts'
 import type { Services } from '../threads/services.ts'
 import type { Threads } from '../threads/threads.ts'
 import type { Job } from '../threads/turn.ts'
-import { writableSiteOf } from '../threads/worktrees.ts'
-import { draftMessage } from '../workspace/changes/draft.ts'
-import { catchUp, type CaughtUp, previewLanding } from '../workspace/worktrees/catch-up.ts'
-import { land, nothingToLand } from '../workspace/worktrees/land.ts'
-import { ownChanges } from '../workspace/worktrees/own-changes.ts'
+import { nothingToLand } from '../workspace/worktrees/land.ts'
+import { previewLanding } from '../workspace/worktrees/preview.ts'
 import { canPublish, publish } from '../workspace/worktrees/publish.ts'
+import { changesOf, deliver, mergeIn, placeOf, resolveRequest } from './landing-steps.ts'
 
 /** How often the checks may run, where the merged files keep changing under them. */
 const ROUNDS = 5
 
 /** From a landing's last look at home until it has written there, no other may, or the two would meet unchecked. */
 const inTurn = pLimit(1)
-
-/** A thread's worktree as it is recorded now, and where it lands. */
-function placeOf(services: Services, threadId: ThreadId) {
-  const thread = services.store.threads.get(threadId)
-  if (!thread.worktree) throw new Refusal('This thread has no worktree: its changes are in the folder already.')
-  refuseIfArchived(thread)
-  return { thread, worktree: thread.worktree, site: writableSiteOf(services, thread) }
-}
-
-/** The thread's own changes. */
-export async function changesOf(services: Services, threadId: ThreadId) {
-  const { worktree, site } = placeOf(services, threadId)
-  const shadow = services.ledgers.shadows.of(worktree.path)
-  const edits = await ownChanges(site, worktree, shadow)
-  const list = await services.lists.ofEdits(
-    [{ shadow, edits: edits.map((edit) => ({ ...edit, certain: true })) }],
-    worktree.path,
-  )
-  return { ...list, paths: edits.map(({ path }) => path) }
-}
-
-function messageFor({ store }: Services, { id, title }: Thread, paths: string[]): string {
-  return draftMessage(title, store.items.latestText(id, 'agent_message'), paths)
-}
 
 function whyNotPublish(
   { carries, target }: Worktree,
@@ -78,43 +52,9 @@ export async function preview(services: Services, threadId: ThreadId, method: La
     ...(thread.state === 'running' && { blocker: 'The thread is still working. Wait for it, or stop it.' }),
     changes: { files, total, problem },
     checks: checks.commands,
-    message: messageFor(services, thread, paths),
+    message: commitMessageFor(services.store, thread, paths),
     publishBlocker: whyNotPublish(worktree, means),
   }
-}
-
-/** Merges what the work will land on into the worktree. */
-export async function mergeIn(
-  services: Services,
-  threadId: ThreadId,
-  method: LandMethod,
-  { markers = false, message = '' } = {},
-): Promise<CaughtUp> {
-  const { thread, worktree: before, site } = placeOf(services, threadId)
-  // Only a merge keeps the commit that saves the work.
-  const subject = method === 'merge' ? message || thread.title : undefined
-  const caught = await catchUp(site, before, method, { markers, message: subject })
-  const { worktree } = caught
-  services.store.transaction(() => {
-    services.feed.updateThread(threadId, { worktree })
-    if (worktree.base !== before.base)
-      services.store.news.add(threadId, 'Other people’s changes were merged into your files. Read before you edit.')
-  })
-  return caught
-}
-
-/** Writes the work to the user's branch or files, after `mergeIn`. `tree` is what that left. */
-export async function deliver(
-  services: Services,
-  threadId: ThreadId,
-  method: LandMethod,
-  message: string,
-  tree: string,
-) {
-  const { worktree, site } = placeOf(services, threadId)
-  const landed = await land(site, worktree, method, message, services.ledgers.shadows.of(site.home), tree)
-  services.feed.updateThread(threadId, { worktree: landed.worktree })
-  return landed
 }
 
 /** The checks run in the worktree, which by then holds the merged result, so a failure costs the user nothing. */
@@ -172,11 +112,6 @@ export function landingJob(services: Services, threadId: ThreadId, method: LandM
     },
   }
 }
-
-export const resolveRequest = (conflicts: string[]): string =>
-  `Your changes conflict with newer ones, which are now merged into your files. Resolve the conflicts in ${listOf(conflicts, 50)}: ` +
-  'keep what both sides meant, and remove the conflict markers. Where a conflict is described in a .warrant-conflict ' +
-  'file instead, delete that and any .warrant-home file when you are done. Editing the files is enough.'
 
 export async function handOver(
   services: Services,

@@ -9,11 +9,9 @@ import { inBatches } from '../snapshots/disk.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
 import type { Candidate } from './change.ts'
 import { type GitCall, runGit, tryGit } from './git.ts'
-import { headOf, type Repository, repositoryOf } from './repository.ts'
+import { headOf, type Repository, repositoryOf, withoutRedirects } from './repository.ts'
 import { readWorkFile } from './work-file.ts'
 
-/** Inherited from a shell inside another repository's hook, these would point git elsewhere. */
-const redirecting = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE)$/
 const unfinished = { MERGE_HEAD: 'merge', CHERRY_PICK_HEAD: 'cherry-pick', REVERT_HEAD: 'revert' }
 
 /** Builds the commit in an index of its own, so that the user's is touched only once the commit exists. */
@@ -32,10 +30,9 @@ export async function commitFiles(
   }
   const parent = await revisionNow()
   const pathOf = ({ after }: Candidate): string => repository.prefix + after.path
-  const kept = Object.entries(environment).filter(([name]) => !redirecting.test(name))
   const usual: GitCall = {
     cwd: repository.top,
-    env: { ...Object.fromEntries(kept), GIT_TERMINAL_PROMPT: '0' },
+    env: { ...withoutRedirects(environment), GIT_TERMINAL_PROMPT: '0' },
     hooks: true,
   }
 

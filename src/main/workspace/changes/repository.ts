@@ -31,6 +31,13 @@ export function lookingAt(cwd: string, environment: Environment): GitCall {
   return { cwd, env: { ...systemEnvironment, ...settings, GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: 'none' } }
 }
 
+/** Inherited from a shell inside another repository's hook, these would point git elsewhere. */
+const redirecting = /^GIT_(\w*DIR\w*|WORK_TREE|INDEX_FILE|PREFIX|NAMESPACE)$/
+
+/** For commands that the user asked for, which get the rest of their environment. */
+export const withoutRedirects = (environment: Environment): Environment =>
+  Object.fromEntries(Object.entries(environment).filter(([name]) => !redirecting.test(name)))
+
 /** Null outside a repository, and where git cannot tell. */
 export async function headOf(root: string, environment: Environment = process.env): Promise<Head | null> {
   const call = lookingAt(root, environment)

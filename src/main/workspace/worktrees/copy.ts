@@ -8,9 +8,10 @@ import { readRealFile, realPathOf, withPinnedPath, withRealFile } from '../../ac
 import { fields, terminated } from '../git-formats.ts'
 import { foldersAbove, inBatches, isPlainPath, nullIfMissing } from '../snapshots/disk.ts'
 import { Journal } from '../snapshots/journal.ts'
-import { type Bench, type Site, withBench } from './bench.ts'
 import { linkedAt } from './entry.ts'
 import { createNew, deskLike, setEntries } from './files.ts'
+import { type ScratchGit, withScratchGit } from './scratch-git.ts'
+import type { Site } from './site.ts'
 import { goneMessage } from './work.ts'
 
 const most = { bytes: 200 * 1024 * 1024, files: 10_000 }
@@ -26,17 +27,17 @@ export async function copyIgnored(
 ): Promise<{ copied: string[]; missed: string[] }> {
   if (patterns.length === 0) return { copied: [], missed: [] }
   if (patterns.some((pattern) => /[\n\0]/.test(pattern))) throw new Refusal('A pattern to copy must be one line.')
-  return withBench(site, async (bench) => {
-    const to = (await linkedAt(bench, worktree.path))?.top
+  return withScratchGit(site, async (git) => {
+    const to = (await linkedAt(git, worktree.path))?.top
     if (!to) throw new Refusal(goneMessage(worktree))
-    const { top: from, gitFolder } = bench.repository
-    const list = bench.scratch()
+    const { top: from, gitFolder } = git.repository
+    const list = git.freePath()
     await writeFile(list, terminated(patterns.map(asPattern), '\n'))
-    const home = await deskLike(bench, from, gitFolder)
+    const home = await deskLike(git, from, gitFolder)
     const found = fields(await home.git(['ls-files', '-z', '--others', '--ignored', `--exclude-from=${list}`]))
     await refuseIfTooMuch(from, found)
 
-    const missed = await unmatched(bench, patterns, found)
+    const missed = await unmatched(git, patterns, found)
     const free: string[] = []
     for (const path of found) {
       const file = join(to, path)
@@ -46,7 +47,7 @@ export async function copyIgnored(
     // The leading dot keeps a name from being read as a pathspec's magic.
     const asked = terminated(free.map((path) => `./${path}`))
     const said = asked
-      ? fields(await bench.desk(to).git(['check-ignore', '--no-index', '-z', '--stdin'], asked, true))
+      ? fields(await git.desk(to).git(['check-ignore', '--no-index', '-z', '--stdin'], asked, true))
       : []
     const ignored = new Set(said.map((path) => path.slice(2)))
     const coming = new Set([...ignored].flatMap((path) => [path, ...foldersAbove(path)]))
@@ -71,12 +72,12 @@ async function refuseIfTooMuch(from: string, paths: string[]): Promise<void> {
   )
 }
 
-async function unmatched(bench: Bench, patterns: string[], found: string[]): Promise<string[]> {
+async function unmatched(git: ScratchGit, patterns: string[], found: string[]): Promise<string[]> {
   const doubtful = patterns.filter((pattern) => !/^[!#]/.test(pattern) && !found.includes(pattern))
   if (found.length === 0 || doubtful.length === 0) return doubtful
   // Git matches patterns against an index's names alone, so any blob will do.
-  const blob = '1'.repeat(bench.repository.objectFormat === 'sha256' ? 64 : 40)
-  const desk = bench.desk(bench.repository.top)
+  const blob = '1'.repeat(git.repository.objectFormat === 'sha256' ? 64 : 40)
+  const desk = git.desk(git.repository.top)
   const entries = found.map((path) => ({ mode: '100644', blob, path: path.replace(/\/$/, '/_') }))
   await setEntries(desk, entries)
   const missed: string[] = []

@@ -7,11 +7,12 @@ import { realPathOf, removeReal, withRealFile } from '../../access/real-path.ts'
 import { runGit } from '../changes/git.ts'
 import { headOf, lookingAt } from '../changes/repository.ts'
 import { nullIfMissing } from '../snapshots/disk.ts'
-import { type Bench, linesOf, repositoryAt, type Site, withBench } from './bench.ts'
 import { makeCommit, subjects, treeOf, warrantIdentity } from './commits.ts'
 import { entryFor, leftEntry, type Linked, mark } from './entry.ts'
 import { filesAtHome, installIndex } from './files.ts'
 import { branchRef, freeBranch, keptRef, type Move, moveRefs, type Ref, refsOf, refuseLinks } from './refs.ts'
+import { linesOf, type ScratchGit, withScratchGit } from './scratch-git.ts'
+import { repositoryAt, type Site } from './site.ts'
 import { workIn } from './work.ts'
 
 export const noCommit = 'This repository has no commit yet. Make one first.'
@@ -29,32 +30,32 @@ export async function branchesOf(site: Site): Promise<Branches> {
 }
 
 /** The user's uncommitted work as a commit after `revision`, or that one if there is none. */
-export async function commitOfFiles(bench: Bench, tree: string, revision: string): Promise<string> {
-  if (tree === (await treeOf(bench, revision))) return revision
-  return makeCommit(bench, tree, [revision], subjects.carried, warrantIdentity)
+export async function commitOfFiles(git: ScratchGit, tree: string, revision: string): Promise<string> {
+  if (tree === (await treeOf(git, revision))) return revision
+  return makeCommit(git, tree, [revision], subjects.carried, warrantIdentity)
 }
 
 export function createWorktree(
   site: Site,
   { path, name, start }: { path: string; name: string; start: Start },
 ): Promise<Worktree> {
-  return withBench(site, async (bench) => {
-    const origin = await originOf(bench, start)
+  return withScratchGit(site, async (git) => {
+    const origin = await originOf(git, start)
     const choose = (refs: Map<string, Ref>) => freeBranch(refs, name)
-    const { branch } = await addWorktree(bench, { path, base: origin.base, head: origin.base, choose })
+    const { branch } = await addWorktree(git, { path, base: origin.base, head: origin.base, choose })
     return { path, branch, ...origin, state: 'new', landed: null }
   })
 }
 
-async function originOf(bench: Bench, start: Start): Promise<Pick<Worktree, 'base' | 'target' | 'carries'>> {
+async function originOf(git: ScratchGit, start: Start): Promise<Pick<Worktree, 'base' | 'target' | 'carries'>> {
   if (start.kind === 'branch') {
-    const tip = (await refsOf(bench)).get(branchRef(start.name))
+    const tip = (await refsOf(git)).get(branchRef(start.name))
     if (!tip) throw new Refusal(`There is no branch named ${start.name}.`)
     return { base: tip.commit, target: start.name, carries: false }
   }
-  const head = await headOf(bench.repository.top, bench.site.env)
+  const head = await headOf(git.repository.top, git.site.env)
   if (!head?.revision) throw new Refusal(noCommit)
-  const base = await commitOfFiles(bench, (await filesAtHome(bench)).tree, head.revision)
+  const base = await commitOfFiles(git, (await filesAtHome(git)).tree, head.revision)
   return { base, target: head.branch, carries: base !== head.revision }
 }
 
@@ -64,11 +65,11 @@ export function branchOff(
   source: Worktree,
   { path, name }: { path: string; name: string },
 ): Promise<Worktree> {
-  return withBench(site, async (bench) => {
-    const { head, tree } = await workIn(bench, source)
+  return withScratchGit(site, async (git) => {
+    const { worktree, head, tree } = await workIn(git, source)
     const choose = (refs: Map<string, Ref>) => freeBranch(refs, name)
-    const { branch } = await addWorktree(bench, { path, base: source.base, head, tree, choose })
-    return { ...source, path, branch, state: 'new', landed: null }
+    const { branch } = await addWorktree(git, { path, base: worktree.base, head, tree, choose })
+    return { ...worktree, path, branch, state: 'new', landed: null }
   })
 }
 
@@ -82,7 +83,7 @@ interface Addition {
 }
 
 /** Leaves nothing behind when it fails. */
-export async function addWorktree(bench: Bench, addition: Addition): Promise<Linked & { branch: string }> {
+export async function addWorktree(git: ScratchGit, addition: Addition): Promise<Linked & { branch: string }> {
   const { path, base, head, tree = head, choose } = addition
   const stats = await lstat(path).catch(nullIfMissing)
   if (stats && (!stats.isDirectory() || (await readdir(path)).length > 0)) {
@@ -93,37 +94,37 @@ export async function addWorktree(bench: Bench, addition: Addition): Promise<Lin
   const made: Move[] = []
   let entry: string | null = null
   try {
-    const linked = await bench.alone(async () => {
-      const left = stats ? null : await leftEntry(bench, top)
+    const linked = await git.alone(async () => {
+      const left = stats ? null : await leftEntry(git, top)
       if (left) await removeReal(left)
-      const refs = await refsOf(bench)
+      const refs = await refsOf(git)
       const branch = choose(refs)
       const moves = [
         { ref: branchRef(branch), to: head, from: refs.has(branchRef(branch)) ? head : null },
         { ref: keptRef({ path }, 'base'), to: base },
       ]
-      await refuseLinks(join(bench.repository.commonFolder, 'worktrees'))
-      await moveRefs(bench, moves, 'start')
+      await refuseLinks(join(git.repository.commonFolder, 'worktrees'))
+      await moveRefs(git, moves, 'start')
       made.push(...moves.filter(({ ref }) => !refs.has(ref)))
       // A prune in a sandbox that began before the first worktree would take it for deleted.
       const locked = ['--lock', '--reason=Archive its thread in Warrant to remove it.']
-      await bench.real(['worktree', 'add', '--quiet', '--no-checkout', ...locked, '--', top, branch], {
+      await git.real(['worktree', 'add', '--quiet', '--no-checkout', ...locked, '--', top, branch], {
         env: warrantIdentity,
       })
-      entry = await entryFor(bench, top)
+      entry = await entryFor(git, top)
       if (!entry) throw new Refusal(`git did not list ${top} as a worktree.`)
       await withRealFile(join(entry, mark), constants.O_WRONLY | constants.O_CREAT, (file) => file.writeFile(branch))
       return { top, entry, branch }
     })
-    const desk = bench.desk(top)
+    const desk = git.desk(top)
     await desk.git(['read-tree', '--reset', '-u', tree])
     await installIndex(desk, linked.entry)
     return linked
   } catch (error) {
-    await bench.alone(async () => {
+    await git.alone(async () => {
       if (entry) await Promise.all([rm(top, { recursive: true, force: true }), removeReal(entry)])
       const deletions = made.map(({ ref }) => ({ ref, to: null }))
-      if (deletions.length > 0) await moveRefs(bench, deletions, 'give up')
+      if (deletions.length > 0) await moveRefs(git, deletions, 'give up')
     })
     throw error
   }

@@ -4,14 +4,14 @@ import { Refusal } from '../../../shared/errors.ts'
 import { listOf } from '../../../shared/wording.ts'
 import { withPinnedPath } from '../../access/real-path.ts'
 import { BlobBatch } from '../changes/blobs.ts'
-import { fields, fileModes, noMode, submoduleMode, terminated, type RawChange } from '../git-formats.ts'
+import { fields, fileModes, submoduleMode, terminated, type RawChange } from '../git-formats.ts'
 import { foldersAbove, inBatches } from '../snapshots/disk.ts'
 import { type Found, Present } from '../snapshots/present.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
 import type { Edit, FileState } from '../snapshots/states.ts'
-import { type Bench, type Desk, lineOf } from './bench.ts'
 import { changesBetween, treeOf } from './commits.ts'
-import { deskLike, filesAtHome, type IndexEntry, setEntries } from './files.ts'
+import { deskLike, filesAtHome, setEntries, sideOf } from './files.ts'
+import { type Desk, lineOf, type ScratchGit } from './scratch-git.ts'
 import { mergeTrees } from './three-way.ts'
 
 /** What a landing does to the user's checkout. */
@@ -25,29 +25,24 @@ export interface Delivery {
 }
 
 const isFile = (mode = ''): boolean => mode in fileModes
-const side = ({ path, modes, blobs }: RawChange, at: number): IndexEntry => ({ path, mode: modes[at], blob: blobs[at] })
 
 /** For changes that stay uncommitted. Each file that they touch must be as in `from`. */
-export async function planApply(bench: Bench, from: string, to: string): Promise<Delivery> {
-  const changes = await changesBetween(bench, from, to)
+export async function planApply(git: ScratchGit, from: string, to: string): Promise<Delivery> {
+  const changes = await changesBetween(git, from, to)
   const submodules = changes.filter(({ modes }) => modes.includes(submoduleMode)).map(({ path }) => path)
   if (submodules.length > 0) {
     throw new Refusal(`A change to the submodule ${listOf(submodules)} cannot be applied as files. Squash it instead.`)
   }
-  return { tree: to, files: await checked(bench, changes), index: null, submodules }
+  return { tree: to, files: await checked(git, changes), index: null, submodules }
 }
 
 /** For a branch that moves from the commit `from` to the tree `to` under the user's staged and unstaged work. */
-export async function planFollow(bench: Bench, from: string, to: string): Promise<Delivery> {
-  const { top, gitFolder } = bench.repository
-  const [base, files, index] = await Promise.all([
-    treeOf(bench, from),
-    filesAtHome(bench),
-    deskLike(bench, top, gitFolder),
-  ])
+export async function planFollow(git: ScratchGit, from: string, to: string): Promise<Delivery> {
+  const { top, gitFolder } = git.repository
+  const [base, files, index] = await Promise.all([treeOf(git, from), filesAtHome(git), deskLike(git, top, gitFolder)])
   if (files.unmerged) throw new Refusal(`${top} has unresolved conflicts. Resolve them with git first.`)
   async function keeping(home: string): Promise<string> {
-    const { tree, conflicts } = await mergeTrees(bench, files.desk, { base, thread: to, home })
+    const { tree, conflicts } = await mergeTrees(git, files.desk, { base, thread: to, home })
     if (conflicts.length === 0) return tree
     throw new Refusal(
       `Your uncommitted work in ${listOf(conflicts)} conflicts with the thread's. Commit it first, or apply instead.`,
@@ -55,17 +50,15 @@ export async function planFollow(bench: Bench, from: string, to: string): Promis
   }
   const tree = await keeping(files.tree)
   const staged = lineOf(await index.git(['write-tree']))
-  const restaged = await changesBetween(bench, staged, staged === files.tree ? tree : await keeping(staged))
-  // Removals first, since a file may take a folder's place.
-  const entries = restaged.map((change) => side(change, 1))
-  await setEntries(index, [
-    ...entries.filter(({ mode }) => mode === noMode),
-    ...entries.filter(({ mode }) => mode !== noMode),
-  ])
-  const changes = await changesBetween(bench, files.tree, tree)
+  const restaged = await changesBetween(git, staged, staged === files.tree ? tree : await keeping(staged))
+  await setEntries(
+    index,
+    restaged.map((change) => sideOf(change, 1)),
+  )
+  const changes = await changesBetween(git, files.tree, tree)
   const ofFiles = changes.filter(({ modes }) => modes.some(isFile))
   const submodules = changes.filter(({ modes }) => modes[1] === submoduleMode).map(({ path }) => path)
-  return { tree, files: await checked(bench, ofFiles), index, submodules }
+  return { tree, files: await checked(git, ofFiles), index, submodules }
 }
 
 /** Git takes a submodule without a folder for deleted. The work has landed by now, so a failure is no refusal. */
@@ -76,14 +69,14 @@ export async function makeSubmoduleFolders(top: string, { submodules }: Delivery
 }
 
 /** Looks at the disk itself: the index can hide an edit, and no tree knows of ignored files. */
-async function checked(bench: Bench, changes: RawChange[]): Promise<Delivery['files']> {
-  const { top } = bench.repository
+async function checked(git: ScratchGit, changes: RawChange[]): Promise<Delivery['files']> {
+  const { top } = git.repository
   const present = new Present(top)
   const files = await inBatches(changes, async (change) => ({ ...change, found: await present.at(change.path) }))
-  const desk = bench.desk(top)
+  const desk = git.desk(top)
   await setEntries(
     desk,
-    changes.filter(({ modes }) => isFile(modes[0])).map((change) => side(change, 0)),
+    changes.filter(({ modes }) => isFile(modes[0])).map((change) => sideOf(change, 0)),
   )
   const differing = new Set(fields(await desk.git(['ls-files', '-z', '--modified'])))
   const pathsWhere = (written: boolean) =>
@@ -107,10 +100,10 @@ async function checked(bench: Bench, changes: RawChange[]): Promise<Delivery['fi
 }
 
 /** Has git check the files out in a private folder, which gives them their line endings, and puts them in the shadow. */
-export async function editsFor(bench: Bench, { tree, files }: Delivery, shadow: Shadow): Promise<Edit[]> {
-  const folder = bench.scratch()
+export async function editsFor(git: ScratchGit, { tree, files }: Delivery, shadow: Shadow): Promise<Edit[]> {
+  const folder = git.freePath()
   await mkdir(folder)
-  const desk = bench.desk(folder)
+  const desk = git.desk(folder)
   await desk.git(['read-tree', tree])
   const written = files.filter(({ modes }) => isFile(modes[1])).map(({ path }) => path)
   await desk.git(['checkout-index', '-z', '--stdin'], terminated(written))

@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
 import { readRealFile, realPathOf, removeReal } from '../../access/real-path.ts'
 import { inBatches, nullIfMissing } from '../snapshots/disk.ts'
-import type { Bench } from './bench.ts'
+import type { ScratchGit } from './scratch-git.ts'
 
 /** A linked worktree's folder, and its entry under `.git/worktrees`. */
 export interface Linked {
@@ -31,35 +31,35 @@ export const textIn = (file: string): Promise<string> =>
     () => '',
   )
 
-export async function entriesOf({ repository }: Bench): Promise<string[]> {
+export async function entriesOf({ repository }: ScratchGit): Promise<string[]> {
   const list = join(repository.commonFolder, 'worktrees')
   return ((await readdir(list).catch(nullIfMissing)) ?? []).map((name) => join(list, name))
 }
 
 /** Asks the repository, not the folder, whose `.git` the agent may have rewritten. */
-export async function entryFor(bench: Bench, top: string): Promise<string | null> {
-  const found = await inBatches(await entriesOf(bench), async (entry) =>
+export async function entryFor(git: ScratchGit, top: string): Promise<string | null> {
+  const found = await inBatches(await entriesOf(git), async (entry) =>
     resolve(entry, await textIn(join(entry, 'gitdir'))) === join(top, '.git') ? [entry] : [],
   )
   return found.flat()[0] ?? null
 }
 
 /** The entry that a deleted folder left behind. */
-export async function leftEntry(bench: Bench, path: string): Promise<string | null> {
-  const entry = await entryFor(bench, await realPathOf(path))
-  return entry && (await isWarrants(bench, entry)) ? entry : null
+export async function leftEntry(git: ScratchGit, path: string): Promise<string | null> {
+  const entry = await entryFor(git, await realPathOf(path))
+  return entry && (await isWarrants(git, entry)) ? entry : null
 }
 
-const isWarrants = async ({ repository }: Bench, entry: string): Promise<boolean> =>
+const isWarrants = async ({ repository }: ScratchGit, entry: string): Promise<boolean> =>
   existsSync(join(entry, mark)) && resolve(entry, await textIn(join(entry, 'commondir'))) === repository.commonFolder
 
 /** Null when the folder is gone. Anything there but the worktree that Warrant made is refused. */
-export async function linkedAt(bench: Bench, path: string): Promise<Linked | null> {
+export async function linkedAt(git: ScratchGit, path: string): Promise<Linked | null> {
   const stats = await lstat(path).catch(nullIfMissing)
   if (!stats) return null
   const top = await realPathOf(path)
-  const entry = stats.isDirectory() ? await entryFor(bench, top) : null
-  if (!entry || !(await isWarrants(bench, entry))) {
+  const entry = stats.isDirectory() ? await entryFor(git, top) : null
+  if (!entry || !(await isWarrants(git, entry))) {
     throw new Refusal(`${path} is not the worktree that Warrant made, so it is left as it is.`)
   }
   const pointer = /^gitdir: (.+)$/s.exec(await textIn(join(top, '.git')))?.[1] ?? ''

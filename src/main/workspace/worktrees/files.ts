@@ -4,10 +4,10 @@ import { type FileHandle, lstat, readdir, readFile, stat, utimes, writeFile } fr
 import { join } from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
 import { readUpTo, renameReal, withRealFile } from '../../access/real-path.ts'
-import { submoduleMode, terminated } from '../git-formats.ts'
+import { noMode, type RawChange, submoduleMode, terminated } from '../git-formats.ts'
 import { inBatches, nullIfMissing } from '../snapshots/disk.ts'
-import { type Bench, type Desk, lineOf } from './bench.ts'
 import { unchangedLfsFiles } from './filters.ts'
+import { type Desk, lineOf, type ScratchGit } from './scratch-git.ts'
 
 const largestIndex = 1024 * 1024 * 1024
 
@@ -44,10 +44,10 @@ async function copyOut(from: string, to: string): Promise<void> {
 }
 
 /** A desk with a copy of the index in `gitFolder`. */
-export async function deskLike(bench: Bench, top: string, gitFolder: string): Promise<Desk> {
-  const desk = bench.desk(top)
+export async function deskLike(git: ScratchGit, top: string, gitFolder: string): Promise<Desk> {
+  const desk = git.desk(top)
   const shared = (await readdir(gitFolder)).filter((name) => name.startsWith('sharedindex.'))
-  for (const name of shared) await copyOut(join(gitFolder, name), join(bench.folder, name))
+  for (const name of shared) await copyOut(join(gitFolder, name), join(git.folder, name))
   await copyOut(join(gitFolder, 'index'), desk.index)
   return desk
 }
@@ -78,15 +78,15 @@ async function capture(desk: Desk): Promise<Files> {
   }
 }
 
-export async function filesAtHome(bench: Bench): Promise<Files> {
-  return capture(await deskLike(bench, bench.repository.top, bench.repository.gitFolder))
+export async function filesAtHome(git: ScratchGit): Promise<Files> {
+  return capture(await deskLike(git, git.repository.top, git.repository.gitFolder))
 }
 
 /** The agent's index only spares reading: it cannot hide an edit, and `head` stands in for a lost or broken one. */
-export async function filesInWorktree(bench: Bench, top: string, entry: string, head: string): Promise<Files> {
-  const copy = await deskLike(bench, top, entry).catch(() => null)
+export async function filesInWorktree(git: ScratchGit, top: string, entry: string, head: string): Promise<Files> {
+  const copy = await deskLike(git, top, entry).catch(() => null)
   const records = (await copy?.git(['ls-files', '-v', '-z']).then(namesIn, () => null)) ?? []
-  const desk = copy && records.length > 0 ? copy : bench.desk(top)
+  const desk = copy && records.length > 0 ? copy : git.desk(top)
   if (desk !== copy) await desk.git(['read-tree', head])
   const flagged = (tag: RegExp) => records.filter((record) => tag.test(record)).map((record) => record.slice(2))
   await update(desk, ['--no-assume-unchanged'], flagged(/^[hs]/))
@@ -104,9 +104,26 @@ export interface IndexEntry {
   path: string
 }
 
+/** The file before (0) or after (1) a change. */
+export const sideOf = ({ path, modes, blobs }: RawChange, at: 0 | 1): IndexEntry => ({
+  path,
+  mode: modes[at],
+  blob: blobs[at],
+})
+
 export async function setEntries({ git }: Desk, entries: IndexEntry[]): Promise<void> {
-  const records = entries.map(({ mode, blob, path }) => `${mode} ${blob}\t${path}`)
+  // Removals first, since a file may take a folder's place.
+  const ordered = entries.toSorted((a, b) => Number(b.mode === noMode) - Number(a.mode === noMode))
+  const records = ordered.map(({ mode, blob, path }) => `${mode} ${blob}\t${path}`)
   if (records.length > 0) await git(['update-index', '-z', '--index-info'], terminated(records))
+}
+
+export async function treeWith(git: ScratchGit, tree: string, entries: IndexEntry[]): Promise<string> {
+  if (entries.length === 0) return tree
+  const desk = git.desk(git.folder)
+  await desk.git(['read-tree', tree])
+  await setEntries(desk, entries)
+  return lineOf(await desk.git(['write-tree']))
 }
 
 export async function writeIndex({ index }: Desk, file: FileHandle): Promise<void> {

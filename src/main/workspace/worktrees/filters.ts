@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { withRealFile } from '../../access/real-path.ts'
 import { readSmallBlobs } from '../changes/blobs.ts'
 import { fields, terminated } from '../git-formats.ts'
-import type { Desk } from './bench.ts'
+import type { Desk } from './scratch-git.ts'
 
 const largestPointer = 1023
 

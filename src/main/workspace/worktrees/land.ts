@@ -9,12 +9,14 @@ import { reversed } from '../snapshots/replay.ts'
 import { applyReversal } from '../snapshots/restore.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
 import type { Edit } from '../snapshots/states.ts'
-import { type Bench, type Site, withBench } from './bench.ts'
+import { recordApply } from './applied.ts'
 import { changesBetween, countCommits, makeCommit, subjects, userIdentity, warrantIdentity } from './commits.ts'
 import { type Delivery, editsFor, makeSubmoduleFolders, planApply, planFollow } from './delivery.ts'
 import { createNew, writeIndex } from './files.ts'
 import { destinationOf, refuseFiltered, refuseUnfit, refuseUnresolved, type Destination } from './obstacles.ts'
 import { branchRef, keptRef, type Move, moveRefs } from './refs.ts'
+import { type ScratchGit, withScratchGit } from './scratch-git.ts'
+import type { Site } from './site.ts'
 import { type LiveWork, liveWorkIn, save } from './work.ts'
 
 interface Plan {
@@ -25,36 +27,33 @@ interface Plan {
   identity: Environment | null
 }
 
-export function nothingToLand({ landed, path }: Worktree): Refusal {
-  const why =
-    landed === 'apply'
-      ? `has changed nothing since its work was applied. If that was discarded, its files are still in ${path}`
-      : 'has no changes of its own'
+export function nothingToLand({ landed }: Worktree): Refusal {
+  const why = landed === 'apply' ? 'has changed nothing since its work was applied' : 'has no changes of its own'
   return new Refusal(`There is nothing to bring home: the thread ${why}.`)
 }
 
 /** How the change between two trees would land, or a refusal. It changes nothing. */
 export async function planLanding(
-  bench: Bench,
+  git: ScratchGit,
   work: LiveWork,
   method: LandMethod,
   { revision, atHome }: Destination,
   from: string,
   to: string,
 ): Promise<Plan> {
-  const changes = await changesBetween(bench, from, to)
-  await refuseUnfit(bench, work, changes)
+  const changes = await changesBetween(git, from, to)
+  await refuseUnfit(git, work, changes)
   if (changes.length === 0) throw nothingToLand(work.worktree)
   const paths = changes.map(({ path }) => path)
-  if (method === 'apply') return { paths, delivery: await planApply(bench, from, to), identity: null }
+  if (method === 'apply') return { paths, delivery: await planApply(git, from, to), identity: null }
 
-  await refuseFiltered(bench, work, changes)
+  await refuseFiltered(git, work, changes)
   const isThreads = /^warrant[/-]/.test(work.worktree.target ?? '')
-  const identity = (await userIdentity(bench)) ?? (isThreads ? warrantIdentity : null)
+  const identity = (await userIdentity(git)) ?? (isThreads ? warrantIdentity : null)
   if (!identity) {
     throw new Refusal('Git does not know who you are. Set user.name and user.email with git config, or apply instead.')
   }
-  const delivery = atHome ? await planFollow(bench, revision, to) : null
+  const delivery = atHome ? await planFollow(git, revision, to) : null
   // A file that the user renamed gets the thread's edit under its new name.
   const written = delivery?.files.map(({ path }) => path) ?? []
   return { paths: [...new Set([...paths, ...written])].sort(), delivery, identity }
@@ -73,29 +72,33 @@ export function land(
   approved?: string,
 ): Promise<{ worktree: Worktree; revision: string | null; paths: string[] }> {
   if (method !== 'apply' && message.trim() === '') return Promise.reject(new Refusal('Write a commit message first.'))
-  return withBench(site, (bench) =>
-    bench.alone(async () => {
-      if (shadow.root !== bench.repository.top) throw new Error(`${shadow.root} is not where the work lands.`)
-      const work = await liveWorkIn(bench, worktree)
+  return withScratchGit(site, (git) =>
+    git.alone(async () => {
+      if (shadow.root !== git.repository.top) throw new Error(`${shadow.root} is not where the work lands.`)
+      const work = await liveWorkIn(git, worktree)
       if (approved && approved !== work.tree) {
-        const changed = (await changesBetween(bench, approved, work.tree)).map(({ path }) => path)
+        const changed = (await changesBetween(git, approved, work.tree)).map(({ path }) => path)
         throw new Refusal(`${listOf(changed)} changed after the work was looked at. Try again.`)
       }
-      const destination = await destinationOf(bench, work, method)
-      await refuseUnresolved(bench, work)
+      const destination = await destinationOf(git, work, method)
+      await refuseUnresolved(git, work)
       const moved = new Refusal(`${worktree.target} moved since the work was merged with it. Try again.`)
       if (method !== 'apply' && destination.revision !== work.base) throw moved
 
       const follows = method !== 'apply' && destination.atHome
-      return withIndexLock(bench, follows, async (lock) => {
-        const { paths, delivery, identity } = await planLanding(bench, work, method, destination, work.base, work.tree)
-        const edits = delivery ? await editsFor(bench, delivery, shadow) : []
+      return withIndexLock(git, follows, async (lock) => {
+        const { paths, delivery, identity } = await planLanding(git, work, method, destination, work.base, work.tree)
+        const edits = delivery ? await editsFor(git, delivery, shadow) : []
 
-        const saved = await save(bench, work, message.trim() || subjects.saved)
-        const revision = identity && (await commitToLand(bench, work, saved, method, message, identity))
+        const saved = await save(git, work, message.trim() || subjects.saved)
+        const revision = identity && (await commitToLand(git, work, saved, method, message, identity))
         const base = revision ?? saved
         const moves: Move[] = [
           { ref: keptRef(worktree, 'base'), to: base },
+          {
+            ref: keptRef(worktree, 'applied'),
+            to: revision ? null : await recordApply(git, work, destination.revision),
+          },
           { ref: branchRef(worktree.branch), to: base, from: saved },
           ...(revision ? [{ ref: branchRef(worktree.target ?? ''), to: revision, from: work.base }] : []),
         ]
@@ -107,7 +110,7 @@ export function land(
             const { index } = delivery
             await withRealFile(lock, constants.O_WRONLY, (file) => writeIndex(index, file))
           }
-          await moveRefs(bench, moves, method)
+          await moveRefs(git, moves, method)
         })
         if (delivery) await makeSubmoduleFolders(shadow.root, delivery)
         return { worktree: { ...worktree, base, carries: method === 'apply', landed: method }, revision, paths }
@@ -118,18 +121,18 @@ export function land(
 
 /** A merge is a fast-forward unless that would put Warrant's own steps on the branch's main line. */
 async function commitToLand(
-  bench: Bench,
+  git: ScratchGit,
   { base, tree }: LiveWork,
   saved: string,
   method: LandMethod,
   message: string,
   identity: Environment,
 ): Promise<string> {
-  if (method === 'squash') return makeCommit(bench, tree, [base], message, identity)
+  if (method === 'squash') return makeCommit(git, tree, [base], message, identity)
   const own = [saved, `^${base}`]
-  const merges = await countCommits(bench, '--merges', ...own)
-  const isPlain = merges === 0 && (await countCommits(bench, '-F', `--grep=${subjects.saved}`, ...own)) === 0
-  return isPlain ? saved : makeCommit(bench, tree, [base, saved], message, identity)
+  const merges = await countCommits(git, '--merges', ...own)
+  const isPlain = merges === 0 && (await countCommits(git, '-F', `--grep=${subjects.saved}`, ...own)) === 0
+  return isPlain ? saved : makeCommit(git, tree, [base, saved], message, identity)
 }
 
 /** Writes the files, and takes them back if `finish` fails. */
@@ -149,7 +152,7 @@ async function deliver(shadow: Shadow, edits: Edit[], finish: () => Promise<void
 
 /** Holds git's lock on the user's index. What `act` wrote into the lock becomes the index, as with git. */
 async function withIndexLock<Result>(
-  { repository: { index } }: Bench,
+  { repository: { index } }: ScratchGit,
   needed: boolean,
   act: (lock: string) => Promise<Result>,
 ): Promise<Result> {

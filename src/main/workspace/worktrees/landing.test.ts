@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto'
 import { expect, test } from 'vitest'
 import { removeWorktree, restoreWorktree } from './archive.ts'
-import { catchUp, previewLanding } from './catch-up.ts'
+import { catchUp } from './catch-up.ts'
 import { createWorktree } from './create.ts'
 import { land } from './land.ts'
 import { ownChanges } from './own-changes.ts'
+import { previewLanding } from './preview.ts'
 import { numbered, repositoryWith, saveWork } from './project.test.fixture.ts'
 
 const edit = (file: string, line: number, text: string) => `perl -pi -e 's/^${line}\\b/${text}/' ${file}`
@@ -74,6 +75,46 @@ test('the uncommitted work that a thread started from is never committed, double
   inside(worktree, 'test ! -e draft; echo last > last')
   await bringHome(squashed.worktree, 'merge')
   expect(sh('git log --format=%h main -- draft new; git show main:last')).toBe('last\n')
+})
+
+test('applied work that the user discards can come home again, with what the thread has changed since', async () => {
+  const { site, sh, start, inside, read, own, bringHome } = repositoryWith({ a: numbered(), b: numbered() })
+  sh(edit('a', 0, 'user'))
+  let worktree = await start()
+  inside(worktree, `${edit('a', 5, 'one')}; ${edit('b', 5, 'one')}; echo new > new`)
+  worktree = (await bringHome(worktree, 'apply')).worktree
+  inside(worktree, 'sed -i s/one/two/ b')
+  sh('git add b')
+  worktree = (await bringHome(worktree, 'apply')).worktree
+
+  sh('git restore .; echo edited > new')
+  expect(await own(worktree)).toEqual(['a', 'b'])
+  expect(await previewLanding(site, worktree, 'apply')).toMatchObject({ conflicts: [], blocker: null })
+  worktree = (await bringHome(worktree, 'apply')).worktree
+  expect(['a', 'b', 'new'].map(read)).toEqual([numbered({ 5: 'one' }), numbered({ 5: 'two' }), 'edited\n'])
+  expect(await own(worktree)).toEqual([])
+
+  sh('git reset -q --hard')
+  inside(worktree, 'sed -i s/two/three/ b')
+  worktree = (await bringHome(worktree, 'squash')).worktree
+  expect(sh('git show main:a main:b; git status -s')).toBe(
+    `${numbered({ 5: 'one' })}${numbered({ 5: 'three' })}?? new\n`,
+  )
+  expect(await own(worktree)).toEqual([])
+})
+
+test("after a catch-up that was never stored, the user's work is still not taken for the thread's", async () => {
+  const { site, sh, start, inside, own, at, bringHome } = repositoryWith()
+  const stored = await start()
+  inside(stored, 'echo work > work')
+  sh('echo private > draft')
+  await catchUp(site, stored, 'apply', { markers: false })
+
+  expect(await own(stored)).toEqual(['work'])
+  expect((await previewLanding(site, stored, 'merge')).blocker).toContain('work that you had not committed')
+  await removeWorktree(site, stored, at('~/kept'))
+  await bringHome(await restoreWorktree(site, stored, at('~/kept')), 'squash')
+  expect(sh('git show --format= --name-only; git status -s')).toBe('work\n?? draft\n')
 })
 
 test('conflicts change nothing until they are handed to the thread, which resolves them by editing', async () => {

@@ -2,7 +2,7 @@ import { Refusal } from '../../../shared/errors.ts'
 import { lookingAt } from '../changes/repository.ts'
 import { fields } from '../git-formats.ts'
 import { isolatedGit } from '../snapshots/git.ts'
-import type { Site } from './bench.ts'
+import type { Site } from './site.ts'
 
 /** Git counts whole seconds, so a commit in the same second as `since` is included. */
 export async function lastCommitted({ home, env }: Site, paths: string[], since: number): Promise<Map<string, number>> {

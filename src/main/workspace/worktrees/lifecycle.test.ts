@@ -48,7 +48,7 @@ test('many worktrees are made at once, and one that fails leaves nothing behind'
     ),
   )
   expect(new Set(made.map(({ branch }) => branch)).size).toBe(8)
-  const state = () => sh('git for-each-ref; git worktree list; ls .git/worktrees ~/.warrant/benches')
+  const state = () => sh('git for-each-ref; git worktree list; ls .git/worktrees ~/.warrant/git-scratch')
   const before = state()
   await expect(start('w0')).rejects.toThrow('exists already')
   await expect(start('x', { kind: 'branch', name: '--all' })).rejects.toThrow('no branch named')
@@ -119,7 +119,7 @@ test('archived work survives the loss of its branch, and comes back with what gi
     git -c protocol.file.allow=always submodule update -q --init; git -C lib commit -qm inside --allow-empty`,
   )
   expect(await lossesOf(site, worktree)).toEqual({ unmerged: 1, ignored: ['build', 'node_modules'] })
-  expect(await removeWorktree(site, worktree, at('~/kept'))).toEqual({ dropped: ['build', 'node_modules'] })
+  await removeWorktree(site, worktree, at('~/kept'))
   expect(sh('ls ~/.warrant/worktrees; git worktree list | wc -l; git show warrant/task:src/a')).toBe('1\nwork\n')
 
   sh('git branch -qD warrant/task; git reflog expire --expire=now --all; git gc -q --prune=now')

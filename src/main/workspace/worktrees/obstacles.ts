@@ -5,11 +5,11 @@ import type { LandMethod } from '../../../shared/worktrees.ts'
 import { headOf } from '../changes/repository.ts'
 import { fields, type RawChange } from '../git-formats.ts'
 import { isPlainPath } from '../snapshots/disk.ts'
-import type { Bench } from './bench.ts'
 import { noCommit } from './create.ts'
 import { entriesOf, textIn, unfinishedIn } from './entry.ts'
 import { filtersOf } from './filters.ts'
 import { branchRef } from './refs.ts'
+import type { ScratchGit } from './scratch-git.ts'
 import { unresolvedIn } from './three-way.ts'
 import { type LiveWork, targetOf } from './work.ts'
 
@@ -21,13 +21,13 @@ export interface Destination {
 }
 
 /** Refuses where the work has nowhere to land by this method. */
-export async function destinationOf(bench: Bench, work: LiveWork, method: LandMethod): Promise<Destination> {
-  const { top, gitFolder, commonFolder } = bench.repository
+export async function destinationOf(git: ScratchGit, work: LiveWork, method: LandMethod): Promise<Destination> {
+  const { top, gitFolder, commonFolder } = git.repository
   const { target, carries } = work.worktree
   refuseIfHalfDone(work)
   const busy = unfinishedIn(gitFolder)
   if (busy) throw new Refusal(`A ${busy} is in progress in ${top}. Finish or abort it with git first.`)
-  const head = await headOf(top, bench.site.env)
+  const head = await headOf(top, git.site.env)
   if (method === 'apply') {
     if (!head?.revision) throw new Refusal(noCommit)
     return { revision: head.revision, atHome: true }
@@ -44,7 +44,7 @@ export async function destinationOf(bench: Bench, work: LiveWork, method: LandMe
       `${target} is checked out in ${tip.folder}, which is not granted to this thread. Switch that folder to another branch, or apply the changes instead.`,
     )
   }
-  for (const folder of [commonFolder, ...(await entriesOf(bench))]) {
+  for (const folder of [commonFolder, ...(await entriesOf(git))]) {
     for (const state of ['rebase-merge', 'rebase-apply']) {
       if ((await textIn(join(folder, state, 'head-name'))) === branchRef(target)) {
         throw new Refusal(`${target} is being rebased in another worktree. Finish or abort that first.`)
@@ -59,13 +59,13 @@ export function refuseIfHalfDone({ checkout }: LiveWork): void {
   if (busy) throw new Refusal(`The thread left a ${busy} half done. Ask it to finish or abort that first.`)
 }
 
-export async function refuseUnresolved(bench: Bench, { base, tree }: LiveWork): Promise<void> {
-  const unresolved = await unresolvedIn(bench, base, tree)
+export async function refuseUnresolved(git: ScratchGit, { base, tree }: LiveWork): Promise<void> {
+  const unresolved = await unresolvedIn(git, base, tree)
   if (unresolved.length > 0) throw new Refusal(`Conflicts are not resolved yet in ${listOf(unresolved)}.`)
 }
 
 /** Refuses changes that would not leave the worktree as the thread made them. */
-export async function refuseUnfit(bench: Bench, { checkout }: LiveWork, changes: RawChange[]): Promise<void> {
+export async function refuseUnfit(git: ScratchGit, { checkout }: LiveWork, changes: RawChange[]): Promise<void> {
   const odd = changes.map(({ path }) => path).filter((path) => !isPlainPath(path) || path.includes('\uFFFD'))
   if (odd.length > 0) throw new Refusal(`Warrant does not write ${listOf(odd)}: the name is git's own, or not UTF-8.`)
   if (checkout.nested.length > 0) {
@@ -77,7 +77,7 @@ export async function refuseUnfit(bench: Bench, { checkout }: LiveWork, changes:
 
 /** Warrant runs no filter, so it would commit such a file unfiltered: a secret in the clear, or a video without LFS. */
 export async function refuseFiltered(
-  bench: Bench,
+  git: ScratchGit,
   { checkout, worktree }: LiveWork,
   changes: RawChange[],
 ): Promise<void> {
@@ -85,7 +85,7 @@ export async function refuseFiltered(
   const named = [...(await filtersOf(checkout.desk, written))].map(([path, filter]) => ({ path, filter }))
   if (named.length === 0) return
   const asked = ['config', '-z', '--name-only', '--get-regexp', '^filter\\.']
-  const keys = fields(await bench.real(asked, { mayFindNothing: true }))
+  const keys = fields(await git.real(asked, { mayFindNothing: true }))
   const filtered = named.filter(({ filter }) => keys.some((key) => key.startsWith(`filter.${filter}.`)))
   if (filtered.length === 0) return
   throw new Refusal(

@@ -1,11 +1,13 @@
 import { limits } from '../../../shared/limits.ts'
 import type { Worktree } from '../../../shared/worktrees.ts'
-import { BlobBatch, readSmallBlobs, type Git } from '../changes/blobs.ts'
+import { BlobBatch, readSmallBlobs } from '../changes/blobs.ts'
 import { fileModes, noMode } from '../git-formats.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
 import type { Edit, FileState } from '../snapshots/states.ts'
-import { type Site, withBench } from './bench.ts'
+import { withDiscarded } from './applied.ts'
 import { changesBetween } from './commits.ts'
+import { withScratchGit } from './scratch-git.ts'
+import type { Site } from './site.ts'
 import { workIn } from './work.ts'
 
 /** Files past it are listed as uncaptured. */
@@ -13,12 +15,16 @@ const mostBytesRead = 128 * 1024 * 1024
 
 /** Both sides are as a commit holds them, so line endings that git converts are no change. */
 export function ownChanges(site: Site, worktree: Worktree, shadow: Shadow): Promise<Edit[]> {
-  return withBench(site, async (bench) => {
-    const { base, tree } = await workIn(bench, worktree)
-    const changes = await changesBetween(bench, base, tree)
-    const git: Git = (args, input) => bench.git(args, { input })
+  return withScratchGit(site, async (git) => {
+    const { base, tree } = await withDiscarded(git, await workIn(git, worktree))
+    const changes = await changesBetween(git, base, tree)
     const blobs = changes.flatMap((change) => change.blobs)
-    const contents = await readSmallBlobs(git, blobs, limits.snapshotFile, mostBytesRead)
+    const contents = await readSmallBlobs(
+      (args, input) => git.standIn(args, { input }),
+      blobs,
+      limits.snapshotFile,
+      mostBytesRead,
+    )
     const batch = new BlobBatch()
     function stateOf(gitMode = '', blob = ''): FileState {
       const [mode, bytes] = [fileModes[gitMode], contents.get(blob)]

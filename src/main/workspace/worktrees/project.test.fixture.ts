@@ -4,17 +4,18 @@ import type { LandMethod, Start, Worktree } from '../../../shared/worktrees.ts'
 import { reviewed } from '../changes/lists.test.fixture.ts'
 import { Home } from '../../config/home.ts'
 import { Shadows } from '../snapshots/shadows.ts'
-import { type Site, withBench } from './bench.ts'
 import { catchUp } from './catch-up.ts'
 import { createWorktree } from './create.ts'
 import { land } from './land.ts'
 import { ownChanges } from './own-changes.ts'
+import { withScratchGit } from './scratch-git.ts'
+import type { Site } from './site.ts'
 import { liveWorkIn, save } from './work.ts'
 
 export { numbered } from '../snapshots/project.test.fixture.ts'
 
 export const saveWork = (site: Site, worktree: Worktree, message: string) =>
-  withBench(site, async (bench) => save(bench, await liveWorkIn(bench, worktree), message))
+  withScratchGit(site, async (git) => save(git, await liveWorkIn(git, worktree), message))
 
 /** A repository on `main` with these files committed. */
 export function repositoryWith(files: Record<string, string | Uint8Array> = {}) {

@@ -9,11 +9,12 @@ import { type Environment, Home } from '../../config/home.ts'
 import { gitConfigEntries } from '../../sandbox/git-config.ts'
 import { withoutInheritedDescriptors } from '../../sandbox/programs.ts'
 import { runGit } from '../changes/git.ts'
-import { lookingAt, type Repository } from '../changes/repository.ts'
-import { repositoryAt, type Site, withBench } from './bench.ts'
+import { lookingAt, type Repository, withoutRedirects } from '../changes/repository.ts'
 import { changesBetween, countCommits, subjects } from './commits.ts'
 import { refuseFiltered, refuseIfHalfDone, refuseUnfit, refuseUnresolved } from './obstacles.ts'
 import { branchRef } from './refs.ts'
+import { withScratchGit } from './scratch-git.ts'
+import { repositoryAt, type Site } from './site.ts'
 import { liveWorkIn, save } from './work.ts'
 
 const ghSeconds = 120
@@ -34,6 +35,14 @@ interface Means {
   env: Environment
 }
 
+async function findGh(folders: string[], writable: string[]): Promise<string | null> {
+  for (const folder of folders) {
+    const found = await which(join(folder, 'gh'), { nothrow: true })
+    if (found && !(await isWithinReach(found, writable))) return found
+  }
+  return null
+}
+
 async function meansOf({ env }: Site, { top, commonFolder }: Repository, ...more: string[]): Promise<Means> {
   const config = new Map(await gitConfigEntries(['-C', top, 'config'], lookingAt(top, env).env))
   const remotes = [...config.keys()].flatMap((key) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? [])
@@ -44,17 +53,11 @@ async function meansOf({ env }: Site, { top, commonFolder }: Repository, ...more
   const writable = [top, project, await realPathOf(new Home(env).root), ...more]
   // gh and git start other programs by name, so the project's folders leave their PATH too.
   const folders = await trustedFolders(env['PATH'], writable)
-  let gh: string | null = null
-  for (const folder of folders) {
-    const found: string | null = gh ? null : await which(join(folder, 'gh'), { nothrow: true })
-    if (found && !(await isWithinReach(found, writable))) gh = found
-  }
-  const usual = Object.entries(env).filter(([name]) => !/^GIT_(\w*DIR\w*|WORK_TREE|INDEX_FILE|NAMESPACE)$/.test(name))
   return {
     remote: remote ?? null,
     owner: /^[^/]+:(?:\/\/[^/]+\/)?([\w.-]+)\/[^/]+\/?$/.exec(url ?? '')?.[1],
-    gh,
-    env: { ...Object.fromEntries(usual), ...neverPrompting, PATH: folders.join(delimiter) },
+    gh: await findGh(folders, writable),
+    env: { ...withoutRedirects(env), ...neverPrompting, PATH: folders.join(delimiter) },
   }
 }
 
@@ -74,28 +77,28 @@ export function publish(
   worktree: Worktree,
   { title, body }: { title: string; body: string },
 ): Promise<string> {
-  return withBench(site, async (bench) => {
+  return withScratchGit(site, async (git) => {
     const { target, branch } = worktree
     const carried = new Refusal("This thread's history holds work that you had not committed. A push would publish it.")
-    if (worktree.carries) throw carried
+    const work = await liveWorkIn(git, worktree)
+    if (work.worktree.carries) throw carried
     if (target === null) throw new Refusal('This thread started on no branch, so a pull request has no base.')
     if (title.trim() === '' || title.includes('\0')) throw new Refusal('Write a title for the pull request first.')
-    const work = await liveWorkIn(bench, worktree)
-    const { remote, owner, gh, env } = await meansOf(site, bench.repository, work.checkout.top)
+    const { remote, owner, gh, env } = await meansOf(site, git.repository, work.checkout.top)
     if (!remote) throw new Refusal('This repository has no remote. Add one with git remote add.')
     if (!gh) throw new Refusal('gh is not installed. Get it from https://cli.github.com and run gh auth login.')
 
     refuseIfHalfDone(work)
-    await refuseUnresolved(bench, work)
-    const changes = await changesBetween(bench, work.base, work.tree)
-    await refuseUnfit(bench, work, changes)
+    await refuseUnresolved(git, work)
+    const changes = await changesBetween(git, work.base, work.tree)
+    await refuseUnfit(git, work, changes)
     if (changes.length === 0) throw new Refusal('There is nothing to publish: the thread has no changes of its own.')
-    await refuseFiltered(bench, work, changes)
-    const saved = await save(bench, work, title)
+    await refuseFiltered(git, work, changes)
+    const saved = await save(git, work, title)
     // It may have started from another thread's branch.
-    if ((await countCommits(bench, '-F', `--grep=${subjects.carried}`, saved, '--not', '--remotes')) > 0) throw carried
+    if ((await countCommits(git, '-F', `--grep=${subjects.carried}`, saved, '--not', '--remotes')) > 0) throw carried
 
-    const cwd = bench.repository.top
+    const cwd = git.repository.top
     await runGit(['push', '--quiet', '--', remote, `${saved}:${branchRef(branch)}`], { cwd, env, hooks: true })
     const head = owner ? `${owner}:${branch}` : branch
     const argv = [gh, 'pr', 'create', `--base=${target}`, `--head=${head}`, `--title=${title}`, '--body-file=-']

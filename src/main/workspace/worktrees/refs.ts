@@ -3,8 +3,8 @@ import { Refusal } from '../../../shared/errors.ts'
 import { realPathOf } from '../../access/real-path.ts'
 import { noObject } from '../git-formats.ts'
 import { nameFor } from '../snapshots/vault.ts'
-import type { Bench } from './bench.ts'
 import { warrantIdentity } from './commits.ts'
+import type { ScratchGit } from './scratch-git.ts'
 
 export interface Ref {
   commit: string
@@ -22,14 +22,18 @@ export interface Move {
 
 export const branchRef = (name: string): string => `refs/heads/${name}`
 
-/** These keep a worktree's base, and its work while it is archived, whatever happens to its branch. */
-export const keptRef = ({ path }: { path: string }, which: 'base' | 'work'): string =>
+const kept = ['base', 'work', 'applied'] as const
+
+/** These keep a worktree's base, its work while it is archived, and what was applied, whatever happens to its branch. */
+export const keptRef = ({ path }: { path: string }, which: (typeof kept)[number]): string =>
   `refs/warrant/${nameFor(path)}/${which}`
 
+export const keptRefs = (worktree: { path: string }): string[] => kept.map((which) => keptRef(worktree, which))
+
 /** All branches and Warrant's own refs, by full name. */
-export async function refsOf(bench: Bench): Promise<Map<string, Ref>> {
+export async function refsOf(git: ScratchGit): Promise<Map<string, Ref>> {
   const format = '--format=%(refname)%00%(objectname)%00%(worktreepath)%00'
-  const records = (await bench.real(['for-each-ref', format, 'refs/heads', 'refs/warrant'])).toString().split('\0\n')
+  const records = (await git.real(['for-each-ref', format, 'refs/heads', 'refs/warrant'])).toString().split('\0\n')
   return new Map(
     records.filter(Boolean).map((record) => {
       const [name = '', commit = '', folder] = record.split('\0')
@@ -46,16 +50,16 @@ export async function refuseLinks(...files: string[]): Promise<void> {
 }
 
 /** All of them move, or none. */
-export async function moveRefs(bench: Bench, moves: Move[], why: string, gitFolder?: string): Promise<void> {
-  const { commonFolder, objectFormat } = bench.repository
-  const GIT_DIR = gitFolder ?? bench.repository.gitFolder
+export async function moveRefs(git: ScratchGit, moves: Move[], why: string, gitFolder?: string): Promise<void> {
+  const { commonFolder, objectFormat } = git.repository
+  const GIT_DIR = gitFolder ?? git.repository.gitFolder
   const places = moves.flatMap(({ ref }) => [join(commonFolder, ref), join(commonFolder, 'logs', ref)])
   await refuseLinks(join(GIT_DIR, 'logs', 'HEAD'), ...places)
   const none = noObject(objectFormat)
   const input = moves
     .map(({ ref, to, from }) => `update ${ref}\0${to ?? none}\0${from === null ? none : (from ?? '')}\0`)
     .join('')
-  await bench.real(['update-ref', '--no-deref', '-m', `warrant: ${why}`, '-z', '--stdin'], {
+  await git.real(['update-ref', '--no-deref', '-m', `warrant: ${why}`, '-z', '--stdin'], {
     input,
     env: { GIT_DIR, ...warrantIdentity },
   })

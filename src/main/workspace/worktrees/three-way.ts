@@ -2,9 +2,9 @@ import { mkdir, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
 import { fields, submoduleMode } from '../git-formats.ts'
-import { type Bench, type Desk, lineOf } from './bench.ts'
 import { changesBetween, makeCommit, warrantIdentity } from './commits.ts'
 import { type IndexEntry, setEntries } from './files.ts'
+import { type Desk, lineOf, type ScratchGit } from './scratch-git.ts'
 
 /** What conflict markers call the two sides. */
 const sides = { thread: 'warrant-thread', home: 'warrant-home' }
@@ -23,7 +23,7 @@ export interface Merged {
 
 /** Merges trees. `desk` has the attributes that say which files are text. */
 export async function mergeTrees(
-  bench: Bench,
+  git: ScratchGit,
   desk: Desk,
   trees: { base: string; thread: string; home: string },
 ): Promise<Merged> {
@@ -31,11 +31,11 @@ export async function mergeTrees(
     return { tree: trees.thread, conflicts: [], versions: [] }
   if (trees.base === trees.thread) return { tree: trees.home, conflicts: [], versions: [] }
   // Before git 2.40 the ancestor cannot be named, so the trees get a history of their own.
-  const root = await makeCommit(bench, trees.base, [], 'base', warrantIdentity)
-  const heads = join(bench.folder, 'refs', 'heads')
+  const root = await makeCommit(git, trees.base, [], 'base', warrantIdentity)
+  const heads = join(git.folder, 'refs', 'heads')
   await mkdir(heads, { recursive: true })
   for (const side of ['thread', 'home'] as const) {
-    await writeFile(join(heads, sides[side]), await makeCommit(bench, trees[side], [root], side, warrantIdentity))
+    await writeFile(join(heads, sides[side]), await makeCommit(git, trees[side], [root], side, warrantIdentity))
   }
   const asked = ['merge-tree', '--write-tree', '-z', '--no-messages', sides.thread, sides.home]
   const [tree, ...records] = fields(await desk.git(asked, '', true))
@@ -47,27 +47,27 @@ export async function mergeTrees(
   return { tree, conflicts: [...new Set(versions.map(({ path }) => path))], versions }
 }
 
-async function markedIn(bench: Bench, base: string, tree: string): Promise<string[]> {
+async function markedIn(git: ScratchGit, base: string, tree: string): Promise<string[]> {
   const asked = ['-r', '-z', '--name-only', '--no-renames', '--text', '--no-textconv', '--diff-filter=d']
-  const touched = fields(await bench.git(['diff-tree', ...asked, `-G${marker}`, base, tree]))
+  const touched = fields(await git.standIn(['diff-tree', ...asked, `-G${marker}`, base, tree]))
   if (touched.length === 0) return []
   // That also found the files from which markers were removed.
-  const holding = await bench.git(['grep', '-l', '-z', '-a', '-E', '-e', marker, tree], { mayFindNothing: true })
+  const holding = await git.standIn(['grep', '-l', '-z', '-a', '-E', '-e', marker, tree], { mayFindNothing: true })
   const marked = new Set(fields(holding).map((found) => found.slice(tree.length + 1)))
   return touched.filter((path) => marked.has(path))
 }
 
 /** The files whose conflicts, left by a catch-up, are still there. */
-export async function unresolvedIn(bench: Bench, base: string, tree: string): Promise<string[]> {
-  const [marked, changes] = await Promise.all([markedIn(bench, base, tree), changesBetween(bench, base, tree)])
+export async function unresolvedIn(git: ScratchGit, base: string, tree: string): Promise<string[]> {
+  const [marked, changes] = await Promise.all([markedIn(git, base, tree), changesBetween(git, base, tree)])
   const beside = changes.filter(({ path, status }) => status === 'A' && besideEnding.test(path)).map(({ path }) => path)
   return [...new Set([...marked, ...beside].map((path) => path.replace(besideEnding, '')))].sort()
 }
 
 /** A conflict that cannot be marked inside its file gets a note beside it, and home's version if that would be lost. */
-export async function withNotes(bench: Bench, merged: Merged, home: string): Promise<string> {
-  const marked = new Set(await markedIn(bench, home, merged.tree))
-  const desk = bench.desk(bench.folder)
+export async function withNotes(git: ScratchGit, merged: Merged, home: string): Promise<string> {
+  const marked = new Set(await markedIn(git, home, merged.tree))
+  const desk = git.desk(git.folder)
   await desk.git(['read-tree', merged.tree])
   const present = new Set(fields(await desk.git(['ls-files', '-z'])))
   const added: IndexEntry[] = []
@@ -84,7 +84,7 @@ export async function withNotes(bench: Bench, merged: Merged, home: string): Pro
       `>>>>>>> ${sides.home}`,
       `Make ${path} what it should be, or delete it. Then delete this note${copy ? ` and ${copy.path}` : ''}.\n`,
     ]
-    const blob = lineOf(await bench.git(['hash-object', '-w', '--stdin'], { input: note.join('\n') }))
+    const blob = lineOf(await git.standIn(['hash-object', '-w', '--stdin'], { input: note.join('\n') }))
     added.push({ mode: '100644', blob, path: path + noteEnding }, ...(copy ? [copy] : []))
   }
   await setEntries(desk, added)

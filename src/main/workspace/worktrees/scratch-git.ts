@@ -1,23 +1,16 @@
 import { randomUUID } from 'node:crypto'
-import { lstat, mkdir, mkdtemp, realpath, rm } from 'node:fs/promises'
+import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import pLimit from 'p-limit'
-import { Refusal } from '../../../shared/errors.ts'
 import { asRefusal } from '../../access/real-path.ts'
 import { type Environment, Home } from '../../config/home.ts'
-import { sharedGitFolderOf } from '../../sandbox/git-guards.ts'
 import { withLock } from '../../store/file-lock.ts'
-import { lookingAt, type Repository, repositoryOf } from '../changes/repository.ts'
+import { lookingAt, type Repository } from '../changes/repository.ts'
 import { standIn } from '../changes/stand-in.ts'
 import { environmentWith } from '../git-formats.ts'
 import { isolatedGit } from '../snapshots/git.ts'
 import { nameFor } from '../snapshots/vault.ts'
-
-/** `home` is the folder that work returns to, and `env` the user's environment. */
-export interface Site {
-  home: string
-  env: Environment
-}
+import { repositoryAt, type Site } from './site.ts'
 
 export interface Call {
   input?: string | Buffer
@@ -26,7 +19,7 @@ export interface Call {
   mayFindNothing?: boolean
 }
 
-/** A folder of files, with an index that is private to one bench. */
+/** A folder of files, with an index that is private to one action. */
 export interface Desk {
   top: string
   index: string
@@ -36,25 +29,10 @@ export interface Desk {
 export const lineOf = (output: Buffer): string => output.toString().trim()
 export const linesOf = (output: Buffer): string[] => output.toString().split('\n').filter(Boolean)
 
-/** The repository whose root is `home`, unless its `.git` leads to one that does not know of it. */
-export async function repositoryAt({ home, env }: Site): Promise<Repository> {
-  const root = await realpath(home).catch((error: unknown) => Promise.reject(asRefusal(error, `Cannot open ${home}`)))
-  const repository = await repositoryOf(root, env)
-  if (repository.prefix) {
-    throw new Refusal(`A worktree would show all of ${repository.top}, of which this folder is a part. Open that one.`)
-  }
-  const dotGit = join(root, '.git')
-  const expected = (await lstat(dotGit)).isDirectory() ? dotGit : sharedGitFolderOf(root)
-  if (repository.commonFolder !== expected) {
-    throw new Refusal(`${dotGit} leads git to ${repository.commonFolder}, which is not this folder's own repository.`)
-  }
-  return repository
-}
-
 const inTurn = pLimit(1)
 
-/** Runs git on a repository for the length of one action, and never a program that the repository names. */
-export class Bench {
+/** Runs git on a repository for one action, through a scratch git folder, so that no program named there ever runs. */
+export class ScratchGit {
   readonly site: Site
   readonly repository: Repository
   /** A stand-in for the git folder, which no sandboxed command can write. */
@@ -77,12 +55,12 @@ export class Bench {
   }
 
   /** In the stand-in: for objects. */
-  git(args: string[], { env, ...call }: Call = {}): Promise<Buffer> {
+  standIn(args: string[], { env, ...call }: Call = {}): Promise<Buffer> {
     return isolatedGit(args, { ...call, cwd: this.folder, env: { ...this.#environment(false), ...env } })
   }
 
   /** For a question whose answer cannot change during one action, such as one about objects named by their ids. */
-  once(where: 'real' | 'git', args: string[], call?: Call): Promise<Buffer> {
+  once(where: 'real' | 'standIn', args: string[], call?: Call): Promise<Buffer> {
     const key = args.join('\0')
     const answer = this.#answers.get(key) ?? this[where](args, call)
     this.#answers.set(key, answer)
@@ -91,7 +69,7 @@ export class Bench {
 
   /** Its index starts empty. */
   desk(top: string): Desk {
-    const index = this.scratch()
+    const index = this.freePath()
     const env = { ...this.#environment(top === this.repository.top), GIT_WORK_TREE: top, GIT_INDEX_FILE: index }
     return {
       top,
@@ -101,7 +79,7 @@ export class Bench {
   }
 
   /** A private path that nothing has yet. */
-  scratch(): string {
+  freePath(): string {
     return join(this.folder, randomUUID())
   }
 
@@ -131,15 +109,15 @@ export class Bench {
   }
 }
 
-export async function withBench<Result>(site: Site, act: (bench: Bench) => Promise<Result>): Promise<Result> {
+export async function withScratchGit<Result>(site: Site, act: (git: ScratchGit) => Promise<Result>): Promise<Result> {
   let folder: string | undefined
   try {
     const repository = await repositoryAt(site)
-    const benches = join(new Home(site.env).root, 'benches')
-    await mkdir(benches, { recursive: true, mode: 0o700 })
-    folder = await mkdtemp(join(await realpath(benches), 'git-'))
+    const parent = new Home(site.env).file('git-scratch')
+    await mkdir(parent, { recursive: true, mode: 0o700 })
+    folder = await mkdtemp(join(await realpath(parent), 'git-'))
     const { settings } = await standIn(folder, repository, null, site.env)
-    return await act(new Bench(site, repository, folder, settings))
+    return await act(new ScratchGit(site, repository, folder, settings))
   } catch (error) {
     throw error instanceof Error && 'syscall' in error ? asRefusal(error, 'Cannot work on the worktree') : error
   } finally {
