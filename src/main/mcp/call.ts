@@ -2,7 +2,6 @@ import type { CallToolResult } from '@modelcontextprotocol/client'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { BodyOf } from '../../shared/items.ts'
-import { LONGEST_TIMEOUT_MS } from '../config/config-file.ts'
 import type { Tool, ToolContext, ToolResult } from '../tools/tool.ts'
 import type { Caller } from './calls.ts'
 import type { ServerTool } from './catalog.ts'
@@ -11,7 +10,6 @@ import { readResult } from './results.ts'
 import type { Server } from './server.ts'
 import { offers } from './table.ts'
 import { isObject, specOf } from './tool-spec.ts'
-import { within } from './within.ts'
 
 const SHOWN_CHARS = 8192
 const ON_THIS_MACHINE = /^https?:\/\/(localhost|127(\.\d+){3}|\[::1\])([:/]|$)/i
@@ -19,15 +17,6 @@ const ON_THIS_MACHINE = /^https?:\/\/(localhost|127(\.\d+){3}|\[::1\])([:/]|$)/i
 export interface Wanted extends Omit<ServerTool, 'schema'> {
   arguments: Record<string, unknown>
   send: Send<CallToolResult>
-}
-
-async function connectFor(server: Server, signal: AbortSignal) {
-  const connecting = server.connect()
-  await within(LONGEST_TIMEOUT_MS, connecting, signal)
-  signal.throwIfAborted()
-  return connecting.catch((error: unknown) => {
-    throw new Refusal(`the MCP server ${server.definition.name} is not running, so nothing ran. ${messageOf(error)}`)
-  })
 }
 
 /** Passes the gate, sends the request once, and shows it as an item. */
@@ -46,7 +35,7 @@ export async function callServer(
   }
   checkUnchanged()
   server.users.set(threadId, true)
-  const connection = await connectFor(server, signal)
+  const connection = await server.awaitConnection(signal, `the MCP server ${name} is not running, so nothing ran.`)
   checkUnchanged()
 
   const body: BodyOf<'mcp_tool_call'> = {

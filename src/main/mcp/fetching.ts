@@ -8,7 +8,7 @@ export interface Fetcher {
   close(): Promise<void>
 }
 
-function bounded(): TransformStream<Uint8Array, Uint8Array> {
+function sizeLimit(): TransformStream<Uint8Array, Uint8Array> {
   let room = MAX_MESSAGE
   return new TransformStream({
     transform(bytes, stream) {
@@ -41,7 +41,7 @@ export function fetcherFor(environment: Environment): Fetcher {
         dispatcher,
       })
       // The client tests for the built-in class.
-      return new Response(answer.body?.pipeThrough(bounded()), {
+      return new Response(answer.body?.pipeThrough(sizeLimit()), {
         status: answer.status,
         headers: [...answer.headers],
       })

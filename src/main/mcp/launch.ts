@@ -34,7 +34,7 @@ export interface Starting {
 const INHERITED =
   /^(HOME|LOGNAME|USER|SHELL|TERM|LANG|LC_ALL|TZ|TMPDIR|TEMP|TMP|(LOCAL)?APPDATA|COMSPEC|HOME(DRIVE|PATH)|PATHEXT|PROGRAM(DATA|FILES)|SYSTEM(DRIVE|ROOT)|USER(NAME|PROFILE)|WINDIR)$/i
 
-function missing(what: string, { keys }: McpOptions): never {
+function refuseMissing(what: string, { keys }: McpOptions): never {
   const why = keys.storage === 'memory' ? ' Without a keychain, typed secrets last only until Warrant ends.' : ''
   throw new Refusal(`Warrant does not have ${what}. Edit the server in Settings and type it.${why}`)
 }
@@ -55,11 +55,14 @@ export function addressOf(starting: Starting): Address {
   checkAddress(url)
   const hidden = [
     ...Object.entries(table.env_http_headers ?? {}).map(([name, from]) => [name, options.environment[from]]),
-    ...(table.secret_headers ?? []).map((name) => [name, secrets.values[name] ?? missing(`its ${name}`, options)]),
+    ...(table.secret_headers ?? []).map((name) => [
+      name,
+      secrets.values[name] ?? refuseMissing(`its ${name}`, options),
+    ]),
   ]
   const token = variable
     ? options.environment[variable]
-    : table.secret_token && (secrets.token ?? missing('its token', options))
+    : table.secret_token && (secrets.token ?? refuseMissing('its token', options))
   if (variable && !token) throw new Refusal(`Its token is to come from ${variable}, which is not set.`)
   if (token) hidden.push(['Authorization', `Bearer ${token}`])
   for (const [, value] of hidden) log.hide(value)
@@ -99,7 +102,7 @@ export async function programOf(starting: Starting): Promise<Program> {
     if (value !== undefined && (INHERITED.test(name) || table.env_vars?.includes(name))) env[name] = value
   Object.assign(env, table.env)
   for (const name of table.secret_env ?? []) {
-    env[name] = secrets.values[name] ?? environment[name] ?? missing(`its ${name}`, options)
+    env[name] = secrets.values[name] ?? environment[name] ?? refuseMissing(`its ${name}`, options)
     log.hide(env[name])
   }
   const searched = await trustedFolders(env['PATH'] ?? environment['PATH'] ?? environment['Path'], writable)

@@ -27,7 +27,7 @@ export interface Account {
   log: ServerLog
 }
 
-const bounded =
+const withTimeout =
   (fetch: FetchLike): FetchLike =>
   (url, init) =>
     fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_MS) })
@@ -64,7 +64,7 @@ export function signedIn(account: Account, fetch: FetchLike): AuthProvider {
       redirectToAuthorization: refuse,
     }
     const { resourceMetadataUrl } = extractWWWAuthenticateParams(challenge)
-    await auth(provider, { serverUrl: url, resourceMetadataUrl, fetchFn: bounded(fetch) })
+    await auth(provider, { serverUrl: url, resourceMetadataUrl, fetchFn: withTimeout(fetch) })
   }
   // A refresh token may be good for one use, so calls that are refused together share one refresh.
   let refreshing: Promise<void> | undefined
@@ -108,7 +108,7 @@ export async function beginSignIn(
 ): Promise<{ page: string; done: Promise<void> }> {
   const { url: serverUrl, log } = account
   const fetcher = fetcherFor(environment)
-  const fetchFn = bounded(fetcher.fetch)
+  const fetchFn = withTimeout(fetcher.fetch)
   const state = crypto.randomUUID()
   let client: StoredOAuthClientInformation | undefined = oauth?.client_id ? { client_id: oauth.client_id } : undefined
   let discovered: OAuthDiscoveryState | undefined

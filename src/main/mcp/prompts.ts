@@ -8,7 +8,7 @@ import type { Server } from './server.ts'
 /** Starts only the servers that have never said what they offer. */
 export async function listPrompts(servers: Server[], threadId: ThreadId): Promise<McpPrompt[]> {
   const unknown = servers.filter(({ catalog }) => !catalog)
-  for (const { users } of unknown) users.set(threadId, users.get(threadId) ?? false)
+  for (const server of unknown) server.admit(threadId)
   await Promise.all(unknown.map((server) => server.warmUp()))
   return servers.flatMap(({ catalog, definition }) =>
     (catalog?.prompts ?? []).map((prompt) => ({ server: definition.name, ...prompt })),
@@ -16,7 +16,7 @@ export async function listPrompts(servers: Server[], threadId: ThreadId): Promis
 }
 
 export async function readPrompt(server: Server, threadId: ThreadId, name: string, given: Record<string, string>) {
-  server.users.set(threadId, server.users.get(threadId) ?? false)
+  server.admit(threadId)
   const caller = { threadId, signal: new AbortController().signal, ask: null, readOnly: true }
   const filled = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== ''))
   try {

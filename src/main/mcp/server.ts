@@ -1,6 +1,7 @@
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { McpServer } from '../../shared/mcp.ts'
+import { LONGEST_TIMEOUT_MS } from '../config/config-file.ts'
 import type { Runtime } from '../sandbox/runtime.ts'
 import { recallCatalog, rememberCatalog, type Catalog, type ServerTool } from './catalog.ts'
 import type { Connection } from './connection.ts'
@@ -80,6 +81,11 @@ export class Server {
     return this.definition.problem ?? (this.#run ? null : this.#failure?.message) ?? null
   }
 
+  /** The thread may use it from now on. */
+  admit(threadId: ThreadId): void {
+    if (!this.users.has(threadId)) this.users.set(threadId, false)
+  }
+
   #secrets(table: Table): SecretStore {
     return new SecretStore(this.#options, this.definition, table)
   }
@@ -109,7 +115,7 @@ export class Server {
     if (launchOf(definition) !== launchOf(before)) void this.reset()
   }
 
-  /** Starts it unless it runs, or failed too short a while ago. Throws a Refusal. */
+  /** Starts it unless it runs, or failed too short a while ago, which `eager` overlooks. Throws a Refusal. */
   async connect({ eager = false } = {}): Promise<Connection> {
     if (!this.#run && this.definition.projectId) await this.#options.reread(this.definition)
     if (this.#run) return this.#run.opened
@@ -131,6 +137,16 @@ export class Server {
       this.#options.changed()
     }
     return connection
+  }
+
+  /** Like `connect`, but `signal` ends the wait and not the start. A failure's message begins with `otherwise`. */
+  async awaitConnection(signal: AbortSignal, otherwise: string, how = { eager: false }): Promise<Connection> {
+    const connecting = this.connect(how)
+    await within(LONGEST_TIMEOUT_MS, connecting, signal)
+    signal.throwIfAborted()
+    return connecting.catch((error: unknown) => {
+      throw new Refusal(`${otherwise} ${messageOf(error)}`)
+    })
   }
 
   async #open(table: Table, stop: AbortController): Promise<Connection> {

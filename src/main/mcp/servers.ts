@@ -1,28 +1,23 @@
 import { EventEmitter } from 'node:events'
 import pLimit from 'p-limit'
-import { messageOf, Refusal } from '../../shared/errors.ts'
+import { Refusal } from '../../shared/errors.ts'
 import type { ProjectId, ThreadId } from '../../shared/ids.ts'
 import type { McpServer, McpServerRef } from '../../shared/mcp.ts'
 import type { Thread } from '../../shared/threads.ts'
-import { LONGEST_TIMEOUT_MS } from '../config/config-file.ts'
 import { covers } from '../sandbox/policy.ts'
 import { Runtime } from '../sandbox/runtime.ts'
 import type { Tool } from '../tools/tool.ts'
 import { forgetCatalog } from './catalog.ts'
 import { consentSubject, projectDefinitions, userDefinitions, type Definition, type McpOptions } from './definitions.ts'
-import { isTiedTo } from './folders.ts'
 import { Server, type ServerOptions } from './server.ts'
-import { within } from './within.ts'
+import { warningsFor } from './warnings.ts'
 import { WorktreeCopies } from './worktree-copies.ts'
 
 const keyOf = ({ projectId, name }: McpServerRef): string => `${projectId ?? ''}/${name}`
 
-/** Why a server's tools are missing, or will not work. */
-function warningOf({ definition: { name, standing, table, file }, cause, awaited }: Server): string | null {
-  if (standing === 'disabled') return null
-  if (standing === 'awaiting-consent') return `The MCP server ${name} in ${file} waits for your consent, in Settings.`
-  if (cause) return table ? `The MCP server ${name} is not running. ${cause}` : `An MCP server is left out: ${cause}`
-  return awaited ? `The MCP server ${name} is still starting. Its tools are offered once it is ready.` : null
+function requireRunning(server: Server, signal: AbortSignal): Promise<unknown> {
+  const otherwise = `The MCP server ${server.definition.name} is required, and is not running.`
+  return server.awaitConnection(signal, otherwise, { eager: true })
 }
 
 /** The user's MCP servers and the projects' own. */
@@ -167,12 +162,6 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
     return servers.map((server) => this.#copies.in(store.threads.rootOf(thread), server))
   }
 
-  #misplaced(thread: Thread, { definition, usable }: Server): string | null {
-    const project = this.options.permissions.leftBehindBy(thread)
-    if (!project || !usable || !isTiedTo(project, definition, this.options)) return null
-    return `The MCP server ${definition.name} is set up with a path in ${project}. What it reads or changes there is not in this thread’s worktree.`
-  }
-
   /** The servers that a thread can use, as the files define them now. */
   async usableBy(thread: Thread): Promise<Server[]> {
     const { attended, permissions, store } = this.options
@@ -186,15 +175,6 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
     return this.#of(thread).filter(({ usable }) => usable)
   }
 
-  async #require(server: Server, signal: AbortSignal): Promise<void> {
-    const connecting = server.connect({ eager: true })
-    await within(LONGEST_TIMEOUT_MS, connecting, signal)
-    signal.throwIfAborted()
-    await connecting.catch((error: unknown) => {
-      throw new Refusal(`The MCP server ${server.definition.name} is required, and is not running. ${messageOf(error)}`)
-    })
-  }
-
   /** As a turn begins. The returned function is asked before each request. Throws when a required server fails. */
   async toolsFor(thread: Thread, signal: AbortSignal, warn: (text: string) => void): Promise<() => Tool[]> {
     const servers = await this.usableBy(thread)
@@ -203,8 +183,8 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
     signal.throwIfAborted()
     await Promise.all(
       servers.map((server) => {
-        server.users.set(thread.id, server.users.get(thread.id) ?? false)
-        return server.definition.table?.required ? this.#require(server, signal) : server.warmUp(signal)
+        server.admit(thread.id)
+        return server.definition.table?.required ? requireRunning(server, signal) : server.warmUp(signal)
       }),
     )
     signal.throwIfAborted()
@@ -214,10 +194,9 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
     this.#warned.set(thread.id, warned)
     return () => {
       const now = this.#of(thread)
-      for (const warning of now.flatMap((server) => [warningOf(server), this.#misplaced(thread, server)])) {
-        if (!warning || warned.has(warning)) continue
+      for (const warning of warningsFor(thread, now, this.options)) {
+        if (!warned.has(warning)) warn(warning)
         warned.add(warning)
-        warn(warning)
       }
       return offer(
         now.filter(({ usable }) => usable),

@@ -65,7 +65,7 @@ function refuseUntyped(what: string): never {
   throw new Refusal(`Type ${what}. A secret is kept only for the address or program that it was typed for.`)
 }
 
-function sort(values: McpValue[], kept: Kept) {
+function bySource(values: McpValue[], kept: Kept) {
   const sorted = {
     text: new Map<string, string>(),
     secret: new Map<string, string>(),
@@ -104,8 +104,8 @@ export function tableOf(settings: McpSettings, kept: Kept): { table: Table; secr
   const { transport } = settings
   const stdio = transport.kind === 'stdio' ? transport : undefined
   const http = transport.kind === 'http' ? transport : undefined
-  const env = atField('env', () => sort(stdio?.env ?? [], kept))
-  const headers = atField('headers', () => sort(http?.headers ?? [], kept))
+  const env = atField('env', () => bySource(stdio?.env ?? [], kept))
+  const headers = atField('headers', () => bySource(http?.headers ?? [], kept))
   for (const [name, variable] of env.environment)
     if (name !== variable)
       throw new FieldRefusal('env', `${variable} can be passed on only under its own name, not as ${name}.`)
