@@ -5,6 +5,7 @@ import type { Transport } from '../../shared/transport.ts'
 import { type ConnectionStatus, socketTransport } from './socket.ts'
 import { Subscriptions } from './subscriptions.ts'
 import { takeToken } from './token.ts'
+import { betweenKeys, catchUp } from './typing.ts'
 
 declare global {
   interface Window {
@@ -20,13 +21,18 @@ function setStatus(status: ConnectionStatus): void {
 }
 
 const transport = window.warrant ?? socketTransport(takeToken(), setStatus)
-export const subscriptions = new Subscriptions(transport)
+export const subscriptions = new Subscriptions({
+  call: (method, params) => transport.call(method, params),
+  subscribe: (listener) => transport.subscribe((frame) => betweenKeys(() => listener(frame))),
+})
 if (window.warrant) setStatus('open')
 
 const schemas: { [Name in Method]: { result: { parse(value: unknown): Result<Name> } } } = methods
 
 export async function call<Name extends Method>(method: Name, params: Params<Name>): Promise<Result<Name>> {
   const reply = await transport.call(method, params)
+  // The caller may count on the events that came before the reply.
+  catchUp()
   if (!reply.ok) throw reply.field ? new FieldRefusal(reply.field, reply.error) : new Refusal(reply.error)
   return schemas[method].result.parse(reply.value)
 }
