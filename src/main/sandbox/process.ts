@@ -86,7 +86,9 @@ export async function startPiped(
   // Left to itself, Node reads a full pipe 32 times over before anything else gets a turn.
   function readOnce(count: number): boolean {
     pass(buffer.subarray(0, count))
-    setImmediate(() => reader.resume())
+    // A flood gets some 60 MB a second, which leaves the processor to the window.
+    if (count === buffer.length) setTimeout(() => reader.resume(), 1)
+    else setImmediate(() => reader.resume())
     return false
   }
   const onread = { buffer, callback: readOnce }

@@ -30,7 +30,9 @@ export class Terminal extends EventEmitter<{ data: [string]; exit: [number]; gon
   outlived = false
   ports: number[] = []
   readonly #options: TerminalOptions
-  #scrollback = ''
+  /** The end of the output, in the pieces in which it came: joining them would copy it over and over. */
+  readonly #pieces: string[] = []
+  #chars = 0
 
   static async start(options: TerminalOptions): Promise<Terminal> {
     let early = ''
@@ -55,16 +57,24 @@ export class Terminal extends EventEmitter<{ data: [string]; exit: [number]; gon
 
   #receive(text: string): void {
     if (text === '') return
-    this.#scrollback += text
+    this.#pieces.push(text)
+    this.#chars += text.length
     // Trimmed only now and then, so that the cost stays in step with the output.
-    if (this.#scrollback.length > 2 * limits.scrollbackChars) this.#scrollback = this.scrollback
+    if (this.#chars > 2 * limits.scrollbackChars) this.#trim()
     this.#options.onOutput?.(text)
     this.#options.mirror?.write(text, this.listenerCount('data') > 0)
     this.emit('data', text)
   }
 
+  #trim(): void {
+    let kept = 0
+    const first = this.#pieces.findLastIndex((piece) => (kept += piece.length) >= limits.scrollbackChars)
+    this.#pieces.splice(0, first)
+    this.#chars = kept
+  }
+
   get scrollback(): string {
-    return tailOf(this.#scrollback, limits.scrollbackChars)
+    return tailOf(this.#pieces.join(''), limits.scrollbackChars)
   }
 
   /** What a window draws first. */
