@@ -124,11 +124,7 @@ export class Verification {
       .flatMap(({ path, renamedFrom }) => (renamedFrom ? [renamedFrom, path] : [path]))
       .filter((path) => own.has(path))
     if (paths.length === 0) return
-    const message = draftMessage(
-      store.items.latestText(threadId, 'user_message'),
-      store.items.latestText(threadId, 'agent_message'),
-      paths,
-    )
+    const message = draftMessage(store.items.latestText(threadId, 'user_message'), store.items.answerIn(turnId), paths)
     const named = paths.map(quoted).join(' ')
     const command = `git update-index --add --remove -- ${named} && git --literal-pathspecs commit --only -m ${quoted(message)} -- ${named}`
     if ((await this.run({ command, cwd: this.#root })).effect === 'failed')
