@@ -37,3 +37,15 @@ export function rawChanges(output: Buffer): RawChange[] {
     return { path: all[at + 1] ?? '', modes: words.slice(0, 2), blobs: words.slice(2, 4), status: words[4] }
   })
 }
+
+/** The blobs in the output of `cat-file --batch`. What is missing, or no blob, is left out. */
+export function batchedBlobs(output: Buffer): Map<string, Buffer> {
+  const found = new Map<string, Buffer>()
+  for (let at = 0; at < output.length;) {
+    const start = output.indexOf('\n', at) + 1 || output.length
+    const [id = '', type, size] = output.toString('latin1', at, start - 1).split(' ')
+    if (type === 'blob') found.set(id, output.subarray(start, start + Number(size)))
+    at = size ? start + Number(size) + 1 : start
+  }
+  return found
+}

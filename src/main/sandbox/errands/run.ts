@@ -36,7 +36,7 @@ function putBack(runner: Runner): void {
 export async function runErrand(errand: Errand): Promise<Report> {
   const order = process.platform === 'linux' ? orderFor(errand) : null
   if (!order) return turnToStart().then(() => spawnErrand(errand))
-  const runner = takeWaiting() ?? (await turnToStart().then(() => takeWaiting() ?? new Runner()))
+  const runner = takeWaiting() ?? (await turnToStart().then<Runner>(() => takeWaiting() ?? new Runner()))
   const report = await runner.run(errand, order)
   putBack(runner)
   return report

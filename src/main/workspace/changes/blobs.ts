@@ -1,4 +1,4 @@
-import { terminated } from '../git-formats.ts'
+import { batchedBlobs, terminated } from '../git-formats.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
 import { blobOf } from '../snapshots/vault.ts'
 
@@ -27,16 +27,8 @@ export async function readBlobs(
     room -= size
     return true
   })
-  const found = new Map<string, Buffer>()
-  if (wanted.length === 0) return found
-  const output = await git(['cat-file', '--batch', '--buffer'], terminated(wanted, '\n'))
-  for (let at = 0; at < output.length;) {
-    const start = output.indexOf('\n', at) + 1 || output.length
-    const [blob = '', , size] = output.toString('latin1', at, start - 1).split(' ')
-    if (size) found.set(blob, output.subarray(start, start + Number(size)))
-    at = size ? start + Number(size) + 1 : start
-  }
-  return found
+  if (wanted.length === 0) return new Map()
+  return batchedBlobs(await git(['cat-file', '--batch', '--buffer'], terminated(wanted, '\n')))
 }
 
 /** Like `readBlobs`, for those of at most `largest` bytes. */

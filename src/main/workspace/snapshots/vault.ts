@@ -7,7 +7,7 @@ import { deflate } from 'node:zlib'
 import { Refusal } from '../../../shared/errors.ts'
 import type { Home } from '../../config/home.ts'
 import { type Lock, tryLock, withLock } from '../../store/file-lock.ts'
-import { terminated } from '../git-formats.ts'
+import { batchedBlobs, terminated } from '../git-formats.ts'
 import { inBatches, nullIfMissing, stampAt } from './disk.ts'
 import { isolatedGit } from './git.ts'
 
@@ -38,7 +38,7 @@ export class Vault {
 
   constructor(home: Home, name: string) {
     this.folder = join(home.file('snapshots'), name)
-    // Outside the folder, and never deleted: a lock on a deleted file excludes nobody.
+    // Outside the folder, which is deleted under this lock.
     this.#locks = join(home.file('locks'), name)
   }
 
@@ -75,16 +75,8 @@ export class Vault {
 
   async read(blobs: string[]): Promise<Map<string, Buffer>> {
     const wanted = [...new Set(blobs)]
-    const output = await this.git(['cat-file', '--batch', '--buffer'], terminated(wanted, '\n'))
-    const found = new Map<string, Buffer>()
-    let at = 0
-    for (const blob of wanted) {
-      const start = output.indexOf('\n', at) + 1
-      const [, type, size] = output.toString('latin1', at, start).split(' ')
-      if (type !== 'blob') throw new Refusal('The snapshot that held this content is gone.')
-      found.set(blob, output.subarray(start, start + Number(size)))
-      at = start + Number(size) + 1
-    }
+    const found = batchedBlobs(await this.git(['cat-file', '--batch', '--buffer'], terminated(wanted, '\n')))
+    if (found.size < wanted.length) throw new Refusal('The snapshot that held this content is gone.')
     return found
   }
 
