@@ -35,6 +35,18 @@ test('among hundreds of threads the oldest is still listed, and found by its con
   ])
 })
 
+test('a thread that says a word thousands of times does not hide the others from a search', async () => {
+  const { turn, thread, call, projectId, engine } = await openProject()
+  const { id: turnId } = await turn([], { text: 'One okapi' })
+  const { id: threadId } = await call('thread/create', { projectId })
+  engine.store.transaction(() => {
+    for (let count = 0; count < 2500; count++)
+      engine.timeline.add({ threadId, turnId }, { type: 'agent_message', text: 'okapi' })
+  })
+  const hits = (await call('history/search', { query: 'okapi' })).filter(({ item }) => item)
+  expect(hits.map((hit) => hit.thread.id)).toEqual([threadId, threadId, threadId, thread.id])
+})
+
 test('a renamed thread keeps its name, and a deleted one leaves no row, file or search hit', async () => {
   const { turn, thread, call, files, app, engine } = await openProject()
   await call('thread/update', { threadId: thread.id, title: 'My name', pinned: true })

@@ -90,6 +90,15 @@ export class Database {
     )
   }
 
+  /** Reads rows only as they are wanted. Nothing can be written until the loop over them has ended. */
+  *each<Row>(row: z.ZodType<Row>, sql: string, ...values: Value[]): Generator<Row> {
+    try {
+      for (const found of this.#prepared(sql).iterate(values)) yield row.parse(found)
+    } catch (error) {
+      throw faultOf(error, this.#file)
+    }
+  }
+
   first<Row>(row: z.ZodType<Row>, sql: string, ...values: Value[]): Row | undefined {
     return this.all(row, sql, ...values)[0]
   }

@@ -6,8 +6,11 @@ import type { Database } from './database.ts'
 const SHORTEST_WORD = 3
 /** So that one talkative thread does not hide the rest. */
 const HITS_PER_THREAD = 3
-const CANDIDATES = 2000
+/** A search ends after so many of the index's matches, or after reading so many that lack one of the short words. */
+const MOST_MATCHES = 100_000
+const MOST_READ = 2000
 
+const Match = z.object({ threadId: z.string(), position: z.number() })
 const Found = z.object({ threadId: ThreadId, id: ItemId, position: z.int(), text: z.string() })
 
 /** A GLOB for text in any case. LIKE knows only the cases of ASCII. */
@@ -43,14 +46,29 @@ export function searchTable(db: Database) {
         Array.from(word).length >= SHORTEST_WORD ? 'long' : 'short',
       )
       if (long.length === 0) return []
-      const sql = `SELECT thread_id AS threadId, id, position, gist AS text FROM item_texts WHERE position IN (
-          SELECT position FROM (
-            SELECT position, row_number() OVER (PARTITION BY thread_id ORDER BY position DESC) AS nth FROM item_texts
-            WHERE position IN (SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid DESC LIMIT ${CANDIDATES})
-              AND ${holdsAll('gist')}
-          ) WHERE nth <= ${HITS_PER_THREAD} ORDER BY position DESC LIMIT ?
-        ) ORDER BY position DESC`
-      return db.all(Found, sql, long.map((word) => `"${word.replaceAll('"', '""')}"`).join(' '), globs(short), count)
+      const matches = db.each(
+        Match,
+        `SELECT thread_id AS threadId, position FROM search CROSS JOIN items ON position = search.rowid
+          WHERE search MATCH ? ORDER BY search.rowid DESC LIMIT ${MOST_MATCHES}`,
+        long.map((word) => `"${word.replaceAll('"', '""')}"`).join(' '),
+      )
+      const reading = `SELECT thread_id AS threadId, id, position, gist AS text FROM item_texts
+        WHERE position = ? AND ${holdsAll('gist')}`
+      const patterns = globs(short)
+      const hits: z.infer<typeof Found>[] = []
+      const hitsIn = new Map<string, number>()
+      let read = 0
+      for (const { threadId, position } of matches) {
+        const earlier = hitsIn.get(threadId) ?? 0
+        if (earlier === HITS_PER_THREAD) continue
+        const hit = db.first(Found, reading, position, patterns)
+        if (hit) {
+          hits.push(hit)
+          hitsIn.set(threadId, earlier + 1)
+        }
+        if (hits.length === count || ++read === MOST_READ) break
+      }
+      return hits
     },
 
     /** The latest `count`, oldest first. */
