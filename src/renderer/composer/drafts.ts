@@ -11,7 +11,7 @@ import { textFile, upload } from './uploads.ts'
 
 /** `aside` is what was being written when an earlier message was recalled in its place. */
 const Extras = z.object({ attachments: z.array(Attachment), aside: z.string() })
-export type Draft = z.infer<typeof Extras> & { text: string }
+type Draft = z.infer<typeof Extras> & { text: string }
 
 const useDrafts = create<Partial<Record<ThreadId, Draft>>>(() => ({}))
 const loaded = new Map<ThreadId, Draft>()

@@ -6,7 +6,7 @@ import type { Transport } from '../../shared/transport.ts'
 /** A timer rather than an animation frame, which a hidden tab never gets. */
 const ACK_MS = 50
 
-export interface Follower<Event> {
+interface Follower<Event> {
   /** The frame is acknowledged once this has settled. */
   onEvent(event: Event): void | Promise<void>
   onRefusal(message: string): void

@@ -5,7 +5,7 @@ import { type Node, threadsIn, treeOf } from '../threads/tree.ts'
 
 type Present = Pick<AppState, 'threads' | 'approvals'>
 
-export interface Standing {
+interface Standing {
   /** Any thread with a question, children too, and those that cannot go on by themselves. The oldest question leads. */
   needsYou: Thread[]
   running: Node[]

@@ -1,21 +1,12 @@
 import { useEffect } from 'react'
-import type { Thread } from '../../shared/threads.ts'
 import { appState, useApp, watchApp } from '../connection/appState.ts'
 import { call } from '../connection/engine.ts'
 import { useWatched, windowIsWatched } from '../history/unread.ts'
-import { verdicts } from '../receipts/verdicts.ts'
 import { shownThreadId, showThread, useView } from '../shell/view.ts'
+import { endingOf } from '../threads/ending.ts'
 import { isWithin } from '../threads/tree.ts'
 import { attempt } from '../ui/problems.ts'
 import { badgeCount, type News, newsBetween } from './attention.ts'
-
-export function endingOf({ state, receipt }: Thread): string {
-  if (state === 'paused') return 'Paused, until you let it go on'
-  if (state === 'failed') return 'The turn failed'
-  if (state === 'interrupted') return 'Interrupted'
-  if (state === 'stopped') return 'Stopped'
-  return receipt ? `Finished · ${verdicts[receipt.verdict].title}` : 'Finished'
-}
 
 function isInSight({ kind, thread }: News): boolean {
   const view = useView.getState()

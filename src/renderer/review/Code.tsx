@@ -4,7 +4,7 @@ import { counted } from '../ui/numbers.ts'
 import type { Reading } from './diffs.ts'
 import type { Line } from './lines.ts'
 import { spansOf } from './spans.ts'
-import '../timeline/markdown.css'
+import '../ui/highlight.css'
 
 const CHARS_AT_A_TIME = 2000
 

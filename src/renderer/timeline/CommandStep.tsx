@@ -34,7 +34,7 @@ export function CommandOutcome({ body, status }: { body: Command; status: ItemSt
 }
 
 export function VoidedNote({ body: { check } }: { body: Command }) {
-  return check?.voided && <small className="step-voided warn prose">Does not count as a check. {check.voided}</small>
+  return check?.voided && <small className="step-caveat warn prose">Does not count as a check. {check.voided}</small>
 }
 
 export function StatusIcon({ body, status }: { body: Command; status: ItemStatus }) {

@@ -1,4 +1,5 @@
-import { Component, memo, type ReactNode, useDeferredValue, useRef, useState } from 'react'
+import { memo, type ReactNode, useDeferredValue, useRef, useState } from 'react'
+import { ErrorBoundary } from 'react-error-boundary'
 import ReactMarkdown, { type Options } from 'react-markdown'
 import rehypeHighlight from 'rehype-highlight'
 import remarkGfm from 'remark-gfm'
@@ -9,6 +10,7 @@ import { FileLink } from './FileLink.tsx'
 import { linkPlaces } from './linkPlaces.ts'
 import { placeOfLink } from './places.ts'
 import { WebLink } from './WebLink.tsx'
+import '../ui/highlight.css'
 import './markdown.css'
 
 /** A text is parsed in one go, which holds up the window, so past this length it stays plain. */
@@ -55,19 +57,6 @@ const options: Options = {
   },
 }
 
-/** Markdown nested thousands deep overflows the parser's stack, which must not take the window with it. */
-class PlainOnError extends Component<{ plain: ReactNode; children: ReactNode }, { failed: boolean }> {
-  override state = { failed: false }
-
-  static getDerivedStateFromError() {
-    return { failed: true }
-  }
-
-  override render() {
-    return this.state.failed ? this.props.plain : this.props.children
-  }
-}
-
 const Piece = memo(function Piece({ text }: { text: string }) {
   return <ReactMarkdown {...options}>{text}</ReactMarkdown>
 })
@@ -81,10 +70,11 @@ function Pieces({ text }: { text: string }) {
 const Formatted = memo(function Formatted({ text }: { text: string }) {
   const plain = <p className="prose">{text}</p>
   if (text.length > FORMATTED_CHARS) return plain
+  // Markdown nested thousands deep overflows the parser's stack, which must not take the window with it.
   return (
-    <PlainOnError plain={plain}>
+    <ErrorBoundary fallback={plain}>
       <Pieces text={text} />
-    </PlainOnError>
+    </ErrorBoundary>
   )
 })
 

@@ -50,7 +50,7 @@ export function ToolStep({
       }
     >
       {unknown && (
-        <small className="step-voided warn">
+        <small className="step-caveat warn">
           It may or may not have had its effect. Warrant did not call it again.
         </small>
       )}

@@ -60,7 +60,7 @@ export function WebFetchStep({
         </p>
       }
     >
-      {status === 'failed' && <small className="step-voided bad prose">{outcome}</small>}
+      {status === 'failed' && <small className="step-caveat bad prose">{outcome}</small>}
     </Step>
   )
 }

@@ -5,9 +5,9 @@ import { Comparison } from '../contest/Comparison.tsx'
 import { Overview } from '../overview/Overview.tsx'
 import { Settings } from '../settings/Settings.tsx'
 import { Welcome } from '../setup/Welcome.tsx'
-import { useView } from '../shell/view.ts'
+import { ThreadView } from '../threads/ThreadView.tsx'
 import { useAnswer } from '../ui/answer.ts'
-import { ThreadView } from './ThreadView.tsx'
+import { useView } from './view.ts'
 
 /** An old or archived thread is in no snapshot. One that cannot be read has been deleted. */
 function Unloaded({ threadId }: { threadId: ThreadId }) {
