@@ -144,6 +144,7 @@ try {
 
   console.log('Memory after a collection')
   const after = await atRest()
+  if (process.env.PROFILE) await engine.ask('saveHeap')
   const [first, second] = [samples.slice(0, samples.length / 2), samples.slice(samples.length / 2)]
   for (const [key, name] of Object.entries({ kept: 'kept', rss: 'resident' })) {
     const [early, late] = [first, second].map((half) => megabytes(median(half.map((sample) => sample[key]))))

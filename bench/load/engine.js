@@ -17,7 +17,7 @@ export class Probed extends Served {
   async serve(env) {
     this.#server = fork(join(root, 'bin/warrant.js'), ['serve', '--port', '0'], {
       execArgv: ['--expose-gc', '--import', import.meta.resolve('./probe.js'), ...profileFlags],
-      env,
+      env: { ...env, PROFILE: process.env.PROFILE },
       cwd: env.HOME,
       silent: true,
     })

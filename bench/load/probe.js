@@ -2,6 +2,7 @@
 import { createHook } from 'node:async_hooks'
 import { monitorEventLoopDelay } from 'node:perf_hooks'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { writeHeapSnapshot } from 'node:v8'
 
 const RESOLUTION_MS = 5
 const delays = monitorEventLoopDelay({ resolution: RESOLUTION_MS })
@@ -29,6 +30,7 @@ const answers = {
     const { user, system } = process.cpuUsage(cpu)
     return { timers, cpuMs: (user + system) / 1000 }
   },
+  saveHeap: () => writeHeapSnapshot(`${process.env.PROFILE}/at-rest.heapsnapshot`),
   async memory() {
     // Buffers are freed a moment after the collection that finds them.
     globalThis.gc()

@@ -22,6 +22,9 @@ export interface Exit {
   durationMs: number
 }
 
+/** Made once: a new error's stack would hold on to every command that was found gone at the same time. */
+const GONE = new DOMException('The command has ended.', 'AbortError')
+
 /** One command of the agent's, from its start until the last of its processes has gone. */
 export class Command {
   readonly facts: CommandFacts
@@ -54,7 +57,7 @@ export class Command {
     this.gone = gone.signal
     terminal.once('gone', () => {
       output.close()
-      gone.abort()
+      gone.abort(GONE)
     })
   }
 

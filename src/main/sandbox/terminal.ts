@@ -13,7 +13,7 @@ export interface TerminalOptions extends Omit<Listing, 'interactive' | 'ports'> 
   /** The value that marks its processes. */
   tag: string
   start(onOutput: (text: string) => void): Promise<Process>
-  onOutput?(text: string): void
+  onOutput?: (text: string) => void
   /** For the user's shells. The agent's commands do without, and so start and print no slower. */
   mirror?: Mirror
 }
@@ -29,7 +29,10 @@ export class Terminal extends EventEmitter<{ data: [string]; exit: [number]; gon
   /** Some of its processes were seen alive after it had exited. */
   outlived = false
   ports: number[] = []
-  readonly #options: TerminalOptions
+  readonly #kind: Listing['kind']
+  readonly #title: string
+  readonly #mirror: Mirror | undefined
+  #onOutput: TerminalOptions['onOutput']
   /** The end of the output, in the pieces in which it came: joining them would copy it over and over. */
   readonly #pieces: string[] = []
   #chars = 0
@@ -46,7 +49,12 @@ export class Terminal extends EventEmitter<{ data: [string]; exit: [number]; gon
   private constructor(options: TerminalOptions, process: Process) {
     super()
     this.setMaxListeners(0)
-    this.#options = options
+    this.#kind = options.kind
+    this.#title = options.title
+    this.#mirror = options.mirror
+    this.#onOutput = options.onOutput
+    // A command is kept until the model has heard of its end, which must not keep the turn that started it.
+    this.once('gone', () => (this.#onOutput = undefined))
     this.id = options.id
     this.threadId = options.threadId
     this.tag = options.tag
@@ -61,8 +69,8 @@ export class Terminal extends EventEmitter<{ data: [string]; exit: [number]; gon
     this.#chars += text.length
     // Trimmed only now and then, so that the cost stays in step with the output.
     if (this.#chars > 2 * limits.scrollbackChars) this.#trim()
-    this.#options.onOutput?.(text)
-    this.#options.mirror?.write(text, this.listenerCount('data') > 0)
+    this.#onOutput?.(text)
+    this.#mirror?.write(text, this.listenerCount('data') > 0)
     this.emit('data', text)
   }
 
@@ -79,12 +87,17 @@ export class Terminal extends EventEmitter<{ data: [string]; exit: [number]; gon
 
   /** What a window draws first. */
   picture(): { data: string; size?: Size } {
-    return this.#options.mirror?.picture() ?? { data: this.scrollback }
+    return this.#mirror?.picture() ?? { data: this.scrollback }
   }
 
   get listing(): Listing {
-    const { id, kind, title } = this.#options
-    return { id, kind, title, interactive: this.process.tty !== null, ports: this.ports }
+    return {
+      id: this.id,
+      kind: this.#kind,
+      title: this.#title,
+      interactive: this.process.tty !== null,
+      ports: this.ports,
+    }
   }
 
   write(data: string): void {
@@ -93,13 +106,13 @@ export class Terminal extends EventEmitter<{ data: [string]; exit: [number]; gon
   }
 
   resize(size: Size): void {
-    this.#options.mirror?.resize(size)
+    this.#mirror?.resize(size)
     this.process.tty?.resize(size)
   }
 
   async kill(): Promise<void> {
     this.killed = true
-    if (this.#options.kind === 'command') return platform.endCommand(this.process.pid, this.tag)
+    if (this.#kind === 'command') return platform.endCommand(this.process.pid, this.tag)
     if (this.exitCode === null) await platform.endShell(this.process)
   }
 }

@@ -133,6 +133,11 @@ export class Rules {
     )
   }
 
+  /** Frees the lists of `trackedIn`, which are as long as the repository. */
+  forgetTracked(): void {
+    this.#tracked.clear()
+  }
+
   /** What the repository in a subfolder tracks, or for '' the folder's own, with the folders that lead there. */
   async trackedIn(folder: string): Promise<Set<string>> {
     const cwd = join(this.#root, folder)

@@ -49,6 +49,7 @@ export class Shadow {
   #occupied: Lock | null = null
   #latest: Latest | null = null
   readonly #inTurn = pLimit(1)
+  readonly #tellListeners = (): void => this.#listeners.forEach((each) => each.onChange())
 
   constructor(root: string, home: Home, environment: Environment) {
     this.root = root
@@ -134,7 +135,7 @@ export class Shadow {
     const listener = { onChange }
     this.#listeners.add(listener)
     if (!this.#watcher) {
-      this.#watcher = new Watcher(this.root, this.#home.root, () => this.#listeners.forEach((each) => each.onChange()))
+      this.#watcher = new Watcher(this.root, this.#home.root, this.#tellListeners)
       // Whoever captures next hears of a failure.
       this.capture({ keeper: null }).catch(() => {})
     }
@@ -153,6 +154,8 @@ export class Shadow {
     this.#watcher?.close()
     this.#occupied?.close()
     this.#watcher = this.#occupied = null
+    if (this.#latest) this.#latest.watcher = null
+    this.#rules.forgetTracked()
   }
 
   async #unchanged(include: string[]): Promise<Latest | null> {

@@ -83,6 +83,11 @@ export class Ledger extends EventEmitter<{ moved: [Snapshot] }> {
     this.#nextRound().joining.push(claimant)
   }
 
+  leave(claimant: Claimant): void {
+    this.claimants.delete(claimant)
+    this.#hadBackground.delete(claimant)
+  }
+
   #nextRound(): Round {
     const [joining, cuts]: [Claimant[], Cut[]] = [[], []]
     return (this.#next ??= { joining, cuts, taken: this.#inTurn(() => this.#take(joining, cuts)) })

@@ -171,7 +171,7 @@ export class TurnChanges implements Claimant {
     this.#over = true
     await Promise.all(this.#closing)
     try {
-      return await this.#cutAll([...this.#joined.keys()].map((ledger) => [ledger, () => ledger.claimants.delete(this)]))
+      return await this.#cutAll([...this.#joined.keys()].map((ledger) => [ledger, () => ledger.leave(this)]))
     } finally {
       for (const cleanUp of [...this.#joined.values(), ...this.#cleanUps]) cleanUp()
     }
