@@ -95,7 +95,7 @@ export function turnTable(db: Database) {
       db.all(
         OwnedRow,
         `${SELECT} WHERE id IN (SELECT id FROM turns WHERE status = 'running'
-          UNION SELECT turn_id FROM items WHERE status = 'in_progress')`,
+          UNION ALL SELECT turn_id FROM items WHERE status = 'in_progress')`,
       ),
   }
 }
