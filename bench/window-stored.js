@@ -3,6 +3,7 @@ import assert from 'node:assert/strict'
 import { connect } from './load/client.js'
 import { figure, median, times } from './load/figures.js'
 import { newPage, withApp } from './load/page.js'
+import { traced } from './load/profile.js'
 import { RARE_WORD, runFirstTurns, seed } from './load/seed.js'
 
 const RUNS = 7
@@ -14,9 +15,11 @@ async function timeStart(browser, app, last) {
   const page = await newPage(browser)
   const began = performance.now()
   await app.host.serve(app.env)
-  await page.goto(app.host.address, { waitUntil: 'commit' })
-  await page.evaluate(({ selector, text }) => globalThis.meter.painted(selector, text), last)
-  const took = performance.now() - began
+  const took = await traced(page, `start until ${last.text}`, async () => {
+    await page.goto(app.host.address, { waitUntil: 'commit' })
+    await page.evaluate(({ selector, text }) => globalThis.meter.painted(selector, text), last)
+    return performance.now() - began
+  })
   await page.close()
   await app.host.quit()
   return took

@@ -1,6 +1,6 @@
 import { Archive, FolderSearch, Plus } from 'lucide-react'
-import { memo, useMemo, useRef } from 'react'
-import type { Project } from '../../shared/threads.ts'
+import { memo, type MouseEvent, useDeferredValue, useMemo, useRef, useState } from 'react'
+import type { Project, Thread } from '../../shared/threads.ts'
 import { useApp } from '../connection/appState.ts'
 import { ContestRow } from '../contest/ContestRow.tsx'
 import { offerRelink } from '../folders/MissingFolder.tsx'
@@ -8,37 +8,51 @@ import { accessTo } from '../permissions/access.ts'
 import { accessWording } from '../permissions/wording.ts'
 import { useShownThreadId } from '../shell/view.ts'
 import { IconButton } from '../ui/Button.tsx'
+import { ContextMenu } from '../ui/Menu.tsx'
 import { attempt } from '../ui/problems.ts'
 import { useSeen } from '../ui/seen.ts'
 import { newThread } from './actions.ts'
 import { openDialog } from './dialogs.ts'
 import { useFolds } from './order.ts'
 import { loadOlderThreads, useHasOlder } from './paging.ts'
+import { menuOf } from './threadMenu.ts'
 import { ThreadRow } from './ThreadRow.tsx'
 import { rowsOf, threadsIn, treeOf } from './tree.ts'
 
 /** A row's height and the gap below it. */
 const ROW_PX = 31
 const FEW_ROWS = 5
+/** Enough to fill the window, for its first paint. */
+const FIRST_ROWS = 24
 
 interface Props {
   project: Project
   now: number
+  /** It heads the sidebar. */
+  first: boolean
 }
 
-function Rows({ project, now }: Props) {
+/** One menu serves the whole list, but only a thread's row has entries for it. */
+function keepToThreads(event: MouseEvent): void {
+  if (!(event.target instanceof Element && event.target.closest('[data-thread]'))) event.stopPropagation()
+}
+
+function Rows({ project, now, first }: Props) {
   const threads = useApp((app) => app.threads.filter(({ projectId }) => projectId === project.id))
   const { approvals, collisions } = useApp((app) => ({ approvals: app.approvals, collisions: app.collisions }))
   const asking = useMemo(() => new Set(approvals.map(({ threadId }) => threadId)), [approvals])
   const colliding = useMemo(() => new Set(collisions.flatMap((collision) => collision.threads)), [collisions])
   const folds = useFolds()
   const shownId = useShownThreadId()
+  const [aimedAt, setAimedAt] = useState<Thread | null>(null)
   const list = useRef<HTMLUListElement>(null)
   const rows = rowsOf(treeOf(threads), folds)
   // Ten projects have hundreds of rows, so a list only keeps its place until it is scrolled to.
-  const drawn = useSeen(list) || rows.length <= FEW_ROWS || threads.some(({ id }) => id === shownId)
+  const wanted = useSeen(list) || first || rows.length <= FEW_ROWS || threads.some(({ id }) => id === shownId)
+  const most = useDeferredValue(Infinity, FIRST_ROWS)
+  const drawn = wanted ? rows.slice(0, most) : []
 
-  const items = (drawn ? rows : []).map(({ node, depth }) => {
+  const items = drawn.map(({ node, depth }) => {
     const folded = folds[node.id] === true && node.below.length > 0
     const asksBelow = node.below.flatMap(threadsIn).some(({ id }) => asking.has(id))
     return node.kind === 'contest' ? (
@@ -62,17 +76,25 @@ function Rows({ project, now }: Props) {
         needs={asking.has(node.id) ? 'needs you' : asksBelow ? 'agent needs you' : null}
         collides={colliding.has(node.id)}
         now={now}
+        onMenu={setAimedAt}
       />
     )
   })
   return (
-    <ul ref={list} className="side-list" style={drawn ? undefined : { height: rows.length * ROW_PX - 1 }}>
-      {items}
-    </ul>
+    <ContextMenu entries={aimedAt ? menuOf(aimedAt) : []}>
+      <ul
+        ref={list}
+        className="side-list"
+        onContextMenuCapture={keepToThreads}
+        style={drawn.length < rows.length ? { height: rows.length * ROW_PX - 1 } : undefined}
+      >
+        {items}
+      </ul>
+    </ContextMenu>
   )
 }
 
-export const ProjectGroup = memo(function ProjectGroup({ project, now }: Props) {
+export const ProjectGroup = memo(function ProjectGroup({ project, now, first }: Props) {
   const access = useApp((app) => accessTo(project, app))
   const missing = useApp((app) => app.missing.includes(project.id))
   const hasOlder = useHasOlder(project.id)
@@ -101,7 +123,7 @@ export const ProjectGroup = memo(function ProjectGroup({ project, now }: Props) 
           <span className="clip">Folder not found. Relink…</span>
         </button>
       )}
-      <Rows project={project} now={now} />
+      <Rows project={project} now={now} first={first} />
       {hasOlder && (
         <button type="button" className="side-row soft" onClick={() => attempt(loadOlderThreads(project.id))}>
           Show older

@@ -81,8 +81,8 @@ export function Sidebar() {
         </>
       )}
       <div className="side-projects">
-        {projects.map((project) => (
-          <ProjectGroup key={project.id} project={project} now={now} />
+        {projects.map((project, index) => (
+          <ProjectGroup key={project.id} project={project} now={now} first={index === 0} />
         ))}
         {!current && <p className="side-empty soft">Your projects and their threads will be listed here.</p>}
       </div>

@@ -1,11 +1,11 @@
 import { GitBranch, Pin, TriangleAlert } from 'lucide-react'
-import { memo, useEffect, useRef } from 'react'
+import { memo, useDeferredValue, useEffect, useRef } from 'react'
 import type { Verdict } from '../../shared/evidence.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { LineCounts } from '../changes/LineCounts.tsx'
 import { verdicts } from '../receipts/verdicts.ts'
 import { showThread } from '../shell/view.ts'
-import { ContextMenu, MenuButton } from '../ui/Menu.tsx'
+import { MenuButton } from '../ui/Menu.tsx'
 import { counted } from '../ui/numbers.ts'
 import { formatAge } from '../ui/time.ts'
 import { landedWording } from '../worktrees/wording.ts'
@@ -13,7 +13,7 @@ import { FoldButton, RowFrame } from './RowFrame.tsx'
 import { NeedsYouIcon, StateIcon, useVerdict } from './StateIcon.tsx'
 import { menuOf } from './threadMenu.ts'
 
-/** Only plain values beside the thread, so that a row is drawn again only when something of its own changed. */
+/** Only steady values beside the thread, so that a row is drawn again only when something of its own changed. */
 interface Props {
   thread: Thread
   attempt: number | null
@@ -24,6 +24,8 @@ interface Props {
   needs: 'needs you' | 'agent needs you' | null
   collides: boolean
   now: number
+  /** The list's context menu is about to open on this row. */
+  onMenu: (thread: Thread) => void
 }
 
 function Note({ thread, verdict, now }: { thread: Thread; verdict: Verdict | null; now: number }) {
@@ -42,16 +44,17 @@ function Note({ thread, verdict, now }: { thread: Thread; verdict: Verdict | nul
 }
 
 export const ThreadRow = memo(function ThreadRow(props: Props) {
-  const { thread, attempt, depth, agents, folded, shown, needs, collides, now } = props
+  const { thread, attempt, depth, agents, folded, shown, needs, collides, now, onMenu } = props
   const { worktree, unread, pinned } = thread
   const verdict = useVerdict(thread)
+  // The menu costs more than the rest of the row, and only shows under the pointer.
+  const painted = useDeferredValue(true, false)
   const button = useRef<HTMLButtonElement>(null)
   useEffect(() => {
     if (shown) button.current?.scrollIntoView({ block: 'nearest' })
   }, [shown])
 
   const name = attempt === null ? thread.title : `Attempt ${attempt}`
-  const menu = menuOf(thread)
   const description = [
     thread.title,
     verdict && verdicts[verdict].title,
@@ -62,40 +65,40 @@ export const ThreadRow = memo(function ThreadRow(props: Props) {
   ]
   return (
     <RowFrame depth={depth}>
-      <ContextMenu entries={menu}>
-        <button
-          ref={button}
-          type="button"
-          className="side-row"
-          aria-current={shown}
-          title={description.filter(Boolean).join('\n')}
-          onClick={() => showThread(thread)}
-        >
-          {needs ? <NeedsYouIcon /> : <StateIcon thread={thread} verdict={verdict} />}
-          <span className={unread && depth === 0 ? 'clip side-unread' : 'clip'}>
-            {name}
-            <span className="side-state">, {needs ?? (thread.waiting ? 'waiting' : thread.state)}</span>
-          </span>
-          <span className="side-marks">
-            {unread && <span className="unread-dot" />}
-            {collides && <TriangleAlert className="warn" />}
-            {pinned && <Pin />}
-            {worktree && !worktree.landed && depth === 0 && <GitBranch />}
-          </span>
-          <small className={needs ? 'side-note warn' : 'side-note soft'} aria-hidden>
-            {needs ? (
-              'needs you'
-            ) : folded ? (
-              counted(agents, 'agent')
-            ) : (
-              <Note thread={thread} verdict={verdict} now={now} />
-            )}
-          </small>
-        </button>
-      </ContextMenu>
+      <button
+        ref={button}
+        type="button"
+        className="side-row"
+        data-thread
+        aria-current={shown}
+        title={description.filter(Boolean).join('\n')}
+        onClick={() => showThread(thread)}
+        onContextMenu={() => onMenu(thread)}
+      >
+        {needs ? <NeedsYouIcon /> : <StateIcon thread={thread} verdict={verdict} />}
+        <span className={unread && depth === 0 ? 'clip side-unread' : 'clip'}>
+          {name}
+          <span className="side-state">, {needs ?? (thread.waiting ? 'waiting' : thread.state)}</span>
+        </span>
+        <span className="side-marks">
+          {unread && <span className="unread-dot" />}
+          {collides && <TriangleAlert className="warn" />}
+          {pinned && <Pin />}
+          {worktree && !worktree.landed && depth === 0 && <GitBranch />}
+        </span>
+        <small className={needs ? 'side-note warn' : 'side-note soft'} aria-hidden>
+          {needs ? (
+            'needs you'
+          ) : folded ? (
+            counted(agents, 'agent')
+          ) : (
+            <Note thread={thread} verdict={verdict} now={now} />
+          )}
+        </small>
+      </button>
       {agents > 0 && <FoldButton id={thread.id} folded={folded} label={`Agents of ${name}`} />}
       <span className="side-more">
-        <MenuButton label={`Actions for ${name}`} entries={menu} />
+        {painted && <MenuButton label={`Actions for ${name}`} entries={menuOf(thread)} />}
       </span>
     </RowFrame>
   )

@@ -2,6 +2,9 @@ const MINUTE = 60_000
 const HOUR = 60 * MINUTE
 const DAY = 24 * HOUR
 
+const WEEKDAY = new Intl.DateTimeFormat('en', { weekday: 'short' })
+const DATE = new Intl.DateTimeFormat('en', { month: 'short', day: 'numeric' })
+
 export function formatDuration(ms: number): string {
   if (ms < 100) return `${Math.round(ms)} ms`
   if (ms < 10_000) return `${Number((ms / 1000).toFixed(1))} s`
@@ -15,8 +18,5 @@ export function formatAge(then: number, now: number): string {
   if (age < MINUTE) return 'now'
   if (age < HOUR) return `${Math.floor(age / MINUTE)} min`
   if (age < DAY) return `${Math.floor(age / HOUR)} h`
-  return new Date(then).toLocaleDateString(
-    'en',
-    age < 6 * DAY ? { weekday: 'short' } : { month: 'short', day: 'numeric' },
-  )
+  return (age < 6 * DAY ? WEEKDAY : DATE).format(then)
 }
