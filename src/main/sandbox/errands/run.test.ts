@@ -17,7 +17,7 @@ describe.each([
   ['in a process of its own', spawnErrand],
 ])('an errand that runs %s', (_, run) => {
   test('gets its words, variables and input byte for byte', async () => {
-    const word = fc.string({ unit: fc.constantFrom(...'a é😀\n\\\'"$`*;-%=') })
+    const word = fc.string({ unit: fc.constantFrom(...Array.from('a é😀\n\\\'"$`*;-%=')) })
     const bytes = fc.array(fc.constantFrom(0, 10, 37, 48, 92, 99, 127, 128, 255), { size: 'medium' })
     const property = fc.asyncProperty(word, word, bytes, async (first, value, input) => {
       const errand = shell('printf "%s|%s|" "$1" "$GIT_X"; cat', first)
