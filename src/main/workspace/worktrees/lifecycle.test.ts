@@ -18,6 +18,13 @@ test('a folder says why it can have no worktree', async () => {
   expect(await problemOf('~/missing')).toContain('Cannot open')
 })
 
+test('the scratch folder of an action that was cut off long ago is removed, and that of one under way is not', async () => {
+  const { start, sh } = repositoryWith({ a: 'a' })
+  sh('mkdir -p ~/.warrant/git-scratch; cd ~/.warrant/git-scratch; mkdir git-old git-new; touch -t 202001010000 git-old')
+  await start()
+  expect(sh('ls ~/.warrant/git-scratch')).toBe('git-new\n')
+})
+
 test('a worktree starts from the present files or a branch, and a fork from a worktree, touching neither', async () => {
   const { site, sh, start, inside, checkout, own, pathFor } = repositoryWith({ a: 'a', b: 'b', '.gitignore': '.env' })
   sh('echo staged > a; git add a; echo edited > a; rm b; echo new > "-n ü"; echo secret > .env')

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises'
+import { mkdir, mkdtemp, readdir, realpath, rm, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import pLimit from 'p-limit'
 import { asRefusal } from '../../access/real-path.ts'
@@ -109,12 +109,23 @@ export class ScratchGit {
   }
 }
 
+/** No action takes this long, so such a folder was left by a process that was killed. */
+const ABANDONED_MS = 24 * 60 * 60 * 1000
+
+async function removeAbandoned(parent: string): Promise<void> {
+  for (const name of await readdir(parent)) {
+    const changedAt = (await stat(join(parent, name)).catch(() => null))?.mtimeMs ?? Infinity
+    if (Date.now() - changedAt > ABANDONED_MS) await rm(join(parent, name), { recursive: true, force: true })
+  }
+}
+
 export async function withScratchGit<Result>(site: Site, act: (git: ScratchGit) => Promise<Result>): Promise<Result> {
   let folder: string | undefined
   try {
     const repository = await repositoryAt(site)
     const parent = new Home(site.env).file('git-scratch')
     await mkdir(parent, { recursive: true, mode: 0o700 })
+    await removeAbandoned(parent)
     folder = await mkdtemp(join(await realpath(parent), 'git-'))
     const { settings } = await standIn(folder, repository, null, site.env)
     return await act(new ScratchGit(site, repository, folder, settings))
