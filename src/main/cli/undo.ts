@@ -38,13 +38,14 @@ export function undo(action: 'undo' | 'redo', thread: string | true, options: Un
     if (!options.dryRun) await engine.undo.apply(reversal, picked)
     for (const { kind, path, renamedFrom } of files)
       console.log(inert(renamedFrom ? `rename ${renamedFrom} -> ${path}` : `${kind} ${path}`))
+    const remedy = options.dryRun ? 'add --all' : 'redo, then undo with --all'
     const remarks = [
       ...conflicts.map(({ path, why }) => `conflict in ${path}: ${why}`),
       ...kept.map(({ path, why }) => `left ${path} as it is: ${why}`),
       ...(options.all
         ? []
         : first.uncertain.map(
-            (path) => `left changes to ${path} that may not be the turn's; redo, then undo with --all to include them`,
+            (path) => `left changes to ${path} that may not be the turn's; ${remedy} to include them`,
           )),
       ...warnings,
     ]

@@ -24,8 +24,10 @@ export function findProgram(name: string): string | null {
 
 export function program(name: string): string {
   const path = findProgram(name)
-  if (!path) throw new Refusal(`${name} is not installed. Install it with the system's package manager.`)
-  return path
+  if (path) return path
+  throw new Refusal(
+    `${name} is not installed in a system folder, and Warrant does not look on PATH. Install it with the system's package manager.`,
+  )
 }
 
 /** `--norc`, because bash reads ~/.bashrc when its input is a socket. */
