@@ -1,7 +1,7 @@
-import { execFile } from 'node:child_process'
 import { closeSync, constants, openSync, unlinkSync } from 'node:fs'
 import path from 'node:path'
-import { promisify } from 'node:util'
+import { Refusal } from '../../shared/errors.ts'
+import { runErrand } from './errands/run.ts'
 import { program } from './programs.ts'
 
 const BATCH = 16
@@ -34,7 +34,8 @@ export class Pipes {
 
   async #fill(): Promise<void> {
     const files = Array.from({ length: BATCH }, () => path.join(this.#folder, `pipe-${crypto.randomUUID()}`))
-    await promisify(execFile)(program('mkfifo'), files, { env: {} })
+    const { code, stderr } = await runErrand({ argv: [program('mkfifo'), ...files], cwd: '/', env: {}, seconds: 60 })
+    if (code !== 0) throw new Refusal(`Cannot make a pipe for the command's output: ${stderr.trim()}`)
     for (const file of files) {
       const read = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK)
       this.#spare.push({ read, write: openSync(file, constants.O_WRONLY) })

@@ -33,6 +33,8 @@ function systemMount(folder: string): string[] {
   return stats.isSymbolicLink() ? ['--symlink', readlinkSync(folder), folder] : ['--ro-bind', folder, folder]
 }
 
+let systemMounts: string[] | undefined
+
 /** The way to a mount below /tmp would otherwise be made in the thread's own, writable, temporary folder. */
 function scaffoldingInTmp(exposures: Exposure[]): Exposure[] {
   const tops = exposures
@@ -52,7 +54,7 @@ export interface View {
 /** Bubblewrap's arguments for all that a thread can see. */
 export function viewOf(exposures: Exposure[], temporary: string, tty: boolean): View {
   const args = [
-    ...SYSTEM_FOLDERS.flatMap(systemMount),
+    ...(systemMounts ??= SYSTEM_FOLDERS.flatMap(systemMount)),
     ...(tty ? HOST_DEVICES : OWN_DEVICES),
     ...['--bind', '/proc', '/proc', '--ro-bind', '/proc/sys', '/proc/sys', '--bind', temporary, '/tmp'],
   ]

@@ -48,7 +48,7 @@ export class Runner {
   #hear: (piece: Buffer | null) => void = () => {}
 
   constructor() {
-    const [file = '', ...args] = bash(SERVE)
+    const [file = '', ...args] = bash(SERVE, 'warrant-runner')
     const child = spawn(file, args, { cwd: '/', env: {}, stdio: ['pipe', 'pipe', 'ignore'] })
     const end = (): void => {
       this.alive = false
