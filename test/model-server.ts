@@ -112,7 +112,7 @@ const replyIn = (Stream: new (http: ServerResponse, model: string, body) => Resp
     }
   }
 
-export class Reply extends replyIn(ResponseStream) {
+class Reply extends replyIn(ResponseStream) {
   #item(item: ResponseOutputItem): void {
     const at = { output_index: this.output.push(item) - 1, item }
     this.send('response.output_item.added', at)

@@ -57,5 +57,3 @@ export function scratch() {
 
   return { root, home, project, env, processes, ...files }
 }
-
-export type Scratch = ReturnType<typeof scratch>
