@@ -3,7 +3,8 @@ import type { Environment } from '../../config/home.ts'
 import { QUOTED_CHARS, type Report } from '../../sandbox/errands/errand.ts'
 import { runErrand } from '../../sandbox/errands/run.ts'
 import { spawnErrand } from '../../sandbox/errands/spawned.ts'
-import { program, withoutInheritedDescriptors } from '../../sandbox/programs.ts'
+import { platform } from '../../sandbox/platform/platform.ts'
+import { program } from '../../sandbox/programs.ts'
 
 export interface GitCall {
   cwd: string
@@ -21,11 +22,7 @@ export async function tryGit(args: string[], { hooks, ...call }: GitCall): Promi
   const argv = [program('git'), '--no-pager', ...args]
   const errand = { ...call, argv, mostOutput: MOST_OUTPUT }
   const report = await (hooks
-    ? spawnErrand({
-        ...errand,
-        argv: process.platform === 'win32' ? argv : withoutInheritedDescriptors(argv),
-        seconds: SECONDS.hooks,
-      })
+    ? spawnErrand({ ...errand, argv: platform.userProgram(argv), seconds: SECONDS.hooks })
     : runErrand({ ...errand, seconds: SECONDS.reading }))
   if (report.stopped) throw new Refusal(`git ${args[0]} ${report.stopped}, and was stopped.\n${report.stderr}`.trim())
   return report

@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import type { Worktree } from '../../../shared/worktrees.ts'
 import { realPathOf, removeReal } from '../../access/real-path.ts'
 import { removeTree } from '../../sandbox/remove-tree.ts'
+import { withDiscarded } from './applied.ts'
 import { changesBetween, commitAfter, isAncestor, subjects, treeOf } from './commits.ts'
 import { addWorktree } from './create.ts'
 import { leftEntry, type Linked, linkedAt } from './entry.ts'
@@ -15,7 +16,7 @@ import { recovered, save, targetOf, type Work, workIn } from './work.ts'
 
 export function lossesOf(site: Site, worktree: Worktree): Promise<{ unmerged: number; ignored: string[] }> {
   return withScratchGit(site, async (git) => {
-    const { checkout, ...work } = await workIn(git, worktree)
+    const { checkout, ...work } = await withDiscarded(git, await workIn(git, worktree))
     return {
       unmerged: (await changesBetween(git, work.base, work.tree)).length,
       ignored: checkout ? (await unsavedIn({ ...work, checkout })).dropped : [],
@@ -105,7 +106,8 @@ export function forgetWorktree(site: Site, worktree: Worktree): Promise<void> {
     // Once an archived thread's branch is deleted, its name is free for another thread or the user.
     const isOwn = tip && !tip.folder && tip.commit === (refs.get(keptRef(worktree, 'work')) ?? tip).commit
     if (isOwn) {
-      const { base } = await recovered(git, refs, worktree)
+      const present = await recovered(git, refs, worktree)
+      const { base } = await withDiscarded(git, { refs, worktree: present, base: present.base })
       const isEmpty = (await changesBetween(git, base, tip.commit)).length === 0
       if (isEmpty || (target && (await isAncestor(git, tip.commit, target.commit)))) {
         moves.push({ ref, to: null, from: tip.commit })

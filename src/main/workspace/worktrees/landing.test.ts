@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import { expect, test } from 'vitest'
-import { removeWorktree, restoreWorktree } from './archive.ts'
+import { forgetWorktree, lossesOf, removeWorktree, restoreWorktree } from './archive.ts'
 import { catchUp } from './catch-up.ts'
 import { createWorktree } from './create.ts'
 import { land } from './land.ts'
@@ -101,6 +101,40 @@ test('applied work that the user discards can come home again, with what the thr
     `${numbered({ 5: 'one' })}${numbered({ 5: 'three' })}?? new\n`,
   )
   expect(await own(worktree)).toEqual([])
+})
+
+test('applied work that the user committed and then removed stays removed', async () => {
+  const { sh, start, inside, own, bringHome } = repositoryWith()
+  let worktree = await start()
+  inside(worktree, 'echo unwanted > new')
+  worktree = (await bringHome(worktree, 'apply')).worktree
+  sh('git branch old; git add new; git commit -qm applied; git switch -q old')
+  expect(await own(worktree)).toEqual([])
+  sh('git switch -q main; git rm -q new; git commit -qm removed')
+  inside(worktree, 'echo more > more')
+  await bringHome(worktree, 'squash')
+  expect(sh('git show --format= --name-only')).toBe('more\n')
+})
+
+test('applied work that the user discarded is warned of, and outlasts its thread on the branch', async () => {
+  const { site, sh, start, inside, at, bringHome } = repositoryWith()
+  let worktree = await start()
+  inside(worktree, 'echo only copy > new')
+  worktree = (await bringHome(worktree, 'apply')).worktree
+  sh('git clean -fq')
+  expect(await lossesOf(site, worktree)).toMatchObject({ unmerged: 1 })
+  await removeWorktree(site, worktree, at('~/kept'))
+  await forgetWorktree(site, worktree)
+  expect(sh(`git show ${worktree.branch}:new; ls ~/.warrant/seals`)).toBe('only copy\n')
+})
+
+test("a thread that moves the ref of its base does not make the user's work its own", async () => {
+  const { site, sh, start, inside, own } = repositoryWith()
+  sh('echo private > draft')
+  const worktree = await start()
+  inside(worktree, 'echo one > new; git update-ref $(git for-each-ref --format="%(refname)" refs/warrant) main')
+  expect(await own(worktree)).toEqual(['new'])
+  expect((await previewLanding(site, worktree, 'merge')).blocker).toContain('work that you had not committed')
 })
 
 test("after a catch-up that was never stored, the user's work is still not taken for the thread's", async () => {

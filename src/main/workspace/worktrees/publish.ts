@@ -1,4 +1,3 @@
-import { execFile } from 'node:child_process'
 import { delimiter, dirname, join } from 'node:path'
 import which from 'which'
 import { Refusal } from '../../../shared/errors.ts'
@@ -6,8 +5,9 @@ import type { Worktree } from '../../../shared/worktrees.ts'
 import { realPathOf } from '../../access/real-path.ts'
 import { isWithinReach, trustedFolders } from '../../access/trusted-path.ts'
 import { type Environment, Home } from '../../config/home.ts'
+import { spawnErrand } from '../../sandbox/errands/spawned.ts'
 import { gitConfigEntries } from '../../sandbox/git-config.ts'
-import { withoutInheritedDescriptors } from '../../sandbox/programs.ts'
+import { platform } from '../../sandbox/platform/platform.ts'
 import { runGit } from '../changes/git.ts'
 import { lookingAt, type Repository, withoutRedirects } from '../changes/repository.ts'
 import { changesBetween, countCommits, subjects } from './commits.ts'
@@ -17,7 +17,7 @@ import { withScratchGit } from './scratch-git.ts'
 import { repositoryAt, type Site } from './site.ts'
 import { liveWorkIn, save } from './work.ts'
 
-const ghSeconds = 120
+const GH_SECONDS = 120
 const neverPrompting = {
   GIT_TERMINAL_PROMPT: '0',
   GIT_ASKPASS: '',
@@ -102,28 +102,14 @@ export function publish(
     await runGit(['push', '--quiet', '--', remote, `${saved}:${branchRef(branch)}`], { cwd, env, hooks: true })
     const head = owner ? `${owner}:${branch}` : branch
     const argv = [gh, 'pr', 'create', `--base=${target}`, `--head=${head}`, `--title=${title}`, '--body-file=-']
-    const { failed, stdout, stderr } = await run(argv, cwd, env, body)
-    const said = failed ? (stderr.split('already exists')[1] ?? '') : stdout
+    const errand = { argv: platform.userProgram(argv), cwd, env, input: body, seconds: GH_SECONDS }
+    const { code, stdout, stderr, stopped } = await spawnErrand(errand)
+    const failed = code !== 0 && `It ${stopped ?? `ended with ${code}`}.`
+    const said = failed ? (stderr.split('already exists')[1] ?? '') : stdout.toString()
     const url = said.match(/https?:\/\/\S+/g)?.at(-1)
     if (url) return url
     throw new Refusal(
-      `${branch} was pushed to ${remote}, but gh opened no pull request:\n${stderr.trim() || failed || stdout}`,
+      `${branch} was pushed to ${remote}, but gh opened no pull request:\n${stderr.trim() || failed || said}`,
     )
-  })
-}
-
-function run(
-  argv: string[],
-  cwd: string,
-  env: Environment,
-  input: string,
-): Promise<{ failed: string | null; stdout: string; stderr: string }> {
-  const [file = '', ...args] = process.platform === 'win32' ? argv : withoutInheritedDescriptors(argv)
-  return new Promise((resolve) => {
-    const child = execFile(file, args, { cwd, env, timeout: ghSeconds * 1000 }, (error, stdout, stderr) => {
-      const why = error?.killed ? `It did not finish in ${ghSeconds} seconds.` : `It ended with ${error?.code}.`
-      resolve({ failed: error ? why : null, stdout, stderr })
-    })
-    child.stdin?.on('error', () => {}).end(input)
   })
 }

@@ -5,6 +5,7 @@ import { noObject } from '../git-formats.ts'
 import { nameFor } from '../snapshots/vault.ts'
 import { warrantIdentity } from './commits.ts'
 import type { ScratchGit } from './scratch-git.ts'
+import { isSealed, seal } from './seals.ts'
 
 export interface Ref {
   commit: string
@@ -22,18 +23,25 @@ export interface Move {
 
 export const branchRef = (name: string): string => `refs/heads/${name}`
 
+const KEPT = 'refs/warrant/'
 const kept = ['base', 'work', 'applied'] as const
 
 /** These keep a worktree's base, its work while it is archived, and what was applied, whatever happens to its branch. */
 export const keptRef = ({ path }: { path: string }, which: (typeof kept)[number]): string =>
-  `refs/warrant/${nameFor(path)}/${which}`
+  `${KEPT}${nameFor(path)}/${which}`
 
 export const keptRefs = (worktree: { path: string }): string[] => kept.map((which) => keptRef(worktree, which))
+
+/** Undefined when it is missing, or was last moved by someone else. */
+export async function keptCommit(git: ScratchGit, refs: Map<string, Ref>, ref: string): Promise<string | undefined> {
+  const commit = refs.get(ref)?.commit
+  return commit && (await isSealed(git.site, ref, commit)) ? commit : undefined
+}
 
 /** All branches and Warrant's own refs, by full name. */
 export async function refsOf(git: ScratchGit): Promise<Map<string, Ref>> {
   const format = '--format=%(refname)%00%(objectname)%00%(worktreepath)%00'
-  const records = (await git.real(['for-each-ref', format, 'refs/heads', 'refs/warrant'])).toString().split('\0\n')
+  const records = (await git.real(['for-each-ref', format, 'refs/heads', KEPT])).toString().split('\0\n')
   return new Map(
     records.filter(Boolean).map((record) => {
       const [name = '', commit = '', folder] = record.split('\0')
@@ -55,6 +63,7 @@ export async function moveRefs(git: ScratchGit, moves: Move[], why: string, gitF
   const GIT_DIR = gitFolder ?? git.repository.gitFolder
   const places = moves.flatMap(({ ref }) => [join(commonFolder, ref), join(commonFolder, 'logs', ref)])
   await refuseLinks(join(GIT_DIR, 'logs', 'HEAD'), ...places)
+  for (const { ref, to } of moves) if (ref.startsWith(KEPT)) await seal(git.site, ref, to)
   const none = noObject(objectFormat)
   const input = moves
     .map(({ ref, to, from }) => `update ${ref}\0${to ?? none}\0${from === null ? none : (from ?? '')}\0`)

@@ -5,7 +5,7 @@ import { type Head, headOf } from '../changes/repository.ts'
 import { commitAfter, commonAncestor, isAncestor, treeOf, warrantIdentity } from './commits.ts'
 import { clearUnfinished, type Linked, linkedAt, textIn, unfinishedIn } from './entry.ts'
 import { type Files, filesInWorktree, installIndex } from './files.ts'
-import { branchRef, keptRef, moveRefs, type Ref, refsOf, refuseLinks } from './refs.ts'
+import { branchRef, keptCommit, keptRef, moveRefs, type Ref, refsOf, refuseLinks } from './refs.ts'
 import type { ScratchGit } from './scratch-git.ts'
 
 /** What a thread has made, as of one moment. */
@@ -28,7 +28,7 @@ export const targetOf = ({ refs, worktree }: Pick<Work, 'refs' | 'worktree'>): R
 
 /** The base moves in git before the store hears of it, so after a crash between the two, git's is the true one. */
 export async function recovered(git: ScratchGit, refs: Work['refs'], worktree: Worktree): Promise<Worktree> {
-  const base = refs.get(keptRef(worktree, 'base'))?.commit
+  const base = await keptCommit(git, refs, keptRef(worktree, 'base'))
   if (!base || base === worktree.base) return worktree
   const target = targetOf({ refs, worktree })
   return { ...worktree, base, carries: !target || !(await isAncestor(git, base, target.commit)) }
