@@ -5,11 +5,13 @@ import { familyOf, type ProcessEntry, type ProcessTable } from './platform/table
 const GRACE_MS = 80
 const ROUNDS = 20
 
-export function signal(pid: number, name: NodeJS.Signals): void {
+/** Returns whether it was sent. 0 only asks that. */
+export function signal(pid: number, name: NodeJS.Signals | 0): boolean {
   try {
-    process.kill(pid, name)
+    return process.kill(pid, name)
   } catch {
     // It has ended, or it is root's by way of sudo.
+    return false
   }
 }
 

@@ -2,6 +2,7 @@ import headless from '@xterm/headless'
 import { expect, test } from 'vitest'
 import { openProject } from '../../../test/app.ts'
 import { Mirror } from './mirror.ts'
+import { startInTerminal } from './process.ts'
 
 const size = { cols: 40, rows: 6 }
 
@@ -69,4 +70,17 @@ test('a shell’s screen and modes outlast far more output than is kept', async 
     screen: 'alternate',
     modes: { applicationCursorKeysMode: true },
   })
+})
+
+test('a flood that is being held back arrives whole when its program ends', async () => {
+  const mirror = new Mirror(size)
+  let output = ''
+  const launch = { argv: ['/bin/sh', '-c', 'yes "" | head -n 30000; echo END'], cwd: '/', env: process.env, tty: true }
+  const { tty, exited } = await startInTerminal(launch, size, (text) => {
+    output += text
+    mirror.write(text, true)
+  })
+  mirror.connect(tty)
+  await exited
+  expect(output.slice(-7)).toBe('\r\nEND\r\n')
 })

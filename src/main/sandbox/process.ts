@@ -7,6 +7,7 @@ import type { Writable } from 'node:stream'
 import { StringDecoder } from 'node:string_decoder'
 import { codeOf } from '../../shared/errors.ts'
 import type { Launch } from './backend.ts'
+import { signal } from './kill-tree.ts'
 import type { Pipes } from './pipes.ts'
 
 export interface Size {
@@ -40,9 +41,9 @@ export async function startInTerminal({ argv, cwd, env }: Launch, size: Size, on
   return {
     pid: pty.pid,
     exited: new Promise((resolve) => {
-      pty.onExit(({ exitCode, signal }) => {
+      pty.onExit((exit) => {
         open = false
-        resolve(signal ? 128 + signal : exitCode)
+        resolve(exit.signal ? 128 + exit.signal : exit.exitCode)
       })
     }),
     tty: {
@@ -52,7 +53,10 @@ export async function startInTerminal({ argv, cwd, env }: Launch, size: Size, on
       resize({ cols, rows }) {
         if (open) pty.resize(cols, rows)
       },
-      pause: () => pty.pause(),
+      pause() {
+        // Shortly after the exit, node-pty drops what is still unread.
+        if (signal(pty.pid, 0)) pty.pause()
+      },
       resume: () => pty.resume(),
     },
     release: () => listening.dispose(),
@@ -61,7 +65,7 @@ export async function startInTerminal({ argv, cwd, env }: Launch, size: Size, on
 
 export async function started(child: ChildProcess): Promise<Pick<Process, 'pid' | 'exited'>> {
   const exited = new Promise<number>((resolve) => {
-    child.once('exit', (code, signal) => resolve(signal ? 128 + constants.signals[signal] : (code ?? 1)))
+    child.once('exit', (code, killer) => resolve(killer ? 128 + constants.signals[killer] : (code ?? 1)))
   })
   await once(child, 'spawn')
   if (child.pid === undefined) throw new Error('the process has no id')

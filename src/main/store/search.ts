@@ -7,7 +7,7 @@ const SHORTEST_WORD = 3
 /** So that one talkative thread does not hide the rest. */
 const HITS_PER_THREAD = 3
 /** A search ends after so many of the index's matches, or after reading so many that lack one of the short words. */
-const MOST_MATCHES = 100_000
+const MOST_MATCHES = 40_000
 const MOST_READ = 2000
 
 const Match = z.object({ threadId: z.string(), position: z.number() })

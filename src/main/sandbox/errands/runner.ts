@@ -13,13 +13,14 @@ const PLAIN_VARIABLE = /^(GIT_\w+|HOME|USERPROFILE|XDG_CONFIG_HOME|PATH|LC_ALL)$
 /**
  * An order is a line with a mark and two counts, and then that many words: the input, the folder, the variables and
  * the command line. The answer is the program's output, the mark, its exit code, its complaints and the mark again.
+ * The shell outlasts a signal to Warrant's process group, after which the turn's last snapshot is still to come.
  */
-const SERVE = `${CLOSE_INHERITED}; trap '' HUP INT; exec 3>&1
+const SERVE = `${CLOSE_INHERITED}; trap '' HUP INT TERM; exec 3>&1
 while read -r mark variables words && mapfile -d '' -t -n "$words" order && ((\${#order[@]} == words)); do
-  said=$(exec 2>&1 >&3 3>&- </dev/null
+  said=$(trap - TERM; exec 2>&1 >&3 3>&- </dev/null
     [[ \${order[0]} ]] && exec < <(printf %b "\${order[0]}" 2>/dev/null)
     for variable in "\${order[@]:2:variables}"; do export -- "$variable"; done
-    cd -P -- "\${order[1]}" || exit 126
+    cd -P -- "\${order[1]}" 2>/dev/null || { echo "It could not start in \${order[1]}." >&2; exit 126; }
     exec "\${order[@]:2+variables}")
   printf '%s %d %s%s.' "$mark" $? "$said" "$mark"
 done`
