@@ -136,3 +136,20 @@ test('among hundreds of threads the oldest is found by its content, and paging s
   await expect(app.button('Show older')).toBeHidden()
   await expect(rows(app).last()).toContainText('Pick a colour')
 })
+
+test('a long touch opens the menu of the thread that was touched', async ({ app }) => {
+  await app.startInProject([say('One.'), say('Two.')])
+  await app.send('Alpha')
+  await app.answered('One.')
+  await app.newThread()
+  await app.send('Beta')
+  await app.answered('Two.')
+  await act(app, 'Alpha', 'Pin')
+
+  await app.button('Beta, completed').evaluate((target) => {
+    const touches = [new Touch({ identifier: 1, target, clientX: 100, clientY: 200 })]
+    target.dispatchEvent(new TouchEvent('touchstart', { bubbles: true, touches }))
+  })
+  await app.page.getByRole('menuitem', { name: 'Delete…' }).click()
+  await expect(app.page.getByRole('dialog')).toContainText('Beta')
+})

@@ -1,6 +1,6 @@
 import { Archive, FolderSearch, Plus } from 'lucide-react'
-import { memo, type MouseEvent, useDeferredValue, useMemo, useRef, useState } from 'react'
-import type { Project, Thread } from '../../shared/threads.ts'
+import { memo, type SyntheticEvent, useDeferredValue, useMemo, useRef, useState } from 'react'
+import type { Project } from '../../shared/threads.ts'
 import { useApp } from '../connection/appState.ts'
 import { ContestRow } from '../contest/ContestRow.tsx'
 import { offerRelink } from '../folders/MissingFolder.tsx'
@@ -32,11 +32,6 @@ interface Props {
   first: boolean
 }
 
-/** One menu serves the whole list, but only a thread's row has entries for it. */
-function keepToThreads(event: MouseEvent): void {
-  if (!(event.target instanceof Element && event.target.closest('[data-thread]'))) event.stopPropagation()
-}
-
 function Rows({ project, now, first }: Props) {
   const threads = useApp((app) => app.threads.filter(({ projectId }) => projectId === project.id))
   const { approvals, collisions } = useApp((app) => ({ approvals: app.approvals, collisions: app.collisions }))
@@ -44,13 +39,21 @@ function Rows({ project, now, first }: Props) {
   const colliding = useMemo(() => new Set(collisions.flatMap((collision) => collision.threads)), [collisions])
   const folds = useFolds()
   const shownId = useShownThreadId()
-  const [aimedAt, setAimedAt] = useState<Thread | null>(null)
+  const [aimedId, setAimedId] = useState<string>()
+  const aimedAt = threads.find(({ id }) => id === aimedId)
   const list = useRef<HTMLUListElement>(null)
   const rows = rowsOf(treeOf(threads), folds)
   // Ten projects have hundreds of rows, so a list only keeps its place until it is scrolled to.
   const wanted = useSeen(list) || first || rows.length <= FEW_ROWS || threads.some(({ id }) => id === shownId)
   const most = useDeferredValue(Infinity, FIRST_ROWS)
   const drawn = wanted ? rows.slice(0, most) : []
+
+  /** One menu serves the whole list. A right click or a long touch opens it, and only on a thread's row. */
+  function aim(event: SyntheticEvent): void {
+    const id = event.target instanceof Element && event.target.closest('[data-thread]')?.getAttribute('data-thread')
+    if (id) setAimedId(id)
+    else event.stopPropagation()
+  }
 
   const items = drawn.map(({ node, depth }) => {
     const folded = folds[node.id] === true && node.below.length > 0
@@ -76,7 +79,6 @@ function Rows({ project, now, first }: Props) {
         needs={asking.has(node.id) ? 'needs you' : asksBelow ? 'agent needs you' : null}
         collides={colliding.has(node.id)}
         now={now}
-        onMenu={setAimedAt}
       />
     )
   })
@@ -85,7 +87,8 @@ function Rows({ project, now, first }: Props) {
       <ul
         ref={list}
         className="side-list"
-        onContextMenuCapture={keepToThreads}
+        onContextMenuCapture={aim}
+        onTouchStartCapture={aim}
         style={drawn.length < rows.length ? { height: rows.length * ROW_PX - 1 } : undefined}
       >
         {items}

@@ -13,7 +13,7 @@ import { FoldButton, RowFrame } from './RowFrame.tsx'
 import { NeedsYouIcon, StateIcon, useVerdict } from './StateIcon.tsx'
 import { menuOf } from './threadMenu.ts'
 
-/** Only steady values beside the thread, so that a row is drawn again only when something of its own changed. */
+/** Only plain values beside the thread, so that a row is drawn again only when something of its own changed. */
 interface Props {
   thread: Thread
   attempt: number | null
@@ -24,8 +24,6 @@ interface Props {
   needs: 'needs you' | 'agent needs you' | null
   collides: boolean
   now: number
-  /** The list's context menu is about to open on this row. */
-  onMenu: (thread: Thread) => void
 }
 
 function Note({ thread, verdict, now }: { thread: Thread; verdict: Verdict | null; now: number }) {
@@ -44,7 +42,7 @@ function Note({ thread, verdict, now }: { thread: Thread; verdict: Verdict | nul
 }
 
 export const ThreadRow = memo(function ThreadRow(props: Props) {
-  const { thread, attempt, depth, agents, folded, shown, needs, collides, now, onMenu } = props
+  const { thread, attempt, depth, agents, folded, shown, needs, collides, now } = props
   const { worktree, unread, pinned } = thread
   const verdict = useVerdict(thread)
   // The menu costs more than the rest of the row, and only shows under the pointer.
@@ -69,11 +67,10 @@ export const ThreadRow = memo(function ThreadRow(props: Props) {
         ref={button}
         type="button"
         className="side-row"
-        data-thread
+        data-thread={thread.id}
         aria-current={shown}
         title={description.filter(Boolean).join('\n')}
         onClick={() => showThread(thread)}
-        onContextMenu={() => onMenu(thread)}
       >
         {needs ? <NeedsYouIcon /> : <StateIcon thread={thread} verdict={verdict} />}
         <span className={unread && depth === 0 ? 'clip side-unread' : 'clip'}>
