@@ -1,12 +1,15 @@
 // Typing comes first. A key that meets other drawing waits for the display's next turn, so while keys keep coming,
-// news from the engine is shown just after each of them, and animations pause.
+// news from the engine is shown just after one of them now and then, and animations pause.
 
 const PAUSE_MS = 200
+const NEWS_MS = 400
 const page = document.documentElement
 const held: (() => void)[] = []
 let pause: ReturnType<typeof setTimeout> | undefined
+let shownAt = 0
 
 export function catchUp(): void {
+  shownAt = performance.now()
   for (const show of held.splice(0)) show()
 }
 
@@ -26,5 +29,5 @@ page.addEventListener('input', ({ target }) => {
   page.toggleAttribute('data-typing', true)
   clearTimeout(pause)
   pause = setTimeout(stopped, PAUSE_MS)
-  requestAnimationFrame(() => setTimeout(catchUp))
+  if (performance.now() - shownAt > NEWS_MS) requestAnimationFrame(() => setTimeout(catchUp))
 })
