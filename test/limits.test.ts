@@ -35,3 +35,11 @@ test('a full queue refuses one more message, and keeps the others', async () => 
   await until(() => thread.view.state.queue.length === limits.queuedMessages)
   expect(thread.view.state.queue.at(-1).text).toBe('Message 49')
 })
+
+test('a turn pauses after its last allowed step', async () => {
+  const { turn, model } = await openProject()
+  const plan = (step) => (reply) => reply.call('update_plan', { plan: [{ step: `${step}`, status: 'pending' }] })
+  const ended = await turn(Array.from({ length: limits.stepsPerTurn + 1 }, (_, step) => plan(step)))
+  expect(ended).toMatchObject({ status: 'paused', error: expect.stringContaining('500 steps') })
+  expect(model.requests).toHaveLength(limits.stepsPerTurn)
+})
