@@ -40,6 +40,8 @@ interface Props extends Pick<ComponentProps<'div'>, 'id' | 'onKeyDown' | 'aria-l
 export function RowList({ rows, list, kept = -1, onSee, onKeyDown, children, ...props }: Props) {
   const [topPath, setTopPath] = useState<string>()
   const top = useRef({ rows, index: 0, offset: 0, atEnd: false })
+  /** End was pressed, and the last file is still unread. It can be read before the scrolling has settled. */
+  const seekingEnd = useRef(false)
   const pinned = useMemo(
     () => rows.findIndex((row) => row.kind === 'header' && row.file.path === topPath),
     [rows, topPath],
@@ -59,10 +61,14 @@ export function RowList({ rows, list, kept = -1, onSee, onKeyDown, children, ...
     onSee(new Set(seen.flatMap(({ file }) => file ?? [])))
   }
 
-  const toEnd = () => list.current?.scrollToIndex(rows.length - 1, { align: 'end' })
+  function toEnd(): void {
+    seekingEnd.current = rows.findLast(({ kind }) => kind !== 'gap')?.kind === 'waiting'
+    list.current?.scrollToIndex(rows.length - 1, { align: 'end' })
+  }
 
   function onKey(event: KeyboardEvent<HTMLDivElement>): void {
     if (event.target !== event.currentTarget) return
+    seekingEnd.current = false
     if (event.key !== 'Home' && event.key !== 'End') return onKeyDown?.(event)
     // The browser would glide there, reading files on the way, and stop short once they had their real heights.
     event.preventDefault()
@@ -74,7 +80,7 @@ export function RowList({ rows, list, kept = -1, onSee, onKeyDown, children, ...
     const view = list.current
     if (!view || now.length === 0) return
     const { rows: earlier, index, offset, atEnd } = top.current
-    if (atEnd) {
+    if (atEnd || seekingEnd.current) {
       toEnd()
       return look(view.scrollSize - view.viewportSize)
     }
