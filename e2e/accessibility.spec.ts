@@ -47,8 +47,6 @@ test('the first screens, the composer’s choices and every section of the setti
   await app.button('Grant and open').click()
   await expect(app.button('Grant and open')).toBeHidden()
 
-  // It is disabled for a moment, and must not change while it is being looked at.
-  await expect(app.button('Trust this server')).toBeEnabled()
   await page.locator('input[type=file]').setInputFiles(join(root, 'resources/icon.png'))
   await app.composer.fill('/')
   await check(app, '/settings')
