@@ -12,7 +12,8 @@ const HARMLESS =
 export async function gitConfigEntries(args: string[], env: Environment): Promise<[string, string][]> {
   const git = findProgram('git')
   if (!git) return []
-  const { code, stdout } = await runErrand({ argv: [git, ...args, '--list', '--null'], cwd: '/', env, seconds: 5 })
+  const argv = [git, ...args, '--list', '--null']
+  const { code, stdout } = await runErrand({ argv, cwd: '/', env, seconds: 5, mostOutput: 1 << 20 })
   if (code !== 0) return []
   return stdout
     .toString()

@@ -102,7 +102,7 @@ export function publish(
     await runGit(['push', '--quiet', '--', remote, `${saved}:${branchRef(branch)}`], { cwd, env, hooks: true })
     const head = owner ? `${owner}:${branch}` : branch
     const argv = [gh, 'pr', 'create', `--base=${target}`, `--head=${head}`, `--title=${title}`, '--body-file=-']
-    const errand = { argv: platform.userProgram(argv), cwd, env, input: body, seconds: GH_SECONDS }
+    const errand = { argv: platform.userProgram(argv), cwd, env, input: body, seconds: GH_SECONDS, mostOutput: 1 << 20 }
     const { code, stdout, stderr, stopped } = await spawnErrand(errand)
     const failed = code !== 0 && `It ${stopped ?? `ended with ${code}`}.`
     const said = failed ? (stderr.split('already exists')[1] ?? '') : stdout.toString()
