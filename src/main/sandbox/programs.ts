@@ -41,3 +41,6 @@ export const CLOSE_INHERITED = 'for fd in /dev/fd/*; do fd=${fd##*/}; ((fd > 2))
 export function withoutInheritedDescriptors(argv: string[]): string[] {
   return bash(`${CLOSE_INHERITED}; exec "$@"`, ...argv)
 }
+
+/** A shell's variable holds no NUL. Its `printf %b` turns this back into the text. */
+export const forPrintf = (text: string): string => text.replaceAll('\\', '\\\\').replaceAll('\0', '\\0000')

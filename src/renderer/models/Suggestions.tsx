@@ -21,7 +21,6 @@ export function Suggestions({ names, typed, chosen, onPick }: Props) {
           className={name === chosen ? 'chip accent' : 'chip'}
           aria-pressed={name === chosen}
           title={name}
-
           onClick={() => onPick(name)}
         >
           <span className="clip">{name}</span>

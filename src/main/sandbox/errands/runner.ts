@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process'
 import { Socket } from 'node:net'
 import { killTree } from '../kill-tree.ts'
 import { linux } from '../platform/linux.ts'
-import { bash, CLOSE_INHERITED } from '../programs.ts'
+import { bash, CLOSE_INHERITED, forPrintf } from '../programs.ts'
 import { Allowance, QUOTED_CHARS, type Errand, type Report } from './errand.ts'
 
 /** Bash reads its orders a byte at a time. */
@@ -37,7 +37,7 @@ export function orderFor({ argv, cwd, env, input = '' }: Errand): Order | null {
   if (words.reduce((sum, word) => sum + word.length, input.length) > LONGEST_ORDER) return null
   if (words.some((word) => word.includes('\0')) || variables.some(([name]) => !PLAIN_VARIABLE.test(name))) return null
   const mark = crypto.randomUUID()
-  const escaped = Buffer.from(input).toString('latin1').replaceAll('\\', '\\\\').replaceAll('\0', '\\0000')
+  const escaped = forPrintf(Buffer.from(input).toString('latin1'))
   const start = Buffer.from(`${mark} ${variables.length} ${words.length + 1}\n${escaped}\0`, 'latin1')
   return { mark, bytes: Buffer.concat([start, Buffer.from(`${words.join('\0')}\0`)]) }
 }

@@ -40,7 +40,7 @@ const isSame = (one: IndexEntry | undefined, other: IndexEntry | undefined): boo
 
 /** The files that the user's commits have changed since `revision`, here or on the branch that the work is for. */
 async function committedSince(git: ScratchGit, work: Based, revision: string): Promise<Set<string>> {
-  const tips = ['HEAD', ...[targetOf(work)?.commit ?? []].flat()]
+  const tips = ['HEAD', targetOf(work)?.commit ?? 'HEAD']
   const commits = await git.real(['rev-list', '--ignore-missing', ...tips, `^${revision}`, '--'])
   const listing = ['diff-tree', '--stdin', '-r', '-z', '--name-only', '--no-renames', '--no-commit-id']
   return new Set(commits.length > 0 ? fields(await git.standIn(listing, { input: commits })) : [])
