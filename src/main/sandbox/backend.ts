@@ -56,6 +56,8 @@ export interface EnclosureOptions {
 export interface Backend {
   /** Folders that every command can read. */
   readonly systemFolders: readonly string[]
+  /** The name by which commands know their temporary folder. Null when that is its real one. */
+  readonly temporary: string | null
   /** Names the back end, or throws a Refusal when a program that it needs is missing. */
   describe(): Promise<string>
   /** What the user can do about a failure to start. */

@@ -1,6 +1,7 @@
 import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import type { TerminalId, ThreadId } from '../../shared/ids.ts'
+import type { Environment } from '../config/home.ts'
 import { Command } from './command.ts'
 import { Confinement, type Prepared } from './confinement.ts'
 import { agentEnvironment } from './environment.ts'
@@ -33,6 +34,10 @@ export interface CommandRequest {
   timeoutMs: number | null
   /** Ends the command and all that it left behind. */
   signal: AbortSignal
+  /** Has the last word on the command's variables. */
+  environment?: ((env: Environment) => Environment) | undefined
+  /** A file that gets all the output, however short, in place of the session's log. */
+  log?: string | undefined
   onOutput(text: string): void
 }
 
@@ -88,21 +93,24 @@ export class Commands {
   }
 
   async start(request: CommandRequest): Promise<Command> {
-    const { terminalId: id, session, text, cwd, tty, signal } = request
-    const { runtime, terminals, environment } = this.#sandbox
+    const { terminalId: id, session, text, cwd, tty, signal, environment } = request
+    const { runtime, terminals } = this.#sandbox
     // Another process may have revoked a grant.
     await this.enforceGrants()
     const tag = `${runtime.id}:${id}`
-    const env = { ...agentEnvironment(environment, this.#options.keyNames(), tty), [TAG_VARIABLE]: tag }
+    const env = { ...agentEnvironment(this.#sandbox.environment, this.#options.keyNames(), tty), [TAG_VARIABLE]: tag }
     const { start, policy }: Prepared = request.sandboxed
-      ? await this.confinement.confine({ id, text, cwd, env, tty, signal }, this.#options.grants)
+      ? await this.confinement.confine({ id, text, cwd, env, tty, signal, environment }, this.#options.grants)
       : {
-          start: (onOutput) => platform.startCommand(platform.unconfined(text, { cwd, env, tty }), runtime, onOutput),
+          start(onOutput) {
+            const launch = platform.unconfined(text, { cwd, env: environment?.(env) ?? env, tty })
+            return platform.startCommand(launch, runtime, onOutput)
+          },
           policy: null,
         }
     signal.throwIfAborted()
 
-    const output = new Output(path.join(this.#logs, `${session}.log`))
+    const output = new Output(request.log ?? path.join(this.#logs, `${session}.log`))
     const terminal = await Terminal.start({
       id,
       threadId: this.#options.threadId,
@@ -115,6 +123,7 @@ export class Commands {
         request.onOutput(printed)
       },
     })
+    if (request.log) output.startLog()
     const command = new Command(
       { session, text, cwd, tty, byRule: request.byRule, policy },
       terminal,

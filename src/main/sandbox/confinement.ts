@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync } from 'node:fs'
 import { mkdir } from 'node:fs/promises'
 import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
+import type { Environment } from '../config/home.ts'
 import type { Enclosure, Policy } from './backend.ts'
 import { sandboxEnvironment } from './environment.ts'
 import { writeGitConfig } from './git-config.ts'
@@ -28,6 +29,13 @@ export interface ConfinementOptions {
 export interface Prepared {
   policy: Policy | null
   start: (onOutput: OnOutput) => Promise<Process>
+}
+
+interface ConfinedOrder extends Order {
+  id: string
+  tty: boolean
+  signal: AbortSignal
+  environment: ((env: Environment) => Environment) | undefined
 }
 
 interface Opened {
@@ -57,6 +65,11 @@ export class Confinement {
     const folder = this.#temporary ?? path.join(mkdtempSync(path.join(this.#sandbox.runtime.folder, 't')), 'tmp')
     if (!this.#temporary) mkdirSync(folder)
     return (this.#temporary = folder)
+  }
+
+  /** The same folder, by the name that a sandboxed command knows it. */
+  get temporaryInside(): string {
+    return this.#sandbox.backend?.temporary ?? this.temporary
   }
 
   async #start(cwd: string): Promise<Opened> {
@@ -99,11 +112,8 @@ export class Confinement {
   }
 
   /** `grants` is read as late as possible, so that nothing starts on a grant that was just revoked. */
-  async confine(
-    order: Order & { id: string; tty: boolean; signal: AbortSignal },
-    grants: () => Granted[],
-  ): Promise<Prepared> {
-    const { id, text, tty, signal } = order
+  async confine(order: ConfinedOrder, grants: () => Granted[]): Promise<Prepared> {
+    const { id, text, tty, signal, environment } = order
     const { enclosure, standby, toolchains, gitConfig, used } = await this.open(order.cwd)
     const { home, runtime, backend } = this.#sandbox
     const granted = grants()
@@ -127,19 +137,21 @@ export class Confinement {
     })
 
     const proxyUrl = enclosure.proxyPort === null ? null : `http://${id}:x@127.0.0.1:${enclosure.proxyPort}`
-    const env = sandboxEnvironment(order.env, {
+    const usual = sandboxEnvironment(order.env, {
       home: home.user,
       temporary: enclosure.temporary,
       cache,
       gitConfig,
       proxyUrl,
     })
+    const env = environment?.(usual) ?? usual
     const cwd = isInside(this.temporary, order.cwd)
       ? path.join(enclosure.temporary, path.relative(this.temporary, order.cwd))
       : order.cwd
 
     async function start(onOutput: OnOutput): Promise<Process> {
-      const started = !tty && (await standby.start({ text, cwd, env }, policy, signal, onOutput))
+      // The next command will not be like one with its own variables, so the standby stays as it is.
+      const started = !tty && !environment && (await standby.start({ text, cwd, env }, policy, signal, onOutput))
       if (started) return started
       const launch = await enclosure.wrap(policy, { argv: bash(text), cwd, env, tty })
       signal.throwIfAborted()

@@ -41,7 +41,7 @@ export class Output {
       this.#skipped = true
     }
     if (this.#held === null) this.#write(text)
-    else if ((this.#held += text).length > limits.shownOutputChars) this.#startLog()
+    else if ((this.#held += text).length > limits.shownOutputChars) this.startLog()
   }
 
   /** What was printed since the last call: whole, or its head and tail with the log's path. */
@@ -54,13 +54,14 @@ export class Output {
     this.#skipped = false
     if (whole) return text
 
-    this.#startLog()
+    this.startLog()
     const middle = Math.min(half, bytes.length >> 1)
     const where = `Full output: ${this.#file}${this.#logProblem ? `\n(That file is incomplete: ${this.#logProblem}.)` : ''}`
     return `${bytes.subarray(0, middle).toString()}\n[... output cut ...]\n${where}\n[...]\n${bytes.subarray(-middle).toString()}`
   }
 
-  #startLog(): void {
+  /** From now on the file holds all the output, however short. */
+  startLog(): void {
     const held = this.#held
     if (held === null) return
     this.#held = null

@@ -54,6 +54,7 @@ export function bubblewrap(): Backend {
   let masked: Promise<Exposure[]> | undefined
   return {
     systemFolders: SYSTEM_FOLDERS,
+    temporary: '/tmp',
     async describe() {
       const version = (await run('bwrap', '--version')).trim()
       return findProgram('socat') ? version : `${version} (install socat for network access and dev-server links)`

@@ -9,6 +9,7 @@ const APPLE_PROGRAMS: SeatbeltPrograms = { sandboxExec: '/usr/bin/sandbox-exec',
 export function seatbelt(programs = APPLE_PROGRAMS): Backend {
   return {
     systemFolders: SYSTEM_FOLDERS,
+    temporary: null,
     describe: async () => 'Seatbelt',
     fixFor: (cause) =>
       cause.includes('sandbox_apply')
