@@ -14,6 +14,8 @@ export interface Launch {
 export interface Exposure {
   path: string
   access: Access | 'hidden'
+  /** The folder that shows there in place of the real one. Only for an enclosure that has overlays. */
+  source?: string
 }
 
 /**
@@ -32,6 +34,20 @@ export interface Policy {
   guards: Guard[]
 }
 
+/** `merged` shows `lower`, and what is written there goes to `upper`. `work` is an empty folder beside that. */
+export interface Overlay {
+  lower: string
+  upper: string
+  work: string
+  merged: string
+}
+
+/** Mounted overlays, which only commands that are wrapped here can have as a source. */
+export interface Overlays extends Pick<Enclosure, 'wrap' | 'close'> {
+  /** The path by which this process gets into a merged folder. */
+  reach(merged: string): string
+}
+
 /** One thread's sandbox. Its commands share a temporary folder and can reach each other's servers. */
 export interface Enclosure {
   readonly alive: boolean
@@ -43,6 +59,8 @@ export interface Enclosure {
   readonly connect: ((port: number) => Duplex) | null
   /** What `wrap` returns says all that the command may do, so its sandbox can be built before it is needed. */
   readonly buildsAhead: boolean
+  /** Throws where the kernel or the disk has no overlays. Null where no folder can show in another's place at all. */
+  readonly overlay: ((overlays: Overlay[]) => Promise<Overlays>) | null
   wrap(policy: Policy, launch: Launch): Promise<Launch>
   close(): Promise<void>
 }

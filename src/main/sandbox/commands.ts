@@ -1,5 +1,5 @@
 import path from 'node:path'
-import { Refusal } from '../../shared/errors.ts'
+import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { TerminalId, ThreadId } from '../../shared/ids.ts'
 import type { Environment } from '../config/home.ts'
 import { Command } from './command.ts'
@@ -12,6 +12,8 @@ import { TAG_VARIABLE } from './platform/table.ts'
 import type { Granted } from './policy.ts'
 import type { Sandbox } from './sandbox.ts'
 import { Terminal } from './terminal.ts'
+import type { Stage } from './views/stage.ts'
+import type { View, ViewFile } from './views/view.ts'
 
 export interface CommandsOptions {
   threadId: ThreadId
@@ -34,6 +36,8 @@ export interface CommandRequest {
   timeoutMs: number | null
   /** Ends the command and all that it left behind. */
   signal: AbortSignal
+  /** Runs it in a private view, with `cwd` under the view's root. */
+  view?: View | undefined
   /** Has the last word on the command's variables. */
   environment?: ((env: Environment) => Environment) | undefined
   /** A file that gets all the output, however short, in place of the session's log. */
@@ -51,6 +55,7 @@ export class Commands {
   readonly #options: CommandsOptions
   readonly #logs: string
   readonly #live = new Set<Command>()
+  readonly #views = new Map<View, { stage: Stage; disposed: AbortSignal; commands: Command[] }>()
   readonly #sessions = new Map<number, Command>()
 
   constructor(sandbox: Sandbox, options: CommandsOptions) {
@@ -93,14 +98,21 @@ export class Commands {
   }
 
   async start(request: CommandRequest): Promise<Command> {
-    const { terminalId: id, session, text, cwd, tty, signal, environment } = request
+    const { terminalId: id, session, text, cwd, tty, environment } = request
+    const viewed = request.view && this.#views.get(request.view)
+    if (request.view && !viewed) throw new Refusal('The private view has ended.')
+    if (viewed && !request.sandboxed) throw new Refusal('A command outside the sandbox cannot run in a private view.')
+    const signal = viewed ? AbortSignal.any([request.signal, viewed.disposed]) : request.signal
     const { runtime, terminals } = this.#sandbox
     // Another process may have revoked a grant.
     await this.enforceGrants()
     const tag = `${runtime.id}:${id}`
     const env = { ...agentEnvironment(this.#sandbox.environment, this.#options.keyNames(), tty), [TAG_VARIABLE]: tag }
     const { start, policy }: Prepared = request.sandboxed
-      ? await this.confinement.confine({ id, text, cwd, env, tty, signal, environment }, this.#options.grants)
+      ? await this.confinement.confine(
+          { id, text, cwd, env, tty, signal, environment, stage: viewed?.stage },
+          this.#options.grants,
+        )
       : {
           start(onOutput) {
             const launch = platform.unconfined(text, { cwd, env: environment?.(env) ?? env, tty })
@@ -141,10 +153,44 @@ export class Commands {
     })
     this.started++
     this.#live.add(command)
+    viewed?.commands.push(command)
     this.#sessions.set(session, command)
     terminals.add(terminal)
     if (signal.aborted) stop()
     return command
+  }
+
+  /** The project at `root`, with `files` put in place. It keeps the sandbox open until it is disposed of. */
+  async openView(root: string, files: ViewFile[], signal: AbortSignal): Promise<View> {
+    const status = await this.#sandbox.status()
+    if (status.state === 'off') throw new Refusal(`A private view needs the sandbox. ${status.cause}`)
+    await this.enforceGrants()
+    return this.keepingSandbox(async () => {
+      const stage = await this.confinement.stage(root, files, this.#options.grants, signal).catch((error: unknown) => {
+        signal.throwIfAborted()
+        throw error instanceof Refusal ? error : new Refusal(`A private view could not be made (${messageOf(error)}).`)
+      })
+      const disposed = new AbortController()
+      const commands: Command[] = []
+      let disposing: Promise<void> | undefined
+      const dispose = async (): Promise<void> => {
+        disposed.abort(new Refusal('The private view has ended.'))
+        await Promise.all(commands.filter(({ gone }) => !gone.aborted).map((command) => command.kill('stopped')))
+        await stage.close()
+        this.#views.delete(view)
+        this.#closeIfIdle()
+      }
+      const view: View = {
+        root: stage.root.path,
+        written: stage.written,
+        kind: stage.kind,
+        wasRead: (file) => stage.placed.wasRead(file),
+        wasRewritten: (file) => stage.placed.wasRewritten(file),
+        dispose: () => (disposing ??= dispose()),
+      }
+      this.#views.set(view, { stage, disposed: disposed.signal, commands })
+      return view
+    })
   }
 
   /** Keeps the sandbox open between the commands of a turn. An idle thread holds no process. */
@@ -159,7 +205,7 @@ export class Commands {
   }
 
   #closeIfIdle(): void {
-    if (this.#keepers > 0) return
+    if (this.#keepers > 0 || this.#views.size > 0) return
     void (this.#live.size === 0 ? this.confinement.close() : this.confinement.dismissStandby())
   }
 
@@ -185,5 +231,6 @@ export class Commands {
   async close(): Promise<void> {
     await Promise.all([...this.live.map((command) => command.kill('stopped')), this.confinement.close()])
     await Promise.all(this.live.map(({ exited }) => exited))
+    await Promise.all([...this.#views.keys()].map((view) => view.dispose()))
   }
 }

@@ -1,5 +1,5 @@
 import { mkdirSync, mkdtempSync } from 'node:fs'
-import { mkdir } from 'node:fs/promises'
+import { mkdir, realpath } from 'node:fs/promises'
 import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import type { Environment } from '../config/home.ts'
@@ -9,12 +9,14 @@ import { writeGitConfig } from './git-config.ts'
 import type { Proxy, Target } from './network/proxy.ts'
 import { isInside } from './paths.ts'
 import { platform } from './platform/platform.ts'
-import { covers, policyFor, type Granted } from './policy.ts'
+import { accessTo, covers, policyFor, policyInView, stillReal, type Granted, type PolicyParts } from './policy.ts'
 import type { OnOutput, Process } from './process.ts'
 import { bash } from './programs.ts'
 import { removeTree } from './remove-tree.ts'
 import type { Sandbox } from './sandbox.ts'
 import { Standby, type Order } from './standby.ts'
+import type { Stage } from './views/stage.ts'
+import type { ViewFile } from './views/view.ts'
 
 export interface ConfinementOptions {
   /** The thread's own files in Warrant's home. */
@@ -36,6 +38,7 @@ interface ConfinedOrder extends Order {
   tty: boolean
   signal: AbortSignal
   environment: ((env: Environment) => Environment) | undefined
+  stage: Stage | undefined
 }
 
 interface Opened {
@@ -47,6 +50,9 @@ interface Opened {
   /** Every grant that a process in it may be using. */
   used: Map<string, Granted>
 }
+
+/** A thread that may write nothing must not leave things in the cache for one that may. */
+const writes = (grants: readonly Granted[]): boolean => grants.some(({ access }) => access === 'write')
 
 /** One thread's sandbox: opened on demand, and shut when it is idle or holds more than is granted now. */
 export class Confinement {
@@ -111,30 +117,58 @@ export class Confinement {
     return this.#opened?.catch(() => undefined)
   }
 
-  /** `grants` is read as late as possible, so that nothing starts on a grant that was just revoked. */
-  async confine(order: ConfinedOrder, grants: () => Granted[]): Promise<Prepared> {
-    const { id, text, tty, signal, environment } = order
-    const { enclosure, standby, toolchains, gitConfig, used } = await this.open(order.cwd)
+  /** All that a command may see but its cache. */
+  #partsOf({ toolchains, gitConfig, used }: Opened, grants: Granted[]): PolicyParts {
     const { home, runtime, backend } = this.#sandbox
-    const granted = grants()
-    for (const grant of granted) used.set(`${grant.access} ${grant.path}`, grant)
-
-    // A thread that may write nothing must not leave things in the cache for one that may.
-    const writes = granted.some(({ access }) => access === 'write')
-    const cache = writes ? this.#options.cache : path.join(enclosure.temporary, '.cache')
-    const provided = [...this.#options.readable, path.dirname(gitConfig)].map((folder): Granted => ({
-      path: folder,
-      access: 'read',
-    }))
+    for (const grant of grants) used.set(`${grant.access} ${grant.path}`, grant)
     const homeShows =
       backend?.systemFolders.some((folder) => isInside(folder, home.user)) &&
-      !covers(granted, { path: home.user, access: 'read' })
-    const policy = policyFor({
-      grants: granted,
+      !covers(grants, { path: home.user, access: 'read' })
+    return {
+      grants,
       toolchains,
-      provided: writes ? [...provided, { path: cache, access: 'write' }] : provided,
+      provided: [...this.#options.readable, path.dirname(gitConfig)].map((folder) => ({
+        path: folder,
+        access: 'read',
+      })),
       hidden: [home.root, runtime.folder, ...(homeShows ? [home.user] : [])],
+    }
+  }
+
+  async stage(project: string, files: ViewFile[], grants: () => Granted[], signal: AbortSignal): Promise<Stage> {
+    const [opened, { buildStage }] = await Promise.all([this.open(project), import('./views/stage.ts')])
+    const { home, runtime } = this.#sandbox
+    const parts = this.#partsOf(opened, grants())
+    const { exposures } = policyFor({ ...parts, toolchains: [], provided: [] })
+    if (!stillReal({ path: project }) || accessTo(exposures, project) === 'hidden')
+      throw new Refusal(`${project} is not a folder that this thread may read.`)
+    return buildStage({
+      project,
+      files,
+      cache: await realpath(this.#options.cache),
+      seesCache: writes(parts.grants),
+      home: home.root,
+      hidden: parts.hidden,
+      granted: [...this.#options.untrusted(), ...parts.grants.map((grant) => grant.path)],
+      toolchains: opened.toolchains,
+      enclosure: opened.enclosure,
+      runtime,
+      signal,
     })
+  }
+
+  /** `grants` is read as late as possible, so that nothing starts on a grant that was just revoked. */
+  async confine(order: ConfinedOrder, grants: () => Granted[]): Promise<Prepared> {
+    const { id, text, tty, signal, environment, stage } = order
+    const opened = await this.open(order.cwd)
+    const { enclosure, standby, gitConfig } = opened
+    const { home, runtime } = this.#sandbox
+    const parts = this.#partsOf(opened, grants())
+    const shared: Granted | null = writes(parts.grants) ? { path: this.#options.cache, access: 'write' } : null
+    const cache = (stage?.cache ?? shared)?.path ?? path.join(enclosure.temporary, '.cache')
+    const policy = stage
+      ? policyInView(parts, stage.project, stage.root, stage.cache)
+      : policyFor({ ...parts, provided: parts.provided.concat(shared ?? []) })
 
     const proxyUrl = enclosure.proxyPort === null ? null : `http://${id}:x@127.0.0.1:${enclosure.proxyPort}`
     const usual = sandboxEnvironment(order.env, {
@@ -150,10 +184,11 @@ export class Confinement {
       : order.cwd
 
     async function start(onOutput: OnOutput): Promise<Process> {
-      // The next command will not be like one with its own variables, so the standby stays as it is.
-      const started = !tty && !environment && (await standby.start({ text, cwd, env }, policy, signal, onOutput))
+      // The next command will not be like one with its own variables or view, so the standby stays as it is.
+      const started =
+        !tty && !environment && !stage && (await standby.start({ text, cwd, env }, policy, signal, onOutput))
       if (started) return started
-      const launch = await enclosure.wrap(policy, { argv: bash(text), cwd, env, tty })
+      const launch = await (stage ?? enclosure).wrap(policy, { argv: bash(text), cwd, env, tty })
       signal.throwIfAborted()
       return platform.startCommand(launch, runtime, onOutput)
     }

@@ -16,7 +16,7 @@ export function covers(grants: readonly Granted[], { path, access }: Granted): b
 }
 
 /** A grant names a real path. Once that is gone or has become a link, it grants nothing. */
-function stillReal({ path }: Granted): boolean {
+export function stillReal({ path }: Pick<Granted, 'path'>): boolean {
   try {
     return realpathSync.native(path) === path
   } catch {
@@ -72,6 +72,21 @@ export function policyFor({ grants, toolchains, provided, hidden }: PolicyParts)
     .filter(({ path }) => accessTo(exposures, path) === 'write')
     .toSorted((a, b) => Number(b.kind === 'pinned') - Number(a.kind === 'pinned') || a.path.length - b.path.length)
   return { exposures, guards }
+}
+
+/** For a command in a private view: its two private folders are all that it can write. */
+export function policyInView(parts: PolicyParts, project: string, root: Exposure, cache: Exposure): Policy {
+  const stoodIn = [root, cache].map(({ path }): Granted => ({ path, access: 'write' }))
+  const { exposures, guards } = policyFor({
+    ...parts,
+    // The root counts as granted for the sake of its guards.
+    grants: [...parts.grants, { path: root.path }].map((grant) => ({ ...grant, access: 'read' })),
+    provided: [...parts.provided, ...stoodIn],
+  })
+  const shown = exposures.map((exposure) => [root, cache].find(({ path }) => path === exposure.path) ?? exposure)
+  if (root.path === project) return { exposures: shown, guards }
+  const elsewhere = shown.filter(({ path }) => !isInside(project, path))
+  return { exposures: [...elsewhere, { path: project, access: 'hidden' }], guards }
 }
 
 /** The deepest entry decides; between equals, hiding wins. */

@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import { mkdtempSync, realpathSync } from 'node:fs'
+import { mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import path from 'node:path'
 import { Pipes } from './pipes.ts'
@@ -26,6 +26,13 @@ export class Runtime {
     return () => {
       if (this.#groups.delete(group)) this.#reaper?.stdin?.write(`- ${group}\n`)
     }
+  }
+
+  /** Has a folder elsewhere removed when Warrant ends. Returns the function that forgets it again. */
+  removeAtEnd(folder: string): () => void {
+    const link = path.join(this.folder, `remove-${crypto.randomUUID()}`)
+    symlinkSync(folder, link)
+    return () => rmSync(link, { force: true })
   }
 
   async close(): Promise<void> {

@@ -1,11 +1,13 @@
 import { spawn } from 'node:child_process'
 import { closeSync, openSync } from 'node:fs'
+import { open } from 'node:fs/promises'
 import { Duplex } from 'node:stream'
 import { Refusal } from '../../../shared/errors.ts'
-import type { Enclosure, EnclosureOptions, Exposure, Launch, Policy } from '../backend.ts'
+import type { Enclosure, EnclosureOptions, Exposure, Launch, Overlay, Overlays, Policy } from '../backend.ts'
 import { signal } from '../kill-tree.ts'
 import { bash, CLOSE_INHERITED, findProgram, forPrintf, program, withoutInheritedDescriptors } from '../programs.ts'
 import { guardArgs, OWN_DEVICES, viewOf } from './mounts.ts'
+import { AS_ROOT, mountOverlays } from './overlay.ts'
 import { startService, type Service } from './service.ts'
 
 /** Above the range that the kernel hands out, and unlikely to be wanted by a project. */
@@ -24,12 +26,23 @@ function asVariables(options: string[]): Record<string, string> {
   return Object.fromEntries(escaped.map((piece, index) => [`OPTIONS_${String(index).padStart(5, '0')}`, piece]))
 }
 
+/** By fingerprint, the descriptors that keep mount namespaces alive after their builders have gone. */
+type Views = Map<string, Promise<number>>
+
+async function closeViews(views: Views): Promise<void> {
+  const settling = Promise.allSettled(views.values())
+  views.clear()
+  for (const view of await settling) if (view.status === 'fulfilled') closeSync(view.value)
+}
+
 /**
  * A thread's sandbox has three layers, each made by bubblewrap:
  *
  * 1. The anchor is process 1 of the thread's own network and process table. When it ends, every command does.
  * 2. The view is a mount namespace with only what is allowed. It is built again when the grants change.
  * 3. Each command gets a fresh copy of the view with git's guards on top, and no capabilities.
+ *
+ * For a private view of a project, a mount namespace with its overlays comes between the first two.
  *
  * Guards lie in folders that the agent can write. Mounted from inside the view, a link swapped in for one of them
  * leads to nothing that was not visible already.
@@ -43,7 +56,7 @@ export class BubblewrapEnclosure implements Enclosure {
   readonly #pid: number
   readonly #options: EnclosureOptions
   readonly #masked: Exposure[]
-  readonly #views = new Map<string, Promise<number>>()
+  readonly #views: Views = new Map()
   readonly #bridges = new Set<number>()
 
   static async open(options: EnclosureOptions, masked: Exposure[]): Promise<BubblewrapEnclosure> {
@@ -120,29 +133,54 @@ export class BubblewrapEnclosure implements Enclosure {
     return stream
   }
 
-  /** Returns a descriptor that keeps the mount namespace alive after its builder has gone. */
-  async #buildView(args: string[]): Promise<number> {
+  /** Makes a mount namespace from `base`, and lends the process in it, by its id inside and its folder in /proc. */
+  async #build<Result>(
+    base: string,
+    args: string[],
+    use: (proc: string, pid: string) => Result | Promise<Result>,
+  ): Promise<Result> {
     const builder = await startService(
       withoutInheritedDescriptors([
-        ...this.#enter('--pid', '--mount'),
+        ...this.#enter('--pid', base),
         ...[program('bwrap'), '--unshare-user', '--cap-drop', 'ALL', ...args, '--'],
         ...bash('echo "built by $$"; read -r'),
       ]),
       /^built by (\d+)\n/m,
     )
     try {
-      return openSync(`/proc/${this.#pid}/root/proc/${builder.match[1]}/ns/mnt`, 'r')
+      const [, pid = ''] = builder.match
+      return await use(`/proc/${this.#pid}/root/proc/${pid}`, pid)
     } finally {
       builder.child.stdin?.end()
     }
   }
 
-  async wrap({ exposures, guards }: Policy, { argv, cwd, env, tty }: Launch): Promise<Launch> {
+  readonly overlay = (overlays: Overlay[]): Promise<Overlays> =>
+    this.#build('--mount', AS_ROOT, async (proc, pid) => {
+      // Joined from outside, as the anchor is: bubblewrap's own children have no capabilities.
+      const join = [program('nsenter'), `--target=${pid}`, '--user', '--mount', '--preserve-credentials', '--']
+      await startService([...this.#enter('--pid', '--mount'), ...join, ...mountOverlays(overlays)], /^mounted\n/m)
+      const namespace = await open(`${proc}/ns/mnt`)
+      const root = await open(`${proc}/root`)
+      const views: Views = new Map()
+      return {
+        reach: (merged) => `/proc/self/fd/${root.fd}${merged}`,
+        wrap: (policy, launch) => this.#wrap(`--mount=/proc/${process.pid}/fd/${namespace.fd}`, views, policy, launch),
+        close: async () => void (await Promise.all([closeViews(views), root.close(), namespace.close()])),
+      }
+    })
+
+  wrap(policy: Policy, launch: Launch): Promise<Launch> {
+    return this.#wrap('--mount', this.#views, policy, launch)
+  }
+
+  async #wrap(base: string, views: Views, { exposures, guards }: Policy, launch: Launch): Promise<Launch> {
+    const { argv, cwd, env, tty } = launch
     const { args, fingerprint } = viewOf([...exposures, ...this.#masked], this.#options.temporary, tty)
     // Older views stay open until the end, since a command may be about to enter one.
-    const view = this.#views.get(fingerprint) ?? this.#buildView(args)
-    this.#views.set(fingerprint, view)
-    view.catch(() => this.#views.delete(fingerprint))
+    const view = views.get(fingerprint) ?? this.#build(base, args, (proc) => openSync(`${proc}/ns/mnt`, 'r'))
+    views.set(fingerprint, view)
+    view.catch(() => views.delete(fingerprint))
 
     const options = [
       ...['--unshare-user', '--cap-drop', 'ALL', '--dev-bind', '/', '/'],
@@ -169,9 +207,7 @@ export class BubblewrapEnclosure implements Enclosure {
     if (this.alive) signal(this.#pid, 'SIGKILL')
     this.alive = false
     for (const pid of this.#bridges) signal(-pid, 'SIGKILL')
-    const views = await Promise.allSettled(this.#views.values())
-    this.#views.clear()
-    for (const view of views) if (view.status === 'fulfilled') closeSync(view.value)
+    await closeViews(this.#views)
     await this.#anchor.exited
   }
 }

@@ -61,13 +61,13 @@ export function viewOf(exposures: Exposure[], temporary: string, tty: boolean): 
   const sealed = ['/']
   const identities: string[] = []
   const shown = [...SYSTEM_FOLDERS, '/tmp']
-  for (const { path, access } of [...exposures, ...scaffoldingInTmp(exposures)].toSorted(
+  for (const { path, access, source = path } of [...exposures, ...scaffoldingInTmp(exposures)].toSorted(
     (a, b) => a.path.length - b.path.length,
   )) {
-    const stats = statSync(path, { bigint: true, throwIfNoEntry: false })
+    const stats = statSync(source, { bigint: true, throwIfNoEntry: false })
     if (!stats) continue
     if (access !== 'hidden') {
-      args.push(access === 'write' ? '--bind' : '--ro-bind', path, path)
+      args.push(access === 'write' ? '--bind' : '--ro-bind', source, path)
       shown.push(path)
     } else if (!shown.some((folder) => isInside(folder, path))) {
       continue

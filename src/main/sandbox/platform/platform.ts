@@ -23,7 +23,8 @@ export interface Platform {
   endShell(shell: Process): Promise<void>
   /**
    * Starts what cleans up after Warrant, where there can be such a thing. A line of its input, `+ ID` or `- ID`, adds
-   * or forgets a process group. The input ends when Warrant does, however that happens.
+   * or forgets a process group. The input ends when Warrant does, however that happens. It then removes `folder`, and
+   * where the links named `remove-*` in it lead.
    */
   startReaper(runtimeId: string, folder: string): ChildProcess | null
 }

@@ -18,7 +18,9 @@ trap '' HUP INT TERM
 while read -r sign group; do if [ "$sign" = + ]; then groups[group]=$group; else unset "groups[$group]"; fi; done
 for group in "\${groups[@]}"; do kill -9 -- "-$group"; done
 ${killTagged}
-rm -rf "$2" || { sleep 1; chmod -R u+rwx "$2"; rm -rf "$2"; }`
+remove() { rm -rf "$1" || { sleep 1; chmod -R u+rwx "$1"; rm -rf "$1"; }; }
+for link in "$2"/remove-*; do [ -L "$link" ] && remove "$(readlink "$link")"; done
+remove "$2"`
 
   return {
     table,

@@ -32,6 +32,7 @@ export class SeatbeltEnclosure implements Enclosure {
   readonly temporary: string
   readonly proxyPort: number | null
   readonly connect = null
+  readonly overlay = null
   readonly buildsAhead = false
   alive = true
   readonly #runtime: Runtime
