@@ -100,8 +100,8 @@ describe.runIf(onLinux).each(['overlay', 'copy', 'copy elsewhere'])('by %s', (wa
     )
     expect(output).toBe('new\nold\nnew\nold\nold\nold\nnew\nnew\nran\nmoved:\na\n\nnested:\n2\n')
     const asked = ['read', 'unread', 'rewritten', 'removed', 'made', 'new/deep/only']
-    expect(asked.map(view.wasRead)).toEqual([true, false, null, null, null, null])
-    expect(asked.map(view.wasRewritten)).toEqual([false, false, true, true, true, false])
+    expect(asked.map((name) => view.wasRead(name))).toEqual([true, false, null, null, null, null])
+    expect(asked.map((name) => view.wasRewritten(name))).toEqual([false, false, true, true, true, false])
     expect(files.read(path.join(view.written, 'made'))).toBe('changed\n')
     expect(await run('git status --short read && git ls-files kept', { view })).toBe(' M read\nkept\n')
     expect(await run(`cat ${files.project}/read 2>/dev/null`, { view })).toBe(way === 'copy elsewhere' ? '' : 'old\n')

@@ -137,7 +137,7 @@ export class BubblewrapEnclosure implements Enclosure {
   async #build<Result>(
     base: string,
     args: string[],
-    use: (proc: string, pid: string) => Result | Promise<Result>,
+    borrow: (proc: string, pid: string) => Result | Promise<Result>,
   ): Promise<Result> {
     const builder = await startService(
       withoutInheritedDescriptors([
@@ -149,7 +149,7 @@ export class BubblewrapEnclosure implements Enclosure {
     )
     try {
       const [, pid = ''] = builder.match
-      return await use(`/proc/${this.#pid}/root/proc/${pid}`, pid)
+      return await borrow(`/proc/${this.#pid}/root/proc/${pid}`, pid)
     } finally {
       builder.child.stdin?.end()
     }
@@ -166,7 +166,9 @@ export class BubblewrapEnclosure implements Enclosure {
       return {
         reach: (merged) => `/proc/self/fd/${root.fd}${merged}`,
         wrap: (policy, launch) => this.#wrap(`--mount=/proc/${process.pid}/fd/${namespace.fd}`, views, policy, launch),
-        close: async () => void (await Promise.all([closeViews(views), root.close(), namespace.close()])),
+        async close() {
+          await Promise.all([closeViews(views), root.close(), namespace.close()])
+        },
       }
     })
 
