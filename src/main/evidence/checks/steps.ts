@@ -1,0 +1,136 @@
+import { homedir } from 'node:os'
+import { followFolders } from '../../access/shell/folders.ts'
+import { readOptions } from '../../access/shell/options.ts'
+import type { Operator } from '../../access/shell/part.ts'
+import { readCommand } from '../../access/shell/read.ts'
+import { textsOf, wordSet, type Word } from '../../access/shell/words.ts'
+import { shells } from '../../access/shell/wrappers.ts'
+import { byProgram, nameOf, toolPrograms } from './usual.ts'
+
+/** One program that a command runs. `CI=1 timeout 9 npx jest -i` has a variable, a runner and the words `jest -i`. */
+export interface Step {
+  written: Word[]
+  variables: Word[]
+  runner: Word[]
+  words: Word[]
+  program: string
+  /** Absolute. Null when only running the command would tell. */
+  folder: string | null
+  after: Operator
+}
+
+/** Programs that run another and end with its exit code, with their options that take a value. */
+const transparent = new Map(
+  Object.entries({
+    command: '',
+    exec: '',
+    env: '-u --unset',
+    'cross-env': '',
+    nice: '-n --adjustment',
+    nohup: '',
+    stdbuf: '-i -o -e',
+    time: '-f --format',
+    timeout: '-s --signal -k --kill-after',
+  }),
+)
+
+/** These also choose which copy of the program runs, or what it finds, so they stay part of a check. */
+const runners =
+  /^(npx|bunx|uvx|php|c8|nyc|xvfb-run|(npm|pnpm|yarn|bundle|mise) exec|(pnpm|yarn) dlx|bun x|(uv|poetry|pipenv|pdm|hatch|pipx|conda|pixi|coverage) run|python[\d.]*|py)(?= )/
+const runnerValues =
+  '-p --package --from --with --python --extra --group --project --directory -n --name -W -X --source --reporter -r'
+const runsNothing = /^(-[cChvVS]|--(help|version|call|chdir))$/
+
+/** The shell reader leaves out the assignments before a command, but keeps those that are given to `env`. */
+const keeper = 'env -- '
+const assignmentStart = /(?=[A-Za-z_]\w*=)(?<=(?:^|[\n;&|(]|sh -l?c ['"])[ \t]{0,16})/g
+
+export const isAssignment = ({ text }: Word): boolean => /^[A-Za-z_]\w*=/.test(text)
+
+/** Throws a refusal for a command that is too large or too tangled to read. */
+export async function readSteps(command: string, cwd: string): Promise<Step[]> {
+  const { parts } = await readCommand(command.replaceAll(assignmentStart, keeper))
+  const steps: Step[] = []
+  // The reader lists a wrapper, and then what it wraps with the very same words.
+  const seen = new Set<Word | undefined>()
+  for (const [{ words, after }, { folder }] of followFolders(parts, { cwd, roots: [], home: homedir() })) {
+    if (seen.has(words.at(-1))) continue
+    seen.add(words.at(-1))
+    const written = words.map((word) => ({ ...word, text: word.text.replaceAll(keeper, '') }))
+    const step = { ...takeApart(written), written, folder, after }
+    // What a shell runs follows it as steps of their own.
+    if (!shells.has(step.program) || step.words.length === 1) steps.push(step)
+  }
+  return steps
+}
+
+function takeApart(written: Word[]): Pick<Step, 'variables' | 'runner' | 'words' | 'program'> {
+  const variables: Word[] = []
+  const runner: Word[] = []
+  let words = written
+  for (let depth = 0; depth < 16; depth++) {
+    const start = words.findIndex((word) => !isAssignment(word))
+    variables.push(...(start < 0 ? words : words.slice(0, start)))
+    words = start < 0 ? [] : words.slice(start)
+    const [name, next] = [nameOf(words[0]?.text), words[1]?.text ?? '']
+    const direct = /^(pnpm|yarn|bun)$/.test(name) && toolPrograms.has(next)
+    const length = direct ? 1 : runners.exec(`${name} ${next} `)?.[0].split(' ').length
+    const valued = length ? runnerValues : transparent.get(name)
+    if (valued === undefined) break
+    const { options, operands } = readOptions(words.slice(length ?? 1), valued, 'leading')
+    if ([...options.keys()].some((option) => runsNothing.test(option)) || (length && operands.length === 0)) break
+    if (length) runner.push(...words.slice(0, -operands.length))
+    words = operands.slice(name === 'timeout' ? 1 : 0)
+  }
+  return { variables, runner, words, program: nameOf(words[0]?.text) }
+}
+
+const lineOf = ({ program, words }: Step): string => [program, ...textsOf(words.slice(1))].join(' ')
+
+const quiet = wordSet('true : echo printf cd pushd popd set export')
+export const doesNothing = (step: Step): boolean =>
+  step.words.length === 0 || quiet.has(step.program) || /^exit( 0)?$/.test(lineOf(step))
+
+const watchWords = byProgram({
+  vitest: 'watch dev -w',
+  'tsc tsgo vue-tsc mocha ava webpack rollup': '-w',
+  pytest: '-f --looponfail',
+  'gradle gradlew': '-t --continuous',
+  cargo: 'watch',
+})
+const watchers = wordSet('nodemon watch watchexec entr ptw pytest-watch bacon')
+export const isWatchWord = (program: string, word: string): boolean =>
+  /^--watch(All)?(=true)?$/.test(word) || (watchWords.get(program)?.has(word) ?? false)
+
+export function watches({ program, words }: Step): boolean {
+  const texts = textsOf(words)
+  const once = (word: string, at: number): boolean =>
+    /^--(run|no-watch|watch(All)?=false)$/.test(word) || (word.startsWith('--watch') && texts[at + 1] === 'false')
+  if (texts.some(once) || (program === 'vitest' && texts[1] === 'run')) return false
+  return watchers.has(program) || texts.some((word) => isWatchWord(program, word))
+}
+
+const fixWords = byProgram({
+  'gofmt gofumpt goimports prettier shfmt': '-w',
+  'rubocop standardrb': '-a -A',
+  'jest vitest': '-u',
+})
+export const isFixWord = (program: string, word: string): boolean =>
+  /^--(fix(-only|=true)?|write|apply(-unsafe)?|auto-?correct(-all)?|in-place|update(Snapshot|-snapshots)?|snapshot-update)$/.test(
+    word,
+  ) ||
+  (fixWords.get(program)?.has(word) ?? false)
+const formatter =
+  /^(black|isort|oxfmt|rustfmt|phpcbf|pre-commit run|go mod tidy|(ruff|mix|dotnet|dart) format|(cargo|go|deno|dprint) (\+\S+ )?(fmt|fix))( |$)/
+
+/** It rewrites source files. */
+export const fixes = (step: Step): boolean =>
+  step.words.some(({ text }) => isFixWord(step.program, text)) ||
+  (formatter.test(lineOf(step)) && !/ --?(check|diff|verify|list-different)/.test(lineOf(step)))
+
+const installer =
+  /^(sudo (-\S+ )*)?(npm|pnpm|yarn|bun|deno|pip[\d.]*|pipx|pipenv|uv|poetry|pdm|conda|mamba|micromamba|pixi|go|cargo|rustup|mise|asdf|nvm|fnm|pyenv|corepack|bundle|gem|composer|mix|dotnet|playwright|apt|apt-get|dnf|yum|apk|brew) (-\S+ ([^-]\S* )?){0,4}((pip|tool|python|mod|toolchain|component|target|workspace \S+) )?(i|ci|install|uninstall|add|remove|rm|un|update|up|upgrade|sync|get|download|tidy|fetch|require|restore|rebuild|link|prune|use|enable|venv|deps\.get)( |$)|^(yarn|bundle)( --(?!version|help)\S+)*$|^(venv|virtualenv) /
+export const installs = (step: Step): boolean => installer.test(lineOf(step))
+/** Every command that installs holds one of these. */
+export const mayInstall =
+  /\b(i|ci|(un)?install|add|remove|rm|un|up(date|grade)?|sync|get|download|tidy|fetch|require|restore|rebuild|link|prune|use|enable|v(irtual)?env|yarn|bundle)\b/
