@@ -1,0 +1,72 @@
+"""Adds a plugin to the command's own pytest, without an option that could fail."""
+import os
+import traceback
+
+
+class Plugin:
+    def __init__(self, journal):
+        self.journal = journal
+        self.running = {}
+        self.uncollected = False
+        self.root = None
+
+    def place(self, nodeid):
+        file, _, name = nodeid.partition("::")
+        return name or os.path.basename(file), os.path.join(self.root, file) if file else None
+
+    def pytest_sessionstart(self, session):
+        self.root = str(getattr(session.config, "rootpath", None) or session.config.rootdir)
+
+    def pytest_collectreport(self, report):
+        name, file = self.place(report.nodeid)
+        if report.failed:
+            self.uncollected = True
+            self.journal.broken(file, report.longreprtext)
+        elif report.skipped:
+            self.journal.test(name, file, "skipped")
+
+    def pytest_runtest_logreport(self, report):
+        status, message = self.running.pop(report.nodeid, ("passed", ""))
+        is_subtest = hasattr(report, "context")
+        if report.outcome == "rerun":
+            status, message = "rerun", ""
+        elif status == "rerun" and report.when == "setup":
+            status = "passed"
+        if report.failed:
+            status, message = "failed", message + report.longreprtext + "\n"
+        elif status == "passed" and not is_subtest and (report.skipped or hasattr(report, "wasxfail")):
+            status = "skipped"
+        if report.when in ("setup", "call") or status == "rerun":
+            self.running[report.nodeid] = status, message
+        else:
+            self.journal.test(*self.place(report.nodeid), status, message)
+
+    def pytest_keyboard_interrupt(self):
+        # pytest also stops in this way after a file could not be collected.
+        self.journal.whole &= self.uncollected
+
+    def pytest_internalerror(self):
+        self.journal.whole = False
+
+    def pytest_unconfigure(self, config):
+        if self.root is None or config.option.collectonly:
+            self.journal.discard()
+        else:
+            self.journal.end()
+
+
+def hook(module, journals):
+    prepare = module._prepareconfig
+
+    def _prepareconfig(args=None, plugins=None, *rest, **named):
+        journal = None if "PYTEST_XDIST_WORKER" in os.environ else journals.begin("pytest")
+        if not journal:
+            return prepare(args, plugins, *rest, **named)
+        try:
+            return prepare(args, [*(plugins or ()), Plugin(journal)], *rest, **named)
+        except Exception:
+            journal.broken(None, traceback.format_exc())
+            journal.end()
+            raise
+
+    module._prepareconfig = _prepareconfig

@@ -1,0 +1,59 @@
+import { readdir } from 'node:fs/promises'
+import { join } from 'node:path'
+import { formatSize } from '../../../shared/limits.ts'
+import { Refusal } from '../../../shared/errors.ts'
+import { readRealFile } from '../../access/real-path.ts'
+import { textOf } from '../../config/text.ts'
+
+/** Of all the reports of one command together. */
+export const MAX_REPORT_BYTES = 128 * 1024 * 1024
+const MAX_REPORTS = 20_000
+
+/** Reads what sandboxed code wrote: only regular files, through no link, and only so much. */
+export class ReportFiles {
+  /** Why a report could not be read. */
+  problem: string | null = null
+  readonly #folder: string
+  #names: Promise<string[]> | undefined
+  #bytes = 0
+  #count = 0
+
+  constructor(realFolder: string) {
+    this.#folder = realFolder
+  }
+
+  /** The reports that the injected scripts named `KIND.*`. One that cannot be read is empty. */
+  async *of(kind: string): AsyncGenerator<string> {
+    this.#names ??= readdir(this.#folder).catch(() => {
+      this.problem ??= 'The command removed the folder for its test reports.'
+      return []
+    })
+    const names = (await this.#names).filter((name) => name.startsWith(`${kind}.`))
+    for (const name of names.sort()) yield await this.text(join(this.#folder, name))
+  }
+
+  async text(realPath: string): Promise<string> {
+    if (this.#count++ >= MAX_REPORTS) this.problem ??= `The command wrote more than ${MAX_REPORTS} test reports.`
+    if (this.#count > MAX_REPORTS) return ''
+    try {
+      const bytes = await readRealFile(realPath, MAX_REPORT_BYTES)
+      this.#bytes += bytes.length
+      if (this.#bytes <= MAX_REPORT_BYTES) return textOf(bytes)
+      this.#count = Infinity
+      this.problem ??= `The test reports are larger than the limit of ${formatSize(MAX_REPORT_BYTES)}.`
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error
+      this.problem ??= `A test report was not read: ${error.message}`
+    }
+    return ''
+  }
+}
+
+/** Undefined if the text is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text)
+  } catch {
+    return undefined
+  }
+}

@@ -1,0 +1,5 @@
+import hook from './injected/vitest.cjs?raw'
+import { journalReader } from './journal.ts'
+import type { Runner } from './runner.ts'
+
+export const vitest: Runner = { scripts: { 'vitest.cjs': hook }, reader: () => journalReader('Vitest', 'vitest') }
