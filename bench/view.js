@@ -14,14 +14,6 @@ const NEVER = new AbortController().signal
 const base = fs.realpathSync(fs.mkdtempSync('/var/tmp/warrant-bench-'))
 const environment = { PATH: '/usr/bin:/bin', HOME: base, WARRANT_HOME: join(base, 'warrant') }
 const home = new Home(environment)
-const backend = backendFor(process.platform)
-const withoutOverlays = {
-  ...backend,
-  async open(options) {
-    const enclosure = await backend.open(options)
-    return Object.assign(enclosure, { overlay: enclosure.overlay && (() => Promise.reject(new Error('switched off'))) })
-  },
-}
 
 /** Four files in five are in node_modules. */
 const nameOf = (n) => `${n % 100 < 20 ? 'src' : 'node_modules'}/package-${Math.floor(n / 20)}/file-${n}.js`
@@ -38,8 +30,8 @@ function createProject(size) {
   return root
 }
 
-async function measure(root, chosen, rounds, viewed) {
-  const sandbox = new Sandbox(home, environment, chosen)
+async function measure(root, rounds, viewed) {
+  const sandbox = new Sandbox(home, environment, backendFor(process.platform))
   const commands = new Commands(sandbox, {
     threadId: 'bench',
     cache: home.cache('bench'),
@@ -56,7 +48,7 @@ async function measure(root, chosen, rounds, viewed) {
     await Promise.all([sandbox.status(), commands.confinement.open(root)])
     for (let session = 0; session < rounds; session++) {
       const start = performance.now()
-      const view = viewed ? await commands.openView(root, files, NEVER) : undefined
+      const view = viewed ? await commands.openView(root, files, NEVER, viewed) : undefined
       const opened = performance.now()
       const command = await commands.start({
         ...{ terminalId: `t${session}`, session, text: 'true', cwd: view?.root ?? root, view, tty: false },
@@ -82,9 +74,9 @@ try {
   const rows = []
   for (const files of SIZES) {
     const root = createProject(files)
-    rows.push({ files, ...(await measure(root, backend, ROUNDS, false)) })
-    rows.push({ files, ...(await measure(root, backend, ROUNDS, true)) })
-    rows.push({ files, ...(await measure(root, withoutOverlays, COPY_ROUNDS, true)) })
+    rows.push({ files, ...(await measure(root, ROUNDS, null)) })
+    rows.push({ files, ...(await measure(root, ROUNDS, { copy: false })) })
+    rows.push({ files, ...(await measure(root, COPY_ROUNDS, { copy: true })) })
   }
   console.log(`Milliseconds in an open sandbox: medians of ${ROUNDS} rounds, or ${COPY_ROUNDS} for a copy.`)
   console.table(rows)

@@ -54,7 +54,7 @@ function setUp(way, files = scratch(), backend = backendWith(way)) {
   }
   /** A view waits for the second in which its files were written to pass, so they are made older. */
   function open(placed, root = files.project) {
-    files.sh('find ~ -type f -exec touch -d "-1 minute" {} +')
+    files.sh('find ~ -name views -prune -o -type f -exec touch -d "-1 minute" {} +')
     return commands.openView(root, placed, NEVER)
   }
   return { files, home, grants, cache, commands, start, run, open }
@@ -161,6 +161,13 @@ describe.runIf(onLinux)('a view', () => {
     files.sh('chown -R 12345:12345 .')
     const view = await open([file('src/a', 'old\n')])
     expect([view.kind, await run('cat src/a; touch src/b', { view })]).toEqual(['copy', 'old\n'])
+  })
+
+  test('can be asked to be a copy, where a folder of the project can be renamed', async () => {
+    const { files, commands, run } = setUp('overlay')
+    files.sh('mkdir folder && find . -type f -exec touch -d "-1 minute" {} +')
+    const view = await commands.openView(files.project, [], NEVER, { copy: true })
+    expect(await run(`node -e 'fs.renameSync("folder", "moved")' && ls`, { view })).toBe('README.md\nmoved\n')
   })
 
   test('ends its commands when it is disposed of, and ends itself with its grant', async () => {

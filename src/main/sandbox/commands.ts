@@ -160,13 +160,17 @@ export class Commands {
     return command
   }
 
-  /** The project at `root`, with `files` put in place. It keeps the sandbox open until it is disposed of. */
-  async openView(root: string, files: ViewFile[], signal: AbortSignal): Promise<View> {
+  /**
+   * The project at `root`, with `files` put in place. It keeps the sandbox open until it is disposed of. In an overlay,
+   * renaming one of the project's folders fails with EXDEV, so a command that met with that needs `copy`.
+   */
+  async openView(root: string, files: ViewFile[], signal: AbortSignal, { copy = false } = {}): Promise<View> {
     const status = await this.#sandbox.status()
     if (status.state === 'off') throw new Refusal(`A private view needs the sandbox. ${status.cause}`)
     await this.enforceGrants()
     return this.keepingSandbox(async () => {
-      const stage = await this.confinement.stage(root, files, this.#options.grants, signal).catch((error: unknown) => {
+      const order = { project: root, files, copy, signal }
+      const stage = await this.confinement.stage(order, this.#options.grants).catch((error: unknown) => {
         signal.throwIfAborted()
         throw error instanceof Refusal ? error : new Refusal(`A private view could not be made (${messageOf(error)}).`)
       })

@@ -15,8 +15,7 @@ import { bash } from './programs.ts'
 import { removeTree } from './remove-tree.ts'
 import type { Sandbox } from './sandbox.ts'
 import { Standby, type Order } from './standby.ts'
-import type { Stage } from './views/stage.ts'
-import type { ViewFile } from './views/view.ts'
+import type { Stage, StageOrder } from './views/stage.ts'
 
 export interface ConfinementOptions {
   /** The thread's own files in Warrant's home. */
@@ -135,7 +134,8 @@ export class Confinement {
     }
   }
 
-  async stage(project: string, files: ViewFile[], grants: () => Granted[], signal: AbortSignal): Promise<Stage> {
+  async stage(order: StageOrder, grants: () => Granted[]): Promise<Stage> {
+    const { project } = order
     const [opened, { buildStage }] = await Promise.all([this.open(project), import('./views/stage.ts')])
     const { home, runtime } = this.#sandbox
     const parts = this.#partsOf(opened, grants())
@@ -143,8 +143,7 @@ export class Confinement {
     if (!stillReal({ path: project }) || accessTo(exposures, project) === 'hidden')
       throw new Refusal(`${project} is not a folder that this thread may read.`)
     return buildStage({
-      project,
-      files,
+      ...order,
       cache: await realpath(this.#options.cache),
       seesCache: writes(parts.grants),
       home: home.root,
@@ -153,7 +152,6 @@ export class Confinement {
       toolchains: opened.toolchains,
       enclosure: opened.enclosure,
       runtime,
-      signal,
     })
   }
 

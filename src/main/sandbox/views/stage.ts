@@ -14,9 +14,15 @@ import { checkPaths, Placed } from './placed.ts'
 import { survey } from './survey.ts'
 import type { View, ViewFile } from './view.ts'
 
-export interface StageOptions {
+export interface StageOrder {
   project: string
   files: ViewFile[]
+  /** Even where there are overlays. */
+  copy: boolean
+  signal: AbortSignal
+}
+
+interface StageOptions extends StageOrder {
   /** The cache of the project's tools. */
   cache: string
   /** False for a thread that does not see that cache. Its view gets an empty one. */
@@ -28,7 +34,6 @@ export interface StageOptions {
   toolchains: string[]
   enclosure: Enclosure
   runtime: Runtime
-  signal: AbortSignal
 }
 
 /** A view from the sandbox's side: the private folders that stand in for the project and for its tools' cache. */
@@ -129,7 +134,8 @@ export async function buildStage(options: StageOptions): Promise<Stage> {
   const layers = options.seesCache ? [ofProject, ofCache] : [ofProject]
   try {
     await Promise.all([fs.mkdir(ofProject.merged), fs.mkdir(ofCache.merged)])
-    const { overlays, ...parts } = (await byOverlay(layers, folder, options)) ?? (await byCopy(layers, folder, options))
+    const overlaid = options.copy ? null : await byOverlay(layers, folder, options)
+    const { overlays, ...parts } = overlaid ?? (await byCopy(layers, folder, options))
     return {
       ...parts,
       project,
