@@ -43,7 +43,7 @@ const runsNothing = /^(-[cChvVS]|--(help|version|call|chdir))$/
 
 /** The shell reader leaves out the assignments before a command, but keeps those that are given to `env`. */
 const keeper = 'env -- '
-const assignmentStart = /(?=[A-Za-z_]\w*=)(?<=(?:^|[\n;&|(]|sh -l?c ['"])[ \t]{0,16})/g
+const assignmentStart = /\b(?=[A-Za-z_]\w*=)(?<=(?:^|[\n;&|(]|sh -l?c ['"])[ \t]{0,16})/g
 
 export const isAssignment = ({ text }: Word): boolean => /^[A-Za-z_]\w*=/.test(text)
 
