@@ -3,7 +3,7 @@ import type { CheckKind } from '../../../shared/evidence.ts'
 import { realPathOf } from '../../access/real-path.ts'
 import { quoteWords, textsOf, wordSet, type Word } from '../../access/shell/words.ts'
 import { doesNothing, fixes, installs, isAssignment, isFixWord, isWatchWord, mayInstall } from './steps.ts'
-import { readSteps, type Step } from './steps.ts'
+import { kindOf, readSteps, type Step } from './steps.ts'
 import { byProgram, checkPrograms, mainKind, nameOf, usualCheck } from './usual.ts'
 
 export interface CheckCommand {
@@ -155,7 +155,8 @@ async function spellings(command: string, cwd: string): Promise<string[]> {
     .trim()
   const written = JSON.stringify([await real(cwd), text])
   if (/[<>|;&!$`\n]/.test(unquoted(text).replaceAll('&&', ''))) return [written]
-  const steps = (await readSteps(text, cwd).catch(() => [])).filter(({ program }) => program !== 'cd')
+  const all = await readSteps(text, cwd).catch(() => [])
+  const steps = all.filter((step) => step.program !== 'cd' || step === all.at(-1))
   const keys: unknown[] = []
   for (const { folder, written: words, after } of steps) {
     if (folder === null || (keys.length > 0 && after !== '&&')) return [written]
@@ -171,5 +172,5 @@ async function spellings(command: string, cwd: string): Promise<string[]> {
 export async function kindOfCheck(command: string): Promise<CheckKind> {
   const steps = await readSteps(command, '/').catch(() => [])
   const doing = steps.filter((step) => !doesNothing(step) && !installs(step) && step.after !== '|')
-  return mainKind(doing.map(({ words }) => usualCheck(textsOf(words))?.kind ?? 'test')) ?? 'test'
+  return mainKind(doing.map((step) => kindOf(step) ?? 'test')) ?? 'test'
 }

@@ -1,14 +1,13 @@
-import { CheckKind } from '../../../shared/evidence.ts'
+import type { CheckKind } from '../../../shared/evidence.ts'
 import { realPathOf } from '../../access/real-path.ts'
-import { textsOf } from '../../access/shell/words.ts'
 import { follow } from './follow.ts'
 import { manifests, type Offer, type Place } from './manifests.ts'
-import { covers } from './overlap.ts'
+import { withoutRepeats, type Candidate } from './overlap.ts'
 import { listFolders, unreadable } from './packages.ts'
 import { isBelow, pathIn, ProjectFiles, upFrom } from './project-files.ts'
-import { pythonChecks } from './python.ts'
-import { fixes, installs, watches, type Step } from './steps.ts'
-import { mainKind, usualCheck } from './usual.ts'
+import { activationFor, pythonChecks } from './python.ts'
+import { fixes, kindOf, watches } from './steps.ts'
+import { mainKind } from './usual.ts'
 
 export interface FoundCheck {
   command: string
@@ -20,9 +19,6 @@ export interface FoundCheck {
   /** Inferred from a tool's settings and not from a script: left out if the program is missing. */
   ifInstalled?: true
 }
-
-/** With the programs that it comes down to. */
-type Candidate = Offer & { folder: string; steps: Step[] }
 
 const mostPackages = 200
 /** A manifest further in is a test's input. */
@@ -88,9 +84,8 @@ async function candidatesIn(place: Place, problems: Set<string>): Promise<Candid
   return found
 }
 
-const kindOf = ({ words }: Step): CheckKind | undefined => usualCheck(textsOf(words))?.kind
-
-async function bestOfEachKind({ files, folder }: Place, offers: Offer[]): Promise<Candidate[]> {
+async function bestOfEachKind(place: Place, offers: Offer[]): Promise<Candidate[]> {
+  const { files, folder } = place
   const best = new Map<CheckKind, Candidate>()
   let lastResort: Candidate | undefined
   for (const offer of offers) {
@@ -102,7 +97,8 @@ async function bestOfEachKind({ files, folder }: Place, offers: Offer[]): Promis
     const vague = offer.task === 'check' || offer.task === 'types'
     const named = offer.kind === 'build' || kinds.includes(offer.kind) || (!vague && kinds.includes(undefined))
     const kind = named ? offer.kind : (mainKind(kinds.filter((each) => each !== 'build')) ?? offer.kind)
-    const candidate = { ...offer, kind, folder, steps }
+    const command = (offer.task ? await activationFor(place, steps) : '') + offer.command
+    const candidate = { ...offer, command, kind, folder, steps }
     const rewrites = steps.some(fixes) && (kind !== 'test' || vague)
     if (rewrites || (offer.task === 'types' && !kinds.includes('types')) || best.has(kind)) continue
     if (steps.length > 0 && !steps.some(watches)) best.set(kind, candidate)
@@ -110,49 +106,4 @@ async function bestOfEachKind({ files, folder }: Place, offers: Offer[]): Promis
     else if (kind === 'test' && (steps.length > 0 || folder === '')) lastResort ??= candidate
   }
   return [...best.values(), ...(lastResort && !best.has('test') ? [lastResort] : [])]
-}
-
-const isRecipe = ({ command }: Candidate): boolean => /^(make|just|mise) /.test(command)
-
-/** A recipe that prepares something or turns more tests on knows better than the language's usual command. */
-const addsSomething = ({ steps }: Candidate): boolean =>
-  !steps.some(installs) &&
-  steps.some(
-    (step) =>
-      !kindOf(step) ||
-      step.variables.length > 0 ||
-      step.words.some(({ text }) => /^--?(tags|(all-)?features)\b/.test(text)),
-  )
-
-/** Tests go first and outer folders before inner ones, and a check is left out if those before it do all its work. */
-async function withoutRepeats(files: ProjectFiles, candidates: Candidate[]): Promise<Candidate[]> {
-  const rank = (candidate: Candidate): number => {
-    const { kind, folder, steps } = candidate
-    const repeats = (other: Candidate): boolean =>
-      !isRecipe(other) && JSON.stringify(other.steps) === JSON.stringify(steps)
-    const own = !isRecipe(candidate) ? 1 : addsSomething(candidate) && !candidates.some(repeats) ? 0 : 2
-    return CheckKind.options.indexOf(kind) * 1000 + upFrom(folder).length * 3 + own
-  }
-  const ranked = candidates.map((candidate) => ({ candidate, rank: rank(candidate) })).sort((a, b) => a.rank - b.rank)
-  const kept: Candidate[] = []
-  const running = new Map<string | null, Step[]>()
-  const isCovered = async (step: Step): Promise<boolean> => {
-    for (const [folder, steps] of running) {
-      if (folder === null || !step.folder?.startsWith(folder)) continue
-      for (const outer of steps) if (await covers(files, outer, step)) return true
-    }
-    return false
-  }
-  for (const { candidate } of ranked) {
-    const { steps, kind } = candidate
-    // A recipe that has to install first cannot run offline, so only its own kind of work speaks for it.
-    const work = steps.some(installs)
-      ? steps.filter((step) => kindOf(step) === kind)
-      : steps.filter((step) => kindOf(step) === kind || !kindOf(step))
-    if (work.length > 0 && (await Promise.all(work.map(isCovered))).every(Boolean)) continue
-    kept.push(candidate)
-    for (const step of steps.some(watches) ? [] : steps)
-      running.set(step.folder, [...(running.get(step.folder) ?? []), step])
-  }
-  return kept
 }

@@ -5,7 +5,7 @@ import { readOptions, valuesOf } from '../../access/shell/options.ts'
 import { quoteWords, textsOf, type Word } from '../../access/shell/words.ts'
 import { readJson } from '../../config/json.ts'
 import { isChosen, matchesPath, membersOf } from './packages.ts'
-import { pathIn, type ProjectFiles } from './project-files.ts'
+import { parentOf, pathIn, type ProjectFiles } from './project-files.ts'
 import { doesNothing, readSteps, type Step } from './steps.ts'
 import { taskFiles, tasksOf, type Task } from './tasks.ts'
 import { nameOf, packageManagers } from './usual.ts'
@@ -115,6 +115,14 @@ async function foldersOf(files: ProjectFiles, folder: string, { members: filters
   return chosen
 }
 
+/** A file's text, after that of the makefiles that it includes by name. */
+async function withIncludes(files: ProjectFiles, path: string): Promise<string> {
+  const text = await files.text(path)
+  const names = text.match(/(?<=^-?include )[\w./-]+$/gm)?.slice(0, 20) ?? []
+  const included = names.map((name) => files.text(pathIn(parentOf(path), name)).catch(() => ''))
+  return [...(await Promise.all(included)), text].join('\n')
+}
+
 /** The programs that a command comes down to, through scripts and recipes. A call that cannot be followed stays as it is. */
 export async function follow(files: ProjectFiles, command: string, start: string): Promise<Step[]> {
   const leaves: Step[] = []
@@ -144,7 +152,7 @@ export async function follow(files: ProjectFiles, command: string, start: string
   }
 
   async function runTasks(folder: string, path: string, pattern: string, extra: string[], variables: Word[]) {
-    const tasks = parsed.get(path) ?? tasksOf(path, await files.text(path))
+    const tasks = parsed.get(path) ?? tasksOf(path, await withIncludes(files, path))
     parsed.set(path, tasks)
     const names = pattern.includes('*') ? [...tasks.keys()].filter((name) => matchesName(pattern, name)) : [pattern]
     for (const name of names) {

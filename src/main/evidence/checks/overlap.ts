@@ -1,9 +1,14 @@
+import { CheckKind } from '../../../shared/evidence.ts'
 import { textsOf } from '../../access/shell/words.ts'
 import { pathInProject } from './follow.ts'
+import type { Offer } from './manifests.ts'
 import { matchesPath } from './packages.ts'
 import { isBelow, pathIn, upFrom, type ProjectFiles } from './project-files.ts'
-import type { Step } from './steps.ts'
+import { installs, kindOf, watches, type Step } from './steps.ts'
 import { usualCheck } from './usual.ts'
+
+/** With the programs that it comes down to. */
+export type Candidate = Offer & { folder: string; steps: Step[] }
 
 /** Tools that search every folder below their own, with the files whose settings can narrow that. */
 const searching = new Map<string, RegExp | null>([
@@ -29,7 +34,7 @@ function describe({ words, program }: Step) {
 }
 
 /** Whether running `outer` does all that `inner` would. In doubt it does not: a test run twice is better than one missed. */
-export async function covers(files: ProjectFiles, outer: Step, inner: Step): Promise<boolean> {
+async function covers(files: ProjectFiles, outer: Step, inner: Step): Promise<boolean> {
   const [from = null, to = null] = [outer, inner].map(({ folder }) => folder && pathInProject(files, folder))
   if (from === null || to === null || (from !== to && !isBelow(from, to))) return false
   const [wide, narrow] = [describe(outer), describe(inner)]
@@ -50,4 +55,63 @@ export async function covers(files: ProjectFiles, outer: Step, inner: Step): Pro
     )
   if (patterns.some(names)) return !patterns.some((pattern) => pattern.startsWith('!'))
   return !narrows.test(text) && !ownSettings.test(await files.textsIn(to, settings))
+}
+
+const isRecipe = ({ file }: Candidate): boolean => /(makefile|justfile|mise\.toml)$/i.test(file)
+const widens = ({ text }: { text: string }): boolean => /^--?(tags|(all-)?features)\b/.test(text)
+
+/** The steps that must run somewhere. A recipe that installs cannot run offline, so what it prepares does not count. */
+function workOf(candidate: Candidate): Step[] {
+  const steps = candidate.steps.filter((step) => !installs(step))
+  if (!isRecipe(candidate)) return steps
+  const own = steps.filter((step) => kindOf(step) === candidate.kind)
+  const installing = steps.length < candidate.steps.length
+  return own.length > 0 && installing ? own : [...own, ...steps.filter((step) => !kindOf(step))]
+}
+
+async function doesAll(files: ProjectFiles, running: Step[], work: Step[]): Promise<boolean> {
+  for (const step of work) {
+    const near = running.filter(
+      ({ folder, program }) => program === step.program && step.folder?.startsWith(folder ?? '\0'),
+    )
+    if (!(await Promise.all(near.map((outer) => covers(files, outer, step)))).includes(true)) return false
+  }
+  return work.length > 0
+}
+
+/** A recipe knows better than the usual command if it runs all of that, and prepares something or turns more tests on. */
+async function goesFirst(files: ProjectFiles, recipe: Candidate, all: Candidate[]): Promise<boolean> {
+  const { steps, folder, kind } = recipe
+  if (!steps.some((step) => !kindOf(step) || step.variables[0] || step.words.some(widens))) return false
+  for (const other of all.filter((each) => each.folder === folder && each.kind === kind && !isRecipe(each))) {
+    const onlyCalls = other.task !== undefined && other.steps.length === steps.length
+    if (!onlyCalls && (await doesAll(files, steps, other.steps))) return true
+  }
+  return false
+}
+
+/**
+ * A check is left out if those before it do all its work. Tests go first, outer folders before inner ones, and a
+ * recipe that installs goes last.
+ */
+export async function withoutRepeats(files: ProjectFiles, candidates: Candidate[]): Promise<Candidate[]> {
+  const rankOf = async (candidate: Candidate): Promise<number> => {
+    const { kind, folder, ifInstalled, steps } = candidate
+    const depth = isRecipe(candidate) && steps.some(installs) ? 200 : upFrom(folder).length
+    const own = ifInstalled ? 3 : !isRecipe(candidate) ? 1 : (await goesFirst(files, candidate, candidates)) ? 0 : 2
+    return CheckKind.options.indexOf(kind) * 1000 + depth * 4 + own
+  }
+  const ranked = await Promise.all(candidates.map(async (candidate) => ({ candidate, rank: await rankOf(candidate) })))
+  const kept: Candidate[] = []
+  const running: Step[] = []
+  for (const { candidate } of ranked.sort((a, b) => a.rank - b.rank)) {
+    const { steps, ifInstalled } = candidate
+    // The project's own way to call a tool is better than one that was inferred.
+    const isCalled = (step: Step): boolean =>
+      running.some((other) => other.folder === step.folder && describe(other).tool === describe(step).tool)
+    if ((ifInstalled && steps.every(isCalled)) || (await doesAll(files, running, workOf(candidate)))) continue
+    kept.push(candidate)
+    if (!steps.some(watches)) running.push(...steps)
+  }
+  return kept
 }

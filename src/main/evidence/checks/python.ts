@@ -5,6 +5,7 @@ import { quoteWords } from '../../access/shell/words.ts'
 import { parseToml } from '../../config/text.ts'
 import type { Offer, Place } from './manifests.ts'
 import { isBelow, parentOf, pathIn, upFrom } from './project-files.ts'
+import type { Step } from './steps.ts'
 
 const manifests = [
   'pyproject.toml',
@@ -19,6 +20,7 @@ const manifests = [
 ]
 const testName = /^(test_.*|.*_test|tests)\.py$/
 const testFolder = /(^|\/)tests?$/
+const pythonProgram = /^(python3?|pytest|coverage|tox|nox|mypy|pyright|ruff|flake8|pylint|black)$/
 const lockRunners = { 'uv.lock': 'uv', 'poetry.lock': 'poetry', 'pdm.lock': 'pdm', 'Pipfile.lock': 'pipenv' }
 
 /** Each counts only where a file of its own, or a section in a shared one, configures it. */
@@ -75,6 +77,13 @@ export async function pythonChecks(place: Place): Promise<Offer[]> {
     offers.push({ command: quoteWords([inVenv ? `${bin}/${tool}` : tool]) + target, kind, file, ifInstalled: true })
   }
   return offers
+}
+
+/** What goes before a script or recipe that calls Python's tools by name, and so expects its environment to be active. */
+export async function activationFor(place: Place, steps: Step[]): Promise<string> {
+  const expects = steps.some(({ runner, words }) => pythonProgram.test((runner[0] ?? words[0])?.text ?? ''))
+  const { bin } = expects ? await environmentOf(place) : {}
+  return bin ? `source ${quoteWords([`${bin}/activate`])} && ` : ''
 }
 
 /** The nearest virtual environment's `bin` from this folder, or else the tool that keeps one elsewhere. */

@@ -22,7 +22,7 @@ export interface Inspection {
 const interpreters = wordSet('node tsx ts-node zx bun deno ruby perl lua pwsh source .')
 const loads = '--require -r --import --loader'
 const configures = /^(--(config(-file)?|rcfile|require|import|loader|test-reporter|setupFiles)|-[cr])$/
-const installed = /(^|\/)(node_modules|\.?venv|vendor)\//
+const installed = /(^|\/)(node_modules|\.?v?env|vendor)\//
 const product = /^(src|lib|app|cmd|dist|build|out|target)\/|^(index|main|app|cli|server|__main__)\.\w+$/
 
 /** What a check leads to, on the files as they are now. Of one that cannot be read, nothing is claimed. */

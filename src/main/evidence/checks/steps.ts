@@ -1,11 +1,12 @@
 import { homedir } from 'node:os'
+import type { CheckKind } from '../../../shared/evidence.ts'
 import { followFolders } from '../../access/shell/folders.ts'
 import { readOptions } from '../../access/shell/options.ts'
 import type { Operator } from '../../access/shell/part.ts'
 import { readCommand } from '../../access/shell/read.ts'
 import { textsOf, wordSet, type Word } from '../../access/shell/words.ts'
 import { shells } from '../../access/shell/wrappers.ts'
-import { byProgram, nameOf, toolPrograms } from './usual.ts'
+import { byProgram, nameOf, toolPrograms, usualCheck } from './usual.ts'
 
 /** One program that a command runs. `CI=1 timeout 9 npx jest -i` has a variable, a runner and the words `jest -i`. */
 export interface Step {
@@ -85,11 +86,13 @@ function takeApart(written: Word[]): Pick<Step, 'variables' | 'runner' | 'words'
   return { variables, runner, words, program: nameOf(words[0]?.text) }
 }
 
+export const kindOf = ({ words }: Step): CheckKind | undefined => usualCheck(textsOf(words))?.kind
+
 const lineOf = ({ program, words }: Step): string => [program, ...textsOf(words.slice(1))].join(' ')
 
 const quiet = wordSet('true : echo printf cd pushd popd set export')
 export const doesNothing = (step: Step): boolean =>
-  step.words.length === 0 || quiet.has(step.program) || /^exit( 0)?$/.test(lineOf(step))
+  step.words.length === 0 || quiet.has(step.program) || /^exit( 0)?$|^(source|\.) \S*\/activate$/.test(lineOf(step))
 
 const watchWords = byProgram({
   vitest: 'watch dev -w',

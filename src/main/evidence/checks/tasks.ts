@@ -1,5 +1,6 @@
 import { posix } from 'node:path'
 import * as z from 'zod'
+import { quoteWords } from '../../access/shell/words.ts'
 import { readJson } from '../../config/json.ts'
 import { parseToml } from '../../config/text.ts'
 
@@ -54,6 +55,8 @@ export const variablesIn = (text: string): RegExpExecArray[] => [
   ...text.matchAll(/^(?:export |override )?(?<name>[\w.-]+)[ \t]*(?<how>[:?+]*)=(?<value>(?:\\\n|.)*)/gm),
 ]
 
+const reference = /(?<!\$)\$[({]([\w.-]+)[)}]|\{\{ *([\w-]+) *\}\}/g
+const prefix = /^[\s@+-]+/
 const longestLine = 10_000
 
 function recipeTasks(path: string, text: string): Map<string, Task> {
@@ -71,9 +74,10 @@ function recipeTasks(path: string, text: string): Map<string, Task> {
       ).slice(0, 1000),
     )
   }
+  // A program that only make could name stays in the line, so that the line does not seem to do nothing.
   const expand = (line: string): string =>
     line
-      .replaceAll(/(?<!\$)\$[({]([\w.-]+)[)}]|\{\{ *([\w-]+) *\}\}/g, (_, make, just) => values.get(make ?? just) ?? '')
+      .replaceAll(reference, (_, make, just, at) => values.get(make ?? just) ?? (at === 0 ? 'unknown' : ''))
       .slice(0, longestLine)
   // A variable's value may name others.
   const expanded = (line: string): string => expand(expand(expand(line))).replaceAll('$$', '$')
@@ -84,12 +88,17 @@ function recipeTasks(path: string, text: string): Map<string, Task> {
     const lines = `\t${inline.join(';')}${body.replaceAll('\\\n', ' ')}`
       .split('\n')
       .filter((line) => /^\s+[^\s#]/.test(line))
-      .map((line) => expanded(line.replace(/^[\s@+-]+/, '')))
+      .map((line) => expanded(line.replace(prefix, '')).replace(prefix, ''))
     for (const name of names.trim().split(/\s+/, 100)) {
       const task = tasks.get(name) ?? { needs: [], lines: [] }
       if (!before.includes('=')) task.needs.push(...(expanded(before).match(/[^\s()|&]+/g) ?? []))
       tasks.set(name, { ...task, lines: lines.length > 0 ? lines : task.lines })
     }
+  }
+  // A target with no recipe leaves its work to others, which a pattern or an included file may define.
+  for (const task of tasks.values()) {
+    if (task.lines.length === 0)
+      task.lines = task.needs.filter((need) => !tasks.has(need)).map((need) => `make ${quoteWords([need])}`)
   }
   return tasks
 }
