@@ -3,7 +3,7 @@ import { scratch } from '../../../../test/scratch.ts'
 import { inspectCheck } from './scripts.ts'
 
 test('a check is followed through scripts and recipes to what it runs', async () => {
-  const { project, write } = scratch()
+  const place = scratch()
   const scripts = {
     pretest: 'echo a',
     test: 'make -C .. inner',
@@ -11,10 +11,13 @@ test('a check is followed through scripts and recipes to what it runs', async ()
     loop: 'npm run loop && nodemon',
     no: 'true',
   }
-  write('web/package.json', JSON.stringify({ main: './sum.js', scripts }))
-  write('Makefile', 'inner: first\n\tbash ci/check.sh\nfirst:\n\t@./run-tests.sh\nelsewhere: a.run\nvague:\n\t$(RUN)\n')
+  place.write('web/package.json', JSON.stringify({ main: './sum.js', scripts }))
+  place.write(
+    'Makefile',
+    'inner: first\n\tbash ci/check.sh\nfirst:\n\t@./run-tests.sh\nelsewhere: a.run\nvague:\n\t$(RUN)\n',
+  )
   for (const name of ['ci/check.sh', 'run-tests.sh', 'web/sum.js', 'web/other.js', 'web/j.json', 'web/a.py'])
-    write(name, '')
+    place.write(name, '')
 
   const cases = {
     'npm test': { scripts: ['run-tests.sh', 'ci/check.sh'] },
@@ -30,7 +33,7 @@ test('a check is followed through scripts and recipes to what it runs', async ()
     'exit 1': {},
   }
   for (const [command, wanted] of Object.entries(cases)) {
-    const found = await inspectCheck(project, { command, folder: 'web' })
+    const found = await inspectCheck(place.project, { command, folder: 'web' })
     expect(found, command).toEqual({ watches: false, idle: false, scripts: [], ...wanted })
   }
 })
