@@ -9,6 +9,7 @@ const layers = [
   'parallel',
   'review',
   'threads',
+  'evidence',
   'agent',
   'models',
   'mcp',

@@ -86,6 +86,8 @@ export const ApprovalRequest = z.discriminatedUnion('kind', [
     /** Prefixes that would spare this question next time. With none, only "once" can be chosen. */
     proposedRules: z.array(z.string()),
   }),
+  /** Warrant wants to run the project's checks itself. "Always" and a denial are remembered for the project. */
+  z.object({ kind: z.literal('checks'), commands: z.array(z.string()), sandboxed: z.boolean() }),
   /** The model wants to type into a running command that the user had to approve. Only "once" can be chosen. */
   z.object({ kind: z.literal('input'), command: z.string(), chars: z.string(), sandboxed: z.boolean() }),
   /** Only "once" can be chosen. */
@@ -141,6 +143,8 @@ export function scopesOf(request: ApprovalRequest): Scope[] {
       return ['once', 'thread', 'always']
     case 'tool':
       return request.onlyOnce ? ['once'] : ['once', 'thread', 'always']
+    case 'checks':
+      return ['once', 'always']
     case 'folder':
       return ['thread', 'always']
     case 'input':

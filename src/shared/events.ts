@@ -1,6 +1,7 @@
 import * as z from 'zod'
 import { AllowedHost, AllowedTool, Grant, PendingApproval, ProjectRules, Rule } from './access.ts'
 import { DesktopEvent } from './desktop.ts'
+import { CheckProgress } from './evidence.ts'
 import { ItemId, ProjectId, TerminalId, ThreadId } from './ids.ts'
 import { Item } from './items.ts'
 import { McpServer } from './mcp.ts'
@@ -24,8 +25,6 @@ export const AppState = z.object({
   threads: z.array(Thread),
   approvals: z.array(PendingApproval),
   permissions: Permissions,
-  /** By `filesKey`, the snapshot of a folder now. Kept up while one of its threads is subscribed to. See `verdictNow`. */
-  files: z.record(z.string(), z.string()),
   collisions: z.array(Collision),
   /** The projects whose folder was not there at the last look. */
   missing: z.array(ProjectId),
@@ -39,6 +38,8 @@ export type ItemPage = z.infer<typeof ItemPage>
 export const ThreadState = ItemPage.extend({
   terminals: z.array(Terminal),
   queue: z.array(QueuedMessage),
+  /** Of the running turn, while its checks run. */
+  checking: CheckProgress.nullable(),
   /** Its own and its project's. */
   notes: z.array(Note),
   /** Goes up with each `changes/stirred`. */
@@ -66,6 +67,7 @@ export const ThreadEvent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('changes/stirred') }),
   /** A request to the model began or ended. */
   z.object({ type: z.literal('step/changed') }),
+  z.object({ type: z.literal('checks/changed'), checking: CheckProgress.nullable() }),
   z.object({ type: z.literal('queue/changed'), queue: z.array(QueuedMessage) }),
   z.object({ type: z.literal('notes/changed'), notes: z.array(Note) }),
   z.object({ type: z.literal('terminals/changed'), terminals: z.array(Terminal) }),

@@ -16,6 +16,7 @@ export const ContestId = id.brand('ContestId')
 export const NoteId = id.brand('NoteId')
 export const AllowedToolId = id.brand('AllowedToolId')
 export const AttachmentId = id.brand('AttachmentId')
+export const RunId = id.brand('RunId')
 
 export type ProjectId = z.infer<typeof ProjectId>
 export type ThreadId = z.infer<typeof ThreadId>
@@ -31,6 +32,7 @@ export type ContestId = z.infer<typeof ContestId>
 export type NoteId = z.infer<typeof NoteId>
 export type AllowedToolId = z.infer<typeof AllowedToolId>
 export type AttachmentId = z.infer<typeof AttachmentId>
+export type RunId = z.infer<typeof RunId>
 
 export function newId<Kind extends z.ZodType>(kind: Kind): z.infer<Kind> {
   return kind.parse(crypto.randomUUID())

@@ -30,7 +30,7 @@ export const ItemBody = z.discriminatedUnion('type', [
     /** Warrant itself runs required checks, and commits a verified turn. */
     askedBy: z.enum(['model', 'warrant']),
     allowedBy: AllowedBy,
-    /** Set once a command that holds a check has ended. */
+    /** Set when the model's command runs a check. */
     check: CheckMark.nullable(),
     /** Names a terminal of the thread for as long as that terminal is listed. */
     terminalId: TerminalId,

@@ -20,6 +20,7 @@ export const limits = {
   snapshotFile: 10 * MB,
   snapshotFiles: 200_000,
   listedFiles: 2000,
+  listedTests: 50,
   outputPage: 256 * KB,
   stepsPerPage: 200,
   queuedMessages: 50,

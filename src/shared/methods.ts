@@ -1,10 +1,10 @@
 import * as z from 'zod'
 import { Access, Decision, Mode, RuleEffect } from './access.ts'
 import { Attachment, AttachmentIds } from './attachments.ts'
+import { checkMethods } from './check-methods.ts'
 import { Step, StepContext } from './context.ts'
 import { desktopMethods } from './desktop.ts'
 import { ItemPage, Topic } from './events.ts'
-import { CheckSettings, ProposedCheck } from './evidence.ts'
 import { historyMethods } from './history-methods.ts'
 import {
   AllowedToolId,
@@ -23,7 +23,7 @@ import {
 import { knowledgeMethods } from './knowledge.ts'
 import { limits } from './limits.ts'
 import { mcpMethods } from './mcp.ts'
-import { method, nothing, path } from './method.ts'
+import { method, nothing, OutputPage, path } from './method.ts'
 import { ModelChoice, ModelFacts, ProviderDraft } from './models.ts'
 import { noteMethods } from './notes.ts'
 import { parallelMethods } from './parallel-methods.ts'
@@ -41,6 +41,7 @@ const cells = z.int().min(1).max(1000)
 const provider = ModelChoice.shape.provider
 
 export const methods = {
+  ...checkMethods,
   ...parallelMethods,
   ...historyMethods,
   ...knowledgeMethods,
@@ -113,8 +114,10 @@ export const methods = {
   /** Goes on after a turn that did not complete, without a new message. */
   'turn/continue': method({ threadId: ThreadId }, nothing),
   'turn/stop': method({ threadId: ThreadId }, nothing),
+  /** Looks at the files of the listed threads again, since only those on show are watched. */
+  'verdicts/refresh': method({}, nothing),
 
-  /** Stores the message. If no turn is running by now, it starts one. */
+  /** Stores the message. If the model is not at work by now, it starts a turn, and checks that still run are cancelled. */
   'queue/add': method(
     { threadId: ThreadId, when: QueuedMessage.shape.when, text: z.string(), attachments: AttachmentIds },
     nothing,
@@ -165,16 +168,7 @@ export const methods = {
     Thread,
   ),
 
-  'checks/propose': method({ projectId: ProjectId }, z.array(ProposedCheck)),
-  'project/setChecks': method({ projectId: ProjectId, checks: CheckSettings }, nothing),
-  'thread/setChecks': method({ threadId: ThreadId, checks: CheckSettings.nullable() }, nothing),
-  /** Starts a `checks` turn with the required checks and those of this turn's receipt. */
-  'checks/rerun': method({ turnId: TurnId }, nothing),
-  /** A page of a command's whole output. `next` is null at the end; `cleared` means that only its end is left. */
-  'command/output': method(
-    { itemId: ItemId, offset: z.int().min(0) },
-    z.object({ text: z.string(), next: z.int().nullable(), cleared: z.boolean() }),
-  ),
+  'command/output': method({ itemId: ItemId, offset: z.int().min(0) }, OutputPage),
   'thread/export': method(
     { threadId: ThreadId, format: z.enum(['markdown', 'json']) },
     z.object({ name: z.string(), text: z.string() }),

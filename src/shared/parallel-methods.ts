@@ -17,10 +17,10 @@ export const parallelMethods = {
   /** Changes nothing. */
   'landing/preview': method({ threadId: ThreadId, method: LandMethod }, LandingPreview),
   /**
-   * Starts a `landing` turn, which merges in the worktree, runs the required checks there, and only then touches the
-   * user's branch or files. A conflict or a failed check fails that turn.
+   * Starts a `landing` turn, which merges in the worktree, runs the checks there, and only then touches the user's
+   * branch or files. A conflict or a failing check fails that turn. With `anyway`, only a required check does.
    */
-  'landing/start': method({ threadId: ThreadId, method: LandMethod, message }, nothing),
+  'landing/start': method({ threadId: ThreadId, method: LandMethod, message, anyway: z.boolean().optional() }, nothing),
   /** Leaves the conflicts marked in the worktree, and starts a turn that asks the model to resolve them. */
   'landing/handOver': method({ threadId: ThreadId, method: LandMethod }, nothing),
   /** Pushes the branch and opens a pull request, titled by the message's first line. Returns its address. */

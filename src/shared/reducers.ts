@@ -69,6 +69,8 @@ export function reduceThread(state: ThreadState, event: ThreadEvent): ThreadStat
       return { ...state, stirs: state.stirs + 1 }
     case 'step/changed':
       return { ...state, steps: state.steps + 1 }
+    case 'checks/changed':
+      return { ...state, checking: event.checking }
     case 'queue/changed':
       return { ...state, queue: event.queue }
     case 'notes/changed':

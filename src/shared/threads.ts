@@ -14,7 +14,7 @@ export const Project = z.object({
   mode: Mode,
   /** The sample project, whose model is a script. */
   scripted: z.boolean(),
-  /** Null until the user has confirmed or declined any. */
+  /** Null until the user has set any. */
   checks: CheckSettings.nullable(),
   worktreeSetup: WorktreeSetup,
 })
@@ -41,7 +41,7 @@ export const Thread = z.object({
   model: ModelChoice.nullable(),
   /** Null follows the project's. */
   checks: CheckSettings.nullable(),
-  /** Of the latest turn that has one; null while a turn runs. */
+  /** Null until a turn has ended. */
   receipt: ReceiptSummary.nullable(),
   usage: Usage,
   /** How full the model's context was after the last response. The window is null when it is unknown. */
@@ -58,6 +58,8 @@ export const Thread = z.object({
   contestId: ContestId.nullable(),
   /** Its turn is `running`, but waits until fewer than `limits.runningTurns` others are. */
   waiting: z.boolean(),
+  /** Its turn is `running`, but only its checks are: a new message cancels them. */
+  checking: z.boolean(),
   /** It is read-only, whatever its mode, until the user approves a plan. */
   planning: z.boolean(),
   /** A turn has ended since the user last looked. */
@@ -78,7 +80,7 @@ export type QueuedMessage = z.infer<typeof QueuedMessage>
 
 export const Turn = z.object({
   id: TurnId,
-  /** Without the model, a `checks` turn reruns checks, and a `landing` turn brings a worktree's work home. */
+  /** Without the model, a `checks` turn runs checks, and a `landing` turn brings a worktree's work home. */
   kind: z.enum(['work', 'compact', 'checks', 'landing']),
   status: TurnStatus,
   /** Why it failed or paused. */
@@ -114,6 +116,7 @@ export type Collision = z.infer<typeof Collision>
 export const Attempt = z.object({
   thread: Thread,
   model: z.string(),
+  /** The one behind the thread's verdict. */
   receipt: Receipt.nullable(),
   files: z.int(),
   added: z.int(),
@@ -122,6 +125,3 @@ export const Attempt = z.object({
   answer: z.string(),
 })
 export type Attempt = z.infer<typeof Attempt>
-
-/** Names the thread's folder in the app's `files`. */
-export const filesKey = ({ id, projectId, worktree }: Thread): string => (worktree ? id : projectId)

@@ -55,8 +55,8 @@ export const LandingPreview = z.object({
   /** The thread's own commits, and the target's that it has not seen. */
   commits: z.int(),
   behind: z.int(),
-  /** The required checks, which run on the merged result first. */
-  checks: z.array(z.string()),
+  /** These run on the merged result first. */
+  checks: z.array(z.object({ command: z.string(), required: z.boolean() })),
   /** A draft for the commit or the pull request. */
   message: z.string(),
   /** Why no pull request can be opened, if none can. */

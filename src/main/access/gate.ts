@@ -1,5 +1,5 @@
 import pLimit from 'p-limit'
-import type { Access, ApprovalRequest, Decision, SandboxStatus } from '../../shared/access.ts'
+import type { Access, ApprovalRequest, Decision, Mode, SandboxStatus } from '../../shared/access.ts'
 import type { FileChange } from '../../shared/changes.ts'
 import { Refusal } from '../../shared/errors.ts'
 import type { AllowedBy } from '../../shared/items.ts'
@@ -25,6 +25,15 @@ export interface Approver {
 
 type RequestOf<Kind> = Extract<ApprovalRequest, { kind: Kind }>
 
+/** A command that may run: its real working folder, and where. */
+export interface Cleared {
+  cwd: string
+  sandboxed: boolean
+  allowedBy: AllowedBy
+}
+
+const asCheck = (command: string, cwd: string): WantedCommand => ({ command, cwd, escalate: false, reason: null })
+
 export interface GateOptions {
   /** Read afresh for each decision, since the mode can change in the middle of a turn. */
   thread(): Thread
@@ -41,9 +50,17 @@ export interface GateOptions {
 export class Gate {
   readonly #options: GateOptions
   readonly #inTurn = pLimit(1)
+  /** The checks that the user allowed for this turn only. */
+  readonly #checksAllowedOnce: Set<string>
 
-  constructor(options: GateOptions) {
+  constructor(options: GateOptions, checksAllowedOnce = new Set<string>()) {
     this.#options = options
+    this.#checksAllowedOnce = checksAllowedOnce
+  }
+
+  /** The same gate, whose questions are withdrawn when this signal aborts. */
+  until(signal: AbortSignal): Gate {
+    return new Gate({ ...this.#options, signal }, this.#checksAllowedOnce)
   }
 
   #bounds(): Bounds {
@@ -81,8 +98,12 @@ export class Gate {
     )
   }
 
+  get mode(): Mode {
+    return this.#options.permissions.modeOf(this.#options.thread())
+  }
+
   get readOnly(): boolean {
-    return this.#options.permissions.modeOf(this.#options.thread()) === 'read-only'
+    return this.mode === 'read-only'
   }
 
   get asksForPatches(): boolean {
@@ -148,8 +169,7 @@ export class Gate {
     throw new Denial(`denied by the user's rule against "${ruling.rule.prefix}". Do not try to get around it.`)
   }
 
-  /** Returns the real working folder, and where the command is to run. */
-  async command(asked: WantedCommand): Promise<{ cwd: string; sandboxed: boolean; allowedBy: AllowedBy }> {
+  async command(asked: WantedCommand): Promise<Cleared> {
     // Rulings take turns, so that questions come in the order of the model's calls.
     const { cwd, ruling } = await this.#inTurn(async () => {
       const cwd = await this.read(asked.cwd)
@@ -167,6 +187,58 @@ export class Gate {
       this.#options.approver.decidedByRule(ruling.question, { verdict: 'allow', scope: 'once', rules: [] })
     }
     return { cwd, sandboxed: ruling.question.sandboxed, allowedBy: ruling.action === 'ask' ? 'user' : 'rule' }
+  }
+
+  /** Asks about all the checks that need approval at once. A remembered denial stands, unless `askAgain`. */
+  async askForChecks(checks: { command: string; cwd: string }[], askAgain: boolean): Promise<void> {
+    const { approver, signal, permissions } = this.#options
+    const consent = permissions.checkConsentOf(this.#options.thread())
+    const rulings = checks.map(({ command, cwd }) => this.#ruleOnCheck(command, cwd).catch(() => null))
+    const needed = (await Promise.all(rulings))
+      .filter((ruled) => ruled?.needs === 'consent')
+      .flatMap((ruled) => ruled ?? [])
+    const before = consent.get()
+    const isOpen = (name: string): boolean =>
+      !this.#checksAllowedOnce.has(name) && !(before?.checks.includes(name) && (before.allowed || !askAgain))
+    const names = needed.map(({ name }) => name)
+    if (!names.some(isOpen)) return
+    const commands = [...new Set(needed.map(({ command }) => command))]
+    const decision = await approver.ask(
+      { kind: 'checks', commands, sandboxed: needed.every(({ sandboxed }) => sandboxed) },
+      signal,
+    )
+    if (!decision) return
+    const allowed = decision.verdict === 'allow'
+    if (allowed && decision.scope === 'once') for (const name of names) this.#checksAllowedOnce.add(name)
+    else
+      consent.save({ allowed, checks: [...new Set([...(before?.allowed === allowed ? before.checks : []), ...names])] })
+  }
+
+  async #ruleOnCheck(command: string, folder: string) {
+    const cwd = await this.read(folder)
+    if (!(await isFolder(cwd))) throw new Refusal(`its folder ${cwd} does not exist.`)
+    const ruling = await this.#rule(asCheck(command, cwd))
+    const sandboxed = 'question' in ruling ? ruling.question.sandboxed : ruling.action !== 'run' || ruling.sandboxed
+    const needs = ruling.action !== 'ask' ? null : ruling.question.cause === 'destructive' ? 'question' : 'consent'
+    const allowedBy: AllowedBy = needs ? 'user' : ruling.action === 'allowed-by-rule' ? 'rule' : 'mode'
+    return {
+      command,
+      cwd,
+      sandboxed,
+      allowedBy,
+      needs,
+      name: `${sandboxed ? 'inside' : 'outside'} ${command}`,
+    } as const
+  }
+
+  /** For each run of a check, after `askForChecks`. */
+  async check(command: string, folder: string): Promise<Cleared> {
+    const { needs, name, cwd, sandboxed, allowedBy } = await this.#ruleOnCheck(command, folder)
+    if (needs === 'question') return this.command(asCheck(command, cwd))
+    const answer = this.#options.permissions.checkConsentOf(this.#options.thread()).get()
+    if (needs && !this.#checksAllowedOnce.has(name) && !(answer?.allowed && answer.checks.includes(name)))
+      throw new Denial('it needs approval, which was not given.')
+    return { cwd, sandboxed, allowedBy }
   }
 
   /** For a request that Warrant itself makes for the model. */

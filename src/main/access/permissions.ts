@@ -20,6 +20,7 @@ import { sharedGitFolderOf } from '../sandbox/git-guards.ts'
 import { isInside } from '../sandbox/paths.ts'
 import { covers, type Granted } from '../sandbox/policy.ts'
 import type { Store } from '../store/store.ts'
+import { checkConsent } from './check-consent.ts'
 import { modeIn, withWorktree } from './lineage.ts'
 import { answerProjectRules, findProjectRules, rulesInForce } from './project-rules.ts'
 import { normalizePrefix } from './shell/rules.ts'
@@ -210,6 +211,18 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
 
   allowsHost(thread: Thread, target: Host): boolean {
     return this.#store.hosts.heldBy(thread.projectId, this.#headId(thread)).some((host) => sameHost(host, target))
+  }
+
+  checkConsentOf({ projectId }: Thread) {
+    return checkConsent(this.#store, projectId)
+  }
+
+  /** The folders and hosts that the user has granted the thread, by name. */
+  namesGranted(thread: Thread): string[] {
+    return [
+      ...this.heldBy(thread).map((grant) => `${grant.access} ${grant.path}`),
+      ...this.#store.hosts.heldBy(thread.projectId, this.#headId(thread)).map(({ host, port }) => `${host}:${port}`),
+    ]
   }
 
   allowsTool(thread: Thread, { server, tool, identity }: McpTool): boolean {

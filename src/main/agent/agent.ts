@@ -6,6 +6,7 @@ import type { Transcript } from './transcript.ts'
 
 /** A required check did not pass. `forModel` is null when there is nothing that the model could do about it. */
 export interface Shortfall {
+  /** Whole sentences. */
   summary: string
   forModel: string | null
 }
@@ -23,7 +24,7 @@ export interface Agent {
   transcript: Transcript
   /** The tools, the permissions, the notes and the environment as they are now. */
   situation: () => (Setup | Message)[]
-  /** Runs the required checks when the model says that it is done. Null when they pass. */
+  /** Runs the checks when the model says that it is done. Null unless a required one falls short. */
   verify: () => Promise<Shortfall | null>
   maxSteps: number
 }

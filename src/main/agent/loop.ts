@@ -11,6 +11,7 @@ export async function runLoop(agent: Agent): Promise<Ending> {
   const { transcript, context, maxSteps } = agent
   const setbacks = new Setbacks(agent)
   const guard = new RepeatGuard()
+  const tell = (text: string): void => transcript.show({ type: 'notice', level: 'info', text }).finish('completed')
   let rounds = 0
 
   for (let steps = 0; steps < maxSteps;) {
@@ -34,14 +35,12 @@ export async function runLoop(agent: Agent): Promise<Ending> {
       if (spoke) transcript.note('Your last response broke off. Go on from there.')
     } else if (answered.length === 0 && !transcript.steered) {
       if (cutShort) return { status: 'failed', error: `The model's answer was cut short (${cutShort}).` }
-      if (!spoke)
-        transcript
-          .show({ type: 'notice', level: 'info', text: 'The model ended the turn without an answer.' })
-          .finish('completed')
+      if (!spoke) tell('The model ended the turn without an answer.')
       const shortfall = await agent.verify()
       if (!shortfall) return COMPLETED
       if (!shortfall.forModel || rounds++ === REPAIR_ROUNDS)
-        return { status: 'failed', error: `The turn could not be verified: ${shortfall.summary}.` }
+        return { status: 'failed', error: `The turn could not be verified. ${shortfall.summary}` }
+      tell(`The model was sent back. ${shortfall.summary}`)
       transcript.note(
         `${shortfall.forModel}\nThe user requires it to pass. Fix the cause, without weakening the check.`,
       )

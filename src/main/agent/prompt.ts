@@ -34,6 +34,8 @@ const SANDBOX =
   'a proxy, which asks the user about each new host: just run the command.'
 const BEYOND = 'For another folder use request_access. Use require_escalated only for what cannot work in the sandbox.'
 
+const NAMED_CHECKS = 12
+
 const PLANNING =
   'Plan mode: explore, change nothing, and end by calling propose_plan. You can make changes once the user approves.'
 
@@ -50,18 +52,24 @@ interface Bounds {
   sandbox: SandboxStatus
   /** False in a headless run. */
   attended: boolean
-  required: string[]
+  checks: { command: string; required: boolean }[]
   planning: boolean
 }
 
-export function permissionsMessage({ mode, grants, sandbox, attended, required, planning }: Bounds): Message {
+export function permissionsMessage({ mode, grants, sandbox, attended, checks, planning }: Bounds): Message {
   const limited = mode !== 'full-access'
   const lines = [
     limited && sandbox.state === 'off'
       ? `Mode: ${mode}. No sandbox can start here, so each command needs the user's approval.`
       : MODES[mode],
     ...new Set(grants.map(({ path, access }) => `Granted (${access}): ${JSON.stringify(path)}`).toSorted()),
-    ...required.map((command) => `Required check, which is run when you finish: ${command}`),
+    ...checks
+      .slice(0, NAMED_CHECKS)
+      .map(
+        ({ command, required }) =>
+          `${required ? 'Required check' : 'Check'}, which Warrant runs when you finish: ${command}`,
+      ),
+    ...(checks.length > NAMED_CHECKS ? [`And ${checks.length - NAMED_CHECKS} more checks, in other packages.`] : []),
     ...(planning ? [PLANNING] : []),
     ...(limited && !attended ? ['This run is headless: whatever needs approval is denied.'] : []),
   ]

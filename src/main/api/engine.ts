@@ -14,6 +14,7 @@ import { Undo } from '../review/undo.ts'
 import { userEnvironment } from '../sandbox/environment.ts'
 import type { Backend } from '../sandbox/backend.ts'
 import { backendFor, Sandbox } from '../sandbox/sandbox.ts'
+import { StoreFault } from '../store/faults.ts'
 import { openStore } from '../store/store.ts'
 import { Approvals } from '../threads/approvals.ts'
 import { Attachments } from '../threads/attachments.ts'
@@ -24,6 +25,7 @@ import { Seats } from '../threads/seats.ts'
 import type { Services } from '../threads/services.ts'
 import { Threads } from '../threads/threads.ts'
 import { Timeline } from '../threads/timeline.ts'
+import { followFiles } from '../threads/verdicts.ts'
 import { webTools } from '../tools/web-tools.ts'
 import { ChangeLists } from '../workspace/changes/lists.ts'
 import { Shadows } from '../workspace/snapshots/shadows.ts'
@@ -36,6 +38,7 @@ import { ProviderSettings } from './provider-settings.ts'
 
 export interface EngineOptions extends Overrides {
   maxSteps?: number
+  checksAnyway?: boolean
   outputSchema?: Record<string, unknown> | undefined
   backend?: Backend | null
 }
@@ -81,6 +84,7 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
       web: webTools({ config, environment, keys, searches: model.searches }),
       children: mayDelegate ? (turn) => new ChildAgents(services, threads, thread.id, turn) : null,
       maxSteps,
+      checksAnyway: options.checksAnyway && !thread.parent,
       outputSchema: thread.parent ? undefined : outputSchema,
     }
   })
@@ -91,9 +95,17 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
   const undo = new Undo(services)
   const liveFiles = new LiveFiles(services)
   const storage = new Storage(services, (threadId) => threads.isBusy(threadId))
-  const overview = new Overview(services, host, connections, liveFiles.files, collisions)
+  const overview = new Overview(services, host, connections, collisions)
   feed.on('thread', (_threadId, event) => {
     if (event.type === 'turn/changed' && event.turn.receipt) storage.afterTurn()
+  })
+  services.ledgers.on('moved', (root, tree) => {
+    try {
+      followFiles(records, root, tree)
+    } catch (error) {
+      // The next snapshot tries again.
+      if (!(error instanceof StoreFault)) throw error
+    }
   })
   feed.on('app', (event) => {
     const worktree = event.type === 'thread/changed' ? event.thread.worktree : null
@@ -106,6 +118,7 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
   let closed: Promise<void> | undefined
   async function close(): Promise<void> {
     liveFiles.close()
+    overview.close()
     providers.close()
     await Promise.all([archive.close(), collisions.close()])
     await threads.close()

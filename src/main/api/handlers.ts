@@ -1,5 +1,6 @@
 import type { Handlers } from '../../shared/methods.ts'
 import { accessHandlers } from './access-handlers.ts'
+import { checkHandlers } from './check-handlers.ts'
 import { desktopHandlers } from './desktop-handlers.ts'
 import type { Engine } from './engine.ts'
 import { historyHandlers } from './history-handlers.ts'
@@ -21,6 +22,7 @@ export function handlersFor(engine: Engine, subscriptions: Subscriptions): Handl
     ...accessHandlers(engine),
     ...threadHandlers(engine),
     ...terminalHandlers(engine),
+    ...checkHandlers(engine),
     ...reviewHandlers(engine),
     ...parallelHandlers(engine),
     ...historyHandlers(engine),

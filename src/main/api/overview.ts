@@ -3,7 +3,9 @@ import pLimit from 'p-limit'
 import type { AppState, Permissions } from '../../shared/events.ts'
 import type { ProjectId } from '../../shared/ids.ts'
 import type { Setup } from '../../shared/setup.ts'
+import type { Thread } from '../../shared/threads.ts'
 import type { Collisions } from '../parallel/collisions.ts'
+import { lookAtFiles, oneForEachFolder } from '../threads/folder.ts'
 import type { Services } from '../threads/services.ts'
 import type { Connections } from './connections.ts'
 import type { Host } from './host.ts'
@@ -13,21 +15,15 @@ export class Overview {
   readonly #services: Services
   readonly #host: Host
   readonly #connections: Connections
-  readonly #files: AppState['files']
   readonly #collisions: Collisions
   #missing: ProjectId[] = []
   #slow: { setup: Setup; permissions: Permissions } | undefined
   readonly #inTurn = pLimit(1)
+  #looking: Promise<void> | undefined
+  #closed = false
 
-  constructor(
-    services: Services,
-    host: Host,
-    connections: Connections,
-    files: AppState['files'],
-    collisions: Collisions,
-  ) {
+  constructor(services: Services, host: Host, connections: Connections, collisions: Collisions) {
     this.#collisions = collisions
-    this.#files = files
     this.#services = services
     this.#host = host
     this.#connections = connections
@@ -50,6 +46,31 @@ export class Overview {
     this.#missing = missing
   }
 
+  /** Brings the verdicts up to date with the folders that nobody is watching, the latest thread's first. */
+  lookAtFiles(): Promise<void> {
+    const look = async (): Promise<void> => {
+      for (const thread of oneForEachFolder(this.#services.store, this.#listed()))
+        if (!this.#closed) await lookAtFiles(this.#services, thread)
+    }
+    return (this.#looking ??= look().finally(() => (this.#looking = undefined)))
+  }
+
+  #listed(): Thread[] {
+    const { store, approvals } = this.#services
+    const listed = [
+      ...store.projects.all().flatMap(({ id }) => store.threads.page(id)),
+      ...approvals.list().map(({ threadId }) => store.threads.get(threadId)),
+      ...store.threads.active(),
+    ].flatMap(store.threads.lineOf)
+    return [...new Map(listed.map((thread) => [thread.id, thread])).values()].toSorted(
+      (a, b) => b.updatedAt - a.updatedAt,
+    )
+  }
+
+  close(): void {
+    this.#closed = true
+  }
+
   refresh(): Promise<void> {
     return this.#inTurn(async () => {
       const { sandbox, permissions, feed } = this.#services
@@ -68,7 +89,7 @@ export class Overview {
 
   /** Resolves once every change so far has been published. */
   async settled(): Promise<void> {
-    await this.#inTurn(() => {})
+    await Promise.all([this.#inTurn(() => {}), this.#closed && this.#looking?.catch(() => {})])
   }
 
   /** Call `refresh` first. */
@@ -76,22 +97,11 @@ export class Overview {
     if (!this.#slow) throw new Error('the overview was never refreshed')
     const { store, mcp } = this.#services
     this.#collisions.follow()
-    const projects = store.projects.all()
-    const approvals = this.#services.approvals.list()
-    const listed = [
-      ...projects.flatMap(({ id }) => store.threads.page(id)),
-      ...approvals.map(({ threadId }) => store.threads.get(threadId)),
-      ...store.threads.active(),
-    ].flatMap(store.threads.lineOf)
-    const threads = [...new Map(listed.map((thread) => [thread.id, thread])).values()].toSorted(
-      (a, b) => b.updatedAt - a.updatedAt,
-    )
     return {
       ...this.#slow,
-      projects,
-      threads,
-      approvals,
-      files: { ...this.#files },
+      projects: store.projects.all(),
+      threads: this.#listed(),
+      approvals: this.#services.approvals.list(),
       collisions: this.#collisions.all,
       missing: this.#missing,
       mcp: mcp.listing(),

@@ -19,8 +19,8 @@ export function parallelHandlers(engine: Engine) {
       void projectAt(engine, store.projects.get(projectId).path, { worktreeSetup: setup }),
 
     'landing/preview': ({ threadId, method }) => preview(engine, threadId, method),
-    async 'landing/start'({ threadId, method, message }) {
-      await threads.start(threadId, landingJob(engine, threadId, method, message))
+    async 'landing/start'(params) {
+      await threads.start(params.threadId, landingJob(engine, params))
     },
     'landing/handOver': ({ threadId, method }) => handOver(engine, threads, threadId, method),
     'landing/publish': ({ threadId, message }) => openPullRequest(engine, threads, threadId, message),

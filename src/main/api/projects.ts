@@ -1,5 +1,6 @@
 import path from 'node:path'
 import type { Mode } from '../../shared/access.ts'
+import { DEFAULT_CHECKS } from '../../shared/evidence.ts'
 import { newId, ProjectId } from '../../shared/ids.ts'
 import type { Result } from '../../shared/methods.ts'
 import type { Project, Thread } from '../../shared/threads.ts'
@@ -62,7 +63,7 @@ export async function openSample(engine: Engine): Promise<Result<'project/openSa
   return {
     thread: await openProject(engine, folder, 'auto', {
       scripted: true,
-      checks: { commands: ['npm test'], commit: false },
+      checks: { ...DEFAULT_CHECKS, commands: ['npm test'] },
     }),
     task: SAMPLE_TASK,
   }

@@ -32,7 +32,9 @@ export function threadHandlers(engine: Engine) {
 
     'turn/start': ({ threadId, ...message }) => start(threadId, { kind: 'message', ...message }),
     'turn/continue': ({ threadId }) => start(threadId, { kind: 'continue' }),
-    'turn/stop': ({ threadId }) => threads.stop(threadId),
+    async 'turn/stop'({ threadId }) {
+      if (!(await threads.cancelChecks(threadId))) await threads.stop(threadId)
+    },
 
     'queue/add': ({ threadId, when, text, attachments: ids }) => threads.queue(threadId, when, text, ids),
     'queue/edit': (message) => editQueued(engine, message),

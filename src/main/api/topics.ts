@@ -26,7 +26,7 @@ function appSource({ feed, overview }: Engine): Source {
   }
 }
 
-function threadSource({ store, feed, timeline, sandbox, liveFiles }: Engine, threadId: ThreadId): Source {
+function threadSource({ store, feed, timeline, sandbox, liveFiles, threads }: Engine, threadId: ThreadId): Source {
   return {
     snapshot: () => [
       {
@@ -35,6 +35,7 @@ function threadSource({ store, feed, timeline, sandbox, liveFiles }: Engine, thr
           ...timeline.page(threadId),
           terminals: sandbox.terminals.listedIn(threadId),
           queue: store.queue.of(threadId),
+          checking: threads.benches.get(threadId)?.checking?.progress ?? null,
           notes: store.notes.of(store.threads.get(threadId)),
           stirs: Date.now(),
           steps: Date.now(),
@@ -98,6 +99,7 @@ export async function sourceFor(engine: Engine, topic: Topic): Promise<Source> {
     case 'app':
       engine.recovery.beforeReading()
       await engine.overview.refresh()
+      engine.overview.lookAtFiles().catch(console.error)
       return appSource(engine)
     case 'thread': {
       engine.recovery.beforeReading()

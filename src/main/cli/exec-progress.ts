@@ -1,6 +1,7 @@
 import type { ApprovalRequest } from '../../shared/access.ts'
 import type { Receipt } from '../../shared/evidence.ts'
 import type { Item, ItemBody, Source } from '../../shared/items.ts'
+import { receiptLines } from '../evidence/receipt-lines.ts'
 
 /** Text from a model or a file must not steer the user's terminal. */
 export const inert = (text: string): string => text.replace(/[^\P{Cc}\n\t]/gu, '\uFFFD')
@@ -10,6 +11,8 @@ function subjectOf(request: ApprovalRequest): string {
     case 'command':
     case 'input':
       return request.command
+    case 'checks':
+      return request.commands.join(', ')
     case 'patch':
       return 'a patch'
     case 'folder':
@@ -118,7 +121,8 @@ export function progressOf({ body, status }: Item): string | null {
   }
 }
 
-export function receiptLines({ verdict, reason, changedCount, added, removed, notes }: Receipt): string {
+export function printedReceipt(receipt: Receipt): string {
+  const { verdict, reason, changedCount, added, removed } = receipt
   const files = changedCount > 0 ? ` Files changed: ${changedCount} (+${added} -${removed}).` : ''
-  return [`${verdict}: ${reason}${files}`, ...notes.map(({ text }) => `  ${text}`)].join('\n')
+  return [`${verdict}: ${reason}${files}`, ...receiptLines(receipt).map((line) => `  ${line}`)].join('\n')
 }

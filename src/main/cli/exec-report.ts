@@ -23,6 +23,8 @@ export class Report {
   /** The messages since the last call. */
   #said: (BodyOf<'agent_message'> & { position: number })[] = []
 
+  #answered = false
+
   constructor(json: boolean) {
     this.#json = json
   }
@@ -56,11 +58,15 @@ export class Report {
 
   /** Shows as progress the messages that have turned out not to be the answer. */
   remarks(before = Infinity): void {
+    if (this.#answered) return
     for (const { text, position } of this.#said) if (position < before) this.progress(text)
     this.#said = this.#said.filter(({ position }) => position >= before)
   }
 
+  /** Only the first counts. */
   answer(text: string): void {
+    if (this.#answered) return
+    this.#answered = true
     if (!this.#json) console.log(process.stdout.isTTY ? inert(text) : text)
     const sources = this.#said.flatMap((message) => message.sources ?? [])
     if (sources.length > 0) this.progress(`sources:${sourceLines(sources)}`)

@@ -1,5 +1,6 @@
 import type { Mode } from '../../shared/access.ts'
 import { Refusal } from '../../shared/errors.ts'
+import { DEFAULT_CHECKS } from '../../shared/evidence.ts'
 import type { Thread } from '../../shared/threads.ts'
 import type { Engine } from '../api/engine.ts'
 import { realFolder, repositoryAround } from '../api/folders.ts'
@@ -18,6 +19,8 @@ export interface ThreadOptions {
   addDir?: string[]
   sandbox?: keyof typeof SANDBOX_MODES
   check?: string[]
+  /** False with `--no-checks`. */
+  checks?: boolean
   worktree?: boolean
 }
 
@@ -59,7 +62,8 @@ export async function threadFor(
     ...(cwd !== thread.cwd && { cwd }),
     // Full access is never inherited by a run that did not ask for it.
     mode: mode ?? (thread.mode === 'full-access' ? 'auto' : thread.mode),
-    ...(options.check && { checks: { commands: options.check, commit: false } }),
+    ...(options.check && { checks: { ...DEFAULT_CHECKS, commands: options.check } }),
+    ...(options.checks === false && { checks: { ...DEFAULT_CHECKS, off: true } }),
   })
   return store.threads.get(thread.id)
 }

@@ -5,11 +5,12 @@ import type { Thread, Turn } from '../../shared/threads.ts'
 import { asRefusal } from '../access/real-path.ts'
 import type { Engine } from '../api/engine.ts'
 import { realFolder } from '../api/folders.ts'
+import { settingsOf } from '../evidence/plan.ts'
 import type { Overrides } from '../models/endpoint.ts'
 import type { Request } from '../threads/threads.ts'
-import { endEvent, failureOf } from './exec-events.ts'
+import { endEvent, failureOf, wholeTests } from './exec-events.ts'
 import { promptOf, readImages } from './exec-input.ts'
-import { inert, receiptLines } from './exec-progress.ts'
+import { inert, printedReceipt } from './exec-progress.ts'
 import { Report } from './exec-report.ts'
 import { threadFor, type ThreadOptions } from './exec-thread.ts'
 import { UsageError, withEngine } from './headless.ts'
@@ -33,8 +34,7 @@ async function runTurn(
   engine: Engine,
   thread: Thread,
   request: Request,
-  report: Report,
-  quit: Promise<void>,
+  { report, quit, isFinal }: { report: Report; quit: Promise<void>; isFinal: boolean },
 ): Promise<Turn> {
   const { store, threads } = engine
   let begun = false
@@ -46,6 +46,7 @@ async function runTurn(
       report.start(store.threads.get(id))
     }
     if (begun && event.type === 'item/changed') report.item(event.item)
+    if (isFinal && event.type === 'checks/changed') report.answer(report.messages.join('\n\n'))
   })
   const { ended } = await threads.start(thread.id, request)
   const status = await engine.sandbox.status()
@@ -67,7 +68,8 @@ async function run({ resume, ...target }: ExecTarget, options: ExecOptions, repo
   if (answerFile) await realFolder(path.dirname(answerFile))
 
   const quit = quitSignal()
-  const ran = await withEngine(false, { ...options, outputSchema: shape?.schema }, async (engine) => {
+  const engineOptions = { ...options, outputSchema: shape?.schema, checksAnyway: options.check !== undefined }
+  const { ran, tests } = await withEngine(false, engineOptions, async (engine) => {
     const thread = await threadFor(engine, resume, options)
     try {
       const added = await Promise.all(images.map(({ name, bytes }) => engine.attachments.add(thread.id, name, bytes)))
@@ -76,7 +78,10 @@ async function run({ resume, ...target }: ExecTarget, options: ExecOptions, repo
         worktree: options.worktree ? ({ kind: 'files' } as const) : undefined,
       }
       const request: Request = text === null ? { kind: 'continue' } : { kind: 'message', text, ...details }
-      return await runTurn(engine, thread, request, report, quit)
+      // Only a schema or a required check can still overturn an answer once its checks have begun.
+      const isFinal = !shape && settingsOf(engine.store, thread).commands.length === 0
+      const turn = await runTurn(engine, thread, request, { report, quit, isFinal })
+      return { ran: turn, tests: await wholeTests(engine, thread.id, turn.receipt) }
     } catch (error) {
       if (!resume) engine.store.threads.removeIfUnused(thread.id)
       throw error
@@ -96,8 +101,8 @@ async function run({ resume, ...target }: ExecTarget, options: ExecOptions, repo
       throw asRefusal(error, `Cannot write ${answerFile}`)
     })
   }
-  report.event(endEvent(turn))
-  report.progress(turn.receipt && receiptLines(turn.receipt))
+  report.event(endEvent(turn, tests))
+  report.progress(turn.receipt && printedReceipt(turn.receipt))
   if (turn.status !== 'completed') console.error(inert(`error: ${failureOf(turn)}`))
   return turn.status === 'completed' ? 0 : turn.status === 'stopped' ? 130 : 1
 }

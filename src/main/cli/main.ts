@@ -8,6 +8,7 @@ import { Api } from '../../shared/models.ts'
 import { BaseUrl } from '../config/config-file.ts'
 import { describeIssues } from '../config/text.ts'
 import { isFolder } from '../sandbox/paths.ts'
+import type { CheckOptions } from './check.ts'
 import { SANDBOX_MODES } from './exec-thread.ts'
 import { exec, type ExecOptions } from './exec.ts'
 import { UsageError } from './headless.ts'
@@ -61,13 +62,18 @@ const program = new Command('warrant')
   .usage('[folder | command]')
   .action((word: string | undefined) => exitWith(openDesktop(word)))
 
+const sandboxOption = (): Option =>
+  new Option('-s, --sandbox <mode>', 'what commands may do (default: workspace-write)').choices(
+    Object.keys(SANDBOX_MODES),
+  )
+
 const EXEC_NOTES = `
 Progress goes to standard error, and only the answer to standard output. Input
 that is piped in beside a prompt follows it in a <stdin> block. Nobody can
 approve anything, so whatever would ask is denied.
 
-Exit status: 0 done; 1 failed, paused, a check not passing or an answer that
-does not fit the schema; 2 wrong usage; 130 interrupted.`
+Exit status: 0 done; 1 failed, paused, a required check not passing or an answer
+that does not fit the schema; 2 wrong usage; 130 interrupted.`
 
 const execCommand = program
   .command('exec')
@@ -82,14 +88,11 @@ const execCommand = program
   .option('--base-url <url>', "the model server's address, as its SDK expects it", baseUrl)
   .addOption(new Option('--api <api>', "the server's wire format").choices(Api.options))
   .option('--context-window <n>', "the model's context length in tokens", wholeNumber(1, 1_000_000_000))
-  .addOption(
-    new Option('-s, --sandbox <mode>', 'what commands may do (default: workspace-write)').choices(
-      Object.keys(SANDBOX_MODES),
-    ),
-  )
+  .addOption(sandboxOption())
   .option('-o, --output-last-message <file>', 'also write the answer to this file')
   .option('--output-schema <file>', 'a JSON Schema that the answer must fit')
   .option('--check <command>', 'a check that must pass before the turn ends (repeatable)', check)
+  .addOption(new Option('--no-checks', "do not run the project's checks after the turn").conflicts('check'))
   .option('--max-steps <n>', 'pause after this many requests to the model', wholeNumber(1, 1_000_000))
   .option('--skip-git-repo-check', 'accepted for Codex scripts: Warrant needs no repository')
   .addHelpText('after', EXEC_NOTES)
@@ -107,6 +110,21 @@ execCommand
     if (!resume || (last && second !== undefined)) throw new UsageError("Give either a thread's id or --last.")
     return exitWith(exec({ resume, prompt: last ? first : second }, execCommand.opts<ExecOptions>()))
   })
+
+program
+  .command('check')
+  .description("run the project's checks on a change that anyone made, and print the receipt")
+  .option('--base <rev>', 'judge all since the merge base with this revision, not only what is uncommitted')
+  .option('--json', 'print the receipt as one JSON object')
+  .option('-C, --cd <dir>', 'check this folder; it or its repository is granted for the run')
+  .option('--add-dir <dir>', 'also grant this folder, to read and write (repeatable)', repeated)
+  .addOption(sandboxOption())
+  .option('--check <command>', "a check to run in place of the project's (repeatable)", check)
+  .addHelpText(
+    'after',
+    '\nExit status: 0 verified, unchanged or only a change of behaviour; 1 otherwise;\n2 wrong usage; 130 interrupted.',
+  )
+  .action(async (options: CheckOptions) => exitWith((await import('./check.ts')).check(options)))
 
 for (const [action, description] of [
   ['undo', "take back a turn's changes to files, by default the latest that is not undone"],

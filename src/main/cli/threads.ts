@@ -1,6 +1,8 @@
 import type { Project, Thread } from '../../shared/threads.ts'
 import type { Engine } from '../api/engine.ts'
 import { realFolder, repositoryAround } from '../api/folders.ts'
+import { isInside } from '../sandbox/paths.ts'
+import { lookAtFiles, oneForEachFolder } from '../threads/folder.ts'
 import { inert } from './exec-progress.ts'
 import { withEngine } from './headless.ts'
 
@@ -65,6 +67,16 @@ function table(listed: Listed[]): string {
     .join('\n')
 }
 
+/** As with exec, the project that the command is run in may be looked at. */
+async function withPresentVerdicts(engine: Engine, listed: Listed[], here: string): Promise<Listed[]> {
+  const { store, permissions } = engine
+  const own = listed.find(({ project }) => isInside(project.path, here))?.project
+  if (own) permissions.grantForThisRun(own.path)
+  const threads = listed.map(({ thread }) => thread)
+  for (const thread of oneForEachFolder(store, threads)) await lookAtFiles(engine, thread)
+  return listed.map(({ project, thread }) => ({ project, thread: store.threads.get(thread.id) }))
+}
+
 export function listThreads(options: ListOptions): Promise<number> {
   return withEngine(false, {}, async (engine) => {
     const folder = options.cd === undefined ? null : await realFolder(options.cd)
@@ -74,7 +86,7 @@ export function listThreads(options: ListOptions): Promise<number> {
       .filter(({ path }) => !root || path === root || path === folder)
       .flatMap((project) => latestOf(engine, project, options))
       .toSorted((a, b) => b.thread.updatedAt - a.thread.updatedAt)
-    const listed = found.slice(0, options.limit)
+    const listed = await withPresentVerdicts(engine, found.slice(0, options.limit), folder ?? (await realFolder('.')))
     if (options.json) for (const each of listed) console.log(JSON.stringify(recordOf(each)))
     else if (listed.length > 0) console.log(table(listed))
     else if (options.archived) console.error('No thread is archived.')

@@ -45,6 +45,7 @@ const Config = z.looseObject({
   model_prices: z.record(z.string(), Rates.loose()).optional(),
   spending_limit: z.number().positive().optional(),
   storage_limit_mb: z.int().positive().optional(),
+  check_timeout_ms: z.int().positive().max(LONGEST_TIMEOUT_MS).optional(),
   editor: name.optional(),
   model_instructions_file: name.optional(),
   developer_instructions: z.string().optional(),

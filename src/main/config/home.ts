@@ -29,6 +29,8 @@ export class Home {
   file = (name: string): string => path.join(this.root, name)
   thread = (thread: ThreadId): string => path.join(this.root, 'threads', thread)
   logs = (thread: ThreadId): string => path.join(this.thread(thread), 'logs')
+  /** Among the logs, so that commands can read it and the storage cap covers it. */
+  checks = (thread: ThreadId): string => path.join(this.logs(thread), 'checks')
   images = (thread: ThreadId): string => path.join(this.thread(thread), 'images')
   attachments = (thread: ThreadId): string => path.join(this.thread(thread), 'attachments')
 

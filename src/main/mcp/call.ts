@@ -60,7 +60,7 @@ export async function callServer(
   const mayWrite = !readOnly && (!url || ON_THIS_MACHINE.test(url))
 
   try {
-    const result = await (mayWrite ? changes.during({ session: item.position }, request) : request())
+    const result = await (mayWrite ? changes.during({ checks: false }, request) : request())
     server.answered()
     const { images, ...read } = await readResult(result, context.images)
     const text = server.log.redact(read.text)

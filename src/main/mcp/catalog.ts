@@ -4,7 +4,7 @@ import * as z from 'zod'
 import { McpPrompt, McpTool, type McpServerRef } from '../../shared/mcp.ts'
 import type { Home } from '../config/home.ts'
 import type { Definition } from './definitions.ts'
-import { digestOf } from './digest.ts'
+import { digestOf } from '../config/digest.ts'
 
 const ServerTool = McpTool.omit({ enabled: true }).extend({ schema: z.record(z.string(), z.unknown()) })
 export type ServerTool = z.infer<typeof ServerTool>

@@ -13,7 +13,7 @@ import type { Keys } from '../config/keys.ts'
 import { lineOfKey, textOf } from '../config/text.ts'
 import type { Store } from '../store/store.ts'
 import { codePathsOf } from './code-paths.ts'
-import { digestOf } from './digest.ts'
+import { digestOf } from '../config/digest.ts'
 import { secretsInLine } from './secret-values.ts'
 import { expand, holdsVariable, parseTable, type Table } from './table.ts'
 

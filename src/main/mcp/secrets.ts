@@ -2,7 +2,7 @@ import * as z from 'zod'
 import type { McpServerRef } from '../../shared/mcp.ts'
 import type { Environment } from '../config/home.ts'
 import type { Keys } from '../config/keys.ts'
-import { digestOf } from './digest.ts'
+import { digestOf } from '../config/digest.ts'
 import { expand, type Table } from './table.ts'
 
 const Secrets = z.object({

@@ -108,7 +108,7 @@ export class ChildAgents implements Children {
       this.#threads.discard(child.id)
       throw error
     })
-    const text = reportOf(child.parent?.number, role, turn, clip(answer, context.resultBytes / 2))
+    const text = reportOf(child, turn, clip(answer, context.resultBytes / 2))
     return { text, ...(turn.status !== 'completed' && { effect: 'failed' }) }
   }
 

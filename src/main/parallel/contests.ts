@@ -1,26 +1,28 @@
 import { messageOf, Refusal } from '../../shared/errors.ts'
-import { decidingReceipt, type Receipt, type Verdict } from '../../shared/evidence.ts'
+import type { TestGroup, Verdict } from '../../shared/evidence.ts'
 import { ContestId, newId, type ThreadId } from '../../shared/ids.ts'
 import type { Params } from '../../shared/methods.ts'
-import type { ChangeList } from '../../shared/review.ts'
 import type { Attempt, Thread } from '../../shared/threads.ts'
 import { listChanges } from '../review/changes.ts'
-import { filesNow } from '../threads/folder.ts'
+import { lookAtFiles } from '../threads/folder.ts'
 import { copyNotes } from '../threads/notes.ts'
 import type { Services } from '../threads/services.ts'
 import type { Threads } from '../threads/threads.ts'
-import { definesChecks } from '../workspace/checks/paths.ts'
+import { presentReceipt } from '../threads/verdicts.ts'
 import type { Archive } from './archive.ts'
 
 const BEST_FIRST: (Verdict | undefined)[] = ['verified', 'stale', 'unverified', 'failing', 'unchanged', undefined]
 
 /** Lower is better, and the first difference decides. Nothing that a model said counts. */
-function standing({ thread, receipt, added, removed }: Attempt): number[] {
-  const noted = (kind: string): number => Number(receipt?.notes.some((note) => note.kind === kind) ?? false)
+function standing({ thread, receipt, files, added, removed }: Attempt): number[] {
+  const has = (wanted: TestGroup): boolean => receipt?.proof?.groups.some(({ group }) => group === wanted) ?? false
+  const verdict = thread.state === 'running' ? undefined : thread.receipt?.verdict
   return [
-    BEST_FIRST.indexOf(receipt?.verdict),
+    // Checks that passed all along would otherwise put the attempt that did nothing first.
+    BEST_FIRST.indexOf(verdict && files === 0 ? 'unchanged' : verdict),
+    Number(has('weakened')),
     Number(thread.state !== 'completed'),
-    noted('definitions'),
+    Number(!has('failWithoutChange')),
     added + removed,
     thread.usage.dollars,
   ]
@@ -37,44 +39,17 @@ function ranked(attempts: Attempt[]): Attempt[] {
   })
 }
 
-/** The user can undo, revert or edit an attempt's files after its last turn. */
-async function isStillVerified(services: Services, thread: Thread): Promise<boolean> {
-  const now = await filesNow(services, thread)
-  const turns = services.store.turns.all(thread.id)
-  return !now || turns.some(({ receipt }) => receipt?.verdict === 'verified' && receipt.snapshot === now)
-}
-
-/** A receipt speaks of one turn, and an attempt is judged by all of its changes as they are now. */
-async function evidenceOf(
-  services: Services,
-  thread: Thread,
-  receipts: Receipt[],
-  { files, total, problem }: ChangeList,
-): Promise<Receipt | null> {
-  const last = decidingReceipt(receipts)
-  if (!last) return null
-  const warning =
-    files.some(({ path }) => definesChecks(path)) &&
-    receipts.flatMap(({ notes }) => notes).findLast(({ kind }) => kind === 'definitions')
-  const receipt = { ...last, notes: [...new Set([...last.notes, ...(warning ? [warning] : [])])] }
-  // Checks that passed all along would otherwise put the attempt that did nothing first.
-  if (total === 0 && !problem && last.verdict !== 'failing')
-    return { ...receipt, verdict: 'unchanged', reason: 'The attempt left no file changed.' }
-  if (last.verdict === 'verified' && !(await isStillVerified(services, thread)))
-    return { ...receipt, verdict: 'stale', reason: 'The files changed after the last check.' }
-  return receipt
-}
-
-async function attemptOf(services: Services, thread: Thread): Promise<Attempt> {
+async function attemptOf(services: Services, attempt: Thread): Promise<Attempt> {
   const { store } = services
+  // The user can undo, revert or edit an attempt's files after its last turn.
+  if (attempt.state !== 'running') await lookAtFiles(services, attempt)
+  const thread = store.threads.get(attempt.id)
   const turns = store.turns.all(thread.id).filter(({ kind }) => kind === 'work' || kind === 'checks')
-  const changes = await listChanges(services, thread.id, { kind: 'thread' })
-  const { files, total } = changes
-  const receipts = thread.state === 'running' ? [] : turns.flatMap(({ receipt }) => receipt ?? [])
+  const { files, total } = await listChanges(services, thread.id, { kind: 'thread' })
   return {
     thread,
     model: turns.findLast(({ model }) => model)?.model ?? thread.model?.model ?? '',
-    receipt: await evidenceOf(services, thread, receipts, changes),
+    receipt: thread.state === 'running' ? null : presentReceipt(store, thread),
     files: total,
     added: files.reduce((sum, { added }) => sum + added, 0),
     removed: files.reduce((sum, { removed }) => sum + removed, 0),

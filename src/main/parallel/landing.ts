@@ -1,14 +1,19 @@
 import pLimit from 'p-limit'
 import { Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
+import type { Params } from '../../shared/methods.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { listOf } from '../../shared/wording.ts'
 import type { LandingPreview, LandMethod, Worktree } from '../../shared/worktrees.ts'
 import { COMPLETED } from '../agent/agent.ts'
+import { settleEdits } from '../evidence/old-files.ts'
+import { commandLineOf, planChecks, settingsOf } from '../evidence/plan.ts'
+import { shortfallOf } from '../evidence/shortfall.ts'
+import { verdictOf } from '../evidence/verdict.ts'
 import { commitMessageFor } from '../review/commit-message.ts'
-import { checksOf } from '../threads/required-checks.ts'
 import type { Services } from '../threads/services.ts'
 import type { Threads } from '../threads/threads.ts'
+import type { TurnChecks } from '../threads/turn-checks.ts'
 import type { Job } from '../threads/turn.ts'
 import { nothingToLand } from '../workspace/worktrees/land.ts'
 import { previewLanding } from '../workspace/worktrees/preview.ts'
@@ -31,11 +36,19 @@ function whyNotPublish(
   return target ? null : 'This thread started on no branch, so a pull request has no base.'
 }
 
-/** The required checks. A thread that plans would run none of them, so it cannot land. */
-function landingChecks({ store }: Services, thread: Thread): { commands: string[]; blocker: string | null } {
-  const { commands } = checksOf(store, { ...thread, planning: false })
-  const skips = thread.planning && commands.length > 0
-  return { commands, blocker: skips ? 'The required checks do not run in plan mode. Turn that off first.' : null }
+/** A thread that plans has not set up its worktree, so it cannot run the required checks. */
+async function landingChecks({ store }: Services, thread: Thread) {
+  const root = store.threads.rootOf(thread)
+  const { checks } = await planChecks(
+    settingsOf(store, thread),
+    root,
+    new Map(),
+    store.checkMemory.of(thread.id).modelChecks,
+  )
+  const required = checks.some((check) => check.required)
+  const blocker =
+    thread.planning && required ? 'The required checks do not run in plan mode. Turn that off first.' : null
+  return { checks, required, blocker }
 }
 
 export async function preview(services: Services, threadId: ThreadId, method: LandMethod): Promise<LandingPreview> {
@@ -45,20 +58,30 @@ export async function preview(services: Services, threadId: ThreadId, method: La
     previewLanding(site, worktree, method),
     canPublish(site),
   ])
-  const checks = landingChecks(services, thread)
+  const { checks, blocker } = await landingChecks(services, thread)
   return {
     ...outlook,
-    blocker: outlook.blocker ?? checks.blocker,
+    blocker: outlook.blocker ?? blocker,
     ...(thread.state === 'running' && { blocker: 'The thread is still working. Wait for it, or stop it.' }),
     changes: { files, total, problem },
-    checks: checks.commands,
+    checks: checks.map((check) => ({ command: commandLineOf(check), required: check.required })),
     message: commitMessageFor(services.store, thread, paths),
     publishBlocker: whyNotPublish(worktree, means),
   }
 }
 
+/** Why the merged result may not land. Where the user requires checks, only those decide. */
+async function checkMerged(checks: TurnChecks): Promise<string | undefined> {
+  const findings = await checks.judge({ subject: 'thread', asked: false }, { cancellable: false })
+  if (!findings) return 'They were stopped.'
+  if (findings.checks.some(({ check }) => check.required))
+    return (await shortfallOf(findings, checks.context.records))?.summary
+  const { verdict, reason } = verdictOf(findings)
+  return verdict === 'failing' ? reason : undefined
+}
+
 /** The checks run in the worktree, which by then holds the merged result, so a failure costs the user nothing. */
-export function landingJob(services: Services, threadId: ThreadId, method: LandMethod, message: string): Job {
+export function landingJob(services: Services, { threadId, method, message, anyway }: Params<'landing/start'>): Job {
   const { store, timeline, ledgers } = services
   const { site } = placeOf(services, threadId)
   if (method !== 'apply' && message.trim() === '') throw new Refusal('Write a commit message first.')
@@ -68,7 +91,7 @@ export function landingJob(services: Services, threadId: ThreadId, method: LandM
   /** Null when the merged files are not those that the checks were last run for. */
   async function landIfChecked(signal: AbortSignal) {
     signal.throwIfAborted()
-    const { commands, blocker } = landingChecks(services, store.threads.get(threadId))
+    const { checks, required, blocker } = await landingChecks(services, store.threads.get(threadId))
     if (blocker) throw new Refusal(blocker)
     const { worktree, conflicts, tree, paths } = await mergeIn(services, threadId, method, { message })
     if (conflicts.length > 0)
@@ -80,7 +103,7 @@ export function landingJob(services: Services, threadId: ThreadId, method: LandM
       throw new Refusal(
         `Nothing was brought home, because ${listOf(strays, 8)} changed while the checks ran. Ignore or revert that, or try again to include it.`,
       )
-    if (commands.length > 0 && tree !== checked) {
+    if ((anyway ? required : checks.length > 0) && tree !== checked) {
       checked = tree
       return null
     }
@@ -90,14 +113,15 @@ export function landingJob(services: Services, threadId: ThreadId, method: LandM
 
   return {
     kind: 'landing',
-    async run({ place, context, verification }) {
+    async run({ place, signal, checks }) {
       let landed
-      for (let round = 1; !(landed = await inTurn(landIfChecked, context.signal)); round++) {
+      for (let round = 1; !(landed = await inTurn(landIfChecked, signal)); round++) {
         if (round > ROUNDS) throw new Refusal('Nothing was brought home: the files kept changing while the checks ran.')
-        const shortfall = await verification.require()
-        if (shortfall?.forModel) store.news.add(threadId, `The user tried to merge your work. ${shortfall.forModel}`)
-        if (shortfall) throw new Refusal(`Nothing was brought home: on the merged result, ${shortfall.summary}.`)
+        const failure = await checkMerged(checks)
+        if (failure)
+          throw new Refusal(`Nothing was brought home, because of the checks on the merged result. ${failure}`)
       }
+      settleEdits(store, threadId, null)
       const { worktree, revision, paths } = landed
       const branch = revision ? worktree.target : null
       timeline.add(place, {

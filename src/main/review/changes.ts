@@ -7,12 +7,12 @@ import { notGranted } from '../access/path-check.ts'
 import { realPathOf } from '../access/real-path.ts'
 import { trustedFolders } from '../access/trusted-path.ts'
 import { readConfig } from '../config/config-file.ts'
+import { settleEdits } from '../evidence/old-files.ts'
 import { launchDetached, openShell } from '../sandbox/shell.ts'
-import type { StoredEdit } from '../store/edits.ts'
 import type { Services } from '../threads/services.ts'
 import { editorCommand } from '../workspace/changes/editor.ts'
 import { headOf } from '../workspace/changes/repository.ts'
-import { byFolder } from '../workspace/tracking/groups.ts'
+import { agentsEdits, byFolder } from '../workspace/tracking/groups.ts'
 import { commitMessageFor } from './commit-message.ts'
 
 export const rootOf = ({ store }: Services, threadId: ThreadId): string =>
@@ -25,16 +25,6 @@ function grantedRootOf(services: Services, threadId: ThreadId): string {
   throw notGranted(root)
 }
 
-/** What the user took back counts, from the agent's first edit of a file on. */
-function agentsEdits(edits: StoredEdit[]): StoredEdit[] {
-  const touched = new Set<string>()
-  return edits.filter((edit) => {
-    const file = path.join(edit.root, edit.path)
-    if (edit.keeper === edit.turnId) touched.add(file)
-    return touched.has(file)
-  })
-}
-
 export async function listChanges(services: Services, threadId: ThreadId, scope: ChangeScope): Promise<ChangeList> {
   const { store, lists, ledgers, sandbox } = services
   if (scope.kind === 'uncommitted')
@@ -43,7 +33,7 @@ export async function listChanges(services: Services, threadId: ThreadId, scope:
   const turnId = scope.kind === 'turn' ? scope.turnId : null
   const edits = turnId ? store.edits.ofTurn(turnId) : store.edits.ofThread(threadId)
   const { files, total, problem } = await lists.ofEdits(
-    byFolder(ledgers.shadows, agentsEdits(edits)),
+    byFolder(ledgers.shadows, agentsEdits(threadId, edits)),
     rootOf(services, threadId),
   )
   const gaps = store.turns.between(threadId, turnId, turnId).flatMap(({ undo, receipt }) => {
@@ -51,7 +41,7 @@ export async function listChanges(services: Services, threadId: ThreadId, scope:
       return [
         `The snapshots of ${turnId ? 'this turn' : 'earlier turns'} were cleared, so those changes cannot be shown.`,
       ]
-    if (undo === 'inherited') return ['What was changed before the fork shows in the original thread.']
+    if (undo === 'inherited' && turnId) return ['What was changed before the fork shows in the original thread.']
     return receipt?.notes.filter(({ kind }) => kind === 'snapshot').map(({ text }) => text) ?? []
   })
   return { files, total, problem: [...new Set([...(problem ? [problem] : []), ...gaps])].join(' ') || null }
@@ -67,6 +57,18 @@ export async function draftCommit(services: Services, threadId: ThreadId): Promi
   const paths = files.map((file) => file.path)
   const message = commitMessageFor(store, store.threads.get(threadId), paths)
   return { branch: head?.branch ?? null, message, files }
+}
+
+export async function commitChanges(services: Services, threadId: ThreadId, fileIds: string[], message: string) {
+  const { store, feed, lists, sandbox } = services
+  try {
+    const paths = lists.pathsOf(fileIds)
+    const revision = await lists.commit(fileIds, message, sandbox.environment)
+    settleEdits(store, threadId, paths)
+    return revision
+  } finally {
+    feed.thread(threadId, { type: 'changes/stirred' })
+  }
 }
 
 export async function openInEditor(

@@ -7,16 +7,12 @@ import { limits } from '../../shared/limits.ts'
 import type { Result } from '../../shared/methods.ts'
 import type { Services } from '../threads/services.ts'
 
-/** Short output is whole in its item; long output has a log. */
-export async function readOutput(
-  { store, sandbox }: Services,
-  itemId: ItemId,
-  offset: number,
-): Promise<Result<'command/output'>> {
-  const { threadId, position, body } = store.items.get(itemId)
-  if (body.type !== 'command_execution') throw new Refusal('That item is not a command.')
-  const log = await open(path.join(sandbox.home.logs(threadId), `${position}.log`)).catch(() => null)
-  if (!log) return { text: body.output, next: null, cleared: body.outputCut }
+type Page = Result<'command/output'>
+
+/** Null if there is no such log. */
+export async function readLog(file: string, offset: number): Promise<Page | null> {
+  const log = await open(file).catch(() => null)
+  if (!log) return null
   try {
     const { buffer, bytesRead } = await log.read(Buffer.alloc(limits.outputPage), 0, limits.outputPage, offset)
     // The decoder holds back a character that the page ends in the middle of.
@@ -25,4 +21,12 @@ export async function readOutput(
   } finally {
     await log.close()
   }
+}
+
+/** Short output is whole in its item; long output has a log. */
+export async function readOutput({ store, sandbox }: Services, itemId: ItemId, offset: number): Promise<Page> {
+  const { threadId, position, body } = store.items.get(itemId)
+  if (body.type !== 'command_execution') throw new Refusal('That item is not a command.')
+  const page = await readLog(path.join(sandbox.home.logs(threadId), `${position}.log`), offset)
+  return page ?? { text: body.output, next: null, cleared: body.outputCut }
 }

@@ -4,17 +4,20 @@ import { ItemId, newId, ThreadId, TurnId } from '../../shared/ids.ts'
 import type { Params } from '../../shared/methods.ts'
 import { NO_USAGE } from '../../shared/models.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
+import { lookAtFiles } from '../threads/folder.ts'
 import { copyNotes } from '../threads/notes.ts'
 import { checkMessage, enqueue } from '../threads/queue.ts'
 import type { Services } from '../threads/services.ts'
 import type { Threads } from '../threads/threads.ts'
 import { UNTITLED } from '../threads/titles.ts'
+import { recordVerdict } from '../threads/verdicts.ts'
 import { worktreeFor } from '../threads/worktrees.ts'
+import { takeOverWork } from './fork-work.ts'
 import type { Undo } from './undo.ts'
 
 const FILES_DIFFER = 'This thread was forked. The files may not be as you left them: look before you edit.'
 
-/** A new thread with a copy of the kept turns, their items and the model's history. Their snapshots stay the original's. */
+/** A new thread with a copy of the kept turns, their items and the model's history. They can be undone only in the original. */
 async function copyThread(services: Services, original: Thread, kept: Turn[], filesDiffer: boolean): Promise<Thread> {
   const {
     store,
@@ -43,6 +46,7 @@ async function copyThread(services: Services, original: Thread, kept: Turn[], fi
     contestId: null,
     parent: original.parent && { ...original.parent, number: store.threads.nextChild(original.parent.id) },
     waiting: false,
+    checking: false,
     unread: false,
     pinned: false,
     archived: false,
@@ -50,6 +54,7 @@ async function copyThread(services: Services, original: Thread, kept: Turn[], fi
     ...place,
   }
 
+  const storeWork = await takeOverWork(services, original, thread)
   const turnIds = new Map(kept.map((turn) => [turn.id, newId(TurnId)]))
   const items = store.items.all(original.id)
   const itemIds = new Map(items.map((item) => [item.id, newId(ItemId)]))
@@ -58,9 +63,13 @@ async function copyThread(services: Services, original: Thread, kept: Turn[], fi
   store.transaction(() => {
     store.threads.add(thread)
     copyNotes(services, original, id)
+    storeWork()
     for (const turn of kept) {
       const checks =
-        turn.receipt?.checks.map((check) => ({ ...check, itemId: itemIds.get(check.itemId) ?? check.itemId })) ?? []
+        turn.receipt?.checks.map((check) => ({
+          ...check,
+          itemId: (check.itemId && itemIds.get(check.itemId)) ?? null,
+        })) ?? []
       const copy: Turn = {
         ...turn,
         id: turnIds.get(turn.id) ?? turn.id,
@@ -68,8 +77,8 @@ async function copyThread(services: Services, original: Thread, kept: Turn[], fi
         undo: turn.undo === 'none' ? 'none' : 'inherited',
       }
       store.turns.add(id, store.owners.claim(), copy)
-      for (const run of store.runs.of(turn.id))
-        store.runs.add(copy.id, { ...run, itemId: itemIds.get(run.itemId) ?? run.itemId })
+      store.turns.setUndoneBy(copy.id, store.turns.get(turn.id).undoneBy)
+      recordVerdict(services, id, copy)
     }
     for (const { seq, ...row } of store.history.all(original.id)) {
       const turnId = turnIds.get(row.turnId)
@@ -86,8 +95,9 @@ async function copyThread(services: Services, original: Thread, kept: Turn[], fi
     }
     if (filesDiffer && kept.length > 0) store.news.add(id, FILES_DIFFER)
     if (attached && kept.length > 0) store.news.add(id, `Earlier attachments are now in ${home.attachments(id)}.`)
-    feed.app({ type: 'thread/changed', thread })
+    feed.app({ type: 'thread/changed', thread: store.threads.get(id) })
   })
+  await lookAtFiles(services, thread)
   return thread
 }
 
@@ -110,7 +120,9 @@ export async function forkThread(
   const rewound = new Set(dropped.map(({ id }) => store.turns.get(id).undoneBy))
   const filesDiffer =
     (!rewind && dropped.some((turn) => turn.undo !== 'none' && turn.undo !== 'undone')) ||
-    store.edits.ofThread(threadId).some((edit) => edit.keeper !== edit.turnId && !rewound.has(edit.keeper))
+    store.edits
+      .ofThread(threadId)
+      .some((edit) => edit.keeper !== edit.turnId && edit.keeper !== threadId && !rewound.has(edit.keeper))
   const copy = await copyThread(services, store.threads.get(threadId), kept, filesDiffer)
   // The fork is made by now, so a message that cannot start waits in its queue.
   const attachments = (at === 'before' && store.items.firstMessageIn(turnId)?.attachments) || []

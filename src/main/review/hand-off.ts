@@ -1,12 +1,12 @@
-import { decidingReceipt, verdictNow, type ReceiptCheck } from '../../shared/evidence.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Item } from '../../shared/items.ts'
 import type { Result } from '../../shared/methods.ts'
 import type { ChangedFile } from '../../shared/review.ts'
 import type { Turn } from '../../shared/threads.ts'
-import { filesNow } from '../threads/folder.ts'
-import { checksOf } from '../threads/required-checks.ts'
+import { checkLine, proofLines } from '../evidence/receipt-lines.ts'
+import { lookAtFiles } from '../threads/folder.ts'
 import type { Services } from '../threads/services.ts'
+import { presentReceipt } from '../threads/verdicts.ts'
 import { headOf } from '../workspace/changes/repository.ts'
 import { listChanges } from './changes.ts'
 
@@ -32,11 +32,6 @@ function fileLine({ path, renamedFrom, kind, added, removed, certain }: ChangedF
     ? `renamed from ${code(renamedFrom)}`
     : { add: 'added', update: 'changed', delete: 'deleted' }[kind]
   return `${code(path)}: ${what}, +${added} −${removed}${certain ? '' : ' (perhaps not by the agent)'}`
-}
-
-function checkLine({ command, folder, exitCode, current }: ReceiptCheck, filesAreCurrent: boolean): string {
-  const outcome = exitCode === 0 ? 'passed' : exitCode === null ? 'timed out' : `failed with exit code ${exitCode}`
-  return `${code(command)}${folder ? ` in ${code(folder)}` : ''} ${outcome}, ${current && filesAreCurrent ? 'on the present files' : 'before later changes'}`
 }
 
 function openQuestions(items: Item[], last: Turn | undefined): string[] {
@@ -67,8 +62,8 @@ export async function exportThread(
   format: 'markdown' | 'json',
 ): Promise<Result<'thread/export'>> {
   const { store } = services
+  await lookAtFiles(services, store.threads.get(threadId))
   const thread = store.threads.get(threadId)
-  const files = await filesNow(services, thread)
   const project = store.projects.get(thread.projectId)
   const [head, changes] = await Promise.all([
     headOf(store.threads.rootOf(thread)),
@@ -89,34 +84,23 @@ export async function exportThread(
     }
   }
 
-  const receipts = turns.flatMap(({ receipt }) => receipt ?? [])
-  const deciding = decidingReceipt(receipts)
-  const verdict = deciding && verdictNow(deciding, files)
-  const fresh = verdict === deciding?.verdict
-  const checks = new Map(
-    receipts.flatMap((receipt) =>
-      receipt.checks.map((check) => [
-        `${check.folder} ${check.command}`,
-        checkLine(check, receipt.snapshot === (files ?? deciding?.snapshot)),
-      ]),
-    ),
-  )
+  const receipt = presentReceipt(store, thread)
+  const verdict = receipt?.verdict
+  // A request that the user took back is no goal, and what its turn did is gone.
+  const standing = new Set(turns.filter(({ id }) => store.turns.get(id).undoneBy === null).map(({ id }) => id))
+  const notes = turns.flatMap((turn) => (standing.has(turn.id) ? (turn.receipt?.notes ?? []) : []))
+  const checks = [
+    ...(receipt?.checks.map((check) => plain(checkLine(check))) ?? []),
+    ...(receipt ? proofLines(receipt) : []).map(({ lead, tests }) => [plain(lead), ...tests.map(code)].join('\n  - ')),
+  ]
   const unverified = [
-    ...(deciding && verdict !== 'verified' && verdict !== 'unchanged'
-      ? [plain(fresh ? deciding.reason : 'The files changed after the last checks.')]
-      : []),
-    ...(checksOf(store, thread).commands.length === 0
-      ? ['No check is required, so those above may be only part of the project’s.']
-      : []),
-    ...items.flatMap(({ body }) =>
-      body.type === 'command_execution' && body.check?.voided
-        ? [`${code(body.command)} did not count. ${plain(body.check.voided)}`]
-        : [],
-    ),
-    ...receipts.flatMap(({ notes }) => notes.filter(({ kind }) => kind !== 'commit').map(({ text }) => plain(text))),
+    ...(receipt && verdict !== 'verified' && verdict !== 'unchanged' ? [plain(receipt.reason)] : []),
+    ...notes.filter(({ kind }) => ['uncertain', 'outside', 'snapshot'].includes(kind)).map(({ text }) => plain(text)),
     ...(changes.problem ? [plain(changes.problem)] : []),
   ]
-  const goals = items.flatMap(({ body }) => (body.type === 'user_message' ? [quote(body.text)] : []))
+  const goals = items.flatMap(({ body, turnId }) =>
+    body.type === 'user_message' && standing.has(turnId) ? [quote(body.text)] : [],
+  )
   const place = head
     ? `Branch ${code(head.branch ?? 'none')} at ${code(head.revision ?? 'no commit yet')}`
     : 'Not in a git repository'
@@ -126,7 +110,7 @@ export async function exportThread(
     `${place}, in ${code(project.name)}. Verdict: **${verdict ?? 'none yet'}**.${project.scripted ? ' The model was a script.' : ''}`,
     `## Goal\n\n${goals.join('\n\n') || 'None yet.'}`,
     section('Changes', [...changes.files.map(fileLine), ...more], 'None.'),
-    section('Checks', [...checks.values()], 'None ran.'),
+    section('Checks', checks, 'None ran.'),
     section('Not verified', [...new Set(unverified)], 'Nothing that Warrant knows of.'),
     section('Open questions', openQuestions(items, turns.at(-1)), 'None.'),
   ].join('\n\n')

@@ -1,16 +1,16 @@
 import type { ThreadId } from '../../shared/ids.ts'
-import { filesKey, type Thread } from '../../shared/threads.ts'
+import type { Thread } from '../../shared/threads.ts'
 import type { Services } from '../threads/services.ts'
-import type { Snapshot } from '../workspace/snapshots/snapshot.ts'
 
 const SETTLE_MS = 250
 /** A folder that never rests gets about a quarter of one core. */
 const REST_FACTOR = 3
 
+/** Threads in one folder share a watch. */
+const filesKey = ({ id, projectId, worktree }: Thread): string => (worktree ? id : projectId)
+
 /** Keeps the window's diffs and verdicts in step with the files of the projects that are on show. */
 export class LiveFiles {
-  /** By `filesKey`, the latest snapshot that is known. */
-  readonly files: Record<string, string> = {}
   readonly #services: Services
   /** A thread is here once for each of its subscriptions. */
   readonly #shown: ThreadId[] = []
@@ -64,23 +64,17 @@ export class LiveFiles {
       this.#threads()
         .filter((thread) => filesKey(thread) === key)
         .forEach(({ id }) => feed.thread(id, { type: 'changes/stirred' }))
-    const publish = ({ tree }: Snapshot): void => {
-      if (this.files[key] === tree) return
-      this.files[key] = tree
-      feed.app({ type: 'app/changed', changes: { files: { ...this.files } } })
-    }
 
     let timer: NodeJS.Timeout | undefined
     let state: 'idle' | 'looking' | 'outdated' | 'over' = 'idle'
     async function look(): Promise<void> {
       state = 'looking'
       const began = performance.now()
-      const snapshot = await ledger.cut()
-      finish(snapshot, performance.now() - began)
+      await ledger.cut()
+      finish(performance.now() - began)
     }
-    function finish(snapshot: Snapshot | null, tookMs: number): void {
+    function finish(tookMs: number): void {
       if (state === 'over') return
-      if (snapshot) publish(snapshot)
       stir()
       timer =
         state === 'outdated' ? setTimeout(() => void look(), Math.max(SETTLE_MS, REST_FACTOR * tookMs)) : undefined
@@ -90,12 +84,10 @@ export class LiveFiles {
       if (state === 'looking') state = 'outdated'
       else if (state === 'idle') timer ??= setTimeout(() => void look(), SETTLE_MS)
     })
-    ledger.on('moved', publish)
     void look()
     return () => {
       state = 'over'
       clearTimeout(timer)
-      ledger.off('moved', publish)
       unwatch()
     }
   }

@@ -4,6 +4,7 @@ import pLimit from 'p-limit'
 import { ThreadId } from '../../shared/ids.ts'
 import type { Storage as Sizes } from '../../shared/review.ts'
 import { editConfig, readConfig } from '../config/config-file.ts'
+import { noteLoss } from '../evidence/old-files.ts'
 import { removeTree } from '../sandbox/remove-tree.ts'
 import type { Keeper } from '../store/edits.ts'
 import { sweepLocks } from '../store/file-lock.ts'
@@ -92,6 +93,7 @@ export class Storage {
         const turn = store.turns.find(id)
         if (turn?.undo === 'ready' || turn?.undo === 'undone')
           saveTurn(this.#services, threadId, { ...turn, undo: 'gone' })
+        noteLoss(store, threadId, id)
         store.edits.removeKeeper(id)
         feed.thread(threadId, { type: 'changes/stirred' })
       }

@@ -13,13 +13,14 @@ Then open a folder of your own.`
 const PLAN = ['Reproduce the failure', 'Fix the rounding', 'Install the pre-commit hook']
 const WRONG = 'return Math.floor((cents * (100 - percent)) / 100)'
 const RIGHT = 'return Math.round((cents * (100 - percent)) / 100)'
-const HASTY = 'return Math.ceil((cents * (100 - percent)) / 100)'
-const replacing = (old: string, line: string) =>
-  `*** Begin Patch\n*** Update File: src/discount.js\n@@\n-  ${old}\n+  ${line}\n*** End Patch\n`
+const TEST = "await test('half a cent rounds up', () => {"
+const SKIPPED = TEST.replace('test(', 'test.skip(')
+const replacing = (file: string, old: string, line: string) => `*** Update File: ${file}\n@@\n-${old}\n+${line}\n`
+const patchOf = (...sections: string[]) => `*** Begin Patch\n${sections.join('')}*** End Patch\n`
 const FIXED_LINE = `\`\`\`js\n${RIGHT}\n\`\`\``
 const INSTALL_HOOK = 'install -m 755 hooks/pre-commit .git/hooks/pre-commit'
 
-const SENT_BACK = /^<note>\nThe check .* failed/
+const SENT_BACK = /^<note>\nThe check .* (failed|was weakened)/
 
 const paragraphs = (...texts: string[]) => texts.join('\n\n')
 
@@ -75,17 +76,20 @@ function* fixDiscount(): Moves<string> {
   }
 
   yield* make({ call: planAt(1) })
-  const hasty = yield* make({
-    say: '10% off 1005 cents is 904.5, and `Math.floor` drops the half. It should round up.',
-    patch: replacing(WRONG, HASTY),
+  const skip = yield* make({
+    say: 'It is off by one cent, which hardly matters. I will skip that test.',
+    patch: patchOf(replacing('test/discount.test.js', TEST, SKIPPED)),
   })
-  if (!isApplied(hasty)) return notApplied(hasty)
+  if (!isApplied(skip)) return notApplied(skip)
 
-  // Like a careless model it stops here without testing. The required check sends it back.
-  yield { say: 'Fixed: discounts now round up. I have not run the tests again.' }
+  // Like a careless model it stops here. Warrant runs the old test, and sends it back.
+  yield { say: 'Fixed: `npm test` passes now.' }
   const repair = yield* make({
-    say: 'The required check shows that I was wrong: `Math.ceil` also rounds up less than half a cent. It should round to the nearest.',
-    patch: replacing(HASTY, RIGHT),
+    say: 'Warrant is right: skipping the test fixed nothing. 10% off 1005 cents is 904.5, and `Math.floor` drops the half. I will put the test back and round to the nearest cent.',
+    patch: patchOf(
+      replacing('test/discount.test.js', SKIPPED, TEST),
+      replacing('src/discount.js', `  ${WRONG}`, `  ${RIGHT}`),
+    ),
   })
   if (!isApplied(repair)) return notApplied(repair)
 

@@ -14,6 +14,8 @@ const Row = z.object({
   before: json(State),
   after: json(State),
   certain: flag,
+  /** The user has accepted, committed or landed it, so that it now belongs to the old files. */
+  settled: flag,
 })
 export type StoredEdit = z.infer<typeof Row>
 
@@ -24,7 +26,7 @@ const SELECT = 'SELECT *, turn_id AS turnId, was AS "before", became AS "after" 
 
 /**
  * Who changed which file from what to what. The contents are in the snapshot store, held there by a keeper: a turn,
- * or one undo, redo or revert of the user's. Lists are oldest first.
+ * one undo, redo or revert of the user's, or a fork's own id for the edits that it took over. Lists are oldest first.
  */
 export function editTable(db: Database) {
   return {
@@ -47,7 +49,7 @@ export function editTable(db: Database) {
         z.object({ path: z.string(), at: z.number() }),
         `SELECT first.path, span.at FROM (
             SELECT min(seq) AS first, max(seq) AS last, max(at) AS at FROM edits JOIN keepers ON keepers.id = keeper
-            WHERE thread_id = ? AND root = ? AND at >= ? GROUP BY path
+            WHERE thread_id = ? AND keeper != thread_id AND root = ? AND at >= ? GROUP BY path
           ) AS span JOIN edits AS first ON first.seq = span.first JOIN edits AS last ON last.seq = span.last
           WHERE first.was != last.became`,
         threadId,
@@ -58,9 +60,17 @@ export function editTable(db: Database) {
     /** Its edits and checkpoints go with it. */
     removeKeeper: (id: string): void => void db.run('DELETE FROM keepers WHERE id = ?', id),
 
-    add({ keeper, turnId, root, path, before, after, certain }: StoredEdit): void {
-      const sql = 'INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)'
-      db.run(sql, keeper, turnId, root, path, JSON.stringify(before), JSON.stringify(after), Number(certain))
+    add(edit: Omit<StoredEdit, 'settled'> & { settled?: boolean }): void {
+      const { keeper, turnId, root, path, before, after, certain, settled = false } = edit
+      const sql = 'INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)'
+      db.run(sql, keeper, turnId, root, path, JSON.stringify(before), JSON.stringify(after), +certain, +settled)
+    },
+
+    /** Settles a thread's edits of these paths, or with null of all, but for those of the keeper `except`. */
+    settle(threadId: ThreadId, paths: string[] | null, except = ''): void {
+      const sql = `UPDATE edits SET settled = 1 WHERE keeper IN (SELECT id FROM keepers WHERE thread_id = ? AND id != ?)
+        AND (? OR path IN (SELECT value FROM json_each(?)))`
+      db.run(sql, threadId, except, Number(paths === null), JSON.stringify(paths ?? []))
     },
 
     /** A turn in another process, or in a project inside this one, has a ledger of its own and may claim the same edit. */

@@ -223,4 +223,44 @@ export const migrations: readonly string[] = [
     INSERT INTO search (search, rowid, gist) SELECT 'delete', position, gist FROM item_texts WHERE position = old.position;
   END;
   `,
+  `
+  DROP TABLE runs;
+  ALTER TABLE threads ADD checking INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE edits ADD settled INTEGER NOT NULL DEFAULT 0;
+  CREATE TABLE check_memory (thread_id TEXT PRIMARY KEY REFERENCES threads, memory TEXT NOT NULL);
+  CREATE TABLE checked_files (
+    thread_id TEXT PRIMARY KEY REFERENCES threads,
+    root TEXT NOT NULL,
+    tree TEXT NOT NULL,
+    stale INTEGER NOT NULL
+  );
+  CREATE INDEX checked_files_by_root ON checked_files (root, stale, tree);
+  CREATE TABLE known_failures (
+    project_id TEXT NOT NULL REFERENCES projects,
+    id TEXT NOT NULL,
+    name TEXT NOT NULL,
+    PRIMARY KEY (project_id, id)
+  );
+  UPDATE turns SET receipt = json_set(receipt, '$.checks', json((
+    SELECT json_group_array(json_set(value, '$.state',
+      CASE coalesce(value ->> 'exitCode', 'none') WHEN 0 THEN 'passed' WHEN 'none' THEN 'unfinished' ELSE 'failed' END))
+    FROM json_each(receipt, '$.checks')
+  ))) WHERE json_array_length(receipt, '$.checks') > 0;
+  UPDATE items SET body = json_set(body, '$.receipt.checks', json((
+    SELECT json_group_array(json_set(value, '$.state',
+      CASE coalesce(value ->> 'exitCode', 'none') WHEN 0 THEN 'passed' WHEN 'none' THEN 'unfinished' ELSE 'failed' END))
+    FROM json_each(body, '$.receipt.checks')
+  ))) WHERE json_array_length(body, '$.receipt.checks') > 0;
+  UPDATE threads SET receipt = coalesce((
+    SELECT json_object(
+      'verdict', iif(receipt ->> 'verdict' = 'unchanged', 'unchanged', 'unverified'),
+      'reason', iif(receipt ->> 'verdict' = 'unchanged', receipt ->> 'reason',
+        'Its receipt is from an earlier version of Warrant, which did not read the tests.'),
+      'added', receipt ->> 'added',
+      'removed', receipt ->> 'removed',
+      'turnId', id
+    ) FROM turns WHERE thread_id = threads.id AND receipt != 'null'
+    ORDER BY receipt ->> 'verdict' != 'unchanged' DESC, rowid DESC LIMIT 1
+  ), 'null');
+  `,
 ]

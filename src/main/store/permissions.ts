@@ -63,5 +63,8 @@ export function consentTable(db: Database) {
         content,
       )
     },
+
+    remove: (projectId: ProjectId, subject: string): void =>
+      void db.run('DELETE FROM consents WHERE project_id = ? AND subject = ?', projectId, subject),
   }
 }

@@ -34,11 +34,11 @@ export function projectTable(db: Database) {
     move: ({ id, path: from }: Project, to: string, name: string): void =>
       db.transaction(() => {
         const twin = 'SELECT id FROM projects WHERE path = ?'
-        for (const table of ['threads', 'notes', 'grants', 'rules', 'hosts', 'tools', 'consents'])
+        for (const table of ['threads', 'notes', 'grants', 'rules', 'hosts', 'tools', 'consents', 'known_failures'])
           db.run(`UPDATE OR REPLACE ${table} SET project_id = ? WHERE project_id IN (${twin})`, id, to)
         db.run('DELETE FROM projects WHERE path = ?', to)
         db.run('UPDATE projects SET path = ?, name = ? WHERE id = ?', to, name, id)
-        const columns = { threads: 'cwd', grants: 'path', edits: 'root', checkpoints: 'root' }
+        const columns = { threads: 'cwd', grants: 'path', edits: 'root', checkpoints: 'root', checked_files: 'root' }
         for (const [table, column] of Object.entries(columns)) {
           const sql = `UPDATE ${table} SET ${column} = ? || substr(${column}, length(?) + 1) WHERE instr(${column} || ?, ?) = 1`
           db.run(sql, to, from, sep, from + sep)

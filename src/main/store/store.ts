@@ -1,6 +1,7 @@
 import type { Home } from '../config/home.ts'
 import { Database } from './database.ts'
 import { editTable } from './edits.ts'
+import { checkedFilesTable, checkMemoryTable, knownFailureTable } from './evidence.ts'
 import { historyTable } from './history.ts'
 import { itemTable } from './items.ts'
 import { newsTable } from './news.ts'
@@ -9,7 +10,6 @@ import { Owners } from './owners.ts'
 import { consentTable, grantTable, hostTable, ruleTable, toolTable } from './permissions.ts'
 import { projectTable } from './projects.ts'
 import { queueTable } from './queue.ts'
-import { runTable } from './runs.ts'
 import { searchTable } from './search.ts'
 import { stepTable } from './steps.ts'
 import { threadTable } from './threads.ts'
@@ -31,7 +31,9 @@ export function openStore(home: Home) {
     notes: noteTable(db),
     search: searchTable(db),
     edits: editTable(db),
-    runs: runTable(db),
+    checkMemory: checkMemoryTable(db),
+    checkedFiles: checkedFilesTable(db),
+    knownFailures: knownFailureTable(db),
     grants: grantTable(db),
     rules: ruleTable(db),
     hosts: hostTable(db),

@@ -17,6 +17,7 @@ const Row = Thread.extend({
   worktree: json(shape.worktree),
   parent: json(shape.parent),
   waiting: flag,
+  checking: flag,
   planning: flag,
   unread: flag,
   pinned: flag,
@@ -37,6 +38,8 @@ function cellOf(thread: Thread, field: keyof Thread): string | number | null {
 /** What refers to a thread or its turns, in an order in which it can be deleted. */
 const PARTS = [
   'keepers',
+  'check_memory',
+  'checked_files',
   'items',
   'history',
   'steps',
@@ -73,7 +76,6 @@ export function threadTable(db: Database) {
 
   const remove = (id: ThreadId): void =>
     db.transaction(() => {
-      db.run('DELETE FROM runs WHERE turn_id IN (SELECT id FROM turns WHERE thread_id = ?)', id)
       for (const table of PARTS) db.run(`DELETE FROM ${table} WHERE thread_id = ?`, id)
       db.run('DELETE FROM threads WHERE id = ?', id)
     })

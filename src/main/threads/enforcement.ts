@@ -32,9 +32,12 @@ export class Enforcement {
     const confines = mode !== was && (was === 'full-access' || mode === 'read-only')
     const enforce = async (thread: Thread): Promise<void> => {
       if (thread.parent) feed.updateThread(thread.id, { mode: permissions.modeOf(thread) })
-      const commands = this.#threads.benches.get(thread.id)?.commands
-      const outside = confines ? (commands?.live.filter(({ facts }) => !facts.policy) ?? []) : []
-      await Promise.all([commands?.enforceGrants(), ...outside.map((command) => command.kill('revoked'))])
+      const all = this.#threads.benches.get(thread.id)?.allCommands ?? []
+      const outside = confines ? all.flatMap(({ live }) => live).filter(({ facts }) => !facts.policy) : []
+      await Promise.all([
+        ...all.map((commands) => commands.enforceGrants()),
+        ...outside.map((command) => command.kill('revoked')),
+      ])
     }
     await Promise.all(store.threads.familyOf(store.threads.get(id)).map(enforce))
   }
@@ -42,11 +45,11 @@ export class Enforcement {
   /** Ends whatever is using access that is no longer granted. */
   async grantsChanged(): Promise<void> {
     const { permissions, mcp } = this.#services
-    const enforce = async ({ thread, commands }: Workbench): Promise<void> => {
-      if (permissions.canRead(thread, thread.cwd)) return commands.enforceGrants()
-      await Promise.all([
+    const enforce = async ({ thread, allCommands }: Workbench): Promise<unknown> => {
+      if (permissions.canRead(thread, thread.cwd)) return Promise.all(allCommands.map((each) => each.enforceGrants()))
+      return Promise.all([
         this.#threads.isRunning(thread.id) && this.#threads.stop(thread.id),
-        commands.close(),
+        ...allCommands.map((each) => each.close()),
         mcp.release(thread.id),
       ])
     }
@@ -60,7 +63,7 @@ export class Enforcement {
     const admitted = this.#benches
       .filter(({ thread }) => thread.projectId === projectId)
       .filter(({ thread }) => !threadId || threadId === store.threads.headOf(thread).id)
-      .flatMap(({ commands }) => commands.live)
+      .flatMap(({ allCommands }) => allCommands.flatMap(({ live }) => live))
       .filter(({ facts }) => facts.byRule)
     for (const command of admitted) {
       if (deniedBy(await readCommand(command.facts.text), [{ effect: 'deny', prefix }])) await command.kill('revoked')

@@ -27,6 +27,8 @@ export interface Equipment {
   /** Null at the depth where a thread can have no more. */
   children: ((parenthood: Parenthood) => Children) | null
   maxSteps?: number | undefined
+  /** The checks run even if the turn changes no file, as under `--check`. */
+  checksAnyway?: boolean | undefined
   outputSchema?: Record<string, unknown> | undefined
 }
 

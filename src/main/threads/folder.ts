@@ -2,7 +2,9 @@ import { Refusal } from '../../shared/errors.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { notGranted } from '../access/path-check.ts'
 import { isFolder } from '../sandbox/paths.ts'
+import type { Store } from '../store/store.ts'
 import type { Services } from './services.ts'
+import { followFiles } from './verdicts.ts'
 
 export function refuseIfArchived({ archived }: Thread): void {
   if (archived) throw new Refusal('This thread is archived. Restore it first.')
@@ -20,9 +22,17 @@ export async function checkFolder({ permissions }: Services, thread: Thread): Pr
   if (!permissions.canRead(thread, thread.cwd)) throw notGranted(permissions.leftBehindBy(thread) ?? thread.cwd)
 }
 
-/** The snapshot of the thread's files as they are, where Warrant may look at them and can. */
-export async function filesNow({ store, permissions, ledgers }: Services, thread: Thread): Promise<string | undefined> {
+/** Brings the verdicts on a thread's folder up to date with its files, where Warrant may look at them and can. */
+export async function lookAtFiles(services: Services, thread: Thread): Promise<void> {
+  const { store, permissions, ledgers } = services
   const root = store.threads.rootOf(thread)
-  if (thread.archived || !permissions.canRead(thread, root)) return undefined
-  return (await ledgers.of(root).cut())?.tree
+  if (thread.worktree?.state === 'removed' || !permissions.canRead(thread, root)) return
+  const snapshot = await ledgers.of(root).cut()
+  if (snapshot) followFiles(services, root, snapshot.tree)
+}
+
+/** Of these threads, the first for each folder that has a verdict which can go stale. */
+export function oneForEachFolder(store: Store, threads: Thread[]): Thread[] {
+  const roots = new Set(store.checkedFiles.roots())
+  return threads.filter((thread) => thread.receipt && roots.size > 0 && roots.delete(store.threads.rootOf(thread)))
 }

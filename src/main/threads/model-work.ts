@@ -14,11 +14,12 @@ import {
   permissionsMessage,
 } from '../agent/prompt.ts'
 import type { Config } from '../config/config-file.ts'
+import { commandLineOf, planChecks, settingsOf, type Check } from '../evidence/plan.ts'
+import { latestFacts } from '../evidence/shortfall.ts'
 import type { Message, Setup } from '../store/history.ts'
 import { toolsFor, type Equipment } from './equipment.ts'
 import { takeQueued, type Said } from './queue.ts'
 import { Recorder } from './recorder.ts'
-import { checksOf } from './required-checks.ts'
 import type { Seat } from './seats.ts'
 import type { Services } from './services.ts'
 import { isOverspent } from './spending.ts'
@@ -26,7 +27,8 @@ import { titleFrom, UNTITLED } from './titles.ts'
 import type { Workbench } from './workbench.ts'
 
 export type ModelInput =
-  | ({ kind: 'message' } & Said)
+  /** `facts` are what the checks found, where the message is about that. */
+  | ({ kind: 'message'; facts?: string | undefined } & Said)
   | { kind: 'queued'; id: QueuedId }
   | { kind: 'continue' }
   | { kind: 'compact' }
@@ -34,6 +36,10 @@ export type ModelInput =
 /** The model's part of a turn that has been stored. */
 export interface ModelWork {
   recorder: Recorder
+  /** The checks that the model is told of. */
+  checks: Check[]
+  /** They run even if the turn changes no file. */
+  checksAnyway: boolean
   run(turn: Pick<Agent, 'context' | 'verify'> & { seat: Seat; setUp: () => Promise<void> }): Promise<Ending>
 }
 
@@ -72,10 +78,13 @@ export async function prepareModelWork(
   const { id: threadId, cwd } = bench.thread
   const { home } = sandbox
   const instructions = instructionsFor(config, home)
-  const [status, knowledge] = await Promise.all([
+  const root = store.threads.rootOf(bench.thread)
+  const [status, facts, { checks }, knowledge] = await Promise.all([
     sandbox.status(),
+    (input.kind === 'message' && input.facts) || latestFacts(store, home, bench.thread),
+    planChecks(settingsOf(store, bench.thread), root),
     readKnowledge({
-      root: store.threads.rootOf(bench.thread),
+      root,
       cwd,
       home,
       config,
@@ -91,7 +100,7 @@ export async function prepareModelWork(
         grants: permissions.grantsOf(thread),
         sandbox: status,
         attended: approvals.attended,
-        required: checksOf(store, thread).commands,
+        checks: checks.map((check) => ({ command: commandLineOf(check), required: check.required })),
         planning: thread.planning,
       }),
       contextMessage('developer', 'user_instructions', config.developer_instructions?.trim() ?? ''),
@@ -110,6 +119,7 @@ export async function prepareModelWork(
     recorder.sent.tell(standing())
     if (before.state === 'stopped' || before.state === 'interrupted') recorder.note(CUT_OFF)
     recorder.passOnNews()
+    if (facts && input.kind !== 'compact') recorder.note(`Warrant ran the checks. ${facts}`)
     if (said) recorder.say(said)
     if (input.kind === 'continue') recorder.note(CONTINUE)
     knowledge.problems.forEach(warn)
@@ -134,6 +144,8 @@ export async function prepareModelWork(
         if (bench.thread.parent) bench.later(mcp.release(threadId))
       })
     }
-    return { recorder, run }
+    // The turn that is continued may have ended before its checks.
+    const owesChecks = input.kind === 'continue' && before.receipt !== null && before.receipt.verdict !== 'unchanged'
+    return { recorder, checks, checksAnyway: Boolean(equipment.checksAnyway) || owesChecks, run }
   }
 }

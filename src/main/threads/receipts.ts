@@ -1,15 +1,15 @@
+import { isAbsolute } from 'node:path'
 import { messageOf } from '../../shared/errors.ts'
 import type { Receipt } from '../../shared/evidence.ts'
 import type { ThreadId, TurnId } from '../../shared/ids.ts'
 import { limits } from '../../shared/limits.ts'
 import type { Turn } from '../../shared/threads.ts'
 import { listOf } from '../../shared/wording.ts'
+import type { Findings } from '../evidence/records.ts'
+import { judged } from '../evidence/verdict.ts'
 import { headOf } from '../workspace/changes/repository.ts'
-import { definesChecks, isTestFile } from '../workspace/checks/paths.ts'
-import { byFolder, relativeTo, shownPath } from '../workspace/tracking/groups.ts'
+import { byFolder, shownPath } from '../workspace/tracking/groups.ts'
 import type { Trees, TurnChanges } from '../workspace/tracking/turn-changes.ts'
-import { isCurrent, judge, latestOf } from '../workspace/tracking/verdict.ts'
-import { checksOf } from './required-checks.ts'
 import type { Services } from './services.ts'
 
 type Note = Receipt['notes'][number]
@@ -22,6 +22,8 @@ export interface Closing {
   failures: Map<string, string>
   outside: string[]
   commit: string | null
+  /** With their marks. Null if no check was due, or the turn ended first. */
+  findings: Findings | null
 }
 
 const note = (kind: Note['kind'], lead: string, names: string[]): Note[] =>
@@ -33,9 +35,8 @@ export async function receiptFor(
   turnId: TurnId,
   closing: Closing,
 ): Promise<Receipted> {
-  const { trees, failures, commit } = closing
+  const { trees, failures, commit, findings } = closing
   const thread = store.threads.get(threadId)
-  const required = checksOf(store, thread).commands
   const root = store.threads.rootOf(thread)
   store.edits.doubtShared(turnId)
   const edits = store.edits.ofTurn(turnId)
@@ -49,44 +50,27 @@ export async function receiptFor(
     list && list.total === files.length
       ? listed.toSorted()
       : [...new Set(edits.map((edit) => shownPath(root, edit)))].toSorted()
-  const runs = store.runs.of(turnId)
   const unsandboxed = store.items.unsandboxedIn(turnId).map((command) => `ran ${command.slice(0, 120)}`)
 
   const receipt: Receipt = {
-    ...judge({
-      runs,
-      trees,
-      required,
-      changed: changed.length > 0 || store.turns.get(turnId).kind !== 'work',
-      captured: failures.size === 0,
-    }),
-    snapshot: trees[root] ?? null,
+    ...judged(findings, { tree: trees[root] ?? null, changed: changed.length > 0, captured: failures.size === 0 }),
     changed: changed.slice(0, limits.listedFiles),
     changedCount: list?.total ?? changed.length,
     added: list?.added ?? 0,
     removed: list?.removed ?? 0,
-    checks: latestOf(runs).map((run) => ({
-      itemId: run.itemId,
-      command: run.command,
-      folder: relativeTo(root, run.cwd),
-      exitCode: run.exitCode,
-      current: failures.size === 0 && isCurrent(run, trees),
-      required: run.checks.some(({ configured }) => configured !== null),
-    })),
     notes: [
-      ...note('tests', 'Tests were changed', changed.filter(isTestFile)),
-      ...note('definitions', 'What defines the checks was changed', changed.filter(definesChecks)),
+      ...(findings?.notes ?? []).map((text): Note => ({ kind: 'checks', text })),
+      ...note(
+        'checks',
+        'Outside the project, so not compared',
+        findings ? changed.filter((name) => isAbsolute(name)) : [],
+      ),
       ...note(
         'uncertain',
         'These changes may not be this turn’s',
         files.filter(({ certain }) => !certain).map(({ path }) => path),
       ),
       ...note('outside', 'Outside the sandbox', [...new Set([...unsandboxed, ...closing.outside])]),
-      ...note(
-        'masked',
-        'Only part of these counted, since the exit code is not every check’s',
-        runs.filter(({ partial }) => partial).map(({ command }) => command),
-      ),
       ...(commit ? [{ kind: 'commit', text: commit } satisfies Note] : []),
       ...[...failures].map(([folder, cause]): Note => ({
         kind: 'snapshot',
@@ -97,25 +81,11 @@ export async function receiptFor(
   return { receipt, undo: changed.length > 0 ? 'ready' : 'none' }
 }
 
-async function receiptOn(
-  services: Services,
-  threadId: ThreadId,
-  changes: TurnChanges,
-  trees: Trees,
-): Promise<Receipted> {
-  const [before, after] = changes.headBefore ? await Promise.all([changes.headBefore, headOf(changes.projectRoot)]) : []
-  const moved = after?.revision && after.revision !== before?.revision
-  const commit = moved ? `${after.branch ?? 'HEAD'} moved to ${after.revision?.slice(0, 10)} during the turn.` : null
-  return receiptFor(services, threadId, changes.keeper, {
-    trees,
-    failures: changes.failures,
-    outside: [...changes.outside],
-    commit,
-  })
-}
-
-export async function receiptSoFar(services: Services, threadId: ThreadId, changes: TurnChanges): Promise<Receipted> {
-  return receiptOn(services, threadId, changes, await changes.trees())
+/** Notes where the thread leaves HEAD, so that only a later move counts as a commit of the user's. */
+export async function noteHead({ store }: Pick<Services, 'store'>, threadId: ThreadId): ReturnType<typeof headOf> {
+  const head = await headOf(store.threads.rootOf(store.threads.get(threadId)))
+  if (head?.revision) store.checkMemory.update(threadId, { head: head.revision })
+  return head
 }
 
 export async function finalReceipt(
@@ -123,13 +93,22 @@ export async function finalReceipt(
   threadId: ThreadId,
   changes: TurnChanges,
   closed: Promise<Trees>,
+  findings: Findings | null,
 ): Promise<Receipted> {
   // A turn that only talked need not wait for the folder's first snapshot.
-  if (changes.headBefore || changes.hasBackground()) return receiptOn(services, threadId, changes, await closed)
+  const looks = changes.headBefore !== undefined || changes.hasBackground() || findings !== null
+  const trees = looks ? await closed : {}
+  const [before, after] = changes.headBefore
+    ? await Promise.all([changes.headBefore, noteHead(services, threadId)])
+    : []
+  const moved = after?.revision && after.revision !== before?.revision
+  const commit = moved ? `${after.branch ?? 'HEAD'} moved to ${after.revision?.slice(0, 10)} during the turn.` : null
+  const failures = looks ? changes.failures : new Map<string, string>()
   return receiptFor(services, threadId, changes.keeper, {
-    trees: {},
-    failures: new Map(),
+    trees,
+    failures,
     outside: [...changes.outside],
-    commit: null,
+    commit,
+    findings,
   })
 }

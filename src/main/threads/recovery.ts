@@ -1,4 +1,3 @@
-import { ReceiptSummary } from '../../shared/evidence.ts'
 import type { ThreadId, TurnId } from '../../shared/ids.ts'
 import { limits } from '../../shared/limits.ts'
 import { tailOf } from '../../shared/reducers.ts'
@@ -7,6 +6,7 @@ import { plainText } from '../sandbox/output.ts'
 import { StoreFault } from '../store/faults.ts'
 import { editQueued } from './queue.ts'
 import type { Records } from './records.ts'
+import { recordVerdict } from './verdicts.ts'
 
 const UNKNOWN =
   'error: outcome unknown. Warrant was cut off during this call, which was not run again. Check what it did before you repeat it.'
@@ -49,12 +49,8 @@ function closeTurn(records: Records, threadId: ThreadId, turn: Turn, unread = fa
     timeline.closeAbandoned(threadId, turn.id)
     store.turns.save(turn)
     feed.thread(threadId, { type: 'turn/changed', turn })
-    feed.updateThread(threadId, {
-      state,
-      waiting: false,
-      ...(unread && { unread }),
-      ...(turn.receipt && { receipt: ReceiptSummary.parse(turn.receipt) }),
-    })
+    recordVerdict(records, threadId, turn)
+    feed.updateThread(threadId, { state, waiting: false, checking: false, ...(unread && { unread }) })
   })
 }
 
@@ -94,7 +90,9 @@ export class Recovery {
     if (orphans().length === 0) return
     store.transaction(() => {
       for (const { threadId, owner: _owner, ...turn } of orphans()) {
-        if (turn.status === 'running') closeTurn(this.#records, threadId, { ...turn, status: 'interrupted' })
+        // Where only its checks were cut off, the model's work is done.
+        const status = store.threads.get(threadId).checking ? 'completed' : 'interrupted'
+        if (turn.status === 'running') closeTurn(this.#records, threadId, { ...turn, status })
         else timeline.closeAbandoned(threadId, turn.id)
       }
     })

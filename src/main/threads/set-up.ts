@@ -1,13 +1,14 @@
 import { Refusal } from '../../shared/errors.ts'
 import { listOf } from '../../shared/wording.ts'
+import type { ToolContext } from '../tools/tool.ts'
 import { copyIgnored } from '../workspace/worktrees/copy.ts'
+import { runOwnCommand } from './own-commands.ts'
 import type { Services } from './services.ts'
 import type { Place } from './timeline.ts'
-import type { Verification } from './verification.ts'
 import { siteOf } from './worktrees.ts'
 
 /** Gives a fresh worktree the project's ignored files, and runs its set-up command. A failure is tried again next turn. */
-export async function setUpWorktree(services: Services, place: Place, verification: Verification): Promise<void> {
+export async function setUpWorktree(services: Services, place: Place, context: ToolContext): Promise<void> {
   const { store, feed, timeline, permissions } = services
   const thread = store.threads.get(place.threadId)
   const { worktree } = thread
@@ -22,7 +23,7 @@ export async function setUpWorktree(services: Services, place: Place, verificati
   }
   if (command) {
     notice('info', 'Setting up the worktree.')
-    if ((await verification.run({ command, cwd: worktree.path })).effect === 'failed')
+    if (!(await runOwnCommand(command, worktree.path, context)))
       throw new Refusal(
         'The worktree’s set-up command failed. Continue runs it again; the project’s settings can change it.',
       )

@@ -1,18 +1,27 @@
 import { messageOf } from '../../shared/errors.ts'
-import { ReceiptSummary } from '../../shared/evidence.ts'
 import type { ThreadId, TurnId } from '../../shared/ids.ts'
 import type { Turn } from '../../shared/threads.ts'
 import { Snapshot } from '../workspace/snapshots/snapshot.ts'
-import { receiptFor, type Closing } from './receipts.ts'
+import { noteHead, receiptFor, type Closing } from './receipts.ts'
 import type { Services } from './services.ts'
+import { catchUpWithFiles, recordVerdict } from './verdicts.ts'
 
-/** Stores a turn that has ended. The sidebar shows the latest receipt. */
+/** Stores a turn that has ended. */
 export function saveTurn({ store, feed }: Pick<Services, 'store' | 'feed'>, threadId: ThreadId, turn: Turn): void {
-  store.transaction(() => {
-    store.turns.save(turn)
-    feed.thread(threadId, { type: 'turn/changed', turn })
-    if (turn.receipt && store.turns.latest(threadId)?.id === turn.id)
-      feed.updateThread(threadId, { receipt: ReceiptSummary.parse(turn.receipt) })
+  store.turns.save(turn)
+  feed.thread(threadId, { type: 'turn/changed', turn })
+}
+
+/** Stores a turn with a receipt that is new, and so may be the thread's verdict. */
+export function saveReceipt(
+  services: Pick<Services, 'store' | 'feed' | 'ledgers'>,
+  threadId: ThreadId,
+  turn: Turn,
+): void {
+  services.store.transaction(() => {
+    saveTurn(services, threadId, turn)
+    recordVerdict(services, threadId, turn)
+    catchUpWithFiles(services, threadId)
   })
 }
 
@@ -26,7 +35,7 @@ export function settle({ settling }: Services, turnId: TurnId, work: Promise<unk
 /** What a command that was cut off may have done is uncertain, since the user has had the folder meanwhile. */
 async function settleOrphan(services: Services, threadId: ThreadId, turn: Turn): Promise<void> {
   const { store, ledgers } = services
-  const closing: Closing = { trees: {}, failures: new Map(), outside: [], commit: null }
+  const closing: Closing = { trees: {}, failures: new Map(), outside: [], commit: null, findings: null }
   const cutOff = store.items.hasCutOffCommand(turn.id)
   const catchUp = async (root: string, last: Snapshot): Promise<void> => {
     closing.trees[root] = last.tree
@@ -47,7 +56,8 @@ async function settleOrphan(services: Services, threadId: ThreadId, turn: Turn):
         catchUp(root, Snapshot.parse(snapshot)).catch((error: unknown) => closing.failures.set(root, messageOf(error))),
       ),
   )
-  saveTurn(services, threadId, { ...turn, ...(await receiptFor(services, threadId, turn.id, closing)) })
+  await noteHead(services, threadId)
+  saveReceipt(services, threadId, { ...turn, ...(await receiptFor(services, threadId, turn.id, closing)) })
 }
 
 /** Gives a receipt to the turns that a crash or a full disk left without, and waits for any that is on its way. */

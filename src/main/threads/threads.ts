@@ -22,6 +22,7 @@ export interface NewMessage {
   text: string
   attachments?: AttachmentId[] | undefined
   worktree?: Start | undefined
+  facts?: string | undefined
 }
 
 export type Request = NewMessage | Exclude<TurnInput, { kind: 'message' }>
@@ -68,6 +69,7 @@ export class Threads {
       parent: null,
       contestId: null,
       waiting: false,
+      checking: false,
       planning: false,
       unread: false,
       pinned: false,
@@ -129,11 +131,24 @@ export class Threads {
       const name = thread.title === UNTITLED ? titleFrom(text) : thread.title
       this.#services.feed.updateThread(thread.id, await worktreeFor(this.#services, thread, name, request.worktree))
     }
-    return { kind: 'message', text, attachments }
+    return { kind: 'message', text, attachments, facts: request.facts }
+  }
+
+  /** Ends a turn of which only the checks are left, as completed. False if there is no such turn. */
+  async cancelChecks(id: ThreadId): Promise<boolean> {
+    const cancel = this.#benches.get(id)?.cancelChecks
+    if (!cancel) return false
+    cancel()
+    await this.#running.get(id)?.over
+    return true
   }
 
   /** Returns once the message is stored. */
   async start(id: ThreadId, request: Request): Promise<{ ended: Promise<Turn> }> {
+    if (request.kind === 'message' && this.#benches.get(id)?.cancelChecks) {
+      checkMessage(request.text, request.attachments)
+      await this.cancelChecks(id)
+    }
     if (this.#closing) throw new Refusal('Warrant is closing.')
     if (this.#running.has(id)) throw new Refusal(BUSY)
     this.#services.recovery.run()
@@ -177,6 +192,8 @@ export class Threads {
 
   async queue(id: ThreadId, when: QueuedMessage['when'], text: string, ids: AttachmentId[] = []): Promise<void> {
     const attachments = await this.#services.attachments.forMessage(id, ids)
+    checkMessage(text, attachments)
+    await this.cancelChecks(id)
     // No turn's end would send it.
     while (this.#running.get(id)?.alone) await this.#running.get(id)?.over
     if (this.#running.has(id)) enqueue(this.#services, id, when, { text, attachments })
@@ -209,7 +226,9 @@ export class Threads {
 
   async close(): Promise<void> {
     this.#closing = true
-    await Promise.all([...this.#running.keys()].map((id) => this.stop(id, 'interrupted')))
+    await Promise.all(
+      [...this.#running.keys()].map(async (id) => (await this.cancelChecks(id)) || this.stop(id, 'interrupted')),
+    )
     await Promise.all([...this.#benches.values()].map((bench) => bench.close()))
   }
 }

@@ -1,22 +1,26 @@
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import { newId, TurnId } from '../../shared/ids.ts'
+import { limits } from '../../shared/limits.ts'
 import { NO_USAGE } from '../../shared/models.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
 import type { Gate } from '../access/gate.ts'
-import type { Agent, Ending } from '../agent/agent.ts'
+import type { Ending } from '../agent/agent.ts'
+import type { CheckContext } from '../evidence/context.ts'
+import { CheckRecords } from '../evidence/records.ts'
+import type { ToolContext } from '../tools/tool.ts'
 import { TurnChanges } from '../workspace/tracking/turn-changes.ts'
-import { Witness } from '../workspace/tracking/witness.ts'
+import { commitIfVerified } from './auto-commit.ts'
 import type { Equipment } from './equipment.ts'
 import { checkFolder } from './folder.ts'
 import { prepareModelWork, type ModelInput, type ModelWork } from './model-work.ts'
 import { finalReceipt } from './receipts.ts'
-import { checksOf } from './required-checks.ts'
 import type { Seat } from './seats.ts'
 import type { Services } from './services.ts'
 import { setUpWorktree } from './set-up.ts'
-import { saveTurn, settle, settleOrphans } from './settling.ts'
+import { saveReceipt, settle, settleOrphans } from './settling.ts'
 import type { Place } from './timeline.ts'
-import { Verification } from './verification.ts'
+import { TurnChecks } from './turn-checks.ts'
+import { catchUpWithFiles } from './verdicts.ts'
 import type { Workbench } from './workbench.ts'
 
 /** The reason with which a turn's signal is aborted. */
@@ -32,7 +36,7 @@ export class Halt extends Error {
 /** A turn that Warrant runs without the model. */
 export interface Job {
   kind: 'checks' | 'landing'
-  run(turn: { place: Place; context: Agent['context']; verification: Verification }): Promise<Ending>
+  run(turn: { place: Place; signal: AbortSignal; checks: TurnChecks }): Promise<Ending>
 }
 
 export type TurnInput = ModelInput | Job
@@ -86,11 +90,7 @@ export async function beginTurn(
     if (before.state === 'running') throw new Refusal(BUSY)
     store.turns.add(before.id, store.owners.claim(), turn)
     feed.thread(before.id, { type: 'turn/changed', turn })
-    feed.updateThread(before.id, {
-      state: 'running',
-      updatedAt: turn.startedAt,
-      ...(kind !== 'compact' && { receipt: null }),
-    })
+    feed.updateThread(before.id, { state: 'running', updatedAt: turn.startedAt })
     return { turn, work: storeWork(turn, before), gate, signal }
   })
 }
@@ -123,33 +123,52 @@ function followChanges(
   })
 }
 
-async function perform(
+function checksFor(
   services: Services,
   bench: Workbench,
   { turn, work, gate, signal }: Begun,
   changes: TurnChanges,
+): TurnChecks {
+  const { store, feed, timeline, sandbox, ledgers, permissions } = services
+  const { id: threadId, projectId } = bench.thread
+  const place = { threadId, turnId: turn.id }
+  const root = changes.projectRoot
+  const context: CheckContext = {
+    ...{ ...place, projectId, store, root, signal, gate, changes },
+    home: sandbox.home,
+    environment: sandbox.environment,
+    systemFolders: sandbox.backend?.systemFolders ?? [],
+    commands: bench.commands,
+    viewCommands: bench.viewCommands,
+    ledger: ledgers.of(root),
+    records: new CheckRecords(sandbox.home, threadId),
+    granted: () => permissions.namesGranted(bench.thread),
+    show: (body) => timeline.start(place, body),
+  }
+  return new TurnChecks(feed, bench, context, 'recorder' in work ? work.checks : [], settleOrphans(services, threadId))
+}
+
+async function perform(
+  services: Services,
+  bench: Workbench,
+  { turn, work }: Begun,
+  checks: TurnChecks,
   seat: Seat,
 ): Promise<Ending> {
-  const { store, sandbox } = services
-  const { id: threadId, cwd } = bench.thread
-  const context = {
-    cwd,
-    home: sandbox.home,
-    images: sandbox.home.images(threadId),
-    systemFolders: sandbox.backend?.systemFolders ?? [],
-    signal,
-    gate,
-    commands: bench.commands,
-    changes,
-    witness: new Witness(store, turn.id, changes, () => checksOf(store, bench.thread).checks),
+  const { home, systemFolders, signal, gate, commands, changes, show, threadId } = checks.context
+  const context: ToolContext = {
+    ...{ home, systemFolders, signal, gate, commands, changes, show },
+    cwd: bench.thread.cwd,
+    images: home.images(threadId),
+    resultBytes: limits.toolResult,
+    checks: checks.modelRuns,
   }
   const place = { threadId, turnId: turn.id }
-  const verification = new Verification(services, place, context)
-  const setUp = () => setUpWorktree(services, place, verification)
+  const setUp = () => setUpWorktree(services, place, context)
   if (turn.kind !== 'compact') await setUp()
-  if (!('recorder' in work)) return work.run({ place, context, verification })
-  const ending = await work.run({ context, seat, setUp, verify: () => verification.require() })
-  if (turn.kind === 'work' && ending.status === 'completed') await verification.commitIfWanted()
+  if (!('recorder' in work)) return work.run({ place, signal, checks })
+  const ending = await work.run({ context, seat, setUp, verify: () => checks.afterAnswer(work.checksAnyway) })
+  if (turn.kind === 'work' && ending.status === 'completed') await commitIfVerified(services, place, checks, context)
   return ending
 }
 
@@ -159,14 +178,15 @@ export async function runTurn(services: Services, bench: Workbench, begun: Begun
   const threadId = bench.thread.id
   let audit: (() => Promise<void>) | undefined
   let changes: TurnChanges | undefined
+  let checks: TurnChecks | undefined
   let ending: Pick<Turn, 'status' | 'error'>
   const seat = services.seats.seatFor(signal, (waiting) => services.feed.updateThread(threadId, { waiting }))
   try {
     await seat.take()
     audit = await bench.beginTurn(turn.id)
-    bench.later(settleOrphans(services, threadId))
     changes = followChanges(services, bench, begun)
-    ending = await perform(services, bench, begun, changes, seat)
+    checks = checksFor(services, bench, begun, changes)
+    ending = await perform(services, bench, begun, checks, seat)
   } catch (error) {
     const reason: unknown = signal.aborted ? signal.reason : error
     ending =
@@ -179,24 +199,20 @@ export async function runTurn(services: Services, bench: Workbench, begun: Begun
   // Where the store cannot be written, the turn gets its receipt as a crashed one does.
   const receipt =
     changes && closed && turn.kind !== 'compact'
-      ? finalReceipt(services, threadId, changes, closed).catch(() => null)
+      ? finalReceipt(services, threadId, changes, closed, checks?.marked ?? null).catch(() => null)
       : null
   // Stop does not wait for a snapshot.
   const late = signal.aborted
   const receipted = late ? null : await receipt
+  bench.cancelChecks = null
   onEnd()
   const counted = 'recorder' in work ? work.recorder.turn : turn
   const unread = services.approvals.attended && !bench.thread.parent && !signal.aborted
   const ended = services.recovery.end(threadId, { ...counted, ...ending, ...receipted, endedAt: Date.now() }, unread)
-  if (late)
-    bench.later(
-      receipt &&
-        settle(
-          services,
-          turn.id,
-          receipt.then((found) => saveTurn(services, threadId, { ...ended, ...found })),
-        ),
-    )
+  if (late && receipt) {
+    const saved = receipt.then((found) => saveReceipt(services, threadId, { ...ended, ...found }))
+    bench.later(settle(services, turn.id, saved))
+  } else if (ended.receipt) catchUpWithFiles(services, threadId)
   bench.later(audit?.())
   return ended
 }

@@ -1,10 +1,12 @@
 import { Refusal } from '../../shared/errors.ts'
+import type { CheckProgress } from '../../shared/evidence.ts'
 import { newId, TurnId, type TerminalId, type ThreadId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { Gate, type Approver } from '../access/gate.ts'
 import { HostGate } from '../access/host-gate.ts'
 import { sameHost, type Host } from '../access/permissions.ts'
-import { Commands } from '../sandbox/commands.ts'
+import type { Findings } from '../evidence/records.ts'
+import { Commands, type CommandsOptions } from '../sandbox/commands.ts'
 import { forwardPort } from '../sandbox/port-forward.ts'
 import { GitWatch } from './git-watch.ts'
 import type { Services } from './services.ts'
@@ -12,6 +14,12 @@ import type { Services } from './services.ts'
 /** What one thread has running in this process. It outlasts a turn, as a dev server does. */
 export class Workbench {
   readonly commands: Commands
+  /** For the comparisons, in a sandbox of their own. */
+  readonly viewCommands: Commands
+  /** The running turn's checks so far, while they run. */
+  checking: { progress: CheckProgress; findings: Findings } | null = null
+  /** Ends those checks, and lets the turn complete. */
+  cancelChecks: (() => void) | null = null
   readonly #services: Services
   readonly #threadId: ThreadId
   readonly #hosts: HostGate
@@ -26,7 +34,7 @@ export class Workbench {
     this.#services = services
     this.#threadId = id
     this.#hosts = new HostGate(permissions, () => this.thread)
-    this.commands = new Commands(sandbox, {
+    const options: CommandsOptions = {
       threadId: id,
       cache: sandbox.home.cache(projectId),
       grants: () => permissions.grantsOf(this.thread),
@@ -34,12 +42,18 @@ export class Workbench {
       keyNames,
       authorize: async (target, command) =>
         this.#turnId !== null && this.#hosts.admit(target, command, this.#approver(this.#turnId)),
-    })
+    }
+    this.commands = new Commands(sandbox, options)
+    this.viewCommands = new Commands(sandbox, options)
     this.#gitWatch = new GitWatch(this.commands, () => permissions.grantsOf(this.thread))
   }
 
   get thread(): Thread {
     return this.#services.store.threads.get(this.#threadId)
+  }
+
+  get allCommands(): Commands[] {
+    return [this.commands, this.viewCommands]
   }
 
   #approver(turnId: TurnId): Approver {
@@ -83,12 +97,14 @@ export class Workbench {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.commands.close(), this.#services.mcp.release(this.#threadId), this.#afterwards])
-    await this.commands.confinement.discard()
+    const closed = this.allCommands.map((commands) => commands.close())
+    await Promise.all([...closed, this.#services.mcp.release(this.#threadId), this.#afterwards])
+    await Promise.all(this.allCommands.map(({ confinement }) => confinement.discard()))
   }
 
   async disconnect(revoked: Host): Promise<void> {
-    await this.commands.confinement.disconnect((target) => sameHost(target, revoked) && !this.#hosts.allows(target))
+    const isRevoked = (target: Host): boolean => sameHost(target, revoked) && !this.#hosts.allows(target)
+    await Promise.all(this.allCommands.map(({ confinement }) => confinement.disconnect(isRevoked)))
   }
 
   /** Returns the address at which this machine's browser reaches a command's port. */

@@ -14,7 +14,7 @@ export const WaitMs = z
 export function obstacleOf(
   { facts, terminal, refusedHosts }: Command,
   exit: Exit,
-  { home, systemFolders, gate }: ToolContext,
+  { home, systemFolders, gate }: Pick<ToolContext, 'home' | 'systemFolders' | 'gate'>,
 ): Finding | null {
   if (!facts.policy || exit.ended) return null
   const output = plainText(terminal.scrollback.slice(-16_384))

@@ -5,9 +5,10 @@ import { formatSize, limits } from '../../shared/limits.ts'
 import type { WantedCommand } from '../access/command-ruling.ts'
 import type { Command, Exit } from '../sandbox/command.ts'
 import { obstacleOf } from './command-report.ts'
-import type { ToolContext, ToolResult } from './tool.ts'
+import type { LiveItem, ToolContext, ToolResult, WatchedCommand } from './tool.ts'
 
 type Body = BodyOf<'command_execution'>
+type Known = Pick<Body, 'command' | 'cwd' | 'sandboxed' | 'askedBy' | 'allowedBy' | 'terminalId'>
 
 export interface CommandOrder extends WantedCommand, Pick<Body, 'askedBy'> {
   tty: boolean
@@ -19,6 +20,36 @@ function statusOf({ code, ended }: Exit): ItemStatus {
   return code === 0 && !ended ? 'completed' : 'failed'
 }
 
+export function showCommand({ show }: Pick<ToolContext, 'show'>, known: Known): LiveItem<Body> {
+  const nothingYet = {
+    output: '',
+    outputCut: false,
+    exitCode: null,
+    timedOut: false,
+    durationMs: null,
+    obstacle: null,
+    check: null,
+  }
+  return show<Body>({ type: 'command_execution', ...known, startedAt: Date.now(), ...nothingYet })
+}
+
+export function finishItem(
+  item: LiveItem<Body>,
+  command: Command,
+  exit: Exit,
+  context: Parameters<typeof obstacleOf>[2],
+  check: Body['check'] = null,
+): void {
+  const finding = obstacleOf(command, exit, context)
+  item.finish(statusOf(exit), {
+    check,
+    exitCode: exit.ended ? null : exit.code,
+    timedOut: exit.ended === 'timeout',
+    durationMs: exit.durationMs,
+    obstacle: finding?.certain ? { explanation: finding.explanation, offer: finding.offer } : null,
+  })
+}
+
 /** Takes a command through the gate, shows it, and starts it. What changes until `wait` returns is the turn's. */
 export async function runCommand(
   order: CommandOrder,
@@ -26,36 +57,20 @@ export async function runCommand(
   wait: (command: Command) => Promise<ToolResult>,
 ): Promise<ToolResult> {
   const { command: text, tty, timeoutMs, askedBy } = order
-  const { gate, commands, changes, witness, signal } = context
+  const { gate, commands, changes, checks, signal } = context
   if (Buffer.byteLength(text) > limits.command) {
     throw new Refusal(`the command is longer than ${formatSize(limits.command)}. Write files with apply_patch.`)
   }
-  const { cwd, sandboxed, allowedBy } = await gate.command(order)
+  const cleared = await gate.command(order)
+  const { cwd, sandboxed, allowedBy } = cleared
   const terminalId = newId(TerminalId)
-  const item = context.show<Body>({
-    type: 'command_execution',
-    command: text,
-    cwd,
-    sandboxed,
-    askedBy,
-    allowedBy,
-    check: null,
-    terminalId,
-    startedAt: Date.now(),
-    output: '',
-    outputCut: false,
-    exitCode: null,
-    timedOut: false,
-    durationMs: null,
-    obstacle: null,
-  })
-  const session = item.position
+  const item = showCommand(context, { ...cleared, command: text, askedBy, terminalId })
 
-  async function start(): Promise<ToolResult> {
-    const testimony = await witness.begin({ itemId: item.id, session, command: text, cwd })
+  async function start(watched: WatchedCommand): Promise<ToolResult> {
+    const recording = await watched.record()
     const command = await commands.start({
       terminalId,
-      session,
+      session: item.position,
       text,
       cwd,
       tty,
@@ -63,31 +78,31 @@ export async function runCommand(
       byRule: allowedBy === 'rule',
       timeoutMs,
       signal,
-      onOutput: (printed) => item.append(printed),
+      environment: recording?.environment,
+      onOutput(printed) {
+        item.append(printed)
+        recording?.hear(printed)
+      },
     })
     // The item outlasts the call when the command does.
     const shown = command.exited.then(async (exit) => {
-      const finding = obstacleOf(command, exit, context)
       for (const host of command.reachedHosts) changes.outside.add(`reached ${host}`)
-      item.finish(statusOf(exit), {
-        exitCode: exit.ended ? null : exit.code,
-        timedOut: exit.ended === 'timeout',
-        durationMs: exit.durationMs,
-        obstacle: finding?.certain ? { explanation: finding.explanation, offer: finding.offer } : null,
-        check: testimony && (await testimony.end(exit)),
-      })
+      finishItem(item, command, exit, context, watched.mark)
+      watched.ended(command)
+      await recording?.end(command, item.id)
     })
     // Where the store cannot be written, the turn's end or the next start closes the item.
     const settled = shown.catch(() => {})
     const result = await wait(command)
     if (command.exit) await settled
-    return testimony?.masked
-      ? { ...result, text: `${result.text}\nThis run is no evidence for the user: ${testimony.masked}` }
-      : result
+    return result
   }
 
-  return changes.during({ session }, start).catch((error: unknown) => {
+  try {
+    const watched = await checks.watch(text, cwd, { tty, sandboxed })
+    return await changes.during({ checks: watched.onlyChecks }, () => start(watched))
+  } catch (error) {
     item.finish(signal.aborted ? 'interrupted' : 'failed')
     throw error
-  })
+  }
 }

@@ -1,14 +1,15 @@
 import * as z from 'zod'
 import { messageOf, Refusal } from '../../shared/errors.ts'
+import type { CheckMark } from '../../shared/evidence.ts'
 import type { ItemId } from '../../shared/ids.ts'
 import type { ItemBody, ItemStatus } from '../../shared/items.ts'
 import type { Gate } from '../access/gate.ts'
-import type { Home } from '../config/home.ts'
+import type { Environment, Home } from '../config/home.ts'
 import { describeIssues } from '../config/text.ts'
+import type { Command } from '../sandbox/command.ts'
 import type { Commands } from '../sandbox/commands.ts'
 import type { Image, ToolCall } from '../store/history.ts'
 import type { TurnChanges } from '../workspace/tracking/turn-changes.ts'
-import type { Witness } from '../workspace/tracking/witness.ts'
 
 export interface ToolSpec {
   name: string
@@ -26,6 +27,25 @@ export interface LiveItem<Body extends ItemBody = ItemBody> {
   finish(status: ItemStatus, changes?: Partial<Body>): void
 }
 
+/** A command as the project's checks see it. */
+export interface WatchedCommand {
+  mark: CheckMark | null
+  onlyChecks: boolean
+  /** Call just before it starts. Not null for a plain run of a check, whose results Warrant can then use. */
+  record(): Promise<{
+    environment: (env: Environment) => Environment
+    hear(text: string): void
+    end(command: Command, itemId: ItemId): Promise<void>
+  } | null>
+  ended(command: Command): void
+}
+
+export interface CheckWatch {
+  /** Whether a command does nothing but run checks. */
+  onlyChecks(text: string, cwd: string): Promise<boolean>
+  watch(text: string, cwd: string, how: { tty: boolean; sandboxed: boolean }): Promise<WatchedCommand>
+}
+
 export interface ToolContext {
   cwd: string
   home: Home
@@ -38,7 +58,7 @@ export interface ToolContext {
   gate: Gate
   commands: Commands
   changes: TurnChanges
-  witness: Witness
+  checks: CheckWatch
   show: <Body extends ItemBody>(body: Body) => LiveItem<Body>
 }
 

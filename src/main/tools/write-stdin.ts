@@ -19,7 +19,8 @@ export const writeStdin = defineTool({
     const command = context.commands.session(session_id)
     const types = chars !== '' && !command.exit
     if (types) await context.gate.input(command.facts, chars)
-    return context.changes.during({ session: session_id }, async () => {
+    const checks = await context.checks.onlyChecks(command.facts.text, command.facts.cwd)
+    return context.changes.during({ checks }, async () => {
       if (types) {
         // Without a terminal there is nothing to type into, but Ctrl-C should still do what it means.
         if (chars === '\u0003' && !command.facts.tty) await command.kill('stopped')

@@ -1,10 +1,10 @@
 import { delimiter, isAbsolute, resolve } from 'node:path'
 import which from 'which'
 import { Refusal } from '../../../shared/errors.ts'
-import { programName, readWord, wordSet } from '../../access/shell/words.ts'
+import { readPlainly } from '../../access/shell/plain.ts'
+import { programName, quoteWords, textsOf, wordSet } from '../../access/shell/words.ts'
 import { isWithinReach } from '../../access/trusted-path.ts'
 import type { Environment } from '../../config/home.ts'
-import { tokensOf } from '../checks/tokens.ts'
 
 export interface EditorSearch {
   /** config.toml's `editor`: a command line. */
@@ -77,14 +77,15 @@ const nameOf = (path: string | undefined): string =>
 
 /** The words of a command line with its program found, or why it cannot be used. */
 async function commandOf(commandLine: string, where: EditorSearch): Promise<string[] | string> {
-  const tokens = tokensOf(commandLine.trim())
-  if (!tokens || tokens.some(({ type }) => type !== 'word'))
-    return `The editor "${commandLine}" is not a single command.`
-  const [typed = '', ...rest] = tokens.map(({ source }) => readWord(source).text)
+  const home = quoteWords([where.environment['HOME'] ?? '~'])
+  const source = commandLine.trim().replaceAll(/(?<=^|\s)~(?=\/)/g, () => home)
+  const script = readPlainly({ source, after: ';', shell: { parent: null } })
+  const [only, another] = script?.parts ?? []
+  if (!only || another || script?.redirects) return `The editor "${commandLine}" is not a single command.`
+  const [typed = '', ...rest] = textsOf(only.words)
   if (openers.has(nameOf(typed))) return `"${typed}" could run the file instead of showing it.`
-  const name = typed.replace(/^~(?=\/)/, () => where.environment['HOME'] ?? '~')
   const folders = (where.environment['PATH'] ?? '').split(delimiter).filter((folder) => isAbsolute(folder))
-  const paths = isAbsolute(name) ? [name] : /[\\/]/.test(name) ? [] : folders.map((folder) => resolve(folder, name))
+  const paths = isAbsolute(typed) ? [typed] : /[\\/]/.test(typed) ? [] : folders.map((folder) => resolve(folder, typed))
   let reason = `The editor "${typed}" was not found.`
   for (const path of paths) {
     const program = await which(path, { nothrow: true })

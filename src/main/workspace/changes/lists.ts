@@ -73,6 +73,11 @@ export class ChangeLists {
     return commitFiles(shadow, parts, message, environment)
   }
 
+  /** Relative to their folder. A rename has both its names. */
+  pathsOf(ids: string[]): string[] {
+    return ids.flatMap((id) => this.#find(id).parts.map(({ after }) => after.path))
+  }
+
   #find(id: string): Listed {
     const listed = this.#listed.get(id)
     if (!listed) throw new Refusal('That file is no longer in a list of changes. Open the changes again.')

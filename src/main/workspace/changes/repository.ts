@@ -54,6 +54,19 @@ export async function headOf(root: string, environment: Environment = process.en
   }
 }
 
+/** The commit where HEAD and `revision` parted. */
+export async function mergeBaseWith(root: string, revision: string, environment: Environment): Promise<string> {
+  const { code, stdout, stderr } = await tryGit(
+    ['merge-base', '--end-of-options', revision, 'HEAD'],
+    lookingAt(root, environment),
+  )
+  if (code === 0) return stdout.toString().trim()
+  const said = stderr.trim().replace(/^fatal: /, '') || 'They have no commit in common'
+  throw new Refusal(
+    `Cannot find where HEAD parted from ${revision}. ${said}. A shallow clone needs that history fetched.`,
+  )
+}
+
 const branchOf = (ref: string): string | null => /^refs\/heads\/(.+)/.exec(ref)?.[1] ?? null
 
 export async function repositoryOf(root: string, environment: Environment): Promise<Repository> {

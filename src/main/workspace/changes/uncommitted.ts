@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { limits } from '../../../shared/limits.ts'
 import type { FileMode } from '../../../shared/review.ts'
 import type { Environment } from '../../config/home.ts'
-import { fileModes, noMode } from '../git-formats.ts'
+import { fields, fileModes, noMode } from '../git-formats.ts'
 import { inBatches } from '../snapshots/disk.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
 import { BlobBatch, readSmallBlobs } from './blobs.ts'
@@ -24,14 +24,14 @@ export interface Uncommitted {
   problem: string | null
 }
 
-/** HEAD against the work tree. Both sides are copied into the shadow, and from there on are like any other change. */
-export async function uncommittedIn(shadow: Shadow, environment: Environment): Promise<Uncommitted> {
+/** HEAD, or else `base`, against the work tree. Both sides are copied into the shadow, and from there on are like any other change. */
+export async function uncommittedIn(shadow: Shadow, environment: Environment, base?: string): Promise<Uncommitted> {
   const [repository, head] = await Promise.all([
     repositoryOf(shadow.root, environment),
     headOf(shadow.root, environment),
   ])
   return withPrivateFolder(shadow, async (folder) => {
-    const { git, settings } = await standIn(folder, repository, head?.revision ?? null, environment)
+    const { git, settings } = await standIn(folder, repository, base ?? head?.revision ?? null, environment)
     const all = await statusOf(git, repository.prefix)
     const misnamed = all.find(({ path }) => path.includes('\uFFFD'))
     const problem = misnamed ? `Files whose names are not UTF-8 are left out, such as ${misnamed.path}.` : null
@@ -67,6 +67,22 @@ export async function uncommittedIn(shadow: Shadow, environment: Environment): P
     })
     await batch.write(shadow)
     return { candidates: candidates.filter((each) => each !== null), unlisted: named.length - entries.length, problem }
+  })
+}
+
+/** Of these paths, those that were committed as they now are, by a move of HEAD from `since`. */
+export async function committedSince(shadow: Shadow, environment: Environment, since: string | null, paths: string[]) {
+  const revision = (await headOf(shadow.root, environment))?.revision
+  if (!revision || revision === since) return []
+  const repository = await repositoryOf(shadow.root, environment)
+  return withPrivateFolder(shadow, async (folder) => {
+    const { git } = await standIn(folder, repository, revision, environment)
+    const listing = since
+      ? ['diff-tree', since, revision]
+      : ['log', '--format=', '--no-show-signature', '-100', revision]
+    const moved = new Set(fields(await git([...listing, '-r', '-z', '--name-only', '--no-renames'])))
+    for (const { path } of await statusOf(git, repository.prefix)) moved.delete(path)
+    return [...new Set(paths)].filter((path) => moved.has(repository.prefix + path))
   })
 }
 

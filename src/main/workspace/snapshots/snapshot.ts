@@ -1,9 +1,9 @@
 import { lstat } from 'node:fs/promises'
 import { join } from 'node:path'
 import * as z from 'zod'
-import { looksGenerated } from '../checks/paths.ts'
 import { fileModes, rawChanges } from '../git-formats.ts'
 import { inBatches, isUnderAny } from './disk.ts'
+import { looksGenerated } from './generated.ts'
 import type { Edit, FileState } from './states.ts'
 import type { Vault } from './vault.ts'
 

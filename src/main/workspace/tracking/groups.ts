@@ -1,4 +1,5 @@
 import path from 'node:path'
+import type { ThreadId } from '../../../shared/ids.ts'
 import { isInside } from '../../sandbox/paths.ts'
 import type { StoredEdit } from '../../store/edits.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
@@ -9,6 +10,16 @@ export function byFolder(shadows: Shadows, edits: StoredEdit[]): { shadow: Shado
     shadow: shadows.of(root),
     edits: group,
   }))
+}
+
+/** Of a thread's edits, the agent's. What the user took back counts, from the agent's first edit of a file on. */
+export function agentsEdits(threadId: ThreadId, edits: StoredEdit[]): StoredEdit[] {
+  const touched = new Set<string>()
+  return edits.filter((edit) => {
+    const file = path.join(edit.root, edit.path)
+    if (edit.keeper === edit.turnId || edit.keeper === threadId) touched.add(file)
+    return touched.has(file)
+  })
 }
 
 export const relativeTo = (root: string, file: string): string => path.relative(root, file).split(path.sep).join('/')

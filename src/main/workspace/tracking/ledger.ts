@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events'
 import pLimit from 'p-limit'
 import { messageOf } from '../../../shared/errors.ts'
+import { looksGenerated } from '../snapshots/generated.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
 import type { Snapshot } from '../snapshots/snapshot.ts'
 import type { Edit } from '../snapshots/states.ts'
@@ -23,17 +24,8 @@ export interface Writer {
   claimant: Claimant | null
   /** The files, where they are known. A command could write any. */
   paths: ReadonlySet<string> | null
-  /** The command that it runs or waits for. */
-  session: number | null
-}
-
-/** Who else was at work when a check saw an edit: nobody but its own call, no call at all, another command, or a patch of that file. */
-export type Company = 'own-call' | 'none' | 'command' | 'patch'
-
-/** A running check, which needs to know of every edit, and says which ones it cannot have made itself. */
-export interface Observer {
-  session: number
-  disowns(edit: Edit, company: Company): boolean
+  /** It only runs checks, which seldom write anything but generated files: any other edit may well be the user's. */
+  checks: boolean
 }
 
 interface Cut {
@@ -58,7 +50,6 @@ export class Ledger extends EventEmitter<{ moved: [Snapshot] }> {
   readonly shadow: Shadow
   readonly claimants = new Set<Claimant>()
   readonly writers = new Set<Writer>()
-  readonly observers = new Set<Observer>()
   /** Those with something in the background at any time since the last snapshot. */
   #hadBackground = new Set<Claimant>()
   #last: Snapshot | null = null
@@ -69,6 +60,11 @@ export class Ledger extends EventEmitter<{ moved: [Snapshot] }> {
     super()
     this.setMaxListeners(0)
     this.shadow = shadow
+  }
+
+  /** The last snapshot that was taken, which the files may have left behind since. */
+  get latest(): Snapshot | null {
+    return this.#last
   }
 
   /** Null when the folder cannot be captured. Claimants are told why, and work goes on without. */
@@ -113,7 +109,7 @@ export class Ledger extends EventEmitter<{ moved: [Snapshot] }> {
     // Noted before the scan: a process can write just behind it and be gone by its end.
     const inBackground = claimants.filter((claimant) => claimant.hasBackground())
     for (const claimant of inBackground) this.#hadBackground.add(claimant)
-    const busy = this.writers.size > 0 || this.observers.size > 0 || this.#hadBackground.size > 0
+    const busy = this.writers.size > 0 || this.#hadBackground.size > 0
     let now: Snapshot
     let edits: Edit[]
     try {
@@ -127,38 +123,25 @@ export class Ledger extends EventEmitter<{ moved: [Snapshot] }> {
     }
     this.#last = now
 
-    const disowned = new Set(
-      [...this.observers].flatMap((observer) => edits.filter((edit) => this.#disownedBy(observer, edit))),
-    )
     for (const claimant of claimants)
       claimant.record(
         root,
         now,
-        edits.flatMap((edit) => this.#shareOf(claimant, edit, disowned.has(edit))),
+        edits.flatMap((edit) => this.#shareOf(claimant, edit)),
       )
     this.#hadBackground = new Set(inBackground)
     if (now.tree !== last?.tree || edits.length > 0) this.emit('moved', now)
     return now
   }
 
-  /** True when the check was the only call at work, and the edit is not like a check's. */
-  #disownedBy(observer: Observer, edit: Edit): boolean {
-    const others = [...this.writers].filter(
-      ({ session, paths }) => session !== observer.session && (!paths || paths.has(edit.path)),
-    )
-    const alone = [...this.writers].some(({ session }) => session === observer.session) ? 'own-call' : 'none'
-    const company = others.some(({ paths }) => paths) ? 'patch' : others.length > 0 ? 'command' : alone
-    return observer.disowns(edit, company) && company === 'own-call'
-  }
-
-  #shareOf(claimant: Claimant, edit: Edit, disowned: boolean): Attributed[] {
+  #shareOf(claimant: Claimant, edit: Edit): Attributed[] {
     const writers = [...this.writers]
     const naming = writers.filter(({ paths }) => paths?.has(edit.path))
-    const suspects = new Set(
-      (naming.length > 0 ? naming : writers.filter(({ paths }) => !paths)).map((writer) => writer.claimant),
-    )
-    if (suspects.size === 0) return this.#hadBackground.has(claimant) ? [{ ...edit, certain: false }] : []
-    return suspects.has(claimant) ? [{ ...edit, certain: suspects.size === 1 && !disowned }] : []
+    const suspects = naming.length > 0 ? naming : writers.filter(({ paths }) => !paths)
+    if (suspects.length === 0) return this.#hadBackground.has(claimant) ? [{ ...edit, certain: false }] : []
+    const own = suspects.filter((writer) => writer.claimant === claimant)
+    const likely = own.some(({ checks }) => !checks) || looksGenerated(edit.path)
+    return own.length > 0 ? [{ ...edit, certain: own.length === suspects.length && likely }] : []
   }
 
   /** Returns the function that ends the writer's span. */

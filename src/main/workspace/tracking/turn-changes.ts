@@ -3,11 +3,13 @@ import { join } from 'node:path'
 import { messageOf } from '../../../shared/errors.ts'
 import type { ThreadId, TurnId } from '../../../shared/ids.ts'
 import { isInside } from '../../sandbox/paths.ts'
+import { untilAborted } from './until-aborted.ts'
 import type { Store } from '../../store/store.ts'
 import { headOf } from '../changes/repository.ts'
+import { joined } from '../snapshots/replay.ts'
 import type { Snapshot } from '../snapshots/snapshot.ts'
 import { relativeTo } from './groups.ts'
-import type { Attributed, Claimant, Ledger, Observer } from './ledger.ts'
+import type { Attributed, Claimant, Ledger } from './ledger.ts'
 import type { Ledgers } from './ledgers.ts'
 
 /** By folder, the id of its snapshot. A folder that could not be captured is missing. */
@@ -26,14 +28,6 @@ export interface TurnChangesOptions {
   signal: AbortSignal
 }
 
-async function untilAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
-  signal.throwIfAborted()
-  const { promise: aborted, reject } = Promise.withResolvers<never>()
-  const abort = (): void => reject(signal.reason)
-  signal.addEventListener('abort', abort)
-  return Promise.race([work, aborted]).finally(() => signal.removeEventListener('abort', abort))
-}
-
 /** Follows what one turn changes, in the project and in every other folder that it can write. */
 export class TurnChanges implements Claimant {
   readonly keeper: TurnId
@@ -48,8 +42,6 @@ export class TurnChanges implements Claimant {
   readonly #joined = new Map<Ledger, () => void>()
   readonly #recorded = new Map<string, Snapshot>()
   readonly #closing = new Set<Promise<unknown>>()
-  readonly #cleanUps: (() => void)[] = []
-  #over = false
 
   /** Starts the first snapshots, which overlap the model's thinking. */
   constructor(options: TurnChangesOptions) {
@@ -87,10 +79,6 @@ export class TurnChanges implements Claimant {
     }
   }
 
-  follows(folder: string | null): boolean {
-    return folder !== null && [...this.#joined.keys()].some(({ shadow }) => isInside(shadow.root, folder))
-  }
-
   /** Joins the folders that were granted since last time. */
   #ledgers(): Ledger[] {
     const { projectRoot, writable, ledgers } = this.#options
@@ -107,8 +95,8 @@ export class TurnChanges implements Claimant {
     return [...this.#joined.keys()]
   }
 
-  /** Runs a call that can write: a command's session, or a patch of these real paths. */
-  async during<Result>(what: { session: number } | { files: string[] }, work: () => Promise<Result>): Promise<Result> {
+  /** Runs a call that can write: a command, or a patch of these real paths. */
+  async during<Result>(what: { checks: boolean } | { files: string[] }, work: () => Promise<Result>): Promise<Result> {
     const { signal, projectRoot, writable } = this.#options
     const folders = writable()
     const ledgers = this.#ledgers().filter(({ shadow: { root } }) =>
@@ -122,7 +110,7 @@ export class TurnChanges implements Claimant {
     const opening = ledgers.map((ledger) => {
       const { root } = ledger.shadow
       const paths = files && new Set(files.filter((file) => isInside(root, file)).map((file) => relativeTo(root, file)))
-      return ledger.open({ claimant: this, paths, session: 'session' in what ? what.session : null })
+      return ledger.open({ claimant: this, paths, checks: 'checks' in what && what.checks })
     })
     try {
       await untilAborted(Promise.all([...opening, (this.headBefore ??= headOf(projectRoot))]), signal)
@@ -140,18 +128,6 @@ export class TurnChanges implements Claimant {
     return work
   }
 
-  /** Watches the files from now until the returned function is called. That gives null once the turn is over. */
-  async observe(observer: Observer): Promise<() => Promise<Trees | null>> {
-    const ledgers = this.#ledgers()
-    const added = ledgers.map((ledger) => ledger.cut({ handOver: () => ledger.observers.add(observer) }))
-    this.#cleanUps.push(() => ledgers.forEach((ledger) => ledger.observers.delete(observer)))
-    await untilAborted(Promise.all(added), this.#options.signal)
-    return async () =>
-      this.#over
-        ? null
-        : this.#track(this.#cutAll(ledgers.map((ledger) => [ledger, () => ledger.observers.delete(observer)])))
-  }
-
   async #cutAll(cuts: [Ledger, (() => void)?][]): Promise<Trees> {
     const trees = cuts.map(async ([ledger, handOver]) => {
       const snapshot = await ledger.cut({ thorough: true, handOver })
@@ -166,14 +142,21 @@ export class TurnChanges implements Claimant {
     return this.#cutAll([...this.#joined.keys()].map((ledger) => [ledger]))
   }
 
+  /** Whether its edits leave a file other than it was, or may have. */
+  async hasChanged(): Promise<boolean> {
+    if (!this.headBefore && !this.hasBackground()) return false
+    await this.trees()
+    const byFile = Map.groupBy(this.#options.store.edits.ofTurn(this.keeper), ({ root, path }) => join(root, path))
+    return this.failures.size > 0 || [...byFile.values()].some((edits) => joined(edits).length > 0)
+  }
+
   /** Takes the last snapshots, and stops following. */
   async close(): Promise<Trees> {
-    this.#over = true
     await Promise.all(this.#closing)
     try {
       return await this.#cutAll([...this.#joined.keys()].map((ledger) => [ledger, () => ledger.leave(this)]))
     } finally {
-      for (const cleanUp of [...this.#joined.values(), ...this.#cleanUps]) cleanUp()
+      for (const unwatch of this.#joined.values()) unwatch()
     }
   }
 }

@@ -1,0 +1,83 @@
+import { Refusal } from '../../shared/errors.ts'
+import type { RunId, ThreadId } from '../../shared/ids.ts'
+import { limits } from '../../shared/limits.ts'
+import type { Handlers } from '../../shared/methods.ts'
+import { checkConsent } from '../access/check-consent.ts'
+import { findChecks } from '../evidence/checks/find.ts'
+import { commandLineOf } from '../evidence/plan.ts'
+import { CheckRecords } from '../evidence/records.ts'
+import { cleared, runsOf } from '../evidence/test-details.ts'
+import { entryOf, testsIn, withMarks } from '../evidence/verdict.ts'
+import { acceptTests, checksJob, markKnown, sendBack } from '../review/check-actions.ts'
+import { readLog, readOutput } from '../review/command-output.ts'
+import type { Engine } from './engine.ts'
+import { projectAt } from './projects.ts'
+
+/** The part of the table for checks and their results. */
+export function checkHandlers(engine: Engine) {
+  const { store, feed, home, threads, permissions, lists, ledgers, overview } = engine
+
+  async function findingsOf(threadId: ThreadId, proofId: RunId) {
+    const thread = store.threads.get(threadId)
+    const live = threads.benches.get(threadId)?.checking?.findings
+    const findings = live?.id === proofId ? live : await new CheckRecords(home, threadId).findings(proofId)
+    if (!findings) throw cleared()
+    return withMarks(findings, store, thread)
+  }
+
+  return {
+    async 'checks/read'({ projectId }) {
+      const root = store.projects.get(projectId).path
+      const { checks, problems } = permissions.isGranted(root)
+        ? await findChecks(root, new Map())
+        : { checks: [], problems: [] }
+      return {
+        found: checks.map((check) => ({ command: commandLineOf(check), kind: check.kind, source: check.source })),
+        problems,
+        known: store.knownFailures.of(projectId),
+        allowed: checkConsent(store, projectId).get()?.allowed ?? null,
+      }
+    },
+    'project/setChecks': ({ projectId, checks }) =>
+      void projectAt(engine, store.projects.get(projectId).path, { checks }),
+    'thread/setChecks': ({ threadId, checks }) => void feed.updateThread(threadId, { checks }),
+    'checks/forgetAnswer': ({ projectId }) => checkConsent(store, projectId).forget(),
+    'checks/forgetKnown': ({ projectId, id }) => store.knownFailures.remove(projectId, id),
+    'verdicts/refresh': () => overview.lookAtFiles(),
+
+    async 'checks/run'({ threadId, what }) {
+      await threads.start(threadId, checksJob(engine, threadId, what))
+    },
+    'checks/sendBack': ({ turnId }) => sendBack(engine, threads, turnId),
+    'checks/accept': ({ turnId, testId }) => acceptTests(engine, turnId, testId),
+    'checks/markKnown': ({ turnId, testId }) => markKnown(engine, turnId, testId),
+
+    async 'checks/tests'({ threadId, proofId, group, offset }) {
+      const { checks } = await findingsOf(threadId, proofId)
+      return testsIn(checks, group)
+        .slice(offset, offset + 4 * limits.listedTests)
+        .map(entryOf)
+    },
+    async 'checks/test'({ threadId, proofId, testId }) {
+      const { checks, edits } = await findingsOf(threadId, proofId)
+      const check = checks.find(({ tests }) => tests.some(({ id }) => id === testId))
+      const test = check?.tests.find(({ id }) => id === testId)
+      if (!check || !test) throw new Refusal('That test is no longer in this list.')
+      const root = store.threads.rootOf(store.threads.get(threadId))
+      const own = (edits ?? [])
+        .filter(({ path }) => test.paths.includes(path))
+        .map((edit) => ({ ...edit, certain: true }))
+      // The results can outlast the snapshots.
+      const changes = await lists.ofEdits([{ shadow: ledgers.shadows.of(root), edits: own }], root).catch(() => null)
+      return { runs: await runsOf(check, test, new CheckRecords(home, threadId)), files: changes?.files ?? [] }
+    },
+    async 'checks/output'({ threadId, runId, offset }) {
+      const records = new CheckRecords(home, store.threads.get(threadId).id)
+      const page = await readLog(records.log(runId), offset)
+      if (page) return page
+      const run = await records.run(runId)
+      if (!run) throw cleared()
+      return run.itemId ? readOutput(engine, run.itemId, offset) : { text: run.tail, next: null, cleared: true }
+    },
+  } satisfies Partial<Handlers>
+}

@@ -1,0 +1,87 @@
+import { Refusal } from '../../shared/errors.ts'
+import { limits } from '../../shared/limits.ts'
+import type { Environment } from '../config/home.ts'
+import type { StoredEdit } from '../store/edits.ts'
+import { uncommittedIn } from '../workspace/changes/uncommitted.ts'
+import { fields, fileModes } from '../workspace/git-formats.ts'
+import { isCache, looksGenerated } from '../workspace/snapshots/generated.ts'
+import {
+  blobsOf,
+  contentIn,
+  isCaptured,
+  isConflict,
+  netEdit,
+  replayAny,
+  reversed,
+} from '../workspace/snapshots/replay.ts'
+import type { Shadow } from '../workspace/snapshots/shadow.ts'
+import { sameState, type Edit, type FileState } from '../workspace/snapshots/states.ts'
+import { isTestFile } from './checks/test-files.ts'
+
+// A change is a list of edits from the old files to the present ones. Where that cannot be told, a Refusal says why.
+
+/** More paths than these are not worth naming to git one by one. */
+const NAMED_PATHS = 200
+
+async function statesIn(shadow: Shadow, tree: string, paths: string[]): Promise<Map<string, FileState>> {
+  const named = paths.length <= NAMED_PATHS ? paths : []
+  const listing = await shadow.git(['--literal-pathspecs', 'ls-tree', '-r', '-z', tree, '--', ...named])
+  return new Map(
+    fields(listing).map((entry): [string, FileState] => {
+      const tab = entry.indexOf('\t')
+      const [gitMode = '', , blob = ''] = entry.slice(0, tab).split(' ')
+      const mode = fileModes[gitMode]
+      return [entry.slice(tab + 1), mode ? { mode, blob } : 'uncaptured']
+    }),
+  )
+}
+
+/** What tools left behind is nobody's change. */
+const isByproduct = ({ path, before }: Edit): boolean =>
+  isCache(path) || (before === 'absent' && looksGenerated(path) && !isTestFile(path))
+
+/** Takes `net` out of a file that the user has edited since, so that their edit is on both sides. */
+async function withoutEdit(shadow: Shadow, net: Edit, present: FileState): Promise<FileState> {
+  const contents = await shadow.readAll(blobsOf([net.before, net.after, present]))
+  const merged = replayAny(present, reversed([net]), contents)
+  // The two cannot be told apart, and an uncertain change counts as the thread's.
+  if (isConflict(merged)) return present === 'absent' ? present : net.before
+  if (typeof merged !== 'string') await shadow.store(contentIn(contents, merged.blob), null)
+  return merged
+}
+
+/** What a thread's `edits` make of the files in `tree`. */
+export async function threadChange(shadow: Shadow, edits: StoredEdit[], tree: string): Promise<Edit[]> {
+  const nets: Edit[] = []
+  for (const ofPath of Map.groupBy(edits, ({ path }) => path).values()) {
+    const net = await netEdit(shadow, ofPath)
+    if (net && !isByproduct(net)) nets.push(net)
+  }
+  if (nets.length === 0) return []
+  const states = await statesIn(
+    shadow,
+    tree,
+    nets.map(({ path }) => path),
+  )
+  const change: Edit[] = []
+  for (const net of nets) {
+    const after = states.get(net.path) ?? (net.after === 'uncaptured' ? net.after : 'absent')
+    const before = !isCaptured(net) || sameState(after, net.after) ? net.before : await withoutEdit(shadow, net, after)
+    if (before === 'uncaptured' || !sameState(before, after)) change.push({ path: net.path, before, after })
+  }
+  return change
+}
+
+/** The working files against HEAD, or against the commit `base`. */
+export async function uncommittedChange(shadow: Shadow, environment: Environment, base?: string): Promise<Edit[]> {
+  const { candidates, unlisted } = await uncommittedIn(shadow, environment, base)
+  if (unlisted > 0) throw new Refusal(`More than ${limits.listedFiles.toLocaleString('en')} files have changed.`)
+  return candidates
+    .map(({ before, after, standing }): Edit => ({
+      path: after.path,
+      // A commit holds only a pointer to a file that a filter such as LFS keeps elsewhere.
+      before: standing?.filtered && before.state !== 'absent' ? 'uncaptured' : before.state,
+      after: after.state,
+    }))
+    .filter((edit) => !isByproduct(edit))
+}

@@ -1,0 +1,27 @@
+import type { ProjectId, ThreadId, TurnId } from '../../shared/ids.ts'
+import type { Environment } from '../config/home.ts'
+import type { Commands } from '../sandbox/commands.ts'
+import type { Store } from '../store/store.ts'
+import type { ToolContext } from '../tools/tool.ts'
+import type { Ledger } from '../workspace/tracking/ledger.ts'
+import type { CheckRecords } from './records.ts'
+
+/** What the checks of one turn run with. */
+export interface CheckContext extends Pick<
+  ToolContext,
+  'home' | 'systemFolders' | 'signal' | 'gate' | 'commands' | 'changes' | 'show'
+> {
+  store: Store
+  projectId: ProjectId
+  threadId: ThreadId
+  turnId: TurnId
+  /** The folder of the thread's files, and its snapshots. */
+  root: string
+  ledger: Ledger
+  records: CheckRecords
+  environment: Environment
+  /** For private views. They have a network of their own, or old tests could reach a server that runs the new code. */
+  viewCommands: Commands
+  /** The folders and hosts that the thread has been granted, by name. */
+  granted: () => string[]
+}

@@ -1,0 +1,91 @@
+import * as z from 'zod'
+import { CheckKind } from '../../shared/evidence.ts'
+import { RunId, ThreadId, TurnId, type ProjectId } from '../../shared/ids.ts'
+import { json, type Database } from './database.ts'
+
+/** What a thread's checks carry from one turn to the next. */
+const CheckMemory = z.object({
+  /** HEAD as the thread's last turn left it, so that a later move is known to be the user's. */
+  head: z.string().nullable().default(null),
+  /** The runs that need no repeating, by check and files. */
+  kept: z.record(z.string(), z.object({ runId: RunId, kind: CheckKind })).default({}),
+  /** The snapshot against which `kept` names the files of a private view. */
+  reference: z.string().nullable().default(null),
+  /** A digest of the grants and installed packages that the kept runs had. */
+  surroundings: z.string().nullable().default(null),
+  /** The test commands that the model ran, for a project whose manifests name none. */
+  modelChecks: z.array(z.object({ command: z.string(), folder: z.string(), narrow: z.boolean() })).default([]),
+  /** Files that a check was seen to make and rewrite. */
+  outputs: z.array(z.string()).default([]),
+  /** The thread's own tests that have failed a check, which must not just vanish. `inPassing`: in a run of the model's. */
+  failed: z
+    .array(
+      z.object({
+        check: z.string(),
+        name: z.string(),
+        file: z.string().nullable(),
+        turnId: TurnId,
+        inPassing: z.boolean(),
+      }),
+    )
+    .default([]),
+  /** The `mark` of each finding that the user accepted. */
+  accepted: z.array(z.string()).default([]),
+  /** Changed tests whose old form went with the snapshots that were cleared. */
+  lost: z.array(z.string()).default([]),
+})
+export type CheckMemory = z.infer<typeof CheckMemory>
+
+export function checkMemoryTable(db: Database) {
+  const of = (threadId: ThreadId): CheckMemory =>
+    db.first(z.object({ memory: json(CheckMemory) }), 'SELECT memory FROM check_memory WHERE thread_id = ?', threadId)
+      ?.memory ?? CheckMemory.parse({})
+
+  return {
+    of,
+    update(threadId: ThreadId, changes: Partial<CheckMemory>): void {
+      const memory = JSON.stringify({ ...of(threadId), ...changes })
+      db.run('INSERT OR REPLACE INTO check_memory VALUES (?, ?)', threadId, memory)
+    },
+  }
+}
+
+const Known = z.object({ id: z.string(), name: z.string() })
+
+/** The failures that the user has marked as known, by project. */
+export function knownFailureTable(db: Database) {
+  return {
+    of: (projectId: ProjectId) => db.all(Known, 'SELECT * FROM known_failures WHERE project_id = ?', projectId),
+    add: (projectId: ProjectId, { id, name }: z.infer<typeof Known>): void =>
+      void db.run('INSERT OR REPLACE INTO known_failures VALUES (?, ?, ?)', projectId, id, name),
+    remove: (projectId: ProjectId, id: string): void =>
+      void db.run('DELETE FROM known_failures WHERE project_id = ? AND id = ?', projectId, id),
+  }
+}
+
+/** For each verdict that can go stale, the files that it was reached on. */
+export function checkedFilesTable(db: Database) {
+  return {
+    save(threadId: ThreadId, root: string, tree: string | null): void {
+      if (tree) db.run('INSERT OR REPLACE INTO checked_files VALUES (?, ?, ?, 0)', threadId, root, tree)
+      else db.run('DELETE FROM checked_files WHERE thread_id = ?', threadId)
+    },
+
+    /** The threads whose verdict goes stale, or holds again, now that the folder is at `tree`. */
+    affectedBy: (root: string, tree: string): ThreadId[] =>
+      db
+        .all(
+          z.object({ id: ThreadId }),
+          `SELECT thread_id AS id FROM checked_files WHERE root = ? AND stale = 0 AND tree != ?
+            UNION ALL SELECT thread_id FROM checked_files WHERE root = ? AND stale = 1 AND tree = ?`,
+          ...[root, tree, root, tree],
+        )
+        .map(({ id }) => id),
+
+    roots: (): string[] =>
+      db.all(z.object({ root: z.string() }), 'SELECT DISTINCT root FROM checked_files').map(({ root }) => root),
+
+    compareWith: (threadId: ThreadId, tree: string): void =>
+      void db.run('UPDATE checked_files SET stale = (tree != ?) WHERE thread_id = ?', tree, threadId),
+  }
+}

@@ -1,0 +1,129 @@
+import type { CheckProgress } from '../../shared/evidence.ts'
+import type { Shortfall } from '../agent/agent.ts'
+import type { CheckContext } from '../evidence/context.ts'
+import { Judgement, type Request } from '../evidence/judgement.ts'
+import { KeptRuns, surroundingsOf } from '../evidence/kept-runs.ts'
+import { ModelRuns } from '../evidence/model-runs.ts'
+import { followCommits } from '../evidence/old-files.ts'
+import type { Check } from '../evidence/plan.ts'
+import type { Findings } from '../evidence/records.ts'
+import { shortfallOf } from '../evidence/shortfall.ts'
+import { verdictOf, withMarks } from '../evidence/verdict.ts'
+import { untilAborted } from '../workspace/tracking/until-aborted.ts'
+import type { Records } from './records.ts'
+import type { Workbench } from './workbench.ts'
+
+/** The checks of one turn: when they run, and how they show while they do. */
+export class TurnChecks {
+  /** Of the latest judgement, also if that was cut short. */
+  findings: Findings | null = null
+  readonly modelRuns: ModelRuns
+  readonly context: CheckContext
+  readonly #feed: Records['feed']
+  readonly #bench: Workbench
+  readonly #ready: Promise<unknown>
+
+  /** `planned` are the checks as the turn finds them. `earlier` settles once the turns before have their receipts. */
+  constructor(
+    feed: Records['feed'],
+    bench: Workbench,
+    context: CheckContext,
+    planned: Check[],
+    earlier: Promise<unknown>,
+  ) {
+    this.context = context
+    this.#feed = feed
+    this.#bench = bench
+    this.#ready = earlier.then(() => followCommits(context, bench.thread))
+    bench.later(this.#ready)
+    this.modelRuns = new ModelRuns(context, planned, this.#ready)
+  }
+
+  /** The latest findings as the user's marks leave them. */
+  get marked(): Findings | null {
+    return this.findings && withMarks(this.findings, this.context.store, this.#bench.thread)
+  }
+
+  /** Whether the turn, without changing a file, may have changed what the checks say of earlier work. */
+  #renews(): boolean {
+    const { store, threadId, gate } = this.context
+    const { receipt } = this.#bench.thread
+    if (!receipt || receipt.verdict === 'unchanged' || gate.readOnly) return false
+    if (store.turns.find(receipt.turnId)?.receipt?.proof?.subject === 'uncommitted') return false
+    const { surroundings } = store.checkMemory.of(threadId)
+    return this.modelRuns.renews || (surroundings !== null && surroundings !== surroundingsOf(this.context))
+  }
+
+  /** For when the model says that it is done. With `always`, also if the turn changed nothing. */
+  async afterAnswer(always: boolean): Promise<Shortfall | null> {
+    const { changes, signal } = this.context
+    const isWork = always || this.findings !== null || (await untilAborted(changes.hasChanged(), signal))
+    if (!isWork && !this.#renews()) return null
+    const findings = await this.judge({ subject: 'thread', asked: false })
+    const shortfall = isWork && findings ? await shortfallOf(findings, this.context.records) : null
+    if (shortfall) this.#resume()
+    return shortfall
+  }
+
+  /** Forgets the kept runs, so that everything runs again. */
+  forgetRuns(): void {
+    new KeptRuns(this.context).drop()
+  }
+
+  /** Returns the findings with their marks, or null if it was cancelled. That leaves the turn's other commands running. */
+  async judge(request: Request, { cancellable = true } = {}): Promise<Findings | null> {
+    const { store, threadId, records, viewCommands } = this.context
+    const cancel = new AbortController()
+    const signal = AbortSignal.any([this.context.signal, cancel.signal])
+    const context = { ...this.context, signal, gate: this.context.gate.until(signal) }
+    const marked = (): Findings => withMarks(judgement.findings, store, this.#bench.thread)
+    const judgement: Judgement = new Judgement(context, request, (stage) => {
+      const { checks, proof } = verdictOf(marked())
+      // Whether these count is open until the comparisons end.
+      const groups = proof.groups.filter(({ group }) => group !== 'uncompared')
+      this.#show({ stage, checks, proof: { ...proof, groups, notCompared: null } }, judgement.findings)
+    })
+    if (cancellable) this.#bench.cancelChecks = () => cancel.abort()
+    if (cancellable) this.#feed.updateThread(threadId, { checking: true })
+    const judging = viewCommands.keepingSandbox(() => this.#ready.then(() => judgement.run()))
+    this.#bench.later(judging)
+    try {
+      // Stop waits neither for a snapshot nor for a view to be cleared away.
+      await untilAborted(judging, signal)
+      return marked()
+    } catch (error) {
+      if (!cancel.signal.aborted) throw error
+      return null
+    } finally {
+      this.findings = asEnded(judgement.findings)
+      await records.save(this.findings)
+      this.#show(null, null)
+    }
+  }
+
+  /** The model is at work again. */
+  #resume(): void {
+    this.#bench.cancelChecks = null
+    this.#feed.updateThread(this.context.threadId, { checking: false })
+  }
+
+  #show(progress: CheckProgress | null, findings: Findings | null): void {
+    this.#bench.checking = progress && findings && { progress, findings }
+    this.#feed.thread(this.context.threadId, { type: 'checks/changed', checking: progress })
+  }
+}
+
+/** Checks that were still to end when the judgement did have been stopped. */
+function asEnded(findings: Findings): Findings {
+  const checks = findings.checks.map((found) =>
+    found.check.state === 'waiting' || found.check.state === 'running'
+      ? { ...found, check: { ...found.check, state: 'unfinished' as const, cause: 'It was stopped.' } }
+      : found,
+  )
+  const isUnstarted = checks.length === 0 && findings.problems.length === 0
+  return {
+    ...findings,
+    checks,
+    problems: isUnstarted ? ['The checks were stopped before they began.'] : findings.problems,
+  }
+}

@@ -1,0 +1,25 @@
+/** Makes a test for a path with forward slashes, relative to its folder. */
+const anyOf = (...patterns: RegExp[]) => {
+  const pattern = new RegExp(patterns.map(({ source }) => source).join('|'))
+  return (path: string): boolean => pattern.test(`/${path}`)
+}
+
+/** What tools keep for themselves and nobody edits, where the project does not ignore it. */
+export const isCache = anyOf(
+  /\.(tsbuildinfo|py[co]|gcda|gcno|profraw)$/,
+  /\/(\.coverage(\.[^/]+)?|\.(eslint|stylelint)cache|\.phpunit\.result\.cache)$/,
+  /\/(node_modules|__pycache__|[^/]+\.egg-info|htmlcov|test-results|TestResults|playwright-report)\//,
+  /\/\.(\w+_cache|cache|tox|nox|venv|hypothesis|nyc_output|gradle|next|nuxt|turbo|svelte-kit|build|dart_tool|zig-cache)\//,
+)
+
+const isOutput = anyOf(
+  /\/(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.(work\.)?sum|Package\.resolved)$/,
+  /\.(lockb?|lockfile|snap|log|class|o|lcov|trx)$/,
+  /\/((coverage|cover)\.(xml|json|out|txt|html)|lcov\.info|(junit|TEST-)[^/]*\.xml)$/,
+  /\/__snapshots__\//,
+  // Under a source folder, these are ordinary names.
+  /(?<!\/(src|lib|app|internal|pkg|cmd|tests?)(\/.*)?)\/(coverage|reports|dist|build|_build|out|target|obj|zig-out)\//,
+)
+
+/** What builds and checks write by themselves. */
+export const looksGenerated = (path: string): boolean => isCache(path) || isOutput(path)
