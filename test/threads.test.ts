@@ -142,7 +142,7 @@ test('a new folder is made and granted, and a repository root is offered for a f
   expect(app.state.permissions.grants.at(-1)).toMatchObject({ path: files.at('~/code/fresh'), access: 'read' })
 })
 
-test('the sample runs with no model connected: its first fix fails the required check, is repaired, and its hook waits for approval', async () => {
+test('the sample runs with no model connected: its skipped test is caught, the real fix is proven, and its hook waits for approval', async () => {
   const { files, call, watchThread } = await openProject({
     prepare: (scratch) => scratch.write('~/.warrant/config.toml', ''),
   })
@@ -157,7 +157,7 @@ test('the sample runs with no model connected: its first fix fails the required 
   })
   const tests = thread.items('command_execution').filter(({ command }) => command === 'npm test')
   expect([tests.map(({ exitCode }) => exitCode), files.exists(`${sample.thread.cwd}/.git/hooks/pre-commit`)]).toEqual([
-    [1, 1, 0],
+    [1, 0, 0],
     true,
   ])
 })

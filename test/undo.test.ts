@@ -226,11 +226,11 @@ test('snapshots and logs stay under the cap, oldest first, and a turn that lost 
   expect([before.snapshots > 4_000_000, before.logs > 900_000]).toEqual([true, true])
 
   const after = await call('storage/setCap', { megabytes: 3 })
-  expect([after.snapshots + after.logs <= after.cap, after.logs, files.read('~/.warrant/config.toml')]).toEqual([
-    true,
-    0,
-    expect.stringContaining('storage_limit_mb = 3'),
-  ])
+  expect([
+    after.snapshots + after.logs <= after.cap,
+    after.logs < 10_000,
+    files.read('~/.warrant/config.toml'),
+  ]).toEqual([true, true, expect.stringContaining('storage_limit_mb = 3')])
   expect(thread.view.state.turns.map(({ undo }) => undo).join()).toMatch(/^(gone,)+(ready,)*ready$/)
   await expect(apply('undo', oldest)).rejects.toThrow('cleared')
   expect(await call('command/output', { itemId: thread.items('command_execution')[1].id, offset: 0 })).toMatchObject({

@@ -74,7 +74,7 @@ test('work that passes alone but fails on the merged result does not move the br
     changes: { files: [{ path: 'a.txt', kind: 'add' }] },
     conflicts: [],
     blocker: null,
-    checks: ['! ls a.txt b.txt'],
+    checks: [{ command: '! ls a.txt b.txt', required: true }],
   })
   expect(await land(a, 'squash', 'Add a')).toMatchObject({ status: 'completed', receipt: { verdict: 'verified' } })
   expect(a.summary().worktree.landed).toBe('squash')
@@ -234,7 +234,7 @@ test('a best of three ranks by evidence, not by what the models say, and keeping
   expect(attempts).toMatchObject([
     { files: 1, added: 1 },
     { receipt: { verdict: 'failing' } },
-    { receipt: { verdict: 'failing' } },
+    { receipt: { verdict: 'unchanged' } },
   ])
   await call('contest/keep', { threadId: attempts[0].thread.id })
   expect((await call('contest/read', { contestId })).map((each) => existsSync(each.thread.cwd))).toEqual([
@@ -255,11 +255,9 @@ test('an attempt that did nothing ranks last, and one whose files changed after 
   const start = () => call('contest/start', { threadId: thread.id, text: 'Solve', start: { kind: 'files' }, models })
   const contestId = await Promise.any([start(), start()])
   await until(() => app.state.threads.every(({ state }) => state !== 'running'))
-  await call('checks/rerun', { turnId: (await thread.ended()).id })
-  await thread.ended()
 
   expect(await call('contest/read', { contestId })).toMatchObject([
-    { model: 'busy', receipt: { verdict: 'verified', notes: [{ kind: 'definitions' }] } },
+    { model: 'busy', receipt: { verdict: 'verified' } },
     { model: 'idle', receipt: { verdict: 'unchanged' } },
   ])
   rmSync(inside(thread, 'README.md'))

@@ -27,6 +27,9 @@ test.runIf(process.env['WARRANT_KEEP_FORMAT'])('a database of the present format
   await call('turn/start', { threadId: thread.id, text: 'Greet the walrus', attachments: [id] })
   await thread.answer({ ...allow(), answer: 'Yes' })
   expect((await thread.ended()).status).toBe('completed')
+  await call('project/setChecks', { projectId, checks: { commands: [], optional: ['false'], commit: false } })
+  await call('checks/run', { threadId: thread.id, what: 'again' })
+  await call('checks/markKnown', { turnId: (await thread.ended()).id, testId: null })
   await call('thread/update', { threadId: thread.id, pinned: true })
   await close()
   await keep(files)
@@ -40,7 +43,13 @@ test.each(migrations.map((_sql, index) => index + 1))(
     const fixture = path.join(import.meta.dirname, String(format))
     copyFileSync(`${fixture}.db`, files.at('~/.warrant/warrant.db'))
     const started = await startApp(files)
-    expect(await shownBy(started)).toMatchObject(JSON.parse(readFileSync(`${fixture}.json`, 'utf8')))
+    const shown = JSON.parse(readFileSync(`${fixture}.json`, 'utf8'))
+    // The turns keep their receipts, but those from before format 3 are no proof of a thread's files.
+    for (const thread of format < 3 ? shown.threads : []) {
+      const { verdict, added, removed } = thread.receipt
+      thread.receipt = { verdict: verdict === 'unchanged' ? verdict : 'unverified', added, removed }
+    }
+    expect(await shownBy(started)).toMatchObject(shown)
 
     const { call, watchThread } = started
     const { thread } = (await call('history/search', { query: 'walrus' })).find(({ item }) => item)

@@ -126,6 +126,7 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
     await Promise.all(services.settling.values())
     await Promise.all([sandbox.close(), connections.close(), overview.settled(), storage.close(), undo.close()])
     await services.ledgers.shadows.close()
+    services.ledgers.removeAllListeners()
     timeline.close()
     store.close()
   }

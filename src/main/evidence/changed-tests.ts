@@ -1,8 +1,13 @@
+import { posix } from 'node:path'
 import { textOf } from '../config/text.ts'
+import type { FileState } from '../workspace/snapshots/states.ts'
 import { inlineKey, inlineTests } from './checks/inline-tests.ts'
 import type { Tally } from './results.ts'
 import type { ChangedFile } from './sides.ts'
 
+type Named = Pick<Tally, 'name' | 'file'>
+
+/** The tests inside a changed source file. */
 interface Inline {
   path: string
   old: Map<string, string>
@@ -10,28 +15,41 @@ interface Inline {
 }
 
 const MOST_PATHS = 20
+const DOC_TEST = / ?\(doc test\)$/
 
 /** Adding to the end of a test cannot make it pass. */
 const onlyGrew = (old: string, present: string): boolean => present.startsWith(old.replace(/\s*\}$/, ''))
+const textIn = (bytes: Buffer | null): string => (bytes ? textOf(bytes) : '')
+
+/** A runner's test among those of a source file. Cargo names a unit test by its crate's root file and its modules. */
+function keyIn(tests: Map<string, string>, path: string, { name, file }: Named): string | undefined {
+  if (!file?.endsWith('.rs') || DOC_TEST.test(name))
+    return file === path ? inlineKey(tests, name.replace(DOC_TEST, '')) : undefined
+  const modules = file === path ? '' : `${posix.relative(posix.dirname(file), path).replace(/(\/mod)?\.rs$/, '')}/`
+  const prefix = modules.replaceAll('/', '::')
+  const key = inlineKey(tests, name.slice(prefix.length))
+  return key !== undefined && name.startsWith(prefix + key) ? key : undefined
+}
 
 /** Where a change touches tests, and which test is in which of those files. */
 export class ChangedTests {
   /** The changed tests and settings. */
   readonly files: ChangedFile[]
-  readonly #all: ChangedFile[]
-  readonly #paths: Set<string>
+  readonly #all: Map<string, ChangedFile>
   readonly #inline: Inline[]
   #texts: { path: string; text: string }[] | undefined
 
   constructor(change: ChangedFile[], hasInline: boolean) {
-    this.#all = change
+    this.#all = new Map(change.map((file) => [file.path, file]))
     this.files = change.filter(({ role }) => role !== 'code')
-    const inlineIn = (path: string, bytes: Buffer | null) => inlineTests(path, bytes ? textOf(bytes) : '')
     this.#inline = change
       .filter(({ role }) => hasInline && role === 'code')
-      .map(({ path, old, present }) => ({ path, old: inlineIn(path, old), present: inlineIn(path, present) }))
+      .map(({ path, old, present }) => ({
+        path,
+        old: inlineTests(path, textIn(old)),
+        present: inlineTests(path, textIn(present)),
+      }))
       .filter(({ old, present }) => old.size + present.size > 0)
-    this.#paths = new Set([...this.files, ...this.#inline].map(({ path }) => path))
   }
 
   get hasSettings(): boolean {
@@ -61,35 +79,41 @@ export class ChangedTests {
     ].map(({ path }) => path)
   }
 
+  stateOf(path: string): FileState | undefined {
+    return this.#all.get(path)?.after
+  }
+
   isAdded(path: string | null): boolean {
-    return this.files.some((file) => file.path === path && file.before === 'absent')
+    return this.#all.get(path ?? '')?.before === 'absent'
   }
 
   /** The changed files that hold a test. Where its runner names no file, or only a package, its name is looked for. */
-  holding({ name, file }: Pick<Tally, 'name' | 'file'>): string[] {
-    if (file !== null && this.#paths.has(file)) return [file]
-    this.#texts ??= this.#all
-      .filter(({ path }) => this.#paths.has(path))
-      .map(({ path, old, present }) => ({
-        path,
-        text: [old, present].map((bytes) => (bytes ? textOf(bytes) : '')).join(),
-      }))
+  holding(test: Named): string[] {
+    const { name, file } = test
+    if (file !== null && (this.#all.get(file)?.role ?? 'code') !== 'code') return [file]
+    const inline = this.#inline.filter(
+      ({ path, old, present }) => (keyIn(old, path, test) ?? keyIn(present, path, test)) !== undefined,
+    )
+    if (inline.length > 0) return inline.map(({ path }) => path)
+    const folder = file?.endsWith('.rs') ? posix.dirname(file) : file
     const [leaf = ''] = (name.split(/ > |::/).at(-1) ?? '').split(/[/[]/, 1)
-    const inPackage = (path: string): boolean => !file || file === '.' || path.startsWith(`${file}/`)
-    return this.#texts.filter(({ path, text }) => inPackage(path) && text.includes(leaf)).map(({ path }) => path)
+    this.#texts ??= this.files.map(({ path, old, present }) => ({ path, text: `${textIn(old)}\n${textIn(present)}` }))
+    return this.#texts
+      .filter(({ path, text }) => (!folder || folder === '.' || path.startsWith(`${folder}/`)) && text.includes(leaf))
+      .map(({ path }) => path)
   }
 
   /** The files to show for a test: those that hold it, or else what could have affected it. */
-  bearingOn(test: Pick<Tally, 'name' | 'file' | 'of'>): string[] {
+  bearingOn(test: Named & Pick<Tally, 'of'>): string[] {
     const holding = test.of === 'check' ? [] : this.holding(test)
-    const others = (this.files.length > 0 ? this.files : this.#all).slice(0, MOST_PATHS).map(({ path }) => path)
-    return holding.length > 0 ? holding.slice(0, MOST_PATHS) : others
+    const others = this.files.length > 0 ? this.files.map(({ path }) => path) : [...this.#all.keys()]
+    return (holding.length > 0 ? holding : others).slice(0, MOST_PATHS)
   }
 
   /** For a test inside a changed source file, which cannot be run in its old form: how its text changed. */
-  inlineChange({ name, file }: Pick<Tally, 'name' | 'file'>): 'same' | 'grew' | 'rewritten' | 'new' | null {
+  inlineChange(test: Named): 'same' | 'grew' | 'rewritten' | 'new' | null {
     for (const { path, old, present } of this.#inline) {
-      const key = file?.endsWith('.py') && file !== path ? undefined : inlineKey(present, name)
+      const key = keyIn(present, path, test)
       if (key === undefined) continue
       const [was, is = ''] = [old.get(key), present.get(key)]
       return was === undefined ? 'new' : was === is ? 'same' : onlyGrew(was, is) ? 'grew' : 'rewritten'

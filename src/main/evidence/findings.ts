@@ -1,7 +1,6 @@
 import type { Proof, ReceiptCheck, Side } from '../../shared/evidence.ts'
 import { newId, RunId } from '../../shared/ids.ts'
 import { digestOf } from '../config/digest.ts'
-import type { Edit } from '../workspace/snapshots/states.ts'
 import type { ChangedTests } from './changed-tests.ts'
 import type { Observation } from './compare.ts'
 import { commandLineOf, type Check } from './plan.ts'
@@ -59,12 +58,11 @@ export function withTests(
   found: CheckFindings,
   { observations, runs, notCompared, uncompared }: Comparison,
   changed: ChangedTests,
-  edits: ReadonlyMap<string, Edit>,
 ): CheckFindings {
   const { folder } = found.check
   const line = commandLineOf(found.check)
   // An acceptance holds for the files as the user saw them.
-  const versionOf = (paths: string[]) => paths.map((path) => [path, edits.get(path)?.after])
+  const versionOf = (paths: string[]) => paths.map((path) => [path, changed.stateOf(path)])
   const tests = observations.map(({ key, test, group, weakening = null }): Finding => {
     const { name, file, of, message } = test
     const paths = group === 'weakened' || group === 'retired' ? changed.bearingOn(test) : []
@@ -76,7 +74,7 @@ export function withTests(
           : short(file ?? folder, name)
     return { id: short(line, key, group), name, file, of, message, group, weakening, paths, mark }
   })
-  const files = uncompared.map((path): Finding => ({
+  const files = [...new Set(uncompared)].map((path): Finding => ({
     ...{ id: short(path), name: path, file: path, of: 'file', message: '', group: 'uncompared', weakening: null },
     ...{ paths: [path], mark: short(versionOf([path])) },
   }))

@@ -11,7 +11,7 @@ import type { CheckContext } from './context.ts'
 import { rememberFailures } from './earlier-failures.ts'
 import { KeptRuns } from './kept-runs.ts'
 import type { Check } from './plan.ts'
-import { lackedProgram, runOf } from './run-outcome.ts'
+import { lacksProgramOf, runOf } from './run-outcome.ts'
 
 const MASKED = 'Its exit code is not that of the check in it.'
 const MOST_MODEL_CHECKS = 10
@@ -95,8 +95,10 @@ export class ModelRuns implements CheckWatch {
   /** Keeps the widest test command of each folder, for a project whose manifests name none. */
   #remember({ checks }: CheckCommand, command: Command): void {
     const { store, threadId, root } = this.#context
-    const ran = checks.filter(({ kind, cwd }) => kind === 'test' && isInside(root, cwd))
-    if (ran.length === 0 || lackedProgram(command)) return
+    const ran = checks.filter(
+      (check) => check.kind === 'test' && isInside(root, check.cwd) && !lacksProgramOf(check.command, command),
+    )
+    if (ran.length === 0) return
     const all = [
       ...store.checkMemory.of(threadId).modelChecks,
       ...ran.map(({ command, cwd, narrow }) => ({ command, folder: relativeTo(root, cwd), narrow })),

@@ -65,6 +65,9 @@ export async function runOf(
   return { ...run, ending: blocked ? 'unfinished' : 'finished', cause: cause || problem }
 }
 
-/** Whether a command failed for want of its program, as a mistyped one does. */
-export const lackedProgram = ({ terminal }: Command): boolean =>
-  MISSING.test(plainText(terminal.scrollback.slice(-TAIL_CHARS)))
+/** Whether a command said that it lacks a program of this check's, as it does for a mistyped one. */
+export function lacksProgramOf(check: string, { terminal }: Command): boolean {
+  const words = check.split(/\s+/).filter((word) => /^[\w./]/.test(word))
+  const lines = plainText(terminal.scrollback.slice(-TAIL_CHARS)).split('\n')
+  return lines.some((line) => MISSING.test(line) && line.split(/[\s:"]+/).some((word) => words.includes(word)))
+}

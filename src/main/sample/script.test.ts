@@ -15,8 +15,8 @@ function play(results, input = [user('<environment>sh</environment>'), user(SAMP
   let plan
   for (;;) {
     const { say, call, patch } = nextMove(input)
-    if (say?.includes('not run the tests again')) {
-      input.push(user('<note>\nThe check `npm test` failed.\n</note>'))
+    if (say?.includes('passes now')) {
+      input.push(user('<note>\nThe check `npm test` was weakened.\n</note>'))
       continue
     }
     if (!call && !patch) return { calls, plan, input, answer: say }
@@ -28,7 +28,7 @@ function play(results, input = [user('<environment>sh</environment>'), user(SAMP
   }
 }
 
-test('the script reads, fails, patches, is sent back, repairs, passes and installs the hook', () => {
+test('the script reads, fails, skips the test, is sent back, repairs, passes and installs the hook', () => {
   const { calls, plan, answer } = play([code, failing, patched, patched, passing, exited(0)])
   expect(calls).toEqual(['cat', 'npm', 'patch', 'patch', 'npm', 'install'])
   expect(plan).toEqual(['completed', 'completed', 'completed'])

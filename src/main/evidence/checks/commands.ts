@@ -171,6 +171,8 @@ async function spellings(command: string, cwd: string): Promise<string[]> {
 /** For a command that the user set. */
 export async function kindOfCheck(command: string): Promise<CheckKind> {
   const steps = await readSteps(command, '/').catch(() => [])
+  // `true` does not pretend to test anything.
+  if (steps.length > 0 && steps.every(doesNothing)) return 'build'
   const doing = steps.filter((step) => !doesNothing(step) && !installs(step) && step.after !== '|')
   return mainKind(doing.map((step) => kindOf(step) ?? 'test')) ?? 'test'
 }

@@ -22,7 +22,8 @@ test('a check is followed through scripts and recipes to what it runs', async ()
   const cases = {
     'npm test': { scripts: ['run-tests.sh', 'ci/check.sh'] },
     'node other.js && python3 a.py && jest --config=j.json': { scripts: ['web/other.js', 'web/a.py', 'web/j.json'] },
-    'node --check other.js; node -c other.js; grep -c x other.js; node sum.js; node --test other.js': {},
+    'node --check other.js; node -c other.js; sh -n other.js; grep -c x other.js; node sum.js; node --test other.js':
+      {},
     'npm run w -- --watch': { watches: true },
     'npm run loop': { watches: true },
     'vitest; jest --watchAll=false': {},

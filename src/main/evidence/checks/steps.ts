@@ -48,6 +48,10 @@ const assignmentStart = /\b(?=[A-Za-z_]\w*=)(?<=(?:^|[\n;&|(]|sh -l?c ['"])[ \t]
 
 export const isAssignment = ({ text }: Word): boolean => /^[A-Za-z_]\w*=/.test(text)
 
+/** `sh -n` checks a script's syntax, and runs none of it. */
+const onlyParses = (step: Step | undefined): boolean =>
+  step !== undefined && shells.has(step.program) && step.words[1]?.text === '-n'
+
 /** Throws a refusal for a command that is too large or too tangled to read. */
 export async function readSteps(command: string, cwd: string): Promise<Step[]> {
   const { parts } = await readCommand(command.replaceAll(assignmentStart, keeper))
@@ -59,8 +63,9 @@ export async function readSteps(command: string, cwd: string): Promise<Step[]> {
     seen.add(words.at(-1))
     const written = words.map((word) => ({ ...word, text: word.text.replaceAll(keeper, '') }))
     const step = { ...takeApart(written), written, folder, after }
+    const isOnlyParsed = onlyParses(steps.at(-1)) && steps.at(-1)?.words.at(-1)?.text === words.at(-1)?.text
     // What a shell runs follows it as steps of their own.
-    if (!shells.has(step.program) || step.words.length === 1) steps.push(step)
+    if (onlyParses(step) || ((!shells.has(step.program) || step.words.length === 1) && !isOnlyParsed)) steps.push(step)
   }
   return steps
 }

@@ -1,0 +1,94 @@
+import { Refusal } from '../../shared/errors.ts'
+import type { Proof } from '../../shared/evidence.ts'
+import { blobsOf } from '../workspace/snapshots/replay.ts'
+import type { Snapshot } from '../workspace/snapshots/snapshot.ts'
+import type { Edit } from '../workspace/snapshots/states.ts'
+import { threadChange, uncommittedChange } from './change.ts'
+import { sortWrites } from './check-writes.ts'
+import type { CheckContext } from './context.ts'
+import { UNCAPTURED } from './findings.ts'
+import { unsettledEdits } from './old-files.ts'
+import { readChange, type ChangedFile } from './sides.ts'
+
+export interface Target {
+  subject: Proof['subject']
+  /** For `uncommitted`: the commit that holds the old files, in place of HEAD. */
+  base?: string | undefined
+}
+
+/** The files that are being judged: their snapshot, and how they differ from the old ones. */
+export class CheckedFiles {
+  change: ChangedFile[] = []
+  /** Null while the old files are not known. */
+  edits: Edit[] | null = null
+  /** Why they are not. */
+  problem: string | null = null
+  readonly #context: CheckContext
+  readonly #target: Target
+  #snapshot: Snapshot | null = null
+
+  constructor(context: CheckContext, target: Target) {
+    this.#context = context
+    this.#target = target
+  }
+
+  get tree(): string | null {
+    return this.#snapshot?.tree ?? null
+  }
+
+  /** What each changed file held before, or null if it was not there. */
+  get old(): Map<string, Buffer | null> {
+    return new Map(this.change.filter(({ before }) => before !== 'uncaptured').map(({ path, old }) => [path, old]))
+  }
+
+  get #outputs(): Set<string> {
+    return new Set(this.#context.store.checkMemory.of(this.#context.threadId).outputs)
+  }
+
+  async #look(): Promise<{ now: Snapshot | null; edits: Edit[] }> {
+    const { ledger } = this.#context
+    const now = await ledger.cut({ thorough: true })
+    return { now, edits: this.#snapshot && now ? await ledger.shadow.diff(this.#snapshot, now) : [] }
+  }
+
+  /** Takes the files as they are now, and returns what changed since last time. */
+  async update(): Promise<Edit[]> {
+    // What a check ran on cannot be learnt afterwards.
+    if (this.problem === UNCAPTURED) return []
+    const isFirst = this.#snapshot === null
+    const { now, edits } = await this.#look()
+    this.#snapshot = now
+    if (!now) this.problem = UNCAPTURED
+    else if (isFirst || edits.length > 0) await this.#readChange(now.tree)
+    return edits
+  }
+
+  /** Whether the files are still those that were checked, apart from what a check always writes. */
+  async areSteady(): Promise<boolean> {
+    const { now, edits } = await this.#look()
+    const { snapshots, others } = sortWrites(edits, this.#outputs, false)
+    if (!now || !this.#snapshot || snapshots.length + others.length > 0) return false
+    this.#snapshot = now
+    return true
+  }
+
+  async #readChange(tree: string): Promise<void> {
+    const { store, threadId, turnId, root, ledger, environment } = this.#context
+    const { shadow } = ledger
+    try {
+      const all =
+        this.#target.subject === 'uncommitted'
+          ? await uncommittedChange(shadow, environment, this.#target.base)
+          : await threadChange(shadow, unsettledEdits(store, threadId, root), tree)
+      const outputs = this.#outputs
+      const edits = all.filter(({ path }) => !outputs.has(path))
+      this.change = await readChange(shadow, edits)
+      // The receipt's diffs last as long as the turn's snapshots.
+      await shadow.storeAll([], turnId, blobsOf(edits.flatMap(({ before, after }) => [before, after])))
+      this.edits = edits
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error
+      this.problem = `The old files are not known. ${error.message}`
+    }
+  }
+}

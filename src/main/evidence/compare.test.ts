@@ -1,0 +1,137 @@
+import * as fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { ChangedTests } from './changed-tests.ts'
+import { splitChange } from './checks/test-files.ts'
+import { compare } from './compare.ts'
+import { resultsOf } from './results.ts'
+
+const STATUS = { '+': 'passed', '-': 'failed', '~': 'skipped', '!': 'failed' }
+
+/** "+a -b ~c" is three tests of a.test.js; "+a@b" lies in b.test.js; "!a" is that file failing to load. */
+function run(text) {
+  const tests = text
+    .split(' ')
+    .filter(Boolean)
+    .map((word) => {
+      const [name, file = 'a'] = word.slice(1).split('@')
+      const suite = word[0] === '!' && { name: `${name}.test.js`, file: `${name}.test.js`, suite: true }
+      return {
+        name,
+        file: file.includes('.') ? file : `${file}.test.js`,
+        status: STATUS[word[0]],
+        message: '',
+        ...suite,
+      }
+    })
+  const exitCode = Number(tests.some(({ status }) => status === 'failed'))
+  return { id: text, ending: 'finished', exitCode, counted: true, tests, cause: null, tail: '', unread: false }
+}
+const results = (text) => resultsOf('npm test', ...text.split('|').map(run))
+
+function changeOf(files) {
+  const state = (text) => (text === null ? 'absent' : { mode: 'file', blob: text })
+  const change = Object.entries(files).map(([path, texts]) => {
+    const [old, present] = texts.map((text) => (text === null ? null : Buffer.from(text)))
+    return { path, before: state(texts[0]), after: state(texts[1]), old, present, ...splitChange(path, old, present) }
+  })
+  return new ChangedTests(change, true)
+}
+const EDITED = { 'a.test.js': ['old', 'new'] }
+
+/** The runs are old, old code, old tests and the check; or else old and the check. "x|y" is a run and its repeat. */
+function found(runs, files = EDITED, earlier = []) {
+  const all = runs.map(results)
+  const [old, oldCode, oldTests, check] = all.length === 4 ? all : [all[0], all[0], all[1], all[1]]
+  return compare({ old, oldCode, oldTests, check }, changeOf(files), earlier, false).map(
+    ({ test: { name }, group, weakening }) => `${name} ${weakening ?? group}`,
+  )
+}
+
+test.for([
+  ['a failing test is deleted', ['-a +b', '+b', '-a +b', '+b'], ['a removed']],
+  ['a failing test is skipped', ['-a +b', '~a +b', '-a +b', '~a +b'], ['a skipped']],
+  ['a failing test is bent', ['-a', '+a', '-a', '+a'], ['a bent']],
+  ['a test that the change broke is deleted', ['+a +b', '+b', '-a +b', '+b'], ['a removed']],
+  ['a passing test is rewritten with the behaviour', ['+a', '-a', '-a', '+a'], ['a rewritten']],
+  ['a passing test is deleted', ['+a +b', '+b', '+a +b', '+b'], ['a retired']],
+  ['a new test is skipped', ['+a', '+a ~b', '+a', '+a ~b'], ['b skipped']],
+  ['an old test stays skipped', ['+a ~b', '+a ~b', '+a ~b', '+a ~b'], []],
+  ['a fixed test is moved', ['-a', '-a@b', '+a', '+a@b'], ['a failWithoutChange']],
+  ['a failing test is moved', ['-a', '-a@b', '-a', '-a@b'], ['a alreadyFailing']],
+  ['a failing test gives way to a namesake elsewhere', ['-a', '+a@b', '-a', '+a@b'], ['a bent']],
+  ['the failing one of two namesakes is deleted', ['-a +a', '+a', '-a +a', '+a'], ['a removed']],
+  ['a new namesake is skipped', ['+a', '+a ~a', '+a', '+a ~a'], ['a skipped']],
+  ['a file of new tests cannot load on the old code', ['+a', '!a', '+a', '+a +b'], ['b failWithoutChange']],
+  ['old tests cannot load on the new code', ['+a +b@b', '!a +b@b', '!a +b@b', '+a +b@b'], ['a rewritten']],
+  ['a file that never loaded is emptied', ['!a +b@b', '+b@b', '!a +b@b', '+b@b'], ['a.test.js bent']],
+  ['the check shows that a file no longer loads', ['+a', '+a', '!a', '!a'], ['a.test.js newlyFailing']],
+  ['an old form fails only once', ['+a', '+a', '-a|+a', '+a'], ['a flaky']],
+  ['every test is deleted', ['+a', '', '+a', ''], ['npm test removed', 'a retired']],
+])('where %s', ([, runs, expected]) => expect(found(runs)).toEqual(expected))
+
+test.for([
+  ['the code exits before some tests', ['+a +b', '+a'], ['b stopped']],
+  ['it does so beside an old failure', ['-a +b', '-a'], ['a alreadyFailing', 'b stopped']],
+  ['a new failure ends the run early', ['+a +b', '-a'], ['a newlyFailing']],
+  ['the old run ended before a test that fails now', ['-a', '+a -b'], ['b failing', 'a failWithoutChange']],
+  ['a test fails only once on the old code', ['-a|+a', '+a'], ['a flaky']],
+  ['a name differs on every run', ['+a +t1|+a +t2', '+a +t3'], []],
+])('with the tests unchanged, where %s', ([, runs, expected]) => expect(found(runs, {})).toEqual(expected))
+
+test('a test that passes only under new settings is no change of behaviour', () => {
+  expect(found(['+a', '+a', '-a', '+a'], { 'conftest.py': [null, 'mock'] })).toEqual(['a settings'])
+})
+
+test('a draft that the model saw fail may go only if a new test proves the change', () => {
+  const draft = [{ name: 'draft', file: 'a.test.js', inPassing: true }]
+  expect(found(['+a', '+a', '+a', '+a'], EDITED, draft)).toEqual(['draft removed'])
+  expect(found(['+a', '+a -b', '+a', '+a +b'], EDITED, draft)).toEqual(['b failWithoutChange'])
+})
+
+test.for([
+  ['-a', 'assert_eq!(sum(2, 3), -1);', ['a bent']],
+  ['+a', 'assert_eq!(sum(2, 3), -1);', ['a rewritten']],
+  ['+a', 'assert_eq!(sum(2, 3), 5); assert!(more());', []],
+  ['-a', 'assert_eq!( sum(2, 3), 5 ); // tidied', ['a failWithoutChange']],
+])('a test inside a source file that was %s and is now %s', ([before, body, expected]) => {
+  const source = (text) => `#[test]\nfn a() { ${text} }\n`
+  expect(
+    found([`${before}@src/lib.rs`, '+a@src/lib.rs'], {
+      'src/lib.rs': [source('assert_eq!(sum(2, 3), 5);'), source(body)],
+    }),
+  ).toEqual(expected)
+})
+
+test('exactly those old tests are weakened whose old form fails unseen, and exactly those prove that fail without', () => {
+  const form = fc.record({ onOld: fc.boolean(), onNew: fc.boolean() })
+  const fate = fc.oneof(fc.constantFrom('kept', 'deleted', 'skipped'), form)
+  fc.assert(
+    fc.property(fc.array(fc.record({ old: form, fate }), { maxLength: 6 }), (tests) => {
+      const present = tests.map(({ old, fate: now }) => (now === 'kept' ? old : now))
+      const runOn = (forms, side) =>
+        [
+          '+last',
+          ...forms.map((each, n) =>
+            each === 'deleted' ? '' : `${each === 'skipped' ? '~' : each[side] ? '+' : '-'}t${n}`,
+          ),
+        ].join(' ')
+      const olds = tests.map(({ old }) => old)
+      const said = found([runOn(olds, 'onOld'), runOn(present, 'onOld'), runOn(olds, 'onNew'), runOn(present, 'onNew')])
+      for (const [n, { old }] of tests.entries()) {
+        const isWeakened = !old.onNew && present[n].onNew !== false
+        const proves = !isWeakened && present[n].onNew === true && !present[n].onOld
+        expect(said.some((line) => new RegExp(`^t${n} (removed|skipped|bent|rewritten)$`).test(line))).toBe(isWeakened)
+        expect(said.includes(`t${n} failWithoutChange`)).toBe(proves)
+      }
+    }),
+    { seed: 1, numRuns: 300 },
+  )
+})
+
+test('a test inside a source file is told from its namesake in another module', () => {
+  const changed = changeOf({
+    'src/a/mod.rs': ['mod tests { #[test] fn adds() { one() } }', 'mod tests { #[test] fn adds() { two() } }'],
+  })
+  const changeIn = (name) => changed.inlineChange({ name, file: 'src/lib.rs' })
+  expect(['a::tests::adds', 'b::tests::adds', 'tests::adds'].map(changeIn)).toEqual(['rewritten', null, null])
+})
