@@ -6,9 +6,14 @@ import preload from './injected/preload.cjs?raw'
 import { journalReader } from './journal.ts'
 import type { Runner } from './runner.ts'
 
-/** Its preload also starts the hooks of the other runners on Node. */
+/** Its preload also starts the hooks of the other runners on Node. In `node_modules`, they stay out of coverage. */
 export const nodeTest: Runner = {
-  scripts: { 'preload.cjs': preload, 'journal.cjs': journal, 'node-test.cjs': hook, 'shims/node/node': shim },
-  options: (folder) => ({ NODE_OPTIONS: `--require ${JSON.stringify(join(folder, 'preload.cjs'))}` }),
+  scripts: {
+    'node_modules/preload.cjs': preload,
+    'node_modules/journal.cjs': journal,
+    'node_modules/node-test.cjs': hook,
+    'shims/node/node': shim,
+  },
+  options: (folder) => ({ NODE_OPTIONS: `--require ${JSON.stringify(join(folder, 'node_modules', 'preload.cjs'))}` }),
   reader: () => journalReader('node:test', 'node-test'),
 }

@@ -1,6 +1,8 @@
 import { delimiter, join } from 'node:path'
+import finder from './injected/finder.py?raw'
 import journal from './injected/journal.py?raw'
 import hook from './injected/pytest_hook.py?raw'
+import shim from './injected/python.sh?raw'
 import startup from './injected/sitecustomize.py?raw'
 import { journalReader } from './journal.ts'
 import { parseJunit, type JunitCase } from './junit-xml.ts'
@@ -8,11 +10,18 @@ import type { TestResult } from './result.ts'
 import { cutOff, suiteFailure, type Reader, type Runner } from './runner.ts'
 
 const STARTS = /^=+ test session starts =+$/
-const ENDS = /^(=+ )?(\d+ \w+(, \d+ \w+)*|no tests ran) in [\d.]+s\b/
+const ENDS = /^(=+ .*|\d+ (passed|failed|skipped|error).*|no tests ran) in [\d.]+s\b/
 
 /** Its `sitecustomize` also starts the hook of unittest. */
 export const pytest: Runner = {
-  scripts: { 'python/sitecustomize.py': startup, 'journal.py': journal, 'pytest_hook.py': hook },
+  scripts: {
+    'python/sitecustomize.py': startup,
+    'finder.py': finder,
+    'journal.py': journal,
+    'pytest_hook.py': hook,
+    'shims/python/python': shim,
+    'shims/python3/python3': shim,
+  },
   // For a command that replaces PYTHONPATH, where naming a plugin would crash pytest. The hook takes this out.
   options: (folder) => ({
     PYTEST_ADDOPTS: `-o junit_family=xunit1 ${JSON.stringify(`--junitxml=${join(folder, 'reports', 'pytest-xml.xml')}`)}`,

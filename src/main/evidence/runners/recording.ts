@@ -81,8 +81,9 @@ async function awaitTick(file: string, since: number): Promise<void> {
 /** A shim for a program that is missing would make it seem installed. */
 function withShims(env: Environment, folder: string, shims: string[]): Environment {
   const path = env['PATH']
-  if (!path || process.platform === 'win32') return env
-  const wanted = shims.filter((shim) => path.split(delimiter).some((entry) => existsSync(join(entry, basename(shim)))))
+  const has = (program: string) => path?.split(delimiter).some((entry) => existsSync(join(entry, program)))
+  if (process.platform === 'win32' || !has('bash')) return env
+  const wanted = shims.filter((shim) => has(basename(shim)))
   return { ...env, PATH: [...wanted.map((shim) => join(folder, dirname(shim))), path].join(delimiter) }
 }
 

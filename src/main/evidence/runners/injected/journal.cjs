@@ -6,6 +6,7 @@ const path = require('node:path')
 const { inspect } = require('node:util')
 const { stringify } = JSON
 
+const FOLDER = path.dirname(__dirname)
 const MAX_MESSAGE_CHARS = 16_000
 
 /** For code that a runner calls, which a fault of ours must not stop. The journal then has no end, which tells. */
@@ -26,10 +27,10 @@ exports.taken = false
 exports.leaveEnvironment = () => {
   const { env } = process
   const set = (name, value) => (value ? (env[name] = value) : delete env[name])
-  for (const [, name, words] of readFileSync(path.join(__dirname, 'options'), 'utf8').matchAll(/^(\w+)=(.*)$/gm))
+  for (const [, name, words] of readFileSync(path.join(FOLDER, 'options'), 'utf8').matchAll(/^(\w+)=(.*)$/gm))
     if (env[name]?.includes(words)) set(name, env[name].replace(words, '').trim())
   for (const name of ['PATH', 'PYTHONPATH']) {
-    const kept = env[name]?.split(path.delimiter).filter((entry) => !entry.includes(path.basename(__dirname)))
+    const kept = env[name]?.split(path.delimiter).filter((entry) => !entry.includes(path.basename(FOLDER)))
     set(name, kept?.join(path.delimiter))
   }
 }
@@ -42,7 +43,7 @@ exports.describe = (error) => {
 
 exports.sayWatching = (runner) => writeSync(2, `\nWarrant: ${runner} is in watch mode, and does not end by itself.\n`)
 
-exports.newJournal = (kind) => path.join(__dirname, 'reports', `${kind}.${Date.now()}.${process.pid}.${Math.random()}`)
+exports.newJournal = (kind) => path.join(FOLDER, 'reports', `${kind}.${Date.now()}.${process.pid}.${Math.random()}`)
 
 /** Writes at once, so that what was known survives a kill. */
 exports.openJournal = (file) => {

@@ -4,7 +4,6 @@ from json import dumps
 from os import write
 from time import time
 
-FOLDER = os.path.dirname(__file__)
 MAX_MESSAGE_CHARS = 16000
 
 # The journal of the runner that is under way. Any other runner in this process is one that a test started.

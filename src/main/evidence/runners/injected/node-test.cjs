@@ -10,11 +10,17 @@ const { describe, leaveEnvironment, newJournal, openJournal, safely, sayWatching
 const JOURNAL = 'WARRANT_NODE_TEST_JOURNAL'
 const MAX_STDERR_CHARS = 8000
 
+/** Tests that a filter left out are queued on a second stream, to which nothing listens. */
+function isReported(stream, type) {
+  if (stream.constructor.name !== 'TestsStream') return false
+  return !/queue$|complete$/.test(type) || stream.listenerCount('test:summary') + stream.listenerCount('test:fail') > 0
+}
+
 /** Node refuses a second reporter beside one without a destination, so this listens to the stream that feeds them. */
 function onTestStream(attach) {
   const inherited = Object.getPrototypeOf(Readable.prototype)
   function emit(type) {
-    if (typeof type === 'string' && type.startsWith('test:') && this.constructor.name === 'TestsStream') {
+    if (typeof type === 'string' && type.startsWith('test:') && isReported(this, type)) {
       delete Readable.prototype.emit
       safely(attach)(this)
     }
@@ -40,6 +46,8 @@ function record(stream, journal) {
   const cwd = process.cwd()
   const names = []
   const stderr = new Map()
+  // Tests that a failed hook or parent cancelled. Its error, which says why, comes after them.
+  const cancelled = []
   const pathOf = (file) => file && (file.startsWith('file:') ? fileURLToPath(file) : paths.resolve(cwd, file))
   const finish = (passed) => (data) => {
     const { name, nesting, details, warrantEntry } = data
@@ -48,13 +56,21 @@ function record(stream, journal) {
     const message = passed ? '' : describe(error?.cause ?? error)
     const marked = [data.skip, data.todo, data.expectFailure].some((mark) => mark !== undefined && mark !== false)
     const status = marked && (passed || data.todo !== undefined) ? 'skipped' : passed ? 'passed' : 'failed'
+    const path = [...names.slice(0, nesting), name]
+    const isSuite = details?.type === 'suite'
+    if (nesting > 0 && status === 'failed' && error?.failureType === 'cancelledByParent')
+      return isSuite || cancelled.push({ path, file, message })
+    while (cancelled.at(-1)?.path.length > path.length) {
+      const test = cancelled.pop()
+      journal.test(test.path, test.file, 'failed', error?.failureType === 'hookFailed' ? message : test.message)
+    }
     if (nesting === 0 && !warrantEntry && paths.resolve(cwd, name) === (file ?? name)) {
       // Node reports a file as a test when it crashed or held no tests.
-      const path = paths.resolve(cwd, name)
-      const output = `${stderr.get(path) ?? ''}${message}`
-      if (!usesNodeTest(path)) journal.test([paths.basename(path)], path, status, output)
-      else if (!passed) journal.broken(path, output)
-    } else if (details?.type !== 'suite') journal.test([...names.slice(0, nesting), name], file, status, message)
+      const script = paths.resolve(cwd, name)
+      const output = `${stderr.get(script) ?? ''}${message}`
+      if (!usesNodeTest(script)) journal.test([paths.basename(script)], script, status, output)
+      else if (!passed) journal.broken(script, output)
+    } else if (!isSuite) journal.test(path, file, status, message)
     else if (status === 'failed' && error?.failureType !== 'subtestsFailed') journal.broken(file, message)
   }
   const keepStderr = ({ file, message }) =>

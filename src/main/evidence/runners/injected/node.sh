@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Puts the preload back for a script that replaces NODE_OPTIONS. Bash, since dash drops variables with dots in their names.
+# Puts the preload back for a script that replaces NODE_OPTIONS.
 warrant_folder=${0%/shims/*}
 . "$warrant_folder/shim.sh"
 drop_entries PATH "${0%/*}"

@@ -33,7 +33,7 @@ function start() {
   const entry = entryPoint()
   if (process.env.NODE_TEST_CONTEXT) return require('./node-test.cjs').hookChild()
   // The shim took itself off the PATH to find Node.
-  const shim = path.join(__dirname, 'shims', 'node')
+  const shim = path.join(__dirname, '..', 'shims', 'node')
   const { PATH } = process.env
   if (PATH && process.platform !== 'win32' && !PATH.includes(shim)) process.env.PATH = `${shim}:${PATH}`
   for (const [pattern, hook] of ENTRIES) {

@@ -48,7 +48,7 @@ class Plugin:
     def pytest_internalerror(self):
         self.journal.whole = False
 
-    def pytest_unconfigure(self, config):
+    def finish(self, config):
         if self.root is None or config.option.collectonly:
             self.journal.discard()
         else:
@@ -62,11 +62,14 @@ def hook(module, journals):
         journal = None if "PYTEST_XDIST_WORKER" in os.environ else journals.begin("pytest")
         if not journal:
             return prepare(args, plugins, *rest, **named)
+        plugin = Plugin(journal)
         try:
-            return prepare(args, [*(plugins or ()), Plugin(journal)], *rest, **named)
+            config = prepare(args, [*(plugins or ()), plugin], *rest, **named)
         except Exception:
             journal.broken(None, traceback.format_exc())
             journal.end()
             raise
+        config.add_cleanup(lambda: plugin.finish(config))
+        return config
 
     module._prepareconfig = _prepareconfig

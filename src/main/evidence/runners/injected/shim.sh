@@ -1,4 +1,5 @@
 # What the shims share. Each has set $warrant_folder to the recording's folder.
+# They are Bash scripts, since dash would drop the variables whose names it cannot hold.
 
 # Takes the entries that begin with $2 out of the list of folders in the variable $1.
 drop_entries() {
