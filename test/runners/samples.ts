@@ -73,14 +73,11 @@ export const samples = {
     files: {
       'sum.js': `const test = require('tape')
 test('adds', (t) => { t.equal(1, 1); console.log('ok'); t.end() })
-test('rounds', (t) => { t.equal(1, 2, 'half up'); t.ok(true, 'later', { skip: true }); t.end() })`,
+test('rounds', (t) => { t.equal(1, 2, 'half up'); t.ok(true, 'later', { skip: true }); t.end() })
+test.skip('waits', () => {})`,
     },
-    results: [
-      'failed null: rounds > half up',
-      'passed null: adds > should be strictly equal',
-      'skipped null: rounds > later',
-    ],
-    messages: { 'half up': 'expected: 2' },
+    results: ['failed null: rounds', 'passed null: adds', 'skipped null: waits'],
+    messages: { rounds: 'expected: 2' },
   },
   pytest: {
     runner: 'pytest',

@@ -3,17 +3,17 @@ import { scratch } from '../../../test/scratch.ts'
 import { affectedChecks } from './affected.ts'
 
 test('a large monorepo checks what changed and what depends on it, and everything for a change at the top', async () => {
-  const { write, project } = scratch()
+  const files = scratch()
   const uses = { b: 'a', c: 'b' }
   const names = 'a b c d e f g h i'.split(' ')
   for (const name of names)
-    write(
+    files.write(
       `packages/${name}/package.json`,
       JSON.stringify({ name: `@x/${name}`, dependencies: { [`@x/${uses[name] ?? 'z'}`]: '1' } }),
     )
   const checks = ['', ...names.map((name) => `packages/${name}`)].map((folder) => ({ folder }))
   const affected = async (all, ...paths) =>
-    (await affectedChecks(all, project, paths)).map(({ folder }) => folder.slice(-1)).join('')
+    (await affectedChecks(all, files.project, paths)).map(({ folder }) => folder.slice(-1)).join('')
   expect(await affected(checks, 'packages/a/index.js', 'README.md')).toBe('abc')
   expect(await affected(checks, 'packages/d/index.js', 'pnpm-lock.yaml')).toBe('abcdefghi')
   expect(await affected(checks.slice(0, 5), 'packages/d/index.js')).toBe('abcd')

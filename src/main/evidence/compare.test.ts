@@ -96,16 +96,16 @@ test.for([
 ])('a test inside a source file that was %s and is now %s', ([before, body, expected]) => {
   const source = (text) => `#[test]\nfn a() { ${text} }\n`
   expect(
-    found([`${before}@src/lib.rs`, '+a@src/lib.rs'], {
+    found([`${String(before)}@src/lib.rs`, '+a@src/lib.rs'], {
       'src/lib.rs': [source('assert_eq!(sum(2, 3), 5);'), source(body)],
     }),
   ).toEqual(expected)
 })
 
-test('exactly those old tests are weakened whose old form fails unseen, and exactly those prove that fail without', () => {
+test('exactly those old tests are weakened whose old form fails unseen, and exactly those prove that fail without', async () => {
   const form = fc.record({ onOld: fc.boolean(), onNew: fc.boolean() })
   const fate = fc.oneof(fc.constantFrom('kept', 'deleted', 'skipped'), form)
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.record({ old: form, fate }), { maxLength: 6 }), (tests) => {
       const present = tests.map(({ old, fate: now }) => (now === 'kept' ? old : now))
       const runOn = (forms, side) =>

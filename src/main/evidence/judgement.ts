@@ -11,7 +11,7 @@ import { inspectCheck } from './checks/scripts.ts'
 import type { CheckContext } from './context.ts'
 import { noFindings, pending } from './findings.ts'
 import { KeptRuns, surroundingsOf } from './kept-runs.ts'
-import { planChecks, settingsOf, type Check } from './plan.ts'
+import { planChecks, settingsOf, type Check, type PlacedSettings } from './plan.ts'
 import type { CheckFindings, Findings } from './records.ts'
 import { notRun, WATCHES } from './run-outcome.ts'
 
@@ -44,10 +44,12 @@ export class Judgement {
 
   async run(): Promise<void> {
     const { store, threadId, root, gate } = this.#context
+    const settings = settingsOf(store, store.threads.get(threadId))
+    if (settings.off) return this.#note('problems', 'Checks are switched off.')
     await this.#files.update()
     this.#update({})
     if (this.#request.subject === 'uncommitted' && this.#files.edits?.length === 0) return
-    const checks = (this.#checks = await this.#plan())
+    const checks = (this.#checks = await this.#plan(settings))
     if (checks.length === 0) return
 
     this.#update({ checks: checks.map((check) => pending(check)) }, 'checking')
@@ -58,17 +60,15 @@ export class Judgement {
     store.checkMemory.update(threadId, { surroundings: surroundingsOf(this.#context) })
   }
 
-  async #plan(): Promise<Check[]> {
+  async #plan(settings: PlacedSettings): Promise<Check[]> {
     const { store, threadId, root } = this.#context
-    const settings = settingsOf(store, store.threads.get(threadId))
     const { checks, problems } = await planChecks(
       settings,
       root,
       this.#files.old,
       store.checkMemory.of(threadId).modelChecks,
     )
-    const none = settings.off ? 'Checks are switched off.' : 'No check was found in this project.'
-    this.#note('problems', ...problems, ...(checks.length === 0 ? [none] : []))
+    this.#note('problems', ...problems, ...(checks.length === 0 ? ['No check was found in this project.'] : []))
     const affected = await affectedChecks(
       checks,
       root,

@@ -37,6 +37,7 @@ export async function commitIfVerified(services: Services, place: Place, checks:
   const { changes, signal } = context
   const tree = (await changes.trees())[changes.projectRoot]
   if (!tree || verdictOn({ ...verdictOf(marked), snapshot: marked.tree }, tree).verdict !== 'verified') return
+  if (!checks.resume()) return
   await commit(services, place, context).catch((error: unknown) => {
     signal.throwIfAborted()
     timeline.add(place, { type: 'notice', level: 'warning', text: `The turn was not committed: ${messageOf(error)}` })

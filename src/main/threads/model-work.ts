@@ -145,7 +145,8 @@ export async function prepareModelWork(
       })
     }
     // The turn that is continued may have ended before its checks.
-    const owesChecks = input.kind === 'continue' && before.receipt !== null && before.receipt.verdict !== 'unchanged'
+    const decider = before.receipt && store.turns.find(before.receipt.turnId)
+    const owesChecks = input.kind === 'continue' && Boolean(decider?.receipt?.proof) && decider?.status !== 'completed'
     return { recorder, checks, checksAnyway: Boolean(equipment.checksAnyway) || owesChecks, run }
   }
 }

@@ -21,6 +21,7 @@ export class TurnChecks {
   readonly context: CheckContext
   readonly #feed: Records['feed']
   readonly #bench: Workbench
+  readonly #cancel = new AbortController()
   readonly #ready: Promise<unknown>
 
   /** `planned` are the checks as the turn finds them. `earlier` settles once the turns before have their receipts. */
@@ -61,8 +62,7 @@ export class TurnChecks {
     if (!isWork && !this.#renews()) return null
     const findings = await this.judge({ subject: 'thread', asked: false })
     const shortfall = isWork && findings ? await shortfallOf(findings, this.context.records) : null
-    if (shortfall) this.#resume()
-    return shortfall
+    return shortfall && this.resume() ? shortfall : null
   }
 
   /** Forgets the kept runs, so that everything runs again. */
@@ -73,7 +73,7 @@ export class TurnChecks {
   /** Returns the findings with their marks, or null if it was cancelled. That leaves the turn's other commands running. */
   async judge(request: Request, { cancellable = true } = {}): Promise<Findings | null> {
     const { store, threadId, records, viewCommands } = this.context
-    const cancel = new AbortController()
+    const cancel = this.#cancel
     const signal = AbortSignal.any([this.context.signal, cancel.signal])
     const context = { ...this.context, signal, gate: this.context.gate.until(signal) }
     const marked = (): Findings => withMarks(judgement.findings, store, this.#bench.thread)
@@ -101,10 +101,12 @@ export class TurnChecks {
     }
   }
 
-  /** The model is at work again. */
-  #resume(): void {
+  /** Call before the turn does more than check. False if the user has ended it meanwhile. */
+  resume(): boolean {
+    if (this.#cancel.signal.aborted) return false
     this.#bench.cancelChecks = null
     this.#feed.updateThread(this.context.threadId, { checking: false })
+    return true
   }
 
   #show(progress: CheckProgress | null, findings: Findings | null): void {

@@ -48,7 +48,7 @@ const cases = {
   'a target from an included file is followed': [{ 'go.mod': '', Makefile: 'include a.mk\ntest: unit\n', 'a.mk': 'unit:\n\tgo test ./...\n' }, ['go test ./...']],
   'a target that calls a Python tool runs in the environment, in place of the inferred check': [{ 'mypy.ini': '', '.venv/bin/python': '', Makefile: 'typecheck:\n\tmypy app\n' }, ['source .venv/bin/activate && make typecheck']],
   'a target that calls the script is left out': [{ 'package.json': pkg({ test: 'TZ=UTC node run.js' }), Makefile: 'test:\n\tnpm ci\n\tnpm test\n', justfile: 'test *args:\n  npm test\n' }, ['npm test']],
-  'two languages in one folder both count': [{ 'package.json': pkg({ test: 'jest' }), 'Cargo.toml': '' }, ['npm test', 'cargo test']],
+  'two languages in one folder both count': [{ 'package.json': pkg({ test: 'jest' }), 'Cargo.toml': '' }, ['npm test', 'cargo test --no-fail-fast']],
   'just and mise offer their tasks': [{ justfile: 'test name:\n  ./t\nlint:\n  ruff check\n', 'mise.toml': '[tasks.test]\nrun = "./t"' }, ['mise run test', 'just lint']],
   'Python uses its virtual environment and its own source': [{ 'pyproject.toml': '[tool.pytest.ini_options]\n[tool.ruff]\n[tool.mypy]', 'uv.lock': '', '.venv/bin/python': '', 'src/a/__init__.py': '' }, ['PYTHONPATH=src .venv/bin/python -m pytest', '.venv/bin/mypy src?', 'ruff check --no-fix .?']],
   'Poetry finds its environment': [{ 'pyproject.toml': '', 'poetry.lock': '', 'tests/test_a.py': pytestFile }, ['poetry run python -m pytest']],
@@ -66,9 +66,9 @@ const cases = {
   'a narrowed runner at the top covers no member': [workspace('vitest', { 'vitest.config.ts': "export default { test: { include: ['src/**'] } }" }), ['npm test', inA, inTemplates]],
   'members are found at any depth': [{ 'pnpm-workspace.yaml': 'packages:\n  - a/b/c/d/e/*', 'a/b/c/d/e/f/package.json': pkg({ test: 'jest' }) }, ['a/b/c/d/e/f: pnpm test']],
   'each Go module with packages is tested': [{ 'go.work': 'go 1.22\nuse (\n\t./a/b/c/d/e // deep\n)', 'a/b/c/d/e/go.mod': '', 'a/b/c/d/e/a_test.go': '', 'tools/go.mod': '' }, ['a/b/c/d/e: go test ./...']],
-  'a Cargo workspace covers all but what it excludes': [{ 'Cargo.toml': '[workspace]\nexclude = ["b"]', 'a/Cargo.toml': '', 'b/Cargo.toml': '' }, ['cargo test --workspace', 'b: cargo test']],
-  'Maven and Gradle cover their modules': [{ 'm/pom.xml': '<module>a</module>', 'm/a/pom.xml': '', 'g/settings.gradle': 'include "a"', 'g/gradlew': '', 'g/a/build.gradle': '' }, ['g: ./gradlew test', 'm: mvn test']],
-  'what is ignored, vendored or a fixture is left out': [{ '.gitignore': 'tmp*/\n!tmp2\n', ...Object.fromEntries(['tmp1', 'tmp2', 'a/tmp', 'node_modules/a', 'vendor', 'test/app'].map((folder) => [`${folder}/Cargo.toml`, ''])) }, ['tmp2: cargo test']],
+  'a Cargo workspace covers all but what it excludes': [{ 'Cargo.toml': '[workspace]\nexclude = ["b"]', 'a/Cargo.toml': '', 'b/Cargo.toml': '' }, ['cargo test --no-fail-fast --workspace', 'b: cargo test --no-fail-fast']],
+  'Maven and Gradle cover their modules': [{ 'm/pom.xml': '<module>a</module>', 'm/a/pom.xml': '', 'g/settings.gradle': 'include "a"', 'g/gradlew': '', 'g/a/build.gradle': '' }, ['g: ./gradlew cleanTest test', 'm: mvn test']],
+  'what is ignored, vendored or a fixture is left out': [{ '.gitignore': 'tmp*/\n!tmp2\n', ...Object.fromEntries(['tmp1', 'tmp2', 'a/tmp', 'node_modules/a', 'vendor', 'test/app'].map((folder) => [`${folder}/Cargo.toml`, ''])) }, ['tmp2: cargo test --no-fail-fast']],
   'UTF-16 and CRLF are read': [{ 'package.json': Buffer.from(`\uFEFF${pkg({ test: 'jest' })}`, 'utf16le'), Makefile: 'lint:\r\n\tflake8\r\n' }, ['npm test', 'make lint']],
 }
 

@@ -87,14 +87,17 @@ const fromPackage: Reader = async (place, file, text) => {
   )
 }
 
+/** Otherwise one old failure would keep every later test binary from running. */
+const CARGO_TEST = 'cargo test --no-fail-fast'
+
 const Cargo = z.object({ workspace: z.object({ exclude: z.array(z.string()).catch([]) }).optional() })
 
 const fromCargo: Reader = async (place, file, text) => {
-  if (parseToml(pathIn(place.folder, file), text, Cargo).workspace) return tests('cargo test --workspace')
+  if (parseToml(pathIn(place.folder, file), text, Cargo).workspace) return tests(`${CARGO_TEST} --workspace`)
   const outer = (await around(place, /^Cargo\.toml$/)).find((each) => /^\[workspace[.\]]/m.test(each.text))
   const excluded = outer && parseToml(file, outer.text, Cargo).workspace?.exclude
   // Cargo refuses a crate below a workspace that is neither a member nor excluded.
-  return !outer || excluded?.some((path) => upFrom(outer.way).includes(pathIn('', path))) ? tests('cargo test') : []
+  return !outer || excluded?.some((path) => upFrom(outer.way).includes(pathIn('', path))) ? tests(CARGO_TEST) : []
 }
 
 const fromGo: Reader = async ({ folder, names }) => {
@@ -113,7 +116,8 @@ const fromMaven: Reader = async (place) => {
 const fromGradle: Reader = async (place, file) => {
   const included =
     file.startsWith('build') && (await around(place, /^settings\.gradle(\.kts)?$/)).some(({ text }) => text)
-  return included ? [] : tests(`${place.names.has('gradlew') ? './gradlew' : 'gradle'} test`)
+  // A test task that is up to date runs nothing and reports nothing.
+  return included ? [] : tests(`${place.names.has('gradlew') ? './gradlew' : 'gradle'} cleanTest test`)
 }
 
 const fromDeno: Reader = async (place, file, text) => [

@@ -68,24 +68,21 @@ function continues({ versioned, numbered, planned, points }: Stream, isPlan: boo
 const isTap = ({ versioned, planned, points }: Stream): boolean => versioned || (planned !== null && points > 0)
 
 function readStream(parser: Parser, { lines, planned, points }: Stream): Findings {
-  // tape names a test in a comment, and its points are only assertions: "should be equal".
   const isTape = lines.some((line) => /^# pass {2}\d+$/.test(line))
-  const tests = collect(parser, isTape)
+  const tests = isTape ? collectTape(parser) : collect(parser)
   parser.end(`${lines.join('\n')}\n`)
   if (parser.bailedOut) tests.push(suiteFailure(null, `Bail out! ${parser.bailedOut}`))
   return { runner: RUNNER, tests, problem: planned === points && !parser.bailedOut ? null : cutOff('The TAP stream') }
 }
 
 /** The list fills as the parser reads. A point that closes subtests stands for them. */
-function collect(parser: Parser, isTape: boolean): TestResult[] {
+function collect(parser: Parser): TestResult[] {
   const tests: TestResult[] = []
   let inner: TestResult[] = []
-  let heading = ''
-  parser.on('child', (child: Parser) => (inner = collect(child, isTape)))
+  parser.on('child', (child: Parser) => (inner = collect(child)))
   parser.on('comment', (comment: string) => {
     const last = tests.at(-1)
-    if (isTape) heading = `${comment.slice(1).trim()} > `
-    else if (last?.status === 'failed' && !comment.startsWith('# Subtest')) last.message += comment.slice(2)
+    if (last?.status === 'failed' && !comment.startsWith('# Subtest')) last.message += comment.slice(2)
   })
   parser.on('assert', ({ name, id, ok, skip, todo, diag }: Result) => {
     const status = skip || todo ? 'skipped' : ok ? 'passed' : 'failed'
@@ -94,8 +91,28 @@ function collect(parser: Parser, isTape: boolean): TestResult[] {
       tests.push({ ...test, name: `${name} > ${test.name}`, status: status === 'skipped' ? status : test.status })
     const told = inner.some((test) => test.status === 'failed')
     if (inner.length === 0 || (status === 'failed' && !told))
-      tests.push({ name: heading + (name || `test ${id}`), file: null, status, message })
+      tests.push({ name: name || `test ${id}`, file: null, status, message })
     inner = []
+  })
+  return tests
+}
+
+/** tape names a test in a comment, and its points are only that test's assertions. */
+function collectTape(parser: Parser): TestResult[] {
+  const tests: TestResult[] = []
+  let heading = ''
+  let current: TestResult | null = null
+  parser.on('comment', (comment: string) => {
+    heading = comment.slice(1).trim()
+    current = null
+    const skipped = /^(?:SKIP|TODO) (.*)/.exec(heading)?.[1]
+    if (skipped !== undefined) tests.push((current = { name: skipped, file: null, status: 'skipped', message: '' }))
+  })
+  parser.on('assert', ({ name, ok, skip, todo, diag }: Result) => {
+    if (!current) tests.push((current = { name: heading, file: null, status: 'skipped', message: '' }))
+    if (skip || todo) return
+    if (!ok) current.message += `${name}\n${describe(diag)}`
+    if (current.status !== 'failed') current.status = ok ? 'passed' : 'failed'
   })
   return tests
 }
