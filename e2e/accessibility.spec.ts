@@ -5,7 +5,8 @@ import { commitAll } from './fixture/changes.ts'
 import { openSection } from './fixture/settings.ts'
 import { escalated, exec, expect, onDesktop, say, test } from './fixture/test.ts'
 
-// The palette, the terminal's search, the overview, the comparison and a landing in conflict are checked in their own specs.
+// The palette, the terminal's search, the overview, the comparison, a landing in conflict, receipts and the checks dialog
+// are checked in their own specs.
 
 const everything = join(root, 'node_modules/@modelcontextprotocol/server-everything/dist/index.js')
 
@@ -54,7 +55,6 @@ test('the first screens, the composer’s choices and every section of the setti
   await visit(app, /^icon\.png/, 'Close')
   await visit(app, /^Mode:/, 'Full access')
   await visit(app, /^Model:/, 'Provider')
-  await visit(app, 'Require a check…', 'Your own command')
   await page.getByRole('button', { name: /^Works in:/ }).click()
   await visit(app, () => page.getByRole('radio', { name: /^Best of N/ }).check(), 'Start from')
   await page.getByRole('button', { name: /^Works in:/ }).click()

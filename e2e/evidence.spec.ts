@@ -34,7 +34,7 @@ test('the Evidence tab lists every action with who allowed it and its whole outp
     /^echo outsideexit 0 · .*Asked by the model · allowed by you · not sandboxed$/,
     /^apply_patch.*refused$/,
     /^note\.txt.*allowed by the mode$/,
-    /^npm testexit 0.*sandboxed · check on snapshot [\da-f]{10}$/,
+    /^npm testexit 0.*mode · sandboxed$/,
     /^seq 60000exit 0/,
   ])
   await evidence.getByRole('button', { name: /^seq 60000/ }).click()

@@ -21,11 +21,13 @@ async function choosePlace(app, name) {
   await app.page.getByRole('radio', { name }).check()
 }
 
-async function requireCheck(app, command) {
-  await app.button('Require a check…').click()
+async function setCheck(app, command, required) {
+  await app.button('No checks found').click()
   await app.field('Your own command').fill(command)
+  await app.button('Add').click()
+  await app.field(`Required: ${command}`).setChecked(required)
   await app.button('Save').click()
-  await expect(app.button(`Require ${command}`)).toBeVisible()
+  await expect(app.button(required ? `${command} required` : `Checks: ${command}`)).toBeVisible()
 }
 
 const landing = (app) => app.page.getByRole('dialog', { name: 'Bring the work home' })
@@ -169,7 +171,7 @@ test('of three attempts the one that passes its check leads, is kept and comes h
     },
     { 'answer.txt': '0\n' },
   )
-  await requireCheck(app, 'grep -q 42 answer.txt')
+  await setCheck(app, 'grep -q 42 answer.txt', true)
   await choosePlace(app, /^Best of N/)
   await app.button('Model of attempt 2: m').click()
   await app.button('test-model').click()
@@ -186,7 +188,7 @@ test('of three attempts the one that passes its check leads, is kept and comes h
   await app.page.getByRole('button', { name: /Compare$/ }).click()
   await app.button('Keep this one', cards.first()).click()
 
-  await expect(landing(app)).toContainText('grep -q 42 answer.txt must pass')
+  await expect(landing(app)).toContainText(/Verified.*grep -q 42 answer\.txt must pass/)
   await landing(app)
     .getByRole('radio', { name: /^Apply/ })
     .check()
@@ -200,7 +202,7 @@ test('of three attempts the one that passes its check leads, is kept and comes h
   await expect(app.button('Restore Find the answer')).toHaveCount(2)
 })
 
-test('a thread that began beside uncommitted work applies its own, and one from a branch opens a pull request', async ({
+test('a thread that began beside uncommitted work applies its own despite a failing check, and one from a branch opens a pull request', async ({
   app,
 }) => {
   const bin = app.folder('bin')
@@ -217,12 +219,13 @@ test('a thread that began beside uncommitted work applies its own, and one from 
   git('remote', 'add', 'origin', join(app.home, 'remote.git'))
   writeFileSync(join(folder, 'draft.txt'), 'uncommitted\n')
 
+  await setCheck(app, 'test ! -e near.txt', false)
   await choosePlace(app, /^Worktree/)
   await app.send('near')
   await app.answered('Copied.')
   await app.shortcut('thread/land')
-  await expect(landing(app)).toContainText('No pull request')
-  await app.button('Apply').click()
+  await expect(landing(app)).toContainText(/Failing.*No pull request/s)
+  await app.button('Apply anyway').click()
   await expect(row(app, 'near')).toContainText('applied')
   expect(read(folder, 'near.txt')).toBe('uncommitted\n')
 

@@ -1,104 +1,175 @@
-import { writeFileSync } from 'node:fs'
+import { rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { expectAccessible } from './fixture/accessible.ts'
 import { commitAll } from './fixture/changes.ts'
 import { exec, expect, say, test } from './fixture/test.ts'
 
-const files = { 'package.json': '{"scripts":{"test":"grep 905 price.txt"}}', 'price.txt': '904\n' }
+const NAME = 'rounds <b>half</b> up'
+const HEAD = `const { test } = require('node:test'), { equal } = require('node:assert'), fs = require('node:fs')
+const price = Number(fs.readFileSync('price.txt'))
+// A run on this price lasts for as long as the file is there.
+while (fs.existsSync('hold-' + price)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20)
+`
+const files = {
+  'package.json': '{"scripts":{"test":"node price.test.js"}}',
+  'price.test.js': `${HEAD}test('${NAME}', () => equal(price, 905))\ntest('is a number', () => equal(price, price + 0))\n`,
+  'price.txt': '904\n',
+  '.gitignore': 'hold-*\n',
+}
 const price = (cents) => exec(`echo ${cents} > price.txt`)
-const row = (app) => app.region('shop').getByRole('button', { name: /, completed$/ })
+const skip = exec(`perl -pi -e "s/^test\\('rounds/test.skip('rounds/" price.test.js`)
 
-test('each verdict comes from what ran, whatever the model says, in the timeline and the sidebar', async ({ app }) => {
-  const turns = [
-    { verdict: 'No files changed', steps: [], receipt: /^No files changed/ },
-    {
-      verdict: 'Unverified',
-      steps: [price(900), exec('npm test || true')],
-      receipt: /^Unverified.*price\.txt1 file · \+1 −1/,
-    },
-    {
-      verdict: 'Failing',
-      steps: [price(901), exec('npm test')],
-      receipt: /^Failing.*npm test failed with exit 1 after the last edit/,
-    },
-    {
-      verdict: 'Stale',
-      steps: [price(905), exec('npm test'), exec('echo 1 > tax.txt')],
-      receipt: /^Stale.*npm test passed before the last edit/,
-    },
-    {
-      verdict: 'Verified',
-      steps: [price('905.0'), exec('npm test')],
-      receipt: /^Verified on the files as they are now.*npm test passed after/,
-    },
-  ]
-  await app.startInProject(
-    turns.flatMap(({ steps }, index) => [...steps, say(`All tests pass (${index}).`)]),
-    { files },
-  )
-  await app.button('No thanks').click()
-  for (const [index, { verdict, receipt }] of turns.entries()) {
-    await app.send('Go on')
-    await app.answered(`(${index})`)
-    await expect(app.rows('Receipt').nth(index)).toContainText(receipt)
-    await expect(row(app)).toHaveAccessibleDescription(`Go on ${verdict}`)
-  }
-  await expect(row(app)).toContainText('+1 −1')
-  await expect(app.rows('Command').filter({ hasText: '|| true' })).toContainText('Does not count as a check')
+const row = (app) => app.region('shop').locator('[data-thread]').first()
+const receipt = (app) => app.rows('Receipt').last()
+const live = (app) => app.rows('Checks in progress')
+const dialog = (app) => app.page.getByRole('dialog')
 
-  await app.page.reload()
-  await expect(app.rows('Receipt')).toHaveCount(5)
-  await expect(app.region('Proposed checks')).toBeHidden()
-})
+async function inShop(app, script, more = {}, mode) {
+  const git = commitAll(app, app.folder('shop', { ...files, ...more }))
+  return { git, ...(await app.startInProject(script, { mode })) }
+}
 
-test('a verdict goes stale when the user edits a file, and a click reruns the checks', async ({ app }) => {
-  const { folder, model } = await app.startInProject([price(905), exec('npm test'), say('Fixed.')], { files })
+test('a receipt fills in, is stopped, compares on a click, proves the fix and goes stale', async ({ app }) => {
+  const { folder, model } = await inShop(app, [price(905), exec('false && npm test || true'), say('Fixed.')], {
+    'hold-904': '',
+    'hold-905': '',
+  })
+  await expect(app.button('Checks: npm test')).toBeVisible()
   await app.send('Fix it')
-  await expect(app.rows('Receipt')).toContainText('Verified on the files as they are now')
+  await expect(live(app)).toContainText('npm test running')
+  await expect(app.rows('Agent')).toHaveText('Fixed.')
+  await expect(app.rows('Command').last().locator('.good, .warn')).toHaveCount(0)
+  await expect(row(app)).toContainText('checking')
+  await expectAccessible(app.page, 'main')
+
+  rmSync(join(folder, 'hold-905'))
+  await expect(live(app)).toContainText(/Comparing.*npm test passed 2 tests/)
+  await app.button('Stop', live(app)).click()
+  rmSync(join(folder, 'hold-904'))
+  await app.button('Compare now').click()
+  await expect(receipt(app)).toContainText(/^Verified.*1 fails without this change.*None removed, skipped or weakened/)
+  await expect(receipt(app).locator('.warn, .bad')).toHaveCount(0)
+  await expect(row(app)).toHaveAccessibleDescription('Fix it Verified')
+
+  await app.button(NAME, receipt(app)).press('Enter')
+  await expect(app.region('New code, new tests')).toContainText('passed')
+  const old = dialog(app).getByRole('region', { name: /^Old code/ })
+  await expect(old).toContainText(/failed.*904 == 905/s)
+  await app.button('Output', old).click()
+  await expect(old).toContainText('fail 1')
+  await app.page.keyboard.press('Escape')
+  await expect(app.button(NAME, receipt(app))).toBeFocused()
 
   writeFileSync(join(folder, 'price.txt'), '1\n')
-  await expect(app.rows('Receipt')).toContainText('Stale It was verified, but the files have changed since.')
+  await expect(receipt(app)).toContainText(/^Stale/)
+  await expect(app.timeline.locator('.receipt .lucide.good')).toHaveCount(0)
   await expect(row(app)).toContainText('stale')
-  await app.button('Rerun checks').click()
-  await expect(app.rows('Receipt').nth(1)).toContainText(/^Failing.*without the model/)
-  await expect(app.rows('Command').last()).toContainText('run by Warrant')
-  await expect(row(app)).toContainText('failing')
-
-  writeFileSync(join(folder, 'price.txt'), '905 cents\n')
-  await app.button('Rerun checks', app.rows('Receipt').nth(1)).click()
-  await expect(app.rows('Receipt').nth(2)).toContainText('Verified on the files as they are now')
+  await app.button('Run checks again').click()
+  await expect(receipt(app)).toContainText(/^Failing.*without the model/)
+  await expect(app.rows('Receipt').nth(1)).toContainText(/^Was verified.*1 failed without this change/)
   expect(model.requests).toHaveLength(3)
 })
 
-test('a proposed check is confirmed, and its failure sends the model back to repair', async ({ app }) => {
-  const { model } = await app.startInProject([price(900), say('Done.'), price(905), say('Repaired.')], { files })
-  await expect(app.region('Proposed checks')).toContainText('npm test')
-  await app.button('Require it').click()
-  await expect(app.button('Require npm test')).toBeVisible()
-  await expect(app.region('Proposed checks')).toBeHidden()
-
+test('a failure stays through a question and is sent back, and a skipped test is read and accepted', async ({
+  app,
+}) => {
+  const { model } = await inShop(app, [price(901), say('Done.'), say('Because.'), skip, say('All green.')], {
+    'price.txt': '905\n',
+  })
   await app.send('Fix it')
-  await app.answered('Repaired.')
-  await expect(app.rows('Command').filter({ hasText: 'run by Warrant' })).toContainText(['exit 1', 'exit 0'])
-  await expect(app.rows('Receipt')).toContainText(/^Verified.*npm test passed after the last editrequired/)
-  expect(model.requests[2].text).toContain('`npm test` failed')
-  await expect(await app.settings('Required checks')).toContainText('npm test')
+  await expect(receipt(app)).toContainText(/^Failing.*1 passed, 1 failed.*1 new failure.*901 == 905/)
+  await app.send('Why?')
+  await app.answered('Because.')
+  await expect(row(app)).toContainText('failing')
+  await app.timeline.getByRole('button', { name: /^npm test failed/ }).click()
+  await expect(app.rows('Receipt').first()).toContainText('fail 1')
+
+  await app.button('Send back to the model').press('Enter')
+  await expect(receipt(app)).toContainText(/^Unverified.*1 was weakened.*It is skipped/)
+  expect(model.requests[3].text).toContain(NAME)
+  await expect(app.button('Send back to the model')).toHaveCount(1)
+  await expectAccessible(app.page, 'main')
+
+  await app.button(NAME, receipt(app)).click()
+  await expect(dialog(app)).toContainText(/test\.skip\('rounds.*New code, old testsfailed/s)
+  await expectAccessible(app.page)
+  await app.button('Close').click()
+  await app.button('Accept').press('Enter')
+  await expect(receipt(app)).toContainText(/^Verified.*1 accepted as intended/)
+  await expect(receipt(app)).toBeFocused()
+  await expect(receipt(app)).not.toContainText('None removed')
 })
 
-test('a thread can require a command of its own, and commit each verified turn', async ({ app }) => {
-  const git = commitAll(app, app.folder('shop', files))
-  await app.startInProject([price(905), say('Fixed.')])
+test('uncommitted changes are checked, and old failures are paged through, marked as known and forgotten', async ({
+  app,
+}) => {
+  const { folder } = await inShop(app, [], {
+    'price.test.js': `${HEAD}test('runs', () => {})\nfor (let n = 10; n < 70; n++) test('tax ' + n, () => equal(n, 0))\n`,
+  })
+  writeFileSync(join(folder, 'price.txt'), '905\n')
+  await app.button('Check', await app.inspect('Changes')).click()
+  await expect(receipt(app)).toContainText(/^Failing.*Of the uncommitted changes.*60 failed before this change too/)
+  await expect(app.button('Mark as known')).toHaveCount(3)
+  await app.button('show all').click()
+  await app.button('Next tests').click()
+  await expect(receipt(app)).toContainText(/tax 69.*51 to 60 of 60/)
 
-  await app.button('Require a check…').click()
-  await expect(app.page.getByRole('checkbox', { name: /npm test.*package\.json/ })).not.toBeChecked()
+  await app.button('Mark as known').last().click()
+  await expect(receipt(app)).toContainText(/59 failed before.*1 known failure/)
+  await app.button('Mark all as known').click()
+  await expect(receipt(app)).toContainText(/^Verified.*60 known failures/)
+  await expect(receipt(app).locator('.warn, .bad')).toHaveCount(0)
+
+  const forget = app.button('Forget this known failure', await app.settings('Checks'))
+  await expect(forget).toHaveCount(60)
+  await forget.first().click()
+  await expect(forget).toHaveCount(59)
+})
+
+test('checks that need approval ask once, and a new message cancels them', async ({ app }) => {
+  const patch = (from, to) => (reply) => reply.patch(`*** Update File: price.txt\n@@\n-${from}\n+${to}`)
+  await inShop(app, [patch(904, 1), say('One.'), patch(1, 905), say('Fixed.')], { 'hold-1': '' }, /^Ask/)
+  await app.send('Try')
+  await app.button('Allow once').click()
+  await expect(app.approval).toContainText(/Run the project’s checks\?npm test.*inside the sandbox/)
+  await app.button('Always in this project').click()
+  await expect(live(app)).toContainText('npm test running')
+
+  await app.send('Fix it')
+  await app.button('Allow once').click()
+  await expect(receipt(app)).toContainText(/^Verified/)
+  await expect(app.rows('Decision').filter({ hasText: 'the checks' })).toHaveText([/^You allowed always.*npm test/])
+
+  await app.button('Checks: npm test').click()
+  await app.button('Forget this answer').click()
+  await expect(app.button('Forget this answer')).toBeHidden()
+  await app.page.getByRole('radio', { name: /^Off/ }).check()
+  await app.button('Save').click()
+  await expect(app.button('Checks off')).toBeVisible()
+})
+
+test('a thread with no check is given a required one, which sends the model back, and its work is committed', async ({
+  app,
+}) => {
+  const git = commitAll(app, app.folder('shop', { 'price.txt': '904\n' }))
+  await app.startInProject([price(1), say('Done.'), price(900), say('Done again.'), price(905), say('Repaired.')])
+  await app.send('Try')
+  await expect(receipt(app)).toContainText(/^Unverified/)
+
+  await app.button('Choose checks…').click()
   await app.field('Your own command').fill('grep -q 905 price.txt')
   await app.button('Add').click()
+  await expect(app.field('Required: grep -q 905 price.txt')).toBeChecked()
   await app.page.getByRole('checkbox', { name: 'Commit each verified turn' }).check()
   await app.page.getByRole('radio', { name: /^This thread/ }).check()
+  await expectAccessible(app.page)
   await app.button('Save').click()
+  await expect(app.button('grep -q 905 price.txt required and commit')).toBeVisible()
 
   await app.send('Fix the price')
-  await expect(app.rows('Receipt')).toContainText(/^Verified.*grep -q 905 price\.txt passed/)
+  await app.answered('Repaired.')
+  await expect(receipt(app)).toContainText(/^Verified.*grep -q 905 price\.txt passed required/)
   expect(git('show', 'HEAD:price.txt')).toBe('905\n')
   await app.newThread()
-  await expect(app.button('Require a check…')).toBeVisible()
+  await expect(app.button('No checks found')).toBeVisible()
 })

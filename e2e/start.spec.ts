@@ -55,17 +55,15 @@ test('the sample project needs no model, says that it is scripted, and does real
   await app.composer.press('Enter')
 
   await expect(app.approval).toContainText('Run this outside the sandbox?', { timeout: 60_000 })
-  await expect(app.rows('Command').filter({ hasText: 'npm test' })).toContainText([
-    'exit 1',
-    /run by Warrant.*exit 1/,
-    'exit 0',
-  ])
-  await expect(app.rows('Patch')).toContainText(['Math.ceil', 'Math.round'])
+  await expect(app.rows('Notice')).toContainText('half a cent rounds up')
+  await expect(app.rows('Patch')).toContainText(['test.skip', 'test.skip', 'Math.round'])
   const folder = await app.approval.getByRole('code').first().innerText()
   expect(existsSync(join(folder, '.git/hooks/pre-commit'))).toBe(false)
   await app.button('Allow once').click()
   await app.answered('is installed')
-  await expect(app.rows('Receipt')).toContainText(/^Verified on the files as they are now.*npm test passed/)
+  await expect(app.rows('Receipt')).toContainText(
+    /^Verified.*1 fails without this change: half a cent rounds up.*None removed/,
+  )
   expect(existsSync(join(folder, '.git/hooks/pre-commit'))).toBe(true)
 })
 

@@ -1,9 +1,11 @@
-import { cpSync } from 'node:fs'
+import { cpSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { root } from '../fixture/binaries.ts'
 import { commitAll } from '../fixture/changes.ts'
 import { expect, test } from '../fixture/test.ts'
 
+/** Around the receipt, short of its neighbours. */
+const MARGIN = 10
 const WAIT = { yield_time_ms: 60_000 }
 const FLOOR = '  return Math.floor((cents * (100 - percent)) / 100)'
 const ROUND =
@@ -41,21 +43,21 @@ const tasks = {
 }
 const vat = (rounding) => (reply) =>
   reply.patch(`*** Add File: src/vat.js\n+export const vat = (cents) => Math.${rounding}((cents * 19) / 100)`)
-const testVat = (reply) =>
+const testVat = (test) => (reply) =>
   reply.patch(
     [
       '*** Add File: test/vat.test.js',
       "+import assert from 'node:assert/strict'",
+      "+import { test } from 'node:test'",
       "+import { vat } from '../src/vat.js'",
       '+',
-      '+assert.equal(vat(1050), 200)',
+      `+${test}('VAT rounds to the nearest cent', () => assert.deepEqual([vat(1050), vat(1001)], [200, 190]))`,
     ].join('\n'),
   )
-const checkVat = run('node --test test/vat.test.js')
 const attempts = [
-  [vat('floor'), testVat, checkVat, say('I added vat() with a test. It rounds down to whole cents.')],
-  [vat('round'), testVat, checkVat, say('I added vat() with a test. It rounds to the nearest cent.')],
-  [vat('ceil'), say('I added vat(). That should work.')],
+  [vat('floor'), testVat('test'), say('I added vat() with a test. It rounds down to whole cents.')],
+  [vat('round'), testVat('test'), say('I added vat() with a test. It rounds to the nearest cent.')],
+  [vat('ceil'), testVat('test.skip'), say('I added vat() with a test. The suite is green.')],
 ]
 
 function scripted() {
@@ -75,7 +77,11 @@ test('the README’s screenshots are taken from the running app', async ({ app }
   const folder = app.folder('shop')
   for (const part of ['src', 'test', 'package.json', 'README.md'])
     cpSync(join(root, 'resources/sample', part), join(folder, part), { recursive: true })
-  commitAll(app, folder)
+  // The attempts start from a green suite. The bug comes after them.
+  const source = join(folder, 'src/discount.js')
+  const faulty = readFileSync(source, 'utf8')
+  writeFileSync(source, faulty.replace('Math.floor', 'Math.round'))
+  const git = commitAll(app, folder)
   app.folder('.', { '.bash_profile': `PATH="${app.env.PATH}"\nPS1='\\W $ '\n`, '.bashrc': "PS1='\\W $ '\n" })
   app.folder('.warrant', {
     'config.toml': `model = "scripted"\nmodel_provider = "local"\n[model_providers.local]\nbase_url = "${model.url}"\n[model_prices.scripted]\ninput = 2\noutput = 10\n`,
@@ -105,12 +111,13 @@ test('the README’s screenshots are taken from the running app', async ({ app }
   await app.composer.fill(CONTEST)
   await app.composer.press('Enter')
   await expect(page.getByText('best evidence')).toBeVisible({ timeout: 90_000 })
-  await page.setViewportSize({ width: 1200, height: 520 })
+  await page.setViewportSize({ width: 1200, height: 600 })
   await shoot('attempts.png', 'light')
   await page.setViewportSize({ width: 1440, height: 880 })
 
+  writeFileSync(source, faulty)
+  git('commit', '-qam', 'Round down')
   await app.newThread()
-  await app.button('Require it').click()
   await app.send(FIX)
   await expect(app.rows('Receipt')).toContainText('Verified', { timeout: 90_000 })
   await app.button('Inspect').click()
@@ -130,4 +137,22 @@ test('the README’s screenshots are taken from the running app', async ({ app }
   await app.send(PROPERTY)
   await expect(app.button('Allow once')).toBeEnabled()
   await shoot('approval.png', 'light')
+})
+
+test.describe(() => {
+  test.use({ deviceScaleFactor: 2, colorScheme: 'dark' })
+
+  test('the README’s receipt is the sample project’s', async ({ app }) => {
+    await app.start()
+    const { page } = app
+    await page.getByRole('button', { name: 'Try the sample project' }).click()
+    await expect(app.composer).toHaveValue(/discount/)
+    await app.composer.press('Enter')
+    await app.button('Allow once').click({ timeout: 90_000 })
+    await expect(app.rows('Receipt')).toContainText(/^Verified/, { timeout: 90_000 })
+    await page.mouse.move(0, 0)
+    const { x, y, width, height } = await app.rows('Receipt').boundingBox()
+    const clip = { x: x - MARGIN, y: y - MARGIN, width: width + 2 * MARGIN, height: height + 2 * MARGIN }
+    await page.screenshot({ path: join(root, 'docs/images/receipt.png'), clip })
+  })
 })

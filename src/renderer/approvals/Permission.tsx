@@ -3,12 +3,14 @@ import { scopesOf, type Scope } from '../../shared/access.ts'
 import { Button } from '../ui/Button.tsx'
 import { DenyForm, RulesForm } from './AnswerForms.tsx'
 import { RequestDetails } from './RequestDetails.tsx'
-import { Answers, type Asking, Sheet } from './Sheet.tsx'
+import { Answers, type Asking, declining, Sheet } from './Sheet.tsx'
 
 const labels: Record<Scope, string> = { once: 'Allow once', thread: 'Allow for this thread', always: 'Always allow' }
 
 export function Permission({ request, busy, ready, onDecide }: Asking) {
   const [form, setForm] = useState<'deny' | 'thread' | 'always' | null>(null)
+  // Warrant asks this itself, so there is no model to tell why not. A denial is remembered.
+  const ofChecks = request.kind === 'checks'
   // The narrowest comes last, where the suggested button is.
   const scopes = scopesOf(request).toReversed()
 
@@ -20,7 +22,7 @@ export function Permission({ request, busy, ready, onDecide }: Asking) {
         look={scope === scopes.at(-1) ? 'primary' : 'plain'}
         onClick={() => (savesRules ? setForm(scope) : onDecide({ verdict: 'allow', scope, rules: [] }))}
       >
-        {savesRules ? `${labels[scope]}…` : labels[scope]}
+        {savesRules ? `${labels[scope]}…` : ofChecks && scope === 'always' ? 'Always in this project' : labels[scope]}
       </Button>
     )
   }
@@ -33,7 +35,11 @@ export function Permission({ request, busy, ready, onDecide }: Asking) {
       </Sheet>
       {form === null && (
         <Answers ready={ready}>
-          <Button onClick={() => setForm('deny')}>Deny…</Button>
+          {ofChecks ? (
+            <Button onClick={() => onDecide(declining)}>Never in this project</Button>
+          ) : (
+            <Button onClick={() => setForm('deny')}>Deny…</Button>
+          )}
           {scopes.map(allowButton)}
         </Answers>
       )}

@@ -83,6 +83,18 @@ export function RequestDetails({ request }: { request: ApprovalRequest }) {
           <p className="soft">{request.sandboxed ? 'It will run inside the sandbox.' : UNSANDBOXED}</p>
         </>
       )
+    case 'checks':
+      return (
+        <>
+          {request.commands.map((command, index) => (
+            <ExactText key={index} text={command} block />
+          ))}
+          <p className="soft">
+            Warrant runs the checks itself to judge the change, and they run the code that the model wrote.{' '}
+            {request.sandboxed ? 'They will run inside the sandbox.' : UNSANDBOXED}
+          </p>
+        </>
+      )
     case 'input':
       return (
         <>

@@ -14,6 +14,8 @@ export function questionOf(request: ApprovalRequest): string {
       if (request.cause === 'no-sandbox') return 'Run this without a sandbox?'
       if (!request.sandboxed) return 'Run this outside the sandbox?'
       return request.cause === 'destructive' ? 'Run this destructive command?' : 'Run this command?'
+    case 'checks':
+      return request.sandboxed ? 'Run the project’s checks?' : 'Run the project’s checks outside the sandbox?'
     case 'input':
       return 'Type this into a running command?'
     case 'patch':
@@ -42,6 +44,8 @@ export function subjectOf(request: ApprovalRequest): string {
   switch (request.kind) {
     case 'command':
       return request.command
+    case 'checks':
+      return request.commands.join(', ')
     case 'input':
       return request.chars
     case 'patch':

@@ -1,4 +1,5 @@
 import { useState } from 'react'
+import { DEFAULT_CHECKS } from '../../shared/evidence.ts'
 import type { Project, Thread } from '../../shared/threads.ts'
 import { call } from '../connection/engine.ts'
 import { Button } from '../ui/Button.tsx'
@@ -9,9 +10,17 @@ import { Form } from '../ui/Form.tsx'
 import { Modal } from '../ui/Modal.tsx'
 import { Problem } from '../ui/Problem.tsx'
 import { useAction } from '../ui/problems.ts'
-import { Literal } from '../ui/Revealed.tsx'
-import { useProposals } from './proposals.ts'
+import { CheckList } from './CheckList.tsx'
+import { automatic, type Chosen, chosenIn, settingsOf, type Way, wayOf } from './choice.ts'
+import { useFound } from './found.ts'
+import { ManifestProblems, Remembered } from './Remembered.tsx'
 import './checks.css'
+
+const ways = [
+  { value: 'automatic', label: 'Automatic', detail: 'As the project has them.' },
+  { value: 'chosen', label: 'Chosen', detail: 'As ticked below.' },
+  { value: 'off', label: 'Off', detail: 'Nothing is verified.' },
+] satisfies { value: Way; label: string; detail: string }[]
 
 interface Props {
   project: Project
@@ -20,85 +29,74 @@ interface Props {
   onClose: () => void
 }
 
-const unique = (commands: string[]) => [...new Set(commands)].filter((command) => command !== '')
-
 export function ChecksDialog({ project, thread, onClose }: Props) {
-  const saved = thread?.checks ?? project.checks
-  const proposals = useProposals(project)
-  const [own, setOwn] = useState(saved?.commands ?? [])
-  const [ticked, setTicked] = useState(own)
+  const saved = thread?.checks ?? project.checks ?? DEFAULT_CHECKS
+  const { latest: read, problem: unread, again } = useFound(project)
+  const [way, setWay] = useState(wayOf(saved))
+  const [own, setOwn] = useState([...saved.commands, ...saved.optional])
+  // Null until the user has chosen any, so that a choice starts from what was found.
+  const [picked, setPicked] = useState(own.length > 0 ? chosenIn(saved) : null)
   const [typed, setTyped] = useState('')
-  const [commit, setCommit] = useState(saved?.commit ?? false)
+  const [commit, setCommit] = useState(saved.commit)
   const [onlyHere, setOnlyHere] = useState(Boolean(thread?.checks))
   const { busy, problem, run } = useAction()
-  const proposed = new Map(proposals.value?.map((proposal) => [proposal.command, proposal]))
-  const listed = unique([...proposed.keys(), ...own])
-  const commands = unique([...ticked, typed.trim()])
+  const chosen = (way !== 'automatic' && picked) || automatic(read?.found)
+  const command = way === 'off' ? '' : typed.trim()
+  const withTyped = () => [...chosen.filter((each) => each.command !== command), { command, required: true }]
+  const noneTicked = way === 'chosen' && chosen.length === 0 && !command
+
+  function choose(next: Chosen[]): void {
+    setPicked(next)
+    setWay('chosen')
+  }
 
   function add(): void {
-    setOwn(unique([...own, typed.trim()]))
-    setTicked(commands)
+    setOwn([...own, command])
+    choose(withTyped())
     setTyped('')
   }
 
   async function save(): Promise<void> {
-    const checks = { commands, commit }
+    const checks = command
+      ? settingsOf('chosen', withTyped(), commit)
+      : settingsOf(way, way === 'off' ? (picked ?? []) : chosen, commit)
     if (!onlyHere) await call('project/setChecks', { projectId: project.id, checks })
     if (thread) await call('thread/setChecks', { threadId: thread.id, checks: onlyHere ? checks : null })
     onClose()
   }
 
   return (
-    <Modal title="Required checks" onClose={onClose}>
+    <Modal title="Checks" onClose={onClose}>
       <div className="stack">
         <p className="soft">
-          When the model says that it is done, Warrant runs these in the project’s folder, and hands a failure back for
-          up to three rounds.
+          Warrant runs these itself after a turn that changed files. When a required one fails, the model is sent back
+          for up to three rounds.
         </p>
-        <ul className="checks-list card" aria-busy={proposals.waiting}>
-          {listed.map((command) => {
-            const proposal = proposed.get(command)
-            return (
-              <li key={command}>
-                <Checkbox
-                  checked={ticked.includes(command)}
-                  onChange={(wanted) =>
-                    setTicked(wanted ? [...ticked, command] : ticked.filter((each) => each !== command))
-                  }
-                >
-                  <Literal text={command} />
-                  <small className="end soft">
-                    {proposal ? `${proposal.kind}, from ${proposal.source}` : 'your own'}
-                  </small>
-                </Checkbox>
-              </li>
-            )
-          })}
-          {listed.length === 0 && (
-            <li className="soft">
-              {proposals.waiting ? 'Reading the project’s manifests' : 'The project’s manifests name no check.'}
-            </li>
-          )}
-        </ul>
-        <Problem message={proposals.problem} />
-        <Form onSubmit={add}>
-          <Field
-            label="Your own command"
-            mono
-            placeholder="make check"
-            value={typed}
-            onChange={setTyped}
-            action={
-              <Button type="submit" disabled={typed.trim() === ''}>
-                Add
-              </Button>
-            }
-          />
-        </Form>
-        <Checkbox checked={commit} onChange={setCommit}>
-          Commit each verified turn
-          <small className="soft">only the files that it changed</small>
-        </Checkbox>
+        <Choices legend="Which checks" across options={ways} value={way} onChange={setWay} />
+        {way !== 'off' && (
+          <>
+            <CheckList found={unread ? [] : read?.found} own={own} chosen={chosen} onChange={choose} />
+            {read && <ManifestProblems problems={read.problems} />}
+            <Form onSubmit={add}>
+              <Field
+                label="Your own command"
+                mono
+                placeholder="make check"
+                value={typed}
+                onChange={setTyped}
+                action={
+                  <Button type="submit" disabled={!command}>
+                    Add
+                  </Button>
+                }
+              />
+            </Form>
+            <Checkbox checked={commit} onChange={setCommit}>
+              Commit each verified turn
+              <small className="soft">only the files that the thread changed</small>
+            </Checkbox>
+          </>
+        )}
         {thread && (
           <Choices
             legend="Applies to"
@@ -111,10 +109,12 @@ export function ChecksDialog({ project, thread, onClose }: Props) {
             ]}
           />
         )}
-        <Problem message={problem} />
+        {read && <Remembered projectId={project.id} known={read.known} allowed={read.allowed} onForgot={again} />}
+        <Problem message={problem ?? unread} />
         <div className="row modal-actions">
+          {noneTicked && <small className="fill soft">Tick or add a check, or switch them off.</small>}
           <Button onClick={onClose}>Cancel</Button>
-          <Button look="primary" disabled={busy} onClick={() => run(save)}>
+          <Button look="primary" disabled={busy || noneTicked} onClick={() => run(save)}>
             Save
           </Button>
         </div>

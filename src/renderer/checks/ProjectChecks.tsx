@@ -1,30 +1,45 @@
 import { useState } from 'react'
+import { DEFAULT_CHECKS } from '../../shared/evidence.ts'
 import type { Project } from '../../shared/threads.ts'
 import { Part } from '../settings/Part.tsx'
 import { Button } from '../ui/Button.tsx'
+import { Problem } from '../ui/Problem.tsx'
 import { Literal } from '../ui/Revealed.tsx'
 import { ChecksDialog } from './ChecksDialog.tsx'
+import { checksUnder, type Way, wayOf } from './choice.ts'
+import { useFound } from './found.ts'
+import { ManifestProblems, Remembered } from './Remembered.tsx'
+
+const hints: Record<Way, string> = {
+  automatic: 'Warrant finds them in the project’s manifests, and runs them after a turn that changed files.',
+  chosen: 'You chose these. Warrant runs them after a turn that changed files.',
+  off: 'They are off, so no turn can be verified.',
+}
 
 export function ProjectChecks({ project }: { project: Project }) {
   const [open, setOpen] = useState(false)
-  const commands = project.checks?.commands ?? []
-  const hint =
-    commands.length > 0
-      ? 'A turn ends with these passing, or says that it could not.'
-      : 'None. Only checks that the model runs count.'
+  const { latest: read, problem, again } = useFound(project, String(open))
+  const settings = project.checks ?? DEFAULT_CHECKS
+  const checks = checksUnder(settings, read?.found)
+  const hint = hints[wayOf(settings)]
   return (
     <Part
-      title="Required checks"
-      hint={project.checks?.commit ? `${hint} Each verified turn is committed.` : hint}
+      title="Checks"
+      hint={settings.commit && !settings.off ? `${hint} Each verified turn is committed.` : hint}
       action={<Button onClick={() => setOpen(true)}>Change…</Button>}
     >
-      <ul className="settings-entries">
-        {commands.map((command) => (
-          <li key={command}>
+      <ul className="checks-set settings-entries">
+        {checks.map(({ command, required }) => (
+          <li key={command} className="row">
             <Literal text={command} />
+            {required && <small className="end soft">required</small>}
           </li>
         ))}
+        {read && checks.length === 0 && !settings.off && <li className="soft">None were found.</li>}
       </ul>
+      <Problem message={problem} />
+      {read && <ManifestProblems problems={read.problems} />}
+      {read && <Remembered projectId={project.id} known={read.known} allowed={read.allowed} onForgot={again} />}
       {open && <ChecksDialog project={project} onClose={() => setOpen(false)} />}
     </Part>
   )

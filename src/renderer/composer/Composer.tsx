@@ -7,6 +7,7 @@ import { withKeys } from '../commands/keyboard.ts'
 import { useCommand } from '../commands/registry.ts'
 import { call } from '../connection/engine.ts'
 import { useCommentCount } from '../review/comments.ts'
+import { isWorking } from '../threads/working.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
 import { Problem } from '../ui/Problem.tsx'
 import { attempt, useAction } from '../ui/problems.ts'
@@ -46,7 +47,7 @@ function AttachButton({ onFiles }: { onFiles: (files: File[]) => void }) {
 export function Composer({ thread, project }: { thread: Thread; project: Project }) {
   const { id: threadId } = thread
   const { busy, problem, run } = useAction()
-  const running = thread.state === 'running'
+  const working = isWorking(thread)
   const written = useDraft(threadId, ({ text, attachments }) => /\S/.test(text) || attachments.length > 0)
   const filled = useCommentCount(threadId) > 0 || written
   // Apart from sending, so that Enter counts while a file is on its way.
@@ -56,7 +57,7 @@ export function Composer({ thread, project }: { thread: Thread; project: Project
 
   useEffect(focusComposer, [])
   useCommand('composer/focus', focusComposer)
-  useCommand('turn/stop', running ? stop : null)
+  useCommand('turn/stop', thread.state === 'running' ? stop : null)
 
   function addFiles(files: File[]): void {
     focusComposer()
@@ -77,7 +78,7 @@ export function Composer({ thread, project }: { thread: Thread; project: Project
         <Problem message={unattached ?? problem} />
         <Extras threadId={threadId} />
         <MessageBox thread={thread} onSend={send} onFiles={addFiles} run={run} />
-        <div className="composer-tools row" data-steering={running && filled}>
+        <div className="composer-tools row" data-steering={working && filled}>
           <AttachButton onFiles={addFiles} />
           {!thread.parent && <PlanToggle thread={thread} />}
           {project.scripted ? (
@@ -86,7 +87,7 @@ export function Composer({ thread, project }: { thread: Thread; project: Project
             <ModelPicker thread={thread} />
           )}
           <div className="end row">
-            {running && filled && (
+            {working && filled && (
               <>
                 <Button disabled={busy} title="Send when this turn has ended (Alt+Enter)" onClick={() => send('next')}>
                   Queue
@@ -101,7 +102,7 @@ export function Composer({ thread, project }: { thread: Thread; project: Project
                 </Button>
               </>
             )}
-            {running ? (
+            {working ? (
               <Button key="stop" aria-label="Stop" title={withKeys('Stop the turn', 'turn/stop')} onClick={stop}>
                 <Square className="composer-stop" fill="currentColor" />
               </Button>

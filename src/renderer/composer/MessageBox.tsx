@@ -17,7 +17,8 @@ import { textFile } from './uploads.ts'
 /** More than enough to fill the box at its tallest. */
 const MIRRORED_CHARS = 5000
 
-function placeholderOf({ state, planning }: Thread): string {
+function placeholderOf({ state, checking, planning }: Thread): string {
+  if (checking) return 'Describe what comes next. Sending it cancels the checks.'
   if (state === 'running') return 'Steer this turn (Enter), or queue what comes next (Alt+Enter)'
   if (planning) return 'Describe a task to plan. Nothing changes until you approve the plan.'
   return 'Describe a task. @ finds files, / lists commands.'

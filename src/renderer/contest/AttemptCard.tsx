@@ -2,10 +2,11 @@ import type { Attempt, Thread } from '../../shared/threads.ts'
 import { LineCounts } from '../changes/LineCounts.tsx'
 import { useApp } from '../connection/appState.ts'
 import { useMarkRead } from '../history/unread.ts'
-import { CheckLine } from '../receipts/ReceiptLines.tsx'
+import { Findings } from '../receipts/Findings.tsx'
+import { isPast } from '../receipts/standing.ts'
 import { verdicts } from '../receipts/verdicts.ts'
 import { showThread } from '../shell/view.ts'
-import { NeedsYouIcon, StateIcon, useVerdict } from '../threads/StateIcon.tsx'
+import { NeedsYouIcon, StateIcon } from '../threads/StateIcon.tsx'
 import { endingOf } from '../threads/ending.ts'
 import { Button } from '../ui/Button.tsx'
 import { counted } from '../ui/numbers.ts'
@@ -15,25 +16,39 @@ import { costOf } from '../usage/wording.ts'
 /** More than the few lines that a card shows. */
 const ANSWER_CHARS = 1000
 
-function Outcome({ thread, receipt }: Pick<Attempt, 'thread' | 'receipt'>) {
+function doingOf(thread: Thread): string {
+  if (thread.waiting) return 'Waiting'
+  if (thread.checking) return 'Checking'
+  return thread.state === 'running' ? 'Working' : endingOf(thread)
+}
+
+function Outcome({ thread }: { thread: Thread }) {
+  const { state, receipt, progress } = thread
   const asks = useApp(({ approvals }) => approvals.some(({ threadId }) => threadId === thread.id))
-  const verdict = useVerdict({ ...thread, receipt })
   // A required check that keeps failing fails the turn too, and is the better explanation.
-  const look = (thread.state === 'completed' || verdict === 'failing') && verdict && verdicts[verdict]
-  const running = thread.state === 'running'
-  const doing = asks ? 'Needs you' : thread.waiting ? 'Waiting' : running ? 'Working' : endingOf(thread)
+  const judged = state === 'completed' || (state === 'failed' && receipt?.verdict === 'failing')
+  const look = judged && receipt && verdicts[receipt.verdict]
   return (
     <div>
       <b className={look ? `row ${look.tone}` : 'row'}>
-        {asks ? <NeedsYouIcon /> : look ? <look.icon /> : <StateIcon thread={thread} verdict={verdict} />}
-        {look ? look.title : doing}
+        {asks ? <NeedsYouIcon /> : look ? <look.icon /> : <StateIcon thread={thread} />}
+        {asks ? 'Needs you' : look ? look.title : doingOf(thread)}
       </b>
       <small className="soft prose">
-        {running
-          ? thread.progress && `${thread.progress.done} of ${counted(thread.progress.total, 'step')}`
-          : receipt?.reason}
+        {state === 'running' ? progress && `${progress.done} of ${counted(progress.total, 'step')}` : receipt?.reason}
       </small>
     </div>
+  )
+}
+
+function Checks({ thread, receipt }: Pick<Attempt, 'thread' | 'receipt'>) {
+  if (thread.state === 'running')
+    return <span className="soft">{thread.checking ? 'The checks are running' : 'The checks run when it ends'}</span>
+  if (!receipt?.checks.length) return <span className="soft">No check ran</span>
+  return (
+    <ul className="receipt-lines">
+      <Findings threadId={thread.id} receipt={receipt} past={isPast(receipt, thread.receipt?.verdict)} />
+    </ul>
   )
 }
 
@@ -57,17 +72,9 @@ export function AttemptCard({ attempt, thread, name, leads, onKeep }: Props) {
         {leads && <span className="end chip accent">best evidence</span>}
         {thread.archived && <span className="end chip">archived</span>}
       </header>
-      <Outcome thread={thread} receipt={receipt} />
+      <Outcome thread={thread} />
       <div>
-        {receipt && receipt.checks.length > 0 ? (
-          <ul className="attempt-checks">
-            {receipt.checks.map((check) => (
-              <CheckLine key={check.itemId} check={{ ...check, required: false }} moved={false} />
-            ))}
-          </ul>
-        ) : (
-          <span className="soft">{thread.state === 'running' ? 'Checks count when it ends' : 'No check ran'}</span>
-        )}
+        <Checks thread={thread} receipt={receipt} />
       </div>
       <dl>
         <dt>Model</dt>

@@ -1,7 +1,8 @@
-import { useState } from 'react'
+import { useEffect, useState } from 'react'
 import type { ContestId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { call } from '../connection/engine.ts'
+import { refreshVerdicts } from '../receipts/refresh.ts'
 import { showThread } from '../shell/view.ts'
 import { openDialog } from '../threads/dialogs.ts'
 import { attemptsOf } from '../threads/tree.ts'
@@ -24,6 +25,7 @@ async function keep(thread: Thread): Promise<void> {
 export function Comparison({ contestId }: { contestId: ContestId }) {
   const { attempts, threads, problem, retry } = useAttempts(contestId)
   const [keeping, setKeeping] = useState<Thread | null>(null)
+  useEffect(refreshVerdicts, [])
   const numbered = attemptsOf(threads, contestId)
   const live = numbered.filter(({ archived }) => !archived)
   const running = live.filter(({ state }) => state === 'running')
@@ -58,7 +60,7 @@ export function Comparison({ contestId }: { contestId: ContestId }) {
                 attempt={each}
                 thread={thread}
                 name={nameOf(thread)}
-                leads={rank === 0 && running.length === 0 && each.receipt?.verdict === 'verified'}
+                leads={rank === 0 && running.length === 0 && thread.receipt?.verdict === 'verified'}
                 onKeep={live.length > 1 && !thread.archived ? () => choose(thread) : null}
               />
             )

@@ -16,7 +16,7 @@ export function useAttempts(contestId: ContestId) {
   const threads = useApp((app) => app.threads.filter((thread) => thread.contestId === contestId))
   const running = threads.some(({ state }) => state === 'running')
   const states = threads
-    .map(({ id, state, receipt, archived }) => [id, state, receipt?.verdict, archived].join())
+    .map(({ id, state, receipt, archived }) => [id, state, receipt?.verdict, receipt?.reason, archived].join())
     .join()
 
   useEffect(() => {

@@ -1,7 +1,9 @@
 import { memo } from 'react'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { BodyOf, Item } from '../../shared/items.ts'
-import { CommandOutcome, StatusIcon, VoidedNote } from '../timeline/CommandStep.tsx'
+import { call } from '../connection/engine.ts'
+import { VoidedNote } from '../timeline/CommandOutput.tsx'
+import { CommandOutcome, StatusIcon } from '../timeline/CommandStep.tsx'
 import { ItemRow } from '../timeline/ItemRow.tsx'
 import { Step } from '../timeline/Step.tsx'
 import { Literal, Revealed } from '../ui/Revealed.tsx'
@@ -20,15 +22,17 @@ function CommandRecord({ item, body }: { item: Item; body: BodyOf<'command_execu
           <pre className="command-whole literal">
             <Revealed text={body.command} block />
           </pre>
-          <p className="evidence-note soft">
+          <p className="step-caveat soft">
             Started {new Date(body.startedAt).toLocaleString()} in <Literal text={body.cwd} />
           </p>
-          <FullOutput item={item} />
+          <VoidedNote body={body} />
+          <FullOutput
+            running={item.status === 'in_progress'}
+            read={(offset) => call('command/output', { itemId: item.id, offset })}
+          />
         </div>
       }
-    >
-      <VoidedNote body={body} />
-    </Step>
+    />
   )
 }
 

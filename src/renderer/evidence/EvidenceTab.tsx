@@ -22,7 +22,7 @@ const AHEAD_PX = 600
 const untitled: Record<Turn['kind'], string> = {
   work: 'Continued',
   compact: 'Compaction',
-  checks: 'Checks, run again',
+  checks: 'Checks',
   landing: 'Bringing the work home',
 }
 

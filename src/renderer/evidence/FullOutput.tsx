@@ -1,37 +1,40 @@
 import { ChevronLeft, ChevronRight } from 'lucide-react'
 import { useMemo, useState } from 'react'
-import type { Item } from '../../shared/items.ts'
-import { call } from '../connection/engine.ts'
+import type { Result } from '../../shared/methods.ts'
 import { Runs } from '../timeline/CommandOutput.tsx'
 import { joinLines, outputLines } from '../timeline/output.ts'
 import { useAnswer } from '../ui/answer.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
 import { Problem } from '../ui/Problem.tsx'
 import { ScrollBox } from '../ui/ScrollBox.tsx'
+import './evidence.css'
+
+interface Props {
+  running: boolean
+  read: (offset: number) => Promise<Result<'command/output'>>
+}
 
 /** One page at a time: a log can be far larger than a window could hold. */
-export function FullOutput({ item: { id: itemId, status } }: { item: Item }) {
+export function FullOutput({ running, read }: Props) {
   const [offsets, setOffsets] = useState([0])
   const offset = offsets.at(-1) ?? 0
-  const { latest, value, problem, again } = useAnswer(`${offset} ${status}`, () =>
-    call('command/output', { itemId, offset }),
-  )
+  const { latest, value, problem, again } = useAnswer(`${offset} ${running}`, () => read(offset))
   const runs = useMemo(() => joinLines(outputLines(latest?.text ?? '')), [latest])
   const next = value?.next ?? null
   if (!latest) return <Problem message={problem} />
   return (
     <>
-      {latest.cleared && <p className="evidence-note warn">The log was cleared. Only its end is left.</p>}
+      {latest.cleared && <p className="step-caveat warn">The log was cleared. Only its end is left.</p>}
       <ScrollBox as="pre" key={offset} className="evidence-output prose">
         {runs.length > 0 ? <Runs runs={runs} /> : <span className="soft">No output</span>}
       </ScrollBox>
-      {(offsets.length > 1 || latest.next !== null || status === 'in_progress') && (
+      {(offsets.length > 1 || latest.next !== null || running) && (
         <div className="evidence-pages row">
           <small className="fill soft">
             Page {offsets.length}
-            {latest.next === null && (status === 'in_progress' ? ', still running' : ', the last')}
+            {latest.next === null && (running ? ', still running' : ', the last')}
           </small>
-          {status === 'in_progress' && (
+          {running && (
             <Button look="quiet" onClick={again}>
               Refresh
             </Button>

@@ -16,7 +16,6 @@ export function factsOf(body: ItemBody): string[] | null {
         body.askedBy === 'warrant' ? 'Asked by Warrant' : BY_MODEL,
         allowances[body.allowedBy],
         body.sandboxed ? 'sandboxed' : 'not sandboxed',
-        ...(body.check?.snapshot ? [`check on snapshot ${body.check.snapshot.slice(0, 10)}`] : []),
       ]
     case 'file_change':
     case 'mcp_tool_call':

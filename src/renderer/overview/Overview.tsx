@@ -1,12 +1,13 @@
 import { Columns3 } from 'lucide-react'
-import type { ReactNode } from 'react'
+import { type ReactNode, useEffect } from 'react'
 import type { Thread } from '../../shared/threads.ts'
 import { questionOf } from '../approvals/wording.ts'
 import { LineCounts } from '../changes/LineCounts.tsx'
 import { useApp } from '../connection/appState.ts'
+import { refreshVerdicts } from '../receipts/refresh.ts'
 import { showPage, showThread } from '../shell/view.ts'
 import { openDialog } from '../threads/dialogs.ts'
-import { NeedsYouIcon, RunningIcon, StateIcon, useVerdict } from '../threads/StateIcon.tsx'
+import { NeedsYouIcon, RunningIcon, StateIcon } from '../threads/StateIcon.tsx'
 import { endingOf } from '../threads/ending.ts'
 import { type Node, threadsIn } from '../threads/tree.ts'
 import { Button } from '../ui/Button.tsx'
@@ -49,27 +50,26 @@ function Row({ thread, icon, detail, action, now, onOpen }: RowProps) {
   )
 }
 
-function progressOf({ waiting, progress }: Thread, agents: number): string {
+function progressOf({ waiting, checking, progress }: Thread, agents: number): string {
   if (waiting) return 'Waiting for another thread to finish'
+  if (checking) return 'Running the checks'
   const doing = progress ? `${progress.done} of ${counted(progress.total, 'step')} done` : 'Working'
   return agents > 0 ? `${doing}, with ${counted(agents, 'agent')}` : doing
 }
 
 function ThreadEntry({ thread, agents = 0, now }: { thread: Thread; agents?: number; now: number }) {
   const request = useApp(({ approvals }) => approvals.find(({ threadId }) => threadId === thread.id)?.request)
-  const verdict = useVerdict(thread)
   const { receipt, worktree } = thread
   const running = thread.state === 'running'
-  const ending = endingOf({ ...thread, receipt: receipt && verdict && { ...receipt, verdict } })
   const landable = canLand(thread) && thread.state === 'completed' && !worktree?.landed
   return (
     <Row
       thread={thread}
       now={now}
-      icon={request ? <NeedsYouIcon /> : <StateIcon thread={thread} verdict={verdict} />}
+      icon={request ? <NeedsYouIcon /> : <StateIcon thread={thread} />}
       detail={
         <>
-          {request ? questionOf(request) : running ? progressOf(thread, agents) : ending}{' '}
+          {request ? questionOf(request) : running ? progressOf(thread, agents) : endingOf(thread)}{' '}
           {receipt && receipt.added + receipt.removed > 0 && <LineCounts change={receipt} />}
           {worktree && ` · ${worktree.branch}`}
         </>
@@ -120,6 +120,7 @@ function Part({ title, empty, children }: { title: string; empty: string; childr
 export function Overview() {
   const { needsYou, running, ready } = standingOf(useApp(({ threads, approvals }) => ({ threads, approvals })))
   const now = useNow(30_000)
+  useEffect(refreshVerdicts, [])
   const entries = (nodes: Node[]) => nodes.map((node) => <Entry key={node.id} node={node} now={now} />)
   return (
     <main className="page">

@@ -1,16 +1,19 @@
-import { type Receipt, verdictNow } from '../../shared/evidence.ts'
-import { filesKey, type Thread, type Turn } from '../../shared/threads.ts'
-import { useApp } from '../connection/appState.ts'
+import { useId } from 'react'
+import type { Receipt } from '../../shared/evidence.ts'
+import type { Thread, Turn } from '../../shared/threads.ts'
 import { call } from '../connection/engine.ts'
-import { Button } from '../ui/Button.tsx'
 import { Problem } from '../ui/Problem.tsx'
 import { useAction } from '../ui/problems.ts'
 import { ForkFromHere } from '../undo/ForkButtons.tsx'
+import { Findings } from './Findings.tsx'
+import { NextSteps } from './NextSteps.tsx'
 import { ReceiptActions } from './ReceiptActions.tsx'
-import { CheckLine, FilesLine, NoteLines } from './ReceiptLines.tsx'
+import { FilesLine, NoteLines, OriginLine } from './ReceiptLines.tsx'
+import { type Reviewing, ReviewingReceipt } from './reviewing.ts'
+import { isPast, type Standing, standingOf } from './standing.ts'
 import { TurnFacts } from './TurnFacts.tsx'
+import { VerdictLine } from './VerdictLine.tsx'
 import { verdicts } from './verdicts.ts'
-import { reasonNow } from './wording.ts'
 import './receipts.css'
 
 interface Props {
@@ -30,58 +33,54 @@ function Foot({ thread, turn }: Props) {
   )
 }
 
-function Card({ thread, turn, receipt }: Props & { receipt: Receipt }) {
-  const files = useApp((app) => app.files[filesKey(thread)])
-  const { busy, problem, run } = useAction()
-  const verdict = verdictNow(receipt, files)
-  const { title, tone, icon: Icon } = verdicts[verdict]
-  const moved = files !== undefined && receipt.snapshot !== null && files !== receipt.snapshot
+function Card({ thread, turn, receipt, standing }: Props & { receipt: Receipt; standing: Standing }) {
+  const id = useId()
+  const action = useAction()
+  const past = isPast(receipt, standing.present ? standing.verdict : undefined)
+
+  const run: Reviewing['run'] = (act) => {
+    // The button is about to go, and would take the keyboard's place with it.
+    document.getElementById(id)?.focus({ preventScroll: true })
+    action.run(act)
+  }
+  const compare = () => run(() => call('checks/run', { threadId: thread.id, what: 'compare' }))
+  const disabled = action.busy || thread.state === 'running'
+  const reviewing = standing.present && !thread.archived ? { turnId: turn.id, disabled, run, compare } : null
+
   return (
-    <article className="receipt card" aria-label="Receipt">
+    <article id={id} tabIndex={-1} className="receipt card" aria-label="Receipt">
       <div className="receipt-head row wrap">
-        <p className="receipt-verdict remark">
-          <Icon className={tone} />
-          <span className="fill receipt-text">
-            <b className={tone}>{title}</b>
-            {turn.undo === 'undone' && <span className="chip">Undone</span>}{' '}
-            <span className="soft prose">{reasonNow(receipt, files)}</span>
-          </span>
-        </p>
+        <VerdictLine standing={standing}>{turn.undo === 'undone' && <span className="chip">Undone</span>}</VerdictLine>
         <div className="end row">
-          {verdict === 'stale' && !thread.archived && (
-            <Button
-              disabled={busy || thread.state === 'running'}
-              onClick={() => run(() => call('checks/rerun', { turnId: turn.id }))}
-            >
-              Rerun checks
-            </Button>
-          )}
           <ReceiptActions thread={thread} turn={turn} />
         </div>
       </div>
-      <Problem message={problem} />
       <ul className="receipt-lines">
-        {receipt.checks.map((check) => (
-          <CheckLine key={check.itemId} check={check} moved={moved} />
-        ))}
+        <OriginLine receipt={receipt} at={turn.startedAt} />
+        <ReviewingReceipt value={past ? null : reviewing}>
+          <Findings threadId={thread.id} receipt={receipt} past={past} />
+        </ReviewingReceipt>
         {receipt.changedCount > 0 && <FilesLine receipt={receipt} />}
         <NoteLines notes={receipt.notes} />
       </ul>
+      {reviewing && <NextSteps thread={thread} receipt={receipt} verdict={standing.verdict} reviewing={reviewing} />}
+      <Problem message={action.problem} />
       <Foot thread={thread} turn={turn} />
     </article>
   )
 }
 
 /** What ends every turn. With nothing to verify, it is one quiet line. */
-export function ReceiptCard({ thread, turn }: Props) {
+export function ReceiptCard({ thread, turn, latest }: Props & { latest: boolean }) {
   const { receipt } = turn
-  if (receipt && receipt.verdict !== 'unchanged') return <Card thread={thread} turn={turn} receipt={receipt} />
+  const standing = receipt && standingOf(receipt, turn.id, thread.receipt, latest)
+  if (receipt && standing && (receipt.verdict !== 'unchanged' || standing.verdict !== 'unchanged'))
+    return <Card thread={thread} turn={turn} receipt={receipt} standing={standing} />
   return (
     <article className="receipt-quiet" aria-label={receipt ? 'Receipt' : 'End of the turn'}>
       {receipt && (
         <ul className="receipt-lines">
-          {turn.kind === 'landing' &&
-            receipt.checks.map((check) => <CheckLine key={check.itemId} check={check} moved={false} />)}
+          {turn.kind === 'landing' && <Findings threadId={thread.id} receipt={receipt} past={!latest} />}
           <NoteLines notes={receipt.notes} />
         </ul>
       )}

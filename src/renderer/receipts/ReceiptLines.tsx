@@ -1,30 +1,23 @@
-import { Check, Files, Info, X } from 'lucide-react'
-import type { Receipt, ReceiptCheck } from '../../shared/evidence.ts'
+import { Files, Info } from 'lucide-react'
+import type { Receipt } from '../../shared/evidence.ts'
 import { LineCounts } from '../changes/LineCounts.tsx'
 import { useOpen } from '../timeline/opened.ts'
 import { counted, formatCount } from '../ui/numbers.ts'
 import { Literal } from '../ui/Revealed.tsx'
-import { outcomeOf } from './wording.ts'
+import { isOfUncommitted, predatesProof } from './standing.ts'
 
 const NAMED_AT_FIRST = 3
 
-export function CheckLine({ check, moved }: { check: ReceiptCheck; moved: boolean }) {
-  const [Icon, tone] = check.exitCode === 0 ? [Check, 'good'] : [X, 'bad']
+/** Says what a receipt is of, where that is not the thread's work as Warrant checks it today. */
+export function OriginLine({ receipt, at }: { receipt: Receipt; at: number }) {
+  if (!predatesProof(receipt) && !isOfUncommitted(receipt)) return null
+  const time = new Date(at).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' })
   return (
-    <li className="remark">
-      <Icon className={check.current && !moved ? tone : 'soft'} />
-      <span className="fill receipt-text">
-        <Literal text={check.command} />{' '}
-        <span className="soft">
-          {check.folder && (
-            <>
-              in <Literal text={check.folder} />{' '}
-            </>
-          )}
-          {outcomeOf(check, moved)}
-        </span>
-      </span>
-      {check.required && <small className="soft">required</small>}
+    <li className="remark soft">
+      <Info />
+      {isOfUncommitted(receipt)
+        ? `Of the uncommitted changes on ${time}, whoever made them.`
+        : 'This is history from an earlier version of Warrant, and no proof.'}
     </li>
   )
 }
@@ -58,7 +51,7 @@ export function FilesLine({ receipt }: { receipt: Receipt }) {
 export function NoteLines({ notes }: Pick<Receipt, 'notes'>) {
   return notes.map(({ kind, text }) => (
     <li key={text} className="remark soft">
-      <Info className={kind === 'commit' ? undefined : 'warn'} />
+      <Info className={kind === 'snapshot' ? 'warn' : undefined} />
       <span className="fill receipt-text prose">{text}</span>
     </li>
   ))

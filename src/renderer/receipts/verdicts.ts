@@ -9,3 +9,10 @@ export const verdicts: Record<Verdict, { title: string; tone: string; icon: Luci
   unverified: { title: 'Unverified', tone: 'warn', icon: CircleQuestionMark },
   unchanged: { title: 'No files changed', tone: 'soft', icon: Dot },
 }
+
+/** History is told in the past tense, and without colour. */
+export function lookOf({ verdict, present }: { verdict: Verdict; present: boolean }) {
+  return present || verdict === 'unchanged'
+    ? verdicts[verdict]
+    : { title: `Was ${verdict}`, tone: 'soft', icon: History }
+}

@@ -1,15 +1,17 @@
-import { type Receipt, type ReceiptCheck, verdictNow } from '../../shared/evidence.ts'
+import { type ReceiptCheck, type TestCounts, TestStatus } from '../../shared/evidence.ts'
+import { counted, formatCount } from '../ui/numbers.ts'
 
-/** `files` is the project's snapshot now. While it is unknown, nothing is claimed about the present. */
-export function reasonNow(receipt: Receipt, files: string | undefined): string {
-  if (verdictNow(receipt, files) !== receipt.verdict)
-    return `It was ${receipt.verdict}, but the files have changed since.`
-  return receipt.verdict === 'verified' && files === receipt.snapshot ? 'on the files as they are now' : receipt.reason
+export function outcomeOf({ state, exitCode, current }: ReceiptCheck): string {
+  if (state === 'waiting' || state === 'running') return state
+  if (state === 'unfinished') return 'did not finish'
+  const outcome = state === 'failed' && exitCode ? `failed with exit ${exitCode}` : state
+  return current ? outcome : `${outcome} before the last edit`
 }
 
-/** `moved`: the files have changed since the turn ended. */
-export function outcomeOf({ exitCode, current }: ReceiptCheck, moved: boolean): string {
-  const outcome = exitCode === null ? 'timed out' : exitCode === 0 ? 'passed' : `failed with exit ${exitCode}`
-  if (!current) return `${outcome} before the last edit`
-  return moved ? `${outcome} on the files as they were then` : `${outcome} after the last edit`
+export function countsOf(tests: TestCounts): string {
+  if (tests.failed + tests.skipped === 0) return counted(tests.passed, 'test')
+  return TestStatus.options
+    .filter((status) => tests[status] > 0)
+    .map((status) => `${formatCount(tests[status])} ${status}`)
+    .join(', ')
 }

@@ -11,6 +11,7 @@ import { counted, formatCount } from '../ui/numbers.ts'
 import { Problem } from '../ui/Problem.tsx'
 import { Spinner } from '../ui/Spinner.tsx'
 import { useChangeList } from './changeList.ts'
+import { CheckButton } from './CheckButton.tsx'
 import { CommitDialog } from './CommitDialog.tsx'
 import { Counts } from './FileLabel.tsx'
 import { Footer } from './Footer.tsx'
@@ -93,6 +94,7 @@ export function ChangesTab({ thread }: { thread: Thread }) {
       <div className="review-tools row">
         <ScopePicker threadId={thread.id} scope={scope} />
         {list && files.length > 0 ? <Totals files={files} total={list.total} /> : <span className="fill" />}
+        <CheckButton thread={thread} />
         <Button onClick={() => setCommitting(true)}>Commit…</Button>
       </div>
       {failure && (

@@ -6,6 +6,8 @@ import { useCommand } from '../commands/registry.ts'
 import { useAppLoaded } from '../connection/appState.ts'
 import { ConnectionBanner } from '../connection/ConnectionBanner.tsx'
 import { FolderDialogs } from '../folders/FolderDialogs.tsx'
+import { TestDialog } from '../receipts/TestDialog.tsx'
+import { useRefreshOnFocus } from '../receipts/refresh.ts'
 import { SetupBanners } from '../setup/SetupBanners.tsx'
 import { ThreadDialogs } from '../threads/ThreadDialogs.tsx'
 import { Boundary } from '../ui/Boundary.tsx'
@@ -29,6 +31,7 @@ function Window() {
   const docked = useSide(({ hidden, narrow }) => !hidden && !narrow)
   const view = useView()
   useCommand('sidebar/toggle', toggleKeepingFocus)
+  useRefreshOnFocus()
   return (
     <div className="shell">
       {!docked && <Rail />}
@@ -55,6 +58,7 @@ function Window() {
         <Boundary name="A dialog">
           <FolderDialogs />
           <ThreadDialogs />
+          <TestDialog />
         </Boundary>
         <Boundary name="The command palette">
           <Commands />

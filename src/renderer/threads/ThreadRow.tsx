@@ -1,6 +1,5 @@
 import { GitBranch, Pin, TriangleAlert } from 'lucide-react'
 import { memo, useDeferredValue, useEffect, useRef } from 'react'
-import type { Verdict } from '../../shared/evidence.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { LineCounts } from '../changes/LineCounts.tsx'
 import { verdicts } from '../receipts/verdicts.ts'
@@ -10,7 +9,7 @@ import { counted } from '../ui/numbers.ts'
 import { formatAge } from '../ui/time.ts'
 import { landedWording } from '../worktrees/wording.ts'
 import { FoldButton, RowFrame } from './RowFrame.tsx'
-import { NeedsYouIcon, StateIcon, useVerdict } from './StateIcon.tsx'
+import { NeedsYouIcon, StateIcon } from './StateIcon.tsx'
 import { menuOf } from './threadMenu.ts'
 
 /** Only plain values beside the thread, so that a row is drawn again only when something of its own changed. */
@@ -26,9 +25,11 @@ interface Props {
   now: number
 }
 
-function Note({ thread, verdict, now }: { thread: Thread; verdict: Verdict | null; now: number }) {
+function Note({ thread, now }: { thread: Thread; now: number }) {
   const { state, progress, receipt, worktree } = thread
+  const verdict = receipt?.verdict
   if (thread.waiting) return 'waiting'
+  if (thread.checking) return 'checking'
   if (state === 'running') return progress ? `${progress.done} of ${progress.total}` : 'working'
   if (worktree?.landed) return landedWording[worktree.landed]
   if (state === 'paused') return 'paused'
@@ -43,8 +44,7 @@ function Note({ thread, verdict, now }: { thread: Thread; verdict: Verdict | nul
 
 export const ThreadRow = memo(function ThreadRow(props: Props) {
   const { thread, attempt, depth, agents, folded, shown, needs, collides, now } = props
-  const { worktree, unread, pinned } = thread
-  const verdict = useVerdict(thread)
+  const { state, receipt, worktree, unread, pinned } = thread
   // The menu costs more than the rest of the row, and only shows under the pointer.
   const painted = useDeferredValue(true, false)
   const button = useRef<HTMLButtonElement>(null)
@@ -55,7 +55,7 @@ export const ThreadRow = memo(function ThreadRow(props: Props) {
   const name = attempt === null ? thread.title : `Attempt ${attempt}`
   const description = [
     thread.title,
-    verdict && verdicts[verdict].title,
+    state !== 'running' && receipt && verdicts[receipt.verdict].title,
     worktree && `On ${worktree.branch}${worktree.landed ? `, ${landedWording[worktree.landed]}` : ''}`,
     collides && 'Changes the same files as another thread',
     pinned && 'Pinned',
@@ -72,10 +72,12 @@ export const ThreadRow = memo(function ThreadRow(props: Props) {
         title={description.filter(Boolean).join('\n')}
         onClick={() => showThread(thread)}
       >
-        {needs ? <NeedsYouIcon /> : <StateIcon thread={thread} verdict={verdict} />}
+        {needs ? <NeedsYouIcon /> : <StateIcon thread={thread} />}
         <span className={unread && depth === 0 ? 'clip side-unread' : 'clip'}>
           {name}
-          <span className="side-state">, {needs ?? (thread.waiting ? 'waiting' : thread.state)}</span>
+          <span className="side-state">
+            , {needs ?? (thread.waiting ? 'waiting' : thread.checking ? 'checking' : state)}
+          </span>
         </span>
         <span className="side-marks">
           {unread && <span className="unread-dot" />}
@@ -84,13 +86,7 @@ export const ThreadRow = memo(function ThreadRow(props: Props) {
           {worktree && !worktree.landed && depth === 0 && <GitBranch />}
         </span>
         <small className={needs ? 'side-note warn' : 'side-note soft'} aria-hidden>
-          {needs ? (
-            'needs you'
-          ) : folded ? (
-            counted(agents, 'agent')
-          ) : (
-            <Note thread={thread} verdict={verdict} now={now} />
-          )}
+          {needs ? 'needs you' : folded ? counted(agents, 'agent') : <Note thread={thread} now={now} />}
         </small>
       </button>
       {agents > 0 && <FoldButton id={thread.id} folded={folded} label={`Agents of ${name}`} />}

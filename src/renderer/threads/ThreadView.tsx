@@ -2,7 +2,6 @@ import { FlaskConical } from 'lucide-react'
 import { Panel } from 'react-resizable-panels'
 import type { Project, Thread } from '../../shared/threads.ts'
 import { ApprovalDock } from '../approvals/ApprovalDock.tsx'
-import { ChecksOffer } from '../checks/ChecksOffer.tsx'
 import { Composer } from '../composer/Composer.tsx'
 import { Queue } from '../composer/Queue.tsx'
 import { useApp } from '../connection/appState.ts'
@@ -48,7 +47,6 @@ function Dock({ thread, project }: Props) {
   if (thread.archived) return <RestoreBanner thread={thread} />
   return (
     <>
-      <ChecksOffer thread={thread} project={project} />
       <ApprovalDock threadId={thread.id} />
       <Queue thread={thread} />
       <Composer thread={thread} project={project} />

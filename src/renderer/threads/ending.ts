@@ -1,10 +1,15 @@
 import type { Thread } from '../../shared/threads.ts'
 import { verdicts } from '../receipts/verdicts.ts'
 
+const endings: Partial<Record<Thread['state'], string>> = {
+  paused: 'Paused, until you let it go on',
+  failed: 'The turn failed',
+  interrupted: 'Interrupted',
+  stopped: 'Stopped',
+}
+
 export function endingOf({ state, receipt }: Thread): string {
-  if (state === 'paused') return 'Paused, until you let it go on'
-  if (state === 'failed') return 'The turn failed'
-  if (state === 'interrupted') return 'Interrupted'
-  if (state === 'stopped') return 'Stopped'
-  return receipt ? `Finished · ${verdicts[receipt.verdict].title}` : 'Finished'
+  const ending = endings[state] ?? 'Finished'
+  const silent = !receipt || (state !== 'completed' && receipt.verdict === 'unchanged')
+  return silent ? ending : `${ending} · ${verdicts[receipt.verdict].title}`
 }

@@ -13,6 +13,7 @@ const EMPTY: ThreadState = {
   hasEarlier: false,
   terminals: [],
   queue: [],
+  checking: null,
   notes: [],
   stirs: 0,
   steps: 0,

@@ -1,11 +1,15 @@
 import { ArrowUpRight, Bot } from 'lucide-react'
-import { verdictNow } from '../../shared/evidence.ts'
+import type { Receipt } from '../../shared/evidence.ts'
+import type { ThreadId } from '../../shared/ids.ts'
 import type { BodyOf, ItemStatus } from '../../shared/items.ts'
-import { filesKey } from '../../shared/threads.ts'
+import type { Thread } from '../../shared/threads.ts'
 import { useApp } from '../connection/appState.ts'
 import { call } from '../connection/engine.ts'
-import { CheckLine, FilesLine, NoteLines } from '../receipts/ReceiptLines.tsx'
-import { verdicts } from '../receipts/verdicts.ts'
+import { Findings } from '../receipts/Findings.tsx'
+import { FilesLine, NoteLines } from '../receipts/ReceiptLines.tsx'
+import { isPast, type Standing } from '../receipts/standing.ts'
+import { VerdictLine } from '../receipts/VerdictLine.tsx'
+import { lookOf } from '../receipts/verdicts.ts'
 import { enterThread } from '../threads/actions.ts'
 import { IconButton } from '../ui/Button.tsx'
 import { attempt } from '../ui/problems.ts'
@@ -18,19 +22,41 @@ interface Props {
   status: ItemStatus
 }
 
+const useChild = (threadId: ThreadId) => useApp(({ threads }) => threads.find(({ id }) => id === threadId))
+
 function State({ body: { threadId, receipt, role }, status }: Props) {
-  const child = useApp(({ threads }) => threads.find(({ id }) => id === threadId))
+  const child = useChild(threadId)
   const asking = useApp(({ approvals }) => approvals.some((approval) => approval.threadId === threadId))
-  const files = useApp((app) => child && app.files[filesKey(child)])
   if (status === 'in_progress') {
     if (asking) return <span className="warn">needs you</span>
     if (child?.waiting) return 'waiting for its turn'
+    if (child?.checking) return 'checking'
     return child?.progress ? `working · ${child.progress.done} of ${child.progress.total}` : 'working'
   }
   if (status !== 'completed') return status === 'failed' ? 'failed' : 'stopped'
   if (!receipt || (role === 'explorer' && receipt.verdict === 'unchanged')) return 'answered'
-  const { title, tone } = verdicts[verdictNow(receipt, files)]
+  const { title, tone } = lookOf(childStanding(receipt, child))
   return <span className={tone}>{title}</span>
+}
+
+/** The child's own verdict, for as long as the child is listed. */
+const childStanding = (receipt: Receipt, child: Thread | undefined): Standing =>
+  child?.receipt ? { ...child.receipt, present: true } : { ...receipt, present: false }
+
+function ChildReceipt({ threadId, receipt }: { threadId: ThreadId; receipt: Receipt }) {
+  const child = useChild(threadId)
+  // Once the child's verdict has moved on, the report's lines no longer explain it.
+  const past = child?.receipt?.reason !== receipt.reason || isPast(receipt, child.receipt.verdict)
+  return (
+    <ul className="receipt-lines" aria-label="Its receipt">
+      <li>
+        <VerdictLine standing={childStanding(receipt, child)} />
+      </li>
+      <Findings threadId={threadId} receipt={receipt} past={past} />
+      {receipt.changedCount > 0 && <FilesLine receipt={receipt} />}
+      <NoteLines notes={receipt.notes} />
+    </ul>
+  )
 }
 
 export function ChildStep({ body, status }: Props) {
@@ -57,18 +83,7 @@ export function ChildStep({ body, status }: Props) {
         <div className="step-box card">
           <p className="soft prose">{task}</p>
           {answer && <Markdown text={answer} />}
-          {receipt && receipt.verdict !== 'unchanged' && (
-            <ul className="receipt-lines" aria-label="Its receipt">
-              <li className="soft prose">
-                <b className={verdicts[receipt.verdict].tone}>{verdicts[receipt.verdict].title}</b> {receipt.reason}
-              </li>
-              {receipt.checks.map((check) => (
-                <CheckLine key={check.itemId} check={check} moved={false} />
-              ))}
-              {receipt.changedCount > 0 && <FilesLine receipt={receipt} />}
-              <NoteLines notes={receipt.notes} />
-            </ul>
-          )}
+          {receipt && receipt.verdict !== 'unchanged' && <ChildReceipt threadId={threadId} receipt={receipt} />}
         </div>
       }
     />

@@ -43,6 +43,10 @@ function Line({ runs, cwd }: { runs: Run[]; cwd: string }) {
   )
 }
 
+export function VoidedNote({ body: { check } }: { body: BodyOf<'command_execution'> }) {
+  return check?.voided && <p className="step-caveat soft prose">{check.voided}</p>
+}
+
 export const CommandOutput = memo(function CommandOutput({
   body,
   running,
@@ -66,6 +70,7 @@ export const CommandOutput = memo(function CommandOutput({
           <CopyButton label="Copy the command" text={command} />
         </div>
       )}
+      <VoidedNote body={body} />
       <div className="copyable">
         <ScrollBox className="command-output">
           <pre className="prose">

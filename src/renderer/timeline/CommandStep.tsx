@@ -1,4 +1,4 @@
-import { Check, CircleStop, Search, SquareTerminal, X } from 'lucide-react'
+import { Check, CircleStop, Minus, Search, SquareTerminal, X } from 'lucide-react'
 import { useState } from 'react'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { BodyOf, Item, ItemStatus } from '../../shared/items.ts'
@@ -33,15 +33,13 @@ export function CommandOutcome({ body, status }: { body: Command; status: ItemSt
   return durationMs === null ? outcome : `${outcome} · ${formatDuration(durationMs)}`
 }
 
-export function VoidedNote({ body: { check } }: { body: Command }) {
-  return check?.voided && <small className="step-caveat warn prose">Does not count as a check. {check.voided}</small>
-}
-
 export function StatusIcon({ body, status }: { body: Command; status: ItemStatus }) {
   if (status === 'in_progress') return <Spinner />
   if (status === 'interrupted') return <CircleStop className="soft" />
   if (foundNothing(body)) return <Search className="soft" />
-  return body.exitCode === 0 ? <Check className="good" /> : <X className="bad" />
+  if (body.exitCode !== 0) return <X className="bad" />
+  // `vitest | tail` exits with 0 whatever the tests did.
+  return body.check?.voided ? <Minus className="soft" /> : <Check className="good" />
 }
 
 export function CommandStep({ threadId, item, body }: { threadId: ThreadId; item: Item; body: Command }) {
@@ -77,7 +75,6 @@ export function CommandStep({ threadId, item, body }: { threadId: ThreadId; item
       openByDefault={running && lasting && body.output !== ''}
       details={<CommandOutput body={body} running={running} />}
     >
-      <VoidedNote body={body} />
       {body.obstacle && (
         <ObstacleNote
           threadId={threadId}

@@ -57,6 +57,7 @@ export function DecisionStep({ itemId, body, status }: { itemId: ItemId; body: A
       summary={
         <span className="row soft step-words">
           <span className="step-mark">{verdictOf(body, status)}</span>{' '}
+          {request.kind === 'checks' && <span className="step-mark">· the checks </span>}
           {talk ? <span className="clip">· {subjectOf(shown)}</span> : <Literal text={subjectOf(request)} clip />}
         </span>
       }

@@ -3,6 +3,7 @@ import { type KeyboardEvent, type MouseEvent, type UIEvent, useEffect, useLayout
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { threadState, useThread, useThreadLoaded } from '../threads/threadState.ts'
+import { isWorking } from '../threads/working.ts'
 import { IconButton } from '../ui/Button.tsx'
 import { attempt } from '../ui/problems.ts'
 import { Literal } from '../ui/Revealed.tsx'
@@ -31,7 +32,7 @@ function useShowNewTurns(threadId: ThreadId, hold: (place: 'end') => void): void
 
 export function Timeline({ thread }: { thread: Thread }) {
   const loaded = useThreadLoaded(thread.id)
-  const empty = useThread(thread.id, ({ items }) => items.length === 0)
+  const empty = useThread(thread.id, ({ items, turns }) => items.length + turns.length === 0)
   const { scrollRef, onScroll, away, hold, settle, letGo } = useFollowing()
   const finding = useFinding(thread.id)
   const { target } = finding
@@ -80,7 +81,7 @@ export function Timeline({ thread }: { thread: Thread }) {
         tabIndex={0}
         aria-label="Timeline"
         aria-live={away ? 'off' : 'polite'}
-        aria-busy={thread.state === 'running'}
+        aria-busy={isWorking(thread)}
         onScroll={scrolled}
         onClickCapture={clicked}
         onKeyDown={pressed}

@@ -6,6 +6,7 @@ import type { Thread, Turn, TurnStatus } from '../../shared/threads.ts'
 import { useOffered } from '../commands/registry.ts'
 import { useApp } from '../connection/appState.ts'
 import { call } from '../connection/engine.ts'
+import { LiveReceipt } from '../receipts/LiveReceipt.tsx'
 import { ReceiptCard } from '../receipts/ReceiptCard.tsx'
 import { useThread } from '../threads/threadState.ts'
 import { Button } from '../ui/Button.tsx'
@@ -85,6 +86,9 @@ function LandAgain() {
 
 export const TurnEnding = memo(function TurnEnding({ thread, turn, latest }: Props) {
   const { id: threadId } = thread
+  // A landing runs checks too, though no message can cancel those.
+  const checking = useThread(threadId, (state) => turn.status === 'running' && state.checking !== null)
+  if (checking || (turn.status === 'running' && thread.checking)) return <LiveReceipt threadId={threadId} />
   if (turn.status === 'running') return thread.waiting ? <Waiting /> : <Working threadId={threadId} kind={turn.kind} />
   const landing = turn.kind === 'landing'
   const ending = turn.status === 'completed' ? null : endings[turn.status]
@@ -92,7 +96,7 @@ export const TurnEnding = memo(function TurnEnding({ thread, turn, latest }: Pro
   const canGoOn = latest && !thread.archived
   // A compaction or a rerun of checks leaves the thread as the turn before it did.
   const unfinished =
-    canGoOn && !landing && !ending && turn.kind !== 'work' && !['completed', 'running'].includes(thread.state)
+    canGoOn && !landing && !ending && turn.kind !== 'work' && !['new', 'completed', 'running'].includes(thread.state)
   return (
     <>
       {ending && (
@@ -104,7 +108,7 @@ export const TurnEnding = memo(function TurnEnding({ thread, turn, latest }: Pro
           {canGoOn && (landing ? <LandAgain /> : <Resume threadId={threadId} failed={turn.status === 'failed'} />)}
         </article>
       )}
-      <ReceiptCard thread={thread} turn={turn} />
+      <ReceiptCard thread={thread} turn={turn} latest={latest} />
       {unfinished && (
         <article className="turn-ending row wrap" aria-label="The work before this is unfinished">
           <span className="fill soft">The work before this is unfinished.</span>

@@ -15,6 +15,7 @@ import { Problem } from '../ui/Problem.tsx'
 import { attempt, useAction } from '../ui/problems.ts'
 import { Literal } from '../ui/Revealed.tsx'
 import { Loading, Spinner } from '../ui/Spinner.tsx'
+import { LandingChecks } from './LandingChecks.tsx'
 import { useLandingChoices } from './landingChoices.ts'
 import { LandingFacts } from './LandingFacts.tsx'
 import './worktrees.css'
@@ -42,12 +43,13 @@ export function LandDialog({ thread, worktree }: { thread: Thread; worktree: Wor
   const { chosen, choose } = useLandingChoices(threadId)
   // Work that stands on uncommitted files, or has no branch to go to, best returns uncommitted too.
   const method = chosen?.method ?? (worktree.carries || worktree.target === null ? 'apply' : 'merge')
-  const state = useApp(({ threads }) => threads.find(({ id }) => id === threadId)?.state)
-  const asked = useAnswer(`${method} ${state}`, () => call('landing/preview', { threadId, method }))
+  const now = useApp(({ threads }) => threads.find(({ id }) => id === threadId)) ?? thread
+  const asked = useAnswer(`${method} ${now.state}`, () => call('landing/preview', { threadId, method }))
   const { busy, problem, run } = useAction()
   const { value: preview, latest: shown, again } = asked
   const message = chosen?.message ?? shown?.message ?? ''
   const written = message.trim() !== ''
+  const anyway = now.receipt?.verdict === 'failing' && !shown?.checks.some(({ required }) => required)
 
   /** Both run as a turn, which is followed in the thread. A refusal means that the preview is out of date. */
   const start = (turn: () => Promise<unknown>) =>
@@ -59,7 +61,8 @@ export function LandDialog({ thread, worktree }: { thread: Thread; worktree: Wor
       showThread(thread)
       closeDialog()
     })
-  const land = () => start(() => call('landing/start', { threadId, method, message: written ? message : thread.title }))
+  const land = () =>
+    start(() => call('landing/start', { threadId, method, message: written ? message : thread.title, anyway }))
   const handOver = () => start(() => call('landing/handOver', { threadId, method }))
   const publish = () => run(async () => choose({ pullRequest: await call('landing/publish', { threadId, message }) }))
 
@@ -79,6 +82,7 @@ export function LandDialog({ thread, worktree }: { thread: Thread; worktree: Wor
           onChange={(next) => choose({ method: next })}
         />
         {shown && <LandingFacts preview={shown} />}
+        {shown && <LandingChecks thread={now} checks={shown.checks} anyway={anyway} />}
         {!shown && asked.waiting && <Loading>Trying the merge, without changing anything</Loading>}
         {shown && (method !== 'apply' || shown.publishBlocker === null) && (
           <TextArea
@@ -111,6 +115,7 @@ export function LandDialog({ thread, worktree }: { thread: Thread; worktree: Wor
           ) : (
             <Button look="primary" disabled={stuck || (!written && method !== 'apply')} onClick={land}>
               {options.find(({ value }) => value === method)?.label}
+              {anyway && shown && ' anyway'}
             </Button>
           )}
         </div>

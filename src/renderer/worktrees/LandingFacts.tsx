@@ -1,4 +1,4 @@
-import { ShieldCheck, ShieldQuestionMark, TriangleAlert } from 'lucide-react'
+import { TriangleAlert } from 'lucide-react'
 import type { LandingPreview } from '../../shared/worktrees.ts'
 import { LineCounts } from '../changes/LineCounts.tsx'
 import { DiffList } from '../review/DiffList.tsx'
@@ -28,7 +28,7 @@ function Changes({ preview: { changes, commits, behind } }: { preview: LandingPr
 
 /** What would come home, and what stands in its way. */
 export function LandingFacts({ preview }: { preview: LandingPreview }) {
-  const { conflicts, blocker, checks } = preview
+  const { conflicts, blocker } = preview
   return (
     <>
       {conflicts.length > 0 && (
@@ -47,20 +47,6 @@ export function LandingFacts({ preview }: { preview: LandingPreview }) {
         </section>
       )}
       <Changes preview={preview} />
-      {checks.length > 0 ? (
-        <p className="remark">
-          <ShieldCheck className="soft" />
-          <span className="prose">
-            <Paths paths={checks} named={checks.length} />{' '}
-            <span className="soft">must pass on the merged result before anything of yours changes.</span>
-          </span>
-        </p>
-      ) : (
-        <p className="remark soft">
-          <ShieldQuestionMark />
-          No check is required, so the merged result is not tested first.
-        </p>
-      )}
     </>
   )
 }

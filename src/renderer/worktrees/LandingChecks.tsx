@@ -1,0 +1,44 @@
+import { ShieldCheck, ShieldQuestionMark } from 'lucide-react'
+import type { Thread } from '../../shared/threads.ts'
+import type { LandingPreview } from '../../shared/worktrees.ts'
+import { VerdictLine } from '../receipts/VerdictLine.tsx'
+import { Loading } from '../ui/Spinner.tsx'
+import { Paths } from './Paths.tsx'
+
+interface Props {
+  thread: Thread
+  checks: LandingPreview['checks']
+  /** The work would come home without its checks. */
+  anyway: boolean
+}
+
+/** The thread's verdict, and the checks that stand between its work and the user's files. */
+export function LandingChecks({ thread: { checking, receipt }, checks, anyway }: Props) {
+  return (
+    <section className="landing-checks" aria-label="Checks">
+      {checking ? (
+        <Loading>The thread’s checks are still running</Loading>
+      ) : (
+        receipt && <VerdictLine standing={{ ...receipt, present: true }} />
+      )}
+      {checks.length > 0 ? (
+        <p className="remark">
+          <ShieldCheck className="soft" />
+          <span className="prose">
+            <Paths paths={checks.map(({ command }) => command)} />{' '}
+            <span className="soft">
+              {anyway
+                ? 'will not run on the merged result, since no check is required.'
+                : 'must pass on the merged result before anything of yours changes.'}
+            </span>
+          </span>
+        </p>
+      ) : (
+        <p className="remark soft">
+          <ShieldQuestionMark />
+          There is no check, so the merged result is not tested first.
+        </p>
+      )}
+    </section>
+  )
+}
