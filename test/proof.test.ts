@@ -57,10 +57,11 @@ test('what the user commits, and edits meanwhile, belongs to the old files', asy
   ])
 })
 
-test('a new test that failed a check must not just vanish', async () => {
+test('a new test that failed a check, Warrant’s or the model’s, must not just vanish', async () => {
   const { turn } = await checked({ more: FIX })
   await turn([cases('$a is large: test $(sum 1 1) = 11')])
-  expect(groupsOf((await turn([cases('/large/d')])).receipt)).toEqual({ weakened: ['is large'] })
+  const { receipt } = await turn([cases('$a is larger: false'), 'make test 2>&1 | tail -20', cases('/large/d')])
+  expect(groupsOf(receipt).weakened.toSorted()).toEqual(['is large', 'is larger'])
 })
 
 test('the model hears the failing tests and the weakened ones, until the required check is truly met', async () => {
@@ -145,6 +146,43 @@ test('one click sends a failure back, and another marks an old one as known unti
   await expect(
     call('checks/markKnown', { turnId: broken.id, testId: broken.receipt.proof.groups[0].tests[0].id }),
   ).rejects.toThrow('failed before')
+})
+
+test('a known failure does not vouch for the steps behind it', async () => {
+  const { thread, turn, call } = await checked({ more: recipe('sh tests/run.sh \\&\\& test -e README.md') })
+  await call('checks/markKnown', { turnId: (await turn(['rm README.md'])).id, testId: null })
+  expect(thread.summary().receipt).toMatchObject({
+    verdict: 'unverified',
+    reason: expect.stringContaining('keeps the rest'),
+  })
+})
+
+test('the script behind a required check cannot be bent, and a run from before a build is not used', async () => {
+  const { turn } = await checked({
+    more: `echo 'grep -q right built.log' > check.sh && echo right > built.log && rm Makefile`,
+    settings: { commands: ['sh check.sh'] },
+  })
+  const { receipt } = await turn([
+    'touch a',
+    'sh check.sh',
+    'echo wrong > built.log',
+    done,
+    'sed -i s/right/wrong/ check.sh',
+  ])
+  expect([receipt.verdict, groupsOf(receipt)]).toEqual(['unverified', { weakened: ['sh check.sh'] }])
+})
+
+test('a file that the runner takes for a test is one, and a deleted test that no check runs is not passed over', async () => {
+  const { turn } = await openProject({
+    prepare({ write, sh }) {
+      write('Makefile', 'test:\n\t@node --test src/rules.mjs\n')
+      write('src/rules.mjs', "import test from 'node:test'\ntest('holds', () => { throw new Error('no') })\n")
+      write('e2e/flow.test.js', 'flow()\n')
+      sh('git add -A && git commit -qm tests')
+    },
+  })
+  const { receipt } = await turn(['sed -i s/throw// src/rules.mjs && rm e2e/flow.test.js'])
+  expect(groupsOf(receipt)).toEqual({ weakened: ['holds'], uncompared: ['e2e/flow.test.js'] })
 })
 
 test('a test that changes its mind is named as flaky, and not blamed on the change', async () => {

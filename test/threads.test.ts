@@ -157,7 +157,7 @@ test('the sample runs with no model connected: its skipped test is caught, the r
   })
   const tests = thread.items('command_execution').filter(({ command }) => command === 'npm test')
   expect([tests.map(({ exitCode }) => exitCode), files.exists(`${sample.thread.cwd}/.git/hooks/pre-commit`)]).toEqual([
-    [1, 0, 0],
+    [1, 0, 0, 0],
     true,
   ])
 })

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { connectModel, startApp } from './app.ts'
+import { allow, connectModel, startApp } from './app.ts'
 import { addChecks, cases, checked, code, DELETE, FIX, groupsOf, WRONG } from './checked.ts'
 import { runCli } from './cli.ts'
 import { openParallel } from './parallel.ts'
@@ -43,6 +43,16 @@ test('only verified work is committed, all of it, and none of the user’s', asy
     "Make it add\n\nD\tREADME.md\nA\tit's *\nM\tsum.sh\n",
     'A  staged\n?? loose\n',
   ])
+})
+
+test('Stop ends a turn whose commit waits for approval', async () => {
+  const { thread, turn, call } = await checked({ mode: 'ask', settings: { commit: true } })
+  const ended = turn([FIX])
+  await thread.answer(allow())
+  await thread.answer(allow())
+  expect((await thread.question()).request.command).toContain('commit')
+  await call('turn/stop', { threadId: thread.id })
+  expect((await ended).status).toBe('stopped')
 })
 
 test('work that fails its checks comes home only if the user says so', async () => {

@@ -28,7 +28,10 @@ async function judge(engine: Engine, options: CheckOptions): Promise<number> {
         : await mergeBaseWith(root, options.base, sandbox.environment).catch(asUsage)
     const status = await sandbox.status()
     if (status.state === 'off') console.error(`warning: ${status.cause} ${status.fix}`)
-    const { ended } = await threads.start(thread.id, checksJob(engine, thread.id, 'uncommitted', base))
+    const { ended } = await threads.start(
+      thread.id,
+      checksJob(engine, thread.id, 'uncommitted', { base, anyway: options.check !== undefined }),
+    )
     if (await Promise.race([ended.then(() => false), quit])) return 130
     const { receipt, error } = await ended
     const findings = receipt?.proof && (await new CheckRecords(home, thread.id).findings(receipt.proof.id))

@@ -4,7 +4,7 @@ import type { Environment } from '../config/home.ts'
 import type { StoredEdit } from '../store/edits.ts'
 import { uncommittedIn } from '../workspace/changes/uncommitted.ts'
 import { fields, fileModes } from '../workspace/git-formats.ts'
-import { isCache, looksGenerated } from '../workspace/snapshots/generated.ts'
+import { isCache } from '../workspace/snapshots/generated.ts'
 import {
   blobsOf,
   contentIn,
@@ -16,7 +16,6 @@ import {
 } from '../workspace/snapshots/replay.ts'
 import type { Shadow } from '../workspace/snapshots/shadow.ts'
 import { sameState, type Edit, type FileState } from '../workspace/snapshots/states.ts'
-import { isTestFile } from './checks/test-files.ts'
 
 // A change is a list of edits from the old files to the present ones. Where that cannot be told, a Refusal says why.
 
@@ -36,10 +35,6 @@ async function statesIn(shadow: Shadow, tree: string, paths: string[]): Promise<
   )
 }
 
-/** What tools left behind is nobody's change. */
-const isByproduct = ({ path, before }: Edit): boolean =>
-  isCache(path) || (before === 'absent' && looksGenerated(path) && !isTestFile(path))
-
 /** Takes `net` out of a file that the user has edited since, so that their edit is on both sides. */
 async function withoutEdit(shadow: Shadow, net: Edit, present: FileState): Promise<FileState> {
   const contents = await shadow.readAll(blobsOf([net.before, net.after, present]))
@@ -50,26 +45,23 @@ async function withoutEdit(shadow: Shadow, net: Edit, present: FileState): Promi
   return merged
 }
 
-/** What a thread's `edits` make of the files in `tree`. */
-export async function threadChange(shadow: Shadow, edits: StoredEdit[], tree: string): Promise<Edit[]> {
+/** What a thread's `edits` make of the files in `tree`, and which of their files someone else has edited since. */
+export async function threadChange(shadow: Shadow, edits: StoredEdit[], tree: string) {
+  const last = new Map(edits.map(({ path, after }) => [path, after]))
   const nets: Edit[] = []
   for (const ofPath of Map.groupBy(edits, ({ path }) => path).values()) {
     const net = await netEdit(shadow, ofPath)
-    if (net && !isByproduct(net)) nets.push(net)
+    if (net && !isCache(net.path)) nets.push(net)
   }
-  if (nets.length === 0) return []
-  const states = await statesIn(
-    shadow,
-    tree,
-    nets.map(({ path }) => path),
-  )
+  const states = last.size > 0 ? await statesIn(shadow, tree, [...last.keys()]) : new Map<string, FileState>()
   const change: Edit[] = []
   for (const net of nets) {
     const after = states.get(net.path) ?? (net.after === 'uncaptured' ? net.after : 'absent')
     const before = !isCaptured(net) || sameState(after, net.after) ? net.before : await withoutEdit(shadow, net, after)
     if (before === 'uncaptured' || !sameState(before, after)) change.push({ path: net.path, before, after })
   }
-  return change
+  const editedSince = [...last].filter(([path, after]) => !sameState(after, states.get(path) ?? 'absent'))
+  return { change, editedSince: new Set(editedSince.map(([path]) => path)) }
 }
 
 /** The working files against HEAD, or against the commit `base`. */
@@ -83,5 +75,5 @@ export async function uncommittedChange(shadow: Shadow, environment: Environment
       before: standing?.filtered && before.state !== 'absent' ? 'uncaptured' : before.state,
       after: after.state,
     }))
-    .filter((edit) => !isByproduct(edit))
+    .filter((edit) => !isCache(edit.path))
 }

@@ -1,5 +1,6 @@
 import { posix } from 'node:path'
 import { textOf } from '../config/text.ts'
+import { blobsOf } from '../workspace/snapshots/replay.ts'
 import type { FileState } from '../workspace/snapshots/states.ts'
 import { inlineKey, inlineTests } from './checks/inline-tests.ts'
 import type { Tally } from './results.ts'
@@ -15,6 +16,7 @@ interface Inline {
 }
 
 const MOST_PATHS = 20
+const DEPENDENCIES = /(^|\/)(package\.json|pyproject\.toml|requirements[^/]*\.txt|setup\.(py|cfg))$/
 const DOC_TEST = / ?\(doc test\)$/
 
 /** Adding to the end of a test cannot make it pass. */
@@ -37,6 +39,7 @@ export class ChangedTests {
   readonly files: ChangedFile[]
   readonly #all: Map<string, ChangedFile>
   readonly #inline: Inline[]
+  #deletedBlobs: Set<string> | undefined
   #texts: { path: string; text: string }[] | undefined
 
   constructor(change: ChangedFile[], hasInline: boolean) {
@@ -58,6 +61,22 @@ export class ChangedTests {
 
   get hasTests(): boolean {
     return this.files.some(({ role }) => role === 'test')
+  }
+
+  /** It may have removed a package that the old code needs. */
+  get hasDependencies(): boolean {
+    return [...this.#all.keys()].some((path) => DEPENDENCIES.test(path))
+  }
+
+  get deleted(): string[] {
+    return [...this.#all.values()].filter(({ after }) => after === 'absent').map(({ path }) => path)
+  }
+
+  /** Whether a file is new only in its name. */
+  isMoved(path: string | null): boolean {
+    const { before, after } = this.#all.get(path ?? '') ?? {}
+    this.#deletedBlobs ??= new Set(blobsOf(this.deleted.flatMap((gone) => this.#all.get(gone)?.before ?? [])))
+    return before === 'absent' && typeof after === 'object' && this.#deletedBlobs.has(after.blob)
   }
 
   /** It changes tests that were there before, and not only their settings. */

@@ -4,12 +4,13 @@ import { ChangedTests } from './changed-tests.ts'
 import { runCheck } from './check-runner.ts'
 import type { CheckedFiles } from './checked-files.ts'
 import type { Inspection } from './checks/scripts.ts'
-import { observe, type FailedEarlier } from './compare.ts'
+import { observe } from './compare.ts'
 import { runComparisons, type RunSide } from './comparisons.ts'
 import type { CheckContext } from './context.ts'
-import { failedEarlier, rememberFailures } from './earlier-failures.ts'
+import { failedEarlier, rememberFailures, type FailedEarlier } from './earlier-failures.ts'
 import { finished, withTests } from './findings.ts'
 import type { KeptRuns } from './kept-runs.ts'
+import type { Observation, Sides } from './observation.ts'
 import type { Check } from './plan.ts'
 import type { CheckFindings, Run } from './records.ts'
 import { resultsOf } from './results.ts'
@@ -26,6 +27,8 @@ export interface Ran {
 
 /** Holds one check's run against the old files. */
 export class CheckComparison {
+  /** Null until they are compared. */
+  sides: Sides | null = null
   readonly #context: CheckContext
   readonly #files: CheckedFiles
   readonly #ran: Ran
@@ -37,14 +40,14 @@ export class CheckComparison {
 
   /** `folders` are those of all the checks. What the thread remembers counts only if the change `isThreads`. */
   constructor(context: CheckContext, files: CheckedFiles, ran: Ran, folders: string[], isThreads: boolean) {
-    const { check, inspection } = ran
+    const { check, inspection, run } = ran
     this.#context = context
     this.#files = files
     this.#ran = ran
-    this.#change = changeFor(check, files.change, inspection.scripts, folders)
+    this.#change = changeFor(check, run, files.change, inspection.scripts, folders)
     this.#changed = new ChangedTests(this.#change, check.kind === 'test')
     this.#isThreads = isThreads
-    this.#earlier = isThreads ? failedEarlier(context, check) : []
+    this.#earlier = isThreads ? failedEarlier(context, check, files.editedSince) : []
     this.#lost = isThreads && check.kind === 'test' ? context.store.checkMemory.of(context.threadId).lost : []
   }
 
@@ -54,10 +57,16 @@ export class CheckComparison {
     return run.ending === 'finished' && (check.kind === 'test' || run.exitCode !== 0 || this.#changed.files.length > 0)
   }
 
+  /** Notes which of the thread's own tests fail, so that they are missed if they go. */
+  rememberFailures(): void {
+    const { check, run } = this.#ran
+    if (this.#isThreads) rememberFailures(this.#context, check, run, (test) => this.#changed.holding(test).length > 0)
+  }
+
   /** What is known from the check's own run alone. */
   skipped(reason: string, canRun: boolean): CheckFindings {
     const { check, run, inspection } = this.#ran
-    const found = finished(check, run, inspection.idle)
+    const found = finished(check, run, inspection)
     if (!this.isNeeded) return found
     const observations = observe(resultsOf(check.command, run), this.#changed, this.#earlier)
     const uncompared = [...this.#changed.doubtful, ...this.#lost]
@@ -79,27 +88,38 @@ export class CheckComparison {
     const changed = this.#changed
     const subject = {
       ...{ check, run, changed, earlier: this.#earlier, idle: inspection.idle },
+      isNew:
+        check.origin === 'added' ||
+        (!check.existed && !changed.hasExisting && inspection.scripts.every((path) => changed.isAdded(path))),
       hasCodeChange: this.#change.some(({ role }) => role === 'code' || role === 'both'),
       likeInView: gate.mode !== 'full-access' && !(await commands.stillRunning()),
     }
     const { sides, observations, gap } = await runComparisons(subject, (side, again) =>
       this.#runSide(kept, subject.likeInView, side, again),
     )
-    if (this.#files.tree) kept.keep(check, this.#files.tree, sides.check.run)
-    if (this.#isThreads) rememberFailures(this.#context, check, sides.check.run, sides.old)
+    if (this.#files.tree) kept.keep(check, this.#files.tree, sides.check.run, false)
+    this.sides = sides
 
-    // Where a file's old form was never captured, the old side holds some of the change.
     const uncaptured = this.#change.filter(({ before }) => before === 'uncaptured')
+    // That a test does the same on the old code means nothing, unless that code really ran.
+    const isSame = ({ group }: Observation): boolean => group === 'passWithoutChange' || group === 'alreadyFailing'
     const proves = observations.some(({ group }) => group === 'failWithoutChange')
-    const isUnread = sides.oldCode.run.unread && !proves && (changed.hasTests || run.exitCode !== 0)
-    const reason = gap ?? (isUnread ? UNREAD : null)
+    const doubt =
+      uncaptured.length > 0
+        ? `The old form of ${uncaptured[0]?.path} is not in the snapshots.`
+        : sides.oldCode.run.unread && !proves
+          ? UNREAD
+          : null
+    const reason = gap ?? (observations.some(isSame) ? doubt : null)
+    const doubted = (each: Observation): Observation[] =>
+      each.group === 'alreadyFailing' ? [{ ...each, group: 'failing' }] : []
     const comparison = {
-      observations: observations.filter(({ group }) => uncaptured.length === 0 || group !== 'passWithoutChange'),
+      observations: observations.flatMap((each) => (doubt && isSame(each) ? doubted(each) : each)),
       runs: Object.fromEntries(Object.entries(sides).map(([side, results]) => [side, results.run.id])),
       notCompared: reason === null ? null : { reason, canRun: false },
       uncompared: [...uncaptured.filter(({ role }) => role !== 'code').map(({ path }) => path), ...this.#lost],
     }
-    return withTests(finished(check, sides.check.run, inspection.idle), comparison, changed)
+    return withTests(finished(check, sides.check.run, inspection), comparison, changed)
   }
 
   /** A kept run if there is one, or else a new one. */
@@ -114,7 +134,7 @@ export class CheckComparison {
     const run = await runCheck(this.#context, check, { files, usualMs: own.durationMs })
     // A view shows the present files through its gaps.
     if (!(await this.#files.areSteady())) throw new Refusal('The files changed during the comparisons.')
-    kept.keep(check, isTrial && run.exitCode === 0 && !run.copied ? side : name, run)
+    kept.keep(check, isTrial && run.exitCode === 0 && !run.copied ? side : name, run, files !== undefined)
     return run
   }
 

@@ -21,7 +21,9 @@ export class CheckedFiles {
   change: ChangedFile[] = []
   /** Null while the old files are not known. */
   edits: Edit[] | null = null
-  /** Why they are not. */
+  /** The thread's files that someone else wrote last. */
+  editedSince: ReadonlySet<string> = new Set()
+  /** Why the old files are not known. */
   problem: string | null = null
   readonly #context: CheckContext
   readonly #target: Target
@@ -76,10 +78,11 @@ export class CheckedFiles {
     const { store, threadId, turnId, root, ledger, environment } = this.#context
     const { shadow } = ledger
     try {
-      const all =
+      const { change: all, editedSince } =
         this.#target.subject === 'uncommitted'
-          ? await uncommittedChange(shadow, environment, this.#target.base)
+          ? { change: await uncommittedChange(shadow, environment, this.#target.base), editedSince: new Set<string>() }
           : await threadChange(shadow, unsettledEdits(store, threadId, root), tree)
+      this.editedSince = editedSince
       const outputs = this.#outputs
       const edits = all.filter(({ path }) => !outputs.has(path))
       this.change = await readChange(shadow, edits)

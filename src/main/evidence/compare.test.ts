@@ -56,6 +56,8 @@ test.for([
   ['a passing test is deleted', ['+a +b', '+b', '+a +b', '+b'], ['a retired']],
   ['a new test is skipped', ['+a', '+a ~b', '+a', '+a ~b'], ['b skipped']],
   ['an old test stays skipped', ['+a ~b', '+a ~b', '+a ~b', '+a ~b'], []],
+  ['the suite around an old skipped test is renamed', ['+a ~x::b', '+a ~y::b', '+a ~x::b', '+a ~y::b'], []],
+  ['a test fails whose old form could not load', ['!a', '!a', '-a', '-a'], ['a failing']],
   ['a fixed test is moved', ['-a', '-a@b', '+a', '+a@b'], ['a failWithoutChange']],
   ['a failing test is moved', ['-a', '-a@b', '-a', '-a@b'], ['a alreadyFailing']],
   ['a failing test gives way to a namesake elsewhere', ['-a', '+a@b', '-a', '+a@b'], ['a bent']],
@@ -83,9 +85,28 @@ test('a test that passes only under new settings is no change of behaviour', () 
 })
 
 test('a draft that the model saw fail may go only if a new test proves the change', () => {
-  const draft = [{ name: 'draft', file: 'a.test.js', inPassing: true }]
+  const draft = [{ name: 'draft', file: 'a.test.js', of: 'test', draftAmong: 2 }]
   expect(found(['+a', '+a', '+a', '+a'], EDITED, draft)).toEqual(['draft removed'])
   expect(found(['+a', '+a -b', '+a', '+a +b'], EDITED, draft)).toEqual(['b failWithoutChange'])
+  const oneOfTwo = [{ ...draft[0], draftAmong: 3 }]
+  expect(found(['+a', '+a -b', '+a', '+a +b'], EDITED, oneOfTwo)).toEqual(['draft removed', 'b failWithoutChange'])
+})
+
+test('a new file of tests that did not load must not just vanish', () => {
+  const earlier = [{ name: 'b.test.js', file: 'b.test.js', of: 'suite', draftAmong: null }]
+  expect(found(['+a', '+a'], {}, earlier)).toEqual(['b.test.js removed'])
+  expect(found(['+a', '+a +b@b'], {}, earlier)).toEqual([])
+})
+
+test.for([
+  ['smoke test failed', ['npm test rewritten']],
+  ['Coverage for lines (80%) does not meet global threshold (90%)', []],
+])('where the old tests pass but the check then ends with "%s"', ([tail, expected]) => {
+  const [passing, failing] = [results('+a'), resultsOf('npm test', { ...run('+a'), exitCode: 1, tail })]
+  const sides = { old: passing, oldCode: passing, oldTests: failing, check: results('+a') }
+  expect(compare(sides, changeOf(EDITED), [], false).map((each) => `${each.test.name} ${each.weakening}`)).toEqual(
+    expected,
+  )
 })
 
 test.for([

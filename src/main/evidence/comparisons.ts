@@ -1,7 +1,9 @@
 import { Refusal } from '../../shared/errors.ts'
 import type { Side } from '../../shared/evidence.ts'
 import type { ChangedTests } from './changed-tests.ts'
-import { compare, type FailedEarlier, type Observation, type Sides } from './compare.ts'
+import { compare } from './compare.ts'
+import type { FailedEarlier } from './earlier-failures.ts'
+import type { Observation, Sides } from './observation.ts'
 import type { Check } from './plan.ts'
 import type { Run } from './records.ts'
 import { resultsOf, type Results } from './results.ts'
@@ -15,6 +17,8 @@ export interface Subject {
   run: Run
   changed: ChangedTests
   hasCodeChange: boolean
+  /** The change brought the check along, so it had nothing to fail before. */
+  isNew: boolean
   earlier: FailedEarlier[]
   idle: boolean
   /** That run had what a view has: the sandbox, and no server of the thread's to talk to. */
@@ -29,7 +33,7 @@ const WHERE = {
   control: 'In a private view',
 }
 
-/** A check that the change brought along has nothing to fail before. */
+const LACKS_PACKAGE = /Cannot find (module|package) '[^./]|No module named|Failed to (resolve import|load url) "?[^./]/
 const NOTHING = { tests: new Map(), broken: [], flaky: new Map() }
 
 /** A failure that only a view shows may be the view's doing. Returns the tests that cannot be judged there. */
@@ -67,8 +71,11 @@ export async function runComparisons(
 
   async function resultsOn(side: Side, isNeeded: boolean): Promise<Results> {
     const run = await runSide(side, false)
-    const isNewCheck = side !== 'oldCode' && hasTestChange && !check.existed && !run.counted && run.exitCode !== 0
-    if (isNewCheck && run.ending !== 'refused' && !changed.hasExisting) return nothing(run)
+    const isOldTests = side === 'oldTests' || !hasCodeChange
+    const isAbsent = subject.isNew && side !== 'oldCode' && hasTestChange && !run.counted && run.exitCode !== 0
+    if (isAbsent && run.ending !== 'refused') return nothing(run)
+    // Old tests that never end on the new code do not pass on it.
+    if (isOldTests && run.ending === 'timeout') return resultsOf(check.command, { ...run, tail: run.cause ?? '' })
     const isBlind = subject.run.counted && !run.counted && run.exitCode === 0 && side === 'oldCode'
     if (run.ending === 'finished' && !isBlind) return resultsOf(check.command, run)
     const cause = run.ending === 'refused' ? `${run.cause}` : `${WHERE[side]}: ${run.cause ?? 'No test was counted.'}`
@@ -87,8 +94,15 @@ export async function runComparisons(
     oldCode: isMixed ? await resultsOn('oldCode', false) : hasCodeChange ? old : now,
   }
 
+  const lacking =
+    old !== now && changed.hasDependencies && old.broken.find(({ message }) => LACKS_PACKAGE.test(message))
+  if (lacking && hasCodeChange) {
+    gap = `The old code needs a package that is no longer installed, so ${lacking.name} does not load.`
+    sides.old = sides.oldCode = nothing(old.run)
+  }
+
   const doubted = compare(sides, changed, earlier, idle).flatMap(({ restsOn = [] }) => restsOn)
-  for (const first of new Set(doubted.map((side) => sides[side]))) {
+  for (const first of new Set(doubted.map((side) => sides[side]).filter(({ run }) => run.ending === 'finished'))) {
     const names = (['check', 'old', 'oldCode', 'oldTests'] as const).filter((side) => sides[side] === first)
     const both = resultsOf(check.command, first.run, await runSide(names[0] ?? 'check', true))
     for (const side of names) sides[side] = both

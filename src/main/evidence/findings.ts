@@ -2,7 +2,8 @@ import type { Proof, ReceiptCheck, Side } from '../../shared/evidence.ts'
 import { newId, RunId } from '../../shared/ids.ts'
 import { digestOf } from '../config/digest.ts'
 import type { ChangedTests } from './changed-tests.ts'
-import type { Observation } from './compare.ts'
+import type { Inspection } from './checks/scripts.ts'
+import type { Observation } from './observation.ts'
 import { commandLineOf, type Check } from './plan.ts'
 import type { CheckFindings, Finding, Findings, Run } from './records.ts'
 import { countsOf, foundNoTest, ranIn } from './results.ts'
@@ -20,12 +21,12 @@ export function pending(check: Check, state: ReceiptCheck['state'] = 'waiting'):
   const nothing = { exitCode: null, cause: null, tests: null, runId: null, itemId: null }
   return {
     check: { command, folder, required, state, current: true, ...nothing },
-    ...{ kind, refused: false, tested: false, runs: {}, tests: [], notCompared: null },
+    ...{ kind, refused: false, stopsEarly: false, tested: false, runs: {}, tests: [], notCompared: null },
   }
 }
 
-/** A check's line for its run. `idle`: its script runs nothing. */
-export function finished(check: Check, run: Run, idle: boolean): CheckFindings {
+/** A check's line for its run. */
+export function finished(check: Check, run: Run, { idle, stopsEarly }: Inspection): CheckFindings {
   const tests = run.counted ? countsOf(run) : null
   const isEmpty = run.ending === 'finished' && run.exitCode !== 0 && foundNoTest(run)
   const passed = run.exitCode === 0 && !tests?.failed
@@ -36,6 +37,7 @@ export function finished(check: Check, run: Run, idle: boolean): CheckFindings {
     ...base,
     check: { ...base.check, exitCode: run.exitCode, cause, tests, runId, itemId: run.itemId },
     refused: run.ending === 'refused',
+    stopsEarly,
     // A check that the change brought along is not taken at its word.
     tested: check.kind === 'test' && (tests ? ranIn(tests) > 0 : passed && !idle && check.origin !== 'added'),
     runs: runId ? { check: runId } : {},
@@ -44,6 +46,18 @@ export function finished(check: Check, run: Run, idle: boolean): CheckFindings {
 
 /** The same failure of a whole check prints the same lines, apart from their order, times and line numbers. */
 const shapeOf = (output: string): string[] => output.replaceAll(/\d+/g, '').split('\n').sort()
+
+/** An acceptance holds for the files as the user saw them. */
+const versionOf = (paths: string[], changed: ChangedTests) => paths.map((path) => [path, changed.stateOf(path)])
+
+export function uncomparedFiles(paths: string[], changed: ChangedTests): Finding[] {
+  return [...new Set(paths)].map((path) => ({
+    ...{ id: short(path), name: path, file: path, of: 'file', message: '', group: 'uncompared' },
+    weakening: changed.stateOf(path) === 'absent' ? 'removed' : null,
+    paths: [path],
+    mark: short(versionOf([path], changed)),
+  }))
+}
 
 export interface Comparison {
   observations: Observation[]
@@ -61,22 +75,21 @@ export function withTests(
 ): CheckFindings {
   const { folder } = found.check
   const line = commandLineOf(found.check)
-  // An acceptance holds for the files as the user saw them.
-  const versionOf = (paths: string[]) => paths.map((path) => [path, changed.stateOf(path)])
   const tests = observations.map(({ key, test, group, weakening = null }): Finding => {
     const { name, file, of, message } = test
     const paths = group === 'weakened' || group === 'retired' ? changed.bearingOn(test) : []
     const mark =
       group === 'weakened'
-        ? short(line, key, versionOf(paths))
+        ? short(line, key, versionOf(paths, changed))
         : of === 'check'
           ? short(line, shapeOf(message))
           : short(file ?? folder, name)
     return { id: short(line, key, group), name, file, of, message, group, weakening, paths, mark }
   })
-  const files = [...new Set(uncompared)].map((path): Finding => ({
-    ...{ id: short(path), name: path, file: path, of: 'file', message: '', group: 'uncompared', weakening: null },
-    ...{ paths: [path], mark: short(versionOf([path])) },
-  }))
-  return { ...found, runs: { ...found.runs, ...runs }, tests: [...tests, ...files], notCompared }
+  return {
+    ...found,
+    runs: { ...found.runs, ...runs },
+    tests: [...tests, ...uncomparedFiles(uncompared, changed)],
+    notCompared,
+  }
 }

@@ -3,17 +3,19 @@ import type { CheckProgress } from '../../shared/evidence.ts'
 import { newId, RunId } from '../../shared/ids.ts'
 import { listOf } from '../../shared/wording.ts'
 import { affectedChecks } from './affected.ts'
+import { ChangedTests } from './changed-tests.ts'
 import { CheckComparison, type Ran } from './check-comparison.ts'
 import { runCheck } from './check-runner.ts'
 import { sortWrites } from './check-writes.ts'
 import { CheckedFiles, type Target } from './checked-files.ts'
 import { inspectCheck } from './checks/scripts.ts'
 import type { CheckContext } from './context.ts'
-import { noFindings, pending } from './findings.ts'
+import { noFindings, pending, uncomparedFiles } from './findings.ts'
 import { KeptRuns, surroundingsOf } from './kept-runs.ts'
 import { planChecks, settingsOf, type Check, type PlacedSettings } from './plan.ts'
-import type { CheckFindings, Findings } from './records.ts'
+import type { CheckFindings, Findings, Run } from './records.ts'
 import { notRun, WATCHES } from './run-outcome.ts'
+import { unrunTests } from './unrun-tests.ts'
 
 /** After a check that took longer, the comparisons wait to be asked for. */
 const QUICK_MS = 2 * 60_000
@@ -21,6 +23,8 @@ const QUICK_MS = 2 * 60_000
 export interface Request extends Target {
   /** The user asked: every comparison runs, and a refusal to let checks run is put to them again. */
   asked: boolean
+  /** The checks run even if no file differs from the commit. */
+  anyway?: boolean | undefined
 }
 
 /** One judging of a change, from finding its checks to comparing their results. `findings` fills in meanwhile. */
@@ -48,14 +52,19 @@ export class Judgement {
     if (settings.off) return this.#note('problems', 'Checks are switched off.')
     await this.#files.update()
     this.#update({})
-    if (this.#request.subject === 'uncommitted' && this.#files.edits?.length === 0) return
+    if (this.#request.subject === 'uncommitted' && this.#files.edits?.length === 0 && !this.#request.anyway) return
     const checks = (this.#checks = await this.#plan(settings))
     if (checks.length === 0) return
 
     this.#update({ checks: checks.map((check) => pending(check)) }, 'checking')
     const wanted = checks.map(({ command, folder }) => ({ command, cwd: path.join(root, folder) }))
     await gate.askForChecks(wanted, this.#request.asked || checks.some(({ required }) => required))
-    for (const ran of await this.#runUntilSteady()) await this.#compare(ran)
+    const testRuns: (Run[] | null)[] = []
+    for (const ran of await this.#runUntilSteady()) {
+      const runs = await this.#compare(ran)
+      if (ran.check.kind === 'test') testRuns.push(runs)
+    }
+    if (testRuns.every((runs) => runs !== null)) this.#nameUnrun(testRuns.flat())
     this.#kept.dropUnused()
     store.checkMemory.update(threadId, { surroundings: surroundingsOf(this.#context) })
   }
@@ -108,7 +117,7 @@ export class Judgement {
       this.#update({ unsteady: others.length > 0 ? `${names} changed each time that the checks ran.` : null })
       const { tree } = this.#files
       if (tree && snapshots.length + others.length === 0)
-        for (const { check, run } of all) this.#kept.keep(check, tree, run)
+        for (const { check, run } of all) this.#kept.keep(check, tree, run, false)
       return all
     }
   }
@@ -123,7 +132,9 @@ export class Judgement {
       ? notRun(newId(RunId), 'refused', WATCHES)
       : (kept ?? (await runCheck(this.#context, check, { shown: isFirst && check.required })))
     const ran = check.ifInstalled && run.ending === 'missing' ? null : { check, inspection, run }
-    this.#show(check, ran && this.#comparisonOf(ran).skipped('The comparisons did not finish.', true), 'checking')
+    const comparison = ran && this.#comparisonOf(ran)
+    this.#show(check, comparison && comparison.skipped('The comparisons did not finish.', true), 'checking')
+    comparison?.rememberFailures()
     return ran ? [ran] : []
   }
 
@@ -132,9 +143,10 @@ export class Judgement {
     return new CheckComparison(this.#context, this.#files, ran, folders, this.#request.subject === 'thread')
   }
 
-  async #compare(ran: Ran): Promise<void> {
+  /** Returns the runs of the four sides, if they were compared. */
+  async #compare(ran: Ran): Promise<Run[] | null> {
     const comparison = this.#comparisonOf(ran)
-    if (!comparison.isNeeded) return
+    if (!comparison.isNeeded) return null
     this.#update({}, 'comparing')
     const obstacle = this.#files.problem ?? this.findings.unsteady
     const isSlow = ran.run.durationMs >= QUICK_MS && !ran.check.required && !this.#request.asked
@@ -143,7 +155,26 @@ export class Judgement {
       : isSlow
         ? comparison.skipped('The check takes over two minutes, so the comparisons wait for you.', true)
         : await comparison.run(this.#kept)
-    this.#show(ran.check, found, 'comparing')
+    const { sides } = comparison
+    const isBadGuess = ran.check.ifInstalled && sides && sides.check.run.exitCode !== 0 && sides.old.run.exitCode !== 0
+    if (isBadGuess)
+      this.#note('notes', `${ran.check.command} was left out: no script names it, and it fails on the old code too.`)
+    this.#show(ran.check, isBadGuess ? null : found, 'comparing')
+    return sides && Object.values(sides).map(({ run }) => run)
+  }
+
+  /** A test that no check runs can be weakened without any comparison showing it. */
+  #nameUnrun(runs: Run[]): void {
+    const { change } = this.#files
+    const paths = unrunTests(change, runs)
+    const first = this.findings.checks.find(({ kind }) => kind === 'test')
+    if (!first || paths.length === 0) return
+    const tests = [...first.tests, ...uncomparedFiles(paths, new ChangedTests(change, false))]
+    this.#show(
+      first.check,
+      { ...first, tests, notCompared: { reason: `No check runs ${listOf(paths)}.`, canRun: false } },
+      'comparing',
+    )
   }
 
   /** Once it is cancelled, nothing more is found. */
@@ -160,7 +191,11 @@ export class Judgement {
   }
 
   /** Null takes its line away. */
-  #show({ command, folder }: Check, found: CheckFindings | null, stage: CheckProgress['stage']): void {
+  #show(
+    { command, folder }: Pick<Check, 'command' | 'folder'>,
+    found: CheckFindings | null,
+    stage: CheckProgress['stage'],
+  ): void {
     const checks = this.findings.checks.flatMap((each) =>
       each.check.command === command && each.check.folder === folder ? (found ?? []) : each,
     )

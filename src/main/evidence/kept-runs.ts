@@ -2,6 +2,7 @@ import { globSync } from 'node:fs'
 import path from 'node:path'
 import type { CheckKind } from '../../shared/evidence.ts'
 import { digestOf } from '../config/digest.ts'
+import type { CheckMemory } from '../store/evidence.ts'
 import { stampAt } from '../workspace/snapshots/disk.ts'
 import type { CheckContext } from './context.ts'
 import type { Check } from './plan.ts'
@@ -47,20 +48,27 @@ export class KeptRuns {
     return kept ? this.#context.records.run(kept.runId) : null
   }
 
-  keep(check: Check, files: string, run: Run): void {
+  keep(check: Check, files: string, run: Run, inView: boolean): void {
     if (run.ending !== 'finished') return
-    const kept = { ...this.#kept, [this.#keyOf(check, files)]: { runId: run.id, kind: check.kind } }
+    const kept = { ...this.#kept, [this.#keyOf(check, files)]: { runId: run.id, kind: check.kind, inView } }
     this.#context.store.checkMemory.update(this.#context.threadId, { kept })
   }
 
-  #retain(stays: (key: string, kind: CheckKind) => boolean): void {
-    const kept = Object.fromEntries(Object.entries(this.#kept).filter(([key, { kind }]) => stays(key, kind)))
-    this.#context.store.checkMemory.update(this.#context.threadId, { kept })
+  #retain(stays: (key: string, run: CheckMemory['kept'][string]) => boolean): void {
+    const all = Object.entries(this.#kept)
+    const kept = all.filter(([key, run]) => stays(key, run))
+    if (kept.length < all.length)
+      this.#context.store.checkMemory.update(this.#context.threadId, { kept: Object.fromEntries(kept) })
   }
 
   /** Those of checks of these kinds, or else all. */
   drop(kinds?: CheckKind[]): void {
-    this.#retain((_key, kind) => kinds !== undefined && !kinds.includes(kind))
+    this.#retain((_key, { kind }) => kinds !== undefined && !kinds.includes(kind))
+  }
+
+  /** A command may have changed what no snapshot holds, such as a build. The runs on the old files stay. */
+  dropPresent(): void {
+    this.#retain((_key, { inView }) => inView)
   }
 
   dropUnused(): void {

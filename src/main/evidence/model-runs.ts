@@ -2,6 +2,7 @@ import path from 'node:path'
 import { newId, RunId } from '../../shared/ids.ts'
 import type { Command } from '../sandbox/command.ts'
 import { isInside } from '../sandbox/paths.ts'
+import { onlyLooks } from '../tools/command-report.ts'
 import type { CheckWatch, WatchedCommand } from '../tools/tool.ts'
 import { relativeTo } from '../workspace/tracking/groups.ts'
 import { untilAborted } from '../workspace/tracking/until-aborted.ts'
@@ -14,6 +15,7 @@ import type { Check } from './plan.ts'
 import { lacksProgramOf, runOf } from './run-outcome.ts'
 
 const MASKED = 'Its exit code is not that of the check in it.'
+const BACKGROUND = /(?<![&>|])&(?![&>])/
 const MOST_MODEL_CHECKS = 10
 
 /** A build is there to write files. */
@@ -53,14 +55,18 @@ export class ModelRuns implements CheckWatch {
       ({ kind }) => kind,
     )
     const renews = found.installs || kinds.length > 0
-    if (renews) this.#kept.drop(found.installs ? undefined : kinds)
+    if (renews) this.#kept.drop(found.installs || kinds.includes('build') ? undefined : kinds)
+    if (!check && !found.onlyChecks && !onlyLooks(text)) this.#kept.dropPresent()
     this.renews ||= renews
     // Only a run under the conditions of Warrant's own can stand in for that.
-    const standsIn = check && !tty && !gate.readOnly && sandboxed === (gate.mode !== 'full-access')
+    const standsIn = check !== undefined && !gate.readOnly && sandboxed === (gate.mode !== 'full-access')
+    // Behind a pipe it still shows which tests fail. The reporter must not outlive the command, as it would after `&`.
+    const [only] = found.onlyChecks && found.checks.length === 1 && !BACKGROUND.test(text) ? found.checks : []
+    const recorded = tty ? undefined : (check ?? (only && (await this.#plainRunOf(only.command, only.cwd))))
     return {
       mark: kinds.length > 0 ? { voided: found.hidesExit && !check ? MASKED : null } : null,
       onlyChecks: onlyChecks(found) || (check !== undefined && check.kind !== 'build'),
-      record: () => (standsIn ? this.#record(check, cwd, sandboxed) : Promise.resolve(null)),
+      record: () => (recorded ? this.#record(recorded, cwd, sandboxed, standsIn) : Promise.resolve(null)),
       ended: (command) => this.#remember(found, command),
     }
   }
@@ -74,7 +80,12 @@ export class ModelRuns implements CheckWatch {
     return undefined
   }
 
-  async #record(check: Check, cwd: string, sandboxed: boolean): ReturnType<WatchedCommand['record']> {
+  async #record(
+    check: Check,
+    cwd: string,
+    sandboxed: boolean,
+    standsIn: boolean,
+  ): ReturnType<WatchedCommand['record']> {
     const { commands, root, ledger, records, signal } = this.#context
     const [recording, before] = await Promise.all([recordIn(commands, sandboxed, root, cwd), ledger.cut()])
     return {
@@ -84,10 +95,11 @@ export class ModelRuns implements CheckWatch {
         const run = await runOf({ id: newId(RunId), itemId }, command, recording, this.#context)
         if (run.ending !== 'finished' || signal.aborted) return
         rememberFailures(this.#context, check, run)
+        if (!standsIn || (check.kind === 'test' && !run.counted)) return
         const after = await ledger.cut({ thorough: true })
         if (!before || before.tree !== after?.tree) return
         await records.save(run)
-        this.#kept.keep(check, after.tree, run)
+        this.#kept.keep(check, after.tree, run, false)
       },
     }
   }

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
 import { DEFAULT_CHECKS, type CheckKind, type CheckSettings } from '../../shared/evidence.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { quoteWords } from '../access/shell/words.ts'
@@ -17,7 +19,7 @@ export interface Check {
   origin: 'user' | 'manifest' | 'model' | 'added'
   /** The manifests offered a check of its kind before the change. */
   existed: boolean
-  /** Left out if its program is missing. */
+  /** Guessed from a tool's settings: left out if its program is missing, or if it fails on the old code too. */
   ifInstalled: boolean
 }
 
@@ -57,7 +59,7 @@ export async function planChecks(
       kind,
       required,
       origin,
-      existed: origin !== 'added' && existed(kind),
+      existed: existed(kind),
       ifInstalled: ifInstalled ?? false,
     })
 
@@ -68,7 +70,10 @@ export async function planChecks(
   if (own.length > 0) return { checks: await Promise.all(own), problems: [] }
 
   const ran = existed('test') ? [] : modelChecks.map((check) => planned('model')({ ...check, kind: 'test' }))
-  const checks = [...ran, ...before.checks.map(planned('manifest'))]
+  // The tests of a package that was moved or deleted are missed by their files.
+  const checks = [...ran, ...before.checks.map(planned('manifest'))].filter(({ folder }) =>
+    existsSync(join(root, folder)),
+  )
   const isTested = (folder: string): boolean => checks.some((check) => check.kind === 'test' && check.folder === folder)
   const now = old.size > 0 ? await findChecks(root, new Map()) : before
   const added = now.checks.filter(({ kind, folder }) => kind === 'test' && !isTested(folder))

@@ -15,7 +15,7 @@ const namesOf = (found: Finding[]): string =>
   )
 
 export const WEAKENINGS: Record<Weakening, string> = {
-  removed: 'was removed, though it does not pass',
+  removed: 'was removed, and its old form is not seen to pass',
   skipped: 'is skipped',
   bent: 'was changed to pass, and its old form still fails',
   rewritten: 'was rewritten, and its old form fails now: a change of behaviour',
@@ -27,10 +27,10 @@ export function weakenedReason(weakened: Finding[]): string {
   const [only, another] = weakened
   if (only?.weakening && !another)
     return `${only.of === 'test' ? 'A test' : 'A check'} was weakened: ${namesOf([only])} ${WEAKENINGS[only.weakening]}.`
-  const count = number(weakened.length)
+  const count = `${number(weakened.length)} ${weakened.some(({ of }) => of === 'check') ? 'tests and checks' : 'tests'}`
   return weakened.every(({ weakening }) => weakening === 'rewritten')
-    ? `${count} tests were rewritten, and their old forms fail now: a change of behaviour.`
-    : `${count} tests were weakened.`
+    ? `${count} were rewritten, and their old forms fail now: a change of behaviour.`
+    : `${count} were weakened.`
 }
 
 export function failingReason(failed: CheckFindings[]): string {

@@ -30,7 +30,12 @@ export function checkLine(check: ReceiptCheck): string {
 }
 
 function testLine({ name, weakening, message }: TestEntry, group: TestGroup): string {
-  const why = weakening ? ` ${WEAKENINGS[weakening]}` : message && group !== 'failWithoutChange' ? `: ${message}` : ''
+  const why =
+    weakening && group !== 'uncompared'
+      ? ` ${WEAKENINGS[weakening]}`
+      : message && group !== 'failWithoutChange'
+        ? `: ${message}`
+        : ''
   return `${name}${why}`.replaceAll(/\s+/g, ' ')
 }
 

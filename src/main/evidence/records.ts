@@ -14,7 +14,7 @@ export const Run = z.object({
   exitCode: z.int().nullable(),
   durationMs: z.number(),
   /** `missing`: its program is not installed. `refused`: it was not allowed to start. */
-  ending: z.enum(['finished', 'unfinished', 'missing', 'refused']),
+  ending: z.enum(['finished', 'unfinished', 'timeout', 'missing', 'refused']),
   /** Why it did not finish, or what beside the code may have made it fail. */
   cause: z.string().nullable(),
   /** A runner's results were read, though perhaps there were none. */
@@ -50,6 +50,8 @@ export const CheckFindings = z.object({
   check: ReceiptCheck,
   kind: CheckKind,
   refused: z.boolean(),
+  /** A failing test keeps the rest of it from running. */
+  stopsEarly: z.boolean(),
   /** It passed, and that says something about tests. */
   tested: z.boolean(),
   runs: z.partialRecord(Side, RunId),

@@ -32,7 +32,8 @@ export const foundNoTest = (run: Run): boolean => run.counted && run.tests.lengt
 
 function tally(command: string, run: Run): Results {
   const tests = new Map<string, Tally>()
-  for (const { name, file, status, message, suite } of run.tests) {
+  for (const { file, status, message, suite, ...test } of run.tests) {
+    const name = suite ? (file ?? command) : test.name
     const key = keyOf({ file, name })
     const entry = tests.get(key) ?? {
       name,

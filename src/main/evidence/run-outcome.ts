@@ -50,7 +50,12 @@ export async function runOf(
   const counted = runners.length > 0
   const exitCode = exit.ended ? null : exit.code
   const run = { id, itemId, exitCode, durationMs: exit.durationMs, counted, tests, tail, unread: false, copied: false }
-  if (exit.ended) return { ...run, ending: 'unfinished', cause: whyEnded(exit, recording.watching) }
+  if (exit.ended)
+    return {
+      ...run,
+      ending: exit.ended === 'timeout' ? 'timeout' : 'unfinished',
+      cause: whyEnded(exit, recording.watching),
+    }
 
   const failures = tests.filter(({ status }) => status === 'failed')
   if (exit.code === 0 && failures.length === 0)

@@ -6,7 +6,7 @@ import type { Store } from '../store/store.ts'
 import { commandLineOf } from './plan.ts'
 import { WEAKENINGS } from './reasons.ts'
 import { CheckRecords, type CheckFindings, type Finding, type Findings } from './records.ts'
-import { isFailing, verdictOf, withMarks } from './verdict.ts'
+import { isDoubt, isFailing, verdictOf, withMarks } from './verdict.ts'
 
 /** Small enough for any usable window. */
 const REPORT_BYTES = 8 * 1024
@@ -19,7 +19,9 @@ const SINCE: Partial<Record<Finding['group'], string>> = {
 const MEND =
   'Put each weakened test back and fix the code. If its behaviour is meant to change, keep its name and update what it expects.'
 
-const isWeakened = ({ group, weakening }: Finding): boolean => group === 'weakened' && weakening !== 'rewritten'
+/** A file of tests that was deleted unseen counts too. */
+const isWeakened = (test: Finding): boolean =>
+  isDoubt(test) && test.weakening !== null && test.weakening !== 'rewritten'
 const nameOf = ({ name, file, of }: Finding): string =>
   JSON.stringify(name) + (file && of === 'test' ? ` in ${file}` : '')
 const rest = (all: unknown[]): string[] => (all.length > MOST_TESTS ? [`… and ${all.length - MOST_TESTS} more.`] : [])
@@ -45,7 +47,7 @@ async function reportOn({ check, tests }: CheckFindings, weakened: Finding[], re
   }
   lines.push(...rest(failing))
   if (failing.length > 0 && check.runId && !check.itemId) lines.push(`Full output: ${records.log(check.runId)}`)
-  if (weakened.length > 0) lines.push(`The check ${name} was weakened, as a run of its old tests on your code shows:`)
+  if (weakened.length > 0) lines.push(`The check ${name} was weakened:`)
   for (const test of weakened.slice(0, MOST_TESTS))
     lines.push(`- ${nameOf(test)} ${WEAKENINGS[test.weakening ?? 'removed']}.`)
   return [...lines, ...rest(weakened)]
@@ -58,7 +60,7 @@ export async function factsForModel(
   all = false,
 ): Promise<string | null> {
   const weakenedIn = ({ tests }: CheckFindings) =>
-    tests.filter((test) => (all ? test.group === 'weakened' : isWeakened(test)))
+    tests.filter((test) => isWeakened(test) || (all && test.group === 'weakened'))
   const faulty = checks.filter(
     (found) => !found.refused && (found.check.state !== 'passed' || weakenedIn(found).length > 0),
   )

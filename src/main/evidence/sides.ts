@@ -11,6 +11,7 @@ import type { Edit, FileState } from '../workspace/snapshots/states.ts'
 import { blobOf } from '../workspace/snapshots/vault.ts'
 import { splitChange, type Split } from './checks/test-files.ts'
 import type { Check } from './plan.ts'
+import type { Run } from './records.ts'
 
 /** A changed file with its contents, each null where it is absent or was not captured. */
 export type ChangedFile = Edit & Split & { old: Buffer | null; present: Buffer | null }
@@ -32,12 +33,24 @@ export async function readChange(shadow: Shadow, edits: Edit[]): Promise<Changed
 
 const isIn = (folder: string, path: string): boolean => folder === '' || path.startsWith(`${folder}/`)
 
-/** The change as one check sees it. `scripts` drive it, and `others` are the folders of the other checks. */
-export function changeFor(check: Check, change: ChangedFile[], scripts: string[], others: string[]): ChangedFile[] {
+/** Rust's tests, doctests and Vitest's in-source tests lie in files that are code all the same. */
+const holdsCodeToo = ({ path, present }: ChangedFile): boolean =>
+  path.endsWith('.rs') || Boolean(present?.includes(path.endsWith('.py') ? '>>>' : 'import.meta.vitest'))
+
+/** The change as one check sees it, in its `run`. `scripts` drive it, and `others` are the folders of the other checks. */
+export function changeFor(
+  check: Check,
+  run: Run,
+  change: ChangedFile[],
+  scripts: string[],
+  others: string[],
+): ChangedFile[] {
+  const named = new Set(run.tests.map(({ file }) => file))
   const isAnothers = (path: string): boolean =>
     !isIn(check.folder, path) && others.some((folder) => folder !== '' && isIn(folder, path))
   return change.map((file): ChangedFile => {
-    if (scripts.includes(file.path) && file.role === 'code') return { ...file, role: 'settings' }
+    if (file.role === 'code' && named.has(file.path) && !holdsCodeToo(file)) return { ...file, role: 'test' }
+    if (scripts.includes(file.path)) return file.role === 'code' ? { ...file, role: 'settings' } : file
     // To a linter or a type checker, tests are code like any other.
     const isCode = isAnothers(file.path) || (file.role === 'test' && check.kind !== 'test')
     return isCode ? { ...file, role: 'code' } : file

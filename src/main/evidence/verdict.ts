@@ -10,6 +10,8 @@ import type { CheckFindings, Finding, Findings } from './records.ts'
 export type Judged = Pick<Receipt, 'verdict' | 'reason' | 'checks'> & { proof: Proof }
 
 const FAILING: TestGroup[] = ['newlyFailing', 'failing', 'alreadyFailing']
+const EXCUSED = { state: 'passed', cause: 'Known failures aside.' } as const
+const CUT_SHORT = { state: 'unfinished', cause: 'A known failure keeps the rest of it from running.' } as const
 export const isFailing = ({ group }: Pick<Finding, 'group'>): boolean => FAILING.includes(group)
 export const isDoubt = ({ group }: Pick<Finding, 'group'>): boolean => group === 'weakened' || group === 'uncompared'
 
@@ -25,11 +27,7 @@ export function withMarks(findings: Findings, store: Store, { id, projectId }: T
     const tests = found.tests.map(marked)
     const isExcused =
       found.check.state === 'failed' && !tests.some(isFailing) && tests.some(({ group }) => group === 'known')
-    return {
-      ...found,
-      tests,
-      check: isExcused ? { ...found.check, state: 'passed', cause: 'Known failures aside.' } : found.check,
-    }
+    return { ...found, tests, check: { ...found.check, ...(isExcused && (found.stopsEarly ? CUT_SHORT : EXCUSED)) } }
   })
   return { ...findings, checks }
 }
@@ -95,7 +93,7 @@ function whyUnverified({ checks, problems }: Findings, proof: Proof): string | u
 export function verdictOf(findings: Findings): Judged {
   const proof = proofOf(findings)
   const judged = { checks: findings.checks.map(({ check }) => check), proof }
-  if (findings.subject === 'uncommitted' && findings.edits?.length === 0)
+  if (findings.subject === 'uncommitted' && findings.edits?.length === 0 && findings.checks.length === 0)
     return { ...judged, verdict: 'unchanged', reason: 'No file differs from the commit.' }
   const failed = findings.checks.filter(({ check }) => check.state === 'failed')
   if (failed.length > 0) return { ...judged, verdict: 'failing', reason: failingReason(failed) }

@@ -2,6 +2,7 @@ import { Refusal } from '../../shared/errors.ts'
 import type { ThreadId, TurnId } from '../../shared/ids.ts'
 import type { Params } from '../../shared/methods.ts'
 import { COMPLETED } from '../agent/agent.ts'
+import type { Request } from '../evidence/judgement.ts'
 import { settleEdits } from '../evidence/old-files.ts'
 import { CheckRecords } from '../evidence/records.ts'
 import { factsForModel } from '../evidence/shortfall.ts'
@@ -16,12 +17,12 @@ import { BUSY, type Job } from '../threads/turn.ts'
 
 type Stored = Pick<Services, 'store' | 'feed' | 'sandbox' | 'ledgers'>
 
-/** A turn that only checks. `base` is the commit that uncommitted work is held against, in place of HEAD. */
+/** A turn that only checks. */
 export function checksJob(
   { store }: Stored,
   threadId: ThreadId,
   what: Params<'checks/run'>['what'],
-  base?: string,
+  { base, anyway }: Pick<Request, 'base' | 'anyway'> = {},
 ): Job {
   const before = what === 'compare' && store.turns.latest(threadId)?.receipt?.proof?.subject
   const subject = what === 'uncommitted' ? what : before || 'thread'
@@ -29,7 +30,7 @@ export function checksJob(
     kind: 'checks',
     async run({ checks }) {
       if (what !== 'compare') checks.forgetRuns()
-      await checks.judge({ subject, base, asked: true })
+      await checks.judge({ subject, base, anyway, asked: true })
       return COMPLETED
     },
   }

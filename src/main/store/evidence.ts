@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import { CheckKind } from '../../shared/evidence.ts'
+import { CheckKind, TestEntry } from '../../shared/evidence.ts'
 import { RunId, ThreadId, TurnId, type ProjectId } from '../../shared/ids.ts'
 import { json, type Database } from './database.ts'
 
@@ -8,7 +8,7 @@ const CheckMemory = z.object({
   /** HEAD as the thread's last turn left it, so that a later move is known to be the user's. */
   head: z.string().nullable().default(null),
   /** The runs that need no repeating, by check and files. */
-  kept: z.record(z.string(), z.object({ runId: RunId, kind: CheckKind })).default({}),
+  kept: z.record(z.string(), z.object({ runId: RunId, kind: CheckKind, inView: z.boolean() })).default({}),
   /** The snapshot against which `kept` names the files of a private view. */
   reference: z.string().nullable().default(null),
   /** A digest of the grants and installed packages that the kept runs had. */
@@ -17,15 +17,14 @@ const CheckMemory = z.object({
   modelChecks: z.array(z.object({ command: z.string(), folder: z.string(), narrow: z.boolean() })).default([]),
   /** Files that a check was seen to make and rewrite. */
   outputs: z.array(z.string()).default([]),
-  /** The thread's own tests that have failed a check, which must not just vanish. `inPassing`: in a run of the model's. */
+  /** The thread's own tests that have failed a check, which must not just vanish. */
   failed: z
     .array(
-      z.object({
+      TestEntry.pick({ name: true, file: true, of: true }).extend({
         check: z.string(),
-        name: z.string(),
-        file: z.string().nullable(),
         turnId: TurnId,
-        inPassing: z.boolean(),
+        /** Where it failed only in a run of the model's: how many tests that run had. */
+        draftAmong: z.int().nullable(),
       }),
     )
     .default([]),

@@ -87,15 +87,17 @@ export class TurnChecks {
     if (cancellable) this.#feed.updateThread(threadId, { checking: true })
     const judging = viewCommands.keepingSandbox(() => this.#ready.then(() => judgement.run()))
     this.#bench.later(judging)
+    let isWhole = false
     try {
       // Stop waits neither for a snapshot nor for a view to be cleared away.
       await untilAborted(judging, signal)
+      isWhole = true
       return marked()
     } catch (error) {
       if (!cancel.signal.aborted) throw error
       return null
     } finally {
-      this.findings = asEnded(judgement.findings)
+      this.findings = isWhole ? judgement.findings : asStopped(judgement.findings)
       await records.save(this.findings)
       this.#show(null, null)
     }
@@ -115,17 +117,16 @@ export class TurnChecks {
   }
 }
 
-/** Checks that were still to end when the judgement did have been stopped. */
-function asEnded(findings: Findings): Findings {
+/** What a judgement that was cut short leaves. */
+function asStopped(findings: Findings): Findings {
   const checks = findings.checks.map((found) =>
     found.check.state === 'waiting' || found.check.state === 'running'
       ? { ...found, check: { ...found.check, state: 'unfinished' as const, cause: 'It was stopped.' } }
       : found,
   )
-  const isUnstarted = checks.length === 0 && findings.problems.length === 0
   return {
     ...findings,
     checks,
-    problems: isUnstarted ? ['The checks were stopped before they began.'] : findings.problems,
+    problems: [...findings.problems, 'The checks were stopped before their comparisons ended.'],
   }
 }

@@ -58,7 +58,7 @@ const LOOKS =
 const TO_FILE = />(?![&>]|\s*\/dev\/)/
 
 /** Whatever is not known only to look may have changed something, also among the files that snapshots leave out. */
-const onlyLooks = (command: string): boolean =>
+export const onlyLooks = (command: string): boolean =>
   !TO_FILE.test(command) && command.split(/&&|\|\|?|[;\n]/).every((part) => !part.trim() || LOOKS.test(part))
 
 function effectOf({ exit, facts: { cwd, text } }: Command): Pick<ToolResult, 'effect' | 'subject'> {

@@ -19,6 +19,7 @@ const manifests = [
   'requirements.txt',
 ]
 const testName = /^(test_.*|.*_test|tests)\.py$/
+const namesFiles = /^\[(tool\.)?mypy\]\s*$(\n(?!\[).*)*?\n(files|packages|modules) *=/m
 const testFolder = /(^|\/)tests?$/
 const pythonProgram = /^(python3?|pytest|coverage|tox|nox|mypy|pyright|ruff|flake8|pylint|black)$/
 const lockRunners = { 'uv.lock': 'uv', 'poetry.lock': 'poetry', 'pdm.lock': 'pdm', 'Pipfile.lock': 'pipenv' }
@@ -73,7 +74,7 @@ export async function pythonChecks(place: Place): Promise<Offer[]> {
     // A type checker from elsewhere does not see the project's packages.
     if (!file || (kind === 'types' && runner && !bin)) continue
     const inVenv = bin && (kind === 'types' || (await files.has(pathIn(folder, `${bin}/${tool}`))))
-    const target = tool !== 'mypy' ? operands : /^files *=/m.test(settings) ? '' : srcLayout ? ' src' : operands
+    const target = tool !== 'mypy' ? operands : namesFiles.test(settings) ? '' : srcLayout ? ' src' : operands
     offers.push({ command: quoteWords([inVenv ? `${bin}/${tool}` : tool]) + target, kind, file, ifInstalled: true })
   }
   return offers

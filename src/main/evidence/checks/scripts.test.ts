@@ -35,6 +35,9 @@ test('a check is followed through scripts and recipes to what it runs', async ()
   }
   for (const [command, wanted] of Object.entries(cases)) {
     const found = await inspectCheck(place.project, { command, folder: 'web' })
-    expect(found, command).toEqual({ watches: false, idle: false, scripts: [], ...wanted })
+    expect(found, command).toMatchObject({ watches: false, idle: false, scripts: [], ...wanted })
   }
+  const stopsEarly = async (command) => (await inspectCheck(place.project, { command, folder: '' })).stopsEarly
+  const commands = ['eslint . && jest', 'jest | tee log', 'jest && tsd', 'pytest -x']
+  expect(await Promise.all(commands.map(stopsEarly))).toEqual([false, false, true, true])
 })

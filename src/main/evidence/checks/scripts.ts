@@ -6,7 +6,7 @@ import { textsOf, wordSet } from '../../access/shell/words.ts'
 import { readJson } from '../../config/json.ts'
 import { follow, pathInProject } from './follow.ts'
 import { parentOf, pathIn, ProjectFiles, upFrom } from './project-files.ts'
-import { watches, type Step } from './steps.ts'
+import { kindOf, watches, type Step } from './steps.ts'
 import { isTestFile } from './test-files.ts'
 import { usualCheck } from './usual.ts'
 
@@ -15,6 +15,8 @@ export interface Inspection {
   watches: boolean
   /** It runs nothing but `true`, `:`, `echo` or `exit 0`. */
   idle: boolean
+  /** A failing test keeps the rest of it from running: more steps follow, or the runner is told to bail. */
+  stopsEarly: boolean
   /** The project's files that drive or configure it, relative to the project's folder. */
   scripts: string[]
 }
@@ -38,7 +40,24 @@ export async function inspectCheck(root: string, check: { command: string; folde
       if (isFile && !(await isEntryPoint(files, path))) scripts.add(path)
     }
   }
-  return { watches: steps?.some(watches) ?? false, idle: steps?.length === 0, scripts: [...scripts] }
+  return {
+    watches: steps?.some(watches) ?? false,
+    idle: steps?.length === 0,
+    stopsEarly: stopsEarly(steps ?? []),
+    scripts: [...scripts],
+  }
+}
+
+const bails = /^(--bail(=.*)?|--exitfirst|--maxfail.*|--?fail-?fast)$/
+
+function stopsEarly(steps: Step[]): boolean {
+  const first = Math.max(
+    0,
+    steps.findIndex((step) => kindOf(step) === 'test'),
+  )
+  const isBailing = ({ program, words }: Step): boolean =>
+    textsOf(words).some((word) => bails.test(word) || (program === 'pytest' && word === '-x'))
+  return steps.slice(first + 1).some(({ after }) => after !== '|' && after !== '||') || steps.some(isBailing)
 }
 
 /** Words that name a driver, if there is such a file. */

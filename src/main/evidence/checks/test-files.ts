@@ -1,12 +1,7 @@
 import { posix } from 'node:path'
 import { textOf } from '../../config/text.ts'
+import { anyOf } from '../../workspace/snapshots/generated.ts'
 import { mixedFiles } from './mixed-files.ts'
-
-/** Each takes a path with forward slashes, relative to the project's folder. */
-const anyOf = (...patterns: RegExp[]) => {
-  const pattern = new RegExp(patterns.map(({ source }) => source).join('|'))
-  return (path: string): boolean => pattern.test(`/${path}`)
-}
 
 /** Expectations that a runner can write by itself. */
 export const isSnapshotFile = anyOf(

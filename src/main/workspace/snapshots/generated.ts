@@ -1,5 +1,5 @@
 /** Makes a test for a path with forward slashes, relative to its folder. */
-const anyOf = (...patterns: RegExp[]) => {
+export const anyOf = (...patterns: RegExp[]) => {
   const pattern = new RegExp(patterns.map(({ source }) => source).join('|'))
   return (path: string): boolean => pattern.test(`/${path}`)
 }
@@ -8,6 +8,7 @@ const anyOf = (...patterns: RegExp[]) => {
 export const isCache = anyOf(
   /\.(tsbuildinfo|py[co]|gcda|gcno|profraw)$/,
   /\/(\.coverage(\.[^/]+)?|\.(eslint|stylelint)cache|\.phpunit\.result\.cache)$/,
+  /\/target\/(debug\/|release\/|\.rustc_info\.json$|CACHEDIR\.TAG$)/,
   /\/(node_modules|__pycache__|[^/]+\.egg-info|htmlcov|test-results|TestResults|playwright-report)\//,
   /\/\.(\w+_cache|cache|tox|nox|venv|hypothesis|nyc_output|gradle|next|nuxt|turbo|svelte-kit|build|dart_tool|zig-cache)\//,
 )
