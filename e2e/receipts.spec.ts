@@ -45,6 +45,7 @@ test('a receipt fills in, is stopped, compares on a click, proves the fix and go
   rmSync(join(folder, 'hold-905'))
   await expect(live(app)).toContainText(/Comparing.*npm test passed 2 tests/)
   await app.button('Stop', live(app)).click()
+  await expect(receipt(app)).toContainText(/^Unverified.*Not compared/)
   rmSync(join(folder, 'hold-904'))
   await app.button('Compare now').click()
   await expect(receipt(app)).toContainText(/^Verified.*1 fails without this change.*None removed, skipped or weakened/)

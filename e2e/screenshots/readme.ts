@@ -148,7 +148,9 @@ test.describe(() => {
     await page.getByRole('button', { name: 'Try the sample project' }).click()
     await expect(app.composer).toHaveValue(/discount/)
     await app.composer.press('Enter')
-    await app.button('Allow once').click({ timeout: 90_000 })
+    // Installing the hook would add a line that has nothing to do with the proof.
+    await app.button('Deny…').click({ timeout: 90_000 })
+    await app.button('Deny').click()
     await expect(app.rows('Receipt')).toContainText(/^Verified/, { timeout: 90_000 })
     await page.mouse.move(0, 0)
     const { x, y, width, height } = await app.rows('Receipt').boundingBox()

@@ -17,7 +17,7 @@ import { ManifestProblems, Remembered } from './Remembered.tsx'
 import './checks.css'
 
 const ways = [
-  { value: 'automatic', label: 'Automatic', detail: 'As the project has them.' },
+  { value: 'automatic', label: 'Automatic', detail: 'Found in the project.' },
   { value: 'chosen', label: 'Chosen', detail: 'As ticked below.' },
   { value: 'off', label: 'Off', detail: 'Nothing is verified.' },
 ] satisfies { value: Way; label: string; detail: string }[]

@@ -35,13 +35,11 @@ export function CheckLine({ threadId, check, past }: Props) {
             in <Literal text={folder} clip />{' '}
           </span>
         )}
-        <span className="soft">
+        <span className="receipt-outcome soft">
           {outcomeOf(check)}
           {runId && <ChevronRight className="receipt-chevron" />}
         </span>{' '}
-        <small className="end soft">
-          {[tests && countsOf(tests), required && 'required'].filter(Boolean).join(' · ')}
-        </small>
+        <small className="soft">{[tests && countsOf(tests), required && 'required'].filter(Boolean).join(' · ')}</small>
       </span>
     </>
   )

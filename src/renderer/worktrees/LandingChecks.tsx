@@ -23,7 +23,7 @@ export function LandingChecks({ thread: { checking, receipt }, checks, anyway }:
       )}
       {checks.length > 0 ? (
         <p className="remark">
-          <ShieldCheck className="soft" />
+          {anyway ? <ShieldQuestionMark className="soft" /> : <ShieldCheck className="soft" />}
           <span className="prose">
             <Paths paths={checks.map(({ command }) => command)} />{' '}
             <span className="soft">
