@@ -336,3 +336,11 @@ test('a folder that cannot be captured is never called unchanged or verified', a
     receipt: { verdict: 'unverified', notes: [{ kind: 'snapshot' }] },
   })
 })
+
+test('a check that fails as a whole is told by its own last line, not by that of make', async () => {
+  const { turn } = await checked()
+  const { receipt } = await turn([`${FIX} && sed -i 's/sh -n sum.sh/echo too long; false/' Makefile`])
+  expect(receipt.proof.groups.flatMap(({ tests }) => tests)).toContainEqual(
+    expect.objectContaining({ name: 'make lint', message: 'too long' }),
+  )
+})

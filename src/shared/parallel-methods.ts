@@ -18,7 +18,7 @@ export const parallelMethods = {
   'landing/preview': method({ threadId: ThreadId, method: LandMethod }, LandingPreview),
   /**
    * Starts a `landing` turn, which merges in the worktree, runs the checks there, and only then touches the user's
-   * branch or files. A conflict or a failing check fails that turn. With `anyway`, only a required check does.
+   * branch or files. A conflict or a failing check fails that turn. With `anyway`, checks run only if one is required.
    */
   'landing/start': method({ threadId: ThreadId, method: LandMethod, message, anyway: z.boolean().optional() }, nothing),
   /** Leaves the conflicts marked in the worktree, and starts a turn that asks the model to resolve them. */

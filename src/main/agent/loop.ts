@@ -11,7 +11,8 @@ export async function runLoop(agent: Agent): Promise<Ending> {
   const { transcript, context, maxSteps } = agent
   const setbacks = new Setbacks(agent)
   const guard = new RepeatGuard()
-  const tell = (text: string): void => transcript.show({ type: 'notice', level: 'info', text }).finish('completed')
+  const tell = (level: 'info' | 'warning', text: string): void =>
+    transcript.show({ type: 'notice', level, text }).finish('completed')
   let rounds = 0
 
   for (let steps = 0; steps < maxSteps;) {
@@ -35,12 +36,12 @@ export async function runLoop(agent: Agent): Promise<Ending> {
       if (spoke) transcript.note('Your last response broke off. Go on from there.')
     } else if (answered.length === 0 && !transcript.steered) {
       if (cutShort) return { status: 'failed', error: `The model's answer was cut short (${cutShort}).` }
-      if (!spoke) tell('The model ended the turn without an answer.')
+      if (!spoke) tell('info', 'The model ended the turn without an answer.')
       const shortfall = await agent.verify()
       if (!shortfall) return COMPLETED
       if (!shortfall.forModel || rounds++ === REPAIR_ROUNDS)
         return { status: 'failed', error: `The turn could not be verified. ${shortfall.summary}` }
-      tell(`The model was sent back. ${shortfall.summary}`)
+      tell('warning', `The model was sent back. ${shortfall.summary}`)
       transcript.note(
         `${shortfall.forModel}\nThe user requires it to pass. Fix the cause, without weakening the check.`,
       )

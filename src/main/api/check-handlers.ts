@@ -76,6 +76,8 @@ export function checkHandlers(engine: Engine) {
       const page = await readLog(records.log(runId), offset)
       if (page) return page
       const run = await records.run(runId)
+      // A check that is about to start has no log yet.
+      if (!run && threads.benches.get(threadId)?.checking) return { text: '', next: null, cleared: false }
       if (!run) throw cleared()
       return run.itemId ? readOutput(engine, run.itemId, offset) : { text: run.tail, next: null, cleared: true }
     },

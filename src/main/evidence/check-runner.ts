@@ -111,6 +111,8 @@ export interface RunOptions {
   /** Runs it in a private view with these files put in place. */
   files?: ViewFile[] | undefined
   shown?: boolean
+  /** Lets its output be read while it runs. */
+  id?: RunId
   /** What it took on the present files. */
   usualMs?: number
 }
@@ -118,10 +120,10 @@ export interface RunOptions {
 /** Runs a check through the gate, and stores the run. One that cannot start is a run too, with the cause. */
 export async function runCheck(context: CheckContext, check: Check, options: RunOptions = {}): Promise<Run> {
   const { gate, changes, records, signal } = context
-  const { files, shown = false, usualMs = Infinity } = options
+  const { files, id = newId(RunId), shown = false, usualMs = Infinity } = options
   const longest = readConfig(context.home).check_timeout_ms ?? (check.required ? 30 : 10) * MINUTE
   // The fault in the old code may be an endless loop.
-  const order = { id: newId(RunId), timeoutMs: Math.min(longest, 2 * MINUTE + 5 * usualMs), shown }
+  const order = { id, timeoutMs: Math.min(longest, 2 * MINUTE + 5 * usualMs), shown }
   async function start(): Promise<Run> {
     const cleared = await gate.check(check.command, path.join(context.root, check.folder))
     const inPlace = () => changes.during({ checks: true }, () => execute(context, check, order, cleared))

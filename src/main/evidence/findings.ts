@@ -16,9 +16,13 @@ export function noFindings(subject: Proof['subject']): Findings {
   return { id: newId(RunId), subject, tree: null, checks: [], problems: [], unsteady: null, notes: [], edits: null }
 }
 
-export function pending(check: Check, state: ReceiptCheck['state'] = 'waiting'): CheckFindings {
+export function pending(
+  check: Check,
+  state: ReceiptCheck['state'] = 'waiting',
+  runId: RunId | null = null,
+): CheckFindings {
   const { command, folder, required, kind } = check
-  const nothing = { exitCode: null, cause: null, tests: null, runId: null, itemId: null }
+  const nothing = { exitCode: null, cause: null, tests: null, runId, itemId: null }
   return {
     check: { command, folder, required, state, current: true, ...nothing },
     ...{ kind, refused: false, stopsEarly: false, tested: false, runs: {}, tests: [], notCompared: null },

@@ -125,12 +125,13 @@ export class Judgement {
   /** Empty for a check that turns out not to be installed. */
   async #runOnce(check: Check, isFirst: boolean): Promise<Ran[]> {
     const { tree } = this.#files
-    this.#show(check, pending(check, 'running'), 'checking')
+    const order = { id: newId(RunId), shown: isFirst && check.required }
+    this.#show(check, pending(check, 'running', order.shown ? null : order.id), 'checking')
     const inspection = await inspectCheck(this.#context.root, check)
     const kept = tree ? await this.#kept.find(check, tree) : null
     const run = inspection.watches
-      ? notRun(newId(RunId), 'refused', WATCHES)
-      : (kept ?? (await runCheck(this.#context, check, { shown: isFirst && check.required })))
+      ? notRun(order.id, 'refused', WATCHES)
+      : (kept ?? (await runCheck(this.#context, check, order)))
     const ran = check.ifInstalled && run.ending === 'missing' ? null : { check, inspection, run }
     const comparison = ran && this.#comparisonOf(ran)
     this.#show(check, comparison && comparison.skipped('The comparisons did not finish.', true), 'checking')

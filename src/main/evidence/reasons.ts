@@ -15,7 +15,7 @@ const namesOf = (found: Finding[]): string =>
   )
 
 export const WEAKENINGS: Record<Weakening, string> = {
-  removed: 'was removed, and its old form is not seen to pass',
+  removed: 'was removed',
   skipped: 'is skipped',
   bent: 'was changed to pass, and its old form still fails',
   rewritten: 'was rewritten, and its old form fails now: a change of behaviour',

@@ -41,10 +41,13 @@ export const testsIn = (checks: CheckFindings[], group?: TestGroup): Finding[] =
   ).values(),
 ]
 
+/** What npm, pnpm, Yarn and make add when the program that they ran fails. */
+const SIGN_OFF = /^\s*(?:npm (?:error|ERR!)|\[?ELIFECYCLE|error Command failed|info Visit|make(?:\[\d+\])?: )/
+
 export function entryOf({ id, name, file, of, message, weakening }: Finding): TestEntry {
   const lines = message.split('\n').filter((line) => line.trim() !== '')
   // A whole check's message is the end of its output.
-  const line = (of === 'check' ? lines.at(-1) : lines[0]) ?? ''
+  const line = (of === 'check' ? (lines.findLast((text) => !SIGN_OFF.test(text)) ?? lines.at(-1)) : lines[0]) ?? ''
   return {
     id,
     name: name.slice(0, 1000).toWellFormed(),

@@ -70,6 +70,13 @@ describe('a report', () => {
     expect(tests[0].message.length).toBeLessThanOrEqual(4096)
   })
 
+  test("keeps the project's own lines of a stack", async () => {
+    const own = 'Error: 1 is not 2\n    at adds (a.js:3:9)'
+    const foreign = ['run (/p/node_modules/jest/run.js:1:1)', 'new Promise (<anonymous>)', 'node:internal/timers:5:1']
+    const failed = { ...passing, status: 'failed', message: [own, ...foreign].join('\n    at ') }
+    expect((await project().replay('', {}, { 'jest.1': journal(failed) })).tests[0].message).toBe(own)
+  })
+
   test('is not joined by the TAP, JUnit XML or Cargo output that its tests produced', async () => {
     const output = recorded('tape').output + recorded('cargo').output
     const report = await project().replay(output, { 'junit.xml': ONE }, { 'jest.1': journal(passing) })

@@ -5,10 +5,16 @@ import type { Report, TestResult } from './result.ts'
 import type { Findings, Places } from './runner.ts'
 
 const MAX_MESSAGE_CHARS = 4096
+/** A line of a JavaScript stack in Node or in a package: mostly the runner's own. The output still has it. */
+const FOREIGN_FRAME = /^\s+at\b.*(?:[/\\]node_modules[/\\]|[( ]node:|\(<anonymous>\))/
 
 /** Keeps both ends: JavaScript states the cause first, and Python last. */
 function clip(message: string): string {
-  const text = stripAnsi(message).trim()
+  const lines = stripAnsi(message).split('\n')
+  const text = lines
+    .filter((line) => !FOREIGN_FRAME.test(line))
+    .join('\n')
+    .trim()
   if (text.length <= MAX_MESSAGE_CHARS) return text
   const half = MAX_MESSAGE_CHARS / 2 - 2
   return `${text.slice(0, half)}\n…\n${text.slice(-half)}`.toWellFormed()
