@@ -1,6 +1,6 @@
 // Runs before any version check, so it uses no packages and nothing newer than Node 20.
 import { spawnSync } from 'node:child_process'
-import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs'
+import { existsSync, lstatSync, mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
 
@@ -31,8 +31,9 @@ function fetchNode(conda, link) {
   const { status } = spawnSync(conda, [...args, `nodejs>=${FETCHED},<25`], { stdio: ['ignore', 2, 2] })
   try {
     if (status !== 0 || !existsSync(nodeIn(prefix))) throw new Error(`${conda} could not fetch Node 24. ${ADVICE}`)
-    // A cache cleaner may have left the link and taken its target.
-    if (!existsSync(nodeIn(link))) rmSync(link, { recursive: true, force: true })
+    // A cache cleaner may have left the link and taken its target. Asked in this order, a rival's new link stays.
+    if (lstatSync(link, { throwIfNoEntry: false }) && !existsSync(nodeIn(link)))
+      rmSync(link, { recursive: true, force: true })
     symlinkSync(prefix, link, 'junction')
   } catch (error) {
     rmSync(folder, { recursive: true, force: true })

@@ -50,7 +50,9 @@ describe('realPathOf', () => {
   })
 
   test('agrees with the kernel on generated trees of links', async () => {
-    const base = newFolder()
+    // Deep enough that the generated ".." stay in the test's own folder.
+    const base = newFolder() + '/up'.repeat(24)
+    fs.mkdirSync(base, { recursive: true })
     const names = fc.array(fc.constantFrom('a', 'b', 'x', 'y', 'x', 'y', 'new', '..', '.'), {
       minLength: 1,
       maxLength: 3,
@@ -64,9 +66,7 @@ describe('realPathOf', () => {
     const seen = { existing: 0, created: 0, loops: 0 }
 
     const agrees = fc.asyncProperty(links, fc.array(way, { minLength: 8 }), async (targets, ways) => {
-      // Deep enough that the generated ".." stay in this run's own folder.
-      const top = fs.mkdtempSync(`${base}/tree`)
-      const root = top + '/up'.repeat(24)
+      const root = fs.mkdtempSync(`${base}/tree`)
       for (const folder of ['a/b', 'b']) fs.mkdirSync(`${root}/${folder}`, { recursive: true })
       targets.forEach(([to, absolute], at) => fs.symlinkSync(absolute ? `${root}/${to}` : to, `${root}/${spots[at]}`))
 
