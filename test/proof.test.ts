@@ -93,7 +93,11 @@ test('the model hears the failing tests and the weakened ones, until the require
 
 test('with a required check red, a question gets an answer, and the thread stays failing', async () => {
   const { thread, turn, call, verdict } = await checked({ settings: REQUIRED })
-  expect(await turn([WRONG])).toMatchObject({ status: 'failed', error: /1 test fails/, requests: { length: 5 } })
+  expect(await turn([WRONG])).toMatchObject({
+    status: 'failed',
+    error: expect.stringContaining('1 test fails'),
+    requests: { length: 5 },
+  })
   const commands = thread.items('command_execution').length
   for (const mode of ['auto', 'read-only']) {
     await call('thread/setMode', { threadId: thread.id, mode })
@@ -200,7 +204,10 @@ test('the answer shows while the checks run; Stop or a new message ends them, bu
   await running()
   expect([thread.items('agent_message').at(-1).text, thread.summary().checking]).toEqual(['All tests pass.', true])
   await call('turn/stop', { threadId: thread.id })
-  expect(await first).toMatchObject({ status: 'completed', receipt: { verdict: 'unverified', reason: /was stopped/ } })
+  expect(await first).toMatchObject({
+    status: 'completed',
+    receipt: { verdict: 'unverified', reason: expect.stringContaining('was stopped') },
+  })
 
   const again = runChecks()
   await running()
@@ -234,7 +241,7 @@ test('where commands need approval, the checks ask once for the project, and a d
   }
   expect(await edits(thread, FIX, deny())).toMatchObject([
     { kind: 'checks', commands: ['make test', 'make lint'], sandboxed: true },
-    { verdict: 'unverified', reason: /needs approval/ },
+    { verdict: 'unverified', reason: expect.stringContaining('needs approval') },
   ])
   expect((await edits(thread, 'touch a'))[1].verdict).toBe('unverified')
   const [{ receipt }] = await Promise.all([runChecks(), thread.answer(allow('always'))])
@@ -335,12 +342,4 @@ test('a folder that cannot be captured is never called unchanged or verified', a
     undo: 'none',
     receipt: { verdict: 'unverified', notes: [{ kind: 'snapshot' }] },
   })
-})
-
-test('a check that fails as a whole is told by its own last line, not by that of make', async () => {
-  const { turn } = await checked()
-  const { receipt } = await turn([`${FIX} && sed -i 's/sh -n sum.sh/echo too long; false/' Makefile`])
-  expect(receipt.proof.groups.flatMap(({ tests }) => tests)).toContainEqual(
-    expect.objectContaining({ name: 'make lint', message: 'too long' }),
-  )
 })

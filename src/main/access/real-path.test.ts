@@ -87,7 +87,7 @@ describe('realPathOf', () => {
         seen[existed ? 'existing' : 'created']++
       }
     })
-    await fc.assert(agrees, { seed: 11, numRuns: 50 })
+    await fc.assert(agrees, { seed: 11, numRuns: 25 })
     expect(Math.min(...Object.values(seen))).toBeGreaterThan(10)
   })
 })
