@@ -15,18 +15,8 @@ import './markdown.css'
 
 /** A text is parsed in one go, which holds up the window, so past this length it stays plain. */
 const FORMATTED_CHARS = 64_000
-const FORMATTED_LEVELS = 200
-
-interface Nested {
-  type: string
-  children?: Nested[]
-}
-
-/** Whether a deeper tree overflows the stack differs from one render to the next, so none is tried. */
-function refuseDeep({ children = [] }: Nested, level: number): void {
-  if (level > FORMATTED_LEVELS) throw new RangeError('The Markdown is nested too deeply.')
-  for (const child of children) refuseDeep(child, level + 1)
-}
+/** A line that opens 200 quotes or lists. Told beforehand, since React reports a throw in a deferred render as a fault. */
+const TOO_DEEP = /^(?:[ \t]*(?:>|[*+-] |\d+[.)] )){200}/m
 
 function Link({ url, children }: { url: string; children: ReactNode }) {
   const place = placeOfLink(url)
@@ -55,7 +45,7 @@ const headings = Object.fromEntries(
 const highlight = rehypeHighlight()
 
 const options: Options = {
-  remarkPlugins: [remarkGfm, () => (tree: Nested) => refuseDeep(tree, 0)],
+  remarkPlugins: [remarkGfm],
   rehypePlugins: [() => highlight, () => linkPlaces],
   // The default would blank `a.ts:3` as an unknown scheme. Only `WebLink` puts an address in the page, once it has checked it.
   urlTransform: (url) => url,
@@ -81,8 +71,8 @@ function Pieces({ text }: { text: string }) {
 
 const Formatted = memo(function Formatted({ text }: { text: string }) {
   const plain = <p className="prose">{text}</p>
-  if (text.length > FORMATTED_CHARS) return plain
-  // Markdown that is nested too deeply stays plain too.
+  if (text.length > FORMATTED_CHARS || TOO_DEEP.test(text)) return plain
+  // Markdown nested thousands deep overflows the parser's stack, which must not take the window with it.
   return (
     <ErrorBoundary fallback={plain}>
       <Pieces text={text} />
