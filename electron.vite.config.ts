@@ -13,7 +13,7 @@ export default defineConfig({
         input: {
           desktop: 'src/main/desktop/main.ts',
           cli: 'src/main/cli/main.ts',
-          'syntax-worker': 'src/main/workspace/code/syntax-worker.ts',
+          'syntax-worker': 'src/main/code/syntax-worker.ts',
           'page-worker': 'src/main/web/page-worker.ts',
         },
         output: { chunkFileNames: '[name]-[hash].js' },

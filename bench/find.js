@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { monitorEventLoopDelay } from 'node:perf_hooks'
 import { Home } from '../src/main/config/home.ts'
-import { findByName } from '../src/main/workspace/code/file-finder.ts'
+import { findByName } from '../src/main/code/file-finder.ts'
 
 const FILES = Number(process.argv[2] ?? 100_000)
 const WORDS = ['user', 'order', 'profile', 'invoice', 'session', 'report', 'search', 'theme', 'upload', 'token', 'cart']

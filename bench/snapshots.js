@@ -6,7 +6,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import { Home } from '../src/main/config/home.ts'
-import { Shadows } from '../src/main/workspace/snapshots/shadows.ts'
+import { Shadows } from '../src/main/changes/snapshots/shadows.ts'
 
 const FILES = Number(process.argv[2] ?? 50_000)
 const ROUNDS = 15

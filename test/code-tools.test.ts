@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
 import { Home } from '../src/main/config/home.ts'
-import { findFiles } from '../src/main/workspace/code/search.ts'
+import { findFiles } from '../src/main/code/search.ts'
 import { connectModel, openProject } from './app.ts'
 import { runCli } from './cli.ts'
 import { scratch } from './scratch.ts'

@@ -7,7 +7,7 @@ import { realPathOf } from '../access/real-path.ts'
 import type { Home } from '../config/home.ts'
 import { isInside } from '../sandbox/paths.ts'
 import { fileOfSkill, type FoundSkill, SKILL_FILE } from '../tools/use-skill.ts'
-import { counted, Page } from '../workspace/code/page.ts'
+import { counted, Page } from '../code/page.ts'
 import { startOf } from './clip.ts'
 import { readWritten } from './written-file.ts'
 

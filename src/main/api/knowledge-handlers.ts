@@ -44,7 +44,7 @@ export function knowledgeHandlers(engine: Engine) {
       const bench = threads.bench(threadId)
       const folder = await bench.admit(bench.thread.cwd)
       if (!(await isFolder(folder))) throw new Refusal(`${folder} no longer exists.`)
-      const { findByName } = await import('../workspace/code/file-finder.ts')
+      const { findByName } = await import('../code/file-finder.ts')
       return findByName({ folder, cwd: folder, home }, query)
     },
     async 'skill/list'({ threadId }) {

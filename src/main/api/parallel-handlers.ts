@@ -2,7 +2,7 @@ import type { Handlers } from '../../shared/methods.ts'
 import { notGranted } from '../access/path-check.ts'
 import { keepAttempt, readContest, startContest } from '../parallel/contests.ts'
 import { handOver, landingJob, openPullRequest, preview } from '../parallel/landing.ts'
-import { branchesOf } from '../workspace/worktrees/create.ts'
+import { branchesOf } from '../worktrees/create.ts'
 import type { Engine } from './engine.ts'
 import { projectAt } from './projects.ts'
 

@@ -3,8 +3,8 @@ import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import type { Project } from '../../shared/threads.ts'
 import { sharedGitFolderOf } from '../sandbox/git-guards.ts'
-import { tryGit } from '../workspace/changes/git.ts'
-import { lookingAt } from '../workspace/changes/repository.ts'
+import { tryGit } from '../changes/diffs/git.ts'
+import { lookingAt } from '../changes/diffs/repository.ts'
 import type { Engine } from './engine.ts'
 
 /** Points a project at the new place of its folder, with its threads, grants, snapshots and worktrees. */

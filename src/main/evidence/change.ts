@@ -2,9 +2,9 @@ import { Refusal } from '../../shared/errors.ts'
 import { limits } from '../../shared/limits.ts'
 import type { Environment } from '../config/home.ts'
 import type { StoredEdit } from '../store/edits.ts'
-import { uncommittedIn } from '../workspace/changes/uncommitted.ts'
-import { fields, fileModes } from '../workspace/git-formats.ts'
-import { isCache } from '../workspace/snapshots/generated.ts'
+import { uncommittedIn } from '../changes/diffs/uncommitted.ts'
+import { fields, fileModes } from '../git/formats.ts'
+import { isCache } from '../changes/snapshots/generated.ts'
 import {
   blobsOf,
   contentIn,
@@ -13,9 +13,9 @@ import {
   netEdit,
   replayAny,
   reversed,
-} from '../workspace/snapshots/replay.ts'
-import type { Shadow } from '../workspace/snapshots/shadow.ts'
-import { sameState, type Edit, type FileState } from '../workspace/snapshots/states.ts'
+} from '../changes/snapshots/replay.ts'
+import type { Shadow } from '../changes/snapshots/shadow.ts'
+import { sameState, type Edit, type FileState } from '../changes/snapshots/states.ts'
 
 // A change is a list of edits from the old files to the present ones. Where that cannot be told, a Refusal says why.
 

@@ -1,5 +1,5 @@
-import { isCache, looksGenerated } from '../workspace/snapshots/generated.ts'
-import type { Edit } from '../workspace/snapshots/states.ts'
+import { isCache, looksGenerated } from '../changes/snapshots/generated.ts'
+import type { Edit } from '../changes/snapshots/states.ts'
 import { isSnapshotFile, isTestFile } from './checks/test-files.ts'
 
 /**

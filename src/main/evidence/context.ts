@@ -3,7 +3,7 @@ import type { Environment } from '../config/home.ts'
 import type { Commands } from '../sandbox/commands.ts'
 import type { Store } from '../store/store.ts'
 import type { ToolContext } from '../tools/tool.ts'
-import type { Ledger } from '../workspace/tracking/ledger.ts'
+import type { Ledger } from '../changes/tracking/ledger.ts'
 import type { CheckRecords } from './records.ts'
 
 /** What the checks of one turn run with. */

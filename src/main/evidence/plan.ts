@@ -5,7 +5,7 @@ import type { Thread } from '../../shared/threads.ts'
 import { quoteWords } from '../access/shell/words.ts'
 import type { CheckMemory } from '../store/evidence.ts'
 import type { Store } from '../store/store.ts'
-import { relativeTo } from '../workspace/tracking/groups.ts'
+import { relativeTo } from '../changes/tracking/groups.ts'
 import { kindOfCheck } from './checks/commands.ts'
 import { findChecks, type FoundCheck } from './checks/find.ts'
 

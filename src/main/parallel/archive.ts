@@ -11,7 +11,7 @@ import { sweepLocks } from '../store/file-lock.ts'
 import type { Services } from '../threads/services.ts'
 import type { Threads } from '../threads/threads.ts'
 import { writableSiteOf } from '../threads/worktrees.ts'
-import { forgetWorktree, lossesOf, removeWorktree, restoreWorktree } from '../workspace/worktrees/archive.ts'
+import { forgetWorktree, lossesOf, removeWorktree, restoreWorktree } from '../worktrees/archive.ts'
 
 /** Puts threads away, brings them back, and deletes them, each with its children. */
 export class Archive {

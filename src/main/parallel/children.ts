@@ -13,7 +13,7 @@ import { titleFrom } from '../threads/titles.ts'
 import { Halt } from '../threads/turn.ts'
 import type { Children, Merge, Order } from '../tools/child-agents.ts'
 import type { LiveItem, ToolContext, ToolResult } from '../tools/tool.ts'
-import { asPatch } from '../workspace/changes/as-patch.ts'
+import { asPatch } from '../changes/diffs/as-patch.ts'
 import { reportOf } from './child-report.ts'
 import { changesOf, deliver, mergeIn, resolveRequest } from './landing-steps.ts'
 

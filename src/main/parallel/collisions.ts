@@ -4,7 +4,7 @@ import type { ThreadEvent } from '../../shared/events.ts'
 import type { ProjectId } from '../../shared/ids.ts'
 import type { Collision, Thread } from '../../shared/threads.ts'
 import type { Services } from '../threads/services.ts'
-import { lastCommitted } from '../workspace/worktrees/last-committed.ts'
+import { lastCommitted } from '../worktrees/last-committed.ts'
 
 const SETTLE_MS = 400
 /** However many threads keep writing, looking takes a small share of the engine's time. */

@@ -5,9 +5,9 @@ import type { LandMethod } from '../../shared/worktrees.ts'
 import { refuseIfArchived } from '../threads/folder.ts'
 import type { Services } from '../threads/services.ts'
 import { writableSiteOf } from '../threads/worktrees.ts'
-import { catchUp, type CaughtUp } from '../workspace/worktrees/catch-up.ts'
-import { land } from '../workspace/worktrees/land.ts'
-import { ownChanges } from '../workspace/worktrees/own-changes.ts'
+import { catchUp, type CaughtUp } from '../worktrees/catch-up.ts'
+import { land } from '../worktrees/land.ts'
+import { ownChanges } from '../worktrees/own-changes.ts'
 
 // What the user's landing and a parent's merge of its child have in common.
 

@@ -15,9 +15,9 @@ import type { Services } from '../threads/services.ts'
 import type { Threads } from '../threads/threads.ts'
 import type { TurnChecks } from '../threads/turn-checks.ts'
 import type { Job } from '../threads/turn.ts'
-import { nothingToLand } from '../workspace/worktrees/land.ts'
-import { previewLanding } from '../workspace/worktrees/preview.ts'
-import { canPublish, publish } from '../workspace/worktrees/publish.ts'
+import { nothingToLand } from '../worktrees/land.ts'
+import { previewLanding } from '../worktrees/preview.ts'
+import { canPublish, publish } from '../worktrees/publish.ts'
 import { changesOf, deliver, mergeIn, placeOf, resolveRequest } from './landing-steps.ts'
 
 /** How often the checks may run, where the merged files keep changing under them. */

@@ -10,9 +10,9 @@ import { readConfig } from '../config/config-file.ts'
 import { settleEdits } from '../evidence/old-files.ts'
 import { launchDetached, openShell } from '../sandbox/shell.ts'
 import type { Services } from '../threads/services.ts'
-import { editorCommand } from '../workspace/changes/editor.ts'
-import { headOf } from '../workspace/changes/repository.ts'
-import { agentsEdits, byFolder } from '../workspace/tracking/groups.ts'
+import { editorCommand } from '../changes/diffs/editor.ts'
+import { headOf } from '../changes/diffs/repository.ts'
+import { agentsEdits, byFolder } from '../changes/tracking/groups.ts'
 import { commitMessageFor } from './commit-message.ts'
 
 export const rootOf = ({ store }: Services, threadId: ThreadId): string =>

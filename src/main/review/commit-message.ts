@@ -1,7 +1,7 @@
 import type { Thread, Turn } from '../../shared/threads.ts'
 import type { Store } from '../store/store.ts'
 import { titleFrom, UNTITLED } from '../threads/titles.ts'
-import { draftMessage } from '../workspace/changes/draft.ts'
+import { draftMessage } from '../changes/diffs/draft.ts'
 
 /** A draft from the thread's title and its last answer, leaving out what only an undone turn said. */
 export function commitMessageFor({ turns, items }: Store, { id, title }: Thread, paths: string[]): string {

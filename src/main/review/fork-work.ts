@@ -1,8 +1,8 @@
 import { cpSync, existsSync } from 'node:fs'
 import type { Thread } from '../../shared/threads.ts'
 import type { Services } from '../threads/services.ts'
-import { blobsOf } from '../workspace/snapshots/replay.ts'
-import { agentsEdits, byFolder } from '../workspace/tracking/groups.ts'
+import { blobsOf } from '../changes/snapshots/replay.ts'
+import { agentsEdits, byFolder } from '../changes/tracking/groups.ts'
 
 /**
  * A fork's files hold the original's work, so it takes over the edits that made them and what the checks know of them.

@@ -7,7 +7,7 @@ import { checkLine, proofLines } from '../evidence/receipt-lines.ts'
 import { lookAtFiles } from '../threads/folder.ts'
 import type { Services } from '../threads/services.ts'
 import { presentReceipt } from '../threads/verdicts.ts'
-import { headOf } from '../workspace/changes/repository.ts'
+import { headOf } from '../changes/diffs/repository.ts'
 import { listChanges } from './changes.ts'
 
 /** Inline code that no backtick or line break in it can end. */

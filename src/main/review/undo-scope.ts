@@ -5,7 +5,7 @@ import type { Turn } from '../../shared/threads.ts'
 import type { StoredEdit } from '../store/edits.ts'
 import type { Services } from '../threads/services.ts'
 import { settleOrphans } from '../threads/settling.ts'
-import { shownPath } from '../workspace/tracking/groups.ts'
+import { shownPath } from '../changes/tracking/groups.ts'
 
 const WHY_NOT: Record<Turn['undo'], string> = {
   none: 'That turn changed no file.',

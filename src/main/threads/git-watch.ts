@@ -5,7 +5,7 @@ import type { Commands } from '../sandbox/commands.ts'
 import { gitLayoutOf } from '../sandbox/git-guards.ts'
 import { isInside } from '../sandbox/paths.ts'
 import type { Granted } from '../sandbox/policy.ts'
-import { auditGit } from '../workspace/git-audit.ts'
+import { auditGit } from '../git/audit.ts'
 
 /** Audits git's files over each stretch of time in which a thread's commands could have changed them. */
 export class GitWatch {

@@ -7,9 +7,9 @@ import type { Turn } from '../../shared/threads.ts'
 import { listOf } from '../../shared/wording.ts'
 import type { Findings } from '../evidence/records.ts'
 import { judged } from '../evidence/verdict.ts'
-import { headOf } from '../workspace/changes/repository.ts'
-import { byFolder, shownPath } from '../workspace/tracking/groups.ts'
-import type { Trees, TurnChanges } from '../workspace/tracking/turn-changes.ts'
+import { headOf } from '../changes/diffs/repository.ts'
+import { byFolder, shownPath } from '../changes/tracking/groups.ts'
+import type { Trees, TurnChanges } from '../changes/tracking/turn-changes.ts'
 import type { Services } from './services.ts'
 
 type Note = Receipt['notes'][number]

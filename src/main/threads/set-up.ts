@@ -1,7 +1,7 @@
 import { Refusal } from '../../shared/errors.ts'
 import { listOf } from '../../shared/wording.ts'
 import type { ToolContext } from '../tools/tool.ts'
-import { copyIgnored } from '../workspace/worktrees/copy.ts'
+import { copyIgnored } from '../worktrees/copy.ts'
 import { runOwnCommand } from './own-commands.ts'
 import type { Services } from './services.ts'
 import type { Place } from './timeline.ts'

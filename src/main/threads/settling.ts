@@ -1,7 +1,7 @@
 import { messageOf } from '../../shared/errors.ts'
 import type { ThreadId, TurnId } from '../../shared/ids.ts'
 import type { Turn } from '../../shared/threads.ts'
-import { Snapshot } from '../workspace/snapshots/snapshot.ts'
+import { Snapshot } from '../changes/snapshots/snapshot.ts'
 import { noteHead, receiptFor, type Closing } from './receipts.ts'
 import type { Services } from './services.ts'
 import { catchUpWithFiles, recordVerdict } from './verdicts.ts'

@@ -9,7 +9,7 @@ import type { Check } from '../evidence/plan.ts'
 import type { Findings } from '../evidence/records.ts'
 import { shortfallOf } from '../evidence/shortfall.ts'
 import { verdictOf, withMarks } from '../evidence/verdict.ts'
-import { untilAborted } from '../workspace/tracking/until-aborted.ts'
+import { untilAborted } from '../changes/tracking/until-aborted.ts'
 import type { Records } from './records.ts'
 import type { Workbench } from './workbench.ts'
 

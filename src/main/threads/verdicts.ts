@@ -2,7 +2,7 @@ import type { Receipt } from '../../shared/evidence.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
 import { canGoStale, verdictOn } from '../evidence/verdict.ts'
-import type { Ledgers } from '../workspace/tracking/ledgers.ts'
+import type { Ledgers } from '../changes/tracking/ledgers.ts'
 import type { Records } from './records.ts'
 
 // A thread has one verdict, in `thread.receipt`. Only this file writes it.

@@ -3,7 +3,7 @@ import { Refusal } from '../../shared/errors.ts'
 import type { Thread } from '../../shared/threads.ts'
 import type { Start, Worktree } from '../../shared/worktrees.ts'
 import { covers } from '../sandbox/policy.ts'
-import { branchOff, createWorktree } from '../workspace/worktrees/create.ts'
+import { branchOff, createWorktree } from '../worktrees/create.ts'
 import type { Services } from './services.ts'
 
 /** Where a thread's worktree comes from and returns to: its parent's folder, or the project's. */

@@ -2,7 +2,7 @@ import path from 'node:path'
 import { readConfig } from '../config/config-file.ts'
 import type { Commands } from '../sandbox/commands.ts'
 import { isInside } from '../sandbox/paths.ts'
-import { instructionNames, presentIn } from '../workspace/code/instruction-files.ts'
+import { instructionNames, presentIn } from '../code/instruction-files.ts'
 import { seenFrom } from './exploration.ts'
 import type { ToolContext } from './tool.ts'
 

@@ -12,7 +12,7 @@ export const outline = defineTool({
   schema: z.object({ path: z.string().min(1), tokens: z.int().min(100).default(4000) }),
   async run({ path, tokens }, { cwd, home, gate, resultBytes, signal }) {
     const real = await gate.read(home.resolve(cwd, path))
-    const { mapFolder, outlineFile } = await import('../workspace/code/outline.ts')
+    const { mapFolder, outlineFile } = await import('../code/outline.ts')
     const bytes = Math.min(tokens * BYTES_PER_TOKEN, resultBytes)
     const folder = await isFolder(real)
     const { text, outcome } = folder

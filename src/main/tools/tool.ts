@@ -9,7 +9,7 @@ import { describeIssues } from '../config/text.ts'
 import type { Command } from '../sandbox/command.ts'
 import type { Commands } from '../sandbox/commands.ts'
 import type { Image, ToolCall } from '../store/history.ts'
-import type { TurnChanges } from '../workspace/tracking/turn-changes.ts'
+import type { TurnChanges } from '../changes/tracking/turn-changes.ts'
 
 export interface ToolSpec {
   name: string

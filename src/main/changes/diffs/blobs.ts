@@ -1,0 +1,58 @@
+import { batchedBlobs, terminated } from '../../git/formats.ts'
+import type { Shadow } from '../snapshots/shadow.ts'
+import { blobOf } from '../snapshots/vault.ts'
+
+export type Git = (args: string[], input?: string) => Promise<Buffer>
+
+/** Those that git does not have are left out. */
+export async function sizesOf(git: Git, blobs: string[]): Promise<Map<string, number>> {
+  if (blobs.length === 0) return new Map()
+  const output = await git(['cat-file', '--batch-check', '--buffer'], terminated([...new Set(blobs)], '\n'))
+  return new Map(
+    [...output.toString().matchAll(/^(\w+) blob (\d+)$/gm)].map(([, blob = '', size]) => [blob, Number(size)]),
+  )
+}
+
+/** Reads as many as fit in `budget` bytes, in order, with one process. */
+export async function readBlobs(
+  git: Git,
+  blobs: string[],
+  sizes: Map<string, number>,
+  budget: number,
+): Promise<Map<string, Buffer>> {
+  let room = budget
+  const wanted = [...new Set(blobs)].filter((blob) => {
+    const size = sizes.get(blob) ?? Infinity
+    if (size > room) return false
+    room -= size
+    return true
+  })
+  if (wanted.length === 0) return new Map()
+  return batchedBlobs(await git(['cat-file', '--batch', '--buffer'], terminated(wanted, '\n')))
+}
+
+/** Like `readBlobs`, for those of at most `largest` bytes. */
+export async function readSmallBlobs(
+  git: Git,
+  blobs: string[],
+  largest: number,
+  budget: number,
+): Promise<Map<string, Buffer>> {
+  const sizes = [...(await sizesOf(git, blobs))].filter(([, size]) => size <= largest)
+  return readBlobs(git, blobs, new Map(sizes), budget)
+}
+
+/** Collects contents to put into a shadow at once. Nothing keeps them there: they last until it is next pruned. */
+export class BlobBatch {
+  readonly #contents = new Map<string, Buffer>()
+
+  add(bytes: Buffer): string {
+    const blob = blobOf(bytes)
+    this.#contents.set(blob, bytes)
+    return blob
+  }
+
+  async write(shadow: Shadow): Promise<void> {
+    await shadow.storeAll([...this.#contents.values()], null)
+  }
+}

@@ -1,0 +1,42 @@
+import { fields, noMode, submoduleMode } from '../../git/formats.ts'
+import type { Git } from './blobs.ts'
+
+/** A path that may differ between HEAD and the work tree. Modes are git's, with `noMode` for no file. */
+export interface StatusEntry {
+  /** Relative to the repository. */
+  path: string
+  headMode: string
+  headBlob: string
+  /** Null for an untracked file, whose mode git does not give. */
+  workMode: string | null
+}
+
+/** Where each kind of record has HEAD's mode, the work tree's mode, HEAD's blob and the path. In a conflict HEAD is "ours". */
+const columns: Record<string, [number, number, number, number]> = { 1: [3, 5, 6, 8], u: [4, 6, 8, 10] }
+
+/** Sorted by path. Submodules and nested repositories are left out: their files are not this repository's. */
+export async function statusOf(git: Git, prefix: string): Promise<StatusEntry[]> {
+  const options = ['--porcelain=v2', '-z', '--untracked-files=all', '--no-renames', '--ignore-submodules=all']
+  const entries = new Map<string, StatusEntry>()
+  for (const record of fields(await git(['status', ...options, '--', prefix || '.']))) {
+    const words = record.split(' ')
+    const places = columns[record.charAt(0)]
+    if (places) {
+      const [headMode = '', workMode = '', headBlob = ''] = places.map((place) => words[place])
+      const path = words.slice(places[3]).join(' ')
+      if (headMode !== submoduleMode && workMode !== submoduleMode)
+        entries.set(path, { path, headMode, headBlob, workMode })
+    } else if (record.startsWith('?') && !record.endsWith('/')) {
+      // A file that was only taken out of the index has been listed already, as deleted.
+      const path = record.slice(2)
+      entries.set(path, { headMode: noMode, headBlob: '', ...entries.get(path), path, workMode: null })
+    }
+  }
+  return [...entries.values()].sort(byPath)
+}
+
+export const byPath = (a: { path: string }, b: { path: string }): number =>
+  a.path < b.path ? -1 : Number(a.path > b.path)
+
+export const committedOf = ({ headMode, headBlob }: StatusEntry): string =>
+  headMode === noMode ? '' : `${headMode} ${headBlob}`

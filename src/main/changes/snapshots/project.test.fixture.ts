@@ -1,0 +1,90 @@
+import { execFileSync } from 'node:child_process'
+import fs from 'node:fs'
+import { dirname, join } from 'node:path'
+import { onTestFinished } from 'vitest'
+import { Home } from '../../config/home.ts'
+import { folderWith } from '../../patch/folder.test.fixture.ts'
+import { applyReversal } from './restore.ts'
+import { planReversal } from './reversal.ts'
+import { Shadows } from './shadows.ts'
+import type { Edit } from './states.ts'
+
+export const numbered = (changes: Record<number, string> = {}, newline = '\n') =>
+  Array.from({ length: 12 }, (_, at) => `${changes[at] ?? at}${newline}`).join('')
+
+const kindOf = (state: Edit['before']) => (typeof state === 'string' ? state : state.mode)
+export const summary = (edits: Edit[]) =>
+  Object.fromEntries(edits.map(({ path, before, after }) => [path, `${kindOf(before)} > ${kindOf(after)}`]))
+
+/** A real folder with a shadow, and a home folder of its own. */
+export function projectWith(files: Record<string, string> = {}, warrantHome?: string) {
+  const folder = folderWith(files)
+  const user = folderWith()
+  const environment = {
+    PATH: process.env['PATH'],
+    HOME: user.root,
+    WARRANT_HOME: warrantHome ? folder.path(warrantHome) : user.path('warrant'),
+    GIT_AUTHOR_NAME: 'Test',
+    GIT_COMMITTER_NAME: 'Test',
+    EMAIL: 'test@example.com',
+  }
+  const home = new Home(environment)
+
+  /** As another process would. */
+  function open() {
+    const opened = new Shadows(home, environment)
+    onTestFinished(() => opened.close())
+    return opened
+  }
+  const shadows = open()
+  const shadow = shadows.of(folder.root)
+  const sh = (script: string) =>
+    execFileSync('bash', ['--norc', '-ec', script], { cwd: folder.root, env: environment, stdio: 'pipe' }).toString()
+  const capture = (keeper: string | null = 'turn') => shadow.capture({ keeper })
+
+  function write(name: string, content: string | Buffer) {
+    fs.mkdirSync(dirname(folder.path(name)), { recursive: true })
+    fs.writeFileSync(folder.path(name), content, 'latin1')
+  }
+
+  async function captured(of = shadow, include: string[] = []) {
+    const { tree } = await of.capture({ keeper: 'turn', include })
+    return (await of.git(['ls-tree', '-r', '-z', '--name-only', tree])).toString().split('\0').slice(0, -1)
+  }
+
+  async function editsOf(change: string | (() => void)) {
+    const before = await capture()
+    if (typeof change === 'string') sh(change)
+    else change()
+    return shadow.diff(before, await capture())
+  }
+
+  const plan = (edits: Edit[]) => planReversal([{ shadow, edits }], 'undo')
+
+  /** Returns the edits that the undo made. */
+  async function undo(edits: Edit[], createdSince = 0) {
+    const planned = await plan(edits)
+    await applyReversal(planned, createdSince)
+    return planned.groups.flatMap((group) => group.edits)
+  }
+
+  const vault = () => join(home.file('snapshots'), fs.readdirSync(home.file('snapshots')).join())
+  const modeOf = (name: string) => (fs.statSync(folder.path(name)).mode & 0o777).toString(8)
+  return {
+    ...folder,
+    user,
+    home,
+    shadows,
+    shadow,
+    open,
+    sh,
+    write,
+    capture,
+    captured,
+    editsOf,
+    plan,
+    undo,
+    vault,
+    modeOf,
+  }
+}

@@ -1,0 +1,235 @@
+import { existsSync } from 'node:fs'
+import { lstat, readFile, realpath, rename, rm, writeFile } from 'node:fs/promises'
+import { join, posix, relative, sep } from 'node:path'
+import * as z from 'zod'
+import { limits } from '../../../shared/limits.ts'
+import type { Home } from '../../config/home.ts'
+import { fields, rawChanges, terminated } from '../../git/formats.ts'
+import { inBatches, stampAt, stampOf } from './disk.ts'
+import { isolatedGit } from './git.ts'
+import type { PrivateModes } from './private-modes.ts'
+import { type Rules, withFolders } from './rules.ts'
+import type { Omitted } from './snapshot.ts'
+import { Survey, TooManyFiles } from './survey.ts'
+import { nameFor, type Vault } from './vault.ts'
+
+/** Git compares change times in whole seconds, so it can miss a second change to a file this young. */
+const SETTLED_MS = 2000
+const ARGUMENT_CHARS = 8000
+
+/** What goes with the index. All processes share both. */
+const State = z.object({
+  /** The index's stamp. If that differs, a scan was cut off, and the next starts afresh. */
+  index: z.string(),
+  tree: z.string().nullable(),
+  omitted: z.string(),
+  count: z.number(),
+  rules: z.string(),
+  included: z.array(z.string()),
+  forced: z.array(z.string()),
+  nested: z.array(z.string()),
+  unsettled: z.array(z.tuple([z.string(), z.string()])),
+})
+type State = z.infer<typeof State>
+
+const EMPTY: State = {
+  index: '',
+  tree: null,
+  omitted: '',
+  count: 0,
+  rules: '',
+  included: [],
+  forced: [],
+  nested: [],
+  unsettled: [],
+}
+
+export async function readState(vault: Vault): Promise<State> {
+  return readFile(vault.file('state.json'), 'utf8')
+    .then((text) => State.parse(JSON.parse(text)))
+    .catch(() => EMPTY)
+}
+
+const isIgnoreFile = (path: string): boolean => posix.basename(path) === '.gitignore'
+
+export interface Scan {
+  tree: string
+  omitted: string
+  hidden: string[]
+  included: string[]
+}
+
+export interface ScanHooks {
+  /** Hears which tree the index holds, before the folder is compared with that. */
+  begin(tree: string | null): Promise<void>
+  enter(folder: string): void
+}
+
+/**
+ * Brings the shadow's index up to date with the folder. Git finds what differs and stores it, but never chooses what
+ * to add: it would pass over nested repositories, and take files of any size.
+ */
+export class Scanner {
+  readonly #root: string
+  readonly #home: string
+  readonly #vault: Vault
+  readonly #rules: Rules
+  readonly #modes: PrivateModes
+
+  constructor(root: string, home: Home, vault: Vault, rules: Rules, modes: PrivateModes) {
+    this.#root = root
+    this.#home = relative(root, home.root).replaceAll(sep, '/')
+    this.#vault = vault
+    this.#rules = rules
+    this.#modes = modes
+  }
+
+  async scan(include: string[], hooks: ScanHooks): Promise<Scan> {
+    const startedAt = Date.now()
+    const state = await this.#load()
+    const included = [...new Set([...state.included, ...include])]
+    await hooks.begin(state.tree)
+    const survey = new Survey({
+      root: this.#root,
+      home: this.#home,
+      rules: this.#rules,
+      included: withFolders(included),
+      nested: state.nested.filter((folder) => existsSync(join(this.#root, folder, '.git'))),
+      enter: (folder) => hooks.enter(folder),
+    })
+
+    const finding = [this.#findChanged(state, survey), this.#findNew(state, survey)] as const
+    await Promise.allSettled(finding)
+    const [{ changed, removed, uncovered }] = await Promise.all(finding)
+    await survey.explore(uncovered, limits.snapshotFiles)
+
+    const stamps = [...survey.hidden].filter(isIgnoreFile).toSorted()
+    const rules = nameFor([this.#rules.stamp, ...stamps.map((path) => stampAt(join(this.#root, path)))].join())
+    const rulesChanged = rules !== state.rules || [...changed, ...survey.files.keys()].some(isIgnoreFile)
+    const gone = new Set([...changed].filter((path) => !survey.files.has(path)))
+    const indexed = rulesChanged ? fields(await this.#git(['ls-files', '-z'])) : state.forced
+    const { evicted, spared } = await this.#evict(
+      indexed.filter((path) => !gone.has(path)),
+      rulesChanged,
+      survey,
+    )
+    for (const path of evicted) gone.add(path)
+
+    const added = [...survey.files.keys()]
+    const count = state.count - gone.size + added.filter((path) => !changed.has(path)).length
+    if (count > limits.snapshotFiles) throw new TooManyFiles()
+    const tree = await this.#update(state, [...new Set([...gone, ...removed])], added)
+    await this.#modes.note(survey.modes)
+
+    const hidden = [...survey.hidden].toSorted()
+    const oversized = [...survey.oversized]
+      .map(([path, { ino, size, mtimeMs }]): [string, string] => [path, [ino, size, mtimeMs].join()])
+      .toSorted(([one], [other]) => (one < other ? -1 : 1))
+    const omitted = await this.#vault.write(Buffer.from(JSON.stringify({ hidden, oversized } satisfies Omitted)))
+
+    const young = [...survey.files].filter(([, { ctimeMs }]) => ctimeMs > startedAt - SETTLED_MS)
+    const stillYoung = state.unsettled.filter(
+      ([path, stamp]) =>
+        !changed.has(path) && !gone.has(path) && Number(stamp.split(',').at(-1)) > startedAt - SETTLED_MS,
+    )
+    const next: State = {
+      index: stampAt(this.#vault.file('index')),
+      tree,
+      omitted,
+      count,
+      rules,
+      included,
+      forced: [...new Set([...spared, ...added.filter((path) => survey.forced.has(path))])],
+      nested: [...survey.nested],
+      unsettled: [...stillYoung, ...young.map(([path, stats]): [string, string] => [path, stampOf(stats)])],
+    }
+    await writeFile(this.#vault.file('state.new'), JSON.stringify(next))
+    await rename(this.#vault.file('state.new'), this.#vault.file('state.json'))
+
+    return { tree, omitted, hidden, included }
+  }
+
+  /** Makes the next scan read every file. */
+  forget(): Promise<void> {
+    return rm(this.#vault.file('index'), { force: true })
+  }
+
+  async #load(): Promise<State> {
+    // Nobody else is at work here, so this was left by a process that was killed.
+    await rm(this.#vault.file('index.lock'), { force: true })
+    const state = await readState(this.#vault)
+    if (state.index === stampAt(this.#vault.file('index'))) return state
+    await this.forget()
+    return { ...EMPTY, included: state.included }
+  }
+
+  /**
+   * Looks at the paths in the index that changed. `removed` must leave the index even if they are captured again, and
+   * `uncovered` is what lies in folders that took a file's place.
+   */
+  async #findChanged(state: State, survey: Survey) {
+    const [output, missed] = await Promise.all([
+      this.#git(['diff-files', '--raw', '-z']),
+      inBatches(state.unsettled, async ([path, stamp]) => {
+        const stats = await lstat(join(this.#root, path)).catch(() => null)
+        return stats && stampOf(stats) !== stamp ? [path] : []
+      }),
+    ])
+    const changed = new Set([...rawChanges(output).map(({ path }) => path), ...missed.flat()])
+    const reachable = new Map<string, Promise<boolean>>()
+    const uncovered = await inBatches([...changed], async (path) => {
+      // What lies behind a link that took a folder's place is not the folder's.
+      const folder = join(this.#root, posix.dirname(path))
+      if (!reachable.has(folder)) reachable.set(folder, isRealFolder(folder))
+      return (await reachable.get(folder)) ? survey.examine(path) : []
+    })
+    return { changed, removed: missed.flat(), uncovered: uncovered.flat() }
+  }
+
+  async #findNew(state: State, survey: Survey): Promise<void> {
+    const listing = this.#git(['ls-files', '-z', '--others', '--directory'])
+    const [output] = await Promise.all([listing, this.#rules.refresh()])
+    const paths = fields(output).map((path) => path.replace(/\/$/, ''))
+    // Every file in the index could be gone, so the exact count comes later.
+    await survey.explore(paths, limits.snapshotFiles + state.count)
+  }
+
+  /** Takes out of the survey the files in the index that are ignored now, unless something forces them in. */
+  async #evict(
+    indexed: string[],
+    rulesChanged: boolean,
+    survey: Survey,
+  ): Promise<{ evicted: string[]; spared: string[] }> {
+    const evicted: string[] = []
+    const spared: string[] = []
+    for (const path of rulesChanged ? await this.#rules.ignoredAmong(indexed) : indexed) {
+      if (await survey.isForced(path)) spared.push(path)
+      else evicted.push(path)
+    }
+    for (const path of evicted) {
+      survey.files.delete(path)
+      survey.hidden.add(path)
+    }
+    return { evicted, spared }
+  }
+
+  async #update(state: State, removed: string[], added: string[]): Promise<string> {
+    if (state.tree && removed.length + added.length === 0) return state.tree
+    // Each process reads and writes the whole index, so a few removals go with the additions.
+    const few = removed.join('./ ').length < ARGUMENT_CHARS
+    if (!few) await this.#git(['update-index', '--force-remove', '-z', '--stdin'], terminated(removed))
+    const removal = few ? ['--force-remove', ...removed.map((path) => `./${path}`), '--no-force-remove'] : []
+    await this.#git(['update-index', ...removal, '--add', '--replace', '-z', '--stdin'], terminated(added))
+    return (await this.#git(['write-tree'])).toString().trim()
+  }
+
+  #git(args: string[], input?: string): Promise<Buffer> {
+    return isolatedGit(args, {
+      cwd: this.#root,
+      env: { GIT_DIR: this.#vault.folder, GIT_WORK_TREE: this.#root },
+      input,
+    })
+  }
+}
+
+const isRealFolder = async (folder: string): Promise<boolean> => (await realpath(folder).catch(() => folder)) === folder

@@ -1,0 +1,147 @@
+import { relative } from 'node:path'
+import type { FileChange } from '../../shared/changes.ts'
+import { Refusal } from '../../shared/errors.ts'
+import { formatSize, limits } from '../../shared/limits.ts'
+import { pathFrom, realPathOf } from '../access/real-path.ts'
+import { isInside } from '../sandbox/paths.ts'
+import { ChangeList } from './change-list.ts'
+import { Draft, type Step } from './draft.ts'
+import { editBytes } from './edit.ts'
+import type { Entry, FileEntry, LinkEntry } from './entry.ts'
+import { locate } from './locate.ts'
+import type { Chunk, Patch, Section } from './parse.ts'
+import { TextFile } from './text-file.ts'
+
+export type PatchPlan = {
+  /** In the patch's order. A file that several sections name is listed for each. */
+  changes: FileChange[]
+  steps: Step[]
+  /** What the plan was made from, by path. It holds only while these stay as they are. */
+  found: Map<string, Entry>
+}
+
+/** A plan holds every version of every file in memory. */
+const MAX_BYTES_HANDLED = 4 * limits.patchedFile
+/** Matching runs on the main thread, at a cost for each line however short. */
+const MAX_LINES = 5_000_000
+/** What makes git run code, or look elsewhere for what does. */
+const GIT_CONTROLS = new Set(['hooks', 'config', 'config.worktree', 'commondir', 'gitdir'])
+
+/**
+ * Works out all that a patch will do, and writes nothing. `check` may throw: it gets the real path of everything
+ * to be read, written, created or removed, before that is touched.
+ */
+export async function planPatch(patch: Patch, cwd: string, check: (realPath: string) => void): Promise<PatchPlan> {
+  const draft = new Draft((realPath) => {
+    check(realPath)
+    refuseGitControls(realPath)
+  })
+  const planner = new Planner(await realPathOf(cwd), draft)
+  for (const section of patch.sections) await planner.plan(section)
+  return { changes: planner.list.changes, steps: draft.steps, found: draft.found }
+}
+
+function refuseGitControls(path: string): void {
+  const names = path.toLowerCase().split(/[\\/]/)
+  const git = names.indexOf('.git')
+  if (names.at(-1) === '.git' || (git >= 0 && names.slice(git).some((name) => GIT_CONTROLS.has(name)))) {
+    throw new Refusal(`${path} belongs to git's hooks or config, which cannot be patched.`)
+  }
+}
+
+class Planner {
+  readonly list = new ChangeList()
+  readonly #cwd: string
+  readonly #draft: Draft
+  #bytesHandled = 0
+
+  constructor(cwd: string, draft: Draft) {
+    this.#cwd = cwd
+    this.#draft = draft
+  }
+
+  async plan(section: Section): Promise<void> {
+    const path = await this.#resolve(section.path)
+    switch (section.kind) {
+      case 'add':
+        await this.#requireFree(path, `Cannot add ${section.path}`)
+        await this.#draft.create(path, Buffer.from(section.text))
+        return this.list.add(this.#show(path), section.text)
+      case 'delete': {
+        const entry = await this.#require(path, `Cannot delete ${section.path}`)
+        this.#draft.remove(path, entry)
+        return this.list.delete(this.#show(path), entry.kind === 'file' ? entry.bytes : Buffer.from(entry.target))
+      }
+      case 'update':
+        return this.#update(path, section)
+    }
+  }
+
+  async #update(path: string, { path: name, moveTo, chunks }: Extract<Section, { kind: 'update' }>): Promise<void> {
+    const to = moveTo === null ? path : await this.#resolve(moveTo)
+    if (chunks.length === 0 && to === path) throw new Refusal(`Cannot move ${name} onto itself.`)
+    const target = chunks.length > 0 ? await this.#draft.follow(path) : null
+    const movedTo = to === path ? null : this.#show(to)
+    if (target !== null) await this.#edit(target, name, chunks, target === path ? movedTo : null)
+    if (to === path) return
+
+    const entry = await this.#require(path, `Cannot move ${name}`)
+    await this.#requireFree(to, `Cannot move ${name} to ${moveTo}`)
+    await this.#draft.move(path, entry, to)
+    if (target !== path) this.list.update(this.#show(path), movedTo)
+  }
+
+  async #edit(path: string, name: string, chunks: Chunk[], movedTo: string | null): Promise<void> {
+    const entry = await this.#require(path, `Cannot update ${name}`)
+    if (entry.kind === 'link') throw new Refusal(`Cannot update ${name}: it was just replaced by a link.`)
+    const file = new TextFile(entry.bytes)
+    if (file.lineCount > MAX_LINES) {
+      throw new Refusal(`Cannot update ${name}: it has more than ${MAX_LINES / 1e6} million lines. Use a command.`)
+    }
+    const edits = locate(file, chunks, name)
+    const after = editBytes(file, edits, name)
+    if (after.length > limits.patchedFile) {
+      throw new Refusal(`Cannot update ${name}: it would outgrow the limit of ${formatSize(limits.patchedFile)}.`)
+    }
+    this.#draft.rewrite(path, entry, after)
+    this.list.update(this.#show(path), movedTo, file, edits)
+  }
+
+  async #resolve(name: string): Promise<string> {
+    if (/(^|\/)\.{0,2}$/.test(name)) throw new Refusal(`${name} names a folder. A patch acts on files.`)
+    // By name too, because the hooks may be a link to a folder that is called something else.
+    refuseGitControls(name)
+    return this.#draft.followFolders(pathFrom(this.#cwd, name))
+  }
+
+  async #require(path: string, failure: string): Promise<FileEntry | LinkEntry> {
+    const entry = await this.#draft.look(path)
+    if (entry.kind === 'link') return entry
+    if (entry.kind !== 'file') {
+      const problems = { missing: 'does not exist', folder: 'is a folder', special: 'is not a regular file' }
+      throw new Refusal(`${failure}: ${path} ${problems[entry.kind]}.`)
+    }
+    this.#bytesHandled += entry.bytes.length
+    if (this.#bytesHandled > MAX_BYTES_HANDLED) {
+      throw new Refusal(
+        `${failure}: the files of this patch add up to more than ${formatSize(MAX_BYTES_HANDLED)}. ` +
+          'Name each file once, or send the patch in parts.',
+      )
+    }
+    return entry
+  }
+
+  async #requireFree(path: string, failure: string): Promise<void> {
+    const { kind } = await this.#draft.look(path)
+    if (kind === 'folder') throw new Refusal(`${failure}: a folder has that name.`)
+    if (kind !== 'missing') {
+      throw new Refusal(
+        `${failure}: that file already exists. Update it, or replace it by putting "*** Delete File:" for it first.`,
+      )
+    }
+  }
+
+  #show(path: string): string {
+    return isInside(this.#cwd, path) ? relative(this.#cwd, path) : path
+  }
+}

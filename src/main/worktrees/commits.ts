@@ -1,0 +1,78 @@
+import { Refusal } from '../../shared/errors.ts'
+import type { Environment } from '../config/home.ts'
+import { type RawChange, rawChanges } from '../git/formats.ts'
+import { lineOf, linesOf, type ScratchGit } from './scratch-git.ts'
+
+export const subjects = {
+  carried: 'Uncommitted work that a Warrant thread started from',
+  saved: "Save the thread's work",
+  caughtUp: 'Catch up before bringing the work home',
+  beforeApplying: "The files without the thread's applied work",
+  applied: "The thread's work as it was applied",
+  discarded: 'Take back applied work that was discarded',
+}
+
+export const warrantIdentity = {
+  GIT_AUTHOR_NAME: 'Warrant',
+  GIT_AUTHOR_EMAIL: 'warrant@localhost',
+  GIT_COMMITTER_NAME: 'Warrant',
+  GIT_COMMITTER_EMAIL: 'warrant@localhost',
+}
+
+/** Who git would say makes a commit in the user's folder. Null where it would refuse to. */
+export async function userIdentity(git: ScratchGit): Promise<Environment | null> {
+  const naming = Object.entries(git.site.env).filter(([name]) => /^(GIT_\w+_(NAME|EMAIL)|EMAIL)$/.test(name))
+  const identity: Record<string, string | undefined> = {}
+  for (const role of ['GIT_AUTHOR', 'GIT_COMMITTER']) {
+    const said = await git
+      .once('real', ['var', `${role}_IDENT`], { env: Object.fromEntries(naming) })
+      .then(lineOf, () => '')
+    const [, name, email] = /^(.+) <(.*)>/.exec(said) ?? []
+    if (!name) return null
+    identity[`${role}_NAME`] = name
+    identity[`${role}_EMAIL`] = email
+  }
+  return identity
+}
+
+export async function makeCommit(
+  git: ScratchGit,
+  tree: string,
+  parents: string[],
+  message: string,
+  identity?: Environment,
+): Promise<string> {
+  if (message.trim() === '') throw new Refusal('Write a commit message first.')
+  const env = identity ?? (await userIdentity(git)) ?? warrantIdentity
+  const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])]
+  return lineOf(await git.standIn(args, { input: `${message.trim()}\n`, env }))
+}
+
+/** A commit of `tree` that follows all of `earlier`. It is one of them if that one does already. */
+export async function commitAfter(git: ScratchGit, earlier: string[], tree: string, message: string): Promise<string> {
+  const all = [...new Set(earlier)]
+  const latest = all.length > 1 ? linesOf(await git.real(['merge-base', '--independent', ...all])) : all
+  const parents = all.filter((commit) => latest.includes(commit))
+  const [first] = parents
+  if (first && parents.length === 1 && (await treeOf(git, first)) === tree) return first
+  return makeCommit(git, tree, parents, message)
+}
+
+export const treeOf = async (git: ScratchGit, commit: string): Promise<string> =>
+  lineOf(await git.once('standIn', ['rev-parse', '--verify', '--end-of-options', `${commit}^{tree}`]))
+
+/** Empty when they share no history. */
+export const commonAncestor = async (git: ScratchGit, one: string, other: string): Promise<string> =>
+  one === other ? one : lineOf(await git.once('real', ['merge-base', one, other], { mayFindNothing: true }))
+
+export const isAncestor = async (git: ScratchGit, earlier: string, later: string): Promise<boolean> =>
+  (await commonAncestor(git, earlier, later)) === earlier
+
+export const countCommits = async (git: ScratchGit, ...range: string[]): Promise<number> =>
+  Number(lineOf(await git.real(['rev-list', '--count', ...range, '--'])))
+
+export async function changesBetween(git: ScratchGit, from: string, to: string): Promise<RawChange[]> {
+  if (from === to) return []
+  const asked = ['diff-tree', '-r', '-z', '--raw', '--no-renames', '--ignore-submodules=none', from, to]
+  return rawChanges(await git.once('standIn', asked))
+}

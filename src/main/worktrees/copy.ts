@@ -1,0 +1,114 @@
+import { constants } from 'node:fs'
+import { lstat, readlink, stat, writeFile } from 'node:fs/promises'
+import { dirname, isAbsolute, join, relative, sep } from 'node:path'
+import { Refusal } from '../../shared/errors.ts'
+import { formatSize } from '../../shared/limits.ts'
+import type { Worktree } from '../../shared/worktrees.ts'
+import { readRealFile, realPathOf, withPinnedPath, withRealFile } from '../access/real-path.ts'
+import { fields, terminated } from '../git/formats.ts'
+import { foldersAbove, inBatches, isPlainPath, nullIfMissing } from '../changes/snapshots/disk.ts'
+import { Journal } from '../changes/snapshots/journal.ts'
+import { linkedAt } from './entry.ts'
+import { createNew, deskLike, setEntries } from './files.ts'
+import { type ScratchGit, withScratchGit } from './scratch-git.ts'
+import type { Site } from './site.ts'
+import { goneMessage } from './work.ts'
+
+const most = { bytes: 200 * 1024 * 1024, files: 10_000 }
+
+/**
+ * `missed` has the patterns that matched nothing and the files that could not be copied. A file that the worktree
+ * does not ignore is one of those, since it would be committed as the thread's. One that it has already stays.
+ */
+export async function copyIgnored(
+  site: Site,
+  worktree: Worktree,
+  patterns: string[],
+): Promise<{ copied: string[]; missed: string[] }> {
+  if (patterns.length === 0) return { copied: [], missed: [] }
+  if (patterns.some((pattern) => /[\n\0]/.test(pattern))) throw new Refusal('A pattern to copy must be one line.')
+  return withScratchGit(site, async (git) => {
+    const to = (await linkedAt(git, worktree.path))?.top
+    if (!to) throw new Refusal(goneMessage(worktree))
+    const { top: from, gitFolder } = git.repository
+    const list = git.freePath()
+    await writeFile(list, terminated(patterns.map(asPattern), '\n'))
+    const home = await deskLike(git, from, gitFolder)
+    const found = fields(await home.git(['ls-files', '-z', '--others', '--ignored', `--exclude-from=${list}`]))
+    await refuseIfTooMuch(from, found)
+
+    const missed = await unmatched(git, patterns, found)
+    const free: string[] = []
+    for (const path of found) {
+      const file = join(to, path)
+      if (path.endsWith('/') || (await realPathOf(dirname(file))) !== dirname(file)) missed.push(path)
+      else if (!(await lstat(file).catch(nullIfMissing))) free.push(path)
+    }
+    // The leading dot keeps a name from being read as a pathspec's magic.
+    const asked = terminated(free.map((path) => `./${path}`))
+    const said = asked
+      ? fields(await git.desk(to).git(['check-ignore', '--no-index', '-z', '--stdin'], asked, true))
+      : []
+    const ignored = new Set(said.map((path) => path.slice(2)))
+    const coming = new Set([...ignored].flatMap((path) => [path, ...foldersAbove(path)]))
+    const copied: string[] = []
+    for (const path of free) {
+      const done = ignored.has(path) && (await copyOne(from, to, path, coming).catch(() => false))
+      ;(done ? copied : missed).push(path)
+    }
+    return { copied, missed }
+  })
+}
+
+/** People write `./.env`, which git would match with nothing. */
+const asPattern = (pattern: string): string => pattern.replace(/^\.\//, '/')
+
+async function refuseIfTooMuch(from: string, paths: string[]): Promise<void> {
+  const sizeOf = async (path: string) => (await stat(join(from, path)).catch(() => null))?.size ?? 0
+  const sizes = paths.length > most.files ? [Infinity] : await inBatches(paths, sizeOf)
+  if (sizes.reduce((sum, size) => sum + size, 0) <= most.bytes) return
+  throw new Refusal(
+    `The files to copy into a worktree are more than ${most.files} or ${formatSize(most.bytes)}, so none was copied. Name fewer, and let the set-up command install the rest.`,
+  )
+}
+
+async function unmatched(git: ScratchGit, patterns: string[], found: string[]): Promise<string[]> {
+  const doubtful = patterns.filter((pattern) => !/^[!#]/.test(pattern) && !found.includes(pattern))
+  if (found.length === 0 || doubtful.length === 0) return doubtful
+  // Git matches patterns against an index's names alone, so any blob will do.
+  const blob = '1'.repeat(git.repository.objectFormat === 'sha256' ? 64 : 40)
+  const desk = git.desk(git.repository.top)
+  const entries = found.map((path) => ({ mode: '100644', blob, path: path.replace(/\/$/, '/_') }))
+  await setEntries(desk, entries)
+  const missed: string[] = []
+  for (const pattern of doubtful) {
+    const matches = await desk.git(['ls-files', '--cached', '--ignored', `--exclude=${asPattern(pattern)}`])
+    if (matches.length === 0) missed.push(pattern)
+  }
+  return missed
+}
+
+/** A link stays one if what it leads to is in the worktree too. Otherwise that file is copied, if it is inside. */
+async function copyOne(from: string, to: string, path: string, coming: Set<string>): Promise<boolean> {
+  const source = await realPathOf(join(from, path))
+  const inside = relative(from, source).replaceAll(sep, '/')
+  if (isAbsolute(inside) || !isPlainPath(inside)) return false
+  const journal = new Journal()
+  for (const folder of foldersAbove(path)) {
+    await journal.makeFolder(join(to, folder), (await lstat(join(from, folder))).mode & 0o777)
+  }
+  if (inside !== path) {
+    const target = await withPinnedPath(join(from, path), (pinned) => readlink(pinned))
+    if (!isAbsolute(target) && (coming.has(inside) || (await lstat(join(to, inside)).catch(nullIfMissing)))) {
+      await journal.link(join(to, path), Buffer.from(target))
+      return true
+    }
+  }
+  const { mode } = await withRealFile(source, constants.O_RDONLY, (file) => file.stat())
+  const bytes = await readRealFile(source, most.bytes)
+  await withRealFile(join(to, path), createNew, async (file) => {
+    await file.chmod(mode & 0o777)
+    await file.writeFile(bytes)
+  })
+  return true
+}

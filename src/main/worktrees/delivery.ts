@@ -1,0 +1,127 @@
+import { lstat, mkdir, readFile, readlink } from 'node:fs/promises'
+import { join } from 'node:path'
+import { Refusal } from '../../shared/errors.ts'
+import { listOf } from '../../shared/wording.ts'
+import { withPinnedPath } from '../access/real-path.ts'
+import { BlobBatch } from '../changes/diffs/blobs.ts'
+import { fields, fileModes, submoduleMode, terminated, type RawChange } from '../git/formats.ts'
+import { foldersAbove, inBatches } from '../changes/snapshots/disk.ts'
+import { type Found, Present } from '../changes/snapshots/present.ts'
+import type { Shadow } from '../changes/snapshots/shadow.ts'
+import type { Edit, FileState } from '../changes/snapshots/states.ts'
+import { changesBetween, treeOf } from './commits.ts'
+import { deskLike, filesAtHome, setEntries, sideOf } from './files.ts'
+import { type Desk, lineOf, type ScratchGit } from './scratch-git.ts'
+import { mergeTrees } from './three-way.ts'
+
+/** What a landing does to the user's checkout. */
+export interface Delivery {
+  /** Holds the files to write. */
+  tree: string
+  files: (RawChange & { found: Found })[]
+  /** The user's index as it will be. */
+  index: Desk | null
+  submodules: string[]
+}
+
+const isFile = (mode = ''): boolean => mode in fileModes
+
+/** For changes that stay uncommitted. Each file that they touch must be as in `from`. */
+export async function planApply(git: ScratchGit, from: string, to: string): Promise<Delivery> {
+  const changes = await changesBetween(git, from, to)
+  const submodules = changes.filter(({ modes }) => modes.includes(submoduleMode)).map(({ path }) => path)
+  if (submodules.length > 0) {
+    throw new Refusal(`A change to the submodule ${listOf(submodules)} cannot be applied as files. Squash it instead.`)
+  }
+  return { tree: to, files: await checked(git, changes), index: null, submodules }
+}
+
+/** For a branch that moves from the commit `from` to the tree `to` under the user's staged and unstaged work. */
+export async function planFollow(git: ScratchGit, from: string, to: string): Promise<Delivery> {
+  const { top, gitFolder } = git.repository
+  const [base, files, index] = await Promise.all([treeOf(git, from), filesAtHome(git), deskLike(git, top, gitFolder)])
+  if (files.unmerged) throw new Refusal(`${top} has unresolved conflicts. Resolve them with git first.`)
+  async function keeping(home: string): Promise<string> {
+    const { tree, conflicts } = await mergeTrees(git, files.desk, { base, thread: to, home })
+    if (conflicts.length === 0) return tree
+    throw new Refusal(
+      `Your uncommitted work in ${listOf(conflicts)} conflicts with the thread's. Commit it first, or apply instead.`,
+    )
+  }
+  const tree = await keeping(files.tree)
+  const staged = lineOf(await index.git(['write-tree']))
+  const restaged = await changesBetween(git, staged, staged === files.tree ? tree : await keeping(staged))
+  await setEntries(
+    index,
+    restaged.map((change) => sideOf(change, 1)),
+  )
+  const changes = await changesBetween(git, files.tree, tree)
+  const ofFiles = changes.filter(({ modes }) => modes.some(isFile))
+  const submodules = changes.filter(({ modes }) => modes[1] === submoduleMode).map(({ path }) => path)
+  return { tree, files: await checked(git, ofFiles), index, submodules }
+}
+
+/** Git takes a submodule without a folder for deleted. The work has landed by now, so a failure is no refusal. */
+export async function makeSubmoduleFolders(top: string, { submodules }: Delivery): Promise<void> {
+  for (const folder of submodules.flatMap((path) => foldersAbove(`${path}/`))) {
+    await withPinnedPath(join(top, folder), (pinned) => mkdir(pinned)).catch(() => {})
+  }
+}
+
+/** Looks at the disk itself: the index can hide an edit, and no tree knows of ignored files. */
+async function checked(git: ScratchGit, changes: RawChange[]): Promise<Delivery['files']> {
+  const { top } = git.repository
+  const present = new Present(top)
+  const files = await inBatches(changes, async (change) => ({ ...change, found: await present.at(change.path) }))
+  const desk = git.desk(top)
+  await setEntries(
+    desk,
+    changes.filter(({ modes }) => isFile(modes[0])).map((change) => sideOf(change, 0)),
+  )
+  const differing = new Set(fields(await desk.git(['ls-files', '-z', '--modified'])))
+  const pathsWhere = (written: boolean) =>
+    new Set(changes.filter(({ modes }) => isFile(modes[1]) === written).map(({ path }) => path))
+  const [deleted, written] = [pathsWhere(false), pathsWhere(true)]
+
+  for (const { path, modes, found } of files) {
+    if (found.kind === 'unusable') throw new Refusal(`Warrant cannot replace ${path}. ${found.why}`)
+    if (found.kind === 'file' && !isFile(modes[0])) {
+      throw new Refusal(`An untracked or ignored ${path} of yours is in the way. Move it first.`)
+    }
+    if (differing.has(path) || (isFile(modes[0]) && found.kind !== 'file')) {
+      throw new Refusal(
+        `Your ${path} is not what the work was merged with. It changed meanwhile, or git overlooks it or passes it through a filter.`,
+      )
+    }
+    const obstacle = await present.obstacle(path, found, deleted, written)
+    if (obstacle) throw new Refusal(`Warrant cannot write ${path}. ${obstacle}`)
+  }
+  return files
+}
+
+/** Has git check the files out in a private folder, which gives them their line endings, and puts them in the shadow. */
+export async function editsFor(git: ScratchGit, { tree, files }: Delivery, shadow: Shadow): Promise<Edit[]> {
+  const folder = git.freePath()
+  await mkdir(folder)
+  const desk = git.desk(folder)
+  await desk.git(['read-tree', tree])
+  const written = files.filter(({ modes }) => isFile(modes[1])).map(({ path }) => path)
+  await desk.git(['checkout-index', '-z', '--stdin'], terminated(written))
+
+  const batch = new BlobBatch()
+  async function stateOf({ path, modes, found }: Delivery['files'][number]): Promise<FileState> {
+    const mode = fileModes[modes[1] ?? '']
+    if (!mode) return 'absent'
+    const file = join(folder, path)
+    if ((await lstat(file)).isSymbolicLink()) return { mode, blob: batch.add(await readlink(file, 'buffer')) }
+    // Where git is told to overlook modes, the one on disk stays.
+    const kept = found.kind === 'file' && modes[0] === modes[1] ? found.state.mode : mode
+    return { mode: kept === 'link' ? 'file' : kept, blob: batch.add(await readFile(file)) }
+  }
+  const edits = await inBatches(files, async (file) => {
+    if (file.found.kind === 'file') batch.add(file.found.bytes)
+    return { path: file.path, before: file.found.state, after: await stateOf(file) }
+  })
+  await batch.write(shadow)
+  return edits
+}

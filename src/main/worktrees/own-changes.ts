@@ -1,0 +1,42 @@
+import { limits } from '../../shared/limits.ts'
+import type { Worktree } from '../../shared/worktrees.ts'
+import { BlobBatch, readSmallBlobs } from '../changes/diffs/blobs.ts'
+import { fileModes, noMode } from '../git/formats.ts'
+import type { Shadow } from '../changes/snapshots/shadow.ts'
+import type { Edit, FileState } from '../changes/snapshots/states.ts'
+import { withDiscarded } from './applied.ts'
+import { changesBetween } from './commits.ts'
+import { withScratchGit } from './scratch-git.ts'
+import type { Site } from './site.ts'
+import { workIn } from './work.ts'
+
+/** Files past it are listed as uncaptured. */
+const mostBytesRead = 128 * 1024 * 1024
+
+/** Both sides are as a commit holds them, so line endings that git converts are no change. */
+export function ownChanges(site: Site, worktree: Worktree, shadow: Shadow): Promise<Edit[]> {
+  return withScratchGit(site, async (git) => {
+    const { base, tree } = await withDiscarded(git, await workIn(git, worktree))
+    const changes = await changesBetween(git, base, tree)
+    const blobs = changes.flatMap((change) => change.blobs)
+    const contents = await readSmallBlobs(
+      (args, input) => git.standIn(args, { input }),
+      blobs,
+      limits.snapshotFile,
+      mostBytesRead,
+    )
+    const batch = new BlobBatch()
+    function stateOf(gitMode = '', blob = ''): FileState {
+      const [mode, bytes] = [fileModes[gitMode], contents.get(blob)]
+      if (mode && bytes) return { mode, blob: batch.add(bytes) }
+      return gitMode === noMode ? 'absent' : 'uncaptured'
+    }
+    const edits = changes.map(({ path, modes, blobs: [before, after] }) => ({
+      path,
+      before: stateOf(modes[0], before),
+      after: stateOf(modes[1], after),
+    }))
+    if (edits.length > 0) await batch.write(shadow)
+    return edits
+  })
+}

@@ -1,0 +1,115 @@
+import { delimiter, dirname, join } from 'node:path'
+import which from 'which'
+import { Refusal } from '../../shared/errors.ts'
+import type { Worktree } from '../../shared/worktrees.ts'
+import { realPathOf } from '../access/real-path.ts'
+import { isWithinReach, trustedFolders } from '../access/trusted-path.ts'
+import { type Environment, Home } from '../config/home.ts'
+import { spawnErrand } from '../sandbox/errands/spawned.ts'
+import { gitConfigEntries } from '../sandbox/git-config.ts'
+import { platform } from '../sandbox/platform/platform.ts'
+import { runGit } from '../changes/diffs/git.ts'
+import { lookingAt, type Repository, withoutRedirects } from '../changes/diffs/repository.ts'
+import { changesBetween, countCommits, subjects } from './commits.ts'
+import { refuseFiltered, refuseIfHalfDone, refuseUnfit, refuseUnresolved } from './obstacles.ts'
+import { branchRef } from './refs.ts'
+import { withScratchGit } from './scratch-git.ts'
+import { repositoryAt, type Site } from './site.ts'
+import { liveWorkIn, save } from './work.ts'
+
+const GH_SECONDS = 120
+const neverPrompting = {
+  GIT_TERMINAL_PROMPT: '0',
+  GIT_ASKPASS: '',
+  SSH_ASKPASS_REQUIRE: 'never',
+  GCM_INTERACTIVE: 'never',
+  GH_PROMPT_DISABLED: '1',
+  GH_NO_UPDATE_NOTIFIER: '1',
+}
+
+interface Means {
+  remote: string | null
+  /** Whose fork the remote is, where gh could take another remote for the repository. */
+  owner: string | undefined
+  gh: string | null
+  env: Environment
+}
+
+async function findGh(folders: string[], writable: string[]): Promise<string | null> {
+  for (const folder of folders) {
+    const found = await which(join(folder, 'gh'), { nothrow: true })
+    if (found && !(await isWithinReach(found, writable))) return found
+  }
+  return null
+}
+
+async function meansOf({ env }: Site, { top, commonFolder }: Repository, ...more: string[]): Promise<Means> {
+  const config = new Map(await gitConfigEntries(['-C', top, 'config'], lookingAt(top, env).env))
+  const remotes = [...config.keys()].flatMap((key) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? [])
+  const remote = [config.get('remote.pushdefault'), 'origin', ...remotes].find((name) => name && remotes.includes(name))
+  const url = remotes.length > 1 ? config.get(`remote.${remote}.url`) : undefined
+
+  const project = commonFolder.endsWith('/.git') ? dirname(commonFolder) : commonFolder
+  const writable = [top, project, await realPathOf(new Home(env).root), ...more]
+  // gh and git start other programs by name, so the project's folders leave their PATH too.
+  const folders = await trustedFolders(env['PATH'], writable)
+  return {
+    remote: remote ?? null,
+    owner: /^[^/]+:(?:\/\/[^/]+\/)?([\w.-]+)\/[^/]+\/?$/.exec(url ?? '')?.[1],
+    gh: await findGh(folders, writable),
+    env: { ...withoutRedirects(env), ...neverPrompting, PATH: folders.join(delimiter) },
+  }
+}
+
+export async function canPublish(site: Site): Promise<{ remote: string | null; gh: boolean }> {
+  try {
+    const { remote, gh } = await meansOf(site, await repositoryAt(site))
+    return { remote, gh: gh !== null }
+  } catch (error) {
+    if (error instanceof Refusal) return { remote: null, gh: false }
+    throw error
+  }
+}
+
+/** Returns the pull request's address. The push runs in the user's folder, with their config and hooks. */
+export function publish(
+  site: Site,
+  worktree: Worktree,
+  { title, body }: { title: string; body: string },
+): Promise<string> {
+  return withScratchGit(site, async (git) => {
+    const { target, branch } = worktree
+    const carried = new Refusal("This thread's history holds work that you had not committed. A push would publish it.")
+    const work = await liveWorkIn(git, worktree)
+    if (work.worktree.carries) throw carried
+    if (target === null) throw new Refusal('This thread started on no branch, so a pull request has no base.')
+    if (title.trim() === '' || title.includes('\0')) throw new Refusal('Write a title for the pull request first.')
+    const { remote, owner, gh, env } = await meansOf(site, git.repository, work.checkout.top)
+    if (!remote) throw new Refusal('This repository has no remote. Add one with git remote add.')
+    if (!gh) throw new Refusal('gh is not installed. Get it from https://cli.github.com and run gh auth login.')
+
+    refuseIfHalfDone(work)
+    await refuseUnresolved(git, work)
+    const changes = await changesBetween(git, work.base, work.tree)
+    await refuseUnfit(git, work, changes)
+    if (changes.length === 0) throw new Refusal('There is nothing to publish: the thread has no changes of its own.')
+    await refuseFiltered(git, work, changes)
+    const saved = await save(git, work, title)
+    // It may have started from another thread's branch.
+    if ((await countCommits(git, '-F', `--grep=${subjects.carried}`, saved, '--not', '--remotes')) > 0) throw carried
+
+    const cwd = git.repository.top
+    await runGit(['push', '--quiet', '--', remote, `${saved}:${branchRef(branch)}`], { cwd, env, hooks: true })
+    const head = owner ? `${owner}:${branch}` : branch
+    const argv = [gh, 'pr', 'create', `--base=${target}`, `--head=${head}`, `--title=${title}`, '--body-file=-']
+    const errand = { argv: platform.userProgram(argv), cwd, env, input: body, seconds: GH_SECONDS, mostOutput: 1 << 20 }
+    const { code, stdout, stderr, stopped } = await spawnErrand(errand)
+    const failed = code !== 0 && `It ${stopped ?? `ended with ${code}`}.`
+    const said = failed ? (stderr.split('already exists')[1] ?? '') : stdout.toString()
+    const url = said.match(/https?:\/\/\S+/g)?.at(-1)
+    if (url) return url
+    throw new Refusal(
+      `${branch} was pushed to ${remote}, but gh opened no pull request:\n${stderr.trim() || failed || said}`,
+    )
+  })
+}

@@ -1,0 +1,92 @@
+import { mkdir, writeFile } from 'node:fs/promises'
+import { join } from 'node:path'
+import { Refusal } from '../../shared/errors.ts'
+import { fields, submoduleMode } from '../git/formats.ts'
+import { changesBetween, makeCommit, warrantIdentity } from './commits.ts'
+import { type IndexEntry, setEntries } from './files.ts'
+import { type Desk, lineOf, type ScratchGit } from './scratch-git.ts'
+
+/** What conflict markers call the two sides. */
+const sides = { thread: 'warrant-thread', home: 'warrant-home' }
+const marker = `^(<{7,} ${sides.thread}|>{7,} ${sides.home})`
+const noteEnding = '.warrant-conflict'
+const copyEnding = `.${sides.home}`
+const besideEnding = /\.warrant-(conflict|home)$/
+
+export interface Merged {
+  /** With markers in the text files that conflict. */
+  tree: string
+  conflicts: string[]
+  /** The versions of those files: 2 is the thread's, 3 is home's. */
+  versions: (IndexEntry & { stage: string | undefined })[]
+}
+
+/** Merges trees. `desk` has the attributes that say which files are text. */
+export async function mergeTrees(
+  git: ScratchGit,
+  desk: Desk,
+  trees: { base: string; thread: string; home: string },
+): Promise<Merged> {
+  if (trees.thread === trees.home || trees.base === trees.home)
+    return { tree: trees.thread, conflicts: [], versions: [] }
+  if (trees.base === trees.thread) return { tree: trees.home, conflicts: [], versions: [] }
+  // Before git 2.40 the ancestor cannot be named, so the trees get a history of their own.
+  const root = await makeCommit(git, trees.base, [], 'base', warrantIdentity)
+  const heads = join(git.folder, 'refs', 'heads')
+  await mkdir(heads, { recursive: true })
+  for (const side of ['thread', 'home'] as const) {
+    await writeFile(join(heads, sides[side]), await makeCommit(git, trees[side], [root], side, warrantIdentity))
+  }
+  const asked = ['merge-tree', '--write-tree', '-z', '--no-messages', sides.thread, sides.home]
+  const [tree, ...records] = fields(await desk.git(asked, '', true))
+  if (!tree) throw new Refusal('git could not merge the files. It must be version 2.38 or later.')
+  const versions = records.filter(Boolean).map((record) => {
+    const [mode, blob, stage] = record.split(/[ \t]/, 3)
+    return { mode, blob, stage, path: record.slice(record.indexOf('\t') + 1) }
+  })
+  return { tree, conflicts: [...new Set(versions.map(({ path }) => path))], versions }
+}
+
+async function markedIn(git: ScratchGit, base: string, tree: string): Promise<string[]> {
+  const asked = ['-r', '-z', '--name-only', '--no-renames', '--text', '--no-textconv', '--diff-filter=d']
+  const touched = fields(await git.standIn(['diff-tree', ...asked, `-G${marker}`, base, tree]))
+  if (touched.length === 0) return []
+  // That also found the files from which markers were removed.
+  const holding = await git.standIn(['grep', '-l', '-z', '-a', '-E', '-e', marker, tree], { mayFindNothing: true })
+  const marked = new Set(fields(holding).map((found) => found.slice(tree.length + 1)))
+  return touched.filter((path) => marked.has(path))
+}
+
+/** The files whose conflicts, left by a catch-up, are still there. */
+export async function unresolvedIn(git: ScratchGit, base: string, tree: string): Promise<string[]> {
+  const [marked, changes] = await Promise.all([markedIn(git, base, tree), changesBetween(git, base, tree)])
+  const beside = changes.filter(({ path, status }) => status === 'A' && besideEnding.test(path)).map(({ path }) => path)
+  return [...new Set([...marked, ...beside].map((path) => path.replace(besideEnding, '')))].sort()
+}
+
+/** A conflict that cannot be marked inside its file gets a note beside it, and home's version if that would be lost. */
+export async function withNotes(git: ScratchGit, merged: Merged, home: string): Promise<string> {
+  const marked = new Set(await markedIn(git, home, merged.tree))
+  const desk = git.desk(git.folder)
+  await desk.git(['read-tree', merged.tree])
+  const present = new Set(fields(await desk.git(['ls-files', '-z'])))
+  const added: IndexEntry[] = []
+  for (const [path, versions] of Map.groupBy(merged.versions, (version) => version.path)) {
+    if (marked.has(path) || !present.has(path)) continue
+    const [ours, theirs] = ['2', '3'].map((wanted) => versions.find(({ stage }) => stage === wanted))
+    const copy = ours && theirs && theirs.mode !== submoduleMode ? { ...theirs, path: path + copyEnding } : null
+    const missing = 'has no such file here: it was deleted, moved, or is something else now.'
+    const note = [
+      `<<<<<<< ${sides.thread}`,
+      ours ? `The thread's version is ${path}.` : `The thread ${missing}`,
+      '=======',
+      theirs ? `The other version is ${copy?.path ?? (ours ? theirs.blob : path)}.` : `The other side ${missing}`,
+      `>>>>>>> ${sides.home}`,
+      `Make ${path} what it should be, or delete it. Then delete this note${copy ? ` and ${copy.path}` : ''}.\n`,
+    ]
+    const blob = lineOf(await git.standIn(['hash-object', '-w', '--stdin'], { input: note.join('\n') }))
+    added.push({ mode: '100644', blob, path: path + noteEnding }, ...(copy ? [copy] : []))
+  }
+  await setEntries(desk, added)
+  return lineOf(await desk.git(['write-tree']))
+}
