@@ -140,6 +140,8 @@ test('notes are read, corrected and deleted, and a turn shows its tokens, cache 
     { more: '[model_prices.m]\ninput = 1000\ncached_input = 100\noutput = 1000\n' },
   )
   await app.send('Remember the package manager')
+  await expect(app.approval).toContainText('Keep this note for the whole project?')
+  await app.button('Keep it').click()
   await app.answered('Noted.')
   await expect(app.rows('Turn usage')).toContainText('1K in, 20 out · 80% cached · $0.30')
 

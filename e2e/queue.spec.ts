@@ -67,3 +67,34 @@ test('an edit outlasts a message that went meanwhile, and after Stop the queue w
   await app.answered('Spaces it is.')
   expect(model.requests.map(({ prompt }) => prompt)).toEqual(['Fix it', 'Use tabs', 'Use tabs, no, spaces'])
 })
+
+test('a queued /plan waits for the turn, and plan mode asks before it ends a command', async ({ app }) => {
+  const queued = Promise.withResolvers()
+  await app.startInProject([
+    (reply) => reply.exec('sleep 600', { yield_time_ms: 1 }),
+    (reply) => queued.promise.then(() => reply.say('It is up.')),
+    say('Planning.'),
+  ])
+  await app.send('Start the server')
+  await expect(app.rows('Command')).toBeVisible()
+  for (const text of ['/plan A second thought', '/plan The next step']) {
+    await app.composer.fill(text)
+    await app.composer.press('Alt+Enter')
+    await expect(app.composer).toHaveValue('')
+  }
+  await app.button('Remove').first().click()
+  await app.button('Put in the composer').click()
+  await expect(app.composer).toHaveValue('A second thought')
+
+  const question = app.page.getByRole('dialog', { name: 'End 1 running command?' })
+  await app.button('Plan').click()
+  await expect(question).toContainText('sleep 600')
+  await app.button('Cancel').click()
+  queued.resolve()
+  await expect(app.timeline).toContainText('Plan mode would end a command that is still running')
+  await expect(app.button('Plan')).toHaveAttribute('aria-pressed', 'false')
+  await app.button('Send now').click()
+  await app.button('End it and switch').click()
+  await app.answered('Planning.')
+  await expect(app.button('Plan')).toHaveAttribute('aria-pressed', 'true')
+})

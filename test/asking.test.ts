@@ -13,11 +13,13 @@ test('notes survive compaction, reach the project’s other threads, and follow 
   const opened = await openProject()
   const { turn, thread, newThread, call, until } = opened
   const other = await newThread()
+  const agreed = thread.answer(allow())
   await turn([
     remember('Use tabs.', 'project'),
     remember('Skip the docs.', 'thread'),
     remember('x'.repeat(limits.notes), 'thread'),
   ])
+  await agreed
   expect(thread.items('tool_error')).toMatchObject([{ message: expect.stringMatching(/may hold 8 KB/) }])
   await compact(opened)
   const { text } = (await turn([])).requests[0]
@@ -27,7 +29,7 @@ test('notes survive compaction, reach the project’s other threads, and follow 
     false,
   ])
 
-  const [shared, own] = thread.view.state.notes
+  const [shared, own] = [null, thread.id].map((id) => thread.view.state.notes.find(({ threadId }) => threadId === id))
   await call('note/edit', { id: shared.id, text: 'Use spaces.' })
   await call('note/remove', { id: own.id })
   await until(() => other.view.state.notes[0].text === 'Use spaces.')

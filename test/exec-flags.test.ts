@@ -92,6 +92,13 @@ test('input that stays open and silent holds nothing up, and the flags of the mo
   expect(JSON.parse((await runCli(files, ['threads', '--json'])).stdout)).toMatchObject({ state: 'paused' })
 })
 
+test.runIf(process.platform === 'linux')('a pipeline is waited for, however slow its first command is', async () => {
+  const { files, model } = await project()
+  const pipeline = '{ until grep -qs "to its end" said; do sleep 0.05; done; echo late; } | "$0" "$1" exec Go. 2> said'
+  await once(spawn('sh', ['-c', pipeline, process.execPath, BIN], { cwd: files.project, env: files.env }), 'close')
+  expect(model.requests[0].prompt).toBe('Go.\n\n<stdin>\nlate\n</stdin>')
+})
+
 test('a thread in a worktree leaves the folder alone, and is resumed, listed and undone from it', async () => {
   const { files, model } = await project()
   files.write('app/draft', 'Uncommitted.\n')

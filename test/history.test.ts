@@ -68,14 +68,15 @@ test('a moved folder is offered a relink, after which its threads, undo and work
   script('Here', 'echo changed > README.md')
   await thread.send('Here')
   const first = await thread.ended()
-  const relink = async (path) =>
-    call('project/relink', { projectId, choiceId: (await call('folder/pick', { path, create: false })).id })
-  await expect(relink(files.at('..'))).rejects.toThrow('is still there')
+  const at = (method) => async (path) =>
+    call(method, { projectId, choiceId: (await call('folder/pick', { path: files.at(path), create: false })).id })
+  const [warning, relink] = [at('project/previewRelink'), at('project/relink')]
 
   renameSync(files.project, files.at('../moved'))
   await expect(thread.send()).rejects.toThrow('relink')
   expect(app.state.missing).toEqual([projectId])
-  await relink(files.at('../moved'))
+  expect(await warning('../moved')).toBeNull()
+  await relink('../moved')
   expect(app.state).toMatchObject({
     missing: [],
     projects: [{ name: 'moved' }],
@@ -88,6 +89,29 @@ test('a moved folder is offered a relink, after which its threads, undo and work
   await thread.send('Again')
   await thread.ended()
   expect(thread.items('command_execution').at(-1).output).toBe('A project.\napart\n')
+})
+
+test('a relink to an unrelated folder warns, can be done again, and leaves other projects as they are', async () => {
+  const { turn, call, files, app, projectId, openFolder } = await openProject()
+  const { id: turnId } = await turn(['echo changed > README.md'])
+  files.write('../code/other/notes.txt', 'Other.')
+  const other = await openFolder(files.at('../code/other'))
+  await turn([], { on: other })
+  const at = (method) => async (path) =>
+    call(method, { projectId, choiceId: (await call('folder/pick', { path: files.at(path), create: false })).id })
+  const [warning, relink] = [at('project/previewRelink'), at('project/relink')]
+  renameSync(files.project, files.at('../moved'))
+
+  await expect(relink('../code/other')).rejects.toThrow('is another project')
+  expect(await warning('../code')).toMatch('lacks most of the files')
+  await relink('../code')
+  await relink('../moved')
+  expect([other.summary().cwd, app.state.permissions.grants.map(({ path }) => path).toSorted()]).toEqual([
+    files.at('../code/other'),
+    [files.at('../code/other'), files.at('../moved')],
+  ])
+  await call('undo/apply', { action: 'undo', turnId, picked: [] })
+  expect(files.read('../moved/README.md')).toBe('A project.\n')
 })
 
 test('an attached image reaches the model, and any other file can be read but not changed by its commands', async () => {

@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
+import { DEFAULT_CHECKS } from '../src/shared/evidence.ts'
 import { openProject, startApp } from './app.ts'
 
 test("a steering message joins the running turn at its next step, also after what would have been the model's last word", async () => {
@@ -94,4 +95,49 @@ test("a steering message that a stopped turn never took does not slip in after t
     },
   ])
   expect(thread.view.state.queue).toMatchObject([{ when: 'next', text: 'Old.' }])
+})
+
+test('a steer that is sent while checks are run again after a stop gets the next turn', async () => {
+  const { thread, turn, call, until, files, projectId } = await openProject()
+  await call('project/setChecks', {
+    projectId,
+    checks: { ...DEFAULT_CHECKS, commands: ['until [ -e go ]; do sleep 0.01; done'] },
+  })
+  await turn([
+    'echo more >> README.md',
+    async () => {
+      await call('queue/add', { threadId: thread.id, when: 'next', text: 'Held.' })
+      await call('turn/stop', { threadId: thread.id })
+    },
+  ])
+  await call('checks/run', { threadId: thread.id, what: 'again' })
+  await call('queue/add', { threadId: thread.id, when: 'steer', text: 'Steer.' })
+  files.write('go', '')
+  await until(() => thread.items('user_message').length > 1)
+  expect(thread.items('user_message')[1].text).toBe('Steer.')
+})
+
+test('a queued plan lets the turn’s commands finish, and waits while one would be ended by it', async () => {
+  const { thread, turn, call, until, files } = await openProject()
+  const threadId = thread.id
+  const server = 'sleep 600'
+  await turn([
+    (reply) => reply.exec(server, { yield_time_ms: 1 }),
+    async (reply) => {
+      await call('queue/add', { threadId, when: 'plan', text: 'Plan it.' })
+      reply.exec('echo whole > made')
+    },
+  ])
+  await until(() => thread.items('notice').some(({ text }) => text.endsWith(`still running: ${server}`)))
+  expect([files.read('made'), thread.summary().planning]).toEqual(['whole\n', false])
+  const ended = (to) => call('thread/previewMode', { threadId, to })
+  expect(await Promise.all([{ planning: true }, { mode: 'read-only' }, { mode: 'ask' }].map(ended))).toEqual([
+    [server],
+    [server],
+    [],
+  ])
+
+  await call('terminal/close', { terminalId: thread.view.state.terminals[0].id })
+  await call('queue/send', { id: thread.view.state.queue[0].id })
+  expect([thread.summary().planning, thread.items('user_message').at(-1).text]).toEqual([true, 'Plan it.'])
 })

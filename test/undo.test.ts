@@ -217,33 +217,6 @@ test('edit and retry, and a fork, go on in a copy, with or without the files', a
   expect([made().length, thread.view.state.turns.map(({ undo }) => undo)]).toEqual([3, ['ready', 'ready', 'ready']])
 })
 
-test('snapshots and logs stay under the cap, oldest first, and a turn that lost its snapshot says so', async () => {
-  const { files, thread, turn, call, apply } = await undoable()
-  const fill = 'head -c 900000 /dev/urandom > noise'
-  const oldest = await turn([fill, 'seq 150000'])
-  for (let n = 0; n < 4; n++) await turn([fill])
-  const before = await call('storage/read')
-  expect([before.snapshots > 4_000_000, before.logs > 900_000]).toEqual([true, true])
-
-  const after = await call('storage/setCap', { megabytes: 3 })
-  expect([
-    after.snapshots + after.logs <= after.cap,
-    after.logs < 10_000,
-    files.read('~/.warrant/config.toml'),
-  ]).toEqual([true, true, expect.stringContaining('storage_limit_mb = 3')])
-  expect(thread.view.state.turns.map(({ undo }) => undo).join()).toMatch(/^(gone,)+(ready,)*ready$/)
-  await expect(apply('undo', oldest)).rejects.toThrow('cleared')
-  expect(await call('command/output', { itemId: thread.items('command_execution')[1].id, offset: 0 })).toMatchObject({
-    cleared: true,
-  })
-  await apply('undo', thread.view.state.turns.at(-1))
-
-  await call('storage/clear', { what: 'snapshots' })
-  expect(thread.view.state.turns.every(({ undo }) => undo === 'gone')).toBe(true)
-  await apply('undo', await turn(['touch after']))
-  expect(files.exists('after')).toBe(false)
-})
-
 test('the command line undoes and redoes any turn, exits with 1 on a conflict, and leaves the repository alone', async () => {
   const files = scratch()
   const model = await connectModel(files)

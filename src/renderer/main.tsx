@@ -12,12 +12,14 @@ import './ui/theme.ts'
 import { createRoot } from 'react-dom/client'
 import { listenForShortcuts } from './commands/listener.ts'
 import { followApp } from './connection/appState.ts'
+import { followKept } from './connection/kept.ts'
 import { App } from './shell/App.tsx'
 import { logFault, logUncaughtFaults } from './shell/faults.ts'
 import { startPaging } from './threads/paging.ts'
 
 logUncaughtFaults()
 listenForShortcuts()
+followKept()
 followApp(startPaging)
 
 const root = document.getElementById('root')

@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import { Draft, DraftKey } from './drafts.ts'
 import { ChoiceId, ItemId, ProjectId, ThreadId } from './ids.ts'
 import { method, nothing } from './method.ts'
 import { Thread } from './threads.ts'
@@ -43,6 +44,13 @@ export const historyMethods = {
   /** The positions of a thread's items that hold this text in any case, oldest first: the latest 1,000. */
   'thread/find': method({ threadId: ThreadId, query }, z.array(z.int())),
 
-  /** Points a project whose folder is missing at its new place. Its threads, grants and rules stay. */
+  /** All that the user has typed and not yet used. */
+  'draft/list': method({}, z.array(Draft)),
+  /** Null removes it. One whose thread, turn, item or note is gone is dropped. */
+  'draft/save': method({ key: DraftKey, text: z.string().nullable() }, nothing),
+
+  /** Why the user should think twice before relinking to this folder, if there is a reason. */
+  'project/previewRelink': method({ projectId: ProjectId, choiceId: ChoiceId }, z.string().nullable()),
+  /** Points a project at its folder's new place. Its threads, grants and rules stay. */
   'project/relink': method({ projectId: ProjectId, choiceId: ChoiceId }, nothing),
 }

@@ -36,6 +36,7 @@ import { Start } from './worktrees.ts'
 const subscription = z.string().min(1).max(64)
 const fileId = z.string().max(200)
 const picked = z.array(path)
+const megabytes = z.int().min(1).max(10_000_000)
 const cells = z.int().min(1).max(1000)
 
 const provider = ModelChoice.shape.provider
@@ -99,6 +100,11 @@ export const methods = {
   'thread/list': method({ after: ThreadId }, z.array(Thread)),
   'thread/items': method({ threadId: ThreadId, before: z.int(), count: z.int().min(1).max(2000).optional() }, ItemPage),
   'thread/setMode': method({ threadId: ThreadId, mode: Mode }, nothing),
+  /** The running commands that this change of mode would end. */
+  'thread/previewMode': method(
+    { threadId: ThreadId, to: z.union([z.object({ mode: Mode }), z.object({ planning: z.boolean() })]) },
+    z.array(z.string()),
+  ),
   /** Holds from the next turn. */
   'thread/setModel': method({ threadId: ThreadId, choice: ModelChoice.nullable() }, nothing),
   /** The limit is on the thread's whole cost, and holds at once. */
@@ -175,7 +181,12 @@ export const methods = {
   ),
 
   'storage/read': method({}, Storage),
-  'storage/setCap': method({ megabytes: z.int().min(1).max(10_000_000) }, Storage),
+  'storage/setCap': method({ megabytes }, Storage),
+  /** What each thread would lose by clearing one of these, or by a cap of so many megabytes: undos, and bytes of logs. */
+  'storage/preview': method(
+    { action: z.union([z.enum(['snapshots', 'logs']), megabytes]) },
+    z.array(z.object({ project: z.string(), title: z.string(), turns: z.int(), logs: z.number() })),
+  ),
   /** Leaves what running turns are using. */
   'storage/clear': method({ what: z.enum(['snapshots', 'logs', 'caches']) }, Storage),
 

@@ -69,10 +69,10 @@ export const Thread = z.object({
 })
 export type Thread = z.infer<typeof Thread>
 
-/** A message that waits: `steer` for the running turn's next step, `next` for the turn's end. */
+/** A message that waits: `steer` for the running turn's next step, `next` for the turn's end, `plan` for that too, in plan mode. */
 export const QueuedMessage = z.object({
   id: QueuedId,
-  when: z.enum(['steer', 'next']),
+  when: z.enum(['steer', 'next', 'plan']),
   text: z.string(),
   attachments: z.array(Attachment),
 })

@@ -1,18 +1,19 @@
 import type { Handlers } from '../../shared/methods.ts'
 import { searchHistory } from '../review/search.ts'
+import { setMode } from '../threads/modes.ts'
 import { addNote, removeNote, saveNote } from '../threads/notes.ts'
 import type { Engine } from './engine.ts'
-import { relink } from './relink.ts'
+import { relink, relinkWarning } from './relink.ts'
 
 const MOST_FOUND = 1000
 
 /** The part of the table for keeping threads in order, searching them, and notes. */
 export function historyHandlers(engine: Engine) {
-  const { store, feed, enforcement, archive, folders } = engine
+  const { store, feed, threads, archive, folders } = engine
   return {
     'thread/read': ({ threadId }) => store.threads.get(threadId),
     async 'thread/update'({ threadId, planning, title, pinned, unread }) {
-      if (planning !== undefined) await enforcement.setMode(threadId, { planning })
+      if (planning !== undefined) await setMode(engine, threads.benches, threadId, { planning })
       feed.updateThread(threadId, {
         ...(title !== undefined && { title: title.toWellFormed().replace(/\s+/g, ' ') }),
         ...(pinned !== undefined && { pinned }),
@@ -28,8 +29,15 @@ export function historyHandlers(engine: Engine) {
 
     'history/search': ({ query }) => searchHistory(store, query),
     'thread/find': ({ threadId, query }) => store.search.positionsIn(threadId, query, MOST_FOUND),
+    'project/previewRelink': ({ projectId, choiceId }) =>
+      relinkWarning(engine, store.projects.get(projectId), folders.pathOf({ choiceId, useRepositoryRoot: false })),
     'project/relink': ({ projectId, choiceId }) =>
       relink(engine, store.projects.get(projectId), folders.pathOf({ choiceId, useRepositoryRoot: false })),
+
+    'storage/preview': ({ action }) => engine.storage.preview(action),
+
+    'draft/list': () => store.drafts.all(),
+    'draft/save': ({ key, text }) => store.drafts.save(key, text),
 
     'note/add': ({ threadId, ...note }) => addNote(engine, store.threads.get(threadId), note),
     'note/edit': ({ id, text }) => saveNote(engine, { ...store.notes.get(id), text }),

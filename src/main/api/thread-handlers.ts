@@ -4,13 +4,14 @@ import { Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Handlers } from '../../shared/methods.ts'
 import { contextOf } from '../threads/context.ts'
+import { endedByMode, setMode } from '../threads/modes.ts'
 import { editQueued, takeQueued } from '../threads/queue.ts'
 import type { Request } from '../threads/threads.ts'
 import type { Engine } from './engine.ts'
 
 /** The part of the table for threads, their turns, and what is sent in them. */
 export function threadHandlers(engine: Engine) {
-  const { store, feed, threads, enforcement, timeline, overview, home, attachments } = engine
+  const { store, feed, threads, timeline, overview, home, attachments } = engine
 
   async function start(threadId: ThreadId, request: Request): Promise<void> {
     overview.lookForFolders()
@@ -24,7 +25,8 @@ export function threadHandlers(engine: Engine) {
       return store.threads.page(last.projectId, last)
     },
     'thread/items': ({ threadId, before, count }) => timeline.page(threadId, before, count),
-    'thread/setMode': ({ threadId, mode }) => enforcement.setMode(threadId, { mode }),
+    'thread/setMode': ({ threadId, mode }) => setMode(engine, threads.benches, threadId, { mode }),
+    'thread/previewMode': ({ threadId, to }) => endedByMode(engine, threads.benches, threadId, to),
     'thread/setModel': ({ threadId, choice }) => void feed.updateThread(threadId, { model: choice }),
     'thread/setSpendingLimit': ({ threadId, dollars }) =>
       void feed.updateThread(threadId, { spendingLimit: dollars === null ? null : { dollars, from: 0 } }),

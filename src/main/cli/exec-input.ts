@@ -1,4 +1,4 @@
-import { createReadStream, existsSync, fstatSync } from 'node:fs'
+import { createReadStream, existsSync, fstatSync, readdirSync, statSync, type Stats } from 'node:fs'
 import path from 'node:path'
 import { setImmediate, setTimeout } from 'node:timers/promises'
 import { Refusal } from '../../shared/errors.ts'
@@ -34,19 +34,34 @@ async function readStdin(onData?: () => void): Promise<string> {
   )
 }
 
-/** Many programs leave a child's input open and never write to it, so silence is not waited out. */
+/**
+ * A shell that makes a pipeline keeps neither end of the pipe, unlike a parent that merely leaves it open or hands on
+ * its own input. Only Linux tells.
+ */
+function isPipeline({ dev, ino }: Stats): boolean {
+  const folder = `/proc/${process.ppid}/fd`
+  try {
+    const held = readdirSync(folder).map((fd) => statSync(path.join(folder, fd), { throwIfNoEntry: false }))
+    return !held.some((file) => file?.dev === dev && file.ino === ino)
+  } catch {
+    return false
+  }
+}
+
+/** Many programs leave a child's input open and never write to it, so silence is waited out only in a pipeline. */
 async function pipedText(): Promise<string> {
   const input = fstatSync(0)
   if (input.isFile()) return readStdin()
   if (process.stdin.isTTY || input.isCharacterDevice()) return ''
   let heard = false
   const text = readStdin(() => (heard = true))
-  const patience = input.isFIFO() ? PIPELINE_MS : SPAWNED_MS
+  const inPipeline = input.isFIFO() && isPipeline(input)
+  const patience = input.isFIFO() && !inPipeline ? PIPELINE_MS : SPAWNED_MS
   // On a busy machine the timer can come before what is already in the pipe.
   const waited = setTimeout(patience, undefined, { ref: false }).then(() => setImmediate(null))
   const whole = await Promise.race([text, waited])
   if (whole !== null) return whole
-  if (heard) {
+  if (heard || inPipeline) {
     console.error('Reading standard input to its end.')
     return text
   }

@@ -25,6 +25,8 @@ function subjectOf(request: ApprovalRequest): string {
       return `the question "${firstLine(request.question)}"`
     case 'plan':
       return 'a plan'
+    case 'note':
+      return 'a note for the whole project'
     case 'form':
       return `a question of ${request.server}: ${firstLine(request.message)}`
   }

@@ -1,7 +1,9 @@
 import { readdir, rm, stat } from 'node:fs/promises'
 import path from 'node:path'
 import pLimit from 'p-limit'
-import { ThreadId } from '../../shared/ids.ts'
+import { ThreadId, type ProjectId } from '../../shared/ids.ts'
+import { limits } from '../../shared/limits.ts'
+import type { Params, Result } from '../../shared/methods.ts'
 import type { Storage as Sizes } from '../../shared/review.ts'
 import { editConfig, readConfig } from '../config/config-file.ts'
 import { noteLoss } from '../evidence/old-files.ts'
@@ -10,9 +12,9 @@ import type { Keeper } from '../store/edits.ts'
 import { sweepLocks } from '../store/file-lock.ts'
 import type { Services } from '../threads/services.ts'
 import { saveTurn } from '../threads/settling.ts'
+import { bytesOf, overCap, type Droppable } from './storage-cap.ts'
 
 const MB = 1024 * 1024
-const DEFAULT_CAP_MB = 2048
 /** The cap is looked at after a turn, but no more often than this. */
 const LOOK_EVERY_MS = 60_000
 /** An undo that is being planned has a keeper and no edits yet. */
@@ -37,9 +39,12 @@ async function filesIn(folder: string): Promise<File[]> {
   return files.flat()
 }
 
-const total = (files: File[]): number => files.reduce((sum, { bytes }) => sum + bytes, 0)
+type Log = File & { threadId: ThreadId }
+type Doomed = Droppable<Keeper, Log>
 
-/** Keeps snapshots and logs under their cap, oldest first. */
+const idsOf = (keepers: Keeper[]): string[] => keepers.map(({ id }) => id)
+
+/** Keeps snapshots and logs under their cap, and clears them. */
 export class Storage {
   readonly #services: Services
   readonly #isBusy: (threadId: ThreadId) => boolean
@@ -53,10 +58,10 @@ export class Storage {
   }
 
   get #cap(): number {
-    return (readConfig(this.#services.sandbox.home).storage_limit_mb ?? DEFAULT_CAP_MB) * MB
+    return (readConfig(this.#services.sandbox.home).storage_limit_mb ?? limits.storageMb) * MB
   }
 
-  async #logs(): Promise<(File & { threadId: ThreadId })[]> {
+  async #logs(): Promise<Log[]> {
     const { home } = this.#services.sandbox
     const threads = (await readdir(home.file('threads')).catch(() => [])).flatMap(
       (name) => ThreadId.safeParse(name).data ?? [],
@@ -74,7 +79,7 @@ export class Storage {
       this.#logs(),
       filesIn(sandbox.home.file('caches')),
     ])
-    return { snapshots, logs: total(logs), caches: total(caches), cap: this.#cap }
+    return { snapshots, logs: bytesOf(logs), caches: bytesOf(caches), cap: this.#cap }
   }
 
   #idleKeepers(): Keeper[] {
@@ -86,8 +91,9 @@ export class Storage {
   }
 
   /** The store forgets first, so that no turn ever offers an undo whose files are gone. */
-  async #drop(keepers: Keeper[]): Promise<void> {
+  async #drop({ keepers, logs }: Doomed): Promise<void> {
     const { store, feed, ledgers, sandbox } = this.#services
+    await Promise.all(logs.map(({ file }) => rm(file, { force: true })))
     store.transaction(() => {
       for (const { id, threadId } of keepers) {
         const turn = store.turns.find(id)
@@ -98,26 +104,69 @@ export class Storage {
         feed.thread(threadId, { type: 'changes/stirred' })
       }
     })
-    await ledgers.shadows.drop(keepers.map(({ id }) => id))
+    await ledgers.shadows.drop(idsOf(keepers))
     await sweepLocks(sandbox.home.file('locks'))
   }
 
+  #projectOf = ({ threadId }: { threadId: ThreadId }): ProjectId | undefined =>
+    this.#services.store.threads.find(threadId)?.projectId
+
+  #idle = ({ threadId }: Log): boolean => !this.#isBusy(threadId)
+
+  async #over(cap: number): Promise<Doomed> {
+    const { store, ledgers } = this.#services
+    const [snapshots, allLogs] = await Promise.all([ledgers.shadows.bytes(), this.#logs()])
+    const bytes = snapshots + bytesOf(allLogs)
+    if (bytes <= cap) return { keepers: [], logs: [] }
+    const keepersOf = Map.groupBy(this.#idleKeepers(), this.#projectOf)
+    const logsOf = Map.groupBy(allLogs, this.#projectOf)
+    const projects = store.projects.all().map(async ({ id }) => {
+      const [keepers, logs] = [keepersOf.get(id) ?? [], logsOf.get(id) ?? []]
+      return {
+        bytes: (await ledgers.shadows.bytesOf(idsOf(keepers))) + bytesOf(logs),
+        keepers: keepers.map((keeper) => ({ ...keeper, undoes: store.turns.find(keeper.id)?.undo !== 'none' })),
+        logs: logs.filter(this.#idle).toSorted((a, b) => a.at - b.at),
+      }
+    })
+    const freedBy = (keepers: Keeper[]) => ledgers.shadows.freedBy(idsOf(keepers))
+    return overCap<Keeper & { undoes: boolean }, Log>({
+      cap,
+      bytes,
+      now: Date.now(),
+      projects: await Promise.all(projects),
+      freedBy,
+    })
+  }
+
   async #enforce(): Promise<void> {
-    const cap = this.#cap
-    for (;;) {
-      const [snapshots, logs] = await Promise.all([this.#services.ledgers.shadows.bytes(), this.#logs()])
-      if (snapshots + total(logs) <= cap) return
-      // The newest stays: a project that is larger than the cap can still undo its last turn.
-      const candidates = [
-        ...this.#idleKeepers().slice(0, -1),
-        ...logs.filter(({ threadId }) => !this.#isBusy(threadId)),
-      ].toSorted((a, b) => a.at - b.at)
-      // Snapshots share their files, so what dropping some frees shows only afterwards.
-      const oldest = candidates.slice(0, Math.ceil(candidates.length / 8))
-      await Promise.all(oldest.flatMap((each) => ('file' in each ? [rm(each.file, { force: true })] : [])))
-      await this.#drop(oldest.filter((each): each is Keeper => !('file' in each)))
-      if (oldest.length === 0) return
+    const doomed = await this.#over(this.#cap)
+    if (doomed.keepers.length + doomed.logs.length > 0) await this.#drop(doomed)
+  }
+
+  async #doomedBy(action: Params<'storage/preview'>['action']): Promise<Doomed> {
+    if (typeof action === 'number') return this.#over(action * MB)
+    return {
+      keepers: action === 'snapshots' ? this.#idleKeepers() : [],
+      logs: action === 'logs' ? (await this.#logs()).filter(this.#idle) : [],
     }
+  }
+
+  /** The threads that would lose something, the latest first. */
+  async preview(action: Params<'storage/preview'>['action']): Promise<Result<'storage/preview'>> {
+    const { threads, turns, projects } = this.#services.store
+    const { keepers, logs } = await this.#inTurn(() => this.#doomedBy(action))
+    const undoable = keepers.filter(({ id }) => ['ready', 'undone'].includes(turns.find(id)?.undo ?? ''))
+    const turnsOf = Map.groupBy(undoable, ({ threadId }) => threadId)
+    const logsOf = Map.groupBy(logs, ({ threadId }) => threadId)
+    return [...new Set([...turnsOf.keys(), ...logsOf.keys()])]
+      .flatMap((id) => threads.find(id) ?? [])
+      .toSorted((a, b) => b.updatedAt - a.updatedAt)
+      .map(({ id, title, projectId }) => ({
+        project: projects.get(projectId).name,
+        title,
+        turns: turnsOf.get(id)?.length ?? 0,
+        logs: bytesOf(logsOf.get(id) ?? []),
+      }))
   }
 
   afterTurn(): void {
@@ -134,12 +183,8 @@ export class Storage {
 
   async clear(what: 'snapshots' | 'logs' | 'caches'): Promise<Sizes> {
     await this.#inTurn(async () => {
-      if (what === 'snapshots') return this.#drop(this.#idleKeepers())
-      const doomed =
-        what === 'logs'
-          ? (await this.#logs()).filter(({ threadId }) => !this.#isBusy(threadId)).map(({ file }) => file)
-          : this.#idleCaches()
-      await Promise.all(doomed.map(removeTree))
+      if (what === 'caches') await Promise.all(this.#idleCaches().map(removeTree))
+      else await this.#drop(await this.#doomedBy(what))
     })
     return this.read()
   }

@@ -7,6 +7,9 @@ import { migrations } from './migrations.ts'
 
 type Value = string | number | null
 
+/** Lets the file give room back in steps. It takes effect in an empty file, or with a rewrite. */
+const SHRINKS = 'PRAGMA auto_vacuum = INCREMENTAL'
+
 /** A column that holds JSON. */
 export const json = <Schema extends z.ZodType>(schema: Schema) =>
   z
@@ -18,13 +21,13 @@ export const flag = z.int().transform(Boolean)
 
 /** SQLite with cached statements, whose rows are checked against a schema on the way out. */
 export class Database {
-  readonly #file: string
+  readonly file: string
   readonly #sqlite: Sqlite.Database
   readonly #statements = new Map<string, Sqlite.Statement<[Value[]]>>()
   #afterCommit: (() => void)[] | null = null
 
   constructor(file: string, steps: readonly string[] = migrations) {
-    this.#file = file
+    this.file = file
     // Made here so that the file, and with it SQLite's side files, is private whatever the folder's mode.
     try {
       closeSync(openSync(file, 'wx', 0o600))
@@ -53,7 +56,9 @@ export class Database {
     if (found > steps.length) {
       throw new Refusal(`${file} was written by a newer Warrant (format ${found}). It is untouched: update Warrant.`)
     }
-    this.#sqlite.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON')
+    if (found === 0) this.exec(SHRINKS)
+    this.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON')
+    this.exec('PRAGMA secure_delete = ON')
     if (found === steps.length) return
     if (found > 0) this.run('VACUUM INTO ?', `${file}.format-${found}.${Date.now()}.backup`)
     this.transaction(() => {
@@ -61,6 +66,27 @@ export class Database {
       for (const step of steps.slice(this.#version())) this.#sqlite.exec(step)
       this.#sqlite.exec(`PRAGMA user_version = ${steps.length}`)
     })
+    try {
+      if (!this.#sqlite.pragma('auto_vacuum', { simple: true })) this.rewrite()
+    } catch {
+      // Without the room for it, this waits until a thread is erased.
+    }
+  }
+
+  /** Makes the file anew, of nothing but its rows. It takes time in proportion to them, and holds the write lock. */
+  rewrite(): void {
+    this.exec(`${SHRINKS}; VACUUM`)
+    this.emptyLog()
+  }
+
+  /** The write-ahead log holds earlier versions of pages. */
+  emptyLog(): void {
+    this.exec('PRAGMA wal_checkpoint(TRUNCATE)')
+  }
+
+  /** For statements without values or results. */
+  exec(sql: string): void {
+    this.#use(() => this.#sqlite.exec(sql))
   }
 
   #prepared(sql: string): Sqlite.Statement<[Value[]]> {
@@ -73,7 +99,7 @@ export class Database {
     try {
       return work()
     } catch (error) {
-      throw faultOf(error, this.#file)
+      throw faultOf(error, this.file)
     }
   }
 
@@ -95,7 +121,7 @@ export class Database {
     try {
       for (const found of this.#prepared(sql).iterate(values)) yield row.parse(found)
     } catch (error) {
-      throw faultOf(error, this.#file)
+      throw faultOf(error, this.file)
     }
   }
 
@@ -112,7 +138,7 @@ export class Database {
       result = this.#sqlite.transaction(work).immediate()
     } catch (error) {
       // Of what `work` throws, only a system's error can be the store's.
-      throw codeOf(error) ? faultOf(error, this.#file) : error
+      throw codeOf(error) ? faultOf(error, this.file) : error
     } finally {
       this.#afterCommit = null
     }

@@ -30,18 +30,30 @@ export function projectTable(db: Database) {
       db.run(sql, id, path, name, mode, Number(scripted), JSON.stringify(checks), JSON.stringify(worktreeSetup))
     },
 
-    /** Rewrites every stored path inside the project's folder. A project that was opened at the new place joins it. */
-    move: ({ id, path: from }: Project, to: string, name: string): void =>
+    /**
+     * Rewrites every stored path inside the project's folder, or only its own where that folder `stays` for other
+     * projects. A project that was opened at the new place joins it.
+     */
+    move: ({ id, path: from }: Project, to: string, name: string, stays: boolean): void =>
       db.transaction(() => {
         const twin = 'SELECT id FROM projects WHERE path = ?'
         for (const table of ['threads', 'notes', 'grants', 'rules', 'hosts', 'tools', 'consents', 'known_failures'])
           db.run(`UPDATE OR REPLACE ${table} SET project_id = ? WHERE project_id IN (${twin})`, id, to)
         db.run('DELETE FROM projects WHERE path = ?', to)
         db.run('UPDATE projects SET path = ?, name = ? WHERE id = ?', to, name, id)
-        const columns = { threads: 'cwd', grants: 'path', edits: 'root', checkpoints: 'root', checked_files: 'root' }
-        for (const [table, column] of Object.entries(columns)) {
-          const sql = `UPDATE ${table} SET ${column} = ? || substr(${column}, length(?) + 1) WHERE instr(${column} || ?, ?) = 1`
-          db.run(sql, to, from, sep, from + sep)
+        const ofThreads = 'thread_id IN (SELECT id FROM threads WHERE project_id = ?)'
+        const ofKeepers = `keeper IN (SELECT id FROM keepers WHERE ${ofThreads})`
+        const places = [
+          ['threads', 'cwd', 'project_id = ?'],
+          ['grants', 'path', 'project_id = ?'],
+          ['edits', 'root', ofKeepers],
+          ['checkpoints', 'root', ofKeepers],
+          ['checked_files', 'root', ofThreads],
+        ]
+        for (const [table, column, isOwn] of places) {
+          const sql = `UPDATE ${table} SET ${column} = ? || substr(${column}, length(?) + 1)
+            WHERE instr(${column} || ?, ?) = 1 AND (NOT ? OR ${isOwn})`
+          db.run(sql, to, from, sep, from + sep, Number(stays), id)
         }
       }),
   }

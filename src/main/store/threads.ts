@@ -4,6 +4,7 @@ import { limits } from '../../shared/limits.ts'
 import { Thread } from '../../shared/threads.ts'
 import { flag, json, type Database } from './database.ts'
 import { projectTable } from './projects.ts'
+import { deleteThread } from './scrub.ts'
 
 const { shape } = Thread
 const Row = Thread.extend({
@@ -35,24 +36,6 @@ function cellOf(thread: Thread, field: keyof Thread): string | number | null {
   return typeof value === 'object' ? JSON.stringify(value) : value
 }
 
-/** What refers to a thread or its turns, in an order in which it can be deleted. */
-const PARTS = [
-  'keepers',
-  'check_memory',
-  'checked_files',
-  'items',
-  'history',
-  'steps',
-  'queue',
-  'news',
-  'notes',
-  'grants',
-  'rules',
-  'hosts',
-  'tools',
-  'turns',
-]
-
 export function threadTable(db: Database) {
   const overrides = new Map<ThreadId, Partial<Thread>>()
 
@@ -73,12 +56,6 @@ export function threadTable(db: Database) {
     db.all(Row, `${SELECT} WHERE parent != 'null' AND json_extract(parent, '$.id') = ? ORDER BY rowid`, id)
 
   const familyOf = (thread: Thread): Thread[] => [thread, ...childrenOf(thread.id).flatMap(familyOf)]
-
-  const remove = (id: ThreadId): void =>
-    db.transaction(() => {
-      for (const table of PARTS) db.run(`DELETE FROM ${table} WHERE thread_id = ?`, id)
-      db.run('DELETE FROM threads WHERE id = ?', id)
-    })
 
   return {
     find,
@@ -106,11 +83,11 @@ export function threadTable(db: Database) {
     /** What a headless run's flags say holds in that process only, since the window shares the thread. */
     override: (id: ThreadId, changes: Partial<Thread>): void => void overrides.set(id, changes),
 
-    remove,
+    remove: (id: ThreadId): void => deleteThread(db, id),
 
     removeIfUnused(id: ThreadId): boolean {
       const { state, worktree } = get(id)
-      if (state === 'new' && !worktree) remove(id)
+      if (state === 'new' && !worktree) deleteThread(db, id)
       return !find(id)
     },
 

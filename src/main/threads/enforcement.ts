@@ -1,7 +1,4 @@
 import type { Rule } from '../../shared/access.ts'
-import { Refusal } from '../../shared/errors.ts'
-import type { ThreadId } from '../../shared/ids.ts'
-import type { Thread } from '../../shared/threads.ts'
 import type { Host } from '../access/permissions.ts'
 import { readCommand } from '../access/shell/read.ts'
 import { deniedBy } from '../access/shell/rules.ts'
@@ -21,25 +18,6 @@ export class Enforcement {
 
   get #benches(): Workbench[] {
     return [...this.#threads.benches.values()]
-  }
-
-  /** Holds at once, for the thread's children too. */
-  async setMode(id: ThreadId, changes: Partial<Pick<Thread, 'mode' | 'planning'>>): Promise<void> {
-    const { store, feed, permissions } = this.#services
-    const before = store.threads.get(id)
-    if (before.parent) throw new Refusal('A child agent has its parent’s mode. Change it there.')
-    const [was, mode] = [permissions.modeOf(before), permissions.modeOf(feed.updateThread(id, changes))]
-    const confines = mode !== was && (was === 'full-access' || mode === 'read-only')
-    const enforce = async (thread: Thread): Promise<void> => {
-      if (thread.parent) feed.updateThread(thread.id, { mode: permissions.modeOf(thread) })
-      const all = this.#threads.benches.get(thread.id)?.allCommands ?? []
-      const outside = confines ? all.flatMap(({ live }) => live).filter(({ facts }) => !facts.policy) : []
-      await Promise.all([
-        ...all.map((commands) => commands.enforceGrants()),
-        ...outside.map((command) => command.kill('revoked')),
-      ])
-    }
-    await Promise.all(store.threads.familyOf(store.threads.get(id)).map(enforce))
   }
 
   /** Ends whatever is using access that is no longer granted. */

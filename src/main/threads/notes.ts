@@ -29,6 +29,7 @@ export function addNote(records: Records, thread: Thread, { scope, text }: { sco
 export function removeNote({ store, feed }: Records, id: NoteId): void {
   const { projectId } = store.notes.get(id)
   store.notes.remove(id)
+  store.drafts.save(`note:${id}`, null)
   feed.notes(projectId)
 }
 

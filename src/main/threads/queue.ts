@@ -42,6 +42,12 @@ export function editQueued(records: Records, { id, when, text, attachments: kept
   })
 }
 
+/** Steers were meant for a turn that will not take them, and must not slip in after the user's next message. */
+export function holdSteers(records: Records, threadId: ThreadId): void {
+  for (const message of records.store.queue.of(threadId))
+    if (message.when === 'steer') editQueued(records, { ...message, when: 'next' })
+}
+
 /** Removes a message and returns it. To send it, store that in the same transaction. */
 export function takeQueued(records: Records, id: QueuedId): Said {
   const { threadId, text, attachments } = records.store.queue.get(id)

@@ -6,7 +6,8 @@ import type { Project, QueuedMessage, Thread, Turn } from '../../shared/threads.
 import type { Start } from '../../shared/worktrees.ts'
 import type { Equipment } from './equipment.ts'
 import { checkFolder } from './folder.ts'
-import { checkMessage, enqueue } from './queue.ts'
+import { endedByMode, setMode } from './modes.ts'
+import { checkMessage, enqueue, holdSteers } from './queue.ts'
 import type { Services } from './services.ts'
 import { titleFrom, UNTITLED } from './titles.ts'
 import { beginTurn, BUSY, Halt, runTurn, type TurnInput } from './turn.ts'
@@ -120,7 +121,16 @@ export class Threads {
     return done
   }
 
+  /** For a message that waited. Nobody may be looking by now, so it never ends a command. */
+  async #startPlanning(id: ThreadId): Promise<void> {
+    const [running] = await endedByMode(this.#services, this.#benches, id, { planning: true })
+    if (running) throw new Refusal(`Plan mode would end a command that is still running: ${running.slice(0, 200)}`)
+    await setMode(this.#services, this.#benches, id, { planning: true })
+  }
+
   async #inputOf({ thread }: Workbench, request: Request): Promise<TurnInput> {
+    if (request.kind === 'queued' && this.#services.store.queue.get(request.id).when === 'plan')
+      await this.#startPlanning(thread.id)
     if (request.kind !== 'message') return request
     const text = checkMessage(request.text, request.attachments)
     const attachments = await this.#services.attachments.forMessage(thread.id, request.attachments)
@@ -162,6 +172,7 @@ export class Threads {
     }
 
     const { thread } = bench
+    const held = this.#services.store.queue.of(id)
     const equip = () => this.#equip(this.#services.store.projects.get(thread.projectId), thread)
     const prepared = this.#inputOf(bench, request).then((input) =>
       beginTurn(this.#services, bench, input, equip, controller.signal),
@@ -169,20 +180,23 @@ export class Threads {
     const ended = bench.commands
       .keepingSandbox(() => prepared.then((begun) => runTurn(this.#services, bench, begun, release)))
       .finally(release)
-    this.#running.set(id, { controller, over: ended.then((turn) => this.#sendNext(id, turn)).catch(() => {}) })
+    this.#running.set(id, { controller, over: ended.then((turn) => this.#sendNext(id, turn, held)).catch(() => {}) })
     await prepared
     return { ended }
   }
 
-  /** After any other ending the user decides what the queue should do. */
-  async #sendNext(threadId: ThreadId, { id: turnId }: Turn): Promise<void> {
+  /**
+   * After any other ending the user decides what the queue should do. Checks that are run meanwhile release only
+   * what was sent during them: the rest was `held` before.
+   */
+  async #sendNext(threadId: ThreadId, { id: turnId, status }: Turn, held: QueuedMessage[]): Promise<void> {
     const { store, timeline, approvals } = this.#services
-    const [next] =
-      store.threads.get(threadId).state === 'completed' && approvals.attended && !this.#closing
-        ? store.queue.of(threadId)
-        : []
+    if (status !== 'completed' || !approvals.attended || this.#closing) return
+    const finished = store.threads.get(threadId).state === 'completed'
+    const next = store.queue.of(threadId).find(({ id }) => finished || !held.some((each) => each.id === id))
     if (!next) return
     await this.start(threadId, { kind: 'queued', id: next.id }).catch((error: unknown) => {
+      holdSteers(this.#services, threadId)
       timeline.add(
         { threadId, turnId },
         { type: 'notice', level: 'warning', text: `The queued message is still waiting: ${messageOf(error)}` },
@@ -196,6 +210,7 @@ export class Threads {
     await this.cancelChecks(id)
     // No turn's end would send it.
     while (this.#running.get(id)?.alone) await this.#running.get(id)?.over
+    if (when === 'plan' && !this.#running.has(id)) await this.#startPlanning(id)
     if (this.#running.has(id)) enqueue(this.#services, id, when, { text, attachments })
     else await this.start(id, { kind: 'message', text, attachments: ids })
   }

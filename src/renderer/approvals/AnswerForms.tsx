@@ -1,6 +1,8 @@
 import { X } from 'lucide-react'
 import { useState } from 'react'
 import type { Decision } from '../../shared/access.ts'
+import type { ItemId } from '../../shared/ids.ts'
+import { setKept, useKept } from '../connection/kept.ts'
 import { AIM_MS } from '../permissions/aim.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
 import { useShownFor } from '../ui/clock.ts'
@@ -16,27 +18,33 @@ interface AnswerProps {
 }
 
 interface DenyProps extends AnswerProps {
+  itemId: ItemId
+  ready: boolean
   verb?: string
   placeholder?: string
 }
 
 export function DenyForm({
+  itemId,
+  ready,
   verb = 'Deny',
   placeholder = 'Tell the model why, or what to do instead (optional)',
   busy,
   onDecide,
   onBack,
 }: DenyProps) {
-  const [message, setMessage] = useState('')
+  const message = useKept(`denial:${itemId}`) ?? ''
+  // A form that comes back with its question, before any click, leaves the focus where it is.
+  const [clicked] = useState(ready)
   return (
     <Form className="row" onSubmit={() => onDecide({ verdict: 'deny', message: message.trim() })}>
       <Input
-        ref={takeFocus}
+        ref={clicked ? takeFocus : undefined}
         aria-label="Message to the model"
         placeholder={placeholder}
         maxLength={10_000}
         value={message}
-        onChange={setMessage}
+        onChange={(text) => setKept(`denial:${itemId}`, text || null)}
       />
       <Button onClick={onBack}>Back</Button>
       <Button look="primary" type="submit" disabled={busy}>

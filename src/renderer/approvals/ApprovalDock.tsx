@@ -6,6 +6,7 @@ import { useCommand } from '../commands/registry.ts'
 import { focusComposer } from '../composer/focus.ts'
 import { useApp } from '../connection/appState.ts'
 import { call } from '../connection/engine.ts'
+import { setKept } from '../connection/kept.ts'
 import { AIM_MS } from '../permissions/aim.ts'
 import { enterThread } from '../threads/actions.ts'
 import { isWithin } from '../threads/tree.ts'
@@ -13,7 +14,6 @@ import { ActingThread } from '../timeline/acting.ts'
 import { useShownFor } from '../ui/clock.ts'
 import { Problem } from '../ui/Problem.tsx'
 import { useAction } from '../ui/problems.ts'
-import { dropAnswerDraft } from './drafts.ts'
 import { Permission } from './Permission.tsx'
 import { PlanReview } from './PlanReview.tsx'
 import { Question } from './Question.tsx'
@@ -54,7 +54,8 @@ function Approval({ approval: { itemId, threadId, request }, child, queued }: Pr
     focusComposer()
     run(async () => {
       await call('approval/decide', { itemId, decision })
-      if (request.kind !== 'plan' || decision.verdict === 'allow') dropAnswerDraft(itemId)
+      for (const kind of ['denial', 'form'] as const) setKept(`${kind}:${itemId}`, null)
+      if (request.kind !== 'plan' || decision.verdict === 'allow') setKept(`answer:${itemId}`, null)
     })
   }
 

@@ -1,16 +1,28 @@
 import { useState } from 'react'
-import { scopesOf, type Scope } from '../../shared/access.ts'
+import { scopesOf, type ApprovalRequest, type Scope } from '../../shared/access.ts'
+import { kept } from '../connection/kept.ts'
 import { Button } from '../ui/Button.tsx'
 import { DenyForm, RulesForm } from './AnswerForms.tsx'
 import { RequestDetails } from './RequestDetails.tsx'
 import { Answers, type Asking, declining, Sheet } from './Sheet.tsx'
 
-const labels: Record<Scope, string> = { once: 'Allow once', thread: 'Allow for this thread', always: 'Always allow' }
+const scopeLabels: Record<Scope, string> = {
+  once: 'Allow once',
+  thread: 'Allow for this thread',
+  always: 'Always allow',
+}
+const ownLabels: Partial<Record<ApprovalRequest['kind'], Partial<typeof scopeLabels>>> = {
+  checks: { always: 'Always in this project' },
+  note: { once: 'Keep it' },
+}
 
-export function Permission({ request, busy, ready, onDecide }: Asking) {
-  const [form, setForm] = useState<'deny' | 'thread' | 'always' | null>(null)
+export function Permission({ itemId, request, busy, ready, onDecide }: Asking) {
+  const [form, setForm] = useState<'deny' | 'thread' | 'always' | null>(
+    kept(`denial:${itemId}`) === null ? null : 'deny',
+  )
   // Warrant asks this itself, so there is no model to tell why not. A denial is remembered.
   const ofChecks = request.kind === 'checks'
+  const labels = { ...scopeLabels, ...ownLabels[request.kind] }
   // The narrowest comes last, where the suggested button is.
   const scopes = scopesOf(request).toReversed()
 
@@ -22,7 +34,7 @@ export function Permission({ request, busy, ready, onDecide }: Asking) {
         look={scope === scopes.at(-1) ? 'primary' : 'plain'}
         onClick={() => (savesRules ? setForm(scope) : onDecide({ verdict: 'allow', scope, rules: [] }))}
       >
-        {savesRules ? `${labels[scope]}…` : ofChecks && scope === 'always' ? 'Always in this project' : labels[scope]}
+        {savesRules ? `${labels[scope]}…` : labels[scope]}
       </Button>
     )
   }
@@ -43,7 +55,7 @@ export function Permission({ request, busy, ready, onDecide }: Asking) {
           {scopes.map(allowButton)}
         </Answers>
       )}
-      {form === 'deny' && <DenyForm {...answer} />}
+      {form === 'deny' && <DenyForm itemId={itemId} ready={ready} {...answer} />}
       {(form === 'thread' || form === 'always') && request.kind === 'command' && (
         <RulesForm scope={form} proposed={request.proposedRules} sandboxed={request.sandboxed} {...answer} />
       )}

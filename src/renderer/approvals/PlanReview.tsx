@@ -1,17 +1,17 @@
 import { useState } from 'react'
 import { Decision } from '../../shared/access.ts'
+import { kept, setKept, useKept } from '../connection/kept.ts'
 import { Markdown } from '../timeline/Markdown.tsx'
 import { Button } from '../ui/Button.tsx'
 import { takeFocus } from '../ui/focus.ts'
 import { ScrollBox } from '../ui/ScrollBox.tsx'
 import { DenyForm } from './AnswerForms.tsx'
-import { dropAnswerDraft, setAnswerDraft, useAnswerDraft } from './drafts.ts'
 import { answering, Answers, type Asking, Sheet } from './Sheet.tsx'
 
 export function PlanReview({ itemId, request, busy, ready, onDecide }: Asking<'plan'>) {
-  const plan = useAnswerDraft(itemId) ?? request.plan
+  const plan = useKept(`answer:${itemId}`) ?? request.plan
   const [editing, setEditing] = useState(false)
-  const [sendingBack, setSendingBack] = useState(false)
+  const [sendingBack, setSendingBack] = useState(kept(`denial:${itemId}`) !== null)
   const edited = plan !== request.plan
   const withEdits = (comment: string): Decision => ({
     verdict: 'deny',
@@ -33,7 +33,7 @@ export function PlanReview({ itemId, request, busy, ready, onDecide }: Asking<'p
             className="input mono plan-editor"
             aria-label="Plan in Markdown"
             value={plan}
-            onChange={({ target }) => setAnswerDraft(itemId, target.value)}
+            onChange={({ target }) => setKept(`answer:${itemId}`, target.value)}
           />
         ) : (
           <ScrollBox className="plan-text">
@@ -46,6 +46,8 @@ export function PlanReview({ itemId, request, busy, ready, onDecide }: Asking<'p
       </Sheet>
       {sendingBack ? (
         <DenyForm
+          itemId={itemId}
+          ready={ready}
           verb="Send back"
           placeholder="What should change?"
           busy={busy}
@@ -56,7 +58,7 @@ export function PlanReview({ itemId, request, busy, ready, onDecide }: Asking<'p
         <Answers ready={ready}>
           <Button onClick={() => setSendingBack(true)}>Send back…</Button>
           {edited && (
-            <Button look="quiet" onClick={() => dropAnswerDraft(itemId)}>
+            <Button look="quiet" onClick={() => setKept(`answer:${itemId}`, null)}>
               Discard edits
             </Button>
           )}

@@ -1,11 +1,11 @@
+import { setKept, useKept } from '../connection/kept.ts'
 import { Button } from '../ui/Button.tsx'
 import { Form, Input } from '../ui/Form.tsx'
-import { setAnswerDraft, useAnswerDraft } from './drafts.ts'
 import { RequestDetails } from './RequestDetails.tsx'
 import { answering, type Asking, declining, Sheet } from './Sheet.tsx'
 
 export function Question({ itemId, request, ready, onDecide }: Asking<'question'>) {
-  const words = useAnswerDraft(itemId) ?? ''
+  const words = useKept(`answer:${itemId}`) ?? ''
   const { choices } = request
   return (
     <>
@@ -27,7 +27,7 @@ export function Question({ itemId, request, ready, onDecide }: Asking<'question'
           placeholder={choices.length > 0 ? 'Or answer in your own words' : 'Your answer'}
           maxLength={100_000}
           value={words}
-          onChange={(text) => setAnswerDraft(itemId, text)}
+          onChange={(text) => setKept(`answer:${itemId}`, text)}
         />
         <Button disabled={!ready} onClick={() => onDecide(declining)}>
           Decline

@@ -1,6 +1,8 @@
 import { useId, useRef, useState } from 'react'
 import { flushSync } from 'react-dom'
+import * as z from 'zod'
 import type { FormField } from '../../shared/access.ts'
+import { keptValues } from '../connection/kept.ts'
 import { openOutside } from '../connection/links.ts'
 import { Button } from '../ui/Button.tsx'
 import { Checkbox } from '../ui/Checkbox.tsx'
@@ -10,6 +12,9 @@ import { attempt } from '../ui/problems.ts'
 import { answerOf, type Entry, firstEntry, problemWith } from './formValues.ts'
 import { RequestDetails } from './RequestDetails.tsx'
 import { answering, Answers, type Asking, declining, Sheet } from './Sheet.tsx'
+
+/** By the field's name. */
+const entries = keptValues('form', z.record(z.string(), z.union([z.string(), z.boolean(), z.array(z.string())])), {})
 
 interface FieldProps {
   field: FormField
@@ -74,9 +79,10 @@ function ServerField({ field: { label, description, type, options, required }, e
   )
 }
 
-export function ServerQuestion({ request, ready, onDecide }: Asking<'form'>) {
+export function ServerQuestion({ itemId, request, ready, onDecide }: Asking<'form'>) {
   const { fields, url } = request
-  const [filled, setFilled] = useState(() => fields.map((field) => ({ field, entry: firstEntry(field) })))
+  const typed = new Map(Object.entries(entries.useValue(itemId, (all) => all)))
+  const filled = fields.map((field) => ({ field, entry: typed.get(field.name) ?? firstEntry(field) }))
   const [tried, setTried] = useState(false)
   const [visited, setVisited] = useState(false)
   const form = useRef<HTMLFormElement>(null)
@@ -91,13 +97,13 @@ export function ServerQuestion({ request, ready, onDecide }: Asking<'form'>) {
     <Form ref={form} className="approval-form" onSubmit={submit}>
       <Sheet>
         <RequestDetails request={request} />
-        {filled.map(({ field, entry }, index) => (
+        {filled.map(({ field, entry }) => (
           <ServerField
             key={field.name}
             field={field}
             entry={entry}
             problem={tried ? problemWith(field, entry) : null}
-            onChange={(next) => setFilled(filled.with(index, { field, entry: next }))}
+            onChange={(next) => entries.set(itemId, { ...entries.get(itemId), [field.name]: next })}
           />
         ))}
       </Sheet>

@@ -17,6 +17,7 @@ import { useDroppedFiles } from './drops.ts'
 import { Extras } from './Extras.tsx'
 import { focusComposer } from './focus.ts'
 import { MessageBox } from './MessageBox.tsx'
+import { ModeChange } from './ModeChange.tsx'
 import { ModelPicker } from './ModelPicker.tsx'
 import { ModePicker } from './ModePicker.tsx'
 import { PlanToggle } from './PlanToggle.tsx'
@@ -132,6 +133,7 @@ export function Composer({ thread, project }: { thread: Thread; project: Project
         <PlacePicker thread={thread} project={project} />
         <ChecksChip thread={thread} project={project} />
       </div>
+      <ModeChange />
     </div>
   )
 }

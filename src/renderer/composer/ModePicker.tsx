@@ -3,11 +3,11 @@ import { ChevronDown, ShieldOff } from 'lucide-react'
 import { Mode } from '../../shared/access.ts'
 import type { Project, Thread } from '../../shared/threads.ts'
 import { useApp } from '../connection/appState.ts'
-import { call } from '../connection/engine.ts'
 import { accessTo } from '../permissions/access.ts'
 import { modeWording } from '../permissions/wording.ts'
 import { ChoiceMenu, MenuChoice } from '../ui/ChoiceMenu.tsx'
 import { attempt } from '../ui/problems.ts'
+import { changeMode } from './ModeChange.tsx'
 
 const READ_ONLY =
   'This folder is granted for reading only. Open it again in another mode to let the sandbox write to it.'
@@ -39,7 +39,7 @@ export function ModePicker({ thread, project }: { thread: Thread; project: Proje
             label={modeWording[mode].label}
             detail={modeWording[mode].detail}
             danger={mode === 'full-access'}
-            onChoose={() => attempt(call('thread/setMode', { threadId: thread.id, mode }))}
+            onChoose={() => attempt(changeMode(thread, { mode }))}
           />
         ))}
       </ChoiceMenu>

@@ -2,10 +2,10 @@ import { ListChecks } from 'lucide-react'
 import type { Thread } from '../../shared/threads.ts'
 import { useCommand } from '../commands/registry.ts'
 import { attempt } from '../ui/problems.ts'
-import { setPlanning } from './sending.ts'
+import { changeMode } from './ModeChange.tsx'
 
 export function PlanToggle({ thread }: { thread: Thread }) {
-  const toggle = () => attempt(setPlanning(thread, !thread.planning))
+  const toggle = () => attempt(changeMode(thread, { planning: !thread.planning }))
   useCommand('composer/plan', toggle)
   return (
     <button

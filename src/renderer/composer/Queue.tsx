@@ -1,4 +1,5 @@
 import { ArrowLeftRight, Pencil, X } from 'lucide-react'
+import { useState } from 'react'
 import type { QueuedMessage, Thread } from '../../shared/threads.ts'
 import { call } from '../connection/engine.ts'
 import { useThread } from '../threads/threadState.ts'
@@ -7,8 +8,10 @@ import { EditBox } from '../ui/EditBox.tsx'
 import { Problem } from '../ui/Problem.tsx'
 import { attempt, useAction } from '../ui/problems.ts'
 import { Attachments } from './Attachments.tsx'
+import { changeDraft, draftOf } from './drafts.ts'
 import { dropEdit, type Edit, setEdit, useEdits } from './edits.ts'
 import { focusComposer } from './focus.ts'
+import { changeMode } from './ModeChange.tsx'
 import { checkSize } from './size.ts'
 
 const SHOWN_CHARS = 300
@@ -16,15 +19,20 @@ const SHOWN_CHARS = 300
 const moments: Record<QueuedMessage['when'], { label: string; other: QueuedMessage['when']; title: string }> = {
   steer: { label: 'Next step', other: 'next', title: 'Joins the running turn. Click to wait for its end instead.' },
   next: { label: 'Next turn', other: 'steer', title: 'Waits for the turn’s end. Click to steer the turn instead.' },
+  plan: {
+    label: 'Plan next',
+    other: 'next',
+    title: 'Waits for the turn’s end, then turns plan mode on. Click to send it without.',
+  },
 }
 
 function Editor({ edit, gone }: { edit: Edit; gone: boolean }) {
-  const { id, threadId, when, text, attachments = [] } = edit
+  const { id, threadId, when, text, attachments } = edit
   const { busy, problem, run } = useAction()
   const canSave = !busy && (text.trim() !== '' || attachments.length > 0)
 
   function close(): void {
-    dropEdit(id)
+    dropEdit(edit)
     focusComposer()
   }
 
@@ -60,9 +68,14 @@ function Editor({ edit, gone }: { edit: Edit; gone: boolean }) {
   )
 }
 
-function Waiting({ thread, message }: { thread: Thread; message: Omit<Edit, 'threadId'> }) {
-  const { id, when, text, attachments = [] } = message
+function Waiting({ thread, message, onRemoved }: { thread: Thread; message: QueuedMessage; onRemoved: () => void }) {
+  const { id, when, text, attachments } = message
   const { label, other, title } = moments[when]
+
+  async function send(): Promise<void> {
+    if (when !== 'plan' || (await changeMode(thread, { planning: true }))) await call('queue/send', { id })
+  }
+
   return (
     <li className="queue-message row">
       <button
@@ -75,31 +88,60 @@ function Waiting({ thread, message }: { thread: Thread; message: Omit<Edit, 'thr
         <ArrowLeftRight />
       </button>
       <span className="fill clip">{text.slice(0, SHOWN_CHARS)}</span>
-      {thread.state !== 'running' && <Button onClick={() => attempt(call('queue/send', { id }))}>Send now</Button>}
+      {thread.state !== 'running' && <Button onClick={() => attempt(send())}>Send now</Button>}
       <IconButton icon={Pencil} label="Edit" onClick={() => setEdit({ ...message, threadId: thread.id })} />
-      <IconButton icon={X} label="Remove" onClick={() => attempt(call('queue/remove', { id }))} />
+      <IconButton icon={X} label="Remove" onClick={() => attempt(call('queue/remove', { id }).then(onRemoved))} />
       <Attachments threadId={thread.id} attachments={attachments} />
     </li>
+  )
+}
+
+/** One click removes a message, so its text stays within reach. */
+function Removed({ thread, message, onClose }: { thread: Thread; message: QueuedMessage; onClose: () => void }) {
+  function putBack(): void {
+    const { text, attachments } = draftOf(thread.id)
+    changeDraft(thread.id, {
+      text: [text.trim(), message.text].filter(Boolean).join('\n\n'),
+      attachments: [...attachments, ...message.attachments],
+    })
+    onClose()
+    focusComposer()
+  }
+
+  return (
+    <p className="queue-removed row soft">
+      <span className="fill clip">Removed “{message.text.slice(0, SHOWN_CHARS)}”</span>
+      <Button look="quiet" onClick={putBack}>
+        Put in the composer
+      </Button>
+      <IconButton icon={X} label="Dismiss" onClick={onClose} />
+    </p>
   )
 }
 
 export function Queue({ thread }: { thread: Thread }) {
   const queue = useThread(thread.id, (state) => state.queue)
   const loaded = useThread(thread.id, ({ turns }) => turns.length > 0)
-  const edits = useEdits((state) => state.edits).filter(({ threadId }) => threadId === thread.id)
+  const edits = useEdits(thread.id)
   const orphans = edits.filter((edit) => !queue.some(({ id }) => id === edit.id))
   const messages = [...orphans, ...queue]
-  if (!loaded || messages.length === 0) return null
+  const [removed, setRemoved] = useState<QueuedMessage | null>(null)
+  if (!loaded) return null
   return (
-    <ul className="queue card" aria-label="Waiting messages">
-      {messages.map((message) => {
-        const edit = edits.find(({ id }) => id === message.id)
-        return edit ? (
-          <Editor key={message.id} edit={edit} gone={orphans.includes(edit)} />
-        ) : (
-          <Waiting key={message.id} thread={thread} message={message} />
-        )
-      })}
-    </ul>
+    <>
+      {removed && <Removed thread={thread} message={removed} onClose={() => setRemoved(null)} />}
+      {messages.length > 0 && (
+        <ul className="queue card" aria-label="Waiting messages">
+          {messages.map((message) => {
+            const edit = edits.find(({ id }) => id === message.id)
+            return edit ? (
+              <Editor key={message.id} edit={edit} gone={orphans.includes(edit)} />
+            ) : (
+              <Waiting key={message.id} thread={thread} message={message} onRemoved={() => setRemoved(message)} />
+            )
+          })}
+        </ul>
+      )}
+    </>
   )
 }

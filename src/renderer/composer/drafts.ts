@@ -1,8 +1,7 @@
 import * as z from 'zod'
-import { create } from 'zustand'
 import { Attachment } from '../../shared/attachments.ts'
 import type { AttachmentId, ThreadId } from '../../shared/ids.ts'
-import { keep } from '../ui/kept.ts'
+import { kept, keptValues, setKept } from '../connection/kept.ts'
 import { attempt } from '../ui/problems.ts'
 import { focusComposer } from './focus.ts'
 import { isHuge } from './size.ts'
@@ -13,44 +12,24 @@ import { textFile, upload } from './uploads.ts'
 const Extras = z.object({ attachments: z.array(Attachment), aside: z.string() })
 type Draft = z.infer<typeof Extras> & { text: string }
 
-const useDrafts = create<Partial<Record<ThreadId, Draft>>>(() => ({}))
-const loaded = new Map<ThreadId, Draft>()
+/** Apart from the text, so that a keystroke writes only that. */
+const extras = keptValues('draft-extras', Extras, { attachments: [], aside: '' })
 
-/** Keys for each thread, so that a keystroke writes one text and two tabs do not overwrite each other's drafts. */
-const textKey = (threadId: ThreadId) => `draft:${threadId}`
-const extrasKey = (threadId: ThreadId) => `draft-extras:${threadId}`
+export const draftOf = (threadId: ThreadId): Draft => ({
+  ...extras.get(threadId),
+  text: kept(`draft:${threadId}`) ?? '',
+})
 
-function stored(threadId: ThreadId): Draft {
-  const draft = loaded.get(threadId) ?? {
-    text: localStorage.getItem(textKey(threadId)) ?? '',
-    attachments: [],
-    aside: '',
-    ...Extras.safeParse(JSON.parse(localStorage.getItem(extrasKey(threadId)) ?? 'null')).data,
-  }
-  loaded.set(threadId, draft)
-  return draft
-}
-
-export const draftOf = (threadId: ThreadId) => useDrafts.getState()[threadId] ?? stored(threadId)
-
-export function useDraft<Selected>(threadId: ThreadId, select: (draft: Draft) => Selected): Selected {
-  return useDrafts((drafts) => select(drafts[threadId] ?? stored(threadId)))
-}
+export const useDraft = <Selected>(threadId: ThreadId, select: (draft: Draft) => Selected): Selected =>
+  extras.useValue(threadId, () => select(draftOf(threadId)))
 
 export function changeDraft(threadId: ThreadId, changes: Partial<Draft>): void {
-  const draft = { ...draftOf(threadId), ...changes }
-  useDrafts.setState({ [threadId]: draft })
-  const { text, attachments, aside } = draft
-  if ('text' in changes) keep(textKey(threadId), text || null)
-  if ('attachments' in changes || 'aside' in changes) {
-    keep(extrasKey(threadId), attachments.length > 0 || aside ? JSON.stringify({ attachments, aside }) : null)
-  }
+  const { text, ...others } = { ...draftOf(threadId), ...changes }
+  extras.set(threadId, others)
+  setKept(`draft:${threadId}`, text || null)
 }
 
 export const setDraft = (threadId: ThreadId, text: string) => changeDraft(threadId, { text })
-
-/** For a thread that was deleted. */
-export const forgetDraft = (threadId: ThreadId) => changeDraft(threadId, { text: '', attachments: [], aside: '' })
 
 export function attach(threadId: ThreadId, files: File[]): Promise<void> {
   return upload(threadId, files, draftOf(threadId).attachments.length, (attachment) =>

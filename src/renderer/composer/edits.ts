@@ -1,21 +1,26 @@
-import { create } from 'zustand'
-import { persist } from 'zustand/middleware'
-import type { QueuedId, ThreadId } from '../../shared/ids.ts'
-import type { QueuedMessage } from '../../shared/threads.ts'
+import * as z from 'zod'
+import { ThreadId } from '../../shared/ids.ts'
+import { QueuedMessage } from '../../shared/threads.ts'
+import { keptValues } from '../connection/kept.ts'
 
 /** One that an earlier version stored has no `attachments`. */
-export type Edit = Omit<QueuedMessage, 'attachments'> & Partial<QueuedMessage> & { threadId: ThreadId }
+const Edit = QueuedMessage.extend({ threadId: ThreadId, attachments: QueuedMessage.shape.attachments.default([]) })
+export type Edit = z.infer<typeof Edit>
 
 /** Unsaved edits of waiting messages. One outlasts its message, which may be sent while the user types. */
-export const useEdits = create(persist((): { edits: Edit[] } => ({ edits: [] }), { name: 'queue-edits' }))
+const edits = keptValues('queue-edits', z.array(Edit), [])
+
+export const useEdits = (threadId: ThreadId) => edits.useValue(threadId, (all) => all)
 
 export function setEdit(edit: Edit): void {
-  useEdits.setState(({ edits }) => {
-    const index = edits.findIndex(({ id }) => id === edit.id)
-    return { edits: index < 0 ? [...edits, edit] : edits.with(index, edit) }
-  })
+  const all = edits.get(edit.threadId)
+  const index = all.findIndex(({ id }) => id === edit.id)
+  edits.set(edit.threadId, index < 0 ? [...all, edit] : all.with(index, edit))
 }
 
-export function dropEdit(dropped: QueuedId): void {
-  useEdits.setState(({ edits }) => ({ edits: edits.filter(({ id }) => id !== dropped) }))
+export function dropEdit({ id, threadId }: Edit): void {
+  edits.set(
+    threadId,
+    edits.get(threadId).filter((edit) => edit.id !== id),
+  )
 }

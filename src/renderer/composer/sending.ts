@@ -3,12 +3,10 @@ import { call } from '../connection/engine.ts'
 import { clearComments, withComments } from '../review/comments.ts'
 import { startTurn } from '../worktrees/start.ts'
 import { detach, draftOf, removeSent } from './drafts.ts'
+import { changeMode } from './ModeChange.tsx'
 import { checkSize } from './size.ts'
 import { skillRequest, slashIn } from './syntax.ts'
 import { uploadsDone } from './uploads.ts'
-
-export const setPlanning = ({ id: threadId }: Thread, planning: boolean) =>
-  call('thread/update', { threadId, planning })
 
 async function deliver(thread: Thread, written: string, when: QueuedMessage['when']): Promise<void> {
   const { id: threadId } = thread
@@ -21,23 +19,25 @@ async function deliver(thread: Thread, written: string, when: QueuedMessage['whe
   detach(threadId, attachments)
 }
 
-async function obey(thread: Thread, text: string, when: QueuedMessage['when']): Promise<void> {
-  const slash = slashIn(text)
-  if (!slash) return deliver(thread, text, when)
-  const { name, rest } = slash
-  if (name === 'compact' && rest === '') return call('thread/compact', { threadId: thread.id })
-  if (name === 'plan') {
-    await setPlanning(thread, rest !== '' || !thread.planning)
-    return rest === '' ? undefined : deliver(thread, rest, when)
+/** Resolves to false if the user thought better of it. */
+async function obey(thread: Thread, text: string, when: QueuedMessage['when']): Promise<boolean> {
+  const { name, rest = '' } = slashIn(text) ?? {}
+  if (name === 'compact' && rest === '') await call('thread/compact', { threadId: thread.id })
+  else if (name === 'plan' && rest !== '' && when === 'next' && thread.state === 'running')
+    await deliver(thread, rest, 'plan')
+  else if (name === 'plan') {
+    if (!(await changeMode(thread, { planning: rest !== '' || !thread.planning }))) return false
+    if (rest !== '') await deliver(thread, rest, when)
+  } else {
+    const { skills } = name ? await call('skill/list', { threadId: thread.id }) : { skills: [] }
+    const skill = skills.find((each) => each.name === name)
+    await deliver(thread, skill ? `${skillRequest(skill.name)} ${rest}`.trimEnd() : text, when)
   }
-  const { skills } = await call('skill/list', { threadId: thread.id })
-  const isSkill = skills.some((skill) => skill.name === name)
-  return deliver(thread, isSkill ? `${skillRequest(name)} ${rest}`.trimEnd() : text, when)
+  return true
 }
 
 /** The draft stays as it is until the engine has stored the message. */
 export async function sendDraft(thread: Thread, when: QueuedMessage['when']): Promise<void> {
   const { text } = draftOf(thread.id)
-  await obey(thread, text, when)
-  removeSent(thread.id, text)
+  if (await obey(thread, text, when)) removeSent(thread.id, text)
 }

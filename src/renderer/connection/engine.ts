@@ -29,6 +29,9 @@ if (window.warrant) setStatus('open')
 
 const schemas: { [Name in Method]: { result: { parse(value: unknown): Result<Name> } } } = methods
 
+/** For a call at each keystroke, whose reply must not let held news through. */
+export const callQuietly = <Name extends Method>(method: Name, params: Params<Name>) => transport.call(method, params)
+
 export async function call<Name extends Method>(method: Name, params: Params<Name>): Promise<Result<Name>> {
   const reply = await transport.call(method, params)
   // The caller may count on the events that came before the reply.

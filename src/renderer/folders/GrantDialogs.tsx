@@ -5,6 +5,7 @@ import type { Project } from '../../shared/threads.ts'
 import { call } from '../connection/engine.ts'
 import { modeWording } from '../permissions/wording.ts'
 import { enterThread } from '../threads/actions.ts'
+import { useAnswer } from '../ui/answer.ts'
 import { Button } from '../ui/Button.tsx'
 import { Choices } from '../ui/Choices.tsx'
 import { Form } from '../ui/Form.tsx'
@@ -19,11 +20,12 @@ interface Props {
   title: string
   confirm: string
   choice: FolderChoice
+  ready?: boolean
   onGrant: (useRepositoryRoot: boolean) => Promise<void>
   children: ReactNode
 }
 
-function GrantDialog({ title, confirm, choice, onGrant, children }: Props) {
+function GrantDialog({ title, confirm, choice, ready = true, onGrant, children }: Props) {
   const [useRoot, setUseRoot] = useState(false)
   const { busy, problem, run } = useAction()
   return (
@@ -54,7 +56,7 @@ function GrantDialog({ title, confirm, choice, onGrant, children }: Props) {
         <div className="modal-actions row">
           <small className="fill soft">You can revoke this in Settings.</small>
           <Button onClick={stopChoosing}>Cancel</Button>
-          <Button look="primary" type="submit" disabled={busy}>
+          <Button look="primary" type="submit" disabled={busy || !ready}>
             {confirm}
           </Button>
         </div>
@@ -103,15 +105,24 @@ export function AddFolderDialog({ choice, project }: { choice: FolderChoice; pro
 }
 
 export function RelinkDialog({ choice, project }: { choice: FolderChoice; project: Project }) {
-  const relink = () => call('project/relink', { projectId: project.id, choiceId: choice.id })
+  const params = { projectId: project.id, choiceId: choice.id }
+  const { value: warning, problem, waiting } = useAnswer(choice.id, () => call('project/previewRelink', params))
   // The project keeps its shape, so the repository around the folder is not offered.
   const folder = { ...choice, repositoryRoot: null }
   return (
-    <GrantDialog title={`Is ${project.name} here now?`} confirm="Relink" choice={folder} onGrant={relink}>
+    <GrantDialog
+      title={`Is ${project.name} here now?`}
+      confirm={warning ? 'Relink anyway' : 'Relink'}
+      choice={folder}
+      ready={!waiting && problem === null}
+      onGrant={() => call('project/relink', params)}
+    >
+      {warning && <p className="grant-warning warn prose">{warning}</p>}
       <p className="soft">
         This folder gets the access that <Literal text={project.path} /> had. The project’s threads, rules and checks
         stay.
       </p>
+      <Problem message={problem} />
     </GrantDialog>
   )
 }

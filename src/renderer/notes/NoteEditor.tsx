@@ -1,23 +1,24 @@
+import type { DraftKey } from '../../shared/drafts.ts'
+import { setKept, useKept } from '../connection/kept.ts'
 import { Button } from '../ui/Button.tsx'
 import { EditBox } from '../ui/EditBox.tsx'
 import { Problem } from '../ui/Problem.tsx'
 import { useAction } from '../ui/problems.ts'
-import { setUnsaved, useUnsaved } from './unsaved.ts'
 
 interface Props {
   /** Where its text is kept until it is saved. */
-  name: string
+  name: DraftKey
   onSave: (text: string) => Promise<void>
   onDone: () => void
 }
 
 export function NoteEditor({ name, onSave, onDone }: Props) {
-  const text = useUnsaved((unsaved) => unsaved[name] ?? '')
+  const text = useKept(name) ?? ''
   const { busy, problem, run } = useAction()
   const canSave = !busy && text.trim() !== ''
 
   function close(): void {
-    setUnsaved(name, undefined)
+    setKept(name, null)
     onDone()
   }
 
@@ -29,7 +30,7 @@ export function NoteEditor({ name, onSave, onDone }: Props) {
         label="Note"
         readOnly={busy}
         value={text}
-        onChange={(typed) => setUnsaved(name, typed)}
+        onChange={(typed) => setKept(name, typed)}
         onEnter={() => canSave && save()}
       />
       <Problem message={problem} />

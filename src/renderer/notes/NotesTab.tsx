@@ -3,11 +3,11 @@ import { useRef, useState } from 'react'
 import type { Note } from '../../shared/notes.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { call } from '../connection/engine.ts'
+import { setKept, useKept } from '../connection/kept.ts'
 import { useThread } from '../threads/threadState.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
 import { attempt } from '../ui/problems.ts'
 import { NoteEditor } from './NoteEditor.tsx'
-import { setUnsaved, useUnsaved } from './unsaved.ts'
 import './notes.css'
 
 const scopes = {
@@ -22,13 +22,14 @@ interface RowProps {
 }
 
 function NoteRow({ note: { id, text }, onDelete, onDone }: RowProps) {
-  const editing = useUnsaved((unsaved) => unsaved[id] !== undefined)
+  const name = `note:${id}` as const
+  const editing = useKept(name) !== null
   if (editing)
-    return <NoteEditor name={id} onSave={(edited) => call('note/edit', { id, text: edited })} onDone={onDone} />
+    return <NoteEditor name={name} onSave={(edited) => call('note/edit', { id, text: edited })} onDone={onDone} />
   return (
     <li className="note row">
       <p className="fill prose">{text}</p>
-      <IconButton icon={Pencil} label="Edit" onClick={() => setUnsaved(id, text)} />
+      <IconButton icon={Pencil} label="Edit" onClick={() => setKept(name, text)} />
       <IconButton icon={Trash2} label="Delete" onClick={onDelete} />
     </li>
   )
@@ -38,8 +39,8 @@ function Notes({ thread: { id: threadId }, scope }: { thread: Thread; scope: key
   const notes = useThread(threadId, (state) => state.notes).filter(
     (note) => (note.threadId === null) === (scope === 'project'),
   )
-  const fresh = `${threadId}:${scope}`
-  const adding = useUnsaved((unsaved) => unsaved[fresh] !== undefined)
+  const fresh = `${scope}-note:${threadId}` as const
+  const adding = useKept(fresh) !== null
   const [deleted, setDeleted] = useState<string | null>(null)
   const addButton = useRef<HTMLButtonElement>(null)
   const add = (text: string) => call('note/add', { threadId, scope, text })
@@ -61,7 +62,7 @@ function Notes({ thread: { id: threadId }, scope }: { thread: Thread; scope: key
     <section aria-label={scopes[scope].title}>
       <div className="row">
         <h2 className="fill">{scopes[scope].title}</h2>
-        <Button ref={addButton} look="quiet" onClick={() => adding || setUnsaved(fresh, '')}>
+        <Button ref={addButton} look="quiet" onClick={() => adding || setKept(fresh, '')}>
           <Plus />
           Add a note
         </Button>

@@ -8,7 +8,7 @@ import { Problem } from '../ui/Problem.tsx'
 import { useAction } from '../ui/problems.ts'
 import { Literal } from '../ui/Revealed.tsx'
 import { clearComments, saveComment, useCommentCount, withComments } from './comments.ts'
-import { dismissNotice, type Notice, useNotices } from './notices.ts'
+import { dismissNotice, idOf, type Notice, useNotices } from './notices.ts'
 
 function NoticeRow({ notice }: { notice: Notice }) {
   const { busy, problem, run } = useAction()
@@ -74,12 +74,12 @@ function SendComments({ threadId }: { threadId: ThreadId }) {
 }
 
 export function Footer({ threadId }: { threadId: ThreadId }) {
-  const notices = useNotices().notices.filter((notice) => notice.threadId === threadId)
+  const notices = useNotices(threadId)
   return (
     <>
       <div className="review-notices">
         {notices.map((notice) => (
-          <NoticeRow key={notice.kind === 'reverted' ? notice.revertId : notice.revision} notice={notice} />
+          <NoticeRow key={idOf(notice)} notice={notice} />
         ))}
       </div>
       <SendComments threadId={threadId} />

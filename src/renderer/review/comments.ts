@@ -1,35 +1,18 @@
 import * as z from 'zod'
-import { create } from 'zustand'
 import type { ThreadId } from '../../shared/ids.ts'
-import { keep } from '../ui/kept.ts'
+import { keptValues } from '../connection/kept.ts'
 import { Comment, messageWith } from './comment.ts'
 
 /** `open` is the comment in the editor, which may be new, and `typed` is the editor's text. */
 const Pending = z.object({ saved: z.array(Comment), open: Comment.nullable(), typed: z.string() })
 type Pending = z.infer<typeof Pending>
 
-const NONE: Pending = { saved: [], open: null, typed: '' }
-const keyOf = (threadId: ThreadId) => `comments:${threadId}`
-
-function stored(): Partial<Record<string, Pending>> {
-  const keys = Object.keys(localStorage).filter((key) => key.startsWith('comments:'))
-  return Object.fromEntries(keys.map((key) => [key, Pending.safeParse(JSON.parse(localStorage[key])).data]))
-}
-
-const useStore = create(stored)
-// Another tab's comments would otherwise be overwritten, or sent twice.
-addEventListener('storage', ({ key }) => key?.startsWith('comments:') && useStore.setState(stored(), true))
-
-const pendingIn = (threadId: ThreadId) => useStore.getState()[keyOf(threadId)] ?? NONE
+const pending = keptValues('comments', Pending, { saved: [], open: null, typed: '' })
+const pendingIn = pending.get
+export const usePending = pending.useValue
 
 function update(threadId: ThreadId, changes: Partial<Pending>): void {
-  const pending = { ...pendingIn(threadId), ...changes }
-  useStore.setState({ [keyOf(threadId)]: pending })
-  keep(keyOf(threadId), pending.open || pending.saved.length > 0 ? JSON.stringify(pending) : null)
-}
-
-export function usePending<Selected>(threadId: ThreadId, select: (pending: Pending) => Selected): Selected {
-  return useStore((threads) => select(threads[keyOf(threadId)] ?? NONE))
+  pending.set(threadId, { ...pendingIn(threadId), ...changes })
 }
 
 export const useCommentCount = (threadId: ThreadId) => usePending(threadId, ({ saved }) => saved.length)

@@ -1,27 +1,33 @@
-import { create } from 'zustand'
-import { persist } from 'zustand/middleware'
-import type { ThreadId } from '../../shared/ids.ts'
+import * as z from 'zod'
+import { ThreadId } from '../../shared/ids.ts'
+import { keptValues } from '../connection/kept.ts'
 
-export type Notice = { threadId: ThreadId } & (
-  | { kind: 'reverted'; revertId: string; path: string; whole: boolean }
-  | { kind: 'committed'; revision: string; count: number }
-)
-
-/** Of all threads together. */
-const MOST_KEPT = 200
-
-/** Newest first. A revert's notice outlasts a reload, since it holds the only way to put the change back. */
-export const useNotices = create(
-  persist((): { notices: Notice[] } => ({ notices: [] }), {
-    name: 'review-notices',
-    partialize: ({ notices }) => ({ notices: notices.filter(({ kind }) => kind === 'reverted').slice(0, MOST_KEPT) }),
+const Notice = z.discriminatedUnion('kind', [
+  z.object({
+    kind: z.literal('reverted'),
+    threadId: ThreadId,
+    revertId: z.string(),
+    path: z.string(),
+    whole: z.boolean(),
   }),
-)
+  z.object({ kind: z.literal('committed'), threadId: ThreadId, revision: z.string(), count: z.int() }),
+])
+export type Notice = z.infer<typeof Notice>
 
+/** Newest first. They are kept until dismissed, since a revert's holds the only way to put the change back. */
+const notices = keptValues('notices', z.array(Notice), [])
+
+export const useNotices = (threadId: ThreadId) => notices.useValue(threadId, (all) => all)
+export const idOf = (notice: Notice) => (notice.kind === 'reverted' ? notice.revertId : notice.revision)
+
+/** Only the latest commit is worth a line. */
 export function addNotice(notice: Notice): void {
-  useNotices.setState(({ notices }) => ({ notices: [notice, ...notices] }))
+  notices.set(notice.threadId, [notice, ...notices.get(notice.threadId).filter(({ kind }) => kind === 'reverted')])
 }
 
 export function dismissNotice(notice: Notice): void {
-  useNotices.setState(({ notices }) => ({ notices: notices.filter((other) => other !== notice) }))
+  notices.set(
+    notice.threadId,
+    notices.get(notice.threadId).filter((other) => idOf(other) !== idOf(notice)),
+  )
 }

@@ -1,8 +1,8 @@
 import { useEffect, useState } from 'react'
-import { create } from 'zustand'
-import { persist } from 'zustand/middleware'
+import * as z from 'zod'
 import { checkSize } from '../composer/size.ts'
 import { call } from '../connection/engine.ts'
+import { keptValues } from '../connection/kept.ts'
 import { Button } from '../ui/Button.tsx'
 import { TextArea } from '../ui/Field.tsx'
 import { Form } from '../ui/Form.tsx'
@@ -13,12 +13,10 @@ import { Reading } from './Reading.tsx'
 import { Section } from './Section.tsx'
 
 /** An edit lasts until it is saved or discarded. `was` is the file as it stood when the edit began. */
-const useEdit = create(
-  persist((): { edit: { text: string; was: string } | null } => ({ edit: null }), { name: 'instructions-edit' }),
-)
+const edits = keptValues('instructions', z.object({ text: z.string(), was: z.string() }).nullable(), null)
 
 function Editor({ file, saved, again }: { file: string; saved: string; again: () => void }) {
-  const edit = useEdit((state) => state.edit)
+  const edit = edits.useValue('app', (kept) => kept)
   const { busy, problem, run } = useAction()
   const [written, setWritten] = useState(false)
   const { text, was } = edit ?? { text: saved, was: saved }
@@ -27,7 +25,7 @@ function Editor({ file, saved, again }: { file: string; saved: string; again: ()
 
   // Once the file holds the edit, a later change to the file is no conflict.
   useEffect(() => {
-    if (!changed) useEdit.setState({ edit: null })
+    if (!changed) edits.set('app', null)
   }, [changed])
 
   async function save(): Promise<void> {
@@ -50,7 +48,7 @@ function Editor({ file, saved, again }: { file: string; saved: string; again: ()
         }
         readOnly={busy}
         value={text}
-        onChange={(typed) => useEdit.setState({ edit: { text: typed, was } })}
+        onChange={(typed) => edits.set('app', { text: typed, was })}
       />
       {overtaken ? (
         <div className="field" role="alert">
@@ -66,7 +64,7 @@ function Editor({ file, saved, again }: { file: string; saved: string; again: ()
         <output className="fill soft">
           {changed ? 'Not saved yet.' : written && 'Saved. It holds from the next turn.'}
         </output>
-        {changed && <Button onClick={() => useEdit.setState({ edit: null })}>Discard</Button>}
+        {changed && <Button onClick={() => edits.set('app', null)}>Discard</Button>}
         <Button look="primary" type="submit" disabled={busy || !changed}>
           {overtaken ? 'Overwrite' : 'Save'}
         </Button>

@@ -6,6 +6,7 @@ import { ProjectChecks } from '../checks/ProjectChecks.tsx'
 import { useApp } from '../connection/appState.ts'
 import { call } from '../connection/engine.ts'
 import { chooseFolder } from '../folders/choosing.ts'
+import { offerRelink } from '../folders/MissingFolder.tsx'
 import { AllowedTools } from '../mcp/AllowedTools.tsx'
 import { accessTo } from '../permissions/access.ts'
 import { ConsentButtons, RuleLine, RuleList, useProjectRules } from '../permissions/ProjectRules.tsx'
@@ -41,7 +42,14 @@ export function ProjectSettings({ project }: { project: Project }) {
         <Part
           title="Folders"
           hint="Revoking one also ends the running commands that could reach it."
-          action={<Button onClick={() => chooseFolder({ create: false, addTo: project })}>Add folder…</Button>}
+          action={
+            <>
+              <Button title="Point the project at another place" onClick={() => offerRelink(project)}>
+                Relink…
+              </Button>
+              <Button onClick={() => chooseFolder({ create: false, addTo: project })}>Add folder…</Button>
+            </>
+          }
         >
           <ul className="settings-entries">
             {access === null && (

@@ -5,6 +5,7 @@ import { keyboard } from '../commands/keyboard.ts'
 import { useCommand } from '../commands/registry.ts'
 import { useAppLoaded } from '../connection/appState.ts'
 import { ConnectionBanner } from '../connection/ConnectionBanner.tsx'
+import { useKeptLoaded } from '../connection/kept.ts'
 import { FolderDialogs } from '../folders/FolderDialogs.tsx'
 import { TestDialog } from '../receipts/TestDialog.tsx'
 import { useRefreshOnFocus } from '../receipts/refresh.ts'
@@ -70,7 +71,7 @@ function Window() {
 }
 
 export function App() {
-  const loaded = useAppLoaded()
+  const loaded = [useAppLoaded(), useKeptLoaded()].every(Boolean)
   return (
     <Boundary name="Warrant’s window">
       {loaded ? <Window /> : <ConnectionBanner />}

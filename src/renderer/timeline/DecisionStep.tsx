@@ -1,10 +1,19 @@
-import { Ban, ListChecks, type LucideIcon, MessageCircleQuestionMark, Shield, ShieldCheck } from 'lucide-react'
+import {
+  Ban,
+  ListChecks,
+  type LucideIcon,
+  MessageCircleQuestionMark,
+  Shield,
+  ShieldCheck,
+  StickyNote,
+} from 'lucide-react'
 import type { ApprovalRequest, Scope } from '../../shared/access.ts'
+import type { DraftKey, DraftKind } from '../../shared/drafts.ts'
 import type { ItemId } from '../../shared/ids.ts'
 import type { BodyOf, ItemStatus } from '../../shared/items.ts'
-import { useAnswerDraft } from '../approvals/drafts.ts'
 import { RequestDetails } from '../approvals/RequestDetails.tsx'
 import { subjectOf } from '../approvals/wording.ts'
+import { useKept } from '../connection/kept.ts'
 import { CopyButton } from '../ui/CopyButton.tsx'
 import { Literal } from '../ui/Revealed.tsx'
 import { Markdown } from './Markdown.tsx'
@@ -18,8 +27,11 @@ const scopes: Record<Scope, string> = { once: 'once', thread: 'for this thread',
 const talks: Partial<Record<ApprovalRequest['kind'], { allow: string; deny: string; icon: LucideIcon }>> = {
   question: { allow: 'You answered', deny: 'You declined', icon: MessageCircleQuestionMark },
   form: { allow: 'You answered', deny: 'You declined', icon: MessageCircleQuestionMark },
+  note: { allow: 'You agreed to the note', deny: 'You declined the note', icon: StickyNote },
   plan: { allow: 'You approved the plan', deny: 'You sent the plan back', icon: ListChecks },
 }
+
+const unsentKinds: Partial<Record<ApprovalRequest['kind'], DraftKind>> = { question: 'answer', form: 'form' }
 
 function verdictOf({ request, decision, decidedBy }: Approval, status: ItemStatus): string {
   if (!decision) return status === 'in_progress' ? 'Waiting for you' : 'Not answered'
@@ -31,13 +43,25 @@ function verdictOf({ request, decision, decidedBy }: Approval, status: ItemStatu
 
 /** An edit that was never approved is still the user's work. */
 function UnapprovedEdit({ itemId }: { itemId: ItemId }) {
-  const edit = useAnswerDraft(itemId)
+  const edit = useKept(`answer:${itemId}`)
   if (!edit) return null
   return (
     <div className="copyable">
       <p className="warn">Your edited version</p>
       <Markdown text={edit} />
       <CopyButton label="Copy your version" text={edit} />
+    </div>
+  )
+}
+
+/** What was being typed when the question was withdrawn, by a stop or a crash. */
+function Unsent({ name }: { name: DraftKey }) {
+  const text = useKept(name)
+  if (!text) return null
+  return (
+    <div className="step-details copyable">
+      <p className="step-said soft prose">You had typed: “{text}”</p>
+      <CopyButton label="Copy what you had typed" text={text} />
     </div>
   )
 }
@@ -76,6 +100,7 @@ export function DecisionStep({ itemId, body, status }: { itemId: ItemId; body: A
       }
     >
       {said && <p className="step-details step-said clamp soft prose">“{said}”</p>}
+      {status === 'interrupted' && <Unsent name={`${unsentKinds[request.kind] ?? 'denial'}:${itemId}`} />}
     </Step>
   )
 }

@@ -1,8 +1,8 @@
 import { GitFork, Pencil } from 'lucide-react'
 import { useState } from 'react'
 import type { ThreadId, TurnId } from '../../shared/ids.ts'
+import { setKept, useKept } from '../connection/kept.ts'
 import { IconButton } from '../ui/Button.tsx'
-import { setKept, useKept } from '../ui/kept.ts'
 import { ForkDialog } from './ForkDialog.tsx'
 
 interface Props {
@@ -13,7 +13,7 @@ interface Props {
 export function EditAndRetry({ original, ...place }: Props & { original: string }) {
   const [open, setOpen] = useState(false)
   // An edit outlasts its dialog, so that the user can close it to resolve a conflict.
-  const key = `edited-message:${place.turnId}`
+  const key = `edited-message:${place.turnId}` as const
   const text = useKept(key) ?? original
   return (
     <>

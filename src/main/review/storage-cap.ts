@@ -1,0 +1,105 @@
+const RECENT_MS = 7 * 24 * 3_600_000
+/** Of each project, so many of the latest undos stay while they are recent, whatever they weigh. */
+const UNDOS_KEPT = 5
+/** Shares of the cap: how far below it to aim, so that not every turn pays for a drop, and the least that is worth one. */
+const HEADROOM = 1 / 10
+const WORTH = 1 / 50
+
+interface Kept {
+  at: number
+  /** There is something to undo. */
+  undoes: boolean
+}
+
+interface Log {
+  at: number
+  bytes: number
+}
+
+/** What could be dropped, oldest first. */
+export interface Droppable<K, L> {
+  keepers: K[]
+  logs: L[]
+}
+
+export interface Usage<K, L> {
+  cap: number
+  bytes: number
+  now: number
+  projects: (Droppable<K, L> & { bytes: number })[]
+  /** Snapshots share their files, so this is no sum. */
+  freedBy(keepers: K[]): Promise<number>
+}
+
+export const bytesOf = (files: { bytes: number }[]): number => files.reduce((sum, { bytes }) => sum + bytes, 0)
+
+/** The least number in `low…high` that is enough, given that `high` is. */
+async function least(low: number, high: number, isEnough: (n: number) => Promise<boolean>): Promise<number> {
+  if (low >= high) return high
+  const middle = Math.floor((low + high) / 2)
+  return (await isEnough(middle)) ? least(low, middle, isEnough) : least(middle + 1, high, isEnough)
+}
+
+/** The oldest run that frees `need`, or else nearly all that can be freed, without those at its ends that add nothing. */
+async function runOf<T>(all: T[], frees: (some: T[]) => Promise<number>, need: number, worth: number): Promise<T[]> {
+  const most = need > 0 && all.length > 0 ? await frees(all) : 0
+  if (most < worth) return []
+  const goal = Math.max(worth, Math.min(need, most - worth / 2))
+  const end = await least(1, all.length, async (n) => (await frees(all.slice(0, n))) >= goal)
+  const length = await least(1, end, async (n) => (await frees(all.slice(end - n, end))) >= goal)
+  return all.slice(end - length, end)
+}
+
+/** What each project may take, once the smaller ones have all that they need. */
+function fairShare(room: number, sizes: number[]): number {
+  const small = sizes.filter((size) => size <= room / sizes.length)
+  if (small.length === 0 || small.length === sizes.length) return room / sizes.length
+  const left = small.reduce((rest, size) => rest - size, room)
+  return fairShare(
+    left,
+    sizes.filter((size) => size > room / sizes.length),
+  )
+}
+
+/** Above the cap, what is old goes first, whoever holds it. Then only projects above their share pay, the largest first. */
+export async function overCap<K extends Kept, L extends Log>(usage: Usage<K, L>): Promise<Droppable<K, L>> {
+  const { cap, projects, now } = usage
+  const doomed: Droppable<K, L> = { keepers: [], logs: [] }
+  if (usage.bytes <= cap) return doomed
+  const room = cap * (1 - HEADROOM)
+  const isRecent = ({ at }: { at: number }): boolean => now - at < RECENT_MS
+  const oldestFirst = (a: { at: number }, b: { at: number }): number => a.at - b.at
+
+  /** Logs before undos. Returns the bytes that it frees. */
+  async function take({ keepers, logs }: Droppable<K, L>, need: number): Promise<number> {
+    const before = await usage.freedBy(doomed.keepers)
+    const frees = async (some: K[]): Promise<number> => (await usage.freedBy([...doomed.keepers, ...some])) - before
+    const someLogs = await runOf(logs, async (some) => bytesOf(some), need, cap * WORTH)
+    const someKeepers = await runOf(keepers, frees, need - bytesOf(someLogs), cap * WORTH)
+    const freed = bytesOf(someLogs) + (someKeepers.length > 0 ? await frees(someKeepers) : 0)
+    doomed.logs = doomed.logs.concat(someLogs)
+    doomed.keepers = doomed.keepers.concat(someKeepers)
+    return freed
+  }
+
+  const old = {
+    keepers: projects.flatMap(({ keepers }) => keepers.filter((each) => !isRecent(each))).toSorted(oldestFirst),
+    logs: projects.flatMap(({ logs }) => logs.filter((each) => !isRecent(each))).toSorted(oldestFirst),
+  }
+  let excess = usage.bytes - room - (await take(old, usage.bytes - room))
+  const share = fairShare(
+    room,
+    projects.map(({ bytes }) => bytes),
+  )
+  for (const { bytes, keepers, logs } of projects.toSorted((a, b) => b.bytes - a.bytes)) {
+    if (excess <= 0 || bytes <= share) break
+    const latest = keepers.filter((each) => each.undoes && isRecent(each)).slice(-UNDOS_KEPT)
+    const spared = new Set<K | L>([...latest, ...doomed.keepers, ...doomed.logs])
+    const others = {
+      keepers: keepers.filter((each) => !spared.has(each)),
+      logs: logs.filter((each) => !spared.has(each)),
+    }
+    excess -= await take(others, Math.min(excess, bytes - share))
+  }
+  return doomed
+}
