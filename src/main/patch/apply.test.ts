@@ -5,8 +5,7 @@ import { promisify } from 'node:util'
 import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { Refusal } from '../../shared/errors.ts'
-import { applyPlan } from './apply.ts'
-import { envelope, folderWith, update } from './folder.test.fixture.ts'
+import { carryOut, envelope, folderWith, update } from './folder.test.fixture.ts'
 import { parsePatch } from './parse.ts'
 import { planPatch } from './plan.ts'
 
@@ -56,7 +55,7 @@ describe('a failure', () => {
     const folder = folderWith(files)
     const plan = await folder.plan(`${everything}\n*** Add File: blocked/file\n+1`)
     fs.writeFileSync(folder.path('blocked'), '')
-    expect(await folder.refusalOf(() => applyPlan(plan))).toBe(
+    expect(await folder.refusalOf(() => carryOut(plan))).toBe(
       `Cannot create ${folder.path('blocked/file')}: not a directory. Nothing was changed.`,
     )
   })
@@ -85,7 +84,7 @@ describe('between the plan and its use', () => {
     const folder = folderWith({ ...files, 'to/other': '', 'new/deep/other': '' })
     const plan = await folder.plan(everything)
     fs.appendFileSync(folder.path(name), 'mine\n')
-    expect(await folder.refusalOf(() => applyPlan(plan))).toContain(`${name} changed after the patch was prepared`)
+    expect(await folder.refusalOf(() => carryOut(plan))).toContain(`${name} changed after the patch was prepared`)
   })
 
   test.each([
@@ -99,13 +98,13 @@ describe('between the plan and its use', () => {
     const plan = await folder.plan(sections)
     fs.rmSync(folder.path(swapped), { recursive: true })
     fs.symlinkSync(folder.path(`private/${swapped}`), folder.path(swapped))
-    expect(await folder.refusalOf(() => applyPlan(plan))).toMatch(/replaced by a link|changed after/)
+    expect(await folder.refusalOf(() => carryOut(plan))).toMatch(/replaced by a link|changed after/)
   })
 
   test('a needed folder appears: applied', async () => {
     const folder = folderWith()
     const plans = await Promise.all(['a', 'b'].map((name) => folder.plan(`*** Add File: d/${name}\n+1`)))
-    await Promise.all(plans.map(applyPlan))
+    await Promise.all(plans.map(carryOut))
     expect(folder.contents()).toEqual({ d: '/', 'd/a': '1\n', 'd/b': '1\n' })
   })
 })
@@ -114,7 +113,7 @@ describe('patches of one file at once', () => {
   test('leave the first applied and the second refused', async () => {
     const folder = folderWith({ f: 'a\nb\n' })
     const plans = await Promise.all([folder.plan(update('f', '-a\n+A')), folder.plan(update('f'))])
-    const [first, second] = await Promise.allSettled(plans.map(applyPlan))
+    const [first, second] = await Promise.allSettled(plans.map(carryOut))
     expect([first.status, second.reason, folder.contents()]).toEqual([
       'fulfilled',
       expect.any(Refusal),
@@ -155,7 +154,7 @@ describe('generated bad patches', () => {
       if (!path.startsWith(`${folder.root}/`)) throw new Refusal('Not granted.')
     }
     try {
-      await applyPlan(await planPatch(parsePatch(text), folder.root, check))
+      await carryOut(await planPatch(parsePatch(text), folder.root, check))
     } catch (error) {
       expect(error).toBeInstanceOf(Refusal)
       expect(folder.contents()).toEqual(files)

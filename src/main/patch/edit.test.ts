@@ -3,8 +3,7 @@ import * as fc from 'fast-check'
 import fs from 'node:fs'
 import iconv from 'iconv-lite'
 import { expect, test } from 'vitest'
-import { applyPlan } from './apply.ts'
-import { folderWith, update } from './folder.test.fixture.ts'
+import { carryOut, folderWith, update } from './folder.test.fixture.ts'
 
 const encoded = (text, encoding = 'utf8') => iconv.encode(text, encoding).toString('latin1')
 const le = (text) => encoded(`\ufeff${text}`, 'utf16le')
@@ -86,7 +85,7 @@ test('a generated edit gives exactly the expected bytes, and a diff that does th
 
     fs.writeFileSync(folder.path('f'), bytesOf(before), 'latin1')
     const plan = await folder.plan(update('f', patch.join('\n')))
-    await applyPlan(plan)
+    await carryOut(plan)
     expect(folder.contents()).toEqual({ f: bytesOf(after) })
     const [{ diff, added, removed }] = plan.changes
     expect(applyPatch(textOf(before), diff)).toBe(textOf(after))

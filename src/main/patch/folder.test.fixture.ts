@@ -3,12 +3,14 @@ import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
 import { Refusal } from '../../shared/errors.ts'
+import { withJournal } from '../journal/journal.test.fixture.ts'
 import { applyPlan } from './apply.ts'
 import { parsePatch } from './parse.ts'
-import { planPatch } from './plan.ts'
+import { type PatchPlan, planPatch } from './plan.ts'
 
 export const envelope = (sections: string) => `*** Begin Patch\n${sections}\n*** End Patch\n`
 export const update = (name: string, chunks = '@@\n-b\n+B') => `*** Update File: ${name}\n${chunks}`
+export const carryOut = (plan: PatchPlan) => withJournal((journal) => applyPlan(plan, journal))
 
 /** A real folder to patch. Contents are bytes, one character each; a link is `-> target` and a folder `/`. */
 export function folderWith(files: Record<string, string> = {}, parent = tmpdir()) {
@@ -34,7 +36,7 @@ export function folderWith(files: Record<string, string> = {}, parent = tmpdir()
     planPatch(parsePatch(envelope(sections)), root, check)
 
   async function apply(sections: string) {
-    await applyPlan(await plan(sections))
+    await carryOut(await plan(sections))
     return contents()
   }
 

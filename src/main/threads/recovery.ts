@@ -4,7 +4,7 @@ import { tailOf } from '../../shared/reducers.ts'
 import type { Turn } from '../../shared/threads.ts'
 import { plainText } from '../sandbox/output.ts'
 import { StoreFault } from '../store/faults.ts'
-import { editQueued } from './queue.ts'
+import { holdSteers } from './queue.ts'
 import type { Records } from './records.ts'
 import { recordVerdict } from './verdicts.ts'
 
@@ -37,9 +37,7 @@ function closeTurn(records: Records, threadId: ThreadId, turn: Turn, unread = fa
   store.transaction(() => {
     if (turn.status !== 'completed') {
       answerOpenCalls(records, threadId, turn.id)
-      // They were meant for this turn, and must not slip in after the user's next message.
-      for (const message of store.queue.of(threadId))
-        if (message.when === 'steer') editQueued(records, { ...message, when: 'next' })
+      holdSteers(records, threadId)
     }
     // A turn without the model leaves unfinished work unfinished.
     const state =

@@ -1,7 +1,8 @@
 import { onTestFinished } from 'vitest'
 import { scratch } from '../../../../test/scratch.ts'
 import { Home } from '../../config/home.ts'
-import { applyReversal } from '../snapshots/restore.ts'
+import { withJournal } from '../../journal/journal.test.fixture.ts'
+import { writeReversal } from '../snapshots/restore.ts'
 import { planReversal } from '../snapshots/reversal.ts'
 import { Shadows } from '../snapshots/shadows.ts'
 import { ChangeLists } from './lists.ts'
@@ -28,7 +29,8 @@ export function reviewed(files: Record<string, string | Uint8Array> = {}, folder
       return (await shadow.diff(before, after)).map((edit) => ({ ...edit, certain: true }))
     },
     async revert(id: string, hunk: number | null = null) {
-      await applyReversal(await planReversal([await lists.toRevert(id, hunk, 'revert')], 'revert'), Date.now())
+      const { groups } = await planReversal([await lists.toRevert(id, hunk, 'revert')], 'revert')
+      await withJournal((journal) => journal.whole(() => writeReversal(groups, Date.now(), journal)))
     },
     idsOf: async (...paths: string[]) =>
       (await uncommitted()).files.filter(({ path }) => paths.includes(path)).map(({ id }) => id),

@@ -1,0 +1,102 @@
+import { randomUUID } from 'node:crypto'
+import { existsSync, readdirSync } from 'node:fs'
+import { join } from 'node:path'
+import { Refusal } from '../../shared/errors.ts'
+import { asRefusal } from '../access/real-path.ts'
+import type { Home } from '../config/home.ts'
+import { withLock } from '../store/file-lock.ts'
+import type { Owners } from '../store/owners.ts'
+import { Journal } from './journal.ts'
+import { type About, Log, removeLog } from './log.ts'
+
+/** Knows the notes that one kind of write gives to `Journal.decide`. */
+export interface Decider {
+  /** Whether the deciding act took place. */
+  happened(note: unknown): Promise<boolean>
+  /** Does all that follows that act. It may run more than once. */
+  finish(note: unknown): Promise<void>
+}
+
+/** Finishes a write or takes it back, and says so. One that is not `settled` comes up again. */
+export type Settler = (log: Log) => Promise<{ settled: boolean; said: string | null }>
+
+/** The writes of all processes that share a home. Each has a folder, named after its owner, until it is over. */
+export class Journals {
+  readonly #home: Home
+  readonly #owners: Owners
+  readonly #settler: Settler
+  readonly #inUse = new Set<string>()
+  #settling: Promise<string[]> | null = null
+
+  constructor(home: Home, owners: Owners, settler: Settler) {
+    this.#home = home
+    this.#owners = owners
+    this.#settler = settler
+  }
+
+  /** The journal lasts until `work` ends, so that a crash cannot come between the files and the record of them. */
+  async use<Result>(about: About, work: (journal: Journal) => Promise<Result>): Promise<Result> {
+    await this.settle()
+    const name = `${this.#owners.claim()}.${randomUUID()}`
+    const log = new Log(this.#home, name, about)
+    let isOver = true
+    this.#inUse.add(name)
+    try {
+      return await work(new Journal(log))
+    } catch (error) {
+      isOver = log.isDone ? !log.decision : log.lines.every(({ state }) => state !== 'open')
+      throw error
+    } finally {
+      log.close()
+      if (isOver) await removeLog(log.folder).catch(() => {})
+      this.#inUse.delete(name)
+    }
+  }
+
+  /** Settles what dead processes left, and what this one had to give up. Returns what happened, and never fails. */
+  async settle(): Promise<string[]> {
+    try {
+      if (!this.#settling && this.#abandoned().length === 0) return []
+      this.#settling ??= withLock(join(this.#home.file('locks'), 'journal'), () => this.#settleAll()).finally(
+        () => (this.#settling = null),
+      )
+      return await this.#settling
+    } catch (error) {
+      return [unsettled(error, this.#home.file('journal'))]
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.#settling?.catch(() => {})
+  }
+
+  #abandoned(): string[] {
+    const root = this.#home.file('journal')
+    return (existsSync(root) ? readdirSync(root) : []).filter((name) => {
+      const [owner, id] = name.split('.')
+      if (!owner || !id) return false
+      return owner === this.#owners.self ? !this.#inUse.has(name) : !this.#owners.isAlive(owner)
+    })
+  }
+
+  async #settleAll(): Promise<string[]> {
+    const told: string[] = []
+    for (const name of this.#abandoned()) {
+      const folder = join(this.#home.file('journal'), name)
+      try {
+        const log = Log.read(this.#home, name)
+        const outcome = log && (await this.#settler(log).finally(() => log.close()))
+        if (outcome?.said) told.push(outcome.said)
+        if (!outcome || outcome.settled) await removeLog(folder)
+      } catch (error) {
+        told.push(unsettled(error, folder))
+      }
+    }
+    return told
+  }
+}
+
+function unsettled(error: unknown, folder: string): string {
+  const what = `A write that was cut off waits in ${folder}`
+  return error instanceof Refusal ? `${what}. ${error.message}` : asRefusal(error, what).message
+}
