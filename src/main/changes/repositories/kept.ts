@@ -1,0 +1,103 @@
+import { createWriteStream } from 'node:fs'
+import { lstat, mkdir, readFile, rename, rm, symlink, writeFile } from 'node:fs/promises'
+import { dirname, join } from 'node:path'
+import { pipeline } from 'node:stream/promises'
+import * as z from 'zod'
+import { RepositoryChange } from '../../../shared/repositories.ts'
+import { inBatches } from '../snapshots/disk.ts'
+import type { Shadow } from '../snapshots/shadow.ts'
+import { isLarge } from '../snapshots/states.ts'
+import { isLink } from './mirror.ts'
+
+const LARGEST_READ_WHOLE = 256 * 1024
+const READ_AT_ONCE = 512
+
+/** A file of a git folder. `left` is the stamp of what the turn left in its place. */
+const KeptFile = z.object({ path: z.string(), mode: z.int(), blob: z.string(), left: z.string().nullable() })
+export type KeptFile = z.infer<typeof KeptFile>
+
+/** What the index holds for a path, which is empty for nothing, and whether that differs from HEAD. */
+const Staging = z.object({ entry: z.string(), staged: z.boolean() })
+export type Staging = z.infer<typeof Staging>
+
+/** What a turn did to the staged part of one checkout's index. The rest follows HEAD. */
+const IndexChange = z.object({
+  entry: z.string(),
+  /** The commit that was checked out. */
+  before: z.string().nullable(),
+  after: z.string().nullable(),
+  paths: z.array(z.object({ path: z.string(), before: Staging, after: Staging })),
+  sparse: z.array(z.string()),
+})
+export type IndexChange = z.infer<typeof IndexChange>
+
+/** All that reversing one turn's changes to one repository needs, beyond the changes themselves. */
+export const Kept = z.object({
+  /** Sets it apart from what another turn kept. */
+  keeper: z.string(),
+  /** Relative to the thread's folder, which can be moved. */
+  gitFolder: z.string(),
+  /** Where it was at the turn's end. */
+  movedTo: z.string(),
+  /** The objects that no ref led to any more. */
+  pack: z.array(KeptFile),
+  indexes: z.array(IndexChange),
+  /** Of a repository that was deleted, replaced or damaged. */
+  lost: z
+    .object({
+      files: z.array(KeptFile),
+      /** All that it held, for when another repository stands in its place. */
+      changes: z.array(RepositoryChange),
+      indexes: z.array(IndexChange),
+    })
+    .nullable(),
+})
+export type Kept = z.infer<typeof Kept>
+
+export type FileToKeep = Omit<KeptFile, 'blob'> & { source: string }
+
+const inChunks = <Item>(items: Item[]): Item[][] =>
+  Array.from({ length: Math.ceil(items.length / READ_AT_ONCE) }, (_, at) =>
+    items.slice(at * READ_AT_ONCE, (at + 1) * READ_AT_ONCE),
+  )
+
+export async function keepFiles(shadow: Shadow, keeper: string, files: FileToKeep[]): Promise<KeptFile[]> {
+  const kept: KeptFile[] = []
+  for (const chunk of inChunks(files)) {
+    const read = await inBatches(chunk, async ({ source, ...file }) => {
+      if ((await lstat(source)).size <= LARGEST_READ_WHOLE) return [{ file, bytes: await readFile(source) }]
+      kept.push({ ...file, blob: await shadow.storeFile(source, keeper) })
+      return []
+    })
+    const small = read.flat()
+    const blobs = await shadow.storeAll(
+      small.map(({ bytes }) => bytes),
+      keeper,
+    )
+    kept.push(...small.map(({ file }, at) => ({ ...file, blob: blobs[at] ?? '' })))
+  }
+  return kept
+}
+
+/** Each appears whole or not at all. A second try after a crash reuses the first's temporary files. */
+export async function writeFiles(shadow: Shadow, folder: string, files: KeptFile[]): Promise<void> {
+  for (const chunk of inChunks(files)) {
+    const contents = await shadow.readAll(chunk.flatMap(({ blob }) => (isLarge(blob) ? [] : blob)))
+    await inBatches(chunk, async ({ path, mode, blob }) => {
+      const [file, bytes] = [join(folder, path), contents.get(blob)]
+      // Git passes over a name that ends so, even among its refs.
+      const temporary = `${file}.warrant.lock`
+      const options = { flag: 'wx', flags: 'wx', mode: mode & 0o777 }
+      await mkdir(dirname(file), { recursive: true })
+      await rm(temporary, { force: true })
+      try {
+        if (!bytes) await pipeline(shadow.pieces(blob), createWriteStream(temporary, options))
+        else await (isLink(mode) ? symlink(bytes, temporary) : writeFile(temporary, bytes, options))
+        await rename(temporary, file)
+      } catch (error) {
+        await rm(temporary, { force: true })
+        throw error
+      }
+    })
+  }
+}

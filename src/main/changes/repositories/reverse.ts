@@ -1,0 +1,224 @@
+import { existsSync } from 'node:fs'
+import { mkdir, writeFile } from 'node:fs/promises'
+import { join, resolve } from 'node:path'
+import { messageOf, Refusal } from '../../../shared/errors.ts'
+import { isReversible, type Outcome, type RepositoryChange, type RepositoryStep } from '../../../shared/repositories.ts'
+import type { Shadow } from '../snapshots/shadow.ts'
+import type { Shadows } from '../snapshots/shadows.ts'
+import { Draft } from './draft.ts'
+import { Kept } from './kept.ts'
+import { isObject, missingOf, moveGitFolder, putBack, refuseLinksTo } from './reverse-files.ts'
+import { reverseIndex, setStagedAside } from './reverse-index.ts'
+import { type Direction, RefReversal } from './reverse-refs.ts'
+import { Scratch, textIfAny } from './scratch.ts'
+
+export interface How {
+  direction: Direction
+  /** Says what would be done, and writes nothing into the repository. */
+  preview: boolean
+}
+
+const REVERSED: Outcome = { kind: 'reversed', aside: null }
+/** In a repository that works, a loose ref or an index from before would hide what has been done since. */
+const REFS_AND_INDEX =
+  /^(HEAD|\w+_HEAD|index|sharedindex\..+|packed-refs|(refs|reftable|logs|rebase-\w+|sequencer)\/.+)$/
+
+const isRepository = (gitFolder: string): boolean => existsSync(join(gitFolder, 'HEAD'))
+
+type Outcomes = Map<RepositoryChange, Outcome | null>
+
+/** A failure leaves these changes as they are, and stops no other. */
+async function attempt(outcomes: Outcomes, changes: RepositoryChange[], work: () => Promise<unknown>): Promise<void> {
+  await work().catch((error: unknown) => {
+    for (const change of changes) outcomes.set(change, { kind: 'left', why: messageOf(error) })
+  })
+}
+
+/** Reverses one turn's changes to refs, HEAD, the stash and the index in the draft. */
+async function reverseIn(
+  draft: Draft,
+  changes: RepositoryChange[],
+  indexes: Kept['indexes'],
+  direction: Direction,
+): Promise<Outcomes> {
+  const undo = direction === 'undo'
+  const outcomes: Outcomes = new Map()
+  const was = new Map([...draft.heads.keys()].map((entry) => [entry, draft.commitOf(entry)]))
+  const refs = new RefReversal(draft)
+  // Switches are listed before refs. So a branch is back before HEAD returns to it, and is left before it is deleted.
+  for (const change of undo ? changes.toReversed() : changes) {
+    if (change.kind === 'ref-deleted' || change.kind === 'ref-rewritten')
+      outcomes.set(change, undo ? await refs.undoRef(change) : refs.redoRef(change))
+    if (change.kind === 'switched')
+      outcomes.set(change, await refs.switchBack(change, direction, was.get(change.entry) ?? null))
+  }
+  const dropped = changes.filter((change) => change.kind === 'stash-dropped')
+  for (const change of dropped.toSorted((a, b) => a.position - b.position))
+    outcomes.set(change, refs.stash(change, direction))
+  for (const index of indexes) {
+    const chosen = changes.find((change) => change.kind === 'index' && change.entry === index.entry) ?? null
+    const outcome = await reverseIndex(draft, index, { direction, was: was.get(index.entry) ?? null, chosen })
+    if (chosen) outcomes.set(chosen, outcome)
+  }
+  return outcomes
+}
+
+/** The reversal of one or more turns' changes to one repository. */
+class Reversal {
+  readonly scratch: Scratch
+  readonly #how: How
+  readonly #outcomes: Outcomes
+  /** In a preview, which writes nothing: the repository as the turns so far would leave it. */
+  #draft: Draft | null = null
+  /** In a preview: it cannot be read now, but would be back by this turn. */
+  #wouldBeBack = false
+
+  constructor(scratch: Scratch, how: How, outcomes: Outcomes) {
+    this.scratch = scratch
+    this.#how = how
+    this.#outcomes = outcomes
+  }
+
+  async turn(changes: RepositoryChange[], kept: Kept, shadow: Shadow): Promise<void> {
+    const { direction, preview } = this.#how
+    const moved = changes.find(({ kind }) => kind === 'repository-moved')
+    const lost = changes.find(({ kind }) => kind === 'repository-lost')
+    const within = changes.filter((change) => change !== moved && change !== lost)
+    const gitFolder = (): string =>
+      !isRepository(kept.gitFolder) && isRepository(kept.movedTo) ? kept.movedTo : kept.gitFolder
+
+    if (moved?.certain) {
+      const [from, to] = direction === 'undo' ? [kept.movedTo, kept.gitFolder] : [kept.gitFolder, kept.movedTo]
+      if (isRepository(from))
+        await attempt(this.#outcomes, [moved], () =>
+          moveGitFolder(from, to, preview).then(() => this.#outcomes.set(moved, REVERSED)),
+        )
+    }
+    let stood = false
+    if (lost?.certain && direction === 'redo')
+      this.#outcomes.set(lost, { kind: 'left', why: 'Warrant does not delete or damage a repository.' })
+    else if (lost?.certain)
+      await attempt(
+        this.#outcomes,
+        [lost],
+        async () => (stood = await this.#bringBack(lost, kept, gitFolder(), shadow)),
+      )
+    const replaced = lost && stood && kept.lost?.changes.length ? lost : null
+    if (within.length === 0 && !replaced) return
+    if (this.#wouldBeBack && !stood) return within.forEach((change) => this.#outcomes.set(change, REVERSED))
+
+    await attempt(this.#outcomes, [...within, ...(replaced ? [replaced] : [])], async () => {
+      const draft = await this.#open(gitFolder(), kept, shadow)
+      const outcomes = await reverseIn(draft, within, kept.indexes, direction)
+      if (replaced)
+        outcomes.set(replaced, (await this.#mergeInto(draft, kept, within)) ?? this.#outcomes.get(replaced) ?? null)
+      await draft.check().catch((error: unknown) => {
+        throw new Refusal(`Git has since pruned some of the history that this needs. ${messageOf(error)}`)
+      })
+      if (!preview) await draft.write()
+      for (const [change, outcome] of outcomes) this.#outcomes.set(change, outcome)
+    })
+  }
+
+  /** Puts back a repository's own files. Returns whether one that works stood there. */
+  async #bringBack(change: RepositoryChange, { lost }: Kept, gitFolder: string, shadow: Shadow): Promise<boolean> {
+    refuseLinksTo(gitFolder)
+    const stood = isRepository(gitFolder) && (await this.#isSound(gitFolder))
+    const files = missingOf(
+      gitFolder,
+      (lost?.files ?? []).filter(({ path }) => !stood || !REFS_AND_INDEX.test(path)),
+    )
+    if (files.length > 0) this.#outcomes.set(change, REVERSED)
+    if (!this.#how.preview) {
+      for (const name of ['objects', 'refs']) await mkdir(join(gitFolder, name), { recursive: true })
+      await putBack(shadow, gitFolder, files)
+    } else if (stood) await putBack(shadow, this.scratch.folder, files.filter(isObject))
+    else this.#wouldBeBack = true
+    return stood
+  }
+
+  async #isSound(gitFolder: string): Promise<boolean> {
+    try {
+      await this.#configure(gitFolder)
+      await (await Draft.read(gitFolder, this.scratch)).index('')
+      return true
+    } catch {
+      return false
+    }
+  }
+
+  /** What the old repository held comes back into the new, where its name is free or else aside. */
+  async #mergeInto(draft: Draft, { lost }: Kept, reversed: RepositoryChange[]): Promise<Outcome | null> {
+    const changes = (lost?.changes ?? []).filter(({ kind }) => kind !== 'index')
+    const outcomes = [...(await reverseIn(draft, changes, [], 'undo')).values()]
+    if (!reversed.some(({ kind }) => kind === 'index'))
+      for (const index of lost?.indexes ?? []) outcomes.push(await setStagedAside(draft, index))
+    return (
+      outcomes.find((outcome) => outcome?.kind === 'aside') ??
+      outcomes.find((outcome) => outcome?.kind === 'reversed') ??
+      null
+    )
+  }
+
+  async #configure(gitFolder: string): Promise<void> {
+    const objects = join(gitFolder, 'objects')
+    await writeFile(join(this.scratch.folder, 'HEAD'), 'ref: refs/heads/none\n')
+    await this.scratch.configure(await textIfAny(join(gitFolder, 'config')), {
+      reftable: false,
+      objects: [objects],
+      shallow: await textIfAny(join(gitFolder, 'shallow')),
+      writeTo: this.#how.preview ? null : objects,
+    })
+  }
+
+  async #open(gitFolder: string, { pack }: Kept, shadow: Shadow): Promise<Draft> {
+    const { preview } = this.#how
+    if (!isRepository(gitFolder)) throw new Refusal(`There is no repository in ${gitFolder} any more.`)
+    for (const name of ['objects', 'refs']) {
+      refuseLinksTo(join(gitFolder, name))
+      if (!preview) await mkdir(join(gitFolder, name), { recursive: true })
+    }
+    await this.#configure(gitFolder)
+    const target = preview ? this.scratch.folder : gitFolder
+    await putBack(shadow, target, missingOf(target, pack))
+    return (this.#draft = (preview && this.#draft) || (await Draft.read(gitFolder, this.scratch)))
+  }
+}
+
+/**
+ * Undoes or redoes turns' changes to repositories, given with the oldest first. It takes nothing from anyone, and
+ * after a crash it can be run again. A change that needs nothing has no step.
+ */
+export async function reverseChanges(
+  shadows: Shadows,
+  changes: RepositoryChange[],
+  how: How,
+): Promise<RepositoryStep[]> {
+  const turns = [...Map.groupBy(changes.filter(isReversible), ({ kept }) => kept.blob)]
+  const outcomes: Outcomes = new Map()
+  const reversals = new Map<string, Reversal>()
+  try {
+    for (const [blob, turn] of how.direction === 'undo' ? turns.toReversed() : turns) {
+      const shadow = shadows.of(turn[0]?.kept.root ?? '')
+      await attempt(outcomes, turn, async () => {
+        const stored = Kept.parse(JSON.parse((await shadow.read(blob)).toString()))
+        const kept = {
+          ...stored,
+          gitFolder: resolve(shadow.root, stored.gitFolder),
+          movedTo: resolve(shadow.root, stored.movedTo),
+        }
+        const reversal =
+          reversals.get(kept.gitFolder) ??
+          new Reversal(await Scratch.create(await shadow.folder('repositories')), how, outcomes)
+        reversals.set(kept.gitFolder, reversal)
+        await reversal.turn(turn, kept, shadow)
+      })
+    }
+  } finally {
+    for (const { scratch } of reversals.values()) await scratch.remove()
+  }
+  return changes.flatMap((change) => {
+    const outcome = outcomes.get(change)
+    return outcome ? { change, outcome } : []
+  })
+}
