@@ -72,6 +72,14 @@ export const FormField = z.object({
 })
 export type FormField = z.infer<typeof FormField>
 
+/** A file or folder that no snapshot holds, and why. */
+export const Irreversible = z.object({ path: z.string(), why: z.string() })
+export type Irreversible = z.infer<typeof Irreversible>
+
+/** A path that commands may change though no snapshot holds it. It is relative to the thread's folder when inside it. */
+export const Unprotected = z.object({ id: z.string(), ...holder, path: z.string() })
+export type Unprotected = z.infer<typeof Unprotected>
+
 export const ApprovalRequest = z.discriminatedUnion('kind', [
   z.object({
     kind: z.literal('command'),
@@ -94,6 +102,13 @@ export const ApprovalRequest = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('patch'), changes: z.array(FileChange) }),
   /** Granted for the thread or always. */
   z.object({ kind: z.literal('folder'), path: z.string(), access: Access, reason: z.string() }),
+  /** Changes to what Warrant could not bring back. "Once" covers the rest of the turn. */
+  z.object({
+    kind: z.literal('irreversible'),
+    paths: z.array(Irreversible),
+    command: z.string().nullable(),
+    reason: z.string().nullable(),
+  }),
   /** "Once" covers the command that asked, until it ends. */
   z.object({
     kind: z.literal('host'),
@@ -115,11 +130,15 @@ export const ApprovalRequest = z.discriminatedUnion('kind', [
     arguments: z.string(),
     /** The thread is read-only and the tool may write, so only "once" can be chosen. */
     onlyOnce: z.boolean(),
+    /** The server is a project's, and runs in the thread's sandbox. */
+    sandboxed: z.boolean().optional(),
   }),
   /** The model's question. The answer is one of the choices, or the user's own words. */
   z.object({ kind: z.literal('question'), question: z.string(), choices: z.array(z.string()) }),
   /** Approving ends plan mode. The answer is the plan, in Markdown, as the user left it. */
   z.object({ kind: z.literal('plan'), plan: z.string() }),
+  /** The model wants every thread of the project to be told this. */
+  z.object({ kind: z.literal('note'), text: z.string() }),
   /** An MCP server's question: fields to fill in, whose answer is a JSON object, or else a page to visit. */
   z.object({
     kind: z.literal('form'),
@@ -139,6 +158,7 @@ export function scopesOf(request: ApprovalRequest): Scope[] {
   switch (request.kind) {
     case 'command':
       return request.proposedRules.length > 0 ? ['once', 'thread', 'always'] : ['once']
+    case 'irreversible':
     case 'host':
       return ['once', 'thread', 'always']
     case 'tool':
@@ -151,6 +171,7 @@ export function scopesOf(request: ApprovalRequest): Scope[] {
     case 'patch':
     case 'question':
     case 'plan':
+    case 'note':
     case 'form':
       return ['once']
   }

@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import { AllowedHost, AllowedTool, Grant, PendingApproval, ProjectRules, Rule } from './access.ts'
+import { AllowedHost, AllowedTool, Grant, PendingApproval, ProjectRules, Rule, Unprotected } from './access.ts'
 import { DesktopEvent } from './desktop.ts'
 import { CheckProgress } from './evidence.ts'
 import { ItemId, ProjectId, TerminalId, ThreadId } from './ids.ts'
@@ -14,6 +14,7 @@ export const Permissions = z.object({
   rules: z.array(Rule),
   hosts: z.array(AllowedHost),
   tools: z.array(AllowedTool),
+  unprotected: z.array(Unprotected),
   projectRules: z.array(ProjectRules),
 })
 export type Permissions = z.infer<typeof Permissions>

@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import { ItemId, RunId, TurnId } from './ids.ts'
+import { RepositoryChange } from './repositories.ts'
 
 export const Verdict = z.enum(['unchanged', 'failing', 'stale', 'unverified', 'verified'])
 export type Verdict = z.infer<typeof Verdict>
@@ -140,10 +141,23 @@ export const Receipt = z.object({
   checks: z.array(ReceiptCheck),
   /** Null where nothing changed, and in receipts of formats 1 and 2, which prove nothing now. */
   proof: Proof.nullable().default(null),
+  /** What became of branches, tags, the stash and the index. `notes` has the words. */
+  git: z.array(RepositoryChange).default([]),
   /** `tests`, `definitions` and `masked` are found only in receipts without a proof. */
   notes: z.array(
     z.object({
-      kind: z.enum(['checks', 'uncertain', 'outside', 'commit', 'snapshot', 'tests', 'definitions', 'masked']),
+      kind: z.enum([
+        'checks',
+        'uncertain',
+        'outside',
+        'commit',
+        'git',
+        'ignored',
+        'snapshot',
+        'tests',
+        'definitions',
+        'masked',
+      ]),
       text: z.string(),
     }),
   ),

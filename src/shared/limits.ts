@@ -17,8 +17,12 @@ export const limits = {
   shownDiffChars: 256 * KB,
   scrollbackChars: 256 * KB,
   itemsPerPage: 100,
+  /** Larger files are kept in pieces, and have no diff. */
   snapshotFile: 10 * MB,
+  ignoredFile: MB,
   snapshotFiles: 200_000,
+  ignoredFiles: 20_000,
+  storageMb: 2048,
   listedFiles: 2000,
   listedTests: 50,
   outputPage: 256 * KB,
@@ -37,5 +41,6 @@ export const limits = {
 } as const
 
 export function formatSize(bytes: number): string {
+  if (bytes >= 1024 * MB) return `${(bytes / 1024 / MB).toFixed(1)} GB`
   return bytes >= MB ? `${Math.round(bytes / MB)} MB` : `${Math.round(bytes / KB)} KB`
 }

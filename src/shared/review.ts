@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import { TurnId } from './ids.ts'
+import { RepositoryStep } from './repositories.ts'
 
 /** `turn` and `thread` hold only what the agent did, less what was reverted since. */
 export const ChangeScope = z.discriminatedUnion('kind', [
@@ -21,7 +22,7 @@ export const ChangedFile = z.object({
   kind: z.enum(['add', 'update', 'delete']),
   /** Set when the mode changed. */
   modes: z.object({ from: FileMode, to: FileMode }).nullable(),
-  /** `huge` is text that is too long to show. `uncaptured`: a side was ignored or too large for a snapshot. */
+  /** `huge` is text that is too long to show. `uncaptured`: no snapshot holds one side. */
   content: z.enum(['text', 'image', 'binary', 'huge', 'uncaptured']),
   added: z.int(),
   removed: z.int(),
@@ -56,15 +57,31 @@ export type CommitDraft = z.infer<typeof CommitDraft>
 export const Reversal = z.object({ action: z.enum(['undo', 'redo', 'rewind']), turnId: TurnId })
 export type Reversal = z.infer<typeof Reversal>
 
+const names = z.array(z.string().max(4096))
+
+/** Each list has paths as they are shown, or the ids of changes in git. */
+export const UndoChoice = z.object({
+  /** Uncertain changes to take back too. */
+  picked: names,
+  leftOut: names.default([]),
+  /** Conflicting files that go back whole, without their later edits. */
+  replaced: names.default([]),
+})
+export type UndoChoice = z.infer<typeof UndoChoice>
+
 export const ReversalPreview = z.object({
   /** What would happen to each file, as a diff from the files as they are now. */
   files: z.array(ChangedFile),
-  /** While there is one, nothing is changed. */
-  conflicts: z.array(z.object({ path: z.string(), why: z.string() })),
-  /** Files that stay as they are, since no snapshot holds them. */
-  kept: z.array(z.object({ path: z.string(), why: z.string() })),
+  /** The paths that are taken back unless they are left out. */
+  certain: z.array(z.string()),
   /** Paths with changes that may not be the turn's. Each is taken back only if it is picked. */
   uncertain: z.array(z.string()),
+  /** While one `blocks`, nothing is changed: it must be left out or replaced. The others stay as they are. */
+  conflicts: z.array(z.object({ path: z.string(), why: z.string(), replaceable: z.boolean(), blocks: z.boolean() })),
+  /** Files that stay as they are, since no snapshot holds them. */
+  kept: z.array(z.object({ path: z.string(), why: z.string() })),
+  /** What would happen in git, with the changes that are left out too. */
+  git: z.array(RepositoryStep),
   /** What an undo does not take back: a commit, or what was done outside the granted folders. */
   warnings: z.array(z.string()),
 })

@@ -42,6 +42,8 @@ export interface GateOptions {
   sandboxStatus(): Promise<SandboxStatus>
   /** The thread's temporary folder, which sandboxed commands know as /tmp. */
   temporary: string
+  /** Throws for a file that git's settings make a hook or a config. */
+  beforePatch(files: string[]): Promise<void>
   approver: Approver
   signal: AbortSignal
 }
@@ -124,6 +126,7 @@ export class Gate {
 
   /** `paths` have passed `checkPath`, and must again if there was time for the user to narrow the access. */
   async patch(changes: FileChange[], paths: Iterable<string>): Promise<AllowedBy> {
+    await this.#options.beforePatch([...paths])
     if (!this.asksForPatches) return 'mode'
     await this.#ask({ kind: 'patch', changes })
     for (const real of paths) this.checkPath(real, 'write')
@@ -142,6 +145,15 @@ export class Gate {
       throw new Refusal(`this thread works in its own copy of ${project}, the working folder. Use that copy.`)
     await this.#ask({ kind: 'folder', path: real, access, reason })
     return { real, asked: true }
+  }
+
+  /** Returns when the user lets the turn change what no snapshot holds. */
+  async irreversible(request: Omit<RequestOf<'irreversible'>, 'kind'>): Promise<void> {
+    if (this.mode === 'full-access') return
+    const why = request.paths.map(({ path, why: cause }) => ` A change to ${path} could not be undone. ${cause}`)
+    await this.#ask({ kind: 'irreversible', ...request }).catch((error: unknown) => {
+      throw error instanceof Denial ? new Denial(`${error.message}${why.slice(0, 5).join('')}`) : error
+    })
   }
 
   async #rule(wanted: WantedCommand): Promise<Ruling> {
@@ -249,7 +261,7 @@ export class Gate {
     await this.#ask({ kind: 'host', host, port, reach, address, command: url })
   }
 
-  /** An MCP server runs outside the sandbox, so in a read-only thread no earlier answer covers a tool that may write. */
+  /** An MCP server may act beyond the sandbox, so in a read-only thread no earlier answer covers a tool that may write. */
   async tool(
     call: Omit<RequestOf<'tool'>, 'kind' | 'onlyOnce'>,
     { readOnly }: { readOnly: boolean },
@@ -264,7 +276,10 @@ export class Gate {
   }
 
   /** A question that grants nothing. Resolves to null when nobody can answer. */
-  question(request: RequestOf<'question' | 'plan' | 'form'>, withdrawn?: AbortSignal): Promise<Decision | null> {
+  question(
+    request: RequestOf<'question' | 'plan' | 'note' | 'form'>,
+    withdrawn?: AbortSignal,
+  ): Promise<Decision | null> {
     const { approver, signal } = this.#options
     return approver.ask(request, withdrawn ? AbortSignal.any([signal, withdrawn]) : signal)
   }

@@ -54,6 +54,10 @@ export function accessHandlers(engine: Engine) {
       const revoked = permissions.revokeHost(hostId)
       if (revoked) await enforcement.hostRevoked(revoked)
     },
+    'unprotected/revoke'({ id }) {
+      store.unprotected.remove(id)
+      permissions.emit('changed')
+    },
     'tool/revoke': ({ id }) => permissions.revokeTool(id),
   } satisfies Partial<Handlers>
 }

@@ -2,22 +2,26 @@ import { limits } from '../../shared/limits.ts'
 import { Permissions } from '../access/permissions.ts'
 import { Cooldowns } from '../agent/cooldowns.ts'
 import type { Home } from '../config/home.ts'
+import { Journals } from '../journal/journals.ts'
 import { McpServers } from '../mcp/servers.ts'
 import type { Overrides } from '../models/endpoint.ts'
 import { Archive } from '../parallel/archive.ts'
 import { ChildAgents } from '../parallel/children.ts'
 import { Collisions } from '../parallel/collisions.ts'
 import { followLandings } from '../parallel/landing.ts'
+import { finishErasing } from '../review/erasing.ts'
 import { LiveFiles } from '../review/live-files.ts'
 import { Storage } from '../review/storage.ts'
 import { Undo } from '../review/undo.ts'
 import { userEnvironment } from '../sandbox/environment.ts'
 import type { Backend } from '../sandbox/backend.ts'
 import { backendFor, Sandbox } from '../sandbox/sandbox.ts'
+import { Secrets } from '../secrets/secrets.ts'
 import { StoreFault } from '../store/faults.ts'
 import { openStore } from '../store/store.ts'
 import { Approvals } from '../threads/approvals.ts'
 import { Attachments } from '../threads/attachments.ts'
+import { settleWrite } from '../threads/cut-off-writes.ts'
 import { Enforcement } from '../threads/enforcement.ts'
 import { Feed } from '../threads/feed.ts'
 import { Recovery } from '../threads/recovery.ts'
@@ -49,14 +53,15 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
   const { keys, attended } = host
   const store = openStore(home)
   const feed = new Feed(store)
-  const timeline = new Timeline(store, feed)
+  const permissions = new Permissions(store, home)
+  const secrets = new Secrets(store, home, permissions)
+  const timeline = new Timeline(store, feed, secrets)
   const records = { store, feed, timeline }
   const recovery = new Recovery(records)
   recovery.beforeReading()
 
   const sandbox = new Sandbox(home, userEnvironment(host.environment), backend)
   const { environment } = sandbox
-  const permissions = new Permissions(store, home)
   const approvals = new Approvals(records, permissions, attended)
   const connections = new Connections(home, host)
   const providers = new ProviderSettings(home, host)
@@ -64,12 +69,20 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
     ...records,
     recovery,
     permissions,
+    secrets,
     approvals,
     sandbox,
     ledgers: new Ledgers(new Shadows(home, environment)),
+    journals: new Journals(home, store.owners, (log) =>
+      settleWrite(services, { happened: async () => false, finish: async () => {} }, log),
+    ),
     lists: new ChangeLists(),
     attachments: new Attachments(home),
-    mcp: new McpServers({ home, store, permissions, environment, keys, attended }),
+    mcp: new McpServers({
+      ...{ home, store, permissions, environment, keys, attended },
+      sandboxStatus: () => sandbox.status(),
+      programsOf: (threadId) => threads.bench(threadId).commands.programs,
+    }),
     seats: new Seats(),
     cooldowns: new Cooldowns(),
     settling: new Map(),
@@ -95,6 +108,7 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
   const undo = new Undo(services)
   const liveFiles = new LiveFiles(services)
   const storage = new Storage(services, (threadId) => threads.isBusy(threadId))
+  if (attended) finishErasing(services).catch(console.error)
   const overview = new Overview(services, host, connections, collisions)
   feed.on('thread', (_threadId, event) => {
     if (event.type === 'turn/changed' && event.turn.receipt) storage.afterTurn()
@@ -117,6 +131,7 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
 
   let closed: Promise<void> | undefined
   async function close(): Promise<void> {
+    await services.journals.close()
     liveFiles.close()
     overview.close()
     providers.close()
@@ -127,6 +142,7 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
     await Promise.all([sandbox.close(), connections.close(), overview.settled(), storage.close(), undo.close()])
     await services.ledgers.shadows.close()
     services.ledgers.removeAllListeners()
+    await secrets.close()
     timeline.close()
     store.close()
   }
@@ -144,6 +160,8 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
     liveFiles,
     storage,
     undo,
+    /** What became of the writes that a crash cut off. Nothing else should look at files before. */
+    started: services.journals.settle(),
     folders: new Folders(home),
     close: () => (closed ??= close()),
   }

@@ -17,8 +17,8 @@ export function reviewHandlers(engine: Engine) {
     'commit/draft': ({ threadId }) => draftCommit(engine, threadId),
     'commit/create': ({ threadId, fileIds, message }) => commitChanges(engine, threadId, fileIds, message),
 
-    'undo/preview': ({ picked, ...reversal }) => undo.preview(reversal, picked),
-    'undo/apply': ({ picked, ...reversal }) => undo.apply(reversal, picked).then(() => {}),
+    'undo/preview': ({ action, turnId, ...choice }) => undo.preview({ action, turnId }, choice),
+    'undo/apply': ({ action, turnId, ...choice }) => undo.apply({ action, turnId }, choice).then(() => {}),
     'thread/fork': (params) => forkThread(engine, threads, undo, params),
 
     'command/output': ({ itemId, offset }) => readOutput(engine, itemId, offset),

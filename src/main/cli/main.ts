@@ -137,6 +137,9 @@ for (const [action, description] of [
     .option('--last', "this folder's latest thread")
     .option('-C, --cd <dir>', 'the folder that --last means')
     .option('--turn <n>', "the thread's n-th turn", wholeNumber(1, 1_000_000))
+    .option('--skip <path>', 'leave this file as it is; repeatable', repeated)
+    .option('--skip-conflicts', 'leave the files that conflict, and do the rest')
+    .option('--replace <path>', 'if this file conflicts, give up its later edits; repeatable', repeated)
     .option('--dry-run', 'only show what would change')
     .action(async (thread: string | undefined, options: UndoOptions & { last?: true }) => {
       const chosen = options.last ?? thread

@@ -1,4 +1,7 @@
 import { Refusal } from '../../shared/errors.ts'
+import { describeChange, describeOutcome, isReversible } from '../../shared/repositories.ts'
+import type { UndoChoice } from '../../shared/review.ts'
+import type { Turn } from '../../shared/threads.ts'
 import { realFolder } from '../api/folders.ts'
 import { settleOrphans } from '../threads/settling.ts'
 import { inert } from './exec-progress.ts'
@@ -11,7 +14,13 @@ export interface UndoOptions {
   turn?: number
   all?: boolean
   dryRun?: boolean
+  skip?: string[]
+  skipConflicts?: boolean
+  replace?: string[]
 }
+
+const hasOwnChanges = ({ receipt }: Turn): boolean =>
+  !receipt || receipt.changedCount > 0 || receipt.git.some(isReversible)
 
 /** `thread` is an id, or true for this folder's latest. */
 export function undo(action: 'undo' | 'redo', thread: string | true, options: UndoOptions): Promise<number> {
@@ -25,31 +34,53 @@ export function undo(action: 'undo' | 'redo', thread: string | true, options: Un
     const turns = store.turns.all(id)
     const latest =
       action === 'undo'
-        ? turns.findLast((turn) => turn.undo === 'ready' || turn.undo === 'gone')
+        ? (turns.findLast(
+            (turn) => (turn.undo === 'ready' || turn.undo === 'gone') && (options.all || hasOwnChanges(turn)),
+          ) ?? turns.findLast((turn) => turn.undo === 'ready'))
         : store.turns.lastUndone(id)
     const turn = options.turn ? turns[options.turn - 1] : latest
     if (!turn)
       throw new Refusal(options.turn ? `The thread has ${turns.length} turns.` : `The thread has no turn to ${action}.`)
 
     const reversal = { action, turnId: turn.id }
-    const first = await engine.undo.preview(reversal, [])
-    const picked = options.all ? first.uncertain : []
-    const { files, kept, conflicts, warnings } = picked.length > 0 ? await engine.undo.preview(reversal, picked) : first
-    if (!options.dryRun) await engine.undo.apply(reversal, picked)
-    for (const { kind, path, renamedFrom } of files)
-      console.log(inert(renamedFrom ? `rename ${renamedFrom} -> ${path}` : `${kind} ${path}`))
-    const remedy = options.dryRun ? 'add --all' : 'redo, then undo with --all'
+    const choice: UndoChoice = { picked: [], leftOut: options.skip ?? [], replaced: options.replace ?? [] }
+    const first = await engine.undo.preview(reversal, choice)
+    const known = new Set([...first.certain, ...first.uncertain])
+    const stray = [...choice.leftOut, ...choice.replaced].find((path) => !known.has(path))
+    if (stray) throw new Refusal(`That turn did not change ${stray}. Give the path as --dry-run shows it.`)
+    const doubtful = first.git.filter(({ change }) => !change.certain).map(({ change }) => change.id)
+    choice.picked = options.all ? [...first.uncertain, ...doubtful] : choice.replaced
+    const preview = choice.picked.length > 0 ? await engine.undo.preview(reversal, choice) : first
+    const blocking = preview.conflicts.filter(({ blocks }) => blocks).map(({ path }) => path)
+    const blocked = blocking.length > 0 && !options.skipConflicts
+    if (!options.dryRun && !blocked)
+      await engine.undo.apply(reversal, { ...choice, leftOut: [...choice.leftOut, ...blocking] })
+
+    const { files, git, kept, conflicts, warnings } = preview
+    const done = [
+      ...files.map(({ kind, path, renamedFrom }) =>
+        renamedFrom ? `rename ${renamedFrom} -> ${path}` : `${kind} ${path}`,
+      ),
+      ...git.map((step) => `git: ${describeChange(step.change)}. ${describeOutcome(step, action)}`),
+    ]
+    if (options.dryRun || !blocked) for (const line of done) console.log(inert(line))
+    const remedy = options.dryRun || blocked || done.length === 0 ? 'add --all' : 'redo, then undo with --all'
+    const unpicked = first.uncertain.filter((path) => !choice.picked.includes(path) && !choice.leftOut.includes(path))
     const remarks = [
-      ...conflicts.map(({ path, why }) => `conflict in ${path}: ${why}`),
+      ...conflicts
+        .filter(({ path }) => !choice.replaced.includes(path) || blocking.includes(path))
+        .map(({ path, why }) => `conflict in ${path}: ${why}`),
       ...kept.map(({ path, why }) => `left ${path} as it is: ${why}`),
-      ...(options.all
-        ? []
-        : first.uncertain.map(
-            (path) => `left changes to ${path} that may not be the turn's; ${remedy} to include them`,
-          )),
+      ...unpicked.map((path) => `left changes to ${path} that may not be the turn's; ${remedy} to include them`),
       ...warnings,
+      ...(blocked
+        ? [
+            `Nothing was changed. Add --skip-conflicts to ${action} the rest, or --replace PATH to give up the later edits.`,
+          ]
+        : []),
+      ...(!blocked && done.length === 0 ? [`There is nothing to ${action} in the files as they are now.`] : []),
     ]
     for (const remark of remarks) console.error(inert(remark))
-    return conflicts.length > 0 ? 1 : 0
+    return blocked ? 1 : 0
   })
 }

@@ -15,7 +15,7 @@ import {
   reversed,
 } from '../changes/snapshots/replay.ts'
 import type { Shadow } from '../changes/snapshots/shadow.ts'
-import { sameState, type Edit, type FileState } from '../changes/snapshots/states.ts'
+import { isLargeFile, sameState, type Edit, type FileState } from '../changes/snapshots/states.ts'
 
 // A change is a list of edits from the old files to the present ones. Where that cannot be told, a Refusal says why.
 
@@ -35,6 +35,8 @@ async function statesIn(shadow: Shadow, tree: string, paths: string[]): Promise<
   )
 }
 
+const unread = (state: FileState): FileState => (isLargeFile(state) ? 'uncaptured' : state)
+
 /** Takes `net` out of a file that the user has edited since, so that their edit is on both sides. */
 async function withoutEdit(shadow: Shadow, net: Edit, present: FileState): Promise<FileState> {
   const contents = await shadow.readAll(blobsOf([net.before, net.after, present]))
@@ -49,14 +51,20 @@ async function withoutEdit(shadow: Shadow, net: Edit, present: FileState): Promi
 export async function threadChange(shadow: Shadow, edits: StoredEdit[], tree: string) {
   const last = new Map(edits.map(({ path, after }) => [path, after]))
   const nets: Edit[] = []
+  /** The tree may not have these. */
+  const untracked = new Set<string>()
   for (const ofPath of Map.groupBy(edits, ({ path }) => path).values()) {
     const net = await netEdit(shadow, ofPath)
-    if (net && !isCache(net.path)) nets.push(net)
+    if (!net || isCache(net.path)) continue
+    if (ofPath.some(({ ignored }) => ignored)) untracked.add(net.path)
+    if (![net.before, net.after].some(isLargeFile)) nets.push(net)
+    else if (!untracked.has(net.path))
+      nets.push({ path: net.path, before: unread(net.before), after: unread(net.after) })
   }
   const states = last.size > 0 ? await statesIn(shadow, tree, [...last.keys()]) : new Map<string, FileState>()
   const change: Edit[] = []
   for (const net of nets) {
-    const after = states.get(net.path) ?? (net.after === 'uncaptured' ? net.after : 'absent')
+    const after = states.get(net.path) ?? (net.after === 'uncaptured' || untracked.has(net.path) ? net.after : 'absent')
     const before = !isCaptured(net) || sameState(after, net.after) ? net.before : await withoutEdit(shadow, net, after)
     if (before === 'uncaptured' || !sameState(before, after)) change.push({ path: net.path, before, after })
   }

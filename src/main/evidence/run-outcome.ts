@@ -42,11 +42,14 @@ export async function runOf(
   { id, itemId }: { id: RunId; itemId: ItemId | null },
   command: Command,
   recording: Recording,
-  context: Pick<ToolContext, 'home' | 'systemFolders' | 'gate'>,
+  context: Pick<ToolContext, 'home' | 'systemFolders' | 'gate' | 'changes' | 'secrets'>,
 ): Promise<Run> {
   const exit = await command.exited
-  const { runners, tests, problem } = await recording.read()
-  const tail = tailOf(plainText(command.terminal.scrollback.slice(-4 * TAIL_CHARS)).trim(), TAIL_CHARS)
+  const { runners, tests, problem } = context.secrets.hideIn(await recording.read())
+  const tail = tailOf(
+    context.secrets.hide(plainText(command.terminal.scrollback.slice(-4 * TAIL_CHARS))).trim(),
+    TAIL_CHARS,
+  )
   const counted = runners.length > 0
   const exitCode = exit.ended ? null : exit.code
   const run = { id, itemId, exitCode, durationMs: exit.durationMs, counted, tests, tail, unread: false, copied: false }

@@ -1,10 +1,11 @@
 import { Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
-import type { Reversal } from '../../shared/review.ts'
+import type { Reversal, UndoChoice } from '../../shared/review.ts'
 import type { Turn } from '../../shared/threads.ts'
 import type { StoredEdit } from '../store/edits.ts'
 import type { Services } from '../threads/services.ts'
 import { settleOrphans } from '../threads/settling.ts'
+import { joined } from '../changes/snapshots/replay.ts'
 import { shownPath } from '../changes/tracking/groups.ts'
 
 const WHY_NOT: Record<Turn['undo'], string> = {
@@ -45,14 +46,21 @@ export async function scopeOf(
   return { threadId, turns, edits: turns.flatMap(({ id }) => store.edits.ofTurn(id)) }
 }
 
-/** Leaves out each uncertain edit whose file the user has not picked. */
-export function choose(edits: StoredEdit[], picked: string[], root: string) {
-  const uncertain = new Set(edits.filter(({ certain }) => !certain).map((edit) => shownPath(root, edit)))
-  const unpicked = new Set(uncertain)
+/** Leaves out the files that the user left out, and each uncertain edit whose file they have not picked. */
+export function choose(edits: StoredEdit[], { picked, leftOut }: UndoChoice, root: string) {
+  const changed = [...Map.groupBy(edits, (edit) => shownPath(root, edit))].filter(([, own]) => joined(own).length > 0)
+  const pathsWhere = (test: (edit: StoredEdit) => boolean): string[] =>
+    changed.flatMap(([path, own]) => (own.some(test) ? path : [])).toSorted()
+  const uncertain = pathsWhere(({ certain }) => !certain)
+  const [unpicked, left] = [new Set(uncertain), new Set(leftOut)]
   for (const path of picked) unpicked.delete(path)
   // A revert goes with the edit that it took back: alone, its reversal would bring that edit back.
-  const chosen = edits.filter(
-    (edit) => !unpicked.has(shownPath(root, edit)) || (edit.certain && edit.keeper === edit.turnId),
-  )
-  return { chosen, uncertain: [...uncertain] }
+  const isSure = (edit: StoredEdit): boolean => edit.certain && edit.keeper === edit.turnId
+  const chosen = changed.flatMap(([path, own]) => (left.has(path) ? [] : unpicked.has(path) ? own.filter(isSure) : own))
+  const doubtful = new Set(uncertain)
+  return {
+    chosen,
+    uncertain,
+    certain: pathsWhere((edit) => (doubtful.has(shownPath(root, edit)) ? isSure(edit) : true)),
+  }
 }

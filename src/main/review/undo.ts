@@ -1,15 +1,18 @@
+import { resolve } from 'node:path'
 import pLimit from 'p-limit'
 import { Refusal } from '../../shared/errors.ts'
 import type { ThreadId, TurnId } from '../../shared/ids.ts'
-import type { ChangeScope, Reversal, ReversalPreview } from '../../shared/review.ts'
+import type { ChangeScope, Reversal, ReversalPreview, UndoChoice } from '../../shared/review.ts'
 import { listOf } from '../../shared/wording.ts'
+import type { StoredEdit } from '../store/edits.ts'
 import { refuseIfArchived } from '../threads/folder.ts'
 import type { Services } from '../threads/services.ts'
 import { saveTurn } from '../threads/settling.ts'
-import { applyReversal } from '../changes/snapshots/restore.ts'
+import { writeReversal } from '../changes/snapshots/restore.ts'
 import { planReversal, type ReversalPlan } from '../changes/snapshots/reversal.ts'
 import { byFolder, shownPath } from '../changes/tracking/groups.ts'
 import { rootOf } from './changes.ts'
+import { conflictsIn, keptIn, warningsOf } from './undo-preview.ts'
 import { choose, scopeOf } from './undo-scope.ts'
 
 const TOLD = {
@@ -34,51 +37,59 @@ export class Undo {
     await this.#inTurn(() => {})
   }
 
-  async #plan(reversal: Reversal, picked: string[], keeper: string | null) {
+  async #plan(reversal: Reversal, choice: UndoChoice, keeper: string | null) {
     const { threadId, turns, edits } = await scopeOf(this.#services, reversal)
     const root = rootOf(this.#services, threadId)
-    const { chosen, uncertain } = choose(edits, picked, root)
+    const { chosen, certain, uncertain } = choose(edits, choice, root)
     if (keeper) this.#services.store.edits.addKeeper(keeper, threadId)
-    const plan = await planReversal(byFolder(this.#services.ledgers.shadows, chosen), keeper)
-    return { threadId, root, turns, plan, uncertain }
+    const replace = new Set(choice.replaced.map((path) => resolve(root, path)))
+    const plan = await planReversal(byFolder(this.#services.ledgers.shadows, chosen), keeper, replace)
+    return { threadId, root, turns, plan, chosen, certain, uncertain }
   }
 
-  async preview(reversal: Reversal, picked: string[]): Promise<ReversalPreview> {
-    const { root, turns, plan, uncertain } = await this.#plan(reversal, picked, null)
+  async preview(reversal: Reversal, choice: UndoChoice): Promise<ReversalPreview> {
+    const { root, turns, plan, chosen, certain, uncertain } = await this.#plan(reversal, choice, null)
     const groups = plan.groups.map(({ shadow, edits }) => ({
       shadow,
       edits: edits.map((edit) => ({ ...edit, certain: true })),
     }))
-    const named = (files: ReversalPlan['kept']) => files.map((file) => ({ path: shownPath(root, file), why: file.why }))
-    const notes = reversal.action === 'redo' ? [] : turns.flatMap(({ receipt }) => receipt?.notes ?? [])
-    const warnings = notes.flatMap(({ kind, text }) => {
-      if (kind === 'commit') return [`${text} An undo changes files only, and moves no branch.`]
-      if (kind === 'outside') return [`${text}. What that did outside the granted folders is not taken back.`]
-      return kind === 'snapshot' ? [text] : []
-    })
     const { files } = await this.#services.lists.ofEdits(groups, root)
-    return { files, conflicts: named(plan.conflicts), kept: named(plan.kept), uncertain, warnings }
+    return {
+      files,
+      certain,
+      uncertain,
+      conflicts: conflictsIn(plan, chosen, root),
+      kept: keptIn(plan, root),
+      git: [],
+      warnings: warningsOf(reversal, turns, plan, root),
+    }
   }
 
-  /** Returns the files that were changed. `record` is stored together with the edits. */
-  async #carryOut(
-    plan: ReversalPlan,
-    how: { threadId: ThreadId; keeper: string; turnId: TurnId | null; since: number; told: string },
-    record = (): void => {},
-  ): Promise<string[]> {
-    const { store, feed, ledgers, approvals, permissions } = this.#services
-    const { threadId, keeper, turnId, since, told } = how
-    const root = rootOf(this.#services, threadId)
+  /** Throws unless the plan may be carried out. */
+  #check(plan: ReversalPlan, threadId: ThreadId, chosen: StoredEdit[]): void {
+    const { store, approvals, permissions } = this.#services
     const thread = store.threads.get(threadId)
     refuseIfArchived(thread)
     const isGranted = (folder: string): boolean => permissions.isGranted(folder) || permissions.canRead(thread, folder)
     // On the command line, naming the thread is the grant, as it is for exec.
     const revoked = approvals.attended && plan.groups.find(({ shadow }) => !isGranted(shadow.root))
     if (revoked) throw new Refusal(`${revoked.shadow.root} is not granted. Grant it again first.`)
-    if (plan.conflicts.length > 0) {
-      const conflicts = plan.conflicts.map((conflict) => `${shownPath(root, conflict)} (${conflict.why})`)
+    const conflicts = conflictsIn(plan, chosen, rootOf(this.#services, threadId))
+      .filter(({ blocks }) => blocks)
+      .map(({ path, why }) => `${path} (${why})`)
+    if (conflicts.length > 0)
       throw new Refusal(`Nothing was changed, because of later edits to ${listOf(conflicts, 20)}.`)
-    }
+  }
+
+  /** Returns the files that were changed. `record` is stored together with the edits. */
+  async #write(
+    plan: ReversalPlan,
+    how: { kind: keyof typeof TOLD; threadId: ThreadId; keeper: string; turnId: TurnId | null; since: number },
+    record = (): void => {},
+  ): Promise<string[]> {
+    const { store, feed, ledgers, journals } = this.#services
+    const { kind, threadId, keeper, turnId, since } = how
+    const root = rootOf(this.#services, threadId)
     const edits = plan.groups.flatMap(({ shadow, edits: group }) =>
       group.map((edit) => ({ ...edit, root: shadow.root })),
     )
@@ -86,24 +97,35 @@ export class Undo {
       root: shadow.root,
       paths: group.map(({ path }) => path),
     }))
-    await ledgers.asUser(files, () => applyReversal(plan, since))
     const changed = edits.map((edit) => shownPath(root, edit))
-    store.transaction(() => {
-      for (const edit of edits) store.edits.add({ ...edit, keeper, turnId, certain: true })
-      if (changed.length > 0) store.news.add(threadId, `${told}: ${listOf(changed, 200)}.`)
-      record()
-      feed.thread(threadId, { type: 'changes/stirred' })
-    })
+    const save = (): void =>
+      store.transaction(() => {
+        for (const edit of edits) store.edits.add({ ...edit, keeper, turnId, certain: true })
+        if (changed.length > 0) store.news.add(threadId, `${TOLD[kind]}: ${listOf(changed, 200)}.`)
+        record()
+        feed.thread(threadId, { type: 'changes/stirred' })
+      })
+    await journals.use({ kind, threadId }, (journal) =>
+      ledgers.asUser(files, () =>
+        journal.whole(async () => {
+          await writeReversal(plan.groups, since, journal)
+          await journal.decide(keeper, save)
+        }),
+      ),
+    )
     return changed
   }
 
-  apply(reversal: Reversal, picked: string[]): Promise<string[]> {
+  /** One that changes nothing, as on another branch, is not used up. */
+  apply(reversal: Reversal, choice: UndoChoice): Promise<string[]> {
     return this.#inTurn(async () => {
       const keeper = crypto.randomUUID()
-      const { threadId, turns, plan } = await this.#plan(reversal, picked, keeper)
+      const { threadId, turns, plan, chosen } = await this.#plan(reversal, choice, keeper)
+      this.#check(plan, threadId, chosen)
+      if (plan.groups.length === 0) return []
       const redo = reversal.action === 'redo'
       const since = turns[0]?.startedAt ?? Date.now()
-      return this.#carryOut(plan, { threadId, keeper, turnId: null, since, told: TOLD[reversal.action] }, () => {
+      return this.#write(plan, { kind: reversal.action, threadId, keeper, turnId: null, since }, () => {
         for (const turn of turns) {
           this.#services.store.turns.setUndoneBy(turn.id, redo ? null : keeper)
           saveTurn(this.#services, threadId, { ...turn, undo: redo ? 'ready' : 'undone' })
@@ -124,12 +146,13 @@ export class Undo {
       if (plan.conflicts.length === 0 && plan.groups.every(({ edits }) => edits.length === 0))
         throw new Refusal('The file no longer has that change.')
       const turn = scope.kind === 'turn' ? store.turns.get(scope.turnId) : null
-      await this.#carryOut(plan, {
+      this.#check(plan, threadId, [])
+      await this.#write(plan, {
+        kind: 'revert',
         threadId,
         keeper,
         turnId: turn?.id ?? null,
         since: turn?.startedAt ?? Date.now(),
-        told: TOLD.revert,
       })
       return keeper
     })
@@ -143,12 +166,13 @@ export class Undo {
       const keeper = crypto.randomUUID()
       store.edits.addKeeper(keeper, threadId)
       const plan = await planReversal(byFolder(ledgers.shadows, edits), keeper)
-      await this.#carryOut(plan, {
+      this.#check(plan, threadId, [])
+      await this.#write(plan, {
+        kind: 'restore',
         threadId,
         keeper,
         turnId: edits[0]?.turnId ?? null,
         since: Date.now(),
-        told: TOLD.restore,
       })
     })
   }

@@ -3,10 +3,11 @@ import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { TerminalId, ThreadId } from '../../shared/ids.ts'
 import type { Environment } from '../config/home.ts'
 import { Command } from './command.ts'
+import { ConfinedPrograms, type Asker, type RunWatch } from './confined-programs.ts'
 import { Confinement, type Prepared } from './confinement.ts'
 import { agentEnvironment } from './environment.ts'
 import type { Target } from './network/proxy.ts'
-import { Output } from './output.ts'
+import { Output, type Masker } from './output.ts'
 import { platform } from './platform/platform.ts'
 import { TAG_VARIABLE } from './platform/table.ts'
 import type { Granted } from './policy.ts'
@@ -20,9 +21,13 @@ export interface CommandsOptions {
   cache: string
   grants: () => Granted[]
   untrusted: () => string[]
+  /** What must stay as it is inside the folders that may be written. */
+  protected?: () => string[]
   /** The variables that hold a model's key or an MCP server's token. */
   keyNames(): string[]
-  authorize(target: Target, command: Command): Promise<boolean>
+  masker?: Masker
+  authorize(target: Target, asker: Asker): Promise<boolean>
+  gitWatch?: RunWatch
 }
 
 export interface CommandRequest {
@@ -42,14 +47,13 @@ export interface CommandRequest {
   environment?: ((env: Environment) => Environment) | undefined
   /** A file that gets all the output, however short, in place of the session's log. */
   log?: string | undefined
-  onOutput(text: string): void
+  onOutput: (text: string) => void
 }
 
 /** Starts one thread's commands, and keeps those that are running or that the model has not heard the end of. */
 export class Commands {
   readonly confinement: Confinement
-  /** How many were ever started. */
-  started = 0
+  readonly programs: ConfinedPrograms
   #keepers = 0
   readonly #sandbox: Sandbox
   readonly #options: CommandsOptions
@@ -62,10 +66,12 @@ export class Commands {
     this.#sandbox = sandbox
     this.#options = options
     this.#logs = sandbox.home.logs(options.threadId)
+    this.programs = new ConfinedPrograms(sandbox, this, options)
     this.confinement = new Confinement(sandbox, {
       readable: [this.#logs, sandbox.home.attachments(options.threadId)],
       cache: options.cache,
       untrusted: options.untrusted,
+      protected: options.protected,
       authorize: (target, commandId) => this.#authorize(target, commandId),
     })
   }
@@ -87,6 +93,8 @@ export class Commands {
 
   async #authorize(target: Target, commandId: string | null): Promise<boolean> {
     const inside = this.live.filter(({ facts }) => facts.policy)
+    const ofProgram = this.programs.authorize(target, commandId, inside.length > 0)
+    if (ofProgram) return ofProgram
     // Some clients, git for one, do not pass on the name in the proxy's address.
     const command =
       inside.find(({ terminal }) => terminal.id === commandId) ?? inside.findLast(({ exit }) => !exit) ?? inside.at(-1)
@@ -104,6 +112,7 @@ export class Commands {
     if (viewed && !request.sandboxed) throw new Refusal('A command outside the sandbox cannot run in a private view.')
     const signal = viewed ? AbortSignal.any([request.signal, viewed.disposed]) : request.signal
     const { runtime, terminals } = this.#sandbox
+    const follow = await this.#options.gitWatch?.beforeStart(request.sandboxed ? this.#options.grants() : [])
     // Another process may have revoked a grant.
     await this.enforceGrants()
     const tag = `${runtime.id}:${id}`
@@ -122,7 +131,11 @@ export class Commands {
         }
     signal.throwIfAborted()
 
-    const output = new Output(request.log ?? path.join(this.#logs, `${session}.log`))
+    const output = new Output(
+      request.log ?? path.join(this.#logs, `${session}.log`),
+      this.#options.masker,
+      request.onOutput,
+    )
     const terminal = await Terminal.start({
       id,
       threadId: this.#options.threadId,
@@ -130,10 +143,7 @@ export class Commands {
       title: text.slice(0, 200),
       tag,
       start,
-      onOutput(printed) {
-        output.append(printed)
-        request.onOutput(printed)
-      },
+      onOutput: (printed) => output.append(printed),
     })
     if (request.log) output.startLog()
     const command = new Command(
@@ -151,7 +161,7 @@ export class Commands {
       forget()
       this.#closeIfIdle()
     })
-    this.started++
+    follow?.(command)
     this.#live.add(command)
     viewed?.commands.push(command)
     this.#sessions.set(session, command)
@@ -228,11 +238,13 @@ export class Commands {
   /** Ends what runs in the sandbox if it could reach more than is granted now. */
   async enforceGrants(): Promise<void> {
     if (!(await this.confinement.exceeds(this.#options.grants()))) return
+    this.programs.revoke()
     const killed = this.live.filter(({ facts }) => facts.policy).map((command) => command.kill('revoked'))
     await Promise.all([...killed, this.confinement.close()])
   }
 
   async close(): Promise<void> {
+    this.programs.revoke()
     await Promise.all([...this.live.map((command) => command.kill('stopped')), this.confinement.close()])
     await Promise.all(this.live.map(({ exited }) => exited))
     await Promise.all([...this.#views.keys()].map((view) => view.dispose()))

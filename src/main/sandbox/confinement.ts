@@ -3,9 +3,10 @@ import { mkdir, realpath } from 'node:fs/promises'
 import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import type { Environment } from '../config/home.ts'
-import type { Enclosure, Policy } from './backend.ts'
+import type { Enclosure, Guard, Launch, Policy } from './backend.ts'
 import { sandboxEnvironment } from './environment.ts'
 import { writeGitConfig } from './git-config.ts'
+import { withGuards } from './git-settings.ts'
 import type { Proxy, Target } from './network/proxy.ts'
 import { isInside } from './paths.ts'
 import { platform } from './platform/platform.ts'
@@ -23,6 +24,7 @@ export interface ConfinementOptions {
   cache: string
   /** Every folder that any agent can write. */
   untrusted: () => string[]
+  protected?: (() => string[]) | undefined
   authorize: (target: Target, commandId: string | null) => Promise<boolean>
 }
 
@@ -30,6 +32,12 @@ export interface ConfinementOptions {
 export interface Prepared {
   policy: Policy | null
   start: (onOutput: OnOutput) => Promise<Process>
+}
+
+interface Confined extends Prepared {
+  policy: Policy
+  /** For a program that the caller starts itself. */
+  wrap: (argv: string[]) => Promise<Launch>
 }
 
 interface ConfinedOrder extends Order {
@@ -52,6 +60,12 @@ interface Opened {
 
 /** A thread that may write nothing must not leave things in the cache for one that may. */
 const writes = (grants: readonly Granted[]): boolean => grants.some(({ access }) => access === 'write')
+
+/** These guards come last, so that no other one opens them up again. A folder above may move: its mounts go along. */
+function protecting({ exposures, guards }: Policy, paths: string[]): Policy {
+  const writable = paths.filter((file) => accessTo(exposures, file) === 'write')
+  return { exposures, guards: [...guards, ...writable.map((file): Guard => ({ path: file, kind: 'read-only' }))] }
+}
 
 /** One thread's sandbox: opened on demand, and shut when it is idle or holds more than is granted now. */
 export class Confinement {
@@ -156,9 +170,12 @@ export class Confinement {
   }
 
   /** `grants` is read as late as possible, so that nothing starts on a grant that was just revoked. */
-  async confine(order: ConfinedOrder, grants: () => Granted[]): Promise<Prepared> {
+  async confine(order: ConfinedOrder, grants: () => Granted[]): Promise<Confined> {
     const { id, text, tty, signal, environment, stage } = order
-    const opened = await this.open(order.cwd)
+    const [opened, gitGuards] = await Promise.all([
+      this.open(order.cwd),
+      stage ? [] : this.#sandbox.gitSettings.guardsFor(grants()),
+    ])
     const { enclosure, standby, gitConfig } = opened
     const { home, runtime } = this.#sandbox
     const parts = this.#partsOf(opened, grants())
@@ -166,7 +183,10 @@ export class Confinement {
     const cache = (stage?.cache ?? shared)?.path ?? path.join(enclosure.temporary, '.cache')
     const policy = stage
       ? policyInView(parts, stage.project, stage.root, stage.cache)
-      : policyFor({ ...parts, provided: parts.provided.concat(shared ?? []) })
+      : protecting(
+          withGuards(policyFor({ ...parts, provided: parts.provided.concat(shared ?? []) }), gitGuards),
+          this.#options.protected?.() ?? [],
+        )
 
     const proxyUrl = enclosure.proxyPort === null ? null : `http://${id}:x@127.0.0.1:${enclosure.proxyPort}`
     const usual = sandboxEnvironment(order.env, {
@@ -181,16 +201,17 @@ export class Confinement {
       ? path.join(enclosure.temporary, path.relative(this.temporary, order.cwd))
       : order.cwd
 
+    const wrap = (argv: string[]): Promise<Launch> => (stage ?? enclosure).wrap(policy, { argv, cwd, env, tty })
     async function start(onOutput: OnOutput): Promise<Process> {
       // The next command will not be like one with its own variables or view, so the standby stays as it is.
       const started =
         !tty && !environment && !stage && (await standby.start({ text, cwd, env }, policy, signal, onOutput))
       if (started) return started
-      const launch = await (stage ?? enclosure).wrap(policy, { argv: bash(text), cwd, env, tty })
+      const launch = await wrap(bash(text))
       signal.throwIfAborted()
       return platform.startCommand(launch, runtime, onOutput)
     }
-    return { policy, start }
+    return { policy, start, wrap }
   }
 
   async exceeds(grants: Granted[]): Promise<boolean> {

@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs'
 import path from 'node:path'
 import type { Access, Obstacle } from '../../shared/access.ts'
+import { listOf } from '../../shared/wording.ts'
 import type { Home } from '../config/home.ts'
 import type { Policy } from './backend.ts'
 import { hostListensOn } from './bubblewrap/host-ports.ts'
@@ -13,6 +14,8 @@ export interface Failure {
   cwd: string
   policy: Policy
   refusedHosts: string[]
+  /** What is read-only because no snapshot holds it. */
+  unkept?: string[]
   systemFolders: readonly string[]
   home: Home
 }
@@ -30,6 +33,7 @@ const BRANCH_DELETED = /^error: .*\nwarning: update of config-file failed\nDelet
 const READ_ONLY = /read-only file system|EROFS/i
 /** Seatbelt refuses reading and writing in the same words. */
 const FORBIDDEN = /operation not permitted|EPERM/i
+const NO_DATABASE = /readonly database/
 const BUSY = /resource busy|EBUSY/i
 const MISSING = /no such file or directory|ENOENT|cannot find module|not a git repository:|does not exist/i
 const NO_NETWORK =
@@ -142,6 +146,24 @@ function findingIn(line: string, failure: Failure): Finding | null {
   return REFUSED.test(line) ? hostPortFinding(line) : null
 }
 
+/** Programs name the file in their own way, if at all, and a script may carry on and succeed. */
+function unkeptFinding(lines: string[], failure: Failure): Finding | null {
+  const { unkept = [], exitCode } = failure
+  const refusals =
+    unkept.length > 0
+      ? lines.filter((line) => [READ_ONLY, BUSY, FORBIDDEN, NO_DATABASE].some((words) => words.test(line)))
+      : []
+  const files = refusals.flatMap((line) => pathsIn(line, failure))
+  const named = unkept.filter(
+    (each) => files.some((file) => isInside(each, file)) || refusals.some((line) => line.includes(path.basename(each))),
+  )
+  const suspects = named.length === 0 && refusals.length > 0 && files.length === 0 && exitCode !== 0 ? unkept : named
+  if (suspects.length === 0) return null
+  return found(
+    `No snapshot holds ${listOf(suspects)}, so it stays read-only until the user allows changes that cannot be undone.`,
+  )
+}
+
 /** Tells from a command's last output whether the sandbox got in its way. */
 export function findObstacle(failure: Failure): Finding | null {
   const { output, exitCode, refusedHosts } = failure
@@ -149,12 +171,12 @@ export function findObstacle(failure: Failure): Finding | null {
   // Git may report this and still exit with 0.
   if (GIT_CONFIG.test(output.replaceAll(BRANCH_DELETED, '')))
     return found(`Git's config is read-only in the sandbox, so it was not changed. To change it, ${ESCALATE}`)
-  if (exitCode === 0) return null
-
   const lines = output
     .split('\n')
     .slice(-200)
     .map((line) => line.slice(0, 1000))
+  const unkept = unkeptFinding(lines, failure)
+  if (unkept || exitCode === 0) return unkept
   const readOnly = lines.find((line) => READ_ONLY.test(line))
   if (readOnly) return readOnlyFinding(readOnly, failure)
   if (NO_NETWORK.test(output)) {

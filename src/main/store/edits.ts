@@ -16,8 +16,14 @@ const Row = z.object({
   certain: flag,
   /** The user has accepted, committed or landed it, so that it now belongs to the old files. */
   settled: flag,
+  /** Git ignored the file at the time. */
+  ignored: flag,
+  /** It can be undone, but is no part of the thread's work: an ignored log, cache or database that changed meanwhile. */
+  incidental: flag,
 })
 export type StoredEdit = z.infer<typeof Row>
+
+type Flag = 'settled' | 'ignored' | 'incidental'
 
 const Keeper = z.object({ id: z.string(), threadId: ThreadId, at: z.number() })
 export type Keeper = z.infer<typeof Keeper>
@@ -31,7 +37,7 @@ const SELECT = 'SELECT *, turn_id AS turnId, was AS "before", became AS "after" 
 export function editTable(db: Database) {
   return {
     addKeeper: (id: string, threadId: ThreadId): void =>
-      void db.run('INSERT OR IGNORE INTO keepers VALUES (?, ?, ?)', id, threadId, Date.now()),
+      void db.run('INSERT OR IGNORE INTO keepers (id, thread_id, at) VALUES (?, ?, ?)', id, threadId, Date.now()),
 
     /** Without those of running turns. */
     idleKeepers: (): Keeper[] =>
@@ -49,7 +55,7 @@ export function editTable(db: Database) {
         z.object({ path: z.string(), at: z.number() }),
         `SELECT first.path, span.at FROM (
             SELECT min(seq) AS first, max(seq) AS last, max(at) AS at FROM edits JOIN keepers ON keepers.id = keeper
-            WHERE thread_id = ? AND keeper != thread_id AND root = ? AND at >= ? GROUP BY path
+            WHERE thread_id = ? AND keeper != thread_id AND NOT incidental AND root = ? AND at >= ? GROUP BY path
           ) AS span JOIN edits AS first ON first.seq = span.first JOIN edits AS last ON last.seq = span.last
           WHERE first.was != last.became`,
         threadId,
@@ -60,11 +66,40 @@ export function editTable(db: Database) {
     /** Its edits and checkpoints go with it. */
     removeKeeper: (id: string): void => void db.run('DELETE FROM keepers WHERE id = ?', id),
 
-    add(edit: Omit<StoredEdit, 'settled'> & { settled?: boolean }): void {
-      const { keeper, turnId, root, path, before, after, certain, settled = false } = edit
-      const sql = 'INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)'
-      db.run(sql, keeper, turnId, root, path, JSON.stringify(before), JSON.stringify(after), +certain, +settled)
+    add(edit: Omit<StoredEdit, Flag> & Partial<Pick<StoredEdit, Flag>>): void {
+      const { keeper, turnId, root, path, before, after } = edit
+      const flags = [edit.certain, edit.settled, edit.ignored, edit.incidental].map((set) => Number(set ?? false))
+      const sql = 'INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)'
+      db.run(sql, keeper, turnId, root, path, JSON.stringify(before), JSON.stringify(after), ...flags)
     },
+
+    firstKeptAt: (threadId: ThreadId): number =>
+      db.first(Keeper.pick({ at: true }), 'SELECT at FROM keepers WHERE thread_id = ? ORDER BY at', threadId)?.at ??
+      Infinity,
+
+    /** The files that a thread certainly made, and that are too large for a snapshot. */
+    unkeptMadeBy: (threadId: ThreadId) =>
+      db.all(
+        Row.pick({ root: true, path: true }),
+        `SELECT root, path FROM edits WHERE keeper IN (SELECT id FROM keepers WHERE thread_id = ?)
+          AND certain AND was = '"absent"' AND became = '"uncaptured"'`,
+        threadId,
+      ),
+
+    /** Takes back the certainty of one of a turn's edits. */
+    doubt(turnId: TurnId, root: string, { path, before, after }: Pick<StoredEdit, 'path' | 'before' | 'after'>): void {
+      const sql = `UPDATE edits SET certain = 0, incidental = ignored
+        WHERE keeper = ? AND root = ? AND path = ? AND was = ? AND became = ?`
+      db.run(sql, turnId, root, path, JSON.stringify(before), JSON.stringify(after))
+    },
+
+    /** The ids of the changes to git's own state that an undo took back. */
+    restoredBy: (keeper: string): string[] =>
+      db.first(z.object({ restored: json(z.array(z.string())) }), 'SELECT restored FROM keepers WHERE id = ?', keeper)
+        ?.restored ?? [],
+
+    setRestored: (keeper: string, ids: string[]): void =>
+      void db.run('UPDATE keepers SET restored = ? WHERE id = ?', JSON.stringify(ids), keeper),
 
     /** Settles a thread's edits of these paths, or with null of all, but for those of the keeper `except`. */
     settle(threadId: ThreadId, paths: string[] | null, except = ''): void {

@@ -263,4 +263,19 @@ export const migrations: readonly string[] = [
     ORDER BY receipt ->> 'verdict' != 'unchanged' DESC, rowid DESC LIMIT 1
   ), 'null');
   `,
+  `
+  ALTER TABLE edits ADD ignored INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE edits ADD incidental INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE keepers ADD restored TEXT NOT NULL DEFAULT '[]';
+  CREATE TABLE unprotected (
+    id TEXT PRIMARY KEY,
+    project_id TEXT NOT NULL REFERENCES projects,
+    thread_id TEXT REFERENCES threads,
+    path TEXT NOT NULL
+  );
+  CREATE TABLE drafts (key TEXT PRIMARY KEY, thread_id TEXT REFERENCES threads ON DELETE CASCADE, text TEXT NOT NULL);
+  CREATE INDEX drafts_by_thread ON drafts (thread_id);
+  CREATE TABLE erasures (thread_id TEXT PRIMARY KEY);
+  INSERT INTO erasures SELECT 'earlier' FROM projects LIMIT 1;
+  `,
 ]

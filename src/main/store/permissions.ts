@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import { AllowedHost, AllowedTool, Grant, Rule } from '../../shared/access.ts'
+import { AllowedHost, AllowedTool, Grant, Rule, Unprotected } from '../../shared/access.ts'
 import type { ProjectId, ThreadId } from '../../shared/ids.ts'
 import { flag, type Database } from './database.ts'
 
@@ -43,6 +43,7 @@ export const grantTable = (db: Database) => heldTable(db, 'grants', Grant, ['pat
 export const ruleTable = (db: Database) => heldTable(db, 'rules', Rule, ['effect', 'prefix'])
 export const hostTable = (db: Database) => heldTable(db, 'hosts', AllowedHost, ['host', 'port', 'reach'])
 export const toolTable = (db: Database) => heldTable(db, 'tools', AllowedTool, ['server', 'tool'], ['identity'])
+export const unprotectedTable = (db: Database) => heldTable(db, 'unprotected', Unprotected, ['path'])
 
 const Consent = z.object({ digest: z.string(), given: flag, content: z.string() })
 export type Consent = z.infer<typeof Consent>

@@ -1,13 +1,15 @@
 import type { Home } from '../config/home.ts'
 import { Database } from './database.ts'
+import { draftTable } from './drafts.ts'
 import { editTable } from './edits.ts'
+import { erasureTable } from './erasures.ts'
 import { checkedFilesTable, checkMemoryTable, knownFailureTable } from './evidence.ts'
 import { historyTable } from './history.ts'
 import { itemTable } from './items.ts'
 import { newsTable } from './news.ts'
 import { noteTable } from './notes.ts'
 import { Owners } from './owners.ts'
-import { consentTable, grantTable, hostTable, ruleTable, toolTable } from './permissions.ts'
+import { consentTable, grantTable, hostTable, ruleTable, toolTable, unprotectedTable } from './permissions.ts'
 import { projectTable } from './projects.ts'
 import { queueTable } from './queue.ts'
 import { searchTable } from './search.ts'
@@ -18,6 +20,7 @@ import { turnTable } from './turns.ts'
 export function openStore(home: Home) {
   const db = new Database(home.file('warrant.db'))
   const owners = new Owners(home.file('owners'))
+  const erasures = erasureTable(db)
   return {
     owners,
     projects: projectTable(db),
@@ -31,6 +34,8 @@ export function openStore(home: Home) {
     notes: noteTable(db),
     search: searchTable(db),
     edits: editTable(db),
+    drafts: draftTable(db),
+    erasures,
     checkMemory: checkMemoryTable(db),
     checkedFiles: checkedFilesTable(db),
     knownFailures: knownFailureTable(db),
@@ -38,10 +43,12 @@ export function openStore(home: Home) {
     rules: ruleTable(db),
     hosts: hostTable(db),
     tools: toolTable(db),
+    unprotected: unprotectedTable(db),
     consents: consentTable(db),
     transaction: <Result>(work: () => Result): Result => db.transaction(work),
     afterCommit: (effect: () => void): void => db.afterCommit(effect),
     close(): void {
+      erasures.close()
       db.close()
       owners.close()
     },

@@ -2,8 +2,10 @@ import { scopesOf, type ApprovalRequest, type Decision, type PendingApproval } f
 import { Refusal } from '../../shared/errors.ts'
 import type { ItemId } from '../../shared/ids.ts'
 import type { BodyOf } from '../../shared/items.ts'
+import type { Thread } from '../../shared/threads.ts'
 import type { Approver } from '../access/gate.ts'
-import type { Holder, Permissions } from '../access/permissions.ts'
+import type { Permissions } from '../access/permissions.ts'
+import { unprotect } from '../access/unprotected.ts'
 import type { Records } from './records.ts'
 import type { Place } from './timeline.ts'
 
@@ -71,7 +73,21 @@ export class Approvals {
     }
   }
 
-  async #remember(request: ApprovalRequest, holder: Holder, prefixes: string[]): Promise<void> {
+  async #remember(
+    request: ApprovalRequest,
+    thread: Thread,
+    scope: 'thread' | 'always',
+    prefixes: string[],
+  ): Promise<void> {
+    const holder = this.#permissions.holderFor(thread, scope)
+    if (request.kind === 'irreversible')
+      unprotect(
+        this.#records.store,
+        this.#permissions,
+        thread,
+        scope,
+        request.paths.map(({ path }) => path),
+      )
     if (request.kind === 'folder') this.#permissions.widen(holder, request)
     if (request.kind === 'host') this.#permissions.allowHost(holder, request)
     if (request.kind === 'tool') this.#permissions.allowTool(holder, request)
@@ -95,11 +111,7 @@ export class Approvals {
       const lacksAnswer = request.kind === 'question' ? !decision.answer?.trim() : decision.answer?.trim() === ''
       if (lacksAnswer) throw new Refusal(request.kind === 'plan' ? 'The plan is empty.' : 'Give an answer, or decline.')
       if (decision.scope !== 'once')
-        await this.#remember(
-          request,
-          this.#permissions.holderFor(this.#records.store.threads.get(threadId), decision.scope),
-          decision.rules,
-        )
+        await this.#remember(request, this.#records.store.threads.get(threadId), decision.scope, decision.rules)
     }
     waiting.settle(decision)
   }

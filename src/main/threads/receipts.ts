@@ -1,4 +1,4 @@
-import { isAbsolute } from 'node:path'
+import { isAbsolute, join } from 'node:path'
 import { messageOf } from '../../shared/errors.ts'
 import type { Receipt } from '../../shared/evidence.ts'
 import type { ThreadId, TurnId } from '../../shared/ids.ts'
@@ -8,6 +8,10 @@ import { listOf } from '../../shared/wording.ts'
 import type { Findings } from '../evidence/records.ts'
 import { judged } from '../evidence/verdict.ts'
 import { headOf } from '../changes/diffs/repository.ts'
+import { looksGenerated } from '../changes/snapshots/generated.ts'
+import { sameState } from '../changes/snapshots/states.ts'
+import { isLog } from '../changes/tracking/authorship.ts'
+import type { StoredEdit } from '../store/edits.ts'
 import { byFolder, shownPath } from '../changes/tracking/groups.ts'
 import type { Trees, TurnChanges } from '../changes/tracking/turn-changes.ts'
 import type { Services } from './services.ts'
@@ -29,6 +33,17 @@ export interface Closing {
 const note = (kind: Note['kind'], lead: string, names: string[]): Note[] =>
   names.length > 0 ? [{ kind, text: `${lead}: ${listOf(names, 8)}` }] : []
 
+/** The last edit of each ignored file that is left changed, but for the new output of tools and for logs that are still there. */
+function worthNaming(edits: StoredEdit[]): StoredEdit[] {
+  return [...Map.groupBy(edits, ({ root, path }) => join(root, path)).values()].flatMap((ofFile) => {
+    const [first, last] = [ofFile[0], ofFile.at(-1)]
+    if (!first || !last || sameState(first.before, last.after)) return []
+    return looksGenerated(last.path) && (first.before === 'absent' || (isLog(last.path) && last.after !== 'absent'))
+      ? []
+      : last
+  })
+}
+
 export async function receiptFor(
   { store, ledgers, lists }: Services,
   threadId: ThreadId,
@@ -39,7 +54,9 @@ export async function receiptFor(
   const thread = store.threads.get(threadId)
   const root = store.threads.rootOf(thread)
   store.edits.doubtShared(turnId)
-  const edits = store.edits.ofTurn(turnId)
+  const all = store.edits.ofTurn(turnId)
+  const edits = all.filter(({ incidental }) => !incidental)
+  const ignored = worthNaming(all.filter(({ incidental }) => incidental))
   const list = await lists.ofEdits(byFolder(ledgers.shadows, edits), root).catch((error: unknown) => {
     failures.set(root, messageOf(error))
     return null
@@ -50,10 +67,18 @@ export async function receiptFor(
     list && list.total === files.length
       ? listed.toSorted()
       : [...new Set(edits.map((edit) => shownPath(root, edit)))].toSorted()
+  const shown = (some: StoredEdit[]): string[] => some.map((edit) => shownPath(root, edit))
   const unsandboxed = store.items.unsandboxedIn(turnId).map((command) => `ran ${command.slice(0, 120)}`)
 
+  const judgement = judged(findings, {
+    tree: trees[root] ?? null,
+    changed: changed.length > 0,
+    captured: failures.size === 0,
+  })
   const receipt: Receipt = {
-    ...judged(findings, { tree: trees[root] ?? null, changed: changed.length > 0, captured: failures.size === 0 }),
+    ...judgement,
+    ...(judgement.verdict === 'unchanged' && ignored.length > 0 && { reason: 'Only ignored files changed.' }),
+    git: [],
     changed: changed.slice(0, limits.listedFiles),
     changedCount: list?.total ?? changed.length,
     added: list?.added ?? 0,
@@ -70,6 +95,8 @@ export async function receiptFor(
         'These changes may not be this turn’s',
         files.filter(({ certain }) => !certain).map(({ path }) => path),
       ),
+      ...note('ignored', 'Ignored files that were deleted', shown(ignored.filter(({ after }) => after === 'absent'))),
+      ...note('ignored', 'Ignored files that changed', shown(ignored.filter(({ after }) => after !== 'absent'))),
       ...note('outside', 'Outside the sandbox', [...new Set([...unsandboxed, ...closing.outside])]),
       ...(commit ? [{ kind: 'commit', text: commit } satisfies Note] : []),
       ...[...failures].map(([folder, cause]): Note => ({
@@ -78,7 +105,7 @@ export async function receiptFor(
       })),
     ],
   }
-  return { receipt, undo: changed.length > 0 ? 'ready' : 'none' }
+  return { receipt, undo: changed.length + ignored.length > 0 ? 'ready' : 'none' }
 }
 
 /** Notes where the thread leaves HEAD, so that only a later move counts as a commit of the user's. */

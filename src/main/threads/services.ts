@@ -1,7 +1,9 @@
 import { TurnId } from '../../shared/ids.ts'
 import type { Permissions } from '../access/permissions.ts'
 import type { Cooldowns } from '../agent/cooldowns.ts'
+import type { Journals } from '../journal/journals.ts'
 import type { McpServers } from '../mcp/servers.ts'
+import type { Secrets } from '../secrets/secrets.ts'
 import type { Sandbox } from '../sandbox/sandbox.ts'
 import type { ChangeLists } from '../changes/diffs/lists.ts'
 import type { Ledgers } from '../changes/tracking/ledgers.ts'
@@ -14,10 +16,12 @@ import type { Seats } from './seats.ts'
 /** What all threads of one engine share. `api/engine.ts` wires it. */
 export interface Services extends Records {
   permissions: Permissions
+  secrets: Secrets
   approvals: Approvals
   recovery: Recovery
   sandbox: Sandbox
   ledgers: Ledgers
+  journals: Journals
   lists: ChangeLists
   attachments: Attachments
   mcp: McpServers

@@ -1,7 +1,9 @@
+import { join } from 'node:path'
 import { messageOf } from '../../shared/errors.ts'
 import type { ThreadId, TurnId } from '../../shared/ids.ts'
 import type { Turn } from '../../shared/threads.ts'
 import { Snapshot } from '../changes/snapshots/snapshot.ts'
+import { relativeTo } from '../changes/tracking/groups.ts'
 import { noteHead, receiptFor, type Closing } from './receipts.ts'
 import type { Services } from './services.ts'
 import { catchUpWithFiles, recordVerdict } from './verdicts.ts'
@@ -33,19 +35,38 @@ export function settle({ settling }: Services, turnId: TurnId, work: Promise<unk
 }
 
 /** What a command that was cut off may have done is uncertain, since the user has had the folder meanwhile. */
-async function settleOrphan(services: Services, threadId: ThreadId, turn: Turn): Promise<void> {
+export async function settleOrphan(
+  services: Services,
+  threadId: ThreadId,
+  turn: Turn,
+  written = new Map<string, boolean>(),
+): Promise<void> {
   const { store, ledgers } = services
   const closing: Closing = { trees: {}, failures: new Map(), outside: [], commit: null, findings: null }
   const cutOff = store.items.hasCutOffCommand(turn.id)
   const catchUp = async (root: string, last: Snapshot): Promise<void> => {
     closing.trees[root] = last.tree
-    if (!cutOff) return
+    if (!cutOff && written.size === 0) return
     const shadow = ledgers.shadows.of(root)
-    const now = await shadow.capture({ keeper: turn.id, thorough: true })
-    const edits = await shadow.diff(last, now)
+    const now = await shadow.capture({
+      keeper: turn.id,
+      thorough: true,
+      include: [...written.keys()].map((file) => relativeTo(root, file)),
+    })
+    const edits = (await shadow.diff(last, now)).filter(({ path }) => cutOff || written.has(join(root, path)))
     closing.trees[root] = now.tree
     store.transaction(() => {
-      for (const edit of edits) store.edits.add({ ...edit, keeper: turn.id, turnId: turn.id, root, certain: false })
+      for (const edit of edits) {
+        const certain = written.get(join(root, edit.path)) ?? false
+        store.edits.add({
+          ...edit,
+          keeper: turn.id,
+          turnId: turn.id,
+          root,
+          certain,
+          incidental: edit.ignored && !certain,
+        })
+      }
       store.edits.saveCheckpoint(turn.id, root, now)
     })
   }
@@ -63,6 +84,7 @@ async function settleOrphan(services: Services, threadId: ThreadId, turn: Turn):
 /** Gives a receipt to the turns that a crash or a full disk left without, and waits for any that is on its way. */
 export async function settleOrphans(services: Services, threadId: ThreadId): Promise<void> {
   const { store, settling } = services
+  await services.journals.settle()
   const settled = store.turns.withoutReceipt(threadId).map(async ({ owner, threadId: _same, ...turn }) => {
     if (owner !== store.owners.self && store.owners.isAlive(owner)) return
     await (settling.get(turn.id) ?? settle(services, turn.id, settleOrphan(services, threadId, turn)))

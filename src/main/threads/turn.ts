@@ -4,6 +4,7 @@ import { limits } from '../../shared/limits.ts'
 import { NO_USAGE } from '../../shared/models.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
 import type { Gate } from '../access/gate.ts'
+import { unprotectedFor } from '../access/unprotected.ts'
 import type { Ending } from '../agent/agent.ts'
 import type { CheckContext } from '../evidence/context.ts'
 import { CheckRecords } from '../evidence/records.ts'
@@ -96,9 +97,9 @@ export async function beginTurn(
 }
 
 function followChanges(
-  { store, ledgers, permissions }: Services,
+  { store, ledgers, journals, permissions }: Services,
   bench: Workbench,
-  { turn, signal }: Begun,
+  { turn, gate, signal }: Begun,
 ): TurnChanges {
   const { id: threadId } = bench.thread
   function writable(): string[] {
@@ -113,6 +114,9 @@ function followChanges(
   return new TurnChanges({
     store,
     ledgers,
+    journals,
+    gate,
+    unprotected: () => unprotectedFor(store, bench.thread),
     threadId,
     turnId: turn.id,
     projectRoot,
@@ -140,6 +144,7 @@ function checksFor(
     systemFolders: sandbox.backend?.systemFolders ?? [],
     commands: bench.commands,
     viewCommands: bench.viewCommands,
+    secrets: services.secrets.of(threadId),
     ledger: ledgers.of(root),
     records: new CheckRecords(sandbox.home, threadId),
     granted: () => permissions.namesGranted(bench.thread),
@@ -162,6 +167,8 @@ async function perform(
     images: home.images(threadId),
     resultBytes: limits.toolResult,
     checks: checks.modelRuns,
+    secrets: checks.context.secrets,
+    journal: (write) => services.journals.use({ kind: 'patch', threadId }, write),
   }
   const place = { threadId, turnId: turn.id }
   const setUp = () => setUpWorktree(services, place, context)
@@ -183,8 +190,9 @@ export async function runTurn(services: Services, bench: Workbench, begun: Begun
   const seat = services.seats.seatFor(signal, (waiting) => services.feed.updateThread(threadId, { waiting }))
   try {
     await seat.take()
-    audit = await bench.beginTurn(turn.id)
+    audit = bench.beginTurn(turn.id)
     changes = followChanges(services, bench, begun)
+    bench.protection = changes.protection
     checks = checksFor(services, bench, begun, changes)
     ending = await perform(services, bench, begun, checks, seat)
   } catch (error) {

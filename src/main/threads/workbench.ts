@@ -5,8 +5,10 @@ import type { Thread } from '../../shared/threads.ts'
 import { Gate, type Approver } from '../access/gate.ts'
 import { HostGate } from '../access/host-gate.ts'
 import { sameHost, type Host } from '../access/permissions.ts'
+import type { Protection } from '../changes/tracking/protection.ts'
 import type { Findings } from '../evidence/records.ts'
 import { Commands, type CommandsOptions } from '../sandbox/commands.ts'
+import type { Granted } from '../sandbox/policy.ts'
 import { forwardPort } from '../sandbox/port-forward.ts'
 import { GitWatch } from './git-watch.ts'
 import type { Services } from './services.ts'
@@ -18,12 +20,16 @@ export class Workbench {
   readonly viewCommands: Commands
   /** The running turn's checks so far, while they run. */
   checking: { progress: CheckProgress; findings: Findings } | null = null
+  /** The latest turn's. */
+  protection: Protection | null = null
   /** Ends those checks, and lets the turn complete. */
   cancelChecks: (() => void) | null = null
   readonly #services: Services
   readonly #threadId: ThreadId
   readonly #hosts: HostGate
   readonly #gitWatch: GitWatch
+  readonly #commandOptions: CommandsOptions
+  readonly #apart = new Set<Commands>()
   readonly #forwards = new Map<string, Promise<number>>()
   /** Questions and warnings go to the latest turn, also when an earlier one started the command. */
   #turnId: TurnId | null = null
@@ -39,13 +45,27 @@ export class Workbench {
       cache: sandbox.home.cache(projectId),
       grants: () => permissions.grantsOf(this.thread),
       untrusted: () => permissions.writable(),
+      protected: () => this.protection?.paths.map(({ path }) => path) ?? [],
       keyNames,
-      authorize: async (target, command) =>
-        this.#turnId !== null && this.#hosts.admit(target, command, this.#approver(this.#turnId)),
+      masker: services.secrets.of(id),
+      authorize: async (target, asker) => {
+        const turnId = this.#latestTurn()
+        return turnId ? this.#hosts.admit(target, asker, this.#approver(turnId)) : this.#hosts.allows(target)
+      },
     }
-    this.commands = new Commands(sandbox, options)
+    this.#gitWatch = new GitWatch({
+      sandbox,
+      attended: services.approvals.attended,
+      grants: () => (permissions.modeOf(this.thread) === 'full-access' ? [] : options.grants()),
+      tellModel: (text) => services.store.news.add(id, text),
+      warn: (text) => {
+        const turnId = this.#latestTurn()
+        if (turnId) services.timeline.add({ threadId: id, turnId }, { type: 'notice', level: 'warning', text })
+      },
+    })
+    this.#commandOptions = { ...options, gitWatch: this.#gitWatch }
+    this.commands = new Commands(sandbox, this.#commandOptions)
     this.viewCommands = new Commands(sandbox, options)
-    this.#gitWatch = new GitWatch(this.commands, () => permissions.grantsOf(this.thread))
   }
 
   get thread(): Thread {
@@ -53,7 +73,25 @@ export class Workbench {
   }
 
   get allCommands(): Commands[] {
-    return [this.commands, this.viewCommands]
+    return [this.commands, this.viewCommands, ...this.#apart]
+  }
+
+  #latestTurn(): TurnId | undefined {
+    return this.#turnId ?? this.#services.store.turns.latest(this.#threadId)?.id
+  }
+
+  /** A sandbox beside the thread's own, with other grants, for as long as the work takes. */
+  async apart<Result>(grants: () => Granted[], work: (commands: Commands) => Promise<Result>): Promise<Result> {
+    const commands = new Commands(this.#services.sandbox, { ...this.#commandOptions, grants })
+    const audit = this.#gitWatch.begin()
+    this.#apart.add(commands)
+    try {
+      return await commands.keepingSandbox(() => work(commands))
+    } finally {
+      await commands.confinement.discard()
+      this.#apart.delete(commands)
+      this.later(audit())
+    }
   }
 
   #approver(turnId: TurnId): Approver {
@@ -69,6 +107,7 @@ export class Workbench {
       home: sandbox.home,
       sandboxStatus: () => sandbox.status(),
       temporary: this.commands.confinement.temporary,
+      beforePatch: (files) => this.#gitWatch.beforePatch(files, permissions.grantsOf(this.thread)),
       approver,
       signal,
     })
@@ -79,16 +118,10 @@ export class Workbench {
     return this.gateFor(newId(TurnId), AbortSignal.abort()).read(file)
   }
 
-  /** Notes how git's files stand as a turn begins. The returned function warns of what was planted since. */
-  async beginTurn(turnId: TurnId): Promise<() => Promise<void>> {
+  /** Notes how git's files stand as a turn begins. The returned function disarms what was planted since. */
+  beginTurn(turnId: TurnId): () => Promise<void> {
     this.#turnId = turnId
-    const findDangers = await this.#gitWatch.begin(turnId)
-    return async () => {
-      const dangers = await findDangers()
-      if (dangers.length === 0) return
-      const text = `Look at this before you run git here yourself, since it can make git run a program: ${dangers.slice(0, 10).join('; ')}.`
-      this.#services.timeline.add({ threadId: this.#threadId, turnId }, { type: 'notice', level: 'warning', text })
-    }
+    return this.#gitWatch.begin()
   }
 
   /** Lets work go on after its turn has ended, and has closing wait for it. */
@@ -99,7 +132,7 @@ export class Workbench {
   async close(): Promise<void> {
     const closed = this.allCommands.map((commands) => commands.close())
     await Promise.all([...closed, this.#services.mcp.release(this.#threadId), this.#afterwards])
-    await Promise.all(this.allCommands.map(({ confinement }) => confinement.discard()))
+    await Promise.all([this.#gitWatch.close(), ...this.allCommands.map(({ confinement }) => confinement.discard())])
   }
 
   async disconnect(revoked: Host): Promise<void> {

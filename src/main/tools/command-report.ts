@@ -2,6 +2,7 @@ import * as z from 'zod'
 import type { Command, Exit } from '../sandbox/command.ts'
 import { findObstacle, type Finding } from '../sandbox/obstacle.ts'
 import { plainText } from '../sandbox/output.ts'
+import { mendFiles } from './placeholders.ts'
 import type { ToolContext, ToolResult } from './tool.ts'
 
 const LONGEST_WAIT_MS = 10 * 60_000
@@ -14,7 +15,7 @@ export const WaitMs = z
 export function obstacleOf(
   { facts, terminal, refusedHosts }: Command,
   exit: Exit,
-  { home, systemFolders, gate }: Pick<ToolContext, 'home' | 'systemFolders' | 'gate'>,
+  { home, systemFolders, gate, changes }: Pick<ToolContext, 'home' | 'systemFolders' | 'gate' | 'changes'>,
 ): Finding | null {
   if (!facts.policy || exit.ended) return null
   const output = plainText(terminal.scrollback.slice(-16_384))
@@ -24,6 +25,7 @@ export function obstacleOf(
     cwd: facts.cwd,
     policy: facts.policy,
     refusedHosts: [...refusedHosts],
+    unkept: changes.protection.paths.map(({ path }) => path),
     systemFolders,
     home,
   })
@@ -49,7 +51,8 @@ function headline({ exit, facts }: Command): string {
 
 function advice({ explanation }: Finding): string {
   const grantable =
-    /outside the granted|does not let commands write/.test(explanation) && !explanation.includes('read-only mode')
+    /outside the granted|does not let commands write|No snapshot holds/.test(explanation) &&
+    !explanation.includes('read-only mode')
   return `\nSandbox: ${explanation}${grantable ? ' If the task needs it, ask with request_access.' : ''}`
 }
 
@@ -72,9 +75,11 @@ export async function awaitAndReport(command: Command, waitMs: number, context: 
   await command.wait(waitMs, context.signal)
   if (command.terminal.killed) await command.wait(2000, new AbortController().signal)
   const { exit } = command
+  // Before the call's closing snapshot, so that undo and redo never see a placeholder.
+  const mended = await mendFiles(context)
   if (exit) context.commands.forget(command)
   const obstacle = exit && obstacleOf(command, exit, context)
   const said = command.denialMessages.splice(0).map((message) => `\nThe user denied a host, and says: ${message}`)
-  const text = `${headline(command)}${obstacle ? advice(obstacle) : ''}${said.join('')}\nOutput:\n${command.output.take(context.resultBytes)}`
+  const text = `${headline(command)}${obstacle ? advice(obstacle) : ''}${said.join('')}\nOutput:\n${command.output.take(context.resultBytes)}${mended}`
   return { text, ...effectOf(command) }
 }

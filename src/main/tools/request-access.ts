@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import { Access } from '../../shared/access.ts'
+import { isInside } from '../sandbox/paths.ts'
 import { defineTool } from './tool.ts'
 
 export const requestAccess = defineTool({
@@ -8,10 +9,13 @@ export const requestAccess = defineTool({
   schema: z.object({ path: z.string().min(1), access: Access, reason: z.string() }),
   // Calls after it usually count on the grant.
   exclusive: true,
-  async run({ path, access, reason }, { gate, home, cwd }) {
+  async run({ path, access, reason }, { gate, home, cwd, changes }) {
     const { real, asked } = await gate.folder(home.resolve(cwd, path), access, reason.slice(0, 2000))
+    const unkept = access === 'write' ? await changes.protectedNow() : []
+    const wanted = unkept.filter((each) => isInside(each.path, real) || (!asked && isInside(real, each.path)))
+    if (wanted.length > 0) await changes.protection.lift(wanted, { reason: reason.slice(0, 2000) })
     return {
-      text: `${asked ? 'Granted' : 'Already granted'}: ${access} access to ${real}. Commands started from now on have it.`,
+      text: `${asked || wanted.length > 0 ? 'Granted' : 'Already granted'}: ${access} access to ${real}. Commands started from now on have it.`,
     }
   },
 })

@@ -3,8 +3,11 @@ import { newId, TerminalId } from '../../shared/ids.ts'
 import type { BodyOf, ItemStatus } from '../../shared/items.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
 import type { WantedCommand } from '../access/command-ruling.ts'
+import { readCommand } from '../access/shell/read.ts'
+import { findWrites, formats } from '../access/shell/writes.ts'
+import type { CommandText } from '../changes/tracking/calls.ts'
 import type { Command, Exit } from '../sandbox/command.ts'
-import { obstacleOf } from './command-report.ts'
+import { obstacleOf, onlyLooks } from './command-report.ts'
 import type { LiveItem, ToolContext, ToolResult, WatchedCommand } from './tool.ts'
 
 type Body = BodyOf<'command_execution'>
@@ -50,6 +53,16 @@ export function finishItem(
   })
 }
 
+export async function readText(
+  text: string,
+  cwd: string,
+  { home, changes }: Pick<ToolContext, 'home' | 'changes'>,
+): Promise<CommandText> {
+  const read = await readCommand(text)
+  const writes = findWrites(read, { cwd, roots: [changes.projectRoot], home: home.user })
+  return { text, writes, formats: formats(read), looks: onlyLooks(text) }
+}
+
 /** Takes a command through the gate, shows it, and starts it. What changes until `wait` returns is the turn's. */
 export async function runCommand(
   order: CommandOrder,
@@ -63,9 +76,12 @@ export async function runCommand(
   }
   const cleared = await gate.command(order)
   const { cwd, sandboxed, allowedBy } = cleared
+  const read = await readText(text, cwd, context)
   const terminalId = newId(TerminalId)
   const item = showCommand(context, { ...cleared, command: text, askedBy, terminalId })
 
+  // Building the sandbox is not the command's time.
+  let ranMs = (): number => 0
   async function start(watched: WatchedCommand): Promise<ToolResult> {
     const recording = await watched.record()
     const command = await commands.start({
@@ -84,6 +100,8 @@ export async function runCommand(
         recording?.hear(printed)
       },
     })
+    const startedAt = performance.now()
+    ranMs = () => command.exit?.durationMs ?? performance.now() - startedAt
     // The item outlasts the call when the command does.
     const shown = command.exited.then(async (exit) => {
       for (const host of command.reachedHosts) changes.outside.add(`reached ${host}`)
@@ -100,7 +118,9 @@ export async function runCommand(
 
   try {
     const watched = await checks.watch(text, cwd, { tty, sandboxed })
-    return await changes.during({ checks: watched.onlyChecks }, () => start(watched))
+    return await changes.during({ checks: watched.onlyChecks, command: read, ranMs: () => ranMs() }, () =>
+      start(watched),
+    )
   } catch (error) {
     item.finish(signal.aborted ? 'interrupted' : 'failed')
     throw error

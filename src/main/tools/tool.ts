@@ -6,6 +6,8 @@ import type { ItemBody, ItemStatus } from '../../shared/items.ts'
 import type { Gate } from '../access/gate.ts'
 import type { Environment, Home } from '../config/home.ts'
 import { describeIssues } from '../config/text.ts'
+import type { Journal } from '../journal/journal.ts'
+import type { ThreadSecrets } from '../secrets/thread-secrets.ts'
 import type { Command } from '../sandbox/command.ts'
 import type { Commands } from '../sandbox/commands.ts'
 import type { Image, ToolCall } from '../store/history.ts'
@@ -59,6 +61,9 @@ export interface ToolContext {
   commands: Commands
   changes: TurnChanges
   checks: CheckWatch
+  secrets: ThreadSecrets
+  /** For a write that is part of a running call's own, and so takes no snapshot. */
+  journal: (write: (journal: Journal) => Promise<void>) => Promise<void>
   show: <Body extends ItemBody>(body: Body) => LiveItem<Body>
 }
 

@@ -1,6 +1,7 @@
 import * as z from 'zod'
 import { limits } from '../../shared/limits.ts'
 import { awaitAndReport, WaitMs } from './command-report.ts'
+import { readText } from './run-command.ts'
 import { defineTool } from './tool.ts'
 
 export const writeStdin = defineTool({
@@ -20,7 +21,9 @@ export const writeStdin = defineTool({
     const types = chars !== '' && !command.exit
     if (types) await context.gate.input(command.facts, chars)
     const checks = await context.checks.onlyChecks(command.facts.text, command.facts.cwd)
-    return context.changes.during({ checks }, async () => {
+    // What it was allowed to write was settled when it started.
+    const read = await readText(command.facts.text, command.facts.cwd, context)
+    return context.changes.during({ checks, command: { ...read, running: true }, ranMs: () => Infinity }, async () => {
       if (types) {
         // Without a terminal there is nothing to type into, but Ctrl-C should still do what it means.
         if (chars === '\u0003' && !command.facts.tty) await command.kill('stopped')

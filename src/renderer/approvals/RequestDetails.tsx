@@ -119,6 +119,26 @@ export function RequestDetails({ request }: { request: ApprovalRequest }) {
           <p className="soft">This covers everything inside it. You can revoke it in Settings.</p>
         </>
       )
+    case 'irreversible':
+      return (
+        <>
+          {request.command !== null && <ExactText text={request.command} block />}
+          <ul>
+            {request.paths.map(({ path, why }) => (
+              <li key={path} className="remark">
+                <TriangleAlert className="warn" />
+                <span className="prose">
+                  <Literal text={path} /> <span className="soft">{why}</span>
+                </span>
+              </li>
+            ))}
+          </ul>
+          <Reason text={request.reason} />
+          <p className="soft">
+            Warrant cannot bring back what the agent changes or deletes there, so it is read-only until you allow this.
+          </p>
+        </>
+      )
     case 'host':
       return (
         <>
@@ -161,11 +181,22 @@ export function RequestDetails({ request }: { request: ApprovalRequest }) {
           </div>
           <ExactText text={request.arguments} block />
           <Danger text={request.onlyOnce ? 'This thread is read-only, and this tool may change things.' : null} />
-          <p className="soft">The server acts outside the sandbox, and Undo does not reach what it does there.</p>
+          <p className="soft">
+            {request.sandboxed
+              ? 'The server runs in this thread’s sandbox, with its folders and hosts.'
+              : 'The server acts outside the sandbox, and Undo does not reach what it does there.'}
+          </p>
         </>
       )
     case 'question':
       return <Markdown text={request.question} />
+    case 'note':
+      return (
+        <>
+          <ExactText text={request.text} block />
+          <p className="soft">Every thread of this project will be told it, until you delete it under Notes.</p>
+        </>
+      )
     case 'plan':
       return <Markdown text={request.plan} />
     case 'form':

@@ -24,12 +24,16 @@ export function questionOf(request: ApprovalRequest): string {
         : `Apply these changes to ${request.changes.length} files?`
     case 'folder':
       return request.access === 'write' ? 'Let the agent read and write here?' : 'Let the agent read here?'
+    case 'irreversible':
+      return 'Allow changes that cannot be undone?'
     case 'host':
       return `Let ${isFetch(request) ? 'the agent fetch a page from' : 'this command connect to'} ${reachWording[request.reach]}?`
     case 'tool':
       return 'Call this tool?'
     case 'question':
       return 'The agent has a question'
+    case 'note':
+      return 'Keep this note for the whole project?'
     case 'plan':
       return 'Go ahead with this plan?'
     case 'form':
@@ -52,12 +56,16 @@ export function subjectOf(request: ApprovalRequest): string {
       return request.changes.map(({ path }) => path).join(', ')
     case 'folder':
       return request.path
+    case 'irreversible':
+      return request.paths.map(({ path }) => path).join(', ')
     case 'host':
       return hostAndPort(request)
     case 'tool':
       return `${request.server} · ${request.tool}`
     case 'question':
       return headlineOf(request.question)
+    case 'note':
+      return request.text
     case 'plan':
       return headlineOf(request.plan)
     case 'form':

@@ -73,8 +73,9 @@ function Card({ thread, turn, receipt, standing }: Props & { receipt: Receipt; s
 /** What ends every turn. With nothing to verify, it is one quiet line. */
 export function ReceiptCard({ thread, turn, latest }: Props & { latest: boolean }) {
   const { receipt } = turn
+  const undoable = turn.undo === 'ready' || turn.undo === 'undone'
   const standing = receipt && standingOf(receipt, turn.id, thread.receipt, latest)
-  if (receipt && standing && (receipt.verdict !== 'unchanged' || standing.verdict !== 'unchanged'))
+  if (receipt && standing && (receipt.verdict !== 'unchanged' || standing.verdict !== 'unchanged' || undoable))
     return <Card thread={thread} turn={turn} receipt={receipt} standing={standing} />
   return (
     <article className="receipt-quiet" aria-label={receipt ? 'Receipt' : 'End of the turn'}>

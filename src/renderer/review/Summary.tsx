@@ -53,8 +53,7 @@ function Picture({ label, side }: { label: string; side: FileDiff['before'] }) {
 
 function describe({ content, kind, renamedFrom, modes }: ChangedFile, { before, after }: FileDiff): string | null {
   const sizes = [before, after].flatMap((side) => (side ? formatBytes(side.bytes) : [])).join(' → ')
-  if (content === 'uncaptured')
-    return 'It is ignored or too large for a snapshot, so it cannot be compared or reverted.'
+  if (content === 'uncaptured') return 'It is too large to be compared or reverted here.'
   if (content === 'huge') return `Too large to show: ${sizes}`
   if (content !== 'text') return `Binary file: ${sizes}`
   if (kind !== 'update') return 'Empty file'

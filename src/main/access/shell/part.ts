@@ -13,6 +13,8 @@ export type Part = {
   shell: Shell
   /** The text of its here-document or here-string. */
   input?: string
+  /** The files that its output is redirected to. */
+  outputs?: Word[]
 }
 
 /** Shell code that is yet to be read, such as the argument of `bash -c`. */

@@ -1,7 +1,7 @@
 import type { Node } from '@vscode/tree-sitter-wasm'
 import { withSyntaxTree } from './parser.ts'
 import { operatorOf, type Operator, type Part, type Script, type Shell } from './part.ts'
-import { readAlternatives, readWord, wordSet } from './words.ts'
+import { readAlternatives, readWord, wordSet, type Word } from './words.ts'
 
 const commands = wordSet('command declaration_command unset_command')
 const subshells = wordSet('subshell command_substitution process_substitution function_definition')
@@ -45,6 +45,10 @@ function walk(root: Node, script: Script): (Part | Script)[] {
     const redirected = type === 'redirected_statement'
     const passed = redirected ? [...children.slice(1), ...redirects] : redirects
     const heir = redirected ? children[0] : type === 'list' || type === 'pipeline' ? children.at(-1) : undefined
+    // `> file` alone, or after a loop or a group, belongs to no one command.
+    const loose = redirected ? children.filter((child) => child === heir && child.type === 'file_redirect') : []
+    const { outputs } = readArguments(heir || commands.has(type) ? loose : redirects)
+    if (outputs) found.push({ words: [{ text: ':', literal: true }], outputs, after: ';', shell })
     for (const child of children.toReversed()) {
       const own = type === 'pipeline' ? { parent: shell } : shell
       stack.push({ node: child, shell: own, redirects: child === heir ? passed : [] })
@@ -57,14 +61,17 @@ const childrenOf = (node: Node): Node[] => node.children.filter((child) => child
 const field = (node: Node, name: string): Node[] => node.childrenForFieldName(name).filter((child) => child !== null)
 
 /** The grammar files the arguments that follow a redirect under that redirect. */
-function readArguments(nodes: Node[]): Pick<Part, 'words' | 'input'> {
+function readArguments(nodes: Node[]): Pick<Part, 'words' | 'input' | 'outputs'> {
   const sources: string[] = []
   let input: string | undefined
+  const outputs: Word[] = []
   let end = -1
   const add = (node: Node): void => {
     const { type } = node
     if (type === 'file_redirect') {
       const closes = childrenOf(node).some((child) => child.type.endsWith('&-'))
+      const [target] = field(node, 'destination')
+      if (target && childrenOf(node).some((child) => /^&?>[>|]?$/.test(child.type))) outputs.push(readWord(target.text))
       for (const argument of field(node, 'destination').slice(closes ? 0 : 1)) add(argument)
     } else if (type === 'heredoc_redirect') {
       input = childrenOf(node).find((child) => child.type === 'heredoc_body')?.text
@@ -77,7 +84,7 @@ function readArguments(nodes: Node[]): Pick<Part, 'words' | 'input'> {
     }
   }
   for (const node of nodes) add(node)
-  return { words: sources.flatMap(readAlternatives), input }
+  return { words: sources.flatMap(readAlternatives), input, ...(outputs.length > 0 && { outputs }) }
 }
 
 /** What tree-sitter cannot parse, bash may still run. */

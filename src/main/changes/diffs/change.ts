@@ -1,6 +1,6 @@
 import type { ChangedFile } from '../../../shared/review.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
-import type { Edit, FileState } from '../snapshots/states.ts'
+import { type Edit, type FileState, isLargeFile } from '../snapshots/states.ts'
 import type { Git } from './blobs.ts'
 
 /** One side of a file's change. */
@@ -8,7 +8,7 @@ export interface Version {
   path: string
   /** The exact bytes that are, or would be, on disk. */
   state: FileState
-  /** The blob that is compared and shown. It differs in line endings or encoding at most, so its lines are the state's. */
+  /** The blob that is compared and shown, if any. It differs in line endings or encoding at most, so its lines are the state's. */
   shown: string | null
 }
 
@@ -46,6 +46,6 @@ export const gitOf =
     shadow.git(args, input)
 
 export function candidateOf({ path, before, after }: Edit, certain: boolean): Candidate {
-  const version = (state: FileState): Version => ({ path, state, shown: blobIn(state) })
+  const version = (state: FileState): Version => ({ path, state, shown: isLargeFile(state) ? null : blobIn(state) })
   return { before: version(before), after: version(after), certain, standing: null }
 }

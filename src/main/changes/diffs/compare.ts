@@ -1,4 +1,5 @@
 import { fields, terminated } from '../../git/formats.ts'
+import { isLargeFile } from '../snapshots/states.ts'
 import type { Git } from './blobs.ts'
 import type { Candidate, Version } from './change.ts'
 
@@ -25,7 +26,8 @@ const renameLimit = 1000
 
 /** Pairs renames and counts lines, with three processes. Files go by number, so no attribute or odd name matters. */
 export async function compare(git: Git, candidates: Candidate[]): Promise<Comparison[]> {
-  const isKnown = ({ before, after }: Candidate) => before.state !== 'uncaptured' && after.state !== 'uncaptured'
+  const isKnown = ({ before, after }: Candidate) =>
+    [before, after].every(({ state }) => state !== 'uncaptured' && !isLargeFile(state))
   async function treeOf(side: 'before' | 'after'): Promise<string> {
     const entries = candidates.flatMap((candidate, index) => {
       const { shown, state } = candidate[side]

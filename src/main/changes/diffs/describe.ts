@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import type { ChangedFile } from '../../../shared/review.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
+import { isLarge, isLargeFile } from '../snapshots/states.ts'
 import { shownPath } from '../tracking/groups.ts'
 import { BlobBatch, readBlobs, sizesOf } from './blobs.ts'
 import { blobIn, type Candidate, gitOf, type Listed, type Version } from './change.ts'
@@ -23,6 +24,7 @@ export async function describe(shadow: Shadow, candidates: Candidate[], projectR
     [...shownBlobs(each), blobIn(each.before.state) ?? [], blobIn(each.after.state) ?? []].flat(),
   )
   const [sizes, first] = await Promise.all([sizesOf(git, blobs), compare(git, candidates)])
+  for (const blob of blobs.filter(isLarge)) sizes.set(blob, (await shadow.copyOf(blob))?.bytes ?? 0)
   const binaries = await readBlobs(git, first.filter(({ binary }) => binary).flatMap(shownBlobs), sizes, sniffedBytes)
   const comparisons = await withUtf16AsText(shadow, first, binaries)
   const images = new Set<string>()
@@ -36,6 +38,7 @@ export async function describe(shadow: Shadow, candidates: Candidate[], projectR
     const [from, to] = [before.state, after.state]
     let content: ChangedFile['content'] = 'text'
     if (from === 'uncaptured' || to === 'uncaptured') content = 'uncaptured'
+    else if (isLargeFile(from) || isLargeFile(to)) content = 'huge'
     else if (binary) content = shownBlobs(comparison).some((blob) => images.has(blob)) ? 'image' : 'binary'
     else if (added + removed > mostShownLines || Math.max(before.bytes ?? 0, after.bytes ?? 0) > largestShownText)
       content = 'huge'

@@ -8,8 +8,7 @@ import { hunksOf } from './file-diff.ts'
 /** The edits whose reversal takes back a file, or one hunk of it. Their blobs are stored for `keeper`. */
 export async function editsToRevert(listed: Listed, hunk: number | null, keeper: string): Promise<Edit[]> {
   const { file, shadow, parts, before, after } = listed
-  if (file.content === 'uncaptured')
-    throw new Refusal(`${file.path} cannot be reverted: it is ignored or too large, so no snapshot holds it.`)
+  if (file.content === 'uncaptured') throw new Refusal(`${file.path} cannot be reverted: no snapshot holds it.`)
   if (parts.some((part) => part.standing?.filtered && part.before.state !== 'absent')) {
     throw new Refusal(
       `git passes ${file.path} through a filter, which Warrant does not run. Revert it with git restore.`,

@@ -1,4 +1,7 @@
-import { type Stats, statSync } from 'node:fs'
+import { randomUUID } from 'node:crypto'
+import { existsSync, type Stats, statSync } from 'node:fs'
+import { lstat, mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises'
+import { join } from 'node:path'
 import { isMissing } from '../../access/real-path.ts'
 
 const AT_ONCE = 64
@@ -44,3 +47,29 @@ export const isUnderAny = (paths: ReadonlySet<string>, path: string): boolean =>
 /** Whether a relative path stays inside its folder, and out of any repository's own files. */
 export const isPlainPath = (path: string): boolean =>
   path.split(process.platform === 'win32' ? /[\\/]/ : '/').every((name) => !/^(\.{0,2}|\.git)$|\0/i.test(name))
+
+export const namesIn = async (folder: string): Promise<string[]> => (await readdir(folder).catch(nullIfMissing)) ?? []
+
+/** A file that is cut short, as by a full disk, never gets its name and does not stay. */
+export async function writeWhole(folder: string, name: string, content: Buffer | string): Promise<void> {
+  const temporary = join(folder, `tmp_${randomUUID()}`)
+  if (!existsSync(folder)) await mkdir(folder, { recursive: true })
+  try {
+    await writeFile(temporary, content)
+    await rename(temporary, join(folder, name))
+  } catch (error) {
+    await rm(temporary, { force: true })
+    throw error
+  }
+}
+
+/** The space that files and folders take on the disk. A file with another name elsewhere takes none. */
+export async function bytesOn(paths: string[]): Promise<number> {
+  const found = await inBatches(paths, async (path) => ({ path, stats: await lstat(path).catch(nullIfMissing) }))
+  let total = 0
+  for (const { path, stats } of found) {
+    if (stats?.isDirectory()) total += await bytesOn((await namesIn(path)).map((name) => join(path, name)))
+    else if (stats?.nlink === 1) total += Math.max(stats.size, stats.blocks * 512)
+  }
+  return total
+}

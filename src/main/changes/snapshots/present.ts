@@ -3,12 +3,21 @@ import { lstat, readdir, readlink } from 'node:fs/promises'
 import { join } from 'node:path'
 import { limits } from '../../../shared/limits.ts'
 import { asRefusal, readUpTo, withRealFile } from '../../access/real-path.ts'
-import { foldersAbove, isPlainPath, nullIfMissing } from './disk.ts'
-import type { FileState } from './states.ts'
+import { foldersAbove, isPlainPath, nullIfMissing, stampOf } from './disk.ts'
+import { versionOf } from './pieces.ts'
+import { type FileState, modeOf } from './states.ts'
 import { blobOf } from './vault.ts'
 
 export type Found =
-  | { kind: 'file'; state: Exclude<FileState, string>; bytes: Buffer; permissions: number; links: number }
+  | {
+      kind: 'file'
+      state: Exclude<FileState, string>
+      /** Null for a large file. */
+      bytes: Buffer | null
+      stamp: string
+      permissions: number
+      links: number
+    }
   | { kind: 'nothing' | 'folder'; state: 'absent' }
   /** A file or link stands where one of its folders would be. */
   | { kind: 'blocked'; state: 'absent'; by: string }
@@ -79,12 +88,11 @@ export class Present {
     const bytes = stats.isFile()
       ? await withRealFile(absolute, constants.O_RDONLY, (file) => readUpTo(file, limits.snapshotFile))
       : await readlink(absolute, 'buffer')
-    if (!bytes) return unusable('It has grown too large for a snapshot.')
-    const mode = stats.isSymbolicLink() ? 'link' : stats.mode & 0o100 ? 'executable' : 'file'
     return {
       kind: 'file',
-      state: { mode, blob: blobOf(bytes) },
+      state: { mode: modeOf(stats), blob: bytes ? blobOf(bytes) : versionOf(stats) },
       bytes,
+      stamp: stampOf(stats),
       permissions: stats.mode & 0o7777,
       links: stats.nlink,
     }

@@ -1,6 +1,6 @@
 import { mergeBytes } from './merge.ts'
 import type { Shadow } from './shadow.ts'
-import { type Edit, type FileState, sameState } from './states.ts'
+import { type Edit, type FileState, isLarge, isLargeFile, sameState } from './states.ts'
 import { blobOf } from './vault.ts'
 
 export type Conflict = { why: string }
@@ -30,7 +30,7 @@ export function joined(edits: Edit[]): Edit[] {
 export function blobsToMerge(state: FileState, edits: Edit[]): string[] {
   const plain =
     edits.length === 1 && edits.every(({ before, after }) => sameState(state, before) || sameState(state, after))
-  return plain ? [] : blobsOf(edits.flatMap(({ before, after }) => [before, after]))
+  return plain ? [] : blobsOf(edits.flatMap(({ before, after }) => [before, after])).filter((blob) => !isLarge(blob))
 }
 
 /** Makes one path's edits, in order, to a file that may differ from the one they were made to. Adds to `contents`. */
@@ -70,6 +70,7 @@ function mergeStates(
   const mode = ours.mode === base.mode ? theirs.mode : ours.mode
   if (ours.blob === base.blob || ours.blob === theirs.blob) return { mode, blob: theirs.blob }
   if (theirs.blob === base.blob) return { mode, blob: ours.blob }
+  if ([base, ours, theirs].some(isLargeFile)) return { why: 'It has been changed since, and is too large to merge.' }
   const merged = mergeBytes(
     contentIn(contents, base.blob),
     contentIn(contents, ours.blob),
@@ -104,7 +105,7 @@ export async function netEdit(shadow: Shadow, edits: Edit[]): Promise<Edit | nul
   const after = isConflict(before) ? replay(whole.before, runs, contents) : whole.after
   const net = { ...whole, ...(!isConflict(before) && { before }), ...(!isConflict(after) && { after }) }
   if (sameState(net.before, net.after)) return null
-  const made = blobsOf([net.before, net.after]).filter((blob) => !known.has(blob))
+  const made = blobsOf([net.before, net.after]).filter((blob) => !known.has(blob) && !isLarge(blob))
   await shadow.storeAll(
     made.map((blob) => contentIn(contents, blob)),
     null,

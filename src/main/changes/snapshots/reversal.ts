@@ -1,9 +1,12 @@
+import { lstat } from 'node:fs/promises'
+import { join } from 'node:path'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { inBatches } from './disk.ts'
 import { type Found, Present } from './present.ts'
+import { carryAcrossRenames } from './renames.ts'
 import { blobsOf, blobsToMerge, contentIn, isCaptured, isConflict, joined, replayAny, reversed } from './replay.ts'
 import type { Shadow } from './shadow.ts'
-import { type Edit, sameState } from './states.ts'
+import { type Edit, type FileState, isLarge, sameState } from './states.ts'
 
 export interface EditGroup {
   shadow: Shadow
@@ -19,64 +22,159 @@ interface Remark {
 export interface ReversalPlan {
   /** From the files as they are now to the result. Reversing these is the redo. */
   groups: EditGroup[]
-  conflicts: Remark[]
+  /** Files that stay as they are. A `replaceable` one can go back whole, without its later edits. */
+  conflicts: (Remark & { replaceable: boolean })[]
+  /** The conflicts that are settled in that way. */
+  replaced: Remark[]
   /** What no snapshot holds, and so cannot be taken back. */
   kept: Remark[]
+  /** Large files that were being written, and go back to the last copy that there is. */
+  inexact: { root: string; path: string; at: number }[]
 }
 
-/** Works out how to take back edits, given oldest first, from the files as they are now. Writes only to the shadows. */
-export async function planReversal(groups: EditGroup[], keeper: string | null): Promise<ReversalPlan> {
-  const plan: ReversalPlan = { groups: [], conflicts: [], kept: [] }
+/** One path's way back, and where it stands now. */
+interface Way {
+  path: string
+  steps: Edit[]
+  found: Found
+}
+
+/**
+ * Works out how to take back edits, given oldest first, from the files as they are now. Writes only to the shadows.
+ * `replace` has the absolute paths that are to go back whole if they conflict.
+ */
+export async function planReversal(
+  groups: EditGroup[],
+  keeper: string | null,
+  replace: ReadonlySet<string> = new Set(),
+): Promise<ReversalPlan> {
+  const plan: ReversalPlan = { groups: [], conflicts: [], replaced: [], kept: [], inexact: [] }
   for (const [shadow, parts] of Map.groupBy(groups, (group) => group.shadow)) {
-    const edits = await planFolder(
-      shadow,
-      parts.flatMap((part) => part.edits),
-      keeper,
-      plan,
-    )
+    const present = new Present(shadow.root)
+    const ways = await waysBack(shadow.root, present, parts, plan)
+    const contents = await shadow.readAll(ways.flatMap(({ found, steps }) => blobsToMerge(found.state, steps)))
+    const merged = await merge(shadow, ways, contents, replace, plan)
+    const edits = await withoutObstacles(shadow.root, present, merged, ways, plan)
+    await keep(shadow, edits, contents, keeper, plan)
     if (edits.length > 0) plan.groups.push({ shadow, edits })
   }
   return plan
 }
 
-async function planFolder(shadow: Shadow, history: Edit[], keeper: string | null, plan: ReversalPlan): Promise<Edit[]> {
-  const { root } = shadow
-  const present = new Present(root)
-  const files = await inBatches([...Map.groupBy(history, ({ path }) => path)], async ([path, edits]) => {
+async function waysBack(root: string, present: Present, groups: EditGroup[], plan: ReversalPlan): Promise<Way[]> {
+  const byPath = Map.groupBy(
+    groups.flatMap(({ edits }) => edits),
+    ({ path }) => path,
+  )
+  const ways = await inBatches([...byPath], async ([path, edits]) => {
     const runs = joined(edits)
     // The way back ends at a state that no snapshot holds.
     const wall = runs.findLastIndex((run) => !isCaptured(run))
     const steps = reversed(runs.slice(wall + 1))
-    if (wall !== -1 && steps.at(-1)?.after === 'absent') steps.length = 0
-    return { path, steps, walled: wall !== -1, found: steps.length > 0 ? await present.at(path) : null }
+    if (wall !== -1) plan.kept.push({ root, path, why: 'No snapshot holds it.' })
+    if (steps.length === 0 || (wall !== -1 && steps.at(-1)?.after === 'absent')) return []
+    return [{ path, steps, found: await present.at(path) }]
   })
-  const contents = await shadow.readAll(
-    files.flatMap(({ found, steps }) => (found ? blobsToMerge(found.state, steps) : [])),
-  )
+  return ways.flat()
+}
 
-  const changes: { edit: Edit; found: Found }[] = []
-  for (const { path, steps, walled, found } of files) {
-    if (walled) plan.kept.push({ root, path, why: 'It was ignored or too large, so no snapshot holds it.' })
-    if (!found) continue
-    if (found.kind === 'file') contents.set(found.state.blob, found.bytes)
-    const result = found.kind === 'unusable' ? found : replayAny(found.state, steps, contents)
-    if (isConflict(result)) plan.conflicts.push({ root, path, why: result.why })
-    else if (!sameState(found.state, result))
-      changes.push({ edit: { path, before: found.state, after: result }, found })
+/** A large blob's name says nothing of its content, so the file is compared with it. */
+async function isAs(shadow: Shadow, { path, found }: Way, state: FileState): Promise<boolean> {
+  if (sameState(found.state, state)) return true
+  if (found.kind !== 'file' || typeof state === 'string' || found.state.mode !== state.mode) return false
+  return isLarge(state.blob) && shadow.holds(path, state.blob)
+}
+
+async function merge(
+  shadow: Shadow,
+  ways: Way[],
+  contents: Map<string, Buffer>,
+  replace: ReadonlySet<string>,
+  plan: ReversalPlan,
+): Promise<Edit[]> {
+  const { root } = shadow
+  const edits = new Map<string, Edit>()
+  const stuck: (Way & { why: string; made: FileState; goal: FileState })[] = []
+  for (const way of ways) {
     await nextTurn()
+    const { path, steps, found } = way
+    const [made, goal] = [steps[0]?.before ?? 'absent', steps.at(-1)?.after ?? 'absent']
+    if (found.kind === 'file' && found.bytes) contents.set(found.state.blob, found.bytes)
+    const start = (await isAs(shadow, way, made)) ? made : found.state
+    const after = found.kind === 'unusable' ? found : replayAny(start, steps, contents)
+    if (await isAs(shadow, way, isConflict(after) ? goal : after)) continue
+    if (isConflict(after)) stuck.push({ ...way, why: after.why, made, goal })
+    else edits.set(path, { path, before: found.state, after })
   }
 
-  const deleted = new Set(changes.filter(({ edit }) => edit.after === 'absent').map(({ edit }) => edit.path))
-  const restored = new Set(changes.filter(({ edit }) => edit.after !== 'absent').map(({ edit }) => edit.path))
+  const edited = stuck.filter(({ goal, found }) => goal === 'absent' && found.kind === 'file')
+  const carried = await carryAcrossRenames(
+    shadow,
+    edited.map(({ path, made, found }) => ({ path, made, present: found.state })),
+    [...edits.values()].filter(({ before }) => before === 'absent'),
+    contents,
+  )
+  for (const { path, found, why, goal } of stuck) {
+    const [oldName, replaceable] = [carried.get(path), found.kind !== 'unusable']
+    if (oldName) edits.set(oldName.path, oldName)
+    else if (replaceable && replace.has(join(root, path))) plan.replaced.push({ root, path, why })
+    else {
+      plan.conflicts.push({ root, path, why, replaceable })
+      continue
+    }
+    edits.set(path, { path, before: found.state, after: goal })
+  }
+  return [...edits.values()]
+}
+
+const databaseOf = (path: string): string => path.replace(/-(wal|shm|journal)$/, '')
+
+/** A SQLite database and its log go back together or not at all: either one alone would corrupt it. */
+async function splitDatabases(root: string, edits: Edit[], plan: ReversalPlan): Promise<Set<string>> {
+  const changing = new Set(edits.map(({ path }) => path))
+  const split = new Set(plan.conflicts.filter((each) => each.root === root).map(({ path }) => databaseOf(path)))
+  const overwritten = edits.filter(({ before, after }) => before !== 'absent' && after !== 'absent')
+  await inBatches(overwritten, async ({ path }) => {
+    if (changing.has(`${path}-wal`)) return
+    if ((await lstat(join(root, `${path}-wal`)).catch(() => null))?.size) split.add(path)
+  })
+  return split
+}
+
+async function withoutObstacles(root: string, present: Present, all: Edit[], ways: Way[], plan: ReversalPlan) {
+  const split = await splitDatabases(root, all, plan)
+  const founds = new Map(ways.map(({ path, found }) => [path, found]))
+  const whole = all.filter(({ path }) => !split.has(databaseOf(path)))
+  const deleted = new Set(whole.filter(({ after }) => after === 'absent').map(({ path }) => path))
+  const restored = new Set(whole.filter(({ after }) => after !== 'absent').map(({ path }) => path))
   const edits: Edit[] = []
-  for (const { edit, found } of changes) {
-    const why = await present.obstacle(edit.path, found, deleted, restored)
-    if (why) plan.conflicts.push({ root, path: edit.path, why })
+  for (const edit of all) {
+    const { path } = edit
+    const found = founds.get(path) ?? (await present.at(path))
+    const why = split.has(databaseOf(path))
+      ? 'The database has been written since. Stop the program that has it open, and try again.'
+      : await present.obstacle(path, found, deleted, restored)
+    if (why) plan.conflicts.push({ root, path, why, replaceable: false })
     else edits.push(edit)
   }
+  return edits
+}
 
+/** Stores both sides, so that the result can be shown, written and redone. */
+async function keep(
+  shadow: Shadow,
+  edits: Edit[],
+  contents: Map<string, Buffer>,
+  keeper: string | null,
+  plan: ReversalPlan,
+): Promise<void> {
+  for (const { path, before, after } of edits) {
+    if (keeper !== null && blobsOf([before]).some(isLarge)) await shadow.storeFile(join(shadow.root, path), keeper)
+    const [large] = blobsOf([after]).filter(isLarge)
+    const copy = large ? await shadow.copyOf(large) : null
+    if (copy?.exact === false) plan.inexact.push({ root: shadow.root, path, at: copy.at })
+  }
   const blobs = blobsOf(edits.flatMap(({ before, after }) => [before, after]))
   const atHand = blobs.filter((blob) => contents.has(blob)).map((blob) => contentIn(contents, blob))
   if (blobs.length > 0) await shadow.storeAll(atHand, keeper, blobs)
-  return edits
 }

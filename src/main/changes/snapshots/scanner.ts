@@ -1,28 +1,27 @@
 import { existsSync } from 'node:fs'
-import { lstat, readFile, realpath, rename, rm, writeFile } from 'node:fs/promises'
-import { join, posix, relative, sep } from 'node:path'
+import { lstat, readFile, realpath, rm } from 'node:fs/promises'
+import { join, posix } from 'node:path'
 import * as z from 'zod'
 import { limits } from '../../../shared/limits.ts'
-import type { Home } from '../../config/home.ts'
 import { fields, rawChanges, terminated } from '../../git/formats.ts'
-import { inBatches, stampAt, stampOf } from './disk.ts'
+import { inBatches, stampAt, stampOf, writeWhole } from './disk.ts'
 import { isolatedGit } from './git.ts'
 import type { PrivateModes } from './private-modes.ts'
 import { type Rules, withFolders } from './rules.ts'
-import type { Omitted } from './snapshot.ts'
 import { Survey, TooManyFiles } from './survey.ts'
 import { nameFor, type Vault } from './vault.ts'
 
 /** Git compares change times in whole seconds, so it can miss a second change to a file this young. */
 const SETTLED_MS = 2000
 const ARGUMENT_CHARS = 8000
+/** On macOS git turns both on. It would then list a name with a decomposed accent twice, and miss a change of case. */
+const AS_ON_DISK = ['-c', 'core.precomposeunicode=false', '-c', 'core.ignorecase=false']
 
 /** What goes with the index. All processes share both. */
 const State = z.object({
   /** The index's stamp. If that differs, a scan was cut off, and the next starts afresh. */
   index: z.string(),
   tree: z.string().nullable(),
-  omitted: z.string(),
   count: z.number(),
   rules: z.string(),
   included: z.array(z.string()),
@@ -35,7 +34,6 @@ type State = z.infer<typeof State>
 const EMPTY: State = {
   index: '',
   tree: null,
-  omitted: '',
   count: 0,
   rules: '',
   included: [],
@@ -54,9 +52,14 @@ const isIgnoreFile = (path: string): boolean => posix.basename(path) === '.gitig
 
 export interface Scan {
   tree: string
-  omitted: string
+  /** What the index leaves out: files and whole folders, those among them that git ignores, and large files. */
   hidden: string[]
+  ignored: ReadonlySet<string>
+  oversized: string[]
   included: string[]
+  /** The files in the index that git ignores and does not track. */
+  forced: string[]
+  repositories: string[]
 }
 
 export interface ScanHooks {
@@ -76,9 +79,10 @@ export class Scanner {
   readonly #rules: Rules
   readonly #modes: PrivateModes
 
-  constructor(root: string, home: Home, vault: Vault, rules: Rules, modes: PrivateModes) {
+  /** `home` is where Warrant's own data is, relative to the root. */
+  constructor(root: string, home: string, vault: Vault, rules: Rules, modes: PrivateModes) {
     this.#root = root
-    this.#home = relative(root, home.root).replaceAll(sep, '/')
+    this.#home = home
     this.#vault = vault
     this.#rules = rules
     this.#modes = modes
@@ -121,12 +125,6 @@ export class Scanner {
     const tree = await this.#update(state, [...new Set([...gone, ...removed])], added)
     await this.#modes.note(survey.modes)
 
-    const hidden = [...survey.hidden].toSorted()
-    const oversized = [...survey.oversized]
-      .map(([path, { ino, size, mtimeMs }]): [string, string] => [path, [ino, size, mtimeMs].join()])
-      .toSorted(([one], [other]) => (one < other ? -1 : 1))
-    const omitted = await this.#vault.write(Buffer.from(JSON.stringify({ hidden, oversized } satisfies Omitted)))
-
     const young = [...survey.files].filter(([, { ctimeMs }]) => ctimeMs > startedAt - SETTLED_MS)
     const stillYoung = state.unsettled.filter(
       ([path, stamp]) =>
@@ -135,7 +133,6 @@ export class Scanner {
     const next: State = {
       index: stampAt(this.#vault.file('index')),
       tree,
-      omitted,
       count,
       rules,
       included,
@@ -143,10 +140,20 @@ export class Scanner {
       nested: [...survey.nested],
       unsettled: [...stillYoung, ...young.map(([path, stats]): [string, string] => [path, stampOf(stats)])],
     }
-    await writeFile(this.#vault.file('state.new'), JSON.stringify(next))
-    await rename(this.#vault.file('state.new'), this.#vault.file('state.json'))
+    await writeWhole(this.#vault.folder, 'state.json', JSON.stringify(next))
 
-    return { tree, omitted, hidden, included }
+    const forced: string[] = []
+    for (const path of next.forced) if (!(await survey.isTracked(path))) forced.push(path)
+    const { hidden, ignored, oversized } = survey
+    return {
+      tree,
+      hidden: [...hidden],
+      ignored,
+      oversized: [...oversized],
+      included,
+      forced,
+      repositories: next.nested,
+    }
   }
 
   /** Makes the next scan read every file. */
@@ -209,6 +216,7 @@ export class Scanner {
     for (const path of evicted) {
       survey.files.delete(path)
       survey.hidden.add(path)
+      survey.ignored.add(path)
     }
     return { evicted, spared }
   }
@@ -224,7 +232,7 @@ export class Scanner {
   }
 
   #git(args: string[], input?: string): Promise<Buffer> {
-    return isolatedGit(args, {
+    return isolatedGit([...AS_ON_DISK, ...args], {
       cwd: this.#root,
       env: { GIT_DIR: this.#vault.folder, GIT_WORK_TREE: this.#root },
       input,

@@ -1,19 +1,26 @@
+import { constants } from 'node:fs'
 import { stat } from 'node:fs/promises'
+import { join, relative, sep } from 'node:path'
 import pLimit from 'p-limit'
 import { messageOf, Refusal } from '../../../shared/errors.ts'
-import { asRefusal } from '../../access/real-path.ts'
+import { limits } from '../../../shared/limits.ts'
+import { asRefusal, withRealFile } from '../../access/real-path.ts'
+import { readConfig } from '../../config/config-file.ts'
 import type { Environment, Home } from '../../config/home.ts'
 import type { Lock } from '../../store/file-lock.ts'
 import { fields } from '../../git/formats.ts'
 import { inBatches, isPlainPath } from './disk.ts'
+import { type KeptLeftovers, Leftovers } from './leftovers.ts'
+import { type Copy, versionOf } from './pieces.ts'
 import { PrivateModes } from './private-modes.ts'
+import type { Unkept } from './room.ts'
 import { Rules } from './rules.ts'
 import { type Scan, Scanner } from './scanner.ts'
-import { diffSnapshots, sameSnapshot, type Snapshot } from './snapshot.ts'
-import type { Edit } from './states.ts'
+import { diffSnapshots, type FoundEdit, listingOf, sameSnapshot, type Snapshot } from './snapshot.ts'
+import { isLarge } from './states.ts'
 import { TooManyFiles } from './survey.ts'
 import { nameFor, Vault } from './vault.ts'
-import { Watcher } from './watcher.ts'
+import { type Changed, Watcher } from './watcher.ts'
 
 /** Git gives up when a file goes away under it, as happens while a build runs. */
 const ATTEMPTS = 5
@@ -30,10 +37,20 @@ export interface CaptureOptions {
 interface Latest {
   snapshot: Snapshot
   epoch: string
-  included: ReadonlySet<string>
+  scan: Scan
   keepers: Set<string | null>
   /** The watcher that has seen everything since. */
   watcher: Watcher | null
+}
+
+/** A folder's ignored and large files may take a quarter of the cap on storage, and always have room for a few. */
+function roomIn(home: Home): number {
+  try {
+    return Math.max(16, (readConfig(home).storage_limit_mb ?? limits.storageMb) / 4) * 2 ** 20
+  } catch {
+    // Whoever starts a turn reports a config that cannot be read.
+    return (limits.storageMb / 4) * 2 ** 20
+  }
 }
 
 /** The snapshots of one folder, in a git directory of Warrant's own. */
@@ -44,10 +61,13 @@ export class Shadow {
   readonly #rules: Rules
   readonly #modes: PrivateModes
   readonly #scanner: Scanner
+  readonly #leftovers: Leftovers
+  #room = 0
   readonly #listeners = new Set<{ onChange: () => void }>()
   #watcher: Watcher | null = null
   #occupied: Lock | null = null
   #latest: Latest | null = null
+  #found: Pick<KeptLeftovers, 'unkept' | 'repositories'> = { unkept: [], repositories: [] }
   readonly #inTurn = pLimit(1)
   readonly #tellListeners = (): void => this.#listeners.forEach((each) => each.onChange())
 
@@ -57,7 +77,9 @@ export class Shadow {
     this.#vault = new Vault(home, nameFor(root))
     this.#rules = new Rules(root, this.#vault, home, environment)
     this.#modes = new PrivateModes(this.#vault)
-    this.#scanner = new Scanner(root, home, this.#vault, this.#rules, this.#modes)
+    const ownData = relative(root, home.root).replaceAll(sep, '/')
+    this.#scanner = new Scanner(root, ownData, this.#vault, this.#rules, this.#modes)
+    this.#leftovers = new Leftovers(root, ownData, this.#vault, this.#modes)
   }
 
   get inUse(): boolean {
@@ -68,16 +90,35 @@ export class Shadow {
   capture({ keeper, thorough = false, include = [] }: CaptureOptions): Promise<Snapshot> {
     const wanted = include.filter(isPlainPath)
     return this.#inTurn(async () => {
-      const known = thorough ? null : await this.#unchanged(wanted)
+      const changed = thorough ? 'any' : await this.#changed(wanted)
+      const known = changed === 'none' ? this.#latest : null
       if (known && (keeper === null || known.keepers.has(keeper))) return known.snapshot
       return this.#locked(async () => {
-        const latest = known?.epoch === this.#vault.epoch() ? known : await this.#scan(wanted)
+        const intact = this.#latest?.epoch === this.#vault.epoch()
+        const latest = known && intact ? known : await this.#scan(wanted, thorough, intact && changed === 'ignored')
         if (keeper !== null || latest.keepers.size === 0) await this.#keep(latest.snapshot, keeper)
         return latest.snapshot
       })
     }).catch((error: unknown) => {
       throw new Refusal(`Cannot take a snapshot of ${this.root}. ${messageOf(error)}`, { cause: error })
     })
+  }
+
+  /** What the latest snapshot could not keep. */
+  get unkept(): Unkept[] {
+    return this.#found.unkept
+  }
+
+  /** The subfolders that were repositories at the latest snapshot. */
+  get repositories(): string[] {
+    return this.#found.repositories
+  }
+
+  /** Copies the large files that have changed since their last copy, if they are `wanted` or their turn has come. */
+  async copyLarge(wanted: (path: string) => boolean): Promise<void> {
+    const { large } = this.#leftovers
+    const behind = large.behind(wanted)
+    if (behind.length > 0) await this.#use(() => large.catchUp(behind))
   }
 
   /** Gives a recent snapshot more keepers. */
@@ -91,7 +132,7 @@ export class Shadow {
   }
 
   /** Sorted by path. */
-  async diff(a: Snapshot, b: Snapshot): Promise<Edit[]> {
+  async diff(a: Snapshot, b: Snapshot): Promise<FoundEdit[]> {
     return sameSnapshot(a, b) ? [] : this.#use(() => diffSnapshots(this.#vault, this.root, a, b))
   }
 
@@ -115,6 +156,45 @@ export class Shadow {
       await this.#vault.keep([...new Set([...blobs, ...existing])], keeper)
       return blobs
     })
+  }
+
+  /** Keeps a file of any size, by its real path, and returns the blob that `pieces` reads. */
+  storeFile(file: string, keeper: string | null): Promise<string> {
+    return this.#use(() =>
+      withRealFile(file, constants.O_RDONLY, async (opened) => {
+        const version = versionOf(await opened.stat())
+        if (!(await this.copyOf(version))?.exact) await this.#vault.pieces.copy(opened, version)
+        await this.#vault.keep([version], keeper)
+        return version
+      }),
+    )
+  }
+
+  /** Copies blobs of any size from another folder's snapshots. */
+  async takeOver(source: Shadow, blobs: string[], keeper: string): Promise<void> {
+    const large = blobs.filter(isLarge)
+    const small = await source.readAll(blobs.filter((blob) => !isLarge(blob)))
+    for (const version of large) await this.#use(() => this.#vault.pieces.copyFrom(source.#vault.pieces, version))
+    await this.storeAll([...small.values()], keeper, large)
+  }
+
+  /** A large blob's content. */
+  pieces(blob: string): AsyncIterable<Buffer> {
+    return this.#vault.pieces.read(blob)
+  }
+
+  copyOf(blob: string): Promise<Copy | null> {
+    return this.#vault.pieces.find(blob)
+  }
+
+  /** Whether the folder's file is a large blob, or has its content. */
+  holds(path: string, blob: string): Promise<boolean> {
+    return withRealFile(join(this.root, path), constants.O_RDONLY, (file) => this.#vault.pieces.matches(file, blob))
+  }
+
+  /** The path of a folder that lasts as long as these snapshots do. */
+  folder(name: string): Promise<string> {
+    return this.#use(async () => this.#vault.file(name))
   }
 
   /** Runs git in the shadow, which has no work tree. */
@@ -156,51 +236,58 @@ export class Shadow {
     this.#watcher = this.#occupied = null
     if (this.#latest) this.#latest.watcher = null
     this.#rules.forgetTracked()
+    this.#inTurn(() => this.#leftovers.forget()).catch(() => {})
   }
 
-  async #unchanged(include: string[]): Promise<Latest | null> {
+  async #changed(include: string[]): Promise<Changed> {
     const latest = this.#latest
-    if (!latest?.watcher || !include.every((path) => latest.included.has(path))) return null
-    return (await latest.watcher.isQuiet()) && this.#rules.isCurrent() && latest.epoch === this.#vault.epoch()
-      ? latest
-      : null
+    if (!latest?.watcher || !include.every((path) => latest.scan.included.includes(path))) return 'any'
+    const changed = await latest.watcher.changed()
+    return this.#rules.isCurrent() && latest.epoch === this.#vault.epoch() ? changed : 'any'
   }
 
-  async #scan(include: string[]): Promise<Latest> {
+  async #scan(include: string[], thorough: boolean, onlyIgnored: boolean): Promise<Latest> {
     const previous = this.#latest
     this.#latest = null
     if (this.root === this.#home.root) throw new Refusal('Warrant keeps its own data there.')
     const stats = await stat(this.root).catch((error: unknown) => Promise.reject(asRefusal(error, 'Cannot open it')))
     if (!stats.isDirectory()) throw new Refusal('It is not a folder.')
+    if (thorough || !previous) this.#room = roomIn(this.#home)
 
     const at = Date.now()
     const watcher = this.#watcher
-    const { tree, omitted, hidden, included } = await this.#scanPatiently(include, watcher, previous?.snapshot.tree)
-    watcher?.settle(hidden)
+    if (onlyIgnored) watcher?.prepareForIgnored()
+    const { scan, leftovers } = await this.#patiently(async (isFirst) => {
+      const known = isFirst && onlyIgnored ? previous?.scan : undefined
+      const scan = known ?? (await this.#scanIndex(include, watcher, previous?.snapshot.tree))
+      return { scan, leftovers: await this.#leftovers.scan(scan, this.#room, watcher, thorough || !isFirst) }
+    })
+    watcher?.settle(scan.ignored, leftovers.needless)
     watcher?.followRepository(this.#rules.repository?.gitDir)
-    const scanned = { tree, omitted, at }
+    this.#found = { unkept: leftovers.unkept, repositories: [...scan.repositories, ...leftovers.repositories] }
+    const omitted = await this.#vault.writeListing(JSON.stringify(leftovers.listing))
+    const scanned = { tree: scan.tree, ignored: leftovers.tree, omitted, at }
     const epoch = this.#vault.epoch()
     const same = previous && sameSnapshot(previous.snapshot, scanned) ? previous : null
     const keepers = same?.epoch === epoch ? same.keepers : new Set<string | null>()
-    return (this.#latest = {
-      snapshot: same?.snapshot ?? scanned,
-      epoch,
-      included: new Set(included),
-      keepers,
-      watcher,
+    return (this.#latest = { snapshot: same?.snapshot ?? scanned, epoch, scan, keepers, watcher })
+  }
+
+  #scanIndex(include: string[], watcher: Watcher | null, lastTree: string | undefined): Promise<Scan> {
+    const foldersOf = async (tree: string | null): Promise<string[]> =>
+      tree ? fields(await this.#vault.git(['ls-tree', '-r', '-d', '-z', '--name-only', tree])) : []
+    return this.#scanner.scan(include, {
+      begin: async (tree) => watcher?.prepare(tree !== lastTree, () => foldersOf(tree)),
+      enter: (folder) => watcher?.enter(folder),
     })
   }
 
-  async #scanPatiently(include: string[], watcher: Watcher | null, lastTree: string | undefined): Promise<Scan> {
-    const foldersOf = async (tree: string | null): Promise<string[]> =>
-      tree ? fields(await this.#vault.git(['ls-tree', '-r', '-d', '-z', '--name-only', tree])) : []
+  async #patiently<Result>(scan: (isFirst: boolean) => Promise<Result>): Promise<Result> {
     for (let attempt = 1; ; attempt++) {
       try {
-        return await this.#scanner.scan(include, {
-          begin: async (tree) => watcher?.prepare(tree !== lastTree, () => foldersOf(tree)),
-          enter: (folder) => watcher?.enter(folder),
-        })
+        return await scan(attempt === 1)
       } catch (error) {
+        await this.#vault.removeTemporary()
         if (attempt === ATTEMPTS || error instanceof TooManyFiles) throw error
         // The index itself may be what is wrong.
         if (attempt === ATTEMPTS - 1) await this.#scanner.forget()
@@ -209,7 +296,9 @@ export class Shadow {
   }
 
   async #keep(snapshot: Snapshot, keeper: string | null): Promise<void> {
-    await this.#vault.keep([snapshot.tree, snapshot.omitted], keeper)
+    // A copy that has just been made is safe for a while without a keeper.
+    const large = keeper === null ? [] : (await listingOf(this.#vault, snapshot)).large.map(([, , version]) => version)
+    await this.#vault.keep([snapshot.tree, snapshot.ignored ?? snapshot.tree, snapshot.omitted, ...large], keeper)
     if (this.#latest?.snapshot === snapshot) this.#latest.keepers.add(keeper)
   }
 

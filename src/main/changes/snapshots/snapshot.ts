@@ -1,90 +1,102 @@
 import { lstat } from 'node:fs/promises'
 import { join } from 'node:path'
 import * as z from 'zod'
+import { FileMode } from '../../../shared/review.ts'
 import { fileModes, rawChanges } from '../../git/formats.ts'
 import { inBatches, isUnderAny } from './disk.ts'
-import { looksGenerated } from './generated.ts'
-import type { Edit, FileState } from './states.ts'
+import { type Edit, type FileState, sameState } from './states.ts'
 import type { Vault } from './vault.ts'
 
 export const Snapshot = z.object({
+  /** The files that git would commit, and the ignored ones that a patch has touched. A verdict is about these. */
   tree: z.string(),
-  /** The blob that lists what was there but is not in the tree. */
+  /** The tree of the other small files. Snapshots of formats 1 and 2 have none. */
+  ignored: z.string().optional(),
+  /** The blob that lists what was there but is in neither tree. */
   omitted: z.string(),
   /** When the scan began. */
   at: z.number(),
 })
 export type Snapshot = z.infer<typeof Snapshot>
 
-const Omitted = z.object({
-  /** Files and whole folders. */
+const Listing = z.object({
+  /** Files and whole folders that are not kept. */
   hidden: z.array(z.string()),
-  /** Each with a stamp that changes when it does. */
+  /** Files that are too large to keep, each with a stamp that changes when it does. */
   oversized: z.array(z.tuple([z.string(), z.string()])),
+  /** Files that are kept in pieces: path, mode, version, and whether git ignores it. */
+  large: z.array(z.tuple([z.string(), FileMode, z.string(), z.boolean()])).default([]),
+  /** The files in `tree` that git ignores. */
+  forced: z.array(z.string()).default([]),
 })
-export type Omitted = z.infer<typeof Omitted>
+export type Listing = z.infer<typeof Listing>
+
+export type FoundEdit = Edit & { ignored: boolean }
 
 /** File times come from a clock that lags by up to a tick. */
 const CLOCK_LAG_MS = 20
 
-export const sameSnapshot = (a: Snapshot, b: Snapshot): boolean => a.tree === b.tree && a.omitted === b.omitted
+export const sameSnapshot = (a: Snapshot, b: Snapshot): boolean =>
+  a.tree === b.tree && a.ignored === b.ignored && a.omitted === b.omitted
 
-function sideOf(listing: string) {
-  const omitted = Omitted.parse(JSON.parse(listing))
-  const hidden = new Set(omitted.hidden)
-  const oversized = new Map(omitted.oversized)
-  function state(path: string, gitMode = '', blob = ''): FileState {
-    const mode = fileModes[gitMode]
-    if (mode) return { mode, blob }
-    return oversized.has(path) || isUnderAny(hidden, path) ? 'uncaptured' : 'absent'
-  }
-  return { oversized, state, omitted: new Set([...hidden, ...oversized.keys()]) }
+export const listingOf = async (vault: Vault, { omitted }: Snapshot): Promise<Listing> =>
+  Listing.parse(JSON.parse(await vault.listing(omitted)))
+
+/** One snapshot's files, as far as they may differ from the other's. */
+function sideOf(listing: Listing) {
+  const [hidden, oversized] = [new Set(listing.hidden), new Map(listing.oversized)]
+  const states = new Map<string, FileState>(listing.large.map(([path, mode, blob]) => [path, { mode, blob }]))
+  const ignored = new Set([...listing.forced, ...listing.large.filter((file) => file[3]).map(([path]) => path)])
+  const stateOf = (path: string): FileState =>
+    states.get(path) ?? (oversized.has(path) || isUnderAny(hidden, path) ? 'uncaptured' : 'absent')
+  return { oversized, states, ignored, stateOf }
 }
 
-export async function diffSnapshots(vault: Vault, root: string, a: Snapshot, b: Snapshot): Promise<Edit[]> {
-  const from = sideOf(await vault.listing(a.omitted))
-  const to = sideOf(await vault.listing(b.omitted))
-  const changes =
-    a.tree === b.tree
-      ? []
-      : rawChanges(await vault.git(['diff-tree', '-r', '--raw', '-z', '--no-renames', a.tree, b.tree]))
-  const edits = new Map<string, Edit>()
-  for (const path of [...from.oversized.keys(), ...to.oversized.keys()]) {
-    if (from.oversized.get(path) === to.oversized.get(path)) continue
-    edits.set(path, { path, before: from.state(path), after: to.state(path) })
-  }
-  for (const { path, modes, blobs } of changes) {
-    edits.set(path, { path, before: from.state(path, modes[0], blobs[0]), after: to.state(path, modes[1], blobs[1]) })
-  }
-  const sorted = [...edits.values()].toSorted((one, other) => (one.path < other.path ? -1 : 1))
-  const missed = [...from.omitted].filter(
-    (path) => !to.omitted.has(path) && !looksGenerated(path) && !looksGenerated(`${path}/file`),
-  )
-  const vanished = await inBatches(missed, (path) =>
-    lstat(join(root, path)).then(
-      () => false,
-      () => true,
-    ),
-  )
-  return markMovedIn(root, a.at, sorted, vanished.includes(true))
+export async function diffSnapshots(vault: Vault, root: string, a: Snapshot, b: Snapshot): Promise<FoundEdit[]> {
+  const sides = [sideOf(await listingOf(vault, a)), sideOf(await listingOf(vault, b))] as const
+  const [from, to] = sides
+  const trees = (['tree', 'ignored'] as const).map(async (tree) => {
+    if (!a[tree] || !b[tree] || a[tree] === b[tree]) return
+    const output = await vault.git(['diff-tree', '-r', '--raw', '-z', '--no-renames', a[tree], b[tree]])
+    for (const { path, modes, blobs } of rawChanges(output)) {
+      for (const [at, side] of sides.entries()) {
+        const mode = fileModes[modes[at] ?? '']
+        if (mode) side.states.set(path, { mode, blob: blobs[at] ?? '' })
+        if (mode && tree === 'ignored') side.ignored.add(path)
+      }
+    }
+  })
+  await Promise.all(trees)
+
+  const paths = new Set(sides.flatMap(({ states, oversized }) => [...states.keys(), ...oversized.keys()]))
+  const edits = [...paths].toSorted().flatMap((path): FoundEdit[] => {
+    const [before, after] = [from.stateOf(path), to.stateOf(path)]
+    const stamps = sides.map(({ oversized }) => oversized.get(path))
+    const comesOrGoes = (before === 'absent') !== (after === 'absent')
+    // A file that only found room in the snapshots, or lost it, has not changed.
+    const isKnown = before !== 'uncaptured' && after !== 'uncaptured'
+    const changed = isKnown
+      ? !sameState(before, after)
+      : comesOrGoes || (stamps.every(Boolean) && stamps[0] !== stamps[1])
+    return changed ? [{ path, before, after, ignored: (before === 'absent' ? to : from).ignored.has(path) }] : []
+  })
+  return markMovedIn(root, a.at, edits)
 }
 
 /**
- * After `mv .env settings` the new name holds the only copy, and undoing an add would delete it. So a file that is
- * older than the first snapshot is no add, unless a captured file could have become it. Editing it gives it a new age, so
- * where something uncaptured has `vanished`, any new content could be that.
+ * After `mv /tmp/notes .` the new name holds the only copy, and undoing an add would delete it. So a file that is
+ * older than the first snapshot is no add, unless a captured file could have become it.
  */
-async function markMovedIn(root: string, since: number, edits: Edit[], vanished: boolean): Promise<Edit[]> {
+async function markMovedIn(root: string, since: number, edits: FoundEdit[]): Promise<FoundEdit[]> {
   const blobsOf = (states: FileState[]) =>
     new Set(states.flatMap((state) => (typeof state === 'string' ? [] : state.blob)))
   const old = blobsOf(edits.map(({ before }) => before))
   const current = blobsOf(edits.map(({ after }) => after))
   const deleted = blobsOf(edits.filter(({ after }) => after === 'absent').map(({ before }) => before))
   // One of these may have been renamed and then edited.
-  if (!vanished && [...deleted].some((blob) => !current.has(blob))) return edits
-  return inBatches(edits, async (edit): Promise<Edit> => {
+  if ([...deleted].some((blob) => !current.has(blob))) return edits
+  return inBatches(edits, async (edit): Promise<FoundEdit> => {
     if (edit.before !== 'absent' || typeof edit.after === 'string' || old.has(edit.after.blob)) return edit
-    if (vanished) return { ...edit, before: 'uncaptured' }
     const born = (await lstat(join(root, edit.path)).catch(() => null))?.birthtimeMs
     return born && born < since - CLOCK_LAG_MS ? { ...edit, before: 'uncaptured' } : edit
   })

@@ -23,9 +23,11 @@ export interface SurveyOptions {
 /** Sorts the paths that the index does not vouch for into those to capture and those to leave out. */
 export class Survey {
   readonly files = new Map<string, Stats>()
-  readonly oversized = new Map<string, Stats>()
+  readonly oversized = new Set<string>()
   /** Files and whole folders that are there, but ignored or unreadable. */
   readonly hidden = new Set<string>()
+  /** Those of `hidden` that git ignores. */
+  readonly ignored = new Set<string>()
   /** Ignored, but tracked or included. */
   readonly forced = new Set<string>()
   readonly modes: [string, number][] = []
@@ -39,7 +41,10 @@ export class Survey {
   }
 
   async isForced(path: string): Promise<boolean> {
-    if (this.#options.included.has(path)) return true
+    return this.#options.included.has(path) || this.isTracked(path)
+  }
+
+  async isTracked(path: string): Promise<boolean> {
     for (const folder of ['', ...[...foldersAbove(path), path].filter((above) => this.nested.has(above))]) {
       const tracked = this.#tracked.get(folder) ?? (await this.#options.rules.trackedIn(folder))
       this.#tracked.set(folder, tracked)
@@ -55,7 +60,8 @@ export class Survey {
       const wanted: string[] = []
       for (const path of level) {
         if (ignored.has(path) && (await this.isForced(path))) this.forced.add(path)
-        if (path === this.#options.home || (ignored.has(path) && !this.forced.has(path))) this.hidden.add(path)
+        if (ignored.has(path) && !this.forced.has(path)) this.ignored.add(path)
+        if (path === this.#options.home || this.ignored.has(path)) this.hidden.add(path)
         else wanted.push(path)
       }
       const below = await inBatches(wanted, async (path) => {
@@ -76,7 +82,7 @@ export class Survey {
       else if (stats.isDirectory()) return await this.#list(path)
       else if (stats.isSymbolicLink()) this.files.set(path, stats)
       else if (!stats.isFile()) this.hidden.add(path)
-      else if (stats.size > limits.snapshotFile) this.oversized.set(path, stats)
+      else if (stats.size > limits.snapshotFile) this.oversized.add(path)
       else {
         if (stats.uid !== process.geteuid?.() || !(stats.mode & 0o400)) await access(absolute, constants.R_OK)
         this.files.set(path, stats)

@@ -1,15 +1,16 @@
-import { createHash, randomUUID } from 'node:crypto'
+import { createHash } from 'node:crypto'
 import { existsSync } from 'node:fs'
-import { appendFile, mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises'
-import { dirname, join } from 'node:path'
+import { appendFile, mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises'
+import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { deflate } from 'node:zlib'
 import { Refusal } from '../../../shared/errors.ts'
 import type { Home } from '../../config/home.ts'
 import { type Lock, tryLock, withLock } from '../../store/file-lock.ts'
 import { batchedBlobs, terminated } from '../../git/formats.ts'
-import { inBatches, nullIfMissing, stampAt } from './disk.ts'
+import { bytesOn, inBatches, namesIn, stampAt, writeWhole } from './disk.ts'
 import { isolatedGit } from './git.ts'
+import { Pieces } from './pieces.ts'
 
 /** How long what has no keeper is safe from a drop: time enough to show it, or to find it one. */
 const GRACE_MS = 60_000
@@ -26,18 +27,29 @@ protectNTFS = ${process.platform === 'win32'}
 sharedIndexExpire = now
 `
 
-const headerOf = (bytes: Buffer): Buffer => Buffer.from(`blob ${bytes.length}\0`)
-export const blobOf = (bytes: Buffer): string => createHash('sha1').update(headerOf(bytes)).update(bytes).digest('hex')
+type Kind = 'blob' | 'tree'
+
+const headerOf = (bytes: Buffer, kind: Kind): Buffer => Buffer.from(`${kind} ${bytes.length}\0`)
+const idOf = (bytes: Buffer, kind: Kind): string =>
+  createHash('sha1').update(headerOf(bytes, kind)).update(bytes).digest('hex')
+export const blobOf = (bytes: Buffer): string => idOf(bytes, 'blob')
 export const nameFor = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 32)
+
+export interface Use {
+  inUse: () => boolean
+  current: () => Promise<string[]>
+}
 
 /** One folder's git directory: its objects, and who keeps them. Use it only inside `locked`. */
 export class Vault {
   readonly folder: string
+  readonly pieces: Pieces
   readonly #locks: string
-  #listing: { blob: string; text: string } | undefined
+  readonly #listings = new Map<string, string>()
 
   constructor(home: Home, name: string) {
     this.folder = join(home.file('snapshots'), name)
+    this.pieces = new Pieces(this.folder)
     // Outside the folder, which is deleted under this lock.
     this.#locks = join(home.file('locks'), name)
   }
@@ -80,24 +92,38 @@ export class Vault {
     return found
   }
 
-  /** What a snapshot omits. That seldom changes, so the last one read saves a process. */
+  /** What a snapshot omits. The latest few are at hand, which saves a process. */
   async listing(blob: string): Promise<string> {
-    if (this.#listing?.blob === blob) return this.#listing.text
-    const text = String((await this.read([blob])).get(blob))
-    this.#listing = { blob, text }
-    return text
+    return this.#listings.get(blob) ?? String((await this.read([blob])).get(blob))
+  }
+
+  async writeListing(text: string): Promise<string> {
+    const blob = await this.write(Buffer.from(text))
+    this.#listings.delete(blob)
+    this.#listings.set(blob, text)
+    for (const old of [...this.#listings.keys()].slice(0, -3)) this.#listings.delete(old)
+    return blob
   }
 
   /** Writes a loose object, which takes no process. */
-  async write(bytes: Buffer): Promise<string> {
-    const blob = blobOf(bytes)
-    const file = this.file('objects', blob.slice(0, 2), blob.slice(2))
-    if (existsSync(file)) return blob
-    const temporary = this.file('objects', `tmp_${randomUUID()}`)
-    await mkdir(dirname(file), { recursive: true })
-    await writeFile(temporary, await promisify(deflate)(Buffer.concat([headerOf(bytes), bytes]), { level: 1 }))
-    await rename(temporary, file)
-    return blob
+  async write(bytes: Buffer, kind: Kind = 'blob'): Promise<string> {
+    const id = idOf(bytes, kind)
+    const [folder, name] = [this.file('objects', id.slice(0, 2)), id.slice(2)]
+    if (existsSync(join(folder, name))) return id
+    await writeWhole(
+      folder,
+      name,
+      await promisify(deflate)(Buffer.concat([headerOf(bytes, kind), bytes]), { level: 1 }),
+    )
+    return id
+  }
+
+  /** Git leaves a half-written object behind when the disk fills up. */
+  async removeTemporary(): Promise<void> {
+    for (const folder of ['', ...(await namesIn(this.file('objects')))].filter((name) => !name.startsWith('tmp'))) {
+      for (const name of await namesIn(this.file('objects', folder)))
+        if (name.startsWith('tmp')) await rm(this.file('objects', folder, name), { force: true })
+    }
   }
 
   async keep(objects: string[], keeper: string | null): Promise<void> {
@@ -110,20 +136,45 @@ export class Vault {
     await inBatches(objects, (id) => rm(this.file('unkept', id), { force: true }))
   }
 
-  /** Frees what only these keepers kept. `current` names the objects that the index relies on. */
-  async drop(keepers: string[], inUse: () => boolean, current: () => Promise<string[]>): Promise<void> {
+  holdsAny(keepers: string[]): boolean {
+    return keepers.some((keeper) => existsSync(this.file('keepers', nameFor(keeper))))
+  }
+
+  /** What stays without these keepers, or null if nothing does. `current` names what the next scan relies on. */
+  async #staying(keepers: string[], { inUse, current }: Use): Promise<string[] | null> {
     const dropped = new Set(keepers.map(nameFor))
-    const all = (await readdir(this.file('keepers')).catch(nullIfMissing)) ?? []
-    const staying = all.filter((name) => !dropped.has(name))
-    if (staying.length === 0 && !inUse() && !this.#isOccupied()) {
+    const staying = (await namesIn(this.file('keepers'))).filter((name) => !dropped.has(name))
+    if (staying.length === 0 && !inUse() && !this.#isOccupied()) return null
+    const lists = await inBatches(staying, (name) => readFile(this.file('keepers', name), 'utf8'))
+    return [...lists.flatMap((list) => list.split('\n')), ...(await this.#inGrace()), ...(await current())]
+  }
+
+  /** Frees what only these keepers kept. */
+  async drop(keepers: string[], use: Use): Promise<void> {
+    const staying = await this.#staying(keepers, use)
+    if (!staying) {
       // First the sign that it is whole, in case this is cut off.
       await rm(this.file('keepers'), { recursive: true, force: true })
       return rm(this.folder, { recursive: true, force: true })
     }
-    if (staying.length === all.length) return
-    for (const name of all) if (dropped.has(name)) await rm(this.file('keepers', name))
-    const lists = await inBatches(staying, (name) => readFile(this.file('keepers', name), 'utf8'))
-    await this.#repack([...lists.flatMap((list) => list.split('\n')), ...(await this.#inGrace()), ...(await current())])
+    if (!this.holdsAny(keepers)) return
+    for (const keeper of keepers) await rm(this.file('keepers', nameFor(keeper)), { force: true })
+    await this.#repack(staying)
+    for (const file of await this.#unneededPieces(staying)) await rm(file)
+  }
+
+  /** The space that `drop` would free. */
+  async freedBy(keepers: string[], use: Use): Promise<number> {
+    if (!this.holdsAny(keepers)) return 0
+    const staying = await this.#staying(keepers, use)
+    if (!staying) return bytesOn([this.folder])
+    const measuring = ['rev-list', '--objects', '--disk-usage', '--missing=allow-any', '--stdin']
+    const needed = Number(String(await this.git(measuring, await this.#present(staying))))
+    return Math.max(0, (await bytesOn([this.file('objects'), ...(await this.#unneededPieces(staying))])) - needed)
+  }
+
+  #unneededPieces(staying: string[]): Promise<string[]> {
+    return this.pieces.unneeded(new Set(staying), Date.now() - GRACE_MS)
   }
 
   #isOccupied(): boolean {
@@ -133,7 +184,7 @@ export class Vault {
   }
 
   async #inGrace(): Promise<string[]> {
-    const found = await inBatches(await readdir(this.file('unkept')), async (id) => {
+    const found = await inBatches(await namesIn(this.file('unkept')), async (id) => {
       const file = this.file('unkept', id)
       if ((await stat(file)).mtimeMs > Date.now() - GRACE_MS) return [id]
       await rm(file)
@@ -142,17 +193,20 @@ export class Vault {
     return found.flat()
   }
 
+  /** The objects among these that git has, a line each. */
+  async #present(ids: string[]): Promise<string> {
+    const lines = (all: string[]): string =>
+      terminated(
+        all.filter((id) => OBJECT_ID.test(id)),
+        '\n',
+      )
+    const checked = await this.git(['cat-file', '--batch-check=%(objectname)'], lines([...new Set(ids)]))
+    return lines(checked.toString().split('\n'))
+  }
+
   /** Nothing is deleted until all that stays is in one new pack. */
   async #repack(roots: string[]): Promise<void> {
-    const wanted = terminated(
-      [...new Set(roots)].filter((id) => OBJECT_ID.test(id)),
-      '\n',
-    )
-    const checked = (await this.git(['cat-file', '--batch-check=%(objectname)'], wanted)).toString().split('\n')
-    const present = terminated(
-      checked.filter((line) => OBJECT_ID.test(line)),
-      '\n',
-    )
+    const present = await this.#present(roots)
     const packing = ['pack-objects', '--quiet', '--revs', '--window=0', '--missing=allow-any', 'objects/pack/pack']
     const pack = `pack-${(await this.git(['-c', 'core.fsync=all', ...packing], present)).toString().trim()}.`
     const loose = (await readdir(this.file('objects'))).filter((name) => name !== 'pack' && name !== 'info')

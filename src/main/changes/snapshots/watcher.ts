@@ -4,27 +4,32 @@ import { setImmediate as nextTurn } from 'node:timers/promises'
 import { codeOf } from '../../../shared/errors.ts'
 import { isMissing } from '../../access/real-path.ts'
 import { Barrier, countEvent, floodCount } from './barrier.ts'
-import { isUnderAny } from './disk.ts'
+import { foldersAbove, isUnderAny } from './disk.ts'
 
 /** ext4, btrfs, xfs, tmpfs, overlay, zfs, f2fs, bcachefs and ecryptfs. A shared disk is silent about others' writes. */
 const LOCAL_DISKS = [0xef53, 0x9123683e, 0x58465342, 0x01021994, 0x794c7630, 0x2fc12fc1, 0xf2f52010, 0xca451a4e, 0xf15f]
 const LINUX = process.platform === 'linux'
 
+/** `ignored`: only the content of ignored files and folders. */
+export type Changed = 'none' | 'ignored' | 'any'
+
 /** Reports changes to a folder. On Linux it can also vouch that there was none since the last scan began. */
 export class Watcher {
-  /** What the last scan left out. */
-  #hidden: ReadonlySet<string> = new Set()
+  /** What git ignored at the last scan. */
+  #ignored: ReadonlySet<string> = new Set()
   readonly #root: string
   readonly #home: string
   readonly #onChange: () => void
   readonly #folders = new Map<string, FSWatcher>()
   /** Watched names that may stand for another folder by now. */
   readonly #replaced = new Set<string>()
+  /** The folders in and below which nothing has happened since they were entered. */
+  readonly #steady = new Set<string>()
   #repository: FSWatcher[] = []
   #barrier: Barrier | null = null
   #identity = ''
   #floods = floodCount()
-  #dirty = true
+  #changed: Changed = 'any'
   /** Some folder that the index knows may have no watch. */
   #gaps = true
   #exhausted = false
@@ -37,11 +42,21 @@ export class Watcher {
     this.enter('')
   }
 
-  async isQuiet(): Promise<boolean> {
-    if (this.#dirty || this.#exhausted || !this.#barrier) return false
+  /** What may have changed since the last scan began. */
+  async changed(): Promise<Changed> {
+    if (this.#changed === 'any' || this.#exhausted || !this.#barrier) return 'any'
     if (!(await this.#barrier.pass())) this.#replaced.add('')
     const intact = this.#replaced.size === 0 && this.#floods === floodCount() && this.#identity === this.#identify()
-    return intact && !this.#dirty && !this.#closed
+    return intact && !this.#closed ? this.#changed : 'any'
+  }
+
+  isSteady(folder: string): boolean {
+    return this.#barrier !== null && !this.#exhausted && this.#steady.has(folder)
+  }
+
+  /** Call in place of `prepare`, before a scan of the ignored files alone. */
+  prepareForIgnored(): void {
+    if (this.#changed === 'ignored') this.#changed = 'none'
   }
 
   /** Call before a scan. `listFolders` gives those in the index; the scan enters the others itself. */
@@ -56,7 +71,7 @@ export class Watcher {
     if (this.#floods !== floodCount() || this.#identity !== this.#identify()) this.#replaced.add('')
     this.#floods = floodCount()
     this.#identity = this.#identify()
-    this.#dirty = false
+    this.#changed = 'none'
 
     const relist = this.#gaps || indexChanged || this.#replaced.size > 0
     if (this.#replaced.size > 0) this.#release((folder) => this.#replaced.has('') || isUnderAny(this.#replaced, folder))
@@ -71,10 +86,17 @@ export class Watcher {
     }
   }
 
-  /** Call after a scan, with what it left out. */
-  settle(hidden: string[]): void {
-    this.#hidden = new Set(hidden)
-    if (hidden.some((path) => this.#folders.has(path))) this.#release((folder) => isUnderAny(this.#hidden, folder))
+  /** Call after a scan, with what git ignores and what needs no watch. */
+  settle(ignored: ReadonlySet<string>, needless: string[]): void {
+    this.#ignored = ignored
+    const watched = new Set(needless.filter((path) => this.#folders.has(path)))
+    if (watched.size > 0) this.#release((folder) => isUnderAny(watched, folder))
+  }
+
+  /** Like `enter`, for a folder that is about to be listed whole. */
+  enterWhole(folder: string): void {
+    this.enter(folder)
+    if (this.#folders.has(folder)) this.#steady.add(folder)
   }
 
   enter(folder: string): void {
@@ -129,9 +151,17 @@ export class Watcher {
       // A watched folder reports its own removal under its own name.
       if (folder === '' && event === 'rename' && name === basename(this.#root)) this.#replaced.add('')
     } else if (/(^|\/)\.git\//.test(path)) return
-    this.#dirty = true
-    // Writing to an ignored log is no news. The next capture still looks, as the file may have become readable.
-    if (name === '.gitignore' || !isUnderAny(this.#hidden, path)) this.#onChange()
+    this.#unsettle(folder)
+    const isIgnored = name !== '.gitignore' && isUnderAny(this.#ignored, path)
+    // The list of what is ignored holds as long as nothing on it comes or goes.
+    if (!isIgnored || (event === 'rename' && this.#ignored.has(path))) this.#changed = 'any'
+    else if (this.#changed === 'none') this.#changed = 'ignored'
+    // Writing to an ignored log is no news.
+    if (!isIgnored) this.#onChange()
+  }
+
+  #unsettle(folder: string): void {
+    for (const each of [folder, ...foldersAbove(folder)]) this.#steady.delete(each)
   }
 
   #release(chosen: (folder: string) => boolean): void {
@@ -139,6 +169,7 @@ export class Watcher {
       if (!chosen(folder)) continue
       watcher.close()
       this.#folders.delete(folder)
+      this.#unsettle(folder)
     }
   }
 

@@ -17,6 +17,7 @@ export function agentsEdits(threadId: ThreadId, edits: StoredEdit[]): StoredEdit
   const touched = new Set<string>()
   return edits.filter((edit) => {
     const file = path.join(edit.root, edit.path)
+    if (edit.incidental) return false
     if (edit.keeper === edit.turnId || edit.keeper === threadId) touched.add(file)
     return touched.has(file)
   })

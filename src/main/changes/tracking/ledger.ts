@@ -1,12 +1,9 @@
 import { EventEmitter } from 'node:events'
 import pLimit from 'p-limit'
 import { messageOf } from '../../../shared/errors.ts'
-import { looksGenerated } from '../snapshots/generated.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
-import type { Snapshot } from '../snapshots/snapshot.ts'
-import type { Edit } from '../snapshots/states.ts'
-
-export type Attributed = Edit & { certain: boolean }
+import type { FoundEdit, Snapshot } from '../snapshots/snapshot.ts'
+import { type Share, Shares, type Writer } from './shares.ts'
 
 /** A running turn that can write the folder. */
 export interface Claimant {
@@ -14,18 +11,8 @@ export interface Claimant {
   /** It has left something running that could write between its calls. */
   hasBackground(): boolean
   /** Hears of each new snapshot, with its own share of what changed since the last. */
-  record(root: string, snapshot: Snapshot, edits: Attributed[]): void
+  record(root: string, snapshot: Snapshot, share: Share): void
   failed(root: string, cause: string): void
-}
-
-/** A call in progress that can write. */
-export interface Writer {
-  /** Null when Warrant writes for the user, as in an undo. */
-  claimant: Claimant | null
-  /** The files, where they are known. A command could write any. */
-  paths: ReadonlySet<string> | null
-  /** It only runs checks, which seldom write anything but generated files: any other edit may well be the user's. */
-  checks: boolean
 }
 
 interface Cut {
@@ -48,8 +35,10 @@ interface Round {
  */
 export class Ledger extends EventEmitter<{ moved: [Snapshot] }> {
   readonly shadow: Shadow
-  readonly claimants = new Set<Claimant>()
-  readonly writers = new Set<Writer>()
+  /** Why the last snapshot could not be taken. */
+  failure: string | null = null
+  readonly #claimants = new Map<Claimant, Shares>()
+  readonly #writers = new Set<Writer>()
   /** Those with something in the background at any time since the last snapshot. */
   #hadBackground = new Set<Claimant>()
   #last: Snapshot | null = null
@@ -67,7 +56,7 @@ export class Ledger extends EventEmitter<{ moved: [Snapshot] }> {
     return this.#last
   }
 
-  /** Null when the folder cannot be captured. Claimants are told why, and work goes on without. */
+  /** Null when the folder cannot be captured. Claimants are told why. */
   cut(cut: Cut = {}): Promise<Snapshot | null> {
     const round = this.#nextRound()
     round.cuts.push(cut)
@@ -80,7 +69,7 @@ export class Ledger extends EventEmitter<{ moved: [Snapshot] }> {
   }
 
   leave(claimant: Claimant): void {
-    this.claimants.delete(claimant)
+    this.#claimants.delete(claimant)
     this.#hadBackground.delete(claimant)
   }
 
@@ -94,9 +83,12 @@ export class Ledger extends EventEmitter<{ moved: [Snapshot] }> {
     try {
       // What changed before they joined is settled among the others first.
       if (joining.length > 0) await this.#cut({ thorough: true })
-      for (const claimant of joining) this.claimants.add(claimant)
+      for (const claimant of joining) this.#claimants.set(claimant, new Shares(this.shadow, claimant.keeper))
       const include = cuts.flatMap((cut) => cut.include ?? [])
-      return await this.#cut({ thorough: cuts.some(({ thorough }) => thorough), include })
+      const snapshot = await this.#cut({ thorough: cuts.some(({ thorough }) => thorough), include })
+      // A turn starts with an exact copy of every large file.
+      if (joining.length > 0) await this.#copyLarge(() => true)
+      return snapshot
     } finally {
       for (const { handOver } of cuts) handOver?.()
     }
@@ -105,50 +97,48 @@ export class Ledger extends EventEmitter<{ moved: [Snapshot] }> {
   async #cut(options: Omit<Cut, 'handOver'>): Promise<Snapshot | null> {
     const { root } = this.shadow
     const last = this.#last
-    const claimants = [...this.claimants]
+    const claimants = [...this.#claimants.keys()]
     // Noted before the scan: a process can write just behind it and be gone by its end.
     const inBackground = claimants.filter((claimant) => claimant.hasBackground())
     for (const claimant of inBackground) this.#hadBackground.add(claimant)
-    const busy = this.writers.size > 0 || this.#hadBackground.size > 0
     let now: Snapshot
-    let edits: Edit[]
+    let edits: FoundEdit[]
+    const shares = new Map<Claimant, Share>()
     try {
       now = await this.shadow.capture({ ...options, keeper: null })
       await this.shadow.keep(now, ...claimants.map(({ keeper }) => keeper))
-      edits = last && busy && claimants.length > 0 ? await this.shadow.diff(last, now) : []
+      edits = last && claimants.length > 0 ? await this.shadow.diff(last, now) : []
+      for (const [claimant, own] of this.#claimants)
+        shares.set(claimant, await own.of(edits, [...this.#writers], this.#hadBackground.has(claimant)))
     } catch (error) {
-      this.#last = null
-      for (const claimant of claimants) claimant.failed(root, messageOf(error))
-      return null
+      return this.#fail(error)
     }
     this.#last = now
+    this.failure = null
 
-    for (const claimant of claimants)
-      claimant.record(
-        root,
-        now,
-        edits.flatMap((edit) => this.#shareOf(claimant, edit)),
-      )
+    for (const [claimant, share] of shares) claimant.record(root, now, share)
     this.#hadBackground = new Set(inBackground)
     if (now.tree !== last?.tree || edits.length > 0) this.emit('moved', now)
     return now
   }
 
-  #shareOf(claimant: Claimant, edit: Edit): Attributed[] {
-    const writers = [...this.writers]
-    const naming = writers.filter(({ paths }) => paths?.has(edit.path))
-    const suspects = naming.length > 0 ? naming : writers.filter(({ paths }) => !paths)
-    if (suspects.length === 0) return this.#hadBackground.has(claimant) ? [{ ...edit, certain: false }] : []
-    const own = suspects.filter((writer) => writer.claimant === claimant)
-    const likely = own.some(({ checks }) => !checks) || looksGenerated(edit.path)
-    return own.length > 0 ? [{ ...edit, certain: own.length === suspects.length && likely }] : []
+  #fail(error: unknown): null {
+    this.#last = null
+    this.failure = messageOf(error)
+    for (const claimant of this.#claimants.keys()) claimant.failed(this.shadow.root, this.failure)
+    return null
   }
 
-  /** Returns the function that ends the writer's span. */
-  async open(writer: Writer): Promise<() => Promise<unknown>> {
+  async #copyLarge(wanted: (path: string) => boolean): Promise<void> {
+    await this.shadow.copyLarge(wanted).catch((error: unknown) => this.#fail(error))
+  }
+
+  /** Returns the function that ends the writer's span. The large files that it is `aimedAt` get an exact copy first. */
+  async open(writer: Writer, aimedAt?: (path: string) => boolean): Promise<() => Promise<unknown>> {
     // A patch's files are captured even if they are ignored, so that it can be undone.
-    const include = writer.paths && writer.claimant ? [...writer.paths] : []
-    await this.cut({ include, handOver: () => this.writers.add(writer) })
-    return () => this.cut({ include, handOver: () => this.writers.delete(writer) })
+    const include = writer.paths && writer.keeper ? [...writer.paths] : []
+    await this.cut({ include, handOver: () => this.#writers.add(writer) })
+    if (aimedAt) await this.#copyLarge(aimedAt)
+    return () => this.cut({ include, handOver: () => this.#writers.delete(writer) })
   }
 }

@@ -30,7 +30,7 @@ export class Ledgers extends EventEmitter<{ moved: [root: string, tree: string] 
   /** Runs what Warrant writes for the user, so that no turn that is running meanwhile gets the credit. */
   async asUser<Result>(files: { root: string; paths: string[] }[], write: () => Promise<Result>): Promise<Result> {
     const closes = await Promise.all(
-      files.map(({ root, paths }) => this.of(root).open({ claimant: null, paths: new Set(paths), checks: false })),
+      files.map(({ root, paths }) => this.of(root).open({ keeper: null, paths: new Set(paths) })),
     )
     try {
       return await write()

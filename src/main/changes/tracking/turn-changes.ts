@@ -2,15 +2,21 @@ import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import { messageOf } from '../../../shared/errors.ts'
 import type { ThreadId, TurnId } from '../../../shared/ids.ts'
+import type { Irreversible } from '../../../shared/access.ts'
+import type { Gate } from '../../access/gate.ts'
+import type { Journal } from '../../journal/journal.ts'
+import type { Journals } from '../../journal/journals.ts'
 import { isInside } from '../../sandbox/paths.ts'
 import { untilAborted } from './until-aborted.ts'
 import type { Store } from '../../store/store.ts'
 import { headOf } from '../diffs/repository.ts'
 import { joined } from '../snapshots/replay.ts'
 import type { Snapshot } from '../snapshots/snapshot.ts'
-import { relativeTo } from './groups.ts'
-import type { Attributed, Claimant, Ledger } from './ledger.ts'
+import { type Call, writerOf } from './calls.ts'
+import type { Claimant, Ledger } from './ledger.ts'
 import type { Ledgers } from './ledgers.ts'
+import { Protection, reaches, unkeptIn } from './protection.ts'
+import type { Share } from './shares.ts'
 
 /** By folder, the id of its snapshot. A folder that could not be captured is missing. */
 export type Trees = Record<string, string>
@@ -18,6 +24,10 @@ export type Trees = Record<string, string>
 export interface TurnChangesOptions {
   store: Store
   ledgers: Ledgers
+  journals: Journals
+  gate: Gate
+  /** What the user lets it change though no snapshot holds it. */
+  unprotected: () => string[]
   threadId: ThreadId
   turnId: TurnId
   projectRoot: string
@@ -38,6 +48,7 @@ export class TurnChanges implements Claimant {
   readonly outside = new Set<string>()
   /** The repository's head before the first call that could write. Undefined while there has been none. */
   headBefore: ReturnType<typeof headOf> | undefined
+  readonly protection: Protection
   readonly #options: TurnChangesOptions
   readonly #joined = new Map<Ledger, () => void>()
   readonly #recorded = new Map<string, Snapshot>()
@@ -48,8 +59,23 @@ export class TurnChanges implements Claimant {
     this.#options = options
     this.keeper = options.turnId
     this.projectRoot = options.projectRoot
-    options.store.edits.addKeeper(options.turnId, options.threadId)
+    const { store, threadId, gate } = options
+    this.protection = new Protection({
+      gate,
+      roots: () => this.#roots,
+      unkept: () => [...this.#joined.keys()].flatMap(unkeptIn),
+      allowed: options.unprotected,
+      made: () => ({
+        files: store.edits.unkeptMadeBy(threadId).map(({ root, path }) => join(root, path)),
+        since: store.edits.firstKeptAt(threadId),
+      }),
+    })
+    store.edits.addKeeper(options.turnId, threadId)
     this.#ledgers()
+  }
+
+  get #roots(): string[] {
+    return [...this.#joined.keys()].map(({ shadow }) => shadow.root)
   }
 
   hasBackground(): boolean {
@@ -60,17 +86,16 @@ export class TurnChanges implements Claimant {
     this.failures.set(root, cause)
   }
 
-  record(root: string, snapshot: Snapshot, all: Attributed[]): void {
+  record(root: string, snapshot: Snapshot, { edits: all, doubted }: Share): void {
     // Where a granted folder holds the project, the project's own ledger speaks for its files.
-    const deeper = [...this.#joined.keys()]
-      .map(({ shadow }) => shadow.root)
-      .filter((other) => other !== root && isInside(root, other))
+    const deeper = this.#roots.filter((other) => other !== root && isInside(root, other))
     const edits = all.filter((edit) => !deeper.some((other) => isInside(other, join(root, edit.path))))
-    if (edits.length === 0 && this.#recorded.get(root) === snapshot) return
+    if (edits.length + doubted.length === 0 && this.#recorded.get(root) === snapshot) return
     const { store, turnId } = this.#options
     try {
       store.transaction(() => {
         for (const edit of edits) store.edits.add({ ...edit, keeper: turnId, turnId, root })
+        for (const edit of doubted) store.edits.doubt(turnId, root, edit)
         store.edits.saveCheckpoint(turnId, root, snapshot)
       })
       this.#recorded.set(root, snapshot)
@@ -95,31 +120,73 @@ export class TurnChanges implements Claimant {
     return [...this.#joined.keys()]
   }
 
-  /** Runs a call that can write: a command, or a patch of these real paths. */
-  async during<Result>(what: { checks: boolean } | { files: string[] }, work: () => Promise<Result>): Promise<Result> {
+  /** What no snapshot holds now, and the user has not allowed. */
+  async protectedNow(): Promise<Irreversible[]> {
+    await Promise.all(this.#ledgers().map((ledger) => ledger.cut()))
+    return this.protection.paths
+  }
+
+  /** The protected paths that a call is about to need. A command that needs others fails, and the model can ask then. */
+  #needed(call: Call): Irreversible[] {
+    const { paths } = this.protection
+    // A patch's files are captured one by one, also inside a folder that is not.
+    if ('files' in call) {
+      const isLost = (path: string, file: string): boolean =>
+        path === file || (this.#roots.includes(path) && isInside(path, file))
+      return paths.filter(({ path }) => call.files.some((file) => isLost(path, file)))
+    }
+    const { writes = [], looks = false, running = false } = call.command ?? {}
+    return running ? [] : paths.filter(({ path }) => reaches(writes, path) || (path === this.projectRoot && !looks))
+  }
+
+  /** Runs a call that can write. If it would change what cannot be brought back, the user is asked first. */
+  async during<Result>(call: Call, work: () => Promise<Result>): Promise<Result> {
+    for (;;) {
+      const outcome = await this.#between(call, async () => {
+        const needed = this.#needed(call)
+        return needed.length > 0 ? { needed } : { result: await work() }
+      })
+      if (!outcome.needed) return outcome.result
+      // Outside the snapshots, so that what the user edits while they decide is theirs.
+      await this.protection.lift(outcome.needed, { command: 'files' in call ? undefined : call.command?.text })
+    }
+  }
+
+  /** Runs `work` between two snapshots. */
+  async #between<Result>(call: Call, work: () => Promise<Result>): Promise<Result> {
     const { signal, projectRoot, writable } = this.#options
     const folders = writable()
     const ledgers = this.#ledgers().filter(({ shadow: { root } }) =>
       folders.some((folder) => isInside(root, folder) || isInside(folder, root)),
     )
-    const files = 'files' in what ? what.files : null
-    for (const file of files ?? [])
+    for (const file of 'files' in call ? call.files : [])
       if (!ledgers.some(({ shadow }) => isInside(shadow.root, file)) && !isInside(this.#options.temporary, file))
         this.outside.add(`patched ${file}`)
 
+    const span: { from?: number; to?: number } = {}
+    const ranMs = (): number => (span.to ?? performance.now()) - (span.from ?? performance.now())
     const opening = ledgers.map((ledger) => {
       const { root } = ledger.shadow
-      const paths = files && new Set(files.filter((file) => isInside(root, file)).map((file) => relativeTo(root, file)))
-      return ledger.open({ claimant: this, paths, checks: 'checks' in what && what.checks })
+      const isAimedAt = (path: string): boolean =>
+        'files' in call ? call.files.includes(join(root, path)) : reaches(call.command?.writes ?? [], join(root, path))
+      return ledger.open(writerOf(call, this.keeper, root, ranMs), isAimedAt)
     })
     try {
       await untilAborted(Promise.all([...opening, (this.headBefore ??= headOf(projectRoot))]), signal)
+      span.from = performance.now()
       return await work()
     } finally {
+      span.to = performance.now()
       // Awaited so that what the user edits once the model has its result is never taken for the call's.
       const closed = this.#track(Promise.all(opening.map(async (opened) => (await opened)())))
       await untilAborted(closed, signal).catch(() => {})
     }
+  }
+
+  /** Writes these real paths. The journal outlasts the closing snapshot, so a crash cannot keep them from the edits. */
+  writing<Result>(kind: 'patch' | 'merge', files: string[], work: (journal: Journal) => Promise<Result>) {
+    const { journals, threadId, turnId } = this.#options
+    return journals.use({ kind, threadId, turnId }, (journal) => this.during({ files }, () => work(journal)))
   }
 
   #track<Value>(work: Promise<Value>): Promise<Value> {
@@ -146,7 +213,8 @@ export class TurnChanges implements Claimant {
   async hasChanged(): Promise<boolean> {
     if (!this.headBefore && !this.hasBackground()) return false
     await this.trees()
-    const byFile = Map.groupBy(this.#options.store.edits.ofTurn(this.keeper), ({ root, path }) => join(root, path))
+    const own = this.#options.store.edits.ofTurn(this.keeper).filter(({ incidental }) => !incidental)
+    const byFile = Map.groupBy(own, ({ root, path }) => join(root, path))
     return this.failures.size > 0 || [...byFile.values()].some((edits) => joined(edits).length > 0)
   }
 

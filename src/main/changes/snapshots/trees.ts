@@ -1,0 +1,29 @@
+import type { FileMode } from '../../../shared/review.ts'
+import type { Vault } from './vault.ts'
+
+const MODES = { file: '100644', executable: '100755', link: '120000', folder: '40000' }
+
+export interface TreeEntry {
+  path: string
+  mode: FileMode | 'folder'
+  id: string
+}
+
+/** Writes git's tree objects for entries at any depth, and returns the top one's id. */
+export async function writeTree(vault: Vault, entries: TreeEntry[]): Promise<string> {
+  const own: TreeEntry[] = []
+  for (const [name, below] of Map.groupBy(entries, ({ path }) => path.split('/', 1).join())) {
+    const inside = below.map((entry) => ({ ...entry, path: entry.path.slice(name.length + 1) }))
+    const [leaf] = below.filter(({ path }) => path === name)
+    own.push(leaf ?? { path: name, mode: 'folder', id: await writeTree(vault, inside) })
+  }
+  // Git sorts by bytes, and a folder as if its name ended with a slash.
+  const sorted = own
+    .map((entry) => ({ ...entry, key: Buffer.from(entry.mode === 'folder' ? `${entry.path}/` : entry.path) }))
+    .toSorted((a, b) => a.key.compare(b.key))
+  const parts = sorted.flatMap(({ path, mode, id }) => [
+    Buffer.from(`${MODES[mode]} ${path}\0`),
+    Buffer.from(id, 'hex'),
+  ])
+  return vault.write(Buffer.concat(parts), 'tree')
+}

@@ -1,0 +1,64 @@
+import { placeOf, type Written } from '../../access/shell/writes.ts'
+import { isCache, looksGenerated } from '../snapshots/generated.ts'
+import { blobsOf } from '../snapshots/replay.ts'
+import type { Shadow } from '../snapshots/shadow.ts'
+import { type Edit, isLargeFile } from '../snapshots/states.ts'
+
+/** So brief a call is unlikely to meet with an edit of the user's. */
+export const BRIEF_MS = 300
+/** Files are read this many at a time. */
+const AT_ONCE = 200
+
+/** Whether a command's text names this change to the absolute path `file`. */
+export function namesEdit(writes: Written[], file: string, { before, after }: Edit): boolean {
+  return writes.some((written) => {
+    const place = placeOf(file, written)
+    if (place === null || place === 'above') return false
+    switch (written.effect) {
+      case 'replaces':
+        return place === 'at'
+      case 'removes':
+        return after === 'absent'
+      case 'fills':
+        return after !== 'absent'
+      case 'adds':
+        return before === 'absent'
+    }
+  })
+}
+
+export const isLog = (path: string): boolean => /\.log$/.test(path)
+
+/** Nobody writes these by hand. Under names such as `build`, someone may be editing a file that is there already. */
+export const isToolsOwn = ({ path, before }: Edit): boolean =>
+  isCache(path) || path.endsWith('.snap') || (before === 'absent' && looksGenerated(path) && !isLog(path))
+
+/** The edits of small files that pass a test of their two contents. */
+async function whereContents<Found extends Edit>(
+  shadow: Shadow,
+  edits: Found[],
+  test: (before: Buffer, after: Buffer) => boolean,
+): Promise<Set<Found>> {
+  const pairOf = ({ before, after }: Edit): string[] => blobsOf([before, after].filter((state) => !isLargeFile(state)))
+  const readable = edits.filter((edit) => pairOf(edit).length === 2)
+  const passing = new Set<Found>()
+  for (let at = 0; at < readable.length; at += AT_ONCE) {
+    const batch = readable.slice(at, at + AT_ONCE)
+    const contents = await shadow.readAll(batch.flatMap(pairOf))
+    for (const edit of batch) {
+      const [before, after] = pairOf(edit).map((blob) => contents.get(blob))
+      if (before && after && test(before, after)) passing.add(edit)
+    }
+  }
+  return passing
+}
+
+/** Those that destroyed nothing. */
+export const appendsAmong = <Found extends Edit>(shadow: Shadow, edits: Found[]): Promise<Set<Found>> =>
+  whereContents(shadow, edits, (before, after) => after.subarray(0, before.length).equals(before))
+
+const withoutLayout = (bytes: Buffer): string => bytes.toString('latin1').replaceAll(/[\s;,()'"\\]+/g, '')
+
+/** Those that changed only what formatters change, so that nobody's words can be in them. */
+export const layoutsAmong = <Found extends Edit>(shadow: Shadow, edits: Found[]): Promise<Set<Found>> =>
+  whereContents(shadow, edits, (before, after) => withoutLayout(before) === withoutLayout(after))

@@ -1,0 +1,37 @@
+import { join } from 'node:path'
+import type { Written } from '../../access/shell/writes.ts'
+import { isInside } from '../../sandbox/paths.ts'
+import { BRIEF_MS, namesEdit } from './authorship.ts'
+import { relativeTo } from './groups.ts'
+import type { Writer } from './shares.ts'
+
+/** What a command's text says about its writing. */
+export interface CommandText {
+  text: string
+  writes: Written[]
+  formats: boolean
+  /** It is known only to read. */
+  looks: boolean
+  /** It was started by an earlier call. */
+  running?: boolean
+}
+
+/** A call that can write: a patch of these real paths, or anything else. `ranMs` is a command's own time so far. */
+export type Call = { files: string[] } | { checks: boolean; command?: CommandText; ranMs?: () => number }
+
+/** The call as one folder's ledger sees it. */
+export function writerOf(call: Call, keeper: string, root: string, ranMs: () => number): Writer {
+  if ('files' in call) {
+    const inside = call.files.filter((file) => isInside(root, file))
+    return { keeper, paths: new Set(inside.map((file) => relativeTo(root, file))) }
+  }
+  const { checks, command } = call
+  return {
+    keeper,
+    paths: null,
+    checks,
+    formats: command?.formats ?? false,
+    names: (edit) => namesEdit(command?.writes ?? [], join(root, edit.path), edit),
+    isBrief: () => (call.ranMs ?? ranMs)() < BRIEF_MS,
+  }
+}
