@@ -30,6 +30,7 @@ export function connectClient(engine: Engine, deliver: (frame: Frame) => void): 
       try {
         if (!isMethod(method))
           throw new Refusal(`Unknown method: ${typeof method === 'string' ? method.slice(0, 100) : 'not a name'}`)
+        await engine.started
         return { ok: true, value: await dispatch(handlers, method, params) }
       } catch (error) {
         if (!(error instanceof Refusal)) console.error(error)

@@ -5,6 +5,7 @@ import { startEngine, type Engine, type EngineOptions } from '../api/engine.ts'
 import { repositoryAround } from '../api/folders.ts'
 import { Home } from '../config/home.ts'
 import { keysInMemory } from '../config/keys.ts'
+import { inert } from './exec-progress.ts'
 
 /** The command line was wrong, which exits with 2. */
 export class UsageError extends Error {}
@@ -18,6 +19,7 @@ export async function withEngine<Result>(
   const host = { environment: process.env, keys: keysInMemory(), desktop: null, attended }
   const engine = startEngine(new Home(process.env), host, options)
   try {
+    for (const text of await engine.started) console.error(inert(text))
     return await work(engine)
   } finally {
     await engine.close()

@@ -70,7 +70,7 @@ export class Journal {
         withPinnedPath(path, (pinned) => open(pinned, 'wx', wanted)),
       )
       try {
-        await this.#fill(file, content, copy)
+        await (Buffer.isBuffer(content) ? file.writeFile(content) : this.#fill(file, copy))
         // The umask may have taken bits away. Some file systems have no modes to set.
         if (typeof mode === 'number') await file.chmod(mode).catch(() => {})
       } finally {
@@ -102,7 +102,7 @@ export class Journal {
       const size = await sizeIfAs(file, before)
       if (size === null) return false
       log.add({ kind: 'rewrite', path, copy, isLink: false, spare: log.file(name), size })
-      await this.#fill(file, after, copy)
+      await (Buffer.isBuffer(after) ? overwrite(file, after) : this.#fill(file, copy))
       return true
     }
     return naming('rewrite', path, () => withRealFile(path, constants.O_RDWR, act))
@@ -162,7 +162,7 @@ export class Journal {
     try {
       return await act()
     } catch (error) {
-      this.#log.mark(line, 'settled')
+      this.#log.mark(line, 'failed')
       throw error
     }
   }
@@ -174,8 +174,7 @@ export class Journal {
     return name
   }
 
-  #fill(file: FileHandle, content: Content, copy: string): Promise<void> {
-    if (Buffer.isBuffer(content)) return overwrite(file, content)
+  #fill(file: FileHandle, copy: string): Promise<void> {
     return reading(this.#log.file(copy), (kept) => overwrite(file, piecesOf(kept)))
   }
 }

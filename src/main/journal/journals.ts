@@ -48,7 +48,7 @@ export class Journals {
       throw error
     } finally {
       log.close()
-      if (isOver) await removeLog(log.folder).catch(() => {})
+      if (isOver) await removeLog(log.folder, log.isLight).catch(() => {})
       this.#inUse.delete(name)
     }
   }

@@ -1,9 +1,19 @@
-import { closeSync, existsSync, mkdirSync, openSync, readdirSync, readFileSync, unlinkSync, writeSync } from 'node:fs'
+import {
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+  writeSync,
+} from 'node:fs'
 import { rm, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import * as z from 'zod'
 import { ThreadId, TurnId } from '../../shared/ids.ts'
-import { asRefusal } from '../access/real-path.ts'
+import { asRefusal, isMissing } from '../access/real-path.ts'
 import type { Home } from '../config/home.ts'
 import type { Content } from './contents.ts'
 
@@ -34,13 +44,17 @@ const Step = z.discriminatedUnion('kind', [
 ])
 export type Step = z.infer<typeof Step>
 
-/** A line's first byte. It is changed in place, which needs no room on the disk. */
-const MARKS = { open: '.', settled: '-', left: '!' }
+/** `left`: the file is no longer as the step left it, so it was not touched again. */
+const State = z.enum(['open', 'failed', 'settled', 'left'])
+
+/** A line begins with its state's first letter. That is changed in place, which needs no room on the disk. */
+const markOf = (state: Line['state']): string => state.charAt(0)
+
+const LIGHT = 1024 * 1024
 
 export interface Line {
   step: Step
-  /** `left`: the file is not as the step left it, so it was not touched again. */
-  state: keyof typeof MARKS
+  state: z.infer<typeof State>
   at: number
 }
 
@@ -57,6 +71,7 @@ export class Log {
   #isDone = false
   #descriptor: number | undefined
   #size = 0
+  #weight = 0
 
   constructor(home: Home, name: string, about: About) {
     this.folder = join(home.file('journal'), name)
@@ -66,25 +81,30 @@ export class Log {
 
   /** Null if it ended before its first line, or after its last use. */
   static read(home: Home, name: string): Log | null {
-    const file = join(home.file('journal'), name, 'log')
+    const folder = join(home.file('journal'), name)
     // A line that was cut short was never acted on.
-    const [head, ...rest] = existsSync(file) ? readFileSync(file, 'utf8').split('\n').slice(0, -1) : []
+    const [head, ...rest] = textIn(folder).split('\n').slice(0, -1)
     if (!head) return null
     const log = new Log(home, name, About.parse(JSON.parse(head.slice(1))))
-    log.#isDone = head.startsWith(MARKS.settled)
+    log.#isDone = head.startsWith(markOf('settled'))
     log.#size = Buffer.byteLength(head) + 1
     for (const text of rest) {
-      const state = text.startsWith(MARKS.open) ? 'open' : text.startsWith(MARKS.left) ? 'left' : 'settled'
+      const state = State.parse(State.options.find((each) => text.startsWith(markOf(each))))
       log.lines.push({ step: Step.parse(JSON.parse(text.slice(1))), state, at: log.#size })
       log.#size += Buffer.byteLength(text) + 1
     }
-    log.#descriptor = openSync(file, 'r+')
+    log.#descriptor = openSync(join(folder, 'log'), 'r+')
     return log
   }
 
   /** All steps were taken, and none will be taken back. */
   get isDone(): boolean {
     return this.#isDone
+  }
+
+  /** A few small copies are written and removed faster than they could be handed to another thread. */
+  get isLight(): boolean {
+    return this.#weight < LIGHT
   }
 
   get decision(): { note: unknown } | undefined {
@@ -99,12 +119,12 @@ export class Log {
   }
 
   mark(line: Line, state: Line['state']): void {
-    writeSync(this.#open(), MARKS[state], line.at)
+    writeSync(this.#open(), markOf(state), line.at)
     line.state = state
   }
 
   markDone(): void {
-    if (this.lines.length > 0) writeSync(this.#open(), MARKS.settled, 0)
+    if (this.lines.length > 0) writeSync(this.#open(), markOf('settled'), 0)
     this.#isDone = true
   }
 
@@ -114,13 +134,22 @@ export class Log {
   }
 
   async keep(name: string, content: Content): Promise<void> {
-    await writeFile(this.file(name), content, { mode: 0o600 }).catch((error: unknown) => this.#fail(error))
+    const file = this.file(name)
+    this.#weight += Buffer.isBuffer(content) ? Math.max(content.length, LIGHT / 32) : Infinity
+    try {
+      if (Buffer.isBuffer(content) && this.isLight) writeFileSync(file, content, { mode: 0o600 })
+      else await writeFile(file, content, { mode: 0o600 })
+    } catch (error) {
+      this.#fail(error)
+    }
   }
 
-  /** Whether another write keeps a file of this name. */
+  /** Whether another write that is not done keeps a file of this name. */
   isKeptElsewhere(name: string): boolean {
     const folders = readdirSync(dirname(this.folder)).map((other) => join(dirname(this.folder), other))
-    return folders.some((folder) => folder !== this.folder && existsSync(join(folder, name)))
+    return folders.some(
+      (folder) => folder !== this.folder && existsSync(join(folder, name)) && textIn(folder).startsWith(markOf('open')),
+    )
   }
 
   close(): void {
@@ -141,7 +170,7 @@ export class Log {
 
   #append(value: About | Step): number {
     const descriptor = this.#open()
-    const [at, bytes] = [this.#size, Buffer.from(`${MARKS.open}${JSON.stringify(value)}\n`)]
+    const [at, bytes] = [this.#size, Buffer.from(`${markOf('open')}${JSON.stringify(value)}\n`)]
     try {
       for (let sent = 0; sent < bytes.length;)
         sent += writeSync(descriptor, bytes, sent, bytes.length - sent, at + sent)
@@ -157,8 +186,17 @@ export class Log {
   }
 }
 
-export async function removeLog(folder: string): Promise<void> {
+function textIn(folder: string): string {
+  try {
+    return readFileSync(join(folder, 'log'), 'utf8')
+  } catch (error) {
+    if (isMissing(error)) return ''
+    throw error
+  }
+}
+
+export async function removeLog(folder: string, isLight = false): Promise<void> {
   // The lines first: without them the copies mean nothing.
-  if (existsSync(join(folder, 'log'))) unlinkSync(join(folder, 'log'))
-  await rm(folder, { recursive: true, force: true })
+  rmSync(join(folder, 'log'), { force: true })
+  await (isLight ? rmSync : rm)(folder, { recursive: true, force: true })
 }

@@ -36,6 +36,7 @@ export async function takeBack(log: Log): Promise<Left> {
   let isLatest = true
   for (const line of log.lines.toReversed()) {
     const { step } = line
+    if (line.state === 'failed') continue
     if (line.state === 'open') {
       log.mark(line, (await reverse(log, step, isLatest).catch(falseUnlessFull)) ? 'settled' : 'left')
       isLatest = false
@@ -121,7 +122,7 @@ export async function finish(log: Log): Promise<string[]> {
   }
   log.markDone()
   // The files are written by now. A leftover that cannot be removed must not make that look refused.
-  for (const { step } of log.lines) if ('spare' in step) await removeReal(step.spare).catch(() => {})
+  for (const { step } of log.lines) if (step.kind === 'aside') await removeReal(step.spare).catch(() => {})
   for (const { step } of log.lines) if (step.kind === 'prune') await removeIfEmpty(step.path)
   return stale
 }
@@ -129,8 +130,9 @@ export async function finish(log: Log): Promise<string[]> {
 /** Each file that the write touched, and whether it is done and the file still is as it left it. */
 export async function filesOf(log: Log): Promise<Map<string, boolean>> {
   const lastSteps = new Map<string, Step>()
-  for (const { step } of log.lines) {
-    if (step.kind === 'folder' || step.kind === 'lock' || (step.kind === 'mode' && lastSteps.has(step.path))) continue
+  for (const { step, state } of log.lines) {
+    if (state === 'failed' || step.kind === 'folder' || step.kind === 'lock') continue
+    if (step.kind === 'mode' && lastSteps.has(step.path)) continue
     for (const path of pathsOf(step)) lastSteps.set(path, step)
   }
   const files = new Map<string, boolean>()

@@ -18,13 +18,17 @@ const everything = [
 ].join('\n')
 
 /** Runs `script` in another process, where `patch(sections)` patches the folder. Returns what it prints. */
-async function inProcess(root, script, setUp = ':') {
-  const imports = Object.entries({ parsePatch: 'parse', planPatch: 'plan', applyPlan: 'apply' }).map(
+async function inProcess(root, home, script, setUp = ':') {
+  const modules = { parsePatch: 'parse', planPatch: 'plan', applyPlan: 'apply', Journal: '../journal/journal' }
+  const imports = Object.entries({ ...modules, 'Log, removeLog': '../journal/log' }).map(
     ([name, file]) => `import { ${name} } from ${JSON.stringify(new URL(`${file}.ts`, import.meta.url))}`,
   )
   const code = `${imports.join('\n')}
     const parse = (sections) => parsePatch('*** Begin Patch\\n' + sections + '\\n*** End Patch')
-    const patch = async (sections) => applyPlan(await planPatch(parse(sections), '.', () => {}))
+    async function patch(sections) {
+      const log = new Log({ file: () => ${JSON.stringify(home)}, thread: String }, crypto.randomUUID(), {})
+      await applyPlan(await planPatch(parse(sections), '.', () => {}), new Journal(log)).finally(() => removeLog(log.folder))
+    }
     ${script}`
   const command = ['-c', `${setUp}; exec "$0" --input-type=module -e "$1"`, process.execPath, code]
   return (await promisify(execFile)('sh', command, { cwd: root })).stdout
@@ -68,7 +72,9 @@ describe('a failure', () => {
     const before = folder.contents()
     const sections = `${everything}\n${update('grows', `-b\n+${'x'.repeat(10_000)}`)}`
     const script = `await patch(${JSON.stringify(sections)}).catch((error) => console.log(error.message))`
-    expect(await inProcess(folder.root, script, 'ulimit -f 4')).toMatch(/grows: file too large. Nothing was changed/)
+    expect(await inProcess(folder.root, folderWith().root, script, 'ulimit -f 8')).toMatch(
+      /file too large. Nothing was changed/,
+    )
     expect(folder.contents()).toEqual(before)
   })
 })
@@ -126,17 +132,11 @@ describe('patches of one file at once', () => {
     const script = (name) => `for (let n = 0; n < 40; n++) {
       await patch('*** Update File: f\\n@@ top\\n+${name}' + n).then(() => console.log('${name}' + n), () => {})
     }`
-    const printed = await Promise.all(['a', 'b', 'c'].map((name) => inProcess(folder.root, script(name))))
+    const home = folderWith().root
+    const printed = await Promise.all(['a', 'b', 'c'].map((name) => inProcess(folder.root, home, script(name))))
     const { f, ...others } = folder.contents()
     expect(printed.join('')).not.toBe('')
     expect([f.split('\n').sort(), others]).toEqual([`top\n${printed.join('')}`.split('\n').sort(), {}])
-  })
-
-  test('the copy left by a patch that was cut off is named and kept', async () => {
-    const folder = folderWith({ f: 'b\n' })
-    const spare = folder.path(`.warrant-${fs.statSync(folder.path('f'), { bigint: true }).ino}.orig`)
-    fs.writeFileSync(spare, 'the original')
-    expect(await folder.refusalOf(update('f'))).toContain(spare)
   })
 })
 

@@ -14,7 +14,8 @@ const inTurn = pLimit(1)
 export function applyPlan({ steps, found }: PatchPlan, journal?: Journal): Promise<void> {
   if (!journal) return inTurn(() => applyNow({ steps, found, changes: [] }))
   return inTurn(async () => {
-    for (const [path, entry] of found) {
+    // A step checks its own file, so this only keeps a patch of several from starting in vain.
+    for (const [path, entry] of found.size === 1 && steps.length === 1 ? [] : found) {
       if (!sameContent(entry, await readEntry(path))) throw changedSincePlanned(path)
     }
     await journal.whole(async () => {

@@ -1,0 +1,239 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
+import * as fc from 'fast-check'
+import { expect, onTestFinished, test } from 'vitest'
+import { connectModel } from './app.ts'
+import { startKillable } from './killable.ts'
+import { scratch } from './scratch.ts'
+
+const KINDS = (process.env.KINDS ?? 'patch,undo,redo,catch-up,landing,merge').split(',')
+const SEEDS = Number(process.env.WARRANT_WRITE_KILLS ?? KINDS.length)
+const SEEDS_PER_PROJECT = 5 * KINDS.length
+
+/** Each version of a folder rewrites files to other lengths, and adds, deletes and moves one. */
+const version = (folder, n) => ({
+  ...Object.fromEntries([0, 1, 2].map((k) => [`${folder}/f${k}`, `${n}\n`.repeat(1 + ((n + k) % 3))])),
+  [`${folder}/v${n}/added`]: `added ${n}\n`,
+  [`${folder}/moved${n}`]: 'moved\n',
+})
+
+function patchTo(folder, n) {
+  const [before, after] = [version(folder, n - 1), version(folder, n)]
+  const lines = (sign, text) => text.replaceAll(/^(?=.)/gm, sign)
+  const update = (name) => `*** Update File: ${name}\n@@\n${lines('-', before[name])}${lines('+', after[name])}`
+  return (reply) =>
+    reply.patch(
+      `${update(`${folder}/f0`)}*** Delete File: ${folder}/v${n - 1}/added\n` +
+        `*** Add File: ${folder}/v${n}/added\n+added ${n}\n${update(`${folder}/f1`)}` +
+        `*** Update File: ${folder}/moved${n - 1}\n*** Move to: ${folder}/moved${n}\n${update(`${folder}/f2`).trimEnd()}`,
+    )
+}
+
+const filesUnder = (root) =>
+  fs
+    .readdirSync(root, { recursive: true, withFileTypes: true })
+    .flatMap((entry) => (entry.isFile() ? path.relative(root, path.join(entry.parentPath, entry.name)) : []))
+
+const contentsOf = (root, folder) =>
+  Object.fromEntries(
+    filesUnder(path.join(root, folder)).map((name) => [
+      `${folder}/${name}`,
+      fs.readFileSync(path.join(root, folder, name), 'utf8'),
+    ]),
+  )
+
+/** A project with a thread in its folder, and one in a worktree. Each kind of write takes a folder one version on. */
+async function openWorld(apart) {
+  const files = scratch()
+  const model = await connectModel(files)
+  // With the home on another file system, what a write removes waits in the project.
+  if (apart && fs.existsSync('/dev/shm')) {
+    const home = fs.mkdtempSync('/dev/shm/warrant-test-')
+    onTestFinished(() => fs.rmSync(home, { recursive: true, force: true }))
+    fs.cpSync(files.env.WARRANT_HOME, home, { recursive: true })
+    files.env.WARRANT_HOME = home
+  }
+  const at = { local: 0, landed: 0, merged: 0 }
+  for (const folder in at) for (const file of Object.entries(version(folder, 0))) files.write(...file)
+  const commit = () => files.sh('git add -A; git commit -qm mine --allow-empty')
+  commit()
+
+  const world = { files, model, engine: await startKillable(files) }
+  const call = (...args) => world.engine.call(...args)
+  const choice = await call('folder/pick', { path: files.project, create: false })
+  const { id: local, projectId } = await call('project/open', {
+    choiceId: choice.id,
+    useRepositoryRoot: false,
+    mode: 'auto',
+  })
+  const { id: apartId } = await call('thread/create', { projectId })
+  const worktree = () => world.engine.summary(apartId).worktree
+
+  async function lastTurn(threadId, count = 0) {
+    const view = await world.engine.view(threadId)
+    const turn = () => view.state.turns.at(-1)
+    return world.engine.until(() => turn()?.id !== count && turn()?.receipt && turn())
+  }
+  async function run(threadId, method, params, ...steps) {
+    const previous = (await world.engine.view(threadId)).state.turns.at(-1)?.id
+    model.steps.splice(0, Infinity, ...steps)
+    await call(method, { threadId, ...params })
+    expect(await lastTurn(threadId, previous)).toMatchObject({ status: 'completed', error: null })
+  }
+  const turn = (threadId, ...steps) =>
+    run(
+      threadId,
+      'turn/start',
+      { text: 'Go.', ...(threadId === apartId && !worktree() && { worktree: { kind: 'files' } }) },
+      ...steps,
+    )
+  const changedCount = async () => (await lastTurn(local)).receipt.changed.length
+  const write = (threadId, root, folder, from, to, more) => ({ threadId, root, folder, from, to, ...more })
+
+  function patching(kind, folder, step) {
+    const n = ++at[folder]
+    return write(local, files.project, folder, n - 1, n, {
+      run: () => turn(local, step(n)),
+      agrees: async (done) => expect(await changedCount()).toBe(done ? 7 : 0),
+    })
+  }
+
+  async function reversing(action) {
+    const { id: turnId } = await lastTurn(local)
+    const [from, to] = action === 'undo' ? [at.local, at.local - 1] : [at.local - 1, at.local]
+    return write(local, files.project, 'local', from, to, {
+      run: () => call('undo/apply', { action, turnId, picked: [] }),
+      agrees: async (done) =>
+        expect((await lastTurn(local)).undo).toBe(done === (action === 'undo') ? 'undone' : 'ready'),
+    })
+  }
+
+  async function landing(method) {
+    commit()
+    await turn(apartId, patchTo('landed', ++at.landed))
+    const head = files.sh('git rev-parse HEAD')
+    return write(apartId, files.project, 'landed', at.landed - 1, at.landed, {
+      run: () => run(apartId, 'landing/start', { method, message: 'Land it' }),
+      async agrees(done) {
+        const { changes } = await call('landing/preview', { threadId: apartId, method })
+        expect([changes.total > 0, worktree().landed, files.sh('git rev-parse HEAD') !== head]).toEqual(
+          done ? [false, method, method !== 'apply'] : [true, null, false],
+        )
+        if (!done || method !== 'apply') expect(files.sh('git status --short')).toBe('')
+      },
+    })
+  }
+
+  let children = 0
+  await turn(apartId)
+  const writes = {
+    patch: () => patching('patch', 'local', (n) => patchTo('local', n)),
+    undo: () => reversing('undo'),
+    redo: () => reversing('redo'),
+    landing,
+    async 'catch-up'(method) {
+      const [from] = Object.keys(contentsOf(worktree().path, 'local')).flatMap(
+        (name) => /moved(\d+)/.exec(name)?.[1] ?? [],
+      )
+      const { run: land } = await landing(method)
+      const { base } = worktree()
+      return write(apartId, worktree().path, 'local', Number(from), at.local, {
+        run: land,
+        alwaysRetry: () => !worktree().landed,
+        async agrees(done) {
+          const { changes } = await call('landing/preview', { threadId: apartId, method })
+          expect(changes.files.filter((file) => !file.path.startsWith('landed/'))).toEqual([])
+          expect(worktree().base !== base).toBe(done)
+        },
+      })
+    },
+    async merge() {
+      const spawn = (reply) => reply.call('spawn_agent', { task: 'Write.', role: 'writer' })
+      await turn(local, spawn, patchTo('merged', at.merged + 1))
+      const agent = ++children
+      return patching('merge', 'merged', () => (reply) => reply.call('merge_agent', { agent }))
+    },
+  }
+  return Object.assign(world, { writes })
+}
+
+const Seed = fc.record({
+  share: fc.nat(1000),
+  ms: fc.constantFrom(0, 0, 0, 1, 4),
+  settlingAt: fc.option(fc.nat(15), { freq: 2 }),
+  userEdits: fc.option(fc.nat(2), { freq: 2 }).map((k) => (k === 1 ? null : k)),
+  method: fc.constantFrom('squash', 'merge', 'apply'),
+})
+
+async function killOnce(world, kind, { share, ms, settlingAt, userEdits, method }, lengths, count) {
+  const { files, model } = world
+  const { threadId, root, folder, from, to, run, agrees, alwaysRetry } = await world.writes[kind](method)
+  const [before, after] = [version(folder, from), version(folder, to)]
+  const journals = path.join(files.env.WARRANT_HOME, 'journal')
+  const isWhole = (contents) => [before, after].some((whole) => isDeepStrictEqual(whole, contents))
+
+  await world.engine.setFuse({ kind, at: Math.floor((share / 1001) * (lengths[kind] ?? 60)), ms })
+  await Promise.race([run(), world.engine.dead])
+  await world.engine.kill()
+  count(`${kind}: kills`)
+  const wasTorn = !isWhole(contentsOf(root, folder))
+  if (wasTorn) count(`${kind}: with the files half written`)
+  if (fs.readdirSync(journals).length > 0) count(`${kind}: with a journal open`)
+
+  const mine = userEdits !== null && `${folder}/f${userEdits}`
+  if (mine) fs.appendFileSync(path.join(root, mine), 'mine\n')
+  const edited = mine && fs.readFileSync(path.join(root, mine), 'utf8')
+  world.engine = await startKillable(files, { kind: 'settling', at: settlingAt })
+  if (!world.engine) count('kills while settling')
+  world.engine ??= await startKillable(files)
+  await world.engine.setFuse({ kind })
+
+  const found = contentsOf(root, folder)
+  const done = `${folder}/moved${to}` in found
+  if (done) count(`${kind}: finished`)
+  const whole = done ? after : before
+  expect(found).toEqual({ ...whole, ...(mine && { [mine]: edited }) })
+  const leftovers = [root, files.project].flatMap(filesUnder).filter((name) => /\.warrant-|\.lock$/.test(name))
+  expect([leftovers, fs.readdirSync(journals)]).toEqual([[], []])
+  const { items } = (await world.engine.view(threadId)).state
+  if (wasTorn)
+    expect(items.findLast(({ body }) => body.type === 'notice').body.text).toMatch(done ? /complete/ : /taken back/)
+  if (mine) fs.writeFileSync(path.join(root, mine), whole[mine])
+  if (!mine || !['patch', 'merge'].includes(kind)) await agrees(done)
+
+  if (!done || alwaysRetry?.()) {
+    await run()
+    lengths[kind] = (await world.engine.setFuse(null)) ?? lengths[kind]
+    expect(contentsOf(root, folder)).toEqual(after)
+    if (!mine) await agrees(true)
+    if (wasTorn && kind === 'patch') expect(model.requests.at(-1).text).toContain('A patch was cut off')
+  }
+  // The turn's last word on that file is the user's edit, which the next undo would leave.
+  if (mine && done && kind === 'patch') await (await world.writes.patch()).run()
+}
+
+test(
+  `killed at ${SEEDS} seeded points of writing several files, the engine finishes the write or takes it back`,
+  { timeout: 60_000 + SEEDS * 15_000 },
+  async () => {
+    const [lengths, counts] = [{}, {}]
+    const count = (what) => (counts[what] = (counts[what] ?? 0) + 1)
+    let world
+    for (const [n, seed] of (
+      await fc.sample(fc.noBias(Seed), { seed: Number(process.env.SEED ?? 5), numRuns: SEEDS })
+    ).entries()) {
+      if (n % SEEDS_PER_PROJECT === 0) {
+        await world?.engine.kill()
+        world = await openWorld((n / SEEDS_PER_PROJECT) % 2 === 0)
+      }
+      const kind = KINDS[n % KINDS.length]
+      await killOnce(world, kind, seed, lengths, count).catch((error) => {
+        error.message = `Seed ${n} (${kind}, ${JSON.stringify(seed)}): ${error.message}`
+        throw error
+      })
+    }
+    await world.engine.kill()
+    if (process.env.WARRANT_WRITE_KILLS) console.log(counts)
+  },
+)
