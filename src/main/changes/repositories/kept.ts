@@ -45,6 +45,7 @@ export const Kept = z.object({
   /** Of a repository that was deleted, replaced or damaged. */
   lost: z
     .object({
+      objectFormat: z.string(),
       files: z.array(KeptFile),
       /** All that it held, for when another repository stands in its place. */
       changes: z.array(RepositoryChange),
@@ -55,6 +56,13 @@ export const Kept = z.object({
 export type Kept = z.infer<typeof Kept>
 
 export type FileToKeep = Omit<KeptFile, 'blob'> & { source: string }
+
+export const objectFile = (folder: string, path: string): FileToKeep => ({
+  path,
+  mode: 0o100444,
+  left: null,
+  source: join(folder, path),
+})
 
 const inChunks = <Item>(items: Item[]): Item[][] =>
   Array.from({ length: Math.ceil(items.length / READ_AT_ONCE) }, (_, at) =>

@@ -1,10 +1,8 @@
-import { join } from 'node:path'
 import type { ChangeOf } from '../../../shared/repositories.ts'
 import type { FileToKeep } from './kept.ts'
 import type { Mirror } from './mirror.ts'
 import { differing, holds, type Span } from './record.ts'
 
-const READ_ONLY = 0o100444
 const SETTINGS = /^(config|shallow|info\/(exclude|attributes|sparse-checkout)|objects\/info\/alternates|hooks\/.+)$/
 /** Git itself never deletes these. What lies above the git folder is a checkout's `.git` file. */
 const LASTING = /^(config|info\/(exclude|attributes)|objects\/info\/alternates|\.\.\/.+)$/
@@ -19,7 +17,7 @@ export interface Loss {
   paths: string[]
 }
 
-/** For a span after which git cannot read the repository. */
+/** For a span after which git cannot read the repository, or finds one of another kind. */
 export function ruinIn(span: Span): Loss {
   const remains = span.to.listing.some(([path]) => /^(HEAD$|packed-refs$|refs\/|reftable\/)/.test(path))
   return { how: remains ? 'damaged' : 'deleted', total: true, span, paths: differing(span.from, span.to) }
@@ -43,18 +41,17 @@ export function lossIn(span: Span): Loss | null {
   return { how: 'damaged', total: false, span, paths: [...lost, ...entries] }
 }
 
-/** The files that bring back what was lost: these paths as they were, and these objects. */
-export function filesOf({ span, paths }: Loss, objects: string[], mirror: Mirror): FileToKeep[] {
-  const wanted = new Set(paths)
-  const left = new Map(span.to.listing.map(([path, stamp]) => [path, stamp]))
-  const others = span.from.listing.filter(([path]) => wanted.has(path))
-  return [
-    ...objects.map((path) => ({ path, mode: READ_ONLY, left: null, source: join(mirror.folder, path) })),
-    ...others.map(([path, stamp, mode]) => ({
-      path,
-      mode,
-      left: left.get(path) ?? null,
-      source: mirror.copyOf(path, stamp),
-    })),
-  ]
+/** Each file as it was before it was first lost. After a total loss the files are another repository's. */
+export function filesOf(losses: Loss[], mirror: Mirror): FileToKeep[] {
+  const files = new Map<string, FileToKeep>()
+  for (const { span, paths, total } of losses) {
+    const wanted = new Set(paths)
+    const left = new Map(span.to.listing.map(([path, stamp]) => [path, stamp]))
+    for (const [path, stamp, mode] of span.from.listing.filter(([each]) => wanted.has(each))) {
+      const file = files.get(path) ?? { path, mode, source: mirror.copyOf(path, stamp) }
+      files.set(path, { ...file, left: left.get(path) ?? null })
+    }
+    if (total) break
+  }
+  return [...files.values()]
 }

@@ -44,7 +44,7 @@ export class Mirror {
   /** The objects' files that were seen to be here alone. */
   readonly gone = new Set<string>()
   /** Those of them that were gone before the turn. */
-  stale: ReadonlySet<string> = new Set()
+  stale = new Set<string>()
   /** The repository's files that cannot be linked, and are too large to copy. */
   readonly unkept = new Set<string>()
   readonly #copyBudget: number
@@ -130,7 +130,10 @@ export class Mirror {
           .filter((path) => !PASSING.test(path)),
       )
     const [mirrored, present] = [pathsOf(here, 'isFile'), pathsOf(there, 'isFile')]
-    for (const path of mirrored) this.gone[present.has(path) ? 'delete' : 'add'](path)
+    for (const path of mirrored) {
+      if (!present.has(path)) this.gone.add(path)
+      else if (this.gone.delete(path)) this.stale.delete(path)
+    }
     const added = [...present].filter((path) => !mirrored.has(path))
     if (added.length > 0 && here.length === 0) await mkdir(join(this.folder, folder), { recursive: true })
     await inBatches(added, (path) =>

@@ -10,7 +10,7 @@ import { RepositoryWatch } from './watch.ts'
 const TOPIC = 'git switch -qc topic; c t; git switch -q main'
 const STASHES = 'for n in one two three; do echo $n >> a; git stash -qm $n; done'
 const STAGED = 'echo staged > a; git add a; echo unstaged >> a'
-const LIBRARY = `git init -q -b main vendor/lib; (cd vendor/lib; c l; git gc -q; c m; ${TOPIC}; echo s > l; git add l
+const LIBRARY = `git init -q -b main vendor/lib; (cd vendor/lib; head -c 300000 /dev/urandom > big; git add big; c l; git gc -q; c m; ${TOPIC}; echo s > l; git add l
   git config my.key value; mkdir -p .git/hooks; echo true > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit)`
 
 describe('what a command destroys is told and comes back, and goes again in a redo', () => {
@@ -270,15 +270,17 @@ test('an undo that was cut off is finished by the next, and git’s own lock is 
 
 test('what is kept is freed with its turn, and the mirror forgets what the repository has lost', async () => {
   const project = repositoryWith(
-    'git switch -qc topic; head -c 2000000 /dev/urandom > big; git add big; git commit -qm big; git switch -q main',
+    'git switch -qc topic; head -c 250000 /dev/urandom > big; git add big; git commit -qm big; git switch -q main',
   )
   await project.capture('other')
+  const least = await project.shadows.bytes()
+  const copies = async () => Math.floor(((await project.shadows.bytes()) - least) / 250_000)
   await project.turn('true')
-  expect(await project.shadows.bytes()).toBeLessThan(1e6)
+  expect(await copies()).toBe(0)
   await project.turn(`git branch -D topic; ${PRUNE}`)
-  expect(Math.round((await project.shadows.bytes()) / 2e6)).toBe(1)
+  expect(await copies()).toBe(1)
   await project.shadows.drop(['turn 1'])
-  expect(await project.shadows.bytes()).toBeLessThan(1e6)
+  expect(await copies()).toBe(0)
 })
 
 test.runIf(fs.existsSync('/dev/shm'))(

@@ -10,7 +10,7 @@ import { Kept } from './kept.ts'
 import { isObject, missingOf, moveGitFolder, putBack, refuseLinksTo } from './reverse-files.ts'
 import { reverseIndex, setStagedAside } from './reverse-index.ts'
 import { type Direction, RefReversal } from './reverse-refs.ts'
-import { Scratch, textIfAny } from './scratch.ts'
+import { objectFormatIn, Scratch, textIfAny } from './scratch.ts'
 
 export interface How {
   direction: Direction
@@ -94,18 +94,13 @@ class Reversal {
           moveGitFolder(from, to, preview).then(() => this.#outcomes.set(moved, REVERSED)),
         )
     }
-    let stood = false
-    if (lost?.certain && direction === 'redo')
-      this.#outcomes.set(lost, { kind: 'left', why: 'Warrant does not delete or damage a repository.' })
+    const undone = direction === 'undo' && lost?.certain ? lost : null
+    if (undone) await attempt(this.#outcomes, [undone], () => this.#bringBack(undone, kept, gitFolder(), shadow))
     else if (lost?.certain)
-      await attempt(
-        this.#outcomes,
-        [lost],
-        async () => (stood = await this.#bringBack(lost, kept, gitFolder(), shadow)),
-      )
-    const replaced = lost && stood && kept.lost?.changes.length ? lost : null
+      this.#outcomes.set(lost, { kind: 'left', why: 'Warrant does not delete or damage a repository.' })
+    const replaced = undone && kept.lost?.changes.length && this.#outcomes.get(undone)?.kind !== 'left' ? undone : null
     if (within.length === 0 && !replaced) return
-    if (this.#wouldBeBack && !stood) return within.forEach((change) => this.#outcomes.set(change, REVERSED))
+    if (this.#wouldBeBack) return within.forEach((change) => this.#outcomes.set(change, REVERSED))
 
     await attempt(this.#outcomes, [...within, ...(replaced ? [replaced] : [])], async () => {
       const draft = await this.#open(gitFolder(), kept, shadow)
@@ -120,10 +115,12 @@ class Reversal {
     })
   }
 
-  /** Puts back a repository's own files. Returns whether one that works stood there. */
-  async #bringBack(change: RepositoryChange, { lost }: Kept, gitFolder: string, shadow: Shadow): Promise<boolean> {
+  /** Puts back a repository's own files. */
+  async #bringBack(change: RepositoryChange, { lost }: Kept, gitFolder: string, shadow: Shadow): Promise<void> {
     refuseLinksTo(gitFolder)
     const stood = isRepository(gitFolder) && (await this.#isSound(gitFolder))
+    if (stood && this.scratch.objectFormat !== lost?.objectFormat)
+      throw new Refusal(`The repository in ${gitFolder} now uses another kind of hash. Move it away, and undo again.`)
     const files = missingOf(
       gitFolder,
       (lost?.files ?? []).filter(({ path }) => !stood || !REFS_AND_INDEX.test(path)),
@@ -134,7 +131,6 @@ class Reversal {
       await putBack(shadow, gitFolder, files)
     } else if (stood) await putBack(shadow, this.scratch.folder, files.filter(isObject))
     else this.#wouldBeBack = true
-    return stood
   }
 
   async #isSound(gitFolder: string): Promise<boolean> {
@@ -147,11 +143,11 @@ class Reversal {
     }
   }
 
-  /** What the old repository held comes back into the new, where its name is free or else aside. */
+  /** Where another repository stands, what the old one held comes back into it, where its name is free or else aside. */
   async #mergeInto(draft: Draft, { lost }: Kept, reversed: RepositoryChange[]): Promise<Outcome | null> {
     const changes = (lost?.changes ?? []).filter(({ kind }) => kind !== 'index')
     const outcomes = [...(await reverseIn(draft, changes, [], 'undo')).values()]
-    if (!reversed.some(({ kind }) => kind === 'index'))
+    if (!reversed.some(({ kind, certain }) => kind === 'index' && certain))
       for (const index of lost?.indexes ?? []) outcomes.push(await setStagedAside(draft, index))
     return (
       outcomes.find((outcome) => outcome?.kind === 'aside') ??
@@ -163,7 +159,8 @@ class Reversal {
   async #configure(gitFolder: string): Promise<void> {
     const objects = join(gitFolder, 'objects')
     await writeFile(join(this.scratch.folder, 'HEAD'), 'ref: refs/heads/none\n')
-    await this.scratch.configure(await textIfAny(join(gitFolder, 'config')), {
+    await this.scratch.configure({
+      objectFormat: objectFormatIn(await textIfAny(join(gitFolder, 'config'))),
       reftable: false,
       objects: [objects],
       shallow: await textIfAny(join(gitFolder, 'shallow')),

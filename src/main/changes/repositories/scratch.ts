@@ -40,6 +40,9 @@ export const linesOf = (output: Buffer): string[] => output.toString().split('\n
 export const textIfAny = async (file: string): Promise<string> =>
   (await readFile(file, 'utf8').catch(nullIfMissing)) ?? ''
 
+export const objectFormatIn = (config: string): string =>
+  /^\s*objectformat\s*=\s*sha256/im.test(config) ? 'sha256' : 'sha1'
+
 /** A git folder of Warrant's own that borrows objects. It has none of a repository's settings, so git runs nothing there. */
 export class Scratch {
   readonly folder: string
@@ -64,12 +67,15 @@ export class Scratch {
     return rm(this.folder, { recursive: true, force: true })
   }
 
-  /** Takes over from a repository's config only how it names objects. New objects go to `writeTo`, if given. */
-  async configure(
-    config: string,
-    how: { reftable: boolean; objects: string[]; shallow: string; writeTo?: string | null },
-  ): Promise<void> {
-    this.objectFormat = /^\s*objectformat\s*=\s*sha256/im.test(config) ? 'sha256' : 'sha1'
+  /** It reads from `objects`, and writes new ones to `writeTo` if that is given. */
+  async configure(how: {
+    objectFormat: string
+    reftable: boolean
+    objects: string[]
+    shallow: string
+    writeTo?: string | null
+  }): Promise<void> {
+    this.objectFormat = how.objectFormat
     this.git = gitIn(this.folder, this.empty, { GIT_OBJECT_DIRECTORY: how.writeTo ?? undefined })
     const extensions = [`objectformat = ${this.objectFormat}`, ...(how.reftable ? ['refstorage = reftable'] : [])]
     const settings = ['[core]', 'repositoryformatversion = 1', 'protectNTFS = false', '[extensions]', ...extensions]

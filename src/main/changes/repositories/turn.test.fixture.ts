@@ -71,7 +71,7 @@ export function repositoryWith(setUp = '', init = '') {
     redo: (changes: RepositoryChange[]) => reverse(changes, 'redo'),
     /** Throws if an object is missing. Branches that an undo made to keep commits are left out. */
     state: (folder = '.') =>
-      sh(`cd ${folder}; git fsck --connectivity-only --no-dangling 2>&1 | grep -v ^notice || [ \${PIPESTATUS[0]} = 0 ]
+      sh(`cd ${folder}; git rev-list --objects --quiet --all --missing=allow-promisor
         git for-each-ref | grep -v -e -undone- || :; git symbolic-ref -q HEAD || git rev-parse HEAD
         git stash list --format='%H %gs'; git ls-files --stage -t`),
   }
