@@ -1,6 +1,6 @@
 import type { Scope } from '../../shared/access.ts'
 import type { Thread } from '../../shared/threads.ts'
-import type { Command } from '../sandbox/command.ts'
+import type { Asker } from '../sandbox/confined-programs.ts'
 import type { Target } from '../sandbox/network/proxy.ts'
 import type { Approver } from './gate.ts'
 import { sameHost, type Host, type Permissions } from './permissions.ts'
@@ -14,11 +14,7 @@ const about = (target: Host, questions: Set<Question>): Question | undefined =>
   [...questions].find(({ host }) => sameHost(host, target))
 
 /** Returns how far the user allowed it, or null. */
-async function ask(
-  { host, port, reach, address }: Target,
-  command: Command,
-  approver: Approver,
-): Promise<Scope | null> {
+async function ask({ host, port, reach, address }: Target, command: Asker, approver: Approver): Promise<Scope | null> {
   // Noted first, since a client may give up and exit while the question is open.
   command.refusedHosts.add(`${host}:${port}`)
   const decision = await approver
@@ -34,7 +30,7 @@ async function ask(
 export class HostGate {
   readonly #permissions: Permissions
   readonly #thread: () => Thread
-  readonly #answers = new WeakMap<Command, Set<Question>>()
+  readonly #answers = new WeakMap<Asker, Set<Question>>()
   readonly #open = new Set<Question>()
 
   constructor(permissions: Permissions, thread: () => Thread) {
@@ -46,7 +42,7 @@ export class HostGate {
     return this.#permissions.allowsHost(this.#thread(), target)
   }
 
-  async admit(target: Target, command: Command, approver: Approver): Promise<boolean> {
+  async admit(target: Target, command: Asker, approver: Approver): Promise<boolean> {
     if (this.allows(target)) return true
     const answers = this.#answers.get(command) ?? new Set()
     this.#answers.set(command, answers)

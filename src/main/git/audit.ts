@@ -1,73 +1,120 @@
-import { existsSync } from 'node:fs'
-import { lstat, readFile } from 'node:fs/promises'
+import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from 'node:fs'
 import path from 'node:path'
+import { codeOf } from '../../shared/errors.ts'
 import { runErrand } from '../sandbox/errands/run.ts'
-import { gitConfigEntries } from '../sandbox/git-config.ts'
+import type { GitSetup, Setting } from '../sandbox/git-settings.ts'
 import { program, systemEnvironment } from '../sandbox/programs.ts'
 import { fields } from './formats.ts'
 
 /** All that `git init`, `git clone` and everyday work put into a repository's config. None of it names a program. */
-const INERT =
-  /^(core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf|worktree|sparsecheckout\w*)|user\.(name|email)|remote\..+\.(url|fetch|promisor|partialclonefilter|tagopt)|branch\..+\.(remote|merge|rebase)|submodule\..*(url|active)|extensions\.(objectformat|refstorage|worktreeconfig)|init\.defaultbranch|pull\.rebase|commit\.gpgsign|lfs\.repositoryformatversion)$/
+const INERT = [
+  /^core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|worktree)$/,
+  /^core\.(autocrlf|eol|safecrlf|quotepath|whitespace|longpaths|untrackedcache|excludesfile|sparsecheckout\w*)$/,
+  /^remote\..+\.(url|pushurl|fetch|push|mirror|prune|promisor|partialclonefilter|tagopt|gh-resolved)$/,
+  /^branch\..+\.(remote|pushremote|merge|rebase|description|[\w-]+-merge-base)$/,
+  /^(user\.(name|email)|submodule\..*(url|active)|extensions\.(objectformat|refstorage|worktreeconfig))$/,
+  /^(init\.defaultbranch|pull\.(rebase|ff)|push\.(default|autosetupremote)|(commit|tag)\.gpgsign|gc\.auto)$/,
+  /^((color|advice|index|rerere)\..+|merge\.(ff|conflictstyle)|fetch\.prune|lfs\.(repositoryformatversion|.+\.access))$/,
+]
 
-const RUNS =
-  /^(core\.(fsmonitor|hookspath|pager|editor|sshcommand|askpass)$|(filter|include|includeif|pager)\.|diff\.(external|.+\.(textconv|command))$)/
+const isInert = ({ key, value }: Setting): boolean =>
+  INERT.some((keys) => keys.test(key)) ||
+  (key.startsWith('alias.') && /^[a-z-]+$/.test(value)) ||
+  (key.startsWith('filter.lfs.') && /^(true|git-lfs (filter-process|(clean|smudge) -- %f))$/.test(value))
 
-const WATCHED =
-  '-xdev ( -name config -o -name config.worktree -o -name commondir -o -name hooks -o -path */hooks/* ) ! -type d ! -name *.sample'
+const HOOKS = new Set(
+  `applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit prepare-commit-msg commit-msg post-commit
+  pre-rebase post-checkout post-merge pre-push pre-receive update proc-receive post-receive post-update
+  reference-transaction push-to-checkout pre-auto-gc post-rewrite sendemail-validate fsmonitor-watchman p4-changelist
+  p4-prepare-changelist p4-post-changelist p4-pre-submit post-index-change`.split(/\s+/),
+)
 
-/** Change times cannot be set back, unlike modification times. */
-async function changedSince(marker: string, folders: string[]): Promise<string[]> {
-  const argv = [program('find'), ...folders, ...WATCHED.split(' '), '-cnewer', marker, '-print0']
-  // find fails on any folder that it cannot read; what it did find still counts.
-  const { stdout } = await runErrand({ argv, cwd: '/', env: systemEnvironment, seconds: 20, mostOutput: 16 << 20 })
-  return fields(stdout)
+const LARGEST_READ = 1024 * 1024
+
+/** A file through which git could run a program. A `pointer` is a link or a `commondir`, which leads git elsewhere. */
+export type Finding = { file: string; stats: Stats } & (
+  | { kind: 'hook' | 'pointer' }
+  | { kind: 'config'; settings: Setting[] }
+)
+
+/** Runs around every command and asks only for metadata, so the calls are synchronous. */
+export function statOf(file: string): Stats | undefined {
+  try {
+    return lstatSync(file, { throwIfNoEntry: false })
+  } catch {
+    return undefined
+  }
 }
+
+/** A link's target, or a file's bytes. Null for what is neither, or too large. */
+export function contentOf({ file, stats }: Pick<Finding, 'file' | 'stats'>): Buffer | null {
+  try {
+    if (stats.isSymbolicLink()) return readlinkSync(file, 'buffer')
+    return stats.isFile() && stats.size <= LARGEST_READ ? readFileSync(file) : null
+  } catch {
+    return null
+  }
+}
+
+export const mayMatterToGit = (file: string): boolean =>
+  HOOKS.has(path.basename(file)) || /^(config(\.worktree)?|commondir)$/.test(path.basename(file))
 
 const isGitFolder = (folder: string): boolean =>
-  existsSync(path.join(folder, 'HEAD')) && ['objects', 'commondir'].some((name) => existsSync(path.join(folder, name)))
+  ['objects', 'commondir'].some((name) => existsSync(path.join(folder, name)))
 
-async function dangerIn(file: string): Promise<string | null> {
-  const folder = path.dirname(file)
-  if (path.basename(folder) === 'hooks' && isGitFolder(path.dirname(folder))) return `${file} is a hook`
-  // A repository can be put together over several turns, so a config that names a program counts wherever it lies.
-  if (!isGitFolder(folder)) return path.basename(file) === 'config' ? settingsIn(file, (key) => RUNS.test(key)) : null
-  // What a link leads to can change later, unnoticed.
-  if ((await lstat(file).catch(() => null))?.isSymbolicLink()) return `${file} is a link`
-  switch (path.basename(file)) {
-    case 'hooks':
-      return null
-    case 'commondir': {
-      const ordinary =
-        path.basename(path.dirname(folder)) === 'worktrees' &&
-        (await readFile(file, 'utf8').catch(() => '')).trim() === '../..'
-      return ordinary ? null : `${file} points git at another config`
-    }
-    default:
-      return settingsIn(file, (key) => !INERT.test(key))
-  }
-}
-
-async function settingsIn(file: string, suspect: (key: string) => boolean): Promise<string | null> {
-  if (!(await lstat(file).catch(() => null))?.isFile()) return null
-  const keys = (await gitConfigEntries(['-C', '/', 'config', '--file', file], {})).map(([key]) => key).filter(suspect)
-  return keys.length > 0 ? `${file} sets ${[...new Set(keys)].join(', ')}` : null
-}
-
-/**
- * Finds what appeared since `marker` was written and could make the user's own git run a program: the sandbox
- * cannot guard files that do not exist yet. `guarded` files were out of its reach, so a change there is the user's.
- */
-export async function auditGit(
-  marker: string,
-  folders: string[],
-  guarded: (file: string) => boolean,
-): Promise<string[]> {
+/** The folders in which git would find a repository of their own: work trees, and git folders by any other name. */
+export async function repositoriesIn(folders: string[], { inPackages }: { inPackages: boolean }): Promise<string[]> {
   if (folders.length === 0) return []
-  const dangers: string[] = []
-  for (const file of await changedSince(marker, folders)) {
-    const danger = guarded(file) ? null : await dangerIn(file)
-    if (danger) dangers.push(danger)
+  const tests = `-xdev ${inPackages ? '' : '-name node_modules -prune -o '}( -name HEAD -o -name .git ) -print0`
+  const argv = [program('find'), ...folders, ...tests.split(' ')]
+  // find fails on any folder that it cannot read; what it did find still counts.
+  const { stdout } = await runErrand({ argv, cwd: '/', env: systemEnvironment, seconds: 20, mostOutput: 16 << 20 })
+  const found = fields(stdout).flatMap((file) => {
+    const folder = path.dirname(file)
+    return path.basename(file) === '.git' || (path.basename(folder) !== '.git' && isGitFolder(folder)) ? folder : []
+  })
+  return [...new Set(found)]
+}
+
+/** The hooks in a folder that git would run. */
+export function hooksIn(folder: string): Finding[] {
+  let names: string[]
+  try {
+    names = readdirSync(folder).filter((name) => HOOKS.has(name))
+  } catch (error) {
+    // Git needs no listing to find them.
+    names = codeOf(error) === 'EACCES' ? [...HOOKS] : []
   }
-  return dangers
+  return names.flatMap((name): Finding[] => {
+    const file = path.join(folder, name)
+    const stats = statOf(file)
+    return stats && !stats.isDirectory() && stats.mode & 0o111 ? [{ kind: 'hook', file, stats }] : []
+  })
+}
+
+function pointerAt(file: string): Finding[] {
+  const stats = statOf(file)
+  if (!stats) return []
+  const leadsAway = (): boolean =>
+    path.basename(path.dirname(path.dirname(file))) !== 'worktrees' ||
+    contentOf({ file, stats })?.toString().trim() !== '../..'
+  const points = stats.isSymbolicLink() || (path.basename(file) === 'commondir' && leadsAway())
+  return points ? [{ kind: 'pointer', file, stats }] : []
+}
+
+/** What could make the user's git run a program in one repository. A file comes before those that it leads git to. */
+export function findingsIn({ gitFolder, commonFolder, settings, hooksPath, tracked }: GitSetup): Finding[] {
+  const own = settings.filter((setting) => /^(local|worktree)$/.test(setting.scope) && !isInert(setting))
+  const configs = [...Map.groupBy(own, ({ file }) => file)].flatMap(([file, written]): Finding[] => {
+    const stats = statOf(file)
+    return stats?.isFile() && !tracked.includes(file) ? [{ kind: 'config', file, stats, settings: written }] : []
+  })
+  const hooks = path.join(commonFolder, 'hooks')
+  return [
+    ...['commondir', 'config.worktree'].flatMap((name) => pointerAt(path.join(gitFolder, name))),
+    ...[path.join(commonFolder, 'config'), hooks].flatMap(pointerAt),
+    ...configs,
+    ...(statOf(hooks)?.isDirectory() ? hooksIn(hooks) : []),
+    ...(hooksPath && hooksPath !== hooks && !tracked.includes(hooksPath) ? hooksIn(hooksPath) : []),
+  ]
 }

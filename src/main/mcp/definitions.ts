@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto'
 import { existsSync, readFileSync } from 'node:fs'
 import path from 'node:path'
+import type { SandboxStatus } from '../../shared/access.ts'
 import { messageOf } from '../../shared/errors.ts'
+import type { ThreadId } from '../../shared/ids.ts'
 import { limits } from '../../shared/limits.ts'
 import type { McpServerRef } from '../../shared/mcp.ts'
 import type { Project } from '../../shared/threads.ts'
@@ -11,6 +13,7 @@ import { readConfig } from '../config/config-file.ts'
 import type { Environment, Home } from '../config/home.ts'
 import type { Keys } from '../config/keys.ts'
 import { lineOfKey, textOf } from '../config/text.ts'
+import type { ConfinedPrograms } from '../sandbox/confined-programs.ts'
 import type { Store } from '../store/store.ts'
 import { codePathsOf } from './code-paths.ts'
 import { digestOf } from '../config/digest.ts'
@@ -24,6 +27,8 @@ export interface McpOptions {
   environment: Environment
   keys: Keys
   attended: boolean
+  sandboxStatus(): Promise<SandboxStatus>
+  programsOf(threadId: ThreadId): ConfinedPrograms
 }
 
 /** A server as a file has it. */

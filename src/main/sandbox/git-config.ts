@@ -27,24 +27,30 @@ export async function gitConfigEntries(args: string[], env: Environment): Promis
 
 const quoted = (value: string): string => `"${value.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`
 
-function section(key: string, value: string): string {
+export function section(key: string, value: string): string {
   const parts = key.split('.')
   const header = parts.length > 2 ? `${parts[0]} ${quoted(parts.slice(1, -1).join('.'))}` : parts[0]
   return `[${header}]\n\t${parts.at(-1)} = ${quoted(value)}\n`
 }
 
+export const gitConfigFolder = (home: Home, env: Environment): string =>
+  path.join(env['XDG_CONFIG_HOME'] || path.join(home.user, '.config'), 'git')
+
+/** With --global git reads just one of the two files that it otherwise merges. */
+export function globalConfigFiles(home: Home, env: Environment): string[] {
+  const named = env['GIT_CONFIG_GLOBAL']
+  return named ? [named] : [path.join(gitConfigFolder(home, env), 'config'), path.join(home.user, '.gitconfig')]
+}
+
 /** Writes the global git config that sandboxed commands see, with the user's identity and ignore file. */
 export async function writeGitConfig(folder: string, cwd: string, home: Home, env: Environment): Promise<string> {
   const bare = { HOME: home.user, XDG_CONFIG_HOME: env['XDG_CONFIG_HOME'], GIT_CONFIG_GLOBAL: env['GIT_CONFIG_GLOBAL'] }
-  // With --global git reads just one of the two files that it otherwise merges.
-  const xdg = path.join(env['XDG_CONFIG_HOME'] || path.join(home.user, '.config'), 'git')
-  const files = bare.GIT_CONFIG_GLOBAL
-    ? [bare.GIT_CONFIG_GLOBAL]
-    : [path.join(xdg, 'config'), path.join(home.user, '.gitconfig')]
+  const files = globalConfigFiles(home, env)
   const read = files.map((file) => gitConfigEntries(['-C', cwd, 'config', '--includes', '--file', file], bare))
   const entries = (await Promise.all(read)).flat()
 
-  const excludes = entries.findLast(([key]) => key === 'core.excludesfile')?.[1] ?? path.join(xdg, 'ignore')
+  const excludes =
+    entries.findLast(([key]) => key === 'core.excludesfile')?.[1] ?? path.join(gitConfigFolder(home, env), 'ignore')
   const ignore = path.join(folder, 'gitignore')
   await writeFile(ignore, await readFile(home.resolve(home.user, excludes)).catch(() => ''))
 

@@ -7,6 +7,7 @@ import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { Environment, Home } from '../config/home.ts'
 import type { Backend } from './backend.ts'
 import { bubblewrap } from './bubblewrap/backend.ts'
+import { GitSettings } from './git-settings.ts'
 import { isInside } from './paths.ts'
 import { bash } from './programs.ts'
 import { Runtime } from './runtime.ts'
@@ -24,6 +25,7 @@ export class Sandbox {
   readonly home: Home
   readonly environment: Environment
   readonly backend: Backend | null
+  readonly gitSettings: GitSettings
   readonly runtime = new Runtime()
   readonly terminals = new Terminals()
   #status: Promise<SandboxStatus>
@@ -32,6 +34,7 @@ export class Sandbox {
     this.home = home
     this.environment = environment
     this.backend = backend
+    this.gitSettings = new GitSettings(home, environment)
     this.#status = this.#probe()
   }
 

@@ -1,0 +1,132 @@
+import type { Environment } from '../config/home.ts'
+import type { Launch, Policy } from './backend.ts'
+import type { Commands, CommandsOptions } from './commands.ts'
+import { agentEnvironment } from './environment.ts'
+import type { Target } from './network/proxy.ts'
+import { findObstacle } from './obstacle.ts'
+import { TAG_VARIABLE } from './platform/table.ts'
+import type { Granted } from './policy.ts'
+import type { Sandbox } from './sandbox.ts'
+
+/** Whatever wants to reach a host: a command, or a program of Warrant's in the sandbox. */
+export interface Asker {
+  readonly facts: { text: string }
+  readonly gone: AbortSignal
+  readonly refusedHosts: Set<string>
+  readonly denialMessages: string[]
+}
+
+/** A command or a program, for whoever follows what could have written a file. */
+export interface Run {
+  readonly facts: { policy: Policy | null }
+  readonly gone: AbortSignal
+  readonly exited?: Promise<unknown>
+  readonly terminal?: { outlived: boolean }
+}
+
+/** Hears of each run. `beforeStart` is awaited, and what it returns is given the run once that exists. */
+export interface RunWatch {
+  beforeStart(grants: Granted[]): Promise<(run: Run) => void>
+}
+
+export interface ProgramOrder {
+  /** What a question about a host calls it. */
+  text: string
+  argv: string[]
+  cwd: string
+  /** In addition to those of a command. */
+  variables: Environment
+  /** Hears of each question about a host that it waits for. */
+  onQuestion?: (answered: Promise<unknown>) => void
+  /** The sandbox is about to be shut, because its access was narrowed. */
+  onRevoked?: () => void
+}
+
+export interface ConfinedProgram {
+  launch: Launch
+  /** The value that marks its processes. */
+  tag: string
+  readonly reachedHosts: Set<string>
+  /** What the sandbox had to do with a failure that printed this, if anything. A refused host is told of once. */
+  obstacle(output: string, exitCode: number): string | null
+  /** Call once it has ended. */
+  release(): void
+}
+
+type Live = Asker & Run & Pick<ConfinedProgram, 'reachedHosts'> & { order: ProgramOrder }
+type Owner = Pick<Commands, 'confinement' | 'enforceGrants' | 'keepingSandbox'>
+
+/** Programs that Warrant talks to itself, such as git or an MCP server, in the sandbox of a thread's commands. */
+export class ConfinedPrograms {
+  readonly #sandbox: Sandbox
+  readonly #commands: Owner
+  readonly #options: CommandsOptions
+  readonly #live = new Map<string, Live>()
+
+  constructor(sandbox: Sandbox, commands: Owner, options: CommandsOptions) {
+    this.#sandbox = sandbox
+    this.#commands = commands
+    this.#options = options
+  }
+
+  /** The caller starts it. The sandbox stays open until it is released. */
+  async prepare(order: ProgramOrder): Promise<ConfinedProgram> {
+    const { runtime, home, backend, environment } = this.#sandbox
+    const { grants, keyNames, gitWatch } = this.#options
+    const { text, argv, cwd, variables } = order
+    const id = crypto.randomUUID()
+    const tag = `${runtime.id}:${id}`
+    const gone = new AbortController()
+    const released = Promise.withResolvers<void>()
+    const release = (): void => {
+      this.#live.delete(id)
+      gone.abort()
+      released.resolve()
+    }
+    void this.#commands.keepingSandbox(() => released.promise)
+    try {
+      const follow = await gitWatch?.beforeStart(grants())
+      await this.#commands.enforceGrants()
+      const { policy, wrap } = await this.#commands.confinement.confine(
+        {
+          ...{ id, text, cwd, tty: false, signal: gone.signal, stage: undefined },
+          env: agentEnvironment(environment, keyNames(), false),
+          environment: (usual) => ({ ...usual, ...variables, [TAG_VARIABLE]: tag }),
+        },
+        grants,
+      )
+      const [reachedHosts, refusedHosts] = [new Set<string>(), new Set<string>()]
+      const live = { order, facts: { text, policy }, gone: gone.signal, reachedHosts, refusedHosts, denialMessages: [] }
+      this.#live.set(id, live)
+      follow?.(live)
+      const obstacle = (output: string, exitCode: number): string | null => {
+        const where = { cwd, policy, home, systemFolders: backend?.systemFolders ?? [] }
+        const finding = findObstacle({ ...where, output, exitCode, refusedHosts: [...refusedHosts] })
+        refusedHosts.clear()
+        // How a model gets a command out of the sandbox is no help here.
+        return finding?.explanation.replace(/ [^.]*\(require_escalated\)\.$| To change .*$/, '') || null
+      }
+      return { launch: await wrap(argv), tag, reachedHosts, obstacle, release }
+    } catch (error) {
+      release()
+      throw error
+    }
+  }
+
+  /** Null unless the connection is a program's. One that names nobody is, while no command runs. */
+  authorize(target: Target, id: string | null, commandsRun: boolean): Promise<boolean> | null {
+    const live = this.#live.get(id ?? '') ?? (commandsRun ? undefined : [...this.#live.values()].at(-1))
+    if (!live) return null
+    const answered = this.#options.authorize(target, live).then((allowed) => {
+      if (allowed) live.reachedHosts.add(target.host)
+      else live.refusedHosts.add(`${target.host}:${target.port}`)
+      return allowed
+    })
+    live.order.onQuestion?.(answered)
+    return answered
+  }
+
+  revoke(): void {
+    for (const { order } of this.#live.values()) order.onRevoked?.()
+  }
+}
