@@ -61,7 +61,13 @@ export const ItemBody = z.discriminatedUnion('type', [
   z.object({ type: z.literal('compaction'), summary: z.string() }),
   /** A call that was malformed or refused, so that nothing ran. */
   z.object({ type: z.literal('tool_error'), tool: z.string(), message: z.string() }),
-  z.object({ type: z.literal('notice'), level: z.enum(['info', 'warning']), text: z.string() }),
+  z.object({
+    type: z.literal('notice'),
+    level: z.enum(['info', 'warning']),
+    text: z.string(),
+    /** Where it says that values were hidden: the files that they are from. */
+    secretFiles: z.array(z.string()).optional(),
+  }),
   /** A look at something, which changed nothing. `tools` is a search among MCP tools. */
   z.object({
     type: z.literal('exploration'),

@@ -1,5 +1,6 @@
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import { Denial } from '../access/gate.ts'
+import { mendFiles } from '../tools/placeholders.ts'
 import type { Tool, ToolContext, ToolResult } from '../tools/tool.ts'
 import { clip } from './clip.ts'
 import type { Answered } from './repeat-guard.ts'
@@ -7,10 +8,10 @@ import type { OpenCall } from './transcript.ts'
 
 export type CallContext = Omit<ToolContext, 'show'>
 
-function failure(tool: string, error: unknown, { signal, resultBytes }: CallContext): ToolResult {
+function failure(tool: string, error: unknown, { signal, resultBytes, secrets }: CallContext): ToolResult {
   if (signal.aborted && !(error instanceof Refusal))
     return { text: 'error: the turn was stopped before this call ran.' }
-  const message = clip(messageOf(error), resultBytes - 8)
+  const message = clip(secrets.hide(messageOf(error)), resultBytes - 8)
   const failed: ToolResult = { text: `error: ${message}`, effect: 'failed' }
   if (error instanceof Denial) return failed
   return { ...failed, shown: { body: { type: 'tool_error', tool, message }, status: 'failed' } }
@@ -49,8 +50,13 @@ export class Calls {
         const names = this.#tools.map(({ spec }) => spec.name).join(', ')
         throw new Refusal(`there is no tool named ${call.name}. The tools are ${names}.`)
       }
-      const result = await tool.run(call, { ...this.#context, show })
-      return { ...result, text: clip(result.text, this.#context.resultBytes) }
+      let mended = ''
+      // Whatever the call shows may be from a file that has only just appeared.
+      const result = await tool.run(call, { ...this.#context, show }).finally(async () => {
+        mended = await mendFiles(this.#context)
+      })
+      const { secrets, resultBytes } = this.#context
+      return { ...result, text: clip(secrets.hide(result.text + mended), resultBytes) }
     } catch (error) {
       return failure(call.name, error, this.#context)
     }

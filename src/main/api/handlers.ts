@@ -9,6 +9,7 @@ import { mcpHandlers } from './mcp-handlers.ts'
 import { modelHandlers } from './model-handlers.ts'
 import { parallelHandlers } from './parallel-handlers.ts'
 import { reviewHandlers } from './review-handlers.ts'
+import { secretHandlers } from './secret-handlers.ts'
 import type { Subscriptions } from './subscriptions.ts'
 import { terminalHandlers } from './terminal-handlers.ts'
 import { threadHandlers } from './thread-handlers.ts'
@@ -29,6 +30,7 @@ export function handlersFor(engine: Engine, subscriptions: Subscriptions): Handl
     ...knowledgeHandlers(engine),
     ...mcpHandlers(engine),
     ...webHandlers(engine),
+    ...secretHandlers(engine),
     ...desktopHandlers(engine),
 
     'subscription/open': ({ subscription, topic }) => subscriptions.open(subscription, () => sourceFor(engine, topic)),

@@ -10,6 +10,7 @@ export interface Wanted {
   to?: number | undefined
   bytes: number
   width?: number
+  hide?: (line: string) => string
   signal: AbortSignal
 }
 
@@ -22,6 +23,7 @@ export async function readExcerpt(real: string, wanted: Wanted): Promise<{ text:
     from,
     // One line always fits, even at three bytes a character, so that reading on makes progress.
     width: Math.min(wanted.width ?? Infinity, Math.floor((page.room - 32) / 3)),
+    hide: wanted.hide,
     signal,
     take: (line, number) => number <= to && page.add(`${number}\t${line}`),
   })

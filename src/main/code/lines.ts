@@ -9,11 +9,16 @@ const CHUNK_BYTES = 64 * 1024
 /** Enough for every line of a command's log. */
 const FARTHEST_BYTES = limits.commandLog + limits.message
 
+/** Enough to see the whole of a value that the cut runs through. */
+const BEYOND_CUT = 8192
+
 export interface Scan {
   /** Counted from 1. */
   from: number
   /** A line with more characters is cut, and marked. */
   width: number
+  /** Hides secret values, before the cut could leave part of one. */
+  hide?: ((line: string) => string) | undefined
   signal: AbortSignal
   /** Returns whether to go on. */
   take: (line: string, number: number) => boolean
@@ -41,7 +46,8 @@ function fitted(line: string, width: number): string {
   return text.length > width ? `${text.slice(0, width).replace(/[\ud800-\udbff]$/, '')} [... line cut]` : text
 }
 
-async function scan(pieces: AsyncIterable<string>, { from, width, take }: Scan): Promise<number | null> {
+async function scan(pieces: AsyncIterable<string>, { from, width, hide, take }: Scan): Promise<number | null> {
+  const shown = (line: string): string => fitted(hide?.(line) ?? line, width)
   let number = 1
   let line = ''
   let unended = false
@@ -49,17 +55,16 @@ async function scan(pieces: AsyncIterable<string>, { from, width, take }: Scan):
     for (let start = 0; start < piece.length;) {
       const newline = piece.indexOf('\n', start)
       unended = newline < 0
-      // Two characters more tell a long line from one that just fits before its CR.
-      if (number >= from && line.length < width + 2) line += piece.slice(start, unended ? undefined : newline)
+      if (number >= from && line.length < width + BEYOND_CUT) line += piece.slice(start, unended ? undefined : newline)
       if (unended) break
-      if (number >= from && !take(fitted(line, width), number)) return null
+      if (number >= from && !take(shown(line), number)) return null
       number++
       line = ''
       start = newline + 1
     }
   }
   if (!unended) return number - 1
-  return number < from || take(fitted(line, width), number) ? number : null
+  return number < from || take(shown(line), number) ? number : null
 }
 
 /**

@@ -1,6 +1,6 @@
 import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
-import { scanLines } from './lines.ts'
+import { type Scan, scanLines } from './lines.ts'
 import { type Ending, type Listing, listFiles, plainName, ripgrep, type Walk, walkFiles } from './ripgrep.ts'
 
 const MOST_FILES = 1_000_000
@@ -67,14 +67,19 @@ export async function findText(walk: Walk, { pattern, literal, glob, file }: Que
  * The text of matching lines. Ripgrep only says where they are: a running command could swap a folder for a link
  * under it, which this way of reading does not follow.
  */
-export async function quoteLines(folder: string, name: string, numbers: number[], signal: AbortSignal) {
+export async function quoteLines(
+  folder: string,
+  name: string,
+  numbers: number[],
+  reading: Pick<Scan, 'hide' | 'signal'>,
+) {
   const quoted: string[] = []
   const take = (line: string, number: number): boolean => {
     if (number === numbers[quoted.length]) quoted.push(`${number}\t${line}`)
     return quoted.length < numbers.length
   }
   try {
-    await scanLines(path.join(folder, name), { from: numbers[0] ?? 1, width: SHOWN_WIDTH, signal, take })
+    await scanLines(path.join(folder, name), { from: numbers[0] ?? 1, width: SHOWN_WIDTH, ...reading, take })
   } catch (error) {
     if (!(error instanceof Refusal)) throw error
   }

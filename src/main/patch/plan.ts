@@ -20,6 +20,16 @@ export type PatchPlan = {
   found: Map<string, Entry>
 }
 
+/** The model sees placeholders where files hold secret values, and writes its patch with those. */
+export interface Placeholders {
+  /** A line as the model sees it now. */
+  hide: (text: string) => string
+  /** Puts the values back into text for a file that held `before`. Throws if they do not belong there. */
+  restorerFor: (realPath: string, written: string, before: Buffer) => Promise<(text: string) => string>
+}
+
+const NO_PLACEHOLDERS: Placeholders = { hide: (text) => text, restorerFor: () => Promise.resolve((text) => text) }
+
 /** A plan holds every version of every file in memory. */
 const MAX_BYTES_HANDLED = 4 * limits.patchedFile
 /** Matching runs on the main thread, at a cost for each line however short. */
@@ -31,12 +41,17 @@ const GIT_CONTROLS = new Set(['hooks', 'config', 'config.worktree', 'commondir',
  * Works out all that a patch will do, and writes nothing. `check` may throw: it gets the real path of everything
  * to be read, written, created or removed, before that is touched.
  */
-export async function planPatch(patch: Patch, cwd: string, check: (realPath: string) => void): Promise<PatchPlan> {
+export async function planPatch(
+  patch: Patch,
+  cwd: string,
+  check: (realPath: string) => void,
+  placeholders = NO_PLACEHOLDERS,
+): Promise<PatchPlan> {
   const draft = new Draft((realPath) => {
     check(realPath)
     refuseGitControls(realPath)
   })
-  const planner = new Planner(await realPathOf(cwd), draft)
+  const planner = new Planner(await realPathOf(cwd), draft, placeholders)
   for (const section of patch.sections) await planner.plan(section)
   return { changes: planner.list.changes, steps: draft.steps, found: draft.found }
 }
@@ -53,9 +68,11 @@ class Planner {
   readonly list = new ChangeList()
   readonly #cwd: string
   readonly #draft: Draft
+  readonly #placeholders: Placeholders
   #bytesHandled = 0
 
-  constructor(cwd: string, draft: Draft) {
+  constructor(cwd: string, draft: Draft, placeholders: Placeholders) {
+    this.#placeholders = placeholders
     this.#cwd = cwd
     this.#draft = draft
   }
@@ -63,10 +80,14 @@ class Planner {
   async plan(section: Section): Promise<void> {
     const path = await this.#resolve(section.path)
     switch (section.kind) {
-      case 'add':
+      case 'add': {
         await this.#requireFree(path, `Cannot add ${section.path}`)
-        await this.#draft.create(path, Buffer.from(section.text))
-        return this.list.add(this.#show(path), section.text)
+        const replaced = this.#draft.found.get(path)
+        const before = replaced?.kind === 'file' ? replaced.bytes : Buffer.alloc(0)
+        const text = (await this.#placeholders.restorerFor(path, section.text, before))(section.text)
+        await this.#draft.create(path, Buffer.from(text))
+        return this.list.add(this.#show(path), text)
+      }
       case 'delete': {
         const entry = await this.#require(path, `Cannot delete ${section.path}`)
         this.#draft.remove(path, entry)
@@ -98,7 +119,15 @@ class Planner {
     if (file.lineCount > MAX_LINES) {
       throw new Refusal(`Cannot update ${name}: it has more than ${MAX_LINES / 1e6} million lines. Use a command.`)
     }
-    const edits = locate(file, chunks, name)
+    const { hide, restorerFor } = this.#placeholders
+    const shownChunks = chunks.map(({ anchors, lines, atEnd }) => ({
+      anchors: anchors.map(hide),
+      lines: lines.map(({ sign, text }) => ({ sign, text: sign === '+' ? text : hide(text) })),
+      atEnd,
+    }))
+    const located = locate(file.seenThrough(hide), shownChunks, name)
+    const restore = await restorerFor(path, located.flatMap(({ added }) => added).join('\n'), entry.bytes)
+    const edits = located.map((edit) => ({ ...edit, added: edit.added.map(restore) }))
     const after = editBytes(file, edits, name)
     if (after.length > limits.patchedFile) {
       throw new Refusal(`Cannot update ${name}: it would outgrow the limit of ${formatSize(limits.patchedFile)}.`)

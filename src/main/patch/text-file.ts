@@ -56,6 +56,12 @@ export class TextFile {
     this.lineCount = this.#textStarts.length - 1
   }
 
+  /** The same lines with other text, for matching and showing. `change` must keep to the line. */
+  seenThrough(change: (text: string) => string): TextFile {
+    const text = change(this.#text)
+    return text === this.#text ? this : new TextFile(Buffer.from(text))
+  }
+
   get binary(): boolean {
     return this.#text.includes('\0')
   }

@@ -43,7 +43,7 @@ function openQuestions(items: Item[], last: Turn | undefined): string[] {
     .split(/(?<=[.!?])\s+|\n/)
     .filter((sentence) => sentence.trim().endsWith('?'))
   const denied = bodies.flatMap((body) =>
-    body.type === 'approval' && body.decision?.verdict === 'deny' && 'command' in body.request
+    body.type === 'approval' && body.decision?.verdict === 'deny' && 'command' in body.request && body.request.command
       ? [body.request.command]
       : [],
   )
@@ -63,14 +63,17 @@ export async function exportThread(
 ): Promise<Result<'thread/export'>> {
   const { store } = services
   await lookAtFiles(services, store.threads.get(threadId))
-  const thread = store.threads.get(threadId)
+  const secrets = services.secrets.of(threadId)
+  await secrets.refresh()
+  // What was stored before a value was known to be secret still holds it.
+  const thread = secrets.hideIn(store.threads.get(threadId))
   const project = store.projects.get(thread.projectId)
   const [head, changes] = await Promise.all([
     headOf(store.threads.rootOf(thread)),
     listChanges(services, threadId, { kind: 'thread' }),
   ])
-  const turns = store.turns.all(threadId)
-  const items = store.items.all(threadId)
+  const turns = secrets.hideIn(store.turns.all(threadId))
+  const items = secrets.hideIn(store.items.all(threadId))
   const stem =
     thread.title
       .toLowerCase()
@@ -84,7 +87,7 @@ export async function exportThread(
     }
   }
 
-  const receipt = presentReceipt(store, thread)
+  const receipt = secrets.hideIn(presentReceipt(store, thread))
   const verdict = receipt?.verdict
   // A request that the user took back is no goal, and what its turn did is gone.
   const standing = new Set(turns.filter(({ id }) => store.turns.get(id).undoneBy === null).map(({ id }) => id))

@@ -48,15 +48,17 @@ export class Command {
     this.output = output
     const startedAt = performance.now()
     const timer = timeoutMs === null ? undefined : setTimeout(() => void this.kill('timeout'), timeoutMs)
-    this.exited = terminal.process.exited.then((code) => {
+    this.exited = terminal.process.exited.then(async (code) => {
       clearTimeout(timer)
       const ended = this.#ended ?? (terminal.killed ? 'stopped' : null)
-      return (this.exit = { code, ended, durationMs: Math.round(performance.now() - startedAt) })
+      const durationMs = Math.round(performance.now() - startedAt)
+      await output.settle()
+      return (this.exit = { code, ended, durationMs })
     })
     const gone = new AbortController()
     this.gone = gone.signal
     terminal.once('gone', () => {
-      output.close()
+      void this.exited.then(() => output.close())
       gone.abort(GONE)
     })
   }

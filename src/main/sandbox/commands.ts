@@ -54,6 +54,8 @@ export interface CommandRequest {
 export class Commands {
   readonly confinement: Confinement
   readonly programs: ConfinedPrograms
+  /** How many commands have been started. */
+  started = 0
   #keepers = 0
   readonly #sandbox: Sandbox
   readonly #options: CommandsOptions
@@ -162,6 +164,7 @@ export class Commands {
       this.#closeIfIdle()
     })
     follow?.(command)
+    this.started++
     this.#live.add(command)
     viewed?.commands.push(command)
     this.#sessions.set(session, command)

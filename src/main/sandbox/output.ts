@@ -1,5 +1,6 @@
-import { closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs'
+import { closeSync, mkdirSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
+import { StringDecoder } from 'node:string_decoder'
 import stripAnsi from 'strip-ansi'
 import { messageOf } from '../../shared/errors.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
@@ -14,10 +15,29 @@ export function plainText(output: string): string {
   return lines.map((line) => line.split('\r').findLast((part) => part !== '') ?? '').join('\n')
 }
 
-/** A command's output: what the model has not read yet, in bounded memory, and all of it in a file once it is long. */
+/** Hides secret values. */
+export interface Masker {
+  /** Goes up whenever other values are hidden than before. */
+  readonly version: number
+  /** Learns the values that the files hold now. */
+  refresh(): Promise<unknown>
+  /** If `more` may follow, an end that could begin a value is left as `rest`. */
+  hideStart(text: string, more: boolean): { shown: string; rest: string }
+}
+
+const NO_MASKER: Masker = { version: 0, refresh: () => Promise.resolve(), hideStart: (shown) => ({ shown, rest: '' }) }
+/** So little of a value tells nothing, and may well be the end of a prompt. */
+const HARMLESS_CHARS = 3
+
+/** A command's output without secret values: what the model has not read yet, in bounded memory, and all of it in a file once it is long. */
 export class Output {
   readonly #file: string
   readonly #logLimit: number
+  readonly #masker: Masker
+  #listener: ((text: string) => void) | undefined
+  /** Of the masker, when all that is kept so far went through it. */
+  #version: number
+  #rest = ''
   #head = ''
   #tail = ''
   #skipped = false
@@ -27,12 +47,24 @@ export class Output {
   #logged = 0
   #logProblem: string | null = null
 
-  constructor(file: string, logLimit: number = limits.commandLog) {
+  constructor(
+    file: string,
+    masker = NO_MASKER,
+    listener?: (text: string) => void,
+    logLimit: number = limits.commandLog,
+  ) {
+    this.#masker = masker
+    this.#listener = listener
+    this.#version = masker.version
     this.#file = file
     this.#logLimit = logLimit
   }
 
-  append(text: string): void {
+  append(printed: string, more = true): void {
+    const { shown: text, rest } = this.#masker.hideStart(this.#rest + printed, more)
+    this.#rest = rest
+    if (text === '') return
+    this.#listener?.(text)
     const room = HALF - this.#head.length
     this.#head += text.slice(0, room)
     this.#tail += text.slice(room)
@@ -44,8 +76,46 @@ export class Output {
     else if ((this.#held += text).length > limits.shownOutputChars) this.startLog()
   }
 
+  /** Call at the exit. The command may itself have made the file whose value it printed. */
+  async settle(): Promise<void> {
+    await this.#masker.refresh().catch(() => {})
+    this.append('', false)
+    if (this.#version === this.#masker.version) return
+    this.#version = this.#masker.version
+    const hide = (text: string): string => this.#masker.hideStart(text, false).shown
+    if (this.#skipped) [this.#head, this.#tail] = [hide(this.#head), hide(this.#tail)]
+    else [this.#head, this.#tail] = ['', hide(this.#head + this.#tail)]
+    if (this.#held === null) this.#rewriteLog()
+    else this.#held = hide(this.#held)
+  }
+
+  #rewriteLog(): void {
+    let old: number | undefined
+    try {
+      old = openSync(this.#file, 'r')
+      rmSync(this.#file)
+      this.#closeLog()
+      this.#logged = 0
+      const problem = this.#logProblem
+      this.#logProblem = null
+      const [buffer, decoder] = [Buffer.allocUnsafe(1024 * 1024), new StringDecoder()]
+      for (let count = 1, rest = ''; count > 0;) {
+        count = readSync(old, buffer)
+        const hidden = this.#masker.hideStart(rest + decoder.write(buffer.subarray(0, count)), count > 0)
+        this.#write(hidden.shown)
+        rest = hidden.rest
+      }
+      this.#logProblem ??= problem
+    } catch (error) {
+      this.#logProblem ??= messageOf(error)
+    } finally {
+      if (old !== undefined) closeSync(old)
+    }
+  }
+
   /** What was printed since the last call: whole, or its head and tail with the log's path. */
   take(resultBytes: number): string {
+    if (this.#rest.length <= HARMLESS_CHARS) this.append('', false)
     const half = halfOf(resultBytes)
     const text = plainText(`${this.#head}${this.#skipped ? '\n' : ''}${this.#tail}`)
     const bytes = Buffer.from(text)
@@ -86,6 +156,12 @@ export class Output {
 
   /** Frees the log's descriptor. What is unread can still be taken. */
   close(): void {
+    this.append('', false)
+    this.#listener = undefined
+    this.#closeLog()
+  }
+
+  #closeLog(): void {
     if (this.#log !== null) closeSync(this.#log)
     this.#log = null
   }

@@ -100,7 +100,7 @@ export class Terminals extends EventEmitter<{ changed: [ThreadId] }> {
     const table = await platform.table.listProcesses()
     const looks = commands.map(async ({ terminal, exited }) => {
       const members = membersOf(table, terminal.process.pid, terminal.tag)
-      terminal.outlived = exited && members.length > 0
+      terminal.outlived ||= exited && members.length > 0
       if (members.length > 0) this.#list(terminal, await platform.table.listeningPorts(members))
       else if (exited) this.#remove(terminal)
     })

@@ -5,6 +5,8 @@ import { bytesIn } from '../agent/budget.ts'
 import { contextMessage } from '../agent/prompt.ts'
 import { repaired } from '../agent/repair.ts'
 import type { Length } from '../agent/transcript.ts'
+import { ABOUT_PLACEHOLDERS, hasPlaceholder } from '../secrets/placeholders.ts'
+import type { ThreadSecrets } from '../secrets/thread-secrets.ts'
 import {
   STANDING,
   type CallResult,
@@ -24,6 +26,8 @@ export interface Writer {
   origin: string
 }
 
+const EXPLANATION = contextMessage('user', 'note', ABOUT_PLACEHOLDERS)
+
 /** What the model has been sent since the last compaction, kept in step with the store for one turn. */
 export class ModelHistory {
   #exchanges: Exchange[] = []
@@ -37,10 +41,16 @@ export class ModelHistory {
   #length: Length = { tokens: 0, bytes: 0 }
   #step: number
   #responded = false
+  #placeholders: 'none' | 'unexplained' | 'explained' = 'none'
+  readonly #secrets: ThreadSecrets
+  readonly #onAdded: (text: string) => void
   readonly #store: Store
   readonly #writer: Writer
 
-  constructor(store: Store, writer: Writer) {
+  /** `onAdded` hears each new message and result, as the model gets it. */
+  constructor(store: Store, writer: Writer, secrets: ThreadSecrets, onAdded: (text: string) => void) {
+    this.#secrets = secrets
+    this.#onAdded = onAdded
     this.#store = store
     this.#writer = writer
     const rows = store.history.read(writer.threadId)
@@ -52,17 +62,27 @@ export class ModelHistory {
         this.#count(usage)
         usage = null
       }
-      this.#take(entry)
+      // A value may have become a secret since it was stored.
+      this.#take(this.#hidden(entry))
     }
     if (usage) this.#count(usage)
     this.#step = Math.max(rows.at(-1)?.step ?? 0, steps[0]?.step ?? 0) + 1
   }
 
+  /** Everything that the model is sent passes here. Its reasoning is signed, and was never anywhere else. */
+  #hidden<Entry extends HistoryEntry>(entry: Entry): Entry {
+    return entry.kind === 'output' && entry.part.type === 'reasoning' ? entry : this.#secrets.hideIn(entry)
+  }
+
   #take(entry: HistoryEntry): void {
+    if (entry.kind === 'message' && entry.text === EXPLANATION.text) this.#placeholders = 'explained'
+    else if (this.#placeholders === 'none' && 'text' in entry && hasPlaceholder(entry.text))
+      this.#placeholders = 'unexplained'
     switch (entry.kind) {
       case 'compaction':
         this.#exchanges = []
         this.#request = []
+        this.#placeholders = 'none'
         this.#length = { tokens: 0, bytes: 0 }
         return
       case 'repair':
@@ -130,15 +150,23 @@ export class ModelHistory {
   }
 
   /** Adds to the next request. */
-  add(entry: Exclude<HistoryEntry, Output | CallResult>): void {
+  add(given: Exclude<HistoryEntry, Output | CallResult>): void {
+    const entry = this.#hidden(given)
     this.#advance()
     this.#write(entry)
     this.#take(entry)
+    if (entry.kind === 'message') this.#onAdded(entry.text)
+  }
+
+  /** Says what a placeholder is, once the history holds one. */
+  explainPlaceholders(): void {
+    this.#advance()
+    if (this.#placeholders === 'unexplained') this.add(EXPLANATION)
   }
 
   /** The history only grows, so a change is a new entry and what is unchanged is not repeated. */
   tell(entries: (Setup | Message)[]): void {
-    for (const entry of entries) {
+    for (const entry of this.#secrets.hideIn(entries)) {
       if (entry.kind === 'setup') {
         if (!isDeepStrictEqual(entry, this.#setup)) this.add(entry)
       } else if (entry.source !== 'user') {
@@ -162,15 +190,18 @@ export class ModelHistory {
   }
 
   /** Returns the number by which a result names it. */
-  addOutput(output: Output): number {
+  addOutput(given: Output): number {
+    const output = this.#hidden(given)
     const seq = this.#write(output)
     this.#take(output)
     this.#responded = true
     return seq
   }
 
-  addResult(entry: CallResult, answers: number): void {
+  addResult(given: CallResult, answers: number): void {
+    const entry = this.#hidden(given)
     this.#write(entry, answers)
+    this.#onAdded(entry.text)
     this.#results.push({ answers, entry })
   }
 
@@ -188,5 +219,6 @@ export class ModelHistory {
     // A step of its own, so that the history from that step on is the new one and nothing else.
     this.#step++
     for (const entry of [{ kind: 'compaction' } as const, ...kept]) this.add(entry)
+    this.explainPlaceholders()
   }
 }

@@ -17,6 +17,7 @@ import type { Config } from '../config/config-file.ts'
 import { commandLineOf, planChecks, settingsOf, type Check } from '../evidence/plan.ts'
 import { latestFacts } from '../evidence/shortfall.ts'
 import type { Message, Setup } from '../store/history.ts'
+import { mendFiles } from '../tools/placeholders.ts'
 import { toolsFor, type Equipment } from './equipment.ts'
 import { takeQueued, type Said } from './queue.ts'
 import { Recorder } from './recorder.ts'
@@ -79,6 +80,7 @@ export async function prepareModelWork(
   const { home } = sandbox
   const instructions = instructionsFor(config, home)
   const root = store.threads.rootOf(bench.thread)
+  const secrets = services.secrets.of(threadId)
   const [status, facts, { checks }, knowledge] = await Promise.all([
     sandbox.status(),
     (input.kind === 'message' && input.facts) || latestFacts(store, home, bench.thread),
@@ -90,6 +92,7 @@ export async function prepareModelWork(
       config,
       admit: (file) => gate.read(file),
     }),
+    secrets.refreshBriefly(),
   ])
 
   function standing(): Message[] {
@@ -112,7 +115,7 @@ export async function prepareModelWork(
 
   return (turn, before) => {
     const said = input.kind === 'message' ? input : input.kind === 'queued' ? takeQueued(services, input.id) : null
-    feed.updateThread(threadId, beginning(before, input, said, config))
+    feed.updateThread(threadId, beginning(before, input, secrets.hideIn(said), config))
     const recorder = new Recorder(services, threadId, turn, model)
     const warn = (text: string): void => recorder.add({ type: 'notice', level: 'warning', text })
     if (input.kind === 'compact' && !recorder.compactable) throw new Refusal('There is nothing to compact yet.')
@@ -135,11 +138,15 @@ export async function prepareModelWork(
       }
       const extras = { webSearch: web.hosted, outputSchema }
       const agent = { model, instructions, cacheKey: threadId, cooldowns, extras, context, situation, verify, maxSteps }
+      const unwatch = secrets.watch()
       return (input.kind === 'compact' ? runCompaction : runLoop)({
         ...agent,
         tools: () => tools,
         transcript: recorder,
-      }).finally(() => {
+      }).finally(async () => {
+        // A command in the background may have written a placeholder since the last call.
+        if (context.commands.started > 0) await mendFiles(context).catch(() => {})
+        unwatch()
         // Nobody stops or archives a child, so what it alone uses would run on.
         if (bench.thread.parent) bench.later(mcp.release(threadId))
       })

@@ -20,6 +20,7 @@ const DROPPED: Record<RepairDegree, string> = {
   images: 'earlier reasoning and images are no longer sent',
   calls: 'earlier calls are now sent as plain text',
 }
+const NAMED_FILES = 5
 const UNPRICED =
   "This model's price is unknown, so the spending limit cannot count it. Set it under [model_prices] in config.toml."
 
@@ -37,6 +38,8 @@ export class Recorder implements Transcript {
   readonly #place: Place
   readonly #texts = new Map<TextPart, LiveItem>()
   readonly #amendments: string[] = []
+  /** The files whose values the model got as placeholders in this turn, and whether the timeline says so yet. */
+  readonly #hiddenFiles = new Map<string, boolean>()
   /** Servers refuse reasoning that nothing followed, so it is stored only with what does. */
   #reasoning: Output[] = []
 
@@ -44,7 +47,10 @@ export class Recorder implements Transcript {
     this.#services = services
     this.#place = { threadId, turnId: turn.id }
     this.turn = turn
-    this.sent = new ModelHistory(services.store, { ...this.#place, model: name, origin })
+    const secrets = services.secrets.of(threadId)
+    this.sent = new ModelHistory(services.store, { ...this.#place, model: name, origin }, secrets, (text) => {
+      for (const file of secrets.filesBehind(text)) this.#hiddenFiles.set(file, this.#hiddenFiles.get(file) ?? false)
+    })
   }
 
   get #thread(): Thread {
@@ -113,7 +119,18 @@ export class Recorder implements Transcript {
       for (const text of this.#amendments.splice(0))
         this.sent.add({ kind: 'message', role: 'user', source: 'user', text, steers: true })
       for (const { id } of this.#steering()) this.say(takeQueued(this.#services, id), true)
+      this.sent.explainPlaceholders()
+      this.#showHidden()
     })
+  }
+
+  #showHidden(): void {
+    const secretFiles = [...this.#hiddenFiles].flatMap(([file, shown]) => (shown ? [] : [file]))
+    if (secretFiles.length === 0) return
+    for (const file of secretFiles) this.#hiddenFiles.set(file, true)
+    const more = secretFiles.length > NAMED_FILES ? ` and ${secretFiles.length - NAMED_FILES} more files` : ''
+    const text = `The model got placeholders for secret values from ${secretFiles.slice(0, NAMED_FILES).join(', ')}${more}.`
+    this.add({ type: 'notice', level: 'info', text, secretFiles: secretFiles.slice(0, NAMED_FILES) })
   }
 
   beginResponse(): void {

@@ -3,6 +3,7 @@ import { ItemId, newId, type ThreadId, type TurnId } from '../../shared/ids.ts'
 import type { Item, ItemBody, ItemStatus } from '../../shared/items.ts'
 import { limits } from '../../shared/limits.ts'
 import { tailOf, withDelta } from '../../shared/reducers.ts'
+import type { Secrets } from '../secrets/secrets.ts'
 import type { Store } from '../store/store.ts'
 import type { LiveItem } from '../tools/tool.ts'
 import type { Feed } from './feed.ts'
@@ -28,27 +29,35 @@ interface Streaming {
   quietUntil: number
 }
 
-/** A thread's items. Text streams to subscribers in batches, and to the item's one row about once a second. */
+/** A thread's items, without secret values. Text streams to subscribers in batches, and to the item's one row about once a second. */
 export class Timeline {
   readonly #store: Store
   readonly #feed: Feed
+  readonly #secrets: Secrets
   readonly #streaming = new Map<ItemId, Streaming>()
   readonly #unsaved = new Set<Streaming>()
   #publishing: NodeJS.Timeout | undefined
   #saving: NodeJS.Timeout | undefined
 
-  constructor(store: Store, feed: Feed) {
+  constructor(store: Store, feed: Feed, secrets: Secrets) {
+    this.#secrets = secrets
     this.#store = store
     this.#feed = feed
   }
 
   add({ threadId, turnId, call }: Place, body: ItemBody, status: ItemStatus = 'completed'): Item {
-    const item = this.#store.items.add(threadId, { id: newId(ItemId), turnId, status, body }, call ?? null)
+    const added = { id: newId(ItemId), turnId, status, body: this.#secrets.of(threadId).hideIn(body) }
+    const item = this.#store.items.add(threadId, added, call ?? null)
     this.#feed.thread(threadId, { type: 'item/changed', item })
     return item
   }
 
-  #save(threadId: ThreadId, item: Item): void {
+  #hidden(threadId: ThreadId, item: Item): Item {
+    return { ...item, body: this.#secrets.of(threadId).hideIn(item.body) }
+  }
+
+  #save(threadId: ThreadId, changed: Item): void {
+    const item = this.#hidden(threadId, changed)
     this.#store.items.save(item)
     this.#feed.thread(threadId, { type: 'item/changed', item })
   }
@@ -105,16 +114,25 @@ export class Timeline {
       live.item = { ...live.item, body: withDelta(live.item.body, text) }
       live.pending = ''
       this.#unsaved.add(live)
-      this.#saving ??= setTimeout(() => this.#saveProgress(), SAVE_MS)
+      this.#saving ??= setTimeout(() => void this.#saveProgress(), SAVE_MS)
       this.#feed.thread(live.threadId, { type: 'item/delta', itemId: live.item.id, text })
     }
   }
 
-  #saveProgress(): void {
+  async #saveProgress(): Promise<void> {
     this.#saving = undefined
+    const due = [...this.#unsaved].map(({ threadId, item }) => ({ threadId, item }))
+    this.#unsaved.clear()
     try {
-      this.#store.transaction(() => this.#unsaved.forEach(({ item }) => this.#store.items.save(item)))
-      this.#unsaved.clear()
+      // A running command may have printed from a file that it has only just made.
+      const printing = due.filter(({ item }) => item.body.type === 'command_execution')
+      await Promise.all(
+        [...new Set(printing.map(({ threadId }) => threadId))].map((id) => this.#secrets.of(id).refresh()),
+      )
+      this.#store.transaction(() => {
+        for (const { threadId, item } of due)
+          if (this.#streaming.has(item.id)) this.#store.items.save(this.#hidden(threadId, item))
+      })
     } catch {
       // The same fault meets the item's last write, and fails the turn there.
     }

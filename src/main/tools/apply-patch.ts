@@ -1,11 +1,13 @@
 import * as z from 'zod'
 import type { FileChange } from '../../shared/changes.ts'
+import { Refusal } from '../../shared/errors.ts'
 import { newFaults } from '../code/new-faults.ts'
 import { applyPlan } from '../patch/apply.ts'
 import { parsePatch } from '../patch/parse.ts'
 import { planPatch } from '../patch/plan.ts'
 import { seenFrom } from './exploration.ts'
 import { nestedInstructions } from './nested-instructions.ts'
+import { placeholdersOf } from './placeholders.ts'
 import { defineTool } from './tool.ts'
 
 const description = `Edits files, wholly or not at all. Format:
@@ -33,23 +35,31 @@ export const applyPatch = defineTool({
   takesText: true,
   exclusive: true,
   async run({ input }, context) {
-    const { cwd, gate, changes: turn, signal } = context
+    const { cwd, gate, changes: turn, secrets, signal } = context
     const touched = new Set<string>()
     const sections = parsePatch(input).sections.map((section) => ({
       ...section,
       path: gate.locate(section.path),
       ...(section.kind === 'update' && section.moveTo !== null && { moveTo: gate.locate(section.moveTo) }),
     }))
-    const plan = await planPatch({ sections }, cwd, (real) => {
+    function check(real: string): void {
       gate.checkPath(real, 'write')
       touched.add(real)
-    })
+    }
+    // The patch may be about to remove the only copy of a value.
+    await secrets.refresh()
+    const plan = await planPatch({ sections }, cwd, check, placeholdersOf(secrets))
+    if (plan.steps.some(({ kind, path }) => kind === 'folder' && path === turn.projectRoot))
+      throw new Refusal(`${turn.projectRoot} was moved or deleted, so nothing was written. Tell the user.`)
     const { changes } = plan
     const allowedBy = await gate.patch(changes, touched)
     const files = plan.steps.flatMap((step) =>
       step.kind === 'folder' ? [] : step.kind === 'move' ? [step.path, step.to] : [step.path],
     )
-    const [faults] = await Promise.all([newFaults(plan.steps, signal), turn.during({ files }, () => applyPlan(plan))])
+    const [faults] = await Promise.all([
+      newFaults(plan.steps, signal),
+      turn.writing('patch', files, (journal) => applyPlan(plan, journal)),
+    ])
     const warning = faults.map(({ file, fault }) => `\n${seenFrom(cwd, file)}:${fault}`).join('')
     const notes = (warning && NEW_FAULTS + warning) + (await nestedInstructions(files, context))
     return {

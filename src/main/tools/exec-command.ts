@@ -20,14 +20,17 @@ const schema = z.object({
   justification: z.string().optional().describe('For the user: why it must leave the sandbox.'),
 })
 
+const AS_WRITTEN = '\n[The command ran with its placeholders as plain text. To use a value, read it from its file.]'
+
 export const execCommand = defineTool({
   name: 'exec_command',
   description: 'Runs a bash command. Returns its exit code and output, or a session ID if it is still running.',
   schema,
-  run(
+  async run(
     { cmd, workdir = '.', tty = false, yield_time_ms = 10_000, timeout_ms, sandbox_permissions, justification },
     context,
   ) {
+    const namesSecret = await context.secrets.expect(cmd)
     const order: CommandOrder = {
       command: cmd,
       cwd: context.home.resolve(context.cwd, workdir),
@@ -37,6 +40,9 @@ export const execCommand = defineTool({
       timeoutMs: timeout_ms ? Math.min(timeout_ms, LONGEST_TIMEOUT_MS) : null,
       askedBy: 'model',
     }
-    return runCommand(order, context, (command) => awaitAndReport(command, yield_time_ms, context))
+    return runCommand(order, context, async (command) => {
+      const result = await awaitAndReport(command, yield_time_ms, context)
+      return namesSecret ? { ...result, text: result.text + AS_WRITTEN } : result
+    })
   },
 })

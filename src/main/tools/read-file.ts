@@ -17,11 +17,19 @@ export const readFile = defineTool({
   description: 'Reads a text file, or a range of it. Each line follows its number and a tab.',
   schema: z.object({ path: z.string().min(1), start_line: lineNumber, end_line: lineNumber }),
   async run({ path, start_line: from, end_line: to }, context) {
-    const { cwd, home, gate, resultBytes, signal } = context
+    const { cwd, home, gate, resultBytes, secrets, signal } = context
     const real = await gate.read(home.resolve(cwd, path))
     if (await isFolder(real)) throw new Refusal(`${path} is a folder. Use outline or search to see what it holds.`)
+    await secrets.notice(real)
     const bytes = resultBytes - NOTE_BYTES
-    const { text, outcome } = await readExcerpt(real, { from, to, bytes, width: LINE_CHARS, signal })
+    const { text, outcome } = await readExcerpt(real, {
+      from,
+      to,
+      bytes,
+      width: LINE_CHARS,
+      hide: secrets.hide,
+      signal,
+    })
     const subject = seenFrom(cwd, real)
     return explored(text + (await nestedInstructions([real], context)), {
       action: 'read',

@@ -41,6 +41,7 @@ async function showMatches(folder: string, { lines, count, ending }: Matches, co
   const page = new Page(context.resultBytes - FOOTER_BYTES)
   // One file with many matches does not crowd out the others.
   const perFile = count <= SHOWN_MATCHES ? count : Math.max(5, Math.floor(SHOWN_MATCHES / lines.size))
+  const reading = { hide: context.secrets.hide, signal: context.signal }
   let shown = 0
   for (const name of [...lines.keys()].sort()) {
     const file = path.join(folder, name)
@@ -48,7 +49,7 @@ async function showMatches(folder: string, { lines, count, ending }: Matches, co
     const all = lines.get(name) ?? []
     const numbers = all.slice(0, perFile)
     const heading = seenFrom(context.cwd, file) + (all.length > perFile ? ` (${all.length} matches)` : '')
-    if (!page.fill([heading, ...(await quoteLines(folder, name, numbers, context.signal))])) break
+    if (!page.fill([heading, ...(await quoteLines(folder, name, numbers, reading))])) break
     shown += numbers.length
     if (shown >= SHOWN_MATCHES) break
   }
@@ -68,7 +69,7 @@ export const search = defineTool({
     literal: z.boolean().optional(),
   }),
   async run({ pattern, glob, path: named = '.', literal = false }, context) {
-    const { cwd, home, gate, signal } = context
+    const { cwd, home, gate, secrets, signal } = context
     const real = await gate.read(home.resolve(cwd, named))
     if (real.split(path.sep).includes('.git')) throw new Refusal("git's own files are not searched. Use a git command.")
     const stats = await stat(real).catch((error: unknown) => {
@@ -79,8 +80,11 @@ export const search = defineTool({
 
     const [folder, file] = stats.isFile() ? [path.dirname(real), path.basename(real)] : [real, undefined]
     const walk = { folder, cwd, home, signal }
-    const { text, outcome } = pattern
-      ? await showMatches(folder, await findText(walk, { pattern, literal, glob, file }), context)
+    await (file ? secrets.notice(real) : secrets.refresh())
+    const sought =
+      pattern && secrets.unhide(pattern, (value) => (literal ? value : value.replaceAll(/[\\^$.*+?()[\]{}|]/g, '\\$&')))
+    const { text, outcome } = sought
+      ? await showMatches(folder, await findText(walk, { pattern: sought, literal, glob, file }), context)
       : showFiles(folder, await findFiles(walk, glob), context)
     return explored(text, { action: 'search', subject: pattern || glob || seenFrom(cwd, real), file: null, outcome })
   },

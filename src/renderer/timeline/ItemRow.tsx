@@ -4,6 +4,7 @@ import type { ThreadId } from '../../shared/ids.ts'
 import type { Item } from '../../shared/items.ts'
 import { Literal } from '../ui/Revealed.tsx'
 import { useApp } from '../connection/appState.ts'
+import { HiddenNotice } from '../secrets/HiddenNotice.tsx'
 import { useLiveItem } from '../threads/threadState.ts'
 import { ActingThread } from './acting.ts'
 import { ChildStep } from './ChildStep.tsx'
@@ -92,6 +93,8 @@ function Content({ threadId, item, currentPlan, opensTurn }: Props) {
         />
       )
     case 'notice':
+      if (body.secretFiles)
+        return body.secretFiles.map((file) => <HiddenNotice key={file} threadId={threadId} file={file} />)
       return (
         <article
           className={body.level === 'warning' ? 'step step-notice remark warn' : 'step step-notice remark soft'}

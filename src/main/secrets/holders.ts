@@ -1,0 +1,46 @@
+import { existsSync } from 'node:fs'
+import path from 'node:path'
+import { isolatedGit } from '../changes/snapshots/git.ts'
+import { plainName } from '../code/ripgrep.ts'
+import { unpacked } from '../config/unpacked.ts'
+import { runErrand } from '../sandbox/errands/run.ts'
+import { systemEnvironment } from '../sandbox/programs.ts'
+import { kindOf } from './sources.ts'
+
+const MOST_FILES = 200
+
+/** Files that hold one of the texts, relative to the folder. The texts go by standard input, where `ps` has none. */
+export async function filesHolding(folder: string, texts: string[], { ignored = false } = {}): Promise<string[]> {
+  const { rgPath } = await import('@vscode/ripgrep')
+  const { stdout } = await runErrand({
+    argv: [
+      ...[unpacked(rgPath), '--no-config', '--no-messages', '--hidden', '--null', '--files-with-matches'],
+      ...[ignored ? '--no-ignore' : '--no-ignore-parent', '--glob=!.git', '--glob=!node_modules', '--max-filesize=1M'],
+      ...['--fixed-strings', '--file=-', '.'],
+    ],
+    cwd: folder,
+    env: systemEnvironment,
+    input: texts.join('\n'),
+    seconds: 10,
+  })
+  return stdout.toString().split('\0').slice(0, -1).slice(0, MOST_FILES).map(plainName)
+}
+
+/** Those of the values that committed source code shows. A committed `.env` is not source code. */
+export async function shownBySource(folder: string, values: string[]): Promise<string[]> {
+  const files = (await filesHolding(folder, values)).filter((file) => !kindOf(file) && !file.includes('\n'))
+  if (files.length === 0) return []
+  const input = files.map((file) => `HEAD:./${file}\n`).join('')
+  const committed = await isolatedGit(['cat-file', '--batch=%(objecttype)'], { cwd: folder, env: {}, input })
+  return values.filter((value) => committed.includes(value))
+}
+
+/** Whether a commit of everything would leave the file out. Where there is no repository, none can take it. */
+export async function staysUncommitted(file: string): Promise<boolean> {
+  let cwd = path.dirname(file)
+  while (!existsSync(cwd)) cwd = path.dirname(cwd)
+  return isolatedGit(['check-ignore', '--', path.relative(cwd, file)], { cwd, env: {}, mayFindNothing: true }).then(
+    (named) => named.length > 0,
+    (error: unknown) => String(error).includes('not a git repository'),
+  )
+}

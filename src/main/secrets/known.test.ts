@@ -1,0 +1,63 @@
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { KnownSecrets } from './known.ts'
+import { PLACEHOLDER } from './placeholders.ts'
+
+function knowing(values, key = 'a key') {
+  const known = new KnownSecrets(() => Buffer.from(key))
+  for (const value of values) known.add({ name: 'API_KEY', value, quote: '', file: '.env' })
+  return known
+}
+const untagged = (text) => text.replaceAll(/_[a-f\d]{8}/g, '')
+const LONG = 'dummy0123456789abcdefghijklmnopqrstuvwxyz'
+
+test('a placeholder names the variable, and depends on the key of the home', () => {
+  const [one, again, other] = ['a', 'a', 'b'].map((key) => knowing([LONG], key).hide(LONG))
+  expect(one).toMatch(/^hidden_API_KEY_[a-f\d]{8}$/)
+  expect([again === one, other === one]).toEqual([true, false])
+})
+
+test('a value is hidden when it is escaped, encoded, coloured or cut', () => {
+  const value = 'dummy "päss"/42+'
+  const shown = (text) => untagged(knowing([value, LONG]).hide(text))
+  expect(shown(JSON.stringify({ value }))).toBe('{"value":"hidden_API_KEY_JSON"}')
+  expect(shown(`?a=${encodeURIComponent(value)}&${new URLSearchParams({ b: value })}`)).toBe(
+    '?a=hidden_API_KEY_URL&b=hidden_API_KEY_URL',
+  )
+  for (const user of ['a', 'ab', 'abc'])
+    expect(shown(btoa(`${user}:${LONG}`))).toMatch(/^\w{3,6}hidden_API_KEY_BASE64.{0,4}$/)
+  expect(shown(`K=${LONG.replace('0123', '\x1b[01;31m\x1b[K0123\x1b[m')}\n`)).toBe(
+    'K=hidden_API_KEY\x1b[01;31m\x1b[K\x1b[m\n',
+  )
+  expect(shown(`'${LONG.slice(0, 17)}...${LONG.slice(8, 30)}'`)).toBe("'hidden_API_KEY_PART...hidden_API_KEY_PART'")
+  expect(shown(`${LONG.slice(0, 20)}X`)).toBe(`${LONG.slice(0, 20)}X`)
+})
+
+test('however text is split, it is hidden the same, and the placeholders give it back', () => {
+  const word = (minLength, maxLength) => fc.string({ unit: fc.constantFrom('a', 'b', '1', '-'), minLength, maxLength })
+  const cases = fc.array(word(6, 15), { minLength: 1, maxLength: 4 }).chain((values) => {
+    const piece = fc.oneof(word(0, 8), fc.constantFrom(...values, '\n'))
+    return fc.tuple(fc.constant(values), fc.array(piece, { maxLength: 12 }), fc.integer({ min: 1, max: 9 }))
+  })
+  const property = fc.property(cases, ([values, pieces, size]) => {
+    const known = knowing(values)
+    const text = pieces.join('')
+    const whole = known.hide(text)
+    for (const value of values) expect(whole.replaceAll(PLACEHOLDER, ' ')).not.toContain(value)
+    expect(whole.replaceAll(PLACEHOLDER, (placeholder) => known.spellingOf(placeholder).text)).toBe(text)
+
+    let [streamed, rest] = ['', '']
+    for (let at = 0; at < text.length; at += size) {
+      const hidden = known.hideStart(rest + text.slice(at, at + size), true)
+      streamed += hidden.shown
+      rest = hidden.rest
+    }
+    expect(streamed + known.hide(rest)).toBe(whole)
+  })
+  fc.assert(property, { seed: 1, numRuns: Number(process.env.WARRANT_SEEDS ?? 300) })
+})
+
+test('a value that spells one of the words of the protocol does not damage an item', () => {
+  const item = { type: 'agent_message', text: 'agent_message' }
+  expect(knowing(['agent_message']).hideIn(item)).toEqual({ ...item, text: expect.stringMatching(/^hidden_/) })
+})

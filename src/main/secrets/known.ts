@@ -1,0 +1,163 @@
+import { Matcher } from './matcher.ts'
+import { placeholderFor, stemOf } from './placeholders.ts'
+import type { Sighting } from './archive.ts'
+import { replaceMatches } from './stream.ts'
+import { KEY_NAME } from './values.ts'
+
+interface Secret {
+  name: string
+  /** The files that have held it, each with the quote that stood around it there. */
+  files: Map<string, string>
+}
+
+/** One way in which a secret is written. Each has a placeholder of its own, so that hiding can be reversed exactly. */
+export interface Spelling {
+  text: string
+  placeholder: string
+  secret: Secret
+}
+
+/** Inside other text, as in a header for Basic authentication, the encoding depends on where the value starts. */
+function inBase64(value: string): string[] {
+  return [0, 1, 2].map((offset) => {
+    const bytes = Buffer.from(' '.repeat(offset) + value)
+    return bytes.toString('base64').slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3))
+  })
+}
+
+function escaped(name: string, value: string): [kind: string, text: string][] {
+  const json = JSON.stringify(value).slice(1, -1)
+  const inAscii = json.replaceAll(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
+  const url = encodeURIComponent(value.toWellFormed())
+  const strictUrl = url.replaceAll(/[!'()*]/g, (sign) => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`)
+  const form = new URLSearchParams({ '': value }).toString().slice(1)
+  const decoded = value.includes('%')
+    ? (new URLSearchParams(`=${value.replaceAll(/[+&]/g, encodeURIComponent)}`).get('') ?? '')
+    : value
+  const kinds = {
+    JSON: [json, inAscii, json.replaceAll('/', '\\/')],
+    URL: [url, strictUrl, form, encodeURI(value.toWellFormed())],
+    DECODED: [decoded],
+    BASE64: name === KEY_NAME ? [] : inBase64(value),
+  }
+  return Object.entries(kinds).flatMap(([kind, texts]) =>
+    texts.filter((text) => text.length >= 6 && !text.includes('\n')).map((text): [string, string] => [kind, text]),
+  )
+}
+
+/** The fields whose text the engine itself reads back. */
+const STRUCTURE = /^(type|kind|status|source|origin|mime|id|.*Id|.*_id)$/
+
+/** The secrets that one project is known to have had, and their placeholders. */
+export class KnownSecrets {
+  /** Goes up whenever `hide` may give another answer. */
+  version = 0
+  readonly #key: () => Buffer
+  readonly #byText = new Map<string, Spelling>()
+  readonly #byPlaceholder = new Map<string, Spelling>()
+  readonly #secrets = new Map<string, Secret>()
+  readonly #ordinary = new Set<string>()
+  #revealed: readonly string[] = []
+  #matcher: Matcher | null | undefined
+
+  constructor(key: () => Buffer) {
+    this.#key = key
+  }
+
+  #changed(): void {
+    this.version++
+    this.#matcher = undefined
+  }
+
+  #spell(secret: Secret, kind: string, text: string): Spelling {
+    const placeholder = placeholderFor(this.#key(), kind ? `${secret.name}_${kind}` : secret.name, text)
+    const spelling = { text, placeholder, secret }
+    this.#byPlaceholder.set(placeholder, spelling)
+    return spelling
+  }
+
+  has(value: string): boolean {
+    return this.#secrets.has(value)
+  }
+
+  /** Returns whether that was news. */
+  add({ name, value, quote, file }: Sighting): boolean {
+    const known = this.#secrets.get(value)
+    if (file === null ? this.#ordinary.has(value) : known?.files.get(file) === quote) return false
+    const secret = known ?? { name, files: new Map<string, string>() }
+    if (!known) {
+      this.#secrets.set(value, secret)
+      this.#byText.set(value, this.#spell(secret, '', value))
+      for (const [kind, text] of escaped(name, value))
+        if (!this.#byText.has(text)) this.#byText.set(text, this.#spell(secret, kind, text))
+    }
+    if (file === null) this.#ordinary.add(value)
+    else secret.files.set(file, quote)
+    this.#changed()
+    return true
+  }
+
+  get revealed(): readonly string[] {
+    return this.#revealed
+  }
+
+  set revealed(files: readonly string[]) {
+    if (files.join('\0') !== this.#revealed.join('\0')) this.#changed()
+    this.#revealed = files
+  }
+
+  get #real(): Secret[] {
+    return [...this.#secrets].flatMap(([value, secret]) => (this.#ordinary.has(value) ? [] : [secret]))
+  }
+
+  /** By file, the names of the secrets that it has held. */
+  get files(): Map<string, string[]> {
+    const held = this.#real.flatMap(({ name, files }) => [...files.keys()].map((file) => ({ file, name })))
+    const groups = [...Map.groupBy(held, ({ file }) => file)]
+    return new Map(groups.map(([file, all]) => [file, [...new Set(all.map(({ name }) => name))]]))
+  }
+
+  get #finder(): Matcher | null {
+    if (this.#matcher !== undefined) return this.#matcher
+    const hidden = new Set(this.#real.filter(({ files }) => !this.#revealed.some((file) => files.has(file))))
+    const texts = [...this.#byText.values()].filter(({ secret }) => hidden.has(secret)).map(({ text }) => text)
+    return (this.#matcher = texts.length > 0 ? new Matcher(texts) : null)
+  }
+
+  #placeholderOf = (matched: string, of: string): string => {
+    const whole = this.#byText.get(matched)
+    const secret = this.#byText.get(of)?.secret
+    return whole?.placeholder ?? (secret ? this.#spell(secret, 'PART', matched).placeholder : matched)
+  }
+
+  /** For text that comes in pieces: `rest` belongs before the next one. */
+  hideStart(text: string, more: boolean): { shown: string; rest: string } {
+    const matcher = this.#finder
+    return matcher ? replaceMatches(matcher, text, this.#placeholderOf, more) : { shown: text, rest: '' }
+  }
+
+  hide = (text: string): string => this.hideStart(text, false).shown
+
+  /** For plain data. Returns the same value if it holds no secret. */
+  hideIn<Value>(value: Value): Value {
+    if (!this.#finder) return value
+    let found = false
+    const json = JSON.stringify(value, (key, each: unknown) => {
+      if (typeof each !== 'string' || STRUCTURE.test(key)) return each
+      const shown = this.hide(each)
+      found ||= shown !== each
+      return shown
+    })
+    return found ? JSON.parse(json) : value
+  }
+
+  /** What a placeholder stands for. In `file`, a miscopied tag does no harm where the name alone leaves no doubt. */
+  spellingOf(placeholder: string, file?: string): Spelling | undefined {
+    const exact = this.#byPlaceholder.get(placeholder)
+    if (exact || file === undefined) return exact
+    const named = [...this.#byText.values()].filter(
+      (each) => each.secret.files.has(file) && stemOf(each.placeholder) === stemOf(placeholder),
+    )
+    return named.length === 1 ? named[0] : undefined
+  }
+}

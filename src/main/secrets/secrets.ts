@@ -1,0 +1,91 @@
+import path from 'node:path'
+import { Refusal } from '../../shared/errors.ts'
+import type { ProjectId, ThreadId } from '../../shared/ids.ts'
+import type { SecretFile } from '../../shared/secrets.ts'
+import type { Permissions } from '../access/permissions.ts'
+import { plainName } from '../code/ripgrep.ts'
+import type { Home } from '../config/home.ts'
+import { isInside } from '../sandbox/paths.ts'
+import type { Store } from '../store/store.ts'
+import { SecretArchive } from './archive.ts'
+import { ProjectSecrets, type Scope } from './project-secrets.ts'
+import { ThreadSecrets } from './thread-secrets.ts'
+
+function scopeOf(root: string, project: string, folders: string[], files: string[] = []): Scope {
+  return {
+    ...{ root, folders, files },
+    mayRead: (real) => folders.some((folder) => isInside(folder, real)),
+    nameOf(real) {
+      const base = [root, project].find((folder) => isInside(folder, real))
+      return base ? plainName(path.relative(base, real)) : real
+    },
+  }
+}
+
+/** The secret values of every project, and which of their files the user has revealed to the model. */
+export class Secrets {
+  readonly #store: Store
+  readonly #home: Home
+  readonly #permissions: Permissions
+  readonly #archive: SecretArchive
+  readonly #projects = new Map<ProjectId, ProjectSecrets>()
+  readonly #threads = new Map<ThreadId, WeakRef<ThreadSecrets>>()
+  readonly #pending = new Set<Promise<unknown>>()
+
+  constructor(store: Store, home: Home, permissions: Permissions) {
+    this.#store = store
+    this.#home = home
+    this.#permissions = permissions
+    this.#archive = new SecretArchive(home)
+  }
+
+  #project(id: ProjectId): ProjectSecrets {
+    const project = this.#projects.get(id) ?? new ProjectSecrets(id, this.#store, this.#archive, this.#home.root)
+    this.#projects.set(id, project)
+    return project
+  }
+
+  #scopeOf(threadId: ThreadId): Scope {
+    const { threads, projects } = this.#store
+    const thread = threads.get(threadId)
+    const root = threads.rootOf(thread)
+    const project = projects.get(thread.projectId).path
+    const grants = this.#permissions.grantsOf(thread)
+    const folders = [...new Set([...grants.map((grant) => grant.path), this.#home.attachments(threadId)])]
+    // A worktree has the remotes of the project's repository.
+    return scopeOf(root, project, folders, root === project ? [] : [path.join(project, '.git', 'config')])
+  }
+
+  #track = (work: Promise<unknown>): void => {
+    const over = work.catch(() => {}).finally(() => this.#pending.delete(over))
+    this.#pending.add(over)
+  }
+
+  of(threadId: ThreadId): ThreadSecrets {
+    const known = this.#threads.get(threadId)?.deref()
+    if (known) return known
+    const project = this.#project(this.#store.threads.get(threadId).projectId)
+    const secrets = new ThreadSecrets(project, () => this.#scopeOf(threadId), this.#track)
+    this.#threads.set(threadId, new WeakRef(secrets))
+    return secrets
+  }
+
+  async filesOf(projectId: ProjectId): Promise<SecretFile[]> {
+    const root = this.#store.projects.get(projectId).path
+    const project = this.#project(projectId)
+    if (this.#permissions.isGranted(root)) await project.look(scopeOf(root, root, [root]))
+    const { files, revealed } = project.known
+    const listed = [...files].map(([file, names]) => ({ file, names, revealed: revealed.includes(file) }))
+    return listed.sort((a, b) => a.file.localeCompare(b.file))
+  }
+
+  reveal(projectId: ProjectId, file: string, revealed: boolean): void {
+    const project = this.#project(this.#store.projects.get(projectId).id)
+    if (revealed && !project.known.files.has(file)) throw new Refusal(`Warrant hides nothing of ${file}.`)
+    project.reveal(file, revealed)
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#pending)
+  }
+}

@@ -1,0 +1,118 @@
+import { parseEnv } from 'node:util'
+import { looksSecret } from '../sandbox/environment.ts'
+import { hasPlaceholder } from './placeholders.ts'
+import type { SourceKind } from './sources.ts'
+
+/** A secret as a file spells it. It is never more than a line, so that hiding it changes no line's number. */
+export interface Found {
+  name: string
+  value: string
+  /** What stands around it, where it is all of a variable's value. */
+  quote: string
+}
+
+export const SHORTEST = 6
+export const KEY_NAME = 'PRIVATE_KEY'
+
+const WORD = /^([A-Z]?[a-z]{0,11}|[A-Z]{0,11}|[\d.]{0,9}[a-z]{0,7})$/
+const UNFILLED = /^(\$\{.*\}|\$[A-Z_]+|\$\(.*|<.*>|\{\{.*\}\}|your[-_ ].*|change[-_ ]?me|(.)\2*)$/i
+const PATH = /^(\.\.?|~|\$\{?[A-Z_]+\}?)\/|^[A-Z]:\\|^\/[a-z\d_./ -]*$|^[\w./-]+\.(pem|key|json|crt|p8|p12|txt|db)$/
+const ADDRESS = /^[a-z][\w+.:-]*:\/\/|^([a-z\d._+-]+@)?([a-z\d-]+\.)+[a-z]{2,6}(:\d+)?$/
+/** `TOKEN_TYPE` and `AUTH_DOMAIN` only sound secret. */
+const SETTING =
+  /(^|_)(MODEL|NAME|BUCKET|REGION|VERSION|HOST|DOMAIN|DIR|PATH|FILE|TYPE|MODE|DRIVER|PROVIDER|ALGORITHM|PREFIX|TTL|USER|USERNAME|EMAIL|ISSUER|AUDIENCE|SCOPES?|IMAGE|BRANCH|OPTIONS|FLAGS)$/i
+
+const PRIVATE_KEY = /-----BEGIN [A-Z\d ]*PRIVATE KEY(?: BLOCK)?-----((?:(?!-----)[^]){0,20000})/g
+const LOGIN = /:\/\/([^:/@\s]*)(?::(?!\d+\/)([^\s,]{1,500}))?@/g
+/** In a query, a connection string or JSON. */
+const PAIR = /(?<![\w-])([\w-]+)(?:=([^;&\s"']+)|": *"([^"]+)")/g
+/** A line as a shell reads it, which keeps `#` and `\"` in a value. It may be commented out. */
+const ASSIGNMENT = /^[# \t]*(?:export +)?([\w.-]+) *[=:] *(?:"((?:\\.|[^"\\\n])*)"|'([^'\n]*)'|([^\s"'`]\S*))/gm
+const CREDENTIAL =
+  /(token|password|secret|_auth|authident|private_key_id)["']? *[=:] *["']?([^\s"']+)|(authorization): *(\w+) +([^\s"']+)/gi
+
+/** Made by a machine: digits among letters, or case that changes all the time. */
+export const looksRandom = (text: string): boolean =>
+  (/\d/.test(text) && /[a-z]/i.test(text)) || (text.match(/[a-z][A-Z]/g)?.length ?? 0) > text.length / 6
+
+const isToken = (text: string): boolean => /^[\w+/=.:|~-]{16,}$/.test(text) && looksRandom(text)
+
+function isSecret(name: string, value: string): boolean {
+  if (SETTING.test(name) || PATH.test(value) || ADDRESS.test(value)) return false
+  return looksSecret(name.replaceAll(/[.-]/g, '_'), value) || isToken(value)
+}
+
+const part = (name: string, value = ''): Found => ({ name, value, quote: '' })
+
+function keyLines(text: string): Found[] {
+  return [...text.matchAll(PRIVATE_KEY)].flatMap(([, body = '']) => {
+    const lines = body
+      .replaceAll(/\\+[rn]/g, '\n')
+      .replaceAll(/^\s*[\w-]+: .*/gm, '')
+      .match(/[A-Za-z\d+/]{8,}={0,2}/g)
+    return lines && lines[0].length >= 32 ? lines.map((line) => part(KEY_NAME, line)) : []
+  })
+}
+
+function logins(name: string, text: string): Found[] {
+  return [...text.matchAll(LOGIN)].flatMap(([, user = '', password]) => [
+    ...(isToken(user) ? [part(`${name}_TOKEN`, user)] : []),
+    ...(password === 'x-oauth-basic' ? [] : [part(`${name}_PASSWORD`, password)]),
+  ])
+}
+
+function inVariable({ name, value, quote }: Found): Found[] {
+  if (value.includes('PRIVATE KEY')) return []
+  const pairs = [...value.matchAll(PAIR)].flatMap(([, key = '', bare, quoted = '']) =>
+    isSecret(key, bare ?? quoted) ? [part(`${name}_${key}`, bare ?? quoted)] : [],
+  )
+  const parts = [...logins(name, value), ...pairs]
+  // The rest of an address stays, but a webhook has its secret in the path.
+  if (ADDRESS.test(value)) {
+    const steps = value.split('?', 1).join().split('/').slice(3)
+    return [
+      ...parts,
+      ...steps.filter((step) => /[a-z\d]{12}/i.test(step) && isToken(step)).map((step) => part(name, step)),
+    ]
+  }
+  if (!isSecret(name, value)) return parts
+  if (!value.includes('\n')) return [{ name, value, quote }, ...parts]
+  return [...value.split('\n').map((line) => part(name, line.trim())), ...parts]
+}
+
+function variables(text: string): Found[] {
+  // The parser keeps only the last value of a name, and not how it was written.
+  const written = [...text.matchAll(ASSIGNMENT)].map(([, name = '', double, single, bare = '']) => ({
+    name,
+    value: double ?? single ?? bare,
+    quote: double === undefined ? (single === undefined ? '' : "'") : '"',
+  }))
+  const unescaped = written.flatMap((found) =>
+    found.quote === '"' ? [part(found.name, found.value.replaceAll(/\\(["\\$`])/g, '$1'))] : [],
+  )
+  const parsed = Object.entries(parseEnv(text)).map(([name, value]) => part(name.replace(/^[^]*\s/, ''), value))
+  return [...written, ...parsed, ...unescaped].flatMap(inVariable)
+}
+
+function credentials(text: string): Found[] {
+  return [...text.matchAll(CREDENTIAL)].flatMap(([, key, value, header = '', scheme = '', token = '']) => {
+    if (key) return [part(key, value)]
+    const login = /^basic$/i.test(scheme) ? Buffer.from(token, 'base64').toString() : ''
+    return [part(header, token), part('TOKEN', /^[ -~]*?:([ -~]+)$/.exec(login)?.[1])]
+  })
+}
+
+const readers: Record<SourceKind, (text: string) => Found[]> = {
+  env: variables,
+  settings: (text) => [...logins('URL', text), ...credentials(text)],
+  key: (text) => credentials(text).filter(({ value }) => isToken(value) && !ADDRESS.test(value)),
+}
+
+/** The secrets in a file's text, each once. */
+export function secretsIn(kind: SourceKind, text: string): Found[] {
+  const seen = new Set<string>()
+  return [...keyLines(text), ...readers[kind](text)].filter(({ value }) => {
+    const ordinary = value.length < SHORTEST || WORD.test(value) || UNFILLED.test(value) || hasPlaceholder(value)
+    return !ordinary && !seen.has(value) && seen.add(value)
+  })
+}

@@ -1,0 +1,29 @@
+import { EyeOff } from 'lucide-react'
+import type { ProjectId, ThreadId } from '../../shared/ids.ts'
+import { useApp } from '../connection/appState.ts'
+import { Step } from '../timeline/Step.tsx'
+import { Literal } from '../ui/Revealed.tsx'
+import { useSecretFiles } from './files.ts'
+import { RevealButton } from './RevealButton.tsx'
+
+function Action({ projectId, file }: { projectId: ProjectId; file: string }) {
+  const secret = useSecretFiles(projectId)?.find((each) => each.file === file)
+  return secret && <RevealButton projectId={projectId} secret={secret} />
+}
+
+/** Says that the model got placeholders for a file's values. */
+export function HiddenNotice({ threadId, file }: { threadId: ThreadId; file: string }) {
+  const projectId = useApp(({ threads }) => threads.find(({ id }) => id === threadId)?.projectId)
+  return (
+    <Step
+      label="Hidden values"
+      icon={<EyeOff className="soft" />}
+      summary={
+        <span className="soft clip">
+          The model got placeholders for secret values from <Literal text={file} />
+        </span>
+      }
+      action={projectId && <Action projectId={projectId} file={file} />}
+    />
+  )
+}
