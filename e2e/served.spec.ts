@@ -1,3 +1,4 @@
+import { openSection } from './fixture/settings.ts'
 import { expect, onDesktop, say, test } from './fixture/test.ts'
 
 test.skip(onDesktop, 'Only a served page has a socket and a token.')
@@ -67,7 +68,7 @@ test('whatever was typed outlasts a crash and another port, and what an earlier 
   await expect(app.rows('Decision')).toContainText('You had typed: “No, because”')
   await app.inspect('Notes')
   await expect(app.field('Note')).toHaveValue('Half a note')
-  await app.settings('Instructions')
+  await openSection(app, 'Instructions')
   await expect(app.field('Your instructions')).toHaveValue('Be brief')
 })
 

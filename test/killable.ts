@@ -60,6 +60,7 @@ export async function startKillable(files, fuse = null) {
     call,
     until,
     dead,
+    stderr: () => stderr,
     kill: () => (child.kill('SIGKILL'), dead),
     summary: (threadId) => app.state.threads.find(({ id }) => id === threadId),
     view: (threadId) =>

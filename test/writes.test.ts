@@ -195,7 +195,7 @@ async function killOnce(world, kind, { share, ms, settlingAt, userEdits, method 
   const whole = done ? after : before
   expect(found).toEqual({ ...whole, ...(mine && { [mine]: edited }) })
   const leftovers = [root, files.project].flatMap(filesUnder).filter((name) => /\.warrant-|\.lock$/.test(name))
-  expect([leftovers, fs.readdirSync(journals)]).toEqual([[], []])
+  expect([leftovers, fs.readdirSync(journals)], world.engine.stderr()).toEqual([[], []])
   const { items } = (await world.engine.view(threadId)).state
   if (wasTorn)
     expect(items.findLast(({ body }) => body.type === 'notice').body.text).toMatch(done ? /complete/ : /taken back/)

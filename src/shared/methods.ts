@@ -27,7 +27,17 @@ import { method, nothing, OutputPage, path } from './method.ts'
 import { ModelChoice, ModelFacts, ProviderDraft } from './models.ts'
 import { noteMethods } from './notes.ts'
 import { parallelMethods } from './parallel-methods.ts'
-import { ChangeList, ChangeScope, CommitDraft, FileDiff, Reversal, ReversalPreview, Storage } from './review.ts'
+import {
+  ChangeList,
+  ChangeScope,
+  CommitDraft,
+  FileDiff,
+  Reversal,
+  ReversalPreview,
+  Storage,
+  UndoChoice,
+} from './review.ts'
+import { secretMethods } from './secrets.ts'
 import { FolderChoice } from './setup.ts'
 import { QueuedMessage, Thread } from './threads.ts'
 import { webMethods } from './web.ts'
@@ -35,7 +45,6 @@ import { Start } from './worktrees.ts'
 
 const subscription = z.string().min(1).max(64)
 const fileId = z.string().max(200)
-const picked = z.array(path)
 const megabytes = z.int().min(1).max(10_000_000)
 const cells = z.int().min(1).max(1000)
 
@@ -49,6 +58,7 @@ export const methods = {
   ...noteMethods,
   ...mcpMethods,
   ...webMethods,
+  ...secretMethods,
   ...desktopMethods,
 
   /** The client names the subscription, so that it can listen before the snapshot is sent. */
@@ -156,10 +166,9 @@ export const methods = {
     z.string(),
   ),
 
-  /** `picked` are the uncertain paths to include. */
-  'undo/preview': method({ ...Reversal.shape, picked }, ReversalPreview),
+  'undo/preview': method({ ...Reversal.shape, ...UndoChoice.shape }, ReversalPreview),
   /** Changes every file or none. */
-  'undo/apply': method({ ...Reversal.shape, picked }, nothing),
+  'undo/apply': method({ ...Reversal.shape, ...UndoChoice.shape }, nothing),
   /**
    * Copies the thread up to just before or after a turn, and leaves the original as it is. With `rewind`, the turns
    * that are left out are taken back first. With `text`, the new thread starts on that message.
@@ -168,7 +177,7 @@ export const methods = {
     {
       turnId: TurnId,
       at: z.enum(['before', 'after']),
-      rewind: z.object({ picked }).nullable(),
+      rewind: UndoChoice.nullable(),
       text: z.string().nullable(),
     },
     Thread,
@@ -213,6 +222,7 @@ export const methods = {
   'rule/revoke': method({ ruleId: RuleId }, nothing),
   'host/revoke': method({ hostId: HostId }, nothing),
   'tool/revoke': method({ id: AllowedToolId }, nothing),
+  'unprotected/revoke': method({ id: z.string().max(64) }, nothing),
 
   /** Starts the user's own shell in the thread's folder, outside the sandbox. */
   'terminal/open': method({ threadId: ThreadId, cols: cells, rows: cells }, TerminalId),

@@ -249,7 +249,7 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
   }
 
   async listing(): Promise<Listing> {
-    const { grants, rules, hosts, tools, projects } = this.#store
+    const { grants, rules, hosts, tools, unprotected, projects } = this.#store
     const granted = new Set(grants.all().map((grant) => grant.path))
     const shipped = await Promise.all(
       projects
@@ -262,6 +262,7 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
       rules: rules.all(),
       hosts: hosts.all(),
       tools: tools.all(),
+      unprotected: unprotected.all(),
       projectRules: shipped.filter((found) => found !== null),
     }
   }

@@ -37,6 +37,10 @@ export function connectClient(engine: Engine, deliver: (frame: Frame) => void): 
         return { ok: false, error: messageOf(error), ...(error instanceof FieldRefusal && { field: error.field }) }
       }
     },
-    close: () => subscriptions.closeAll(),
+    close() {
+      subscriptions.closeAll()
+      // And those that are still waiting for the start.
+      void engine.started.then(() => subscriptions.closeAll())
+    },
   }
 }

@@ -1,6 +1,7 @@
 import type { ApprovalRequest } from '../../shared/access.ts'
 import type { Receipt } from '../../shared/evidence.ts'
 import type { Item, ItemBody, Source } from '../../shared/items.ts'
+import { listOf } from '../../shared/wording.ts'
 import { receiptLines } from '../evidence/receipt-lines.ts'
 
 /** Text from a model or a file must not steer the user's terminal. */
@@ -17,6 +18,8 @@ function subjectOf(request: ApprovalRequest): string {
       return 'a patch'
     case 'folder':
       return `${request.access} access to ${request.path} (see --add-dir)`
+    case 'irreversible':
+      return `changes to ${listOf(request.paths.map(({ path }) => path))}, which could not be undone`
     case 'host':
       return `a connection to ${request.host}:${request.port}`
     case 'tool':

@@ -115,7 +115,7 @@ export async function forkThread(
   const [kept, dropped] = [turns.slice(0, count), turns.slice(count)]
   if (kept.some(({ status }) => status === 'running'))
     throw new Refusal('That turn has not ended yet. Wait for it, or stop it.')
-  if (rewind && dropped[0]) await undo.apply({ action: 'rewind', turnId: dropped[0].id }, rewind.picked)
+  if (rewind && dropped[0]) await undo.apply({ action: 'rewind', turnId: dropped[0].id }, rewind)
 
   const rewound = new Set(dropped.map(({ id }) => store.turns.get(id).undoneBy))
   const filesDiffer =

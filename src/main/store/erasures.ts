@@ -34,7 +34,11 @@ export function erasureTable(db: Database) {
   function* databases(): Generator<Database> {
     yield db
     for (const { file, format } of backups()) {
-      const backup = new Database(file, migrations.slice(0, format))
+      // With as many steps as it has taken, none is run.
+      const backup = new Database(
+        file,
+        Array.from({ length: format }, (_, step) => migrations[step] ?? ''),
+      )
       try {
         yield backup
       } finally {

@@ -36,7 +36,7 @@ export async function settleWrite(services: Services, landings: Decider, log: Lo
   const { kind, threadId, turnId } = log.about
   const thread = store.threads.find(threadId)
   // The folder may be on a drive that is not there now.
-  const folders = thread ? [store.projects.get(thread.projectId).root] : []
+  const folders = thread ? [store.projects.get(thread.projectId).path] : []
   if (!folders.every(existsSync)) return { settled: false, said: null }
   recovery.beforeReading()
 

@@ -119,7 +119,7 @@ export async function editsFor(git: ScratchGit, { tree, files }: Delivery, shado
     return { mode: kept === 'link' ? 'file' : kept, blob: batch.add(await readFile(file)) }
   }
   const edits = await inBatches(files, async (file) => {
-    if (file.found.kind === 'file') batch.add(file.found.bytes)
+    if (file.found.kind === 'file' && file.found.bytes) batch.add(file.found.bytes)
     return { path: file.path, before: file.found.state, after: await stateOf(file) }
   })
   await batch.write(shadow)

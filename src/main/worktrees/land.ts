@@ -138,7 +138,16 @@ async function commitToLand(
 /** Writes the files, and takes them back if `finish` fails. */
 async function deliver(shadow: Shadow, edits: Edit[], finish: () => Promise<void>): Promise<void> {
   const write = (steps: Edit[], emptiedSince: number) =>
-    applyReversal({ groups: steps.length > 0 ? [{ shadow, edits: steps }] : [], conflicts: [], kept: [] }, emptiedSince)
+    applyReversal(
+      {
+        groups: steps.length > 0 ? [{ shadow, edits: steps }] : [],
+        conflicts: [],
+        kept: [],
+        replaced: [],
+        inexact: [],
+      },
+      emptiedSince,
+    )
   // File times come from a coarser clock.
   const started = Date.now() - 100
   await write(edits, -1)

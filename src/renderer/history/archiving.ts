@@ -1,6 +1,5 @@
 import { create } from 'zustand'
 import type { Thread } from '../../shared/threads.ts'
-import { forgetDraft } from '../composer/drafts.ts'
 import { call } from '../connection/engine.ts'
 import { shownThreadId, showThread, useView } from '../shell/view.ts'
 import { openDialog } from '../threads/dialogs.ts'
@@ -27,7 +26,6 @@ export async function archive(thread: Thread): Promise<void> {
 
 export async function deleteThread(thread: Thread): Promise<void> {
   await putAway(thread, 'thread/delete')
-  forgetDraft(thread.id)
   if (useJustArchived.getState()?.id === thread.id) useJustArchived.setState(null, true)
 }
 

@@ -8,7 +8,7 @@ import { Button } from '../ui/Button.tsx'
 import { TextArea } from '../ui/Field.tsx'
 import { takeFocus } from '../ui/focus.ts'
 import { Form } from '../ui/Form.tsx'
-import { setKept, useKept } from '../ui/kept.ts'
+import { setKept, useKept } from '../connection/kept.ts'
 import { Modal } from '../ui/Modal.tsx'
 import { counted } from '../ui/numbers.ts'
 import { Problem } from '../ui/Problem.tsx'
@@ -70,7 +70,7 @@ interface Props {
 function CommitForm({ threadId, first, onClose }: Props & { first: CommitDraft }) {
   const [{ branch, files }, setDraft] = useState(first)
   const [paths, setPaths] = useState(() => pathsOf(first.files))
-  const messageKey = `commit-message:${threadId}`
+  const messageKey = `commit-message:${threadId}` as const
   const message = useKept(messageKey) ?? first.message
   const { busy, problem, run } = useAction()
   const chosen = files.filter(({ path }) => paths.has(path))

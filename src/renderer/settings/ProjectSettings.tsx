@@ -11,6 +11,7 @@ import { AllowedTools } from '../mcp/AllowedTools.tsx'
 import { accessTo } from '../permissions/access.ts'
 import { ConsentButtons, RuleLine, RuleList, useProjectRules } from '../permissions/ProjectRules.tsx'
 import { accessWording, reachWording } from '../permissions/wording.ts'
+import { SecretFiles } from '../secrets/SecretFiles.tsx'
 import { Button } from '../ui/Button.tsx'
 import { Literal } from '../ui/Revealed.tsx'
 import { WorktreeSetup } from '../worktrees/WorktreeSetup.tsx'
@@ -18,6 +19,7 @@ import { AddRule } from './AddRule.tsx'
 import { Entry } from './Entry.tsx'
 import { Part } from './Part.tsx'
 import { Section } from './Section.tsx'
+import { UnprotectedPaths } from './UnprotectedPaths.tsx'
 
 const consents: Record<ProjectRules['consent'], string> = {
   waiting: 'Waiting for your consent, and not in use.',
@@ -103,6 +105,8 @@ export function ProjectSettings({ project }: { project: Project }) {
           <AddRule projectId={project.id} />
         </Part>
         <AllowedTools projectId={project.id} />
+        <UnprotectedPaths projectId={project.id} />
+        <SecretFiles projectId={project.id} />
         {own && (
           <Part
             title="The project’s own rules"
