@@ -7,8 +7,8 @@ const change = z.object({
   repository: z.string(),
   /** False where it may as well be the user's doing. */
   certain: z.boolean(),
-  /** The blob that holds what an undo needs, and the folder among whose snapshots it is. */
-  kept: z.object({ root: z.string(), blob: z.string() }),
+  /** The blob that holds what an undo needs, among the snapshots of the thread's folder. */
+  kept: z.string(),
 })
 
 /** A ref's full name, or null when HEAD is detached, and the commit, or null before the first. */
@@ -127,7 +127,7 @@ export function describeChange(change: RepositoryChange): string {
 
 /** A sentence that is true both before and after the step is taken. */
 export function describeOutcome({ change, outcome }: RepositoryStep, direction: 'undo' | 'redo'): string {
-  if (outcome.kind === 'left') return `Left as it is. ${outcome.why}`
+  if (outcome.kind === 'left') return `Left as it is. ${outcome.why}`.trimEnd()
   if (outcome.kind === 'aside') return `What was lost comes back as ${named(outcome.ref)}, and nothing else moves.`
   if (direction === 'redo') return 'Done again.'
   const aside = outcome.aside ? ` The newer commits stay on ${named(outcome.aside)}.` : ''

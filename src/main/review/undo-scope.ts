@@ -1,5 +1,6 @@
 import { Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
+import type { RepositoryChange } from '../../shared/repositories.ts'
 import type { Reversal, UndoChoice } from '../../shared/review.ts'
 import type { Turn } from '../../shared/threads.ts'
 import type { StoredEdit } from '../store/edits.ts'
@@ -16,11 +17,11 @@ const WHY_NOT: Record<Turn['undo'], string> = {
   inherited: 'That turn ran in the thread that this one was forked from. Take it back there.',
 }
 
-/** The turns that an undo, a rewind or a redo is about, and the edits to reverse. */
+/** The turns that an undo, a rewind or a redo is about, and what to reverse in files and in git. */
 export async function scopeOf(
   services: Services,
   { action, turnId }: Reversal,
-): Promise<{ threadId: ThreadId; turns: Turn[]; edits: StoredEdit[] }> {
+): Promise<{ threadId: ThreadId; turns: Turn[]; edits: StoredEdit[]; git: RepositoryChange[] }> {
   const { store } = services
   const { threadId } = store.turns.get(turnId)
   await settleOrphans(services, threadId)
@@ -36,6 +37,7 @@ export async function scopeOf(
       threadId,
       turns: later.filter(({ id }) => store.turns.get(id).undoneBy === undoneBy),
       edits: store.edits.ofKeeper(undoneBy),
+      git: store.edits.restoredBy(undoneBy),
     }
   }
   const blocked = later.find((turn) =>
@@ -43,7 +45,8 @@ export async function scopeOf(
   )
   if (blocked) throw new Refusal(WHY_NOT[blocked.undo])
   const turns = later.filter((turn) => turn.undo === 'ready')
-  return { threadId, turns, edits: turns.flatMap(({ id }) => store.edits.ofTurn(id)) }
+  const git = turns.flatMap(({ receipt }) => receipt?.git ?? [])
+  return { threadId, turns, edits: turns.flatMap(({ id }) => store.edits.ofTurn(id)), git }
 }
 
 /** Leaves out the files that the user left out, and each uncertain edit whose file they have not picked. */

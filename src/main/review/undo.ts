@@ -2,16 +2,19 @@ import { resolve } from 'node:path'
 import pLimit from 'p-limit'
 import { Refusal } from '../../shared/errors.ts'
 import type { ThreadId, TurnId } from '../../shared/ids.ts'
+import { describeChanges, type RepositoryStep } from '../../shared/repositories.ts'
 import type { ChangeScope, Reversal, ReversalPreview, UndoChoice } from '../../shared/review.ts'
 import { listOf } from '../../shared/wording.ts'
 import type { StoredEdit } from '../store/edits.ts'
 import { refuseIfArchived } from '../threads/folder.ts'
 import type { Services } from '../threads/services.ts'
 import { saveTurn } from '../threads/settling.ts'
+import { reverseChanges } from '../changes/repositories/reverse.ts'
 import { writeReversal } from '../changes/snapshots/restore.ts'
 import { planReversal, type ReversalPlan } from '../changes/snapshots/reversal.ts'
 import { byFolder, shownPath } from '../changes/tracking/groups.ts'
 import { rootOf } from './changes.ts'
+import { chooseInGit, previewInGit } from './undo-git.ts'
 import { conflictsIn, keptIn, warningsOf } from './undo-preview.ts'
 import { choose, scopeOf } from './undo-scope.ts'
 
@@ -38,17 +41,21 @@ export class Undo {
   }
 
   async #plan(reversal: Reversal, choice: UndoChoice, keeper: string | null) {
-    const { threadId, turns, edits } = await scopeOf(this.#services, reversal)
+    const { threadId, turns, edits, git } = await scopeOf(this.#services, reversal)
     const root = rootOf(this.#services, threadId)
     const { chosen, certain, uncertain } = choose(edits, choice, root)
     if (keeper) this.#services.store.edits.addKeeper(keeper, threadId)
     const replace = new Set(choice.replaced.map((path) => resolve(root, path)))
     const plan = await planReversal(byFolder(this.#services.ledgers.shadows, chosen), keeper, replace)
-    return { threadId, root, turns, plan, chosen, certain, uncertain }
+    const direction = reversal.action === 'redo' ? 'redo' : 'undo'
+    const shadow = this.#services.ledgers.shadows.of(root)
+    const steps = await previewInGit(shadow, git, choice, direction)
+    const reverseGit = () => reverseChanges(shadow, chooseInGit(git, choice), { direction, preview: false })
+    return { threadId, root, turns, plan, chosen, certain, uncertain, steps, reverseGit }
   }
 
   async preview(reversal: Reversal, choice: UndoChoice): Promise<ReversalPreview> {
-    const { root, turns, plan, chosen, certain, uncertain } = await this.#plan(reversal, choice, null)
+    const { root, turns, plan, chosen, certain, uncertain, steps } = await this.#plan(reversal, choice, null)
     const groups = plan.groups.map(({ shadow, edits }) => ({
       shadow,
       edits: edits.map((edit) => ({ ...edit, certain: true })),
@@ -60,32 +67,34 @@ export class Undo {
       uncertain,
       conflicts: conflictsIn(plan, chosen, root),
       kept: keptIn(plan, root),
-      git: [],
+      git: steps,
       warnings: warningsOf(reversal, turns, plan, root),
     }
   }
 
   /** Throws unless the plan may be carried out. */
-  #check(plan: ReversalPlan, threadId: ThreadId, chosen: StoredEdit[]): void {
+  #check(plan: ReversalPlan, threadId: ThreadId, chosen: StoredEdit[], inGit = false): void {
     const { store, approvals, permissions } = this.#services
     const thread = store.threads.get(threadId)
     refuseIfArchived(thread)
     const isGranted = (folder: string): boolean => permissions.isGranted(folder) || permissions.canRead(thread, folder)
     // On the command line, naming the thread is the grant, as it is for exec.
-    const revoked = approvals.attended && plan.groups.find(({ shadow }) => !isGranted(shadow.root))
-    if (revoked) throw new Refusal(`${revoked.shadow.root} is not granted. Grant it again first.`)
-    const conflicts = conflictsIn(plan, chosen, rootOf(this.#services, threadId))
+    const root = rootOf(this.#services, threadId)
+    const folders = [...plan.groups.map(({ shadow }) => shadow.root), ...(inGit ? [root] : [])]
+    const revoked = approvals.attended && folders.find((folder) => !isGranted(folder))
+    if (revoked) throw new Refusal(`${revoked} is not granted. Grant it again first.`)
+    const conflicts = conflictsIn(plan, chosen, root)
       .filter(({ blocks }) => blocks)
       .map(({ path, why }) => `${path} (${why})`)
     if (conflicts.length > 0)
       throw new Refusal(`Nothing was changed, because of later edits to ${listOf(conflicts, 20)}.`)
   }
 
-  /** Returns the files that were changed. `record` is stored together with the edits. */
+  /** Returns the files that were changed. Git follows the files, and `record` is stored together with the edits. */
   async #write(
     plan: ReversalPlan,
     how: { kind: keyof typeof TOLD; threadId: ThreadId; keeper: string; turnId: TurnId | null; since: number },
-    record = (): void => {},
+    { reverseGit, record }: { reverseGit?: () => Promise<RepositoryStep[]>; record?: () => void } = {},
   ): Promise<string[]> {
     const { store, feed, ledgers, journals } = this.#services
     const { kind, threadId, keeper, turnId, since } = how
@@ -98,18 +107,25 @@ export class Undo {
       paths: group.map(({ path }) => path),
     }))
     const changed = edits.map((edit) => shownPath(root, edit))
-    const save = (): void =>
+    const save = (steps: RepositoryStep[]): void =>
       store.transaction(() => {
         for (const edit of edits) store.edits.add({ ...edit, keeper, turnId, certain: true })
         if (changed.length > 0) store.news.add(threadId, `${TOLD[kind]}: ${listOf(changed, 200)}.`)
-        record()
+        const restored = steps.flatMap(({ change, outcome }) => (outcome.kind === 'left' ? [] : change))
+        if (restored.length > 0) {
+          store.edits.setRestored(keeper, restored)
+          const verb = kind === 'redo' ? 'redid' : 'undid'
+          store.news.add(threadId, `The user ${verb} this in git: ${describeChanges(restored).join('. ')}.`)
+        }
+        record?.()
         feed.thread(threadId, { type: 'changes/stirred' })
       })
     await journals.use({ kind, threadId }, (journal) =>
       ledgers.asUser(files, () =>
         journal.whole(async () => {
           await writeReversal(plan.groups, since, journal)
-          await journal.decide(keeper, save)
+          const steps = (await reverseGit?.()) ?? []
+          await journal.decide(keeper, () => save(steps))
         }),
       ),
     )
@@ -120,17 +136,19 @@ export class Undo {
   apply(reversal: Reversal, choice: UndoChoice): Promise<string[]> {
     return this.#inTurn(async () => {
       const keeper = crypto.randomUUID()
-      const { threadId, turns, plan, chosen } = await this.#plan(reversal, choice, keeper)
-      this.#check(plan, threadId, chosen)
-      if (plan.groups.length === 0) return []
+      const { threadId, turns, plan, chosen, steps, reverseGit } = await this.#plan(reversal, choice, keeper)
+      const inGit = steps.some(({ outcome }) => outcome.kind !== 'left')
+      this.#check(plan, threadId, chosen, inGit)
+      if (plan.groups.length === 0 && !inGit) return []
       const redo = reversal.action === 'redo'
       const since = turns[0]?.startedAt ?? Date.now()
-      return this.#write(plan, { kind: reversal.action, threadId, keeper, turnId: null, since }, () => {
+      const record = (): void => {
         for (const turn of turns) {
           this.#services.store.turns.setUndoneBy(turn.id, redo ? null : keeper)
           saveTurn(this.#services, threadId, { ...turn, undo: redo ? 'ready' : 'undone' })
         }
-      })
+      }
+      return this.#write(plan, { kind: reversal.action, threadId, keeper, turnId: null, since }, { reverseGit, record })
     })
   }
 

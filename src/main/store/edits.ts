@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import { ThreadId, TurnId } from '../../shared/ids.ts'
+import { RepositoryChange } from '../../shared/repositories.ts'
 import { FileMode } from '../../shared/review.ts'
 import { flag, json, type Database } from './database.ts'
 
@@ -27,6 +28,8 @@ type Flag = 'settled' | 'ignored' | 'incidental'
 
 const Keeper = z.object({ id: z.string(), threadId: ThreadId, at: z.number() })
 export type Keeper = z.infer<typeof Keeper>
+
+const Restored = z.object({ restored: json(z.array(RepositoryChange)) })
 
 const SELECT = 'SELECT *, turn_id AS turnId, was AS "before", became AS "after" FROM edits'
 
@@ -93,13 +96,12 @@ export function editTable(db: Database) {
       db.run(sql, turnId, root, path, JSON.stringify(before), JSON.stringify(after))
     },
 
-    /** The ids of the changes to git's own state that an undo took back. */
-    restoredBy: (keeper: string): string[] =>
-      db.first(z.object({ restored: json(z.array(z.string())) }), 'SELECT restored FROM keepers WHERE id = ?', keeper)
-        ?.restored ?? [],
+    /** The changes to git's own state that an undo took back. */
+    restoredBy: (keeper: string): RepositoryChange[] =>
+      db.first(Restored, 'SELECT restored FROM keepers WHERE id = ?', keeper)?.restored ?? [],
 
-    setRestored: (keeper: string, ids: string[]): void =>
-      void db.run('UPDATE keepers SET restored = ? WHERE id = ?', JSON.stringify(ids), keeper),
+    setRestored: (keeper: string, changes: RepositoryChange[]): void =>
+      void db.run('UPDATE keepers SET restored = ? WHERE id = ?', JSON.stringify(changes), keeper),
 
     /** Settles a thread's edits of these paths, or with null of all, but for those of the keeper `except`. */
     settle(threadId: ThreadId, paths: string[] | null, except = ''): void {

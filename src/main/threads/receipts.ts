@@ -3,6 +3,7 @@ import { messageOf } from '../../shared/errors.ts'
 import type { Receipt } from '../../shared/evidence.ts'
 import type { ThreadId, TurnId } from '../../shared/ids.ts'
 import { limits } from '../../shared/limits.ts'
+import { describeChanges, isReversible, type RepositoryChange } from '../../shared/repositories.ts'
 import type { Turn } from '../../shared/threads.ts'
 import { listOf } from '../../shared/wording.ts'
 import type { Findings } from '../evidence/records.ts'
@@ -25,7 +26,7 @@ export interface Closing {
   trees: Trees
   failures: Map<string, string>
   outside: string[]
-  commit: string | null
+  git: { changes: RepositoryChange[]; failures: ReadonlyMap<string, string> } | null
   /** With their marks. Null if no check was due, or the turn ended first. */
   findings: Findings | null
 }
@@ -50,7 +51,10 @@ export async function receiptFor(
   turnId: TurnId,
   closing: Closing,
 ): Promise<Receipted> {
-  const { trees, failures, commit, findings } = closing
+  const { trees, failures, findings } = closing
+  const { reversible = [], lasting = [] } = Object.groupBy(closing.git?.changes ?? [], (change) =>
+    isReversible(change) ? 'reversible' : 'lasting',
+  )
   const thread = store.threads.get(threadId)
   const root = store.threads.rootOf(thread)
   store.edits.doubtShared(turnId)
@@ -70,6 +74,11 @@ export async function receiptFor(
   const shown = (some: StoredEdit[]): string[] => some.map((edit) => shownPath(root, edit))
   const unsandboxed = store.items.unsandboxedIn(turnId).map((command) => `ran ${command.slice(0, 120)}`)
 
+  const besides = [
+    ...(ignored.length > 0 ? ['ignored files'] : []),
+    ...(reversible.length + lasting.length > 0 ? ['git’s own state'] : []),
+  ]
+
   const judgement = judged(findings, {
     tree: trees[root] ?? null,
     changed: changed.length > 0,
@@ -77,8 +86,9 @@ export async function receiptFor(
   })
   const receipt: Receipt = {
     ...judgement,
-    ...(judgement.verdict === 'unchanged' && ignored.length > 0 && { reason: 'Only ignored files changed.' }),
-    git: [],
+    ...(judgement.verdict === 'unchanged' &&
+      besides.length > 0 && { reason: `Only ${besides.join(' and ')} changed.` }),
+    git: reversible,
     changed: changed.slice(0, limits.listedFiles),
     changedCount: list?.total ?? changed.length,
     added: list?.added ?? 0,
@@ -98,21 +108,25 @@ export async function receiptFor(
       ...note('ignored', 'Ignored files that were deleted', shown(ignored.filter(({ after }) => after === 'absent'))),
       ...note('ignored', 'Ignored files that changed', shown(ignored.filter(({ after }) => after !== 'absent'))),
       ...note('outside', 'Outside the sandbox', [...new Set([...unsandboxed, ...closing.outside])]),
-      ...(commit ? [{ kind: 'commit', text: commit } satisfies Note] : []),
+      ...describeChanges(reversible).map((text): Note => ({ kind: 'git', text })),
+      ...describeChanges(lasting).map((text): Note => ({ kind: 'commit', text })),
+      ...[...(closing.git?.failures ?? [])].map(([folder, cause]): Note => ({
+        kind: 'snapshot',
+        text: `In ${folder}: ${cause}`,
+      })),
       ...[...failures].map(([folder, cause]): Note => ({
         kind: 'snapshot',
         text: `No snapshot of ${folder}, so its changes may be missing: ${cause}`,
       })),
     ],
   }
-  return { receipt, undo: changed.length + ignored.length > 0 ? 'ready' : 'none' }
+  return { receipt, undo: changed.length + ignored.length + reversible.length > 0 ? 'ready' : 'none' }
 }
 
 /** Notes where the thread leaves HEAD, so that only a later move counts as a commit of the user's. */
-export async function noteHead({ store }: Pick<Services, 'store'>, threadId: ThreadId): ReturnType<typeof headOf> {
+export async function noteHead({ store }: Pick<Services, 'store'>, threadId: ThreadId): Promise<void> {
   const head = await headOf(store.threads.rootOf(store.threads.get(threadId)))
   if (head?.revision) store.checkMemory.update(threadId, { head: head.revision })
-  return head
 }
 
 export async function finalReceipt(
@@ -123,19 +137,20 @@ export async function finalReceipt(
   findings: Findings | null,
 ): Promise<Receipted> {
   // A turn that only talked need not wait for the folder's first snapshot.
-  const looks = changes.headBefore !== undefined || changes.hasBackground() || findings !== null
+  const background = changes.hasBackground()
+  const looks = changes.mayHaveWritten || background || findings !== null
   const trees = looks ? await closed : {}
-  const [before, after] = changes.headBefore
-    ? await Promise.all([changes.headBefore, noteHead(services, threadId)])
-    : []
-  const moved = after?.revision && after.revision !== before?.revision
-  const commit = moved ? `${after.branch ?? 'HEAD'} moved to ${after.revision?.slice(0, 10)} during the turn.` : null
+  const { repositories } = changes
+  const [inGit] = await Promise.all([
+    repositories.finish({ background }),
+    changes.mayHaveWritten && noteHead(services, threadId),
+  ])
   const failures = looks ? changes.failures : new Map<string, string>()
   return receiptFor(services, threadId, changes.keeper, {
     trees,
     failures,
     outside: [...changes.outside],
-    commit,
+    git: looks ? { changes: inGit, failures: repositories.failures } : null,
     findings,
   })
 }

@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import { messageOf } from '../../shared/errors.ts'
 import type { ThreadId, TurnId } from '../../shared/ids.ts'
 import type { Turn } from '../../shared/threads.ts'
+import { RepositoryWatch } from '../changes/repositories/watch.ts'
 import { Snapshot } from '../changes/snapshots/snapshot.ts'
 import { relativeTo } from '../changes/tracking/groups.ts'
 import { noteHead, receiptFor, type Closing } from './receipts.ts'
@@ -42,7 +43,7 @@ export async function settleOrphan(
   written = new Map<string, boolean>(),
 ): Promise<void> {
   const { store, ledgers } = services
-  const closing: Closing = { trees: {}, failures: new Map(), outside: [], commit: null, findings: null }
+  const closing: Closing = { trees: {}, failures: new Map(), outside: [], git: null, findings: null }
   const cutOff = store.items.hasCutOffCommand(turn.id)
   const catchUp = async (root: string, last: Snapshot): Promise<void> => {
     closing.trees[root] = last.tree
@@ -77,8 +78,13 @@ export async function settleOrphan(
         catchUp(root, Snapshot.parse(snapshot)).catch((error: unknown) => closing.failures.set(root, messageOf(error))),
       ),
   )
+  const shadow = ledgers.shadows.of(store.threads.rootOf(store.threads.get(threadId)))
+  const where = { shadow, keeper: turn.id, roots: () => [], nested: () => [] }
+  const watch = await RepositoryWatch.resume(where).catch(() => null)
+  closing.git = watch && { changes: await watch.finish({ background: cutOff }), failures: watch.failures }
   await noteHead(services, threadId)
   saveReceipt(services, threadId, { ...turn, ...(await receiptFor(services, threadId, turn.id, closing)) })
+  await watch?.release()
 }
 
 /** Gives a receipt to the turns that a crash or a full disk left without, and waits for any that is on its way. */

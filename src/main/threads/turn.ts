@@ -221,6 +221,12 @@ export async function runTurn(services: Services, bench: Workbench, begun: Begun
     const saved = receipt.then((found) => saveReceipt(services, threadId, { ...ended, ...found }))
     bench.later(settle(services, turn.id, saved))
   } else if (ended.receipt) catchUpWithFiles(services, threadId)
+  // Without a receipt, the record of git's state is left for whoever makes one.
+  const release = async (): Promise<void> => {
+    await services.settling.get(turn.id)
+    if (turn.kind === 'compact' || services.store.turns.get(turn.id).receipt) await changes?.repositories.release()
+  }
+  bench.later(release())
   bench.later(audit?.())
   return ended
 }

@@ -54,7 +54,7 @@ export function ForkDialog({ threadId, turnId, text, onForked, onClose, children
 
   async function fork(): Promise<void> {
     if (text !== null) checkSize(text)
-    const rewind = reversal && { picked: preview.picked }
+    const rewind = reversal && preview.toApply
     try {
       enterThread(await call('thread/fork', { turnId, at, rewind, text }))
       onForked?.()
@@ -87,7 +87,7 @@ export function ForkDialog({ threadId, turnId, text, onForked, onClose, children
           <Button onClick={onClose}>Cancel</Button>
           <Button
             look="primary"
-            disabled={busy || text?.trim() === '' || (reversal !== null && !preview.applicable)}
+            disabled={busy || text?.trim() === '' || (reversal !== null && !preview.toApply)}
             onClick={() => run(fork)}
           >
             {words.verb}

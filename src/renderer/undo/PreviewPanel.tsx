@@ -1,32 +1,12 @@
-import type { ReactNode } from 'react'
 import type { ReversalPreview } from '../../shared/review.ts'
 import { DiffList } from '../review/DiffList.tsx'
-import { Checkbox } from '../ui/Checkbox.tsx'
 import { counted } from '../ui/numbers.ts'
 import { Problem } from '../ui/Problem.tsx'
-import { Literal } from '../ui/Revealed.tsx'
 import { Loading } from '../ui/Spinner.tsx'
 import { Warning } from '../ui/Warning.tsx'
 import type { Preview } from './preview.ts'
+import { Conflicts, Explained, InGit, Part, TickedPaths } from './PreviewParts.tsx'
 import './undo.css'
-
-function Part({ title, tone, hint, children }: { title: string; tone?: string; hint: string; children: ReactNode }) {
-  return (
-    <section aria-label={title}>
-      <p>
-        <b className={tone}>{title}.</b> <span className="soft">{hint}</span>
-      </p>
-      <ul className="preview-paths">{children}</ul>
-    </section>
-  )
-}
-
-const explained = (files: ReversalPreview['kept']) =>
-  files.map(({ path, why }, index) => (
-    <li key={index}>
-      <Literal text={path} /> <span className="soft prose">{why}</span>
-    </li>
-  ))
 
 /** In pixels, allowing for a heading and some context. */
 const roomFor = (files: ReversalPreview['files']) =>
@@ -36,51 +16,45 @@ const roomFor = (files: ReversalPreview['files']) =>
     0,
   )
 
-export function PreviewPanel({ preview: { shown, waiting, problem, picked, pick } }: { preview: Preview }) {
+export function PreviewPanel({ preview, direction = 'undo' }: { preview: Preview; direction?: 'undo' | 'redo' }) {
+  const { shown, waiting, problem, choice } = preview
   if (problem !== null) return <Problem message={problem} />
-  if (!shown) {
-    return <Loading>Comparing with the files as they are now</Loading>
-  }
-  const { files, conflicts, kept, uncertain, warnings } = shown
+  if (!shown) return <Loading>Comparing with the files as they are now</Loading>
+  const { files, conflicts, kept, certain, uncertain, git, warnings } = shown
+  const [picked, leftOut] = [new Set(choice.picked), new Set(choice.leftOut)]
+  const explained = new Set([...conflicts, ...kept].map(({ path }) => path))
+  const isChoice = certain.length + uncertain.length + git.length > 1
   return (
     <div className="stack" aria-busy={waiting}>
-      {conflicts.length > 0 && (
-        <Part
-          title="Conflicts"
-          tone="bad"
-          hint="Later edits are in the way, so no file can be changed. Take those back first."
-        >
-          {explained(conflicts)}
-        </Part>
-      )}
+      <Conflicts conflicts={conflicts} preview={preview} />
       {warnings.map((warning, index) => (
         <Warning key={index}>{warning}</Warning>
       ))}
-      {kept.length > 0 && (
-        <Part title="Kept" hint="These files stay as they are.">
-          {explained(kept)}
-        </Part>
-      )}
-      {uncertain.length > 0 && (
-        <Part title="Uncertain" hint="These changes may be yours or another thread’s. Tick those to take back.">
-          {uncertain.map((path) => (
-            <li key={path}>
-              <Checkbox checked={picked.includes(path)} onChange={(wanted) => pick(path, wanted)}>
-                <Literal text={path} />
-              </Checkbox>
-            </li>
-          ))}
-        </Part>
-      )}
+      <Part title="Kept" hint="These files stay as they are." rows={kept}>
+        {(file) => <Explained {...file} />}
+      </Part>
+      <TickedPaths
+        title="Files"
+        hint="Untick one to leave it as it is."
+        paths={isChoice ? certain.filter((path) => !explained.has(path)) : []}
+        isTicked={(path) => !leftOut.has(path)}
+        onTick={preview.include}
+      />
+      <TickedPaths
+        title="Uncertain"
+        hint="These changes may be yours or another thread’s. Tick those to take back."
+        paths={uncertain}
+        isTicked={(path) => picked.has(path)}
+        onTick={preview.pick}
+      />
+      <InGit steps={git} direction={direction} preview={preview} />
       {files.length > 0 ? (
         <section className="field" aria-label="What would change">
-          <b>
-            {counted(files.length, 'file')} {conflicts.length > 0 ? 'would otherwise change' : 'will change'}
-          </b>
+          <b>{counted(files.length, 'file')} will change</b>
           <DiffList files={files} height={roomFor(files)} />
         </section>
       ) : (
-        conflicts.length === 0 && <p className="soft">No file will change.</p>
+        <p className="soft">No file will change.</p>
       )}
     </div>
   )

@@ -1,4 +1,5 @@
 import type { TurnId } from '../../shared/ids.ts'
+import type { UndoChoice } from '../../shared/review.ts'
 import { call } from '../connection/engine.ts'
 import { Button } from '../ui/Button.tsx'
 import { Modal } from '../ui/Modal.tsx'
@@ -28,9 +29,13 @@ export function UndoDialog({
   const { busy, problem, run } = useAction()
   const { verb, detail } = wording[action]
 
-  async function apply(): Promise<void> {
+  const { shown, toApply, choice } = preview
+  const changes = shown && (shown.files.length > 0 || shown.git.some(({ outcome }) => outcome.kind !== 'left'))
+  const isPartial = shown?.conflicts.some(({ path }) => !choice.replaced.includes(path))
+
+  async function apply(chosen: UndoChoice): Promise<void> {
     try {
-      await call('undo/apply', { action, turnId, picked: preview.picked })
+      await call('undo/apply', { action, turnId, ...chosen })
       onClose()
     } catch (error) {
       preview.refresh()
@@ -42,12 +47,16 @@ export function UndoDialog({
     <Modal title={`${verb} this turn?`} wide onClose={onClose}>
       <div className="stack">
         <p className="soft">{detail}</p>
-        <PreviewPanel preview={preview} />
+        <PreviewPanel preview={preview} direction={action} />
         <Problem message={problem} />
         <div className="row modal-actions">
           <Button onClick={onClose}>Cancel</Button>
-          <Button look="primary" disabled={busy || !preview.applicable} onClick={() => run(apply)}>
-            {verb}
+          <Button
+            look="primary"
+            disabled={busy || !toApply || !changes}
+            onClick={() => toApply && run(() => apply(toApply))}
+          >
+            {isPartial && changes ? `${verb} the rest` : verb}
           </Button>
         </div>
       </div>

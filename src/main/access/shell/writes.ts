@@ -142,3 +142,6 @@ export const formats = ({ parts }: ReadCommand): boolean =>
       (text, at) => FORMATTER.test(basename(text)) || (at < 4 && /(^|\W)(fmt|format|fix)(\W|$)/.test(text)),
     ),
   )
+
+export const runsGit = ({ parts }: ReadCommand): boolean =>
+  parts.some(({ words }) => programName(words[0]?.text) === 'git')

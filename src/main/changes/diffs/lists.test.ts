@@ -29,7 +29,7 @@ test('a list gives each file its kind, counts, mode and content, and pairs renam
     { path: 'odd\t"name\n.png', content: 'binary' },
     { path: 'picture.dat', content: 'image' },
     { path: 'run', modes: { from: 'file', to: 'executable' } },
-    { path: 'vast', content: 'uncaptured' },
+    { path: 'vast', content: 'huge' },
     { path: 'wide', content: 'text', added: 1, removed: 1 },
   ])
   const read = (name) => world.lists.read(list.files.find(({ path }) => path === name).id)
@@ -41,7 +41,8 @@ test('a list gives each file its kind, counts, mode and content, and pairs renam
   expect((await read('wide')).hunks).toEqual([{ oldStart: 1, newStart: 1, lines: [' a', '-b', '+é'] }])
   expect((await read('link')).hunks).toEqual([{ oldStart: 0, newStart: 1, lines: ['+run', '\\'] }])
   expect((await listOf(world, edits)).files).toEqual(list.files)
-  await expect(world.revert(list.files[7].id)).rejects.toThrow('too large')
+  await world.revert(list.files[7].id)
+  expect(world.sh('ls')).not.toContain('vast')
   await expect(world.lists.read('other')).rejects.toThrow('no longer in a list')
 })
 

@@ -99,7 +99,7 @@ export async function changesIn(
   const top = checkouts[0]?.top ?? origin
   const repository = shownFolder(root, top)
   const completed = (found: Found[], blob: string): RepositoryChange[] =>
-    found.map((change, at) => ({ ...change, id: nameFor(`${blob} ${at}`), repository, kept: { root, blob } }))
+    found.map((change, at) => ({ ...change, id: nameFor(`${blob} ${at}`), repository, kept: blob }))
 
   const scratch = await Scratch.create(dirname(mirror.folder))
   try {

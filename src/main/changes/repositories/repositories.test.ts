@@ -261,7 +261,7 @@ test('an undo that was cut off is finished by the next, and git’s own lock is 
   const before = project.state()
   const changes = await project.turn('git reset -q --hard HEAD~')
   project.sh('touch .git/index.lock')
-  const [step] = await reverseChanges(project.shadows, changes, { direction: 'undo', preview: false })
+  const [step] = await reverseChanges(project.shadow, changes, { direction: 'undo', preview: false })
   expect(step?.outcome).toMatchObject({ kind: 'left', why: expect.stringContaining('index.lock') })
   project.sh('ln .git/index.lock .git/index.warrant')
   await project.undo(changes)

@@ -4,7 +4,6 @@ import { join, resolve } from 'node:path'
 import { messageOf, Refusal } from '../../../shared/errors.ts'
 import { isReversible, type Outcome, type RepositoryChange, type RepositoryStep } from '../../../shared/repositories.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
-import type { Shadows } from '../snapshots/shadows.ts'
 import { Draft } from './draft.ts'
 import { Kept } from './kept.ts'
 import { isObject, missingOf, moveGitFolder, putBack, refuseLinksTo } from './reverse-files.ts'
@@ -186,17 +185,12 @@ class Reversal {
  * Undoes or redoes turns' changes to repositories, given with the oldest first. It takes nothing from anyone, and
  * after a crash it can be run again. A change that needs nothing has no step.
  */
-export async function reverseChanges(
-  shadows: Shadows,
-  changes: RepositoryChange[],
-  how: How,
-): Promise<RepositoryStep[]> {
-  const turns = [...Map.groupBy(changes.filter(isReversible), ({ kept }) => kept.blob)]
+export async function reverseChanges(shadow: Shadow, changes: RepositoryChange[], how: How): Promise<RepositoryStep[]> {
+  const turns = [...Map.groupBy(changes.filter(isReversible), ({ kept }) => kept)]
   const outcomes: Outcomes = new Map()
   const reversals = new Map<string, Reversal>()
   try {
     for (const [blob, turn] of how.direction === 'undo' ? turns.toReversed() : turns) {
-      const shadow = shadows.of(turn[0]?.kept.root ?? '')
       await attempt(outcomes, turn, async () => {
         const stored = Kept.parse(JSON.parse((await shadow.read(blob)).toString()))
         const kept = {

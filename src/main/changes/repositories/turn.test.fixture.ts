@@ -15,7 +15,7 @@ export type Step = string | { slow: string } | { user: string }
 /** A real repository on `main`, with the commits `a` and `b`. */
 export function repositoryWith(setUp = '', init = '') {
   const project = projectWith()
-  const { root, shadow, shadows } = project
+  const { root, shadow } = project
   const sh = (script: string) => project.sh(PRELUDE + script)
   sh(`git init -q --template= -b main ${init}; c a; c b\n${setUp}`)
   let turns = 0
@@ -53,7 +53,7 @@ export function repositoryWith(setUp = '', init = '') {
   /** Each outcome in a few words. The preview must have foretold them. */
   async function reverse(changes: RepositoryChange[], direction: 'undo' | 'redo') {
     const outcomes = async (preview: boolean) =>
-      (await reverseChanges(shadows, changes, { direction, preview })).map(({ outcome }) =>
+      (await reverseChanges(shadow, changes, { direction, preview })).map(({ outcome }) =>
         Object.values(outcome)
           .filter(Boolean)
           .join(' ')

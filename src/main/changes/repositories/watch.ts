@@ -3,6 +3,7 @@ import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promise
 import { join, relative } from 'node:path'
 import pLimit from 'p-limit'
 import * as z from 'zod'
+import type { Irreversible } from '../../../shared/access.ts'
 import { messageOf } from '../../../shared/errors.ts'
 import type { RepositoryChange } from '../../../shared/repositories.ts'
 import { isInside } from '../../sandbox/paths.ts'
@@ -41,6 +42,8 @@ interface Watched {
   gitFolder: string
   /** Paths with their stamps. While these are the same, so is the repository. Null when it must be looked through. */
   signs: [string, string][] | null
+  /** Why the latest look could not record it. */
+  failure: string | null
 }
 
 /**
@@ -74,9 +77,14 @@ export class RepositoryWatch {
     return text ? new RepositoryWatch(options, { folder, recorded: z.array(Recorded).parse(JSON.parse(text)) }) : null
   }
 
-  /** The files that would be lost for good if a command deleted them. */
-  get unkept(): string[] {
-    return this.#watched.flatMap(({ mirror, gitFolder }) => [...mirror.unkept].map((path) => join(gitFolder, path)))
+  /** What would be lost for good if a command deleted it. */
+  get unkept(): Irreversible[] {
+    const why = 'It is too large to copy, and on another disk than Warrant’s data.'
+    return this.#watched.flatMap(({ mirror, gitFolder, failure }) =>
+      failure
+        ? [{ path: gitFolder, why: failure }]
+        : [...mirror.unkept].map((path) => ({ path: join(gitFolder, path), why })),
+    )
   }
 
   /** Records what is new. `background` says that something of the turn's has run unwatched since the last look. */
@@ -152,7 +160,13 @@ export class RepositoryWatch {
 
   #watch(recorded: Recorded): Watched {
     const mirror = new Mirror(join(this.#folder, nameFor(recorded.origin)), this.#options.copyBudget)
-    const watched = { recorded, mirror, gitFolder: recorded.latest?.gitFolder ?? recorded.origin, signs: null }
+    const watched = {
+      recorded,
+      mirror,
+      gitFolder: recorded.latest?.gitFolder ?? recorded.origin,
+      signs: null,
+      failure: null,
+    }
     this.#watched.push(watched)
     return watched
   }
@@ -197,7 +211,7 @@ export class RepositoryWatch {
       let changed = false
       // The list grows by the submodules that are found on the way.
       for (const watched of this.#watched) {
-        if (watched.signs?.every(([path, stamp]) => stampAt(path) === stamp)) continue
+        if (!watched.failure && watched.signs?.every(([path, stamp]) => stampAt(path) === stamp)) continue
         changed = true
         await this.#record(watched, evidence).catch((error: unknown) => this.#failed(watched, 'record', error))
       }
@@ -207,13 +221,14 @@ export class RepositoryWatch {
       await writeFile(temporary, JSON.stringify(this.#watched.map(({ recorded }) => recorded)))
       await rename(temporary, file)
     } catch (error) {
+      for (const watched of this.#watched) this.#failed(watched, 'record', error)
       this.failures.set(shadow.root, `Cannot record git’s branches, stash and index: ${messageOf(error)}`)
     }
   }
 
   async #record(watched: Watched, evidence: Evidence | null): Promise<void> {
     const { recorded, mirror, gitFolder } = watched
-    watched.signs = null
+    watched.signs = watched.failure = null
     const stamped = (paths: string[]): [string, string][] =>
       paths.map((path) => [join(gitFolder, path), stampAt(join(gitFolder, path))])
     const own = recorded.checkouts.flatMap(({ entry }) => CHECKOUT_SIGNS.map((name) => join(entry, name)))
@@ -238,9 +253,10 @@ export class RepositoryWatch {
     watched.signs = [...signs, ...stamped(inPlace.map(([path]) => path)), ...refFolders]
   }
 
-  #failed({ recorded }: Watched, verb: string, error: unknown): void {
-    const folder = recorded.checkouts[0]?.top ?? recorded.origin
-    this.failures.set(folder, `Cannot ${verb} git’s branches, stash and index: ${messageOf(error)}`)
+  #failed(watched: Watched, verb: string, error: unknown): void {
+    const { checkouts, origin } = watched.recorded
+    watched.failure = `Cannot ${verb} git’s branches, stash and index: ${messageOf(error)}`
+    this.failures.set(checkouts[0]?.top ?? origin, watched.failure)
   }
 }
 

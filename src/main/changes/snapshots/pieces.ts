@@ -71,7 +71,8 @@ export class Pieces {
   }
 
   async copyFrom(source: Pieces, version: string): Promise<void> {
-    const copy = await source.#need(version)
+    const copy = await source.find(version)
+    if (!copy) return
     for (const name of copy.pieces) await this.#add(name, await readFile(join(source.#pieces, name)))
     await this.save(version, copy)
   }

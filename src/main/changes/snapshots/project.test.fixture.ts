@@ -2,10 +2,12 @@ import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import { dirname, join } from 'node:path'
 import { onTestFinished } from 'vitest'
+import { Refusal } from '../../../shared/errors.ts'
 import { Home } from '../../config/home.ts'
+import { withJournal } from '../../journal/journal.test.fixture.ts'
 import { folderWith } from '../../patch/folder.test.fixture.ts'
-import { applyReversal } from './restore.ts'
-import { planReversal } from './reversal.ts'
+import { writeReversal } from './restore.ts'
+import { planReversal, type ReversalPlan } from './reversal.ts'
 import { Shadows } from './shadows.ts'
 import type { Edit } from './states.ts'
 
@@ -15,6 +17,11 @@ export const numbered = (changes: Record<number, string> = {}, newline = '\n') =
 const kindOf = (state: Edit['before']) => (typeof state === 'string' ? state : state.mode)
 export const summary = (edits: Edit[]) =>
   Object.fromEntries(edits.map(({ path, before, after }) => [path, `${kindOf(before)} > ${kindOf(after)}`]))
+
+export async function carryOut({ groups, conflicts }: ReversalPlan, createdSince = 0) {
+  if (conflicts.length > 0) throw new Refusal(conflicts.map(({ path, why }) => `${path}: ${why}`).join('\n'))
+  await withJournal((journal) => journal.whole(() => writeReversal(groups, createdSince, journal)))
+}
 
 /** A real folder with a shadow, and a home folder of its own. */
 export function projectWith(files: Record<string, string> = {}, warrantHome?: string) {
@@ -64,7 +71,7 @@ export function projectWith(files: Record<string, string> = {}, warrantHome?: st
   /** Returns the edits that the undo made. */
   async function undo(edits: Edit[], createdSince = 0) {
     const planned = await plan(edits)
-    await applyReversal(planned, createdSince)
+    await carryOut(planned, createdSince)
     return planned.groups.flatMap((group) => group.edits)
   }
 

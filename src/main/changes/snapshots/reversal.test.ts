@@ -1,10 +1,9 @@
 import fs from 'node:fs'
 import { expect, onTestFinished, test, vi } from 'vitest'
+import { Journal } from '../../journal/journal.ts'
 import { isolatedGit } from './git.ts'
-import { Journal } from './journal.ts'
-import { numbered, projectWith, summary } from './project.test.fixture.ts'
+import { carryOut, numbered, projectWith, summary } from './project.test.fixture.ts'
 import { netEdit } from './replay.ts'
-import { applyReversal } from './restore.ts'
 
 vi.mock('./git.ts', { spy: true })
 
@@ -65,11 +64,11 @@ test('paths that leave the folder or enter a repository are conflicts', async ()
 })
 
 test('what no snapshot holds is left alone', async () => {
-  const { editsOf, plan, undo, contents } = projectWith({ '.gitignore': '.env', '.env': 'secret' })
-  const edits = [...(await editsOf('rm .gitignore; echo x > new')), ...(await editsOf('echo changed > .env'))]
-  expect((await plan(edits)).kept).toMatchObject([{ path: '.env' }])
+  const { editsOf, plan, undo, contents } = projectWith({ '.gitignore': '*.pyc', 'a.pyc': 'old' })
+  const edits = await editsOf('rm .gitignore; echo x > new; printf changed > a.pyc')
+  expect((await plan(edits)).kept).toMatchObject([{ path: 'a.pyc' }])
   await undo(edits)
-  expect(contents()).toEqual({ '.gitignore': '.env', '.env': 'secret' })
+  expect(contents()).toEqual({ '.gitignore': '*.pyc', 'a.pyc': 'changed' })
 })
 
 test('modes are merged apart from content, and private files come back private', async () => {
@@ -119,9 +118,9 @@ test('a plan is refused once a file has changed, or its folder has become a link
   const { editsOf, sh, plan, refusalOf } = projectWith({ a: 'a', 'd/b': 'b', 'other/c': '' })
   const planned = await plan(await editsOf('printf x > a; rm d/b'))
   sh('printf y > a')
-  expect(await refusalOf(() => applyReversal(planned, 0))).toMatch(/^a changed/)
+  expect(await refusalOf(() => carryOut(planned))).toMatch(/^a changed/)
   sh('printf x > a; rmdir d; ln -s other d')
-  expect(await refusalOf(() => applyReversal(planned, 0))).toMatch(/^d\/b changed/)
+  expect(await refusalOf(() => carryOut(planned))).toMatch(/^d\/b changed/)
 })
 
 test('a failure at the last file puts all the others back', async () => {

@@ -7,6 +7,11 @@ import { Snapshot } from './snapshot.ts'
 
 const HUGE = `truncate -s ${limits.snapshotFile + 1}`
 
+function aSecondLater() {
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 1000 })
+  onTestFinished(() => void vi.useRealTimers())
+}
+
 test('bytes are kept as they are, and nothing that a repository names is run or written', async () => {
   const content = '$Id: x $\r\nb\n\xe9'
   const { sh, write, shadow, editsOf, contents } = projectWith({ '.gitattributes': '* text eol=lf ident filter=f\n' })
@@ -33,7 +38,8 @@ test('modes, links and odd names are captured, and special files are not', async
   ).toEqual({
     run: 'file > executable',
     link: 'absent > link',
-    pipe: 'file > uncaptured',
+    pipe: 'file > absent',
+    '.gitmodules': 'absent > link',
   })
 })
 
@@ -93,40 +99,45 @@ test('files, folders and links can take each other’s places', async () => {
   })
 })
 
-test('a change of ignore rules is neither an add nor a deletion', async () => {
-  const { editsOf, captured } = projectWith({ '.gitignore': '.env\nold/', '.env': 's', 'old/a': 'a', 'new/b': 'b' })
-  expect(summary(await editsOf('echo new > .gitignore'))).toEqual({
-    '.gitignore': 'file > file',
-    '.env': 'uncaptured > file',
-    'old/a': 'uncaptured > file',
-    'new/b': 'file > uncaptured',
-  })
-  expect(await editsOf('echo more > new/b')).toEqual([])
-  expect(summary(await editsOf("echo '*' > old/.gitignore"))).toEqual({ 'old/a': 'file > uncaptured' })
-  expect(await captured()).toEqual(['.env', '.gitignore'])
+test('a change of ignore rules changes no file, and ignored files are kept unless tools rebuild them', async () => {
+  const files = { '.gitignore': '.env\nold/', '.env': 's', 'old/a': 'a', 'new/b': 'b', 'node_modules/x/c': 'c' }
+  const { editsOf, captured } = projectWith(files)
+  aSecondLater()
+  expect(summary(await editsOf('printf "new\\nnode_modules" > .gitignore'))).toEqual({ '.gitignore': 'file > file' })
+  expect(await editsOf('echo more | tee new/b node_modules/x/c')).toMatchObject([{ path: 'new/b', ignored: true }])
+  expect(await captured()).toEqual(['.env', '.gitignore', 'old/a'])
 })
 
-test('an ignored file that is moved into view is no add', async () => {
-  const { editsOf } = projectWith({ '.gitignore': '.env', '.env': 'secret', a: 'a' })
-  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 1000 })
-  onTestFinished(() => void vi.useRealTimers())
-  expect(summary(await editsOf('mv .env settings; mv a b'))).toEqual({
-    settings: 'uncaptured > file',
+test('a file that is moved into view from where no snapshot looks is no add', async () => {
+  const { editsOf } = projectWith({ '.gitignore': 'node_modules', 'node_modules/mine': 'only copy', a: 'a' })
+  aSecondLater()
+  expect(summary(await editsOf('mv node_modules/mine mine; mv a b'))).toEqual({
+    mine: 'uncaptured > file',
     a: 'file > absent',
     b: 'absent > file',
   })
 })
 
-test('oversized files are reported without their content', async () => {
-  const { editsOf, sh } = projectWith({ grows: '' })
-  sh(`${HUGE} same shrinks changes goes`)
-  expect(summary(await editsOf(`${HUGE} grows comes; : > shrinks; echo >> changes; rm goes`))).toEqual({
-    grows: 'file > uncaptured',
-    comes: 'absent > uncaptured',
-    shrinks: 'uncaptured > file',
-    changes: 'uncaptured > uncaptured',
-    goes: 'uncaptured > absent',
-  })
+test('large files are kept in pieces, and a new version adds only what changed', async () => {
+  const { editsOf, sh, undo, vault } = projectWith({ grows: 'small' })
+  sh(`head -c ${limits.snapshotFile + 1} /dev/urandom | tee shrinks changes > goes`)
+  const before = sh('cksum *')
+  const edits = await editsOf(`${HUGE} grows comes; : > shrinks; echo >> changes; rm goes`)
+  expect(Object.keys(summary(edits))).toEqual(['changes', 'comes', 'goes', 'grows', 'shrinks'])
+  await undo(edits)
+  expect(sh('cksum *')).toBe(before)
+  expect(Number(sh(`du -sm ${vault()} | cut -f1`))).toBeLessThan(16)
+})
+
+test('what there is no room for is named, and a file that outgrows the room still goes back', async () => {
+  const { editsOf, sh, shadow, home, undo, read } = projectWith({ '.gitignore': 'data', notes: 'mine', 'data/a': 'a' })
+  fs.mkdirSync(home.root, { recursive: true })
+  fs.writeFileSync(home.file('config.toml'), 'storage_limit_mb = 1')
+  sh('truncate -s 17M data/vast')
+  const edits = await editsOf('truncate -s 17M notes')
+  expect(shadow.unkept.map(({ path }) => path).toSorted()).toEqual(['data/vast', 'notes'])
+  await undo(edits)
+  expect(read('notes')).toBe('mine')
 })
 
 test.skipIf(process.getuid() === 0)('what cannot be read is left out, and is no add once it can', async () => {
@@ -135,14 +146,11 @@ test.skipIf(process.getuid() === 0)('what cannot be read is left out, and is no 
   expect(summary(await editsOf('chmod 700 a b'))).toEqual({ a: 'uncaptured > executable', 'b/c': 'uncaptured > file' })
 })
 
-test('included files are captured from then on, though ignored', async () => {
+test('included files count among the project’s from then on, though ignored', async () => {
   const { editsOf, captured, shadow } = projectWith({ '.gitignore': 'out', 'out/a': '', 'out/b': '' })
   expect(await captured(shadow, ['out/a', 'out/new/c', '../x', '.git/config'])).toEqual(['.gitignore', 'out/a'])
-  expect(summary(await editsOf('echo >> .gitignore; cd out; mkdir new; echo x | tee a b new/c new/d'))).toEqual({
-    '.gitignore': 'file > file',
-    'out/a': 'file > file',
-    'out/new/c': 'absent > file',
-  })
+  await editsOf('echo >> .gitignore; cd out; mkdir new; echo x | tee a b new/c new/d')
+  expect(await captured()).toEqual(['.gitignore', 'out/a', 'out/new/c'])
 })
 
 test('a snapshot is small, plain JSON, also of an empty folder', async () => {

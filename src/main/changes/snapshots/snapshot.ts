@@ -2,9 +2,11 @@ import { lstat } from 'node:fs/promises'
 import { join } from 'node:path'
 import * as z from 'zod'
 import { FileMode } from '../../../shared/review.ts'
+import { isMissing } from '../../access/real-path.ts'
 import { fileModes, rawChanges } from '../../git/formats.ts'
 import { inBatches, isUnderAny } from './disk.ts'
-import { type Edit, type FileState, sameState } from './states.ts'
+import { versionOf } from './pieces.ts'
+import { type Edit, type FileState, modeOf, sameState } from './states.ts'
 import type { Vault } from './vault.ts'
 
 export const Snapshot = z.object({
@@ -69,18 +71,31 @@ export async function diffSnapshots(vault: Vault, root: string, a: Snapshot, b: 
   await Promise.all(trees)
 
   const paths = new Set(sides.flatMap(({ states, oversized }) => [...states.keys(), ...oversized.keys()]))
-  const edits = [...paths].toSorted().flatMap((path): FoundEdit[] => {
-    const [before, after] = [from.stateOf(path), to.stateOf(path)]
+  const edits: FoundEdit[] = []
+  for (const path of [...paths].toSorted()) {
+    const before = from.stateOf(path)
+    let after: FileState | null = to.stateOf(path)
     const stamps = sides.map(({ oversized }) => oversized.get(path))
-    const comesOrGoes = (before === 'absent') !== (after === 'absent')
-    // A file that only found room in the snapshots, or lost it, has not changed.
-    const isKnown = before !== 'uncaptured' && after !== 'uncaptured'
-    const changed = isKnown
-      ? !sameState(before, after)
-      : comesOrGoes || (stamps.every(Boolean) && stamps[0] !== stamps[1])
-    return changed ? [{ path, before, after, ignored: (before === 'absent' ? to : from).ignored.has(path) }] : []
-  })
+    if (before === 'uncaptured' && after === 'uncaptured') {
+      if (!stamps.every(Boolean) || stamps[0] === stamps[1]) continue
+    } else if (sameState(before, after)) continue
+    else if (before !== 'absent' && after !== 'absent' && [before, after].includes('uncaptured'))
+      after = await changedAcross(join(root, path), a.at, after)
+    if (after) edits.push({ path, before, after, ignored: (before === 'absent' ? to : from).ignored.has(path) })
+  }
   return markMovedIn(root, a.at, edits)
+}
+
+/**
+ * For a file that only one of two snapshots holds. Null if it only found room, or lost it. A file that has no copy
+ * is named by its version, so that an undo can tell whether it is still as the turn left it.
+ */
+async function changedAcross(file: string, since: number, after: FileState): Promise<FileState | null> {
+  const stats = await lstat(file).catch((error: unknown) => (isMissing(error) ? 'absent' : null))
+  if (stats === 'absent' || !stats) return stats && (after === 'uncaptured' ? stats : after)
+  if (stats.ctimeMs < since - CLOCK_LAG_MS) return null
+  if (after !== 'uncaptured') return after
+  return stats.isFile() ? { mode: modeOf(stats), blob: versionOf(stats) } : 'absent'
 }
 
 /**

@@ -20,10 +20,14 @@ async function watched(files) {
 }
 
 linux('an unchanged folder is captured without a process, unless thoroughly', async () => {
-  const { capture, shadow, write, open, root } = await watched({ 'a/b': '', '.gitignore': 'out', 'out/x': '' })
+  const { capture, shadow, write, open, root } = await watched({
+    'a/b': '',
+    '.gitignore': 'node_modules',
+    'node_modules/x': '',
+  })
   const first = await capture()
   await open().of(root).capture({ keeper: null })
-  write('out/x', 'ignored')
+  write('node_modules/x', 'ignored')
   isolatedGit.mockClear()
   expect(await capture('another')).toBe(first)
   expect(await shadow.diff(first, await capture(null))).toEqual([])
@@ -56,9 +60,9 @@ test('folders that an earlier process captured are watched', async () => {
 })
 
 test('a change of the rules outside the folder is seen', async () => {
-  const { editsOf } = await watched({ a: '' })
-  const edits = await editsOf('mkdir -p ~/.config/git; echo a > ~/.config/git/ignore')
-  expect(summary(edits)).toEqual({ a: 'file > uncaptured' })
+  const { sh, captured } = await watched({ a: '' })
+  sh('mkdir -p ~/.config/git; echo a > ~/.config/git/ignore')
+  expect(await captured()).toEqual([])
 })
 
 linux("a write is seen though another folder's events overflow the queue", async () => {

@@ -10,6 +10,7 @@ export interface CommandText {
   text: string
   writes: Written[]
   formats: boolean
+  runsGit: boolean
   /** It is known only to read. */
   looks: boolean
   /** It was started by an earlier call. */
@@ -34,4 +35,10 @@ export function writerOf(call: Call, keeper: string, root: string, ranMs: () => 
     names: (edit) => namesEdit(command?.writes ?? [], join(root, edit.path), edit),
     isBrief: () => (call.ranMs ?? ranMs)() < BRIEF_MS,
   }
+}
+
+/** Whether what changed in git during the call is surely its doing. */
+export function explainsGit(call: Call, ranMs: () => number): boolean {
+  if ('files' in call || call.checks || call.command?.looks) return false
+  return Boolean(call.command?.runsGit) || (call.ranMs ?? ranMs)() < BRIEF_MS
 }

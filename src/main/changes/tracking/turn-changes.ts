@@ -9,10 +9,10 @@ import type { Journals } from '../../journal/journals.ts'
 import { isInside } from '../../sandbox/paths.ts'
 import { untilAborted } from './until-aborted.ts'
 import type { Store } from '../../store/store.ts'
-import { headOf } from '../diffs/repository.ts'
+import { RepositoryWatch } from '../repositories/watch.ts'
 import { joined } from '../snapshots/replay.ts'
 import type { Snapshot } from '../snapshots/snapshot.ts'
-import { type Call, writerOf } from './calls.ts'
+import { type Call, explainsGit, writerOf } from './calls.ts'
 import type { Claimant, Ledger } from './ledger.ts'
 import type { Ledgers } from './ledgers.ts'
 import { Protection, reaches, unkeptIn } from './protection.ts'
@@ -46,8 +46,9 @@ export class TurnChanges implements Claimant {
   readonly failures = new Map<string, string>()
   /** What the turn did that no snapshot covers. */
   readonly outside = new Set<string>()
-  /** The repository's head before the first call that could write. Undefined while there has been none. */
-  headBefore: ReturnType<typeof headOf> | undefined
+  /** Whether there has been a call that could write. */
+  mayHaveWritten = false
+  readonly repositories: RepositoryWatch
   readonly protection: Protection
   readonly #options: TurnChangesOptions
   readonly #joined = new Map<Ledger, () => void>()
@@ -63,7 +64,7 @@ export class TurnChanges implements Claimant {
     this.protection = new Protection({
       gate,
       roots: () => this.#roots,
-      unkept: () => [...this.#joined.keys()].flatMap(unkeptIn),
+      unkept: () => [...[...this.#joined.keys()].flatMap(unkeptIn), ...this.repositories.unkept],
       allowed: options.unprotected,
       made: () => ({
         files: store.edits.unkeptMadeBy(threadId).map(({ root, path }) => join(root, path)),
@@ -72,6 +73,13 @@ export class TurnChanges implements Claimant {
     })
     store.edits.addKeeper(options.turnId, threadId)
     this.#ledgers()
+    this.repositories = new RepositoryWatch({
+      shadow: options.ledgers.shadows.of(options.projectRoot),
+      keeper: options.turnId,
+      roots: () => this.#roots,
+      nested: () =>
+        [...this.#joined.keys()].flatMap(({ shadow }) => shadow.repositories.map((path) => join(shadow.root, path))),
+    })
   }
 
   get #roots(): string[] {
@@ -154,7 +162,7 @@ export class TurnChanges implements Claimant {
 
   /** Runs `work` between two snapshots. */
   async #between<Result>(call: Call, work: () => Promise<Result>): Promise<Result> {
-    const { signal, projectRoot, writable } = this.#options
+    const { signal, writable } = this.#options
     const folders = writable()
     const ledgers = this.#ledgers().filter(({ shadow: { root } }) =>
       folders.some((folder) => isInside(root, folder) || isInside(folder, root)),
@@ -171,14 +179,21 @@ export class TurnChanges implements Claimant {
         'files' in call ? call.files.includes(join(root, path)) : reaches(call.command?.writes ?? [], join(root, path))
       return ledger.open(writerOf(call, this.keeper, root, ranMs), isAimedAt)
     })
+    // After the snapshots, which find the nested repositories. A patch cannot write git's files.
+    const inGit =
+      'files' in call
+        ? null
+        : Promise.all(opening).then(() => this.repositories.open({ background: this.hasBackground() }))
+    this.mayHaveWritten = true
     try {
-      await untilAborted(Promise.all([...opening, (this.headBefore ??= headOf(projectRoot))]), signal)
+      await untilAborted(Promise.all([...opening, inGit]), signal)
       span.from = performance.now()
       return await work()
     } finally {
       span.to = performance.now()
       // Awaited so that what the user edits once the model has its result is never taken for the call's.
-      const closed = this.#track(Promise.all(opening.map(async (opened) => (await opened)())))
+      const closing = opening.map(async (opened) => (await opened)())
+      const closed = this.#track(Promise.all([...closing, inGit?.then((close) => close(explainsGit(call, ranMs)))]))
       await untilAborted(closed, signal).catch(() => {})
     }
   }
@@ -211,7 +226,7 @@ export class TurnChanges implements Claimant {
 
   /** Whether its edits leave a file other than it was, or may have. */
   async hasChanged(): Promise<boolean> {
-    if (!this.headBefore && !this.hasBackground()) return false
+    if (!this.mayHaveWritten && !this.hasBackground()) return false
     await this.trees()
     const own = this.#options.store.edits.ofTurn(this.keeper).filter(({ incidental }) => !incidental)
     const byFile = Map.groupBy(own, ({ root, path }) => join(root, path))
