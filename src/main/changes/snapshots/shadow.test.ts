@@ -130,14 +130,14 @@ test('large files are kept in pieces, and a new version adds only what changed',
 })
 
 test('what there is no room for is named, and a file that outgrows the room still goes back', async () => {
-  const { editsOf, sh, shadow, home, undo, read } = projectWith({ '.gitignore': 'data', notes: 'mine', 'data/a': 'a' })
+  const { editsOf, sh, shadow, home, undo } = projectWith({ '.gitignore': 'data', notes: 'mine', 'data/a': 'a' })
   fs.mkdirSync(home.root, { recursive: true })
   fs.writeFileSync(home.file('config.toml'), 'storage_limit_mb = 1')
   sh('truncate -s 17M data/vast')
   const edits = await editsOf('truncate -s 17M notes')
   expect(shadow.unkept.map(({ path }) => path).toSorted()).toEqual(['data/vast', 'notes'])
   await undo(edits)
-  expect(read('notes')).toBe('mine')
+  expect(sh('cat notes')).toBe('mine')
 })
 
 test.skipIf(process.getuid() === 0)('what cannot be read is left out, and is no add once it can', async () => {
