@@ -91,6 +91,22 @@ test('a moved folder is offered a relink, after which its threads, undo and work
   expect(thread.items('command_execution').at(-1).output).toBe('A project.\napart\n')
 })
 
+test('a project that was opened at the new place joins the relinked one, with all that was allowed there', async () => {
+  const { turn, call, files, engine, projectId, openFolder } = await openProject()
+  await turn(['touch made'])
+  renameSync(files.project, files.at('../moved'))
+  const twin = await openFolder(files.at('../moved'))
+  await turn([], { on: twin })
+  const holder = { projectId: twin.summary().projectId, path: 'data' }
+  for (const threadId of [null, twin.id]) engine.store.unprotected.save({ id: `${threadId}`, threadId, ...holder })
+
+  const choice = { projectId, choiceId: (await call('folder/pick', { path: files.at('../moved'), create: false })).id }
+  expect(await call('project/previewRelink', choice)).toMatch('will join this one')
+  await call('project/relink', choice)
+  await call('thread/delete', { threadId: twin.id })
+  expect(engine.store.unprotected.all()).toMatchObject([{ projectId, threadId: null }])
+})
+
 test('a relink to an unrelated folder warns, can be done again, and leaves other projects as they are', async () => {
   const { turn, call, files, app, projectId, openFolder } = await openProject()
   const { id: turnId } = await turn(['echo changed > README.md'])

@@ -64,7 +64,7 @@ export interface Line {
  */
 export class Log {
   readonly folder: string
-  /** Where old content goes that could not be put back. */
+  /** Where old content goes that could not be put back. It is the user's, so it outlasts the thread. */
   readonly keptIn: string
   readonly about: About
   readonly lines: Line[] = []
@@ -75,7 +75,7 @@ export class Log {
 
   constructor(home: Home, name: string, about: About) {
     this.folder = join(home.file('journal'), name)
-    this.keptIn = join(home.thread(about.threadId), 'kept', name.slice(-12))
+    this.keptIn = join(home.file('recovered'), name.slice(-12))
     this.about = about
   }
 

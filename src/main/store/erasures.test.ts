@@ -9,16 +9,17 @@ import { openStore } from './store.ts'
 /** Each thread's word is three letters of its own script, so that a trigram of the search index gives it away too. */
 const WORDS = { kept: 'βγδ', doomed: 'жзи', earlier: 'ბგდ' }
 
-/** As format 3 left it: threads whose rows share pages, one of them deleted. */
+/** As format 2 left it: threads whose rows share pages, one of them deleted. */
 function olderHome(padding = 0) {
   const home = new Home(scratch().env)
   const db = new Sqlite(home.file('warrant.db'))
-  db.exec(`PRAGMA synchronous = OFF; ${migrations.slice(0, 3).join(';')}; PRAGMA user_version = 3; BEGIN`)
+  db.exec(`PRAGMA synchronous = OFF; ${migrations.slice(0, 2).join(';')}; PRAGMA user_version = 2; BEGIN`)
   db.prepare(`INSERT INTO projects VALUES ('p', '/p', 'p', 'auto', 0, 'null', zeroblob(${padding}))`).run()
   for (const [id, word] of Object.entries(WORDS)) {
     db.exec(`INSERT INTO threads (id, project_id, title, cwd, mode, state, progress, updated_at, model, usage, context,
       spending_limit, checks, receipt) VALUES ('${id}', 'p', '${word}', '', '', '', '', 0, '', '', '', '', '', '');
-      INSERT INTO turns VALUES ('${id}', '${id}', '', '', '', '', '', 0, 0, '', '', '', '')`)
+      INSERT INTO turns VALUES ('${id}', '${id}', '', '', '', '', '', 0, 0, '', 'null', '', '')`)
+    if (id !== 'earlier') db.exec(`INSERT INTO runs VALUES ('${id}', '${word}')`)
   }
   const item = db.prepare("INSERT INTO items VALUES (NULL, ?, ?, ?, NULL, 'completed', json_object('text', ?))")
   const entry = db.prepare('INSERT INTO history VALUES (NULL, ?, ?, ?, NULL, ?)')

@@ -1,4 +1,5 @@
 import { sep } from 'node:path'
+import * as z from 'zod'
 import { Refusal } from '../../shared/errors.ts'
 import type { ProjectId } from '../../shared/ids.ts'
 import { Project } from '../../shared/threads.ts'
@@ -37,8 +38,10 @@ export function projectTable(db: Database) {
     move: ({ id, path: from }: Project, to: string, name: string, stays: boolean): void =>
       db.transaction(() => {
         const twin = 'SELECT id FROM projects WHERE path = ?'
-        for (const table of ['threads', 'notes', 'grants', 'rules', 'hosts', 'tools', 'consents', 'known_failures'])
-          db.run(`UPDATE OR REPLACE ${table} SET project_id = ? WHERE project_id IN (${twin})`, id, to)
+        const owned = `SELECT t.name FROM sqlite_schema AS t, pragma_table_info(t.name) AS c
+          WHERE t.type = 'table' AND c.name = 'project_id'`
+        for (const table of db.all(z.object({ name: z.string() }), owned))
+          db.run(`UPDATE OR REPLACE ${table.name} SET project_id = ? WHERE project_id IN (${twin})`, id, to)
         db.run('DELETE FROM projects WHERE path = ?', to)
         db.run('UPDATE projects SET path = ?, name = ? WHERE id = ?', to, name, id)
         const ofThreads = 'thread_id IN (SELECT id FROM threads WHERE project_id = ?)'

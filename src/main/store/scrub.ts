@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import type { Database } from './database.ts'
+import { flag, type Database } from './database.ts'
 
 // Each generator yields after a step of some milliseconds, and leaves a sound database at every one.
 // They know no format, since they also work on the backups of earlier ones.
@@ -11,12 +11,16 @@ const numberFrom = (db: Database, sql: string): number => db.first(z.object({ n:
 
 /** Deletes a thread with its rows in every table, at once. */
 export function deleteThread(db: Database, id: string): void {
-  const tables = `SELECT t.name FROM sqlite_schema AS t, pragma_table_info(t.name) AS c
-    WHERE t.type = 'table' AND c.name = 'thread_id' AND t.name != 'erasures' ORDER BY t.rowid DESC`
+  // A table that names no thread belongs to one through its turns.
+  const tables = `SELECT t.name, max(c.name = 'thread_id') AS isDirect FROM sqlite_schema AS t, pragma_table_info(t.name) AS c
+    WHERE t.type = 'table' AND c.name IN ('thread_id', 'turn_id') AND t.name != 'erasures'
+    GROUP BY t.name ORDER BY isDirect, t.rowid DESC`
   db.transaction(() => {
     db.exec('PRAGMA defer_foreign_keys = ON')
-    for (const { name } of db.all(z.object({ name: z.string() }), tables))
-      db.run(`DELETE FROM ${name} WHERE thread_id = ?`, id)
+    for (const { name, isDirect } of db.all(z.object({ name: z.string(), isDirect: flag }), tables)) {
+      const isOwn = isDirect ? 'thread_id = ?' : 'turn_id IN (SELECT id FROM turns WHERE thread_id = ?)'
+      db.run(`DELETE FROM ${name} WHERE ${isOwn}`, id)
+    }
     db.run('DELETE FROM threads WHERE id = ?', id)
   })
 }

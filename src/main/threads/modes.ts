@@ -26,9 +26,10 @@ export async function endedByMode(
   const ended: string[] = []
   for (const thread of store.threads.familyOf(head)) {
     const reading = permissions.grantsOf(thread).map((grant) => ({ ...grant, access: 'read' as const }))
-    for (const { live, confinement } of benches.get(thread.id)?.allCommands ?? []) {
-      const all = mode === 'read-only' && (await confinement.exceeds(reading))
-      ended.push(...live.filter(({ facts }) => all || !facts.policy).map(({ facts }) => facts.text))
+    for (const commands of benches.get(thread.id)?.allCommands ?? []) {
+      if (!(await commands.stillRunning())) continue
+      const all = mode === 'read-only' && (await commands.confinement.exceeds(reading))
+      ended.push(...commands.live.filter(({ facts }) => all || !facts.policy).map(({ facts }) => facts.text))
     }
   }
   return ended

@@ -13,6 +13,7 @@ const scopeLabels: Record<Scope, string> = {
 }
 const ownLabels: Partial<Record<ApprovalRequest['kind'], Partial<typeof scopeLabels>>> = {
   checks: { always: 'Always in this project' },
+  irreversible: { once: 'Allow for this turn' },
   note: { once: 'Keep it' },
 }
 

@@ -37,8 +37,10 @@ function verdictOf({ request, decision, decidedBy }: Approval, status: ItemStatu
   if (!decision) return status === 'in_progress' ? 'Waiting for you' : 'Not answered'
   if (decidedBy === 'nobody') return 'Denied, with nobody to ask'
   if (decidedBy === 'rule') return decision.verdict === 'allow' ? 'A rule allowed' : 'A rule denied'
-  const permission = decision.verdict === 'allow' ? `You allowed ${scopes[decision.scope]}` : 'You denied'
-  return talks[request.kind]?.[decision.verdict] ?? permission
+  const talk = talks[request.kind]?.[decision.verdict]
+  if (talk || decision.verdict === 'deny') return talk ?? 'You denied'
+  const isForTurn = request.kind === 'irreversible' && decision.scope === 'once'
+  return `You allowed ${isForTurn ? 'for this turn' : scopes[decision.scope]}`
 }
 
 /** An edit that was never approved is still the user's work. */
