@@ -136,9 +136,9 @@ test('the placeholders that a command writes become values, and undo and redo se
   expect(files.read('a.js')).toMatch(/^hidden_PAY_KEY_/)
   expect(outputs[1]).toMatch(/\.env now has the real values[^]*placeholders as plain text/)
 
-  await call('turn/undo', { turnId, picked: [] })
+  await call('undo/apply', { action: 'undo', turnId, picked: [] })
   expect(files.read('.env')).toBe(ENV)
-  await call('turn/redo', { turnId })
+  await call('undo/apply', { action: 'redo', turnId, picked: [] })
   expect(files.read('.env')).toBe(mended)
 })
 

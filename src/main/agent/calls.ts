@@ -1,6 +1,5 @@
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import { Denial } from '../access/gate.ts'
-import { mendFiles } from '../tools/placeholders.ts'
 import type { Tool, ToolContext, ToolResult } from '../tools/tool.ts'
 import { clip } from './clip.ts'
 import type { Answered } from './repeat-guard.ts'
@@ -45,18 +44,17 @@ export class Calls {
 
   async #run(tool: Tool | undefined, { call, show }: OpenCall): Promise<ToolResult> {
     try {
-      this.#context.signal.throwIfAborted()
+      const { secrets, resultBytes, signal } = this.#context
+      await secrets.expect(call.input)
+      signal.throwIfAborted()
       if (!tool) {
         const names = this.#tools.map(({ spec }) => spec.name).join(', ')
         throw new Refusal(`there is no tool named ${call.name}. The tools are ${names}.`)
       }
-      let mended = ''
-      // Whatever the call shows may be from a file that has only just appeared.
-      const result = await tool.run(call, { ...this.#context, show }).finally(async () => {
-        mended = await mendFiles(this.#context)
-      })
-      const { secrets, resultBytes } = this.#context
-      return { ...result, text: clip(secrets.hide(result.text + mended), resultBytes) }
+      const result = await tool.run(call, { ...this.#context, show })
+      const text = clip(secrets.hide(result.text), resultBytes)
+      secrets.shown(text)
+      return { ...result, text }
     } catch (error) {
       return failure(call.name, error, this.#context)
     }

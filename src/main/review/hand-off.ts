@@ -65,15 +65,16 @@ export async function exportThread(
   await lookAtFiles(services, store.threads.get(threadId))
   const secrets = services.secrets.of(threadId)
   await secrets.refresh()
-  // What was stored before a value was known to be secret still holds it.
-  const thread = secrets.hideIn(store.threads.get(threadId))
+  // What was stored while a value was unknown or revealed still holds it.
+  const hidden = <Value>(value: Value): Value => secrets.hideIn(value, 'all')
+  const thread = hidden(store.threads.get(threadId))
   const project = store.projects.get(thread.projectId)
   const [head, changes] = await Promise.all([
     headOf(store.threads.rootOf(thread)),
     listChanges(services, threadId, { kind: 'thread' }),
   ])
-  const turns = secrets.hideIn(store.turns.all(threadId))
-  const items = secrets.hideIn(store.items.all(threadId))
+  const turns = hidden(store.turns.all(threadId))
+  const items = hidden(store.items.all(threadId))
   const stem =
     thread.title
       .toLowerCase()
@@ -87,7 +88,7 @@ export async function exportThread(
     }
   }
 
-  const receipt = secrets.hideIn(presentReceipt(store, thread))
+  const receipt = hidden(presentReceipt(store, thread))
   const verdict = receipt?.verdict
   // A request that the user took back is no goal, and what its turn did is gone.
   const standing = new Set(turns.filter(({ id }) => store.turns.get(id).undoneBy === null).map(({ id }) => id))

@@ -52,7 +52,7 @@ export class Command {
       clearTimeout(timer)
       const ended = this.#ended ?? (terminal.killed ? 'stopped' : null)
       const durationMs = Math.round(performance.now() - startedAt)
-      await output.settle()
+      await output.catchUp(false)
       return (this.exit = { code, ended, durationMs })
     })
     const gone = new AbortController()

@@ -37,7 +37,10 @@ export class Output {
   #listener: ((text: string) => void) | undefined
   /** Of the masker, when all that is kept so far went through it. */
   #version: number
+  /** Held back, as it may begin a value. */
   #rest = ''
+  /** The start of that, which `take` has shown all the same. */
+  #taken = ''
   #head = ''
   #tail = ''
   #skipped = false
@@ -65,9 +68,11 @@ export class Output {
     this.#rest = rest
     if (text === '') return
     this.#listener?.(text)
+    const taken = text.startsWith(this.#taken.slice(0, text.length)) ? this.#taken.length : 0
+    this.#taken = this.#taken.slice(text.length, taken)
     const room = HALF - this.#head.length
-    this.#head += text.slice(0, room)
-    this.#tail += text.slice(room)
+    this.#head += text.slice(taken, taken + room)
+    this.#tail += text.slice(taken + room)
     if (this.#tail.length > 4 * HALF) {
       this.#tail = this.#tail.slice(-2 * HALF)
       this.#skipped = true
@@ -76,10 +81,10 @@ export class Output {
     else if ((this.#held += text).length > limits.shownOutputChars) this.startLog()
   }
 
-  /** Call at the exit. The command may itself have made the file whose value it printed. */
-  async settle(): Promise<void> {
+  /** Call before the output is shown: the command may itself have made the file whose value it printed. */
+  async catchUp(more = true): Promise<void> {
     await this.#masker.refresh().catch(() => {})
-    this.append('', false)
+    this.append('', more)
     if (this.#version === this.#masker.version) return
     this.#version = this.#masker.version
     const hide = (text: string): string => this.#masker.hideStart(text, false).shown
@@ -115,7 +120,10 @@ export class Output {
 
   /** What was printed since the last call: whole, or its head and tail with the log's path. */
   take(resultBytes: number): string {
-    if (this.#rest.length <= HARMLESS_CHARS) this.append('', false)
+    if (this.#rest.length <= HARMLESS_CHARS) {
+      this.#tail += this.#rest.slice(this.#taken.length)
+      this.#taken = this.#rest
+    }
     const half = halfOf(resultBytes)
     const text = plainText(`${this.#head}${this.#skipped ? '\n' : ''}${this.#tail}`)
     const bytes = Buffer.from(text)

@@ -5,13 +5,14 @@ import * as z from 'zod'
 import type { ProjectId } from '../../shared/ids.ts'
 import type { Home } from '../config/home.ts'
 
-/** A value was seen in a file. With a null `file`: committed source code shows it, so it is no secret. */
-export const Sighting = z.object({
-  name: z.string(),
-  value: z.string(),
-  quote: z.string(),
-  file: z.string().nullable(),
-})
+/** Where a value was seen. */
+export const Sighting = z.discriminatedUnion('in', [
+  z.object({ in: z.literal('source'), value: z.string(), file: z.string(), name: z.string(), quote: z.string() }),
+  /** Any other file. */
+  z.object({ in: z.literal('copy'), value: z.string(), file: z.string() }),
+  /** So it is no secret. */
+  z.object({ in: z.literal('committed code'), value: z.string() }),
+])
 export type Sighting = z.infer<typeof Sighting>
 
 const CIPHER = 'aes-256-gcm'
@@ -80,6 +81,7 @@ export class SecretArchive {
   }
 
   add(projectId: ProjectId, sightings: Sighting[]): void {
+    if (sightings.length === 0) return
     const nonce = randomBytes(12)
     const cipher = createCipheriv(CIPHER, this.#cipherKey, nonce)
     const sealed = Buffer.concat([cipher.update(JSON.stringify(sightings)), cipher.final()])

@@ -26,6 +26,9 @@ export function statsOf(file: string): Stats | undefined {
 /** Equal stamps mean that nothing changed. NaN equals nothing. */
 export const stampOf = ({ ctimeMs }: Stats): number => (Math.abs(Date.now() - ctimeMs) < SETTLING_MS ? NaN : ctimeMs)
 
+export const gitConfigOf = (repository: string): string =>
+  path.join(sharedGitFolderOf(repository) ?? path.join(repository, '.git'), 'config')
+
 /** Thousands of small files are looked at, which takes ten times as long by promises. */
 function mayHoldKey(file: string, changedSince: number): boolean {
   const stats = statsOf(file)
@@ -48,7 +51,6 @@ interface Listing {
   stamp: number
   listedAt: number
   folders: string[]
-  sources: string[]
 }
 
 /** Keeps the list of a folder's files that may hold secrets. It lists again only the folders that changed. */
@@ -56,9 +58,9 @@ export class SourceFinder {
   readonly #root: string
   readonly #home: string
   readonly #inTurn = pLimit(1)
-  /** Paths are relative, with forward slashes. */
-  #listings = new Map<string, Listing>()
-  #sources: string[] = []
+  /** Both go by folder, relative and with forward slashes. */
+  readonly #listings = new Map<string, Listing>()
+  readonly #sources = new Map<string, string[]>()
   #watcher: Watcher | null = null
   #watching = 0
 
@@ -82,57 +84,53 @@ export class SourceFinder {
   sources(): Promise<string[]> {
     return this.#inTurn(async () => {
       if ((await this.#watcher?.changed()) !== 'none') await this.#walk()
-      return this.#sources
+      return [...this.#sources.values()].flat()
     })
   }
 
   async #walk(): Promise<void> {
     const watcher = this.#watcher
     await watcher?.prepare(false, () => Promise.resolve([]))
-    const listings = new Map<string, Listing>()
     const queue = ['']
     let pause = performance.now() + SLICE_MS
     for (const folder of queue) {
-      let listing = watcher?.isSteady(folder) ? this.#listings.get(folder) : undefined
-      if (!listing) {
-        watcher?.enterWhole(folder)
-        listing = this.#list(folder)
-      }
-      if (!listing) continue
-      listings.set(folder, listing)
-      queue.push(...listing.folders.slice(0, MOST_FOLDERS - queue.length))
+      if (watcher?.isSteady(folder)) continue
+      watcher?.enterWhole(folder)
+      queue.push(...this.#foldersIn(folder).slice(0, MOST_FOLDERS - queue.length))
       if (performance.now() < pause) continue
       await nextTurn()
       pause = performance.now() + SLICE_MS
     }
-    this.#listings = listings
-    this.#sources = [...listings.values()].flatMap(({ sources }) =>
-      sources.map((file) => path.resolve(this.#root, file)),
-    )
   }
 
-  #list(folder: string): Listing | undefined {
-    const absolute = folder === '' ? this.#root : `${this.#root}${path.sep}${folder}`
+  /** Notes the folder's sources on the way. */
+  #foldersIn(folder: string): string[] {
+    const absolute = path.join(this.#root, folder)
     const stats = statsOf(absolute)
-    if (!stats?.isDirectory() || path.normalize(absolute) === this.#home) return undefined
+    if (!stats?.isDirectory() || absolute === this.#home) return []
     const before = this.#listings.get(folder)
-    if (before?.stamp === stats.ctimeMs) return before
+    if (before?.stamp === stats.ctimeMs) return before.folders
 
-    const listing: Listing = { stamp: stampOf(stats), listedAt: Date.now(), folders: [], sources: [] }
+    const listing: Listing = { stamp: stampOf(stats), listedAt: Date.now(), folders: [] }
     const since = (before?.listedAt ?? 0) - SETTLING_MS
-    const known = new Set(before?.sources)
+    const known = new Set(this.#sources.get(folder))
+    const sources: string[] = []
     try {
       for (const entry of readdirSync(absolute, { withFileTypes: true })) {
-        const file = folder === '' ? entry.name : `${folder}/${entry.name}`
-        if (entry.name === '.git') listing.sources.push(`${sharedGitFolderOf(absolute) ?? file}/config`)
+        const name = folder === '' ? entry.name : `${folder}/${entry.name}`
+        const file = `${absolute}${path.sep}${entry.name}`
+        if (entry.name === '.git') sources.push(gitConfigOf(absolute))
         else if (entry.isDirectory()) {
-          if (!isCache(`${file}/`) && !PACKAGES.test(file)) listing.folders.push(file)
-        } else if (known.has(file) || kindOf(file)) listing.sources.push(file)
-        else if (mayBeKey(entry.name) && mayHoldKey(path.join(absolute, entry.name), since)) listing.sources.push(file)
+          if (!isCache(`${name}/`) && !PACKAGES.test(name)) listing.folders.push(name)
+        } else if (known.has(file) || kindOf(name) || (mayBeKey(entry.name) && mayHoldKey(file, since)))
+          sources.push(file)
       }
     } catch {
       // What Warrant may not list, a command may not either.
     }
-    return listing
+    this.#listings.set(folder, listing)
+    if (sources.length > 0) this.#sources.set(folder, sources)
+    else this.#sources.delete(folder)
+    return listing.folders
   }
 }

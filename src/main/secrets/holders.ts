@@ -1,13 +1,26 @@
-import { existsSync } from 'node:fs'
+import { constants, existsSync } from 'node:fs'
 import path from 'node:path'
+import { buffer } from 'node:stream/consumers'
+import { withRealFile } from '../access/real-path.ts'
 import { isolatedGit } from '../changes/snapshots/git.ts'
 import { plainName } from '../code/ripgrep.ts'
+import { textOf } from '../config/text.ts'
 import { unpacked } from '../config/unpacked.ts'
 import { runErrand } from '../sandbox/errands/run.ts'
 import { systemEnvironment } from '../sandbox/programs.ts'
 import { kindOf } from './sources.ts'
 
 const MOST_FILES = 200
+const MOST_BYTES = 64 * 1024 * 1024
+
+/** A file's text, as far as secrets are looked for. Zeros are left out, as they are when output is searched. */
+export const readStart = (real: string): Promise<string> =>
+  withRealFile(real, constants.O_RDONLY, (file) =>
+    buffer(file.createReadStream({ end: MOST_BYTES, autoClose: false })),
+  ).then(
+    (bytes) => textOf(bytes).replaceAll('\0', ''),
+    () => '',
+  )
 
 /** Files that hold one of the texts, relative to the folder. The texts go by standard input, where `ps` has none. */
 export async function filesHolding(folder: string, texts: string[], { ignored = false } = {}): Promise<string[]> {
@@ -15,8 +28,8 @@ export async function filesHolding(folder: string, texts: string[], { ignored = 
   const { stdout } = await runErrand({
     argv: [
       ...[unpacked(rgPath), '--no-config', '--no-messages', '--hidden', '--null', '--files-with-matches'],
-      ...[ignored ? '--no-ignore' : '--no-ignore-parent', '--glob=!.git', '--glob=!node_modules', '--max-filesize=1M'],
-      ...['--fixed-strings', '--file=-', '.'],
+      ...[ignored ? '--no-ignore' : '--no-ignore-parent', '--glob=!{.git,node_modules,.venv}'],
+      ...['--max-filesize=1M', '--fixed-strings', '--file=-', '.'],
     ],
     cwd: folder,
     env: systemEnvironment,

@@ -1,11 +1,11 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { KnownSecrets } from './known.ts'
 import { PLACEHOLDER } from './placeholders.ts'
 
 function knowing(values, key = 'a key') {
   const known = new KnownSecrets(() => Buffer.from(key))
-  for (const value of values) known.add({ name: 'API_KEY', value, quote: '', file: '.env' })
+  for (const value of values) known.add({ in: 'source', name: 'API_KEY', value, quote: '', file: '.env' })
   return known
 }
 const untagged = (text) => text.replaceAll(/_[a-f\d]{8}/g, '')

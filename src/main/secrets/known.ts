@@ -45,6 +45,9 @@ function escaped(name: string, value: string): [kind: string, text: string][] {
   )
 }
 
+/** A file is revealed to the model only, not to whoever gets an export. */
+export type Which = 'unrevealed' | 'all'
+
 /** The fields whose text the engine itself reads back. */
 const STRUCTURE = /^(type|kind|status|source|origin|mime|id|.*Id|.*_id)$/
 
@@ -52,13 +55,15 @@ const STRUCTURE = /^(type|kind|status|source|origin|mime|id|.*Id|.*_id)$/
 export class KnownSecrets {
   /** Goes up whenever `hide` may give another answer. */
   version = 0
+  /** By name, the ordinary files that have held a secret, with its spellings there. */
+  readonly copies = new Map<string, Set<string>>()
   readonly #key: () => Buffer
   readonly #byText = new Map<string, Spelling>()
   readonly #byPlaceholder = new Map<string, Spelling>()
   readonly #secrets = new Map<string, Secret>()
   readonly #ordinary = new Set<string>()
   #revealed: readonly string[] = []
-  #matcher: Matcher | null | undefined
+  readonly #matchers = new Map<Which, Matcher | null>()
 
   constructor(key: () => Buffer) {
     this.#key = key
@@ -66,7 +71,7 @@ export class KnownSecrets {
 
   #changed(): void {
     this.version++
-    this.#matcher = undefined
+    this.#matchers.clear()
   }
 
   #spell(secret: Secret, kind: string, text: string): Spelling {
@@ -81,20 +86,30 @@ export class KnownSecrets {
   }
 
   /** Returns whether that was news. */
-  add({ name, value, quote, file }: Sighting): boolean {
-    const known = this.#secrets.get(value)
-    if (file === null ? this.#ordinary.has(value) : known?.files.get(file) === quote) return false
-    const secret = known ?? { name, files: new Map<string, string>() }
-    if (!known) {
-      this.#secrets.set(value, secret)
-      this.#byText.set(value, this.#spell(secret, '', value))
-      for (const [kind, text] of escaped(name, value))
-        if (!this.#byText.has(text)) this.#byText.set(text, this.#spell(secret, kind, text))
+  add(seen: Sighting): boolean {
+    const { value } = seen
+    if (seen.in === 'copy') {
+      const held = this.copies.get(seen.file) ?? new Set()
+      this.copies.set(seen.file, held)
+      return held.size < held.add(value).size
     }
-    if (file === null) this.#ordinary.add(value)
-    else secret.files.set(file, quote)
+    if (seen.in === 'committed code') this.#ordinary.add(value)
+    else {
+      const { files } = this.#secrets.get(value) ?? this.#learn(seen.name, value)
+      if (files.get(seen.file) === seen.quote) return false
+      files.set(seen.file, seen.quote)
+    }
     this.#changed()
     return true
+  }
+
+  #learn(name: string, value: string): Secret {
+    const secret: Secret = { name, files: new Map() }
+    this.#secrets.set(value, secret)
+    this.#byText.set(value, this.#spell(secret, '', value))
+    for (const [kind, text] of escaped(name, value))
+      if (!this.#byText.has(text)) this.#byText.set(text, this.#spell(secret, kind, text))
+    return secret
   }
 
   get revealed(): readonly string[] {
@@ -117,11 +132,15 @@ export class KnownSecrets {
     return new Map(groups.map(([file, all]) => [file, [...new Set(all.map(({ name }) => name))]]))
   }
 
-  get #finder(): Matcher | null {
-    if (this.#matcher !== undefined) return this.#matcher
-    const hidden = new Set(this.#real.filter(({ files }) => !this.#revealed.some((file) => files.has(file))))
+  #matcherOf(which: Which): Matcher | null {
+    const kept = this.#matchers.get(which)
+    if (kept !== undefined) return kept
+    const revealed = which === 'all' ? [] : this.#revealed
+    const hidden = new Set(this.#real.filter(({ files }) => !revealed.some((file) => files.has(file))))
     const texts = [...this.#byText.values()].filter(({ secret }) => hidden.has(secret)).map(({ text }) => text)
-    return (this.#matcher = texts.length > 0 ? new Matcher(texts) : null)
+    const matcher = texts.length > 0 ? new Matcher(texts) : null
+    this.#matchers.set(which, matcher)
+    return matcher
   }
 
   #placeholderOf = (matched: string, of: string): string => {
@@ -131,20 +150,20 @@ export class KnownSecrets {
   }
 
   /** For text that comes in pieces: `rest` belongs before the next one. */
-  hideStart(text: string, more: boolean): { shown: string; rest: string } {
-    const matcher = this.#finder
+  hideStart(text: string, more: boolean, which: Which = 'unrevealed'): { shown: string; rest: string } {
+    const matcher = this.#matcherOf(which)
     return matcher ? replaceMatches(matcher, text, this.#placeholderOf, more) : { shown: text, rest: '' }
   }
 
   hide = (text: string): string => this.hideStart(text, false).shown
 
   /** For plain data. Returns the same value if it holds no secret. */
-  hideIn<Value>(value: Value): Value {
-    if (!this.#finder) return value
+  hideIn<Value>(value: Value, which: Which = 'unrevealed'): Value {
+    if (!this.#matcherOf(which)) return value
     let found = false
     const json = JSON.stringify(value, (key, each: unknown) => {
       if (typeof each !== 'string' || STRUCTURE.test(key)) return each
-      const shown = this.hide(each)
+      const { shown } = this.hideStart(each, false, which)
       found ||= shown !== each
       return shown
     })

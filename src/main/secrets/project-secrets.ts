@@ -1,17 +1,20 @@
+import { setImmediate as nextTurn } from 'node:timers/promises'
+import pLimit from 'p-limit'
 import * as z from 'zod'
 import type { ProjectId } from '../../shared/ids.ts'
-import { readRealFile, realPathOf } from '../access/real-path.ts'
-import { textOf } from '../config/text.ts'
+import { realPathOf } from '../access/real-path.ts'
 import type { Store } from '../store/store.ts'
 import type { SecretArchive, Sighting } from './archive.ts'
 import { SourceFinder, stampOf, statsOf } from './finder.ts'
-import { shownBySource } from './holders.ts'
+import { readStart, shownBySource } from './holders.ts'
 import { KnownSecrets } from './known.ts'
 import { hasPlaceholder } from './placeholders.ts'
-import { kindOf } from './sources.ts'
+import { kindOf, type SourceKind } from './sources.ts'
 import { KEY_NAME, secretsIn } from './values.ts'
 
-export const LARGEST_SOURCE = 1024 * 1024
+const MOST_VALUES = 10_000
+/** A huge file is parsed in slices of whole lines, so that the engine goes on answering. */
+const SLICES = /[^]{1,131072}.{0,32768}/g
 const REVEALED = 'revealed-files'
 
 /** What to look through. */
@@ -34,9 +37,9 @@ export class ProjectSecrets {
   readonly #archive: SecretArchive
   readonly #home: string
   readonly #finders = new Map<string, SourceFinder>()
-  /** By real path. `reading` gives whether the file holds a placeholder. */
-  readonly #files = new Map<string, { stamp: number; reading: Promise<boolean> }>()
-  #unsaved: (Sighting & { isNew: boolean })[] = []
+  /** By real path. */
+  readonly #files = new Map<string, { stamp: number; hasPlaceholder: boolean }>()
+  readonly #inTurn = pLimit(1)
 
   constructor(id: ProjectId, store: Store, archive: SecretArchive, home: string) {
     this.#id = id
@@ -78,45 +81,49 @@ export class ProjectSecrets {
     // Another process may have changed it.
     this.#readRevealed()
     const found = await Promise.all(scope.folders.map((folder) => this.finderOf(folder).sources()))
-    const suspects: string[] = []
-    for (const file of [...scope.files, ...found.flat()]) {
-      const real = statsOf(file)?.isSymbolicLink() ? await realPathOf(file).catch(() => file) : file
-      if (await this.#read(file, real, scope)) suspects.push(real)
-    }
-    await this.#save(scope.root)
-    return suspects
+    return this.#inTurn(async () => {
+      const fresh: string[] = []
+      const suspects = new Set<string>()
+      for (const file of [...scope.files, ...found.flat()]) {
+        const real = statsOf(file)?.isSymbolicLink() ? await realPathOf(file).catch(() => file) : file
+        const stats = statsOf(real)
+        if (!stats?.isFile() || (real !== file && !scope.mayRead(real))) continue
+        if (this.#files.get(real)?.stamp !== stats.ctimeMs) {
+          const stamp = stampOf(stats)
+          const text = await readStart(real)
+          fresh.push(...(await this.#learn(kindOf(file) ?? 'key', scope.nameOf(real), text)))
+          this.#files.set(real, { stamp, hasPlaceholder: hasPlaceholder(text) })
+        }
+        if (this.#files.get(real)?.hasPlaceholder) suspects.add(real)
+      }
+      if (fresh.length > 0) await this.#judge(scope.root, fresh)
+      return [...suspects]
+    })
   }
 
-  async #read(file: string, real: string, { mayRead, nameOf }: Scope): Promise<boolean> {
-    const stats = statsOf(real)
-    if (!stats?.isFile() || (real !== file && !mayRead(real))) return false
-    const last = this.#files.get(real)
-    if (last?.stamp === stats.ctimeMs) return last.reading
-    const learn = (bytes: Buffer): boolean => {
-      const text = textOf(bytes)
-      for (const found of secretsIn(kindOf(file) ?? 'key', text)) {
-        const sighting = { ...found, file: nameOf(real) }
-        const isNew = !this.known.has(found.value)
-        if (this.known.add(sighting)) this.#unsaved.push({ ...sighting, isNew })
-      }
-      return hasPlaceholder(text)
+  remember(sightings: Sighting[]): void {
+    const news = sightings.filter((sighting) => this.known.add(sighting))
+    this.#archive.add(this.#id, news)
+  }
+
+  /** Returns the values that are new, and could be ordinary. */
+  async #learn(kind: SourceKind, file: string, text: string): Promise<string[]> {
+    const fresh: string[] = []
+    let room = MOST_VALUES
+    for (const { 0: slice, index } of text.matchAll(SLICES)) {
+      if (index > 0) await nextTurn()
+      const found = secretsIn(kind, slice).slice(0, room)
+      fresh.push(...found.flatMap(({ name, value }) => (name === KEY_NAME || this.known.has(value) ? [] : [value])))
+      this.remember(found.map((each) => ({ in: 'source', file, ...each })))
+      if ((room -= found.length) === 0) break
     }
-    const reading = readRealFile(real, LARGEST_SOURCE).then(learn, () => false)
-    this.#files.set(real, { stamp: stampOf(stats), reading })
-    return reading
+    return fresh
   }
 
   /** A value is judged once, when it is first seen. So committing it later does not reveal it. */
-  async #save(root: string): Promise<void> {
-    const sightings = this.#unsaved.splice(0)
-    if (sightings.length === 0) return
-    const fresh = sightings.filter(({ isNew, name }) => isNew && name !== KEY_NAME)
-    const values = fresh.map(({ value }) => value)
-    const shown = new Set(values.length > 0 ? await shownBySource(root, values).catch(() => []) : [])
-    const ordinary = fresh
-      .filter(({ value }) => shown.has(value) || root.includes(value))
-      .map((sighting) => ({ ...sighting, file: null }))
-    for (const sighting of ordinary) this.known.add(sighting)
-    this.#archive.add(this.#id, [...sightings, ...ordinary])
+  async #judge(root: string, values: string[]): Promise<void> {
+    const shown = new Set(await shownBySource(root, values).catch(() => []))
+    const ordinary = values.filter((value) => shown.has(value) || root.includes(value))
+    this.remember(ordinary.map((value) => ({ in: 'committed code', value })))
   }
 }

@@ -8,13 +8,22 @@ import type { Home } from '../config/home.ts'
 import { isInside } from '../sandbox/paths.ts'
 import type { Store } from '../store/store.ts'
 import { SecretArchive } from './archive.ts'
+import { gitConfigOf, statsOf } from './finder.ts'
 import { ProjectSecrets, type Scope } from './project-secrets.ts'
 import { ThreadSecrets } from './thread-secrets.ts'
 
-function scopeOf(root: string, project: string, folders: string[], files: string[] = []): Scope {
+/** Of the repository that the folder is in, which may begin above it. */
+function gitConfigAround(folder: string): string[] {
+  if (statsOf(path.join(folder, '.git'))) return [gitConfigOf(folder)]
+  return path.dirname(folder) === folder ? [] : gitConfigAround(path.dirname(folder))
+}
+
+function scopeOf(root: string, project: string, folders: string[], unconfined = false): Scope {
   return {
-    ...{ root, folders, files },
-    mayRead: (real) => folders.some((folder) => isInside(folder, real)),
+    ...{ root, folders },
+    // A worktree has the remotes of the project's repository.
+    files: unconfined || root !== project ? gitConfigAround(project) : [],
+    mayRead: (real) => unconfined || folders.some((folder) => isInside(folder, real)),
     nameOf(real) {
       const base = [root, project].find((folder) => isInside(folder, real))
       return base ? plainName(path.relative(base, real)) : real
@@ -52,8 +61,7 @@ export class Secrets {
     const project = projects.get(thread.projectId).path
     const grants = this.#permissions.grantsOf(thread)
     const folders = [...new Set([...grants.map((grant) => grant.path), this.#home.attachments(threadId)])]
-    // A worktree has the remotes of the project's repository.
-    return scopeOf(root, project, folders, root === project ? [] : [path.join(project, '.git', 'config')])
+    return scopeOf(root, project, folders, this.#permissions.modeOf(thread) === 'full-access')
   }
 
   #track = (work: Promise<unknown>): void => {

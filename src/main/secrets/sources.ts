@@ -2,7 +2,8 @@
 export type SourceKind = 'env' | 'settings' | 'key'
 
 const ENV = /^\.(flask)?env(rc)?($|[^a-z])|\.env($|[.~])|^env\.|^\.dev\.vars/i
-const CODE = /\.([cm]?[jt]sx?|py[ci]?|rb|go|rs|php|java|kt|[ch]|cpp|cs|exs?|mdx?|html|json|ya?ml|toml|map)$/i
+const CODE =
+  /\.([cm]?[jt]sx?|py[ci]?|rb|go|rs|php|java|kt|[ch]|cpp|cs|exs?|mdx?|html|json|map|log)$|^env\.(ya?ml|toml)$/i
 const TEMPLATE = /[._-](example|sample|template|tmpl|tpl|dist|defaults|schema)($|[._-])|^(example|sample|template)\./i
 const SETTINGS = /(^|\/)(\.(npmrc|yarnrc\.yml|pypirc|git-credentials)|[^/]*\.git\/(.+\/)?config)$/
 const KEY = /\.(pem|key|p8)$|^id_(rsa|dsa|ecdsa|ed25519)[^.]*$|(key|credential|secret|account).*\.json$/i

@@ -1,12 +1,11 @@
 import path from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { readRealFile } from '../access/real-path.ts'
-import { textOf } from '../config/text.ts'
 import type { Masker } from '../sandbox/output.ts'
-import { filesHolding, staysUncommitted } from './holders.ts'
-import type { KnownSecrets, Spelling } from './known.ts'
+import { statsOf } from './finder.ts'
+import { filesHolding, readStart, staysUncommitted } from './holders.ts'
+import type { KnownSecrets, Spelling, Which } from './known.ts'
 import { PLACEHOLDER, placeholdersIn } from './placeholders.ts'
-import { LARGEST_SOURCE, type ProjectSecrets, type Scope } from './project-secrets.ts'
+import type { ProjectSecrets, Scope } from './project-secrets.ts'
 import { kindOf, mayBeKey } from './sources.ts'
 
 /** A message waits no longer for the first look through a huge folder. A tool's result does. */
@@ -27,8 +26,15 @@ export class ThreadSecrets implements Masker {
   readonly #known: KnownSecrets
   readonly #scope: () => Scope
   readonly #pending: (work: Promise<unknown>) => void
-  /** Ordinary files that held a value when a command named its placeholder, with the values. */
-  readonly #copies = new Map<string, string>()
+  /** The sources that held a placeholder at the last look. */
+  #suspects: string[] = []
+  /** Ordinary files that have held a value whose placeholder a call named. */
+  readonly #copies = new Set<string>()
+  /** When each file had last changed as it was handed out for mending. */
+  readonly #mended = new Map<string, number | undefined>()
+  /** The spellings whose copies have been looked for. */
+  readonly #sought = new Set<string>()
+  #seeking: Promise<unknown> = Promise.resolve()
 
   constructor(project: ProjectSecrets, scope: () => Scope, pending: (work: Promise<unknown>) => void) {
     this.#project = project
@@ -43,8 +49,8 @@ export class ThreadSecrets implements Masker {
 
   hide = (text: string): string => this.#known.hide(text)
 
-  hideIn<Value>(value: Value): Value {
-    return this.#known.hideIn(value)
+  hideIn<Value>(value: Value, which?: Which): Value {
+    return this.#known.hideIn(value, which)
   }
 
   hideStart(text: string, more: boolean): { shown: string; rest: string } {
@@ -57,9 +63,18 @@ export class ThreadSecrets implements Masker {
     return looked
   }
 
-  /** Learns the values that the files hold now. Returns the files in which a placeholder may stand for one. */
-  async refresh(): Promise<string[]> {
-    return [...new Set([...(await this.#look(this.#scope())), ...this.#copies.keys()])]
+  /** Learns the values that the files hold now. */
+  async refresh(): Promise<void> {
+    this.#suspects = await this.#look(this.#scope())
+  }
+
+  /** The files in which a placeholder may stand for a value as of the last `refresh`, once for each change. */
+  takeUnmended(): string[] {
+    return [...this.#suspects, ...this.#copies].filter((file) => {
+      const [last, now] = [this.#mended.get(file), statsOf(file)?.ctimeMs]
+      this.#mended.set(file, now)
+      return now !== last
+    })
   }
 
   async refreshBriefly(): Promise<void> {
@@ -101,37 +116,56 @@ export class ThreadSecrets implements Masker {
     })
   }
 
-  /** Call before a command runs. Notes which files hold the values that it names, and returns whether it names any. */
-  async expect(command: string): Promise<boolean> {
-    const texts = this.#spellingsIn(command).map(({ text }) => text)
-    if (texts.length === 0) return false
+  #seekCopies(texts: string[]): void {
+    if (texts.length === 0) return
+    for (const text of texts) this.#sought.add(text)
     const { root } = this.#scope()
-    for (const name of await filesHolding(root, texts, { ignored: true })) {
-      const file = path.join(root, name)
-      const now = await readRealFile(file, LARGEST_SOURCE).then(textOf, () => '')
-      this.#copies.set(file, [this.#copies.get(file), ...texts.filter((text) => now.includes(text))].join('\n'))
+    const seek = async (): Promise<void> => {
+      for (const file of await filesHolding(root, texts, { ignored: true })) {
+        const held = kindOf(file) ? '' : await readStart(path.join(root, file))
+        this.#project.remember(texts.flatMap((value) => (held.includes(value) ? [{ in: 'copy', file, value }] : [])))
+      }
     }
-    return true
+    this.#seeking = this.#seeking.then(seek).catch(() => {})
+    this.#pending(this.#seeking)
+  }
+
+  /** Call with a result. While the model thinks, this notes which files hold its values, before a call can remove one. */
+  shown(result: string): void {
+    this.#seekCopies(this.#spellingsIn(result).flatMap(({ text }) => (this.#sought.has(text) ? [] : [text])))
+  }
+
+  /** Call with a call's input, before it runs: it may be about to remove the only copy of a value. */
+  async expect(input: string): Promise<void> {
+    await this.refresh()
+    const texts = this.#spellingsIn(input).map(({ text }) => text)
+    this.#seekCopies(texts)
+    await this.#seeking
+    for (const [file, held] of this.#known.copies)
+      if (texts.some((text) => held.has(text))) this.#copies.add(path.join(this.#scope().root, file))
   }
 
   /**
    * For `written`, which goes into a file that held `before`. A placeholder stands for its value where the file has held
    * that, and in an environment file that git ignores. Elsewhere the value could end up in a commit.
    */
-  async restorerFor(real: string, written: string, before = this.#copies.get(real) ?? ''): Promise<Restorer> {
+  async restorerFor(real: string, written: string, before = ''): Promise<Restorer> {
     const { root, nameOf, mayRead } = this.#scope()
     const name = nameOf(real)
     const kind = kindOf(real)
-    const placeholders = placeholdersIn(written)
-    const isPrivate = placeholders.length > 0 && kind === 'env' && (await staysUncommitted(real))
+    let isPrivate: boolean | undefined
+    const belongs = async ({ text, secret: { files } }: Spelling): Promise<boolean> => {
+      // Bytes that were not UTF-8 cannot be told from the text.
+      if (text.includes('\ufffd')) return false
+      if (files.has(name) || this.#known.copies.get(name)?.has(text) || before.includes(text)) return true
+      const mayCopy = kind === 'env' && [...files.keys()].some((file) => mayRead(path.resolve(root, file)))
+      return mayCopy && (isPrivate ??= await staysUncommitted(real))
+    }
     const meant = new Map<string, Spelling>()
     const strays: string[] = []
-    for (const placeholder of placeholders) {
+    for (const placeholder of placeholdersIn(written)) {
       const spelling = this.#known.spellingOf(placeholder, name)
-      const files = [...(spelling?.secret.files.keys() ?? [])]
-      const mayCopy = isPrivate && files.some((file) => mayRead(path.resolve(root, file)))
-      if (spelling && (mayCopy || files.includes(name) || before.includes(spelling.text)))
-        meant.set(placeholder, spelling)
+      if (spelling && (await belongs(spelling))) meant.set(placeholder, spelling)
       else if ((spelling || kind) && !before.includes(placeholder)) strays.push(placeholder)
     }
 

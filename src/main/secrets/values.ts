@@ -11,10 +11,11 @@ export interface Found {
   quote: string
 }
 
-export const SHORTEST = 6
+const SHORTEST = 6
 export const KEY_NAME = 'PRIVATE_KEY'
 
-const WORD = /^([A-Z]?[a-z]{0,11}|[A-Z]{0,11}|[\d.]{0,9}[a-z]{0,7})$/
+const WORD =
+  /^([A-Z]?[a-z]{0,11}|[A-Z]{0,11}|[\d.]{0,9} ?([a-z]{0,2}|(sec|second|min|minute|hour|day|week|month|year)s?))$/
 const UNFILLED = /^(\$\{.*\}|\$[A-Z_]+|\$\(.*|<.*>|\{\{.*\}\}|your[-_ ].*|change[-_ ]?me|(.)\2*)$/i
 const PATH = /^(\.\.?|~|\$\{?[A-Z_]+\}?)\/|^[A-Z]:\\|^\/[a-z\d_./ -]*$|^[\w./-]+\.(pem|key|json|crt|p8|p12|txt|db)$/
 const ADDRESS = /^[a-z][\w+.:-]*:\/\/|^([a-z\d._+-]+@)?([a-z\d-]+\.)+[a-z]{2,6}(:\d+)?$/
@@ -37,8 +38,12 @@ export const looksRandom = (text: string): boolean =>
 
 const isToken = (text: string): boolean => /^[\w+/=.:|~-]{16,}$/.test(text) && looksRandom(text)
 
+/** `my@pass.word` only looks like one. */
+const isAddress = (name: string, value: string): boolean =>
+  ADDRESS.test(value) && (value.includes('://') || !/(PASS(WORD|WD)?|PWD|SECRET)$/i.test(name))
+
 function isSecret(name: string, value: string): boolean {
-  if (SETTING.test(name) || PATH.test(value) || ADDRESS.test(value)) return false
+  if (SETTING.test(name) || PATH.test(value) || isAddress(name, value)) return false
   return looksSecret(name.replaceAll(/[.-]/g, '_'), value) || isToken(value)
 }
 
@@ -62,13 +67,13 @@ function logins(name: string, text: string): Found[] {
 }
 
 function inVariable({ name, value, quote }: Found): Found[] {
-  if (value.includes('PRIVATE KEY')) return []
+  if (value.length < SHORTEST || value.includes('PRIVATE KEY')) return []
   const pairs = [...value.matchAll(PAIR)].flatMap(([, key = '', bare, quoted = '']) =>
     isSecret(key, bare ?? quoted) ? [part(`${name}_${key}`, bare ?? quoted)] : [],
   )
   const parts = [...logins(name, value), ...pairs]
   // The rest of an address stays, but a webhook has its secret in the path.
-  if (ADDRESS.test(value)) {
+  if (isAddress(name, value)) {
     const steps = value.split('?', 1).join().split('/').slice(3)
     return [
       ...parts,

@@ -17,7 +17,7 @@ import type { Config } from '../config/config-file.ts'
 import { commandLineOf, planChecks, settingsOf, type Check } from '../evidence/plan.ts'
 import { latestFacts } from '../evidence/shortfall.ts'
 import type { Message, Setup } from '../store/history.ts'
-import { mendFiles } from '../tools/placeholders.ts'
+import { refreshAndMend } from '../tools/placeholders.ts'
 import { toolsFor, type Equipment } from './equipment.ts'
 import { takeQueued, type Said } from './queue.ts'
 import { Recorder } from './recorder.ts'
@@ -145,7 +145,7 @@ export async function prepareModelWork(
         transcript: recorder,
       }).finally(async () => {
         // A command in the background may have written a placeholder since the last call.
-        if (context.commands.started > 0) await mendFiles(context).catch(() => {})
+        if (context.commands.started > 0) await refreshAndMend(context).catch(() => {})
         unwatch()
         // Nobody stops or archives a child, so what it alone uses would run on.
         if (bench.thread.parent) bench.later(mcp.release(threadId))

@@ -46,8 +46,6 @@ export const applyPatch = defineTool({
       gate.checkPath(real, 'write')
       touched.add(real)
     }
-    // The patch may be about to remove the only copy of a value.
-    await secrets.refresh()
     const plan = await planPatch({ sections }, cwd, check, placeholdersOf(secrets))
     if (plan.steps.some(({ kind, path }) => kind === 'folder' && path === turn.projectRoot))
       throw new Refusal(`${turn.projectRoot} was moved or deleted, so nothing was written. Tell the user.`)

@@ -75,6 +75,7 @@ export async function awaitAndReport(command: Command, waitMs: number, context: 
   await command.wait(waitMs, context.signal)
   if (command.terminal.killed) await command.wait(2000, new AbortController().signal)
   const { exit } = command
+  if (!exit) await command.output.catchUp()
   // Before the call's closing snapshot, so that undo and redo never see a placeholder.
   const mended = await mendFiles(context)
   if (exit) context.commands.forget(command)

@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import { LONGEST_TIMEOUT_MS } from '../config/config-file.ts'
+import { hasPlaceholder } from '../secrets/placeholders.ts'
 import { awaitAndReport, WaitMs } from './command-report.ts'
 import { runCommand, type CommandOrder } from './run-command.ts'
 import { defineTool } from './tool.ts'
@@ -26,11 +27,10 @@ export const execCommand = defineTool({
   name: 'exec_command',
   description: 'Runs a bash command. Returns its exit code and output, or a session ID if it is still running.',
   schema,
-  async run(
+  run(
     { cmd, workdir = '.', tty = false, yield_time_ms = 10_000, timeout_ms, sandbox_permissions, justification },
     context,
   ) {
-    const namesSecret = await context.secrets.expect(cmd)
     const order: CommandOrder = {
       command: cmd,
       cwd: context.home.resolve(context.cwd, workdir),
@@ -42,7 +42,7 @@ export const execCommand = defineTool({
     }
     return runCommand(order, context, async (command) => {
       const result = await awaitAndReport(command, yield_time_ms, context)
-      return namesSecret ? { ...result, text: result.text + AS_WRITTEN } : result
+      return hasPlaceholder(cmd) ? { ...result, text: result.text + AS_WRITTEN } : result
     })
   },
 })

@@ -3,7 +3,7 @@ import { textOf } from '../config/text.ts'
 import { applyPlan } from '../patch/apply.ts'
 import { editBytes } from '../patch/edit.ts'
 import { readEntry } from '../patch/entry.ts'
-import type { PatchPlan, Placeholders } from '../patch/plan.ts'
+import type { Placeholders } from '../patch/plan.ts'
 import { TextFile } from '../patch/text-file.ts'
 import { hasPlaceholder } from '../secrets/placeholders.ts'
 import type { ThreadSecrets } from '../secrets/thread-secrets.ts'
@@ -26,43 +26,43 @@ export const placeholdersOf = (secrets: ThreadSecrets): Placeholders => ({
   },
 })
 
-/** Null if there is nothing to put back. */
-async function planMending(real: string, secrets: ThreadSecrets): Promise<PatchPlan | null> {
+/** Returns what the model should know of it. */
+async function mend(real: string, { secrets, journal }: Mending): Promise<string[]> {
   const entry = await readEntry(real)
-  if (entry.kind !== 'file') return null
-  const { restore } = await secrets.restorerFor(real, textOf(entry.bytes))
+  if (entry.kind !== 'file') return []
+  const { restore, strays } = await secrets.restorerFor(real, textOf(entry.bytes))
+  const notes = strays.length > 0 ? [`has ${strays[0]} as plain text: Warrant has no value to put there.`] : []
   const file = new TextFile(entry.bytes)
-  const edits = Array.from({ length: file.lineCount }, (_, at) => ({
-    start: at,
-    end: at + 1,
-    added: [restore(file.line(at))],
-  }))
-  const changed = edits.filter(({ start, added }) => added[0] !== file.line(start))
-  if (changed.length === 0) return null
-  const step = { kind: 'rewrite', path: real, before: entry.bytes, after: editBytes(file, changed, real) } as const
-  return { changes: [], steps: [step], found: new Map([[real, entry]]) }
+  const edits = Array.from({ length: file.lineCount }, (_, at) => file.line(at)).flatMap((line, at) => {
+    const restored = restore(line)
+    return restored === line ? [] : [{ start: at, end: at + 1, added: [restored] }]
+  })
+  if (edits.length === 0) return notes
+  const step = { kind: 'rewrite', path: real, before: entry.bytes, after: editBytes(file, edits, real) } as const
+  await journal((each) => applyPlan({ changes: [], steps: [step], found: new Map([[real, entry]]) }, each))
+  return ['now has the real values in place of their placeholders.', ...notes]
 }
 
 /**
  * A command writes a placeholder as it stands, since no value can be spliced safely into every script. This puts the
- * values back afterwards, and returns what the model should know of that.
+ * values back afterwards, and returns what the model should know of that. The secrets must have been refreshed since.
  */
-export async function mendFiles({ cwd, gate, secrets, journal }: Mending): Promise<string> {
-  let notes = ''
-  for (const real of await secrets.refresh()) {
+export async function mendFiles(context: Mending): Promise<string> {
+  let told = ''
+  for (const real of context.secrets.takeUnmended()) {
     try {
-      gate.checkPath(real, 'write')
+      context.gate.checkPath(real, 'write')
     } catch {
       continue
     }
-    try {
-      const plan = await planMending(real, secrets)
-      if (!plan) continue
-      await journal((each) => applyPlan(plan, each))
-      notes += `\n[${seenFrom(cwd, real)} now has the real values in place of their placeholders.]`
-    } catch (error) {
-      notes += `\n[${seenFrom(cwd, real)} still has placeholders in place of its values. ${messageOf(error)}]`
-    }
+    const notes = await mend(real, context).catch((error: unknown) => [
+      `still has placeholders in place of its values. ${messageOf(error)}`,
+    ])
+    for (const note of notes) told += `\n[${seenFrom(context.cwd, real)} ${note}]`
   }
-  return notes
+  return told
 }
+
+/** For whatever may have written files, and is no command. */
+export const refreshAndMend = (context: Mending): Promise<string> =>
+  context.secrets.refresh().then(() => mendFiles(context))

@@ -80,7 +80,7 @@ export const search = defineTool({
 
     const [folder, file] = stats.isFile() ? [path.dirname(real), path.basename(real)] : [real, undefined]
     const walk = { folder, cwd, home, signal }
-    await (file ? secrets.notice(real) : secrets.refresh())
+    if (file) await secrets.notice(real)
     const sought =
       pattern && secrets.unhide(pattern, (value) => (literal ? value : value.replaceAll(/[\\^$.*+?()[\]{}|]/g, '\\$&')))
     const { text, outcome } = sought

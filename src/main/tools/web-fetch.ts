@@ -39,10 +39,12 @@ export function webFetch(environment: Environment): Tool {
     const url = webAddress(address)
     const known = readingOn && kept.findLast(({ asked, page }) => [asked, page.url].includes(url.href))
     if (known) return known.page
-    const page = await fetchPage(url, {
+    const fetched = await fetchPage(url, {
       ...visiting(context, environment),
       authorize: (target, hop) => context.gate.host(target, hop),
     })
+    // Before a part's end could cut a value in two.
+    const page = context.secrets.hideIn(fetched)
     if (kept.push({ asked: url.href, page }) > PAGES_KEPT) kept.shift()
     return page
   }
