@@ -23,10 +23,13 @@ export interface Failure {
 export interface Finding extends Obstacle {
   /** False when the path is missing outside too. The model is told the same either way, or it could map the disk. */
   certain: boolean
+  /** The explanation without its advice to the model. */
+  cause: string
+  /** `request_access` can lift it. */
+  grantable: boolean
 }
 
 const COMMAND_NOT_FOUND = 127
-const ESCALATE = 'it needs approval to run outside the sandbox (require_escalated).'
 const GIT_CONFIG = /^(error|fatal): (could not (write|lock|commit) config file|unable to write upstream branch)/m
 /** Git tries to drop a deleted branch's settings, whether or not it has any. */
 const BRANCH_DELETED = /^error: .*\nwarning: update of config-file failed\nDeleted branch/gim
@@ -52,10 +55,18 @@ const NO_PRIVILEGES = /"no new privileges" flag|sudo.* (should be|must be) owned
 const PATHS =
   /['"‘`]([^'"’`\n]+)['"’`]|(?<![\w:/.])((?:\.\.|~)?\/[^\s:'"’`,)]+)|: (?![^:]* \/)([^:\n'"‘`]+): (?=Read-only|No such|Operation not)/g
 
-const found = (explanation: string, offer: Obstacle['offer'] = null, certain = true): Finding => ({
-  explanation,
+const found = (cause: string): Finding => ({ cause, explanation: cause, offer: null, certain: true, grantable: false })
+
+const grantable = (cause: string, offer: Obstacle['offer'] = null): Finding => ({
+  ...found(cause),
   offer,
-  certain,
+  grantable: true,
+})
+
+/** `purpose` begins the sentence that tells the model how to get past it. */
+const escalable = (cause: string, purpose: string): Finding => ({
+  ...found(cause),
+  explanation: `${cause} ${purpose}, it needs approval to run outside the sandbox (require_escalated).`,
 })
 
 function pathsIn(line: string, { cwd, home }: Failure): string[] {
@@ -82,14 +93,14 @@ function narrowest(file: string, access: Access, { home, systemFolders, policy }
 }
 
 const guardFinding = (file: string): Finding =>
-  found(`Git's folder, hooks, config and worktree list are guarded in the sandbox. To change ${file}, ${ESCALATE}`)
+  escalable("Git's folder, hooks, config and worktree list are guarded in the sandbox.", `To change ${file}`)
 
 function readOnlyFinding(line: string, failure: Failure): Finding {
   const { exposures, guards } = failure.policy
   for (const file of pathsIn(line, failure)) {
     if (accessTo(exposures, file) !== 'write') {
       const needed = CHANGES_FOLDER.test(line.replaceAll(PATHS, '')) ? path.dirname(file) : file
-      return found(`The sandbox does not let commands write to ${file}.`, narrowest(needed, 'write', failure))
+      return grantable(`The sandbox does not let commands write to ${file}.`, narrowest(needed, 'write', failure))
     }
     if (guards.some((guard) => guard.kind !== 'pinned' && isInside(guard.path, file))) return guardFinding(file)
   }
@@ -117,10 +128,10 @@ function unseenFinding(line: string, failure: Failure): Finding | null {
     .find(unseen)
   if (!file) return null
   const explanation = `${file} is outside the granted folders, so the sandbox does not show it even if it exists.`
-  if (existsSync(file)) return found(explanation, narrowest(file, CREATES.test(line) ? 'write' : 'read', failure))
+  if (existsSync(file)) return grantable(explanation, narrowest(file, CREATES.test(line) ? 'write' : 'read', failure))
   const creates = CREATES.test(line) || (REDIRECTS.test(line) && exitCode !== COMMAND_NOT_FOUND)
-  if (creates && existsSync(path.dirname(file))) return found(explanation, narrowest(file, 'write', failure))
-  return found(explanation, null, false)
+  if (creates && existsSync(path.dirname(file))) return grantable(explanation, narrowest(file, 'write', failure))
+  return { ...grantable(explanation), certain: false }
 }
 
 function forbiddenFinding(line: string, failure: Failure): Finding | null {
@@ -134,9 +145,7 @@ function forbiddenFinding(line: string, failure: Failure): Finding | null {
 function hostPortFinding(line: string): Finding | null {
   const port = Number(LOCAL_PORT.exec(line)?.[1])
   if (!port || !hostListensOn(port)) return null
-  return found(
-    `The sandbox has its own localhost, without the user's server on port ${port}. To reach that, ${ESCALATE}`,
-  )
+  return escalable(`The sandbox has its own localhost, without the user's server on port ${port}.`, 'To reach that')
 }
 
 function findingIn(line: string, failure: Failure): Finding | null {
@@ -159,7 +168,7 @@ function unkeptFinding(lines: string[], failure: Failure): Finding | null {
   )
   const suspects = named.length === 0 && refusals.length > 0 && files.length === 0 && exitCode !== 0 ? unkept : named
   if (suspects.length === 0) return null
-  return found(
+  return grantable(
     `No snapshot holds ${listOf(suspects)}, so it stays read-only until the user allows changes that cannot be undone.`,
   )
 }
@@ -170,7 +179,7 @@ export function findObstacle(failure: Failure): Finding | null {
   if (refusedHosts.length > 0) return found(`Network access to ${refusedHosts.join(', ')} was not approved.`)
   // Git may report this and still exit with 0.
   if (GIT_CONFIG.test(output.replaceAll(BRANCH_DELETED, '')))
-    return found(`Git's config is read-only in the sandbox, so it was not changed. To change it, ${ESCALATE}`)
+    return escalable("Git's config is read-only in the sandbox, so it was not changed.", 'To change it')
   const lines = output
     .split('\n')
     .slice(-200)
@@ -180,11 +189,12 @@ export function findObstacle(failure: Failure): Finding | null {
   const readOnly = lines.find((line) => READ_ONLY.test(line))
   if (readOnly) return readOnlyFinding(readOnly, failure)
   if (NO_NETWORK.test(output)) {
-    return found(
-      `The sandbox reaches the network only through its HTTP proxy. If this program cannot use one (ssh, say), ${ESCALATE}`,
+    return escalable(
+      'The sandbox reaches the network only through its HTTP proxy.',
+      'If this program cannot use one (ssh, say)',
     )
   }
-  if (NO_PRIVILEGES.test(output)) return found(`A command cannot gain privileges in the sandbox: ${ESCALATE}`)
+  if (NO_PRIVILEGES.test(output)) return escalable('A command cannot gain privileges in the sandbox.', 'For that')
   for (const line of lines) {
     const finding = findingIn(line, failure)
     if (finding) return finding

@@ -22,6 +22,8 @@ const REVERSED: Outcome = { kind: 'reversed', aside: null }
 const REFS_AND_INDEX =
   /^(HEAD|\w+_HEAD|index|sharedindex\..+|packed-refs|(refs|reftable|logs|rebase-\w+|sequencer)\/.+)$/
 
+const FOLDERS = ['objects', 'refs']
+
 const isRepository = (gitFolder: string): boolean => existsSync(join(gitFolder, 'HEAD'))
 
 type Outcomes = Map<RepositoryChange, Outcome | null>
@@ -99,7 +101,10 @@ class Reversal {
       this.#outcomes.set(lost, { kind: 'left', why: 'Warrant does not delete or damage a repository.' })
     const replaced = undone && kept.lost?.changes.length && this.#outcomes.get(undone)?.kind !== 'left' ? undone : null
     if (within.length === 0 && !replaced) return
-    if (this.#wouldBeBack) return within.forEach((change) => this.#outcomes.set(change, REVERSED))
+    // Git reads no repository without these folders, and a preview does not make them.
+    const lacksFolders = FOLDERS.some((name) => !existsSync(join(gitFolder(), name)))
+    if (this.#wouldBeBack || (preview && lacksFolders && isRepository(gitFolder())))
+      return within.forEach((change) => this.#outcomes.set(change, REVERSED))
 
     await attempt(this.#outcomes, [...within, ...(replaced ? [replaced] : [])], async () => {
       const draft = await this.#open(gitFolder(), kept, shadow)
@@ -126,7 +131,7 @@ class Reversal {
     )
     if (files.length > 0) this.#outcomes.set(change, REVERSED)
     if (!this.#how.preview) {
-      for (const name of ['objects', 'refs']) await mkdir(join(gitFolder, name), { recursive: true })
+      for (const name of FOLDERS) await mkdir(join(gitFolder, name), { recursive: true })
       await putBack(shadow, gitFolder, files)
     } else if (stood) await putBack(shadow, this.scratch.folder, files.filter(isObject))
     else this.#wouldBeBack = true
@@ -170,7 +175,7 @@ class Reversal {
   async #open(gitFolder: string, { pack }: Kept, shadow: Shadow): Promise<Draft> {
     const { preview } = this.#how
     if (!isRepository(gitFolder)) throw new Refusal(`There is no repository in ${gitFolder} any more.`)
-    for (const name of ['objects', 'refs']) {
+    for (const name of FOLDERS) {
       refuseLinksTo(join(gitFolder, name))
       if (!preview) await mkdir(join(gitFolder, name), { recursive: true })
     }

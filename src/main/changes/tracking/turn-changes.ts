@@ -192,8 +192,8 @@ export class TurnChanges implements Claimant {
     } finally {
       span.to = performance.now()
       // Awaited so that what the user edits once the model has its result is never taken for the call's.
-      const closing = opening.map(async (opened) => (await opened)())
-      const closed = this.#track(Promise.all([...closing, inGit?.then((close) => close(explainsGit(call, ranMs)))]))
+      const closing = Promise.all(opening.map(async (opened) => (await opened)()))
+      const closed = this.#track(closing.then(async () => (await inGit)?.(explainsGit(call, ranMs))))
       await untilAborted(closed, signal).catch(() => {})
     }
   }
