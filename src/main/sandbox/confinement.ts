@@ -61,12 +61,6 @@ interface Opened {
 /** A thread that may write nothing must not leave things in the cache for one that may. */
 const writes = (grants: readonly Granted[]): boolean => grants.some(({ access }) => access === 'write')
 
-/** These guards come last, so that no other one opens them up again. A folder above may move: its mounts go along. */
-function protecting({ exposures, guards }: Policy, paths: string[]): Policy {
-  const writable = paths.filter((file) => accessTo(exposures, file) === 'write')
-  return { exposures, guards: [...guards, ...writable.map((file): Guard => ({ path: file, kind: 'read-only' }))] }
-}
-
 /** One thread's sandbox: opened on demand, and shut when it is idle or holds more than is granted now. */
 export class Confinement {
   readonly #sandbox: Sandbox
@@ -181,12 +175,10 @@ export class Confinement {
     const parts = this.#partsOf(opened, grants())
     const shared: Granted | null = writes(parts.grants) ? { path: this.#options.cache, access: 'write' } : null
     const cache = (stage?.cache ?? shared)?.path ?? path.join(enclosure.temporary, '.cache')
+    const unkept = (this.#options.protected?.() ?? []).map((file): Guard => ({ path: file, kind: 'read-only' }))
     const policy = stage
       ? policyInView(parts, stage.project, stage.root, stage.cache)
-      : protecting(
-          withGuards(policyFor({ ...parts, provided: parts.provided.concat(shared ?? []) }), gitGuards),
-          this.#options.protected?.() ?? [],
-        )
+      : withGuards(policyFor({ ...parts, provided: parts.provided.concat(shared ?? []) }), [...gitGuards, ...unkept])
 
     const proxyUrl = enclosure.proxyPort === null ? null : `http://${id}:x@127.0.0.1:${enclosure.proxyPort}`
     const usual = sandboxEnvironment(order.env, {

@@ -7,11 +7,6 @@ import { Snapshot } from './snapshot.ts'
 
 const HUGE = `truncate -s ${limits.snapshotFile + 1}`
 
-function aSecondLater() {
-  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 1000 })
-  onTestFinished(() => void vi.useRealTimers())
-}
-
 test('bytes are kept as they are, and nothing that a repository names is run or written', async () => {
   const content = '$Id: x $\r\nb\n\xe9'
   const { sh, write, shadow, editsOf, contents } = projectWith({ '.gitattributes': '* text eol=lf ident filter=f\n' })
@@ -102,7 +97,6 @@ test('files, folders and links can take each other’s places', async () => {
 test('a change of ignore rules changes no file, and ignored files are kept unless tools rebuild them', async () => {
   const files = { '.gitignore': '.env\nold/', '.env': 's', 'old/a': 'a', 'new/b': 'b', 'node_modules/x/c': 'c' }
   const { editsOf, captured } = projectWith(files)
-  aSecondLater()
   expect(summary(await editsOf('printf "new\\nnode_modules" > .gitignore'))).toEqual({ '.gitignore': 'file > file' })
   expect(await editsOf('echo more | tee new/b node_modules/x/c')).toMatchObject([{ path: 'new/b', ignored: true }])
   expect(await captured()).toEqual(['.env', '.gitignore', 'old/a'])
@@ -110,7 +104,8 @@ test('a change of ignore rules changes no file, and ignored files are kept unles
 
 test('a file that is moved into view from where no snapshot looks is no add', async () => {
   const { editsOf } = projectWith({ '.gitignore': 'node_modules', 'node_modules/mine': 'only copy', a: 'a' })
-  aSecondLater()
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 1000 })
+  onTestFinished(() => void vi.useRealTimers())
   expect(summary(await editsOf('mv node_modules/mine mine; mv a b'))).toEqual({
     mine: 'uncaptured > file',
     a: 'file > absent',

@@ -6,7 +6,8 @@ import { isMissing } from '../../access/real-path.ts'
 import { fileModes, rawChanges } from '../../git/formats.ts'
 import { inBatches, isUnderAny } from './disk.ts'
 import { versionOf } from './pieces.ts'
-import { type Edit, type FileState, modeOf, sameState } from './states.ts'
+import { Present } from './present.ts'
+import { type Edit, type FileState, isLarge, isLargeFile, modeOf, sameState } from './states.ts'
 import type { Vault } from './vault.ts'
 
 export const Snapshot = z.object({
@@ -71,31 +72,36 @@ export async function diffSnapshots(vault: Vault, root: string, a: Snapshot, b: 
   await Promise.all(trees)
 
   const paths = new Set(sides.flatMap(({ states, oversized }) => [...states.keys(), ...oversized.keys()]))
-  const edits: FoundEdit[] = []
-  for (const path of [...paths].toSorted()) {
-    const before = from.stateOf(path)
-    let after: FileState | null = to.stateOf(path)
+  const edits = await inBatches([...paths].toSorted(), async (path): Promise<FoundEdit[]> => {
+    const found = { path, before: from.stateOf(path), after: to.stateOf(path) }
     const stamps = sides.map(({ oversized }) => oversized.get(path))
-    if (before === 'uncaptured' && after === 'uncaptured') {
-      if (!stamps.every(Boolean) || stamps[0] === stamps[1]) continue
-    } else if (sameState(before, after)) continue
-    else if (before !== 'absent' && after !== 'absent' && [before, after].includes('uncaptured'))
-      after = await changedAcross(join(root, path), a.at, after)
-    if (after) edits.push({ path, before, after, ignored: (before === 'absent' ? to : from).ignored.has(path) })
-  }
-  return markMovedIn(root, a.at, edits)
+    const changed = stamps.every(Boolean) ? stamps[0] !== stamps[1] : !sameState(found.before, found.after)
+    const edit = changed && (isKeptAlike(found) ? found : await changedAcross(root, a.at, found))
+    return edit ? [{ ...edit, ignored: (found.before === 'absent' ? to : from).ignored.has(path) }] : []
+  })
+  return markMovedIn(root, a.at, edits.flat())
 }
 
+const isKeptAlike = ({ before, after }: Edit): boolean =>
+  [before, after].includes('absent') || (typeof before === typeof after && isLargeFile(before) === isLargeFile(after))
+
 /**
- * For a file that only one of two snapshots holds. Null if it only found room, or lost it. A file that has no copy
- * is named by its version, so that an undo can tell whether it is still as the turn left it.
+ * For a file that found room, lost it, or is kept in another way now. Null if that is all that happened. A file
+ * without a copy is named by its version, so that an undo can tell whether it is still as the turn left it.
  */
-async function changedAcross(file: string, since: number, after: FileState): Promise<FileState | null> {
+async function changedAcross(root: string, since: number, edit: Edit): Promise<Edit | null> {
+  const { path, before, after } = edit
+  const file = join(root, path)
   const stats = await lstat(file).catch((error: unknown) => (isMissing(error) ? 'absent' : null))
-  if (stats === 'absent' || !stats) return stats && (after === 'uncaptured' ? stats : after)
-  if (stats.ctimeMs < since - CLOCK_LAG_MS) return null
-  if (after !== 'uncaptured') return after
-  return stats.isFile() ? { mode: modeOf(stats), blob: versionOf(stats) } : 'absent'
+  if (!stats) return after === 'uncaptured' ? null : edit
+  if (stats === 'absent' || !(stats.isFile() || stats.isSymbolicLink()))
+    return after === 'uncaptured' ? { ...edit, after: 'absent' } : edit
+  if (typeof before === 'string') return stats.ctimeMs < since - CLOCK_LAG_MS ? null : edit
+
+  const now = { mode: modeOf(stats), blob: versionOf(stats) }
+  const found = isLarge(before.blob) ? null : await new Present(root).at(path)
+  if (sameState(before, found?.state ?? now)) return null
+  return after === 'uncaptured' ? { ...edit, after: now } : edit
 }
 
 /**

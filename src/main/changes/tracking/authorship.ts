@@ -55,7 +55,11 @@ async function whereContents<Found extends Edit>(
 
 /** Those that destroyed nothing. */
 export const appendsAmong = <Found extends Edit>(shadow: Shadow, edits: Found[]): Promise<Set<Found>> =>
-  whereContents(shadow, edits, (before, after) => after.subarray(0, before.length).equals(before))
+  whereContents(
+    shadow,
+    edits,
+    (before, after) => after.length > before.length && after.subarray(0, before.length).equals(before),
+  )
 
 const withoutLayout = (bytes: Buffer): string => bytes.toString('latin1').replaceAll(/[\s;,()'"\\]+/g, '')
 
