@@ -3,7 +3,7 @@ import { Draft, DraftKey } from './drafts.ts'
 import { ChoiceId, ItemId, ProjectId, ThreadId } from './ids.ts'
 import { method, nothing } from './method.ts'
 import { Thread } from './threads.ts'
-import { ArchivePreview } from './worktrees.ts'
+import { ArchivePreview, DeletionPreview } from './worktrees.ts'
 
 const query = z.string().trim().min(1).max(200)
 
@@ -36,6 +36,7 @@ export const historyMethods = {
   'thread/unarchive': method({ threadId: ThreadId }, nothing),
   /** A page of a project's archived threads, newest first. */
   'thread/listArchived': method({ projectId: ProjectId, after: ThreadId.nullable() }, z.array(Thread)),
+  'thread/previewDelete': method({ threadId: ThreadId }, DeletionPreview),
   /** Archives it, then erases its history and its children's. A branch with work that has not come home stays. */
   'thread/delete': method({ threadId: ThreadId }, nothing),
 

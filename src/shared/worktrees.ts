@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import { ThreadId } from './ids.ts'
 import { ChangeList } from './review.ts'
 
 /** What a worktree starts from. `files` are the folder's present ones, uncommitted work included. */
@@ -17,9 +18,9 @@ export const Worktree = z.object({
   branch: z.string(),
   /** The branch that its work returns to. Null when it started on a detached HEAD. */
   target: z.string().nullable(),
-  /** The commit that holds all that the thread did not write itself. */
+  /** The user's commit that the thread's own commits follow. */
   base: z.string(),
-  /** Its history holds work that the user has not committed. */
+  /** Its files or commits hold work that the user has not committed. */
   carries: z.boolean(),
   /** `new` until the project's set-up has run in it; `removed` while the thread is archived. */
   state: z.enum(['new', 'ready', 'removed']),
@@ -55,6 +56,10 @@ export const LandingPreview = z.object({
   /** The thread's own commits, and the target's that it has not seen. */
   commits: z.int(),
   behind: z.int(),
+  /** Ignored files that differ from home's. The checks see them, but they stay in the worktree. */
+  leftBehind: z.array(z.string()),
+  /** The last try to bring the work home failed on its checks. */
+  failedChecks: z.boolean(),
   /** These run on the merged result first. */
   checks: z.array(z.object({ command: z.string(), required: z.boolean() })),
   /** A draft for the commit or the pull request. */
@@ -67,9 +72,27 @@ export type LandingPreview = z.infer<typeof LandingPreview>
 /** What archiving a thread and its children would interrupt or put away. */
 export const ArchivePreview = z.object({
   busy: z.boolean(),
-  /** Files whose changes have not come home. They are saved on the thread's branch. */
+  /** Files whose changes have not come home. They are kept. */
   unmerged: z.int(),
-  /** Ignored files and folders of the worktree that are too large to keep, such as installed packages. */
+  /** Ignored files and folders of the worktree that tools make again, such as installed packages. They are deleted. */
   ignored: z.array(z.string()),
 })
 export type ArchivePreview = z.infer<typeof ArchivePreview>
+
+/** What deleting a thread keeps and erases of its worktree. */
+export const WorktreeLosses = z.object({
+  /** These stay in the user's repository, with the changes to `unmerged` files that have not come home. */
+  branches: z.array(z.string()),
+  unmerged: z.int(),
+  /** What no commit holds: ignored files and nested repositories. A folder's name ends in a slash. */
+  files: z.array(z.string()),
+  stashes: z.array(z.string()),
+})
+export type WorktreeLosses = z.infer<typeof WorktreeLosses>
+
+export const DeletionPreview = z.object({
+  busy: z.boolean(),
+  /** The thread first, and then its children. */
+  threads: z.array(z.object({ id: ThreadId, title: z.string(), worktree: WorktreeLosses.nullable() })),
+})
+export type DeletionPreview = z.infer<typeof DeletionPreview>

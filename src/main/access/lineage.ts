@@ -10,13 +10,21 @@ export function modeIn(line: Thread[]): Mode {
   return (!looksOnly && line.at(-1)?.mode) || 'read-only'
 }
 
+/** A worktree's own repository, and the folder where Warrant keeps what its commands must not change. */
+export const foldersBeside = (worktree: string) => ({ gitFolder: `${worktree}.git`, kept: `${worktree}.kept` })
+
+export const gitFolderOf = (held: Granted[], project: string): string =>
+  held.find((grant) => grant.path === project)?.gitFolder ?? path.join(project, '.git')
+
 /** A worktree takes the place of the project's folder, for as long as that is granted and with the same access. */
 export function withWorktree(held: Granted[], project: string, worktree: string): Granted[] {
   if (!covers(held, { path: project, access: 'read' })) return held
+  const { gitFolder, kept } = foldersBeside(worktree)
   const own: Granted = {
     path: worktree,
     access: covers(held, { path: project, access: 'write' }) ? 'write' : 'read',
-    gitFolder: held.find((grant) => grant.path === project)?.gitFolder ?? path.join(project, '.git'),
+    gitFolder,
+    borrowed: [kept, ...['objects', 'lfs/objects'].map((name) => path.join(gitFolderOf(held, project), name))],
   }
   const others = held
     .filter((grant) => !isInside(project, grant.path))

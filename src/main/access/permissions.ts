@@ -191,6 +191,7 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
     return (project ? withWorktree(held, project, this.#store.threads.rootOf(thread)) : held).map((grant) => ({
       path: grant.path,
       gitFolder: grant.gitFolder,
+      ...(grant.borrowed && { borrowed: grant.borrowed }),
       access: readOnly ? 'read' : grant.access,
     }))
   }

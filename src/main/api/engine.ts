@@ -8,6 +8,7 @@ import type { Overrides } from '../models/endpoint.ts'
 import { Archive } from '../parallel/archive.ts'
 import { ChildAgents } from '../parallel/children.ts'
 import { Collisions } from '../parallel/collisions.ts'
+import { landingsIn } from '../parallel/landing-steps.ts'
 import { followLandings } from '../parallel/landing.ts'
 import { finishErasing } from '../review/erasing.ts'
 import { LiveFiles } from '../review/live-files.ts'
@@ -30,6 +31,7 @@ import type { Services } from '../threads/services.ts'
 import { Threads } from '../threads/threads.ts'
 import { Timeline } from '../threads/timeline.ts'
 import { followFiles } from '../threads/verdicts.ts'
+import { mendWorktrees } from '../threads/worktree-upkeep.ts'
 import { webTools } from '../tools/web-tools.ts'
 import { ChangeLists } from '../changes/diffs/lists.ts'
 import { Shadows } from '../changes/snapshots/shadows.ts'
@@ -73,9 +75,7 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
     approvals,
     sandbox,
     ledgers: new Ledgers(new Shadows(home, environment)),
-    journals: new Journals(home, store.owners, (log) =>
-      settleWrite(services, { happened: async () => false, finish: async () => {} }, log),
-    ),
+    journals: new Journals(home, store.owners, (log) => settleWrite(services, landingsIn(services), log)),
     lists: new ChangeLists(),
     attachments: new Attachments(home),
     mcp: new McpServers({
@@ -104,7 +104,7 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
   const enforcement = new Enforcement(services, threads)
   const archive = new Archive(services, threads)
   const collisions = new Collisions(services)
-  followLandings(services)
+  followLandings(services, threads)
   const undo = new Undo(services)
   const liveFiles = new LiveFiles(services)
   const storage = new Storage(services, (threadId) => threads.isBusy(threadId))
@@ -129,8 +129,11 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
     feed.thread(threadId, { type: 'terminals/changed', terminals: sandbox.terminals.listedIn(threadId) })
   })
 
+  const started = services.journals.settle().then(async (told) => [...told, ...(await mendWorktrees(services))])
+
   let closed: Promise<void> | undefined
   async function close(): Promise<void> {
+    await started
     await services.journals.close()
     liveFiles.close()
     overview.close()
@@ -161,7 +164,7 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
     storage,
     undo,
     /** What became of the writes that a crash cut off. Nothing else should look at files before. */
-    started: services.journals.settle(),
+    started,
     folders: new Folders(home),
     close: () => (closed ??= close()),
   }

@@ -21,6 +21,7 @@ export function historyHandlers(engine: Engine) {
       })
     },
     'thread/previewArchive': ({ threadId }) => archive.preview(threadId),
+    'thread/previewDelete': ({ threadId }) => archive.previewDeletion(threadId),
     'thread/archive': ({ threadId }) => archive.putAway(threadId),
     'thread/unarchive': ({ threadId }) => archive.restore(threadId),
     'thread/listArchived': ({ projectId, after }) =>

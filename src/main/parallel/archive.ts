@@ -1,17 +1,24 @@
 import { existsSync } from 'node:fs'
-import { rmdir } from 'node:fs/promises'
-import path from 'node:path'
 import pLimit from 'p-limit'
 import { Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
-import type { ArchivePreview, Worktree } from '../../shared/worktrees.ts'
-import { removeTree } from '../sandbox/remove-tree.ts'
+import type { ArchivePreview, DeletionPreview, Worktree } from '../../shared/worktrees.ts'
+import { eraseThread } from '../review/erasing.ts'
 import { sweepLocks } from '../store/file-lock.ts'
 import type { Services } from '../threads/services.ts'
 import type { Threads } from '../threads/threads.ts'
-import { writableSiteOf } from '../threads/worktrees.ts'
-import { forgetWorktree, lossesOf, removeWorktree, restoreWorktree } from '../worktrees/archive.ts'
+import { mendWorktree } from '../threads/worktree-upkeep.ts'
+import { lastingSiteOf, writableSiteOf } from '../threads/worktrees.ts'
+import {
+  archivingOf,
+  eraseWorktree,
+  forgetWorktree,
+  lossesOf,
+  removeWorktree,
+  restoreWorktree,
+  strandedOf,
+} from '../worktrees/archive.ts'
 
 /** Puts threads away, brings them back, and deletes them, each with its children. */
 export class Archive {
@@ -30,8 +37,7 @@ export class Archive {
     return threads.familyOf(threads.get(id))
   }
 
-  /** The project's own folder, since a parent's worktree may be gone by now. */
-  #siteOf = (thread: Thread) => writableSiteOf(this.#services, { ...thread, parent: null })
+  #siteOf = (thread: Thread) => writableSiteOf(this.#services, thread, lastingSiteOf)
 
   /** Null where neither the project's folder nor the worktree's is left, so that there is nothing to save or tidy. */
   #remainsOf({ worktree, projectId }: Thread): Worktree | null {
@@ -43,23 +49,34 @@ export class Archive {
     )
   }
 
-  #keptBy = ({ id }: Thread): string => path.join(this.#services.sandbox.home.thread(id), 'kept')
+  #isBusy = ({ id, state }: Thread): boolean =>
+    state === 'running' || this.#services.sandbox.terminals.listedIn(id).length > 0
 
   async preview(id: ThreadId): Promise<ArchivePreview> {
     const family = this.#family(id).filter(({ archived }) => !archived)
-    const losses = await Promise.all(
+    const found = await Promise.all(
       family.map(async (thread) => {
         const worktree = this.#remainsOf(thread)
-        return worktree ? lossesOf(this.#siteOf(thread), worktree) : { unmerged: 0, ignored: [] }
+        return worktree ? archivingOf(this.#siteOf(thread), worktree) : { unmerged: 0, rebuilt: [] }
       }),
     )
     return {
-      busy: family.some(
-        (thread) => thread.state === 'running' || this.#services.sandbox.terminals.listedIn(thread.id).length > 0,
-      ),
-      unmerged: losses.reduce((sum, { unmerged }) => sum + unmerged, 0),
-      ignored: [...new Set(losses.flatMap(({ ignored }) => ignored))],
+      busy: family.some(this.#isBusy),
+      unmerged: found.reduce((sum, { unmerged }) => sum + unmerged, 0),
+      ignored: [...new Set(found.flatMap(({ rebuilt }) => rebuilt))],
     }
+  }
+
+  async previewDeletion(id: ThreadId): Promise<DeletionPreview> {
+    const family = this.#family(id)
+    const threads = family.map(async (thread) => {
+      const remains = this.#remainsOf(thread)
+      const worktree = remains
+        ? await lossesOf(this.#siteOf(thread), remains)
+        : thread.worktree && strandedOf(thread.worktree)
+      return { id: thread.id, title: thread.title, worktree }
+    })
+    return { busy: family.some(this.#isBusy), threads: await Promise.all(threads) }
   }
 
   async #putAway(id: ThreadId): Promise<void> {
@@ -72,13 +89,15 @@ export class Archive {
         const thread = store.threads.get(each)
         const { worktree } = thread
         const remains = this.#remainsOf(thread)
-        if (remains) await removeWorktree(this.#siteOf(thread), remains, this.#keptBy(thread))
+        await this.#services.journals.settle()
+        // Without it the thread's files are still told from the merged ones, which Restore takes out.
+        await mendWorktree(this.#services, each).catch(() => {})
+        if (remains) await removeWorktree(this.#siteOf(thread), remains)
         feed.updateThread(each, {
           archived: true,
           unread: false,
           worktree: worktree && { ...worktree, state: 'removed' },
         })
-        if (worktree) await rmdir(path.dirname(worktree.path)).catch(() => {})
       })
     }
   }
@@ -94,28 +113,23 @@ export class Archive {
       if (parent && store.threads.get(parent.id).archived)
         throw new Refusal('Restore the thread that started this one.')
       for (const thread of this.#family(id).filter(({ archived }) => archived)) {
-        const worktree =
-          thread.worktree && (await restoreWorktree(this.#siteOf(thread), thread.worktree, this.#keptBy(thread)))
+        const worktree: Worktree | null = thread.worktree && { ...thread.worktree, state: 'new' }
+        if (thread.worktree) await restoreWorktree(this.#siteOf(thread), thread.worktree)
         feed.updateThread(thread.id, { archived: false, worktree, ...(thread.id === id && { updatedAt: Date.now() }) })
       }
     })
   }
 
   delete(id: ThreadId): Promise<void> {
-    const { store, feed, ledgers, sandbox, permissions } = this.#services
+    const { sandbox, permissions } = this.#services
     return this.#inTurn(async () => {
       await this.#putAway(id)
       for (const thread of this.#family(id).toReversed()) {
         await this.#threads.vacate(thread.id)
         const remains = this.#remainsOf(thread)
         if (remains) await forgetWorktree(this.#siteOf(thread), remains)
-        const keepers = store.edits.keepersOf(thread.id)
-        store.threads.remove(thread.id)
-        feed.app({ type: 'thread/deleted', threadId: thread.id })
-        await Promise.all([
-          removeTree(sandbox.home.thread(thread.id)),
-          keepers.length > 0 && ledgers.shadows.drop(keepers),
-        ])
+        if (thread.worktree) await eraseWorktree(thread.worktree.path)
+        await eraseThread(this.#services, thread.id)
       }
       permissions.emit('changed')
       await sweepLocks(sandbox.home.file('locks'))

@@ -14,8 +14,9 @@ import { Halt } from '../threads/turn.ts'
 import type { Children, Merge, Order } from '../tools/child-agents.ts'
 import type { LiveItem, ToolContext, ToolResult } from '../tools/tool.ts'
 import { asPatch } from '../changes/diffs/as-patch.ts'
+import { tryMerge } from '../worktrees/catch-up.ts'
 import { reportOf } from './child-report.ts'
-import { changesOf, deliver, mergeIn, resolveRequest } from './landing-steps.ts'
+import { changesOf, deliver, mergeIn, placeOf, resolveRequest } from './landing-steps.ts'
 
 const BRIEF: Record<Order['role'], string> = {
   explorer: 'Another agent gave you this task. You can only read. Your last message is all that it will see.',
@@ -120,16 +121,19 @@ export class ChildAgents implements Children {
     gate.checkPath(turn.projectRoot, 'write')
     if (child.archived) throw new Refusal(`the user has archived agent ${agent}, so its changes cannot be merged.`)
     if (child.state === 'running') throw new Refusal(`agent ${agent} is busy with something that the user asked of it.`)
-    const catchUp = (markers: boolean) =>
-      this.#threads.alone(child.id, () => mergeIn(services, child.id, 'apply', { markers }))
-
-    let caught = await catchUp(resolve === true)
-    if (caught.conflicts.length > 0 && resolve) {
-      await this.#delegate(child, 'writer', { kind: 'message', text: resolveRequest(caught.conflicts) }, context)
-      context.signal.throwIfAborted()
-      caught = await catchUp(false)
+    const look = () => {
+      const { site, worktree } = placeOf(services, child.id)
+      return tryMerge(site, worktree, 'apply')
     }
-    const { worktree, conflicts, tree, paths } = caught
+
+    let merge = await look()
+    if (merge.conflicts.length > 0 && resolve) {
+      const marked = await this.#threads.alone(child.id, () => mergeIn(services, child.id, 'apply'))
+      await this.#delegate(child, 'writer', { kind: 'message', text: resolveRequest(marked) }, context)
+      context.signal.throwIfAborted()
+      merge = await look()
+    }
+    const { conflicts, tree, paths } = merge
     if (conflicts.length > 0) {
       const next = resolve
         ? 'The agent did not resolve them.'
@@ -137,7 +141,7 @@ export class ChildAgents implements Children {
       throw new Refusal(`nothing was merged, because of conflicts in ${listOf(conflicts, 50)}. ${next}`)
     }
     if (paths.length === 0) {
-      const none = worktree.landed
+      const none = placeOf(services, child.id).worktree.landed
         ? 'was merged before, and has changed nothing since'
         : 'has no changes that your files lack'
       return { text: `Agent ${agent} ${none}.` }
@@ -150,7 +154,11 @@ export class ChildAgents implements Children {
         const { files: changed } = await changesOf(services, child.id)
         await gate.patch(await asPatch(services.lists, changed), files)
       }
-      await turn.during({ files }, () => deliver(services, child.id, 'apply', child.title, tree))
+      const order = { method: 'apply', message: child.title, approved: tree } as const
+      const { shadows } = services.ledgers
+      await turn.writing('merge', files, (journal) =>
+        deliver(services, order, { threadId: child.id, journal, shadows }),
+      )
       const from = { threadId: child.id, title: child.title }
       return {
         text: `Merged: ${listOf(paths, 200)}. No check has run on the merged files.`,

@@ -2,11 +2,16 @@ import { Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import { listOf } from '../../shared/wording.ts'
 import type { LandMethod } from '../../shared/worktrees.ts'
+import { settleEdits } from '../evidence/old-files.ts'
+import type { Decider } from '../journal/journals.ts'
 import { refuseIfArchived } from '../threads/folder.ts'
 import type { Services } from '../threads/services.ts'
-import { writableSiteOf } from '../threads/worktrees.ts'
-import { catchUp, type CaughtUp } from '../worktrees/catch-up.ts'
-import { land } from '../worktrees/land.ts'
+import { syncWorktree } from '../threads/worktree-upkeep.ts'
+import { siteOf, writableSiteOf, writingFor } from '../threads/worktrees.ts'
+import { catchUp } from '../worktrees/catch-up.ts'
+import type { Writer } from '../worktrees/checkout.ts'
+import { land, type Order } from '../worktrees/land.ts'
+import { hasHappened, type Landed, Outcome } from '../worktrees/outcome.ts'
 import { ownChanges } from '../worktrees/own-changes.ts'
 
 // What the user's landing and a parent's merge of its child have in common.
@@ -31,38 +36,46 @@ export async function changesOf(services: Services, threadId: ThreadId) {
   return { ...list, paths: edits.map(({ path }) => path) }
 }
 
-/** Merges what the work will land on into the worktree. */
-export async function mergeIn(
-  services: Services,
-  threadId: ThreadId,
-  method: LandMethod,
-  { markers = false, message = '' } = {},
-): Promise<CaughtUp> {
-  const { thread, worktree: before, site } = placeOf(services, threadId)
-  // Only a merge keeps the commit that saves the work.
-  const subject = method === 'merge' ? message || thread.title : undefined
-  const caught = await catchUp(site, before, method, { markers, message: subject })
-  const { worktree } = caught
-  services.store.transaction(() => {
-    services.feed.updateThread(threadId, { worktree })
-    if (worktree.base !== before.base)
-      services.store.news.add(threadId, 'Other people’s changes were merged into your files. Read before you edit.')
+/** All that follows a landing or a catch-up whose files are written. */
+async function record(services: Services, { threadId, worktree, landed, tookIn }: Outcome): Promise<void> {
+  const { store, feed } = services
+  const thread = store.threads.find(threadId)
+  if (!thread) return
+  store.transaction(() => {
+    feed.updateThread(threadId, { worktree })
+    if (tookIn) store.news.add(threadId, 'Other people’s changes were merged into your files. Read before you edit.')
+    if (landed) settleEdits(store, threadId, null)
   })
-  return caught
+  await syncWorktree(services, threadId)
+  if (landed?.revision && thread.parent) await syncWorktree(services, thread.parent.id)
 }
 
-/** Writes the work to the user's branch or files, after `mergeIn`. `tree` is what that left. */
-export async function deliver(
-  services: Services,
-  threadId: ThreadId,
-  method: LandMethod,
-  message: string,
-  tree: string,
-) {
+/** Finds out what became of a landing or a catch-up that was cut off in its last step, and finishes it. */
+export const landingsIn = (services: Services): Decider => ({
+  async happened(note) {
+    const outcome = Outcome.parse(note)
+    const thread = services.store.threads.find(outcome.threadId)
+    return thread ? hasHappened(siteOf(services, thread), outcome) : false
+  },
+  finish: (note) => record(services, Outcome.parse(note)),
+})
+
+/** Merges what the work will land on into the worktree, with any conflicts marked. Returns those. */
+export function mergeIn(services: Services, threadId: ThreadId, method: LandMethod): Promise<string[]> {
   const { worktree, site } = placeOf(services, threadId)
-  const landed = await land(site, worktree, method, message, services.ledgers.shadows.of(site.home), tree)
-  services.feed.updateThread(threadId, { worktree: landed.worktree })
-  return landed
+  return writingFor(services, threadId, 'catch-up', async (writer) => {
+    const { conflicts, outcome } = await catchUp(site, worktree, method, writer)
+    if (outcome) await record(services, outcome)
+    return conflicts
+  })
+}
+
+/** Writes the work to the user's branch or files. */
+export async function deliver(services: Services, order: Order, writer: Writer): Promise<Landed> {
+  const { worktree, site } = placeOf(services, writer.threadId)
+  const outcome = await land(site, worktree, order, writer)
+  await record(services, outcome)
+  return outcome.landed
 }
 
 export const resolveRequest = (conflicts: string[]): string =>

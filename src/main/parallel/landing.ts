@@ -6,7 +6,6 @@ import type { Thread } from '../../shared/threads.ts'
 import { listOf } from '../../shared/wording.ts'
 import type { LandingPreview, LandMethod, Worktree } from '../../shared/worktrees.ts'
 import { COMPLETED } from '../agent/agent.ts'
-import { settleEdits } from '../evidence/old-files.ts'
 import { commandLineOf, planChecks, settingsOf } from '../evidence/plan.ts'
 import { shortfallOf } from '../evidence/shortfall.ts'
 import { verdictOf } from '../evidence/verdict.ts'
@@ -15,6 +14,9 @@ import type { Services } from '../threads/services.ts'
 import type { Threads } from '../threads/threads.ts'
 import type { TurnChecks } from '../threads/turn-checks.ts'
 import type { Job } from '../threads/turn.ts'
+import { mendWorktree, syncWorktree } from '../threads/worktree-upkeep.ts'
+import { writingFor } from '../threads/worktrees.ts'
+import { beginTrial, tryMerge } from '../worktrees/catch-up.ts'
 import { nothingToLand } from '../worktrees/land.ts'
 import { previewLanding } from '../worktrees/preview.ts'
 import { canPublish, publish } from '../worktrees/publish.ts'
@@ -23,16 +25,20 @@ import { changesOf, deliver, mergeIn, placeOf, resolveRequest } from './landing-
 /** How often the checks may run, where the merged files keep changing under them. */
 const ROUNDS = 5
 
+const FIX_REQUEST =
+  'The checks fail on your changes together with the newer ones, which are now merged into your files. Make them pass.'
+
 /** From a landing's last look at home until it has written there, no other may, or the two would meet unchecked. */
 const inTurn = pLimit(1)
 
 function whyNotPublish(
-  { carries, target }: Worktree,
+  { target }: Worktree,
+  carries: boolean,
   { remote, gh }: { remote: string | null; gh: boolean },
 ): string | null {
   if (!remote) return 'This repository has no remote.'
   if (!gh) return 'Install gh, GitHub’s command line, to open pull requests from here.'
-  if (carries) return 'This thread’s history holds work that you have not committed, which a push would publish.'
+  if (carries) return 'This thread’s commits hold work that you have not committed, which a push would publish.'
   return target ? null : 'This thread started on no branch, so a pull request has no base.'
 }
 
@@ -51,9 +57,18 @@ async function landingChecks({ store }: Services, thread: Thread) {
   return { checks, required, blocker }
 }
 
+function failedItsChecks({ store }: Services, threadId: ThreadId): boolean {
+  const turn = store.turns.latest(threadId)
+  return (
+    turn?.kind === 'landing' &&
+    turn.status === 'failed' &&
+    Boolean(turn.receipt?.checks.some(({ state }) => state === 'failed'))
+  )
+}
+
 export async function preview(services: Services, threadId: ThreadId, method: LandMethod): Promise<LandingPreview> {
   const { thread, worktree, site } = placeOf(services, threadId)
-  const [{ files, total, problem, paths }, outlook, means] = await Promise.all([
+  const [{ files, total, problem, paths }, { carries, ...outlook }, means] = await Promise.all([
     changesOf(services, threadId),
     previewLanding(site, worktree, method),
     canPublish(site),
@@ -66,7 +81,8 @@ export async function preview(services: Services, threadId: ThreadId, method: La
     changes: { files, total, problem },
     checks: checks.map((check) => ({ command: commandLineOf(check), required: check.required })),
     message: commitMessageFor(services.store, thread, paths),
-    publishBlocker: whyNotPublish(worktree, means),
+    publishBlocker: whyNotPublish(worktree, carries, means),
+    failedChecks: failedItsChecks(services, threadId),
   }
 }
 
@@ -80,7 +96,7 @@ async function checkMerged(checks: TurnChecks): Promise<string | undefined> {
   return verdict === 'failing' ? reason : undefined
 }
 
-/** The checks run in the worktree, which by then holds the merged result, so a failure costs the user nothing. */
+/** The checks run in the worktree, which holds the merged result meanwhile. A failure leaves both sides as they were. */
 export function landingJob(services: Services, { threadId, method, message, anyway }: Params<'landing/start'>): Job {
   const { store, timeline, ledgers } = services
   const { site } = placeOf(services, threadId)
@@ -93,7 +109,8 @@ export function landingJob(services: Services, { threadId, method, message, anyw
     signal.throwIfAborted()
     const { checks, required, blocker } = await landingChecks(services, store.threads.get(threadId))
     if (blocker) throw new Refusal(blocker)
-    const { worktree, conflicts, tree, paths } = await mergeIn(services, threadId, method, { message })
+    const { worktree } = placeOf(services, threadId)
+    const { conflicts, tree, paths } = await tryMerge(site, worktree, method)
     if (conflicts.length > 0)
       throw new Refusal(`Nothing was brought home, because of conflicts in ${listOf(conflicts, 20)}.`)
     if (paths.length === 0) throw nothingToLand(worktree)
@@ -104,26 +121,38 @@ export function landingJob(services: Services, { threadId, method, message, anyw
         `Nothing was brought home, because ${listOf(strays, 8)} changed while the checks ran. Ignore or revert that, or try again to include it.`,
       )
     if ((anyway ? required : checks.length > 0) && tree !== checked) {
-      checked = tree
+      checked = (
+        await writingFor(services, threadId, 'catch-up', (writer) => beginTrial(site, worktree, method, writer))
+      ).tree
       return null
     }
     signal.throwIfAborted()
-    return ledgers.asUser([{ root: site.home, paths }], () => deliver(services, threadId, method, message, tree))
+    return ledgers.asUser([{ root: site.home, paths }], () =>
+      writingFor(services, threadId, 'landing', (writer) =>
+        deliver(services, { method, message, approved: tree }, writer),
+      ),
+    )
+  }
+
+  async function checkAndLand(signal: AbortSignal, checks: TurnChecks) {
+    for (let round = 1; ; round++) {
+      const landed = await inTurn(landIfChecked, signal)
+      if (landed) return landed
+      if (round > ROUNDS) throw new Refusal('Nothing was brought home: the files kept changing while the checks ran.')
+      const failure = await checkMerged(checks)
+      if (failure) throw new Refusal(`Nothing was brought home, because of the checks on the merged result. ${failure}`)
+    }
   }
 
   return {
     kind: 'landing',
     async run({ place, signal, checks }) {
-      let landed
-      for (let round = 1; !(landed = await inTurn(landIfChecked, signal)); round++) {
-        if (round > ROUNDS) throw new Refusal('Nothing was brought home: the files kept changing while the checks ran.')
-        const failure = await checkMerged(checks)
-        if (failure)
-          throw new Refusal(`Nothing was brought home, because of the checks on the merged result. ${failure}`)
-      }
-      settleEdits(store, threadId, null)
-      const { worktree, revision, paths } = landed
-      const branch = revision ? worktree.target : null
+      const { revision, paths } = await checkAndLand(signal, checks).catch(async (error: unknown) => {
+        // If this fails too, the next turn tries again and tells why.
+        await mendWorktree(services, threadId).catch(() => {})
+        throw error
+      })
+      const branch = revision ? placeOf(services, threadId).worktree.target : null
       timeline.add(place, {
         type: 'landing',
         method,
@@ -143,9 +172,16 @@ export async function handOver(
   threadId: ThreadId,
   method: LandMethod,
 ): Promise<void> {
-  const { conflicts } = await threads.alone(threadId, () => mergeIn(services, threadId, method, { markers: true }))
-  if (conflicts.length === 0) throw new Refusal('There is no conflict any more. The work can be brought home as it is.')
-  await threads.start(threadId, { kind: 'message', text: resolveRequest(conflicts) })
+  const { site, worktree } = placeOf(services, threadId)
+  const conflicts = await threads.alone(threadId, async () => {
+    if (!failedItsChecks(services, threadId) && (await tryMerge(site, worktree, method)).conflicts.length === 0)
+      throw new Refusal('There is no conflict any more. The work can be brought home as it is.')
+    return mergeIn(services, threadId, method)
+  })
+  await threads.start(threadId, {
+    kind: 'message',
+    text: conflicts.length > 0 ? resolveRequest(conflicts) : FIX_REQUEST,
+  })
 }
 
 export function openPullRequest(
@@ -156,17 +192,29 @@ export function openPullRequest(
 ): Promise<string> {
   const { worktree, site } = placeOf(services, threadId)
   const [title = '', ...body] = message.split('\n')
-  return threads.alone(threadId, () => publish(site, worktree, { title, body: body.join('\n').trim() }))
+  const { programs } = threads.bench(threadId).commands
+  return threads.alone(threadId, () =>
+    writingFor(services, threadId, 'catch-up', (writer) =>
+      publish(site, worktree, { title, body: body.join('\n').trim() }, writer, programs),
+    ).finally(() => syncWorktree(services, threadId)),
+  )
 }
 
-/** Work that came home is no longer all of the thread's once a turn, or an undo, has changed more. */
-export function followLandings({ store, feed }: Services): void {
+/**
+ * After a turn or an undo, the user's repository gets the thread's commits. Work that came home is no longer all of
+ * the thread's once that has changed more.
+ */
+export function followLandings(services: Services, threads: Threads): void {
+  const { store, feed } = services
   function forget(threadId: ThreadId): void {
     const worktree = store.threads.find(threadId)?.worktree
     if (worktree?.landed) feed.updateThread(threadId, { worktree: { ...worktree, landed: null } })
   }
   feed.on('thread', (threadId, event) => {
-    if (event.type !== 'turn/changed' || event.turn.kind !== 'work') return
+    if (event.type !== 'turn/changed' || event.turn.status === 'running' || !store.threads.find(threadId)?.worktree)
+      return
+    if (event.turn.undo !== 'gone') threads.bench(threadId).later(syncWorktree(services, threadId))
+    if (event.turn.kind !== 'work') return
     // After the other events of this commit, which still show the thread as it was.
     if (event.turn.undo === 'ready' || event.turn.undo === 'undone')
       Promise.resolve(threadId).then(forget).catch(console.error)

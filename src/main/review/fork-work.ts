@@ -1,32 +1,77 @@
 import { cpSync, existsSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import { Refusal } from '../../shared/errors.ts'
+import type { TurnId } from '../../shared/ids.ts'
+import type { UndoChoice } from '../../shared/review.ts'
 import type { Thread } from '../../shared/threads.ts'
+import { listOf } from '../../shared/wording.ts'
 import type { Services } from '../threads/services.ts'
 import { blobsOf } from '../changes/snapshots/replay.ts'
+import { writeReversal } from '../changes/snapshots/restore.ts'
+import { planReversal } from '../changes/snapshots/reversal.ts'
+import type { Edit } from '../changes/snapshots/states.ts'
 import { agentsEdits, byFolder } from '../changes/tracking/groups.ts'
+import { conflictsIn } from './undo-preview.ts'
+import { choose, scopeOf } from './undo-scope.ts'
+
+export interface Rewind {
+  /** The first turn to take back. */
+  turnId: TurnId
+  choice: UndoChoice
+}
+
+const blobsIn = (edits: Edit[]): string[] => [
+  ...new Set(blobsOf(edits.flatMap(({ before, after }) => [before, after]))),
+]
+
+/** Takes turns of the original back in the fork's own worktree. Returns what that changed. */
+async function takeBackInCopy(services: Services, from: string, fork: Thread, { turnId, choice }: Rewind) {
+  const { store, ledgers, journals } = services
+  const shadow = ledgers.shadows.of(store.threads.rootOf(fork))
+  const { turns, edits } = await scopeOf(services, { action: 'rewind', turnId })
+  // An ignored file did not come along, so there is nothing of it to take back.
+  const isCopied = ({ path }: Edit) => existsSync(join(shadow.root, path)) || !existsSync(join(from, path))
+  const chosen = choose(edits, choice, from)
+    .chosen.filter((edit) => edit.root === from && isCopied(edit))
+    .map((edit) => ({ ...edit, root: shadow.root }))
+  await shadow.takeOver(ledgers.shadows.of(from), blobsIn(chosen), fork.id)
+  const replace = new Set(choice.replaced.map((path) => resolve(shadow.root, path)))
+  const plan = await planReversal([{ shadow, edits: chosen }], fork.id, replace)
+  const conflicts = conflictsIn(plan, chosen, shadow.root).flatMap(({ path, blocks }) => (blocks ? path : []))
+  if (conflicts.length > 0) throw new Refusal(`Nothing was forked, because of later edits to ${listOf(conflicts, 20)}.`)
+  await journals.use({ kind: 'rewind', threadId: fork.id }, (journal) =>
+    journal.whole(() => writeReversal(plan.groups, turns[0]?.startedAt ?? Date.now(), journal)),
+  )
+  return plan.groups.flatMap((group) => group.edits)
+}
 
 /**
  * A fork's files hold the original's work, so it takes over the edits that made them and what the checks know of them.
  * Call the returned function in the transaction that stores the fork.
  */
 export async function takeOverWork(
-  { store, ledgers, sandbox }: Services,
+  services: Services,
   original: Thread,
   fork: Thread,
+  rewind: Rewind | null,
 ): Promise<() => void> {
+  const { store, ledgers, sandbox } = services
   const [from, to] = [store.threads.rootOf(original), store.threads.rootOf(fork)]
   const edits = agentsEdits(original.id, store.edits.ofThread(original.id))
   for (const { shadow, edits: own } of byFolder(ledgers.shadows, edits)) {
-    const blobs = [...new Set(blobsOf(own.flatMap(({ before, after }) => [before, after])))]
+    const blobs = blobsIn(own)
     if (shadow.root !== from || from === to) await shadow.storeAll([], fork.id, blobs)
-    else await ledgers.shadows.of(to).storeAll([...(await shadow.readAll(blobs)).values()], fork.id)
+    else await ledgers.shadows.of(to).takeOver(shadow, blobs, fork.id)
   }
+  const reversed = rewind ? await takeBackInCopy(services, from, fork, rewind) : []
   const { home } = sandbox
   if (existsSync(home.checks(original.id))) cpSync(home.checks(original.id), home.checks(fork.id), { recursive: true })
 
   return () => {
-    if (edits.length > 0) store.edits.addKeeper(fork.id, fork.id)
+    if (edits.length + reversed.length > 0) store.edits.addKeeper(fork.id, fork.id)
     for (const edit of edits)
       store.edits.add({ ...edit, keeper: fork.id, turnId: null, root: edit.root === from ? to : edit.root })
+    for (const edit of reversed) store.edits.add({ ...edit, keeper: fork.id, turnId: null, root: to, certain: true })
     store.checkMemory.update(fork.id, {
       ...store.checkMemory.of(original.id),
       kept: {},

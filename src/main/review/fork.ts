@@ -11,14 +11,21 @@ import type { Services } from '../threads/services.ts'
 import type { Threads } from '../threads/threads.ts'
 import { UNTITLED } from '../threads/titles.ts'
 import { recordVerdict } from '../threads/verdicts.ts'
-import { worktreeFor } from '../threads/worktrees.ts'
-import { takeOverWork } from './fork-work.ts'
+import { siteOf, worktreeFor } from '../threads/worktrees.ts'
+import { discardWorktree } from '../worktrees/archive.ts'
+import { type Rewind, takeOverWork } from './fork-work.ts'
 import type { Undo } from './undo.ts'
 
 const FILES_DIFFER = 'This thread was forked. The files may not be as you left them: look before you edit.'
 
 /** A new thread with a copy of the kept turns, their items and the model's history. They can be undone only in the original. */
-async function copyThread(services: Services, original: Thread, kept: Turn[], filesDiffer: boolean): Promise<Thread> {
+async function copyThread(
+  services: Services,
+  original: Thread,
+  kept: Turn[],
+  filesDiffer: boolean,
+  rewind: Rewind | null,
+): Promise<Thread> {
   const {
     store,
     feed,
@@ -54,7 +61,10 @@ async function copyThread(services: Services, original: Thread, kept: Turn[], fi
     ...place,
   }
 
-  const storeWork = await takeOverWork(services, original, thread)
+  const storeWork = await takeOverWork(services, original, thread, rewind).catch(async (error: unknown) => {
+    if (place) await discardWorktree(siteOf(services, thread), place.worktree)
+    throw error
+  })
   const turnIds = new Map(kept.map((turn) => [turn.id, newId(TurnId)]))
   const items = store.items.all(original.id)
   const itemIds = new Map(items.map((item) => [item.id, newId(ItemId)]))
@@ -115,7 +125,10 @@ export async function forkThread(
   const [kept, dropped] = [turns.slice(0, count), turns.slice(count)]
   if (kept.some(({ status }) => status === 'running'))
     throw new Refusal('That turn has not ended yet. Wait for it, or stop it.')
-  if (rewind && dropped[0]) await undo.apply({ action: 'rewind', turnId: dropped[0].id }, rewind)
+  const back = rewind && dropped[0] ? { turnId: dropped[0].id, choice: rewind } : null
+  // Only in the project's folder do both threads share the files.
+  const inCopy = store.threads.get(threadId).worktree ? back : null
+  if (back && !inCopy) await undo.apply({ action: 'rewind', turnId: back.turnId }, back.choice)
 
   const rewound = new Set(dropped.map(({ id }) => store.turns.get(id).undoneBy))
   const filesDiffer =
@@ -123,7 +136,7 @@ export async function forkThread(
     store.edits
       .ofThread(threadId)
       .some((edit) => edit.keeper !== edit.turnId && edit.keeper !== threadId && !rewound.has(edit.keeper))
-  const copy = await copyThread(services, store.threads.get(threadId), kept, filesDiffer)
+  const copy = await copyThread(services, store.threads.get(threadId), kept, filesDiffer, inCopy)
   // The fork is made by now, so a message that cannot start waits in its queue.
   const attachments = (at === 'before' && store.items.firstMessageIn(turnId)?.attachments) || []
   if (text !== null) {

@@ -1,5 +1,5 @@
 import { realpathSync } from 'node:fs'
-import { dirname } from 'node:path'
+import { dirname, join } from 'node:path'
 import type { Access } from '../../shared/access.ts'
 import type { Exposure, Guard, Policy } from './backend.ts'
 import { gitLayoutOf } from './git-guards.ts'
@@ -9,6 +9,8 @@ export interface Granted {
   path: string
   access: Access
   gitFolder?: string | null
+  /** For a thread's worktree: the folders that its repository reads objects from. */
+  borrowed?: string[]
 }
 
 export function covers(grants: readonly Granted[], { path, access }: Granted): boolean {
@@ -30,6 +32,16 @@ function pinsAbove(path: string): Guard[] {
   return parent === path ? [] : [{ path: parent, kind: 'pinned' }, ...pinsAbove(parent)]
 }
 
+/** Warrant reads a worktree's objects too, and must not be led to those of another repository. */
+function guardsOfBorrower({ gitFolder, borrowed }: Granted): Guard[] {
+  if (!gitFolder || !borrowed) return []
+  return [
+    { path: join(gitFolder, 'objects'), kind: 'pinned' },
+    { path: join(gitFolder, 'objects', 'info'), kind: 'pinned' },
+    { path: join(gitFolder, 'objects', 'info', 'alternates'), kind: 'read-only' },
+  ]
+}
+
 export interface PolicyParts {
   grants: readonly Granted[]
   toolchains: string[]
@@ -42,7 +54,13 @@ export interface PolicyParts {
 export function policyFor({ grants, toolchains, provided, hidden }: PolicyParts): Policy {
   const real = grants.filter(stillReal)
   const layouts = real.map((grant) => ({ ...gitLayoutOf(grant), access: grant.access }))
-  const granted = [...real, ...layouts.flatMap(({ shared, access }) => (shared ? [{ path: shared, access }] : []))]
+  const granted = [
+    ...real,
+    ...layouts.flatMap(({ shared, access }) => (shared ? [{ path: shared, access }] : [])),
+    ...real
+      .flatMap(({ borrowed = [] }) => borrowed.map((path): Granted => ({ path, access: 'read' })))
+      .filter(stillReal),
+  ]
 
   const veiled = (outer: string, inner: string): boolean =>
     hidden.some((veil) => isInside(outer, veil) && isInside(veil, inner))
@@ -68,7 +86,11 @@ export function policyFor({ grants, toolchains, provided, hidden }: PolicyParts)
     ...hidden.map((path): Exposure => ({ path, access: 'hidden' })),
   ]
   // Pins come first, so that one which the agent aims at a read-only path cannot open it up again.
-  const guards = [...layouts.flatMap((layout) => layout.guards), ...hidden.flatMap(pinsAbove)]
+  const guards = [
+    ...layouts.flatMap((layout) => layout.guards),
+    ...real.flatMap(guardsOfBorrower),
+    ...hidden.flatMap(pinsAbove),
+  ]
     .filter(({ path }) => accessTo(exposures, path) === 'write')
     .toSorted((a, b) => Number(b.kind === 'pinned') - Number(a.kind === 'pinned') || a.path.length - b.path.length)
   return { exposures, guards }

@@ -83,8 +83,6 @@ export function threadTable(db: Database) {
     /** What a headless run's flags say holds in that process only, since the window shares the thread. */
     override: (id: ThreadId, changes: Partial<Thread>): void => void overrides.set(id, changes),
 
-    remove: (id: ThreadId): void => deleteThread(db, id),
-
     removeIfUnused(id: ThreadId): boolean {
       const { state, worktree } = get(id)
       if (state === 'new' && !worktree) deleteThread(db, id)

@@ -5,14 +5,17 @@ import { isFolder } from '../sandbox/paths.ts'
 import type { Store } from '../store/store.ts'
 import type { Services } from './services.ts'
 import { followFiles } from './verdicts.ts'
+import { readyWorktree } from './worktree-upkeep.ts'
 
 export function refuseIfArchived({ archived }: Thread): void {
   if (archived) throw new Refusal('This thread is archived. Restore it first.')
 }
 
-/** Throws unless a turn can run in the thread's folder. */
-export async function checkFolder({ permissions }: Services, thread: Thread): Promise<void> {
+/** Readies the thread's worktree, and throws unless a turn can run in its folder. */
+export async function checkFolder(services: Services, thread: Thread): Promise<void> {
+  const { permissions } = services
   refuseIfArchived(thread)
+  await readyWorktree(services, thread)
   if (!(await isFolder(thread.cwd))) {
     const remedy = thread.worktree
       ? 'Archive and restore the thread to make it again.'

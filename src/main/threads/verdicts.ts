@@ -13,11 +13,13 @@ type Written = Pick<Records, 'store' | 'feed'>
 export function recordVerdict(
   { store, feed }: Written,
   threadId: ThreadId,
-  { id: turnId, receipt, startedAt }: Turn,
+  { id: turnId, kind, status, receipt, startedAt }: Turn,
 ): void {
   const thread = store.threads.get(threadId)
   const before = thread.receipt?.verdict === 'unchanged' ? null : thread.receipt
-  if (!receipt) return
+  // The checks of a landing that failed saw merged files, which the thread no longer has.
+  if (!receipt || (kind === 'landing' && status !== 'completed' && receipt.checks.some(({ current }) => !current)))
+    return
   const decider = before && store.turns.find(before.turnId)
   if (decider && decider.id !== turnId) {
     // Judging what is uncommitted passes over whatever the agent has committed.

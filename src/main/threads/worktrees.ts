@@ -1,25 +1,48 @@
+import { existsSync } from 'node:fs'
 import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
+import type { ThreadId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
 import type { Start, Worktree } from '../../shared/worktrees.ts'
 import { covers } from '../sandbox/policy.ts'
+import type { Writer } from '../worktrees/checkout.ts'
 import { branchOff, createWorktree } from '../worktrees/create.ts'
+import type { Site } from '../worktrees/site.ts'
 import type { Services } from './services.ts'
 
 /** Where a thread's worktree comes from and returns to: its parent's folder, or the project's. */
-export function siteOf({ store, sandbox }: Services, { parent, projectId }: Thread) {
-  const home = parent ? store.threads.rootOf(store.threads.get(parent.id)) : store.projects.get(projectId).path
-  return { home, env: sandbox.environment }
+export function siteOf({ store, sandbox }: Services, { id, parent, projectId }: Thread): Site {
+  const project = store.projects.get(projectId).path
+  const home = parent ? store.threads.rootOf(store.threads.get(parent.id)) : project
+  return { home, project, keptEarlier: path.join(sandbox.home.thread(id), 'kept'), env: sandbox.environment }
 }
 
+/** For what needs no parent's worktree, which may be gone by now. */
+export function lastingSiteOf(services: Services, thread: Thread): Site {
+  const site = siteOf(services, thread)
+  const { home, project = home } = site
+  return existsSync(path.join(home, '.git')) ? site : { ...site, home: project, isOrphan: home !== project }
+}
+
+export const mayWriteProject = ({ store, permissions }: Services, thread: Thread): boolean =>
+  covers(permissions.heldBy(thread), { path: store.projects.get(thread.projectId).path, access: 'write' })
+
 /** Making, removing and landing a worktree all write to the project's repository. */
-export function writableSiteOf(services: Services, thread: Thread) {
-  const project = services.store.projects.get(thread.projectId)
-  if (!covers(services.permissions.heldBy(thread), { path: project.path, access: 'write' }))
-    throw new Refusal(
-      `${project.path} is not granted for writing, which its worktrees need. Open the folder again to grant it.`,
-    )
-  return siteOf(services, thread)
+export function writableSiteOf(services: Services, thread: Thread, find = siteOf): Site {
+  if (mayWriteProject(services, thread)) return find(services, thread)
+  throw new Refusal(
+    `${services.store.projects.get(thread.projectId).path} is not granted for writing, which its worktrees need. Open the folder again to grant it.`,
+  )
+}
+
+/** Runs a write of several files for a thread's worktree, with a journal of its own. */
+export function writingFor<Result>(
+  { journals, ledgers }: Services,
+  threadId: ThreadId,
+  kind: 'landing' | 'catch-up',
+  write: (writer: Writer) => Promise<Result>,
+): Promise<Result> {
+  return journals.use({ kind, threadId }, (journal) => write({ threadId, journal, shadows: ledgers.shadows }))
 }
 
 /** Makes a worktree for a thread, and returns how the thread changes. `from` can be another thread's worktree. */

@@ -1,118 +1,176 @@
-import { randomUUID } from 'node:crypto'
-import { mkdir, realpath, rename, rmdir } from 'node:fs/promises'
-import { join } from 'node:path'
-import type { Worktree } from '../../shared/worktrees.ts'
-import { realPathOf, removeReal } from '../access/real-path.ts'
+import { existsSync } from 'node:fs'
+import { lstat, mkdir, rename, rmdir, unlink } from 'node:fs/promises'
+import { dirname, join } from 'node:path'
+import { Refusal } from '../../shared/errors.ts'
+import type { Worktree, WorktreeLosses } from '../../shared/worktrees.ts'
+import { foldersBeside } from '../access/lineage.ts'
+import { withPinnedPath } from '../access/real-path.ts'
+import { foldersAbove, inBatches } from '../changes/snapshots/disk.ts'
+import { fields, submoduleMode, terminated } from '../git/formats.ts'
 import { removeTree } from '../sandbox/remove-tree.ts'
-import { withDiscarded } from './applied.ts'
-import { changesBetween, commitAfter, isAncestor, subjects, treeOf } from './commits.ts'
-import { addWorktree } from './create.ts'
-import { leftEntry, type Linked, linkedAt } from './entry.ts'
-import { moveAcross, moveInto, unsavedIn } from './kept.ts'
-import { branchRef, freeBranch, keptRef, keptRefs, type Move, moveRefs, type Ref, refsOf } from './refs.ts'
-import { lineOf, type ScratchGit, withScratchGit } from './scratch-git.ts'
+import { isAncestor, subjects } from './commits.ts'
+import { bytesOf, deskLike, type Files, leftOutOf, namesIn } from './files.ts'
+import { fillIn, replaceFile } from './kept.ts'
+import { changeWorktree, withWorktree } from './open.ts'
+import { pointerTo } from './own-repository.ts'
+import { branchRef, type Move, moveRefs, pinsOf, refsOf } from './refs.ts'
+import { type ScratchGit, textIn } from './scratch-git.ts'
 import type { Site } from './site.ts'
-import { recovered, save, targetOf, type Work, workIn } from './work.ts'
+import { type State, stateFileOf, writeState } from './state.ts'
+import { copyTo, secure, sync, tipsOf } from './sync.ts'
+import { besidesTree, ignoredIn } from './unsaved.ts'
+import { commitOwn, isPresent, ownPaths, type Work, workIn } from './work.ts'
 
-export function lossesOf(site: Site, worktree: Worktree): Promise<{ unmerged: number; ignored: string[] }> {
-  return withScratchGit(site, async (git) => {
-    const { checkout, ...work } = await withDiscarded(git, await workIn(git, worktree))
-    return {
-      unmerged: (await changesBetween(git, work.base, work.tree)).length,
-      ignored: checkout ? (await unsavedIn({ ...work, checkout })).dropped : [],
-    }
+/** While a worktree is put away, this has all of its folder that git cannot give back. */
+const keptFilesOf = ({ own }: ScratchGit): string => join(own.kept, 'files')
+
+async function refuseIfInTheWay(git: ScratchGit): Promise<void> {
+  if (existsSync(keptFilesOf(git)) && (await isPresent(git)))
+    await rmdir(git.own.top).catch(() => {
+      throw new Refusal(`${git.own.top} was made while the worktree was put away. Move it out of the way first.`)
+    })
+}
+
+/** `unmerged` counts the files whose changes have not come home. Archiving deletes what is `rebuilt`. */
+export function archivingOf(site: Site, worktree: Worktree): Promise<{ unmerged: number; rebuilt: string[] }> {
+  return withWorktree(site, worktree, async (git, state) => {
+    const work = await workIn(git, worktree, state)
+    const rebuilt = work.checkout ? (await ignoredIn(work.checkout)).rebuilt : []
+    return { unmerged: (await ownPaths(git, work)).length, rebuilt }
   })
 }
 
-export function removeWorktree(site: Site, worktree: Worktree, keepAt: string): Promise<void> {
-  return withScratchGit(site, async (git) => {
-    const { checkout, ...work } = await workIn(git, worktree)
-    const entry = checkout?.entry ?? (await leftEntry(git, worktree.path))
-    const saved = checkout
-      ? await save(git, { ...work, checkout }, subjects.saved)
-      : await lastOfDeleted(git, work, entry)
-    const kept = (which: 'base' | 'work', to: string) => ({ ref: keptRef(worktree, which), to })
-    await moveRefs(git, [kept('work', saved), kept('base', work.worktree.base)], 'archive')
-    if (!entry) return
-
-    const unsaved = checkout ? (await unsavedIn({ ...work, checkout })).kept : []
-    await mkdir(join(keepAt, 'files'), { recursive: true, mode: 0o700 })
-    const keep = await realpath(keepAt)
-    // Half deleted in its place, it would look like work that deletes files.
-    const doomed = `${checkout?.top}.removed-${randomUUID()}`
-    try {
-      if (checkout) for (const path of unsaved) await moveAcross(checkout.top, join(keep, 'files'), path)
-      // The repositories of a worktree's submodules are in its entry.
-      await moveInto(join(entry, 'modules'), join(keep, 'modules'))
-      if (checkout) await rename(checkout.top, doomed)
-    } catch (error) {
-      if (checkout) await bringBack(keep, checkout)
-      throw error
-    }
-    await git.alone(() => removeReal(entry))
+/** The folder moves among the kept files in one step, so it is never half there. Only then does it lose what it can spare. */
+export function removeWorktree(site: Site, worktree: Worktree): Promise<void> {
+  return changeWorktree(site, worktree, async (git, stored) => {
+    const { top } = git.own
+    await refuseIfInTheWay(git)
+    const { state } = await sync(git, worktree.branch, stored)
+    const work = await workIn(git, worktree, state)
+    const { checkout } = work
+    const archived = checkout?.tree ?? state.archived ?? work.tree
+    await writeState(stateFileOf(top), (await secure(git, worktree.branch, { ...state, archived })).state)
+    if (!checkout) return
+    const [{ rebuilt }, committed] = await Promise.all([ignoredIn(checkout), committedIn(git, work, checkout)])
+    const kept = keptFilesOf(git)
+    await rename(top, kept)
     // The work is safe by now. A leftover must not make the removal look refused.
-    if (checkout) await removeTree(doomed).catch(() => {})
+    const tidy = (path: string, remove: (file: string) => Promise<void>) =>
+      withPinnedPath(join(kept, path), remove).catch(() => {})
+    await inBatches(rebuilt, (path) => tidy(path, removeTree))
+    await inBatches(committed, (path) => tidy(path, unlink))
+    const folders = [...new Set([...rebuilt, ...committed].flatMap(foldersAbove))]
+    for (const folder of folders.sort((a, b) => b.length - a.length)) await tidy(folder, rmdir)
   })
 }
 
-/** The entry of a deleted folder may know of commits that no branch has. */
-async function lastOfDeleted(git: ScratchGit, work: Omit<Work, 'checkout'>, entry: string | null): Promise<string> {
-  const asked = ['rev-parse', '--quiet', '--verify', 'HEAD^{commit}']
-  const head = entry && (await git.real(asked, { env: { GIT_DIR: entry } }).then(lineOf, () => null))
-  if (!head) return work.head
-  const last = await commitAfter(git, [work.head, head], await treeOf(git, head), subjects.saved)
-  const ref = branchRef(work.worktree.branch)
-  const tip = work.refs.get(ref)
-  if (tip?.commit === work.head && !tip.folder) await moveRefs(git, [{ ref, to: last, from: work.head }], 'save')
-  return last
+/** The files that a checkout would give back as they are. */
+async function committedIn(git: ScratchGit, { head }: Work, { desk, tree, unreadable }: Files): Promise<string[]> {
+  const changed = new Set([...(await ownPaths(git, { base: head, tree })), ...unreadable])
+  // One that goes through a filter, such as Git LFS, would come back as its pointer.
+  const records = fields(await desk.git(['ls-files', '--stage', '-z', '--', ':(attr:!filter)']))
+  return records
+    .filter((record) => !record.startsWith(submoduleMode))
+    .map((record) => record.slice(record.indexOf('\t') + 1))
+    .filter((path) => !changed.has(path))
 }
 
-async function bringBack(keep: string, { top, entry }: Linked): Promise<void> {
-  await moveInto(join(keep, 'files'), top)
-  await moveInto(join(keep, 'modules'), join(entry, 'modules'))
-  await rmdir(keep).catch(() => {})
-}
-
-/** Gets a new branch if its own was meanwhile checked out elsewhere, or moved away from the work. */
-export function restoreWorktree(site: Site, worktree: Worktree, keepAt: string): Promise<Worktree> {
-  return withScratchGit(site, async (git) => {
-    const present = await linkedAt(git, worktree.path)
-    const linked = present ? { ...present, branch: worktree.branch } : await checkOutAgain(git, worktree)
-    await bringBack(await realPathOf(keepAt), linked)
-    await moveRefs(git, [{ ref: keptRef(worktree, 'work'), to: null }], 'restore')
-    return { ...worktree, branch: linked.branch, state: 'new' }
-  })
-}
-
-async function checkOutAgain(git: ScratchGit, worktree: Worktree): Promise<Linked & { branch: string }> {
-  const known = await refsOf(git)
-  const { path, base, branch } = await recovered(git, known, worktree)
-  const tip = known.get(branchRef(branch))?.commit
-  const saved = known.get(keptRef(worktree, 'work'))?.commit ?? tip ?? base
-  const head = tip && (await isAncestor(git, saved, tip)) ? tip : saved
-  function choose(refs: Map<string, Ref>): string {
-    const now = refs.get(branchRef(branch))
-    return now?.commit === head && !now.folder ? branch : freeBranch(refs, branch.replace(/^warrant./, ''))
-  }
-  return addWorktree(git, { path, base, head, choose })
-}
-
-export function forgetWorktree(site: Site, worktree: Worktree): Promise<void> {
-  return withScratchGit(site, async (git) => {
-    const refs = await refsOf(git)
-    const ref = branchRef(worktree.branch)
-    const [tip, target] = [refs.get(ref), targetOf({ refs, worktree })]
-    const moves: Move[] = keptRefs(worktree).map((own) => ({ ref: own, to: null }))
-    // Once an archived thread's branch is deleted, its name is free for another thread or the user.
-    const isOwn = tip && !tip.folder && tip.commit === (refs.get(keptRef(worktree, 'work')) ?? tip).commit
-    if (isOwn) {
-      const present = await recovered(git, refs, worktree)
-      const { base } = await withDiscarded(git, { refs, worktree: present, base: present.base })
-      const isEmpty = (await changesBetween(git, base, tip.commit)).length === 0
-      if (isEmpty || (target && (await isAncestor(git, tip.commit, target.commit)))) {
-        moves.push({ ref, to: null, from: tip.commit })
-      }
+/** Completes the kept files, and moves them back in one step. */
+export function restoreWorktree(site: Site, worktree: Worktree): Promise<void> {
+  return changeWorktree(site, worktree, async (git, stored) => {
+    const { top, gitFolder, kept } = git.own
+    await refuseIfInTheWay(git)
+    if (!(await isPresent(git))) {
+      const [files, fresh] = [keptFilesOf(git), join(kept, 'fresh')]
+      await removeTree(fresh)
+      await Promise.all([files, fresh].map((folder) => mkdir(folder, { recursive: true })))
+      const desk = git.desk(fresh)
+      await desk.git(['read-tree', stored.archived ?? (await workIn(git, worktree, stored)).tree])
+      const leftOut = new Set(await deskLike(git, fresh, gitFolder).then(leftOutOf, () => []))
+      const names = namesIn(await desk.git(['ls-files', '-z'])).filter((name) => !leftOut.has(name))
+      await desk.git(['checkout-index', '-z', '--stdin'], bytesOf(terminated(names)))
+      await fillIn(fresh, files)
+      await removeTree(fresh)
+      await replaceFile(join(files, '.git'), pointerTo(gitFolder))
+      await rename(files, top)
     }
-    await moveRefs(git, moves, 'forget')
+    await sync(git, worktree.branch, stored)
   })
+}
+
+/** The commits that outlast the thread, by the names of their branches. Its uncommitted changes are one more. */
+async function lastingOf(git: ScratchGit, worktree: Worktree, state: State) {
+  const { branch } = worktree
+  const work = await workIn(git, worktree, state)
+  const secured = await secure(git, branch, state)
+  const tips = await tipsOf(git, branch, secured)
+  const unmerged = await ownPaths(git, work)
+  if (unmerged.length > 0) {
+    const { commit } = await commitOwn(git, work, subjects.saved)
+    const holder = [...tips].find(([, tip]) => tip === work.head)?.[0]
+    tips.set(holder ?? `${branch}-files`, commit)
+  } else if (tips.get(branch) === work.head) tips.delete(branch)
+  for (const [name, tip] of tips) if (work.target && (await isAncestor(git, tip, work.target.commit))) tips.delete(name)
+  return { work, tips, unmerged, refs: secured.all }
+}
+
+/** What deleting the thread keeps and erases. */
+export function lossesOf(site: Site, worktree: Worktree): Promise<WorktreeLosses> {
+  return changeWorktree(site, worktree, async (git, state) => {
+    const { work, tips, unmerged } = await lastingOf(git, worktree, state)
+    const { top, gitFolder } = git.own
+    const { checkout } = work
+    const files = await besidesTree(git, checkout ? top : keptFilesOf(git), checkout?.tree ?? work.tree)
+    const stashes = (await textIn(join(gitFolder, 'logs/refs/stash'))).split('\n').filter(Boolean)
+    return {
+      branches: [...tips.keys()],
+      unmerged: unmerged.length,
+      files: [...new Set([...files, ...(checkout?.unreadable ?? [])])],
+      stashes: stashes.map((line) => line.slice(line.indexOf('\t') + 1)).toReversed(),
+    }
+  })
+}
+
+/** The same where the project is gone, so that nothing can be saved there or compared with it. */
+export function strandedOf({ path }: Worktree): WorktreeLosses {
+  const files = Object.values(foldersBeside(path)).filter((folder) => existsSync(folder))
+  return { branches: [], unmerged: 0, files: files.map((folder) => `${folder}/`), stashes: [] }
+}
+
+/** Before an archived worktree is erased. Work that has not come home stays on a branch of the user's repository. */
+export function forgetWorktree(site: Site, worktree: Worktree): Promise<void> {
+  return changeWorktree(site, worktree, async (git, state) => {
+    if (await lstat(git.own.top).catch(() => null)) throw new Refusal(`Archive the thread of ${git.own.top} first.`)
+    const { tips, refs } = await lastingOf(git, worktree, state)
+    const staying = new Set<string>()
+    // One that the user has deleted comes back, since this is the last copy.
+    const copies = Object.fromEntries(Object.entries(state.copies).filter(([name]) => refs.has(branchRef(name))))
+    for (const [name, tip] of tips) staying.add(await copyTo(git, name, tip, refs, copies))
+    const own = refs.get(branchRef(worktree.branch))
+    const isSpare = own && !own.folder && own.commit === copies[worktree.branch] && !staying.has(worktree.branch)
+    await dropRefs(git, isSpare ? [{ ref: branchRef(worktree.branch), to: null, from: own.commit }] : [])
+  })
+}
+
+/** For one that no thread has used. */
+export async function discardWorktree(site: Site, worktree: Worktree): Promise<void> {
+  await changeWorktree(site, worktree, (git, { copies }) =>
+    dropRefs(
+      git,
+      Object.entries(copies).map(([name, from]) => ({ ref: branchRef(name), to: null, from })),
+    ),
+  )
+  await eraseWorktree(worktree.path)
+}
+
+/** Takes the worktree's pins out of the user's repository. */
+export async function dropRefs(git: ScratchGit, more: Move[]): Promise<void> {
+  const pins = [...(await refsOf(git, git.lender, pinsOf(git))).keys()].map((ref) => ({ ref, to: null }))
+  await moveRefs(git, git.lender, [...pins, ...more], 'forget')
+}
+
+/** Removes the worktree's folders, with its repository and all that was kept. */
+export async function eraseWorktree(path: string): Promise<void> {
+  for (const folder of [path, ...Object.values(foldersBeside(path))]) await removeTree(folder)
+  await rmdir(dirname(path)).catch(() => {})
 }

@@ -1,85 +1,109 @@
 import type { LandMethod, Worktree } from '../../shared/worktrees.ts'
-import { withDiscarded } from './applied.ts'
-import { changesBetween, commitAfter, isAncestor, subjects, treeOf } from './commits.ts'
-import { commitOfFiles } from './create.ts'
-import { filesAtHome, installIndex } from './files.ts'
-import { type Destination, destinationOf, refuseUnignored } from './obstacles.ts'
-import { branchRef, keptRef, moveRefs } from './refs.ts'
-import { type ScratchGit, withScratchGit } from './scratch-git.ts'
+import { moveWorktree, type Writer, writeTrial } from './checkout.ts'
+import { isAncestor, makeCommit, subjects, treeOf } from './commits.ts'
+import { filesAtHome } from './files.ts'
+import { type Destination, destinationOf } from './obstacles.ts'
+import { changeWorktree, withWorktree } from './open.ts'
+import { decide, type Outcome, recordOf } from './outcome.ts'
+import type { ScratchGit } from './scratch-git.ts'
 import type { Site } from './site.ts'
+import type { State } from './state.ts'
 import { type Merged, mergeTrees, unresolvedIn, withNotes } from './three-way.ts'
-import { type LiveWork, liveWorkIn, save } from './work.ts'
+import { carriedOnto, holdsUncommitted, type LiveWork, liveWorkIn, ownPaths } from './work.ts'
 
-/** The thread's changes on top of `onto`, the tree that they will land on. */
-export async function mergedWith(
+/** The thread's changes on top of what they will land on. */
+export interface Merge extends Merged {
+  destination: Destination
+  /** The tree that they land on, and the files of it that they change. */
+  onto: string
+  paths: string[]
+  /** The conflicts are those of an earlier catch-up, and marked in the worktree already. */
+  isMarked: boolean
+}
+
+export async function mergeOf(git: ScratchGit, work: LiveWork, method: LandMethod): Promise<Merge> {
+  const { base, tree } = work
+  const destination = await destinationOf(git, work, method)
+  const [unresolved, onto] = await Promise.all([
+    unresolvedIn(git, base, tree),
+    method === 'apply' ? filesAtHome(git).then((files) => files.tree) : treeOf(git, destination.revision),
+  ])
+  const isMarked = unresolved.length > 0
+  const merged = isMarked
+    ? { tree, conflicts: unresolved, versions: [] }
+    : await mergeTrees(git, work.checkout.desk, { base, thread: tree, home: onto })
+  return { ...merged, destination, onto, isMarked, paths: await ownPaths(git, { base: onto, tree: merged.tree }) }
+}
+
+/** What the work would be once it has landed. It changes nothing. */
+export function tryMerge(site: Site, worktree: Worktree, method: LandMethod): Promise<Merge> {
+  return withWorktree(site, worktree, async (git, state) =>
+    mergeOf(git, await liveWorkIn(git, worktree, state), method),
+  )
+}
+
+/** The worktree's history, once its files hold home's commit too. It takes in no branch but its target. */
+export async function historyAfter(
   git: ScratchGit,
   work: LiveWork,
-  method: LandMethod,
   { revision }: Destination,
-): Promise<Merged & { onto: string }> {
-  const [base, onto] = await Promise.all([
-    treeOf(git, work.base),
-    method === 'apply' ? filesAtHome(git).then(({ tree }) => tree) : treeOf(git, revision),
-  ])
-  return { ...(await mergeTrees(git, work.checkout.desk, { base, thread: work.tree, home: onto })), onto }
+): Promise<Pick<State, 'head' | 'upstream' | 'tainted'>> {
+  const { head, upstream, target } = work
+  const tainted = await holdsUncommitted(git, work)
+  if (revision === upstream || revision !== target?.commit) return { head, upstream, tainted }
+  if (head === upstream || (await isAncestor(git, head, revision)))
+    return { head: revision, upstream: revision, tainted: false }
+  if (!(await isAncestor(git, upstream, revision))) return { head, upstream: revision, tainted: true }
+  const sides = {
+    base: await treeOf(git, upstream),
+    thread: await treeOf(git, head),
+    home: await treeOf(git, revision),
+  }
+  const { tree, conflicts } = await mergeTrees(git, work.checkout.desk, sides)
+  // Markers stay uncommitted, so that a merge does not bring them home in its history.
+  const merged = conflicts.length > 0 ? head : await makeCommit(git, tree, [head, revision], subjects.caughtUp)
+  return { head: merged, upstream: revision, tainted }
 }
 
-export interface CaughtUp {
-  worktree: Worktree
-  conflicts: string[]
-  /** The worktree's files, and those among them that are the thread's changes. */
-  tree: string
-  paths: string[]
-}
-
-/** Merges into the worktree what its work will land on. Nothing of the user's changes. `message` commits the work. */
+/** Merges what the work will land on into the worktree, and marks any conflicts there. Nothing of the user's changes. */
 export function catchUp(
   site: Site,
-  stored: Worktree,
+  worktree: Worktree,
   method: LandMethod,
-  { markers, message = subjects.saved }: { markers: boolean; message?: string | undefined },
-): Promise<CaughtUp> {
-  return withScratchGit(site, async (git) => {
-    const work = await withDiscarded(git, await liveWorkIn(git, stored))
-    const { worktree } = work
-    const destination = await destinationOf(git, work, method)
-    const unresolved = await unresolvedIn(git, work.base, work.tree)
-    const own = async (from: string, to: string) => (await changesBetween(git, from, to)).map(({ path }) => path)
-    const asItIs = { worktree, tree: work.tree, paths: await own(work.base, work.tree) }
-    // With nothing to land, applied work that home has since overwritten keeps its copy here.
-    if (unresolved.length > 0 || asItIs.paths.length === 0) return { ...asItIs, conflicts: unresolved }
-    const merged = await mergedWith(git, work, method, destination)
-    const { conflicts, onto } = merged
-    if (conflicts.length > 0 && !markers) return { ...asItIs, conflicts }
+  writer: Writer,
+): Promise<{ conflicts: string[]; outcome: Outcome | null }> {
+  return changeWorktree(site, worktree, async (git, state) => {
+    const work = await liveWorkIn(git, worktree, state)
+    const merge = await mergeOf(git, work, method)
+    const { conflicts, onto, destination } = merge
+    if (merge.isMarked) return { conflicts, outcome: null }
+    const marked = conflicts.length > 0 ? await withNotes(git, merge, onto) : merge.tree
+    const [base = onto, tree = marked] =
+      method === 'apply' ? [] : await carriedOnto(git, work, [onto, marked], conflicts)
+    const next = { ...state, ...(await historyAfter(git, work, destination)), base }
+    const result = { worktree: await recordOf(git, worktree, next), landed: null, tookIn: tree !== work.tree }
+    return writer.journal.whole(async () => {
+      await moveWorktree(git, work, tree, next, writer)
+      return { conflicts, outcome: await decide(writer, result) }
+    })
+  })
+}
 
-    const tree = conflicts.length > 0 ? await withNotes(git, merged, onto) : merged.tree
-    const carries = onto !== (await treeOf(git, destination.revision))
-    const isSame = carries && worktree.carries && onto === (await treeOf(git, work.base))
-    const base = isSame ? work.base : await commitOfFiles(git, onto, destination.revision)
-    const saved = await save(git, work, message)
-    // A history with something that the new base lacks, such as uncommitted work, must not come along.
-    const history = (await isAncestor(git, work.base, base)) ? [saved] : []
-    const subject = history.length > 0 ? subjects.caughtUp : subjects.saved
-    // Markers stay uncommitted, so that a merge does not bring them home in its history.
-    const tip = conflicts.length > 0 ? (history[0] ?? base) : await commitAfter(git, [...history, base], tree, subject)
+/** Gives the worktree the merged files, for the checks to run on. They count as the thread's at no time. */
+export function beginTrial(site: Site, worktree: Worktree, method: LandMethod, writer: Writer): Promise<Merge> {
+  return changeWorktree(site, worktree, async (git, state) => {
+    const work = await liveWorkIn(git, worktree, state)
+    const merge = await mergeOf(git, work, method)
+    if (merge.conflicts.length === 0 && merge.tree !== work.checkout.tree)
+      await writer.journal.whole(() => writeTrial(git, work, merge.tree, writer))
+    return merge
+  })
+}
 
-    const { desk, entry } = work.checkout
-    const moves = [
-      { ref: branchRef(worktree.branch), to: tip, from: saved },
-      { ref: keptRef(worktree, 'base'), to: base },
-      // On the target's tip, the base no longer holds what was applied.
-      ...(method === 'apply' ? [] : [{ ref: keptRef(worktree, 'applied'), to: null }]),
-    ]
-    if (tree !== work.tree) await desk.git(['read-tree', '-m', '-u', work.tree, tree])
-    try {
-      if (tree !== work.tree) await refuseUnignored(work)
-      await moveRefs(git, moves, 'catch up', entry)
-    } catch (error) {
-      // With the old base, what was merged in would count as the thread's own.
-      await desk.git(['read-tree', '-m', '-u', tree, work.tree])
-      throw error
-    }
-    await installIndex(desk, entry)
-    return { worktree: { ...worktree, base, carries }, conflicts, tree, paths: await own(base, tree) }
+export function endTrial(site: Site, worktree: Worktree, writer: Writer): Promise<void> {
+  return changeWorktree(site, worktree, async (git, state) => {
+    if (!state.trial) return
+    const work = await liveWorkIn(git, worktree, state)
+    await writer.journal.whole(() => writeTrial(git, work, null, writer))
   })
 }

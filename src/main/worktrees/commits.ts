@@ -1,15 +1,11 @@
 import { Refusal } from '../../shared/errors.ts'
 import type { Environment } from '../config/home.ts'
-import { type RawChange, rawChanges } from '../git/formats.ts'
+import { fields, type RawChange, rawChanges } from '../git/formats.ts'
 import { lineOf, linesOf, type ScratchGit } from './scratch-git.ts'
 
 export const subjects = {
-  carried: 'Uncommitted work that a Warrant thread started from',
   saved: "Save the thread's work",
   caughtUp: 'Catch up before bringing the work home',
-  beforeApplying: "The files without the thread's applied work",
-  applied: "The thread's work as it was applied",
-  discarded: 'Take back applied work that was discarded',
 }
 
 export const warrantIdentity = {
@@ -51,7 +47,7 @@ export async function makeCommit(
 /** A commit of `tree` that follows all of `earlier`. It is one of them if that one does already. */
 export async function commitAfter(git: ScratchGit, earlier: string[], tree: string, message: string): Promise<string> {
   const all = [...new Set(earlier)]
-  const latest = all.length > 1 ? linesOf(await git.real(['merge-base', '--independent', ...all])) : all
+  const latest = all.length > 1 ? linesOf(await git.standIn(['merge-base', '--independent', ...all])) : all
   const parents = all.filter((commit) => latest.includes(commit))
   const [first] = parents
   if (first && parents.length === 1 && (await treeOf(git, first)) === tree) return first
@@ -63,16 +59,23 @@ export const treeOf = async (git: ScratchGit, commit: string): Promise<string> =
 
 /** Empty when they share no history. */
 export const commonAncestor = async (git: ScratchGit, one: string, other: string): Promise<string> =>
-  one === other ? one : lineOf(await git.once('real', ['merge-base', one, other], { mayFindNothing: true }))
+  one === other ? one : lineOf(await git.once('standIn', ['merge-base', one, other], { mayFindNothing: true }))
 
 export const isAncestor = async (git: ScratchGit, earlier: string, later: string): Promise<boolean> =>
   (await commonAncestor(git, earlier, later)) === earlier
 
 export const countCommits = async (git: ScratchGit, ...range: string[]): Promise<number> =>
-  Number(lineOf(await git.real(['rev-list', '--count', ...range, '--'])))
+  Number(lineOf(await git.standIn(['rev-list', '--count', ...range, '--'])))
 
 export async function changesBetween(git: ScratchGit, from: string, to: string): Promise<RawChange[]> {
   if (from === to) return []
   const asked = ['diff-tree', '-r', '-z', '--raw', '--no-renames', '--ignore-submodules=none', from, to]
   return rawChanges(await git.once('standIn', asked))
+}
+
+/** The files that the commits in a range touch. */
+export async function touchedIn(git: ScratchGit, ...range: string[]): Promise<Set<string>> {
+  const commits = await git.standIn(['rev-list', '--ignore-missing', ...range, '--'])
+  const listing = ['diff-tree', '--stdin', '-r', '-c', '-z', '--name-only', '--no-renames', '--no-commit-id']
+  return new Set(commits.length > 0 ? fields(await git.standIn(listing, { input: commits })) : [])
 }

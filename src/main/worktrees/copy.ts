@@ -1,18 +1,17 @@
-import { constants } from 'node:fs'
-import { lstat, readlink, stat, writeFile } from 'node:fs/promises'
+import { lstat, readlink, stat, symlink, writeFile } from 'node:fs/promises'
 import { dirname, isAbsolute, join, relative, sep } from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import { formatSize } from '../../shared/limits.ts'
 import type { Worktree } from '../../shared/worktrees.ts'
-import { readRealFile, realPathOf, withPinnedPath, withRealFile } from '../access/real-path.ts'
+import { realPathOf, withPinnedPath } from '../access/real-path.ts'
 import { fields, terminated } from '../git/formats.ts'
 import { foldersAbove, inBatches, isPlainPath, nullIfMissing } from '../changes/snapshots/disk.ts'
-import { Journal } from '../changes/snapshots/journal.ts'
-import { linkedAt } from './entry.ts'
-import { createNew, deskLike, setEntries } from './files.ts'
-import { type ScratchGit, withScratchGit } from './scratch-git.ts'
+import { deskLike, setEntries } from './files.ts'
+import { copyFile, makeFolders } from './kept.ts'
+import { withWorktree } from './open.ts'
+import type { ScratchGit } from './scratch-git.ts'
 import type { Site } from './site.ts'
-import { goneMessage } from './work.ts'
+import { goneMessage, isPresent } from './work.ts'
 
 const most = { bytes: 200 * 1024 * 1024, files: 10_000 }
 
@@ -27,9 +26,9 @@ export async function copyIgnored(
 ): Promise<{ copied: string[]; missed: string[] }> {
   if (patterns.length === 0) return { copied: [], missed: [] }
   if (patterns.some((pattern) => /[\n\0]/.test(pattern))) throw new Refusal('A pattern to copy must be one line.')
-  return withScratchGit(site, async (git) => {
-    const to = (await linkedAt(git, worktree.path))?.top
-    if (!to) throw new Refusal(goneMessage(worktree))
+  return withWorktree(site, worktree, async (git) => {
+    const to = worktree.path
+    if (!(await isPresent(git))) throw new Refusal(goneMessage(worktree))
     const { top: from, gitFolder } = git.repository
     const list = git.freePath()
     await writeFile(list, terminated(patterns.map(asPattern), '\n'))
@@ -93,22 +92,14 @@ async function copyOne(from: string, to: string, path: string, coming: Set<strin
   const source = await realPathOf(join(from, path))
   const inside = relative(from, source).replaceAll(sep, '/')
   if (isAbsolute(inside) || !isPlainPath(inside)) return false
-  const journal = new Journal()
-  for (const folder of foldersAbove(path)) {
-    await journal.makeFolder(join(to, folder), (await lstat(join(from, folder))).mode & 0o777)
-  }
+  await makeFolders(to, path, from)
   if (inside !== path) {
     const target = await withPinnedPath(join(from, path), (pinned) => readlink(pinned))
     if (!isAbsolute(target) && (coming.has(inside) || (await lstat(join(to, inside)).catch(nullIfMissing)))) {
-      await journal.link(join(to, path), Buffer.from(target))
+      await withPinnedPath(join(to, path), (pinned) => symlink(target, pinned))
       return true
     }
   }
-  const { mode } = await withRealFile(source, constants.O_RDONLY, (file) => file.stat())
-  const bytes = await readRealFile(source, most.bytes)
-  await withRealFile(join(to, path), createNew, async (file) => {
-    await file.chmod(mode & 0o777)
-    await file.writeFile(bytes)
-  })
+  await copyFile(source, join(to, path))
   return true
 }

@@ -1,21 +1,26 @@
-import { constants } from 'node:fs'
-import { lstat, mkdir, readdir, rm } from 'node:fs/promises'
-import { dirname, join } from 'node:path'
-import { Refusal } from '../../shared/errors.ts'
+import { lstat, mkdir } from 'node:fs/promises'
+import { join } from 'node:path'
+import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { Branches, Start, Worktree } from '../../shared/worktrees.ts'
-import { realPathOf, removeReal, withRealFile } from '../access/real-path.ts'
+import { foldersBeside } from '../access/lineage.ts'
 import { runGit } from '../changes/diffs/git.ts'
 import { headOf, lookingAt } from '../changes/diffs/repository.ts'
 import { nullIfMissing } from '../changes/snapshots/disk.ts'
-import { makeCommit, subjects, treeOf, warrantIdentity } from './commits.ts'
-import { entryFor, leftEntry, type Linked, mark } from './entry.ts'
-import { filesAtHome, installIndex } from './files.ts'
-import { branchRef, freeBranch, keptRef, type Move, moveRefs, type Ref, refsOf, refuseLinks } from './refs.ts'
+import { terminated } from '../git/formats.ts'
+import { dropRefs, eraseWorktree } from './archive.ts'
+import { outsideCone } from './checkout.ts'
+import { changesBetween, treeOf } from './commits.ts'
+import { filesAtHome, indexOf, setEntries, sideOf } from './files.ts'
+import { replaceFile } from './kept.ts'
+import { withWorktree } from './open.ts'
+import { recordOf } from './outcome.ts'
+import { makeRepository, pointerTo } from './own-repository.ts'
+import { branchRef, freeBranch, refsOf } from './refs.ts'
 import { linesOf, type ScratchGit, withScratchGit } from './scratch-git.ts'
-import { repositoryAt, type Site } from './site.ts'
+import { noCommit, repositoryAt, type Site } from './site.ts'
+import type { State } from './state.ts'
+import { sync } from './sync.ts'
 import { workIn } from './work.ts'
-
-export const noCommit = 'This repository has no commit yet. Make one first.'
 
 export async function branchesOf(site: Site): Promise<Branches> {
   try {
@@ -29,103 +34,96 @@ export async function branchesOf(site: Site): Promise<Branches> {
   }
 }
 
-/** The user's uncommitted work as a commit after `revision`, or that one if there is none. */
-export async function commitOfFiles(git: ScratchGit, tree: string, revision: string): Promise<string> {
-  if (tree === (await treeOf(git, revision))) return revision
-  return makeCommit(git, tree, [revision], subjects.carried, warrantIdentity)
+/** What a worktree starts with. */
+type Origin = Pick<State, 'head' | 'upstream' | 'base' | 'tainted' | 'applied'> & {
+  tree: string
+  target: string | null
 }
 
-export function createWorktree(
-  site: Site,
-  { path, name, start }: { path: string; name: string; start: Start },
-): Promise<Worktree> {
-  return withScratchGit(site, async (git) => {
-    const origin = await originOf(git, start)
-    const choose = (refs: Map<string, Ref>) => freeBranch(refs, name)
-    const { branch } = await addWorktree(git, { path, base: origin.base, head: origin.base, choose })
-    return { path, branch, ...origin, state: 'new', landed: null }
-  })
-}
-
-async function originOf(git: ScratchGit, start: Start): Promise<Pick<Worktree, 'base' | 'target' | 'carries'>> {
-  if (start.kind === 'branch') {
-    const tip = (await refsOf(git)).get(branchRef(start.name))
-    if (!tip) throw new Refusal(`There is no branch named ${start.name}.`)
-    return { base: tip.commit, target: start.name, carries: false }
-  }
-  const head = await headOf(git.repository.top, git.site.env)
-  if (!head?.revision) throw new Refusal(noCommit)
-  const base = await commitOfFiles(git, (await filesAtHome(git)).tree, head.revision)
-  return { base, target: head.branch, carries: base !== head.revision }
-}
-
-/** What the source has not committed is staged in the new worktree. */
-export function branchOff(
-  site: Site,
-  source: Worktree,
-  { path, name }: { path: string; name: string },
-): Promise<Worktree> {
-  return withScratchGit(site, async (git) => {
-    const { worktree, head, tree } = await workIn(git, source)
-    const choose = (refs: Map<string, Ref>) => freeBranch(refs, name)
-    const { branch } = await addWorktree(git, { path, base: worktree.base, head, tree, choose })
-    return { ...worktree, path, branch, state: 'new', landed: null }
-  })
-}
-
-interface Addition {
+interface Place {
   path: string
-  base: string
-  head: string
-  tree?: string
-  /** Names its branch: a free one, or one that is at `head`. */
-  choose: (refs: Map<string, Ref>) => string
+  /** What its branch is named after. */
+  name: string
 }
 
-/** Leaves nothing behind when it fails. */
-export async function addWorktree(git: ScratchGit, addition: Addition): Promise<Linked & { branch: string }> {
-  const { path, base, head, tree = head, choose } = addition
-  const stats = await lstat(path).catch(nullIfMissing)
-  if (stats && (!stats.isDirectory() || (await readdir(path)).length > 0)) {
-    throw new Refusal(`${path} exists already. Move it out of the way first.`)
-  }
-  await mkdir(dirname(path), { recursive: true })
-  const top = await realPathOf(path)
-  const made: Move[] = []
-  let entry: string | null = null
-  try {
-    const linked = await git.alone(async () => {
-      const left = stats ? null : await leftEntry(git, top)
-      if (left) await removeReal(left)
-      const refs = await refsOf(git)
-      const branch = choose(refs)
-      const moves = [
-        { ref: branchRef(branch), to: head, from: refs.has(branchRef(branch)) ? head : null },
-        { ref: keptRef({ path }, 'base'), to: base },
-      ]
-      await refuseLinks(join(git.repository.commonFolder, 'worktrees'))
-      await moveRefs(git, moves, 'start')
-      made.push(...moves.filter(({ ref }) => !refs.has(ref)))
-      // A prune in a sandbox that began before the first worktree would take it for deleted.
-      const locked = ['--lock', '--reason=Archive its thread in Warrant to remove it.']
-      await git.real(['worktree', 'add', '--quiet', '--no-checkout', ...locked, '--', top, branch], {
-        env: warrantIdentity,
+export function createWorktree(site: Site, { start, ...place }: Place & { start: Start }): Promise<Worktree> {
+  return addWorktree(site, place, place.path, async (git) => {
+    const at = (commit: string, tree: string, target: string | null): Origin => ({
+      ...{ head: commit, upstream: commit, base: tree, tree, target },
+      ...{ tainted: false, applied: null },
+    })
+    if (start.kind === 'branch') {
+      const tip = (await refsOf(git, git.repository, 'refs/heads')).get(branchRef(start.name))
+      if (!tip) throw new Refusal(`There is no branch named ${start.name}.`)
+      return at(tip.commit, await treeOf(git, tip.commit), start.name)
+    }
+    const head = await headOf(git.repository.top, git.site.env)
+    if (!head?.revision) throw new Refusal(noCommit)
+    return at(head.revision, (await filesAtHome(git)).tree, head.branch)
+  })
+}
+
+/** A worktree with the commits and files of another. */
+export async function branchOff(site: Site, source: Worktree, place: Place): Promise<Worktree> {
+  const { head, upstream, base, tree, state } = await withWorktree(site, source, (git, found) =>
+    workIn(git, source, found),
+  )
+  const origin = { head, upstream, base, tree, tainted: state.tainted, applied: state.applied, target: source.target }
+  return addWorktree(site, place, source.path, async () => origin)
+}
+
+/** Writes the files, and an index in which only what `head` has is tracked. It is as sparse as home is. */
+async function checkOut(git: ScratchGit, { head, tree }: Origin): Promise<void> {
+  const { top, gitFolder } = git.own
+  await mkdir(top)
+  const desk = git.desk(top, true)
+  await desk.git(['read-tree', '--reset', '-u', tree]).catch((error: unknown) => {
+    if (!/unable to read|invalid object/.test(messageOf(error))) throw error
+    throw new Refusal(
+      `The repository lacks the content of some of these files, as a partial clone does. Check them out once with git, which fetches them. ${messageOf(error)}`,
+    )
+  })
+  const uncommitted = await changesBetween(git, tree, await treeOf(git, head))
+  const present = uncommitted.filter(({ status }) => status !== 'A').map(({ path }) => path)
+  const hidden = terminated([...(await outsideCone(git, present))])
+  if (hidden) await desk.git(['checkout-index', '-f', '--ignore-skip-worktree-bits', '-z', '--stdin'], hidden)
+  await setEntries(
+    desk,
+    uncommitted.map((change) => sideOf(change, 1)),
+  )
+  await mkdir(gitFolder)
+  await replaceFile(join(gitFolder, 'index'), ...(await indexOf(desk)))
+  await replaceFile(join(top, '.git'), pointerTo(gitFolder))
+}
+
+/** Leaves nothing behind when it fails. `source` is the worktree whose objects it starts with. */
+async function addWorktree(
+  site: Site,
+  { path, name }: Place,
+  source: string,
+  originOf: (git: ScratchGit) => Promise<Origin>,
+): Promise<Worktree> {
+  const { gitFolder, kept } = foldersBeside(path)
+  for (const folder of [path, gitFolder, kept])
+    if (await lstat(folder).catch(nullIfMissing)) throw new Refusal(`${folder} exists already. Move it away first.`)
+  async function add(git: ScratchGit): Promise<Worktree> {
+    await mkdir(join(kept, 'objects', 'pack'), { recursive: true, mode: 0o700 })
+    const origin = await originOf(git)
+    await checkOut(git, origin)
+    const { head, upstream, base, tainted, applied, target } = origin
+    const state = { head, upstream, base, tainted, applied, trial: null, archived: null, pins: [], copies: {} }
+    return git.alone(async () => {
+      const branch = freeBranch(await refsOf(git, git.lender, 'refs/heads'), name)
+      await makeRepository(git, gitFolder, { HEAD: `ref: ${branchRef(branch)}`, [branchRef(branch)]: head })
+      await sync(git, branch, state).catch(async (error: unknown) => {
+        await dropRefs(git, [])
+        throw error
       })
-      entry = await entryFor(git, top)
-      if (!entry) throw new Refusal(`git did not list ${top} as a worktree.`)
-      await withRealFile(join(entry, mark), constants.O_WRONLY | constants.O_CREAT, (file) => file.writeFile(branch))
-      return { top, entry, branch }
+      return recordOf(git, { path, branch, target, base, carries: false, state: 'new', landed: null }, state)
     })
-    const desk = git.desk(top)
-    await desk.git(['read-tree', '--reset', '-u', tree])
-    await installIndex(desk, linked.entry)
-    return linked
-  } catch (error) {
-    await git.alone(async () => {
-      if (entry) await Promise.all([rm(top, { recursive: true, force: true }), removeReal(entry)])
-      const deletions = made.map(({ ref }) => ({ ref, to: null }))
-      if (deletions.length > 0) await moveRefs(git, deletions, 'give up')
-    })
-    throw error
   }
+  return withScratchGit(site, path, add, source).catch(async (error: unknown) => {
+    await eraseWorktree(path)
+    throw error
+  })
 }

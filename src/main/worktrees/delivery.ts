@@ -1,43 +1,48 @@
 import { lstat, mkdir, readFile, readlink } from 'node:fs/promises'
 import { join } from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
+import { limits } from '../../shared/limits.ts'
 import { listOf } from '../../shared/wording.ts'
-import { withPinnedPath } from '../access/real-path.ts'
 import { BlobBatch } from '../changes/diffs/blobs.ts'
 import { fields, fileModes, submoduleMode, terminated, type RawChange } from '../git/formats.ts'
 import { foldersAbove, inBatches } from '../changes/snapshots/disk.ts'
 import { type Found, Present } from '../changes/snapshots/present.ts'
+import { writeReversal } from '../changes/snapshots/restore.ts'
 import type { Shadow } from '../changes/snapshots/shadow.ts'
 import type { Edit, FileState } from '../changes/snapshots/states.ts'
+import type { Writer } from './checkout.ts'
 import { changesBetween, treeOf } from './commits.ts'
-import { deskLike, filesAtHome, setEntries, sideOf } from './files.ts'
-import { type Desk, lineOf, type ScratchGit } from './scratch-git.ts'
+import { deskLike, filesAtHome, setEntries, sideOf, treeIn } from './files.ts'
+import { type Desk, type ScratchGit } from './scratch-git.ts'
 import { mergeTrees } from './three-way.ts'
 
-/** What a landing does to the user's checkout. */
+/** What is to be written to a checkout. */
 export interface Delivery {
   /** Holds the files to write. */
   tree: string
   files: (RawChange & { found: Found })[]
+  submodules: string[]
+}
+
+export interface HomeDelivery extends Delivery {
   /** The user's index as it will be. */
   index: Desk | null
-  submodules: string[]
 }
 
 const isFile = (mode = ''): boolean => mode in fileModes
 
 /** For changes that stay uncommitted. Each file that they touch must be as in `from`. */
-export async function planApply(git: ScratchGit, from: string, to: string): Promise<Delivery> {
+export async function planApply(git: ScratchGit, from: string, to: string): Promise<HomeDelivery> {
   const changes = await changesBetween(git, from, to)
   const submodules = changes.filter(({ modes }) => modes.includes(submoduleMode)).map(({ path }) => path)
   if (submodules.length > 0) {
     throw new Refusal(`A change to the submodule ${listOf(submodules)} cannot be applied as files. Squash it instead.`)
   }
-  return { tree: to, files: await checked(git, changes), index: null, submodules }
+  return { tree: to, files: await checked(git, git.repository.top, changes), index: null, submodules }
 }
 
 /** For a branch that moves from the commit `from` to the tree `to` under the user's staged and unstaged work. */
-export async function planFollow(git: ScratchGit, from: string, to: string): Promise<Delivery> {
+export async function planFollow(git: ScratchGit, from: string, to: string): Promise<HomeDelivery> {
   const { top, gitFolder } = git.repository
   const [base, files, index] = await Promise.all([treeOf(git, from), filesAtHome(git), deskLike(git, top, gitFolder)])
   if (files.unmerged) throw new Refusal(`${top} has unresolved conflicts. Resolve them with git first.`)
@@ -49,7 +54,7 @@ export async function planFollow(git: ScratchGit, from: string, to: string): Pro
     )
   }
   const tree = await keeping(files.tree)
-  const staged = lineOf(await index.git(['write-tree']))
+  const staged = await treeIn(index)
   const restaged = await changesBetween(git, staged, staged === files.tree ? tree : await keeping(staged))
   await setEntries(
     index,
@@ -58,19 +63,22 @@ export async function planFollow(git: ScratchGit, from: string, to: string): Pro
   const changes = await changesBetween(git, files.tree, tree)
   const ofFiles = changes.filter(({ modes }) => modes.some(isFile))
   const submodules = changes.filter(({ modes }) => modes[1] === submoduleMode).map(({ path }) => path)
-  return { tree, files: await checked(git, ofFiles), index, submodules }
+  return { tree, files: await checked(git, top, ofFiles), index, submodules }
 }
 
-/** Git takes a submodule without a folder for deleted. The work has landed by now, so a failure is no refusal. */
-export async function makeSubmoduleFolders(top: string, { submodules }: Delivery): Promise<void> {
-  for (const folder of submodules.flatMap((path) => foldersAbove(`${path}/`))) {
-    await withPinnedPath(join(top, folder), (pinned) => mkdir(pinned)).catch(() => {})
-  }
+/** Steps for `journal.whole`. */
+export async function deliver(git: ScratchGit, top: string, delivery: Delivery, { journal, shadows }: Writer) {
+  const shadow = shadows.of(top)
+  if (delivery.files.length > 0)
+    await writeReversal([{ shadow, edits: await editsFor(git, delivery, shadow) }], -1, journal)
+  // Git takes a submodule without a folder for deleted.
+  for (const folder of delivery.submodules.flatMap((path) => foldersAbove(`${path}/`)))
+    await journal.makeFolder(join(top, folder), null)
 }
 
 /** Looks at the disk itself: the index can hide an edit, and no tree knows of ignored files. */
-async function checked(git: ScratchGit, changes: RawChange[]): Promise<Delivery['files']> {
-  const { top } = git.repository
+export async function checked(git: ScratchGit, top: string, changes: RawChange[]): Promise<Delivery['files']> {
+  const whose = top === git.own.top ? 'The worktree’s' : 'Your'
   const present = new Present(top)
   const files = await inBatches(changes, async (change) => ({ ...change, found: await present.at(change.path) }))
   const desk = git.desk(top)
@@ -86,11 +94,11 @@ async function checked(git: ScratchGit, changes: RawChange[]): Promise<Delivery[
   for (const { path, modes, found } of files) {
     if (found.kind === 'unusable') throw new Refusal(`Warrant cannot replace ${path}. ${found.why}`)
     if (found.kind === 'file' && !isFile(modes[0])) {
-      throw new Refusal(`An untracked or ignored ${path} of yours is in the way. Move it first.`)
+      throw new Refusal(`${whose} untracked or ignored ${path} is in the way. Move it first.`)
     }
     if (differing.has(path) || (isFile(modes[0]) && found.kind !== 'file')) {
       throw new Refusal(
-        `Your ${path} is not what the work was merged with. It changed meanwhile, or git overlooks it or passes it through a filter.`,
+        `${whose} ${path} is not what the work was merged with. It changed meanwhile, or git overlooks it or passes it through a filter.`,
       )
     }
     const obstacle = await present.obstacle(path, found, deleted, written)
@@ -100,7 +108,7 @@ async function checked(git: ScratchGit, changes: RawChange[]): Promise<Delivery[
 }
 
 /** Has git check the files out in a private folder, which gives them their line endings, and puts them in the shadow. */
-export async function editsFor(git: ScratchGit, { tree, files }: Delivery, shadow: Shadow): Promise<Edit[]> {
+async function editsFor(git: ScratchGit, { tree, files }: Delivery, shadow: Shadow): Promise<Edit[]> {
   const folder = git.freePath()
   await mkdir(folder)
   const desk = git.desk(folder)
@@ -113,15 +121,18 @@ export async function editsFor(git: ScratchGit, { tree, files }: Delivery, shado
     const mode = fileModes[modes[1] ?? '']
     if (!mode) return 'absent'
     const file = join(folder, path)
-    if ((await lstat(file)).isSymbolicLink()) return { mode, blob: batch.add(await readlink(file, 'buffer')) }
+    const stats = await lstat(file)
+    if (stats.isSymbolicLink()) return { mode, blob: batch.add(await readlink(file, 'buffer')) }
     // Where git is told to overlook modes, the one on disk stays.
     const kept = found.kind === 'file' && modes[0] === modes[1] ? found.state.mode : mode
-    return { mode: kept === 'link' ? 'file' : kept, blob: batch.add(await readFile(file)) }
+    const blob = stats.size > limits.snapshotFile ? await shadow.storeFile(file, null) : batch.add(await readFile(file))
+    return { mode: kept === 'link' ? 'file' : kept, blob }
   }
-  const edits = await inBatches(files, async (file) => {
-    if (file.found.kind === 'file' && file.found.bytes) batch.add(file.found.bytes)
-    return { path: file.path, before: file.found.state, after: await stateOf(file) }
-  })
+  const edits = await inBatches(files, async (file) => ({
+    path: file.path,
+    before: file.found.state,
+    after: await stateOf(file),
+  }))
   await batch.write(shadow)
   return edits
 }

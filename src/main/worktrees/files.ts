@@ -1,13 +1,13 @@
-import { randomUUID } from 'node:crypto'
 import { constants } from 'node:fs'
-import { type FileHandle, lstat, readdir, readFile, stat, utimes, writeFile } from 'node:fs/promises'
+import { access, lstat, readdir, readFile, stat, utimes, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { Refusal } from '../../shared/errors.ts'
-import { readUpTo, renameReal, withRealFile } from '../access/real-path.ts'
+import { codeOf, Refusal } from '../../shared/errors.ts'
+import { readUpTo, withRealFile } from '../access/real-path.ts'
 import { noMode, type RawChange, submoduleMode, terminated } from '../git/formats.ts'
 import { inBatches, nullIfMissing } from '../changes/snapshots/disk.ts'
+import { changesBetween } from './commits.ts'
 import { unchangedLfsFiles } from './filters.ts'
-import { type Desk, lineOf, type ScratchGit } from './scratch-git.ts'
+import { type Desk, lineOf, type ScratchGit, textIn } from './scratch-git.ts'
 
 const largestIndex = 1024 * 1024 * 1024
 
@@ -20,13 +20,17 @@ export interface Files {
   nested: string[]
   /** The checkout's own index has conflicts. */
   unmerged: boolean
+  /** Changed or untracked files that the user may not read. `tree` lacks their changes. */
+  unreadable: string[]
+  /** The options by which `ls-files` knows what is ignored there. */
+  excluding: string[]
 }
 
 // One character for each byte, so that a name that is not UTF-8 goes back to git as it came.
-const namesIn = (output: Buffer): string[] => output.toString('latin1').split('\0').slice(0, -1)
-const bytesOf = (name: string): Buffer => Buffer.from(name, 'latin1')
+export const namesIn = (output: Buffer): string[] => output.toString('latin1').split('\0').slice(0, -1)
+export const bytesOf = (name: string): Buffer => Buffer.from(name, 'latin1')
 
-async function update({ git }: Desk, options: string[], names: string[]): Promise<void> {
+export async function update({ git }: Desk, options: string[], names: string[]): Promise<void> {
   if (names.length > 0) await git(['update-index', ...options, '-z', '--stdin'], bytesOf(terminated(names)))
 }
 
@@ -52,11 +56,39 @@ export async function deskLike(git: ScratchGit, top: string, gitFolder: string):
   return desk
 }
 
+/** A partial clone lacks the contents of the files that it has not checked out. */
+export const treeIn = async ({ git }: Desk): Promise<string> => lineOf(await git(['write-tree', '--missing-ok']))
+
+const fileAt = (top: string, name: string): Buffer => Buffer.concat([Buffer.from(`${top}/`), bytesOf(name)])
+
+/** Returns the files that it had to leave out. */
+async function addReadable(desk: Desk, names: string[]): Promise<string[]> {
+  const add = (wanted: string[]) => update(desk, ['--add', '--remove', '--replace'], wanted)
+  async function ifDenied(name: string): Promise<string[]> {
+    const file = fileAt(desk.top, name)
+    try {
+      if ((await lstat(file)).isFile()) await access(file, constants.R_OK)
+      return []
+    } catch (error) {
+      return codeOf(error) === 'EACCES' ? [name] : []
+    }
+  }
+  try {
+    await add(names)
+    return []
+  } catch {
+    const denied = new Set((await inBatches(names, ifDenied)).flat())
+    await add(names.filter((name) => !denied.has(name)))
+    return [...denied].map((name) => bytesOf(name).toString())
+  }
+}
+
 /** `git add` is not used: it runs git inside each submodule, under that one's config. */
-async function capture(desk: Desk): Promise<Files> {
+async function capture(desk: Desk, ...more: string[]): Promise<Files> {
+  const excluding = [...more, '--exclude-standard']
   const [differing, others] = await Promise.all([
     desk.git(['diff-files', '--raw', '-z', '--no-renames', '--ignore-submodules=all']).then(namesIn),
-    desk.git(['ls-files', '-z', '--others', '--exclude-standard']).then(namesIn),
+    desk.git(['ls-files', '-z', '--others', ...excluding]).then(namesIn),
   ])
   const changes = differing.flatMap((head, at) => (at % 2 === 0 ? { head, name: differing[at + 1] ?? '' } : []))
   const isGone = ({ head }: { head: string }) => head.endsWith('D') || head.split(' ')[1] === submoduleMode
@@ -69,10 +101,12 @@ async function capture(desk: Desk): Promise<Files> {
   })
   const unchanged = await unchangedLfsFiles(desk, new Map(edited))
   const changed = names(false).filter((name) => !unchanged.has(bytesOf(name).toString()))
-  await update(desk, ['--add', '--remove', '--replace'], [...changed, ...untracked])
+  const unreadable = await addReadable(desk, [...changed, ...untracked])
   return {
     desk,
-    tree: lineOf(await desk.git(['write-tree'])),
+    tree: await treeIn(desk),
+    unreadable,
+    excluding,
     nested: others.filter((name) => name.endsWith('/')).map((name) => bytesOf(name.slice(0, -1)).toString()),
     unmerged: changes.some(({ head }) => head.endsWith('U')),
   }
@@ -82,19 +116,36 @@ export async function filesAtHome(git: ScratchGit): Promise<Files> {
   return capture(await deskLike(git, git.repository.top, git.repository.gitFolder))
 }
 
-/** The agent's index only spares reading: it cannot hide an edit, and `head` stands in for a lost or broken one. */
-export async function filesInWorktree(git: ScratchGit, top: string, entry: string, head: string): Promise<Files> {
-  const copy = await deskLike(git, top, entry).catch(() => null)
+/**
+ * The agent's index only spares reading: it cannot hide an edit, and `head` stands in for a lost or broken one.
+ * The files that Warrant has `written` there count even if they are untracked and ignored.
+ */
+export async function filesInWorktree(git: ScratchGit, head: string, written: IndexEntry[]): Promise<Files> {
+  const { top, gitFolder } = git.own
+  const copy = await deskLike(git, top, gitFolder).catch(() => null)
   const records = (await copy?.git(['ls-files', '-v', '-z']).then(namesIn, () => null)) ?? []
   const desk = copy && records.length > 0 ? copy : git.desk(top)
   if (desk !== copy) await desk.git(['read-tree', head])
+  const tracked = new Set(records.map((record) => bytesOf(record.slice(2)).toString()))
+  await setEntries(
+    desk,
+    written.filter(({ path }) => !tracked.has(path) && !path.includes('\uFFFD')),
+  )
   const flagged = (tag: RegExp) => records.filter((record) => tag.test(record)).map((record) => record.slice(2))
   await update(desk, ['--no-assume-unchanged'], flagged(/^[hs]/))
   const skipped = await inBatches(flagged(/^s/i), async (name) =>
-    (await lstat(Buffer.concat([Buffer.from(`${top}/`), bytesOf(name)])).catch(nullIfMissing)) ? [name] : [],
+    (await lstat(fileAt(top, name)).catch(nullIfMissing)) ? [name] : [],
   )
   await update(desk, ['--no-skip-worktree'], skipped.flat())
-  return capture(desk)
+  const excludes = git.freePath()
+  await writeFile(excludes, await textIn(join(gitFolder, 'info', 'exclude')))
+  return capture(desk, `--exclude-from=${excludes}`)
+}
+
+/** The files that a sparse checkout leaves out, as `namesIn` gives them. */
+export async function leftOutOf({ git }: Desk): Promise<string[]> {
+  const records = namesIn(await git(['ls-files', '-t', '-z']))
+  return records.filter((record) => record.startsWith('S')).map((record) => record.slice(2))
 }
 
 export interface IndexEntry {
@@ -123,20 +174,24 @@ export async function treeWith(git: ScratchGit, tree: string, entries: IndexEntr
   const desk = git.desk(git.folder)
   await desk.git(['read-tree', tree])
   await setEntries(desk, entries)
-  return lineOf(await desk.git(['write-tree']))
+  return treeIn(desk)
 }
 
-export async function writeIndex({ index }: Desk, file: FileHandle): Promise<void> {
-  const time = timeOf(await stat(index))
-  await file.writeFile(await readFile(index))
-  await file.utimes(time, time)
+/** `tree`, with these paths as they are in `other`. */
+export async function treeTaking(git: ScratchGit, tree: string, other: string, paths: string[]): Promise<string> {
+  const wanted = new Set(paths)
+  const changes = wanted.size > 0 ? await changesBetween(git, tree, other) : []
+  return treeWith(
+    git,
+    tree,
+    changes.filter(({ path }) => wanted.has(path)).map((change) => sideOf(change, 1)),
+  )
+}
+
+/** A desk's index with fresh file times, and the time that a copy of it must have. */
+export async function indexOf(desk: Desk): Promise<[bytes: Buffer, time: number]> {
+  await desk.git(['update-index', '-q', '--ignore-submodules', '--unmerged', '--refresh'], '', true)
+  return [await readFile(desk.index), timeOf(await stat(desk.index))]
 }
 
 export const createNew = constants.O_WRONLY | constants.O_CREAT | constants.O_EXCL
-
-/** Takes no lock: one that a stopped command of the agent left behind must not keep its work from being saved. */
-export async function installIndex(desk: Desk, entry: string): Promise<void> {
-  const draft = join(entry, `index-${randomUUID()}`)
-  await withRealFile(draft, createNew, (file) => writeIndex(desk, file))
-  await renameReal(draft, join(entry, 'index'))
-}

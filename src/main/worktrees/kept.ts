@@ -1,73 +1,74 @@
+// Moves and copies files that a thread's commands may have shaped, without following any link.
 import { randomUUID } from 'node:crypto'
-import { existsSync } from 'node:fs'
-import { cp, lstat, mkdir, readdir, rmdir } from 'node:fs/promises'
-import { basename, join } from 'node:path'
+import { constants } from 'node:fs'
+import { lstat, mkdir, readdir, readlink, rmdir, symlink } from 'node:fs/promises'
+import { join } from 'node:path'
 import { codeOf } from '../../shared/errors.ts'
-import { removeReal, renameReal, withPinnedPath } from '../access/real-path.ts'
-import { fields, submoduleMode } from '../git/formats.ts'
-import { foldersAbove, inBatches, nullIfMissing } from '../changes/snapshots/disk.ts'
-import type { LiveWork } from './work.ts'
+import { removeReal, renameReal, withPinnedPath, withRealFile } from '../access/real-path.ts'
+import { foldersAbove, nullIfMissing } from '../changes/snapshots/disk.ts'
+import { createNew } from './files.ts'
 
-/** For one ignored file or folder, and for all of them. */
-const most = { bytes: 10 * 1024 * 1024, files: 1000, bytesInAll: 100 * 1024 * 1024 }
-/** The project's set-up makes these again. */
-const installed = new Set(['node_modules', '.venv', '__pycache__'])
-
-/** Sorts what no commit holds into what archiving keeps and what it deletes. */
-export async function unsavedIn({ checkout }: LiveWork): Promise<{ kept: string[]; dropped: string[] }> {
-  const { top, desk, nested } = checkout
-  const asked = ['--porcelain', '-z', '--ignored=matching', '--no-renames', '--ignore-submodules=all']
-  const [status, staged] = await Promise.all([desk.git(['status', ...asked]), desk.git(['ls-files', '--stage', '-z'])])
-  const tracked = fields(staged).map((record) => ({ record, path: record.slice(record.indexOf('\t') + 1) }))
-  const submodules = tracked.filter(({ record }) => record.startsWith(submoduleMode)).map(({ path }) => path)
-  // Git does not mention a repository that was started in a folder of tracked files.
-  const hidden = [...new Set(tracked.flatMap(({ path }) => foldersAbove(path)))].map((folder) => `${folder}/.git`)
-  const repositories = await inBatches([...nested, ...submodules, ...hidden], async (path) =>
-    (await lstat(join(top, path)).catch(nullIfMissing)) ? [path] : [],
-  )
-
-  const ignored = fields(status).flatMap((record) =>
-    record.startsWith('!! ') ? record.slice(3).replace(/\/$/, '') : [],
-  )
-  const sized = await inBatches(ignored, async (path) => {
-    if (existsSync(join(top, path, '.git'))) return { path, bytes: 0 }
-    return { path, bytes: installed.has(basename(path)) ? Infinity : await sizeOf(join(top, path)) }
+const makeFolder = (path: string, mode = 0o777): Promise<void> =>
+  withPinnedPath(path, (pinned) => mkdir(pinned, (mode & 0o777) | 0o700)).catch((error: unknown) => {
+    if (codeOf(error) !== 'EEXIST') throw error
   })
-  const kept = repositories.flat()
-  const dropped: string[] = []
-  let room = most.bytesInAll
-  for (const { path, bytes } of sized.toSorted((a, b) => a.bytes - b.bytes || 0)) {
-    if ((room -= bytes) >= 0) kept.push(path)
-    else dropped.push(path)
-  }
-  return { kept, dropped: dropped.sort() }
+
+/** Makes the folders that lead to `path`, with the modes that they have in `like`. */
+export async function makeFolders(root: string, path: string, like?: string): Promise<void> {
+  for (const folder of foldersAbove(path))
+    await makeFolder(join(root, folder), like ? (await lstat(join(like, folder))).mode : undefined)
 }
 
-/** Infinite past the limits, and where it cannot be read. */
-async function sizeOf(start: string): Promise<number> {
-  const paths = [start]
-  let bytes = 0
+/** Wholly or not at all. A file that has this content already stays as it is. */
+export async function replaceFile(file: string, content: string | Buffer, time?: number): Promise<void> {
+  const present = await withRealFile(file, constants.O_RDONLY, (opened) => opened.readFile()).catch(() => null)
+  if (present?.equals(Buffer.from(content))) return
+  const draft = `${file}.${randomUUID()}.lock`
   try {
-    for (const path of paths) {
-      const stats = await lstat(path)
-      if (stats.isDirectory()) for (const name of await readdir(path)) paths.push(join(path, name))
-      else bytes += stats.size
-      if (bytes > most.bytes || paths.length > most.files) return Infinity
-    }
-    return bytes
-  } catch {
-    return Infinity
+    await withRealFile(draft, createNew, async (opened) => {
+      await opened.writeFile(content)
+      if (time) await opened.utimes(time, time)
+    })
+    await renameReal(draft, file)
+  } catch (error) {
+    await removeReal(draft).catch(() => {})
+    throw error
   }
 }
 
-/** Moves `path` from one folder to the same place in another. No link is followed. */
-export async function moveAcross(from: string, to: string, path: string): Promise<void> {
-  for (const folder of foldersAbove(path)) {
-    await withPinnedPath(join(to, folder), (pinned) => mkdir(pinned)).catch((error: unknown) => {
-      if (codeOf(error) !== 'EEXIST') throw error
-    })
-  }
-  await moveInto(join(from, path), join(to, path))
+export function copyFile(from: string, to: string): Promise<void> {
+  return withRealFile(from, constants.O_RDONLY, (source) =>
+    withRealFile(to, createNew, async (target) => {
+      const { mode, mtime } = await source.stat()
+      await target.chmod(mode & 0o777)
+      for await (const piece of source.createReadStream({ autoClose: false })) await target.appendFile(piece)
+      await target.utimes(mtime, mtime)
+    }),
+  )
+}
+
+/** Leaves out sockets and pipes. */
+export async function copyTree(from: string, to: string): Promise<void> {
+  const stats = await withPinnedPath(from, (pinned) => lstat(pinned)).catch(nullIfMissing)
+  if (stats?.isDirectory()) {
+    await makeFolder(to, stats.mode)
+    for (const name of await readdir(from)) await copyTree(join(from, name), join(to, name))
+  } else if (stats?.isSymbolicLink()) {
+    const target = await withPinnedPath(from, (pinned) => readlink(pinned, 'buffer'))
+    await withPinnedPath(to, (pinned) => symlink(target, pinned))
+  } else if (stats?.isFile()) await copyFile(from, to)
+}
+
+/** Moves over what `to` lacks. A folder there that cannot be read or written has lost nothing. */
+export async function fillIn(from: string, to: string): Promise<void> {
+  const [source, present] = await Promise.all([lstat(from), lstat(to).catch(() => null)])
+  if (!present) await renameReal(from, to).catch(unlessDenied)
+  else if (source.isDirectory() && present.isDirectory())
+    for (const name of await readdir(from)) await fillIn(join(from, name), join(to, name))
+}
+
+function unlessDenied(error: unknown): void {
+  if (codeOf(error) !== 'EACCES') throw error
 }
 
 /** Folders are joined. Where anything else is in the way, both stay, side by side. */
@@ -83,7 +84,7 @@ export async function moveInto(from: string, to: string): Promise<void> {
     await renameReal(from, free)
   } catch (error) {
     if (codeOf(error) !== 'EXDEV') throw error
-    await cp(from, free, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true, force: false })
+    await copyTree(from, free)
     await removeReal(from)
   }
 }

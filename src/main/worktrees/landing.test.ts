@@ -1,17 +1,17 @@
 import { createHash } from 'node:crypto'
 import { expect, test } from 'vitest'
-import { forgetWorktree, lossesOf, removeWorktree, restoreWorktree } from './archive.ts'
-import { catchUp } from './catch-up.ts'
+import { lossesOf, removeWorktree, restoreWorktree } from './archive.ts'
+import { beginTrial, endTrial, tryMerge } from './catch-up.ts'
 import { createWorktree } from './create.ts'
 import { land } from './land.ts'
 import { ownChanges } from './own-changes.ts'
 import { previewLanding } from './preview.ts'
-import { numbered, repositoryWith, saveWork } from './project.test.fixture.ts'
+import { numbered, repositoryWith } from './project.test.fixture.ts'
 
 const edit = (file: string, line: number, text: string) => `perl -pi -e 's/^${line}\\b/${text}/' ${file}`
 
 test("threads merge one after another under the user's staged and unstaged work, and go on working", async () => {
-  const { site, sh, start, inside, read, own, bringHome } = repositoryWith({
+  const { site, sh, start, inside, read, own, bringHome, sync } = repositoryWith({
     a: numbered(),
     'old/name': numbered({ 0: 'moves' }),
     run: '',
@@ -21,13 +21,17 @@ test("threads merge one after another under the user's staged and unstaged work,
   inside(second, `${edit('a', 3, 'second')}; ${edit('old/name', 9, 'second')}; echo odd > $'-a b\\nü'`)
   sh(`${edit('a', 7, 'staged')}; git add a; ${edit('a', 11, 'unstaged')}; echo mine > untracked`)
 
-  await saveWork(site, first, 'Move things')
-  const landed = await bringHome(first, 'merge')
+  const landed = await bringHome(first, 'merge', 'Move things')
   expect(landed.paths).toEqual(['a', 'link', 'new/name', 'old/name', 'run'])
   expect(landed.worktree).toMatchObject({ base: sh('git rev-parse main').trim(), landed: 'merge', carries: false })
   expect(sh('git log -2 --format=%s; readlink link; test -x run -a ! -e old')).toBe('Move things\nfirst\n/etc\n')
 
-  expect(await previewLanding(site, second, 'merge')).toEqual({ conflicts: [], blocker: null, commits: 0, behind: 2 })
+  expect(await previewLanding(site, second, 'merge')).toMatchObject({
+    conflicts: [],
+    blocker: null,
+    commits: 0,
+    behind: 2,
+  })
   await bringHome(second, 'merge', 'Second')
   expect(sh('git log -2 --first-parent --format=%s; git status -s')).toBe('Second\nMove things\nMM a\n?? untracked\n')
   const both = { 0: 'first', 3: 'second' }
@@ -40,6 +44,7 @@ test("threads merge one after another under the user's staged and unstaged work,
   ])
 
   expect((await previewLanding(site, landed.worktree, 'squash')).blocker).toContain('nothing to bring home')
+  await sync(first)
   inside(first, 'git merge -q main; git init -q more; git -C more commit -qm more --allow-empty')
   expect((await previewLanding(site, landed.worktree, 'squash')).blocker).toContain('repository of its own')
   inside(first, 'git add more')
@@ -49,32 +54,75 @@ test("threads merge one after another under the user's staged and unstaged work,
 })
 
 test('the uncommitted work that a thread started from is never committed, doubled or reverted', async () => {
-  const { site, sh, start, inside, read, own, bringHome, shadow } = repositoryWith({ a: numbered() })
+  const { site, sh, start, inside, read, own, bringHome, writing } = repositoryWith({ a: numbered() })
   sh(`${edit('a', 0, 'user')}; echo draft > draft`)
   const worktree = await start()
-  inside(worktree, `${edit('a', 4, 'applied')}; echo new > new`)
+  inside(worktree, `${edit('a', 4, 'applied')}; echo new > new; git commit -qam everything`)
   expect((await previewLanding(site, worktree, 'merge')).blocker).toContain('Squash or apply')
   sh(`${edit('a', 2, 'later')}; cp .git/index ~/index`)
 
-  const caught = await catchUp(site, worktree, 'apply', { markers: false })
-  expect([await own(caught.worktree), inside(worktree, 'grep -c later a')]).toEqual([['a', 'new'], '1\n'])
+  const order = { method: 'apply', message: '', approved: (await tryMerge(site, worktree, 'apply')).tree } as const
   inside(worktree, 'echo late >> new')
-  await expect(land(site, caught.worktree, 'apply', '', shadow, caught.tree)).rejects.toThrow('new changed after')
+  await expect(writing((writer) => land(site, worktree, order, writer))).rejects.toThrow('new changed after')
   inside(worktree, 'echo new > new')
-  const applied = await land(site, caught.worktree, 'apply', '', shadow)
+  const applied = await bringHome(worktree, 'apply')
   expect(applied).toMatchObject({ revision: null, paths: ['a', 'new'], worktree: { carries: true } })
   expect(sh('cmp .git/index ~/index; git log --format=%s')).toBe('files\nfirst\n')
-  expect(await own(applied.worktree)).toEqual([])
+  expect([await own(worktree), inside(worktree, 'grep -c later a')]).toEqual([[], '1\n'])
 
   inside(worktree, edit('a', 9, 'squashed'))
-  const squashed = await bringHome(applied.worktree, 'squash')
+  await bringHome(worktree, 'squash')
   expect(sh('git show main:a')).toBe(numbered({ 9: 'squashed' }))
   expect(read('a')).toBe(numbered({ 0: 'user', 2: 'later', 4: 'applied', 9: 'squashed' }))
-  expect(sh('git status -s')).toBe(' M a\n?? draft\n?? new\n')
+  const status = ' M a\n?? draft\n?? new\n'
+  expect([sh('git status -s'), inside(worktree, 'git status -s'), await own(worktree)]).toEqual([status, status, []])
 
-  inside(worktree, 'test ! -e draft; echo last > last')
-  await bringHome(squashed.worktree, 'merge')
-  expect(sh('git log --format=%h main -- draft new; git show main:last')).toBe('last\n')
+  inside(worktree, 'echo last > last; git add last; git commit -qm last')
+  await bringHome(worktree, 'merge')
+  expect(sh('git log --format=%h main -- draft new; git log -1 --format=%s; git fsck --no-dangling')).toBe('last\n')
+})
+
+test('the merged files that the checks run on never count as the thread’s, and go again', async () => {
+  const { site, sh, start, inside, own, writing } = repositoryWith({ a: numbered(), '.gitignore': '*.gen' })
+  sh('echo draft > draft; echo forced > staged.gen; git add -f staged.gen')
+  const worktree = await start()
+  sh(`${edit('a', 0, 'user')}; echo new > new.gen; git add -f new.gen; git commit -qm user a new.gen`)
+  inside(worktree, `${edit('a', 9, 'thread')}; git add a; echo work > work`)
+  const state = () => inside(worktree, 'git status -s --ignored; git log --oneline; tail *')
+  const before = state()
+
+  await writing((writer) => beginTrial(site, worktree, 'squash', writer))
+  expect([inside(worktree, 'LC_ALL=C ls; grep -c "user\\|thread" a'), await own(worktree)]).toEqual([
+    'README.md\na\nnew.gen\nwork\n2\n',
+    ['a', 'work'],
+  ])
+  await writing((writer) => endTrial(site, worktree, writer))
+  expect(state()).toBe(before)
+})
+
+test('files over 10 MB land, replace others and are deleted, in both directions', async () => {
+  const { sh, start, inside, bringHome } = repositoryWith()
+  sh('for name in changed deleted theirs; do truncate -s 11M $name; done; git add .; git commit -qm large')
+  const worktree = await start()
+  sh('echo user >> theirs; git commit -qam user')
+  inside(worktree, 'echo thread >> changed; mv deleted added; echo more >> added')
+  await bringHome(worktree, 'squash')
+  expect(
+    sh(`diff -r -x .git . ${worktree.path}; git status -s; tail -qc5 added changed theirs; test ! -e deleted`),
+  ).toBe('more\nread\nuser\n')
+})
+
+test('a merge does not bring back commits that the user has rewritten', async () => {
+  const { site, sh, start, inside, bringHome } = repositoryWith({ secret: 'secret' })
+  const worktree = await start()
+  inside(worktree, 'echo work > work; git add work; git commit -qm work')
+  sh('git rm -q secret; git commit -q --amend --allow-empty -m clean')
+  expect((await previewLanding(site, worktree, 'merge')).blocker).toContain('main was rewritten')
+  await bringHome(worktree, 'apply')
+  inside(worktree, 'echo more > more')
+  expect((await previewLanding(site, worktree, 'merge')).blocker).toContain('Squash or apply')
+  await bringHome(worktree, 'squash')
+  expect(sh('git log --format=%h -- secret; git show main:more')).toBe('more\n')
 })
 
 test('applied work that the user discards can come home again, with what the thread has changed since', async () => {
@@ -117,43 +165,19 @@ test('applied work that the user committed and then removed stays removed', asyn
 })
 
 test('applied work that the user discarded is warned of, and outlasts its thread on the branch', async () => {
-  const { site, sh, start, inside, at, bringHome } = repositoryWith()
+  const { site, sh, start, inside, erase, bringHome } = repositoryWith()
   let worktree = await start()
   inside(worktree, 'echo only copy > new')
   worktree = (await bringHome(worktree, 'apply')).worktree
   sh('git clean -fq')
-  expect(await lossesOf(site, worktree)).toMatchObject({ unmerged: 1 })
-  await removeWorktree(site, worktree, at('~/kept'))
-  await forgetWorktree(site, worktree)
-  expect(sh(`git show ${worktree.branch}:new; ls ~/.warrant/seals`)).toBe('only copy\n')
-})
-
-test("a thread that moves the ref of its base does not make the user's work its own", async () => {
-  const { site, sh, start, inside, own } = repositoryWith()
-  sh('echo private > draft')
-  const worktree = await start()
-  inside(worktree, 'echo one > new; git update-ref $(git for-each-ref --format="%(refname)" refs/warrant) main')
-  expect(await own(worktree)).toEqual(['new'])
-  expect((await previewLanding(site, worktree, 'merge')).blocker).toContain('work that you had not committed')
-})
-
-test("after a catch-up that was never stored, the user's work is still not taken for the thread's", async () => {
-  const { site, sh, start, inside, own, at, bringHome } = repositoryWith()
-  const stored = await start()
-  inside(stored, 'echo work > work')
-  sh('echo private > draft')
-  await catchUp(site, stored, 'apply', { markers: false })
-
-  expect(await own(stored)).toEqual(['work'])
-  expect((await previewLanding(site, stored, 'merge')).blocker).toContain('work that you had not committed')
-  await removeWorktree(site, stored, at('~/kept'))
-  await bringHome(await restoreWorktree(site, stored, at('~/kept')), 'squash')
-  expect(sh('git show --format= --name-only; git status -s')).toBe('work\n?? draft\n')
+  expect(await lossesOf(site, worktree)).toMatchObject({ unmerged: 1, branches: [worktree.branch] })
+  await erase(worktree)
+  expect(sh(`git show ${worktree.branch}:new`)).toBe('only copy\n')
 })
 
 test('conflicts change nothing until they are handed to the thread, which resolves them by editing', async () => {
   const files = { text: numbered(), binary: 'a\0', gone: 'gone\n' }
-  const { site, sh, start, inside, readIn, checkout, shadow, bringHome } = repositoryWith(files)
+  const { site, sh, start, inside, readIn, checkout, catchUp, bringHome } = repositoryWith(files)
   const worktree = await start()
   inside(worktree, `${edit('text', 5, 'thread')}; printf 't\\0' > binary; echo kept > gone; echo file > place`)
   sh(
@@ -163,10 +187,9 @@ test('conflicts change nothing until they are handed to the thread, which resolv
   const before = state()
   const conflicts = ['binary', 'gone', 'place~warrant-thread', 'text']
   expect(await previewLanding(site, worktree, 'merge')).toMatchObject({ conflicts, blocker: null })
-  expect(await catchUp(site, worktree, 'merge', { markers: false })).toMatchObject({ worktree, conflicts })
   expect(state()).toEqual(before)
 
-  const marked = (await catchUp(site, worktree, 'merge', { markers: true })).worktree
+  const marked = (await catchUp(worktree, 'merge')).outcome.worktree
   expect(readIn(marked, 'text')).toContain('<<<<<<< warrant-thread\nthread\n=======\nuser\n>>>>>>> warrant-home\n')
   expect(['binary', 'binary.warrant-home', 'gone'].map((name) => readIn(marked, name))).toEqual([
     't\0',
@@ -176,7 +199,7 @@ test('conflicts change nothing until they are handed to the thread, which resolv
   expect(readIn(marked, 'gone.warrant-conflict')).toContain('The other side has no such file')
   expect((await previewLanding(site, marked, 'squash')).conflicts).toEqual(conflicts)
   inside(marked, 'rm -f *.warrant-conflict *.warrant-home place~*')
-  await expect(land(site, marked, 'merge', 'Early', shadow)).rejects.toThrow('not resolved yet in text')
+  await expect(bringHome(marked, 'merge')).rejects.toThrow('not resolved yet in text')
   expect(checkout()).toEqual(before[0])
 
   inside(marked, `perl -ni -e 'print unless /^[<=>]/' text`)
@@ -187,60 +210,59 @@ test('conflicts change nothing until they are handed to the thread, which resolv
 })
 
 test("a landing that is refused leaves the user's checkout byte for byte", async () => {
-  const { site, sh, start, inside, checkout, shadow } = repositoryWith({ a: numbered(), 'lib/b': 'b' })
+  const { site, sh, start, inside, checkout, bringHome } = repositoryWith({ a: numbered(), 'lib/b': 'b' })
   const worktree = await start()
   inside(worktree, `${edit('a', 5, 'thread')}; echo new > new; echo c > lib/c`)
   const refusals = [
     ['squash', edit('a', 5, 'user'), 'Commit it first, or apply', 'git checkout -q a'],
-    ['apply', edit('a', 0, 'user'), 'Your a is not what', 'git checkout -q a'],
     [
       'merge',
       'git update-index --assume-unchanged a; echo x >> a',
       'overlooks',
       'git read-tree HEAD; git checkout -q a',
     ],
-    ['merge', 'echo new > .gitignore; echo mine > new', 'ignored new of yours', 'rm new .gitignore'],
-    ['apply', 'mv lib ~/lib; ln -s ~/lib lib', 'lib is a file or a link', 'rm lib; mv ~/lib lib'],
+    ['merge', 'echo new > .gitignore; echo mine > new', 'ignored new is in the way', 'rm new .gitignore'],
+    ['apply', 'mv lib ~/lib; ln -s ~/lib lib', 'not resolved yet in lib', 'rm lib; mv ~/lib lib'],
     ['merge', 'git rev-parse HEAD > .git/MERGE_HEAD', 'merge is in progress', 'rm .git/MERGE_HEAD'],
     ['merge', 'touch .git/index.lock', 'Another git command', 'rm .git/index.lock'],
     ['merge', 'touch .git/refs/heads/main.lock', 'main.lock', 'rm .git/refs/heads/main.lock'],
-    ['merge', 'git commit -qm moved --allow-empty', 'main moved since', 'git reset -q HEAD~'],
     ['merge', 'git switch -qc side; git worktree add -q ~/theirs main', 'not granted', 'git worktree remove ~/theirs'],
   ] as const
   for (const [method, setUp, why, putBack] of refusals) {
     sh(setUp)
-    const before = checkout()
-    await expect(land(site, worktree, method, 'Message', shadow)).rejects.toThrow(why)
-    expect(checkout(), setUp).toEqual(before)
+    const state = () => [checkout(), inside(worktree, 'git status -s; git log --oneline; cat a')]
+    const before = state()
+    await expect(bringHome(worktree, method), setUp).rejects.toThrow(why)
+    expect(state(), setUp).toEqual(before)
     sh(putBack)
   }
-  await land(site, worktree, 'squash', 'Message', shadow)
+  await bringHome(worktree, 'squash')
   expect(sh('git status -s; test ! -e new; git show main:new')).toBe('new\n')
 })
 
 test("a child's work lands in its parent's worktree, with git's line endings", async () => {
-  const { env, sh, start, inside, readIn, pathFor, shadowOf } = repositoryWith({
+  const { env, sh, start, inside, readIn, pathFor, shadowOf, bringHome, project, sync } = repositoryWith({
     '.gitattributes': '*.bat eol=crlf\n',
     'a.bat': numbered({}, '\r\n'),
   })
   const parent = await start('parent')
   inside(parent, edit('a.bat', 0, 'parent'))
-  const site = { home: parent.path, env }
+  const site = { home: parent.path, project, env }
   let child = await createWorktree(site, { path: pathFor('child'), name: 'child', start: { kind: 'files' } })
   expect(child).toMatchObject({ target: 'warrant/parent', carries: true })
   for (const [method, line] of [['apply', 4] as const, ['squash', 9] as const]) {
     inside(child, edit('a.bat', line, method))
-    child = (await catchUp(site, child, method, { markers: false })).worktree
     const [change] = await ownChanges(site, child, shadowOf(child.path))
     expect(String(await shadowOf(child.path).read(change.after.blob))).toContain(`\n${method}\n`)
-    child = (await land(site, child, method, 'Child', shadowOf(parent.path))).worktree
+    child = (await bringHome(child, method, 'Child', site)).worktree
   }
+  await sync(parent)
   expect(readIn(parent, 'a.bat')).toBe(numbered({ 0: 'parent', 4: 'apply', 9: 'squash' }, '\r\n'))
   expect(sh('git status -s; git show warrant/parent:a.bat')).toBe(numbered({ 9: 'squash' }))
 })
 
-test('no hook, filter, driver or monitor runs, and neither a redirected .git nor a link is followed', async () => {
-  const { site, sh, start, inside, at, exists, read, bringHome } = repositoryWith({
+test('no hook, filter, driver or monitor runs, and no link is followed', async () => {
+  const { site, sh, start, inside, exists, read, bringHome, sync } = repositoryWith({
     '.gitattributes': 'a merge=x diff=x\n*.big filter=x\n',
     a: numbered(),
     'old.big': 'stored',
@@ -261,30 +283,27 @@ test('no hook, filter, driver or monitor runs, and neither a redirected .git nor
   inside(later, edit('a', 5, 'later'))
   sh(edit('a', 0, 'dirty'))
   const landed = (await bringHome(later, 'merge')).worktree
-  await removeWorktree(site, landed, at('~/kept'))
-  await restoreWorktree(site, landed, at('~/kept'))
+  await removeWorktree(site, landed)
+  await restoreWorktree(site, landed)
   expect([exists('~/ran'), read('a')]).toEqual([false, numbered({ 0: 'dirty', 5: 'later' })])
 
-  inside(landed, 'echo more > a')
+  inside(landed, 'git -c core.hooksPath=/dev/null -c core.fsmonitor= commit -qm more --allow-empty')
   sh('echo mine > ~/notes; ln -sf ~/notes .git/logs/refs/heads/warrant/later')
-  await expect(saveWork(site, landed, 'Save')).rejects.toThrow('leads through a link')
-  inside(landed, `echo "gitdir: ${at('lib/.git')}" > .git`)
-  await expect(saveWork(site, landed, 'Save')).rejects.toThrow('no longer leads to its repository')
-  sh('echo ../../../lib/.git > .git/worktrees/task/commondir')
-  await expect(saveWork(site, worktree, 'Save')).rejects.toThrow('not the worktree that Warrant made')
+  await expect(sync(landed)).rejects.toThrow('leads through a link')
   expect(read('~/notes')).toBe('mine\n')
 })
 
 test('a secret that only uncommitted rules ignore is not committed, and a touched Git LFS file is no change', async () => {
   const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${createHash('sha256').update('film').digest('hex')}\nsize 4\n`
-  const { sh, start, inside, own, bringHome } = repositoryWith({
+  const { site, sh, start, inside, own, bringHome, writing } = repositoryWith({
     '.gitattributes': '*.mov filter=lfs\n',
     'a.mov': pointer,
   })
   sh('printf film > a.mov; echo .env > .gitignore')
   const worktree = await start()
   inside(worktree, 'printf film > a.mov; echo secret > .env; echo work > work')
-  await expect(bringHome(worktree, 'squash')).rejects.toThrow('.env in the worktree would no longer be ignored')
+  const trial = writing((writer) => beginTrial(site, worktree, 'squash', writer))
+  await expect(trial).rejects.toThrow('.env in the worktree would no longer be ignored')
   expect(await own(worktree)).toEqual(['work'])
   sh('git add .gitignore; git commit -qm ignore')
   const landed = await bringHome(worktree, 'squash')

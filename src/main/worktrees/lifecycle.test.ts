@@ -1,10 +1,11 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
-import { forgetWorktree, lossesOf, removeWorktree, restoreWorktree } from './archive.ts'
+import { archivingOf, lossesOf, removeWorktree, restoreWorktree } from './archive.ts'
 import { copyIgnored } from './copy.ts'
 import { branchesOf, branchOff, createWorktree } from './create.ts'
 import { lastCommitted } from './last-committed.ts'
-import { repositoryWith, saveWork } from './project.test.fixture.ts'
+import { previewLanding } from './preview.ts'
+import { repositoryWith } from './project.test.fixture.ts'
 
 test('a folder says why it can have no worktree', async () => {
   const { site, sh, at } = repositoryWith({ 'lib/a': 'a' })
@@ -31,7 +32,10 @@ test('a worktree starts from the present files or a branch, and a fork from a wo
   const before = checkout()
   const worktree = await start('Fix the café!')
   expect(worktree).toMatchObject({ branch: 'warrant/fix-the-cafe', target: 'main', carries: true, state: 'new' })
-  expect(inside(worktree, 'cat a ./-n*; git status -s; test ! -e b -a ! -e .env')).toBe('edited\nnew\n')
+  expect(inside(worktree, 'cat a ./-n*; git status -s; test ! -e b -a ! -e .env')).toBe(
+    'edited\nnew\n M a\n D b\n?? "-n \\303\\274"\n',
+  )
+  expect(sh('git rev-list main..warrant/fix-the-cafe')).toBe('')
   expect(await own(worktree)).toEqual([])
 
   const plain = await start('fix the cafe', { kind: 'branch', name: 'main' })
@@ -43,7 +47,7 @@ test('a worktree starts from the present files or a branch, and a fork from a wo
   expect(fork).toMatchObject({ base: worktree.base, carries: true, branch: 'warrant/fork' })
   expect(await own(fork)).toEqual(['one', 'two'])
   expect(inside(fork, 'git log -1 --format=%s')).toBe('one\n')
-  expect(inside(worktree, 'git status -s')).toBe('?? two\n')
+  expect(inside(fork, 'git status -s')).toBe(inside(worktree, 'git status -s'))
   expect(checkout()).toEqual(before)
 })
 
@@ -55,12 +59,12 @@ test('many worktrees are made at once, and one that fails leaves nothing behind'
     ),
   )
   expect(new Set(made.map(({ branch }) => branch)).size).toBe(8)
-  const state = () => sh('git for-each-ref; git worktree list; ls .git/worktrees ~/.warrant/git-scratch')
+  const state = () => sh('git for-each-ref; ls ~/.warrant/worktrees ~/.warrant/git-scratch')
   const before = state()
   await expect(start('w0')).rejects.toThrow('exists already')
   await expect(start('x', { kind: 'branch', name: '--all' })).rejects.toThrow('no branch named')
   sh('rm -f .git/objects/$(git rev-parse HEAD:a | sed "s|..|&/|")')
-  await expect(start('x', { kind: 'branch', name: 'main' })).rejects.toThrow('git failed')
+  await expect(start('x', { kind: 'branch', name: 'main' })).rejects.toThrow('lacks the content')
   expect([state(), exists(pathFor('x'))]).toEqual([before, false])
 })
 
@@ -85,15 +89,62 @@ test('the ignored files that the settings name are copied with their modes, and 
   expect(exists('~/outside/c.local')).toBe(false)
 
   inside(worktree, 'echo A=2 > .env')
+  expect((await previewLanding(site, worktree, 'apply')).leftBehind).toEqual(['.env', '.env.in'])
   expect(await copyIgnored(site, worktree, ['.env'])).toEqual({ copied: [], missed: [] })
   sh('truncate -s 201M certs/huge')
   await expect(copyIgnored(site, worktree, ['certs'])).rejects.toThrow('200 MB')
 })
 
-test('work is saved whatever the agent did to its branch and index, without an identity or a signature', async () => {
-  const { site, sh, start, inside } = repositoryWith({ a: 'a\n', b: 'b\n', folder: '', 'file/x': '' })
+test('a worktree has the user’s refs to look at, and commits, stashes, rebases, fetches and pushes on its own', async () => {
+  const { sh, start, inside, sync } = repositoryWith({ a: 'a\n' })
+  sh(`git clone -q --bare . ~/remote.git; git remote add origin ~/remote.git; git branch topic; git tag v1
+    echo stashed > a; git stash -q`)
   const worktree = await start()
-  expect(await saveWork(site, worktree, 'Nothing')).toBe(worktree.base)
+  sh('git commit -qm later --allow-empty')
+  await sync(worktree)
+  const state = () => sh('git for-each-ref | grep -v warrant/; git stash list; cat .git/config; git ls-files -s')
+  const before = state()
+  inside(
+    worktree,
+    `echo own > a; git stash -q; git stash pop -q; test -z "$(git stash list)"; git commit -qam own; git rebase -q main
+    git fetch -q; git push -q origin HEAD; git branch -qD topic; git tag -d v1; git branch -f main HEAD; git gc -q --prune=now`,
+  )
+  await sync(worktree)
+  expect(state()).toBe(before)
+  expect(sh('git log -2 --format=%s warrant/task; git -C ~/remote.git show warrant/task:a')).toBe('own\nlater\nown\n')
+
+  sh('git switch -q warrant/task; git commit -qm mine --allow-empty')
+  inside(worktree, 'git commit -qm next --allow-empty')
+  expect((await sync(worktree)).aside).toBe('warrant/task-thread')
+  expect(sh('git log -1 --format=%s; git log -1 --format=%s warrant/task-thread')).toBe('mine\nnext\n')
+})
+
+const COLLECT = 'git reflog expire --expire=now --all; git gc -q --prune=now'
+
+test('a worktree survives the loss of every branch that it builds on, and a move of the project', async () => {
+  const { site, sh, start, inside, sync, own, at } = repositoryWith({ a: 'a\n' })
+  sh(
+    'git switch -qc topic; echo topic > topic; git add .; git commit -qm topic; git switch -q main; echo draft > draft',
+  )
+  const worktree = await start()
+  inside(worktree, 'git merge -q topic; echo own > own; git add own; git commit -qm own; echo later > a; git stash -q')
+  await sync(worktree)
+  sh(`git switch -q --orphan fresh; git commit -qm fresh --allow-empty; git branch -qD main topic warrant/task
+    rm draft; ${COLLECT}`)
+  const whole = 'git fsck --no-dangling; git log -p --all > /dev/null; git show stash:a HEAD:topic'
+  await sync(worktree)
+  expect([inside(worktree, whole), await own(worktree)]).toEqual(['later\ntopic\n', ['own', 'topic']])
+
+  fs.renameSync(site.home, at('~/moved'))
+  site.home = at('~/moved')
+  await sync(worktree)
+  fs.mkdirSync(at('.'))
+  expect(inside(worktree, whole)).toBe('later\ntopic\n')
+})
+
+test('deleting keeps the work whatever the agent did to its branch and index, without an identity or a signature', async () => {
+  const { sh, start, inside, erase } = repositoryWith({ a: 'a\n', b: 'b\n', folder: '', 'file/x': '' })
+  const worktree = await start()
   inside(
     worktree,
     `echo mine > a; git commit -qam mine; git switch -qc side HEAD~; echo side > a; git commit -qam side
@@ -103,61 +154,82 @@ test('work is saved whatever the agent did to its branch and index, without an i
     touch "$(git rev-parse --git-dir)/index.lock"`,
   )
   sh('printf "[commit]\\ngpgsign = true\\n[user]\\nuseConfigOnly = true\\n" > ~/.gitconfig')
-  const saved = await saveWork(site, worktree, 'Saved')
-  expect(sh(`git ls-tree -r --name-only ${saved}; git show ${saved}:b`)).toBe(
-    'README.md\na\nb\nfile\nfolder/x\n"\\377"\nhidden\n',
+  await erase(worktree)
+  expect(sh('git ls-tree -r --name-only warrant/task; git show warrant/task:b warrant/task-side:a')).toBe(
+    'README.md\na\nb\nfile\nfolder/x\n"\\377"\nhidden\nside\n',
   )
-  expect(sh('git log -2 --format="%an %s" warrant/task')).toBe('Warrant Saved\nTest mine\n')
-  expect(inside(worktree, 'git status')).toMatch(/^On branch warrant\/task\nnothing to commit/)
+  expect(sh('git log -2 --format="%an %s" warrant/task')).toBe("Warrant Save the thread's work\nTest mine\n")
 })
 
 test('archived work survives the loss of its branch, and comes back with what git cannot hold', async () => {
-  const { site, sh, start, inside, at, exists, own } = repositoryWith({
+  const { site, sh, start, inside, own } = repositoryWith({
     'src/a': 'a',
-    '.gitignore': '.env\nnode_modules\nbuild\n',
+    'src/b': 'b',
+    '.gitignore': '.env\nnode_modules\nresults\n',
   })
   sh('git init -q ~/lib; git -C ~/lib commit -qm lib --allow-empty')
   sh('git -c protocol.file.allow=always submodule add -q ~/lib lib; git commit -qm lib; echo dirty > draft')
   const worktree = await start()
   inside(
     worktree,
-    `echo work > src/a; mkdir -p node_modules/x build new; touch node_modules/x/y; truncate -s 11M build/big
+    `echo later > src/b; git stash -qm 'for later' -- src/b; echo staged > src/a; git add src; echo work > src/a
+    mkdir -p pkg/node_modules/x results new; touch pkg/node_modules/x/y; truncate -s 11M results/big
     echo A=2 > new/.env; git init -q nested; echo inner > nested/file; git init -q src
     git -c protocol.file.allow=always submodule update -q --init; git -C lib commit -qm inside --allow-empty`,
   )
-  expect(await lossesOf(site, worktree)).toEqual({ unmerged: 1, ignored: ['build', 'node_modules'] })
-  await removeWorktree(site, worktree, at('~/kept'))
-  expect(sh('ls ~/.warrant/worktrees; git worktree list | wc -l; git show warrant/task:src/a')).toBe('1\nwork\n')
-
-  sh('git branch -qD warrant/task; git reflog expire --expire=now --all; git gc -q --prune=now')
-  const back = await restoreWorktree(site, { ...worktree, state: 'removed' }, at('~/kept'))
-  expect(back).toEqual(worktree)
-  expect(inside(back, 'cat src/a draft new/.env nested/file; test -d src/.git; git -C lib log -1 --format=%s')).toBe(
-    'work\ndirty\nA=2\ninner\ninside\n',
+  const status = inside(worktree, 'git status -s')
+  expect(await archivingOf(site, worktree)).toEqual({ unmerged: 1, rebuilt: ['pkg/node_modules'] })
+  await removeWorktree(site, worktree)
+  expect(sh('cd ~/.warrant/worktrees; ls . task.kept/files/src')).toBe(
+    '.:\ntask.git\ntask.kept\n\ntask.kept/files/src:\na\n',
   )
-  expect([await own(back), exists('~/kept')]).toEqual([['src/a'], false])
+  expect(await lossesOf(site, worktree)).toEqual({
+    branches: ['warrant/task'],
+    unmerged: 1,
+    files: ['lib/', 'nested/', 'new/', 'results/', 'src/.git/'],
+    stashes: ['On warrant/task: for later'],
+  })
+
+  sh(`git branch -qD warrant/task; ${COLLECT}`)
+  await restoreWorktree(site, worktree)
+  expect(
+    inside(worktree, 'cat src/? draft new/.env nested/file; test -s results/big; git -C lib log -1 --format=%s'),
+  ).toBe('work\nbdirty\nA=2\ninner\ninside\n')
+  expect([await own(worktree), inside(worktree, 'git status -s')]).toEqual([['src/a'], status])
 })
 
 test("only Warrant's own worktree is removed, even if deleted by hand, and only a branch without work is forgotten", async () => {
-  const { site, sh, start, inside, at, exists } = repositoryWith()
+  const { site, sh, start, inside, at, exists, erase } = repositoryWith()
   const [idle, busy] = [await start('idle'), await start('busy')]
-  sh('git worktree add -q ~/theirs; git worktree add -q ~/unplugged; rm -r ~/unplugged')
-  for (const path of [at('~/theirs'), site.home]) {
-    await expect(removeWorktree(site, { ...idle, path }, at('~/kept'))).rejects.toThrow('not the worktree that Warrant')
-  }
+  sh('git worktree add -q ~/theirs')
+  for (const path of [at('~/theirs'), site.home])
+    await expect(removeWorktree(site, { ...idle, path })).rejects.toThrow('not the worktree that Warrant')
   inside(busy, 'git switch -q --detach; echo work > file; git add file; git commit -qm work')
   fs.rmSync(busy.path, { recursive: true })
-  for (const worktree of [idle, busy]) await removeWorktree(site, worktree, at('~/kept'))
-  expect(sh('ls .git/worktrees')).toBe('theirs\nunplugged\n')
+  await removeWorktree(site, busy)
+  await restoreWorktree(site, busy)
+  expect(inside(busy, 'cat file; git status -s')).toBe('work\n')
 
-  const back = await restoreWorktree(site, busy, at('~/kept'))
-  expect(inside(back, 'cat file')).toBe('work\n')
-  await removeWorktree(site, back, at('~/kept'))
-  for (const worktree of [idle, back]) await forgetWorktree(site, worktree)
-  expect(sh('git for-each-ref --format="%(refname)" refs/warrant refs/heads/warrant')).toBe(
-    `refs/heads/${back.branch}\n`,
-  )
-  expect(exists('~/theirs/README.md')).toBe(true)
+  for (const worktree of [idle, busy]) await erase(worktree)
+  expect(sh('git for-each-ref --format="%(refname)" refs/warrant refs/heads/warrant')).toBe('refs/heads/warrant/busy\n')
+  expect([exists('~/theirs/README.md'), exists('~/.warrant/worktrees')]).toEqual([true, false])
+})
+
+test('a sparse partial clone gives a worktree as sparse, which lands, is archived and comes back', async () => {
+  const { site, sh, start, inside, own, bringHome } = repositoryWith({ 'in/a': 'a\n', 'out/b': 'b\n', 'out/c': 'c\n' })
+  sh(`git config uploadpack.allowFilter true; mv .git ~/origin.git; rm -r *
+    git clone -q --filter=blob:none --sparse file://$HOME/origin.git .; git sparse-checkout set in`)
+  const worktree = await start()
+  expect([inside(worktree, 'ls -d */; git status -s'), await own(worktree)]).toEqual(['in/\n', []])
+  inside(worktree, 'echo own > in/a; git commit -qam own; echo more > in/more')
+  await removeWorktree(site, worktree)
+  await restoreWorktree(site, worktree)
+  sh(`git clone -q ~/origin.git ~/other; (cd ~/other; echo new | tee out/b out/new in/new; git add .; git commit -qm new)
+    git -C ~/origin.git fetch -q -u ~/other main:main; git pull -q`)
+  await bringHome(worktree, 'merge')
+  const look = 'ls -d */*; git status -s; git ls-tree -r --name-only HEAD out'
+  const shown = 'in/a\nin/more\nin/new\nout/b\nout/c\nout/new\n'
+  expect([sh(look), inside(worktree, look), await own(worktree)]).toEqual([shown, shown, []])
 })
 
 test('each path has the time of the latest commit that touched it', async () => {

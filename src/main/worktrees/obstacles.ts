@@ -5,13 +5,15 @@ import type { LandMethod } from '../../shared/worktrees.ts'
 import { headOf } from '../changes/diffs/repository.ts'
 import { fields, type RawChange } from '../git/formats.ts'
 import { isPlainPath } from '../changes/snapshots/disk.ts'
-import { noCommit } from './create.ts'
-import { entriesOf, textIn, unfinishedIn } from './entry.ts'
+import { changesBetween, isAncestor } from './commits.ts'
+import { entriesOf } from './convert.ts'
 import { filtersOf } from './filters.ts'
+import { unfinishedIn } from './own-repository.ts'
 import { branchRef } from './refs.ts'
-import type { ScratchGit } from './scratch-git.ts'
+import { type ScratchGit, textIn } from './scratch-git.ts'
+import { noCommit } from './site.ts'
 import { unresolvedIn } from './three-way.ts'
-import { type LiveWork, targetOf } from './work.ts'
+import { holdsUncommitted, type LiveWork } from './work.ts'
 
 export interface Destination {
   /** The target's tip, or for `apply` home's HEAD. */
@@ -23,8 +25,8 @@ export interface Destination {
 /** Refuses where the work has nowhere to land by this method. */
 export async function destinationOf(git: ScratchGit, work: LiveWork, method: LandMethod): Promise<Destination> {
   const { top, gitFolder, commonFolder } = git.repository
-  const { target, carries } = work.worktree
-  refuseIfHalfDone(work)
+  const { target } = work.worktree
+  refuseIfHalfDone(git, work)
   const busy = unfinishedIn(gitFolder)
   if (busy) throw new Refusal(`A ${busy} is in progress in ${top}. Finish or abort it with git first.`)
   const head = await headOf(top, git.site.env)
@@ -34,17 +36,22 @@ export async function destinationOf(git: ScratchGit, work: LiveWork, method: Lan
   }
 
   if (target === null) throw new Refusal('This thread started on no branch. Apply its changes instead.')
-  const tip = targetOf(work)
+  const tip = work.target
   if (!tip) throw new Refusal(`The branch ${target} no longer exists. Apply the changes instead.`)
-  if (method === 'merge' && carries) {
-    throw new Refusal("This thread's history holds work that you had not committed. Squash or apply it instead.")
+  if (method === 'merge' && work.head !== work.upstream) {
+    if (await holdsUncommitted(git, work))
+      throw new Refusal("This thread's commits hold work that you had not committed. Squash or apply it instead.")
+    if (!(await isAncestor(git, work.upstream, tip.commit)))
+      throw new Refusal(
+        `${target} was rewritten, and a merge would bring its old commits back. Squash or apply instead.`,
+      )
   }
-  if (tip.folder && tip.folder !== top && tip.folder !== work.checkout.top) {
+  if (tip.folder && tip.folder !== top && commonFolder === git.lender.commonFolder) {
     throw new Refusal(
       `${target} is checked out in ${tip.folder}, which is not granted to this thread. Switch that folder to another branch, or apply the changes instead.`,
     )
   }
-  for (const folder of [commonFolder, ...(await entriesOf(git))]) {
+  for (const folder of [commonFolder, ...(await entriesOf(commonFolder))]) {
     for (const state of ['rebase-merge', 'rebase-apply']) {
       if ((await textIn(join(folder, state, 'head-name'))) === branchRef(target)) {
         throw new Refusal(`${target} is being rebased in another worktree. Finish or abort that first.`)
@@ -54,8 +61,8 @@ export async function destinationOf(git: ScratchGit, work: LiveWork, method: Lan
   return { revision: tip.commit, atHome: head?.branch === target }
 }
 
-export function refuseIfHalfDone({ checkout }: LiveWork): void {
-  const busy = unfinishedIn(checkout.entry) ?? (checkout.unmerged ? 'merge' : null)
+export function refuseIfHalfDone({ own }: ScratchGit, { checkout }: LiveWork): void {
+  const busy = unfinishedIn(own.gitFolder) ?? (checkout.unmerged ? 'merge' : null)
   if (busy) throw new Refusal(`The thread left a ${busy} half done. Ask it to finish or abort that first.`)
 }
 
@@ -65,7 +72,11 @@ export async function refuseUnresolved(git: ScratchGit, { base, tree }: LiveWork
 }
 
 /** Refuses changes that would not leave the worktree as the thread made them. */
-export async function refuseUnfit(git: ScratchGit, { checkout }: LiveWork, changes: RawChange[]): Promise<void> {
+export function refuseUnfit({ checkout }: LiveWork, changes: RawChange[]): void {
+  if (checkout.unreadable.length > 0)
+    throw new Refusal(
+      `You may not read ${listOf(checkout.unreadable)} in the worktree. Change its permissions, or delete it.`,
+    )
   const odd = changes.map(({ path }) => path).filter((path) => !isPlainPath(path) || path.includes('\uFFFD'))
   if (odd.length > 0) throw new Refusal(`Warrant does not write ${listOf(odd)}: the name is git's own, or not UTF-8.`)
   if (checkout.nested.length > 0) {
@@ -94,8 +105,13 @@ export async function refuseFiltered(
 }
 
 /** The rule that hid a secret may have been part of the uncommitted work that a catch-up takes away. */
-export async function refuseUnignored({ checkout: { desk, nested } }: LiveWork): Promise<void> {
-  const asked = ['ls-files', '-z', '--others', '--exclude-standard', '--directory', '--no-empty-directory']
+export async function refuseUnignored(git: ScratchGit, { checkout }: LiveWork, tree: string): Promise<void> {
+  const { nested, excluding } = checkout
+  const changes = await changesBetween(git, checkout.tree, tree)
+  if (!changes.some(({ path }) => /(^|\/)\.gitignore$/.test(path))) return
+  const desk = git.desk(git.own.top)
+  await desk.git(['read-tree', tree])
+  const asked = ['ls-files', '-z', '--others', ...excluding, '--directory', '--no-empty-directory']
   const exposed = fields(await desk.git(asked)).filter((path) => !nested.some((own) => `${own}/`.startsWith(path)))
   if (exposed.length === 0) return
   throw new Refusal(

@@ -4,9 +4,8 @@ import { BlobBatch, readSmallBlobs } from '../changes/diffs/blobs.ts'
 import { fileModes, noMode } from '../git/formats.ts'
 import type { Shadow } from '../changes/snapshots/shadow.ts'
 import type { Edit, FileState } from '../changes/snapshots/states.ts'
-import { withDiscarded } from './applied.ts'
 import { changesBetween } from './commits.ts'
-import { withScratchGit } from './scratch-git.ts'
+import { withWorktree } from './open.ts'
 import type { Site } from './site.ts'
 import { workIn } from './work.ts'
 
@@ -15,8 +14,8 @@ const mostBytesRead = 128 * 1024 * 1024
 
 /** Both sides are as a commit holds them, so line endings that git converts are no change. */
 export function ownChanges(site: Site, worktree: Worktree, shadow: Shadow): Promise<Edit[]> {
-  return withScratchGit(site, async (git) => {
-    const { base, tree } = await withDiscarded(git, await workIn(git, worktree))
+  return withWorktree(site, worktree, async (git, state) => {
+    const { base, tree } = await workIn(git, worktree, state)
     const changes = await changesBetween(git, base, tree)
     const blobs = changes.flatMap((change) => change.blobs)
     const contents = await readSmallBlobs(

@@ -1,38 +1,39 @@
 import { Refusal } from '../../shared/errors.ts'
 import type { LandingPreview, LandMethod, Worktree } from '../../shared/worktrees.ts'
-import { withDiscarded } from './applied.ts'
-import { mergedWith } from './catch-up.ts'
+import { mergeOf } from './catch-up.ts'
 import { countCommits } from './commits.ts'
 import { planLanding } from './land.ts'
-import { destinationOf } from './obstacles.ts'
-import { withScratchGit } from './scratch-git.ts'
+import { withWorktree } from './open.ts'
 import type { Site } from './site.ts'
 import { unresolvedIn } from './three-way.ts'
-import { goneMessage, targetOf, workIn } from './work.ts'
+import { differingFromHome } from './unsaved.ts'
+import { goneMessage, holdsUncommitted, workIn } from './work.ts'
 
-/** Tries the catch-up and the landing, and changes nothing. */
+type Outlook = Pick<LandingPreview, 'conflicts' | 'blocker' | 'commits' | 'behind' | 'leftBehind'>
+
+/** Tries the merge and the landing, and changes nothing. `carries`: the thread's commits hold the user's uncommitted work. */
 export function previewLanding(
   site: Site,
   worktree: Worktree,
   method: LandMethod,
-): Promise<Pick<LandingPreview, 'conflicts' | 'blocker' | 'commits' | 'behind'>> {
-  return withScratchGit(site, async (git) => {
-    const { checkout, ...seen } = await withDiscarded(git, await workIn(git, worktree))
-    const target = targetOf(seen)?.commit
-    const [commits, behind, unresolved] = await Promise.all([
-      countCommits(git, '--no-merges', seen.head, `^${seen.base}`),
-      target ? countCommits(git, target, `^${seen.head}`, `^${seen.base}`) : 0,
+): Promise<Outlook & { carries: boolean }> {
+  return withWorktree(site, worktree, async (git, state) => {
+    const seen = await workIn(git, worktree, state)
+    const { checkout, head, upstream, target } = seen
+    const [commits, behind, conflicts, leftBehind, carries] = await Promise.all([
+      countCommits(git, '--no-merges', head, `^${upstream}`),
+      target ? countCommits(git, target.commit, `^${head}`, `^${upstream}`) : 0,
       unresolvedIn(git, seen.base, seen.tree),
+      checkout ? differingFromHome(git, checkout) : [],
+      holdsUncommitted(git, seen),
     ])
-    const preview = { conflicts: unresolved, blocker: null, commits, behind }
+    const preview = { conflicts, blocker: null, commits, behind, leftBehind, carries }
     if (!checkout) return { ...preview, blocker: goneMessage(worktree) }
     try {
       const work = { ...seen, checkout }
-      const destination = await destinationOf(git, work, method)
-      if (unresolved.length > 0) return preview
-      const { tree, onto, conflicts } = await mergedWith(git, work, method, destination)
-      if (conflicts.length === 0) await planLanding(git, work, method, destination, onto, tree)
-      return { ...preview, conflicts }
+      const merge = await mergeOf(git, work, method)
+      if (merge.conflicts.length === 0) await planLanding(git, work, method, merge)
+      return { ...preview, conflicts: merge.conflicts }
     } catch (error) {
       if (error instanceof Refusal) return { ...preview, blocker: error.message }
       throw error

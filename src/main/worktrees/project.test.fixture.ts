@@ -1,21 +1,22 @@
 import fs from 'node:fs'
 import { join } from 'node:path'
+import { ThreadId } from '../../shared/ids.ts'
 import type { LandMethod, Start, Worktree } from '../../shared/worktrees.ts'
 import { reviewed } from '../changes/diffs/lists.test.fixture.ts'
 import { Home } from '../config/home.ts'
 import { Shadows } from '../changes/snapshots/shadows.ts'
-import { catchUp } from './catch-up.ts'
+import { withJournal } from '../journal/journal.test.fixture.ts'
+import { eraseWorktree, forgetWorktree, removeWorktree } from './archive.ts'
+import { catchUp, tryMerge } from './catch-up.ts'
+import type { Writer } from './checkout.ts'
 import { createWorktree } from './create.ts'
 import { land } from './land.ts'
+import { changeWorktree } from './open.ts'
 import { ownChanges } from './own-changes.ts'
-import { withScratchGit } from './scratch-git.ts'
 import type { Site } from './site.ts'
-import { liveWorkIn, save } from './work.ts'
+import { sync } from './sync.ts'
 
 export { numbered } from '../changes/snapshots/project.test.fixture.ts'
-
-export const saveWork = (site: Site, worktree: Worktree, message: string) =>
-  withScratchGit(site, async (git) => save(git, await liveWorkIn(git, worktree), message))
 
 /** A repository on `main` with these files committed. */
 export function repositoryWith(files: Record<string, string | Uint8Array> = {}) {
@@ -36,8 +37,12 @@ export function repositoryWith(files: Record<string, string | Uint8Array> = {}) 
     })
   }
 
+  const writing = <Result>(write: (writer: Writer) => Promise<Result>) =>
+    withJournal((journal) => write({ threadId: ThreadId.parse('thread'), journal, shadows }))
+
   return {
     ...place,
+    writing,
     site,
     pathFor,
     checkout,
@@ -49,9 +54,18 @@ export function repositoryWith(files: Record<string, string | Uint8Array> = {}) 
     readIn: ({ path }: Worktree, name: string) => fs.readFileSync(join(path, name), 'utf8'),
     own: async (worktree: Worktree) =>
       (await ownChanges(site, worktree, shadows.of(worktree.path))).map(({ path }) => path),
-    bringHome: async (worktree: Worktree, method: LandMethod, message = 'Bring it home') => {
-      const caught = await catchUp(site, worktree, method, { markers: false })
-      return land(site, caught.worktree, method, message, place.shadow)
+    async bringHome(worktree: Worktree, method: LandMethod, message = 'Bring it home', to: Site = site) {
+      const order = { method, message, approved: (await tryMerge(to, worktree, method)).tree }
+      const outcome = await writing((writer) => land(to, worktree, order, writer))
+      return { worktree: outcome.worktree, ...outcome.landed }
+    },
+    catchUp: (worktree: Worktree, method: LandMethod) => writing((writer) => catchUp(site, worktree, method, writer)),
+    /** As after a turn. */
+    sync: (worktree: Worktree) => changeWorktree(site, worktree, (git, state) => sync(git, worktree.branch, state)),
+    async erase(worktree: Worktree) {
+      await removeWorktree(site, worktree)
+      await forgetWorktree(site, worktree)
+      await eraseWorktree(worktree.path)
     },
   }
 }

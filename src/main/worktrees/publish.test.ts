@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { repositoryWith } from './project.test.fixture.ts'
-import { canPublish, publish } from './publish.ts'
+import { canPublish, publish as publishWith } from './publish.ts'
 
 const gh = `#!/bin/sh
 if [ -e ~/asked ]; then printf 'a pull request already exists:\\nhttps://example.invalid/pull/1\\n' >&2; exit 1; fi
@@ -15,10 +15,15 @@ test("a thread's branch is pushed and gets one pull request, but never with the 
   place.write('bin/gh', '#!/bin/sh\nexit 9\n', 0o755)
   expect(await canPublish({ home: project, env: { ...env, PATH: at('bin') } })).toEqual({ remote: null, gh: false })
   place.write('~/bin/gh', gh, 0o755)
-  place.write('.git/hooks/pre-push', '#!/bin/sh\necho pushed >> ~/hook\n', 0o755)
+  place.write('.git/hooks/pre-push', '#!/bin/sh\necho $1 $(cut -d" " -f3) >> ~/hook\n', 0o755)
   sh('git init -q --bare ~/remote.git; git remote add origin ~/remote.git')
   expect(await canPublish(site)).toEqual({ remote: 'origin', gh: true })
 
+  // That these run in the sandbox is tested with the engine.
+  const programs = {
+    prepare: async ({ argv, cwd }) => ({ launch: { argv, cwd, env }, obstacle: () => null, release() {} }),
+  }
+  const publish = (...args) => place.writing((writer) => publishWith(...args, writer, programs))
   const worktree = await start()
   const text = { title: '--web $(touch x) "quoted"', body: 'Two\n`lines`' }
   await expect(publish(site, worktree, text)).rejects.toThrow('nothing to publish')
@@ -33,8 +38,14 @@ test("a thread's branch is pushed and gets one pull request, but never with the 
 
   place.write('draft', 'private')
   const carrying = await start('carrying')
-  const next = await start('next', { kind: 'branch', name: carrying.branch })
-  inside(next, 'echo work > file')
-  for (const each of [carrying, next]) await expect(publish(site, each, text)).rejects.toThrow('had not committed')
-  expect(read('~/hook')).toBe('pushed\npushed\n')
+  inside(carrying, 'echo work > file')
+  await publish(site, carrying, text)
+  expect(sh('git -C ~/remote.git ls-tree --name-only warrant/carrying draft file')).toBe('file\n')
+  inside(carrying, 'echo more >> draft')
+  await expect(publish(site, carrying, text)).rejects.toThrow('your uncommitted work in draft')
+  inside(carrying, 'git add draft; git commit -qm draft')
+  await expect(publish(site, carrying, text)).rejects.toThrow('had not committed')
+  expect(read('~/hook')).toBe(
+    ['task', 'task', 'carrying'].map((name) => `origin refs/heads/warrant/${name}\n`).join(''),
+  )
 })

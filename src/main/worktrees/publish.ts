@@ -1,6 +1,7 @@
 import { delimiter, dirname, join } from 'node:path'
 import which from 'which'
 import { Refusal } from '../../shared/errors.ts'
+import { listOf } from '../../shared/wording.ts'
 import type { Worktree } from '../../shared/worktrees.ts'
 import { realPathOf } from '../access/real-path.ts'
 import { isWithinReach, trustedFolders } from '../access/trusted-path.ts'
@@ -10,12 +11,17 @@ import { gitConfigEntries } from '../sandbox/git-config.ts'
 import { platform } from '../sandbox/platform/platform.ts'
 import { runGit } from '../changes/diffs/git.ts'
 import { lookingAt, type Repository, withoutRedirects } from '../changes/diffs/repository.ts'
-import { changesBetween, countCommits, subjects } from './commits.ts'
+import { environmentWith, noObject } from '../git/formats.ts'
+import type { ConfinedPrograms } from '../sandbox/confined-programs.ts'
+import { moveWorktree, type Writer } from './checkout.ts'
+import { changesBetween } from './commits.ts'
+import { runPrePush, withoutHooks } from './hooks.ts'
 import { refuseFiltered, refuseIfHalfDone, refuseUnfit, refuseUnresolved } from './obstacles.ts'
-import { branchRef } from './refs.ts'
-import { withScratchGit } from './scratch-git.ts'
+import { changeWorktree } from './open.ts'
+import { branchRef, refsOf, sendCommits } from './refs.ts'
+import { lineOf } from './scratch-git.ts'
 import { repositoryAt, type Site } from './site.ts'
-import { liveWorkIn, save } from './work.ts'
+import { commitOwn, holdsUncommitted, liveWorkIn } from './work.ts'
 
 const GH_SECONDS = 120
 const neverPrompting = {
@@ -57,13 +63,18 @@ async function meansOf({ env }: Site, { top, commonFolder }: Repository, ...more
     remote: remote ?? null,
     owner: /^[^/]+:(?:\/\/[^/]+\/)?([\w.-]+)\/[^/]+\/?$/.exec(url ?? '')?.[1],
     gh: await findGh(folders, writable),
-    env: { ...withoutRedirects(env), ...neverPrompting, PATH: folders.join(delimiter) },
+    env: {
+      ...withoutRedirects(env),
+      ...neverPrompting,
+      ...environmentWith(withoutHooks([...config.keys()])),
+      PATH: folders.join(delimiter),
+    },
   }
 }
 
 export async function canPublish(site: Site): Promise<{ remote: string | null; gh: boolean }> {
   try {
-    const { remote, gh } = await meansOf(site, await repositoryAt(site))
+    const { remote, gh } = await meansOf(site, await repositoryAt({ ...site, home: site.project ?? site.home }))
     return { remote, gh: gh !== null }
   } catch (error) {
     if (error instanceof Refusal) return { remote: null, gh: false }
@@ -71,45 +82,80 @@ export async function canPublish(site: Site): Promise<{ remote: string | null; g
   }
 }
 
-/** Returns the pull request's address. The push runs in the user's folder, with their config and hooks. */
-export function publish(
+/** What earlier versions called the commit with the user's uncommitted work. A thread can start from their branches. */
+const CARRIED = 'Uncommitted work that a Warrant thread started from'
+
+/** Commits the thread's own changes on its branch, and returns that commit. */
+function commitForPush(site: Site, worktree: Worktree, title: string, writer: Writer): Promise<string> {
+  return changeWorktree(site, worktree, async (git, state) => {
+    const carried = new Refusal("This thread's commits hold work that you had not committed. A push would publish it.")
+    const work = await liveWorkIn(git, worktree, state)
+    if (await holdsUncommitted(git, work)) throw carried
+    refuseIfHalfDone(git, work)
+    await refuseUnresolved(git, work)
+    const changes = await changesBetween(git, work.base, work.tree)
+    refuseUnfit(work, changes)
+    if (changes.length === 0) throw new Refusal('There is nothing to publish: the thread has no changes of its own.')
+    await refuseFiltered(git, work, changes)
+    const { commit, entangled } = await commitOwn(git, work, title)
+    if (entangled.length > 0)
+      throw new Refusal(`The thread built on your uncommitted work in ${listOf(entangled)}. A push would publish it.`)
+    const pushed = [...(await refsOf(git, git.lender, 'refs/remotes')).values()].map((ref) => `^${ref.commit}\n`)
+    const asked = ['rev-list', '-1', '-F', `--grep=${CARRIED}`, commit, '--stdin']
+    if ((await git.standIn(asked, { input: pushed.join('') })).length > 0) throw carried
+
+    await sendCommits(git, git.lender, [commit])
+    const next = { ...state, head: commit, upstream: work.upstream, base: work.base }
+    await writer.journal.whole(() => moveWorktree(git, work, work.tree, next, writer))
+    return commit
+  })
+}
+
+/**
+ * Returns the pull request's address. The push needs the user's credentials, so it runs outside the sandbox and without
+ * hooks. Their pre-push hook runs before it, in the thread's sandbox.
+ */
+export async function publish(
   site: Site,
   worktree: Worktree,
   { title, body }: { title: string; body: string },
+  writer: Writer,
+  programs: Pick<ConfinedPrograms, 'prepare'>,
 ): Promise<string> {
-  return withScratchGit(site, async (git) => {
-    const { target, branch } = worktree
-    const carried = new Refusal("This thread's history holds work that you had not committed. A push would publish it.")
-    const work = await liveWorkIn(git, worktree)
-    if (work.worktree.carries) throw carried
-    if (target === null) throw new Refusal('This thread started on no branch, so a pull request has no base.')
-    if (title.trim() === '' || title.includes('\0')) throw new Refusal('Write a title for the pull request first.')
-    const { remote, owner, gh, env } = await meansOf(site, git.repository, work.checkout.top)
-    if (!remote) throw new Refusal('This repository has no remote. Add one with git remote add.')
-    if (!gh) throw new Refusal('gh is not installed. Get it from https://cli.github.com and run gh auth login.')
+  const { target, branch } = worktree
+  if (target === null) throw new Refusal('This thread started on no branch, so a pull request has no base.')
+  if (title.trim() === '' || title.includes('\0')) throw new Refusal('Write a title for the pull request first.')
+  const repository = await repositoryAt({ ...site, home: site.project ?? site.home })
+  const { remote, owner, gh, env } = await meansOf(site, repository, worktree.path)
+  if (!remote) throw new Refusal('This repository has no remote. Add one with git remote add.')
+  if (!gh) throw new Refusal('gh is not installed. Get it from https://cli.github.com and run gh auth login.')
 
-    refuseIfHalfDone(work)
-    await refuseUnresolved(git, work)
-    const changes = await changesBetween(git, work.base, work.tree)
-    await refuseUnfit(git, work, changes)
-    if (changes.length === 0) throw new Refusal('There is nothing to publish: the thread has no changes of its own.')
-    await refuseFiltered(git, work, changes)
-    const saved = await save(git, work, title)
-    // It may have started from another thread's branch.
-    if ((await countCommits(git, '-F', `--grep=${subjects.carried}`, saved, '--not', '--remotes')) > 0) throw carried
-
-    const cwd = git.repository.top
-    await runGit(['push', '--quiet', '--', remote, `${saved}:${branchRef(branch)}`], { cwd, env, hooks: true })
-    const head = owner ? `${owner}:${branch}` : branch
-    const argv = [gh, 'pr', 'create', `--base=${target}`, `--head=${head}`, `--title=${title}`, '--body-file=-']
-    const errand = { argv: platform.userProgram(argv), cwd, env, input: body, seconds: GH_SECONDS, mostOutput: 1 << 20 }
-    const { code, stdout, stderr, stopped } = await spawnErrand(errand)
-    const failed = code !== 0 && `It ${stopped ?? `ended with ${code}`}.`
-    const said = failed ? (stderr.split('already exists')[1] ?? '') : stdout.toString()
-    const url = said.match(/https?:\/\/\S+/g)?.at(-1)
-    if (url) return url
-    throw new Refusal(
-      `${branch} was pushed to ${remote}, but gh opened no pull request:\n${stderr.trim() || failed || said}`,
-    )
+  const commit = await commitForPush(site, worktree, title, writer)
+  const [cwd, ref] = [repository.top, branchRef(branch)]
+  const [url, listed] = await Promise.all([
+    runGit(['remote', 'get-url', '--push', '--', remote], { cwd, env }).then(lineOf),
+    runGit(['for-each-ref', '--format=%(objectname)', `refs/remotes/${remote}/${branch}`], { cwd, env }).then(lineOf),
+  ])
+  await runPrePush(
+    programs,
+    worktree,
+    [remote, url],
+    `${ref} ${commit} ${ref} ${listed || noObject(repository.objectFormat)}\n`,
+  )
+  await runGit(['push', '--quiet', '--no-verify', '--no-recurse-submodules', '--', remote, `${commit}:${ref}`], {
+    cwd,
+    env,
+    hooks: true,
   })
+  const head = owner ? `${owner}:${branch}` : branch
+  const argv = [gh, 'pr', 'create', `--base=${target}`, `--head=${head}`, `--title=${title}`, '--body-file=-']
+  const errand = { argv: platform.userProgram(argv), cwd, env, input: body, seconds: GH_SECONDS, mostOutput: 1 << 20 }
+  const { code, stdout, stderr, stopped } = await spawnErrand(errand)
+  const failed = code !== 0 && `It ${stopped ?? `ended with ${code}`}.`
+  const said = failed ? (stderr.split('already exists')[1] ?? '') : stdout.toString()
+  const address = said.match(/https?:\/\/\S+/g)?.at(-1)
+  if (address) return address
+  throw new Refusal(
+    `${branch} was pushed to ${remote}, but gh opened no pull request:\n${stderr.trim() || failed || said}`,
+  )
 }

@@ -1,16 +1,19 @@
 import { join } from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import { realPathOf } from '../access/real-path.ts'
-import { noObject } from '../git/formats.ts'
+import type { Repository } from '../changes/diffs/repository.ts'
+import { environmentWith, fields, noObject } from '../git/formats.ts'
 import { nameFor } from '../changes/snapshots/vault.ts'
 import { warrantIdentity } from './commits.ts'
+import { withoutHooks } from './hooks.ts'
 import type { ScratchGit } from './scratch-git.ts'
-import { isSealed, seal } from './seals.ts'
 
 export interface Ref {
   commit: string
   /** The folder that has it checked out. */
   folder: string | null
+  /** For a symbolic ref. */
+  pointsTo: string | null
 }
 
 export interface Move {
@@ -23,55 +26,50 @@ export interface Move {
 
 export const branchRef = (name: string): string => `refs/heads/${name}`
 
-const KEPT = 'refs/warrant/'
-const kept = ['base', 'work', 'applied'] as const
-
-/** These keep a worktree's base, its work while it is archived, and what was applied, whatever happens to its branch. */
-export const keptRef = ({ path }: { path: string }, which: (typeof kept)[number]): string =>
-  `${KEPT}${nameFor(path)}/${which}`
-
-export const keptRefs = (worktree: { path: string }): string[] => kept.map((which) => keptRef(worktree, which))
-
-/** Undefined when it is missing, or was last moved by someone else. */
-export async function keptCommit(git: ScratchGit, refs: Map<string, Ref>, ref: string): Promise<string | undefined> {
-  const commit = refs.get(ref)?.commit
-  return commit && (await isSealed(git.site, ref, commit)) ? commit : undefined
-}
-
-/** All branches and Warrant's own refs, by full name. */
-export async function refsOf(git: ScratchGit): Promise<Map<string, Ref>> {
-  const format = '--format=%(refname)%00%(objectname)%00%(worktreepath)%00'
-  const records = (await git.real(['for-each-ref', format, 'refs/heads', KEPT])).toString().split('\0\n')
+/** A repository's refs below these names, by full name. */
+export async function refsOf(git: ScratchGit, repository: Repository, ...names: string[]): Promise<Map<string, Ref>> {
+  const format = '--format=%(refname)%00%(objectname)%00%(worktreepath)%00%(symref)%00'
+  const records = (await git.real(['for-each-ref', format, ...names], {}, repository)).toString().split('\0\n')
   return new Map(
     records.filter(Boolean).map((record) => {
-      const [name = '', commit = '', folder] = record.split('\0')
-      return [name, { commit, folder: folder || null }]
+      const [name = '', commit = '', folder, pointsTo] = record.split('\0')
+      return [name, { commit, folder: folder || null, pointsTo: pointsTo || null }]
     }),
   )
 }
 
+/** Below it are the refs that keep, in the user's repository, the commits that a worktree borrows. */
+export const pinsOf = ({ own }: ScratchGit): string => `refs/warrant/${nameFor(own.top)}/`
+
+/** Gives a repository the objects of these commits. A fetch checks that they are what their names say, and whole. */
+export async function sendCommits(git: ScratchGit, repository: Repository, commits: string[]): Promise<void> {
+  await refuseLinks(join(repository.commonFolder, 'objects', 'pack'))
+  const alone = ['--no-tags', '--no-write-fetch-head', '--no-auto-gc', '--no-recurse-submodules', '--no-prune']
+  const fetch = ['-c', 'protocol.version=2', '-c', 'fetch.writeCommitGraph=false', 'fetch', '--quiet', ...alone]
+  await git.real([...fetch, '--', git.folder, ...commits], { env: { GIT_ALLOW_PROTOCOL: 'file' } }, repository)
+}
+
 /** Git writes through a link among its own files, and the agent can put one there. */
-export async function refuseLinks(...files: string[]): Promise<void> {
+async function refuseLinks(...files: string[]): Promise<void> {
   for (const file of files) {
     if ((await realPathOf(file)) !== file) throw new Refusal(`${file} leads through a link. Remove the link first.`)
   }
 }
 
 /** All of them move, or none. */
-export async function moveRefs(git: ScratchGit, moves: Move[], why: string, gitFolder?: string): Promise<void> {
-  const { commonFolder, objectFormat } = git.repository
-  const GIT_DIR = gitFolder ?? git.repository.gitFolder
+export async function moveRefs(git: ScratchGit, repository: Repository, moves: Move[], why: string): Promise<void> {
+  if (moves.length === 0) return
+  const { gitFolder, commonFolder, objectFormat } = repository
   const places = moves.flatMap(({ ref }) => [join(commonFolder, ref), join(commonFolder, 'logs', ref)])
-  await refuseLinks(join(GIT_DIR, 'logs', 'HEAD'), ...places)
-  for (const { ref, to } of moves) if (ref.startsWith(KEPT)) await seal(git.site, ref, to)
+  await refuseLinks(join(gitFolder, 'logs', 'HEAD'), ...places)
   const none = noObject(objectFormat)
   const input = moves
     .map(({ ref, to, from }) => `update ${ref}\0${to ?? none}\0${from === null ? none : (from ?? '')}\0`)
     .join('')
-  await git.real(['update-ref', '--no-deref', '-m', `warrant: ${why}`, '-z', '--stdin'], {
-    input,
-    env: { GIT_DIR, ...warrantIdentity },
-  })
+  const asked = ['update-ref', '--no-deref', '-m', `warrant: ${why}`, '-z', '--stdin']
+  const named = ['config', '-z', '--name-only', '--get-regexp', '^hook\\.']
+  const hooks = fields(await git.real(named, { mayFindNothing: true }, repository))
+  await git.real(asked, { input, env: { ...warrantIdentity, ...environmentWith(withoutHooks(hooks)) } }, repository)
 }
 
 /** A branch name that is free, also where the file system ignores case. */

@@ -1,13 +1,15 @@
 import { randomUUID } from 'node:crypto'
-import { mkdir, mkdtemp, readdir, realpath, rm, stat } from 'node:fs/promises'
+import { existsSync } from 'node:fs'
+import { mkdir, mkdtemp, readdir, realpath, rm, stat, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import pLimit from 'p-limit'
-import { asRefusal } from '../access/real-path.ts'
+import { foldersBeside } from '../access/lineage.ts'
+import { asRefusal, readRealFile } from '../access/real-path.ts'
 import { type Environment, Home } from '../config/home.ts'
 import { withLock } from '../store/file-lock.ts'
 import { lookingAt, type Repository } from '../changes/diffs/repository.ts'
 import { standIn } from '../changes/diffs/stand-in.ts'
-import { environmentWith } from '../git/formats.ts'
+import { environmentWith, terminated } from '../git/formats.ts'
 import { isolatedGit } from '../changes/snapshots/git.ts'
 import { nameFor } from '../changes/snapshots/vault.ts'
 import { repositoryAt, type Site } from './site.ts'
@@ -31,30 +33,53 @@ export const linesOf = (output: Buffer): string[] => output.toString().split('\n
 
 const inTurn = pLimit(1)
 
-/** Runs git on a repository for one action, through a scratch git folder, so that no program named there ever runs. */
+interface Repositories {
+  /** Home's. */
+  repository: Repository
+  /** The project's, whose objects the worktree borrows and which gets a copy of its branch. */
+  lender: Repository
+}
+
+/**
+ * Runs git for one action on a worktree, through a scratch git folder, so that no program that a repository names ever
+ * runs. It reads the objects of every repository concerned, and writes new ones among the worktree's kept files.
+ */
 export class ScratchGit {
   readonly site: Site
   readonly repository: Repository
+  readonly lender: Repository
+  readonly own: { top: string; gitFolder: string; kept: string }
   /** A stand-in for the git folder, which no sandboxed command can write. */
   readonly folder: string
-  readonly #settings: Map<string, string>
+  readonly settings: Map<string, string>
   readonly #answers = new Map<string, Promise<Buffer>>()
 
-  constructor(site: Site, repository: Repository, folder: string, settings: Map<string, string>) {
+  constructor(site: Site, top: string, found: Repositories, folder: string, settings: Map<string, string>) {
     this.site = site
-    this.repository = repository
+    this.repository = found.repository
+    this.lender = found.lender
+    this.own = { top, ...foldersBeside(top) }
     this.folder = folder
-    this.#settings = settings
+    this.settings = settings
   }
 
-  /** In the repository itself: for refs, history and config, never for files or an index. */
-  real(args: string[], { env, ...call }: Call = {}): Promise<Buffer> {
-    const { top, gitFolder } = this.repository
+  get isSparse(): boolean {
+    return this.settings.get('core.sparsecheckout') === 'true'
+  }
+
+  /** In one of the user's repositories: for refs and config, never for files or an index. */
+  real(args: string[], { env, ...call }: Call = {}, { top, gitFolder } = this.repository): Promise<Buffer> {
     const own = { GIT_DIR: gitFolder, GIT_NO_REPLACE_OBJECTS: '1', ...env }
     return isolatedGit(args, { ...call, cwd: top, env: { ...lookingAt(top, this.site.env).env, ...own } })
   }
 
-  /** In the stand-in: for objects. */
+  /** In the worktree's repository: only to read its refs. */
+  inOwn(args: string[], call?: Call): Promise<Buffer> {
+    const env = { GIT_DIR: this.own.gitFolder, GIT_WORK_TREE: this.folder, GIT_NO_REPLACE_OBJECTS: '1' }
+    return this.standIn(args, { ...call, env })
+  }
+
+  /** In the stand-in: for objects and history. */
   standIn(args: string[], { env, ...call }: Call = {}): Promise<Buffer> {
     return isolatedGit(args, { ...call, cwd: this.folder, env: { ...this.#environment(false), ...env } })
   }
@@ -68,9 +93,9 @@ export class ScratchGit {
   }
 
   /** Its index starts empty. */
-  desk(top: string): Desk {
+  desk(top: string, sparse = top === this.repository.top): Desk {
     const index = this.freePath()
-    const env = { ...this.#environment(top === this.repository.top), GIT_WORK_TREE: top, GIT_INDEX_FILE: index }
+    const env = { ...this.#environment(sparse), GIT_WORK_TREE: top, GIT_INDEX_FILE: index }
     return {
       top,
       index,
@@ -83,15 +108,15 @@ export class ScratchGit {
     return join(this.folder, randomUUID())
   }
 
-  /** Git fails on a worktree's entry that another git has half made, and landings must not interleave. */
+  /** Two worktrees must not choose one name, and landings must not interleave. */
   alone<Result>(work: () => Promise<Result>): Promise<Result> {
-    const lock = join(new Home(this.site.env).file('locks'), `${nameFor(this.repository.commonFolder)}.worktrees`)
+    const lock = join(new Home(this.site.env).file('locks'), `${nameFor(this.lender.commonFolder)}.worktrees`)
     return inTurn(() => withLock(lock, work))
   }
 
-  #environment(atHome: boolean): Environment {
+  #environment(sparse: boolean): Environment {
     const settings: [string, string][] = [
-      ...[...this.#settings].filter(([key]) => atHome || !key.startsWith('core.sparse')),
+      ...[...this.settings].filter(([key]) => sparse || !key.startsWith('core.sparse')),
       // The other half of a split index would stay behind in the stand-in.
       ['core.splitindex', 'false'],
       // Such a conflict can belong to no file, and then nobody could resolve it by editing.
@@ -104,7 +129,8 @@ export class ScratchGit {
       XDG_CONFIG_HOME,
       ...environmentWith(settings),
       GIT_DIR: this.folder,
-      GIT_OBJECT_DIRECTORY: join(this.repository.commonFolder, 'objects'),
+      GIT_OBJECT_DIRECTORY: join(this.own.kept, 'objects'),
+      GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(this.folder, 'objects')),
     }
   }
 }
@@ -119,16 +145,49 @@ async function removeAbandoned(parent: string): Promise<void> {
   }
 }
 
-export async function withScratchGit<Result>(site: Site, act: (git: ScratchGit) => Promise<Result>): Promise<Result> {
+/** Empty unless it is a regular file of a sensible size. */
+export const textIn = (file: string): Promise<string> =>
+  readRealFile(file, 256 * 1024 * 1024).then(
+    (bytes) => bytes.toString().trim(),
+    () => '',
+  )
+
+export const alternatesOf = (objectFolders: string[]): string =>
+  terminated(
+    objectFolders.map((folder) => (/[\n"]/.test(folder) ? JSON.stringify(folder) : folder)),
+    '\n',
+  )
+
+/** Lets the stand-in read these repositories' objects, and know where their history is cut off. */
+async function borrow(folder: string, gitFolders: string[]): Promise<void> {
+  const present = [...new Set(gitFolders)].filter((gitFolder) => existsSync(join(gitFolder, 'objects')))
+  await mkdir(join(folder, 'objects', 'info'), { recursive: true })
+  await writeFile(join(folder, 'objects/info/alternates'), alternatesOf(present.map((each) => join(each, 'objects'))))
+  const lists = await Promise.all(present.map((gitFolder) => textIn(join(gitFolder, 'shallow'))))
+  const shallow = lists.join('\n').match(/^[0-9a-f]{40,64}$/gm)
+  if (shallow) await writeFile(join(folder, 'shallow'), terminated(shallow, '\n'))
+}
+
+/** `top` is the worktree's folder, and `source` that of one that it is copied from. */
+export async function withScratchGit<Result>(
+  site: Site,
+  top: string,
+  act: (git: ScratchGit) => Promise<Result>,
+  source = top,
+): Promise<Result> {
   let folder: string | undefined
   try {
+    const { home, project = home } = site
     const repository = await repositoryAt(site)
+    const lender = project === home ? repository : await repositoryAt({ ...site, home: project })
     const parent = new Home(site.env).file('git-scratch')
     await mkdir(parent, { recursive: true, mode: 0o700 })
     await removeAbandoned(parent)
     folder = await mkdtemp(join(await realpath(parent), 'git-'))
     const { settings } = await standIn(folder, repository, null, site.env)
-    return await act(new ScratchGit(site, repository, folder, settings))
+    const beside = [top, source].flatMap((each) => Object.values(foldersBeside(each)))
+    await borrow(folder, [lender.commonFolder, repository.commonFolder, ...beside])
+    return await act(new ScratchGit(site, top, { repository, lender }, folder, settings))
   } catch (error) {
     throw error instanceof Error && 'syscall' in error ? asRefusal(error, 'Cannot work on the worktree') : error
   } finally {

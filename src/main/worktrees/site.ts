@@ -6,11 +6,20 @@ import type { Environment } from '../config/home.ts'
 import { sharedGitFolderOf } from '../sandbox/git-guards.ts'
 import { type Repository, repositoryOf } from '../changes/diffs/repository.ts'
 
-/** `home` is the folder that work returns to, and `env` the user's environment. */
 export interface Site {
+  /** The folder that work returns to. */
   home: string
+  /** The project's folder, where `home` is a parent's worktree. */
+  project?: string
+  /** The parent's worktree has been put away, and the project's folder stands in for it as `home`. */
+  isOrphan?: boolean
+  /** Where earlier versions kept an archived worktree's ignored files. */
+  keptEarlier?: string
+  /** The user's environment. */
   env: Environment
 }
+
+export const noCommit = 'This repository has no commit yet. Make one first.'
 
 /** The repository whose root is `home`, unless its `.git` leads to one that does not know of it. */
 export async function repositoryAt({ home, env }: Site): Promise<Repository> {

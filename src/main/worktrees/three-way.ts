@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import { fields, submoduleMode } from '../git/formats.ts'
 import { changesBetween, makeCommit, warrantIdentity } from './commits.ts'
-import { type IndexEntry, setEntries } from './files.ts'
+import { type IndexEntry, setEntries, treeIn } from './files.ts'
 import { type Desk, lineOf, type ScratchGit } from './scratch-git.ts'
 
 /** What conflict markers call the two sides. */
@@ -88,5 +88,5 @@ export async function withNotes(git: ScratchGit, merged: Merged, home: string): 
     added.push({ mode: '100644', blob, path: path + noteEnding }, ...(copy ? [copy] : []))
   }
   await setEntries(desk, added)
-  return lineOf(await desk.git(['write-tree']))
+  return treeIn(desk)
 }

@@ -1,88 +1,132 @@
-import { join } from 'node:path'
+import { lstat } from 'node:fs/promises'
 import { Refusal } from '../../shared/errors.ts'
 import type { Worktree } from '../../shared/worktrees.ts'
-import { type Head, headOf } from '../changes/diffs/repository.ts'
-import { commitAfter, commonAncestor, isAncestor, treeOf, warrantIdentity } from './commits.ts'
-import { clearUnfinished, type Linked, linkedAt, textIn, unfinishedIn } from './entry.ts'
-import { type Files, filesInWorktree, installIndex } from './files.ts'
-import { branchRef, keptCommit, keptRef, moveRefs, type Ref, refsOf, refuseLinks } from './refs.ts'
+import { nullIfMissing } from '../changes/snapshots/disk.ts'
+import { withDiscarded } from './applied.ts'
+import { changesBetween, commitAfter, commonAncestor, isAncestor, touchedIn, treeOf } from './commits.ts'
+import { type Files, filesInWorktree, sideOf, treeTaking } from './files.ts'
+import { ownHead } from './own-repository.ts'
+import { branchRef, type Ref, refsOf } from './refs.ts'
 import type { ScratchGit } from './scratch-git.ts'
+import type { State } from './state.ts'
+import { mergeTrees } from './three-way.ts'
 
-/** What a thread has made, as of one moment. */
-export interface Work {
+/** Where a worktree stands: its files, and the fields of its state by these names. */
+export type Position = Pick<State, 'head' | 'upstream' | 'base'> & { tree: string }
+
+/** What a thread has made, as of one moment. Its own changes are the difference from `base` to `tree`. */
+export interface Work extends Position {
   worktree: Worktree
-  refs: Map<string, Ref>
-  /** The commit that its files build on. */
-  head: string
-  tree: string
-  /** The worktree's base, or a later commit of the target that the agent merged in itself. */
-  base: string
-  /** Null when its folder is gone, and `tree` is what was last committed. */
-  checkout: (Linked & Files & { head: Head | null }) | null
+  state: State
+  /** The branch of home that it returns to. */
+  target: Ref | undefined
+  /** The ref that a commit in the worktree moves. */
+  headRef: string
+  /** Null when its folder is gone or put away. During a trial, these files are not `tree`. */
+  checkout: Files | null
 }
 
-export type LiveWork = Work & { checkout: NonNullable<Work['checkout']> }
+export type LiveWork = Work & { checkout: Files }
 
-export const targetOf = ({ refs, worktree }: Pick<Work, 'refs' | 'worktree'>): Ref | undefined =>
-  worktree.target === null ? undefined : refs.get(branchRef(worktree.target))
-
-/** The base moves in git before the store hears of it, so after a crash between the two, git's is the true one. */
-export async function recovered(git: ScratchGit, refs: Work['refs'], worktree: Worktree): Promise<Worktree> {
-  const base = await keptCommit(git, refs, keptRef(worktree, 'base'))
-  if (!base || base === worktree.base) return worktree
-  const target = targetOf({ refs, worktree })
-  return { ...worktree, base, carries: !target || !(await isAncestor(git, base, target.commit)) }
+export async function isPresent({ own: { top } }: ScratchGit): Promise<boolean> {
+  const stats = await lstat(top).catch(nullIfMissing)
+  if (stats && !stats.isDirectory()) throw new Refusal(`${top} is not the worktree that Warrant made.`)
+  return stats !== null
 }
 
-/** Changes nothing but adds objects. Use the `worktree` that it returns, which may be newer than the stored one. */
-export async function workIn(git: ScratchGit, stored: Worktree): Promise<Work> {
-  const linked = await linkedAt(git, stored.path)
-  const [refs, at] = await Promise.all([refsOf(git), linked && headOf(linked.top, git.site.env)])
-  const worktree = await recovered(git, refs, stored)
-  const archived = linked ? undefined : refs.get(keptRef(worktree, 'work'))
-  const head = at?.revision ?? (archived ?? refs.get(branchRef(worktree.branch)))?.commit ?? worktree.base
-  const files = linked && (await filesInWorktree(git, linked.top, linked.entry, head))
+/** These trees with the user's uncommitted work, but for `except` and the files where it conflicts with any of them. */
+export async function carriedOnto(
+  git: ScratchGit,
+  { upstream, base }: Pick<Position, 'upstream' | 'base'>,
+  trees: string[],
+  except: string[] = [],
+): Promise<string[]> {
+  const sides = { base: await treeOf(git, upstream), home: base }
+  const merges = []
+  for (const thread of trees)
+    merges.push({ thread, ...(await mergeTrees(git, git.desk(git.folder), { ...sides, thread })) })
+  const conflicts = [...except, ...merges.flatMap((merged) => merged.conflicts)]
+  return Promise.all(merges.map(({ tree, thread }) => treeTaking(git, tree, thread, conflicts)))
+}
 
-  const target = targetOf({ refs, worktree })?.commit
-  const mayHaveMerged = target && target !== worktree.base && head !== worktree.base
-  const shared = mayHaveMerged ? await commonAncestor(git, head, target) : ''
-  return {
-    worktree,
-    refs,
-    head,
-    tree: files?.tree ?? (await treeOf(git, head)),
-    base: shared && (await isAncestor(git, worktree.base, shared)) ? shared : worktree.base,
-    checkout: linked && files && { ...linked, ...files, head: at },
-  }
+/** What the thread has merged or rebased onto by itself is not its own. */
+async function withMergedIn(git: ScratchGit, { upstream, base }: State, head: string, target: string | undefined) {
+  const shared = target && target !== upstream && head !== upstream ? await commonAncestor(git, head, target) : ''
+  if (!shared || (await isAncestor(git, shared, upstream))) return { upstream, base }
+  const isNewer = (await isAncestor(git, upstream, shared)) || !(await isAncestor(git, upstream, head))
+  if (!isNewer) return { upstream, base }
+  const [carried = base] = await carriedOnto(git, { upstream, base }, [await treeOf(git, shared)])
+  return { upstream: shared, base: carried }
+}
+
+/** Takes a trial out of the files, and leaves what was written since. */
+async function withoutTrial(git: ScratchGit, { trial }: State, tree: string): Promise<string> {
+  if (!trial) return tree
+  const merged = await mergeTrees(git, git.desk(git.folder), { base: trial.during, thread: tree, home: trial.before })
+  return treeTaking(git, merged.tree, tree, merged.conflicts)
+}
+
+/** The files that the worktree was given, and that its commits lack. */
+async function writtenBy(git: ScratchGit, { upstream, base, trial }: State) {
+  const carried = await changesBetween(git, await treeOf(git, upstream), base)
+  const tried = trial ? await changesBetween(git, trial.before, trial.during) : []
+  return [...carried, ...tried].filter(({ status }) => status === 'A').map((change) => sideOf(change, 1))
+}
+
+/** Changes nothing but adds objects. */
+export async function workIn(git: ScratchGit, worktree: Worktree, state: State): Promise<Work> {
+  const targetRef = branchRef(worktree.target ?? '')
+  const [present, refs, at] = await Promise.all([isPresent(git), refsOf(git, git.repository, targetRef), ownHead(git)])
+  const target = worktree.target === null ? undefined : refs.get(targetRef)
+  const head = at?.commit ?? state.head
+  const checkout = present ? await filesInWorktree(git, head, await writtenBy(git, state)) : null
+  const { upstream, base } = await withMergedIn(git, state, head, target?.commit)
+  const files = checkout?.tree ?? state.archived
+  // Of a folder that was deleted, the commits are left.
+  const [tree = base] = files
+    ? [await withoutTrial(git, state, files)]
+    : await carriedOnto(git, { upstream, base }, [await treeOf(git, head)])
+  const work = { worktree, state, target, head, headRef: at?.ref ?? 'HEAD', upstream, tree, checkout }
+  return { ...work, base: await withDiscarded(git, git.site.isOrphan ? null : state.applied, base, target?.commit) }
 }
 
 export const goneMessage = ({ path }: Worktree): string =>
-  `The worktree ${path} is gone. Archive the thread and bring it back to get its saved work.`
+  `The worktree ${path} is gone. Archive the thread and restore it to get its commits back.`
 
-export async function liveWorkIn(git: ScratchGit, worktree: Worktree): Promise<LiveWork> {
-  const { checkout, ...work } = await workIn(git, worktree)
+export async function liveWorkIn(git: ScratchGit, worktree: Worktree, state: State): Promise<LiveWork> {
+  const { checkout, ...work } = await workIn(git, worktree, state)
   if (!checkout) throw new Refusal(goneMessage(worktree))
   return { ...work, checkout }
 }
 
-/** Commits the files onto the thread's branch, after every commit that they may stem from, and checks that out. */
-export async function save(git: ScratchGit, work: LiveWork, message: string): Promise<string> {
-  const { worktree, checkout } = work
-  const { top, entry } = checkout
-  const ref = branchRef(worktree.branch)
-  const tip = work.refs.get(ref)
-  if (tip?.folder && tip.folder !== top) {
-    throw new Refusal(`${worktree.branch} is checked out in ${tip.folder}. Switch that folder to another branch.`)
-  }
-  const merging = (await textIn(join(entry, 'MERGE_HEAD'))).split('\n').filter((line) => /^[0-9a-f]{40,64}$/.test(line))
-  // After a catch-up that left conflicts, this is the commit that completes the merge with the base.
-  const saved = await commitAfter(git, [tip?.commit ?? work.head, work.head, ...merging, work.base], work.tree, message)
-  if (saved !== tip?.commit) await moveRefs(git, [{ ref, to: saved, from: tip?.commit ?? null }], 'save', entry)
-  if (checkout.head?.branch !== worktree.branch) {
-    await refuseLinks(join(entry, 'HEAD'), join(entry, 'logs', 'HEAD'))
-    await git.real(['symbolic-ref', 'HEAD', ref], { env: { GIT_DIR: entry, ...warrantIdentity } })
-  }
-  await installIndex(checkout.desk, entry)
-  if (unfinishedIn(entry)) await clearUnfinished(entry)
-  return saved
+export const ownPaths = async (git: ScratchGit, { base, tree }: Pick<Position, 'base' | 'tree'>): Promise<string[]> =>
+  (await changesBetween(git, base, tree)).map(({ path }) => path)
+
+/** The files in which the base has work that the user has not committed, then or since. */
+export async function carriedPaths(git: ScratchGit, { upstream, base, target }: Work): Promise<string[]> {
+  const then = await ownPaths(git, { base: await treeOf(git, upstream), tree: base })
+  if (then.length === 0 || !target) return then
+  const since = new Set(await ownPaths(git, { base: target.commit, tree: base }))
+  return then.filter((path) => since.has(path))
+}
+
+/** Whether the thread's commits would take uncommitted work of the user's along. */
+export async function holdsUncommitted(git: ScratchGit, work: Work): Promise<boolean> {
+  const { state, head, upstream, target } = work
+  if (head === upstream) return false
+  const carried = await carriedPaths(git, work)
+  if (state.tainted || carried.length === 0) return state.tainted
+  const touched = await touchedIn(git, head, `^${upstream}`, `^${target?.commit ?? upstream}`)
+  return carried.some((path) => touched.has(path))
+}
+
+/**
+ * The thread's own changes as a commit after its others. In `entangled` they cannot be told from the user's
+ * uncommitted work, so the commit has both.
+ */
+export async function commitOwn(git: ScratchGit, { base, tree, head, upstream }: Work, message: string) {
+  const sides = { base, thread: tree, home: await treeOf(git, upstream) }
+  const { tree: own, conflicts } = await mergeTrees(git, git.desk(git.folder), sides)
+  const commit = await commitAfter(git, [head, upstream], await treeTaking(git, own, tree, conflicts), message)
+  return { commit, entangled: conflicts }
 }

@@ -2,6 +2,7 @@ import { useEffect, useState } from 'react'
 import type { ContestId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { call } from '../connection/engine.ts'
+import { RebuiltFiles } from '../history/Confirmations.tsx'
 import { refreshVerdicts } from '../receipts/refresh.ts'
 import { showThread } from '../shell/view.ts'
 import { openDialog } from '../threads/dialogs.ts'
@@ -24,14 +25,23 @@ async function keep(thread: Thread): Promise<void> {
 
 export function Comparison({ contestId }: { contestId: ContestId }) {
   const { attempts, threads, problem, retry } = useAttempts(contestId)
-  const [keeping, setKeeping] = useState<Thread | null>(null)
+  const [keeping, setKeeping] = useState<{ thread: Thread; ignored: string[] } | null>(null)
   useEffect(refreshVerdicts, [])
   const numbered = attemptsOf(threads, contestId)
   const live = numbered.filter(({ archived }) => !archived)
   const running = live.filter(({ state }) => state === 'running')
   const nameOf = (thread: Thread) => `Attempt ${numbered.findIndex(({ id }) => id === thread.id) + 1}`
   const othersRunning = (thread: Thread) => running.filter(({ id }) => id !== thread.id).length
-  const choose = (thread: Thread) => (othersRunning(thread) > 0 ? setKeeping(thread) : attempt(keep(thread)))
+
+  /** Asks first where archiving the others would stop one, or delete something. */
+  async function choose(thread: Thread): Promise<void> {
+    const others = live.filter(({ id }) => id !== thread.id)
+    const previews = await Promise.all(others.map(({ id }) => call('thread/previewArchive', { threadId: id })))
+    const ignored = [...new Set(previews.flatMap((preview) => preview.ignored))]
+    if (othersRunning(thread) > 0 || ignored.length > 0) setKeeping({ thread, ignored })
+    else await keep(thread)
+  }
+  const stopped = keeping ? othersRunning(keeping.thread) : 0
 
   return (
     <main className="page">
@@ -61,7 +71,7 @@ export function Comparison({ contestId }: { contestId: ContestId }) {
                 thread={thread}
                 name={nameOf(thread)}
                 leads={rank === 0 && running.length === 0 && thread.receipt?.verdict === 'verified'}
-                onKeep={live.length > 1 && !thread.archived ? () => choose(thread) : null}
+                onKeep={live.length > 1 && !thread.archived ? () => attempt(choose(thread)) : null}
               />
             )
           })}
@@ -69,12 +79,17 @@ export function Comparison({ contestId }: { contestId: ContestId }) {
       </div>
       {keeping && (
         <Confirm
-          title={`Keep ${nameOf(keeping).toLowerCase()}?`}
-          verb="Stop the others and keep it"
-          onConfirm={() => keep(keeping)}
+          title={`Keep ${nameOf(keeping.thread).toLowerCase()}?`}
+          verb={stopped > 0 ? 'Stop the others and keep it' : 'Keep it'}
+          onConfirm={() => keep(keeping.thread)}
           onClose={() => setKeeping(null)}
         >
-          <p>This stops {counted(othersRunning(keeping), 'other attempt')}. What they have done so far is archived.</p>
+          <p>
+            {stopped > 0
+              ? `This stops ${counted(stopped, 'other attempt')}. What they have done so far is archived.`
+              : 'The other attempts are archived, and can be restored.'}
+          </p>
+          <RebuiltFiles paths={keeping.ignored} />
         </Confirm>
       )}
     </main>

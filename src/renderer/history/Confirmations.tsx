@@ -1,12 +1,15 @@
-import { useState } from 'react'
+import { GitBranch } from 'lucide-react'
+import { Fragment, useState } from 'react'
 import type { Thread } from '../../shared/threads.ts'
-import type { ArchivePreview } from '../../shared/worktrees.ts'
+import type { ArchivePreview, WorktreeLosses } from '../../shared/worktrees.ts'
 import { call } from '../connection/engine.ts'
 import { closeDialog } from '../threads/dialogs.ts'
 import { useAnswer } from '../ui/answer.ts'
 import { Confirm } from '../ui/Confirm.tsx'
 import { Field } from '../ui/Field.tsx'
 import { counted } from '../ui/numbers.ts'
+import { Problem } from '../ui/Problem.tsx'
+import { Loading } from '../ui/Spinner.tsx'
 import { Warning } from '../ui/Warning.tsx'
 import { Paths } from '../worktrees/Paths.tsx'
 import { archive, deleteThread } from './archiving.ts'
@@ -27,44 +30,92 @@ export function RenameDialog({ thread }: { thread: Thread }) {
   )
 }
 
-function Consequences({ preview: { busy, unmerged, ignored }, saved }: { preview: ArchivePreview; saved: string }) {
+const STILL_WORKING = <Warning>It is still working, and will be stopped.</Warning>
+
+export function RebuiltFiles({ paths }: { paths: string[] }) {
   return (
-    <>
-      {busy && <Warning>It is still working, and will be stopped.</Warning>}
+    paths.length > 0 && (
+      <Warning>
+        These ignored files look like what tools make again, and will be deleted:{' '}
+        <Paths paths={paths} named={Infinity} />
+      </Warning>
+    )
+  )
+}
+
+export function ArchiveDialog({ thread, preview }: { thread: Thread; preview: ArchivePreview }) {
+  const { busy, unmerged, ignored } = preview
+  return (
+    <Confirm title="Archive this thread?" verb="Archive" onConfirm={() => archive(thread)} onClose={closeDialog}>
+      <b className="prose">{thread.title}</b>
+      {busy && STILL_WORKING}
       {unmerged > 0 && (
         <Warning>
-          Changes to {counted(unmerged, 'file')} have not been brought home. {saved}
+          Changes to {counted(unmerged, 'file')} have not been brought home. They are kept, and return when you restore
+          it.
         </Warning>
       )}
-      {ignored.length > 0 && (
+      <RebuiltFiles paths={ignored} />
+    </Confirm>
+  )
+}
+
+function Losses({ losses: { branches, unmerged, files, stashes } }: { losses: WorktreeLosses }) {
+  return (
+    <>
+      {files.length > 0 && (
         <Warning>
-          These ignored files are too large to keep, and will be deleted with the worktree: <Paths paths={ignored} />
+          No commit holds these, so they are erased with the worktree: <Paths paths={files} named={Infinity} />
         </Warning>
+      )}
+      {stashes.length > 0 && (
+        <Warning>
+          Its stash is erased: <Paths paths={stashes} named={Infinity} />
+        </Warning>
+      )}
+      {branches.length > 0 && (
+        <p className="remark">
+          <GitBranch className="soft" />
+          <span className="prose">
+            {unmerged > 0 ? `Changes to ${counted(unmerged, 'file')}` : 'Some commits'} have not been brought home. They
+            stay in your repository, on <Paths paths={branches} named={Infinity} />.
+          </span>
+        </p>
       )}
     </>
   )
 }
 
-export function ArchiveDialog({ thread, preview }: { thread: Thread; preview: ArchivePreview }) {
-  return (
-    <Confirm title="Archive this thread?" verb="Archive" onConfirm={() => archive(thread)} onClose={closeDialog}>
-      <b className="prose">{thread.title}</b>
-      <Consequences preview={preview} saved="They are saved on its branch, and return when you restore it." />
-    </Confirm>
-  )
-}
-
 export function DeleteDialog({ thread }: { thread: Thread }) {
-  const { value, waiting } = useAnswer(thread.id, () => call('thread/previewArchive', { threadId: thread.id }))
+  const { value, waiting, problem } = useAnswer(thread.id, () => call('thread/previewDelete', { threadId: thread.id }))
   const remove = () => deleteThread(thread)
   return (
-    <Confirm title="Delete this thread?" verb="Delete" danger ready={!waiting} onConfirm={remove} onClose={closeDialog}>
+    <Confirm
+      title="Delete this thread?"
+      verb="Delete"
+      danger
+      ready={Boolean(value)}
+      onConfirm={remove}
+      onClose={closeDialog}
+    >
       <b className="prose">{thread.title}</b>
       <p className="soft">
         Its history, and that of its agents, is erased for good, and its turns can no longer be undone. The files in
         your project stay as they are.
       </p>
-      {value && <Consequences preview={value} saved="They stay on its branch in your repository." />}
+      {waiting && <Loading>Looking at what will be gone</Loading>}
+      {value?.busy && STILL_WORKING}
+      {value?.threads.map(({ id, title, worktree }) => (
+        <Fragment key={id}>
+          {id !== thread.id && (
+            <p className="prose">
+              <span className="soft">With its agent</span> <b>{title}</b>
+            </p>
+          )}
+          {worktree && <Losses losses={worktree} />}
+        </Fragment>
+      ))}
+      <Problem message={problem} />
     </Confirm>
   )
 }

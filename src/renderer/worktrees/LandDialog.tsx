@@ -49,7 +49,8 @@ export function LandDialog({ thread, worktree }: { thread: Thread; worktree: Wor
   const { value: preview, latest: shown, again } = asked
   const message = chosen?.message ?? shown?.message ?? ''
   const written = message.trim() !== ''
-  const anyway = now.receipt?.verdict === 'failing' && !shown?.checks.some(({ required }) => required)
+  const isFailing = now.receipt?.verdict === 'failing' || Boolean(shown?.failedChecks)
+  const anyway = isFailing && !shown?.checks.some(({ required }) => required)
 
   /** Both run as a turn, which is followed in the thread. A refusal means that the preview is out of date. */
   const start = (turn: () => Promise<unknown>) =>
@@ -108,6 +109,11 @@ export function LandDialog({ thread, worktree }: { thread: Thread; worktree: Wor
           {busy && <Spinner />}
           {(asked.problem ?? shown?.blocker) && <Button onClick={again}>Check again</Button>}
           <Button onClick={closeDialog}>Close</Button>
+          {shown?.failedChecks && shown.conflicts.length === 0 && (
+            <Button disabled={stuck} onClick={handOver}>
+              Ask the thread to fix it
+            </Button>
+          )}
           {shown && shown.conflicts.length > 0 ? (
             <Button look="primary" disabled={stuck} onClick={handOver}>
               Ask the thread to resolve

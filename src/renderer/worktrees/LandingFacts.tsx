@@ -28,7 +28,7 @@ function Changes({ preview: { changes, commits, behind } }: { preview: LandingPr
 
 /** What would come home, and what stands in its way. */
 export function LandingFacts({ preview }: { preview: LandingPreview }) {
-  const { conflicts, blocker } = preview
+  const { conflicts, blocker, leftBehind, failedChecks } = preview
   return (
     <>
       {conflicts.length > 0 && (
@@ -46,7 +46,22 @@ export function LandingFacts({ preview }: { preview: LandingPreview }) {
           <p className="prose">{blocker}</p>
         </section>
       )}
+      {failedChecks && conflicts.length === 0 && (
+        <section className="landing-obstacle remark warn" aria-label="The last try">
+          <TriangleAlert />
+          <p className="prose">The checks failed on the merged result last time. Nothing was changed.</p>
+        </section>
+      )}
       <Changes preview={preview} />
+      {leftBehind.length > 0 && (
+        <section className="landing-obstacle remark warn" aria-label="Left behind">
+          <TriangleAlert />
+          <p className="prose">
+            <b>Not brought home:</b> <Paths paths={leftBehind} named={20} />. Git ignores these, and yours differ or are
+            missing. The checks run with the thread’s, so copy over what the work needs.
+          </p>
+        </section>
+      )}
     </>
   )
 }

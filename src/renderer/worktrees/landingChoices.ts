@@ -1,30 +1,24 @@
-import { create } from 'zustand'
-import { persist } from 'zustand/middleware'
-import type { AppState } from '../../shared/events.ts'
+import * as z from 'zod'
 import type { ThreadId } from '../../shared/ids.ts'
-import type { LandMethod } from '../../shared/worktrees.ts'
+import { LandMethod } from '../../shared/worktrees.ts'
 import { watchApp } from '../connection/appState.ts'
+import { keptValues } from '../connection/kept.ts'
 
-interface Chosen {
-  method?: LandMethod
-  message?: string
-  pullRequest?: string
-}
+const Chosen = z.object({ method: LandMethod, message: z.string(), pullRequest: z.string() }).partial()
 
-/** These outlast the dialog and a reload: a conflict or a failed check sends the user away and back. */
-const useChoices = create(persist((): Partial<Record<ThreadId, Chosen>> => ({}), { name: 'landings' }))
+/** These outlast the dialog: a conflict or a failed check sends the user away and back. */
+const choices = keptValues('landing', Chosen, {})
 
 // Once the work is home its message is spent, and the next landing gets a draft of its own.
 watchApp((now, before) => {
-  for (const [threadId, chosen] of Object.entries(useChoices.getState())) {
-    const landed = ({ threads }: AppState) => threads.find(({ id }) => id === threadId)?.worktree?.landed
-    if (landed(now) && landed(before) === null)
-      useChoices.setState({ [threadId]: { pullRequest: chosen?.pullRequest } })
+  for (const { id, worktree } of now.threads) {
+    if (worktree?.landed && before.threads.find((thread) => thread.id === id)?.worktree?.landed === null)
+      choices.set(id, { pullRequest: choices.get(id).pullRequest })
   }
 })
 
 export function useLandingChoices(threadId: ThreadId) {
-  const chosen = useChoices((all) => all[threadId])
-  const choose = (changes: Chosen) => useChoices.setState((all) => ({ [threadId]: { ...all[threadId], ...changes } }))
+  const chosen = choices.useValue(threadId, (all) => all)
+  const choose = (changes: z.infer<typeof Chosen>) => choices.set(threadId, { ...choices.get(threadId), ...changes })
   return { chosen, choose }
 }

@@ -1,32 +1,14 @@
-import { mkdtempSync, rmSync, type Stats } from 'node:fs'
-import { tmpdir } from 'node:os'
+import type { Stats } from 'node:fs'
 import { join } from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
-import { ThreadId } from '../../../shared/ids.ts'
-import { Home } from '../../config/home.ts'
 import { holdsBytes, statsAt } from '../../journal/contents.ts'
-import { Journal } from '../../journal/journal.ts'
-import { Log } from '../../journal/log.ts'
+import type { Journal } from '../../journal/journal.ts'
 import { foldersAbove, inBatches, isUnderAny, stampOf } from './disk.ts'
 import { type Found, Present } from './present.ts'
 import { isPrivate } from './private-modes.ts'
 import { blobsOf, contentIn } from './replay.ts'
-import type { EditGroup, ReversalPlan } from './reversal.ts'
+import type { EditGroup } from './reversal.ts'
 import { type Edit, isLarge, sameState } from './states.ts'
-
-export async function applyReversal({ groups, conflicts }: ReversalPlan, createdSince: number): Promise<void> {
-  if (conflicts.length > 0)
-    throw new Refusal([...conflicts.map(({ path, why }) => `${path}: ${why}`), 'Nothing was changed.'].join('\n'))
-  const home = new Home({ WARRANT_HOME: mkdtempSync(join(tmpdir(), 'warrant-journal-')) })
-  const log = new Log(home, 'write', { kind: 'undo', threadId: ThreadId.parse('thread') })
-  const journal = new Journal(log)
-  await journal
-    .whole(() => writeReversal(groups, createdSince, journal))
-    .finally(() => {
-      log.close()
-      rmSync(home.root, { recursive: true })
-    })
-}
 
 /** Steps for `journal.whole`. Folders that the edits empty go too, if they were made after `createdSince`. */
 export async function writeReversal(groups: EditGroup[], createdSince: number, journal: Journal): Promise<void> {

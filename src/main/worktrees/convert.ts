@@ -1,0 +1,171 @@
+// Earlier versions made linked worktrees of the user's repository. Each gets a repository of its own, in place.
+import { existsSync } from 'node:fs'
+import { mkdir, readdir, rename, rm } from 'node:fs/promises'
+import { basename, dirname, join, relative, resolve } from 'node:path'
+import { Refusal } from '../../shared/errors.ts'
+import type { Worktree } from '../../shared/worktrees.ts'
+import { foldersBeside } from '../access/lineage.ts'
+import { realPathOf, removeReal } from '../access/real-path.ts'
+import { inBatches } from '../changes/snapshots/disk.ts'
+import { nameFor } from '../changes/snapshots/vault.ts'
+import { Home } from '../config/home.ts'
+import { isInside } from '../sandbox/paths.ts'
+import { removeTree } from '../sandbox/remove-tree.ts'
+import { commonAncestor, isAncestor, treeOf } from './commits.ts'
+import { indexOf } from './files.ts'
+import { copyTree, moveInto, replaceFile } from './kept.ts'
+import { makeRepository, ownHead, pointerTo } from './own-repository.ts'
+import { branchRef, moveRefs, pinsOf, type Ref, refsOf } from './refs.ts'
+import { lineOf, linesOf, type ScratchGit, textIn, withScratchGit } from './scratch-git.ts'
+import type { Site } from './site.ts'
+import { findState, type State, stateFileOf, writeState } from './state.ts'
+import { secure } from './sync.ts'
+
+/** What makes an entry an entry, and what would have a meaning in a repository that it had not there. */
+const notCarriedOver =
+  /^(commondir|gitdir|locked|warrant|config(\.worktree)?|hooks|objects|packed-refs|reftable|shallow|HEAD)$/
+const oldRefs = ['base', 'work', 'applied']
+
+export const entriesOf = async (commonFolder: string): Promise<string[]> =>
+  (await readdir(join(commonFolder, 'worktrees')).catch(() => [])).map((name) => join(commonFolder, 'worktrees', name))
+
+/** Asks the repository, not the folder. A file named `warrant` tells Warrant's entries from the user's. */
+async function entryOf({ lender, own }: ScratchGit): Promise<string | undefined> {
+  const dotGit = join(await realPathOf(own.top), '.git')
+  const found = await inBatches(await entriesOf(lender.commonFolder), async (entry) =>
+    existsSync(join(entry, 'warrant')) && resolve(entry, await textIn(join(entry, 'gitdir'))) === dotGit ? [entry] : [],
+  )
+  return found.flat()[0]
+}
+
+const sealOf = ({ site }: ScratchGit, ref: string): string => join(new Home(site.env).file('seals'), nameFor(ref))
+
+/** A command could move Warrant's refs, so one counted only while it agreed with its seal. */
+async function sealed(git: ScratchGit, refs: Map<string, Ref>, which: string): Promise<string | undefined> {
+  const commit = refs.get(pinsOf(git) + which)?.commit
+  return commit === (await textIn(sealOf(git, pinsOf(git) + which))) ? commit : undefined
+}
+
+async function headsOf(git: ScratchGit, { branch, base }: Worktree, refs: Map<string, Ref>, entry: string | undefined) {
+  const own = branchRef(branch)
+  const tip = refs.get(own)?.commit
+  const saved = entry ? undefined : refs.get(`${pinsOf(git)}work`)?.commit
+  // An archived thread's branch may have been deleted, or given to something else.
+  const heads = { HEAD: `ref: ${own}`, [own]: saved ?? tip ?? base }
+  const asked = ['rev-parse', 'HEAD^{commit}', '--symbolic-full-name', 'HEAD', '--']
+  const [commit, ref] = entry ? await git.real(asked, { env: { GIT_DIR: entry } }).then(linesOf, () => []) : []
+  return commit && ref ? { ...heads, HEAD: `ref: ${ref}`, [ref]: commit } : heads
+}
+
+/** Copies the entry, with its index, reflog and whatever git has half done there. */
+async function build(git: ScratchGit, worktree: Worktree, refs: Map<string, Ref>, entry: string | undefined) {
+  const { gitFolder } = git.own
+  const draft = `${gitFolder}.new`
+  await removeTree(draft)
+  await mkdir(draft, { recursive: true })
+  const heads = await headsOf(git, worktree, refs, entry)
+  if (entry) {
+    for (const name of await readdir(entry))
+      if (!notCarriedOver.test(name)) await copyTree(join(entry, name), join(draft, name))
+  } else {
+    const desk = git.desk(git.folder)
+    await desk.git(['read-tree', heads[branchRef(worktree.branch)] ?? worktree.base])
+    await replaceFile(join(draft, 'index'), ...(await indexOf(desk)))
+  }
+  await makeRepository(git, draft, heads)
+  await removeTree(gitFolder)
+  await rename(draft, gitFolder)
+}
+
+async function stateOf(git: ScratchGit, worktree: Worktree, refs: Map<string, Ref>): Promise<State> {
+  const base = (await sealed(git, refs, 'base')) ?? worktree.base
+  const target = worktree.target === null ? undefined : refs.get(branchRef(worktree.target))?.commit
+  const tainted = base === worktree.base ? worktree.carries : !target || !(await isAncestor(git, base, target))
+  const users = target ?? lineOf(await git.real(['rev-parse', 'HEAD']))
+  const head = (await ownHead(git))?.commit ?? base
+  const applied = await sealed(git, refs, 'applied')
+  const parts = ['^{tree}', '^2^{tree}', '^^{tree}', '^^'].map((part) => applied + part)
+  const [files, beforeLast, beforeAll, revision] = applied ? linesOf(await git.standIn(['rev-parse', ...parts])) : []
+  const copy = refs.get(branchRef(worktree.branch))?.commit
+  const isOwn = copy && copy === (await textIn(join(git.own.gitFolder, branchRef(worktree.branch))))
+  return {
+    upstream: (tainted && (await commonAncestor(git, base, users))) || base,
+    base: await treeOf(git, base),
+    head,
+    tainted,
+    applied: files && beforeLast && beforeAll && revision ? { files, beforeLast, beforeAll, revision } : null,
+    trial: null,
+    archived: worktree.state === 'removed' && !existsSync(worktree.path) ? await treeOf(git, head) : null,
+    pins: [],
+    copies: isOwn ? { [worktree.branch]: copy } : {},
+  }
+}
+
+/** A submodule's checkout and its repository name each other by relative paths. `files` is where the checkouts are now. */
+async function rejoinModules(git: ScratchGit, folder: string, files: string): Promise<void> {
+  const { top } = git.own
+  const config = ['config', '--file', join(folder, 'config'), 'core.worktree']
+  if (await textIn(join(folder, 'HEAD'))) {
+    const named = await git.standIn(config).then(lineOf, () => '')
+    const inside = named.split(`/${basename(dirname(top))}/${basename(top)}/`)[1]
+    const checkout = inside && join(top, inside)
+    if (checkout && isInside(top, checkout) && (await textIn(join(files, inside, '.git')))) {
+      await replaceFile(join(files, inside, '.git'), pointerTo(relative(checkout, folder)))
+      await git.standIn([...config, relative(folder, checkout)])
+    }
+    return rejoinModules(git, join(folder, 'modules'), files)
+  }
+  if ((await realPathOf(folder)) !== folder) return
+  for (const each of await readdir(folder, { withFileTypes: true }).catch(() => []))
+    if (each.isDirectory()) await rejoinModules(git, join(folder, each.name), files)
+}
+
+/**
+ * The old worktree stays whole until its `.git` is replaced, and the state gets its name last. So a conversion that
+ * is cut off starts afresh before that step, and goes on after it.
+ */
+export async function convert({ home, project = home, ...site }: Site, worktree: Worktree): Promise<State> {
+  const { path: top, branch } = worktree
+  const { gitFolder, kept } = foldersBeside(top)
+  const draft = `${stateFileOf(top)}.new`
+  const isLive = existsSync(top)
+  const isSwitched = isLive && (await textIn(join(top, '.git'))) === pointerTo(gitFolder).trim()
+  return withScratchGit({ ...site, home: project }, top, async (git) => {
+    const entry = await entryOf(git)
+    if (isLive && !isSwitched && !entry)
+      throw new Refusal(`${top} is not the worktree that Warrant made, so it is left as it is.`)
+    await mkdir(join(kept, 'objects', 'pack'), { recursive: true, mode: 0o700 })
+    let state = isLive && !isSwitched ? null : await findState(draft)
+    if (!state) {
+      const refs = await refsOf(git, git.lender, 'refs/heads', pinsOf(git))
+      if ((entry && !isSwitched) || !existsSync(gitFolder)) await build(git, worktree, refs, entry)
+      state = (await secure(git, branch, await stateOf(git, worktree, refs))).state
+      await writeState(draft, state)
+    }
+    if (isLive) await replaceFile(join(top, '.git'), pointerTo(gitFolder))
+
+    const files = isLive ? top : join(kept, 'files')
+    if (site.keptEarlier) {
+      await moveInto(join(site.keptEarlier, 'files'), files)
+      await moveInto(join(site.keptEarlier, 'modules'), join(gitFolder, 'modules'))
+    }
+    await rejoinModules(git, join(gitFolder, 'modules'), files)
+    if (entry) await removeEntry(entry)
+    const refs = oldRefs.map((which) => pinsOf(git) + which)
+    await moveRefs(
+      git,
+      git.lender,
+      refs.map((ref) => ({ ref, to: null })),
+      'convert',
+    )
+    await Promise.all(refs.map((ref) => rm(sealOf(git, ref), { force: true })))
+    await rename(draft, stateFileOf(top))
+    return state
+  })
+}
+
+/** Last of all go the files by which it is found again. */
+async function removeEntry(entry: string): Promise<void> {
+  for (const name of await readdir(entry)) if (!/^(gitdir|warrant)$/.test(name)) await removeReal(join(entry, name))
+  await removeReal(entry)
+}

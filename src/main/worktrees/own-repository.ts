@@ -1,0 +1,136 @@
+// Warrant writes a worktree's repository as plain files, so no git runs there on what the thread's commands left.
+import { existsSync } from 'node:fs'
+import { mkdir, readdir } from 'node:fs/promises'
+import { join } from 'node:path'
+import { removeReal } from '../access/real-path.ts'
+import { lookingAt } from '../changes/diffs/repository.ts'
+import { stampAt } from '../changes/snapshots/disk.ts'
+import { terminated } from '../git/formats.ts'
+import { gitConfigEntries, section } from '../sandbox/git-config.ts'
+import { copyTree, makeFolders, replaceFile } from './kept.ts'
+import { branchRef, type Ref } from './refs.ts'
+import { alternatesOf, linesOf, type ScratchGit, textIn } from './scratch-git.ts'
+
+/** The settings that say where a repository's parts are, or that would have its commands write elsewhere. */
+const ofOneRepository =
+  /^(core\.(repositoryformatversion|bare|worktree|sparse\w+|splitindex|fsmonitor)$|(extensions|index|maintenance)\.)/
+
+const unfinished = {
+  'rebase-merge': 'rebase',
+  'rebase-apply': 'rebase',
+  MERGE_HEAD: 'merge',
+  CHERRY_PICK_HEAD: 'cherry-pick',
+  REVERT_HEAD: 'revert',
+  sequencer: 'cherry-pick or revert',
+}
+
+/** The name of what git has half done in a checkout. */
+export const unfinishedIn = (gitFolder: string): string | null =>
+  Object.entries(unfinished).find(([name]) => existsSync(join(gitFolder, name)))?.[1] ?? null
+
+export const pointerTo = (gitFolder: string): string => `gitdir: ${gitFolder}\n`
+
+export async function writeInto(folder: string, name: string, content: string): Promise<void> {
+  await makeFolders(folder, name)
+  await replaceFile(join(folder, name), content)
+}
+
+/** Makes `folder` a git folder for the worktree, with these refs. `HEAD` is one of them. */
+export async function makeRepository(git: ScratchGit, folder: string, refs: Record<string, string>): Promise<void> {
+  const { objectFormat, commonFolder } = git.lender
+  const isSha1 = objectFormat === 'sha1'
+  const settings: [string, string][] = [
+    ['core.repositoryformatversion', isSha1 ? '0' : '1'],
+    ['core.worktree', git.own.top],
+    ['include.path', join(git.own.kept, 'config')],
+    ...[...git.settings].filter(([key]) => key.startsWith('core.sparse')),
+  ]
+  if (!isSha1) settings.push(['extensions.objectformat', objectFormat])
+  for (const name of ['refs/heads', 'objects/pack', 'hooks']) await mkdir(join(folder, name), { recursive: true })
+  // Quoted only where git itself would.
+  const config = settings.map(([key, value]) => section(key, value).replace(/= "([^"\\#;]*[^\s"\\#;])"/, '= $1'))
+  await writeInto(folder, 'config', config.join(''))
+  const copied = [
+    [git.folder, 'info/exclude'],
+    [git.folder, 'info/attributes'],
+    [git.folder, 'info/sparse-checkout'],
+    [commonFolder, 'shallow'],
+  ] as const
+  for (const [from, name] of copied) {
+    const text = await textIn(join(from, name))
+    if (text) await writeInto(folder, name, `${text}\n`)
+  }
+  for (const [ref, value] of Object.entries(refs)) await writeInto(folder, ref, `${value}\n`)
+}
+
+/** Brings up to date what the repository takes from the user's: the way to its objects, its settings and its hooks. */
+export async function connect(git: ScratchGit, branch: string): Promise<void> {
+  const { gitFolder, kept } = git.own
+  const { top, commonFolder } = git.lender
+  const borrowed = [kept, commonFolder].map((folder) => join(folder, 'objects'))
+  await writeInto(gitFolder, 'objects/info/alternates', alternatesOf(borrowed))
+  if (existsSync(git.own.top) && !existsSync(join(git.own.top, '.git')))
+    await replaceFile(join(git.own.top, '.git'), pointerTo(gitFolder))
+  // Without these, git would no longer take the folder for a repository.
+  await makeFolders(gitFolder, 'refs/heads/')
+  if (!existsSync(join(gitFolder, 'HEAD'))) await writeInto(gitFolder, 'HEAD', `ref: ${branchRef(branch)}\n`)
+
+  const { env } = lookingAt(top, git.site.env)
+  const [local, all] = await Promise.all([
+    gitConfigEntries(['-C', top, 'config', '--local'], env),
+    gitConfigEntries(['-C', top, 'config'], env),
+  ])
+  // The user's identity can depend on where a repository lies.
+  const identity = all.filter(([key]) => /^(user|author|committer)\.(name|email)$/.test(key))
+  const settings = [...local.filter(([key]) => !ofOneRepository.test(key)), ...identity]
+  await replaceFile(join(kept, 'config'), settings.map(([key, value]) => section(key, value)).join(''))
+  await copyHooks(join(commonFolder, 'hooks'), git.own)
+}
+
+/** Only when the user's have changed. Hooks that they installed in the worktree itself stay. */
+async function copyHooks(from: string, { gitFolder, kept }: ScratchGit['own']): Promise<void> {
+  const names = (await readdir(from).catch(() => [])).filter((name) => !name.endsWith('.sample'))
+  const listing = names.map((name) => `${stampAt(join(from, name))} ${name}`)
+  const earlier = (await textIn(join(kept, 'hooks'))).split('\n').filter(Boolean)
+  if (listing.join() === earlier.join()) return
+  await makeFolders(gitFolder, 'hooks/')
+  for (const line of [...earlier, ...listing]) await removeReal(join(gitFolder, 'hooks', line.replace(/^\S+ /, '')))
+  for (const name of names) await copyTree(join(from, name), join(gitFolder, 'hooks', name))
+  await replaceFile(join(kept, 'hooks'), terminated(listing, '\n'))
+}
+
+const nameIn = (line: string): string => line.slice(line.indexOf(' ') + 1)
+const mirroredIn = async (kept: string) => new Set((await textIn(join(kept, 'mirrored'))).split('\n'))
+
+/**
+ * Shows the user's refs in the worktree's repository, as its packed refs. Those that the thread has made or moved
+ * stay as they are, and so does the one that it has checked out.
+ */
+export async function mirror({ own: { gitFolder, kept } }: ScratchGit, refs: Map<string, Ref>): Promise<void> {
+  const file = join(gitFolder, 'packed-refs')
+  const [packed, earlier, head] = await Promise.all([textIn(file), mirroredIn(kept), textIn(join(gitFolder, 'HEAD'))])
+  const present = packed.split('\n').filter((line) => /^[0-9a-f]+ /.test(line))
+  const staying = present.filter((line) => !earlier.has(line) || head === `ref: ${nameIn(line)}`)
+  const theirs = [...refs].map(([name, { commit }]) => `${commit} ${name}`)
+  const lines = new Map([...theirs, ...staying].map((line) => [nameIn(line), line]))
+  // With the lines that are about to go, so that a crash cannot make them the thread's own.
+  const mirrored = new Set([...theirs, ...present.filter((line) => earlier.has(line))])
+  await replaceFile(join(kept, 'mirrored'), terminated([...mirrored], '\n'))
+  await replaceFile(file, terminated([...lines.values()], '\n'))
+  for (const [name, { pointsTo }] of refs)
+    if (pointsTo && !existsSync(join(gitFolder, name))) await writeInto(gitFolder, name, `ref: ${pointsTo}\n`)
+}
+
+/** The refs that the thread has made or moved, by full name. */
+export async function ownRefs(git: ScratchGit): Promise<Map<string, string>> {
+  const asked = git.inOwn(['for-each-ref', '--format=%(objectname) %(refname)'])
+  const [lines, mirrored] = await Promise.all([asked.then(linesOf), mirroredIn(git.own.kept)])
+  return new Map(lines.filter((line) => !mirrored.has(line)).map((line) => [nameIn(line), line.replace(/ .*/, '')]))
+}
+
+/** `ref` is `HEAD` where that is detached. Null where it names no commit. */
+export async function ownHead(git: ScratchGit): Promise<{ commit: string; ref: string } | null> {
+  const asked = git.inOwn(['rev-parse', 'HEAD^{commit}', '--symbolic-full-name', 'HEAD', '--'])
+  const [commit, ref] = await asked.then(linesOf, () => [])
+  return commit && ref ? { commit, ref } : null
+}

@@ -1,0 +1,72 @@
+// What a worktree holds that no commit can.
+import { constants } from 'node:fs'
+import { lstat, readdir, readlink } from 'node:fs/promises'
+import { join } from 'node:path'
+import { withRealFile } from '../access/real-path.ts'
+import { foldersAbove, inBatches } from '../changes/snapshots/disk.ts'
+import { isRebuilt } from '../changes/snapshots/rebuilt.ts'
+import { fields } from '../git/formats.ts'
+import { compare } from '../journal/contents.ts'
+import type { Files } from './files.ts'
+import type { ScratchGit } from './scratch-git.ts'
+
+/** The ignored files and folders, by whether tools make them again. */
+export async function ignoredIn({ desk, excluding }: Files): Promise<{ rebuilt: string[]; others: string[] }> {
+  const asked = ['ls-files', '-z', '--others', '--ignored', '--directory', ...excluding]
+  const listed = fields(await desk.git(asked))
+  // A folder that merely holds nothing else is listed too.
+  const above = new Set(listed.flatMap((name) => foldersAbove(name.replace(/\/$/, ''))))
+  const found = await inBatches(listed, async (name) => {
+    const path = name.replace(/\/$/, '')
+    if (above.has(path)) return []
+    const isRepository = await lstat(join(desk.top, path, '.git')).catch(() => null)
+    return { path, rebuilt: !isRepository && isRebuilt(desk.top, path, path !== name) }
+  })
+  const pathsWhere = (rebuilt: boolean) => found.flat().flatMap((each) => (each.rebuilt === rebuilt ? each.path : []))
+  return { rebuilt: pathsWhere(true), others: pathsWhere(false) }
+}
+
+/** What is in `folder` besides the files of `tree`. A folder that has none of those is named as one. */
+export async function besidesTree(git: ScratchGit, folder: string, tree: string): Promise<string[]> {
+  const records = fields(await git.standIn(['ls-tree', '-r', '-t', '-z', tree]))
+  const kinds = new Map(records.map((record) => [record.slice(record.indexOf('\t') + 1), record.split(' ')[1]]))
+  const found: string[] = []
+  const folders = ['']
+  for (const above of folders) {
+    for (const entry of await readdir(join(folder, above), { withFileTypes: true }).catch(() => [])) {
+      const path = above + entry.name
+      const kind = kinds.get(path)
+      if (kind === 'tree' || kind === 'commit') {
+        if (kind === 'tree') folders.push(`${path}/`)
+        else if ((await readdir(join(folder, path)).catch(() => [])).length > 0) found.push(`${path}/`)
+      } else if (!kind && path !== '.git') found.push(entry.isDirectory() ? `${path}/` : path)
+    }
+  }
+  return found.sort()
+}
+
+const reading = <Result>(file: string, act: Parameters<typeof withRealFile<Result>>[2]) =>
+  withRealFile(file, constants.O_RDONLY, act)
+
+/** Whether `own` has anything that `theirs` lacks. */
+async function differs(own: string, theirs: string): Promise<boolean> {
+  const [one, other] = await Promise.all([lstat(own), lstat(theirs).catch(() => null)])
+  if (one.isDirectory()) {
+    for (const name of await readdir(own)) if (await differs(join(own, name), join(theirs, name))) return true
+    return false
+  }
+  if (one.isSymbolicLink()) return (await readlink(own)) !== (await readlink(theirs))
+  if (!one.isFile()) return false
+  if (!other?.isFile() || one.size !== other.size) return true
+  // A copy keeps the time of its original.
+  if (Math.abs(one.mtimeMs - other.mtimeMs) < 1) return false
+  return (await reading(own, (file) => reading(theirs, (copy) => compare(file, null, copy)))) !== 'new'
+}
+
+/** The ignored files that home lacks or has otherwise. The checks see them, but no landing takes them along. */
+export async function differingFromHome(git: ScratchGit, files: Files): Promise<string[]> {
+  const found = await inBatches((await ignoredIn(files)).others, async (path) =>
+    (await differs(join(git.own.top, path), join(git.repository.top, path)).catch(() => true)) ? path : [],
+  )
+  return found.flat()
+}
