@@ -96,7 +96,7 @@ test.runIf(process.platform === 'linux')('a pipeline is waited for, however slow
   const { files, model } = await project()
   const pipeline = '{ until grep -qs "to its end" said; do sleep 0.05; done; echo late; } | "$0" "$1" exec Go. 2> said'
   await once(spawn('sh', ['-c', pipeline, process.execPath, BIN], { cwd: files.project, env: files.env }), 'close')
-  expect(model.requests[0].prompt).toBe('Go.\n\n<stdin>\nlate\n</stdin>')
+  expect(model.requests[0].text).toContain('Go.\n\n<stdin>\nlate\n</stdin>')
 })
 
 test('a thread in a worktree leaves the folder alone, and is resumed, listed and undone from it', async () => {

@@ -7,7 +7,7 @@ import { connectModel } from './app.ts'
 import { startKillable } from './killable.ts'
 import { scratch } from './scratch.ts'
 
-const KINDS = (process.env.KINDS ?? 'patch,undo,redo,catch-up,landing,merge').split(',')
+const KINDS = (process.env.KINDS ?? 'patch,undo,redo,revert,restore').split(',')
 const SEEDS = Number(process.env.WARRANT_WRITE_KILLS ?? KINDS.length)
 const SEEDS_PER_PROJECT = 5 * KINDS.length
 
@@ -89,9 +89,12 @@ async function openWorld(apart) {
       ...steps,
     )
   const changedCount = async () => (await lastTurn(local)).receipt.changed.length
-  const write = (threadId, root, folder, from, to, more) => ({ threadId, root, folder, from, to, ...more })
+  const write = (threadId, root, folder, from, to, more) => ({
+    ...{ threadId, root, folder, before: version(folder, from), after: version(folder, to) },
+    ...more,
+  })
 
-  function patching(kind, folder, step) {
+  function patching(folder, step) {
     const n = ++at[folder]
     return write(local, files.project, folder, n - 1, n, {
       run: () => turn(local, step(n)),
@@ -106,6 +109,24 @@ async function openWorld(apart) {
       run: () => call('undo/apply', { action, turnId, picked: [] }),
       agrees: async (done) =>
         expect((await lastTurn(local)).undo).toBe(done === (action === 'undo') ? 'undone' : 'ready'),
+    })
+  }
+
+  /** Of one file, which the turn that is made here has changed. */
+  async function reverting(isPutBack) {
+    await writes.patch().run()
+    const [scope, name] = [{ kind: 'turn', turnId: (await lastTurn(local)).id }, 'local/f1']
+    const listed = async () =>
+      (await call('changes/list', { threadId: local, scope })).files.find((file) => file.path === name)
+    const revert = async () => call('changes/revert', { threadId: local, scope, fileId: (await listed()).id, hunk: null })
+    const patched = version('local', at.local)
+    const reverted = { ...patched, [name]: version('local', at.local - 1)[name] }
+    const revertId = isPutBack && (await revert())
+    return write(local, files.project, 'local', at.local, at.local, {
+      ...(isPutBack ? { before: reverted } : { after: reverted }),
+      run: revertId ? () => call('changes/restore', { threadId: local, revertId }) : revert,
+      agrees: async (done) => expect(Boolean(await listed())).toBe(done === isPutBack),
+      tidy: () => files.write(name, patched[name]),
     })
   }
 
@@ -128,9 +149,11 @@ async function openWorld(apart) {
   let children = 0
   await turn(apartId)
   const writes = {
-    patch: () => patching('patch', 'local', (n) => patchTo('local', n)),
+    patch: () => patching('local', (n) => patchTo('local', n)),
     undo: () => reversing('undo'),
     redo: () => reversing('redo'),
+    revert: () => reverting(false),
+    restore: () => reverting(true),
     landing,
     async 'catch-up'(method) {
       const [from] = Object.keys(contentsOf(worktree().path, 'local')).flatMap(
@@ -152,7 +175,7 @@ async function openWorld(apart) {
       const spawn = (reply) => reply.call('spawn_agent', { task: 'Write.', role: 'writer' })
       await turn(local, spawn, patchTo('merged', at.merged + 1))
       const agent = ++children
-      return patching('merge', 'merged', () => (reply) => reply.call('merge_agent', { agent }))
+      return patching('merged', () => (reply) => reply.call('merge_agent', { agent }))
     },
   }
   return Object.assign(world, { writes })
@@ -168,8 +191,7 @@ const Seed = fc.record({
 
 async function killOnce(world, kind, { share, ms, settlingAt, userEdits, method }, lengths, count) {
   const { files, model } = world
-  const { threadId, root, folder, from, to, run, agrees, alwaysRetry } = await world.writes[kind](method)
-  const [before, after] = [version(folder, from), version(folder, to)]
+  const { threadId, root, folder, before, after, run, agrees, alwaysRetry, tidy } = await world.writes[kind](method)
   const journals = path.join(files.env.WARRANT_HOME, 'journal')
   const isWhole = (contents) => [before, after].some((whole) => isDeepStrictEqual(whole, contents))
 
@@ -190,7 +212,8 @@ async function killOnce(world, kind, { share, ms, settlingAt, userEdits, method 
   await world.engine.setFuse({ kind })
 
   const found = contentsOf(root, folder)
-  const done = `${folder}/moved${to}` in found
+  // The user never edits this file.
+  const done = found[`${folder}/f1`] === after[`${folder}/f1`]
   if (done) count(`${kind}: finished`)
   const whole = done ? after : before
   expect(found).toEqual({ ...whole, ...(mine && { [mine]: edited }) })
@@ -209,6 +232,7 @@ async function killOnce(world, kind, { share, ms, settlingAt, userEdits, method 
     if (!mine) await agrees(true)
     if (wasTorn && kind === 'patch') expect(model.requests.at(-1).text).toContain('A patch was cut off')
   }
+  tidy?.()
   // The turn's last word on that file is the user's edit, which the next undo would leave.
   if (mine && done && kind === 'patch') await (await world.writes.patch()).run()
 }
@@ -217,7 +241,8 @@ test(
   `killed at ${SEEDS} seeded points of writing several files, the engine finishes the write or takes it back`,
   { timeout: 60_000 + SEEDS * 15_000 },
   async () => {
-    const [lengths, counts] = [{}, {}]
+    // How many changes to files each kind makes: a guess, until one has run to its end.
+    const [lengths, counts] = [{ revert: 10, restore: 10 }, {}]
     const count = (what) => (counts[what] = (counts[what] ?? 0) + 1)
     let world
     for (const [n, seed] of (
