@@ -2,13 +2,17 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
 import { openProject, startApp } from './app.ts'
+import { addChecks, WRONG } from './checked.ts'
+import { addServers, FILESYSTEM, node } from './mcp.test.fixture.ts'
+import { openParallel } from './parallel.ts'
+import { page, startSite } from './web-site.ts'
 
 const KEY = 'dummy-value-4242-abcdefgh'
 const PASSWORD = 'two words #$1'
 const ENV = `PORT=3000\nPAY_KEY=${KEY}\nDB_PASSWORD='${PASSWORD}'\n`
 
-const open = (more = (_files) => {}, options = {}) =>
-  openProject({
+const open = (more = (_files) => {}, { opener = openProject, ...options } = {}) =>
+  opener({
     ...options,
     prepare(files) {
       files.write('.gitignore', '.env\n.env.local\n')
@@ -44,13 +48,14 @@ test('commands get the values, and nothing that is sent, stored or exported hold
     files.write('AGENTS.md', `The key is ${KEY}.`)
     files.write('long.txt', `${'x'.repeat(1990)}${KEY}\n`)
     files.write('apps/web/prod.env', Buffer.from('\ufeffWEB_TOKEN=dummy-web-1\r\n', 'utf16le'))
+    files.write('big.env', `${'# Padding.\n'.repeat(200_000)}\0\xff\nBIG_KEY=dummy-big-1\n`)
     files.write('shop-4f2a.json', JSON.stringify({ a: `-----BEGIN PRIVATE KEY-----\n${'Dummy1'.repeat(8)}\n-----END` }))
     files.sh('git remote add origin https://me:dummy-git-1@example.invalid/a.git')
   })
   const { turn, thread, call } = project
   const { outputs, requests } = await turn(
     [
-      '. ./.env; echo "${#PAY_KEY} on $PORT"; grep --color=always 4242 .env; git remote -v; cat shop-*; seq 9000; cat .env',
+      '. ./.env; echo "${#PAY_KEY} on $PORT"; grep --color=always 4242 .env; git remote -v; cat shop-*; head -c 44 apps/*/*; grep -a KEY big.env; seq 9000; cat .env',
       tool('read_file', { path: 'apps/web/prod.env' }),
       tool('read_file', { path: 'long.txt' }),
       knowing((reply, key) => reply.call('search', { pattern: key })),
@@ -60,6 +65,7 @@ test('commands get the values, and nothing that is sent, stored or exported hold
   )
   const placeholder = placeholderIn(outputs[0], 'PAY_KEY')
   expect(outputs[0]).toContain(`25 on 3000\nPAY_KEY=${placeholder}\norigin\thttps://me:hidden_URL_PASSWORD_`)
+  expect(outputs[0]).toContain(placeholderIn(outputs[1], 'WEB_TOKEN'))
   expect(outputs[1]).toContain('WEB_TOKEN=hidden_WEB_TOKEN_')
   expect(outputs[3]).toContain(`AGENTS.md\n1\tThe key is ${placeholder}.`)
   expect(outputs[4]).toContain(`2| PAY_KEY=${placeholder}`)
@@ -70,9 +76,80 @@ test('commands get the values, and nothing that is sent, stored or exported hold
     '.git/config',
     'shop-4f2a.json',
     'apps/web/prod.env',
+    'big.env',
   ])
-  expectKeptBack(project, 'dummy-valu', PASSWORD, 'dummy-web-1', 'dummy-git-1', 'Dummy1Dummy1')
+  expectKeptBack(project, 'dummy-valu', PASSWORD, 'dummy-web-1', 'dummy-big-1', 'dummy-git-1', 'Dummy1Dummy1')
   expect((await call('thread/export', { threadId: thread.id, format: 'json' })).text).not.toContain(KEY)
+})
+
+test('a value that a running command prints in two parts is hidden, and the end of its prompt is shown once', async () => {
+  const project = await open()
+  const cmd = `. ./.env; printf 'go d'; read a; printf 'own %s' \${PAY_KEY:0:2}; read a; echo \${PAY_KEY:2}`
+  const printed = (text) => project.until(() => project.thread.items('command_execution')[0]?.output.endsWith(text))
+  const session = (request) => Number(/session ID (\d+)/.exec(request.outputs[0])[1])
+  const after = (text, args) => async (reply, request) => {
+    await printed(text)
+    reply.call('write_stdin', { session_id: session(request), ...args })
+  }
+  const { outputs } = await project.turn([
+    (reply) => reply.exec(`stty -echo; ${cmd}`, { tty: true, yield_time_ms: 0 }),
+    after('go ', { chars: '\n', yield_time_ms: 0 }),
+    after('down ', { yield_time_ms: 0 }),
+    after('down ', { chars: '\n', yield_time_ms: 60_000 }),
+  ])
+  expect(outputs.map((output) => output.split('Output:\n')[1]).join('')).toMatch(/^go down duhidden_PAY_KEY_\w{8}\n$/)
+})
+
+test('attachments, pages, MCP results, failing tests and summaries are hidden too', async () => {
+  const site = await startSite({ '/': page('text/plain', `The key is ${KEY}.`) })
+  const project = await open(
+    (files) => {
+      addChecks(files, 'echo .env >> .gitignore')
+      addServers(files, { fs: node(FILESYSTEM, files.project) })
+    },
+    { mode: 'full-access' },
+  )
+  const { files, model, thread, call } = project
+  const threadId = thread.id
+  const attached = await call('attachment/add', { threadId, name: 'prod.env', data: btoa('API_KEY=dummy-attached-1') })
+  model.steps.push(
+    (reply, request) => reply.call('read_file', { path: /Attached: "(.*)"/.exec(request.prompt)[1] }),
+    tool('web_fetch', { url: site.url }),
+    tool('mcp__fs__read_text_file', { path: files.at('.env') }),
+    knowing((reply, key) => reply.call('mcp__fs__write_file', { path: files.at('.env'), content: `PAY_KEY=${key}\n` })),
+    (reply) => reply.exec(`echo 'sum() { . ./.env; echo $PAY_KEY; }' > sum.sh && ${WRONG}`),
+  )
+  await call('turn/start', { threadId, text: 'Look.', attachments: [attached.id] })
+  await thread.ended()
+  const [{ outputs, text }] = (await project.turn([])).requests
+  for (const output of outputs.slice(0, 3)) expect(output).toMatch(/hidden_(API|PAY)_KEY_/)
+  expect(files.read('.env')).toBe(`PAY_KEY=${KEY}\n`)
+  expect(text).toContain('sum 2 3 is hidden_PAY_KEY_')
+
+  await call('thread/compact', { threadId })
+  await project.until(() => thread.items('compaction')[0]?.summary)
+  expectKeptBack(project, KEY, 'dummy-attached-1')
+})
+
+test('a worktree and its child agent get the same placeholders, which stand for the values in their own copies', async () => {
+  const remote = 'git remote add origin https://me:dummy-git-1@example.invalid/a.git'
+  const project = await open((files) => files.sh(remote), { opener: openParallel })
+  const { files, script, inWorktree, outputsOf } = project
+  await project.call('project/setWorktreeSetup', {
+    projectId: project.projectId,
+    setup: { command: '', copy: ['.env'] },
+  })
+  script('Look', 'cat .env; git remote -v')
+  const thread = await inWorktree('Lead', [
+    'cat .env',
+    tool('spawn_agent', { task: 'Look', role: 'writer' }),
+    knowing((reply, key) => reply.exec(`sed -i 's/^PORT=.*/OLD_KEY=${key}/' .env`)),
+  ])
+  expect(outputsOf('Look')[0]).toContain(placeholderIn(outputsOf('Lead')[0], 'PAY_KEY'))
+  expect(files.read(`${thread.summary().worktree.path}/.env`)).toBe(ENV.replace('PORT=3000', `OLD_KEY=${KEY}`))
+  expect(files.read('.env')).toBe(ENV)
+  expect(thread.items('notice').flatMap((notice) => notice.secretFiles ?? [])).toEqual(['.env'])
+  expectKeptBack(project, KEY, 'dummy-git-1')
 })
 
 test('a value counts from the command that makes its file, and after the file and the process are gone', async () => {
@@ -126,6 +203,7 @@ test('the placeholders that a command writes become values, and undo and redo se
   const { files, turn, call } = await open((all) => all.write('local.json', `{"key": "${KEY}"}\n`))
   const { id: turnId, outputs } = await turn([
     'cat .env',
+    'rm local.json',
     knowing((reply, key, password) =>
       reply.exec(`cat > .env <<EOF\nPAY_KEY=${key}\nDB_PASSWORD=${password}\nEOF\necho ${key} | tee local.json > a.js`),
     ),
@@ -134,7 +212,7 @@ test('the placeholders that a command writes become values, and undo and redo se
   expect([files.read('.env'), files.read('local.json')]).toEqual([mended, `${KEY}\n`])
   expect(fs.statSync(files.at('.env')).mode & 0o777).toBe(0o600)
   expect(files.read('a.js')).toMatch(/^hidden_PAY_KEY_/)
-  expect(outputs[1]).toMatch(/\.env now has the real values[^]*placeholders as plain text/)
+  expect(outputs[2]).toMatch(/\.env now has the real values[^]*placeholders as plain text/)
 
   await call('undo/apply', { action: 'undo', turnId, picked: [] })
   expect(files.read('.env')).toBe(ENV)
@@ -143,7 +221,7 @@ test('the placeholders that a command writes become values, and undo and redo se
 })
 
 test('a revealed file reaches the model until it is hidden again', async () => {
-  const { turn, call, projectId } = await open()
+  const { turn, call, projectId, thread } = await open()
   expect(await call('secret/files', { projectId })).toEqual([
     { file: '.env', names: ['PAY_KEY', 'DB_PASSWORD'], revealed: false },
   ])
@@ -151,6 +229,7 @@ test('a revealed file reaches the model until it is hidden again', async () => {
   const revealed = await turn(['cat .env'])
   expect(revealed.outputs[0]).toContain(ENV)
   expect(JSON.stringify(revealed.requests.at(-1).body)).not.toContain('placeholder')
+  expect((await call('thread/export', { threadId: thread.id, format: 'json' })).text).not.toContain(KEY)
 
   await call('secret/reveal', { projectId, file: '.env', revealed: false })
   expect(JSON.stringify((await turn([])).requests[0].body)).not.toContain(KEY)

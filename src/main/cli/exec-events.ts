@@ -81,8 +81,9 @@ function fieldsOf({ body, status }: Item): object | null {
     case 'web_search':
     case 'web_fetch':
       return { ...body, status: plainStatus }
-    case 'command_input':
     case 'notice':
+      return { type: body.type, level: body.level, text: body.text, secret_files: body.secretFiles }
+    case 'command_input':
     case 'retry':
     case 'compaction':
     case 'note':

@@ -30,6 +30,7 @@ test('a value is hidden when it is escaped, encoded, coloured or cut', () => {
     'K=hidden_API_KEY\x1b[01;31m\x1b[K\x1b[m\n',
   )
   expect(shown(`'${LONG.slice(0, 17)}...${LONG.slice(8, 30)}'`)).toBe("'hidden_API_KEY_PART...hidden_API_KEY_PART'")
+  expect(shown(Buffer.from(`K=${LONG}`, 'utf16le').toString())).toBe('K\0=\0hidden_API_KEY\0')
   expect(shown(`${LONG.slice(0, 20)}X`)).toBe(`${LONG.slice(0, 20)}X`)
 })
 
@@ -54,7 +55,16 @@ test('however text is split, it is hidden the same, and the placeholders give it
     }
     expect(streamed + known.hide(rest)).toBe(whole)
   })
-  fc.assert(property, { seed: 1, numRuns: Number(process.env.WARRANT_SEEDS ?? 300) })
+  return fc.assert(property, { seed: 1, numRuns: Number(process.env.WARRANT_SEEDS ?? 300) })
+})
+
+test('hiding twice changes nothing, even where a value is part of its placeholder', () => {
+  const { hide } = knowing(['API_KEY'])
+  expect(untagged(hide(hide('a API_KEY, API_KEY')))).toBe('a hidden_API_KEY, hidden_API_KEY')
+})
+
+test('the start of a value is not held back behind a flood of unseen characters', () => {
+  expect(knowing([LONG]).hideStart(`dummy${'\0'.repeat(100_000)}`, true).rest).toBe('')
 })
 
 test('a value that spells one of the words of the protocol does not damage an item', () => {

@@ -10,7 +10,17 @@ const pem = (separator, kind = 'PRIVATE KEY') =>
 
 test('a file is known by its name, at any depth', () => {
   const kinds = {
-    env: ['.env', '.env.local', 'apps/web/.env.production', 'prod.env', '.envrc', '.env-old', 'a.env.bak', '.dev.vars'],
+    env: [
+      '.env',
+      '.env.local',
+      'apps/web/.env.production',
+      'prod.env',
+      '.envrc',
+      '.env-old',
+      'a.env.bak',
+      '.dev.vars',
+      '.env.yaml',
+    ],
     settings: ['.npmrc', '.git/config', 'lib/.git/modules/x/config', 'C:\\a\\.git\\config'],
     key: ['tls/server.key', 'id_ed25519', 'service-account.json'],
     null: [
@@ -32,6 +42,7 @@ test.each([
   ['API_KEY=dummy-4242', ['dummy-4242']],
   ['export DB_PASSWORD = "two words #1" # a comment', ['two words #1']],
   ["TOKEN='du$my\\n1'", ['du$my\\n1']],
+  ['PASSWORD=2024dummy\nDB_PASS=my@dummy.word', ['2024dummy', 'my@dummy.word']],
   ['PASSWORD=ab#cdef12', ['ab#cdef12']],
   ['PASSWORD="dum\\"my12"', ['dum\\"my12', 'dum"my12']],
   ['# OLD_KEY=dummy-1111\nKEY=dummy-2222\nKEY=dummy-3333', ['dummy-1111', 'dummy-2222', 'dummy-3333']],
