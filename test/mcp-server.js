@@ -1,7 +1,8 @@
 // An MCP server over stdio that misbehaves on request. Each start and each call adds a line to the file in $TRACE.
-import { spawn } from 'node:child_process'
+import { exec, spawn } from 'node:child_process'
 import { appendFileSync, writeFileSync } from 'node:fs'
 import { createInterface } from 'node:readline'
+import { promisify } from 'node:util'
 
 const trace = (line) => appendFileSync(process.env.TRACE, `${line}\n`)
 const send = (message) => console.log(JSON.stringify({ jsonrpc: '2.0', ...message }))
@@ -12,6 +13,10 @@ const held = []
 const tools = {
   hello: () => text('Hello.'),
   write: ({ path }) => (writeFileSync(path, 'Written.\n'), text('Written.')),
+  async run({ command }) {
+    const { stdout, stderr, code } = await promisify(exec)(command).catch((error) => error)
+    return { ...text(stdout + stderr), isError: Boolean(code) }
+  },
   hang: () => new Promise(() => {}),
   crash: () => (console.error('Out of cheese.'), process.exit(3)),
   hold: () => new Promise((resolve) => held.push(() => resolve(text('Released.')))),

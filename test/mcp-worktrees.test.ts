@@ -1,14 +1,12 @@
 import { expect, test } from 'vitest'
-import { addServers, calling, odd, ODD, patiently } from './mcp.test.fixture.ts'
+import { addServers, calling, odd, patiently, shipServer } from './mcp.test.fixture.ts'
 import { openParallel } from './parallel.ts'
 
 test('a project’s server works in the worktree that calls it, runs only the trusted script, and ends with a child', async () => {
   const { call, files, until, app, projectId, inWorktree, script, outputsOf } = await openParallel({
     mode: 'full-access',
     prepare(files) {
-      files.write('server.mjs', `import ${JSON.stringify(ODD)}`)
-      const own = { command: process.execPath, args: ['server.mjs'], env: { TRACE: files.at('~/trace') } }
-      files.write('.mcp.json', JSON.stringify({ mcpServers: { own } }))
+      shipServer(files, { env: { TRACE: files.at('~/trace') } })
       addServers(files, { tied: odd(files, files.project) })
     },
   })

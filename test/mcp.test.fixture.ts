@@ -20,6 +20,13 @@ export const node = (...args) => ({ command: process.execPath, args, ...surely }
 export const odd = (files, ...flags) => ({ ...node(ODD, ...flags), env: { TRACE: files.at('~/trace') } })
 export const traced = (files) => (files.exists('~/trace') ? files.read('~/trace').trim().split('\n') : [])
 
+/** Gives the project a server `own` that the sandbox can run. It traces to the file `trace` where it works. */
+export function shipServer(files, entry = {}) {
+  files.write('server.mjs', fs.readFileSync(ODD))
+  const own = { command: 'node', args: ['server.mjs'], env: { TRACE: 'trace' }, ...entry }
+  files.write('.mcp.json', JSON.stringify({ mcpServers: { own } }))
+}
+
 export const addServers = (files, servers) =>
   fs.appendFileSync(files.at('~/.warrant/config.toml'), stringify({ mcp_servers: servers }))
 

@@ -20,7 +20,7 @@ export type McpValue = z.infer<typeof McpValue>
 const values = z.array(McpValue).max(200)
 
 export const McpTransport = z.discriminatedUnion('kind', [
-  /** A program on this machine. It runs outside the sandbox, with the user's rights, and the screen must say so. */
+  /** A program on this machine. The user's own runs outside the sandbox, and the screen must say so. */
   z.object({
     kind: z.literal('stdio'),
     command: text,
@@ -48,7 +48,7 @@ export const McpSettings = z.object({
   transport: McpTransport,
   /** A turn fails unless it starts. */
   required: z.boolean(),
-  /** Null is 10 seconds to start, and 60 for a call. */
+  /** Null is 10 seconds to start, or 120 for a project's program, and 60 for a call. */
   startupTimeoutSec: seconds.nullable(),
   toolTimeoutSec: seconds.nullable(),
 })

@@ -2,6 +2,7 @@ import * as z from 'zod'
 import { Access, Decision, Mode, RuleEffect } from './access.ts'
 import { Attachment, AttachmentIds } from './attachments.ts'
 import { checkMethods } from './check-methods.ts'
+import { CommitDraft } from './commit.ts'
 import { Step, StepContext } from './context.ts'
 import { desktopMethods } from './desktop.ts'
 import { ItemPage, Topic } from './events.ts'
@@ -27,16 +28,7 @@ import { method, nothing, OutputPage, path } from './method.ts'
 import { ModelChoice, ModelFacts, ProviderDraft } from './models.ts'
 import { noteMethods } from './notes.ts'
 import { parallelMethods } from './parallel-methods.ts'
-import {
-  ChangeList,
-  ChangeScope,
-  CommitDraft,
-  FileDiff,
-  Reversal,
-  ReversalPreview,
-  Storage,
-  UndoChoice,
-} from './review.ts'
+import { ChangeList, ChangeScope, FileDiff, Reversal, ReversalPreview, Storage, UndoChoice } from './review.ts'
 import { secretMethods } from './secrets.ts'
 import { FolderChoice } from './setup.ts'
 import { QueuedMessage, Thread } from './threads.ts'
@@ -160,9 +152,14 @@ export const methods = {
   /** Opens the user's editor. One that runs in a terminal opens in a new terminal of the thread, which is returned. */
   'changes/open': method({ threadId: ThreadId, path, line: z.int().min(1) }, TerminalId.nullable()),
   'commit/draft': method({ threadId: ThreadId }, CommitDraft),
-  /** Commits these files of the draft, running the repository's hooks. Returns the short revision. */
+  /** Commits these files of the draft, and returns the short revision. `unsandboxed` agrees to hooks without a sandbox. */
   'commit/create': method(
-    { threadId: ThreadId, message: z.string().trim().min(1).max(100_000), fileIds: z.array(fileId).min(1) },
+    {
+      threadId: ThreadId,
+      message: z.string().trim().min(1).max(100_000),
+      fileIds: z.array(fileId).min(1),
+      unsandboxed: z.boolean().optional(),
+    },
     z.string(),
   ),
 

@@ -28,13 +28,10 @@ export function mcpHandlers({ mcp, store }: Engine) {
       await enableTool(options, name, tool, enabled)
       await mcp.refresh()
     },
-    async 'mcp/restart'(ref) {
-      await mcp.stop(ref)
-      await (await mcp.find(ref)).restart()
-    },
+    'mcp/restart': (ref) => mcp.restart(ref),
     'mcp/stop': (ref) => mcp.stop(ref),
     async 'mcp/tools'(ref) {
-      const { catalog, definition } = await mcp.find(ref)
+      const { catalog, definition } = await mcp.shown(ref)
       return (catalog?.tools ?? []).map(({ name, description, readOnly }) => ({
         name,
         description,
@@ -42,7 +39,7 @@ export function mcpHandlers({ mcp, store }: Engine) {
         enabled: offers(definition.table ?? {}, name),
       }))
     },
-    'mcp/log': async (ref) => (await mcp.find(ref)).log.read(),
+    'mcp/log': async (ref) => (await mcp.shown(ref)).log.read(),
     'mcp/signIn': async (ref) => (await mcp.find(ref)).signIn(),
     'mcp/signOut': async (ref) => (await mcp.find(ref)).signOut(),
     'mcp/previewImport': ({ source }) => previewImport(options, source),

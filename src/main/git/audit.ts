@@ -17,7 +17,7 @@ const INERT = [
   /^((color|advice|index|rerere)\..+|merge\.(ff|conflictstyle)|fetch\.prune|lfs\.(repositoryformatversion|.+\.access))$/,
 ]
 
-const isInert = ({ key, value }: Setting): boolean =>
+export const isInert = ({ key, value }: Setting): boolean =>
   INERT.some((keys) => keys.test(key)) ||
   (key.startsWith('alias.') && /^[a-z-]+$/.test(value)) ||
   (key.startsWith('filter.lfs.') && /^(true|git-lfs (filter-process|(clean|smudge) -- %f))$/.test(value))
@@ -88,7 +88,9 @@ export function hooksIn(folder: string): Finding[] {
   return names.flatMap((name): Finding[] => {
     const file = path.join(folder, name)
     const stats = statOf(file)
-    return stats && !stats.isDirectory() && stats.mode & 0o111 ? [{ kind: 'hook', file, stats }] : []
+    return stats && !stats.isDirectory() && (stats.mode & 0o111 || process.platform === 'win32')
+      ? [{ kind: 'hook', file, stats }]
+      : []
   })
 }
 

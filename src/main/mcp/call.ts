@@ -5,7 +5,8 @@ import type { BodyOf } from '../../shared/items.ts'
 import type { Tool, ToolContext, ToolResult } from '../tools/tool.ts'
 import type { Caller } from './calls.ts'
 import type { ServerTool } from './catalog.ts'
-import type { Send } from './connection.ts'
+import type { Connection, Send } from './connection.ts'
+import { isProjectProgram } from './definitions.ts'
 import { readResult } from './results.ts'
 import type { Server } from './server.ts'
 import { offers } from './table.ts'
@@ -19,25 +20,64 @@ export interface Wanted extends Omit<ServerTool, 'schema'> {
   send: Send<CallToolResult>
 }
 
-/** Passes the gate, sends the request once, and shows it as an item. */
+/** Sends the request once, and shows it as an item. */
+async function request(
+  server: Server,
+  connection: Connection,
+  { body, caller, send }: { body: BodyOf<'mcp_tool_call'>; caller: Caller; send: Wanted['send'] },
+  { signal, changes, ...context }: ToolContext,
+): Promise<ToolResult> {
+  const { confined } = connection
+  const item = context.show(body)
+  let sent = false
+  try {
+    const result = await connection.request(caller, (client, options) => {
+      sent = true
+      if (!confined) changes.outside.add(`called ${body.tool} of the MCP server ${body.server}`)
+      return send(client, options)
+    })
+    server.answered()
+    const { images, ...read } = await readResult(result, context.images)
+    const text = server.log.redact(result.isError ? connection.withObstacle(read.text) : read.text)
+    item.finish(result.isError ? 'failed' : 'completed', { result: text.slice(0, SHOWN_CHARS), images })
+    return result.isError ? { text: `error: ${text}`, effect: 'failed' } : { text, image: images[0] }
+  } catch (error) {
+    const outcomeUnknown = sent && (signal.aborted || !(error instanceof Refusal))
+    const why = signal.aborted ? 'the turn was stopped' : server.log.redact(connection.withObstacle(messageOf(error)))
+    item.finish(signal.aborted ? 'interrupted' : 'failed', { result: why.slice(0, SHOWN_CHARS), outcomeUnknown })
+    const text = outcomeUnknown
+      ? `error: outcome unknown: ${why}\nThe call may or may not have had its effect. Find out which before you repeat it.`
+      : `error: ${why}`
+    return { text, effect: 'failed' }
+  } finally {
+    for (const host of confined?.reachedHosts ?? []) changes.outside.add(`reached ${host}`)
+    confined?.reachedHosts.clear()
+  }
+}
+
+/** Passes the gate, and calls the server. What it changes on this machine is the turn's. */
 export async function callServer(
   server: Server,
   threadId: ThreadId,
   { name: tool, description, readOnly, send, ...wanted }: Wanted,
-  { gate, signal, changes, ...context }: ToolContext,
+  context: ToolContext,
 ): Promise<ToolResult> {
-  const { name, identity } = server.definition
+  const { gate, signal, changes } = context
+  const { name, identity, table } = server.definition
+  const sandboxed = isProjectProgram(server.definition) && gate.mode !== 'full-access'
   const shown = { server: name, tool, arguments: JSON.stringify(wanted.arguments, null, 2) }
-  const allowedBy = await gate.tool({ ...shown, identity, description }, { readOnly })
+  const allowedBy = await gate.tool({ ...shown, identity, description, sandboxed }, { readOnly })
   const checkUnchanged = (): void => {
     if (server.definition.identity !== identity || !server.usable || !offers(server.definition.table ?? {}, tool))
       throw new Refusal(`the MCP server ${name} was changed or turned off meanwhile, so nothing ran.`)
   }
-  checkUnchanged()
-  server.users.set(threadId, true)
-  const connection = await server.awaitConnection(signal, `the MCP server ${name} is not running, so nothing ran.`)
-  checkUnchanged()
-
+  async function connect(): Promise<Connection> {
+    checkUnchanged()
+    server.users.set(threadId, true)
+    const connection = await server.awaitConnection(signal, `the MCP server ${name} is not running, so nothing ran.`)
+    checkUnchanged()
+    return connection
+  }
   const body: BodyOf<'mcp_tool_call'> = {
     type: 'mcp_tool_call',
     ...shown,
@@ -46,35 +86,15 @@ export async function callServer(
     images: [],
     outcomeUnknown: false,
   }
-  const item = context.show(body)
   const caller: Caller = { threadId, signal, readOnly, ask: (form, withdrawn) => gate.question(form, withdrawn) }
-  let sent = false
-  const request = () =>
-    connection.request(caller, (client, options) => {
-      sent = true
-      changes.outside.add(`called ${tool} of the MCP server ${name}`)
-      return send(client, options)
-    })
-  // What changes while a distant server works is not its doing.
-  const url = server.definition.table?.url
-  const mayWrite = !readOnly && (!url || ON_THIS_MACHINE.test(url))
+  const call = (connection: Connection) => request(server, connection, { body, caller, send }, context)
 
-  try {
-    const result = await (mayWrite ? changes.during({ checks: false }, request) : request())
-    server.answered()
-    const { images, ...read } = await readResult(result, context.images)
-    const text = server.log.redact(read.text)
-    item.finish(result.isError ? 'failed' : 'completed', { result: text.slice(0, SHOWN_CHARS), images })
-    return result.isError ? { text: `error: ${text}`, effect: 'failed' } : { text, image: images[0] }
-  } catch (error) {
-    const outcomeUnknown = sent && (signal.aborted || !(error instanceof Refusal))
-    const why = signal.aborted ? 'the turn was stopped' : server.log.redact(messageOf(error))
-    item.finish(signal.aborted ? 'interrupted' : 'failed', { result: why.slice(0, SHOWN_CHARS), outcomeUnknown })
-    const text = outcomeUnknown
-      ? `error: outcome unknown: ${why}\nThe call may or may not have had its effect. Find out which before you repeat it.`
-      : `error: ${why}`
-    return { text, effect: 'failed' }
-  }
+  // The agent can change a project's program, so neither its start nor its claim to only read is taken on trust.
+  if (isProjectProgram(server.definition)) return changes.during({ checks: false }, () => connect().then(call))
+  const connection = await connect()
+  // What changes while a distant server works is not its doing.
+  const mayWrite = !readOnly && (!table?.url || ON_THIS_MACHINE.test(table.url))
+  return mayWrite ? changes.during({ checks: false }, () => call(connection)) : call(connection)
 }
 
 function argumentsOf(input: string, { properties, required }: Record<string, unknown>): Record<string, unknown> {

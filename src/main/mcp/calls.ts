@@ -3,6 +3,7 @@ import { EventEmitter, once } from 'node:events'
 import pLimit from 'p-limit'
 import type { ApprovalRequest, Decision } from '../../shared/access.ts'
 import type { ThreadId } from '../../shared/ids.ts'
+import { Clock } from './clock.ts'
 import { Unanswered } from './faults.ts'
 
 export type Form = Extract<ApprovalRequest, { kind: 'form' }>
@@ -27,50 +28,39 @@ class Call {
   /** Settles when it first asks, or ends. */
   readonly quiet = Promise.withResolvers<void>()
   questions = 0
+  readonly clock: Clock
   #ended = false
   readonly #abort = new AbortController()
-  readonly #seconds: number
-  #leftMs: number
-  #since = 0
-  #timer: NodeJS.Timeout | undefined
 
   constructor(caller: Caller, seconds: number) {
     this.caller = caller
     this.signal = AbortSignal.any([caller.signal, this.#abort.signal])
-    this.#seconds = seconds
-    this.#leftMs = seconds * 1000
-    this.#runClock()
-  }
-
-  #runClock(): void {
-    this.#since = performance.now()
-    this.#timer = setTimeout(() => this.giveUp(`it did not answer within ${this.#seconds} s`), this.#leftMs)
+    this.clock = new Clock(seconds, () => this.giveUp(`it did not answer within ${seconds} s`))
   }
 
   giveUp(why: string): void {
     if (!this.#ended) this.#abort.abort(new Unanswered(why))
   }
 
-  /** Returns the function that lets the clock go on. */
+  /** It has a question for the user. Returns the function to call once that is answered. */
   pause(): () => void {
     this.quiet.resolve()
-    if (this.questions++ === 0) {
-      clearTimeout(this.#timer)
-      this.#leftMs = Math.max(1, this.#leftMs - (performance.now() - this.#since))
-    }
+    this.questions++
+    const resume = this.clock.pause()
     return () => {
-      if (--this.questions === 0 && !this.#ended) this.#runClock()
+      this.questions--
+      resume()
     }
   }
 
   end(): void {
     this.#ended = true
-    clearTimeout(this.#timer)
+    this.clock.stop()
     this.quiet.resolve()
   }
 }
 
-/** The requests under way on one connection, which all threads share. It finds out whose call a question is about. */
+/** The requests under way on one connection, which threads may share. It finds out whose call a question is about. */
 export class Calls {
   readonly #open = new Set<Call>()
   /** Over HTTP a question arrives on its call's own stream, and so in its asynchronous context. */
@@ -105,6 +95,11 @@ export class Calls {
 
   #turn(): Promise<() => void> {
     return new Promise((resolve) => void this.#inTurn(() => new Promise<void>(resolve)))
+  }
+
+  /** Those of the calls that are under way. */
+  get clocks(): Clock[] {
+    return [...this.#open].map(({ clock }) => clock)
   }
 
   /** The call that is being sent. */

@@ -9,8 +9,8 @@ import { TAG_VARIABLE } from '../sandbox/platform/table.ts'
 import { started } from '../sandbox/process.ts'
 import type { Runtime } from '../sandbox/runtime.ts'
 import { MAX_MESSAGE, TOO_LARGE } from './faults.ts'
-import type { Program } from './launch.ts'
 import type { ServerLog } from './log.ts'
+import type { Placed } from './placement.ts'
 
 /** For a server to leave by itself once its input ends, and for its last output to arrive. */
 const PARTING_MS = 200
@@ -23,15 +23,15 @@ export class ChildTransport implements Transport {
   onmessage?: Transport['onmessage']
   /** Why it ended, unless it was told to. */
   cause: string | null = null
-  readonly #program: Program
+  readonly placed: Placed
   readonly #runtime: Runtime
   readonly #log: ServerLog
   #child: ChildProcess | undefined
   #end: Promise<() => Promise<void>> | undefined
   #closed: Promise<void> | undefined
 
-  constructor(program: Program, runtime: Runtime, log: ServerLog) {
-    this.#program = program
+  constructor(placed: Placed, runtime: Runtime, log: ServerLog) {
+    this.placed = placed
     this.#runtime = runtime
     this.#log = log
   }
@@ -41,9 +41,10 @@ export class ChildTransport implements Transport {
   }
 
   async #spawn(): Promise<() => Promise<void>> {
-    const { argv, cwd, env } = this.#program
-    const [file = '', ...args] = platform.userProgram(argv)
-    const tag = `${this.#runtime.id}-${crypto.randomUUID()}`
+    const { program, confined } = this.placed
+    const { argv, cwd, env } = program
+    const [file = '', ...args] = confined ? argv : platform.userProgram(argv)
+    const tag = confined?.tag ?? `${this.#runtime.id}-${crypto.randomUUID()}`
     const child = spawn(file, args, {
       cwd,
       env: { ...env, [TAG_VARIABLE]: tag },
@@ -69,7 +70,8 @@ export class ChildTransport implements Transport {
       await briefly(drained)
       if (this.#closed) return
       const last = this.#log.redact(printed).trim().slice(-400)
-      this.#fail(`It exited with code ${code}.${last && ` It last printed: ${last}`}`)
+      const obstacle = this.obstacle(printed, code)
+      this.#fail(`It exited with code ${code}.${obstacle && ` ${obstacle}`}${last && ` It last printed: ${last}`}`)
     })
     return async () => {
       child.stdin?.end()
@@ -78,6 +80,12 @@ export class ChildTransport implements Transport {
       forget()
       for (const stream of outputs) stream.destroy()
     }
+  }
+
+  /** What the sandbox had to do with a failure that said this. Empty if nothing. */
+  obstacle(said: string, exitCode = 1): string {
+    const cause = this.placed.confined?.obstacle(this.#log.redact(said), exitCode)
+    return cause ? `As a project's server, it runs in the thread's sandbox. ${cause}` : ''
   }
 
   #receive(buffer: ReadBuffer, bytes: Buffer): void {
@@ -112,6 +120,9 @@ export class ChildTransport implements Transport {
         (end) => end?.(),
         () => {},
       )
-      .finally(() => this.onclose?.()))
+      .finally(() => {
+        this.placed.release()
+        this.onclose?.()
+      }))
   }
 }

@@ -9,20 +9,26 @@ import {
 } from '@modelcontextprotocol/client'
 import manifest from '../../../package.json' with { type: 'json' }
 import { codeOf, messageOf, Refusal } from '../../shared/errors.ts'
+import type { ThreadId } from '../../shared/ids.ts'
 import { LONGEST_TIMEOUT_MS } from '../config/config-file.ts'
+import type { ConfinedProgram } from '../sandbox/confined-programs.ts'
 import type { Runtime } from '../sandbox/runtime.ts'
 import { Calls, type Caller } from './calls.ts'
 import type { Catalog } from './catalog.ts'
 import { ChildTransport } from './child-transport.ts'
+import { Clock } from './clock.ts'
 import { NeedsSignIn, Unanswered } from './faults.ts'
 import { elicit } from './forms.ts'
 import type { HttpTransport } from './http-transport.ts'
-import { addressOf, programOf, type Starting } from './launch.ts'
+import { addressOf, type Starting } from './launch.ts'
+import { place } from './placement.ts'
 import type { SecretStore } from './secrets.ts'
 import { startupSeconds } from './table.ts'
 import { within } from './within.ts'
 
 const STARTUP_SECONDS = 10
+/** The sandbox has a cache of its own, so npx or uvx downloads it first. A project cannot raise the limit. */
+const PROJECT_STARTUP_SECONDS = 120
 const TOOL_SECONDS = 60
 /** A call may have changed the list of tools, and waits this long for the new one. */
 const RELIST_MS = 2000
@@ -31,11 +37,15 @@ export type Send<Result> = (client: Client, options: RequestOptions) => Promise<
 
 export interface ConnectionOptions extends Starting {
   name: string
+  /** The one thread that a project's program serves. */
+  threadId: ThreadId | undefined
   secretStore: SecretStore
   runtime: () => Runtime
   onCatalog: (catalog: Catalog) => void
   /** It is of no further use. */
   onLost: (why: Refusal) => void
+  /** It has more access than its thread has now. */
+  onRevoked: () => void
 }
 
 /** One run of a server, from its start to its end. */
@@ -47,6 +57,7 @@ export class Connection {
     { capabilities: { elicitation: { form: {}, url: {} } } },
   )
   #transport: ChildTransport | HttpTransport | undefined
+  #startup: Clock | undefined
   #hasToken = false
   #listing: Promise<void> | null = null
   #stale = false
@@ -72,7 +83,7 @@ export class Connection {
 
   /** Returns once its lists are known. Throws a Refusal. */
   async open(stopped: AbortSignal): Promise<void> {
-    const { table, options, secretStore, log } = this.#options
+    const { name, threadId, table, options, secretStore, log, onRevoked } = this.#options
     if (table.url) {
       const address = addressOf(this.#options)
       const { HttpTransport } = await import('./http-transport.ts')
@@ -80,14 +91,19 @@ export class Connection {
       this.#hasToken = address.headers.has('authorization')
       this.#transport = new HttpTransport(address, account, this.#calls, options.environment)
     } else {
-      this.#transport = new ChildTransport(await programOf(this.#options), this.#options.runtime(), log)
+      const onQuestion = (answered: Promise<unknown>): void => {
+        for (const resume of [this.#startup, ...this.#calls.clocks].map((clock) => clock?.pause()))
+          void answered.then(resume, resume)
+      }
+      const placed = await place(this.#options, threadId, { text: `The MCP server ${name}`, onQuestion, onRevoked })
+      this.#transport = new ChildTransport(placed, this.#options.runtime(), log)
     }
     stopped.throwIfAborted()
 
-    const seconds = startupSeconds(table) ?? STARTUP_SECONDS
+    const seconds = startupSeconds(table) ?? (threadId ? PROJECT_STARTUP_SECONDS : STARTUP_SECONDS)
     const { promise: givenUp, reject } = Promise.withResolvers<never>()
-    const slow = new Refusal(`It did not start within ${seconds} s. Look at its log, or raise startup_timeout_sec.`)
-    const timer = setTimeout(reject, seconds * 1000, slow)
+    const advice = threadId ? 'Look at its log.' : 'Look at its log, or raise startup_timeout_sec.'
+    this.#startup = new Clock(seconds, () => reject(new Refusal(`It did not start within ${seconds} s. ${advice}`)))
     stopped.addEventListener('abort', () => reject(stopped.reason))
     try {
       const connected = this.#client.connect(this.#transport, { timeout: LONGEST_TIMEOUT_MS })
@@ -95,9 +111,25 @@ export class Connection {
     } catch (error) {
       throw this.#explain(error)
     } finally {
-      clearTimeout(timer)
+      this.#startup.stop()
     }
     this.#client.onclose = () => this.#options.onLost(this.#explain(new Refusal('The connection ended.')))
+  }
+
+  /** Null outside the sandbox. */
+  get confined(): ConfinedProgram | null {
+    return this.#transport instanceof ChildTransport ? this.#transport.placed.confined : null
+  }
+
+  get busy(): boolean {
+    return this.#calls.clocks.length > 0
+  }
+
+  /** A failed call's text, with what the sandbox had to do with it. */
+  withObstacle(said: string): string {
+    const obstacle =
+      this.#transport instanceof ChildTransport && !this.#transport.cause && this.#transport.obstacle(said)
+    return obstacle ? `${said}\n${obstacle}` : said
   }
 
   /** However many changes are announced meanwhile, one more reading follows. */

@@ -40,11 +40,15 @@ export type Definition = Entry &
     /** What runs or is reached. An allowed tool, a consent and a remembered list of tools all hold for this alone. */
     identity: string
     standing: 'on' | 'disabled' | 'awaiting-consent'
-    /** Where this copy of a project's server works, in place of the project. */
-    worktree?: string
+    /** The thread that this copy of a project's program serves. */
+    threadId?: ThreadId
   }
 
 const MAX_BYTES = 256 * 1024
+
+/** The agent can change what such a program loads, so each thread runs its own, where its commands run. */
+export const isProjectProgram = ({ projectId, table }: Definition): boolean =>
+  projectId !== null && table?.command !== undefined
 
 export const consentSubject = (name: string): string => `mcp:${name}`
 
@@ -117,21 +121,29 @@ export async function projectDefinitions(options: McpOptions, project: Project):
   return definitions
 }
 
+function whereItRuns({ table, projectId }: Definition, hasSandbox: boolean): string {
+  if (table?.url) return 'What the agent passes to its tools is sent to this address.'
+  if (!projectId) return 'It runs outside the sandbox with your rights, so the grants do not limit it.'
+  return hasSandbox
+    ? 'It runs in each thread’s sandbox, with that thread’s folders and hosts. Full access turns the sandbox off.'
+    : 'There is no sandbox on this machine, so it starts only in a thread with Full access, and has your rights there.'
+}
+
 /** What the user should know before it runs. */
-export function cautionOf({ table, projectId }: Definition, environment: Environment): string | null {
+export function cautionOf(definition: Definition, environment: Environment, hasSandbox: boolean): string | null {
+  const { table } = definition
   if (!table) return null
   const { used, missing } = expand(table, environment)
   const variables = [...used, ...missing]
   const sentences = [
-    table.url
-      ? 'What the agent passes to its tools is sent to this address.'
-      : 'It runs outside the sandbox with your rights, so the grants do not limit it.',
+    whereItRuns(definition, hasSandbox),
     table.command &&
-      (projectId || table.trust_writable_files) &&
+      table.trust_writable_files &&
       'It can load files that the agent can change, such as packages, which gives the agent a way out of the sandbox.',
     secretsInLine(table).some((secret) => !holdsVariable(table, secret)) &&
       `What looks like a key in its ${table.url ? 'address' : 'command line'} is stored as plain text.`,
-    variables.length > 0 && `It gets your ${variables.join(', ')}.`,
+    variables.length > 0 &&
+      `It gets your ${variables.join(', ')}${isProjectProgram(definition) ? ', and the agent can change the code that it loads' : ''}.`,
   ]
   return sentences.filter(Boolean).join(' ')
 }

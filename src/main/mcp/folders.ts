@@ -8,12 +8,13 @@ import { expand } from './table.ts'
 /** Where a project's own server works. Null for the user's. Consent was given to the project's scripts, not a worktree's. */
 export async function folderOf(
   options: McpOptions,
-  { projectId, worktree, table }: Definition,
+  { projectId, threadId, table }: Definition,
 ): Promise<string | null> {
   if (!projectId) return null
   const { home, environment, store } = options
   const project = store.projects.get(projectId).path
-  if (!worktree || !table) return project
+  const worktree = threadId ? store.threads.rootOf(store.threads.get(threadId)) : project
+  if (worktree === project || !table) return project
   const [agreed, found] = await Promise.all([project, worktree].map((at) => scriptDigests(options, at, table)))
   const expanded = expand(table, environment).table
   const from = (folder: string, named: string) => home.resolve(home.resolve(folder, expanded.cwd ?? '.'), named)

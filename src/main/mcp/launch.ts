@@ -3,6 +3,7 @@ import path from 'node:path'
 import which from 'which'
 import { Refusal } from '../../shared/errors.ts'
 import { isWithinReach, trustedFolders } from '../access/trusted-path.ts'
+import type { Environment } from '../config/home.ts'
 import { isFolder, isInside } from '../sandbox/paths.ts'
 import { codePathsOf } from './code-paths.ts'
 import type { McpOptions } from './definitions.ts'
@@ -14,7 +15,7 @@ import { checkAddress, expand, type Table } from './table.ts'
 export interface Program {
   argv: string[]
   cwd: string
-  env: Record<string, string>
+  env: Environment
 }
 
 export interface Address {
@@ -90,12 +91,16 @@ async function neutralFolder({ home }: McpOptions): Promise<string> {
   return folder
 }
 
-export async function programOf(starting: Starting): Promise<Program> {
+/** Those that its table gives it. */
+export const variablesOf = (starting: Starting): Environment => expanded(starting).env ?? {}
+
+/** One that is `confined` may come from a folder that the agent can write, such as `.venv/bin`. */
+export async function programOf(starting: Starting, { confined = false } = {}): Promise<Program> {
   const { options, project, secrets, log } = starting
   const { home, environment } = options
   const table = expanded(starting)
   const { command = '', args = [], trust_writable_files: trusted = false } = table
-  const writable = trusted ? [] : writableFolders(options)
+  const writable = trusted || confined ? [] : writableFolders(options)
 
   const env: Record<string, string> = {}
   for (const [name, value] of Object.entries(environment))
@@ -115,7 +120,8 @@ export async function programOf(starting: Starting): Promise<Program> {
   const file = await which(named, { path: env['PATH'], nothrow: true })
   if (!file) {
     const hint = /\s/.test(command) ? 'Give its arguments apart from it.' : 'Install it, or give its full path.'
-    throw new Refusal(`There is no program ${command}. ${hint} Folders that the agent can write are not searched.`)
+    const unsearched = writable.length > 0 ? ' Folders that the agent can write are not searched.' : ''
+    throw new Refusal(`There is no program ${command}. ${hint}${unsearched}`)
   }
 
   if (!project && !trusted) {

@@ -21,6 +21,7 @@ const LONGEST_BACKOFF_MS = 60_000
 
 export interface ServerOptions extends McpOptions {
   runtime: () => Runtime
+  hasSandbox: () => boolean
   changed: () => void
   /** Reads the server's file again. */
   reread: (definition: Definition) => Promise<void>
@@ -28,7 +29,6 @@ export interface ServerOptions extends McpOptions {
 
 interface Run {
   stop: AbortController
-  since: number
   opened: Promise<Connection>
   running: boolean
 }
@@ -39,12 +39,13 @@ function launchOf({ identity, standing, table }: Definition): string {
   return digestOf(identity, standing, rest)
 }
 
-/** One configured server, which all threads share. It runs only once something needs it. */
+/** One configured server, or a thread's copy of a project's program. It runs only once something needs it. */
 export class Server {
   readonly log = new ServerLog()
   /** The threads that may use it, and whether each has called it. */
   readonly users = new Map<ThreadId, boolean>()
   definition: Definition
+  startedAt = 0
   readonly #options: ServerOptions
   #catalog: Catalog | null
   #run: Run | null = null
@@ -101,7 +102,7 @@ export class Server {
       settings: table && settingsOf(name, table, projectId ? 'shown' : 'hidden'),
       state: standing !== 'on' ? standing : !this.#run ? stopped : this.#run.running ? 'running' : 'starting',
       cause: this.#failure instanceof NeedsSignIn && !this.#failure.failed ? null : this.cause,
-      caution: cautionOf(this.definition, this.#options.environment),
+      caution: cautionOf(this.definition, this.#options.environment, this.#options.hasSandbox()),
       digest: projectId && table ? identity : null,
       signIn: this.#signingIn ? 'waiting' : table?.url && this.#secrets(table).read().signIn ? 'done' : 'none',
       tools: this.#catalog?.tools.length ?? null,
@@ -110,13 +111,21 @@ export class Server {
 
   redefine(definition: Definition): void {
     const before = this.definition
-    this.definition = { ...definition, worktree: before.worktree }
+    this.definition = { ...definition, threadId: before.threadId }
     if (definition.identity !== before.identity) this.#catalog = recallCatalog(this.#options.home, definition)
     if (launchOf(definition) !== launchOf(before)) void this.reset()
   }
 
+  /** A running sandbox cannot be given another folder or guard, so the program starts afresh. */
+  async #stopIfOutdated(): Promise<void> {
+    const run = this.#run
+    const connection = run?.running ? await run.opened : null
+    if ((await connection?.confined?.isOutdated()) && !connection?.busy && this.#run === run) await this.stop()
+  }
+
   /** Starts it unless it runs, or failed too short a while ago, which `eager` overlooks. Throws a Refusal. */
   async connect({ eager = false } = {}): Promise<Connection> {
+    if (this.definition.threadId) await this.#stopIfOutdated()
     if (!this.#run && this.definition.projectId) await this.#options.reread(this.definition)
     if (this.#run) return this.#run.opened
     const { table, problem, standing } = this.definition
@@ -127,8 +136,9 @@ export class Server {
       throw new Refusal(`${this.#failure.message}\nIt can be started again in ${wait} s.`)
 
     const stop = new AbortController()
-    const run: Run = { stop, since: performance.now(), running: false, opened: this.#open(table, stop) }
+    const run: Run = { stop, running: false, opened: this.#open(table, stop) }
     this.#run = run
+    this.startedAt = performance.now()
     this.#options.changed()
     const connection = await run.opened
     if (this.#run === run) {
@@ -169,6 +179,7 @@ export class Server {
       log.note('Starting.')
       connection = new Connection({
         name: definition.name,
+        threadId: definition.threadId,
         options,
         table,
         project,
@@ -177,6 +188,7 @@ export class Server {
         log,
         runtime: options.runtime,
         onLost: lose,
+        onRevoked: () => void (stop.signal.aborted || this.stop()),
         onCatalog: (catalog) => {
           if (stop.signal.aborted || JSON.stringify(catalog) === JSON.stringify(this.#catalog)) return
           this.#catalog = catalog
@@ -200,11 +212,15 @@ export class Server {
 
   /** Starts it, and waits a little if that is the only way to learn what it offers. Never throws. */
   async warmUp(signal?: AbortSignal): Promise<void> {
-    // There may be many worktrees, and most never call it.
-    if (this.definition.worktree && this.#catalog) return
-    const started = this.connect().catch(() => {})
+    const { threadId } = this.definition
+    // There may be many threads, and most never call it.
+    if (threadId && (this.#catalog ??= recallCatalog(this.#options.home, this.definition))) return
+    const started = this.connect().then(
+      () => void (threadId && !this.users.get(threadId) && this.stop()),
+      () => {},
+    )
     if (this.#catalog || this.#failure) return
-    await within(FIRST_WAIT_MS - (this.#run ? performance.now() - this.#run.since : 0), started, signal)
+    await within(FIRST_WAIT_MS - (this.#run ? performance.now() - this.startedAt : 0), started, signal)
   }
 
   /** Resolves once none of its processes is left. */

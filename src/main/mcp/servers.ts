@@ -8,10 +8,17 @@ import { covers } from '../sandbox/policy.ts'
 import { Runtime } from '../sandbox/runtime.ts'
 import type { Tool } from '../tools/tool.ts'
 import { forgetCatalog } from './catalog.ts'
-import { consentSubject, projectDefinitions, userDefinitions, type Definition, type McpOptions } from './definitions.ts'
+import {
+  consentSubject,
+  isProjectProgram,
+  projectDefinitions,
+  userDefinitions,
+  type Definition,
+  type McpOptions,
+} from './definitions.ts'
 import { Server, type ServerOptions } from './server.ts'
+import { ThreadCopies } from './thread-copies.ts'
 import { warningsFor } from './warnings.ts'
-import { WorktreeCopies } from './worktree-copies.ts'
 
 const keyOf = ({ projectId, name }: McpServerRef): string => `${projectId ?? ''}/${name}`
 
@@ -24,7 +31,7 @@ function requireRunning(server: Server, signal: AbortSignal): Promise<unknown> {
 export class McpServers extends EventEmitter<{ changed: [] }> {
   readonly options: ServerOptions
   readonly #servers = new Map<string, Server>()
-  readonly #copies: WorktreeCopies
+  readonly #copies: ThreadCopies
   readonly #leaving = new Set<Promise<void>>()
   /** What each thread has been warned of, so that it is said once. */
   readonly #warned = new Map<ThreadId, Set<string>>()
@@ -32,6 +39,7 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
   readonly #grantedForThisRun = new Set<ProjectId>()
   readonly #inTurn = pLimit(1)
   #runtime: Runtime | undefined
+  #hasSandbox = true
   #closed = false
 
   constructor(options: McpOptions) {
@@ -39,12 +47,13 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
     this.options = {
       ...options,
       runtime: () => (this.#runtime ??= new Runtime()),
+      hasSandbox: () => this.#hasSandbox,
       changed: () => {
         if (!this.#closed) this.emit('changed')
       },
       reread: ({ projectId }) => this.#readProjects(projectId),
     }
-    this.#copies = new WorktreeCopies(this.options)
+    this.#copies = new ThreadCopies(this.options)
     if (!options.attended) return
     options.permissions.on('changed', () => void this.#readProjects(null).catch(() => {}))
     this.refresh().catch(() => {})
@@ -90,7 +99,9 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
       }
       for (const project of projects.filter(({ id }) => !only || id === only)) {
         const granted = this.#grantedForThisRun.has(project.id) || permissions.isGranted(project.path)
-        this.#define(project.id, granted ? await projectDefinitions(this.options, project) : [])
+        const definitions = granted ? await projectDefinitions(this.options, project) : []
+        if (definitions.length > 0) this.#hasSandbox = (await this.options.sandboxStatus()).state === 'on'
+        this.#define(project.id, definitions)
       }
     })
   }
@@ -109,7 +120,7 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
   }
 
   listing(): McpServer[] {
-    return this.#listed().map((server) => server.describe())
+    return this.#listed().map((server) => this.#copies.latest(server).describe())
   }
 
   async find(ref: McpServerRef): Promise<Server> {
@@ -118,6 +129,23 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
     const server = this.#servers.get(keyOf(ref))
     if (!server) throw new Refusal(`There is no MCP server named ${ref.name}.`)
     return server
+  }
+
+  /** As Settings show it. */
+  async shown(ref: McpServerRef): Promise<Server> {
+    return this.#copies.latest(await this.find(ref))
+  }
+
+  /** A project's program is tried in the sandbox of the project's latest thread. */
+  async restart(ref: McpServerRef): Promise<void> {
+    await this.stop(ref)
+    const server = await this.find(ref)
+    if (!ref.projectId || !isProjectProgram(server.definition)) return server.restart()
+    const thread = this.options.store.threads.page(ref.projectId).find(({ parent, worktree }) => !parent && !worktree)
+    if (!thread) throw new Refusal('It runs in a thread’s sandbox. Start a thread in this project first.')
+    const copy = this.#copies.of(thread.id, server)
+    copy.admit(thread.id)
+    await copy.restart()
   }
 
   /** After a change to the user's server of that name, whose secrets may be new even where its table is not. */
@@ -148,7 +176,7 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
     if (!given) await this.stop({ projectId, name })
   }
 
-  /** In worktrees too. It starts afresh when it is next needed. */
+  /** In all threads. It starts afresh when it is next needed. */
   async stop(ref: McpServerRef): Promise<void> {
     const server = await this.find(ref)
     await Promise.all(this.#copies.family(server).map((each) => each.reset()))
@@ -156,10 +184,8 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
 
   #of(thread: Thread): Server[] {
     const { projectId } = thread
-    const { permissions, store } = this.options
     const servers = this.#listed().filter(({ definition }) => (definition.projectId ?? projectId) === projectId)
-    if (!permissions.leftBehindBy(thread)) return servers
-    return servers.map((server) => this.#copies.in(store.threads.rootOf(thread), server))
+    return servers.map((server) => this.#copies.of(thread.id, server))
   }
 
   /** The servers that a thread can use, as the files define them now. */

@@ -1,15 +1,20 @@
 import { existsSync } from 'node:fs'
 import path from 'node:path'
+import type { CommitDraft } from '../../shared/commit.ts'
 import { Refusal } from '../../shared/errors.ts'
 import type { TerminalId, ThreadId } from '../../shared/ids.ts'
-import type { ChangeList, ChangeScope, CommitDraft } from '../../shared/review.ts'
+import type { ChangeList, ChangeScope } from '../../shared/review.ts'
+import { listOf } from '../../shared/wording.ts'
 import { notGranted } from '../access/path-check.ts'
 import { realPathOf } from '../access/real-path.ts'
 import { trustedFolders } from '../access/trusted-path.ts'
 import { readConfig } from '../config/config-file.ts'
-import { settleEdits } from '../evidence/old-files.ts'
+import { programsOfCommit } from '../git/for-commit.ts'
 import { launchDetached, openShell } from '../sandbox/shell.ts'
+import { commitFor } from '../threads/committing.ts'
+import { whoseFiles } from '../threads/own-files.ts'
 import type { Services } from '../threads/services.ts'
+import type { Workbench } from '../threads/workbench.ts'
 import { editorCommand } from '../changes/diffs/editor.ts'
 import { headOf } from '../changes/diffs/repository.ts'
 import { agentsEdits, byFolder } from '../changes/tracking/groups.ts'
@@ -47,27 +52,43 @@ export async function listChanges(services: Services, threadId: ThreadId, scope:
   return { files, total, problem: [...new Set([...(problem ? [problem] : []), ...gaps])].join(' ') || null }
 }
 
-export async function draftCommit(services: Services, threadId: ThreadId): Promise<CommitDraft> {
-  const { store } = services
-  const [{ files, problem }, head] = await Promise.all([
-    listChanges(services, threadId, { kind: 'uncommitted' }),
-    headOf(grantedRootOf(services, threadId)),
-  ])
-  if (problem && files.length === 0) throw new Refusal(problem)
-  const paths = files.map((file) => file.path)
-  const message = commitMessageFor(store, store.threads.get(threadId), paths)
-  return { branch: head?.branch ?? null, message, files }
+async function whereHooksRun({ store, permissions, sandbox }: Services, threadId: ThreadId) {
+  if (permissions.modeOf(store.threads.get(threadId)) === 'full-access') return 'full-access'
+  return (await sandbox.status()).state === 'on' ? 'sandboxed' : 'no-sandbox'
 }
 
-export async function commitChanges(services: Services, threadId: ThreadId, fileIds: string[], message: string) {
-  const { store, feed, lists, sandbox } = services
+export async function draftCommit(services: Services, threadId: ThreadId): Promise<CommitDraft> {
+  const { store, sandbox } = services
+  const root = grantedRootOf(services, threadId)
+  const [listed, head, setup, runs] = await Promise.all([
+    listChanges(services, threadId, { kind: 'uncommitted' }),
+    headOf(root),
+    sandbox.gitSettings.at(root),
+    whereHooksRun(services, threadId),
+  ])
+  if (listed.problem && listed.files.length === 0) throw new Refusal(listed.problem)
+  const files = await whoseFiles(services, threadId, listed.files)
+  const own = files.filter((file) => file.own && !file.heldBack)
+  const paths = (own.length > 0 ? own : files).map((file) => file.path)
+  const message = commitMessageFor(store, store.threads.get(threadId), paths)
+  return { branch: head?.branch ?? null, message, files, programs: programsOfCommit(setup), runs }
+}
+
+/** `unsandboxed`: there is no sandbox, and the user lets the hooks run without one. */
+export async function commitChanges(
+  services: Services,
+  bench: Workbench,
+  { unsandboxed, ...order }: { fileIds: string[]; message: string; unsandboxed?: boolean | undefined },
+) {
+  const threadId = bench.thread.id
+  const runs = await whereHooksRun(services, threadId)
+  const programs = programsOfCommit(await services.sandbox.gitSettings.at(grantedRootOf(services, threadId)))
+  if (runs === 'no-sandbox' && programs.length > 0 && !unsandboxed)
+    throw new Refusal(`There is no sandbox, so ${listOf(programs)} would run with your rights. Agree to that first.`)
   try {
-    const paths = lists.pathsOf(fileIds)
-    const revision = await lists.commit(fileIds, message, sandbox.environment)
-    settleEdits(store, threadId, paths)
-    return revision
+    return await commitFor(services, bench, { ...order, sandboxed: runs === 'sandboxed' })
   } finally {
-    feed.thread(threadId, { type: 'changes/stirred' })
+    services.feed.thread(threadId, { type: 'changes/stirred' })
   }
 }
 

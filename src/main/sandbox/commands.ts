@@ -240,6 +240,7 @@ export class Commands {
 
   /** Ends what runs in the sandbox if it could reach more than is granted now. */
   async enforceGrants(): Promise<void> {
+    this.programs.enforceMode()
     if (!(await this.confinement.exceeds(this.#options.grants()))) return
     this.programs.revoke()
     const killed = this.live.filter(({ facts }) => facts.policy).map((command) => command.kill('revoked'))

@@ -1,7 +1,11 @@
+import { lstatSync } from 'node:fs'
+import { isDeepStrictEqual } from 'node:util'
 import type { Environment } from '../config/home.ts'
 import type { Launch, Policy } from './backend.ts'
 import type { Commands, CommandsOptions } from './commands.ts'
 import { agentEnvironment } from './environment.ts'
+import type { Errand, Report } from './errands/errand.ts'
+import { spawnErrand } from './errands/spawned.ts'
 import type { Target } from './network/proxy.ts'
 import { findObstacle } from './obstacle.ts'
 import { TAG_VARIABLE } from './platform/table.ts'
@@ -49,6 +53,8 @@ export interface ConfinedProgram {
   readonly reachedHosts: Set<string>
   /** What the sandbox had to do with a failure that printed this, if anything. A refused host is told of once. */
   obstacle(output: string, exitCode: number): string | null
+  /** Its folders, or what is guarded in them, are no longer what a new command would get. */
+  isOutdated(): Promise<boolean>
   /** Call once it has ended. */
   release(): void
 }
@@ -56,12 +62,17 @@ export interface ConfinedProgram {
 type Live = Asker & Run & Pick<ConfinedProgram, 'reachedHosts'> & { order: ProgramOrder }
 type Owner = Pick<Commands, 'confinement' | 'enforceGrants' | 'keepingSandbox'>
 
+/** A guard is lost when its file is replaced, as the user's git does with its config. */
+const birthsOf = ({ guards }: Policy) =>
+  guards.map(({ path, kind }) => kind === 'read-only' && lstatSync(path, { throwIfNoEntry: false })?.birthtimeMs)
+
 /** Programs that Warrant talks to itself, such as git or an MCP server, in the sandbox of a thread's commands. */
 export class ConfinedPrograms {
   readonly #sandbox: Sandbox
   readonly #commands: Owner
   readonly #options: CommandsOptions
   readonly #live = new Map<string, Live>()
+  readonly #outside = new Set<{ isAllowed: () => boolean; end: () => void }>()
 
   constructor(sandbox: Sandbox, commands: Owner, options: CommandsOptions) {
     this.#sandbox = sandbox
@@ -83,11 +94,8 @@ export class ConfinedPrograms {
       gone.abort()
       released.resolve()
     }
-    void this.#commands.keepingSandbox(() => released.promise)
-    try {
-      const follow = await gitWatch?.beforeStart(grants())
-      await this.#commands.enforceGrants()
-      const { policy, wrap } = await this.#commands.confinement.confine(
+    const confine = () =>
+      this.#commands.confinement.confine(
         {
           ...{ id, text, cwd, tty: false, signal: gone.signal, stage: undefined },
           env: agentEnvironment(environment, keyNames(), false),
@@ -95,22 +103,54 @@ export class ConfinedPrograms {
         },
         grants,
       )
+    void this.#commands.keepingSandbox(() => released.promise)
+    try {
+      const follow = await gitWatch?.beforeStart(grants())
+      await this.#commands.enforceGrants()
+      const { policy, wrap } = await confine()
       const [reachedHosts, refusedHosts] = [new Set<string>(), new Set<string>()]
       const live = { order, facts: { text, policy }, gone: gone.signal, reachedHosts, refusedHosts, denialMessages: [] }
       this.#live.set(id, live)
       follow?.(live)
+      const mounted = birthsOf(policy)
       const obstacle = (output: string, exitCode: number): string | null => {
         const where = { cwd, policy, home, systemFolders: backend?.systemFolders ?? [] }
-        const finding = findObstacle({ ...where, output, exitCode, refusedHosts: [...refusedHosts] })
+        const unkept = this.#options.protected?.() ?? []
+        const finding = findObstacle({ ...where, unkept, output, exitCode, refusedHosts: [...refusedHosts] })
         refusedHosts.clear()
-        // How a model gets a command out of the sandbox is no help here.
-        return finding?.explanation.replace(/ [^.]*\(require_escalated\)\.$| To change .*$/, '') || null
+        return finding?.certain ? finding.cause : null
       }
-      return { launch: await wrap(argv), tag, reachedHosts, obstacle, release }
+      const isOutdated = async (): Promise<boolean> =>
+        gone.signal.aborted || !isDeepStrictEqual([policy, mounted], [(await confine()).policy, birthsOf(policy)])
+      return { launch: await wrap(argv), tag, reachedHosts, obstacle, isOutdated, release }
     } catch (error) {
       release()
       throw error
     }
+  }
+
+  /** Runs an errand to its end. Its `env` comes on top of a command's. */
+  async run(errand: Errand, text: string): Promise<Report> {
+    const program = await this.prepare({ text, argv: errand.argv, cwd: errand.cwd, variables: errand.env })
+    try {
+      errand.signal?.throwIfAborted()
+      const report = await spawnErrand({ ...errand, ...program.launch })
+      const cause = report.code ? program.obstacle(report.stderr, report.code) : null
+      return cause ? { ...report, stderr: `${report.stderr.trimEnd()}\n\nThis ran in the sandbox. ${cause}` } : report
+    } finally {
+      program.release()
+    }
+  }
+
+  /** For a program that Full access let out of the sandbox. Returns the function to call once it has ended. */
+  keepOutside(isAllowed: () => boolean, end: () => void): () => void {
+    const program = { isAllowed, end }
+    this.#outside.add(program)
+    return () => void this.#outside.delete(program)
+  }
+
+  enforceMode(): void {
+    for (const { isAllowed, end } of this.#outside) if (!isAllowed()) end()
   }
 
   /** Null unless the connection is a program's. One that names nobody is, while no command runs. */

@@ -76,7 +76,8 @@ function linkedLayout(folder: string): GitLayout {
   const at = (name: string): string => path.join(own, name)
 
   const isWorktree = path.basename(path.dirname(own)) === 'worktrees' && follow(own, smallFile(at('gitdir'))) === dotGit
-  const isSubmodule = follow(own, /^\s*worktree = (.+)$/m.exec(smallFile(at('config')))?.[1]) === folder
+  const written = /^\s*worktree = (.+)$/m.exec(smallFile(at('config')))?.[1]
+  const isSubmodule = follow(own, written?.replaceAll(/\\(["\\])|"/g, '$1')) === folder
   const shared = isWorktree ? path.dirname(path.dirname(own)) : own
   const isRepository = /(^|\/)[^/]*\.(git|bare)($|\/modules\/)/.test(shared) && isFolder(path.join(shared, 'objects'))
   if (!(isWorktree || isSubmodule) || !isRepository) return alone
@@ -91,6 +92,9 @@ export function sharedGitFolderOf(folder: string): string | null {
 
 /** What git needs in order to work in a granted folder, and what must stay as it is while the agent commits. */
 export function gitLayoutOf({ path: folder, gitFolder }: Granted): GitLayout {
+  // A linked worktree's entry, without its files.
+  if (gitFolder && path.dirname(folder) === path.join(gitFolder, 'worktrees'))
+    return { shared: gitFolder, guards: [...guardsOfGitFolder(gitFolder), ...guardsOfEntry(folder)] }
   const dotGit = path.join(folder, '.git')
   const stats = statOf(dotGit)
   if (stats?.isFile()) {

@@ -1,32 +1,44 @@
+import { HELD_BACK } from '../../shared/commit.ts'
 import { messageOf, Refusal } from '../../shared/errors.ts'
+import { listOf } from '../../shared/wording.ts'
 import { quoteWords } from '../access/shell/words.ts'
-import { settleEdits, unsettledEdits } from '../evidence/old-files.ts'
+import { draftMessage } from '../changes/diffs/draft.ts'
 import { settingsOf } from '../evidence/plan.ts'
 import { verdictOf, verdictOn } from '../evidence/verdict.ts'
 import type { ToolContext } from '../tools/tool.ts'
-import { draftMessage } from '../changes/diffs/draft.ts'
-import { runOwnCommand } from './own-commands.ts'
+import { commitFor } from './committing.ts'
+import { whoseFiles } from './own-files.ts'
 import type { Services } from './services.ts'
 import type { Place } from './timeline.ts'
 import type { TurnChecks } from './turn-checks.ts'
+import type { Workbench } from './workbench.ts'
 
-/** As a command in the sandbox, because nobody is watching and the hooks may run what the agent wrote. */
-async function commit({ store, lists, ledgers, sandbox }: Services, { threadId, turnId }: Place, context: ToolContext) {
-  const root = context.changes.projectRoot
+async function commit(services: Services, bench: Workbench, place: Place, { gate, changes, signal }: ToolContext) {
+  const { store, lists, ledgers, sandbox, timeline } = services
+  const root = changes.projectRoot
+  if (store.edits.ofThread(place.threadId).length === 0) return
+  const listed = await lists.uncommitted(ledgers.shadows.of(root), sandbox.environment)
+  if (listed.problem && listed.files.length === 0) throw new Refusal(listed.problem)
   // Earlier turns' files too, since the verdict is on all of them together.
-  const own = new Set(unsettledEdits(store, threadId, root).flatMap(({ certain, path }) => (certain ? path : [])))
-  if (own.size === 0) return
-  const { files, problem } = await lists.uncommitted(ledgers.shadows.of(root), sandbox.environment)
-  if (problem && files.length === 0) throw new Refusal(problem)
-  const paths = files
-    .flatMap(({ path, renamedFrom }) => (renamedFrom ? [renamedFrom, path] : [path]))
-    .filter((path) => own.has(path))
-  if (paths.length === 0) return
-  const message = draftMessage(store.items.latestText(threadId, 'user_message'), store.items.answerIn(turnId), paths)
-  const named = quoteWords(paths)
-  const command = `git update-index --add --remove -- ${named} && git --literal-pathspecs commit --only -m ${quoteWords([message])} -- ${named}`
-  if (!(await runOwnCommand(command, root, context))) throw new Refusal('git failed, as its output shows.')
-  settleEdits(store, threadId, paths)
+  const own = (await whoseFiles(services, place.threadId, listed.files)).filter((file) => file.own)
+  const files = own.filter(({ heldBack }) => !heldBack)
+  const left = own.flatMap(({ path, heldBack }) => (heldBack ? `${path} (${HELD_BACK[heldBack]})` : []))
+  if (left.length > 0) {
+    const text = `Not committed: ${listOf(left)}. To commit such a file, pick it under Commit.`
+    timeline.add(place, { type: 'notice', level: 'warning', text })
+  }
+  if (files.length === 0) return
+
+  const paths = files.map(({ path }) => path)
+  // The hooks may run what the agent wrote, so this is decided as the same command of the agent's would be.
+  const command = `git commit -- ${quoteWords(paths)}`
+  const { sandboxed } = await gate.command({ command, cwd: root, escalate: false, reason: null })
+  const asked = store.items.latestText(place.threadId, 'user_message')
+  const message = draftMessage(asked, store.items.answerIn(place.turnId), paths)
+  const order = { fileIds: files.map(({ id }) => id), message, sandboxed, signal }
+  if (!sandboxed) changes.outside.add('ran git commit')
+  const revision = await changes.during({ checks: false }, () => commitFor(services, bench, order))
+  timeline.add(place, { type: 'notice', level: 'info', text: `Committed ${listOf(paths)} as ${revision}.` })
 }
 
 /** Commits the thread's files, if the user wants that and this turn's checks have verified them. */
@@ -38,7 +50,7 @@ export async function commitIfVerified(services: Services, place: Place, checks:
   const tree = (await changes.trees())[changes.projectRoot]
   if (!tree || verdictOn({ ...verdictOf(marked), snapshot: marked.tree }, tree).verdict !== 'verified') return
   if (!checks.resume()) return
-  await commit(services, place, context).catch((error: unknown) => {
+  await commit(services, checks.bench, place, context).catch((error: unknown) => {
     signal.throwIfAborted()
     timeline.add(place, { type: 'notice', level: 'warning', text: `The turn was not committed: ${messageOf(error)}` })
   })

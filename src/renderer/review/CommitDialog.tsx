@@ -1,16 +1,19 @@
 import { GitBranch } from 'lucide-react'
 import { useState } from 'react'
+import { HELD_BACK, type CommitDraft, type CommitFile } from '../../shared/commit.ts'
 import type { ThreadId } from '../../shared/ids.ts'
-import type { ChangedFile, CommitDraft } from '../../shared/review.ts'
+import { listOf } from '../../shared/wording.ts'
+import { ApprovalDock } from '../approvals/ApprovalDock.tsx'
 import { call } from '../connection/engine.ts'
 import { useAnswer } from '../ui/answer.ts'
 import { Button } from '../ui/Button.tsx'
+import { Checkbox } from '../ui/Checkbox.tsx'
 import { TextArea } from '../ui/Field.tsx'
 import { takeFocus } from '../ui/focus.ts'
 import { Form } from '../ui/Form.tsx'
 import { setKept, useKept } from '../connection/kept.ts'
 import { Modal } from '../ui/Modal.tsx'
-import { counted } from '../ui/numbers.ts'
+import { counted, formatCount } from '../ui/numbers.ts'
 import { Problem } from '../ui/Problem.tsx'
 import { useAction } from '../ui/problems.ts'
 import { Literal } from '../ui/Revealed.tsx'
@@ -18,41 +21,45 @@ import { Loading, Spinner } from '../ui/Spinner.tsx'
 import { FileCounts, FileLabel } from './FileLabel.tsx'
 import { addNotice } from './notices.ts'
 
-const pathsOf = (files: ChangedFile[]) => new Set(files.map(({ path }) => path))
-
 interface ChoiceProps {
-  files: ChangedFile[]
-  chosen: ChangedFile[]
-  onChoose: (files: ChangedFile[]) => void
+  title: string
+  files: CommitFile[]
+  chosen: ReadonlySet<string>
+  onChoose: (paths: ReadonlySet<string>) => void
 }
 
-function FileChoice({ files, chosen, onChoose }: ChoiceProps) {
-  const paths = pathsOf(chosen)
-  const all = chosen.length === files.length
+function FileChoice({ title, files, chosen, onChoose }: ChoiceProps) {
+  if (files.length === 0) return null
+  const paths = files.map(({ path }) => path)
+  const ticked = paths.filter((path) => chosen.has(path)).length
+  const tick = (some: string[], on: boolean) =>
+    onChoose(new Set(on ? [...chosen, ...some] : [...chosen].filter((path) => !some.includes(path))))
   return (
-    <fieldset className="review-choice card" aria-label="Files">
+    <fieldset className="review-choice card" aria-label={title}>
       <label className="row">
         <input
           type="checkbox"
-          checked={all}
+          checked={ticked === files.length}
           ref={(box) => {
-            if (box) box.indeterminate = !all && chosen.length > 0
+            if (box) box.indeterminate = ticked > 0 && ticked < files.length
           }}
-          onChange={() => onChoose(all ? [] : files)}
+          onChange={({ target }) => tick(paths, target.checked)}
         />
-        All uncommitted files
+        <span className="fill">{title}</span>
+        <small className="soft">
+          {formatCount(ticked)} of {formatCount(files.length)}
+        </small>
       </label>
       <div>
         {files.map((file) => (
           <label key={file.path} className="row">
             <input
               type="checkbox"
-              checked={paths.has(file.path)}
-              onChange={({ target }) =>
-                onChoose(target.checked ? [...chosen, file] : chosen.filter((other) => other !== file))
-              }
+              checked={chosen.has(file.path)}
+              onChange={({ target }) => tick([file.path], target.checked)}
             />
             <FileLabel file={file} />
+            {file.heldBack && <small className="warn">{HELD_BACK[file.heldBack]}</small>}
             <span className="fill" />
             <FileCounts file={file} />
           </label>
@@ -62,23 +69,39 @@ function FileChoice({ files, chosen, onChoose }: ChoiceProps) {
   )
 }
 
+const WHERE = {
+  sandboxed: 'Hooks and filters run in the sandbox',
+  'full-access': 'This thread has Full access, so hooks and filters run outside the sandbox',
+  'no-sandbox': 'There is no sandbox on this machine, and hooks and filters can run code that the agent changed',
+} satisfies Record<CommitDraft['runs'], string>
+
 interface Props {
   threadId: ThreadId
   onClose: () => void
 }
 
 function CommitForm({ threadId, first, onClose }: Props & { first: CommitDraft }) {
-  const [{ branch, files }, setDraft] = useState(first)
-  const [paths, setPaths] = useState(() => pathsOf(first.files))
+  const [{ branch, files, programs, runs }, setDraft] = useState(first)
+  const [paths, setPaths] = useState<ReadonlySet<string>>(
+    () => new Set(first.files.flatMap(({ path, own, heldBack }) => (own && !heldBack ? path : []))),
+  )
+  const [unsandboxed, setUnsandboxed] = useState(false)
   const messageKey = `commit-message:${threadId}` as const
   const message = useKept(messageKey) ?? first.message
   const { busy, problem, run } = useAction()
   const chosen = files.filter(({ path }) => paths.has(path))
-  const ready = !busy && chosen.length > 0 && message.trim() !== ''
+  const { own = [], other = [] } = Object.groupBy(files, (file) => (file.own ? 'own' : 'other'))
+  const mustAgree = runs === 'no-sandbox' && programs.length > 0
+  const ready = !busy && chosen.length > 0 && message.trim() !== '' && (unsandboxed || !mustAgree)
 
   async function commit(): Promise<void> {
     try {
-      const revision = await call('commit/create', { threadId, message, fileIds: chosen.map(({ id }) => id) })
+      const revision = await call('commit/create', {
+        threadId,
+        message,
+        fileIds: chosen.map(({ id }) => id),
+        unsandboxed,
+      })
       addNotice({ kind: 'committed', threadId, revision, count: chosen.length })
       setKept(messageKey, null)
       onClose()
@@ -90,37 +113,47 @@ function CommitForm({ threadId, first, onClose }: Props & { first: CommitDraft }
   }
 
   return (
-    <Form onSubmit={() => ready && run(commit)}>
-      <p className="row soft">
-        <GitBranch />
-        {branch === null ? (
-          'Not on a branch'
-        ) : (
-          <span>
-            On branch <Literal text={branch} />
-          </span>
+    <>
+      {/* A hook may ask for a host, and the thread's own place for questions lies behind this dialog. */}
+      {busy && <ApprovalDock threadId={threadId} />}
+      <Form onSubmit={() => ready && run(commit)}>
+        <p className="row soft">
+          <GitBranch />
+          {branch === null ? (
+            'Not on a branch'
+          ) : (
+            <span>
+              On branch <Literal text={branch} />
+            </span>
+          )}
+        </p>
+        <TextArea
+          ref={takeFocus}
+          label="Commit message"
+          rows={4}
+          value={message}
+          onChange={(typed) => setKept(messageKey, typed)}
+        />
+        <FileChoice title="Changed by this thread" files={own} chosen={paths} onChoose={setPaths} />
+        <FileChoice title="Other uncommitted files" files={other} chosen={paths} onChoose={setPaths} />
+        <small className="soft">
+          Whatever else you have staged stays staged.{programs.length > 0 && ` ${WHERE[runs]}: ${listOf(programs)}.`}
+        </small>
+        {mustAgree && (
+          <Checkbox checked={unsandboxed} onChange={setUnsandboxed}>
+            Run them with my own rights
+          </Checkbox>
         )}
-      </p>
-      <TextArea
-        ref={takeFocus}
-        label="Commit message"
-        rows={6}
-        value={message}
-        onChange={(typed) => setKept(messageKey, typed)}
-      />
-      <FileChoice files={files} chosen={chosen} onChoose={(next) => setPaths(pathsOf(next))} />
-      <small className="soft">
-        Whatever else you have staged stays staged. The repository’s hooks run, outside the sandbox.
-      </small>
-      <Problem message={problem} />
-      <div className="modal-actions row">
-        {busy && <Spinner />}
-        <Button onClick={onClose}>Cancel</Button>
-        <Button look="primary" type="submit" disabled={!ready}>
-          Commit {counted(chosen.length, 'file')}
-        </Button>
-      </div>
-    </Form>
+        <Problem message={problem} />
+        <div className="modal-actions row">
+          {busy && <Spinner />}
+          <Button onClick={onClose}>Cancel</Button>
+          <Button look="primary" type="submit" disabled={!ready}>
+            Commit {counted(chosen.length, 'file')}
+          </Button>
+        </div>
+      </Form>
+    </>
   )
 }
 

@@ -1,9 +1,18 @@
 import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { numbered, reviewed } from './lists.test.fixture.ts'
+import { repositoryOf } from './repository.ts'
 
-const commit = async (world, ...paths) =>
-  world.lists.commit(await world.idsOf(...paths), '#1 Subject\n\n-Body', world.env)
+async function commitIds({ lists, shadow, project, env }, ids, message) {
+  const call = { cwd: project, env, hooks: true }
+  return lists.commit(ids, message, {
+    repository: await repositoryOf(shadow.root, env),
+    hooked: call,
+    author: call,
+    signs: false,
+  })
+}
+const commit = async (world, ...paths) => commitIds(world, await world.idsOf(...paths), '#1 Subject\n\n-Body')
 
 test('exactly the chosen files are committed, and what else was staged stays staged', async () => {
   const world = reviewed({ old: numbered(9), gone: 'g\n', staged: 's\n', chosen: 'c\n', swap: 'w\n' })
@@ -25,8 +34,23 @@ test('a failing hook is quoted, and leaves HEAD and the index as they were', asy
   world.sh('echo a > a; echo b > b; git add b')
   const state = () => [readFileSync(world.at('.git/index')), world.sh('git rev-parse HEAD')]
   const before = state()
-  await expect(commit(world, 'a')).rejects.toThrow('git commit failed:\na\nno input')
+  await expect(commit(world, 'a')).rejects.toThrow('The pre-commit hook failed:\na\nno input')
   expect(state()).toEqual(before)
+})
+
+test('hooks run in git’s order, and the message and files that they add are committed', async () => {
+  const world = reviewed()
+  const hooks = {
+    'pre-commit': 'echo made > made; git add made',
+    'prepare-commit-msg': 'echo "From $2" >> "$1"',
+    'commit-msg': 'printf "Checked  \\n\\n" >> "$1"',
+    'post-commit': 'git status --short > ~/after; git reflog -1 --format=%gs >> ~/after; exit 1',
+  }
+  for (const [name, script] of Object.entries(hooks)) world.write(`.git/hooks/${name}`, `#!/bin/sh\n${script}\n`, 0o755)
+  world.write('a', 'a\n')
+  await commit(world, 'a')
+  expect(world.sh('git show --name-only --format=%B')).toBe('#1 Subject\n\n-Body\nFrom message\nChecked\n\n\na\nmade\n')
+  expect(world.read('~/after')).toBe('commit: #1 Subject\n')
 })
 
 test('what a hook leaves running does not hold the commit up', async () => {
@@ -47,7 +71,7 @@ test.for([
   world.write('a', 'b\n')
   const ids = await world.idsOf('a')
   world.sh(command)
-  await expect(world.lists.commit(ids, 'Mine', world.env)).rejects.toThrow(reason)
+  await expect(commitIds(world, ids, 'Mine')).rejects.toThrow(reason)
   expect(world.sh('git log --format=%s')).not.toContain('Mine')
 })
 
@@ -56,19 +80,19 @@ test("a first commit from a subfolder takes more paths than fit on a command lin
   const deep = Array(14).fill('d'.repeat(250)).join('/')
   for (let index = 0; index < 600; index++) world.write(`web/${deep}/${index}`, 'same\n')
   world.sh(`rm -rf .git; git init -q; git config filter.up.clean 'tr a-z A-Z'; echo 'a filter=up' > .gitattributes`)
-  await world.lists.commit(
+  await commitIds(
+    world,
     (await world.uncommitted()).files.map(({ id }) => id),
     'First',
-    world.env,
   )
   expect(world.sh('git status --short; git show HEAD:web/a')).toBe('?? .gitattributes\n?? README.md\nLOWER\n')
 }, 60_000)
 
 test("a turn's diff, no file and an empty message are refused", async () => {
   const place = reviewed()
-  const { lists, shadow, project, env, editsOf, idsOf } = place
+  const { lists, shadow, project, editsOf, idsOf } = place
   const { files } = await lists.ofEdits([{ shadow, edits: await editsOf(() => place.write('a', 'a\n')) }], project)
-  await expect(lists.commit([files[0].id], 'Mine', env)).rejects.toThrow('uncommitted changes')
-  await expect(lists.commit([], 'Mine', env)).rejects.toThrow('at least one file')
-  await expect(lists.commit(await idsOf('a'), ' ', env)).rejects.toThrow('message')
+  await expect(commitIds(place, [files[0].id], 'Mine')).rejects.toThrow('uncommitted changes')
+  await expect(commitIds(place, [], 'Mine')).rejects.toThrow('at least one file')
+  await expect(commitIds(place, await idsOf('a'), ' ')).rejects.toThrow('message')
 })

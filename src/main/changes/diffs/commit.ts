@@ -1,47 +1,54 @@
 import { randomUUID } from 'node:crypto'
 import { existsSync } from 'node:fs'
-import { cp, rm } from 'node:fs/promises'
+import { rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
 import { messageOf, Refusal } from '../../../shared/errors.ts'
-import type { Environment } from '../../config/home.ts'
+import { readRealFile } from '../../access/real-path.ts'
 import { fields, noMode, noObject, terminated } from '../../git/formats.ts'
 import { inBatches } from '../snapshots/disk.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
 import type { Candidate } from './change.ts'
-import { type GitCall, runGit, tryGit } from './git.ts'
-import { headOf, type Repository, repositoryOf, withoutRedirects } from './repository.ts'
+import { type GitCall, runGit, runHook, tryGit } from './git.ts'
+import { headOf, type Repository } from './repository.ts'
 import { readWorkFile } from './work-file.ts'
 
 const unfinished = { MERGE_HEAD: 'merge', CHERRY_PICK_HEAD: 'cherry-pick', REVERT_HEAD: 'revert' }
+const LONGEST_MESSAGE = 16 * 1024 * 1024
+
+/** Hooks belong in the sandbox and the user's key does not, so the steps of `git commit` are taken one by one. */
+export interface Committer {
+  repository: Repository
+  /** For every step that can run a hook or a filter. */
+  hooked: GitCall
+  /** For `commit-tree`, which runs neither. It names the author and signs. */
+  author: GitCall
+  signs: boolean
+  /** Gives the commit up, unless the branch has moved already. */
+  signal?: AbortSignal | undefined
+}
+
+const lineOf = async (args: string[], call: GitCall): Promise<string> => (await runGit(args, call)).toString().trim()
 
 /** Builds the commit in an index of its own, so that the user's is touched only once the commit exists. */
 export async function commitFiles(
   shadow: Shadow,
   parts: Candidate[],
   message: string,
-  environment: Environment,
+  committer: Committer,
 ): Promise<string> {
-  const repository = await repositoryOf(shadow.root, environment)
+  const { repository, hooked, author, signal } = committer
   refuseIfBusy(repository)
-  async function revisionNow(): Promise<string | null> {
-    const head = await headOf(shadow.root, environment)
-    if (!head) throw new Refusal('git cannot read HEAD in this repository.')
-    return head.revision
-  }
-  const parent = await revisionNow()
+  const head = await headOf(shadow.root, author.env)
+  if (!head) throw new Refusal('git cannot read HEAD in this repository.')
+  const parent = head.revision
   const pathOf = ({ after }: Candidate): string => repository.prefix + after.path
-  const usual: GitCall = {
-    cwd: repository.top,
-    env: { ...withoutRedirects(environment), GIT_TERMINAL_PROMPT: '0' },
-    hooks: true,
-  }
 
   const index = join(repository.gitFolder, `warrant-index-${randomUUID()}`)
   try {
-    const own = { ...usual, env: { ...usual.env, GIT_INDEX_FILE: index } }
-    // The copy's file times spare git from reading every file again.
-    if (existsSync(repository.index)) await cp(repository.index, index, { preserveTimestamps: true, dereference: true })
-    await runGit(['read-tree', ...(parent ? ['--reset', '-i', parent] : ['--empty'])], own)
+    const own = { ...hooked, env: { ...hooked.env, GIT_INDEX_FILE: index, GIT_EDITOR: ':' }, signal }
+    // It starts from the user's, whose file times spare git from reading every file again.
+    if (parent) await runGit(['read-tree', `--index-output=${index}`, '--reset', '-i', parent], hooked)
     const committed = await entriesOf(own)
     const update = (options: string[], absent: boolean) => {
       const input = terminated(parts.filter(({ after }) => (after.state === 'absent') === absent).map(pathOf))
@@ -49,7 +56,10 @@ export async function commitFiles(
     }
     const refuseIfChanged = () =>
       inBatches(parts, async (part) => {
-        if ((committed.get(pathOf(part)) ?? '') === part.standing?.committed && (await isAsListed(shadow, part, usual)))
+        if (
+          (committed.get(pathOf(part)) ?? '') === part.standing?.committed &&
+          (await isAsListed(shadow, part, hooked))
+        )
           return
         throw new Refusal(`${part.after.path} changed after it was listed. Nothing was committed: look at it again.`)
       })
@@ -57,32 +67,53 @@ export async function commitFiles(
     await update(['--force-remove'], true)
     await update(['--add'], false)
     await refuseIfChanged()
-    if ((await revisionNow()) !== parent)
-      throw new Refusal('Another commit was made meanwhile. Nothing was committed: try again.')
 
-    const failure = await runGit(['commit', '--quiet', '--cleanup=whitespace', '--file=-'], {
-      ...own,
-      input: message,
-    }).then(
-      () => null,
-      (error: unknown) => error,
-    )
-    // A post-commit hook that hangs is stopped after the commit exists.
-    if (failure && (await revisionNow()) === parent) throw failure
-    const revision = (await runGit(['rev-parse', '--short', 'HEAD'], usual)).toString().trim()
+    await runHook('pre-commit', [], own)
+    const text = await messageAfterHooks(message, repository, own)
+    const tree = await lineOf(['write-tree'], own)
     const entries = await entriesOf(own)
+    if (isDeepStrictEqual(entries, committed)) throw new Refusal('There is nothing left to commit.')
+    const options = [...(parent ? ['-p', parent] : []), ...(committer.signs ? ['-S'] : [])]
+    const commit = await lineOf(['commit-tree', ...options, '--end-of-options', tree], {
+      ...author,
+      input: text,
+      signal,
+    })
+    if (!isDeepStrictEqual(await headOf(shadow.root, author.env), head))
+      throw new Refusal('The branch changed meanwhile. Nothing was committed: try again.')
+    const logged = `commit${parent ? '' : ' (initial)'}: ${text.toString().split('\n', 1).join('').slice(0, 1000)}`
+    await runGit(['update-ref', '-m', logged, 'HEAD', commit, parent ?? ''], hooked)
+
+    const revision = await lineOf(['rev-parse', '--short', commit], author)
     const none = `${noMode} ${noObject(repository.objectFormat)}`
-    const input = terminated(parts.map((part) => `${entries.get(pathOf(part)) ?? none}\t${pathOf(part)}`).sort())
-    await runGit(['update-index', '-z', '--index-info'], { ...usual, input }).catch((error: unknown) => {
+    // A hook may have added files of its own.
+    const changed = [...entries.keys(), ...committed.keys()].filter((path) => entries.get(path) !== committed.get(path))
+    const paths = new Set([...parts.map(pathOf), ...changed])
+    const input = terminated([...paths].map((path) => `${entries.get(path) ?? none}\t${path}`).sort())
+    await runGit(['update-index', '-z', '--index-info'], { ...hooked, input }).catch((error: unknown) => {
       throw new Refusal(
         `Committed as ${revision}, but the index still has the old files. Unstage them with git restore --staged. ${messageOf(error)}`,
       )
     })
-    await tryGit(['update-index', '-q', '--ignore-submodules', '--unmerged', '--refresh'], usual)
+    await tryGit(['update-index', '-q', '--ignore-submodules', '--unmerged', '--refresh'], hooked)
+    // As with git itself, this one cannot fail the commit.
+    await runHook('post-commit', [], { ...hooked, signal }).catch(() => {})
     return revision
   } finally {
     await rm(index, { force: true })
   }
+}
+
+async function messageAfterHooks(message: string, { gitFolder }: Repository, call: GitCall): Promise<Buffer> {
+  const file = join(gitFolder, 'COMMIT_EDITMSG')
+  // A command can leave a link under this name, so it is neither written nor read through one.
+  await rm(file, { force: true })
+  await writeFile(file, await runGit(['stripspace'], { ...call, input: message }), { flag: 'wx' })
+  await runHook('prepare-commit-msg', [file, 'message'], call)
+  await runHook('commit-msg', [file], call)
+  const text = await runGit(['stripspace'], { ...call, input: await readRealFile(file, LONGEST_MESSAGE) })
+  if (text.length === 0) throw new Refusal('A hook left the message empty. Nothing was committed.')
+  return text
 }
 
 function refuseIfBusy({ gitFolder, index }: Repository): void {

@@ -1,6 +1,6 @@
 import { Refusal } from '../../../shared/errors.ts'
 import type { Environment } from '../../config/home.ts'
-import { QUOTED_CHARS, type Report } from '../../sandbox/errands/errand.ts'
+import type { Errand, Report } from '../../sandbox/errands/errand.ts'
 import { runErrand } from '../../sandbox/errands/run.ts'
 import { spawnErrand } from '../../sandbox/errands/spawned.ts'
 import { platform } from '../../sandbox/platform/platform.ts'
@@ -10,21 +10,27 @@ export interface GitCall {
   cwd: string
   env: Environment
   input?: string | Buffer
-  /** The user's hooks may run. They get longer, and none of Warrant's descriptors. */
+  /** The user's programs may run, such as hooks. They get longer, and none of Warrant's descriptors. */
   hooks?: boolean
+  /** Runs it in a sandbox, where `env` comes on top of a command's. */
+  confined?: (errand: Errand) => Promise<Report>
+  signal?: AbortSignal | undefined
 }
 
 const SECONDS = { reading: 60, hooks: 600 }
 const MOST_OUTPUT = 256 * 1024 * 1024
 
 /** Runs git in the user's repository, with the environment as given, unlike `isolatedGit`. */
-export async function tryGit(args: string[], { hooks, ...call }: GitCall): Promise<Report> {
+export async function tryGit(args: string[], { hooks, confined, ...call }: GitCall): Promise<Report> {
   const argv = [program('git'), '--no-pager', ...args]
-  const errand = { ...call, argv, mostOutput: MOST_OUTPUT }
-  const report = await (hooks
-    ? spawnErrand({ ...errand, argv: platform.userProgram(argv), seconds: SECONDS.hooks })
-    : runErrand({ ...errand, seconds: SECONDS.reading }))
-  if (report.stopped) throw new Refusal(`git ${args[0]} ${report.stopped}, and was stopped.\n${report.stderr}`.trim())
+  const errand = { ...call, argv, mostOutput: MOST_OUTPUT, seconds: hooks ? SECONDS.hooks : SECONDS.reading }
+  call.signal?.throwIfAborted()
+  const report = await (confined?.(errand) ??
+    (hooks ? spawnErrand({ ...errand, argv: platform.userProgram(argv) }) : runErrand(errand)))
+  if (report.stopped)
+    throw new Refusal(
+      `git ${args[args[0] === '-c' ? 2 : 0]} ${report.stopped}, and was stopped.\n${report.stderr}`.trim(),
+    )
   return report
 }
 
@@ -32,6 +38,14 @@ export async function tryGit(args: string[], { hooks, ...call }: GitCall): Promi
 export async function runGit(args: string[], call: GitCall): Promise<Buffer> {
   const { code, stdout, stderr } = await tryGit(args, call)
   if (code === 0) return stdout
-  const said = args[0] === 'commit' ? stdout.subarray(-QUOTED_CHARS).toString() : ''
-  throw new Refusal(`git ${args[0]} failed:\n${`${stderr}${said}`.trim() || `exit code ${code}`}`)
+  throw new Refusal(`git ${args[0]} failed:\n${stderr.trim() || `exit code ${code}`}`)
+}
+
+/** Git before 2.36 has no `git hook run`. An alias cannot replace a command, so only there does this one count. */
+const HOOK_RUN = `alias.hook=!run() { file=$(git rev-parse --git-path "hooks/$3"); shift 4; test ! -x "$file" || "$file" "$@" >&2; }; run`
+
+/** Runs a repository's hooks of one name, if it has any. A failure is a Refusal with their output. */
+export async function runHook(name: string, args: string[], call: GitCall): Promise<void> {
+  const { code, stderr } = await tryGit(['-c', HOOK_RUN, 'hook', 'run', '--ignore-missing', name, '--', ...args], call)
+  if (code !== 0) throw new Refusal(`The ${name} hook failed:\n${stderr.trim() || `exit code ${code}`}`)
 }

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
 import { limits } from '../../../shared/limits.ts'
 import type { ChangedFile, ChangeList, FileDiff } from '../../../shared/review.ts'
@@ -6,7 +7,7 @@ import { netEdit } from '../snapshots/replay.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
 import { type Edit, sameState } from '../snapshots/states.ts'
 import { type Candidate, candidateOf, type Listed } from './change.ts'
-import { commitFiles } from './commit.ts'
+import { commitFiles, type Committer } from './commit.ts'
 import { describe } from './describe.ts'
 import { diffOf } from './file-diff.ts'
 import { editsToRevert } from './revert.ts'
@@ -61,21 +62,22 @@ export class ChangeLists {
   }
 
   /** The user's own config and hooks apply. Returns the short revision. */
-  async commit(ids: string[], message: string, environment: Environment): Promise<string> {
+  async commit(ids: string[], message: string, committer: Committer): Promise<string> {
     const chosen = [...new Set(ids)].map((id) => this.#find(id))
     const shadow = chosen[0]?.shadow
     if (!shadow) throw new Refusal('Choose at least one file to commit.')
     if (message.trim() === '') throw new Refusal('Write a commit message first.')
     const parts = chosen.flatMap((each) => each.parts)
-    if (chosen.some((each) => each.shadow.root !== shadow.root) || parts.some(({ standing }) => !standing)) {
+    const root = resolve(committer.repository.top, committer.repository.prefix)
+    if (chosen.some((each) => each.shadow.root !== root) || parts.some(({ standing }) => !standing)) {
       throw new Refusal("Only files from one project's uncommitted changes can be committed.")
     }
-    return commitFiles(shadow, parts, message, environment)
+    return commitFiles(shadow, parts, message, committer)
   }
 
-  /** Relative to their folder. A rename has both its names. */
-  pathsOf(ids: string[]): string[] {
-    return ids.flatMap((id) => this.#find(id).parts.map(({ after }) => after.path))
+  /** A rename has two: the deletion, then the addition. */
+  partsOf(id: string): Candidate[] {
+    return this.#find(id).parts
   }
 
   #find(id: string): Listed {

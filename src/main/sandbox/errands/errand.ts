@@ -9,6 +9,8 @@ export interface Errand {
   seconds: number
   /** In bytes. */
   mostOutput?: number
+  /** Stops it. */
+  signal?: AbortSignal | undefined
 }
 
 export interface Report {
@@ -29,11 +31,15 @@ export class Allowance {
   readonly #pieces: Buffer[] = []
   readonly #timer: NodeJS.Timeout
   readonly #stop: () => void
+  readonly #signal: AbortSignal | undefined
+  readonly #onAbort = (): void => this.#exceed('was no longer wanted')
   #room: number
 
-  constructor({ seconds, mostOutput = Infinity }: Errand, stop: () => void) {
+  constructor({ seconds, mostOutput = Infinity, signal }: Errand, stop: () => void) {
     this.#room = mostOutput
     this.#stop = stop
+    this.#signal = signal
+    signal?.addEventListener('abort', this.#onAbort)
     this.#timer = setTimeout(() => this.#exceed(`did not finish in ${seconds} seconds`), seconds * 1000)
   }
 
@@ -50,6 +56,7 @@ export class Allowance {
 
   finish(): Buffer {
     clearTimeout(this.#timer)
+    this.#signal?.removeEventListener('abort', this.#onAbort)
     return Buffer.concat(this.#pieces)
   }
 }

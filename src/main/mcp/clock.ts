@@ -1,0 +1,36 @@
+/** A time limit that stands still while the user is being asked. */
+export class Clock {
+  readonly #onTimeout: () => void
+  #pauses = 0
+  #stopped = false
+  #leftMs: number
+  #since = 0
+  #timer: NodeJS.Timeout | undefined
+
+  constructor(seconds: number, onTimeout: () => void) {
+    this.#leftMs = seconds * 1000
+    this.#onTimeout = onTimeout
+    this.#run()
+  }
+
+  #run(): void {
+    this.#since = performance.now()
+    this.#timer = setTimeout(this.#onTimeout, this.#leftMs)
+  }
+
+  /** Returns the function that lets it go on. */
+  pause(): () => void {
+    if (this.#pauses++ === 0) {
+      clearTimeout(this.#timer)
+      this.#leftMs = Math.max(1, this.#leftMs - (performance.now() - this.#since))
+    }
+    return () => {
+      if (--this.#pauses === 0 && !this.#stopped) this.#run()
+    }
+  }
+
+  stop(): void {
+    this.#stopped = true
+    clearTimeout(this.#timer)
+  }
+}

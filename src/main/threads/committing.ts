@@ -1,0 +1,102 @@
+import { existsSync } from 'node:fs'
+import path from 'node:path'
+import { Refusal } from '../../shared/errors.ts'
+import { realPathOf } from '../access/real-path.ts'
+import { trustedFolders } from '../access/trusted-path.ts'
+import type { Committer } from '../changes/diffs/commit.ts'
+import { type GitCall, tryGit } from '../changes/diffs/git.ts'
+import { type Repository, repositoryOf, withoutRedirects } from '../changes/diffs/repository.ts'
+import { settleEdits } from '../evidence/old-files.ts'
+import { commitHooksIn, globalValue, settingsForHooks, settingsForSigning } from '../git/for-commit.ts'
+import { environmentWith } from '../git/formats.ts'
+import { gitConfigFolder } from '../sandbox/git-config.ts'
+import type { GitSetup } from '../sandbox/git-settings.ts'
+import { isInside } from '../sandbox/paths.ts'
+import { covers, type Granted } from '../sandbox/policy.ts'
+import type { Services } from './services.ts'
+import type { Workbench } from './workbench.ts'
+
+type Needs = Pick<Services, 'store' | 'lists' | 'permissions' | 'sandbox'>
+
+export interface CommitOrder {
+  fileIds: string[]
+  message: string
+  /** False only where the user has let the hooks run outside. */
+  sandboxed: boolean
+  signal?: AbortSignal
+}
+
+/** Git as the user, with their keys, and with no program of the agent's to find. */
+async function authorOf({ permissions, sandbox }: Needs, { top }: Repository, setup: GitSetup) {
+  const { environment, home } = sandbox
+  // An agent that was granted the whole home folder has nothing left to gain.
+  const writable = permissions.writable().filter((folder) => !isInside(folder, home.user))
+  const env = {
+    ...withoutRedirects(environment),
+    PATH: (await trustedFolders(environment['PATH'], writable)).join(path.delimiter) || undefined,
+    GIT_ALLOW_PROTOCOL: 'none',
+  }
+  const asked = await tryGit(['config', '--type=bool', 'commit.gpgsign'], { cwd: top, env })
+  const signs = asked.stdout.toString().trim() === 'true'
+  const signing = signs && environmentWith(await settingsForSigning(setup, top, home, writable))
+  return { author: { cwd: top, env: { ...env, ...signing }, hooks: true }, signs }
+}
+
+/** What a commit writes, whatever the thread's mode. Of a repository above the project, that is the git folder alone. */
+async function writtenBy({ top, prefix, gitFolder, commonFolder }: Repository, held: Granted[]): Promise<Granted[]> {
+  const root = path.resolve(top, prefix)
+  const own: Granted = { ...held.find((grant) => grant.path === root), path: root, access: 'write' }
+  if (prefix === '') return [own]
+  const git: Granted = { path: gitFolder, access: 'write', gitFolder: await realPathOf(commonFolder) }
+  return [own, git, { path: path.join(top, '.git'), access: 'read' }]
+}
+
+/** Runs `work` with a git in a sandbox of the thread's, which has the user's hooks and filters but none of their keys. */
+async function withConfinedGit<Result>(
+  { permissions, sandbox }: Needs,
+  bench: Workbench,
+  repository: Repository,
+  setup: GitSetup,
+  work: (call: GitCall) => Promise<Result>,
+): Promise<Result> {
+  const { home, environment, backend } = sandbox
+  const attributes =
+    globalValue(setup, 'core.attributesfile') ?? path.join(gitConfigFolder(home, environment), 'attributes')
+  const users = [globalValue(setup, 'core.hookspath') ?? '', attributes]
+    .filter((named) => path.isAbsolute(named) || named.startsWith('~'))
+    .map((named): Granted => ({ path: home.resolve(home.user, named), access: 'read' }))
+    .filter((grant) => existsSync(grant.path))
+  const added = [...(await writtenBy(repository, permissions.grantsOf(bench.thread))), ...users]
+  const grants = (): Granted[] => [...permissions.grantsOf(bench.thread), ...added]
+
+  // Git passes over a hook that it cannot see, without a word.
+  for (const hook of commitHooksIn(setup)) {
+    const real = await realPathOf(hook)
+    const shown = [setup.commonFolder, ...(backend?.systemFolders ?? [])].some((folder) => isInside(folder, real))
+    if (shown || !existsSync(real) || covers(grants(), { path: real, access: 'read' })) continue
+    const folder = isInside(repository.top, real) ? repository.top : path.dirname(real)
+    throw new Refusal(
+      `Hooks run in the sandbox, which does not show ${real}. Grant ${folder} to this project, or commit in a terminal.`,
+    )
+  }
+  const env = environmentWith([['core.attributesfile', attributes], ...settingsForHooks(setup)])
+  return bench.apart(grants, ({ programs }) =>
+    work({ cwd: repository.top, env, hooks: true, confined: (errand) => programs.run(errand, 'git commit') }),
+  )
+}
+
+/** Commits listed files of the thread's folder, and returns the short revision. */
+export async function commitFor(services: Needs, bench: Workbench, order: CommitOrder): Promise<string> {
+  const { store, lists, sandbox } = services
+  const { fileIds, message, sandboxed, signal } = order
+  const root = store.threads.rootOf(bench.thread)
+  const paths = fileIds.flatMap((id) => lists.partsOf(id)).map(({ after }) => after.path)
+  const [repository, setup] = await Promise.all([repositoryOf(root, sandbox.environment), sandbox.gitSettings.at(root)])
+  const user: Omit<Committer, 'hooked'> = { repository, signal, ...(await authorOf(services, repository, setup)) }
+  const commit = (hooked: GitCall) => lists.commit(fileIds, message, { ...user, hooked })
+  const revision = await (sandboxed
+    ? withConfinedGit(services, bench, repository, setup, commit)
+    : commit({ cwd: repository.top, env: withoutRedirects(sandbox.environment), hooks: true }))
+  settleEdits(store, bench.thread.id, paths)
+  return revision
+}
