@@ -7,9 +7,10 @@ import type { Candidate } from '../changes/diffs/change.ts'
 import { inBatches } from '../changes/snapshots/disk.ts'
 import { sameState } from '../changes/snapshots/states.ts'
 import { agentsEdits } from '../changes/tracking/groups.ts'
-import { LARGEST_SOURCE } from '../secrets/project-secrets.ts'
 import type { StoredEdit } from '../store/edits.ts'
 import type { Services } from './services.ts'
+
+const LARGEST_SOURCE = 1024 * 1024
 
 /** Whether some of a file's uncommitted change is surely these edits' doing. */
 function isWorkOf(edits: StoredEdit[], { before, after }: Candidate): boolean {
