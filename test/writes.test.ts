@@ -118,7 +118,8 @@ async function openWorld(apart) {
     const [scope, name] = [{ kind: 'turn', turnId: (await lastTurn(local)).id }, 'local/f1']
     const listed = async () =>
       (await call('changes/list', { threadId: local, scope })).files.find((file) => file.path === name)
-    const revert = async () => call('changes/revert', { threadId: local, scope, fileId: (await listed()).id, hunk: null })
+    const revert = async () =>
+      call('changes/revert', { threadId: local, scope, fileId: (await listed()).id, hunk: null })
     const patched = version('local', at.local)
     const reverted = { ...patched, [name]: version('local', at.local - 1)[name] }
     const revertId = isPutBack && (await revert())

@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { limits } from '../../../shared/limits.ts'
 import { isMissing } from '../../access/real-path.ts'
+import { rawPaths } from '../../sandbox/raw-paths.ts'
 import { isRebuilt } from './rebuilt.ts'
 
 interface Size {
@@ -20,8 +21,8 @@ export type Item =
   | FolderItem
   /** Nothing is lost with it: tools make it again, it is a socket, or it is Warrant's own. */
   | (Size & { kind: 'needless' })
-  /** `crowded` is a folder with too many files to look at them all. */
-  | (Size & { kind: 'unreadable' | 'crowded' })
+  /** `crowded` is a folder with too many files to look at them all. A `misnamed` path is not UTF-8. */
+  | (Size & { kind: 'unreadable' | 'crowded' | 'misnamed' })
 
 export interface FolderWatch {
   /** Call before a folder is listed. */
@@ -69,6 +70,7 @@ export class Inventory {
       if (stats.isFile() && !isOwn) accessSync(join(this.#root, path), constants.R_OK)
       return { kind: 'file', path, stats, bytes: stats.size, files: 1, changedAt: stats.mtimeMs }
     } catch (error) {
+      if (rawPaths(join(this.#root, path)).length > 0) return { ...nothing, kind: 'misnamed' }
       return isMissing(error) ? null : { ...nothing, kind: 'unreadable' }
     }
   }

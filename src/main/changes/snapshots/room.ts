@@ -59,13 +59,13 @@ export function choose(items: Item[], room: Room): Choice {
 /** What no snapshot holds, and so what commands may not change unasked. The path '' is the whole folder. */
 export interface Unkept {
   path: string
-  cause: 'large' | 'crowded' | 'unreadable'
+  cause: 'large' | 'crowded' | 'unreadable' | 'misnamed'
   bytes: number
 }
 
 export function fewPaths(items: Item[]): Unkept[] {
   let all = items.map(({ path, kind, bytes }): Unkept => {
-    return { path, bytes, cause: kind === 'crowded' || kind === 'unreadable' ? kind : 'large' }
+    return { path, bytes, cause: kind === 'file' || kind === 'folder' || kind === 'needless' ? 'large' : kind }
   })
   for (let depth = all.reduce((most, { path }) => Math.max(most, foldersAbove(path).length), 0); ; depth--) {
     if (all.length <= MOST || depth < 0) return all

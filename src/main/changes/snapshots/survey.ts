@@ -4,6 +4,7 @@ import { join, posix } from 'node:path'
 import { codeOf, Refusal } from '../../../shared/errors.ts'
 import { limits } from '../../../shared/limits.ts'
 import { isMissing } from '../../access/real-path.ts'
+import { rawPaths } from '../../sandbox/raw-paths.ts'
 import { foldersAbove, inBatches, isPlainPath } from './disk.ts'
 import type { Rules } from './rules.ts'
 
@@ -88,7 +89,8 @@ export class Survey {
         this.files.set(path, stats)
       }
     } catch (error) {
-      if (['EACCES', 'EPERM', 'ENAMETOOLONG'].includes(codeOf(error) ?? '')) this.hidden.add(path)
+      const isThere = ['EACCES', 'EPERM', 'ENAMETOOLONG'].includes(codeOf(error) ?? '') || rawPaths(absolute).length > 0
+      if (isThere) this.hidden.add(path)
       else if (!isMissing(error)) throw error
     }
     return []

@@ -16,6 +16,8 @@ function whyOf({ cause, bytes }: Unkept): string {
       return 'It holds too many files for a snapshot.'
     case 'unreadable':
       return 'It cannot be read, so no snapshot holds it.'
+    case 'misnamed':
+      return 'Its name is not UTF-8, so no snapshot holds it.'
   }
 }
 

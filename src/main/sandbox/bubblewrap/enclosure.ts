@@ -6,6 +6,7 @@ import { Refusal } from '../../../shared/errors.ts'
 import type { Enclosure, EnclosureOptions, Exposure, Launch, Overlay, Overlays, Policy } from '../backend.ts'
 import { signal } from '../kill-tree.ts'
 import { bash, CLOSE_INHERITED, findProgram, forPrintf, program, withoutInheritedDescriptors } from '../programs.ts'
+import { withRawBytes } from '../raw-paths.ts'
 import { guardArgs, OWN_DEVICES, viewOf } from './mounts.ts'
 import { AS_ROOT, mountOverlays } from './overlay.ts'
 import { startService, type Service } from './service.ts'
@@ -22,7 +23,7 @@ const PRINT_OPTIONS = 'for name in ${!OPTIONS_@}; do printf %b "${!name}"; done'
 function asVariables(options: string[]): Record<string, string> {
   if (options.some((option) => option.includes('\0'))) throw new Refusal('A path or variable holds a NUL character.')
   const pieces = `${options.join('\0')}\0`.match(/[^]{1,20000}/gu) ?? []
-  const escaped = pieces.map(forPrintf)
+  const escaped = pieces.map((piece) => withRawBytes(forPrintf(piece)))
   return Object.fromEntries(escaped.map((piece, index) => [`OPTIONS_${String(index).padStart(5, '0')}`, piece]))
 }
 

@@ -1,5 +1,6 @@
 import { lstatSync, readlinkSync, statSync } from 'node:fs'
 import type { Exposure, Guard } from '../backend.ts'
+import { rawPaths } from '../raw-paths.ts'
 import { isInside } from '../paths.ts'
 
 export const SYSTEM_FOLDERS = [
@@ -90,7 +91,7 @@ export function guardArgs({ path, kind }: Guard): string[] {
     case 'reopened':
       return ['--bind-try', path, path]
     case 'read-only':
-      return ['--ro-bind-try', path, path]
+      return [path, ...rawPaths(path)].flatMap((each) => ['--ro-bind-try', each, each])
     case 'absent':
       return ['--tmpfs', path, '--remount-ro', path]
   }
