@@ -191,7 +191,7 @@ test('a changed list of tools reaches the next request, and past a few dozen the
     calling('search_mcp_tools', { query: 'create invoices' }),
     calling('mcp__odd__createInvoice'),
   ])
-  expect(requests.map((request) => mcp(request).length)).toEqual([7, 8, 1, 2, 2])
+  expect(requests.map((request) => mcp(request).length)).toEqual([8, 9, 1, 2, 2])
   expect(mcp(requests[1])).toEqual(mcp(requests[1]).toSorted())
   expect(outputs.at(-1)).toBe('This is createInvoice.')
   expect(mcp((await turn([], { on: await newThread() })).requests[0])).toEqual(['search_mcp_tools'])

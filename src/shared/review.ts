@@ -50,9 +50,6 @@ const Side = z.object({ bytes: z.int(), image: z.string().nullable() }).nullable
 export const FileDiff = z.object({ hunks: z.array(Hunk), before: Side, after: Side })
 export type FileDiff = z.infer<typeof FileDiff>
 
-export const CommitDraft = z.object({ branch: z.string().nullable(), message: z.string(), files: z.array(ChangedFile) })
-export type CommitDraft = z.infer<typeof CommitDraft>
-
 /** `undo` and `redo` are of one turn. `rewind` takes back every turn from this one to the latest. */
 export const Reversal = z.object({ action: z.enum(['undo', 'redo', 'rewind']), turnId: TurnId })
 export type Reversal = z.infer<typeof Reversal>

@@ -2,6 +2,7 @@ import type { CallToolResult } from '@modelcontextprotocol/client'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { BodyOf } from '../../shared/items.ts'
+import { refreshAndMend } from '../tools/placeholders.ts'
 import type { Tool, ToolContext, ToolResult } from '../tools/tool.ts'
 import type { Caller } from './calls.ts'
 import type { ServerTool } from './catalog.ts'
@@ -25,8 +26,9 @@ async function request(
   server: Server,
   connection: Connection,
   { body, caller, send }: { body: BodyOf<'mcp_tool_call'>; caller: Caller; send: Wanted['send'] },
-  { signal, changes, ...context }: ToolContext,
+  context: ToolContext,
 ): Promise<ToolResult> {
+  const { signal, changes, secrets } = context
   const { confined } = connection
   const item = context.show(body)
   let sent = false
@@ -37,8 +39,10 @@ async function request(
       return send(client, options)
     })
     server.answered()
+    const mended = await refreshAndMend(context)
     const { images, ...read } = await readResult(result, context.images)
-    const text = server.log.redact(result.isError ? connection.withObstacle(read.text) : read.text)
+    const text =
+      secrets.hide(server.log.redact(result.isError ? connection.withObstacle(read.text) : read.text)) + mended
     item.finish(result.isError ? 'failed' : 'completed', { result: text.slice(0, SHOWN_CHARS), images })
     return result.isError ? { text: `error: ${text}`, effect: 'failed' } : { text, image: images[0] }
   } catch (error) {
