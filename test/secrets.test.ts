@@ -60,6 +60,12 @@ test('commands get the values, and nothing that is sent, stored or exported hold
       tool('read_file', { path: 'long.txt' }),
       knowing((reply, key) => reply.call('search', { pattern: key })),
       (reply) => reply.patch('*** Update File: .env\n@@\n-PAY_KEY=wrong\n+PAY_KEY='),
+      knowing(async (reply, _key, password) => {
+        await call('draft/save', { key: `draft:${thread.id}`, text: KEY })
+        await call('note/add', { threadId: thread.id, scope: 'thread', text: KEY })
+        await call('queue/add', { threadId: thread.id, when: 'steer', text: KEY })
+        reply.call('search', { pattern: `(${password}` })
+      }),
     ],
     { text: `Why is ${KEY} refused?` },
   )
@@ -69,6 +75,7 @@ test('commands get the values, and nothing that is sent, stored or exported hold
   expect(outputs[1]).toContain('WEB_TOKEN=hidden_WEB_TOKEN_')
   expect(outputs[3]).toContain(`AGENTS.md\n1\tThe key is ${placeholder}.`)
   expect(outputs[4]).toContain(`2| PAY_KEY=${placeholder}`)
+  expect(outputs[5]).toContain('(hidden_DB_PASSWORD_QUOTED_')
   expect(thread.summary().title).toBe(`Why is ${placeholder} refused?`)
   expect(JSON.stringify(requests.at(-1).body).match(/is a placeholder for a secret/g)).toHaveLength(1)
   expect(thread.items('notice').flatMap((notice) => notice.secretFiles)).toEqual([
@@ -78,7 +85,7 @@ test('commands get the values, and nothing that is sent, stored or exported hold
     'apps/web/prod.env',
     'big.env',
   ])
-  expectKeptBack(project, 'dummy-valu', PASSWORD, 'dummy-web-1', 'dummy-big-1', 'dummy-git-1', 'Dummy1Dummy1')
+  expectKeptBack(project, 'dummy-valu', 'two words', 'dummy-web-1', 'dummy-big-1', 'dummy-git-1', 'Dummy1Dummy1')
   expect((await call('thread/export', { threadId: thread.id, format: 'json' })).text).not.toContain(KEY)
 })
 
@@ -150,6 +157,19 @@ test('a worktree and its child agent get the same placeholders, which stand for 
   expect(files.read('.env')).toBe(ENV)
   expect(thread.items('notice').flatMap((notice) => notice.secretFiles ?? [])).toEqual(['.env'])
   expectKeptBack(project, KEY, 'dummy-git-1')
+})
+
+test("a worktree without the project's .env keeps its values out of the branch's name and of what it reads", async () => {
+  const project = await open((files) => files.write('try.sh', `pay ${KEY}\n`), { opener: openParallel })
+  const { call, projectId, script, newThread, outputsOf } = project
+  await call('project/setWorktreeSetup', { projectId, setup: { command: '', copy: [] } })
+  script('Use', 'ls -A; git branch; cat try.sh')
+  const thread = await newThread()
+  await call('turn/start', { threadId: thread.id, text: `Use ${KEY}`, worktree: { kind: 'files' } })
+  await thread.ended()
+  expect(outputsOf('Use')[0]).not.toContain('.env')
+  expect(outputsOf('Use')[0]).toContain('pay hidden_PAY_KEY_')
+  expectKeptBack(project, 'dummy-valu')
 })
 
 test('a value counts from the command that makes its file, and after the file and the process are gone', async () => {

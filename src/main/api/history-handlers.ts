@@ -1,3 +1,4 @@
+import { ThreadId } from '../../shared/ids.ts'
 import type { Handlers } from '../../shared/methods.ts'
 import { searchHistory } from '../review/search.ts'
 import { setMode } from '../threads/modes.ts'
@@ -9,13 +10,13 @@ const MOST_FOUND = 1000
 
 /** The part of the table for keeping threads in order, searching them, and notes. */
 export function historyHandlers(engine: Engine) {
-  const { store, feed, threads, archive, folders } = engine
+  const { store, feed, threads, archive, folders, secrets } = engine
   return {
     'thread/read': ({ threadId }) => store.threads.get(threadId),
     async 'thread/update'({ threadId, planning, title, pinned, unread }) {
       if (planning !== undefined) await setMode(engine, threads.benches, threadId, { planning })
       feed.updateThread(threadId, {
-        ...(title !== undefined && { title: title.toWellFormed().replace(/\s+/g, ' ') }),
+        ...(title !== undefined && { title: secrets.of(threadId).hide(title).toWellFormed().replace(/\s+/g, ' ') }),
         ...(pinned !== undefined && { pinned }),
         ...(unread !== undefined && { unread }),
       })
@@ -38,10 +39,19 @@ export function historyHandlers(engine: Engine) {
     'storage/preview': ({ action }) => engine.storage.preview(action),
 
     'draft/list': () => store.drafts.all(),
-    'draft/save': ({ key, text }) => store.drafts.save(key, text),
+    'draft/save'({ key, text }) {
+      // Only a message is sure to be meant for the model. A form's answer must come back as it was typed.
+      const id = ThreadId.safeParse(/^draft:(.*)/.exec(key)?.[1]).data
+      const thread = id && store.threads.find(id)
+      store.drafts.save(key, thread && text ? secrets.of(thread.id).hide(text) : text)
+    },
 
-    'note/add': ({ threadId, ...note }) => addNote(engine, store.threads.get(threadId), note),
-    'note/edit': ({ id, text }) => saveNote(engine, { ...store.notes.get(id), text }),
+    'note/add': ({ threadId, scope, text }) =>
+      addNote(engine, store.threads.get(threadId), { scope, text: secrets.of(threadId).hide(text) }),
+    'note/edit'({ id, text }) {
+      const note = store.notes.get(id)
+      saveNote(engine, { ...note, text: secrets.hide(note.projectId, text) })
+    },
     'note/remove': ({ id }) => removeNote(engine, id),
   } satisfies Partial<Handlers>
 }

@@ -39,7 +39,8 @@ export function threadHandlers(engine: Engine) {
     },
 
     'queue/add': ({ threadId, when, text, attachments: ids }) => threads.queue(threadId, when, text, ids),
-    'queue/edit': (message) => editQueued(engine, message),
+    'queue/edit': ({ text, ...message }) =>
+      editQueued(engine, { ...message, text: engine.secrets.of(store.queue.get(message.id).threadId).hide(text) }),
     'queue/remove': ({ id }) => void takeQueued(engine, id),
     'queue/send': ({ id }) => start(store.queue.get(id).threadId, { kind: 'queued', id }),
 

@@ -34,6 +34,18 @@ test('a value is hidden when it is escaped, encoded, coloured or cut', () => {
   expect(shown(`${LONG.slice(0, 20)}X`)).toBe(`${LONG.slice(0, 20)}X`)
 })
 
+test.each([
+  ['export -p', String.raw`du'm\$y.&<1`],
+  ['set -x', String.raw`du'\''m$y.&<1`],
+  ['printf %q', String.raw`du\'m\$y.\&\<1`],
+  ['Python', String.raw`du\'m$y.&<1`],
+  ['Docker Compose', "du'm$$y.&<1"],
+  ['a pattern', String.raw`du'm\$y\.&<1`],
+  ['XML', "du'm$y.&amp;&lt;1"],
+])('a value is hidden as %s spells it', (_who, text) =>
+  expect(untagged(knowing(["du'm$y.&<1"]).hide(text))).toMatch(/^hidden_API_KEY_[A-Z]+$/),
+)
+
 test('however text is split, it is hidden the same, and the placeholders give it back', () => {
   const word = (minLength, maxLength) => fc.string({ unit: fc.constantFrom('a', 'b', '1', '-'), minLength, maxLength })
   const cases = fc.array(word(6, 15), { minLength: 1, maxLength: 4 }).chain((values) => {

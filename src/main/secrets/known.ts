@@ -17,6 +17,8 @@ export interface Spelling {
   secret: Secret
 }
 
+const REGEX_SIGNS = /[\\^$.*+?()[\]{}|]/g
+
 /** Inside other text, as in a header for Basic authentication, the encoding depends on where the value starts. */
 function inBase64(value: string): string[] {
   return [0, 1, 2].map((offset) => {
@@ -34,10 +36,18 @@ function escaped(name: string, value: string): [kind: string, text: string][] {
   const decoded = value.includes('%')
     ? (new URLSearchParams(`=${value.replaceAll(/[+&]/g, encodeURIComponent)}`).get('') ?? '')
     : value
+  const xml = value.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;')
   const kinds = {
     JSON: [json, inAscii, json.replaceAll('/', '\\/')],
     URL: [url, strictUrl, form, encodeURI(value.toWellFormed())],
     DECODED: [decoded],
+    // As a shell, Python, Docker Compose and a regular expression quote it.
+    QUOTED: [
+      ...[/["$`\\]/g, /['\\]/g, /[^\w%+./:=@-]/g, REGEX_SIGNS].map((signs) => value.replaceAll(signs, '\\$&')),
+      value.replaceAll("'", "'\\''"),
+      value.replaceAll('$', '$$$$'),
+    ],
+    XML: [xml, xml.replaceAll('"', '&quot;')],
     BASE64: name === KEY_NAME ? [] : inBase64(value),
   }
   return Object.entries(kinds).flatMap(([kind, texts]) =>

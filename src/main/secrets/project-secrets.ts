@@ -91,7 +91,7 @@ export class ProjectSecrets {
         if (this.#files.get(real)?.stamp !== stats.ctimeMs) {
           const stamp = stampOf(stats)
           const text = await readStart(real)
-          fresh.push(...(await this.#learn(kindOf(file) ?? 'key', scope.nameOf(real), text)))
+          fresh.push(...(await this.#learn(kindOf(file) ?? 'other', scope.nameOf(real), text)))
           this.#files.set(real, { stamp, hasPlaceholder: hasPlaceholder(text) })
         }
         if (this.#files.get(real)?.hasPlaceholder) suspects.add(real)

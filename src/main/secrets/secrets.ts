@@ -60,7 +60,9 @@ export class Secrets {
     const root = threads.rootOf(thread)
     const project = projects.get(thread.projectId).path
     const grants = this.#permissions.grantsOf(thread)
-    const folders = [...new Set([...grants.map((grant) => grant.path), this.#home.attachments(threadId)])]
+    // A worktree may lack the project's .env, whose values can still turn up in a message or an uncommitted file.
+    const behind = this.#permissions.canRead(thread, root) ? [project] : []
+    const folders = [...new Set([...grants.map((grant) => grant.path), ...behind, this.#home.attachments(threadId)])]
     return scopeOf(root, project, folders, this.#permissions.modeOf(thread) === 'full-access')
   }
 
@@ -76,6 +78,11 @@ export class Secrets {
     const secrets = new ThreadSecrets(project, () => this.#scopeOf(threadId), this.#track)
     this.#threads.set(threadId, new WeakRef(secrets))
     return secrets
+  }
+
+  /** For what the user types for the model, and Warrant stores before it is sent. */
+  hide(projectId: ProjectId, text: string): string {
+    return this.#project(projectId).known.hide(text)
   }
 
   async filesOf(projectId: ProjectId): Promise<SecretFile[]> {

@@ -1,5 +1,5 @@
-/** How a file that may hold secrets is read. */
-export type SourceKind = 'env' | 'settings' | 'key'
+/** How a file that may hold secrets is read. `other` is one whose name does not tell. */
+export type SourceKind = 'env' | 'settings' | 'key' | 'other'
 
 const ENV = /^\.(flask)?env(rc)?($|[^a-z])|\.env($|[.~])|^env\.|^\.dev\.vars/i
 const CODE =

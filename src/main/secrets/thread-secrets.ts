@@ -1,5 +1,4 @@
 import path from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
 import type { Masker } from '../sandbox/output.ts'
 import { statsOf } from './finder.ts'
 import { filesHolding, readStart, staysUncommitted } from './holders.ts'
@@ -8,8 +7,6 @@ import { PLACEHOLDER, placeholdersIn } from './placeholders.ts'
 import type { ProjectSecrets, Scope } from './project-secrets.ts'
 import { kindOf, mayBeKey } from './sources.ts'
 
-/** A message waits no longer for the first look through a huge folder. A tool's result does. */
-const PATIENCE_MS = 1000
 const WHOLE_VALUE = new RegExp(`^([^=]*= *)(["']?)(${PLACEHOLDER.source})\\2(?=\\s|$)`)
 const NEEDS_NO_QUOTES = /^[\w.,:/+=@%-]*$/
 
@@ -75,10 +72,6 @@ export class ThreadSecrets implements Masker {
       this.#mended.set(file, now)
       return now !== last
     })
-  }
-
-  async refreshBriefly(): Promise<void> {
-    await Promise.race([this.refresh(), sleep(PATIENCE_MS, null, { ref: false })])
   }
 
   /** For a file that is about to be read, and may lie where `refresh` does not look. */

@@ -46,6 +46,8 @@ test.each([
   ['PASSWORD=ab#cdef12', ['ab#cdef12']],
   ['PASSWORD="dum\\"my12"', ['dum\\"my12', 'dum"my12']],
   ['# OLD_KEY=dummy-1111\nKEY=dummy-2222\nKEY=dummy-3333', ['dummy-1111', 'dummy-2222', 'dummy-3333']],
+  ['DBPASS=$uperDummy\nDB_PASSWORD=40412424\nJWT_SECRET=xkqjzvbn', ['$uperDummy', '40412424', 'xkqjzvbn']],
+  ['DATABASE_URL=root:dummy-42@tcp(db:3306)/shop', ['dummy-42']],
   ['STRIPE=dummy9f8e7d6c5b4a3210', ['dummy9f8e7d6c5b4a3210']],
   ['DATABASE_URL=postgres://app:du%40mmy1@localhost:5432/shop', ['du%40mmy1']],
   ['REDIS_URL=redis://:du@m/my#1@localhost', ['du@m/my#1']],
@@ -71,6 +73,9 @@ API_KEY=your-key-goes-here
 OTHER_KEY=\${API_KEY}
 COPIED_KEY=hidden_API_KEY_a1b2c3d4
 MODEL=some-model-4-5-20250929
+POSTGRES_DB=shop_development_2
+THIRD_KEY=$S3_API_KEY
+BASE=node:24@sha256:0
 APP_TITLE="My shop, since 2020"
 NODE_ENV=development`
   expect(valuesIn(text)).toEqual([])
@@ -85,6 +90,8 @@ test('a file is read as editors on any system save it', () => {
 test('private keys are found line by line, and certificates are not', () => {
   expect(valuesIn(pem('\n', 'OPENSSH PRIVATE KEY'), 'key')).toEqual(LINES)
   expect(valuesIn(pem('\n', 'CERTIFICATE'), 'key')).toEqual([])
+  expect(valuesIn('d0d0d0d0d0d0d0d0d0d0\n', 'key')).toEqual(['d0d0d0d0d0d0d0d0d0d0'])
+  expect(valuesIn('d0d0d0d0d0d0d0d0d0d0\n', 'other')).toEqual([])
   const account = {
     private_key_id: 'd0d0d0d0d0d0d0d0d0d0',
     private_key: pem('\n'),

@@ -16,15 +16,21 @@ export const KEY_NAME = 'PRIVATE_KEY'
 
 const WORD =
   /^([A-Z]?[a-z]{0,11}|[A-Z]{0,11}|[\d.]{0,9} ?([a-z]{0,2}|(sec|second|min|minute|hour|day|week|month|year)s?))$/
-const UNFILLED = /^(\$\{.*\}|\$[A-Z_]+|\$\(.*|<.*>|\{\{.*\}\}|your[-_ ].*|change[-_ ]?me|(.)\2*)$/i
+const UNFILLED = /^(\$\{.*\}|\$\(.*|<.*>|\{\{.*\}\}|your[-_ ].*|change[-_ ]?me|(.)\2*)$/i
+const REFERENCE = /^\$[A-Z_][A-Z\d_]*$/
+const PASSWORD = /(PASS(WORD|WD|PHRASE|CODE)?|PWD|SECRET|(^|_)PIN)$/i
+/** Short as it is, no language has it for a word. */
+const NO_WORD = /^\d{8,}$|[^\W\d_aeiouy]{5}/i
 const PATH = /^(\.\.?|~|\$\{?[A-Z_]+\}?)\/|^[A-Z]:\\|^\/[a-z\d_./ -]*$|^[\w./-]+\.(pem|key|json|crt|p8|p12|txt|db)$/
 const ADDRESS = /^[a-z][\w+.:-]*:\/\/|^([a-z\d._+-]+@)?([a-z\d-]+\.)+[a-z]{2,6}(:\d+)?$/
 /** `TOKEN_TYPE` and `AUTH_DOMAIN` only sound secret. */
 const SETTING =
-  /(^|_)(MODEL|NAME|BUCKET|REGION|VERSION|HOST|DOMAIN|DIR|PATH|FILE|TYPE|MODE|DRIVER|PROVIDER|ALGORITHM|PREFIX|TTL|USER|USERNAME|EMAIL|ISSUER|AUDIENCE|SCOPES?|IMAGE|BRANCH|OPTIONS|FLAGS)$/i
+  /(^|_)(MODEL(_ID)?|DEPLOYMENT|DB|DATABASE|SLUG|DATE|TAG|QUEUE|TOPIC|ZONE|NAME|BUCKET|REGION|VERSION|HOST|DOMAIN|DIR|PATH|FILE|TYPE|MODE|DRIVER|PROVIDER|ALGORITHM|PREFIX|TTL|USER|USERNAME|EMAIL|ISSUER|AUDIENCE|SCOPES?|IMAGE|BRANCH|OPTIONS|FLAGS)$/i
 
 const PRIVATE_KEY = /-----BEGIN [A-Z\d ]*PRIVATE KEY(?: BLOCK)?-----((?:(?!-----)[^]){0,20000})/g
 const LOGIN = /:\/\/([^:/@\s]*)(?::(?!\d+\/)([^\s,]{1,500}))?@/g
+/** As in `root:password@tcp(db)/shop`. */
+const BARE_LOGIN = /^(?!mailto:)[\w.-]+:(?!\/\/)(\S+)@(?!sha256:)/
 /** In a query, a connection string or JSON. */
 const PAIR = /(?<![\w-])([\w-]+)(?:=([^;&\s"']+)|": *"([^"]+)")/g
 /** A line as a shell reads it, which keeps `#` and `\"` in a value. It may be commented out. */
@@ -40,11 +46,12 @@ const isToken = (text: string): boolean => /^[\w+/=.:|~-]{16,}$/.test(text) && l
 
 /** `my@pass.word` only looks like one. */
 const isAddress = (name: string, value: string): boolean =>
-  ADDRESS.test(value) && (value.includes('://') || !/(PASS(WORD|WD)?|PWD|SECRET)$/i.test(name))
+  ADDRESS.test(value) && (value.includes('://') || !PASSWORD.test(name))
 
 function isSecret(name: string, value: string): boolean {
-  if (SETTING.test(name) || PATH.test(value) || isAddress(name, value)) return false
-  return looksSecret(name.replaceAll(/[.-]/g, '_'), value) || isToken(value)
+  if (PATH.test(value) || isAddress(name, value)) return false
+  if (SETTING.test(name)) return looksSecret('', value)
+  return looksSecret(name.replaceAll(/[.-]/g, '_'), value) || PASSWORD.test(name) || isToken(value)
 }
 
 const part = (name: string, value = ''): Found => ({ name, value, quote: '' })
@@ -71,7 +78,7 @@ function inVariable({ name, value, quote }: Found): Found[] {
   const pairs = [...value.matchAll(PAIR)].flatMap(([, key = '', bare, quoted = '']) =>
     isSecret(key, bare ?? quoted) ? [part(`${name}_${key}`, bare ?? quoted)] : [],
   )
-  const parts = [...logins(name, value), ...pairs]
+  const parts = [...logins(name, value), part(`${name}_PASSWORD`, BARE_LOGIN.exec(value)?.[1]), ...pairs]
   // The rest of an address stays, but a webhook has its secret in the path.
   if (isAddress(name, value)) {
     const steps = value.split('?', 1).join().split('/').slice(3)
@@ -107,17 +114,26 @@ function credentials(text: string): Found[] {
   })
 }
 
+const tokens = (text: string): Found[] =>
+  credentials(text).filter(({ value }) => isToken(value) && !ADDRESS.test(value))
+
 const readers: Record<SourceKind, (text: string) => Found[]> = {
   env: variables,
   settings: (text) => [...logins('URL', text), ...credentials(text)],
-  key: (text) => credentials(text).filter(({ value }) => isToken(value) && !ADDRESS.test(value)),
+  // Rails's `master.key` is one word.
+  key: (text) => (isToken(text.trim()) ? [part(KEY_NAME, text.trim())] : tokens(text)),
+  other: tokens,
+}
+
+function isOrdinary({ name, value }: Found): boolean {
+  if (value.length < SHORTEST || UNFILLED.test(value) || REFERENCE.test(value) || hasPlaceholder(value)) return true
+  return WORD.test(value) && !(PASSWORD.test(name) && NO_WORD.test(value))
 }
 
 /** The secrets in a file's text, each once. */
 export function secretsIn(kind: SourceKind, text: string): Found[] {
   const seen = new Set<string>()
-  return [...keyLines(text), ...readers[kind](text)].filter(({ value }) => {
-    const ordinary = value.length < SHORTEST || WORD.test(value) || UNFILLED.test(value) || hasPlaceholder(value)
-    return !ordinary && !seen.has(value) && seen.add(value)
-  })
+  return [...keyLines(text), ...readers[kind](text)].filter(
+    (found) => !isOrdinary(found) && !seen.has(found.value) && seen.add(found.value),
+  )
 }

@@ -92,7 +92,7 @@ export async function prepareModelWork(
       config,
       admit: (file) => gate.read(file),
     }),
-    secrets.refreshBriefly(),
+    secrets.refresh(),
   ])
 
   function standing(): Message[] {

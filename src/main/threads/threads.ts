@@ -136,9 +136,10 @@ export class Threads {
     const attachments = await this.#services.attachments.forMessage(thread.id, request.attachments)
     if (request.worktree && !thread.worktree) {
       if (thread.state !== 'new') throw new Refusal('Only a new thread can move to a worktree.')
+      const secrets = this.#services.secrets.of(thread.id)
       // A turn that cannot start should leave no worktree.
-      await Promise.all([checkFolder(this.#services, thread), this.checkModel(thread)])
-      const name = thread.title === UNTITLED ? titleFrom(text) : thread.title
+      await Promise.all([checkFolder(this.#services, thread), this.checkModel(thread), secrets.refresh()])
+      const name = thread.title === UNTITLED ? titleFrom(secrets.hide(text)) : thread.title
       this.#services.feed.updateThread(thread.id, await worktreeFor(this.#services, thread, name, request.worktree))
     }
     return { kind: 'message', text, attachments, facts: request.facts }
@@ -211,7 +212,8 @@ export class Threads {
     // No turn's end would send it.
     while (this.#running.get(id)?.alone) await this.#running.get(id)?.over
     if (when === 'plan' && !this.#running.has(id)) await this.#startPlanning(id)
-    if (this.#running.has(id)) enqueue(this.#services, id, when, { text, attachments })
+    if (this.#running.has(id))
+      enqueue(this.#services, id, when, { text: this.#services.secrets.of(id).hide(text), attachments })
     else await this.start(id, { kind: 'message', text, attachments: ids })
   }
 
