@@ -1,11 +1,13 @@
 // Loaded into the built program with --import. It kills the process at the n-th change to a file, counted from the
 // start of a journal of one kind, or from the start of settling one.
 import fs from 'node:fs'
-import { syncBuiltinESMExports } from 'node:module'
+import { flushCompileCache, syncBuiltinESMExports } from 'node:module'
 
 let fuse = JSON.parse(process.env.FUSE)
 let count = null
 process.on('message', (next) => {
+  // Node saves this at a clean exit, which never comes here.
+  flushCompileCache()
   process.send({ count })
   ;[fuse, count] = [next, null]
 })

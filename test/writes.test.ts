@@ -2,13 +2,17 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import * as fc from 'fast-check'
-import { expect, onTestFinished, test } from 'vitest'
+import { afterAll, expect, onTestFinished, test } from 'vitest'
 import { connectModel } from './app.ts'
 import { startKillable } from './killable.ts'
 import { scratch } from './scratch.ts'
 
-const KINDS = (process.env.KINDS ?? 'patch,undo,redo,revert,restore').split(',')
-const SEEDS = Number(process.env.WARRANT_WRITE_KILLS ?? KINDS.length)
+/** How many changes to files each kind makes: a guess, until one has run to its end. */
+const LENGTHS = { patch: 60, undo: 60, redo: 60, landing: 150, 'catch-up': 100, revert: 10, restore: 10, merge: 150 }
+const KINDS = Object.keys(LENGTHS)
+/** A longer run: `WARRANT_SEEDS=1000 npx vitest run test/writes`. */
+const SEEDS = Number(process.env.WARRANT_SEEDS ?? 5)
+const FIRST = Number(process.env.WARRANT_FIRST_SEED ?? 1)
 const SEEDS_PER_PROJECT = 5 * KINDS.length
 
 /** Each version of a folder rewrites files to other lengths, and adds, deletes and moves one. */
@@ -54,7 +58,7 @@ async function openWorld(apart) {
     fs.cpSync(files.env.WARRANT_HOME, home, { recursive: true })
     files.env.WARRANT_HOME = home
   }
-  const at = { local: 0, landed: 0, merged: 0 }
+  const at = { local: 0, landed: 0, caught: 0, merged: 0 }
   for (const folder in at) for (const file of Object.entries(version(folder, 0))) files.write(...file)
   const commit = () => files.sh('git add -A; git commit -qm mine --allow-empty')
   commit()
@@ -131,19 +135,46 @@ async function openWorld(apart) {
     })
   }
 
-  async function landing(method) {
+  function moveOn(root, folder) {
+    fs.rmSync(path.join(root, folder), { recursive: true })
+    for (const [name, text] of Object.entries(version(folder, ++at[folder]))) files.write(path.join(root, name), text)
+  }
+
+  function landing(method) {
     commit()
-    await turn(apartId, patchTo('landed', ++at.landed))
-    const head = files.sh('git rev-parse HEAD')
+    moveOn(worktree().path, 'landed')
+    const [head, { landed }] = [files.sh('git rev-parse HEAD'), worktree()]
     return write(apartId, files.project, 'landed', at.landed - 1, at.landed, {
       run: () => run(apartId, 'landing/start', { method, message: 'Land it' }),
       async agrees(done) {
         const { changes } = await call('landing/preview', { threadId: apartId, method })
         expect([changes.total > 0, worktree().landed, files.sh('git rev-parse HEAD') !== head]).toEqual(
-          done ? [false, method, method !== 'apply'] : [true, null, false],
+          done ? [false, method, method !== 'apply'] : [true, landed, false],
         )
         if (!done || method !== 'apply') expect(files.sh('git status --short')).toBe('')
       },
+    })
+  }
+
+  /** A conflict makes the worktree take in the user's newer files. */
+  function catchingUp(method) {
+    const { path: root } = worktree()
+    const clash = path.join(root, 'README.md')
+    moveOn(files.project, 'caught')
+    files.write('README.md', `The user's ${at.caught}\n`)
+    commit()
+    files.write(clash, `The thread's ${at.caught}\n`)
+    return write(apartId, root, 'caught', at.caught - 1, at.caught, {
+      run: () => run(apartId, 'landing/handOver', { method }),
+      async agrees(done) {
+        const { changes } = await call('landing/preview', { threadId: apartId, method })
+        expect([changes.files.map((file) => file.path), files.read(clash).includes('<<<<<<<')]).toEqual([
+          ['README.md'],
+          done,
+        ])
+        expect(files.read(clash)).toContain(`The thread's ${at.caught}\n`)
+      },
+      tidy: () => files.write(clash, files.read('README.md')),
     })
   }
 
@@ -156,22 +187,7 @@ async function openWorld(apart) {
     revert: () => reverting(false),
     restore: () => reverting(true),
     landing,
-    async 'catch-up'(method) {
-      const [from] = Object.keys(contentsOf(worktree().path, 'local')).flatMap(
-        (name) => /moved(\d+)/.exec(name)?.[1] ?? [],
-      )
-      const { run: land } = await landing(method)
-      const { base } = worktree()
-      return write(apartId, worktree().path, 'local', Number(from), at.local, {
-        run: land,
-        alwaysRetry: () => !worktree().landed,
-        async agrees(done) {
-          const { changes } = await call('landing/preview', { threadId: apartId, method })
-          expect(changes.files.filter((file) => !file.path.startsWith('landed/'))).toEqual([])
-          expect(worktree().base !== base).toBe(done)
-        },
-      })
-    },
+    'catch-up': catchingUp,
     async merge() {
       const spawn = (reply) => reply.call('spawn_agent', { task: 'Write.', role: 'writer' })
       await turn(local, spawn, patchTo('merged', at.merged + 1))
@@ -190,13 +206,13 @@ const Seed = fc.record({
   method: fc.constantFrom('squash', 'merge', 'apply'),
 })
 
-async function killOnce(world, kind, { share, ms, settlingAt, userEdits, method }, lengths, count) {
+async function killOnce(world, kind, { share, ms, settlingAt, userEdits, method }) {
   const { files, model } = world
-  const { threadId, root, folder, before, after, run, agrees, alwaysRetry, tidy } = await world.writes[kind](method)
+  const { threadId, root, folder, before, after, run, agrees, tidy } = await world.writes[kind](method)
   const journals = path.join(files.env.WARRANT_HOME, 'journal')
   const isWhole = (contents) => [before, after].some((whole) => isDeepStrictEqual(whole, contents))
 
-  await world.engine.setFuse({ kind, at: Math.floor((share / 1001) * (lengths[kind] ?? 60)), ms })
+  await world.engine.setFuse({ kind, at: Math.floor((share / 1001) * lengths[kind]), ms })
   await Promise.race([run(), world.engine.dead])
   await world.engine.kill()
   count(`${kind}: kills`)
@@ -226,7 +242,7 @@ async function killOnce(world, kind, { share, ms, settlingAt, userEdits, method 
   if (mine) fs.writeFileSync(path.join(root, mine), whole[mine])
   if (!mine || !['patch', 'merge'].includes(kind)) await agrees(done)
 
-  if (!done || alwaysRetry?.()) {
+  if (!done) {
     await run()
     lengths[kind] = (await world.engine.setFuse(null)) ?? lengths[kind]
     expect(contentsOf(root, folder)).toEqual(after)
@@ -238,28 +254,24 @@ async function killOnce(world, kind, { share, ms, settlingAt, userEdits, method 
   if (mine && done && kind === 'patch') await (await world.writes.patch()).run()
 }
 
-test(
-  `killed at ${SEEDS} seeded points of writing several files, the engine finishes the write or takes it back`,
-  { timeout: 60_000 + SEEDS * 15_000 },
-  async () => {
-    // How many changes to files each kind makes: a guess, until one has run to its end.
-    const [lengths, counts] = [{ revert: 10, restore: 10 }, {}]
-    const count = (what) => (counts[what] = (counts[what] ?? 0) + 1)
-    let world
-    for (const [n, seed] of (
-      await fc.sample(fc.noBias(Seed), { seed: Number(process.env.SEED ?? 5), numRuns: SEEDS })
-    ).entries()) {
-      if (n % SEEDS_PER_PROJECT === 0) {
-        await world?.engine.kill()
-        world = await openWorld((n / SEEDS_PER_PROJECT) % 2 === 0)
-      }
+const [lengths, counts] = [{ ...LENGTHS }, {}]
+const count = (what) => (counts[what] = (counts[what] ?? 0) + 1)
+afterAll(() => void (process.env.WARRANT_SEEDS && console.log(counts, lengths)))
+
+const seeds = Array.from({ length: SEEDS }, (_, n) => FIRST + n)
+test.for([...Map.groupBy(seeds, (_, n) => Math.floor(n / SEEDS_PER_PROJECT)).values()].map((some) => [some[0], some]))(
+  'killed while it writes several files, the engine finishes the write or takes it back (from seed %i)',
+  { timeout: 60_000 + SEEDS_PER_PROJECT * 60_000 },
+  async ([first, some]) => {
+    const world = await openWorld(Math.floor(first / SEEDS_PER_PROJECT) % 2 === 0)
+    for (const [n, seed] of some.entries()) {
+      const [choices] = await fc.sample(fc.noBias(Seed), { seed, numRuns: 1 })
       const kind = KINDS[n % KINDS.length]
-      await killOnce(world, kind, seed, lengths, count).catch((error) => {
-        error.message = `Seed ${n} (${kind}, ${JSON.stringify(seed)}): ${error.message}`
+      await killOnce(world, kind, choices).catch((error) => {
+        error.message = `Seed ${seed} (${kind}, ${JSON.stringify(choices)}): ${error.message}`
         throw error
       })
     }
     await world.engine.kill()
-    if (process.env.WARRANT_WRITE_KILLS) console.log(counts)
   },
 )

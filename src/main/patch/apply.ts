@@ -1,18 +1,14 @@
 import pLimit from 'p-limit'
-import { Refusal } from '../../shared/errors.ts'
-import { asRefusal } from '../access/real-path.ts'
 import type { Journal } from '../journal/journal.ts'
 import type { Step } from './draft.ts'
 import { changedSincePlanned, type FileEntry, type LinkEntry, readEntry, sameContent } from './entry.ts'
 import type { PatchPlan } from './plan.ts'
-import { Transaction } from './transaction.ts'
 
 /** Plans take turns, so that none is checked against files that another has half written. */
 const inTurn = pLimit(1)
 
 /** Carries out a plan wholly or not at all. Refuses if a file is no longer as it was when the plan was made. */
-export function applyPlan({ steps, found }: PatchPlan, journal?: Journal): Promise<void> {
-  if (!journal) return inTurn(() => applyNow({ steps, found, changes: [] }))
+export function applyPlan({ steps, found }: PatchPlan, journal: Journal): Promise<void> {
   return inTurn(async () => {
     // A step checks its own file, so this only keeps a patch of several from starting in vain.
     for (const [path, entry] of found.size === 1 && steps.length === 1 ? [] : found) {
@@ -53,22 +49,4 @@ function create(path: string, entry: FileEntry | LinkEntry, journal: Journal): P
 
 async function remove(path: string, entry: FileEntry | LinkEntry, journal: Journal): Promise<void> {
   if (!sameContent(entry, await readEntry(await journal.setAside(path)))) throw changedSincePlanned(path)
-}
-
-async function applyNow({ steps, found }: PatchPlan): Promise<void> {
-  for (const [path, entry] of found) {
-    if (!sameContent(entry, await readEntry(path))) throw changedSincePlanned(path)
-  }
-  const transaction = new Transaction()
-  for (const step of steps) {
-    try {
-      await transaction.run(step)
-    } catch (error) {
-      const { message } = asRefusal(error, `Cannot ${step.kind === 'folder' ? 'create' : step.kind} ${step.path}`)
-      const problems = await transaction.rollBack()
-      const outcome = problems.length > 0 ? `Part of the patch remains. ${problems.join(' ')}` : 'Nothing was changed.'
-      throw new Refusal(`${message} ${outcome}`, { cause: error })
-    }
-  }
-  await transaction.commit()
 }
