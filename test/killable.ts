@@ -28,7 +28,7 @@ export async function startKillable(files, fuse = null) {
   const events = new EventEmitter()
   let serial = 0
   socket.on('message', (data) => {
-    const { id, reply, frame } = JSON.parse(String(data))
+    const { id, reply, frame } = JSON.parse(data)
     if (frame) socket.send(JSON.stringify({ id: 0, method: 'subscription/ack', params: frame }))
     events.emit(frame ? frame.subscription : `reply ${id}`, frame?.event ?? reply)
     events.emit('change')

@@ -256,7 +256,9 @@ async function killOnce(world, kind, { share, ms, settlingAt, userEdits, method 
 
 const [lengths, counts] = [{ ...LENGTHS }, {}]
 const count = (what) => (counts[what] = (counts[what] ?? 0) + 1)
-afterAll(() => void (process.env.WARRANT_SEEDS && console.log(counts, lengths)))
+afterAll(() => {
+  if (process.env.WARRANT_SEEDS) console.log(counts)
+})
 
 const seeds = Array.from({ length: SEEDS }, (_, n) => FIRST + n)
 test.for([...Map.groupBy(seeds, (_, n) => Math.floor(n / SEEDS_PER_PROJECT)).values()].map((some) => [some[0], some]))(

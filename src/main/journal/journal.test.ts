@@ -44,7 +44,7 @@ function setUp(parent = '/var/tmp') {
     const { owners, journals } = startProcess()
     const { promise, resolve, reject } = Promise.withResolvers()
     const work = (journal) => steps(journal).then(() => new Promise(() => resolve()))
-    journals.use({ kind: 'patch', threadId: 'thread' }, work).catch(reject)
+    journals.use({ kind: 'patch', threadId: 'thread' }, work).catch((error) => reject(error))
     await promise
     return () => owners.close()
   }

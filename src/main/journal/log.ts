@@ -198,5 +198,6 @@ function textIn(folder: string): string {
 export async function removeLog(folder: string, isLight = false): Promise<void> {
   // The lines first: without them the copies mean nothing.
   rmSync(join(folder, 'log'), { force: true })
-  await (isLight ? rmSync : rm)(folder, { recursive: true, force: true })
+  if (isLight) rmSync(folder, { recursive: true, force: true })
+  else await rm(folder, { recursive: true, force: true })
 }

@@ -29,6 +29,18 @@ test('a project within its share pays nothing for another’s bulk, though its t
   expect(await dropped(small, project('big', 0, turns(8, 100)))).toEqual(['big0', 'big1', 'big2'])
 })
 
+test('what one project cannot give up is never taken from the others', async () => {
+  const photos = project('photos', 5000, [0])
+  expect(await dropped(project('half', 0, turns(20, 40)), photos)).toEqual([])
+  expect(await dropped(project('a', 0, turns(11, 100)), photos)).toEqual(['a0', 'a1'])
+})
+
+test('a project that has given up its old undos does not pay for them again with recent ones', async () => {
+  const [old, recent] = [project('old', 0, [900], { daysAgo: 8 }), project('recent', 0, turns(10, 30))]
+  const both = { bytes: old.bytes + recent.bytes, keepers: [...old.keepers, ...recent.keepers], logs: [] }
+  expect(await dropped(both, project('big', 0, turns(8, 100)))).toEqual(['old0', 'big0', 'big1'])
+})
+
 test('a project that alone exceeds the cap keeps its five latest undos', async () => {
   expect(await dropped(project('a', 0, turns(7, 600)))).toEqual(['a0', 'a1'])
 })

@@ -86,20 +86,30 @@ export async function overCap<K extends Kept, L extends Log>(usage: Usage<K, L>)
     keepers: projects.flatMap(({ keepers }) => keepers.filter((each) => !isRecent(each))).toSorted(oldestFirst),
     logs: projects.flatMap(({ logs }) => logs.filter((each) => !isRecent(each))).toSorted(oldestFirst),
   }
-  let excess = usage.bytes - room - (await take(old, usage.bytes - room))
-  const share = fairShare(
-    room,
-    projects.map(({ bytes }) => bytes),
-  )
-  for (const { bytes, keepers, logs } of projects.toSorted((a, b) => b.bytes - a.bytes)) {
-    if (excess <= 0 || bytes <= share) break
-    const latest = keepers.filter((each) => each.undoes && isRecent(each)).slice(-UNDOS_KEPT)
-    const spared = new Set<K | L>([...latest, ...doomed.keepers, ...doomed.logs])
-    const others = {
-      keepers: keepers.filter((each) => !spared.has(each)),
-      logs: logs.filter((each) => !spared.has(each)),
-    }
-    excess -= await take(others, Math.min(excess, bytes - share))
+  await take(old, usage.bytes - room)
+
+  const gone = new Set<K | L>([...doomed.keepers, ...doomed.logs])
+  const left: Usage<K, L>['projects'] = []
+  for (const { bytes, keepers, logs } of projects) {
+    const taken = keepers.filter((each) => gone.has(each))
+    const freed = (taken.length > 0 ? await usage.freedBy(taken) : 0) + bytesOf(logs.filter((each) => gone.has(each)))
+    const latest = new Set(keepers.filter((each) => each.undoes && isRecent(each)).slice(-UNDOS_KEPT))
+    left.push({
+      bytes: bytes - freed,
+      keepers: keepers.filter((each) => !gone.has(each) && !latest.has(each)),
+      logs: logs.filter((each) => !gone.has(each)),
+    })
+  }
+  for (const project of left.toSorted((a, b) => b.bytes - a.bytes)) {
+    if (bytesOf(left) <= cap) break
+    const share = fairShare(
+      room,
+      left.map(({ bytes }) => bytes),
+    )
+    const need = Math.min(bytesOf(left) - room, project.bytes - share)
+    const freed = await take(project, need)
+    // A project that cannot pay is left out of the sum, so that no other pays in its stead.
+    project.bytes = freed > need - cap * WORTH ? project.bytes - freed : 0
   }
   return doomed
 }
