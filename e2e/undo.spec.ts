@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expectAccessible } from './fixture/accessible.ts'
+import { commitAll } from './fixture/changes.ts'
 import { exec, expect, say, test } from './fixture/test.ts'
 
 const lines = (...marks) => `${marks.join('\n-\n-\n-\n')}\n`
@@ -46,15 +47,17 @@ test('a middle turn is undone after a preview, and redone, around the turns befo
   expect([read(), existsSync(added)]).toEqual([lines('ONE', 'TWO', 'THREE'), true])
 })
 
-test('a conflict is named and changes nothing, even when it arises after the preview', async ({ app }) => {
+test('a conflict that arises after the preview changes nothing, and then the rest can be undone', async ({ app }) => {
   const { list, read, added, dialog } = await afterTurns(app, ['two'])
   await app.button('Undo').click()
   await expect(dialog).toContainText('2 files will change')
   writeFileSync(list, lines('one', 'mine', 'three'))
   await app.button('Undo', dialog).click()
   await expect(app.region('Conflicts')).toContainText('list.txt')
-  await expect(app.button('Undo', dialog)).toBeDisabled()
   expect([read(), existsSync(added)]).toEqual([lines('one', 'mine', 'three'), true])
+  await app.button('Undo the rest', dialog).click()
+  await expect(app.rows('Receipt')).toContainText('Undone')
+  expect([read(), existsSync(added)]).toEqual([lines('one', 'mine', 'three'), false])
 })
 
 test('a message is edited and retried in a new thread with the files taken back, and a refusal keeps the edit', async ({
@@ -112,27 +115,46 @@ test('a fork goes on from a turn, with the later turns’ files kept or taken ba
   expect(read()).toBe(lines('ONE', 'two', 'three'))
 })
 
-test('a change that may be the user’s is taken back only once it is ticked, and a file too large to capture is kept', async ({
+test('a file too large to keep is asked for, and an undo takes only what is ticked, in files and in git', async ({
   app,
 }) => {
-  const mine = join(app.home, 'shop/mine.txt')
+  const at = (name) => join(app.home, 'shop', name)
   const editMeanwhile = (reply) => {
-    writeFileSync(mine, 'edited\n')
+    writeFileSync(at('mine.txt'), 'edited\n')
     reply.say('Serving.')
   }
-  await app.startInProject(
-    [exec('echo new > added.txt; echo more >> large.bin'), exec('sleep 600', { yield_time_ms: 250 }), editMeanwhile],
-    { files: { 'mine.txt': 'original\n', 'large.bin': Buffer.alloc(11 * 1024 * 1024) } },
+  const { folder } = await app.startInProject(
+    [
+      exec('touch one two; echo more >> data/vast; git tag -d v1'),
+      exec('sleep 600', { yield_time_ms: 250 }),
+      editMeanwhile,
+    ],
+    {
+      files: { 'mine.txt': 'original\n', '.gitignore': 'data\n', 'data/vast': Buffer.alloc(17 << 20) },
+      top: 'storage_limit_mb = 64',
+    },
   )
+  const git = commitAll(app, folder)
+  git('tag', 'v1')
   await app.send('Serve it')
+  await expect(app.approval).toContainText(/vast.*17 MB/)
+  await app.button('Allow for this turn').click()
   await app.answered('Serving.')
   await app.button('Undo').click()
   const dialog = app.page.getByRole('dialog')
-  await expect(app.region('Kept')).toContainText('large.bin')
+  await expect(app.region('Out of reach')).toContainText('data/vast')
+  await expect(app.region('In git').getByRole('checkbox', { name: 'v1' })).toBeChecked()
+  await app.region('Files').getByRole('checkbox', { name: 'two' }).uncheck()
   await expect(dialog).toContainText('1 file will change')
   await app.region('Uncertain').getByRole('checkbox', { name: 'mine.txt' }).check()
   await expect(dialog).toContainText('2 files will change')
+  await expectAccessible(app.page)
   await app.button('Undo', dialog).click()
   await expect(app.rows('Receipt')).toContainText('Undone')
-  expect(readFileSync(mine, 'utf8')).toBe('original\n')
+  expect([readFileSync(at('mine.txt'), 'utf8'), existsSync(at('one')), existsSync(at('two'))]).toEqual([
+    'original\n',
+    false,
+    true,
+  ])
+  expect(git('tag')).toContain('v1')
 })

@@ -52,7 +52,7 @@ test('a file too large to keep is read-only, and a command that names it asks on
 
   const allowed = turn(['echo >> data/vast', 'echo >> data/vast'])
   await thread.answer(allow())
-  await allowed
+  expect(notesOf(await allowed)).toEqual(['No snapshot holds these, so an undo leaves them: data/vast'])
   expect(size()).toBe(`${(17 << 20) + 2}\n`)
   await turn(['sh clean.sh'])
   expect(size()).toBe(`${(17 << 20) + 2}\n`)

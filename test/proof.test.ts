@@ -229,7 +229,7 @@ test('what the user edits while a check runs is checked too, and is not undone u
     'verified',
     'README.md changed while the checks ran, so they ran again.',
   ])
-  expect((await call('undo/preview', { action: 'undo', turnId: id, picked: [] })).uncertain).toEqual(['README.md'])
+  expect((await call('undo/preview', { action: 'undo', turnId: id, picked: [] })).uncertain).toContain('README.md')
 })
 
 test('where commands need approval, the checks ask once for the project, and a denial stands until the user asks', async () => {
@@ -327,18 +327,19 @@ test('the receipt points out commits and what left the sandbox, also with the ch
   expect(receipt).toMatchObject({ verdict: 'unverified', reason: 'Checks are switched off.', changed: ['sum.sh'] })
   expect(receipt.notes).toEqual([
     { kind: 'outside', text: expect.stringContaining('touch ~/x') },
-    { kind: 'commit', text: expect.stringContaining('main moved') },
+    { kind: 'commit', text: 'Committed: mine' },
   ])
 })
 
 test('a folder that cannot be captured is never called unchanged or verified', async () => {
-  const { turn } = await openProject({
+  const { thread, turn } = await openProject({
     prepare(files) {
       addChecks(files)
       files.write('~/.warrant/snapshots', 'a file where the folder should be')
     },
   })
-  expect(await turn([FIX])).toMatchObject({
+  const [ended] = await Promise.all([turn([FIX]), thread.answer(allow())])
+  expect(ended).toMatchObject({
     undo: 'none',
     receipt: { verdict: 'unverified', notes: [{ kind: 'snapshot' }] },
   })

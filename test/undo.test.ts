@@ -140,7 +140,7 @@ test('a file that existed before is never deleted, a patch to an ignored one is 
     (reply) => reply.patch('*** Update File: local\n@@\n-old\n+new'),
     'rm .gitignore; touch ~/other/made; git commit -q --allow-empty -m mine',
   ])
-  expect((await preview('undo', edit)).warnings).toEqual([expect.stringContaining('moves no branch')])
+  expect((await preview('undo', edit)).warnings).toEqual(['Committed: mine. An undo leaves that in git.'])
   await apply('undo', edit)
   expect([
     files.read('.env'),

@@ -153,6 +153,7 @@ export const Receipt = z.object({
         'commit',
         'git',
         'ignored',
+        'unkept',
         'snapshot',
         'tests',
         'definitions',

@@ -85,7 +85,7 @@ export class Undo {
     if (revoked) throw new Refusal(`${revoked} is not granted. Grant it again first.`)
     const conflicts = conflictsIn(plan, chosen, root)
       .filter(({ blocks }) => blocks)
-      .map(({ path, why }) => `${path} (${why})`)
+      .map(({ path }) => path)
     if (conflicts.length > 0)
       throw new Refusal(`Nothing was changed, because of later edits to ${listOf(conflicts, 20)}.`)
   }

@@ -61,6 +61,7 @@ export async function receiptFor(
   const all = store.edits.ofTurn(turnId)
   const edits = all.filter(({ incidental }) => !incidental)
   const ignored = worthNaming(all.filter(({ incidental }) => incidental))
+  const unkept = edits.filter(({ before }) => before === 'uncaptured')
   const list = await lists.ofEdits(byFolder(ledgers.shadows, edits), root).catch((error: unknown) => {
     failures.set(root, messageOf(error))
     return null
@@ -107,6 +108,7 @@ export async function receiptFor(
       ),
       ...note('ignored', 'Ignored files that were deleted', shown(ignored.filter(({ after }) => after === 'absent'))),
       ...note('ignored', 'Ignored files that changed', shown(ignored.filter(({ after }) => after !== 'absent'))),
+      ...note('unkept', 'No snapshot holds these, so an undo leaves them', [...new Set(shown(unkept))]),
       ...note('outside', 'Outside the sandbox', [...new Set([...unsandboxed, ...closing.outside])]),
       ...describeChanges(reversible).map((text): Note => ({ kind: 'git', text })),
       ...describeChanges(lasting).map((text): Note => ({ kind: 'commit', text })),

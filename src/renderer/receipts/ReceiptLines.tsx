@@ -51,7 +51,7 @@ export function FilesLine({ receipt }: { receipt: Receipt }) {
 export function NoteLines({ notes }: Pick<Receipt, 'notes'>) {
   return notes.map(({ kind, text }) => (
     <li key={text} className="remark soft">
-      <Info className={kind === 'snapshot' || kind === 'git' ? 'warn' : undefined} />
+      <Info className={['snapshot', 'unkept', 'git'].includes(kind) ? 'warn' : undefined} />
       <span className="fill receipt-text prose">{text}</span>
     </li>
   ))

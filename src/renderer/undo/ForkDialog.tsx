@@ -2,6 +2,7 @@ import { type ReactNode, useState } from 'react'
 import type { ThreadId, TurnId } from '../../shared/ids.ts'
 import type { Turn } from '../../shared/threads.ts'
 import { checkSize } from '../composer/size.ts'
+import { useApp } from '../connection/appState.ts'
 import { call } from '../connection/engine.ts'
 import { enterThread } from '../threads/actions.ts'
 import { useThread } from '../threads/threadState.ts'
@@ -46,6 +47,7 @@ export function ForkDialog({ threadId, turnId, text, onForked, onClose, children
   const turns = inOrder(useThread(threadId, (state) => state.turns))
   const leftOut = turns.slice(turns.findIndex(({ id }) => id === turnId) + Number(at === 'after'))
   const first = leftOut.some(mayHaveChanges) ? leftOut[0] : undefined
+  const inWorktree = useApp(({ threads }) => Boolean(threads.find(({ id }) => id === threadId)?.worktree))
   const [back, setBack] = useState(false)
   const reversal = back && first ? ({ action: 'rewind', turnId: first.id } as const) : null
   const preview = usePreview(reversal)
@@ -71,7 +73,7 @@ export function ForkDialog({ threadId, turnId, text, onForked, onClose, children
         {children}
         {first && (
           <Choices
-            legend="Both threads share the files"
+            legend={inWorktree ? 'The new thread gets a copy of the files' : 'Both threads share the files'}
             across
             value={back}
             onChange={setBack}

@@ -12,7 +12,7 @@ import './undo.css'
 const roomFor = (files: ReversalPreview['files']) =>
   files.reduce(
     (pixels, { content, kind, added, removed }) =>
-      pixels + (content === 'text' ? 48 + 20 * (added + removed + (kind === 'update' ? 6 : 0)) : 200),
+      pixels + (content === 'image' ? 200 : 48 + 20 * Math.max(2, added + removed + (kind === 'update' ? 6 : 0))),
     0,
   )
 
@@ -30,7 +30,7 @@ export function PreviewPanel({ preview, direction = 'undo' }: { preview: Preview
       {warnings.map((warning, index) => (
         <Warning key={index}>{warning}</Warning>
       ))}
-      <Part title="Kept" hint="These files stay as they are." rows={kept}>
+      <Part title="Out of reach" hint="These files stay as they are." rows={kept}>
         {(file) => <Explained {...file} />}
       </Part>
       <TickedPaths
