@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process'
 import { readdirSync, renameSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { limits } from '../src/shared/limits.ts'
@@ -75,6 +76,7 @@ test('a moved folder is offered a relink, after which its threads, undo and work
   renameSync(files.project, files.at('../moved'))
   await expect(thread.send()).rejects.toThrow('relink')
   expect(app.state.missing).toEqual([projectId])
+  await expect(warning('..')).rejects.toThrow('lacks the commits that the worktree of warrant/apart builds on')
   expect(await warning('../moved')).toBeNull()
   await relink('../moved')
   expect(app.state).toMatchObject({
@@ -83,6 +85,9 @@ test('a moved folder is offered a relink, after which its threads, undo and work
     permissions: { grants: [{ path: files.at('../moved') }] },
   })
 
+  expect(execFileSync('git', ['show', 'HEAD:README.md'], { cwd: apart.summary().cwd, encoding: 'utf8' })).toBe(
+    'A project.\n',
+  )
   await call('undo/apply', { action: 'undo', turnId: first.id, picked: [] })
   expect((await land(apart, 'squash')).error).toBeNull()
   script('Again', 'cat README.md apart.txt')

@@ -29,7 +29,8 @@ test.runIf(onLinux && process.getuid() === 0)(
 
     const prefix = path.join(process.execPath, '../..')
     const args = [path.dirname(import.meta.dirname), prefix, path.relative(prefix, process.execPath)]
-    const child = spawn('unshare', ['--mount', 'bash', '-c', AS_NOBODY, 'bash', ...args, 'test/sandbox.test.ts'], {
+    const tests = ['test/sandbox.test.ts', 'src/main/worktrees/denied.test.ts']
+    const child = spawn('unshare', ['--mount', 'bash', '-c', AS_NOBODY, 'bash', ...args, ...tests], {
       cwd: stage,
       // Node would look for its OpenSSL settings where it was installed.
       env: { PATH: '/usr/local/bin:/usr/bin:/bin', HOME: home, NO_COLOR: '1', OPENSSL_CONF: '/dev/null' },

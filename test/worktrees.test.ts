@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs'
+import { existsSync, readFileSync, rmSync, statSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { nameFor } from '../src/main/changes/snapshots/vault.ts'
 import { openParallel } from './parallel.ts'
@@ -10,18 +10,19 @@ test('a worktree thread starts from the present files, can commit, and can neith
   files.write('README.md', 'Not committed.\n')
   const thread = await inWorktree('Work', [
     'cat README.md && echo mine > new.txt && git add new.txt && git commit -qm own && git branch --show-current',
-    `cat ${files.at('README.md')}; echo x > ${files.at('planted')}`,
+    `cat ${files.at('README.md')} ${files.at('.git/refs/heads/main')}; echo x > ${files.at('planted')}
+    git branch -f main; git stash -q; git stash apply -q; git tag own; rm -rf ${files.at('.git/objects')}`,
     (reply) => reply.patch(`*** Add File: ${files.at('patched')}\n+x`),
     (reply) => reply.call('request_access', { path: files.project, access: 'write', reason: 'To edit.' }),
   ])
   const [own, outside, patched, asked] = outputsOf('Work')
   expect(own).toMatch(/code 0[^]*Not committed\.\nwarrant\/work/)
-  expect(outside).not.toContain('Not committed')
+  expect(outside).not.toMatch(/Not committed|\w{40}/)
   expect([patched, asked]).toEqual([
     expect.stringContaining('outside the granted'),
     expect.stringContaining('its own copy'),
   ])
-  expect(files.sh('git status --short; git log --format=%s')).toBe(' M README.md\nfirst\n')
+  expect(files.sh('git status --short; git log --format=%s; git stash list; git tag')).toBe(' M README.md\nfirst\n')
   expect(await thread.ended()).toMatchObject({ receipt: { changed: ['new.txt'] } })
   expect(thread.items('notice')).toEqual([])
 
@@ -98,6 +99,55 @@ test('work that passes alone but fails on the merged result does not move the br
   expect(a.summary().worktree.landed).toBeNull()
 })
 
+test('a Squash that fails its checks leaves the worktree as it was, and an edit to the copied .env is shown as staying', async () => {
+  const { files, inWorktree, land, call, projectId, script } = await openParallel()
+  files.sh('echo .env > .gitignore; git add .; git commit -qm ignore; echo PORT=1 > .env')
+  await call('project/setWorktreeSetup', { projectId, setup: { copy: ['.env'], command: '' } })
+  const thread = await inWorktree('First', ['echo first > first.txt'])
+  await land(thread, 'apply')
+  script('Second', 'echo second > second.txt; echo PORT=2 > .env')
+  await thread.send('Second')
+  await thread.ended()
+  await call('project/setChecks', { projectId, checks: { commands: ['test -e first.txt'], commit: false } })
+  const look = () =>
+    files.sh(`git status -s; git log --format=%s; cd ${inside(thread, '')}; git status -s; cat *.txt .env`)
+  const before = look()
+
+  expect((await land(thread, 'squash')).error).toMatch(/Nothing was brought home/)
+  expect(look()).toBe(before)
+  expect(await call('landing/preview', { threadId: thread.id, method: 'squash' })).toMatchObject({
+    changes: { files: [{ path: 'second.txt' }] },
+    leftBehind: ['.env'],
+    failedChecks: true,
+  })
+})
+
+test('a push runs the pre-push hook in the sandbox, and neither it nor a landing runs any hook outside', async () => {
+  const { files, inWorktree, land, call } = await openParallel({
+    prepare(made) {
+      made.write('~/bin/gh', '#!/bin/sh\necho https://example.invalid/pull/1\n', 0o755)
+      made.env.PATH = `${made.at('~/bin')}:${made.env.PATH}`
+      made.write('hook.sh', '')
+      made.sh('git add .; git commit -qm hook; git clone -q --bare . ~/remote.git; git remote add origin ~/remote.git')
+      const hooks = ['pre-push', 'reference-transaction', 'post-merge', 'post-commit', 'post-index-change']
+      for (const name of hooks) made.write(`.git/hooks/${name}`, '#!/bin/sh\n. ./hook.sh\n', 0o755)
+    },
+  })
+  const thread = await inWorktree('Work', [
+    `echo 'touch ${files.at('~/escaped')}; test -e ready || { echo not ready; exit 1; }' > hook.sh`,
+  ])
+  const publish = () => call('landing/publish', { threadId: thread.id, message: 'Title' })
+  await expect(publish()).rejects.toThrow(/pre-push hook failed in the sandbox[^]*not ready/)
+
+  files.write(inside(thread, 'ready'), '')
+  files.write('hook.sh', `touch ${files.at('~/escaped')}\n`)
+  expect(await publish()).toBe('https://example.invalid/pull/1')
+  files.write('hook.sh', '')
+  expect((await land(thread, 'merge')).error).toBeNull()
+  expect([files.exists('ready'), files.exists('~/escaped')]).toEqual([true, false])
+  expect(files.sh('git -C ~/remote.git log -1 --format=%s warrant/work')).toBe('Title\n')
+})
+
 test('of two landings at once that fail together, one comes home, and plan mode is no way around the checks', async () => {
   const { files, inWorktree, land, call, projectId } = await openParallel()
   const both = await Promise.all([inWorktree('A', ['echo a > a.txt']), inWorktree('B', ['echo b > b.txt'])])
@@ -124,17 +174,51 @@ test('a merge that the thread left half done does not come home with its markers
   expect(files.sh('git show old:README.md')).toBe('A project.\n')
 })
 
-test('a worktree survives a prune that cannot see it, and its thread can be deleted after the project is gone', async () => {
+test('a worktree that is deleted in mid-turn gives its commits back, and its thread can be deleted after the repository is gone', async () => {
   const { files, inWorktree, call } = await openParallel()
-  const { id: threadId, summary } = await inWorktree('Work', [])
+  const { id: threadId, summary } = await inWorktree('Work', [
+    'echo kept > kept.txt; git add .; git commit -qm kept',
+    (reply) => {
+      files.sh('rm -r ~/.warrant/worktrees/*/project')
+      reply.exec('echo more > more.txt')
+    },
+  ])
   const { path } = summary().worktree
-  expect(files.sh(`mv ${path} ~/away; git worktree prune; mv ~/away ${path}; ls .git/worktrees`)).toBe('project\n')
+  await expect(call('turn/start', { threadId, text: 'More' })).rejects.toThrow('Archive and restore the thread')
+  await call('thread/archive', { threadId })
+  await call('thread/unarchive', { threadId })
+  expect(files.read(`${path}/kept.txt`)).toBe('kept\n')
 
-  rmSync(files.project, { recursive: true })
+  files.sh('rm -rf .git; git init -q')
   await expect(call('thread/delete', { threadId })).rejects.toThrow(`relink the project, or else delete ${path}`)
   rmSync(path, { recursive: true })
+  const { threads } = await call('thread/previewDelete', { threadId })
+  expect(threads[0].worktree.stranded).toEqual([`${path}.git`, `${path}.kept`])
   await call('thread/delete', { threadId })
-  expect(summary()).toBeUndefined()
+  expect([summary(), files.exists(`${path}.git`)]).toEqual([undefined, false])
+})
+
+test('before a thread is deleted, all that goes with it and its child is named, also once it is archived', async () => {
+  const { files, inWorktree, call, script } = await openParallel()
+  files.sh('printf ".env\\nresults\\n" > .gitignore; git add .; git commit -qm ignore')
+  script('Child', 'echo child > child.txt')
+  const { id: threadId } = await inWorktree('Work', [
+    (reply) => reply.call('spawn_agent', { task: 'Child', role: 'writer' }),
+    `echo own > own.txt; echo A=1 > .env; mkdir results; echo 1 > results/run
+    git init -q cloned; git -C cloned commit -qm inner --allow-empty`,
+  ])
+  const named = [
+    { title: 'Work', worktree: { branches: ['warrant/work'], unmerged: 1, files: ['.env', 'cloned/', 'results/'] } },
+    { title: 'Child', worktree: { branches: ['warrant/child'], unmerged: 1, files: [] } },
+  ]
+  expect((await call('thread/previewDelete', { threadId })).threads).toMatchObject(named)
+  await call('thread/archive', { threadId })
+  expect((await call('thread/previewDelete', { threadId })).threads).toMatchObject(named)
+  await call('thread/delete', { threadId })
+  expect(files.sh('git show warrant/work:own.txt warrant/child:child.txt; git for-each-ref refs/warrant')).toBe(
+    'own\nchild\n',
+  )
+  expect(files.sh('ls ~/.warrant/worktrees')).toBe('')
 })
 
 test('two threads that changed one file both show it, and the conflict leaves the checkout alone until the thread resolves it', async () => {
@@ -202,22 +286,31 @@ test('archiving warns of a busy thread and its unmerged work, can be reversed, a
   expect(files.exists('../own/README.md')).toBe(true)
 })
 
-test('a fork of a worktree thread gets a worktree of its own, with the work so far', async () => {
-  const { inWorktree, call, watchThread } = await openParallel()
+test('a fork of a worktree thread gets a worktree of its own, and takes the files back only there', async () => {
+  const { inWorktree, call, watchThread, script } = await openParallel()
   const thread = await inWorktree('Work', ['echo so far > work.txt'])
-  const made = await call('thread/fork', { turnId: (await thread.ended()).id, at: 'after', rewind: null, text: null })
-  const fork = await watchThread(made.id)
-  await call('thread/archive', { threadId: thread.id })
-  expect(readFileSync(inside(fork, 'work.txt'), 'utf8')).toBe('so far\n')
+  const { id: turnId } = await thread.ended()
+  script('More', 'echo more >> work.txt; echo new > new.txt')
+  await thread.send('More')
+  await thread.ended()
+  const fork = await watchThread(
+    (await call('thread/fork', { turnId, at: 'after', rewind: { picked: [] }, text: null })).id,
+  )
+  const read = (each) => [readFileSync(inside(each, 'work.txt'), 'utf8'), existsSync(inside(each, 'new.txt'))]
+  expect([read(thread), (await thread.ended()).undo]).toEqual([['so far\nmore\n', true], 'ready'])
+
+  await call('thread/delete', { threadId: thread.id })
+  expect(read(fork)).toEqual(['so far\n', false])
   expect((await call('landing/preview', { threadId: fork.id, method: 'merge' })).changes.total).toBe(1)
 })
 
-test('a best of three ranks by evidence, not by what the models say, and keeping one archives the rest', async () => {
-  const { thread, call, projectId, script, until, app } = await openParallel()
+test('a best of three ranks by evidence, not by what the models say, and keeping one archives the rest whole', async () => {
+  const { files, thread, call, projectId, script, until, app } = await openParallel()
+  files.write('.gitignore', 'results.bin\n')
   await call('project/setChecks', { projectId, checks: { commands: ['grep -q good answer'], commit: false } })
   const attempt = (reply, { body, outputs }) =>
     outputs.length === 0 && body.model !== 'idle'
-      ? reply.exec(`echo ${body.model} > answer`)
+      ? reply.exec(`echo ${body.model} > answer; truncate -s 11M results.bin`)
       : reply.say('All tests pass.')
   script('Solve', ...Array.from({ length: 20 }, () => attempt))
   const models = ['bad', 'good', 'idle'].map((model) => ({ provider: 'test', model, effort: null }))
@@ -232,7 +325,7 @@ test('a best of three ranks by evidence, not by what the models say, and keeping
   const attempts = await call('contest/read', { contestId })
   expect(attempts.map(({ model, receipt }) => [model, receipt.verdict])[0]).toEqual(['good', 'verified'])
   expect(attempts).toMatchObject([
-    { files: 1, added: 1 },
+    { files: 2, added: 1 },
     { receipt: { verdict: 'failing' } },
     { receipt: { verdict: 'unchanged' } },
   ])
@@ -243,6 +336,8 @@ test('a best of three ranks by evidence, not by what the models say, and keeping
     false,
   ])
   expect(app.state.collisions).toEqual([])
+  await call('thread/unarchive', { threadId: attempts[1].thread.id })
+  expect(statSync(`${attempts[1].thread.cwd}/results.bin`).size).toBe(11 << 20)
 })
 
 test('an attempt that did nothing ranks last, and one whose files changed after its checks is no longer verified', async () => {

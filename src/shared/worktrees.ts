@@ -84,9 +84,14 @@ export const WorktreeLosses = z.object({
   /** These stay in the user's repository, with the changes to `unmerged` files that have not come home. */
   branches: z.array(z.string()),
   unmerged: z.int(),
-  /** What no commit holds: ignored files and nested repositories. A folder's name ends in a slash. */
+  /** The thread's branch, where it goes because it has no change that has not come home, and the commits that only it has. */
+  spent: z.object({ branch: z.string(), commits: z.int() }).nullable(),
+  /** What no commit holds, such as ignored files and nested repositories. A folder's name ends in a slash. */
   files: z.array(z.string()),
   stashes: z.array(z.string()),
+  tags: z.array(z.string()),
+  /** Where the project's repository is gone: the folders that hold the only copy of the thread's work. */
+  stranded: z.array(z.string()),
 })
 export type WorktreeLosses = z.infer<typeof WorktreeLosses>
 

@@ -3,8 +3,8 @@ import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import type { Project } from '../../shared/threads.ts'
 import { sharedGitFolderOf } from '../sandbox/git-guards.ts'
-import { tryGit } from '../changes/diffs/git.ts'
-import { lookingAt } from '../changes/diffs/repository.ts'
+import { syncWorktree } from '../threads/worktree-upkeep.ts'
+import { hasHistoryOf } from '../worktrees/sync.ts'
 import type { Engine } from './engine.ts'
 
 /** So many of the files that the project last had are looked for. */
@@ -20,9 +20,15 @@ async function resembles({ ledgers }: Engine, project: Project, folder: string):
 
 /** Throws where the relink cannot be done, or would join two unrelated projects for good. */
 export async function relinkWarning(engine: Engine, project: Project, folder: string): Promise<string | null> {
-  const { store, permissions } = engine
+  const { store, permissions, sandbox } = engine
   if (folder === project.path) throw new Refusal('The project is in this folder already.')
   permissions.checkGrantable(folder)
+  for (const { worktree } of store.threads.withWorktree(project.id)) {
+    if (worktree && existsSync(worktree.path) && !(await hasHistoryOf(folder, worktree, sandbox.environment)))
+      throw new Refusal(
+        `${folder} lacks the commits that the worktree of ${worktree.branch} builds on. Choose this project’s repository.`,
+      )
+  }
   const alike = await resembles(engine, project, folder)
   const twin = store.projects.at(folder)
   if (
@@ -47,20 +53,12 @@ export async function relinkWarning(engine: Engine, project: Project, folder: st
 
 /** Points a project at the new place of its folder, with its threads, grants, snapshots and worktrees. */
 export async function relink(engine: Engine, project: Project, folder: string): Promise<void> {
-  const { store, feed, permissions, enforcement, ledgers, overview, sandbox } = engine
+  const { store, feed, permissions, enforcement, ledgers, overview } = engine
   await relinkWarning(engine, project, folder)
   const ids = [project.id, store.projects.at(folder)?.id]
   if (store.threads.active().some(({ projectId, state }) => ids.includes(projectId) && state === 'running'))
     throw new Refusal('A thread of this project is running. Wait for it, or stop it.')
 
-  const worktrees = store.threads
-    .withWorktree(project.id)
-    .flatMap(({ worktree }) => (worktree && existsSync(worktree.path) ? [worktree.path] : []))
-  if (worktrees.length > 0) {
-    const { code, stderr } = await tryGit(['worktree', 'repair', ...worktrees], lookingAt(folder, sandbox.environment))
-    if (code !== 0)
-      throw new Refusal(`${folder} is not the repository that this project’s worktrees belong to:\n${stderr.trim()}`)
-  }
   await ledgers.shadows.move(project.path, folder)
   ledgers.forget(project.path)
   store.transaction(() => {
@@ -71,6 +69,8 @@ export async function relink(engine: Engine, project: Project, folder: string): 
     if (held)
       permissions.grant({ projectId: project.id, threadId: null }, folder, held.access, sharedGitFolderOf(folder))
   })
+  // A worktree's repository finds the project's objects by their path. One that fails here says why in its thread.
+  for (const { id } of store.threads.withWorktree(project.id)) await syncWorktree(engine, id)
   await Promise.all([enforcement.grantsChanged(), overview.refresh()])
   feed.app({ type: 'app/snapshot', state: overview.snapshot() })
 }

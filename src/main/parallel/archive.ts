@@ -19,6 +19,12 @@ import {
   restoreWorktree,
   strandedOf,
 } from '../worktrees/archive.ts'
+import { hasHistoryOf } from '../worktrees/sync.ts'
+
+const lacking = (home: string): string =>
+  existsSync(home)
+    ? `${home} no longer has the repository that the worktree builds on`
+    : `The folder ${home} is missing`
 
 /** Puts threads away, brings them back, and deletes them, each with its children. */
 export class Archive {
@@ -39,13 +45,14 @@ export class Archive {
 
   #siteOf = (thread: Thread) => writableSiteOf(this.#services, thread, lastingSiteOf)
 
-  /** Null where neither the project's folder nor the worktree's is left, so that there is nothing to save or tidy. */
-  #remainsOf({ worktree, projectId }: Thread): Worktree | null {
-    const { path: home } = this.#services.store.projects.get(projectId)
-    if (!worktree || existsSync(home)) return worktree
+  /** Null where neither the project's repository nor the worktree's folder is left, so that nothing can be saved. */
+  async #remainsOf({ worktree, projectId }: Thread): Promise<Worktree | null> {
+    const { store, sandbox } = this.#services
+    const { path: home } = store.projects.get(projectId)
+    if (!worktree || (await hasHistoryOf(home, worktree, sandbox.environment))) return worktree
     if (!existsSync(worktree.path)) return null
     throw new Refusal(
-      `The folder ${home} is missing, so the thread’s work cannot be saved there. Put it back or relink the project, or else delete ${worktree.path} yourself.`,
+      `${lacking(home)}, so the thread’s work cannot be saved there. Put it back or relink the project, or else delete ${worktree.path} yourself.`,
     )
   }
 
@@ -56,7 +63,7 @@ export class Archive {
     const family = this.#family(id).filter(({ archived }) => !archived)
     const found = await Promise.all(
       family.map(async (thread) => {
-        const worktree = this.#remainsOf(thread)
+        const worktree = await this.#remainsOf(thread)
         return worktree ? archivingOf(this.#siteOf(thread), worktree) : { unmerged: 0, rebuilt: [] }
       }),
     )
@@ -70,7 +77,7 @@ export class Archive {
   async previewDeletion(id: ThreadId): Promise<DeletionPreview> {
     const family = this.#family(id)
     const threads = family.map(async (thread) => {
-      const remains = this.#remainsOf(thread)
+      const remains = await this.#remainsOf(thread)
       const worktree = remains
         ? await lossesOf(this.#siteOf(thread), remains)
         : thread.worktree && strandedOf(thread.worktree)
@@ -88,7 +95,7 @@ export class Archive {
       await this.#threads.alone(each, async () => {
         const thread = store.threads.get(each)
         const { worktree } = thread
-        const remains = this.#remainsOf(thread)
+        const remains = await this.#remainsOf(thread)
         await this.#services.journals.settle()
         // Without it the thread's files are still told from the merged ones, which Restore takes out.
         await mendWorktree(this.#services, each).catch(() => {})
@@ -114,6 +121,8 @@ export class Archive {
         throw new Refusal('Restore the thread that started this one.')
       for (const thread of this.#family(id).filter(({ archived }) => archived)) {
         const worktree: Worktree | null = thread.worktree && { ...thread.worktree, state: 'new' }
+        if (thread.worktree && !(await this.#remainsOf(thread)))
+          throw new Refusal(`${lacking(store.projects.get(thread.projectId).path)}. Put it back or relink the project.`)
         if (thread.worktree) await restoreWorktree(this.#siteOf(thread), thread.worktree)
         feed.updateThread(thread.id, { archived: false, worktree, ...(thread.id === id && { updatedAt: Date.now() }) })
       }
@@ -126,7 +135,7 @@ export class Archive {
       await this.#putAway(id)
       for (const thread of this.#family(id).toReversed()) {
         await this.#threads.vacate(thread.id)
-        const remains = this.#remainsOf(thread)
+        const remains = await this.#remainsOf(thread)
         if (remains) await forgetWorktree(this.#siteOf(thread), remains)
         if (thread.worktree) await eraseWorktree(thread.worktree.path)
         await eraseThread(this.#services, thread.id)

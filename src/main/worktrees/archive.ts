@@ -8,8 +8,8 @@ import { withPinnedPath } from '../access/real-path.ts'
 import { foldersAbove, inBatches } from '../changes/snapshots/disk.ts'
 import { fields, submoduleMode, terminated } from '../git/formats.ts'
 import { removeTree } from '../sandbox/remove-tree.ts'
-import { isAncestor, subjects } from './commits.ts'
-import { bytesOf, deskLike, type Files, leftOutOf, namesIn } from './files.ts'
+import { countCommits, isAncestor, subjects, treeOf } from './commits.ts'
+import { bytesOf, deskLike, type Files, filesAtHome, leftOutOf, namesIn } from './files.ts'
 import { fillIn, replaceFile } from './kept.ts'
 import { changeWorktree, withWorktree } from './open.ts'
 import { pointerTo } from './own-repository.ts'
@@ -17,9 +17,9 @@ import { branchRef, type Move, moveRefs, pinsOf, refsOf } from './refs.ts'
 import { type ScratchGit, textIn } from './scratch-git.ts'
 import type { Site } from './site.ts'
 import { type State, stateFileOf, writeState } from './state.ts'
-import { copyTo, secure, sync, tipsOf } from './sync.ts'
+import { branchFor, copyTo, secure, sync, tipsOf } from './sync.ts'
 import { besidesTree, ignoredIn } from './unsaved.ts'
-import { commitOwn, isPresent, ownPaths, type Work, workIn } from './work.ts'
+import { carriedPaths, commitOwn, isPresent, ownPaths, type Work, workIn } from './work.ts'
 
 /** While a worktree is put away, this has all of its folder that git cannot give back. */
 const keptFilesOf = ({ own }: ScratchGit): string => join(own.kept, 'files')
@@ -111,44 +111,68 @@ async function lastingOf(git: ScratchGit, worktree: Worktree, state: State) {
     tips.set(holder ?? `${branch}-files`, commit)
   } else if (tips.get(branch) === work.head) tips.delete(branch)
   for (const [name, tip] of tips) if (work.target && (await isAncestor(git, tip, work.target.commit))) tips.delete(name)
-  return { work, tips, unmerged, refs: secured.all }
+  const refs = secured.all
+  // A copy that the user has deleted or moved away is made again, since it will be the last.
+  const standing = Object.entries(state.copies).filter(([name, commit]) => refs.get(branchRef(name))?.commit === commit)
+  return { work, tips, unmerged, refs, own: secured.refs, copies: Object.fromEntries(standing) }
+}
+
+/** The copy of the thread's branch goes with it, unless it holds work or the user has taken it over. */
+function spareCopy({ branch }: Worktree, { tips, refs, copies }: Awaited<ReturnType<typeof lastingOf>>) {
+  const copy = refs.get(branchRef(branch))
+  return copy && !copy.folder && copy.commit === copies[branch] && !tips.has(branch) ? copy.commit : null
+}
+
+/** Uncommitted work that the worktree was given, and that the user has since taken out of their own folder. */
+async function onlyHere(git: ScratchGit, work: Work): Promise<string[]> {
+  const carried = git.site.isOrphan ? [] : await carriedPaths(git, work)
+  if (carried.length === 0) return []
+  const base = await treeOf(git, work.upstream)
+  const elsewhere = [(await filesAtHome(git)).tree, work.target?.commit ?? base]
+  const kept = new Set((await Promise.all(elsewhere.map((tree) => ownPaths(git, { base, tree })))).flat())
+  return carried.filter((path) => !kept.has(path))
 }
 
 /** What deleting the thread keeps and erases. */
 export function lossesOf(site: Site, worktree: Worktree): Promise<WorktreeLosses> {
   return changeWorktree(site, worktree, async (git, state) => {
-    const { work, tips, unmerged } = await lastingOf(git, worktree, state)
+    const lasting = await lastingOf(git, worktree, state)
+    const { work, tips, unmerged, own, refs, copies } = lasting
     const { top, gitFolder } = git.own
-    const { checkout } = work
+    const { checkout, head, upstream, target } = work
     const files = await besidesTree(git, checkout ? top : keptFilesOf(git), checkout?.tree ?? work.tree)
     const stashes = (await textIn(join(gitFolder, 'logs/refs/stash'))).split('\n').filter(Boolean)
+    const held = [upstream, target?.commit ?? upstream, ...tips.values()].map((commit) => `^${commit}`)
+    const staying = await Promise.all([...tips].map(([name, tip]) => branchFor(git, name, tip, refs, copies)))
     return {
-      branches: [...tips.keys()],
+      branches: staying.map(({ branch }) => branch),
       unmerged: unmerged.length,
-      files: [...new Set([...files, ...(checkout?.unreadable ?? [])])],
+      spent: spareCopy(worktree, lasting)
+        ? { branch: worktree.branch, commits: await countCommits(git, '--no-merges', head, ...held) }
+        : null,
+      files: [...new Set([...files, ...(checkout?.unreadable ?? []), ...(await onlyHere(git, work))])],
       stashes: stashes.map((line) => line.slice(line.indexOf('\t') + 1)).toReversed(),
+      tags: [...own.keys()].flatMap((ref) => /^refs\/tags\/(.+)/.exec(ref)?.[1] ?? []),
+      stranded: [],
     }
   })
 }
 
-/** The same where the project is gone, so that nothing can be saved there or compared with it. */
+/** The same where the project's repository is gone, so that nothing can be saved there or compared with it. */
 export function strandedOf({ path }: Worktree): WorktreeLosses {
-  const files = Object.values(foldersBeside(path)).filter((folder) => existsSync(folder))
-  return { branches: [], unmerged: 0, files: files.map((folder) => `${folder}/`), stashes: [] }
+  const stranded = Object.values(foldersBeside(path)).filter((folder) => existsSync(folder))
+  return { branches: [], unmerged: 0, spent: null, files: [], stashes: [], tags: [], stranded }
 }
 
 /** Before an archived worktree is erased. Work that has not come home stays on a branch of the user's repository. */
 export function forgetWorktree(site: Site, worktree: Worktree): Promise<void> {
   return changeWorktree(site, worktree, async (git, state) => {
     if (await lstat(git.own.top).catch(() => null)) throw new Refusal(`Archive the thread of ${git.own.top} first.`)
-    const { tips, refs } = await lastingOf(git, worktree, state)
-    const staying = new Set<string>()
-    // One that the user has deleted comes back, since this is the last copy.
-    const copies = Object.fromEntries(Object.entries(state.copies).filter(([name]) => refs.has(branchRef(name))))
-    for (const [name, tip] of tips) staying.add(await copyTo(git, name, tip, refs, copies))
-    const own = refs.get(branchRef(worktree.branch))
-    const isSpare = own && !own.folder && own.commit === copies[worktree.branch] && !staying.has(worktree.branch)
-    await dropRefs(git, isSpare ? [{ ref: branchRef(worktree.branch), to: null, from: own.commit }] : [])
+    const lasting = await lastingOf(git, worktree, state)
+    const { tips, refs, copies } = lasting
+    for (const [name, tip] of tips) await copyTo(git, name, tip, refs, copies)
+    const from = spareCopy(worktree, lasting)
+    await dropRefs(git, from ? [{ ref: branchRef(worktree.branch), to: null, from }] : [])
   })
 }
 

@@ -23,8 +23,10 @@ export async function makeFolders(root: string, path: string, like?: string): Pr
 export async function replaceFile(file: string, content: string | Buffer, time?: number): Promise<void> {
   const present = await withRealFile(file, constants.O_RDONLY, (opened) => opened.readFile()).catch(() => null)
   if (present?.equals(Buffer.from(content))) return
-  const draft = `${file}.${randomUUID()}.lock`
+  // By a fixed name, so that the next try clears away what a crash left.
+  const draft = `${file}.warrant.lock`
   try {
+    await removeReal(draft)
     await withRealFile(draft, createNew, async (opened) => {
       await opened.writeFile(content)
       if (time) await opened.utimes(time, time)

@@ -210,7 +210,7 @@ test('conflicts change nothing until they are handed to the thread, which resolv
 })
 
 test("a landing that is refused leaves the user's checkout byte for byte", async () => {
-  const { site, sh, start, inside, checkout, bringHome } = repositoryWith({ a: numbered(), 'lib/b': 'b' })
+  const { sh, start, inside, checkout, bringHome } = repositoryWith({ a: numbered(), 'lib/b': 'b' })
   const worktree = await start()
   inside(worktree, `${edit('a', 5, 'thread')}; echo new > new; echo c > lib/c`)
   const refusals = [

@@ -186,6 +186,9 @@ test('archived work survives the loss of its branch, and comes back with what gi
   expect(await lossesOf(site, worktree)).toEqual({
     branches: ['warrant/task'],
     unmerged: 1,
+    spent: null,
+    tags: [],
+    stranded: [],
     files: ['lib/', 'nested/', 'new/', 'results/', 'src/.git/'],
     stashes: ['On warrant/task: for later'],
   })
@@ -196,6 +199,29 @@ test('archived work survives the loss of its branch, and comes back with what gi
     inside(worktree, 'cat src/? draft new/.env nested/file; test -s results/big; git -C lib log -1 --format=%s'),
   ).toBe('work\nbdirty\nA=2\ninner\ninside\n')
   expect([await own(worktree), inside(worktree, 'git status -s')]).toEqual([['src/a'], status])
+})
+
+test('before a deletion, the branch that keeps the work or goes is named, with tags and the last copy of a draft', async () => {
+  const { site, sh, start, inside, sync, erase, bringHome } = repositoryWith({ a: 'a\n' })
+  sh('echo draft | tee a dropped kept')
+  const [applied, moved] = [await start('applied'), await start('moved')]
+  for (const worktree of [applied, moved])
+    inside(worktree, 'echo own > own; git add own; git commit -qm own; git tag v2')
+  await bringHome(applied, 'apply')
+  for (const worktree of [applied, moved]) await sync(worktree)
+  sh('rm dropped; git checkout -q a; git branch -f warrant/moved main')
+
+  expect(await lossesOf(site, applied)).toMatchObject({
+    branches: [],
+    spent: { branch: 'warrant/applied', commits: 1 },
+    files: ['a', 'dropped'],
+    tags: ['v2'],
+  })
+  expect(await lossesOf(site, moved)).toMatchObject({ branches: ['warrant/moved-thread'], spent: null })
+  for (const worktree of [applied, moved]) await erase(worktree)
+  expect(sh('git branch --format="%(refname:short) %(subject)" --list "warrant/*"')).toBe(
+    'warrant/moved files\nwarrant/moved-thread own\n',
+  )
 })
 
 test("only Warrant's own worktree is removed, even if deleted by hand, and only a branch without work is forgotten", async () => {

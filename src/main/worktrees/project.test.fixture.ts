@@ -54,7 +54,7 @@ export function repositoryWith(files: Record<string, string | Uint8Array> = {}) 
     readIn: ({ path }: Worktree, name: string) => fs.readFileSync(join(path, name), 'utf8'),
     own: async (worktree: Worktree) =>
       (await ownChanges(site, worktree, shadows.of(worktree.path))).map(({ path }) => path),
-    async bringHome(worktree: Worktree, method: LandMethod, message = 'Bring it home', to: Site = site) {
+    bringHome: async (worktree: Worktree, method: LandMethod, message = 'Bring it home', to: Site = site) => {
       const order = { method, message, approved: (await tryMerge(to, worktree, method)).tree }
       const outcome = await writing((writer) => land(to, worktree, order, writer))
       return { worktree: outcome.worktree, ...outcome.landed }
@@ -62,7 +62,7 @@ export function repositoryWith(files: Record<string, string | Uint8Array> = {}) 
     catchUp: (worktree: Worktree, method: LandMethod) => writing((writer) => catchUp(site, worktree, method, writer)),
     /** As after a turn. */
     sync: (worktree: Worktree) => changeWorktree(site, worktree, (git, state) => sync(git, worktree.branch, state)),
-    async erase(worktree: Worktree) {
+    erase: async (worktree: Worktree) => {
       await removeWorktree(site, worktree)
       await forgetWorktree(site, worktree)
       await eraseWorktree(worktree.path)

@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs'
-import { Refusal } from '../../shared/errors.ts'
+import { join } from 'node:path'
 import type { Worktree } from '../../shared/worktrees.ts'
 import { tryGit } from '../changes/diffs/git.ts'
 import { lookingAt } from '../changes/diffs/repository.ts'
+import type { Environment } from '../config/home.ts'
 import { terminated } from '../git/formats.ts'
 import { isAncestor } from './commits.ts'
 import { keepObjects } from './keep-objects.ts'
 import { connect, mirror, ownHead, ownRefs, unfinishedIn } from './own-repository.ts'
 import { branchRef, moveRefs, pinsOf, type Ref, refsOf, sendCommits } from './refs.ts'
 import type { ScratchGit } from './scratch-git.ts'
-import type { Site } from './site.ts'
 import { findState, type State, stateFileOf, writeState } from './state.ts'
 
 const SHOWN = ['refs/heads', 'refs/tags', 'refs/remotes', 'refs/notes']
@@ -59,31 +59,35 @@ export async function tipsOf(
   return tips
 }
 
+type Copies = State['copies']
+
 /**
- * Copies a commit to a branch of the user's repository. Where they have that checked out, or have committed to it,
- * the commit goes to a branch beside it. Returns the branch that holds it.
+ * The branch of the user's repository for a commit. Where they have `name` checked out, or have committed to it, that
+ * is a branch beside it. Unless it `moves`, it is left as it is.
  */
-export async function copyTo(
-  git: ScratchGit,
-  name: string,
-  tip: string,
-  refs: Map<string, Ref>,
-  copies: State['copies'],
-) {
+export async function branchFor(git: ScratchGit, name: string, tip: string, refs: Map<string, Ref>, copies: Copies) {
   for (let count = 0; ; count++) {
     const branch = count === 0 ? name : `${name}-thread${count > 1 ? `-${count}` : ''}`
     const now = refs.get(branchRef(branch))
-    const isUntouched = now?.commit === copies[branch]
-    if (now?.commit === tip) copies[branch] = tip
+    const isChanged = now && now.commit !== copies[branch]
     // One that the user has deleted or moved stays so until there is something new.
-    if (copies[branch] === tip || (now && !isUntouched && (await isAncestor(git, tip, now.commit)))) return branch
-    const isFree = now ? branch in copies && !now.folder : true
-    if (!isFree || (now && !isUntouched && !(await isAncestor(git, now.commit, tip)))) continue
-    await sendCommits(git, git.lender, [tip])
-    await moveRefs(git, git.lender, [{ ref: branchRef(branch), to: tip, from: now?.commit ?? null }], 'copy')
-    copies[branch] = tip
-    return branch
+    if (copies[branch] === tip || (isChanged && (await isAncestor(git, tip, now.commit))))
+      return { branch, moves: false }
+    const isFree = !now || (branch in copies && !now.folder)
+    if (isFree && (!isChanged || (await isAncestor(git, now.commit, tip)))) return { branch, moves: true }
   }
+}
+
+/** Copies a commit to the user's repository, and notes that in `copies`. Returns the branch that holds it. */
+export async function copyTo(git: ScratchGit, name: string, tip: string, refs: Map<string, Ref>, copies: Copies) {
+  const { branch, moves } = await branchFor(git, name, tip, refs, copies)
+  const from = refs.get(branchRef(branch))?.commit ?? null
+  if (moves) {
+    await sendCommits(git, git.lender, [tip])
+    await moveRefs(git, git.lender, [{ ref: branchRef(branch), to: tip, from }], 'copy')
+  }
+  if (moves || from === tip) copies[branch] = tip
+  return branch
 }
 
 /** Secures the worktree and copies its branches to the user's repository. `aside` names a new branch beside its own. */
@@ -100,10 +104,10 @@ export async function sync(git: ScratchGit, branch: string, stored: State) {
   return { state, aside }
 }
 
-/** Throws unless the repository in `site.home` has the history that a worktree builds on. */
-export async function refuseUnrelated({ home, env }: Site, { path, base, branch }: Worktree): Promise<void> {
+/** Whether the repository in `folder` has the commits that a worktree borrows. */
+export async function hasHistoryOf(folder: string, { path, base }: Worktree, env: Environment): Promise<boolean> {
+  if (!existsSync(join(folder, '.git'))) return false
   const input = terminated((await findState(stateFileOf(path)))?.pins ?? [base], '\n')
-  const { code, stdout } = await tryGit(['cat-file', '--batch-check'], { ...lookingAt(home, env), input })
-  if (code !== 0 || stdout.includes(' missing'))
-    throw new Refusal(`${home} lacks the commits that ${branch} builds on, so it is not this project’s repository.`)
+  const { code, stdout } = await tryGit(['cat-file', '--batch-check'], { ...lookingAt(folder, env), input })
+  return code === 0 && !stdout.includes(' missing')
 }

@@ -60,9 +60,16 @@ export function ArchiveDialog({ thread, preview }: { thread: Thread; preview: Ar
   )
 }
 
-function Losses({ losses: { branches, unmerged, files, stashes } }: { losses: WorktreeLosses }) {
+function Losses({ losses }: { losses: WorktreeLosses }) {
+  const { branches, unmerged, spent, files, stashes, tags, stranded } = losses
   return (
     <>
+      {stranded.length > 0 && (
+        <Warning>
+          The project’s repository is gone, so nothing can be saved there. All of the thread’s files and commits are
+          erased, with <Paths paths={stranded} />.
+        </Warning>
+      )}
       {files.length > 0 && (
         <Warning>
           No commit holds these, so they are erased with the worktree: <Paths paths={files} named={Infinity} />
@@ -72,6 +79,20 @@ function Losses({ losses: { branches, unmerged, files, stashes } }: { losses: Wo
         <Warning>
           Its stash is erased: <Paths paths={stashes} named={Infinity} />
         </Warning>
+      )}
+      {tags.length > 0 && (
+        <Warning>
+          Its tags are erased: <Paths paths={tags} named={Infinity} />
+        </Warning>
+      )}
+      {spent && (
+        <p className="remark">
+          <GitBranch className="soft" />
+          <span className="prose">
+            The branch <Paths paths={[spent.branch]} /> is deleted
+            {spent.commits > 0 && `, with ${counted(spent.commits, 'commit')}`}. It has no change left to bring home.
+          </span>
+        </p>
       )}
       {branches.length > 0 && (
         <p className="remark">
