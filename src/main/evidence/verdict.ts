@@ -127,10 +127,20 @@ export function verdictOn(
     : { verdict, reason }
 }
 
-/** A receipt's part on the checks. `tree` is the project at the turn's end; `captured` is false if a snapshot failed. */
+interface Ending {
+  /** The project at the turn's end. */
+  tree: string | null
+  changed: boolean
+  /** False if a snapshot failed. */
+  captured: boolean
+  /** A landing's verdict is on the merged files, which need not stay in the worktree. */
+  isLanding?: boolean
+}
+
+/** A receipt's part on the checks. */
 export function judged(
   findings: Findings | null,
-  { tree, changed, captured }: { tree: string | null; changed: boolean; captured: boolean },
+  { tree, changed, captured, isLanding }: Ending,
 ): Pick<Receipt, 'verdict' | 'reason' | 'checks' | 'proof' | 'snapshot'> {
   if (!findings && !changed && captured)
     return { verdict: 'unchanged', reason: 'The turn changed no file.', checks: [], proof: null, snapshot: tree }
@@ -138,7 +148,11 @@ export function judged(
   const known = findings ?? { ...noFindings('thread'), tree }
   const then = { ...verdictOf({ ...known, problems: [...gaps, ...known.problems] }), snapshot: known.tree }
   const current = captured && tree === known.tree
-  return { ...then, ...verdictOn(then, tree), checks: then.checks.map((check) => ({ ...check, current })) }
+  return {
+    ...then,
+    ...verdictOn(then, isLanding ? null : tree),
+    checks: then.checks.map((check) => ({ ...check, current })),
+  }
 }
 
 /** Nothing keeps it from being verified but tests that passed before, were rewritten, and pass now. */
