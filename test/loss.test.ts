@@ -102,15 +102,21 @@ test('any file can be left out, a conflict can be skipped or replaced, and a red
   expect(state()).toEqual(['mine\n'])
 })
 
-test('what the user saves during a slow command survives the undo, and what the command names does not', async () => {
+test('of a slow command, an undo takes back what it names, checks out or formats, and not what the user saved', async () => {
   const { files, thread, turn, until, apply } = await reversible()
-  const running = turn(['echo begun; until test -e .git/go; do sleep 0.02; done; sleep 0.3; echo x > named'])
+  files.sh(`echo old > reset; git add reset; git commit -qm reset; echo uncommitted > reset; echo 'f( 1 );' > code
+    echo "echo 'f(1)' > code" > format`)
+  const running = turn([
+    'git reset -q --hard; sh format; echo begun; until test -e .git/go; do sleep 0.02; done; sleep 0.3; echo x > named',
+  ])
+  await thread.answer(allow())
   await until(() => thread.items('command_execution')[0]?.output)
   files.sh('echo mine > README.md; touch new .git/go')
   const ended = await running
   expect(notesOf(ended)).toContain('These changes may not be this turn’s: README.md, new')
   await apply('undo', ended)
   expect([files.read('README.md'), ...['new', 'named'].filter(files.exists)]).toEqual(['mine\n', 'new'])
+  expect(['reset', 'code'].map(files.read)).toEqual(['uncommitted\n', 'f( 1 );\n'])
 })
 
 test('a live database and a growing log neither block an undo nor are touched by it', async () => {

@@ -112,10 +112,9 @@ export async function receiptFor(
       ...note('outside', 'Outside the sandbox', [...new Set([...unsandboxed, ...closing.outside])]),
       ...describeChanges(reversible).map((text): Note => ({ kind: 'git', text })),
       ...describeChanges(lasting).map((text): Note => ({ kind: 'commit', text })),
-      ...[...(closing.git?.failures ?? [])].map(([folder, cause]): Note => ({
-        kind: 'snapshot',
-        text: `In ${folder}: ${cause}`,
-      })),
+      ...[...(closing.git?.failures ?? [])]
+        .filter(([folder]) => !failures.has(folder))
+        .map(([folder, cause]): Note => ({ kind: 'snapshot', text: `In ${folder}: ${cause}` })),
       ...[...failures].map(([folder, cause]): Note => ({
         kind: 'snapshot',
         text: `No snapshot of ${folder}, so its changes may be missing: ${cause}`,

@@ -4,7 +4,7 @@ import type { BodyOf, ItemStatus } from '../../shared/items.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
 import type { WantedCommand } from '../access/command-ruling.ts'
 import { readCommand } from '../access/shell/read.ts'
-import { findWrites, formats, runsGit } from '../access/shell/writes.ts'
+import { checksOut, findWrites, formats, runsGit } from '../access/shell/writes.ts'
 import type { CommandText } from '../changes/tracking/calls.ts'
 import type { Command, Exit } from '../sandbox/command.ts'
 import { obstacleOf, onlyLooks } from './command-report.ts'
@@ -60,7 +60,8 @@ export async function readText(
 ): Promise<CommandText> {
   const read = await readCommand(text)
   const writes = findWrites(read, { cwd, roots: [changes.projectRoot], home: home.user })
-  return { text, writes, formats: formats(read), runsGit: runsGit(read), looks: onlyLooks(text) }
+  const kinds = { formats: formats(read), runsGit: runsGit(read), checksOut: checksOut(read) }
+  return { text, writes, ...kinds, looks: onlyLooks(text) }
 }
 
 /** Takes a command through the gate, shows it, and starts it. What changes until `wait` returns is the turn's. */

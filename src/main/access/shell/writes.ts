@@ -145,3 +145,9 @@ export const formats = ({ parts }: ReadCommand): boolean =>
 
 export const runsGit = ({ parts }: ReadCommand): boolean =>
   parts.some(({ words }) => programName(words[0]?.text) === 'git')
+
+const CHECKS_OUT = wordSet('checkout switch reset restore stash merge pull rebase revert cherry-pick clean')
+
+/** Whether it has git write or delete working files. */
+export const checksOut = ({ parts }: ReadCommand): boolean =>
+  parts.some(({ words }) => programName(words[0]?.text) === 'git' && CHECKS_OUT.has(words[1]?.text ?? ''))

@@ -1,5 +1,7 @@
 import { placeOf, type Written } from '../../access/shell/writes.ts'
+import { fields } from '../../git/formats.ts'
 import { isCache, looksGenerated } from '../snapshots/generated.ts'
+import { isolatedGit } from '../snapshots/git.ts'
 import { blobsOf } from '../snapshots/replay.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
 import { type Edit, isLargeFile } from '../snapshots/states.ts'
@@ -66,3 +68,13 @@ const withoutLayout = (bytes: Buffer): string => bytes.toString('latin1').replac
 /** Those that changed only what formatters change, so that nobody's words can be in them. */
 export const layoutsAmong = <Found extends Edit>(shadow: Shadow, edits: Found[]): Promise<Set<Found>> =>
   whereContents(shadow, edits, (before, after) => withoutLayout(before) === withoutLayout(after))
+
+/** Those that left a file as the repository's HEAD has it, or lacks it. Taking one back loses nothing that git does not hold. */
+export async function checkoutsAmong<Found extends Edit>(root: string, edits: Found[]): Promise<Found[]> {
+  if (edits.length === 0) return []
+  const records = await isolatedGit(['ls-tree', '-r', '-z', 'HEAD'], { cwd: root, env: {} }).then(fields, () => null)
+  const head = new Map(records?.map((record) => [record.slice(record.indexOf('\t') + 1), record.split(/\s/)[2]]))
+  return records
+    ? edits.filter(({ path, after }) => after !== 'uncaptured' && head.get(path) === blobsOf([after])[0])
+    : []
+}

@@ -11,6 +11,7 @@ export interface CommandText {
   writes: Written[]
   formats: boolean
   runsGit: boolean
+  checksOut: boolean
   /** It is known only to read. */
   looks: boolean
   /** It was started by an earlier call. */
@@ -32,6 +33,7 @@ export function writerOf(call: Call, keeper: string, root: string, ranMs: () => 
     paths: null,
     checks,
     formats: command?.formats ?? false,
+    checksOut: command?.checksOut ?? false,
     names: (edit) => namesEdit(command?.writes ?? [], join(root, edit.path), edit),
     isBrief: () => (call.ranMs ?? ranMs)() < BRIEF_MS,
   }

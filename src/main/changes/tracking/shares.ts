@@ -2,7 +2,7 @@ import { looksGenerated } from '../snapshots/generated.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
 import type { FoundEdit } from '../snapshots/snapshot.ts'
 import type { Edit } from '../snapshots/states.ts'
-import { appendsAmong, isToolsOwn, layoutsAmong } from './authorship.ts'
+import { appendsAmong, checkoutsAmong, isToolsOwn, layoutsAmong } from './authorship.ts'
 
 export type Attributed = FoundEdit & { certain: boolean; incidental: boolean }
 
@@ -15,6 +15,7 @@ export interface Writer {
   /** It only runs checks, which seldom write anything but generated files: any other edit may well be the user's. */
   checks?: boolean
   formats?: boolean
+  checksOut?: boolean
   /** Whether its text names the change. */
   names?: (edit: Edit) => boolean
   isBrief?: () => boolean
@@ -78,10 +79,13 @@ export class Shares {
 
     const alone = own.length === commands.length
     const brief = own.some(({ checks, isBrief }) => !checks && isBrief?.())
-    const formatting = alone && !brief && own.some(({ formats }) => formats)
-    const laidOut = formatting ? await layoutsAmong(this.#shadow, calm) : new Set()
+    const isSlow = (kind: 'formats' | 'checksOut'): boolean => alone && !brief && own.some((writer) => writer[kind])
+    const shown = new Set([
+      ...(isSlow('formats') ? await layoutsAmong(this.#shadow, calm) : []),
+      ...(isSlow('checksOut') ? await checkoutsAmong(this.#shadow.root, calm) : []),
+    ])
     for (const edit of calm) {
-      const certain = alone && (brief || isToolsOwn(edit) || laidOut.has(edit))
+      const certain = alone && (brief || isToolsOwn(edit) || shown.has(edit))
       if (certain) this.#inferred.set(edit.path, [...(this.#inferred.get(edit.path) ?? []), edit])
       add(edit, certain, own)
     }
