@@ -84,6 +84,7 @@ export async function receiptFor(
     tree: trees[root] ?? null,
     changed: changed.length > 0,
     captured: failures.size === 0,
+    isLanding: store.turns.get(turnId).kind === 'landing',
   })
   const receipt: Receipt = {
     ...judgement,
