@@ -1,9 +1,9 @@
 import { join } from 'node:path'
 import type { Reversal, ReversalPreview } from '../../shared/review.ts'
 import type { Turn } from '../../shared/threads.ts'
+import { isLive } from '../changes/snapshots/generated.ts'
 import type { ReversalPlan } from '../changes/snapshots/reversal.ts'
 import { isLargeFile } from '../changes/snapshots/states.ts'
-import { isLog } from '../changes/tracking/authorship.ts'
 import { shownPath } from '../changes/tracking/groups.ts'
 import type { StoredEdit } from '../store/edits.ts'
 
@@ -11,9 +11,8 @@ type Place = { root: string; path: string }
 
 /** A log or a database is expected to go on changing, so a conflict there holds nothing up. */
 export function conflictsIn(plan: ReversalPlan, edits: StoredEdit[], root: string): ReversalPreview['conflicts'] {
-  const isLive = ({ path, incidental, after }: StoredEdit): boolean =>
-    incidental || isLargeFile(after) || isLog(path) || /\.(db|sqlite3?)(-\w+)?$/.test(path)
-  const live = new Set(edits.filter(isLive).map((edit) => join(edit.root, edit.path)))
+  const goesOn = ({ path, incidental, after }: StoredEdit): boolean => incidental || isLargeFile(after) || isLive(path)
+  const live = new Set(edits.filter(goesOn).map((edit) => join(edit.root, edit.path)))
   return [...plan.conflicts, ...plan.replaced.map((each) => ({ ...each, replaceable: true }))]
     .map((conflict) => ({
       path: shownPath(root, conflict),

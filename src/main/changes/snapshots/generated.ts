@@ -24,3 +24,8 @@ const isOutput = anyOf(
 
 /** What builds and checks write by themselves. */
 export const looksGenerated = (path: string): boolean => isCache(path) || isOutput(path)
+
+export const isLog = (path: string): boolean => path.endsWith('.log')
+
+/** A log or a database, which is expected to go on changing. */
+export const isLive = (path: string): boolean => isLog(path) || /\.(db|sqlite3?)(-\w+)?$/.test(path)

@@ -5,10 +5,12 @@ import * as z from 'zod'
 import { limits } from '../../../shared/limits.ts'
 import { fields, rawChanges, terminated } from '../../git/formats.ts'
 import { inBatches, stampAt, stampOf, writeWhole } from './disk.ts'
+import { isLive } from './generated.ts'
 import { isolatedGit } from './git.ts'
 import type { PrivateModes } from './private-modes.ts'
 import { type Rules, withFolders } from './rules.ts'
 import { Survey, TooManyFiles } from './survey.ts'
+import { withLarge } from './trees.ts'
 import { nameFor, type Vault } from './vault.ts'
 
 /** Git compares change times in whole seconds, so it can miss a second change to a file this young. */
@@ -52,6 +54,8 @@ const isIgnoreFile = (path: string): boolean => posix.basename(path) === '.gitig
 
 export interface Scan {
   tree: string
+  /** Stands for `tree`, and changes also with the large files that git would commit. */
+  name: string
   /** What the index leaves out: files and whole folders, those among them that git ignores, and large files. */
   hidden: string[]
   ignored: ReadonlySet<string>
@@ -147,9 +151,14 @@ export class Scanner {
     const { hidden, ignored, oversized } = survey
     return {
       tree,
+      name: await withLarge(
+        this.#vault,
+        tree,
+        [...oversized].filter(([path]) => !isLive(path)),
+      ),
       hidden: [...hidden],
       ignored,
-      oversized: [...oversized],
+      oversized: [...oversized.keys()],
       included,
       forced,
       repositories: next.nested,

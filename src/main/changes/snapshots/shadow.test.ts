@@ -124,6 +124,14 @@ test('large files are kept in pieces, and a new version adds only what changed',
   expect(Number(sh(`du -sm ${vault()} | cut -f1`))).toBeLessThan(16)
 })
 
+test('a large file changes the name of the files that a verdict is about, unless it is ignored or live', async () => {
+  const { sh, shadow } = projectWith({ '.gitignore': 'data' })
+  const nameAfter = async (command) => (sh(command), (await shadow.capture({ keeper: 'turn' })).tree)
+  const first = await nameAfter(`${HUGE} fixture data dev.sqlite`)
+  expect(await nameAfter('echo | tee -a data dev.sqlite')).toBe(first)
+  expect(await nameAfter('echo >> fixture')).not.toBe(first)
+})
+
 test('what there is no room for is named, and a file that outgrows the room still goes back', async () => {
   const { editsOf, sh, shadow, home, undo } = projectWith({ '.gitignore': 'data', notes: 'mine', 'data/a': 'a' })
   fs.mkdirSync(home.root, { recursive: true })

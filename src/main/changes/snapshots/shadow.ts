@@ -259,14 +259,14 @@ export class Shadow {
     if (onlyIgnored) watcher?.prepareForIgnored()
     const { scan, leftovers } = await this.#patiently(async (isFirst) => {
       const known = isFirst && onlyIgnored ? previous?.scan : undefined
-      const scan = known ?? (await this.#scanIndex(include, watcher, previous?.snapshot.tree))
+      const scan = known ?? (await this.#scanIndex(include, watcher, previous?.scan.tree))
       return { scan, leftovers: await this.#leftovers.scan(scan, this.#room, watcher, thorough || !isFirst) }
     })
     watcher?.settle(scan.ignored, leftovers.needless)
     watcher?.followRepository(this.#rules.repository?.gitDir)
     this.#found = { unkept: leftovers.unkept, repositories: [...scan.repositories, ...leftovers.repositories] }
     const omitted = await this.#vault.writeListing(JSON.stringify(leftovers.listing))
-    const scanned = { tree: scan.tree, ignored: leftovers.tree, omitted, at }
+    const scanned = { tree: scan.name, ignored: leftovers.tree, omitted, at }
     const epoch = this.#vault.epoch()
     const same = previous && sameSnapshot(previous.snapshot, scanned) ? previous : null
     const keepers = same?.epoch === epoch ? same.keepers : new Set<string | null>()

@@ -24,7 +24,7 @@ export interface SurveyOptions {
 /** Sorts the paths that the index does not vouch for into those to capture and those to leave out. */
 export class Survey {
   readonly files = new Map<string, Stats>()
-  readonly oversized = new Set<string>()
+  readonly oversized = new Map<string, Stats>()
   /** Files and whole folders that are there, but ignored or unreadable. */
   readonly hidden = new Set<string>()
   /** Those of `hidden` that git ignores. */
@@ -83,7 +83,7 @@ export class Survey {
       else if (stats.isDirectory()) return await this.#list(path)
       else if (stats.isSymbolicLink()) this.files.set(path, stats)
       else if (!stats.isFile()) this.hidden.add(path)
-      else if (stats.size > limits.snapshotFile) this.oversized.add(path)
+      else if (stats.size > limits.snapshotFile) this.oversized.set(path, stats)
       else {
         if (stats.uid !== process.geteuid?.() || !(stats.mode & 0o400)) await access(absolute, constants.R_OK)
         this.files.set(path, stats)

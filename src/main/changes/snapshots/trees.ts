@@ -1,3 +1,4 @@
+import type { Stats } from 'node:fs'
 import type { FileMode } from '../../../shared/review.ts'
 import type { Vault } from './vault.ts'
 
@@ -26,4 +27,15 @@ export async function writeTree(vault: Vault, entries: TreeEntry[]): Promise<str
     Buffer.from(id, 'hex'),
   ])
   return vault.write(Buffer.concat(parts), 'tree')
+}
+
+/** A name for `tree` together with the large files beside it. It is a commit, which git takes wherever it takes a tree. */
+export async function withLarge(vault: Vault, tree: string, large: [path: string, stats: Stats][]): Promise<string> {
+  if (large.length === 0) return tree
+  const stamps = large.map(([path, { size, mtimeMs }]) => JSON.stringify([path, size, mtimeMs])).toSorted()
+  const nobody = 'Warrant <> 0 +0000'
+  return vault.write(
+    Buffer.from(`tree ${tree}\nauthor ${nobody}\ncommitter ${nobody}\n\n${stamps.join('\n')}`),
+    'commit',
+  )
 }

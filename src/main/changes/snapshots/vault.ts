@@ -27,7 +27,7 @@ protectNTFS = ${process.platform === 'win32'}
 sharedIndexExpire = now
 `
 
-type Kind = 'blob' | 'tree'
+type Kind = 'blob' | 'tree' | 'commit'
 
 const headerOf = (bytes: Buffer, kind: Kind): Buffer => Buffer.from(`${kind} ${bytes.length}\0`)
 const idOf = (bytes: Buffer, kind: Kind): string =>

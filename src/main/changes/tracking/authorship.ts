@@ -1,6 +1,6 @@
 import { placeOf, type Written } from '../../access/shell/writes.ts'
 import { fields } from '../../git/formats.ts'
-import { isCache, looksGenerated } from '../snapshots/generated.ts'
+import { isCache, isLog, looksGenerated } from '../snapshots/generated.ts'
 import { isolatedGit } from '../snapshots/git.ts'
 import { blobsOf } from '../snapshots/replay.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
@@ -28,8 +28,6 @@ export function namesEdit(writes: Written[], file: string, { before, after }: Ed
     }
   })
 }
-
-export const isLog = (path: string): boolean => /\.log$/.test(path)
 
 /** Nobody writes these by hand. Under names such as `build`, someone may be editing a file that is there already. */
 export const isToolsOwn = ({ path, before }: Edit): boolean =>
