@@ -220,14 +220,20 @@ test('a patch writes the values for its placeholders, but only where they belong
 })
 
 test('the placeholders that a command writes become values, and undo and redo see only those', async () => {
-  const { files, turn, call } = await open((all) => all.write('local.json', `{"key": "${KEY}"}\n`))
+  const { files, turn, call } = await open((all) => {
+    all.write('local.json', `{"key": "${KEY}"}\n`)
+    all.write('latin.env', Buffer.from('MAIL_KEY=dümmy-1\n', 'latin1'))
+  })
   const { id: turnId, outputs } = await turn([
-    'cat .env',
+    'cat .env latin.env',
     'rm local.json',
     knowing((reply, key, password) =>
       reply.exec(`cat > .env <<EOF\nPAY_KEY=${key}\nDB_PASSWORD=${password}\nEOF\necho ${key} | tee local.json > a.js`),
     ),
+    (reply, { outputs: [seen] }) =>
+      reply.exec(`printf 'A=${placeholderIn(seen, 'MAIL_KEY')} # caf\\351\\r\\n' > latin.env`),
   ])
+  expect(fs.readFileSync(files.at('latin.env'), 'latin1')).toBe('A=dümmy-1 # café\r\n')
   const mended = `PAY_KEY=${KEY}\nDB_PASSWORD='${PASSWORD}'\n`
   expect([files.read('.env'), files.read('local.json')]).toEqual([mended, `${KEY}\n`])
   expect(fs.statSync(files.at('.env')).mode & 0o777).toBe(0o600)

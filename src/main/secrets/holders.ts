@@ -12,15 +12,20 @@ import { kindOf } from './sources.ts'
 
 const MOST_FILES = 200
 const MOST_BYTES = 64 * 1024 * 1024
+const MOST_LATIN_BYTES = 1024 * 1024
 
-/** A file's text, as far as secrets are looked for. Zeros are left out, as they are when output is searched. */
+/** Zeros are left out, as they are when output is searched. What is not UTF-8 is read a second time, as Latin-1. */
+function readingsOf(bytes: Buffer): string {
+  const text = textOf(bytes)
+  const second = text.includes('\ufffd') && bytes.length < MOST_LATIN_BYTES ? `\n${bytes.toString('latin1')}` : ''
+  return (text + second).replaceAll('\0', '')
+}
+
+/** A file's text, as far as secrets are looked for. */
 export const readStart = (real: string): Promise<string> =>
   withRealFile(real, constants.O_RDONLY, (file) =>
     buffer(file.createReadStream({ end: MOST_BYTES, autoClose: false })),
-  ).then(
-    (bytes) => textOf(bytes).replaceAll('\0', ''),
-    () => '',
-  )
+  ).then(readingsOf, () => '')
 
 /** Files that hold one of the texts, relative to the folder. The texts go by standard input, where `ps` has none. */
 export async function filesHolding(folder: string, texts: string[], { ignored = false } = {}): Promise<string[]> {

@@ -41,10 +41,31 @@ test.each([
   ['Python', String.raw`du\'m$y.&<1`],
   ['Docker Compose', "du'm$$y.&<1"],
   ['a pattern', String.raw`du'm\$y\.&<1`],
+  ['a shell that takes $y for a variable', "du'm.&<1"],
   ['XML', "du'm$y.&amp;&lt;1"],
 ])('a value is hidden as %s spells it', (_who, text) =>
   expect(untagged(knowing(["du'm$y.&<1"]).hide(text))).toMatch(/^hidden_API_KEY_[A-Z]+$/),
 )
+
+test.each([
+  [
+    '00000000: 4b3d 6475 6d6d 792d 7661 6c75 652d 3432  K=dummy-value-42\n00000010: 3432 2d61 0d0a                           42-a..\n',
+    '00000000: 4b3d **** **** **** **** **** **** ****  K=**************\n00000010: **** **** 0d0a                           ****..\n',
+  ],
+  [
+    '00000010  34 32 2d 61 0d 0a 41 3d  31 0a                    |42-a..A=1.|\r\n',
+    '00000010  ** ** ** ** 0d 0a 41 3d  31 0a                    |****..A=1.|\r\n',
+  ],
+  ['0000020   4   2   -   a  \\r  \\n\n0000026\n', '0000020  **  **  **  **  \\r  \\n\n0000026\n'],
+])('a value is starred out of a dump, however that is split', (dump, starred) => {
+  const known = knowing(['dummy-value-4242-a'])
+  for (let at = 0; at < dump.length; at++) {
+    const { shown, rest } = known.hideStart(dump.slice(0, at), true)
+    expect(untagged(shown + known.hide(rest + dump.slice(at))).replaceAll('  (* is from hidden_API_KEY)', '')).toBe(
+      starred,
+    )
+  }
+})
 
 test('however text is split, it is hidden the same, and the placeholders give it back', () => {
   const word = (minLength, maxLength) => fc.string({ unit: fc.constantFrom('a', 'b', '1', '-'), minLength, maxLength })

@@ -1,8 +1,9 @@
+import { hideInDumps, openRowFrom } from './dumps.ts'
 import { Matcher } from './matcher.ts'
 import { placeholderFor, stemOf } from './placeholders.ts'
 import type { Sighting } from './archive.ts'
 import { replaceMatches } from './stream.ts'
-import { KEY_NAME } from './values.ts'
+import { KEY_NAME, looksRandom } from './values.ts'
 
 interface Secret {
   name: string
@@ -47,6 +48,8 @@ function escaped(name: string, value: string): [kind: string, text: string][] {
       value.replaceAll("'", "'\\''"),
       value.replaceAll('$', '$$$$'),
     ],
+    // What a shell leaves of a value in which it sees a variable.
+    EXPANDED: [value.replaceAll(/\$(\d|[a-z_]\w*)/gi, '')].filter(looksRandom),
     XML: [xml, xml.replaceAll('"', '&quot;')],
     BASE64: name === KEY_NAME ? [] : inBase64(value),
   }
@@ -162,7 +165,11 @@ export class KnownSecrets {
   /** For text that comes in pieces: `rest` belongs before the next one. */
   hideStart(text: string, more: boolean, which: Which = 'unrevealed'): { shown: string; rest: string } {
     const matcher = this.#matcherOf(which)
-    return matcher ? replaceMatches(matcher, text, this.#placeholderOf, more) : { shown: text, rest: '' }
+    if (!matcher) return { shown: text, rest: '' }
+    const end = more ? openRowFrom(text) : text.length
+    const starred = hideInDumps(matcher, text.slice(0, end), (of) => this.#placeholderOf(of, of))
+    const { shown, rest } = replaceMatches(matcher, starred, this.#placeholderOf, more)
+    return { shown, rest: rest + text.slice(end) }
   }
 
   hide = (text: string): string => this.hideStart(text, false).shown
@@ -178,6 +185,14 @@ export class KnownSecrets {
       return shown
     })
     return found ? JSON.parse(json) : value
+  }
+
+  /** A spelling's bytes, one character each. Those that were not UTF-8 are known from reading the file as Latin-1 too. */
+  bytesOf({ text }: Spelling): string | undefined {
+    if (!text.includes('\ufffd')) return Buffer.from(text).toString('latin1')
+    return [...this.#secrets.keys()].find(
+      (value) => !value.includes('\ufffd') && Buffer.from(value, 'latin1').toString() === text,
+    )
   }
 
   /** What a placeholder stands for. In `file`, a miscopied tag does no harm where the name alone leaves no doubt. */

@@ -66,12 +66,13 @@ export class Matcher {
     }
   }
 
-  #matchAt(text: string, at: number, place: number): Match | null {
+  #matchAt(text: string, at: number, place: number, isRow = false): Match | null {
     const after = this.#run(text, at, place, 1)
     if (after < GRAM) return null
     const before = this.#run(text, at - 1, place - 1, -1)
     const [start, end] = [at - before, at + after]
-    const [opens, closes] = [this.#all[place - before - 1] === '\n', this.#all[place + after] === '\n']
+    const opens = this.#all[place - before - 1] === '\n' || (isRow && start === 0)
+    const closes = this.#all[place + after] === '\n' || (isRow && end === text.length)
     if (!opens || !closes) {
       // A word that goes on differently is another value with the same beginning.
       const goesOn =
@@ -100,6 +101,15 @@ export class Matcher {
       .flatMap(({ start, end, of }) =>
         end > covered ? [{ start: Math.max(start, covered), end: (covered = end), of }] : [],
       )
+  }
+
+  /** For a few characters that were cut out of a text, so that either end may run through a match. They may overlap. */
+  findInRow(row: string): Match[] {
+    const found: (Match | null)[] = []
+    for (let at = 0; at + GRAM <= row.length; at++)
+      for (let place = this.#first[this.#slot(row, at)] ?? 0; place !== 0; place = this.#next[place] ?? 0)
+        found.push(this.#matchAt(row, at, place, true))
+    return found.filter((match) => match !== null)
   }
 
   /** From where the text's end could be the beginning of one, or else its length. */

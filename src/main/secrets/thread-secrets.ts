@@ -7,12 +7,14 @@ import { PLACEHOLDER, placeholdersIn } from './placeholders.ts'
 import type { ProjectSecrets, Scope } from './project-secrets.ts'
 import { kindOf, mayBeKey } from './sources.ts'
 
-const WHOLE_VALUE = new RegExp(`^([^=]*= *)(["']?)(${PLACEHOLDER.source})\\2(?=\\s|$)`)
+const WHOLE_VALUE = new RegExp(`^([^=\\n]*= *)(["']?)(${PLACEHOLDER.source})\\2(?=\\s|$)`, 'gm')
 const NEEDS_NO_QUOTES = /^[\w.,:/+=@%-]*$/
 
 /** Puts values in the place of their placeholders in one file. */
 export interface Restorer {
   restore: (text: string) => string
+  /** The same for text that has one character for each byte. */
+  restoreBytes: (bytes: string) => string
   /** The placeholders that stand for nothing there. */
   strays: string[]
 }
@@ -147,9 +149,12 @@ export class ThreadSecrets implements Masker {
     const name = nameOf(real)
     const kind = kindOf(real)
     let isPrivate: boolean | undefined
-    const belongs = async ({ text, secret: { files } }: Spelling): Promise<boolean> => {
-      // Bytes that were not UTF-8 cannot be told from the text.
-      if (text.includes('\ufffd')) return false
+    const belongs = async (spelling: Spelling): Promise<boolean> => {
+      const {
+        text,
+        secret: { files },
+      } = spelling
+      if (this.#known.bytesOf(spelling) === undefined) return false
       if (files.has(name) || this.#known.copies.get(name)?.has(text) || before.includes(text)) return true
       const mayCopy = kind === 'env' && [...files.keys()].some((file) => mayRead(path.resolve(root, file)))
       return mayCopy && (isPrivate ??= await staysUncommitted(real))
@@ -169,11 +174,15 @@ export class ThreadSecrets implements Masker {
       const quote = quotes?.get(name) ?? quotes?.values().next().value
       return quote && !NEEDS_NO_QUOTES.test(spelling?.text ?? '') ? lead + quote + placeholder + quote : whole
     }
-    const restoreLine = (line: string): string =>
-      (kind === 'env' ? line.replace(WHOLE_VALUE, requote) : line).replaceAll(
-        PLACEHOLDER,
-        (placeholder) => meant.get(placeholder)?.text ?? placeholder,
-      )
-    return { restore: (text) => (meant.size > 0 ? text.split('\n').map(restoreLine).join('\n') : text), strays }
+    const restoreAs = (spell: (spelling: Spelling) => string | undefined) => (text: string) =>
+      (kind === 'env' ? text.replaceAll(WHOLE_VALUE, requote) : text).replaceAll(PLACEHOLDER, (placeholder) => {
+        const spelling = meant.get(placeholder)
+        return (spelling && spell(spelling)) ?? placeholder
+      })
+    return {
+      restore: restoreAs(({ text }) => text),
+      restoreBytes: restoreAs((each) => this.#known.bytesOf(each)),
+      strays,
+    }
   }
 }

@@ -48,6 +48,7 @@ test.each([
   ['# OLD_KEY=dummy-1111\nKEY=dummy-2222\nKEY=dummy-3333', ['dummy-1111', 'dummy-2222', 'dummy-3333']],
   ['DBPASS=$uperDummy\nDB_PASSWORD=40412424\nJWT_SECRET=xkqjzvbn', ['$uperDummy', '40412424', 'xkqjzvbn']],
   ['DATABASE_URL=root:dummy-42@tcp(db:3306)/shop', ['dummy-42']],
+  ['PASS=one of two\nPASS=two of two', ['two of two', 'one of two']],
   ['STRIPE=dummy9f8e7d6c5b4a3210', ['dummy9f8e7d6c5b4a3210']],
   ['DATABASE_URL=postgres://app:du%40mmy1@localhost:5432/shop', ['du%40mmy1']],
   ['REDIS_URL=redis://:du@m/my#1@localhost', ['du@m/my#1']],

@@ -35,6 +35,7 @@ const BARE_LOGIN = /^(?!mailto:)[\w.-]+:(?!\/\/)(\S+)@(?!sha256:)/
 const PAIR = /(?<![\w-])([\w-]+)(?:=([^;&\s"']+)|": *"([^"]+)")/g
 /** A line as a shell reads it, which keeps `#` and `\"` in a value. It may be commented out. */
 const ASSIGNMENT = /^[# \t]*(?:export +)?([\w.-]+) *[=:] *(?:"((?:\\.|[^"\\\n])*)"|'([^'\n]*)'|([^\s"'`]\S*))/gm
+const UNQUOTED_WORDS = /^[ \t]*(?:export +)?[\w.-]+ *= *[^\s"'`]+ .*/gm
 const CREDENTIAL =
   /(token|password|secret|_auth|authident|private_key_id)["']? *[=:] *["']?([^\s"']+)|(authorization): *(\w+) +([^\s"']+)/gi
 
@@ -102,7 +103,8 @@ function variables(text: string): Found[] {
   const unescaped = written.flatMap((found) =>
     found.quote === '"' ? [part(found.name, found.value.replaceAll(/\\(["\\$`])/g, '$1'))] : [],
   )
-  const parsed = Object.entries(parseEnv(text)).map(([name, value]) => part(name.replace(/^[^]*\s/, ''), value))
+  const entries = [text, ...(text.match(UNQUOTED_WORDS) ?? [])].flatMap((each) => Object.entries(parseEnv(each)))
+  const parsed = entries.map(([name, value]) => part(name.replace(/^[^]*\s/, ''), value))
   return [...written, ...parsed, ...unescaped].flatMap(inVariable)
 }
 

@@ -1,12 +1,11 @@
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import { textOf } from '../config/text.ts'
 import { applyPlan } from '../patch/apply.ts'
-import { editBytes } from '../patch/edit.ts'
 import { readEntry } from '../patch/entry.ts'
 import type { Placeholders } from '../patch/plan.ts'
-import { TextFile } from '../patch/text-file.ts'
 import { hasPlaceholder } from '../secrets/placeholders.ts'
-import type { ThreadSecrets } from '../secrets/thread-secrets.ts'
+import type { Restorer, ThreadSecrets } from '../secrets/thread-secrets.ts'
 import { seenFrom } from './exploration.ts'
 import type { ToolContext } from './tool.ts'
 
@@ -18,6 +17,8 @@ export const placeholdersOf = (secrets: ThreadSecrets): Placeholders => ({
   async restorerFor(real, written, before) {
     if (!hasPlaceholder(written)) return (text) => text
     const { restore, strays } = await secrets.restorerFor(real, written, textOf(before))
+    if (restore(written).includes('\ufffd') && !written.includes('\ufffd'))
+      throw new Refusal(`A value for ${real} is not UTF-8, so nothing was written. Write the line with a command.`)
     if (strays.length === 0) return restore
     throw new Refusal(
       `${strays[0]} is a placeholder for no value that ${real} has held, so nothing was written. ` +
@@ -26,19 +27,25 @@ export const placeholdersOf = (secrets: ThreadSecrets): Placeholders => ({
   },
 })
 
+/** Every other byte stays as it is. */
+function withValues(bytes: Buffer, { restore, restoreBytes }: Restorer): Buffer {
+  const encoding = getBOMEncoding(bytes)
+  if (!encoding?.startsWith('utf-16')) return Buffer.from(restoreBytes(bytes.toString('latin1')), 'latin1')
+  const ordered = (units: Buffer): Buffer => (encoding === 'utf-16be' ? Buffer.from(units).swap16() : units)
+  return ordered(Buffer.from(restore(ordered(bytes).toString('utf16le')), 'utf16le'))
+}
+
 /** Returns what the model should know of it. */
 async function mend(real: string, { secrets, journal }: Mending): Promise<string[]> {
   const entry = await readEntry(real)
   if (entry.kind !== 'file') return []
-  const { restore, strays } = await secrets.restorerFor(real, textOf(entry.bytes))
-  const notes = strays.length > 0 ? [`has ${strays[0]} as plain text: Warrant has no value to put there.`] : []
-  const file = new TextFile(entry.bytes)
-  const edits = Array.from({ length: file.lineCount }, (_, at) => file.line(at)).flatMap((line, at) => {
-    const restored = restore(line)
-    return restored === line ? [] : [{ start: at, end: at + 1, added: [restored] }]
-  })
-  if (edits.length === 0) return notes
-  const step = { kind: 'rewrite', path: real, before: entry.bytes, after: editBytes(file, edits, real) } as const
+  const restorer = await secrets.restorerFor(real, textOf(entry.bytes))
+  const notes = restorer.strays
+    .slice(0, 1)
+    .map((stray) => `has ${stray} as plain text: Warrant has no value to put there.`)
+  const after = withValues(entry.bytes, restorer)
+  if (after.equals(entry.bytes)) return notes
+  const step = { kind: 'rewrite', path: real, before: entry.bytes, after } as const
   await journal((each) => applyPlan({ changes: [], steps: [step], found: new Map([[real, entry]]) }, each))
   return ['now has the real values in place of their placeholders.', ...notes]
 }
