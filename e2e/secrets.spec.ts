@@ -24,7 +24,7 @@ test('the timeline says that a value was hidden, and its file can be revealed an
   const secrets = await app.settings('Secrets')
   await app.button('Hide again: .env', secrets).click()
   await expect(app.button('Reveal .env', secrets)).toBeVisible()
-  await app.page.keyboard.press('Escape')
+  await app.button('Done').click()
   await app.send('And now?')
   await app.answered('Gone.')
   expect(sent()).not.toContain(KEY)

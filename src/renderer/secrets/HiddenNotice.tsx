@@ -8,7 +8,14 @@ import { RevealButton } from './RevealButton.tsx'
 
 function Action({ projectId, file }: { projectId: ProjectId; file: string }) {
   const secret = useSecretFiles(projectId)?.find((each) => each.file === file)
-  return secret && <RevealButton projectId={projectId} secret={secret} />
+  return (
+    secret && (
+      <>
+        {secret.revealed && <small className="warn">revealed</small>}
+        <RevealButton projectId={projectId} secret={secret} />
+      </>
+    )
+  )
 }
 
 /** Says that the model got placeholders for a file's values. */

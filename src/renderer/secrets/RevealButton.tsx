@@ -32,11 +32,15 @@ export function RevealButton({ projectId, secret }: { projectId: ProjectId; secr
           onClose={() => setAsking(false)}
         >
           <p>
-            In every thread of this project, the model’s provider will be sent the real values from{' '}
-            <Literal text={file} /> whenever the agent comes across them: {namesOf(secret)}.
+            <Literal text={file} /> holds {namesOf(secret)}.
+          </p>
+          <p>
+            The next time the agent reads one of its values, in any thread of this project, the value is sent to the
+            model’s provider and stored in that thread’s history.
           </p>
           <p className="soft">
-            Commands can use them without this. You can hide the file again, but that does not take back what was sent.
+            Commands can use the values without this. You can hide the file again, but that does not take back what was
+            sent.
           </p>
         </Confirm>
       )}
