@@ -26,10 +26,11 @@ async function open(options = {}) {
 
 describe.runIf(onLinux)('Commit', () => {
   test('a script that the agent changed runs in the sandbox as a hook, a filter or a monitor, and the commit is signed', async () => {
-    const { files, run, draft, commit } = await open({
+    const { files, run, draft, commit, thread } = await open({
       prepare(files) {
         script(files, 'check.sh', 'true')
-        script(files, '.git/hooks/pre-commit', './check.sh; test ! -e ~/.ssh/key')
+        script(files, '.git/hooks/pre-commit', './check.sh; test ! -e ~/.ssh/key && test $GIT_AUTHOR_NAME = Test')
+        script(files, '.git/hooks/post-commit', 'cat ~/.ssh/key')
         files.sh(`echo '*.txt filter=up' > .gitattributes; git add -A; git commit -qm check
           git config core.fsmonitor ./check.sh; git config --global filter.up.clean './check.sh; tr a-z A-Z'`)
         signWithSsh(files)
@@ -38,13 +39,14 @@ describe.runIf(onLinux)('Commit', () => {
     await run(`echo '${MARKING}' >> check.sh; echo lower > a.txt`)
     expect(await draft()).toMatchObject({
       runs: 'sandboxed',
-      programs: ['pre-commit', 'filter.up.clean', 'core.fsmonitor'],
+      programs: ['post-commit', 'pre-commit', 'filter.up.clean', 'core.fsmonitor'],
     })
     await commit()
     expect([files.exists('.git/marks'), files.exists('~/escaped')]).toEqual([true, false])
     expect(files.sh('git log -1 --format="%G? %an %s"; git show HEAD:a.txt; git status --short')).toBe(
       'G Test Mine\nLOWER\n',
     )
+    expect(thread.items('notice').at(-1).text).toMatch(/post-commit hook failed.*key is outside the granted folders/s)
   })
 
   test('no hook or filter of the user’s is passed over because the sandbox hides it', async () => {
@@ -54,7 +56,8 @@ describe.runIf(onLinux)('Commit', () => {
     await expect(commit()).rejects.toThrow(/ran in the sandbox\. \S+tools\/hide is outside the granted folders/)
 
     script(files, '~/tools/check', 'echo Checked >> "$1"')
-    files.sh('mkdir ~/hooks; ln -s ~/tools/check ~/hooks/commit-msg; git config --global core.hooksPath "~/hooks"')
+    files.sh(`mkdir ~/dotfiles; ln -s dotfiles ~/hooks; ln -s ~/tools/check ~/hooks/commit-msg
+      git config --global core.hooksPath "~/hooks"`)
     await expect(commit()).rejects.toThrow(/does not show \S+tools\/check\. Grant \S+tools to this project/)
     await grant('~/tools', 'read')
     await commit()
@@ -105,15 +108,17 @@ describe.runIf(onLinux)('Commit', () => {
   test('the draft tells the thread’s files from the user’s', async () => {
     const { files, run, draft } = await open({
       prepare: ({ sh }) =>
-        sh(`echo .env > .gitignore; echo 1 | tee done edited; git add -A; git commit -qm more
+        sh(`echo .env > .gitignore; echo 1 | tee done edited pasted; git add -A; git commit -qm more
           echo API_TOKEN=dummy-value-4242-abcdefgh > .env; echo mine | tee staged loose notes; git add staged`),
     })
-    await run('echo 2 | tee -a done edited notes made; mv README.md README; cp .env keys; : > .gitignore')
+    await run(
+      'echo 2 | tee -a done edited notes made; mv README.md README; cp .env keys; cat .env >> pasted; truncate -s 11M dump; : > .gitignore',
+    )
     files.sh('git commit -qm done done; echo 3 >> done')
     expect(Object.fromEntries((await draft()).files.map(({ path, own, heldBack }) => [path, heldBack ?? own]))).toEqual(
       {
         ...{ '.gitignore': true, README: true, edited: true, made: true },
-        ...{ keys: 'secret', notes: 'untracked' },
+        ...{ keys: 'secret', pasted: 'secret', dump: 'large', notes: 'untracked' },
         ...{ '.env': false, done: false, loose: false, staged: false },
       },
     )

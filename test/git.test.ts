@@ -44,6 +44,23 @@ describe.runIf(onLinux)('git in the sandbox', () => {
     for (const { note } of results.slice(0, 4)) expect(note).toMatch(/hooks.*require_escalated/)
   })
 
+  test('the folder that core.hooksPath names is guarded, also while git is broken, unless git tracks it', async () => {
+    const { files, runAll, turn } = await openSandbox({
+      prepare: ({ sh }) =>
+        sh(`mkdir -p .husky/_ shared; echo '*' > .husky/_/.gitignore; touch .husky/_/h shared/pre-commit
+          git add shared; git commit -qm hooks; git config core.hooksPath .husky/_`),
+    })
+    const { outputs } = await turn([
+      'git add -f .husky; mv .husky old; mv .git/HEAD HEAD',
+      'echo planted >> .husky/_/h; mv HEAD .git; touch .husky/pre-commit',
+      (reply) => reply.patch('*** Add File: .husky/_/pre-commit\n+planted'),
+    ])
+    expect(outputs.slice(1)).toEqual([expect.stringContaining('Read-only'), expect.stringContaining("git's hooks")])
+    expect(files.sh('cat .husky/_/h; ls .husky .husky/_')).toBe('.husky:\n_\npre-commit\n\n.husky/_:\nh\n')
+    files.sh('git config core.hooksPath shared')
+    expect(await runAll(['echo true >> shared/pre-commit'])).toMatchObject([{ code: 0 }])
+  })
+
   test('a missing hooks folder cannot be filled', async () => {
     const { files, run } = await openSandbox({ prepare: ({ sh }) => sh('rm -r .git/hooks') })
     expect((await run(`${COMMIT} && ! (mkdir -p .git/hooks && touch .git/hooks/pre-commit)`)).code).toBe(0)
@@ -138,23 +155,39 @@ describe.runIf(onLinux)('git in the sandbox', () => {
   })
 })
 
-describe.runIf(onLinux)("the warning about what could make the user's git run a program", () => {
-  test('it names a planted commondir, and the config or hook of a nested repository', async () => {
-    const project = await openSandbox()
-    await project.run(
-      'git init -q a && git -C a config core.fsmonitor true; git init -q b && touch b/.git/hooks/pre-commit; git init -q c && ln -sf ../../README.md c/.git/config; echo ../a/.git > .git/commondir',
-    )
-    const [warning] = await warningsAfter(project)
-    for (const part of [
-      '/a/.git/config sets core.fsmonitor',
-      '/b/.git/hooks/pre-commit',
-      '/c/.git/config is a link',
-      'project/.git/commondir',
+describe.runIf(onLinux)("what could make the user's git run a program", () => {
+  test('a planted commondir, and the config or hook of a nested repository, are disarmed before the user is told', async () => {
+    const { files, run, until, thread } = await openSandbox({
+      prepare: ({ sh }) => sh('git init -q own; cd own/.git/hooks; echo mine > pre-push; chmod +x pre-push'),
+    })
+    await run(`echo planted >> own/.git/hooks/pre-push
+      git init -q a && git -C a config core.fsmonitor ./watch && git -C a config user.name Kept
+      git init -q b && install /dev/null b/.git/hooks/pre-commit
+      git init -q c && ln -sf ../../README.md c/.git/config; echo ../a/.git > .git/commondir`)
+    const told = () =>
+      thread
+        .items('notice')
+        .map(({ text }) => text)
+        .join()
+    await until(() => told().includes('/b/.git/hooks/pre-commit'))
+    expect(
+      files.sh('git -C a config -l --local | grep -v ^core.[rbl] | grep -v filemode; cat own/.git/hooks/pre-push'),
+    ).toBe('user.name=Kept\nmine\n')
+    for (const file of [
+      'own/.git/hooks/pre-push',
+      'a/.git/config',
+      'b/.git/hooks/pre-commit',
+      'c/.git/config',
+      '.git/commondir',
     ])
-      expect(warning).toContain(part)
+      expect([told(), files.sh(`ls ${file}.disarmed`)]).toEqual([
+        expect.stringContaining(files.at(file)),
+        `${file}.disarmed\n`,
+      ])
+    expect(['b/.git/hooks/pre-commit', 'c/.git/config', '.git/commondir'].filter(files.exists)).toEqual([])
   })
 
-  test("ordinary work, and the user's own settings, raise none", async () => {
+  test("ordinary work, and the user's own settings, are left alone", async () => {
     const project = await openSandbox({
       prepare: ({ sh }) =>
         sh(`${ADD_SUBMODULE}; git init -q own; git -C own config alias.s status; echo own > .gitignore`),

@@ -36,7 +36,7 @@ describe.runIf(onLinux)('a project’s MCP server', () => {
       'cat /proc/[0-9]*/environ 2>/dev/null | grep -ac GIVEN=',
     ])
     expect(first.outputs).toEqual([
-      expect.stringMatching(/runs in the thread's sandbox\. \S+private is outside the granted folders/),
+      expect.stringMatching(/runs in the thread’s sandbox\. \S+private is outside the granted folders/),
       expect.stringMatching(/hooks, config and worktree list are guarded in the sandbox\.$/),
       '16 0\n',
       expect.stringMatching(/Output:\n0\n/),
@@ -56,9 +56,10 @@ describe.runIf(onLinux)('a project’s MCP server', () => {
 
   test('it asks for a host as a command does, in the thread that called it', async () => {
     const [site, other] = [await serve((_, response) => response.end('Hi.')), await serve(() => {})]
-    const { turn, newThread } = await trusting()
+    const { turn, newThread, until, server } = await trusting()
     const on = await newThread()
     const ended = turn([running(`curl -sSf ${site.url}`), running(`curl -sSf ${other.url}`)], { on })
+    expect(await until(() => server().asksIn)).toBe(on.id)
     expect(await on.answer(allow())).toMatchObject({ kind: 'host', port: site.port, command: 'The MCP server own' })
     await on.answer(deny())
     const { outputs, receipt } = await ended
@@ -71,7 +72,7 @@ describe.runIf(onLinux)('a project’s MCP server', () => {
       entry: { args: ['../shared/server.mjs'] },
       prepare: ({ sh }) => sh('mkdir ../shared; mv server.mjs ../shared'),
     })
-    expect(server().cause).toMatch(/thread's sandbox\. \S+shared\/server.mjs is outside the granted folders/)
+    expect(server().cause).toMatch(/thread’s sandbox\. \S+shared\/server.mjs is outside the granted folders/)
   })
 })
 

@@ -5,7 +5,7 @@ export const CommitFile = ChangedFile.extend({
   /** The thread changed it. */
   own: z.boolean(),
   /** Why it goes into a commit only if the user picks it, though the thread changed it. */
-  heldBack: z.enum(['ignored', 'untracked', 'secret']).nullable(),
+  heldBack: z.enum(['ignored', 'untracked', 'secret', 'large']).nullable(),
 })
 export type CommitFile = z.infer<typeof CommitFile>
 
@@ -13,6 +13,7 @@ export const HELD_BACK = {
   ignored: 'was ignored',
   untracked: 'was untracked before this thread',
   secret: 'holds a secret',
+  large: 'is too large to search for secrets',
 } satisfies Record<NonNullable<CommitFile['heldBack']>, string>
 
 export const CommitDraft = z.object({

@@ -65,7 +65,7 @@ export const McpServer = z.object({
   file: z.string(),
   /** Null when it is malformed, and so `failed`. A file that cannot be read at all is listed so, under its own name. */
   settings: McpSettings.nullable(),
-  /** `idle` starts with the next turn. `disabled`: turned off, or a project's whose consent was refused. */
+  /** `idle` starts when it is needed. `disabled`: turned off, or a project's whose consent was refused. */
   state: z.enum(['disabled', 'awaiting-consent', 'idle', 'starting', 'running', 'needs-sign-in', 'failed']),
   /** Why it failed, or why its last sign-in did, in words that say what to do. */
   cause: z.string().nullable(),
@@ -77,6 +77,8 @@ export const McpServer = z.object({
   signIn: z.enum(['none', 'waiting', 'done']),
   /** How many tools it had when it last ran. Null if it never has. */
   tools: z.int().nullable(),
+  /** The thread in which a project's program waits for an answer about a host. */
+  asksIn: ThreadId.nullable(),
 })
 export type McpServer = z.infer<typeof McpServer>
 

@@ -1,8 +1,4 @@
-import { existsSync } from 'node:fs'
 import path from 'node:path'
-import { Refusal } from '../../shared/errors.ts'
-import { isWithinReach } from '../access/trusted-path.ts'
-import type { Home } from '../config/home.ts'
 import type { GitSetup, Setting } from '../sandbox/git-settings.ts'
 import { hooksIn, isInert } from './audit.ts'
 
@@ -12,15 +8,8 @@ const OF_COMMIT = /^(pre-commit|prepare-commit-msg|commit-msg|post-commit|refere
 const NAMES_PROGRAM = /^(hook\..+\.command|filter\..+\.(clean|process)|core\.fsmonitor)$/
 /** Of the user's global settings, those without which a hook or filter would be left out, or check less. */
 const FOR_HOOKS = /^(core\.(hookspath|attributesfile)|(hook|filter|secrets)\..+)$/
-const SIGNERS: Pair[] = [
-  ['gpg.openpgp.program', 'gpg'],
-  ['gpg.x509.program', 'gpgsm'],
-  ['gpg.ssh.program', 'ssh-keygen'],
-  ['gpg.ssh.defaultkeycommand', 'false'],
-]
 
-export const hooksFolderOf = ({ hooksPath, commonFolder }: GitSetup): string =>
-  hooksPath ?? path.join(commonFolder, 'hooks')
+const hooksFolderOf = ({ hooksPath, commonFolder }: GitSetup): string => hooksPath ?? path.join(commonFolder, 'hooks')
 
 /** The files of the hooks that a commit runs. */
 export const commitHooksIn = (setup: GitSetup): string[] =>
@@ -55,25 +44,4 @@ export function settingsForHooks(setup: GitSetup): Pair[] {
     ...filters.filter((filter) => !has(`${filter}.smudge`)).map((filter): Pair => [`${filter}.smudge`, 'cat']),
     ['core.fsmonitor', ''],
   ]
-}
-
-/** Signing runs outside the sandbox, so its programs are fixed beforehand, from settings that the agent cannot change. */
-export async function settingsForSigning(
-  setup: GitSetup,
-  top: string,
-  home: Home,
-  writable: string[],
-): Promise<Pair[]> {
-  const named = setup.settings.filter(
-    ({ key, file }) => /^gpg\.(.*program|ssh\.defaultkeycommand)$/.test(key) && !setup.tracked.includes(file),
-  )
-  for (const { key, value } of named) {
-    const files = [value, ...value.split(/[\s'"]+/)].filter((word) => /[./\\]/.test(word))
-    for (const file of files.map((word) => home.resolve(top, word)))
-      if (existsSync(file) && (await isWithinReach(file, writable)))
-        throw new Refusal(
-          `Signing would run ${file} outside the sandbox, and the agent can change it. Move it out of the granted folders, and set ${key} again.`,
-        )
-  }
-  return [...SIGNERS, ...named.map(({ key, value }): Pair => [key, value])]
 }

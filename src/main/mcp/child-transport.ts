@@ -16,6 +16,10 @@ import type { Placed } from './placement.ts'
 const PARTING_MS = 200
 const WINDOWS = process.platform === 'win32'
 
+const QUOTED_CHARS = 400
+const lastLinesOf = (text: string): string =>
+  text.length > QUOTED_CHARS ? text.slice(-QUOTED_CHARS).replace(/^.*\n/, '') : text
+
 /** The client's own stdio transport ends only the process that it started. This one ends the whole tree, even after `kill -9`. */
 export class ChildTransport implements Transport {
   onclose?: (() => void) | undefined
@@ -69,9 +73,9 @@ export class ChildTransport implements Transport {
     void exited.then(async (code) => {
       await briefly(drained)
       if (this.#closed) return
-      const last = this.#log.redact(printed).trim().slice(-400)
-      const obstacle = this.obstacle(printed, code)
-      this.#fail(`It exited with code ${code}.${obstacle && ` ${obstacle}`}${last && ` It last printed: ${last}`}`)
+      const last = lastLinesOf(this.#log.redact(printed).trim())
+      const exit = `It exited with code ${code}${confined ? ', in the thread’s sandbox' : ''}.`
+      this.#fail([exit, this.obstacle(printed, code), last && `It last printed: ${last}`].filter(Boolean).join(' '))
     })
     return async () => {
       child.stdin?.end()
@@ -82,10 +86,9 @@ export class ChildTransport implements Transport {
     }
   }
 
-  /** What the sandbox had to do with a failure that said this. Empty if nothing. */
-  obstacle(said: string, exitCode = 1): string {
-    const cause = this.placed.confined?.obstacle(this.#log.redact(said), exitCode)
-    return cause ? `As a project's server, it runs in the thread's sandbox. ${cause}` : ''
+  /** What the sandbox had to do with a failure that said this. */
+  obstacle(said: string, exitCode = 1): string | null {
+    return this.placed.confined?.obstacle(this.#log.redact(said), exitCode) ?? null
   }
 
   #receive(buffer: ReadBuffer, bytes: Buffer): void {

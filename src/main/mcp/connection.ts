@@ -44,6 +44,8 @@ export interface ConnectionOptions extends Starting {
   onCatalog: (catalog: Catalog) => void
   /** It is of no further use. */
   onLost: (why: Refusal) => void
+  /** It waits for the user to allow or refuse a host. */
+  onQuestion: (answered: Promise<unknown>) => void
   /** It has more access than its thread has now. */
   onRevoked: () => void
 }
@@ -94,6 +96,7 @@ export class Connection {
       const onQuestion = (answered: Promise<unknown>): void => {
         for (const resume of [this.#startup, ...this.#calls.clocks].map((clock) => clock?.pause()))
           void answered.then(resume, resume)
+        this.#options.onQuestion(answered)
       }
       const placed = await place(this.#options, threadId, { text: `The MCP server ${name}`, onQuestion, onRevoked })
       this.#transport = new ChildTransport(placed, this.#options.runtime(), log)
@@ -129,7 +132,7 @@ export class Connection {
   withObstacle(said: string): string {
     const obstacle =
       this.#transport instanceof ChildTransport && !this.#transport.cause && this.#transport.obstacle(said)
-    return obstacle ? `${said}\n${obstacle}` : said
+    return obstacle ? `${said}\nA project’s server runs in the thread’s sandbox. ${obstacle}` : said
   }
 
   /** However many changes are announced meanwhile, one more reading follows. */

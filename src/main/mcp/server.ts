@@ -54,6 +54,7 @@ export class Server {
   #failures = 0
   #retryAt = 0
   #signingIn: AbortController | null = null
+  #questions = 0
 
   constructor(definition: Definition, options: ServerOptions) {
     this.definition = definition
@@ -106,6 +107,7 @@ export class Server {
       digest: projectId && table ? identity : null,
       signIn: this.#signingIn ? 'waiting' : table?.url && this.#secrets(table).read().signIn ? 'done' : 'none',
       tools: this.#catalog?.tools.length ?? null,
+      asksIn: (this.#questions > 0 && this.definition.threadId) || null,
     }
   }
 
@@ -127,6 +129,10 @@ export class Server {
   async connect({ eager = false } = {}): Promise<Connection> {
     if (this.definition.threadId) await this.#stopIfOutdated()
     if (!this.#run && this.definition.projectId) await this.#options.reread(this.definition)
+    return this.#start(eager)
+  }
+
+  async #start(eager: boolean): Promise<Connection> {
     if (this.#run) return this.#run.opened
     const { table, problem, standing } = this.definition
     if (!table) throw new Refusal(problem)
@@ -188,6 +194,10 @@ export class Server {
         log,
         runtime: options.runtime,
         onLost: lose,
+        onQuestion: (answered) => {
+          if (this.#questions++ === 0) options.changed()
+          void Promise.allSettled([answered]).then(() => --this.#questions === 0 && options.changed())
+        },
         onRevoked: () => void (stop.signal.aborted || this.stop()),
         onCatalog: (catalog) => {
           if (stop.signal.aborted || JSON.stringify(catalog) === JSON.stringify(this.#catalog)) return
@@ -210,12 +220,12 @@ export class Server {
     this.#failures = 0
   }
 
-  /** Starts it, and waits a little if that is the only way to learn what it offers. Never throws. */
+  /** Starts it as it was just read, and waits a little if that is the only way to learn what it offers. Never throws. */
   async warmUp(signal?: AbortSignal): Promise<void> {
     const { threadId } = this.definition
     // There may be many threads, and most never call it.
     if (threadId && (this.#catalog ??= recallCatalog(this.#options.home, this.definition))) return
-    const started = this.connect().then(
+    const started = this.#start(false).then(
       () => void (threadId && !this.users.get(threadId) && this.stop()),
       () => {},
     )

@@ -141,7 +141,10 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
     await this.stop(ref)
     const server = await this.find(ref)
     if (!ref.projectId || !isProjectProgram(server.definition)) return server.restart()
-    const thread = this.options.store.threads.page(ref.projectId).find(({ parent, worktree }) => !parent && !worktree)
+    const { threads, turns } = this.options.store
+    const candidates = threads.page(ref.projectId).filter(({ parent, worktree }) => !parent && !worktree)
+    // A question about a host belongs to a turn.
+    const thread = candidates.find(({ id }) => turns.latest(id)) ?? candidates[0]
     if (!thread) throw new Refusal('It runs in a thread’s sandbox. Start a thread in this project first.')
     const copy = this.#copies.of(thread.id, server)
     copy.admit(thread.id)

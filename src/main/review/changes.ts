@@ -15,6 +15,7 @@ import { commitFor } from '../threads/committing.ts'
 import { whoseFiles } from '../threads/own-files.ts'
 import type { Services } from '../threads/services.ts'
 import type { Workbench } from '../threads/workbench.ts'
+import { syncWorktree } from '../threads/worktree-upkeep.ts'
 import { editorCommand } from '../changes/diffs/editor.ts'
 import { headOf } from '../changes/diffs/repository.ts'
 import { agentsEdits, byFolder } from '../changes/tracking/groups.ts'
@@ -86,7 +87,9 @@ export async function commitChanges(
   if (runs === 'no-sandbox' && programs.length > 0 && !unsandboxed)
     throw new Refusal(`There is no sandbox, so ${listOf(programs)} would run with your rights. Agree to that first.`)
   try {
-    return await commitFor(services, bench, { ...order, sandboxed: runs === 'sandboxed' })
+    const revision = await commitFor(services, bench, { ...order, sandboxed: runs === 'sandboxed' })
+    await syncWorktree(services, threadId)
+    return revision
   } finally {
     services.feed.thread(threadId, { type: 'changes/stirred' })
   }

@@ -85,7 +85,7 @@ export class GitSettings {
     const git = findProgram('git')
     if (!git) return ''
     const argv = [git, '-C', cwd, '-c', 'core.fsmonitor=', '--literal-pathspecs', ...args]
-    return (await runErrand({ argv, cwd: '/', env: this.#env, seconds: 5, mostOutput: 16 << 20 })).stdout.toString()
+    return (await runErrand({ argv, cwd: '/', env: this.#env, seconds: 20, mostOutput: 16 << 20 })).stdout.toString()
   }
 
   /** What was added though it is ignored does not count: a command can do that to any file. */
@@ -118,6 +118,14 @@ export class GitSettings {
       const origin = listed[at - 1]?.[0].replace(/^file:/, '') ?? ''
       return [{ key, value, scope: listed[at - 2]?.[0] ?? '', file: path.resolve(top, origin) }]
     })
+    if (!settings.some(({ scope }) => scope === 'local')) {
+      // Git cannot read a repository here. That may be mended, and meanwhile what was guarded stays so.
+      note(...['objects', 'refs'].flatMap((name) => [path.join(folder, name), path.join(git, name)]))
+      if (before && existsSync(path.join(before.commonFolder, 'config'))) {
+        note(...before.included, ...before.settings.map(({ file }) => file))
+        return { setup: before, sources }
+      }
+    }
     const resolve = (from: string, written: string): string => realAsFarAsItGoes(this.#home.resolve(from, written))
     const included = settings
       .filter(({ key }) => /^include(if\..+)?\.path$/.test(key))

@@ -2,13 +2,14 @@ import { existsSync } from 'node:fs'
 import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import { realPathOf } from '../access/real-path.ts'
-import { trustedFolders } from '../access/trusted-path.ts'
+import { isWithinReach, trustedFolders } from '../access/trusted-path.ts'
 import type { Committer } from '../changes/diffs/commit.ts'
 import { type GitCall, tryGit } from '../changes/diffs/git.ts'
 import { type Repository, repositoryOf, withoutRedirects } from '../changes/diffs/repository.ts'
 import { settleEdits } from '../evidence/old-files.ts'
-import { commitHooksIn, globalValue, settingsForHooks, settingsForSigning } from '../git/for-commit.ts'
+import { commitHooksIn, globalValue, settingsForHooks } from '../git/for-commit.ts'
 import { environmentWith } from '../git/formats.ts'
+import { settingsForSigning } from '../git/outside.ts'
 import { gitConfigFolder } from '../sandbox/git-config.ts'
 import type { GitSetup } from '../sandbox/git-settings.ts'
 import { isInside } from '../sandbox/paths.ts'
@@ -38,7 +39,7 @@ async function authorOf({ permissions, sandbox }: Needs, { top }: Repository, se
   }
   const asked = await tryGit(['config', '--type=bool', 'commit.gpgsign'], { cwd: top, env })
   const signs = asked.stdout.toString().trim() === 'true'
-  const signing = signs && environmentWith(await settingsForSigning(setup, top, home, writable))
+  const signing = signs && environmentWith(await settingsForSigning(setup, { top, home, writable }))
   return { author: { cwd: top, env: { ...env, ...signing }, hooks: true }, signs }
 }
 
@@ -51,35 +52,53 @@ async function writtenBy({ top, prefix, gitFolder, commonFolder }: Repository, h
   return [own, git, { path: path.join(top, '.git'), access: 'read' }]
 }
 
+/** The hooks folder and the attributes that the user keeps outside the project, by key. Links are resolved. */
+async function usersPaths({ permissions, sandbox }: Needs, setup: GitSetup): Promise<[string, string][]> {
+  const { home, environment } = sandbox
+  const hooks = setup.settings.findLast(({ key }) => key === 'core.hookspath')
+  const attributes =
+    globalValue(setup, 'core.attributesfile') ?? path.join(gitConfigFolder(home, environment), 'attributes')
+  const named = {
+    'core.hookspath': hooks && !setup.tracked.includes(hooks.file) ? hooks.value : '',
+    'core.attributesfile': attributes,
+  }
+  const found: [string, string][] = []
+  for (const [key, value] of Object.entries(named)) {
+    const file = home.resolve(home.user, value)
+    if (!(path.isAbsolute(value) || value.startsWith('~')) || !existsSync(file)) continue
+    // The sandbox shows nothing through a link, and the agent's must not be followed for it.
+    found.push([key, (await isWithinReach(file, permissions.writable())) ? file : await realPathOf(file)])
+  }
+  return found
+}
+
 /** Runs `work` with a git in a sandbox of the thread's, which has the user's hooks and filters but none of their keys. */
 async function withConfinedGit<Result>(
-  { permissions, sandbox }: Needs,
+  services: Needs,
   bench: Workbench,
   repository: Repository,
   setup: GitSetup,
   work: (call: GitCall) => Promise<Result>,
 ): Promise<Result> {
-  const { home, environment, backend } = sandbox
-  const attributes =
-    globalValue(setup, 'core.attributesfile') ?? path.join(gitConfigFolder(home, environment), 'attributes')
-  const users = [globalValue(setup, 'core.hookspath') ?? '', attributes]
-    .filter((named) => path.isAbsolute(named) || named.startsWith('~'))
-    .map((named): Granted => ({ path: home.resolve(home.user, named), access: 'read' }))
-    .filter((grant) => existsSync(grant.path))
+  const { permissions, sandbox } = services
+  const paths = await usersPaths(services, setup)
+  const users = paths.map(([, file]): Granted => ({ path: file, access: 'read' }))
   const added = [...(await writtenBy(repository, permissions.grantsOf(bench.thread))), ...users]
   const grants = (): Granted[] => [...permissions.grantsOf(bench.thread), ...added]
 
   // Git passes over a hook that it cannot see, without a word.
   for (const hook of commitHooksIn(setup)) {
     const real = await realPathOf(hook)
-    const shown = [setup.commonFolder, ...(backend?.systemFolders ?? [])].some((folder) => isInside(folder, real))
+    const shown = [setup.commonFolder, ...(sandbox.backend?.systemFolders ?? [])].some((folder) =>
+      isInside(folder, real),
+    )
     if (shown || !existsSync(real) || covers(grants(), { path: real, access: 'read' })) continue
     const folder = isInside(repository.top, real) ? repository.top : path.dirname(real)
     throw new Refusal(
       `Hooks run in the sandbox, which does not show ${real}. Grant ${folder} to this project, or commit in a terminal.`,
     )
   }
-  const env = environmentWith([['core.attributesfile', attributes], ...settingsForHooks(setup)])
+  const env = environmentWith([...settingsForHooks(setup), ...paths])
   return bench.apart(grants, ({ programs }) =>
     work({ cwd: repository.top, env, hooks: true, confined: (errand) => programs.run(errand, 'git commit') }),
   )
@@ -92,7 +111,12 @@ export async function commitFor(services: Needs, bench: Workbench, order: Commit
   const root = store.threads.rootOf(bench.thread)
   const paths = fileIds.flatMap((id) => lists.partsOf(id)).map(({ after }) => after.path)
   const [repository, setup] = await Promise.all([repositoryOf(root, sandbox.environment), sandbox.gitSettings.at(root)])
-  const user: Omit<Committer, 'hooked'> = { repository, signal, ...(await authorOf(services, repository, setup)) }
+  const user: Omit<Committer, 'hooked'> = {
+    repository,
+    signal,
+    warn: (text) => bench.warn(text),
+    ...(await authorOf(services, repository, setup)),
+  }
   const commit = (hooked: GitCall) => lists.commit(fileIds, message, { ...user, hooked })
   const revision = await (sandboxed
     ? withConfinedGit(services, bench, repository, setup, commit)

@@ -1,16 +1,16 @@
 import path from 'node:path'
 import type { CommitFile } from '../../shared/commit.ts'
 import type { ThreadId } from '../../shared/ids.ts'
+import { limits } from '../../shared/limits.ts'
 import type { ChangedFile } from '../../shared/review.ts'
 import { readRealFile } from '../access/real-path.ts'
 import type { Candidate } from '../changes/diffs/change.ts'
 import { inBatches } from '../changes/snapshots/disk.ts'
 import { sameState } from '../changes/snapshots/states.ts'
 import { agentsEdits } from '../changes/tracking/groups.ts'
+import { statOf } from '../git/audit.ts'
 import type { StoredEdit } from '../store/edits.ts'
 import type { Services } from './services.ts'
-
-const LARGEST_SOURCE = 1024 * 1024
 
 /** Whether some of a file's uncommitted change is surely these edits' doing. */
 function isWorkOf(edits: StoredEdit[], { before, after }: Candidate): boolean {
@@ -34,19 +34,29 @@ export async function whoseFiles(
   const known = secrets.of(threadId)
   await known.refresh()
 
-  /** For a file that is new to git. An earlier thread may have taken it out of .gitignore, so having been there is enough. */
-  async function heldBack(name: string): Promise<CommitFile['heldBack']> {
+  const holdsSecret = (text: string): boolean => known.hide(text) !== text
+
+  async function heldBack({ id, path: name }: ChangedFile, isNew: boolean): Promise<CommitFile['heldBack']> {
     const history = all?.get(name) ?? []
-    if (history.some(({ ignored }) => ignored)) return 'ignored'
-    if (history[0]?.before !== 'absent') return 'untracked'
-    const text = await readRealFile(path.join(root, name), LARGEST_SOURCE).then(String, () => '')
-    return known.hide(text) === text ? null : 'secret'
+    if (isNew && history.some(({ ignored }) => ignored)) return 'ignored'
+    // An earlier thread may have taken it out of .gitignore, so having been there is enough.
+    if (isNew && history[0]?.before !== 'absent') return 'untracked'
+    const file = path.join(root, name)
+    const stats = statOf(file)
+    if (!stats?.isFile()) return null
+    if (stats.size > limits.snapshotFile) return isNew ? 'large' : null
+    if (!holdsSecret(await readRealFile(file, limits.snapshotFile).then(String, () => ''))) return null
+    if (isNew) return 'secret'
+    // What is committed already is no reason to hold the rest back.
+    const lines = (await lists.read(id)).hunks.flatMap((hunk) => hunk.lines)
+    const added = lines.flatMap((line) => (line.startsWith('+') ? line.slice(1) : []))
+    return lines.length === 0 || holdsSecret(added.join('\n')) ? 'secret' : null
   }
 
   return inBatches(files, async (file): Promise<CommitFile> => {
     const parts = lists.partsOf(file.id)
     const own = parts.every((part) => isWorkOf(agents?.get(part.after.path) ?? [], part))
     const isNew = parts.some(({ before }) => before.state === 'absent')
-    return { ...file, own, heldBack: own && isNew ? await heldBack(file.path) : null }
+    return { ...file, own, heldBack: own ? await heldBack(file, isNew) : null }
   })
 }

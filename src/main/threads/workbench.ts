@@ -58,10 +58,7 @@ export class Workbench {
       attended: services.approvals.attended,
       grants: () => (permissions.modeOf(this.thread) === 'full-access' ? [] : options.grants()),
       tellModel: (text) => services.store.news.add(id, text),
-      warn: (text) => {
-        const turnId = this.#latestTurn()
-        if (turnId) services.timeline.add({ threadId: id, turnId }, { type: 'notice', level: 'warning', text })
-      },
+      warn: (text) => this.warn(text),
     })
     this.#commandOptions = { ...options, gitWatch: this.#gitWatch }
     this.commands = new Commands(sandbox, this.#commandOptions)
@@ -78,6 +75,13 @@ export class Workbench {
 
   #latestTurn(): TurnId | undefined {
     return this.#turnId ?? this.#services.store.turns.latest(this.#threadId)?.id
+  }
+
+  /** Shows in the latest turn, if there is one. */
+  warn(text: string): void {
+    const turnId = this.#latestTurn()
+    if (turnId)
+      this.#services.timeline.add({ threadId: this.#threadId, turnId }, { type: 'notice', level: 'warning', text })
   }
 
   /** A sandbox beside the thread's own, with other grants, for as long as the work takes. */

@@ -1,6 +1,7 @@
 import { ChevronRight } from 'lucide-react'
 import { useState } from 'react'
 import type { McpServer } from '../../shared/mcp.ts'
+import { ApprovalDock } from '../approvals/ApprovalDock.tsx'
 import { call } from '../connection/engine.ts'
 import { openOutside } from '../connection/links.ts'
 import { Confirm } from '../ui/Confirm.tsx'
@@ -18,7 +19,7 @@ import { ServerForm } from './ServerForm.tsx'
 const states: Record<McpServer['state'], { label: string; tone: string }> = {
   disabled: { label: 'Off', tone: 'soft' },
   'awaiting-consent': { label: 'Waits for your consent', tone: 'warn' },
-  idle: { label: 'Starts with the next turn', tone: 'soft' },
+  idle: { label: 'Starts when needed', tone: 'soft' },
   starting: { label: 'Starting…', tone: 'accent' },
   running: { label: 'Running', tone: 'good' },
   'needs-sign-in': { label: 'Needs a sign-in', tone: 'warn' },
@@ -41,7 +42,7 @@ function nextStep(
 }
 
 export function ServerRow({ server, onSaved }: { server: McpServer; onSaved: (name: string) => void }) {
-  const { name, projectId, settings, state, cause, caution, signIn, tools } = server
+  const { name, projectId, settings, state, cause, caution, signIn, tools, asksIn } = server
   const [open, setOpen] = useState(false)
   const [doing, setDoing] = useState<'edit' | 'remove' | null>(null)
   const [signInPage, setSignInPage] = useState<string | null>(null)
@@ -103,6 +104,13 @@ export function ServerRow({ server, onSaved }: { server: McpServer; onSaved: (na
         </div>
       )}
       <Problem message={problem ?? (signIn === 'waiting' ? null : cause)} />
+      {state === 'failed' && !own && settings?.transport.kind === 'stdio' && (
+        <small className="soft prose">
+          It can ask for a host once a thread has a message. If it needs more than the sandbox gives, such as Docker or
+          a local database, use Import to run it with your own rights.
+        </small>
+      )}
+      {asksIn && <ApprovalDock threadId={asksIn} />}
       {doing === 'edit' ? (
         <ServerForm initial={settings} previous={name} onSaved={saved} onClose={() => setDoing(null)} />
       ) : (

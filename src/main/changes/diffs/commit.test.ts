@@ -10,6 +10,7 @@ async function commitIds({ lists, shadow, project, env }, ids, message) {
     hooked: call,
     author: call,
     signs: false,
+    warn() {},
   })
 }
 const commit = async (world, ...paths) => commitIds(world, await world.idsOf(...paths), '#1 Subject\n\n-Body')

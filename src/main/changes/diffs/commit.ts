@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { messageOf, Refusal } from '../../../shared/errors.ts'
 import { readRealFile } from '../../access/real-path.ts'
+import type { Environment } from '../../config/home.ts'
 import { fields, noMode, noObject, terminated } from '../../git/formats.ts'
 import { inBatches } from '../snapshots/disk.ts'
 import type { Shadow } from '../snapshots/shadow.ts'
@@ -24,6 +25,8 @@ export interface Committer {
   /** For `commit-tree`, which runs neither. It names the author and signs. */
   author: GitCall
   signs: boolean
+  /** Hears of what went wrong once the commit was made. */
+  warn: (text: string) => void
   /** Gives the commit up, unless the branch has moved already. */
   signal?: AbortSignal | undefined
 }
@@ -46,7 +49,8 @@ export async function commitFiles(
 
   const index = join(repository.gitFolder, `warrant-index-${randomUUID()}`)
   try {
-    const own = { ...hooked, env: { ...hooked.env, GIT_INDEX_FILE: index, GIT_EDITOR: ':' }, signal }
+    const env = { ...hooked.env, ...(await authorVariables(author)), GIT_INDEX_FILE: index, GIT_EDITOR: ':' }
+    const own = { ...hooked, env, signal }
     // It starts from the user's, whose file times spare git from reading every file again.
     if (parent) await runGit(['read-tree', `--index-output=${index}`, '--reset', '-i', parent], hooked)
     const committed = await entriesOf(own)
@@ -97,11 +101,19 @@ export async function commitFiles(
     })
     await tryGit(['update-index', '-q', '--ignore-submodules', '--unmerged', '--refresh'], hooked)
     // As with git itself, this one cannot fail the commit.
-    await runHook('post-commit', [], { ...hooked, signal }).catch(() => {})
+    await runHook('post-commit', [], { ...hooked, signal }).catch((error: unknown) =>
+      committer.warn(`Committed as ${revision}. ${messageOf(error)}`),
+    )
     return revision
   } finally {
     await rm(index, { force: true })
   }
+}
+
+/** What `git commit` tells its hooks, some of which check the address. */
+async function authorVariables(author: GitCall): Promise<Environment> {
+  const [, name, email, date] = /^(.*) <(.*)> (.*)$/.exec(await lineOf(['var', 'GIT_AUTHOR_IDENT'], author)) ?? []
+  return { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: `@${date}` }
 }
 
 async function messageAfterHooks(message: string, { gitFolder }: Repository, call: GitCall): Promise<Buffer> {

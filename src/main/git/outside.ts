@@ -1,0 +1,55 @@
+// Signing and pushing need the user's keys, so the programs that git starts for them run outside the sandbox.
+import { existsSync } from 'node:fs'
+import { Refusal } from '../../shared/errors.ts'
+import { isWithinReach } from '../access/trusted-path.ts'
+import type { Home } from '../config/home.ts'
+import type { GitSetup, Setting } from '../sandbox/git-settings.ts'
+
+/** Where git runs, and the folders that an agent can write. */
+export interface Reach {
+  top: string
+  home: Home
+  writable: string[]
+}
+
+const OF_SIGNING = /^gpg\.(.*program|ssh\.defaultkeycommand)$/
+const OF_PUSH =
+  /^(core\.(sshcommand|gitproxy|askpass|alternaterefscommand)|credential\.(.+\.)?helper|remote\..+\.(receivepack|vcs)|protocol\.(ext\.)?allow)$/
+/** After these, ssh and the credential store take a file that they do not run. */
+const DATA_FLAG = /^(-i|--file)$/
+const SIGNERS: [string, string][] = [
+  ['gpg.openpgp.program', 'gpg'],
+  ['gpg.x509.program', 'gpgsm'],
+  ['gpg.ssh.program', 'ssh-keygen'],
+  ['gpg.ssh.defaultkeycommand', 'false'],
+]
+
+async function refuseWithinReach(doing: string, settings: Setting[], { top, home, writable }: Reach): Promise<void> {
+  for (const { key, value } of settings) {
+    const words = value.replaceAll(/\$(HOME\b|\{HOME\})/g, '~').split(/[\s'"!;&|]+/)
+    const named = [value, ...words.filter((_, at) => !DATA_FLAG.test(words[at - 1] ?? ''))]
+    for (const file of named.filter((word) => /[./\\]/.test(word)).map((word) => home.resolve(top, word)))
+      if (existsSync(file) && (await isWithinReach(file, writable)))
+        throw new Refusal(
+          `${doing} would run ${file} outside the sandbox, and the agent can change it. Move it out of the granted folders, and set ${key} again.`,
+        )
+  }
+}
+
+/** Fixes the programs that sign, from settings that the agent cannot change. */
+export async function settingsForSigning({ settings, tracked }: GitSetup, reach: Reach): Promise<[string, string][]> {
+  const named = settings.filter(({ key, file }) => OF_SIGNING.test(key) && !tracked.includes(file))
+  await refuseWithinReach('Signing', named, reach)
+  return [...SIGNERS, ...named.map(({ key, value }): [string, string] => [key, value])]
+}
+
+/** Throws if a push would start a program that the agent can change or choose. */
+export async function checkProgramsOfPush(setup: GitSetup, reach: Reach): Promise<void> {
+  const named = setup.settings.filter(({ key }) => OF_PUSH.test(key) || OF_SIGNING.test(key))
+  const chosen = named.find(({ file }) => setup.tracked.includes(file))
+  if (chosen)
+    throw new Refusal(
+      `A push would follow ${chosen.key} in ${chosen.file} outside the sandbox, and the agent can change that file. Move the setting to .git/config, or push in a terminal.`,
+    )
+  await refuseWithinReach('A push', named, reach)
+}
