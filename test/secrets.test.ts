@@ -130,6 +130,7 @@ test('attachments, pages, MCP results, failing tests and summaries are hidden to
   await thread.ended()
   const [{ outputs, text }] = (await project.turn([])).requests
   for (const output of outputs.slice(0, 3)) expect(output).toMatch(/hidden_(API|PAY)_KEY_/)
+  expect(outputs[3]).toContain('.env now has the real values')
   expect(files.read('.env')).toBe(`PAY_KEY=${KEY}\n`)
   expect(text).toContain('sum 2 3 is hidden_PAY_KEY_')
 

@@ -13,6 +13,8 @@ const LARGEST_KEY = 16 * 1024
 /** File times are coarse, so what is younger than this may change again without showing it. */
 const SETTLING_MS = 1000
 const SLICE_MS = 8
+/** A watch makes asking about an unchanged folder free, so it outlasts the pause between two turns. */
+const WATCHED_MS = 10 * 60_000
 const PACKAGES = /(^|\/)(site-packages|bower_components|Pods|\.pnpm-store|\.terraform)$/
 
 export function statsOf(file: string): Stats | undefined {
@@ -62,27 +64,25 @@ export class SourceFinder {
   readonly #listings = new Map<string, Listing>()
   readonly #sources = new Map<string, string[]>()
   #watcher: Watcher | null = null
-  #watching = 0
+  #idle: NodeJS.Timeout | undefined
 
   constructor(root: string, home: string) {
     this.#root = root
     this.#home = home
   }
 
-  /** Until the returned function is called, asking about an unchanged folder is free. */
-  watch(): () => void {
-    this.#watching++
-    if (process.platform === 'linux') this.#watcher ??= new Watcher(this.#root, this.#home, () => {})
-    return () => {
-      if (--this.#watching > 0) return
-      this.#watcher?.close()
-      this.#watcher = null
-    }
+  stopWatching(): void {
+    clearTimeout(this.#idle)
+    this.#watcher?.close()
+    this.#watcher = null
   }
 
   /** Absolute paths, as of some moment after the call. */
   sources(): Promise<string[]> {
+    clearTimeout(this.#idle)
+    this.#idle = setTimeout(() => this.stopWatching(), WATCHED_MS).unref()
     return this.#inTurn(async () => {
+      if (process.platform === 'linux') this.#watcher ??= new Watcher(this.#root, this.#home, () => {})
       if ((await this.#watcher?.changed()) !== 'none') await this.#walk()
       return [...this.#sources.values()].flat()
     })

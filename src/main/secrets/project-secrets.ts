@@ -65,22 +65,29 @@ export class ProjectSecrets {
     this.#readRevealed()
   }
 
-  finderOf(folder: string): SourceFinder {
-    const finder = this.#finders.get(folder) ?? new SourceFinder(folder, this.#home)
+  #finderOf(folder: string): SourceFinder {
+    const known = this.#finders.get(folder)
+    if (known) return known
+    // Worktrees come and go.
+    for (const [other, finder] of this.#finders) {
+      if (statsOf(other)) continue
+      finder.stopWatching()
+      this.#finders.delete(other)
+    }
+    const finder = new SourceFinder(folder, this.#home)
     this.#finders.set(folder, finder)
     return finder
   }
 
-  /** Frees the listings of worktrees that have gone. */
-  tidy(): void {
-    for (const folder of this.#finders.keys()) if (!statsOf(folder)) this.#finders.delete(folder)
+  stopWatching(): void {
+    for (const finder of this.#finders.values()) finder.stopWatching()
   }
 
   /** Catches up with the files. Returns those that hold a placeholder. */
   async look(scope: Scope): Promise<string[]> {
     // Another process may have changed it.
     this.#readRevealed()
-    const found = await Promise.all(scope.folders.map((folder) => this.finderOf(folder).sources()))
+    const found = await Promise.all(scope.folders.filter(statsOf).map((folder) => this.#finderOf(folder).sources()))
     return this.#inTurn(async () => {
       const fresh: string[] = []
       const suspects = new Set<string>()

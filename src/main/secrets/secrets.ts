@@ -102,5 +102,6 @@ export class Secrets {
 
   async close(): Promise<void> {
     await Promise.all(this.#pending)
+    for (const project of this.#projects.values()) project.stopWatching()
   }
 }

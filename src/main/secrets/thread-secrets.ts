@@ -82,14 +82,9 @@ export class ThreadSecrets implements Masker {
       await this.#look({ ...this.#scope(), folders: [], files: [real] })
   }
 
-  /** Makes `refresh` cheap, until the returned function is called. */
-  watch(): () => void {
-    const ends = this.#scope().folders.map((folder) => this.#project.finderOf(folder).watch())
-    this.refresh().catch(() => {})
-    return () => {
-      for (const end of ends) end()
-      this.#project.tidy()
-    }
+  /** Frees the watches on the project's folders, until one of its threads looks again. */
+  stopWatching(): void {
+    this.#project.stopWatching()
   }
 
   #spellingsIn(text: string): Spelling[] {

@@ -138,7 +138,6 @@ export async function prepareModelWork(
       }
       const extras = { webSearch: web.hosted, outputSchema }
       const agent = { model, instructions, cacheKey: threadId, cooldowns, extras, context, situation, verify, maxSteps }
-      const unwatch = secrets.watch()
       return (input.kind === 'compact' ? runCompaction : runLoop)({
         ...agent,
         tools: () => tools,
@@ -146,7 +145,6 @@ export async function prepareModelWork(
       }).finally(async () => {
         // A command in the background may have written a placeholder since the last call.
         if (context.commands.started > 0) await refreshAndMend(context).catch(() => {})
-        unwatch()
         // Nobody stops or archives a child, so what it alone uses would run on.
         if (bench.thread.parent) bench.later(mcp.release(threadId))
       })

@@ -137,6 +137,7 @@ export class Workbench {
     const closed = this.allCommands.map((commands) => commands.close())
     await Promise.all([...closed, this.#services.mcp.release(this.#threadId), this.#afterwards])
     await Promise.all([this.#gitWatch.close(), ...this.allCommands.map(({ confinement }) => confinement.discard())])
+    this.#services.secrets.of(this.#threadId).stopWatching()
   }
 
   async disconnect(revoked: Host): Promise<void> {
