@@ -154,7 +154,7 @@ test('chosen files are committed, other staged work stays, and a hook’s refusa
   await expect(dialog).toContainText('On branch main')
   await expect(dialog.getByLabel('Commit message')).toHaveValue(/Fix the price/)
   await dialog.getByLabel('Commit message').fill('Round half up')
-  await dialog.getByRole('checkbox', { name: 'mine.txt' }).uncheck()
+  await expect(dialog.getByRole('checkbox', { name: 'mine.txt' })).not.toBeChecked()
   await app.button('Commit 1 file').click()
   await expect(dialog.getByRole('alert')).toContainText('Not on a Friday')
 

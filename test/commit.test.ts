@@ -131,11 +131,11 @@ describe.runIf(onLinux)('Commit', () => {
     })
     script(files, '.git/hooks/pre-commit', MARKING)
     signWithSsh(files)
-    await turn(['echo 2 | tee -a early.log out', ': > .gitignore', 'echo 2 >> db', FIX])
+    await turn(['echo 2 | tee -a early.log out', ': > .gitignore', 'echo 2 >> db; echo 2 > late.log', FIX])
     expect(files.sh('git show --name-only --format=%G?')).toBe('G\n\n.gitignore\nsum.sh\n')
     expect([files.exists('.git/marks'), files.exists('~/escaped')]).toEqual([true, false])
     expect(thread.items('notice').map(({ text }) => text)).toEqual([
-      expect.stringMatching(/^Not committed: db \(was .*out \(was ignored\)/),
+      expect.stringMatching(/^Not committed: db \(was .*late.log \(was ignored\).*out \(was ignored\)/),
       expect.stringMatching(/^Committed .gitignore, sum.sh as \w+/),
     ])
   })

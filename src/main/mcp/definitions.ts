@@ -125,7 +125,7 @@ function whereItRuns({ table, projectId }: Definition, hasSandbox: boolean): str
   if (table?.url) return 'What the agent passes to its tools is sent to this address.'
   if (!projectId) return 'It runs outside the sandbox with your rights, so the grants do not limit it.'
   return hasSandbox
-    ? 'It runs in each thread’s sandbox, with that thread’s folders and hosts. Full access turns the sandbox off.'
+    ? 'It runs in each thread’s sandbox, with that thread’s folders and hosts, unless the thread has Full access.'
     : 'There is no sandbox on this machine, so it starts only in a thread with Full access, and has your rights there.'
 }
 

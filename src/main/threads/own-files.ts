@@ -10,6 +10,7 @@ import { sameState } from '../changes/snapshots/states.ts'
 import { agentsEdits } from '../changes/tracking/groups.ts'
 import { statOf } from '../git/audit.ts'
 import type { StoredEdit } from '../store/edits.ts'
+import { onceIgnored } from './once-ignored.ts'
 import type { Services } from './services.ts'
 
 /** Whether some of a file's uncommitted change is surely these edits' doing. */
@@ -24,7 +25,7 @@ function isWorkOf(edits: StoredEdit[], { before, after }: Candidate): boolean {
 
 /** Tells, for uncommitted files of a thread's folder, which are its work, and which of those must not go in unasked. */
 export async function whoseFiles(
-  { store, lists, secrets }: Pick<Services, 'store' | 'lists' | 'secrets'>,
+  { store, lists, secrets, ledgers, sandbox }: Pick<Services, 'store' | 'lists' | 'secrets' | 'ledgers' | 'sandbox'>,
   threadId: ThreadId,
   files: ChangedFile[],
 ): Promise<CommitFile[]> {
@@ -33,12 +34,14 @@ export async function whoseFiles(
   const [all, agents] = [edits, agentsEdits(threadId, edits)].map((some) => Map.groupBy(some, (edit) => edit.path))
   const known = secrets.of(threadId)
   await known.refresh()
+  const names = files.map((file) => file.path)
+  const wereIgnored = await onceIgnored(ledgers.shadows.of(root), edits, names, sandbox.runtime.folder)
 
   const holdsSecret = (text: string): boolean => known.hide(text) !== text
 
   async function heldBack({ id, path: name }: ChangedFile, isNew: boolean): Promise<CommitFile['heldBack']> {
     const history = all?.get(name) ?? []
-    if (isNew && history.some(({ ignored }) => ignored)) return 'ignored'
+    if (isNew && (wereIgnored.has(name) || history.some(({ ignored }) => ignored))) return 'ignored'
     // An earlier thread may have taken it out of .gitignore, so having been there is enough.
     if (isNew && history[0]?.before !== 'absent') return 'untracked'
     const file = path.join(root, name)

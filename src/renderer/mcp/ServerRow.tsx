@@ -106,8 +106,8 @@ export function ServerRow({ server, onSaved }: { server: McpServer; onSaved: (na
       <Problem message={problem ?? (signIn === 'waiting' ? null : cause)} />
       {state === 'failed' && !own && settings?.transport.kind === 'stdio' && (
         <small className="soft prose">
-          It can ask for a host once a thread has a message. If it needs more than the sandbox gives, such as Docker or
-          a local database, use Import to run it with your own rights.
+          If it needs more than the sandbox gives, such as Docker or a local database, use Import to run it with your
+          own rights. It can ask for a host only after your first message in this project.
         </small>
       )}
       {asksIn && <ApprovalDock threadId={asksIn} />}

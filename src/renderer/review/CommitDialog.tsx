@@ -31,6 +31,7 @@ interface ChoiceProps {
 function FileChoice({ title, files, chosen, onChoose }: ChoiceProps) {
   if (files.length === 0) return null
   const paths = files.map(({ path }) => path)
+  const heldBackFirst = files.toSorted((a, b) => Number(!a.heldBack) - Number(!b.heldBack))
   const ticked = paths.filter((path) => chosen.has(path)).length
   const tick = (some: string[], on: boolean) =>
     onChoose(new Set(on ? [...chosen, ...some] : [...chosen].filter((path) => !some.includes(path))))
@@ -51,7 +52,7 @@ function FileChoice({ title, files, chosen, onChoose }: ChoiceProps) {
         </small>
       </label>
       <div>
-        {files.map((file) => (
+        {heldBackFirst.map((file) => (
           <label key={file.path} className="row">
             <input
               type="checkbox"
@@ -113,7 +114,7 @@ function CommitForm({ threadId, first, onClose }: Props & { first: CommitDraft }
   }
 
   return (
-    <>
+    <div className="stack">
       {/* A hook may ask for a host, and the thread's own place for questions lies behind this dialog. */}
       {busy && <ApprovalDock threadId={threadId} />}
       <Form onSubmit={() => ready && run(commit)}>
@@ -147,13 +148,14 @@ function CommitForm({ threadId, first, onClose }: Props & { first: CommitDraft }
         <Problem message={problem} />
         <div className="modal-actions row">
           {busy && <Spinner />}
-          <Button onClick={onClose}>Cancel</Button>
+          {/* A commit that has begun goes on. */}
+          <Button onClick={onClose}>{busy ? 'Close' : 'Cancel'}</Button>
           <Button look="primary" type="submit" disabled={!ready}>
             Commit {counted(chosen.length, 'file')}
           </Button>
         </div>
       </Form>
-    </>
+    </div>
   )
 }
 
