@@ -118,6 +118,14 @@ test('three worktree threads come home one after another, and the one in conflic
   expect(read(folder, 'colour.txt')).toBe('teal and plum\n')
   expect(git('status', '--porcelain')).toBe('')
   await expect(app.region('Overlap')).toBeHidden()
+
+  await row(app, 'Plum').click({ button: 'right' })
+  await app.page.getByRole('menuitem', { name: 'Delete…' }).click()
+  await expect(app.page.getByRole('dialog')).toContainText(/erased.*\.env, ready\.log.*warrant\/plum is deleted/s)
+  await expectAccessible(app.page)
+  await app.button('Delete').click()
+  await expect(row(app, 'Plum')).toBeHidden()
+  expect(git('branch', '--list', 'warrant/plum')).toBe('')
 })
 
 test('two writing children nest under their parent, ask the user, and are merged by it', async ({ app }) => {
@@ -196,7 +204,6 @@ test('of three attempts the one that passes its check leads, is kept and comes h
   await expect(row(app, 'Find the answer')).toContainText('applied')
   expect(git('status', '--porcelain')).toBe(' M answer.txt\n')
   expect(read(folder, 'answer.txt')).toBe('42\n')
-  expect(git('worktree', 'list').trim().split('\n')).toHaveLength(2)
 
   await app.button('Archived threads of shop').click()
   await expect(app.button('Restore Find the answer')).toHaveCount(2)

@@ -58,6 +58,8 @@ export const LandingPreview = z.object({
   behind: z.int(),
   /** Ignored files that differ from home's. The checks see them, but they stay in the worktree. */
   leftBehind: z.array(z.string()),
+  /** Files whose uncommitted work an Apply would take back, as after a `git stash` or `git clean` in the worktree. */
+  takenBack: z.array(z.string()),
   /** The last try to bring the work home failed on its checks. */
   failedChecks: z.boolean(),
   /** These run on the merged result first. */

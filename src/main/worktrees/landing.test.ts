@@ -82,6 +82,16 @@ test('the uncommitted work that a thread started from is never committed, double
   expect(sh('git log --format=%h main -- draft new; git log -1 --format=%s; git fsck --no-dangling')).toBe('last\n')
 })
 
+test('where the thread has stashed the user’s uncommitted work, Apply says that it discards that, and Squash keeps it', async () => {
+  const { site, sh, start, inside, bringHome } = repositoryWith({ a: 'a\n' })
+  sh('echo mine | tee a draft')
+  const worktree = await start()
+  inside(worktree, 'git stash -qu; echo own > own')
+  expect((await previewLanding(site, worktree, 'apply')).takenBack).toEqual(['a', 'draft'])
+  await bringHome(worktree, 'squash')
+  expect(sh('git status -s; cat a draft own')).toBe(' M a\n?? draft\nmine\nmine\nown\n')
+})
+
 test('the merged files that the checks run on never count as the thread’s, and go again', async () => {
   const { site, sh, start, inside, own, writing } = repositoryWith({ a: numbered(), '.gitignore': '*.gen' })
   sh('echo draft > draft; echo forced > staged.gen; git add -f staged.gen')

@@ -1,15 +1,22 @@
 import { Refusal } from '../../shared/errors.ts'
 import type { LandingPreview, LandMethod, Worktree } from '../../shared/worktrees.ts'
-import { mergeOf } from './catch-up.ts'
-import { countCommits } from './commits.ts'
+import { type Merge, mergeOf } from './catch-up.ts'
+import { countCommits, treeOf } from './commits.ts'
 import { planLanding } from './land.ts'
 import { withWorktree } from './open.ts'
+import type { ScratchGit } from './scratch-git.ts'
 import type { Site } from './site.ts'
 import { unresolvedIn } from './three-way.ts'
 import { differingFromHome } from './unsaved.ts'
-import { goneMessage, holdsUncommitted, workIn } from './work.ts'
+import { goneMessage, holdsUncommitted, ownPaths, workIn } from './work.ts'
 
-type Outlook = Pick<LandingPreview, 'conflicts' | 'blocker' | 'commits' | 'behind' | 'leftBehind'>
+type Outlook = Pick<LandingPreview, 'conflicts' | 'blocker' | 'commits' | 'behind' | 'leftBehind' | 'takenBack'>
+
+/** The files that the merge would change to what is committed. */
+async function takenBackBy(git: ScratchGit, { destination, tree, paths }: Merge): Promise<string[]> {
+  const uncommitted = new Set(await ownPaths(git, { base: await treeOf(git, destination.revision), tree }))
+  return paths.filter((path) => !uncommitted.has(path))
+}
 
 /** Tries the merge and the landing, and changes nothing. `carries`: the thread's commits hold the user's uncommitted work. */
 export function previewLanding(
@@ -27,13 +34,13 @@ export function previewLanding(
       checkout ? differingFromHome(git, checkout) : [],
       holdsUncommitted(git, seen),
     ])
-    const preview = { conflicts, blocker: null, commits, behind, leftBehind, carries }
+    const preview = { conflicts, blocker: null, commits, behind, leftBehind, takenBack: [], carries }
     if (!checkout) return { ...preview, blocker: goneMessage(worktree) }
     try {
       const work = { ...seen, checkout }
       const merge = await mergeOf(git, work, method)
       if (merge.conflicts.length === 0) await planLanding(git, work, method, merge)
-      return { ...preview, conflicts: merge.conflicts }
+      return { ...preview, conflicts: merge.conflicts, takenBack: await takenBackBy(git, merge) }
     } catch (error) {
       if (error instanceof Refusal) return { ...preview, blocker: error.message }
       throw error

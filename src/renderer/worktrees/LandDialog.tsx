@@ -121,7 +121,7 @@ export function LandDialog({ thread, worktree }: { thread: Thread; worktree: Wor
           ) : (
             <Button look="primary" disabled={stuck || (!written && method !== 'apply')} onClick={land}>
               {options.find(({ value }) => value === method)?.label}
-              {anyway && shown && ' anyway'}
+              {shown && (anyway || shown.takenBack.length > 0) && ' anyway'}
             </Button>
           )}
         </div>

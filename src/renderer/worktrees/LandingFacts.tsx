@@ -28,7 +28,7 @@ function Changes({ preview: { changes, commits, behind } }: { preview: LandingPr
 
 /** What would come home, and what stands in its way. */
 export function LandingFacts({ preview }: { preview: LandingPreview }) {
-  const { conflicts, blocker, leftBehind, failedChecks } = preview
+  const { conflicts, blocker, leftBehind, takenBack, failedChecks } = preview
   return (
     <>
       {conflicts.length > 0 && (
@@ -50,6 +50,15 @@ export function LandingFacts({ preview }: { preview: LandingPreview }) {
         <section className="landing-obstacle remark warn" aria-label="The last try">
           <TriangleAlert />
           <p className="prose">The checks failed on the merged result last time. Nothing was changed.</p>
+        </section>
+      )}
+      {takenBack.length > 0 && (
+        <section className="landing-obstacle remark bad" aria-label="Your uncommitted work">
+          <TriangleAlert />
+          <p className="prose">
+            <b>This discards your uncommitted work in</b> <Paths paths={takenBack} named={20} />, because the thread has
+            taken it out of its copy. To keep it, choose Squash, or ask the thread to put it back.
+          </p>
         </section>
       )}
       <Changes preview={preview} />
