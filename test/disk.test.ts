@@ -7,22 +7,13 @@ import { connectModel, openProject, startApp } from './app.ts'
 import { BIN } from './cli.ts'
 import { scratch } from './scratch.ts'
 
-/** `warrant serve` with its data on a real file system of 4 MB, which the test reaches through /proc. */
-async function serveOnSmallDisk(files) {
+/** `warrant serve` with these folders on real file systems of 4 MB, which the test reaches through /proc. */
+async function serveOnSmallDisk(files, folders = [files.env.WARRANT_HOME]) {
   const home = files.env.WARRANT_HOME
   const config = fs.openSync(`${home}/config.toml`, 'r')
-  const mounts = [
-    '--dev-bind',
-    '/',
-    '/',
-    '--size',
-    String(4 << 20),
-    '--tmpfs',
-    home,
-    '--file',
-    '3',
-    `${home}/config.toml`,
-  ]
+  const disks = folders.flatMap((folder) => ['--size', String(4 << 20), '--tmpfs', folder])
+  const settings = folders.includes(home) ? ['--file', '3', `${home}/config.toml`] : []
+  const mounts = ['--dev-bind', '/', '/', ...disks, ...settings]
   const script = ['sh', '-c', 'echo $$; exec "$@"', 'sh', process.execPath, BIN, 'serve']
   const child = spawn('bwrap', ['--die-with-parent', ...mounts, ...script], {
     env: files.env,
@@ -47,7 +38,8 @@ async function serveOnSmallDisk(files) {
     return reply.ok ? reply.value : Promise.reject(new Error(reply.error))
   }
   const ended = async () => (await find(({ frame }) => frame?.event.turn?.endedAt)).frame.event.turn
-  return { call, ended, ballast: `/proc/${Number.parseInt(printed)}/root${home}/ballast` }
+  const root = `/proc/${Number.parseInt(printed)}/root`
+  return { call, ended, find, root, ballast: `${root}${home}/ballast` }
 }
 
 test('a full disk fails the turn with a clear message, and once there is room the thread goes on whole', async () => {
@@ -83,6 +75,41 @@ test('a full disk fails the turn with a clear message, and once there is room th
     prompt: 'Keep me.',
     outputs: [expect.stringContaining('outcome unknown')],
   })
+})
+
+test('a landing that fills the disk, in git or in the files, leaves nothing behind and can be tried again', async () => {
+  const files = scratch()
+  const model = await connectModel(files)
+  const folders = ['data', '.git/objects/pack'].map(files.at)
+  files.sh('mkdir data; git config fetch.unpackLimit 1')
+  const { call, find, root } = await serveOnSmallDisk(files, folders)
+  const choice = await call('folder/pick', { path: files.project, create: false })
+  const project = { choiceId: choice.id, useRepositoryRoot: false, mode: 'full-access' }
+  const { id: threadId } = await call('project/open', project)
+  await call('subscription/open', { subscription: 's', topic: { kind: 'thread', threadId } })
+  const seen = new Set()
+  async function run(method, params) {
+    await call(method, { threadId, ...params })
+    const { turn } = (await find(({ frame }) => frame?.event.turn?.receipt && !seen.has(frame.event.turn.id))).frame
+      .event
+    seen.add(turn.id)
+    return turn.error
+  }
+  model.steps.push((reply) =>
+    reply.exec('echo new > README.md; mkdir data; head -c 4200K /dev/urandom > data/big', { yield_time_ms: 60_000 }),
+  )
+  await run('turn/start', { text: 'Go.', worktree: { kind: 'files' } })
+
+  for (const method of ['squash', 'apply']) {
+    expect(await run('landing/start', { method, message: 'Land' })).toMatch(/(is full|no space).* Nothing was changed/)
+    expect(folders.flatMap((folder) => fs.readdirSync(root + folder))).toEqual([])
+    expect(files.sh('git status -s; git log --format=%s; find .git -name "*.lock"')).toBe('first\n')
+  }
+  files.sh('truncate -s 1K ~/.warrant/worktrees/*/project/data/big')
+  expect([await run('landing/start', { method: 'squash', message: 'Land' }), files.read('README.md')]).toEqual([
+    null,
+    'new\n',
+  ])
 })
 
 test('a damaged database is named as such, and left as it is', async () => {

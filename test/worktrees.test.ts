@@ -130,7 +130,8 @@ test('a push runs the pre-push hook in the sandbox, and neither it nor a landing
       made.write('hook.sh', '')
       made.sh('git add .; git commit -qm hook; git clone -q --bare . ~/remote.git; git remote add origin ~/remote.git')
       const hooks = ['pre-push', 'reference-transaction', 'post-merge', 'post-commit', 'post-index-change']
-      for (const name of hooks) made.write(`.git/hooks/${name}`, '#!/bin/sh\n. ./hook.sh\n', 0o755)
+      for (const name of hooks) made.write(`.husky/_/${name}`, '#!/bin/sh\n. ./hook.sh\n', 0o755)
+      made.sh('echo "*" > .husky/_/.gitignore; git config core.hooksPath .husky/_')
     },
   })
   const thread = await inWorktree('Work', [
@@ -139,6 +140,10 @@ test('a push runs the pre-push hook in the sandbox, and neither it nor a landing
   const publish = () => call('landing/publish', { threadId: thread.id, message: 'Title' })
   await expect(publish()).rejects.toThrow(/pre-push hook failed in the sandbox[^]*not ready/)
 
+  files.sh('git config core.sshCommand ./hook.sh')
+  await expect(publish()).rejects.toThrow(/core.sshcommand/i)
+
+  files.sh('git config --unset core.sshCommand')
   files.write(inside(thread, 'ready'), '')
   files.write('hook.sh', `touch ${files.at('~/escaped')}\n`)
   expect(await publish()).toBe('https://example.invalid/pull/1')

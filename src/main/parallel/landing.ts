@@ -9,7 +9,9 @@ import { COMPLETED } from '../agent/agent.ts'
 import { commandLineOf, planChecks, settingsOf } from '../evidence/plan.ts'
 import { shortfallOf } from '../evidence/shortfall.ts'
 import { verdictOf } from '../evidence/verdict.ts'
+import { checkProgramsOfPush } from '../git/outside.ts'
 import { commitMessageFor } from '../review/commit-message.ts'
+import { isInside } from '../sandbox/paths.ts'
 import type { Services } from '../threads/services.ts'
 import type { Threads } from '../threads/threads.ts'
 import type { TurnChecks } from '../threads/turn-checks.ts'
@@ -184,13 +186,17 @@ export async function handOver(
   })
 }
 
-export function openPullRequest(
+export async function openPullRequest(
   services: Services,
   threads: Threads,
   threadId: ThreadId,
   message: string,
 ): Promise<string> {
+  const { sandbox, permissions } = services
   const { worktree, site } = placeOf(services, threadId)
+  const [top, { home }] = [site.project ?? site.home, sandbox]
+  const writable = permissions.writable().filter((folder) => !isInside(folder, home.user))
+  await checkProgramsOfPush(await sandbox.gitSettings.at(top), { top, home, writable })
   const [title = '', ...body] = message.split('\n')
   const { programs } = threads.bench(threadId).commands
   return threads.alone(threadId, () =>

@@ -1,13 +1,13 @@
 // Warrant writes a worktree's repository as plain files, so no git runs there on what the thread's commands left.
 import { existsSync } from 'node:fs'
-import { mkdir, readdir } from 'node:fs/promises'
-import { join } from 'node:path'
-import { removeReal } from '../access/real-path.ts'
+import { mkdir } from 'node:fs/promises'
+import { join, relative, resolve } from 'node:path'
 import { lookingAt } from '../changes/diffs/repository.ts'
-import { stampAt } from '../changes/snapshots/disk.ts'
 import { terminated } from '../git/formats.ts'
 import { gitConfigEntries, section } from '../sandbox/git-config.ts'
-import { copyTree, makeFolders, replaceFile } from './kept.ts'
+import { isInside } from '../sandbox/paths.ts'
+import { copyHooks, copyIgnoredHooks } from './copy-hooks.ts'
+import { makeFolders, replaceFile } from './kept.ts'
 import { branchRef, type Ref } from './refs.ts'
 import { alternatesOf, linesOf, type ScratchGit, textIn } from './scratch-git.ts'
 
@@ -83,20 +83,15 @@ export async function connect(git: ScratchGit, branch: string): Promise<void> {
   // The user's identity can depend on where a repository lies.
   const identity = all.filter(([key]) => /^(user|author|committer)\.(name|email)$/.test(key))
   const settings = [...local.filter(([key]) => !ofOneRepository.test(key)), ...identity]
+  const named = local.findLast(([key]) => key === 'core.hookspath')?.[1]
+  const hooks =
+    named && isInside(top, resolve(top, named)) && !named.startsWith('~') && relative(top, resolve(top, named))
+  // In a worktree, `.git` is a file.
+  if (hooks) settings.push(['core.hookspath', hooks === '.git/hooks' ? join(gitFolder, 'hooks') : hooks])
   await replaceFile(join(kept, 'config'), settings.map(([key, value]) => section(key, value)).join(''))
-  await copyHooks(join(commonFolder, 'hooks'), git.own)
-}
-
-/** Only when the user's have changed. Hooks that they installed in the worktree itself stay. */
-async function copyHooks(from: string, { gitFolder, kept }: ScratchGit['own']): Promise<void> {
-  const names = (await readdir(from).catch(() => [])).filter((name) => !name.endsWith('.sample'))
-  const listing = names.map((name) => `${stampAt(join(from, name))} ${name}`)
-  const earlier = (await textIn(join(kept, 'hooks'))).split('\n').filter(Boolean)
-  if (listing.join() === earlier.join()) return
-  await makeFolders(gitFolder, 'hooks/')
-  for (const line of [...earlier, ...listing]) await removeReal(join(gitFolder, 'hooks', line.replace(/^\S+ /, '')))
-  for (const name of names) await copyTree(join(from, name), join(gitFolder, 'hooks', name))
-  await replaceFile(join(kept, 'hooks'), terminated(listing, '\n'))
+  await copyHooks(git)
+  // The thread may have put a link or a file in the way, which must not keep its work from being saved.
+  if (hooks) await copyIgnoredHooks(git, hooks).catch(() => {})
 }
 
 const nameIn = (line: string): string => line.slice(line.indexOf(' ') + 1)

@@ -5,6 +5,7 @@ import type { Repository } from '../changes/diffs/repository.ts'
 import { environmentWith, fields, noObject } from '../git/formats.ts'
 import { nameFor } from '../changes/snapshots/vault.ts'
 import { warrantIdentity } from './commits.ts'
+import { writingObjects } from './full-disk.ts'
 import { withoutHooks } from './hooks.ts'
 import type { ScratchGit } from './scratch-git.ts'
 
@@ -46,7 +47,11 @@ export async function sendCommits(git: ScratchGit, repository: Repository, commi
   await refuseLinks(join(repository.commonFolder, 'objects', 'pack'))
   const alone = ['--no-tags', '--no-write-fetch-head', '--no-auto-gc', '--no-recurse-submodules', '--no-prune']
   const fetch = ['-c', 'protocol.version=2', '-c', 'fetch.writeCommitGraph=false', 'fetch', '--quiet', ...alone]
-  await git.real([...fetch, '--', git.folder, ...commits], { env: { GIT_ALLOW_PROTOCOL: 'file' } }, repository)
+  // The user's global settings can name a program that makes the pack.
+  const env = { GIT_ALLOW_PROTOCOL: 'file', GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' }
+  await writingObjects(join(repository.commonFolder, 'objects'), () =>
+    git.real([...fetch, '--', git.folder, ...commits], { env }, repository),
+  )
 }
 
 /** Git writes through a link among its own files, and the agent can put one there. */

@@ -10,8 +10,9 @@ import { withLock } from '../store/file-lock.ts'
 import { lookingAt, type Repository } from '../changes/diffs/repository.ts'
 import { standIn } from '../changes/diffs/stand-in.ts'
 import { environmentWith, terminated } from '../git/formats.ts'
-import { isolatedGit } from '../changes/snapshots/git.ts'
+import { type GitOptions, isolatedGit } from '../changes/snapshots/git.ts'
 import { nameFor } from '../changes/snapshots/vault.ts'
+import { namingFullDisk, writingObjects } from './full-disk.ts'
 import { repositoryAt, type Site } from './site.ts'
 
 export interface Call {
@@ -30,6 +31,9 @@ export interface Desk {
 
 export const lineOf = (output: Buffer): string => output.toString().trim()
 export const linesOf = (output: Buffer): string[] => output.toString().split('\n').filter(Boolean)
+
+const runGit = (args: string[], options: GitOptions): Promise<Buffer> =>
+  isolatedGit(args, options).catch(namingFullDisk)
 
 const inTurn = pLimit(1)
 
@@ -70,7 +74,7 @@ export class ScratchGit {
   /** In one of the user's repositories: for refs and config, never for files or an index. */
   real(args: string[], { env, ...call }: Call = {}, { top, gitFolder } = this.repository): Promise<Buffer> {
     const own = { GIT_DIR: gitFolder, GIT_NO_REPLACE_OBJECTS: '1', ...env }
-    return isolatedGit(args, { ...call, cwd: top, env: { ...lookingAt(top, this.site.env).env, ...own } })
+    return runGit(args, { ...call, cwd: top, env: { ...lookingAt(top, this.site.env).env, ...own } })
   }
 
   /** In the worktree's repository: only to read its refs. */
@@ -81,7 +85,7 @@ export class ScratchGit {
 
   /** In the stand-in: for objects and history. */
   standIn(args: string[], { env, ...call }: Call = {}): Promise<Buffer> {
-    return isolatedGit(args, { ...call, cwd: this.folder, env: { ...this.#environment(false), ...env } })
+    return runGit(args, { ...call, cwd: this.folder, env: { ...this.#environment(false), ...env } })
   }
 
   /** For a question whose answer cannot change during one action, such as one about objects named by their ids. */
@@ -99,7 +103,7 @@ export class ScratchGit {
     return {
       top,
       index,
-      git: (args, input, mayFindNothing) => isolatedGit(args, { cwd: top, env, input, mayFindNothing }),
+      git: (args, input, mayFindNothing) => runGit(args, { cwd: top, env, input, mayFindNothing }),
     }
   }
 
@@ -187,7 +191,8 @@ export async function withScratchGit<Result>(
     const { settings } = await standIn(folder, repository, null, site.env)
     const beside = [top, source].flatMap((each) => Object.values(foldersBeside(each)))
     await borrow(folder, [lender.commonFolder, repository.commonFolder, ...beside])
-    return await act(new ScratchGit(site, top, { repository, lender }, folder, settings))
+    const git = new ScratchGit(site, top, { repository, lender }, folder, settings)
+    return await writingObjects(join(git.own.kept, 'objects'), () => act(git))
   } catch (error) {
     throw error instanceof Error && 'syscall' in error ? asRefusal(error, 'Cannot work on the worktree') : error
   } finally {

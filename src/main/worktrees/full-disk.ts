@@ -1,0 +1,32 @@
+import { glob, lstat, rm } from 'node:fs/promises'
+import { join } from 'node:path'
+import { messageOf, Refusal } from '../../shared/errors.ts'
+
+class FullDisk extends Refusal {}
+
+/** Git gives no cause when it cannot check a file out. */
+export function namingFullDisk(error: unknown): never {
+  if (!/No space left on device|quota exceeded|Out of diskspace|unable to write file/.test(messageOf(error)))
+    throw error
+  throw new FullDisk('The disk is full, so git cannot write. Free some space, and try again.')
+}
+
+const isFullDisk = (error: unknown): boolean =>
+  error instanceof FullDisk || (error instanceof Error && isFullDisk(error.cause))
+
+/** Git leaves behind the object that it could not finish, which would keep the disk full. */
+export async function writingObjects<Result>(objects: string, write: () => Promise<Result>): Promise<Result> {
+  // File times can lag behind the clock.
+  const since = Date.now() - 1000
+  try {
+    return await write()
+  } catch (error) {
+    if (isFullDisk(error)) {
+      for await (const name of glob('{,*/}tmp_*', { cwd: objects })) {
+        const stats = await lstat(join(objects, name)).catch(() => null)
+        if (stats?.isFile() && stats.mtimeMs >= since) await rm(join(objects, name), { force: true })
+      }
+    }
+    throw error
+  }
+}
