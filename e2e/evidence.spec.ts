@@ -68,7 +68,7 @@ test('storage is shown, capped and cleared, and a turn then says what is lost', 
   await expect(app.region('Logs')).toContainText(/3\d\d KB/)
   for (const [store, lost] of [
     ['Logs', 'only the end of its output'],
-    ['Snapshots', 'No turn so far can be undone'],
+    ['Snapshots', /Take a note\s*undo of 1 turn/],
   ]) {
     await app.button('Clear…', app.region(store)).click()
     await expect(app.page.getByRole('dialog')).toContainText(lost)

@@ -12,6 +12,8 @@ process.on('message', (next) => {
   ;[fuse, count] = [next, null]
 })
 
+process.channel.unref()
+
 let isCounting = false
 const kill = () => process.kill(process.pid, 'SIGKILL')
 

@@ -147,3 +147,23 @@ test('as a user who cannot write a folder, its files are rewritten, and removing
     'new',
   ])
 })
+
+test.runIf(process.platform === 'linux')('a write that fills the disk makes the room to take itself back', () => {
+  const disk = setUp().at('d')
+  const script = `import fs from 'node:fs'
+    import { Journal } from '${new URL('journal.ts', import.meta.url)}'
+    import { Log } from '${new URL('log.ts', import.meta.url)}'
+    const journal = new Journal(new Log({ file: (name) => '${disk}/' + name }, 'write', {}))
+    const old = Buffer.alloc(1 << 20, 'old')
+    fs.writeFileSync('${disk}/shrunk', old)
+    const write = async () => {
+      await journal.rewrite('${disk}/shrunk', old, Buffer.from('new'))
+      await journal.create('${disk}/added', Buffer.alloc(3 << 19), null)
+    }
+    await journal.whole(write).catch(({ message }) => console.log(message))
+    console.log(fs.readFileSync('${disk}/shrunk').equals(old), fs.existsSync('${disk}/added'))`
+  const small = ['--dev-bind', '/', '/', '--size', String(3 << 20), '--tmpfs', disk]
+  expect(String(execFileSync('bwrap', [...small, process.execPath, '--input-type=module', '-e', script]))).toBe(
+    `Cannot create ${disk}/added: no space left on device. Nothing was changed.\ntrue false\n`,
+  )
+})

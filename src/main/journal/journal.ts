@@ -6,7 +6,7 @@ import { codeOf, Refusal } from '../../shared/errors.ts'
 import { asRefusal, readUpTo, renameReal, withPinnedPath, withRealFile } from '../access/real-path.ts'
 import { type Content, overwrite, piecesOf, reading, statsAt } from './contents.ts'
 import type { Log, Step } from './log.ts'
-import { describeLeft, finish, takeBack } from './settle.ts'
+import { describeLeft, finish, takeBack, WHEN_THERE_IS_ROOM } from './settle.ts'
 
 /**
  * Writes several files so that they can be taken back: by `whole` if a step fails, or by the next process if this one
@@ -32,7 +32,7 @@ export class Journal {
       const { message } = asRefusal(error, 'Cannot write the files')
       const outcome = await takeBack(log).then(
         (left) => describeLeft(left) || 'Nothing was changed.',
-        (cause: unknown) => `${asRefusal(cause, 'Some files are not put back yet').message} Warrant will try again.`,
+        (cause: unknown) => `${asRefusal(cause, 'Some files are not put back yet').message} ${WHEN_THERE_IS_ROOM}`,
       )
       throw new Refusal(`${message} ${outcome}`, { cause: error })
     }

@@ -144,6 +144,16 @@ export class Log {
     }
   }
 
+  /** While the write is taken back, deletes the files that no step needs any more. */
+  dropSpentCopies(): void {
+    const needed = this.lines
+      .filter(({ state }) => state === 'open' || state === 'left')
+      .flatMap(({ step }) => ['copy' in step && this.file(step.copy), 'spare' in step && step.spare])
+    const spent = new Set(readdirSync(this.folder).map((name) => this.file(name)))
+    for (const file of [this.file('log'), ...needed]) if (file) spent.delete(file)
+    for (const file of spent) rmSync(file, { recursive: true, force: true })
+  }
+
   /** Whether another write that is not done keeps a file of this name. */
   isKeptElsewhere(name: string): boolean {
     const folders = readdirSync(dirname(this.folder)).map((other) => join(dirname(this.folder), other))

@@ -15,6 +15,9 @@ export interface Left {
   keptIn: string | null
 }
 
+export const WHEN_THERE_IS_ROOM =
+  'Free some space. Warrant tries again before the next turn or undo, and when it starts.'
+
 export function describeLeft({ paths, keptIn }: Left): string {
   if (paths.length === 0) return ''
   const kept = keptIn ? ` The old content is in ${keptIn}.` : ''
@@ -24,9 +27,11 @@ export function describeLeft({ paths, keptIn }: Left): string {
 const pathsOf = (step: Step): string[] =>
   step.kind === 'decide' || step.kind === 'prune' ? [] : step.kind === 'move' ? [step.from, step.path] : [step.path]
 
+const isFull = (error: unknown): boolean => codeOf(error) === 'ENOSPC' || codeOf(error) === 'EDQUOT'
+
 /** A lack of room passes, so it is worth another try later. */
 function falseUnlessFull(error: unknown): false {
-  if (codeOf(error) === 'ENOSPC' || codeOf(error) === 'EDQUOT') throw error
+  if (isFull(error)) throw error
   return false
 }
 
@@ -38,7 +43,13 @@ export async function takeBack(log: Log): Promise<Left> {
     const { step } = line
     if (line.state === 'failed') continue
     if (line.state === 'open') {
-      log.mark(line, (await reverse(log, step, isLatest).catch(falseUnlessFull)) ? 'settled' : 'left')
+      const reversing = reverse(log, step, isLatest).catch((error: unknown) => {
+        if (!isFull(error)) throw error
+        // The copies for later steps may have taken the room that this one gave up.
+        log.dropSpentCopies()
+        return reverse(log, step, true)
+      })
+      log.mark(line, (await reversing.catch(falseUnlessFull)) ? 'settled' : 'left')
       isLatest = false
     }
     // A file's first step has the last word on whether it is as it was.

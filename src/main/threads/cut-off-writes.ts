@@ -4,7 +4,7 @@ import { listOf } from '../../shared/wording.ts'
 import { asRefusal } from '../access/real-path.ts'
 import type { Decider } from '../journal/journals.ts'
 import type { About, Log } from '../journal/log.ts'
-import { describeLeft, filesOf, finish, takeBack } from '../journal/settle.ts'
+import { describeLeft, filesOf, finish, takeBack, WHEN_THERE_IS_ROOM } from '../journal/settle.ts'
 import type { Store } from '../store/store.ts'
 import type { Services } from './services.ts'
 import { settleOrphan } from './settling.ts'
@@ -55,7 +55,7 @@ export async function settleWrite(services: Services, landings: Decider, log: Lo
     } catch (error) {
       settled = false
       said.push(asRefusal(error, 'was cut off, and part of it cannot be taken back yet').message)
-      said.push('Free some space, and Warrant will try again.')
+      said.push(WHEN_THERE_IS_ROOM)
     }
   }
   const text = said.join(' ')

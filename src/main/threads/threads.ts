@@ -200,7 +200,7 @@ export class Threads {
       holdSteers(this.#services, threadId)
       timeline.add(
         { threadId, turnId },
-        { type: 'notice', level: 'warning', text: `The queued message is still waiting: ${messageOf(error)}` },
+        { type: 'notice', level: 'warning', text: `The queued message is still waiting. ${messageOf(error)}` },
       )
     })
   }

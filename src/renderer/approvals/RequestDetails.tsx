@@ -1,9 +1,10 @@
 import { TriangleAlert } from 'lucide-react'
 import type { ReactNode } from 'react'
-import type { ApprovalRequest, Reach } from '../../shared/access.ts'
+import type { ApprovalRequest, Irreversible, Reach } from '../../shared/access.ts'
 import type { FileChange } from '../../shared/changes.ts'
 import { ChangedPath, Diff } from '../changes/Diff.tsx'
 import { LineCounts } from '../changes/LineCounts.tsx'
+import { useShortPath } from '../timeline/acting.ts'
 import { Markdown } from '../timeline/Markdown.tsx'
 import { useOpen } from '../timeline/opened.ts'
 import { Literal, Revealed } from '../ui/Revealed.tsx'
@@ -67,6 +68,23 @@ function ChangedFile({ change, startOpen }: { change: FileChange; startOpen: boo
   )
 }
 
+function Unkept({ paths }: { paths: Irreversible[] }) {
+  const short = useShortPath()
+  return (
+    <ul className="request-paths">
+      {paths.map(({ path, why }) => (
+        <li key={path} className="remark">
+          <TriangleAlert className="warn" />
+          <div className="prose">
+            <Literal text={short(path)} />
+            <p className="soft">{why}</p>
+          </div>
+        </li>
+      ))}
+    </ul>
+  )
+}
+
 export function RequestDetails({ request }: { request: ApprovalRequest }) {
   switch (request.kind) {
     case 'command':
@@ -123,16 +141,7 @@ export function RequestDetails({ request }: { request: ApprovalRequest }) {
       return (
         <>
           {request.command !== null && <ExactText text={request.command} block />}
-          <ul>
-            {request.paths.map(({ path, why }) => (
-              <li key={path} className="remark">
-                <TriangleAlert className="warn" />
-                <span className="prose">
-                  <Literal text={path} /> <span className="soft">{why}</span>
-                </span>
-              </li>
-            ))}
-          </ul>
+          <Unkept paths={request.paths} />
           <Reason text={request.reason} />
           <p className="soft">
             Warrant cannot bring back what the agent changes or deletes there, so it is read-only until you allow this.
@@ -194,7 +203,7 @@ export function RequestDetails({ request }: { request: ApprovalRequest }) {
       return (
         <>
           <ExactText text={request.text} block />
-          <p className="soft">Every thread of this project will be told it, until you delete it under Notes.</p>
+          <p className="soft">Every thread of this project gets this note, until you delete it under Notes.</p>
         </>
       )
     case 'plan':

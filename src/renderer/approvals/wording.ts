@@ -44,7 +44,7 @@ export function questionOf(request: ApprovalRequest): string {
 const headlineOf = (markdown: string) => /[^\s#].*/.exec(markdown)?.[0].replaceAll(/\*\*|`/g, '') ?? ''
 
 /** What was asked about, for a line of its own. */
-export function subjectOf(request: ApprovalRequest): string {
+export function subjectOf(request: ApprovalRequest, short: (path: string) => string): string {
   switch (request.kind) {
     case 'command':
       return request.command
@@ -57,7 +57,7 @@ export function subjectOf(request: ApprovalRequest): string {
     case 'folder':
       return request.path
     case 'irreversible':
-      return request.paths.map(({ path }) => path).join(', ')
+      return request.paths.map(({ path }) => short(path)).join(', ')
     case 'host':
       return hostAndPort(request)
     case 'tool':

@@ -40,14 +40,14 @@ export function ModeChange() {
         “{mode}” allows less than {commands.length === 1 ? 'this command has' : 'these commands have'}, so switching
         ends {them} at once.
       </p>
-      <ul>
+      <ul className="ending-commands">
         {commands.map((command, index) => (
           <li key={index} className="clip">
             <Literal text={command} clip />
           </li>
         ))}
       </ul>
-      <p className="soft">A file that is being written may be left half done.</p>
+      <p className="soft">To let a command finish what it is writing, cancel and switch later.</p>
     </Confirm>
   )
 }

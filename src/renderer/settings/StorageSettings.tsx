@@ -15,7 +15,7 @@ import { Reading } from './Reading.tsx'
 import { Section } from './Section.tsx'
 
 const SNAPSHOTS_LOST =
-  'Those turns can no longer be undone, redone, reviewed or compared with the old files, and reverts cannot be put back. Whatever they deleted or overwrote is then gone for good: ignored files, branches and stashes too. Your present files, threads and receipts stay.'
+  'A turn without its snapshots cannot be undone, redone, reviewed or compared with the old files, and a revert cannot be put back. Whatever it deleted or overwrote is then gone for good: ignored files, branches and stashes too. Your present files, threads and receipts stay.'
 const LOGS_LOST =
   'Of each command only the end of its output stays, with its exit code. Of each check only the verdict and the first tests on its receipt stay.'
 
@@ -50,22 +50,25 @@ type Losses = Result<'storage/preview'>
 function LossList({ losses }: { losses: Losses }) {
   if (losses.length === 0) return null
   return (
-    <ScrollBox className="storage-losses">
-      <ul aria-label="What will be gone">
-        {losses.map(({ project, title, turns, logs }, index) => (
-          <li key={index} className="row">
-            <span className="fill clip">
-              <span className="soft">{project} ·</span> {title}
-            </span>
-            <small className="soft">
-              {[turns > 0 && `undo of ${counted(turns, 'turn')}`, logs > 0 && `${formatBytes(logs)} of logs`]
-                .filter(Boolean)
-                .join(', ')}
-            </small>
-          </li>
-        ))}
-      </ul>
-    </ScrollBox>
+    <>
+      <p>These threads lose something:</p>
+      <ScrollBox className="storage-losses">
+        <ul className="storage-threads" aria-label="What will be gone">
+          {losses.map(({ project, title, turns, logs }, index) => (
+            <li key={index} className="row">
+              <span className="fill clip">
+                <span className="soft">{project} ·</span> {title}
+              </span>
+              <small className="soft">
+                {[turns > 0 && `undo of ${counted(turns, 'turn')}`, logs > 0 && `${formatBytes(logs)} of logs`]
+                  .filter(Boolean)
+                  .join(', ')}
+              </small>
+            </li>
+          ))}
+        </ul>
+      </ScrollBox>
+    </>
   )
 }
 
@@ -126,7 +129,7 @@ function Cap({ storage, onChange }: Props) {
           label="Cap in megabytes"
           inputMode="numeric"
           placeholder={formatSize(storage.cap)}
-          hint={`Snapshots and logs take ${formatSize(storage.snapshots + storage.logs)} of ${formatSize(storage.cap)}. Past the cap, what is over a week old is cleared, then what the largest projects hold. Each project’s five latest undos stay for a week.`}
+          hint={`Snapshots and logs take ${formatSize(storage.snapshots + storage.logs)} of ${formatSize(storage.cap)}. Past the cap, what is over a week old is cleared, then what the largest projects hold. Each project’s five latest undos stay for a week. A folder’s ignored and large files may take a quarter of the cap, and those that do not fit are read-only to the agent.`}
           value={typed}
           onChange={setTyped}
           action={

@@ -16,6 +16,7 @@ import { subjectOf } from '../approvals/wording.ts'
 import { useKept } from '../connection/kept.ts'
 import { CopyButton } from '../ui/CopyButton.tsx'
 import { Literal } from '../ui/Revealed.tsx'
+import { useShortPath } from './acting.ts'
 import { Markdown } from './Markdown.tsx'
 import { Step } from './Step.tsx'
 
@@ -75,6 +76,7 @@ export function DecisionStep({ itemId, body, status }: { itemId: ItemId; body: A
   const saved = decision?.verdict === 'allow' && decision.scope !== 'once' ? decision.rules : []
   const answer = decision?.verdict === 'allow' ? decision.answer : undefined
   const shown = request.kind === 'plan' && answer ? { ...request, plan: answer } : request
+  const subject = subjectOf(shown, useShortPath())
   const said = decision?.verdict === 'deny' ? decision.message : request.kind === 'question' && answer
   return (
     <Step
@@ -84,7 +86,7 @@ export function DecisionStep({ itemId, body, status }: { itemId: ItemId; body: A
         <span className="row soft step-words">
           <span className="step-mark">{verdictOf(body, status)}</span>{' '}
           {request.kind === 'checks' && <span className="step-mark">· the checks </span>}
-          {talk ? <span className="clip">· {subjectOf(shown)}</span> : <Literal text={subjectOf(request)} clip />}
+          {talk ? <span className="clip">· {subject}</span> : <Literal text={subject} clip />}
         </span>
       }
       note={request.kind === 'plan' && answer && answer !== request.plan && 'with your edits'}
