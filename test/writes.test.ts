@@ -3,12 +3,23 @@ import path from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import * as fc from 'fast-check'
 import { afterAll, expect, onTestFinished, test } from 'vitest'
+import { DEFAULT_CHECKS } from '../src/shared/evidence.ts'
 import { connectModel } from './app.ts'
 import { startKillable } from './killable.ts'
 import { scratch } from './scratch.ts'
 
 /** How many changes to files each kind makes: a guess, until one has run to its end. */
-const LENGTHS = { patch: 60, undo: 60, redo: 60, landing: 150, 'catch-up': 100, revert: 10, restore: 10, merge: 150 }
+const LENGTHS = {
+  patch: 60,
+  undo: 60,
+  redo: 60,
+  landing: 150,
+  'catch-up': 100,
+  revert: 10,
+  restore: 10,
+  merge: 150,
+  trial: 70,
+}
 const KINDS = Object.keys(LENGTHS)
 /** A longer run: `WARRANT_SEEDS=1000 npx vitest run test/writes`. */
 const SEEDS = Number(process.env.WARRANT_SEEDS ?? 5)
@@ -72,6 +83,8 @@ async function openWorld(apart) {
     mode: 'auto',
   })
   const { id: apartId } = await call('thread/create', { projectId })
+  // The sandbox cannot show a worktree under /dev to its check.
+  await call('thread/setMode', { threadId: apartId, mode: 'full-access' })
   const worktree = () => world.engine.summary(apartId).worktree
 
   async function lastTurn(threadId, count = 0) {
@@ -178,6 +191,18 @@ async function openWorld(apart) {
     })
   }
 
+  /** With a check, a landing first merges the user's newer files into the worktree, for a while. */
+  async function trying(method) {
+    const setChecks = (commands) => call('project/setChecks', { projectId, checks: { ...DEFAULT_CHECKS, ...commands } })
+    await setChecks({ commands: ['true'] })
+    moveOn(files.project, 'caught')
+    const { run: land, agrees } = landing(method)
+    return write(apartId, worktree().path, 'caught', at.caught - 1, at.caught, {
+      ...{ journal: 'catch-up', run: land, agrees },
+      tidy: () => setChecks(),
+    })
+  }
+
   let children = 0
   await turn(apartId)
   const writes = {
@@ -188,6 +213,7 @@ async function openWorld(apart) {
     restore: () => reverting(true),
     landing,
     'catch-up': catchingUp,
+    trial: trying,
     async merge() {
       const spawn = (reply) => reply.call('spawn_agent', { task: 'Write.', role: 'writer' })
       await turn(local, spawn, patchTo('merged', at.merged + 1))
@@ -208,11 +234,11 @@ const Seed = fc.record({
 
 async function killOnce(world, kind, { share, ms, settlingAt, userEdits, method }) {
   const { files, model } = world
-  const { threadId, root, folder, before, after, run, agrees, tidy } = await world.writes[kind](method)
+  const { threadId, root, folder, before, after, run, agrees, tidy, journal = kind } = await world.writes[kind](method)
   const journals = path.join(files.env.WARRANT_HOME, 'journal')
   const isWhole = (contents) => [before, after].some((whole) => isDeepStrictEqual(whole, contents))
 
-  await world.engine.setFuse({ kind, at: Math.floor((share / 1001) * lengths[kind]), ms })
+  await world.engine.setFuse({ kind: journal, at: Math.floor((share / 1001) * lengths[kind]), ms })
   await Promise.race([run(), world.engine.dead])
   await world.engine.kill()
   count(`${kind}: kills`)
@@ -220,13 +246,13 @@ async function killOnce(world, kind, { share, ms, settlingAt, userEdits, method 
   if (wasTorn) count(`${kind}: with the files half written`)
   if (fs.readdirSync(journals).length > 0) count(`${kind}: with a journal open`)
 
-  const mine = userEdits !== null && `${folder}/f${userEdits}`
+  const mine = userEdits !== null && kind !== 'trial' && `${folder}/f${userEdits}`
   if (mine) fs.appendFileSync(path.join(root, mine), 'mine\n')
   const edited = mine && fs.readFileSync(path.join(root, mine), 'utf8')
   world.engine = await startKillable(files, { kind: 'settling', at: settlingAt })
   if (!world.engine) count('kills while settling')
   world.engine ??= await startKillable(files)
-  await world.engine.setFuse({ kind })
+  await world.engine.setFuse({ kind: journal })
 
   const found = contentsOf(root, folder)
   // The user never edits this file.
@@ -249,7 +275,7 @@ async function killOnce(world, kind, { share, ms, settlingAt, userEdits, method 
     if (!mine) await agrees(true)
     if (wasTorn && kind === 'patch') expect(model.requests.at(-1).text).toContain('A patch was cut off')
   }
-  tidy?.()
+  await tidy?.()
   // The turn's last word on that file is the user's edit, which the next undo would leave.
   if (mine && done && kind === 'patch') await (await world.writes.patch()).run()
 }
