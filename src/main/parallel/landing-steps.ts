@@ -24,11 +24,11 @@ export function placeOf(services: Services, threadId: ThreadId) {
   return { thread, worktree: thread.worktree, site: writableSiteOf(services, thread) }
 }
 
-/** The thread's own changes. */
-export async function changesOf(services: Services, threadId: ThreadId) {
+/** The thread's own changes, but for those to the files `except`. */
+export async function changesOf(services: Services, threadId: ThreadId, except = new Set<string>()) {
   const { worktree, site } = placeOf(services, threadId)
   const shadow = services.ledgers.shadows.of(worktree.path)
-  const edits = await ownChanges(site, worktree, shadow)
+  const edits = (await ownChanges(site, worktree, shadow)).filter(({ path }) => !except.has(path))
   const list = await services.lists.ofEdits(
     [{ shadow, edits: edits.map((edit) => ({ ...edit, certain: true })) }],
     worktree.path,

@@ -70,11 +70,11 @@ function failedItsChecks({ store }: Services, threadId: ThreadId): boolean {
 
 export async function preview(services: Services, threadId: ThreadId, method: LandMethod): Promise<LandingPreview> {
   const { thread, worktree, site } = placeOf(services, threadId)
-  const [{ files, total, problem, paths }, { carries, ...outlook }, means] = await Promise.all([
-    changesOf(services, threadId),
+  const [{ carries, spared, ...outlook }, means] = await Promise.all([
     previewLanding(site, worktree, method),
     canPublish(site),
   ])
+  const { files, total, problem, paths } = await changesOf(services, threadId, new Set(spared))
   const { checks, blocker } = await landingChecks(services, thread)
   return {
     ...outlook,

@@ -125,7 +125,8 @@ function spareCopy({ branch }: Worktree, { tips, refs, copies }: Awaited<ReturnT
 
 /** Uncommitted work that the worktree was given, and that the user has since taken out of their own folder. */
 async function onlyHere(git: ScratchGit, work: Work): Promise<string[]> {
-  const carried = git.site.isOrphan ? [] : await carriedPaths(git, work)
+  const isUsers = git.repository === git.lender && !git.site.isOrphan
+  const carried = isUsers ? await carriedPaths(git, work) : []
   if (carried.length === 0) return []
   const base = await treeOf(git, work.upstream)
   const elsewhere = [(await filesAtHome(git)).tree, work.target?.commit ?? base]

@@ -8,14 +8,26 @@ import type { ScratchGit } from './scratch-git.ts'
 import type { Site } from './site.ts'
 import { unresolvedIn } from './three-way.ts'
 import { differingFromHome } from './unsaved.ts'
-import { goneMessage, holdsUncommitted, ownPaths, workIn } from './work.ts'
+import { goneMessage, holdsUncommitted, ownPaths, type Work, workIn } from './work.ts'
 
 type Outlook = Pick<LandingPreview, 'conflicts' | 'blocker' | 'commits' | 'behind' | 'leftBehind' | 'takenBack'>
 
-/** The files that the merge would change to what is committed. */
-async function takenBackBy(git: ScratchGit, { destination, tree, paths }: Merge): Promise<string[]> {
-  const uncommitted = new Set(await ownPaths(git, { base: await treeOf(git, destination.revision), tree }))
-  return paths.filter((path) => !uncommitted.has(path))
+/**
+ * Uncommitted work of the user's that the thread has taken out of its copy. It is `takenBack` by a landing that writes
+ * those files, and `spared` by one that does not.
+ */
+async function removedBy(git: ScratchGit, work: Work, { destination, tree, paths }: Merge) {
+  const differing = async (commit: string, from: string) =>
+    new Set(await ownPaths(git, { base: await treeOf(git, commit), tree: from }))
+  const [uncommitted, changed] = await Promise.all([
+    differing(destination.revision, tree),
+    differing(work.upstream, work.tree),
+  ])
+  const written = new Set(paths)
+  return {
+    takenBack: paths.filter((path) => !uncommitted.has(path)),
+    spared: (await ownPaths(git, work)).filter((path) => !changed.has(path) && !written.has(path)),
+  }
 }
 
 /** Tries the merge and the landing, and changes nothing. `carries`: the thread's commits hold the user's uncommitted work. */
@@ -23,7 +35,7 @@ export function previewLanding(
   site: Site,
   worktree: Worktree,
   method: LandMethod,
-): Promise<Outlook & { carries: boolean }> {
+): Promise<Outlook & { carries: boolean; spared: string[] }> {
   return withWorktree(site, worktree, async (git, state) => {
     const seen = await workIn(git, worktree, state)
     const { checkout, head, upstream, target } = seen
@@ -34,13 +46,13 @@ export function previewLanding(
       checkout ? differingFromHome(git, checkout) : [],
       holdsUncommitted(git, seen),
     ])
-    const preview = { conflicts, blocker: null, commits, behind, leftBehind, takenBack: [], carries }
+    const preview = { conflicts, blocker: null, commits, behind, leftBehind, takenBack: [], spared: [], carries }
     if (!checkout) return { ...preview, blocker: goneMessage(worktree) }
     try {
       const work = { ...seen, checkout }
       const merge = await mergeOf(git, work, method)
       if (merge.conflicts.length === 0) await planLanding(git, work, method, merge)
-      return { ...preview, conflicts: merge.conflicts, takenBack: await takenBackBy(git, merge) }
+      return { ...preview, conflicts: merge.conflicts, ...(await removedBy(git, work, merge)) }
     } catch (error) {
       if (error instanceof Refusal) return { ...preview, blocker: error.message }
       throw error
