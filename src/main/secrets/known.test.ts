@@ -31,6 +31,7 @@ test('a value is hidden when it is escaped, encoded, coloured or cut', () => {
   )
   expect(shown(`'${LONG.slice(0, 17)}...${LONG.slice(8, 30)}'`)).toBe("'hidden_API_KEY_PART...hidden_API_KEY_PART'")
   expect(shown(Buffer.from(`K=${LONG}`, 'utf16le').toString())).toBe('K\0=\0hidden_API_KEY\0')
+  expect(shown(Buffer.from(value, 'utf16le').toString())).toBe('hidden_API_KEY_GARBLED\0')
   expect(shown(`${LONG.slice(0, 20)}X`)).toBe(`${LONG.slice(0, 20)}X`)
 })
 

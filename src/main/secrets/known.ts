@@ -7,6 +7,7 @@ import { KEY_NAME, looksRandom } from './values.ts'
 
 interface Secret {
   name: string
+  value: string
   /** The files that have held it, each with the quote that stood around it there. */
   files: Map<string, string>
 }
@@ -50,6 +51,8 @@ function escaped(name: string, value: string): [kind: string, text: string][] {
     ],
     // What a shell leaves of a value in which it sees a variable.
     EXPANDED: [value.replaceAll(/\$(\d|[a-z_]\w*)/gi, '')].filter(looksRandom),
+    // As `cat` prints a UTF-16 file, where the value is not ASCII.
+    GARBLED: [Buffer.from(value, 'utf16le').toString().replaceAll('\0', '')],
     XML: [xml, xml.replaceAll('"', '&quot;')],
     BASE64: name === KEY_NAME ? [] : inBase64(value),
   }
@@ -117,7 +120,7 @@ export class KnownSecrets {
   }
 
   #learn(name: string, value: string): Secret {
-    const secret: Secret = { name, files: new Map() }
+    const secret: Secret = { name, value, files: new Map() }
     this.#secrets.set(value, secret)
     this.#byText.set(value, this.#spell(secret, '', value))
     for (const [kind, text] of escaped(name, value))
@@ -188,8 +191,9 @@ export class KnownSecrets {
   }
 
   /** A spelling's bytes, one character each. Those that were not UTF-8 are known from reading the file as Latin-1 too. */
-  bytesOf({ text }: Spelling): string | undefined {
+  bytesOf({ text, secret }: Spelling): string | undefined {
     if (!text.includes('\ufffd')) return Buffer.from(text).toString('latin1')
+    if (!secret.value.includes('\ufffd')) return Buffer.from(secret.value).toString('latin1')
     return [...this.#secrets.keys()].find(
       (value) => !value.includes('\ufffd') && Buffer.from(value, 'latin1').toString() === text,
     )

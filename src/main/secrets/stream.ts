@@ -46,7 +46,10 @@ export function replaceMatches(
   const plain = interrupted ? text.slice(0, text.length - open.length).replaceAll(UNSEEN, '') : text
   const matches = outsidePlaceholders(plain, matcher.find(plain))
   const unfinished = more ? matcher.unfinishedFrom(plain) : plain.length
-  const held = Math.min(unfinished, matches.find(({ end }) => end > unfinished)?.start ?? Infinity)
+  let held = unfinished
+  // A match may be what is left of one that began inside the one before, and would not be found without it.
+  for (const [at, { start, end }] of [...matches.entries()].toReversed())
+    if (start < held && (end > held || (end === held && matches[at + 1]?.start === end))) held = start
 
   const placeOf = interrupted ? placesIn(text) : (place: number) => place
   let shown = ''
