@@ -105,6 +105,20 @@ describe.runIf(onLinux)('Commit', () => {
     }
   })
 
+  test('in a worktree the hooks run, and the user’s repository gets the commit', async () => {
+    const { files, call, thread, model, commit } = await open({
+      prepare(files) {
+        script(files, '.husky/_/commit-msg', 'echo Checked >> "$1"')
+        files.sh(`echo '*' > .husky/_/.gitignore; git config core.hooksPath .husky/_`)
+      },
+    })
+    model.steps.push((reply) => reply.patch('*** Add File: a\n+a'))
+    await call('turn/start', { threadId: thread.id, text: 'Add', worktree: { kind: 'files' } })
+    await thread.ended()
+    await commit()
+    expect(files.sh('git show --name-only --format=%B warrant/add')).toBe('Mine\nChecked\n\n\na\n')
+  })
+
   test('the draft tells the thread’s files from the user’s', async () => {
     const { files, run, draft } = await open({
       prepare: ({ sh }) =>

@@ -83,7 +83,7 @@ export class ConfinedPrograms {
   /** The caller starts it. The sandbox stays open until it is released. */
   async prepare(order: ProgramOrder): Promise<ConfinedProgram> {
     const { runtime, home, backend, environment } = this.#sandbox
-    const { grants, keyNames, gitWatch } = this.#options
+    const { grants, gitWatch } = this.#options
     const { text, argv, cwd, variables } = order
     const id = crypto.randomUUID()
     const tag = `${runtime.id}:${id}`
@@ -98,7 +98,7 @@ export class ConfinedPrograms {
       this.#commands.confinement.confine(
         {
           ...{ id, text, cwd, tty: false, signal: gone.signal, stage: undefined },
-          env: agentEnvironment(environment, keyNames(), false),
+          env: agentEnvironment(environment, this.#options.keyNames(), false),
           environment: (usual) => ({ ...usual, ...variables, [TAG_VARIABLE]: tag }),
         },
         grants,
