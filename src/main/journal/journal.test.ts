@@ -118,6 +118,15 @@ test('a write that was done stays, and tells which files are still as it left th
   expect([files.length, files.filter(([, same]) => !same)]).toEqual([6, [[at('d/changed'), false]]])
 })
 
+test('a write that could not be recorded keeps its list of files for later, and gives up its copies', async () => {
+  const { home, at, everything, startProcess } = setUp()
+  const { journals } = startProcess()
+  const write = (journal) => journal.whole(() => everything(journal))
+  await journals.use({ kind: 'patch', threadId: 'thread' }, write, () => false)
+  expect(fs.readdirSync(home.file('journal'), { recursive: true })).toHaveLength(2)
+  expect((await journals.settle()).join()).toContain(at('d/changed'))
+})
+
 test('a lock replaces its file at the end, goes after a crash, and is never taken from another', async () => {
   const { at, sh, cutOff, settle, startProcess } = setUp()
   const replace = async (journal) => (await journal.lock(at('index')))(bytes('new\n'), 1000)

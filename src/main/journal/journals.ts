@@ -34,15 +34,25 @@ export class Journals {
     this.#settler = settler
   }
 
-  /** The journal lasts until `work` ends, so that a crash cannot come between the files and the record of them. */
-  async use<Result>(about: About, work: (journal: Journal) => Promise<Result>): Promise<Result> {
+  /**
+   * The journal lasts until `work` ends, so that a crash cannot come between the files and the record of them. Where
+   * that record failed, as on a full disk, its list of files stays to be settled.
+   */
+  async use<Result>(
+    about: About,
+    work: (journal: Journal) => Promise<Result>,
+    isRecorded = () => true,
+  ): Promise<Result> {
     await this.settle()
     const name = `${this.#owners.claim()}.${randomUUID()}`
     const log = new Log(this.#home, name, about)
     let isOver = true
     this.#inUse.add(name)
     try {
-      return await work(new Journal(log))
+      const result = await work(new Journal(log))
+      isOver = isRecorded()
+      if (!isOver) log.dropSpentCopies()
+      return result
     } catch (error) {
       isOver = log.isDone ? !log.decision : log.lines.every(({ state }) => state !== 'open')
       throw error

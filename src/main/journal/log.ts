@@ -144,9 +144,10 @@ export class Log {
     }
   }
 
-  /** While the write is taken back, deletes the files that no step needs any more. */
+  /** Makes room by deleting the files that no step needs for being taken back. */
   dropSpentCopies(): void {
-    const needed = this.lines
+    if (this.lines.length === 0) return
+    const needed = (this.#isDone ? [] : this.lines)
       .filter(({ state }) => state === 'open' || state === 'left')
       .flatMap(({ step }) => ['copy' in step && this.file(step.copy), 'spare' in step && step.spare])
     const spent = new Set(readdirSync(this.folder).map((name) => this.file(name)))

@@ -39,6 +39,9 @@ export async function settleWrite(services: Services, landings: Decider, log: Lo
   const folders = thread ? [store.projects.get(thread.projectId).path] : []
   if (!folders.every(existsSync)) return { settled: false, said: null }
   recovery.beforeReading()
+  // A turn that could not record its write either says so on its receipt, or gets none.
+  const own = log.isDone && !log.decision && turnId ? store.turns.find(turnId) : undefined
+  if (own?.status === 'running' || own?.receipt) return { settled: own.status !== 'running', said: null }
 
   const decider = ['merge', 'landing', 'catch-up'].includes(kind) ? landings : reversals(store)
   const { decision } = log
