@@ -1,6 +1,8 @@
 import { spawn } from 'node:child_process'
+import { randomBytes } from 'node:crypto'
 import { once } from 'node:events'
 import fs from 'node:fs'
+import path from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { WebSocket } from 'ws'
 import { connectModel, openProject, startApp } from './app.ts'
@@ -45,14 +47,7 @@ async function serveOnSmallDisk(files, folders = [files.env.WARRANT_HOME]) {
 test('a full disk fails the turn with a clear message, and once there is room the thread goes on whole', async () => {
   const files = scratch()
   const model = await connectModel(files)
-  const { call, ended, ballast } = await serveOnSmallDisk(files)
-  const choice = await call('folder/pick', { path: files.project, create: false })
-  const { id: threadId } = await call('project/open', {
-    choiceId: choice.id,
-    useRepositoryRoot: false,
-    mode: 'full-access',
-  })
-  await call('subscription/open', { subscription: 's', topic: { kind: 'thread', threadId } })
+  const { call, ended, ballast, threadId } = await serveOnSmallDisk(files)
 
   model.steps.push(
     (reply) => reply.exec('echo once >> count; until test -e full; do sleep 0.02; done', { yield_time_ms: 60_000 }),
@@ -110,6 +105,29 @@ test('a landing that fills the disk, in git or in the files, leaves nothing behi
     null,
     'new\n',
   ])
+})
+
+test('a patch whose closing snapshot finds no room can still be undone', async () => {
+  const files = scratch()
+  const model = await connectModel(files)
+  const noise = `first\n${randomBytes(300_000).toString('base64')}\n`
+  files.write('noise', noise)
+  const { call, ended, ballast, threadId } = await serveOnSmallDisk(files)
+  model.steps.push(
+    (reply) => reply.exec('touch begun'),
+    (reply) => {
+      // Room for the journal's two copies, but not for a third.
+      const { bavail, bsize } = fs.statfsSync(path.dirname(ballast))
+      fs.writeFileSync(ballast, Buffer.alloc(bavail * bsize - 2 * noise.length - 280_000))
+      reply.patch('*** Update File: noise\n@@\n-first\n+second')
+    },
+  )
+  await call('turn/start', { threadId, text: 'Go.' })
+  const { id: turnId, receipt } = await ended()
+  expect(receipt.notes).toContainEqual({ kind: 'snapshot', text: expect.stringContaining('space') })
+  fs.rmSync(ballast)
+  await call('undo/apply', { action: 'undo', turnId, picked: ['noise'] })
+  expect(files.read('noise') === noise).toBe(true)
 })
 
 test('a damaged database is named as such, and left as it is', async () => {

@@ -42,6 +42,8 @@ export class Ledger extends EventEmitter<{ moved: [Snapshot] }> {
   /** Those with something in the background at any time since the last snapshot. */
   #hadBackground = new Set<Claimant>()
   #last: Snapshot | null = null
+  /** The last snapshot before one failed under a turn. What has changed since may be any claimant's. */
+  #beforeFailure: Snapshot | null = null
   #next: Round | null = null
   readonly #inTurn = pLimit(1)
 
@@ -96,8 +98,9 @@ export class Ledger extends EventEmitter<{ moved: [Snapshot] }> {
 
   async #cut(options: Omit<Cut, 'handOver'>): Promise<Snapshot | null> {
     const { root } = this.shadow
-    const last = this.#last
     const claimants = [...this.#claimants.keys()]
+    if (claimants.length === 0) this.#beforeFailure = null
+    const last = this.#last ?? this.#beforeFailure
     // Noted before the scan: a process can write just behind it and be gone by its end.
     const inBackground = claimants.filter((claimant) => claimant.hasBackground())
     for (const claimant of inBackground) this.#hadBackground.add(claimant)
@@ -108,8 +111,9 @@ export class Ledger extends EventEmitter<{ moved: [Snapshot] }> {
       now = await this.shadow.capture({ ...options, keeper: null })
       await this.shadow.keep(now, ...claimants.map(({ keeper }) => keeper))
       edits = last && claimants.length > 0 ? await this.shadow.diff(last, now) : []
+      const writers = this.#last ? [...this.#writers] : []
       for (const [claimant, own] of this.#claimants)
-        shares.set(claimant, await own.of(edits, [...this.#writers], this.#hadBackground.has(claimant)))
+        shares.set(claimant, await own.of(edits, writers, !this.#last || this.#hadBackground.has(claimant)))
     } catch (error) {
       return this.#fail(error)
     }
@@ -123,6 +127,7 @@ export class Ledger extends EventEmitter<{ moved: [Snapshot] }> {
   }
 
   #fail(error: unknown): null {
+    if (this.#claimants.size > 0) this.#beforeFailure = this.#last ?? this.#beforeFailure
     this.#last = null
     this.failure = messageOf(error)
     for (const claimant of this.#claimants.keys()) claimant.failed(this.shadow.root, this.failure)

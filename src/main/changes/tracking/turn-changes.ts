@@ -201,7 +201,9 @@ export class TurnChanges implements Claimant {
   /** Writes these real paths. The journal outlasts the closing snapshot, so a crash cannot keep them from the edits. */
   writing<Result>(kind: 'patch' | 'merge', files: string[], work: (journal: Journal) => Promise<Result>) {
     const { journals, threadId, turnId } = this.#options
-    return journals.use({ kind, threadId, turnId }, (journal) => this.during({ files }, () => work(journal)))
+    const known = this.failures.size
+    const write = (journal: Journal) => this.during({ files }, () => work(journal))
+    return journals.use({ kind, threadId, turnId }, write, () => this.failures.size === known)
   }
 
   #track<Value>(work: Promise<Value>): Promise<Value> {
