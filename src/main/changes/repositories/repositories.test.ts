@@ -249,7 +249,7 @@ test('a turn that was cut off is compared later, whatever other turns have come 
   await new RepositoryWatch(options).open({ background: false })
   project.sh(`git branch -D topic; ${PRUNE}`)
   await project.turn('true')
-  const changes = await project.finish((await RepositoryWatch.resume(options))!, true)
+  const changes = await project.finish(await RepositoryWatch.resume(options), true)
   expect(changes).toMatchObject([{ kind: 'ref-deleted', certain: false }])
   expect(await project.undo(changes)).toEqual([])
   await project.undo(changes.map((change) => ({ ...change, certain: true })))
