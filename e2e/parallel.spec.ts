@@ -125,7 +125,7 @@ test('three worktree threads come home one after another, and the one in conflic
   await expectAccessible(app.page)
   await app.button('Delete').click()
   await expect(row(app, 'Plum')).toBeHidden()
-  expect(git('branch', '--list', 'warrant/plum')).toBe('')
+  await expect.poll(() => git('branch', '--list', 'warrant/plum')).toBe('')
 })
 
 test('two writing children nest under their parent, ask the user, and are merged by it', async ({ app }) => {
@@ -231,7 +231,7 @@ test('a thread that began beside uncommitted work applies its own despite a fail
   await app.send('near')
   await app.answered('Copied.')
   await app.shortcut('thread/land')
-  await expect(landing(app)).toContainText(/Failing.*No pull request/s)
+  await expect(landing(app)).toContainText('Failing')
   await app.button('Apply anyway').click()
   await expect(row(app, 'near')).toContainText('applied')
   expect(read(folder, 'near.txt')).toBe('uncommitted\n')

@@ -41,7 +41,11 @@ async function serveOnSmallDisk(files, folders = [files.env.WARRANT_HOME]) {
   }
   const ended = async () => (await find(({ frame }) => frame?.event.turn?.endedAt)).frame.event.turn
   const root = `/proc/${Number.parseInt(printed)}/root`
-  return { call, ended, find, root, ballast: `${root}${home}/ballast` }
+  const choice = await call('folder/pick', { path: files.project, create: false })
+  const project = { choiceId: choice.id, useRepositoryRoot: false, mode: 'full-access' }
+  const { id: threadId } = await call('project/open', project)
+  await call('subscription/open', { subscription: 's', topic: { kind: 'thread', threadId } })
+  return { call, ended, find, threadId, root, ballast: `${root}${home}/ballast` }
 }
 
 test('a full disk fails the turn with a clear message, and once there is room the thread goes on whole', async () => {
@@ -77,11 +81,7 @@ test('a landing that fills the disk, in git or in the files, leaves nothing behi
   const model = await connectModel(files)
   const folders = ['data', '.git/objects/pack'].map(files.at)
   files.sh('mkdir data; git config fetch.unpackLimit 1')
-  const { call, find, root } = await serveOnSmallDisk(files, folders)
-  const choice = await call('folder/pick', { path: files.project, create: false })
-  const project = { choiceId: choice.id, useRepositoryRoot: false, mode: 'full-access' }
-  const { id: threadId } = await call('project/open', project)
-  await call('subscription/open', { subscription: 's', topic: { kind: 'thread', threadId } })
+  const { call, find, root, threadId } = await serveOnSmallDisk(files, folders)
   const seen = new Set()
   async function run(method, params) {
     await call(method, { threadId, ...params })

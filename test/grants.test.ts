@@ -74,14 +74,13 @@ test('a rule for `git push` does not cover an option that runs a program, and re
   ).toMatchObject({ command: 'sleep 600', status: 'interrupted' })
 })
 
-test('the git warning covers a repository that is built in parts, and what a leftover process plants between turns', async () => {
+test('a repository that is built over two turns is disarmed, and what a leftover process plants between turns is named', async () => {
   const { files, thread, turn, until } = await openProject()
   const leftover = '(until test -e go; do sleep 0.02; done; echo . > .git/commondir) &'
-  await turn([
-    'git init -q inner && git -C inner config core.fsmonitor x && mv inner/.git/HEAD inner/.git/aside',
-    leftover,
-  ])
+  await turn(['git init -q inner && git -C inner config core.fsmonitor x && mv inner/.git/HEAD inner/.git/aside'])
+  await turn(['mv inner/.git/aside inner/.git/HEAD', leftover])
   await until(() => thread.items('notice')[0]?.text.includes('core.fsmonitor'))
+  expect(files.read('inner/.git/config')).not.toContain('fsmonitor')
   files.write('go', '')
   await expect.poll(() => files.exists('.git/commondir'), { timeout: 30_000 }).toBe(true)
   await turn([])

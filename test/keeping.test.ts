@@ -30,11 +30,15 @@ test('the cap and clearing name the undos that they take, and a turn that lost i
   const undo = ({ id: turnId }) => call('undo/apply', { action: 'undo', turnId, picked: ['noise'] })
   const oldest = await turn(['head -c 200000 /dev/urandom > noise; seq 150000'])
   for (let n = 0; n < 6; n++) await turn(['head -c 200000 /dev/urandom > noise'])
-  const [loss] = await call('storage/preview', { action: 1 })
-  expect(loss).toMatchObject({ project: 'project', title: 'Do the task.', turns: 2 })
+  // The logs of a thread stay until its turn has been cleared away.
+  await expect
+    .poll(() => call('storage/preview', { action: 1 }), { timeout: 30_000 })
+    .toEqual([
+      { project: 'project', title: 'Do the task.', turns: 2, logs: expect.toSatisfy((bytes) => bytes > 900_000) },
+    ])
 
   const after = await call('storage/setCap', { megabytes: 1 })
-  expect([loss.logs > 900_000, after.logs < 10_000]).toEqual([true, true])
+  expect(after.logs).toBeLessThan(10_000)
   expect(files.read('~/.warrant/config.toml')).toContain('storage_limit_mb = 1')
   expect(thread.view.state.turns.map((each) => each.undo).join()).toBe('gone,gone,ready,ready,ready,ready,ready')
   await expect(undo(oldest)).rejects.toThrow('cleared')

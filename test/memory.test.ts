@@ -12,15 +12,13 @@ const freed = (reference) =>
 test('a turn is freed once the command that it left running has ended, and a thread once it is archived', async () => {
   const { turn, thread, call, engine, files, until } = await openProject()
   let changes
-  await turn([
-    (reply) => {
-      reply.exec('echo more >> README.md; sleep 600', { yield_time_ms: 250 })
-    },
-    (reply) => {
-      changes = new WeakRef([...engine.ledgers.of(files.project).claimants][0])
-      reply.say('It runs.')
-    },
-  ])
+  const ledger = engine.ledgers.of(files.project)
+  const join = ledger.join.bind(ledger)
+  ledger.join = (turnChanges) => {
+    changes = new WeakRef(turnChanges)
+    join(turnChanges)
+  }
+  await turn([(reply) => reply.exec('echo more >> README.md; sleep 600', { yield_time_ms: 250 })])
   const { id: terminalId } = await until(() => thread.view.state.terminals[0])
   await call('terminal/close', { terminalId })
   await freed(changes)

@@ -87,7 +87,7 @@ test("what changes while two threads' commands run, or under a background proces
       )
       await other.send()
       await until(() => other.items('command_execution')[0]?.output)
-      reply.exec('touch overlapping')
+      reply.exec('echo overlapping | xargs touch')
     },
     async (reply) => {
       model.steps.unshift((inner) => inner.say('Done.'))
@@ -104,7 +104,7 @@ test("what changes while two threads' commands run, or under a background proces
   expect(shared.receipt.notes).toEqual([
     { kind: 'uncertain', text: expect.stringContaining('background, overlapping') },
   ])
-  expect((await preview('undo', shared)).uncertain).toEqual(['overlapping', 'background'])
+  expect((await preview('undo', shared)).uncertain).toEqual(['background', 'overlapping'])
   await apply('undo', shared, ['background'])
   expect(['certain', 'overlapping', 'background'].filter(files.exists)).toEqual(['overlapping'])
 })
@@ -293,9 +293,9 @@ test("undo leaves what another process's thread patched meanwhile", async () => 
   expect(['mine', 'theirs'].filter(files.exists)).toEqual(['theirs'])
 })
 
-test('an ignored file that the turn moved into view is not deleted', async () => {
+test('an ignored file that the turn moved into view and edited goes back', async () => {
   const { files, turn, apply } = await undoable()
   files.sh('echo .env > .gitignore; echo secret > .env')
   await apply('undo', await turn(['mv .env settings; sed -i s/^/my-/ settings; rm README.md']))
-  expect([files.read('settings'), files.read('README.md')]).toEqual(['my-secret\n', 'A project.\n'])
+  expect([files.exists('settings'), files.read('.env')]).toEqual([false, 'secret\n'])
 })

@@ -15,7 +15,7 @@ export async function shownBy({ app, call, watchThread }) {
     const { stirs: _stirs, steps: _steps, ...state } = (await watchThread(threadId)).view.state
     pages.push({ ...state, steps: await call('context/steps', { threadId, before: null }) })
   }
-  return { projects, threads, permissions, pages }
+  return { projects, threads, permissions, pages, drafts: await call('draft/list') }
 }
 
 /** Keeps a scratch home's database, whose engine has been closed, as the fixture of its format. */

@@ -110,6 +110,9 @@ export class GitSettings {
       path.join(folder, 'HEAD'),
       ...['config', 'config.worktree', 'commondir', 'HEAD'].map((name) => path.join(git, name)),
     )
+    // Git passes over a `.git` that lacks one of these, and takes the repository around it.
+    const dotGit = path.join(folder, '.git')
+    if (git !== dotGit) note(dotGit, ...['HEAD', 'objects', 'refs'].map((name) => path.join(dotGit, name)))
     note(path.join(commonFolder, 'config'), ...globalConfigFiles(this.#home, this.#env))
 
     const listed = await gitConfigEntries(['-C', top, 'config', '--show-scope', '--show-origin'], this.#env)

@@ -3,7 +3,9 @@ import { dirname, isAbsolute, relative, sep } from 'node:path'
 
 /** Compares names only, so both should be real paths. A folder is inside itself. */
 export function isInside(folder: string, path: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep)
+  return (
+    (path[folder.length] === sep || path.length === folder.length || folder.endsWith(sep)) && path.startsWith(folder)
+  )
 }
 
 /** Slower than `isInside`, for paths as someone wrote them: `..` is resolved, and on Windows case and slashes do not count. */

@@ -6,6 +6,7 @@ import type { Permissions } from '../access/permissions.ts'
 import { plainName } from '../code/ripgrep.ts'
 import type { Home } from '../config/home.ts'
 import { isInside } from '../sandbox/paths.ts'
+import { covers } from '../sandbox/policy.ts'
 import type { Store } from '../store/store.ts'
 import { SecretArchive } from './archive.ts'
 import { gitConfigOf, statsOf } from './finder.ts'
@@ -61,7 +62,7 @@ export class Secrets {
     const project = projects.get(thread.projectId).path
     const grants = this.#permissions.grantsOf(thread)
     // A worktree may lack the project's .env, whose values can still turn up in a message or an uncommitted file.
-    const behind = this.#permissions.canRead(thread, root) ? [project] : []
+    const behind = covers(grants, { path: root, access: 'read' }) ? [project] : []
     const folders = [...new Set([...grants.map((grant) => grant.path), ...behind, this.#home.attachments(threadId)])]
     return scopeOf(root, project, folders, this.#permissions.modeOf(thread) === 'full-access')
   }

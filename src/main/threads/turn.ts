@@ -202,6 +202,7 @@ export async function runTurn(services: Services, bench: Workbench, begun: Begun
   }
 
   seat.leave()
+  bench.protection = { paths: bench.protection.paths }
   const closed = changes?.close()
   bench.later(closed)
   // Where the store cannot be written, the turn gets its receipt as a crashed one does.

@@ -20,8 +20,8 @@ export class Workbench {
   readonly viewCommands: Commands
   /** The running turn's checks so far, while they run. */
   checking: { progress: CheckProgress; findings: Findings } | null = null
-  /** The latest turn's. */
-  protection: Protection | null = null
+  /** The running turn's, or else what the last one left protected. */
+  protection: Pick<Protection, 'paths'> = { paths: [] }
   /** Ends those checks, and lets the turn complete. */
   cancelChecks: (() => void) | null = null
   readonly #services: Services
@@ -45,7 +45,7 @@ export class Workbench {
       cache: sandbox.home.cache(projectId),
       grants: () => permissions.grantsOf(this.thread),
       untrusted: () => permissions.writable(),
-      protected: () => this.protection?.paths.map(({ path }) => path) ?? [],
+      protected: () => this.protection.paths.map(({ path }) => path),
       keyNames,
       masker: services.secrets.of(id),
       authorize: async (target, asker) => {

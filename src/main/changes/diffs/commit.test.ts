@@ -25,6 +25,12 @@ test('exactly the chosen files are committed, and what else was staged stays sta
   expect(world.sh('git show :staged HEAD:chosen; ls .git | grep index')).toBe('s\n1\nc\n1\n2\nindex\n')
 })
 
+test('a commit is refused during a merge', async () => {
+  const world = reviewed({ a: 'a\n' })
+  world.sh('git rev-parse HEAD > .git/MERGE_HEAD; echo b > a')
+  await expect(commit(world, 'a')).rejects.toThrow('merge is in progress')
+})
+
 test('a failing hook is quoted, and leaves HEAD and the index as they were', async () => {
   const world = reviewed()
   world.write(

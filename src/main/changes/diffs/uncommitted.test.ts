@@ -49,7 +49,6 @@ test('a linked worktree is listed, and so is a file in conflict', async () => {
   world.sh(`mv ../project ../origin; cd ../origin; git worktree add -q -b side ../project; echo b > a; git commit -qam b
     cd ../project; echo c > a; git commit -qam c; ! git merge main`)
   expect(summary(await world.uncommitted())).toEqual(['update a +4 -0'])
-  await expect(world.lists.commit(await world.idsOf('a'), 'Merge', world.env)).rejects.toThrow('merge is in progress')
 })
 
 test.for(['git config --global core.autocrlf true', 'echo "* text eol=crlf" > .git/info/attributes'])(

@@ -108,7 +108,7 @@ export class Ledger extends EventEmitter<{ moved: [Snapshot] }> {
     let edits: FoundEdit[]
     const shares = new Map<Claimant, Share>()
     try {
-      now = await this.shadow.capture({ ...options, keeper: null })
+      now = await this.shadow.capture({ ...options, keeper: claimants[0]?.keeper ?? null })
       await this.shadow.keep(now, ...claimants.map(({ keeper }) => keeper))
       edits = last && claimants.length > 0 ? await this.shadow.diff(last, now) : []
       const writers = this.#last ? [...this.#writers] : []
