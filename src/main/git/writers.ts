@@ -13,7 +13,9 @@ const SETTLE_MS = 50
 
 /** The time in which one command or program was alive. */
 interface Stretch {
-  run: Run
+  /** Null outside the sandbox. */
+  policy: Policy | null
+  terminal: { outlived: boolean } | undefined
   from: number
   exitedAt: number
   goneAt: number
@@ -46,9 +48,10 @@ export class Writers {
 
   /** `onReplaced`: the user has just replaced a config that this run could not write until now. */
   follow(run: Run, from: number, onReplaced: () => void): void {
-    const stretch: Stretch = { run, from, exitedAt: Infinity, goneAt: Infinity, changes: new Map() }
+    const [{ policy }, { terminal }] = [run.facts, run]
+    const stretch: Stretch = { policy, terminal, from, exitedAt: Infinity, goneAt: Infinity, changes: new Map() }
     this.#stretches.push(stretch)
-    const configs = (run.facts.policy?.guards ?? []).filter((guard) => path.basename(guard.path) === 'config')
+    const configs = (policy?.guards ?? []).filter((guard) => path.basename(guard.path) === 'config')
     const watchers = configs.flatMap(({ path: config }): FSWatcher[] => {
       const heard = (event: string, name: string | null): void => {
         const before = stretch.changes.get(config) ?? 0
@@ -65,6 +68,8 @@ export class Writers {
     void run.exited?.then(() => (stretch.exitedAt = Date.now() + 1))
     run.gone.addEventListener('abort', () => {
       stretch.goneAt = Date.now() + 1
+      // A long turn must not hold on to every command's buffers.
+      stretch.terminal = terminal && { outlived: terminal.outlived }
       for (const watcher of watchers) watcher.close()
     })
   }
@@ -93,11 +98,10 @@ export class Writers {
     const writers = changed.flatMap((each): Writer[] => {
       const at = statOf(each)?.ctimeMs ?? 0
       const alive = this.#stretches.filter(({ from, goneAt }) => from - CLOCK_LAG_MS <= at && at <= goneAt)
-      const busy = alive.filter(({ run, exitedAt }) => at <= exitedAt || run.terminal?.outlived)
+      const busy = alive.filter(({ terminal, exitedAt }) => at <= exitedAt || terminal?.outlived)
       // The user let that one leave the sandbox.
-      if (busy.at(-1)?.run.facts.policy === null) return []
-      const able = ({ run: { facts }, changes }: Stretch): boolean =>
-        facts.policy !== null && couldWrite(facts.policy, changes, file)
+      if (busy.at(-1)?.policy === null) return []
+      const able = ({ policy, changes }: Stretch): boolean => policy !== null && couldWrite(policy, changes, file)
       if (busy.some(able) && at >= watchedSince - CLOCK_LAG_MS) return ['agent']
       // Just after its exit, a command may or may not have left something running.
       return alive.some(able) ? ['unclear'] : []
