@@ -69,14 +69,10 @@ test('an edit outlasts a message that went meanwhile, and after Stop the queue w
 })
 
 test('a queued /plan waits for the turn, and plan mode asks before it ends a command', async ({ app }) => {
-  const queued = Promise.withResolvers()
-  await app.startInProject([
-    (reply) => reply.exec('sleep 600', { yield_time_ms: 1 }),
-    (reply) => queued.promise.then(() => reply.say('It is up.')),
-    say('Planning.'),
-  ])
+  const answer = held(say('It is up.'))
+  await app.startInProject([(reply) => reply.exec('sleep 600', { yield_time_ms: 1 }), answer.step, say('Planning.')])
   await app.send('Start the server')
-  await expect(app.rows('Command')).toBeVisible()
+  await answer.asked
   for (const text of ['/plan A second thought', '/plan The next step']) {
     await app.composer.fill(text)
     await app.composer.press('Alt+Enter')
@@ -90,7 +86,7 @@ test('a queued /plan waits for the turn, and plan mode asks before it ends a com
   await app.button('Plan').click()
   await expect(question).toContainText('sleep 600')
   await app.button('Cancel').click()
-  queued.resolve()
+  answer.release()
   await expect(app.timeline).toContainText('Plan mode would end a command that is still running')
   await expect(app.button('Plan')).toHaveAttribute('aria-pressed', 'false')
   await app.button('Send now').click()
