@@ -1,9 +1,8 @@
-import { spawn, type ChildProcess, type StdioOptions } from 'node:child_process'
+import { spawn, type ChildProcess } from 'node:child_process'
 import { once } from 'node:events'
 import { closeSync, readSync } from 'node:fs'
 import { Socket } from 'node:net'
 import { constants } from 'node:os'
-import type { Writable } from 'node:stream'
 import { StringDecoder } from 'node:string_decoder'
 import { codeOf } from '../../shared/errors.ts'
 import type { Launch } from './backend.ts'
@@ -72,18 +71,8 @@ export async function started(child: ChildProcess): Promise<Pick<Process, 'pid' 
   return { pid: child.pid, exited }
 }
 
-/**
- * A command's standard output and error share one pipe, which keeps their order, and it has no input. A shell that
- * is waiting for its command has an input, and its own errors are dropped.
- */
-export async function startPiped(
-  { argv, cwd, env }: Launch,
-  pipes: Pipes,
-  onOutput: OnOutput,
-  role: 'command' | 'waiting' = 'command',
-): Promise<Process & { input: Writable | null }> {
-  const [file = '', ...args] = argv
-  const pipe = await pipes.take()
+/** Makes a process of a child whose output goes to the pipe with this reading end. */
+export function listenTo(pipe: number, { pid, exited }: Pick<Process, 'pid' | 'exited'>, onOutput: OnOutput): Process {
   const decoder = new StringDecoder()
   const pass = (bytes: Buffer): void => onOutput(decoder.write(bytes))
   const buffer = Buffer.allocUnsafe(64 * 1024)
@@ -96,13 +85,13 @@ export async function startPiped(
     return false
   }
   const onread = { buffer, callback: readOnce }
-  const reader = new Socket({ fd: pipe.read, readable: true, writable: false, onread }).on('error', () => {})
+  const reader = new Socket({ fd: pipe, readable: true, writable: false, onread }).on('error', () => {})
 
   // A background child may hold the pipe open for ever, so the end of the output is what is there at the exit.
   function drain(): void {
     try {
       for (let total = 0; total < PIPE_CAPACITY && !reader.destroyed;) {
-        const count = readSync(pipe.read, buffer)
+        const count = readSync(pipe, buffer)
         if (count === 0) return
         pass(buffer.subarray(0, count))
         total += count
@@ -112,12 +101,20 @@ export async function startPiped(
     }
   }
 
+  return { pid, exited: exited.finally(drain), tty: null, release: () => void reader.destroy() }
+}
+
+/** A command's standard output and error share one pipe, which keeps their order, and it has no input. */
+export async function startPiped({ argv, cwd, env }: Launch, pipes: Pipes, onOutput: OnOutput): Promise<Process> {
+  const [file = '', ...args] = argv
+  const { read, write } = await pipes.take()
   try {
-    const stdio: StdioOptions = role === 'command' ? ['ignore', pipe.write, pipe.write] : ['pipe', pipe.write, 'ignore']
-    const child = spawn(file, args, { cwd, env, detached: true, stdio })
-    const { pid, exited } = await started(child)
-    return { pid, exited: exited.finally(drain), input: child.stdin, tty: null, release: () => void reader.destroy() }
+    const child = spawn(file, args, { cwd, env, detached: true, stdio: ['ignore', write, write] })
+    return listenTo(read, await started(child), onOutput)
+  } catch (error) {
+    closeSync(read)
+    throw error
   } finally {
-    closeSync(pipe.write)
+    closeSync(write)
   }
 }

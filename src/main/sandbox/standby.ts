@@ -1,12 +1,12 @@
 import { statSync } from 'node:fs'
-import type { Writable } from 'node:stream'
 import type { Environment } from '../config/home.ts'
-import type { Enclosure, Guard, Launch, Policy } from './backend.ts'
+import type { Enclosure, Guard, Policy } from './backend.ts'
 import { signal } from './kill-tree.ts'
 import { TAG_VARIABLE } from './platform/table.ts'
-import { startPiped, type OnOutput, type Process } from './process.ts'
+import type { OnOutput, Process } from './process.ts'
 import { bash } from './programs.ts'
 import type { Runtime } from './runtime.ts'
+import { Starter } from './starter.ts'
 
 /** A shell that has not answered by then was stopped by something. */
 const PATIENCE_MS = 1000
@@ -37,24 +37,26 @@ function identityOf({ path, kind }: Guard): string {
 
 /** A command's own sandbox, already built, in which a shell waits to be told the command. */
 class Waiting {
-  readonly #started: Promise<Process & { input: Writable | null }>
+  readonly #started: ReturnType<Starter['start']>
   /** True once the shell has taken a command, false once it has ended without one. */
   readonly #taken = Promise.withResolvers<boolean>()
   #onOutput: OnOutput = () => {}
 
-  constructor(launch: Launch, runtime: Runtime) {
+  constructor(starter: Starter, runtime: Runtime) {
     let taken = false
     const onOutput = (text: string): void => {
       this.#onOutput(taken ? text : text.slice(1))
       this.#taken.resolve((taken = true))
     }
-    this.#started = startPiped(launch, runtime.pipes, onOutput, 'waiting')
+    this.#started = starter.start(onOutput)
     void this.#started
       .then(async (process) => {
+        if (!process) return
         const forget = runtime.adopt(process.pid)
         await process.exited
         if (taken) return
         process.release()
+        process.input.destroy()
         signal(-process.pid, 'SIGKILL')
         forget()
       })
@@ -67,7 +69,7 @@ class Waiting {
     const process = await this.#started.catch(() => null)
     if (!process) return null
     this.#onOutput = onOutput
-    process.input?.on('error', () => {}).end(words.map((word) => `${word}\0`).join(''))
+    process.input.end(words.map((word) => `${word}\0`).join(''))
     const timer = setTimeout(signal, PATIENCE_MS, -process.pid, 'SIGKILL')
     const taken = await this.#taken.promise
     clearTimeout(timer)
@@ -82,7 +84,7 @@ class Waiting {
 export class Standby {
   readonly #enclosure: Enclosure
   readonly #runtime: Runtime
-  #next: { identity: string; waiting: Waiting } | undefined
+  #next: { identity: string; starter: Starter; waiting: Waiting } | undefined
 
   constructor(enclosure: Enclosure, runtime: Runtime) {
     this.#enclosure = enclosure
@@ -108,15 +110,17 @@ export class Standby {
     if (!this.#enclosure.alive) return null
 
     const identity = JSON.stringify([launch, policy.guards.map(identityOf)])
-    if (this.#next?.identity !== identity) void this.dismiss()
+    if (this.#next?.identity !== identity || !this.#next.starter.alive) void this.dismiss()
     const started = this.#next?.waiting.tell([text, cwd, ...own.map((pair) => pair.join('=')), ''], onOutput)
-    this.#next = { identity, waiting: new Waiting(launch, this.#runtime) }
+    const starter = this.#next?.starter ?? new Starter(launch, this.#runtime.pipes)
+    this.#next = { identity, starter, waiting: new Waiting(starter, this.#runtime) }
     return started ?? null
   }
 
   async dismiss(): Promise<void> {
     const next = this.#next
     this.#next = undefined
+    next?.starter.dismiss()
     await next?.waiting.tell([])
   }
 }
