@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { textOf } from '../config/text.ts'
-import { kindOf } from './sources.ts'
+import { kindOf, mayBeKey } from './sources.ts'
 import { secretsIn } from './values.ts'
 
 const valuesIn = (text, kind = 'env') => secretsIn(kind, text).map(({ value }) => value)
@@ -38,7 +38,15 @@ test('a file is known by its name, at any depth', () => {
     for (const name of names) expect([name, String(kindOf(name))]).toEqual([name, kind])
 })
 
+test('a file of any other name that keys go by is looked into, and source code is not', () => {
+  const keys = ['deploy', 'shop-4f2a.json', 'jwt.rsa', 'id_rsa.2023', 'server.key.old', 'tls-secret.yaml', 'work.ovpn']
+  expect([...keys, 'keys.ts', 'logo.png'].filter(mayBeKey)).toEqual(keys)
+})
+
 test.each([
+  ['ADMIN_PASSWORD=letmeinnow\nPASSWORD_DB=Dummy2024!', ['letmeinnow', 'Dummy2024!']],
+  ['TOKEN=du.mmy.value\nSECRET_KEY_BASE=plain-words\nAUTH=open-up', ['du.mmy.value', 'plain-words', 'open-up']],
+  ['BASIC_AUTH=admin:dummy-77\nAUTH_HEADER=Bearer dummy-78', ['admin:dummy-77', 'dummy-77', 'Bearer dummy-78']],
   ['API_KEY=dummy-4242', ['dummy-4242']],
   ['export DB_PASSWORD = "two words #1" # a comment', ['two words #1']],
   ["TOKEN='du$my\\n1'", ['du$my\\n1']],
@@ -78,6 +86,14 @@ POSTGRES_DB=shop_development_2
 THIRD_KEY=$S3_API_KEY
 BASE=node:24@sha256:0
 APP_TITLE="My shop, since 2020"
+AUTH_STRATEGY=jwt-cookie
+OAUTH_GRANT=client_credentials
+TOKEN_HEADER=X-Auth-Token
+PARTITION_KEY=tenant_id
+EMBEDDINGS=text-embedding-3-small
+REDIS_ADDR=redis-primary:6379
+S3_ENDPOINT=s3.eu-west-1.example.internal
+APP_SECRET=development
 NODE_ENV=development`
   expect(valuesIn(text)).toEqual([])
 })

@@ -19,10 +19,17 @@ const WORD =
 const UNFILLED = /^(\$\{.*\}|\$\(.*|<.*>|\{\{.*\}\}|your[-_ ].*|change[-_ ]?me|(.)\2*)$/i
 const REFERENCE = /^\$[A-Z_][A-Z\d_]*$/
 const PASSWORD = /(PASS(WORD|WD|PHRASE|CODE)?|PWD|SECRET|(^|_)PIN)$/i
-/** Short as it is, no language has it for a word. */
-const NO_WORD = /^\d{8,}$|[^\W\d_aeiouy]{5}/i
+/** As a password, this is more than a short word. */
+const NO_WORD = /^\d{8,}$|[^\W\d_aeiouy]{5}|^(?!development$|production$|postgresql$)[a-z]{10,}$/i
+/** As in `client_credentials`, `text-embedding-3-small` and `redis-primary:6379`. */
+const LABEL = /^[A-Za-z][a-z]{0,11}([-_]([A-Za-z][a-z]{0,11}|v?\d{1,2}))+(:\d{2,5})?$/
+/** Under these names even a label is a secret. `AUTH_STRATEGY`, `TOKEN_HEADER` and `CACHE_KEY` are not among them. */
+const SURELY_SECRET =
+  /(PASS|PWD?(_|$)|SECRET|TOKEN|(?<!(CACHE|PARTITION|SORT|ROUTING)_)KEY|SALT|CRED|MNEMONIC)(?!.*HEADER$)|(AUTH|SESSION|JWT|BEARER|PAT|PIN)$/i
+/** `PASSWORD_DB` is a password, though it ends like a setting. */
+const CREDENTIAL_NAME = /(PASS(WORD)?|PWD|SECRET|TOKEN|KEY)(_(DB|DATABASE|USER|EMAIL))?$/i
 const PATH = /^(\.\.?|~|\$\{?[A-Z_]+\}?)\/|^[A-Z]:\\|^\/[a-z\d_./ -]*$|^[\w./-]+\.(pem|key|json|crt|p8|p12|txt|db)$/
-const ADDRESS = /^[a-z][\w+.:-]*:\/\/|^([a-z\d._+-]+@)?([a-z\d-]+\.)+[a-z]{2,6}(:\d+)?$/
+const ADDRESS = /^[a-z][\w+.:-]*:\/\/|^([a-z\d._+-]+@)?([a-z\d-]+\.)+[a-z]{2,9}(:\d+)?$/
 /** `TOKEN_TYPE` and `AUTH_DOMAIN` only sound secret. */
 const SETTING =
   /(^|_)(MODEL(_ID)?|DEPLOYMENT|DB|DATABASE|SLUG|DATE|TAG|QUEUE|TOPIC|ZONE|NAME|BUCKET|REGION|VERSION|HOST|DOMAIN|DIR|PATH|FILE|TYPE|MODE|DRIVER|PROVIDER|ALGORITHM|PREFIX|TTL|USER|USERNAME|EMAIL|ISSUER|AUDIENCE|SCOPES?|IMAGE|BRANCH|OPTIONS|FLAGS)$/i
@@ -31,6 +38,8 @@ const PRIVATE_KEY = /-----BEGIN [A-Z\d ]*PRIVATE KEY(?: BLOCK)?-----((?:(?!-----
 const LOGIN = /:\/\/([^:/@\s]*)(?::(?!\d+\/)([^\s,]{1,500}))?@/g
 /** As in `root:password@tcp(db)/shop`. */
 const BARE_LOGIN = /^(?!mailto:)[\w.-]+:(?!\/\/)(\S+)@(?!sha256:)/
+/** As in `admin:password`. */
+const USER_AND_PASSWORD = /^[\w.@-]+:([^\s:]+)$/
 /** In a query, a connection string or JSON. */
 const PAIR = /(?<![\w-])([\w-]+)(?:=([^;&\s"']+)|": *"([^"]+)")/g
 /** A line as a shell reads it, which keeps `#` and `\"` in a value. It may be commented out. */
@@ -47,11 +56,12 @@ const isToken = (text: string): boolean => /^[\w+/=.:|~-]{16,}$/.test(text) && l
 
 /** `my@pass.word` only looks like one. */
 const isAddress = (name: string, value: string): boolean =>
-  ADDRESS.test(value) && (value.includes('://') || !PASSWORD.test(name))
+  ADDRESS.test(value) && (value.includes('://') || !(PASSWORD.test(name) || CREDENTIAL_NAME.test(name)))
 
 function isSecret(name: string, value: string): boolean {
   if (PATH.test(value) || isAddress(name, value)) return false
-  if (SETTING.test(name)) return looksSecret('', value)
+  const isSetting = SETTING.test(name) ? !CREDENTIAL_NAME.test(name) : LABEL.test(value) && !SURELY_SECRET.test(name)
+  if (isSetting) return looksSecret('', value)
   return looksSecret(name.replaceAll(/[.-]/g, '_'), value) || PASSWORD.test(name) || isToken(value)
 }
 
@@ -89,7 +99,8 @@ function inVariable({ name, value, quote }: Found): Found[] {
     ]
   }
   if (!isSecret(name, value)) return parts
-  if (!value.includes('\n')) return [{ name, value, quote }, ...parts]
+  if (!value.includes('\n'))
+    return [{ name, value, quote }, ...parts, part(`${name}_PASSWORD`, USER_AND_PASSWORD.exec(value)?.[1])]
   return [...value.split('\n').map((line) => part(name, line.trim())), ...parts]
 }
 
