@@ -161,7 +161,7 @@ export class Watcher {
   }
 
   #unsettle(folder: string): void {
-    for (const each of [folder, ...foldersAbove(folder)]) this.#steady.delete(each)
+    for (const each of ['', ...foldersAbove(folder), folder]) this.#steady.delete(each)
   }
 
   #release(chosen: (folder: string) => boolean): void {
