@@ -138,6 +138,7 @@ test('a file too large to keep is asked for, and an undo takes only what is tick
   git('tag', 'v1')
   await app.send('Serve it')
   await expect(app.approval).toContainText(/vast.*17 MB/)
+  await expect(app.rows('Command')).toContainText('not started')
   await app.button('Allow for this turn').click()
   await app.answered('Serving.')
   await app.button('Undo').click()

@@ -344,3 +344,10 @@ test('a folder that cannot be captured is never called unchanged or verified', a
     receipt: { verdict: 'unverified', notes: [{ kind: 'snapshot' }] },
   })
 })
+
+test('an ignored file that is too large to keep does not stand in the way of a comparison', async () => {
+  const { thread, turn } = await checked({ config: 'storage_limit_mb = 64', more: 'truncate -s 17M vast.log' })
+  const ended = turn([`rm vast.log; ${FIX}; ${cases('$a is zero: test $(sum 0 0) = 0')}`])
+  await thread.answer(allow())
+  expect((await ended).receipt).toMatchObject({ verdict: 'verified', proof: { notCompared: null } })
+})

@@ -57,7 +57,7 @@ export async function threadChange(shadow: Shadow, edits: StoredEdit[], tree: st
     const net = await netEdit(shadow, ofPath)
     if (!net || isCache(net.path)) continue
     if (ofPath.some(({ ignored }) => ignored)) untracked.add(net.path)
-    if (![net.before, net.after].some(isLargeFile)) nets.push(net)
+    if ([net.before, net.after].every((state) => unread(state) !== 'uncaptured')) nets.push(net)
     else if (!untracked.has(net.path))
       nets.push({ path: net.path, before: unread(net.before), after: unread(net.after) })
   }

@@ -20,6 +20,13 @@ type Command = BodyOf<'command_execution'>
 const commandFailed = (status: ItemStatus, body: Command) =>
   status !== 'in_progress' && status !== 'interrupted' && body.exitCode !== 0 && !foundNothing(body)
 
+/** The question about what cannot be undone comes after the command is shown. */
+const asksAbout = ({ status, body }: Item, { command }: Command): boolean =>
+  status === 'in_progress' &&
+  body.type === 'approval' &&
+  body.request.kind === 'irreversible' &&
+  body.request.command === command
+
 function Running({ since }: { since: number }) {
   const seconds = Math.floor((useNow(1000) - since) / 1000)
   return seconds < 1 ? 'running' : `running · ${formatDuration(seconds * 1000)}`
@@ -45,6 +52,7 @@ export function StatusIcon({ body, status }: { body: Command; status: ItemStatus
 export function CommandStep({ threadId, item, body }: { threadId: ThreadId; item: Item; body: Command }) {
   const running = item.status === 'in_progress'
   const alive = useThread(threadId, ({ terminals }) => terminals.some(({ id }) => id === body.terminalId))
+  const asks = useThread(threadId, ({ items }) => running && !alive && items.some((each) => asksAbout(each, body)))
   // A row that is scrolled back to must come back as tall as it left.
   const [old] = useState(() => Date.now() - body.startedAt > BLINK_MS)
   const lasting = useShownFor(BLINK_MS) || old
@@ -61,7 +69,7 @@ export function CommandStep({ threadId, item, body }: { threadId: ThreadId; item
           {!body.sandboxed && <small className="step-mark warn">outside the sandbox</small>}
         </>
       }
-      note={<CommandOutcome body={body} status={item.status} />}
+      note={asks ? 'not started' : <CommandOutcome body={body} status={item.status} />}
       action={
         alive &&
         lasting && (

@@ -84,9 +84,10 @@ export class Leftovers {
       this.#vault,
       stored.flatMap(({ entry }) => entry ?? []),
     )
+    const unignored = new Set(left.oversized)
     const large = await this.#follow(
       stored.flatMap((each) => each.large),
-      new Set(left.oversized),
+      unignored,
       unkept,
     )
     await this.#modes.note(this.#seenModes.splice(0))
@@ -100,7 +101,11 @@ export class Leftovers {
       hidden: [...needless, ...unkept.filter(({ kind }) => kind !== 'file').map(({ path }) => path)].toSorted(),
       oversized: unkept
         .filter((item) => item.kind === 'file')
-        .map(({ path, stats: { ino, size, mtimeMs } }): [string, string] => [path, [ino, size, mtimeMs].join()])
+        .map(({ path, stats: { ino, size, mtimeMs } }): Listing['oversized'][number] => [
+          path,
+          [ino, size, mtimeMs].join(),
+          !unignored.has(path),
+        ])
         .toSorted(byPath),
       large: large.toSorted(byPath),
       forced: left.forced,

@@ -25,8 +25,8 @@ export type Snapshot = z.infer<typeof Snapshot>
 const Listing = z.object({
   /** Files and whole folders that are not kept. */
   hidden: z.array(z.string()),
-  /** Files that are too large to keep, each with a stamp that changes when it does. */
-  oversized: z.array(z.tuple([z.string(), z.string()])),
+  /** Files that are too large to keep, each with a stamp that changes when it does, and whether git ignores it. */
+  oversized: z.array(z.tuple([z.string(), z.string(), z.boolean().optional()])),
   /** Files that are kept in pieces: path, mode, version, and whether git ignores it. */
   large: z.array(z.tuple([z.string(), FileMode, z.string(), z.boolean()])).default([]),
   /** The files in `tree` that git ignores. */
@@ -47,9 +47,13 @@ export const listingOf = async (vault: Vault, { omitted }: Snapshot): Promise<Li
 
 /** One snapshot's files, as far as they may differ from the other's. */
 function sideOf(listing: Listing) {
-  const [hidden, oversized] = [new Set(listing.hidden), new Map(listing.oversized)]
+  const [hidden, oversized] = [
+    new Set(listing.hidden),
+    new Map(listing.oversized.map(([path, stamp]) => [path, stamp])),
+  ]
   const states = new Map<string, FileState>(listing.large.map(([path, mode, blob]) => [path, { mode, blob }]))
-  const ignored = new Set([...listing.forced, ...listing.large.filter((file) => file[3]).map(([path]) => path)])
+  const ignoredLarge = [...listing.large, ...listing.oversized].filter((file) => file.at(-1) === true)
+  const ignored = new Set([...listing.forced, ...ignoredLarge.map(([path]) => path)])
   const stateOf = (path: string): FileState =>
     states.get(path) ?? (oversized.has(path) || isUnderAny(hidden, path) ? 'uncaptured' : 'absent')
   return { oversized, states, ignored, stateOf }
