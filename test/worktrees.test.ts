@@ -122,6 +122,19 @@ test('a Squash that fails its checks leaves the worktree as it was, and an edit 
   })
 })
 
+test('a thread that rewrites .gitignore commits none of the user’s ignored files, copied by the settings or by hand', async () => {
+  const { files, inWorktree, call, projectId, script } = await openParallel()
+  files.sh('printf ".env\\n*.pem\\nlib\\n" > .gitignore; git add .; git commit -qm ignore; touch .env "[a] b.pem"')
+  await call('project/setWorktreeSetup', { projectId, setup: { copy: ['.env'], command: '' } })
+  const thread = await inWorktree('Work', ['mkdir lib; touch lib/own; sed -i 1d .gitignore; git add -A'])
+  files.write(inside(thread, '[a] b.pem'), '')
+  script('More', 'echo dist > .gitignore')
+  await thread.send('More')
+  await thread.ended()
+  await call('thread/delete', { threadId: thread.id })
+  expect(files.sh('git diff --name-only main warrant/work')).toBe('.gitignore\nlib/own\n')
+})
+
 test('a push runs the pre-push hook in the sandbox, and neither it nor a landing runs any hook outside', async () => {
   const { files, inWorktree, land, call } = await openParallel({
     prepare(made) {

@@ -5,6 +5,7 @@ import type { ThreadId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { restoreWorktree } from '../worktrees/archive.ts'
 import { endTrial } from '../worktrees/catch-up.ts'
+import { keepIgnored } from '../worktrees/keep-ignored.ts'
 import { changeWorktree } from '../worktrees/open.ts'
 import { connect } from '../worktrees/own-repository.ts'
 import { findState, stateFileOf } from '../worktrees/state.ts'
@@ -53,6 +54,8 @@ export async function readyWorktree(services: Services, { id, state }: Thread): 
   await changeWorktree(site, worktree, async (git, found) => {
     await connect(git, worktree.branch)
     await showRefs(git, worktree.branch, found)
+    // A worktree that is gone, or whose index is broken, must still get its turn or a clearer refusal.
+    await keepIgnored(git).catch(() => {})
   })
 }
 

@@ -12,9 +12,9 @@ import { countCommits, isAncestor, subjects, treeOf } from './commits.ts'
 import { bytesOf, deskLike, type Files, filesAtHome, leftOutOf, namesIn } from './files.ts'
 import { fillIn, replaceFile } from './kept.ts'
 import { changeWorktree, withWorktree } from './open.ts'
-import { pointerTo } from './own-repository.ts'
+import { pointerTo, stashesIn } from './own-repository.ts'
 import { branchRef, type Move, moveRefs, pinsOf, refsOf } from './refs.ts'
-import { type ScratchGit, textIn } from './scratch-git.ts'
+import type { ScratchGit } from './scratch-git.ts'
 import type { Site } from './site.ts'
 import { type State, stateFileOf, writeState } from './state.ts'
 import { branchFor, copyTo, secure, sync, tipsOf } from './sync.ts'
@@ -142,7 +142,6 @@ export function lossesOf(site: Site, worktree: Worktree): Promise<WorktreeLosses
     const { top, gitFolder } = git.own
     const { checkout, head, upstream, target } = work
     const files = await besidesTree(git, checkout ? top : keptFilesOf(git), checkout?.tree ?? work.tree)
-    const stashes = (await textIn(join(gitFolder, 'logs/refs/stash'))).split('\n').filter(Boolean)
     const held = [upstream, target?.commit ?? upstream, ...tips.values()].map((commit) => `^${commit}`)
     const staying = await Promise.all([...tips].map(([name, tip]) => branchFor(git, name, tip, refs, copies)))
     return {
@@ -152,7 +151,7 @@ export function lossesOf(site: Site, worktree: Worktree): Promise<WorktreeLosses
         ? { branch: worktree.branch, commits: await countCommits(git, '--no-merges', head, ...held) }
         : null,
       files: [...new Set([...files, ...(checkout?.unreadable ?? []), ...(await onlyHere(git, work))])],
-      stashes: stashes.map((line) => line.slice(line.indexOf('\t') + 1)).toReversed(),
+      stashes: await stashesIn(gitFolder),
       tags: [...own.keys()].flatMap((ref) => /^refs\/tags\/(.+)/.exec(ref)?.[1] ?? []),
       stranded: [],
     }

@@ -7,6 +7,7 @@ import { realPathOf, withPinnedPath } from '../access/real-path.ts'
 import { fields, terminated } from '../git/formats.ts'
 import { foldersAbove, inBatches, isPlainPath, nullIfMissing } from '../changes/snapshots/disk.ts'
 import { deskLike, setEntries } from './files.ts'
+import { keepIgnored } from './keep-ignored.ts'
 import { copyFile, makeFolders } from './kept.ts'
 import { withWorktree } from './open.ts'
 import type { ScratchGit } from './scratch-git.ts'
@@ -55,6 +56,7 @@ export async function copyIgnored(
       const done = ignored.has(path) && (await copyOne(from, to, path, coming).catch(() => false))
       ;(done ? copied : missed).push(path)
     }
+    await keepIgnored(git)
     return { copied, missed }
   })
 }

@@ -1,19 +1,12 @@
 import { join } from 'node:path'
 import { terminated } from '../git/formats.ts'
+import { AUTOSTASHES } from './own-repository.ts'
 import { type Move, moveRefs, pinsOf, type Ref } from './refs.ts'
 import { linesOf, type ScratchGit, textIn } from './scratch-git.ts'
 import type { State } from './state.ts'
 
 /** Files that name a commit which may be on no ref, while git is at work on it. */
-const HOLDERS = [
-  'MERGE_HEAD',
-  'MERGE_AUTOSTASH',
-  'CHERRY_PICK_HEAD',
-  'REVERT_HEAD',
-  'ORIG_HEAD',
-  'rebase-merge/autostash',
-  'rebase-apply/autostash',
-]
+const HOLDERS = ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'ORIG_HEAD', ...AUTOSTASHES]
 
 const asInput = (lines: string[]) => ({ input: terminated(lines, '\n') })
 

@@ -201,7 +201,7 @@ test('archived work survives the loss of its branch, and comes back with what gi
   expect([await own(worktree), inside(worktree, 'git status -s')]).toEqual([['src/a'], status])
 })
 
-test('before a deletion, the branch that keeps the work or goes is named, with tags and the last copy of a draft', async () => {
+test('before a deletion, the branch that keeps the work or goes is named, with tags, stashes and the last copy of a draft', async () => {
   const { site, sh, start, inside, sync, erase, bringHome } = repositoryWith({ a: 'a\n' })
   sh('echo draft | tee a dropped kept')
   const [applied, moved] = [await start('applied'), await start('moved')]
@@ -217,7 +217,13 @@ test('before a deletion, the branch that keeps the work or goes is named, with t
     files: ['a', 'dropped'],
     tags: ['v2'],
   })
-  expect(await lossesOf(site, moved)).toMatchObject({ branches: ['warrant/moved-thread'], spent: null })
+  inside(moved, 'git rebase -q --autostash --exec false main || true')
+  expect(await lossesOf(site, moved)).toMatchObject({
+    branches: expect.arrayContaining(['warrant/moved-thread']),
+    spent: null,
+    stashes: ['Uncommitted changes from before the unfinished rebase'],
+  })
+  inside(moved, 'git rebase --abort')
   for (const worktree of [applied, moved]) await erase(worktree)
   expect(sh('git branch --format="%(refname:short) %(subject)" --list "warrant/*"')).toBe(
     'warrant/moved files\nwarrant/moved-thread own\n',

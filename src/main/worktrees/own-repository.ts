@@ -28,6 +28,18 @@ const unfinished = {
 export const unfinishedIn = (gitFolder: string): string | null =>
   Object.entries(unfinished).find(([name]) => existsSync(join(gitFolder, name)))?.[1] ?? null
 
+/** Where git notes the uncommitted changes that it has put aside until a merge or a rebase is done. */
+export const AUTOSTASHES = ['MERGE_AUTOSTASH', 'rebase-merge/autostash', 'rebase-apply/autostash']
+
+/** The names of a repository's stashes, latest first. */
+export async function stashesIn(gitFolder: string): Promise<string[]> {
+  const lines = (await textIn(join(gitFolder, 'logs/refs/stash'))).split('\n').filter(Boolean)
+  const names = lines.map((line) => line.slice(line.indexOf('\t') + 1))
+  if (AUTOSTASHES.some((name) => existsSync(join(gitFolder, name))))
+    names.push(`Uncommitted changes from before the unfinished ${unfinishedIn(gitFolder) ?? 'merge'}`)
+  return names.toReversed()
+}
+
 export const pointerTo = (gitFolder: string): string => `gitdir: ${gitFolder}\n`
 
 export async function writeInto(folder: string, name: string, content: string): Promise<void> {

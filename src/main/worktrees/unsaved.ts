@@ -11,7 +11,7 @@ import type { Files } from './files.ts'
 import type { ScratchGit } from './scratch-git.ts'
 
 /** The ignored files and folders, by whether tools make them again. */
-export async function ignoredIn({ desk, excluding }: Files): Promise<{ rebuilt: string[]; others: string[] }> {
+export async function ignoredIn({ desk, excluding }: Pick<Files, 'desk' | 'excluding'>) {
   const asked = ['ls-files', '-z', '--others', '--ignored', '--directory', ...excluding]
   const listed = fields(await desk.git(asked))
   // A folder that merely holds nothing else is listed too.
