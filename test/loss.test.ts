@@ -102,12 +102,12 @@ test('any file can be left out, a conflict can be skipped or replaced, and a red
   expect(state()).toEqual(['mine\n'])
 })
 
-test('of a slow command, an undo takes back what it names, checks out or formats, and not what the user saved', async () => {
+test('of a slow command, an undo takes back what it or its script names, checks out or formats, and not what the user saved', async () => {
   const { files, thread, turn, until, apply } = await reversible()
   files.sh(`echo old > reset; git add reset; git commit -qm reset; echo uncommitted > reset; echo 'f( 1 );' > code
-    echo "echo 'f(1)' > code" > format`)
+    echo "echo 'f(1)' > code" > format; echo rows > dev.sqlite; echo 'rm *.sqlite; touch *.md; cp code .git/code; cp .git/code .' > clean.sh`)
   const running = turn([
-    'git reset -q --hard; sh format; echo begun; until test -e .git/go; do sleep 0.02; done; sleep 0.3; echo x > named',
+    'git reset -q --hard; sh format; sh clean.sh; echo begun; until test -e .git/go; do sleep 0.02; done; sleep 0.3; echo x > named',
   ])
   await thread.answer(allow())
   await until(() => thread.items('command_execution')[0]?.output)
@@ -116,7 +116,7 @@ test('of a slow command, an undo takes back what it names, checks out or formats
   expect(notesOf(ended)).toContain('These changes may not be this turn’s: README.md, new')
   await apply('undo', ended)
   expect([files.read('README.md'), ...['new', 'named'].filter(files.exists)]).toEqual(['mine\n', 'new'])
-  expect(['reset', 'code'].map(files.read)).toEqual(['uncommitted\n', 'f( 1 );\n'])
+  expect(['reset', 'code', 'dev.sqlite'].map(files.read)).toEqual(['uncommitted\n', 'f( 1 );\n', 'rows\n'])
 })
 
 test('a live database and a growing log neither block an undo nor are touched by it', async () => {

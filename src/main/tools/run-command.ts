@@ -4,6 +4,7 @@ import type { BodyOf, ItemStatus } from '../../shared/items.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
 import type { WantedCommand } from '../access/command-ruling.ts'
 import { readCommand } from '../access/shell/read.ts'
+import { scriptsOf } from '../access/shell/scripts.ts'
 import { checksOut, findWrites, formats, runsGit } from '../access/shell/writes.ts'
 import type { CommandText } from '../changes/tracking/calls.ts'
 import type { Command, Exit } from '../sandbox/command.ts'
@@ -59,9 +60,15 @@ export async function readText(
   { home, changes }: Pick<ToolContext, 'home' | 'changes'>,
 ): Promise<CommandText> {
   const read = await readCommand(text)
-  const writes = findWrites(read, { cwd, roots: [changes.projectRoot], home: home.user })
-  const kinds = { formats: formats(read), runsGit: runsGit(read), checksOut: checksOut(read) }
-  return { text, writes, ...kinds, looks: onlyLooks(text) }
+  const where = { cwd, roots: [changes.projectRoot], home: home.user }
+  const scripts = await scriptsOf(read, where)
+  // A script's wildcards may cover the file that the user is editing.
+  const scripted = scripts
+    .flatMap((script) => findWrites(script.read, script.where))
+    .filter(({ literal, effect }) => literal || effect === 'removes')
+  const all = [read, ...scripts.map((script) => script.read)]
+  const kinds = { formats: all.some(formats), runsGit: runsGit(read), checksOut: all.some(checksOut) }
+  return { text, writes: findWrites(read, where), scripted, ...kinds, looks: onlyLooks(text) }
 }
 
 /** Takes a command through the gate, shows it, and starts it. What changes until `wait` returns is the turn's. */

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { basename, join, sep } from 'node:path'
 import { followFolders, pathOf, type Where } from './folders.ts'
 import { matchesName } from './glob.ts'
@@ -22,10 +23,12 @@ const WRITES_OPERANDS = wordSet('touch tee truncate chmod shred sponge dos2unix 
 const EDITS_IN_PLACE = wordSet('sed gsed perl ruby')
 const COPIES = wordSet('cp install ln')
 const TAKES_OUTPUT = wordSet('curl sort gcc g++ cc clang rustc go pandoc tsc esbuild pg_dump openssl ffmpeg')
-const INTERPRETERS = /^(python[\d.]*|node|ruby|perl|deno|bun)$/
+const COMPRESSES = new Map(Object.entries({ gzip: '.gz', bzip2: '.bz2', xz: '.xz' }))
+const CHANGES_ROWS = /\b(insert into|update \S+ set|delete from|(create|alter|drop) (table|index))\b/i
+export const INTERPRETERS = /^(python[\d.]*|node|ruby|perl|deno|bun)$/
 /** The first quoted argument of a call that writes or deletes, in a script that the command holds. */
 const SCRIPT_WRITES =
-  /(?:writeFile|appendFile|unlink|\brm|os\.remove|File\.write)(?:Sync)?\(\s*['"`]([^'"`\n]+)|open\(\s*['"]([^'"\n]+)['"],\s*(?:mode=)?['"][wax]|Path\(['"]([^'"\n]+)['"]\)\.(?:write_|unlink)/g
+  /(?:writeFile|appendFile|unlink|\brm|rmtree|os\.remove|File\.write)(?:Sync)?\(\s*['"`]([^'"`\n]+)|open\(\s*['"]([^'"\n]+)['"],\s*(?:mode=)?['"][wax]|Path\(['"]([^'"\n]+)['"]\)\.(?:write_|unlink)/g
 
 const nodeFiles = 'package-lock.json pnpm-lock.yaml yarn.lock bun.lock bun.lockb'
 const PACKAGE_MANAGERS: [programs: RegExp, locks: string, manifest: string][] = [
@@ -88,7 +91,13 @@ function namedBy({ words, input }: Part): Named[] {
   const [name, rest] = [programName(words[0]?.text), words.slice(1)]
   const given = readOptions(rest, '-o --output --outfile --output-document', 'anywhere')
   const { operands } = given
-  if (name === 'rm' || name === 'unlink') return all(operands, 'removes')
+  if (name === 'rm' || name === 'unlink' || name === 'rimraf') return all(operands, 'removes')
+  if (COMPRESSES.has(name) && !hasOption(given, '-c', '-d', '-k', '-l', '-t')) {
+    const packed = operands.map((word) => ({ ...word, text: word.text + COMPRESSES.get(name) }))
+    return [...all(operands, 'removes'), ...all(packed, 'adds')]
+  }
+  if (name === 'sqlite3')
+    return CHANGES_ROWS.test([input, ...textsOf(rest)].join('\n')) ? all(operands.slice(0, 1), 'replaces') : []
   if (name === 'mv' || COPIES.has(name)) return transfers(rest, name === 'mv')
   if (name === 'git') return byGit(rest)
   if (name === 'mkdir' || name.startsWith('create-'))
@@ -104,14 +113,15 @@ function namedBy({ words, input }: Part): Named[] {
   if (name === 'wget') return all(valuesOf(readOptions(rest, '-O', 'anywhere'), '-O'), 'replaces')
   const rewrites = ['--write', '--fix', '--in-place'].some((option) => given.options.has(option))
   const script = INTERPRETERS.test(name) ? [input ?? '', ...textsOf(rest)].join('\n') : ''
+  const inScript = [...script.matchAll(SCRIPT_WRITES)].map((match) => literally(match[1] ?? match[2] ?? match[3] ?? ''))
   return [
     ...(WRITES_OPERANDS.has(name) || rewrites || (EDITS_IN_PLACE.has(name) && hasOption(given, '-i')) ? operands : []),
     ...(TAKES_OUTPUT.has(name) ? valuesOf(given, '-o') : []),
     ...valuesOf(given, '--output', '--outfile'),
-    ...[...script.matchAll(SCRIPT_WRITES)].map((match) => literally(match[1] ?? match[2] ?? match[3] ?? '')),
+    ...inScript,
   ]
     .map((word): Named => [word, 'replaces'])
-    .concat(byPackageManager(name, rest))
+    .concat(all(inScript, 'removes'), byPackageManager(name, rest))
 }
 
 /** What a command's text names as something that it writes. It may write more, or less. */
@@ -119,7 +129,8 @@ export function findWrites({ parts }: ReadCommand, where: Where): Written[] {
   return [...followFolders(parts, where)].flatMap(([part, { folder }]) =>
     [...all(part.outputs ?? [], 'replaces'), ...namedBy(part)].flatMap(([word, effect]) => {
       const path = pathOf(word, folder, where)
-      return path === null ? [] : { path, literal: word.literal, effect }
+      // In a folder that is there already, a new file may as well be the user's.
+      return path === null || (effect === 'adds' && existsSync(path)) ? [] : { path, literal: word.literal, effect }
     }),
   )
 }

@@ -9,6 +9,8 @@ import type { Writer } from './shares.ts'
 export interface CommandText {
   text: string
   writes: Written[]
+  /** What the scripts that it runs name. They may skip any of it, so this is evidence, but no cause for a question. */
+  scripted: Written[]
   formats: boolean
   runsGit: boolean
   checksOut: boolean
@@ -21,6 +23,9 @@ export interface CommandText {
 /** A call that can write: a patch of these real paths, or anything else. `ranMs` is a command's own time so far. */
 export type Call = { files: string[] } | { checks: boolean; command?: CommandText; ranMs?: () => number }
 
+/** All that a command and its scripts name. */
+export const namedBy = (command?: CommandText): Written[] => (command ? [...command.writes, ...command.scripted] : [])
+
 /** The call as one folder's ledger sees it. */
 export function writerOf(call: Call, keeper: string, root: string, ranMs: () => number): Writer {
   if ('files' in call) {
@@ -28,13 +33,14 @@ export function writerOf(call: Call, keeper: string, root: string, ranMs: () => 
     return { keeper, paths: new Set(inside.map((file) => relativeTo(root, file))) }
   }
   const { checks, command } = call
+  const named = namedBy(command)
   return {
     keeper,
     paths: null,
     checks,
     formats: command?.formats ?? false,
     checksOut: command?.checksOut ?? false,
-    names: (edit) => namesEdit(command?.writes ?? [], join(root, edit.path), edit),
+    names: (edit) => namesEdit(named, join(root, edit.path), edit),
     isBrief: () => (call.ranMs ?? ranMs)() < BRIEF_MS,
   }
 }

@@ -12,7 +12,7 @@ import type { Store } from '../../store/store.ts'
 import { RepositoryWatch } from '../repositories/watch.ts'
 import { joined } from '../snapshots/replay.ts'
 import type { Snapshot } from '../snapshots/snapshot.ts'
-import { type Call, explainsGit, writerOf } from './calls.ts'
+import { type Call, explainsGit, namedBy, writerOf } from './calls.ts'
 import type { Claimant, Ledger } from './ledger.ts'
 import type { Ledgers } from './ledgers.ts'
 import { Protection, reaches, unkeptIn } from './protection.ts'
@@ -176,7 +176,7 @@ export class TurnChanges implements Claimant {
     const opening = ledgers.map((ledger) => {
       const { root } = ledger.shadow
       const isAimedAt = (path: string): boolean =>
-        'files' in call ? call.files.includes(join(root, path)) : reaches(call.command?.writes ?? [], join(root, path))
+        'files' in call ? call.files.includes(join(root, path)) : reaches(namedBy(call.command), join(root, path))
       return ledger.open(writerOf(call, this.keeper, root, ranMs), isAimedAt)
     })
     // After the snapshots, which find the nested repositories. A patch cannot write git's files.
