@@ -127,7 +127,7 @@ program
   .action(async (options: CheckOptions) => exitWith((await import('./check.ts')).check(options)))
 
 for (const [action, description] of [
-  ['undo', "take back a turn's changes to files, by default the latest that is not undone"],
+  ['undo', "take back a turn's changes, by default the latest that is not undone"],
   ['redo', 'put back what was undone'],
 ] as const) {
   const command = program
