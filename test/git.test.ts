@@ -187,6 +187,18 @@ describe.runIf(onLinux)("what could make the user's git run a program", () => {
     expect(['b/.git/hooks/pre-commit', 'c/.git/config', '.git/commondir'].filter(files.exists)).toEqual([])
   })
 
+  test("what a running command adds to a config that the user's git has replaced is disarmed, and their change stays", async () => {
+    const { files, turn, thread, until } = await openSandbox()
+    const ended = turn([
+      `echo begun; until test -e go; do sleep 0.02; done; printf '[core]\\nfsmonitor = x\\n' >> .git/config`,
+    ])
+    await until(() => thread.items('command_execution')[0]?.output)
+    files.sh('git config user.name Mine; touch go')
+    await ended
+    await until(() => thread.items('notice')[0]?.text.includes('core.fsmonitor'))
+    expect(files.sh('git config -l --local | grep -e user -e fsmonitor')).toBe('user.name=Mine\n')
+  })
+
   test("ordinary work, and the user's own settings, are left alone", async () => {
     const project = await openSandbox({
       prepare: ({ sh }) =>
