@@ -5,7 +5,7 @@ import { migrations } from '../../src/main/store/migrations.ts'
 import { allow, connectModel, startApp } from '../app.ts'
 import { openParallel } from '../parallel.ts'
 import { scratch } from '../scratch.ts'
-import { keep, shownBy } from './keep.ts'
+import { keep, moveHome, ROOT, shownBy } from './keep.ts'
 
 // After adding a migration, run this file once with WARRANT_KEEP_FORMAT=1, and commit the two new files.
 test.runIf(process.env['WARRANT_KEEP_FORMAT'])('a database of the present format is kept', async () => {
@@ -63,3 +63,35 @@ test.each(migrations.map((_sql, index) => index + 1))(
     expect(model.requests[0].text).toMatch(/Greet the walrus[^]*add hello\.txt[^]*And again\./)
   },
 )
+
+// The last version of format 2 wrote this home: a turn in the folder, then two worktrees beside its uncommitted work.
+test('in a home with linked worktrees, old turns undo and redo, an archived thread comes back, and the work comes home', async () => {
+  const files = scratch()
+  files.sh(`rm -rf .git; tar -xzf '${import.meta.dirname}/2-home.tgz' -C ${files.root}`)
+  moveHome(files.root, ROOT, files.root)
+  await connectModel(files)
+  const { app, call, watchThread } = await startApp(files)
+  const [{ id: threadId }] = await call('thread/listArchived', { projectId: app.state.projects[0].id, after: null })
+  files.sh('git branch -qD warrant/archived')
+  await call('thread/unarchive', { threadId })
+
+  const threads = { Folder: [], Live: ['one', 'two'], Archived: ['three'] }
+  for (const [title, own] of Object.entries(threads)) {
+    const thread = await watchThread(app.state.threads.find((each) => each.title === title).id)
+    const look = () => files.sh(`cd ${thread.summary().cwd}; ls; cat README.md`).trim().split('\n')
+    const turnId = (await thread.ended()).id
+    await call('undo/apply', { action: 'undo', turnId, picked: [] })
+    expect(look()).toEqual(
+      title === 'Folder' ? ['README.md', 'A project.'] : ['README.md', 'draft', 'A project.', 'more'],
+    )
+    await call('undo/apply', { action: 'redo', turnId, picked: [] })
+    expect(look()).toEqual(['README.md', 'draft', ...own, 'A project.', 'more'])
+    if (title === 'Folder') continue
+    expect(files.read(`${thread.summary().cwd}/.env`)).toBe(`A=${title.toLowerCase()}\n`)
+    await call('landing/start', { threadId: thread.id, method: 'squash', message: title })
+    await thread.ended()
+  }
+  expect(files.sh('git status -s; git ls-files; git worktree list | wc -l | xargs')).toBe(
+    ' M README.md\n?? draft\n.gitignore\nREADME.md\none\nthree\ntwo\n1\n',
+  )
+})

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest'
 import type { Worktree } from '../../shared/worktrees.ts'
 import { nameFor } from '../changes/snapshots/vault.ts'
-import { restoreWorktree } from './archive.ts'
 import { repositoryWith } from './project.test.fixture.ts'
 
 /** A project with a linked worktree as earlier versions made it, with the user's `draft` in a first commit. */
@@ -42,16 +41,4 @@ test('a worktree of an earlier version gets a repository of its own with all tha
   await expect(bringHome(worktree, 'merge')).rejects.toThrow('work that you had not committed')
   await bringHome(worktree, 'squash')
   expect(sh('git status -s; git show HEAD:a HEAD:one')).toBe('?? draft\nedited\n1\n')
-})
-
-test('a worktree that an earlier version archived comes back with its ignored files, though its branch is gone', async () => {
-  const { site, sh, at, inside, own, worktree, refs } = withEarlierWorktree()
-  inside(worktree, `echo 1 > one; git add one; git commit -qm saved; git update-ref ${refs}/work HEAD`)
-  sh(`git worktree remove -f -f ${worktree.path}; git branch -qD warrant/task
-    mkdir -p ~/kept/files; echo A=1 > ~/kept/files/.env`)
-  await restoreWorktree({ ...site, keptEarlier: at('~/kept') }, { ...worktree, state: 'removed' })
-  expect([inside(worktree, 'git status -s; cat one draft .env'), await own(worktree)]).toEqual([
-    '1\ndraft\nA=1\n',
-    ['one'],
-  ])
 })
