@@ -83,14 +83,14 @@ test('the uncommitted work that a thread started from is never committed, double
 })
 
 test('where the thread has stashed the user’s uncommitted work, Apply says that it discards that, and Squash keeps it', async () => {
-  const { site, sh, start, inside, bringHome } = repositoryWith({ a: 'a\n' })
-  sh('echo mine | tee a draft')
+  const { site, sh, start, inside, bringHome } = repositoryWith({ a: 'a\n', both: '1\n2\n3\n' })
+  sh('echo mine | tee a draft >> both')
   const worktree = await start()
-  inside(worktree, 'git stash -qu; echo own > own')
-  expect(await previewLanding(site, worktree, 'apply')).toMatchObject({ takenBack: ['a', 'draft'], spared: [] })
+  inside(worktree, 'git stash -qu; echo own > own; printf "own\\n2\\n3\\n" > both')
+  expect(await previewLanding(site, worktree, 'apply')).toMatchObject({ takenBack: ['a', 'both', 'draft'], spared: [] })
   expect(await previewLanding(site, worktree, 'squash')).toMatchObject({ takenBack: [], spared: ['a', 'draft'] })
   await bringHome(worktree, 'squash')
-  expect(sh('git status -s; cat a draft own')).toBe(' M a\n?? draft\nmine\nmine\nown\n')
+  expect(sh('git status -s; cat a draft own both')).toBe(' M a\n M both\n?? draft\nmine\nmine\nown\nown\n2\n3\nmine\n')
 })
 
 test('the merged files that the checks run on never count as the thread’s, and go again', async () => {

@@ -8,7 +8,7 @@ import type { ScratchGit } from './scratch-git.ts'
 import type { Site } from './site.ts'
 import { unresolvedIn } from './three-way.ts'
 import { differingFromHome } from './unsaved.ts'
-import { goneMessage, holdsUncommitted, ownPaths, type Work, workIn } from './work.ts'
+import { carriedOnto, goneMessage, holdsUncommitted, ownPaths, type Work, workIn } from './work.ts'
 
 type Outlook = Pick<LandingPreview, 'conflicts' | 'blocker' | 'commits' | 'behind' | 'leftBehind' | 'takenBack'>
 
@@ -16,16 +16,19 @@ type Outlook = Pick<LandingPreview, 'conflicts' | 'blocker' | 'commits' | 'behin
  * Uncommitted work of the user's that the thread has taken out of its copy. It is `takenBack` by a landing that writes
  * those files, and `spared` by one that does not.
  */
-async function removedBy(git: ScratchGit, work: Work, { destination, tree, paths }: Merge) {
+async function removedBy(git: ScratchGit, work: Work, { destination, onto, tree, paths }: Merge) {
   const differing = async (commit: string, from: string) =>
     new Set(await ownPaths(git, { base: await treeOf(git, commit), tree: from }))
-  const [uncommitted, changed] = await Promise.all([
+  const [withUsers = work.tree] = await carriedOnto(git, work, [work.tree])
+  const [before, after, lacking, changed] = await Promise.all([
+    differing(destination.revision, onto),
     differing(destination.revision, tree),
+    ownPaths(git, { base: work.tree, tree: withUsers }).then((found) => new Set(found)),
     differing(work.upstream, work.tree),
   ])
   const written = new Set(paths)
   return {
-    takenBack: paths.filter((path) => !uncommitted.has(path)),
+    takenBack: paths.filter((path) => before.has(path) && (lacking.has(path) || !after.has(path))),
     spared: (await ownPaths(git, work)).filter((path) => !changed.has(path) && !written.has(path)),
   }
 }

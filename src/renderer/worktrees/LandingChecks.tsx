@@ -14,6 +14,7 @@ interface Props {
 
 /** The thread's verdict, and the checks that stand between its work and the user's files. */
 export function LandingChecks({ thread: { checking, receipt }, checks, anyway }: Props) {
+  const required = checks.filter((check) => check.required)
   return (
     <section className="landing-checks" aria-label="Checks">
       {checking ? (
@@ -25,11 +26,13 @@ export function LandingChecks({ thread: { checking, receipt }, checks, anyway }:
         <p className="remark">
           {anyway ? <ShieldQuestionMark className="soft" /> : <ShieldCheck className="soft" />}
           <span className="prose">
-            <Paths paths={checks.map(({ command }) => command)} />{' '}
+            <Paths paths={(required.length > 0 ? required : checks).map(({ command }) => command)} />{' '}
             <span className="soft">
               {anyway
                 ? 'will not run on the merged result, since no check is required.'
-                : 'must pass on the merged result before anything of yours changes.'}
+                : required.length > 0
+                  ? 'must pass on the merged result before anything of yours changes.'
+                  : 'will run on the merged result first. If that fails, nothing of yours changes.'}
             </span>
           </span>
         </p>
