@@ -48,6 +48,11 @@ async function serveOnSmallDisk(files, folders = [files.env.WARRANT_HOME]) {
   return { call, ended, find, threadId, root, ballast: `${root}${home}/ballast` }
 }
 
+function roomBeside(file) {
+  const { bavail, bsize } = fs.statfsSync(path.dirname(file))
+  return bavail * bsize
+}
+
 test('a full disk fails the turn with a clear message, and once there is room the thread goes on whole', async () => {
   const files = scratch()
   const model = await connectModel(files)
@@ -117,8 +122,7 @@ test('a patch whose closing snapshot finds no room can still be undone', async (
     (reply) => reply.exec('touch begun'),
     (reply) => {
       // Room for the journal's two copies, but not for a third.
-      const { bavail, bsize } = fs.statfsSync(path.dirname(ballast))
-      fs.writeFileSync(ballast, Buffer.alloc(bavail * bsize - 2 * noise.length - 280_000))
+      fs.writeFileSync(ballast, Buffer.alloc(roomBeside(ballast) - 2 * noise.length - 280_000))
       reply.patch('*** Update File: noise\n@@\n-first\n+second')
     },
   )
@@ -139,4 +143,17 @@ test('a damaged database is named as such, and left as it is', async () => {
   fs.writeFileSync(file, damaged)
   await expect(startApp(files)).rejects.toThrow(/warrant\.db is damaged/)
   expect(fs.readFileSync(file).equals(damaged)).toBe(true)
+})
+
+test('a snapshot that fills the disk gives the room back, and the turn says that it has none', async () => {
+  const files = scratch()
+  const model = await connectModel(files)
+  files.write('noise', randomBytes(1_500_000))
+  const { call, ended, ballast, threadId } = await serveOnSmallDisk(files)
+  fs.writeFileSync(ballast, Buffer.alloc(roomBeside(ballast) - 1_400_000))
+  model.steps.push((reply) => reply.exec('touch made'))
+  await call('turn/start', { threadId, text: 'Go.' })
+  const { status, receipt } = await ended()
+  expect([status, receipt.notes.at(-1).text]).toEqual(['completed', expect.stringMatching(/^No snapshot.*space/)])
+  expect(roomBeside(ballast)).toBeGreaterThan(500_000)
 })

@@ -1,8 +1,9 @@
 import { constants } from 'node:fs'
-import { lstat, readdir, readlink } from 'node:fs/promises'
+import { access, lstat, readdir, readlink } from 'node:fs/promises'
 import { join } from 'node:path'
+import { codeOf } from '../../../shared/errors.ts'
 import { limits } from '../../../shared/limits.ts'
-import { asRefusal, readUpTo, withRealFile } from '../../access/real-path.ts'
+import { asRefusal, isMissing, readUpTo, withRealFile } from '../../access/real-path.ts'
 import { foldersAbove, isPlainPath, nullIfMissing, stampOf } from './disk.ts'
 import { versionOf } from './pieces.ts'
 import { type FileState, modeOf } from './states.ts'
@@ -51,6 +52,10 @@ export class Present {
     deleted: ReadonlySet<string>,
     restored: ReadonlySet<string>,
   ): Promise<string | null> {
+    const inPlace =
+      found.kind === 'file' && found.state.mode !== 'link' && found.permissions & 0o200 && !deleted.has(path)
+    const shut = inPlace ? null : await this.#readOnlyFolderOf(path)
+    if (shut !== null) return `${join(this.#root, shut)} is read-only for you.`
     if (deleted.has(path)) return null
     const block =
       found.kind === 'blocked' && !deleted.has(found.by)
@@ -69,6 +74,19 @@ export class Present {
         return false
     }
     return true
+  }
+
+  /** The nearest of a path's folders that is there, if nothing can be added to it or taken out. */
+  async #readOnlyFolderOf(path: string): Promise<string | null> {
+    for (const folder of ['.', ...foldersAbove(path)].toReversed()) {
+      try {
+        await access(`${join(this.#root, folder)}/`, constants.W_OK)
+        return null
+      } catch (error) {
+        if (!isMissing(error)) return codeOf(error) === 'EACCES' ? folder : null
+      }
+    }
+    return null
   }
 
   #isBlock(folder: string): Promise<boolean> {

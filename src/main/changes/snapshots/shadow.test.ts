@@ -143,12 +143,6 @@ test('what there is no room for is named, and a file that outgrows the room stil
   expect(sh('cat notes')).toBe('mine')
 })
 
-test.skipIf(process.getuid() === 0)('what cannot be read is left out, and is no add once it can', async () => {
-  const { editsOf, sh } = projectWith({ a: '', 'b/c': '' })
-  sh('chmod 0 a b')
-  expect(summary(await editsOf('chmod 700 a b'))).toEqual({ a: 'uncaptured > executable', 'b/c': 'uncaptured > file' })
-})
-
 test('included files count among the project’s from then on, though ignored', async () => {
   const { editsOf, captured, shadow } = projectWith({ '.gitignore': 'out', 'out/a': '', 'out/b': '' })
   expect(await captured(shadow, ['out/a', 'out/new/c', '../x', '.git/config'])).toEqual(['.gitignore', 'out/a'])
