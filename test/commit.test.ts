@@ -133,7 +133,7 @@ describe.runIf(onLinux)('Commit', () => {
       {
         ...{ '.gitignore': true, README: true, edited: true, made: true },
         ...{ keys: 'secret', pasted: 'secret', dump: 'large', notes: 'untracked' },
-        ...{ '.env': false, done: false, loose: false, staged: false },
+        ...{ '.env': 'ignored', done: false, loose: false, staged: false },
       },
     )
   })

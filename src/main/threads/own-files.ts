@@ -60,6 +60,7 @@ export async function whoseFiles(
     const parts = lists.partsOf(file.id)
     const own = parts.every((part) => isWorkOf(agents?.get(part.after.path) ?? [], part))
     const isNew = parts.some(({ before }) => before.state === 'absent')
-    return { ...file, own, heldBack: own ? await heldBack(file, isNew) : null }
+    if (own) return { ...file, own, heldBack: await heldBack(file, isNew) }
+    return { ...file, own, heldBack: isNew && wereIgnored.has(file.path) ? 'ignored' : null }
   })
 }

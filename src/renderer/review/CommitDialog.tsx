@@ -33,6 +33,8 @@ function FileChoice({ title, files, chosen, onChoose }: ChoiceProps) {
   const paths = files.map(({ path }) => path)
   const heldBackFirst = files.toSorted((a, b) => Number(!a.heldBack) - Number(!b.heldBack))
   const ticked = paths.filter((path) => chosen.has(path)).length
+  // A file that is held back goes in only by its own box.
+  const unticked = files.flatMap(({ path, heldBack }) => (heldBack || chosen.has(path) ? [] : path))
   const tick = (some: string[], on: boolean) =>
     onChoose(new Set(on ? [...chosen, ...some] : [...chosen].filter((path) => !some.includes(path))))
   return (
@@ -44,7 +46,8 @@ function FileChoice({ title, files, chosen, onChoose }: ChoiceProps) {
           ref={(box) => {
             if (box) box.indeterminate = ticked > 0 && ticked < files.length
           }}
-          onChange={({ target }) => tick(paths, target.checked)}
+          disabled={ticked + unticked.length === 0}
+          onChange={() => (unticked.length > 0 ? tick(unticked, true) : tick(paths, false))}
         />
         <span className="fill">{title}</span>
         <small className="soft">
