@@ -112,7 +112,10 @@ export function landingJob(services: Services, { threadId, method, message, anyw
     const { checks, required, blocker } = await landingChecks(services, store.threads.get(threadId))
     if (blocker) throw new Refusal(blocker)
     const { worktree } = placeOf(services, threadId)
-    const { conflicts, tree, paths } = await tryMerge(site, worktree, method)
+    const hasChecks = anyway ? required : checks.length > 0
+    const trial = () =>
+      writingFor(services, threadId, 'catch-up', (writer) => beginTrial(site, worktree, method, writer))
+    const { conflicts, tree, paths } = await (hasChecks && !checked ? trial() : tryMerge(site, worktree, method))
     if (conflicts.length > 0)
       throw new Refusal(`Nothing was brought home, because of conflicts in ${listOf(conflicts, 20)}.`)
     if (paths.length === 0) throw nothingToLand(worktree)
@@ -122,10 +125,8 @@ export function landingJob(services: Services, { threadId, method, message, anyw
       throw new Refusal(
         `Nothing was brought home, because ${listOf(strays, 8)} changed while the checks ran. Ignore or revert that, or try again to include it.`,
       )
-    if ((anyway ? required : checks.length > 0) && tree !== checked) {
-      checked = (
-        await writingFor(services, threadId, 'catch-up', (writer) => beginTrial(site, worktree, method, writer))
-      ).tree
+    if (hasChecks && tree !== checked) {
+      checked = checked ? (await trial()).tree : tree
       return null
     }
     signal.throwIfAborted()
@@ -219,7 +220,9 @@ export function followLandings(services: Services, threads: Threads): void {
   feed.on('thread', (threadId, event) => {
     if (event.type !== 'turn/changed' || event.turn.status === 'running' || !store.threads.find(threadId)?.worktree)
       return
-    if (event.turn.undo !== 'gone') threads.bench(threadId).later(syncWorktree(services, threadId))
+    // A landing has copied them itself.
+    if (event.turn.undo !== 'gone' && event.turn.kind !== 'landing')
+      threads.bench(threadId).later(syncWorktree(services, threadId))
     if (event.turn.kind !== 'work') return
     // After the other events of this commit, which still show the thread as it was.
     if (event.turn.undo === 'ready' || event.turn.undo === 'undone')
