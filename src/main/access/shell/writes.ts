@@ -7,7 +7,7 @@ import type { Part } from './part.ts'
 import type { ReadCommand } from './read.ts'
 import { programName, textsOf, wordSet, type Word } from './words.ts'
 
-/** `replaces` is of one file. The others also cover all below a folder: `fills` makes or overwrites, `adds` only makes. */
+/** `replaces` is of one file. The others also cover all below a folder: `fills` makes or overwrites, `adds` is of what is not there yet. */
 export type Effect = 'replaces' | 'removes' | 'fills' | 'adds'
 
 export interface Written {
@@ -130,7 +130,8 @@ export function findWrites({ parts }: ReadCommand, where: Where): Written[] {
     [...all(part.outputs ?? [], 'replaces'), ...namedBy(part)].flatMap(([word, effect]) => {
       const path = pathOf(word, folder, where)
       // In a folder that is there already, a new file may as well be the user's.
-      return path === null || (effect === 'adds' && existsSync(path)) ? [] : { path, literal: word.literal, effect }
+      if (path === null || (effect === 'adds' && (/[*?[]/.test(path) || existsSync(path)))) return []
+      return { path, literal: word.literal, effect }
     }),
   )
 }

@@ -12,7 +12,7 @@ export const BRIEF_MS = 300
 const AT_ONCE = 200
 
 /** Whether a command's text names this change to the absolute path `file`. */
-export function namesEdit(writes: Written[], file: string, { before, after }: Edit): boolean {
+export function namesEdit(writes: Written[], file: string, { after }: Edit): boolean {
   return writes.some((written) => {
     const place = placeOf(file, written)
     if (place === null || place === 'above') return false
@@ -21,10 +21,10 @@ export function namesEdit(writes: Written[], file: string, { before, after }: Ed
         return place === 'at'
       case 'removes':
         return after === 'absent'
+      // A snapshot may catch a new file half written, so its later changes count too.
       case 'fills':
-        return after !== 'absent'
       case 'adds':
-        return before === 'absent'
+        return after !== 'absent'
     }
   })
 }

@@ -1,0 +1,16 @@
+import { expect, test } from 'vitest'
+import { scratch } from '../../../../test/scratch.ts'
+import { readCommand } from '../../access/shell/read.ts'
+import { findWrites } from '../../access/shell/writes.ts'
+import { namesEdit } from './authorship.ts'
+
+test('a command names all that happens in what it makes, and no new file in a folder that was there', async () => {
+  const { project, home, at, sh } = scratch()
+  sh('mkdir src')
+  const command = await readCommand('gzip dump; git clone ../a lib; mkdir -p src; cp ../b .; cp ../c s*/')
+  const writes = findWrites(command, { cwd: project, roots: [project], home })
+  const [half, whole] = ['half', 'whole'].map((blob) => ({ mode: 'file', blob }))
+  const named = (before) => (path) => namesEdit(writes, at(path), { path, before, after: whole })
+  const made = ['dump.gz', 'lib/file', 'b', 'src/c']
+  for (const before of ['absent', half]) expect([...made, 'mine', 'src/mine'].filter(named(before))).toEqual(made)
+})
