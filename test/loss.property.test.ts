@@ -89,11 +89,13 @@ test.for(Array.from({ length: SEEDS }, (_, at) => FIRST + at))(
     const story = [steps, ended.outputs, ended.receipt?.notes].map((part) => JSON.stringify(part)).join('\n')
     if (ended.undo === 'ready') {
       const undo = { action: 'undo', turnId: ended.id }
-      const { uncertain, git } = await call('undo/preview', { ...undo, picked: [] })
+      const { uncertain, git, kept } = await call('undo/preview', { ...undo, picked: [] })
       // Which changes are certain depends on how long a command took. The user's are in neither list.
       const picked = [...uncertain, ...git.map(({ change }) => change.id)]
       expect((await call('undo/preview', { ...undo, picked })).conflicts, story).toEqual([])
       await call('undo/apply', { ...undo, picked })
+      // A failed `mv` leaves a copy. One too large to keep is named and left, since no redo could bring it back.
+      for (const { path } of kept) if (!(path in expected)) files.sh(`rm -f ${path}`)
     }
     expect(stateOf(files), story).toEqual(expected)
     expect(gitStateOf(files), story).toBe(inGitBefore)

@@ -9,7 +9,7 @@ import type { ScratchGit } from './scratch-git.ts'
 import type { Site } from './site.ts'
 import type { State } from './state.ts'
 import { type Merged, mergeTrees, unresolvedIn, withNotes } from './three-way.ts'
-import { carriedOnto, holdsUncommitted, type LiveWork, liveWorkIn, ownPaths } from './work.ts'
+import { withUncommitted, holdsUncommitted, type LiveWork, liveWorkIn, ownPaths } from './work.ts'
 
 /** The thread's changes on top of what they will land on. */
 export interface Merge extends Merged {
@@ -79,7 +79,7 @@ export function catchUp(
     if (merge.isMarked) return { conflicts, outcome: null }
     const marked = conflicts.length > 0 ? await withNotes(git, merge, onto) : merge.tree
     const [base = onto, tree = marked] =
-      method === 'apply' ? [] : await carriedOnto(git, work, [onto, marked], conflicts)
+      method === 'apply' ? [] : await withUncommitted(git, work, [onto, marked], conflicts)
     const next = { ...state, ...(await historyAfter(git, work, destination)), base }
     const result = { worktree: await recordOf(git, worktree, next), landed: null, tookIn: tree !== work.tree }
     return writer.journal.whole(async () => {

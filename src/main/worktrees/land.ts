@@ -25,7 +25,7 @@ import { branchRef, moveRefs, sendCommits } from './refs.ts'
 import type { ScratchGit } from './scratch-git.ts'
 import type { Site } from './site.ts'
 import type { State } from './state.ts'
-import { carriedOnto, commitOwn, type LiveWork, liveWorkIn, ownPaths } from './work.ts'
+import { withUncommitted, commitOwn, type LiveWork, liveWorkIn, ownPaths } from './work.ts'
 
 interface Plan {
   paths: string[]
@@ -123,7 +123,7 @@ async function stateAfter(git: ScratchGit, work: LiveWork, merge: Merge, revisio
   const { state } = work
   const { tree, onto, destination } = merge
   if (revision) {
-    const [base = tree] = await carriedOnto(git, work, [tree])
+    const [base = tree] = await withUncommitted(git, work, [tree])
     return { ...state, head: revision, upstream: revision, base, tainted: false }
   }
   const applied = await recordApply(git, state.applied, {

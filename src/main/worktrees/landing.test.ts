@@ -175,6 +175,21 @@ test('applied work that the user committed and then removed stays removed', asyn
   expect(sh('git show --format= --name-only')).toBe('more\n')
 })
 
+test('applied work that the user committed and the thread then removed stays removed', async () => {
+  const { sh, start, inside, own, bringHome, catchUp } = repositoryWith()
+  let worktree = await start()
+  for (const name of ['landed', 'caught']) {
+    inside(worktree, `echo ${name} > ${name}`)
+    worktree = (await bringHome(worktree, 'apply')).worktree
+    sh('git add .; git commit -qm applied')
+    inside(worktree, `rm ${name}`)
+    if (name === 'caught') await catchUp(worktree, 'squash')
+    expect(await own(worktree)).toEqual([name])
+    worktree = (await bringHome(worktree, 'squash')).worktree
+    expect([sh('ls'), inside(worktree, 'ls')]).toEqual(['README.md\n', 'README.md\n'])
+  }
+})
+
 test('applied work that the user discarded is warned of, and outlasts its thread on the branch', async () => {
   const { site, sh, start, inside, erase, bringHome } = repositoryWith()
   let worktree = await start()

@@ -8,7 +8,7 @@ import type { ScratchGit } from './scratch-git.ts'
 import type { Site } from './site.ts'
 import { unresolvedIn } from './three-way.ts'
 import { differingFromHome } from './unsaved.ts'
-import { carriedOnto, goneMessage, holdsUncommitted, ownPaths, type Work, workIn } from './work.ts'
+import { withUncommitted, goneMessage, holdsUncommitted, ownPaths, type Work, workIn } from './work.ts'
 
 type Outlook = Pick<LandingPreview, 'conflicts' | 'blocker' | 'commits' | 'behind' | 'leftBehind' | 'takenBack'>
 
@@ -19,7 +19,7 @@ type Outlook = Pick<LandingPreview, 'conflicts' | 'blocker' | 'commits' | 'behin
 async function removedBy(git: ScratchGit, work: Work, { destination, onto, tree, paths }: Merge) {
   const differing = async (commit: string, from: string) =>
     new Set(await ownPaths(git, { base: await treeOf(git, commit), tree: from }))
-  const [withUsers = work.tree] = await carriedOnto(git, work, [work.tree])
+  const [withUsers = work.tree] = await withUncommitted(git, work, [work.tree])
   const [before, after, lacking, changed] = await Promise.all([
     differing(destination.revision, onto),
     differing(destination.revision, tree),

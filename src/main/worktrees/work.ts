@@ -35,7 +35,7 @@ export async function isPresent({ own: { top } }: ScratchGit): Promise<boolean> 
 }
 
 /** These trees with the user's uncommitted work, but for `except` and the files where it conflicts with any of them. */
-export async function carriedOnto(
+async function carriedOnto(
   git: ScratchGit,
   { upstream, base }: Pick<Position, 'upstream' | 'base'>,
   trees: string[],
@@ -47,6 +47,15 @@ export async function carriedOnto(
     merges.push({ thread, ...(await mergeTrees(git, git.desk(git.folder), { ...sides, thread })) })
   const conflicts = [...except, ...merges.flatMap((merged) => merged.conflicts)]
   return Promise.all(merges.map(({ tree, thread }) => treeTaking(git, tree, thread, conflicts)))
+}
+
+/** Like `carriedOnto`. What the user has committed since is left out of the thread's files, which may have taken it back. */
+export async function withUncommitted(git: ScratchGit, work: Work, trees: string[], except: string[] = []) {
+  const { upstream, target } = work
+  const committed =
+    target && target.commit !== upstream ? await ownPaths(git, { base: upstream, tree: target.commit }) : []
+  const own = new Set(committed.length > 0 ? await ownPaths(git, work) : [])
+  return carriedOnto(git, work, trees, [...except, ...committed.filter((path) => own.has(path))])
 }
 
 /** What the thread has merged or rebased onto by itself is not its own. */
