@@ -21,11 +21,14 @@ const layers = [
   'code',
   'patch',
   'journal',
-  'git',
   'access',
   'sandbox',
+  'terminals',
+  'git',
+  'shell',
   'store',
   'config',
+  'system',
 ]
 
 const ban = (group: string[], message: string) => ({ group, message })
@@ -43,7 +46,7 @@ export default defineConfig({
   options: { typeAware: true },
   rules: {
     eqeqeq: 'error',
-    'import/no-cycle': 'error',
+    'import/no-cycle': ['error', { ignoreTypes: false }],
     'react/no-danger': 'error',
     'react/rules-of-hooks': 'error',
     'typescript/no-explicit-any': 'error',

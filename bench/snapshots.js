@@ -6,7 +6,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import { Home } from '../src/main/config/home.ts'
-import { Shadows } from '../src/main/changes/snapshots/shadows.ts'
+import { SnapshotRepositories } from '../src/main/changes/snapshots/snapshot-repositories.ts'
 
 const FILES = Number(process.argv[2] ?? 50_000)
 const ROUNDS = 15
@@ -17,7 +17,7 @@ const SETTLE_MS = 2100
 const base = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'warrant-bench-')))
 const root = join(base, 'project')
 const environment = { PATH: process.env.PATH, HOME: base, WARRANT_HOME: join(base, 'warrant') }
-const shadows = new Shadows(new Home(environment), environment)
+const snapshotRepositories = new SnapshotRepositories(new Home(environment), environment)
 
 const git = (...args) => promisify(execFile)('git', args, { cwd: root, env: environment })
 const folderOf = (n) => join(root, `package-${Math.floor(n / 1000)}`, `module-${Math.floor(n / 20)}`)
@@ -47,11 +47,11 @@ async function createRepository() {
 
 try {
   await createRepository()
-  const shadow = shadows.of(root)
-  const capture = (thorough) => time(() => shadow.capture({ keeper: 'bench', thorough }))
+  const snapshots = snapshotRepositories.of(root)
+  const capture = (thorough) => time(() => snapshots.capture({ owner: 'bench', thorough }))
   console.log(`${FILES} files, medians of ${ROUNDS} rounds`)
   print('first snapshot', await capture(true))
-  shadow.watch(() => {})
+  snapshots.watch(() => {})
   await capture(true)
 
   const times = { status: [], changed: [], scanned: [], watched: [] }
@@ -72,6 +72,6 @@ try {
   console.log(`A later snapshot takes ${ratio.toFixed(2)} times git status. The target is ${TARGET}.`)
   if (ratio > TARGET) process.exitCode = 1
 } finally {
-  await shadows.close()
+  await snapshotRepositories.close()
   fs.rmSync(base, { recursive: true })
 }

@@ -40,7 +40,7 @@ export default {
     `!**/node_modules/{better-sqlite3,node-pty}/prebuilds/!(${platform}-${arch}|${platform}-${arch}.node)`,
     '!**/node_modules/node-pty/lib/**/*.{test.js,map}',
   ],
-  // These are opened by the system or on other threads. src/main/config/unpacked.ts finds them.
+  // These are opened by the system or on other threads. src/main/system/unpacked.ts finds them.
   asarUnpack: ['**/node_modules/{better-sqlite3,node-pty,@vscode}/**', ...workerFiles()],
   // Without a manifest beside them, Node would ask any package.json further up whether the workers are modules.
   afterPack({ appOutDir, packager }) {

@@ -72,10 +72,10 @@ export async function startApp(files, { host = {}, ...options } = {}) {
   const app = await watch({ kind: 'app' }, reduceApp)
 
   async function watchThread(threadId) {
-    // `stirs` and `steps` count on from the moment of each snapshot, so two views of one thread would never be equal.
+    // `changesVersion` and `steps` count on from the moment of each snapshot, so two views of one thread would never be equal.
     const view = await watch({ kind: 'thread', threadId }, (state, event) => ({
       ...reduceThread(state, event),
-      stirs: 0,
+      changesVersion: 0,
       steps: 0,
     }))
     const thread = {

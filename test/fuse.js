@@ -33,14 +33,14 @@ function burn(name, [target, content]) {
 
 const handle = await fs.promises.open(import.meta.filename)
 await handle.close()
-for (const [owner, names] of [
+for (const [instance, names] of [
   [fs, ['openSync', 'writeSync', 'writeFileSync', 'rmSync']],
   [fs.promises, ['writeFile', 'rename', 'unlink', 'rm', 'rmdir', 'mkdir', 'symlink']],
   [Object.getPrototypeOf(handle), ['write', 'writeFile', 'truncate', 'chmod']],
 ]) {
   for (const name of names) {
-    const real = owner[name]
-    owner[name] = function (...args) {
+    const real = instance[name]
+    instance[name] = function (...args) {
       if (burn(name, args)) {
         // The system, too, can end a write in its middle.
         if (name === 'write') fs.writeSync(this.fd, args[0], args[1], args[2] >> 1, args[3])

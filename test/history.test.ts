@@ -58,7 +58,7 @@ test('a renamed thread keeps its name, and a deleted one leaves no row, file or 
   expect([
     app.state.threads,
     await call('history/search', { query: 'walrus' }),
-    engine.store.edits.idleKeepers(),
+    engine.store.edits.idleOwners(),
   ]).toEqual([[], [], []])
   expect([readdirSync(files.at('~/.warrant/threads')), files.read('made')]).toEqual([[], 'walrus\n'])
 })

@@ -8,7 +8,7 @@ const project = join(import.meta.dirname, '..')
 
 const banned = [
   ['src/main/store/upward.ts', '../threads/turn.ts'],
-  ['src/main/access/shell/upward.ts', '../../tools/exec.ts'],
+  ['src/main/sandbox/views/upward.ts', '../../tools/exec.ts'],
   ['src/main/api/window.ts', '../../renderer/app.ts'],
   ['src/main/cli/desktop.ts', 'electron'],
   ['src/renderer/desktop.ts', 'electron'],

@@ -1,9 +1,9 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
-import { realPathOf } from '../src/main/access/real-path.ts'
 import { readKnowledge } from '../src/main/agent/project-instructions.ts'
 import { readConfig } from '../src/main/config/config-file.ts'
 import { Home } from '../src/main/config/home.ts'
+import { realPathOf } from '../src/main/system/real-path.ts'
 import { openProject } from './app.ts'
 import { scratch } from './scratch.ts'
 

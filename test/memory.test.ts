@@ -12,9 +12,9 @@ const freed = (reference) =>
 test('a turn is freed once the command that it left running has ended, and a thread once it is archived', async () => {
   const { turn, thread, call, engine, files, until } = await openProject()
   let changes
-  const ledger = engine.ledgers.of(files.project)
-  const join = ledger.join.bind(ledger)
-  ledger.join = (turnChanges) => {
+  const tracker = engine.trackers.of(files.project)
+  const join = tracker.join.bind(tracker)
+  tracker.join = (turnChanges) => {
     changes = new WeakRef(turnChanges)
     join(turnChanges)
   }
@@ -23,7 +23,7 @@ test('a turn is freed once the command that it left running has ended, and a thr
   await call('terminal/close', { terminalId })
   await freed(changes)
 
-  const bench = new WeakRef(engine.threads.bench(thread.id))
+  const runtime = new WeakRef(engine.threads.runtime(thread.id))
   await call('thread/archive', { threadId: thread.id })
-  await freed(bench)
+  await freed(runtime)
 })

@@ -5,8 +5,8 @@ import path from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { Home } from '../src/main/config/home.ts'
 import { Commands } from '../src/main/sandbox/commands.ts'
-import { findProgram } from '../src/main/sandbox/programs.ts'
 import { backendFor, Sandbox } from '../src/main/sandbox/sandbox.ts'
+import { findProgram } from '../src/main/system/programs.ts'
 import { Refusal } from '../src/shared/errors.ts'
 import { scratch } from './scratch.ts'
 
@@ -208,7 +208,7 @@ describe.runIf(onLinux)('a view', () => {
 
   test('is removed when Warrant is killed, and after a power cut by the next one', async () => {
     const { files, home, open } = setUp('overlay')
-    const script = `import { Runtime } from '${new URL('../src/main/sandbox/runtime.ts', import.meta.url)}'
+    const script = `import { Runtime } from '${new URL('../src/main/system/supervisor.ts', import.meta.url)}'
       new Runtime().removeAtEnd(process.argv[1]); process.kill(process.pid, 'SIGKILL')`
     const [killed, cut] = ['killed', 'cut'].map((name) => home.file(`views/warrant-view-${name}`))
     for (const folder of [killed, cut]) files.write(`${folder}/project/a`, '')

@@ -123,7 +123,7 @@ test('a turn that only installs something and runs the tests renews the one verd
 
 test('a later turn costs one run, and a script that edits and tests is no check of its own', async () => {
   const { turn, engine } = await checked()
-  const started = () => [...engine.threads.benches.values()][0].viewCommands.started
+  const started = () => [...engine.threads.runtimes.values()][0].viewCommands.started
   const first = await turn([`cat > sum.sh <<'END'\nsum() { echo $(($1 + $2)); }\nEND\nmake test`])
   const before = started()
   const second = await turn(['echo more >> README.md'])

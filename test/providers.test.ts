@@ -19,8 +19,9 @@ function setUp(config = '', variables = {}) {
   const connections = new Connections(home, { environment, keys })
   const settings = new ProviderSettings(home, { environment, keys })
   onTestFinished(() => connections.close())
-  const equip = async (choice = null, flags = {}) => (await connections.equip({ scripted: false }, choice, flags)).model
-  return { connections, settings, keys, equip, saved: () => (existsSync(file) ? readFileSync(file, 'utf8') : '') }
+  const configure = async (choice = null, flags = {}) =>
+    (await connections.configure({ scripted: false }, choice, flags)).model
+  return { connections, settings, keys, configure, saved: () => (existsSync(file) ? readFileSync(file, 'utf8') : '') }
 }
 
 async function ask(model) {
@@ -30,14 +31,14 @@ async function ask(model) {
 }
 
 test('at first there are presets, and nothing to talk to', async () => {
-  const { connections, settings, equip } = setUp()
+  const { connections, settings, configure } = setUp()
   const { presets, ...rest } = connections.status()
   expect(presets.map(({ id }) => id).join(' ')).toBe(
     'openai azure anthropic gemini openrouter ollama lmstudio llamacpp',
   )
   expect(rest).toEqual({ providers: [], defaultModel: null, configProblem: null })
-  await expect(equip()).rejects.toThrow('Set OPENAI_API_KEY')
-  await expect(equip(null, { api: 'anthropic' })).rejects.toThrow('Set ANTHROPIC_API_KEY')
+  await expect(configure()).rejects.toThrow('Set OPENAI_API_KEY')
+  await expect(configure(null, { api: 'anthropic' })).rejects.toThrow('Set ANTHROPIC_API_KEY')
   await expect(settings.test(draft({ preset: 'gemini' }))).rejects.toThrow('Set GEMINI_API_KEY')
 })
 
@@ -54,7 +55,7 @@ test('a key in the environment makes its preset a provider, which cannot be remo
 
 test.for(APIS)('a server that speaks %s is tested, saved without its key, used and forgotten', async (api) => {
   const server = await serve([], { api, key: KEY })
-  const { connections, settings, keys, equip, saved } = setUp()
+  const { connections, settings, keys, configure, saved } = setUp()
   const typed = draft({ baseUrl: ` ${server.url}/ `, api, key: ` ${KEY}\n` })
   expect(await settings.test(typed)).toEqual(['test-model'])
   expect([saved(), keys.get(server.url)]).toEqual(['', undefined])
@@ -66,13 +67,13 @@ test.for(APIS)('a server that speaks %s is tested, saved without its key, used a
   expect(defaultModel).toEqual({ provider: providers[0].id, model: 'other-model', effort: null })
   expect(saved() + JSON.stringify(connections.status())).not.toContain(KEY)
   expect(await settings.list(providers[0].id)).toEqual(['test-model'])
-  await ask(await equip())
+  await ask(await configure())
   expect(server.requests).toMatchObject([{ api, body: { model: 'other-model' } }])
 
   await settings.remove(providers[0].id)
   expect(connections.status()).toMatchObject({ providers: [], defaultModel: null, configProblem: null })
   expect(keys.get(server.url)).toBeUndefined()
-  await expect(equip(defaultModel)).rejects.toThrow('There is no provider')
+  await expect(configure(defaultModel)).rejects.toThrow('There is no provider')
 })
 
 test('a draft that does not work names the cause, and saves nothing', async () => {
@@ -96,18 +97,18 @@ test('a draft that does not work names the cause, and saves nothing', async () =
 
 test("a preset's key is not sent to another address", async () => {
   const server = await serve()
-  const { connections, settings, equip } = setUp('', { OPENAI_API_KEY: KEY })
+  const { connections, settings, configure } = setUp('', { OPENAI_API_KEY: KEY })
   await settings.connect(draft({ preset: 'openai', baseUrl: server.url }), 'test-model')
-  await ask(await equip())
+  await ask(await configure())
   expect(server.requests[0].headers.authorization).toBeUndefined()
   expect(connections.status().providers.find(({ id }) => id === 'openai').baseUrl).toBe('https://api.openai.com/v1')
 })
 
 test('OPENAI_BASE_URL moves the preset, with its key', async () => {
   const server = await serve([], { key: KEY })
-  const { connections, settings, equip } = setUp('', { OPENAI_API_KEY: KEY, OPENAI_BASE_URL: server.url })
+  const { connections, settings, configure } = setUp('', { OPENAI_API_KEY: KEY, OPENAI_BASE_URL: server.url })
   await settings.connect(draft({ preset: 'openai' }), 'gpt-5.5')
-  await ask(await equip())
+  await ask(await configure())
   expect(server.requests).toHaveLength(1)
   expect(connections.status().providers).toMatchObject([{ id: 'openai', key: 'environment', removable: true }])
 })
@@ -166,13 +167,13 @@ test.for([
   ['model_provider = "azure"', 'base_url'],
   ['model_provider = "a"\n[model_providers.a]\npreset = "nope"', 'no preset "nope"'],
 ])('the config %j is reported with its cause', async ([config, cause]) => {
-  const { connections, equip } = setUp(config)
+  const { connections, configure } = setUp(config)
   expect(connections.status()).toMatchObject({ configProblem: expect.stringContaining(cause), defaultModel: null })
-  await expect(equip()).rejects.toThrow(cause)
+  await expect(configure()).rejects.toThrow(cause)
 })
 
 test('a preset needs no table, and a table sets its own key and patience', async () => {
-  const { connections, equip } = setUp(`model = "m"\nmodel_provider = "ollama"
+  const { connections, configure } = setUp(`model = "m"\nmodel_provider = "ollama"
 [model_providers.work]
 name = "Work"
 base_url = "https://work.invalid/v1"
@@ -184,20 +185,20 @@ stream_max_retries = 0`)
     { id: 'ollama', preset: 'ollama', baseUrl: 'http://127.0.0.1:11434/v1', key: 'none' },
   ])
   expect(connections.keyNames).toEqual(expect.arrayContaining(['WORK_TOKEN', 'GEMINI_API_KEY', 'OPENAI_API_KEY']))
-  expect(await equip()).toMatchObject({ idleTimeoutMs: 300_000, maxRetries: 8 })
-  await expect(equip({ provider: 'work', model: 'm', effort: null })).rejects.toThrow('Set WORK_TOKEN')
+  expect(await configure()).toMatchObject({ idleTimeoutMs: 300_000, maxRetries: 8 })
+  await expect(configure({ provider: 'work', model: 'm', effort: null })).rejects.toThrow('Set WORK_TOKEN')
 })
 
 test("flags win over the thread's choice, which wins over config.toml", async () => {
   const [a, b, c] = [await serve(), await serve(), await serve([], { api: 'anthropic' })]
-  const { equip } = setUp(
+  const { configure } = setUp(
     `model = "from-config"\nmodel_provider = "a"\nmodel_reasoning_effort = "low"\nmodel_context_window = 50000
 [model_providers.a]\nbase_url = "${a.url}"\n[model_providers.b]\nbase_url = "${b.url}"\nstream_max_retries = 0`,
     { OPENAI_API_KEY: 'for-openai', ANTHROPIC_API_KEY: 'for-anthropic' },
   )
   const choice = { provider: 'b', model: 'chosen', effort: 'high' }
   const flags = { baseUrl: c.url, api: 'anthropic', model: 'flagged', contextWindow: 7000 }
-  const models = [await equip(), await equip(choice), await equip(choice, flags)]
+  const models = [await configure(), await configure(choice), await configure(choice, flags)]
   await Promise.all(models.map(ask))
   expect([...a.requests, ...b.requests, ...c.requests]).toMatchObject([
     { body: { model: 'from-config', reasoning: { effort: 'low' } } },

@@ -4,7 +4,7 @@ import os from 'node:os'
 import path from 'node:path'
 import { onTestFinished } from 'vitest'
 
-function isErrand(pid) {
+function isSubprocess(pid) {
   const parent = /^PPid:\s(\d+)/m.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))[1]
   return fs.readFileSync(`/proc/${parent}/cmdline`, 'utf8').endsWith('\0warrant-runner\0')
 }
@@ -45,11 +45,11 @@ export function scratch() {
   files.write('README.md', 'A project.\n')
   files.sh('git init -q -b main . && git add . && git commit -qm first')
 
-  /** The ids of the processes that work in these folders, but for the engine's errands, which can come at any moment. */
+  /** The ids of the processes that work in these folders, but for the engine's subprocesses, which can come at any moment. */
   const processes = () =>
     fs.readdirSync('/proc').filter((pid) => {
       try {
-        return /^\d+$/.test(pid) && fs.readlinkSync(`/proc/${pid}/cwd`).startsWith(root) && !isErrand(pid)
+        return /^\d+$/.test(pid) && fs.readlinkSync(`/proc/${pid}/cwd`).startsWith(root) && !isSubprocess(pid)
       } catch {
         return false
       }

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync, statSync } from 'node:fs'
 import { expect, test } from 'vitest'
-import { nameFor } from '../src/main/changes/snapshots/vault.ts'
+import { nameFor } from '../src/main/changes/snapshots/object-store.ts'
 import { openParallel } from './parallel.ts'
 
 const inside = (thread, name) => `${thread.summary().worktree.path}/${name}`

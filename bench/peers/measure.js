@@ -3,7 +3,7 @@ import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
-import { familyOf } from '../../src/main/sandbox/platform/table.ts'
+import { familyOf } from '../../src/main/system/platform/table.ts'
 import { agents } from './agents.js'
 import { startModel } from './model.js'
 

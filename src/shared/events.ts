@@ -43,8 +43,8 @@ export const ThreadState = ItemPage.extend({
   checking: CheckProgress.nullable(),
   /** Its own and its project's. */
   notes: z.array(Note),
-  /** Goes up with each `changes/stirred`. */
-  stirs: z.int(),
+  /** Goes up with each `changes/outdated`. */
+  changesVersion: z.int(),
   /** Goes up with each `step/changed`. */
   steps: z.int(),
 })
@@ -65,7 +65,7 @@ export const ThreadEvent = z.discriminatedUnion('type', [
   /** More text for a message, reasoning summary or command's output. */
   z.object({ type: z.literal('item/delta'), itemId: ItemId, text: z.string() }),
   /** A list of changes may be out of date: files, edits or the repository changed. */
-  z.object({ type: z.literal('changes/stirred') }),
+  z.object({ type: z.literal('changes/outdated') }),
   /** A request to the model began or ended. */
   z.object({ type: z.literal('step/changed') }),
   z.object({ type: z.literal('checks/changed'), checking: CheckProgress.nullable() }),

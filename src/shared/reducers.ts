@@ -65,8 +65,8 @@ export function reduceThread(state: ThreadState, event: ThreadEvent): ThreadStat
         ? { ...state, items: upsert(state.items, { ...item, body: withDelta(item.body, event.text) }) }
         : state
     }
-    case 'changes/stirred':
-      return { ...state, stirs: state.stirs + 1 }
+    case 'changes/outdated':
+      return { ...state, changesVersion: state.changesVersion + 1 }
     case 'step/changed':
       return { ...state, steps: state.steps + 1 }
     case 'checks/changed':

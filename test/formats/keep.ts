@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { release } from 'node:os'
 import path from 'node:path'
 import Sqlite from 'better-sqlite3'
-import { nameFor } from '../../src/main/changes/snapshots/vault.ts'
+import { nameFor } from '../../src/main/changes/snapshots/object-store.ts'
 import { startApp } from '../app.ts'
 
 /** Where the fixtures say that their files were. */
@@ -13,7 +13,7 @@ export async function shownBy({ app, call, watchThread }) {
   const { projects, threads, permissions } = app.state
   const pages = []
   for (const { id: threadId } of threads) {
-    const { stirs: _stirs, steps: _steps, ...state } = (await watchThread(threadId)).view.state
+    const { changesVersion: _version, steps: _steps, ...state } = (await watchThread(threadId)).view.state
     pages.push({ ...state, steps: await call('context/steps', { threadId, before: null }) })
   }
   return { projects, threads, permissions, pages, drafts: await call('draft/list') }

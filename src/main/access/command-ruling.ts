@@ -1,7 +1,7 @@
 import type { ApprovalRequest, Mode, RuleText, SandboxStatus } from '../../shared/access.ts'
-import { findDestruction } from './shell/destructive.ts'
-import { readCommand } from './shell/read.ts'
-import { deniedBy, isAllowed, proposeRules } from './shell/rules.ts'
+import { findDestruction } from '../shell/destructive.ts'
+import { readCommand } from '../shell/read.ts'
+import { deniedBy, isAllowed, proposeRules } from './command-rules.ts'
 
 type CommandQuestion = Extract<ApprovalRequest, { kind: 'command' }>
 

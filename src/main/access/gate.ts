@@ -7,11 +7,11 @@ import type { Thread } from '../../shared/threads.ts'
 import type { Home } from '../config/home.ts'
 import type { CommandFacts } from '../sandbox/command.ts'
 import type { Target } from '../sandbox/network/proxy.ts'
+import { isFolder, isInside } from '../system/paths.ts'
+import { realPathOf } from '../system/real-path.ts'
 import { ruleOn, type Ruling, type WantedCommand } from './command-ruling.ts'
 import { checkPath, isGranted, type Bounds } from './path-check.ts'
 import type { Permissions } from './permissions.ts'
-import { isFolder, isInside } from '../sandbox/paths.ts'
-import { realPathOf } from './real-path.ts'
 
 /** The answer was no. The thread shows the decision already, so only the model needs telling. */
 export class Denial extends Refusal {}

@@ -3,14 +3,14 @@ import type { Thread } from '../../shared/threads.ts'
 import type { Asker } from '../sandbox/confined-programs.ts'
 import type { Target } from '../sandbox/network/proxy.ts'
 import type { Approver } from './gate.ts'
-import { sameHost, type Host, type Permissions } from './permissions.ts'
+import { sameHost, type NetworkHost, type Permissions } from './permissions.ts'
 
 interface Question {
-  host: Host
+  host: NetworkHost
   allowed: Promise<boolean>
 }
 
-const about = (target: Host, questions: Set<Question>): Question | undefined =>
+const about = (target: NetworkHost, questions: Set<Question>): Question | undefined =>
   [...questions].find(({ host }) => sameHost(host, target))
 
 /** Returns how far the user allowed it, or null. */
@@ -38,7 +38,7 @@ export class HostGate {
     this.#thread = thread
   }
 
-  allows(target: Host): boolean {
+  allows(target: NetworkHost): boolean {
     return this.#permissions.allowsHost(this.#thread(), target)
   }
 

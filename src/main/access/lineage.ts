@@ -1,8 +1,9 @@
 import path from 'node:path'
 import type { Mode } from '../../shared/access.ts'
 import type { Thread } from '../../shared/threads.ts'
-import { isInside } from '../sandbox/paths.ts'
-import { covers, type Granted } from '../sandbox/policy.ts'
+import type { Granted } from '../sandbox/backend.ts'
+import { covers } from '../sandbox/policy.ts'
+import { isInside } from '../system/paths.ts'
 
 /** A child has the mode of the thread that the user started, and may not write if anyone above it may not. */
 export function modeIn(line: Thread[]): Mode {

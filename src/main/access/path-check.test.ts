@@ -3,8 +3,8 @@ import path from 'node:path'
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { scratch } from '../../../test/scratch.ts'
+import { realPathOf } from '../system/real-path.ts'
 import { checkPath } from './path-check.ts'
-import { realPathOf } from './real-path.ts'
 
 const FOLDERS = ['app', 'app/src', 'app/.git', 'app/private', 'app-other', 'docs', 'docs/drafts', 'secret']
 /** What the grants below allow in each folder, written out by hand. */

@@ -1,9 +1,10 @@
 import path from 'node:path'
 import type { Access, Mode } from '../../shared/access.ts'
 import { Refusal } from '../../shared/errors.ts'
+import type { Granted } from '../sandbox/backend.ts'
 import { gitLayoutOf } from '../sandbox/git-guards.ts'
-import { isInside } from '../sandbox/paths.ts'
-import { covers, type Granted } from '../sandbox/policy.ts'
+import { covers } from '../sandbox/policy.ts'
+import { isInside } from '../system/paths.ts'
 
 export interface Bounds {
   mode: Mode

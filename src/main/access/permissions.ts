@@ -16,14 +16,15 @@ import type { Permissions as Listing } from '../../shared/events.ts'
 import { AllowedToolId, GrantId, HostId, newId, RuleId, type ProjectId, type ThreadId } from '../../shared/ids.ts'
 import type { Project, Thread } from '../../shared/threads.ts'
 import type { Home } from '../config/home.ts'
+import type { Granted } from '../sandbox/backend.ts'
 import { sharedGitFolderOf } from '../sandbox/git-guards.ts'
-import { isInside } from '../sandbox/paths.ts'
-import { covers, type Granted } from '../sandbox/policy.ts'
+import { covers } from '../sandbox/policy.ts'
 import type { Store } from '../store/store.ts'
+import { isInside } from '../system/paths.ts'
 import { checkConsent } from './check-consent.ts'
+import { normalizePrefix } from './command-rules.ts'
 import { modeIn, withWorktree } from './lineage.ts'
 import { answerProjectRules, findProjectRules, rulesInForce } from './project-rules.ts'
-import { normalizePrefix } from './shell/rules.ts'
 
 /** With a null thread, the whole project. */
 export interface Holder {
@@ -31,14 +32,14 @@ export interface Holder {
   threadId: ThreadId | null
 }
 
-export type Host = Pick<AllowedHost, 'host' | 'port' | 'reach'>
+export type NetworkHost = Pick<AllowedHost, 'host' | 'port' | 'reach'>
 
 export type McpTool = Pick<AllowedTool, 'server' | 'tool' | 'identity'>
 
 const WEB_PORTS = [80, 443]
 
 /** A public site is one host over HTTP and HTTPS; anything else is allowed port by port. */
-export function sameHost(a: Host, b: Host): boolean {
+export function sameHost(a: NetworkHost, b: NetworkHost): boolean {
   const web = a.reach === 'public' && WEB_PORTS.includes(a.port) && WEB_PORTS.includes(b.port)
   return a.host === b.host && a.reach === b.reach && (web || a.port === b.port)
 }
@@ -114,7 +115,7 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
     this.emit('changed')
   }
 
-  allowHost(holder: Holder, { host, port, reach }: Host): void {
+  allowHost(holder: Holder, { host, port, reach }: NetworkHost): void {
     this.#store.hosts.save({ id: newId(HostId), ...holder, host, port, reach })
     this.emit('changed')
   }
@@ -210,7 +211,7 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
     return [...granted.map((grant) => grant.path), this.#home.file('worktrees')]
   }
 
-  allowsHost(thread: Thread, target: Host): boolean {
+  allowsHost(thread: Thread, target: NetworkHost): boolean {
     return this.#store.hosts.heldBy(thread.projectId, this.#headId(thread)).some((host) => sameHost(host, target))
   }
 

@@ -5,10 +5,10 @@ import * as z from 'zod'
 import { RuleText, type ProjectRules } from '../../shared/access.ts'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { Project } from '../../shared/threads.ts'
-import { parseToml, textOf } from '../config/text.ts'
 import type { Store } from '../store/store.ts'
-import { readProjectFile } from './real-path.ts'
-import { normalizePrefix } from './shell/rules.ts'
+import { readProjectFile } from '../system/real-path.ts'
+import { parseToml, textOf } from '../system/text.ts'
+import { normalizePrefix } from './command-rules.ts'
 
 const SUBJECT = 'rules'
 const MAX_BYTES = 64 * 1024

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path'
 import type { Thread } from '../../shared/threads.ts'
-import { isInside } from '../sandbox/paths.ts'
 import type { Store } from '../store/store.ts'
+import { isInside } from '../system/paths.ts'
 import type { Permissions } from './permissions.ts'
 
 // A path inside the thread's folder is stored relative to it, so that it holds in every worktree and after a move.

@@ -1,7 +1,7 @@
 import { COMPLETED, type Agent, type Ending } from './agent.ts'
 import { compact } from './compaction.ts'
 import { RepeatGuard } from './repeat-guard.ts'
-import { Setbacks } from './setbacks.ts'
+import { Retries } from './retries.ts'
 import { step } from './step.ts'
 
 const REPAIR_ROUNDS = 3
@@ -9,7 +9,7 @@ const REPAIR_ROUNDS = 3
 /** Asks the model and runs its calls until it answers without one. Throws when it fails for good, or is stopped. */
 export async function runLoop(agent: Agent): Promise<Ending> {
   const { transcript, context, maxSteps } = agent
-  const setbacks = new Setbacks(agent)
+  const retries = new Retries(agent)
   const guard = new RepeatGuard()
   const tell = (level: 'info' | 'warning', text: string): void =>
     transcript.show({ type: 'notice', level, text }).finish('completed')
@@ -20,11 +20,11 @@ export async function runLoop(agent: Agent): Promise<Ending> {
     if (overspent) return { status: 'paused', error: overspent }
     transcript.catchUp(agent.situation())
 
-    const { answered, spoke, cutShort, failure } = await step(agent, setbacks)
+    const { answered, spoke, cutShort, failure } = await step(agent, retries)
     context.signal.throwIfAborted()
     if (!failure || answered.length > 0) {
       steps++
-      setbacks.progressed()
+      retries.progressed()
     }
 
     const verdict = guard.observe(answered)
@@ -32,7 +32,7 @@ export async function runLoop(agent: Agent): Promise<Ending> {
     if (verdict) transcript.note(verdict.note)
 
     if (failure) {
-      await setbacks.absorb(failure.error)
+      await retries.absorb(failure.error)
       if (spoke) transcript.note('Your last response broke off. Go on from there.')
     } else if (answered.length === 0 && !transcript.steered) {
       if (cutShort) return { status: 'failed', error: `The model's answer was cut short (${cutShort}).` }
@@ -52,13 +52,13 @@ export async function runLoop(agent: Agent): Promise<Ending> {
 
 /** A turn that only compacts the history. */
 export async function runCompaction(agent: Agent): Promise<Ending> {
-  const setbacks = new Setbacks(agent)
+  const retries = new Retries(agent)
   for (;;) {
     try {
-      await compact(agent, await setbacks.budget())
+      await compact(agent, await retries.budget())
       return COMPLETED
     } catch (error) {
-      await setbacks.absorb(error)
+      await retries.absorb(error)
     }
   }
 }

@@ -6,9 +6,9 @@ import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { Note } from '../../shared/notes.ts'
 import type { Config } from '../config/config-file.ts'
 import type { Home } from '../config/home.ts'
-import { textOf } from '../config/text.ts'
-import type { Granted } from '../sandbox/policy.ts'
+import type { Granted } from '../sandbox/backend.ts'
 import type { Message } from '../store/history.ts'
+import { textOf } from '../system/text.ts'
 
 export function instructionsFor({ model_instructions_file: name }: Config, home: Home): string {
   if (!name) return bundled

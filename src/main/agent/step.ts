@@ -4,7 +4,7 @@ import { Calls } from './calls.ts'
 import { streamWithIdleTimer } from './idle-timer.ts'
 import { repaired } from './repair.ts'
 import type { Answered } from './repeat-guard.ts'
-import type { Setbacks } from './setbacks.ts'
+import type { Retries } from './retries.ts'
 
 export interface Outcome {
   /** The calls that were complete, also when the stream broke after them. */
@@ -15,7 +15,7 @@ export interface Outcome {
 }
 
 /** One request, and all the calls that its response makes. */
-export async function step(agent: Agent, setbacks: Setbacks): Promise<Outcome> {
+export async function step(agent: Agent, retries: Retries): Promise<Outcome> {
   const { model, instructions, cacheKey, extras, context, transcript } = agent
   const tools = agent.tools()
   const outcome: Outcome = { answered: [], spoke: false, cutShort: null, failure: null }
@@ -23,10 +23,10 @@ export async function step(agent: Agent, setbacks: Setbacks): Promise<Outcome> {
   let usage: Usage | null = null
   let window: number | null = null
   try {
-    const budget = await setbacks.makeRoom()
+    const budget = await retries.makeRoom()
     window = budget.window.tokens
     calls = new Calls(tools, { ...context, resultBytes: budget.resultBytes })
-    const history = setbacks.repair === undefined ? transcript.history : repaired(transcript.history, setbacks.repair)
+    const history = retries.repair === undefined ? transcript.history : repaired(transcript.history, retries.repair)
     const request = {
       instructions,
       cacheKey,
@@ -38,8 +38,8 @@ export async function step(agent: Agent, setbacks: Setbacks): Promise<Outcome> {
     transcript.beginResponse()
     for await (const event of streamWithIdleTimer(model, request, context.signal)) {
       if (event.type === 'alive') continue
-      if (setbacks.repair !== undefined) transcript.repair(setbacks.repair)
-      setbacks.repair = undefined
+      if (retries.repair !== undefined) transcript.repair(retries.repair)
+      retries.repair = undefined
 
       if (event.type === 'delta') transcript.delta(event.part, event.text)
       else if (event.type === 'done') ({ usage, cutShort: outcome.cutShort } = event)

@@ -1,6 +1,6 @@
 import { Refusal } from '../../shared/errors.ts'
-import { readRealFile } from '../access/real-path.ts'
-import { textOf } from '../config/text.ts'
+import { readRealFile } from '../system/real-path.ts'
+import { textOf } from '../system/text.ts'
 
 const lineOf = (text: string, character: string): number => text.slice(0, text.indexOf(character)).split('\n').length
 

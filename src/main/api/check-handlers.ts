@@ -15,11 +15,11 @@ import { projectAt } from './projects.ts'
 
 /** The part of the table for checks and their results. */
 export function checkHandlers(engine: Engine) {
-  const { store, feed, home, threads, permissions, lists, ledgers, overview } = engine
+  const { store, feed, home, threads, permissions, lists, trackers, overview } = engine
 
   async function findingsOf(threadId: ThreadId, proofId: RunId) {
     const thread = store.threads.get(threadId)
-    const live = threads.benches.get(threadId)?.checking?.findings
+    const live = threads.runtimes.get(threadId)?.checking?.findings
     const findings = live?.id === proofId ? live : await new CheckRecords(home, threadId).findings(proofId)
     if (!findings) throw cleared()
     return withMarks(findings, store, thread)
@@ -68,7 +68,9 @@ export function checkHandlers(engine: Engine) {
         .filter(({ path }) => test.paths.includes(path))
         .map((edit) => ({ ...edit, certain: true }))
       // The results can outlast the snapshots.
-      const changes = await lists.ofEdits([{ shadow: ledgers.shadows.of(root), edits: own }], root).catch(() => null)
+      const changes = await lists
+        .ofEdits([{ snapshots: trackers.snapshotRepositories.of(root), edits: own }], root)
+        .catch(() => null)
       return { runs: await runsOf(check, test, new CheckRecords(home, threadId)), files: changes?.files ?? [] }
     },
     async 'checks/output'({ threadId, runId, offset }) {
@@ -77,7 +79,7 @@ export function checkHandlers(engine: Engine) {
       if (page) return page
       const run = await records.run(runId)
       // A check that is about to start has no log yet.
-      if (!run && threads.benches.get(threadId)?.checking) return { text: '', next: null, cleared: false }
+      if (!run && threads.runtimes.get(threadId)?.checking) return { text: '', next: null, cleared: false }
       if (!run) throw cleared()
       return run.itemId ? readOutput(engine, run.itemId, offset) : { text: run.tail, next: null, cleared: true }
     },

@@ -31,7 +31,7 @@ export class Connections {
     return config
   }
 
-  async equip(
+  async configure(
     project: Project,
     choice: ModelChoice | null,
     overrides: Overrides,

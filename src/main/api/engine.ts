@@ -1,6 +1,9 @@
 import { limits } from '../../shared/limits.ts'
 import { Permissions } from '../access/permissions.ts'
 import { Cooldowns } from '../agent/cooldowns.ts'
+import { ChangeLists } from '../changes/diffs/lists.ts'
+import { SnapshotRepositories } from '../changes/snapshots/snapshot-repositories.ts'
+import { ChangeTrackers } from '../changes/tracking/change-trackers.ts'
 import type { Home } from '../config/home.ts'
 import { Journals } from '../journal/journals.ts'
 import { McpServers } from '../mcp/servers.ts'
@@ -8,14 +11,14 @@ import type { Overrides } from '../models/endpoint.ts'
 import { Archive } from '../parallel/archive.ts'
 import { ChildAgents } from '../parallel/children.ts'
 import { Collisions } from '../parallel/collisions.ts'
-import { landingsIn } from '../parallel/landing-steps.ts'
 import { followLandings } from '../parallel/landing.ts'
+import { landingsIn } from '../parallel/landing-steps.ts'
 import { finishErasing } from '../review/erasing.ts'
 import { LiveFiles } from '../review/live-files.ts'
 import { Storage } from '../review/storage.ts'
 import { Undo } from '../review/undo.ts'
-import { userEnvironment } from '../sandbox/environment.ts'
 import type { Backend } from '../sandbox/backend.ts'
+import { userEnvironment } from '../sandbox/environment.ts'
 import { backendFor, Sandbox } from '../sandbox/sandbox.ts'
 import { Secrets } from '../secrets/secrets.ts'
 import { StoreFault } from '../store/faults.ts'
@@ -26,16 +29,13 @@ import { settleWrite } from '../threads/cut-off-writes.ts'
 import { Enforcement } from '../threads/enforcement.ts'
 import { Feed } from '../threads/feed.ts'
 import { Recovery } from '../threads/recovery.ts'
-import { Seats } from '../threads/seats.ts'
 import type { Services } from '../threads/services.ts'
+import { Slots } from '../threads/slots.ts'
 import { Threads } from '../threads/threads.ts'
 import { Timeline } from '../threads/timeline.ts'
 import { followFiles } from '../threads/verdicts.ts'
 import { mendWorktrees } from '../threads/worktree-upkeep.ts'
 import { webTools } from '../tools/web-tools.ts'
-import { ChangeLists } from '../changes/diffs/lists.ts'
-import { Shadows } from '../changes/snapshots/shadows.ts'
-import { Ledgers } from '../changes/tracking/ledgers.ts'
 import { Connections } from './connections.ts'
 import { Folders } from './folders.ts'
 import type { Host } from './host.ts'
@@ -74,22 +74,22 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
     secrets,
     approvals,
     sandbox,
-    ledgers: new Ledgers(new Shadows(home, environment)),
-    journals: new Journals(home, store.owners, (log) => settleWrite(services, landingsIn(services), log)),
+    trackers: new ChangeTrackers(new SnapshotRepositories(home, environment)),
+    journals: new Journals(home, store.instances, (log) => settleWrite(services, landingsIn(services), log)),
     lists: new ChangeLists(),
     attachments: new Attachments(home),
     mcp: new McpServers({
       ...{ home, store, permissions, environment, keys, attended },
       sandboxStatus: () => sandbox.status(),
-      programsOf: (threadId) => threads.bench(threadId).commands.programs,
+      programsOf: (threadId) => threads.runtime(threadId).commands.programs,
     }),
-    seats: new Seats(),
+    slots: new Slots(),
     cooldowns: new Cooldowns(),
     settling: new Map(),
     keyNames: () => connections.keyNames,
   }
   const threads: Threads = new Threads(services, async (project, thread) => {
-    const { model, config } = await connections.equip(project, thread.model, options)
+    const { model, config } = await connections.configure(project, thread.model, options)
     const mayDelegate = store.threads.lineOf(thread).length <= limits.childDepth
     return {
       model,
@@ -113,7 +113,7 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
   feed.on('thread', (_threadId, event) => {
     if (event.type === 'turn/changed' && event.turn.receipt) storage.afterTurn()
   })
-  services.ledgers.on('moved', (root, tree) => {
+  services.trackers.on('moved', (root, tree) => {
     try {
       followFiles(records, root, tree)
     } catch (error) {
@@ -123,7 +123,7 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
   })
   feed.on('app', (event) => {
     const worktree = event.type === 'thread/changed' ? event.thread.worktree : null
-    if (worktree?.state === 'removed') services.ledgers.forget(worktree.path)
+    if (worktree?.state === 'removed') services.trackers.forget(worktree.path)
   })
   sandbox.terminals.on('changed', (threadId) => {
     feed.thread(threadId, { type: 'terminals/changed', terminals: sandbox.terminals.listedIn(threadId) })
@@ -143,8 +143,8 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
     await services.mcp.close()
     await Promise.all(services.settling.values())
     await Promise.all([sandbox.close(), connections.close(), overview.settled(), storage.close(), undo.close()])
-    await services.ledgers.shadows.close()
-    services.ledgers.removeAllListeners()
+    await services.trackers.snapshotRepositories.close()
+    services.trackers.removeAllListeners()
     await secrets.close()
     timeline.close()
     store.close()

@@ -5,10 +5,10 @@ import { codeOf, Refusal } from '../../shared/errors.ts'
 import { ChoiceId, newId } from '../../shared/ids.ts'
 import type { Result } from '../../shared/methods.ts'
 import type { FolderChoice } from '../../shared/setup.ts'
-import { asRefusal } from '../access/real-path.ts'
 import type { Home } from '../config/home.ts'
 import { sharedGitFolderOf } from '../sandbox/git-guards.ts'
-import { isFolder, isInside } from '../sandbox/paths.ts'
+import { isFolder, isInside } from '../system/paths.ts'
+import { asRefusal } from '../system/real-path.ts'
 
 export async function realFolder(folder: string): Promise<string> {
   const real = await realpath(folder).catch((error: unknown) => {

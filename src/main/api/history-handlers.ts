@@ -14,7 +14,7 @@ export function historyHandlers(engine: Engine) {
   return {
     'thread/read': ({ threadId }) => store.threads.get(threadId),
     async 'thread/update'({ threadId, planning, title, pinned, unread }) {
-      if (planning !== undefined) await setMode(engine, threads.benches, threadId, { planning })
+      if (planning !== undefined) await setMode(engine, threads.runtimes, threadId, { planning })
       feed.updateThread(threadId, {
         ...(title !== undefined && { title: secrets.of(threadId).hide(title).toWellFormed().replace(/\s+/g, ' ') }),
         ...(pinned !== undefined && { pinned }),

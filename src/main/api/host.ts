@@ -1,8 +1,8 @@
 import type { CommandId } from '../../shared/commands.ts'
 import type { Theme } from '../../shared/desktop.ts'
 import { Refusal } from '../../shared/errors.ts'
-import type { Environment } from '../config/home.ts'
 import type { Keys } from '../config/keys.ts'
+import type { Environment } from '../system/environment.ts'
 import type { WindowRequests } from './window-requests.ts'
 
 /** What only the desktop can do. Under `warrant serve` the page does it, or goes without. */

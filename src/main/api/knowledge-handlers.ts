@@ -3,11 +3,11 @@ import pLimit from 'p-limit'
 import { Refusal } from '../../shared/errors.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
 import type { Handlers } from '../../shared/methods.ts'
-import { asRefusal, isMissing, readRealFile, realPathOf } from '../access/real-path.ts'
 import { globalFiles } from '../agent/project-instructions.ts'
 import { findSkills } from '../agent/skills.ts'
-import { textOf } from '../config/text.ts'
-import { isFolder } from '../sandbox/paths.ts'
+import { isFolder } from '../system/paths.ts'
+import { asRefusal, isMissing, readRealFile, realPathOf } from '../system/real-path.ts'
+import { textOf } from '../system/text.ts'
 import type { Engine } from './engine.ts'
 
 /** Two windows that save at once must not both find the file as it was. */
@@ -41,17 +41,17 @@ export function knowledgeHandlers(engine: Engine) {
 
   return {
     async 'file/find'({ threadId, query }) {
-      const bench = threads.bench(threadId)
-      const folder = await bench.admit(bench.thread.cwd)
+      const runtime = threads.runtime(threadId)
+      const folder = await runtime.admit(runtime.thread.cwd)
       if (!(await isFolder(folder))) throw new Refusal(`${folder} no longer exists.`)
       const { findByName } = await import('../code/file-finder.ts')
       return findByName({ folder, cwd: folder, home }, query)
     },
     async 'skill/list'({ threadId }) {
-      const bench = threads.bench(threadId)
-      const { thread } = bench
+      const runtime = threads.runtime(threadId)
+      const { thread } = runtime
       const place = { root: store.threads.rootOf(thread), cwd: thread.cwd, home }
-      const { skills, problems } = await findSkills({ ...place, admit: (file) => bench.admit(file) })
+      const { skills, problems } = await findSkills({ ...place, admit: (file) => runtime.admit(file) })
       return { skills: skills.map(({ name, description, file }) => ({ name, description, file })), problems }
     },
     'instructions/read': readOwn,

@@ -11,8 +11,8 @@ import type { Engine } from './engine.ts'
 const SAMPLE = 200
 
 /** Whether the folder holds most of the files that the project last had. Null if none are known. */
-async function resembles({ ledgers }: Engine, project: Project, folder: string): Promise<boolean | null> {
-  const known = await ledgers.shadows.latestPaths(project.path)
+async function resembles({ trackers }: Engine, project: Project, folder: string): Promise<boolean | null> {
+  const known = await trackers.snapshotRepositories.latestPaths(project.path)
   const sample = known.filter((_, index) => index % Math.ceil(known.length / SAMPLE) === 0)
   const found = sample.filter((file) => existsSync(path.join(folder, file)))
   return sample.length === 0 ? null : found.length > sample.length / 2
@@ -53,14 +53,14 @@ export async function relinkWarning(engine: Engine, project: Project, folder: st
 
 /** Points a project at the new place of its folder, with its threads, grants, snapshots and worktrees. */
 export async function relink(engine: Engine, project: Project, folder: string): Promise<void> {
-  const { store, feed, permissions, enforcement, ledgers, overview } = engine
+  const { store, feed, permissions, enforcement, trackers, overview } = engine
   await relinkWarning(engine, project, folder)
   const ids = [project.id, store.projects.at(folder)?.id]
   if (store.threads.active().some(({ projectId, state }) => ids.includes(projectId) && state === 'running'))
     throw new Refusal('A thread of this project is running. Wait for it, or stop it.')
 
-  await ledgers.shadows.move(project.path, folder)
-  ledgers.forget(project.path)
+  await trackers.snapshotRepositories.move(project.path, folder)
+  trackers.forget(project.path)
   store.transaction(() => {
     store.projects.move(project, folder, path.basename(folder), existsSync(project.path))
     const held = store.grants

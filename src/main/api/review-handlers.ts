@@ -15,7 +15,7 @@ export function reviewHandlers(engine: Engine) {
     'changes/restore': ({ threadId, revertId }) => undo.restore(threadId, revertId),
     'changes/open': (params) => openInEditor(engine, params.threadId, params.path, params.line),
     'commit/draft': ({ threadId }) => draftCommit(engine, threadId),
-    'commit/create': ({ threadId, ...order }) => commitChanges(engine, threads.bench(threadId), order),
+    'commit/create': ({ threadId, ...order }) => commitChanges(engine, threads.runtime(threadId), order),
 
     'undo/preview': ({ action, turnId, ...choice }) => undo.preview({ action, turnId }, choice),
     'undo/apply': ({ action, turnId, ...choice }) => undo.apply({ action, turnId }, choice).then(() => {}),

@@ -1,5 +1,5 @@
 import type { Handlers } from '../../shared/methods.ts'
-import { openShell } from '../sandbox/shell.ts'
+import { openShell } from '../terminals/user-shell.ts'
 import type { Engine } from './engine.ts'
 import { realFolder } from './folders.ts'
 
@@ -15,6 +15,6 @@ export function terminalHandlers({ store, threads, sandbox }: Engine) {
       await sandbox.terminals.survey()
     },
     'port/expose': ({ terminalId, port }) =>
-      threads.bench(sandbox.terminals.get(terminalId).threadId).expose(terminalId, port),
+      threads.runtime(sandbox.terminals.get(terminalId).threadId).expose(terminalId, port),
   } satisfies Partial<Handlers>
 }

@@ -25,8 +25,8 @@ export function threadHandlers(engine: Engine) {
       return store.threads.page(last.projectId, last)
     },
     'thread/items': ({ threadId, before, count }) => timeline.page(threadId, before, count),
-    'thread/setMode': ({ threadId, mode }) => setMode(engine, threads.benches, threadId, { mode }),
-    'thread/previewMode': ({ threadId, to }) => endedByMode(engine, threads.benches, threadId, to),
+    'thread/setMode': ({ threadId, mode }) => setMode(engine, threads.runtimes, threadId, { mode }),
+    'thread/previewMode': ({ threadId, to }) => endedByMode(engine, threads.runtimes, threadId, to),
     'thread/setModel': ({ threadId, choice }) => void feed.updateThread(threadId, { model: choice }),
     'thread/setSpendingLimit': ({ threadId, dollars }) =>
       void feed.updateThread(threadId, { spendingLimit: dollars === null ? null : { dollars, from: 0 } }),

@@ -1,6 +1,6 @@
 import type { Frame, ThreadEvent, Topic } from '../../shared/events.ts'
 import type { ThreadId } from '../../shared/ids.ts'
-import type { Terminal } from '../sandbox/terminal.ts'
+import type { Terminal } from '../terminals/terminal.ts'
 import { settleOrphans } from '../threads/settling.ts'
 import type { Engine } from './engine.ts'
 import { desktopOf } from './host.ts'
@@ -35,9 +35,9 @@ function threadSource({ store, feed, timeline, sandbox, liveFiles, threads }: En
           ...timeline.page(threadId),
           terminals: sandbox.terminals.listedIn(threadId),
           queue: store.queue.of(threadId),
-          checking: threads.benches.get(threadId)?.checking?.progress ?? null,
+          checking: threads.runtimes.get(threadId)?.checking?.progress ?? null,
           notes: store.notes.of(store.threads.get(threadId)),
-          stirs: Date.now(),
+          changesVersion: Date.now(),
           steps: Date.now(),
         },
       },

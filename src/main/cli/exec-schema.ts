@@ -6,7 +6,7 @@ import * as z from 'zod'
 import { messageOf } from '../../shared/errors.ts'
 import { limits } from '../../shared/limits.ts'
 import { readJson } from '../config/json.ts'
-import { textOf } from '../config/text.ts'
+import { textOf } from '../system/text.ts'
 import { readNamed } from './exec-input.ts'
 import { UsageError } from './headless.ts'
 

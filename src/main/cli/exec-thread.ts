@@ -5,7 +5,7 @@ import type { Thread } from '../../shared/threads.ts'
 import type { Engine } from '../api/engine.ts'
 import { realFolder, repositoryAround } from '../api/folders.ts'
 import { projectAt } from '../api/projects.ts'
-import { isInside } from '../sandbox/paths.ts'
+import { isInside } from '../system/paths.ts'
 import { latestThread, namedThread, UsageError } from './headless.ts'
 
 export const SANDBOX_MODES = {

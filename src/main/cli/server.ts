@@ -9,7 +9,7 @@ import { limits } from '../../shared/limits.ts'
 import { SOCKET_PATH, SOCKET_UNAUTHORIZED, SocketRequest, type SocketMessage } from '../../shared/transport.ts'
 import { connectClient } from '../api/client.ts'
 import type { Engine } from '../api/engine.ts'
-import { describeIssues } from '../config/text.ts'
+import { describeIssues } from '../system/text.ts'
 
 /** Any port, since the near end of an SSH tunnel may have another. A name that DNS could rebind never passes. */
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?$/

@@ -1,7 +1,7 @@
 import type { Project, Thread } from '../../shared/threads.ts'
 import type { Engine } from '../api/engine.ts'
 import { realFolder, repositoryAround } from '../api/folders.ts'
-import { isInside } from '../sandbox/paths.ts'
+import { isInside } from '../system/paths.ts'
 import { lookAtFiles, oneForEachFolder } from '../threads/folder.ts'
 import { inert } from './exec-progress.ts'
 import { withEngine } from './headless.ts'

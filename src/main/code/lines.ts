@@ -3,7 +3,7 @@ import type { FileHandle } from 'node:fs/promises'
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js'
 import { Refusal } from '../../shared/errors.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
-import { asRefusal, withRealFile } from '../access/real-path.ts'
+import { asRefusal, withRealFile } from '../system/real-path.ts'
 
 const CHUNK_BYTES = 64 * 1024
 /** Enough for every line of a command's log. */

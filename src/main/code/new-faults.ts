@@ -1,5 +1,5 @@
-import { textOf } from '../config/text.ts'
 import type { Step } from '../patch/draft.ts'
+import { textOf } from '../system/text.ts'
 import type { Fault } from './faults.ts'
 import { languageOf } from './languages.ts'
 import { examine, PARSED_FILE_BYTES } from './syntax.ts'

@@ -4,9 +4,9 @@ import path from 'node:path'
 import { text } from 'node:stream/consumers'
 import { Refusal } from '../../shared/errors.ts'
 import type { Home } from '../config/home.ts'
-import { unpacked } from '../config/unpacked.ts'
-import { isInside } from '../sandbox/paths.ts'
-import { systemEnvironment } from '../sandbox/programs.ts'
+import { isInside } from '../system/paths.ts'
+import { systemEnvironment } from '../system/programs.ts'
+import { unpacked } from '../system/unpacked.ts'
 
 export const SEARCH_SECONDS = 20
 

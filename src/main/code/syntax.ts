@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url'
 import { Worker } from 'node:worker_threads'
 import pLimit from 'p-limit'
 import { messageOf, Refusal } from '../../shared/errors.ts'
-import { unpacked } from '../config/unpacked.ts'
+import { unpacked } from '../system/unpacked.ts'
 import type { Findings, Job } from './syntax-worker.ts'
 
 export const PARSED_FILE_BYTES = 1024 * 1024

@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs'
 import * as z from 'zod'
 import { codeOf, messageOf, Refusal } from '../../shared/errors.ts'
 import { Api, Effort } from '../../shared/models.ts'
+import { parseToml, textOf } from '../system/text.ts'
 import type { Home } from './home.ts'
-import { parseToml, textOf } from './text.ts'
 
 export const BaseUrl = z
   .url({ protocol: /^https?$/, error: 'must be an address that starts with http:// or https://', abort: true })

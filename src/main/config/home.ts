@@ -3,8 +3,7 @@ import { homedir } from 'node:os'
 import path from 'node:path'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { ProjectId, ThreadId } from '../../shared/ids.ts'
-
-export type Environment = Readonly<Record<string, string | undefined>>
+import type { Environment } from '../system/environment.ts'
 
 /** Where Warrant keeps everything, and the user's own home folder. */
 export class Home {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { shellEnv } from 'shell-env'
-import type { Environment } from '../config/home.ts'
+import type { Environment } from '../system/environment.ts'
 
 const PATIENCE_MS = 5000
 

@@ -1,9 +1,6 @@
 import { Refusal } from '../../shared/errors.ts'
 import { limits } from '../../shared/limits.ts'
-import type { Environment } from '../config/home.ts'
-import type { StoredEdit } from '../store/edits.ts'
 import { uncommittedIn } from '../changes/diffs/uncommitted.ts'
-import { fields, fileModes } from '../git/formats.ts'
 import { isCache } from '../changes/snapshots/generated.ts'
 import {
   blobsOf,
@@ -14,17 +11,20 @@ import {
   replayAny,
   reversed,
 } from '../changes/snapshots/replay.ts'
-import type { Shadow } from '../changes/snapshots/shadow.ts'
+import type { SnapshotRepository } from '../changes/snapshots/snapshot-repository.ts'
 import { isLargeFile, sameState, type Edit, type FileState } from '../changes/snapshots/states.ts'
+import { fields, fileModes } from '../git/formats.ts'
+import type { StoredEdit } from '../store/edits.ts'
+import type { Environment } from '../system/environment.ts'
 
 // A change is a list of edits from the old files to the present ones. Where that cannot be told, a Refusal says why.
 
 /** More paths than these are not worth naming to git one by one. */
 const NAMED_PATHS = 200
 
-async function statesIn(shadow: Shadow, tree: string, paths: string[]): Promise<Map<string, FileState>> {
+async function statesIn(snapshots: SnapshotRepository, tree: string, paths: string[]): Promise<Map<string, FileState>> {
   const named = paths.length <= NAMED_PATHS ? paths : []
-  const listing = await shadow.git(['--literal-pathspecs', 'ls-tree', '-r', '-z', tree, '--', ...named])
+  const listing = await snapshots.git(['--literal-pathspecs', 'ls-tree', '-r', '-z', tree, '--', ...named])
   return new Map(
     fields(listing).map((entry): [string, FileState] => {
       const tab = entry.indexOf('\t')
@@ -38,34 +38,35 @@ async function statesIn(shadow: Shadow, tree: string, paths: string[]): Promise<
 const unread = (state: FileState): FileState => (isLargeFile(state) ? 'uncaptured' : state)
 
 /** Takes `net` out of a file that the user has edited since, so that their edit is on both sides. */
-async function withoutEdit(shadow: Shadow, net: Edit, present: FileState): Promise<FileState> {
-  const contents = await shadow.readAll(blobsOf([net.before, net.after, present]))
+async function withoutEdit(snapshots: SnapshotRepository, net: Edit, present: FileState): Promise<FileState> {
+  const contents = await snapshots.readAll(blobsOf([net.before, net.after, present]))
   const merged = replayAny(present, reversed([net]), contents)
   // The two cannot be told apart, and an uncertain change counts as the thread's.
   if (isConflict(merged)) return present === 'absent' ? present : net.before
-  if (typeof merged !== 'string') await shadow.store(contentIn(contents, merged.blob), null)
+  if (typeof merged !== 'string') await snapshots.store(contentIn(contents, merged.blob), null)
   return merged
 }
 
 /** What a thread's `edits` make of the files in `tree`, and which of their files someone else has edited since. */
-export async function threadChange(shadow: Shadow, edits: StoredEdit[], tree: string) {
+export async function threadChange(snapshots: SnapshotRepository, edits: StoredEdit[], tree: string) {
   const last = new Map(edits.map(({ path, after }) => [path, after]))
   const nets: Edit[] = []
   /** The tree may not have these. */
   const untracked = new Set<string>()
   for (const ofPath of Map.groupBy(edits, ({ path }) => path).values()) {
-    const net = await netEdit(shadow, ofPath)
+    const net = await netEdit(snapshots, ofPath)
     if (!net || isCache(net.path)) continue
     if (ofPath.some(({ ignored }) => ignored)) untracked.add(net.path)
     if ([net.before, net.after].every((state) => unread(state) !== 'uncaptured')) nets.push(net)
     else if (!untracked.has(net.path))
       nets.push({ path: net.path, before: unread(net.before), after: unread(net.after) })
   }
-  const states = last.size > 0 ? await statesIn(shadow, tree, [...last.keys()]) : new Map<string, FileState>()
+  const states = last.size > 0 ? await statesIn(snapshots, tree, [...last.keys()]) : new Map<string, FileState>()
   const change: Edit[] = []
   for (const net of nets) {
     const after = states.get(net.path) ?? (net.after === 'uncaptured' || untracked.has(net.path) ? net.after : 'absent')
-    const before = !isCaptured(net) || sameState(after, net.after) ? net.before : await withoutEdit(shadow, net, after)
+    const before =
+      !isCaptured(net) || sameState(after, net.after) ? net.before : await withoutEdit(snapshots, net, after)
     if (before === 'uncaptured' || !sameState(before, after)) change.push({ path: net.path, before, after })
   }
   const editedSince = [...last].filter(([path, after]) => !sameState(after, states.get(path) ?? 'absent'))
@@ -73,8 +74,12 @@ export async function threadChange(shadow: Shadow, edits: StoredEdit[], tree: st
 }
 
 /** The working files against HEAD, or against the commit `base`. */
-export async function uncommittedChange(shadow: Shadow, environment: Environment, base?: string): Promise<Edit[]> {
-  const { candidates, unlisted } = await uncommittedIn(shadow, environment, base)
+export async function uncommittedChange(
+  snapshots: SnapshotRepository,
+  environment: Environment,
+  base?: string,
+): Promise<Edit[]> {
+  const { candidates, unlisted } = await uncommittedIn(snapshots, environment, base)
   if (unlisted > 0) throw new Refusal(`More than ${limits.listedFiles.toLocaleString('en')} files have changed.`)
   return candidates
     .map(({ before, after, standing }): Edit => ({

@@ -1,7 +1,7 @@
 import { posix } from 'node:path'
-import { textOf } from '../config/text.ts'
 import { blobsOf } from '../changes/snapshots/replay.ts'
 import type { FileState } from '../changes/snapshots/states.ts'
+import { textOf } from '../system/text.ts'
 import { inlineKey, inlineTests } from './checks/inline-tests.ts'
 import type { Tally } from './results.ts'
 import type { ChangedFile } from './sides.ts'

@@ -139,10 +139,10 @@ export class CheckComparison {
   }
 
   async #nameOf(files: ViewFile[]): Promise<string> {
-    const { store, threadId, ledger } = this.#context
+    const { store, threadId, tracker } = this.#context
     const tree = this.#files.tree ?? ''
     const against = async (reference: string): Promise<string> => {
-      const name = await nameOfView(ledger.shadow, reference, tree, files, this.#change)
+      const name = await nameOfView(tracker.snapshots, reference, tree, files, this.#change)
       store.checkMemory.update(threadId, { reference })
       return name
     }

@@ -48,9 +48,9 @@ export class CheckedFiles {
   }
 
   async #look(): Promise<{ now: Snapshot | null; edits: Edit[] }> {
-    const { ledger } = this.#context
-    const now = await ledger.cut({ thorough: true })
-    return { now, edits: this.#snapshot && now ? await ledger.shadow.diff(this.#snapshot, now) : [] }
+    const { tracker } = this.#context
+    const now = await tracker.checkpoint({ thorough: true })
+    return { now, edits: this.#snapshot && now ? await tracker.snapshots.diff(this.#snapshot, now) : [] }
   }
 
   /** Takes the files as they are now, and returns what changed since last time. */
@@ -75,19 +75,22 @@ export class CheckedFiles {
   }
 
   async #readChange(tree: string): Promise<void> {
-    const { store, threadId, turnId, root, ledger, environment } = this.#context
-    const { shadow } = ledger
+    const { store, threadId, turnId, root, tracker, environment } = this.#context
+    const { snapshots } = tracker
     try {
       const { change: all, editedSince } =
         this.#target.subject === 'uncommitted'
-          ? { change: await uncommittedChange(shadow, environment, this.#target.base), editedSince: new Set<string>() }
-          : await threadChange(shadow, unsettledEdits(store, threadId, root), tree)
+          ? {
+              change: await uncommittedChange(snapshots, environment, this.#target.base),
+              editedSince: new Set<string>(),
+            }
+          : await threadChange(snapshots, unsettledEdits(store, threadId, root), tree)
       this.editedSince = editedSince
       const outputs = this.#outputs
       const edits = all.filter(({ path }) => !outputs.has(path))
-      this.change = await readChange(shadow, edits)
+      this.change = await readChange(snapshots, edits)
       // The receipt's diffs last as long as the turn's snapshots.
-      await shadow.storeAll([], turnId, blobsOf(edits.flatMap(({ before, after }) => [before, after])))
+      await snapshots.storeAll([], turnId, blobsOf(edits.flatMap(({ before, after }) => [before, after])))
       this.edits = edits
     } catch (error) {
       if (!(error instanceof Refusal)) throw error

@@ -1,9 +1,9 @@
 import type { ProjectId, ThreadId, TurnId } from '../../shared/ids.ts'
-import type { Environment } from '../config/home.ts'
+import type { ChangeTracker } from '../changes/tracking/change-tracker.ts'
 import type { Commands } from '../sandbox/commands.ts'
 import type { Store } from '../store/store.ts'
+import type { Environment } from '../system/environment.ts'
 import type { ToolContext } from '../tools/tool.ts'
-import type { Ledger } from '../changes/tracking/ledger.ts'
 import type { CheckRecords } from './records.ts'
 
 /** What the checks of one turn run with. */
@@ -17,7 +17,7 @@ export interface CheckContext extends Pick<
   turnId: TurnId
   /** The folder of the thread's files, and its snapshots. */
   root: string
-  ledger: Ledger
+  tracker: ChangeTracker
   records: CheckRecords
   environment: Environment
   /** For private views. They have a network of their own, or old tests could reach a server that runs the new code. */

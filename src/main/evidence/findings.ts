@@ -1,6 +1,6 @@
 import type { Proof, ReceiptCheck, Side } from '../../shared/evidence.ts'
 import { newId, RunId } from '../../shared/ids.ts'
-import { digestOf } from '../config/digest.ts'
+import { digestOf } from '../system/digest.ts'
 import type { ChangedTests } from './changed-tests.ts'
 import type { Inspection } from './checks/scripts.ts'
 import type { Observation } from './observation.ts'

@@ -1,11 +1,11 @@
 import path from 'node:path'
 import { newId, RunId } from '../../shared/ids.ts'
+import { relativeTo } from '../changes/tracking/groups.ts'
 import type { Command } from '../sandbox/command.ts'
-import { isInside } from '../sandbox/paths.ts'
+import { isInside } from '../system/paths.ts'
+import { untilAborted } from '../system/until-aborted.ts'
 import { onlyLooks } from '../tools/command-report.ts'
 import type { CheckWatch, WatchedCommand } from '../tools/tool.ts'
-import { relativeTo } from '../changes/tracking/groups.ts'
-import { untilAborted } from '../changes/tracking/until-aborted.ts'
 import { recordIn } from './check-runner.ts'
 import { isPlainRunOf, readCheckCommand, type CheckCommand } from './checks/commands.ts'
 import type { CheckContext } from './context.ts'
@@ -86,8 +86,8 @@ export class ModelRuns implements CheckWatch {
     sandboxed: boolean,
     standsIn: boolean,
   ): ReturnType<WatchedCommand['record']> {
-    const { commands, root, ledger, records, signal } = this.#context
-    const [recording, before] = await Promise.all([recordIn(commands, sandboxed, root, cwd), ledger.cut()])
+    const { commands, root, tracker, records, signal } = this.#context
+    const [recording, before] = await Promise.all([recordIn(commands, sandboxed, root, cwd), tracker.checkpoint()])
     return {
       environment: (env) => recording.environment(env),
       hear: (text) => recording.hear(text),
@@ -96,7 +96,7 @@ export class ModelRuns implements CheckWatch {
         if (run.ending !== 'finished' || signal.aborted) return
         rememberFailures(this.#context, check, run)
         if (!standsIn || (check.kind === 'test' && !run.counted)) return
-        const after = await ledger.cut({ thorough: true })
+        const after = await tracker.checkpoint({ thorough: true })
         if (!before || before.tree !== after?.tree) return
         await records.save(run)
         this.#kept.keep(check, after.tree, run, false)

@@ -2,10 +2,10 @@ import { posix } from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
-import type { StoredEdit } from '../store/edits.ts'
-import type { Store } from '../store/store.ts'
 import { committedSince } from '../changes/diffs/uncommitted.ts'
 import { agentsEdits } from '../changes/tracking/groups.ts'
+import type { StoredEdit } from '../store/edits.ts'
+import type { Store } from '../store/store.ts'
 import { mixedFiles } from './checks/mixed-files.ts'
 import { splitChange } from './checks/test-files.ts'
 import type { CheckContext } from './context.ts'
@@ -36,11 +36,11 @@ export function settleEdits(store: Store, threadId: ThreadId, paths: string[] | 
  * commit a weakened test away; nor do those in a worktree, where Warrant saves the work by itself.
  */
 export async function followCommits(context: CheckContext, thread: Thread): Promise<void> {
-  const { store, threadId, turnId, root, ledger, environment } = context
+  const { store, threadId, turnId, root, tracker, environment } = context
   const paths = unsettledEdits(store, threadId, root).map(({ path }) => path)
   if (thread.worktree || paths.length === 0) return
   try {
-    const committed = await committedSince(ledger.shadow, environment, store.checkMemory.of(threadId).head, paths)
+    const committed = await committedSince(tracker.snapshots, environment, store.checkMemory.of(threadId).head, paths)
     if (committed.length > 0) settleEdits(store, threadId, committed, turnId)
   } catch (error) {
     // Without a repository that can be read, nothing is known to be committed.
@@ -51,12 +51,12 @@ export async function followCommits(context: CheckContext, thread: Thread): Prom
 const mayHoldTests = (path: string): boolean =>
   splitChange(path, null, null).role !== 'code' || mixedFiles.some(([name]) => name.test(posix.basename(path)))
 
-/** Call before a keeper's snapshots are cleared: a weakened test must not be forgotten with its old form. */
-export function noteLoss(store: Store, threadId: ThreadId, keeper: string): void {
+/** Call before an owner's snapshots are cleared: a weakened test must not be forgotten with its old form. */
+export function noteLoss(store: Store, threadId: ThreadId, owner: string): void {
   const { receipt } = store.threads.get(threadId)
   if (receipt && store.turns.find(receipt.turnId)?.receipt?.verdict === 'verified') return
   const paths = store.edits
-    .ofKeeper(keeper)
+    .ofOwner(owner)
     .filter(({ settled, before, path }) => !settled && before !== 'absent' && mayHoldTests(path))
     .map(({ path }) => path)
   if (paths.length > 0)

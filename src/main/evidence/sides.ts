@@ -1,14 +1,14 @@
 import { Refusal } from '../../shared/errors.ts'
 import type { Side } from '../../shared/evidence.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
-import { digestOf } from '../config/digest.ts'
-import type { ViewFile } from '../sandbox/views/view.ts'
 import { readSmallBlobs } from '../changes/diffs/blobs.ts'
-import { fileModes, rawChanges } from '../git/formats.ts'
+import { blobOf } from '../changes/snapshots/object-store.ts'
 import { blobsOf } from '../changes/snapshots/replay.ts'
-import type { Shadow } from '../changes/snapshots/shadow.ts'
+import type { SnapshotRepository } from '../changes/snapshots/snapshot-repository.ts'
 import type { Edit, FileState } from '../changes/snapshots/states.ts'
-import { blobOf } from '../changes/snapshots/vault.ts'
+import { fileModes, rawChanges } from '../git/formats.ts'
+import type { ViewFile } from '../sandbox/views/view.ts'
+import { digestOf } from '../system/digest.ts'
 import { splitChange, type Split } from './checks/test-files.ts'
 import type { Check } from './plan.ts'
 import type { Run } from './records.ts'
@@ -18,9 +18,14 @@ export type ChangedFile = Edit & Split & { old: Buffer | null; present: Buffer |
 
 const MOST_BYTES = 256 * 1024 * 1024
 
-export async function readChange(shadow: Shadow, edits: Edit[]): Promise<ChangedFile[]> {
+export async function readChange(snapshots: SnapshotRepository, edits: Edit[]): Promise<ChangedFile[]> {
   const blobs = new Set(blobsOf(edits.flatMap(({ before, after }) => [before, after])))
-  const contents = await readSmallBlobs((...call) => shadow.git(...call), [...blobs], limits.snapshotFile, MOST_BYTES)
+  const contents = await readSmallBlobs(
+    (...call) => snapshots.git(...call),
+    [...blobs],
+    limits.snapshotFile,
+    MOST_BYTES,
+  )
   if (contents.size < blobs.size)
     throw new Refusal(`The changed files hold more than ${formatSize(MOST_BYTES)}, or their snapshots are gone.`)
   const bytesOf = (state: FileState): Buffer | null =>
@@ -76,11 +81,17 @@ export function filesOf(side: Exclude<Side, 'check'>, change: ChangedFile[]): Vi
  * Names the files that a view shows by how they differ from the snapshot `reference`. So the old files keep their name
  * from turn to turn, and no tree has to be written for them.
  */
-export async function nameOfView(shadow: Shadow, reference: string, tree: string, files: ViewFile[], change: Edit[]) {
+export async function nameOfView(
+  snapshots: SnapshotRepository,
+  reference: string,
+  tree: string,
+  files: ViewFile[],
+  change: Edit[],
+) {
   const moved =
     reference === tree
       ? []
-      : rawChanges(await shadow.git(['diff-tree', '-r', '--raw', '-z', '--no-renames', reference, tree]))
+      : rawChanges(await snapshots.git(['diff-tree', '-r', '--raw', '-z', '--no-renames', reference, tree]))
   const stateOf = (mode: string | undefined, blob: string | undefined): string => (mode ? `${mode} ${blob}` : '')
   const then = new Map(
     change.map(({ path, after }) => [path, typeof after === 'string' ? '' : stateOf(after.mode, after.blob)]),

@@ -1,4 +1,4 @@
-import { textOf } from '../config/text.ts'
+import { textOf } from '../system/text.ts'
 import type { Run } from './records.ts'
 import type { ChangedFile } from './sides.ts'
 

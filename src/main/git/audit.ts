@@ -1,10 +1,10 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from 'node:fs'
 import path from 'node:path'
 import { codeOf } from '../../shared/errors.ts'
-import { runErrand } from '../sandbox/errands/run.ts'
-import type { GitSetup, Setting } from '../sandbox/git-settings.ts'
-import { program, systemEnvironment } from '../sandbox/programs.ts'
+import { program, systemEnvironment } from '../system/programs.ts'
+import { runSubprocess } from '../system/subprocess/run.ts'
 import { fields } from './formats.ts'
+import type { GitSetup, Setting } from './settings.ts'
 
 /** All that `git init`, `git clone` and everyday work put into a repository's config. None of it names a program. */
 const INERT = [
@@ -68,7 +68,7 @@ export async function repositoriesIn(folders: string[], { inPackages }: { inPack
   const tests = `-xdev ${inPackages ? '' : '-name node_modules -prune -o '}( -name HEAD -o -name .git ) -print0`
   const argv = [program('find'), ...folders, ...tests.split(' ')]
   // find fails on any folder that it cannot read; what it did find still counts.
-  const { stdout } = await runErrand({ argv, cwd: '/', env: systemEnvironment, seconds: 20, mostOutput: 16 << 20 })
+  const { stdout } = await runSubprocess({ argv, cwd: '/', env: systemEnvironment, seconds: 20, mostOutput: 16 << 20 })
   const found = fields(stdout).flatMap((file) => {
     const folder = path.dirname(file)
     return path.basename(file) === '.git' || (path.basename(folder) !== '.git' && isGitFolder(folder)) ? folder : []

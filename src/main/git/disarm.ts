@@ -1,11 +1,11 @@
 import { chmod, mkdtemp, readFile, rm, symlink, writeFile } from 'node:fs/promises'
 import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
-import { readRealFile, renameReal, withPinnedPath } from '../access/real-path.ts'
-import { runErrand } from '../sandbox/errands/run.ts'
-import type { Setting } from '../sandbox/git-settings.ts'
-import { program, systemEnvironment } from '../sandbox/programs.ts'
+import { program, systemEnvironment } from '../system/programs.ts'
+import { readRealFile, renameReal, withPinnedPath } from '../system/real-path.ts'
+import { runSubprocess } from '../system/subprocess/run.ts'
 import { statOf, type Finding } from './audit.ts'
+import type { Setting } from './settings.ts'
 
 const LARGEST_CONFIG = 16 * 1024 * 1024
 
@@ -53,7 +53,7 @@ async function rewritten(config: Buffer, keys: string[], restored: Setting[], pr
     ]
     for (const edit of edits) {
       const argv = [program('git'), 'config', '--file', copy, ...edit]
-      const { code, stderr } = await runErrand({ argv, cwd: '/', env: systemEnvironment, seconds: 5 })
+      const { code, stderr } = await runSubprocess({ argv, cwd: '/', env: systemEnvironment, seconds: 5 })
       if (code !== 0) throw new Refusal(stderr)
     }
     return await readFile(copy)

@@ -1,6 +1,6 @@
 import path from 'node:path'
-import type { GitSetup, Setting } from '../sandbox/git-settings.ts'
 import { hooksIn, isInert } from './audit.ts'
+import type { GitSetup, Setting } from './settings.ts'
 
 type Pair = [key: string, value: string]
 

@@ -1,5 +1,5 @@
 import type { FileMode } from '../../shared/review.ts'
-import type { Environment } from '../config/home.ts'
+import type { Environment } from '../system/environment.ts'
 
 /** Git's mode for no file. */
 export const noMode = '000000'

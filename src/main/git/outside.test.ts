@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
 import { scratch } from '../../../test/scratch.ts'
 import { Home } from '../config/home.ts'
-import { GitSettings } from '../sandbox/git-settings.ts'
 import { checkProgramsOfPush } from './outside.ts'
+import { GitSettings } from './settings.ts'
 
 test('a push is refused if it would start a program that the agent can change or choose', async () => {
   const { sh, env, project } = scratch()

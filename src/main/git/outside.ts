@@ -1,9 +1,9 @@
 // Signing and pushing need the user's keys, so the programs that git starts for them run outside the sandbox.
 import { existsSync } from 'node:fs'
 import { Refusal } from '../../shared/errors.ts'
-import { isWithinReach } from '../access/trusted-path.ts'
 import type { Home } from '../config/home.ts'
-import type { GitSetup, Setting } from '../sandbox/git-settings.ts'
+import { isWithinReach } from '../system/trusted-path.ts'
+import type { GitSetup, Setting } from './settings.ts'
 
 /** Where git runs, and the folders that an agent can write. */
 export interface Reach {

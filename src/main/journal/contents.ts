@@ -1,6 +1,6 @@
 import { constants, type Stats } from 'node:fs'
 import { type FileHandle, lstat, readFile, readlink } from 'node:fs/promises'
-import { isMissing, readUpTo, withPinnedPath, withRealFile } from '../access/real-path.ts'
+import { isMissing, readUpTo, withPinnedPath, withRealFile } from '../system/real-path.ts'
 
 /** A large file comes in pieces, and is never held whole. */
 export type Content = Buffer | AsyncIterable<Buffer>

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { Home } from '../config/home.ts'
-import { Owners } from '../store/owners.ts'
+import { Instances } from '../store/instances.ts'
 import { Journals } from './journals.ts'
 import { describeLeft, filesOf, finish, takeBack } from './settle.ts'
 
@@ -19,15 +19,15 @@ function setUp(parent = '/var/tmp') {
   sh('mkdir d; echo old > d/changed; echo gone > d/deleted; echo same > d/from; echo index > index')
 
   function startProcess() {
-    const owners = new Owners(home.file('owners'))
-    onTestFinished(() => owners.close())
-    const journals = new Journals(home, owners, async (log) => ({
+    const instances = new Instances(home.file('owners'))
+    onTestFinished(() => instances.close())
+    const journals = new Journals(home, instances, async (log) => ({
       settled: true,
       said: log.isDone
         ? JSON.stringify([await finish(log), [...(await filesOf(log))]])
         : describeLeft(await takeBack(log)),
     }))
-    return { owners, journals }
+    return { instances, journals }
   }
 
   async function everything(journal) {
@@ -41,12 +41,12 @@ function setUp(parent = '/var/tmp') {
 
   /** Returns the function that ends the owner. */
   async function stall(steps = everything) {
-    const { owners, journals } = startProcess()
+    const { instances, journals } = startProcess()
     const { promise, resolve, reject } = Promise.withResolvers()
     const work = (journal) => steps(journal).then(() => new Promise(() => resolve()))
     journals.use({ kind: 'patch', threadId: 'thread' }, work).catch((error) => reject(error))
     await promise
-    return () => owners.close()
+    return () => instances.close()
   }
 
   const cutOff = async (steps?) => (await stall(steps))()

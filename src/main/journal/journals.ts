@@ -2,10 +2,10 @@ import { randomUUID } from 'node:crypto'
 import { existsSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
-import { asRefusal } from '../access/real-path.ts'
 import type { Home } from '../config/home.ts'
-import { withLock } from '../store/file-lock.ts'
-import type { Owners } from '../store/owners.ts'
+import type { Instances } from '../store/instances.ts'
+import { withLock } from '../system/file-lock.ts'
+import { asRefusal } from '../system/real-path.ts'
 import { Journal } from './journal.ts'
 import { type About, Log, removeLog } from './log.ts'
 
@@ -23,14 +23,14 @@ export type Settler = (log: Log) => Promise<{ settled: boolean; said: string | n
 /** The writes of all processes that share a home. Each has a folder, named after its owner, until it is over. */
 export class Journals {
   readonly #home: Home
-  readonly #owners: Owners
+  readonly #instances: Instances
   readonly #settler: Settler
   readonly #inUse = new Set<string>()
   #settling: Promise<string[]> | null = null
 
-  constructor(home: Home, owners: Owners, settler: Settler) {
+  constructor(home: Home, instances: Instances, settler: Settler) {
     this.#home = home
-    this.#owners = owners
+    this.#instances = instances
     this.#settler = settler
   }
 
@@ -44,7 +44,7 @@ export class Journals {
     isRecorded = () => true,
   ): Promise<Result> {
     await this.settle()
-    const name = `${this.#owners.claim()}.${randomUUID()}`
+    const name = `${this.#instances.claim()}.${randomUUID()}`
     const log = new Log(this.#home, name, about)
     let isOver = true
     this.#inUse.add(name)
@@ -83,9 +83,9 @@ export class Journals {
   #abandoned(): string[] {
     const root = this.#home.file('journal')
     return (existsSync(root) ? readdirSync(root) : []).filter((name) => {
-      const [owner, id] = name.split('.')
-      if (!owner || !id) return false
-      return owner === this.#owners.self ? !this.#inUse.has(name) : !this.#owners.isAlive(owner)
+      const [instance, id] = name.split('.')
+      if (!instance || !id) return false
+      return instance === this.#instances.self ? !this.#inUse.has(name) : !this.#instances.isAlive(instance)
     })
   }
 

@@ -13,8 +13,8 @@ import { rm, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import * as z from 'zod'
 import { ThreadId, TurnId } from '../../shared/ids.ts'
-import { asRefusal, isMissing } from '../access/real-path.ts'
 import type { Home } from '../config/home.ts'
+import { asRefusal, isMissing } from '../system/real-path.ts'
 import type { Content } from './contents.ts'
 
 export const About = z.object({

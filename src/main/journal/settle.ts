@@ -3,7 +3,7 @@ import { cp, mkdir, rmdir, unlink } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import { codeOf } from '../../shared/errors.ts'
 import { listOf } from '../../shared/wording.ts'
-import { removeReal, renameReal, withPinnedPath, withRealFile } from '../access/real-path.ts'
+import { removeReal, renameReal, withPinnedPath, withRealFile } from '../system/real-path.ts'
 import { compare, holds, overwrite, piecesOf, reading, statsAt } from './contents.ts'
 import type { Log, Step } from './log.ts'
 

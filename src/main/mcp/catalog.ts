@@ -3,8 +3,8 @@ import path from 'node:path'
 import * as z from 'zod'
 import { McpPrompt, McpTool, type McpServerRef } from '../../shared/mcp.ts'
 import type { Home } from '../config/home.ts'
+import { digestOf } from '../system/digest.ts'
 import type { Definition } from './definitions.ts'
-import { digestOf } from '../config/digest.ts'
 
 const ServerTool = McpTool.omit({ enabled: true }).extend({ schema: z.record(z.string(), z.unknown()) })
 export type ServerTool = z.infer<typeof ServerTool>

@@ -4,10 +4,10 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { ReadBuffer, serializeMessage, type JSONRPCMessage, type Transport } from '@modelcontextprotocol/client'
 import { spawn } from 'cross-spawn'
 import { messageOf } from '../../shared/errors.ts'
-import { platform } from '../sandbox/platform/platform.ts'
-import { TAG_VARIABLE } from '../sandbox/platform/table.ts'
-import { started } from '../sandbox/process.ts'
-import type { Runtime } from '../sandbox/runtime.ts'
+import { platform } from '../system/platform/current.ts'
+import { TAG_VARIABLE } from '../system/platform/table.ts'
+import { started } from '../system/process.ts'
+import type { Supervisor } from '../system/supervisor.ts'
 import { MAX_MESSAGE, TOO_LARGE } from './faults.ts'
 import type { ServerLog } from './log.ts'
 import type { Placed } from './placement.ts'
@@ -28,15 +28,15 @@ export class ChildTransport implements Transport {
   /** Why it ended, unless it was told to. */
   cause: string | null = null
   readonly placed: Placed
-  readonly #runtime: Runtime
+  readonly #supervisor: Supervisor
   readonly #log: ServerLog
   #child: ChildProcess | undefined
   #end: Promise<() => Promise<void>> | undefined
   #closed: Promise<void> | undefined
 
-  constructor(placed: Placed, runtime: Runtime, log: ServerLog) {
+  constructor(placed: Placed, supervisor: Supervisor, log: ServerLog) {
     this.placed = placed
-    this.#runtime = runtime
+    this.#supervisor = supervisor
     this.#log = log
   }
 
@@ -48,7 +48,7 @@ export class ChildTransport implements Transport {
     const { program, confined } = this.placed
     const { argv, cwd, env } = program
     const [file = '', ...args] = confined ? argv : platform.userProgram(argv)
-    const tag = confined?.tag ?? `${this.#runtime.id}-${crypto.randomUUID()}`
+    const tag = confined?.tag ?? `${this.#supervisor.id}-${crypto.randomUUID()}`
     const child = spawn(file, args, {
       cwd,
       env: { ...env, [TAG_VARIABLE]: tag },
@@ -69,7 +69,7 @@ export class ChildTransport implements Transport {
     const briefly = (event: Promise<unknown>) => Promise.race([event, sleep(PARTING_MS, null, { ref: false })])
 
     const { pid, exited } = await started(child)
-    const forget = this.#runtime.adopt(pid, tag)
+    const forget = this.#supervisor.adopt(pid, tag)
     void exited.then(async (code) => {
       await briefly(drained)
       if (this.#closed) return

@@ -12,7 +12,7 @@ import { codeOf, messageOf, Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import { LONGEST_TIMEOUT_MS } from '../config/config-file.ts'
 import type { ConfinedProgram } from '../sandbox/confined-programs.ts'
-import type { Runtime } from '../sandbox/runtime.ts'
+import type { Supervisor } from '../system/supervisor.ts'
 import { Calls, type Caller } from './calls.ts'
 import type { Catalog } from './catalog.ts'
 import { ChildTransport } from './child-transport.ts'
@@ -40,7 +40,7 @@ export interface ConnectionOptions extends Starting {
   /** The one thread that a project's program serves. */
   threadId: ThreadId | undefined
   secretStore: SecretStore
-  runtime: () => Runtime
+  supervisor: () => Supervisor
   onCatalog: (catalog: Catalog) => void
   /** It is of no further use. */
   onLost: (why: Refusal) => void
@@ -99,7 +99,7 @@ export class Connection {
         this.#options.onQuestion(answered)
       }
       const placed = await place(this.#options, threadId, { text: `The MCP server ${name}`, onQuestion, onRevoked })
-      this.#transport = new ChildTransport(placed, this.#options.runtime(), log)
+      this.#transport = new ChildTransport(placed, this.#options.supervisor(), log)
     }
     stopped.throwIfAborted()
 

@@ -8,17 +8,18 @@ import { limits } from '../../shared/limits.ts'
 import type { McpServerRef } from '../../shared/mcp.ts'
 import type { Project } from '../../shared/threads.ts'
 import type { Permissions } from '../access/permissions.ts'
-import { readProjectFile } from '../access/real-path.ts'
 import { readConfig } from '../config/config-file.ts'
-import type { Environment, Home } from '../config/home.ts'
+import type { Home } from '../config/home.ts'
 import type { Keys } from '../config/keys.ts'
-import { lineOfKey, textOf } from '../config/text.ts'
 import type { ConfinedPrograms } from '../sandbox/confined-programs.ts'
 import type { Store } from '../store/store.ts'
+import { digestOf } from '../system/digest.ts'
+import type { Environment } from '../system/environment.ts'
+import { readProjectFile } from '../system/real-path.ts'
+import { lineOfKey, textOf } from '../system/text.ts'
 import { codePathsOf } from './code-paths.ts'
-import { digestOf } from '../config/digest.ts'
 import { secretsInLine } from './secret-values.ts'
-import { expand, holdsVariable, parseTable, type Table } from './table.ts'
+import { expand, holdsVariable, parseTable, type Table, type Entry } from './table.ts'
 
 export interface McpOptions {
   home: Home
@@ -32,8 +33,6 @@ export interface McpOptions {
 }
 
 /** A server as a file has it. */
-export type Entry = { name: string } & ({ table: Table; problem: null } | { table: null; problem: string })
-
 export type Definition = Entry &
   McpServerRef & {
     file: string

@@ -1,6 +1,6 @@
 import type { FetchLike } from '@modelcontextprotocol/client'
 import { EnvHttpProxyAgent, fetch } from 'undici'
-import type { Environment } from '../config/home.ts'
+import type { Environment } from '../system/environment.ts'
 import { MAX_MESSAGE, TOO_LARGE } from './faults.ts'
 
 export interface Fetcher {

@@ -1,6 +1,6 @@
 import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
-import { isInside } from '../sandbox/paths.ts'
+import { isInside } from '../system/paths.ts'
 import { codePathsOf } from './code-paths.ts'
 import { scriptDigests, type Definition, type McpOptions } from './definitions.ts'
 import { expand } from './table.ts'

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { isJSONRPCRequest, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
-import type { Environment } from '../config/home.ts'
+import type { Environment } from '../system/environment.ts'
 import type { Calls } from './calls.ts'
 import { fetcherFor, type Fetcher } from './fetching.ts'
 import type { Address } from './launch.ts'

@@ -2,9 +2,8 @@ import { findNodeAtLocation, getNodeValue } from 'jsonc-parser'
 import * as z from 'zod'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import { readJson } from '../config/json.ts'
-import { describeIssues } from '../config/text.ts'
-import type { Entry } from './definitions.ts'
-import { parseTable, Word, type Table } from './table.ts'
+import { describeIssues } from '../system/text.ts'
+import { type Entry, parseTable, Word, type Table } from './table.ts'
 
 const MAX_SERVERS = 100
 

@@ -12,7 +12,7 @@ import {
   type StoredOAuthTokens,
 } from '@modelcontextprotocol/client'
 import { messageOf, Refusal } from '../../shared/errors.ts'
-import type { Environment } from '../config/home.ts'
+import type { Environment } from '../system/environment.ts'
 import { fetcherFor } from './fetching.ts'
 import type { ServerLog } from './log.ts'
 import type { SecretStore } from './secrets.ts'

@@ -1,8 +1,8 @@
 import * as z from 'zod'
 import type { McpServerRef } from '../../shared/mcp.ts'
-import type { Environment } from '../config/home.ts'
 import type { Keys } from '../config/keys.ts'
-import { digestOf } from '../config/digest.ts'
+import { digestOf } from '../system/digest.ts'
+import type { Environment } from '../system/environment.ts'
 import { expand, type Table } from './table.ts'
 
 const Secrets = z.object({

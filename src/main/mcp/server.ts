@@ -2,11 +2,11 @@ import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { McpServer } from '../../shared/mcp.ts'
 import { LONGEST_TIMEOUT_MS } from '../config/config-file.ts'
-import type { Runtime } from '../sandbox/runtime.ts'
+import { digestOf } from '../system/digest.ts'
+import type { Supervisor } from '../system/supervisor.ts'
 import { recallCatalog, rememberCatalog, type Catalog, type ServerTool } from './catalog.ts'
 import type { Connection } from './connection.ts'
 import { cautionOf, type Definition, type McpOptions } from './definitions.ts'
-import { digestOf } from '../config/digest.ts'
 import { NeedsSignIn } from './faults.ts'
 import { folderOf } from './folders.ts'
 import { ServerLog } from './log.ts'
@@ -20,7 +20,7 @@ const FIRST_WAIT_MS = 3000
 const LONGEST_BACKOFF_MS = 60_000
 
 export interface ServerOptions extends McpOptions {
-  runtime: () => Runtime
+  supervisor: () => Supervisor
   hasSandbox: () => boolean
   changed: () => void
   /** Reads the server's file again. */
@@ -192,7 +192,7 @@ export class Server {
         secrets: secretStore.read(),
         secretStore,
         log,
-        runtime: options.runtime,
+        supervisor: options.supervisor,
         onLost: lose,
         onQuestion: (answered) => {
           if (this.#questions++ === 0) options.changed()

@@ -5,7 +5,7 @@ import type { ProjectId, ThreadId } from '../../shared/ids.ts'
 import type { McpServer, McpServerRef } from '../../shared/mcp.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { covers } from '../sandbox/policy.ts'
-import { Runtime } from '../sandbox/runtime.ts'
+import { Supervisor } from '../system/supervisor.ts'
 import type { Tool } from '../tools/tool.ts'
 import { forgetCatalog } from './catalog.ts'
 import {
@@ -38,7 +38,7 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
   /** Projects that a headless run was granted, which no stored grant shows. */
   readonly #grantedForThisRun = new Set<ProjectId>()
   readonly #inTurn = pLimit(1)
-  #runtime: Runtime | undefined
+  #supervisor: Supervisor | undefined
   #hasSandbox = true
   #closed = false
 
@@ -46,7 +46,7 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
     super()
     this.options = {
       ...options,
-      runtime: () => (this.#runtime ??= new Runtime()),
+      supervisor: () => (this.#supervisor ??= new Supervisor()),
       hasSandbox: () => this.#hasSandbox,
       changed: () => {
         if (!this.#closed) this.emit('changed')
@@ -256,6 +256,6 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
     this.#closed = true
     for (const server of this.#servers.values()) this.#drop(server)
     await Promise.all([...this.#leaving, this.#inTurn(() => {})])
-    await this.#runtime?.close()
+    await this.#supervisor?.close()
   }
 }

@@ -1,8 +1,8 @@
 import * as z from 'zod'
 import { FieldRefusal, Refusal } from '../../shared/errors.ts'
 import { BaseUrl } from '../config/config-file.ts'
-import type { Environment } from '../config/home.ts'
-import { describeIssues } from '../config/text.ts'
+import type { Environment } from '../system/environment.ts'
+import { describeIssues } from '../system/text.ts'
 
 /** People write a port or a switch without quotes. */
 export const Word = z
@@ -109,3 +109,5 @@ export function startupSeconds({ startup_timeout_sec: sec, startup_timeout_ms: m
 export function offers({ enabled_tools: enabled, disabled_tools: disabled }: Table, tool: string): boolean {
   return (enabled?.includes(tool) ?? true) && !disabled?.includes(tool)
 }
+
+export type Entry = { name: string } & ({ table: Table; problem: null } | { table: null; problem: string })

@@ -1,6 +1,6 @@
+import { digestOf } from '../system/digest.ts'
 import type { ToolSpec } from '../tools/tool.ts'
 import type { ServerTool } from './catalog.ts'
-import { digestOf } from '../config/digest.ts'
 
 const LONGEST_NAME = 64
 const DESCRIPTION_CHARS = 4096

@@ -1,7 +1,7 @@
 import { Refusal } from '../../shared/errors.ts'
 import type { Result } from '../../shared/methods.ts'
-import type { Environment } from '../config/home.ts'
 import { keysInMemory } from '../config/keys.ts'
+import type { Environment } from '../system/environment.ts'
 import { presets } from './catalogue.ts'
 import { recognise } from './local-servers.ts'
 import { listModels } from './model-list.ts'

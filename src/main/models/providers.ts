@@ -1,9 +1,9 @@
 import { Refusal } from '../../shared/errors.ts'
 import type { Api, Provider } from '../../shared/models.ts'
 import { BaseUrl, type Config, type ProviderTable } from '../config/config-file.ts'
-import type { Environment } from '../config/home.ts'
 import type { Keys } from '../config/keys.ts'
-import { describeIssues } from '../config/text.ts'
+import type { Environment } from '../system/environment.ts'
+import { describeIssues } from '../system/text.ts'
 import { hostedAt, presetNamed, presets, type ServerKind } from './catalogue.ts'
 
 export interface Credentials {

@@ -5,11 +5,11 @@ import type { ThreadId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
 import type { ArchivePreview, DeletionPreview, Worktree } from '../../shared/worktrees.ts'
 import { eraseThread } from '../review/erasing.ts'
-import { sweepLocks } from '../store/file-lock.ts'
+import { sweepLocks } from '../system/file-lock.ts'
 import type { Services } from '../threads/services.ts'
 import type { Threads } from '../threads/threads.ts'
 import { mendWorktree } from '../threads/worktree-upkeep.ts'
-import { lastingSiteOf, writableSiteOf } from '../threads/worktrees.ts'
+import { lastingCheckoutOf, writableCheckoutOf } from '../threads/worktrees.ts'
 import {
   archivingOf,
   eraseWorktree,
@@ -43,7 +43,7 @@ export class Archive {
     return threads.familyOf(threads.get(id))
   }
 
-  #siteOf = (thread: Thread) => writableSiteOf(this.#services, thread, lastingSiteOf)
+  #checkoutOf = (thread: Thread) => writableCheckoutOf(this.#services, thread, lastingCheckoutOf)
 
   /** Null where neither the project's repository nor the worktree's folder is left, so that nothing can be saved. */
   async #remainsOf({ worktree, projectId }: Thread): Promise<Worktree | null> {
@@ -64,7 +64,7 @@ export class Archive {
     const found = await Promise.all(
       family.map(async (thread) => {
         const worktree = await this.#remainsOf(thread)
-        return worktree ? archivingOf(this.#siteOf(thread), worktree) : { unmerged: 0, rebuilt: [] }
+        return worktree ? archivingOf(this.#checkoutOf(thread), worktree) : { unmerged: 0, rebuilt: [] }
       }),
     )
     return {
@@ -79,7 +79,7 @@ export class Archive {
     const threads = family.map(async (thread) => {
       const remains = await this.#remainsOf(thread)
       const worktree = remains
-        ? await lossesOf(this.#siteOf(thread), remains)
+        ? await lossesOf(this.#checkoutOf(thread), remains)
         : thread.worktree && strandedOf(thread.worktree)
       return { id: thread.id, title: thread.title, worktree }
     })
@@ -99,7 +99,7 @@ export class Archive {
         await this.#services.journals.settle()
         // Without it the thread's files are still told from the merged ones, which Restore takes out.
         await mendWorktree(this.#services, each).catch(() => {})
-        if (remains) await removeWorktree(this.#siteOf(thread), remains)
+        if (remains) await removeWorktree(this.#checkoutOf(thread), remains)
         feed.updateThread(each, {
           archived: true,
           unread: false,
@@ -123,7 +123,7 @@ export class Archive {
         const worktree: Worktree | null = thread.worktree && { ...thread.worktree, state: 'new' }
         if (thread.worktree && !(await this.#remainsOf(thread)))
           throw new Refusal(`${lacking(store.projects.get(thread.projectId).path)}. Put it back or relink the project.`)
-        if (thread.worktree) await restoreWorktree(this.#siteOf(thread), thread.worktree)
+        if (thread.worktree) await restoreWorktree(this.#checkoutOf(thread), thread.worktree)
         feed.updateThread(thread.id, { archived: false, worktree, ...(thread.id === id && { updatedAt: Date.now() }) })
       }
     })
@@ -136,7 +136,7 @@ export class Archive {
       for (const thread of this.#family(id).toReversed()) {
         await this.#threads.vacate(thread.id)
         const remains = await this.#remainsOf(thread)
-        if (remains) await forgetWorktree(this.#siteOf(thread), remains)
+        if (remains) await forgetWorktree(this.#checkoutOf(thread), remains)
         if (thread.worktree) await eraseWorktree(thread.worktree.path)
         await eraseThread(this.#services, thread.id)
       }

@@ -6,14 +6,14 @@ import { limits } from '../../shared/limits.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
 import { listOf } from '../../shared/wording.ts'
 import { clip } from '../agent/clip.ts'
-import type { Parenthood } from '../threads/equipment.ts'
+import { asPatch } from '../changes/diffs/as-patch.ts'
+import type { ParentTurn } from '../threads/configuration.ts'
 import type { Services } from '../threads/services.ts'
 import type { NewMessage, Threads } from '../threads/threads.ts'
 import { titleFrom } from '../threads/titles.ts'
 import { Halt } from '../threads/turn.ts'
 import type { Children, Merge, Order } from '../tools/child-agents.ts'
 import type { LiveItem, ToolContext, ToolResult } from '../tools/tool.ts'
-import { asPatch } from '../changes/diffs/as-patch.ts'
 import { tryMerge } from '../worktrees/catch-up.ts'
 import { reportOf } from './child-report.ts'
 import { changesOf, deliver, mergeIn, placeOf, resolveRequest } from './landing-steps.ts'
@@ -30,10 +30,10 @@ export class ChildAgents implements Children {
   readonly #services: Services
   readonly #threads: Threads
   readonly #parentId: ThreadId
-  readonly #turn: Parenthood
+  readonly #turn: ParentTurn
   #spawned = 0
 
-  constructor(services: Services, threads: Threads, parentId: ThreadId, turn: Parenthood) {
+  constructor(services: Services, threads: Threads, parentId: ThreadId, turn: ParentTurn) {
     this.#services = services
     this.#threads = threads
     this.#parentId = parentId
@@ -49,7 +49,7 @@ export class ChildAgents implements Children {
     if (signal.aborted)
       await this.#threads.stop(child.id, signal.reason instanceof Halt ? signal.reason.status : 'stopped')
     const turn = await ended
-    await Promise.all([this.#threads.bench(child.id).commands.close(), settling.get(turn.id)])
+    await Promise.all([this.#threads.runtime(child.id).commands.close(), settling.get(turn.id)])
     this.#turn.count(turn.usage)
     return { ...turn, receipt: store.turns.find(turn.id)?.receipt ?? null }
   }
@@ -65,7 +65,7 @@ export class ChildAgents implements Children {
       receipt: null,
     }
     let item: LiveItem<typeof body> | undefined
-    const turn = await this.#turn.seat.during(() => this.#work(child, message, signal, () => (item = show(body))))
+    const turn = await this.#turn.slot.during(() => this.#work(child, message, signal, () => (item = show(body))))
     const answer = this.#services.store.items.answerIn(turn.id)
     const status = turn.status === 'completed' ? 'completed' : signal.aborted ? 'interrupted' : 'failed'
     item?.finish(status, { answer, receipt: turn.receipt })
@@ -92,7 +92,7 @@ export class ChildAgents implements Children {
           checks: parent.checks,
         },
       )
-      store.news.add(child.id, BRIEF[role])
+      store.pendingNotices.add(child.id, BRIEF[role])
       return child
     })
   }
@@ -122,8 +122,8 @@ export class ChildAgents implements Children {
     if (child.archived) throw new Refusal(`the user has archived agent ${agent}, so its changes cannot be merged.`)
     if (child.state === 'running') throw new Refusal(`agent ${agent} is busy with something that the user asked of it.`)
     const look = () => {
-      const { site, worktree } = placeOf(services, child.id)
-      return tryMerge(site, worktree, 'apply')
+      const { checkout, worktree } = placeOf(services, child.id)
+      return tryMerge(checkout, worktree, 'apply')
     }
 
     let merge = await look()
@@ -155,9 +155,9 @@ export class ChildAgents implements Children {
         await gate.patch(await asPatch(services.lists, changed), files)
       }
       const order = { method: 'apply', message: child.title, approved: tree } as const
-      const { shadows } = services.ledgers
+      const { snapshotRepositories } = services.trackers
       await turn.writing('merge', files, (journal) =>
-        deliver(services, order, { threadId: child.id, journal, shadows }),
+        deliver(services, order, { threadId: child.id, journal, snapshotRepositories }),
       )
       const from = { threadId: child.id, title: child.title }
       return {

@@ -13,7 +13,7 @@ const LONGEST_REST_MS = 5000
 const MOST_PATHS = 50
 
 const mayFollowEdits = (event: ThreadEvent): boolean =>
-  event.type === 'changes/stirred' ||
+  event.type === 'changes/outdated' ||
   (event.type === 'turn/changed' && event.turn.status !== 'running') ||
   (event.type === 'item/changed' && ['file_change', 'command_execution', 'landing'].includes(event.item.body.type))
 

@@ -7,12 +7,12 @@ import type { Decider } from '../journal/journals.ts'
 import { refuseIfArchived } from '../threads/folder.ts'
 import type { Services } from '../threads/services.ts'
 import { syncWorktree } from '../threads/worktree-upkeep.ts'
-import { siteOf, writableSiteOf, writingFor } from '../threads/worktrees.ts'
+import { checkoutOf, writableCheckoutOf, writingFor } from '../threads/worktrees.ts'
 import { catchUp } from '../worktrees/catch-up.ts'
-import type { Writer } from '../worktrees/checkout.ts'
 import { land, type Order } from '../worktrees/land.ts'
 import { hasHappened, type Landed, Outcome } from '../worktrees/outcome.ts'
 import { ownChanges } from '../worktrees/own-changes.ts'
+import type { Writer } from '../worktrees/writer.ts'
 
 // What the user's landing and a parent's merge of its child have in common.
 
@@ -21,16 +21,16 @@ export function placeOf(services: Services, threadId: ThreadId) {
   const thread = services.store.threads.get(threadId)
   if (!thread.worktree) throw new Refusal('This thread has no worktree: its changes are in the folder already.')
   refuseIfArchived(thread)
-  return { thread, worktree: thread.worktree, site: writableSiteOf(services, thread) }
+  return { thread, worktree: thread.worktree, checkout: writableCheckoutOf(services, thread) }
 }
 
 /** The thread's own changes, but for those to the files `except`. */
 export async function changesOf(services: Services, threadId: ThreadId, except = new Set<string>()) {
-  const { worktree, site } = placeOf(services, threadId)
-  const shadow = services.ledgers.shadows.of(worktree.path)
-  const edits = (await ownChanges(site, worktree, shadow)).filter(({ path }) => !except.has(path))
+  const { worktree, checkout } = placeOf(services, threadId)
+  const snapshots = services.trackers.snapshotRepositories.of(worktree.path)
+  const edits = (await ownChanges(checkout, worktree, snapshots)).filter(({ path }) => !except.has(path))
   const list = await services.lists.ofEdits(
-    [{ shadow, edits: edits.map((edit) => ({ ...edit, certain: true })) }],
+    [{ snapshots, edits: edits.map((edit) => ({ ...edit, certain: true })) }],
     worktree.path,
   )
   return { ...list, paths: edits.map(({ path }) => path) }
@@ -43,7 +43,8 @@ async function record(services: Services, { threadId, worktree, landed, tookIn }
   if (!thread) return
   store.transaction(() => {
     feed.updateThread(threadId, { worktree })
-    if (tookIn) store.news.add(threadId, 'Other people’s changes were merged into your files. Read before you edit.')
+    if (tookIn)
+      store.pendingNotices.add(threadId, 'Other people’s changes were merged into your files. Read before you edit.')
     if (landed) settleEdits(store, threadId, null)
   })
   await syncWorktree(services, threadId)
@@ -55,16 +56,16 @@ export const landingsIn = (services: Services): Decider => ({
   async happened(note) {
     const outcome = Outcome.parse(note)
     const thread = services.store.threads.find(outcome.threadId)
-    return thread ? hasHappened(siteOf(services, thread), outcome) : false
+    return thread ? hasHappened(checkoutOf(services, thread), outcome) : false
   },
   finish: (note) => record(services, Outcome.parse(note)),
 })
 
 /** Merges what the work will land on into the worktree, with any conflicts marked. Returns those. */
 export function mergeIn(services: Services, threadId: ThreadId, method: LandMethod): Promise<string[]> {
-  const { worktree, site } = placeOf(services, threadId)
+  const { worktree, checkout } = placeOf(services, threadId)
   return writingFor(services, threadId, 'catch-up', async (writer) => {
-    const { conflicts, outcome } = await catchUp(site, worktree, method, writer)
+    const { conflicts, outcome } = await catchUp(checkout, worktree, method, writer)
     if (outcome) await record(services, outcome)
     return conflicts
   })
@@ -72,8 +73,8 @@ export function mergeIn(services: Services, threadId: ThreadId, method: LandMeth
 
 /** Writes the work to the user's branch or files. */
 export async function deliver(services: Services, order: Order, writer: Writer): Promise<Landed> {
-  const { worktree, site } = placeOf(services, writer.threadId)
-  const outcome = await land(site, worktree, order, writer)
+  const { worktree, checkout } = placeOf(services, writer.threadId)
+  const outcome = await land(checkout, worktree, order, writer)
   await record(services, outcome)
   return outcome.landed
 }

@@ -11,11 +11,11 @@ import { shortfallOf } from '../evidence/shortfall.ts'
 import { verdictOf } from '../evidence/verdict.ts'
 import { checkProgramsOfPush } from '../git/outside.ts'
 import { commitMessageFor } from '../review/commit-message.ts'
-import { isInside } from '../sandbox/paths.ts'
+import { isInside } from '../system/paths.ts'
 import type { Services } from '../threads/services.ts'
 import type { Threads } from '../threads/threads.ts'
-import type { TurnChecks } from '../threads/turn-checks.ts'
 import type { Job } from '../threads/turn.ts'
+import type { TurnChecks } from '../threads/turn-checks.ts'
 import { mendWorktree, syncWorktree } from '../threads/worktree-upkeep.ts'
 import { writingFor } from '../threads/worktrees.ts'
 import { beginTrial, tryMerge } from '../worktrees/catch-up.ts'
@@ -69,10 +69,10 @@ function failedItsChecks({ store }: Services, threadId: ThreadId): boolean {
 }
 
 export async function preview(services: Services, threadId: ThreadId, method: LandMethod): Promise<LandingPreview> {
-  const { thread, worktree, site } = placeOf(services, threadId)
+  const { thread, worktree, checkout } = placeOf(services, threadId)
   const [{ carries, spared, ...outlook }, means] = await Promise.all([
-    previewLanding(site, worktree, method),
-    canPublish(site),
+    previewLanding(checkout, worktree, method),
+    canPublish(checkout),
   ])
   const { files, total, problem, paths } = await changesOf(services, threadId, new Set(spared))
   const { checks, blocker } = await landingChecks(services, thread)
@@ -100,8 +100,8 @@ async function checkMerged(checks: TurnChecks): Promise<string | undefined> {
 
 /** The checks run in the worktree, which holds the merged result meanwhile. A failure leaves both sides as they were. */
 export function landingJob(services: Services, { threadId, method, message, anyway }: Params<'landing/start'>): Job {
-  const { store, timeline, ledgers } = services
-  const { site } = placeOf(services, threadId)
+  const { store, timeline, trackers } = services
+  const { checkout } = placeOf(services, threadId)
   if (method !== 'apply' && message.trim() === '') throw new Refusal('Write a commit message first.')
   let shown: Set<string> | undefined
   let checked: string | undefined
@@ -114,8 +114,8 @@ export function landingJob(services: Services, { threadId, method, message, anyw
     const { worktree } = placeOf(services, threadId)
     const hasChecks = anyway ? required : checks.length > 0
     const trial = () =>
-      writingFor(services, threadId, 'catch-up', (writer) => beginTrial(site, worktree, method, writer))
-    const { conflicts, tree, paths } = await (hasChecks && !checked ? trial() : tryMerge(site, worktree, method))
+      writingFor(services, threadId, 'catch-up', (writer) => beginTrial(checkout, worktree, method, writer))
+    const { conflicts, tree, paths } = await (hasChecks && !checked ? trial() : tryMerge(checkout, worktree, method))
     if (conflicts.length > 0)
       throw new Refusal(`Nothing was brought home, because of conflicts in ${listOf(conflicts, 20)}.`)
     if (paths.length === 0) throw nothingToLand(worktree)
@@ -130,7 +130,7 @@ export function landingJob(services: Services, { threadId, method, message, anyw
       return null
     }
     signal.throwIfAborted()
-    return ledgers.asUser([{ root: site.home, paths }], () =>
+    return trackers.asUser([{ root: checkout.home, paths }], () =>
       writingFor(services, threadId, 'landing', (writer) =>
         deliver(services, { method, message, approved: tree }, writer),
       ),
@@ -175,9 +175,9 @@ export async function handOver(
   threadId: ThreadId,
   method: LandMethod,
 ): Promise<void> {
-  const { site, worktree } = placeOf(services, threadId)
+  const { checkout, worktree } = placeOf(services, threadId)
   const conflicts = await threads.alone(threadId, async () => {
-    if (!failedItsChecks(services, threadId) && (await tryMerge(site, worktree, method)).conflicts.length === 0)
+    if (!failedItsChecks(services, threadId) && (await tryMerge(checkout, worktree, method)).conflicts.length === 0)
       throw new Refusal('There is no conflict any more. The work can be brought home as it is.')
     return mergeIn(services, threadId, method)
   })
@@ -194,15 +194,15 @@ export async function openPullRequest(
   message: string,
 ): Promise<string> {
   const { sandbox, permissions } = services
-  const { worktree, site } = placeOf(services, threadId)
-  const [top, { home }] = [site.project ?? site.home, sandbox]
+  const { worktree, checkout } = placeOf(services, threadId)
+  const [top, { home }] = [checkout.project ?? checkout.home, sandbox]
   const writable = permissions.writable().filter((folder) => !isInside(folder, home.user))
   await checkProgramsOfPush(await sandbox.gitSettings.at(top), { top, home, writable })
   const [title = '', ...body] = message.split('\n')
-  const { programs } = threads.bench(threadId).commands
+  const { programs } = threads.runtime(threadId).commands
   return threads.alone(threadId, () =>
     writingFor(services, threadId, 'catch-up', (writer) =>
-      publish(site, worktree, { title, body: body.join('\n').trim() }, writer, programs),
+      publish(checkout, worktree, { title, body: body.join('\n').trim() }, writer, programs),
     ).finally(() => syncWorktree(services, threadId)),
   )
 }
@@ -222,7 +222,7 @@ export function followLandings(services: Services, threads: Threads): void {
       return
     // A landing has copied them itself.
     if (event.turn.undo !== 'gone' && event.turn.kind !== 'landing')
-      threads.bench(threadId).later(syncWorktree(services, threadId))
+      threads.runtime(threadId).later(syncWorktree(services, threadId))
     if (event.turn.kind !== 'work') return
     // After the other events of this commit, which still show the thread as it was.
     if (event.turn.undo === 'ready' || event.turn.undo === 'undone')

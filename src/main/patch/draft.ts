@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
-import { asRefusal, followLinks, isMissing, linkTargetAt } from '../access/real-path.ts'
+import { asRefusal, followLinks, isMissing, linkTargetAt } from '../system/real-path.ts'
 import { type Entry, type FileEntry, type LinkEntry, readEntry } from './entry.ts'
 
 /** Paths are real, but for the last name of a link that is removed or moved. */

@@ -1,7 +1,7 @@
 import { lstat, readlink } from 'node:fs/promises'
 import { Refusal } from '../../shared/errors.ts'
 import { limits } from '../../shared/limits.ts'
-import { asRefusal, isMissing, readRealFile, withPinnedPath } from '../access/real-path.ts'
+import { asRefusal, isMissing, readRealFile, withPinnedPath } from '../system/real-path.ts'
 
 /** `inode` is the same for all hard links to a file. A file that is yet to be made has neither that nor a mode. */
 export type FileEntry = { kind: 'file'; bytes: Buffer; mode: number | null; inode: string | null }

@@ -6,19 +6,19 @@ import type { TerminalId, ThreadId } from '../../shared/ids.ts'
 import type { ChangeList, ChangeScope } from '../../shared/review.ts'
 import { listOf } from '../../shared/wording.ts'
 import { notGranted } from '../access/path-check.ts'
-import { realPathOf } from '../access/real-path.ts'
-import { trustedFolders } from '../access/trusted-path.ts'
-import { readConfig } from '../config/config-file.ts'
-import { programsOfCommit } from '../git/for-commit.ts'
-import { launchDetached, openShell } from '../sandbox/shell.ts'
-import { commitFor } from '../threads/committing.ts'
-import { whoseFiles } from '../threads/own-files.ts'
-import type { Services } from '../threads/services.ts'
-import type { Workbench } from '../threads/workbench.ts'
-import { syncWorktree } from '../threads/worktree-upkeep.ts'
 import { editorCommand } from '../changes/diffs/editor.ts'
 import { headOf } from '../changes/diffs/repository.ts'
 import { agentsEdits, byFolder } from '../changes/tracking/groups.ts'
+import { readConfig } from '../config/config-file.ts'
+import { programsOfCommit } from '../git/for-commit.ts'
+import { realPathOf } from '../system/real-path.ts'
+import { trustedFolders } from '../system/trusted-path.ts'
+import { launchDetached, openShell } from '../terminals/user-shell.ts'
+import { commitFor } from '../threads/committing.ts'
+import { whoseFiles } from '../threads/own-files.ts'
+import type { ThreadRuntime } from '../threads/runtime.ts'
+import type { Services } from '../threads/services.ts'
+import { syncWorktree } from '../threads/worktree-upkeep.ts'
 import { commitMessageFor } from './commit-message.ts'
 
 export const rootOf = ({ store }: Services, threadId: ThreadId): string =>
@@ -32,14 +32,14 @@ function grantedRootOf(services: Services, threadId: ThreadId): string {
 }
 
 export async function listChanges(services: Services, threadId: ThreadId, scope: ChangeScope): Promise<ChangeList> {
-  const { store, lists, ledgers, sandbox } = services
+  const { store, lists, trackers, sandbox } = services
   if (scope.kind === 'uncommitted')
-    return lists.uncommitted(ledgers.shadows.of(grantedRootOf(services, threadId)), sandbox.environment)
+    return lists.uncommitted(trackers.snapshotRepositories.of(grantedRootOf(services, threadId)), sandbox.environment)
 
   const turnId = scope.kind === 'turn' ? scope.turnId : null
   const edits = turnId ? store.edits.ofTurn(turnId) : store.edits.ofThread(threadId)
   const { files, total, problem } = await lists.ofEdits(
-    byFolder(ledgers.shadows, agentsEdits(threadId, edits)),
+    byFolder(trackers.snapshotRepositories, agentsEdits(threadId, edits)),
     rootOf(services, threadId),
   )
   const gaps = store.turns.between(threadId, turnId, turnId).flatMap(({ undo, receipt }) => {
@@ -78,20 +78,20 @@ export async function draftCommit(services: Services, threadId: ThreadId): Promi
 /** `unsandboxed`: there is no sandbox, and the user lets the hooks run without one. */
 export async function commitChanges(
   services: Services,
-  bench: Workbench,
+  runtime: ThreadRuntime,
   { unsandboxed, ...order }: { fileIds: string[]; message: string; unsandboxed?: boolean | undefined },
 ) {
-  const threadId = bench.thread.id
+  const threadId = runtime.thread.id
   const runs = await whereHooksRun(services, threadId)
   const programs = programsOfCommit(await services.sandbox.gitSettings.at(grantedRootOf(services, threadId)))
   if (runs === 'no-sandbox' && programs.length > 0 && !unsandboxed)
     throw new Refusal(`There is no sandbox, so ${listOf(programs)} would run with your rights. Agree to that first.`)
   try {
-    const revision = await commitFor(services, bench, { ...order, sandboxed: runs === 'sandboxed' })
+    const revision = await commitFor(services, runtime, { ...order, sandboxed: runs === 'sandboxed' })
     await syncWorktree(services, threadId)
     return revision
   } finally {
-    services.feed.thread(threadId, { type: 'changes/stirred' })
+    services.feed.thread(threadId, { type: 'changes/outdated' })
   }
 }
 

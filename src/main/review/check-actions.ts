@@ -15,7 +15,7 @@ import { BUSY, type Job } from '../threads/turn.ts'
 
 // What a reviewer does with a receipt.
 
-type Stored = Pick<Services, 'store' | 'feed' | 'sandbox' | 'ledgers'>
+type Stored = Pick<Services, 'store' | 'feed' | 'sandbox' | 'trackers'>
 
 /** A turn that only checks. */
 export function checksJob(

@@ -1,19 +1,22 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
-import { removeTree } from '../sandbox/remove-tree.ts'
+import { removeTree } from '../system/remove-tree.ts'
 import type { Services } from '../threads/services.ts'
 
 /** How long a deletion waits for the database to be scrubbed. A large one goes on in the background. */
 const PATIENCE_MS = 2000
 
-type Needs = Pick<Services, 'store' | 'feed' | 'ledgers' | 'sandbox'>
+type Needs = Pick<Services, 'store' | 'feed' | 'trackers' | 'sandbox'>
 
 /** Erases a thread's snapshots, files and text. If that is cut off, the next start finishes it. */
-export async function eraseThread({ store, feed, ledgers, sandbox }: Needs, id: ThreadId): Promise<void> {
+export async function eraseThread({ store, feed, trackers, sandbox }: Needs, id: ThreadId): Promise<void> {
   store.erasures.add(id)
-  const keepers = store.edits.keepersOf(id)
-  await Promise.all([removeTree(sandbox.home.thread(id)), keepers.length > 0 && ledgers.shadows.drop(keepers)])
+  const owners = store.edits.ownersOf(id)
+  await Promise.all([
+    removeTree(sandbox.home.thread(id)),
+    owners.length > 0 && trackers.snapshotRepositories.drop(owners),
+  ])
   await store.erasures.deleteRows(id)
   feed.app({ type: 'thread/deleted', threadId: id })
   const scrubbing = store.erasures.scrub()

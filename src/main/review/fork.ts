@@ -11,7 +11,7 @@ import type { Services } from '../threads/services.ts'
 import type { Threads } from '../threads/threads.ts'
 import { UNTITLED } from '../threads/titles.ts'
 import { recordVerdict } from '../threads/verdicts.ts'
-import { siteOf, worktreeFor } from '../threads/worktrees.ts'
+import { checkoutOf, worktreeFor } from '../threads/worktrees.ts'
 import { discardWorktree } from '../worktrees/archive.ts'
 import { type Rewind, takeOverWork } from './fork-work.ts'
 import type { Undo } from './undo.ts'
@@ -62,7 +62,7 @@ async function copyThread(
   }
 
   const storeWork = await takeOverWork(services, original, thread, rewind).catch(async (error: unknown) => {
-    if (place) await discardWorktree(siteOf(services, thread), place.worktree)
+    if (place) await discardWorktree(checkoutOf(services, thread), place.worktree)
     throw error
   })
   const turnIds = new Map(kept.map((turn) => [turn.id, newId(TurnId)]))
@@ -86,7 +86,7 @@ async function copyThread(
         receipt: turn.receipt && { ...turn.receipt, checks },
         undo: turn.undo === 'none' ? 'none' : 'inherited',
       }
-      store.turns.add(id, store.owners.claim(), copy)
+      store.turns.add(id, store.instances.claim(), copy)
       store.turns.setUndoneBy(copy.id, store.turns.get(turn.id).undoneBy)
       recordVerdict(services, id, copy)
     }
@@ -103,8 +103,9 @@ async function copyThread(
       const status = item.status === 'in_progress' ? 'interrupted' : item.status
       if (turnId) store.items.add(id, { id: itemIds.get(item.id) ?? item.id, turnId, status, body: item.body }, null)
     }
-    if (filesDiffer && kept.length > 0) store.news.add(id, FILES_DIFFER)
-    if (attached && kept.length > 0) store.news.add(id, `Earlier attachments are now in ${home.attachments(id)}.`)
+    if (filesDiffer && kept.length > 0) store.pendingNotices.add(id, FILES_DIFFER)
+    if (attached && kept.length > 0)
+      store.pendingNotices.add(id, `Earlier attachments are now in ${home.attachments(id)}.`)
     feed.app({ type: 'thread/changed', thread: store.threads.get(id) })
   })
   await lookAtFiles(services, thread)
@@ -135,7 +136,7 @@ export async function forkThread(
     (!rewind && dropped.some((turn) => turn.undo !== 'none' && turn.undo !== 'undone')) ||
     store.edits
       .ofThread(threadId)
-      .some((edit) => edit.keeper !== edit.turnId && edit.keeper !== threadId && !rewound.has(edit.keeper))
+      .some((edit) => edit.owner !== edit.turnId && edit.owner !== threadId && !rewound.has(edit.owner))
   const copy = await copyThread(services, store.threads.get(threadId), kept, filesDiffer, inCopy)
   // The fork is made by now, so a message that cannot start waits in its queue.
   const attachments = (at === 'before' && store.items.firstMessageIn(turnId)?.attachments) || []

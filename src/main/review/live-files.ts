@@ -58,29 +58,29 @@ export class LiveFiles {
   }
 
   #watch(key: string, folder: string): () => void {
-    const { ledgers, feed } = this.#services
-    const ledger = ledgers.of(folder)
-    const stir = (): void =>
+    const { trackers, feed } = this.#services
+    const tracker = trackers.of(folder)
+    const announce = (): void =>
       this.#threads()
         .filter((thread) => filesKey(thread) === key)
-        .forEach(({ id }) => feed.thread(id, { type: 'changes/stirred' }))
+        .forEach(({ id }) => feed.thread(id, { type: 'changes/outdated' }))
 
     let timer: NodeJS.Timeout | undefined
     let state: 'idle' | 'looking' | 'outdated' | 'over' = 'idle'
     async function look(): Promise<void> {
       state = 'looking'
       const began = performance.now()
-      await ledger.cut()
+      await tracker.checkpoint()
       finish(performance.now() - began)
     }
     function finish(tookMs: number): void {
       if (state === 'over') return
-      stir()
+      announce()
       timer =
         state === 'outdated' ? setTimeout(() => void look(), Math.max(SETTLE_MS, REST_FACTOR * tookMs)) : undefined
       state = 'idle'
     }
-    const unwatch = ledger.shadow.watch(() => {
+    const unwatch = tracker.snapshots.watch(() => {
       if (state === 'looking') state = 'outdated'
       else if (state === 'idle') timer ??= setTimeout(() => void look(), SETTLE_MS)
     })

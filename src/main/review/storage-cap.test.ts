@@ -7,14 +7,14 @@ const now = 100 * DAY
 /** A turn alone holds its `bytes`, and `base` is what all of a project's turns share. */
 function project(name, base, sizes, { daysAgo = 0, logs = [] } = {}) {
   const made = (kind) => (bytes, n) => ({ name: `${kind}${n}`, bytes, at: now - daysAgo * DAY - 100 + n, undoes: true })
-  const own = { keepers: sizes.map(made(name)), logs: logs.map(made(`${name}-log`)) }
-  return { ...own, bytes: base + bytesOf([...own.keepers, ...own.logs]) }
+  const own = { owners: sizes.map(made(name)), logs: logs.map(made(`${name}-log`)) }
+  return { ...own, bytes: base + bytesOf([...own.owners, ...own.logs]) }
 }
 
 async function dropped(...projects) {
-  const freedBy = async (keepers) => bytesOf(keepers)
-  const { keepers, logs } = await overCap({ cap: 1000, bytes: bytesOf(projects), now, projects, freedBy })
-  return [...logs, ...keepers].map(({ name }) => name)
+  const freedBy = async (owners) => bytesOf(owners)
+  const { owners, logs } = await overCap({ cap: 1000, bytes: bytesOf(projects), now, projects, freedBy })
+  return [...logs, ...owners].map(({ name }) => name)
 }
 
 const turns = (count, bytes) => Array(count).fill(bytes)
@@ -37,7 +37,7 @@ test('what one project cannot give up is never taken from the others', async () 
 
 test('a project that has given up its old undos does not pay for them again with recent ones', async () => {
   const [old, recent] = [project('old', 0, [900], { daysAgo: 8 }), project('recent', 0, turns(10, 30))]
-  const both = { bytes: old.bytes + recent.bytes, keepers: [...old.keepers, ...recent.keepers], logs: [] }
+  const both = { bytes: old.bytes + recent.bytes, owners: [...old.owners, ...recent.owners], logs: [] }
   expect(await dropped(both, project('big', 0, turns(8, 100)))).toEqual(['old0', 'big0', 'big1'])
 })
 

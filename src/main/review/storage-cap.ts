@@ -18,7 +18,7 @@ interface Log {
 
 /** What could be dropped, oldest first. */
 export interface Droppable<K, L> {
-  keepers: K[]
+  owners: K[]
   logs: L[]
 }
 
@@ -28,7 +28,7 @@ export interface Usage<K, L> {
   now: number
   projects: (Droppable<K, L> & { bytes: number })[]
   /** Snapshots share their files, so this is no sum. */
-  freedBy(keepers: K[]): Promise<number>
+  freedBy(owners: K[]): Promise<number>
 }
 
 export const bytesOf = (files: { bytes: number }[]): number => files.reduce((sum, { bytes }) => sum + bytes, 0)
@@ -64,39 +64,39 @@ function fairShare(room: number, sizes: number[]): number {
 /** Above the cap, what is old goes first, whoever holds it. Then only projects above their share pay, the largest first. */
 export async function overCap<K extends Kept, L extends Log>(usage: Usage<K, L>): Promise<Droppable<K, L>> {
   const { cap, projects, now } = usage
-  const doomed: Droppable<K, L> = { keepers: [], logs: [] }
+  const doomed: Droppable<K, L> = { owners: [], logs: [] }
   if (usage.bytes <= cap) return doomed
   const room = cap * (1 - HEADROOM)
   const isRecent = ({ at }: { at: number }): boolean => now - at < RECENT_MS
   const oldestFirst = (a: { at: number }, b: { at: number }): number => a.at - b.at
 
   /** Logs before undos. Returns the bytes that it frees. */
-  async function take({ keepers, logs }: Droppable<K, L>, need: number): Promise<number> {
-    const before = await usage.freedBy(doomed.keepers)
-    const frees = async (some: K[]): Promise<number> => (await usage.freedBy([...doomed.keepers, ...some])) - before
+  async function take({ owners, logs }: Droppable<K, L>, need: number): Promise<number> {
+    const before = await usage.freedBy(doomed.owners)
+    const frees = async (some: K[]): Promise<number> => (await usage.freedBy([...doomed.owners, ...some])) - before
     const someLogs = await runOf(logs, async (some) => bytesOf(some), need, cap * WORTH)
-    const someKeepers = await runOf(keepers, frees, need - bytesOf(someLogs), cap * WORTH)
-    const freed = bytesOf(someLogs) + (someKeepers.length > 0 ? await frees(someKeepers) : 0)
+    const someOwners = await runOf(owners, frees, need - bytesOf(someLogs), cap * WORTH)
+    const freed = bytesOf(someLogs) + (someOwners.length > 0 ? await frees(someOwners) : 0)
     doomed.logs = doomed.logs.concat(someLogs)
-    doomed.keepers = doomed.keepers.concat(someKeepers)
+    doomed.owners = doomed.owners.concat(someOwners)
     return freed
   }
 
   const old = {
-    keepers: projects.flatMap(({ keepers }) => keepers.filter((each) => !isRecent(each))).toSorted(oldestFirst),
+    owners: projects.flatMap(({ owners }) => owners.filter((each) => !isRecent(each))).toSorted(oldestFirst),
     logs: projects.flatMap(({ logs }) => logs.filter((each) => !isRecent(each))).toSorted(oldestFirst),
   }
   await take(old, usage.bytes - room)
 
-  const gone = new Set<K | L>([...doomed.keepers, ...doomed.logs])
+  const gone = new Set<K | L>([...doomed.owners, ...doomed.logs])
   const left: Usage<K, L>['projects'] = []
-  for (const { bytes, keepers, logs } of projects) {
-    const taken = keepers.filter((each) => gone.has(each))
+  for (const { bytes, owners, logs } of projects) {
+    const taken = owners.filter((each) => gone.has(each))
     const freed = (taken.length > 0 ? await usage.freedBy(taken) : 0) + bytesOf(logs.filter((each) => gone.has(each)))
-    const latest = new Set(keepers.filter((each) => each.undoes && isRecent(each)).slice(-UNDOS_KEPT))
+    const latest = new Set(owners.filter((each) => each.undoes && isRecent(each)).slice(-UNDOS_KEPT))
     left.push({
       bytes: bytes - freed,
-      keepers: keepers.filter((each) => !gone.has(each) && !latest.has(each)),
+      owners: owners.filter((each) => !gone.has(each) && !latest.has(each)),
       logs: logs.filter((each) => !gone.has(each)),
     })
   }

@@ -7,9 +7,9 @@ import type { Params, Result } from '../../shared/methods.ts'
 import type { Storage as Sizes } from '../../shared/review.ts'
 import { editConfig, readConfig } from '../config/config-file.ts'
 import { noteLoss } from '../evidence/old-files.ts'
-import { removeTree } from '../sandbox/remove-tree.ts'
-import type { Keeper } from '../store/edits.ts'
-import { sweepLocks } from '../store/file-lock.ts'
+import type { SnapshotOwner } from '../store/edits.ts'
+import { sweepLocks } from '../system/file-lock.ts'
+import { removeTree } from '../system/remove-tree.ts'
 import type { Services } from '../threads/services.ts'
 import { saveTurn } from '../threads/settling.ts'
 import { bytesOf, overCap, type Droppable } from './storage-cap.ts'
@@ -17,7 +17,7 @@ import { bytesOf, overCap, type Droppable } from './storage-cap.ts'
 const MB = 1024 * 1024
 /** The cap is looked at after a turn, but no more often than this. */
 const LOOK_EVERY_MS = 60_000
-/** An undo that is being planned has a keeper and no edits yet. */
+/** An undo that is being planned has an owner and no edits yet. */
 const YOUNG_MS = 10_000
 
 interface File {
@@ -40,9 +40,9 @@ async function filesIn(folder: string): Promise<File[]> {
 }
 
 type Log = File & { threadId: ThreadId }
-type Doomed = Droppable<Keeper, Log>
+type Doomed = Droppable<SnapshotOwner, Log>
 
-const idsOf = (keepers: Keeper[]): string[] => keepers.map(({ id }) => id)
+const idsOf = (owners: SnapshotOwner[]): string[] => owners.map(({ id }) => id)
 
 /** Keeps snapshots and logs under their cap, and clears them. */
 export class Storage {
@@ -73,38 +73,38 @@ export class Storage {
   }
 
   async read(): Promise<Sizes> {
-    const { ledgers, sandbox } = this.#services
+    const { trackers, sandbox } = this.#services
     const [snapshots, logs, caches] = await Promise.all([
-      ledgers.shadows.bytes(),
+      trackers.snapshotRepositories.bytes(),
       this.#logs(),
       filesIn(sandbox.home.file('caches')),
     ])
     return { snapshots, logs: bytesOf(logs), caches: bytesOf(caches), cap: this.#cap }
   }
 
-  #idleKeepers(): Keeper[] {
+  #idleOwners(): SnapshotOwner[] {
     const { store, settling } = this.#services
     return store.edits
-      .idleKeepers()
+      .idleOwners()
       .filter(({ id }) => ![...settling.keys()].some((turnId) => turnId === id))
-      .filter(({ id, at }) => Date.now() - at > YOUNG_MS || store.turns.find(id) || store.edits.ofKeeper(id).length > 0)
+      .filter(({ id, at }) => Date.now() - at > YOUNG_MS || store.turns.find(id) || store.edits.ofOwner(id).length > 0)
   }
 
   /** The store forgets first, so that no turn ever offers an undo whose files are gone. */
-  async #drop({ keepers, logs }: Doomed): Promise<void> {
-    const { store, feed, ledgers, sandbox } = this.#services
+  async #drop({ owners, logs }: Doomed): Promise<void> {
+    const { store, feed, trackers, sandbox } = this.#services
     await Promise.all(logs.map(({ file }) => rm(file, { force: true })))
     store.transaction(() => {
-      for (const { id, threadId } of keepers) {
+      for (const { id, threadId } of owners) {
         const turn = store.turns.find(id)
         if (turn?.undo === 'ready' || turn?.undo === 'undone')
           saveTurn(this.#services, threadId, { ...turn, undo: 'gone' })
         noteLoss(store, threadId, id)
-        store.edits.removeKeeper(id)
-        feed.thread(threadId, { type: 'changes/stirred' })
+        store.edits.removeOwner(id)
+        feed.thread(threadId, { type: 'changes/outdated' })
       }
     })
-    await ledgers.shadows.drop(idsOf(keepers))
+    await trackers.snapshotRepositories.drop(idsOf(owners))
     await sweepLocks(sandbox.home.file('locks'))
   }
 
@@ -114,22 +114,22 @@ export class Storage {
   #idle = ({ threadId }: Log): boolean => !this.#isBusy(threadId)
 
   async #over(cap: number): Promise<Doomed> {
-    const { store, ledgers } = this.#services
-    const [snapshots, allLogs] = await Promise.all([ledgers.shadows.bytes(), this.#logs()])
+    const { store, trackers } = this.#services
+    const [snapshots, allLogs] = await Promise.all([trackers.snapshotRepositories.bytes(), this.#logs()])
     const bytes = snapshots + bytesOf(allLogs)
-    if (bytes <= cap) return { keepers: [], logs: [] }
-    const keepersOf = Map.groupBy(this.#idleKeepers(), this.#projectOf)
+    if (bytes <= cap) return { owners: [], logs: [] }
+    const ownersOf = Map.groupBy(this.#idleOwners(), this.#projectOf)
     const logsOf = Map.groupBy(allLogs, this.#projectOf)
     const projects = store.projects.all().map(async ({ id }) => {
-      const [keepers, logs] = [keepersOf.get(id) ?? [], logsOf.get(id) ?? []]
+      const [owners, logs] = [ownersOf.get(id) ?? [], logsOf.get(id) ?? []]
       return {
-        bytes: (await ledgers.shadows.bytesOf(idsOf(keepers))) + bytesOf(logs),
-        keepers: keepers.map((keeper) => ({ ...keeper, undoes: store.turns.find(keeper.id)?.undo !== 'none' })),
+        bytes: (await trackers.snapshotRepositories.bytesOf(idsOf(owners))) + bytesOf(logs),
+        owners: owners.map((owner) => ({ ...owner, undoes: store.turns.find(owner.id)?.undo !== 'none' })),
         logs: logs.filter(this.#idle).toSorted((a, b) => a.at - b.at),
       }
     })
-    const freedBy = (keepers: Keeper[]) => ledgers.shadows.freedBy(idsOf(keepers))
-    return overCap<Keeper & { undoes: boolean }, Log>({
+    const freedBy = (owners: SnapshotOwner[]) => trackers.snapshotRepositories.freedBy(idsOf(owners))
+    return overCap<SnapshotOwner & { undoes: boolean }, Log>({
       cap,
       bytes,
       now: Date.now(),
@@ -140,13 +140,13 @@ export class Storage {
 
   async #enforce(): Promise<void> {
     const doomed = await this.#over(this.#cap)
-    if (doomed.keepers.length + doomed.logs.length > 0) await this.#drop(doomed)
+    if (doomed.owners.length + doomed.logs.length > 0) await this.#drop(doomed)
   }
 
   async #doomedBy(action: Params<'storage/preview'>['action']): Promise<Doomed> {
     if (typeof action === 'number') return this.#over(action * MB)
     return {
-      keepers: action === 'snapshots' ? this.#idleKeepers() : [],
+      owners: action === 'snapshots' ? this.#idleOwners() : [],
       logs: action === 'logs' ? (await this.#logs()).filter(this.#idle) : [],
     }
   }
@@ -154,8 +154,8 @@ export class Storage {
   /** The threads that would lose something, the latest first. */
   async preview(action: Params<'storage/preview'>['action']): Promise<Result<'storage/preview'>> {
     const { threads, turns, projects } = this.#services.store
-    const { keepers, logs } = await this.#inTurn(() => this.#doomedBy(action))
-    const undoable = keepers.filter(({ id }) => ['ready', 'undone'].includes(turns.find(id)?.undo ?? ''))
+    const { owners, logs } = await this.#inTurn(() => this.#doomedBy(action))
+    const undoable = owners.filter(({ id }) => ['ready', 'undone'].includes(turns.find(id)?.undo ?? ''))
     const turnsOf = Map.groupBy(undoable, ({ threadId }) => threadId)
     const logsOf = Map.groupBy(logs, ({ threadId }) => threadId)
     return [...new Set([...turnsOf.keys(), ...logsOf.keys()])]

@@ -1,8 +1,8 @@
 import type { RepositoryChange, RepositoryStep } from '../../shared/repositories.ts'
 import type { UndoChoice } from '../../shared/review.ts'
-import type { Direction } from '../changes/repositories/reverse-refs.ts'
 import { reverseChanges } from '../changes/repositories/reverse.ts'
-import type { Shadow } from '../changes/snapshots/shadow.ts'
+import type { Direction } from '../changes/repositories/reverse-refs.ts'
+import type { SnapshotRepository } from '../changes/snapshots/snapshot-repository.ts'
 
 /** Without those that the user left out. One that they picked counts as certain. */
 export const chooseInGit = (changes: RepositoryChange[], { picked, leftOut }: UndoChoice): RepositoryChange[] =>
@@ -12,13 +12,13 @@ export const chooseInGit = (changes: RepositoryChange[], { picked, leftOut }: Un
 
 /** A step for each change that is chosen, and for each that could be. */
 export async function previewInGit(
-  shadow: Shadow,
+  snapshots: SnapshotRepository,
   changes: RepositoryChange[],
   choice: UndoChoice,
   direction: Direction,
 ): Promise<RepositoryStep[]> {
   async function outcomesOf(some: RepositoryChange[]) {
-    const steps = await reverseChanges(shadow, some, { direction, preview: true })
+    const steps = await reverseChanges(snapshots, some, { direction, preview: true })
     return new Map(steps.map(({ change, outcome }) => [change.id, outcome]))
   }
   const chosen = chooseInGit(changes, choice)

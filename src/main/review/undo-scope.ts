@@ -3,11 +3,11 @@ import type { ThreadId } from '../../shared/ids.ts'
 import type { RepositoryChange } from '../../shared/repositories.ts'
 import type { Reversal, UndoChoice } from '../../shared/review.ts'
 import type { Turn } from '../../shared/threads.ts'
+import { joined } from '../changes/snapshots/replay.ts'
+import { shownPath } from '../changes/tracking/groups.ts'
 import type { StoredEdit } from '../store/edits.ts'
 import type { Services } from '../threads/services.ts'
 import { settleOrphans } from '../threads/settling.ts'
-import { joined } from '../changes/snapshots/replay.ts'
-import { shownPath } from '../changes/tracking/groups.ts'
 
 const WHY_NOT: Record<Turn['undo'], string> = {
   none: 'That turn changed no file.',
@@ -36,7 +36,7 @@ export async function scopeOf(
     return {
       threadId,
       turns: later.filter(({ id }) => store.turns.get(id).undoneBy === undoneBy),
-      edits: store.edits.ofKeeper(undoneBy),
+      edits: store.edits.ofOwner(undoneBy),
       git: store.edits.restoredBy(undoneBy),
     }
   }
@@ -58,7 +58,7 @@ export function choose(edits: StoredEdit[], { picked, leftOut }: UndoChoice, roo
   const [unpicked, left] = [new Set(uncertain), new Set(leftOut)]
   for (const path of picked) unpicked.delete(path)
   // A revert goes with the edit that it took back: alone, its reversal would bring that edit back.
-  const isSure = (edit: StoredEdit): boolean => edit.certain && edit.keeper === edit.turnId
+  const isSure = (edit: StoredEdit): boolean => edit.certain && edit.owner === edit.turnId
   const chosen = changed.flatMap(([path, own]) => (left.has(path) ? [] : unpicked.has(path) ? own.filter(isSure) : own))
   const doubtful = new Set(uncertain)
   return {

@@ -5,14 +5,14 @@ import type { ThreadId, TurnId } from '../../shared/ids.ts'
 import { describeChanges, type RepositoryStep } from '../../shared/repositories.ts'
 import type { ChangeScope, Reversal, ReversalPreview, UndoChoice } from '../../shared/review.ts'
 import { listOf } from '../../shared/wording.ts'
-import type { StoredEdit } from '../store/edits.ts'
-import { refuseIfArchived } from '../threads/folder.ts'
-import type { Services } from '../threads/services.ts'
-import { saveTurn } from '../threads/settling.ts'
 import { reverseChanges } from '../changes/repositories/reverse.ts'
 import { writeReversal } from '../changes/snapshots/restore.ts'
 import { planReversal, type ReversalPlan } from '../changes/snapshots/reversal.ts'
 import { byFolder, shownPath } from '../changes/tracking/groups.ts'
+import type { StoredEdit } from '../store/edits.ts'
+import { refuseIfArchived } from '../threads/folder.ts'
+import type { Services } from '../threads/services.ts'
+import { saveTurn } from '../threads/settling.ts'
 import { rootOf } from './changes.ts'
 import { chooseInGit, previewInGit } from './undo-git.ts'
 import { conflictsIn, keptIn, warningsOf } from './undo-preview.ts'
@@ -40,24 +40,24 @@ export class Undo {
     await this.#inTurn(() => {})
   }
 
-  async #plan(reversal: Reversal, choice: UndoChoice, keeper: string | null) {
+  async #plan(reversal: Reversal, choice: UndoChoice, owner: string | null) {
     const { threadId, turns, edits, git } = await scopeOf(this.#services, reversal)
     const root = rootOf(this.#services, threadId)
     const { chosen, certain, uncertain } = choose(edits, choice, root)
-    if (keeper) this.#services.store.edits.addKeeper(keeper, threadId)
+    if (owner) this.#services.store.edits.addOwner(owner, threadId)
     const replace = new Set(choice.replaced.map((path) => resolve(root, path)))
-    const plan = await planReversal(byFolder(this.#services.ledgers.shadows, chosen), keeper, replace)
+    const plan = await planReversal(byFolder(this.#services.trackers.snapshotRepositories, chosen), owner, replace)
     const direction = reversal.action === 'redo' ? 'redo' : 'undo'
-    const shadow = this.#services.ledgers.shadows.of(root)
-    const steps = await previewInGit(shadow, git, choice, direction)
-    const reverseGit = () => reverseChanges(shadow, chooseInGit(git, choice), { direction, preview: false })
+    const snapshots = this.#services.trackers.snapshotRepositories.of(root)
+    const steps = await previewInGit(snapshots, git, choice, direction)
+    const reverseGit = () => reverseChanges(snapshots, chooseInGit(git, choice), { direction, preview: false })
     return { threadId, root, turns, plan, chosen, certain, uncertain, steps, reverseGit }
   }
 
   async preview(reversal: Reversal, choice: UndoChoice): Promise<ReversalPreview> {
     const { root, turns, plan, chosen, certain, uncertain, steps } = await this.#plan(reversal, choice, null)
-    const groups = plan.groups.map(({ shadow, edits }) => ({
-      shadow,
+    const groups = plan.groups.map(({ snapshots, edits }) => ({
+      snapshots,
       edits: edits.map((edit) => ({ ...edit, certain: true })),
     }))
     const { files } = await this.#services.lists.ofEdits(groups, root)
@@ -80,7 +80,7 @@ export class Undo {
     const isGranted = (folder: string): boolean => permissions.isGranted(folder) || permissions.canRead(thread, folder)
     // On the command line, naming the thread is the grant, as it is for exec.
     const root = rootOf(this.#services, threadId)
-    const folders = [...plan.groups.map(({ shadow }) => shadow.root), ...(inGit ? [root] : [])]
+    const folders = [...plan.groups.map(({ snapshots }) => snapshots.root), ...(inGit ? [root] : [])]
     const revoked = approvals.attended && folders.find((folder) => !isGranted(folder))
     if (revoked) throw new Refusal(`${revoked} is not granted. Grant it again first.`)
     const conflicts = conflictsIn(plan, chosen, root)
@@ -93,39 +93,39 @@ export class Undo {
   /** Returns the files that were changed. Git follows the files, and `record` is stored together with the edits. */
   async #write(
     plan: ReversalPlan,
-    how: { kind: keyof typeof TOLD; threadId: ThreadId; keeper: string; turnId: TurnId | null; since: number },
+    how: { kind: keyof typeof TOLD; threadId: ThreadId; owner: string; turnId: TurnId | null; since: number },
     { reverseGit, record }: { reverseGit?: () => Promise<RepositoryStep[]>; record?: () => void } = {},
   ): Promise<string[]> {
-    const { store, feed, ledgers, journals } = this.#services
-    const { kind, threadId, keeper, turnId, since } = how
+    const { store, feed, trackers, journals } = this.#services
+    const { kind, threadId, owner, turnId, since } = how
     const root = rootOf(this.#services, threadId)
-    const edits = plan.groups.flatMap(({ shadow, edits: group }) =>
-      group.map((edit) => ({ ...edit, root: shadow.root })),
+    const edits = plan.groups.flatMap(({ snapshots, edits: group }) =>
+      group.map((edit) => ({ ...edit, root: snapshots.root })),
     )
-    const files = plan.groups.map(({ shadow, edits: group }) => ({
-      root: shadow.root,
+    const files = plan.groups.map(({ snapshots, edits: group }) => ({
+      root: snapshots.root,
       paths: group.map(({ path }) => path),
     }))
     const changed = edits.map((edit) => shownPath(root, edit))
     const save = (steps: RepositoryStep[]): void =>
       store.transaction(() => {
-        for (const edit of edits) store.edits.add({ ...edit, keeper, turnId, certain: true })
-        if (changed.length > 0) store.news.add(threadId, `${TOLD[kind]}: ${listOf(changed, 200)}.`)
+        for (const edit of edits) store.edits.add({ ...edit, owner, turnId, certain: true })
+        if (changed.length > 0) store.pendingNotices.add(threadId, `${TOLD[kind]}: ${listOf(changed, 200)}.`)
         const restored = steps.flatMap(({ change, outcome }) => (outcome.kind === 'left' ? [] : change))
         if (restored.length > 0) {
-          store.edits.setRestored(keeper, restored)
+          store.edits.setRestored(owner, restored)
           const verb = kind === 'redo' ? 'redid' : 'undid'
-          store.news.add(threadId, `The user ${verb} this in git: ${describeChanges(restored).join('. ')}.`)
+          store.pendingNotices.add(threadId, `The user ${verb} this in git: ${describeChanges(restored).join('. ')}.`)
         }
         record?.()
-        feed.thread(threadId, { type: 'changes/stirred' })
+        feed.thread(threadId, { type: 'changes/outdated' })
       })
     await journals.use({ kind, threadId }, (journal) =>
-      ledgers.asUser(files, () =>
+      trackers.asUser(files, () =>
         journal.whole(async () => {
           await writeReversal(plan.groups, since, journal)
           const steps = (await reverseGit?.()) ?? []
-          await journal.decide(keeper, () => save(steps))
+          await journal.decide(owner, () => save(steps))
         }),
       ),
     )
@@ -135,8 +135,8 @@ export class Undo {
   /** One that changes nothing, as on another branch, is not used up. */
   apply(reversal: Reversal, choice: UndoChoice): Promise<string[]> {
     return this.#inTurn(async () => {
-      const keeper = crypto.randomUUID()
-      const { threadId, turns, plan, chosen, steps, reverseGit } = await this.#plan(reversal, choice, keeper)
+      const owner = crypto.randomUUID()
+      const { threadId, turns, plan, chosen, steps, reverseGit } = await this.#plan(reversal, choice, owner)
       const inGit = steps.some(({ outcome }) => outcome.kind !== 'left')
       this.#check(plan, threadId, chosen, inGit)
       if (plan.groups.length === 0 && !inGit) return []
@@ -144,11 +144,11 @@ export class Undo {
       const since = turns[0]?.startedAt ?? Date.now()
       const record = (): void => {
         for (const turn of turns) {
-          this.#services.store.turns.setUndoneBy(turn.id, redo ? null : keeper)
+          this.#services.store.turns.setUndoneBy(turn.id, redo ? null : owner)
           saveTurn(this.#services, threadId, { ...turn, undo: redo ? 'ready' : 'undone' })
         }
       }
-      return this.#write(plan, { kind: reversal.action, threadId, keeper, turnId: null, since }, { reverseGit, record })
+      return this.#write(plan, { kind: reversal.action, threadId, owner, turnId: null, since }, { reverseGit, record })
     })
   }
 
@@ -156,9 +156,9 @@ export class Undo {
   revert(threadId: ThreadId, scope: ChangeScope, fileId: string, hunk: number | null): Promise<string> {
     return this.#inTurn(async () => {
       const { store, lists } = this.#services
-      const keeper = crypto.randomUUID()
-      store.edits.addKeeper(keeper, threadId)
-      const plan = await planReversal([await lists.toRevert(fileId, hunk, keeper)], keeper)
+      const owner = crypto.randomUUID()
+      store.edits.addOwner(owner, threadId)
+      const plan = await planReversal([await lists.toRevert(fileId, hunk, owner)], owner)
       const [kept] = plan.kept
       if (kept) throw new Refusal(`${kept.path} cannot be reverted: ${kept.why}`)
       if (plan.conflicts.length === 0 && plan.groups.every(({ edits }) => edits.length === 0))
@@ -168,27 +168,27 @@ export class Undo {
       await this.#write(plan, {
         kind: 'revert',
         threadId,
-        keeper,
+        owner,
         turnId: turn?.id ?? null,
         since: turn?.startedAt ?? Date.now(),
       })
-      return keeper
+      return owner
     })
   }
 
   restore(threadId: ThreadId, revertId: string): Promise<void> {
     return this.#inTurn(async () => {
-      const { store, ledgers } = this.#services
-      const edits = store.edits.ofKeeper(revertId)
+      const { store, trackers } = this.#services
+      const edits = store.edits.ofOwner(revertId)
       if (edits.length === 0) throw new Refusal('That revert’s snapshots were cleared, so it cannot be put back.')
-      const keeper = crypto.randomUUID()
-      store.edits.addKeeper(keeper, threadId)
-      const plan = await planReversal(byFolder(ledgers.shadows, edits), keeper)
+      const owner = crypto.randomUUID()
+      store.edits.addOwner(owner, threadId)
+      const plan = await planReversal(byFolder(trackers.snapshotRepositories, edits), owner)
       this.#check(plan, threadId, [])
       await this.#write(plan, {
         kind: 'restore',
         threadId,
-        keeper,
+        owner,
         turnId: edits[0]?.turnId ?? null,
         since: Date.now(),
       })

@@ -3,7 +3,7 @@ import { mkdir, realpath, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { promisify } from 'node:util'
 import { codeOf, messageOf, Refusal } from '../../shared/errors.ts'
-import { program, systemEnvironment } from '../sandbox/programs.ts'
+import { program, systemEnvironment } from '../system/programs.ts'
 
 const files = import.meta.glob<string>('./**', {
   base: '../../../resources/sample',

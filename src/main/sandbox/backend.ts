@@ -1,13 +1,14 @@
 import type { Duplex } from 'node:stream'
 import type { Access } from '../../shared/access.ts'
-import type { Environment } from '../config/home.ts'
-import type { Runtime } from './runtime.ts'
+import type { Launch } from '../system/process.ts'
+import type { Supervisor } from '../system/supervisor.ts'
 
-export interface Launch {
-  argv: string[]
-  cwd: string
-  env: Environment
-  tty: boolean
+export interface Granted {
+  path: string
+  access: Access
+  gitFolder?: string | null
+  /** For a thread's worktree: the folders that its repository reads objects from. */
+  borrowed?: string[]
 }
 
 /** A real path and all below it, unless a deeper entry says otherwise. */
@@ -66,7 +67,7 @@ export interface Enclosure {
 }
 
 export interface EnclosureOptions {
-  runtime: Runtime
+  supervisor: Supervisor
   temporary: string
   proxySocket: string | null
 }

@@ -1,7 +1,7 @@
 import { once } from 'node:events'
+import type { Terminal } from '../terminals/terminal.ts'
 import type { Policy } from './backend.ts'
 import type { Output } from './output.ts'
-import type { Terminal } from './terminal.ts'
 
 export interface CommandFacts {
   /** The number by which the model knows it. */

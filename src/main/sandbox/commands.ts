@@ -1,33 +1,25 @@
 import path from 'node:path'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { TerminalId, ThreadId } from '../../shared/ids.ts'
-import type { Environment } from '../config/home.ts'
+import type { Environment } from '../system/environment.ts'
+import { platform } from '../system/platform/current.ts'
+import { TAG_VARIABLE } from '../system/platform/table.ts'
+import { Terminal } from '../terminals/terminal.ts'
 import { Command } from './command.ts'
-import { ConfinedPrograms, type Asker, type RunWatch } from './confined-programs.ts'
+import { ConfinedPrograms, type Bounds } from './confined-programs.ts'
 import { Confinement, type Prepared } from './confinement.ts'
 import { agentEnvironment } from './environment.ts'
 import type { Target } from './network/proxy.ts'
 import { Output, type Masker } from './output.ts'
-import { platform } from './platform/platform.ts'
-import { TAG_VARIABLE } from './platform/table.ts'
-import type { Granted } from './policy.ts'
 import type { Sandbox } from './sandbox.ts'
-import { Terminal } from './terminal.ts'
 import type { Stage } from './views/stage.ts'
 import type { View, ViewFile } from './views/view.ts'
 
-export interface CommandsOptions {
+export interface CommandsOptions extends Bounds {
   threadId: ThreadId
   cache: string
-  grants: () => Granted[]
   untrusted: () => string[]
-  /** What must stay as it is inside the folders that may be written. */
-  protected?: () => string[]
-  /** The variables that hold a model's key or an MCP server's token. */
-  keyNames(): string[]
   masker?: Masker
-  authorize(target: Target, asker: Asker): Promise<boolean>
-  gitWatch?: RunWatch
 }
 
 export interface CommandRequest {
@@ -56,7 +48,7 @@ export class Commands {
   readonly programs: ConfinedPrograms
   /** How many commands have been started. */
   started = 0
-  #keepers = 0
+  #holds = 0
   readonly #sandbox: Sandbox
   readonly #options: CommandsOptions
   readonly #logs: string
@@ -113,11 +105,11 @@ export class Commands {
     if (request.view && !viewed) throw new Refusal('The private view has ended.')
     if (viewed && !request.sandboxed) throw new Refusal('A command outside the sandbox cannot run in a private view.')
     const signal = viewed ? AbortSignal.any([request.signal, viewed.disposed]) : request.signal
-    const { runtime, terminals } = this.#sandbox
+    const { supervisor, terminals } = this.#sandbox
     const follow = await this.#options.gitWatch?.beforeStart(request.sandboxed ? this.#options.grants() : [])
     // Another process may have revoked a grant.
     await this.enforceGrants()
-    const tag = `${runtime.id}:${id}`
+    const tag = `${supervisor.id}:${id}`
     const env = { ...agentEnvironment(this.#sandbox.environment, this.#options.keyNames(), tty), [TAG_VARIABLE]: tag }
     const { start, policy }: Prepared = request.sandboxed
       ? await this.confinement.confine(
@@ -127,7 +119,7 @@ export class Commands {
       : {
           start(onOutput) {
             const launch = platform.unconfined(text, { cwd, env: environment?.(env) ?? env, tty })
-            return platform.startCommand(launch, runtime, onOutput)
+            return platform.startCommand(launch, supervisor, onOutput)
           },
           policy: null,
         }
@@ -154,7 +146,7 @@ export class Commands {
       output,
       request.timeoutMs,
     )
-    const forget = runtime.adopt(terminal.process.pid, tag)
+    const forget = supervisor.adopt(terminal.process.pid, tag)
     const stop = (): void => void command.kill('stopped')
     signal.addEventListener('abort', stop)
     terminal.once('gone', () => {
@@ -212,17 +204,17 @@ export class Commands {
 
   /** Keeps the sandbox open between the commands of a turn. An idle thread holds no process. */
   async keepingSandbox<Result>(work: () => Promise<Result>): Promise<Result> {
-    this.#keepers++
+    this.#holds++
     try {
       return await work()
     } finally {
-      this.#keepers--
+      this.#holds--
       this.#closeIfIdle()
     }
   }
 
   #closeIfIdle(): void {
-    if (this.#keepers > 0 || this.#views.size > 0) return
+    if (this.#holds > 0 || this.#views.size > 0) return
     void (this.#live.size === 0 ? this.confinement.close() : this.confinement.dismissStandby())
   }
 

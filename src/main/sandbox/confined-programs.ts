@@ -1,15 +1,15 @@
 import { lstatSync } from 'node:fs'
 import { isDeepStrictEqual } from 'node:util'
-import type { Environment } from '../config/home.ts'
-import type { Launch, Policy } from './backend.ts'
-import type { Commands, CommandsOptions } from './commands.ts'
+import type { Environment } from '../system/environment.ts'
+import { TAG_VARIABLE } from '../system/platform/table.ts'
+import type { Launch } from '../system/process.ts'
+import { spawnSubprocess } from '../system/subprocess/spawned.ts'
+import type { Subprocess, Report } from '../system/subprocess/subprocess.ts'
+import type { Policy, Granted } from './backend.ts'
+import type { Confinement } from './confinement.ts'
 import { agentEnvironment } from './environment.ts'
-import type { Errand, Report } from './errands/errand.ts'
-import { spawnErrand } from './errands/spawned.ts'
 import type { Target } from './network/proxy.ts'
 import { findObstacle } from './obstacle.ts'
-import { TAG_VARIABLE } from './platform/table.ts'
-import type { Granted } from './policy.ts'
 import type { Sandbox } from './sandbox.ts'
 
 /** Whatever wants to reach a host: a command, or a program of Warrant's in the sandbox. */
@@ -60,7 +60,24 @@ export interface ConfinedProgram {
 }
 
 type Live = Asker & Run & Pick<ConfinedProgram, 'reachedHosts'> & { order: ProgramOrder }
-type Owner = Pick<Commands, 'confinement' | 'enforceGrants' | 'keepingSandbox'>
+
+/** The thread's commands, whose sandbox the programs share. */
+interface Owner {
+  readonly confinement: Confinement
+  enforceGrants(): Promise<void>
+  keepingSandbox<Result>(work: () => Promise<Result>): Promise<Result>
+}
+
+/** What a thread's commands and programs may do. */
+export interface Bounds {
+  grants: () => Granted[]
+  /** What must stay as it is inside the folders that may be written. */
+  protected?: () => string[]
+  /** The variables that hold a model's key or an MCP server's token. */
+  keyNames(): string[]
+  authorize(target: Target, asker: Asker): Promise<boolean>
+  gitWatch?: RunWatch
+}
 
 /** A guard is lost when its file is replaced, as the user's git does with its config. */
 const birthsOf = ({ guards }: Policy) =>
@@ -70,11 +87,11 @@ const birthsOf = ({ guards }: Policy) =>
 export class ConfinedPrograms {
   readonly #sandbox: Sandbox
   readonly #commands: Owner
-  readonly #options: CommandsOptions
+  readonly #options: Bounds
   readonly #live = new Map<string, Live>()
   readonly #outside = new Set<{ isAllowed: () => boolean; end: () => void }>()
 
-  constructor(sandbox: Sandbox, commands: Owner, options: CommandsOptions) {
+  constructor(sandbox: Sandbox, commands: Owner, options: Bounds) {
     this.#sandbox = sandbox
     this.#commands = commands
     this.#options = options
@@ -82,11 +99,11 @@ export class ConfinedPrograms {
 
   /** The caller starts it. The sandbox stays open until it is released. */
   async prepare(order: ProgramOrder): Promise<ConfinedProgram> {
-    const { runtime, home, backend, environment } = this.#sandbox
+    const { supervisor, home, backend, environment } = this.#sandbox
     const { grants, gitWatch } = this.#options
     const { text, argv, cwd, variables } = order
     const id = crypto.randomUUID()
-    const tag = `${runtime.id}:${id}`
+    const tag = `${supervisor.id}:${id}`
     const gone = new AbortController()
     const released = Promise.withResolvers<void>()
     const release = (): void => {
@@ -129,12 +146,12 @@ export class ConfinedPrograms {
     }
   }
 
-  /** Runs an errand to its end. Its `env` comes on top of a command's. */
-  async run(errand: Errand, text: string): Promise<Report> {
-    const program = await this.prepare({ text, argv: errand.argv, cwd: errand.cwd, variables: errand.env })
+  /** Runs a subprocess to its end. Its `env` comes on top of a command's. */
+  async run(subprocess: Subprocess, text: string): Promise<Report> {
+    const program = await this.prepare({ text, argv: subprocess.argv, cwd: subprocess.cwd, variables: subprocess.env })
     try {
-      errand.signal?.throwIfAborted()
-      const report = await spawnErrand({ ...errand, ...program.launch })
+      subprocess.signal?.throwIfAborted()
+      const report = await spawnSubprocess({ ...subprocess, ...program.launch })
       const cause = report.code ? program.obstacle(report.stderr, report.code) : null
       return cause ? { ...report, stderr: `${report.stderr.trimEnd()}\n\nThis ran in the sandbox. ${cause}` } : report
     } finally {

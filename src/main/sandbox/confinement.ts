@@ -2,18 +2,18 @@ import { mkdirSync, mkdtempSync } from 'node:fs'
 import { mkdir, realpath } from 'node:fs/promises'
 import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
-import type { Environment } from '../config/home.ts'
-import type { Enclosure, Guard, Launch, Policy } from './backend.ts'
+import { writeGitConfig } from '../git/config.ts'
+import type { Environment } from '../system/environment.ts'
+import { isInside } from '../system/paths.ts'
+import { platform } from '../system/platform/current.ts'
+import type { Launch, OnOutput, Process } from '../system/process.ts'
+import { bash } from '../system/programs.ts'
+import { removeTree } from '../system/remove-tree.ts'
+import type { Enclosure, Guard, Policy, Granted } from './backend.ts'
 import { sandboxEnvironment } from './environment.ts'
-import { writeGitConfig } from './git-config.ts'
-import { withGuards } from './git-settings.ts'
+import { guardsFor, withGuards } from './named-guards.ts'
 import type { Proxy, Target } from './network/proxy.ts'
-import { isInside } from './paths.ts'
-import { platform } from './platform/platform.ts'
-import { accessTo, covers, policyFor, policyInView, stillReal, type Granted, type PolicyParts } from './policy.ts'
-import type { OnOutput, Process } from './process.ts'
-import { bash } from './programs.ts'
-import { removeTree } from './remove-tree.ts'
+import { accessTo, covers, policyFor, policyInView, stillReal, type PolicyParts } from './policy.ts'
 import type { Sandbox } from './sandbox.ts'
 import { Standby, type Order } from './standby.ts'
 import type { Stage, StageOrder } from './views/stage.ts'
@@ -75,7 +75,7 @@ export class Confinement {
 
   /** The thread's temporary folder, by its real name. It outlasts the enclosure. */
   get temporary(): string {
-    const folder = this.#temporary ?? path.join(mkdtempSync(path.join(this.#sandbox.runtime.folder, 't')), 'tmp')
+    const folder = this.#temporary ?? path.join(mkdtempSync(path.join(this.#sandbox.supervisor.folder, 't')), 'tmp')
     if (!this.#temporary) mkdirSync(folder)
     return (this.#temporary = folder)
   }
@@ -86,7 +86,7 @@ export class Confinement {
   }
 
   async #start(cwd: string): Promise<Opened> {
-    const { backend, runtime, home, environment } = this.#sandbox
+    const { backend, supervisor, home, environment } = this.#sandbox
     if (!backend) throw new Refusal('There is no sandbox on this system.')
     const { readable, cache, authorize, untrusted } = this.#options
     const { temporary } = this
@@ -101,8 +101,8 @@ export class Confinement {
     const socketPath = path.join(folder, `${crypto.randomUUID().slice(0, 6)}.sock`)
     const proxy = await startProxy({ socketPath, environment, authorize })
     try {
-      const enclosure = await backend.open({ runtime, temporary, proxySocket: socketPath })
-      return { enclosure, standby: new Standby(enclosure, runtime), proxy, toolchains, gitConfig, used: new Map() }
+      const enclosure = await backend.open({ supervisor, temporary, proxySocket: socketPath })
+      return { enclosure, standby: new Standby(enclosure, supervisor), proxy, toolchains, gitConfig, used: new Map() }
     } catch (error) {
       await proxy.close()
       throw error
@@ -126,7 +126,7 @@ export class Confinement {
 
   /** All that a command may see but its cache. */
   #partsOf({ toolchains, gitConfig, used }: Opened, grants: Granted[]): PolicyParts {
-    const { home, runtime, backend } = this.#sandbox
+    const { home, supervisor, backend } = this.#sandbox
     for (const grant of grants) used.set(`${grant.access} ${grant.path}`, grant)
     const homeShows =
       backend?.systemFolders.some((folder) => isInside(folder, home.user)) &&
@@ -138,14 +138,14 @@ export class Confinement {
         path: folder,
         access: 'read',
       })),
-      hidden: [home.root, runtime.folder, ...(homeShows ? [home.user] : [])],
+      hidden: [home.root, supervisor.folder, ...(homeShows ? [home.user] : [])],
     }
   }
 
   async stage(order: StageOrder, grants: () => Granted[]): Promise<Stage> {
     const { project } = order
     const [opened, { buildStage }] = await Promise.all([this.open(project), import('./views/stage.ts')])
-    const { home, runtime } = this.#sandbox
+    const { home, supervisor } = this.#sandbox
     const parts = this.#partsOf(opened, grants())
     const { exposures } = policyFor({ ...parts, toolchains: [], provided: [] })
     if (!stillReal({ path: project }) || accessTo(exposures, project) === 'hidden')
@@ -159,7 +159,7 @@ export class Confinement {
       granted: [...this.#options.untrusted(), ...parts.grants.map((grant) => grant.path)],
       toolchains: opened.toolchains,
       enclosure: opened.enclosure,
-      runtime,
+      supervisor,
     })
   }
 
@@ -168,10 +168,10 @@ export class Confinement {
     const { id, text, tty, signal, environment, stage } = order
     const [opened, gitGuards] = await Promise.all([
       this.open(order.cwd),
-      stage ? [] : this.#sandbox.gitSettings.guardsFor(grants()),
+      stage ? [] : guardsFor(this.#sandbox.gitSettings, grants()),
     ])
     const { enclosure, standby, gitConfig } = opened
-    const { home, runtime } = this.#sandbox
+    const { home, supervisor } = this.#sandbox
     const parts = this.#partsOf(opened, grants())
     const shared: Granted | null = writes(parts.grants) ? { path: this.#options.cache, access: 'write' } : null
     const cache = (stage?.cache ?? shared)?.path ?? path.join(enclosure.temporary, '.cache')
@@ -201,7 +201,7 @@ export class Confinement {
       if (started) return started
       const launch = await wrap(bash(text))
       signal.throwIfAborted()
-      return platform.startCommand(launch, runtime, onOutput)
+      return platform.startCommand(launch, supervisor, onOutput)
     }
     return { policy, start, wrap }
   }

@@ -1,5 +1,5 @@
 import path from 'node:path'
-import type { Environment } from '../config/home.ts'
+import type { Environment } from '../system/environment.ts'
 
 const without = (env: Environment, drop: (name: string, value: string) => boolean): Environment =>
   Object.fromEntries(Object.entries(env).filter(([name, value]) => value !== undefined && !drop(name, value)))

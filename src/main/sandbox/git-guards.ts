@@ -1,8 +1,7 @@
 import { lstatSync, readdirSync, readFileSync, realpathSync, type Stats } from 'node:fs'
 import path from 'node:path'
-import type { Guard } from './backend.ts'
-import { isInside } from './paths.ts'
-import type { Granted } from './policy.ts'
+import { isInside } from '../system/paths.ts'
+import type { Guard, Granted } from './backend.ts'
 
 // Runs before every command and asks only for metadata, so the calls are synchronous.
 function attempt<Value>(look: () => Value): Value | undefined {

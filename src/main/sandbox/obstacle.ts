@@ -3,9 +3,9 @@ import path from 'node:path'
 import type { Access, Obstacle } from '../../shared/access.ts'
 import { listOf } from '../../shared/wording.ts'
 import type { Home } from '../config/home.ts'
+import { isInside } from '../system/paths.ts'
 import type { Policy } from './backend.ts'
 import { hostListensOn } from './bubblewrap/host-ports.ts'
-import { isInside } from './paths.ts'
 import { accessTo } from './policy.ts'
 
 export interface Failure {

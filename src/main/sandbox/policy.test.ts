@@ -3,7 +3,7 @@ import os from 'node:os'
 import path from 'node:path'
 import * as fc from 'fast-check'
 import { afterAll, expect, test } from 'vitest'
-import { isInside } from './paths.ts'
+import { isInside } from '../system/paths.ts'
 import { accessTo, policyFor } from './policy.ts'
 
 const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'warrant-test-')))

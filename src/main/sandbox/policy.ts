@@ -1,17 +1,8 @@
 import { realpathSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import type { Access } from '../../shared/access.ts'
-import type { Exposure, Guard, Policy } from './backend.ts'
+import { isInside } from '../system/paths.ts'
+import type { Exposure, Granted, Guard, Policy } from './backend.ts'
 import { gitLayoutOf } from './git-guards.ts'
-import { isInside } from './paths.ts'
-
-export interface Granted {
-  path: string
-  access: Access
-  gitFolder?: string | null
-  /** For a thread's worktree: the folders that its repository reads objects from. */
-  borrowed?: string[]
-}
 
 export function covers(grants: readonly Granted[], { path, access }: Granted): boolean {
   return grants.some((grant) => isInside(grant.path, path) && (grant.access === 'write' || access === 'read'))

@@ -4,15 +4,16 @@ import path from 'node:path'
 import { promisify } from 'node:util'
 import type { SandboxStatus } from '../../shared/access.ts'
 import { messageOf, Refusal } from '../../shared/errors.ts'
-import type { Environment, Home } from '../config/home.ts'
+import type { Home } from '../config/home.ts'
+import { GitSettings } from '../git/settings.ts'
+import type { Environment } from '../system/environment.ts'
+import { isInside } from '../system/paths.ts'
+import { bash } from '../system/programs.ts'
+import { Supervisor } from '../system/supervisor.ts'
+import { Terminals } from '../terminals/terminals.ts'
 import type { Backend } from './backend.ts'
 import { bubblewrap } from './bubblewrap/backend.ts'
-import { GitSettings } from './git-settings.ts'
-import { isInside } from './paths.ts'
-import { bash } from './programs.ts'
-import { Runtime } from './runtime.ts'
 import { seatbelt } from './seatbelt/backend.ts'
-import { Terminals } from './terminals.ts'
 import { findToolchains } from './toolchains.ts'
 
 export function backendFor(platform: NodeJS.Platform): Backend | null {
@@ -26,7 +27,7 @@ export class Sandbox {
   readonly environment: Environment
   readonly backend: Backend | null
   readonly gitSettings: GitSettings
-  readonly runtime = new Runtime()
+  readonly supervisor = new Supervisor()
   readonly terminals = new Terminals()
   #status: Promise<SandboxStatus>
 
@@ -48,7 +49,7 @@ export class Sandbox {
 
   /** Only a command that really ran in a sandbox shows that one can start. */
   async #probe(): Promise<SandboxStatus> {
-    const { backend, runtime } = this
+    const { backend, supervisor } = this
     if (!backend) {
       return {
         state: 'off',
@@ -57,8 +58,8 @@ export class Sandbox {
       }
     }
     try {
-      const temporary = await mkdtemp(path.join(runtime.folder, 'probe-'))
-      const enclosure = await backend.open({ runtime, temporary, proxySocket: null })
+      const temporary = await mkdtemp(path.join(supervisor.folder, 'probe-'))
+      const enclosure = await backend.open({ supervisor, temporary, proxySocket: null })
       try {
         const launch = await enclosure.wrap(
           { exposures: [], guards: [] },
@@ -94,6 +95,6 @@ export class Sandbox {
 
   async close(): Promise<void> {
     await Promise.all([this.#status, this.terminals.close()])
-    await this.runtime.close()
+    await this.supervisor.close()
   }
 }

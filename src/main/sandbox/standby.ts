@@ -1,12 +1,12 @@
 import { statSync } from 'node:fs'
-import type { Environment } from '../config/home.ts'
+import type { Environment } from '../system/environment.ts'
+import { signal } from '../system/kill-tree.ts'
+import { TAG_VARIABLE } from '../system/platform/table.ts'
+import type { OnOutput, Process } from '../system/process.ts'
+import { bash } from '../system/programs.ts'
+import { Starter } from '../system/starter.ts'
+import type { Supervisor } from '../system/supervisor.ts'
 import type { Enclosure, Guard, Policy } from './backend.ts'
-import { signal } from './kill-tree.ts'
-import { TAG_VARIABLE } from './platform/table.ts'
-import type { OnOutput, Process } from './process.ts'
-import { bash } from './programs.ts'
-import type { Runtime } from './runtime.ts'
-import { Starter } from './starter.ts'
 
 /** A shell that has not answered by then was stopped by something. */
 const PATIENCE_MS = 1000
@@ -42,7 +42,7 @@ class Waiting {
   readonly #taken = Promise.withResolvers<boolean>()
   #onOutput: OnOutput = () => {}
 
-  constructor(starter: Starter, runtime: Runtime) {
+  constructor(starter: Starter, supervisor: Supervisor) {
     let taken = false
     const onOutput = (text: string): void => {
       this.#onOutput(taken ? text : text.slice(1))
@@ -52,7 +52,7 @@ class Waiting {
     void this.#started
       .then(async (process) => {
         if (!process) return
-        const forget = runtime.adopt(process.pid)
+        const forget = supervisor.adopt(process.pid)
         await process.exited
         if (taken) return
         process.release()
@@ -83,12 +83,12 @@ class Waiting {
  */
 export class Standby {
   readonly #enclosure: Enclosure
-  readonly #runtime: Runtime
+  readonly #supervisor: Supervisor
   #next: { identity: string; starter: Starter; waiting: Waiting } | undefined
 
-  constructor(enclosure: Enclosure, runtime: Runtime) {
+  constructor(enclosure: Enclosure, supervisor: Supervisor) {
     this.#enclosure = enclosure
-    this.#runtime = runtime
+    this.#supervisor = supervisor
   }
 
   /** Starts a command that needs no terminal. Null when no sandbox that fits it is standing by. */
@@ -112,8 +112,8 @@ export class Standby {
     const identity = JSON.stringify([launch, policy.guards.map(identityOf)])
     if (this.#next?.identity !== identity || !this.#next.starter.alive) void this.dismiss()
     const started = this.#next?.waiting.tell([text, cwd, ...own.map((pair) => pair.join('=')), ''], onOutput)
-    const starter = this.#next?.starter ?? new Starter(launch, this.#runtime.pipes)
-    this.#next = { identity, starter, waiting: new Waiting(starter, this.#runtime) }
+    const starter = this.#next?.starter ?? new Starter(launch, this.#supervisor.pipes)
+    this.#next = { identity, starter, waiting: new Waiting(starter, this.#supervisor) }
     return started ?? null
   }
 

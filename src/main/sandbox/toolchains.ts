@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs'
 import { readdir, readlink, stat } from 'node:fs/promises'
 import path from 'node:path'
-import type { Environment } from '../config/home.ts'
-import { isInside } from './paths.ts'
+import type { Environment } from '../system/environment.ts'
+import { isInside } from '../system/paths.ts'
 
 /** What programs need from beside their own folder. Credentials and settings there stay out of sight. */
 const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'pyvenv.cfg']

@@ -1,13 +1,13 @@
 import { constants, existsSync } from 'node:fs'
 import path from 'node:path'
 import { buffer } from 'node:stream/consumers'
-import { withRealFile } from '../access/real-path.ts'
 import { isolatedGit } from '../changes/snapshots/git.ts'
 import { plainName } from '../code/ripgrep.ts'
-import { textOf } from '../config/text.ts'
-import { unpacked } from '../config/unpacked.ts'
-import { runErrand } from '../sandbox/errands/run.ts'
-import { systemEnvironment } from '../sandbox/programs.ts'
+import { systemEnvironment } from '../system/programs.ts'
+import { withRealFile } from '../system/real-path.ts'
+import { runSubprocess } from '../system/subprocess/run.ts'
+import { textOf } from '../system/text.ts'
+import { unpacked } from '../system/unpacked.ts'
 import { kindOf } from './sources.ts'
 
 const MOST_FILES = 200
@@ -30,7 +30,7 @@ export const readStart = (real: string): Promise<string> =>
 /** Files that hold one of the texts, relative to the folder. The texts go by standard input, where `ps` has none. */
 export async function filesHolding(folder: string, texts: string[], { ignored = false } = {}): Promise<string[]> {
   const { rgPath } = await import('@vscode/ripgrep')
-  const { stdout } = await runErrand({
+  const { stdout } = await runSubprocess({
     argv: [
       ...[unpacked(rgPath), '--no-config', '--no-messages', '--hidden', '--null', '--files-with-matches'],
       ...[ignored ? '--no-ignore' : '--no-ignore-parent', '--glob=!{.git,node_modules,.venv}'],

@@ -2,8 +2,8 @@ import { setImmediate as nextTurn } from 'node:timers/promises'
 import pLimit from 'p-limit'
 import * as z from 'zod'
 import type { ProjectId } from '../../shared/ids.ts'
-import { realPathOf } from '../access/real-path.ts'
 import type { Store } from '../store/store.ts'
+import { realPathOf } from '../system/real-path.ts'
 import type { SecretArchive, Sighting } from './archive.ts'
 import { SourceFinder, stampOf, statsOf } from './finder.ts'
 import { readStart, shownBySource } from './holders.ts'
@@ -109,8 +109,8 @@ export class ProjectSecrets {
   }
 
   remember(sightings: Sighting[]): void {
-    const news = sightings.filter((sighting) => this.known.add(sighting))
-    this.#archive.add(this.#id, news)
+    const added = sightings.filter((sighting) => this.known.add(sighting))
+    this.#archive.add(this.#id, added)
   }
 
   /** Returns the values that are new, and could be ordinary. */

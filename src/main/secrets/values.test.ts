@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { textOf } from '../config/text.ts'
+import { textOf } from '../system/text.ts'
 import { kindOf, mayBeKey } from './sources.ts'
 import { secretsIn } from './values.ts'
 

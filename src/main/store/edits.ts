@@ -7,7 +7,7 @@ import { flag, json, type Database } from './database.ts'
 const State = z.union([z.enum(['absent', 'uncaptured']), z.object({ mode: FileMode, blob: z.string() })])
 
 const Row = z.object({
-  keeper: z.string(),
+  owner: z.string(),
   /** The turn whose changes it counts among, if any. */
   turnId: TurnId.nullable(),
   root: z.string(),
@@ -26,31 +26,33 @@ export type StoredEdit = z.infer<typeof Row>
 
 type Flag = 'settled' | 'ignored' | 'incidental'
 
-const Keeper = z.object({ id: z.string(), threadId: ThreadId, at: z.number() })
-export type Keeper = z.infer<typeof Keeper>
+const SnapshotOwner = z.object({ id: z.string(), threadId: ThreadId, at: z.number() })
+export type SnapshotOwner = z.infer<typeof SnapshotOwner>
 
 const Restored = z.object({ restored: json(z.array(RepositoryChange)) })
 
-const SELECT = 'SELECT *, turn_id AS turnId, was AS "before", became AS "after" FROM edits'
+const SELECT = 'SELECT *, keeper AS owner, turn_id AS turnId, was AS "before", became AS "after" FROM edits'
 
 /**
- * Who changed which file from what to what. The contents are in the snapshot store, held there by a keeper: a turn,
+ * Who changed which file from what to what. The contents are in the snapshot store, held there by an owner (in SQL, a keeper): a turn,
  * one undo, redo or revert of the user's, or a fork's own id for the edits that it took over. Lists are oldest first.
  */
 export function editTable(db: Database) {
   return {
-    addKeeper: (id: string, threadId: ThreadId): void =>
+    addOwner: (id: string, threadId: ThreadId): void =>
       void db.run('INSERT OR IGNORE INTO keepers (id, thread_id, at) VALUES (?, ?, ?)', id, threadId, Date.now()),
 
     /** Without those of running turns. */
-    idleKeepers: (): Keeper[] =>
+    idleOwners: (): SnapshotOwner[] =>
       db.all(
-        Keeper,
+        SnapshotOwner,
         `SELECT id, thread_id AS threadId, at FROM keepers WHERE id NOT IN (SELECT id FROM turns WHERE status = 'running') ORDER BY at`,
       ),
 
-    keepersOf: (threadId: ThreadId): string[] =>
-      db.all(Keeper.pick({ id: true }), 'SELECT id FROM keepers WHERE thread_id = ?', threadId).map(({ id }) => id),
+    ownersOf: (threadId: ThreadId): string[] =>
+      db
+        .all(SnapshotOwner.pick({ id: true }), 'SELECT id FROM keepers WHERE thread_id = ?', threadId)
+        .map(({ id }) => id),
 
     /** The files of a folder that a thread's edits since a time have left changed, with the time of the last. */
     changedBy: (threadId: ThreadId, root: string, since: number) =>
@@ -67,18 +69,18 @@ export function editTable(db: Database) {
       ),
 
     /** Its edits and checkpoints go with it. */
-    removeKeeper: (id: string): void => void db.run('DELETE FROM keepers WHERE id = ?', id),
+    removeOwner: (id: string): void => void db.run('DELETE FROM keepers WHERE id = ?', id),
 
     add(edit: Omit<StoredEdit, Flag> & Partial<Pick<StoredEdit, Flag>>): void {
-      const { keeper, turnId, root, path, before, after } = edit
+      const { owner, turnId, root, path, before, after } = edit
       const flags = [edit.certain, edit.settled, edit.ignored, edit.incidental].map((set) => Number(set ?? false))
       const sql = 'INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)'
-      db.run(sql, keeper, turnId, root, path, JSON.stringify(before), JSON.stringify(after), ...flags)
+      db.run(sql, owner, turnId, root, path, JSON.stringify(before), JSON.stringify(after), ...flags)
     },
 
     firstKeptAt: (threadId: ThreadId): number =>
-      db.first(Keeper.pick({ at: true }), 'SELECT at FROM keepers WHERE thread_id = ? ORDER BY at', threadId)?.at ??
-      Infinity,
+      db.first(SnapshotOwner.pick({ at: true }), 'SELECT at FROM keepers WHERE thread_id = ? ORDER BY at', threadId)
+        ?.at ?? Infinity,
 
     /** The files that a thread certainly made, and that are too large for a snapshot. */
     unkeptMadeBy: (threadId: ThreadId) =>
@@ -97,20 +99,20 @@ export function editTable(db: Database) {
     },
 
     /** The changes to git's own state that an undo took back. */
-    restoredBy: (keeper: string): RepositoryChange[] =>
-      db.first(Restored, 'SELECT restored FROM keepers WHERE id = ?', keeper)?.restored ?? [],
+    restoredBy: (owner: string): RepositoryChange[] =>
+      db.first(Restored, 'SELECT restored FROM keepers WHERE id = ?', owner)?.restored ?? [],
 
-    setRestored: (keeper: string, changes: RepositoryChange[]): void =>
-      void db.run('UPDATE keepers SET restored = ? WHERE id = ?', JSON.stringify(changes), keeper),
+    setRestored: (owner: string, changes: RepositoryChange[]): void =>
+      void db.run('UPDATE keepers SET restored = ? WHERE id = ?', JSON.stringify(changes), owner),
 
-    /** Settles a thread's edits of these paths, or with null of all, but for those of the keeper `except`. */
+    /** Settles a thread's edits of these paths, or with null of all, but for those of the owner `except`. */
     settle(threadId: ThreadId, paths: string[] | null, except = ''): void {
       const sql = `UPDATE edits SET settled = 1 WHERE keeper IN (SELECT id FROM keepers WHERE thread_id = ? AND id != ?)
         AND (? OR path IN (SELECT value FROM json_each(?)))`
       db.run(sql, threadId, except, Number(paths === null), JSON.stringify(paths ?? []))
     },
 
-    /** A turn in another process, or in a project inside this one, has a ledger of its own and may claim the same edit. */
+    /** A turn in another process, or in a project inside this one, has a tracker of its own and may claim the same edit. */
     doubtShared(turnId: TurnId): void {
       const overlapping = `SELECT other.id FROM turns AS other, turns AS own WHERE own.id = ? AND other.id != own.id
         AND other.id IN (SELECT id FROM keepers) AND other.started_at < coalesce(own.ended_at, ?) AND coalesce(other.ended_at, ?) > own.started_at`
@@ -119,7 +121,7 @@ export function editTable(db: Database) {
       db.run(sql, turnId, turnId, Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER)
     },
 
-    ofKeeper: (keeper: string): StoredEdit[] => db.all(Row, `${SELECT} WHERE keeper = ? ORDER BY seq`, keeper),
+    ofOwner: (owner: string): StoredEdit[] => db.all(Row, `${SELECT} WHERE keeper = ? ORDER BY seq`, owner),
     ofTurn: (turnId: TurnId): StoredEdit[] => db.all(Row, `${SELECT} WHERE turn_id = ? ORDER BY seq`, turnId),
     ofThread: (threadId: ThreadId): StoredEdit[] =>
       db.all(Row, `${SELECT} WHERE keeper IN (SELECT id FROM keepers WHERE thread_id = ?) ORDER BY seq`, threadId),

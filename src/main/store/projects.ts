@@ -45,12 +45,12 @@ export function projectTable(db: Database) {
         db.run('DELETE FROM projects WHERE path = ?', to)
         db.run('UPDATE projects SET path = ?, name = ? WHERE id = ?', to, name, id)
         const ofThreads = 'thread_id IN (SELECT id FROM threads WHERE project_id = ?)'
-        const ofKeepers = `keeper IN (SELECT id FROM keepers WHERE ${ofThreads})`
+        const ofOwners = `keeper IN (SELECT id FROM keepers WHERE ${ofThreads})`
         const places = [
           ['threads', 'cwd', 'project_id = ?'],
           ['grants', 'path', 'project_id = ?'],
-          ['edits', 'root', ofKeepers],
-          ['checkpoints', 'root', ofKeepers],
+          ['edits', 'root', ofOwners],
+          ['checkpoints', 'root', ofOwners],
           ['checked_files', 'root', ofThreads],
         ]
         for (const [table, column, isOwn] of places) {

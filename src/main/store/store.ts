@@ -5,10 +5,10 @@ import { editTable } from './edits.ts'
 import { erasureTable } from './erasures.ts'
 import { checkedFilesTable, checkMemoryTable, knownFailureTable } from './evidence.ts'
 import { historyTable } from './history.ts'
+import { Instances } from './instances.ts'
 import { itemTable } from './items.ts'
-import { newsTable } from './news.ts'
 import { noteTable } from './notes.ts'
-import { Owners } from './owners.ts'
+import { pendingNoticeTable } from './pending-notices.ts'
 import { consentTable, grantTable, hostTable, ruleTable, toolTable, unprotectedTable } from './permissions.ts'
 import { projectTable } from './projects.ts'
 import { queueTable } from './queue.ts'
@@ -19,10 +19,10 @@ import { turnTable } from './turns.ts'
 
 export function openStore(home: Home) {
   const db = new Database(home.file('warrant.db'))
-  const owners = new Owners(home.file('owners'))
+  const instances = new Instances(home.file('owners'))
   const erasures = erasureTable(db)
   return {
-    owners,
+    instances,
     projects: projectTable(db),
     threads: threadTable(db),
     turns: turnTable(db),
@@ -30,7 +30,7 @@ export function openStore(home: Home) {
     history: historyTable(db),
     steps: stepTable(db),
     queue: queueTable(db),
-    news: newsTable(db),
+    pendingNotices: pendingNoticeTable(db),
     notes: noteTable(db),
     search: searchTable(db),
     edits: editTable(db),
@@ -50,7 +50,7 @@ export function openStore(home: Home) {
     close(): void {
       erasures.close()
       db.close()
-      owners.close()
+      instances.close()
     },
   }
 }

@@ -6,21 +6,21 @@ import { Turn } from '../../shared/threads.ts'
 import { json, type Database } from './database.ts'
 
 const Row = Turn.extend({ usage: json(Usage), receipt: json(Turn.shape.receipt) })
-const OwnedRow = Row.extend({ threadId: ThreadId, owner: z.string() })
+const InstanceRow = Row.extend({ threadId: ThreadId, instance: z.string() })
 const LocatedRow = Row.extend({ threadId: ThreadId, undoneBy: z.string().nullable() })
 const SELECT =
-  'SELECT *, thread_id AS threadId, started_at AS startedAt, ended_at AS endedAt, undone_by AS undoneBy FROM turns'
+  'SELECT *, owner AS instance, thread_id AS threadId, started_at AS startedAt, ended_at AS endedAt, undone_by AS undoneBy FROM turns'
 
 export function turnTable(db: Database) {
   return {
-    add(threadId: ThreadId, owner: string, turn: Turn): void {
+    add(threadId: ThreadId, instance: string, turn: Turn): void {
       const { id, status, error, model, usage, startedAt, endedAt, kind, receipt, undo } = turn
       const sql = 'INSERT INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)'
       db.run(
         sql,
         id,
         threadId,
-        owner,
+        instance,
         status,
         error,
         model,
@@ -40,15 +40,15 @@ export function turnTable(db: Database) {
 
     find: (id: string): Turn | undefined => db.first(Row, `${SELECT} WHERE id = ?`, id),
 
-    /** With its thread, and the keeper of the undo that took it back. */
+    /** With its thread, and the owner of the undo that took it back. */
     get(id: TurnId) {
       const turn = db.first(LocatedRow, `${SELECT} WHERE id = ?`, id)
       if (!turn) throw new Refusal(`There is no turn ${id}.`)
       return turn
     },
 
-    setUndoneBy: (id: TurnId, keeper: string | null): void =>
-      void db.run('UPDATE turns SET undone_by = ? WHERE id = ?', keeper, id),
+    setUndoneBy: (id: TurnId, owner: string | null): void =>
+      void db.run('UPDATE turns SET undone_by = ? WHERE id = ?', owner, id),
 
     lastUndone: (threadId: ThreadId): Turn | undefined =>
       db.first(
@@ -75,7 +75,7 @@ export function turnTable(db: Database) {
     /** Turns that have ended and still owe one. */
     withoutReceipt: (threadId: ThreadId) =>
       db.all(
-        OwnedRow,
+        InstanceRow,
         `${SELECT} WHERE thread_id = ? AND status != 'running' AND kind != 'compact' AND receipt = 'null'`,
         threadId,
       ),
@@ -93,7 +93,7 @@ export function turnTable(db: Database) {
     /** Turns that are running, or that left a command running. */
     open: () =>
       db.all(
-        OwnedRow,
+        InstanceRow,
         `${SELECT} WHERE id IN (SELECT id FROM turns WHERE status = 'running'
           UNION ALL SELECT turn_id FROM items WHERE status = 'in_progress')`,
       ),

@@ -7,8 +7,8 @@ import { Refusal } from '../../shared/errors.ts'
 import { AttachmentId, newId, type ThreadId } from '../../shared/ids.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
 import type { Home } from '../config/home.ts'
-import { textOf } from '../config/text.ts'
 import type { Message } from '../store/history.ts'
+import { textOf } from '../system/text.ts'
 import { VIEWABLE } from '../tools/images.ts'
 
 const NAME_BYTES = 200

@@ -1,23 +1,28 @@
 import { HELD_BACK } from '../../shared/commit.ts'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import { listOf } from '../../shared/wording.ts'
-import { quoteWords } from '../access/shell/words.ts'
 import { draftMessage } from '../changes/diffs/draft.ts'
 import { settingsOf } from '../evidence/plan.ts'
 import { verdictOf, verdictOn } from '../evidence/verdict.ts'
+import { quoteWords } from '../shell/words.ts'
 import type { ToolContext } from '../tools/tool.ts'
 import { commitFor } from './committing.ts'
 import { whoseFiles } from './own-files.ts'
+import type { ThreadRuntime } from './runtime.ts'
 import type { Services } from './services.ts'
 import type { Place } from './timeline.ts'
 import type { TurnChecks } from './turn-checks.ts'
-import type { Workbench } from './workbench.ts'
 
-async function commit(services: Services, bench: Workbench, place: Place, { gate, changes, signal }: ToolContext) {
-  const { store, lists, ledgers, sandbox, timeline } = services
+async function commit(
+  services: Services,
+  runtime: ThreadRuntime,
+  place: Place,
+  { gate, changes, signal }: ToolContext,
+) {
+  const { store, lists, trackers, sandbox, timeline } = services
   const root = changes.projectRoot
   if (store.edits.ofThread(place.threadId).length === 0) return
-  const listed = await lists.uncommitted(ledgers.shadows.of(root), sandbox.environment)
+  const listed = await lists.uncommitted(trackers.snapshotRepositories.of(root), sandbox.environment)
   if (listed.problem && listed.files.length === 0) throw new Refusal(listed.problem)
   // Earlier turns' files too, since the verdict is on all of them together.
   const own = (await whoseFiles(services, place.threadId, listed.files)).filter((file) => file.own)
@@ -37,7 +42,7 @@ async function commit(services: Services, bench: Workbench, place: Place, { gate
   const message = draftMessage(asked, store.items.answerIn(place.turnId), paths)
   const order = { fileIds: files.map(({ id }) => id), message, sandboxed, signal }
   if (!sandboxed) changes.outside.add('ran git commit')
-  const revision = await changes.during({ checks: false }, () => commitFor(services, bench, order))
+  const revision = await changes.during({ checks: false }, () => commitFor(services, runtime, order))
   timeline.add(place, { type: 'notice', level: 'info', text: `Committed ${listOf(paths)} as ${revision}.` })
 }
 
@@ -50,7 +55,7 @@ export async function commitIfVerified(services: Services, place: Place, checks:
   const tree = (await changes.trees())[changes.projectRoot]
   if (!tree || verdictOn({ ...verdictOf(marked), snapshot: marked.tree }, tree).verdict !== 'verified') return
   if (!checks.resume()) return
-  await commit(services, checks.bench, place, context).catch((error: unknown) => {
+  await commit(services, checks.runtime, place, context).catch((error: unknown) => {
     signal.throwIfAborted()
     timeline.add(place, { type: 'notice', level: 'warning', text: `The turn was not committed: ${messageOf(error)}` })
   })

@@ -1,21 +1,22 @@
 import { existsSync } from 'node:fs'
 import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
-import { realPathOf } from '../access/real-path.ts'
-import { isWithinReach, trustedFolders } from '../access/trusted-path.ts'
 import type { Committer } from '../changes/diffs/commit.ts'
 import { type GitCall, tryGit } from '../changes/diffs/git.ts'
 import { type Repository, repositoryOf, withoutRedirects } from '../changes/diffs/repository.ts'
 import { settleEdits } from '../evidence/old-files.ts'
+import { gitConfigFolder } from '../git/config.ts'
 import { commitHooksIn, globalValue, settingsForHooks } from '../git/for-commit.ts'
 import { environmentWith } from '../git/formats.ts'
 import { settingsForSigning } from '../git/outside.ts'
-import { gitConfigFolder } from '../sandbox/git-config.ts'
-import type { GitSetup } from '../sandbox/git-settings.ts'
-import { isInside } from '../sandbox/paths.ts'
-import { covers, type Granted } from '../sandbox/policy.ts'
+import type { GitSetup } from '../git/settings.ts'
+import type { Granted } from '../sandbox/backend.ts'
+import { covers } from '../sandbox/policy.ts'
+import { isInside } from '../system/paths.ts'
+import { realPathOf } from '../system/real-path.ts'
+import { isWithinReach, trustedFolders } from '../system/trusted-path.ts'
+import type { ThreadRuntime } from './runtime.ts'
 import type { Services } from './services.ts'
-import type { Workbench } from './workbench.ts'
 
 type Needs = Pick<Services, 'store' | 'lists' | 'permissions' | 'sandbox'>
 
@@ -75,7 +76,7 @@ async function usersPaths({ permissions, sandbox }: Needs, setup: GitSetup): Pro
 /** Runs `work` with a git in a sandbox of the thread's, which has the user's hooks and filters but none of their keys. */
 async function withConfinedGit<Result>(
   services: Needs,
-  bench: Workbench,
+  runtime: ThreadRuntime,
   repository: Repository,
   setup: GitSetup,
   work: (call: GitCall) => Promise<Result>,
@@ -83,8 +84,8 @@ async function withConfinedGit<Result>(
   const { permissions, sandbox } = services
   const paths = await usersPaths(services, setup)
   const users = paths.map(([, file]): Granted => ({ path: file, access: 'read' }))
-  const added = [...(await writtenBy(repository, permissions.grantsOf(bench.thread))), ...users]
-  const grants = (): Granted[] => [...permissions.grantsOf(bench.thread), ...added]
+  const added = [...(await writtenBy(repository, permissions.grantsOf(runtime.thread))), ...users]
+  const grants = (): Granted[] => [...permissions.grantsOf(runtime.thread), ...added]
 
   // Git passes over a hook that it cannot see, without a word.
   for (const hook of commitHooksIn(setup)) {
@@ -99,28 +100,28 @@ async function withConfinedGit<Result>(
     )
   }
   const env = environmentWith([...settingsForHooks(setup), ...paths])
-  return bench.apart(grants, ({ programs }) =>
-    work({ cwd: repository.top, env, hooks: true, confined: (errand) => programs.run(errand, 'git commit') }),
+  return runtime.apart(grants, ({ programs }) =>
+    work({ cwd: repository.top, env, hooks: true, confined: (subprocess) => programs.run(subprocess, 'git commit') }),
   )
 }
 
 /** Commits listed files of the thread's folder, and returns the short revision. */
-export async function commitFor(services: Needs, bench: Workbench, order: CommitOrder): Promise<string> {
+export async function commitFor(services: Needs, runtime: ThreadRuntime, order: CommitOrder): Promise<string> {
   const { store, lists, sandbox } = services
   const { fileIds, message, sandboxed, signal } = order
-  const root = store.threads.rootOf(bench.thread)
+  const root = store.threads.rootOf(runtime.thread)
   const paths = fileIds.flatMap((id) => lists.partsOf(id)).map(({ after }) => after.path)
   const [repository, setup] = await Promise.all([repositoryOf(root, sandbox.environment), sandbox.gitSettings.at(root)])
   const user: Omit<Committer, 'hooked'> = {
     repository,
     signal,
-    warn: (text) => bench.warn(text),
+    warn: (text) => runtime.warn(text),
     ...(await authorOf(services, repository, setup)),
   }
   const commit = (hooked: GitCall) => lists.commit(fileIds, message, { ...user, hooked })
   const revision = await (sandboxed
-    ? withConfinedGit(services, bench, repository, setup, commit)
+    ? withConfinedGit(services, runtime, repository, setup, commit)
     : commit({ cwd: repository.top, env: withoutRedirects(sandbox.environment), hooks: true }))
-  settleEdits(store, bench.thread.id, paths)
+  settleEdits(store, runtime.thread.id, paths)
   return revision
 }

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs'
 import * as z from 'zod'
 import { listOf } from '../../shared/wording.ts'
-import { asRefusal } from '../access/real-path.ts'
 import type { Decider } from '../journal/journals.ts'
 import type { About, Log } from '../journal/log.ts'
 import { describeLeft, filesOf, finish, takeBack, WHEN_THERE_IS_ROOM } from '../journal/settle.ts'
 import type { Store } from '../store/store.ts'
+import { asRefusal } from '../system/real-path.ts'
 import type { Services } from './services.ts'
 import { settleOrphan } from './settling.ts'
 
@@ -24,9 +24,9 @@ const NAMES: Record<About['kind'], string> = {
 /** How far back the thread is searched for a notice that was given already. */
 const RECENT_ITEMS = 200
 
-/** A reversal is decided by storing its edits, and its note is their keeper. */
+/** A reversal is decided by storing its edits, and its note is their owner. */
 const reversals = (store: Store): Decider => ({
-  happened: async (note) => store.edits.ofKeeper(z.string().parse(note)).length > 0,
+  happened: async (note) => store.edits.ofOwner(z.string().parse(note)).length > 0,
   finish: async () => {},
 })
 
@@ -78,7 +78,7 @@ function tell({ store, feed, timeline }: Services, { threadId }: About, text: st
     return
   store.transaction(() => {
     timeline.add({ threadId, turnId: turn.id }, { type: 'notice', level: 'warning', text })
-    store.news.add(threadId, text)
-    feed.thread(threadId, { type: 'changes/stirred' })
+    store.pendingNotices.add(threadId, text)
+    feed.thread(threadId, { type: 'changes/outdated' })
   })
 }

@@ -1,10 +1,10 @@
 import type { Rule } from '../../shared/access.ts'
-import type { Host } from '../access/permissions.ts'
-import { readCommand } from '../access/shell/read.ts'
-import { deniedBy } from '../access/shell/rules.ts'
+import { deniedBy } from '../access/command-rules.ts'
+import type { NetworkHost } from '../access/permissions.ts'
+import { readCommand } from '../shell/read.ts'
+import type { ThreadRuntime } from './runtime.ts'
 import type { Services } from './services.ts'
 import type { Threads } from './threads.ts'
-import type { Workbench } from './workbench.ts'
 
 /** The gate decides what may start. This ends what is running already, when the user takes access away. */
 export class Enforcement {
@@ -16,14 +16,14 @@ export class Enforcement {
     this.#threads = threads
   }
 
-  get #benches(): Workbench[] {
-    return [...this.#threads.benches.values()]
+  get #runtimes(): ThreadRuntime[] {
+    return [...this.#threads.runtimes.values()]
   }
 
   /** Ends whatever is using access that is no longer granted. */
   async grantsChanged(): Promise<void> {
     const { permissions, mcp } = this.#services
-    const enforce = async ({ thread, allCommands }: Workbench): Promise<unknown> => {
+    const enforce = async ({ thread, allCommands }: ThreadRuntime): Promise<unknown> => {
       if (permissions.canRead(thread, thread.cwd)) return Promise.all(allCommands.map((each) => each.enforceGrants()))
       return Promise.all([
         this.#threads.isRunning(thread.id) && this.#threads.stop(thread.id),
@@ -31,14 +31,14 @@ export class Enforcement {
         mcp.release(thread.id),
       ])
     }
-    await Promise.all(this.#benches.map(enforce))
+    await Promise.all(this.#runtimes.map(enforce))
   }
 
   /** Ends the running commands that the rule let through. */
   async ruleRevoked({ projectId, threadId, effect, prefix }: Rule): Promise<void> {
     if (effect === 'deny') return
     const { store } = this.#services
-    const admitted = this.#benches
+    const admitted = this.#runtimes
       .filter(({ thread }) => thread.projectId === projectId)
       .filter(({ thread }) => !threadId || threadId === store.threads.headOf(thread).id)
       .flatMap(({ allCommands }) => allCommands.flatMap(({ live }) => live))
@@ -48,7 +48,7 @@ export class Enforcement {
     }
   }
 
-  async hostRevoked(host: Host): Promise<void> {
-    await Promise.all(this.#benches.map((bench) => bench.disconnect(host)))
+  async hostRevoked(host: NetworkHost): Promise<void> {
+    await Promise.all(this.#runtimes.map((runtime) => runtime.disconnect(host)))
   }
 }

@@ -1,8 +1,8 @@
 import { Refusal } from '../../shared/errors.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { notGranted } from '../access/path-check.ts'
-import { isFolder } from '../sandbox/paths.ts'
 import type { Store } from '../store/store.ts'
+import { isFolder } from '../system/paths.ts'
 import type { Services } from './services.ts'
 import { followFiles } from './verdicts.ts'
 import { readyWorktree } from './worktree-upkeep.ts'
@@ -27,10 +27,10 @@ export async function checkFolder(services: Services, thread: Thread): Promise<v
 
 /** Brings the verdicts on a thread's folder up to date with its files, where Warrant may look at them and can. */
 export async function lookAtFiles(services: Services, thread: Thread): Promise<void> {
-  const { store, permissions, ledgers } = services
+  const { store, permissions, trackers } = services
   const root = store.threads.rootOf(thread)
   if (thread.worktree?.state === 'removed' || !permissions.canRead(thread, root)) return
-  const snapshot = await ledgers.of(root).cut()
+  const snapshot = await trackers.of(root).checkpoint()
   if (snapshot) followFiles(services, root, snapshot.tree)
 }
 

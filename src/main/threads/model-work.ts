@@ -18,14 +18,14 @@ import { commandLineOf, planChecks, settingsOf, type Check } from '../evidence/p
 import { latestFacts } from '../evidence/shortfall.ts'
 import type { Message, Setup } from '../store/history.ts'
 import { refreshAndMend } from '../tools/placeholders.ts'
-import { toolsFor, type Equipment } from './equipment.ts'
+import { toolsFor, type TurnConfiguration } from './configuration.ts'
 import { takeQueued, type Said } from './queue.ts'
 import { Recorder } from './recorder.ts'
-import type { Seat } from './seats.ts'
+import type { ThreadRuntime } from './runtime.ts'
 import type { Services } from './services.ts'
+import type { Slot } from './slots.ts'
 import { isOverspent } from './spending.ts'
 import { titleFrom, UNTITLED } from './titles.ts'
-import type { Workbench } from './workbench.ts'
 
 export type ModelInput =
   /** `facts` are what the checks found, where the message is about that. */
@@ -41,7 +41,7 @@ export interface ModelWork {
   checks: Check[]
   /** They run even if the turn changes no file. */
   checksAnyway: boolean
-  run(turn: Pick<Agent, 'context' | 'verify'> & { seat: Seat; setUp: () => Promise<void> }): Promise<Ending>
+  run(turn: Pick<Agent, 'context' | 'verify'> & { slot: Slot; setUp: () => Promise<void> }): Promise<Ending>
 }
 
 const CONTINUE = 'The user asks you to go on from where the last turn ended.'
@@ -69,22 +69,22 @@ function beginning(
 /** Reads what the model is to be told. Call the returned function in the transaction that stores the turn. */
 export async function prepareModelWork(
   services: Services,
-  bench: Workbench,
-  equipment: Equipment,
+  runtime: ThreadRuntime,
+  configuration: TurnConfiguration,
   gate: Gate,
   input: ModelInput,
 ): Promise<(turn: Turn, before: Thread) => ModelWork> {
   const { store, feed, sandbox, permissions, approvals, mcp, cooldowns } = services
-  const { model, config, web, outputSchema, maxSteps = limits.stepsPerTurn } = equipment
-  const { id: threadId, cwd } = bench.thread
+  const { model, config, web, outputSchema, maxSteps = limits.stepsPerTurn } = configuration
+  const { id: threadId, cwd } = runtime.thread
   const { home } = sandbox
   const instructions = instructionsFor(config, home)
-  const root = store.threads.rootOf(bench.thread)
+  const root = store.threads.rootOf(runtime.thread)
   const secrets = services.secrets.of(threadId)
   const [status, facts, { checks }, knowledge] = await Promise.all([
     sandbox.status(),
-    (input.kind === 'message' && input.facts) || latestFacts(store, home, bench.thread),
-    planChecks(settingsOf(store, bench.thread), root),
+    (input.kind === 'message' && input.facts) || latestFacts(store, home, runtime.thread),
+    planChecks(settingsOf(store, runtime.thread), root),
     readKnowledge({
       root,
       cwd,
@@ -96,7 +96,7 @@ export async function prepareModelWork(
   ])
 
   function standing(): Message[] {
-    const { thread } = bench
+    const { thread } = runtime
     return [
       permissionsMessage({
         mode: permissions.modeOf(thread),
@@ -127,9 +127,9 @@ export async function prepareModelWork(
     if (input.kind === 'continue') recorder.note(CONTINUE)
     knowledge.problems.forEach(warn)
 
-    async function run({ context, verify, seat, setUp }: Parameters<ModelWork['run']>[0]): Promise<Ending> {
-      const own = toolsFor(services, bench, equipment, { recorder, seat, setUp, knowledge: knowledge.tools })
-      const served = input.kind === 'compact' ? () => [] : await mcp.toolsFor(bench.thread, context.signal, warn)
+    async function run({ context, verify, slot, setUp }: Parameters<ModelWork['run']>[0]): Promise<Ending> {
+      const own = toolsFor(services, runtime, configuration, { recorder, slot, setUp, knowledge: knowledge.tools })
+      const served = input.kind === 'compact' ? () => [] : await mcp.toolsFor(runtime.thread, context.signal, warn)
       let tools = own
       function situation(): (Setup | Message)[] {
         tools = [...own, ...served()]
@@ -146,12 +146,12 @@ export async function prepareModelWork(
         // A command in the background may have written a placeholder since the last call.
         if (context.commands.started > 0) await refreshAndMend(context).catch(() => {})
         // Nobody stops or archives a child, so what it alone uses would run on.
-        if (bench.thread.parent) bench.later(mcp.release(threadId))
+        if (runtime.thread.parent) runtime.later(mcp.release(threadId))
       })
     }
     // The turn that is continued may have ended before its checks.
     const decider = before.receipt && store.turns.find(before.receipt.turnId)
     const owesChecks = input.kind === 'continue' && Boolean(decider?.receipt?.proof) && decider?.status !== 'completed'
-    return { recorder, checks, checksAnyway: Boolean(equipment.checksAnyway) || owesChecks, run }
+    return { recorder, checks, checksAnyway: Boolean(configuration.checksAnyway) || owesChecks, run }
   }
 }

@@ -1,13 +1,13 @@
+import type { Mode } from '../../shared/access.ts'
 import { Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
-import type { Mode } from '../../shared/access.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { modeIn } from '../access/lineage.ts'
+import type { ThreadRuntime } from './runtime.ts'
 import type { Services } from './services.ts'
-import type { Workbench } from './workbench.ts'
 
 type Needs = Pick<Services, 'store' | 'feed' | 'permissions'>
-type Benches = ReadonlyMap<ThreadId, Workbench>
+type Runtimes = ReadonlyMap<ThreadId, ThreadRuntime>
 type Changes = Partial<Pick<Thread, 'mode' | 'planning'>>
 
 /** Commands outside the sandbox cannot go on after such a change. */
@@ -16,7 +16,7 @@ const confines = (was: Mode, mode: Mode): boolean => mode !== was && (was === 'f
 /** The running commands, of the thread and its children, that `setMode` would end. */
 export async function endedByMode(
   { store, permissions }: Needs,
-  benches: Benches,
+  runtimes: Runtimes,
   id: ThreadId,
   changes: Changes,
 ): Promise<string[]> {
@@ -26,7 +26,7 @@ export async function endedByMode(
   const ended: string[] = []
   for (const thread of store.threads.familyOf(head)) {
     const reading = permissions.grantsOf(thread).map((grant) => ({ ...grant, access: 'read' as const }))
-    for (const commands of benches.get(thread.id)?.allCommands ?? []) {
+    for (const commands of runtimes.get(thread.id)?.allCommands ?? []) {
       if (!(await commands.stillRunning())) continue
       const all = mode === 'read-only' && (await commands.confinement.exceeds(reading))
       ended.push(...commands.live.filter(({ facts }) => all || !facts.policy).map(({ facts }) => facts.text))
@@ -38,7 +38,7 @@ export async function endedByMode(
 /** Holds at once, for the thread's children too. */
 export async function setMode(
   { store, feed, permissions }: Needs,
-  benches: Benches,
+  runtimes: Runtimes,
   id: ThreadId,
   changes: Changes,
 ): Promise<void> {
@@ -47,7 +47,7 @@ export async function setMode(
   const confined = confines(permissions.modeOf(before), permissions.modeOf(feed.updateThread(id, changes)))
   const enforce = async (thread: Thread): Promise<void> => {
     if (thread.parent) feed.updateThread(thread.id, { mode: permissions.modeOf(thread) })
-    const all = benches.get(thread.id)?.allCommands ?? []
+    const all = runtimes.get(thread.id)?.allCommands ?? []
     const outside = confined ? all.flatMap(({ live }) => live).filter(({ facts }) => !facts.policy) : []
     await Promise.all([
       ...all.map((commands) => commands.enforceGrants()),

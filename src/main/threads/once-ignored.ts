@@ -1,18 +1,23 @@
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises'
 import path from 'node:path'
 import { isolatedGit } from '../changes/snapshots/git.ts'
-import type { Shadow } from '../changes/snapshots/shadow.ts'
+import type { SnapshotRepository } from '../changes/snapshots/snapshot-repository.ts'
 import type { Edit } from '../changes/snapshots/states.ts'
 import { fields, terminated } from '../git/formats.ts'
 
 /** Which of these names the .gitignore files that `edits` changed would have ignored before. */
-export async function onceIgnored(shadow: Shadow, edits: Edit[], names: string[], privateFolder: string) {
+export async function onceIgnored(
+  snapshots: SnapshotRepository,
+  edits: Edit[],
+  names: string[],
+  privateFolder: string,
+) {
   const changed = edits.filter((edit) => path.basename(edit.path) === '.gitignore')
   const originals = [...Map.groupBy(changed, (edit) => edit.path)].flatMap(([file, [first]]) =>
     typeof first?.before === 'object' ? { file, blob: first.before.blob } : [],
   )
   if (originals.length === 0 || names.length === 0) return new Set<string>()
-  const contents = await shadow.readAll(originals.map(({ blob }) => blob))
+  const contents = await snapshots.readAll(originals.map(({ blob }) => blob))
   const cwd = await mkdtemp(path.join(privateFolder, 'ignored-'))
   try {
     for (const { file, blob } of originals) {

@@ -3,13 +3,13 @@ import type { CommitFile } from '../../shared/commit.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import { limits } from '../../shared/limits.ts'
 import type { ChangedFile } from '../../shared/review.ts'
-import { readRealFile } from '../access/real-path.ts'
 import type { Candidate } from '../changes/diffs/change.ts'
 import { inBatches } from '../changes/snapshots/disk.ts'
 import { sameState } from '../changes/snapshots/states.ts'
 import { agentsEdits } from '../changes/tracking/groups.ts'
 import { statOf } from '../git/audit.ts'
 import type { StoredEdit } from '../store/edits.ts'
+import { readRealFile } from '../system/real-path.ts'
 import { onceIgnored } from './once-ignored.ts'
 import type { Services } from './services.ts'
 
@@ -25,7 +25,7 @@ function isWorkOf(edits: StoredEdit[], { before, after }: Candidate): boolean {
 
 /** Tells, for uncommitted files of a thread's folder, which are its work, and which of those must not go in unasked. */
 export async function whoseFiles(
-  { store, lists, secrets, ledgers, sandbox }: Pick<Services, 'store' | 'lists' | 'secrets' | 'ledgers' | 'sandbox'>,
+  { store, lists, secrets, trackers, sandbox }: Pick<Services, 'store' | 'lists' | 'secrets' | 'trackers' | 'sandbox'>,
   threadId: ThreadId,
   files: ChangedFile[],
 ): Promise<CommitFile[]> {
@@ -35,7 +35,7 @@ export async function whoseFiles(
   const known = secrets.of(threadId)
   await known.refresh()
   const names = files.map((file) => file.path)
-  const wereIgnored = await onceIgnored(ledgers.shadows.of(root), edits, names, sandbox.runtime.folder)
+  const wereIgnored = await onceIgnored(trackers.snapshotRepositories.of(root), edits, names, sandbox.supervisor.folder)
 
   const holdsSecret = (text: string): boolean => known.hide(text) !== text
 

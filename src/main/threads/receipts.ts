@@ -6,14 +6,14 @@ import { limits } from '../../shared/limits.ts'
 import { describeChanges, isReversible, type RepositoryChange } from '../../shared/repositories.ts'
 import type { Turn } from '../../shared/threads.ts'
 import { listOf } from '../../shared/wording.ts'
-import type { Findings } from '../evidence/records.ts'
-import { judged } from '../evidence/verdict.ts'
 import { headOf } from '../changes/diffs/repository.ts'
 import { isLog, looksGenerated } from '../changes/snapshots/generated.ts'
 import { sameState } from '../changes/snapshots/states.ts'
-import type { StoredEdit } from '../store/edits.ts'
 import { byFolder, shownPath } from '../changes/tracking/groups.ts'
 import type { Trees, TurnChanges } from '../changes/tracking/turn-changes.ts'
+import type { Findings } from '../evidence/records.ts'
+import { judged } from '../evidence/verdict.ts'
+import type { StoredEdit } from '../store/edits.ts'
 import type { Services } from './services.ts'
 
 type Note = Receipt['notes'][number]
@@ -45,7 +45,7 @@ function worthNaming(edits: StoredEdit[]): StoredEdit[] {
 }
 
 export async function receiptFor(
-  { store, ledgers, lists }: Services,
+  { store, trackers, lists }: Services,
   threadId: ThreadId,
   turnId: TurnId,
   closing: Closing,
@@ -61,7 +61,7 @@ export async function receiptFor(
   const edits = all.filter(({ incidental }) => !incidental)
   const ignored = worthNaming(all.filter(({ incidental }) => incidental))
   const unkept = edits.filter(({ before }) => before === 'uncaptured')
-  const list = await lists.ofEdits(byFolder(ledgers.shadows, edits), root).catch((error: unknown) => {
+  const list = await lists.ofEdits(byFolder(trackers.snapshotRepositories, edits), root).catch((error: unknown) => {
     failures.set(root, messageOf(error))
     return null
   })
@@ -147,7 +147,7 @@ export async function finalReceipt(
     changes.mayHaveWritten && noteHead(services, threadId),
   ])
   const failures = looks ? changes.failures : new Map<string, string>()
-  return receiptFor(services, threadId, changes.keeper, {
+  return receiptFor(services, threadId, changes.owner, {
     trees,
     failures,
     outside: [...changes.outside],

@@ -101,7 +101,7 @@ export class Recorder implements Transcript {
   }
 
   passOnNews(): void {
-    for (const text of this.#services.store.news.take(this.#place.threadId)) this.note(text)
+    for (const text of this.#services.store.pendingNotices.take(this.#place.threadId)) this.note(text)
   }
 
   add(body: ItemBody): void {

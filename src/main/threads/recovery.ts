@@ -84,10 +84,10 @@ export class Recovery {
       closeTurn(this.#records, threadId, turn)
       this.#unsaved.delete(threadId)
     }
-    const orphans = () => store.turns.open().filter(({ owner }) => !store.owners.isAlive(owner))
+    const orphans = () => store.turns.open().filter(({ instance }) => !store.instances.isAlive(instance))
     if (orphans().length === 0) return
     store.transaction(() => {
-      for (const { threadId, owner: _owner, ...turn } of orphans()) {
+      for (const { threadId, instance: _instance, ...turn } of orphans()) {
         // Where only its checks were cut off, the model's work is done.
         const status = store.threads.get(threadId).checking ? 'completed' : 'interrupted'
         if (turn.status === 'running') closeTurn(this.#records, threadId, { ...turn, status })

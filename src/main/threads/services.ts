@@ -1,17 +1,17 @@
 import { TurnId } from '../../shared/ids.ts'
 import type { Permissions } from '../access/permissions.ts'
 import type { Cooldowns } from '../agent/cooldowns.ts'
+import type { ChangeLists } from '../changes/diffs/lists.ts'
+import type { ChangeTrackers } from '../changes/tracking/change-trackers.ts'
 import type { Journals } from '../journal/journals.ts'
 import type { McpServers } from '../mcp/servers.ts'
-import type { Secrets } from '../secrets/secrets.ts'
 import type { Sandbox } from '../sandbox/sandbox.ts'
-import type { ChangeLists } from '../changes/diffs/lists.ts'
-import type { Ledgers } from '../changes/tracking/ledgers.ts'
+import type { Secrets } from '../secrets/secrets.ts'
 import type { Approvals } from './approvals.ts'
 import type { Attachments } from './attachments.ts'
 import type { Records } from './records.ts'
 import type { Recovery } from './recovery.ts'
-import type { Seats } from './seats.ts'
+import type { Slots } from './slots.ts'
 
 /** What all threads of one engine share. `api/engine.ts` wires it. */
 export interface Services extends Records {
@@ -20,12 +20,12 @@ export interface Services extends Records {
   approvals: Approvals
   recovery: Recovery
   sandbox: Sandbox
-  ledgers: Ledgers
+  trackers: ChangeTrackers
   journals: Journals
   lists: ChangeLists
   attachments: Attachments
   mcp: McpServers
-  seats: Seats
+  slots: Slots
   cooldowns: Cooldowns
   /** The receipts that are being computed for turns that have ended. */
   settling: Map<TurnId, Promise<unknown>>

@@ -5,7 +5,7 @@ import { copyIgnored } from '../worktrees/copy.ts'
 import { runOwnCommand } from './own-commands.ts'
 import type { Services } from './services.ts'
 import type { Place } from './timeline.ts'
-import { siteOf } from './worktrees.ts'
+import { checkoutOf } from './worktrees.ts'
 
 /** Gives a fresh worktree the project's ignored files, and runs its set-up command. A failure is tried again next turn. */
 export async function setUpWorktree(services: Services, place: Place, context: ToolContext): Promise<void> {
@@ -17,7 +17,7 @@ export async function setUpWorktree(services: Services, place: Place, context: T
   const notice = (level: 'info' | 'warning', text: string) => timeline.add(place, { type: 'notice', level, text })
 
   if (copy.length > 0) {
-    const { copied, missed } = await copyIgnored(siteOf(services, thread), worktree, copy)
+    const { copied, missed } = await copyIgnored(checkoutOf(services, thread), worktree, copy)
     if (copied.length > 0) notice('info', `Copied into the worktree: ${listOf(copied, 8)}.`)
     if (missed.length > 0) notice('warning', `Not copied into the worktree: ${listOf(missed, 8)}.`)
   }

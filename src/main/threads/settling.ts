@@ -17,7 +17,7 @@ export function saveTurn({ store, feed }: Pick<Services, 'store' | 'feed'>, thre
 
 /** Stores a turn with a receipt that is new, and so may be the thread's verdict. */
 export function saveReceipt(
-  services: Pick<Services, 'store' | 'feed' | 'ledgers'>,
+  services: Pick<Services, 'store' | 'feed' | 'trackers'>,
   threadId: ThreadId,
   turn: Turn,
 ): void {
@@ -42,26 +42,26 @@ export async function settleOrphan(
   turn: Turn,
   written = new Map<string, boolean>(),
 ): Promise<void> {
-  const { store, ledgers } = services
+  const { store, trackers } = services
   const closing: Closing = { trees: {}, failures: new Map(), outside: [], git: null, findings: null }
   const cutOff = store.items.hasCutOffCommand(turn.id)
   const catchUp = async (root: string, last: Snapshot): Promise<void> => {
     closing.trees[root] = last.tree
     if (!cutOff && written.size === 0) return
-    const shadow = ledgers.shadows.of(root)
-    const now = await shadow.capture({
-      keeper: turn.id,
+    const snapshots = trackers.snapshotRepositories.of(root)
+    const now = await snapshots.capture({
+      owner: turn.id,
       thorough: true,
       include: [...written.keys()].map((file) => relativeTo(root, file)),
     })
-    const edits = (await shadow.diff(last, now)).filter(({ path }) => cutOff || written.has(join(root, path)))
+    const edits = (await snapshots.diff(last, now)).filter(({ path }) => cutOff || written.has(join(root, path)))
     closing.trees[root] = now.tree
     store.transaction(() => {
       for (const edit of edits) {
         const certain = written.get(join(root, edit.path)) ?? false
         store.edits.add({
           ...edit,
-          keeper: turn.id,
+          owner: turn.id,
           turnId: turn.id,
           root,
           certain,
@@ -78,8 +78,8 @@ export async function settleOrphan(
         catchUp(root, Snapshot.parse(snapshot)).catch((error: unknown) => closing.failures.set(root, messageOf(error))),
       ),
   )
-  const shadow = ledgers.shadows.of(store.threads.rootOf(store.threads.get(threadId)))
-  const where = { shadow, keeper: turn.id, roots: () => [], nested: () => [] }
+  const snapshots = trackers.snapshotRepositories.of(store.threads.rootOf(store.threads.get(threadId)))
+  const where = { snapshots, owner: turn.id, roots: () => [], nested: () => [] }
   const watch = await RepositoryWatch.resume(where).catch(() => null)
   closing.git = watch && { changes: await watch.finish({ background: cutOff }), failures: watch.failures }
   await noteHead(services, threadId)
@@ -91,8 +91,8 @@ export async function settleOrphan(
 export async function settleOrphans(services: Services, threadId: ThreadId): Promise<void> {
   const { store, settling } = services
   await services.journals.settle()
-  const settled = store.turns.withoutReceipt(threadId).map(async ({ owner, threadId: _same, ...turn }) => {
-    if (owner !== store.owners.self && store.owners.isAlive(owner)) return
+  const settled = store.turns.withoutReceipt(threadId).map(async ({ instance, threadId: _same, ...turn }) => {
+    if (instance !== store.instances.self && store.instances.isAlive(instance)) return
     await (settling.get(turn.id) ?? settle(services, turn.id, settleOrphan(services, threadId, turn)))
   })
   await Promise.all(settled)

@@ -4,18 +4,18 @@ import { newId, ThreadId, type AttachmentId } from '../../shared/ids.ts'
 import { NO_USAGE } from '../../shared/models.ts'
 import type { Project, QueuedMessage, Thread, Turn } from '../../shared/threads.ts'
 import type { Start } from '../../shared/worktrees.ts'
-import type { Equipment } from './equipment.ts'
+import type { TurnConfiguration } from './configuration.ts'
 import { checkFolder } from './folder.ts'
 import { endedByMode, setMode } from './modes.ts'
 import { checkMessage, enqueue, holdSteers } from './queue.ts'
+import { ThreadRuntime } from './runtime.ts'
 import type { Services } from './services.ts'
 import { titleFrom, UNTITLED } from './titles.ts'
 import { beginTurn, BUSY, Halt, runTurn, type TurnInput } from './turn.ts'
-import { Workbench } from './workbench.ts'
 import { worktreeFor } from './worktrees.ts'
 
 /** Finds the model and settings for a turn, or throws a Refusal that says what is missing. */
-export type Equip = (project: Project, thread: Thread) => Promise<Equipment>
+export type Configure = (project: Project, thread: Thread) => Promise<TurnConfiguration>
 
 /** With `worktree`, a new thread moves to one first. */
 export interface NewMessage {
@@ -38,15 +38,15 @@ interface Running {
 /** Starts and stops turns. Each thread runs at most one, and none waits for another's. */
 export class Threads {
   readonly #services: Services
-  readonly #equip: Equip
-  readonly #benches = new Map<ThreadId, Workbench>()
+  readonly #configure: Configure
+  readonly #runtimes = new Map<ThreadId, ThreadRuntime>()
   readonly #running = new Map<ThreadId, Running>()
   #closing = false
 
-  constructor(services: Services, equip: Equip) {
+  constructor(services: Services, configure: Configure) {
     this.#services = services
-    this.#equip = equip
-    services.feed.on('app', (event) => event.type === 'thread/deleted' && this.#benches.delete(event.threadId))
+    this.#configure = configure
+    services.feed.on('app', (event) => event.type === 'thread/deleted' && this.#runtimes.delete(event.threadId))
   }
 
   create(project: Project, cwd = project.path, mode = project.mode, details: Partial<Thread> = {}): Thread {
@@ -88,15 +88,15 @@ export class Threads {
     if (store.threads.removeIfUnused(id)) feed.app({ type: 'thread/deleted', threadId: id })
   }
 
-  bench(id: ThreadId): Workbench {
-    const bench = this.#benches.get(id) ?? new Workbench(this.#services, this.#services.store.threads.get(id))
-    this.#benches.set(id, bench)
-    return bench
+  runtime(id: ThreadId): ThreadRuntime {
+    const runtime = this.#runtimes.get(id) ?? new ThreadRuntime(this.#services, this.#services.store.threads.get(id))
+    this.#runtimes.set(id, runtime)
+    return runtime
   }
 
   /** Of the threads that this process has worked on. */
-  get benches(): ReadonlyMap<ThreadId, Workbench> {
-    return this.#benches
+  get runtimes(): ReadonlyMap<ThreadId, ThreadRuntime> {
+    return this.#runtimes
   }
 
   isRunning(id: ThreadId): boolean {
@@ -105,12 +105,12 @@ export class Threads {
 
   /** It has a turn or a command running here. */
   isBusy(id: ThreadId): boolean {
-    return this.#running.has(id) || Boolean(this.#benches.get(id)?.commands.live.length)
+    return this.#running.has(id) || Boolean(this.#runtimes.get(id)?.commands.live.length)
   }
 
   /** Throws unless the thread's model can be used. */
   async checkModel(thread: Thread): Promise<void> {
-    await this.#equip(this.#services.store.projects.get(thread.projectId), thread)
+    await this.#configure(this.#services.store.projects.get(thread.projectId), thread)
   }
 
   /** Runs work on a thread's folder during which no turn may start. */
@@ -123,12 +123,12 @@ export class Threads {
 
   /** For a message that waited. Nobody may be looking by now, so it never ends a command. */
   async #startPlanning(id: ThreadId): Promise<void> {
-    const [running] = await endedByMode(this.#services, this.#benches, id, { planning: true })
+    const [running] = await endedByMode(this.#services, this.#runtimes, id, { planning: true })
     if (running) throw new Refusal(`Plan mode would end a command that is still running: ${running.slice(0, 200)}`)
-    await setMode(this.#services, this.#benches, id, { planning: true })
+    await setMode(this.#services, this.#runtimes, id, { planning: true })
   }
 
-  async #inputOf({ thread }: Workbench, request: Request): Promise<TurnInput> {
+  async #inputOf({ thread }: ThreadRuntime, request: Request): Promise<TurnInput> {
     if (request.kind === 'queued' && this.#services.store.queue.get(request.id).when === 'plan')
       await this.#startPlanning(thread.id)
     if (request.kind !== 'message') return request
@@ -147,7 +147,7 @@ export class Threads {
 
   /** Ends a turn of which only the checks are left, as completed. False if there is no such turn. */
   async cancelChecks(id: ThreadId): Promise<boolean> {
-    const cancel = this.#benches.get(id)?.cancelChecks
+    const cancel = this.#runtimes.get(id)?.cancelChecks
     if (!cancel) return false
     cancel()
     await this.#running.get(id)?.over
@@ -156,14 +156,14 @@ export class Threads {
 
   /** Returns once the message is stored. */
   async start(id: ThreadId, request: Request): Promise<{ ended: Promise<Turn> }> {
-    if (request.kind === 'message' && this.#benches.get(id)?.cancelChecks) {
+    if (request.kind === 'message' && this.#runtimes.get(id)?.cancelChecks) {
       checkMessage(request.text, request.attachments)
       await this.cancelChecks(id)
     }
     if (this.#closing) throw new Refusal('Warrant is closing.')
     if (this.#running.has(id)) throw new Refusal(BUSY)
     this.#services.recovery.run()
-    const bench = this.bench(id)
+    const runtime = this.runtime(id)
     const controller = new AbortController()
     // Each command of the turn listens for as long as it lives.
     setMaxListeners(0, controller.signal)
@@ -172,14 +172,14 @@ export class Threads {
       if (this.#running.get(id)?.controller === controller) this.#running.delete(id)
     }
 
-    const { thread } = bench
+    const { thread } = runtime
     const held = this.#services.store.queue.of(id)
-    const equip = () => this.#equip(this.#services.store.projects.get(thread.projectId), thread)
-    const prepared = this.#inputOf(bench, request).then((input) =>
-      beginTurn(this.#services, bench, input, equip, controller.signal),
+    const configure = () => this.#configure(this.#services.store.projects.get(thread.projectId), thread)
+    const prepared = this.#inputOf(runtime, request).then((input) =>
+      beginTurn(this.#services, runtime, input, configure, controller.signal),
     )
-    const ended = bench.commands
-      .keepingSandbox(() => prepared.then((begun) => runTurn(this.#services, bench, begun, release)))
+    const ended = runtime.commands
+      .keepingSandbox(() => prepared.then((begun) => runTurn(this.#services, runtime, begun, release)))
       .finally(release)
     this.#running.set(id, { controller, over: ended.then((turn) => this.#sendNext(id, turn, held)).catch(() => {}) })
     await prepared
@@ -229,15 +229,15 @@ export class Threads {
     const { threads } = this.#services.store
     const below = threads.familyOf(threads.get(id)).filter((each) => each.id !== id && this.#running.has(each.id))
     await Promise.all([running?.over, ...below.map((child) => this.stop(child.id, status))])
-    if (running) this.bench(id).later(this.#services.mcp.release(id))
+    if (running) this.runtime(id).later(this.#services.mcp.release(id))
   }
 
   /** Stops the thread, and ends all that it has running: commands, shells and servers. */
   async vacate(id: ThreadId): Promise<void> {
     const { terminals } = this.#services.sandbox
     await this.stop(id)
-    await this.#benches.get(id)?.close()
-    this.#benches.delete(id)
+    await this.#runtimes.get(id)?.close()
+    this.#runtimes.delete(id)
     await Promise.all(terminals.listedIn(id).map(async (terminal) => terminals.find(terminal.id)?.kill()))
   }
 
@@ -246,6 +246,6 @@ export class Threads {
     await Promise.all(
       [...this.#running.keys()].map(async (id) => (await this.cancelChecks(id)) || this.stop(id, 'interrupted')),
     )
-    await Promise.all([...this.#benches.values()].map((bench) => bench.close()))
+    await Promise.all([...this.#runtimes.values()].map((runtime) => runtime.close()))
   }
 }

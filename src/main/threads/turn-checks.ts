@@ -9,9 +9,9 @@ import type { Check } from '../evidence/plan.ts'
 import type { Findings } from '../evidence/records.ts'
 import { shortfallOf } from '../evidence/shortfall.ts'
 import { verdictOf, withMarks } from '../evidence/verdict.ts'
-import { untilAborted } from '../changes/tracking/until-aborted.ts'
+import { untilAborted } from '../system/until-aborted.ts'
 import type { Records } from './records.ts'
-import type { Workbench } from './workbench.ts'
+import type { ThreadRuntime } from './runtime.ts'
 
 /** The checks of one turn: when they run, and how they show while they do. */
 export class TurnChecks {
@@ -20,35 +20,35 @@ export class TurnChecks {
   readonly modelRuns: ModelRuns
   readonly context: CheckContext
   readonly #feed: Records['feed']
-  readonly bench: Workbench
+  readonly runtime: ThreadRuntime
   readonly #cancel = new AbortController()
   readonly #ready: Promise<unknown>
 
   /** `planned` are the checks as the turn finds them. `earlier` settles once the turns before have their receipts. */
   constructor(
     feed: Records['feed'],
-    bench: Workbench,
+    runtime: ThreadRuntime,
     context: CheckContext,
     planned: Check[],
     earlier: Promise<unknown>,
   ) {
     this.context = context
     this.#feed = feed
-    this.bench = bench
-    this.#ready = earlier.then(() => followCommits(context, bench.thread))
-    bench.later(this.#ready)
+    this.runtime = runtime
+    this.#ready = earlier.then(() => followCommits(context, runtime.thread))
+    runtime.later(this.#ready)
     this.modelRuns = new ModelRuns(context, planned, this.#ready)
   }
 
   /** The latest findings as the user's marks leave them. */
   get marked(): Findings | null {
-    return this.findings && withMarks(this.findings, this.context.store, this.bench.thread)
+    return this.findings && withMarks(this.findings, this.context.store, this.runtime.thread)
   }
 
   /** Whether the turn, without changing a file, may have changed what the checks say of earlier work. */
   #renews(): boolean {
     const { store, threadId, gate } = this.context
-    const { receipt } = this.bench.thread
+    const { receipt } = this.runtime.thread
     if (!receipt || receipt.verdict === 'unchanged' || gate.readOnly) return false
     if (store.turns.find(receipt.turnId)?.receipt?.proof?.subject === 'uncommitted') return false
     const { surroundings } = store.checkMemory.of(threadId)
@@ -76,17 +76,17 @@ export class TurnChecks {
     const cancel = this.#cancel
     const signal = AbortSignal.any([this.context.signal, cancel.signal])
     const context = { ...this.context, signal, gate: this.context.gate.until(signal) }
-    const marked = (): Findings => withMarks(judgement.findings, store, this.bench.thread)
+    const marked = (): Findings => withMarks(judgement.findings, store, this.runtime.thread)
     const judgement: Judgement = new Judgement(context, request, (stage) => {
       const { checks, proof } = verdictOf(marked())
       // Whether these count is open until the comparisons end.
       const groups = proof.groups.filter(({ group }) => group !== 'uncompared')
       this.#show({ stage, checks, proof: { ...proof, groups, notCompared: null } }, judgement.findings)
     })
-    if (cancellable) this.bench.cancelChecks = () => cancel.abort()
+    if (cancellable) this.runtime.cancelChecks = () => cancel.abort()
     if (cancellable) this.#feed.updateThread(threadId, { checking: true })
     const judging = viewCommands.keepingSandbox(() => this.#ready.then(() => judgement.run()))
-    this.bench.later(judging)
+    this.runtime.later(judging)
     let isWhole = false
     try {
       // Stop waits neither for a snapshot nor for a view to be cleared away.
@@ -106,13 +106,13 @@ export class TurnChecks {
   /** Call before the turn does more than check. False if the user has ended it meanwhile. */
   resume(): boolean {
     if (this.#cancel.signal.aborted) return false
-    this.bench.cancelChecks = null
+    this.runtime.cancelChecks = null
     this.#feed.updateThread(this.context.threadId, { checking: false })
     return true
   }
 
   #show(progress: CheckProgress | null, findings: Findings | null): void {
-    this.bench.checking = progress && findings && { progress, findings }
+    this.runtime.checking = progress && findings && { progress, findings }
     this.#feed.thread(this.context.threadId, { type: 'checks/changed', checking: progress })
   }
 }

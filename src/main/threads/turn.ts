@@ -6,23 +6,23 @@ import type { Thread, Turn } from '../../shared/threads.ts'
 import type { Gate } from '../access/gate.ts'
 import { unprotectedFor } from '../access/unprotected.ts'
 import type { Ending } from '../agent/agent.ts'
+import { TurnChanges } from '../changes/tracking/turn-changes.ts'
 import type { CheckContext } from '../evidence/context.ts'
 import { CheckRecords } from '../evidence/records.ts'
 import type { ToolContext } from '../tools/tool.ts'
-import { TurnChanges } from '../changes/tracking/turn-changes.ts'
 import { commitIfVerified } from './auto-commit.ts'
-import type { Equipment } from './equipment.ts'
+import type { TurnConfiguration } from './configuration.ts'
 import { checkFolder } from './folder.ts'
 import { prepareModelWork, type ModelInput, type ModelWork } from './model-work.ts'
 import { finalReceipt } from './receipts.ts'
-import type { Seat } from './seats.ts'
+import type { ThreadRuntime } from './runtime.ts'
 import type { Services } from './services.ts'
 import { setUpWorktree } from './set-up.ts'
 import { saveReceipt, settle, settleOrphans } from './settling.ts'
+import type { Slot } from './slots.ts'
 import type { Place } from './timeline.ts'
 import { TurnChecks } from './turn-checks.ts'
 import { catchUpWithFiles } from './verdicts.ts'
-import type { Workbench } from './workbench.ts'
 
 /** The reason with which a turn's signal is aborted. */
 export class Halt extends Error {
@@ -54,23 +54,23 @@ interface Begun {
 /** Stores the turn and its message, or throws and stores nothing. */
 export async function beginTurn(
   services: Services,
-  bench: Workbench,
+  runtime: ThreadRuntime,
   input: TurnInput,
-  equip: () => Promise<Equipment>,
+  configure: () => Promise<TurnConfiguration>,
   signal: AbortSignal,
 ): Promise<Begun> {
   const { store, feed } = services
   const id = newId(TurnId)
-  const gate = bench.gateFor(id, signal)
-  await checkFolder(services, bench.thread)
+  const gate = runtime.gateFor(id, signal)
+  await checkFolder(services, runtime.thread)
   let model = ''
   let storeWork: (turn: Turn, before: Thread) => Begun['work']
   if ('run' in input) {
     storeWork = () => input
   } else {
-    const equipment = await equip()
-    model = equipment.model.name
-    storeWork = await prepareModelWork(services, bench, equipment, gate, input)
+    const configuration = await configure()
+    model = configuration.model.name
+    storeWork = await prepareModelWork(services, runtime, configuration, gate, input)
   }
 
   const kind = 'run' in input || input.kind === 'compact' ? input.kind : 'work'
@@ -87,9 +87,9 @@ export async function beginTurn(
     endedAt: null,
   }
   return store.transaction(() => {
-    const before = bench.thread
+    const before = runtime.thread
     if (before.state === 'running') throw new Refusal(BUSY)
-    store.turns.add(before.id, store.owners.claim(), turn)
+    store.turns.add(before.id, store.instances.claim(), turn)
     feed.thread(before.id, { type: 'turn/changed', turn })
     feed.updateThread(before.id, { state: 'running', updatedAt: turn.startedAt })
     return { turn, work: storeWork(turn, before), gate, signal }
@@ -97,30 +97,30 @@ export async function beginTurn(
 }
 
 function followChanges(
-  { store, ledgers, journals, permissions }: Services,
-  bench: Workbench,
+  { store, trackers, journals, permissions }: Services,
+  runtime: ThreadRuntime,
   { turn, gate, signal }: Begun,
 ): TurnChanges {
-  const { id: threadId } = bench.thread
+  const { id: threadId } = runtime.thread
   function writable(): string[] {
-    const { thread } = bench
+    const { thread } = runtime
     return permissions
       .grantsOf(thread)
       .filter(({ access }) => access === 'write' || permissions.modeOf(thread) === 'full-access')
       .map(({ path }) => path)
   }
-  const projectRoot = store.threads.rootOf(bench.thread)
-  const hasBackground = (): boolean => bench.commands.inBackground
+  const projectRoot = store.threads.rootOf(runtime.thread)
+  const hasBackground = (): boolean => runtime.commands.inBackground
   return new TurnChanges({
     store,
-    ledgers,
+    trackers,
     journals,
     gate,
-    unprotected: () => unprotectedFor(store, bench.thread),
+    unprotected: () => unprotectedFor(store, runtime.thread),
     threadId,
     turnId: turn.id,
     projectRoot,
-    temporary: bench.commands.confinement.temporary,
+    temporary: runtime.commands.confinement.temporary,
     writable,
     hasBackground,
     signal,
@@ -129,12 +129,12 @@ function followChanges(
 
 function checksFor(
   services: Services,
-  bench: Workbench,
+  runtime: ThreadRuntime,
   { turn, work, gate, signal }: Begun,
   changes: TurnChanges,
 ): TurnChecks {
-  const { store, feed, timeline, sandbox, ledgers, permissions } = services
-  const { id: threadId, projectId } = bench.thread
+  const { store, feed, timeline, sandbox, trackers, permissions } = services
+  const { id: threadId, projectId } = runtime.thread
   const place = { threadId, turnId: turn.id }
   const root = changes.projectRoot
   const context: CheckContext = {
@@ -142,28 +142,34 @@ function checksFor(
     home: sandbox.home,
     environment: sandbox.environment,
     systemFolders: sandbox.backend?.systemFolders ?? [],
-    commands: bench.commands,
-    viewCommands: bench.viewCommands,
+    commands: runtime.commands,
+    viewCommands: runtime.viewCommands,
     secrets: services.secrets.of(threadId),
-    ledger: ledgers.of(root),
+    tracker: trackers.of(root),
     records: new CheckRecords(sandbox.home, threadId),
-    granted: () => permissions.namesGranted(bench.thread),
+    granted: () => permissions.namesGranted(runtime.thread),
     show: (body) => timeline.start(place, body),
   }
-  return new TurnChecks(feed, bench, context, 'recorder' in work ? work.checks : [], settleOrphans(services, threadId))
+  return new TurnChecks(
+    feed,
+    runtime,
+    context,
+    'recorder' in work ? work.checks : [],
+    settleOrphans(services, threadId),
+  )
 }
 
 async function perform(
   services: Services,
-  bench: Workbench,
+  runtime: ThreadRuntime,
   { turn, work }: Begun,
   checks: TurnChecks,
-  seat: Seat,
+  slot: Slot,
 ): Promise<Ending> {
   const { home, systemFolders, signal, gate, commands, changes, show, threadId } = checks.context
   const context: ToolContext = {
     ...{ home, systemFolders, signal, gate, commands, changes, show },
-    cwd: bench.thread.cwd,
+    cwd: runtime.thread.cwd,
     images: home.images(threadId),
     resultBytes: limits.toolResult,
     checks: checks.modelRuns,
@@ -174,37 +180,42 @@ async function perform(
   const setUp = () => setUpWorktree(services, place, context)
   if (turn.kind !== 'compact') await setUp()
   if (!('recorder' in work)) return work.run({ place, signal, checks })
-  const ending = await work.run({ context, seat, setUp, verify: () => checks.afterAnswer(work.checksAnyway) })
+  const ending = await work.run({ context, slot, setUp, verify: () => checks.afterAnswer(work.checksAnyway) })
   if (turn.kind === 'work' && ending.status === 'completed') await commitIfVerified(services, place, checks, context)
   return ending
 }
 
 /** Runs a turn to its end, and stores that with its receipt. `onEnd` comes just before anyone hears of it. */
-export async function runTurn(services: Services, bench: Workbench, begun: Begun, onEnd: () => void): Promise<Turn> {
+export async function runTurn(
+  services: Services,
+  runtime: ThreadRuntime,
+  begun: Begun,
+  onEnd: () => void,
+): Promise<Turn> {
   const { turn, work, signal } = begun
-  const threadId = bench.thread.id
+  const threadId = runtime.thread.id
   let audit: (() => Promise<void>) | undefined
   let changes: TurnChanges | undefined
   let checks: TurnChecks | undefined
   let ending: Pick<Turn, 'status' | 'error'>
-  const seat = services.seats.seatFor(signal, (waiting) => services.feed.updateThread(threadId, { waiting }))
+  const slot = services.slots.slotFor(signal, (waiting) => services.feed.updateThread(threadId, { waiting }))
   try {
-    await seat.take()
-    audit = bench.beginTurn(turn.id)
-    changes = followChanges(services, bench, begun)
-    bench.protection = changes.protection
-    checks = checksFor(services, bench, begun, changes)
-    ending = await perform(services, bench, begun, checks, seat)
+    await slot.take()
+    audit = runtime.beginTurn(turn.id)
+    changes = followChanges(services, runtime, begun)
+    runtime.protection = changes.protection
+    checks = checksFor(services, runtime, begun, changes)
+    ending = await perform(services, runtime, begun, checks, slot)
   } catch (error) {
     const reason: unknown = signal.aborted ? signal.reason : error
     ending =
       reason instanceof Halt ? { status: reason.status, error: null } : { status: 'failed', error: messageOf(reason) }
   }
 
-  seat.leave()
-  bench.protection = { paths: bench.protection.paths }
+  slot.leave()
+  runtime.protection = { paths: runtime.protection.paths }
   const closed = changes?.close()
-  bench.later(closed)
+  runtime.later(closed)
   // Where the store cannot be written, the turn gets its receipt as a crashed one does.
   const receipt =
     changes && closed && turn.kind !== 'compact'
@@ -213,21 +224,21 @@ export async function runTurn(services: Services, bench: Workbench, begun: Begun
   // Stop does not wait for a snapshot.
   const late = signal.aborted
   const receipted = late ? null : await receipt
-  bench.cancelChecks = null
+  runtime.cancelChecks = null
   onEnd()
   const counted = 'recorder' in work ? work.recorder.turn : turn
-  const unread = services.approvals.attended && !bench.thread.parent && !signal.aborted
+  const unread = services.approvals.attended && !runtime.thread.parent && !signal.aborted
   const ended = services.recovery.end(threadId, { ...counted, ...ending, ...receipted, endedAt: Date.now() }, unread)
   if (late && receipt) {
     const saved = receipt.then((found) => saveReceipt(services, threadId, { ...ended, ...found }))
-    bench.later(settle(services, turn.id, saved))
+    runtime.later(settle(services, turn.id, saved))
   } else if (ended.receipt) catchUpWithFiles(services, threadId)
   // Without a receipt, the record of git's state is left for whoever makes one.
   const release = async (): Promise<void> => {
     await services.settling.get(turn.id)
     if (turn.kind === 'compact' || services.store.turns.get(turn.id).receipt) await changes?.repositories.release()
   }
-  bench.later(release())
-  bench.later(audit?.())
+  runtime.later(release())
+  runtime.later(audit?.())
   return ended
 }

@@ -1,8 +1,8 @@
 import type { Receipt } from '../../shared/evidence.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
+import type { ChangeTrackers } from '../changes/tracking/change-trackers.ts'
 import { canGoStale, verdictOn } from '../evidence/verdict.ts'
-import type { Ledgers } from '../changes/tracking/ledgers.ts'
 import type { Records } from './records.ts'
 
 // A thread has one verdict, in `thread.receipt`. Only this file writes it.
@@ -46,9 +46,9 @@ export function followFiles({ store, feed }: Written, root: string, tree: string
 }
 
 /** For a verdict that was just recorded: a snapshot may have been taken since its own. */
-export function catchUpWithFiles(services: Written & { ledgers: Ledgers }, threadId: ThreadId): void {
+export function catchUpWithFiles(services: Written & { trackers: ChangeTrackers }, threadId: ThreadId): void {
   const root = services.store.threads.rootOf(services.store.threads.get(threadId))
-  const tree = services.ledgers.of(root).latest?.tree
+  const tree = services.trackers.of(root).latest?.tree
   if (tree) followFiles(services, root, tree)
 }
 

@@ -11,27 +11,28 @@ import { connect } from '../worktrees/own-repository.ts'
 import { findState, stateFileOf } from '../worktrees/state.ts'
 import { showRefs, sync } from '../worktrees/sync.ts'
 import type { Services } from './services.ts'
-import { lastingSiteOf, mayWriteProject, writingFor } from './worktrees.ts'
+import { lastingCheckoutOf, mayWriteProject, writingFor } from './worktrees.ts'
 
 /** Null unless the thread has a worktree in use, whose project Warrant may write to. */
 function keptUp(services: Services, threadId: ThreadId) {
   const thread = services.store.threads.find(threadId)
   if (!thread?.worktree || thread.archived || !mayWriteProject(services, thread)) return null
   if (!existsSync(services.store.projects.get(thread.projectId).path)) return null
-  return { thread, worktree: thread.worktree, site: lastingSiteOf(services, thread) }
+  return { thread, worktree: thread.worktree, checkout: lastingCheckoutOf(services, thread) }
 }
 
 /** Gives the thread its own files back, where they were merged for a landing's checks or an archiving was cut off. */
 export async function mendWorktree(services: Services, threadId: ThreadId): Promise<void> {
   const place = keptUp(services, threadId)
   if (!place) return
-  const { site, worktree } = place
+  const { checkout, worktree } = place
   // Opening one of an earlier version converts it.
   const state =
-    (await findState(stateFileOf(worktree.path))) ?? (await changeWorktree(site, worktree, async (_, made) => made))
+    (await findState(stateFileOf(worktree.path))) ?? (await changeWorktree(checkout, worktree, async (_, made) => made))
   if (!existsSync(worktree.path)) {
-    if (state.archived) await restoreWorktree(site, worktree)
-  } else if (state.trial) await writingFor(services, threadId, 'catch-up', (writer) => endTrial(site, worktree, writer))
+    if (state.archived) await restoreWorktree(checkout, worktree)
+  } else if (state.trial)
+    await writingFor(services, threadId, 'catch-up', (writer) => endTrial(checkout, worktree, writer))
 }
 
 /** At the start. Returns what went wrong; a thread tries again before its next turn. */
@@ -50,8 +51,8 @@ export async function readyWorktree(services: Services, { id, state }: Thread): 
   if (!place || state === 'running') return
   await services.journals.settle()
   await mendWorktree(services, id)
-  const { site, worktree } = place
-  await changeWorktree(site, worktree, async (git, found) => {
+  const { checkout, worktree } = place
+  await changeWorktree(checkout, worktree, async (git, found) => {
     await connect(git, worktree.branch)
     await showRefs(git, worktree.branch, found)
     // A worktree that is gone, or whose index is broken, must still get its turn or a clearer refusal.
@@ -63,8 +64,8 @@ export async function readyWorktree(services: Services, { id, state }: Thread): 
 export async function syncWorktree(services: Services, threadId: ThreadId): Promise<void> {
   const place = keptUp(services, threadId)
   if (!place) return
-  const { site, worktree } = place
-  const text = await changeWorktree(site, worktree, (git, state) => sync(git, worktree.branch, state)).then(
+  const { checkout, worktree } = place
+  const text = await changeWorktree(checkout, worktree, (git, state) => sync(git, worktree.branch, state)).then(
     ({ aside }) =>
       aside && `You have ${worktree.branch} checked out or have changed it, so the thread’s commits are on ${aside}.`,
     (error: unknown) => `${worktree.branch} could not be copied to your repository. ${messageOf(error)}`,

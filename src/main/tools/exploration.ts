@@ -1,6 +1,6 @@
 import path from 'node:path'
 import type { BodyOf } from '../../shared/items.ts'
-import { isInside } from '../sandbox/paths.ts'
+import { isInside } from '../system/paths.ts'
 import type { ToolResult } from './tool.ts'
 
 /** A path as the thread's folder sees it. */

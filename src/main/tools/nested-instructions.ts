@@ -1,8 +1,8 @@
 import path from 'node:path'
+import { instructionNames, presentIn } from '../code/instruction-files.ts'
 import { readConfig } from '../config/config-file.ts'
 import type { Commands } from '../sandbox/commands.ts'
-import { isInside } from '../sandbox/paths.ts'
-import { instructionNames, presentIn } from '../code/instruction-files.ts'
+import { isInside } from '../system/paths.ts'
 import { seenFrom } from './exploration.ts'
 import type { ToolContext } from './tool.ts'
 

@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import { isFolder } from '../sandbox/paths.ts'
+import { isFolder } from '../system/paths.ts'
 import { explored, seenFrom } from './exploration.ts'
 import { defineTool } from './tool.ts'
 

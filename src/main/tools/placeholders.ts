@@ -1,11 +1,11 @@
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js'
 import { messageOf, Refusal } from '../../shared/errors.ts'
-import { textOf } from '../config/text.ts'
 import { applyPlan } from '../patch/apply.ts'
 import { readEntry } from '../patch/entry.ts'
 import type { Placeholders } from '../patch/plan.ts'
 import { hasPlaceholder } from '../secrets/placeholders.ts'
 import type { Restorer, ThreadSecrets } from '../secrets/thread-secrets.ts'
+import { textOf } from '../system/text.ts'
 import { seenFrom } from './exploration.ts'
 import type { ToolContext } from './tool.ts'
 

@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import { Refusal } from '../../shared/errors.ts'
-import { isFolder } from '../sandbox/paths.ts'
 import { readExcerpt } from '../code/excerpt.ts'
+import { isFolder } from '../system/paths.ts'
 import { explored, seenFrom } from './exploration.ts'
 import { nestedInstructions } from './nested-instructions.ts'
 import { defineTool } from './tool.ts'

@@ -1,6 +1,6 @@
 import * as z from 'zod'
 import { Access } from '../../shared/access.ts'
-import { isInside } from '../sandbox/paths.ts'
+import { isInside } from '../system/paths.ts'
 import { defineTool } from './tool.ts'
 
 export const requestAccess = defineTool({

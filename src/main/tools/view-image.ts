@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import { Refusal } from '../../shared/errors.ts'
 import { limits } from '../../shared/limits.ts'
-import { readRealFile } from '../access/real-path.ts'
+import { readRealFile } from '../system/real-path.ts'
 import { keepImage, VIEWABLE } from './images.ts'
 import { defineTool } from './tool.ts'
 

@@ -1,4 +1,4 @@
-import type { Environment } from '../config/home.ts'
+import type { Environment } from '../system/environment.ts'
 import type { VisitOptions } from '../web/request.ts'
 import type { ToolContext } from './tool.ts'
 

@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { BodyOf } from '../../shared/items.ts'
-import type { Environment } from '../config/home.ts'
+import type { Environment } from '../system/environment.ts'
 import type { Page } from '../web/page.ts'
 import { defineTool, type Tool, type ToolContext } from './tool.ts'
 import { asData, visiting } from './web-data.ts'

@@ -1,6 +1,6 @@
 import * as z from 'zod'
-import type { Environment } from '../config/home.ts'
 import type { Keys } from '../config/keys.ts'
+import type { Environment } from '../system/environment.ts'
 import type { ServiceTable } from '../web/search-service.ts'
 import { defineTool, type Tool } from './tool.ts'
 import { asData, visiting } from './web-data.ts'

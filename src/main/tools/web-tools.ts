@@ -1,6 +1,6 @@
 import type { Config } from '../config/config-file.ts'
-import type { Environment } from '../config/home.ts'
 import type { Keys } from '../config/keys.ts'
+import type { Environment } from '../system/environment.ts'
 import type { Tool } from './tool.ts'
 import { webFetch } from './web-fetch.ts'
 import { webSearch } from './web-search.ts'

@@ -4,7 +4,7 @@ import { Worker } from 'node:worker_threads'
 import pLimit from 'p-limit'
 import * as z from 'zod'
 import { messageOf, Refusal } from '../../shared/errors.ts'
-import { unpacked } from '../config/unpacked.ts'
+import { unpacked } from '../system/unpacked.ts'
 
 /** The build makes a file of that name beside its chunks. */
 const WORKER = unpacked(path.join(import.meta.dirname, `page-worker${path.extname(import.meta.filename)}`))

@@ -8,11 +8,11 @@ import manifest from '../../../package.json' with { type: 'json' }
 import { codeOf, messageOf, Refusal } from '../../shared/errors.ts'
 import { formatSize } from '../../shared/limits.ts'
 import { sameHost } from '../access/permissions.ts'
-import type { Environment } from '../config/home.ts'
 import { dial, dialUpstream, speaksHttp, upstreamRefusal } from '../sandbox/network/dial.ts'
 import { authorityOf, readAuthority, type Endpoint } from '../sandbox/network/endpoint.ts'
 import { findRoute, lookUpAll, type Lookup, type Route, type Target } from '../sandbox/network/route.ts'
 import { authorizationFor, upstreamFor } from '../sandbox/network/upstream.ts'
+import type { Environment } from '../system/environment.ts'
 
 /** After decompression. */
 const MOST_BYTES = 5 * 1024 * 1024

@@ -4,10 +4,11 @@ import { dirname, join } from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import type { Worktree, WorktreeLosses } from '../../shared/worktrees.ts'
 import { foldersBeside } from '../access/lineage.ts'
-import { withPinnedPath } from '../access/real-path.ts'
 import { foldersAbove, inBatches } from '../changes/snapshots/disk.ts'
 import { fields, submoduleMode, terminated } from '../git/formats.ts'
-import { removeTree } from '../sandbox/remove-tree.ts'
+import { withPinnedPath } from '../system/real-path.ts'
+import { removeTree } from '../system/remove-tree.ts'
+import type { Checkout } from './checkout.ts'
 import { countCommits, isAncestor, subjects, treeOf } from './commits.ts'
 import { bytesOf, deskLike, type Files, filesAtHome, leftOutOf, namesIn } from './files.ts'
 import { fillIn, replaceFile } from './kept.ts'
@@ -15,7 +16,6 @@ import { changeWorktree, withWorktree } from './open.ts'
 import { pointerTo, stashesIn } from './own-repository.ts'
 import { branchRef, type Move, moveRefs, pinsOf, refsOf } from './refs.ts'
 import type { ScratchGit } from './scratch-git.ts'
-import type { Site } from './site.ts'
 import { type State, stateFileOf, writeState } from './state.ts'
 import { branchFor, copyTo, secure, sync, tipsOf } from './sync.ts'
 import { besidesTree, ignoredIn } from './unsaved.ts'
@@ -32,26 +32,26 @@ async function refuseIfInTheWay(git: ScratchGit): Promise<void> {
 }
 
 /** `unmerged` counts the files whose changes have not come home. Archiving deletes what is `rebuilt`. */
-export function archivingOf(site: Site, worktree: Worktree): Promise<{ unmerged: number; rebuilt: string[] }> {
-  return withWorktree(site, worktree, async (git, state) => {
+export function archivingOf(checkout: Checkout, worktree: Worktree): Promise<{ unmerged: number; rebuilt: string[] }> {
+  return withWorktree(checkout, worktree, async (git, state) => {
     const work = await workIn(git, worktree, state)
-    const rebuilt = work.checkout ? (await ignoredIn(work.checkout)).rebuilt : []
+    const rebuilt = work.working ? (await ignoredIn(work.working)).rebuilt : []
     return { unmerged: (await ownPaths(git, work)).length, rebuilt }
   })
 }
 
 /** The folder moves among the kept files in one step, so it is never half there. Only then does it lose what it can spare. */
-export function removeWorktree(site: Site, worktree: Worktree): Promise<void> {
-  return changeWorktree(site, worktree, async (git, stored) => {
+export function removeWorktree(checkout: Checkout, worktree: Worktree): Promise<void> {
+  return changeWorktree(checkout, worktree, async (git, stored) => {
     const { top } = git.own
     await refuseIfInTheWay(git)
     const { state } = await sync(git, worktree.branch, stored)
     const work = await workIn(git, worktree, state)
-    const { checkout } = work
-    const archived = checkout?.tree ?? state.archived ?? work.tree
+    const { working } = work
+    const archived = working?.tree ?? state.archived ?? work.tree
     await writeState(stateFileOf(top), (await secure(git, worktree.branch, { ...state, archived })).state)
-    if (!checkout) return
-    const [{ rebuilt }, committed] = await Promise.all([ignoredIn(checkout), committedIn(git, work, checkout)])
+    if (!working) return
+    const [{ rebuilt }, committed] = await Promise.all([ignoredIn(working), committedIn(git, work, working)])
     const kept = keptFilesOf(git)
     await rename(top, kept)
     // The work is safe by now. A leftover must not make the removal look refused.
@@ -65,10 +65,14 @@ export function removeWorktree(site: Site, worktree: Worktree): Promise<void> {
 }
 
 /** The files that a checkout would give back as they are. */
-async function committedIn(git: ScratchGit, { head }: Work, { desk, tree, unreadable }: Files): Promise<string[]> {
+async function committedIn(
+  git: ScratchGit,
+  { head }: Work,
+  { temporaryIndex, tree, unreadable }: Files,
+): Promise<string[]> {
   const changed = new Set([...(await ownPaths(git, { base: head, tree })), ...unreadable])
   // One that goes through a filter, such as Git LFS, would come back as its pointer.
-  const records = fields(await desk.git(['ls-files', '--stage', '-z', '--', ':(attr:!filter)']))
+  const records = fields(await temporaryIndex.git(['ls-files', '--stage', '-z', '--', ':(attr:!filter)']))
   return records
     .filter((record) => !record.startsWith(submoduleMode))
     .map((record) => record.slice(record.indexOf('\t') + 1))
@@ -76,19 +80,19 @@ async function committedIn(git: ScratchGit, { head }: Work, { desk, tree, unread
 }
 
 /** Completes the kept files, and moves them back in one step. */
-export function restoreWorktree(site: Site, worktree: Worktree): Promise<void> {
-  return changeWorktree(site, worktree, async (git, stored) => {
+export function restoreWorktree(checkout: Checkout, worktree: Worktree): Promise<void> {
+  return changeWorktree(checkout, worktree, async (git, stored) => {
     const { top, gitFolder, kept } = git.own
     await refuseIfInTheWay(git)
     if (!(await isPresent(git))) {
       const [files, fresh] = [keptFilesOf(git), join(kept, 'fresh')]
       await removeTree(fresh)
       await Promise.all([files, fresh].map((folder) => mkdir(folder, { recursive: true })))
-      const desk = git.desk(fresh)
-      await desk.git(['read-tree', stored.archived ?? (await workIn(git, worktree, stored)).tree])
+      const temporaryIndex = git.temporaryIndex(fresh)
+      await temporaryIndex.git(['read-tree', stored.archived ?? (await workIn(git, worktree, stored)).tree])
       const leftOut = new Set(await deskLike(git, fresh, gitFolder).then(leftOutOf, () => []))
-      const names = namesIn(await desk.git(['ls-files', '-z'])).filter((name) => !leftOut.has(name))
-      await desk.git(['checkout-index', '-z', '--stdin'], bytesOf(terminated(names)))
+      const names = namesIn(await temporaryIndex.git(['ls-files', '-z'])).filter((name) => !leftOut.has(name))
+      await temporaryIndex.git(['checkout-index', '-z', '--stdin'], bytesOf(terminated(names)))
       await fillIn(fresh, files)
       await removeTree(fresh)
       await replaceFile(join(files, '.git'), pointerTo(gitFolder))
@@ -125,7 +129,7 @@ function spareCopy({ branch }: Worktree, { tips, refs, copies }: Awaited<ReturnT
 
 /** Uncommitted work that the worktree was given, and that the user has since taken out of their own folder. */
 async function onlyHere(git: ScratchGit, work: Work): Promise<string[]> {
-  const isUsers = git.repository === git.lender && !git.site.isOrphan
+  const isUsers = git.repository === git.lender && !git.checkout.isOrphan
   const carried = isUsers ? await carriedPaths(git, work) : []
   if (carried.length === 0) return []
   const base = await treeOf(git, work.upstream)
@@ -135,13 +139,13 @@ async function onlyHere(git: ScratchGit, work: Work): Promise<string[]> {
 }
 
 /** What deleting the thread keeps and erases. */
-export function lossesOf(site: Site, worktree: Worktree): Promise<WorktreeLosses> {
-  return changeWorktree(site, worktree, async (git, state) => {
+export function lossesOf(checkout: Checkout, worktree: Worktree): Promise<WorktreeLosses> {
+  return changeWorktree(checkout, worktree, async (git, state) => {
     const lasting = await lastingOf(git, worktree, state)
     const { work, tips, unmerged, own, refs, copies } = lasting
     const { top, gitFolder } = git.own
-    const { checkout, head, upstream, target } = work
-    const files = await besidesTree(git, checkout ? top : keptFilesOf(git), checkout?.tree ?? work.tree)
+    const { working, head, upstream, target } = work
+    const files = await besidesTree(git, working ? top : keptFilesOf(git), working?.tree ?? work.tree)
     const held = [upstream, target?.commit ?? upstream, ...tips.values()].map((commit) => `^${commit}`)
     const staying = await Promise.all([...tips].map(([name, tip]) => branchFor(git, name, tip, refs, copies)))
     return {
@@ -150,7 +154,7 @@ export function lossesOf(site: Site, worktree: Worktree): Promise<WorktreeLosses
       spent: spareCopy(worktree, lasting)
         ? { branch: worktree.branch, commits: await countCommits(git, '--no-merges', head, ...held) }
         : null,
-      files: [...new Set([...files, ...(checkout?.unreadable ?? []), ...(await onlyHere(git, work))])],
+      files: [...new Set([...files, ...(working?.unreadable ?? []), ...(await onlyHere(git, work))])],
       stashes: await stashesIn(gitFolder),
       tags: [...own.keys()].flatMap((ref) => /^refs\/tags\/(.+)/.exec(ref)?.[1] ?? []),
       stranded: [],
@@ -165,8 +169,8 @@ export function strandedOf({ path }: Worktree): WorktreeLosses {
 }
 
 /** Before an archived worktree is erased. Work that has not come home stays on a branch of the user's repository. */
-export function forgetWorktree(site: Site, worktree: Worktree): Promise<void> {
-  return changeWorktree(site, worktree, async (git, state) => {
+export function forgetWorktree(checkout: Checkout, worktree: Worktree): Promise<void> {
+  return changeWorktree(checkout, worktree, async (git, state) => {
     if (await lstat(git.own.top).catch(() => null)) throw new Refusal(`Archive the thread of ${git.own.top} first.`)
     const lasting = await lastingOf(git, worktree, state)
     const { tips, refs, copies } = lasting
@@ -177,8 +181,8 @@ export function forgetWorktree(site: Site, worktree: Worktree): Promise<void> {
 }
 
 /** For one that no thread has used. */
-export async function discardWorktree(site: Site, worktree: Worktree): Promise<void> {
-  await changeWorktree(site, worktree, (git, { copies }) =>
+export async function discardWorktree(checkout: Checkout, worktree: Worktree): Promise<void> {
+  await changeWorktree(checkout, worktree, (git, { copies }) =>
     dropRefs(
       git,
       Object.entries(copies).map(([name, from]) => ({ ref: branchRef(name), to: null, from })),

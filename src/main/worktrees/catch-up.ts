@@ -1,15 +1,16 @@
 import type { LandMethod, Worktree } from '../../shared/worktrees.ts'
-import { moveWorktree, type Writer, writeTrial } from './checkout.ts'
+import type { Checkout } from './checkout.ts'
 import { isAncestor, makeCommit, subjects, treeOf } from './commits.ts'
 import { filesAtHome } from './files.ts'
 import { type Destination, destinationOf } from './obstacles.ts'
 import { changeWorktree, withWorktree } from './open.ts'
 import { decide, type Outcome, recordOf } from './outcome.ts'
 import type { ScratchGit } from './scratch-git.ts'
-import type { Site } from './site.ts'
 import type { State } from './state.ts'
 import { type Merged, mergeTrees, unresolvedIn, withNotes } from './three-way.ts'
 import { withUncommitted, holdsUncommitted, type LiveWork, liveWorkIn, ownPaths } from './work.ts'
+import { moveWorktree, writeTrial } from './write-files.ts'
+import type { Writer } from './writer.ts'
 
 /** The thread's changes on top of what they will land on. */
 export interface Merge extends Merged {
@@ -31,13 +32,13 @@ export async function mergeOf(git: ScratchGit, work: LiveWork, method: LandMetho
   const isMarked = unresolved.length > 0
   const merged = isMarked
     ? { tree, conflicts: unresolved, versions: [] }
-    : await mergeTrees(git, work.checkout.desk, { base, thread: tree, home: onto })
+    : await mergeTrees(git, work.working.temporaryIndex, { base, thread: tree, home: onto })
   return { ...merged, destination, onto, isMarked, paths: await ownPaths(git, { base: onto, tree: merged.tree }) }
 }
 
 /** What the work would be once it has landed. It changes nothing. */
-export function tryMerge(site: Site, worktree: Worktree, method: LandMethod): Promise<Merge> {
-  return withWorktree(site, worktree, async (git, state) =>
+export function tryMerge(checkout: Checkout, worktree: Worktree, method: LandMethod): Promise<Merge> {
+  return withWorktree(checkout, worktree, async (git, state) =>
     mergeOf(git, await liveWorkIn(git, worktree, state), method),
   )
 }
@@ -59,7 +60,7 @@ export async function historyAfter(
     thread: await treeOf(git, head),
     home: await treeOf(git, revision),
   }
-  const { tree, conflicts } = await mergeTrees(git, work.checkout.desk, sides)
+  const { tree, conflicts } = await mergeTrees(git, work.working.temporaryIndex, sides)
   // Markers stay uncommitted, so that a merge does not bring them home in its history.
   const merged = conflicts.length > 0 ? head : await makeCommit(git, tree, [head, revision], subjects.caughtUp)
   return { head: merged, upstream: revision, tainted }
@@ -67,12 +68,12 @@ export async function historyAfter(
 
 /** Merges what the work will land on into the worktree, and marks any conflicts there. Nothing of the user's changes. */
 export function catchUp(
-  site: Site,
+  checkout: Checkout,
   worktree: Worktree,
   method: LandMethod,
   writer: Writer,
 ): Promise<{ conflicts: string[]; outcome: Outcome | null }> {
-  return changeWorktree(site, worktree, async (git, state) => {
+  return changeWorktree(checkout, worktree, async (git, state) => {
     const work = await liveWorkIn(git, worktree, state)
     const merge = await mergeOf(git, work, method)
     const { conflicts, onto, destination } = merge
@@ -90,18 +91,18 @@ export function catchUp(
 }
 
 /** Gives the worktree the merged files, for the checks to run on. They count as the thread's at no time. */
-export function beginTrial(site: Site, worktree: Worktree, method: LandMethod, writer: Writer): Promise<Merge> {
-  return changeWorktree(site, worktree, async (git, state) => {
+export function beginTrial(checkout: Checkout, worktree: Worktree, method: LandMethod, writer: Writer): Promise<Merge> {
+  return changeWorktree(checkout, worktree, async (git, state) => {
     const work = await liveWorkIn(git, worktree, state)
     const merge = await mergeOf(git, work, method)
-    if (merge.conflicts.length === 0 && merge.tree !== work.checkout.tree)
+    if (merge.conflicts.length === 0 && merge.tree !== work.working.tree)
       await writer.journal.whole(() => writeTrial(git, work, merge.tree, writer))
     return merge
   })
 }
 
-export function endTrial(site: Site, worktree: Worktree, writer: Writer): Promise<void> {
-  return changeWorktree(site, worktree, async (git, state) => {
+export function endTrial(checkout: Checkout, worktree: Worktree, writer: Writer): Promise<void> {
+  return changeWorktree(checkout, worktree, async (git, state) => {
     if (!state.trial) return
     const work = await liveWorkIn(git, worktree, state)
     await writer.journal.whole(() => writeTrial(git, work, null, writer))

@@ -1,6 +1,6 @@
 import { Refusal } from '../../shared/errors.ts'
-import type { Environment } from '../config/home.ts'
 import { fields, type RawChange, rawChanges } from '../git/formats.ts'
+import type { Environment } from '../system/environment.ts'
 import { lineOf, linesOf, type ScratchGit } from './scratch-git.ts'
 
 export const subjects = {
@@ -17,7 +17,7 @@ export const warrantIdentity = {
 
 /** Who git would say makes a commit in the user's folder. Null where it would refuse to. */
 export async function userIdentity(git: ScratchGit): Promise<Environment | null> {
-  const naming = Object.entries(git.site.env).filter(([name]) => /^(GIT_\w+_(NAME|EMAIL)|EMAIL)$/.test(name))
+  const naming = Object.entries(git.checkout.env).filter(([name]) => /^(GIT_\w+_(NAME|EMAIL)|EMAIL)$/.test(name))
   const identity: Record<string, string | undefined> = {}
   for (const role of ['GIT_AUTHOR', 'GIT_COMMITTER']) {
     const said = await git

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import type { Worktree } from '../../shared/worktrees.ts'
-import { nameFor } from '../changes/snapshots/vault.ts'
+import { nameFor } from '../changes/snapshots/object-store.ts'
 import { repositoryWith } from './project.test.fixture.ts'
 
 /** A project with a linked worktree as earlier versions made it, with the user's `draft` in a first commit. */

@@ -5,19 +5,19 @@ import { basename, dirname, join, relative, resolve } from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import type { Worktree } from '../../shared/worktrees.ts'
 import { foldersBeside } from '../access/lineage.ts'
-import { realPathOf, removeReal } from '../access/real-path.ts'
 import { inBatches } from '../changes/snapshots/disk.ts'
-import { nameFor } from '../changes/snapshots/vault.ts'
+import { nameFor } from '../changes/snapshots/object-store.ts'
 import { Home } from '../config/home.ts'
-import { isInside } from '../sandbox/paths.ts'
-import { removeTree } from '../sandbox/remove-tree.ts'
+import { isInside } from '../system/paths.ts'
+import { realPathOf, removeReal } from '../system/real-path.ts'
+import { removeTree } from '../system/remove-tree.ts'
+import type { Checkout } from './checkout.ts'
 import { commonAncestor, isAncestor, treeOf } from './commits.ts'
 import { indexOf } from './files.ts'
 import { copyTree, moveInto, replaceFile } from './kept.ts'
 import { makeRepository, ownHead, pointerTo } from './own-repository.ts'
 import { branchRef, moveRefs, pinsOf, type Ref, refsOf } from './refs.ts'
 import { lineOf, linesOf, type ScratchGit, textIn, withScratchGit } from './scratch-git.ts'
-import type { Site } from './site.ts'
 import { findState, type State, stateFileOf, writeState } from './state.ts'
 import { secure } from './sync.ts'
 
@@ -38,7 +38,8 @@ async function entryOf({ lender, own }: ScratchGit): Promise<string | undefined>
   return found.flat()[0]
 }
 
-const sealOf = ({ site }: ScratchGit, ref: string): string => join(new Home(site.env).file('seals'), nameFor(ref))
+const sealOf = ({ checkout }: ScratchGit, ref: string): string =>
+  join(new Home(checkout.env).file('seals'), nameFor(ref))
 
 /** A command could move Warrant's refs, so one counted only while it agreed with its seal. */
 async function sealed(git: ScratchGit, refs: Map<string, Ref>, which: string): Promise<string | undefined> {
@@ -68,9 +69,9 @@ async function build(git: ScratchGit, worktree: Worktree, refs: Map<string, Ref>
     for (const name of await readdir(entry))
       if (!notCarriedOver.test(name)) await copyTree(join(entry, name), join(draft, name))
   } else {
-    const desk = git.desk(git.folder)
-    await desk.git(['read-tree', heads[branchRef(worktree.branch)] ?? worktree.base])
-    await replaceFile(join(draft, 'index'), ...(await indexOf(desk)))
+    const temporaryIndex = git.temporaryIndex(git.folder)
+    await temporaryIndex.git(['read-tree', heads[branchRef(worktree.branch)] ?? worktree.base])
+    await replaceFile(join(draft, 'index'), ...(await indexOf(temporaryIndex)))
   }
   await makeRepository(git, draft, heads)
   await removeTree(gitFolder)
@@ -108,10 +109,10 @@ async function rejoinModules(git: ScratchGit, folder: string, files: string): Pr
   if (await textIn(join(folder, 'HEAD'))) {
     const named = await git.standIn(config).then(lineOf, () => '')
     const inside = named.split(`/${basename(dirname(top))}/${basename(top)}/`)[1]
-    const checkout = inside && join(top, inside)
-    if (checkout && isInside(top, checkout) && (await textIn(join(files, inside, '.git')))) {
-      await replaceFile(join(files, inside, '.git'), pointerTo(relative(checkout, folder)))
-      await git.standIn([...config, relative(folder, checkout)])
+    const working = inside && join(top, inside)
+    if (working && isInside(top, working) && (await textIn(join(files, inside, '.git')))) {
+      await replaceFile(join(files, inside, '.git'), pointerTo(relative(working, folder)))
+      await git.standIn([...config, relative(folder, working)])
     }
     return rejoinModules(git, join(folder, 'modules'), files)
   }
@@ -124,13 +125,13 @@ async function rejoinModules(git: ScratchGit, folder: string, files: string): Pr
  * The old worktree stays whole until its `.git` is replaced, and the state gets its name last. So a conversion that
  * is cut off starts afresh before that step, and goes on after it.
  */
-export async function convert({ home, project = home, ...site }: Site, worktree: Worktree): Promise<State> {
+export async function convert({ home, project = home, ...checkout }: Checkout, worktree: Worktree): Promise<State> {
   const { path: top, branch } = worktree
   const { gitFolder, kept } = foldersBeside(top)
   const draft = `${stateFileOf(top)}.new`
   const isLive = existsSync(top)
   const isSwitched = isLive && (await textIn(join(top, '.git'))) === pointerTo(gitFolder).trim()
-  return withScratchGit({ ...site, home: project }, top, async (git) => {
+  return withScratchGit({ ...checkout, home: project }, top, async (git) => {
     const entry = await entryOf(git)
     if (isLive && !isSwitched && !entry)
       throw new Refusal(`${top} is not the worktree that Warrant made, so it is left as it is.`)
@@ -145,9 +146,9 @@ export async function convert({ home, project = home, ...site }: Site, worktree:
     if (isLive) await replaceFile(join(top, '.git'), pointerTo(gitFolder))
 
     const files = isLive ? top : join(kept, 'files')
-    if (site.keptEarlier) {
-      await moveInto(join(site.keptEarlier, 'files'), files)
-      await moveInto(join(site.keptEarlier, 'modules'), join(gitFolder, 'modules'))
+    if (checkout.keptEarlier) {
+      await moveInto(join(checkout.keptEarlier, 'files'), files)
+      await moveInto(join(checkout.keptEarlier, 'modules'), join(gitFolder, 'modules'))
     }
     await rejoinModules(git, join(gitFolder, 'modules'), files)
     if (entry) await removeEntry(entry)

@@ -2,9 +2,9 @@
 import { existsSync } from 'node:fs'
 import { readdir } from 'node:fs/promises'
 import { join } from 'node:path'
-import { removeReal } from '../access/real-path.ts'
 import { isPlainPath, stampAt } from '../changes/snapshots/disk.ts'
 import { terminated } from '../git/formats.ts'
+import { removeReal } from '../system/real-path.ts'
 import { deskLike } from './files.ts'
 import { copyTree, makeFolders, replaceFile } from './kept.ts'
 import { type ScratchGit, textIn } from './scratch-git.ts'
@@ -29,8 +29,8 @@ export async function copyIgnoredHooks(git: ScratchGit, folder: string): Promise
   const { lender, own } = git
   const [from, to] = [join(lender.top, folder), join(own.top, folder)]
   if (!isPlainPath(folder) || !existsSync(own.top) || !existsSync(from) || (await namesIn(to)).length > 0) return
-  const desk = await deskLike(git, lender.top, lender.gitFolder)
-  const unignored = await desk.git([
+  const temporaryIndex = await deskLike(git, lender.top, lender.gitFolder)
+  const unignored = await temporaryIndex.git([
     'ls-files',
     '--cached',
     '--others',

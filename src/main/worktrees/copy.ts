@@ -3,15 +3,15 @@ import { dirname, isAbsolute, join, relative, sep } from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import { formatSize } from '../../shared/limits.ts'
 import type { Worktree } from '../../shared/worktrees.ts'
-import { realPathOf, withPinnedPath } from '../access/real-path.ts'
-import { fields, terminated } from '../git/formats.ts'
 import { foldersAbove, inBatches, isPlainPath, nullIfMissing } from '../changes/snapshots/disk.ts'
+import { fields, terminated } from '../git/formats.ts'
+import { realPathOf, withPinnedPath } from '../system/real-path.ts'
+import type { Checkout } from './checkout.ts'
 import { deskLike, setEntries } from './files.ts'
 import { keepIgnored } from './keep-ignored.ts'
 import { copyFile, makeFolders } from './kept.ts'
 import { withWorktree } from './open.ts'
 import type { ScratchGit } from './scratch-git.ts'
-import type { Site } from './site.ts'
 import { goneMessage, isPresent } from './work.ts'
 
 const most = { bytes: 200 * 1024 * 1024, files: 10_000 }
@@ -21,13 +21,13 @@ const most = { bytes: 200 * 1024 * 1024, files: 10_000 }
  * does not ignore is one of those, since it would be committed as the thread's. One that it has already stays.
  */
 export async function copyIgnored(
-  site: Site,
+  checkout: Checkout,
   worktree: Worktree,
   patterns: string[],
 ): Promise<{ copied: string[]; missed: string[] }> {
   if (patterns.length === 0) return { copied: [], missed: [] }
   if (patterns.some((pattern) => /[\n\0]/.test(pattern))) throw new Refusal('A pattern to copy must be one line.')
-  return withWorktree(site, worktree, async (git) => {
+  return withWorktree(checkout, worktree, async (git) => {
     const to = worktree.path
     if (!(await isPresent(git))) throw new Refusal(goneMessage(worktree))
     const { top: from, gitFolder } = git.repository
@@ -47,7 +47,7 @@ export async function copyIgnored(
     // The leading dot keeps a name from being read as a pathspec's magic.
     const asked = terminated(free.map((path) => `./${path}`))
     const said = asked
-      ? fields(await git.desk(to).git(['check-ignore', '--no-index', '-z', '--stdin'], asked, true))
+      ? fields(await git.temporaryIndex(to).git(['check-ignore', '--no-index', '-z', '--stdin'], asked, true))
       : []
     const ignored = new Set(said.map((path) => path.slice(2)))
     const coming = new Set([...ignored].flatMap((path) => [path, ...foldersAbove(path)]))
@@ -78,12 +78,12 @@ async function unmatched(git: ScratchGit, patterns: string[], found: string[]): 
   if (found.length === 0 || doubtful.length === 0) return doubtful
   // Git matches patterns against an index's names alone, so any blob will do.
   const blob = '1'.repeat(git.repository.objectFormat === 'sha256' ? 64 : 40)
-  const desk = git.desk(git.repository.top)
+  const temporaryIndex = git.temporaryIndex(git.repository.top)
   const entries = found.map((path) => ({ mode: '100644', blob, path: path.replace(/\/$/, '/_') }))
-  await setEntries(desk, entries)
+  await setEntries(temporaryIndex, entries)
   const missed: string[] = []
   for (const pattern of doubtful) {
-    const matches = await desk.git(['ls-files', '--cached', '--ignored', `--exclude=${asPattern(pattern)}`])
+    const matches = await temporaryIndex.git(['ls-files', '--cached', '--ignored', `--exclude=${asPattern(pattern)}`])
     if (matches.length === 0) missed.push(pattern)
   }
   return missed

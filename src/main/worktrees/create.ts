@@ -8,7 +8,7 @@ import { headOf, lookingAt } from '../changes/diffs/repository.ts'
 import { nullIfMissing } from '../changes/snapshots/disk.ts'
 import { terminated } from '../git/formats.ts'
 import { dropRefs, eraseWorktree } from './archive.ts'
-import { outsideCone } from './checkout.ts'
+import { noCommit, repositoryAt, type Checkout } from './checkout.ts'
 import { changesBetween, treeOf } from './commits.ts'
 import { filesAtHome, indexOf, setEntries, sideOf } from './files.ts'
 import { replaceFile } from './kept.ts'
@@ -17,16 +17,16 @@ import { recordOf } from './outcome.ts'
 import { makeRepository, pointerTo } from './own-repository.ts'
 import { branchRef, freeBranch, refsOf } from './refs.ts'
 import { linesOf, type ScratchGit, withScratchGit } from './scratch-git.ts'
-import { noCommit, repositoryAt, type Site } from './site.ts'
 import type { State } from './state.ts'
 import { sync } from './sync.ts'
 import { workIn } from './work.ts'
+import { outsideCone } from './write-files.ts'
 
-export async function branchesOf(site: Site): Promise<Branches> {
+export async function branchesOf(checkout: Checkout): Promise<Branches> {
   try {
-    const { top } = await repositoryAt(site)
+    const { top } = await repositoryAt(checkout)
     const listing = ['for-each-ref', '--sort=-committerdate', '--format=%(refname:lstrip=2)', 'refs/heads']
-    const [head, names] = await Promise.all([headOf(top, site.env), runGit(listing, lookingAt(top, site.env))])
+    const [head, names] = await Promise.all([headOf(top, checkout.env), runGit(listing, lookingAt(top, checkout.env))])
     return { problem: head?.revision ? null : noCommit, current: head?.branch ?? null, names: linesOf(names) }
   } catch (error) {
     if (error instanceof Refusal) return { problem: error.message, current: null, names: [] }
@@ -46,8 +46,8 @@ interface Place {
   name: string
 }
 
-export function createWorktree(site: Site, { start, ...place }: Place & { start: Start }): Promise<Worktree> {
-  return addWorktree(site, place, place.path, async (git) => {
+export function createWorktree(checkout: Checkout, { start, ...place }: Place & { start: Start }): Promise<Worktree> {
+  return addWorktree(checkout, place, place.path, async (git) => {
     const at = (commit: string, tree: string, target: string | null): Origin => ({
       ...{ head: commit, upstream: commit, base: tree, tree, target },
       ...{ tainted: false, applied: null },
@@ -57,27 +57,27 @@ export function createWorktree(site: Site, { start, ...place }: Place & { start:
       if (!tip) throw new Refusal(`There is no branch named ${start.name}.`)
       return at(tip.commit, await treeOf(git, tip.commit), start.name)
     }
-    const head = await headOf(git.repository.top, git.site.env)
+    const head = await headOf(git.repository.top, git.checkout.env)
     if (!head?.revision) throw new Refusal(noCommit)
     return at(head.revision, (await filesAtHome(git)).tree, head.branch)
   })
 }
 
 /** A worktree with the commits and files of another. */
-export async function branchOff(site: Site, source: Worktree, place: Place): Promise<Worktree> {
-  const { head, upstream, base, tree, state } = await withWorktree(site, source, (git, found) =>
+export async function branchOff(checkout: Checkout, source: Worktree, place: Place): Promise<Worktree> {
+  const { head, upstream, base, tree, state } = await withWorktree(checkout, source, (git, found) =>
     workIn(git, source, found),
   )
   const origin = { head, upstream, base, tree, tainted: state.tainted, applied: state.applied, target: source.target }
-  return addWorktree(site, place, source.path, async () => origin)
+  return addWorktree(checkout, place, source.path, async () => origin)
 }
 
 /** Writes the files, and an index in which only what `head` has is tracked. It is as sparse as home is. */
 async function checkOut(git: ScratchGit, { head, tree }: Origin): Promise<void> {
   const { top, gitFolder } = git.own
   await mkdir(top)
-  const desk = git.desk(top, true)
-  await desk.git(['read-tree', '--reset', '-u', tree]).catch((error: unknown) => {
+  const temporaryIndex = git.temporaryIndex(top, true)
+  await temporaryIndex.git(['read-tree', '--reset', '-u', tree]).catch((error: unknown) => {
     if (!/unable to read|invalid object/.test(messageOf(error))) throw error
     throw new Refusal(
       `The repository lacks the content of some of these files, as a partial clone does. Check them out once with git, which fetches them. ${messageOf(error)}`,
@@ -86,19 +86,19 @@ async function checkOut(git: ScratchGit, { head, tree }: Origin): Promise<void> 
   const uncommitted = await changesBetween(git, tree, await treeOf(git, head))
   const present = uncommitted.filter(({ status }) => status !== 'A').map(({ path }) => path)
   const hidden = terminated([...(await outsideCone(git, present))])
-  if (hidden) await desk.git(['checkout-index', '-f', '--ignore-skip-worktree-bits', '-z', '--stdin'], hidden)
+  if (hidden) await temporaryIndex.git(['checkout-index', '-f', '--ignore-skip-worktree-bits', '-z', '--stdin'], hidden)
   await setEntries(
-    desk,
+    temporaryIndex,
     uncommitted.map((change) => sideOf(change, 1)),
   )
   await mkdir(gitFolder)
-  await replaceFile(join(gitFolder, 'index'), ...(await indexOf(desk)))
+  await replaceFile(join(gitFolder, 'index'), ...(await indexOf(temporaryIndex)))
   await replaceFile(join(top, '.git'), pointerTo(gitFolder))
 }
 
 /** Leaves nothing behind when it fails. `source` is the worktree whose objects it starts with. */
 async function addWorktree(
-  site: Site,
+  checkout: Checkout,
   { path, name }: Place,
   source: string,
   originOf: (git: ScratchGit) => Promise<Origin>,
@@ -122,7 +122,7 @@ async function addWorktree(
       return recordOf(git, { path, branch, target, base, carries: false, state: 'new', landed: null }, state)
     })
   }
-  return withScratchGit(site, path, add, source).catch(async (error: unknown) => {
+  return withScratchGit(checkout, path, add, source).catch(async (error: unknown) => {
     await eraseWorktree(path)
     throw error
   })

@@ -4,17 +4,17 @@ import { Refusal } from '../../shared/errors.ts'
 import { limits } from '../../shared/limits.ts'
 import { listOf } from '../../shared/wording.ts'
 import { BlobBatch } from '../changes/diffs/blobs.ts'
-import { fields, fileModes, submoduleMode, terminated, type RawChange } from '../git/formats.ts'
 import { foldersAbove, inBatches } from '../changes/snapshots/disk.ts'
 import { type Found, Present } from '../changes/snapshots/present.ts'
 import { writeReversal } from '../changes/snapshots/restore.ts'
-import type { Shadow } from '../changes/snapshots/shadow.ts'
+import type { SnapshotRepository } from '../changes/snapshots/snapshot-repository.ts'
 import type { Edit, FileState } from '../changes/snapshots/states.ts'
-import type { Writer } from './checkout.ts'
+import { fields, fileModes, submoduleMode, terminated, type RawChange } from '../git/formats.ts'
 import { changesBetween, treeOf } from './commits.ts'
 import { deskLike, filesAtHome, setEntries, sideOf, treeIn } from './files.ts'
-import { type Desk, type ScratchGit } from './scratch-git.ts'
+import type { TemporaryIndex, ScratchGit } from './scratch-git.ts'
 import { mergeTrees } from './three-way.ts'
+import type { Writer } from './writer.ts'
 
 /** What is to be written to a checkout. */
 export interface Delivery {
@@ -26,7 +26,7 @@ export interface Delivery {
 
 export interface HomeDelivery extends Delivery {
   /** The user's index as it will be. */
-  index: Desk | null
+  index: TemporaryIndex | null
 }
 
 const isFile = (mode = ''): boolean => mode in fileModes
@@ -47,7 +47,7 @@ export async function planFollow(git: ScratchGit, from: string, to: string): Pro
   const [base, files, index] = await Promise.all([treeOf(git, from), filesAtHome(git), deskLike(git, top, gitFolder)])
   if (files.unmerged) throw new Refusal(`${top} has unresolved conflicts. Resolve them with git first.`)
   async function keeping(home: string): Promise<string> {
-    const { tree, conflicts } = await mergeTrees(git, files.desk, { base, thread: to, home })
+    const { tree, conflicts } = await mergeTrees(git, files.temporaryIndex, { base, thread: to, home })
     if (conflicts.length === 0) return tree
     throw new Refusal(
       `Your uncommitted work in ${listOf(conflicts)} conflicts with the thread's. Commit it first, or apply instead.`,
@@ -67,10 +67,15 @@ export async function planFollow(git: ScratchGit, from: string, to: string): Pro
 }
 
 /** Steps for `journal.whole`. */
-export async function deliver(git: ScratchGit, top: string, delivery: Delivery, { journal, shadows }: Writer) {
-  const shadow = shadows.of(top)
+export async function deliver(
+  git: ScratchGit,
+  top: string,
+  delivery: Delivery,
+  { journal, snapshotRepositories }: Writer,
+) {
+  const snapshots = snapshotRepositories.of(top)
   if (delivery.files.length > 0)
-    await writeReversal([{ shadow, edits: await editsFor(git, delivery, shadow) }], -1, journal)
+    await writeReversal([{ snapshots, edits: await editsFor(git, delivery, snapshots) }], -1, journal)
   // Git takes a submodule without a folder for deleted.
   for (const folder of delivery.submodules.flatMap((path) => foldersAbove(`${path}/`)))
     await journal.makeFolder(join(top, folder), null)
@@ -81,12 +86,12 @@ export async function checked(git: ScratchGit, top: string, changes: RawChange[]
   const whose = top === git.own.top ? 'The worktree’s' : 'Your'
   const present = new Present(top)
   const files = await inBatches(changes, async (change) => ({ ...change, found: await present.at(change.path) }))
-  const desk = git.desk(top)
+  const temporaryIndex = git.temporaryIndex(top)
   await setEntries(
-    desk,
+    temporaryIndex,
     changes.filter(({ modes }) => isFile(modes[0])).map((change) => sideOf(change, 0)),
   )
-  const differing = new Set(fields(await desk.git(['ls-files', '-z', '--modified'])))
+  const differing = new Set(fields(await temporaryIndex.git(['ls-files', '-z', '--modified'])))
   const pathsWhere = (written: boolean) =>
     new Set(changes.filter(({ modes }) => isFile(modes[1]) === written).map(({ path }) => path))
   const [deleted, written] = [pathsWhere(false), pathsWhere(true)]
@@ -107,14 +112,14 @@ export async function checked(git: ScratchGit, top: string, changes: RawChange[]
   return files
 }
 
-/** Has git check the files out in a private folder, which gives them their line endings, and puts them in the shadow. */
-async function editsFor(git: ScratchGit, { tree, files }: Delivery, shadow: Shadow): Promise<Edit[]> {
+/** Has git check the files out in a private folder, which gives them their line endings, and puts them in the snapshot repository. */
+async function editsFor(git: ScratchGit, { tree, files }: Delivery, snapshots: SnapshotRepository): Promise<Edit[]> {
   const folder = git.freePath()
   await mkdir(folder)
-  const desk = git.desk(folder)
-  await desk.git(['read-tree', tree])
+  const temporaryIndex = git.temporaryIndex(folder)
+  await temporaryIndex.git(['read-tree', tree])
   const written = files.filter(({ modes }) => isFile(modes[1])).map(({ path }) => path)
-  await desk.git(['checkout-index', '-z', '--stdin'], terminated(written))
+  await temporaryIndex.git(['checkout-index', '-z', '--stdin'], terminated(written))
 
   const batch = new BlobBatch()
   async function stateOf({ path, modes, found }: Delivery['files'][number]): Promise<FileState> {
@@ -125,7 +130,8 @@ async function editsFor(git: ScratchGit, { tree, files }: Delivery, shadow: Shad
     if (stats.isSymbolicLink()) return { mode, blob: batch.add(await readlink(file, 'buffer')) }
     // Where git is told to overlook modes, the one on disk stays.
     const kept = found.kind === 'file' && modes[0] === modes[1] ? found.state.mode : mode
-    const blob = stats.size > limits.snapshotFile ? await shadow.storeFile(file, null) : batch.add(await readFile(file))
+    const blob =
+      stats.size > limits.snapshotFile ? await snapshots.storeFile(file, null) : batch.add(await readFile(file))
     return { mode: kept === 'link' ? 'file' : kept, blob }
   }
   const edits = await inBatches(files, async (file) => ({
@@ -133,6 +139,6 @@ async function editsFor(git: ScratchGit, { tree, files }: Delivery, shadow: Shad
     before: file.found.state,
     after: await stateOf(file),
   }))
-  await batch.write(shadow)
+  await batch.write(snapshots)
   return edits
 }

@@ -2,19 +2,19 @@ import { constants } from 'node:fs'
 import { access, lstat, readdir, readFile, stat, utimes, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { codeOf, Refusal } from '../../shared/errors.ts'
-import { readUpTo, withRealFile } from '../access/real-path.ts'
-import { noMode, type RawChange, submoduleMode, terminated } from '../git/formats.ts'
 import { inBatches, nullIfMissing } from '../changes/snapshots/disk.ts'
+import { noMode, type RawChange, submoduleMode, terminated } from '../git/formats.ts'
+import { readUpTo, withRealFile } from '../system/real-path.ts'
 import { changesBetween } from './commits.ts'
 import { unchangedLfsFiles } from './filters.ts'
-import { type Desk, lineOf, type ScratchGit, textIn } from './scratch-git.ts'
+import { type TemporaryIndex, lineOf, type ScratchGit, textIn } from './scratch-git.ts'
 
 const largestIndex = 1024 * 1024 * 1024
 
 /** A checkout's files as a commit would hold them: untracked ones included, ignored ones not. */
 export interface Files {
   /** Its index holds `tree`. */
-  desk: Desk
+  temporaryIndex: TemporaryIndex
   tree: string
   /** Untracked repositories inside it, which no commit can hold. */
   nested: string[]
@@ -30,7 +30,7 @@ export interface Files {
 export const namesIn = (output: Buffer): string[] => output.toString('latin1').split('\0').slice(0, -1)
 export const bytesOf = (name: string): Buffer => Buffer.from(name, 'latin1')
 
-export async function update({ git }: Desk, options: string[], names: string[]): Promise<void> {
+export async function update({ git }: TemporaryIndex, options: string[], names: string[]): Promise<void> {
   if (names.length > 0) await git(['update-index', ...options, '-z', '--stdin'], bytesOf(terminated(names)))
 }
 
@@ -47,25 +47,26 @@ async function copyOut(from: string, to: string): Promise<void> {
   }).catch(nullIfMissing)
 }
 
-/** A desk with a copy of the index in `gitFolder`. */
-export async function deskLike(git: ScratchGit, top: string, gitFolder: string): Promise<Desk> {
-  const desk = git.desk(top)
+/** A temporary index with a copy of the index in `gitFolder`. */
+export async function deskLike(git: ScratchGit, top: string, gitFolder: string): Promise<TemporaryIndex> {
+  const temporaryIndex = git.temporaryIndex(top)
   const shared = (await readdir(gitFolder)).filter((name) => name.startsWith('sharedindex.'))
   for (const name of shared) await copyOut(join(gitFolder, name), join(git.folder, name))
-  await copyOut(join(gitFolder, 'index'), desk.index)
-  return desk
+  await copyOut(join(gitFolder, 'index'), temporaryIndex.index)
+  return temporaryIndex
 }
 
 /** A partial clone lacks the contents of the files that it has not checked out. */
-export const treeIn = async ({ git }: Desk): Promise<string> => lineOf(await git(['write-tree', '--missing-ok']))
+export const treeIn = async ({ git }: TemporaryIndex): Promise<string> =>
+  lineOf(await git(['write-tree', '--missing-ok']))
 
 const fileAt = (top: string, name: string): Buffer => Buffer.concat([Buffer.from(`${top}/`), bytesOf(name)])
 
 /** Returns the files that it had to leave out. */
-async function addReadable(desk: Desk, names: string[]): Promise<string[]> {
-  const add = (wanted: string[]) => update(desk, ['--add', '--remove', '--replace'], wanted)
+async function addReadable(temporaryIndex: TemporaryIndex, names: string[]): Promise<string[]> {
+  const add = (wanted: string[]) => update(temporaryIndex, ['--add', '--remove', '--replace'], wanted)
   async function ifDenied(name: string): Promise<string[]> {
-    const file = fileAt(desk.top, name)
+    const file = fileAt(temporaryIndex.top, name)
     try {
       if ((await lstat(file)).isFile()) await access(file, constants.R_OK)
       return []
@@ -84,27 +85,27 @@ async function addReadable(desk: Desk, names: string[]): Promise<string[]> {
 }
 
 /** `git add` is not used: it runs git inside each submodule, under that one's config. */
-async function capture(desk: Desk, ...more: string[]): Promise<Files> {
+async function capture(temporaryIndex: TemporaryIndex, ...more: string[]): Promise<Files> {
   const excluding = [...more, '--exclude-standard']
   const [differing, others] = await Promise.all([
-    desk.git(['diff-files', '--raw', '-z', '--no-renames', '--ignore-submodules=all']).then(namesIn),
-    desk.git(['ls-files', '-z', '--others', ...excluding]).then(namesIn),
+    temporaryIndex.git(['diff-files', '--raw', '-z', '--no-renames', '--ignore-submodules=all']).then(namesIn),
+    temporaryIndex.git(['ls-files', '-z', '--others', ...excluding]).then(namesIn),
   ])
   const changes = differing.flatMap((head, at) => (at % 2 === 0 ? { head, name: differing[at + 1] ?? '' } : []))
   const isGone = ({ head }: { head: string }) => head.endsWith('D') || head.split(' ')[1] === submoduleMode
   const names = (gone: boolean) => changes.filter((change) => isGone(change) === gone).map(({ name }) => name)
-  await update(desk, ['--force-remove'], names(true))
+  await update(temporaryIndex, ['--force-remove'], names(true))
   const untracked = others.filter((name) => !name.endsWith('/'))
   const edited = changes.flatMap(({ head, name }): [string, string][] => {
     const [, blob] = /^:(?:100644 100644|100755 100755) (\w+) \w+ M$/.exec(head) ?? []
     return blob ? [[bytesOf(name).toString(), blob]] : []
   })
-  const unchanged = await unchangedLfsFiles(desk, new Map(edited))
+  const unchanged = await unchangedLfsFiles(temporaryIndex, new Map(edited))
   const changed = names(false).filter((name) => !unchanged.has(bytesOf(name).toString()))
-  const unreadable = await addReadable(desk, [...changed, ...untracked])
+  const unreadable = await addReadable(temporaryIndex, [...changed, ...untracked])
   return {
-    desk,
-    tree: await treeIn(desk),
+    temporaryIndex,
+    tree: await treeIn(temporaryIndex),
     unreadable,
     excluding,
     nested: others.filter((name) => name.endsWith('/')).map((name) => bytesOf(name.slice(0, -1)).toString()),
@@ -124,26 +125,26 @@ export async function filesInWorktree(git: ScratchGit, head: string, written: In
   const { top, gitFolder } = git.own
   const copy = await deskLike(git, top, gitFolder).catch(() => null)
   const records = (await copy?.git(['ls-files', '-v', '-z']).then(namesIn, () => null)) ?? []
-  const desk = copy && records.length > 0 ? copy : git.desk(top)
-  if (desk !== copy) await desk.git(['read-tree', head])
+  const temporaryIndex = copy && records.length > 0 ? copy : git.temporaryIndex(top)
+  if (temporaryIndex !== copy) await temporaryIndex.git(['read-tree', head])
   const tracked = new Set(records.map((record) => bytesOf(record.slice(2)).toString()))
   await setEntries(
-    desk,
+    temporaryIndex,
     written.filter(({ path }) => !tracked.has(path) && !path.includes('\uFFFD')),
   )
   const flagged = (tag: RegExp) => records.filter((record) => tag.test(record)).map((record) => record.slice(2))
-  await update(desk, ['--no-assume-unchanged'], flagged(/^[hs]/))
+  await update(temporaryIndex, ['--no-assume-unchanged'], flagged(/^[hs]/))
   const skipped = await inBatches(flagged(/^s/i), async (name) =>
     (await lstat(fileAt(top, name)).catch(nullIfMissing)) ? [name] : [],
   )
-  await update(desk, ['--no-skip-worktree'], skipped.flat())
+  await update(temporaryIndex, ['--no-skip-worktree'], skipped.flat())
   const excludes = git.freePath()
   await writeFile(excludes, await textIn(join(gitFolder, 'info', 'exclude')))
-  return capture(desk, `--exclude-from=${excludes}`)
+  return capture(temporaryIndex, `--exclude-from=${excludes}`)
 }
 
 /** The files that a sparse checkout leaves out, as `namesIn` gives them. */
-export async function leftOutOf({ git }: Desk): Promise<string[]> {
+export async function leftOutOf({ git }: TemporaryIndex): Promise<string[]> {
   const records = namesIn(await git(['ls-files', '-t', '-z']))
   return records.filter((record) => record.startsWith('S')).map((record) => record.slice(2))
 }
@@ -162,7 +163,7 @@ export const sideOf = ({ path, modes, blobs }: RawChange, at: 0 | 1): IndexEntry
   blob: blobs[at],
 })
 
-export async function setEntries({ git }: Desk, entries: IndexEntry[]): Promise<void> {
+export async function setEntries({ git }: TemporaryIndex, entries: IndexEntry[]): Promise<void> {
   // Removals first, since a file may take a folder's place.
   const ordered = entries.toSorted((a, b) => Number(b.mode === noMode) - Number(a.mode === noMode))
   const records = ordered.map(({ mode, blob, path }) => `${mode} ${blob}\t${path}`)
@@ -171,10 +172,10 @@ export async function setEntries({ git }: Desk, entries: IndexEntry[]): Promise<
 
 export async function treeWith(git: ScratchGit, tree: string, entries: IndexEntry[]): Promise<string> {
   if (entries.length === 0) return tree
-  const desk = git.desk(git.folder)
-  await desk.git(['read-tree', tree])
-  await setEntries(desk, entries)
-  return treeIn(desk)
+  const temporaryIndex = git.temporaryIndex(git.folder)
+  await temporaryIndex.git(['read-tree', tree])
+  await setEntries(temporaryIndex, entries)
+  return treeIn(temporaryIndex)
 }
 
 /** `tree`, with these paths as they are in `other`. */
@@ -188,10 +189,10 @@ export async function treeTaking(git: ScratchGit, tree: string, other: string, p
   )
 }
 
-/** A desk's index with fresh file times, and the time that a copy of it must have. */
-export async function indexOf(desk: Desk): Promise<[bytes: Buffer, time: number]> {
-  await desk.git(['update-index', '-q', '--ignore-submodules', '--unmerged', '--refresh'], '', true)
-  return [await readFile(desk.index), timeOf(await stat(desk.index))]
+/** A temporary index's index with fresh file times, and the time that a copy of it must have. */
+export async function indexOf(temporaryIndex: TemporaryIndex): Promise<[bytes: Buffer, time: number]> {
+  await temporaryIndex.git(['update-index', '-q', '--ignore-submodules', '--unmerged', '--refresh'], '', true)
+  return [await readFile(temporaryIndex.index), timeOf(await stat(temporaryIndex.index))]
 }
 
 export const createNew = constants.O_WRONLY | constants.O_CREAT | constants.O_EXCL

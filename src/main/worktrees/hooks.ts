@@ -2,7 +2,7 @@
 import { Refusal } from '../../shared/errors.ts'
 import type { Worktree } from '../../shared/worktrees.ts'
 import type { ConfinedPrograms } from '../sandbox/confined-programs.ts'
-import { spawnErrand } from '../sandbox/errands/spawned.ts'
+import { spawnSubprocess } from '../system/subprocess/spawned.ts'
 
 /** The settings that switch off every hook of a repository with these keys in its config. */
 export function withoutHooks(keys: string[]): [string, string][] {
@@ -36,7 +36,7 @@ export async function runPrePush(
   const argv = ['/bin/sh', '-c', PRE_PUSH, 'pre-push', ...remote]
   const program = await programs.prepare({ text: 'The pre-push hook', argv, cwd: path, variables: {} })
   try {
-    const { code, stderr, stopped } = await spawnErrand({ ...program.launch, input: refs, seconds: HOOK_SECONDS })
+    const { code, stderr, stopped } = await spawnSubprocess({ ...program.launch, input: refs, seconds: HOOK_SECONDS })
     if (code === 0) return
     const said = [stderr.trim(), stopped ? `It ${stopped}.` : program.obstacle(stderr, code ?? 1)]
     throw new Refusal(

@@ -12,7 +12,10 @@ import { ignoredIn } from './unsaved.ts'
  */
 export async function keepIgnored(git: ScratchGit): Promise<void> {
   const { top, gitFolder } = git.own
-  const { others } = await ignoredIn({ desk: await deskLike(git, top, gitFolder), excluding: ['--exclude-standard'] })
+  const { others } = await ignoredIn({
+    temporaryIndex: await deskLike(git, top, gitFolder),
+    excluding: ['--exclude-standard'],
+  })
   const present = await textIn(join(gitFolder, 'info', 'exclude'))
   const lines = new Set(present.split('\n'))
   const added = others

@@ -4,8 +4,8 @@ import { constants } from 'node:fs'
 import { lstat, mkdir, readdir, readlink, rmdir, symlink } from 'node:fs/promises'
 import { join } from 'node:path'
 import { codeOf } from '../../shared/errors.ts'
-import { removeReal, renameReal, withPinnedPath, withRealFile } from '../access/real-path.ts'
 import { foldersAbove, nullIfMissing } from '../changes/snapshots/disk.ts'
+import { removeReal, renameReal, withPinnedPath, withRealFile } from '../system/real-path.ts'
 import { createNew } from './files.ts'
 
 const makeFolder = (path: string, mode = 0o777): Promise<void> =>

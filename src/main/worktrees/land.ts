@@ -2,10 +2,10 @@ import { codeOf, Refusal } from '../../shared/errors.ts'
 import { listOf } from '../../shared/wording.ts'
 import type { LandMethod, Worktree } from '../../shared/worktrees.ts'
 import { headOf } from '../changes/diffs/repository.ts'
-import type { Environment } from '../config/home.ts'
+import type { Environment } from '../system/environment.ts'
 import { recordApply } from './applied.ts'
 import { historyAfter, type Merge, mergeOf } from './catch-up.ts'
-import { moveWorktree, type Writer } from './checkout.ts'
+import type { Checkout } from './checkout.ts'
 import {
   changesBetween,
   countCommits,
@@ -23,9 +23,10 @@ import { changeWorktree } from './open.ts'
 import { decide, recordOf } from './outcome.ts'
 import { branchRef, moveRefs, sendCommits } from './refs.ts'
 import type { ScratchGit } from './scratch-git.ts'
-import type { Site } from './site.ts'
 import type { State } from './state.ts'
 import { withUncommitted, commitOwn, type LiveWork, liveWorkIn, ownPaths } from './work.ts'
+import { moveWorktree } from './write-files.ts'
+import type { Writer } from './writer.ts'
 
 interface Plan {
   paths: string[]
@@ -68,8 +69,8 @@ export interface Order {
 }
 
 /** Brings home the thread's changes and leaves the worktree with the result, wholly or not at all. */
-export function land(site: Site, worktree: Worktree, order: Order, writer: Writer) {
-  return changeWorktree(site, worktree, (git, state) =>
+export function land(checkout: Checkout, worktree: Worktree, order: Order, writer: Writer) {
+  return changeWorktree(checkout, worktree, (git, state) =>
     git.alone(async () => {
       const work = await liveWorkIn(git, worktree, state)
       const merge = await mergeOf(git, work, order.method)
@@ -103,7 +104,7 @@ async function write(git: ScratchGit, work: LiveWork, merge: Merge, order: Order
 
   const landed = { revision, paths }
   const record = { ...(await recordOf(git, worktree, next)), landed: method }
-  const head = revision && (await headOf(git.repository.top, git.site.env))
+  const head = revision && (await headOf(git.repository.top, git.checkout.env))
   if (head && (head.branch === worktree.target) !== destination.atHome)
     throw new Refusal('Another branch was checked out meanwhile. Try again.')
   const moves = revision ? [{ ref: branchRef(worktree.target ?? ''), to: revision, from: destination.revision }] : []

@@ -11,7 +11,7 @@ import { numbered, repositoryWith } from './project.test.fixture.ts'
 const edit = (file: string, line: number, text: string) => `perl -pi -e 's/^${line}\\b/${text}/' ${file}`
 
 test("threads merge one after another under the user's staged and unstaged work, and go on working", async () => {
-  const { site, sh, start, inside, read, own, bringHome, sync } = repositoryWith({
+  const { checkout, sh, start, inside, read, own, bringHome, sync } = repositoryWith({
     a: numbered(),
     'old/name': numbered({ 0: 'moves' }),
     run: '',
@@ -26,7 +26,7 @@ test("threads merge one after another under the user's staged and unstaged work,
   expect(landed.worktree).toMatchObject({ base: sh('git rev-parse main').trim(), landed: 'merge', carries: false })
   expect(sh('git log -2 --format=%s; readlink link; test -x run -a ! -e old')).toBe('Move things\nfirst\n/etc\n')
 
-  expect(await previewLanding(site, second, 'merge')).toMatchObject({
+  expect(await previewLanding(checkout, second, 'merge')).toMatchObject({
     conflicts: [],
     blocker: null,
     commits: 0,
@@ -43,10 +43,10 @@ test("threads merge one after another under the user's staged and unstaged work,
     'odd\n',
   ])
 
-  expect((await previewLanding(site, landed.worktree, 'squash')).blocker).toContain('nothing to bring home')
+  expect((await previewLanding(checkout, landed.worktree, 'squash')).blocker).toContain('nothing to bring home')
   await sync(first)
   inside(first, 'git merge -q main; git init -q more; git -C more commit -qm more --allow-empty')
-  expect((await previewLanding(site, landed.worktree, 'squash')).blocker).toContain('repository of its own')
+  expect((await previewLanding(checkout, landed.worktree, 'squash')).blocker).toContain('repository of its own')
   inside(first, 'git add more')
   expect(await own(landed.worktree)).toEqual(['more'])
   await bringHome(landed.worktree, 'squash', 'More')
@@ -54,16 +54,16 @@ test("threads merge one after another under the user's staged and unstaged work,
 })
 
 test('the uncommitted work that a thread started from is never committed, doubled or reverted', async () => {
-  const { site, sh, start, inside, read, own, bringHome, writing } = repositoryWith({ a: numbered() })
+  const { checkout, sh, start, inside, read, own, bringHome, writing } = repositoryWith({ a: numbered() })
   sh(`${edit('a', 0, 'user')}; echo draft > draft`)
   const worktree = await start()
   inside(worktree, `${edit('a', 4, 'applied')}; echo new > new; git commit -qam everything`)
-  expect((await previewLanding(site, worktree, 'merge')).blocker).toContain('Squash or apply')
+  expect((await previewLanding(checkout, worktree, 'merge')).blocker).toContain('Squash or apply')
   sh(`${edit('a', 2, 'later')}; cp .git/index ~/index`)
 
-  const order = { method: 'apply', message: '', approved: (await tryMerge(site, worktree, 'apply')).tree } as const
+  const order = { method: 'apply', message: '', approved: (await tryMerge(checkout, worktree, 'apply')).tree } as const
   inside(worktree, 'echo late >> new')
-  await expect(writing((writer) => land(site, worktree, order, writer))).rejects.toThrow('new changed after')
+  await expect(writing((writer) => land(checkout, worktree, order, writer))).rejects.toThrow('new changed after')
   inside(worktree, 'echo new > new')
   const applied = await bringHome(worktree, 'apply')
   expect(applied).toMatchObject({ revision: null, paths: ['a', 'new'], worktree: { carries: true } })
@@ -83,18 +83,21 @@ test('the uncommitted work that a thread started from is never committed, double
 })
 
 test('where the thread has stashed the user’s uncommitted work, Apply says that it discards that, and Squash keeps it', async () => {
-  const { site, sh, start, inside, bringHome } = repositoryWith({ a: 'a\n', both: '1\n2\n3\n' })
+  const { checkout, sh, start, inside, bringHome } = repositoryWith({ a: 'a\n', both: '1\n2\n3\n' })
   sh('echo mine | tee a draft >> both')
   const worktree = await start()
   inside(worktree, 'git stash -qu; echo own > own; printf "own\\n2\\n3\\n" > both')
-  expect(await previewLanding(site, worktree, 'apply')).toMatchObject({ takenBack: ['a', 'both', 'draft'], spared: [] })
-  expect(await previewLanding(site, worktree, 'squash')).toMatchObject({ takenBack: [], spared: ['a', 'draft'] })
+  expect(await previewLanding(checkout, worktree, 'apply')).toMatchObject({
+    takenBack: ['a', 'both', 'draft'],
+    spared: [],
+  })
+  expect(await previewLanding(checkout, worktree, 'squash')).toMatchObject({ takenBack: [], spared: ['a', 'draft'] })
   await bringHome(worktree, 'squash')
   expect(sh('git status -s; cat a draft own both')).toBe(' M a\n M both\n?? draft\nmine\nmine\nown\nown\n2\n3\nmine\n')
 })
 
 test('the merged files that the checks run on never count as the thread’s, and go again', async () => {
-  const { site, sh, start, inside, own, writing } = repositoryWith({ a: numbered(), '.gitignore': '*.gen' })
+  const { checkout, sh, start, inside, own, writing } = repositoryWith({ a: numbered(), '.gitignore': '*.gen' })
   sh('echo draft > draft; echo forced > staged.gen; git add -f staged.gen')
   const worktree = await start()
   sh(`${edit('a', 0, 'user')}; echo new > new.gen; git add -f new.gen; git commit -qm user a new.gen`)
@@ -102,12 +105,12 @@ test('the merged files that the checks run on never count as the thread’s, and
   const state = () => inside(worktree, 'git status -s --ignored; git log --oneline; tail *')
   const before = state()
 
-  await writing((writer) => beginTrial(site, worktree, 'squash', writer))
+  await writing((writer) => beginTrial(checkout, worktree, 'squash', writer))
   expect([inside(worktree, 'LC_ALL=C ls; grep -c "user\\|thread" a'), await own(worktree)]).toEqual([
     'README.md\na\nnew.gen\nwork\n2\n',
     ['a', 'work'],
   ])
-  await writing((writer) => endTrial(site, worktree, writer))
+  await writing((writer) => endTrial(checkout, worktree, writer))
   expect(state()).toBe(before)
 })
 
@@ -124,20 +127,20 @@ test('files over 10 MB land, replace others and are deleted, in both directions'
 })
 
 test('a merge does not bring back commits that the user has rewritten', async () => {
-  const { site, sh, start, inside, bringHome } = repositoryWith({ secret: 'secret' })
+  const { checkout, sh, start, inside, bringHome } = repositoryWith({ secret: 'secret' })
   const worktree = await start()
   inside(worktree, 'echo work > work; git add work; git commit -qm work')
   sh('git rm -q secret; git commit -q --amend --allow-empty -m clean')
-  expect((await previewLanding(site, worktree, 'merge')).blocker).toContain('main was rewritten')
+  expect((await previewLanding(checkout, worktree, 'merge')).blocker).toContain('main was rewritten')
   await bringHome(worktree, 'apply')
   inside(worktree, 'echo more > more')
-  expect((await previewLanding(site, worktree, 'merge')).blocker).toContain('Squash or apply')
+  expect((await previewLanding(checkout, worktree, 'merge')).blocker).toContain('Squash or apply')
   await bringHome(worktree, 'squash')
   expect(sh('git log --format=%h -- secret; git show main:more')).toBe('more\n')
 })
 
 test('applied work that the user discards can come home again, with what the thread has changed since', async () => {
-  const { site, sh, start, inside, read, own, bringHome } = repositoryWith({ a: numbered(), b: numbered() })
+  const { checkout, sh, start, inside, read, own, bringHome } = repositoryWith({ a: numbered(), b: numbered() })
   sh(edit('a', 0, 'user'))
   let worktree = await start()
   inside(worktree, `${edit('a', 5, 'one')}; ${edit('b', 5, 'one')}; echo new > new`)
@@ -148,7 +151,7 @@ test('applied work that the user discards can come home again, with what the thr
 
   sh('git restore .; echo edited > new')
   expect(await own(worktree)).toEqual(['a', 'b'])
-  expect(await previewLanding(site, worktree, 'apply')).toMatchObject({ conflicts: [], blocker: null })
+  expect(await previewLanding(checkout, worktree, 'apply')).toMatchObject({ conflicts: [], blocker: null })
   worktree = (await bringHome(worktree, 'apply')).worktree
   expect(['a', 'b', 'new'].map(read)).toEqual([numbered({ 5: 'one' }), numbered({ 5: 'two' }), 'edited\n'])
   expect(await own(worktree)).toEqual([])
@@ -191,28 +194,28 @@ test('applied work that the user committed and the thread then removed stays rem
 })
 
 test('applied work that the user discarded is warned of, and outlasts its thread on the branch', async () => {
-  const { site, sh, start, inside, erase, bringHome } = repositoryWith()
+  const { checkout, sh, start, inside, erase, bringHome } = repositoryWith()
   let worktree = await start()
   inside(worktree, 'echo only copy > new')
   worktree = (await bringHome(worktree, 'apply')).worktree
   sh('git clean -fq')
-  expect(await lossesOf(site, worktree)).toMatchObject({ unmerged: 1, branches: [worktree.branch] })
+  expect(await lossesOf(checkout, worktree)).toMatchObject({ unmerged: 1, branches: [worktree.branch] })
   await erase(worktree)
   expect(sh(`git show ${worktree.branch}:new`)).toBe('only copy\n')
 })
 
 test('conflicts change nothing until they are handed to the thread, which resolves them by editing', async () => {
   const files = { text: numbered(), binary: 'a\0', gone: 'gone\n' }
-  const { site, sh, start, inside, readIn, checkout, catchUp, bringHome } = repositoryWith(files)
+  const { checkout, sh, start, inside, readIn, usersFiles, catchUp, bringHome } = repositoryWith(files)
   const worktree = await start()
   inside(worktree, `${edit('text', 5, 'thread')}; printf 't\\0' > binary; echo kept > gone; echo file > place`)
   sh(
     `${edit('text', 5, 'user')}; printf 'u\\0' > binary; rm gone; mkdir place; touch place/x; git add .; git commit -qm user`,
   )
-  const state = () => [checkout(), inside(worktree, 'git status -s; git for-each-ref')]
+  const state = () => [usersFiles(), inside(worktree, 'git status -s; git for-each-ref')]
   const before = state()
   const conflicts = ['binary', 'gone', 'place~warrant-thread', 'text']
-  expect(await previewLanding(site, worktree, 'merge')).toMatchObject({ conflicts, blocker: null })
+  expect(await previewLanding(checkout, worktree, 'merge')).toMatchObject({ conflicts, blocker: null })
   expect(state()).toEqual(before)
 
   const marked = (await catchUp(worktree, 'merge')).outcome.worktree
@@ -223,10 +226,10 @@ test('conflicts change nothing until they are handed to the thread, which resolv
     'kept\n',
   ])
   expect(readIn(marked, 'gone.warrant-conflict')).toContain('The other side has no such file')
-  expect((await previewLanding(site, marked, 'squash')).conflicts).toEqual(conflicts)
+  expect((await previewLanding(checkout, marked, 'squash')).conflicts).toEqual(conflicts)
   inside(marked, 'rm -f *.warrant-conflict *.warrant-home place~*')
   await expect(bringHome(marked, 'merge')).rejects.toThrow('not resolved yet in text')
-  expect(checkout()).toEqual(before[0])
+  expect(usersFiles()).toEqual(before[0])
 
   inside(marked, `perl -ni -e 'print unless /^[<=>]/' text`)
   await bringHome(marked, 'merge')
@@ -236,7 +239,7 @@ test('conflicts change nothing until they are handed to the thread, which resolv
 })
 
 test("a landing that is refused leaves the user's checkout byte for byte", async () => {
-  const { sh, start, inside, checkout, bringHome } = repositoryWith({ a: numbered(), 'lib/b': 'b' })
+  const { sh, start, inside, usersFiles, bringHome } = repositoryWith({ a: numbered(), 'lib/b': 'b' })
   const worktree = await start()
   inside(worktree, `${edit('a', 5, 'thread')}; echo new > new; echo c > lib/c`)
   const refusals = [
@@ -256,7 +259,7 @@ test("a landing that is refused leaves the user's checkout byte for byte", async
   ] as const
   for (const [method, setUp, why, putBack] of refusals) {
     sh(setUp)
-    const state = () => [checkout(), inside(worktree, 'git status -s; git log --oneline; cat a')]
+    const state = () => [usersFiles(), inside(worktree, 'git status -s; git log --oneline; cat a')]
     const before = state()
     await expect(bringHome(worktree, method), setUp).rejects.toThrow(why)
     expect(state(), setUp).toEqual(before)
@@ -267,20 +270,20 @@ test("a landing that is refused leaves the user's checkout byte for byte", async
 })
 
 test("a child's work lands in its parent's worktree, with git's line endings", async () => {
-  const { env, sh, start, inside, readIn, pathFor, shadowOf, bringHome, project, sync } = repositoryWith({
+  const { env, sh, start, inside, readIn, pathFor, snapshotsOf, bringHome, project, sync } = repositoryWith({
     '.gitattributes': '*.bat eol=crlf\n',
     'a.bat': numbered({}, '\r\n'),
   })
   const parent = await start('parent')
   inside(parent, edit('a.bat', 0, 'parent'))
-  const site = { home: parent.path, project, env }
-  let child = await createWorktree(site, { path: pathFor('child'), name: 'child', start: { kind: 'files' } })
+  const checkout = { home: parent.path, project, env }
+  let child = await createWorktree(checkout, { path: pathFor('child'), name: 'child', start: { kind: 'files' } })
   expect(child).toMatchObject({ target: 'warrant/parent', carries: true })
   for (const [method, line] of [['apply', 4] as const, ['squash', 9] as const]) {
     inside(child, edit('a.bat', line, method))
-    const [change] = await ownChanges(site, child, shadowOf(child.path))
-    expect(String(await shadowOf(child.path).read(change.after.blob))).toContain(`\n${method}\n`)
-    child = (await bringHome(child, method, 'Child', site)).worktree
+    const [change] = await ownChanges(checkout, child, snapshotsOf(child.path))
+    expect(String(await snapshotsOf(child.path).read(change.after.blob))).toContain(`\n${method}\n`)
+    child = (await bringHome(child, method, 'Child', checkout)).worktree
   }
   await sync(parent)
   expect(readIn(parent, 'a.bat')).toBe(numbered({ 0: 'parent', 4: 'apply', 9: 'squash' }, '\r\n'))
@@ -288,7 +291,7 @@ test("a child's work lands in its parent's worktree, with git's line endings", a
 })
 
 test('no hook, filter, driver or monitor runs, and no link is followed', async () => {
-  const { site, sh, start, inside, exists, read, bringHome, sync } = repositoryWith({
+  const { checkout, sh, start, inside, exists, read, bringHome, sync } = repositoryWith({
     '.gitattributes': 'a merge=x diff=x\n*.big filter=x\n',
     a: numbered(),
     'old.big': 'stored',
@@ -302,15 +305,15 @@ test('no hook, filter, driver or monitor runs, and no link is followed', async (
     done`)
   const worktree = await start()
   inside(worktree, `${edit('a', 9, 'thread')}; echo raw > new.big`)
-  expect((await previewLanding(site, worktree, 'squash')).blocker).toContain('new.big through the filter "x"')
+  expect((await previewLanding(checkout, worktree, 'squash')).blocker).toContain('new.big through the filter "x"')
   inside(worktree, 'rm new.big')
   await bringHome({ ...worktree, target: 'side' }, 'squash')
   const later = await start('later')
   inside(later, edit('a', 5, 'later'))
   sh(edit('a', 0, 'dirty'))
   const landed = (await bringHome(later, 'merge')).worktree
-  await removeWorktree(site, landed)
-  await restoreWorktree(site, landed)
+  await removeWorktree(checkout, landed)
+  await restoreWorktree(checkout, landed)
   expect([exists('~/ran'), read('a')]).toEqual([false, numbered({ 0: 'dirty', 5: 'later' })])
 
   inside(landed, 'git -c core.hooksPath=/dev/null -c core.fsmonitor= commit -qm more --allow-empty')
@@ -321,14 +324,14 @@ test('no hook, filter, driver or monitor runs, and no link is followed', async (
 
 test('a secret that only uncommitted rules ignore is not committed, and a touched Git LFS file is no change', async () => {
   const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${createHash('sha256').update('film').digest('hex')}\nsize 4\n`
-  const { site, sh, start, inside, own, bringHome, writing } = repositoryWith({
+  const { checkout, sh, start, inside, own, bringHome, writing } = repositoryWith({
     '.gitattributes': '*.mov filter=lfs\n',
     'a.mov': pointer,
   })
   sh('printf film > a.mov; echo .env > .gitignore')
   const worktree = await start()
   inside(worktree, 'printf film > a.mov; echo secret > .env; echo work > work')
-  const trial = writing((writer) => beginTrial(site, worktree, 'squash', writer))
+  const trial = writing((writer) => beginTrial(checkout, worktree, 'squash', writer))
   await expect(trial).rejects.toThrow('.env in the worktree would no longer be ignored')
   expect(await own(worktree)).toEqual(['work'])
   sh('git add .gitignore; git commit -qm ignore')

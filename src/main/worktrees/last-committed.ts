@@ -1,11 +1,15 @@
 import { Refusal } from '../../shared/errors.ts'
 import { lookingAt } from '../changes/diffs/repository.ts'
-import { fields } from '../git/formats.ts'
 import { isolatedGit } from '../changes/snapshots/git.ts'
-import type { Site } from './site.ts'
+import { fields } from '../git/formats.ts'
+import type { Checkout } from './checkout.ts'
 
 /** Git counts whole seconds, so a commit in the same second as `since` is included. */
-export async function lastCommitted({ home, env }: Site, paths: string[], since: number): Promise<Map<string, number>> {
+export async function lastCommitted(
+  { home, env }: Checkout,
+  paths: string[],
+  since: number,
+): Promise<Map<string, number>> {
   const times = new Map<string, number>()
   if (paths.length === 0) return times
   const plain = ['--no-show-signature', '--no-ext-diff', '--no-renames', '--no-color', '--root', '--relative']

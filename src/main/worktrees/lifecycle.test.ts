@@ -8,10 +8,10 @@ import { previewLanding } from './preview.ts'
 import { repositoryWith } from './project.test.fixture.ts'
 
 test('a folder says why it can have no worktree', async () => {
-  const { site, sh, at } = repositoryWith({ 'lib/a': 'a' })
+  const { checkout, sh, at } = repositoryWith({ 'lib/a': 'a' })
   sh('git branch other; git init -q ~/empty; mkdir ~/plain ~/borrowing; echo "gitdir: $PWD/.git" > ~/borrowing/.git')
-  expect(await branchesOf(site)).toEqual({ problem: null, current: 'main', names: ['main', 'other'] })
-  const problemOf = async (folder: string) => (await branchesOf({ ...site, home: at(folder) })).problem
+  expect(await branchesOf(checkout)).toEqual({ problem: null, current: 'main', names: ['main', 'other'] })
+  const problemOf = async (folder: string) => (await branchesOf({ ...checkout, home: at(folder) })).problem
   expect(await problemOf('lib')).toContain('would show all of')
   expect(await problemOf('~/empty')).toContain('no commit yet')
   expect(await problemOf('~/plain')).toContain('not in a git repository')
@@ -27,9 +27,13 @@ test('the scratch folder of an action that was cut off long ago is removed, and 
 })
 
 test('a worktree starts from the present files or a branch, and a fork from a worktree, touching neither', async () => {
-  const { site, sh, start, inside, checkout, own, pathFor } = repositoryWith({ a: 'a', b: 'b', '.gitignore': '.env' })
+  const { checkout, sh, start, inside, usersFiles, own, pathFor } = repositoryWith({
+    a: 'a',
+    b: 'b',
+    '.gitignore': '.env',
+  })
   sh('echo staged > a; git add a; echo edited > a; rm b; echo new > "-n ü"; echo secret > .env')
-  const before = checkout()
+  const before = usersFiles()
   const worktree = await start('Fix the café!')
   expect(worktree).toMatchObject({ branch: 'warrant/fix-the-cafe', target: 'main', carries: true, state: 'new' })
   expect(inside(worktree, 'cat a ./-n*; git status -s; test ! -e b -a ! -e .env')).toBe(
@@ -43,19 +47,19 @@ test('a worktree starts from the present files or a branch, and a fork from a wo
   expect(inside(plain, 'cat a b')).toBe('ab')
 
   inside(worktree, 'echo 1 > one; git add one; git commit -qm one; echo 2 > two')
-  const fork = await branchOff(site, worktree, { path: pathFor('fork'), name: 'fork' })
+  const fork = await branchOff(checkout, worktree, { path: pathFor('fork'), name: 'fork' })
   expect(fork).toMatchObject({ base: worktree.base, carries: true, branch: 'warrant/fork' })
   expect(await own(fork)).toEqual(['one', 'two'])
   expect(inside(fork, 'git log -1 --format=%s')).toBe('one\n')
   expect(inside(fork, 'git status -s')).toBe(inside(worktree, 'git status -s'))
-  expect(checkout()).toEqual(before)
+  expect(usersFiles()).toEqual(before)
 })
 
 test('many worktrees are made at once, and one that fails leaves nothing behind', async () => {
-  const { site, sh, start, pathFor, exists } = repositoryWith({ a: 'only here' })
+  const { checkout, sh, start, pathFor, exists } = repositoryWith({ a: 'only here' })
   const made = await Promise.all(
     Array.from({ length: 8 }, (_, at) =>
-      createWorktree(site, { path: pathFor(`w${at}`), name: 'same', start: { kind: 'files' } }),
+      createWorktree(checkout, { path: pathFor(`w${at}`), name: 'same', start: { kind: 'files' } }),
     ),
   )
   expect(new Set(made.map(({ branch }) => branch)).size).toBe(8)
@@ -69,7 +73,7 @@ test('many worktrees are made at once, and one that fails leaves nothing behind'
 })
 
 test('the ignored files that the settings name are copied with their modes, and never through a link', async () => {
-  const { site, sh, start, inside, exists } = repositoryWith({
+  const { checkout, sh, start, inside, exists } = repositoryWith({
     '.gitignore': '.env*\n*.local\ncerts\n',
     'config/app': '',
     'moved/keep': '',
@@ -80,7 +84,7 @@ test('the ignored files that the settings name are copied with their modes, and 
     echo private > ~/private; ln -s ~/private .env.out; ln -s b.local .env.in`)
   inside(worktree, 'rm -r moved; ln -s ~/outside moved')
   const patterns = ['./.env', '.env.*', 'config/*.local', 'moved/*', 'certs', 'loose', 'config/app', 'none']
-  const { copied, missed } = await copyIgnored(site, worktree, patterns)
+  const { copied, missed } = await copyIgnored(checkout, worktree, patterns)
   expect(copied).toEqual(['.env', '.env.in', 'certs/current', 'certs/deep/key', 'config/a.local'])
   expect(missed.sort()).toEqual(['.env.out', 'config/app', 'loose', 'moved/c.local', 'none'])
   expect(inside(worktree, 'ls -l .env | cut -c-10; cat .env.in; readlink certs/current')).toBe(
@@ -89,10 +93,10 @@ test('the ignored files that the settings name are copied with their modes, and 
   expect(exists('~/outside/c.local')).toBe(false)
 
   inside(worktree, 'echo A=2 > .env')
-  expect((await previewLanding(site, worktree, 'apply')).leftBehind).toEqual(['.env', '.env.in'])
-  expect(await copyIgnored(site, worktree, ['.env'])).toEqual({ copied: [], missed: [] })
+  expect((await previewLanding(checkout, worktree, 'apply')).leftBehind).toEqual(['.env', '.env.in'])
+  expect(await copyIgnored(checkout, worktree, ['.env'])).toEqual({ copied: [], missed: [] })
   sh('truncate -s 201M certs/huge')
-  await expect(copyIgnored(site, worktree, ['certs'])).rejects.toThrow('200 MB')
+  await expect(copyIgnored(checkout, worktree, ['certs'])).rejects.toThrow('200 MB')
 })
 
 test('a worktree has the user’s refs to look at, and commits, stashes, rebases, fetches and pushes on its own', async () => {
@@ -122,7 +126,7 @@ test('a worktree has the user’s refs to look at, and commits, stashes, rebases
 const COLLECT = 'git reflog expire --expire=now --all; git gc -q --prune=now'
 
 test('a worktree survives the loss of every branch that it builds on, and a move of the project', async () => {
-  const { site, sh, start, inside, sync, own, at } = repositoryWith({ a: 'a\n' })
+  const { checkout, sh, start, inside, sync, own, at } = repositoryWith({ a: 'a\n' })
   sh(
     'git switch -qc topic; echo topic > topic; git add .; git commit -qm topic; git switch -q main; echo draft > draft',
   )
@@ -135,8 +139,8 @@ test('a worktree survives the loss of every branch that it builds on, and a move
   await sync(worktree)
   expect([inside(worktree, whole), await own(worktree)]).toEqual(['later\ntopic\n', ['own', 'topic']])
 
-  fs.renameSync(site.home, at('~/moved'))
-  site.home = at('~/moved')
+  fs.renameSync(checkout.home, at('~/moved'))
+  checkout.home = at('~/moved')
   await sync(worktree)
   fs.mkdirSync(at('.'))
   expect(inside(worktree, whole)).toBe('later\ntopic\n')
@@ -162,7 +166,7 @@ test('deleting keeps the work whatever the agent did to its branch and index, wi
 })
 
 test('archived work survives the loss of its branch, and comes back with what git cannot hold', async () => {
-  const { site, sh, start, inside, own } = repositoryWith({
+  const { checkout, sh, start, inside, own } = repositoryWith({
     'src/a': 'a',
     'src/b': 'b',
     '.gitignore': '.env\nnode_modules\nresults\n',
@@ -178,12 +182,12 @@ test('archived work survives the loss of its branch, and comes back with what gi
     git -c protocol.file.allow=always submodule update -q --init; git -C lib commit -qm inside --allow-empty`,
   )
   const status = inside(worktree, 'git status -s')
-  expect(await archivingOf(site, worktree)).toEqual({ unmerged: 1, rebuilt: ['pkg/node_modules'] })
-  await removeWorktree(site, worktree)
+  expect(await archivingOf(checkout, worktree)).toEqual({ unmerged: 1, rebuilt: ['pkg/node_modules'] })
+  await removeWorktree(checkout, worktree)
   expect(sh('cd ~/.warrant/worktrees; ls . task.kept/files/src')).toBe(
     '.:\ntask.git\ntask.kept\n\ntask.kept/files/src:\na\n',
   )
-  expect(await lossesOf(site, worktree)).toEqual({
+  expect(await lossesOf(checkout, worktree)).toEqual({
     branches: ['warrant/task'],
     unmerged: 1,
     spent: null,
@@ -194,7 +198,7 @@ test('archived work survives the loss of its branch, and comes back with what gi
   })
 
   sh(`git branch -qD warrant/task; ${COLLECT}`)
-  await restoreWorktree(site, worktree)
+  await restoreWorktree(checkout, worktree)
   expect(
     inside(worktree, 'cat src/? draft new/.env nested/file; test -s results/big; git -C lib log -1 --format=%s'),
   ).toBe('work\nbdirty\nA=2\ninner\ninside\n')
@@ -202,7 +206,7 @@ test('archived work survives the loss of its branch, and comes back with what gi
 })
 
 test('before a deletion, the branch that keeps the work or goes is named, with tags, stashes and the last copy of a draft', async () => {
-  const { site, sh, start, inside, sync, erase, bringHome } = repositoryWith({ a: 'a\n' })
+  const { checkout, sh, start, inside, sync, erase, bringHome } = repositoryWith({ a: 'a\n' })
   sh('echo draft | tee a dropped kept')
   const [applied, moved] = [await start('applied'), await start('moved')]
   for (const worktree of [applied, moved])
@@ -211,14 +215,14 @@ test('before a deletion, the branch that keeps the work or goes is named, with t
   for (const worktree of [applied, moved]) await sync(worktree)
   sh('rm dropped; git checkout -q a; git branch -f warrant/moved main')
 
-  expect(await lossesOf(site, applied)).toMatchObject({
+  expect(await lossesOf(checkout, applied)).toMatchObject({
     branches: [],
     spent: { branch: 'warrant/applied', commits: 1 },
     files: ['a', 'dropped'],
     tags: ['v2'],
   })
   inside(moved, 'git rebase -q --autostash --exec false main || true')
-  expect(await lossesOf(site, moved)).toMatchObject({
+  expect(await lossesOf(checkout, moved)).toMatchObject({
     branches: expect.arrayContaining(['warrant/moved-thread']),
     spent: null,
     stashes: ['Uncommitted changes from before the unfinished rebase'],
@@ -231,15 +235,15 @@ test('before a deletion, the branch that keeps the work or goes is named, with t
 })
 
 test("only Warrant's own worktree is removed, even if deleted by hand, and only a branch without work is forgotten", async () => {
-  const { site, sh, start, inside, at, exists, erase } = repositoryWith()
+  const { checkout, sh, start, inside, at, exists, erase } = repositoryWith()
   const [idle, busy] = [await start('idle'), await start('busy')]
   sh('git worktree add -q ~/theirs')
-  for (const path of [at('~/theirs'), site.home])
-    await expect(removeWorktree(site, { ...idle, path })).rejects.toThrow('not the worktree that Warrant')
+  for (const path of [at('~/theirs'), checkout.home])
+    await expect(removeWorktree(checkout, { ...idle, path })).rejects.toThrow('not the worktree that Warrant')
   inside(busy, 'git switch -q --detach; echo work > file; git add file; git commit -qm work')
   fs.rmSync(busy.path, { recursive: true })
-  await removeWorktree(site, busy)
-  await restoreWorktree(site, busy)
+  await removeWorktree(checkout, busy)
+  await restoreWorktree(checkout, busy)
   expect(inside(busy, 'cat file; git status -s')).toBe('work\n')
 
   for (const worktree of [idle, busy]) await erase(worktree)
@@ -248,14 +252,18 @@ test("only Warrant's own worktree is removed, even if deleted by hand, and only 
 })
 
 test('a sparse partial clone gives a worktree as sparse, which lands, is archived and comes back', async () => {
-  const { site, sh, start, inside, own, bringHome } = repositoryWith({ 'in/a': 'a\n', 'out/b': 'b\n', 'out/c': 'c\n' })
+  const { checkout, sh, start, inside, own, bringHome } = repositoryWith({
+    'in/a': 'a\n',
+    'out/b': 'b\n',
+    'out/c': 'c\n',
+  })
   sh(`git config uploadpack.allowFilter true; mv .git ~/origin.git; rm -r *
     git clone -q --filter=blob:none --sparse file://$HOME/origin.git .; git sparse-checkout set in`)
   const worktree = await start()
   expect([inside(worktree, 'ls -d */; git status -s'), await own(worktree)]).toEqual(['in/\n', []])
   inside(worktree, 'echo own > in/a; git commit -qam own; echo more > in/more')
-  await removeWorktree(site, worktree)
-  await restoreWorktree(site, worktree)
+  await removeWorktree(checkout, worktree)
+  await restoreWorktree(checkout, worktree)
   sh(`git clone -q ~/origin.git ~/other; (cd ~/other; echo new | tee out/b out/new in/new; git add .; git commit -qm new)
     git -C ~/origin.git fetch -q -u ~/other main:main; git pull -q`)
   await bringHome(worktree, 'merge')
@@ -265,11 +273,11 @@ test('a sparse partial clone gives a worktree as sparse, which lands, is archive
 })
 
 test('each path has the time of the latest commit that touched it', async () => {
-  const { site, sh, at } = repositoryWith()
+  const { checkout, sh, at } = repositoryWith()
   const commit = (seconds: number) => `git add .; GIT_COMMITTER_DATE="@${seconds} +0000" git commit -qm ${seconds}`
   sh(`mkdir lib; echo 1 | tee lib/a lib/old; ${commit(4e9)}; echo 2 | tee lib/a $'lib/\\nb'; ${commit(4e9 + 10)}
     echo 3 > lib/a; ${commit(4e9 + 20)}`)
-  const times = await lastCommitted({ ...site, home: at('lib') }, ['a', '\nb', 'old'], (4e9 + 5) * 1000)
+  const times = await lastCommitted({ ...checkout, home: at('lib') }, ['a', '\nb', 'old'], (4e9 + 5) * 1000)
   expect(Object.fromEntries(times)).toEqual({ a: (4e9 + 20) * 1000, '\nb': (4e9 + 10) * 1000 })
-  expect((await lastCommitted({ ...site, home: at('~') }, ['a'], 0)).size).toBe(0)
+  expect((await lastCommitted({ ...checkout, home: at('~') }, ['a'], 0)).size).toBe(0)
 })

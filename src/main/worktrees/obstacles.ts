@@ -3,15 +3,15 @@ import { Refusal } from '../../shared/errors.ts'
 import { listOf } from '../../shared/wording.ts'
 import type { LandMethod } from '../../shared/worktrees.ts'
 import { headOf } from '../changes/diffs/repository.ts'
-import { fields, type RawChange } from '../git/formats.ts'
 import { isPlainPath } from '../changes/snapshots/disk.ts'
+import { fields, type RawChange } from '../git/formats.ts'
+import { noCommit } from './checkout.ts'
 import { changesBetween, isAncestor } from './commits.ts'
 import { entriesOf } from './convert.ts'
 import { filtersOf } from './filters.ts'
 import { unfinishedIn } from './own-repository.ts'
 import { branchRef } from './refs.ts'
 import { type ScratchGit, textIn } from './scratch-git.ts'
-import { noCommit } from './site.ts'
 import { unresolvedIn } from './three-way.ts'
 import { holdsUncommitted, type LiveWork } from './work.ts'
 
@@ -29,7 +29,7 @@ export async function destinationOf(git: ScratchGit, work: LiveWork, method: Lan
   refuseIfHalfDone(git, work)
   const busy = unfinishedIn(gitFolder)
   if (busy) throw new Refusal(`A ${busy} is in progress in ${top}. Finish or abort it with git first.`)
-  const head = await headOf(top, git.site.env)
+  const head = await headOf(top, git.checkout.env)
   if (method === 'apply') {
     if (!head?.revision) throw new Refusal(noCommit)
     return { revision: head.revision, atHome: true }
@@ -61,8 +61,8 @@ export async function destinationOf(git: ScratchGit, work: LiveWork, method: Lan
   return { revision: tip.commit, atHome: head?.branch === target }
 }
 
-export function refuseIfHalfDone({ own }: ScratchGit, { checkout }: LiveWork): void {
-  const busy = unfinishedIn(own.gitFolder) ?? (checkout.unmerged ? 'merge' : null)
+export function refuseIfHalfDone({ own }: ScratchGit, { working }: LiveWork): void {
+  const busy = unfinishedIn(own.gitFolder) ?? (working.unmerged ? 'merge' : null)
   if (busy) throw new Refusal(`The thread left a ${busy} half done. Ask it to finish or abort that first.`)
 }
 
@@ -72,16 +72,16 @@ export async function refuseUnresolved(git: ScratchGit, { base, tree }: LiveWork
 }
 
 /** Refuses changes that would not leave the worktree as the thread made them. */
-export function refuseUnfit({ checkout }: LiveWork, changes: RawChange[]): void {
-  if (checkout.unreadable.length > 0)
+export function refuseUnfit({ working }: LiveWork, changes: RawChange[]): void {
+  if (working.unreadable.length > 0)
     throw new Refusal(
-      `You may not read ${listOf(checkout.unreadable)} in the worktree. Change its permissions, or delete it.`,
+      `You may not read ${listOf(working.unreadable)} in the worktree. Change its permissions, or delete it.`,
     )
   const odd = changes.map(({ path }) => path).filter((path) => !isPlainPath(path) || path.includes('\uFFFD'))
   if (odd.length > 0) throw new Refusal(`Warrant does not write ${listOf(odd)}: the name is git's own, or not UTF-8.`)
-  if (checkout.nested.length > 0) {
+  if (working.nested.length > 0) {
     throw new Refusal(
-      `${listOf(checkout.nested)} has a git repository of its own, so its files would stay behind. Ask the thread to remove its .git, or to ignore the folder.`,
+      `${listOf(working.nested)} has a git repository of its own, so its files would stay behind. Ask the thread to remove its .git, or to ignore the folder.`,
     )
   }
 }
@@ -89,11 +89,11 @@ export function refuseUnfit({ checkout }: LiveWork, changes: RawChange[]): void 
 /** Warrant runs no filter, so it would commit such a file unfiltered: a secret in the clear, or a video without LFS. */
 export async function refuseFiltered(
   git: ScratchGit,
-  { checkout, worktree }: LiveWork,
+  { working, worktree }: LiveWork,
   changes: RawChange[],
 ): Promise<void> {
   const written = changes.filter(({ status }) => status !== 'D').map(({ path }) => path)
-  const named = [...(await filtersOf(checkout.desk, written))].map(([path, filter]) => ({ path, filter }))
+  const named = [...(await filtersOf(working.temporaryIndex, written))].map(([path, filter]) => ({ path, filter }))
   if (named.length === 0) return
   const asked = ['config', '-z', '--name-only', '--get-regexp', '^filter\\.']
   const keys = fields(await git.real(asked, { mayFindNothing: true }))
@@ -105,14 +105,16 @@ export async function refuseFiltered(
 }
 
 /** The rule that hid a secret may have been part of the uncommitted work that a catch-up takes away. */
-export async function refuseUnignored(git: ScratchGit, { checkout }: LiveWork, tree: string): Promise<void> {
-  const { nested, excluding } = checkout
-  const changes = await changesBetween(git, checkout.tree, tree)
+export async function refuseUnignored(git: ScratchGit, { working }: LiveWork, tree: string): Promise<void> {
+  const { nested, excluding } = working
+  const changes = await changesBetween(git, working.tree, tree)
   if (!changes.some(({ path }) => /(^|\/)\.gitignore$/.test(path))) return
-  const desk = git.desk(git.own.top)
-  await desk.git(['read-tree', tree])
+  const temporaryIndex = git.temporaryIndex(git.own.top)
+  await temporaryIndex.git(['read-tree', tree])
   const asked = ['ls-files', '-z', '--others', ...excluding, '--directory', '--no-empty-directory']
-  const exposed = fields(await desk.git(asked)).filter((path) => !nested.some((own) => `${own}/`.startsWith(path)))
+  const exposed = fields(await temporaryIndex.git(asked)).filter(
+    (path) => !nested.some((own) => `${own}/`.startsWith(path)),
+  )
   if (exposed.length === 0) return
   throw new Refusal(
     `${listOf(exposed)} in the worktree would no longer be ignored, and would come home as the thread's work. Commit a .gitignore that covers it, or delete it there.`,

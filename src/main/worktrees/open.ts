@@ -1,26 +1,28 @@
 import { join } from 'node:path'
 import type { Worktree } from '../../shared/worktrees.ts'
-import { nameFor } from '../changes/snapshots/vault.ts'
+import { nameFor } from '../changes/snapshots/object-store.ts'
 import { Home } from '../config/home.ts'
-import { withLock } from '../store/file-lock.ts'
+import { withLock } from '../system/file-lock.ts'
+import type { Checkout } from './checkout.ts'
 import { convert } from './convert.ts'
 import { type ScratchGit, withScratchGit } from './scratch-git.ts'
-import type { Site } from './site.ts'
 import { findState, type State, stateFileOf } from './state.ts'
 
 type Act<Result> = (git: ScratchGit, state: State) => Promise<Result>
 
 /** For an action that changes a worktree or its state. They take turns, across processes too. */
-export function changeWorktree<Result>(site: Site, worktree: Worktree, act: Act<Result>): Promise<Result> {
+export function changeWorktree<Result>(checkout: Checkout, worktree: Worktree, act: Act<Result>): Promise<Result> {
   const { path } = worktree
-  return withLock(join(new Home(site.env).file('locks'), `${nameFor(path)}.worktree`), async () => {
-    const state = (await findState(stateFileOf(path))) ?? (await convert(site, worktree))
-    return withScratchGit(site, path, (git) => act(git, state))
+  return withLock(join(new Home(checkout.env).file('locks'), `${nameFor(path)}.worktree`), async () => {
+    const state = (await findState(stateFileOf(path))) ?? (await convert(checkout, worktree))
+    return withScratchGit(checkout, path, (git) => act(git, state))
   })
 }
 
 /** For an action that only looks. */
-export async function withWorktree<Result>(site: Site, worktree: Worktree, act: Act<Result>): Promise<Result> {
+export async function withWorktree<Result>(checkout: Checkout, worktree: Worktree, act: Act<Result>): Promise<Result> {
   const state = await findState(stateFileOf(worktree.path))
-  return state ? withScratchGit(site, worktree.path, (git) => act(git, state)) : changeWorktree(site, worktree, act)
+  return state
+    ? withScratchGit(checkout, worktree.path, (git) => act(git, state))
+    : changeWorktree(checkout, worktree, act)
 }

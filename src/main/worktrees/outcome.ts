@@ -7,12 +7,12 @@ import { ThreadId } from '../../shared/ids.ts'
 import { Worktree } from '../../shared/worktrees.ts'
 import { tryGit } from '../changes/diffs/git.ts'
 import { lookingAt } from '../changes/diffs/repository.ts'
-import type { Writer } from './checkout.ts'
+import { repositoryAt, type Checkout } from './checkout.ts'
 import { treeOf } from './commits.ts'
 import { branchRef } from './refs.ts'
 import { type ScratchGit, textIn } from './scratch-git.ts'
-import { repositoryAt, type Site } from './site.ts'
 import type { State } from './state.ts'
+import type { Writer } from './writer.ts'
 
 export const Landed = z.object({
   /** The commit that the target branch has moved to. Null for changes that stay uncommitted. */
@@ -55,14 +55,14 @@ export async function decide<Result extends Omit<Outcome, 'threadId' | 'at'>>(
 const SETTLED_MS = 1000
 
 /** Whether the branch moved. The locks of a git that was killed while it moved the branch are removed. */
-export async function hasHappened(site: Site, { worktree, landed, at }: Outcome): Promise<boolean> {
+export async function hasHappened(checkout: Checkout, { worktree, landed, at }: Outcome): Promise<boolean> {
   if (!landed?.revision) return true
-  const { top, gitFolder, commonFolder } = await repositoryAt(site)
+  const { top, gitFolder, commonFolder } = await repositoryAt(checkout)
   const ref = branchRef(worktree.target ?? '')
   await sleep(Math.min(SETTLED_MS, Math.max(0, at + SETTLED_MS - Date.now())))
   for (const lock of [join(commonFolder, `${ref}.lock`), join(gitFolder, 'HEAD.lock')]) {
     const made = (await stat(lock).catch(() => null))?.mtimeMs ?? Infinity
     if (Math.abs(made - at) < 10 * SETTLED_MS && landed.revision.startsWith(await textIn(lock))) await rm(lock)
   }
-  return (await tryGit(['merge-base', '--is-ancestor', landed.revision, ref], lookingAt(top, site.env))).code === 0
+  return (await tryGit(['merge-base', '--is-ancestor', landed.revision, ref], lookingAt(top, checkout.env))).code === 0
 }

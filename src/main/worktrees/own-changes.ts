@@ -1,20 +1,20 @@
 import { limits } from '../../shared/limits.ts'
 import type { Worktree } from '../../shared/worktrees.ts'
 import { BlobBatch, readSmallBlobs } from '../changes/diffs/blobs.ts'
-import { fileModes, noMode } from '../git/formats.ts'
-import type { Shadow } from '../changes/snapshots/shadow.ts'
+import type { SnapshotRepository } from '../changes/snapshots/snapshot-repository.ts'
 import type { Edit, FileState } from '../changes/snapshots/states.ts'
+import { fileModes, noMode } from '../git/formats.ts'
+import type { Checkout } from './checkout.ts'
 import { changesBetween } from './commits.ts'
 import { withWorktree } from './open.ts'
-import type { Site } from './site.ts'
 import { workIn } from './work.ts'
 
 /** Files past it are listed as uncaptured. */
 const mostBytesRead = 128 * 1024 * 1024
 
 /** Both sides are as a commit holds them, so line endings that git converts are no change. */
-export function ownChanges(site: Site, worktree: Worktree, shadow: Shadow): Promise<Edit[]> {
-  return withWorktree(site, worktree, async (git, state) => {
+export function ownChanges(checkout: Checkout, worktree: Worktree, snapshots: SnapshotRepository): Promise<Edit[]> {
+  return withWorktree(checkout, worktree, async (git, state) => {
     const { base, tree } = await workIn(git, worktree, state)
     const changes = await changesBetween(git, base, tree)
     const blobs = changes.flatMap((change) => change.blobs)
@@ -35,7 +35,7 @@ export function ownChanges(site: Site, worktree: Worktree, shadow: Shadow): Prom
       before: stateOf(modes[0], before),
       after: stateOf(modes[1], after),
     }))
-    if (edits.length > 0) await batch.write(shadow)
+    if (edits.length > 0) await batch.write(snapshots)
     return edits
   })
 }

@@ -3,9 +3,9 @@ import { existsSync } from 'node:fs'
 import { mkdir } from 'node:fs/promises'
 import { join, relative, resolve } from 'node:path'
 import { lookingAt } from '../changes/diffs/repository.ts'
+import { gitConfigEntries, section } from '../git/config.ts'
 import { terminated } from '../git/formats.ts'
-import { gitConfigEntries, section } from '../sandbox/git-config.ts'
-import { isInside } from '../sandbox/paths.ts'
+import { isInside } from '../system/paths.ts'
 import { copyHooks, copyIgnoredHooks } from './copy-hooks.ts'
 import { makeFolders, replaceFile } from './kept.ts'
 import { branchRef, type Ref } from './refs.ts'
@@ -87,7 +87,7 @@ export async function connect(git: ScratchGit, branch: string): Promise<void> {
   await makeFolders(gitFolder, 'refs/heads/')
   if (!existsSync(join(gitFolder, 'HEAD'))) await writeInto(gitFolder, 'HEAD', `ref: ${branchRef(branch)}\n`)
 
-  const { env } = lookingAt(top, git.site.env)
+  const { env } = lookingAt(top, git.checkout.env)
   const [local, all] = await Promise.all([
     gitConfigEntries(['-C', top, 'config', '--local'], env),
     gitConfigEntries(['-C', top, 'config'], env),

@@ -1,11 +1,11 @@
 import { Refusal } from '../../shared/errors.ts'
 import type { LandingPreview, LandMethod, Worktree } from '../../shared/worktrees.ts'
 import { type Merge, mergeOf } from './catch-up.ts'
+import type { Checkout } from './checkout.ts'
 import { countCommits, treeOf } from './commits.ts'
 import { planLanding } from './land.ts'
 import { withWorktree } from './open.ts'
 import type { ScratchGit } from './scratch-git.ts'
-import type { Site } from './site.ts'
 import { unresolvedIn } from './three-way.ts'
 import { differingFromHome } from './unsaved.ts'
 import { withUncommitted, goneMessage, holdsUncommitted, ownPaths, type Work, workIn } from './work.ts'
@@ -35,24 +35,24 @@ async function removedBy(git: ScratchGit, work: Work, { destination, onto, tree,
 
 /** Tries the merge and the landing, and changes nothing. `carries`: the thread's commits hold the user's uncommitted work. */
 export function previewLanding(
-  site: Site,
+  checkout: Checkout,
   worktree: Worktree,
   method: LandMethod,
 ): Promise<Outlook & { carries: boolean; spared: string[] }> {
-  return withWorktree(site, worktree, async (git, state) => {
+  return withWorktree(checkout, worktree, async (git, state) => {
     const seen = await workIn(git, worktree, state)
-    const { checkout, head, upstream, target } = seen
+    const { working, head, upstream, target } = seen
     const [commits, behind, conflicts, leftBehind, carries] = await Promise.all([
       countCommits(git, '--no-merges', head, `^${upstream}`),
       target ? countCommits(git, target.commit, `^${head}`, `^${upstream}`) : 0,
       unresolvedIn(git, seen.base, seen.tree),
-      checkout ? differingFromHome(git, checkout) : [],
+      working ? differingFromHome(git, working) : [],
       holdsUncommitted(git, seen),
     ])
     const preview = { conflicts, blocker: null, commits, behind, leftBehind, takenBack: [], spared: [], carries }
-    if (!checkout) return { ...preview, blocker: goneMessage(worktree) }
+    if (!working) return { ...preview, blocker: goneMessage(worktree) }
     try {
-      const work = { ...seen, checkout }
+      const work = { ...seen, working }
       const merge = await mergeOf(git, work, method)
       if (merge.conflicts.length === 0) await planLanding(git, work, method, merge)
       return { ...preview, conflicts: merge.conflicts, ...(await removedBy(git, work, merge)) }

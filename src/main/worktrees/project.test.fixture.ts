@@ -3,30 +3,30 @@ import { join } from 'node:path'
 import { ThreadId } from '../../shared/ids.ts'
 import type { LandMethod, Start, Worktree } from '../../shared/worktrees.ts'
 import { reviewed } from '../changes/diffs/lists.test.fixture.ts'
+import { SnapshotRepositories } from '../changes/snapshots/snapshot-repositories.ts'
 import { Home } from '../config/home.ts'
-import { Shadows } from '../changes/snapshots/shadows.ts'
 import { withJournal } from '../journal/journal.test.fixture.ts'
 import { eraseWorktree, forgetWorktree, removeWorktree } from './archive.ts'
 import { catchUp, tryMerge } from './catch-up.ts'
-import type { Writer } from './checkout.ts'
+import type { Checkout } from './checkout.ts'
 import { createWorktree } from './create.ts'
 import { land } from './land.ts'
 import { changeWorktree } from './open.ts'
 import { ownChanges } from './own-changes.ts'
-import type { Site } from './site.ts'
 import { sync } from './sync.ts'
+import type { Writer } from './writer.ts'
 
 export { numbered } from '../changes/snapshots/project.test.fixture.ts'
 
 /** A repository on `main` with these files committed. */
 export function repositoryWith(files: Record<string, string | Uint8Array> = {}) {
   const place = reviewed(files)
-  const site = { home: place.project, env: place.env }
-  const shadows = new Shadows(new Home(place.env), place.env)
+  const checkout = { home: place.project, env: place.env }
+  const snapshotRepositories = new SnapshotRepositories(new Home(place.env), place.env)
   const pathFor = (name: string) => place.at(`~/.warrant/worktrees/${name}`)
 
   /** Every byte of the user's checkout, index and branch. */
-  function checkout() {
+  function usersFiles() {
     const names = fs.readdirSync(place.project, { recursive: true, encoding: 'utf8' })
     const own = names.filter(
       (name) => !name.startsWith('.git/') || /^\.git\/(index.*|HEAD|refs\/heads\/main)$/.test(name),
@@ -38,33 +38,34 @@ export function repositoryWith(files: Record<string, string | Uint8Array> = {}) 
   }
 
   const writing = <Result>(write: (writer: Writer) => Promise<Result>) =>
-    withJournal((journal) => write({ threadId: ThreadId.parse('thread'), journal, shadows }))
+    withJournal((journal) => write({ threadId: ThreadId.parse('thread'), journal, snapshotRepositories }))
 
   return {
     ...place,
     writing,
-    site,
-    pathFor,
     checkout,
-    shadowOf: (folder: string) => shadows.of(folder),
+    pathFor,
+    usersFiles,
+    snapshotsOf: (folder: string) => snapshotRepositories.of(folder),
     start: (name = 'task', start: Start = { kind: 'files' }) =>
-      createWorktree(site, { path: pathFor(name), name, start }),
+      createWorktree(checkout, { path: pathFor(name), name, start }),
     /** Runs a script in a worktree, as its agent would. */
     inside: ({ path }: Worktree, script: string) => place.sh(`set -e; cd '${path}'; ${script}`),
     readIn: ({ path }: Worktree, name: string) => fs.readFileSync(join(path, name), 'utf8'),
     own: async (worktree: Worktree) =>
-      (await ownChanges(site, worktree, shadows.of(worktree.path))).map(({ path }) => path),
-    bringHome: async (worktree: Worktree, method: LandMethod, message = 'Bring it home', to: Site = site) => {
+      (await ownChanges(checkout, worktree, snapshotRepositories.of(worktree.path))).map(({ path }) => path),
+    bringHome: async (worktree: Worktree, method: LandMethod, message = 'Bring it home', to: Checkout = checkout) => {
       const order = { method, message, approved: (await tryMerge(to, worktree, method)).tree }
       const outcome = await writing((writer) => land(to, worktree, order, writer))
       return { worktree: outcome.worktree, ...outcome.landed }
     },
-    catchUp: (worktree: Worktree, method: LandMethod) => writing((writer) => catchUp(site, worktree, method, writer)),
+    catchUp: (worktree: Worktree, method: LandMethod) =>
+      writing((writer) => catchUp(checkout, worktree, method, writer)),
     /** As after a turn. */
-    sync: (worktree: Worktree) => changeWorktree(site, worktree, (git, state) => sync(git, worktree.branch, state)),
+    sync: (worktree: Worktree) => changeWorktree(checkout, worktree, (git, state) => sync(git, worktree.branch, state)),
     erase: async (worktree: Worktree) => {
-      await removeWorktree(site, worktree)
-      await forgetWorktree(site, worktree)
+      await removeWorktree(checkout, worktree)
+      await forgetWorktree(checkout, worktree)
       await eraseWorktree(worktree.path)
     },
   }

@@ -11,13 +11,13 @@ echo https://example.invalid/pull/1
 test("a thread's branch is pushed and gets one pull request, but never with the user's uncommitted work", async () => {
   const place = repositoryWith({ '.gitignore': 'bin\n' })
   const { env, project, sh, start, inside, read, at } = place
-  const site = { home: project, env: { ...env, PATH: `${at('bin')}:${at('~/bin')}:${env['PATH']}` } }
+  const checkout = { home: project, env: { ...env, PATH: `${at('bin')}:${at('~/bin')}:${env['PATH']}` } }
   place.write('bin/gh', '#!/bin/sh\nexit 9\n', 0o755)
   expect(await canPublish({ home: project, env: { ...env, PATH: at('bin') } })).toEqual({ remote: null, gh: false })
   place.write('~/bin/gh', gh, 0o755)
   place.write('.git/hooks/pre-push', '#!/bin/sh\necho $1 $(cut -d" " -f3) >> ~/hook\n', 0o755)
   sh('git init -q --bare ~/remote.git; git remote add origin ~/remote.git')
-  expect(await canPublish(site)).toEqual({ remote: 'origin', gh: true })
+  expect(await canPublish(checkout)).toEqual({ remote: 'origin', gh: true })
 
   // That these run in the sandbox is tested with the engine.
   const programs = {
@@ -26,10 +26,10 @@ test("a thread's branch is pushed and gets one pull request, but never with the 
   const publish = (...args) => place.writing((writer) => publishWith(...args, writer, programs))
   const worktree = await start()
   const text = { title: '--web $(touch x) "quoted"', body: 'Two\n`lines`' }
-  await expect(publish(site, worktree, text)).rejects.toThrow('nothing to publish')
+  await expect(publish(checkout, worktree, text)).rejects.toThrow('nothing to publish')
   for (const content of ['one', 'two']) {
     inside(worktree, `echo ${content} > file`)
-    expect(await publish(site, worktree, text)).toBe('https://example.invalid/pull/1')
+    expect(await publish(checkout, worktree, text)).toBe('https://example.invalid/pull/1')
     expect(sh('git -C ~/remote.git show warrant/task:file')).toBe(`${content}\n`)
   }
   expect(read('~/asked')).toBe(
@@ -39,12 +39,12 @@ test("a thread's branch is pushed and gets one pull request, but never with the 
   place.write('draft', 'private')
   const carrying = await start('carrying')
   inside(carrying, 'echo work > file')
-  await publish(site, carrying, text)
+  await publish(checkout, carrying, text)
   expect(sh('git -C ~/remote.git ls-tree --name-only warrant/carrying draft file')).toBe('file\n')
   inside(carrying, 'echo more >> draft')
-  await expect(publish(site, carrying, text)).rejects.toThrow('your uncommitted work in draft')
+  await expect(publish(checkout, carrying, text)).rejects.toThrow('your uncommitted work in draft')
   inside(carrying, 'git add draft; git commit -qm draft')
-  await expect(publish(site, carrying, text)).rejects.toThrow('had not committed')
+  await expect(publish(checkout, carrying, text)).rejects.toThrow('had not committed')
   expect(read('~/hook')).toBe(
     ['task', 'task', 'carrying'].map((name) => `origin refs/heads/warrant/${name}\n`).join(''),
   )

@@ -3,25 +3,27 @@ import which from 'which'
 import { Refusal } from '../../shared/errors.ts'
 import { listOf } from '../../shared/wording.ts'
 import type { Worktree } from '../../shared/worktrees.ts'
-import { realPathOf } from '../access/real-path.ts'
-import { isWithinReach, trustedFolders } from '../access/trusted-path.ts'
-import { type Environment, Home } from '../config/home.ts'
-import { spawnErrand } from '../sandbox/errands/spawned.ts'
-import { gitConfigEntries } from '../sandbox/git-config.ts'
-import { platform } from '../sandbox/platform/platform.ts'
 import { runGit } from '../changes/diffs/git.ts'
 import { lookingAt, type Repository, withoutRedirects } from '../changes/diffs/repository.ts'
+import { Home } from '../config/home.ts'
+import { gitConfigEntries } from '../git/config.ts'
 import { environmentWith, noObject } from '../git/formats.ts'
 import type { ConfinedPrograms } from '../sandbox/confined-programs.ts'
-import { moveWorktree, type Writer } from './checkout.ts'
+import type { Environment } from '../system/environment.ts'
+import { platform } from '../system/platform/current.ts'
+import { realPathOf } from '../system/real-path.ts'
+import { spawnSubprocess } from '../system/subprocess/spawned.ts'
+import { isWithinReach, trustedFolders } from '../system/trusted-path.ts'
+import { repositoryAt, type Checkout } from './checkout.ts'
 import { changesBetween } from './commits.ts'
 import { runPrePush, withoutHooks } from './hooks.ts'
 import { refuseFiltered, refuseIfHalfDone, refuseUnfit, refuseUnresolved } from './obstacles.ts'
 import { changeWorktree } from './open.ts'
 import { branchRef, refsOf, sendCommits } from './refs.ts'
 import { lineOf } from './scratch-git.ts'
-import { repositoryAt, type Site } from './site.ts'
 import { commitOwn, holdsUncommitted, liveWorkIn } from './work.ts'
+import { moveWorktree } from './write-files.ts'
+import type { Writer } from './writer.ts'
 
 const GH_SECONDS = 120
 const neverPrompting = {
@@ -49,7 +51,7 @@ async function findGh(folders: string[], writable: string[]): Promise<string | n
   return null
 }
 
-async function meansOf({ env }: Site, { top, commonFolder }: Repository, ...more: string[]): Promise<Means> {
+async function meansOf({ env }: Checkout, { top, commonFolder }: Repository, ...more: string[]): Promise<Means> {
   const config = new Map(await gitConfigEntries(['-C', top, 'config'], lookingAt(top, env).env))
   const remotes = [...config.keys()].flatMap((key) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? [])
   const remote = [config.get('remote.pushdefault'), 'origin', ...remotes].find((name) => name && remotes.includes(name))
@@ -72,9 +74,12 @@ async function meansOf({ env }: Site, { top, commonFolder }: Repository, ...more
   }
 }
 
-export async function canPublish(site: Site): Promise<{ remote: string | null; gh: boolean }> {
+export async function canPublish(checkout: Checkout): Promise<{ remote: string | null; gh: boolean }> {
   try {
-    const { remote, gh } = await meansOf(site, await repositoryAt({ ...site, home: site.project ?? site.home }))
+    const { remote, gh } = await meansOf(
+      checkout,
+      await repositoryAt({ ...checkout, home: checkout.project ?? checkout.home }),
+    )
     return { remote, gh: gh !== null }
   } catch (error) {
     if (error instanceof Refusal) return { remote: null, gh: false }
@@ -86,8 +91,8 @@ export async function canPublish(site: Site): Promise<{ remote: string | null; g
 const CARRIED = 'Uncommitted work that a Warrant thread started from'
 
 /** Commits the thread's own changes on its branch, and returns that commit. */
-function commitForPush(site: Site, worktree: Worktree, title: string, writer: Writer): Promise<string> {
-  return changeWorktree(site, worktree, async (git, state) => {
+function commitForPush(checkout: Checkout, worktree: Worktree, title: string, writer: Writer): Promise<string> {
+  return changeWorktree(checkout, worktree, async (git, state) => {
     const carried = new Refusal("This thread's commits hold work that you had not committed. A push would publish it.")
     const work = await liveWorkIn(git, worktree, state)
     if (await holdsUncommitted(git, work)) throw carried
@@ -116,7 +121,7 @@ function commitForPush(site: Site, worktree: Worktree, title: string, writer: Wr
  * hooks. Their pre-push hook runs before it, in the thread's sandbox.
  */
 export async function publish(
-  site: Site,
+  checkout: Checkout,
   worktree: Worktree,
   { title, body }: { title: string; body: string },
   writer: Writer,
@@ -125,12 +130,12 @@ export async function publish(
   const { target, branch } = worktree
   if (target === null) throw new Refusal('This thread started on no branch, so a pull request has no base.')
   if (title.trim() === '' || title.includes('\0')) throw new Refusal('Write a title for the pull request first.')
-  const repository = await repositoryAt({ ...site, home: site.project ?? site.home })
-  const { remote, owner, gh, env } = await meansOf(site, repository, worktree.path)
+  const repository = await repositoryAt({ ...checkout, home: checkout.project ?? checkout.home })
+  const { remote, owner, gh, env } = await meansOf(checkout, repository, worktree.path)
   if (!remote) throw new Refusal('This repository has no remote. Add one with git remote add.')
   if (!gh) throw new Refusal('gh is not installed. Get it from https://cli.github.com and run gh auth login.')
 
-  const commit = await commitForPush(site, worktree, title, writer)
+  const commit = await commitForPush(checkout, worktree, title, writer)
   const [cwd, ref] = [repository.top, branchRef(branch)]
   const [url, listed] = await Promise.all([
     runGit(['remote', 'get-url', '--push', '--', remote], { cwd, env }).then(lineOf),
@@ -149,8 +154,15 @@ export async function publish(
   })
   const head = owner ? `${owner}:${branch}` : branch
   const argv = [gh, 'pr', 'create', `--base=${target}`, `--head=${head}`, `--title=${title}`, '--body-file=-']
-  const errand = { argv: platform.userProgram(argv), cwd, env, input: body, seconds: GH_SECONDS, mostOutput: 1 << 20 }
-  const { code, stdout, stderr, stopped } = await spawnErrand(errand)
+  const subprocess = {
+    argv: platform.userProgram(argv),
+    cwd,
+    env,
+    input: body,
+    seconds: GH_SECONDS,
+    mostOutput: 1 << 20,
+  }
+  const { code, stdout, stderr, stopped } = await spawnSubprocess(subprocess)
   const failed = code !== 0 && `It ${stopped ?? `ended with ${code}`}.`
   const said = failed ? (stderr.split('already exists')[1] ?? '') : stdout.toString()
   const address = said.match(/https?:\/\/\S+/g)?.at(-1)

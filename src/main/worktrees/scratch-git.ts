@@ -4,16 +4,17 @@ import { mkdir, mkdtemp, readdir, realpath, rm, stat, writeFile } from 'node:fs/
 import { join } from 'node:path'
 import pLimit from 'p-limit'
 import { foldersBeside } from '../access/lineage.ts'
-import { asRefusal, readRealFile } from '../access/real-path.ts'
-import { type Environment, Home } from '../config/home.ts'
-import { withLock } from '../store/file-lock.ts'
 import { lookingAt, type Repository } from '../changes/diffs/repository.ts'
 import { standIn } from '../changes/diffs/stand-in.ts'
-import { environmentWith, terminated } from '../git/formats.ts'
 import { type GitOptions, isolatedGit } from '../changes/snapshots/git.ts'
-import { nameFor } from '../changes/snapshots/vault.ts'
+import { nameFor } from '../changes/snapshots/object-store.ts'
+import { Home } from '../config/home.ts'
+import { environmentWith, terminated } from '../git/formats.ts'
+import type { Environment } from '../system/environment.ts'
+import { withLock } from '../system/file-lock.ts'
+import { asRefusal, readRealFile } from '../system/real-path.ts'
+import { repositoryAt, type Checkout } from './checkout.ts'
 import { namingFullDisk, writingObjects } from './full-disk.ts'
-import { repositoryAt, type Site } from './site.ts'
 
 export interface Call {
   input?: string | Buffer
@@ -23,7 +24,7 @@ export interface Call {
 }
 
 /** A folder of files, with an index that is private to one action. */
-export interface Desk {
+export interface TemporaryIndex {
   top: string
   index: string
   git: (args: string[], input?: string | Buffer, mayFindNothing?: boolean) => Promise<Buffer>
@@ -49,7 +50,7 @@ interface Repositories {
  * runs. It reads the objects of every repository concerned, and writes new ones among the worktree's kept files.
  */
 export class ScratchGit {
-  readonly site: Site
+  readonly checkout: Checkout
   readonly repository: Repository
   readonly lender: Repository
   readonly own: { top: string; gitFolder: string; kept: string }
@@ -58,8 +59,8 @@ export class ScratchGit {
   readonly settings: Map<string, string>
   readonly #answers = new Map<string, Promise<Buffer>>()
 
-  constructor(site: Site, top: string, found: Repositories, folder: string, settings: Map<string, string>) {
-    this.site = site
+  constructor(checkout: Checkout, top: string, found: Repositories, folder: string, settings: Map<string, string>) {
+    this.checkout = checkout
     this.repository = found.repository
     this.lender = found.lender
     this.own = { top, ...foldersBeside(top) }
@@ -74,7 +75,7 @@ export class ScratchGit {
   /** In one of the user's repositories: for refs and config, never for files or an index. */
   real(args: string[], { env, ...call }: Call = {}, { top, gitFolder } = this.repository): Promise<Buffer> {
     const own = { GIT_DIR: gitFolder, GIT_NO_REPLACE_OBJECTS: '1', ...env }
-    return runGit(args, { ...call, cwd: top, env: { ...lookingAt(top, this.site.env).env, ...own } })
+    return runGit(args, { ...call, cwd: top, env: { ...lookingAt(top, this.checkout.env).env, ...own } })
   }
 
   /** In the worktree's repository: only to read its refs. */
@@ -97,7 +98,7 @@ export class ScratchGit {
   }
 
   /** Its index starts empty. */
-  desk(top: string, sparse = top === this.repository.top): Desk {
+  temporaryIndex(top: string, sparse = top === this.repository.top): TemporaryIndex {
     const index = this.freePath()
     const env = { ...this.#environment(sparse), GIT_WORK_TREE: top, GIT_INDEX_FILE: index }
     return {
@@ -114,7 +115,7 @@ export class ScratchGit {
 
   /** Two worktrees must not choose one name, and landings must not interleave. */
   alone<Result>(work: () => Promise<Result>): Promise<Result> {
-    const lock = join(new Home(this.site.env).file('locks'), `${nameFor(this.lender.commonFolder)}.worktrees`)
+    const lock = join(new Home(this.checkout.env).file('locks'), `${nameFor(this.lender.commonFolder)}.worktrees`)
     return inTurn(() => withLock(lock, work))
   }
 
@@ -126,7 +127,7 @@ export class ScratchGit {
       // Such a conflict can belong to no file, and then nobody could resolve it by editing.
       ['merge.directoryrenames', 'false'],
     ]
-    const { HOME, USERPROFILE, XDG_CONFIG_HOME } = this.site.env
+    const { HOME, USERPROFILE, XDG_CONFIG_HOME } = this.checkout.env
     return {
       HOME,
       USERPROFILE,
@@ -174,24 +175,24 @@ async function borrow(folder: string, gitFolders: string[]): Promise<void> {
 
 /** `top` is the worktree's folder, and `source` that of one that it is copied from. */
 export async function withScratchGit<Result>(
-  site: Site,
+  checkout: Checkout,
   top: string,
   act: (git: ScratchGit) => Promise<Result>,
   source = top,
 ): Promise<Result> {
   let folder: string | undefined
   try {
-    const { home, project = home } = site
-    const repository = await repositoryAt(site)
-    const lender = project === home ? repository : await repositoryAt({ ...site, home: project })
-    const parent = new Home(site.env).file('git-scratch')
+    const { home, project = home } = checkout
+    const repository = await repositoryAt(checkout)
+    const lender = project === home ? repository : await repositoryAt({ ...checkout, home: project })
+    const parent = new Home(checkout.env).file('git-scratch')
     await mkdir(parent, { recursive: true, mode: 0o700 })
     await removeAbandoned(parent)
     folder = await mkdtemp(join(await realpath(parent), 'git-'))
-    const { settings } = await standIn(folder, repository, null, site.env)
+    const { settings } = await standIn(folder, repository, null, checkout.env)
     const beside = [top, source].flatMap((each) => Object.values(foldersBeside(each)))
     await borrow(folder, [lender.commonFolder, repository.commonFolder, ...beside])
-    const git = new ScratchGit(site, top, { repository, lender }, folder, settings)
+    const git = new ScratchGit(checkout, top, { repository, lender }, folder, settings)
     return await writingObjects(join(git.own.kept, 'objects'), () => act(git))
   } catch (error) {
     throw error instanceof Error && 'syscall' in error ? asRefusal(error, 'Cannot work on the worktree') : error

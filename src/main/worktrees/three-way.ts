@@ -4,7 +4,7 @@ import { Refusal } from '../../shared/errors.ts'
 import { fields, submoduleMode } from '../git/formats.ts'
 import { changesBetween, makeCommit, warrantIdentity } from './commits.ts'
 import { type IndexEntry, setEntries, treeIn } from './files.ts'
-import { type Desk, lineOf, type ScratchGit } from './scratch-git.ts'
+import { type TemporaryIndex, lineOf, type ScratchGit } from './scratch-git.ts'
 
 /** What conflict markers call the two sides. */
 const sides = { thread: 'warrant-thread', home: 'warrant-home' }
@@ -21,10 +21,10 @@ export interface Merged {
   versions: (IndexEntry & { stage: string | undefined })[]
 }
 
-/** Merges trees. `desk` has the attributes that say which files are text. */
+/** Merges trees. `temporaryIndex` has the attributes that say which files are text. */
 export async function mergeTrees(
   git: ScratchGit,
-  desk: Desk,
+  temporaryIndex: TemporaryIndex,
   trees: { base: string; thread: string; home: string },
 ): Promise<Merged> {
   if (trees.thread === trees.home || trees.base === trees.home)
@@ -38,7 +38,7 @@ export async function mergeTrees(
     await writeFile(join(heads, sides[side]), await makeCommit(git, trees[side], [root], side, warrantIdentity))
   }
   const asked = ['merge-tree', '--write-tree', '-z', '--no-messages', sides.thread, sides.home]
-  const [tree, ...records] = fields(await desk.git(asked, '', true))
+  const [tree, ...records] = fields(await temporaryIndex.git(asked, '', true))
   if (!tree) throw new Refusal('git could not merge the files. It must be version 2.38 or later.')
   const versions = records.filter(Boolean).map((record) => {
     const [mode, blob, stage] = record.split(/[ \t]/, 3)
@@ -67,9 +67,9 @@ export async function unresolvedIn(git: ScratchGit, base: string, tree: string):
 /** A conflict that cannot be marked inside its file gets a note beside it, and home's version if that would be lost. */
 export async function withNotes(git: ScratchGit, merged: Merged, home: string): Promise<string> {
   const marked = new Set(await markedIn(git, home, merged.tree))
-  const desk = git.desk(git.folder)
-  await desk.git(['read-tree', merged.tree])
-  const present = new Set(fields(await desk.git(['ls-files', '-z'])))
+  const temporaryIndex = git.temporaryIndex(git.folder)
+  await temporaryIndex.git(['read-tree', merged.tree])
+  const present = new Set(fields(await temporaryIndex.git(['ls-files', '-z'])))
   const added: IndexEntry[] = []
   for (const [path, versions] of Map.groupBy(merged.versions, (version) => version.path)) {
     if (marked.has(path) || !present.has(path)) continue
@@ -87,6 +87,6 @@ export async function withNotes(git: ScratchGit, merged: Merged, home: string): 
     const blob = lineOf(await git.standIn(['hash-object', '-w', '--stdin'], { input: note.join('\n') }))
     added.push({ mode: '100644', blob, path: path + noteEnding }, ...(copy ? [copy] : []))
   }
-  await setEntries(desk, added)
-  return treeIn(desk)
+  await setEntries(temporaryIndex, added)
+  return treeIn(temporaryIndex)
 }

@@ -2,25 +2,25 @@
 import { constants } from 'node:fs'
 import { lstat, readdir, readlink } from 'node:fs/promises'
 import { join } from 'node:path'
-import { withRealFile } from '../access/real-path.ts'
 import { foldersAbove, inBatches } from '../changes/snapshots/disk.ts'
 import { isRebuilt } from '../changes/snapshots/rebuilt.ts'
 import { fields } from '../git/formats.ts'
 import { compare } from '../journal/contents.ts'
+import { withRealFile } from '../system/real-path.ts'
 import type { Files } from './files.ts'
 import type { ScratchGit } from './scratch-git.ts'
 
 /** The ignored files and folders, by whether tools make them again. */
-export async function ignoredIn({ desk, excluding }: Pick<Files, 'desk' | 'excluding'>) {
+export async function ignoredIn({ temporaryIndex, excluding }: Pick<Files, 'temporaryIndex' | 'excluding'>) {
   const asked = ['ls-files', '-z', '--others', '--ignored', '--directory', ...excluding]
-  const listed = fields(await desk.git(asked))
+  const listed = fields(await temporaryIndex.git(asked))
   // A folder that merely holds nothing else is listed too.
   const above = new Set(listed.flatMap((name) => foldersAbove(name.replace(/\/$/, ''))))
   const found = await inBatches(listed, async (name) => {
     const path = name.replace(/\/$/, '')
     if (above.has(path)) return []
-    const isRepository = await lstat(join(desk.top, path, '.git')).catch(() => null)
-    return { path, rebuilt: !isRepository && isRebuilt(desk.top, path, path !== name) }
+    const isRepository = await lstat(join(temporaryIndex.top, path, '.git')).catch(() => null)
+    return { path, rebuilt: !isRepository && isRebuilt(temporaryIndex.top, path, path !== name) }
   })
   const pathsWhere = (rebuilt: boolean) => found.flat().flatMap((each) => (each.rebuilt === rebuilt ? each.path : []))
   return { rebuilt: pathsWhere(true), others: pathsWhere(false) }

@@ -23,10 +23,10 @@ export interface Work extends Position {
   /** The ref that a commit in the worktree moves. */
   headRef: string
   /** Null when its folder is gone or put away. During a trial, these files are not `tree`. */
-  checkout: Files | null
+  working: Files | null
 }
 
-export type LiveWork = Work & { checkout: Files }
+export type LiveWork = Work & { working: Files }
 
 export async function isPresent({ own: { top } }: ScratchGit): Promise<boolean> {
   const stats = await lstat(top).catch(nullIfMissing)
@@ -44,7 +44,7 @@ async function carriedOnto(
   const sides = { base: await treeOf(git, upstream), home: base }
   const merges = []
   for (const thread of trees)
-    merges.push({ thread, ...(await mergeTrees(git, git.desk(git.folder), { ...sides, thread })) })
+    merges.push({ thread, ...(await mergeTrees(git, git.temporaryIndex(git.folder), { ...sides, thread })) })
   const conflicts = [...except, ...merges.flatMap((merged) => merged.conflicts)]
   return Promise.all(merges.map(({ tree, thread }) => treeTaking(git, tree, thread, conflicts)))
 }
@@ -71,7 +71,11 @@ async function withMergedIn(git: ScratchGit, { upstream, base }: State, head: st
 /** Takes a trial out of the files, and leaves what was written since. */
 async function withoutTrial(git: ScratchGit, { trial }: State, tree: string): Promise<string> {
   if (!trial) return tree
-  const merged = await mergeTrees(git, git.desk(git.folder), { base: trial.during, thread: tree, home: trial.before })
+  const merged = await mergeTrees(git, git.temporaryIndex(git.folder), {
+    base: trial.during,
+    thread: tree,
+    home: trial.before,
+  })
   return treeTaking(git, merged.tree, tree, merged.conflicts)
 }
 
@@ -88,24 +92,24 @@ export async function workIn(git: ScratchGit, worktree: Worktree, state: State):
   const [present, refs, at] = await Promise.all([isPresent(git), refsOf(git, git.repository, targetRef), ownHead(git)])
   const target = worktree.target === null ? undefined : refs.get(targetRef)
   const head = at?.commit ?? state.head
-  const checkout = present ? await filesInWorktree(git, head, await writtenBy(git, state)) : null
+  const working = present ? await filesInWorktree(git, head, await writtenBy(git, state)) : null
   const { upstream, base } = await withMergedIn(git, state, head, target?.commit)
-  const files = checkout?.tree ?? state.archived
+  const files = working?.tree ?? state.archived
   // Of a folder that was deleted, the commits are left.
   const [tree = base] = files
     ? [await withoutTrial(git, state, files)]
     : await carriedOnto(git, { upstream, base }, [await treeOf(git, head)])
-  const work = { worktree, state, target, head, headRef: at?.ref ?? 'HEAD', upstream, tree, checkout }
-  return { ...work, base: await withDiscarded(git, git.site.isOrphan ? null : state.applied, base, target?.commit) }
+  const work = { worktree, state, target, head, headRef: at?.ref ?? 'HEAD', upstream, tree, working }
+  return { ...work, base: await withDiscarded(git, git.checkout.isOrphan ? null : state.applied, base, target?.commit) }
 }
 
 export const goneMessage = ({ path }: Worktree): string =>
   `The worktree ${path} is gone. Archive the thread and restore it to get its commits back.`
 
 export async function liveWorkIn(git: ScratchGit, worktree: Worktree, state: State): Promise<LiveWork> {
-  const { checkout, ...work } = await workIn(git, worktree, state)
-  if (!checkout) throw new Refusal(goneMessage(worktree))
-  return { ...work, checkout }
+  const { working, ...work } = await workIn(git, worktree, state)
+  if (!working) throw new Refusal(goneMessage(worktree))
+  return { ...work, working }
 }
 
 export const ownPaths = async (git: ScratchGit, { base, tree }: Pick<Position, 'base' | 'tree'>): Promise<string[]> =>
@@ -135,7 +139,7 @@ export async function holdsUncommitted(git: ScratchGit, work: Work): Promise<boo
  */
 export async function commitOwn(git: ScratchGit, { base, tree, head, upstream }: Work, message: string) {
   const sides = { base, thread: tree, home: await treeOf(git, upstream) }
-  const { tree: own, conflicts } = await mergeTrees(git, git.desk(git.folder), sides)
+  const { tree: own, conflicts } = await mergeTrees(git, git.temporaryIndex(git.folder), sides)
   const commit = await commitAfter(git, [head, upstream], await treeTaking(git, own, tree, conflicts), message)
   return { commit, entangled: conflicts }
 }

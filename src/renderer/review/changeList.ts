@@ -17,11 +17,11 @@ interface Answer {
   failure?: string
 }
 
-/** Makes one request at a time, and one more if something stirred meanwhile. */
+/** Makes one request at a time, and one more if something changed meanwhile. */
 export function useChangeList({ id: threadId, state }: Thread, scope: ChangeScope) {
-  const stirs = useThread(threadId, (thread) => thread.stirs)
+  const changesVersion = useThread(threadId, (thread) => thread.changesVersion)
   const subject = `${threadId} ${keyOfScope(scope)}`
-  const moment = `${stirs} ${state} ${useConnection()}`
+  const moment = `${changesVersion} ${state} ${useConnection()}`
   const [answer, setAnswer] = useState<Answer>({})
   const [asking, setAsking] = useState(false)
   const current = answer.subject === subject ? answer : {}

@@ -15,7 +15,7 @@ const EMPTY: ThreadState = {
   queue: [],
   checking: null,
   notes: [],
-  stirs: 0,
+  changesVersion: 0,
   steps: 0,
 }
 

@@ -1,6 +1,6 @@
 import { batchedBlobs, terminated } from '../../git/formats.ts'
-import type { Shadow } from '../snapshots/shadow.ts'
-import { blobOf } from '../snapshots/vault.ts'
+import { blobOf } from '../snapshots/object-store.ts'
+import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
 
 export type Git = (args: string[], input?: string) => Promise<Buffer>
 
@@ -42,7 +42,7 @@ export async function readSmallBlobs(
   return readBlobs(git, blobs, new Map(sizes), budget)
 }
 
-/** Collects contents to put into a shadow at once. Nothing keeps them there: they last until it is next pruned. */
+/** Collects contents to put into a snapshot repository at once. Nothing keeps them there: they last until it is next pruned. */
 export class BlobBatch {
   readonly #contents = new Map<string, Buffer>()
 
@@ -52,7 +52,7 @@ export class BlobBatch {
     return blob
   }
 
-  async write(shadow: Shadow): Promise<void> {
-    await shadow.storeAll([...this.#contents.values()], null)
+  async write(snapshots: SnapshotRepository): Promise<void> {
+    await snapshots.storeAll([...this.#contents.values()], null)
   }
 }

@@ -1,5 +1,5 @@
 import type { ChangedFile } from '../../../shared/review.ts'
-import type { Shadow } from '../snapshots/shadow.ts'
+import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
 import { type Edit, type FileState, isLargeFile } from '../snapshots/states.ts'
 import type { Git } from './blobs.ts'
 
@@ -32,7 +32,7 @@ export interface Candidate {
 /** All that is remembered of a listed file. A rename has two `parts`: the deletion, then the addition. */
 export interface Listed {
   file: ChangedFile
-  shadow: Shadow
+  snapshots: SnapshotRepository
   parts: Candidate[]
   before: Version & { bytes: number | null }
   after: Version & { bytes: number | null }
@@ -41,9 +41,9 @@ export interface Listed {
 export const blobIn = (state: FileState): string | null => (typeof state === 'string' ? null : state.blob)
 
 export const gitOf =
-  (shadow: Shadow): Git =>
+  (snapshots: SnapshotRepository): Git =>
   (args, input) =>
-    shadow.git(args, input)
+    snapshots.git(args, input)
 
 export function candidateOf({ path, before, after }: Edit, certain: boolean): Candidate {
   const version = (state: FileState): Version => ({ path, state, shown: isLargeFile(state) ? null : blobIn(state) })

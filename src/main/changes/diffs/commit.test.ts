@@ -3,10 +3,10 @@ import { expect, test } from 'vitest'
 import { numbered, reviewed } from './lists.test.fixture.ts'
 import { repositoryOf } from './repository.ts'
 
-async function commitIds({ lists, shadow, project, env }, ids, message) {
+async function commitIds({ lists, snapshots, project, env }, ids, message) {
   const call = { cwd: project, env, hooks: true }
   return lists.commit(ids, message, {
-    repository: await repositoryOf(shadow.root, env),
+    repository: await repositoryOf(snapshots.root, env),
     hooked: call,
     author: call,
     signs: false,
@@ -97,8 +97,8 @@ test("a first commit from a subfolder takes more paths than fit on a command lin
 
 test("a turn's diff, no file and an empty message are refused", async () => {
   const place = reviewed()
-  const { lists, shadow, project, editsOf, idsOf } = place
-  const { files } = await lists.ofEdits([{ shadow, edits: await editsOf(() => place.write('a', 'a\n')) }], project)
+  const { lists, snapshots, project, editsOf, idsOf } = place
+  const { files } = await lists.ofEdits([{ snapshots, edits: await editsOf(() => place.write('a', 'a\n')) }], project)
   await expect(commitIds(place, [files[0].id], 'Mine')).rejects.toThrow('uncommitted changes')
   await expect(commitIds(place, [], 'Mine')).rejects.toThrow('at least one file')
   await expect(commitIds(place, await idsOf('a'), ' ')).rejects.toThrow('message')

@@ -4,11 +4,11 @@ import { rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { messageOf, Refusal } from '../../../shared/errors.ts'
-import { readRealFile } from '../../access/real-path.ts'
-import type { Environment } from '../../config/home.ts'
 import { fields, noMode, noObject, terminated } from '../../git/formats.ts'
+import type { Environment } from '../../system/environment.ts'
+import { readRealFile } from '../../system/real-path.ts'
 import { inBatches } from '../snapshots/disk.ts'
-import type { Shadow } from '../snapshots/shadow.ts'
+import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
 import type { Candidate } from './change.ts'
 import { type GitCall, runGit, runHook, tryGit } from './git.ts'
 import { headOf, type Repository } from './repository.ts'
@@ -35,14 +35,14 @@ const lineOf = async (args: string[], call: GitCall): Promise<string> => (await 
 
 /** Builds the commit in an index of its own, so that the user's is touched only once the commit exists. */
 export async function commitFiles(
-  shadow: Shadow,
+  snapshots: SnapshotRepository,
   parts: Candidate[],
   message: string,
   committer: Committer,
 ): Promise<string> {
   const { repository, hooked, author, signal } = committer
   refuseIfBusy(repository)
-  const head = await headOf(shadow.root, author.env)
+  const head = await headOf(snapshots.root, author.env)
   if (!head) throw new Refusal('git cannot read HEAD in this repository.')
   const parent = head.revision
   const pathOf = ({ after }: Candidate): string => repository.prefix + after.path
@@ -62,7 +62,7 @@ export async function commitFiles(
       inBatches(parts, async (part) => {
         if (
           (committed.get(pathOf(part)) ?? '') === part.standing?.committed &&
-          (await isAsListed(shadow, part, hooked))
+          (await isAsListed(snapshots, part, hooked))
         )
           return
         throw new Refusal(`${part.after.path} changed after it was listed. Nothing was committed: look at it again.`)
@@ -83,7 +83,7 @@ export async function commitFiles(
       input: text,
       signal,
     })
-    if (!isDeepStrictEqual(await headOf(shadow.root, author.env), head))
+    if (!isDeepStrictEqual(await headOf(snapshots.root, author.env), head))
       throw new Refusal('The branch changed meanwhile. Nothing was committed: try again.')
     const logged = `commit${parent ? '' : ' (initial)'}: ${text.toString().split('\n', 1).join('').slice(0, 1000)}`
     await runGit(['update-ref', '-m', logged, 'HEAD', commit, parent ?? ''], hooked)
@@ -137,8 +137,12 @@ function refuseIfBusy({ gitFolder, index }: Repository): void {
     throw new Refusal(`Another git command is at work here. If none is, remove ${index}.lock.`)
 }
 
-async function isAsListed(shadow: Shadow, { after, standing }: Candidate, call: GitCall): Promise<boolean> {
-  const file = join(shadow.root, after.path)
+async function isAsListed(
+  snapshots: SnapshotRepository,
+  { after, standing }: Candidate,
+  call: GitCall,
+): Promise<boolean> {
+  const file = join(snapshots.root, after.path)
   const now = await readWorkFile(file, () => after.state !== 'uncaptured')
   if ((now?.stamp ?? '') === standing?.stamp) return true
   // A file that was taken out of the index and is ignored is deleted for git, though it is still there.

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import type { ChangedFile } from '../../../shared/review.ts'
-import type { Shadow } from '../snapshots/shadow.ts'
+import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
 import { isLarge, isLargeFile } from '../snapshots/states.ts'
 import { shownPath } from '../tracking/groups.ts'
 import { BlobBatch, readBlobs, sizesOf } from './blobs.ts'
@@ -17,21 +17,25 @@ const shownBlobs = ({ before, after }: Pick<Candidate, 'before' | 'after'>): str
   [before.shown, after.shown].filter((blob) => blob !== null)
 
 /** The changed files of one folder, with a fixed number of git processes. */
-export async function describe(shadow: Shadow, candidates: Candidate[], projectRoot: string): Promise<Listed[]> {
+export async function describe(
+  snapshots: SnapshotRepository,
+  candidates: Candidate[],
+  projectRoot: string,
+): Promise<Listed[]> {
   if (candidates.length === 0) return []
-  const git = gitOf(shadow)
+  const git = gitOf(snapshots)
   const blobs = candidates.flatMap((each) =>
     [...shownBlobs(each), blobIn(each.before.state) ?? [], blobIn(each.after.state) ?? []].flat(),
   )
   const [sizes, first] = await Promise.all([sizesOf(git, blobs), compare(git, candidates)])
-  for (const blob of blobs.filter(isLarge)) sizes.set(blob, (await shadow.copyOf(blob))?.bytes ?? 0)
+  for (const blob of blobs.filter(isLarge)) sizes.set(blob, (await snapshots.copyOf(blob))?.bytes ?? 0)
   const binaries = await readBlobs(git, first.filter(({ binary }) => binary).flatMap(shownBlobs), sizes, sniffedBytes)
-  const comparisons = await withUtf16AsText(shadow, first, binaries)
+  const comparisons = await withUtf16AsText(snapshots, first, binaries)
   const images = new Set<string>()
   for (const [blob, bytes] of binaries) if (await imageType(bytes)) images.add(blob)
 
   const sized = (version: Version) => ({ ...version, bytes: sizes.get(blobIn(version.state) ?? '') ?? null })
-  const nameOf = ({ path }: Version): string => shownPath(projectRoot, { root: shadow.root, path })
+  const nameOf = ({ path }: Version): string => shownPath(projectRoot, { root: snapshots.root, path })
   return comparisons.map((comparison) => {
     const { parts, binary, added, removed } = comparison
     const [before, after] = [sized(comparison.before), sized(comparison.after)]
@@ -45,7 +49,7 @@ export async function describe(shadow: Shadow, candidates: Candidate[], projectR
     const named = parts.map((part) => [part.before, part.after, part.standing])
     const file: ChangedFile = {
       id: createHash('sha256')
-        .update(JSON.stringify([shadow.root, named]))
+        .update(JSON.stringify([snapshots.root, named]))
         .digest('hex')
         .slice(0, 32),
       path: nameOf(after),
@@ -60,13 +64,13 @@ export async function describe(shadow: Shadow, candidates: Candidate[], projectR
       removed,
       certain: parts.every(({ certain }) => certain),
     }
-    return { file, shadow, parts, before, after }
+    return { file, snapshots, parts, before, after }
   })
 }
 
 /** git takes UTF-16 for binary, so such files are compared once more, as UTF-8. */
 async function withUtf16AsText(
-  shadow: Shadow,
+  snapshots: SnapshotRepository,
   comparisons: Comparison[],
   binaries: Map<string, Buffer>,
 ): Promise<Comparison[]> {
@@ -77,11 +81,11 @@ async function withUtf16AsText(
     if (text) decoded.set(blob, batch.add(text))
   }
   if (decoded.size === 0) return comparisons
-  await batch.write(shadow)
+  await batch.write(snapshots)
   const asText = (version: Version): Version => ({ ...version, shown: decoded.get(version.shown) ?? version.shown })
   const parts = comparisons.flatMap((comparison) => comparison.parts)
   return compare(
-    gitOf(shadow),
+    gitOf(snapshots),
     parts.map((part) => ({ ...part, before: asText(part.before), after: asText(part.after) })),
   )
 }

@@ -1,10 +1,10 @@
 import { delimiter, isAbsolute, resolve } from 'node:path'
 import which from 'which'
 import { Refusal } from '../../../shared/errors.ts'
-import { readPlainly } from '../../access/shell/plain.ts'
-import { programName, quoteWords, textsOf, wordSet } from '../../access/shell/words.ts'
-import { isWithinReach } from '../../access/trusted-path.ts'
-import type { Environment } from '../../config/home.ts'
+import { readPlainly } from '../../shell/plain.ts'
+import { programName, quoteWords, textsOf, wordSet } from '../../shell/words.ts'
+import type { Environment } from '../../system/environment.ts'
+import { isWithinReach } from '../../system/trusted-path.ts'
 
 export interface EditorSearch {
   /** config.toml's `editor`: a command line. */

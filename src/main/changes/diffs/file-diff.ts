@@ -3,13 +3,13 @@ import type { Listed } from './change.ts'
 import { diffOptions } from './compare.ts'
 import { imageType } from './content.ts'
 
-export async function hunksOf({ file, shadow, before, after }: Listed): Promise<Hunk[]> {
+export async function hunksOf({ file, snapshots, before, after }: Listed): Promise<Hunk[]> {
   if (file.content !== 'text' || before.shown === after.shown) return []
   if (before.shown && after.shown) {
     const args = ['diff', '--text', '--unified=3', '--inter-hunk-context=0', ...diffOptions, before.shown, after.shown]
-    return parse((await shadow.git(args)).toString())
+    return parse((await snapshots.git(args)).toString())
   }
-  const text = (await shadow.read(before.shown ?? after.shown ?? '')).toString()
+  const text = (await snapshots.read(before.shown ?? after.shown ?? '')).toString()
   if (text === '') return []
   const sign = after.shown ? '+' : '-'
   const lines = text
@@ -38,7 +38,7 @@ function parse(patch: string): Hunk[] {
 export async function diffOf(listed: Listed): Promise<FileDiff> {
   async function sideOf({ bytes, shown }: Listed['before']): Promise<FileDiff['before']> {
     if (bytes === null) return null
-    const content = listed.file.content === 'image' && shown ? await listed.shadow.read(shown) : null
+    const content = listed.file.content === 'image' && shown ? await listed.snapshots.read(shown) : null
     const type = content && (await imageType(content))
     return { bytes, image: content && type ? `data:${type};base64,${content.toString('base64')}` : null }
   }

@@ -1,10 +1,10 @@
 import { Refusal } from '../../../shared/errors.ts'
-import type { Environment } from '../../config/home.ts'
-import type { Errand, Report } from '../../sandbox/errands/errand.ts'
-import { runErrand } from '../../sandbox/errands/run.ts'
-import { spawnErrand } from '../../sandbox/errands/spawned.ts'
-import { platform } from '../../sandbox/platform/platform.ts'
-import { program } from '../../sandbox/programs.ts'
+import type { Environment } from '../../system/environment.ts'
+import { platform } from '../../system/platform/current.ts'
+import { program } from '../../system/programs.ts'
+import { runSubprocess } from '../../system/subprocess/run.ts'
+import { spawnSubprocess } from '../../system/subprocess/spawned.ts'
+import type { Subprocess, Report } from '../../system/subprocess/subprocess.ts'
 
 export interface GitCall {
   cwd: string
@@ -13,7 +13,7 @@ export interface GitCall {
   /** The user's programs may run, such as hooks. They get longer, and none of Warrant's descriptors. */
   hooks?: boolean
   /** Runs it in a sandbox, where `env` comes on top of a command's. */
-  confined?: (errand: Errand) => Promise<Report>
+  confined?: (subprocess: Subprocess) => Promise<Report>
   signal?: AbortSignal | undefined
 }
 
@@ -23,10 +23,10 @@ const MOST_OUTPUT = 256 * 1024 * 1024
 /** Runs git in the user's repository, with the environment as given, unlike `isolatedGit`. */
 export async function tryGit(args: string[], { hooks, confined, ...call }: GitCall): Promise<Report> {
   const argv = [program('git'), '--no-pager', ...args]
-  const errand = { ...call, argv, mostOutput: MOST_OUTPUT, seconds: hooks ? SECONDS.hooks : SECONDS.reading }
+  const subprocess = { ...call, argv, mostOutput: MOST_OUTPUT, seconds: hooks ? SECONDS.hooks : SECONDS.reading }
   call.signal?.throwIfAborted()
-  const report = await (confined?.(errand) ??
-    (hooks ? spawnErrand({ ...errand, argv: platform.userProgram(argv) }) : runErrand(errand)))
+  const report = await (confined?.(subprocess) ??
+    (hooks ? spawnSubprocess({ ...subprocess, argv: platform.userProgram(argv) }) : runSubprocess(subprocess)))
   if (report.stopped)
     throw new Refusal(
       `git ${args[args[0] === '-c' ? 2 : 0]} ${report.stopped}, and was stopped.\n${report.stderr}`.trim(),

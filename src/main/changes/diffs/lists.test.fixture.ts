@@ -4,7 +4,7 @@ import { Home } from '../../config/home.ts'
 import { withJournal } from '../../journal/journal.test.fixture.ts'
 import { writeReversal } from '../snapshots/restore.ts'
 import { planReversal } from '../snapshots/reversal.ts'
-import { Shadows } from '../snapshots/shadows.ts'
+import { SnapshotRepositories } from '../snapshots/snapshot-repositories.ts'
 import { ChangeLists } from './lists.ts'
 
 /** A repository with these files committed. The project is its `folder`. */
@@ -12,21 +12,21 @@ export function reviewed(files: Record<string, string | Uint8Array> = {}, folder
   const place = scratch()
   for (const [name, content] of Object.entries(files)) place.write(name, content)
   place.sh('git add . && git commit -q --allow-empty -m files')
-  const shadows = new Shadows(new Home(place.env), place.env)
-  onTestFinished(() => shadows.close())
-  const shadow = shadows.of(place.at(folder))
+  const snapshotRepositories = new SnapshotRepositories(new Home(place.env), place.env)
+  onTestFinished(() => snapshotRepositories.close())
+  const snapshots = snapshotRepositories.of(place.at(folder))
   const lists = new ChangeLists()
-  const uncommitted = () => lists.uncommitted(shadow, place.env)
+  const uncommitted = () => lists.uncommitted(snapshots, place.env)
   return {
     ...place,
-    shadow,
+    snapshots,
     lists,
     uncommitted,
     editsOf: async (act: () => unknown) => {
-      const before = await shadow.capture({ keeper: 'turn', thorough: true })
+      const before = await snapshots.capture({ owner: 'turn', thorough: true })
       act()
-      const after = await shadow.capture({ keeper: 'turn', thorough: true })
-      return (await shadow.diff(before, after)).map((edit) => ({ ...edit, certain: true }))
+      const after = await snapshots.capture({ owner: 'turn', thorough: true })
+      return (await snapshots.diff(before, after)).map((edit) => ({ ...edit, certain: true }))
     },
     async revert(id: string, hunk: number | null = null) {
       const { groups } = await planReversal([await lists.toRevert(id, hunk, 'revert')], 'revert')

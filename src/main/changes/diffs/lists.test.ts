@@ -8,7 +8,7 @@ const png = Buffer.from(
   'base64',
 )
 const utf16 = (text) => Buffer.from(`\uFEFF${text}`, 'utf16le')
-const listOf = (world, edits) => world.lists.ofEdits([{ shadow: world.shadow, edits }], world.project)
+const listOf = (world, edits) => world.lists.ofEdits([{ snapshots: world.snapshots, edits }], world.project)
 
 test('a list gives each file its kind, counts, mode and content, and pairs renames', async () => {
   const world = reviewed({ old: numbered(20), gone: 'a\n', run: 'b\n', wide: utf16('a\r\nb\r\n') })
@@ -52,7 +52,7 @@ test('repeated edits show as their net change, which is uncertain if one of them
   const second = await world.editsOf(() => world.sh('echo 2 >> kept; rm brief'))
   const edits = [...first, ...second.map((edit) => ({ ...edit, certain: false }))]
   expect((await listOf(world, edits)).files).toMatchObject([{ path: 'kept', kind: 'add', added: 2, certain: false }])
-  const elsewhere = await world.lists.ofEdits([{ shadow: world.shadow, edits }], world.at('../other'))
+  const elsewhere = await world.lists.ofEdits([{ snapshots: world.snapshots, edits }], world.at('../other'))
   expect(elsewhere.files).toMatchObject([{ path: world.at('kept') }])
 })
 
@@ -61,7 +61,7 @@ test('git runs as often for many files as for one, and never for none', async ()
   const edits = await world.editsOf(() =>
     world.sh(`for n in $(seq ${limits.listedFiles + 5}); do echo same > f$n; done`),
   )
-  const git = vi.spyOn(world.shadow, 'git')
+  const git = vi.spyOn(world.snapshots, 'git')
   await listOf(world, [])
   expect(git).not.toHaveBeenCalled()
   await listOf(world, edits.slice(0, 1))

@@ -2,9 +2,9 @@ import { resolve } from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
 import { limits } from '../../../shared/limits.ts'
 import type { ChangedFile, ChangeList, FileDiff } from '../../../shared/review.ts'
-import type { Environment } from '../../config/home.ts'
+import type { Environment } from '../../system/environment.ts'
 import { netEdit } from '../snapshots/replay.ts'
-import type { Shadow } from '../snapshots/shadow.ts'
+import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
 import { type Edit, sameState } from '../snapshots/states.ts'
 import { type Candidate, candidateOf, type Listed } from './change.ts'
 import { commitFiles, type Committer } from './commit.ts'
@@ -15,7 +15,7 @@ import { byPath } from './status.ts'
 import { uncommittedIn } from './uncommitted.ts'
 
 export interface EditGroup {
-  shadow: Shadow
+  snapshots: SnapshotRepository
   /** Oldest first. A path may repeat. */
   edits: (Edit & { certain: boolean })[]
 }
@@ -29,7 +29,7 @@ export class ChangeLists {
 
   async ofEdits(groups: EditGroup[], projectRoot: string): Promise<ChangeList & { added: number; removed: number }> {
     const all = (
-      await Promise.all(groups.map(async (group) => describe(group.shadow, await netChanges(group), projectRoot)))
+      await Promise.all(groups.map(async (group) => describe(group.snapshots, await netChanges(group), projectRoot)))
     ).flat()
     const sum = (count: 'added' | 'removed'): number => all.reduce((total, { file }) => total + file[count], 0)
     return {
@@ -41,10 +41,10 @@ export class ChangeLists {
     }
   }
 
-  async uncommitted(shadow: Shadow, environment: Environment): Promise<ChangeList> {
+  async uncommitted(snapshots: SnapshotRepository, environment: Environment): Promise<ChangeList> {
     try {
-      const { candidates, unlisted, problem } = await uncommittedIn(shadow, environment)
-      const all = await describe(shadow, candidates, shadow.root)
+      const { candidates, unlisted, problem } = await uncommittedIn(snapshots, environment)
+      const all = await describe(snapshots, candidates, snapshots.root)
       return { files: this.#remember(all), total: all.length + unlisted, problem }
     } catch (error) {
       if (error instanceof Refusal) return { files: [], total: 0, problem: error.message }
@@ -56,23 +56,27 @@ export class ChangeLists {
     return diffOf(this.#find(id))
   }
 
-  async toRevert(id: string, hunk: number | null, keeper: string): Promise<{ shadow: Shadow; edits: Edit[] }> {
+  async toRevert(
+    id: string,
+    hunk: number | null,
+    owner: string,
+  ): Promise<{ snapshots: SnapshotRepository; edits: Edit[] }> {
     const listed = this.#find(id)
-    return { shadow: listed.shadow, edits: await editsToRevert(listed, hunk, keeper) }
+    return { snapshots: listed.snapshots, edits: await editsToRevert(listed, hunk, owner) }
   }
 
   /** The user's own config and hooks apply. Returns the short revision. */
   async commit(ids: string[], message: string, committer: Committer): Promise<string> {
     const chosen = [...new Set(ids)].map((id) => this.#find(id))
-    const shadow = chosen[0]?.shadow
-    if (!shadow) throw new Refusal('Choose at least one file to commit.')
+    const snapshots = chosen[0]?.snapshots
+    if (!snapshots) throw new Refusal('Choose at least one file to commit.')
     if (message.trim() === '') throw new Refusal('Write a commit message first.')
     const parts = chosen.flatMap((each) => each.parts)
     const root = resolve(committer.repository.top, committer.repository.prefix)
-    if (chosen.some((each) => each.shadow.root !== root) || parts.some(({ standing }) => !standing)) {
+    if (chosen.some((each) => each.snapshots.root !== root) || parts.some(({ standing }) => !standing)) {
       throw new Refusal("Only files from one project's uncommitted changes can be committed.")
     }
-    return commitFiles(shadow, parts, message, committer)
+    return commitFiles(snapshots, parts, message, committer)
   }
 
   /** A rename has two: the deletion, then the addition. */
@@ -100,10 +104,10 @@ export class ChangeLists {
   }
 }
 
-async function netChanges({ shadow, edits }: EditGroup): Promise<Candidate[]> {
+async function netChanges({ snapshots, edits }: EditGroup): Promise<Candidate[]> {
   const candidates: Candidate[] = []
   for (const ofPath of Map.groupBy(edits, ({ path }) => path).values()) {
-    const net = await netEdit(shadow, ofPath)
+    const net = await netEdit(snapshots, ofPath)
     if (net && (net.before === 'uncaptured' || !sameState(net.before, net.after)))
       candidates.push(
         candidateOf(

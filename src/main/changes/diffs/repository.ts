@@ -1,8 +1,8 @@
 import { join, relative, resolve, sep } from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
-import type { Environment } from '../../config/home.ts'
-import { isInsideAsWritten } from '../../sandbox/paths.ts'
-import { systemEnvironment } from '../../sandbox/programs.ts'
+import type { Environment } from '../../system/environment.ts'
+import { isInsideAsWritten } from '../../system/paths.ts'
+import { systemEnvironment } from '../../system/programs.ts'
 import { type GitCall, tryGit } from './git.ts'
 
 export interface Head {

@@ -5,9 +5,9 @@ import { blobIn, type Listed } from './change.ts'
 import { isUtf16, linesOf } from './content.ts'
 import { hunksOf } from './file-diff.ts'
 
-/** The edits whose reversal takes back a file, or one hunk of it. Their blobs are stored for `keeper`. */
-export async function editsToRevert(listed: Listed, hunk: number | null, keeper: string): Promise<Edit[]> {
-  const { file, shadow, parts, before, after } = listed
+/** The edits whose reversal takes back a file, or one hunk of it. Their blobs are stored for `owner`. */
+export async function editsToRevert(listed: Listed, hunk: number | null, owner: string): Promise<Edit[]> {
+  const { file, snapshots, parts, before, after } = listed
   if (file.content === 'uncaptured') throw new Refusal(`${file.path} cannot be reverted: no snapshot holds it.`)
   if (parts.some((part) => part.standing?.filtered && part.before.state !== 'absent')) {
     throw new Refusal(
@@ -18,9 +18,9 @@ export async function editsToRevert(listed: Listed, hunk: number | null, keeper:
   if (chosen === undefined) throw new Refusal(`${file.path} has no such hunk.`)
 
   if (!chosen || typeof before.state === 'string' || typeof after.state === 'string') {
-    await shadow.storeAll(
+    await snapshots.storeAll(
       [],
-      keeper,
+      owner,
       [blobIn(before.state), blobIn(after.state)].filter((blob) => blob !== null),
     )
     return parts.map((part) => ({ path: part.after.path, before: part.before.state, after: part.after.state }))
@@ -29,9 +29,9 @@ export async function editsToRevert(listed: Listed, hunk: number | null, keeper:
   if (before.state.mode !== after.state.mode && [before.state.mode, after.state.mode].includes('link')) {
     throw new Refusal(`${file.path} changed between a link and a file. Revert the whole file.`)
   }
-  const [old, now] = await Promise.all([shadow.read(before.state.blob), shadow.read(after.state.blob)])
+  const [old, now] = await Promise.all([snapshots.read(before.state.blob), snapshots.read(after.state.blob)])
   if (isUtf16(old) || isUtf16(now)) throw new Refusal(`${file.path} is UTF-16, which is reverted only as a whole file.`)
-  const [blob = ''] = await shadow.storeAll([withoutHunk(old, now, chosen)], keeper, [after.state.blob])
+  const [blob = ''] = await snapshots.storeAll([withoutHunk(old, now, chosen)], owner, [after.state.blob])
   return [{ path: after.path, before: { ...after.state, blob }, after: after.state }]
 }
 

@@ -1,9 +1,9 @@
 import { mkdir, mkdtemp, readdir, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { isMissing, readRealFile, realPathOf } from '../../access/real-path.ts'
-import type { Environment } from '../../config/home.ts'
 import { environmentWith, fields } from '../../git/formats.ts'
-import type { Shadow } from '../snapshots/shadow.ts'
+import type { Environment } from '../../system/environment.ts'
+import { isMissing, readRealFile, realPathOf } from '../../system/real-path.ts'
+import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
 import type { Git } from './blobs.ts'
 import { runGit } from './git.ts'
 import { lookingAt, type Repository } from './repository.ts'
@@ -14,8 +14,11 @@ const copiedSettings =
 const largestCopy = 256 * 1024 * 1024
 
 /** A folder for the length of `act`, where no sandboxed command can write. */
-export async function withPrivateFolder<T>(shadow: Shadow, act: (folder: string) => Promise<T>): Promise<T> {
-  const home = (await shadow.git(['rev-parse', '--absolute-git-dir'])).toString().trim()
+export async function withPrivateFolder<T>(
+  snapshots: SnapshotRepository,
+  act: (folder: string) => Promise<T>,
+): Promise<T> {
+  const home = (await snapshots.git(['rev-parse', '--absolute-git-dir'])).toString().trim()
   const folder = await mkdtemp(join(home, 'tmp-review-'))
   try {
     return await act(folder)

@@ -1,10 +1,10 @@
 import { join } from 'node:path'
 import { limits } from '../../../shared/limits.ts'
 import type { FileMode } from '../../../shared/review.ts'
-import type { Environment } from '../../config/home.ts'
 import { fields, fileModes, noMode } from '../../git/formats.ts'
+import type { Environment } from '../../system/environment.ts'
 import { inBatches } from '../snapshots/disk.ts'
-import type { Shadow } from '../snapshots/shadow.ts'
+import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
 import { BlobBatch, readSmallBlobs } from './blobs.ts'
 import type { Candidate, Version } from './change.ts'
 import { asCheckedOut, asCommitted, type Conversion, conversionsOf, isOn } from './conversion.ts'
@@ -24,13 +24,17 @@ export interface Uncommitted {
   problem: string | null
 }
 
-/** HEAD, or else `base`, against the work tree. Both sides are copied into the shadow, and from there on are like any other change. */
-export async function uncommittedIn(shadow: Shadow, environment: Environment, base?: string): Promise<Uncommitted> {
+/** HEAD, or else `base`, against the work tree. Both sides are copied into the snapshot repository, and from there on are like any other change. */
+export async function uncommittedIn(
+  snapshots: SnapshotRepository,
+  environment: Environment,
+  base?: string,
+): Promise<Uncommitted> {
   const [repository, head] = await Promise.all([
-    repositoryOf(shadow.root, environment),
-    headOf(shadow.root, environment),
+    repositoryOf(snapshots.root, environment),
+    headOf(snapshots.root, environment),
   ])
-  return withPrivateFolder(shadow, async (folder) => {
+  return withPrivateFolder(snapshots, async (folder) => {
     const { git, settings } = await standIn(folder, repository, base ?? head?.revision ?? null, environment)
     const all = await statusOf(git, repository.prefix)
     const misnamed = all.find(({ path }) => path.includes('\uFFFD'))
@@ -57,7 +61,7 @@ export async function uncommittedIn(shadow: Shadow, environment: Environment, ba
     const candidates = await inBatches(entries, async (entry) => {
       const path = entry.path.slice(repository.prefix.length)
       const work =
-        entry.workMode === noMode ? null : await readWorkFile(join(shadow.root, path), (size) => (room -= size) >= 0)
+        entry.workMode === noMode ? null : await readWorkFile(join(snapshots.root, path), (size) => (room -= size) >= 0)
       const conversion =
         work?.mode === 'link' || fileModes[entry.headMode] === 'link' ? verbatim : conversionOf(entry.path)
       return candidateFor(
@@ -65,17 +69,22 @@ export async function uncommittedIn(shadow: Shadow, environment: Environment, ba
         batch,
       )
     })
-    await batch.write(shadow)
+    await batch.write(snapshots)
     return { candidates: candidates.filter((each) => each !== null), unlisted: named.length - entries.length, problem }
   })
 }
 
 /** Of these paths, those that were committed as they now are, by a move of HEAD from `since`. */
-export async function committedSince(shadow: Shadow, environment: Environment, since: string | null, paths: string[]) {
-  const revision = (await headOf(shadow.root, environment))?.revision
+export async function committedSince(
+  snapshots: SnapshotRepository,
+  environment: Environment,
+  since: string | null,
+  paths: string[],
+) {
+  const revision = (await headOf(snapshots.root, environment))?.revision
   if (!revision || revision === since) return []
-  const repository = await repositoryOf(shadow.root, environment)
-  return withPrivateFolder(shadow, async (folder) => {
+  const repository = await repositoryOf(snapshots.root, environment)
+  return withPrivateFolder(snapshots, async (folder) => {
     const { git } = await standIn(folder, repository, revision, environment)
     const listing = since
       ? ['diff-tree', since, revision]

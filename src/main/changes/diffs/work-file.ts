@@ -2,8 +2,8 @@ import { lstat, readlink } from 'node:fs/promises'
 import { Refusal } from '../../../shared/errors.ts'
 import { limits } from '../../../shared/limits.ts'
 import type { FileMode } from '../../../shared/review.ts'
-import { asRefusal, isMissing, readRealFile, withPinnedPath } from '../../access/real-path.ts'
-import { blobOf } from '../snapshots/vault.ts'
+import { asRefusal, isMissing, readRealFile, withPinnedPath } from '../../system/real-path.ts'
+import { blobOf } from '../snapshots/object-store.ts'
 
 export interface WorkFile {
   mode: FileMode

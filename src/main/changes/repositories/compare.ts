@@ -2,14 +2,14 @@ import { readdir } from 'node:fs/promises'
 import { basename, dirname, join, relative } from 'node:path'
 import type { RepositoryChange } from '../../../shared/repositories.ts'
 import { terminated } from '../../git/formats.ts'
-import { isInside } from '../../sandbox/paths.ts'
-import type { Shadow } from '../snapshots/shadow.ts'
-import { nameFor } from '../snapshots/vault.ts'
+import { isInside } from '../../system/paths.ts'
+import { nameFor } from '../snapshots/object-store.ts'
+import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
+import type { Backup } from './backup.ts'
 import type { Contents } from './contents.ts'
 import { Description, type Found, sampleOf } from './describe.ts'
 import { type FileToKeep, keepFiles, type Kept, objectFile } from './kept.ts'
 import { filesOf, type Loss, lossIn, ruinIn } from './losses.ts'
-import type { Mirror } from './mirror.ts'
 import { RepositoryMoves } from './moves.ts'
 import { differing, holds, type Recorded, type Span, type State } from './record.ts'
 import { holdsState, Replay } from './replay.ts'
@@ -18,11 +18,11 @@ import { gitIn, Scratch } from './scratch.ts'
 const INDEX = /^(worktrees\/[^/]+\/)?(index|sharedindex\.\w+)$/
 
 interface Means {
-  mirror: Mirror
+  backup: Backup
   /** Of all the turn's repositories. */
-  mirrors: Mirror[]
-  shadow: Shadow
-  keeper: string
+  backups: Backup[]
+  snapshots: SnapshotRepository
+  owner: string
 }
 
 const isMove = ({ from, to }: Span): boolean => from.gitFolder !== to.gitFolder
@@ -87,23 +87,23 @@ function shownFolder(root: string, folder: string): string {
   return isInside(root, folder) ? relative(root, folder).replaceAll('\\', '/') : folder
 }
 
-/** What a turn did to one repository. Whatever an undo needs goes to the keeper, so that the mirror is free to forget. */
+/** What a turn did to one repository. Whatever an undo needs goes to the owner, so that the backup is free to forget. */
 export async function changesIn(
   recorded: Recorded,
-  { mirror, mirrors, shadow, keeper }: Means,
+  { backup, backups, snapshots, owner }: Means,
 ): Promise<RepositoryChange[]> {
   const { spans, latest, checkouts, origin } = recorded
-  const gone = [...mirror.gone].filter((path) => !mirror.stale.has(path))
+  const gone = [...backup.gone].filter((path) => !backup.stale.has(path))
   if (!latest || (gone.length === 0 && !spans.some(isNews))) return []
-  const { root } = shadow
+  const { root } = snapshots
   const top = checkouts[0]?.top ?? origin
   const repository = shownFolder(root, top)
   const completed = (found: Found[], blob: string): RepositoryChange[] =>
     found.map((change, at) => ({ ...change, id: nameFor(`${blob} ${at}`), repository, kept: blob }))
 
-  const scratch = await Scratch.create(dirname(mirror.folder))
+  const scratch = await Scratch.create(dirname(backup.folder))
   try {
-    const replay = new Replay(scratch, recorded, mirror, mirrors)
+    const replay = new Replay(scratch, recorded, backup, backups)
     const moves = new RepositoryMoves()
     const losses: Loss[] = []
     for (const span of spans) {
@@ -121,14 +121,14 @@ export async function changesIn(
 
     let lost: Kept['lost'] = null
     if (broken || losses.length > 0) {
-      const objects = broken || total.length > 0 ? gone.map((path) => objectFile(mirror.folder, path)) : []
-      const files = [...filesOf(losses, mirror), ...objects]
+      const objects = broken || total.length > 0 ? gone.map((path) => objectFile(backup.folder, path)) : []
+      const files = [...filesOf(losses, backup), ...objects]
       const held: Description[] = []
       for (const { span } of total)
         held.push(...[await everythingIn(span.from, replay)].filter((each) => each !== null))
       lost = {
         objectFormat: await replay.objectFormat(losses[0]?.span.from ?? latest),
-        files: await keepFiles(shadow, keeper, files),
+        files: await keepFiles(snapshots, owner, files),
         changes: completed(
           held.flatMap((each) => each.changes),
           '',
@@ -148,8 +148,8 @@ export async function changesIn(
     }
     if (changes.length === 0) return []
     const places = { gitFolder: relative(root, gitFolder), movedTo: relative(root, latest.gitFolder) }
-    const kept: Kept = { keeper, ...places, pack: await keepFiles(shadow, keeper, pack), indexes, lost }
-    return completed(changes, await shadow.store(Buffer.from(JSON.stringify(kept)), keeper))
+    const kept: Kept = { owner, ...places, pack: await keepFiles(snapshots, owner, pack), indexes, lost }
+    return completed(changes, await snapshots.store(Buffer.from(JSON.stringify(kept)), owner))
   } finally {
     await scratch.remove()
   }

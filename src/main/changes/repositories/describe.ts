@@ -134,11 +134,11 @@ export class Description {
       for (const side of moves.flatMap((move) => [move.before, move.after]))
         if (side.staged) this.needed.push(...idsIn(side.entry))
       // Committing what is staged, or taking a commit back into the index, leaves the index as it is.
-      const news = moves.filter((move) => move.before.entry !== move.after.entry)
-      if (news.length === 0) continue
+      const pendingNotices = moves.filter((move) => move.before.entry !== move.after.entry)
+      if (pendingNotices.length === 0) continue
       const pathsOf = (wasStaged: boolean) =>
-        sampleOf(news.flatMap((move) => (move.before.staged === wasStaged ? shown(move.key) : [])))
-      const certain = news.every(({ evidence }) => evidence === 'sure')
+        sampleOf(pendingNotices.flatMap((move) => (move.before.staged === wasStaged ? shown(move.key) : [])))
+      const certain = pendingNotices.every(({ evidence }) => evidence === 'sure')
       this.changes.push({ kind: 'index', certain, entry, staged: pathsOf(false), unstaged: pathsOf(true) })
     }
   }

@@ -5,9 +5,9 @@ import { pipeline } from 'node:stream/promises'
 import * as z from 'zod'
 import { RepositoryChange } from '../../../shared/repositories.ts'
 import { inBatches } from '../snapshots/disk.ts'
-import type { Shadow } from '../snapshots/shadow.ts'
+import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
 import { isLarge } from '../snapshots/states.ts'
-import { isLink } from './mirror.ts'
+import { isLink } from './backup.ts'
 
 const LARGEST_READ_WHOLE = 256 * 1024
 const READ_AT_ONCE = 512
@@ -34,7 +34,7 @@ export type IndexChange = z.infer<typeof IndexChange>
 /** All that reversing one turn's changes to one repository needs, beyond the changes themselves. */
 export const Kept = z.object({
   /** Sets it apart from what another turn kept. */
-  keeper: z.string(),
+  owner: z.string(),
   /** Relative to the thread's folder, which can be moved. */
   gitFolder: z.string(),
   /** Where it was at the turn's end. */
@@ -69,18 +69,22 @@ const inChunks = <Item>(items: Item[]): Item[][] =>
     items.slice(at * READ_AT_ONCE, (at + 1) * READ_AT_ONCE),
   )
 
-export async function keepFiles(shadow: Shadow, keeper: string, files: FileToKeep[]): Promise<KeptFile[]> {
+export async function keepFiles(
+  snapshots: SnapshotRepository,
+  owner: string,
+  files: FileToKeep[],
+): Promise<KeptFile[]> {
   const kept: KeptFile[] = []
   for (const chunk of inChunks(files)) {
     const read = await inBatches(chunk, async ({ source, ...file }) => {
       if ((await lstat(source)).size <= LARGEST_READ_WHOLE) return [{ file, bytes: await readFile(source) }]
-      kept.push({ ...file, blob: await shadow.storeFile(source, keeper) })
+      kept.push({ ...file, blob: await snapshots.storeFile(source, owner) })
       return []
     })
     const small = read.flat()
-    const blobs = await shadow.storeAll(
+    const blobs = await snapshots.storeAll(
       small.map(({ bytes }) => bytes),
-      keeper,
+      owner,
     )
     kept.push(...small.map(({ file }, at) => ({ ...file, blob: blobs[at] ?? '' })))
   }
@@ -88,9 +92,9 @@ export async function keepFiles(shadow: Shadow, keeper: string, files: FileToKee
 }
 
 /** Each appears whole or not at all. A second try after a crash reuses the first's temporary files. */
-export async function writeFiles(shadow: Shadow, folder: string, files: KeptFile[]): Promise<void> {
+export async function writeFiles(snapshots: SnapshotRepository, folder: string, files: KeptFile[]): Promise<void> {
   for (const chunk of inChunks(files)) {
-    const contents = await shadow.readAll(chunk.flatMap(({ blob }) => (isLarge(blob) ? [] : blob)))
+    const contents = await snapshots.readAll(chunk.flatMap(({ blob }) => (isLarge(blob) ? [] : blob)))
     await inBatches(chunk, async ({ path, mode, blob }) => {
       const [file, bytes] = [join(folder, path), contents.get(blob)]
       // Git passes over a name that ends so, even among its refs.
@@ -99,7 +103,7 @@ export async function writeFiles(shadow: Shadow, folder: string, files: KeptFile
       await mkdir(dirname(file), { recursive: true })
       await rm(temporary, { force: true })
       try {
-        if (!bytes) await pipeline(shadow.pieces(blob), createWriteStream(temporary, options))
+        if (!bytes) await pipeline(snapshots.pieces(blob), createWriteStream(temporary, options))
         else await (isLink(mode) ? symlink(bytes, temporary) : writeFile(temporary, bytes, options))
         await rename(temporary, file)
       } catch (error) {

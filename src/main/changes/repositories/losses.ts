@@ -1,6 +1,6 @@
 import type { ChangeOf } from '../../../shared/repositories.ts'
+import type { Backup } from './backup.ts'
 import type { FileToKeep } from './kept.ts'
-import type { Mirror } from './mirror.ts'
 import { differing, holds, type Span } from './record.ts'
 
 const SETTINGS = /^(config|shallow|info\/(exclude|attributes|sparse-checkout)|objects\/info\/alternates|hooks\/.+)$/
@@ -42,13 +42,13 @@ export function lossIn(span: Span): Loss | null {
 }
 
 /** Each file as it was before it was first lost. After a total loss the files are another repository's. */
-export function filesOf(losses: Loss[], mirror: Mirror): FileToKeep[] {
+export function filesOf(losses: Loss[], backup: Backup): FileToKeep[] {
   const files = new Map<string, FileToKeep>()
   for (const { span, paths, total } of losses) {
     const wanted = new Set(paths)
     const left = new Map(span.to.listing.map(([path, stamp]) => [path, stamp]))
     for (const [path, stamp, mode] of span.from.listing.filter(([each]) => wanted.has(each))) {
-      const file = files.get(path) ?? { path, mode, source: mirror.copyOf(path, stamp) }
+      const file = files.get(path) ?? { path, mode, source: backup.copyOf(path, stamp) }
       files.set(path, { ...file, left: left.get(path) ?? null })
     }
     if (total) break

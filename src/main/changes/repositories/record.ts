@@ -1,8 +1,8 @@
 import * as z from 'zod'
+import { Listing } from './backup.ts'
 import { Checkout } from './checkouts.ts'
-import { Listing } from './mirror.ts'
 
-/** A repository at one moment. Its mirror holds the files. */
+/** A repository at one moment. Its backup holds the files. */
 const State = z.object({ gitFolder: z.string(), identity: z.string().nullable(), listing: Listing })
 export type State = z.infer<typeof State>
 

@@ -1,8 +1,8 @@
 import { copyFile, link, mkdir, rm, writeFile } from 'node:fs/promises'
 import { dirname, join, posix, resolve } from 'node:path'
 import { inBatches } from '../snapshots/disk.ts'
+import { isLink, type Backup } from './backup.ts'
 import { type Contents, listIndex, readContents } from './contents.ts'
-import { isLink, type Mirror } from './mirror.ts'
 import { differing, holds, type Recorded, type Span, type State } from './record.ts'
 import { objectFormatIn, type Scratch, textIfAny } from './scratch.ts'
 
@@ -14,18 +14,18 @@ export const holdsState = (path: string): boolean =>
 export class Replay {
   readonly scratch: Scratch
   readonly #recorded: Recorded
-  readonly #mirror: Mirror
-  readonly #mirrors: Mirror[]
+  readonly #backup: Backup
+  readonly #backups: Backup[]
   #shown: State | null = null
   #readable: State | null = null
   #shallow = ''
 
-  /** `mirrors` are those of all the turn's repositories, since one may borrow from another. */
-  constructor(scratch: Scratch, recorded: Recorded, mirror: Mirror, mirrors: Mirror[]) {
+  /** `backups` are those of all the turn's repositories, since one may borrow from another. */
+  constructor(scratch: Scratch, recorded: Recorded, backup: Backup, backups: Backup[]) {
     this.scratch = scratch
     this.#recorded = recorded
-    this.#mirror = mirror
-    this.#mirrors = mirrors
+    this.#backup = backup
+    this.#backups = backups
   }
 
   /** After a failure the scratch folder is still one that git can work in. */
@@ -56,7 +56,7 @@ export class Replay {
 
   async #textOf({ listing }: State, wanted: string): Promise<string> {
     const [path, stamp] = listing.find(([each]) => each === wanted) ?? []
-    return path && stamp ? textIfAny(this.#mirror.copyOf(path, stamp)) : ''
+    return path && stamp ? textIfAny(this.#backup.copyOf(path, stamp)) : ''
   }
 
   /** Returns the checkouts that it had. */
@@ -64,7 +64,7 @@ export class Replay {
     await this.#placeFiles(state)
     const own = join(this.#recorded.latest?.gitFolder ?? state.gitFolder, 'objects')
     const borrowed = (await this.#textOf(state, 'objects/info/alternates')).split('\n').filter(Boolean)
-    const mirrored = this.#mirrors.map(({ folder }) => join(folder, 'objects'))
+    const mirrored = this.#backups.map(({ folder }) => join(folder, 'objects'))
     this.#shallow += await this.#textOf(state, 'shallow')
     await this.scratch.configure({
       objectFormat: await this.objectFormat(state),
@@ -91,7 +91,7 @@ export class Replay {
     if (shown) await inBatches(files, ([path]) => rm(at(path), { recursive: true, force: true }))
     for (const folder of new Set(files.map(([path]) => dirname(at(path))))) await mkdir(folder, { recursive: true })
     await inBatches(files, async ([path, stamp, mode]) => {
-      const copy = this.#mirror.copyOf(path, stamp)
+      const copy = this.#backup.copyOf(path, stamp)
       if (!isLink(mode)) return link(copy, at(path)).catch(() => copyFile(copy, at(path)))
       // How git once wrote HEAD. Any other link leads out of the record.
       const target = await textIfAny(copy)

@@ -57,7 +57,7 @@ test('whatever commands destroy in git, an undo brings back, and the user’s wo
         return by === 'user' ? { user: `(${named}) >> ${precious} || :` } : `(${named}) || :`
       }),
     )
-    await reverseChanges(project.shadow, changes, { direction: 'undo', preview: false })
+    await reverseChanges(project.snapshots, changes, { direction: 'undo', preview: false })
 
     if (steps.every(({ script }) => DESTRUCTIVE.includes(script))) expect(project.state()).toBe(before)
     const found = project.sh(`git gc -q --prune=now; git fsck --connectivity-only

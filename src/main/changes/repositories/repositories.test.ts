@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { isReversible } from '../../../shared/repositories.ts'
-import { Mirror } from './mirror.ts'
+import { Backup } from './backup.ts'
 import { reverseChanges } from './reverse.ts'
 import { PRUNE, repositoryWith } from './turn.test.fixture.ts'
 import { RepositoryWatch } from './watch.ts'
@@ -261,7 +261,7 @@ test('an undo that was cut off is finished by the next, and git’s own lock is 
   const before = project.state()
   const changes = await project.turn('git reset -q --hard HEAD~')
   project.sh('touch .git/index.lock')
-  const [step] = await reverseChanges(project.shadow, changes, { direction: 'undo', preview: false })
+  const [step] = await reverseChanges(project.snapshots, changes, { direction: 'undo', preview: false })
   expect(step?.outcome).toMatchObject({ kind: 'left', why: expect.stringContaining('index.lock') })
   project.sh('ln .git/index.lock .git/index.warrant')
   await project.undo(changes)
@@ -273,13 +273,13 @@ test('what is kept is freed with its turn, and the mirror forgets what the repos
     'git switch -qc topic; head -c 250000 /dev/urandom > big; git add big; git commit -qm big; git switch -q main',
   )
   await project.capture('other')
-  const least = await project.shadows.bytes()
-  const copies = async () => Math.floor(((await project.shadows.bytes()) - least) / 250_000)
+  const least = await project.snapshotRepositories.bytes()
+  const copies = async () => Math.floor(((await project.snapshotRepositories.bytes()) - least) / 250_000)
   await project.turn('true')
   expect(await copies()).toBe(0)
   await project.turn(`git branch -D topic; ${PRUNE}`)
   expect(await copies()).toBe(1)
-  await project.shadows.drop(['turn 1'])
+  await project.snapshotRepositories.drop(['turn 1'])
   expect(await copies()).toBe(0)
 })
 
@@ -289,10 +289,10 @@ test.runIf(fs.existsSync('/dev/shm'))(
     const project = repositoryWith('head -c 400000 /dev/urandom > big; git add big; git commit -qm big; git gc -q; c c')
     const folder = fs.mkdtempSync('/dev/shm/mirror-')
     onTestFinished(() => fs.rmSync(folder, { recursive: true }))
-    const mirror = new Mirror(folder, 1000)
-    await mirror.takeFiles(project.path('.git'), [])
-    await mirror.takeObjects(project.path('.git'))
-    expect([...mirror.unkept].map((path) => path.split('.').at(-1))).toEqual(['pack', 'idx'])
+    const backup = new Backup(folder, 1000)
+    await backup.takeFiles(project.path('.git'), [])
+    await backup.takeObjects(project.path('.git'))
+    expect([...backup.unkept].map((path) => path.split('.').at(-1))).toEqual(['pack', 'idx'])
     expect(fs.globSync('??/*', { cwd: join(folder, 'objects') })).toHaveLength(3)
   },
 )

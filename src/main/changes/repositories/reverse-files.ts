@@ -3,7 +3,7 @@ import { mkdir, rename } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
 import { stampOf } from '../snapshots/disk.ts'
-import type { Shadow } from '../snapshots/shadow.ts'
+import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
 import { type KeptFile, writeFiles } from './kept.ts'
 
 const OBJECT = /^(lfs\/|annex\/)?objects\/(?!info\/)/
@@ -37,8 +37,8 @@ export function missingOf(gitFolder: string, files: KeptFile[]): KeptFile[] {
 export const isObject = ({ path }: KeptFile): boolean => OBJECT.test(path)
 
 /** Objects come first, so that no ref ever names one that is not there. */
-export async function putBack(shadow: Shadow, gitFolder: string, files: KeptFile[]): Promise<void> {
+export async function putBack(snapshots: SnapshotRepository, gitFolder: string, files: KeptFile[]): Promise<void> {
   const rank = (file: KeptFile): number => (isObject(file) ? 0 : 2) + (LAST.test(file.path) ? 1 : 0)
   const stages = Map.groupBy(files, rank)
-  for (const stage of [0, 1, 2, 3]) await writeFiles(shadow, gitFolder, stages.get(stage) ?? [])
+  for (const stage of [0, 1, 2, 3]) await writeFiles(snapshots, gitFolder, stages.get(stage) ?? [])
 }

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import type { Outcome } from '../../../shared/repositories.ts'
-import { nameFor } from '../snapshots/vault.ts'
+import { nameFor } from '../snapshots/object-store.ts'
 import { readTree } from './contents.ts'
 import type { Draft } from './draft.ts'
 import { ordersFor } from './index-draft.ts'

@@ -3,7 +3,7 @@ import { mkdir, writeFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import { messageOf, Refusal } from '../../../shared/errors.ts'
 import { isReversible, type Outcome, type RepositoryChange, type RepositoryStep } from '../../../shared/repositories.ts'
-import type { Shadow } from '../snapshots/shadow.ts'
+import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
 import { Draft } from './draft.ts'
 import { Kept } from './kept.ts'
 import { isObject, missingOf, moveGitFolder, putBack, refuseLinksTo } from './reverse-files.ts'
@@ -80,7 +80,7 @@ class Reversal {
     this.#outcomes = outcomes
   }
 
-  async turn(changes: RepositoryChange[], kept: Kept, shadow: Shadow): Promise<void> {
+  async turn(changes: RepositoryChange[], kept: Kept, snapshots: SnapshotRepository): Promise<void> {
     const { direction, preview } = this.#how
     const moved = changes.find(({ kind }) => kind === 'repository-moved')
     const lost = changes.find(({ kind }) => kind === 'repository-lost')
@@ -96,7 +96,7 @@ class Reversal {
         )
     }
     const undone = direction === 'undo' && lost?.certain ? lost : null
-    if (undone) await attempt(this.#outcomes, [undone], () => this.#bringBack(undone, kept, gitFolder(), shadow))
+    if (undone) await attempt(this.#outcomes, [undone], () => this.#bringBack(undone, kept, gitFolder(), snapshots))
     else if (lost?.certain)
       this.#outcomes.set(lost, { kind: 'left', why: 'Warrant does not delete or damage a repository.' })
     const replaced = undone && kept.lost?.changes.length && this.#outcomes.get(undone)?.kind !== 'left' ? undone : null
@@ -107,7 +107,7 @@ class Reversal {
       return within.forEach((change) => this.#outcomes.set(change, REVERSED))
 
     await attempt(this.#outcomes, [...within, ...(replaced ? [replaced] : [])], async () => {
-      const draft = await this.#open(gitFolder(), kept, shadow)
+      const draft = await this.#open(gitFolder(), kept, snapshots)
       const outcomes = await reverseIn(draft, within, kept.indexes, direction)
       if (replaced)
         outcomes.set(replaced, (await this.#mergeInto(draft, kept, within)) ?? this.#outcomes.get(replaced) ?? null)
@@ -120,7 +120,12 @@ class Reversal {
   }
 
   /** Puts back a repository's own files. */
-  async #bringBack(change: RepositoryChange, { lost }: Kept, gitFolder: string, shadow: Shadow): Promise<void> {
+  async #bringBack(
+    change: RepositoryChange,
+    { lost }: Kept,
+    gitFolder: string,
+    snapshots: SnapshotRepository,
+  ): Promise<void> {
     refuseLinksTo(gitFolder)
     const stood = isRepository(gitFolder) && (await this.#isSound(gitFolder))
     if (stood && this.scratch.objectFormat !== lost?.objectFormat)
@@ -132,8 +137,8 @@ class Reversal {
     if (files.length > 0) this.#outcomes.set(change, REVERSED)
     if (!this.#how.preview) {
       for (const name of FOLDERS) await mkdir(join(gitFolder, name), { recursive: true })
-      await putBack(shadow, gitFolder, files)
-    } else if (stood) await putBack(shadow, this.scratch.folder, files.filter(isObject))
+      await putBack(snapshots, gitFolder, files)
+    } else if (stood) await putBack(snapshots, this.scratch.folder, files.filter(isObject))
     else this.#wouldBeBack = true
   }
 
@@ -172,7 +177,7 @@ class Reversal {
     })
   }
 
-  async #open(gitFolder: string, { pack }: Kept, shadow: Shadow): Promise<Draft> {
+  async #open(gitFolder: string, { pack }: Kept, snapshots: SnapshotRepository): Promise<Draft> {
     const { preview } = this.#how
     if (!isRepository(gitFolder)) throw new Refusal(`There is no repository in ${gitFolder} any more.`)
     for (const name of FOLDERS) {
@@ -181,7 +186,7 @@ class Reversal {
     }
     await this.#configure(gitFolder)
     const target = preview ? this.scratch.folder : gitFolder
-    await putBack(shadow, target, missingOf(target, pack))
+    await putBack(snapshots, target, missingOf(target, pack))
     return (this.#draft = (preview && this.#draft) || (await Draft.read(gitFolder, this.scratch)))
   }
 }
@@ -190,24 +195,28 @@ class Reversal {
  * Undoes or redoes turns' changes to repositories, given with the oldest first. It takes nothing from anyone, and
  * after a crash it can be run again. A change that needs nothing has no step.
  */
-export async function reverseChanges(shadow: Shadow, changes: RepositoryChange[], how: How): Promise<RepositoryStep[]> {
+export async function reverseChanges(
+  snapshots: SnapshotRepository,
+  changes: RepositoryChange[],
+  how: How,
+): Promise<RepositoryStep[]> {
   const turns = [...Map.groupBy(changes.filter(isReversible), ({ kept }) => kept)]
   const outcomes: Outcomes = new Map()
   const reversals = new Map<string, Reversal>()
   try {
     for (const [blob, turn] of how.direction === 'undo' ? turns.toReversed() : turns) {
       await attempt(outcomes, turn, async () => {
-        const stored = Kept.parse(JSON.parse((await shadow.read(blob)).toString()))
+        const stored = Kept.parse(JSON.parse((await snapshots.read(blob)).toString()))
         const kept = {
           ...stored,
-          gitFolder: resolve(shadow.root, stored.gitFolder),
-          movedTo: resolve(shadow.root, stored.movedTo),
+          gitFolder: resolve(snapshots.root, stored.gitFolder),
+          movedTo: resolve(snapshots.root, stored.movedTo),
         }
         const reversal =
           reversals.get(kept.gitFolder) ??
-          new Reversal(await Scratch.create(await shadow.folder('repositories')), how, outcomes)
+          new Reversal(await Scratch.create(await snapshots.folder('repositories')), how, outcomes)
         reversals.set(kept.gitFolder, reversal)
-        await reversal.turn(turn, kept, shadow)
+        await reversal.turn(turn, kept, snapshots)
       })
     }
   } finally {

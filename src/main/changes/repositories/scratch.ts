@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs'
 import { mkdir, readFile, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import type { Environment } from '../../config/home.ts'
 import { terminated } from '../../git/formats.ts'
+import type { Environment } from '../../system/environment.ts'
 import { nullIfMissing } from '../snapshots/disk.ts'
 import { isolatedGit } from '../snapshots/git.ts'
 

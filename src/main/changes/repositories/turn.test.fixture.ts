@@ -15,14 +15,14 @@ export type Step = string | { slow: string } | { user: string }
 /** A real repository on `main`, with the commits `a` and `b`. */
 export function repositoryWith(setUp = '', init = '') {
   const project = projectWith()
-  const { root, shadow } = project
+  const { root, snapshots } = project
   const sh = (script: string) => project.sh(PRELUDE + script)
   sh(`git init -q --template= -b main ${init}; c a; c b\n${setUp}`)
   let turns = 0
 
   const nested = () => fs.globSync('*/**/.git', { cwd: root }).map((path) => dirname(join(root, path)))
   const optionsFor = (more: Partial<WatchOptions> = {}): WatchOptions => ({
-    ...{ shadow, keeper: `turn ${turns++}`, roots: () => [root], nested },
+    ...{ snapshots, owner: `turn ${turns++}`, roots: () => [root], nested },
     ...more,
   })
 
@@ -53,7 +53,7 @@ export function repositoryWith(setUp = '', init = '') {
   /** Each outcome in a few words. The preview must have foretold them. */
   async function reverse(changes: RepositoryChange[], direction: 'undo' | 'redo') {
     const outcomes = async (preview: boolean) =>
-      (await reverseChanges(shadow, changes, { direction, preview })).map(({ outcome }) =>
+      (await reverseChanges(snapshots, changes, { direction, preview })).map(({ outcome }) =>
         Object.values(outcome)
           .filter(Boolean)
           .join(' ')

@@ -6,16 +6,16 @@ import * as z from 'zod'
 import type { Irreversible } from '../../../shared/access.ts'
 import { messageOf } from '../../../shared/errors.ts'
 import type { RepositoryChange } from '../../../shared/repositories.ts'
-import { isInside } from '../../sandbox/paths.ts'
+import { isInside } from '../../system/paths.ts'
 import { nullIfMissing, stampAt } from '../snapshots/disk.ts'
-import type { Shadow } from '../snapshots/shadow.ts'
-import { nameFor } from '../snapshots/vault.ts'
+import { nameFor } from '../snapshots/object-store.ts'
+import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
+import { Backup } from './backup.ts'
 import { type Checkout, checkoutAround, checkoutAt, identityOf } from './checkouts.ts'
 import { changesIn } from './compare.ts'
-import { Mirror } from './mirror.ts'
 import { differing, type Evidence, Recorded } from './record.ts'
 
-/** After this long, a turn that was cut off and never looked at again no longer holds on to the mirrors. */
+/** After this long, a turn that was cut off and never looked at again no longer holds on to the backups. */
 const ABANDONED_MS = 30 * 24 * 60 * 60 * 1000
 const SCRATCH_MS = 60 * 60 * 1000
 
@@ -26,9 +26,9 @@ const CHECKOUT_SIGNS = ['HEAD', 'index', 'reftable']
 const WRITTEN_IN_PLACE = { files: /^(hooks\/(?!.*\.sample$)|refs\/(?!remotes\/)|\.\.\/)/, most: 40 }
 
 export interface WatchOptions {
-  /** Holds the mirrors, and keeps what was lost. */
-  shadow: Shadow
-  keeper: string
+  /** Holds the backups, and keeps what was lost. */
+  snapshots: SnapshotRepository
+  owner: string
   /** The folders that the turn can write. */
   roots: () => string[]
   /** The folders within them that hold a `.git`. */
@@ -38,7 +38,7 @@ export interface WatchOptions {
 
 interface Watched {
   recorded: Recorded
-  mirror: Mirror
+  backup: Backup
   gitFolder: string
   /** Paths with their stamps. While these are the same, so is the repository. Null when it must be looked through. */
   signs: [string, string][] | null
@@ -72,18 +72,18 @@ export class RepositoryWatch {
 
   /** Takes up the record of a turn that was cut off. Null if it left none. */
   static async resume(options: WatchOptions): Promise<RepositoryWatch | null> {
-    const folder = await options.shadow.folder('repositories')
-    const text = await readFile(recordFile(folder, options.keeper), 'utf8').catch(nullIfMissing)
+    const folder = await options.snapshots.folder('repositories')
+    const text = await readFile(recordFile(folder, options.owner), 'utf8').catch(nullIfMissing)
     return text ? new RepositoryWatch(options, { folder, recorded: z.array(Recorded).parse(JSON.parse(text)) }) : null
   }
 
   /** What would be lost for good if a command deleted it. */
   get unkept(): Irreversible[] {
     const why = 'It is too large to copy, and on another disk than Warrant’s data.'
-    return this.#watched.flatMap(({ mirror, gitFolder, failure }) =>
+    return this.#watched.flatMap(({ backup, gitFolder, failure }) =>
       failure
         ? [{ path: gitFolder, why: failure }]
-        : [...mirror.unkept].map((path) => ({ path: join(gitFolder, path), why })),
+        : [...backup.unkept].map((path) => ({ path: join(gitFolder, path), why })),
     )
   }
 
@@ -104,21 +104,21 @@ export class RepositoryWatch {
       })
   }
 
-  /** Says what the turn did, and gives its keeper all that an undo needs. */
+  /** Says what the turn did, and gives its owner all that an undo needs. */
   async finish({ background }: { background: boolean }): Promise<RepositoryChange[]> {
-    const { shadow, keeper } = this.#options
+    const { snapshots, owner } = this.#options
     const ran = background || this.#commands.begun > 0
     if (!ran && this.#watched.every(({ recorded }) => recorded.spans.length === 0)) return []
     await this.look({ background })
     return this.#inTurn(async () => {
       const changes: RepositoryChange[] = []
-      const mirrors = this.#watched.map(({ mirror }) => mirror)
+      const backups = this.#watched.map(({ backup }) => backup)
       for (const watched of this.#watched) {
-        const { recorded, mirror, gitFolder } = watched
+        const { recorded, backup, gitFolder } = watched
         try {
           // One loose object's deletion shows in none of the signs.
-          await mirror.takeObjects(gitFolder)
-          for (const change of await changesIn(recorded, { mirror, mirrors, shadow, keeper })) changes.push(change)
+          await backup.takeObjects(gitFolder)
+          for (const change of await changesIn(recorded, { backup, backups, snapshots, owner })) changes.push(change)
         } catch (error) {
           this.#failed(watched, 'compare', error)
         }
@@ -127,15 +127,15 @@ export class RepositoryWatch {
     })
   }
 
-  /** Deletes the record, and with the last of them all that the mirrors hold beyond the repositories as they are. */
+  /** Deletes the record, and with the last of them all that the backups hold beyond the repositories as they are. */
   release(): Promise<void> {
     return this.#inTurn(async () => {
       if (!this.#folder) return
-      await rm(recordFile(this.#folder, this.#options.keeper), { force: true })
-      for (const { recorded, mirror } of this.#watched) {
+      await rm(recordFile(this.#folder, this.#options.owner), { force: true })
+      for (const { recorded, backup } of this.#watched) {
         if (!recorded.latest || this.#isReliedOn()) continue
-        if (recorded.latest.gitFolder === recorded.origin) await mirror.trim(recorded.latest.listing)
-        else await rm(mirror.folder, { recursive: true, force: true })
+        if (recorded.latest.gitFolder === recorded.origin) await backup.trim(recorded.latest.listing)
+        else await rm(backup.folder, { recursive: true, force: true })
       }
       // A turn without a command may not have waited to learn of the nested ones.
       if (this.#commands.begun === 0) return
@@ -143,7 +143,7 @@ export class RepositoryWatch {
         const folder = join(this.#folder, name)
         // An undo may be at work in a scratch folder that is new.
         const isNew = name === 'scratch' && lstatSync(folder).mtimeMs > Date.now() - SCRATCH_MS
-        const stays = name === 'turns' || isNew || this.#watched.some(({ mirror }) => mirror.folder === folder)
+        const stays = name === 'turns' || isNew || this.#watched.some(({ backup }) => backup.folder === folder)
         if (!stays && !this.#isReliedOn()) await rm(folder, { recursive: true, force: true })
       }
       // What is left over goes with the next turn.
@@ -159,10 +159,10 @@ export class RepositoryWatch {
   }
 
   #watch(recorded: Recorded): Watched {
-    const mirror = new Mirror(join(this.#folder, nameFor(recorded.origin)), this.#options.copyBudget)
+    const backup = new Backup(join(this.#folder, nameFor(recorded.origin)), this.#options.copyBudget)
     const watched = {
       recorded,
-      mirror,
+      backup,
       gitFolder: recorded.latest?.gitFolder ?? recorded.origin,
       signs: null,
       failure: null,
@@ -197,14 +197,14 @@ export class RepositoryWatch {
 
   /** With no evidence, what changed is the user's. */
   async #look(evidence: Evidence | null): Promise<void> {
-    const { shadow, keeper } = this.#options
+    const { snapshots, owner } = this.#options
     try {
       const found = this.#discovered()
       if (found.length > 0 && !this.#folder) {
-        const folder = await shadow.folder('repositories')
+        const folder = await snapshots.folder('repositories')
         await mkdir(join(folder, 'turns'), { recursive: true })
-        // From now on no other turn trims the mirrors.
-        await writeFile(recordFile(folder, keeper), '')
+        // From now on no other turn trims the backups.
+        await writeFile(recordFile(folder, owner), '')
         this.#folder = folder
       }
       for (const checkout of found) this.#add(checkout.gitFolder, checkout)
@@ -216,18 +216,18 @@ export class RepositoryWatch {
         await this.#record(watched, evidence).catch((error: unknown) => this.#failed(watched, 'record', error))
       }
       if (!changed) return
-      const file = recordFile(this.#folder, keeper)
-      const temporary = join(this.#folder, `record-${nameFor(keeper)}`)
+      const file = recordFile(this.#folder, owner)
+      const temporary = join(this.#folder, `record-${nameFor(owner)}`)
       await writeFile(temporary, JSON.stringify(this.#watched.map(({ recorded }) => recorded)))
       await rename(temporary, file)
     } catch (error) {
       for (const watched of this.#watched) this.#failed(watched, 'record', error)
-      this.failures.set(shadow.root, `Cannot record git’s branches, stash and index: ${messageOf(error)}`)
+      this.failures.set(snapshots.root, `Cannot record git’s branches, stash and index: ${messageOf(error)}`)
     }
   }
 
   async #record(watched: Watched, evidence: Evidence | null): Promise<void> {
-    const { recorded, mirror, gitFolder } = watched
+    const { recorded, backup, gitFolder } = watched
     watched.signs = watched.failure = null
     const stamped = (paths: string[]): [string, string][] =>
       paths.map((path) => [join(gitFolder, path), stampAt(join(gitFolder, path))])
@@ -237,13 +237,13 @@ export class RepositoryWatch {
     const pointers = recorded.checkouts.map(({ top }) =>
       relative(recorded.origin, join(top, '.git')).replaceAll('\\', '/'),
     )
-    const { listing, refFolders, modules } = await mirror.takeFiles(gitFolder, pointers.filter(Boolean))
-    await mirror.takeObjects(gitFolder)
+    const { listing, refFolders, modules } = await backup.takeFiles(gitFolder, pointers.filter(Boolean))
+    await backup.takeObjects(gitFolder)
     for (const module of modules) this.#add(join(gitFolder, module), null)
 
     const [from, to] = [recorded.latest, { gitFolder, identity: identityOf(gitFolder), listing }]
     const last = recorded.spans.at(-1)
-    if (!from) mirror.stale = new Set(mirror.gone)
+    if (!from) backup.stale = new Set(backup.gone)
     if (!from || from.gitFolder !== gitFolder || differing(from, to).length > 0) {
       recorded.latest = to
       if (from && evidence && last?.to === from && last.evidence === evidence) last.to = to
@@ -260,4 +260,4 @@ export class RepositoryWatch {
   }
 }
 
-const recordFile = (folder: string, keeper: string): string => join(folder, 'turns', nameFor(keeper))
+const recordFile = (folder: string, owner: string): string => join(folder, 'turns', nameFor(owner))

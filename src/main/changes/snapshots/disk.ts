@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { existsSync, type Stats, statSync } from 'node:fs'
 import { lstat, mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { isMissing } from '../../access/real-path.ts'
+import { isMissing } from '../../system/real-path.ts'
 
 const AT_ONCE = 64
 

@@ -1,7 +1,7 @@
 import { Refusal } from '../../../shared/errors.ts'
-import type { Environment } from '../../config/home.ts'
-import { runErrand } from '../../sandbox/errands/run.ts'
-import { program, systemEnvironment } from '../../sandbox/programs.ts'
+import type { Environment } from '../../system/environment.ts'
+import { program, systemEnvironment } from '../../system/programs.ts'
+import { runSubprocess } from '../../system/subprocess/run.ts'
 
 /** Git waits for ever on a FIFO that is named like an ignore file. */
 const PATIENCE_SECONDS = 600
@@ -27,7 +27,7 @@ export interface GitOptions {
 
 /** Runs git without the user's settings, and without anything that a repository names. */
 export async function isolatedGit(args: string[], { cwd, env, input, mayFindNothing }: GitOptions): Promise<Buffer> {
-  const { code, stdout, stderr } = await runErrand({
+  const { code, stdout, stderr } = await runSubprocess({
     argv: [program('git'), '-c', 'core.fsmonitor=', '-c', 'core.hooksPath=/dev/null', ...args],
     cwd,
     env: { ...ISOLATED, ...env },

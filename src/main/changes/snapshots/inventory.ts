@@ -3,8 +3,8 @@ import { readdir } from 'node:fs/promises'
 import { join } from 'node:path'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { limits } from '../../../shared/limits.ts'
-import { isMissing } from '../../access/real-path.ts'
-import { rawPaths } from '../../sandbox/raw-paths.ts'
+import { rawPaths } from '../../system/raw-paths.ts'
+import { isMissing } from '../../system/real-path.ts'
 import { isRebuilt } from './rebuilt.ts'
 
 interface Size {

@@ -1,7 +1,7 @@
 import { constants, type Stats } from 'node:fs'
 import { type FileHandle, open } from 'node:fs/promises'
 import { join } from 'node:path'
-import { withPinnedPath } from '../../access/real-path.ts'
+import { withPinnedPath } from '../../system/real-path.ts'
 import { type Copy, type Pieces, versionOf } from './pieces.ts'
 
 /** Copying a file that keeps changing takes at most a twentieth of the time, and adds 100 KB a second. */

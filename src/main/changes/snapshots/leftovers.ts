@@ -3,17 +3,17 @@ import { join, posix } from 'node:path'
 import * as z from 'zod'
 import { codeOf } from '../../../shared/errors.ts'
 import { limits } from '../../../shared/limits.ts'
-import { isMissing, readRealFile, withPinnedPath } from '../../access/real-path.ts'
+import { isMissing, readRealFile, withPinnedPath } from '../../system/real-path.ts'
 import { inBatches, stampOf, writeWhole } from './disk.ts'
 import { type FileItem, type FolderItem, type FolderWatch, Inventory, type Item } from './inventory.ts'
 import { LargeFiles } from './large-files.ts'
+import type { ObjectStore } from './object-store.ts'
 import type { PrivateModes } from './private-modes.ts'
 import { choose, fewPaths, type Unkept } from './room.ts'
 import type { Scan } from './scanner.ts'
 import type { Listing } from './snapshot.ts'
 import { modeOf } from './states.ts'
 import { type TreeEntry, writeTree } from './trees.ts'
-import type { Vault } from './vault.ts'
 
 /** A second change within the clock's tick would leave a file's stamp as it is. */
 const TICK_MS = 20
@@ -24,8 +24,8 @@ const Memory = z.object({
   files: z.array(z.tuple([z.string(), z.tuple([z.string(), z.string()])])),
 })
 
-export const readMemory = (vault: Vault): Promise<z.infer<typeof Memory>> =>
-  readFile(vault.file('leftovers.json'), 'utf8')
+export const readMemory = (objectStore: ObjectStore): Promise<z.infer<typeof Memory>> =>
+  readFile(objectStore.file('leftovers.json'), 'utf8')
     .then((text) => Memory.parse(JSON.parse(text)))
     .catch(() => ({ objects: [], files: [] }))
 
@@ -51,7 +51,7 @@ const isLargeItem = ({ bytes }: FileItem): boolean => bytes > limits.ignoredFile
 export class Leftovers {
   readonly large: LargeFiles
   readonly #root: string
-  readonly #vault: Vault
+  readonly #objectStore: ObjectStore
   readonly #modes: PrivateModes
   readonly #inventory: Inventory
   #stored = new WeakMap<FolderItem, Stored>()
@@ -61,18 +61,18 @@ export class Leftovers {
   #seenModes: [string, number][] = []
   #epoch = ''
 
-  constructor(root: string, home: string, vault: Vault, modes: PrivateModes) {
+  constructor(root: string, home: string, objectStore: ObjectStore, modes: PrivateModes) {
     this.#root = root
-    this.#vault = vault
+    this.#objectStore = objectStore
     this.#modes = modes
     this.#inventory = new Inventory(root, home)
-    this.large = new LargeFiles(root, vault.pieces)
+    this.large = new LargeFiles(root, objectStore.pieces)
   }
 
   /** `afresh` trusts no watch. */
   async scan(left: Scan, bytes: number, watch: FolderWatch | null, afresh: boolean): Promise<KeptLeftovers> {
     if (afresh) this.#inventory.forget()
-    if (this.#epoch !== this.#vault.epoch()) await this.#recall()
+    if (this.#epoch !== this.#objectStore.epoch()) await this.#recall()
     const items: Item[] = []
     for (const path of [...left.hidden, ...left.oversized]) {
       const item = await this.#inventory.look(path, left.ignored.has(path), watch)
@@ -81,7 +81,7 @@ export class Leftovers {
     const { kept, unkept } = choose(items, { bytes, files: limits.ignoredFiles })
     const stored = await this.#storeAll(kept)
     const tree = await writeTree(
-      this.#vault,
+      this.#objectStore,
       stored.flatMap(({ entry }) => entry ?? []),
     )
     const unignored = new Set(left.oversized)
@@ -126,8 +126,8 @@ export class Leftovers {
   async #recall(): Promise<void> {
     await this.large.forget()
     this.#stored = new WeakMap()
-    this.#files = new Map((await readMemory(this.#vault)).files)
-    this.#epoch = this.#vault.epoch()
+    this.#files = new Map((await readMemory(this.#objectStore)).files)
+    this.#epoch = this.#objectStore.epoch()
   }
 
   async #storeAll(items: Item[]): Promise<Stored[]> {
@@ -146,7 +146,7 @@ export class Leftovers {
     this.#seenModes.push([folder.path, folder.mode])
     const inside = await this.#storeAll(folder.items)
     const entries = inside.flatMap(({ entry }) => (entry ? { ...entry, path: posix.basename(entry.path) } : []))
-    const id = entries.length > 0 && (await writeTree(this.#vault, entries))
+    const id = entries.length > 0 && (await writeTree(this.#objectStore, entries))
     const stored: Stored = {
       entry: id ? { path: folder.path, mode: 'folder', id } : null,
       large: inside.flatMap(({ large }) => large),
@@ -167,7 +167,7 @@ export class Leftovers {
         : readRealFile(file, limits.snapshotFile)
     const bytes = await reading.catch((error: unknown) => (isMissing(error) ? null : Promise.reject(error)))
     if (!bytes) return null
-    const id = await this.#vault.write(bytes)
+    const id = await this.#objectStore.write(bytes)
     this.#files.set(path, [isSettled ? stamp : '', id])
     this.#unsaved++
     if (mode !== 'link') this.#seenModes.push([path, stats.mode])
@@ -200,7 +200,7 @@ export class Leftovers {
     const present = new Set(paths)
     for (const path of this.#files.keys()) if (!present.has(path)) this.#files.delete(path)
     const objects = [tree, ...large.map(([, , version]) => version)]
-    await writeWhole(this.#vault.folder, 'leftovers.json', JSON.stringify({ objects, files: [...this.#files] }))
+    await writeWhole(this.#objectStore.folder, 'leftovers.json', JSON.stringify({ objects, files: [...this.#files] }))
     this.#unsaved = 0
   }
 }

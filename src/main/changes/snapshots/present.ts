@@ -3,11 +3,11 @@ import { access, lstat, readdir, readlink } from 'node:fs/promises'
 import { join } from 'node:path'
 import { codeOf } from '../../../shared/errors.ts'
 import { limits } from '../../../shared/limits.ts'
-import { asRefusal, isMissing, readUpTo, withRealFile } from '../../access/real-path.ts'
+import { asRefusal, isMissing, readUpTo, withRealFile } from '../../system/real-path.ts'
 import { foldersAbove, isPlainPath, nullIfMissing, stampOf } from './disk.ts'
+import { blobOf } from './object-store.ts'
 import { versionOf } from './pieces.ts'
 import { type FileState, modeOf } from './states.ts'
-import { blobOf } from './vault.ts'
 
 export type Found =
   | {

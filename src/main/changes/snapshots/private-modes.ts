@@ -1,35 +1,35 @@
 import { appendFile, readFile } from 'node:fs/promises'
 import { nullIfMissing } from './disk.ts'
-import type { Vault } from './vault.ts'
+import type { ObjectStore } from './object-store.ts'
 
 /** Git records no permission but the right to run. This remembers which paths not everyone could read. */
 export class PrivateModes {
-  readonly #vault: Vault
+  readonly #objectStore: ObjectStore
   #known = new Map<string, number>()
   #epoch = ''
 
-  constructor(vault: Vault) {
-    this.#vault = vault
+  constructor(objectStore: ObjectStore) {
+    this.#objectStore = objectStore
   }
 
   async read(): Promise<Map<string, number>> {
-    const log = (await readFile(this.#vault.file('modes'), 'utf8').catch(nullIfMissing)) ?? ''
+    const log = (await readFile(this.#objectStore.file('modes'), 'utf8').catch(nullIfMissing)) ?? ''
     const records = log.split('\0').filter((record) => /^[0-7]{3} /.test(record))
     return new Map(records.map((record) => [record.slice(4), parseInt(record.slice(0, 3), 8)]))
   }
 
   async note(seen: [path: string, mode: number][]): Promise<void> {
-    if (this.#epoch !== this.#vault.epoch()) {
+    if (this.#epoch !== this.#objectStore.epoch()) {
       this.#known = await this.read()
-      this.#epoch = this.#vault.epoch()
+      this.#epoch = this.#objectStore.epoch()
     }
-    const news = seen
+    const pendingNotices = seen
       .map(([path, mode]): [string, number] => [path, mode & 0o777])
       .filter(([path, mode]) => (this.#known.has(path) ? this.#known.get(path) !== mode : isPrivate(mode)))
-    if (news.length === 0) return
-    const records = news.map(([path, mode]) => `\0${mode.toString(8).padStart(3, '0')} ${path}`)
-    await appendFile(this.#vault.file('modes'), records.join(''))
-    for (const [path, mode] of news) this.#known.set(path, mode)
+    if (pendingNotices.length === 0) return
+    const records = pendingNotices.map(([path, mode]) => `\0${mode.toString(8).padStart(3, '0')} ${path}`)
+    await appendFile(this.#objectStore.file('modes'), records.join(''))
+    for (const [path, mode] of pendingNotices) this.#known.set(path, mode)
   }
 }
 

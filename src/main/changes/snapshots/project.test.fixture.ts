@@ -8,7 +8,7 @@ import { withJournal } from '../../journal/journal.test.fixture.ts'
 import { folderWith } from '../../patch/folder.test.fixture.ts'
 import { writeReversal } from './restore.ts'
 import { planReversal, type ReversalPlan } from './reversal.ts'
-import { Shadows } from './shadows.ts'
+import { SnapshotRepositories } from './snapshot-repositories.ts'
 import type { Edit } from './states.ts'
 
 export const numbered = (changes: Record<number, string> = {}, newline = '\n') =>
@@ -23,7 +23,7 @@ export async function carryOut({ groups, conflicts }: ReversalPlan, createdSince
   await withJournal((journal) => journal.whole(() => writeReversal(groups, createdSince, journal)))
 }
 
-/** A real folder with a shadow, and a home folder of its own. */
+/** A real folder with a snapshot repository, and a home folder of its own. */
 export function projectWith(files: Record<string, string> = {}, warrantHome?: string) {
   const folder = folderWith(files)
   const user = folderWith()
@@ -39,23 +39,23 @@ export function projectWith(files: Record<string, string> = {}, warrantHome?: st
 
   /** As another process would. */
   function open() {
-    const opened = new Shadows(home, environment)
+    const opened = new SnapshotRepositories(home, environment)
     onTestFinished(() => opened.close())
     return opened
   }
-  const shadows = open()
-  const shadow = shadows.of(folder.root)
+  const snapshotRepositories = open()
+  const snapshots = snapshotRepositories.of(folder.root)
   const sh = (script: string) =>
     execFileSync('bash', ['--norc', '-ec', script], { cwd: folder.root, env: environment, stdio: 'pipe' }).toString()
-  const capture = (keeper: string | null = 'turn') => shadow.capture({ keeper })
+  const capture = (owner: string | null = 'turn') => snapshots.capture({ owner })
 
   function write(name: string, content: string | Buffer) {
     fs.mkdirSync(dirname(folder.path(name)), { recursive: true })
     fs.writeFileSync(folder.path(name), content, 'latin1')
   }
 
-  async function captured(of = shadow, include: string[] = []) {
-    const { tree } = await of.capture({ keeper: 'turn', include })
+  async function captured(of = snapshots, include: string[] = []) {
+    const { tree } = await of.capture({ owner: 'turn', include })
     return (await of.git(['ls-tree', '-r', '-z', '--name-only', tree])).toString().split('\0').slice(0, -1)
   }
 
@@ -63,10 +63,10 @@ export function projectWith(files: Record<string, string> = {}, warrantHome?: st
     const before = await capture()
     if (typeof change === 'string') sh(change)
     else change()
-    return shadow.diff(before, await capture())
+    return snapshots.diff(before, await capture())
   }
 
-  const plan = (edits: Edit[]) => planReversal([{ shadow, edits }], 'undo')
+  const plan = (edits: Edit[]) => planReversal([{ snapshots, edits }], 'undo')
 
   /** Returns the edits that the undo made. */
   async function undo(edits: Edit[], createdSince = 0) {
@@ -75,14 +75,14 @@ export function projectWith(files: Record<string, string> = {}, warrantHome?: st
     return planned.groups.flatMap((group) => group.edits)
   }
 
-  const vault = () => join(home.file('snapshots'), fs.readdirSync(home.file('snapshots')).join())
+  const objectStore = () => join(home.file('snapshots'), fs.readdirSync(home.file('snapshots')).join())
   const modeOf = (name: string) => (fs.statSync(folder.path(name)).mode & 0o777).toString(8)
   return {
     ...folder,
     user,
     home,
-    shadows,
-    shadow,
+    snapshotRepositories,
+    snapshots,
     open,
     sh,
     write,
@@ -91,7 +91,7 @@ export function projectWith(files: Record<string, string> = {}, warrantHome?: st
     editsOf,
     plan,
     undo,
-    vault,
+    objectStore,
     modeOf,
   }
 }

@@ -1,5 +1,5 @@
 import { blobsOf, contentIn, isConflict, replayAny } from './replay.ts'
-import type { Shadow } from './shadow.ts'
+import type { SnapshotRepository } from './snapshot-repository.ts'
 import { type Edit, type FileState, isLargeFile } from './states.ts'
 
 /** Past this many pairs, only files with the very same content are taken for a rename. */
@@ -19,7 +19,7 @@ const linesOf = (bytes: Buffer): Set<string> => new Set(bytes.toString('latin1')
  * edit over to the old name. Returns, by the new name, the edit that then restores the old one.
  */
 export async function carryAcrossRenames(
-  shadow: Shadow,
+  snapshots: SnapshotRepository,
   edited: EditedSince[],
   returning: Edit[],
   contents: Map<string, Buffer>,
@@ -28,7 +28,7 @@ export async function carryAcrossRenames(
   const free = new Set(files.length > 0 ? returning.filter(({ after }) => !isLargeFile(after)) : [])
   const compares = files.length * free.size <= MOST_PAIRS
   const states = [...files.map(({ made }) => made), ...(compares ? [...free].map(({ after }) => after) : [])]
-  for (const [blob, bytes] of await shadow.readAll(free.size > 0 ? blobsOf(states) : [])) contents.set(blob, bytes)
+  for (const [blob, bytes] of await snapshots.readAll(free.size > 0 ? blobsOf(states) : [])) contents.set(blob, bytes)
 
   function likeness(one: FileState, other: FileState): number {
     if (typeof one === 'string' || typeof other === 'string') return 0

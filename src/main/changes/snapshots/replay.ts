@@ -1,7 +1,7 @@
 import { mergeBytes } from './merge.ts'
-import type { Shadow } from './shadow.ts'
+import { blobOf } from './object-store.ts'
+import type { SnapshotRepository } from './snapshot-repository.ts'
 import { type Edit, type FileState, isLarge, isLargeFile, sameState } from './states.ts'
-import { blobOf } from './vault.ts'
 
 export type Conflict = { why: string }
 
@@ -90,7 +90,7 @@ export function contentIn(contents: Map<string, Buffer>, blob: string): Buffer {
 }
 
 /** The one edit that shows the effect of a path's edits, without what came between them. Null if they cancel out. */
-export async function netEdit(shadow: Shadow, edits: Edit[]): Promise<Edit | null> {
+export async function netEdit(snapshots: SnapshotRepository, edits: Edit[]): Promise<Edit | null> {
   const runs = joined(edits)
   const [first, last] = [runs[0], runs.at(-1)]
   if (!first || !last) return null
@@ -98,7 +98,7 @@ export async function netEdit(shadow: Shadow, edits: Edit[]): Promise<Edit | nul
   if (runs.length === 1) return whole
   if (!runs.every(isCaptured)) return isCaptured(whole) && sameState(whole.before, whole.after) ? null : whole
 
-  const contents = await shadow.readAll(blobsToMerge(whole.after, runs))
+  const contents = await snapshots.readAll(blobsToMerge(whole.after, runs))
   const known = new Set(contents.keys())
   // Backwards first, so that the result has the lines and line numbers of the real file.
   const before = replay(whole.after, reversed(runs), contents)
@@ -106,7 +106,7 @@ export async function netEdit(shadow: Shadow, edits: Edit[]): Promise<Edit | nul
   const net = { ...whole, ...(!isConflict(before) && { before }), ...(!isConflict(after) && { after }) }
   if (sameState(net.before, net.after)) return null
   const made = blobsOf([net.before, net.after]).filter((blob) => !known.has(blob) && !isLarge(blob))
-  await shadow.storeAll(
+  await snapshots.storeAll(
     made.map((blob) => contentIn(contents, blob)),
     null,
   )

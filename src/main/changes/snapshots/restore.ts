@@ -23,7 +23,7 @@ export async function writeReversal(groups: EditGroup[], createdSince: number, j
 type FoundFile = Found & { kind: 'file' }
 
 interface Prepared {
-  shadow: EditGroup['shadow']
+  snapshots: EditGroup['snapshots']
   present: Present
   files: (Edit & { found: Found })[]
   deleted: Set<string>
@@ -34,9 +34,9 @@ interface Prepared {
 
 const changedSince = (path: string): Refusal => new Refusal(`${path} changed after this was prepared.`)
 
-async function prepare({ shadow, edits }: EditGroup): Promise<Prepared> {
-  const contents = await shadow.readAll(blobsOf(edits.map(({ after }) => after)).filter((blob) => !isLarge(blob)))
-  const present = new Present(shadow.root)
+async function prepare({ snapshots, edits }: EditGroup): Promise<Prepared> {
+  const contents = await snapshots.readAll(blobsOf(edits.map(({ after }) => after)).filter((blob) => !isLarge(blob)))
+  const present = new Present(snapshots.root)
   const files = await inBatches(edits, async (edit) => ({ ...edit, found: await present.at(edit.path) }))
   const deleted = new Set(edits.filter(({ after }) => after === 'absent').map(({ path }) => path))
   const restored = new Set(edits.filter(({ after }) => after !== 'absent').map(({ path }) => path))
@@ -47,7 +47,7 @@ async function prepare({ shadow, edits }: EditGroup): Promise<Prepared> {
   const seen = files.flatMap(({ path, found }): [string, number][] =>
     isRegular(found) ? [[path, found.permissions]] : [],
   )
-  return { shadow, present, files, deleted, contents, permissions: await shadow.permissions(seen) }
+  return { snapshots, present, files, deleted, contents, permissions: await snapshots.permissions(seen) }
 }
 
 const isRegular = (found: Found): found is FoundFile => found.kind === 'file' && found.state.mode !== 'link'
@@ -58,8 +58,8 @@ function withExecutable(mode: number, executable: boolean): number {
   return executable ? mode | 0o100 | ((mode & 0o044) >> 2) : mode & ~0o111
 }
 
-async function write({ shadow, present, files, deleted, contents, permissions }: Prepared, journal: Journal) {
-  const { root } = shadow
+async function write({ snapshots, present, files, deleted, contents, permissions }: Prepared, journal: Journal) {
+  const { root } = snapshots
   const privately = (path: string): number | null => {
     const mode = permissions.get(path)
     return mode !== undefined && isPrivate(mode) ? mode : null
@@ -84,7 +84,7 @@ async function write({ shadow, present, files, deleted, contents, permissions }:
   for (const { path, after, found } of files) {
     if (typeof after === 'string') continue
     const file = join(root, path)
-    const content = () => (isLarge(after.blob) ? shadow.pieces(after.blob) : contentIn(contents, after.blob))
+    const content = () => (isLarge(after.blob) ? snapshots.pieces(after.blob) : contentIn(contents, after.blob))
     const executable = after.mode === 'executable'
     for (const folder of foldersAbove(path).filter((above) => !folders.has(above))) {
       await journal.makeFolder(join(root, folder), privately(folder))
@@ -105,9 +105,9 @@ async function write({ shadow, present, files, deleted, contents, permissions }:
   }
 }
 
-async function pruneEmptied({ shadow, deleted }: Prepared, createdSince: number, journal: Journal): Promise<void> {
+async function pruneEmptied({ snapshots, deleted }: Prepared, createdSince: number, journal: Journal): Promise<void> {
   for (const folder of [...new Set([...deleted].flatMap(foldersAbove))].toSorted((a, b) => b.length - a.length)) {
-    const stats = await statsAt(join(shadow.root, folder)).catch(() => null)
-    if (stats?.isDirectory() && stats.birthtimeMs > createdSince) journal.prune(join(shadow.root, folder))
+    const stats = await statsAt(join(snapshots.root, folder)).catch(() => null)
+    if (stats?.isDirectory() && stats.birthtimeMs > createdSince) journal.prune(join(snapshots.root, folder))
   }
 }

@@ -42,8 +42,8 @@ function changed(tree, who, { name, half, lines, file: fresh, whole }) {
 
 test('an undo keeps every unrelated edit, and a redo restores exactly what was there', async () => {
   const trees = fc.record(Object.fromEntries(NAMES.map((name) => [name, file])), { requiredKeys: NAMES.slice(0, 4) })
-  const { write, path, editsOf, undo, contents, shadow } = projectWith()
-  shadow.watch(() => {})
+  const { write, path, editsOf, undo, contents, snapshots } = projectWith()
+  snapshots.watch(() => {})
   function put(tree) {
     for (const name of NAMES) {
       fs.rmSync(path(name), { force: true })

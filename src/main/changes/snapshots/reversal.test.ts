@@ -56,8 +56,8 @@ test('a conflict names each file and changes nothing', async () => {
 })
 
 test('paths that leave the folder or enter a repository are conflicts', async () => {
-  const { plan, shadow } = projectWith()
-  const before = { mode: 'file', blob: await shadow.store(Buffer.from('x'), null) }
+  const { plan, snapshots } = projectWith()
+  const before = { mode: 'file', blob: await snapshots.store(Buffer.from('x'), null) }
   const paths = ['../x', '/x', '.git/config']
   const { conflicts, groups } = await plan(paths.map((path) => ({ path, before, after: 'absent' })))
   expect([conflicts.map(({ path }) => path), groups]).toEqual([paths, []])
@@ -147,21 +147,21 @@ test('many merged files take only a few processes', async () => {
 })
 
 test('a redo outlives the keeper of what was undone', async () => {
-  const { editsOf, undo, shadows, contents } = projectWith({ a: 'old', b: 'b' })
+  const { editsOf, undo, snapshotRepositories, contents } = projectWith({ a: 'old', b: 'b' })
   const undone = await undo(await editsOf('printf new > a; rm b'))
   await editsOf('touch c')
-  await shadows.drop(['turn'])
+  await snapshotRepositories.drop(['turn'])
   await undo(undone)
   expect(contents()).toEqual({ a: 'new', c: '' })
 })
 
 test('a net edit leaves out what others did in between', async () => {
-  const { editsOf, write, shadow } = projectWith()
+  const { editsOf, write, snapshots } = projectWith()
   const step = (changes) => editsOf(() => write('a', numbered(changes)))
   const texts = async (edits) => {
-    const { before, after } = await netEdit(shadow, edits)
+    const { before, after } = await netEdit(snapshots, edits)
     return Promise.all(
-      [before, after].map(async (state) => (state.blob ? String(await shadow.read(state.blob)) : state)),
+      [before, after].map(async (state) => (state.blob ? String(await snapshots.read(state.blob)) : state)),
     )
   }
   const added = await step({})
@@ -174,6 +174,6 @@ test('a net edit leaves out what others did in between', async () => {
     numbered({ 1: 'one', 5: 'user', 9: 'two' }),
   ])
   expect(await texts([...added, ...first, ...second])).toEqual(['absent', numbered({ 1: 'one', 9: 'two' })])
-  expect(summary([await netEdit(shadow, [...added, ...first])])).toEqual({ a: 'absent > file' })
-  expect(await netEdit(shadow, [...first, ...second, ...back])).toBeNull()
+  expect(summary([await netEdit(snapshots, [...added, ...first])])).toEqual({ a: 'absent > file' })
+  expect(await netEdit(snapshots, [...first, ...second, ...back])).toBeNull()
 })

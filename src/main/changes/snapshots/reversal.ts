@@ -5,11 +5,11 @@ import { inBatches } from './disk.ts'
 import { type Found, Present } from './present.ts'
 import { carryAcrossRenames } from './renames.ts'
 import { blobsOf, blobsToMerge, contentIn, isCaptured, isConflict, joined, replayAny, reversed } from './replay.ts'
-import type { Shadow } from './shadow.ts'
+import type { SnapshotRepository } from './snapshot-repository.ts'
 import { type Edit, type FileState, isLarge, sameState } from './states.ts'
 
 export interface EditGroup {
-  shadow: Shadow
+  snapshots: SnapshotRepository
   edits: Edit[]
 }
 
@@ -40,23 +40,23 @@ interface Way {
 }
 
 /**
- * Works out how to take back edits, given oldest first, from the files as they are now. Writes only to the shadows.
+ * Works out how to take back edits, given oldest first, from the files as they are now. Writes only to the snapshot repositories.
  * `replace` has the absolute paths that are to go back whole if they conflict.
  */
 export async function planReversal(
   groups: EditGroup[],
-  keeper: string | null,
+  owner: string | null,
   replace: ReadonlySet<string> = new Set(),
 ): Promise<ReversalPlan> {
   const plan: ReversalPlan = { groups: [], conflicts: [], replaced: [], kept: [], inexact: [] }
-  for (const [shadow, parts] of Map.groupBy(groups, (group) => group.shadow)) {
-    const present = new Present(shadow.root)
-    const ways = await waysBack(shadow.root, present, parts, plan)
-    const contents = await shadow.readAll(ways.flatMap(({ found, steps }) => blobsToMerge(found.state, steps)))
-    const merged = await merge(shadow, ways, contents, replace, plan)
-    const edits = await withoutObstacles(shadow.root, present, merged, ways, plan)
-    await keep(shadow, edits, contents, keeper, plan)
-    if (edits.length > 0) plan.groups.push({ shadow, edits })
+  for (const [snapshots, parts] of Map.groupBy(groups, (group) => group.snapshots)) {
+    const present = new Present(snapshots.root)
+    const ways = await waysBack(snapshots.root, present, parts, plan)
+    const contents = await snapshots.readAll(ways.flatMap(({ found, steps }) => blobsToMerge(found.state, steps)))
+    const merged = await merge(snapshots, ways, contents, replace, plan)
+    const edits = await withoutObstacles(snapshots.root, present, merged, ways, plan)
+    await keep(snapshots, edits, contents, owner, plan)
+    if (edits.length > 0) plan.groups.push({ snapshots, edits })
   }
   return plan
 }
@@ -79,20 +79,20 @@ async function waysBack(root: string, present: Present, groups: EditGroup[], pla
 }
 
 /** A large blob's name says nothing of its content, so the file is compared with it. */
-async function isAs(shadow: Shadow, { path, found }: Way, state: FileState): Promise<boolean> {
+async function isAs(snapshots: SnapshotRepository, { path, found }: Way, state: FileState): Promise<boolean> {
   if (sameState(found.state, state)) return true
   if (found.kind !== 'file' || typeof state === 'string' || found.state.mode !== state.mode) return false
-  return isLarge(state.blob) && shadow.holds(path, state.blob)
+  return isLarge(state.blob) && snapshots.holds(path, state.blob)
 }
 
 async function merge(
-  shadow: Shadow,
+  snapshots: SnapshotRepository,
   ways: Way[],
   contents: Map<string, Buffer>,
   replace: ReadonlySet<string>,
   plan: ReversalPlan,
 ): Promise<Edit[]> {
-  const { root } = shadow
+  const { root } = snapshots
   const edits = new Map<string, Edit>()
   const stuck: (Way & { why: string; made: FileState; goal: FileState })[] = []
   for (const way of ways) {
@@ -100,16 +100,16 @@ async function merge(
     const { path, steps, found } = way
     const [made, goal] = [steps[0]?.before ?? 'absent', steps.at(-1)?.after ?? 'absent']
     if (found.kind === 'file' && found.bytes) contents.set(found.state.blob, found.bytes)
-    const start = (await isAs(shadow, way, made)) ? made : found.state
+    const start = (await isAs(snapshots, way, made)) ? made : found.state
     const after = found.kind === 'unusable' ? found : replayAny(start, steps, contents)
-    if (await isAs(shadow, way, isConflict(after) ? goal : after)) continue
+    if (await isAs(snapshots, way, isConflict(after) ? goal : after)) continue
     if (isConflict(after)) stuck.push({ ...way, why: after.why, made, goal })
     else edits.set(path, { path, before: found.state, after })
   }
 
   const edited = stuck.filter(({ goal, found }) => goal === 'absent' && found.kind === 'file')
   const carried = await carryAcrossRenames(
-    shadow,
+    snapshots,
     edited.map(({ path, made, found }) => ({ path, made, present: found.state })),
     [...edits.values()].filter(({ before }) => before === 'absent'),
     contents,
@@ -162,19 +162,19 @@ async function withoutObstacles(root: string, present: Present, all: Edit[], way
 
 /** Stores both sides, so that the result can be shown, written and redone. */
 async function keep(
-  shadow: Shadow,
+  snapshots: SnapshotRepository,
   edits: Edit[],
   contents: Map<string, Buffer>,
-  keeper: string | null,
+  owner: string | null,
   plan: ReversalPlan,
 ): Promise<void> {
   for (const { path, before, after } of edits) {
-    if (keeper !== null && blobsOf([before]).some(isLarge)) await shadow.storeFile(join(shadow.root, path), keeper)
+    if (owner !== null && blobsOf([before]).some(isLarge)) await snapshots.storeFile(join(snapshots.root, path), owner)
     const [large] = blobsOf([after]).filter(isLarge)
-    const copy = large ? await shadow.copyOf(large) : null
-    if (copy?.exact === false) plan.inexact.push({ root: shadow.root, path, at: copy.at })
+    const copy = large ? await snapshots.copyOf(large) : null
+    if (copy?.exact === false) plan.inexact.push({ root: snapshots.root, path, at: copy.at })
   }
   const blobs = blobsOf(edits.flatMap(({ before, after }) => [before, after]))
   const atHand = blobs.filter((blob) => contents.has(blob)).map((blob) => contentIn(contents, blob))
-  if (blobs.length > 0) await shadow.storeAll(atHand, keeper, blobs)
+  if (blobs.length > 0) await snapshots.storeAll(atHand, owner, blobs)
 }

@@ -7,11 +7,11 @@ import { fields, rawChanges, terminated } from '../../git/formats.ts'
 import { inBatches, stampAt, stampOf, writeWhole } from './disk.ts'
 import { isLive } from './generated.ts'
 import { isolatedGit } from './git.ts'
+import { type IgnorePatterns, withFolders } from './ignore-patterns.ts'
+import { nameFor, type ObjectStore } from './object-store.ts'
 import type { PrivateModes } from './private-modes.ts'
-import { type Rules, withFolders } from './rules.ts'
 import { Survey, TooManyFiles } from './survey.ts'
 import { withLarge } from './trees.ts'
-import { nameFor, type Vault } from './vault.ts'
 
 /** Git compares change times in whole seconds, so it can miss a second change to a file this young. */
 const SETTLED_MS = 2000
@@ -44,8 +44,8 @@ const EMPTY: State = {
   unsettled: [],
 }
 
-export async function readState(vault: Vault): Promise<State> {
-  return readFile(vault.file('state.json'), 'utf8')
+export async function readState(objectStore: ObjectStore): Promise<State> {
+  return readFile(objectStore.file('state.json'), 'utf8')
     .then((text) => State.parse(JSON.parse(text)))
     .catch(() => EMPTY)
 }
@@ -73,21 +73,21 @@ export interface ScanHooks {
 }
 
 /**
- * Brings the shadow's index up to date with the folder. Git finds what differs and stores it, but never chooses what
+ * Brings the snapshot repository's index up to date with the folder. Git finds what differs and stores it, but never chooses what
  * to add: it would pass over nested repositories, and take files of any size.
  */
 export class Scanner {
   readonly #root: string
   readonly #home: string
-  readonly #vault: Vault
-  readonly #rules: Rules
+  readonly #objectStore: ObjectStore
+  readonly #rules: IgnorePatterns
   readonly #modes: PrivateModes
 
   /** `home` is where Warrant's own data is, relative to the root. */
-  constructor(root: string, home: string, vault: Vault, rules: Rules, modes: PrivateModes) {
+  constructor(root: string, home: string, objectStore: ObjectStore, rules: IgnorePatterns, modes: PrivateModes) {
     this.#root = root
     this.#home = home
-    this.#vault = vault
+    this.#objectStore = objectStore
     this.#rules = rules
     this.#modes = modes
   }
@@ -135,7 +135,7 @@ export class Scanner {
         !changed.has(path) && !gone.has(path) && Number(stamp.split(',').at(-1)) > startedAt - SETTLED_MS,
     )
     const next: State = {
-      index: stampAt(this.#vault.file('index')),
+      index: stampAt(this.#objectStore.file('index')),
       tree,
       count,
       rules,
@@ -144,7 +144,7 @@ export class Scanner {
       nested: [...survey.nested],
       unsettled: [...stillYoung, ...young.map(([path, stats]): [string, string] => [path, stampOf(stats)])],
     }
-    await writeWhole(this.#vault.folder, 'state.json', JSON.stringify(next))
+    await writeWhole(this.#objectStore.folder, 'state.json', JSON.stringify(next))
 
     const forced: string[] = []
     for (const path of next.forced) if (!(await survey.isTracked(path))) forced.push(path)
@@ -152,7 +152,7 @@ export class Scanner {
     return {
       tree,
       name: await withLarge(
-        this.#vault,
+        this.#objectStore,
         tree,
         [...oversized].filter(([path]) => !isLive(path)),
       ),
@@ -167,14 +167,14 @@ export class Scanner {
 
   /** Makes the next scan read every file. */
   forget(): Promise<void> {
-    return rm(this.#vault.file('index'), { force: true })
+    return rm(this.#objectStore.file('index'), { force: true })
   }
 
   async #load(): Promise<State> {
     // Nobody else is at work here, so this was left by a process that was killed.
-    await rm(this.#vault.file('index.lock'), { force: true })
-    const state = await readState(this.#vault)
-    if (state.index === stampAt(this.#vault.file('index'))) return state
+    await rm(this.#objectStore.file('index.lock'), { force: true })
+    const state = await readState(this.#objectStore)
+    if (state.index === stampAt(this.#objectStore.file('index'))) return state
     await this.forget()
     return { ...EMPTY, included: state.included }
   }
@@ -243,7 +243,7 @@ export class Scanner {
   #git(args: string[], input?: string): Promise<Buffer> {
     return isolatedGit([...AS_ON_DISK, ...args], {
       cwd: this.#root,
-      env: { GIT_DIR: this.#vault.folder, GIT_WORK_TREE: this.#root },
+      env: { GIT_DIR: this.#objectStore.folder, GIT_WORK_TREE: this.#root },
       input,
     })
   }

@@ -2,13 +2,13 @@ import { lstat } from 'node:fs/promises'
 import { join } from 'node:path'
 import * as z from 'zod'
 import { FileMode } from '../../../shared/review.ts'
-import { isMissing } from '../../access/real-path.ts'
 import { fileModes, rawChanges } from '../../git/formats.ts'
+import { isMissing } from '../../system/real-path.ts'
 import { inBatches, isUnderAny } from './disk.ts'
+import type { ObjectStore } from './object-store.ts'
 import { versionOf } from './pieces.ts'
 import { Present } from './present.ts'
 import { type Edit, type FileState, isLarge, isLargeFile, modeOf, sameState } from './states.ts'
-import type { Vault } from './vault.ts'
 
 export const Snapshot = z.object({
   /** The files that git would commit, and the ignored ones that a patch has touched. A verdict is about these. */
@@ -42,8 +42,8 @@ const CLOCK_LAG_MS = 20
 export const sameSnapshot = (a: Snapshot, b: Snapshot): boolean =>
   a.tree === b.tree && a.ignored === b.ignored && a.omitted === b.omitted
 
-export const listingOf = async (vault: Vault, { omitted }: Snapshot): Promise<Listing> =>
-  Listing.parse(JSON.parse(await vault.listing(omitted)))
+export const listingOf = async (objectStore: ObjectStore, { omitted }: Snapshot): Promise<Listing> =>
+  Listing.parse(JSON.parse(await objectStore.listing(omitted)))
 
 /** One snapshot's files, as far as they may differ from the other's. */
 function sideOf(listing: Listing) {
@@ -59,12 +59,17 @@ function sideOf(listing: Listing) {
   return { oversized, states, ignored, stateOf }
 }
 
-export async function diffSnapshots(vault: Vault, root: string, a: Snapshot, b: Snapshot): Promise<FoundEdit[]> {
-  const sides = [sideOf(await listingOf(vault, a)), sideOf(await listingOf(vault, b))] as const
+export async function diffSnapshots(
+  objectStore: ObjectStore,
+  root: string,
+  a: Snapshot,
+  b: Snapshot,
+): Promise<FoundEdit[]> {
+  const sides = [sideOf(await listingOf(objectStore, a)), sideOf(await listingOf(objectStore, b))] as const
   const [from, to] = sides
   const trees = (['tree', 'ignored'] as const).map(async (tree) => {
     if (!a[tree] || !b[tree] || a[tree] === b[tree]) return
-    const output = await vault.git(['diff-tree', '-r', '--raw', '-z', '--no-renames', a[tree], b[tree]])
+    const output = await objectStore.git(['diff-tree', '-r', '--raw', '-z', '--no-renames', a[tree], b[tree]])
     for (const { path, modes, blobs } of rawChanges(output)) {
       for (const [at, side] of sides.entries()) {
         const mode = fileModes[modes[at] ?? '']

@@ -3,14 +3,14 @@ import { access, lstat, readdir } from 'node:fs/promises'
 import { join, posix } from 'node:path'
 import { codeOf, Refusal } from '../../../shared/errors.ts'
 import { limits } from '../../../shared/limits.ts'
-import { isMissing } from '../../access/real-path.ts'
-import { rawPaths } from '../../sandbox/raw-paths.ts'
+import { rawPaths } from '../../system/raw-paths.ts'
+import { isMissing } from '../../system/real-path.ts'
 import { foldersAbove, inBatches, isPlainPath } from './disk.ts'
-import type { Rules } from './rules.ts'
+import type { IgnorePatterns } from './ignore-patterns.ts'
 
 export interface SurveyOptions {
   root: string
-  rules: Rules
+  rules: IgnorePatterns
   /** Where Warrant's own data is, if inside the root. */
   home: string
   /** Paths to capture even if ignored, with their folders. */

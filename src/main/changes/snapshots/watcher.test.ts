@@ -14,25 +14,25 @@ const linux = test.runIf(process.platform === 'linux')
 async function watched(files) {
   const project = projectWith(files)
   let heard = () => {}
-  project.shadow.watch(() => heard())
+  project.snapshots.watch(() => heard())
   await project.capture()
   return { ...project, nextChange: () => new Promise((resolve) => (heard = resolve)) }
 }
 
 linux('an unchanged folder is captured without a process, unless thoroughly', async () => {
-  const { capture, shadow, write, open, root } = await watched({
+  const { capture, snapshots, write, open, root } = await watched({
     'a/b': '',
     '.gitignore': 'node_modules',
     'node_modules/x': '',
   })
   const first = await capture()
-  await open().of(root).capture({ keeper: null })
+  await open().of(root).capture({ owner: null })
   write('node_modules/x', 'ignored')
   isolatedGit.mockClear()
   expect(await capture('another')).toBe(first)
-  expect(await shadow.diff(first, await capture(null))).toEqual([])
+  expect(await snapshots.diff(first, await capture(null))).toEqual([])
   expect(isolatedGit).not.toHaveBeenCalled()
-  expect(await shadow.capture({ keeper: null, thorough: true })).toBe(first)
+  expect(await snapshots.capture({ owner: null, thorough: true })).toBe(first)
   expect(isolatedGit).toHaveBeenCalled()
 })
 
@@ -53,9 +53,9 @@ test('a write just before a capture is seen, in new, empty, moved and replaced f
 })
 
 test('folders that an earlier process captured are watched', async () => {
-  const { open, root, shadow, editsOf } = projectWith({ 'a/b/c': '' })
-  await open().of(root).capture({ keeper: 'earlier' })
-  shadow.watch(() => {})
+  const { open, root, snapshots, editsOf } = projectWith({ 'a/b/c': '' })
+  await open().of(root).capture({ owner: 'earlier' })
+  snapshots.watch(() => {})
   expect(summary(await editsOf('echo > a/b/c'))).toEqual({ 'a/b/c': 'file > file' })
 })
 

@@ -2,7 +2,7 @@ import { type FSWatcher, statfsSync, statSync, watch } from 'node:fs'
 import { basename, join, sep } from 'node:path'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { codeOf } from '../../../shared/errors.ts'
-import { isMissing } from '../../access/real-path.ts'
+import { isMissing } from '../../system/real-path.ts'
 import { Barrier, countEvent, floodCount } from './barrier.ts'
 import { foldersAbove, isUnderAny } from './disk.ts'
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { scratch } from '../../../../test/scratch.ts'
-import { readCommand } from '../../access/shell/read.ts'
-import { findWrites } from '../../access/shell/writes.ts'
+import { readCommand } from '../../shell/read.ts'
+import { findWrites } from '../../shell/writes.ts'
 import { namesEdit } from './authorship.ts'
 
 test('a command names all that happens in what it makes, and no new file in a folder that was there', async () => {

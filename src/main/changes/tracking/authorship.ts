@@ -1,9 +1,9 @@
-import { placeOf, type Written } from '../../access/shell/writes.ts'
 import { fields } from '../../git/formats.ts'
+import { placeOf, type Written } from '../../shell/writes.ts'
 import { isCache, isLog, looksGenerated } from '../snapshots/generated.ts'
 import { isolatedGit } from '../snapshots/git.ts'
 import { blobsOf } from '../snapshots/replay.ts'
-import type { Shadow } from '../snapshots/shadow.ts'
+import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
 import { type Edit, isLargeFile } from '../snapshots/states.ts'
 
 /** So brief a call is unlikely to meet with an edit of the user's. */
@@ -35,7 +35,7 @@ export const isToolsOwn = ({ path, before }: Edit): boolean =>
 
 /** The edits of small files that pass a test of their two contents. */
 async function whereContents<Found extends Edit>(
-  shadow: Shadow,
+  snapshots: SnapshotRepository,
   edits: Found[],
   test: (before: Buffer, after: Buffer) => boolean,
 ): Promise<Set<Found>> {
@@ -44,7 +44,7 @@ async function whereContents<Found extends Edit>(
   const passing = new Set<Found>()
   for (let at = 0; at < readable.length; at += AT_ONCE) {
     const batch = readable.slice(at, at + AT_ONCE)
-    const contents = await shadow.readAll(batch.flatMap(pairOf))
+    const contents = await snapshots.readAll(batch.flatMap(pairOf))
     for (const edit of batch) {
       const [before, after] = pairOf(edit).map((blob) => contents.get(blob))
       if (before && after && test(before, after)) passing.add(edit)
@@ -54,9 +54,9 @@ async function whereContents<Found extends Edit>(
 }
 
 /** Those that destroyed nothing. */
-export const appendsAmong = <Found extends Edit>(shadow: Shadow, edits: Found[]): Promise<Set<Found>> =>
+export const appendsAmong = <Found extends Edit>(snapshots: SnapshotRepository, edits: Found[]): Promise<Set<Found>> =>
   whereContents(
-    shadow,
+    snapshots,
     edits,
     (before, after) => after.length > before.length && after.subarray(0, before.length).equals(before),
   )
@@ -64,8 +64,8 @@ export const appendsAmong = <Found extends Edit>(shadow: Shadow, edits: Found[])
 const withoutLayout = (bytes: Buffer): string => bytes.toString('latin1').replaceAll(/[\s;,()'"\\]+/g, '')
 
 /** Those that changed only what formatters change, so that nobody's words can be in them. */
-export const layoutsAmong = <Found extends Edit>(shadow: Shadow, edits: Found[]): Promise<Set<Found>> =>
-  whereContents(shadow, edits, (before, after) => withoutLayout(before) === withoutLayout(after))
+export const layoutsAmong = <Found extends Edit>(snapshots: SnapshotRepository, edits: Found[]): Promise<Set<Found>> =>
+  whereContents(snapshots, edits, (before, after) => withoutLayout(before) === withoutLayout(after))
 
 /** Those that left a file as the repository's HEAD has it, or lacks it. Taking one back loses nothing that git does not hold. */
 export async function checkoutsAmong<Found extends Edit>(root: string, edits: Found[]): Promise<Found[]> {

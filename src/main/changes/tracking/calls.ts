@@ -1,6 +1,6 @@
 import { join } from 'node:path'
-import type { Written } from '../../access/shell/writes.ts'
-import { isInside } from '../../sandbox/paths.ts'
+import type { Written } from '../../shell/writes.ts'
+import { isInside } from '../../system/paths.ts'
 import { BRIEF_MS, namesEdit } from './authorship.ts'
 import { relativeTo } from './groups.ts'
 import type { Writer } from './shares.ts'
@@ -26,16 +26,16 @@ export type Call = { files: string[] } | { checks: boolean; command?: CommandTex
 /** All that a command and its scripts name. */
 export const namedBy = (command?: CommandText): Written[] => (command ? [...command.writes, ...command.scripted] : [])
 
-/** The call as one folder's ledger sees it. */
-export function writerOf(call: Call, keeper: string, root: string, ranMs: () => number): Writer {
+/** The call as one folder's tracker sees it. */
+export function writerOf(call: Call, owner: string, root: string, ranMs: () => number): Writer {
   if ('files' in call) {
     const inside = call.files.filter((file) => isInside(root, file))
-    return { keeper, paths: new Set(inside.map((file) => relativeTo(root, file))) }
+    return { owner, paths: new Set(inside.map((file) => relativeTo(root, file))) }
   }
   const { checks, command } = call
   const named = namedBy(command)
   return {
-    keeper,
+    owner,
     paths: null,
     checks,
     formats: command?.formats ?? false,

@@ -1,13 +1,16 @@
 import path from 'node:path'
 import type { ThreadId } from '../../../shared/ids.ts'
-import { isInside } from '../../sandbox/paths.ts'
 import type { StoredEdit } from '../../store/edits.ts'
-import type { Shadow } from '../snapshots/shadow.ts'
-import type { Shadows } from '../snapshots/shadows.ts'
+import { isInside } from '../../system/paths.ts'
+import type { SnapshotRepositories } from '../snapshots/snapshot-repositories.ts'
+import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
 
-export function byFolder(shadows: Shadows, edits: StoredEdit[]): { shadow: Shadow; edits: StoredEdit[] }[] {
+export function byFolder(
+  snapshotRepositories: SnapshotRepositories,
+  edits: StoredEdit[],
+): { snapshots: SnapshotRepository; edits: StoredEdit[] }[] {
   return [...Map.groupBy(edits, ({ root }) => root)].map(([root, group]) => ({
-    shadow: shadows.of(root),
+    snapshots: snapshotRepositories.of(root),
     edits: group,
   }))
 }
@@ -18,7 +21,7 @@ export function agentsEdits(threadId: ThreadId, edits: StoredEdit[]): StoredEdit
   return edits.filter((edit) => {
     const file = path.join(edit.root, edit.path)
     if (edit.incidental) return false
-    if (edit.keeper === edit.turnId || edit.keeper === threadId) touched.add(file)
+    if (edit.owner === edit.turnId || edit.owner === threadId) touched.add(file)
     return touched.has(file)
   })
 }

@@ -3,10 +3,10 @@ import { join } from 'node:path'
 import type { Irreversible } from '../../../shared/access.ts'
 import { formatSize } from '../../../shared/limits.ts'
 import type { Gate } from '../../access/gate.ts'
-import { placeOf, type Written } from '../../access/shell/writes.ts'
-import { isInside } from '../../sandbox/paths.ts'
+import { placeOf, type Written } from '../../shell/writes.ts'
+import { isInside } from '../../system/paths.ts'
 import type { Unkept } from '../snapshots/room.ts'
-import type { Ledger } from './ledger.ts'
+import type { ChangeTracker } from './change-tracker.ts'
 
 function whyOf({ cause, bytes }: Unkept): string {
   switch (cause) {
@@ -22,9 +22,9 @@ function whyOf({ cause, bytes }: Unkept): string {
 }
 
 /** What no snapshot of a folder holds. That is all of it, if the last snapshot failed. */
-export function unkeptIn({ shadow, failure }: Ledger): Irreversible[] {
-  if (failure !== null) return [{ path: shadow.root, why: failure }]
-  return shadow.unkept.map((unkept) => ({ path: join(shadow.root, unkept.path), why: whyOf(unkept) }))
+export function unkeptIn({ snapshots, failure }: ChangeTracker): Irreversible[] {
+  if (failure !== null) return [{ path: snapshots.root, why: failure }]
+  return snapshots.unkept.map((unkept) => ({ path: join(snapshots.root, unkept.path), why: whyOf(unkept) }))
 }
 
 /** Whether a command's text names a path, something in it, or a folder above it to remove. */

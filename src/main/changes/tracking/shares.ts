@@ -1,6 +1,6 @@
 import { looksGenerated } from '../snapshots/generated.ts'
-import type { Shadow } from '../snapshots/shadow.ts'
 import type { FoundEdit } from '../snapshots/snapshot.ts'
+import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
 import type { Edit } from '../snapshots/states.ts'
 import { appendsAmong, checkoutsAmong, isToolsOwn, layoutsAmong } from './authorship.ts'
 
@@ -8,8 +8,8 @@ export type Attributed = FoundEdit & { certain: boolean; incidental: boolean }
 
 /** A call in progress that can write. */
 export interface Writer {
-  /** The turn's keeper. Null when Warrant writes for the user, as in an undo. */
-  keeper: string | null
+  /** The turn's owner. Null when Warrant writes for the user, as in an undo. */
+  owner: string | null
   /** The files, where they are known. A command could write any. */
   paths: ReadonlySet<string> | null
   /** It only runs checks, which seldom write anything but generated files: any other edit may well be the user's. */
@@ -29,15 +29,15 @@ export interface Share {
 
 /** One turn's share in what changes in one folder. A change is certainly the turn's only if something shows it. */
 export class Shares {
-  readonly #shadow: Shadow
-  readonly #keeper: string
+  readonly #snapshots: SnapshotRepository
+  readonly #owner: string
   /** The files that have changed while no call ran. */
   readonly #restless = new Set<string>()
   readonly #inferred = new Map<string, Edit[]>()
 
-  constructor(shadow: Shadow, keeper: string) {
-    this.#shadow = shadow
-    this.#keeper = keeper
+  constructor(snapshots: SnapshotRepository, owner: string) {
+    this.#snapshots = snapshots
+    this.#owner = owner
   }
 
   /** Of `edits`, made while these `writers` were at work, and perhaps a process that the turn left in the `background`. */
@@ -52,12 +52,12 @@ export class Shares {
     for (const edit of edits) {
       const knowing = writers.filter(({ paths }) => paths?.has(edit.path))
       const naming = knowing.length > 0 ? knowing : commands.filter(({ names }) => names?.(edit))
-      const own = naming.filter(({ keeper }) => keeper === this.#keeper)
+      const own = naming.filter(({ owner }) => owner === this.#owner)
       if (own.length > 0) add(edit, own.length === naming.length, own)
       else if (naming.length === 0) unnamed.push(edit)
     }
 
-    const own = commands.filter(({ keeper }) => keeper === this.#keeper)
+    const own = commands.filter(({ owner }) => owner === this.#owner)
     if (commands.length === 0) {
       for (const { path } of unnamed) {
         this.#restless.add(path)
@@ -74,15 +74,15 @@ export class Shares {
       this.#restless.has(path) ? 'restless' : 'calm',
     )
     // Someone else's log. Any other change stays on record, so that it can be taken back.
-    const grown = background ? new Set() : await appendsAmong(this.#shadow, restless)
+    const grown = background ? new Set() : await appendsAmong(this.#snapshots, restless)
     for (const edit of restless) if (!grown.has(edit)) add(edit, false, own)
 
     const alone = own.length === commands.length
     const brief = own.some(({ checks, isBrief }) => !checks && isBrief?.())
     const isSlow = (kind: 'formats' | 'checksOut'): boolean => alone && !brief && own.some((writer) => writer[kind])
     const shown = new Set([
-      ...(isSlow('formats') ? await layoutsAmong(this.#shadow, calm) : []),
-      ...(isSlow('checksOut') ? await checkoutsAmong(this.#shadow.root, calm) : []),
+      ...(isSlow('formats') ? await layoutsAmong(this.#snapshots, calm) : []),
+      ...(isSlow('checksOut') ? await checkoutsAmong(this.#snapshots.root, calm) : []),
     ])
     for (const edit of calm) {
       const certain = alone && (brief || isToolsOwn(edit) || shown.has(edit))

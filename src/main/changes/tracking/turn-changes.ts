@@ -1,20 +1,20 @@
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
+import type { Irreversible } from '../../../shared/access.ts'
 import { messageOf } from '../../../shared/errors.ts'
 import type { ThreadId, TurnId } from '../../../shared/ids.ts'
-import type { Irreversible } from '../../../shared/access.ts'
 import type { Gate } from '../../access/gate.ts'
 import type { Journal } from '../../journal/journal.ts'
 import type { Journals } from '../../journal/journals.ts'
-import { isInside } from '../../sandbox/paths.ts'
-import { untilAborted } from './until-aborted.ts'
 import type { Store } from '../../store/store.ts'
+import { isInside } from '../../system/paths.ts'
+import { untilAborted } from '../../system/until-aborted.ts'
 import { RepositoryWatch } from '../repositories/watch.ts'
 import { joined } from '../snapshots/replay.ts'
 import type { Snapshot } from '../snapshots/snapshot.ts'
 import { type Call, explainsGit, namedBy, writerOf } from './calls.ts'
-import type { Claimant, Ledger } from './ledger.ts'
-import type { Ledgers } from './ledgers.ts'
+import type { TrackedTurn, ChangeTracker } from './change-tracker.ts'
+import type { ChangeTrackers } from './change-trackers.ts'
 import { Protection, reaches, unkeptIn } from './protection.ts'
 import type { Share } from './shares.ts'
 
@@ -23,7 +23,7 @@ export type Trees = Record<string, string>
 
 export interface TurnChangesOptions {
   store: Store
-  ledgers: Ledgers
+  trackers: ChangeTrackers
   journals: Journals
   gate: Gate
   /** What the user lets it change though no snapshot holds it. */
@@ -39,8 +39,8 @@ export interface TurnChangesOptions {
 }
 
 /** Follows what one turn changes, in the project and in every other folder that it can write. */
-export class TurnChanges implements Claimant {
-  readonly keeper: TurnId
+export class TurnChanges implements TrackedTurn {
+  readonly owner: TurnId
   readonly projectRoot: string
   /** By folder, why it could not be captured. */
   readonly failures = new Map<string, string>()
@@ -51,14 +51,14 @@ export class TurnChanges implements Claimant {
   readonly repositories: RepositoryWatch
   readonly protection: Protection
   readonly #options: TurnChangesOptions
-  readonly #joined = new Map<Ledger, () => void>()
+  readonly #joined = new Map<ChangeTracker, () => void>()
   readonly #recorded = new Map<string, Snapshot>()
   readonly #closing = new Set<Promise<unknown>>()
 
   /** Starts the first snapshots, which overlap the model's thinking. */
   constructor(options: TurnChangesOptions) {
     this.#options = options
-    this.keeper = options.turnId
+    this.owner = options.turnId
     this.projectRoot = options.projectRoot
     const { store, threadId, gate } = options
     this.protection = new Protection({
@@ -71,19 +71,21 @@ export class TurnChanges implements Claimant {
         since: store.edits.firstKeptAt(threadId),
       }),
     })
-    store.edits.addKeeper(options.turnId, threadId)
-    this.#ledgers()
+    store.edits.addOwner(options.turnId, threadId)
+    this.#trackers()
     this.repositories = new RepositoryWatch({
-      shadow: options.ledgers.shadows.of(options.projectRoot),
-      keeper: options.turnId,
+      snapshots: options.trackers.snapshotRepositories.of(options.projectRoot),
+      owner: options.turnId,
       roots: () => this.#roots,
       nested: () =>
-        [...this.#joined.keys()].flatMap(({ shadow }) => shadow.repositories.map((path) => join(shadow.root, path))),
+        [...this.#joined.keys()].flatMap(({ snapshots }) =>
+          snapshots.repositories.map((path) => join(snapshots.root, path)),
+        ),
     })
   }
 
   get #roots(): string[] {
-    return [...this.#joined.keys()].map(({ shadow }) => shadow.root)
+    return [...this.#joined.keys()].map(({ snapshots }) => snapshots.root)
   }
 
   hasBackground(): boolean {
@@ -95,14 +97,14 @@ export class TurnChanges implements Claimant {
   }
 
   record(root: string, snapshot: Snapshot, { edits: all, doubted }: Share): void {
-    // Where a granted folder holds the project, the project's own ledger speaks for its files.
+    // Where a granted folder holds the project, the project's own tracker speaks for its files.
     const deeper = this.#roots.filter((other) => other !== root && isInside(root, other))
     const edits = all.filter((edit) => !deeper.some((other) => isInside(other, join(root, edit.path))))
     if (edits.length + doubted.length === 0 && this.#recorded.get(root) === snapshot) return
     const { store, turnId } = this.#options
     try {
       store.transaction(() => {
-        for (const edit of edits) store.edits.add({ ...edit, keeper: turnId, turnId, root })
+        for (const edit of edits) store.edits.add({ ...edit, owner: turnId, turnId, root })
         for (const edit of doubted) store.edits.doubt(turnId, root, edit)
         store.edits.saveCheckpoint(turnId, root, snapshot)
       })
@@ -113,24 +115,24 @@ export class TurnChanges implements Claimant {
   }
 
   /** Joins the folders that were granted since last time. */
-  #ledgers(): Ledger[] {
-    const { projectRoot, writable, ledgers } = this.#options
+  #trackers(): ChangeTracker[] {
+    const { projectRoot, writable, trackers } = this.#options
     for (const root of [projectRoot, ...writable().toSorted((a, b) => a.length - b.length)]) {
-      const followed = [...this.#joined.keys()].some(({ shadow }) => isInside(shadow.root, root))
+      const followed = [...this.#joined.keys()].some(({ snapshots }) => isInside(snapshots.root, root))
       if (followed || !statSync(root, { throwIfNoEntry: false })?.isDirectory()) continue
-      const ledger = ledgers.of(root)
+      const tracker = trackers.of(root)
       this.#joined.set(
-        ledger,
-        ledger.shadow.watch(() => {}),
+        tracker,
+        tracker.snapshots.watch(() => {}),
       )
-      ledger.join(this)
+      tracker.join(this)
     }
     return [...this.#joined.keys()]
   }
 
   /** What no snapshot holds now, and the user has not allowed. */
   async protectedNow(): Promise<Irreversible[]> {
-    await Promise.all(this.#ledgers().map((ledger) => ledger.cut()))
+    await Promise.all(this.#trackers().map((tracker) => tracker.checkpoint()))
     return this.protection.paths
   }
 
@@ -164,20 +166,20 @@ export class TurnChanges implements Claimant {
   async #between<Result>(call: Call, work: () => Promise<Result>): Promise<Result> {
     const { signal, writable } = this.#options
     const folders = writable()
-    const ledgers = this.#ledgers().filter(({ shadow: { root } }) =>
+    const trackers = this.#trackers().filter(({ snapshots: { root } }) =>
       folders.some((folder) => isInside(root, folder) || isInside(folder, root)),
     )
     for (const file of 'files' in call ? call.files : [])
-      if (!ledgers.some(({ shadow }) => isInside(shadow.root, file)) && !isInside(this.#options.temporary, file))
+      if (!trackers.some(({ snapshots }) => isInside(snapshots.root, file)) && !isInside(this.#options.temporary, file))
         this.outside.add(`patched ${file}`)
 
     const span: { from?: number; to?: number } = {}
     const ranMs = (): number => (span.to ?? performance.now()) - (span.from ?? performance.now())
-    const opening = ledgers.map((ledger) => {
-      const { root } = ledger.shadow
+    const opening = trackers.map((tracker) => {
+      const { root } = tracker.snapshots
       const isAimedAt = (path: string): boolean =>
         'files' in call ? call.files.includes(join(root, path)) : reaches(namedBy(call.command), join(root, path))
-      return ledger.open(writerOf(call, this.keeper, root, ranMs), isAimedAt)
+      return tracker.open(writerOf(call, this.owner, root, ranMs), isAimedAt)
     })
     // After the snapshots, which find the nested repositories. A patch cannot write git's files.
     const inGit =
@@ -212,10 +214,10 @@ export class TurnChanges implements Claimant {
     return work
   }
 
-  async #cutAll(cuts: [Ledger, (() => void)?][]): Promise<Trees> {
-    const trees = cuts.map(async ([ledger, handOver]) => {
-      const snapshot = await ledger.cut({ thorough: true, handOver })
-      return snapshot ? [[ledger.shadow.root, snapshot.tree]] : []
+  async #checkpointAll(checkpoints: [ChangeTracker, (() => void)?][]): Promise<Trees> {
+    const trees = checkpoints.map(async ([tracker, handOver]) => {
+      const snapshot = await tracker.checkpoint({ thorough: true, handOver })
+      return snapshot ? [[tracker.snapshots.root, snapshot.tree]] : []
     })
     return Object.fromEntries((await Promise.all(trees)).flat())
   }
@@ -223,14 +225,14 @@ export class TurnChanges implements Claimant {
   /** The files as they are now. */
   async trees(): Promise<Trees> {
     await Promise.all(this.#closing)
-    return this.#cutAll([...this.#joined.keys()].map((ledger) => [ledger]))
+    return this.#checkpointAll([...this.#joined.keys()].map((tracker) => [tracker]))
   }
 
   /** Whether its edits leave a file other than it was, or may have. */
   async hasChanged(): Promise<boolean> {
     if (!this.mayHaveWritten && !this.hasBackground()) return false
     await this.trees()
-    const own = this.#options.store.edits.ofTurn(this.keeper).filter(({ incidental }) => !incidental)
+    const own = this.#options.store.edits.ofTurn(this.owner).filter(({ incidental }) => !incidental)
     const byFile = Map.groupBy(own, ({ root, path }) => join(root, path))
     return this.failures.size > 0 || [...byFile.values()].some((edits) => joined(edits).length > 0)
   }
@@ -239,7 +241,7 @@ export class TurnChanges implements Claimant {
   async close(): Promise<Trees> {
     await Promise.all(this.#closing)
     try {
-      return await this.#cutAll([...this.#joined.keys()].map((ledger) => [ledger, () => ledger.leave(this)]))
+      return await this.#checkpointAll([...this.#joined.keys()].map((tracker) => [tracker, () => tracker.leave(this)]))
     } finally {
       for (const unwatch of this.#joined.values()) unwatch()
     }

@@ -1,9 +1,19 @@
 import { relative, resolve } from 'node:path'
 import type { CheckKind } from '../../../shared/evidence.ts'
-import { realPathOf } from '../../access/real-path.ts'
-import { quoteWords, textsOf, wordSet, type Word } from '../../access/shell/words.ts'
-import { doesNothing, fixes, installs, isAssignment, isFixWord, isWatchWord, mayInstall } from './steps.ts'
-import { kindOf, readSteps, type Step } from './steps.ts'
+import { quoteWords, textsOf, wordSet, type Word } from '../../shell/words.ts'
+import { realPathOf } from '../../system/real-path.ts'
+import {
+  doesNothing,
+  fixes,
+  installs,
+  isAssignment,
+  isFixWord,
+  isWatchWord,
+  mayInstall,
+  kindOf,
+  readSteps,
+  type Step,
+} from './steps.ts'
 import { byProgram, checkPrograms, mainKind, nameOf, usualCheck } from './usual.ts'
 
 export interface CheckCommand {

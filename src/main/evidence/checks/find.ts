@@ -1,5 +1,5 @@
 import type { CheckKind } from '../../../shared/evidence.ts'
-import { realPathOf } from '../../access/real-path.ts'
+import { realPathOf } from '../../system/real-path.ts'
 import { follow } from './follow.ts'
 import { manifests, type Offer, type Place } from './manifests.ts'
 import { withoutRepeats, type Candidate } from './overlap.ts'

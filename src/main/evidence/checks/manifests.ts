@@ -1,7 +1,7 @@
 import { posix } from 'node:path'
 import * as z from 'zod'
 import type { CheckKind } from '../../../shared/evidence.ts'
-import { parseToml } from '../../config/text.ts'
+import { parseToml } from '../../system/text.ts'
 import { pathIn, upFrom, type Listing, type ProjectFiles } from './project-files.ts'
 import { taskFiles, tasksOf } from './tasks.ts'
 

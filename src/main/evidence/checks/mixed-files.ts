@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { parse as parseToml, stringify as stringifyToml } from 'smol-toml'
-import { matchesName } from '../../access/shell/glob.ts'
 import { readJson } from '../../config/json.ts'
+import { matchesName } from '../../shell/glob.ts'
 import { recipesIn, tasksOf, variablesIn } from './tasks.ts'
 import { kindOfTask } from './usual.ts'
 

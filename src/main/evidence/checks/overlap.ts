@@ -1,5 +1,5 @@
 import { CheckKind } from '../../../shared/evidence.ts'
-import { textsOf } from '../../access/shell/words.ts'
+import { textsOf } from '../../shell/words.ts'
 import { pathInProject } from './follow.ts'
 import type { Offer } from './manifests.ts'
 import { matchesPath } from './packages.ts'

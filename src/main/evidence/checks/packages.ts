@@ -1,8 +1,8 @@
 import { parse as parseYaml } from 'yaml'
 import * as z from 'zod'
 import { messageOf, Refusal } from '../../../shared/errors.ts'
-import { matchesName } from '../../access/shell/glob.ts'
 import { readJson } from '../../config/json.ts'
+import { matchesName } from '../../shell/glob.ts'
 import { pathIn, upFrom, type ProjectFiles } from './project-files.ts'
 
 const deepest = 4

@@ -1,7 +1,7 @@
 import { opendir } from 'node:fs/promises'
 import { join, posix } from 'node:path'
-import { readProjectFile } from '../../access/real-path.ts'
-import { textOf } from '../../config/text.ts'
+import { readProjectFile } from '../../system/real-path.ts'
+import { textOf } from '../../system/text.ts'
 
 const largestManifest = 1024 * 1024
 const mostNamesInSubfolder = 2000

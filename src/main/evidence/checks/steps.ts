@@ -1,11 +1,11 @@
 import { homedir } from 'node:os'
 import type { CheckKind } from '../../../shared/evidence.ts'
-import { followFolders } from '../../access/shell/folders.ts'
-import { readOptions } from '../../access/shell/options.ts'
-import type { Operator } from '../../access/shell/part.ts'
-import { readCommand } from '../../access/shell/read.ts'
-import { textsOf, wordSet, type Word } from '../../access/shell/words.ts'
-import { shells } from '../../access/shell/wrappers.ts'
+import { followFolders } from '../../shell/folders.ts'
+import { readOptions } from '../../shell/options.ts'
+import type { Operator } from '../../shell/part.ts'
+import { readCommand } from '../../shell/read.ts'
+import { textsOf, wordSet, type Word } from '../../shell/words.ts'
+import { shells } from '../../shell/wrappers.ts'
 import { byProgram, nameOf, toolPrograms, usualCheck } from './usual.ts'
 
 /** One program that a command runs. `CI=1 timeout 9 npx jest -i` has a variable, a runner and the words `jest -i`. */
@@ -43,7 +43,7 @@ const runnerValues =
 const runsNothing = /^(-[cChvVS]|--(help|version|call|chdir))$/
 
 /** The shell reader leaves out the assignments before a command, but keeps those that are given to `env`. */
-const keeper = 'env -- '
+const owner = 'env -- '
 const assignmentStart = /\b(?=[A-Za-z_]\w*=)(?<=(?:^|[\n;&|(]|sh -l?c ['"])[ \t]{0,16})/g
 
 export const isAssignment = ({ text }: Word): boolean => /^[A-Za-z_]\w*=/.test(text)
@@ -54,14 +54,14 @@ const onlyParses = (step: Step | undefined): boolean =>
 
 /** Throws a refusal for a command that is too large or too tangled to read. */
 export async function readSteps(command: string, cwd: string): Promise<Step[]> {
-  const { parts } = await readCommand(command.replaceAll(assignmentStart, keeper))
+  const { parts } = await readCommand(command.replaceAll(assignmentStart, owner))
   const steps: Step[] = []
   // The reader lists a wrapper, and then what it wraps with the very same words.
   const seen = new Set<Word | undefined>()
   for (const [{ words, after }, { folder }] of followFolders(parts, { cwd, roots: [], home: homedir() })) {
     if (seen.has(words.at(-1))) continue
     seen.add(words.at(-1))
-    const written = words.map((word) => ({ ...word, text: word.text.replaceAll(keeper, '') }))
+    const written = words.map((word) => ({ ...word, text: word.text.replaceAll(owner, '') }))
     const step = { ...takeApart(written), written, folder, after }
     const isOnlyParsed = onlyParses(steps.at(-1)) && steps.at(-1)?.words.at(-1)?.text === words.at(-1)?.text
     // What a shell runs follows it as steps of their own.

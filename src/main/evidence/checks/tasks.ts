@@ -1,8 +1,8 @@
 import { posix } from 'node:path'
 import * as z from 'zod'
-import { quoteWords } from '../../access/shell/words.ts'
 import { readJson } from '../../config/json.ts'
-import { parseToml } from '../../config/text.ts'
+import { quoteWords } from '../../shell/words.ts'
+import { parseToml } from '../../system/text.ts'
 
 /** A script, target or recipe. Each of its lines runs in a shell of its own. */
 export interface Task {

@@ -1,6 +1,6 @@
 import { posix } from 'node:path'
-import { textOf } from '../../config/text.ts'
 import { anyOf } from '../../changes/snapshots/generated.ts'
+import { textOf } from '../../system/text.ts'
 import { mixedFiles } from './mixed-files.ts'
 
 /** Expectations that a runner can write by itself. */

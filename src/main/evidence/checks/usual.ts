@@ -1,5 +1,5 @@
 import { CheckKind } from '../../../shared/evidence.ts'
-import { programName, wordSet } from '../../access/shell/words.ts'
+import { programName, wordSet } from '../../shell/words.ts'
 
 /** Each row is a program, then its subcommands, then the options that it needs. `a|b` is either. */
 const tools: Record<CheckKind, string> = {

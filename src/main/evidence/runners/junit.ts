@@ -1,6 +1,6 @@
 import { realpath } from 'node:fs/promises'
 import { join, relative, resolve, sep } from 'node:path'
-import { isInsideAsWritten } from '../../sandbox/paths.ts'
+import { isInsideAsWritten } from '../../system/paths.ts'
 import { Excerpt } from './excerpt.ts'
 import { writtenXml } from './junit-files.ts'
 import { parseJunit, type JunitCase } from './junit-xml.ts'

@@ -1,9 +1,9 @@
 import { readdir } from 'node:fs/promises'
 import { join } from 'node:path'
-import { formatSize } from '../../../shared/limits.ts'
 import { Refusal } from '../../../shared/errors.ts'
-import { readRealFile } from '../../access/real-path.ts'
-import { textOf } from '../../config/text.ts'
+import { formatSize } from '../../../shared/limits.ts'
+import { readRealFile } from '../../system/real-path.ts'
+import { textOf } from '../../system/text.ts'
 
 /** Of all the reports of one command together. */
 export const MAX_REPORT_BYTES = 128 * 1024 * 1024

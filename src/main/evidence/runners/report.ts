@@ -1,6 +1,6 @@
 import { relative, resolve, sep } from 'node:path'
 import stripAnsi from 'strip-ansi'
-import { isInsideAsWritten } from '../../sandbox/paths.ts'
+import { isInsideAsWritten } from '../../system/paths.ts'
 import type { Report, TestResult } from './result.ts'
 import type { Findings, Places } from './runner.ts'
 

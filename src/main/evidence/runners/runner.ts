@@ -1,4 +1,4 @@
-import type { Environment } from '../../config/home.ts'
+import type { Environment } from '../../system/environment.ts'
 import type { ReportFiles } from './report-files.ts'
 import type { TestResult } from './result.ts'
 

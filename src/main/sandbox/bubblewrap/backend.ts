@@ -1,8 +1,8 @@
 import { execFile } from 'node:child_process'
 import { readFileSync, existsSync } from 'node:fs'
 import { promisify } from 'node:util'
+import { findProgram, program, systemEnvironment } from '../../system/programs.ts'
 import type { Backend, Exposure } from '../backend.ts'
-import { findProgram, program, systemEnvironment } from '../programs.ts'
 import { BubblewrapEnclosure } from './enclosure.ts'
 import { SYSTEM_FOLDERS } from './mounts.ts'
 

@@ -3,10 +3,18 @@ import { closeSync, openSync } from 'node:fs'
 import { open } from 'node:fs/promises'
 import { Duplex } from 'node:stream'
 import { Refusal } from '../../../shared/errors.ts'
-import type { Enclosure, EnclosureOptions, Exposure, Launch, Overlay, Overlays, Policy } from '../backend.ts'
-import { signal } from '../kill-tree.ts'
-import { bash, CLOSE_INHERITED, findProgram, forPrintf, program, withoutInheritedDescriptors } from '../programs.ts'
-import { withRawBytes } from '../raw-paths.ts'
+import { signal } from '../../system/kill-tree.ts'
+import type { Launch } from '../../system/process.ts'
+import {
+  bash,
+  CLOSE_INHERITED,
+  findProgram,
+  forPrintf,
+  program,
+  withoutInheritedDescriptors,
+} from '../../system/programs.ts'
+import { withRawBytes } from '../../system/raw-paths.ts'
+import type { Enclosure, EnclosureOptions, Exposure, Overlay, Overlays, Policy } from '../backend.ts'
 import { guardArgs, OWN_DEVICES, viewOf } from './mounts.ts'
 import { AS_ROOT, mountOverlays } from './overlay.ts'
 import { startService, type Service } from './service.ts'
@@ -104,7 +112,7 @@ export class BubblewrapEnclosure implements Enclosure {
   #adopt({ child, exited }: Pick<Service, 'child' | 'exited'>): void {
     const { pid } = child
     if (pid === undefined) return
-    const forget = this.#options.runtime.adopt(pid)
+    const forget = this.#options.supervisor.adopt(pid)
     this.#bridges.add(pid)
     void exited.then(() => {
       this.#bridges.delete(pid)

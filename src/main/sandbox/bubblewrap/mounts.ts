@@ -1,7 +1,7 @@
 import { lstatSync, readlinkSync, statSync } from 'node:fs'
+import { isInside } from '../../system/paths.ts'
+import { rawPaths } from '../../system/raw-paths.ts'
 import type { Exposure, Guard } from '../backend.ts'
-import { rawPaths } from '../raw-paths.ts'
-import { isInside } from '../paths.ts'
 
 export const SYSTEM_FOLDERS = [
   '/usr',

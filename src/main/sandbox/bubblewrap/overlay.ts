@@ -1,5 +1,5 @@
+import { bash, CLOSE_INHERITED, program } from '../../system/programs.ts'
 import type { Overlay } from '../backend.ts'
-import { bash, CLOSE_INHERITED, program } from '../programs.ts'
 
 /** A namespace in which the user is root, and so may mount. */
 export const AS_ROOT = ['--uid', '0', '--gid', '0', '--dev-bind', '/', '/']

@@ -5,13 +5,15 @@ import path from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { allow, connectModel, openProject, startApp } from '../../../../test/app.ts'
 import { scratch } from '../../../../test/scratch.ts'
-import { macos } from '../platform/macos.ts'
-import { findProgram } from '../programs.ts'
+import { macos } from '../../system/platform/macos.ts'
+import { findProgram } from '../../system/programs.ts'
 import { seatbelt } from './backend.ts'
 import { judgeBy } from './rules.test.fixture.ts'
 
 // The engine runs as on macOS, with ps and lsof. The stand-in for sandbox-exec confines nothing: it records its orders.
-vi.mock('../platform/platform.ts', async () => ({ platform: (await import('../platform/macos.ts')).macos }))
+vi.mock('../../system/platform/platform.ts', async () => ({
+  platform: (await import('../../system/platform/macos.ts')).macos,
+}))
 const withLsof = test.runIf(process.platform === 'linux' && findProgram('lsof'))
 
 const SANDBOX_EXEC = `#!/bin/bash
@@ -119,11 +121,11 @@ withLsof('the bridge leads to the proxy, which asks', async () => {
 withLsof('closing the enclosure ends what its commands left behind, and lets no wrapped command start', async () => {
   const { turn, files, engine } = await openProject({ backend: standIns().backend })
   await turn(['true'])
-  const { runtime, backend } = engine.sandbox
-  const enclosure = await backend.open({ runtime, temporary: files.root, proxySocket: null })
+  const { supervisor, backend } = engine.sandbox
+  const enclosure = await backend.open({ supervisor, temporary: files.root, proxySocket: null })
   const start = async (launch) => {
     let printed = ''
-    const { exited } = await macos.startCommand(launch, runtime, (text) => (printed += text))
+    const { exited } = await macos.startCommand(launch, supervisor, (text) => (printed += text))
     return { code: await exited, printed }
   }
   const wrap = (text) =>
@@ -132,7 +134,7 @@ withLsof('closing the enclosure ends what its commands left behind, and lets no 
       {
         argv: ['/bin/bash', '-c', text],
         cwd: files.project,
-        env: { ...files.env, WARRANT_COMMAND: runtime.id },
+        env: { ...files.env, WARRANT_COMMAND: supervisor.id },
         tty: false,
       },
     )

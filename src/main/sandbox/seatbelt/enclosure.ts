@@ -1,12 +1,13 @@
 import { mkdtemp, realpath, rm, writeFile } from 'node:fs/promises'
 import path from 'node:path'
-import type { Enclosure, EnclosureOptions, Exposure, Launch, Policy } from '../backend.ts'
-import { killTree } from '../kill-tree.ts'
-import { macos } from '../platform/macos.ts'
-import { familyOf, TAG_VARIABLE, type ProcessEntry } from '../platform/table.ts'
+import { killTree } from '../../system/kill-tree.ts'
+import { macos } from '../../system/platform/macos.ts'
+import { familyOf, TAG_VARIABLE, type ProcessEntry } from '../../system/platform/table.ts'
+import type { Launch } from '../../system/process.ts'
+import { bash, CLOSE_INHERITED } from '../../system/programs.ts'
+import type { Supervisor } from '../../system/supervisor.ts'
+import type { Enclosure, EnclosureOptions, Exposure, Policy } from '../backend.ts'
 import { accessTo } from '../policy.ts'
-import { bash, CLOSE_INHERITED } from '../programs.ts'
-import type { Runtime } from '../runtime.ts'
 import { bridgeTo, closedPorts, type Bridge } from './loopback.ts'
 import { profileOf } from './profile.ts'
 
@@ -35,7 +36,7 @@ export class SeatbeltEnclosure implements Enclosure {
   readonly overlay = null
   readonly buildsAhead = false
   alive = true
-  readonly #runtime: Runtime
+  readonly #supervisor: Supervisor
   readonly #programs: SeatbeltPrograms
   readonly #bridge: Bridge | null
   /** Holds the profiles, out of the commands' sight. */
@@ -43,7 +44,7 @@ export class SeatbeltEnclosure implements Enclosure {
   readonly #tags = new Set<string>()
 
   static async open(options: EnclosureOptions, programs: SeatbeltPrograms): Promise<SeatbeltEnclosure> {
-    const folder = await mkdtemp(path.join(options.runtime.folder, 'profiles-'))
+    const folder = await mkdtemp(path.join(options.supervisor.folder, 'profiles-'))
     const bridge = options.proxySocket ? await bridgeTo(options.proxySocket) : null
     return new SeatbeltEnclosure(options, programs, folder, bridge)
   }
@@ -51,14 +52,14 @@ export class SeatbeltEnclosure implements Enclosure {
   private constructor(options: EnclosureOptions, programs: SeatbeltPrograms, folder: string, bridge: Bridge | null) {
     this.temporary = options.temporary
     this.proxyPort = bridge?.port ?? null
-    this.#runtime = options.runtime
+    this.#supervisor = options.supervisor
     this.#programs = programs
     this.#folder = folder
     this.#bridge = bridge
   }
 
   readonly #owns = ({ session, tag }: ProcessEntry): boolean =>
-    [tag, this.#runtime.groups.get(session)].some((mark) => mark && this.#tags.has(mark))
+    [tag, this.#supervisor.groups.get(session)].some((mark) => mark && this.#tags.has(mark))
 
   async wrap({ exposures, guards }: Policy, { argv, cwd, env, tty }: Launch): Promise<Launch> {
     const { sandboxExec, netstat } = this.#programs

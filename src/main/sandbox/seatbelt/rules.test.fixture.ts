@@ -1,4 +1,4 @@
-import { isInside } from '../paths.ts'
+import { isInside } from '../../system/paths.ts'
 
 function parse(text) {
   const open = [[]]

@@ -2,8 +2,8 @@ import fs from 'node:fs/promises'
 import { uptime } from 'node:os'
 import path from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
-import { isInside } from '../paths.ts'
-import { removeTree } from '../remove-tree.ts'
+import { isInside } from '../../system/paths.ts'
+import { removeTree } from '../../system/remove-tree.ts'
 
 const PREFIX = 'warrant-view-'
 /** What statfs calls tmpfs and ramfs. */

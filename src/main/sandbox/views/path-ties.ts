@@ -1,7 +1,7 @@
 import fs from 'node:fs/promises'
 import path from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
-import { isInside } from '../paths.ts'
+import { isInside } from '../../system/paths.ts'
 import type { Survey } from './survey.ts'
 import type { ViewFile } from './view.ts'
 

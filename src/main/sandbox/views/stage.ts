@@ -1,13 +1,13 @@
 import fs from 'node:fs/promises'
 import path from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
+import { signal as send } from '../../system/kill-tree.ts'
+import { isInside } from '../../system/paths.ts'
+import { platform } from '../../system/platform/current.ts'
+import { program, systemEnvironment } from '../../system/programs.ts'
+import { removeTree } from '../../system/remove-tree.ts'
+import type { Supervisor } from '../../system/supervisor.ts'
 import type { Enclosure, Exposure, Overlay, Overlays } from '../backend.ts'
-import { signal as send } from '../kill-tree.ts'
-import { isInside } from '../paths.ts'
-import { platform } from '../platform/platform.ts'
-import { program, systemEnvironment } from '../programs.ts'
-import { removeTree } from '../remove-tree.ts'
-import type { Runtime } from '../runtime.ts'
 import { makeViewFolder } from './folder.ts'
 import { refuseTies } from './path-ties.ts'
 import { checkPaths, Placed } from './placed.ts'
@@ -33,7 +33,7 @@ interface StageOptions extends StageOrder {
   granted: string[]
   toolchains: string[]
   enclosure: Enclosure
-  runtime: Runtime
+  supervisor: Supervisor
 }
 
 /** A view from the sandbox's side: the private folders that stand in for the project and for its tools' cache. */
@@ -56,7 +56,7 @@ const copyProgram = (): string[] =>
     : [program('cp'), '-RP', '--preserve=mode,timestamps,links', '--reflink=auto']
 
 /** Runs in the sandbox, so that it takes nothing hidden along, whatever happens to the links on its way. */
-async function copy(from: string, to: string, { enclosure, runtime, hidden, signal }: StageOptions): Promise<void> {
+async function copy(from: string, to: string, { enclosure, supervisor, hidden, signal }: StageOptions): Promise<void> {
   const exposures: Exposure[] = [
     { path: from, access: 'read' },
     { path: to, access: 'write' },
@@ -65,8 +65,8 @@ async function copy(from: string, to: string, { enclosure, runtime, hidden, sign
   const argv = [...copyProgram(), `${from}/.`, to]
   const launch = await enclosure.wrap({ exposures, guards: [] }, { argv, cwd: '/', env: systemEnvironment, tty: false })
   let printed = ''
-  const child = await platform.startCommand(launch, runtime, (text) => (printed = (printed + text).slice(0, 1000)))
-  const forget = runtime.adopt(child.pid)
+  const child = await platform.startCommand(launch, supervisor, (text) => (printed = (printed + text).slice(0, 1000)))
+  const forget = supervisor.adopt(child.pid)
   const stop = (): void => void send(-child.pid, 'SIGKILL')
   signal.addEventListener('abort', stop)
   if (signal.aborted) stop()
@@ -117,10 +117,10 @@ async function byOverlay(layers: Overlay[], folder: string, options: StageOption
 }
 
 export async function buildStage(options: StageOptions): Promise<Stage> {
-  const { project, cache, enclosure, runtime, signal } = options
+  const { project, cache, enclosure, supervisor, signal } = options
   checkPaths(options.files)
   const folder = await makeViewFolder(project, options.home, options.granted)
-  const forget = runtime.removeAtEnd(folder)
+  const forget = supervisor.removeAtEnd(folder)
   // What cannot be removed now goes when Warrant ends.
   const remove = (): Promise<void> => removeTree(folder).then(forget, () => {})
   const layer = (lower: string, name: string): Overlay => {

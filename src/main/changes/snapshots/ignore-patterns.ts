@@ -1,0 +1,159 @@
+import { existsSync } from 'node:fs'
+import { readFile, stat, writeFile } from 'node:fs/promises'
+import { dirname, join, relative, resolve, sep } from 'node:path'
+import type { Home } from '../../config/home.ts'
+import { fields, terminated } from '../../git/formats.ts'
+import type { Environment } from '../../system/environment.ts'
+import { foldersAbove, stampAt } from './disk.ts'
+import { isolatedGit } from './git.ts'
+import { blobOf, type ObjectStore } from './object-store.ts'
+
+interface Repository {
+  top: string
+  gitDir: string
+  common: string
+}
+
+/** Empty unless it is a regular file that can be read. */
+async function contentOf(file: string): Promise<Buffer> {
+  const isFile = (await stat(file).catch(() => null))?.isFile()
+  return isFile ? readFile(file).catch(() => Buffer.alloc(0)) : Buffer.alloc(0)
+}
+
+async function repositoryAt(top: string): Promise<Repository | null> {
+  const pointer = /^gitdir: (.*)/.exec((await contentOf(join(top, '.git'))).toString())?.[1]
+  const gitDir = resolve(top, pointer ?? '.git')
+  if (!existsSync(join(gitDir, 'HEAD'))) return null
+  return { top, gitDir, common: resolve(gitDir, (await contentOf(join(gitDir, 'commondir'))).toString().trim()) }
+}
+
+const upwards = (folder: string): string[] =>
+  dirname(folder) === folder ? [folder] : [folder, ...upwards(dirname(folder))]
+
+/** Files, and the folders that lead to them. */
+export function withFolders(files: string[]): Set<string> {
+  const all = new Set(files)
+  for (const file of files) {
+    if (!all.has(file.slice(0, file.lastIndexOf('/')))) for (const folder of foldersAbove(file)) all.add(folder)
+  }
+  return all
+}
+
+/** What the user's git ignores in a folder, and what it tracks there nonetheless. */
+export class IgnorePatterns {
+  repository: Repository | null = null
+  /** Changes with every ignore file outside the folder. */
+  stamp = ''
+  readonly #root: string
+  readonly #objectStore: ObjectStore
+  readonly #home: Home
+  readonly #environment: Environment
+  /** The files that the rules were read from, as they were then. */
+  #sources = new Map<string, string>()
+  #indexes = new Map<string, string>()
+  readonly #tracked = new Map<string, { stamp: string; paths: Set<string> }>()
+  #top: string
+  #found = ''
+  #excludes = ''
+
+  constructor(root: string, objectStore: ObjectStore, home: Home, environment: Environment) {
+    this.#root = this.#top = root
+    this.#objectStore = objectStore
+    this.#home = home
+    this.#environment = environment
+  }
+
+  isCurrent(): boolean {
+    return [...this.#sources, ...this.#indexes].every(([file, stamp]) => stampAt(file) === stamp)
+  }
+
+  async refresh(): Promise<void> {
+    let repository: Repository | null = null
+    for (const folder of upwards(this.#root)) if ((repository = await repositoryAt(folder))) break
+    this.#indexes = new Map()
+    if (this.#found === JSON.stringify(repository) && this.isCurrent()) return
+    this.#found = ''
+    this.repository = repository
+
+    const sources = new Map<string, string>()
+    const source = (file: string): string => (sources.set(file, stampAt(file)), file)
+    const { XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL } = this.#environment
+    const xdg = join(XDG_CONFIG_HOME || join(this.#home.user, '.config'), 'git')
+    source(join(xdg, 'config'))
+    source(GIT_CONFIG_GLOBAL || join(this.#home.user, '.gitconfig'))
+    if (repository) source(join(repository.common, 'config'))
+    const env = {
+      HOME: this.#home.user,
+      XDG_CONFIG_HOME,
+      GIT_CONFIG_GLOBAL,
+      GIT_DIR: repository?.gitDir ?? this.#objectStore.folder,
+    }
+    const asked = isolatedGit(['config', '-z', '--path', '--get', 'core.excludesFile'], { cwd: this.#root, env })
+    const [named = join(xdg, 'ignore')] = await asked.then(fields, () => [])
+
+    this.#top = repository?.top ?? this.#root
+    const above = upwards(this.#root).slice(1, upwards(this.#root).indexOf(this.#top) + 1)
+    const files = [resolve(this.#top, named), ...(repository ? [join(repository.common, 'info', 'exclude')] : [])]
+    const inherited = above.map((folder) => join(folder, '.gitignore'))
+    const lists = await Promise.all([...files, ...inherited].map((file) => contentOf(source(file))))
+    await this.#exclude(lists.slice(0, files.length))
+    // A repository that ignores the whole folder, as one of dotfiles does, has no say in it.
+    if (
+      above.length > 0 &&
+      (await this.#check(this.#top, [relative(this.#top, this.#root).replaceAll(sep, '/')])).size > 0
+    ) {
+      this.#top = this.#root
+      await this.#exclude(lists.slice(0, 1))
+    }
+    source(this.#excludes)
+    this.stamp = JSON.stringify([this.#top, ...lists.map(String)])
+    this.#sources = sources
+    this.#found = JSON.stringify(repository)
+  }
+
+  /** Named after its content, so that processes leave each other's alone. */
+  async #exclude(lists: Buffer[]): Promise<void> {
+    const patterns = Buffer.concat(lists.flatMap((list) => [list, Buffer.from('\n')]))
+    this.#excludes = this.#objectStore.file(`excludes-${blobOf(patterns)}`)
+    if (!existsSync(this.#excludes) || !(await contentOf(this.#excludes)).equals(patterns))
+      await writeFile(this.#excludes, patterns)
+  }
+
+  ignoredAmong(paths: string[]): Promise<Set<string>> {
+    return this.#check(this.#root, paths)
+  }
+
+  async #check(cwd: string, paths: string[]): Promise<Set<string>> {
+    if (paths.length === 0) return new Set()
+    const args = ['-c', `core.excludesFile=${this.#excludes}`, 'check-ignore', '--no-index', '-z', '--stdin']
+    const env = { GIT_DIR: this.#objectStore.folder, GIT_WORK_TREE: this.#top }
+    // Without the dot, a leading colon would have a meaning.
+    const input = terminated(paths.map((path) => `./${path}`))
+    return new Set(
+      fields(await isolatedGit(args, { cwd, env, input, mayFindNothing: true })).map((path) => path.slice(2)),
+    )
+  }
+
+  /** Frees the lists of `trackedIn`, which are as long as the repository. */
+  forgetTracked(): void {
+    this.#tracked.clear()
+  }
+
+  /** What the repository in a subfolder tracks, or for '' the folder's own, with the folders that lead there. */
+  async trackedIn(folder: string): Promise<Set<string>> {
+    const cwd = join(this.#root, folder)
+    const repository = folder === '' ? this.repository : await repositoryAt(cwd)
+    if (!repository) return new Set()
+    const index = join(repository.gitDir, 'index')
+    const stamp = stampAt(index)
+    this.#indexes.set(index, stamp)
+    const known = this.#tracked.get(folder)
+    if (known?.stamp === stamp) return known.paths
+    const env = { GIT_DIR: repository.gitDir, GIT_WORK_TREE: repository.top }
+    // A broken repository tracks nothing, and its files are worth a snapshot all the more.
+    const files = await isolatedGit(['ls-files', '-z'], { cwd, env }).then(fields, () => [])
+    const paths = withFolders(folder === '' ? files : files.map((file) => `${folder}/${file}`))
+    this.#tracked.set(folder, { stamp, paths })
+    return paths
+  }
+}

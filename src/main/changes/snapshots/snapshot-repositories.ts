@@ -1,0 +1,107 @@
+import { existsSync, realpathSync } from 'node:fs'
+import { appendFile, cp, readFile, rm } from 'node:fs/promises'
+import { resolve } from 'node:path'
+import type { Home } from '../../config/home.ts'
+import { fields } from '../../git/formats.ts'
+import type { Environment } from '../../system/environment.ts'
+import { asRefusal } from '../../system/real-path.ts'
+import { bytesOn, namesIn, nullIfMissing } from './disk.ts'
+import { readMemory } from './leftovers.ts'
+import { nameFor, type Use, ObjectStore } from './object-store.ts'
+import { readState } from './scanner.ts'
+import { SnapshotRepository } from './snapshot-repository.ts'
+
+/** Every folder's snapshots. Several processes may use them at once. */
+export class SnapshotRepositories {
+  readonly #home: Home
+  readonly #environment: Environment
+  readonly #snapshotRepositories = new Map<string, SnapshotRepository>()
+
+  constructor(home: Home, environment: Environment) {
+    this.#home = home
+    this.#environment = environment
+  }
+
+  of(root: string): SnapshotRepository {
+    const real = existsSync(root) ? realpathSync.native(root) : resolve(root)
+    const snapshots =
+      this.#snapshotRepositories.get(nameFor(real)) ?? new SnapshotRepository(real, this.#home, this.#environment)
+    this.#snapshotRepositories.set(nameFor(real), snapshots)
+    return snapshots
+  }
+
+  /** The snapshots themselves stay. */
+  forget(root: string): void {
+    if (!this.#snapshotRepositories.get(nameFor(root))?.inUse) this.#snapshotRepositories.delete(nameFor(root))
+  }
+
+  /** Lets a folder's snapshots follow it to its new place, beside any that were taken there already. */
+  async move(from: string, to: string): Promise<void> {
+    const [source, target] = [new ObjectStore(this.#home, nameFor(from)), new ObjectStore(this.#home, nameFor(to))]
+    await source.locked(() =>
+      target.locked(async () => {
+        if (!existsSync(source.file('keepers'))) return
+        await target.create()
+        for (const part of ['objects', 'large', 'pieces', 'keepers'].filter((name) => existsSync(source.file(name))))
+          await cp(source.file(part), target.file(part), { recursive: true, force: false })
+        await appendFile(target.file('modes'), (await readFile(source.file('modes')).catch(nullIfMissing)) ?? '')
+        if (!existsSync(from)) await rm(source.folder, { recursive: true, force: true })
+      }),
+    )
+  }
+
+  /** The space that they take on the disk. */
+  bytes(): Promise<number> {
+    return bytesOn([this.#home.file('snapshots')])
+  }
+
+  async #objectStores(): Promise<{ objectStore: ObjectStore; use: Use }[]> {
+    return (await namesIn(this.#home.file('snapshots'))).map((name) => {
+      const objectStore = new ObjectStore(this.#home, name)
+      const inUse = () => this.#snapshotRepositories.get(name)?.inUse ?? false
+      const current = async () => [
+        (await readState(objectStore)).tree ?? '',
+        ...(await readMemory(objectStore)).objects,
+      ]
+      return { objectStore, use: { inUse, current } }
+    })
+  }
+
+  /** The space taken for the folders in which any of these owners keeps something. */
+  async bytesOf(owners: string[]): Promise<number> {
+    return bytesOn(
+      (await this.#objectStores()).flatMap(({ objectStore }) =>
+        objectStore.holdsAny(owners) ? objectStore.folder : [],
+      ),
+    )
+  }
+
+  /** The space that `drop` would free. */
+  async freedBy(owners: string[]): Promise<number> {
+    let total = 0
+    for (const { objectStore, use } of await this.#objectStores())
+      total += await objectStore.locked(() => objectStore.freedBy(owners, use))
+    return total
+  }
+
+  /** Frees what only these owners kept, and deletes each snapshot repository that has no owner left and is not in use. */
+  async drop(owners: string[]): Promise<void> {
+    const failures: unknown[] = []
+    for (const { objectStore, use } of await this.#objectStores())
+      await objectStore.locked(() => objectStore.drop(owners, use)).catch((error: unknown) => failures.push(error))
+    if (failures.length > 0) throw asRefusal(failures[0], 'Cannot delete snapshots')
+  }
+
+  /** The files in a folder's latest snapshot, also when the folder is gone. */
+  latestPaths(root: string): Promise<string[]> {
+    const objectStore = new ObjectStore(this.#home, nameFor(root))
+    return objectStore.locked(async () => {
+      const { tree } = await readState(objectStore)
+      return tree ? fields(await objectStore.git(['ls-tree', '-r', '-z', '--name-only', tree])) : []
+    })
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#snapshotRepositories.values()].map((snapshots) => snapshots.close()))
+  }
+}

@@ -1,0 +1,62 @@
+import { readFile, writeFile } from 'node:fs/promises'
+import path from 'node:path'
+import type { Home } from '../config/home.ts'
+import type { Environment } from '../system/environment.ts'
+import { findProgram } from '../system/programs.ts'
+import { runSubprocess } from '../system/subprocess/run.ts'
+
+/** Settings that shape what git writes. The rest of the user's config can hold tokens, and stays out of sight. */
+const HARMLESS =
+  /^((user|author|committer)\.(name|email)|init\.defaultbranch|core\.(autocrlf|eol|safecrlf|quotepath|whitespace)|pull\.(rebase|ff)|merge\.conflictstyle|safe\.directory|filter\.lfs\.\w+)$/
+
+/** Reads no file of the work tree and runs nothing that the repository names. */
+export async function gitConfigEntries(args: string[], env: Environment): Promise<[string, string][]> {
+  const git = findProgram('git')
+  if (!git) return []
+  const argv = [git, ...args, '--list', '--null']
+  const { code, stdout } = await runSubprocess({ argv, cwd: '/', env, seconds: 5, mostOutput: 1 << 20 })
+  if (code !== 0) return []
+  return stdout
+    .toString()
+    .split('\0')
+    .filter(Boolean)
+    .map((entry) => {
+      const [key = '', ...value] = entry.split('\n')
+      return [key, value.length > 0 ? value.join('\n') : 'true']
+    })
+}
+
+const quoted = (value: string): string => `"${value.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`
+
+export function section(key: string, value: string): string {
+  const parts = key.split('.')
+  const header = parts.length > 2 ? `${parts[0]} ${quoted(parts.slice(1, -1).join('.'))}` : parts[0]
+  return `[${header}]\n\t${parts.at(-1)} = ${quoted(value)}\n`
+}
+
+export const gitConfigFolder = (home: Home, env: Environment): string =>
+  path.join(env['XDG_CONFIG_HOME'] || path.join(home.user, '.config'), 'git')
+
+/** With --global git reads just one of the two files that it otherwise merges. */
+export function globalConfigFiles(home: Home, env: Environment): string[] {
+  const named = env['GIT_CONFIG_GLOBAL']
+  return named ? [named] : [path.join(gitConfigFolder(home, env), 'config'), path.join(home.user, '.gitconfig')]
+}
+
+/** Writes the global git config that sandboxed commands see, with the user's identity and ignore file. */
+export async function writeGitConfig(folder: string, cwd: string, home: Home, env: Environment): Promise<string> {
+  const bare = { HOME: home.user, XDG_CONFIG_HOME: env['XDG_CONFIG_HOME'], GIT_CONFIG_GLOBAL: env['GIT_CONFIG_GLOBAL'] }
+  const files = globalConfigFiles(home, env)
+  const read = files.map((file) => gitConfigEntries(['-C', cwd, 'config', '--includes', '--file', file], bare))
+  const entries = (await Promise.all(read)).flat()
+
+  const excludes =
+    entries.findLast(([key]) => key === 'core.excludesfile')?.[1] ?? path.join(gitConfigFolder(home, env), 'ignore')
+  const ignore = path.join(folder, 'gitignore')
+  await writeFile(ignore, await readFile(home.resolve(home.user, excludes)).catch(() => ''))
+
+  const config = path.join(folder, 'gitconfig')
+  const kept = entries.filter(([key]) => HARMLESS.test(key)).map(([key, value]) => section(key, value))
+  await writeFile(config, [...kept, section('core.excludesFile', ignore)].join(''))
+  return config
+}

@@ -1,0 +1,149 @@
+import { existsSync, realpathSync, statSync } from 'node:fs'
+import path from 'node:path'
+import type { Home } from '../config/home.ts'
+import type { Environment } from '../system/environment.ts'
+import { isInside } from '../system/paths.ts'
+import { findProgram, systemEnvironment } from '../system/programs.ts'
+import { runSubprocess } from '../system/subprocess/run.ts'
+import { gitConfigEntries, globalConfigFiles } from './config.ts'
+
+export interface Setting {
+  key: string
+  value: string
+  /** `system`, `global`, `local` or `worktree`. */
+  scope: string
+  /** Where it is written. */
+  file: string
+}
+
+/** What the user's own git would go by in a folder. Paths have their links resolved. */
+export interface GitSetup {
+  /** Where the repository is, or would be. */
+  gitFolder: string
+  /** What linked worktrees share. */
+  commonFolder: string
+  settings: Setting[]
+  /** The folder that `core.hooksPath` names, which need not exist. */
+  hooksPath: string | null
+  /** The files that the config includes, which need not exist. */
+  included: string[]
+  /** Those of both that git tracks. They are the project's code, and a change to them shows in its diff. */
+  tracked: string[]
+}
+
+interface Known {
+  setup: GitSetup
+  /** The files that the answer rests on, with their stamps. */
+  sources: [string, string][]
+}
+
+const CONFIG_VARIABLE = /^(HOME|USERPROFILE|XDG_CONFIG_HOME|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))$/
+
+function stampOf(file: string): string {
+  try {
+    const stats = statSync(file, { bigint: true, throwIfNoEntry: false })
+    return stats ? `${stats.ino} ${stats.size} ${stats.ctimeNs}` : 'missing'
+  } catch {
+    return 'missing'
+  }
+}
+
+/** Resolves the links in the part of a path that exists. */
+function realAsFarAsItGoes(file: string): string {
+  try {
+    return realpathSync.native(file)
+  } catch {
+    const parent = path.dirname(file)
+    return parent === file ? file : path.join(realAsFarAsItGoes(parent), path.basename(file))
+  }
+}
+
+/** Asks git for its settings, and asks again only once a file that they came from has changed. */
+export class GitSettings {
+  readonly #home: Home
+  readonly #env: Environment
+  readonly #known = new Map<string, Promise<Known>>()
+
+  constructor(home: Home, environment: Environment) {
+    const own = Object.entries(environment).filter(([name]) => CONFIG_VARIABLE.test(name))
+    this.#home = home
+    this.#env = { ...systemEnvironment, ...Object.fromEntries(own), GIT_ALLOW_PROTOCOL: 'none' }
+  }
+
+  async at(folder: string): Promise<GitSetup> {
+    const known = await this.#known.get(folder)
+    if (known?.sources.every(([file, stamp]) => stampOf(file) === stamp)) return known.setup
+    const reading = this.#read(folder, known?.setup)
+    this.#known.set(folder, reading)
+    return (await reading).setup
+  }
+
+  /** Runs nothing that a repository names. What was printed counts even after a failure. */
+  async #ask(cwd: string, ...args: string[]): Promise<string> {
+    const git = findProgram('git')
+    if (!git) return ''
+    const argv = [git, '-C', cwd, '-c', 'core.fsmonitor=', '--literal-pathspecs', ...args]
+    return (
+      await runSubprocess({ argv, cwd: '/', env: this.#env, seconds: 20, mostOutput: 16 << 20 })
+    ).stdout.toString()
+  }
+
+  /** What was added though it is ignored does not count: a command can do that to any file. */
+  async #tracks(top: string, file: string): Promise<boolean> {
+    const listed = (...options: string[]) => this.#ask(top, 'ls-files', '--cached', ...options, '--', file)
+    const all = isInside(top, file) ? await listed() : ''
+    return all !== '' && all !== (await listed('--ignored', '--exclude-standard'))
+  }
+
+  async #read(folder: string, before: GitSetup | undefined): Promise<Known> {
+    const places = await this.#ask(folder, 'rev-parse', '--absolute-git-dir', '--git-common-dir', '--show-toplevel')
+    const [own = '', common = '', workTree = ''] = places.split('\n')
+    const git = own || path.join(folder, '.git')
+    const commonFolder = common ? realAsFarAsItGoes(path.resolve(folder, common)) : git
+    const top = workTree || own || folder
+    const sources: Known['sources'] = []
+    const note = (...files: string[]): void => {
+      for (const file of new Set(files)) sources.push([file, stampOf(file)])
+    }
+    // HEAD decides whether an include for one branch applies.
+    note(
+      path.join(folder, 'HEAD'),
+      ...['config', 'config.worktree', 'commondir', 'HEAD'].map((name) => path.join(git, name)),
+    )
+    // Git passes over a `.git` that lacks one of these, and takes the repository around it.
+    const dotGit = path.join(folder, '.git')
+    if (git !== dotGit) note(dotGit, ...['HEAD', 'objects', 'refs'].map((name) => path.join(dotGit, name)))
+    note(path.join(commonFolder, 'config'), ...globalConfigFiles(this.#home, this.#env))
+
+    const listed = await gitConfigEntries(['-C', top, 'config', '--show-scope', '--show-origin'], this.#env)
+    const settings = listed.flatMap(([key, value], at): Setting[] => {
+      if (at % 3 !== 2) return []
+      const origin = listed[at - 1]?.[0].replace(/^file:/, '') ?? ''
+      return [{ key, value, scope: listed[at - 2]?.[0] ?? '', file: path.resolve(top, origin) }]
+    })
+    if (!settings.some(({ scope }) => scope === 'local')) {
+      // Git cannot read a repository here. That may be mended, and meanwhile what was guarded stays so.
+      note(...['objects', 'refs'].flatMap((name) => [path.join(folder, name), path.join(git, name)]))
+      if (before && existsSync(path.join(before.commonFolder, 'config'))) {
+        note(...before.included, ...before.settings.map(({ file }) => file))
+        return { setup: before, sources }
+      }
+    }
+    const resolve = (from: string, written: string): string => realAsFarAsItGoes(this.#home.resolve(from, written))
+    const included = settings
+      .filter(({ key }) => /^include(if\..+)?\.path$/.test(key))
+      .map(({ file, value }) => resolve(path.dirname(file), value))
+    const named = settings.findLast(({ key }) => key === 'core.hookspath')?.value
+    const hooksPath = named && (own || /^[~/]/.test(named)) ? resolve(top, named) : null
+
+    const candidates = [...included, ...(hooksPath ? [hooksPath] : [])]
+    // What is guarded stays so, or a command could lift the guard by committing it.
+    const wasGuarded = (file: string): boolean =>
+      before !== undefined && [before.hooksPath, ...before.included].includes(file) && !before.tracked.includes(file)
+    const tracked: string[] = []
+    for (const file of candidates)
+      if (workTree && !wasGuarded(file) && (await this.#tracks(top, file))) tracked.push(file)
+    note(...settings.map(({ file }) => file), ...candidates, ...(tracked.length > 0 ? [path.join(git, 'index')] : []))
+    return { setup: { gitFolder: git, commonFolder, settings, hooksPath, included, tracked }, sources }
+  }
+}

@@ -1,0 +1,118 @@
+import { watch, type FSWatcher } from 'node:fs'
+import path from 'node:path'
+import { mayMatterToGit, statOf, type Finding } from '../../git/audit.ts'
+import { foldersAbove, isInside } from '../../system/paths.ts'
+import type { Policy } from '../backend.ts'
+import type { Run } from '../confined-programs.ts'
+import { accessTo } from '../policy.ts'
+
+/** A file's times come from a clock that lags by up to this. */
+export const CLOCK_LAG_MS = 10
+/** A write that raced with the user's own is heard of within this. */
+const SETTLE_MS = 50
+
+/** The time in which one command or program was alive. */
+interface Stretch {
+  /** Null outside the sandbox. */
+  policy: Policy | null
+  terminal: { outlived: boolean } | undefined
+  from: number
+  exitedAt: number
+  goneAt: number
+  /** How often each guarded config has changed since it was first replaced, that time included. */
+  changes: Map<string, number>
+}
+
+export type Writer = 'agent' | 'unclear' | 'user'
+
+function couldWrite({ exposures, guards }: Policy, changes: Stretch['changes'], file: string): boolean {
+  const guard = guards.findLast(({ kind, path: guarded }) => kind !== 'pinned' && isInside(guarded, file))
+  // A guard is lost with its file. Only the user can replace that, so just the first change is surely theirs.
+  const open = !guard || guard.kind === 'reopened' || (changes.get(file) ?? 0) > 1
+  return open && accessTo(exposures, file) === 'write'
+}
+
+const identityOf = ({ ino, birthtimeMs }: Finding['stats']): string => `${ino} ${birthtimeMs}`
+
+/** Tells who changed one of git's files, from its change time, which cannot be set back, and from what ran then. */
+export class Writers {
+  #stretches: Stretch[] = []
+  readonly #patched = new Set<string>()
+  /** So that a patched file is known after its folder was moved. */
+  readonly #patchedIdentities = new Set<string>()
+
+  /** Whether anything of the agent's has been at work since `forget`. */
+  get any(): boolean {
+    return this.#stretches.length > 0 || this.#patched.size > 0
+  }
+
+  /** `onReplaced`: the user has just replaced a config that this run could not write until now. */
+  follow(run: Run, from: number, onReplaced: () => void): void {
+    const [{ policy }, { terminal }] = [run.facts, run]
+    const stretch: Stretch = { policy, terminal, from, exitedAt: Infinity, goneAt: Infinity, changes: new Map() }
+    this.#stretches.push(stretch)
+    const configs = (policy?.guards ?? []).filter((guard) => path.basename(guard.path) === 'config')
+    const watchers = configs.flatMap(({ path: config }): FSWatcher[] => {
+      const heard = (event: string, name: string | null): void => {
+        const before = stretch.changes.get(config) ?? 0
+        if (name !== 'config' || (before === 0 && event !== 'rename')) return
+        stretch.changes.set(config, before + 1)
+        if (before === 0) setTimeout(onReplaced, SETTLE_MS).unref()
+      }
+      try {
+        return [watch(path.dirname(config), { persistent: false }, heard).on('error', () => {})]
+      } catch {
+        return []
+      }
+    })
+    void run.exited?.then(() => (stretch.exitedAt = Date.now() + 1))
+    run.gone.addEventListener('abort', () => {
+      stretch.goneAt = Date.now() + 1
+      // A long turn must not hold on to every command's buffers.
+      stretch.terminal = terminal && { outlived: terminal.outlived }
+      for (const watcher of watchers) watcher.close()
+    })
+  }
+
+  patching(files: string[]): void {
+    for (const file of files) this.#patched.add(file)
+  }
+
+  /** Call before a command starts. */
+  notePatched(): void {
+    for (const file of this.#patched) {
+      const stats = mayMatterToGit(file) && statOf(file)
+      if (stats) this.#patchedIdentities.add(identityOf(stats))
+    }
+  }
+
+  /**
+   * For a file that is new to git since `lookedAt`. If it is older than that, it came by a change to a folder around it.
+   * Only what was written after `watchedSince` can surely be the agent's: between turns the user is at work.
+   */
+  of({ file, stats }: Finding, gitFolder: string, lookedAt: number, watchedSince: number): Writer {
+    const patched = [...this.#patched].some((each) => each === file || isInside(gitFolder, each))
+    if (patched || this.#patchedIdentities.has(identityOf(stats))) return 'agent'
+    const around = [path.join(gitFolder, 'HEAD'), ...foldersAbove(file)]
+    const changed = stats.ctimeMs >= lookedAt ? [file] : around
+    const writers = changed.flatMap((each): Writer[] => {
+      const at = statOf(each)?.ctimeMs ?? 0
+      const alive = this.#stretches.filter(({ from, goneAt }) => from - CLOCK_LAG_MS <= at && at <= goneAt)
+      const busy = alive.filter(({ terminal, exitedAt }) => at <= exitedAt || terminal?.outlived)
+      // The user let that one leave the sandbox.
+      if (busy.at(-1)?.policy === null) return []
+      const able = ({ policy, changes }: Stretch): boolean => policy !== null && couldWrite(policy, changes, file)
+      if (busy.some(able) && at >= watchedSince - CLOCK_LAG_MS) return ['agent']
+      // Just after its exit, a command may or may not have left something running.
+      return alive.some(able) ? ['unclear'] : []
+    })
+    return writers.includes('agent') ? 'agent' : (writers[0] ?? 'user')
+  }
+
+  /** Of all that had ended by this time. */
+  forget(time: number): void {
+    this.#stretches = this.#stretches.filter(({ goneAt }) => goneAt > time)
+    this.#patched.clear()
+    this.#patchedIdentities.clear()
+  }
+}

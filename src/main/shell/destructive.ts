@@ -1,0 +1,108 @@
+import { join, sep } from 'node:path'
+import { isInsideAsWritten } from '../system/paths.ts'
+import { followFolders, pathOf, type Folder, type Where } from './folders.ts'
+import { readGit } from './git.ts'
+import { matchesName } from './glob.ts'
+import { hasOption, readOptions, valuesOf } from './options.ts'
+import type { ReadCommand } from './read.ts'
+import { programName, textsOf, wordSet, type Word } from './words.ts'
+import { findActions } from './wrappers.ts'
+
+type Loss = { kind: 'folder' | 'contents' | 'history'; description: string }
+
+/** Tests after which `find` picks some files and not all. */
+const narrowing = wordSet(`
+  -amin -atime -cmin -ctime -empty -group -iname -inum -ipath -iregex -lname -mmin -mtime -name -newer -newermt -path
+  -perm -regex -samefile -size -user -wholename -xtype`)
+const historyStores = ['objects', 'refs']
+
+/**
+ * A sentence on what the command would destroy wholesale, or null. It catches mistakes, and reads only the text:
+ * a path held in a variable, or a script that deletes, is not seen.
+ */
+export function findDestruction(read: ReadCommand, where: Where): string | null {
+  for (const [{ words }, { folder, fallback }] of followFolders(read.parts, where)) {
+    const harm = harmOf(words, folder, where)
+    if (harm) return `This ${harm}.`
+    const risk = fallback === null ? null : harmOf(words, fallback, where)
+    if (risk) return `If the cd before it fails, this ${risk}.`
+  }
+  return null
+}
+
+function harmOf(words: Word[], folder: Folder, where: Where): string | null {
+  const lossAt = (word: Word) => lossOf(pathOf(word, folder, where), word.literal, where)
+  const firstLoss = (paths: Word[]) => paths.map(lossAt).find((loss) => loss !== null)
+  const rest = words.slice(1)
+  switch (programName(words[0]?.text)) {
+    case 'rm': {
+      const given = readOptions(rest, '', 'anywhere')
+      const loss = hasOption(given, '-r', '-R', '--recursive') && firstLoss(given.operands)
+      return loss ? `deletes ${loss.description}` : null
+    }
+    case 'find': {
+      const loss = firstLoss(deletedByFind(rest))
+      return loss ? `deletes ${loss.description}` : null
+    }
+    case 'mv': {
+      const given = readOptions(rest, '-t --target-directory -S --suffix', 'anywhere')
+      const target = valuesOf(given, '-t', '--target-directory')[0] ?? given.operands.pop()
+      const destination = target && pathOf(target, folder, where)
+      const stays = !!destination && where.roots.some((root) => isInsideAsWritten(root, destination))
+      const loss = given.operands.map(lossAt).find((each) => each && !(stays && each.kind === 'contents'))
+      return loss ? `moves away ${loss.description}` : null
+    }
+    case 'git': {
+      const { folders, loss } = readGit(words, (path) => lossAt(path) !== null)
+      if (!loss) return null
+      const place = folders?.reduce((from: Folder, path) => pathOf(path, from, where), folder) ?? null
+      if (place === null) return loss
+      return where.roots.some((root) => isInsideAsWritten(root, place) || isInsideAsWritten(place, root))
+        ? `${loss} in ${place}`
+        : null
+    }
+    default:
+      return null
+  }
+}
+
+function lossOf(path: Folder, literal: boolean, { roots, home }: Where): Loss | null {
+  if (path === null) return null
+  const names = path.split(sep).filter(Boolean)
+  const matches = (pattern: string, name: string) => (literal ? pattern === name : matchesName(pattern, name))
+  for (const root of [...roots, home]) {
+    const rootNames = root.split(sep).filter(Boolean)
+    if (!rootNames.slice(0, names.length).every((name, index) => matches(names[index] ?? '', name))) continue
+    const inside = names.slice(rootNames.length)
+    if (inside.length === 0) return { kind: 'folder', description: `${root} and everything in it` }
+    if (!literal && inside.every((name) => /^\??\*+$/.test(name))) {
+      return { kind: 'contents', description: `everything in ${root}` }
+    }
+    const end = historyStores.some((store) => matches(inside.at(-1) ?? '', store)) ? -2 : -1
+    const above = inside.slice(0, end)
+    if (roots.includes(root) && matches(inside.at(end) ?? '', '.git') && !above.includes('node_modules')) {
+      return { kind: 'history', description: `the git history in ${join(root, above.join(sep), '.git')}` }
+    }
+  }
+  return null
+}
+
+/** The paths that a `find` empties. One that picks some files, such as `-name '*.pyc'`, empties none. */
+function deletedByFind(words: Word[]): Word[] {
+  const rest = words.filter((word) => !/^-[HLP]$/.test(word.text))
+  const texts = textsOf(rest)
+  const removes = findActions(rest).some(([program]) => programName(program?.text) === 'rm')
+  if (!removes && !texts.includes('-delete')) return []
+  const count = texts.findIndex((text) => /^[-(!]/.test(text))
+  const starts = count > 0 ? rest.slice(0, count) : [{ text: '.', literal: true }]
+  const tests = texts.flatMap((test, index) => {
+    const value = texts[index + 1] ?? ''
+    const excludes =
+      /^(!|-not)$/.test(texts[index - 1] ?? '') || (texts[index + 2] === '-prune' && texts[index + 3] === '-o')
+    const narrows = test === '-type' ? !/[fd]/.test(value) : narrowing.has(test) && value !== '*'
+    return narrows && !excludes ? [{ test, value }] : []
+  })
+  if (tests.length === 0) return starts
+  const picksHistory = tests.some(({ test, value }) => /^-i?name$/.test(test) && matchesName(value, '.git'))
+  return picksHistory ? starts.map((start) => ({ ...start, text: `${start.text}/.git` })) : []
+}

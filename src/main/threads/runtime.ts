@@ -1,0 +1,161 @@
+import { Refusal } from '../../shared/errors.ts'
+import type { CheckProgress } from '../../shared/evidence.ts'
+import { newId, TurnId, type TerminalId, type ThreadId } from '../../shared/ids.ts'
+import type { Thread } from '../../shared/threads.ts'
+import { Gate, type Approver } from '../access/gate.ts'
+import { HostGate } from '../access/host-gate.ts'
+import { sameHost, type NetworkHost } from '../access/permissions.ts'
+import type { Protection } from '../changes/tracking/protection.ts'
+import type { Findings } from '../evidence/records.ts'
+import type { Granted } from '../sandbox/backend.ts'
+import { Commands, type CommandsOptions } from '../sandbox/commands.ts'
+import { GitWatch } from '../sandbox/git-watch/git-watch.ts'
+import { forwardPort } from '../sandbox/port-forward.ts'
+import type { Services } from './services.ts'
+
+/** What one thread has running in this process. It outlasts a turn, as a dev server does. */
+export class ThreadRuntime {
+  readonly commands: Commands
+  /** For the comparisons, in a sandbox of their own. */
+  readonly viewCommands: Commands
+  /** The running turn's checks so far, while they run. */
+  checking: { progress: CheckProgress; findings: Findings } | null = null
+  /** The running turn's, or else what the last one left protected. */
+  protection: Pick<Protection, 'paths'> = { paths: [] }
+  /** Ends those checks, and lets the turn complete. */
+  cancelChecks: (() => void) | null = null
+  readonly #services: Services
+  readonly #threadId: ThreadId
+  readonly #hosts: HostGate
+  readonly #gitWatch: GitWatch
+  readonly #commandOptions: CommandsOptions
+  readonly #apart = new Set<Commands>()
+  readonly #forwards = new Map<string, Promise<number>>()
+  /** Questions and warnings go to the latest turn, also when an earlier one started the command. */
+  #turnId: TurnId | null = null
+  #afterwards: Promise<unknown> = Promise.resolve()
+
+  constructor(services: Services, { id, projectId }: Thread) {
+    const { permissions, sandbox, keyNames } = services
+    this.#services = services
+    this.#threadId = id
+    this.#hosts = new HostGate(permissions, () => this.thread)
+    const options: CommandsOptions = {
+      threadId: id,
+      cache: sandbox.home.cache(projectId),
+      grants: () => permissions.grantsOf(this.thread),
+      untrusted: () => permissions.writable(),
+      protected: () => this.protection.paths.map(({ path }) => path),
+      keyNames,
+      masker: services.secrets.of(id),
+      authorize: async (target, asker) => {
+        const turnId = this.#latestTurn()
+        return turnId ? this.#hosts.admit(target, asker, this.#approver(turnId)) : this.#hosts.allows(target)
+      },
+    }
+    this.#gitWatch = new GitWatch({
+      sandbox,
+      attended: services.approvals.attended,
+      grants: () => (permissions.modeOf(this.thread) === 'full-access' ? [] : options.grants()),
+      tellModel: (text) => services.store.pendingNotices.add(id, text),
+      warn: (text) => this.warn(text),
+    })
+    this.#commandOptions = { ...options, gitWatch: this.#gitWatch }
+    this.commands = new Commands(sandbox, this.#commandOptions)
+    this.viewCommands = new Commands(sandbox, options)
+  }
+
+  get thread(): Thread {
+    return this.#services.store.threads.get(this.#threadId)
+  }
+
+  get allCommands(): Commands[] {
+    return [this.commands, this.viewCommands, ...this.#apart]
+  }
+
+  #latestTurn(): TurnId | undefined {
+    return this.#turnId ?? this.#services.store.turns.latest(this.#threadId)?.id
+  }
+
+  /** Shows in the latest turn, if there is one. */
+  warn(text: string): void {
+    const turnId = this.#latestTurn()
+    if (turnId)
+      this.#services.timeline.add({ threadId: this.#threadId, turnId }, { type: 'notice', level: 'warning', text })
+  }
+
+  /** A sandbox beside the thread's own, with other grants, for as long as the work takes. */
+  async apart<Result>(grants: () => Granted[], work: (commands: Commands) => Promise<Result>): Promise<Result> {
+    const commands = new Commands(this.#services.sandbox, { ...this.#commandOptions, grants })
+    const audit = this.#gitWatch.begin()
+    this.#apart.add(commands)
+    try {
+      return await commands.keepingSandbox(() => work(commands))
+    } finally {
+      await commands.confinement.discard()
+      this.#apart.delete(commands)
+      this.later(audit())
+    }
+  }
+
+  #approver(turnId: TurnId): Approver {
+    return this.#services.approvals.approverFor({ threadId: this.#threadId, turnId })
+  }
+
+  gateFor(turnId: TurnId, signal: AbortSignal): Gate {
+    const { permissions, sandbox } = this.#services
+    const approver = this.#approver(turnId)
+    return new Gate({
+      thread: () => this.thread,
+      permissions,
+      home: sandbox.home,
+      sandboxStatus: () => sandbox.status(),
+      temporary: this.commands.confinement.temporary,
+      beforePatch: (files) => this.#gitWatch.beforePatch(files, permissions.grantsOf(this.thread)),
+      approver,
+      signal,
+    })
+  }
+
+  /** For what Warrant reads between turns. Returns the real path, or throws unless it is granted. */
+  admit(file: string): Promise<string> {
+    return this.gateFor(newId(TurnId), AbortSignal.abort()).read(file)
+  }
+
+  /** Notes how git's files stand as a turn begins. The returned function disarms what was planted since. */
+  beginTurn(turnId: TurnId): () => Promise<void> {
+    this.#turnId = turnId
+    return this.#gitWatch.begin()
+  }
+
+  /** Lets work go on after its turn has ended, and has closing wait for it. */
+  later(work: Promise<unknown> | null | undefined): void {
+    this.#afterwards = Promise.allSettled([this.#afterwards, work])
+  }
+
+  async close(): Promise<void> {
+    const closed = this.allCommands.map((commands) => commands.close())
+    await Promise.all([...closed, this.#services.mcp.release(this.#threadId), this.#afterwards])
+    await Promise.all([this.#gitWatch.close(), ...this.allCommands.map(({ confinement }) => confinement.discard())])
+    this.#services.secrets.of(this.#threadId).stopWatching()
+  }
+
+  async disconnect(revoked: NetworkHost): Promise<void> {
+    const isRevoked = (target: NetworkHost): boolean => sameHost(target, revoked) && !this.#hosts.allows(target)
+    await Promise.all(this.allCommands.map(({ confinement }) => confinement.disconnect(isRevoked)))
+  }
+
+  /** Returns the address at which this machine's browser reaches a command's port. */
+  async expose(terminalId: TerminalId, port: number): Promise<string> {
+    const command = this.commands.live.find(({ terminal }) => terminal.id === terminalId)
+    if (!command?.terminal.ports.includes(port)) throw new Refusal(`That command is not listening on port ${port}.`)
+    const connect = command.facts.policy && (await this.commands.confinement.connector())
+    if (!connect) return `http://localhost:${port}/`
+
+    const key = `${terminalId} ${port}`
+    const forward = this.#forwards.get(key) ?? forwardPort(port, connect, command.gone)
+    this.#forwards.set(key, forward)
+    command.gone.addEventListener('abort', () => this.#forwards.delete(key))
+    return `http://127.0.0.1:${await forward}/`
+  }
+}
