@@ -1,8 +1,8 @@
 import { ThreadId } from '../../shared/ids.ts'
 import type { Handlers } from '../../shared/methods.ts'
-import { searchHistory } from '../review/search.ts'
 import { setMode } from '../threads/modes.ts'
 import { addNote, removeNote, saveNote } from '../threads/notes.ts'
+import { searchHistory } from '../threads/search.ts'
 import type { Engine } from './engine.ts'
 import { relink, relinkWarning } from './relink.ts'
 

@@ -1,8 +1,8 @@
 import type { Handlers } from '../../shared/methods.ts'
-import { commitChanges, draftCommit, listChanges, openInEditor } from '../review/changes.ts'
-import { readOutput } from '../review/command-output.ts'
-import { forkThread } from '../review/fork.ts'
-import { exportThread } from '../review/hand-off.ts'
+import { commitChanges, draftCommit, listChanges, openInEditor } from '../threads/changes.ts'
+import { readOutput } from '../threads/command-output.ts'
+import { exportThread } from '../threads/export.ts'
+import { forkThread } from '../threads/fork.ts'
 import type { Engine } from './engine.ts'
 
 /** The part of the table for changes, undo and storage. */

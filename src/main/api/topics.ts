@@ -1,7 +1,7 @@
 import type { Frame, ThreadEvent, Topic } from '../../shared/events.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Terminal } from '../terminals/terminal.ts'
-import { settleOrphans } from '../threads/settling.ts'
+import { settleOrphans } from '../threads/receipts.ts'
 import type { Engine } from './engine.ts'
 import { desktopOf } from './host.ts'
 

@@ -3,7 +3,7 @@ import { describeChange, describeOutcome, isReversible } from '../../shared/repo
 import type { UndoChoice } from '../../shared/review.ts'
 import type { Turn } from '../../shared/threads.ts'
 import { realFolder } from '../api/folders.ts'
-import { settleOrphans } from '../threads/settling.ts'
+import { settleOrphans } from '../threads/receipts.ts'
 import { inert } from './exec-progress.ts'
 import { latestThread, namedThread, withEngine } from './headless.ts'
 import { quitSignal } from './signals.ts'

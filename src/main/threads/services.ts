@@ -7,11 +7,11 @@ import type { Journals } from '../journal/journals.ts'
 import type { McpServers } from '../mcp/servers.ts'
 import type { Sandbox } from '../sandbox/sandbox.ts'
 import type { Secrets } from '../secrets/secrets.ts'
+import type { Slots } from '../turns/slots.ts'
 import type { Approvals } from './approvals.ts'
 import type { Attachments } from './attachments.ts'
 import type { Records } from './records.ts'
 import type { Recovery } from './recovery.ts'
-import type { Slots } from './slots.ts'
 
 /** What all threads of one engine share. `api/engine.ts` wires it. */
 export interface Services extends Records {

@@ -4,15 +4,15 @@ import { newId, ThreadId, type AttachmentId } from '../../shared/ids.ts'
 import { NO_USAGE } from '../../shared/models.ts'
 import type { Project, QueuedMessage, Thread, Turn } from '../../shared/threads.ts'
 import type { Start } from '../../shared/worktrees.ts'
-import type { TurnConfiguration } from './configuration.ts'
+import type { TurnConfiguration } from '../turns/configuration.ts'
+import { beginTurn, BUSY, Halt, runTurn, type TurnInput } from '../turns/turns.ts'
 import { checkFolder } from './folder.ts'
 import { endedByMode, setMode } from './modes.ts'
 import { checkMessage, enqueue, holdSteers } from './queue.ts'
 import { ThreadRuntime } from './runtime.ts'
 import type { Services } from './services.ts'
 import { titleFrom, UNTITLED } from './titles.ts'
-import { beginTurn, BUSY, Halt, runTurn, type TurnInput } from './turn.ts'
-import { worktreeFor } from './worktrees.ts'
+import { worktreeFor } from './worktrees/worktrees.ts'
 
 /** Finds the model and settings for a turn, or throws a Refusal that says what is missing. */
 export type Configure = (project: Project, thread: Thread) => Promise<TurnConfiguration>

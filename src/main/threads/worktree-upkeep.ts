@@ -11,7 +11,7 @@ import { connect } from '../worktrees/own-repository.ts'
 import { findState, stateFileOf } from '../worktrees/state.ts'
 import { showRefs, sync } from '../worktrees/sync.ts'
 import type { Services } from './services.ts'
-import { lastingCheckoutOf, mayWriteProject, writingFor } from './worktrees.ts'
+import { lastingCheckoutOf, mayWriteProject, writingFor } from './worktrees/worktrees.ts'
 
 /** Null unless the thread has a worktree in use, whose project Warrant may write to. */
 function keptUp(services: Services, threadId: ThreadId) {

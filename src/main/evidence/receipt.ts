@@ -1,0 +1,157 @@
+import { isAbsolute, join } from 'node:path'
+import { messageOf } from '../../shared/errors.ts'
+import type { Receipt } from '../../shared/evidence.ts'
+import type { ThreadId, TurnId } from '../../shared/ids.ts'
+import { limits } from '../../shared/limits.ts'
+import { describeChanges, isReversible, type RepositoryChange } from '../../shared/repositories.ts'
+import type { Turn } from '../../shared/threads.ts'
+import { listOf } from '../../shared/wording.ts'
+import { headOf } from '../changes/diffs/repository.ts'
+import { isLog, looksGenerated } from '../changes/snapshots/generated.ts'
+import { sameState } from '../changes/snapshots/states.ts'
+import { byFolder, shownPath } from '../changes/tracking/groups.ts'
+import type { Trees, TurnChanges } from '../changes/tracking/turn-changes.ts'
+import type { StoredEdit } from '../store/edits.ts'
+import type { Services } from '../threads/services.ts'
+import type { Findings } from './records.ts'
+import { judged } from './verdict.ts'
+
+type Note = Receipt['notes'][number]
+
+type Receipted = Pick<Turn, 'undo'> & { receipt: Receipt }
+
+/** All that a receipt needs beyond what is stored. */
+export interface Closing {
+  trees: Trees
+  failures: Map<string, string>
+  outside: string[]
+  git: { changes: RepositoryChange[]; failures: ReadonlyMap<string, string> } | null
+  /** With their marks. Null if no check was due, or the turn ended first. */
+  findings: Findings | null
+}
+
+const note = (kind: Note['kind'], lead: string, names: string[]): Note[] =>
+  names.length > 0 ? [{ kind, text: `${lead}: ${listOf(names, 8)}` }] : []
+
+/** The last edit of each ignored file that is left changed, but for the new output of tools and for logs that are still there. */
+function worthNaming(edits: StoredEdit[]): StoredEdit[] {
+  return [...Map.groupBy(edits, ({ root, path }) => join(root, path)).values()].flatMap((ofFile) => {
+    const [first, last] = [ofFile[0], ofFile.at(-1)]
+    if (!first || !last || sameState(first.before, last.after)) return []
+    return looksGenerated(last.path) && (first.before === 'absent' || (isLog(last.path) && last.after !== 'absent'))
+      ? []
+      : last
+  })
+}
+
+export async function receiptFor(
+  { store, trackers, lists }: Services,
+  threadId: ThreadId,
+  turnId: TurnId,
+  closing: Closing,
+): Promise<Receipted> {
+  const { trees, failures, findings } = closing
+  const { reversible = [], lasting = [] } = Object.groupBy(closing.git?.changes ?? [], (change) =>
+    isReversible(change) ? 'reversible' : 'lasting',
+  )
+  const thread = store.threads.get(threadId)
+  const root = store.threads.rootOf(thread)
+  store.edits.doubtShared(turnId)
+  const all = store.edits.ofTurn(turnId)
+  const edits = all.filter(({ incidental }) => !incidental)
+  const ignored = worthNaming(all.filter(({ incidental }) => incidental))
+  const unkept = edits.filter(({ before }) => before === 'uncaptured')
+  const list = await lists.ofEdits(byFolder(trackers.snapshotRepositories, edits), root).catch((error: unknown) => {
+    failures.set(root, messageOf(error))
+    return null
+  })
+  const files = list?.files ?? []
+  const listed = files.flatMap(({ path, renamedFrom }) => (renamedFrom ? [renamedFrom, path] : [path]))
+  const changed =
+    list && list.total === files.length
+      ? listed.toSorted()
+      : [...new Set(edits.map((edit) => shownPath(root, edit)))].toSorted()
+  const shown = (some: StoredEdit[]): string[] => some.map((edit) => shownPath(root, edit))
+  const unsandboxed = store.items.unsandboxedIn(turnId).map((command) => `ran ${command.slice(0, 120)}`)
+
+  const besides = [
+    ...(ignored.length > 0 ? ['ignored files'] : []),
+    ...(reversible.length + lasting.length > 0 ? ['git’s own state'] : []),
+  ]
+
+  const judgement = judged(findings, {
+    tree: trees[root] ?? null,
+    changed: changed.length > 0,
+    captured: failures.size === 0,
+    isLanding: store.turns.get(turnId).kind === 'landing',
+  })
+  const receipt: Receipt = {
+    ...judgement,
+    ...(judgement.verdict === 'unchanged' &&
+      besides.length > 0 && { reason: `Only ${besides.join(' and ')} changed.` }),
+    git: reversible,
+    changed: changed.slice(0, limits.listedFiles),
+    changedCount: list?.total ?? changed.length,
+    added: list?.added ?? 0,
+    removed: list?.removed ?? 0,
+    notes: [
+      ...(findings?.notes ?? []).map((text): Note => ({ kind: 'checks', text })),
+      ...note(
+        'checks',
+        'Outside the project, so not compared',
+        findings ? changed.filter((name) => isAbsolute(name)) : [],
+      ),
+      ...note(
+        'uncertain',
+        'These changes may not be this turn’s',
+        files.filter(({ certain }) => !certain).map(({ path }) => path),
+      ),
+      ...note('ignored', 'Ignored files that were deleted', shown(ignored.filter(({ after }) => after === 'absent'))),
+      ...note('ignored', 'Ignored files that changed', shown(ignored.filter(({ after }) => after !== 'absent'))),
+      ...note('unkept', 'No snapshot holds these, so an undo leaves them', [...new Set(shown(unkept))]),
+      ...note('outside', 'Outside the sandbox', [...new Set([...unsandboxed, ...closing.outside])]),
+      ...describeChanges(reversible).map((text): Note => ({ kind: 'git', text })),
+      ...describeChanges(lasting).map((text): Note => ({ kind: 'commit', text })),
+      ...[...(closing.git?.failures ?? [])]
+        .filter(([folder]) => !failures.has(folder))
+        .map(([folder, cause]): Note => ({ kind: 'snapshot', text: `In ${folder}: ${cause}` })),
+      ...[...failures].map(([folder, cause]): Note => ({
+        kind: 'snapshot',
+        text: `No snapshot of ${folder}, so its changes may be missing: ${cause}`,
+      })),
+    ],
+  }
+  return { receipt, undo: changed.length + ignored.length + reversible.length > 0 ? 'ready' : 'none' }
+}
+
+/** Notes where the thread leaves HEAD, so that only a later move counts as a commit of the user's. */
+export async function noteHead({ store }: Pick<Services, 'store'>, threadId: ThreadId): Promise<void> {
+  const head = await headOf(store.threads.rootOf(store.threads.get(threadId)))
+  if (head?.revision) store.checkMemory.update(threadId, { head: head.revision })
+}
+
+export async function finalReceipt(
+  services: Services,
+  threadId: ThreadId,
+  changes: TurnChanges,
+  closed: Promise<Trees>,
+  findings: Findings | null,
+): Promise<Receipted> {
+  // A turn that only talked need not wait for the folder's first snapshot.
+  const background = changes.hasBackground()
+  const looks = changes.mayHaveWritten || background || findings !== null
+  const trees = looks ? await closed : {}
+  const { repositories } = changes
+  const [inGit] = await Promise.all([
+    repositories.finish({ background }),
+    changes.mayHaveWritten && noteHead(services, threadId),
+  ])
+  const failures = looks ? changes.failures : new Map<string, string>()
+  return receiptFor(services, threadId, changes.owner, {
+    trees,
+    failures,
+    outside: [...changes.outside],
+    git: looks ? { changes: inGit, failures: repositories.failures } : null,
+    findings,
+  })
+}

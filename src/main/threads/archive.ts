@@ -1,0 +1,151 @@
+import { existsSync } from 'node:fs'
+import pLimit from 'p-limit'
+import { Refusal } from '../../shared/errors.ts'
+import type { ThreadId } from '../../shared/ids.ts'
+import type { Thread } from '../../shared/threads.ts'
+import type { ArchivePreview, DeletionPreview, Worktree } from '../../shared/worktrees.ts'
+import { sweepLocks } from '../system/file-lock.ts'
+import {
+  archivingOf,
+  eraseWorktree,
+  forgetWorktree,
+  lossesOf,
+  removeWorktree,
+  restoreWorktree,
+  strandedOf,
+} from '../worktrees/archive.ts'
+import { hasHistoryOf } from '../worktrees/sync.ts'
+import { eraseThread } from './erasing.ts'
+import type { Services } from './services.ts'
+import type { Threads } from './threads.ts'
+import { mendWorktree } from './worktree-upkeep.ts'
+import { lastingCheckoutOf, writableCheckoutOf } from './worktrees/worktrees.ts'
+
+const lacking = (home: string): string =>
+  existsSync(home)
+    ? `${home} no longer has the repository that the worktree builds on`
+    : `The folder ${home} is missing`
+
+/** Puts threads away, brings them back, and deletes them, each with its children. */
+export class Archive {
+  readonly #services: Services
+  readonly #threads: Threads
+  /** One at a time, or an Undo clicked at once would restore a worktree that is still being removed. */
+  readonly #inTurn = pLimit(1)
+
+  constructor(services: Services, threads: Threads) {
+    this.#services = services
+    this.#threads = threads
+  }
+
+  #family(id: ThreadId): Thread[] {
+    const { threads } = this.#services.store
+    return threads.familyOf(threads.get(id))
+  }
+
+  #checkoutOf = (thread: Thread) => writableCheckoutOf(this.#services, thread, lastingCheckoutOf)
+
+  /** Null where neither the project's repository nor the worktree's folder is left, so that nothing can be saved. */
+  async #remainsOf({ worktree, projectId }: Thread): Promise<Worktree | null> {
+    const { store, sandbox } = this.#services
+    const { path: home } = store.projects.get(projectId)
+    if (!worktree || (await hasHistoryOf(home, worktree, sandbox.environment))) return worktree
+    if (!existsSync(worktree.path)) return null
+    throw new Refusal(
+      `${lacking(home)}, so the thread’s work cannot be saved there. Put it back or relink the project, or else delete ${worktree.path} yourself.`,
+    )
+  }
+
+  #isBusy = ({ id, state }: Thread): boolean =>
+    state === 'running' || this.#services.sandbox.terminals.listedIn(id).length > 0
+
+  async preview(id: ThreadId): Promise<ArchivePreview> {
+    const family = this.#family(id).filter(({ archived }) => !archived)
+    const found = await Promise.all(
+      family.map(async (thread) => {
+        const worktree = await this.#remainsOf(thread)
+        return worktree ? archivingOf(this.#checkoutOf(thread), worktree) : { unmerged: 0, rebuilt: [] }
+      }),
+    )
+    return {
+      busy: family.some(this.#isBusy),
+      unmerged: found.reduce((sum, { unmerged }) => sum + unmerged, 0),
+      ignored: [...new Set(found.flatMap(({ rebuilt }) => rebuilt))],
+    }
+  }
+
+  async previewDeletion(id: ThreadId): Promise<DeletionPreview> {
+    const family = this.#family(id)
+    const threads = family.map(async (thread) => {
+      const remains = await this.#remainsOf(thread)
+      const worktree = remains
+        ? await lossesOf(this.#checkoutOf(thread), remains)
+        : thread.worktree && strandedOf(thread.worktree)
+      return { id: thread.id, title: thread.title, worktree }
+    })
+    return { busy: family.some(this.#isBusy), threads: await Promise.all(threads) }
+  }
+
+  async #putAway(id: ThreadId): Promise<void> {
+    const { store, feed } = this.#services
+    await this.#threads.stop(id)
+    for (const { id: each, archived } of this.#family(id).toReversed()) {
+      if (archived) continue
+      await this.#threads.vacate(each)
+      await this.#threads.alone(each, async () => {
+        const thread = store.threads.get(each)
+        const { worktree } = thread
+        const remains = await this.#remainsOf(thread)
+        await this.#services.journals.settle()
+        // Without it the thread's files are still told from the merged ones, which Restore takes out.
+        await mendWorktree(this.#services, each).catch(() => {})
+        if (remains) await removeWorktree(this.#checkoutOf(thread), remains)
+        feed.updateThread(each, {
+          archived: true,
+          unread: false,
+          worktree: worktree && { ...worktree, state: 'removed' },
+        })
+      })
+    }
+  }
+
+  putAway(id: ThreadId): Promise<void> {
+    return this.#inTurn(() => this.#putAway(id))
+  }
+
+  restore(id: ThreadId): Promise<void> {
+    const { store, feed } = this.#services
+    return this.#inTurn(async () => {
+      const { parent } = store.threads.get(id)
+      if (parent && store.threads.get(parent.id).archived)
+        throw new Refusal('Restore the thread that started this one.')
+      for (const thread of this.#family(id).filter(({ archived }) => archived)) {
+        const worktree: Worktree | null = thread.worktree && { ...thread.worktree, state: 'new' }
+        if (thread.worktree && !(await this.#remainsOf(thread)))
+          throw new Refusal(`${lacking(store.projects.get(thread.projectId).path)}. Put it back or relink the project.`)
+        if (thread.worktree) await restoreWorktree(this.#checkoutOf(thread), thread.worktree)
+        feed.updateThread(thread.id, { archived: false, worktree, ...(thread.id === id && { updatedAt: Date.now() }) })
+      }
+    })
+  }
+
+  delete(id: ThreadId): Promise<void> {
+    const { sandbox, permissions } = this.#services
+    return this.#inTurn(async () => {
+      await this.#putAway(id)
+      for (const thread of this.#family(id).toReversed()) {
+        await this.#threads.vacate(thread.id)
+        const remains = await this.#remainsOf(thread)
+        if (remains) await forgetWorktree(this.#checkoutOf(thread), remains)
+        if (thread.worktree) await eraseWorktree(thread.worktree.path)
+        await eraseThread(this.#services, thread.id)
+      }
+      permissions.emit('changed')
+      await sweepLocks(sandbox.home.file('locks'))
+    })
+  }
+
+  async close(): Promise<void> {
+    await this.#inTurn(() => {})
+  }
+}

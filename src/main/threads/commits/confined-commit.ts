@@ -1,0 +1,127 @@
+import { existsSync } from 'node:fs'
+import path from 'node:path'
+import { Refusal } from '../../../shared/errors.ts'
+import type { Committer } from '../../changes/diffs/commit.ts'
+import { type GitCall, tryGit } from '../../changes/diffs/git.ts'
+import { type Repository, repositoryOf, withoutRedirects } from '../../changes/diffs/repository.ts'
+import { settleEdits } from '../../evidence/old-files.ts'
+import { gitConfigFolder } from '../../git/config.ts'
+import { commitHooksIn, globalValue, settingsForHooks } from '../../git/for-commit.ts'
+import { environmentWith } from '../../git/formats.ts'
+import { settingsForSigning } from '../../git/outside.ts'
+import type { GitSetup } from '../../git/settings.ts'
+import type { Granted } from '../../sandbox/backend.ts'
+import { covers } from '../../sandbox/policy.ts'
+import { isInside } from '../../system/paths.ts'
+import { realPathOf } from '../../system/real-path.ts'
+import { isWithinReach, trustedFolders } from '../../system/trusted-path.ts'
+import type { ThreadRuntime } from '../runtime.ts'
+import type { Services } from '../services.ts'
+
+type Needs = Pick<Services, 'store' | 'lists' | 'permissions' | 'sandbox'>
+
+export interface CommitOrder {
+  fileIds: string[]
+  message: string
+  /** False only where the user has let the hooks run outside. */
+  sandboxed: boolean
+  signal?: AbortSignal
+}
+
+/** Git as the user, with their keys, and with no program of the agent's to find. */
+async function authorOf({ permissions, sandbox }: Needs, { top }: Repository, setup: GitSetup) {
+  const { environment, home } = sandbox
+  // An agent that was granted the whole home folder has nothing left to gain.
+  const writable = permissions.writable().filter((folder) => !isInside(folder, home.user))
+  const env = {
+    ...withoutRedirects(environment),
+    PATH: (await trustedFolders(environment['PATH'], writable)).join(path.delimiter) || undefined,
+    GIT_ALLOW_PROTOCOL: 'none',
+  }
+  const asked = await tryGit(['config', '--type=bool', 'commit.gpgsign'], { cwd: top, env })
+  const signs = asked.stdout.toString().trim() === 'true'
+  const signing = signs && environmentWith(await settingsForSigning(setup, { top, home, writable }))
+  return { author: { cwd: top, env: { ...env, ...signing }, hooks: true }, signs }
+}
+
+/** What a commit writes, whatever the thread's mode. Of a repository above the project, that is the git folder alone. */
+async function writtenBy({ top, prefix, gitFolder, commonFolder }: Repository, held: Granted[]): Promise<Granted[]> {
+  const root = path.resolve(top, prefix)
+  const own: Granted = { ...held.find((grant) => grant.path === root), path: root, access: 'write' }
+  if (prefix === '') return [own]
+  const git: Granted = { path: gitFolder, access: 'write', gitFolder: await realPathOf(commonFolder) }
+  return [own, git, { path: path.join(top, '.git'), access: 'read' }]
+}
+
+/** The hooks folder and the attributes that the user keeps outside the project, by key. Links are resolved. */
+async function usersPaths({ permissions, sandbox }: Needs, setup: GitSetup): Promise<[string, string][]> {
+  const { home, environment } = sandbox
+  const hooks = setup.settings.findLast(({ key }) => key === 'core.hookspath')
+  const attributes =
+    globalValue(setup, 'core.attributesfile') ?? path.join(gitConfigFolder(home, environment), 'attributes')
+  const named = {
+    'core.hookspath': hooks && !setup.tracked.includes(hooks.file) ? hooks.value : '',
+    'core.attributesfile': attributes,
+  }
+  const found: [string, string][] = []
+  for (const [key, value] of Object.entries(named)) {
+    const file = home.resolve(home.user, value)
+    if (!(path.isAbsolute(value) || value.startsWith('~')) || !existsSync(file)) continue
+    // The sandbox shows nothing through a link, and the agent's must not be followed for it.
+    found.push([key, (await isWithinReach(file, permissions.writable())) ? file : await realPathOf(file)])
+  }
+  return found
+}
+
+/** Runs `work` with a git in a sandbox of the thread's, which has the user's hooks and filters but none of their keys. */
+async function withConfinedGit<Result>(
+  services: Needs,
+  runtime: ThreadRuntime,
+  repository: Repository,
+  setup: GitSetup,
+  work: (call: GitCall) => Promise<Result>,
+): Promise<Result> {
+  const { permissions, sandbox } = services
+  const paths = await usersPaths(services, setup)
+  const users = paths.map(([, file]): Granted => ({ path: file, access: 'read' }))
+  const added = [...(await writtenBy(repository, permissions.grantsOf(runtime.thread))), ...users]
+  const grants = (): Granted[] => [...permissions.grantsOf(runtime.thread), ...added]
+
+  // Git passes over a hook that it cannot see, without a word.
+  for (const hook of commitHooksIn(setup)) {
+    const real = await realPathOf(hook)
+    const shown = [setup.commonFolder, ...(sandbox.backend?.systemFolders ?? [])].some((folder) =>
+      isInside(folder, real),
+    )
+    if (shown || !existsSync(real) || covers(grants(), { path: real, access: 'read' })) continue
+    const folder = isInside(repository.top, real) ? repository.top : path.dirname(real)
+    throw new Refusal(
+      `Hooks run in the sandbox, which does not show ${real}. Grant ${folder} to this project, or commit in a terminal.`,
+    )
+  }
+  const env = environmentWith([...settingsForHooks(setup), ...paths])
+  return runtime.apart(grants, ({ programs }) =>
+    work({ cwd: repository.top, env, hooks: true, confined: (subprocess) => programs.run(subprocess, 'git commit') }),
+  )
+}
+
+/** Commits listed files of the thread's folder, and returns the short revision. */
+export async function commitFor(services: Needs, runtime: ThreadRuntime, order: CommitOrder): Promise<string> {
+  const { store, lists, sandbox } = services
+  const { fileIds, message, sandboxed, signal } = order
+  const root = store.threads.rootOf(runtime.thread)
+  const paths = fileIds.flatMap((id) => lists.partsOf(id)).map(({ after }) => after.path)
+  const [repository, setup] = await Promise.all([repositoryOf(root, sandbox.environment), sandbox.gitSettings.at(root)])
+  const user: Omit<Committer, 'hooked'> = {
+    repository,
+    signal,
+    warn: (text) => runtime.warn(text),
+    ...(await authorOf(services, repository, setup)),
+  }
+  const commit = (hooked: GitCall) => lists.commit(fileIds, message, { ...user, hooked })
+  const revision = await (sandboxed
+    ? withConfinedGit(services, runtime, repository, setup, commit)
+    : commit({ cwd: repository.top, env: withoutRedirects(sandbox.environment), hooks: true }))
+  settleEdits(store, runtime.thread.id, paths)
+  return revision
+}

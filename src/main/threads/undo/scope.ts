@@ -1,0 +1,69 @@
+import { Refusal } from '../../../shared/errors.ts'
+import type { ThreadId } from '../../../shared/ids.ts'
+import type { RepositoryChange } from '../../../shared/repositories.ts'
+import type { Reversal, UndoChoice } from '../../../shared/review.ts'
+import type { Turn } from '../../../shared/threads.ts'
+import { joined } from '../../changes/snapshots/replay.ts'
+import { shownPath } from '../../changes/tracking/groups.ts'
+import type { StoredEdit } from '../../store/edits.ts'
+import { settleOrphans } from '../receipts.ts'
+import type { Services } from '../services.ts'
+
+const WHY_NOT: Record<Turn['undo'], string> = {
+  none: 'That turn changed no file.',
+  ready: 'That turn has not been undone.',
+  undone: 'That turn is undone already.',
+  gone: 'That turn’s snapshots were cleared, so it cannot be undone or redone.',
+  inherited: 'That turn ran in the thread that this one was forked from. Take it back there.',
+}
+
+/** The turns that an undo, a rewind or a redo is about, and what to reverse in files and in git. */
+export async function scopeOf(
+  services: Services,
+  { action, turnId }: Reversal,
+): Promise<{ threadId: ThreadId; turns: Turn[]; edits: StoredEdit[]; git: RepositoryChange[] }> {
+  const { store } = services
+  const { threadId } = store.turns.get(turnId)
+  await settleOrphans(services, threadId)
+  if (store.threads.get(threadId).state === 'running' || store.turns.withoutReceipt(threadId).length > 0) {
+    throw new Refusal('A turn of this thread has not ended yet. Wait for it, or stop it.')
+  }
+  const { undo, undoneBy } = store.turns.get(turnId)
+  const later = store.turns.between(threadId, action === 'redo' ? null : turnId, action === 'undo' ? turnId : null)
+  if (action === 'redo') {
+    if (undo !== 'undone' || !undoneBy) throw new Refusal(WHY_NOT[undo])
+    // Turns that were taken back together come back together.
+    return {
+      threadId,
+      turns: later.filter(({ id }) => store.turns.get(id).undoneBy === undoneBy),
+      edits: store.edits.ofOwner(undoneBy),
+      git: store.edits.restoredBy(undoneBy),
+    }
+  }
+  const blocked = later.find((turn) =>
+    action === 'undo' ? turn.undo !== 'ready' : turn.undo === 'gone' || turn.undo === 'inherited',
+  )
+  if (blocked) throw new Refusal(WHY_NOT[blocked.undo])
+  const turns = later.filter((turn) => turn.undo === 'ready')
+  const git = turns.flatMap(({ receipt }) => receipt?.git ?? [])
+  return { threadId, turns, edits: turns.flatMap(({ id }) => store.edits.ofTurn(id)), git }
+}
+
+/** Leaves out the files that the user left out, and each uncertain edit whose file they have not picked. */
+export function choose(edits: StoredEdit[], { picked, leftOut }: UndoChoice, root: string) {
+  const changed = [...Map.groupBy(edits, (edit) => shownPath(root, edit))].filter(([, own]) => joined(own).length > 0)
+  const pathsWhere = (test: (edit: StoredEdit) => boolean): string[] =>
+    changed.flatMap(([path, own]) => (own.some(test) ? path : [])).toSorted()
+  const uncertain = pathsWhere(({ certain }) => !certain)
+  const [unpicked, left] = [new Set(uncertain), new Set(leftOut)]
+  for (const path of picked) unpicked.delete(path)
+  // A revert goes with the edit that it took back: alone, its reversal would bring that edit back.
+  const isSure = (edit: StoredEdit): boolean => edit.certain && edit.owner === edit.turnId
+  const chosen = changed.flatMap(([path, own]) => (left.has(path) ? [] : unpicked.has(path) ? own.filter(isSure) : own))
+  const doubtful = new Set(uncertain)
+  return {
+    chosen,
+    uncertain,
+    certain: pathsWhere((edit) => (doubtful.has(shownPath(root, edit)) ? isSure(edit) : true)),
+  }
+}

@@ -1,0 +1,241 @@
+import type { ThreadId } from '../../shared/ids.ts'
+import type { ItemBody, PlanStep } from '../../shared/items.ts'
+import { addUsage, type Usage } from '../../shared/models.ts'
+import type { Thread, Turn } from '../../shared/threads.ts'
+import { BYTES_PER_TOKEN } from '../agent/budget.ts'
+import { contextMessage } from '../agent/prompt.ts'
+import type { Length, OpenCall, Transcript } from '../agent/transcript.ts'
+import type { Model, TextPart } from '../models/model.ts'
+import type { Exchange, Message, Output, RepairDegree, Setup, ToolCall } from '../store/history.ts'
+import { takeQueued, type Said } from '../threads/queue.ts'
+import type { Services } from '../threads/services.ts'
+import { charge, overspending } from '../threads/spending.ts'
+import type { Place } from '../threads/timeline.ts'
+import type { LiveItem, ToolResult } from '../tools/tool.ts'
+import { ModelHistory } from './model-history.ts'
+
+const ITEM_TYPE = { message: 'agent_message', reasoning: 'reasoning' } as const
+const DROPPED: Record<RepairDegree, string> = {
+  raw: "the model's earlier reasoning is no longer sent",
+  images: 'earlier reasoning and images are no longer sent',
+  calls: 'earlier calls are now sent as plain text',
+}
+const NAMED_FILES = 5
+const UNPRICED =
+  "This model's price is unknown, so the spending limit cannot count it. Set it under [model_prices] in config.toml."
+
+function progressOf(steps: PlanStep[]): Thread['progress'] {
+  return steps.length > 0
+    ? { done: steps.filter(({ status }) => status === 'completed').length, total: steps.length }
+    : null
+}
+
+/** Writes one turn: the model's history and the items that the user sees, each pair in one transaction. */
+export class Recorder implements Transcript {
+  turn: Turn
+  readonly sent: ModelHistory
+  readonly #services: Services
+  readonly #place: Place
+  readonly #texts = new Map<TextPart, LiveItem>()
+  readonly #amendments: string[] = []
+  /** The files whose values the model got as placeholders in this turn, and whether the timeline says so yet. */
+  readonly #hiddenFiles = new Map<string, boolean>()
+  /** Servers refuse reasoning that nothing followed, so it is stored only with what does. */
+  #reasoning: Output[] = []
+
+  constructor(services: Services, threadId: ThreadId, turn: Turn, { name, origin }: Model) {
+    this.#services = services
+    this.#place = { threadId, turnId: turn.id }
+    this.turn = turn
+    const secrets = services.secrets.of(threadId)
+    this.sent = new ModelHistory(services.store, { ...this.#place, model: name, origin }, secrets, (text) => {
+      for (const file of secrets.filesBehind(text)) this.#hiddenFiles.set(file, this.#hiddenFiles.get(file) ?? false)
+    })
+  }
+
+  get #thread(): Thread {
+    return this.#services.store.threads.get(this.#place.threadId)
+  }
+
+  get history(): readonly Exchange[] {
+    return this.sent.exchanges
+  }
+
+  get length(): Length {
+    return this.sent.length
+  }
+
+  get compactable(): boolean {
+    return this.sent.compactable
+  }
+
+  get keptBytes(): number {
+    return this.sent.keptBytes
+  }
+
+  #steering() {
+    return this.#services.store.queue.of(this.#place.threadId).filter(({ when }) => when === 'steer')
+  }
+
+  get steered(): boolean {
+    return this.#steering().length > 0
+  }
+
+  get overspent(): string | null {
+    return overspending(this.#services.store, this.#thread)
+  }
+
+  say({ text, attachments }: Said, steers?: true): void {
+    const told = this.#services.attachments.told(this.#place.threadId, text, attachments)
+    this.sent.add({ kind: 'message', role: 'user', source: 'user', ...told, ...(steers && { steers }) })
+    this.add({ type: 'user_message', text, ...(attachments.length > 0 && { attachments }) })
+  }
+
+  /** Adds to the user's request at the next step, so that a compaction keeps it word for word. The window shows it already. */
+  amend(text: string): void {
+    this.#amendments.push(text)
+  }
+
+  note(text: string): void {
+    this.sent.add(contextMessage('user', 'note', text))
+  }
+
+  passOnNews(): void {
+    for (const text of this.#services.store.pendingNotices.take(this.#place.threadId)) this.note(text)
+  }
+
+  add(body: ItemBody): void {
+    this.#services.timeline.add(this.#place, body)
+  }
+
+  show<Body extends ItemBody>(body: Body): LiveItem<Body> {
+    return this.#services.timeline.start(this.#place, body)
+  }
+
+  catchUp(context: (Setup | Message)[]): void {
+    this.#services.store.transaction(() => {
+      this.sent.tell(context)
+      this.passOnNews()
+      for (const text of this.#amendments.splice(0))
+        this.sent.add({ kind: 'message', role: 'user', source: 'user', text, steers: true })
+      for (const { id } of this.#steering()) this.say(takeQueued(this.#services, id), true)
+      this.sent.explainPlaceholders()
+      this.#showHidden()
+    })
+  }
+
+  #showHidden(): void {
+    const secretFiles = [...this.#hiddenFiles].flatMap(([file, shown]) => (shown ? [] : [file]))
+    if (secretFiles.length === 0) return
+    for (const file of secretFiles) this.#hiddenFiles.set(file, true)
+    const more = secretFiles.length > NAMED_FILES ? ` and ${secretFiles.length - NAMED_FILES} more files` : ''
+    const text = `The model got placeholders for secret values from ${secretFiles.slice(0, NAMED_FILES).join(', ')}${more}.`
+    this.add({ type: 'notice', level: 'info', text, secretFiles: secretFiles.slice(0, NAMED_FILES) })
+  }
+
+  beginResponse(): void {
+    this.#saveStep(null)
+  }
+
+  #saveStep(usage: Usage | null): void {
+    this.sent.saveStep(usage)
+    this.#services.feed.thread(this.#place.threadId, { type: 'step/changed' })
+  }
+
+  delta(part: TextPart, text: string): void {
+    const live = this.#texts.get(part) ?? this.show<ItemBody>({ type: ITEM_TYPE[part], text: '' })
+    this.#texts.set(part, live)
+    live.append(text)
+  }
+
+  #completeText({ type, ...said }: Extract<Output['part'], { type: TextPart }>): void {
+    const live = this.#texts.get(type)
+    this.#texts.delete(type)
+    if (live) live.finish('completed', said)
+    else if (said.text) this.add({ type: ITEM_TYPE[type], ...said })
+  }
+
+  output(output: Output): OpenCall | null {
+    const { part } = output
+    return this.#services.store.transaction(() => {
+      if (part.type === 'search') this.add({ type: 'web_search', query: part.text, sources: part.sources })
+      else if (part.type !== 'call') this.#completeText(part)
+      if (part.type === 'reasoning') {
+        this.#reasoning.push(output)
+        return null
+      }
+      for (const reasoning of this.#reasoning.splice(0)) this.sent.addOutput(reasoning)
+      const seq = this.sent.addOutput(output)
+      return part.type === 'call' ? this.#openCall(part, seq) : null
+    })
+  }
+
+  #openCall(call: ToolCall, seq: number): OpenCall {
+    const { store, timeline, feed } = this.#services
+    const place = { ...this.#place, call: seq }
+    return {
+      call,
+      show: (body) => timeline.start(place, body),
+      answer: ({ text, image, shown }: ToolResult) =>
+        store.transaction(() => {
+          this.sent.addResult({ kind: 'result', callId: call.callId, text, ...(image && { image }) }, seq)
+          if (shown) timeline.add(place, shown.body, shown.status)
+          if (shown?.body.type === 'todo_list')
+            feed.updateThread(place.threadId, { progress: progressOf(shown.body.steps) })
+        }),
+    }
+  }
+
+  endResponse(usage: Usage | null, window: number | null): void {
+    this.#reasoning = []
+    const open = [...this.#texts.values()]
+    this.#texts.clear()
+    this.#services.store.transaction(() => {
+      for (const live of open) live.finish(usage ? 'completed' : 'interrupted')
+      if (!usage) return
+      this.#saveStep(usage)
+      const tokens = usage.inputTokens + usage.outputTokens
+      this.spend(usage, { context: usage.inputTokens > 0 ? { tokens, window } : null })
+    })
+  }
+
+  spend(usage: Usage, changes: Partial<Thread> = {}): void {
+    this.#services.store.transaction(() => {
+      const thread = this.#thread
+      if (usage.unpriced && this.#services.store.threads.headOf(thread).spendingLimit && !this.turn.usage.unpriced)
+        this.add({ type: 'notice', level: 'warning', text: UNPRICED })
+      this.updateTurn({ usage: addUsage(this.turn.usage, usage) })
+      charge(this.#services, thread, usage, changes)
+    })
+  }
+
+  repair(drops: RepairDegree): void {
+    this.#services.store.transaction(() => {
+      this.sent.add({ kind: 'repair', drops })
+      const text = `The server refused part of the history, so ${DROPPED[drops]}.`
+      this.add({ type: 'notice', level: 'info', text })
+    })
+  }
+
+  compact(summary: string, item: LiveItem): void {
+    const { store, feed } = this.#services
+    const steps = store.items.latestPlan(this.#place.threadId).map(({ step, status }) => `\n- [${status}] ${step}`)
+    const plan = steps.length > 0 ? `\n\nYour plan:${steps.join('')}` : ''
+    store.transaction(() => {
+      this.sent.compact(
+        contextMessage('user', 'summary', `The work so far, in place of its history:\n\n${summary}${plan}`),
+      )
+      item.finish('completed', { summary })
+      const { id, context } = this.#thread
+      feed.updateThread(id, {
+        context: context && { ...context, tokens: Math.ceil(this.length.bytes / BYTES_PER_TOKEN) },
+      })
+    })
+  }
+
+  updateTurn(changes: Partial<Turn>): void {
+    this.turn = { ...this.turn, ...changes }
+    this.#services.store.turns.save(this.turn)
+    this.#services.feed.thread(this.#place.threadId, { type: 'turn/changed', turn: this.turn })
+  }
+}
