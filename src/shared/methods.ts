@@ -6,6 +6,7 @@ import { CommitDraft } from './commit.ts'
 import { Step, StepContext } from './context.ts'
 import { desktopMethods } from './desktop.ts'
 import { ItemPage, Topic } from './events.ts'
+import { headlessMethods } from './headless-methods.ts'
 import { historyMethods } from './history-methods.ts'
 import {
   AllowedToolId,
@@ -52,6 +53,7 @@ export const methods = {
   ...webMethods,
   ...secretMethods,
   ...desktopMethods,
+  ...headlessMethods,
 
   /** The client names the subscription, so that it can listen before the snapshot is sent. */
   'subscription/open': method({ subscription, topic: Topic }, nothing),

@@ -3,6 +3,7 @@ import { accessHandlers } from './access-handlers.ts'
 import { checkHandlers } from './check-handlers.ts'
 import { desktopHandlers } from './desktop-handlers.ts'
 import type { Engine } from './engine.ts'
+import { headlessHandlers } from './headless-handlers.ts'
 import { historyHandlers } from './history-handlers.ts'
 import { knowledgeHandlers } from './knowledge-handlers.ts'
 import { mcpHandlers } from './mcp-handlers.ts'
@@ -32,6 +33,7 @@ export function handlersFor(engine: Engine, subscriptions: Subscriptions): Handl
     ...webHandlers(engine),
     ...secretHandlers(engine),
     ...desktopHandlers(engine),
+    ...headlessHandlers(engine, subscriptions),
 
     'subscription/open': ({ subscription, topic }) => subscriptions.open(subscription, () => sourceFor(engine, topic)),
     'subscription/ack': ({ subscription, seq }) => subscriptions.acknowledge(subscription, seq),

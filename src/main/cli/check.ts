@@ -1,57 +1,44 @@
 import { Refusal } from '../../shared/errors.ts'
-import type { Engine } from '../api/engine.ts'
-import { mergeBaseWith } from '../changes/diffs/repository.ts'
-import { CheckRecords } from '../evidence/records.ts'
-import { isMereChangeOfBehaviour, withMarks } from '../evidence/verdict.ts'
-import { checksJob } from '../threads/receipt-actions.ts'
-import { receiptOf, wholeTests } from './exec-events.ts'
+import type { Thread } from '../../shared/threads.ts'
+import { withClient, type Client } from './client.ts'
+import { receiptOf } from './exec-events.ts'
 import { inert, printedReceipt } from './exec-progress.ts'
-import { threadFor, type ThreadOptions } from './exec-thread.ts'
-import { UsageError, withEngine } from './headless.ts'
 import { quitSignal } from './signals.ts'
+import { followTurn, openThread, type ThreadOptions } from './thread.ts'
 
 export interface CheckOptions extends Pick<ThreadOptions, 'cd' | 'addDir' | 'sandbox' | 'check'> {
   base?: string
   json?: boolean
 }
 
-async function judge(engine: Engine, options: CheckOptions): Promise<number> {
-  const { store, threads, archive, sandbox, home } = engine
-  const quit = quitSignal().then(() => true)
-  // The checks need a thread to run in, which lasts only as long as they do.
-  const thread = await threadFor(engine, undefined, options)
-  try {
-    const root = store.threads.rootOf(thread)
-    const base =
-      options.base === undefined
-        ? undefined
-        : await mergeBaseWith(root, options.base, sandbox.environment).catch(asUsage)
-    const status = await sandbox.status()
-    if (status.state === 'off') console.error(`warning: ${status.cause} ${status.fix}`)
-    const { ended } = await threads.start(
-      thread.id,
-      checksJob(engine, thread.id, 'uncommitted', { base, anyway: options.check !== undefined }),
-    )
-    if (await Promise.race([ended.then(() => false), quit])) return 130
-    const { receipt, error } = await ended
-    const findings = receipt?.proof && (await new CheckRecords(home, thread.id).findings(receipt.proof.id))
-    if (error || !receipt || !findings) throw new Refusal(error ?? 'The results could not be stored.')
-    const changed = findings.edits?.map(({ path }) => path) ?? []
-    const tests = await wholeTests(engine, thread.id, receipt)
-    console.log(
-      options.json ? JSON.stringify(receiptOf({ ...receipt, changed }, tests)) : inert(printedReceipt(receipt)),
-    )
-    const isBehaviour = receipt.verdict === 'unverified' && isMereChangeOfBehaviour(withMarks(findings, store, thread))
-    return receipt.verdict === 'verified' || receipt.verdict === 'unchanged' || isBehaviour ? 0 : 1
-  } finally {
-    await archive.delete(thread.id)
-  }
-}
+async function judge(client: Client, thread: Thread, options: CheckOptions, quit: Promise<void>): Promise<number> {
+  const { ended } = await followTurn(client, thread)
+  await client.call('headless/check', { threadId: thread.id, base: options.base, anyway: options.check !== undefined })
+  const { sandbox } = await client.call('headless/setup', {})
+  if (sandbox.state === 'off') console.error(`warning: ${sandbox.cause} ${sandbox.fix}`)
+  const turn = await Promise.race([ended, quit])
+  if (!turn) return 130
+  if (turn.error) throw new Refusal(turn.error)
+  const full = await client.call('headless/receipt', { turnId: turn.id })
+  if (!full?.judged) throw new Refusal('The results could not be stored.')
 
-function asUsage(error: unknown): never {
-  throw error instanceof Refusal ? new UsageError(error.message) : error
+  const { receipt, groups, judged } = full
+  if (options.json) console.log(JSON.stringify(receiptOf({ ...receipt, changed: judged.paths }, groups)))
+  else console.log(inert(printedReceipt(full)))
+  if (receipt.verdict === 'unverified') return judged.isMereChangeOfBehaviour ? 0 : 1
+  return receipt.verdict === 'verified' || receipt.verdict === 'unchanged' ? 0 : 1
 }
 
 /** Gives the receipt for a change that anyone made. */
-export const check = (options: CheckOptions): Promise<number> =>
-  withEngine(false, {}, (engine) => judge(engine, options))
+export function check(options: CheckOptions): Promise<number> {
+  return withClient({}, async (client) => {
+    const quit = quitSignal()
+    // The checks need a thread to run in, which lasts only as long as they do.
+    const { thread } = await openThread(client, undefined, options)
+    try {
+      return await judge(client, thread, options, quit)
+    } finally {
+      await client.call('thread/delete', { threadId: thread.id })
+    }
+  })
+}

@@ -1,60 +1,39 @@
-import type { Proof, Receipt, TestGroup } from '../../shared/evidence.ts'
-import type { ThreadId } from '../../shared/ids.ts'
+import type { Receipt, TestGroup } from '../../shared/evidence.ts'
+import type { FullReceipt } from '../../shared/headless-methods.ts'
 import type { BodyOf, Item, ItemStatus } from '../../shared/items.ts'
+import { jsonObjectIn } from '../../shared/json.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
-import type { Engine } from '../api/engine.ts'
-import { CheckRecords } from '../evidence/records.ts'
-import { testsIn, withMarks } from '../evidence/verdict.ts'
-import { jsonObjectIn } from '../models/replay.ts'
 
 // What is printed here is a public format, shared with `codex exec --json`. Add to it; never rename or remove.
 
-type Groups = Pick<Proof['groups'][number], 'group' | 'tests'>[]
-
-/** A receipt holds only the first tests of each group. */
-export async function wholeTests(
-  { store, home }: Engine,
-  threadId: ThreadId,
-  receipt: Receipt | null,
-): Promise<Groups> {
-  const groups = receipt?.proof?.groups ?? []
-  const isCut = groups.some(({ total, tests }) => total > tests.length)
-  const findings = isCut && receipt?.proof && (await new CheckRecords(home, threadId).findings(receipt.proof.id))
-  if (!findings) return groups
-  const { checks } = withMarks(findings, store, store.threads.get(threadId))
-  return groups.map(({ group }) => ({ group, tests: testsIn(checks, group) }))
-}
-
-export function receiptOf(receipt: Receipt | null, groups: Groups = receipt?.proof?.groups ?? []): object | null {
+export function receiptOf(receipt: Receipt, groups: FullReceipt['groups'] = receipt.proof?.groups ?? []): object {
   // A whole check is no test, but one that was weakened has no other list to show in.
   const names = (wanted: TestGroup): string[] =>
     (groups.find(({ group }) => group === wanted)?.tests ?? [])
       .filter(({ of }) => of !== 'check' || wanted === 'weakened')
       .map(({ name }) => name)
-  return (
-    receipt && {
-      verdict: receipt.verdict,
-      changed: receipt.changed,
-      checks: receipt.checks.map(({ command, folder, exitCode, current, cause }) => ({
-        command,
-        folder,
-        exit_code: exitCode,
-        current,
-        cause,
-      })),
-      reason: receipt.reason,
-      notes: receipt.notes,
-      tests: {
-        ...(receipt.proof?.tests ?? { passed: 0, failed: 0, skipped: 0 }),
-        newly_failing: names('newlyFailing'),
-        fail_without_change: names('failWithoutChange'),
-        pass_without_change: names('passWithoutChange'),
-        weakened: names('weakened'),
-        flaky: names('flaky'),
-      },
-      not_compared: receipt.proof?.notCompared?.reason ?? null,
-    }
-  )
+  return {
+    verdict: receipt.verdict,
+    changed: receipt.changed,
+    checks: receipt.checks.map(({ command, folder, exitCode, current, cause }) => ({
+      command,
+      folder,
+      exit_code: exitCode,
+      current,
+      cause,
+    })),
+    reason: receipt.reason,
+    notes: receipt.notes,
+    tests: {
+      ...(receipt.proof?.tests ?? { passed: 0, failed: 0, skipped: 0 }),
+      newly_failing: names('newlyFailing'),
+      fail_without_change: names('failWithoutChange'),
+      pass_without_change: names('passWithoutChange'),
+      weakened: names('weakened'),
+      flaky: names('flaky'),
+    },
+    not_compared: receipt.proof?.notCompared?.reason ?? null,
+  }
 }
 
 function mcpFields(call: BodyOf<'mcp_tool_call'>, status: ItemStatus): object {
@@ -125,7 +104,15 @@ function fieldsOf({ body, status }: Item): object | null {
       return mcpFields(body, plainStatus)
     case 'child_agent': {
       const { type, threadId, role, task, answer, receipt } = body
-      return { type, thread_id: threadId, role, task, answer, receipt: receiptOf(receipt), status: plainStatus }
+      return {
+        type,
+        thread_id: threadId,
+        role,
+        task,
+        answer,
+        receipt: receipt && receiptOf(receipt),
+        status: plainStatus,
+      }
     }
     case 'landing': {
       const { child, ...landing } = body
@@ -156,8 +143,8 @@ export function startEvent({ id, worktree }: Thread): object {
 
 export const failureOf = ({ error, status }: Turn): string => error ?? `The turn was ${status}.`
 
-export function endEvent(turn: Turn, tests: Groups): object {
-  const receipt = receiptOf(turn.receipt, tests)
+export function endEvent(turn: Turn, full: FullReceipt | null): object {
+  const receipt = full && receiptOf(full.receipt, full.groups)
   if (turn.status !== 'completed') return { type: 'turn.failed', error: { message: failureOf(turn) }, receipt }
   const { inputTokens, cachedInputTokens, outputTokens } = turn.usage
   return {

@@ -1,11 +1,11 @@
 import { createReadStream, existsSync, fstatSync, readdirSync, statSync, type Stats } from 'node:fs'
 import path from 'node:path'
 import { setImmediate, setTimeout } from 'node:timers/promises'
+import { VIEWABLE } from '../../shared/attachments.ts'
 import { Refusal } from '../../shared/errors.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
 import { asRefusal } from '../system/real-path.ts'
 import { textOf } from '../system/text.ts'
-import { VIEWABLE } from '../tools/images.ts'
 import { UsageError } from './headless.ts'
 
 /** In a shell's pipeline the command before may be slow to start. A program that spawns Warrant writes at once. */
@@ -93,8 +93,14 @@ export async function readNamed(file: string, most: number): Promise<Buffer> {
   return bytes
 }
 
+export interface Image {
+  name: string
+  /** In base64. */
+  data: string
+}
+
 /** Codex also takes several in one value, between commas. */
-export async function readImages(values: string[] = []): Promise<{ name: string; bytes: Buffer }[]> {
+export async function readImages(values: string[] = []): Promise<Image[]> {
   const files = values.flatMap((value) => (existsSync(value) ? value : value.split(',')))
   if (files.length > limits.attachmentsPerMessage)
     throw new UsageError(`A message takes at most ${limits.attachmentsPerMessage} images.`)
@@ -104,7 +110,7 @@ export async function readImages(values: string[] = []): Promise<{ name: string;
       const type = await (await import('file-type')).fileTypeFromBuffer(bytes)
       if (!VIEWABLE.some((mime) => mime === type?.mime))
         throw new UsageError(`${file} is not a PNG, JPEG, GIF or WebP image.`)
-      return { name: path.basename(file), bytes }
+      return { name: path.basename(file), data: bytes.toString('base64') }
     }),
   )
 }

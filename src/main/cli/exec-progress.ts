@@ -1,8 +1,7 @@
 import type { ApprovalRequest } from '../../shared/access.ts'
-import type { Receipt } from '../../shared/evidence.ts'
+import type { FullReceipt } from '../../shared/headless-methods.ts'
 import type { Item, ItemBody, Source } from '../../shared/items.ts'
 import { listOf } from '../../shared/wording.ts'
-import { receiptLines } from '../evidence/receipt-lines.ts'
 
 /** Text from a model or a file must not steer the user's terminal. */
 export const inert = (text: string): string => text.replace(/[^\P{Cc}\n\t]/gu, '\uFFFD')
@@ -126,8 +125,8 @@ export function progressOf({ body, status }: Item): string | null {
   }
 }
 
-export function printedReceipt(receipt: Receipt): string {
+export function printedReceipt({ receipt, lines }: FullReceipt): string {
   const { verdict, reason, changedCount, added, removed } = receipt
   const files = changedCount > 0 ? ` Files changed: ${changedCount} (+${added} -${removed}).` : ''
-  return [`${verdict}: ${reason}${files}`, ...receiptLines(receipt).map((line) => `  ${line}`)].join('\n')
+  return [`${verdict}: ${reason}${files}`, ...lines.map((line) => `  ${line}`)].join('\n')
 }

@@ -9,9 +9,9 @@ import { BaseUrl } from '../config/config-file.ts'
 import { isFolder } from '../system/paths.ts'
 import { describeIssues } from '../system/text.ts'
 import type { CheckOptions } from './check.ts'
-import { exec, type ExecOptions } from './exec.ts'
-import { SANDBOX_MODES } from './exec-thread.ts'
+import type { ExecOptions, ExecTarget } from './exec.ts'
 import { UsageError } from './headless.ts'
+import { SANDBOX_MODES } from './thread.ts'
 import type { ListOptions } from './threads.ts'
 import type { UndoOptions } from './undo.ts'
 
@@ -39,6 +39,8 @@ function baseUrl(text: string): string {
   return url.data
 }
 
+const exec = async (target: ExecTarget, options: ExecOptions): Promise<number> =>
+  (await import('./exec.ts')).exec(target, options)
 const serve = async (port: number): Promise<number> => (await import('./serve.ts')).serve(port)
 
 async function openDesktop(word: string | undefined): Promise<number> {

@@ -1,5 +1,5 @@
 import path from 'node:path'
-import { withEngine } from './headless.ts'
+import { withEngine } from './client.ts'
 import { startServer } from './server.ts'
 import { quitSignal } from './signals.ts'
 

@@ -1,12 +1,12 @@
 import { Refusal } from '../../shared/errors.ts'
+import type { Result } from '../../shared/methods.ts'
 import { describeChange, describeOutcome, isReversible } from '../../shared/repositories.ts'
 import type { UndoChoice } from '../../shared/review.ts'
 import type { Turn } from '../../shared/threads.ts'
-import { realFolder } from '../api/folders.ts'
-import { settleOrphans } from '../threads/receipts.ts'
+import { withClient } from './client.ts'
 import { inert } from './exec-progress.ts'
-import { latestThread, namedThread, withEngine } from './headless.ts'
 import { quitSignal } from './signals.ts'
+import { findThread } from './thread.ts'
 
 export interface UndoOptions {
   cd?: string
@@ -22,39 +22,39 @@ export interface UndoOptions {
 const hasOwnChanges = ({ receipt }: Turn): boolean =>
   !receipt || receipt.changedCount > 0 || receipt.git.some(isReversible)
 
+function chooseTurn(
+  action: 'undo' | 'redo',
+  { turns, lastUndone }: Result<'headless/turns'>,
+  options: UndoOptions,
+): Turn {
+  const lastToUndo =
+    turns.findLast((turn) => (turn.undo === 'ready' || turn.undo === 'gone') && (options.all || hasOwnChanges(turn))) ??
+    turns.findLast((turn) => turn.undo === 'ready')
+  const turn = options.turn ? turns[options.turn - 1] : action === 'undo' ? lastToUndo : lastUndone
+  if (turn) return turn
+  throw new Refusal(options.turn ? `The thread has ${turns.length} turns.` : `The thread has no turn to ${action}.`)
+}
+
 /** `thread` is an id, or true for this folder's latest. */
 export function undo(action: 'undo' | 'redo', thread: string | true, options: UndoOptions): Promise<number> {
   // Ctrl-C must not end it between two files.
   void quitSignal()
-  return withEngine(false, {}, async (engine) => {
-    const { store } = engine
-    const cwd = await realFolder(options.cd ?? '.')
-    const { id } = thread === true ? latestThread(engine, cwd) : namedThread(engine, thread)
-    await settleOrphans(engine, id)
-    const turns = store.turns.all(id)
-    const latest =
-      action === 'undo'
-        ? (turns.findLast(
-            (turn) => (turn.undo === 'ready' || turn.undo === 'gone') && (options.all || hasOwnChanges(turn)),
-          ) ?? turns.findLast((turn) => turn.undo === 'ready'))
-        : store.turns.lastUndone(id)
-    const turn = options.turn ? turns[options.turn - 1] : latest
-    if (!turn)
-      throw new Refusal(options.turn ? `The thread has ${turns.length} turns.` : `The thread has no turn to ${action}.`)
-
+  return withClient({}, async (client) => {
+    const threadId = await findThread(client, thread, options.cd)
+    const turn = chooseTurn(action, await client.call('headless/turns', { threadId }), options)
     const reversal = { action, turnId: turn.id }
     const choice: UndoChoice = { picked: [], leftOut: options.skip ?? [], replaced: options.replace ?? [] }
-    const first = await engine.undo.preview(reversal, choice)
+    const first = await client.call('undo/preview', { ...reversal, ...choice })
     const known = new Set([...first.certain, ...first.uncertain])
     const stray = [...choice.leftOut, ...choice.replaced].find((path) => !known.has(path))
     if (stray) throw new Refusal(`That turn did not change ${stray}. Give the path as --dry-run shows it.`)
     const doubtful = first.git.filter(({ change }) => !change.certain).map(({ change }) => change.id)
     choice.picked = options.all ? [...first.uncertain, ...doubtful] : choice.replaced
-    const preview = choice.picked.length > 0 ? await engine.undo.preview(reversal, choice) : first
+    const preview = choice.picked.length > 0 ? await client.call('undo/preview', { ...reversal, ...choice }) : first
     const blocking = preview.conflicts.filter(({ blocks }) => blocks).map(({ path }) => path)
     const blocked = blocking.length > 0 && !options.skipConflicts
     if (!options.dryRun && !blocked)
-      await engine.undo.apply(reversal, { ...choice, leftOut: [...choice.leftOut, ...blocking] })
+      await client.call('undo/apply', { ...reversal, ...choice, leftOut: [...choice.leftOut, ...blocking] })
 
     const { files, git, kept, conflicts, warnings } = preview
     const done = [

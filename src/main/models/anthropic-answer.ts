@@ -8,11 +8,11 @@ import type {
   WebSearchToolResultBlock,
 } from '@anthropic-ai/sdk/resources/messages'
 import * as z from 'zod'
+import { jsonObjectIn } from '../../shared/json.ts'
 import type { Output } from '../store/history.ts'
 import { sourcesOf } from '../web/sources.ts'
 import type { RawSearch } from './anthropic-messages.ts'
 import type { Tokens } from './prices.ts'
-import { jsonObjectIn } from './replay.ts'
 import type { WireEvent } from './wire.ts'
 
 const SearchInput = z.object({ query: z.string() }).catch({ query: '' })

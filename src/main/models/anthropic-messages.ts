@@ -13,7 +13,8 @@ import type {
   WebSearchToolResultBlockParam,
 } from '@anthropic-ai/sdk/resources/messages'
 import * as z from 'zod'
-import { GO_ON, jsonObjectIn, type Piece } from './replay.ts'
+import { jsonObjectIn } from '../../shared/json.ts'
+import { GO_ON, type Piece } from './replay.ts'
 
 type Thought = ThinkingBlockParam | RedactedThinkingBlockParam
 type UserBlock = TextBlockParam | ImageBlockParam | ToolResultBlockParam

@@ -1,8 +1,8 @@
 import type { ChatCompletionChunk } from 'openai/resources/chat/completions'
+import { jsonObjectIn } from '../../shared/json.ts'
 import type { Output } from '../store/history.ts'
 import { Extras, mergeExtras, type ChatRaw } from './chat-extras.ts'
 import type { TextPart } from './model.ts'
-import { jsonObjectIn } from './replay.ts'
 import type { WireEvent } from './wire.ts'
 
 type Delta = ChatCompletionChunk.Choice.Delta

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import path from 'node:path'
-import * as z from 'zod'
+import { jsonObjectIn } from '../../shared/json.ts'
 import type { Exchange, Image, Output, ToolCall } from '../store/history.ts'
 import type { ModelRequest } from './model.ts'
 
@@ -26,16 +26,6 @@ export interface Dialect<Item> {
 
 /** For APIs that refuse a history that ends with the model's own words, or take them as a sentence to finish. */
 export const GO_ON = '<note>Your answer was interrupted. Go on.</note>'
-
-const JsonObject = z.record(z.string(), z.unknown())
-
-export function jsonObjectIn(text: string): Record<string, unknown> | undefined {
-  try {
-    return JsonObject.parse(JSON.parse(text))
-  } catch {
-    return undefined
-  }
-}
 
 /** Local servers refuse a whole history over one call whose arguments are not JSON. */
 const argumentsOf = ({ input, freeform }: ToolCall): string =>
