@@ -14,7 +14,7 @@ export function modeIn(line: Thread[]): Mode {
 /** A worktree's own repository, and the folder where Warrant keeps what its commands must not change. */
 export const foldersBeside = (worktree: string) => ({ gitFolder: `${worktree}.git`, kept: `${worktree}.kept` })
 
-export const gitFolderOf = (held: Granted[], project: string): string =>
+const gitFolderOf = (held: Granted[], project: string): string =>
   held.find((grant) => grant.path === project)?.gitFolder ?? path.join(project, '.git')
 
 /** A worktree takes the place of the project's folder, for as long as that is granted and with the same access. */

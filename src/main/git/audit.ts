@@ -1,6 +1,7 @@
-import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from 'node:fs'
+import { existsSync, readdirSync, readFileSync, readlinkSync, type Stats } from 'node:fs'
 import path from 'node:path'
 import { codeOf } from '../../shared/errors.ts'
+import { statOf } from '../system/disk.ts'
 import { program, systemEnvironment } from '../system/programs.ts'
 import { runSubprocess } from '../system/subprocess/run.ts'
 import { fields } from './formats.ts'
@@ -36,15 +37,6 @@ export type Finding = { file: string; stats: Stats } & (
   | { kind: 'hook' | 'pointer' }
   | { kind: 'config'; settings: Setting[] }
 )
-
-/** Runs around every command and asks only for metadata, so the calls are synchronous. */
-export function statOf(file: string): Stats | undefined {
-  try {
-    return lstatSync(file, { throwIfNoEntry: false })
-  } catch {
-    return undefined
-  }
-}
 
 /** A link's target, or a file's bytes. Null for what is neither, or too large. */
 export function contentOf({ file, stats }: Pick<Finding, 'file' | 'stats'>): Buffer | null {

@@ -3,7 +3,8 @@ import path from 'node:path'
 import type { Home } from '../config/home.ts'
 import type { Environment } from '../system/environment.ts'
 import { findProgram } from '../system/programs.ts'
-import { runSubprocess } from '../system/subprocess/run.ts'
+import { configEntries } from './formats.ts'
+import { startGit } from './run.ts'
 
 /** Settings that shape what git writes. The rest of the user's config can hold tokens, and stays out of sight. */
 const HARMLESS =
@@ -11,19 +12,10 @@ const HARMLESS =
 
 /** Reads no file of the work tree and runs nothing that the repository names. */
 export async function gitConfigEntries(args: string[], env: Environment): Promise<[string, string][]> {
-  const git = findProgram('git')
-  if (!git) return []
-  const argv = [git, ...args, '--list', '--null']
-  const { code, stdout } = await runSubprocess({ argv, cwd: '/', env, seconds: 5, mostOutput: 1 << 20 })
-  if (code !== 0) return []
-  return stdout
-    .toString()
-    .split('\0')
-    .filter(Boolean)
-    .map((entry) => {
-      const [key = '', ...value] = entry.split('\n')
-      return [key, value.length > 0 ? value.join('\n') : 'true']
-    })
+  if (!findProgram('git')) return []
+  const call = { cwd: '/', env, seconds: 5, mostOutput: 1 << 20 }
+  const { code, stdout } = await startGit([...args, '--list', '--null'], call)
+  return code === 0 ? configEntries(stdout) : []
 }
 
 const quoted = (value: string): string => `"${value.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`

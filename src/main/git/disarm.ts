@@ -1,10 +1,10 @@
 import { chmod, mkdtemp, readFile, rm, symlink, writeFile } from 'node:fs/promises'
 import path from 'node:path'
-import { Refusal } from '../../shared/errors.ts'
-import { program, systemEnvironment } from '../system/programs.ts'
+import { statOf } from '../system/disk.ts'
+import { systemEnvironment } from '../system/programs.ts'
 import { readRealFile, renameReal, withPinnedPath } from '../system/real-path.ts'
-import { runSubprocess } from '../system/subprocess/run.ts'
-import { statOf, type Finding } from './audit.ts'
+import type { Finding } from './audit.ts'
+import { runGit } from './run.ts'
 import type { Setting } from './settings.ts'
 
 const LARGEST_CONFIG = 16 * 1024 * 1024
@@ -51,11 +51,8 @@ async function rewritten(config: Buffer, keys: string[], restored: Setting[], pr
       ...keys.map((key) => ['--unset-all', '--', key]),
       ...restored.map(({ key, value }) => ['--add', '--', key, value]),
     ]
-    for (const edit of edits) {
-      const argv = [program('git'), 'config', '--file', copy, ...edit]
-      const { code, stderr } = await runSubprocess({ argv, cwd: '/', env: systemEnvironment, seconds: 5 })
-      if (code !== 0) throw new Refusal(stderr)
-    }
+    for (const edit of edits)
+      await runGit(['config', '--file', copy, ...edit], { cwd: '/', env: systemEnvironment, seconds: 5 })
     return await readFile(copy)
   } finally {
     await rm(folder, { recursive: true, force: true })

@@ -19,7 +19,28 @@ export function environmentWith(settings: [key: string, value: string][]): Envir
 }
 
 export const fields = (output: Buffer): string[] => output.toString().split('\0').slice(0, -1)
+/** As `fields`, with one character for each byte, so that a name that is not UTF-8 goes back to git as it came. */
+export const rawFields = (output: Buffer): string[] => output.toString('latin1').split('\0').slice(0, -1)
+export const bytesOf = (raw: string): Buffer => Buffer.from(raw, 'latin1')
+export const lineOf = (output: Buffer): string => output.toString().trim()
+export const linesOf = (output: Buffer): string[] => output.toString().split('\n').filter(Boolean)
 export const terminated = (items: string[], end = '\0'): string => items.map((item) => item + end).join('')
+
+/** A record of `ls-tree` or `ls-files --stage`: words, a tab and a path. */
+export function splitRecord(record: string): { words: string[]; path: string } {
+  const tab = record.indexOf('\t')
+  return { words: record.slice(0, tab).split(' '), path: record.slice(tab + 1) }
+}
+
+/** Parses `config --list --null`. A key without a value is true. */
+export const configEntries = (output: Buffer): [key: string, value: string][] =>
+  fields(output).map((entry) => {
+    const [key = '', ...value] = entry.split('\n')
+    return [key, value.length > 0 ? value.join('\n') : 'true']
+  })
+
+export const branchRef = (name: string): string => `refs/heads/${name}`
+export const branchOf = (ref: string): string | null => /^refs\/heads\/(.+)/.exec(ref)?.[1] ?? null
 
 export interface RawChange {
   path: string
@@ -49,3 +70,9 @@ export function batchedBlobs(output: Buffer): Map<string, Buffer> {
   }
   return found
 }
+
+export const alternatesOf = (objectFolders: string[]): string =>
+  terminated(
+    objectFolders.map((folder) => (/[\n"]/.test(folder) ? JSON.stringify(folder) : folder)),
+    '\n',
+  )

@@ -1,11 +1,12 @@
-import { existsSync, realpathSync, statSync } from 'node:fs'
+import { existsSync, realpathSync } from 'node:fs'
 import path from 'node:path'
 import type { Home } from '../config/home.ts'
+import { stampAt } from '../system/disk.ts'
 import type { Environment } from '../system/environment.ts'
 import { isInside } from '../system/paths.ts'
 import { findProgram, systemEnvironment } from '../system/programs.ts'
-import { runSubprocess } from '../system/subprocess/run.ts'
 import { gitConfigEntries, globalConfigFiles } from './config.ts'
+import { startGit } from './run.ts'
 
 export interface Setting {
   key: string
@@ -39,15 +40,6 @@ interface Known {
 
 const CONFIG_VARIABLE = /^(HOME|USERPROFILE|XDG_CONFIG_HOME|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))$/
 
-function stampOf(file: string): string {
-  try {
-    const stats = statSync(file, { bigint: true, throwIfNoEntry: false })
-    return stats ? `${stats.ino} ${stats.size} ${stats.ctimeNs}` : 'missing'
-  } catch {
-    return 'missing'
-  }
-}
-
 /** Resolves the links in the part of a path that exists. */
 function realAsFarAsItGoes(file: string): string {
   try {
@@ -72,7 +64,7 @@ export class GitSettings {
 
   async at(folder: string): Promise<GitSetup> {
     const known = await this.#known.get(folder)
-    if (known?.sources.every(([file, stamp]) => stampOf(file) === stamp)) return known.setup
+    if (known?.sources.every(([file, stamp]) => stampAt(file) === stamp)) return known.setup
     const reading = this.#read(folder, known?.setup)
     this.#known.set(folder, reading)
     return (await reading).setup
@@ -80,11 +72,10 @@ export class GitSettings {
 
   /** Runs nothing that a repository names. What was printed counts even after a failure. */
   async #ask(cwd: string, ...args: string[]): Promise<string> {
-    const git = findProgram('git')
-    if (!git) return ''
-    const argv = [git, '-C', cwd, '-c', 'core.fsmonitor=', '--literal-pathspecs', ...args]
+    if (!findProgram('git')) return ''
+    const call = { cwd: '/', env: this.#env, seconds: 20, mostOutput: 16 << 20 }
     return (
-      await runSubprocess({ argv, cwd: '/', env: this.#env, seconds: 20, mostOutput: 16 << 20 })
+      await startGit(['-C', cwd, '-c', 'core.fsmonitor=', '--literal-pathspecs', ...args], call)
     ).stdout.toString()
   }
 
@@ -102,18 +93,18 @@ export class GitSettings {
     const commonFolder = common ? realAsFarAsItGoes(path.resolve(folder, common)) : git
     const top = workTree || own || folder
     const sources: Known['sources'] = []
-    const note = (...files: string[]): void => {
-      for (const file of new Set(files)) sources.push([file, stampOf(file)])
+    const restOn = (...files: string[]): void => {
+      for (const file of new Set(files)) sources.push([file, stampAt(file)])
     }
     // HEAD decides whether an include for one branch applies.
-    note(
+    restOn(
       path.join(folder, 'HEAD'),
       ...['config', 'config.worktree', 'commondir', 'HEAD'].map((name) => path.join(git, name)),
     )
     // Git passes over a `.git` that lacks one of these, and takes the repository around it.
     const dotGit = path.join(folder, '.git')
-    if (git !== dotGit) note(dotGit, ...['HEAD', 'objects', 'refs'].map((name) => path.join(dotGit, name)))
-    note(path.join(commonFolder, 'config'), ...globalConfigFiles(this.#home, this.#env))
+    if (git !== dotGit) restOn(dotGit, ...['HEAD', 'objects', 'refs'].map((name) => path.join(dotGit, name)))
+    restOn(path.join(commonFolder, 'config'), ...globalConfigFiles(this.#home, this.#env))
 
     const listed = await gitConfigEntries(['-C', top, 'config', '--show-scope', '--show-origin'], this.#env)
     const settings = listed.flatMap(([key, value], at): Setting[] => {
@@ -123,9 +114,9 @@ export class GitSettings {
     })
     if (!settings.some(({ scope }) => scope === 'local')) {
       // Git cannot read a repository here. That may be mended, and meanwhile what was guarded stays so.
-      note(...['objects', 'refs'].flatMap((name) => [path.join(folder, name), path.join(git, name)]))
+      restOn(...['objects', 'refs'].flatMap((name) => [path.join(folder, name), path.join(git, name)]))
       if (before && existsSync(path.join(before.commonFolder, 'config'))) {
-        note(...before.included, ...before.settings.map(({ file }) => file))
+        restOn(...before.included, ...before.settings.map(({ file }) => file))
         return { setup: before, sources }
       }
     }
@@ -143,7 +134,7 @@ export class GitSettings {
     const tracked: string[] = []
     for (const file of candidates)
       if (workTree && !wasGuarded(file) && (await this.#tracks(top, file))) tracked.push(file)
-    note(...settings.map(({ file }) => file), ...candidates, ...(tracked.length > 0 ? [path.join(git, 'index')] : []))
+    restOn(...settings.map(({ file }) => file), ...candidates, ...(tracked.length > 0 ? [path.join(git, 'index')] : []))
     return { setup: { gitFolder: git, commonFolder, settings, hooksPath, included, tracked }, sources }
   }
 }

@@ -1,9 +1,8 @@
-import { execFile } from 'node:child_process'
 import { mkdir, realpath, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
-import { promisify } from 'node:util'
 import { codeOf, messageOf, Refusal } from '../../shared/errors.ts'
-import { program, systemEnvironment } from '../system/programs.ts'
+import { runGit } from '../git/run.ts'
+import { systemEnvironment } from '../system/programs.ts'
 
 const files = import.meta.glob<string>('./**', {
   base: '../../../resources/sample',
@@ -28,7 +27,7 @@ async function makeNewFolder(parent: string): Promise<string> {
 async function commitAll(folder: string): Promise<void> {
   // Without HOME or any GIT_ variable, git finds none of the user's config, hooks, ignore lists or repositories.
   const env = { ...systemEnvironment, GIT_CONFIG_NOSYSTEM: '1' }
-  const git = (...args: string[]) => promisify(execFile)(program('git'), args, { cwd: folder, env })
+  const git = (...args: string[]) => runGit(args, { cwd: folder, env })
   await git('init', '--initial-branch=main', '--template=')
   await mkdir(join(folder, '.git/hooks'))
   await git('add', '.')

@@ -1,5 +1,6 @@
-import { lstatSync, readdirSync, readFileSync, realpathSync, type Stats } from 'node:fs'
+import { readdirSync, readFileSync, realpathSync } from 'node:fs'
 import path from 'node:path'
+import { statOf } from '../system/disk.ts'
 import { isInside } from '../system/paths.ts'
 import type { Guard, Granted } from './backend.ts'
 
@@ -11,7 +12,6 @@ function attempt<Value>(look: () => Value): Value | undefined {
     return undefined
   }
 }
-const statOf = (file: string): Stats | undefined => attempt(() => lstatSync(file, { throwIfNoEntry: false }))
 const isFolder = (file: string): boolean => statOf(file)?.isDirectory() ?? false
 
 function smallFile(file: string): string {

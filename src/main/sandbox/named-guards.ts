@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync } from 'node:fs'
 import path from 'node:path'
 import type { GitSettings, GitSetup } from '../git/settings.ts'
-import { foldersAbove, isInside } from '../system/paths.ts'
+import { ancestorsOf, isInside } from '../system/paths.ts'
 import type { Granted, Guard, Policy } from './backend.ts'
 import { gitLayoutOf } from './git-guards.ts'
 import { accessTo, covers } from './policy.ts'
@@ -48,7 +48,7 @@ export function withGuards(policy: Policy, wanted: Guard[]): Policy {
   const added = wanted.filter((guard) => isOpen(guard.path))
   if (added.length === 0) return policy
   const { pinned = [], rest = [] } = Object.groupBy(policy.guards, ({ kind }) => (kind === 'pinned' ? kind : 'rest'))
-  const above = added.flatMap((guard) => foldersAbove(guard.path)).filter((folder) => isOpen(path.dirname(folder)))
+  const above = added.flatMap((guard) => ancestorsOf(guard.path)).filter((folder) => isOpen(path.dirname(folder)))
   const pins = [...new Set([...pinned.map((pin) => pin.path), ...above])].toSorted((a, b) => a.length - b.length)
   return { ...policy, guards: [...pins.map((pin): Guard => ({ path: pin, kind: 'pinned' })), ...rest, ...added] }
 }

@@ -1,10 +1,11 @@
-import { closeSync, constants, lstatSync, openSync, readdirSync, readFileSync, type Stats } from 'node:fs'
+import { closeSync, constants, openSync, readdirSync, readFileSync, type Stats } from 'node:fs'
 import path from 'node:path'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import pLimit from 'p-limit'
 import { isCache } from '../changes/snapshots/generated.ts'
 import { Watcher } from '../changes/snapshots/watcher.ts'
 import { sharedGitFolderOf } from '../sandbox/git-guards.ts'
+import { statOf } from '../system/disk.ts'
 import { kindOf, mayBeKey } from './sources.ts'
 
 /** The nearest come first. */
@@ -17,14 +18,6 @@ const SLICE_MS = 8
 const WATCHED_MS = 10 * 60_000
 const PACKAGES = /(^|\/)(site-packages|bower_components|Pods|\.pnpm-store|\.terraform)$/
 
-export function statsOf(file: string): Stats | undefined {
-  try {
-    return lstatSync(file, { throwIfNoEntry: false })
-  } catch {
-    return undefined
-  }
-}
-
 /** Equal stamps mean that nothing changed. NaN equals nothing. */
 export const stampOf = ({ ctimeMs }: Stats): number => (Math.abs(Date.now() - ctimeMs) < SETTLING_MS ? NaN : ctimeMs)
 
@@ -33,7 +26,7 @@ export const gitConfigOf = (repository: string): string =>
 
 /** Thousands of small files are looked at, which takes ten times as long by promises. */
 function mayHoldKey(file: string, changedSince: number): boolean {
-  const stats = statsOf(file)
+  const stats = statOf(file)
   if (!stats?.isFile() || stats.size > LARGEST_KEY || stats.ctimeMs < changedSince) return false
   // The command that made it may be about to fill it.
   if (stats.size === 0) return Date.now() - stats.ctimeMs < 60_000
@@ -106,7 +99,7 @@ export class SourceFinder {
   /** Notes the folder's sources on the way. */
   #foldersIn(folder: string): string[] {
     const absolute = path.join(this.#root, folder)
-    const stats = statsOf(absolute)
+    const stats = statOf(absolute)
     if (!stats?.isDirectory() || absolute === this.#home) return []
     const before = this.#listings.get(folder)
     if (before?.stamp === stats.ctimeMs) return before.folders

@@ -1,8 +1,9 @@
 import { constants, existsSync } from 'node:fs'
 import path from 'node:path'
 import { buffer } from 'node:stream/consumers'
-import { isolatedGit } from '../changes/snapshots/git.ts'
 import { plainName } from '../code/ripgrep.ts'
+import { fields } from '../git/formats.ts'
+import { isolatedGit, failureOf } from '../git/run.ts'
 import { systemEnvironment } from '../system/programs.ts'
 import { withRealFile } from '../system/real-path.ts'
 import { runSubprocess } from '../system/subprocess/run.ts'
@@ -41,7 +42,7 @@ export async function filesHolding(folder: string, texts: string[], { ignored = 
     input: texts.join('\n'),
     seconds: 10,
   })
-  return stdout.toString().split('\0').slice(0, -1).slice(0, MOST_FILES).map(plainName)
+  return fields(stdout).slice(0, MOST_FILES).map(plainName)
 }
 
 /** Those of the values that committed source code shows. A committed `.env` is not source code. */
@@ -49,7 +50,7 @@ export async function shownBySource(folder: string, values: string[]): Promise<s
   const files = (await filesHolding(folder, values)).filter((file) => !kindOf(file) && !file.includes('\n'))
   if (files.length === 0) return []
   const input = files.map((file) => `HEAD:./${file}\n`).join('')
-  const committed = await isolatedGit(['cat-file', '--batch=%(objecttype)'], { cwd: folder, env: {}, input })
+  const committed = await isolatedGit(folder)(['cat-file', '--batch=%(objecttype)'], { input })
   return values.filter((value) => committed.includes(value))
 }
 
@@ -57,8 +58,8 @@ export async function shownBySource(folder: string, values: string[]): Promise<s
 export async function staysUncommitted(file: string): Promise<boolean> {
   let cwd = path.dirname(file)
   while (!existsSync(cwd)) cwd = path.dirname(cwd)
-  return isolatedGit(['check-ignore', '--', path.relative(cwd, file)], { cwd, env: {}, mayFindNothing: true }).then(
+  return isolatedGit(cwd)(['check-ignore', '--', path.relative(cwd, file)], { mayFindNothing: true }).then(
     (named) => named.length > 0,
-    (error: unknown) => String(error).includes('not a git repository'),
+    (error: unknown) => failureOf(error) === 'no-repository',
   )
 }

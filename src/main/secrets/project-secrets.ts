@@ -3,9 +3,10 @@ import pLimit from 'p-limit'
 import * as z from 'zod'
 import type { ProjectId } from '../../shared/ids.ts'
 import type { Store } from '../store/store.ts'
+import { statOf } from '../system/disk.ts'
 import { realPathOf } from '../system/real-path.ts'
 import type { SecretArchive, Sighting } from './archive.ts'
-import { SourceFinder, stampOf, statsOf } from './finder.ts'
+import { SourceFinder, stampOf } from './finder.ts'
 import { readStart, shownBySource } from './holders.ts'
 import { KnownSecrets } from './known.ts'
 import { hasPlaceholder } from './placeholders.ts'
@@ -70,7 +71,7 @@ export class ProjectSecrets {
     if (known) return known
     // Worktrees come and go.
     for (const [other, finder] of this.#finders) {
-      if (statsOf(other)) continue
+      if (statOf(other)) continue
       finder.stopWatching()
       this.#finders.delete(other)
     }
@@ -87,13 +88,13 @@ export class ProjectSecrets {
   async look(scope: Scope): Promise<string[]> {
     // Another process may have changed it.
     this.#readRevealed()
-    const found = await Promise.all(scope.folders.filter(statsOf).map((folder) => this.#finderOf(folder).sources()))
+    const found = await Promise.all(scope.folders.filter(statOf).map((folder) => this.#finderOf(folder).sources()))
     return this.#inTurn(async () => {
       const fresh: string[] = []
       const suspects = new Set<string>()
       for (const file of [...scope.files, ...found.flat()]) {
-        const real = statsOf(file)?.isSymbolicLink() ? await realPathOf(file).catch(() => file) : file
-        const stats = statsOf(real)
+        const real = statOf(file)?.isSymbolicLink() ? await realPathOf(file).catch(() => file) : file
+        const stats = statOf(real)
         if (!stats?.isFile() || (real !== file && !scope.mayRead(real))) continue
         if (this.#files.get(real)?.stamp !== stats.ctimeMs) {
           const stamp = stampOf(stats)

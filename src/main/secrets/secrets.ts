@@ -7,15 +7,16 @@ import { plainName } from '../code/ripgrep.ts'
 import type { Home } from '../config/home.ts'
 import { covers } from '../sandbox/policy.ts'
 import type { Store } from '../store/store.ts'
+import { statOf } from '../system/disk.ts'
 import { isInside } from '../system/paths.ts'
 import { SecretArchive } from './archive.ts'
-import { gitConfigOf, statsOf } from './finder.ts'
+import { gitConfigOf } from './finder.ts'
 import { ProjectSecrets, type Scope } from './project-secrets.ts'
 import { ThreadSecrets } from './thread-secrets.ts'
 
 /** Of the repository that the folder is in, which may begin above it. */
 function gitConfigAround(folder: string): string[] {
-  if (statsOf(path.join(folder, '.git'))) return [gitConfigOf(folder)]
+  if (statOf(path.join(folder, '.git'))) return [gitConfigOf(folder)]
   return path.dirname(folder) === folder ? [] : gitConfigAround(path.dirname(folder))
 }
 

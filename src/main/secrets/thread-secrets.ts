@@ -1,6 +1,6 @@
 import path from 'node:path'
 import type { Masker } from '../sandbox/output.ts'
-import { statsOf } from './finder.ts'
+import { statOf } from '../system/disk.ts'
 import { filesHolding, readStart, staysUncommitted } from './holders.ts'
 import type { KnownSecrets, Spelling, Which } from './known.ts'
 import { PLACEHOLDER, placeholdersIn } from './placeholders.ts'
@@ -70,7 +70,7 @@ export class ThreadSecrets implements Masker {
   /** The files in which a placeholder may stand for a value as of the last `refresh`, once for each change. */
   takeUnmended(): string[] {
     return [...this.#suspects, ...this.#copies].filter((file) => {
-      const [last, now] = [this.#mended.get(file), statsOf(file)?.ctimeMs]
+      const [last, now] = [this.#mended.get(file), statOf(file)?.ctimeMs]
       this.#mended.set(file, now)
       return now !== last
     })

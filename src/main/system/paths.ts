@@ -15,9 +15,12 @@ export function isInsideAsWritten(folder: string, path: string): boolean {
 }
 
 /** The nearest first. */
-export const foldersAbove = (path: string): string[] =>
-  dirname(path) === path ? [] : [dirname(path), ...foldersAbove(dirname(path))]
+export const ancestorsOf = (path: string): string[] =>
+  dirname(path) === path ? [] : [dirname(path), ...ancestorsOf(dirname(path))]
 
 export async function isFolder(path: string): Promise<boolean> {
   return (await stat(path).catch(() => null))?.isDirectory() ?? false
 }
+
+export const byPath = (a: { path: string }, b: { path: string }): number =>
+  a.path < b.path ? -1 : Number(a.path > b.path)

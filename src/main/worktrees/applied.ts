@@ -1,9 +1,9 @@
 // Applied work becomes part of the base. The state records the files as they were applied, and what they can go back
 // to, in order to tell when the user has discarded it.
-import type { RawChange } from '../git/formats.ts'
+import { type RawChange, lineOf } from '../git/formats.ts'
 import { changesBetween, touchedIn } from './commits.ts'
 import { filesAtHome, type IndexEntry, sideOf, treeWith } from './files.ts'
-import { lineOf, type ScratchGit } from './scratch-git.ts'
+import type { ScratchGit } from './scratch-git.ts'
 import type { State } from './state.ts'
 
 type Applied = State['applied']

@@ -4,17 +4,17 @@ import { dirname, join } from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import type { Worktree, WorktreeLosses } from '../../shared/worktrees.ts'
 import { foldersBeside } from '../access/lineage.ts'
-import { foldersAbove, inBatches } from '../changes/snapshots/disk.ts'
-import { fields, submoduleMode, terminated } from '../git/formats.ts'
+import { fields, submoduleMode, terminated, bytesOf, rawFields, branchRef, splitRecord } from '../git/formats.ts'
+import { foldersAbove, inBatches } from '../system/disk.ts'
 import { withPinnedPath } from '../system/real-path.ts'
 import { removeTree } from '../system/remove-tree.ts'
 import type { Checkout } from './checkout.ts'
 import { countCommits, isAncestor, subjects, treeOf } from './commits.ts'
-import { bytesOf, deskLike, type Files, filesAtHome, leftOutOf, namesIn } from './files.ts'
+import { copyOfIndex, type Files, filesAtHome, leftOutOf } from './files.ts'
 import { fillIn, replaceFile } from './kept.ts'
 import { changeWorktree, withWorktree } from './open.ts'
 import { pointerTo, stashesIn } from './own-repository.ts'
-import { branchRef, type Move, moveRefs, pinsOf, refsOf } from './refs.ts'
+import { type Move, moveRefs, pinsOf, refsOf } from './refs.ts'
 import type { ScratchGit } from './scratch-git.ts'
 import { type State, stateFileOf, writeState } from './state.ts'
 import { branchFor, copyTo, secure, sync, tipsOf } from './sync.ts'
@@ -75,7 +75,7 @@ async function committedIn(
   const records = fields(await temporaryIndex.git(['ls-files', '--stage', '-z', '--', ':(attr:!filter)']))
   return records
     .filter((record) => !record.startsWith(submoduleMode))
-    .map((record) => record.slice(record.indexOf('\t') + 1))
+    .map((record) => splitRecord(record).path)
     .filter((path) => !changed.has(path))
 }
 
@@ -90,9 +90,9 @@ export function restoreWorktree(checkout: Checkout, worktree: Worktree): Promise
       await Promise.all([files, fresh].map((folder) => mkdir(folder, { recursive: true })))
       const temporaryIndex = git.temporaryIndex(fresh)
       await temporaryIndex.git(['read-tree', stored.archived ?? (await workIn(git, worktree, stored)).tree])
-      const leftOut = new Set(await deskLike(git, fresh, gitFolder).then(leftOutOf, () => []))
-      const names = namesIn(await temporaryIndex.git(['ls-files', '-z'])).filter((name) => !leftOut.has(name))
-      await temporaryIndex.git(['checkout-index', '-z', '--stdin'], bytesOf(terminated(names)))
+      const leftOut = new Set(await copyOfIndex(git, fresh, gitFolder).then(leftOutOf, () => []))
+      const names = rawFields(await temporaryIndex.git(['ls-files', '-z'])).filter((name) => !leftOut.has(name))
+      await temporaryIndex.git(['checkout-index', '-z', '--stdin'], { input: bytesOf(terminated(names)) })
       await fillIn(fresh, files)
       await removeTree(fresh)
       await replaceFile(join(files, '.git'), pointerTo(gitFolder))

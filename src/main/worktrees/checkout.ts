@@ -1,7 +1,7 @@
 import { lstat, realpath } from 'node:fs/promises'
 import { join } from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
-import { type Repository, repositoryOf } from '../changes/diffs/repository.ts'
+import { type Repository, repositoryOf } from '../git/repository.ts'
 import { sharedGitFolderOf } from '../sandbox/git-guards.ts'
 import type { Environment } from '../system/environment.ts'
 import { asRefusal } from '../system/real-path.ts'

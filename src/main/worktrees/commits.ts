@@ -1,7 +1,7 @@
 import { Refusal } from '../../shared/errors.ts'
-import { fields, type RawChange, rawChanges } from '../git/formats.ts'
+import { fields, type RawChange, rawChanges, lineOf, linesOf } from '../git/formats.ts'
 import type { Environment } from '../system/environment.ts'
-import { lineOf, linesOf, type ScratchGit } from './scratch-git.ts'
+import type { ScratchGit } from './scratch-git.ts'
 
 export const subjects = {
   saved: "Save the thread's work",

@@ -5,9 +5,11 @@ import { basename, dirname, join, relative, resolve } from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import type { Worktree } from '../../shared/worktrees.ts'
 import { foldersBeside } from '../access/lineage.ts'
-import { inBatches } from '../changes/snapshots/disk.ts'
 import { nameFor } from '../changes/snapshots/object-store.ts'
 import { Home } from '../config/home.ts'
+import { linkedGitFoldersOf } from '../git/checkouts.ts'
+import { branchRef, lineOf, linesOf } from '../git/formats.ts'
+import { inBatches } from '../system/disk.ts'
 import { isInside } from '../system/paths.ts'
 import { realPathOf, removeReal } from '../system/real-path.ts'
 import { removeTree } from '../system/remove-tree.ts'
@@ -16,8 +18,8 @@ import { commonAncestor, isAncestor, treeOf } from './commits.ts'
 import { indexOf } from './files.ts'
 import { copyTree, moveInto, replaceFile } from './kept.ts'
 import { makeRepository, ownHead, pointerTo } from './own-repository.ts'
-import { branchRef, moveRefs, pinsOf, type Ref, refsOf } from './refs.ts'
-import { lineOf, linesOf, type ScratchGit, textIn, withScratchGit } from './scratch-git.ts'
+import { moveRefs, pinsOf, type Ref, refsOf } from './refs.ts'
+import { type ScratchGit, textIn, withScratchGit } from './scratch-git.ts'
 import { findState, type State, stateFileOf, writeState } from './state.ts'
 import { secure } from './sync.ts'
 
@@ -26,13 +28,10 @@ const notCarriedOver =
   /^(commondir|gitdir|locked|warrant|config(\.worktree)?|hooks|objects|packed-refs|reftable|shallow|HEAD)$/
 const oldRefs = ['base', 'work', 'applied']
 
-export const entriesOf = async (commonFolder: string): Promise<string[]> =>
-  (await readdir(join(commonFolder, 'worktrees')).catch(() => [])).map((name) => join(commonFolder, 'worktrees', name))
-
 /** Asks the repository, not the folder. A file named `warrant` tells Warrant's entries from the user's. */
 async function entryOf({ lender, own }: ScratchGit): Promise<string | undefined> {
   const dotGit = join(await realPathOf(own.top), '.git')
-  const found = await inBatches(await entriesOf(lender.commonFolder), async (entry) =>
+  const found = await inBatches(await linkedGitFoldersOf(lender.commonFolder), async (entry) =>
     existsSync(join(entry, 'warrant')) && resolve(entry, await textIn(join(entry, 'gitdir'))) === dotGit ? [entry] : [],
   )
   return found.flat()[0]

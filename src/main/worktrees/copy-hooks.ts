@@ -2,10 +2,10 @@
 import { existsSync } from 'node:fs'
 import { readdir } from 'node:fs/promises'
 import { join } from 'node:path'
-import { isPlainPath, stampAt } from '../changes/snapshots/disk.ts'
 import { terminated } from '../git/formats.ts'
+import { isPlainPath, stampAt } from '../system/disk.ts'
 import { removeReal } from '../system/real-path.ts'
-import { deskLike } from './files.ts'
+import { copyOfIndex } from './files.ts'
 import { copyTree, makeFolders, replaceFile } from './kept.ts'
 import { type ScratchGit, textIn } from './scratch-git.ts'
 
@@ -29,7 +29,7 @@ export async function copyIgnoredHooks(git: ScratchGit, folder: string): Promise
   const { lender, own } = git
   const [from, to] = [join(lender.top, folder), join(own.top, folder)]
   if (!isPlainPath(folder) || !existsSync(own.top) || !existsSync(from) || (await namesIn(to)).length > 0) return
-  const temporaryIndex = await deskLike(git, lender.top, lender.gitFolder)
+  const temporaryIndex = await copyOfIndex(git, lender.top, lender.gitFolder)
   const unignored = await temporaryIndex.git([
     'ls-files',
     '--cached',

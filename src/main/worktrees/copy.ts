@@ -3,11 +3,11 @@ import { dirname, isAbsolute, join, relative, sep } from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import { formatSize } from '../../shared/limits.ts'
 import type { Worktree } from '../../shared/worktrees.ts'
-import { foldersAbove, inBatches, isPlainPath, nullIfMissing } from '../changes/snapshots/disk.ts'
 import { fields, terminated } from '../git/formats.ts'
+import { foldersAbove, inBatches, isPlainPath, nullIfMissing } from '../system/disk.ts'
 import { realPathOf, withPinnedPath } from '../system/real-path.ts'
 import type { Checkout } from './checkout.ts'
-import { deskLike, setEntries } from './files.ts'
+import { copyOfIndex, setEntries } from './files.ts'
 import { keepIgnored } from './keep-ignored.ts'
 import { copyFile, makeFolders } from './kept.ts'
 import { withWorktree } from './open.ts'
@@ -33,7 +33,7 @@ export async function copyIgnored(
     const { top: from, gitFolder } = git.repository
     const list = git.freePath()
     await writeFile(list, terminated(patterns.map(asPattern), '\n'))
-    const home = await deskLike(git, from, gitFolder)
+    const home = await copyOfIndex(git, from, gitFolder)
     const found = fields(await home.git(['ls-files', '-z', '--others', '--ignored', `--exclude-from=${list}`]))
     await refuseIfTooMuch(from, found)
 
@@ -47,7 +47,11 @@ export async function copyIgnored(
     // The leading dot keeps a name from being read as a pathspec's magic.
     const asked = terminated(free.map((path) => `./${path}`))
     const said = asked
-      ? fields(await git.temporaryIndex(to).git(['check-ignore', '--no-index', '-z', '--stdin'], asked, true))
+      ? fields(
+          await git
+            .temporaryIndex(to)
+            .git(['check-ignore', '--no-index', '-z', '--stdin'], { input: asked, mayFindNothing: true }),
+        )
       : []
     const ignored = new Set(said.map((path) => path.slice(2)))
     const coming = new Set([...ignored].flatMap((path) => [path, ...foldersAbove(path)]))

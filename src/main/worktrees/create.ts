@@ -3,10 +3,10 @@ import { join } from 'node:path'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { Branches, Start, Worktree } from '../../shared/worktrees.ts'
 import { foldersBeside } from '../access/lineage.ts'
-import { runGit } from '../changes/diffs/git.ts'
-import { headOf, lookingAt } from '../changes/diffs/repository.ts'
-import { nullIfMissing } from '../changes/snapshots/disk.ts'
-import { terminated } from '../git/formats.ts'
+import { terminated, branchRef, linesOf } from '../git/formats.ts'
+import { headOf, lookingAt } from '../git/repository.ts'
+import { runGit, failureOf } from '../git/run.ts'
+import { nullIfMissing } from '../system/disk.ts'
 import { dropRefs, eraseWorktree } from './archive.ts'
 import { noCommit, repositoryAt, type Checkout } from './checkout.ts'
 import { changesBetween, treeOf } from './commits.ts'
@@ -15,8 +15,8 @@ import { replaceFile } from './kept.ts'
 import { withWorktree } from './open.ts'
 import { recordOf } from './outcome.ts'
 import { makeRepository, pointerTo } from './own-repository.ts'
-import { branchRef, freeBranch, refsOf } from './refs.ts'
-import { linesOf, type ScratchGit, withScratchGit } from './scratch-git.ts'
+import { freeBranch, refsOf } from './refs.ts'
+import { type ScratchGit, withScratchGit } from './scratch-git.ts'
 import type { State } from './state.ts'
 import { sync } from './sync.ts'
 import { workIn } from './work.ts'
@@ -78,7 +78,7 @@ async function checkOut(git: ScratchGit, { head, tree }: Origin): Promise<void> 
   await mkdir(top)
   const temporaryIndex = git.temporaryIndex(top, true)
   await temporaryIndex.git(['read-tree', '--reset', '-u', tree]).catch((error: unknown) => {
-    if (!/unable to read|invalid object/.test(messageOf(error))) throw error
+    if (failureOf(error) !== 'missing-object') throw error
     throw new Refusal(
       `The repository lacks the content of some of these files, as a partial clone does. Check them out once with git, which fetches them. ${messageOf(error)}`,
     )
@@ -86,7 +86,10 @@ async function checkOut(git: ScratchGit, { head, tree }: Origin): Promise<void> 
   const uncommitted = await changesBetween(git, tree, await treeOf(git, head))
   const present = uncommitted.filter(({ status }) => status !== 'A').map(({ path }) => path)
   const hidden = terminated([...(await outsideCone(git, present))])
-  if (hidden) await temporaryIndex.git(['checkout-index', '-f', '--ignore-skip-worktree-bits', '-z', '--stdin'], hidden)
+  if (hidden)
+    await temporaryIndex.git(['checkout-index', '-f', '--ignore-skip-worktree-bits', '-z', '--stdin'], {
+      input: hidden,
+    })
   await setEntries(
     temporaryIndex,
     uncommitted.map((change) => sideOf(change, 1)),

@@ -3,15 +3,15 @@ import { join } from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import { limits } from '../../shared/limits.ts'
 import { listOf } from '../../shared/wording.ts'
-import { BlobBatch } from '../changes/diffs/blobs.ts'
-import { foldersAbove, inBatches } from '../changes/snapshots/disk.ts'
+import { BlobBatch } from '../changes/snapshots/blob-batch.ts'
 import { type Found, Present } from '../changes/snapshots/present.ts'
 import { writeReversal } from '../changes/snapshots/restore.ts'
 import type { SnapshotRepository } from '../changes/snapshots/snapshot-repository.ts'
 import type { Edit, FileState } from '../changes/snapshots/states.ts'
 import { fields, fileModes, submoduleMode, terminated, type RawChange } from '../git/formats.ts'
+import { foldersAbove, inBatches } from '../system/disk.ts'
 import { changesBetween, treeOf } from './commits.ts'
-import { deskLike, filesAtHome, setEntries, sideOf, treeIn } from './files.ts'
+import { copyOfIndex, filesAtHome, setEntries, sideOf, treeIn } from './files.ts'
 import type { TemporaryIndex, ScratchGit } from './scratch-git.ts'
 import { mergeTrees } from './three-way.ts'
 import type { Writer } from './writer.ts'
@@ -44,7 +44,11 @@ export async function planApply(git: ScratchGit, from: string, to: string): Prom
 /** For a branch that moves from the commit `from` to the tree `to` under the user's staged and unstaged work. */
 export async function planFollow(git: ScratchGit, from: string, to: string): Promise<HomeDelivery> {
   const { top, gitFolder } = git.repository
-  const [base, files, index] = await Promise.all([treeOf(git, from), filesAtHome(git), deskLike(git, top, gitFolder)])
+  const [base, files, index] = await Promise.all([
+    treeOf(git, from),
+    filesAtHome(git),
+    copyOfIndex(git, top, gitFolder),
+  ])
   if (files.unmerged) throw new Refusal(`${top} has unresolved conflicts. Resolve them with git first.`)
   async function keeping(home: string): Promise<string> {
     const { tree, conflicts } = await mergeTrees(git, files.temporaryIndex, { base, thread: to, home })
@@ -119,7 +123,7 @@ async function editsFor(git: ScratchGit, { tree, files }: Delivery, snapshots: S
   const temporaryIndex = git.temporaryIndex(folder)
   await temporaryIndex.git(['read-tree', tree])
   const written = files.filter(({ modes }) => isFile(modes[1])).map(({ path }) => path)
-  await temporaryIndex.git(['checkout-index', '-z', '--stdin'], terminated(written))
+  await temporaryIndex.git(['checkout-index', '-z', '--stdin'], { input: terminated(written) })
 
   const batch = new BlobBatch()
   async function stateOf({ path, modes, found }: Delivery['files'][number]): Promise<FileState> {

@@ -2,12 +2,12 @@ import { constants } from 'node:fs'
 import { access, lstat, readdir, readFile, stat, utimes, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { codeOf, Refusal } from '../../shared/errors.ts'
-import { inBatches, nullIfMissing } from '../changes/snapshots/disk.ts'
-import { noMode, type RawChange, submoduleMode, terminated } from '../git/formats.ts'
+import { noMode, type RawChange, submoduleMode, terminated, lineOf, bytesOf, rawFields } from '../git/formats.ts'
+import { inBatches, nullIfMissing } from '../system/disk.ts'
 import { readUpTo, withRealFile } from '../system/real-path.ts'
 import { changesBetween } from './commits.ts'
 import { unchangedLfsFiles } from './filters.ts'
-import { type TemporaryIndex, lineOf, type ScratchGit, textIn } from './scratch-git.ts'
+import { type TemporaryIndex, type ScratchGit, textIn } from './scratch-git.ts'
 
 const largestIndex = 1024 * 1024 * 1024
 
@@ -26,12 +26,8 @@ export interface Files {
   excluding: string[]
 }
 
-// One character for each byte, so that a name that is not UTF-8 goes back to git as it came.
-export const namesIn = (output: Buffer): string[] => output.toString('latin1').split('\0').slice(0, -1)
-export const bytesOf = (name: string): Buffer => Buffer.from(name, 'latin1')
-
 export async function update({ git }: TemporaryIndex, options: string[], names: string[]): Promise<void> {
-  if (names.length > 0) await git(['update-index', ...options, '-z', '--stdin'], bytesOf(terminated(names)))
+  if (names.length > 0) await git(['update-index', ...options, '-z', '--stdin'], { input: bytesOf(terminated(names)) })
 }
 
 /** Git trusts an entry's file times only if they are older than the index, so a copy must not look newer. */
@@ -48,7 +44,7 @@ async function copyOut(from: string, to: string): Promise<void> {
 }
 
 /** A temporary index with a copy of the index in `gitFolder`. */
-export async function deskLike(git: ScratchGit, top: string, gitFolder: string): Promise<TemporaryIndex> {
+export async function copyOfIndex(git: ScratchGit, top: string, gitFolder: string): Promise<TemporaryIndex> {
   const temporaryIndex = git.temporaryIndex(top)
   const shared = (await readdir(gitFolder)).filter((name) => name.startsWith('sharedindex.'))
   for (const name of shared) await copyOut(join(gitFolder, name), join(git.folder, name))
@@ -88,8 +84,8 @@ async function addReadable(temporaryIndex: TemporaryIndex, names: string[]): Pro
 async function capture(temporaryIndex: TemporaryIndex, ...more: string[]): Promise<Files> {
   const excluding = [...more, '--exclude-standard']
   const [differing, others] = await Promise.all([
-    temporaryIndex.git(['diff-files', '--raw', '-z', '--no-renames', '--ignore-submodules=all']).then(namesIn),
-    temporaryIndex.git(['ls-files', '-z', '--others', ...excluding]).then(namesIn),
+    temporaryIndex.git(['diff-files', '--raw', '-z', '--no-renames', '--ignore-submodules=all']).then(rawFields),
+    temporaryIndex.git(['ls-files', '-z', '--others', ...excluding]).then(rawFields),
   ])
   const changes = differing.flatMap((head, at) => (at % 2 === 0 ? { head, name: differing[at + 1] ?? '' } : []))
   const isGone = ({ head }: { head: string }) => head.endsWith('D') || head.split(' ')[1] === submoduleMode
@@ -114,7 +110,7 @@ async function capture(temporaryIndex: TemporaryIndex, ...more: string[]): Promi
 }
 
 export async function filesAtHome(git: ScratchGit): Promise<Files> {
-  return capture(await deskLike(git, git.repository.top, git.repository.gitFolder))
+  return capture(await copyOfIndex(git, git.repository.top, git.repository.gitFolder))
 }
 
 /**
@@ -123,8 +119,8 @@ export async function filesAtHome(git: ScratchGit): Promise<Files> {
  */
 export async function filesInWorktree(git: ScratchGit, head: string, written: IndexEntry[]): Promise<Files> {
   const { top, gitFolder } = git.own
-  const copy = await deskLike(git, top, gitFolder).catch(() => null)
-  const records = (await copy?.git(['ls-files', '-v', '-z']).then(namesIn, () => null)) ?? []
+  const copy = await copyOfIndex(git, top, gitFolder).catch(() => null)
+  const records = (await copy?.git(['ls-files', '-v', '-z']).then(rawFields, () => null)) ?? []
   const temporaryIndex = copy && records.length > 0 ? copy : git.temporaryIndex(top)
   if (temporaryIndex !== copy) await temporaryIndex.git(['read-tree', head])
   const tracked = new Set(records.map((record) => bytesOf(record.slice(2)).toString()))
@@ -143,9 +139,9 @@ export async function filesInWorktree(git: ScratchGit, head: string, written: In
   return capture(temporaryIndex, `--exclude-from=${excludes}`)
 }
 
-/** The files that a sparse checkout leaves out, as `namesIn` gives them. */
+/** The files that a sparse checkout leaves out, as `rawFields` gives them. */
 export async function leftOutOf({ git }: TemporaryIndex): Promise<string[]> {
-  const records = namesIn(await git(['ls-files', '-t', '-z']))
+  const records = rawFields(await git(['ls-files', '-t', '-z']))
   return records.filter((record) => record.startsWith('S')).map((record) => record.slice(2))
 }
 
@@ -167,7 +163,7 @@ export async function setEntries({ git }: TemporaryIndex, entries: IndexEntry[])
   // Removals first, since a file may take a folder's place.
   const ordered = entries.toSorted((a, b) => Number(b.mode === noMode) - Number(a.mode === noMode))
   const records = ordered.map(({ mode, blob, path }) => `${mode} ${blob}\t${path}`)
-  if (records.length > 0) await git(['update-index', '-z', '--index-info'], terminated(records))
+  if (records.length > 0) await git(['update-index', '-z', '--index-info'], { input: terminated(records) })
 }
 
 export async function treeWith(git: ScratchGit, tree: string, entries: IndexEntry[]): Promise<string> {
@@ -191,7 +187,9 @@ export async function treeTaking(git: ScratchGit, tree: string, other: string, p
 
 /** A temporary index's index with fresh file times, and the time that a copy of it must have. */
 export async function indexOf(temporaryIndex: TemporaryIndex): Promise<[bytes: Buffer, time: number]> {
-  await temporaryIndex.git(['update-index', '-q', '--ignore-submodules', '--unmerged', '--refresh'], '', true)
+  await temporaryIndex.git(['update-index', '-q', '--ignore-submodules', '--unmerged', '--refresh'], {
+    mayFindNothing: true,
+  })
   return [await readFile(temporaryIndex.index), timeOf(await stat(temporaryIndex.index))]
 }
 

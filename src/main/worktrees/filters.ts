@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import { constants } from 'node:fs'
 import { join } from 'node:path'
-import { readSmallBlobs } from '../changes/diffs/blobs.ts'
+import { readSmallBlobs } from '../git/blobs.ts'
 import { fields, terminated } from '../git/formats.ts'
 import { withRealFile } from '../system/real-path.ts'
 import type { TemporaryIndex } from './scratch-git.ts'
@@ -11,7 +11,7 @@ const largestPointer = 1023
 /** The paths that git passes through a filter, with its name. */
 export async function filtersOf({ git }: TemporaryIndex, paths: string[]): Promise<Map<string, string>> {
   if (paths.length === 0) return new Map()
-  const columns = fields(await git(['check-attr', '-z', '--stdin', 'filter'], terminated(paths)))
+  const columns = fields(await git(['check-attr', '-z', '--stdin', 'filter'], { input: terminated(paths) }))
   return new Map(
     columns.flatMap((path, at): [string, string][] => {
       const filter = columns[at + 2] ?? ''

@@ -1,13 +1,12 @@
 import { glob, lstat, rm } from 'node:fs/promises'
 import { join } from 'node:path'
-import { messageOf, Refusal } from '../../shared/errors.ts'
+import { Refusal } from '../../shared/errors.ts'
+import { failureOf } from '../git/run.ts'
 
 class FullDisk extends Refusal {}
 
-/** Git gives no cause when it cannot check a file out. */
 export function namingFullDisk(error: unknown): never {
-  if (!/No space left on device|quota exceeded|Out of diskspace|unable to write file/.test(messageOf(error)))
-    throw error
+  if (failureOf(error) !== 'disk-full') throw error
   throw new FullDisk('The disk is full, so git cannot write. Free some space, and try again.')
 }
 

@@ -4,16 +4,6 @@ import type { Worktree } from '../../shared/worktrees.ts'
 import type { ConfinedPrograms } from '../sandbox/confined-programs.ts'
 import { spawnSubprocess } from '../system/subprocess/spawned.ts'
 
-/** The settings that switch off every hook of a repository with these keys in its config. */
-export function withoutHooks(keys: string[]): [string, string][] {
-  const named = new Set(keys.flatMap((key) => /^hook\.(.+)\.(command|event)$/s.exec(key)?.[1] ?? []))
-  return [
-    ['core.hooksPath', '/dev/null'],
-    ['core.fsmonitor', 'false'],
-    ...[...named].map((name): [string, string] => [`hook.${name}.enabled`, 'false']),
-  ]
-}
-
 const HOOK_SECONDS = 600
 
 /** Before 2.40 git cannot give a hook its input, but then a hook is always a file. */

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { terminated } from '../git/formats.ts'
-import { deskLike } from './files.ts'
+import { copyOfIndex } from './files.ts'
 import { writeInto } from './own-repository.ts'
 import { type ScratchGit, textIn } from './scratch-git.ts'
 import { ignoredIn } from './unsaved.ts'
@@ -13,7 +13,7 @@ import { ignoredIn } from './unsaved.ts'
 export async function keepIgnored(git: ScratchGit): Promise<void> {
   const { top, gitFolder } = git.own
   const { others } = await ignoredIn({
-    temporaryIndex: await deskLike(git, top, gitFolder),
+    temporaryIndex: await copyOfIndex(git, top, gitFolder),
     excluding: ['--exclude-standard'],
   })
   const present = await textIn(join(gitFolder, 'info', 'exclude'))

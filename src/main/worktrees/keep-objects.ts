@@ -1,8 +1,8 @@
 import { join } from 'node:path'
-import { terminated } from '../git/formats.ts'
+import { terminated, linesOf } from '../git/formats.ts'
 import { AUTOSTASHES } from './own-repository.ts'
 import { type Move, moveRefs, pinsOf, type Ref } from './refs.ts'
-import { linesOf, type ScratchGit, textIn } from './scratch-git.ts'
+import { type ScratchGit, textIn } from './scratch-git.ts'
 import type { State } from './state.ts'
 
 /** Files that name a commit which may be on no ref, while git is at work on it. */

@@ -4,7 +4,7 @@ import { constants } from 'node:fs'
 import { lstat, mkdir, readdir, readlink, rmdir, symlink } from 'node:fs/promises'
 import { join } from 'node:path'
 import { codeOf } from '../../shared/errors.ts'
-import { foldersAbove, nullIfMissing } from '../changes/snapshots/disk.ts'
+import { foldersAbove, nullIfMissing } from '../system/disk.ts'
 import { removeReal, renameReal, withPinnedPath, withRealFile } from '../system/real-path.ts'
 import { createNew } from './files.ts'
 

@@ -1,7 +1,7 @@
 import { Refusal } from '../../shared/errors.ts'
-import { lookingAt } from '../changes/diffs/repository.ts'
-import { isolatedGit } from '../changes/snapshots/git.ts'
 import { fields } from '../git/formats.ts'
+import { lookingAt } from '../git/repository.ts'
+import { isolatedGit } from '../git/run.ts'
 import type { Checkout } from './checkout.ts'
 
 /** Git counts whole seconds, so a commit in the same second as `since` is included. */
@@ -15,7 +15,8 @@ export async function lastCommitted(
   const plain = ['--no-show-signature', '--no-ext-diff', '--no-renames', '--no-color', '--root', '--relative']
   const shown = ['-z', '--name-only', '--format=/%ct', '--diff-merges=first-parent']
   const range = [`--since=@${Math.floor(since / 1000)} +0000`, 'HEAD', '--']
-  const log = await isolatedGit(['log', ...plain, ...shown, ...range], lookingAt(home, env)).catch((error: unknown) => {
+  const git = isolatedGit(home, lookingAt(home, env).env)
+  const log = await git(['log', ...plain, ...shown, ...range]).catch((error: unknown) => {
     if (error instanceof Refusal || (error instanceof Error && 'syscall' in error)) return Buffer.alloc(0)
     throw error
   })

@@ -2,15 +2,14 @@ import { join } from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import { listOf } from '../../shared/wording.ts'
 import type { LandMethod } from '../../shared/worktrees.ts'
-import { headOf } from '../changes/diffs/repository.ts'
-import { isPlainPath } from '../changes/snapshots/disk.ts'
-import { fields, type RawChange } from '../git/formats.ts'
+import { linkedGitFoldersOf, unfinishedIn } from '../git/checkouts.ts'
+import { fields, type RawChange, branchRef } from '../git/formats.ts'
+import { keysIn } from '../git/hooks.ts'
+import { headOf } from '../git/repository.ts'
+import { isPlainPath } from '../system/disk.ts'
 import { noCommit } from './checkout.ts'
 import { changesBetween, isAncestor } from './commits.ts'
-import { entriesOf } from './convert.ts'
 import { filtersOf } from './filters.ts'
-import { unfinishedIn } from './own-repository.ts'
-import { branchRef } from './refs.ts'
 import { type ScratchGit, textIn } from './scratch-git.ts'
 import { unresolvedIn } from './three-way.ts'
 import { holdsUncommitted, type LiveWork } from './work.ts'
@@ -51,7 +50,7 @@ export async function destinationOf(git: ScratchGit, work: LiveWork, method: Lan
       `${target} is checked out in ${tip.folder}, which is not granted to this thread. Switch that folder to another branch, or apply the changes instead.`,
     )
   }
-  for (const folder of [commonFolder, ...(await entriesOf(commonFolder))]) {
+  for (const folder of [commonFolder, ...(await linkedGitFoldersOf(commonFolder))]) {
     for (const state of ['rebase-merge', 'rebase-apply']) {
       if ((await textIn(join(folder, state, 'head-name'))) === branchRef(target)) {
         throw new Refusal(`${target} is being rebased in another worktree. Finish or abort that first.`)
@@ -95,8 +94,7 @@ export async function refuseFiltered(
   const written = changes.filter(({ status }) => status !== 'D').map(({ path }) => path)
   const named = [...(await filtersOf(working.temporaryIndex, written))].map(([path, filter]) => ({ path, filter }))
   if (named.length === 0) return
-  const asked = ['config', '-z', '--name-only', '--get-regexp', '^filter\\.']
-  const keys = fields(await git.real(asked, { mayFindNothing: true }))
+  const keys = await keysIn(git.real, 'filter')
   const filtered = named.filter(({ filter }) => keys.some((key) => key.startsWith(`filter.${filter}.`)))
   if (filtered.length === 0) return
   throw new Refusal(

@@ -1,8 +1,9 @@
 import { limits } from '../../shared/limits.ts'
 import type { Worktree } from '../../shared/worktrees.ts'
-import { BlobBatch, readSmallBlobs } from '../changes/diffs/blobs.ts'
+import { BlobBatch } from '../changes/snapshots/blob-batch.ts'
 import type { SnapshotRepository } from '../changes/snapshots/snapshot-repository.ts'
 import type { Edit, FileState } from '../changes/snapshots/states.ts'
+import { readSmallBlobs } from '../git/blobs.ts'
 import { fileModes, noMode } from '../git/formats.ts'
 import type { Checkout } from './checkout.ts'
 import { changesBetween } from './commits.ts'
@@ -18,12 +19,7 @@ export function ownChanges(checkout: Checkout, worktree: Worktree, snapshots: Sn
     const { base, tree } = await workIn(git, worktree, state)
     const changes = await changesBetween(git, base, tree)
     const blobs = changes.flatMap((change) => change.blobs)
-    const contents = await readSmallBlobs(
-      (args, input) => git.standIn(args, { input }),
-      blobs,
-      limits.snapshotFile,
-      mostBytesRead,
-    )
+    const contents = await readSmallBlobs(git.standIn, blobs, limits.snapshotFile, mostBytesRead)
     const batch = new BlobBatch()
     function stateOf(gitMode = '', blob = ''): FileState {
       const [mode, bytes] = [fileModes[gitMode], contents.get(blob)]

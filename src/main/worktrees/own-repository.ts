@@ -2,31 +2,19 @@
 import { existsSync } from 'node:fs'
 import { mkdir } from 'node:fs/promises'
 import { join, relative, resolve } from 'node:path'
-import { lookingAt } from '../changes/diffs/repository.ts'
+import { unfinishedIn } from '../git/checkouts.ts'
 import { gitConfigEntries, section } from '../git/config.ts'
-import { terminated } from '../git/formats.ts'
+import { terminated, branchRef, alternatesOf, linesOf } from '../git/formats.ts'
+import { lookingAt } from '../git/repository.ts'
 import { isInside } from '../system/paths.ts'
 import { copyHooks, copyIgnoredHooks } from './copy-hooks.ts'
 import { makeFolders, replaceFile } from './kept.ts'
-import { branchRef, type Ref } from './refs.ts'
-import { alternatesOf, linesOf, type ScratchGit, textIn } from './scratch-git.ts'
+import type { Ref } from './refs.ts'
+import { type ScratchGit, textIn } from './scratch-git.ts'
 
 /** The settings that say where a repository's parts are, or that would have its commands write elsewhere. */
 const ofOneRepository =
   /^(core\.(repositoryformatversion|bare|worktree|sparse\w+|splitindex|fsmonitor)$|(extensions|index|maintenance)\.)/
-
-const unfinished = {
-  'rebase-merge': 'rebase',
-  'rebase-apply': 'rebase',
-  MERGE_HEAD: 'merge',
-  CHERRY_PICK_HEAD: 'cherry-pick',
-  REVERT_HEAD: 'revert',
-  sequencer: 'cherry-pick or revert',
-}
-
-/** The name of what git has half done in a checkout. */
-export const unfinishedIn = (gitFolder: string): string | null =>
-  Object.entries(unfinished).find(([name]) => existsSync(join(gitFolder, name)))?.[1] ?? null
 
 /** Where git notes the uncommitted changes that it has put aside until a merge or a rebase is done. */
 export const AUTOSTASHES = ['MERGE_AUTOSTASH', 'rebase-merge/autostash', 'rebase-apply/autostash']

@@ -3,11 +3,12 @@ import which from 'which'
 import { Refusal } from '../../shared/errors.ts'
 import { listOf } from '../../shared/wording.ts'
 import type { Worktree } from '../../shared/worktrees.ts'
-import { runGit } from '../changes/diffs/git.ts'
-import { lookingAt, type Repository, withoutRedirects } from '../changes/diffs/repository.ts'
 import { Home } from '../config/home.ts'
 import { gitConfigEntries } from '../git/config.ts'
-import { environmentWith, noObject } from '../git/formats.ts'
+import { noObject, branchRef, lineOf } from '../git/formats.ts'
+import { withoutHooks } from '../git/hooks.ts'
+import { lookingAt, type Repository, withoutRedirects } from '../git/repository.ts'
+import { runGit } from '../git/run.ts'
 import type { ConfinedPrograms } from '../sandbox/confined-programs.ts'
 import type { Environment } from '../system/environment.ts'
 import { platform } from '../system/platform/current.ts'
@@ -16,11 +17,10 @@ import { spawnSubprocess } from '../system/subprocess/spawned.ts'
 import { isWithinReach, trustedFolders } from '../system/trusted-path.ts'
 import { repositoryAt, type Checkout } from './checkout.ts'
 import { changesBetween } from './commits.ts'
-import { runPrePush, withoutHooks } from './hooks.ts'
+import { runPrePush } from './hooks.ts'
 import { refuseFiltered, refuseIfHalfDone, refuseUnfit, refuseUnresolved } from './obstacles.ts'
 import { changeWorktree } from './open.ts'
-import { branchRef, refsOf, sendCommits } from './refs.ts'
-import { lineOf } from './scratch-git.ts'
+import { refsOf, sendCommits } from './refs.ts'
 import { commitOwn, holdsUncommitted, liveWorkIn } from './work.ts'
 import { moveWorktree } from './write-files.ts'
 import type { Writer } from './writer.ts'
@@ -68,7 +68,7 @@ async function meansOf({ env }: Checkout, { top, commonFolder }: Repository, ...
     env: {
       ...withoutRedirects(env),
       ...neverPrompting,
-      ...environmentWith(withoutHooks([...config.keys()])),
+      ...withoutHooks([...config.keys()]),
       PATH: folders.join(delimiter),
     },
   }

@@ -1,12 +1,12 @@
 import { join } from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
-import type { Repository } from '../changes/diffs/repository.ts'
 import { nameFor } from '../changes/snapshots/object-store.ts'
-import { environmentWith, fields, noObject } from '../git/formats.ts'
+import { noObject, branchRef } from '../git/formats.ts'
+import { withoutHooks, keysIn } from '../git/hooks.ts'
+import type { Repository } from '../git/repository.ts'
 import { realPathOf } from '../system/real-path.ts'
 import { warrantIdentity } from './commits.ts'
 import { writingObjects } from './full-disk.ts'
-import { withoutHooks } from './hooks.ts'
 import type { ScratchGit } from './scratch-git.ts'
 
 export interface Ref {
@@ -25,12 +25,10 @@ export interface Move {
   from?: string | null
 }
 
-export const branchRef = (name: string): string => `refs/heads/${name}`
-
 /** A repository's refs below these names, by full name. */
 export async function refsOf(git: ScratchGit, repository: Repository, ...names: string[]): Promise<Map<string, Ref>> {
   const format = '--format=%(refname)%00%(objectname)%00%(worktreepath)%00%(symref)%00'
-  const records = (await git.real(['for-each-ref', format, ...names], {}, repository)).toString().split('\0\n')
+  const records = (await git.in(repository)(['for-each-ref', format, ...names])).toString().split('\0\n')
   return new Map(
     records.filter(Boolean).map((record) => {
       const [name = '', commit = '', folder, pointsTo] = record.split('\0')
@@ -50,7 +48,7 @@ export async function sendCommits(git: ScratchGit, repository: Repository, commi
   // The user's global settings can name a program that makes the pack.
   const env = { GIT_ALLOW_PROTOCOL: 'file', GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' }
   await writingObjects(join(repository.commonFolder, 'objects'), () =>
-    git.real([...fetch, '--', git.folder, ...commits], { env }, repository),
+    git.in(repository)([...fetch, '--', git.folder, ...commits], { env }),
   )
 }
 
@@ -72,9 +70,8 @@ export async function moveRefs(git: ScratchGit, repository: Repository, moves: M
     .map(({ ref, to, from }) => `update ${ref}\0${to ?? none}\0${from === null ? none : (from ?? '')}\0`)
     .join('')
   const asked = ['update-ref', '--no-deref', '-m', `warrant: ${why}`, '-z', '--stdin']
-  const named = ['config', '-z', '--name-only', '--get-regexp', '^hook\\.']
-  const hooks = fields(await git.real(named, { mayFindNothing: true }, repository))
-  await git.real(asked, { input, env: { ...warrantIdentity, ...environmentWith(withoutHooks(hooks)) } }, repository)
+  const real = git.in(repository)
+  await real(asked, { input, env: { ...warrantIdentity, ...withoutHooks(await keysIn(real, 'hook')) } })
 }
 
 /** A branch name that is free, also where the file system ignores case. */

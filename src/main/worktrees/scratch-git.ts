@@ -4,37 +4,29 @@ import { mkdir, mkdtemp, readdir, realpath, rm, stat, writeFile } from 'node:fs/
 import { join } from 'node:path'
 import pLimit from 'p-limit'
 import { foldersBeside } from '../access/lineage.ts'
-import { lookingAt, type Repository } from '../changes/diffs/repository.ts'
-import { standIn } from '../changes/diffs/stand-in.ts'
-import { type GitOptions, isolatedGit } from '../changes/snapshots/git.ts'
 import { nameFor } from '../changes/snapshots/object-store.ts'
 import { Home } from '../config/home.ts'
-import { environmentWith, terminated } from '../git/formats.ts'
+import { environmentWith, terminated, alternatesOf } from '../git/formats.ts'
+import { lookingAt, type Repository } from '../git/repository.ts'
+import { type GitOptions, isolatedGit, type Git } from '../git/run.ts'
+import { standIn } from '../git/stand-in.ts'
 import type { Environment } from '../system/environment.ts'
 import { withLock } from '../system/file-lock.ts'
 import { asRefusal, readRealFile } from '../system/real-path.ts'
 import { repositoryAt, type Checkout } from './checkout.ts'
 import { namingFullDisk, writingObjects } from './full-disk.ts'
 
-export interface Call {
-  input?: string | Buffer
-  env?: Environment
-  /** Exit code 1 is an answer. */
-  mayFindNothing?: boolean
-}
-
 /** A folder of files, with an index that is private to one action. */
 export interface TemporaryIndex {
   top: string
   index: string
-  git: (args: string[], input?: string | Buffer, mayFindNothing?: boolean) => Promise<Buffer>
+  git: Git
 }
 
-export const lineOf = (output: Buffer): string => output.toString().trim()
-export const linesOf = (output: Buffer): string[] => output.toString().split('\n').filter(Boolean)
-
-const runGit = (args: string[], options: GitOptions): Promise<Buffer> =>
-  isolatedGit(args, options).catch(namingFullDisk)
+function gitAt(cwd: string, env: Environment): Git {
+  const git = isolatedGit(cwd, env)
+  return (args, options) => git(args, options).catch(namingFullDisk)
+}
 
 const inTurn = pLimit(1)
 
@@ -73,26 +65,26 @@ export class ScratchGit {
   }
 
   /** In one of the user's repositories: for refs and config, never for files or an index. */
-  real(args: string[], { env, ...call }: Call = {}, { top, gitFolder } = this.repository): Promise<Buffer> {
-    const own = { GIT_DIR: gitFolder, GIT_NO_REPLACE_OBJECTS: '1', ...env }
-    return runGit(args, { ...call, cwd: top, env: { ...lookingAt(top, this.checkout.env).env, ...own } })
+  in({ top, gitFolder }: Repository): Git {
+    return gitAt(top, { ...lookingAt(top, this.checkout.env).env, GIT_DIR: gitFolder, GIT_NO_REPLACE_OBJECTS: '1' })
   }
 
-  /** In the worktree's repository: only to read its refs. */
-  inOwn(args: string[], call?: Call): Promise<Buffer> {
-    const env = { GIT_DIR: this.own.gitFolder, GIT_WORK_TREE: this.folder, GIT_NO_REPLACE_OBJECTS: '1' }
-    return this.standIn(args, { ...call, env })
-  }
+  /** In the repository that work returns to. */
+  readonly real: Git = (args, options) => this.in(this.repository)(args, options)
 
   /** In the stand-in: for objects and history. */
-  standIn(args: string[], { env, ...call }: Call = {}): Promise<Buffer> {
-    return runGit(args, { ...call, cwd: this.folder, env: { ...this.#environment(false), ...env } })
+  readonly standIn: Git = (args, options) => gitAt(this.folder, this.#environment(false))(args, options)
+
+  /** In the worktree's repository: only to read its refs. */
+  readonly inOwn: Git = (args, options) => {
+    const env = { GIT_DIR: this.own.gitFolder, GIT_WORK_TREE: this.folder, GIT_NO_REPLACE_OBJECTS: '1' }
+    return this.standIn(args, { ...options, env })
   }
 
   /** For a question whose answer cannot change during one action, such as one about objects named by their ids. */
-  once(where: 'real' | 'standIn', args: string[], call?: Call): Promise<Buffer> {
+  once(where: 'real' | 'standIn', args: string[], options?: GitOptions): Promise<Buffer> {
     const key = args.join('\0')
-    const answer = this.#answers.get(key) ?? this[where](args, call)
+    const answer = this.#answers.get(key) ?? this[where](args, options)
     this.#answers.set(key, answer)
     return answer
   }
@@ -101,11 +93,7 @@ export class ScratchGit {
   temporaryIndex(top: string, sparse = top === this.repository.top): TemporaryIndex {
     const index = this.freePath()
     const env = { ...this.#environment(sparse), GIT_WORK_TREE: top, GIT_INDEX_FILE: index }
-    return {
-      top,
-      index,
-      git: (args, input, mayFindNothing) => runGit(args, { cwd: top, env, input, mayFindNothing }),
-    }
+    return { top, index, git: gitAt(top, env) }
   }
 
   /** A private path that nothing has yet. */
@@ -155,12 +143,6 @@ export const textIn = (file: string): Promise<string> =>
   readRealFile(file, 256 * 1024 * 1024).then(
     (bytes) => bytes.toString().trim(),
     () => '',
-  )
-
-export const alternatesOf = (objectFolders: string[]): string =>
-  terminated(
-    objectFolders.map((folder) => (/[\n"]/.test(folder) ? JSON.stringify(folder) : folder)),
-    '\n',
   )
 
 /** Lets the stand-in read these repositories' objects, and know where their history is cut off. */

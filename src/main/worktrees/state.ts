@@ -3,8 +3,8 @@ import { join } from 'node:path'
 import * as z from 'zod'
 import { Refusal } from '../../shared/errors.ts'
 import { foldersBeside } from '../access/lineage.ts'
-import { nullIfMissing } from '../changes/snapshots/disk.ts'
 import { readJson } from '../config/json.ts'
+import { nullIfMissing } from '../system/disk.ts'
 import { replaceFile } from './kept.ts'
 
 const id = z.string().regex(/^[0-9a-f]{40,64}$/)

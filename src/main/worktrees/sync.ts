@@ -1,14 +1,15 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Worktree } from '../../shared/worktrees.ts'
-import { tryGit } from '../changes/diffs/git.ts'
-import { lookingAt } from '../changes/diffs/repository.ts'
-import { terminated } from '../git/formats.ts'
+import { unfinishedIn } from '../git/checkouts.ts'
+import { terminated, branchRef, branchOf } from '../git/formats.ts'
+import { lookingAt } from '../git/repository.ts'
+import { tryGit } from '../git/run.ts'
 import type { Environment } from '../system/environment.ts'
 import { isAncestor } from './commits.ts'
 import { keepObjects } from './keep-objects.ts'
-import { connect, mirror, ownHead, ownRefs, unfinishedIn } from './own-repository.ts'
-import { branchRef, moveRefs, pinsOf, type Ref, refsOf, sendCommits } from './refs.ts'
+import { connect, mirror, ownHead, ownRefs } from './own-repository.ts'
+import { moveRefs, pinsOf, type Ref, refsOf, sendCommits } from './refs.ts'
 import type { ScratchGit } from './scratch-git.ts'
 import { findState, type State, stateFileOf, writeState } from './state.ts'
 
@@ -50,7 +51,7 @@ export async function tipsOf(
   const tip = isAhead ? state.head : own
   const tips = new Map([[branch, tip]])
   for (const [ref, commit] of refs) {
-    const name = /^refs\/heads\/(.+)/.exec(ref)?.[1]
+    const name = branchOf(ref)
     if (name && commits.has(commit) && !(await isAncestor(git, commit, tip)))
       tips.set(`${branch}-${name.replaceAll('/', '-')}`, commit)
   }

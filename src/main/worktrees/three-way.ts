@@ -1,10 +1,10 @@
 import { mkdir, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
-import { fields, submoduleMode } from '../git/formats.ts'
+import { fields, submoduleMode, lineOf, splitRecord } from '../git/formats.ts'
 import { changesBetween, makeCommit, warrantIdentity } from './commits.ts'
 import { type IndexEntry, setEntries, treeIn } from './files.ts'
-import { type TemporaryIndex, lineOf, type ScratchGit } from './scratch-git.ts'
+import type { TemporaryIndex, ScratchGit } from './scratch-git.ts'
 
 /** What conflict markers call the two sides. */
 const sides = { thread: 'warrant-thread', home: 'warrant-home' }
@@ -38,12 +38,12 @@ export async function mergeTrees(
     await writeFile(join(heads, sides[side]), await makeCommit(git, trees[side], [root], side, warrantIdentity))
   }
   const asked = ['merge-tree', '--write-tree', '-z', '--no-messages', sides.thread, sides.home]
-  const [tree, ...records] = fields(await temporaryIndex.git(asked, '', true))
+  const [tree, ...records] = fields(await temporaryIndex.git(asked, { mayFindNothing: true }))
   if (!tree) throw new Refusal('git could not merge the files. It must be version 2.38 or later.')
-  const versions = records.filter(Boolean).map((record) => {
-    const [mode, blob, stage] = record.split(/[ \t]/, 3)
-    return { mode, blob, stage, path: record.slice(record.indexOf('\t') + 1) }
-  })
+  const versions = records
+    .filter(Boolean)
+    .map(splitRecord)
+    .map(({ path, words: [mode, blob, stage] }) => ({ mode, blob, stage, path }))
   return { tree, conflicts: [...new Set(versions.map(({ path }) => path))], versions }
 }
 

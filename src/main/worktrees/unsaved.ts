@@ -2,10 +2,10 @@
 import { constants } from 'node:fs'
 import { lstat, readdir, readlink } from 'node:fs/promises'
 import { join } from 'node:path'
-import { foldersAbove, inBatches } from '../changes/snapshots/disk.ts'
 import { isRebuilt } from '../changes/snapshots/rebuilt.ts'
-import { fields } from '../git/formats.ts'
+import { fields, splitRecord } from '../git/formats.ts'
 import { compare } from '../journal/contents.ts'
+import { foldersAbove, inBatches } from '../system/disk.ts'
 import { withRealFile } from '../system/real-path.ts'
 import type { Files } from './files.ts'
 import type { ScratchGit } from './scratch-git.ts'
@@ -29,7 +29,7 @@ export async function ignoredIn({ temporaryIndex, excluding }: Pick<Files, 'temp
 /** What is in `folder` besides the files of `tree`. A folder that has none of those is named as one. */
 export async function besidesTree(git: ScratchGit, folder: string, tree: string): Promise<string[]> {
   const records = fields(await git.standIn(['ls-tree', '-r', '-t', '-z', tree]))
-  const kinds = new Map(records.map((record) => [record.slice(record.indexOf('\t') + 1), record.split(' ')[1]]))
+  const kinds = new Map(records.map(splitRecord).map(({ path, words }) => [path, words[1]]))
   const found: string[] = []
   const folders = ['']
   for (const above of folders) {

@@ -1,7 +1,7 @@
 import type { ChangedFile } from '../../../shared/review.ts'
+import type { Git } from '../../git/run.ts'
 import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
 import { type Edit, type FileState, isLargeFile } from '../snapshots/states.ts'
-import type { Git } from './blobs.ts'
 
 /** One side of a file's change. */
 export interface Version {

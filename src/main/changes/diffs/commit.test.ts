@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
+import { repositoryOf } from '../../git/repository.ts'
 import { numbered, reviewed } from './lists.test.fixture.ts'
-import { repositoryOf } from './repository.ts'
 
 async function commitIds({ lists, snapshots, project, env }, ids, message) {
   const call = { cwd: project, env, hooks: true }

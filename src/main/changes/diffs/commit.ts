@@ -4,17 +4,18 @@ import { rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { messageOf, Refusal } from '../../../shared/errors.ts'
-import { fields, noMode, noObject, terminated } from '../../git/formats.ts'
+import { unfinishedIn } from '../../git/checkouts.ts'
+import { fields, noMode, noObject, terminated, lineOf, splitRecord } from '../../git/formats.ts'
+import { runHook } from '../../git/hooks.ts'
+import { headOf, type Repository } from '../../git/repository.ts'
+import { type GitCall, runGit, tryGit } from '../../git/run.ts'
+import { inBatches } from '../../system/disk.ts'
 import type { Environment } from '../../system/environment.ts'
 import { readRealFile } from '../../system/real-path.ts'
-import { inBatches } from '../snapshots/disk.ts'
 import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
 import type { Candidate } from './change.ts'
-import { type GitCall, runGit, runHook, tryGit } from './git.ts'
-import { headOf, type Repository } from './repository.ts'
 import { readWorkFile } from './work-file.ts'
 
-const unfinished = { MERGE_HEAD: 'merge', CHERRY_PICK_HEAD: 'cherry-pick', REVERT_HEAD: 'revert' }
 const LONGEST_MESSAGE = 16 * 1024 * 1024
 
 /** Hooks belong in the sandbox and the user's key does not, so the steps of `git commit` are taken one by one. */
@@ -31,7 +32,7 @@ export interface Committer {
   signal?: AbortSignal | undefined
 }
 
-const lineOf = async (args: string[], call: GitCall): Promise<string> => (await runGit(args, call)).toString().trim()
+const askGit = async (args: string[], call: GitCall): Promise<string> => lineOf(await runGit(args, call))
 
 /** Builds the commit in an index of its own, so that the user's is touched only once the commit exists. */
 export async function commitFiles(
@@ -74,11 +75,11 @@ export async function commitFiles(
 
     await runHook('pre-commit', [], own)
     const text = await messageAfterHooks(message, repository, own)
-    const tree = await lineOf(['write-tree'], own)
+    const tree = await askGit(['write-tree'], own)
     const entries = await entriesOf(own)
     if (isDeepStrictEqual(entries, committed)) throw new Refusal('There is nothing left to commit.')
     const options = [...(parent ? ['-p', parent] : []), ...(committer.signs ? ['-S'] : [])]
-    const commit = await lineOf(['commit-tree', ...options, '--end-of-options', tree], {
+    const commit = await askGit(['commit-tree', ...options, '--end-of-options', tree], {
       ...author,
       input: text,
       signal,
@@ -88,7 +89,7 @@ export async function commitFiles(
     const logged = `commit${parent ? '' : ' (initial)'}: ${text.toString().split('\n', 1).join('').slice(0, 1000)}`
     await runGit(['update-ref', '-m', logged, 'HEAD', commit, parent ?? ''], hooked)
 
-    const revision = await lineOf(['rev-parse', '--short', commit], author)
+    const revision = await askGit(['rev-parse', '--short', commit], author)
     const none = `${noMode} ${noObject(repository.objectFormat)}`
     // A hook may have added files of its own.
     const changed = [...entries.keys(), ...committed.keys()].filter((path) => entries.get(path) !== committed.get(path))
@@ -112,7 +113,7 @@ export async function commitFiles(
 
 /** What `git commit` tells its hooks, some of which check the address. */
 async function authorVariables(author: GitCall): Promise<Environment> {
-  const [, name, email, date] = /^(.*) <(.*)> (.*)$/.exec(await lineOf(['var', 'GIT_AUTHOR_IDENT'], author)) ?? []
+  const [, name, email, date] = /^(.*) <(.*)> (.*)$/.exec(await askGit(['var', 'GIT_AUTHOR_IDENT'], author)) ?? []
   return { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: `@${date}` }
 }
 
@@ -129,10 +130,9 @@ async function messageAfterHooks(message: string, { gitFolder }: Repository, cal
 }
 
 function refuseIfBusy({ gitFolder, index }: Repository): void {
-  for (const [marker, name] of Object.entries(unfinished)) {
-    if (existsSync(join(gitFolder, marker)))
-      throw new Refusal(`A ${name} is in progress. Finish or abort it with git first.`)
-  }
+  // A commit is a usual step of these.
+  const busy = unfinishedIn(gitFolder, ['rebase', 'cherry-pick or revert', 'bisect'])
+  if (busy) throw new Refusal(`A ${busy} is in progress. Finish or abort it with git first.`)
   if (existsSync(`${index}.lock`))
     throw new Refusal(`Another git command is at work here. If none is, remove ${index}.lock.`)
 }
@@ -152,5 +152,5 @@ async function isAsListed(
 /** Each path of the index, with its mode and blob. */
 async function entriesOf(call: GitCall): Promise<Map<string, string>> {
   const records = fields(await runGit(['ls-files', '--stage', '-z'], call))
-  return new Map(records.map((record) => [record.slice(record.indexOf('\t') + 1), record.split(' ', 2).join(' ')]))
+  return new Map(records.map(splitRecord).map(({ path, words: [mode, blob] }) => [path, `${mode} ${blob}`]))
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
+import { headOf } from '../../git/repository.ts'
 import { numbered, reviewed } from './lists.test.fixture.ts'
-import { headOf } from './repository.ts'
 
 const summary = ({ files, problem }) =>
   problem ?? files.map(({ kind, path, added, removed }) => `${kind} ${path} +${added} -${removed}`)

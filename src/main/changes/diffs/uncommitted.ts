@@ -1,16 +1,18 @@
 import { join } from 'node:path'
+import { mkdtemp, rm } from 'node:fs/promises'
 import { limits } from '../../../shared/limits.ts'
 import type { FileMode } from '../../../shared/review.ts'
-import { fields, fileModes, noMode } from '../../git/formats.ts'
+import { readSmallBlobs } from '../../git/blobs.ts'
+import { asCheckedOut, asCommitted, type Conversion, conversionsOf, isOn } from '../../git/conversion.ts'
+import { fields, fileModes, noMode, lineOf } from '../../git/formats.ts'
+import { headOf, repositoryOf } from '../../git/repository.ts'
+import { standIn } from '../../git/stand-in.ts'
+import { committedOf, statusOf, type StatusEntry } from '../../git/status.ts'
+import { inBatches } from '../../system/disk.ts'
 import type { Environment } from '../../system/environment.ts'
-import { inBatches } from '../snapshots/disk.ts'
+import { BlobBatch } from '../snapshots/blob-batch.ts'
 import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
-import { BlobBatch, readSmallBlobs } from './blobs.ts'
 import type { Candidate, Version } from './change.ts'
-import { asCheckedOut, asCommitted, type Conversion, conversionsOf, isOn } from './conversion.ts'
-import { headOf, repositoryOf } from './repository.ts'
-import { standIn, withPrivateFolder } from './stand-in.ts'
-import { committedOf, statusOf, type StatusEntry } from './status.ts'
 import { readWorkFile, type WorkFile } from './work-file.ts'
 
 /** Per side of one list. Files past it are listed as uncaptured. */
@@ -124,5 +126,16 @@ function candidateFor({ path, entry, head, work, conversion, trustsModes }: Side
     after: work?.bytes && shown ? version(work.mode, work.bytes, shown) : missing(work),
     certain: true,
     standing: { committed: committedOf(entry), stamp: work?.stamp ?? '', filtered: conversion.filtered },
+  }
+}
+
+/** A folder for the length of `act`, where no sandboxed command can write. */
+async function withPrivateFolder<T>(snapshots: SnapshotRepository, act: (folder: string) => Promise<T>): Promise<T> {
+  const gitFolder = lineOf(await snapshots.git(['rev-parse', '--absolute-git-dir']))
+  const folder = await mkdtemp(join(gitFolder, 'tmp-review-'))
+  try {
+    return await act(folder)
+  } finally {
+    await rm(folder, { recursive: true, force: true })
   }
 }

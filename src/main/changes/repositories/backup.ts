@@ -3,8 +3,8 @@ import { copyFile, link, lstat, mkdir, readdir, readlink, rename, rm, writeFile 
 import { basename, join } from 'node:path'
 import * as z from 'zod'
 import { codeOf } from '../../../shared/errors.ts'
+import { inBatches, nullIfMissing, stampAt, stampOf } from '../../system/disk.ts'
 import { isMissing } from '../../system/real-path.ts'
-import { inBatches, nullIfMissing, stampAt, stampOf } from '../snapshots/disk.ts'
 import { nameFor } from '../snapshots/object-store.ts'
 
 const MB = 1024 * 1024

@@ -1,19 +1,19 @@
 import { readdir } from 'node:fs/promises'
 import { basename, dirname, join, relative } from 'node:path'
 import type { RepositoryChange } from '../../../shared/repositories.ts'
+import type { Contents } from '../../git/contents.ts'
 import { terminated } from '../../git/formats.ts'
+import { gitIn, ScratchRepository } from '../../git/scratch-repository.ts'
 import { isInside } from '../../system/paths.ts'
 import { nameFor } from '../snapshots/object-store.ts'
 import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
 import type { Backup } from './backup.ts'
-import type { Contents } from './contents.ts'
 import { Description, type Found, sampleOf } from './describe.ts'
 import { type FileToKeep, keepFiles, type Kept, objectFile } from './kept.ts'
 import { filesOf, type Loss, lossIn, ruinIn } from './losses.ts'
 import { RepositoryMoves } from './moves.ts'
 import { differing, holds, type Recorded, type Span, type State } from './record.ts'
 import { holdsState, Replay } from './replay.ts'
-import { gitIn, Scratch } from './scratch.ts'
 
 const INDEX = /^(worktrees\/[^/]+\/)?(index|sharedindex\.\w+)$/
 
@@ -48,7 +48,7 @@ async function follow(span: Span, moves: RepositoryMoves, replay: Replay): Promi
 }
 
 /** Whether some object that a ref or the index leads to is missing. */
-async function lacksObjects(gitFolder: string, { empty }: Scratch): Promise<boolean> {
+async function lacksObjects(gitFolder: string, { empty }: ScratchRepository): Promise<boolean> {
   const git = gitIn(gitFolder, empty)
   const checked = git(['rev-list', '--objects', '--quiet', '--all', '--indexed-objects', '--missing=allow-promisor'])
   return (await checked.catch(() => null)) === null
@@ -67,7 +67,11 @@ async function everythingIn(state: State, replay: Replay): Promise<Description |
 }
 
 /** Leaves out what is likely to stay in the repository. Another local branch may be the next to go. */
-async function packOf(needed: string[], { last, checkouts }: RepositoryMoves, scratch: Scratch): Promise<FileToKeep[]> {
+async function packOf(
+  needed: string[],
+  { last, checkouts }: RepositoryMoves,
+  scratch: ScratchRepository,
+): Promise<FileToKeep[]> {
   const wanted = await scratch.existing(needed)
   if (wanted.length === 0) return []
   const lasting = await scratch.existing([
@@ -101,7 +105,7 @@ export async function changesIn(
   const completed = (found: Found[], blob: string): RepositoryChange[] =>
     found.map((change, at) => ({ ...change, id: nameFor(`${blob} ${at}`), repository, kept: blob }))
 
-  const scratch = await Scratch.create(dirname(backup.folder))
+  const scratch = await ScratchRepository.create(dirname(backup.folder))
   try {
     const replay = new Replay(scratch, recorded, backup, backups)
     const moves = new RepositoryMoves()

@@ -1,8 +1,8 @@
 import type { Head, RepositoryChange, Sample } from '../../../shared/repositories.ts'
-import { shown } from './contents.ts'
+import { shown } from '../../git/contents.ts'
+import type { ScratchRepository } from '../../git/scratch-repository.ts'
 import type { IndexChange } from './kept.ts'
 import type { Move, RepositoryMoves } from './moves.ts'
-import type { Scratch } from './scratch.ts'
 
 const SAMPLED = 5
 
@@ -16,7 +16,7 @@ export const sampleOf = (all: string[]): Sample => ({ first: all.slice(0, SAMPLE
 const isBranch = (ref: string): boolean => ref.startsWith('refs/heads/')
 
 /** The objects that an index's lines name. */
-export const idsIn = (entry: string): string[] => entry.split('\n').flatMap((line) => line.split(' ')[1] ?? [])
+const idsIn = (entry: string): string[] => entry.split('\n').flatMap((line) => line.split(' ')[1] ?? [])
 
 /** Makes changes of a turn's moves. */
 export class Description {
@@ -25,14 +25,14 @@ export class Description {
   /** The objects that an undo or a redo needs, and that no ref may lead to. */
   readonly needed: string[] = []
   readonly #moves: RepositoryMoves
-  readonly #scratch: Scratch
+  readonly #scratch: ScratchRepository
 
-  private constructor(moves: RepositoryMoves, scratch: Scratch) {
+  private constructor(moves: RepositoryMoves, scratch: ScratchRepository) {
     this.#moves = moves
     this.#scratch = scratch
   }
 
-  static async of(moves: RepositoryMoves, scratch: Scratch): Promise<Description> {
+  static async of(moves: RepositoryMoves, scratch: ScratchRepository): Promise<Description> {
     const description = new Description(moves, scratch)
     const made: Move<string | null>[] = []
     for (const move of moves.heads.all()) made.push(...(await description.#head(move)))

@@ -1,23 +1,15 @@
-import { existsSync } from 'node:fs'
-import { readdir } from 'node:fs/promises'
 import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { Head } from '../../../shared/repositories.ts'
-import { environmentWith, fields, terminated } from '../../git/formats.ts'
-import { nullIfMissing } from '../snapshots/disk.ts'
-import { readHead, readRefs, readStash, STASH, type StashEntry } from './contents.ts'
+import { unfinishedIn } from '../../git/checkouts.ts'
+import { readHead, readRefs, readStash, STASH, type StashEntry } from '../../git/contents.ts'
+import { terminated } from '../../git/formats.ts'
+import { keysIn, withoutHooks } from '../../git/hooks.ts'
+import { type FolderGit, gitIn, type ScratchRepository } from '../../git/scratch-repository.ts'
+import { namesIn } from '../../system/disk.ts'
 import { IndexDraft } from './index-draft.ts'
-import { type Git, gitIn, type Scratch } from './scratch.ts'
 
 const REFLOG_MESSAGE = 'warrant: undo or redo of a turn'
-const UNFINISHED = ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'rebase-merge', 'rebase-apply', 'BISECT_LOG']
-
-/** Newer git also runs hooks that a config defines, wherever `core.hooksPath` points. */
-export async function userGit(gitFolder: string, empty: string): Promise<Git> {
-  const asked = ['config', '-z', '--name-only', '--get-regexp', String.raw`^hook\..+\.event$`]
-  const hooks = fields(await gitIn(gitFolder, empty)(asked, { mayFindNothing: true }))
-  return gitIn(gitFolder, empty, environmentWith(hooks.map((key) => [key.replace(/event$/, 'enabled'), 'false'])))
-}
 
 interface Refs {
   refs: Map<string, string>
@@ -31,13 +23,13 @@ export class Draft implements Refs {
   readonly refs: Map<string, string>
   readonly heads: Map<string, Head>
   stash: StashEntry[]
-  readonly scratch: Scratch
+  readonly scratch: ScratchRepository
   readonly #gitFolder: string
-  readonly #git: Git
+  readonly #git: FolderGit
   readonly #read: Refs
   readonly #indexes = new Map<string, IndexDraft>()
 
-  private constructor(gitFolder: string, git: Git, scratch: Scratch, read: Refs) {
+  private constructor(gitFolder: string, git: FolderGit, scratch: ScratchRepository, read: Refs) {
     this.#gitFolder = gitFolder
     this.#git = git
     this.scratch = scratch
@@ -47,10 +39,11 @@ export class Draft implements Refs {
     this.stash = [...read.stash]
   }
 
-  static async read(gitFolder: string, scratch: Scratch): Promise<Draft> {
-    const git = await userGit(gitFolder, scratch.empty)
+  static async read(gitFolder: string, scratch: ScratchRepository): Promise<Draft> {
+    const hooks = await keysIn(gitIn(gitFolder, scratch.empty), 'hook')
+    const git = gitIn(gitFolder, scratch.empty, withoutHooks(hooks))
     const refs = await readRefs(git)
-    const linked = (await readdir(join(gitFolder, 'worktrees')).catch(nullIfMissing)) ?? []
+    const linked = await namesIn(join(gitFolder, 'worktrees'))
     const heads = new Map([['', await readHead(git, '', refs)]])
     // One that is broken has no branch checked out.
     for (const entry of linked.map((name) => `worktrees/${name}`))
@@ -72,7 +65,7 @@ export class Draft implements Refs {
 
   /** In the middle of a merge, a rebase or the like, whose own files would no longer fit HEAD and the index. */
   isBusy(entry: string): boolean {
-    return UNFINISHED.some((name) => existsSync(join(this.#gitFolder, entry, name)))
+    return unfinishedIn(join(this.#gitFolder, entry), ['cherry-pick or revert']) !== null
   }
 
   async index(entry: string): Promise<IndexDraft> {
@@ -97,7 +90,7 @@ export class Draft implements Refs {
     ]
     const old = new Set(idsOf(this.#read))
     const added = idsOf(this).filter((id) => !old.has(id))
-    const packs = (await readdir(join(this.#gitFolder, 'objects/pack')).catch(nullIfMissing)) ?? []
+    const packs = await namesIn(join(this.#gitFolder, 'objects/pack'))
     // A partial clone lacks files by design.
     const depth = packs.some((name) => name.endsWith('.promisor')) ? [] : ['--objects']
     if (added.length > 0) await this.scratch.walk(['--quiet', ...depth], added, await this.scratch.existing(old))

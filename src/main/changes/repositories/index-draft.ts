@@ -2,13 +2,13 @@ import { constants, copyFileSync, linkSync, lstatSync, renameSync, rmSync } from
 import { copyFile, readdir, stat, utimes } from 'node:fs/promises'
 import { join } from 'node:path'
 import { codeOf, Refusal } from '../../../shared/errors.ts'
-import { noObject, terminated } from '../../git/formats.ts'
-import { nullIfMissing, stampAt } from '../snapshots/disk.ts'
-import { bytesOf, type Index, readIndex } from './contents.ts'
-import type { Scratch } from './scratch.ts'
+import { type Index, readIndex } from '../../git/contents.ts'
+import { noObject, terminated, bytesOf } from '../../git/formats.ts'
+import type { ScratchRepository } from '../../git/scratch-repository.ts'
+import { nullIfMissing, stampAt } from '../../system/disk.ts'
 
 /** Orders for `update-index --index-info` that give each path these lines, and no other. */
-export function ordersFor(entries: [path: string, lines: string][], scratch: Scratch): Buffer {
+export function ordersFor(entries: [path: string, lines: string][], scratch: ScratchRepository): Buffer {
   const removals = entries.map(([path]) => `0 ${noObject(scratch.objectFormat)}\t${path}`)
   const additions = entries.flatMap(([path, lines]) =>
     lines ? lines.split('\n').map((line) => `${line}\t${path}`) : [],
@@ -22,12 +22,12 @@ export class IndexDraft implements Index {
   readonly sparse: Set<string>
   readonly #read: ReadonlyMap<string, string>
   readonly #place: { file: string; stamp: string; copy: string }
-  readonly #scratch: Scratch
+  readonly #scratch: ScratchRepository
 
   private constructor(
     { entries, sparse }: Index,
     place: { file: string; stamp: string; copy: string },
-    scratch: Scratch,
+    scratch: ScratchRepository,
   ) {
     this.entries = new Map(entries)
     this.sparse = sparse
@@ -36,7 +36,7 @@ export class IndexDraft implements Index {
     this.#scratch = scratch
   }
 
-  static async read(folder: string, scratch: Scratch): Promise<IndexDraft> {
+  static async read(folder: string, scratch: ScratchRepository): Promise<IndexDraft> {
     const file = join(folder, 'index')
     const place = { file, stamp: stampAt(file), copy: join(scratch.folder, `index-${crypto.randomUUID()}`) }
     await copyFile(file, place.copy).catch(nullIfMissing)

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Head } from '../../../shared/repositories.ts'
-import type { CheckoutContents, Contents, StashEntry } from './contents.ts'
+import type { CheckoutContents, Contents, StashEntry } from '../../git/contents.ts'
 import type { Staging } from './kept.ts'
 import type { Evidence } from './record.ts'
 

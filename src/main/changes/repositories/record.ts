@@ -1,6 +1,6 @@
 import * as z from 'zod'
+import { Checkout } from '../../git/checkouts.ts'
 import { Listing } from './backup.ts'
-import { Checkout } from './checkouts.ts'
 
 /** A repository at one moment. Its backup holds the files. */
 const State = z.object({ gitFolder: z.string(), identity: z.string().nullable(), listing: Listing })

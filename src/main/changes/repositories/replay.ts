@@ -1,10 +1,10 @@
 import { copyFile, link, mkdir, rm, writeFile } from 'node:fs/promises'
 import { dirname, join, posix, resolve } from 'node:path'
-import { inBatches } from '../snapshots/disk.ts'
+import { type Contents, listIndex, readContents } from '../../git/contents.ts'
+import { objectFormatIn, type ScratchRepository } from '../../git/scratch-repository.ts'
+import { inBatches, textIfAny } from '../../system/disk.ts'
 import { isLink, type Backup } from './backup.ts'
-import { type Contents, listIndex, readContents } from './contents.ts'
 import { differing, holds, type Recorded, type Span, type State } from './record.ts'
-import { objectFormatIn, type Scratch, textIfAny } from './scratch.ts'
 
 /** Whether a file of a git folder holds refs, the stash or an index. */
 export const holdsState = (path: string): boolean =>
@@ -12,7 +12,7 @@ export const holdsState = (path: string): boolean =>
 
 /** Lets git read a repository as it was at one moment after another. */
 export class Replay {
-  readonly scratch: Scratch
+  readonly scratch: ScratchRepository
   readonly #recorded: Recorded
   readonly #backup: Backup
   readonly #backups: Backup[]
@@ -21,7 +21,7 @@ export class Replay {
   #shallow = ''
 
   /** `backups` are those of all the turn's repositories, since one may borrow from another. */
-  constructor(scratch: Scratch, recorded: Recorded, backup: Backup, backups: Backup[]) {
+  constructor(scratch: ScratchRepository, recorded: Recorded, backup: Backup, backups: Backup[]) {
     this.scratch = scratch
     this.#recorded = recorded
     this.#backup = backup

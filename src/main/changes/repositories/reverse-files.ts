@@ -2,7 +2,7 @@ import { existsSync, lstatSync, realpathSync } from 'node:fs'
 import { mkdir, rename } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
-import { stampOf } from '../snapshots/disk.ts'
+import { stampOf } from '../../system/disk.ts'
 import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
 import { type KeptFile, writeFiles } from './kept.ts'
 

@@ -1,12 +1,12 @@
 import { join } from 'node:path'
 import type { Outcome } from '../../../shared/repositories.ts'
+import { readTree } from '../../git/contents.ts'
+import { linesOf } from '../../git/formats.ts'
 import { nameFor } from '../snapshots/object-store.ts'
-import { readTree } from './contents.ts'
 import type { Draft } from './draft.ts'
 import { ordersFor } from './index-draft.ts'
 import type { IndexChange } from './kept.ts'
 import { BUSY, type Direction } from './reverse-refs.ts'
-import { linesOf } from './scratch.ts'
 
 type Entries = [path: string, lines: string][]
 

@@ -1,5 +1,5 @@
 import type { ChangeOf, Head, Outcome } from '../../../shared/repositories.ts'
-import { foldersAbove } from '../snapshots/disk.ts'
+import { foldersAbove } from '../../system/disk.ts'
 import type { Draft } from './draft.ts'
 
 export type Direction = 'undo' | 'redo'

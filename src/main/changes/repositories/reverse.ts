@@ -3,13 +3,14 @@ import { mkdir, writeFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import { messageOf, Refusal } from '../../../shared/errors.ts'
 import { isReversible, type Outcome, type RepositoryChange, type RepositoryStep } from '../../../shared/repositories.ts'
+import { objectFormatIn, ScratchRepository } from '../../git/scratch-repository.ts'
+import { textIfAny } from '../../system/disk.ts'
 import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
 import { Draft } from './draft.ts'
 import { Kept } from './kept.ts'
 import { isObject, missingOf, moveGitFolder, putBack, refuseLinksTo } from './reverse-files.ts'
 import { reverseIndex, setStagedAside } from './reverse-index.ts'
 import { type Direction, RefReversal } from './reverse-refs.ts'
-import { objectFormatIn, Scratch, textIfAny } from './scratch.ts'
 
 export interface How {
   direction: Direction
@@ -66,7 +67,7 @@ async function reverseIn(
 
 /** The reversal of one or more turns' changes to one repository. */
 class Reversal {
-  readonly scratch: Scratch
+  readonly scratch: ScratchRepository
   readonly #how: How
   readonly #outcomes: Outcomes
   /** In a preview, which writes nothing: the repository as the turns so far would leave it. */
@@ -74,7 +75,7 @@ class Reversal {
   /** In a preview: it cannot be read now, but would be back by this turn. */
   #wouldBeBack = false
 
-  constructor(scratch: Scratch, how: How, outcomes: Outcomes) {
+  constructor(scratch: ScratchRepository, how: How, outcomes: Outcomes) {
     this.scratch = scratch
     this.#how = how
     this.#outcomes = outcomes
@@ -214,7 +215,7 @@ export async function reverseChanges(
         }
         const reversal =
           reversals.get(kept.gitFolder) ??
-          new Reversal(await Scratch.create(await snapshots.folder('repositories')), how, outcomes)
+          new Reversal(await ScratchRepository.create(await snapshots.folder('repositories')), how, outcomes)
         reversals.set(kept.gitFolder, reversal)
         await reversal.turn(turn, kept, snapshots)
       })

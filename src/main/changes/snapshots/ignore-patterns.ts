@@ -1,34 +1,21 @@
 import { existsSync } from 'node:fs'
 import { readFile, stat, writeFile } from 'node:fs/promises'
-import { dirname, join, relative, resolve, sep } from 'node:path'
+import { join, relative, resolve, sep } from 'node:path'
 import type { Home } from '../../config/home.ts'
+import { type GitFolders, gitFoldersAt } from '../../git/checkouts.ts'
+import { gitConfigFolder } from '../../git/config.ts'
 import { fields, terminated } from '../../git/formats.ts'
+import { isolatedGit } from '../../git/run.ts'
+import { foldersAbove, stampAt } from '../../system/disk.ts'
 import type { Environment } from '../../system/environment.ts'
-import { foldersAbove, stampAt } from './disk.ts'
-import { isolatedGit } from './git.ts'
+import { ancestorsOf } from '../../system/paths.ts'
 import { blobOf, type ObjectStore } from './object-store.ts'
-
-interface Repository {
-  top: string
-  gitDir: string
-  common: string
-}
 
 /** Empty unless it is a regular file that can be read. */
 async function contentOf(file: string): Promise<Buffer> {
   const isFile = (await stat(file).catch(() => null))?.isFile()
   return isFile ? readFile(file).catch(() => Buffer.alloc(0)) : Buffer.alloc(0)
 }
-
-async function repositoryAt(top: string): Promise<Repository | null> {
-  const pointer = /^gitdir: (.*)/.exec((await contentOf(join(top, '.git'))).toString())?.[1]
-  const gitDir = resolve(top, pointer ?? '.git')
-  if (!existsSync(join(gitDir, 'HEAD'))) return null
-  return { top, gitDir, common: resolve(gitDir, (await contentOf(join(gitDir, 'commondir'))).toString().trim()) }
-}
-
-const upwards = (folder: string): string[] =>
-  dirname(folder) === folder ? [folder] : [folder, ...upwards(dirname(folder))]
 
 /** Files, and the folders that lead to them. */
 export function withFolders(files: string[]): Set<string> {
@@ -41,7 +28,7 @@ export function withFolders(files: string[]): Set<string> {
 
 /** What the user's git ignores in a folder, and what it tracks there nonetheless. */
 export class IgnorePatterns {
-  repository: Repository | null = null
+  repository: GitFolders | null = null
   /** Changes with every ignore file outside the folder. */
   stamp = ''
   readonly #root: string
@@ -68,8 +55,9 @@ export class IgnorePatterns {
   }
 
   async refresh(): Promise<void> {
-    let repository: Repository | null = null
-    for (const folder of upwards(this.#root)) if ((repository = await repositoryAt(folder))) break
+    const upwards = [this.#root, ...ancestorsOf(this.#root)]
+    let repository: GitFolders | null = null
+    for (const folder of upwards) if ((repository = gitFoldersAt(folder))) break
     this.#indexes = new Map()
     if (this.#found === JSON.stringify(repository) && this.isCurrent()) return
     this.#found = ''
@@ -78,22 +66,22 @@ export class IgnorePatterns {
     const sources = new Map<string, string>()
     const source = (file: string): string => (sources.set(file, stampAt(file)), file)
     const { XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL } = this.#environment
-    const xdg = join(XDG_CONFIG_HOME || join(this.#home.user, '.config'), 'git')
+    const xdg = gitConfigFolder(this.#home, this.#environment)
     source(join(xdg, 'config'))
     source(GIT_CONFIG_GLOBAL || join(this.#home.user, '.gitconfig'))
-    if (repository) source(join(repository.common, 'config'))
+    if (repository) source(join(repository.commonFolder, 'config'))
     const env = {
       HOME: this.#home.user,
       XDG_CONFIG_HOME,
       GIT_CONFIG_GLOBAL,
-      GIT_DIR: repository?.gitDir ?? this.#objectStore.folder,
+      GIT_DIR: repository?.gitFolder ?? this.#objectStore.folder,
     }
-    const asked = isolatedGit(['config', '-z', '--path', '--get', 'core.excludesFile'], { cwd: this.#root, env })
+    const asked = isolatedGit(this.#root, env)(['config', '-z', '--path', '--get', 'core.excludesFile'])
     const [named = join(xdg, 'ignore')] = await asked.then(fields, () => [])
 
     this.#top = repository?.top ?? this.#root
-    const above = upwards(this.#root).slice(1, upwards(this.#root).indexOf(this.#top) + 1)
-    const files = [resolve(this.#top, named), ...(repository ? [join(repository.common, 'info', 'exclude')] : [])]
+    const above = upwards.slice(1, upwards.indexOf(this.#top) + 1)
+    const files = [resolve(this.#top, named), ...(repository ? [join(repository.commonFolder, 'info', 'exclude')] : [])]
     const inherited = above.map((folder) => join(folder, '.gitignore'))
     const lists = await Promise.all([...files, ...inherited].map((file) => contentOf(source(file))))
     await this.#exclude(lists.slice(0, files.length))
@@ -126,12 +114,10 @@ export class IgnorePatterns {
   async #check(cwd: string, paths: string[]): Promise<Set<string>> {
     if (paths.length === 0) return new Set()
     const args = ['-c', `core.excludesFile=${this.#excludes}`, 'check-ignore', '--no-index', '-z', '--stdin']
-    const env = { GIT_DIR: this.#objectStore.folder, GIT_WORK_TREE: this.#top }
+    const git = isolatedGit(cwd, { GIT_DIR: this.#objectStore.folder, GIT_WORK_TREE: this.#top })
     // Without the dot, a leading colon would have a meaning.
     const input = terminated(paths.map((path) => `./${path}`))
-    return new Set(
-      fields(await isolatedGit(args, { cwd, env, input, mayFindNothing: true })).map((path) => path.slice(2)),
-    )
+    return new Set(fields(await git(args, { input, mayFindNothing: true })).map((path) => path.slice(2)))
   }
 
   /** Frees the lists of `trackedIn`, which are as long as the repository. */
@@ -142,16 +128,16 @@ export class IgnorePatterns {
   /** What the repository in a subfolder tracks, or for '' the folder's own, with the folders that lead there. */
   async trackedIn(folder: string): Promise<Set<string>> {
     const cwd = join(this.#root, folder)
-    const repository = folder === '' ? this.repository : await repositoryAt(cwd)
+    const repository = folder === '' ? this.repository : gitFoldersAt(cwd)
     if (!repository) return new Set()
-    const index = join(repository.gitDir, 'index')
+    const index = join(repository.gitFolder, 'index')
     const stamp = stampAt(index)
     this.#indexes.set(index, stamp)
     const known = this.#tracked.get(folder)
     if (known?.stamp === stamp) return known.paths
-    const env = { GIT_DIR: repository.gitDir, GIT_WORK_TREE: repository.top }
+    const git = isolatedGit(cwd, { GIT_DIR: repository.gitFolder, GIT_WORK_TREE: repository.top })
     // A broken repository tracks nothing, and its files are worth a snapshot all the more.
-    const files = await isolatedGit(['ls-files', '-z'], { cwd, env }).then(fields, () => [])
+    const files = await git(['ls-files', '-z']).then(fields, () => [])
     const paths = withFolders(folder === '' ? files : files.map((file) => `${folder}/${file}`))
     this.#tracked.set(folder, { stamp, paths })
     return paths

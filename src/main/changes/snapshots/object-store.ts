@@ -7,9 +7,9 @@ import { deflate } from 'node:zlib'
 import { Refusal } from '../../../shared/errors.ts'
 import type { Home } from '../../config/home.ts'
 import { batchedBlobs, terminated } from '../../git/formats.ts'
+import { isolatedGit, type GitOptions } from '../../git/run.ts'
+import { bytesOn, inBatches, namesIn, stampAt, writeWhole } from '../../system/disk.ts'
 import { type Lock, tryLock, withLock } from '../../system/file-lock.ts'
-import { bytesOn, inBatches, namesIn, stampAt, writeWhole } from './disk.ts'
-import { isolatedGit } from './git.ts'
 import { Pieces } from './pieces.ts'
 
 /** How long what has no owner is safe from a drop: time enough to show it, or to find it one. */
@@ -81,13 +81,13 @@ export class ObjectStore {
     await mkdir(this.file('keepers'))
   }
 
-  git(args: string[], input?: Buffer | string): Promise<Buffer> {
-    return isolatedGit(args, { cwd: this.folder, env: { GIT_DIR: this.folder }, input })
+  git(args: string[], options?: GitOptions): Promise<Buffer> {
+    return isolatedGit(this.folder, { GIT_DIR: this.folder })(args, options)
   }
 
   async read(blobs: string[]): Promise<Map<string, Buffer>> {
     const wanted = [...new Set(blobs)]
-    const found = batchedBlobs(await this.git(['cat-file', '--batch', '--buffer'], terminated(wanted, '\n')))
+    const found = batchedBlobs(await this.git(['cat-file', '--batch', '--buffer'], { input: terminated(wanted, '\n') }))
     if (found.size < wanted.length) throw new Refusal('The snapshot that held this content is gone.')
     return found
   }
@@ -169,7 +169,7 @@ export class ObjectStore {
     const staying = await this.#staying(owners, use)
     if (!staying) return bytesOn([this.folder])
     const measuring = ['rev-list', '--objects', '--disk-usage', '--missing=allow-any', '--stdin']
-    const needed = Number(String(await this.git(measuring, await this.#present(staying))))
+    const needed = Number(String(await this.git(measuring, { input: await this.#present(staying) })))
     return Math.max(0, (await bytesOn([this.file('objects'), ...(await this.#unneededPieces(staying))])) - needed)
   }
 
@@ -200,7 +200,7 @@ export class ObjectStore {
         all.filter((id) => OBJECT_ID.test(id)),
         '\n',
       )
-    const checked = await this.git(['cat-file', '--batch-check=%(objectname)'], lines([...new Set(ids)]))
+    const checked = await this.git(['cat-file', '--batch-check=%(objectname)'], { input: lines([...new Set(ids)]) })
     return lines(checked.toString().split('\n'))
   }
 
@@ -208,7 +208,7 @@ export class ObjectStore {
   async #repack(roots: string[]): Promise<void> {
     const present = await this.#present(roots)
     const packing = ['pack-objects', '--quiet', '--revs', '--window=0', '--missing=allow-any', 'objects/pack/pack']
-    const pack = `pack-${(await this.git(['-c', 'core.fsync=all', ...packing], present)).toString().trim()}.`
+    const pack = `pack-${(await this.git(['-c', 'core.fsync=all', ...packing], { input: present })).toString().trim()}.`
     const loose = (await readdir(this.file('objects'))).filter((name) => name !== 'pack' && name !== 'info')
     const packs = (await readdir(this.file('objects', 'pack'))).filter((name) => !name.startsWith(pack))
     for (const name of [...loose, ...packs.map((old) => join('pack', old))]) {

@@ -4,7 +4,7 @@ import { type FileHandle, readFile, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import * as z from 'zod'
 import { Refusal } from '../../../shared/errors.ts'
-import { inBatches, namesIn, nullIfMissing, writeWhole } from './disk.ts'
+import { inBatches, namesIn, nullIfMissing, writeWhole } from '../../system/disk.ts'
 
 const PIECE_BYTES = 512 * 1024
 

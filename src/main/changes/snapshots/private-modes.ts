@@ -1,5 +1,5 @@
 import { appendFile, readFile } from 'node:fs/promises'
-import { nullIfMissing } from './disk.ts'
+import { nullIfMissing } from '../../system/disk.ts'
 import type { ObjectStore } from './object-store.ts'
 
 /** Git records no permission but the right to run. This remembers which paths not everyone could read. */

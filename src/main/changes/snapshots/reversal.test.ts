@@ -1,11 +1,11 @@
 import fs from 'node:fs'
 import { expect, onTestFinished, test, vi } from 'vitest'
+import { isolatedGit } from '../../git/run.ts'
 import { Journal } from '../../journal/journal.ts'
-import { isolatedGit } from './git.ts'
 import { carryOut, numbered, projectWith, summary } from './project.test.fixture.ts'
 import { netEdit } from './replay.ts'
 
-vi.mock('./git.ts', { spy: true })
+vi.mock('../../git/run.ts', { spy: true })
 
 const utf16 = (text) => Buffer.from(`\ufeff${text}`, 'utf16le')
 const ENCODINGS = {

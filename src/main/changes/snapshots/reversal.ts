@@ -1,7 +1,7 @@
 import { lstat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { setImmediate as nextTurn } from 'node:timers/promises'
-import { inBatches } from './disk.ts'
+import { inBatches } from '../../system/disk.ts'
 import { type Found, Present } from './present.ts'
 import { carryAcrossRenames } from './renames.ts'
 import { blobsOf, blobsToMerge, contentIn, isCaptured, isConflict, joined, replayAny, reversed } from './replay.ts'

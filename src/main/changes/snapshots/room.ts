@@ -1,5 +1,5 @@
 import { limits } from '../../../shared/limits.ts'
-import { foldersAbove } from './disk.ts'
+import { foldersAbove } from '../../system/disk.ts'
 import type { FileItem, FolderItem, Item } from './inventory.ts'
 
 /** Each protected path is a mount in every command's sandbox. Past these, the folder that holds them is protected. */

@@ -4,9 +4,9 @@ import { join, posix } from 'node:path'
 import * as z from 'zod'
 import { limits } from '../../../shared/limits.ts'
 import { fields, rawChanges, terminated } from '../../git/formats.ts'
-import { inBatches, stampAt, stampOf, writeWhole } from './disk.ts'
+import { isolatedGit } from '../../git/run.ts'
+import { inBatches, stampAt, stampOf, writeWhole } from '../../system/disk.ts'
 import { isLive } from './generated.ts'
-import { isolatedGit } from './git.ts'
 import { type IgnorePatterns, withFolders } from './ignore-patterns.ts'
 import { nameFor, type ObjectStore } from './object-store.ts'
 import type { PrivateModes } from './private-modes.ts'
@@ -241,11 +241,8 @@ export class Scanner {
   }
 
   #git(args: string[], input?: string): Promise<Buffer> {
-    return isolatedGit([...AS_ON_DISK, ...args], {
-      cwd: this.#root,
-      env: { GIT_DIR: this.#objectStore.folder, GIT_WORK_TREE: this.#root },
-      input,
-    })
+    const git = isolatedGit(this.#root, { GIT_DIR: this.#objectStore.folder, GIT_WORK_TREE: this.#root })
+    return git([...AS_ON_DISK, ...args], { input })
   }
 }
 

@@ -7,10 +7,11 @@ import { limits } from '../../../shared/limits.ts'
 import { readConfig } from '../../config/config-file.ts'
 import type { Home } from '../../config/home.ts'
 import { fields } from '../../git/formats.ts'
+import type { GitOptions } from '../../git/run.ts'
+import { inBatches, isPlainPath } from '../../system/disk.ts'
 import type { Environment } from '../../system/environment.ts'
 import type { Lock } from '../../system/file-lock.ts'
 import { asRefusal, withRealFile } from '../../system/real-path.ts'
-import { inBatches, isPlainPath } from './disk.ts'
 import { IgnorePatterns } from './ignore-patterns.ts'
 import { type KeptLeftovers, Leftovers } from './leftovers.ts'
 import { nameFor, ObjectStore } from './object-store.ts'
@@ -202,8 +203,8 @@ export class SnapshotRepository {
   }
 
   /** Runs git in the snapshot repository, which has no work tree. */
-  git(args: string[], input?: Buffer | string): Promise<Buffer> {
-    return this.#use(() => this.#objectStore.git(args, input))
+  git(args: string[], options?: GitOptions): Promise<Buffer> {
+    return this.#use(() => this.#objectStore.git(args, options))
   }
 
   /** Notes these permissions, and gives the last known ones of every path that was ever private. */
@@ -267,7 +268,7 @@ export class SnapshotRepository {
       return { scan, leftovers: await this.#leftovers.scan(scan, this.#room, watcher, thorough || !isFirst) }
     })
     watcher?.settle(scan.ignored, leftovers.needless)
-    watcher?.followRepository(this.#rules.repository?.gitDir)
+    watcher?.followRepository(this.#rules.repository?.gitFolder)
     this.#found = { unkept: leftovers.unkept, repositories: [...scan.repositories, ...leftovers.repositories] }
     const omitted = await this.#objectStore.writeListing(JSON.stringify(leftovers.listing))
     const scanned = { tree: scan.name, ignored: leftovers.tree, omitted, at }

@@ -3,9 +3,9 @@ import { access, lstat, readdir } from 'node:fs/promises'
 import { join, posix } from 'node:path'
 import { codeOf, Refusal } from '../../../shared/errors.ts'
 import { limits } from '../../../shared/limits.ts'
+import { foldersAbove, inBatches, isPlainPath } from '../../system/disk.ts'
 import { rawPaths } from '../../system/raw-paths.ts'
 import { isMissing } from '../../system/real-path.ts'
-import { foldersAbove, inBatches, isPlainPath } from './disk.ts'
 import type { IgnorePatterns } from './ignore-patterns.ts'
 
 export interface SurveyOptions {

@@ -1,9 +1,9 @@
 import fs from 'node:fs'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { isolatedGit } from './git.ts'
+import { isolatedGit } from '../../git/run.ts'
 import { projectWith, summary } from './project.test.fixture.ts'
 
-vi.mock('./git.ts', { spy: true })
+vi.mock('../../git/run.ts', { spy: true })
 vi.mock('node:fs', async (original) => {
   const real = await original()
   return { ...real, watch: vi.fn(real.watch) }

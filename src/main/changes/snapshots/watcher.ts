@@ -2,9 +2,9 @@ import { type FSWatcher, statfsSync, statSync, watch } from 'node:fs'
 import { basename, join, sep } from 'node:path'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { codeOf } from '../../../shared/errors.ts'
+import { foldersAbove, isUnderAny } from '../../system/disk.ts'
 import { isMissing } from '../../system/real-path.ts'
 import { Barrier, countEvent, floodCount } from './barrier.ts'
-import { foldersAbove, isUnderAny } from './disk.ts'
 
 /** ext4, btrfs, xfs, tmpfs, overlay, zfs, f2fs, bcachefs and ecryptfs. A shared disk is silent about others' writes. */
 const LOCAL_DISKS = [0xef53, 0x9123683e, 0x58465342, 0x01021994, 0x794c7630, 0x2fc12fc1, 0xf2f52010, 0xca451a4e, 0xf15f]

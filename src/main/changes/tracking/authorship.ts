@@ -1,7 +1,7 @@
-import { fields } from '../../git/formats.ts'
+import { fields, splitRecord } from '../../git/formats.ts'
+import { isolatedGit } from '../../git/run.ts'
 import { placeOf, type Written } from '../../shell/writes.ts'
 import { isCache, isLog, looksGenerated } from '../snapshots/generated.ts'
-import { isolatedGit } from '../snapshots/git.ts'
 import { blobsOf } from '../snapshots/replay.ts'
 import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
 import { type Edit, isLargeFile } from '../snapshots/states.ts'
@@ -70,8 +70,8 @@ export const layoutsAmong = <Found extends Edit>(snapshots: SnapshotRepository, 
 /** Those that left a file as the repository's HEAD has it, or lacks it. Taking one back loses nothing that git does not hold. */
 export async function checkoutsAmong<Found extends Edit>(root: string, edits: Found[]): Promise<Found[]> {
   if (edits.length === 0) return []
-  const records = await isolatedGit(['ls-tree', '-r', '-z', 'HEAD'], { cwd: root, env: {} }).then(fields, () => null)
-  const head = new Map(records?.map((record) => [record.slice(record.indexOf('\t') + 1), record.split(/\s/)[2]]))
+  const records = await isolatedGit(root)(['ls-tree', '-r', '-z', 'HEAD']).then(fields, () => null)
+  const head = new Map(records?.map(splitRecord).map(({ path, words }) => [path, words[2]]))
   return records
     ? edits.filter(({ path, after }) => after !== 'uncaptured' && head.get(path) === blobsOf([after])[0])
     : []

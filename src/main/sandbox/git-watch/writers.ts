@@ -1,7 +1,8 @@
 import { watch, type FSWatcher } from 'node:fs'
 import path from 'node:path'
-import { mayMatterToGit, statOf, type Finding } from '../../git/audit.ts'
-import { foldersAbove, isInside } from '../../system/paths.ts'
+import { mayMatterToGit, type Finding } from '../../git/audit.ts'
+import { statOf } from '../../system/disk.ts'
+import { ancestorsOf, isInside } from '../../system/paths.ts'
 import type { Policy } from '../backend.ts'
 import type { Run } from '../confined-programs.ts'
 import { accessTo } from '../policy.ts'
@@ -93,7 +94,7 @@ export class Writers {
   of({ file, stats }: Finding, gitFolder: string, lookedAt: number, watchedSince: number): Writer {
     const patched = [...this.#patched].some((each) => each === file || isInside(gitFolder, each))
     if (patched || this.#patchedIdentities.has(identityOf(stats))) return 'agent'
-    const around = [path.join(gitFolder, 'HEAD'), ...foldersAbove(file)]
+    const around = [path.join(gitFolder, 'HEAD'), ...ancestorsOf(file)]
     const changed = stats.ctimeMs >= lookedAt ? [file] : around
     const writers = changed.flatMap((each): Writer[] => {
       const at = statOf(each)?.ctimeMs ?? 0

@@ -3,6 +3,7 @@ import fs from 'node:fs/promises'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Refusal } from '../../../shared/errors.ts'
+import { foldersAbove } from '../../system/disk.ts'
 import type { ViewFile } from './view.ts'
 
 /** Older than any file, so that even a disk that seldom notes a reading notes the first. */
@@ -15,7 +16,7 @@ export function checkPaths(files: ViewFile[]): void {
   if (unfit) throw new Refusal(`${JSON.stringify(unfit.path)} is not a path inside the project.`)
 }
 
-function statOf(file: string): BigIntStats | null {
+function exactStatOf(file: string): BigIntStats | null {
   try {
     return lstatSync(file, { bigint: true })
   } catch {
@@ -29,18 +30,15 @@ const versionOf = (stats: BigIntStats | null): string =>
     ? 'absent'
     : `${stats.ino} ${stats.birthtimeNs} ${stats.mtimeNs} ${stats.size}`
 
-/** Outermost first. */
-const foldersAbove = (path: string): string[] => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index))
-
 /** Touching a folder makes it the overlay's own, so that it stays one even if the project's becomes a link. */
 async function holdFolder(folder: string): Promise<boolean> {
-  if (!statOf(folder)?.isDirectory()) return false
+  if (!exactStatOf(folder)?.isDirectory()) return false
   await fs.lutimes(folder, new Date(), new Date())
-  return statOf(folder)?.isDirectory() ?? false
+  return exactStatOf(folder)?.isDirectory() ?? false
 }
 
 async function clear(file: string): Promise<void> {
-  if (!(await holdFolder(file))) return statOf(file) ? fs.unlink(file) : undefined
+  if (!(await holdFolder(file))) return exactStatOf(file) ? fs.unlink(file) : undefined
   for (const name of await fs.readdir(file)) await clear(join(file, name))
   await fs.rmdir(file)
 }
@@ -60,7 +58,7 @@ async function removeAll(root: string, files: ViewFile[], signal: AbortSignal): 
   // Deepest first, so that nothing is looked for in a folder that has gone.
   for (const { path, content } of files.toSorted((a, b) => b.path.length - a.path.length)) {
     signal.throwIfAborted()
-    const stats = (await reaches(path)) && statOf(join(root, path))
+    const stats = (await reaches(path)) && exactStatOf(join(root, path))
     // That a file is absent says nothing against a folder of its name.
     if (!stats || (!content && stats.isDirectory())) continue
     newest = Math.max(newest, Number(stats.mtimeMs))
@@ -118,16 +116,16 @@ export class Placed {
 
   private constructor(written: string, files: ViewFile[], tells: boolean) {
     this.#written = written
-    this.#versions = new Map(files.map(({ path }) => [path, versionOf(statOf(join(written, path)))]))
+    this.#versions = new Map(files.map(({ path }) => [path, versionOf(exactStatOf(join(written, path)))]))
     this.#tellsReading = tells
   }
 
   wasRewritten(path: string): boolean {
-    return this.#versions.has(path) && this.#versions.get(path) !== versionOf(statOf(join(this.#written, path)))
+    return this.#versions.has(path) && this.#versions.get(path) !== versionOf(exactStatOf(join(this.#written, path)))
   }
 
   wasRead(path: string): boolean | null {
-    const stats = statOf(join(this.#written, path))
+    const stats = exactStatOf(join(this.#written, path))
     const version = versionOf(stats)
     if (!this.#tellsReading || !stats || version === 'absent' || version !== this.#versions.get(path)) return null
     return stats.atime > NEVER_READ

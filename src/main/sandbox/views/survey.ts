@@ -4,7 +4,7 @@ import { Refusal } from '../../../shared/errors.ts'
 
 const GB = 1024 ** 3
 /** Of the project, and of its tools' cache, each. */
-export const COPY_LIMITS = { files: 200_000, bytes: 4 * GB }
+const COPY_LIMITS = { files: 200_000, bytes: 4 * GB }
 
 export interface Survey {
   /** The latest time at which a file was modified, the future aside. */

@@ -1,9 +1,9 @@
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises'
 import path from 'node:path'
-import { isolatedGit } from '../../changes/snapshots/git.ts'
 import type { SnapshotRepository } from '../../changes/snapshots/snapshot-repository.ts'
 import type { Edit } from '../../changes/snapshots/states.ts'
 import { fields, terminated } from '../../git/formats.ts'
+import { isolatedGit } from '../../git/run.ts'
 
 /** Which of these names the .gitignore files that `edits` changed would have ignored before. */
 export async function onceIgnored(
@@ -24,10 +24,11 @@ export async function onceIgnored(
       await mkdir(path.dirname(path.join(cwd, file)), { recursive: true })
       await writeFile(path.join(cwd, file), contents.get(blob) ?? '')
     }
-    await isolatedGit(['init', '--quiet', '--template='], { cwd, env: {} })
+    const git = isolatedGit(cwd)
+    await git(['init', '--quiet', '--template='])
     // Git would take a leading colon for a pattern's magic.
-    const asked = { cwd, env: {}, input: terminated(names.map((name) => `./${name}`)), mayFindNothing: true }
-    const found = fields(await isolatedGit(['check-ignore', '--no-index', '-z', '--stdin'], asked))
+    const asked = { input: terminated(names.map((name) => `./${name}`)), mayFindNothing: true }
+    const found = fields(await git(['check-ignore', '--no-index', '-z', '--stdin'], asked))
     return new Set(found.map((name) => name.slice('./'.length)))
   } finally {
     await rm(cwd, { recursive: true, force: true })

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto'
-import { existsSync, type Stats, statSync } from 'node:fs'
-import { lstat, mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises'
+import { existsSync, lstatSync, type Stats, statSync } from 'node:fs'
+import { lstat, mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { isMissing } from '../../system/real-path.ts'
+import { isMissing } from './real-path.ts'
 
 const AT_ONCE = 64
 
@@ -18,6 +18,21 @@ export async function inBatches<Item, Result>(items: Item[], each: (item: Item) 
 export function nullIfMissing(error: unknown): null {
   if (isMissing(error)) return null
   throw error
+}
+
+/** Of a link itself. Undefined where there is nothing, or it cannot be looked at. */
+export function statOf(file: string): Stats | undefined {
+  try {
+    return lstatSync(file, { throwIfNoEntry: false })
+  } catch {
+    return undefined
+  }
+}
+
+/** Stays the same when a folder is moved, and differs for a new one in its place. Null if there is none. */
+export function identityOf(folder: string): string | null {
+  const stats = statOf(folder)
+  return stats?.isDirectory() ? [stats.dev, stats.ino, stats.birthtimeMs].join() : null
 }
 
 /** Changes whenever the file does. */
@@ -73,3 +88,6 @@ export async function bytesOn(paths: string[]): Promise<number> {
   }
   return total
 }
+
+export const textIfAny = async (file: string): Promise<string> =>
+  (await readFile(file, 'utf8').catch(nullIfMissing)) ?? ''

@@ -1,53 +1,40 @@
 import { existsSync } from 'node:fs'
-import { mkdir, readFile, rm, writeFile } from 'node:fs/promises'
+import { mkdir, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { terminated } from '../../git/formats.ts'
-import type { Environment } from '../../system/environment.ts'
-import { nullIfMissing } from '../snapshots/disk.ts'
-import { isolatedGit } from '../snapshots/git.ts'
+import type { Environment } from '../system/environment.ts'
+import { terminated, linesOf } from './formats.ts'
+import { isolatedGit, type GitOptions } from './run.ts'
 
-export interface Call {
-  input?: Buffer | string
-  env?: Environment
+export interface CheckoutOptions extends GitOptions {
   /** The checkout whose HEAD and index are meant. */
   entry?: string
-  mayFindNothing?: boolean
 }
 
-export type Git = (args: string[], call?: Call) => Promise<Buffer>
+/** Git, bound to a git folder and all of its checkouts. */
+export type FolderGit = (args: string[], options?: CheckoutOptions) => Promise<Buffer>
 
 /** Git in a git folder, with no working files to look at: `empty` stands in for them. */
-export function gitIn(gitFolder: string, empty: string, more: Environment = {}): Git {
-  return (args, { entry = '', env, ...call } = {}) =>
-    isolatedGit(args, {
-      ...call,
-      cwd: empty,
-      env: {
-        GIT_DIR: join(gitFolder, entry),
-        GIT_COMMON_DIR: gitFolder,
-        GIT_WORK_TREE: empty,
-        GIT_NO_REPLACE_OBJECTS: '1',
-        GIT_NO_LAZY_FETCH: '1',
-        ...{ GIT_AUTHOR_NAME: 'Warrant', GIT_AUTHOR_EMAIL: '', GIT_COMMITTER_NAME: 'Warrant', GIT_COMMITTER_EMAIL: '' },
-        ...more,
-        ...env,
-      },
-    })
+export function gitIn(gitFolder: string, empty: string, more: Environment = {}): FolderGit {
+  const git = isolatedGit(empty, {
+    GIT_COMMON_DIR: gitFolder,
+    GIT_WORK_TREE: empty,
+    GIT_NO_REPLACE_OBJECTS: '1',
+    GIT_NO_LAZY_FETCH: '1',
+    ...{ GIT_AUTHOR_NAME: 'Warrant', GIT_AUTHOR_EMAIL: '', GIT_COMMITTER_NAME: 'Warrant', GIT_COMMITTER_EMAIL: '' },
+    ...more,
+  })
+  return (args, { entry = '', env, ...options } = {}) =>
+    git(args, { ...options, env: { GIT_DIR: join(gitFolder, entry), ...env } })
 }
-
-export const linesOf = (output: Buffer): string[] => output.toString().split('\n').filter(Boolean)
-
-export const textIfAny = async (file: string): Promise<string> =>
-  (await readFile(file, 'utf8').catch(nullIfMissing)) ?? ''
 
 export const objectFormatIn = (config: string): string =>
   /^\s*objectformat\s*=\s*sha256/im.test(config) ? 'sha256' : 'sha1'
 
 /** A git folder of Warrant's own that borrows objects. It has none of a repository's settings, so git runs nothing there. */
-export class Scratch {
+export class ScratchRepository {
   readonly folder: string
   readonly empty: string
-  git: Git
+  git: FolderGit
   objectFormat = 'sha1'
 
   private constructor(folder: string) {
@@ -56,11 +43,11 @@ export class Scratch {
     this.git = gitIn(folder, this.empty)
   }
 
-  static async create(parent: string): Promise<Scratch> {
+  static async create(parent: string): Promise<ScratchRepository> {
     const folder = join(parent, 'scratch', crypto.randomUUID())
     for (const name of ['objects/info', 'objects/pack', 'refs', 'empty'])
       await mkdir(join(folder, name), { recursive: true })
-    return new Scratch(folder)
+    return new ScratchRepository(folder)
   }
 
   remove(): Promise<void> {

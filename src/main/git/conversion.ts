@@ -1,5 +1,5 @@
-import { fields, terminated } from '../../git/formats.ts'
-import type { Git } from './blobs.ts'
+import { fields, terminated } from './formats.ts'
+import type { Git } from './run.ts'
 
 /** What git does to a file on its way between the work tree and a commit. */
 export interface Conversion {
@@ -18,7 +18,9 @@ export async function conversionsOf(
   settings: Map<string, string>,
 ): Promise<(path: string) => Conversion> {
   const filters = ['filter', 'ident', 'working-tree-encoding']
-  const columns = fields(await git(['check-attr', '-z', '--stdin', 'text', 'eol', ...filters], terminated(paths)))
+  const columns = fields(
+    await git(['check-attr', '-z', '--stdin', 'text', 'eol', ...filters], { input: terminated(paths) }),
+  )
   const values = new Map<string, string | undefined>()
   for (let at = 0; at < columns.length; at += 3) {
     if (columns[at + 2] !== 'unspecified') values.set(`${columns[at + 1]} ${columns[at]}`, columns[at + 2])

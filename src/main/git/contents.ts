@@ -1,8 +1,8 @@
-import type { ChangeOf, Head } from '../../../shared/repositories.ts'
-import { type Call, type Git, linesOf } from './scratch.ts'
+import type { ChangeOf, Head } from '../../shared/repositories.ts'
+import { bytesOf, linesOf, rawFields, splitRecord } from './formats.ts'
+import type { CheckoutOptions, FolderGit } from './scratch-repository.ts'
 
-// Paths are held as latin1, which carries any bytes to git and back.
-export const bytesOf = (text: string): Buffer => Buffer.from(text, 'latin1')
+/** Paths are held as `rawFields` gives them. This is one for people to read. */
 export const shown = (text: string): string => bytesOf(text).toString()
 
 export type StashEntry = Pick<ChangeOf<'stash-dropped'>, 'commit' | 'message' | 'time'>
@@ -17,20 +17,20 @@ export interface Index {
 export const STASH = 'refs/stash'
 
 /** Without the symbolic ones, which hold nothing. */
-export async function readRefs(git: Git): Promise<Map<string, string>> {
+export async function readRefs(git: FolderGit): Promise<Map<string, string>> {
   const lines = linesOf(await git(['for-each-ref', '--format=%(objectname) %(refname) %(symref)']))
   const refs = lines.map((line) => line.split(' ')).filter(([, , target]) => !target)
   return new Map(refs.map(([id = '', name = '']) => [name, id]))
 }
 
-export async function readHead(git: Git, entry: string, refs: Map<string, string>): Promise<Head> {
+export async function readHead(git: FolderGit, entry: string, refs: Map<string, string>): Promise<Head> {
   const [ref] = linesOf(await git(['symbolic-ref', '-q', 'HEAD'], { entry, mayFindNothing: true }))
   if (ref) return { ref, commit: refs.get(ref) ?? null }
   return { ref: null, commit: linesOf(await git(['rev-parse', '--verify', 'HEAD'], { entry })).join() }
 }
 
 /** The oldest first. */
-export async function readStash(git: Git, refs: Map<string, string>): Promise<StashEntry[]> {
+export async function readStash(git: FolderGit, refs: Map<string, string>): Promise<StashEntry[]> {
   if (!refs.has(STASH)) return []
   const output = await git(['log', '--no-show-signature', '--walk-reflogs', '--format=%H %ct %gs', STASH, '--'])
   return linesOf(output)
@@ -41,15 +41,14 @@ export async function readStash(git: Git, refs: Map<string, string>): Promise<St
     })
 }
 
-const recordsOf = (output: Buffer): string[] => output.toString('latin1').split('\0').slice(0, -1)
+export const listIndex = (git: FolderGit, call: CheckoutOptions): Promise<Buffer> =>
+  git(['ls-files', '--stage', '-t', '-z'], call)
 
-export const listIndex = (git: Git, call: Call): Promise<Buffer> => git(['ls-files', '--stage', '-t', '-z'], call)
-
-export async function readIndex(git: Git, call: Call): Promise<Index> {
+export async function readIndex(git: FolderGit, call: CheckoutOptions): Promise<Index> {
   const index: Index = { entries: new Map(), sparse: new Set() }
-  for (const record of recordsOf(await listIndex(git, call))) {
-    const tab = record.indexOf('\t')
-    const [line, path] = [record.slice(2, tab), record.slice(tab + 1)]
+  for (const record of rawFields(await listIndex(git, call))) {
+    const { words, path } = splitRecord(record)
+    const line = words.slice(1).join(' ')
     const earlier = index.entries.get(path)
     index.entries.set(path, earlier ? `${earlier}\n${line}` : line)
     if (record.startsWith('S')) index.sparse.add(path)
@@ -58,22 +57,16 @@ export async function readIndex(git: Git, call: Call): Promise<Index> {
 }
 
 /** The paths where the index differs from the commit. */
-export async function readStaged(git: Git, entry: string, commit: string): Promise<string[]> {
-  return recordsOf(
+async function readStaged(git: FolderGit, entry: string, commit: string): Promise<string[]> {
+  return rawFields(
     await git(['diff-index', '--cached', '--name-only', '--ignore-submodules=none', '-z', commit], { entry }),
   )
 }
 
 /** A commit's files, as an index would list them. */
-export async function readTree(git: Git, commit: string | null): Promise<Map<string, string>> {
-  const records = commit ? recordsOf(await git(['ls-tree', '-r', '-z', '--full-tree', commit])) : []
-  return new Map(
-    records.map((record) => {
-      const tab = record.indexOf('\t')
-      const [mode, , id] = record.slice(0, tab).split(' ')
-      return [record.slice(tab + 1), `${mode} ${id} 0`]
-    }),
-  )
+export async function readTree(git: FolderGit, commit: string | null): Promise<Map<string, string>> {
+  const records = commit ? rawFields(await git(['ls-tree', '-r', '-z', '--full-tree', commit])) : []
+  return new Map(records.map(splitRecord).map(({ path, words: [mode, , id] }) => [path, `${mode} ${id} 0`]))
 }
 
 export interface CheckoutContents extends Index {
@@ -88,7 +81,7 @@ export interface Contents {
   checkouts: Map<string, CheckoutContents>
 }
 
-export async function readContents(git: Git, entries: string[]): Promise<Contents> {
+export async function readContents(git: FolderGit, entries: string[]): Promise<Contents> {
   const refs = await readRefs(git)
   const contents: Contents = { refs, stash: await readStash(git, refs), checkouts: new Map() }
   refs.delete(STASH)

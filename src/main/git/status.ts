@@ -1,5 +1,6 @@
-import { fields, noMode, submoduleMode } from '../../git/formats.ts'
-import type { Git } from './blobs.ts'
+import { byPath } from '../system/paths.ts'
+import { fields, noMode, submoduleMode } from './formats.ts'
+import type { Git } from './run.ts'
 
 /** A path that may differ between HEAD and the work tree. Modes are git's, with `noMode` for no file. */
 export interface StatusEntry {
@@ -34,9 +35,6 @@ export async function statusOf(git: Git, prefix: string): Promise<StatusEntry[]>
   }
   return [...entries.values()].sort(byPath)
 }
-
-export const byPath = (a: { path: string }, b: { path: string }): number =>
-  a.path < b.path ? -1 : Number(a.path > b.path)
 
 export const committedOf = ({ headMode, headBlob }: StatusEntry): string =>
   headMode === noMode ? '' : `${headMode} ${headBlob}`

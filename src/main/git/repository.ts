@@ -1,9 +1,10 @@
 import { join, relative, resolve, sep } from 'node:path'
-import { Refusal } from '../../../shared/errors.ts'
-import type { Environment } from '../../system/environment.ts'
-import { isInsideAsWritten } from '../../system/paths.ts'
-import { systemEnvironment } from '../../system/programs.ts'
-import { type GitCall, tryGit } from './git.ts'
+import { Refusal } from '../../shared/errors.ts'
+import type { Environment } from '../system/environment.ts'
+import { isInsideAsWritten } from '../system/paths.ts'
+import { systemEnvironment } from '../system/programs.ts'
+import { branchOf, lineOf } from './formats.ts'
+import { type GitCall, tryGit, failureIn } from './run.ts'
 
 export interface Head {
   /** Null when HEAD is detached. */
@@ -45,9 +46,9 @@ export async function headOf(root: string, environment: Environment = process.en
     const both = await tryGit(['rev-parse', 'HEAD', '--symbolic-full-name', 'HEAD', '--'], call)
     const [revision = '', ref = ''] = both.stdout.toString().split('\n')
     if (both.code === 0) return { branch: branchOf(ref), revision }
-    if (both.stderr.includes('not a git repository')) return null
+    if (failureIn(both.stderr) === 'no-repository') return null
     const unborn = await tryGit(['symbolic-ref', '-q', 'HEAD'], call)
-    return unborn.code === 0 ? { branch: branchOf(unborn.stdout.toString().trim()), revision: null } : null
+    return unborn.code === 0 ? { branch: branchOf(lineOf(unborn.stdout)), revision: null } : null
   } catch (error) {
     if (error instanceof Refusal) return null
     throw error
@@ -60,19 +61,17 @@ export async function mergeBaseWith(root: string, revision: string, environment:
     ['merge-base', '--end-of-options', revision, 'HEAD'],
     lookingAt(root, environment),
   )
-  if (code === 0) return stdout.toString().trim()
+  if (code === 0) return lineOf(stdout)
   const said = stderr.trim().replace(/^fatal: /, '') || 'They have no commit in common'
   throw new Refusal(
     `Cannot find where HEAD parted from ${revision}. ${said}. A shallow clone needs that history fetched.`,
   )
 }
 
-const branchOf = (ref: string): string | null => /^refs\/heads\/(.+)/.exec(ref)?.[1] ?? null
-
 export async function repositoryOf(root: string, environment: Environment): Promise<Repository> {
   const asked = ['--show-toplevel', '--absolute-git-dir', '--git-common-dir', '--show-object-format']
   const { code, stdout, stderr } = await tryGit(['rev-parse', ...asked], lookingAt(root, environment))
-  if (stderr.includes('not a git repository')) throw new Refusal('This folder is not in a git repository.')
+  if (failureIn(stderr) === 'no-repository') throw new Refusal('This folder is not in a git repository.')
   if (code !== 0) throw new Refusal(`git cannot read this repository:\n${stderr.trim()}`)
   const [top = '', gitFolder = '', common = '', objectFormat = ''] = stdout.toString().split('\n')
   if (!isInsideAsWritten(top, root)) throw new Refusal(`This repository's files are elsewhere, in ${top}.`)

@@ -1,40 +1,19 @@
-import { mkdir, mkdtemp, readdir, rm, writeFile } from 'node:fs/promises'
+import { mkdir, readdir, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { environmentWith, fields } from '../../git/formats.ts'
-import type { Environment } from '../../system/environment.ts'
-import { isMissing, readRealFile, realPathOf } from '../../system/real-path.ts'
-import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
-import type { Git } from './blobs.ts'
-import { runGit } from './git.ts'
+import type { Environment } from '../system/environment.ts'
+import { isMissing, readRealFile, realPathOf } from '../system/real-path.ts'
+import { environmentWith, configEntries } from './formats.ts'
 import { lookingAt, type Repository } from './repository.ts'
+import { type Git, runGit } from './run.ts'
 
 /** The settings that decide what counts as a change. None names a program. */
 const copiedSettings =
   /^core\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode|trustctime|checkstat|excludesfile|attributesfile|longpaths|sparsecheckout(cone)?)$/
 const largestCopy = 256 * 1024 * 1024
 
-/** A folder for the length of `act`, where no sandboxed command can write. */
-export async function withPrivateFolder<T>(
-  snapshots: SnapshotRepository,
-  act: (folder: string) => Promise<T>,
-): Promise<T> {
-  const home = (await snapshots.git(['rev-parse', '--absolute-git-dir'])).toString().trim()
-  const folder = await mkdtemp(join(home, 'tmp-review-'))
-  try {
-    return await act(folder)
-  } finally {
-    await rm(folder, { recursive: true, force: true })
-  }
-}
-
 async function settingsOf({ top }: Repository, environment: Environment): Promise<Map<string, string>> {
-  const entries = fields(await runGit(['config', '--list', '--null'], lookingAt(top, environment)))
-  return new Map(
-    entries.flatMap((entry): [string, string][] => {
-      const [key = '', value = 'true'] = entry.split('\n')
-      return copiedSettings.test(key) ? [[key, value]] : []
-    }),
-  )
+  const entries = configEntries(await runGit(['config', '--list', '--null'], lookingAt(top, environment)))
+  return new Map(entries.filter(([key]) => copiedSettings.test(key)))
 }
 
 /**
@@ -79,5 +58,5 @@ export async function standIn(
     GIT_LITERAL_PATHSPECS: '1',
     ...environmentWith([...settings]),
   }
-  return { git: (args, input) => runGit(args, { cwd: top, env, input }), settings }
+  return { git: (args, options) => runGit(args, { ...options, cwd: top, env: { ...env, ...options?.env } }), settings }
 }

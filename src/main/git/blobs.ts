@@ -1,13 +1,10 @@
-import { batchedBlobs, terminated } from '../../git/formats.ts'
-import { blobOf } from '../snapshots/object-store.ts'
-import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
-
-export type Git = (args: string[], input?: string) => Promise<Buffer>
+import { batchedBlobs, terminated } from './formats.ts'
+import type { Git } from './run.ts'
 
 /** Those that git does not have are left out. */
 export async function sizesOf(git: Git, blobs: string[]): Promise<Map<string, number>> {
   if (blobs.length === 0) return new Map()
-  const output = await git(['cat-file', '--batch-check', '--buffer'], terminated([...new Set(blobs)], '\n'))
+  const output = await git(['cat-file', '--batch-check', '--buffer'], { input: terminated([...new Set(blobs)], '\n') })
   return new Map(
     [...output.toString().matchAll(/^(\w+) blob (\d+)$/gm)].map(([, blob = '', size]) => [blob, Number(size)]),
   )
@@ -28,7 +25,7 @@ export async function readBlobs(
     return true
   })
   if (wanted.length === 0) return new Map()
-  return batchedBlobs(await git(['cat-file', '--batch', '--buffer'], terminated(wanted, '\n')))
+  return batchedBlobs(await git(['cat-file', '--batch', '--buffer'], { input: terminated(wanted, '\n') }))
 }
 
 /** Like `readBlobs`, for those of at most `largest` bytes. */
@@ -40,19 +37,4 @@ export async function readSmallBlobs(
 ): Promise<Map<string, Buffer>> {
   const sizes = [...(await sizesOf(git, blobs))].filter(([, size]) => size <= largest)
   return readBlobs(git, blobs, new Map(sizes), budget)
-}
-
-/** Collects contents to put into a snapshot repository at once. Nothing keeps them there: they last until it is next pruned. */
-export class BlobBatch {
-  readonly #contents = new Map<string, Buffer>()
-
-  add(bytes: Buffer): string {
-    const blob = blobOf(bytes)
-    this.#contents.set(blob, bytes)
-    return blob
-  }
-
-  async write(snapshots: SnapshotRepository): Promise<void> {
-    await snapshots.storeAll([...this.#contents.values()], null)
-  }
 }
