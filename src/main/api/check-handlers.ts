@@ -9,7 +9,6 @@ import { CheckRecords } from '../evidence/records.ts'
 import { cleared, runsOf } from '../evidence/test-details.ts'
 import { entryOf, testsIn, withMarks } from '../evidence/verdict.ts'
 import { readLog, readOutput } from '../threads/command-output.ts'
-import { acceptTests, checksJob, markKnown, sendBack } from '../threads/receipt-actions.ts'
 import type { Engine } from './engine.ts'
 import { projectAt } from './projects.ts'
 
@@ -46,11 +45,11 @@ export function checkHandlers(engine: Engine) {
     'verdicts/refresh': () => overview.lookAtFiles(),
 
     async 'checks/run'({ threadId, what }) {
-      await threads.start(threadId, checksJob(engine, threadId, what))
+      await threads.start(threadId, { kind: 'checks', what })
     },
-    'checks/sendBack': ({ turnId }) => sendBack(engine, threads, turnId),
-    'checks/accept': ({ turnId, testId }) => acceptTests(engine, turnId, testId),
-    'checks/markKnown': ({ turnId, testId }) => markKnown(engine, turnId, testId),
+    'checks/sendBack': ({ turnId }) => engine.receiptActions.sendBack(turnId),
+    'checks/accept': ({ turnId, testId }) => engine.receiptActions.acceptTests(turnId, testId),
+    'checks/markKnown': ({ turnId, testId }) => engine.receiptActions.markKnown(turnId, testId),
 
     async 'checks/tests'({ threadId, proofId, group, offset }) {
       const { checks } = await findingsOf(threadId, proofId)
@@ -81,7 +80,9 @@ export function checkHandlers(engine: Engine) {
       // A check that is about to start has no log yet.
       if (!run && threads.runtimes.get(threadId)?.checking) return { text: '', next: null, cleared: false }
       if (!run) throw cleared()
-      return run.itemId ? readOutput(engine, run.itemId, offset) : { text: run.tail, next: null, cleared: true }
+      return run.itemId
+        ? readOutput(engine.store, engine.home, run.itemId, offset)
+        : { text: run.tail, next: null, cleared: true }
     },
   } satisfies Partial<Handlers>
 }

@@ -1,4 +1,5 @@
 import { limits } from '../../shared/limits.ts'
+import type { Thread } from '../../shared/threads.ts'
 import { Permissions } from '../access/permissions.ts'
 import { Cooldowns } from '../agent/cooldowns.ts'
 import { ChangeLists } from '../changes/diffs/lists.ts'
@@ -17,25 +18,39 @@ import { openStore } from '../store/store.ts'
 import { Approvals } from '../threads/approvals.ts'
 import { Archive } from '../threads/archive.ts'
 import { Attachments } from '../threads/attachments.ts'
+import { createThreadChanges } from '../threads/changes.ts'
+import { createCommits } from '../threads/commits/commits.ts'
 import { Enforcement } from '../threads/enforcement.ts'
-import { finishErasing } from '../threads/erasing.ts'
 import { Feed } from '../threads/feed.ts'
+import { createForks } from '../threads/fork.ts'
 import { LiveFiles } from '../threads/live-files.ts'
+import { createNotes } from '../threads/notes.ts'
 import { ChildAgents } from '../threads/parallel/children.ts'
 import { Collisions } from '../threads/parallel/collisions.ts'
-import { Recovery } from '../threads/recovery.ts'
-import type { Services } from '../threads/services.ts'
+import { createContests } from '../threads/parallel/contests.ts'
+import { createQueue } from '../threads/queue.ts'
+import { createReceiptActions } from '../threads/receipt-actions.ts'
+import { createReceipts } from '../threads/receipts.ts'
+import { createRecovery } from '../threads/recovery.ts'
+import { ThreadRuntime } from '../threads/runtime.ts'
 import { Threads } from '../threads/threads.ts'
 import { Timeline } from '../threads/timeline.ts'
 import { settleWrite } from '../threads/undo/cut-off-writes.ts'
 import { Storage } from '../threads/undo/storage.ts'
 import { Undo } from '../threads/undo/undo.ts'
-import { followFiles } from '../threads/verdicts.ts'
-import { mendWorktrees } from '../threads/worktree-upkeep.ts'
-import { followLandings } from '../threads/worktrees/bring-home.ts'
-import { landingsIn } from '../threads/worktrees/merges.ts'
+import { createVerdicts } from '../threads/verdicts.ts'
+import { createBringHome } from '../threads/worktrees/bring-home.ts'
+import { createMerges } from '../threads/worktrees/merges.ts'
+import { createWorktrees } from '../threads/worktrees/worktrees.ts'
 import { webTools } from '../tools/web-tools.ts'
+import { createAutoCommit } from '../turns/auto-commit.ts'
+import type { TurnConfiguration } from '../turns/configuration.ts'
+import { TurnContexts } from '../turns/context.ts'
+import { createLandingTurns } from '../turns/landing.ts'
+import { ModelTurns } from '../turns/model-turn.ts'
+import { setUpWorktree } from '../turns/set-up.ts'
 import { Slots } from '../turns/slots.ts'
+import { Turns } from '../turns/turns.ts'
 import { Connections } from './connections.ts'
 import { Folders } from './folders.ts'
 import type { Host } from './host.ts'
@@ -53,69 +68,140 @@ export interface EngineOptions extends Overrides {
 export function startEngine(home: Home, host: Host, options: EngineOptions = {}) {
   const { backend = backendFor(process.platform), maxSteps, outputSchema } = options
   const { keys, attended } = host
+  const environment = userEnvironment(host.environment)
+
   const store = openStore(home)
-  const feed = new Feed(store)
   const permissions = new Permissions(store, home)
   const secrets = new Secrets(store, home, permissions)
+  const trackers = new ChangeTrackers(new SnapshotRepositories(home, environment))
+  const feed = new Feed(store)
   const timeline = new Timeline(store, feed, secrets)
-  const records = { store, feed, timeline }
-  const recovery = new Recovery(records)
+  const queue = createQueue(store, feed)
+  const verdicts = createVerdicts(store, feed, permissions, trackers)
+  const recovery = createRecovery(store, feed, timeline, queue, verdicts)
   recovery.beforeReading()
 
-  const sandbox = new Sandbox(home, userEnvironment(host.environment), backend)
-  const { environment } = sandbox
-  const approvals = new Approvals(records, permissions, attended)
+  const sandbox = new Sandbox(home, environment, backend)
   const connections = new Connections(home, host)
   const providers = new ProviderSettings(home, host)
-  const services: Services = {
-    ...records,
-    recovery,
-    permissions,
-    secrets,
-    approvals,
-    sandbox,
-    trackers: new ChangeTrackers(new SnapshotRepositories(home, environment)),
-    journals: new Journals(home, store.instances, (log) => settleWrite(services, landingsIn(services), log)),
-    lists: new ChangeLists(),
-    attachments: new Attachments(home),
-    mcp: new McpServers({
-      ...{ home, store, permissions, environment, keys, attended },
-      sandboxStatus: () => sandbox.status(),
-      programsOf: (threadId) => threads.runtime(threadId).commands.programs,
-    }),
-    slots: new Slots(),
-    cooldowns: new Cooldowns(),
-    settling: new Map(),
-    keyNames: () => connections.keyNames,
-  }
-  const threads: Threads = new Threads(services, async (project, thread) => {
-    const { model, config } = await connections.configure(project, thread.model, options)
+  const mcp = new McpServers({
+    ...{ home, store, permissions, environment, keys, attended },
+    sandboxStatus: () => sandbox.status(),
+    programsOf: (threadId) => threads.runtime(threadId).commands.programs,
+  })
+  const journals: Journals = new Journals(home, store.instances, (log) =>
+    settleWrite({ store, feed, timeline, recovery, receipts, landings: merges.decider }, log),
+  )
+
+  // What every thread has.
+  const approvals = new Approvals(store, feed, timeline, permissions, attended)
+  const attachments = new Attachments(home)
+  const notes = createNotes(store, feed)
+  const lists = new ChangeLists()
+  const changes = createThreadChanges(store, permissions, lists, trackers, environment)
+  const receipts = createReceipts({ store, feed, verdicts, trackers, lists, journals })
+  const worktrees = createWorktrees({ store, timeline, permissions, sandbox, journals, trackers })
+  const merges = createMerges(store, feed, lists, trackers, worktrees)
+  const commits = createCommits({ store, feed, permissions, sandbox, lists, trackers, secrets, changes, worktrees })
+
+  // Its turns.
+  async function configure(thread: Thread): Promise<TurnConfiguration> {
+    const { model, config } = await connections.configure(store.projects.get(thread.projectId), thread.model, options)
     const mayDelegate = store.threads.lineOf(thread).length <= limits.childDepth
+    const forChildren = { store, permissions, lists, trackers, receipts, merges, threads }
     return {
       model,
       config,
       web: webTools({ config, environment, keys, searches: model.searches }),
-      children: mayDelegate ? (turn) => new ChildAgents(services, threads, thread.id, turn) : null,
+      children: mayDelegate ? (turn) => new ChildAgents(forChildren, thread.id, turn) : null,
       maxSteps,
       checksAnyway: options.checksAnyway && !thread.parent,
       outputSchema: thread.parent ? undefined : outputSchema,
     }
+  }
+  const turns = new Turns({
+    ...{ store, feed, recovery, receipts, verdicts, configure, attended },
+    slots: new Slots(),
+    contexts: new TurnContexts({ store, feed, timeline, permissions, sandbox, secrets, trackers, journals, receipts }),
+    model: new ModelTurns({
+      ...{ store, feed, timeline, permissions, sandbox, secrets, attachments, queue, notes, mcp, attended },
+      cooldowns: new Cooldowns(),
+    }),
+    landings: createLandingTurns(store, timeline, trackers, worktrees, merges),
+    autoCommit: createAutoCommit(store, timeline, changes, commits),
+    setUpWorktree: (place, context) => setUpWorktree({ store, feed, timeline, permissions, worktrees }, place, context),
   })
-  const enforcement = new Enforcement(services, threads)
-  const archive = new Archive(services, threads)
-  const collisions = new Collisions(services)
-  followLandings(services, threads)
-  const undo = new Undo(services)
-  const liveFiles = new LiveFiles(services)
-  const storage = new Storage(services, (threadId) => threads.isBusy(threadId))
-  if (attended) finishErasing(services).catch(console.error)
-  const overview = new Overview(services, host, connections, collisions)
+  const keyNames = (): string[] => connections.keyNames
+  const threads: Threads = new Threads({
+    ...{
+      store,
+      feed,
+      timeline,
+      permissions,
+      secrets,
+      attachments,
+      queue,
+      recovery,
+      worktrees,
+      mcp,
+      attended,
+      configure,
+    },
+    terminals: sandbox.terminals,
+    newRuntime: (thread) =>
+      new ThreadRuntime({ store, timeline, permissions, approvals, sandbox, secrets, mcp, keyNames }, thread),
+    runTurn: (runtime, input, control) => turns.run(runtime, input, control),
+  })
+
+  // What the user does with threads.
+  const enforcement = new Enforcement({ store, permissions, mcp, threads })
+  const archive = new Archive({ store, feed, permissions, sandbox, trackers, journals, worktrees, threads })
+  const undo = new Undo({ store, feed, permissions, trackers, lists, journals, receipts, attended })
+  const forks = createForks({
+    ...{
+      store,
+      feed,
+      home,
+      attachments,
+      notes,
+      queue,
+      verdicts,
+      receipts,
+      trackers,
+      journals,
+      worktrees,
+      threads,
+      undo,
+    },
+  })
+  const contests = createContests({ store, feed, timeline, attachments, notes, verdicts, changes, threads, archive })
+  const bringHome = createBringHome({ store, feed, permissions, sandbox, threads, worktrees, merges })
+  const receiptActions = createReceiptActions(store, feed, home, receipts, threads)
+  const storage = new Storage({ store, feed, home, trackers, receipts, isBusy: (threadId) => threads.isBusy(threadId) })
+
+  // What keeps a window up to date.
+  const collisions = new Collisions({ store, feed, permissions, environment })
+  const liveFiles = new LiveFiles({ store, feed, permissions, trackers })
+  const overview = new Overview({
+    store,
+    feed,
+    permissions,
+    approvals,
+    sandbox,
+    mcp,
+    verdicts,
+    host,
+    connections,
+    collisions,
+  })
+
+  bringHome.follow()
   feed.on('thread', (_threadId, event) => {
     if (event.type === 'turn/changed' && event.turn.receipt) storage.afterTurn()
   })
-  services.trackers.on('moved', (root, tree) => {
+  trackers.on('moved', (root, tree) => {
     try {
-      followFiles(records, root, tree)
+      verdicts.follow(root, tree)
     } catch (error) {
       // The next snapshot tries again.
       if (!(error instanceof StoreFault)) throw error
@@ -123,46 +209,52 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
   })
   feed.on('app', (event) => {
     const worktree = event.type === 'thread/changed' ? event.thread.worktree : null
-    if (worktree?.state === 'removed') services.trackers.forget(worktree.path)
+    if (worktree?.state === 'removed') trackers.forget(worktree.path)
   })
   sandbox.terminals.on('changed', (threadId) => {
     feed.thread(threadId, { type: 'terminals/changed', terminals: sandbox.terminals.listedIn(threadId) })
   })
 
-  const started = services.journals.settle().then(async (told) => [...told, ...(await mendWorktrees(services))])
+  if (attended) archive.finishErasing().catch(console.error)
+  const started = journals.settle().then(async (told) => [...told, ...(await worktrees.mendAll())])
 
   let closed: Promise<void> | undefined
   async function close(): Promise<void> {
     await started
-    await services.journals.close()
+    await journals.close()
     liveFiles.close()
     overview.close()
     providers.close()
     await Promise.all([archive.close(), collisions.close()])
     await threads.close()
-    await services.mcp.close()
-    await Promise.all(services.settling.values())
+    await mcp.close()
+    await Promise.all(receipts.pending.values())
     await Promise.all([sandbox.close(), connections.close(), overview.settled(), storage.close(), undo.close()])
-    await services.trackers.snapshotRepositories.close()
-    services.trackers.removeAllListeners()
+    await trackers.snapshotRepositories.close()
+    trackers.removeAllListeners()
     await secrets.close()
     timeline.close()
     store.close()
   }
 
   return {
-    ...services,
-    home,
-    host,
-    connections,
-    providers,
-    threads,
-    enforcement,
-    archive,
-    overview,
-    liveFiles,
-    storage,
-    undo,
+    ...{
+      home,
+      host,
+      store,
+      feed,
+      timeline,
+      permissions,
+      secrets,
+      sandbox,
+      trackers,
+      lists,
+      mcp,
+      connections,
+      providers,
+    },
+    ...{ approvals, attachments, queue, notes, changes, commits, verdicts, receipts, recovery, worktrees, threads },
+    ...{ enforcement, archive, undo, forks, contests, bringHome, receiptActions, storage, liveFiles, overview },
     /** What became of the writes that a crash cut off. Nothing else should look at files before. */
     started,
     folders: new Folders(home),
@@ -170,4 +262,5 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
   }
 }
 
+/** For the table of methods alone. Everything below it is handed the parts that it needs. */
 export type Engine = ReturnType<typeof startEngine>

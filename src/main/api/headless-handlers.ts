@@ -11,8 +11,6 @@ import { entryOf, isMereChangeOfBehaviour, testsIn, withMarks } from '../evidenc
 import { mergeBaseWith } from '../git/repository.ts'
 import type { Store } from '../store/store.ts'
 import type { Feed } from '../threads/feed.ts'
-import { checksJob } from '../threads/receipt-actions.ts'
-import { settleOrphans } from '../threads/receipts.ts'
 import type { Engine } from './engine.ts'
 import { realFolder } from './folders.ts'
 import { latestThread, listThreads, openThread } from './headless-threads.ts'
@@ -89,15 +87,15 @@ export function headlessHandlers(engine: Engine, subscriptions: Subscriptions) {
           : await mergeBaseWith(root, revision, sandbox.environment).catch((error: unknown) => {
               throw error instanceof Refusal ? new FieldRefusal('base', error.message) : error
             })
-      await threads.start(threadId, checksJob(engine, threadId, 'uncommitted', { base, anyway }))
+      await threads.start(threadId, { kind: 'checks', what: 'uncommitted', base, anyway })
     },
     'headless/stop': ({ threadId }) => threads.stop(threadId),
     async 'headless/receipt'({ turnId }) {
-      await engine.settling.get(turnId)
+      await engine.receipts.pending.get(turnId)
       return fullReceipt(store, home, turnId)
     },
     async 'headless/turns'({ threadId }) {
-      await settleOrphans(engine, threadId)
+      await engine.receipts.complete(threadId)
       return { turns: store.turns.all(threadId), lastUndone: store.turns.lastUndone(threadId) }
     },
   } satisfies Partial<Handlers>

@@ -5,7 +5,7 @@ import type { Project, Thread } from '../../shared/threads.ts'
 import type { Home } from '../config/home.ts'
 import type { Store } from '../store/store.ts'
 import { isInside } from '../system/paths.ts'
-import { lookAtFiles, oneForEachFolder } from '../threads/folder.ts'
+import { oneForEachFolder } from '../threads/verdicts.ts'
 import type { Engine } from './engine.ts'
 import { realFolder, repositoryAround } from './folders.ts'
 import { projectAt } from './projects.ts'
@@ -91,7 +91,7 @@ export async function listThreads(engine: Engine, listing: Listing): Promise<Res
   const own = listed.find(({ project }) => isInside(project.path, here))?.project
   if (own) permissions.grantForThisRun(own.path)
   const threads = listed.map(({ thread }) => thread)
-  for (const thread of oneForEachFolder(store, threads)) await lookAtFiles(engine, thread)
+  for (const thread of oneForEachFolder(store, threads)) await engine.verdicts.refresh(thread)
   return {
     threads: listed.map(({ project, thread }) => ({ project, thread: store.threads.get(thread.id) })),
     hasOlder: found.length > listed.length,

@@ -1,7 +1,6 @@
 import { ThreadId } from '../../shared/ids.ts'
 import type { Handlers } from '../../shared/methods.ts'
 import { setMode } from '../threads/modes.ts'
-import { addNote, removeNote, saveNote } from '../threads/notes.ts'
 import { searchHistory } from '../threads/search.ts'
 import type { Engine } from './engine.ts'
 import { relink, relinkWarning } from './relink.ts'
@@ -47,11 +46,11 @@ export function historyHandlers(engine: Engine) {
     },
 
     'note/add': ({ threadId, scope, text }) =>
-      addNote(engine, store.threads.get(threadId), { scope, text: secrets.of(threadId).hide(text) }),
+      engine.notes.add(store.threads.get(threadId), { scope, text: secrets.of(threadId).hide(text) }),
     'note/edit'({ id, text }) {
       const note = store.notes.get(id)
-      saveNote(engine, { ...note, text: secrets.hide(note.projectId, text) })
+      engine.notes.save({ ...note, text: secrets.hide(note.projectId, text) })
     },
-    'note/remove': ({ id }) => removeNote(engine, id),
+    'note/remove': ({ id }) => engine.notes.remove(id),
   } satisfies Partial<Handlers>
 }

@@ -1,43 +1,53 @@
 import { existsSync } from 'node:fs'
 import pLimit from 'p-limit'
-import type { AppState, Permissions } from '../../shared/events.ts'
+import type { AppState } from '../../shared/events.ts'
 import type { ProjectId } from '../../shared/ids.ts'
 import type { Setup } from '../../shared/setup.ts'
 import type { Thread } from '../../shared/threads.ts'
-import { lookAtFiles, oneForEachFolder } from '../threads/folder.ts'
+import type { Permissions } from '../access/permissions.ts'
+import type { McpServers } from '../mcp/servers.ts'
+import type { Sandbox } from '../sandbox/sandbox.ts'
+import type { Store } from '../store/store.ts'
+import type { Approvals } from '../threads/approvals.ts'
+import type { Feed } from '../threads/feed.ts'
 import type { Collisions } from '../threads/parallel/collisions.ts'
-import type { Services } from '../threads/services.ts'
+import { oneForEachFolder, type Verdicts } from '../threads/verdicts.ts'
 import type { Connections } from './connections.ts'
 import type { Host } from './host.ts'
 
+interface Needs {
+  store: Store
+  feed: Feed
+  permissions: Permissions
+  approvals: Approvals
+  sandbox: Sandbox
+  mcp: McpServers
+  verdicts: Verdicts
+  host: Host
+  connections: Connections
+  collisions: Collisions
+}
+
 /** The state of the whole app. The parts that take I/O are kept ready, so that a snapshot is of one instant. */
 export class Overview {
-  readonly #services: Services
-  readonly #host: Host
-  readonly #connections: Connections
-  readonly #collisions: Collisions
+  readonly #needs: Needs
   #missing: ProjectId[] = []
-  #slow: { setup: Setup; permissions: Permissions } | undefined
+  #slow: { setup: Setup; permissions: AppState['permissions'] } | undefined
   readonly #inTurn = pLimit(1)
   #looking: Promise<void> | undefined
   #closed = false
 
-  constructor(services: Services, host: Host, connections: Connections, collisions: Collisions) {
-    this.#collisions = collisions
-    this.#services = services
-    this.#host = host
-    this.#connections = connections
-    services.permissions.on('changed', () => {
+  constructor(needs: Needs) {
+    this.#needs = needs
+    needs.permissions.on('changed', () => {
       if (this.#slow) this.refresh().catch(console.error)
     })
-    services.mcp.on('changed', () =>
-      services.feed.app({ type: 'app/changed', changes: { mcp: services.mcp.listing() } }),
-    )
+    needs.mcp.on('changed', () => needs.feed.app({ type: 'app/changed', changes: { mcp: needs.mcp.listing() } }))
   }
 
   /** Notices the projects whose folder has been moved, or put back. */
   lookForFolders(): void {
-    const { store, feed } = this.#services
+    const { store, feed } = this.#needs
     const missing = store.projects
       .all()
       .filter(({ path }) => !existsSync(path))
@@ -49,14 +59,14 @@ export class Overview {
   /** Brings the verdicts up to date with the folders that nobody is watching, the latest thread's first. */
   lookAtFiles(): Promise<void> {
     const look = async (): Promise<void> => {
-      for (const thread of oneForEachFolder(this.#services.store, this.#listed()))
-        if (!this.#closed) await lookAtFiles(this.#services, thread)
+      for (const thread of oneForEachFolder(this.#needs.store, this.#listed()))
+        if (!this.#closed) await this.#needs.verdicts.refresh(thread)
     }
     return (this.#looking ??= look().finally(() => (this.#looking = undefined)))
   }
 
   #listed(): Thread[] {
-    const { store, approvals } = this.#services
+    const { store, approvals } = this.#needs
     const listed = [
       ...store.projects.all().flatMap(({ id }) => store.threads.page(id)),
       ...approvals.list().map(({ threadId }) => store.threads.get(threadId)),
@@ -73,14 +83,14 @@ export class Overview {
 
   refresh(): Promise<void> {
     return this.#inTurn(async () => {
-      const { sandbox, permissions, feed } = this.#services
+      const { sandbox, permissions, feed } = this.#needs
       this.lookForFolders()
-      const { desktop, keys } = this.#host
+      const { desktop, keys } = this.#needs.host
       const setup: Setup = {
         host: desktop ? 'desktop' : 'browser',
         keyStorage: keys.storage,
         sandbox: await sandbox.status(),
-        ...this.#connections.status(),
+        ...this.#needs.connections.status(),
       }
       this.#slow = { setup, permissions: await permissions.listing() }
       feed.app({ type: 'app/changed', changes: this.#slow })
@@ -95,14 +105,14 @@ export class Overview {
   /** Call `refresh` first. */
   snapshot(): AppState {
     if (!this.#slow) throw new Error('the overview was never refreshed')
-    const { store, mcp } = this.#services
-    this.#collisions.follow()
+    const { store, mcp } = this.#needs
+    this.#needs.collisions.follow()
     return {
       ...this.#slow,
       projects: store.projects.all(),
       threads: this.#listed(),
-      approvals: this.#services.approvals.list(),
-      collisions: this.#collisions.all,
+      approvals: this.#needs.approvals.list(),
+      collisions: this.#needs.collisions.all,
       missing: this.#missing,
       mcp: mcp.listing(),
     }

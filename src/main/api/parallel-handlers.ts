@@ -1,14 +1,12 @@
 import type { Handlers } from '../../shared/methods.ts'
 import { notGranted } from '../access/path-check.ts'
-import { keepAttempt, readContest, startContest } from '../threads/parallel/contests.ts'
-import { handOver, landingJob, openPullRequest, preview } from '../threads/worktrees/bring-home.ts'
 import { branchesOf } from '../worktrees/create.ts'
 import type { Engine } from './engine.ts'
 import { projectAt } from './projects.ts'
 
 /** The part of the table for worktrees and best of N. */
 export function parallelHandlers(engine: Engine) {
-  const { store, threads, archive, permissions, sandbox } = engine
+  const { store, threads, permissions, sandbox } = engine
   return {
     'project/branches'({ projectId }) {
       const { path } = store.projects.get(projectId)
@@ -18,15 +16,15 @@ export function parallelHandlers(engine: Engine) {
     'project/setWorktreeSetup': ({ projectId, setup }) =>
       void projectAt(engine, store.projects.get(projectId).path, { worktreeSetup: setup }),
 
-    'landing/preview': ({ threadId, method }) => preview(engine, threadId, method),
-    async 'landing/start'(params) {
-      await threads.start(params.threadId, landingJob(engine, params))
+    'landing/preview': ({ threadId, method }) => engine.bringHome.preview(threadId, method),
+    async 'landing/start'({ threadId, ...order }) {
+      await threads.start(threadId, { kind: 'landing', ...order })
     },
-    'landing/handOver': ({ threadId, method }) => handOver(engine, threads, threadId, method),
-    'landing/publish': ({ threadId, message }) => openPullRequest(engine, threads, threadId, message),
+    'landing/handOver': ({ threadId, method }) => engine.bringHome.handOver(threadId, method),
+    'landing/publish': ({ threadId, message }) => engine.bringHome.openPullRequest(threadId, message),
 
-    'contest/start': (params) => startContest(engine, threads, params),
-    'contest/read': ({ contestId }) => readContest(engine, contestId),
-    'contest/keep': ({ threadId }) => keepAttempt(engine, archive, threadId),
+    'contest/start': (params) => engine.contests.start(params),
+    'contest/read': ({ contestId }) => engine.contests.read(contestId),
+    'contest/keep': ({ threadId }) => engine.contests.keep(threadId),
   } satisfies Partial<Handlers>
 }

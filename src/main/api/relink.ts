@@ -3,7 +3,6 @@ import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import type { Project } from '../../shared/threads.ts'
 import { sharedGitFolderOf } from '../sandbox/git-guards.ts'
-import { syncWorktree } from '../threads/worktree-upkeep.ts'
 import { hasHistoryOf } from '../worktrees/sync.ts'
 import type { Engine } from './engine.ts'
 
@@ -70,7 +69,7 @@ export async function relink(engine: Engine, project: Project, folder: string): 
       permissions.grant({ projectId: project.id, threadId: null }, folder, held.access, sharedGitFolderOf(folder))
   })
   // A worktree's repository finds the project's objects by their path. One that fails here says why in its thread.
-  for (const { id } of store.threads.withWorktree(project.id)) await syncWorktree(engine, id)
+  for (const { id } of store.threads.withWorktree(project.id)) await engine.worktrees.sync(id)
   await Promise.all([enforcement.grantsChanged(), overview.refresh()])
   feed.app({ type: 'app/snapshot', state: overview.snapshot() })
 }

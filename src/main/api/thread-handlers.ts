@@ -4,7 +4,6 @@ import { Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Handlers } from '../../shared/methods.ts'
 import { endedByMode, setMode } from '../threads/modes.ts'
-import { editQueued, takeQueued } from '../threads/queue.ts'
 import { contextOf } from '../threads/step-context.ts'
 import type { Request } from '../threads/threads.ts'
 import type { Engine } from './engine.ts'
@@ -40,8 +39,8 @@ export function threadHandlers(engine: Engine) {
 
     'queue/add': ({ threadId, when, text, attachments: ids }) => threads.queue(threadId, when, text, ids),
     'queue/edit': ({ text, ...message }) =>
-      editQueued(engine, { ...message, text: engine.secrets.of(store.queue.get(message.id).threadId).hide(text) }),
-    'queue/remove': ({ id }) => void takeQueued(engine, id),
+      engine.queue.edit({ ...message, text: engine.secrets.of(store.queue.get(message.id).threadId).hide(text) }),
+    'queue/remove': ({ id }) => void engine.queue.take(id),
     'queue/send': ({ id }) => start(store.queue.get(id).threadId, { kind: 'queued', id }),
 
     'context/steps': ({ threadId, before }) =>

@@ -1,7 +1,6 @@
 import type { Frame, ThreadEvent, Topic } from '../../shared/events.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Terminal } from '../terminals/terminal.ts'
-import { settleOrphans } from '../threads/receipts.ts'
 import type { Engine } from './engine.ts'
 import { desktopOf } from './host.ts'
 
@@ -106,7 +105,7 @@ export async function sourceFor(engine: Engine, topic: Topic): Promise<Source> {
       // Another process may have moved the thread on.
       engine.feed.app({ type: 'thread/changed', thread: engine.store.threads.get(topic.threadId) })
       engine.overview.lookForFolders()
-      settleOrphans(engine, topic.threadId).catch(console.error)
+      engine.receipts.complete(topic.threadId).catch(console.error)
       return threadSource(engine, topic.threadId)
     }
     case 'desktop':

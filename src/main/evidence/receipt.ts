@@ -6,19 +6,21 @@ import { limits } from '../../shared/limits.ts'
 import { describeChanges, isReversible, type RepositoryChange } from '../../shared/repositories.ts'
 import type { Turn } from '../../shared/threads.ts'
 import { listOf } from '../../shared/wording.ts'
+import type { ChangeLists } from '../changes/diffs/lists.ts'
 import { isLog, looksGenerated } from '../changes/snapshots/generated.ts'
+import type { SnapshotRepositories } from '../changes/snapshots/snapshot-repositories.ts'
 import { sameState } from '../changes/snapshots/states.ts'
 import { byFolder, shownPath } from '../changes/tracking/groups.ts'
-import type { Trees, TurnChanges } from '../changes/tracking/turn-changes.ts'
+import type { Trees } from '../changes/tracking/turn-changes.ts'
 import { headOf } from '../git/repository.ts'
 import type { StoredEdit } from '../store/edits.ts'
-import type { Services } from '../threads/services.ts'
+import type { Store } from '../store/store.ts'
 import type { Findings } from './records.ts'
 import { judged } from './verdict.ts'
 
 type Note = Receipt['notes'][number]
 
-type Receipted = Pick<Turn, 'undo'> & { receipt: Receipt }
+export type Receipted = Pick<Turn, 'undo'> & { receipt: Receipt }
 
 /** All that a receipt needs beyond what is stored. */
 export interface Closing {
@@ -45,7 +47,9 @@ function worthNaming(edits: StoredEdit[]): StoredEdit[] {
 }
 
 export async function receiptFor(
-  { store, trackers, lists }: Services,
+  store: Store,
+  lists: ChangeLists,
+  snapshotRepositories: SnapshotRepositories,
   threadId: ThreadId,
   turnId: TurnId,
   closing: Closing,
@@ -61,7 +65,7 @@ export async function receiptFor(
   const edits = all.filter(({ incidental }) => !incidental)
   const ignored = worthNaming(all.filter(({ incidental }) => incidental))
   const unkept = edits.filter(({ before }) => before === 'uncaptured')
-  const list = await lists.ofEdits(byFolder(trackers.snapshotRepositories, edits), root).catch((error: unknown) => {
+  const list = await lists.ofEdits(byFolder(snapshotRepositories, edits), root).catch((error: unknown) => {
     failures.set(root, messageOf(error))
     return null
   })
@@ -125,33 +129,7 @@ export async function receiptFor(
 }
 
 /** Notes where the thread leaves HEAD, so that only a later move counts as a commit of the user's. */
-export async function noteHead({ store }: Pick<Services, 'store'>, threadId: ThreadId): Promise<void> {
+export async function noteHead(store: Store, threadId: ThreadId): Promise<void> {
   const head = await headOf(store.threads.rootOf(store.threads.get(threadId)))
   if (head?.revision) store.checkMemory.update(threadId, { head: head.revision })
-}
-
-export async function finalReceipt(
-  services: Services,
-  threadId: ThreadId,
-  changes: TurnChanges,
-  closed: Promise<Trees>,
-  findings: Findings | null,
-): Promise<Receipted> {
-  // A turn that only talked need not wait for the folder's first snapshot.
-  const background = changes.hasBackground()
-  const looks = changes.mayHaveWritten || background || findings !== null
-  const trees = looks ? await closed : {}
-  const { repositories } = changes
-  const [inGit] = await Promise.all([
-    repositories.finish({ background }),
-    changes.mayHaveWritten && noteHead(services, threadId),
-  ])
-  const failures = looks ? changes.failures : new Map<string, string>()
-  return receiptFor(services, threadId, changes.owner, {
-    trees,
-    failures,
-    outside: [...changes.outside],
-    git: looks ? { changes: inGit, failures: repositories.failures } : null,
-    findings,
-  })
 }

@@ -6,8 +6,9 @@ import type { Thread } from '../../shared/threads.ts'
 import type { Approver } from '../access/gate.ts'
 import type { Permissions } from '../access/permissions.ts'
 import { unprotect } from '../access/unprotected.ts'
-import type { Records } from './records.ts'
-import type { Place } from './timeline.ts'
+import type { Store } from '../store/store.ts'
+import type { Feed } from './feed.ts'
+import type { Place, Timeline } from './timeline.ts'
 
 interface Waiting extends PendingApproval {
   settle(decision: Decision): void
@@ -17,12 +18,16 @@ interface Waiting extends PendingApproval {
 export class Approvals {
   /** False in a headless run, where the answer is always no. */
   readonly attended: boolean
-  readonly #records: Records
+  readonly #store: Store
+  readonly #feed: Feed
+  readonly #timeline: Timeline
   readonly #permissions: Permissions
   readonly #waiting = new Map<ItemId, Waiting>()
 
-  constructor(records: Records, permissions: Permissions, attended: boolean) {
-    this.#records = records
+  constructor(store: Store, feed: Feed, timeline: Timeline, permissions: Permissions, attended: boolean) {
+    this.#store = store
+    this.#feed = feed
+    this.#timeline = timeline
     this.#permissions = permissions
     this.attended = attended
   }
@@ -32,12 +37,12 @@ export class Approvals {
   }
 
   #publish(): void {
-    this.#records.feed.app({ type: 'app/changed', changes: { approvals: this.list() } })
+    this.#feed.app({ type: 'app/changed', changes: { approvals: this.list() } })
   }
 
   approverFor(place: Place): Approver {
     const keep = (body: Omit<BodyOf<'approval'>, 'type'>): void =>
-      void this.#records.timeline.add(place, { type: 'approval', ...body })
+      void this.#timeline.add(place, { type: 'approval', ...body })
     return {
       decidedByRule: (request, decision) => keep({ request, decision, decidedBy: 'rule' }),
       ask: async (request, signal) => {
@@ -50,7 +55,7 @@ export class Approvals {
   }
 
   async #ask(place: Place, request: ApprovalRequest, signal: AbortSignal): Promise<Decision> {
-    const item = this.#records.timeline.start<BodyOf<'approval'>>(place, {
+    const item = this.#timeline.start<BodyOf<'approval'>>(place, {
       type: 'approval',
       request,
       decision: null,
@@ -82,7 +87,7 @@ export class Approvals {
     const holder = this.#permissions.holderFor(thread, scope)
     if (request.kind === 'irreversible')
       unprotect(
-        this.#records.store,
+        this.#store,
         this.#permissions,
         thread,
         scope,
@@ -111,7 +116,7 @@ export class Approvals {
       const lacksAnswer = request.kind === 'question' ? !decision.answer?.trim() : decision.answer?.trim() === ''
       if (lacksAnswer) throw new Refusal(request.kind === 'plan' ? 'The plan is empty.' : 'Give an answer, or decline.')
       if (decision.scope !== 'once')
-        await this.#remember(request, this.#records.store.threads.get(threadId), decision.scope, decision.rules)
+        await this.#remember(request, this.#store.threads.get(threadId), decision.scope, decision.rules)
     }
     waiting.settle(decision)
   }

@@ -4,6 +4,11 @@ import { Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
 import type { ArchivePreview, DeletionPreview, Worktree } from '../../shared/worktrees.ts'
+import type { Permissions } from '../access/permissions.ts'
+import type { ChangeTrackers } from '../changes/tracking/change-trackers.ts'
+import type { Journals } from '../journal/journals.ts'
+import type { Sandbox } from '../sandbox/sandbox.ts'
+import type { Store } from '../store/store.ts'
 import { sweepLocks } from '../system/file-lock.ts'
 import {
   archivingOf,
@@ -16,38 +21,47 @@ import {
 } from '../worktrees/archive.ts'
 import { hasHistoryOf } from '../worktrees/sync.ts'
 import { eraseThread } from './erasing.ts'
-import type { Services } from './services.ts'
+import type { Feed } from './feed.ts'
 import type { Threads } from './threads.ts'
-import { mendWorktree } from './worktree-upkeep.ts'
-import { lastingCheckoutOf, writableCheckoutOf } from './worktrees/worktrees.ts'
+import type { Worktrees } from './worktrees/worktrees.ts'
 
 const lacking = (home: string): string =>
   existsSync(home)
     ? `${home} no longer has the repository that the worktree builds on`
     : `The folder ${home} is missing`
 
+interface Needs {
+  store: Store
+  feed: Feed
+  permissions: Permissions
+  sandbox: Sandbox
+  trackers: ChangeTrackers
+  journals: Journals
+  worktrees: Worktrees
+  threads: Threads
+}
+
 /** Puts threads away, brings them back, and deletes them, each with its children. */
 export class Archive {
-  readonly #services: Services
-  readonly #threads: Threads
+  readonly #needs: Needs
   /** One at a time, or an Undo clicked at once would restore a worktree that is still being removed. */
   readonly #inTurn = pLimit(1)
 
-  constructor(services: Services, threads: Threads) {
-    this.#services = services
-    this.#threads = threads
+  constructor(needs: Needs) {
+    this.#needs = needs
   }
 
   #family(id: ThreadId): Thread[] {
-    const { threads } = this.#services.store
+    const { threads } = this.#needs.store
     return threads.familyOf(threads.get(id))
   }
 
-  #checkoutOf = (thread: Thread) => writableCheckoutOf(this.#services, thread, lastingCheckoutOf)
+  #checkoutOf = (thread: Thread) =>
+    this.#needs.worktrees.writableCheckoutOf(thread, this.#needs.worktrees.lastingCheckoutOf)
 
   /** Null where neither the project's repository nor the worktree's folder is left, so that nothing can be saved. */
   async #remainsOf({ worktree, projectId }: Thread): Promise<Worktree | null> {
-    const { store, sandbox } = this.#services
+    const { store, sandbox } = this.#needs
     const { path: home } = store.projects.get(projectId)
     if (!worktree || (await hasHistoryOf(home, worktree, sandbox.environment))) return worktree
     if (!existsSync(worktree.path)) return null
@@ -57,7 +71,7 @@ export class Archive {
   }
 
   #isBusy = ({ id, state }: Thread): boolean =>
-    state === 'running' || this.#services.sandbox.terminals.listedIn(id).length > 0
+    state === 'running' || this.#needs.sandbox.terminals.listedIn(id).length > 0
 
   async preview(id: ThreadId): Promise<ArchivePreview> {
     const family = this.#family(id).filter(({ archived }) => !archived)
@@ -87,18 +101,18 @@ export class Archive {
   }
 
   async #putAway(id: ThreadId): Promise<void> {
-    const { store, feed } = this.#services
-    await this.#threads.stop(id)
+    const { store, feed } = this.#needs
+    await this.#needs.threads.stop(id)
     for (const { id: each, archived } of this.#family(id).toReversed()) {
       if (archived) continue
-      await this.#threads.vacate(each)
-      await this.#threads.alone(each, async () => {
+      await this.#needs.threads.vacate(each)
+      await this.#needs.threads.alone(each, async () => {
         const thread = store.threads.get(each)
         const { worktree } = thread
         const remains = await this.#remainsOf(thread)
-        await this.#services.journals.settle()
+        await this.#needs.journals.settle()
         // Without it the thread's files are still told from the merged ones, which Restore takes out.
-        await mendWorktree(this.#services, each).catch(() => {})
+        await this.#needs.worktrees.mend(each).catch(() => {})
         if (remains) await removeWorktree(this.#checkoutOf(thread), remains)
         feed.updateThread(each, {
           archived: true,
@@ -114,7 +128,7 @@ export class Archive {
   }
 
   restore(id: ThreadId): Promise<void> {
-    const { store, feed } = this.#services
+    const { store, feed } = this.#needs
     return this.#inTurn(async () => {
       const { parent } = store.threads.get(id)
       if (parent && store.threads.get(parent.id).archived)
@@ -130,19 +144,29 @@ export class Archive {
   }
 
   delete(id: ThreadId): Promise<void> {
-    const { sandbox, permissions } = this.#services
+    const { sandbox, permissions } = this.#needs
     return this.#inTurn(async () => {
       await this.#putAway(id)
       for (const thread of this.#family(id).toReversed()) {
-        await this.#threads.vacate(thread.id)
+        await this.#needs.threads.vacate(thread.id)
         const remains = await this.#remainsOf(thread)
         if (remains) await forgetWorktree(this.#checkoutOf(thread), remains)
         if (thread.worktree) await eraseWorktree(thread.worktree.path)
-        await eraseThread(this.#services, thread.id)
+        await this.#erase(thread.id)
       }
       permissions.emit('changed')
       await sweepLocks(sandbox.home.file('locks'))
     })
+  }
+
+  #erase(id: ThreadId): Promise<void> {
+    const { store, feed, trackers, sandbox } = this.#needs
+    return eraseThread({ store, feed, trackers, home: sandbox.home }, id)
+  }
+
+  /** Finishes the deletions that were cut off. */
+  async finishErasing(): Promise<void> {
+    for (const id of this.#needs.store.erasures.pending()) await this.#erase(id)
   }
 
   async close(): Promise<void> {

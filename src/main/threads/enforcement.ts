@@ -1,32 +1,38 @@
 import type { Rule } from '../../shared/access.ts'
 import { deniedBy } from '../access/command-rules.ts'
-import type { NetworkHost } from '../access/permissions.ts'
+import type { NetworkHost, Permissions } from '../access/permissions.ts'
+import type { McpServers } from '../mcp/servers.ts'
 import { readCommand } from '../shell/read.ts'
+import type { Store } from '../store/store.ts'
 import type { ThreadRuntime } from './runtime.ts'
-import type { Services } from './services.ts'
 import type { Threads } from './threads.ts'
+
+interface Needs {
+  store: Store
+  permissions: Permissions
+  mcp: McpServers
+  threads: Threads
+}
 
 /** The gate decides what may start. This ends what is running already, when the user takes access away. */
 export class Enforcement {
-  readonly #services: Services
-  readonly #threads: Threads
+  readonly #needs: Needs
 
-  constructor(services: Services, threads: Threads) {
-    this.#services = services
-    this.#threads = threads
+  constructor(needs: Needs) {
+    this.#needs = needs
   }
 
   get #runtimes(): ThreadRuntime[] {
-    return [...this.#threads.runtimes.values()]
+    return [...this.#needs.threads.runtimes.values()]
   }
 
   /** Ends whatever is using access that is no longer granted. */
   async grantsChanged(): Promise<void> {
-    const { permissions, mcp } = this.#services
+    const { permissions, mcp } = this.#needs
     const enforce = async ({ thread, allCommands }: ThreadRuntime): Promise<unknown> => {
       if (permissions.canRead(thread, thread.cwd)) return Promise.all(allCommands.map((each) => each.enforceGrants()))
       return Promise.all([
-        this.#threads.isRunning(thread.id) && this.#threads.stop(thread.id),
+        this.#needs.threads.isRunning(thread.id) && this.#needs.threads.stop(thread.id),
         ...allCommands.map((each) => each.close()),
         mcp.release(thread.id),
       ])
@@ -37,7 +43,7 @@ export class Enforcement {
   /** Ends the running commands that the rule let through. */
   async ruleRevoked({ projectId, threadId, effect, prefix }: Rule): Promise<void> {
     if (effect === 'deny') return
-    const { store } = this.#services
+    const { store } = this.#needs
     const admitted = this.#runtimes
       .filter(({ thread }) => thread.projectId === projectId)
       .filter(({ thread }) => !threadId || threadId === store.threads.headOf(thread).id)

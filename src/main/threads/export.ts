@@ -5,10 +5,10 @@ import type { ChangedFile } from '../../shared/review.ts'
 import type { Turn } from '../../shared/threads.ts'
 import { checkLine, proofLines } from '../evidence/receipt-lines.ts'
 import { headOf } from '../git/repository.ts'
-import { listChanges } from './changes.ts'
-import { lookAtFiles } from './folder.ts'
-import type { Services } from './services.ts'
-import { presentReceipt } from './verdicts.ts'
+import type { Secrets } from '../secrets/secrets.ts'
+import type { Store } from '../store/store.ts'
+import type { ThreadChanges } from './changes.ts'
+import { presentReceipt, type Verdicts } from './verdicts.ts'
 
 /** Inline code that no backtick or line break in it can end. */
 function code(text: string): string {
@@ -55,15 +55,21 @@ function openQuestions(items: Item[], last: Turn | undefined): string[] {
   ]
 }
 
+interface Needs {
+  store: Store
+  secrets: Secrets
+  verdicts: Verdicts
+  changes: ThreadChanges
+}
+
 /** A thread for someone else to pick up. The checks and the verdict are from the receipts, not from the model's words. */
 export async function exportThread(
-  services: Services,
+  { store, secrets: allSecrets, verdicts, changes: threadChanges }: Needs,
   threadId: ThreadId,
   format: 'markdown' | 'json',
 ): Promise<Result<'thread/export'>> {
-  const { store } = services
-  await lookAtFiles(services, store.threads.get(threadId))
-  const secrets = services.secrets.of(threadId)
+  await verdicts.refresh(store.threads.get(threadId))
+  const secrets = allSecrets.of(threadId)
   await secrets.refresh()
   // What was stored while a value was unknown or revealed still holds it.
   const hidden = <Value>(value: Value): Value => secrets.hideIn(value, 'all')
@@ -71,7 +77,7 @@ export async function exportThread(
   const project = store.projects.get(thread.projectId)
   const [head, changes] = await Promise.all([
     headOf(store.threads.rootOf(thread)),
-    listChanges(services, threadId, { kind: 'thread' }),
+    threadChanges.list(threadId, { kind: 'thread' }),
   ])
   const turns = hidden(store.turns.all(threadId))
   const items = hidden(store.items.all(threadId))

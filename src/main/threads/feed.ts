@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events'
 import type { AppEvent, ThreadEvent } from '../../shared/events.ts'
 import type { ProjectId, ThreadId } from '../../shared/ids.ts'
-import type { Thread } from '../../shared/threads.ts'
+import type { Thread, Turn } from '../../shared/threads.ts'
 import type { Store } from '../store/store.ts'
 
 /** Tells subscribers what changed, and only once it is committed. */
@@ -25,6 +25,11 @@ export class Feed extends EventEmitter<{ app: [AppEvent]; thread: [ThreadId, Thr
   /** A project's note shows in all its threads, so each subscription reads its own. */
   notes(projectId: ProjectId): void {
     this.#store.afterCommit(() => this.emit('notes', projectId))
+  }
+
+  saveTurn(threadId: ThreadId, turn: Turn): void {
+    this.#store.turns.save(turn)
+    this.thread(threadId, { type: 'turn/changed', turn })
   }
 
   updateThread(id: ThreadId, changes: Partial<Thread>): Thread {

@@ -9,8 +9,12 @@ import { blobsOf } from '../changes/snapshots/replay.ts'
 import { writeReversal } from '../changes/snapshots/restore.ts'
 import { planReversal } from '../changes/snapshots/reversal.ts'
 import type { Edit } from '../changes/snapshots/states.ts'
+import type { ChangeTrackers } from '../changes/tracking/change-trackers.ts'
 import { agentsEdits, byFolder } from '../changes/tracking/groups.ts'
-import type { Services } from './services.ts'
+import type { Home } from '../config/home.ts'
+import type { Journals } from '../journal/journals.ts'
+import type { Store } from '../store/store.ts'
+import type { Receipts } from './receipts.ts'
 import { conflictsIn } from './undo/preview.ts'
 import { choose, scopeOf } from './undo/scope.ts'
 
@@ -20,15 +24,23 @@ export interface Rewind {
   choice: UndoChoice
 }
 
+interface Needs {
+  store: Store
+  home: Home
+  trackers: ChangeTrackers
+  journals: Journals
+  receipts: Receipts
+}
+
 const blobsIn = (edits: Edit[]): string[] => [
   ...new Set(blobsOf(edits.flatMap(({ before, after }) => [before, after]))),
 ]
 
 /** Takes turns of the original back in the fork's own worktree. Returns what that changed. */
-async function takeBackInCopy(services: Services, from: string, fork: Thread, { turnId, choice }: Rewind) {
-  const { store, trackers, journals } = services
+async function takeBackInCopy(needs: Needs, from: string, fork: Thread, { turnId, choice }: Rewind) {
+  const { store, trackers, journals } = needs
   const snapshots = trackers.snapshotRepositories.of(store.threads.rootOf(fork))
-  const { turns, edits } = await scopeOf(services, { action: 'rewind', turnId })
+  const { turns, edits } = await scopeOf(store, needs.receipts, { action: 'rewind', turnId })
   // An ignored file did not come along, so there is nothing of it to take back.
   const isCopied = ({ path }: Edit) => existsSync(join(snapshots.root, path)) || !existsSync(join(from, path))
   const chosen = choose(edits, choice, from)
@@ -50,12 +62,12 @@ async function takeBackInCopy(services: Services, from: string, fork: Thread, { 
  * Call the returned function in the transaction that stores the fork.
  */
 export async function takeOverWork(
-  services: Services,
+  needs: Needs,
   original: Thread,
   fork: Thread,
   rewind: Rewind | null,
 ): Promise<() => void> {
-  const { store, trackers, sandbox } = services
+  const { store, trackers, home } = needs
   const [from, to] = [store.threads.rootOf(original), store.threads.rootOf(fork)]
   const edits = agentsEdits(original.id, store.edits.ofThread(original.id))
   for (const { snapshots, edits: own } of byFolder(trackers.snapshotRepositories, edits)) {
@@ -63,8 +75,7 @@ export async function takeOverWork(
     if (snapshots.root !== from || from === to) await snapshots.storeAll([], fork.id, blobs)
     else await trackers.snapshotRepositories.of(to).takeOver(snapshots, blobs, fork.id)
   }
-  const reversed = rewind ? await takeBackInCopy(services, from, fork, rewind) : []
-  const { home } = sandbox
+  const reversed = rewind ? await takeBackInCopy(needs, from, fork, rewind) : []
   if (existsSync(home.checks(original.id))) cpSync(home.checks(original.id), home.checks(fork.id), { recursive: true })
 
   return () => {

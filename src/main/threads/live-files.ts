@@ -1,6 +1,9 @@
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
-import type { Services } from './services.ts'
+import type { Permissions } from '../access/permissions.ts'
+import type { ChangeTrackers } from '../changes/tracking/change-trackers.ts'
+import type { Store } from '../store/store.ts'
+import type { Feed } from './feed.ts'
 
 const SETTLE_MS = 250
 /** A folder that never rests gets about a quarter of one core. */
@@ -9,17 +12,24 @@ const REST_FACTOR = 3
 /** Threads in one folder share a watch. */
 const filesKey = ({ id, projectId, worktree }: Thread): string => (worktree ? id : projectId)
 
+interface Needs {
+  store: Store
+  feed: Feed
+  permissions: Permissions
+  trackers: ChangeTrackers
+}
+
 /** Keeps the window's diffs and verdicts in step with the files of the projects that are on show. */
 export class LiveFiles {
-  readonly #services: Services
+  readonly #needs: Needs
   /** A thread is here once for each of its subscriptions. */
   readonly #shown: ThreadId[] = []
   readonly #watches = new Map<string, { folder: string; stop: () => void }>()
 
-  constructor(services: Services) {
-    this.#services = services
-    services.permissions.on('changed', () => services.store.afterCommit(() => this.#adjust()))
-    services.feed.on('app', (event) => {
+  constructor(needs: Needs) {
+    this.#needs = needs
+    needs.permissions.on('changed', () => needs.store.afterCommit(() => this.#adjust()))
+    needs.feed.on('app', (event) => {
       if (event.type !== 'thread/changed' || !event.thread.worktree || !this.#shown.includes(event.thread.id)) return
       if (this.#watches.has(filesKey(event.thread)) === (event.thread.worktree.state === 'removed')) this.#adjust()
     })
@@ -37,11 +47,11 @@ export class LiveFiles {
   }
 
   #threads(): Thread[] {
-    return this.#shown.flatMap((id) => this.#services.store.threads.find(id) ?? [])
+    return this.#shown.flatMap((id) => this.#needs.store.threads.find(id) ?? [])
   }
 
   #adjust(): void {
-    const { store, permissions } = this.#services
+    const { store, permissions } = this.#needs
     const wanted = new Map<string, string>()
     for (const thread of this.#threads()) {
       const folder = thread.worktree?.path ?? store.projects.get(thread.projectId).path
@@ -58,7 +68,7 @@ export class LiveFiles {
   }
 
   #watch(key: string, folder: string): () => void {
-    const { trackers, feed } = this.#services
+    const { trackers, feed } = this.#needs
     const tracker = trackers.of(folder)
     const announce = (): void =>
       this.#threads()

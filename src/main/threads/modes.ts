@@ -3,10 +3,17 @@ import { Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { modeIn } from '../access/lineage.ts'
+import type { Permissions } from '../access/permissions.ts'
+import type { Store } from '../store/store.ts'
+import type { Feed } from './feed.ts'
 import type { ThreadRuntime } from './runtime.ts'
-import type { Services } from './services.ts'
 
-type Needs = Pick<Services, 'store' | 'feed' | 'permissions'>
+interface Needs {
+  store: Store
+  feed: Feed
+  permissions: Permissions
+}
+
 type Runtimes = ReadonlyMap<ThreadId, ThreadRuntime>
 type Changes = Partial<Pick<Thread, 'mode' | 'planning'>>
 

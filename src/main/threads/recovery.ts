@@ -4,15 +4,17 @@ import { tailOf } from '../../shared/reducers.ts'
 import type { Turn } from '../../shared/threads.ts'
 import { plainText } from '../sandbox/output.ts'
 import { StoreFault } from '../store/faults.ts'
-import { holdSteers } from './queue.ts'
-import type { Records } from './records.ts'
-import { recordVerdict } from './verdicts.ts'
+import type { Store } from '../store/store.ts'
+import type { Feed } from './feed.ts'
+import type { Queue } from './queue.ts'
+import type { Timeline } from './timeline.ts'
+import type { Verdicts } from './verdicts.ts'
 
 const UNKNOWN =
   'error: outcome unknown. Warrant was cut off during this call, which was not run again. Check what it did before you repeat it.'
 
 /** Gives every call that lacks one its result, with what its command had printed. */
-function answerOpenCalls({ store }: Records, threadId: ThreadId, turnId: TurnId): void {
+function answerOpenCalls(store: Store, threadId: ThreadId, turnId: TurnId): void {
   const rows = store.history.read(threadId)
   const answered = new Set(rows.map(({ answers }) => answers))
   for (const { seq, step, entry } of rows) {
@@ -31,58 +33,49 @@ function answerOpenCalls({ store }: Records, threadId: ThreadId, turnId: TurnId)
   }
 }
 
-/** Stores a turn's end. After a failure it may have left calls and items open. */
-function closeTurn(records: Records, threadId: ThreadId, turn: Turn, unread = false): void {
-  const { store, feed, timeline } = records
-  store.transaction(() => {
-    if (turn.status !== 'completed') {
-      answerOpenCalls(records, threadId, turn.id)
-      holdSteers(records, threadId)
-    }
-    // A turn without the model leaves unfinished work unfinished.
-    const state =
-      turn.kind !== 'work' && turn.status === 'completed'
-        ? (store.turns.latestWork(threadId)?.status ?? 'completed')
-        : turn.status
-    timeline.closeAbandoned(threadId, turn.id)
-    store.turns.save(turn)
-    feed.thread(threadId, { type: 'turn/changed', turn })
-    recordVerdict(records, threadId, turn)
-    feed.updateThread(threadId, { state, waiting: false, checking: false, ...(unread && { unread }) })
-  })
-}
+/** Closes turns, also those that were left open: by a process that died, or here when the store could not be written. */
+export function createRecovery(store: Store, feed: Feed, timeline: Timeline, queue: Queue, verdicts: Verdicts) {
+  const unsaved = new Map<ThreadId, Turn>()
 
-/** Closes the turns that were left open: by a process that died, or here when the store could not be written. */
-export class Recovery {
-  readonly #records: Records
-  readonly #unsaved = new Map<ThreadId, Turn>()
-
-  constructor(records: Records) {
-    this.#records = records
+  /** Stores a turn's end. After a failure it may have left calls and items open. */
+  function closeTurn(threadId: ThreadId, turn: Turn, unread = false): void {
+    store.transaction(() => {
+      if (turn.status !== 'completed') {
+        answerOpenCalls(store, threadId, turn.id)
+        queue.holdSteers(threadId)
+      }
+      // A turn without the model leaves unfinished work unfinished.
+      const state =
+        turn.kind !== 'work' && turn.status === 'completed'
+          ? (store.turns.latestWork(threadId)?.status ?? 'completed')
+          : turn.status
+      timeline.closeAbandoned(threadId, turn.id)
+      feed.saveTurn(threadId, turn)
+      verdicts.record(threadId, turn)
+      feed.updateThread(threadId, { state, waiting: false, checking: false, ...(unread && { unread }) })
+    })
   }
 
   /** Ends a turn of this process. Where that cannot be stored yet, the user is told all the same. */
-  end(threadId: ThreadId, turn: Turn, unread: boolean): Turn {
+  function end(threadId: ThreadId, turn: Turn, unread: boolean): Turn {
     try {
-      closeTurn(this.#records, threadId, turn, unread)
+      closeTurn(threadId, turn, unread)
       return turn
     } catch (error) {
       if (!(error instanceof StoreFault)) throw error
       const failed: Turn = { ...turn, status: 'failed', error: error.message }
-      const { store, feed } = this.#records
-      this.#unsaved.set(threadId, failed)
+      unsaved.set(threadId, failed)
       feed.thread(threadId, { type: 'turn/changed', turn: failed })
       feed.app({ type: 'thread/changed', thread: { ...store.threads.get(threadId), state: 'failed' } })
       return failed
     }
   }
 
-  /** Turns whose owner is alive are theirs to finish. */
-  run(): void {
-    const { store, timeline } = this.#records
-    for (const [threadId, turn] of this.#unsaved) {
-      closeTurn(this.#records, threadId, turn)
-      this.#unsaved.delete(threadId)
+  /** The turns of an instance that is alive are its own to finish. */
+  function run(): void {
+    for (const [threadId, turn] of unsaved) {
+      closeTurn(threadId, turn)
+      unsaved.delete(threadId)
     }
     const orphans = () => store.turns.open().filter(({ instance }) => !store.instances.isAlive(instance))
     if (orphans().length === 0) return
@@ -90,18 +83,22 @@ export class Recovery {
       for (const { threadId, instance: _instance, ...turn } of orphans()) {
         // Where only its checks were cut off, the model's work is done.
         const status = store.threads.get(threadId).checking ? 'completed' : 'interrupted'
-        if (turn.status === 'running') closeTurn(this.#records, threadId, { ...turn, status })
+        if (turn.status === 'running') closeTurn(threadId, { ...turn, status })
         else timeline.closeAbandoned(threadId, turn.id)
       }
     })
   }
 
   /** Reading needs no room on the disk, so a recovery that must wait does not stand in its way. */
-  beforeReading(): void {
+  function beforeReading(): void {
     try {
-      this.run()
+      run()
     } catch (error) {
       if (!(error instanceof StoreFault)) throw error
     }
   }
+
+  return { end, run, beforeReading }
 }
+
+export type Recovery = ReturnType<typeof createRecovery>

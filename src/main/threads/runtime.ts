@@ -4,14 +4,31 @@ import { newId, TurnId, type TerminalId, type ThreadId } from '../../shared/ids.
 import type { Thread } from '../../shared/threads.ts'
 import { Gate, type Approver } from '../access/gate.ts'
 import { HostGate } from '../access/host-gate.ts'
-import { sameHost, type NetworkHost } from '../access/permissions.ts'
+import { sameHost, type NetworkHost, type Permissions } from '../access/permissions.ts'
 import type { Protection } from '../changes/tracking/protection.ts'
 import type { Findings } from '../evidence/records.ts'
+import type { McpServers } from '../mcp/servers.ts'
 import type { Granted } from '../sandbox/backend.ts'
 import { Commands, type CommandsOptions } from '../sandbox/commands.ts'
 import { GitWatch } from '../sandbox/git-watch/git-watch.ts'
 import { forwardPort } from '../sandbox/port-forward.ts'
-import type { Services } from './services.ts'
+import type { Sandbox } from '../sandbox/sandbox.ts'
+import type { Secrets } from '../secrets/secrets.ts'
+import type { Store } from '../store/store.ts'
+import type { Approvals } from './approvals.ts'
+import type { Timeline } from './timeline.ts'
+
+interface Needs {
+  store: Store
+  timeline: Timeline
+  permissions: Permissions
+  approvals: Approvals
+  sandbox: Sandbox
+  secrets: Secrets
+  mcp: McpServers
+  /** The variables that hold a model's key or an MCP server's token. */
+  keyNames: () => string[]
+}
 
 /** What one thread has running in this process. It outlasts a turn, as a dev server does. */
 export class ThreadRuntime {
@@ -24,7 +41,7 @@ export class ThreadRuntime {
   protection: Pick<Protection, 'paths'> = { paths: [] }
   /** Ends those checks, and lets the turn complete. */
   cancelChecks: (() => void) | null = null
-  readonly #services: Services
+  readonly #needs: Needs
   readonly #threadId: ThreadId
   readonly #hosts: HostGate
   readonly #gitWatch: GitWatch
@@ -35,9 +52,9 @@ export class ThreadRuntime {
   #turnId: TurnId | null = null
   #afterwards: Promise<unknown> = Promise.resolve()
 
-  constructor(services: Services, { id, projectId }: Thread) {
-    const { permissions, sandbox, keyNames } = services
-    this.#services = services
+  constructor(needs: Needs, { id, projectId }: Thread) {
+    const { permissions, sandbox, keyNames } = needs
+    this.#needs = needs
     this.#threadId = id
     this.#hosts = new HostGate(permissions, () => this.thread)
     const options: CommandsOptions = {
@@ -47,7 +64,7 @@ export class ThreadRuntime {
       untrusted: () => permissions.writable(),
       protected: () => this.protection.paths.map(({ path }) => path),
       keyNames,
-      masker: services.secrets.of(id),
+      masker: needs.secrets.of(id),
       authorize: async (target, asker) => {
         const turnId = this.#latestTurn()
         return turnId ? this.#hosts.admit(target, asker, this.#approver(turnId)) : this.#hosts.allows(target)
@@ -55,9 +72,9 @@ export class ThreadRuntime {
     }
     this.#gitWatch = new GitWatch({
       sandbox,
-      attended: services.approvals.attended,
+      attended: needs.approvals.attended,
       grants: () => (permissions.modeOf(this.thread) === 'full-access' ? [] : options.grants()),
-      tellModel: (text) => services.store.pendingNotices.add(id, text),
+      tellModel: (text) => needs.store.pendingNotices.add(id, text),
       warn: (text) => this.warn(text),
     })
     this.#commandOptions = { ...options, gitWatch: this.#gitWatch }
@@ -66,7 +83,7 @@ export class ThreadRuntime {
   }
 
   get thread(): Thread {
-    return this.#services.store.threads.get(this.#threadId)
+    return this.#needs.store.threads.get(this.#threadId)
   }
 
   get allCommands(): Commands[] {
@@ -74,19 +91,17 @@ export class ThreadRuntime {
   }
 
   #latestTurn(): TurnId | undefined {
-    return this.#turnId ?? this.#services.store.turns.latest(this.#threadId)?.id
+    return this.#turnId ?? this.#needs.store.turns.latest(this.#threadId)?.id
   }
 
   /** Shows in the latest turn, if there is one. */
   warn(text: string): void {
-    const turnId = this.#latestTurn()
-    if (turnId)
-      this.#services.timeline.add({ threadId: this.#threadId, turnId }, { type: 'notice', level: 'warning', text })
+    this.#needs.timeline.warn(this.#threadId, text)
   }
 
   /** A sandbox beside the thread's own, with other grants, for as long as the work takes. */
   async apart<Result>(grants: () => Granted[], work: (commands: Commands) => Promise<Result>): Promise<Result> {
-    const commands = new Commands(this.#services.sandbox, { ...this.#commandOptions, grants })
+    const commands = new Commands(this.#needs.sandbox, { ...this.#commandOptions, grants })
     const audit = this.#gitWatch.begin()
     this.#apart.add(commands)
     try {
@@ -99,11 +114,11 @@ export class ThreadRuntime {
   }
 
   #approver(turnId: TurnId): Approver {
-    return this.#services.approvals.approverFor({ threadId: this.#threadId, turnId })
+    return this.#needs.approvals.approverFor({ threadId: this.#threadId, turnId })
   }
 
   gateFor(turnId: TurnId, signal: AbortSignal): Gate {
-    const { permissions, sandbox } = this.#services
+    const { permissions, sandbox } = this.#needs
     const approver = this.#approver(turnId)
     return new Gate({
       thread: () => this.thread,
@@ -135,9 +150,9 @@ export class ThreadRuntime {
 
   async close(): Promise<void> {
     const closed = this.allCommands.map((commands) => commands.close())
-    await Promise.all([...closed, this.#services.mcp.release(this.#threadId), this.#afterwards])
+    await Promise.all([...closed, this.#needs.mcp.release(this.#threadId), this.#afterwards])
     await Promise.all([this.#gitWatch.close(), ...this.allCommands.map(({ confinement }) => confinement.discard())])
-    this.#services.secrets.of(this.#threadId).stopWatching()
+    this.#needs.secrets.of(this.#threadId).stopWatching()
   }
 
   async disconnect(revoked: NetworkHost): Promise<void> {

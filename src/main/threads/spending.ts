@@ -1,7 +1,7 @@
 import { addUsage, formatDollars, type Usage } from '../../shared/models.ts'
 import type { Thread } from '../../shared/threads.ts'
 import type { Store } from '../store/store.ts'
-import type { Records } from './records.ts'
+import type { Feed } from './feed.ts'
 
 export function isOverspent({ spendingLimit: limit, usage }: Thread): boolean {
   return limit !== null && usage.dollars >= limit.from + limit.dollars
@@ -18,7 +18,7 @@ export function overspending(store: Store, thread: Thread): string | null {
 }
 
 /** What a child spends counts for every thread above it too. */
-export function charge({ store, feed }: Records, thread: Thread, usage: Usage, changes: Partial<Thread>): void {
+export function charge(store: Store, feed: Feed, thread: Thread, usage: Usage, changes: Partial<Thread>): void {
   for (const payer of store.threads.lineOf(thread))
     feed.updateThread(payer.id, { usage: addUsage(payer.usage, usage), ...(payer === thread && changes) })
 }

@@ -2,7 +2,7 @@ import type { ItemPage } from '../../shared/events.ts'
 import { ItemId, newId, type ThreadId, type TurnId } from '../../shared/ids.ts'
 import type { Item, ItemBody, ItemStatus } from '../../shared/items.ts'
 import { limits } from '../../shared/limits.ts'
-import { tailOf, withDelta } from '../../shared/reducers.ts'
+import { withDelta, tailOf } from '../../shared/reducers.ts'
 import type { Secrets } from '../secrets/secrets.ts'
 import type { Store } from '../store/store.ts'
 import type { LiveItem } from '../tools/tool.ts'
@@ -50,6 +50,16 @@ export class Timeline {
     const item = this.#store.items.add(threadId, added, call ?? null)
     this.#feed.thread(threadId, { type: 'item/changed', item })
     return item
+  }
+
+  notice(place: Place, level: 'info' | 'warning', text: string): void {
+    this.add(place, { type: 'notice', level, text })
+  }
+
+  /** Shows in the thread's latest turn, if it has one. */
+  warn(threadId: ThreadId, text: string): void {
+    const turn = this.#store.turns.latest(threadId)
+    if (turn) this.notice({ threadId, turnId: turn.id }, 'warning', text)
   }
 
   #hidden(threadId: ThreadId, item: Item): Item {

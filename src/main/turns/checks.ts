@@ -10,7 +10,7 @@ import type { Findings } from '../evidence/records.ts'
 import { shortfallOf } from '../evidence/shortfall.ts'
 import { verdictOf, withMarks } from '../evidence/verdict.ts'
 import { untilAborted } from '../system/until-aborted.ts'
-import type { Records } from '../threads/records.ts'
+import type { Feed } from '../threads/feed.ts'
 import type { ThreadRuntime } from '../threads/runtime.ts'
 
 /** The checks of one turn: when they run, and how they show while they do. */
@@ -19,19 +19,13 @@ export class TurnChecks {
   findings: Findings | null = null
   readonly modelRuns: ModelRuns
   readonly context: CheckContext
-  readonly #feed: Records['feed']
+  readonly #feed: Feed
   readonly runtime: ThreadRuntime
   readonly #cancel = new AbortController()
   readonly #ready: Promise<unknown>
 
   /** `planned` are the checks as the turn finds them. `earlier` settles once the turns before have their receipts. */
-  constructor(
-    feed: Records['feed'],
-    runtime: ThreadRuntime,
-    context: CheckContext,
-    planned: Check[],
-    earlier: Promise<unknown>,
-  ) {
+  constructor(feed: Feed, runtime: ThreadRuntime, context: CheckContext, planned: Check[], earlier: Promise<unknown>) {
     this.context = context
     this.#feed = feed
     this.runtime = runtime

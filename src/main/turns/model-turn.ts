@@ -1,9 +1,12 @@
+import type { SandboxStatus } from '../../shared/access.ts'
 import { Refusal } from '../../shared/errors.ts'
-import type { QueuedId } from '../../shared/ids.ts'
 import { limits } from '../../shared/limits.ts'
+import { addUsage } from '../../shared/models.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
 import type { Gate } from '../access/gate.ts'
+import type { Permissions } from '../access/permissions.ts'
 import type { Agent, Ending } from '../agent/agent.ts'
+import type { Cooldowns } from '../agent/cooldowns.ts'
 import { runCompaction, runLoop } from '../agent/loop.ts'
 import { readKnowledge } from '../agent/project-instructions.ts'
 import {
@@ -16,32 +19,72 @@ import {
 import type { Config } from '../config/config-file.ts'
 import { commandLineOf, planChecks, settingsOf, type Check } from '../evidence/plan.ts'
 import { latestFacts } from '../evidence/shortfall.ts'
-import type { Message, Setup } from '../store/history.ts'
-import { takeQueued, type Said } from '../threads/queue.ts'
+import type { McpServers } from '../mcp/servers.ts'
+import type { Sandbox } from '../sandbox/sandbox.ts'
+import type { Secrets } from '../secrets/secrets.ts'
+import type { Message } from '../store/history.ts'
+import type { Store } from '../store/store.ts'
+import type { Attachments } from '../threads/attachments.ts'
+import type { Feed } from '../threads/feed.ts'
+import type { Notes } from '../threads/notes.ts'
+import type { ParentTurn } from '../threads/parallel/children.ts'
+import type { Said, Queue } from '../threads/queue.ts'
 import type { ThreadRuntime } from '../threads/runtime.ts'
-import type { Services } from '../threads/services.ts'
 import { isOverspent } from '../threads/spending.ts'
+import type { Timeline } from '../threads/timeline.ts'
 import { titleFrom, UNTITLED } from '../threads/titles.ts'
+import type { ModelInput } from '../threads/turn-input.ts'
+import { askUser } from '../tools/ask-user.ts'
+import { childTools } from '../tools/child-agents.ts'
 import { refreshAndMend } from '../tools/placeholders.ts'
-import { toolsFor, type TurnConfiguration } from './configuration.ts'
+import { proposePlan } from '../tools/propose-plan.ts'
+import { remember } from '../tools/remember.ts'
+import type { Tool } from '../tools/tool.ts'
+import { tools } from '../tools/tools.ts'
+import type { TurnConfiguration } from './configuration.ts'
 import { Recorder } from './recorder.ts'
 import type { Slot } from './slots.ts'
 
-export type ModelInput =
-  /** `facts` are what the checks found, where the message is about that. */
-  | ({ kind: 'message'; facts?: string | undefined } & Said)
-  | { kind: 'queued'; id: QueuedId }
-  | { kind: 'continue' }
-  | { kind: 'compact' }
+interface Needs {
+  store: Store
+  feed: Feed
+  timeline: Timeline
+  permissions: Permissions
+  sandbox: Sandbox
+  secrets: Secrets
+  attachments: Attachments
+  queue: Queue
+  notes: Notes
+  mcp: McpServers
+  cooldowns: Cooldowns
+  attended: boolean
+}
+
+/** What is read for the model before its turn is stored. */
+export interface Briefing {
+  input: ModelInput
+  configuration: TurnConfiguration
+  instructions: string
+  sandbox: SandboxStatus
+  /** The checks that the model is told of, and what they last found. */
+  checks: Check[]
+  facts: string | null
+  knowledge: Awaited<ReturnType<typeof readKnowledge>>
+}
 
 /** The model's part of a turn that has been stored. */
-export interface ModelWork {
+export interface Conversation {
+  briefing: Briefing
   recorder: Recorder
-  /** The checks that the model is told of. */
-  checks: Check[]
-  /** They run even if the turn changes no file. */
+  /** The checks run even if the turn changes no file. */
   checksAnyway: boolean
-  run(turn: Pick<Agent, 'context' | 'verify'> & { slot: Slot; setUp: () => Promise<void> }): Promise<Ending>
+}
+
+/** What the rest of the turn gives the loop. */
+interface Means extends Pick<Agent, 'context' | 'verify'> {
+  slot: Slot
+  /** Sets up the worktree, which a thread that plans has not done yet. */
+  setUp: () => Promise<void>
 }
 
 const CONTINUE = 'The user asks you to go on from where the last turn ended.'
@@ -66,92 +109,130 @@ function beginning(
   }
 }
 
-/** Reads what the model is to be told. Call the returned function in the transaction that stores the turn. */
-export async function prepareModelWork(
-  services: Services,
-  runtime: ThreadRuntime,
-  configuration: TurnConfiguration,
-  gate: Gate,
-  input: ModelInput,
-): Promise<(turn: Turn, before: Thread) => ModelWork> {
-  const { store, feed, sandbox, permissions, approvals, mcp, cooldowns } = services
-  const { model, config, web, outputSchema, maxSteps = limits.stepsPerTurn } = configuration
-  const { id: threadId, cwd } = runtime.thread
-  const { home } = sandbox
-  const instructions = instructionsFor(config, home)
-  const root = store.threads.rootOf(runtime.thread)
-  const secrets = services.secrets.of(threadId)
-  const [status, facts, { checks }, knowledge] = await Promise.all([
-    sandbox.status(),
-    (input.kind === 'message' && input.facts) || latestFacts(store, home, runtime.thread),
-    planChecks(settingsOf(store, runtime.thread), root),
-    readKnowledge({
-      root,
-      cwd,
-      home,
-      config,
-      admit: (file) => gate.read(file),
-    }),
-    secrets.refresh(),
-  ])
+/** The model's part of a turn: what it is told, which tools it has, and its loop. */
+export class ModelTurns {
+  readonly #needs: Needs
 
-  function standing(): Message[] {
-    const { thread } = runtime
+  constructor(needs: Needs) {
+    this.#needs = needs
+  }
+
+  async brief(thread: Thread, input: ModelInput, configuration: TurnConfiguration, gate: Gate): Promise<Briefing> {
+    const { store, sandbox, secrets } = this.#needs
+    const [{ home }, { config }, root] = [sandbox, configuration, store.threads.rootOf(thread)]
+    const instructions = instructionsFor(config, home)
+    const [status, facts, { checks }, knowledge] = await Promise.all([
+      sandbox.status(),
+      (input.kind === 'message' && input.facts) || latestFacts(store, home, thread),
+      planChecks(settingsOf(store, thread), root),
+      readKnowledge({ root, cwd: thread.cwd, home, config, admit: (file) => gate.read(file) }),
+      secrets.of(thread.id).refresh(),
+    ])
+    return { input, configuration, instructions, sandbox: status, checks, facts, knowledge }
+  }
+
+  /** The permissions, instructions, notes and environment as they are now. */
+  #standing(thread: Thread, { configuration, sandbox, checks, knowledge }: Briefing): Message[] {
+    const { store, permissions, attended } = this.#needs
     return [
       permissionsMessage({
         mode: permissions.modeOf(thread),
         grants: permissions.grantsOf(thread),
-        sandbox: status,
-        attended: approvals.attended,
+        sandbox,
+        attended,
         checks: checks.map((check) => ({ command: commandLineOf(check), required: check.required })),
         planning: thread.planning,
       }),
-      contextMessage('developer', 'user_instructions', config.developer_instructions?.trim() ?? ''),
+      contextMessage('developer', 'user_instructions', configuration.config.developer_instructions?.trim() ?? ''),
       contextMessage('user', 'project_instructions', knowledge.text),
       notesMessage(store.notes.of(thread)),
-      environmentMessage(cwd, new Date()),
+      environmentMessage(thread.cwd, new Date()),
     ]
   }
 
-  return (turn, before) => {
-    const said = input.kind === 'message' ? input : input.kind === 'queued' ? takeQueued(services, input.id) : null
-    feed.updateThread(threadId, beginning(before, input, secrets.hideIn(said), config))
-    const recorder = new Recorder(services, threadId, turn, model)
-    const warn = (text: string): void => recorder.add({ type: 'notice', level: 'warning', text })
+  /** Stores the turn's first messages. Call it in the transaction that stores the turn, with the thread as it was. */
+  open(before: Thread, turn: Turn, briefing: Briefing): Conversation {
+    const { store, feed, timeline, secrets, attachments, queue } = this.#needs
+    const { input, configuration, facts, knowledge } = briefing
+    const said = input.kind === 'message' ? input : input.kind === 'queued' ? queue.take(input.id) : null
+    const changes = beginning(before, input, secrets.of(before.id).hideIn(said), configuration.config)
+    const thread = feed.updateThread(before.id, changes)
+    const recorder = new Recorder(
+      { store, feed, timeline, secrets, attachments, queue },
+      thread.id,
+      turn,
+      configuration.model,
+    )
     if (input.kind === 'compact' && !recorder.compactable) throw new Refusal('There is nothing to compact yet.')
-    recorder.sent.tell(standing())
+
+    recorder.sent.tell(this.#standing(thread, briefing))
     if (before.state === 'stopped' || before.state === 'interrupted') recorder.note(CUT_OFF)
-    recorder.passOnNews()
+    recorder.passOnNotices()
     if (facts && input.kind !== 'compact') recorder.note(`Warrant ran the checks. ${facts}`)
     if (said) recorder.say(said)
     if (input.kind === 'continue') recorder.note(CONTINUE)
-    knowledge.problems.forEach(warn)
+    for (const text of knowledge.problems) recorder.add({ type: 'notice', level: 'warning', text })
 
-    async function run({ context, verify, slot, setUp }: Parameters<ModelWork['run']>[0]): Promise<Ending> {
-      const own = toolsFor(services, runtime, configuration, { recorder, slot, setUp, knowledge: knowledge.tools })
-      const served = input.kind === 'compact' ? () => [] : await mcp.toolsFor(runtime.thread, context.signal, warn)
-      let tools = own
-      function situation(): (Setup | Message)[] {
-        tools = [...own, ...served()]
-        const specs = tools.map(({ spec: { name, description, parameters } }) => ({ name, description, parameters }))
-        return [{ kind: 'setup', instructions, tools: specs }, ...standing()]
-      }
-      const extras = { webSearch: web.hosted, outputSchema }
-      const agent = { model, instructions, cacheKey: threadId, cooldowns, extras, context, situation, verify, maxSteps }
-      return (input.kind === 'compact' ? runCompaction : runLoop)({
-        ...agent,
-        tools: () => tools,
-        transcript: recorder,
-      }).finally(async () => {
-        // A command in the background may have written a placeholder since the last call.
-        if (context.commands.started > 0) await refreshAndMend(context).catch(() => {})
-        // Nobody stops or archives a child, so what it alone uses would run on.
-        if (runtime.thread.parent) runtime.later(mcp.release(threadId))
-      })
-    }
     // The turn that is continued may have ended before its checks.
     const decider = before.receipt && store.turns.find(before.receipt.turnId)
     const owesChecks = input.kind === 'continue' && Boolean(decider?.receipt?.proof) && decider?.status !== 'completed'
-    return { recorder, checks, checksAnyway: Boolean(configuration.checksAnyway) || owesChecks, run }
+    return { briefing, recorder, checksAnyway: Boolean(configuration.checksAnyway) || owesChecks }
+  }
+
+  /** Warrant's own tools. Those of MCP servers come and go, and follow these. */
+  #tools(runtime: ThreadRuntime, { briefing, recorder }: Conversation, { slot, setUp }: Means): Tool[] {
+    const { feed, notes } = this.#needs
+    const { web, children } = briefing.configuration
+    const asParent: ParentTurn = {
+      waitFor: (work) => slot.during(work),
+      count: (usage) => recorder.updateTurn({ usage: addUsage(recorder.turn.usage, usage) }),
+    }
+    return [
+      ...tools,
+      ...briefing.knowledge.tools,
+      ...web.tools,
+      askUser,
+      remember((note) => notes.add(runtime.thread, note)),
+      proposePlan({
+        isOn: () => runtime.thread.planning,
+        async approve(plan) {
+          feed.updateThread(runtime.thread.id, { planning: false })
+          recorder.amend(`I approve this plan:\n\n${plan}`)
+          await setUp()
+        },
+      }),
+      ...(children ? childTools(children(asParent)) : []),
+    ]
+  }
+
+  async run(runtime: ThreadRuntime, conversation: Conversation, means: Means): Promise<Ending> {
+    const { mcp, cooldowns } = this.#needs
+    const [{ briefing, recorder }, { context, verify }] = [conversation, means]
+    const { model, web, outputSchema, maxSteps = limits.stepsPerTurn } = briefing.configuration
+    const { instructions, input } = briefing
+    const warn = (text: string): void => recorder.add({ type: 'notice', level: 'warning', text })
+    const own = this.#tools(runtime, conversation, means)
+    const served = input.kind === 'compact' ? () => [] : await mcp.toolsFor(runtime.thread, context.signal, warn)
+    let offered = own
+    const agent: Agent = {
+      ...{ model, instructions, cooldowns, context, verify, maxSteps },
+      cacheKey: runtime.thread.id,
+      extras: { webSearch: web.hosted, outputSchema },
+      transcript: recorder,
+      tools: () => offered,
+      situation: () => {
+        offered = [...own, ...served()]
+        const specs = offered.map(({ spec: { name, description, parameters } }) => ({ name, description, parameters }))
+        return [{ kind: 'setup', instructions, tools: specs }, ...this.#standing(runtime.thread, briefing)]
+      },
+    }
+    try {
+      return await (input.kind === 'compact' ? runCompaction(agent) : runLoop(agent))
+    } finally {
+      // A command in the background may have written a placeholder since the last call.
+      if (context.commands.started > 0) await refreshAndMend(context).catch(() => {})
+      // Nobody stops or archives a child, so what it alone uses would run on.
+      if (runtime.thread.parent) runtime.later(mcp.release(runtime.thread.id))
+    }
   }
 }

@@ -6,11 +6,14 @@ import { BYTES_PER_TOKEN } from '../agent/budget.ts'
 import { contextMessage } from '../agent/prompt.ts'
 import type { Length, OpenCall, Transcript } from '../agent/transcript.ts'
 import type { Model, TextPart } from '../models/model.ts'
+import type { Secrets } from '../secrets/secrets.ts'
 import type { Exchange, Message, Output, RepairDegree, Setup, ToolCall } from '../store/history.ts'
-import { takeQueued, type Said } from '../threads/queue.ts'
-import type { Services } from '../threads/services.ts'
+import type { Store } from '../store/store.ts'
+import type { Attachments } from '../threads/attachments.ts'
+import type { Feed } from '../threads/feed.ts'
+import type { Said, Queue } from '../threads/queue.ts'
 import { charge, overspending } from '../threads/spending.ts'
-import type { Place } from '../threads/timeline.ts'
+import type { Place, Timeline } from '../threads/timeline.ts'
 import type { LiveItem, ToolResult } from '../tools/tool.ts'
 import { ModelHistory } from './model-history.ts'
 
@@ -30,11 +33,20 @@ function progressOf(steps: PlanStep[]): Thread['progress'] {
     : null
 }
 
+interface Needs {
+  store: Store
+  feed: Feed
+  timeline: Timeline
+  secrets: Secrets
+  attachments: Attachments
+  queue: Queue
+}
+
 /** Writes one turn: the model's history and the items that the user sees, each pair in one transaction. */
 export class Recorder implements Transcript {
   turn: Turn
   readonly sent: ModelHistory
-  readonly #services: Services
+  readonly #needs: Needs
   readonly #place: Place
   readonly #texts = new Map<TextPart, LiveItem>()
   readonly #amendments: string[] = []
@@ -43,18 +55,18 @@ export class Recorder implements Transcript {
   /** Servers refuse reasoning that nothing followed, so it is stored only with what does. */
   #reasoning: Output[] = []
 
-  constructor(services: Services, threadId: ThreadId, turn: Turn, { name, origin }: Model) {
-    this.#services = services
+  constructor(needs: Needs, threadId: ThreadId, turn: Turn, { name, origin }: Model) {
+    this.#needs = needs
     this.#place = { threadId, turnId: turn.id }
     this.turn = turn
-    const secrets = services.secrets.of(threadId)
-    this.sent = new ModelHistory(services.store, { ...this.#place, model: name, origin }, secrets, (text) => {
+    const secrets = needs.secrets.of(threadId)
+    this.sent = new ModelHistory(needs.store, { ...this.#place, model: name, origin }, secrets, (text) => {
       for (const file of secrets.filesBehind(text)) this.#hiddenFiles.set(file, this.#hiddenFiles.get(file) ?? false)
     })
   }
 
   get #thread(): Thread {
-    return this.#services.store.threads.get(this.#place.threadId)
+    return this.#needs.store.threads.get(this.#place.threadId)
   }
 
   get history(): readonly Exchange[] {
@@ -74,7 +86,7 @@ export class Recorder implements Transcript {
   }
 
   #steering() {
-    return this.#services.store.queue.of(this.#place.threadId).filter(({ when }) => when === 'steer')
+    return this.#needs.store.queue.of(this.#place.threadId).filter(({ when }) => when === 'steer')
   }
 
   get steered(): boolean {
@@ -82,11 +94,11 @@ export class Recorder implements Transcript {
   }
 
   get overspent(): string | null {
-    return overspending(this.#services.store, this.#thread)
+    return overspending(this.#needs.store, this.#thread)
   }
 
   say({ text, attachments }: Said, steers?: true): void {
-    const told = this.#services.attachments.told(this.#place.threadId, text, attachments)
+    const told = this.#needs.attachments.told(this.#place.threadId, text, attachments)
     this.sent.add({ kind: 'message', role: 'user', source: 'user', ...told, ...(steers && { steers }) })
     this.add({ type: 'user_message', text, ...(attachments.length > 0 && { attachments }) })
   }
@@ -100,25 +112,25 @@ export class Recorder implements Transcript {
     this.sent.add(contextMessage('user', 'note', text))
   }
 
-  passOnNews(): void {
-    for (const text of this.#services.store.pendingNotices.take(this.#place.threadId)) this.note(text)
+  passOnNotices(): void {
+    for (const text of this.#needs.store.pendingNotices.take(this.#place.threadId)) this.note(text)
   }
 
   add(body: ItemBody): void {
-    this.#services.timeline.add(this.#place, body)
+    this.#needs.timeline.add(this.#place, body)
   }
 
   show<Body extends ItemBody>(body: Body): LiveItem<Body> {
-    return this.#services.timeline.start(this.#place, body)
+    return this.#needs.timeline.start(this.#place, body)
   }
 
   catchUp(context: (Setup | Message)[]): void {
-    this.#services.store.transaction(() => {
+    this.#needs.store.transaction(() => {
       this.sent.tell(context)
-      this.passOnNews()
+      this.passOnNotices()
       for (const text of this.#amendments.splice(0))
         this.sent.add({ kind: 'message', role: 'user', source: 'user', text, steers: true })
-      for (const { id } of this.#steering()) this.say(takeQueued(this.#services, id), true)
+      for (const { id } of this.#steering()) this.say(this.#needs.queue.take(id), true)
       this.sent.explainPlaceholders()
       this.#showHidden()
     })
@@ -139,7 +151,7 @@ export class Recorder implements Transcript {
 
   #saveStep(usage: Usage | null): void {
     this.sent.saveStep(usage)
-    this.#services.feed.thread(this.#place.threadId, { type: 'step/changed' })
+    this.#needs.feed.thread(this.#place.threadId, { type: 'step/changed' })
   }
 
   delta(part: TextPart, text: string): void {
@@ -157,7 +169,7 @@ export class Recorder implements Transcript {
 
   output(output: Output): OpenCall | null {
     const { part } = output
-    return this.#services.store.transaction(() => {
+    return this.#needs.store.transaction(() => {
       if (part.type === 'search') this.add({ type: 'web_search', query: part.text, sources: part.sources })
       else if (part.type !== 'call') this.#completeText(part)
       if (part.type === 'reasoning') {
@@ -171,7 +183,7 @@ export class Recorder implements Transcript {
   }
 
   #openCall(call: ToolCall, seq: number): OpenCall {
-    const { store, timeline, feed } = this.#services
+    const { store, timeline, feed } = this.#needs
     const place = { ...this.#place, call: seq }
     return {
       call,
@@ -190,7 +202,7 @@ export class Recorder implements Transcript {
     this.#reasoning = []
     const open = [...this.#texts.values()]
     this.#texts.clear()
-    this.#services.store.transaction(() => {
+    this.#needs.store.transaction(() => {
       for (const live of open) live.finish(usage ? 'completed' : 'interrupted')
       if (!usage) return
       this.#saveStep(usage)
@@ -200,17 +212,17 @@ export class Recorder implements Transcript {
   }
 
   spend(usage: Usage, changes: Partial<Thread> = {}): void {
-    this.#services.store.transaction(() => {
+    this.#needs.store.transaction(() => {
       const thread = this.#thread
-      if (usage.unpriced && this.#services.store.threads.headOf(thread).spendingLimit && !this.turn.usage.unpriced)
+      if (usage.unpriced && this.#needs.store.threads.headOf(thread).spendingLimit && !this.turn.usage.unpriced)
         this.add({ type: 'notice', level: 'warning', text: UNPRICED })
       this.updateTurn({ usage: addUsage(this.turn.usage, usage) })
-      charge(this.#services, thread, usage, changes)
+      charge(this.#needs.store, this.#needs.feed, thread, usage, changes)
     })
   }
 
   repair(drops: RepairDegree): void {
-    this.#services.store.transaction(() => {
+    this.#needs.store.transaction(() => {
       this.sent.add({ kind: 'repair', drops })
       const text = `The server refused part of the history, so ${DROPPED[drops]}.`
       this.add({ type: 'notice', level: 'info', text })
@@ -218,7 +230,7 @@ export class Recorder implements Transcript {
   }
 
   compact(summary: string, item: LiveItem): void {
-    const { store, feed } = this.#services
+    const { store, feed } = this.#needs
     const steps = store.items.latestPlan(this.#place.threadId).map(({ step, status }) => `\n- [${status}] ${step}`)
     const plan = steps.length > 0 ? `\n\nYour plan:${steps.join('')}` : ''
     store.transaction(() => {
@@ -235,7 +247,6 @@ export class Recorder implements Transcript {
 
   updateTurn(changes: Partial<Turn>): void {
     this.turn = { ...this.turn, ...changes }
-    this.#services.store.turns.save(this.turn)
-    this.#services.feed.thread(this.#place.threadId, { type: 'turn/changed', turn: this.turn })
+    this.#needs.feed.saveTurn(this.#place.threadId, this.turn)
   }
 }

@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs'
 import path from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
+import type { Permissions } from '../../access/permissions.ts'
 import type { Committer } from '../../changes/diffs/commit.ts'
+import type { ChangeLists } from '../../changes/diffs/lists.ts'
 import { settleEdits } from '../../evidence/old-files.ts'
 import { gitConfigFolder } from '../../git/config.ts'
-import { commitHooksIn, globalValue, settingsForHooks } from '../../git/for-commit.ts'
+import { globalValue, settingsForHooks, commitHooksIn } from '../../git/for-commit.ts'
 import { environmentWith } from '../../git/formats.ts'
 import { settingsForSigning } from '../../git/outside.ts'
 import { type Repository, repositoryOf, withoutRedirects } from '../../git/repository.ts'
@@ -12,13 +14,19 @@ import { type GitCall, tryGit } from '../../git/run.ts'
 import type { GitSetup } from '../../git/settings.ts'
 import type { Granted } from '../../sandbox/backend.ts'
 import { covers } from '../../sandbox/policy.ts'
+import type { Sandbox } from '../../sandbox/sandbox.ts'
+import type { Store } from '../../store/store.ts'
 import { isInside } from '../../system/paths.ts'
 import { realPathOf } from '../../system/real-path.ts'
-import { isWithinReach, trustedFolders } from '../../system/trusted-path.ts'
+import { trustedFolders, isWithinReach } from '../../system/trusted-path.ts'
 import type { ThreadRuntime } from '../runtime.ts'
-import type { Services } from '../services.ts'
 
-type Needs = Pick<Services, 'store' | 'lists' | 'permissions' | 'sandbox'>
+interface Needs {
+  store: Store
+  lists: ChangeLists
+  permissions: Permissions
+  sandbox: Sandbox
+}
 
 export interface CommitOrder {
   fileIds: string[]
@@ -75,14 +83,14 @@ async function usersPaths({ permissions, sandbox }: Needs, setup: GitSetup): Pro
 
 /** Runs `work` with a git in a sandbox of the thread's, which has the user's hooks and filters but none of their keys. */
 async function withConfinedGit<Result>(
-  services: Needs,
+  needs: Needs,
   runtime: ThreadRuntime,
   repository: Repository,
   setup: GitSetup,
   work: (call: GitCall) => Promise<Result>,
 ): Promise<Result> {
-  const { permissions, sandbox } = services
-  const paths = await usersPaths(services, setup)
+  const { permissions, sandbox } = needs
+  const paths = await usersPaths(needs, setup)
   const users = paths.map(([, file]): Granted => ({ path: file, access: 'read' }))
   const added = [...(await writtenBy(repository, permissions.grantsOf(runtime.thread))), ...users]
   const grants = (): Granted[] => [...permissions.grantsOf(runtime.thread), ...added]
@@ -106,8 +114,8 @@ async function withConfinedGit<Result>(
 }
 
 /** Commits listed files of the thread's folder, and returns the short revision. */
-export async function commitFor(services: Needs, runtime: ThreadRuntime, order: CommitOrder): Promise<string> {
-  const { store, lists, sandbox } = services
+export async function commitFor(needs: Needs, runtime: ThreadRuntime, order: CommitOrder): Promise<string> {
+  const { store, lists, sandbox } = needs
   const { fileIds, message, sandboxed, signal } = order
   const root = store.threads.rootOf(runtime.thread)
   const paths = fileIds.flatMap((id) => lists.partsOf(id)).map(({ after }) => after.path)
@@ -116,11 +124,11 @@ export async function commitFor(services: Needs, runtime: ThreadRuntime, order: 
     repository,
     signal,
     warn: (text) => runtime.warn(text),
-    ...(await authorOf(services, repository, setup)),
+    ...(await authorOf(needs, repository, setup)),
   }
   const commit = (hooked: GitCall) => lists.commit(fileIds, message, { ...user, hooked })
   const revision = await (sandboxed
-    ? withConfinedGit(services, runtime, repository, setup, commit)
+    ? withConfinedGit(needs, runtime, repository, setup, commit)
     : commit({ cwd: repository.top, env: withoutRedirects(sandbox.environment), hooks: true }))
   settleEdits(store, runtime.thread.id, paths)
   return revision

@@ -4,13 +4,25 @@ import type { ThreadId } from '../../../shared/ids.ts'
 import { limits } from '../../../shared/limits.ts'
 import type { ChangedFile } from '../../../shared/review.ts'
 import type { Candidate } from '../../changes/diffs/change.ts'
+import type { ChangeLists } from '../../changes/diffs/lists.ts'
 import { sameState } from '../../changes/snapshots/states.ts'
+import type { ChangeTrackers } from '../../changes/tracking/change-trackers.ts'
 import { agentsEdits } from '../../changes/tracking/groups.ts'
+import type { Sandbox } from '../../sandbox/sandbox.ts'
+import type { Secrets } from '../../secrets/secrets.ts'
 import type { StoredEdit } from '../../store/edits.ts'
-import { inBatches, statOf } from '../../system/disk.ts'
+import type { Store } from '../../store/store.ts'
+import { statOf, inBatches } from '../../system/disk.ts'
 import { readRealFile } from '../../system/real-path.ts'
-import type { Services } from '../services.ts'
 import { onceIgnored } from './once-ignored.ts'
+
+interface Needs {
+  store: Store
+  lists: ChangeLists
+  secrets: Secrets
+  trackers: ChangeTrackers
+  sandbox: Sandbox
+}
 
 /** Whether some of a file's uncommitted change is surely these edits' doing. */
 function isWorkOf(edits: StoredEdit[], { before, after }: Candidate): boolean {
@@ -24,7 +36,7 @@ function isWorkOf(edits: StoredEdit[], { before, after }: Candidate): boolean {
 
 /** Tells, for uncommitted files of a thread's folder, which are its work, and which of those must not go in unasked. */
 export async function whoseFiles(
-  { store, lists, secrets, trackers, sandbox }: Pick<Services, 'store' | 'lists' | 'secrets' | 'trackers' | 'sandbox'>,
+  { store, lists, secrets, trackers, sandbox }: Needs,
   threadId: ThreadId,
   files: ChangedFile[],
 ): Promise<CommitFile[]> {

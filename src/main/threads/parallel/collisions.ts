@@ -3,8 +3,11 @@ import pLimit from 'p-limit'
 import type { ThreadEvent } from '../../../shared/events.ts'
 import type { ProjectId } from '../../../shared/ids.ts'
 import type { Collision, Thread } from '../../../shared/threads.ts'
+import type { Permissions } from '../../access/permissions.ts'
+import type { Store } from '../../store/store.ts'
+import type { Environment } from '../../system/environment.ts'
 import { lastCommitted } from '../../worktrees/last-committed.ts'
-import type { Services } from '../services.ts'
+import type { Feed } from '../feed.ts'
 
 const SETTLE_MS = 400
 /** However many threads keep writing, looking takes a small share of the engine's time. */
@@ -17,17 +20,24 @@ const mayFollowEdits = (event: ThreadEvent): boolean =>
   (event.type === 'turn/changed' && event.turn.status !== 'running') ||
   (event.type === 'item/changed' && ['file_change', 'command_execution', 'landing'].includes(event.item.body.type))
 
+interface Needs {
+  store: Store
+  feed: Feed
+  permissions: Permissions
+  environment: Environment
+}
+
 /** Finds the threads of a project whose pending work meets in a file. */
 export class Collisions {
-  readonly #services: Services
+  readonly #needs: Needs
   readonly #found = new Map<ProjectId, Collision[]>()
   readonly #timers = new Map<ProjectId, NodeJS.Timeout>()
   readonly #inTurn = pLimit(1)
   #restMs = SETTLE_MS
   #state: 'asleep' | 'following' | 'closed' = 'asleep'
 
-  constructor(services: Services) {
-    this.#services = services
+  constructor(needs: Needs) {
+    this.#needs = needs
   }
 
   get all(): Collision[] {
@@ -38,7 +48,7 @@ export class Collisions {
   follow(): void {
     if (this.#state !== 'asleep') return
     this.#state = 'following'
-    const { store, feed } = this.#services
+    const { store, feed } = this.#needs
     for (const { projectId } of store.threads.active()) this.#soon(projectId)
     feed.on('thread', (threadId, event) => {
       const thread = mayFollowEdits(event) && store.threads.find(threadId)
@@ -63,7 +73,7 @@ export class Collisions {
       const found = await finding
       if (isDeepStrictEqual(found, this.#found.get(projectId) ?? [])) return
       this.#found.set(projectId, found)
-      this.#services.feed.app({ type: 'app/changed', changes: { collisions: this.all } })
+      this.#needs.feed.app({ type: 'app/changed', changes: { collisions: this.all } })
     }
     this.#timers.set(
       projectId,
@@ -73,7 +83,7 @@ export class Collisions {
 
   /** Attempts are meant to overlap, and a child starts from its parent's files. Those that share the folder have nothing to merge. */
   #compete(a: Thread, b: Thread): boolean {
-    const { threads } = this.#services.store
+    const { threads } = this.#needs.store
     const [lineA, lineB] = [threads.lineOf(a), threads.lineOf(b)]
     if (lineA.some(({ id }) => id === b.id) || lineB.some(({ id }) => id === a.id)) return false
     const [headA, headB] = [threads.headOf(a), threads.headOf(b)]
@@ -82,7 +92,7 @@ export class Collisions {
   }
 
   async #find(projectId: ProjectId): Promise<Collision[]> {
-    const { store, sandbox, permissions } = this.#services
+    const { store, environment, permissions } = this.#needs
     const active = store.threads.active().filter((thread) => thread.projectId === projectId)
     if (active.length < 2 && !active[0]?.worktree) return []
     const home = store.projects.get(projectId).path
@@ -99,7 +109,7 @@ export class Collisions {
     const inPlace = shared.flatMap(([, editors]) => editors).filter(({ thread }) => !thread.worktree)
     const since = inPlace.reduce((first, { at }) => Math.min(first, at), Date.now())
     const asked = permissions.isGranted(home) ? inPlace.map(({ path }) => path) : []
-    const committed = await lastCommitted({ home, env: sandbox.environment }, asked, since)
+    const committed = await lastCommitted({ home, env: environment }, asked, since)
 
     const pairs = new Map<string, Collision | null>()
     for (const [path, all] of shared) {

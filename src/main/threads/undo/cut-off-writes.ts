@@ -6,8 +6,10 @@ import type { About, Log } from '../../journal/log.ts'
 import { describeLeft, filesOf, finish, takeBack, WHEN_THERE_IS_ROOM } from '../../journal/settle.ts'
 import type { Store } from '../../store/store.ts'
 import { asRefusal } from '../../system/real-path.ts'
-import { settleOrphan } from '../receipts.ts'
-import type { Services } from '../services.ts'
+import type { Feed } from '../feed.ts'
+import type { Receipts } from '../receipts.ts'
+import type { Recovery } from '../recovery.ts'
+import type { Timeline } from '../timeline.ts'
 
 const NAMES: Record<About['kind'], string> = {
   patch: 'A patch',
@@ -30,9 +32,18 @@ const reversals = (store: Store): Decider => ({
   finish: async () => {},
 })
 
+interface Needs {
+  store: Store
+  feed: Feed
+  timeline: Timeline
+  recovery: Recovery
+  receipts: Receipts
+  landings: Decider
+}
+
 /** Finishes a write that was cut off or takes it back, and brings its thread into line with the files. */
-export async function settleWrite(services: Services, landings: Decider, log: Log) {
-  const { store, recovery } = services
+export async function settleWrite(needs: Needs, log: Log) {
+  const { store, recovery, receipts, landings } = needs
   const { kind, threadId, turnId } = log.about
   const thread = store.threads.find(threadId)
   // The folder may be on a drive that is not there now.
@@ -64,20 +75,20 @@ export async function settleWrite(services: Services, landings: Decider, log: Lo
   const text = said.join(' ')
   if (!thread) return { settled, said: text }
 
-  tell(services, log.about, text)
+  tell(needs, log.about, text)
   const turn = store.turns.withoutReceipt(threadId).find(({ id }) => id === turnId)
-  if (turn && settled) await settleOrphan(services, threadId, store.turns.get(turn.id), await filesOf(log))
+  if (turn && settled) await receipts.recover(threadId, store.turns.get(turn.id), await filesOf(log))
   return { settled, said: text }
 }
 
 /** Only once, however often the write comes up. */
-function tell({ store, feed, timeline }: Services, { threadId }: About, text: string): void {
+function tell({ store, feed, timeline }: Needs, { threadId }: About, text: string): void {
   const turn = store.turns.latest(threadId)
   const recent = store.items.before(threadId, Number.MAX_SAFE_INTEGER, RECENT_ITEMS)
   if (!turn || recent.some(({ turnId, body }) => turnId === turn.id && body.type === 'notice' && body.text === text))
     return
   store.transaction(() => {
-    timeline.add({ threadId, turnId: turn.id }, { type: 'notice', level: 'warning', text })
+    timeline.warn(threadId, text)
     store.pendingNotices.add(threadId, text)
     feed.thread(threadId, { type: 'changes/outdated' })
   })

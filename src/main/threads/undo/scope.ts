@@ -6,8 +6,8 @@ import type { Turn } from '../../../shared/threads.ts'
 import { joined } from '../../changes/snapshots/replay.ts'
 import { shownPath } from '../../changes/tracking/groups.ts'
 import type { StoredEdit } from '../../store/edits.ts'
-import { settleOrphans } from '../receipts.ts'
-import type { Services } from '../services.ts'
+import type { Store } from '../../store/store.ts'
+import type { Receipts } from '../receipts.ts'
 
 const WHY_NOT: Record<Turn['undo'], string> = {
   none: 'That turn changed no file.',
@@ -19,12 +19,12 @@ const WHY_NOT: Record<Turn['undo'], string> = {
 
 /** The turns that an undo, a rewind or a redo is about, and what to reverse in files and in git. */
 export async function scopeOf(
-  services: Services,
+  store: Store,
+  receipts: Receipts,
   { action, turnId }: Reversal,
 ): Promise<{ threadId: ThreadId; turns: Turn[]; edits: StoredEdit[]; git: RepositoryChange[] }> {
-  const { store } = services
   const { threadId } = store.turns.get(turnId)
-  await settleOrphans(services, threadId)
+  await receipts.complete(threadId)
   if (store.threads.get(threadId).state === 'running' || store.turns.withoutReceipt(threadId).length > 0) {
     throw new Refusal('A turn of this thread has not ended yet. Wait for it, or stop it.')
   }

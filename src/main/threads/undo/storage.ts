@@ -5,13 +5,16 @@ import { ThreadId, type ProjectId } from '../../../shared/ids.ts'
 import { limits } from '../../../shared/limits.ts'
 import type { Params, Result } from '../../../shared/methods.ts'
 import type { Storage as Sizes } from '../../../shared/review.ts'
+import type { ChangeTrackers } from '../../changes/tracking/change-trackers.ts'
 import { editConfig, readConfig } from '../../config/config-file.ts'
+import type { Home } from '../../config/home.ts'
 import { noteLoss } from '../../evidence/old-files.ts'
 import type { SnapshotOwner } from '../../store/edits.ts'
+import type { Store } from '../../store/store.ts'
 import { sweepLocks } from '../../system/file-lock.ts'
 import { removeTree } from '../../system/remove-tree.ts'
-import { saveTurn } from '../receipts.ts'
-import type { Services } from '../services.ts'
+import type { Feed } from '../feed.ts'
+import type { Receipts } from '../receipts.ts'
 import { bytesOf, overCap, type Droppable } from './storage-cap.ts'
 
 const MB = 1024 * 1024
@@ -44,25 +47,32 @@ type Doomed = Droppable<SnapshotOwner, Log>
 
 const idsOf = (owners: SnapshotOwner[]): string[] => owners.map(({ id }) => id)
 
+interface Needs {
+  store: Store
+  feed: Feed
+  home: Home
+  trackers: ChangeTrackers
+  receipts: Receipts
+  /** A busy thread has a turn or a command running, whose files stay. */
+  isBusy: (threadId: ThreadId) => boolean
+}
+
 /** Keeps snapshots and logs under their cap, and clears them. */
 export class Storage {
-  readonly #services: Services
-  readonly #isBusy: (threadId: ThreadId) => boolean
+  readonly #needs: Needs
   #lookedAt = -Infinity
   readonly #inTurn = pLimit(1)
 
-  /** A busy thread has a turn or a command running, whose files stay. */
-  constructor(services: Services, isBusy: (threadId: ThreadId) => boolean) {
-    this.#services = services
-    this.#isBusy = isBusy
+  constructor(needs: Needs) {
+    this.#needs = needs
   }
 
   get #cap(): number {
-    return (readConfig(this.#services.sandbox.home).storage_limit_mb ?? limits.storageMb) * MB
+    return (readConfig(this.#needs.home).storage_limit_mb ?? limits.storageMb) * MB
   }
 
   async #logs(): Promise<Log[]> {
-    const { home } = this.#services.sandbox
+    const { home } = this.#needs
     const threads = (await readdir(home.file('threads')).catch(() => [])).flatMap(
       (name) => ThreadId.safeParse(name).data ?? [],
     )
@@ -73,48 +83,48 @@ export class Storage {
   }
 
   async read(): Promise<Sizes> {
-    const { trackers, sandbox } = this.#services
+    const { trackers, home } = this.#needs
     const [snapshots, logs, caches] = await Promise.all([
       trackers.snapshotRepositories.bytes(),
       this.#logs(),
-      filesIn(sandbox.home.file('caches')),
+      filesIn(home.file('caches')),
     ])
     return { snapshots, logs: bytesOf(logs), caches: bytesOf(caches), cap: this.#cap }
   }
 
   #idleOwners(): SnapshotOwner[] {
-    const { store, settling } = this.#services
+    const { store, receipts } = this.#needs
     return store.edits
       .idleOwners()
-      .filter(({ id }) => ![...settling.keys()].some((turnId) => turnId === id))
+      .filter(({ id }) => ![...receipts.pending.keys()].some((turnId) => turnId === id))
       .filter(({ id, at }) => Date.now() - at > YOUNG_MS || store.turns.find(id) || store.edits.ofOwner(id).length > 0)
   }
 
   /** The store forgets first, so that no turn ever offers an undo whose files are gone. */
   async #drop({ owners, logs }: Doomed): Promise<void> {
-    const { store, feed, trackers, sandbox } = this.#services
+    const { store, feed, trackers, home } = this.#needs
     await Promise.all(logs.map(({ file }) => rm(file, { force: true })))
     store.transaction(() => {
       for (const { id, threadId } of owners) {
         const turn = store.turns.find(id)
         if (turn?.undo === 'ready' || turn?.undo === 'undone')
-          saveTurn(this.#services, threadId, { ...turn, undo: 'gone' })
+          this.#needs.feed.saveTurn(threadId, { ...turn, undo: 'gone' })
         noteLoss(store, threadId, id)
         store.edits.removeOwner(id)
         feed.thread(threadId, { type: 'changes/outdated' })
       }
     })
     await trackers.snapshotRepositories.drop(idsOf(owners))
-    await sweepLocks(sandbox.home.file('locks'))
+    await sweepLocks(home.file('locks'))
   }
 
   #projectOf = ({ threadId }: { threadId: ThreadId }): ProjectId | undefined =>
-    this.#services.store.threads.find(threadId)?.projectId
+    this.#needs.store.threads.find(threadId)?.projectId
 
-  #idle = ({ threadId }: Log): boolean => !this.#isBusy(threadId)
+  #idle = ({ threadId }: Log): boolean => !this.#needs.isBusy(threadId)
 
   async #over(cap: number): Promise<Doomed> {
-    const { store, trackers } = this.#services
+    const { store, trackers } = this.#needs
     const [snapshots, allLogs] = await Promise.all([trackers.snapshotRepositories.bytes(), this.#logs()])
     const bytes = snapshots + bytesOf(allLogs)
     if (bytes <= cap) return { owners: [], logs: [] }
@@ -153,7 +163,7 @@ export class Storage {
 
   /** The threads that would lose something, the latest first. */
   async preview(action: Params<'storage/preview'>['action']): Promise<Result<'storage/preview'>> {
-    const { threads, turns, projects } = this.#services.store
+    const { threads, turns, projects } = this.#needs.store
     const { owners, logs } = await this.#inTurn(() => this.#doomedBy(action))
     const undoable = owners.filter(({ id }) => ['ready', 'undone'].includes(turns.find(id)?.undo ?? ''))
     const turnsOf = Map.groupBy(undoable, ({ threadId }) => threadId)
@@ -176,7 +186,7 @@ export class Storage {
   }
 
   async setCap(megabytes: number): Promise<Sizes> {
-    await editConfig(this.#services.sandbox.home, (config) => ({ ...config, storage_limit_mb: megabytes }))
+    await editConfig(this.#needs.home, (config) => ({ ...config, storage_limit_mb: megabytes }))
     await this.#inTurn(() => this.#enforce())
     return this.read()
   }
@@ -190,16 +200,16 @@ export class Storage {
   }
 
   #idleCaches(): string[] {
-    const { store, sandbox } = this.#services
+    const { store, home } = this.#needs
     const idle = store.projects
       .all()
       .filter(
         ({ id }) =>
           ![...store.threads.page(id), ...store.threads.active()].some(
-            (thread) => thread.projectId === id && this.#isBusy(thread.id),
+            (thread) => thread.projectId === id && this.#needs.isBusy(thread.id),
           ),
       )
-    return idle.map(({ id }) => sandbox.home.cache(id))
+    return idle.map(({ id }) => home.cache(id))
   }
 
   async close(): Promise<void> {

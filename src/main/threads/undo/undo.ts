@@ -5,15 +5,19 @@ import type { ThreadId, TurnId } from '../../../shared/ids.ts'
 import { describeChanges, type RepositoryStep } from '../../../shared/repositories.ts'
 import type { ChangeScope, Reversal, ReversalPreview, UndoChoice } from '../../../shared/review.ts'
 import { listOf } from '../../../shared/wording.ts'
+import type { Permissions } from '../../access/permissions.ts'
+import type { ChangeLists } from '../../changes/diffs/lists.ts'
 import { reverseChanges } from '../../changes/repositories/reverse.ts'
 import { writeReversal } from '../../changes/snapshots/restore.ts'
 import { planReversal, type ReversalPlan } from '../../changes/snapshots/reversal.ts'
+import type { ChangeTrackers } from '../../changes/tracking/change-trackers.ts'
 import { byFolder, shownPath } from '../../changes/tracking/groups.ts'
+import type { Journals } from '../../journal/journals.ts'
 import type { StoredEdit } from '../../store/edits.ts'
-import { rootOf } from '../changes.ts'
+import type { Store } from '../../store/store.ts'
+import type { Feed } from '../feed.ts'
 import { refuseIfArchived } from '../folder.ts'
-import { saveTurn } from '../receipts.ts'
-import type { Services } from '../services.ts'
+import type { Receipts } from '../receipts.ts'
 import { chooseInGit, previewInGit } from './git.ts'
 import { conflictsIn, keptIn, warningsOf } from './preview.ts'
 import { choose, scopeOf } from './scope.ts'
@@ -26,29 +30,45 @@ const TOLD = {
   restore: 'The user put back changes that they had reverted in these files',
 }
 
+interface Needs {
+  store: Store
+  feed: Feed
+  permissions: Permissions
+  trackers: ChangeTrackers
+  lists: ChangeLists
+  journals: Journals
+  receipts: Receipts
+  attended: boolean
+}
+
 /** Takes changes back. Each reversal is recorded as edits of its own, so that it can be reversed in turn. */
 export class Undo {
-  readonly #services: Services
+  readonly #needs: Needs
   /** One at a time, or a double click would plan the same undo twice. */
   readonly #inTurn = pLimit(1)
 
-  constructor(services: Services) {
-    this.#services = services
+  constructor(needs: Needs) {
+    this.#needs = needs
   }
 
   async close(): Promise<void> {
     await this.#inTurn(() => {})
   }
 
+  #rootOf(threadId: ThreadId): string {
+    const { threads } = this.#needs.store
+    return threads.rootOf(threads.get(threadId))
+  }
+
   async #plan(reversal: Reversal, choice: UndoChoice, owner: string | null) {
-    const { threadId, turns, edits, git } = await scopeOf(this.#services, reversal)
-    const root = rootOf(this.#services, threadId)
+    const { threadId, turns, edits, git } = await scopeOf(this.#needs.store, this.#needs.receipts, reversal)
+    const root = this.#rootOf(threadId)
     const { chosen, certain, uncertain } = choose(edits, choice, root)
-    if (owner) this.#services.store.edits.addOwner(owner, threadId)
+    if (owner) this.#needs.store.edits.addOwner(owner, threadId)
     const replace = new Set(choice.replaced.map((path) => resolve(root, path)))
-    const plan = await planReversal(byFolder(this.#services.trackers.snapshotRepositories, chosen), owner, replace)
+    const plan = await planReversal(byFolder(this.#needs.trackers.snapshotRepositories, chosen), owner, replace)
     const direction = reversal.action === 'redo' ? 'redo' : 'undo'
-    const snapshots = this.#services.trackers.snapshotRepositories.of(root)
+    const snapshots = this.#needs.trackers.snapshotRepositories.of(root)
     const steps = await previewInGit(snapshots, git, choice, direction)
     const reverseGit = () => reverseChanges(snapshots, chooseInGit(git, choice), { direction, preview: false })
     return { threadId, root, turns, plan, chosen, certain, uncertain, steps, reverseGit }
@@ -60,7 +80,7 @@ export class Undo {
       snapshots,
       edits: edits.map((edit) => ({ ...edit, certain: true })),
     }))
-    const { files } = await this.#services.lists.ofEdits(groups, root)
+    const { files } = await this.#needs.lists.ofEdits(groups, root)
     return {
       files,
       certain,
@@ -74,14 +94,14 @@ export class Undo {
 
   /** Throws unless the plan may be carried out. */
   #check(plan: ReversalPlan, threadId: ThreadId, chosen: StoredEdit[], inGit = false): void {
-    const { store, approvals, permissions } = this.#services
+    const { store, attended, permissions } = this.#needs
     const thread = store.threads.get(threadId)
     refuseIfArchived(thread)
     const isGranted = (folder: string): boolean => permissions.isGranted(folder) || permissions.canRead(thread, folder)
     // On the command line, naming the thread is the grant, as it is for exec.
-    const root = rootOf(this.#services, threadId)
+    const root = this.#rootOf(threadId)
     const folders = [...plan.groups.map(({ snapshots }) => snapshots.root), ...(inGit ? [root] : [])]
-    const revoked = approvals.attended && folders.find((folder) => !isGranted(folder))
+    const revoked = attended && folders.find((folder) => !isGranted(folder))
     if (revoked) throw new Refusal(`${revoked} is not granted. Grant it again first.`)
     const conflicts = conflictsIn(plan, chosen, root)
       .filter(({ blocks }) => blocks)
@@ -96,9 +116,9 @@ export class Undo {
     how: { kind: keyof typeof TOLD; threadId: ThreadId; owner: string; turnId: TurnId | null; since: number },
     { reverseGit, record }: { reverseGit?: () => Promise<RepositoryStep[]>; record?: () => void } = {},
   ): Promise<string[]> {
-    const { store, feed, trackers, journals } = this.#services
+    const { store, feed, trackers, journals } = this.#needs
     const { kind, threadId, owner, turnId, since } = how
-    const root = rootOf(this.#services, threadId)
+    const root = this.#rootOf(threadId)
     const edits = plan.groups.flatMap(({ snapshots, edits: group }) =>
       group.map((edit) => ({ ...edit, root: snapshots.root })),
     )
@@ -144,8 +164,8 @@ export class Undo {
       const since = turns[0]?.startedAt ?? Date.now()
       const record = (): void => {
         for (const turn of turns) {
-          this.#services.store.turns.setUndoneBy(turn.id, redo ? null : owner)
-          saveTurn(this.#services, threadId, { ...turn, undo: redo ? 'ready' : 'undone' })
+          this.#needs.store.turns.setUndoneBy(turn.id, redo ? null : owner)
+          this.#needs.feed.saveTurn(threadId, { ...turn, undo: redo ? 'ready' : 'undone' })
         }
       }
       return this.#write(plan, { kind: reversal.action, threadId, owner, turnId: null, since }, { reverseGit, record })
@@ -155,7 +175,7 @@ export class Undo {
   /** Returns the id that `restore` takes. */
   revert(threadId: ThreadId, scope: ChangeScope, fileId: string, hunk: number | null): Promise<string> {
     return this.#inTurn(async () => {
-      const { store, lists } = this.#services
+      const { store, lists } = this.#needs
       const owner = crypto.randomUUID()
       store.edits.addOwner(owner, threadId)
       const plan = await planReversal([await lists.toRevert(fileId, hunk, owner)], owner)
@@ -178,7 +198,7 @@ export class Undo {
 
   restore(threadId: ThreadId, revertId: string): Promise<void> {
     return this.#inTurn(async () => {
-      const { store, trackers } = this.#services
+      const { store, trackers } = this.#needs
       const edits = store.edits.ofOwner(revertId)
       if (edits.length === 0) throw new Refusal('That revert’s snapshots were cleared, so it cannot be put back.')
       const owner = crypto.randomUUID()
