@@ -1,22 +1,36 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
 import { expect, test } from 'vitest'
 import { connectModel, startApp } from './app.ts'
-import { runCli, startCli } from './cli.ts'
+import { BIN, runCli, startCli } from './cli.ts'
 import { startModel } from './model-server.ts'
 import { scratch } from './scratch.ts'
+import { page, startSite } from './web-site.ts'
 
-async function project(...steps) {
+// Each run starts Node and an engine, so one shows several things. Single rules are tested in src/main/{cli,api}.
+
+const PNG = Buffer.from(
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==',
+  'base64',
+)
+const SCHEMA = { type: 'object', properties: { n: { type: 'integer' } }, required: ['n'], additionalProperties: false }
+
+async function project(steps, provider = '') {
   const files = scratch()
-  const model = await connectModel(files)
+  const model = await connectModel(files, '', provider)
   model.steps.push(...steps)
   return { files, model }
 }
 
-test('--json prints the events of a turn, one a line', async () => {
-  const { files } = await project(
-    (reply) => reply.exec('echo hi; exit 3'),
+test('--json prints the events of a turn, which is granted its repository and --add-dir and nothing more', async () => {
+  const command = 'touch ../at-root ~/extra/added ~/escaped 2> /dev/null; echo hi; exit 3'
+  const { files, model } = await project([
+    (reply) => reply.exec(command),
     (reply) => reply.patch('*** Add File: new\n+x'),
-  )
-  const { code, events } = await runCli(files, ['exec', '--json', 'Go.'])
+    (reply) => reply.exec('touch ~/escaped', { sandbox_permissions: 'require_escalated' }),
+  ])
+  files.sh('mkdir app ~/extra')
+  const { code, events } = await runCli(files, ['exec', '--json', '-C', 'app', '--add-dir', files.at('~/extra'), 'Go.'])
   expect(code).toBe(0)
   expect(events).toMatchObject([
     { type: 'thread.started', thread_id: expect.any(String) },
@@ -24,105 +38,138 @@ test('--json prints the events of a turn, one a line', async () => {
     { type: 'item.started', item: { type: 'command_execution', status: 'in_progress', exit_code: null } },
     {
       type: 'item.completed',
-      item: {
-        id: events[2].item.id,
-        command: 'echo hi; exit 3',
-        aggregated_output: 'hi\n',
-        exit_code: 3,
-        status: 'failed',
-      },
+      item: { id: events[2].item.id, command, aggregated_output: 'hi\n', exit_code: 3, status: 'failed' },
     },
     {
       type: 'item.completed',
       item: { type: 'file_change', changes: [{ path: 'new', kind: 'add' }], status: 'completed' },
     },
+    { type: 'item.completed', item: { type: 'approval', allowed: false, decided_by: 'nobody' } },
     { type: 'item.started', item: { type: 'agent_message' } },
     { type: 'item.completed', item: { type: 'agent_message', text: 'Done.' } },
-    { type: 'turn.completed', usage: { input_tokens: 300, cached_input_tokens: 0, output_tokens: 30 } },
+    { type: 'turn.completed', usage: { input_tokens: 400, cached_input_tokens: 0, output_tokens: 40 } },
   ])
-})
-
-test('without --json only the answer is on stdout, and the prompt may come on stdin', async () => {
-  const { files, model } = await project((reply) => reply.exec('echo "\u001b[2J"'))
-  const input = Buffer.from('\ufeffFrom\r\nstdin é', 'utf16le')
-  const { code, stdout, stderr } = await runCli(files, ['exec', '-o', 'answer'], { input })
-  expect([code, stdout, files.read('answer'), model.requests[0].prompt]).toEqual([
-    0,
-    'Done.\n',
-    'Done.',
-    'From\nstdin é',
-  ])
-  expect(stderr).toContain('exit 0')
-  expect(stderr).not.toContain('\u001b')
-})
-
-test('resume goes on in the latest or a named thread, which the window lists too', async () => {
-  const { files, model } = await project()
-  const first = await runCli(files, ['exec', '--json', 'One.'])
-  await runCli(files, ['exec', 'Two.'])
-  await runCli(files, ['exec', 'resume', '--last', 'Three.'])
-  await runCli(files, ['exec', 'resume', first.events[0].thread_id, 'Four.', '--json'], { cwd: '~' })
-  expect(model.requests.map(({ text }) => text.match(/\b(One|Two|Three|Four)\./g).join(' '))).toEqual([
-    'One.',
-    'Two.',
-    'Two. Three.',
-    'One. Four.',
-  ])
-  const { app } = await startApp(files)
-  expect(app.state.threads.map(({ title }) => title)).toEqual(['One.', 'Two.'])
-  expect(app.state.permissions.grants).toEqual([])
-})
-
-test('a run is granted its repository and --add-dir, and nobody approves anything more', async () => {
-  const { files, model } = await project((reply) => {
-    reply.exec('touch ../at-root ~/extra/added ~/escaped')
-    reply.exec('touch ~/escaped', { sandbox_permissions: 'require_escalated' })
-  })
-  files.sh('mkdir app ~/extra')
-  await runCli(files, ['exec', '-C', 'app', '--add-dir', files.at('~/extra'), 'Go.'])
   expect(['at-root', '~/extra/added', '~/escaped'].map(files.exists)).toEqual([true, true, false])
-  expect(model.requests[1].outputs[1]).toContain('headless')
+  expect(model.requests.at(-1).outputs.at(-1)).toContain('headless')
 })
 
-test('a resumed run does not inherit full access', async () => {
-  const { files, model } = await project((reply) => reply.exec('touch ~/first'))
-  await runCli(files, ['exec', '-s', 'danger-full-access', 'Go.'])
-  model.steps.push((reply) => reply.exec('touch ~/second'))
-  await runCli(files, ['exec', 'resume', '--last', 'Again.'])
-  expect(['~/first', '~/second'].map(files.exists)).toEqual([true, false])
+test('images, piped input and a schema reach the model, and a thread resumed by name must fit the schema too', async () => {
+  const docs = { url: 'https://docs.example/a', title: 'Docs' }
+  const answer = (reply) => {
+    reply.say('I will look.')
+    reply.search('the count', [docs])
+    reply.cite('{"n": 3}', [docs])
+  }
+  const { files, model } = await project([answer, (reply) => reply.say('{"n": "three"}')], 'hosted_web_search = true')
+  for (const name of ['a.png', 'b.png', 'c,d.png']) files.write(name, PNG)
+  files.write('shape.json', JSON.stringify(SCHEMA))
+  const flags = ['--output-schema', files.at('shape.json'), '-o', files.at('answer'), '--skip-git-repo-check']
+  const run = await runCli(files, ['exec', '-i', 'a.png,b.png', '--image', 'c,d.png', ...flags, 'Count.'], {
+    input: 'a log\n',
+  })
+  expect([run.code, run.stdout]).toEqual([0, '{"n": 3}\n'])
+  expect(run.stderr).toMatch(
+    /I will look\.\nsearch the web for the count[^]*sources:\n {2}Docs <https:\/\/docs.example\/a>/,
+  )
+  const [{ body, text }] = model.requests
+  expect(text).toContain('Count.\n\n<stdin>\na log\n</stdin>')
+  expect(JSON.stringify(body).split(PNG.toString('base64'))).toHaveLength(4)
+  expect(body.text.format.schema).toEqual(SCHEMA)
+
+  const [, id] = /^thread (.*)/m.exec(run.stderr)
+  const { code, events } = await runCli(files, ['exec', ...flags, 'resume', id, 'Again.', '--json'], { cwd: '~' })
+  expect(model.requests[1].text).toMatch(/Count\.[^]*Again\./)
+  expect([code, events.at(-1).error.message, files.read('answer')]).toEqual([
+    1,
+    `The answer does not fit ${files.at('shape.json')}: /n must be integer.`,
+    '{"n": 3}',
+  ])
 })
 
-test.for([
-  [['exec', '-C', 'nowhere', 'Go.'], 1, /nowhere does not exist/],
-  [['exec', '-C', '../..', 'Go.'], 1, /home folder/],
-  [['exec', 'resume', '--last', 'Go.'], 1, /no thread in/],
-  [['exec', 'resume', 'unknown', 'Go.'], 1, /no thread unknown/],
-  [['exec'], 2, /no prompt/],
-  [['exec', 'resume'], 2, /--last/],
-  [['exec', '--base-url', 'localhost:1', 'Go.'], 2, /http:\/\//],
-  [['exec', '--max-steps', 'many', 'Go.'], 2, /whole number/],
-  [['exec', '--unheard-of'], 2, /unknown option/],
-])('warrant %j exits with %i and names the cause', async ([args, status, cause]) => {
-  const { files, model } = await project()
-  const { code, stderr } = await runCli(files, args)
-  expect([code, stderr, model.requests]).toEqual([status, expect.stringMatching(cause), []])
+test('a thread in a worktree leaves the folder alone, and is resumed, undone and listed from it', async () => {
+  const site = await startSite({ '/': page('text/html', '<title>Guide</title><h1>Install</h1>') })
+  const { files, model } = await project([
+    (reply) => reply.call('web_fetch', { url: site.url }),
+    (reply) => reply.call('spawn_agent', { role: 'explorer', task: 'Look around.' }),
+    (reply) => reply.say('The child speaks.'),
+    (reply) => reply.exec('cp draft first; touch ~/first'),
+  ])
+  files.write('app/draft', 'Uncommitted.\n')
+  const run = await runCli(files, [
+    'exec',
+    '--json',
+    '--worktree',
+    '-C',
+    'app',
+    '-s',
+    'danger-full-access',
+    'Copy the draft.',
+  ])
+  const [{ thread_id: id, worktree }] = run.events
+  expect(run.stderr).toContain(`worktree ${worktree.path} on branch ${worktree.branch}`)
+  expect(model.requests[1].outputs[0]).toContain('# Install')
+  // The child's own items are not among them.
+  expect(run.events.filter(({ type }) => type === 'item.completed').map(({ item }) => item)).toMatchObject([
+    { type: 'web_fetch', title: 'Guide', status: 'completed' },
+    { type: 'child_agent', answer: 'The child speaks.' },
+    { type: 'command_execution', exit_code: 0 },
+    { type: 'agent_message', text: 'Done.' },
+  ])
+
+  model.steps.push(
+    (reply) => [reply.say('I will look.'), reply.exec('touch ~/second; cp first second # \u001b[2J')],
+    (reply) => ['One.', 'Two.'].map((text) => reply.say(text)),
+  )
+  const input = Buffer.from('\ufeffFrom\r\nstdin é', 'utf16le')
+  const resumed = await runCli(files, ['exec', '-o', 'answer', 'resume', '--last'], { input })
+  expect([resumed.code, resumed.stdout, files.read('answer')]).toEqual([0, 'One.\n\nTwo.\n', 'One.\n\nTwo.'])
+  expect(model.requests.at(-1).text).toMatch(/Copy the draft\.[^]*From\nstdin é/)
+  expect(resumed.stderr).toContain('exit 0')
+  expect(resumed.stderr).not.toContain('\u001b')
+  expect(['~/first', '~/second'].map(files.exists), 'full access is not inherited').toEqual([true, false])
+
+  const made = () => ['app/first', `${worktree.path}/app/first`, `${worktree.path}/app/second`].map(files.exists)
+  expect(made()).toEqual([false, true, true])
+  await runCli(files, ['undo', '--last'], { cwd: worktree.path })
+  expect(made()).toEqual([false, true, false])
+
+  const { stdout } = await runCli(files, ['threads', '-C', 'app'])
+  expect(stdout.split('\n')[1]).toMatch(new RegExp(`^${id} +\\d{4}-.* completed .* project +Copy the draft`))
+  expect(stdout).toContain(`[${worktree.branch}]`)
 })
 
-test('no key, a wrong key, an unreachable server and a malformed config each name their cause', async () => {
+test('input that stays open and silent holds nothing up, and the flags of the model and its limits hold', async () => {
+  const { files, model } = await project([(reply) => reply.patch('*** Add File: new\n+x')])
+  const flags = ['--api', 'chat', '-m', 'other', '--context-window', '50000', '--max-steps', '1', '-s', 'read-only']
+  const child = spawn(process.execPath, [BIN, 'exec', ...flags, 'Go.'], { cwd: files.project, env: files.env })
+  expect(await once(child, 'close')).toEqual([1, null])
+  expect(model.requests).toMatchObject([{ api: 'chat', body: { model: 'other' }, prompt: 'Go.' }])
+  expect(files.exists('new')).toBe(false)
+  expect(JSON.parse((await runCli(files, ['threads', '--json'])).stdout)).toMatchObject({ state: 'paused' })
+})
+
+test.runIf(process.platform === 'linux')('a pipeline is waited for, however slow its first command is', async () => {
+  const { files, model } = await project([])
+  const pipeline = '{ until grep -qs "to its end" said; do sleep 0.05; done; echo late; } | "$0" "$1" exec Go. 2> said'
+  await once(spawn('sh', ['-c', pipeline, process.execPath, BIN], { cwd: files.project, env: files.env }), 'close')
+  expect(model.requests[0].text).toContain('Go.\n\n<stdin>\nlate\n</stdin>')
+})
+
+test('a run that fails names its cause, and one that cannot start leaves no thread', async () => {
   const files = scratch()
   const model = await startModel([], { key: 'the-right-key' })
   const failure = async (args, env) => {
-    const { code, events } = await runCli(files, ['exec', '--json', ...args, 'Go.'], { env })
+    const { code, events } = await runCli(files, ['exec', '--json', ...args], { env })
     expect([code, events.at(-1).type]).toEqual([1, 'turn.failed'])
     return events.at(-1).error.message
   }
   const flags = ['--base-url', model.url, '-m', 'test-model']
-  expect(await failure([], { OPENAI_BASE_URL: model.url })).toMatch(/no API key.*OPENAI_API_KEY/)
-  expect(await failure(flags, { OPENAI_API_KEY: 'the-wrong-key' })).toMatch(/rejected the API key/)
+  expect(await failure(['No key.'], { OPENAI_BASE_URL: model.url })).toMatch(/no API key.*OPENAI_API_KEY/)
+  expect(await failure([...flags, 'Wrong key.'], { OPENAI_API_KEY: 'the-wrong-key' })).toMatch(/rejected the API key/)
+  expect(await failure([...flags, '-o', 'nowhere/answer', 'No folder.'], {})).toMatch(/nowhere does not exist/)
   model.close()
-  expect(await failure(flags, {})).toMatch(/nothing is listening/)
-  files.write('~/.warrant/config.toml', '# Mine\nmodel = \n')
-  expect(await failure(flags, {})).toMatch(/config\.toml, line 2/)
+  const { app } = await startApp(files)
+  expect([app.state.threads.map(({ title }) => title), app.state.permissions.grants]).toEqual([['Wrong key.'], []])
 })
 
 test.for([
@@ -131,9 +178,9 @@ test.for([
 ])(
   'after %s no process is left, the command is not run again and the thread goes on',
   async ([signal, status, told]) => {
-    const { files, model } = await project((reply) =>
-      reply.exec('echo run >> runs; echo so far; setsid sleep 600 & sleep 600', { yield_time_ms: 60_000 }),
-    )
+    const { files, model } = await project([
+      (reply) => reply.exec('echo run >> runs; echo so far; setsid sleep 600 & sleep 600', { yield_time_ms: 60_000 }),
+    ])
     const run = startCli(files, ['exec', '--json', 'Go.'])
     await expect.poll(() => files.exists('runs'), { timeout: 30_000 }).toBe(true)
 
@@ -142,9 +189,9 @@ test.for([
     const [{ id, state }] = other.app.state.threads
     expect(state).toBe('running')
     await expect(other.call('turn/start', { threadId: id, text: 'Me too.' })).rejects.toThrow()
-    await expect
-      .poll(() => other.engine.timeline.page(id).items.at(-1).body.output, { timeout: 30_000 })
-      .toBe('so far\n')
+    const output = async () =>
+      (await other.call('thread/items', { threadId: id, before: 1000 })).items.at(-1).body.output
+    await expect.poll(output, { timeout: 30_000 }).toBe('so far\n')
     await other.close()
 
     run.child.kill(signal)
@@ -155,12 +202,28 @@ test.for([
   },
 )
 
+test('wrong usage exits with 2 and names the cause', async () => {
+  const files = scratch()
+  for (const [args, cause] of [
+    [['exec'], /no prompt/],
+    [['exec', '--unheard-of'], /unknown option/],
+  ]) {
+    expect(await runCli(files, args)).toMatchObject({ code: 2, stderr: expect.stringMatching(cause) })
+  }
+})
+
 test('doctor reports the sandbox', async () => {
-  const { files } = await project()
-  expect(await runCli(files, ['doctor'])).toMatchObject({
+  expect(await runCli(scratch(), ['doctor'])).toMatchObject({
     code: 0,
     stdout: expect.stringMatching(/Sandbox +on: bubblewrap/),
   })
+})
+
+test('warrant FOLDER starts the desktop app on that folder', async () => {
+  const files = scratch()
+  files.write('~/electron', '#!/bin/sh\necho "$@"', 0o755)
+  const env = { DISPLAY: ':none', WARRANT_ELECTRON: files.at('~/electron') }
+  expect((await runCli(files, ['project'], { cwd: '..', env })).stdout).toContain(`=${files.project}\n`)
 })
 
 test('without a display, warrant says so and serves the window instead', async () => {
@@ -169,29 +232,4 @@ test('without a display, warrant says so and serves the window instead', async (
   expect(await (await fetch(/http\S+/.exec(run.printed.stdout)[0])).text()).toContain('<title>Warrant')
   run.child.kill('SIGTERM')
   expect(await run.done).toMatchObject({ code: 0, stderr: expect.stringContaining('no display') })
-})
-
-test("a run's flags do not stay with the thread, a refused run leaves none, and --last prefers this folder's", async () => {
-  const { files, model } = await project()
-  files.sh('mkdir a b')
-  await runCli(files, ['exec', '-C', 'a', '-s', 'danger-full-access', 'In a.'])
-  await runCli(files, ['exec', '-C', 'b', 'In b.'])
-  await runCli(files, ['exec', '--base-url', model.url, '-o', 'nowhere/answer', 'Refused.'])
-  await runCli(files, ['exec', '-C', 'a', 'resume', '--last', 'Again.'])
-  expect(model.requests.at(-1).text).toContain('In a.')
-  files.write('~/.warrant/config.toml', '')
-  await runCli(files, ['exec', 'No key.'])
-  expect((await startApp(files)).app.state.threads).toMatchObject([
-    { title: 'In a.', mode: 'auto' },
-    { title: 'In b.' },
-  ])
-})
-
-test('the answer is what the model said after its last call', async () => {
-  const announce = (reply) => {
-    reply.say('I will look.')
-    reply.exec('true')
-  }
-  const { files } = await project(announce, (reply) => ['One.', 'Two.'].map((text) => reply.say(text)))
-  expect((await runCli(files, ['exec', 'Go.'])).stdout).toBe('One.\n\nTwo.\n')
 })

@@ -1,10 +1,10 @@
 import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { cpSync, globSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import semver from 'semver'
-import { beforeEach, describe, expect, test } from 'vitest'
+import { beforeEach, expect, test } from 'vitest'
 import { isSupported } from '../bin/node-version.js'
 import lock from '../package-lock.json' with { type: 'json' }
 import manifest from '../package.json' with { type: 'json' }
@@ -66,9 +66,12 @@ test('the package holds the launcher and the build, and brings what they load', 
   const packing = ['pack', '--dry-run', '--json', '--ignore-scripts', '--offline']
   // npm may run "prepare" whatever it is told, and a build would take out/ away from the other tests.
   writeFileSync(join(root, 'package.json'), JSON.stringify({ ...manifest, scripts: {} }))
-  for (const name of ['out', 'scripts', 'LICENSE']) cpSync(join(source, name), join(root, name), { recursive: true })
-  mkdirSync(join(root, 'out/main/.compile-cache'), { recursive: true })
-  writeFileSync(join(root, 'out/main/.compile-cache/entry'), '')
+  // Empty files, since only the names matter and npm would compress the contents.
+  const names = globSync(['{out,scripts}/**/*.*', 'LICENSE'], { cwd: source })
+  for (const name of [...names, 'out/main/.compile-cache/entry']) {
+    mkdirSync(dirname(join(root, name)), { recursive: true })
+    writeFileSync(join(root, name), '')
+  }
   const packed = JSON.parse(execFileSync('npm', packing, { cwd: root, stdio: 'pipe' }))[0].files.map(({ path }) => path)
 
   const entries = ['cli', 'page-worker', 'syntax-worker'].map((name) => `out/main/${name}.js`)
@@ -114,27 +117,31 @@ test('two fetches at once both run, and leave one copy', async () => {
   ).toHaveLength(1)
 })
 
-describe.for([
-  ['with execve', OLD_NODE],
-  ['without execve', OLD_NODE_WITHOUT_EXECVE],
-])('an old Node %s', ([, disguise]) => {
-  beforeEach(() => installConda())
-
-  test('fetches once, and passes on the arguments, the PATH and the exit status', async () => {
-    const first = await launch(disguise, '--json', 'a b').ended
+test.for([
+  ['with execve', OLD_NODE, true],
+  ['without execve', OLD_NODE_WITHOUT_EXECVE, false],
+])(
+  'an old Node %s fetches once, and passes on the arguments, the PATH and the exit status',
+  async ([, disguise, isReplaced]) => {
+    installConda()
+    const { child, ended } = launch(disguise, '--json', 'a b')
+    const first = await ended
     expect(first).toMatchObject({ status: 3, stderr: expect.stringContaining('Fetching Node 24') })
-    expect(JSON.parse(first.stdout)).toMatchObject({ args: ['--json', 'a b'], path: root })
+    const { pid, ...given } = JSON.parse(first.stdout)
+    // A program that replaces the launcher gets its signals without any help.
+    expect([given, pid === child.pid]).toEqual([{ args: ['--json', 'a b'], path: root }, isReplaced])
     expect(await launch(disguise).ended).toMatchObject({ status: 3, stderr: '' })
-  })
+  },
+)
 
-  test.for([
-    ['SIGINT', { status: 7 }],
-    ['SIGTERM', { signal: 'SIGTERM' }],
-    ['SIGKILL', { signal: 'SIGKILL' }],
-  ])('takes the program with it on %s', async ([signal, expected]) => {
-    const { child, ended } = launch(disguise, 'wait')
-    await once(child.stdout, 'data')
-    child.kill(signal)
-    expect(await ended).toMatchObject(expected)
-  })
+test.for([
+  ['SIGINT', { status: 7 }],
+  ['SIGTERM', { signal: 'SIGTERM' }],
+  ['SIGKILL', { signal: 'SIGKILL' }],
+])('an old Node without execve takes the program with it on %s', async ([signal, expected]) => {
+  installConda()
+  const { child, ended } = launch(OLD_NODE_WITHOUT_EXECVE, 'wait')
+  await once(child.stdout, 'data')
+  child.kill(signal)
+  expect(await ended).toMatchObject(expected)
 })

@@ -1,9 +1,9 @@
 import { Refusal } from '../../shared/errors.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { withClient, type Client } from './client.ts'
-import { receiptOf } from './exec-events.ts'
-import { inert, printedReceipt } from './exec-progress.ts'
+import { receiptOf } from './json-output.ts'
 import { quitSignal } from './signals.ts'
+import { printable, printedReceipt } from './text-output.ts'
 import { followTurn, openThread, type ThreadOptions } from './thread.ts'
 
 export interface CheckOptions extends Pick<ThreadOptions, 'cd' | 'addDir' | 'sandbox' | 'check'> {
@@ -24,7 +24,7 @@ async function judge(client: Client, thread: Thread, options: CheckOptions, quit
 
   const { receipt, groups, judged } = full
   if (options.json) console.log(JSON.stringify(receiptOf({ ...receipt, changed: judged.paths }, groups)))
-  else console.log(inert(printedReceipt(full)))
+  else console.log(printable(printedReceipt(full)))
   if (receipt.verdict === 'unverified') return judged.isMereChangeOfBehaviour ? 0 : 1
   return receipt.verdict === 'verified' || receipt.verdict === 'unchanged' ? 0 : 1
 }

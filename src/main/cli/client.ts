@@ -6,8 +6,8 @@ import { connectClient } from '../api/client.ts'
 import { startEngine, type Engine, type EngineOptions } from '../api/engine.ts'
 import { Home } from '../config/home.ts'
 import { keysInMemory } from '../config/keys.ts'
-import { inert } from './exec-progress.ts'
-import { UsageError } from './headless.ts'
+import { printable } from './text-output.ts'
+import { UsageError } from './usage-error.ts'
 
 type Listener = (event: Frame['event']) => void
 
@@ -21,7 +21,7 @@ export interface Client {
 
 const schemas: { [Name in Method]: { result: { parse(value: unknown): Result<Name> } } } = methods
 
-function clientOf(engine: Engine): Client {
+export function clientOf(engine: Engine): Client {
   const listeners = new Map<string, Listener>()
   const connection = connectClient(engine, ({ subscription, event }) => listeners.get(subscription)?.(event))
   const call: Client['call'] = async (method, params) => {
@@ -47,7 +47,7 @@ export async function withEngine<Value>(
   const host = { environment: process.env, keys: keysInMemory(), desktop: null, attended }
   const engine = startEngine(new Home(process.env), host, options)
   try {
-    for (const text of await engine.started) console.error(inert(text))
+    for (const text of await engine.started) console.error(printable(text))
     return await work(engine)
   } finally {
     await engine.close()

@@ -93,7 +93,7 @@ async function runElectron(electron: string, args: string[]): Promise<DesktopOut
 
 /**
  * Opens the desktop app and waits for its end, or says why there can be no desktop here.
- * `root` is the package's folder, two above the bundle that holds this code.
+ * An app that is open already takes over at once. `root` is the package's folder, two above the bundle that holds this code.
  */
 export async function runDesktop(
   args: string[],
@@ -109,7 +109,3 @@ export async function runDesktop(
     return { problem: `Electron could not be started: ${messageOf(error).split('\n')[0]}.` }
   }
 }
-
-/** Opens the desktop app, on an absolute folder if one is given. An app that is open already takes over at once. */
-export const launch = (folder: string | null): Promise<DesktopOutcome> =>
-  runDesktop(folder === null ? [] : [`${FOLDER_FLAG}${folder}`])

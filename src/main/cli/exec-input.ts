@@ -6,7 +6,7 @@ import { Refusal } from '../../shared/errors.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
 import { asRefusal } from '../system/real-path.ts'
 import { textOf } from '../system/text.ts'
-import { UsageError } from './headless.ts'
+import { UsageError } from './usage-error.ts'
 
 /** In a shell's pipeline the command before may be slow to start. A program that spawns Warrant writes at once. */
 const PIPELINE_MS = 3000
@@ -56,9 +56,9 @@ async function pipedText(): Promise<string> {
   let heard = false
   const text = readStdin(() => (heard = true))
   const inPipeline = input.isFIFO() && isPipeline(input)
-  const patience = input.isFIFO() && !inPipeline ? PIPELINE_MS : SPAWNED_MS
+  const timeout = input.isFIFO() && !inPipeline ? PIPELINE_MS : SPAWNED_MS
   // On a busy machine the timer can come before what is already in the pipe.
-  const waited = setTimeout(patience, undefined, { ref: false }).then(() => setImmediate(null))
+  const waited = setTimeout(timeout, undefined, { ref: false }).then(() => setImmediate(null))
   const whole = await Promise.race([text, waited])
   if (whole !== null) return whole
   if (heard || inPipeline) {

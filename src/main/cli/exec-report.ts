@@ -1,7 +1,7 @@
 import type { BodyOf, Item } from '../../shared/items.ts'
 import type { Thread } from '../../shared/threads.ts'
-import { itemEvent, startEvent } from './exec-events.ts'
-import { inert, progressOf, sourceLines } from './exec-progress.ts'
+import { itemEvent, startEvent } from './json-output.ts'
+import { printable, progressOf, sourceLines } from './text-output.ts'
 
 /** What the model said before one of these was no answer yet. */
 const CALLS: Item['body']['type'][] = [
@@ -38,14 +38,15 @@ export class Report {
   }
 
   progress(line: string | null): void {
-    if (!this.#json && line) console.error(inert(line))
+    if (!this.#json && line) console.error(printable(line))
   }
 
   start(thread: Thread): void {
     this.event(startEvent(thread))
     this.event({ type: 'turn.started' })
     this.progress(`thread ${thread.id}`)
-    if (thread.worktree) console.error(inert(`worktree ${thread.worktree.path} on branch ${thread.worktree.branch}`))
+    if (thread.worktree)
+      console.error(printable(`worktree ${thread.worktree.path} on branch ${thread.worktree.branch}`))
   }
 
   item(item: Item): void {
@@ -67,7 +68,7 @@ export class Report {
   answer(text: string): void {
     if (this.#answered) return
     this.#answered = true
-    if (!this.#json) console.log(process.stdout.isTTY ? inert(text) : text)
+    if (!this.#json) console.log(process.stdout.isTTY ? printable(text) : text)
     const sources = this.#said.flatMap((message) => message.sources ?? [])
     if (sources.length > 0) this.progress(`sources:${sourceLines(sources)}`)
   }

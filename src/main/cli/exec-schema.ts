@@ -8,7 +8,7 @@ import { limits } from '../../shared/limits.ts'
 import { readJson } from '../config/json.ts'
 import { textOf } from '../system/text.ts'
 import { readNamed } from './exec-input.ts'
-import { UsageError } from './headless.ts'
+import { UsageError } from './usage-error.ts'
 
 const NAMED_MISFITS = 5
 const DRAFTS = [

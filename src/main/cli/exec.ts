@@ -7,13 +7,13 @@ import type { EngineOptions } from '../api/engine.ts'
 import { realFolder } from '../api/folders.ts'
 import { asRefusal } from '../system/real-path.ts'
 import { withClient, type Client } from './client.ts'
-import { endEvent, failureOf } from './exec-events.ts'
 import { promptOf, readImages, type Image } from './exec-input.ts'
-import { inert, printedReceipt } from './exec-progress.ts'
 import { Report } from './exec-report.ts'
-import { UsageError } from './headless.ts'
+import { endEvent, failureOf } from './json-output.ts'
 import { quitSignal } from './signals.ts'
+import { printable, printedReceipt } from './text-output.ts'
 import { followTurn, openThread, type ThreadOptions } from './thread.ts'
+import { UsageError } from './usage-error.ts'
 
 export interface ExecOptions
   extends ThreadOptions, Pick<EngineOptions, 'model' | 'baseUrl' | 'api' | 'contextWindow' | 'maxSteps'> {
@@ -89,7 +89,7 @@ async function run({ resume, prompt }: ExecTarget, options: ExecOptions, report:
   }
   report.event(endEvent(turn, receipt))
   report.progress(receipt && printedReceipt(receipt))
-  if (turn.status !== 'completed') console.error(inert(`error: ${failureOf(turn)}`))
+  if (turn.status !== 'completed') console.error(printable(`error: ${failureOf(turn)}`))
   return turn.status === 'completed' ? 0 : turn.status === 'stopped' ? 130 : 1
 }
 

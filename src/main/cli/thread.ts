@@ -4,7 +4,7 @@ import { ThreadId, type TurnId } from '../../shared/ids.ts'
 import type { Item } from '../../shared/items.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
 import type { Client } from './client.ts'
-import { UsageError } from './headless.ts'
+import { UsageError } from './usage-error.ts'
 
 export const SANDBOX_MODES = {
   'read-only': 'read-only',

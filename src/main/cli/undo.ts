@@ -4,8 +4,8 @@ import { describeChange, describeOutcome, isReversible } from '../../shared/repo
 import type { UndoChoice } from '../../shared/review.ts'
 import type { Turn } from '../../shared/threads.ts'
 import { withClient } from './client.ts'
-import { inert } from './exec-progress.ts'
 import { quitSignal } from './signals.ts'
+import { printable } from './text-output.ts'
 import { findThread } from './thread.ts'
 
 export interface UndoOptions {
@@ -63,7 +63,7 @@ export function undo(action: 'undo' | 'redo', thread: string | true, options: Un
       ),
       ...git.map((step) => `git: ${describeChange(step.change)}. ${describeOutcome(step, action)}`),
     ]
-    if (options.dryRun || !blocked) for (const line of done) console.log(inert(line))
+    if (options.dryRun || !blocked) for (const line of done) console.log(printable(line))
     const remedy = options.dryRun || blocked || done.length === 0 ? 'add --all' : 'redo, then undo with --all'
     const unpicked = first.uncertain.filter((path) => !choice.picked.includes(path) && !choice.leftOut.includes(path))
     const remarks = [
@@ -80,7 +80,7 @@ export function undo(action: 'undo' | 'redo', thread: string | true, options: Un
         : []),
       ...(!blocked && done.length === 0 ? [`There is nothing to ${action} in the files as they are now.`] : []),
     ]
-    for (const remark of remarks) console.error(inert(remark))
+    for (const remark of remarks) console.error(printable(remark))
     return blocked ? 1 : 0
   })
 }

@@ -24,7 +24,7 @@ async function chooseFolder(window: BrowserWindow, create: boolean): Promise<str
 }
 
 /** Gives the window its menus, and the engine its way to the system. */
-export function desktopAround(window: BrowserWindow, log: Log): Desktop {
+export function createDesktop(window: BrowserWindow, log: Log): Desktop {
   const requests = new WindowRequests()
   const showLog = () => shell.showItemInFolder(log.file)
   const menu = Menu.buildFromTemplate(

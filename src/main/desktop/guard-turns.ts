@@ -1,10 +1,10 @@
 import { app, type BrowserWindow, dialog, powerSaveBlocker } from 'electron'
+import type { Engine } from '../api/engine.ts'
 import { QUIT_SIGNALS } from '../cli/signals.ts'
-import type { Feed } from '../threads/feed.ts'
 import { countRunningTurns } from './running-turns.ts'
 
 /** While turns run, the machine stays awake, and closing the window or quitting asks first. */
-export function guardTurns(window: BrowserWindow, feed: Feed): void {
+export function guardTurns(window: BrowserWindow, feed: Engine['feed']): void {
   let running = 0
   let blocker: number | null = null
   countRunningTurns(feed, (count) => {

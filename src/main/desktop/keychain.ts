@@ -16,7 +16,7 @@ function hasKeychain(): boolean {
 export function keychain(file: string): Keys {
   if (!hasKeychain()) return keysInMemory()
 
-  function sealed(): Record<string, string> {
+  function encrypted(): Record<string, string> {
     try {
       return z.record(z.string(), z.string()).parse(JSON.parse(readFileSync(file, 'utf8')))
     } catch {
@@ -29,7 +29,7 @@ export function keychain(file: string): Keys {
   return {
     storage: 'keychain',
     get(baseUrl) {
-      const cipher = sealed()[baseUrl]
+      const cipher = encrypted()[baseUrl]
       try {
         return cipher && safeStorage.decryptString(Buffer.from(cipher, 'base64'))
       } catch {
@@ -37,9 +37,9 @@ export function keychain(file: string): Keys {
         return undefined
       }
     },
-    set: (baseUrl, key) => save({ ...sealed(), [baseUrl]: safeStorage.encryptString(key).toString('base64') }),
+    set: (baseUrl, key) => save({ ...encrypted(), [baseUrl]: safeStorage.encryptString(key).toString('base64') }),
     delete(baseUrl) {
-      const { [baseUrl]: forgotten, ...kept } = sealed()
+      const { [baseUrl]: forgotten, ...kept } = encrypted()
       if (forgotten) save(kept)
     },
   }

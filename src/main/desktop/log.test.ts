@@ -4,18 +4,18 @@ import { scratch } from '../../../test/scratch.ts'
 import { Home } from '../config/home.ts'
 import { keysInMemory } from '../config/keys.ts'
 import { Log, LOG_BYTES } from './log.ts'
-import { Secrets } from './secrets.ts'
+import { Redactor } from './redactor.ts'
 
 function openLog(environment = {}) {
   const files = scratch()
   const home = new Home(files.env)
-  const secrets = new Secrets(home, { ...environment, PWD: files.project })
-  const log = new Log(home, secrets)
-  return { files, home, secrets, log, text: () => readFileSync(log.file, 'utf8') }
+  const redactor = new Redactor(home, { ...environment, PWD: files.project })
+  const log = new Log(home, redactor)
+  return { files, home, redactor, log, text: () => readFileSync(log.file, 'utf8') }
 }
 
 test('the log holds the fault, and neither a known key nor what looks like one', () => {
-  const { files, secrets, log, text } = openLog({
+  const { files, redactor, log, text } = openLog({
     SHOP_TOKEN: 'plum-orchard-1',
     LLM: 'plum-orchard-2',
     EDITOR: 'some-editor',
@@ -24,7 +24,7 @@ test('the log holds the fault, and neither a known key nor what looks like one',
     '~/.warrant/config.toml',
     '[model_providers.own]\nenv_key = "LLM"\n[mcp_servers.db.env]\nDB_PASSWORD = "plum-orchard-3"\n',
   )
-  secrets.watching(keysInMemory()).set('http://127.0.0.1', 'plum-orchard-4')
+  redactor.watching(keysInMemory()).set('http://127.0.0.1', 'plum-orchard-4')
   const unknown = [
     'Authorization: Bearer plum.orchard5',
     'https://me:plum6@shop.example/?api_key=plum-orchard7&page=2',

@@ -2,7 +2,7 @@ import { appendFileSync, renameSync, statSync } from 'node:fs'
 import { format } from 'node:util'
 import { LOGGED_CHARS } from '../../shared/desktop.ts'
 import type { Home } from '../config/home.ts'
-import type { Secrets } from './secrets.ts'
+import type { Redactor } from './redactor.ts'
 
 export const LOG_BYTES = 1024 * 1024
 
@@ -10,17 +10,17 @@ export const LOG_BYTES = 1024 * 1024
 export class Log {
   readonly file: string
   readonly #old: string
-  readonly #secrets: Secrets
+  readonly #redactor: Redactor
 
-  constructor(home: Home, secrets: Secrets) {
+  constructor(home: Home, redactor: Redactor) {
     this.file = home.file('warrant.log')
     this.#old = home.file('warrant.old.log')
-    this.#secrets = secrets
+    this.#redactor = redactor
   }
 
   write(source: 'main' | 'window', ...parts: unknown[]): void {
     // Cut afterwards, since half a key would not be recognised.
-    const text = this.#secrets.removeFrom(format(...parts)).slice(0, LOGGED_CHARS)
+    const text = this.#redactor.redact(format(...parts)).slice(0, LOGGED_CHARS)
     const entry = `${new Date().toISOString()} ${source}: ${text.replaceAll('\n', '\n  ')}\n`
     try {
       const size = statSync(this.file, { throwIfNoEntry: false })?.size ?? 0

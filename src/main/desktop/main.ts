@@ -6,12 +6,12 @@ import { startEngine } from '../api/engine.ts'
 import { FOLDER_FLAG } from '../cli/electron.ts'
 import { Home } from '../config/home.ts'
 import { serveBridge } from './bridge.ts'
-import { desktopAround } from './desktop.ts'
+import { createDesktop } from './desktop.ts'
 import { guardTurns } from './guard-turns.ts'
 import { keychain } from './keychain.ts'
 import { Log } from './log.ts'
 import { loginEnvironment } from './login-environment.ts'
-import { Secrets } from './secrets.ts'
+import { Redactor } from './redactor.ts'
 import { createWindow, PAGE_URL, raise } from './window.ts'
 
 /** What a second instance hands to the first. */
@@ -30,18 +30,18 @@ async function offerReload(window: BrowserWindow, reason: string): Promise<void>
 }
 
 async function open(home: Home): Promise<(folder: string | undefined) => void> {
-  const secrets = new Secrets(home, process.env)
-  const log = new Log(home, secrets)
+  const redactor = new Redactor(home, process.env)
+  const log = new Log(home, redactor)
   log.catchFaults()
   log.write('main', `Warrant ${app.getVersion()} started, Electron ${process.versions.electron}, ${process.platform}`)
   const [environment] = await Promise.all([loginEnvironment(process.env), app.whenReady()])
-  secrets.environment = environment
+  redactor.environment = environment
 
   const window = createWindow(home.file('window.json'))
   const engine = startEngine(home, {
     environment,
-    keys: secrets.watching(keychain(home.file('keys.json'))),
-    desktop: desktopAround(window, log),
+    keys: redactor.watching(keychain(home.file('keys.json'))),
+    desktop: createDesktop(window, log),
     attended: true,
   })
   serveBridge(ipcMain, window.webContents, PAGE_URL, engine)

@@ -1,8 +1,8 @@
 import type { TurnId } from '../../shared/ids.ts'
-import type { Feed } from '../threads/feed.ts'
+import type { Engine } from '../api/engine.ts'
 
 /** Reports each change in how many turns run in this process. Those of a `warrant exec` beside it do not count. */
-export function countRunningTurns(feed: Feed, onCount: (count: number) => void): void {
+export function countRunningTurns(feed: Engine['feed'], onCount: (count: number) => void): void {
   const running = new Set<TurnId>()
   feed.on('thread', (_threadId, event) => {
     if (event.type !== 'turn/changed') return

@@ -4,7 +4,7 @@ import type { Item, ItemBody, Source } from '../../shared/items.ts'
 import { listOf } from '../../shared/wording.ts'
 
 /** Text from a model or a file must not steer the user's terminal. */
-export const inert = (text: string): string => text.replace(/[^\P{Cc}\n\t]/gu, '\uFFFD')
+export const printable = (text: string): string => text.replace(/[^\P{Cc}\n\t]/gu, '\uFFFD')
 
 function subjectOf(request: ApprovalRequest): string {
   switch (request.kind) {

@@ -26,7 +26,7 @@ function secretsIn(value: unknown, names: string[], name = ''): string[] {
 }
 
 /** Knows the keys that this process has seen, and takes them and their like out of text. */
-export class Secrets {
+export class Redactor {
   readonly #home: Home
   readonly #known = new Set<string>()
   environment: Environment
@@ -66,7 +66,7 @@ export class Secrets {
     }
   }
 
-  removeFrom(text: string): string {
+  redact(text: string): string {
     // A folder's path is what makes a log useful, and PWD has a secret's name.
     const isPath = (value: string) => value.startsWith('/') && existsSync(value)
     for (const secret of this.#configured()) if (!isPath(secret)) this.#known.add(secret)

@@ -1,6 +1,6 @@
 import type { ListedThread } from '../../shared/headless-methods.ts'
 import { withClient } from './client.ts'
-import { inert } from './exec-progress.ts'
+import { printable } from './text-output.ts'
 
 export interface ListOptions {
   cd?: string
@@ -34,7 +34,7 @@ function table(listed: ListedThread[]): string {
       receipt?.verdict ?? '-',
       project.name,
       worktree ? `${title} [${worktree.branch}]` : title,
-    ].map((cell) => inert(cell.replace(/\s+/g, ' '))),
+    ].map((cell) => printable(cell.replace(/\s+/g, ' '))),
   )
   const widths = head.map((name, n) => rows.reduce((most, row) => Math.max(most, row[n]?.length ?? 0), name.length))
   return [head, ...rows]
@@ -51,7 +51,7 @@ export async function listThreads({ cd: folder, archived = false, limit, json }:
   const { threads, hasOlder, root } = await withClient({}, (client) =>
     client.call('headless/listThreads', { folder, archived, limit }),
   )
-  const where = root ? `in ${inert(root)} ` : ''
+  const where = root ? `in ${printable(root)} ` : ''
   if (json) for (const each of threads) console.log(JSON.stringify(recordOf(each)))
   else if (threads.length > 0) console.log(table(threads))
   else if (archived) console.error('No thread is archived.')
