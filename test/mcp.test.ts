@@ -67,7 +67,7 @@ test.each(['stdio', 'http'])(
     expect(new Set(form.fields.map(({ type }) => type)).size).toBe(6)
     expect(form.fields.at(-1).options[0]).toEqual({ value: 'pet-1', label: 'Cats' })
     const again = await thread.answer(answering({ name: 'Ada', integer: 7, homepage: '', unasked: 'x' }))
-    expect(again.message).toMatch(/String is required.\n.*email.*\nInteger: 500 is greater than 100/)
+    expect(again.message).toMatch(/String is required.\n.*email.*\nInteger must be <= 100/)
     expect(again.fields.find(({ name }) => name === 'check').initial).toBe(true)
     const [result] = (await asking).outputs
     expect(JSON.parse(result.split('Raw result: ')[1])).toEqual({

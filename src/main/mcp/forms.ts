@@ -1,5 +1,5 @@
-import { Validator } from '@cfworker/json-schema'
 import type { ElicitRequest, ElicitResult } from '@modelcontextprotocol/client'
+import { addFormats, Ajv } from '@modelcontextprotocol/client/validators/ajv'
 import * as z from 'zod'
 import { FormField, type Decision } from '../../shared/access.ts'
 import type { Form } from './calls.ts'
@@ -55,6 +55,8 @@ export async function elicit(
   const { properties, required = [] } = params.requestedSchema
   const schemas = new Map(Object.entries(properties))
   form.fields = [...schemas].map(([name, schema]) => fieldOf(name, schema, required.includes(name)))
+  const ajv = new Ajv({ strict: false })
+  addFormats(ajv)
   for (let asked = form; ;) {
     const decision = await ask(asked)
     if (decision?.verdict !== 'allow') return refusal(decision)
@@ -67,8 +69,7 @@ export async function elicit(
         if (required) problems.push(`${label} is required.`)
         continue
       }
-      const error = new Validator({ allOf: [schemas.get(name) ?? {}] }).validate(value).errors.at(-1)
-      if (error) problems.push(`${label}: ${error.error}`)
+      if (!ajv.validate(schemas.get(name) ?? {}, value)) problems.push(`${label} ${ajv.errors?.at(-1)?.message}.`)
       content[name] = value
     }
     if (problems.length === 0) return { action: 'accept', content }

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client'
+import { VIEWABLE } from '../../shared/attachments.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
 import type { Image } from '../store/history.ts'
-import { keepImage, VIEWABLE } from '../tools/images.ts'
+import { keepImage } from '../tools/images.ts'
 import { isObject } from './tool-spec.ts'
 
 const MAX_IMAGES = 10

@@ -1,4 +1,4 @@
-import { looksSecret } from '../sandbox/environment.ts'
+import { looksSecret } from '../system/environment.ts'
 import type { Table } from './table.ts'
 
 /** With USE_OAUTH=true taken for a secret, every "true" in the server's results would be blotted out. */

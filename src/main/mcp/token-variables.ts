@@ -1,6 +1,6 @@
 import * as z from 'zod'
 import type { Config } from '../config/config-file.ts'
-import { looksSecret } from '../sandbox/environment.ts'
+import { looksSecret } from '../system/environment.ts'
 
 /** Apart from the rest of the table, so that a fault elsewhere in it exposes nothing. */
 const Named = z
