@@ -1,7 +1,7 @@
 import { resolve } from 'node:path'
 import type { RuleText } from '../../shared/access.ts'
 import { Refusal } from '../../shared/errors.ts'
-import type { Part } from '../shell/part.ts'
+import { type Part, scriptOf } from '../shell/part.ts'
 import { readPlainly } from '../shell/plain.ts'
 import { prefixFor } from '../shell/prefixes.ts'
 import type { ReadCommand } from '../shell/read.ts'
@@ -16,7 +16,7 @@ const longestPrefix = 1000
 const mostFolders = 32
 const mayChangeFolder = wordSet('. builtin cd command eval popd pushd source time')
 
-const readPrefix = (source: string) => readPlainly({ source, after: ';', shell: { parent: null } })
+const readPrefix = (source: string) => readPlainly(scriptOf(source))
 const wordsOf = (rule: RuleText) => textsOf(readPrefix(rule.prefix)?.parts[0]?.words ?? [])
 const hasAt = (texts: string[], start: number, prefix: string[]) =>
   prefix.every((text, index) => texts[start + index] === text)

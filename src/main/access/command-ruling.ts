@@ -1,5 +1,5 @@
 import type { ApprovalRequest, Mode, RuleText, SandboxStatus } from '../../shared/access.ts'
-import { findDestruction } from '../shell/destructive.ts'
+import { describeDestruction, findDestruction } from '../shell/destructive.ts'
 import { readCommand } from '../shell/read.ts'
 import { deniedBy, isAllowed, proposeRules } from './command-rules.ts'
 
@@ -29,6 +29,8 @@ export type Ruling =
   | { action: 'ask' | 'allowed-by-rule'; question: CommandQuestion }
   | { action: 'denied-by-rule'; question: CommandQuestion; rule: RuleText }
   | { action: 'refuse'; why: string }
+
+const GUARDS_REMAIN = " In the sandbox git's config and hooks would remain, as a broken repository."
 
 /** The one place that decides whether a command runs, where, and whether the user is asked. */
 export async function ruleOn(wanted: WantedCommand, circumstances: Circumstances): Promise<Ruling> {
@@ -60,10 +62,8 @@ export async function ruleOn(wanted: WantedCommand, circumstances: Circumstances
 
   const destruction = findDestruction(read, { cwd, roots, home })
   if (destruction) {
-    const partly = sandboxed && /^This deletes .*(\.git\.$|everything in it)/.test(destruction)
-    const harm = partly
-      ? `${destruction} In the sandbox git's config and hooks would remain, as a broken repository.`
-      : destruction
+    const partly = sandboxed && destruction.deletesRepository && !destruction.ifCdFails
+    const harm = describeDestruction(destruction) + (partly ? GUARDS_REMAIN : '')
     return { action: 'ask', question: { ...question, cause: 'destructive', warning: harm } }
   }
   if (mode === 'auto' && sandboxed) return { action: 'run', sandboxed }

@@ -2,8 +2,7 @@ import { existsSync } from 'node:fs'
 import { readConfig } from '../config/config-file.ts'
 import type { Home } from '../config/home.ts'
 import type { Keys } from '../config/keys.ts'
-import { looksSecret } from '../sandbox/environment.ts'
-import type { Environment } from '../system/environment.ts'
+import { looksSecret, type Environment } from '../system/environment.ts'
 
 const MARK = '[removed]'
 /** A shorter value, such as "true", would match ordinary words. */

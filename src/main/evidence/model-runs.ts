@@ -2,9 +2,10 @@ import path from 'node:path'
 import { newId, RunId } from '../../shared/ids.ts'
 import { relativeTo } from '../changes/tracking/groups.ts'
 import type { Command } from '../sandbox/command.ts'
+import { onlyLooks } from '../shell/looks.ts'
+import { readCommand } from '../shell/read.ts'
 import { isInside } from '../system/paths.ts'
 import { untilAborted } from '../system/until-aborted.ts'
-import { onlyLooks } from '../tools/command-report.ts'
 import type { CheckWatch, WatchedCommand } from '../tools/tool.ts'
 import { recordIn } from './check-runner.ts'
 import { isPlainRunOf, readCheckCommand, type CheckCommand } from './checks/commands.ts'
@@ -15,7 +16,6 @@ import type { Check } from './plan.ts'
 import { lacksProgramOf, runOf } from './run-outcome.ts'
 
 const MASKED = 'Its exit code is not that of the check in it.'
-const BACKGROUND = /(?<![&>|])&(?![&>])/
 const MOST_MODEL_CHECKS = 10
 
 /** A build is there to write files. */
@@ -56,12 +56,12 @@ export class ModelRuns implements CheckWatch {
     )
     const renews = found.installs || kinds.length > 0
     if (renews) this.#kept.drop(found.installs || kinds.includes('build') ? undefined : kinds)
-    if (!check && !found.onlyChecks && !onlyLooks(text)) this.#kept.dropPresent()
+    if (!check && !found.onlyChecks && !(await readCommand(text).then(onlyLooks, () => false))) this.#kept.dropPresent()
     this.renews ||= renews
     // Only a run under the conditions of Warrant's own can stand in for that.
     const standsIn = check !== undefined && !gate.readOnly && sandboxed === (gate.mode !== 'full-access')
     // Behind a pipe it still shows which tests fail. The reporter must not outlive the command, as it would after `&`.
-    const [only] = found.onlyChecks && found.checks.length === 1 && !BACKGROUND.test(text) ? found.checks : []
+    const [only] = found.onlyChecks && found.checks.length === 1 && !found.background ? found.checks : []
     const recorded = tty ? undefined : (check ?? (only && (await this.#plainRunOf(only.command, only.cwd))))
     return {
       mark: kinds.length > 0 ? { voided: found.hidesExit && !check ? MASKED : null } : null,

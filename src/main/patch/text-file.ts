@@ -1,29 +1,5 @@
 import { isUtf8 } from 'node:buffer'
-
-type Encoding = { mark: Buffer; width: number; encode(text: string): Buffer; decode(bytes: Buffer): string }
-
-const utf8: Encoding = {
-  mark: Buffer.alloc(0),
-  width: 1,
-  encode: (text) => Buffer.from(text),
-  decode: (bytes) => bytes.toString(),
-}
-
-const marked: Encoding[] = [
-  { ...utf8, mark: Buffer.of(0xef, 0xbb, 0xbf) },
-  {
-    mark: Buffer.of(0xff, 0xfe),
-    width: 2,
-    encode: (text) => Buffer.from(text, 'utf16le'),
-    decode: (bytes) => bytes.toString('utf16le'),
-  },
-  {
-    mark: Buffer.of(0xfe, 0xff),
-    width: 2,
-    encode: (text) => Buffer.from(text, 'utf16le').swap16(),
-    decode: (bytes) => Buffer.from(bytes).swap16().toString('utf16le'),
-  },
-]
+import { encodingOf } from '../system/encodings.ts'
 
 /**
  * A file's lines, counted from 0, both as text and as the bytes they came from. The text is only for matching and
@@ -42,7 +18,7 @@ export class TextFile {
   readonly #unitStarts: Uint32Array
 
   constructor(bytes: Buffer) {
-    const encoding = marked.find(({ mark }) => mark.equals(bytes.subarray(0, mark.length))) ?? utf8
+    const encoding = encodingOf(bytes)
     const end = bytes.length - (bytes.length % encoding.width)
     this.head = encoding.mark
     this.tail = bytes.subarray(end)

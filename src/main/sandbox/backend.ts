@@ -80,6 +80,6 @@ export interface Backend {
   /** Names the back end, or throws a Refusal when a program that it needs is missing. */
   describe(): Promise<string>
   /** What the user can do about a failure to start. */
-  fixFor(cause: string): string
+  fixFor(error: unknown): string
   open(options: EnclosureOptions): Promise<Enclosure>
 }

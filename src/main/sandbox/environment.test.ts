@@ -1,6 +1,7 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { agentEnvironment, looksSecret, sandboxEnvironment, userEnvironment } from './environment.ts'
+import { looksSecret } from '../system/environment.ts'
+import { agentEnvironment, sandboxEnvironment, userEnvironment } from './environment.ts'
 
 const seeded = { seed: 20_261, numRuns: 300 }
 const places = { home: '/home/user', temporary: '/tmp', cache: '/cache', gitConfig: '/gitconfig', proxyUrl: null }

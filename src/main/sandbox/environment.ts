@@ -1,5 +1,5 @@
 import path from 'node:path'
-import type { Environment } from '../system/environment.ts'
+import { type Environment, looksSecret } from '../system/environment.ts'
 
 const without = (env: Environment, drop: (name: string, value: string) => boolean): Environment =>
   Object.fromEntries(Object.entries(env).filter(([name, value]) => value !== undefined && !drop(name, value)))
@@ -31,17 +31,9 @@ export function agentEnvironment(env: Environment, keyNames: string[], tty: bool
   }
 }
 
-const SECRET_NAME =
-  /TOKEN(?!IZER)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|COOKIE|WEBHOOK|MNEMONIC|(KEYS?|AUTH|AUTHORIZATION)(_|\d|$)|(^|_)(PASS|PWD?|PAT|DSN|JWT|SESSION|BEARER|CREDS?|SALT)(_|$)|GOOGLE_API|CONNECTION_STRING|^GIT_CONFIG_/i
-const SECRET_VALUE =
-  /:\/\/[^/\s@]+@|-----BEGIN [A-Z ]*PRIVATE|\b(password|pwd|token|api_?key)=|^(sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|npm_|hf_|AKIA|AIza|eyJ)[\w.-]{16,}/i
 /** These point at folders, sockets and servers of the host, which the sandbox cannot reach. */
 const HOST_ONLY =
   /^(npm_config_cache$|SSH_|GPG_|DBUS_|DISPLAY$|WAYLAND_|XAUTHORITY$|XDG_RUNTIME_DIR$|DOCKER_HOST$|TMUX)|_proxy$/i
-
-export function looksSecret(name: string, value: string): boolean {
-  return SECRET_NAME.test(name) || SECRET_VALUE.test(value)
-}
 
 export interface SandboxPlaces {
   home: string

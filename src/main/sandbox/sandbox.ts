@@ -77,8 +77,7 @@ export class Sandbox {
         await enclosure.close()
       }
     } catch (error) {
-      const cause = messageOf(error)
-      return { state: 'off', cause: `The sandbox cannot start: ${cause}`, fix: backend.fixFor(cause) }
+      return { state: 'off', cause: `The sandbox cannot start: ${messageOf(error)}`, fix: backend.fixFor(error) }
     }
   }
 

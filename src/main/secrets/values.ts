@@ -1,5 +1,5 @@
 import { parseEnv } from 'node:util'
-import { looksSecret } from '../sandbox/environment.ts'
+import { looksSecret } from '../system/environment.ts'
 import { hasPlaceholder } from './placeholders.ts'
 import type { SourceKind } from './sources.ts'
 

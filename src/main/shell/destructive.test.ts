@@ -1,9 +1,12 @@
 import { expect, test } from 'vitest'
-import { findDestruction } from './destructive.ts'
+import { describeDestruction, findDestruction } from './destructive.ts'
 import { readCommand } from './read.ts'
 
 const where = { cwd: '/home/user/app', roots: ['/home/user/app', '/srv/data'], home: '/home/user' }
-const check = async (command) => findDestruction(await readCommand(command), where)
+async function check(command) {
+  const destruction = findDestruction(await readCommand(command), where)
+  return destruction && describeDestruction(destruction)
+}
 
 const project = 'deletes /home/user/app and everything in it'
 const contents = 'deletes everything in /home/user/app'

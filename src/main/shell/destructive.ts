@@ -10,6 +10,19 @@ import { findActions } from './wrappers.ts'
 
 type Loss = { kind: 'folder' | 'contents' | 'history'; description: string }
 
+/** `action` ends a sentence, such as "deletes /app and everything in it". */
+type Harm = { action: string; deletesRepository: boolean }
+
+export interface Destruction extends Harm {
+  /** It does harm only if a `cd` before it fails. */
+  ifCdFails: boolean
+}
+
+const deleting = ({ kind, description }: Loss): Harm => ({
+  action: `deletes ${description}`,
+  deletesRepository: kind !== 'contents',
+})
+
 /** Tests after which `find` picks some files and not all. */
 const narrowing = wordSet(`
   -amin -atime -cmin -ctime -empty -group -iname -inum -ipath -iregex -lname -mmin -mtime -name -newer -newermt -path
@@ -17,20 +30,23 @@ const narrowing = wordSet(`
 const historyStores = ['objects', 'refs']
 
 /**
- * A sentence on what the command would destroy wholesale, or null. It catches mistakes, and reads only the text:
+ * What the command would destroy wholesale, or null. It catches mistakes, and reads only the text:
  * a path held in a variable, or a script that deletes, is not seen.
  */
-export function findDestruction(read: ReadCommand, where: Where): string | null {
+export function findDestruction(read: ReadCommand, where: Where): Destruction | null {
   for (const [{ words }, { folder, fallback }] of followFolders(read.parts, where)) {
     const harm = harmOf(words, folder, where)
-    if (harm) return `This ${harm}.`
+    if (harm) return { ...harm, ifCdFails: false }
     const risk = fallback === null ? null : harmOf(words, fallback, where)
-    if (risk) return `If the cd before it fails, this ${risk}.`
+    if (risk) return { ...risk, ifCdFails: true }
   }
   return null
 }
 
-function harmOf(words: Word[], folder: Folder, where: Where): string | null {
+export const describeDestruction = ({ action, ifCdFails }: Destruction): string =>
+  ifCdFails ? `If the cd before it fails, this ${action}.` : `This ${action}.`
+
+function harmOf(words: Word[], folder: Folder, where: Where): Harm | null {
   const lossAt = (word: Word) => lossOf(pathOf(word, folder, where), word.literal, where)
   const firstLoss = (paths: Word[]) => paths.map(lossAt).find((loss) => loss !== null)
   const rest = words.slice(1)
@@ -38,11 +54,11 @@ function harmOf(words: Word[], folder: Folder, where: Where): string | null {
     case 'rm': {
       const given = readOptions(rest, '', 'anywhere')
       const loss = hasOption(given, '-r', '-R', '--recursive') && firstLoss(given.operands)
-      return loss ? `deletes ${loss.description}` : null
+      return loss ? deleting(loss) : null
     }
     case 'find': {
       const loss = firstLoss(deletedByFind(rest))
-      return loss ? `deletes ${loss.description}` : null
+      return loss ? deleting(loss) : null
     }
     case 'mv': {
       const given = readOptions(rest, '-t --target-directory -S --suffix', 'anywhere')
@@ -50,15 +66,15 @@ function harmOf(words: Word[], folder: Folder, where: Where): string | null {
       const destination = target && pathOf(target, folder, where)
       const stays = !!destination && where.roots.some((root) => isInsideAsWritten(root, destination))
       const loss = given.operands.map(lossAt).find((each) => each && !(stays && each.kind === 'contents'))
-      return loss ? `moves away ${loss.description}` : null
+      return loss ? { action: `moves away ${loss.description}`, deletesRepository: false } : null
     }
     case 'git': {
       const { folders, loss } = readGit(words, (path) => lossAt(path) !== null)
       if (!loss) return null
       const place = folders?.reduce((from: Folder, path) => pathOf(path, from, where), folder) ?? null
-      if (place === null) return loss
+      if (place === null) return { action: loss, deletesRepository: false }
       return where.roots.some((root) => isInsideAsWritten(root, place) || isInsideAsWritten(place, root))
-        ? `${loss} in ${place}`
+        ? { action: `${loss} in ${place}`, deletesRepository: false }
         : null
     }
     default:

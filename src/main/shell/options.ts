@@ -15,7 +15,7 @@ export function readOptions(words: Word[], valued: string, order: 'leading' | 'a
   const options = new Map<string, Word[]>()
   const operands: Word[] = []
   const rest = words.values()
-  const note = (name: string, value?: Word) => {
+  const add = (name: string, value?: Word) => {
     const values = options.get(name) ?? []
     options.set(name, values)
     if (value) values.push(value)
@@ -28,16 +28,16 @@ export function readOptions(words: Word[], valued: string, order: 'leading' | 'a
       if (order === 'leading') break
     } else if (text.startsWith('--')) {
       const [name = text] = text.split('=', 1)
-      if (name !== text) note(name, { ...word, text: text.slice(name.length + 1) })
-      else note(name, takesValue.includes(name) ? rest.next().value : undefined)
+      if (name !== text) add(name, { ...word, text: text.slice(name.length + 1) })
+      else add(name, takesValue.includes(name) ? rest.next().value : undefined)
     } else {
       for (let index = 1; index < text.length; index++) {
         const name = `-${text[index]}`
         if (takesValue.includes(name)) {
-          note(name, index + 1 < text.length ? { ...word, text: text.slice(index + 1) } : rest.next().value)
+          add(name, index + 1 < text.length ? { ...word, text: text.slice(index + 1) } : rest.next().value)
           break
         }
-        note(name)
+        add(name)
       }
     }
   }

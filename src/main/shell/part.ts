@@ -15,10 +15,17 @@ export type Part = {
   input?: string
   /** The files that its output is redirected to. */
   outputs?: Word[]
+  /** `&` follows it, or the group that it ends. */
+  background?: boolean
+  /** `!` inverts its exit code. */
+  negated?: boolean
 }
 
 /** Shell code that is yet to be read, such as the argument of `bash -c`. */
 export type Script = { source: string; after: Operator; shell: Shell }
+
+/** A whole command, in a shell of its own. */
+export const scriptOf = (source: string): Script => ({ source, after: ';', shell: { parent: null } })
 
 export function operatorOf(token: string): Operator | undefined {
   if (token === '|&') return '|'

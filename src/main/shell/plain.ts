@@ -39,7 +39,7 @@ export function readPlainly({ source, after: first, shell }: Script): PlainScrip
     if (!isSimpleCommand(words)) return null
     const next = operatorOf(groups.operator) ?? ';'
     const forked = next === '|' || next === '&' || (after === '|' && parts.length > 0)
-    parts.push({ words, after, shell: forked ? { parent: shell } : shell })
+    parts.push({ words, after, shell: forked ? { parent: shell } : shell, background: next === '&' })
     unfinished = next !== ';' && next !== '&'
     after = next
     words = []

@@ -1,6 +1,6 @@
 import { Refusal } from '../../shared/errors.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
-import type { Part, Script } from './part.ts'
+import { type Part, type Script, scriptOf } from './part.ts'
 import { readPlainly, touchesVariables } from './plain.ts'
 import { findParts } from './syntax.ts'
 import { unwrap } from './wrappers.ts'
@@ -39,7 +39,7 @@ export async function readCommand(command: string): Promise<ReadCommand> {
     }
   }
 
-  const script: Script = { source: command, after: ';', shell: { parent: null } }
+  const script = scriptOf(command)
   const plain = readPlainly(script)?.parts
   await add(plain ?? (await findParts(script)), 0)
   return { plain: plain && !plain.some(touchesVariables) ? plain : null, parts }

@@ -25,6 +25,7 @@ type Visit = { node: Node; shell: Shell; redirects: Node[] }
 function walk(root: Node, script: Script): (Part | Script)[] {
   const found: (Part | Script)[] = []
   let after: Operator = script.after
+  let negated = false
   // A long `&&` chain nests as deep as it is long, which recursion would not survive.
   const stack: Visit[] = [{ node: root, shell: script.shell, redirects: [] }]
   for (let visit = stack.pop(); visit; visit = stack.pop()) {
@@ -33,9 +34,13 @@ function walk(root: Node, script: Script): (Part | Script)[] {
     const shell = subshells.has(type) ? { parent: visit.shell } : visit.shell
     const children = childrenOf(node)
     after = operatorOf(type) ?? after
+    negated ||= type === 'negated_command'
+    const last = type === '&' && found.findLast((each) => 'words' in each)
+    if (last) last.background = true
     if (commands.has(type)) {
-      found.push({ ...readArguments([...children, ...redirects]), after, shell })
+      found.push({ ...readArguments([...children, ...redirects]), after, shell, negated })
       after = ';'
+      negated = false
     } else if (type === 'ERROR') {
       for (const words of strayWords(children)) found.push({ words, after: ';', shell })
     }

@@ -44,6 +44,9 @@ export function readWord(source: string): Word {
   return { text, literal }
 }
 
+/** Shell text with all that is quoted blanked out. */
+export const withoutQuoted = (source: string): string => unquote(source).bare
+
 /** As `readWord`, but `{a,b}` becomes two words. */
 export function readAlternatives(source: string): Word[] {
   const { text, literal, bare } = unquote(source)

@@ -22,10 +22,12 @@ export function findProgram(name: string): string | null {
   return path
 }
 
+export class MissingProgram extends Refusal {}
+
 export function program(name: string): string {
   const path = findProgram(name)
   if (path) return path
-  throw new Refusal(
+  throw new MissingProgram(
     `${name} is not installed in a system folder, and Warrant does not look on PATH. Install it with the system's package manager.`,
   )
 }

@@ -2,14 +2,13 @@ import { createReadStream, existsSync } from 'node:fs'
 import { copyFile, cp, mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises'
 import path from 'node:path'
 import { buffer } from 'node:stream/consumers'
-import type { Attachment } from '../../shared/attachments.ts'
+import { type Attachment, VIEWABLE } from '../../shared/attachments.ts'
 import { Refusal } from '../../shared/errors.ts'
 import { AttachmentId, newId, type ThreadId } from '../../shared/ids.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
 import type { Home } from '../config/home.ts'
 import type { Message } from '../store/history.ts'
 import { textOf } from '../system/text.ts'
-import { VIEWABLE } from '../tools/images.ts'
 
 const NAME_BYTES = 200
 

@@ -2,6 +2,8 @@ import * as z from 'zod'
 import type { Command, Exit } from '../sandbox/command.ts'
 import { findObstacle, type Finding } from '../sandbox/obstacle.ts'
 import { plainText } from '../sandbox/output.ts'
+import { onlyLooks } from '../shell/looks.ts'
+import { readCommand } from '../shell/read.ts'
 import { mendFiles } from './placeholders.ts'
 import type { ToolContext, ToolResult } from './tool.ts'
 
@@ -31,7 +33,12 @@ export function obstacleOf(
   })
   // No grant lets a read-only thread write.
   if (finding?.offer?.access !== 'write' || !gate.readOnly) return finding
-  return { ...finding, explanation: `${finding.explanation} This thread is in read-only mode.`, offer: null }
+  return {
+    ...finding,
+    explanation: `${finding.explanation} This thread is in read-only mode.`,
+    offer: null,
+    grantable: false,
+  }
 }
 
 function headline({ exit, facts }: Command): string {
@@ -49,24 +56,13 @@ function headline({ exit, facts }: Command): string {
   }
 }
 
-function advice({ explanation }: Finding): string {
-  const grantable =
-    /outside the granted|does not let commands write|No snapshot holds/.test(explanation) &&
-    !explanation.includes('read-only mode')
-  return `\nSandbox: ${explanation}${grantable ? ' If the task needs it, ask with request_access.' : ''}`
-}
+const advice = ({ explanation, grantable }: Finding): string =>
+  `\nSandbox: ${explanation}${grantable ? ' If the task needs it, ask with request_access.' : ''}`
 
-const LOOKS =
-  /^\s*(cat|head|tail|less|ls|tree|rg|grep|wc|pwd|cd|echo|printf|which|type|file|stat|env|sleep|true|diff|nl|sort|cut|find(?!.* -(delete|exec))|sed -n|git (status|diff|log|show|blame|grep))\b/
-const TO_FILE = />(?![&>]|\s*\/dev\/)/
-
-/** Whatever is not known only to look may have changed something, also among the files that snapshots leave out. */
-export const onlyLooks = (command: string): boolean =>
-  !TO_FILE.test(command) && command.split(/&&|\|\|?|[;\n]/).every((part) => !part.trim() || LOOKS.test(part))
-
-function effectOf({ exit, facts: { cwd, text } }: Command): Pick<ToolResult, 'effect' | 'subject'> {
+async function effectOf({ exit, facts: { cwd, text } }: Command): Promise<Pick<ToolResult, 'effect' | 'subject'>> {
   const failed = exit?.code !== 0 || exit.ended
-  if (!exit || exit.ended === 'stopped' || (!failed && onlyLooks(text))) return {}
+  if (!exit || exit.ended === 'stopped') return {}
+  if (!failed && (await readCommand(text).then(onlyLooks, () => false))) return {}
   return { effect: failed ? 'failed' : 'edited', subject: `${cwd}\0${text}` }
 }
 
@@ -82,5 +78,5 @@ export async function awaitAndReport(command: Command, waitMs: number, context: 
   const obstacle = exit && obstacleOf(command, exit, context)
   const said = command.denialMessages.splice(0).map((message) => `\nThe user denied a host, and says: ${message}`)
   const text = `${headline(command)}${obstacle ? advice(obstacle) : ''}${said.join('')}\nOutput:\n${command.output.take(context.resultBytes)}${mended}`
-  return { text, ...effectOf(command) }
+  return { text, ...(await effectOf(command)) }
 }

@@ -3,8 +3,6 @@ import { mkdir, writeFile } from 'node:fs/promises'
 import path from 'node:path'
 import type { Image } from '../store/history.ts'
 
-export const VIEWABLE = ['image/png', 'image/jpeg', 'image/gif', 'image/webp']
-
 /** A copy among the thread's images, so that the history stays as it was when the source changes. */
 export async function keepImage(
   folder: string,

@@ -1,10 +1,10 @@
-import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import { applyPlan } from '../patch/apply.ts'
 import { readEntry } from '../patch/entry.ts'
 import type { Placeholders } from '../patch/plan.ts'
 import { hasPlaceholder } from '../secrets/placeholders.ts'
 import type { Restorer, ThreadSecrets } from '../secrets/thread-secrets.ts'
+import { encodingOf } from '../system/encodings.ts'
 import { textOf } from '../system/text.ts'
 import { seenFrom } from './exploration.ts'
 import type { ToolContext } from './tool.ts'
@@ -29,10 +29,9 @@ export const placeholdersOf = (secrets: ThreadSecrets): Placeholders => ({
 
 /** Every other byte stays as it is. */
 function withValues(bytes: Buffer, { restore, restoreBytes }: Restorer): Buffer {
-  const encoding = getBOMEncoding(bytes)
-  if (!encoding?.startsWith('utf-16')) return Buffer.from(restoreBytes(bytes.toString('latin1')), 'latin1')
-  const ordered = (units: Buffer): Buffer => (encoding === 'utf-16be' ? Buffer.from(units).swap16() : units)
-  return ordered(Buffer.from(restore(ordered(bytes).toString('utf16le')), 'utf16le'))
+  const encoding = encodingOf(bytes)
+  if (encoding.width === 1) return Buffer.from(restoreBytes(bytes.toString('latin1')), 'latin1')
+  return encoding.encode(restore(encoding.decode(bytes)))
 }
 
 /** Returns what the model should know of it. */

@@ -5,10 +5,11 @@ import { formatSize, limits } from '../../shared/limits.ts'
 import type { WantedCommand } from '../access/command-ruling.ts'
 import type { CommandText } from '../changes/tracking/calls.ts'
 import type { Command, Exit } from '../sandbox/command.ts'
+import { onlyLooks } from '../shell/looks.ts'
 import { readCommand } from '../shell/read.ts'
 import { scriptsOf } from '../shell/scripts.ts'
 import { checksOut, findWrites, formats, runsGit } from '../shell/writes.ts'
-import { obstacleOf, onlyLooks } from './command-report.ts'
+import { obstacleOf } from './command-report.ts'
 import type { LiveItem, ToolContext, ToolResult, WatchedCommand } from './tool.ts'
 
 type Body = BodyOf<'command_execution'>
@@ -68,7 +69,7 @@ export async function readText(
     .filter(({ literal, effect }) => literal || effect === 'removes')
   const all = [read, ...scripts.map((script) => script.read)]
   const kinds = { formats: all.some(formats), runsGit: runsGit(read), checksOut: all.some(checksOut) }
-  return { text, writes: findWrites(read, where), scripted, ...kinds, looks: onlyLooks(text) }
+  return { text, writes: findWrites(read, where), scripted, ...kinds, looks: onlyLooks(read) }
 }
 
 /** Takes a command through the gate, shows it, and starts it. What changes until `wait` returns is the turn's. */

@@ -1,8 +1,9 @@
 import * as z from 'zod'
+import { VIEWABLE } from '../../shared/attachments.ts'
 import { Refusal } from '../../shared/errors.ts'
 import { limits } from '../../shared/limits.ts'
 import { readRealFile } from '../system/real-path.ts'
-import { keepImage, VIEWABLE } from './images.ts'
+import { keepImage } from './images.ts'
 import { defineTool } from './tool.ts'
 
 export const viewImage = defineTool({

@@ -1,4 +1,5 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
+import { encodingOf } from '../../system/encodings.ts'
 
 /** What the window can draw. SVG is text, and is shown as text. */
 const drawable = /^image\/(png|apng|jpeg|gif|webp|avif|bmp|x-icon)$/
@@ -9,7 +10,7 @@ export async function imageType(bytes: Buffer): Promise<string | null> {
   return mime && drawable.test(mime) ? mime : null
 }
 
-export const isUtf16 = (bytes: Buffer): boolean => ['fffe', 'feff'].includes(bytes.toString('hex', 0, 2))
+export const isUtf16 = (bytes: Buffer): boolean => encodingOf(bytes).width === 2
 
 /** Null unless it starts with UTF-16's byte-order mark. */
 export function utf16AsUtf8(bytes: Buffer): Buffer | null {

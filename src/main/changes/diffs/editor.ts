@@ -1,6 +1,7 @@
 import { delimiter, isAbsolute, resolve } from 'node:path'
 import which from 'which'
 import { Refusal } from '../../../shared/errors.ts'
+import { scriptOf } from '../../shell/part.ts'
 import { readPlainly } from '../../shell/plain.ts'
 import { programName, quoteWords, textsOf, wordSet } from '../../shell/words.ts'
 import type { Environment } from '../../system/environment.ts'
@@ -79,7 +80,7 @@ const nameOf = (path: string | undefined): string =>
 async function commandOf(commandLine: string, where: EditorSearch): Promise<string[] | string> {
   const home = quoteWords([where.environment['HOME'] ?? '~'])
   const source = commandLine.trim().replaceAll(/(?<=^|\s)~(?=\/)/g, () => home)
-  const script = readPlainly({ source, after: ';', shell: { parent: null } })
+  const script = readPlainly(scriptOf(source))
   const [only, another] = script?.parts ?? []
   if (!only || another || script?.redirects) return `The editor "${commandLine}" is not a single command.`
   const [typed = '', ...rest] = textsOf(only.words)

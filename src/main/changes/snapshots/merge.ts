@@ -1,4 +1,5 @@
 import { diffArrays } from 'diff'
+import { encodingOf } from '../../system/encodings.ts'
 
 /** The search takes time by the square of this. Past it, all between the first and last change counts as one. */
 const MOST_EDITS = 1000
@@ -34,10 +35,7 @@ export function mergeBytes(base: Buffer, ours: Buffer, theirs: Buffer): Buffer |
   return Buffer.from(merged.join('') + lines.slice(last?.end ?? 0).join(''), 'latin1')
 }
 
-function newlineOf(bytes: Buffer): string {
-  const mark = bytes.toString('hex', 0, 2)
-  return mark === 'fffe' ? '\n\0' : mark === 'feff' ? '\0\n' : '\n'
-}
+const newlineOf = (bytes: Buffer): string => encodingOf(bytes).encode('\n').toString('latin1')
 
 /** One character for each byte. In UTF-16 a newline counts only where a character begins. */
 function linesOf(bytes: Buffer, newline: string): string[] {

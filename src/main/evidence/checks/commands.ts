@@ -1,6 +1,8 @@
 import { relative, resolve } from 'node:path'
 import type { CheckKind } from '../../../shared/evidence.ts'
-import { quoteWords, textsOf, wordSet, type Word } from '../../shell/words.ts'
+import { outputsOf } from '../../shell/looks.ts'
+import { readCommand } from '../../shell/read.ts'
+import { quoteWords, textsOf, wordSet, type Word, withoutQuoted } from '../../shell/words.ts'
 import { realPathOf } from '../../system/real-path.ts'
 import {
   doesNothing,
@@ -23,6 +25,8 @@ export interface CheckCommand {
   onlyChecks: boolean
   /** A pipe, `||`, `;` or `&` means that its exit code need not be that of its checks. */
   hidesExit: boolean
+  /** It checks, and leaves something running with `&`. */
+  background: boolean
   /** It installs or removes packages or toolchains. */
   installs: boolean
 }
@@ -46,11 +50,7 @@ const choosesPackage = /^(--(workspace|filter|package|lib|test|bin|doc)|-F|-pl)(
 const cosmetic = /^(NO_COLOR|FORCE_COLOR|TERM|COLUMNS|PYTHONUNBUFFERED|RUST_BACKTRACE)=/
 const printers = wordSet('cat tail head grep egrep rg wc cut sort uniq tr sed awk jq tee pwd ls')
 
-/** The reader keeps no redirects, so they are looked for in what is left without quoted text. */
-const unquoted = (text: string): string => text.replaceAll(/'[^']*'|"(?:[^"\\]|\\.)*"|\\./gs, '_')
-const scratchPath = String.raw`(/dev/null|/tmp/|/var/tmp/|\$TMPDIR)`
-const writesFile = new RegExp(String.raw`>(?!>|&[\d-]|\s*${scratchPath})`)
-const backgroundOrNot = /(?<![&>|])&(?![&>])|(^|[\s(])! /
+const scratchPath = /^(\/dev\/null|\/tmp\/|\/var\/tmp\/|\$TMPDIR)/
 
 /** What a command of the model's has to do with checks. One that cannot be read has nothing to do with them. */
 export async function readCheckCommand(text: string, cwd: string): Promise<CheckCommand> {
@@ -80,18 +80,20 @@ export async function readCheckCommand(text: string, cwd: string): Promise<Check
       hidesExit ||= [...words, ...step.variables].some((word) => !word.literal && /\$\((?!pwd)|`/.test(word.text))
     }
   }
-  const bare = checked ? unquoted(text) : ''
+  const read = checked ? await readCommand(text) : { plain: null, parts: [] }
+  const background = read.parts.some((part) => part.background)
   return {
     checks: [...checks.values()],
-    onlyChecks: checked && !others && !writesFile.test(bare),
-    hidesExit: checked && (hidesExit || backgroundOrNot.test(bare)),
+    onlyChecks: checked && !others && outputsOf(read).every((path) => scratchPath.test(path)),
+    hidesExit: checked && (hidesExit || background || read.parts.some((part) => part.negated)),
+    background,
     installs: steps.some(installs),
   }
 }
 
 function onlyPrints({ program, words }: Step): boolean {
   const rest = textsOf(words.slice(1))
-  if (program === 'tee') return rest.every((word) => new RegExp(`^(-|${scratchPath})`).test(word))
+  if (program === 'tee') return rest.every((word) => word.startsWith('-') || scratchPath.test(word))
   return printers.has(program) && !(program === 'sed' && rest.some((word) => /^-\w*i|^--in-place/.test(word)))
 }
 
@@ -164,7 +166,7 @@ async function spellings(command: string, cwd: string): Promise<string[]> {
     .replace(/\s2>&1$/, '')
     .trim()
   const written = JSON.stringify([await real(cwd), text])
-  if (/[<>|;&!$`\n]/.test(unquoted(text).replaceAll('&&', ''))) return [written]
+  if (/[<>|;&!$`\n]/.test(withoutQuoted(text).replaceAll('&&', ''))) return [written]
   const all = await readSteps(text, cwd).catch(() => [])
   const steps = all.filter((step) => step.program !== 'cd' || step === all.at(-1))
   const keys: unknown[] = []

@@ -1,7 +1,8 @@
 import { execFile } from 'node:child_process'
 import { readFileSync, existsSync } from 'node:fs'
 import { promisify } from 'node:util'
-import { findProgram, program, systemEnvironment } from '../../system/programs.ts'
+import { messageOf } from '../../../shared/errors.ts'
+import { findProgram, program, systemEnvironment, MissingProgram } from '../../system/programs.ts'
 import type { Backend, Exposure } from '../backend.ts'
 import { BubblewrapEnclosure } from './enclosure.ts'
 import { SYSTEM_FOLDERS } from './mounts.ts'
@@ -33,11 +34,11 @@ async function rootOnlyFiles(): Promise<Exposure[]> {
 
 const APPARMOR_SWITCH = '/proc/sys/kernel/apparmor_restrict_unprivileged_userns'
 
-function fixFor(cause: string, appArmorRestricts: boolean): string {
-  if (cause.includes('is not installed')) {
+function fixFor(error: unknown, appArmorRestricts: boolean): string {
+  if (error instanceof MissingProgram) {
     return 'Install the packages bubblewrap, util-linux and socat, for example: sudo apt install bubblewrap util-linux socat'
   }
-  if (appArmorRestricts || cause.includes('RTM_NEWADDR')) {
+  if (appArmorRestricts || messageOf(error).includes('RTM_NEWADDR')) {
     return (
       'AppArmor keeps bubblewrap from making a sandbox. Load the profile that allows it: sudo apt install apparmor-profiles && ' +
       'sudo install -m 644 /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && ' +
@@ -59,8 +60,8 @@ export function bubblewrap(): Backend {
       const version = (await run('bwrap', '--version')).trim()
       return findProgram('socat') ? version : `${version} (install socat for network access and dev-server links)`
     },
-    fixFor: (cause) =>
-      fixFor(cause, existsSync(APPARMOR_SWITCH) && readFileSync(APPARMOR_SWITCH, 'utf8').trim() === '1'),
+    fixFor: (error) =>
+      fixFor(error, existsSync(APPARMOR_SWITCH) && readFileSync(APPARMOR_SWITCH, 'utf8').trim() === '1'),
     open: async (options) => BubblewrapEnclosure.open(options, await (masked ??= rootOnlyFiles())),
   }
 }

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { Refusal } from '../../../shared/errors.ts'
+import { Refusal, messageOf } from '../../../shared/errors.ts'
 import type { Backend } from '../backend.ts'
 import { SeatbeltEnclosure, type SeatbeltPrograms } from './enclosure.ts'
 import { SYSTEM_FOLDERS } from './system.ts'
@@ -11,8 +11,8 @@ export function seatbelt(programs = APPLE_PROGRAMS): Backend {
     systemFolders: SYSTEM_FOLDERS,
     temporary: null,
     describe: async () => 'Seatbelt',
-    fixFor: (cause) =>
-      cause.includes('sandbox_apply')
+    fixFor: (error) =>
+      messageOf(error).includes('sandbox_apply')
         ? 'Seatbelt cannot start inside another sandbox. Start Warrant from the Finder or from an ordinary terminal.'
         : 'Seatbelt is part of macOS, so there is nothing to install. Please report this with your version of macOS.',
     async open(options) {
