@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { packagesAreCurrent } from './packages.js'
 import { prepare } from './prepare.js'
-import { root, run, runScript, start, stop } from './run.js'
+import { root, run, start, stop } from './run.js'
 import { installPrograms, programs } from './system.js'
 import { tally } from './tally.js'
 
@@ -20,12 +20,16 @@ const lacksBrowser =
 if (lacksBrowser) missing.push(...installPrograms([programs.chromium]))
 if (missing.length > 0) stop(`The tests need ${missing.join(', ')}, which could not be installed.`)
 
-for (const check of ['format:check', 'lint', 'typecheck', 'build']) {
-  if (!runScript(check)) stop(`"npm run ${check}" failed, so no test was run.`)
-}
-
 const reports = mkdtempSync(join(tmpdir(), 'warrant-reports-'))
 process.on('exit', () => rmSync(reports, { recursive: true }))
+
+const checks = ['format:check', 'lint', 'typecheck', 'build'].map((name, n) => ({
+  name,
+  passed: start(['npm', 'run', '--silent', name], {}, join(reports, `check-${n}.log`)),
+}))
+const failing = []
+for (const { name, passed } of checks) if (!(await passed())) failing.push(`"npm run ${name}"`)
+if (failing.length > 0) stop(`${failing.join(' and ')} failed, so no test was run.`)
 
 const [unitReport, windowReport] = [join(reports, 'vitest.json'), join(reports, 'playwright.json')]
 // Side by side, since each of them often leaves a core idle.

@@ -4,6 +4,7 @@ import { connectClient } from '../src/main/api/client.ts'
 import { startEngine } from '../src/main/api/engine.ts'
 import { Home } from '../src/main/config/home.ts'
 import { keysInMemory } from '../src/main/config/keys.ts'
+import { backendFor } from '../src/main/sandbox/sandbox.ts'
 import { Frame } from '../src/shared/events.ts'
 import { methods } from '../src/shared/methods.ts'
 import { reduceApp, reduceThread } from '../src/shared/reducers.ts'
@@ -27,12 +28,15 @@ export async function connectModel(files, config = '', provider = '') {
   return { ...model, steps }
 }
 
+/** Shared, so that it is probed once. */
+const backend = backendFor(process.platform)
+
 /** The real engine, driven through the protocol as the window drives it. Every frame and result must fit its schema. */
 export async function startApp(files, { host = {}, ...options } = {}) {
   const engine = startEngine(
     new Home(files.env),
     { environment: files.env, keys: keysInMemory(), desktop: null, attended: true, ...host },
-    options,
+    { backend, ...options },
   )
   const changes = new EventEmitter().setMaxListeners(0)
   const listeners = new Map()

@@ -21,6 +21,9 @@ export function backendFor(platform: NodeJS.Platform): Backend | null {
   return platform === 'darwin' ? seatbelt() : null
 }
 
+/** A back end that has worked in this process is not tried again for another engine. */
+const working = new WeakMap<Backend, SandboxStatus>()
+
 /** What all threads' sandboxes share. */
 export class Sandbox {
   readonly home: Home
@@ -36,7 +39,8 @@ export class Sandbox {
     this.environment = environment
     this.backend = backend
     this.gitSettings = new GitSettings(home, environment)
-    this.#status = this.#probe()
+    const known = backend && working.get(backend)
+    this.#status = known ? Promise.resolve(known) : this.#probe()
   }
 
   status(): Promise<SandboxStatus> {
@@ -72,7 +76,9 @@ export class Sandbox {
           },
         )
         const [name] = await Promise.all([backend.describe(), ran])
-        return { state: 'on', backend: name }
+        const status: SandboxStatus = { state: 'on', backend: name }
+        working.set(backend, status)
+        return status
       } finally {
         await enclosure.close()
       }
