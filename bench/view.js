@@ -45,7 +45,7 @@ async function measure(root, rounds, viewed) {
   const times = { open: [], run: [], dispose: [], all: [] }
   let kind = 'no view'
   await commands.keepingSandbox(async () => {
-    await Promise.all([sandbox.status(), commands.confinement.open(root)])
+    await Promise.all([sandbox.status(), commands.threadSandbox.open(root)])
     for (let session = 0; session < rounds; session++) {
       const start = performance.now()
       const view = viewed ? await commands.openView(root, files, NEVER, viewed) : undefined

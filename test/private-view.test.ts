@@ -70,7 +70,7 @@ test.runIf(onLinux)('a command can have the last word on its variables, and a lo
       await run('echo $API_TOKEN $GOCACHE', { sandboxed, environment, log })
       expect(files.read(log)).toBe('kept mine\n')
     }
-    expect(await run('echo "$API_TOKEN$TMPDIR"')).toBe(`${commands.confinement.temporaryInside}\n`)
+    expect(await run('echo "$API_TOKEN$TMPDIR"')).toBe(`${commands.threadSandbox.temporaryInside}\n`)
   })
 })
 

@@ -15,7 +15,7 @@ const about = (target: NetworkHost, questions: Set<Question>): Question | undefi
 
 /** Returns how far the user allowed it, or null. */
 async function ask({ host, port, reach, address }: Target, command: Asker, approver: Approver): Promise<Scope | null> {
-  // Noted first, since a client may give up and exit while the question is open.
+  // Recorded first, since a client may give up and exit while the question is open.
   command.refusedHosts.add(`${host}:${port}`)
   const decision = await approver
     .ask({ kind: 'host', host, port, reach, address, command: command.facts.text }, command.gone)

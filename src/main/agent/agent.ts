@@ -5,7 +5,7 @@ import type { Cooldowns } from './cooldowns.ts'
 import type { Transcript } from './transcript.ts'
 
 /** A required check did not pass. `forModel` is null when there is nothing that the model could do about it. */
-export interface Shortfall {
+export interface CheckFailure {
   /** Whole sentences. */
   summary: string
   forModel: string | null
@@ -25,7 +25,7 @@ export interface Agent {
   /** The tools, the permissions, the notes and the environment as they are now. */
   situation: () => (Setup | Message)[]
   /** Runs the checks when the model says that it is done. Null unless a required one falls short. */
-  verify: () => Promise<Shortfall | null>
+  verify: () => Promise<CheckFailure | null>
   maxSteps: number
 }
 

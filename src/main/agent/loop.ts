@@ -37,13 +37,13 @@ export async function runLoop(agent: Agent): Promise<Ending> {
     } else if (answered.length === 0 && !transcript.steered) {
       if (cutShort) return { status: 'failed', error: `The model's answer was cut short (${cutShort}).` }
       if (!spoke) tell('info', 'The model ended the turn without an answer.')
-      const shortfall = await agent.verify()
-      if (!shortfall) return COMPLETED
-      if (!shortfall.forModel || rounds++ === REPAIR_ROUNDS)
-        return { status: 'failed', error: `The turn could not be verified. ${shortfall.summary}` }
-      tell('warning', `The model was sent back. ${shortfall.summary}`)
+      const checkFailure = await agent.verify()
+      if (!checkFailure) return COMPLETED
+      if (!checkFailure.forModel || rounds++ === REPAIR_ROUNDS)
+        return { status: 'failed', error: `The turn could not be verified. ${checkFailure.summary}` }
+      tell('warning', `The model was sent back. ${checkFailure.summary}`)
       transcript.note(
-        `${shortfall.forModel}\nThe user requires it to pass. Fix the cause, without weakening the check.`,
+        `${checkFailure.forModel}\nThe user requires it to pass. Fix the cause, without weakening the check.`,
       )
     }
   }

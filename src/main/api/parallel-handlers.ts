@@ -11,7 +11,7 @@ export function parallelHandlers(engine: Engine) {
     'project/branches'({ projectId }) {
       const { path } = store.projects.get(projectId)
       if (!permissions.isGranted(path)) throw notGranted(path)
-      return branchesOf({ home: path, env: sandbox.environment })
+      return branchesOf({ root: path, env: sandbox.environment })
     },
     'project/setWorktreeSetup': ({ projectId, setup }) =>
       void projectAt(engine, store.projects.get(projectId).path, { worktreeSetup: setup }),

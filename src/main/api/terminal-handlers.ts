@@ -12,7 +12,7 @@ export function terminalHandlers({ store, threads, sandbox }: Engine) {
     'terminal/resize': ({ terminalId, ...size }) => sandbox.terminals.find(terminalId)?.resize(size),
     async 'terminal/close'({ terminalId }) {
       await sandbox.terminals.find(terminalId)?.kill()
-      await sandbox.terminals.survey()
+      await sandbox.terminals.scanProcesses()
     },
     'port/expose': ({ terminalId, port }) =>
       threads.runtime(sandbox.terminals.get(terminalId).threadId).expose(terminalId, port),

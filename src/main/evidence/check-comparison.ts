@@ -57,7 +57,7 @@ export class CheckComparison {
     return run.ending === 'finished' && (check.kind === 'test' || run.exitCode !== 0 || this.#changed.files.length > 0)
   }
 
-  /** Notes which of the thread's own tests fail, so that they are missed if they go. */
+  /** Records which of the thread's own tests fail, so that they are missed if they go. */
   rememberFailures(): void {
     const { check, run } = this.#ran
     if (this.#isThreads) rememberFailures(this.#context, check, run, (test) => this.#changed.holding(test).length > 0)

@@ -20,9 +20,9 @@ const CROSS_DEVICE = /EXDEV|cross-device link/i
 const SOURCE = /\.([cm]?[jt]sx?|vue|svelte|py|go|rs|java|kt|rb|php|c|cc|cpp|h|cs|swift|exs?|zig)$/
 
 /** Reads the results of a command that is about to start in the project, or in a view of it. */
-export function recordIn({ confinement }: Commands, sandboxed: boolean, root: string, cwd: string, written = root) {
-  const scratch = confinement.temporary
-  return startRecording({ scratch, scratchAs: sandboxed ? confinement.temporaryInside : scratch, root, cwd, written })
+export function recordIn({ threadSandbox }: Commands, sandboxed: boolean, root: string, cwd: string, written = root) {
+  const scratch = threadSandbox.temporary
+  return startRecording({ scratch, scratchAs: sandboxed ? threadSandbox.temporaryInside : scratch, root, cwd, written })
 }
 
 interface Order {

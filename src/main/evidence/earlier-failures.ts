@@ -21,7 +21,7 @@ export function failedEarlier(
   return own.filter(({ turnId, file }) => !undone.includes(turnId) && !usersFiles.has(file ?? ''))
 }
 
-/** Notes the failing tests that are the thread's own. Without `isOwn`, the run is one that the model made while it worked. */
+/** Records the failing tests that are the thread's own. Without `isOwn`, the run is one that the model made while it worked. */
 export function rememberFailures(
   { store, threadId, turnId }: Context,
   check: Check,

@@ -52,7 +52,7 @@ const mayHoldTests = (path: string): boolean =>
   splitChange(path, null, null).role !== 'code' || mixedFiles.some(([name]) => name.test(posix.basename(path)))
 
 /** Call before an owner's snapshots are cleared: a weakened test must not be forgotten with its old form. */
-export function noteLoss(store: Store, threadId: ThreadId, owner: string): void {
+export function recordLoss(store: Store, threadId: ThreadId, owner: string): void {
   const { receipt } = store.threads.get(threadId)
   if (receipt && store.turns.find(receipt.turnId)?.receipt?.verdict === 'verified') return
   const paths = store.edits

@@ -83,16 +83,15 @@ export async function receiptFor(
     ...(reversible.length + lasting.length > 0 ? ['git’s own state'] : []),
   ]
 
-  const judgement = judged(findings, {
+  const outcome = judged(findings, {
     tree: trees[root] ?? null,
     changed: changed.length > 0,
     captured: failures.size === 0,
     isLanding: store.turns.get(turnId).kind === 'landing',
   })
   const receipt: Receipt = {
-    ...judgement,
-    ...(judgement.verdict === 'unchanged' &&
-      besides.length > 0 && { reason: `Only ${besides.join(' and ')} changed.` }),
+    ...outcome,
+    ...(outcome.verdict === 'unchanged' && besides.length > 0 && { reason: `Only ${besides.join(' and ')} changed.` }),
     git: reversible,
     changed: changed.slice(0, limits.listedFiles),
     changedCount: list?.total ?? changed.length,
@@ -128,8 +127,8 @@ export async function receiptFor(
   return { receipt, undo: changed.length + ignored.length + reversible.length > 0 ? 'ready' : 'none' }
 }
 
-/** Notes where the thread leaves HEAD, so that only a later move counts as a commit of the user's. */
-export async function noteHead(store: Store, threadId: ThreadId): Promise<void> {
+/** Records where the thread leaves HEAD, so that only a later move counts as a commit of the user's. */
+export async function recordHead(store: Store, threadId: ThreadId): Promise<void> {
   const head = await headOf(store.threads.rootOf(store.threads.get(threadId)))
   if (head?.revision) store.checkMemory.update(threadId, { head: head.revision })
 }

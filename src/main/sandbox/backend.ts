@@ -15,7 +15,7 @@ export interface Granted {
 export interface Exposure {
   path: string
   access: Access | 'hidden'
-  /** The folder that shows there in place of the real one. Only for an enclosure that has overlays. */
+  /** The folder that shows there in place of the real one. Only for a running sandbox that has overlays. */
   source?: string
 }
 
@@ -44,13 +44,13 @@ export interface Overlay {
 }
 
 /** Mounted overlays, which only commands that are wrapped here can have as a source. */
-export interface Overlays extends Pick<Enclosure, 'wrap' | 'close'> {
+export interface Overlays extends Pick<RunningSandbox, 'wrap' | 'close'> {
   /** The path by which this process gets into a merged folder. */
   reach(merged: string): string
 }
 
 /** One thread's sandbox. Its commands share a temporary folder and can reach each other's servers. */
-export interface Enclosure {
+export interface RunningSandbox {
   readonly alive: boolean
   /** The temporary folder, by the name that commands know it. */
   readonly temporary: string
@@ -66,7 +66,7 @@ export interface Enclosure {
   close(): Promise<void>
 }
 
-export interface EnclosureOptions {
+export interface OpenOptions {
   supervisor: Supervisor
   temporary: string
   proxySocket: string | null
@@ -81,5 +81,5 @@ export interface Backend {
   describe(): Promise<string>
   /** What the user can do about a failure to start. */
   fixFor(error: unknown): string
-  open(options: EnclosureOptions): Promise<Enclosure>
+  open(options: OpenOptions): Promise<RunningSandbox>
 }

@@ -7,12 +7,12 @@ import { TAG_VARIABLE } from '../system/platform/table.ts'
 import { Terminal } from '../terminals/terminal.ts'
 import { Command } from './command.ts'
 import { ConfinedPrograms, type Bounds } from './confined-programs.ts'
-import { Confinement, type Prepared } from './confinement.ts'
 import { agentEnvironment } from './environment.ts'
 import type { Target } from './network/proxy.ts'
 import { Output, type Masker } from './output.ts'
 import type { Sandbox } from './sandbox.ts'
-import type { Stage } from './views/stage.ts'
+import { ThreadSandbox, type Prepared } from './thread-sandbox.ts'
+import type { PreparedView } from './views/prepare.ts'
 import type { View, ViewFile } from './views/view.ts'
 
 export interface CommandsOptions extends Bounds {
@@ -44,7 +44,7 @@ export interface CommandRequest {
 
 /** Starts one thread's commands, and keeps those that are running or that the model has not heard the end of. */
 export class Commands {
-  readonly confinement: Confinement
+  readonly threadSandbox: ThreadSandbox
   readonly programs: ConfinedPrograms
   /** How many commands have been started. */
   started = 0
@@ -53,7 +53,7 @@ export class Commands {
   readonly #options: CommandsOptions
   readonly #logs: string
   readonly #live = new Set<Command>()
-  readonly #views = new Map<View, { stage: Stage; disposed: AbortSignal; commands: Command[] }>()
+  readonly #views = new Map<View, { preparedView: PreparedView; disposed: AbortSignal; commands: Command[] }>()
   readonly #sessions = new Map<number, Command>()
 
   constructor(sandbox: Sandbox, options: CommandsOptions) {
@@ -61,7 +61,7 @@ export class Commands {
     this.#options = options
     this.#logs = sandbox.home.logs(options.threadId)
     this.programs = new ConfinedPrograms(sandbox, this, options)
-    this.confinement = new Confinement(sandbox, {
+    this.threadSandbox = new ThreadSandbox(sandbox, {
       readable: [this.#logs, sandbox.home.attachments(options.threadId)],
       cache: options.cache,
       untrusted: options.untrusted,
@@ -81,7 +81,7 @@ export class Commands {
 
   /** Like `inBackground`, but it looks first, and so sees what a command has only just left behind. */
   async stillRunning(): Promise<boolean> {
-    if (this.#live.size > 0) await this.#sandbox.terminals.survey()
+    if (this.#live.size > 0) await this.#sandbox.terminals.scanProcesses()
     return this.#live.size > 0
   }
 
@@ -112,8 +112,8 @@ export class Commands {
     const tag = `${supervisor.id}:${id}`
     const env = { ...agentEnvironment(this.#sandbox.environment, this.#options.keyNames(), tty), [TAG_VARIABLE]: tag }
     const { start, policy }: Prepared = request.sandboxed
-      ? await this.confinement.confine(
-          { id, text, cwd, env, tty, signal, environment, stage: viewed?.stage },
+      ? await this.threadSandbox.confine(
+          { id, text, cwd, env, tty, signal, environment, preparedView: viewed?.preparedView },
           this.#options.grants,
         )
       : {
@@ -175,7 +175,7 @@ export class Commands {
     await this.enforceGrants()
     return this.keepingSandbox(async () => {
       const order = { project: root, files, copy, signal }
-      const stage = await this.confinement.stage(order, this.#options.grants).catch((error: unknown) => {
+      const preparedView = await this.threadSandbox.prepareView(order, this.#options.grants).catch((error: unknown) => {
         signal.throwIfAborted()
         throw error instanceof Refusal ? error : new Refusal(`A private view could not be made (${messageOf(error)}).`)
       })
@@ -185,19 +185,19 @@ export class Commands {
       const dispose = async (): Promise<void> => {
         disposed.abort(new Refusal('The private view has ended.'))
         await Promise.all(commands.filter(({ gone }) => !gone.aborted).map((command) => command.kill('stopped')))
-        await stage.close()
+        await preparedView.close()
         this.#views.delete(view)
         this.#closeIfIdle()
       }
       const view: View = {
-        root: stage.root.path,
-        written: stage.written,
-        kind: stage.kind,
-        wasRead: (file) => stage.placed.wasRead(file),
-        wasRewritten: (file) => stage.placed.wasRewritten(file),
+        root: preparedView.root.path,
+        written: preparedView.written,
+        kind: preparedView.kind,
+        wasRead: (file) => preparedView.placed.wasRead(file),
+        wasRewritten: (file) => preparedView.placed.wasRewritten(file),
         dispose: () => (disposing ??= dispose()),
       }
-      this.#views.set(view, { stage, disposed: disposed.signal, commands })
+      this.#views.set(view, { preparedView, disposed: disposed.signal, commands })
       return view
     })
   }
@@ -215,7 +215,7 @@ export class Commands {
 
   #closeIfIdle(): void {
     if (this.#holds > 0 || this.#views.size > 0) return
-    void (this.#live.size === 0 ? this.confinement.close() : this.confinement.dismissStandby())
+    void (this.#live.size === 0 ? this.threadSandbox.close() : this.threadSandbox.dismissStandby())
   }
 
   session(id: number): Command {
@@ -233,15 +233,15 @@ export class Commands {
   /** Ends what runs in the sandbox if it could reach more than is granted now. */
   async enforceGrants(): Promise<void> {
     this.programs.enforceMode()
-    if (!(await this.confinement.exceeds(this.#options.grants()))) return
+    if (!(await this.threadSandbox.exceeds(this.#options.grants()))) return
     this.programs.revoke()
     const killed = this.live.filter(({ facts }) => facts.policy).map((command) => command.kill('revoked'))
-    await Promise.all([...killed, this.confinement.close()])
+    await Promise.all([...killed, this.threadSandbox.close()])
   }
 
   async close(): Promise<void> {
     this.programs.revoke()
-    await Promise.all([...this.live.map((command) => command.kill('stopped')), this.confinement.close()])
+    await Promise.all([...this.live.map((command) => command.kill('stopped')), this.threadSandbox.close()])
     await Promise.all(this.live.map(({ exited }) => exited))
     await Promise.all([...this.#views.keys()].map((view) => view.dispose()))
   }

@@ -6,11 +6,11 @@ import type { Launch } from '../system/process.ts'
 import { spawnSubprocess } from '../system/subprocess/spawned.ts'
 import type { Subprocess, Report } from '../system/subprocess/subprocess.ts'
 import type { Policy, Granted } from './backend.ts'
-import type { Confinement } from './confinement.ts'
 import { agentEnvironment } from './environment.ts'
 import type { Target } from './network/proxy.ts'
 import { findObstacle } from './obstacle.ts'
 import type { Sandbox } from './sandbox.ts'
+import type { ThreadSandbox } from './thread-sandbox.ts'
 
 /** Whatever wants to reach a host: a command, or a program of Warrant's in the sandbox. */
 export interface Asker {
@@ -63,7 +63,7 @@ type Live = Asker & Run & Pick<ConfinedProgram, 'reachedHosts'> & { order: Progr
 
 /** The thread's commands, whose sandbox the programs share. */
 interface Owner {
-  readonly confinement: Confinement
+  readonly threadSandbox: ThreadSandbox
   enforceGrants(): Promise<void>
   keepingSandbox<Result>(work: () => Promise<Result>): Promise<Result>
 }
@@ -112,9 +112,9 @@ export class ConfinedPrograms {
       released.resolve()
     }
     const confine = () =>
-      this.#commands.confinement.confine(
+      this.#commands.threadSandbox.confine(
         {
-          ...{ id, text, cwd, tty: false, signal: gone.signal, stage: undefined },
+          ...{ id, text, cwd, tty: false, signal: gone.signal, preparedView: undefined },
           env: agentEnvironment(environment, this.#options.keyNames(), false),
           environment: (usual) => ({ ...usual, ...variables, [TAG_VARIABLE]: tag }),
         },

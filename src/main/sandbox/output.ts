@@ -5,7 +5,7 @@ import stripAnsi from 'strip-ansi'
 import { messageOf } from '../../shared/errors.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
 
-/** Leaves room in a tool result for the status line and notes. */
+/** Leaves room in a tool result for the status line and remarks. */
 const halfOf = (resultBytes: number): number => Math.floor(Math.max(resultBytes - 2048, resultBytes / 2) / 2)
 const HALF = halfOf(limits.toolResult)
 

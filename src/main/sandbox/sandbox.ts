@@ -63,9 +63,9 @@ export class Sandbox {
     }
     try {
       const temporary = await mkdtemp(path.join(supervisor.folder, 'probe-'))
-      const enclosure = await backend.open({ supervisor, temporary, proxySocket: null })
+      const running = await backend.open({ supervisor, temporary, proxySocket: null })
       try {
-        const launch = await enclosure.wrap(
+        const launch = await running.wrap(
           { exposures: [], guards: [] },
           { argv: bash(':'), cwd: '/', env: {}, tty: false },
         )
@@ -80,7 +80,7 @@ export class Sandbox {
         working.set(backend, status)
         return status
       } finally {
-        await enclosure.close()
+        await running.close()
       }
     } catch (error) {
       return { state: 'off', cause: `The sandbox cannot start: ${messageOf(error)}`, fix: backend.fixFor(error) }

@@ -6,7 +6,7 @@ import type { OnOutput, Process } from '../system/process.ts'
 import { bash } from '../system/programs.ts'
 import { Starter } from '../system/starter.ts'
 import type { Supervisor } from '../system/supervisor.ts'
-import type { Enclosure, Guard, Policy } from './backend.ts'
+import type { RunningSandbox, Guard, Policy } from './backend.ts'
 
 /** A shell that has not answered by then was stopped by something. */
 const PATIENCE_MS = 1000
@@ -82,12 +82,12 @@ class Waiting {
  * serves one command, and only if a new one would be built in the same way over the same files.
  */
 export class Standby {
-  readonly #enclosure: Enclosure
+  readonly #running: RunningSandbox
   readonly #supervisor: Supervisor
   #next: { identity: string; starter: Starter; waiting: Waiting } | undefined
 
-  constructor(enclosure: Enclosure, supervisor: Supervisor) {
-    this.#enclosure = enclosure
+  constructor(running: RunningSandbox, supervisor: Supervisor) {
+    this.#running = running
     this.#supervisor = supervisor
   }
 
@@ -100,14 +100,14 @@ export class Standby {
   ): Promise<Process | null> {
     const variables = Object.entries(env)
     // Libraries that the agent can write would run in the waiting shell.
-    if (!this.#enclosure.buildsAhead || variables.some(([name]) => name.startsWith('LD_'))) return null
+    if (!this.#running.buildsAhead || variables.some(([name]) => name.startsWith('LD_'))) return null
     const { own = [], shared = [] } = Object.groupBy(variables, ([name]) =>
       OWN_VARIABLE.test(name) ? 'own' : 'shared',
     )
     const argv = bash(WAIT)
-    const launch = await this.#enclosure.wrap(policy, { argv, cwd: '/', env: Object.fromEntries(shared), tty: false })
+    const launch = await this.#running.wrap(policy, { argv, cwd: '/', env: Object.fromEntries(shared), tty: false })
     stop.throwIfAborted()
-    if (!this.#enclosure.alive) return null
+    if (!this.#running.alive) return null
 
     const identity = JSON.stringify([launch, policy.guards.map(identityOf)])
     if (this.#next?.identity !== identity || !this.#next.starter.alive) void this.dismiss()

@@ -6,13 +6,13 @@ import { platform } from '../system/platform/current.ts'
 import { membersOf } from '../system/platform/table.ts'
 import type { Terminal } from './terminal.ts'
 
-const FIRST_SURVEY_MS = 300
-const SLOWEST_SURVEY_MS = 4000
-/** With hundreds of processes, surveys still take a small share of the time. */
+const FIRST_SCAN_MS = 300
+const SLOWEST_SCAN_MS = 4000
+/** With hundreds of processes, scans still take a small share of the time. */
 const REST_FACTOR = 8
 
 /**
- * Every live terminal. While commands run, a survey of the process table finds their ports and what they left in
+ * Every live terminal. While commands run, a scan of the process table finds their ports and what they left in
  * the background; it slows down when nothing happens, and stops with the last command.
  */
 export class Terminals extends EventEmitter<{ changed: [ThreadId] }> {
@@ -20,8 +20,8 @@ export class Terminals extends EventEmitter<{ changed: [ThreadId] }> {
   /** Most commands end within milliseconds, and are never listed. */
   readonly #listed = new Set<Terminal>()
   #timer: NodeJS.Timeout | undefined
-  #delay = FIRST_SURVEY_MS
-  /** No survey is scheduled before this time, which is unknown while one runs. */
+  #delay = FIRST_SCAN_MS
+  /** No scan is scheduled before this time, which is unknown while one runs. */
   #restedAt: number | null = 0
 
   add(terminal: Terminal): void {
@@ -30,8 +30,8 @@ export class Terminals extends EventEmitter<{ changed: [ThreadId] }> {
     if (terminal.listing.kind === 'shell') {
       terminal.once('exit', () => this.#remove(terminal))
     } else {
-      terminal.on('data', () => this.#surveySoon()).once('exit', () => this.#surveySoon())
-      this.#surveySoon()
+      terminal.on('data', () => this.#scanSoon()).once('exit', () => this.#scanSoon())
+      this.#scanSoon()
     }
   }
 
@@ -67,8 +67,8 @@ export class Terminals extends EventEmitter<{ changed: [ThreadId] }> {
     return [...this.#live.values()].filter(({ listing }) => listing.kind === 'command')
   }
 
-  #surveySoon(): void {
-    if (!this.#timer || this.#delay > FIRST_SURVEY_MS) this.#schedule(FIRST_SURVEY_MS)
+  #scanSoon(): void {
+    if (!this.#timer || this.#delay > FIRST_SCAN_MS) this.#schedule(FIRST_SCAN_MS)
   }
 
   #schedule(delay: number): void {
@@ -76,25 +76,25 @@ export class Terminals extends EventEmitter<{ changed: [ThreadId] }> {
     this.#delay = delay
     if (this.#restedAt === null) return
     const rest = this.#restedAt - performance.now()
-    this.#timer = setTimeout(() => void this.#surveyAndRest(), Math.max(delay, rest)).unref()
+    this.#timer = setTimeout(() => void this.#scanAndRest(), Math.max(delay, rest)).unref()
   }
 
-  async #surveyAndRest(): Promise<void> {
+  async #scanAndRest(): Promise<void> {
     const began = performance.now()
     this.#timer = undefined
     this.#restedAt = null
-    this.#delay = Math.min(2 * this.#delay, SLOWEST_SURVEY_MS)
+    this.#delay = Math.min(2 * this.#delay, SLOWEST_SCAN_MS)
     try {
-      await this.survey()
+      await this.scanProcesses()
     } finally {
       const now = performance.now()
-      this.#restedAt = now + Math.min(REST_FACTOR * (now - began), SLOWEST_SURVEY_MS)
+      this.#restedAt = now + Math.min(REST_FACTOR * (now - began), SLOWEST_SCAN_MS)
       if (this.#commands().length > 0) this.#schedule(this.#delay)
     }
   }
 
-  async survey(): Promise<void> {
-    // Noted first: a command that exits during the survey may have forked after the table was read.
+  async scanProcesses(): Promise<void> {
+    // Recorded first: a command that exits during the scan may have forked after the table was read.
     const commands = this.#commands().map((terminal) => ({ terminal, exited: terminal.exitCode !== null }))
     if (commands.length === 0) return
     const table = await platform.table.listProcesses()
@@ -108,7 +108,7 @@ export class Terminals extends EventEmitter<{ changed: [ThreadId] }> {
   }
 
   async close(): Promise<void> {
-    await this.survey()
+    await this.scanProcesses()
     await Promise.all([...this.#live.values()].map((terminal) => terminal.kill()))
     for (const terminal of this.#live.values()) this.#remove(terminal)
     clearTimeout(this.#timer)

@@ -25,10 +25,10 @@ import type { Feed } from './feed.ts'
 import type { Threads } from './threads.ts'
 import type { Worktrees } from './worktrees/worktrees.ts'
 
-const lacking = (home: string): string =>
-  existsSync(home)
-    ? `${home} no longer has the repository that the worktree builds on`
-    : `The folder ${home} is missing`
+const lacking = (projectPath: string): string =>
+  existsSync(projectPath)
+    ? `${projectPath} no longer has the repository that the worktree builds on`
+    : `The folder ${projectPath} is missing`
 
 interface Needs {
   store: Store
@@ -62,11 +62,11 @@ export class Archive {
   /** Null where neither the project's repository nor the worktree's folder is left, so that nothing can be saved. */
   async #remainsOf({ worktree, projectId }: Thread): Promise<Worktree | null> {
     const { store, sandbox } = this.#needs
-    const { path: home } = store.projects.get(projectId)
-    if (!worktree || (await hasHistoryOf(home, worktree, sandbox.environment))) return worktree
+    const { path: projectPath } = store.projects.get(projectId)
+    if (!worktree || (await hasHistoryOf(projectPath, worktree, sandbox.environment))) return worktree
     if (!existsSync(worktree.path)) return null
     throw new Refusal(
-      `${lacking(home)}, so the thread’s work cannot be saved there. Put it back or relink the project, or else delete ${worktree.path} yourself.`,
+      `${lacking(projectPath)}, so the thread’s work cannot be saved there. Put it back or relink the project, or else delete ${worktree.path} yourself.`,
     )
   }
 

@@ -35,7 +35,7 @@ export async function endedByMode(
     const reading = permissions.grantsOf(thread).map((grant) => ({ ...grant, access: 'read' as const }))
     for (const commands of runtimes.get(thread.id)?.allCommands ?? []) {
       if (!(await commands.stillRunning())) continue
-      const all = mode === 'read-only' && (await commands.confinement.exceeds(reading))
+      const all = mode === 'read-only' && (await commands.threadSandbox.exceeds(reading))
       ended.push(...commands.live.filter(({ facts }) => all || !facts.policy).map(({ facts }) => facts.text))
     }
   }

@@ -8,7 +8,7 @@ import { Snapshot } from '../changes/snapshots/snapshot.ts'
 import type { ChangeTrackers } from '../changes/tracking/change-trackers.ts'
 import { relativeTo } from '../changes/tracking/groups.ts'
 import type { TurnChanges, Trees } from '../changes/tracking/turn-changes.ts'
-import { noteHead, receiptFor, type Closing, type Receipted } from '../evidence/receipt.ts'
+import { receiptFor, recordHead, type Closing, type Receipted } from '../evidence/receipt.ts'
 import type { Findings } from '../evidence/records.ts'
 import type { Journals } from '../journal/journals.ts'
 import type { Store } from '../store/store.ts'
@@ -42,7 +42,7 @@ export function createReceipts({ store, feed, verdicts, trackers, lists, journal
     const { repositories } = changes
     const [inGit] = await Promise.all([
       repositories.finish({ background }),
-      changes.mayHaveWritten && noteHead(store, threadId),
+      changes.mayHaveWritten && recordHead(store, threadId),
     ])
     const failures = looks ? changes.failures : new Map<string, string>()
     return receiptFor(store, lists, trackers.snapshotRepositories, threadId, changes.owner, {
@@ -113,7 +113,7 @@ export function createReceipts({ store, feed, verdicts, trackers, lists, journal
     const where = { snapshots, owner: turn.id, roots: () => [], nested: () => [] }
     const watch = await RepositoryWatch.resume(where).catch(() => null)
     closing.git = watch && { changes: await watch.finish({ background: cutOff }), failures: watch.failures }
-    await noteHead(store, threadId)
+    await recordHead(store, threadId)
     save(threadId, {
       ...turn,
       ...(await receiptFor(store, lists, trackers.snapshotRepositories, threadId, turn.id, closing)),

@@ -107,7 +107,7 @@ export class ThreadRuntime {
     try {
       return await commands.keepingSandbox(() => work(commands))
     } finally {
-      await commands.confinement.discard()
+      await commands.threadSandbox.discard()
       this.#apart.delete(commands)
       this.later(audit())
     }
@@ -125,7 +125,7 @@ export class ThreadRuntime {
       permissions,
       home: sandbox.home,
       sandboxStatus: () => sandbox.status(),
-      temporary: this.commands.confinement.temporary,
+      temporary: this.commands.threadSandbox.temporary,
       beforePatch: (files) => this.#gitWatch.beforePatch(files, permissions.grantsOf(this.thread)),
       approver,
       signal,
@@ -151,20 +151,20 @@ export class ThreadRuntime {
   async close(): Promise<void> {
     const closed = this.allCommands.map((commands) => commands.close())
     await Promise.all([...closed, this.#needs.mcp.release(this.#threadId), this.#afterwards])
-    await Promise.all([this.#gitWatch.close(), ...this.allCommands.map(({ confinement }) => confinement.discard())])
+    await Promise.all([this.#gitWatch.close(), ...this.allCommands.map(({ threadSandbox }) => threadSandbox.discard())])
     this.#needs.secrets.of(this.#threadId).stopWatching()
   }
 
   async disconnect(revoked: NetworkHost): Promise<void> {
     const isRevoked = (target: NetworkHost): boolean => sameHost(target, revoked) && !this.#hosts.allows(target)
-    await Promise.all(this.allCommands.map(({ confinement }) => confinement.disconnect(isRevoked)))
+    await Promise.all(this.allCommands.map(({ threadSandbox }) => threadSandbox.disconnect(isRevoked)))
   }
 
   /** Returns the address at which this machine's browser reaches a command's port. */
   async expose(terminalId: TerminalId, port: number): Promise<string> {
     const command = this.commands.live.find(({ terminal }) => terminal.id === terminalId)
     if (!command?.terminal.ports.includes(port)) throw new Refusal(`That command is not listening on port ${port}.`)
-    const connect = command.facts.policy && (await this.commands.confinement.connector())
+    const connect = command.facts.policy && (await this.commands.threadSandbox.connector())
     if (!connect) return `http://localhost:${port}/`
 
     const key = `${terminalId} ${port}`

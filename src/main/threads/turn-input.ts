@@ -1,7 +1,7 @@
 import type { QueuedId } from '../../shared/ids.ts'
 import type { Params } from '../../shared/methods.ts'
 import type { Turn } from '../../shared/threads.ts'
-import type { Request } from '../evidence/judgement.ts'
+import type { Request } from '../evidence/verification.ts'
 import type { Said } from './queue.ts'
 import type { ThreadRuntime } from './runtime.ts'
 

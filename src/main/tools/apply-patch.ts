@@ -59,9 +59,9 @@ export const applyPatch = defineTool({
       turn.writing('patch', files, (journal) => applyPlan(plan, journal)),
     ])
     const warning = faults.map(({ file, fault }) => `\n${seenFrom(cwd, file)}:${fault}`).join('')
-    const notes = (warning && NEW_FAULTS + warning) + (await nestedInstructions(files, context))
+    const remarks = (warning && NEW_FAULTS + warning) + (await nestedInstructions(files, context))
     return {
-      text: `Applied:\n${changes.map(line).join('\n')}${notes}`,
+      text: `Applied:\n${changes.map(line).join('\n')}${remarks}`,
       effect: 'edited',
       shown: { body: { type: 'file_change', changes, allowedBy }, status: 'completed' },
     }

@@ -39,14 +39,14 @@ async function mend(real: string, { secrets, journal }: Mending): Promise<string
   const entry = await readEntry(real)
   if (entry.kind !== 'file') return []
   const restorer = await secrets.restorerFor(real, textOf(entry.bytes))
-  const notes = restorer.strays
+  const remarks = restorer.strays
     .slice(0, 1)
     .map((stray) => `has ${stray} as plain text: Warrant has no value to put there.`)
   const after = withValues(entry.bytes, restorer)
-  if (after.equals(entry.bytes)) return notes
+  if (after.equals(entry.bytes)) return remarks
   const step = { kind: 'rewrite', path: real, before: entry.bytes, after } as const
   await journal((each) => applyPlan({ changes: [], steps: [step], found: new Map([[real, entry]]) }, each))
-  return ['now has the real values in place of their placeholders.', ...notes]
+  return ['now has the real values in place of their placeholders.', ...remarks]
 }
 
 /**
@@ -61,10 +61,10 @@ export async function mendFiles(context: Mending): Promise<string> {
     } catch {
       continue
     }
-    const notes = await mend(real, context).catch((error: unknown) => [
+    const remarks = await mend(real, context).catch((error: unknown) => [
       `still has placeholders in place of its values. ${messageOf(error)}`,
     ])
-    for (const note of notes) told += `\n[${seenFrom(context.cwd, real)} ${note}]`
+    for (const remark of remarks) told += `\n[${seenFrom(context.cwd, real)} ${remark}]`
   }
   return told
 }

@@ -22,12 +22,12 @@ const argument = z
 
 function report(lines: string[], all: boolean, found: string, ending: Ending): Outline {
   const outcome = `${ending === 'done' ? '' : 'at least '}${found}`
-  const notes = [
+  const remarks = [
     ...(ending === 'late' ? [`The search was stopped after ${SEARCH_SECONDS} s.`] : []),
     ...(all && ending === 'done' ? [] : ['Not all are shown: narrow the pattern, glob or path.']),
     ...(all && lines.length === 0 ? ['Ignored and binary files are not searched.'] : []),
   ]
-  return { text: [...lines, `[${[`Found ${outcome}.`, ...notes].join(' ')}]`].join('\n'), outcome }
+  return { text: [...lines, `[${[`Found ${outcome}.`, ...remarks].join(' ')}]`].join('\n'), outcome }
 }
 
 function showFiles(folder: string, { files, ending }: Listing, { cwd, resultBytes }: ToolContext): Outline {

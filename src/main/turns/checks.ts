@@ -1,21 +1,21 @@
 import type { CheckProgress } from '../../shared/evidence.ts'
-import type { Shortfall } from '../agent/agent.ts'
+import type { CheckFailure } from '../agent/agent.ts'
 import type { CheckContext } from '../evidence/context.ts'
-import { Judgement, type Request } from '../evidence/judgement.ts'
 import { KeptRuns, surroundingsOf } from '../evidence/kept-runs.ts'
+import { checkFailureOf } from '../evidence/model-report.ts'
 import { ModelRuns } from '../evidence/model-runs.ts'
 import { followCommits } from '../evidence/old-files.ts'
 import type { Check } from '../evidence/plan.ts'
 import type { Findings } from '../evidence/records.ts'
-import { shortfallOf } from '../evidence/shortfall.ts'
 import { verdictOf, withMarks } from '../evidence/verdict.ts'
+import { Verification, type Request } from '../evidence/verification.ts'
 import { untilAborted } from '../system/until-aborted.ts'
 import type { Feed } from '../threads/feed.ts'
 import type { ThreadRuntime } from '../threads/runtime.ts'
 
 /** The checks of one turn: when they run, and how they show while they do. */
 export class TurnChecks {
-  /** Of the latest judgement, also if that was cut short. */
+  /** Of the latest verification, also if that was cut short. */
   findings: Findings | null = null
   readonly modelRuns: ModelRuns
   readonly context: CheckContext
@@ -50,13 +50,13 @@ export class TurnChecks {
   }
 
   /** For when the model says that it is done. With `always`, also if the turn changed nothing. */
-  async afterAnswer(always: boolean): Promise<Shortfall | null> {
+  async afterAnswer(always: boolean): Promise<CheckFailure | null> {
     const { changes, signal } = this.context
     const isWork = always || this.findings !== null || (await untilAborted(changes.hasChanged(), signal))
     if (!isWork && !this.#renews()) return null
     const findings = await this.judge({ subject: 'thread', asked: false })
-    const shortfall = isWork && findings ? await shortfallOf(findings, this.context.records) : null
-    return shortfall && this.resume() ? shortfall : null
+    const checkFailure = isWork && findings ? await checkFailureOf(findings, this.context.records) : null
+    return checkFailure && this.resume() ? checkFailure : null
   }
 
   /** Forgets the kept runs, so that everything runs again. */
@@ -70,28 +70,28 @@ export class TurnChecks {
     const cancel = this.#cancel
     const signal = AbortSignal.any([this.context.signal, cancel.signal])
     const context = { ...this.context, signal, gate: this.context.gate.until(signal) }
-    const marked = (): Findings => withMarks(judgement.findings, store, this.runtime.thread)
-    const judgement: Judgement = new Judgement(context, request, (stage) => {
+    const marked = (): Findings => withMarks(verification.findings, store, this.runtime.thread)
+    const verification: Verification = new Verification(context, request, (stage) => {
       const { checks, proof } = verdictOf(marked())
       // Whether these count is open until the comparisons end.
       const groups = proof.groups.filter(({ group }) => group !== 'uncompared')
-      this.#show({ stage, checks, proof: { ...proof, groups, notCompared: null } }, judgement.findings)
+      this.#show({ stage, checks, proof: { ...proof, groups, notCompared: null } }, verification.findings)
     })
     if (cancellable) this.runtime.cancelChecks = () => cancel.abort()
     if (cancellable) this.#feed.updateThread(threadId, { checking: true })
-    const judging = viewCommands.keepingSandbox(() => this.#ready.then(() => judgement.run()))
-    this.runtime.later(judging)
+    const verifying = viewCommands.keepingSandbox(() => this.#ready.then(() => verification.run()))
+    this.runtime.later(verifying)
     let isWhole = false
     try {
       // Stop waits neither for a snapshot nor for a view to be cleared away.
-      await untilAborted(judging, signal)
+      await untilAborted(verifying, signal)
       isWhole = true
       return marked()
     } catch (error) {
       if (!cancel.signal.aborted) throw error
       return null
     } finally {
-      this.findings = isWhole ? judgement.findings : asStopped(judgement.findings)
+      this.findings = isWhole ? verification.findings : asStopped(verification.findings)
       await records.save(this.findings)
       this.#show(null, null)
     }
@@ -111,7 +111,7 @@ export class TurnChecks {
   }
 }
 
-/** What a judgement that was cut short leaves. */
+/** What a verification that was cut short leaves. */
 function asStopped(findings: Findings): Findings {
   const checks = findings.checks.map((found) =>
     found.check.state === 'waiting' || found.check.state === 'running'

@@ -61,7 +61,7 @@ export class TurnContexts {
       ...{ store, trackers, journals, gate, threadId, turnId, writable, signal },
       unprotected: () => unprotectedFor(store, runtime.thread),
       projectRoot: store.threads.rootOf(runtime.thread),
-      temporary: runtime.commands.confinement.temporary,
+      temporary: runtime.commands.threadSandbox.temporary,
       hasBackground: () => runtime.commands.inBackground,
     })
   }

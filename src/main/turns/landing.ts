@@ -3,7 +3,7 @@ import { Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import { listOf } from '../../shared/wording.ts'
 import type { ChangeTrackers } from '../changes/tracking/change-trackers.ts'
-import { shortfallOf } from '../evidence/shortfall.ts'
+import { checkFailureOf } from '../evidence/model-report.ts'
 import { verdictOf } from '../evidence/verdict.ts'
 import type { Store } from '../store/store.ts'
 import type { Timeline } from '../threads/timeline.ts'
@@ -18,7 +18,7 @@ import type { TurnChecks } from './checks.ts'
 /** How often the checks may run, where the merged files keep changing under them. */
 const ROUNDS = 5
 
-/** From a landing's last look at home until it has written there, no other may, or the two would meet unchecked. */
+/** From a landing's last look at the checkout until it has written there, no other may, or the two would meet unchecked. */
 const inTurn = pLimit(1)
 
 interface Attempt {
@@ -38,7 +38,7 @@ async function checkMerged(checks: TurnChecks): Promise<string | undefined> {
   const findings = await checks.judge({ subject: 'thread', asked: false }, { cancellable: false })
   if (!findings) return 'They were stopped.'
   if (findings.checks.some(({ check }) => check.required))
-    return (await shortfallOf(findings, checks.context.records))?.summary
+    return (await checkFailureOf(findings, checks.context.records))?.summary
   const { verdict, reason } = verdictOf(findings)
   return verdict === 'failing' ? reason : undefined
 }
@@ -84,7 +84,7 @@ export function createLandingTurns(
       return null
     }
     signal.throwIfAborted()
-    return trackers.asUser([{ root: checkout.home, paths }], () =>
+    return trackers.asUser([{ root: checkout.root, paths }], () =>
       worktrees.writing(threadId, 'landing', (writer) => merges.deliver({ method, message, approved: tree }, writer)),
     )
   }

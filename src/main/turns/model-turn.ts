@@ -17,8 +17,8 @@ import {
   permissionsMessage,
 } from '../agent/prompt.ts'
 import type { Config } from '../config/config-file.ts'
+import { latestFacts } from '../evidence/model-report.ts'
 import { commandLineOf, planChecks, settingsOf, type Check } from '../evidence/plan.ts'
-import { latestFacts } from '../evidence/shortfall.ts'
 import type { McpServers } from '../mcp/servers.ts'
 import type { Sandbox } from '../sandbox/sandbox.ts'
 import type { Secrets } from '../secrets/secrets.ts'

@@ -6,7 +6,7 @@ import type { Config } from '../config/config-file.ts'
 import type { Keys } from '../config/keys.ts'
 import type { Environment } from '../system/environment.ts'
 import { textOf } from '../system/text.ts'
-import { bodyOf, Visit, type VisitOptions } from './request.ts'
+import type { VisitOptions } from './request.ts'
 import { oneLine, sourcesOf } from './sources.ts'
 
 const MOST_HITS = 10
@@ -111,6 +111,8 @@ export async function search(
   const { baseUrl, key } = service
   const { name, path, parameters, keyHeader, answer, advice } = DIALECTS[service.kind]
   const url = new URL(`${baseUrl}${path}?${new URLSearchParams({ q: query, ...parameters }).toString()}`)
+  // Loaded late, since its HTTP client would slow down every start.
+  const { bodyOf, Visit } = await import('./request.ts')
   const { status, body } = await new Visit({ ...options, authorize: async () => {} }).get(
     url,
     { accept: 'application/json', ...(key && keyHeader(key)) },

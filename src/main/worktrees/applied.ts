@@ -2,13 +2,13 @@
 // to, in order to tell when the user has discarded it.
 import { type RawChange, lineOf } from '../git/formats.ts'
 import { changesBetween, touchedIn } from './commits.ts'
-import { filesAtHome, type IndexEntry, sideOf, treeWith } from './files.ts'
+import { checkoutFiles, type IndexEntry, sideOf, treeWith } from './files.ts'
 import type { ScratchGit } from './scratch-git.ts'
 import type { State } from './state.ts'
 
 type Applied = State['applied']
 
-/** The record for turning home's files from `beforeLast` into `files`. `revision` is home's HEAD. */
+/** The record for turning the checkout's files from `beforeLast` into `files`. `revision` is the checkout's HEAD. */
 export async function recordApply(
   git: ScratchGit,
   earlier: Applied,
@@ -44,8 +44,8 @@ export async function withDiscarded(
   if (!record) return baseTree
   // Each of these lacks the files that are as they were applied.
   const versionsIn = (tree: string) => changesBetween(git, record.files, tree).then(versionsByPath)
-  const [home, base, beforeLast, beforeAll, committed, kept] = await Promise.all([
-    filesAtHome(git).then(({ tree }) => versionsIn(tree)),
+  const [present, base, beforeLast, beforeAll, committed, kept] = await Promise.all([
+    checkoutFiles(git).then(({ tree }) => versionsIn(tree)),
     versionsIn(baseTree),
     versionsIn(record.beforeLast),
     versionsIn(record.beforeAll),
@@ -55,7 +55,7 @@ export async function withDiscarded(
   const discarded = [...new Set([...beforeLast.keys(), ...beforeAll.keys()])].flatMap((path) => {
     // What was committed has come home. To take it out again is the user's edit.
     if (kept.has(path)) return []
-    const now = home.get(path)
+    const now = present.get(path)
     const lacksAll = (version: IndexEntry | undefined) =>
       version && (isSame(version, beforeAll.get(path)) || isSame(version, committed.get(path)))
     // A catch-up has taken the discarding in already.

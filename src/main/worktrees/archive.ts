@@ -10,11 +10,11 @@ import { withPinnedPath } from '../system/real-path.ts'
 import { removeTree } from '../system/remove-tree.ts'
 import type { Checkout } from './checkout.ts'
 import { countCommits, isAncestor, subjects, treeOf } from './commits.ts'
-import { copyOfIndex, type Files, filesAtHome, leftOutOf } from './files.ts'
+import { copyOfIndex, type Files, checkoutFiles, leftOutOf } from './files.ts'
 import { fillIn, replaceFile } from './kept.ts'
 import { changeWorktree, withWorktree } from './open.ts'
 import { pointerTo, stashesIn } from './own-repository.ts'
-import { type Move, moveRefs, pinsOf, refsOf } from './refs.ts'
+import { type Move, moveRefs, warrantRefsOf, refsOf } from './refs.ts'
 import type { ScratchGit } from './scratch-git.ts'
 import { type State, stateFileOf, writeState } from './state.ts'
 import { branchFor, copyTo, secure, sync, tipsOf } from './sync.ts'
@@ -133,7 +133,7 @@ async function onlyHere(git: ScratchGit, work: Work): Promise<string[]> {
   const carried = isUsers ? await carriedPaths(git, work) : []
   if (carried.length === 0) return []
   const base = await treeOf(git, work.upstream)
-  const elsewhere = [(await filesAtHome(git)).tree, work.target?.commit ?? base]
+  const elsewhere = [(await checkoutFiles(git)).tree, work.target?.commit ?? base]
   const kept = new Set((await Promise.all(elsewhere.map((tree) => ownPaths(git, { base, tree })))).flat())
   return carried.filter((path) => !kept.has(path))
 }
@@ -193,7 +193,7 @@ export async function discardWorktree(checkout: Checkout, worktree: Worktree): P
 
 /** Takes the worktree's pins out of the user's repository. */
 export async function dropRefs(git: ScratchGit, more: Move[]): Promise<void> {
-  const pins = [...(await refsOf(git, git.lender, pinsOf(git))).keys()].map((ref) => ({ ref, to: null }))
+  const pins = [...(await refsOf(git, git.lender, warrantRefsOf(git))).keys()].map((ref) => ({ ref, to: null }))
   await moveRefs(git, git.lender, [...pins, ...more], 'forget')
 }
 

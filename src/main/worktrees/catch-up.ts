@@ -1,13 +1,13 @@
 import type { LandMethod, Worktree } from '../../shared/worktrees.ts'
 import type { Checkout } from './checkout.ts'
 import { isAncestor, makeCommit, subjects, treeOf } from './commits.ts'
-import { filesAtHome } from './files.ts'
+import { checkoutFiles } from './files.ts'
 import { type Destination, destinationOf } from './obstacles.ts'
 import { changeWorktree, withWorktree } from './open.ts'
 import { decide, type Outcome, recordOf } from './outcome.ts'
 import type { ScratchGit } from './scratch-git.ts'
 import type { State } from './state.ts'
-import { type Merged, mergeTrees, unresolvedIn, withNotes } from './three-way.ts'
+import { type Merged, mergeTrees, unresolvedIn, withConflictFiles } from './three-way.ts'
 import { withUncommitted, holdsUncommitted, type LiveWork, liveWorkIn, ownPaths } from './work.ts'
 import { moveWorktree, writeTrial } from './write-files.ts'
 import type { Writer } from './writer.ts'
@@ -27,12 +27,12 @@ export async function mergeOf(git: ScratchGit, work: LiveWork, method: LandMetho
   const destination = await destinationOf(git, work, method)
   const [unresolved, onto] = await Promise.all([
     unresolvedIn(git, base, tree),
-    method === 'apply' ? filesAtHome(git).then((files) => files.tree) : treeOf(git, destination.revision),
+    method === 'apply' ? checkoutFiles(git).then((files) => files.tree) : treeOf(git, destination.revision),
   ])
   const isMarked = unresolved.length > 0
   const merged = isMarked
     ? { tree, conflicts: unresolved, versions: [] }
-    : await mergeTrees(git, work.working.temporaryIndex, { base, thread: tree, home: onto })
+    : await mergeTrees(git, work.working.temporaryIndex, { base, thread: tree, other: onto })
   return { ...merged, destination, onto, isMarked, paths: await ownPaths(git, { base: onto, tree: merged.tree }) }
 }
 
@@ -43,7 +43,7 @@ export function tryMerge(checkout: Checkout, worktree: Worktree, method: LandMet
   )
 }
 
-/** The worktree's history, once its files hold home's commit too. It takes in no branch but its target. */
+/** The worktree's history, once its files hold the checkout's commit too. It takes in no branch but its target. */
 export async function historyAfter(
   git: ScratchGit,
   work: LiveWork,
@@ -58,7 +58,7 @@ export async function historyAfter(
   const sides = {
     base: await treeOf(git, upstream),
     thread: await treeOf(git, head),
-    home: await treeOf(git, revision),
+    other: await treeOf(git, revision),
   }
   const { tree, conflicts } = await mergeTrees(git, work.working.temporaryIndex, sides)
   // Markers stay uncommitted, so that a merge does not bring them home in its history.
@@ -78,7 +78,7 @@ export function catchUp(
     const merge = await mergeOf(git, work, method)
     const { conflicts, onto, destination } = merge
     if (merge.isMarked) return { conflicts, outcome: null }
-    const marked = conflicts.length > 0 ? await withNotes(git, merge, onto) : merge.tree
+    const marked = conflicts.length > 0 ? await withConflictFiles(git, merge, onto) : merge.tree
     const [base = onto, tree = marked] =
       method === 'apply' ? [] : await withUncommitted(git, work, [onto, marked], conflicts)
     const next = { ...state, ...(await historyAfter(git, work, destination)), base }

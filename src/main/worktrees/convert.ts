@@ -18,7 +18,7 @@ import { commonAncestor, isAncestor, treeOf } from './commits.ts'
 import { indexOf } from './files.ts'
 import { copyTree, moveInto, replaceFile } from './kept.ts'
 import { makeRepository, ownHead, pointerTo } from './own-repository.ts'
-import { moveRefs, pinsOf, type Ref, refsOf } from './refs.ts'
+import { moveRefs, warrantRefsOf, type Ref, refsOf } from './refs.ts'
 import { type ScratchGit, textIn, withScratchGit } from './scratch-git.ts'
 import { findState, type State, stateFileOf, writeState } from './state.ts'
 import { secure } from './sync.ts'
@@ -42,14 +42,14 @@ const sealOf = ({ checkout }: ScratchGit, ref: string): string =>
 
 /** A command could move Warrant's refs, so one counted only while it agreed with its seal. */
 async function sealed(git: ScratchGit, refs: Map<string, Ref>, which: string): Promise<string | undefined> {
-  const commit = refs.get(pinsOf(git) + which)?.commit
-  return commit === (await textIn(sealOf(git, pinsOf(git) + which))) ? commit : undefined
+  const commit = refs.get(warrantRefsOf(git) + which)?.commit
+  return commit === (await textIn(sealOf(git, warrantRefsOf(git) + which))) ? commit : undefined
 }
 
 async function headsOf(git: ScratchGit, { branch, base }: Worktree, refs: Map<string, Ref>, entry: string | undefined) {
   const own = branchRef(branch)
   const tip = refs.get(own)?.commit
-  const saved = entry ? undefined : refs.get(`${pinsOf(git)}work`)?.commit
+  const saved = entry ? undefined : refs.get(`${warrantRefsOf(git)}work`)?.commit
   // An archived thread's branch may have been deleted, or given to something else.
   const heads = { HEAD: `ref: ${own}`, [own]: saved ?? tip ?? base }
   const asked = ['rev-parse', 'HEAD^{commit}', '--symbolic-full-name', 'HEAD', '--']
@@ -124,20 +124,20 @@ async function rejoinModules(git: ScratchGit, folder: string, files: string): Pr
  * The old worktree stays whole until its `.git` is replaced, and the state gets its name last. So a conversion that
  * is cut off starts afresh before that step, and goes on after it.
  */
-export async function convert({ home, project = home, ...checkout }: Checkout, worktree: Worktree): Promise<State> {
+export async function convert({ root, project = root, ...checkout }: Checkout, worktree: Worktree): Promise<State> {
   const { path: top, branch } = worktree
   const { gitFolder, kept } = foldersBeside(top)
   const draft = `${stateFileOf(top)}.new`
   const isLive = existsSync(top)
   const isSwitched = isLive && (await textIn(join(top, '.git'))) === pointerTo(gitFolder).trim()
-  return withScratchGit({ ...checkout, home: project }, top, async (git) => {
+  return withScratchGit({ ...checkout, root: project }, top, async (git) => {
     const entry = await entryOf(git)
     if (isLive && !isSwitched && !entry)
       throw new Refusal(`${top} is not the worktree that Warrant made, so it is left as it is.`)
     await mkdir(join(kept, 'objects', 'pack'), { recursive: true, mode: 0o700 })
     let state = isLive && !isSwitched ? null : await findState(draft)
     if (!state) {
-      const refs = await refsOf(git, git.lender, 'refs/heads', pinsOf(git))
+      const refs = await refsOf(git, git.lender, 'refs/heads', warrantRefsOf(git))
       if ((entry && !isSwitched) || !existsSync(gitFolder)) await build(git, worktree, refs, entry)
       state = (await secure(git, branch, await stateOf(git, worktree, refs))).state
       await writeState(draft, state)
@@ -151,7 +151,7 @@ export async function convert({ home, project = home, ...checkout }: Checkout, w
     }
     await rejoinModules(git, join(gitFolder, 'modules'), files)
     if (entry) await removeEntry(entry)
-    const refs = oldRefs.map((which) => pinsOf(git) + which)
+    const refs = oldRefs.map((which) => warrantRefsOf(git) + which)
     await moveRefs(
       git,
       git.lender,

@@ -33,8 +33,8 @@ export async function copyIgnored(
     const { top: from, gitFolder } = git.repository
     const list = git.freePath()
     await writeFile(list, terminated(patterns.map(asPattern), '\n'))
-    const home = await copyOfIndex(git, from, gitFolder)
-    const found = fields(await home.git(['ls-files', '-z', '--others', '--ignored', `--exclude-from=${list}`]))
+    const index = await copyOfIndex(git, from, gitFolder)
+    const found = fields(await index.git(['ls-files', '-z', '--others', '--ignored', `--exclude-from=${list}`]))
     await refuseIfTooMuch(from, found)
 
     const missed = await unmatched(git, patterns, found)

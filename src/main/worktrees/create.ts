@@ -10,7 +10,7 @@ import { nullIfMissing } from '../system/disk.ts'
 import { dropRefs, eraseWorktree } from './archive.ts'
 import { noCommit, repositoryAt, type Checkout } from './checkout.ts'
 import { changesBetween, treeOf } from './commits.ts'
-import { filesAtHome, indexOf, setEntries, sideOf } from './files.ts'
+import { checkoutFiles, indexOf, setEntries, sideOf } from './files.ts'
 import { replaceFile } from './kept.ts'
 import { withWorktree } from './open.ts'
 import { recordOf } from './outcome.ts'
@@ -59,7 +59,7 @@ export function createWorktree(checkout: Checkout, { start, ...place }: Place & 
     }
     const head = await headOf(git.repository.top, git.checkout.env)
     if (!head?.revision) throw new Refusal(noCommit)
-    return at(head.revision, (await filesAtHome(git)).tree, head.branch)
+    return at(head.revision, (await checkoutFiles(git)).tree, head.branch)
   })
 }
 
@@ -72,7 +72,7 @@ export async function branchOff(checkout: Checkout, source: Worktree, place: Pla
   return addWorktree(checkout, place, source.path, async () => origin)
 }
 
-/** Writes the files, and an index in which only what `head` has is tracked. It is as sparse as home is. */
+/** Writes the files, and an index in which only what `head` has is tracked. It is as sparse as the checkout is. */
 async function checkOut(git: ScratchGit, { head, tree }: Origin): Promise<void> {
   const { top, gitFolder } = git.own
   await mkdir(top)

@@ -11,7 +11,7 @@ import type { Edit, FileState } from '../changes/snapshots/states.ts'
 import { fields, fileModes, submoduleMode, terminated, type RawChange } from '../git/formats.ts'
 import { foldersAbove, inBatches } from '../system/disk.ts'
 import { changesBetween, treeOf } from './commits.ts'
-import { copyOfIndex, filesAtHome, setEntries, sideOf, treeIn } from './files.ts'
+import { copyOfIndex, checkoutFiles, setEntries, sideOf, treeIn } from './files.ts'
 import type { TemporaryIndex, ScratchGit } from './scratch-git.ts'
 import { mergeTrees } from './three-way.ts'
 import type { Writer } from './writer.ts'
@@ -24,7 +24,7 @@ export interface Delivery {
   submodules: string[]
 }
 
-export interface HomeDelivery extends Delivery {
+export interface CheckoutDelivery extends Delivery {
   /** The user's index as it will be. */
   index: TemporaryIndex | null
 }
@@ -32,7 +32,7 @@ export interface HomeDelivery extends Delivery {
 const isFile = (mode = ''): boolean => mode in fileModes
 
 /** For changes that stay uncommitted. Each file that they touch must be as in `from`. */
-export async function planApply(git: ScratchGit, from: string, to: string): Promise<HomeDelivery> {
+export async function planApply(git: ScratchGit, from: string, to: string): Promise<CheckoutDelivery> {
   const changes = await changesBetween(git, from, to)
   const submodules = changes.filter(({ modes }) => modes.includes(submoduleMode)).map(({ path }) => path)
   if (submodules.length > 0) {
@@ -42,16 +42,16 @@ export async function planApply(git: ScratchGit, from: string, to: string): Prom
 }
 
 /** For a branch that moves from the commit `from` to the tree `to` under the user's staged and unstaged work. */
-export async function planFollow(git: ScratchGit, from: string, to: string): Promise<HomeDelivery> {
+export async function planFollow(git: ScratchGit, from: string, to: string): Promise<CheckoutDelivery> {
   const { top, gitFolder } = git.repository
   const [base, files, index] = await Promise.all([
     treeOf(git, from),
-    filesAtHome(git),
+    checkoutFiles(git),
     copyOfIndex(git, top, gitFolder),
   ])
   if (files.unmerged) throw new Refusal(`${top} has unresolved conflicts. Resolve them with git first.`)
-  async function keeping(home: string): Promise<string> {
-    const { tree, conflicts } = await mergeTrees(git, files.temporaryIndex, { base, thread: to, home })
+  async function keeping(other: string): Promise<string> {
+    const { tree, conflicts } = await mergeTrees(git, files.temporaryIndex, { base, thread: to, other })
     if (conflicts.length === 0) return tree
     throw new Refusal(
       `Your uncommitted work in ${listOf(conflicts)} conflicts with the thread's. Commit it first, or apply instead.`,

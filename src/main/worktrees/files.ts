@@ -109,7 +109,7 @@ async function capture(temporaryIndex: TemporaryIndex, ...more: string[]): Promi
   }
 }
 
-export async function filesAtHome(git: ScratchGit): Promise<Files> {
+export async function checkoutFiles(git: ScratchGit): Promise<Files> {
   return capture(await copyOfIndex(git, git.repository.top, git.repository.gitFolder))
 }
 

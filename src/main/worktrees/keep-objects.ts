@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { terminated, linesOf } from '../git/formats.ts'
 import { AUTOSTASHES } from './own-repository.ts'
-import { type Move, moveRefs, pinsOf, type Ref } from './refs.ts'
+import { type Move, moveRefs, warrantRefsOf, type Ref } from './refs.ts'
 import { type ScratchGit, textIn } from './scratch-git.ts'
 import type { State } from './state.ts'
 
@@ -48,11 +48,11 @@ export async function keepObjects(
   )
   await copyObjects(git, needed)
 
-  const wanted = new Map(pins.map((commit) => [pinsOf(git) + commit, commit]))
+  const wanted = new Map(pins.map((commit) => [warrantRefsOf(git) + commit, commit]))
   const moves: Move[] = [
     ...[...wanted].filter(([ref]) => !theirs.has(ref)).map(([ref, to]) => ({ ref, to })),
     ...[...theirs.keys()]
-      .filter((ref) => ref.startsWith(pinsOf(git)) && !wanted.has(ref))
+      .filter((ref) => ref.startsWith(warrantRefsOf(git)) && !wanted.has(ref))
       .map((ref) => ({ ref, to: null })),
   ]
   await moveRefs(git, git.lender, moves, 'keep what a worktree builds on')

@@ -17,7 +17,7 @@ import {
   userIdentity,
   warrantIdentity,
 } from './commits.ts'
-import { deliver, type HomeDelivery, planApply, planFollow } from './delivery.ts'
+import { deliver, type CheckoutDelivery, planApply, planFollow } from './delivery.ts'
 import { indexOf, treeIn } from './files.ts'
 import { refuseFiltered, refuseUnfit } from './obstacles.ts'
 import { changeWorktree } from './open.ts'
@@ -32,7 +32,7 @@ import type { Writer } from './writer.ts'
 interface Plan {
   paths: string[]
   /** Null where a branch moves that is not checked out. */
-  delivery: HomeDelivery | null
+  delivery: CheckoutDelivery | null
   /** Null where no commit is made. */
   identity: Environment | null
 }
@@ -56,7 +56,7 @@ export async function planLanding(git: ScratchGit, work: LiveWork, method: LandM
   if (!identity) {
     throw new Refusal('Git does not know who you are. Set user.name and user.email with git config, or apply instead.')
   }
-  const delivery = destination.atHome ? await planFollow(git, destination.revision, tree) : null
+  const delivery = destination.isCheckedOut ? await planFollow(git, destination.revision, tree) : null
   // A file that the user renamed gets the thread's edit under its new name.
   const written = delivery?.files.map(({ path }) => path) ?? []
   return { paths: [...new Set([...paths, ...written])].sort(), delivery, identity }
@@ -89,7 +89,7 @@ async function write(git: ScratchGit, work: LiveWork, merge: Merge, order: Order
   const { worktree } = work
   const { method } = order
   const { destination } = merge
-  const fillIndex = method !== 'apply' && destination.atHome ? await lockIndex(git, writer) : null
+  const fillIndex = method !== 'apply' && destination.isCheckedOut ? await lockIndex(git, writer) : null
   const { paths, delivery, identity } = await planLanding(git, work, method, merge)
   const revision = identity && (await commitToLand(git, work, merge, order, identity))
   if (revision) {
@@ -106,7 +106,7 @@ async function write(git: ScratchGit, work: LiveWork, merge: Merge, order: Order
   const landed = { revision, paths }
   const record = { ...(await recordOf(git, worktree, next)), landed: method }
   const head = revision && (await headOf(git.repository.top, git.checkout.env))
-  if (head && (head.branch === worktree.target) !== destination.atHome)
+  if (head && (head.branch === worktree.target) !== destination.isCheckedOut)
     throw new Refusal('Another branch was checked out meanwhile. Try again.')
   const moves = revision ? [{ ref: branchRef(worktree.target ?? ''), to: revision, from: destination.revision }] : []
   const result = { worktree: record, landed, tookIn: next.base !== work.tree }

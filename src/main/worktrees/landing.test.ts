@@ -276,7 +276,7 @@ test("a child's work lands in its parent's worktree, with git's line endings", a
   })
   const parent = await start('parent')
   inside(parent, edit('a.bat', 0, 'parent'))
-  const checkout = { home: parent.path, project, env }
+  const checkout = { root: parent.path, project, env }
   let child = await createWorktree(checkout, { path: pathFor('child'), name: 'child', start: { kind: 'files' } })
   expect(child).toMatchObject({ target: 'warrant/parent', carries: true })
   for (const [method, line] of [['apply', 4] as const, ['squash', 9] as const]) {

@@ -6,7 +6,7 @@ import type { Checkout } from './checkout.ts'
 
 /** Git counts whole seconds, so a commit in the same second as `since` is included. */
 export async function lastCommitted(
-  { home, env }: Checkout,
+  { root, env }: Checkout,
   paths: string[],
   since: number,
 ): Promise<Map<string, number>> {
@@ -15,7 +15,7 @@ export async function lastCommitted(
   const plain = ['--no-show-signature', '--no-ext-diff', '--no-renames', '--no-color', '--root', '--relative']
   const shown = ['-z', '--name-only', '--format=/%ct', '--diff-merges=first-parent']
   const range = [`--since=@${Math.floor(since / 1000)} +0000`, 'HEAD', '--']
-  const git = isolatedGit(home, lookingAt(home, env).env)
+  const git = isolatedGit(root, lookingAt(root, env).env)
   const log = await git(['log', ...plain, ...shown, ...range]).catch((error: unknown) => {
     if (error instanceof Refusal || (error instanceof Error && 'syscall' in error)) return Buffer.alloc(0)
     throw error

@@ -11,7 +11,7 @@ test('a folder says why it can have no worktree', async () => {
   const { checkout, sh, at } = repositoryWith({ 'lib/a': 'a' })
   sh('git branch other; git init -q ~/empty; mkdir ~/plain ~/borrowing; echo "gitdir: $PWD/.git" > ~/borrowing/.git')
   expect(await branchesOf(checkout)).toEqual({ problem: null, current: 'main', names: ['main', 'other'] })
-  const problemOf = async (folder: string) => (await branchesOf({ ...checkout, home: at(folder) })).problem
+  const problemOf = async (folder: string) => (await branchesOf({ ...checkout, root: at(folder) })).problem
   expect(await problemOf('lib')).toContain('would show all of')
   expect(await problemOf('~/empty')).toContain('no commit yet')
   expect(await problemOf('~/plain')).toContain('not in a git repository')
@@ -139,8 +139,8 @@ test('a worktree survives the loss of every branch that it builds on, and a move
   await sync(worktree)
   expect([inside(worktree, whole), await own(worktree)]).toEqual(['later\ntopic\n', ['own', 'topic']])
 
-  fs.renameSync(checkout.home, at('~/moved'))
-  checkout.home = at('~/moved')
+  fs.renameSync(checkout.root, at('~/moved'))
+  checkout.root = at('~/moved')
   await sync(worktree)
   fs.mkdirSync(at('.'))
   expect(inside(worktree, whole)).toBe('later\ntopic\n')
@@ -238,7 +238,7 @@ test("only Warrant's own worktree is removed, even if deleted by hand, and only 
   const { checkout, sh, start, inside, at, exists, erase } = repositoryWith()
   const [idle, busy] = [await start('idle'), await start('busy')]
   sh('git worktree add -q ~/theirs')
-  for (const path of [at('~/theirs'), checkout.home])
+  for (const path of [at('~/theirs'), checkout.root])
     await expect(removeWorktree(checkout, { ...idle, path })).rejects.toThrow('not the worktree that Warrant')
   inside(busy, 'git switch -q --detach; echo work > file; git add file; git commit -qm work')
   fs.rmSync(busy.path, { recursive: true })
@@ -277,7 +277,7 @@ test('each path has the time of the latest commit that touched it', async () => 
   const commit = (seconds: number) => `git add .; GIT_COMMITTER_DATE="@${seconds} +0000" git commit -qm ${seconds}`
   sh(`mkdir lib; echo 1 | tee lib/a lib/old; ${commit(4e9)}; echo 2 | tee lib/a $'lib/\\nb'; ${commit(4e9 + 10)}
     echo 3 > lib/a; ${commit(4e9 + 20)}`)
-  const times = await lastCommitted({ ...checkout, home: at('lib') }, ['a', '\nb', 'old'], (4e9 + 5) * 1000)
+  const times = await lastCommitted({ ...checkout, root: at('lib') }, ['a', '\nb', 'old'], (4e9 + 5) * 1000)
   expect(Object.fromEntries(times)).toEqual({ a: (4e9 + 20) * 1000, '\nb': (4e9 + 10) * 1000 })
-  expect((await lastCommitted({ ...checkout, home: at('~') }, ['a'], 0)).size).toBe(0)
+  expect((await lastCommitted({ ...checkout, root: at('~') }, ['a'], 0)).size).toBe(0)
 })

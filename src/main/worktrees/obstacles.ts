@@ -15,10 +15,10 @@ import { unresolvedIn } from './three-way.ts'
 import { holdsUncommitted, type LiveWork } from './work.ts'
 
 export interface Destination {
-  /** The target's tip, or for `apply` home's HEAD. */
+  /** The target's tip, or for `apply` the checkout's HEAD. */
   revision: string
-  /** Home's files change with it. */
-  atHome: boolean
+  /** The checkout's files change with it. */
+  isCheckedOut: boolean
 }
 
 /** Refuses where the work has nowhere to land by this method. */
@@ -31,7 +31,7 @@ export async function destinationOf(git: ScratchGit, work: LiveWork, method: Lan
   const head = await headOf(top, git.checkout.env)
   if (method === 'apply') {
     if (!head?.revision) throw new Refusal(noCommit)
-    return { revision: head.revision, atHome: true }
+    return { revision: head.revision, isCheckedOut: true }
   }
 
   if (target === null) throw new Refusal('This thread started on no branch. Apply its changes instead.')
@@ -57,7 +57,7 @@ export async function destinationOf(git: ScratchGit, work: LiveWork, method: Lan
       }
     }
   }
-  return { revision: tip.commit, atHome: head?.branch === target }
+  return { revision: tip.commit, isCheckedOut: head?.branch === target }
 }
 
 export function refuseIfHalfDone({ own }: ScratchGit, { working }: LiveWork): void {

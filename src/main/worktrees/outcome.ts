@@ -40,7 +40,7 @@ export async function recordOf(
   return { ...worktree, base: upstream, carries: tainted || base !== (await treeOf(git, upstream)) }
 }
 
-/** The last step of the journal. Without an `act`, the write stands once this is noted. */
+/** The last step of the journal. Without an `act`, the write stands once this is recorded. */
 export async function decide<Result extends Omit<Outcome, 'threadId' | 'at'>>(
   { threadId, journal }: Writer,
   result: Result,

@@ -16,7 +16,7 @@ import { type ScratchGit, textIn } from './scratch-git.ts'
 const ofOneRepository =
   /^(core\.(repositoryformatversion|bare|worktree|sparse\w+|splitindex|fsmonitor)$|(extensions|index|maintenance)\.)/
 
-/** Where git notes the uncommitted changes that it has put aside until a merge or a rebase is done. */
+/** Where git records the uncommitted changes that it has put aside until a merge or a rebase is done. */
 export const AUTOSTASHES = ['MERGE_AUTOSTASH', 'rebase-merge/autostash', 'rebase-apply/autostash']
 
 /** The names of a repository's stashes, latest first. */

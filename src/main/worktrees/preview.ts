@@ -7,7 +7,7 @@ import { planLanding } from './land.ts'
 import { withWorktree } from './open.ts'
 import type { ScratchGit } from './scratch-git.ts'
 import { unresolvedIn } from './three-way.ts'
-import { differingFromHome } from './unsaved.ts'
+import { differingFromCheckout } from './unsaved.ts'
 import { withUncommitted, goneMessage, holdsUncommitted, ownPaths, type Work, workIn } from './work.ts'
 
 type Outlook = Pick<LandingPreview, 'conflicts' | 'blocker' | 'commits' | 'behind' | 'leftBehind' | 'takenBack'>
@@ -46,7 +46,7 @@ export function previewLanding(
       countCommits(git, '--no-merges', head, `^${upstream}`),
       target ? countCommits(git, target.commit, `^${head}`, `^${upstream}`) : 0,
       unresolvedIn(git, seen.base, seen.tree),
-      working ? differingFromHome(git, working) : [],
+      working ? differingFromCheckout(git, working) : [],
       holdsUncommitted(git, seen),
     ])
     const preview = { conflicts, blocker: null, commits, behind, leftBehind, takenBack: [], spared: [], carries }

@@ -21,7 +21,7 @@ export { numbered } from '../changes/snapshots/project.test.fixture.ts'
 /** A repository on `main` with these files committed. */
 export function repositoryWith(files: Record<string, string | Uint8Array> = {}) {
   const place = reviewed(files)
-  const checkout = { home: place.project, env: place.env }
+  const checkout = { root: place.project, env: place.env }
   const snapshotRepositories = new SnapshotRepositories(new Home(place.env), place.env)
   const pathFor = (name: string) => place.at(`~/.warrant/worktrees/${name}`)
 

@@ -11,9 +11,9 @@ echo https://example.invalid/pull/1
 test("a thread's branch is pushed and gets one pull request, but never with the user's uncommitted work", async () => {
   const place = repositoryWith({ '.gitignore': 'bin\n' })
   const { env, project, sh, start, inside, read, at } = place
-  const checkout = { home: project, env: { ...env, PATH: `${at('bin')}:${at('~/bin')}:${env['PATH']}` } }
+  const checkout = { root: project, env: { ...env, PATH: `${at('bin')}:${at('~/bin')}:${env['PATH']}` } }
   place.write('bin/gh', '#!/bin/sh\nexit 9\n', 0o755)
-  expect(await canPublish({ home: project, env: { ...env, PATH: at('bin') } })).toEqual({ remote: null, gh: false })
+  expect(await canPublish({ root: project, env: { ...env, PATH: at('bin') } })).toEqual({ remote: null, gh: false })
   place.write('~/bin/gh', gh, 0o755)
   place.write('.git/hooks/pre-push', '#!/bin/sh\necho $1 $(cut -d" " -f3) >> ~/hook\n', 0o755)
   sh('git init -q --bare ~/remote.git; git remote add origin ~/remote.git')

@@ -78,7 +78,7 @@ export async function canPublish(checkout: Checkout): Promise<{ remote: string |
   try {
     const { remote, gh } = await meansOf(
       checkout,
-      await repositoryAt({ ...checkout, home: checkout.project ?? checkout.home }),
+      await repositoryAt({ ...checkout, root: checkout.project ?? checkout.root }),
     )
     return { remote, gh: gh !== null }
   } catch (error) {
@@ -130,7 +130,7 @@ export async function publish(
   const { target, branch } = worktree
   if (target === null) throw new Refusal('This thread started on no branch, so a pull request has no base.')
   if (title.trim() === '' || title.includes('\0')) throw new Refusal('Write a title for the pull request first.')
-  const repository = await repositoryAt({ ...checkout, home: checkout.project ?? checkout.home })
+  const repository = await repositoryAt({ ...checkout, root: checkout.project ?? checkout.root })
   const { remote, owner, gh, env } = await meansOf(checkout, repository, worktree.path)
   if (!remote) throw new Refusal('This repository has no remote. Add one with git remote add.')
   if (!gh) throw new Refusal('gh is not installed. Get it from https://cli.github.com and run gh auth login.')

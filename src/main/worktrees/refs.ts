@@ -38,7 +38,7 @@ export async function refsOf(git: ScratchGit, repository: Repository, ...names: 
 }
 
 /** Below it are the refs that keep, in the user's repository, the commits that a worktree borrows. */
-export const pinsOf = ({ own }: ScratchGit): string => `refs/warrant/${nameFor(own.top)}/`
+export const warrantRefsOf = ({ own }: ScratchGit): string => `refs/warrant/${nameFor(own.top)}/`
 
 /** Gives a repository the objects of these commits. A fetch checks that they are what their names say, and whole. */
 export async function sendCommits(git: ScratchGit, repository: Repository, commits: string[]): Promise<void> {

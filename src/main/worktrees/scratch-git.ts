@@ -31,7 +31,7 @@ function gitAt(cwd: string, env: Environment): Git {
 const inTurn = pLimit(1)
 
 interface Repositories {
-  /** Home's. */
+  /** The checkout's. */
   repository: Repository
   /** The project's, whose objects the worktree borrows and which gets a copy of its branch. */
   lender: Repository
@@ -164,9 +164,9 @@ export async function withScratchGit<Result>(
 ): Promise<Result> {
   let folder: string | undefined
   try {
-    const { home, project = home } = checkout
+    const { root, project = root } = checkout
     const repository = await repositoryAt(checkout)
-    const lender = project === home ? repository : await repositoryAt({ ...checkout, home: project })
+    const lender = project === root ? repository : await repositoryAt({ ...checkout, root: project })
     const parent = new Home(checkout.env).file('git-scratch')
     await mkdir(parent, { recursive: true, mode: 0o700 })
     await removeAbandoned(parent)

@@ -9,7 +9,7 @@ import type { Environment } from '../system/environment.ts'
 import { isAncestor } from './commits.ts'
 import { keepObjects } from './keep-objects.ts'
 import { connect, mirror, ownHead, ownRefs } from './own-repository.ts'
-import { moveRefs, pinsOf, type Ref, refsOf, sendCommits } from './refs.ts'
+import { moveRefs, warrantRefsOf, type Ref, refsOf, sendCommits } from './refs.ts'
 import type { ScratchGit } from './scratch-git.ts'
 import { findState, type State, stateFileOf, writeState } from './state.ts'
 
@@ -17,12 +17,12 @@ const SHOWN = ['refs/heads', 'refs/tags', 'refs/remotes', 'refs/notes']
 
 /** Shows the worktree the user's refs as they are now. Returns them all, and those that are not copies of its own. */
 export async function showRefs(git: ScratchGit, branch: string, { copies }: State) {
-  const all = await refsOf(git, git.lender, ...SHOWN, pinsOf(git))
+  const all = await refsOf(git, git.lender, ...SHOWN, warrantRefsOf(git))
   const isOwn = (ref: string) => ref === branchRef(branch) || ref.replace(branchRef(''), '') in copies
   const isUsers = ([ref, { commit }]: [string, Ref]) =>
-    ref.startsWith(pinsOf(git)) ? ref.endsWith(commit) : !isOwn(ref)
+    ref.startsWith(warrantRefsOf(git)) ? ref.endsWith(commit) : !isOwn(ref)
   const theirs = new Map([...all].filter(isUsers))
-  const shown = new Map([...theirs].filter(([ref]) => !ref.startsWith(pinsOf(git))))
+  const shown = new Map([...theirs].filter(([ref]) => !ref.startsWith(warrantRefsOf(git))))
   const copy = all.get(branchRef(branch))
   if (copy && copy.commit !== copies[branch]) shown.set(`refs/remotes/user/${branch}`, copy)
   await mirror(git, shown)
@@ -79,7 +79,7 @@ export async function branchFor(git: ScratchGit, name: string, tip: string, refs
   }
 }
 
-/** Copies a commit to the user's repository, and notes that in `copies`. Returns the branch that holds it. */
+/** Copies a commit to the user's repository, and records that in `copies`. Returns the branch that holds it. */
 export async function copyTo(git: ScratchGit, name: string, tip: string, refs: Map<string, Ref>, copies: Copies) {
   const { branch, moves } = await branchFor(git, name, tip, refs, copies)
   const from = refs.get(branchRef(branch))?.commit ?? null

@@ -7,17 +7,17 @@ import { type IndexEntry, setEntries, treeIn } from './files.ts'
 import type { TemporaryIndex, ScratchGit } from './scratch-git.ts'
 
 /** What conflict markers call the two sides. */
-const sides = { thread: 'warrant-thread', home: 'warrant-home' }
-const marker = `^(<{7,} ${sides.thread}|>{7,} ${sides.home})`
-const noteEnding = '.warrant-conflict'
-const copyEnding = `.${sides.home}`
+const sides = { thread: 'warrant-thread', other: 'warrant-home' }
+const marker = `^(<{7,} ${sides.thread}|>{7,} ${sides.other})`
+const conflictEnding = '.warrant-conflict'
+const copyEnding = `.${sides.other}`
 const besideEnding = /\.warrant-(conflict|home)$/
 
 export interface Merged {
   /** With markers in the text files that conflict. */
   tree: string
   conflicts: string[]
-  /** The versions of those files: 2 is the thread's, 3 is home's. */
+  /** The versions of those files: 2 is the thread's, 3 is the other side's. */
   versions: (IndexEntry & { stage: string | undefined })[]
 }
 
@@ -25,19 +25,19 @@ export interface Merged {
 export async function mergeTrees(
   git: ScratchGit,
   temporaryIndex: TemporaryIndex,
-  trees: { base: string; thread: string; home: string },
+  trees: { base: string; thread: string; other: string },
 ): Promise<Merged> {
-  if (trees.thread === trees.home || trees.base === trees.home)
+  if (trees.thread === trees.other || trees.base === trees.other)
     return { tree: trees.thread, conflicts: [], versions: [] }
-  if (trees.base === trees.thread) return { tree: trees.home, conflicts: [], versions: [] }
+  if (trees.base === trees.thread) return { tree: trees.other, conflicts: [], versions: [] }
   // Before git 2.40 the ancestor cannot be named, so the trees get a history of their own.
   const root = await makeCommit(git, trees.base, [], 'base', warrantIdentity)
   const heads = join(git.folder, 'refs', 'heads')
   await mkdir(heads, { recursive: true })
-  for (const side of ['thread', 'home'] as const) {
+  for (const side of ['thread', 'other'] as const) {
     await writeFile(join(heads, sides[side]), await makeCommit(git, trees[side], [root], side, warrantIdentity))
   }
-  const asked = ['merge-tree', '--write-tree', '-z', '--no-messages', sides.thread, sides.home]
+  const asked = ['merge-tree', '--write-tree', '-z', '--no-messages', sides.thread, sides.other]
   const [tree, ...records] = fields(await temporaryIndex.git(asked, { mayFindNothing: true }))
   if (!tree) throw new Refusal('git could not merge the files. It must be version 2.38 or later.')
   const versions = records
@@ -64,9 +64,9 @@ export async function unresolvedIn(git: ScratchGit, base: string, tree: string):
   return [...new Set([...marked, ...beside].map((path) => path.replace(besideEnding, '')))].sort()
 }
 
-/** A conflict that cannot be marked inside its file gets a note beside it, and home's version if that would be lost. */
-export async function withNotes(git: ScratchGit, merged: Merged, home: string): Promise<string> {
-  const marked = new Set(await markedIn(git, home, merged.tree))
+/** A conflict that cannot be marked inside its file gets a file beside it that explains it, and the other version if that would be lost. */
+export async function withConflictFiles(git: ScratchGit, merged: Merged, other: string): Promise<string> {
+  const marked = new Set(await markedIn(git, other, merged.tree))
   const temporaryIndex = git.temporaryIndex(git.folder)
   await temporaryIndex.git(['read-tree', merged.tree])
   const present = new Set(fields(await temporaryIndex.git(['ls-files', '-z'])))
@@ -76,16 +76,16 @@ export async function withNotes(git: ScratchGit, merged: Merged, home: string): 
     const [ours, theirs] = ['2', '3'].map((wanted) => versions.find(({ stage }) => stage === wanted))
     const copy = ours && theirs && theirs.mode !== submoduleMode ? { ...theirs, path: path + copyEnding } : null
     const missing = 'has no such file here: it was deleted, moved, or is something else now.'
-    const note = [
+    const explanation = [
       `<<<<<<< ${sides.thread}`,
       ours ? `The thread's version is ${path}.` : `The thread ${missing}`,
       '=======',
       theirs ? `The other version is ${copy?.path ?? (ours ? theirs.blob : path)}.` : `The other side ${missing}`,
-      `>>>>>>> ${sides.home}`,
+      `>>>>>>> ${sides.other}`,
       `Make ${path} what it should be, or delete it. Then delete this note${copy ? ` and ${copy.path}` : ''}.\n`,
     ]
-    const blob = lineOf(await git.standIn(['hash-object', '-w', '--stdin'], { input: note.join('\n') }))
-    added.push({ mode: '100644', blob, path: path + noteEnding }, ...(copy ? [copy] : []))
+    const blob = lineOf(await git.standIn(['hash-object', '-w', '--stdin'], { input: explanation.join('\n') }))
+    added.push({ mode: '100644', blob, path: path + conflictEnding }, ...(copy ? [copy] : []))
   }
   await setEntries(temporaryIndex, added)
   return treeIn(temporaryIndex)

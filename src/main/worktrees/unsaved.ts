@@ -63,8 +63,8 @@ async function differs(own: string, theirs: string): Promise<boolean> {
   return (await reading(own, (file) => reading(theirs, (copy) => compare(file, null, copy)))) !== 'new'
 }
 
-/** The ignored files that home lacks or has otherwise. The checks see them, but no landing takes them along. */
-export async function differingFromHome(git: ScratchGit, files: Files): Promise<string[]> {
+/** The ignored files that the checkout lacks or has otherwise. The checks see them, but no landing takes them along. */
+export async function differingFromCheckout(git: ScratchGit, files: Files): Promise<string[]> {
   const found = await inBatches((await ignoredIn(files)).others, async (path) =>
     (await differs(join(git.own.top, path), join(git.repository.top, path)).catch(() => true)) ? path : [],
   )

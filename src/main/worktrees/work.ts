@@ -19,7 +19,7 @@ export type Position = Pick<State, 'head' | 'upstream' | 'base'> & { tree: strin
 export interface Work extends Position {
   worktree: Worktree
   state: State
-  /** The branch of home that it returns to. */
+  /** The branch of the checkout that it returns to. */
   target: Ref | undefined
   /** The ref that a commit in the worktree moves. */
   headRef: string
@@ -42,7 +42,7 @@ async function carriedOnto(
   trees: string[],
   except: string[] = [],
 ): Promise<string[]> {
-  const sides = { base: await treeOf(git, upstream), home: base }
+  const sides = { base: await treeOf(git, upstream), other: base }
   const merges = []
   for (const thread of trees)
     merges.push({ thread, ...(await mergeTrees(git, git.temporaryIndex(git.folder), { ...sides, thread })) })
@@ -75,7 +75,7 @@ async function withoutTrial(git: ScratchGit, { trial }: State, tree: string): Pr
   const merged = await mergeTrees(git, git.temporaryIndex(git.folder), {
     base: trial.during,
     thread: tree,
-    home: trial.before,
+    other: trial.before,
   })
   return treeTaking(git, merged.tree, tree, merged.conflicts)
 }
@@ -139,7 +139,7 @@ export async function holdsUncommitted(git: ScratchGit, work: Work): Promise<boo
  * uncommitted work, so the commit has both.
  */
 export async function commitOwn(git: ScratchGit, { base, tree, head, upstream }: Work, message: string) {
-  const sides = { base, thread: tree, home: await treeOf(git, upstream) }
+  const sides = { base, thread: tree, other: await treeOf(git, upstream) }
   const { tree: own, conflicts } = await mergeTrees(git, git.temporaryIndex(git.folder), sides)
   const commit = await commitAfter(git, [head, upstream], await treeTaking(git, own, tree, conflicts), message)
   return { commit, entangled: conflicts }

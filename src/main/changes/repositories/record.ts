@@ -10,7 +10,7 @@ export type State = z.infer<typeof State>
 export const Evidence = z.enum(['sure', 'likely', 'unknown'])
 export type Evidence = z.infer<typeof Evidence>
 
-/** A stretch of the turn's in which the repository changed. What changed between two of them is the user's. */
+/** A part of the turn in which the repository changed. What changed between two of them is the user's. */
 const Span = z.object({ from: State, to: State, evidence: Evidence })
 export type Span = z.infer<typeof Span>
 

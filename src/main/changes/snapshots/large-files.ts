@@ -18,7 +18,7 @@ interface Followed {
 }
 
 /**
- * Keeps a folder's large files. A file is copied when it is first seen. After that each version is noted at once, but
+ * Keeps a folder's large files. A file is copied when it is first seen. After that each version is recorded at once, but
  * copied only when someone asks or its turn has come, so a live database slows no step.
  */
 export class LargeFiles {

@@ -18,7 +18,7 @@ export class PrivateModes {
     return new Map(records.map((record) => [record.slice(4), parseInt(record.slice(0, 3), 8)]))
   }
 
-  async note(seen: [path: string, mode: number][]): Promise<void> {
+  async record(seen: [path: string, mode: number][]): Promise<void> {
     if (this.#epoch !== this.#objectStore.epoch()) {
       this.#known = await this.read()
       this.#epoch = this.#objectStore.epoch()

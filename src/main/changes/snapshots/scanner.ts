@@ -9,8 +9,8 @@ import { inBatches, stampAt, stampOf, writeWhole } from '../../system/disk.ts'
 import { isLive } from './generated.ts'
 import { type IgnorePatterns, withFolders } from './ignore-patterns.ts'
 import { nameFor, type ObjectStore } from './object-store.ts'
+import { PathSorter, TooManyFiles } from './path-sorter.ts'
 import type { PrivateModes } from './private-modes.ts'
-import { Survey, TooManyFiles } from './survey.ts'
 import { withLarge } from './trees.ts'
 
 /** Git compares change times in whole seconds, so it can miss a second change to a file this young. */
@@ -97,7 +97,7 @@ export class Scanner {
     const state = await this.#load()
     const included = [...new Set([...state.included, ...include])]
     await hooks.begin(state.tree)
-    const survey = new Survey({
+    const sorter = new PathSorter({
       root: this.#root,
       home: this.#home,
       rules: this.#rules,
@@ -106,30 +106,30 @@ export class Scanner {
       enter: (folder) => hooks.enter(folder),
     })
 
-    const finding = [this.#findChanged(state, survey), this.#findNew(state, survey)] as const
+    const finding = [this.#findChanged(state, sorter), this.#findNew(state, sorter)] as const
     await Promise.allSettled(finding)
     const [{ changed, removed, uncovered }] = await Promise.all(finding)
-    await survey.explore(uncovered, limits.snapshotFiles)
+    await sorter.explore(uncovered, limits.snapshotFiles)
 
-    const stamps = [...survey.hidden].filter(isIgnoreFile).toSorted()
+    const stamps = [...sorter.hidden].filter(isIgnoreFile).toSorted()
     const rules = nameFor([this.#rules.stamp, ...stamps.map((path) => stampAt(join(this.#root, path)))].join())
-    const rulesChanged = rules !== state.rules || [...changed, ...survey.files.keys()].some(isIgnoreFile)
-    const gone = new Set([...changed].filter((path) => !survey.files.has(path)))
+    const rulesChanged = rules !== state.rules || [...changed, ...sorter.files.keys()].some(isIgnoreFile)
+    const gone = new Set([...changed].filter((path) => !sorter.files.has(path)))
     const indexed = rulesChanged ? fields(await this.#git(['ls-files', '-z'])) : state.forced
     const { evicted, spared } = await this.#evict(
       indexed.filter((path) => !gone.has(path)),
       rulesChanged,
-      survey,
+      sorter,
     )
     for (const path of evicted) gone.add(path)
 
-    const added = [...survey.files.keys()]
+    const added = [...sorter.files.keys()]
     const count = state.count - gone.size + added.filter((path) => !changed.has(path)).length
     if (count > limits.snapshotFiles) throw new TooManyFiles()
     const tree = await this.#update(state, [...new Set([...gone, ...removed])], added)
-    await this.#modes.note(survey.modes)
+    await this.#modes.record(sorter.modes)
 
-    const young = [...survey.files].filter(([, { ctimeMs }]) => ctimeMs > startedAt - SETTLED_MS)
+    const young = [...sorter.files].filter(([, { ctimeMs }]) => ctimeMs > startedAt - SETTLED_MS)
     const stillYoung = state.unsettled.filter(
       ([path, stamp]) =>
         !changed.has(path) && !gone.has(path) && Number(stamp.split(',').at(-1)) > startedAt - SETTLED_MS,
@@ -140,15 +140,15 @@ export class Scanner {
       count,
       rules,
       included,
-      forced: [...new Set([...spared, ...added.filter((path) => survey.forced.has(path))])],
-      nested: [...survey.nested],
+      forced: [...new Set([...spared, ...added.filter((path) => sorter.forced.has(path))])],
+      nested: [...sorter.nested],
       unsettled: [...stillYoung, ...young.map(([path, stats]): [string, string] => [path, stampOf(stats)])],
     }
     await writeWhole(this.#objectStore.folder, 'state.json', JSON.stringify(next))
 
     const forced: string[] = []
-    for (const path of next.forced) if (!(await survey.isTracked(path))) forced.push(path)
-    const { hidden, ignored, oversized } = survey
+    for (const path of next.forced) if (!(await sorter.isTracked(path))) forced.push(path)
+    const { hidden, ignored, oversized } = sorter
     return {
       tree,
       name: await withLarge(
@@ -183,7 +183,7 @@ export class Scanner {
    * Looks at the paths in the index that changed. `removed` must leave the index even if they are captured again, and
    * `uncovered` is what lies in folders that took a file's place.
    */
-  async #findChanged(state: State, survey: Survey) {
+  async #findChanged(state: State, sorter: PathSorter) {
     const [output, missed] = await Promise.all([
       this.#git(['diff-files', '--raw', '-z']),
       inBatches(state.unsettled, async ([path, stamp]) => {
@@ -197,35 +197,35 @@ export class Scanner {
       // What lies behind a link that took a folder's place is not the folder's.
       const folder = join(this.#root, posix.dirname(path))
       if (!reachable.has(folder)) reachable.set(folder, isRealFolder(folder))
-      return (await reachable.get(folder)) ? survey.examine(path) : []
+      return (await reachable.get(folder)) ? sorter.examine(path) : []
     })
     return { changed, removed: missed.flat(), uncovered: uncovered.flat() }
   }
 
-  async #findNew(state: State, survey: Survey): Promise<void> {
+  async #findNew(state: State, sorter: PathSorter): Promise<void> {
     const listing = this.#git(['ls-files', '-z', '--others', '--directory'])
     const [output] = await Promise.all([listing, this.#rules.refresh()])
     const paths = fields(output).map((path) => path.replace(/\/$/, ''))
     // Every file in the index could be gone, so the exact count comes later.
-    await survey.explore(paths, limits.snapshotFiles + state.count)
+    await sorter.explore(paths, limits.snapshotFiles + state.count)
   }
 
-  /** Takes out of the survey the files in the index that are ignored now, unless something forces them in. */
+  /** Takes out of the sorter the files in the index that are ignored now, unless something forces them in. */
   async #evict(
     indexed: string[],
     rulesChanged: boolean,
-    survey: Survey,
+    sorter: PathSorter,
   ): Promise<{ evicted: string[]; spared: string[] }> {
     const evicted: string[] = []
     const spared: string[] = []
     for (const path of rulesChanged ? await this.#rules.ignoredAmong(indexed) : indexed) {
-      if (await survey.isForced(path)) spared.push(path)
+      if (await sorter.isForced(path)) spared.push(path)
       else evicted.push(path)
     }
     for (const path of evicted) {
-      survey.files.delete(path)
-      survey.hidden.add(path)
-      survey.ignored.add(path)
+      sorter.files.delete(path)
+      sorter.hidden.add(path)
+      sorter.ignored.add(path)
     }
     return { evicted, spared }
   }

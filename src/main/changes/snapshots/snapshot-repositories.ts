@@ -6,10 +6,10 @@ import { fields } from '../../git/formats.ts'
 import { bytesOn, namesIn, nullIfMissing } from '../../system/disk.ts'
 import type { Environment } from '../../system/environment.ts'
 import { asRefusal } from '../../system/real-path.ts'
-import { readMemory } from './leftovers.ts'
 import { nameFor, type Use, ObjectStore } from './object-store.ts'
 import { readState } from './scanner.ts'
 import { SnapshotRepository } from './snapshot-repository.ts'
+import { readMemory } from './unindexed-files.ts'
 
 /** Every folder's snapshots. Several processes may use them at once. */
 export class SnapshotRepositories {

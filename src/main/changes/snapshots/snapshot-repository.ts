@@ -13,15 +13,15 @@ import type { Environment } from '../../system/environment.ts'
 import type { Lock } from '../../system/file-lock.ts'
 import { asRefusal, withRealFile } from '../../system/real-path.ts'
 import { IgnorePatterns } from './ignore-patterns.ts'
-import { type KeptLeftovers, Leftovers } from './leftovers.ts'
 import { nameFor, ObjectStore } from './object-store.ts'
+import { TooManyFiles } from './path-sorter.ts'
 import { type Copy, versionOf } from './pieces.ts'
 import { PrivateModes } from './private-modes.ts'
 import type { Unkept } from './room.ts'
 import { type Scan, Scanner } from './scanner.ts'
 import { diffSnapshots, type FoundEdit, listingOf, sameSnapshot, type Snapshot } from './snapshot.ts'
 import { isLarge } from './states.ts'
-import { TooManyFiles } from './survey.ts'
+import { type UnindexedScan, UnindexedFiles } from './unindexed-files.ts'
 import { type Changed, Watcher } from './watcher.ts'
 
 /** Git gives up when a file goes away under it, as happens while a build runs. */
@@ -63,13 +63,13 @@ export class SnapshotRepository {
   readonly #rules: IgnorePatterns
   readonly #modes: PrivateModes
   readonly #scanner: Scanner
-  readonly #leftovers: Leftovers
+  readonly #unindexed: UnindexedFiles
   #room = 0
   readonly #listeners = new Set<{ onChange: () => void }>()
   #watcher: Watcher | null = null
   #occupied: Lock | null = null
   #latest: Latest | null = null
-  #found: Pick<KeptLeftovers, 'unkept' | 'repositories'> = { unkept: [], repositories: [] }
+  #found: Pick<UnindexedScan, 'unkept' | 'repositories'> = { unkept: [], repositories: [] }
   readonly #inTurn = pLimit(1)
   readonly #tellListeners = (): void => this.#listeners.forEach((each) => each.onChange())
 
@@ -81,7 +81,7 @@ export class SnapshotRepository {
     this.#modes = new PrivateModes(this.#objectStore)
     const ownData = relative(root, home.root).replaceAll(sep, '/')
     this.#scanner = new Scanner(root, ownData, this.#objectStore, this.#rules, this.#modes)
-    this.#leftovers = new Leftovers(root, ownData, this.#objectStore, this.#modes)
+    this.#unindexed = new UnindexedFiles(root, ownData, this.#objectStore, this.#modes)
   }
 
   get inUse(): boolean {
@@ -118,7 +118,7 @@ export class SnapshotRepository {
 
   /** Copies the large files that have changed since their last copy, if they are `wanted` or their turn has come. */
   async copyLarge(wanted: (path: string) => boolean): Promise<void> {
-    const { large } = this.#leftovers
+    const { large } = this.#unindexed
     const behind = large.behind(wanted)
     if (behind.length > 0) await this.#use(() => large.catchUp(behind))
   }
@@ -207,10 +207,10 @@ export class SnapshotRepository {
     return this.#use(() => this.#objectStore.git(args, options))
   }
 
-  /** Notes these permissions, and gives the last known ones of every path that was ever private. */
+  /** Records these permissions, and gives the last known ones of every path that was ever private. */
   permissions(seen: [path: string, mode: number][]): Promise<Map<string, number>> {
     return this.#use(async () => {
-      await this.#modes.note(seen)
+      await this.#modes.record(seen)
       return this.#modes.read()
     })
   }
@@ -241,7 +241,7 @@ export class SnapshotRepository {
     this.#watcher = this.#occupied = null
     if (this.#latest) this.#latest.watcher = null
     this.#rules.forgetTracked()
-    this.#inTurn(() => this.#leftovers.forget()).catch(() => {})
+    this.#inTurn(() => this.#unindexed.forget()).catch(() => {})
   }
 
   async #changed(include: string[]): Promise<Changed> {
@@ -262,16 +262,16 @@ export class SnapshotRepository {
     const at = Date.now()
     const watcher = this.#watcher
     if (onlyIgnored) watcher?.prepareForIgnored()
-    const { scan, leftovers } = await this.#patiently(async (isFirst) => {
+    const { scan, unindexed } = await this.#patiently(async (isFirst) => {
       const known = isFirst && onlyIgnored ? previous?.scan : undefined
       const scan = known ?? (await this.#scanIndex(include, watcher, previous?.scan.tree))
-      return { scan, leftovers: await this.#leftovers.scan(scan, this.#room, watcher, thorough || !isFirst) }
+      return { scan, unindexed: await this.#unindexed.scan(scan, this.#room, watcher, thorough || !isFirst) }
     })
-    watcher?.settle(scan.ignored, leftovers.needless)
+    watcher?.settle(scan.ignored, unindexed.needless)
     watcher?.followRepository(this.#rules.repository?.gitFolder)
-    this.#found = { unkept: leftovers.unkept, repositories: [...scan.repositories, ...leftovers.repositories] }
-    const omitted = await this.#objectStore.writeListing(JSON.stringify(leftovers.listing))
-    const scanned = { tree: scan.name, ignored: leftovers.tree, omitted, at }
+    this.#found = { unkept: unindexed.unkept, repositories: [...scan.repositories, ...unindexed.repositories] }
+    const omitted = await this.#objectStore.writeListing(JSON.stringify(unindexed.listing))
+    const scanned = { tree: scan.name, ignored: unindexed.tree, omitted, at }
     const epoch = this.#objectStore.epoch()
     const same = previous && sameSnapshot(previous.snapshot, scanned) ? previous : null
     const owners = same?.epoch === epoch ? same.owners : new Set<string | null>()

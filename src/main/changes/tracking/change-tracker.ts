@@ -101,7 +101,7 @@ export class ChangeTracker extends EventEmitter<{ moved: [Snapshot] }> {
     const turns = [...this.#turns.keys()]
     if (turns.length === 0) this.#beforeFailure = null
     const last = this.#last ?? this.#beforeFailure
-    // Noted before the scan: a process can write just behind it and be gone by its end.
+    // Recorded before the scan: a process can write just behind it and be gone by its end.
     const inBackground = turns.filter((turn) => turn.hasBackground())
     for (const turn of inBackground) this.#hadBackground.add(turn)
     let now: Snapshot

@@ -4,8 +4,8 @@ import { promisify } from 'node:util'
 import { messageOf } from '../../../shared/errors.ts'
 import { findProgram, program, systemEnvironment, MissingProgram } from '../../system/programs.ts'
 import type { Backend, Exposure } from '../backend.ts'
-import { BubblewrapEnclosure } from './enclosure.ts'
 import { SYSTEM_FOLDERS } from './mounts.ts'
+import { BubblewrapSandbox } from './running.ts'
 
 const run = async (name: string, ...args: string[]): Promise<string> =>
   (await promisify(execFile)(program(name), args, { env: systemEnvironment })).stdout
@@ -62,6 +62,6 @@ export function bubblewrap(): Backend {
     },
     fixFor: (error) =>
       fixFor(error, existsSync(APPARMOR_SWITCH) && readFileSync(APPARMOR_SWITCH, 'utf8').trim() === '1'),
-    open: async (options) => BubblewrapEnclosure.open(options, await (masked ??= rootOnlyFiles())),
+    open: async (options) => BubblewrapSandbox.open(options, await (masked ??= rootOnlyFiles())),
   }
 }

@@ -99,7 +99,7 @@ export class GitWatch implements RunWatch {
 
   async beforeStart(grants: Granted[]): Promise<(run: Run) => void> {
     await this.#queue(() => this.#look(grants))
-    this.#writers.notePatched()
+    this.#writers.recordPatched()
     const start = { from: Date.now() }
     this.#starting.add(start)
     return (run) => {
@@ -194,7 +194,7 @@ export class GitWatch implements RunWatch {
       const keys = [...new Set(parts.filter(({ id }) => !this.#users.has(id)).map(({ key }) => key))]
       const suspect = keys.length > 0 && this.#writers.any
       // Shows whether a command has left something running.
-      if (suspect) await terminals.survey()
+      if (suspect) await terminals.scanProcesses()
       const writer = suspect ? this.#writers.of(finding, setup.gitFolder, this.#lookedAt, this.#watchedSince) : 'user'
       const what = describe(finding, keys)
       if (writer === 'agent') {

@@ -13,7 +13,7 @@ export const CLOCK_LAG_MS = 10
 const SETTLE_MS = 50
 
 /** The time in which one command or program was alive. */
-interface Stretch {
+interface Lifetime {
   /** Null outside the sandbox. */
   policy: Policy | null
   terminal: { outlived: boolean } | undefined
@@ -26,7 +26,7 @@ interface Stretch {
 
 export type Writer = 'agent' | 'unclear' | 'user'
 
-function couldWrite({ exposures, guards }: Policy, changes: Stretch['changes'], file: string): boolean {
+function couldWrite({ exposures, guards }: Policy, changes: Lifetime['changes'], file: string): boolean {
   const guard = guards.findLast(({ kind, path: guarded }) => kind !== 'pinned' && isInside(guarded, file))
   // A guard is lost with its file. Only the user can replace that, so just the first change is surely theirs.
   const open = !guard || guard.kind === 'reopened' || (changes.get(file) ?? 0) > 1
@@ -37,27 +37,27 @@ const identityOf = ({ ino, birthtimeMs }: Finding['stats']): string => `${ino} $
 
 /** Tells who changed one of git's files, from its change time, which cannot be set back, and from what ran then. */
 export class Writers {
-  #stretches: Stretch[] = []
+  #lifetimes: Lifetime[] = []
   readonly #patched = new Set<string>()
   /** So that a patched file is known after its folder was moved. */
   readonly #patchedIdentities = new Set<string>()
 
   /** Whether anything of the agent's has been at work since `forget`. */
   get any(): boolean {
-    return this.#stretches.length > 0 || this.#patched.size > 0
+    return this.#lifetimes.length > 0 || this.#patched.size > 0
   }
 
   /** `onReplaced`: the user has just replaced a config that this run could not write until now. */
   follow(run: Run, from: number, onReplaced: () => void): void {
     const [{ policy }, { terminal }] = [run.facts, run]
-    const stretch: Stretch = { policy, terminal, from, exitedAt: Infinity, goneAt: Infinity, changes: new Map() }
-    this.#stretches.push(stretch)
+    const lifetime: Lifetime = { policy, terminal, from, exitedAt: Infinity, goneAt: Infinity, changes: new Map() }
+    this.#lifetimes.push(lifetime)
     const configs = (policy?.guards ?? []).filter((guard) => path.basename(guard.path) === 'config')
     const watchers = configs.flatMap(({ path: config }): FSWatcher[] => {
       const heard = (event: string, name: string | null): void => {
-        const before = stretch.changes.get(config) ?? 0
+        const before = lifetime.changes.get(config) ?? 0
         if (name !== 'config' || (before === 0 && event !== 'rename')) return
-        stretch.changes.set(config, before + 1)
+        lifetime.changes.set(config, before + 1)
         if (before === 0) setTimeout(onReplaced, SETTLE_MS).unref()
       }
       try {
@@ -66,11 +66,11 @@ export class Writers {
         return []
       }
     })
-    void run.exited?.then(() => (stretch.exitedAt = Date.now() + 1))
+    void run.exited?.then(() => (lifetime.exitedAt = Date.now() + 1))
     run.gone.addEventListener('abort', () => {
-      stretch.goneAt = Date.now() + 1
+      lifetime.goneAt = Date.now() + 1
       // A long turn must not hold on to every command's buffers.
-      stretch.terminal = terminal && { outlived: terminal.outlived }
+      lifetime.terminal = terminal && { outlived: terminal.outlived }
       for (const watcher of watchers) watcher.close()
     })
   }
@@ -80,7 +80,7 @@ export class Writers {
   }
 
   /** Call before a command starts. */
-  notePatched(): void {
+  recordPatched(): void {
     for (const file of this.#patched) {
       const stats = mayMatterToGit(file) && statOf(file)
       if (stats) this.#patchedIdentities.add(identityOf(stats))
@@ -98,11 +98,11 @@ export class Writers {
     const changed = stats.ctimeMs >= lookedAt ? [file] : around
     const writers = changed.flatMap((each): Writer[] => {
       const at = statOf(each)?.ctimeMs ?? 0
-      const alive = this.#stretches.filter(({ from, goneAt }) => from - CLOCK_LAG_MS <= at && at <= goneAt)
+      const alive = this.#lifetimes.filter(({ from, goneAt }) => from - CLOCK_LAG_MS <= at && at <= goneAt)
       const busy = alive.filter(({ terminal, exitedAt }) => at <= exitedAt || terminal?.outlived)
       // The user let that one leave the sandbox.
       if (busy.at(-1)?.policy === null) return []
-      const able = ({ policy, changes }: Stretch): boolean => policy !== null && couldWrite(policy, changes, file)
+      const able = ({ policy, changes }: Lifetime): boolean => policy !== null && couldWrite(policy, changes, file)
       if (busy.some(able) && at >= watchedSince - CLOCK_LAG_MS) return ['agent']
       // Just after its exit, a command may or may not have left something running.
       return alive.some(able) ? ['unclear'] : []
@@ -112,7 +112,7 @@ export class Writers {
 
   /** Of all that had ended by this time. */
   forget(time: number): void {
-    this.#stretches = this.#stretches.filter(({ goneAt }) => goneAt > time)
+    this.#lifetimes = this.#lifetimes.filter(({ goneAt }) => goneAt > time)
     this.#patched.clear()
     this.#patchedIdentities.clear()
   }

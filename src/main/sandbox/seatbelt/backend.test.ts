@@ -118,18 +118,18 @@ withLsof('the bridge leads to the proxy, which asks', async () => {
   expect((await turning).outputs[0]).toContain('served')
 })
 
-withLsof('closing the enclosure ends what its commands left behind, and lets no wrapped command start', async () => {
+withLsof('closing the sandbox ends what its commands left behind, and lets no wrapped command start', async () => {
   const { turn, files, engine } = await openProject({ backend: standIns().backend })
   await turn(['true'])
   const { supervisor, backend } = engine.sandbox
-  const enclosure = await backend.open({ supervisor, temporary: files.root, proxySocket: null })
+  const running = await backend.open({ supervisor, temporary: files.root, proxySocket: null })
   const start = async (launch) => {
     let printed = ''
     const { exited } = await macos.startCommand(launch, supervisor, (text) => (printed += text))
     return { code: await exited, printed }
   }
   const wrap = (text) =>
-    enclosure.wrap(
+    running.wrap(
       { exposures: [], guards: [] },
       {
         argv: ['/bin/bash', '-c', text],
@@ -142,7 +142,7 @@ withLsof('closing the enclosure ends what its commands left behind, and lets no 
   const late = await wrap('touch ran')
   expect(await pids()).toContain(left)
 
-  await enclosure.close()
+  await running.close()
   expect(await pids()).not.toContain(left)
   expect((await start(late)).code).toBe(65)
   expect(files.exists('ran')).toBe(false)

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { Refusal, messageOf } from '../../../shared/errors.ts'
 import type { Backend } from '../backend.ts'
-import { SeatbeltEnclosure, type SeatbeltPrograms } from './enclosure.ts'
+import { SeatbeltSandbox, type SeatbeltPrograms } from './running.ts'
 import { SYSTEM_FOLDERS } from './system.ts'
 
 const APPLE_PROGRAMS: SeatbeltPrograms = { sandboxExec: '/usr/bin/sandbox-exec', netstat: '/usr/sbin/netstat' }
@@ -17,7 +17,7 @@ export function seatbelt(programs = APPLE_PROGRAMS): Backend {
         : 'Seatbelt is part of macOS, so there is nothing to install. Please report this with your version of macOS.',
     async open(options) {
       if (!existsSync(programs.sandboxExec)) throw new Refusal(`${programs.sandboxExec} is missing.`)
-      return SeatbeltEnclosure.open(options, programs)
+      return SeatbeltSandbox.open(options, programs)
     },
   }
 }

@@ -2,7 +2,7 @@ import fs from 'node:fs/promises'
 import path from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
 import { isInside } from '../../system/paths.ts'
-import type { Survey } from './survey.ts'
+import type { CopyListing } from './copy-listing.ts'
 import type { ViewFile } from './view.ts'
 
 const EDITABLE = /\.(pth|egg-link)$|\/_*editable[^/]*\.py$/
@@ -26,7 +26,12 @@ const refuse = (cause: string): never => {
 }
 
 /** Refuses a project that would not work at another path, or would go on using the files at this one. */
-export async function refuseTies(root: string, found: Survey, placed: ViewFile[], toolchains: string[]): Promise<void> {
+export async function refuseTies(
+  root: string,
+  found: CopyListing,
+  placed: ViewFile[],
+  toolchains: string[],
+): Promise<void> {
   const leaves = (from: string, way: string): boolean => !isInside(root, path.resolve(path.dirname(from), way))
   const named = (file: string): string => (isInside(root, file) ? path.relative(root, file) : file)
   const contents = new Map(placed.map(({ path: name, content }) => [path.join(root, name), content]))

@@ -6,7 +6,7 @@ import { Refusal } from '../../../shared/errors.ts'
 import { foldersAbove } from '../../system/disk.ts'
 import type { ViewFile } from './view.ts'
 
-/** Older than any file, so that even a disk that seldom notes a reading notes the first. */
+/** Older than any file, so that even a disk that seldom records a reading records the first. */
 const NEVER_READ = new Date(1000)
 /** The kernel stamps files by a clock that is up to a tick behind. */
 const TICK_MS = 10
@@ -25,7 +25,7 @@ function exactStatOf(file: string): BigIntStats | null {
 }
 
 const versionOf = (stats: BigIntStats | null): string =>
-  // An overlay notes a removal with a device.
+  // An overlay records a removal with a device.
   !stats || stats.isCharacterDevice() || stats.isDirectory()
     ? 'absent'
     : `${stats.ino} ${stats.birthtimeNs} ${stats.mtimeNs} ${stats.size}`

@@ -45,7 +45,7 @@ export async function listeners(pids?: number[]): Promise<{ pid: number; port: n
 }
 
 async function listeningPorts(pids: number[]): Promise<number[]> {
-  // The ports are only shown, and the next survey asks again.
+  // The ports are only shown, and the next scan asks again.
   const found = await listeners(pids).catch(() => [])
   return [...new Set(found.map(({ port }) => port))].toSorted((a, b) => a - b)
 }

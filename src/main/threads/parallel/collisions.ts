@@ -95,21 +95,21 @@ export class Collisions {
     const { store, environment, permissions } = this.#needs
     const active = store.threads.active().filter((thread) => thread.projectId === projectId)
     if (active.length < 2 && !active[0]?.worktree) return []
-    const home = store.projects.get(projectId).path
+    const projectPath = store.projects.get(projectId).path
     const threads = new Map([...active, ...store.threads.page(projectId)].map((thread) => [thread.id, thread]))
     const edits = [...threads.values()]
       .filter(({ worktree }) => !worktree?.landed)
       .toSorted((a, b) => a.id.localeCompare(b.id))
       .flatMap((thread) =>
         store.edits
-          .changedBy(thread.id, thread.worktree?.path ?? home, store.turns.landedAt(thread.id))
+          .changedBy(thread.id, thread.worktree?.path ?? projectPath, store.turns.landedAt(thread.id))
           .map((edit) => ({ ...edit, thread })),
       )
     const shared = [...Map.groupBy(edits, ({ path }) => path)].filter(([, editors]) => editors.length > 1)
     const inPlace = shared.flatMap(([, editors]) => editors).filter(({ thread }) => !thread.worktree)
     const since = inPlace.reduce((first, { at }) => Math.min(first, at), Date.now())
-    const asked = permissions.isGranted(home) ? inPlace.map(({ path }) => path) : []
-    const committed = await lastCommitted({ home, env: environment }, asked, since)
+    const asked = permissions.isGranted(projectPath) ? inPlace.map(({ path }) => path) : []
+    const committed = await lastCommitted({ root: projectPath, env: environment }, asked, since)
 
     const pairs = new Map<string, Collision | null>()
     for (const [path, all] of shared) {

@@ -8,7 +8,7 @@ import type { Storage as Sizes } from '../../../shared/review.ts'
 import type { ChangeTrackers } from '../../changes/tracking/change-trackers.ts'
 import { editConfig, readConfig } from '../../config/config-file.ts'
 import type { Home } from '../../config/home.ts'
-import { noteLoss } from '../../evidence/old-files.ts'
+import { recordLoss } from '../../evidence/old-files.ts'
 import type { SnapshotOwner } from '../../store/edits.ts'
 import type { Store } from '../../store/store.ts'
 import { sweepLocks } from '../../system/file-lock.ts'
@@ -109,7 +109,7 @@ export class Storage {
         const turn = store.turns.find(id)
         if (turn?.undo === 'ready' || turn?.undo === 'undone')
           this.#needs.feed.saveTurn(threadId, { ...turn, undo: 'gone' })
-        noteLoss(store, threadId, id)
+        recordLoss(store, threadId, id)
         store.edits.removeOwner(id)
         feed.thread(threadId, { type: 'changes/outdated' })
       }

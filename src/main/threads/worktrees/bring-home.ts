@@ -86,7 +86,7 @@ export function createBringHome({ store, feed, permissions, sandbox, threads, wo
 
   async function openPullRequest(threadId: ThreadId, message: string): Promise<string> {
     const { worktree, checkout } = merges.placeOf(threadId)
-    const [top, { home }] = [checkout.project ?? checkout.home, sandbox]
+    const [top, { home }] = [checkout.project ?? checkout.root, sandbox]
     const writable = permissions.writable().filter((folder) => !isInside(folder, home.user))
     await checkProgramsOfPush(await sandbox.gitSettings.at(top), { top, home, writable })
     const [title = '', ...body] = message.split('\n')

@@ -36,15 +36,15 @@ export function createWorktrees({ store, timeline, permissions, sandbox, journal
   /** Where a thread's worktree comes from and returns to: its parent's folder, or the project's. */
   function checkoutOf({ id, parent, projectId }: Thread): Checkout {
     const project = store.projects.get(projectId).path
-    const home = parent ? store.threads.rootOf(store.threads.get(parent.id)) : project
-    return { home, project, keptEarlier: path.join(sandbox.home.thread(id), 'kept'), env: sandbox.environment }
+    const root = parent ? store.threads.rootOf(store.threads.get(parent.id)) : project
+    return { root, project, keptEarlier: path.join(sandbox.home.thread(id), 'kept'), env: sandbox.environment }
   }
 
   /** For what needs no parent's worktree, which may be gone by now. */
   function lastingCheckoutOf(thread: Thread): Checkout {
     const checkout = checkoutOf(thread)
-    const { home, project = home } = checkout
-    return existsSync(path.join(home, '.git')) ? checkout : { ...checkout, home: project, isOrphan: home !== project }
+    const { root, project = root } = checkout
+    return existsSync(path.join(root, '.git')) ? checkout : { ...checkout, root: project, isOrphan: root !== project }
   }
 
   const mayWriteProject = (thread: Thread): boolean =>
@@ -86,7 +86,7 @@ export function createWorktrees({ store, timeline, permissions, sandbox, journal
       'kind' in from
         ? await createWorktree(checkout, { path: folder, name, start: from })
         : await branchOff(checkout, from, { path: folder, name })
-    const cwd = path.join(folder, path.relative('kind' in from ? checkout.home : from.path, thread.cwd))
+    const cwd = path.join(folder, path.relative('kind' in from ? checkout.root : from.path, thread.cwd))
     return { worktree, cwd }
   }
 

@@ -5,7 +5,7 @@ const { describe, leaveEnvironment, newJournal, openJournal, safely } = require(
 function record(runner, journal) {
   // A test that has passed can still fail, by calling `done` twice.
   const results = new Map()
-  const note = (status) => (test, error) => {
+  const record = (status) => (test, error) => {
     const message = status === 'failed' ? describe(error) : ''
     if (test.type === 'hook' || !test.file) {
       if (status === 'failed')
@@ -17,9 +17,9 @@ function record(runner, journal) {
     for (const result of results.values()) journal.test(...result)
     results.clear()
   }
-  runner.on('pass', safely(note('passed')))
-  runner.on('fail', safely(note('failed')))
-  runner.on('pending', safely(note('skipped')))
+  runner.on('pass', safely(record('passed')))
+  runner.on('fail', safely(record('failed')))
+  runner.on('pending', safely(record('skipped')))
   runner.once('end', () => {
     flush()
     journal.end()

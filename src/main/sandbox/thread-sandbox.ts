@@ -9,16 +9,16 @@ import { platform } from '../system/platform/current.ts'
 import type { Launch, OnOutput, Process } from '../system/process.ts'
 import { bash } from '../system/programs.ts'
 import { removeTree } from '../system/remove-tree.ts'
-import type { Enclosure, Guard, Policy, Granted } from './backend.ts'
+import type { RunningSandbox, Guard, Policy, Granted } from './backend.ts'
 import { sandboxEnvironment } from './environment.ts'
 import { guardsFor, withGuards } from './named-guards.ts'
 import type { Proxy, Target } from './network/proxy.ts'
 import { accessTo, covers, policyFor, policyInView, stillReal, type PolicyParts } from './policy.ts'
 import type { Sandbox } from './sandbox.ts'
 import { Standby, type Order } from './standby.ts'
-import type { Stage, StageOrder } from './views/stage.ts'
+import type { PreparedView, ViewOrder } from './views/prepare.ts'
 
-export interface ConfinementOptions {
+export interface ThreadSandboxOptions {
   /** The thread's own files in Warrant's home. */
   readable: string[]
   cache: string
@@ -45,11 +45,11 @@ interface ConfinedOrder extends Order {
   tty: boolean
   signal: AbortSignal
   environment: ((env: Environment) => Environment) | undefined
-  stage: Stage | undefined
+  preparedView: PreparedView | undefined
 }
 
 interface Opened {
-  enclosure: Enclosure
+  running: RunningSandbox
   standby: Standby
   proxy: Proxy
   toolchains: string[]
@@ -62,18 +62,18 @@ interface Opened {
 const writes = (grants: readonly Granted[]): boolean => grants.some(({ access }) => access === 'write')
 
 /** One thread's sandbox: opened on demand, and shut when it is idle or holds more than is granted now. */
-export class Confinement {
+export class ThreadSandbox {
   readonly #sandbox: Sandbox
-  readonly #options: ConfinementOptions
+  readonly #options: ThreadSandboxOptions
   #temporary: string | undefined
   #opened: Promise<Opened> | undefined
 
-  constructor(sandbox: Sandbox, options: ConfinementOptions) {
+  constructor(sandbox: Sandbox, options: ThreadSandboxOptions) {
     this.#sandbox = sandbox
     this.#options = options
   }
 
-  /** The thread's temporary folder, by its real name. It outlasts the enclosure. */
+  /** The thread's temporary folder, by its real name. It outlasts the running sandbox. */
   get temporary(): string {
     const folder = this.#temporary ?? path.join(mkdtempSync(path.join(this.#sandbox.supervisor.folder, 't')), 'tmp')
     if (!this.#temporary) mkdirSync(folder)
@@ -101,8 +101,8 @@ export class Confinement {
     const socketPath = path.join(folder, `${crypto.randomUUID().slice(0, 6)}.sock`)
     const proxy = await startProxy({ socketPath, environment, authorize })
     try {
-      const enclosure = await backend.open({ supervisor, temporary, proxySocket: socketPath })
-      return { enclosure, standby: new Standby(enclosure, supervisor), proxy, toolchains, gitConfig, used: new Map() }
+      const running = await backend.open({ supervisor, temporary, proxySocket: socketPath })
+      return { running, standby: new Standby(running, supervisor), proxy, toolchains, gitConfig, used: new Map() }
     } catch (error) {
       await proxy.close()
       throw error
@@ -115,7 +115,7 @@ export class Confinement {
       if (this.#opened === opening) this.#opened = undefined
       throw error
     })
-    if (opened.enclosure.alive) return opened
+    if (opened.running.alive) return opened
     if (this.#opened === opening) await this.close()
     return this.open(cwd)
   }
@@ -142,15 +142,15 @@ export class Confinement {
     }
   }
 
-  async stage(order: StageOrder, grants: () => Granted[]): Promise<Stage> {
+  async prepareView(order: ViewOrder, grants: () => Granted[]): Promise<PreparedView> {
     const { project } = order
-    const [opened, { buildStage }] = await Promise.all([this.open(project), import('./views/stage.ts')])
+    const [opened, { prepareView }] = await Promise.all([this.open(project), import('./views/prepare.ts')])
     const { home, supervisor } = this.#sandbox
     const parts = this.#partsOf(opened, grants())
     const { exposures } = policyFor({ ...parts, toolchains: [], provided: [] })
     if (!stillReal({ path: project }) || accessTo(exposures, project) === 'hidden')
       throw new Refusal(`${project} is not a folder that this thread may read.`)
-    return buildStage({
+    return prepareView({
       ...order,
       cache: await realpath(this.#options.cache),
       seesCache: writes(parts.grants),
@@ -158,46 +158,46 @@ export class Confinement {
       hidden: parts.hidden,
       granted: [...this.#options.untrusted(), ...parts.grants.map((grant) => grant.path)],
       toolchains: opened.toolchains,
-      enclosure: opened.enclosure,
+      running: opened.running,
       supervisor,
     })
   }
 
   /** `grants` is read as late as possible, so that nothing starts on a grant that was just revoked. */
   async confine(order: ConfinedOrder, grants: () => Granted[]): Promise<Confined> {
-    const { id, text, tty, signal, environment, stage } = order
+    const { id, text, tty, signal, environment, preparedView } = order
     const [opened, gitGuards] = await Promise.all([
       this.open(order.cwd),
-      stage ? [] : guardsFor(this.#sandbox.gitSettings, grants()),
+      preparedView ? [] : guardsFor(this.#sandbox.gitSettings, grants()),
     ])
-    const { enclosure, standby, gitConfig } = opened
+    const { running, standby, gitConfig } = opened
     const { home, supervisor } = this.#sandbox
     const parts = this.#partsOf(opened, grants())
     const shared: Granted | null = writes(parts.grants) ? { path: this.#options.cache, access: 'write' } : null
-    const cache = (stage?.cache ?? shared)?.path ?? path.join(enclosure.temporary, '.cache')
+    const cache = (preparedView?.cache ?? shared)?.path ?? path.join(running.temporary, '.cache')
     const unkept = (this.#options.protected?.() ?? []).map((file): Guard => ({ path: file, kind: 'read-only' }))
-    const policy = stage
-      ? policyInView(parts, stage.project, stage.root, stage.cache)
+    const policy = preparedView
+      ? policyInView(parts, preparedView.project, preparedView.root, preparedView.cache)
       : withGuards(policyFor({ ...parts, provided: parts.provided.concat(shared ?? []) }), [...gitGuards, ...unkept])
 
-    const proxyUrl = enclosure.proxyPort === null ? null : `http://${id}:x@127.0.0.1:${enclosure.proxyPort}`
+    const proxyUrl = running.proxyPort === null ? null : `http://${id}:x@127.0.0.1:${running.proxyPort}`
     const usual = sandboxEnvironment(order.env, {
       home: home.user,
-      temporary: enclosure.temporary,
+      temporary: running.temporary,
       cache,
       gitConfig,
       proxyUrl,
     })
     const env = environment?.(usual) ?? usual
     const cwd = isInside(this.temporary, order.cwd)
-      ? path.join(enclosure.temporary, path.relative(this.temporary, order.cwd))
+      ? path.join(running.temporary, path.relative(this.temporary, order.cwd))
       : order.cwd
 
-    const wrap = (argv: string[]): Promise<Launch> => (stage ?? enclosure).wrap(policy, { argv, cwd, env, tty })
+    const wrap = (argv: string[]): Promise<Launch> => (preparedView ?? running).wrap(policy, { argv, cwd, env, tty })
     async function start(onOutput: OnOutput): Promise<Process> {
       // The next command will not be like one with its own variables or view, so the standby stays as it is.
       const started =
-        !tty && !environment && !stage && (await standby.start({ text, cwd, env }, policy, signal, onOutput))
+        !tty && !environment && !preparedView && (await standby.start({ text, cwd, env }, policy, signal, onOutput))
       if (started) return started
       const launch = await wrap(bash(text))
       signal.throwIfAborted()
@@ -216,8 +216,8 @@ export class Confinement {
     opened?.proxy.disconnect(revoked)
   }
 
-  async connector(): Promise<Enclosure['connect']> {
-    return (await this.#current())?.enclosure.connect ?? null
+  async connector(): Promise<RunningSandbox['connect']> {
+    return (await this.#current())?.running.connect ?? null
   }
 
   async dismissStandby(): Promise<void> {
@@ -229,7 +229,7 @@ export class Confinement {
     const closing = this.#current()
     this.#opened = undefined
     const opened = await closing
-    await Promise.all([opened?.enclosure.close(), opened?.standby.dismiss(), opened?.proxy.close()])
+    await Promise.all([opened?.running.close(), opened?.standby.dismiss(), opened?.proxy.close()])
   }
 
   /** Also removes the thread's temporary folder. What cannot be removed now goes when Warrant ends. */

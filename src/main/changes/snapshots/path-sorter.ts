@@ -8,7 +8,7 @@ import { rawPaths } from '../../system/raw-paths.ts'
 import { isMissing } from '../../system/real-path.ts'
 import type { IgnorePatterns } from './ignore-patterns.ts'
 
-export interface SurveyOptions {
+export interface PathSorterOptions {
   root: string
   rules: IgnorePatterns
   /** Where Warrant's own data is, if inside the root. */
@@ -22,7 +22,7 @@ export interface SurveyOptions {
 }
 
 /** Sorts the paths that the index does not vouch for into those to capture and those to leave out. */
-export class Survey {
+export class PathSorter {
   readonly files = new Map<string, Stats>()
   readonly oversized = new Map<string, Stats>()
   /** Files and whole folders that are there, but ignored or unreadable. */
@@ -33,10 +33,10 @@ export class Survey {
   readonly forced = new Set<string>()
   readonly modes: [string, number][] = []
   readonly nested: Set<string>
-  readonly #options: SurveyOptions
+  readonly #options: PathSorterOptions
   readonly #tracked = new Map<string, Set<string>>()
 
-  constructor(options: SurveyOptions) {
+  constructor(options: PathSorterOptions) {
     this.#options = options
     this.nested = new Set(options.nested)
   }

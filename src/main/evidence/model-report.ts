@@ -1,5 +1,5 @@
 import type { Thread } from '../../shared/threads.ts'
-import type { Shortfall } from '../agent/agent.ts'
+import type { CheckFailure } from '../agent/agent.ts'
 import { clip } from '../agent/clip.ts'
 import type { Home } from '../config/home.ts'
 import type { Store } from '../store/store.ts'
@@ -80,7 +80,7 @@ export async function latestFacts(store: Store, home: Home, thread: Thread): Pro
 }
 
 /** How the required checks fall short, if they do. `findings` have their marks. */
-export async function shortfallOf(findings: Findings, records: CheckRecords): Promise<Shortfall | null> {
+export async function checkFailureOf(findings: Findings, records: CheckRecords): Promise<CheckFailure | null> {
   const required = findings.checks.filter(({ check }) => check.required)
   const falls = required.some(({ check, tests }) => check.state !== 'passed' || tests.some(isWeakened))
   if (!falls && !(required.length > 0 && findings.unsteady)) return null

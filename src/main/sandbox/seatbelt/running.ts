@@ -6,7 +6,7 @@ import { familyOf, TAG_VARIABLE, type ProcessEntry } from '../../system/platform
 import type { Launch } from '../../system/process.ts'
 import { bash, CLOSE_INHERITED } from '../../system/programs.ts'
 import type { Supervisor } from '../../system/supervisor.ts'
-import type { Enclosure, EnclosureOptions, Exposure, Policy } from '../backend.ts'
+import type { RunningSandbox, OpenOptions, Exposure, Policy } from '../backend.ts'
 import { accessTo } from '../policy.ts'
 import { bridgeTo, closedPorts, type Bridge } from './loopback.ts'
 import { profileOf } from './profile.ts'
@@ -29,7 +29,7 @@ async function linkTargets(exposures: Exposure[]): Promise<Exposure[]> {
 }
 
 /** macOS has no namespaces. Each command gets a profile of its own, and the thread's processes are found by ps. */
-export class SeatbeltEnclosure implements Enclosure {
+export class SeatbeltSandbox implements RunningSandbox {
   readonly temporary: string
   readonly proxyPort: number | null
   readonly connect = null
@@ -43,13 +43,13 @@ export class SeatbeltEnclosure implements Enclosure {
   readonly #folder: string
   readonly #tags = new Set<string>()
 
-  static async open(options: EnclosureOptions, programs: SeatbeltPrograms): Promise<SeatbeltEnclosure> {
+  static async open(options: OpenOptions, programs: SeatbeltPrograms): Promise<SeatbeltSandbox> {
     const folder = await mkdtemp(path.join(options.supervisor.folder, 'profiles-'))
     const bridge = options.proxySocket ? await bridgeTo(options.proxySocket) : null
-    return new SeatbeltEnclosure(options, programs, folder, bridge)
+    return new SeatbeltSandbox(options, programs, folder, bridge)
   }
 
-  private constructor(options: EnclosureOptions, programs: SeatbeltPrograms, folder: string, bridge: Bridge | null) {
+  private constructor(options: OpenOptions, programs: SeatbeltPrograms, folder: string, bridge: Bridge | null) {
     this.temporary = options.temporary
     this.proxyPort = bridge?.port ?? null
     this.#supervisor = options.supervisor

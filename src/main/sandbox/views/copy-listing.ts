@@ -6,7 +6,7 @@ const GB = 1024 ** 3
 /** Of the project, and of its tools' cache, each. */
 const COPY_LIMITS = { files: 200_000, bytes: 4 * GB }
 
-export interface Survey {
+export interface CopyListing {
   /** The latest time at which a file was modified, the future aside. */
   newest: number
   files: string[]
@@ -14,8 +14,8 @@ export interface Survey {
 }
 
 /** Lists what a copy would hold, and refuses as soon as that is too much. */
-export async function survey(root: string, hidden: string[], signal: AbortSignal): Promise<Survey> {
-  const found: Survey = { newest: 0, files: [], links: [] }
+export async function listForCopy(root: string, hidden: string[], signal: AbortSignal): Promise<CopyListing> {
+  const found: CopyListing = { newest: 0, files: [], links: [] }
   const folders = [root]
   let bytes = 0
   const tooLarge = (size: string): Refusal =>

@@ -14,7 +14,7 @@ import {
   withoutInheritedDescriptors,
 } from '../../system/programs.ts'
 import { withRawBytes } from '../../system/raw-paths.ts'
-import type { Enclosure, EnclosureOptions, Exposure, Overlay, Overlays, Policy } from '../backend.ts'
+import type { RunningSandbox, OpenOptions, Exposure, Overlay, Overlays, Policy } from '../backend.ts'
 import { guardArgs, OWN_DEVICES, viewOf } from './mounts.ts'
 import { AS_ROOT, mountOverlays } from './overlay.ts'
 import { startService, type Service } from './service.ts'
@@ -56,19 +56,19 @@ async function closeViews(views: Views): Promise<void> {
  * Guards lie in folders that the agent can write. Mounted from inside the view, a link swapped in for one of them
  * leads to nothing that was not visible already.
  */
-export class BubblewrapEnclosure implements Enclosure {
+export class BubblewrapSandbox implements RunningSandbox {
   readonly temporary = '/tmp'
   readonly buildsAhead = true
   alive = true
   proxyPort: number | null = null
   readonly #anchor: Service
   readonly #pid: number
-  readonly #options: EnclosureOptions
+  readonly #options: OpenOptions
   readonly #masked: Exposure[]
   readonly #views: Views = new Map()
   readonly #bridges = new Set<number>()
 
-  static async open(options: EnclosureOptions, masked: Exposure[]): Promise<BubblewrapEnclosure> {
+  static async open(options: OpenOptions, masked: Exposure[]): Promise<BubblewrapSandbox> {
     const anchor = await startService(
       [
         program('bwrap'),
@@ -79,17 +79,17 @@ export class BubblewrapEnclosure implements Enclosure {
       /^(?=[^]*ready\n)[^]*"child-pid": (\d+),/,
       1,
     )
-    const enclosure = new BubblewrapEnclosure(anchor, options, masked)
+    const running = new BubblewrapSandbox(anchor, options, masked)
     try {
-      await enclosure.#bridgeProxy()
+      await running.#bridgeProxy()
     } catch (error) {
-      await enclosure.close()
+      await running.close()
       throw error
     }
-    return enclosure
+    return running
   }
 
-  private constructor(anchor: Service, options: EnclosureOptions, masked: Exposure[]) {
+  private constructor(anchor: Service, options: OpenOptions, masked: Exposure[]) {
     this.#anchor = anchor
     this.#pid = Number(anchor.match[1])
     this.#options = options

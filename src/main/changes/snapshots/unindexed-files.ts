@@ -29,7 +29,7 @@ export const readMemory = (objectStore: ObjectStore): Promise<z.infer<typeof Mem
     .then((text) => Memory.parse(JSON.parse(text)))
     .catch(() => ({ objects: [], files: [] }))
 
-export interface KeptLeftovers {
+export interface UnindexedScan {
   /** The tree of the small files. */
   tree: string
   listing: Listing
@@ -48,7 +48,7 @@ interface Stored {
 const isLargeItem = ({ bytes }: FileItem): boolean => bytes > limits.ignoredFile
 
 /** Keeps what git's index leaves out, ignored and large files, as far as there is room. It starts no process. */
-export class Leftovers {
+export class UnindexedFiles {
   readonly large: LargeFiles
   readonly #root: string
   readonly #objectStore: ObjectStore
@@ -70,7 +70,7 @@ export class Leftovers {
   }
 
   /** `afresh` trusts no watch. */
-  async scan(left: Scan, bytes: number, watch: FolderWatch | null, afresh: boolean): Promise<KeptLeftovers> {
+  async scan(left: Scan, bytes: number, watch: FolderWatch | null, afresh: boolean): Promise<UnindexedScan> {
     if (afresh) this.#inventory.forget()
     if (this.#epoch !== this.#objectStore.epoch()) await this.#recall()
     const items: Item[] = []
@@ -90,7 +90,7 @@ export class Leftovers {
       unignored,
       unkept,
     )
-    await this.#modes.note(this.#seenModes.splice(0))
+    await this.#modes.record(this.#seenModes.splice(0))
     await this.#remember(tree, large, kept)
 
     const folders = foldersIn(items)

@@ -7,14 +7,14 @@ import { platform } from '../../system/platform/current.ts'
 import { program, systemEnvironment } from '../../system/programs.ts'
 import { removeTree } from '../../system/remove-tree.ts'
 import type { Supervisor } from '../../system/supervisor.ts'
-import type { Enclosure, Exposure, Overlay, Overlays } from '../backend.ts'
+import type { RunningSandbox, Exposure, Overlay, Overlays } from '../backend.ts'
+import { listForCopy } from './copy-listing.ts'
 import { makeViewFolder } from './folder.ts'
 import { refuseTies } from './path-ties.ts'
 import { checkPaths, Placed } from './placed.ts'
-import { survey } from './survey.ts'
 import type { View, ViewFile } from './view.ts'
 
-export interface StageOrder {
+export interface ViewOrder {
   project: string
   files: ViewFile[]
   /** Even where there are overlays. */
@@ -22,7 +22,7 @@ export interface StageOrder {
   signal: AbortSignal
 }
 
-interface StageOptions extends StageOrder {
+interface ViewOptions extends ViewOrder {
   /** The cache of the project's tools. */
   cache: string
   /** False for a thread that does not see that cache. Its view gets an empty one. */
@@ -32,22 +32,22 @@ interface StageOptions extends StageOrder {
   /** Every folder that some thread may see. */
   granted: string[]
   toolchains: string[]
-  enclosure: Enclosure
+  running: RunningSandbox
   supervisor: Supervisor
 }
 
 /** A view from the sandbox's side: the private folders that stand in for the project and for its tools' cache. */
-export interface Stage extends Pick<View, 'kind' | 'written'> {
+export interface PreparedView extends Pick<View, 'kind' | 'written'> {
   /** The real one. */
   project: string
   root: Exposure
   cache: Exposure
   placed: Placed
-  wrap: Enclosure['wrap']
+  wrap: RunningSandbox['wrap']
   close(): Promise<void>
 }
 
-type Parts = Pick<Stage, 'kind' | 'written' | 'placed'> & { overlays: Overlays | null }
+type Parts = Pick<PreparedView, 'kind' | 'written' | 'placed'> & { overlays: Overlays | null }
 
 /** Both clone where the disk can. */
 const copyProgram = (): string[] =>
@@ -56,14 +56,14 @@ const copyProgram = (): string[] =>
     : [program('cp'), '-RP', '--preserve=mode,timestamps,links', '--reflink=auto']
 
 /** Runs in the sandbox, so that it takes nothing hidden along, whatever happens to the links on its way. */
-async function copy(from: string, to: string, { enclosure, supervisor, hidden, signal }: StageOptions): Promise<void> {
+async function copy(from: string, to: string, { running, supervisor, hidden, signal }: ViewOptions): Promise<void> {
   const exposures: Exposure[] = [
     { path: from, access: 'read' },
     { path: to, access: 'write' },
     ...hidden.map((folder): Exposure => ({ path: folder, access: 'hidden' })),
   ]
   const argv = [...copyProgram(), `${from}/.`, to]
-  const launch = await enclosure.wrap({ exposures, guards: [] }, { argv, cwd: '/', env: systemEnvironment, tty: false })
+  const launch = await running.wrap({ exposures, guards: [] }, { argv, cwd: '/', env: systemEnvironment, tty: false })
   let printed = ''
   const child = await platform.startCommand(launch, supervisor, (text) => (printed = (printed + text).slice(0, 1000)))
   const forget = supervisor.adopt(child.pid)
@@ -77,29 +77,29 @@ async function copy(from: string, to: string, { enclosure, supervisor, hidden, s
   if (code !== 0) throw new Refusal(`${from} could not be copied for a private view (${printed.split('\n')[0]}).`)
 }
 
-async function byCopy(layers: Overlay[], folder: string, options: StageOptions): Promise<Parts> {
-  const { project, files, hidden, toolchains, enclosure, signal } = options
-  const surveys = await Promise.all(layers.map(({ lower }) => survey(lower, hidden, signal)))
-  if (!enclosure.overlay && surveys[0]) {
+async function byCopy(layers: Overlay[], folder: string, options: ViewOptions): Promise<Parts> {
+  const { project, files, hidden, toolchains, running, signal } = options
+  const listings = await Promise.all(layers.map(({ lower }) => listForCopy(lower, hidden, signal)))
+  if (!running.overlay && listings[0]) {
     const held = hidden.find((each) => isInside(project, each))
     if (held) throw new Refusal(`The project cannot be copied for a private view, since it holds ${held}.`)
-    await refuseTies(project, surveys[0], files, toolchains)
+    await refuseTies(project, listings[0], files, toolchains)
   }
   for (const { lower, merged } of layers) await copy(lower, merged, options)
   const written = path.join(folder, 'project')
-  const after = Math.max(...surveys.map(({ newest }) => newest))
+  const after = Math.max(...listings.map(({ newest }) => newest))
   const placed = await Placed.put(files, { root: written, written, after }, signal)
   return { kind: 'copy', written, placed, overlays: null }
 }
 
 /** Null where there can be none: the kernel or the disk has no overlays, or the files are someone else's. */
-async function byOverlay(layers: Overlay[], folder: string, options: StageOptions): Promise<Parts | null> {
-  const { project, files, enclosure, signal } = options
+async function byOverlay(layers: Overlay[], folder: string, options: ViewOptions): Promise<Parts | null> {
+  const { project, files, running, signal } = options
   const { uid, gid } = await fs.stat(project)
   // An overlay cannot change a file whose owner or group the sandbox does not know.
-  if (!enclosure.overlay || uid !== process.getuid?.() || gid !== process.getgid?.()) return null
+  if (!running.overlay || uid !== process.getuid?.() || gid !== process.getgid?.()) return null
   await Promise.all(layers.flatMap(({ upper, work }) => [fs.mkdir(upper), fs.mkdir(work)]))
-  const overlays = await enclosure.overlay(layers).catch(() => null)
+  const overlays = await running.overlay(layers).catch(() => null)
   if (!overlays) return null
   try {
     const written = path.join(folder, 'project-upper')
@@ -116,8 +116,8 @@ async function byOverlay(layers: Overlay[], folder: string, options: StageOption
   }
 }
 
-export async function buildStage(options: StageOptions): Promise<Stage> {
-  const { project, cache, enclosure, supervisor, signal } = options
+export async function prepareView(options: ViewOptions): Promise<PreparedView> {
+  const { project, cache, running, supervisor, signal } = options
   checkPaths(options.files)
   const folder = await makeViewFolder(project, options.home, options.granted)
   const forget = supervisor.removeAtEnd(folder)
@@ -128,7 +128,7 @@ export async function buildStage(options: StageOptions): Promise<Stage> {
     return { lower, merged, upper: `${merged}-upper`, work: `${merged}-work` }
   }
   const shown = ({ lower, merged }: Overlay): Exposure =>
-    enclosure.overlay ? { path: lower, source: merged, access: 'write' } : { path: merged, access: 'write' }
+    running.overlay ? { path: lower, source: merged, access: 'write' } : { path: merged, access: 'write' }
   const ofProject = layer(project, 'project')
   const ofCache = layer(cache, 'cache')
   const layers = options.seesCache ? [ofProject, ofCache] : [ofProject]
@@ -142,8 +142,8 @@ export async function buildStage(options: StageOptions): Promise<Stage> {
       root: shown(ofProject),
       cache: shown(ofCache),
       async wrap(policy, launch) {
-        if (!enclosure.alive) throw new Refusal('The private view has ended with its sandbox.')
-        return (overlays ?? enclosure).wrap(policy, launch)
+        if (!running.alive) throw new Refusal('The private view has ended with its sandbox.')
+        return (overlays ?? running).wrap(policy, launch)
       },
       async close() {
         await overlays?.close()

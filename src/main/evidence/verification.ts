@@ -27,8 +27,8 @@ export interface Request extends Target {
   anyway?: boolean | undefined
 }
 
-/** One judging of a change, from finding its checks to comparing their results. `findings` fills in meanwhile. */
-export class Judgement {
+/** One verification of a change, from finding its checks to comparing their results. `findings` fills in meanwhile. */
+export class Verification {
   findings: Findings
   readonly #context: CheckContext
   readonly #request: Request
@@ -49,7 +49,7 @@ export class Judgement {
   async run(): Promise<void> {
     const { store, threadId, root, gate } = this.#context
     const settings = settingsOf(store, store.threads.get(threadId))
-    if (settings.off) return this.#note('problems', 'Checks are switched off.')
+    if (settings.off) return this.#add('problems', 'Checks are switched off.')
     await this.#files.update()
     this.#update({})
     if (this.#request.subject === 'uncommitted' && this.#files.edits?.length === 0 && !this.#request.anyway) return
@@ -77,7 +77,7 @@ export class Judgement {
       this.#files.old,
       store.checkMemory.of(threadId).modelChecks,
     )
-    this.#note('problems', ...problems, ...(checks.length === 0 ? ['No check was found in this project.'] : []))
+    this.#add('problems', ...problems, ...(checks.length === 0 ? ['No check was found in this project.'] : []))
     const affected = await affectedChecks(
       checks,
       root,
@@ -85,7 +85,7 @@ export class Judgement {
     )
     const left = checks.length - affected.length
     if (left > 0)
-      this.#note('notes', `${left} checks were left out, of packages whose manifests name none that changed.`)
+      this.#add('notes', `${left} checks were left out, of packages whose manifests name none that changed.`)
     return affected
   }
 
@@ -104,14 +104,13 @@ export class Judgement {
       const { snapshots, others } = sortWrites(edits, outputs, again)
       const names = listOf(others.map((edit) => edit.path))
       if (snapshots.length > 0)
-        this.#note(
+        this.#add(
           'problems',
           `The checks wrote ${listOf(snapshots)}, so those tests were held against their own output.`,
         )
       if (others.length > 0 && !again) {
         made = others.filter(({ before }) => before === 'absent').map((edit) => edit.path)
-        if (made.length < others.length)
-          this.#note('notes', `${names} changed while the checks ran, so they ran again.`)
+        if (made.length < others.length) this.#add('notes', `${names} changed while the checks ran, so they ran again.`)
         continue
       }
       this.#update({ unsteady: others.length > 0 ? `${names} changed each time that the checks ran.` : null })
@@ -159,7 +158,7 @@ export class Judgement {
     const { sides } = comparison
     const isBadGuess = ran.check.ifInstalled && sides && sides.check.run.exitCode !== 0 && sides.old.run.exitCode !== 0
     if (isBadGuess)
-      this.#note('notes', `${ran.check.command} was left out: no script names it, and it fails on the old code too.`)
+      this.#add('notes', `${ran.check.command} was left out: no script names it, and it fails on the old code too.`)
     this.#show(ran.check, isBadGuess ? null : found, 'comparing')
     return sides && Object.values(sides).map(({ run }) => run)
   }
@@ -187,7 +186,7 @@ export class Judgement {
     if (stage) this.#report(stage)
   }
 
-  #note(list: 'problems' | 'notes', ...sentences: string[]): void {
+  #add(list: 'problems' | 'notes', ...sentences: string[]): void {
     this.#update({ [list]: [...this.findings[list], ...sentences] })
   }
 
