@@ -13,7 +13,7 @@ import {
 } from '../changes/snapshots/replay.ts'
 import type { SnapshotRepository } from '../changes/snapshots/snapshot-repository.ts'
 import { isLargeFile, sameState, type Edit, type FileState } from '../changes/snapshots/states.ts'
-import { fields, fileModes } from '../git/formats.ts'
+import { fields, fileModes, splitRecord } from '../git/formats.ts'
 import type { StoredEdit } from '../store/edits.ts'
 import type { Environment } from '../system/environment.ts'
 
@@ -26,12 +26,12 @@ async function statesIn(snapshots: SnapshotRepository, tree: string, paths: stri
   const named = paths.length <= NAMED_PATHS ? paths : []
   const listing = await snapshots.git(['--literal-pathspecs', 'ls-tree', '-r', '-z', tree, '--', ...named])
   return new Map(
-    fields(listing).map((entry): [string, FileState] => {
-      const tab = entry.indexOf('\t')
-      const [gitMode = '', , blob = ''] = entry.slice(0, tab).split(' ')
-      const mode = fileModes[gitMode]
-      return [entry.slice(tab + 1), mode ? { mode, blob } : 'uncaptured']
-    }),
+    fields(listing)
+      .map(splitRecord)
+      .map(({ path, words: [gitMode = '', , blob = ''] }): [string, FileState] => {
+        const mode = fileModes[gitMode]
+        return [path, mode ? { mode, blob } : 'uncaptured']
+      }),
   )
 }
 

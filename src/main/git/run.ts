@@ -43,7 +43,8 @@ type Failure = (typeof FAILURES)[number][0]
 /** Git tells its failures apart only in words. */
 export const failureIn = (stderr: string): Failure | undefined => FAILURES.find(([, words]) => words.test(stderr))?.[0]
 
-const verbOf = (args: string[]): string | undefined => (args[0] === '-c' ? verbOf(args.slice(2)) : args[0])
+const verbOf = (args: string[]): string | undefined =>
+  args.find((arg, at) => !arg.startsWith('-') && args[at - 1] !== '-c')
 
 class GitError extends Refusal {
   readonly failure: Failure | undefined

@@ -1,13 +1,13 @@
 import { describe, expect, test, vi } from 'vitest'
 import { allow, openProject } from '../../../test/app.ts'
 import { scratch } from '../../../test/scratch.ts'
-import { backendFor } from './sandbox.ts'
 import { windows } from '../system/platform/windows.ts'
 import { findInGitForWindows } from '../system/platform/windows-programs.ts'
+import { backendFor } from './sandbox.ts'
 
 // The engine runs as on Windows, with scripts standing in for Git's programs and the system's.
 const system = vi.hoisted(() => ({}))
-vi.mock('../system/platform/platform.ts', async () => ({
+vi.mock('../system/platform/current.ts', async () => ({
   platform: (await import('../system/platform/windows.ts')).windows(system),
 }))
 

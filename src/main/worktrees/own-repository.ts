@@ -101,7 +101,7 @@ const mirroredIn = async (kept: string) => new Set((await textIn(join(kept, 'mir
  * Shows the user's refs in the worktree's repository, as its packed refs. Those that the thread has made or moved
  * stay as they are, and so does the one that it has checked out.
  */
-export async function mirror({ own: { gitFolder, kept } }: ScratchGit, refs: Map<string, Ref>): Promise<void> {
+export async function writePackedRefs({ own: { gitFolder, kept } }: ScratchGit, refs: Map<string, Ref>): Promise<void> {
   const file = join(gitFolder, 'packed-refs')
   const [packed, earlier, head] = await Promise.all([textIn(file), mirroredIn(kept), textIn(join(gitFolder, 'HEAD'))])
   const present = packed.split('\n').filter((line) => /^[0-9a-f]+ /.test(line))

@@ -8,7 +8,7 @@ import { tryGit } from '../git/run.ts'
 import type { Environment } from '../system/environment.ts'
 import { isAncestor } from './commits.ts'
 import { keepObjects } from './keep-objects.ts'
-import { connect, mirror, ownHead, ownRefs } from './own-repository.ts'
+import { connect, writePackedRefs, ownHead, ownRefs } from './own-repository.ts'
 import { moveRefs, warrantRefsOf, type Ref, refsOf, sendCommits } from './refs.ts'
 import type { ScratchGit } from './scratch-git.ts'
 import { findState, type State, stateFileOf, writeState } from './state.ts'
@@ -25,7 +25,7 @@ export async function showRefs(git: ScratchGit, branch: string, { copies }: Stat
   const shown = new Map([...theirs].filter(([ref]) => !ref.startsWith(warrantRefsOf(git))))
   const copy = all.get(branchRef(branch))
   if (copy && copy.commit !== copies[branch]) shown.set(`refs/remotes/user/${branch}`, copy)
-  await mirror(git, shown)
+  await writePackedRefs(git, shown)
   return { all, theirs }
 }
 

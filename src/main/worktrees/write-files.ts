@@ -1,7 +1,7 @@
 // Writing files into a worktree.
 import { lstat, mkdir, rm } from 'node:fs/promises'
 import { join } from 'node:path'
-import { noMode, type RawChange, submoduleMode, lineOf } from '../git/formats.ts'
+import { noMode, type RawChange, submoduleMode, lineOf, bytesOf } from '../git/formats.ts'
 import { inBatches } from '../system/disk.ts'
 import { changesBetween, treeOf } from './commits.ts'
 import { checked, deliver } from './delivery.ts'
@@ -26,7 +26,7 @@ export async function outsideCone(git: ScratchGit, paths: string[]): Promise<Set
     paths.map((path) => ({ mode: '100644', blob, path })),
   )
   await temporaryIndex.git(['read-tree', '--reset', '-u', await treeIn(names)])
-  return new Set((await leftOutOf(temporaryIndex)).map((name) => Buffer.from(name, 'latin1').toString()))
+  return new Set((await leftOutOf(temporaryIndex)).map((name) => bytesOf(name).toString()))
 }
 
 /** Turns the files into `tree`, and returns those that stay left out. That is never one of the `needed`. */

@@ -1,4 +1,4 @@
-import { fields, terminated } from '../../git/formats.ts'
+import { fields, terminated, lineOf } from '../../git/formats.ts'
 import type { Git } from '../../git/run.ts'
 import { isLargeFile } from '../snapshots/states.ts'
 import type { Candidate, Version } from './change.ts'
@@ -34,7 +34,7 @@ export async function compare(git: Git, candidates: Candidate[]): Promise<Compar
       const mode = typeof state !== 'string' && state.mode === 'link' ? '120000' : '100644'
       return shown && isKnown(candidate) ? [`${mode} blob ${shown}\t${index}`] : []
     })
-    return (await git(['mktree', '-z'], { input: terminated(entries) })).toString().trim()
+    return lineOf(await git(['mktree', '-z'], { input: terminated(entries) }))
   }
   const trees = await Promise.all([treeOf('before'), treeOf('after')])
   const output = await git(['diff-tree', '-z', '--numstat', '-M', `-l${renameLimit}`, ...diffOptions, ...trees])

@@ -6,7 +6,7 @@ import { promisify } from 'node:util'
 import { deflate } from 'node:zlib'
 import { Refusal } from '../../../shared/errors.ts'
 import type { Home } from '../../config/home.ts'
-import { batchedBlobs, terminated } from '../../git/formats.ts'
+import { batchedBlobs, terminated, lineOf } from '../../git/formats.ts'
 import { isolatedGit, type GitOptions } from '../../git/run.ts'
 import { bytesOn, inBatches, namesIn, stampAt, writeWhole } from '../../system/disk.ts'
 import { type Lock, tryLock, withLock } from '../../system/file-lock.ts'
@@ -208,7 +208,7 @@ export class ObjectStore {
   async #repack(roots: string[]): Promise<void> {
     const present = await this.#present(roots)
     const packing = ['pack-objects', '--quiet', '--revs', '--window=0', '--missing=allow-any', 'objects/pack/pack']
-    const pack = `pack-${(await this.git(['-c', 'core.fsync=all', ...packing], { input: present })).toString().trim()}.`
+    const pack = `pack-${lineOf(await this.git(['-c', 'core.fsync=all', ...packing], { input: present }))}.`
     const loose = (await readdir(this.file('objects'))).filter((name) => name !== 'pack' && name !== 'info')
     const packs = (await readdir(this.file('objects', 'pack'))).filter((name) => !name.startsWith(pack))
     for (const name of [...loose, ...packs.map((old) => join('pack', old))]) {

@@ -3,7 +3,7 @@ import { lstat, readFile, realpath, rm } from 'node:fs/promises'
 import { join, posix } from 'node:path'
 import * as z from 'zod'
 import { limits } from '../../../shared/limits.ts'
-import { fields, rawChanges, terminated } from '../../git/formats.ts'
+import { fields, rawChanges, terminated, lineOf } from '../../git/formats.ts'
 import { isolatedGit } from '../../git/run.ts'
 import { inBatches, stampAt, stampOf, writeWhole } from '../../system/disk.ts'
 import { isLive } from './generated.ts'
@@ -237,7 +237,7 @@ export class Scanner {
     if (!few) await this.#git(['update-index', '--force-remove', '-z', '--stdin'], terminated(removed))
     const removal = few ? ['--force-remove', ...removed.map((path) => `./${path}`), '--no-force-remove'] : []
     await this.#git(['update-index', ...removal, '--add', '--replace', '-z', '--stdin'], terminated(added))
-    return (await this.#git(['write-tree'])).toString().trim()
+    return lineOf(await this.#git(['write-tree']))
   }
 
   #git(args: string[], input?: string): Promise<Buffer> {

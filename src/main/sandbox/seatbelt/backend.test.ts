@@ -11,7 +11,7 @@ import { seatbelt } from './backend.ts'
 import { judgeBy } from './rules.test.fixture.ts'
 
 // The engine runs as on macOS, with ps and lsof. The stand-in for sandbox-exec confines nothing: it records its orders.
-vi.mock('../../system/platform/platform.ts', async () => ({
+vi.mock('../../system/platform/current.ts', async () => ({
   platform: (await import('../../system/platform/macos.ts')).macos,
 }))
 const withLsof = test.runIf(process.platform === 'linux' && findProgram('lsof'))

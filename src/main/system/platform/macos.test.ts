@@ -6,7 +6,7 @@ import { openProject } from '../../../../test/app.ts'
 import { Supervisor } from '../supervisor.ts'
 import { macos } from './macos.ts'
 
-vi.mock('./platform.ts', async () => ({ platform: (await import('./macos.ts')).macos }))
+vi.mock('./current.ts', async () => ({ platform: (await import('./macos.ts')).macos }))
 
 // A Mac would not show the tag of its own sleep.
 const onLinux = test.runIf(process.platform === 'linux')

@@ -7,7 +7,7 @@ import type { ChangeLists } from '../../changes/diffs/lists.ts'
 import { settleEdits } from '../../evidence/old-files.ts'
 import { gitConfigFolder } from '../../git/config.ts'
 import { globalValue, settingsForHooks, commitHooksIn } from '../../git/for-commit.ts'
-import { environmentWith } from '../../git/formats.ts'
+import { environmentWith, lineOf } from '../../git/formats.ts'
 import { settingsForSigning } from '../../git/outside.ts'
 import { type Repository, repositoryOf, withoutRedirects } from '../../git/repository.ts'
 import { type GitCall, tryGit } from '../../git/run.ts'
@@ -47,7 +47,7 @@ async function authorOf({ permissions, sandbox }: Needs, { top }: Repository, se
     GIT_ALLOW_PROTOCOL: 'none',
   }
   const asked = await tryGit(['config', '--type=bool', 'commit.gpgsign'], { cwd: top, env })
-  const signs = asked.stdout.toString().trim() === 'true'
+  const signs = lineOf(asked.stdout) === 'true'
   const signing = signs && environmentWith(await settingsForSigning(setup, { top, home, writable }))
   return { author: { cwd: top, env: { ...env, ...signing }, hooks: true }, signs }
 }
