@@ -208,8 +208,8 @@ describe.runIf(onLinux)('a view', () => {
 
   test('is removed when Warrant is killed, and after a power cut by the next one', async () => {
     const { files, home, open } = setUp('overlay')
-    const script = `import { Runtime } from '${new URL('../src/main/system/supervisor.ts', import.meta.url)}'
-      new Runtime().removeAtEnd(process.argv[1]); process.kill(process.pid, 'SIGKILL')`
+    const script = `import { Supervisor } from '${new URL('../src/main/system/supervisor.ts', import.meta.url)}'
+      new Supervisor().removeAtEnd(process.argv[1]); process.kill(process.pid, 'SIGKILL')`
     const [killed, cut] = ['killed', 'cut'].map((name) => home.file(`views/warrant-view-${name}`))
     for (const folder of [killed, cut]) files.write(`${folder}/project/a`, '')
     fs.utimesSync(cut, 1, 1)
