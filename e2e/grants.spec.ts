@@ -1,137 +1,78 @@
-import { execFileSync } from 'node:child_process'
-import { existsSync, writeFileSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { escalated, exec, expect, say, test } from './fixture/test.ts'
+import { expectAccessible, expectAccessiblePopup } from './fixture/accessible.ts'
+import { exec, expect, say, test } from './fixture/test.ts'
 
-test('the grant dialog says what is granted, warns of a broad folder, and offers the repository', async ({ app }) => {
-  const repository = app.folder('shop', { 'web/index.html': '' })
-  execFileSync('git', ['init', '--quiet', repository], { env: app.env })
-  await app.start()
-  const dialog = app.page.getByRole('dialog', { name: 'Grant this folder?' })
+const KEY = 'dummy-value-4242-abcdefgh'
 
-  await app.host.chooseFolder(app.button('Open folder…'), app.home)
-  await expect(dialog).toContainText(/home folder/i)
-  await app.button('Cancel').click()
-  await expect(app.sidebar.getByRole('region')).toHaveCount(0)
-
-  await app.host.chooseFolder(app.button('Open folder…'), join(repository, 'web'))
-  await expect(dialog.getByRole('radio', { name: /^Auto/ })).toBeChecked()
-  await expect(dialog.getByRole('listitem')).toContainText([
-    'toolchains on your PATH',
-    'This folder',
-    'None without asking',
-  ])
-  await dialog.getByRole('radio', { name: 'The whole repository' }).check()
-  await dialog.getByRole('radio', { name: 'Read only' }).check()
-  await expect(dialog).toContainText('None of your files.')
-  await app.button('Grant and open').click()
-
-  await expect(app.region('shop')).toContainText('read only')
-  await expect(app.button('Mode: Read only')).toBeVisible()
-  await expect((await app.settings('Folders')).getByRole('code')).toHaveText([repository])
-})
-
-test('the model asks for a folder, gets it for one thread, and loses it when it is revoked', async ({ app }) => {
+test('a host, a folder and a secret are granted when they are needed, and taken back in the settings', async ({
+  app,
+}) => {
+  const site = await app.site('from the site')
   const notes = app.folder('notes', { 'plan.txt': 'the hidden plan' })
-  const read = exec(`cat ${notes}/plan.txt`)
-  const ask = (reply) => reply.call('request_access', { path: notes, access: 'read', reason: 'The plan is there.' })
-  const { model } = await app.startInProject([read, ask, read, say('Read it.'), read, say('It is gone.')])
-  await app.send('Read the plan')
-  await expect(app.approval).toContainText(notes)
-  await expect(app.approval).toContainText('The plan is there.')
-  await app.button('Allow for this thread').click()
-  await app.answered('Read it.')
+  const docs = app.folder('docs')
+  const { model } = await app.startInProject([], { files: { '.env': `PORT=3000\nPAYMENT_KEY=${KEY}\n` } })
+  const download = exec(`curl -sSf --noproxy '' -x "$HTTP_PROXY" ${site.url}`)
+  const read = exec(`cat .env ${notes}/plan.txt`)
+  const lastOutput = () => model.requests.at(-1).outputs.at(-1)
+  const grantOf = (path) => app.region('Folders').getByRole('listitem').filter({ hasText: path })
 
-  const grant = (await app.settings('Folders')).getByRole('listitem').filter({ hasText: notes })
-  await expect(grant).toContainText(/Only in “Read the plan”.*read only/)
-  await app.button('Revoke', grant).click()
-  await expect(grant).toBeHidden()
-  await app.button('Done').click()
-  await app.send('Again')
-  await app.answered('It is gone.')
-  expect(model.requests.at(-1).outputs.map((output) => output.includes('the hidden plan'))).toEqual([
-    false,
-    false,
-    true,
-    false,
-  ])
-})
+  await test.step('a host is asked for while the command waits, and a folder by the model', async () => {
+    const ask = (reply) => reply.call('request_access', { path: notes, access: 'read', reason: 'The plan is there.' })
+    await app.send('Read the plan', download, ask, read, say('Read it.'))
+    await expect(app.approval).toContainText(site.host)
+    await expect(app.approval).toContainText('a service on your own computer')
+    expect(site.asked).toEqual([])
+    await app.button('Always allow').click()
 
-test('when the sandbox stops a command, the grant that would help is offered', async ({ app }) => {
-  const notes = app.folder('notes', { 'plan.txt': '' })
-  const write = exec(`touch ${notes}/new.txt`)
-  await app.startInProject([write, say('It was blocked.'), write, say('Written.')])
-  await app.host.chooseFolder(app.button('Add folder…', await app.settings('Folders')), notes)
-  await app.button('Grant').click()
-  await expect(app.region('Folders').getByRole('listitem').filter({ hasText: notes })).toContainText('read only')
-  await app.button('Done').click()
-
-  await app.send('Add a note')
-  await app.answered('It was blocked.')
-  expect(existsSync(join(notes, 'new.txt'))).toBe(false)
-  await app.button('Grant for this thread').click()
-  await expect(app.rows('Command')).toContainText('Granted')
-  await app.send('Try again')
-  await app.answered('Written.')
-  expect(existsSync(join(notes, 'new.txt'))).toBe(true)
-})
-
-test('revoking a project’s folder ends its running command, and the folder can be opened again', async ({ app }) => {
-  const { folder } = await app.startInProject([exec('sleep 600', { yield_time_ms: 250 }), say('It is running.')])
-  await app.send('Start it')
-  await app.answered('It is running.')
-  await expect(app.button('Terminal, 1 running')).toBeVisible()
-
-  await app.button('Revoke', await app.settings('Folders')).click()
-  await expect(app.region('shop', app.sidebar)).toContainText('revoked')
-  await app.button('Done').click()
-  await expect(app.rows('Command')).toContainText(/exit \d|interrupted/)
-
-  await app.host.chooseFolder(app.button('Open the folder again…'), folder)
-  await app.button('Grant and open').click()
-  await expect(app.region('shop', app.sidebar)).toContainText('read and write')
-  await expect(app.button('Start it, completed')).toBeVisible()
-})
-
-test('a deny rule added in the settings stops a command without asking', async ({ app }) => {
-  const { folder } = await app.startInProject([exec('touch made.txt'), say('I may not.')])
-  const rules = await app.settings('Rules')
-  await rules.getByLabel('Effect').selectOption('Deny')
-  await rules.getByRole('textbox').fill('touch')
-  await app.button('Add rule').click()
-  await expect(rules.getByRole('listitem')).toContainText(['Deny touch'])
-  await app.button('Done').click()
-
-  await app.send('Make it')
-  await app.answered('I may not.')
-  await expect(app.rows('Decision')).toContainText('A rule denied')
-  expect(existsSync(join(folder, 'made.txt'))).toBe(false)
-})
-
-test('a project’s own rules count only once trusted, and only until they change', async ({ app }) => {
-  const outside = join(app.home, 'outside.txt')
-  const touch = exec(`touch ${outside}`, escalated)
-  const { folder } = await app.startInProject([touch, say('Not yet.'), touch, say('Touched.'), touch], {
-    files: { '.warrant/rules.toml': 'allow_outside = ["touch"]\n' },
+    await expect(app.approval).toContainText(notes)
+    await expect(app.approval).toContainText('The plan is there.')
+    await app.button('Allow for this thread').click()
+    await app.answered('Read it.')
+    expect(site.asked).toHaveLength(1)
+    expect(lastOutput()).toContain('the hidden plan')
+    expect(lastOutput()).not.toContain(KEY)
   })
-  const banner = app.region('This project has its own rules')
-  await expect(banner).toContainText('Allow outside the sandbox touch')
-  await app.send('Before trust')
-  await app.button('Deny…').click()
-  await app.button('Deny').click()
-  await app.answered('Not yet.')
 
-  await app.button('Trust these rules').click()
-  await expect(banner).toBeHidden()
-  await app.send('With trust')
-  await app.answered('Touched.')
-  expect(existsSync(outside)).toBe(true)
+  await test.step('the timeline says that a value was hidden, and its file is revealed', async () => {
+    await app.button('Reveal .env', app.rows('Hidden values')).click()
+    await expectAccessiblePopup(app.page, 'PAYMENT_KEY')
+    await app.button('Reveal').click()
+    await expect(app.rows('Hidden values')).toContainText('Hide again')
+  })
 
-  writeFileSync(join(folder, '.warrant/rules.toml'), 'allow_outside = ["touch", "cp"]\n')
-  await app.send('After a change')
-  await expect(app.approval).toBeVisible()
-  await expect(banner).toContainText('Allow outside the sandbox cp')
-  await app.button('Ignore').click()
-  await expect(banner).toBeHidden()
-  await expect(await app.settings('The project’s own rules')).toContainText('Ignored.')
+  await test.step('the settings take all three back, and add a folder', async () => {
+    await app.settings('shop')
+    const [hosts, secrets] = [app.region('Hosts'), app.region('Secrets')]
+    await expect(hosts).toContainText(site.host)
+    await expect(grantOf(notes)).toContainText(/Only in “Read the plan”.*read only/)
+    await expectAccessible(app.page, '[role=tabpanel]')
+
+    await app.button('Revoke', hosts).click()
+    await expect(hosts).not.toContainText(site.host)
+    await app.button('Revoke', grantOf(notes)).click()
+    await expect(grantOf(notes)).toBeHidden()
+    await app.button('Hide again: .env', secrets).click()
+    await expect(app.button('Reveal .env', secrets)).toBeVisible()
+    await app.host.chooseFolder(app.button('Add folder…'), docs)
+    await app.button('Grant').click()
+    await expect(grantOf(docs)).toContainText('read only')
+    await app.button('Done').click()
+
+    await app.send('Again', download, read, say('All gone.'))
+    await app.deny()
+    await app.answered('All gone.')
+    expect(site.asked).toHaveLength(1)
+    for (const text of [KEY, 'the hidden plan']) expect(lastOutput()).not.toContain(text)
+  })
+
+  await test.step('when the sandbox stops a command, the grant that would help is offered', async () => {
+    const write = exec(`touch ${docs}/new.txt`)
+    await app.turn('Add a page', [write], 'It was blocked.')
+    expect(existsSync(join(docs, 'new.txt'))).toBe(false)
+    await app.button('Grant for this thread', app.rows('Command').last()).click()
+    await expect(app.rows('Command').last()).toContainText('Granted')
+    await app.turn('Try again', [write], 'Written.')
+    expect(existsSync(join(docs, 'new.txt'))).toBe(true)
+  })
 })

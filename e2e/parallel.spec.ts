@@ -1,20 +1,11 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { expectAccessible } from './fixture/accessible.ts'
-import { commitAll } from './fixture/changes.ts'
+import { expectAccessible, expectAccessiblePopup } from './fixture/accessible.ts'
 import { escalated, expect, test } from './fixture/test.ts'
 
 const read = (folder, path) => readFileSync(join(folder, path), 'utf8')
 
-async function inRepository(app, script, files) {
-  const model = await app.model(script)
-  const folder = app.folder('shop', files)
-  const git = commitAll(app, folder)
-  app.configure(model.url)
-  await app.start()
-  await app.openFolder(folder)
-  return { model, folder, git }
-}
+const inRepository = (app, script, files) => app.startInProject(script, { files, repository: true })
 
 async function choosePlace(app, name) {
   await app.page.getByRole('button', { name: /^Works in:/ }).click()
@@ -54,6 +45,7 @@ test('three worktree threads come home one after another, and the one in conflic
 
   await choosePlace(app, /^Worktree/)
   await app.button('Worktree set-up…').click()
+  await expectAccessiblePopup(app.page, 'Set-up command')
   await app.field('Ignored files to copy').fill('.env')
   await app.field('Set-up command').fill('echo installed > ready.log')
   await app.button('Save').click()
@@ -76,6 +68,7 @@ test('three worktree threads come home one after another, and the one in conflic
 
   await app.button('Bring home').click()
   await expect(app.region('Changes to bring home')).toContainText(/colour\.txt.*grey.*teal/s)
+  await expectAccessiblePopup(app.page, 'Commit message')
   await app.field('Commit message').fill('Paint it teal')
   await app.button('Merge').click()
   await expect(row(app, 'Teal')).toContainText('merged')
@@ -85,7 +78,7 @@ test('three worktree threads come home one after another, and the one in conflic
   // Work that has not come home survives archiving.
   await row(app, 'Size').click()
   await app.shortcut('thread/archive')
-  await expect(app.page.getByRole('dialog')).toContainText('Changes to 1 file have not been brought home')
+  await expect(app.dialog).toContainText('Changes to 1 file have not been brought home')
   await app.button('Archive').click()
   await expect(row(app, 'Size')).toBeHidden()
   await app.button('Undo archiving').click()
@@ -107,7 +100,7 @@ test('three worktree threads come home one after another, and the one in conflic
   await row(app, 'Plum').click()
   await app.button('Bring home').click()
   await expect(app.region('Conflicts')).toContainText('colour.txt')
-  await expectAccessible(app.page)
+  await expectAccessiblePopup(app.page, 'Ask the thread to resolve')
   await app.button('Ask the thread to resolve').click()
   await app.answered('Resolved.')
   expect([git('rev-parse', 'HEAD'), git('status', '--porcelain')]).toEqual([before, ''])
@@ -121,8 +114,7 @@ test('three worktree threads come home one after another, and the one in conflic
 
   await row(app, 'Plum').click({ button: 'right' })
   await app.page.getByRole('menuitem', { name: 'Delete…' }).click()
-  await expect(app.page.getByRole('dialog')).toContainText(/erased.*\.env, ready\.log.*warrant\/plum is deleted/s)
-  await expectAccessible(app.page)
+  await expectAccessiblePopup(app.page, /erased.*\.env, ready\.log.*warrant\/plum is deleted/s)
   await app.button('Delete').click()
   await expect(row(app, 'Plum')).toBeHidden()
   await expect.poll(() => git('branch', '--list', 'warrant/plum')).toBe('')
@@ -181,6 +173,7 @@ test('of three attempts the one that passes its check leads, is kept and comes h
   )
   await setCheck(app, 'grep -q 42 answer.txt', true)
   await choosePlace(app, /^Best of N/)
+  await expectAccessiblePopup(app.page, 'Start from')
   await app.button('Model of attempt 2: m').click()
   await app.button('test-model').click()
   await app.composer.fill('Find the answer')

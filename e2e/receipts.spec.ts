@@ -1,14 +1,13 @@
 import { rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { expectAccessible } from './fixture/accessible.ts'
-import { commitAll } from './fixture/changes.ts'
+import { expectAccessible, expectAccessiblePopup } from './fixture/accessible.ts'
 import { exec, expect, say, test } from './fixture/test.ts'
 
 const NAME = 'rounds <b>half</b> up'
 const HEAD = `const { test } = require('node:test'), { equal } = require('node:assert'), fs = require('node:fs')
 const price = Number(fs.readFileSync('price.txt'))
 // A run on this price lasts for as long as the file is there.
-while (fs.existsSync('hold-' + price)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20)
+while (fs.existsSync('hold-' + price)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100)
 `
 const files = {
   'package.json': '{"scripts":{"test":"node price.test.js"}}',
@@ -22,20 +21,23 @@ const skip = exec(`perl -pi -e "s/^test\\('rounds/test.skip('rounds/" price.test
 const row = (app) => app.region('shop').locator('[data-thread]').first()
 const receipt = (app) => app.rows('Receipt').last()
 const live = (app) => app.rows('Checks in progress')
-const dialog = (app) => app.page.getByRole('dialog')
 
-async function inShop(app, script, more = {}, mode) {
-  const git = commitAll(app, app.folder('shop', { ...files, ...more }))
-  return { git, ...(await app.startInProject(script, { mode })) }
-}
+const inShop = (app, script, more, mode?) =>
+  app.startInProject(script, { files: { ...files, ...more }, repository: true, mode })
 
-test('a receipt fills in, is stopped, compares on a click, proves the fix and goes stale', async ({ app }) => {
-  const { folder, model } = await inShop(app, [price(905), exec('false && npm test || true'), say('Fixed.')], {
-    'hold-904': '',
-    'hold-905': '',
-  })
+test('checks ask once, and their receipt fills in, is stopped, compares on a click, proves the fix and goes stale', async ({
+  app,
+}) => {
+  const script = [price(905), exec('false && npm test || true'), say('Fixed.')]
+  const { folder, model } = await inShop(app, script, { 'hold-904': '', 'hold-905': '' }, /^Ask/)
   await expect(app.button('Checks: npm test')).toBeVisible()
   await app.send('Fix it')
+  for (const command of ['echo 905', 'false && npm test']) {
+    await expect(app.approval).toContainText(command)
+    await app.button('Allow once').click()
+  }
+  await expect(app.approval).toContainText(/Run the project’s checks\?npm test.*inside the sandbox/)
+  await app.button('Always in this project').click()
   await expect(live(app)).toContainText('npm test running')
   await expect(app.rows('Agent')).toHaveText('Fixed.')
   await expect(app.rows('Command').last().locator('.good, .warn')).toHaveCount(0)
@@ -54,7 +56,7 @@ test('a receipt fills in, is stopped, compares on a click, proves the fix and go
 
   await app.button(NAME, receipt(app)).press('Enter')
   await expect(app.region('New code, new tests')).toContainText('passed')
-  const old = dialog(app).getByRole('region', { name: /^Old code/ })
+  const old = app.dialog.getByRole('region', { name: /^Old code/ })
   await expect(old).toContainText(/failed.*904 == 905/s)
   await app.button('Output', old).click()
   await expect(old).toContainText('fail 1')
@@ -69,6 +71,14 @@ test('a receipt fills in, is stopped, compares on a click, proves the fix and go
   await expect(receipt(app)).toContainText(/^Failing.*without the model/)
   await expect(app.rows('Receipt').nth(1)).toContainText(/^Was verified.*1 failed without this change/)
   expect(model.requests).toHaveLength(3)
+  await expect(app.rows('Decision').filter({ hasText: 'the checks' })).toHaveText([/^You allowed always.*npm test/])
+
+  await app.button('Checks: npm test').click()
+  await app.button('Forget this answer').click()
+  await expect(app.button('Forget this answer')).toBeHidden()
+  await app.page.getByRole('radio', { name: /^Off/ }).check()
+  await app.button('Save').click()
+  await expect(app.button('Checks off')).toBeVisible()
 })
 
 test('a failure stays through a question and is sent back, and a skipped test is read and accepted', async ({
@@ -92,8 +102,7 @@ test('a failure stays through a question and is sent back, and a skipped test is
   await expectAccessible(app.page, 'main')
 
   await app.button(NAME, receipt(app)).click()
-  await expect(dialog(app)).toContainText(/test\.skip\('rounds.*New code, old testsfailed/s)
-  await expectAccessible(app.page)
+  await expectAccessiblePopup(app.page, /test\.skip\('rounds.*New code, old testsfailed/s)
   await app.button('Close').click()
   await app.button('Accept').press('Enter')
   await expect(receipt(app)).toContainText(/^Verified.*1 accepted as intended/)
@@ -121,39 +130,19 @@ test('uncommitted changes are checked, and old failures are paged through, marke
   await expect(receipt(app)).toContainText(/^Verified.*60 known failures/)
   await expect(receipt(app).locator('.warn, .bad')).toHaveCount(0)
 
-  const forget = app.button('Forget this known failure', await app.settings('Checks'))
+  const forget = app.button('Forget this known failure', await app.settings('shop'))
   await expect(forget).toHaveCount(60)
   await forget.first().click()
   await expect(forget).toHaveCount(59)
 })
 
-test('checks that need approval ask once, and a new message cancels them', async ({ app }) => {
-  const patch = (from, to) => (reply) => reply.patch(`*** Update File: price.txt\n@@\n-${from}\n+${to}`)
-  await inShop(app, [patch(904, 1), say('One.'), patch(1, 905), say('Fixed.')], { 'hold-1': '' }, /^Ask/)
-  await app.send('Try')
-  await app.button('Allow once').click()
-  await expect(app.approval).toContainText(/Run the project’s checks\?npm test.*inside the sandbox/)
-  await app.button('Always in this project').click()
-  await expect(live(app)).toContainText('npm test running')
-
-  await app.send('Fix it')
-  await app.button('Allow once').click()
-  await expect(receipt(app)).toContainText(/^Verified/)
-  await expect(app.rows('Decision').filter({ hasText: 'the checks' })).toHaveText([/^You allowed always.*npm test/])
-
-  await app.button('Checks: npm test').click()
-  await app.button('Forget this answer').click()
-  await expect(app.button('Forget this answer')).toBeHidden()
-  await app.page.getByRole('radio', { name: /^Off/ }).check()
-  await app.button('Save').click()
-  await expect(app.button('Checks off')).toBeVisible()
-})
-
 test('a thread with no check is given a required one, which sends the model back, and its work is committed', async ({
   app,
 }) => {
-  const git = commitAll(app, app.folder('shop', { 'price.txt': '904\n' }))
-  await app.startInProject([price(1), say('Done.'), price(900), say('Done again.'), price(905), say('Repaired.')])
+  const { git } = await app.startInProject(
+    [price(1), say('Done.'), price(900), say('Done again.'), price(905), say('Repaired.')],
+    { files: { 'price.txt': '904\n' }, repository: true },
+  )
   await app.send('Try')
   await expect(receipt(app)).toContainText(/^Unverified/)
 
@@ -163,12 +152,13 @@ test('a thread with no check is given a required one, which sends the model back
   await expect(app.field('Required: grep -q 905 price.txt')).toBeChecked()
   await app.page.getByRole('checkbox', { name: 'Commit each verified turn' }).check()
   await app.page.getByRole('radio', { name: /^This thread/ }).check()
-  await expectAccessible(app.page)
+  await expectAccessiblePopup(app.page, 'Your own command')
   await app.button('Save').click()
   await expect(app.button('grep -q 905 price.txt required and commit')).toBeVisible()
 
   await app.send('Fix the price')
   await app.answered('Repaired.')
+  await expect(app.rows('Notice')).toContainText('grep -q 905 price.txt')
   await expect(receipt(app)).toContainText(/^Verified.*grep -q 905 price\.txt passed required/)
   expect(git('show', 'HEAD:price.txt')).toBe('905\n')
   await app.newThread()

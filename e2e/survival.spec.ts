@@ -1,65 +1,81 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { exec, expect, say, test } from './fixture/test.ts'
+import { closePopup, expectAccessiblePopup } from './fixture/accessible.ts'
+import { exec, expect, held, say, test } from './fixture/test.ts'
 
 const limited = (seconds) => (reply) =>
   reply.httpError(429, { message: 'Slow down.', code: 'rate_limit_exceeded' }, { 'retry-after': String(seconds) })
 
-test('a retry counts down, and a turn that fails names the cause and is retried with what it did', async ({ app }) => {
-  const { model } = await app.startInProject(
-    [exec('echo $((6 * 7))'), limited(0), limited(0), limited(600), say('Back again.')],
-    { more: 'stream_max_retries = 1\n' },
-  )
-  await app.send('Try it')
-  await expect(app.rows('The turn failed')).toContainText('Slow down.')
-  await expect(app.rows('Retry')).toHaveText(/^Retried · .*Slow down/)
-  await expect(app.button('Try it, failed')).toBeVisible()
+test('a turn goes on after a rate limit, a failed compaction and kill -9', async ({ app }) => {
+  const { model, folder } = await app.startInProject([], { more: 'stream_max_retries = 1\n' })
 
-  await app.button('Retry').click()
-  await expect(app.rows('Retry').nth(1)).toHaveText(/^Retrying in \d+ s.*attempt 1 of 1.*Slow down/)
-  const secondsLeft = async () => Number(/\d+/.exec(await app.page.getByRole('timer').innerText()))
-  await expect.poll(secondsLeft, { intervals: [100] }).toBeLessThan(await secondsLeft())
-  await app.button('Stop').click()
-  await expect(app.rows('Retry').nth(1)).toContainText('Not retried')
+  await test.step('a retry counts down, and a turn that fails names the cause and is retried', async () => {
+    await app.send('Try it', exec('echo $((6 * 7))'), limited(0), limited(0), limited(600), say('Back again.'))
+    await expect(app.rows('The turn failed')).toContainText('Slow down.')
+    await expect(app.rows('Retry')).toHaveText(/^Retried · .*Slow down/)
+    await expect(app.button('Try it, failed')).toBeVisible()
 
-  await app.button('Continue').click()
-  await app.answered('Back again.')
-  await expect(app.button('Continue')).toBeHidden()
-  expect(model.requests.at(-1).outputs).toEqual([expect.stringContaining('42')])
-})
+    await app.button('Retry').click()
+    await expect(app.rows('Retry').nth(1)).toHaveText(/^Retrying in \d+ s.*attempt 1 of 1.*Slow down/)
+    const secondsLeft = async () => Number(/\d+/.exec(await app.page.getByRole('timer').innerText()))
+    await expect.poll(secondsLeft, { intervals: [100] }).toBeLessThan(await secondsLeft())
+    await app.button('Stop').click()
+    await expect(app.rows('Retry').nth(1)).toContainText('Not retried')
 
-test('/compact replaces the history with a summary, and one that failed is retried', async ({ app }) => {
-  const seen = Promise.withResolvers()
-  const { model } = await app.startInProject([
-    say('It is teal.'),
-    say(' '),
-    (reply) => seen.promise.then(() => reply.say('A colour was **picked**.')),
-    say('Going on.'),
-    say('A shorter summary.'),
-  ])
-  await app.send('Pick a colour')
-  await app.answered('It is teal.')
-  await app.composer.fill('/')
-  await expect(app.page.getByRole('option', { name: /^\/compact/ })).toBeVisible()
-  await app.composer.press('Tab')
-  await app.composer.press('Enter')
-  await expect(app.rows('The turn failed')).toContainText('empty summary')
-  await expect(app.composer).toHaveValue('')
+    await app.button('Continue').click()
+    await app.answered('Back again.')
+    await expect(app.button('Continue')).toBeHidden()
+    expect(model.requests.at(-1).outputs).toEqual([expect.stringContaining('42')])
+  })
 
-  await app.button('Retry').click()
-  await expect(app.rows('Compaction')).toContainText(['the history was kept', 'Compacting'])
-  seen.resolve()
-  await app.button('History compacted').click()
-  await expect(app.rows('Compaction').getByRole('strong')).toHaveText('picked')
-  await app.send('Go on')
-  await app.answered('Going on.')
-  expect(model.requests.at(-1).text).toContain('A colour was')
-  expect(model.requests.at(-1).text).not.toContain('It is teal.')
-  await expect(app.rows('Agent')).toHaveText(['It is teal.', 'Going on.'])
+  await test.step('/compact replaces the history with a summary, and one that failed is retried', async () => {
+    const summary = held(say('A colour was **picked**.'))
+    app.script.push(say(' '), summary.step)
+    await app.composer.fill('/')
+    await expect(app.page.getByRole('option', { name: /^\/compact/ })).toBeVisible()
+    await app.composer.press('Tab')
+    await app.composer.press('Enter')
+    await expect(app.rows('The turn failed').last()).toContainText('empty summary')
+    await expect(app.composer).toHaveValue('')
 
-  await app.meter.click()
-  await app.button('Compact now').click()
-  await expect(app.button('History compacted')).toHaveCount(2)
+    await app.button('Retry').click()
+    await expect(app.rows('Compaction')).toContainText(['the history was kept', 'Compacting'])
+    summary.release()
+    await app.button('History compacted').click()
+    await expect(app.rows('Compaction').getByRole('strong')).toHaveText('picked')
+    await app.turn('Go on', [], 'Going on.')
+    expect(model.requests.at(-1).text).toContain('A colour was')
+    expect(model.requests.at(-1).text).not.toContain('Back again.')
+    await expect(app.rows('Agent')).toHaveText(['Back again.', 'Going on.'])
+  })
+
+  await test.step('after kill -9 the thread is whole, and Continue runs no command twice', async () => {
+    await app.newThread()
+    await app.send(
+      'Wait a while',
+      exec('echo ran >> runs; echo $((6 * 7)); sleep 600'),
+      say('Picked up again.'),
+      say('Documented.'),
+    )
+    await expect(app.rows('Command')).toContainText(/running.*42/s)
+    await app.composer.fill('Then the docs')
+    await app.button('Queue').click()
+    await expect(app.waiting).toHaveCount(1)
+
+    await app.host.crash()
+    await app.start()
+
+    await app.button('Wait a while, interrupted').click()
+    await expect(app.rows('Warrant ended during this turn')).toBeVisible()
+    await expect(app.rows('Command')).toContainText('interrupted')
+    await expect(app.waiting).toContainText('Then the docs')
+    await app.button('Continue').click()
+    await app.answered('Documented.')
+    await expect(app.rows('You')).toHaveText(['Wait a while', 'Then the docs'])
+    expect(model.requests.at(-1).outputs).toEqual([expect.stringMatching(/outcome unknown/i)])
+    expect(readFileSync(join(folder, 'runs'), 'utf8')).toBe('ran\n')
+    expect(model.refusals).toEqual([])
+  })
 })
 
 test('the spending limit and the repeat guard each pause a turn, and Continue goes on', async ({ app }) => {
@@ -76,8 +92,8 @@ test('the spending limit and the repeat guard each pause a turn, and Continue go
   await expect(popup.getByRole('alert')).toContainText('amount of dollars')
   await app.field('Spending limit').fill('0.20')
   await app.button('Set').click()
-  await expect(popup).toContainText('pauses once the thread has cost $0.20')
-  await app.page.keyboard.press('Escape')
+  await expectAccessiblePopup(app.page, 'pauses once the thread has cost $0.20')
+  await closePopup(app.page)
 
   await app.send('Make it pass')
   await expect(app.rows('The turn is paused')).toContainText('has cost $0.22 and reached its spending limit')
@@ -90,37 +106,10 @@ test('the spending limit and the repeat guard each pause a turn, and Continue go
 
   await app.button('Continue').click()
   await expect(app.rows('The turn is paused').nth(1)).toContainText('same failing call 5 times')
-  await app.composer.fill('/compact')
-  await app.composer.press('Enter')
+  await app.meter.click()
+  await app.button('Compact now').click()
   await expect(app.rows('The work before this is unfinished')).toBeVisible()
   await app.button('Continue').click()
   await app.answered('Found the cause.')
   await expect(app.meter).toContainText('$0.99')
-})
-
-test('after kill -9 the thread is whole, and Continue runs no command twice', async ({ app }) => {
-  const { model, folder } = await app.startInProject([
-    exec('echo ran >> runs; echo $((6 * 7)); sleep 600'),
-    say('Picked up again.'),
-    say('Documented.'),
-  ])
-  await app.send('Wait a while')
-  await expect(app.rows('Command')).toContainText(/running.*42/s)
-  await app.composer.fill('Then the docs')
-  await app.button('Queue').click()
-  await expect(app.waiting).toHaveCount(1)
-
-  await app.host.crash()
-  await app.start()
-
-  await app.button('Wait a while, interrupted').click()
-  await expect(app.rows('Warrant ended during this turn')).toBeVisible()
-  await expect(app.rows('Command')).toContainText('interrupted')
-  await expect(app.waiting).toContainText('Then the docs')
-  await app.button('Continue').click()
-  await app.answered('Documented.')
-  await expect(app.rows('You')).toHaveText(['Wait a while', 'Then the docs'])
-  expect(model.requests[1].outputs).toEqual([expect.stringMatching(/outcome unknown/i)])
-  expect(readFileSync(join(folder, 'runs'), 'utf8')).toBe('ran\n')
-  expect(model.refusals).toEqual([])
 })
