@@ -30,6 +30,26 @@ const layers = [
   'system',
 ]
 
+/** The window's layers. Its shell composes the features, which stand on the last three. */
+const windowLayers = ['shell', 'features', 'ui', 'state', 'connection']
+
+/** A feature may import only the features after it, and of those only `index.ts`. */
+const features = [
+  'settings',
+  'threads',
+  'timeline',
+  'terminal',
+  'context',
+  'composer',
+  'worktrees',
+  'receipts',
+  'undo',
+  'review',
+  'approvals',
+  'access',
+  'models',
+]
+
 const ban = (group: string[], message: string) => ({ group, message })
 const folders = (...names: string[]) => names.map((name) => `**/${name}/**`)
 const electron = ban(['electron', 'electron/*'], 'Only src/main/desktop and the preload import electron.')
@@ -38,6 +58,10 @@ const restrict = (folder: string, ...patterns: ReturnType<typeof ban>[]) => ({
   files: [`src/${folder}/**`],
   rules: { 'no-restricted-imports': ['error', { patterns }] satisfies ['error', object] },
 })
+
+const inWindow = [electron, node, ban(folders('main', 'preload'), 'The window reaches the engine by its transport.')]
+const aboveInWindow = (layer: string) =>
+  ban(folders(...windowLayers.slice(0, windowLayers.indexOf(layer))), `Imports point down: ${windowLayers.join(', ')}.`)
 
 export default defineConfig({
   plugins: ['typescript', 'import', 'react', 'jsx-a11y', 'unicorn', 'oxc'],
@@ -66,11 +90,21 @@ export default defineConfig({
     ),
     restrict('shared', electron, node, ban(folders('main', 'renderer', 'preload'), 'The protocol depends on nothing.')),
     restrict('preload', node, ban(folders('main', 'renderer'), 'The preload imports only the protocol.')),
-    restrict(
-      'renderer',
-      electron,
-      node,
-      ban(folders('main', 'preload'), 'The window reaches the engine by its transport.'),
+    restrict('renderer', ...inWindow),
+    ...windowLayers.map((layer) => restrict(`renderer/${layer}`, ...inWindow, aboveInWindow(layer))),
+    ...features.map((feature, index) =>
+      restrict(
+        `renderer/features/${feature}`,
+        ...inWindow,
+        aboveInWindow('features'),
+        ban(
+          [
+            ...folders(...features.toSpliced(index, 1)),
+            ...features.slice(index + 1).map((later) => `!**/${later}/index.ts`),
+          ],
+          `A feature imports only the index.ts of those after it: ${features.join(', ')}.`,
+        ),
+      ),
     ),
   ],
 })

@@ -1,8 +1,9 @@
 import { spawnSync } from 'node:child_process'
-import { cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { beforeAll, expect, test } from 'vitest'
+import config from '../oxlint.config.ts'
 
 const project = join(import.meta.dirname, '..')
 
@@ -16,6 +17,14 @@ const banned = [
   ['src/renderer/node-subpath.ts', 'node:fs/promises'],
   ['src/renderer/bare-node.ts', 'fs'],
   ['src/renderer/engine.ts', '../main/api/table.ts'],
+  ['src/renderer/features/review/node.ts', 'node:fs'],
+  ['src/renderer/features/review/upward.ts', '../../shell/App.tsx'],
+  ['src/renderer/features/review/earlier-feature.ts', '../composer/index.ts'],
+  ['src/renderer/features/composer/insides.ts', '../review/comments.ts'],
+  ['src/renderer/features/settings/mcp/insides.ts', '../../approvals/Sheet.tsx'],
+  ['src/renderer/ui/feature.ts', '../features/review/index.ts'],
+  ['src/renderer/state/upward.ts', '../ui/Button.tsx'],
+  ['src/renderer/connection/upward.ts', '../state/view.ts'],
   ['src/shared/node.ts', 'node:path'],
   ['src/preload/engine.ts', '../main/api/table.ts'],
   ['src/main/agent/cycle-a.ts', './cycle-b.ts'],
@@ -25,6 +34,9 @@ const allowed = [
   ['src/main/threads/downward.ts', '../store/database.ts'],
   ['src/main/desktop/window.ts', 'electron'],
   ['src/renderer/protocol.ts', '../shared/ids.ts'],
+  ['src/renderer/shell/feature.ts', '../features/review/ChangesTab.tsx'],
+  ['src/renderer/features/composer/later-feature.ts', '../review/index.ts'],
+  ['src/renderer/features/review/downward.ts', '../../state/view.ts'],
 ]
 
 let faulted = []
@@ -49,4 +61,12 @@ test.for(banned)('%s may not import %s', ([file]) => {
 
 test.for(allowed)('%s may import %s', ([file]) => {
   expect(faulted).not.toContain(file)
+})
+
+test.for(['src/renderer', 'src/renderer/features'])('every folder of %s has its place in the order', (parent) => {
+  const ruled = config.overrides.flatMap(({ files }) => files)
+  const unruled = readdirSync(join(project, parent), { withFileTypes: true })
+    .filter((entry) => entry.isDirectory() && entry.name !== 'public')
+    .filter(({ name }) => !ruled.includes(`${parent}/${name}/**`))
+  expect(unruled.map(({ name }) => name)).toEqual([])
 })

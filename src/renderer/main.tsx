@@ -10,12 +10,12 @@ import './ui/ui.css'
 import './ui/menu.css'
 import './ui/theme.ts'
 import { createRoot } from 'react-dom/client'
-import { listenForShortcuts } from './commands/listener.ts'
-import { followApp } from './connection/appState.ts'
-import { followKept } from './connection/kept.ts'
 import { App } from './shell/App.tsx'
 import { logFault, logUncaughtFaults } from './shell/faults.ts'
-import { startPaging } from './threads/paging.ts'
+import { followApp } from './state/appState.ts'
+import { followKept } from './state/kept.ts'
+import { startPaging } from './state/paging.ts'
+import { listenForShortcuts } from './ui/keyboard/listener.ts'
 
 logUncaughtFaults()
 listenForShortcuts()

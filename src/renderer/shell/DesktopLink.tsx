@@ -1,12 +1,12 @@
 import { useEffect } from 'react'
 import { commandIds } from '../../shared/commands.ts'
 import { DesktopEvent } from '../../shared/desktop.ts'
-import { isBehindModal } from '../commands/listener.ts'
-import { runCommand, useCommand, useOffered } from '../commands/registry.ts'
 import { call, subscriptions } from '../connection/engine.ts'
-import { offerGrant } from '../folders/choosing.ts'
-import { enterThread, newThread } from '../threads/actions.ts'
-import { attempt, showProblem } from '../ui/problems.ts'
+import { attempt, showProblem } from '../connection/problems.ts'
+import { runCommand, useCommand, useOffered } from '../state/commands.ts'
+import { offerGrant } from '../state/folderChoice.ts'
+import { enterThread, newThread } from '../state/threadActions.ts'
+import { isBehindModal } from '../ui/keyboard/listener.ts'
 import { useTheme } from '../ui/theme.ts'
 
 function obey(event: DesktopEvent): void {

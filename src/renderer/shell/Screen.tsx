@@ -1,13 +1,13 @@
 import type { ThreadId } from '../../shared/ids.ts'
-import { addThreads, useApp } from '../connection/appState.ts'
+import { useAnswer } from '../connection/answer.ts'
 import { call } from '../connection/engine.ts'
-import { Comparison } from '../contest/Comparison.tsx'
-import { Overview } from '../overview/Overview.tsx'
-import { Settings } from '../settings/Settings.tsx'
-import { Welcome } from '../setup/Welcome.tsx'
-import { ThreadView } from '../threads/ThreadView.tsx'
-import { useAnswer } from '../ui/answer.ts'
-import { useView } from './view.ts'
+import { Settings } from '../features/settings/Settings.tsx'
+import { Welcome } from '../features/settings/setup/Welcome.tsx'
+import { Comparison } from '../features/threads/contest/Comparison.tsx'
+import { Overview } from '../features/threads/overview/Overview.tsx'
+import { addThreads, useApp } from '../state/appState.ts'
+import { useView } from '../state/view.ts'
+import { ThreadView } from './ThreadView.tsx'
 
 /** An old or archived thread is in no snapshot. One that cannot be read has been deleted. */
 function Unloaded({ threadId }: { threadId: ThreadId }) {

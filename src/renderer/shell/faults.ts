@@ -1,6 +1,6 @@
 import { LOGGED_CHARS } from '../../shared/desktop.ts'
-import { keyboard } from '../commands/keyboard.ts'
 import { call } from '../connection/engine.ts'
+import { keyboard } from '../ui/keyboard/keyboard.ts'
 
 /** A browser keeps faults in its console. The desktop has none in sight, so there they go to the log file. */
 export function logFault(error: unknown): void {

@@ -1,6 +1,6 @@
 import { create } from 'zustand'
 import { persist } from 'zustand/middleware'
-import { useView } from './view.ts'
+import { useView } from '../state/view.ts'
 
 const narrowWindow = matchMedia('(max-width: 879px)')
 

@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react'
+import { useAction } from '../connection/problems.ts'
 import { Button } from './Button.tsx'
 import { Form } from './Form.tsx'
 import { Modal } from './Modal.tsx'
 import { Problem } from './Problem.tsx'
-import { useAction } from './problems.ts'
 import { Spinner } from './Spinner.tsx'
 
 interface Props {

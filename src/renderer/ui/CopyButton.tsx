@@ -1,7 +1,7 @@
 import { Check, Copy } from 'lucide-react'
 import { useEffect, useState } from 'react'
+import { attempt } from '../connection/problems.ts'
 import { IconButton } from './Button.tsx'
-import { attempt } from './problems.ts'
 
 const SHOWN_MS = 1500
 

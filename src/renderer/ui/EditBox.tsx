@@ -1,5 +1,5 @@
 import { type KeyboardEvent, useEffect, useRef } from 'react'
-import { isComposing } from './composing.ts'
+import { isComposing } from './keyboard/composing.ts'
 
 interface Props {
   label: string

@@ -1,7 +1,7 @@
 import { ChevronDown, ChevronUp, X } from 'lucide-react'
 import type { ComponentProps, KeyboardEvent, ReactNode } from 'react'
 import { IconButton } from './Button.tsx'
-import { isComposing } from './composing.ts'
+import { isComposing } from './keyboard/composing.ts'
 
 interface Props extends Pick<ComponentProps<'input'>, 'ref' | 'maxLength'> {
   label: string

@@ -1,5 +1,5 @@
 import type { ComponentProps } from 'react'
-import { isComposing } from './composing.ts'
+import { isComposing } from './keyboard/composing.ts'
 
 export function Form({ onSubmit, ...props }: Omit<ComponentProps<'form'>, 'onSubmit'> & { onSubmit: () => void }) {
   return (

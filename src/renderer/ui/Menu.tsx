@@ -4,7 +4,7 @@ import { Ellipsis, type LucideIcon } from 'lucide-react'
 import { type ReactElement, useRef } from 'react'
 import type { CommandId } from '../../shared/commands.ts'
 import { IconButton } from './Button.tsx'
-import { Keys } from './Keys.tsx'
+import { Keys } from './keyboard/Keys.tsx'
 
 interface MenuAction {
   label: string

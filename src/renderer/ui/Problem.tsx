@@ -1,6 +1,6 @@
 import { CircleAlert, X } from 'lucide-react'
+import { showProblem, useLatestProblem } from '../connection/problems.ts'
 import { IconButton } from './Button.tsx'
-import { showProblem, useLatestProblem } from './problems.ts'
 
 export function Problem({ message }: { message: string | null }) {
   if (message === null) return null

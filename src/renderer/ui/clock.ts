@@ -18,3 +18,6 @@ export function useShownFor(ms: number): boolean {
   }, [ms])
   return passed
 }
+
+/** A control that grants something stays off for a moment after it appears: an earlier click was aimed at something else. */
+export const useClickGuard = () => useShownFor(600)

@@ -1,4 +1,5 @@
 import { formatSize } from '../../shared/limits.ts'
+import { formatDollars, type Usage } from '../../shared/models.ts'
 
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 })
 
@@ -14,4 +15,9 @@ export function formatShare(part: number, whole: number): string {
   const percent = whole > 0 ? (100 * part) / whole : 0
   if (percent > 0 && percent < 1) return '<1%'
   return `${percent < 100 ? Math.min(99, Math.round(percent)) : Math.round(percent)}%`
+}
+
+export function costOf({ dollars, unpriced }: Usage): string {
+  if (!unpriced) return formatDollars(dollars)
+  return dollars > 0 ? `at least ${formatDollars(dollars)}` : 'cost unknown'
 }

@@ -1,0 +1,6 @@
+export { offerRelink } from './MissingFolder.tsx'
+export { accessTo } from './projectAccess.ts'
+export { ConsentButtons, RuleLine, RuleList, useProjectRules } from './ProjectRules.tsx'
+export { namesOf, RevealButton } from './RevealButton.tsx'
+export { useSecretFiles } from './secretFiles.ts'
+export { accessWording, effectWording, modeWording, reachWording } from './wording.ts'

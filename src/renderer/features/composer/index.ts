@@ -1,0 +1,2 @@
+export { Attachments } from './Attachments.tsx'
+export { addToDraft, setDraft } from './drafts.ts'

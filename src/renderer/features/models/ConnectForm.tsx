@@ -1,0 +1,154 @@
+import { useState } from 'react'
+import { Api, type Preset, type Provider, type ProviderDraft } from '../../../shared/models.ts'
+import { call } from '../../connection/engine.ts'
+import { useAction } from '../../connection/problems.ts'
+import { useApp } from '../../state/appState.ts'
+import { Button } from '../../ui/Button.tsx'
+import { Checkbox } from '../../ui/Checkbox.tsx'
+import { Field, Select } from '../../ui/Field.tsx'
+import { Form } from '../../ui/Form.tsx'
+import { Problem } from '../../ui/Problem.tsx'
+import { Connected } from './Connected.tsx'
+import { KeyField } from './KeyField.tsx'
+import { Suggestions } from './Suggestions.tsx'
+import { apiNames, KEEP_KEY } from './wording.ts'
+import './models.css'
+
+interface Entry {
+  url: string
+  api: Api
+  key: string
+  model: string
+}
+
+function keyPlaceholder(preset: Preset | undefined, known: Provider | undefined): string {
+  if (known?.key === 'typed') return KEEP_KEY
+  if (preset?.keyInEnvironment) return `Leave empty to use ${preset.envKey} from the environment`
+  if (known?.key === 'environment') return 'Leave empty to use the key from the environment'
+  return preset?.envKey ? `Paste a key, or set ${preset.envKey}` : 'Only if the server needs one'
+}
+
+/** With `saved`, the form changes that provider's key, and its address stays as it is. */
+export function ConnectForm({ saved, onConnected }: { saved?: Provider; onConnected?: () => void }) {
+  const { presets, providers, defaultModel } = useApp((app) => app.setup)
+  const likeliest = presets.find(({ keyInEnvironment }) => keyInEnvironment) ?? presets[0]
+  const [presetId, setPresetId] = useState(saved ? saved.preset : (likeliest?.id ?? null))
+  // One for each preset, so that a key typed for one provider is never sent to another.
+  const [entries, setEntries] = useState(new Map<string | null, Entry>())
+  const [tested, setTested] = useState<{ draft: string; models: string[] }>()
+  const [askedOf, setAskedOf] = useState(presetId)
+  const [asDefault, setAsDefault] = useState(false)
+  const setsDefault = asDefault || defaultModel === null
+  const { busy, problem, field, run } = useAction()
+
+  const preset = presets.find(({ id }) => id === presetId)
+  const entry = entries.get(presetId) ?? {
+    url: saved?.baseUrl ?? ((preset?.local && preset.baseUrl) || ''),
+    api: saved?.api ?? 'chat',
+    key: '',
+    model: (saved && saved.id === defaultModel?.provider ? defaultModel.model : preset?.suggestedModels[0]) ?? '',
+  }
+  const change = (changes: Partial<Entry>) => setEntries(new Map(entries).set(presetId, { ...entry, ...changes }))
+  const draft: ProviderDraft = {
+    preset: saved ? null : presetId,
+    baseUrl: entry.url.trim() || null,
+    api: preset && !saved ? null : entry.api,
+    key: entry.key.trim() || null,
+  }
+  const models = tested?.draft === JSON.stringify(draft) ? tested.models : undefined
+  const known = providers.find(({ baseUrl }) => baseUrl === (draft.baseUrl ?? preset?.baseUrl))
+  const asksForUrl = !saved && (!preset?.baseUrl || preset.local)
+  const place = field === 'key' || (field === 'baseUrl' && asksForUrl) ? field : 'form'
+  const problemAt = (where: typeof place) => (askedOf === presetId && where === place ? problem : null)
+
+  function ask(question: () => Promise<unknown>): void {
+    setAskedOf(presetId)
+    run(question)
+  }
+
+  async function test(): Promise<void> {
+    setTested(undefined)
+    setTested({ draft: JSON.stringify(draft), models: await call('provider/test', { draft }) })
+  }
+
+  const connect = () =>
+    call('provider/connect', setsDefault ? { draft, model: entry.model } : { draft }).then(onConnected)
+
+  return (
+    <Form aria-label="Connect a model" onSubmit={() => ask(connect)}>
+      {!saved && (
+        <>
+          <div className="connect-kind">
+            <Select
+              label="Provider"
+              value={presetId}
+              onChange={setPresetId}
+              options={[
+                ...presets.map(({ id, name }) => ({ value: id, label: name })),
+                { value: null, label: 'Other, by URL' },
+              ]}
+            />
+            {!preset && (
+              <Select
+                label="API"
+                value={entry.api}
+                onChange={(api) => change({ api })}
+                options={Api.options.map((api) => ({ value: api, label: apiNames[api] }))}
+              />
+            )}
+          </div>
+          {asksForUrl && (
+            <Field
+              label="Base URL"
+              problem={problemAt('baseUrl')}
+              required
+              placeholder={preset?.addressHint ?? `https://HOST${entry.api === 'anthropic' ? '' : '/v1'}`}
+              value={entry.url}
+              onChange={(url) => change({ url })}
+            />
+          )}
+        </>
+      )}
+      <KeyField
+        problem={problemAt('key')}
+        placeholder={keyPlaceholder(preset, known)}
+        value={entry.key}
+        onChange={(key) => change({ key })}
+      />
+      {defaultModel && (
+        <Checkbox checked={asDefault} onChange={setAsDefault}>
+          Make one of its models the default, in place of {defaultModel.model}
+        </Checkbox>
+      )}
+      {setsDefault && (
+        <>
+          <Field
+            label="Model"
+            required
+            pattern=".*\S.*"
+            placeholder="Type a name, or test the connection to list them"
+            value={entry.model}
+            onChange={(model) => change({ model })}
+          />
+          <Suggestions
+            names={models?.length ? models : (preset?.suggestedModels ?? [])}
+            typed={entry.model}
+            chosen={entry.model}
+            onPick={(model) => change({ model })}
+          />
+        </>
+      )}
+      {models && problem === null && <Connected models={models} />}
+      <Problem message={problemAt('form')} />
+      <div className="connect-actions row">
+        <small className="fill soft">{busy && 'Asking the server…'}</small>
+        <Button disabled={busy} onClick={() => ask(test)}>
+          Test connection
+        </Button>
+        <Button look="primary" type="submit" disabled={busy}>
+          Connect
+        </Button>
+      </div>
+    </Form>
+  )
+}

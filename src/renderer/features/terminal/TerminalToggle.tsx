@@ -1,0 +1,40 @@
+import { SquareTerminal } from 'lucide-react'
+import type { ThreadId } from '../../../shared/ids.ts'
+import { attempt } from '../../connection/problems.ts'
+import { useCommand } from '../../state/commands.ts'
+import { openShell, usePane } from '../../state/terminalPane.ts'
+import { PaneToggle } from '../../ui/PaneToggle.tsx'
+import { useLastingTerminals } from './tabs.ts'
+import './terminal.css'
+
+export function TerminalToggle({ threadId }: { threadId: ThreadId }) {
+  const open = usePane((pane) => pane.open)
+  const terminals = useLastingTerminals(threadId)
+  const running = terminals.filter(({ kind }) => kind === 'command').length
+  const unseen = !open && running > 0
+
+  function toggle(): void {
+    usePane.setState({ open: !open, toFocus: !open && terminals.length > 0 ? 'viewed' : null })
+    if (!open && terminals.length === 0) attempt(openShell(threadId))
+  }
+
+  useCommand('terminal/new', () => attempt(openShell(threadId)))
+
+  return (
+    <PaneToggle
+      command="terminal/toggle"
+      pane=".terminal-pane"
+      label={unseen ? `Terminal, ${running} running` : 'Terminal'}
+      title="Terminal"
+      open={open}
+      onToggle={toggle}
+    >
+      <SquareTerminal />
+      {unseen ? (
+        <span className="accent">{running} running</span>
+      ) : (
+        <span className="thread-toggle-name">Terminal</span>
+      )}
+    </PaneToggle>
+  )
+}

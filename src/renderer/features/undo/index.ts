@@ -1,0 +1,2 @@
+export { EditAndRetry, ForkFromHere } from './ForkButtons.tsx'
+export { UndoDialog } from './UndoDialog.tsx'

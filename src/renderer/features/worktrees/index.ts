@@ -1,0 +1,3 @@
+export { PlacePicker } from './PlacePicker.tsx'
+export { startTurn } from './start.ts'
+export { WorktreeSetup } from './WorktreeSetup.tsx'

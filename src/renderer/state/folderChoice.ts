@@ -1,0 +1,30 @@
+import { create } from 'zustand'
+import type { FolderChoice } from '../../shared/setup.ts'
+import type { Project } from '../../shared/threads.ts'
+import { call } from '../connection/engine.ts'
+import { attempt } from '../connection/problems.ts'
+import { appState } from './appState.ts'
+
+export interface FolderRequest {
+  create: boolean
+  /** Where the in-page picker starts. */
+  start?: string
+  /** The project that gets the folder. Without this or `relink`, the folder becomes a project. */
+  addTo?: Project
+  /** The project whose folder has moved there. */
+  relink?: Project
+}
+
+/** While `choice` is null the user is still picking; after that, granting. */
+export const useChoosing = create<{ request: FolderRequest; choice: FolderChoice | null } | null>(() => null)
+
+export const stopChoosing = () => useChoosing.setState(null, true)
+
+export function offerGrant(request: FolderRequest, choice: FolderChoice | null): void {
+  if (choice) useChoosing.setState({ request, choice }, true)
+}
+
+export function chooseFolder(request: FolderRequest): void {
+  if (appState().setup.host === 'browser') useChoosing.setState({ request, choice: null }, true)
+  else attempt(call('folder/choose', { create: request.create }).then((choice) => offerGrant(request, choice)))
+}

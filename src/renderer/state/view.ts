@@ -1,0 +1,46 @@
+import { create } from 'zustand'
+import { persist } from 'zustand/middleware'
+import type { ContestId, ProjectId } from '../../shared/ids.ts'
+import type { Thread } from '../../shared/threads.ts'
+
+type Page = { kind: 'settings' } | { kind: 'overview' } | { kind: 'contest'; contestId: ContestId }
+
+interface View {
+  selected: Pick<Thread, 'id' | 'projectId'> | null
+  /** What covers the selected thread. */
+  page: Page | null
+}
+
+export const useView = create(
+  persist((): View => ({ selected: null, page: null }), {
+    name: 'view',
+    partialize: ({ selected }) => ({ selected }),
+  }),
+)
+
+/** A thread that is not loaded yet is read by its screen. */
+export function showThread({ id, projectId }: Pick<Thread, 'id' | 'projectId'>): void {
+  useView.setState({ selected: { id, projectId }, page: null })
+}
+
+export function showPage(page: Page | null): void {
+  useView.setState({ page })
+}
+
+export function showSettings(open: boolean): void {
+  showPage(open ? { kind: 'settings' } : null)
+}
+
+export type SectionId = 'general' | 'models' | 'instructions' | 'mcp' | 'web' | 'sandbox' | 'storage' | ProjectId
+
+/** The settings open where they were left. */
+export const useSection = create((): SectionId => 'general')
+
+export function openSettings(section: SectionId): void {
+  useSection.setState(section, true)
+  showSettings(true)
+}
+
+/** The thread on screen: none while a page covers it. */
+export const shownThreadId = ({ page, selected }: View) => (page ? undefined : selected?.id)
+export const useShownThreadId = () => useView(shownThreadId)
