@@ -1,7 +1,6 @@
 import { ArrowUpRight, Bot } from 'lucide-react'
 import type { Receipt } from '../../../shared/evidence.ts'
 import type { ThreadId } from '../../../shared/ids.ts'
-import type { BodyOf, ItemStatus } from '../../../shared/items.ts'
 import type { Thread } from '../../../shared/threads.ts'
 import { call } from '../../connection/engine.ts'
 import { attempt } from '../../connection/problems.ts'
@@ -10,17 +9,11 @@ import { enterThread } from '../../state/threadActions.ts'
 import { IconButton } from '../../ui/Button.tsx'
 import { Markdown } from '../../ui/text/Markdown.tsx'
 import { Findings, FilesLine, NoteLines, isPast, type Standing, VerdictLine, lookOf } from '../receipts/index.ts'
-import { Progress } from './Progress.tsx'
-import { Step } from './Step.tsx'
-
-interface Props {
-  body: BodyOf<'child_agent'>
-  status: ItemStatus
-}
+import { Progress, Step, type StepProps } from './Step.tsx'
 
 const useChild = (threadId: ThreadId) => useApp(({ threads }) => threads.find(({ id }) => id === threadId))
 
-function State({ body: { threadId, receipt, role }, status }: Props) {
+function State({ body: { threadId, receipt, role }, status }: StepProps<'child_agent'>) {
   const child = useChild(threadId)
   const asking = useApp(({ approvals }) => approvals.some((approval) => approval.threadId === threadId))
   if (status === 'in_progress') {
@@ -55,7 +48,7 @@ function ChildReceipt({ threadId, receipt }: { threadId: ThreadId; receipt: Rece
   )
 }
 
-export function ChildStep({ body, status }: Props) {
+export function ChildStep({ body, status }: StepProps<'child_agent'>) {
   const { threadId, role, task, answer, receipt } = body
   return (
     <Step

@@ -2,8 +2,7 @@ import { BookOpen, FileText, ListTree, type LucideIcon, Plug, Search } from 'luc
 import type { BodyOf, ItemStatus } from '../../../shared/items.ts'
 import { Literal } from '../../ui/Revealed.tsx'
 import { FileLink } from '../../ui/text/FileLink.tsx'
-import { Progress } from './Progress.tsx'
-import { Step } from './Step.tsx'
+import { Progress, Step } from './Step.tsx'
 
 type Exploration = BodyOf<'exploration'>
 

@@ -3,8 +3,7 @@ import type { BodyOf, ItemStatus } from '../../../shared/items.ts'
 import { counted } from '../../ui/numbers.ts'
 import { Literal } from '../../ui/Revealed.tsx'
 import { FileLink } from '../../ui/text/FileLink.tsx'
-import { Progress } from './Progress.tsx'
-import { Step } from './Step.tsx'
+import { Progress, Step } from './Step.tsx'
 
 type Landing = BodyOf<'landing'>
 

@@ -5,9 +5,8 @@ import type { Item } from '../../../shared/items.ts'
 import { OpenScope, wasOpened } from '../../state/opened.ts'
 import { counted } from '../../ui/numbers.ts'
 import { Literal } from '../../ui/Revealed.tsx'
-import { Progress } from './Progress.tsx'
 import { type Read, readOf } from './reads.ts'
-import { Step } from './Step.tsx'
+import { Progress, Step } from './Step.tsx'
 import { TimelineItem } from './TimelineItem.tsx'
 
 interface Props {

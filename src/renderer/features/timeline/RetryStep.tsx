@@ -1,7 +1,6 @@
 import { RotateCw } from 'lucide-react'
-import type { BodyOf, ItemStatus } from '../../../shared/items.ts'
 import { useNow } from '../../ui/clock.ts'
-import { Step } from './Step.tsx'
+import { Step, type StepProps } from './Step.tsx'
 
 function Countdown({ at, verb }: { at: number; verb: string }) {
   const seconds = Math.ceil((at - useNow(250)) / 1000)
@@ -13,7 +12,7 @@ function Countdown({ at, verb }: { at: number; verb: string }) {
   )
 }
 
-export function RetryStep({ body: { cause, attempt, of, at }, status }: { body: BodyOf<'retry'>; status: ItemStatus }) {
+export function RetryStep({ body: { cause, attempt, of, at }, status }: StepProps<'retry'>) {
   const waiting = status === 'in_progress'
   // Attempt 0 waits out another thread's rate limit, so nothing of this one has failed.
   const [doing, done, undone] =

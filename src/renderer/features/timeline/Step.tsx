@@ -1,7 +1,15 @@
-import { ChevronRight } from 'lucide-react'
+import { ChevronRight, CircleStop, type LucideIcon, X } from 'lucide-react'
 import { createContext, type ReactNode, use } from 'react'
+import type { BodyOf, Item, ItemStatus } from '../../../shared/items.ts'
 import { useOpen } from '../../state/opened.ts'
+import { Spinner } from '../../ui/Spinner.tsx'
 import './steps.css'
+
+/** What most steps are drawn from. */
+export interface StepProps<Type extends Item['body']['type']> {
+  body: BodyOf<Type>
+  status: ItemStatus
+}
 
 interface Props {
   label: string
@@ -52,4 +60,11 @@ export function Step(props: Props) {
       {children}
     </article>
   )
+}
+
+/** A step's own icon once it has gone well, and otherwise how it is going. */
+export function Progress({ status, done: Done }: { status: ItemStatus; done: LucideIcon }) {
+  if (status === 'in_progress') return <Spinner />
+  if (status === 'interrupted') return <CircleStop className="soft" />
+  return status === 'failed' ? <X className="bad" /> : <Done className="soft" />
 }

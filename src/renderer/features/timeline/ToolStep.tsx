@@ -1,13 +1,12 @@
 import { CircleQuestionMark, Plug } from 'lucide-react'
 import type { ItemId } from '../../../shared/ids.ts'
-import type { BodyOf, ItemStatus } from '../../../shared/items.ts'
+import type { ItemStatus } from '../../../shared/items.ts'
 import { call } from '../../connection/engine.ts'
 import { CopyButton } from '../../ui/CopyButton.tsx'
 import { Literal, Revealed } from '../../ui/Revealed.tsx'
 import { ScrollBox } from '../../ui/ScrollBox.tsx'
 import { Picture } from './Picture.tsx'
-import { Progress } from './Progress.tsx'
-import { Step } from './Step.tsx'
+import { Progress, Step, type StepProps } from './Step.tsx'
 
 const notes: Record<ItemStatus, string> = {
   in_progress: 'running',
@@ -16,15 +15,7 @@ const notes: Record<ItemStatus, string> = {
   interrupted: 'interrupted',
 }
 
-export function ToolStep({
-  itemId,
-  body,
-  status,
-}: {
-  itemId: ItemId
-  body: BodyOf<'mcp_tool_call'>
-  status: ItemStatus
-}) {
+export function ToolStep({ itemId, body, status }: StepProps<'mcp_tool_call'> & { itemId: ItemId }) {
   const { server, tool, result, images } = body
   // A crash leaves no chance to record it.
   const unknown = status !== 'in_progress' && (body.outcomeUnknown || status === 'interrupted')

@@ -1,18 +1,10 @@
 import { Globe } from 'lucide-react'
-import type { BodyOf, ItemStatus } from '../../../shared/items.ts'
 import { counted } from '../../ui/numbers.ts'
 import { Literal } from '../../ui/Revealed.tsx'
 import { Sources, WebLink } from '../../ui/text/WebLink.tsx'
-import { Progress } from './Progress.tsx'
-import { Step } from './Step.tsx'
+import { Progress, Step, type StepProps } from './Step.tsx'
 
-export function WebSearchStep({
-  body: { query, sources },
-  status,
-}: {
-  body: BodyOf<'web_search'>
-  status: ItemStatus
-}) {
+export function WebSearchStep({ body: { query, sources }, status }: StepProps<'web_search'>) {
   const found = sources.length > 0
   return (
     <Step
@@ -30,13 +22,7 @@ export function WebSearchStep({
   )
 }
 
-export function WebFetchStep({
-  body: { url, title, outcome },
-  status,
-}: {
-  body: BodyOf<'web_fetch'>
-  status: ItemStatus
-}) {
+export function WebFetchStep({ body: { url, title, outcome }, status }: StepProps<'web_fetch'>) {
   const verb = {
     in_progress: 'Fetching',
     completed: 'Fetched',
