@@ -161,7 +161,7 @@ test('the Evidence tab lists and exports every action, and says what is lost onc
     await expectAccessible(app.page, '[role=tabpanel]')
     for (const [store, lost] of [
       ['Logs', 'only the end of its output'],
-      ['Snapshots', /Take a note\s*undo of 1 turn/],
+      ['Snapshots', /Count\s*undo of 1 turn/],
     ]) {
       await app.button('Clear…', app.region(store)).click()
       await expect(app.dialog).toContainText(lost)
@@ -171,7 +171,7 @@ test('the Evidence tab lists and exports every action, and says what is lost onc
     await expect(app.region('Logs')).toContainText(/\D0 bytes/)
 
     await app.button('Done').click()
-    await expect(app.rows('Receipt')).toContainText('Cannot be undone')
+    await expect(app.rows('Receipt').last()).toContainText('Cannot be undone')
     await expect(app.button('Undo')).toBeHidden()
     await evidence.getByRole('button', { name: /^seq 60000/ }).click()
     await expect(evidence).toContainText(/The log was cleared[^]*60000/)

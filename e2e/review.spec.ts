@@ -28,6 +28,7 @@ test('what a patch and a command changed shows while the agent works, and is ope
   })
   const changes = await openChanges(app)
   const price = join(folder, 'price.js')
+  const jumpTo = (name) => app.region('Changed files').getByRole('button', { name }).click()
 
   await test.step('each kind of change shows as it is made', async () => {
     await expect(changes).toContainText('No changes yet')
@@ -46,7 +47,7 @@ test('what a patch and a command changed shows while the agent works, and is ope
     await expect(changes).toContainText('Binary file: 3 bytes')
     await expect(changes.getByRole('figure')).toHaveText([/^Before · 1 × 1/, /^After · 2 × 1/])
     await expect(changes).toContainText('Renamed from old.txt')
-    await app.region('Changed files').getByRole('button', { name: 'run.sh' }).click()
+    await jumpTo('run.sh')
     await expect(changes.getByText('Mode changed from regular file to executable')).toBeInViewport()
   })
 
@@ -61,9 +62,9 @@ test('what a patch and a command changed shows while the agent works, and is ope
     }
 
     setEditor('code')
-    await app.region('Changed files').getByRole('button', { name: 'price.js' }).click()
+    await jumpTo('price.js')
     await changes
-      .getByRole('button', { name: /^Open the hunk.*price\.js/ })
+      .getByRole('button', { name: /^Open hunk.*price\.js/ })
       .last()
       .click()
     const opened = join(app.home, 'opened')
@@ -76,14 +77,15 @@ test('what a patch and a command changed shows while the agent works, and is ope
 
   await test.step('a hunk or a file is reverted, and can be put back', async () => {
     const fixed = readFileSync(price, 'utf8')
-    await app.button('Revert the hunk from line 1 of price.js').click()
+    await app.button('Revert hunk from line 1 of price.js').click()
     await expect(lineWith(changes, 'Math.round')).toBeHidden()
     expect(readFileSync(price, 'utf8')).toBe(PRICE.replace('19', '21'))
 
     await app.page.reload()
     await app.button('Put back').click()
+    await expect.poll(() => readFileSync(price, 'utf8')).toBe(fixed)
+    await jumpTo('price.js')
     await expect(lineWith(changes, 'Math.round')).toBeVisible()
-    expect(readFileSync(price, 'utf8')).toBe(fixed)
 
     await app.button('Revert price.js').click()
     await expect(lineWith(changes, 'Math.round')).toBeHidden()

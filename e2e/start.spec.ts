@@ -88,7 +88,7 @@ test('a newcomer connects a model, makes a folder and sends a message, and each 
 test('a local server and the sample take one click each, and the grant dialog says what is granted', async ({
   app,
 }) => {
-  const repository = app.folder('shop', { 'web/index.html': '' })
+  const repository = app.folder('cafe', { 'web/index.html': '' })
   execFileSync('git', ['init', '--quiet', repository], { env: app.env })
   const ollama = await app.model([], { local: { preset: 'ollama', context: 4096 } })
   app.env.WARRANT_LOCAL_SERVERS = ollama.url
@@ -136,9 +136,9 @@ test('a local server and the sample take one click each, and the grant dialog sa
     await expectAccessiblePopup(app.page, 'Grant and open')
     await app.button('Grant and open').click()
 
-    await expect(app.region('shop')).toContainText('read only')
+    await expect(app.region('cafe')).toContainText('read only')
     await expect(app.button('Mode: Read only')).toBeVisible()
-    await app.settings('shop')
+    await app.settings('cafe')
     await expect(app.region('Folders').getByRole('code')).toHaveText([repository])
   })
 })

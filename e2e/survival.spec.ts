@@ -6,10 +6,38 @@ import { exec, expect, held, say, test } from './fixture/test.ts'
 const limited = (seconds) => (reply) =>
   reply.httpError(429, { message: 'Slow down.', code: 'rate_limit_exceeded' }, { 'retry-after': String(seconds) })
 
-test('a turn goes on after a rate limit, a failed compaction and kill -9', async ({ app }) => {
+test('a turn goes on after kill -9, a rate limit and a failed compaction', async ({ app }) => {
   const { model, folder } = await app.startInProject([], { more: 'stream_max_retries = 1\n' })
 
+  await test.step('after kill -9 the thread is whole, and Continue runs no command twice', async () => {
+    await app.send(
+      'Wait a while',
+      exec('echo ran >> runs; echo $((6 * 7)); sleep 600'),
+      say('Picked up again.'),
+      say('Documented.'),
+    )
+    await expect(app.rows('Command')).toContainText(/running.*42/s)
+    await app.composer.fill('Then the docs')
+    await app.button('Queue').click()
+    await expect(app.waiting).toHaveCount(1)
+
+    await app.host.crash()
+    await app.start()
+
+    await app.button('Wait a while, interrupted').click()
+    await expect(app.rows('Warrant ended during this turn')).toBeVisible()
+    await expect(app.rows('Command')).toContainText('interrupted')
+    await expect(app.waiting).toContainText('Then the docs')
+    await app.button('Continue').click()
+    await app.answered('Documented.')
+    await expect(app.rows('You')).toHaveText(['Wait a while', 'Then the docs'])
+    expect(model.requests.at(-1).outputs).toEqual([expect.stringMatching(/outcome unknown/i)])
+    expect(readFileSync(join(folder, 'runs'), 'utf8')).toBe('ran\n')
+    expect(model.refusals).toEqual([])
+  })
+
   await test.step('a retry counts down, and a turn that fails names the cause and is retried', async () => {
+    await app.newThread()
     await app.send('Try it', exec('echo $((6 * 7))'), limited(0), limited(0), limited(600), say('Back again.'))
     await expect(app.rows('The turn failed')).toContainText('Slow down.')
     await expect(app.rows('Retry')).toHaveText(/^Retried · .*Slow down/)
@@ -47,34 +75,6 @@ test('a turn goes on after a rate limit, a failed compaction and kill -9', async
     expect(model.requests.at(-1).text).toContain('A colour was')
     expect(model.requests.at(-1).text).not.toContain('Back again.')
     await expect(app.rows('Agent')).toHaveText(['Back again.', 'Going on.'])
-  })
-
-  await test.step('after kill -9 the thread is whole, and Continue runs no command twice', async () => {
-    await app.newThread()
-    await app.send(
-      'Wait a while',
-      exec('echo ran >> runs; echo $((6 * 7)); sleep 600'),
-      say('Picked up again.'),
-      say('Documented.'),
-    )
-    await expect(app.rows('Command')).toContainText(/running.*42/s)
-    await app.composer.fill('Then the docs')
-    await app.button('Queue').click()
-    await expect(app.waiting).toHaveCount(1)
-
-    await app.host.crash()
-    await app.start()
-
-    await app.button('Wait a while, interrupted').click()
-    await expect(app.rows('Warrant ended during this turn')).toBeVisible()
-    await expect(app.rows('Command')).toContainText('interrupted')
-    await expect(app.waiting).toContainText('Then the docs')
-    await app.button('Continue').click()
-    await app.answered('Documented.')
-    await expect(app.rows('You')).toHaveText(['Wait a while', 'Then the docs'])
-    expect(model.requests.at(-1).outputs).toEqual([expect.stringMatching(/outcome unknown/i)])
-    expect(readFileSync(join(folder, 'runs'), 'utf8')).toBe('ran\n')
-    expect(model.refusals).toEqual([])
   })
 })
 

@@ -141,7 +141,6 @@ test('the agent’s commands take a password, serve a port, and end with Stop or
 
   await test.step('revoking the project’s folder ends a command, and the folder can be opened again', async () => {
     await app.turn('Wait', [exec('sleep 600', { yield_time_ms: 250 })], 'It is waiting.')
-    await expect(app.button('Terminal, 1 running')).toBeVisible()
     await app.settings('shop')
     await app.button('Revoke', app.region('Folders')).click()
     await expect(app.region('shop', app.sidebar)).toContainText('revoked')

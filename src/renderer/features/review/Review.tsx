@@ -47,7 +47,7 @@ export function Review({ threadId, scope, files, split, listed }: Props) {
   const controls: Controls = {
     ...choosing,
     actions(file, lines, first) {
-      const what = first ? `the hunk from line ${first.after} of ${file.path}` : file.path
+      const what = first ? `hunk from line ${first.after} of ${file.path}` : file.path
       const firstChange = () => lines.find(({ index, sign }) => index >= (first?.index ?? 0) && sign !== ' ')
       return (
         <span className="review-actions">
