@@ -59,6 +59,10 @@ const restrict = (folder: string, ...patterns: ReturnType<typeof ban>[]) => ({
   rules: { 'no-restricted-imports': ['error', { patterns }] satisfies ['error', object] },
 })
 
+const behindApi = ban(
+  folders(...layers.slice(layers.indexOf('api') + 1, layers.indexOf('config'))),
+  'A host reaches the engine through api/.',
+)
 const inWindow = [electron, node, ban(folders('main', 'preload'), 'The window reaches the engine by its transport.')]
 const aboveInWindow = (layer: string) =>
   ban(folders(...windowLayers.slice(0, windowLayers.indexOf(layer))), `Imports point down: ${windowLayers.join(', ')}.`)
@@ -86,6 +90,7 @@ export default defineConfig({
         `main/${layer}`,
         ban(folders(...layers.slice(0, index), 'renderer', 'preload'), `Imports point down: ${layers.join(', ')}.`),
         ...(layer === 'desktop' ? [] : [electron]),
+        ...(index < layers.indexOf('api') ? [behindApi] : []),
       ),
     ),
     restrict('shared', electron, node, ban(folders('main', 'renderer', 'preload'), 'The protocol depends on nothing.')),

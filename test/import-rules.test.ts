@@ -12,6 +12,7 @@ const banned = [
   ['src/main/sandbox/views/upward.ts', '../../tools/exec.ts'],
   ['src/main/api/window.ts', '../../renderer/app.ts'],
   ['src/main/cli/desktop.ts', 'electron'],
+  ['src/main/cli/engine.ts', '../store/database.ts'],
   ['src/renderer/desktop.ts', 'electron'],
   ['src/renderer/node.ts', 'node:fs'],
   ['src/renderer/node-subpath.ts', 'node:fs/promises'],

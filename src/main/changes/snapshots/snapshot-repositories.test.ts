@@ -6,7 +6,7 @@ import { basename, join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { projectWith, summary } from './project.test.fixture.ts'
 
-test('a folder has one shadow, by whatever name', () => {
+test('a folder has one snapshot repository, by whatever name', () => {
   const { snapshotRepositories, snapshots, path } = projectWith({ self: '-> .' })
   expect(snapshotRepositories.of(path('self'))).toBe(snapshots)
 })
@@ -32,7 +32,7 @@ test('a drop frees what only its keepers kept', async () => {
   expect([...contents.values()].map(String)).toEqual(['new', 'just now', 'both'])
 })
 
-test('a shadow without keepers is deleted, unless some process watches it', async () => {
+test('a snapshot repository without owners is deleted, unless some process watches it', async () => {
   const { snapshotRepositories, snapshots, capture, captured, open, editsOf } = projectWith({ a: '' })
   const stop = snapshots.watch(() => {})
   const snapshot = await capture()

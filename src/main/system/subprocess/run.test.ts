@@ -15,7 +15,7 @@ const shell = (script, ...words) => ({
 describe.each([
   ['as usual', runSubprocess],
   ['in a process of its own', spawnSubprocess],
-])('an errand that runs %s', (_, run) => {
+])('a subprocess that runs %s', (_, run) => {
   test('gets its words, variables and input byte for byte', async () => {
     const word = fc.string({ unit: fc.constantFrom(...Array.from('a é😀\n\\\'"$`*;-%=')) })
     const bytes = fc.array(fc.constantFrom(0, 10, 37, 48, 92, 99, 127, 128, 255), { size: 'medium' })
