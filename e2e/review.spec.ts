@@ -78,8 +78,9 @@ test('what a patch and a command changed shows while the agent works, and is ope
   await test.step('a hunk or a file is reverted, and can be put back', async () => {
     const fixed = readFileSync(price, 'utf8')
     await app.button('Revert hunk from line 1 of price.js').click()
-    await expect(lineWith(changes, 'Math.round')).toBeHidden()
+    await expect(app.button('Put back')).toBeVisible()
     expect(readFileSync(price, 'utf8')).toBe(PRICE.replace('19', '21'))
+    await expect(lineWith(changes, 'Math.round')).toBeHidden()
 
     await app.page.reload()
     await app.button('Put back').click()
@@ -88,8 +89,8 @@ test('what a patch and a command changed shows while the agent works, and is ope
     await expect(lineWith(changes, 'Math.round')).toBeVisible()
 
     await app.button('Revert price.js').click()
+    await expect.poll(() => readFileSync(price, 'utf8')).toBe(PRICE)
     await expect(lineWith(changes, 'Math.round')).toBeHidden()
-    expect(readFileSync(price, 'utf8')).toBe(PRICE)
     await expect(app.button('Put back')).toBeVisible()
   })
 
