@@ -62,7 +62,7 @@ export function checkHandlers(engine: Engine) {
       const check = checks.find(({ tests }) => tests.some(({ id }) => id === testId))
       const test = check?.tests.find(({ id }) => id === testId)
       if (!check || !test) throw new Refusal('That test is no longer in this list.')
-      const root = store.threads.rootOf(store.threads.get(threadId))
+      const root = store.threads.rootById(threadId)
       const own = (edits ?? [])
         .filter(({ path }) => test.paths.includes(path))
         .map((edit) => ({ ...edit, certain: true }))

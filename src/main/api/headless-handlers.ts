@@ -80,7 +80,7 @@ export function headlessHandlers(engine: Engine, subscriptions: Subscriptions) {
     },
 
     async 'headless/check'({ threadId, base: revision, anyway }) {
-      const root = store.threads.rootOf(store.threads.get(threadId))
+      const root = store.threads.rootById(threadId)
       const base =
         revision === undefined
           ? undefined

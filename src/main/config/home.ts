@@ -4,6 +4,7 @@ import path from 'node:path'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { ProjectId, ThreadId } from '../../shared/ids.ts'
 import type { Environment } from '../system/environment.ts'
+import { isInside } from '../system/paths.ts'
 
 /** Where Warrant keeps everything, and the user's own home folder. */
 export class Home {
@@ -35,6 +36,9 @@ export class Home {
 
   /** One cache per project, so that what one project's commands plant there never runs in another's. */
   cache = (project: ProjectId): string => path.join(this.root, 'caches', project)
+
+  /** Leaves out the folders that hold the user's whole home folder: an agent that may write there has nothing left to gain. */
+  narrowerThanUser = (folders: string[]): string[] => folders.filter((folder) => !isInside(folder, this.user))
 
   /** Resolves a path as typed, where a leading `~` is the user's home folder. */
   resolve(base: string, typed: string): string {

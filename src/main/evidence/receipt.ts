@@ -129,6 +129,6 @@ export async function receiptFor(
 
 /** Records where the thread leaves HEAD, so that only a later move counts as a commit of the user's. */
 export async function recordHead(store: Store, threadId: ThreadId): Promise<void> {
-  const head = await headOf(store.threads.rootOf(store.threads.get(threadId)))
+  const head = await headOf(store.threads.rootById(threadId))
   if (head?.revision) store.checkMemory.update(threadId, { head: head.revision })
 }

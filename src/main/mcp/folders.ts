@@ -13,7 +13,7 @@ export async function folderOf(
   if (!projectId) return null
   const { home, environment, store } = options
   const project = store.projects.get(projectId).path
-  const worktree = threadId ? store.threads.rootOf(store.threads.get(threadId)) : project
+  const worktree = threadId ? store.threads.rootById(threadId) : project
   if (worktree === project || !table) return project
   const [agreed, found] = await Promise.all([project, worktree].map((at) => scriptDigests(options, at, table)))
   const expanded = expand(table, environment).table

@@ -79,7 +79,7 @@ export function addressOf(starting: Starting): Address {
 
 /** The folders that an agent can write. One that was granted the whole home folder has nothing left to gain. */
 function writableFolders({ home, permissions }: McpOptions): string[] {
-  return [...permissions.writable(), home.file('caches')].filter((folder) => !isInside(folder, home.user))
+  return home.narrowerThanUser([...permissions.writable(), home.file('caches')])
 }
 
 /** Not the project: npx, uv and Python all prefer what they find in the working folder. */

@@ -7,7 +7,6 @@ import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { Home } from '../config/home.ts'
 import { GitSettings } from '../git/settings.ts'
 import type { Environment } from '../system/environment.ts'
-import { isInside } from '../system/paths.ts'
 import { bash } from '../system/programs.ts'
 import { Supervisor } from '../system/supervisor.ts'
 import { Terminals } from '../terminals/terminals.ts'
@@ -87,14 +86,13 @@ export class Sandbox {
     }
   }
 
-  /** An agent that was granted the whole home folder has nothing left to gain by steering PATH. */
   toolchains(untrusted: string[]): Promise<string[]> {
     const systemFolders = this.backend?.systemFolders ?? []
     return findToolchains({
       env: this.environment,
       home: this.home.user,
       systemFolders,
-      untrusted: untrusted.filter((folder) => !isInside(folder, this.home.user)),
+      untrusted: this.home.narrowerThanUser(untrusted),
     })
   }
 

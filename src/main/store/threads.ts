@@ -52,6 +52,10 @@ export function threadTable(db: Database) {
 
   const lineOf = (thread: Thread): Thread[] => [thread, ...(thread.parent ? lineOf(get(thread.parent.id)) : [])]
 
+  /** The folder whose files are the thread's: its worktree, its parent's, or the project's own. */
+  const rootOf = (thread: Thread): string =>
+    lineOf(thread).find(({ worktree }) => worktree)?.worktree?.path ?? projectTable(db).get(thread.projectId).path
+
   const childrenOf = (id: ThreadId): Thread[] =>
     db.all(Row, `${SELECT} WHERE parent != 'null' AND json_extract(parent, '$.id') = ? ORDER BY rowid`, id)
 
@@ -71,9 +75,8 @@ export function threadTable(db: Database) {
     /** The thread and all below it, each before its children. */
     familyOf,
 
-    /** The folder whose files are the thread's: its worktree, its parent's, or the project's own. */
-    rootOf: (thread: Thread): string =>
-      lineOf(thread).find(({ worktree }) => worktree)?.worktree?.path ?? projectTable(db).get(thread.projectId).path,
+    rootOf,
+    rootById: (id: ThreadId): string => rootOf(get(id)),
 
     add(thread: Thread): void {
       const sql = `INSERT INTO threads (${FIELDS.map(columnOf).join()}) VALUES (${FIELDS.map(() => '?').join()})`

@@ -18,7 +18,7 @@ export function createThreadChanges(
 ) {
   /** Revoking a folder also ends Warrant's own looking at it. */
   function grantedRootOf(threadId: ThreadId): string {
-    const root = store.threads.rootOf(store.threads.get(threadId))
+    const root = store.threads.rootById(threadId)
     if (permissions.canRead(store.threads.get(threadId), root)) return root
     throw notGranted(root)
   }
@@ -31,7 +31,7 @@ export function createThreadChanges(
     const edits = turnId ? store.edits.ofTurn(turnId) : store.edits.ofThread(threadId)
     const { files, total, problem } = await lists.ofEdits(
       byFolder(trackers.snapshotRepositories, agentsEdits(threadId, edits)),
-      store.threads.rootOf(store.threads.get(threadId)),
+      store.threads.rootById(threadId),
     )
     const gaps = store.turns.between(threadId, turnId, turnId).flatMap(({ undo, receipt }) => {
       if (undo === 'gone')

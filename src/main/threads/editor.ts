@@ -20,7 +20,7 @@ export async function openInEditor(
   shown: string,
   line: number,
 ): Promise<TerminalId | null> {
-  const root = store.threads.rootOf(store.threads.get(threadId))
+  const root = store.threads.rootById(threadId)
   const places = [root, store.threads.get(threadId).cwd].map((folder) => sandbox.home.resolve(folder, shown))
   const file = await realPathOf(places.find((place) => existsSync(place)) ?? path.resolve(root, shown))
   if (!permissions.canRead(store.threads.get(threadId), file))

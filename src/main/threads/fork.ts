@@ -175,5 +175,3 @@ export function createForks({
 
   return { fork }
 }
-
-export type Forks = ReturnType<typeof createForks>

@@ -109,7 +109,7 @@ export function createReceipts({ store, feed, verdicts, trackers, lists, journal
           ),
         ),
     )
-    const snapshots = trackers.snapshotRepositories.of(store.threads.rootOf(store.threads.get(threadId)))
+    const snapshots = trackers.snapshotRepositories.of(store.threads.rootById(threadId))
     const where = { snapshots, owner: turn.id, roots: () => [], nested: () => [] }
     const watch = await RepositoryWatch.resume(where).catch(() => null)
     closing.git = watch && { changes: await watch.finish({ background: cutOff }), failures: watch.failures }

@@ -37,10 +37,10 @@ export class ThreadRuntime {
   readonly viewCommands: Commands
   /** The running turn's checks so far, while they run. */
   checking: { progress: CheckProgress; findings: Findings } | null = null
-  /** The running turn's, or else what the last one left protected. */
-  protection: Pick<Protection, 'paths'> = { paths: [] }
   /** Ends those checks, and lets the turn complete. */
   cancelChecks: (() => void) | null = null
+  /** The running turn's, or else what the last one left protected. */
+  protection: Pick<Protection, 'paths'> = { paths: [] }
   readonly #needs: Needs
   readonly #threadId: ThreadId
   readonly #hosts: HostGate
@@ -48,7 +48,7 @@ export class ThreadRuntime {
   readonly #commandOptions: CommandsOptions
   readonly #apart = new Set<Commands>()
   readonly #forwards = new Map<string, Promise<number>>()
-  /** Questions and warnings go to the latest turn, also when an earlier one started the command. */
+  /** Questions go to the latest turn, also when an earlier one started the command. */
   #turnId: TurnId | null = null
   #afterwards: Promise<unknown> = Promise.resolve()
 

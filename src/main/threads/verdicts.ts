@@ -43,7 +43,7 @@ export function createVerdicts(store: Store, feed: Feed, permissions: Permission
 
   /** For a verdict that was just recorded: a snapshot may have been taken since its own. */
   function catchUp(threadId: ThreadId): void {
-    const root = store.threads.rootOf(store.threads.get(threadId))
+    const root = store.threads.rootById(threadId)
     const tree = trackers.of(root).latest?.tree
     if (tree) follow(root, tree)
   }

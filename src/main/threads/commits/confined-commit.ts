@@ -39,8 +39,7 @@ export interface CommitOrder {
 /** Git as the user, with their keys, and with no program of the agent's to find. */
 async function authorOf({ permissions, sandbox }: Needs, { top }: Repository, setup: GitSetup) {
   const { environment, home } = sandbox
-  // An agent that was granted the whole home folder has nothing left to gain.
-  const writable = permissions.writable().filter((folder) => !isInside(folder, home.user))
+  const writable = home.narrowerThanUser(permissions.writable())
   const env = {
     ...withoutRedirects(environment),
     PATH: (await trustedFolders(environment['PATH'], writable)).join(path.delimiter) || undefined,

@@ -40,7 +40,7 @@ export async function whoseFiles(
   threadId: ThreadId,
   files: ChangedFile[],
 ): Promise<CommitFile[]> {
-  const root = store.threads.rootOf(store.threads.get(threadId))
+  const root = store.threads.rootById(threadId)
   const edits = store.edits.ofThread(threadId).filter((edit) => edit.root === root)
   const [all, agents] = [edits, agentsEdits(threadId, edits)].map((some) => Map.groupBy(some, (edit) => edit.path))
   const known = secrets.of(threadId)

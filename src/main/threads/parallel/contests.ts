@@ -134,5 +134,3 @@ export function createContests({
 
   return { start: begin, read, keep }
 }
-
-export type Contests = ReturnType<typeof createContests>

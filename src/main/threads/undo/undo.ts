@@ -55,14 +55,9 @@ export class Undo {
     await this.#inTurn(() => {})
   }
 
-  #rootOf(threadId: ThreadId): string {
-    const { threads } = this.#needs.store
-    return threads.rootOf(threads.get(threadId))
-  }
-
   async #plan(reversal: Reversal, choice: UndoChoice, owner: string | null) {
     const { threadId, turns, edits, git } = await scopeOf(this.#needs.store, this.#needs.receipts, reversal)
-    const root = this.#rootOf(threadId)
+    const root = this.#needs.store.threads.rootById(threadId)
     const { chosen, certain, uncertain } = choose(edits, choice, root)
     if (owner) this.#needs.store.edits.addOwner(owner, threadId)
     const replace = new Set(choice.replaced.map((path) => resolve(root, path)))
@@ -99,7 +94,7 @@ export class Undo {
     refuseIfArchived(thread)
     const isGranted = (folder: string): boolean => permissions.isGranted(folder) || permissions.canRead(thread, folder)
     // On the command line, naming the thread is the grant, as it is for exec.
-    const root = this.#rootOf(threadId)
+    const root = this.#needs.store.threads.rootById(threadId)
     const folders = [...plan.groups.map(({ snapshots }) => snapshots.root), ...(inGit ? [root] : [])]
     const revoked = attended && folders.find((folder) => !isGranted(folder))
     if (revoked) throw new Refusal(`${revoked} is not granted. Grant it again first.`)
@@ -118,7 +113,7 @@ export class Undo {
   ): Promise<string[]> {
     const { store, feed, trackers, journals } = this.#needs
     const { kind, threadId, owner, turnId, since } = how
-    const root = this.#rootOf(threadId)
+    const root = this.#needs.store.threads.rootById(threadId)
     const edits = plan.groups.flatMap(({ snapshots, edits: group }) =>
       group.map((edit) => ({ ...edit, root: snapshots.root })),
     )

@@ -6,7 +6,6 @@ import { commandLineOf } from '../../evidence/plan.ts'
 import { checkProgramsOfPush } from '../../git/outside.ts'
 import type { Sandbox } from '../../sandbox/sandbox.ts'
 import type { Store } from '../../store/store.ts'
-import { isInside } from '../../system/paths.ts'
 import { tryMerge } from '../../worktrees/catch-up.ts'
 import { previewLanding } from '../../worktrees/preview.ts'
 import { canPublish, publish } from '../../worktrees/publish.ts'
@@ -87,7 +86,7 @@ export function createBringHome({ store, feed, permissions, sandbox, threads, wo
   async function openPullRequest(threadId: ThreadId, message: string): Promise<string> {
     const { worktree, checkout } = merges.placeOf(threadId)
     const [top, { home }] = [checkout.project ?? checkout.root, sandbox]
-    const writable = permissions.writable().filter((folder) => !isInside(folder, home.user))
+    const writable = home.narrowerThanUser(permissions.writable())
     await checkProgramsOfPush(await sandbox.gitSettings.at(top), { top, home, writable })
     const [title = '', ...body] = message.split('\n')
     const { programs } = threads.runtime(threadId).commands
@@ -124,5 +123,3 @@ export function createBringHome({ store, feed, permissions, sandbox, threads, wo
 
   return { preview, handOver, openPullRequest, follow }
 }
-
-export type BringHome = ReturnType<typeof createBringHome>

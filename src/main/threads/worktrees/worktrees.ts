@@ -36,7 +36,7 @@ export function createWorktrees({ store, timeline, permissions, sandbox, journal
   /** Where a thread's worktree comes from and returns to: its parent's folder, or the project's. */
   function checkoutOf({ id, parent, projectId }: Thread): Checkout {
     const project = store.projects.get(projectId).path
-    const root = parent ? store.threads.rootOf(store.threads.get(parent.id)) : project
+    const root = parent ? store.threads.rootById(parent.id) : project
     return { root, project, keptEarlier: path.join(sandbox.home.thread(id), 'kept'), env: sandbox.environment }
   }
 
