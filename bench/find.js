@@ -3,7 +3,7 @@ import fs from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { monitorEventLoopDelay } from 'node:perf_hooks'
-import { Home } from '../src/main/config/home.ts'
+import { WarrantHome } from '../src/main/config/warrant-home.ts'
 import { findByName } from '../src/main/code/file-finder.ts'
 
 const FILES = Number(process.argv[2] ?? 100_000)
@@ -12,7 +12,7 @@ const TYPED = ['invoicereport', 'src/cart', 'theme 4242']
 
 const base = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'warrant-bench-')))
 const folder = join(base, 'project')
-const walk = { folder, cwd: folder, home: new Home({ HOME: base }) }
+const walk = { folder, cwd: folder, warrantHome: new WarrantHome({ HOME: base }) }
 const word = (n) => WORDS[Math.floor(n) % WORDS.length]
 
 try {

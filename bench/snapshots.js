@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
-import { Home } from '../src/main/config/home.ts'
+import { WarrantHome } from '../src/main/config/warrant-home.ts'
 import { SnapshotRepositories } from '../src/main/changes/snapshots/snapshot-repositories.ts'
 
 const FILES = Number(process.argv[2] ?? 50_000)
@@ -17,7 +17,7 @@ const SETTLE_MS = 2100
 const base = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'warrant-bench-')))
 const root = join(base, 'project')
 const environment = { PATH: process.env.PATH, HOME: base, WARRANT_HOME: join(base, 'warrant') }
-const snapshotRepositories = new SnapshotRepositories(new Home(environment), environment)
+const snapshotRepositories = new SnapshotRepositories(new WarrantHome(environment), environment)
 
 const git = (...args) => promisify(execFile)('git', args, { cwd: root, env: environment })
 const folderOf = (n) => join(root, `package-${Math.floor(n / 1000)}`, `module-${Math.floor(n / 20)}`)

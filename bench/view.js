@@ -1,7 +1,7 @@
 // Times a private view of 10 changed files beside a plain command and a copy. Usage: npm run bench:view [-- FILES...]
 import fs from 'node:fs'
 import { join } from 'node:path'
-import { Home } from '../src/main/config/home.ts'
+import { WarrantHome } from '../src/main/config/warrant-home.ts'
 import { Commands } from '../src/main/sandbox/commands.ts'
 import { backendFor, Sandbox } from '../src/main/sandbox/sandbox.ts'
 
@@ -13,7 +13,7 @@ const NEVER = new AbortController().signal
 
 const base = fs.realpathSync(fs.mkdtempSync('/var/tmp/warrant-bench-'))
 const environment = { PATH: '/usr/bin:/bin', HOME: base, WARRANT_HOME: join(base, 'warrant') }
-const home = new Home(environment)
+const warrantHome = new WarrantHome(environment)
 
 /** Four files in five are in node_modules. */
 const nameOf = (n) => `${n % 100 < 20 ? 'src' : 'node_modules'}/package-${Math.floor(n / 20)}/file-${n}.js`
@@ -31,10 +31,10 @@ function createProject(size) {
 }
 
 async function measure(root, rounds, viewed) {
-  const sandbox = new Sandbox(home, environment, backendFor(process.platform))
+  const sandbox = new Sandbox(warrantHome, environment, backendFor(process.platform))
   const commands = new Commands(sandbox, {
     threadId: 'bench',
-    cache: home.cache('bench'),
+    cache: warrantHome.cache('bench'),
     grants: () => [{ path: root, access: 'write' }],
     untrusted: () => [root],
     keyNames: () => [],

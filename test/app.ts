@@ -2,7 +2,7 @@ import { EventEmitter, once } from 'node:events'
 import { expect, onTestFinished } from 'vitest'
 import { connectClient } from '../src/main/api/client.ts'
 import { startEngine } from '../src/main/api/engine.ts'
-import { Home } from '../src/main/config/home.ts'
+import { WarrantHome } from '../src/main/config/warrant-home.ts'
 import { keysInMemory } from '../src/main/config/keys.ts'
 import { backendFor } from '../src/main/sandbox/sandbox.ts'
 import { Frame } from '../src/shared/events.ts'
@@ -34,7 +34,7 @@ const backend = backendFor(process.platform)
 /** The real engine, driven through the protocol as the window drives it. Every frame and result must fit its schema. */
 export async function startApp(files, { host = {}, ...options } = {}) {
   const engine = startEngine(
-    new Home(files.env),
+    new WarrantHome(files.env),
     { environment: files.env, keys: keysInMemory(), desktop: null, attended: true, ...host },
     { backend, ...options },
   )

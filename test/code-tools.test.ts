@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
-import { Home } from '../src/main/config/home.ts'
+import { WarrantHome } from '../src/main/config/warrant-home.ts'
 import { findFiles } from '../src/main/code/search.ts'
 import { connectModel, openProject } from './app.ts'
 import { runCli } from './cli.ts'
@@ -122,7 +122,7 @@ test('outside a repository the ignore files of the folder still count, and a sea
   files.write('~/.gitignore', '*\n')
   files.write('.gitignore', '*.log\n')
   files.write('a.log', '')
-  const walk = { folder: files.project, cwd: files.project, home: new Home(files.env) }
+  const walk = { folder: files.project, cwd: files.project, warrantHome: new WarrantHome(files.env) }
   expect((await findFiles(walk, '*')).files.sort()).toEqual(['.gitignore', 'README.md'])
 
   files.sh('mkfifo .ignore')

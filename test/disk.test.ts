@@ -11,10 +11,10 @@ import { scratch } from './scratch.ts'
 
 /** `warrant serve` with these folders on real file systems of 4 MB, which the test reaches through /proc. */
 async function serveOnSmallDisk(files, folders = [files.env.WARRANT_HOME]) {
-  const home = files.env.WARRANT_HOME
-  const config = fs.openSync(`${home}/config.toml`, 'r')
+  const warrantHome = files.env.WARRANT_HOME
+  const config = fs.openSync(`${warrantHome}/config.toml`, 'r')
   const disks = folders.flatMap((folder) => ['--size', String(4 << 20), '--tmpfs', folder])
-  const settings = folders.includes(home) ? ['--file', '3', `${home}/config.toml`] : []
+  const settings = folders.includes(warrantHome) ? ['--file', '3', `${warrantHome}/config.toml`] : []
   const mounts = ['--dev-bind', '/', '/', ...disks, ...settings]
   const script = ['sh', '-c', 'echo $$; exec "$@"', 'sh', process.execPath, BIN, 'serve']
   const child = spawn('bwrap', ['--die-with-parent', ...mounts, ...script], {
@@ -45,7 +45,7 @@ async function serveOnSmallDisk(files, folders = [files.env.WARRANT_HOME]) {
   const project = { choiceId: choice.id, useRepositoryRoot: false, mode: 'full-access' }
   const { id: threadId } = await call('project/open', project)
   await call('subscription/open', { subscription: 's', topic: { kind: 'thread', threadId } })
-  return { call, ended, find, threadId, root, ballast: `${root}${home}/ballast` }
+  return { call, ended, find, threadId, root, ballast: `${root}${warrantHome}/ballast` }
 }
 
 function roomBeside(file) {

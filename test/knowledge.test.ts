@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import { expect, test } from 'vitest'
 import { readKnowledge } from '../src/main/agent/project-instructions.ts'
 import { readConfig } from '../src/main/config/config-file.ts'
-import { Home } from '../src/main/config/home.ts'
+import { WarrantHome } from '../src/main/config/warrant-home.ts'
 import { realPathOf } from '../src/main/system/real-path.ts'
 import { openProject } from './app.ts'
 import { scratch } from './scratch.ts'
@@ -12,9 +12,9 @@ const skill = (name, description = `Does ${name}.`) =>
   `---\nname: ${name}\ndescription: ${description}\n---\nStep one.\n`
 
 function knowledgeOf(files, cwd = '.') {
-  const home = new Home(files.env)
-  const place = { root: files.project, cwd: files.at(cwd), home, admit: realPathOf }
-  return readKnowledge({ ...place, config: readConfig(home) })
+  const warrantHome = new WarrantHome(files.env)
+  const place = { root: files.project, cwd: files.at(cwd), warrantHome, admit: realPathOf }
+  return readKnowledge({ ...place, config: readConfig(warrantHome) })
 }
 
 test("instructions come from the user's own file, then from one file of each folder down to the working one", async () => {

@@ -24,12 +24,12 @@ describe.runIf(onLinux)('the way out to the network', () => {
     await thread.question()
     expect([requests, model.requests.length]).toEqual([[], 1])
     expect(await thread.answer(allow())).toMatchObject({ kind: 'host', port, reach: 'loopback', command })
-    expect(await running).toEqual({ code: 0, note: null, output: 'hello\n'.repeat(4) })
+    expect(await running).toEqual({ code: 0, notice: null, output: 'hello\n'.repeat(4) })
     expect(thread.items('approval')).toHaveLength(1)
 
     const denied = await runAnswering(project, `curl -fs ${url}`, deny('Use the mirror.'))
     expect(project.model.requests.at(-1).text).toContain('and says: Use the mirror.')
-    expect([denied.code, denied.note, requests.length]).toEqual([22, expect.stringContaining(`:${port} was not`), 4])
+    expect([denied.code, denied.notice, requests.length]).toEqual([22, expect.stringContaining(`:${port} was not`), 4])
   })
 
   test('the call is not handed back to the model while its question is open', async () => {
@@ -84,7 +84,7 @@ describe.runIf(onLinux)('the way out to the network', () => {
     const running = run(`curl -s ${(await serve(hello)).url} & read < give-up; kill $!; exit 28`)
     await thread.question()
     files.write('give-up', '\n')
-    expect((await running).note).toMatch(/127\.0\.0\.2:\d+ was not approved/)
+    expect((await running).notice).toMatch(/127\.0\.0\.2:\d+ was not approved/)
     await until(() => app.state.approvals.length === 0)
   })
 
@@ -112,7 +112,7 @@ describe.runIf(onLinux)('the way out to the network', () => {
   test('headless, the answer is no and the model is told', async () => {
     const { run, thread } = await openSandbox({ host: { attended: false } })
     const { url, requests } = await serve(hello)
-    expect(await run(`curl -fs ${url}`)).toMatchObject({ code: 22, note: expect.stringMatching(/not approved/) })
+    expect(await run(`curl -fs ${url}`)).toMatchObject({ code: 22, notice: expect.stringMatching(/not approved/) })
     expect([requests, thread.items('approval')]).toMatchObject([[], [{ decidedBy: 'nobody' }]])
   })
 

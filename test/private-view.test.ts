@@ -3,7 +3,7 @@ import { once } from 'node:events'
 import fs from 'node:fs'
 import path from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { Home } from '../src/main/config/home.ts'
+import { WarrantHome } from '../src/main/config/warrant-home.ts'
 import { Commands } from '../src/main/sandbox/commands.ts'
 import { backendFor, Sandbox } from '../src/main/sandbox/sandbox.ts'
 import { findProgram } from '../src/main/system/programs.ts'
@@ -25,10 +25,10 @@ function backendWith(way) {
 }
 
 function setUp(way, files = scratch(), backend = backendWith(way)) {
-  const home = new Home(files.env)
-  const sandbox = new Sandbox(home, files.env, backend)
+  const warrantHome = new WarrantHome(files.env)
+  const sandbox = new Sandbox(warrantHome, files.env, backend)
   const grants = [{ path: files.project, access: 'write' }]
-  const cache = home.cache('project')
+  const cache = warrantHome.cache('project')
   const commands = new Commands(sandbox, {
     threadId: 'thread',
     cache,
@@ -57,7 +57,7 @@ function setUp(way, files = scratch(), backend = backendWith(way)) {
     files.sh('find ~ -name views -prune -o -type f -exec touch -d "-1 minute" {} +')
     return commands.openView(root, placed, NEVER)
   }
-  return { files, home, grants, cache, commands, start, run, open }
+  return { files, warrantHome, grants, cache, commands, start, run, open }
 }
 
 test.runIf(onLinux)('a command can have the last word on its variables, and a log of all its output', async () => {
@@ -76,7 +76,7 @@ test.runIf(onLinux)('a command can have the last word on its variables, and a lo
 
 describe.runIf(onLinux).each(['overlay', 'copy', 'copy elsewhere'])('by %s', (way) => {
   test('a view shows the files put in place, tells what became of them, and keeps all writing to itself', async () => {
-    const { files, home, grants, cache, run, open } = setUp(way)
+    const { files, warrantHome, grants, cache, run, open } = setUp(way)
     const names = ['kept', 'read', 'unread', 'rewritten', 'removed', 'was-file', 'was-folder/a/b', 'new/deep/only']
     for (const name of [...names, 'new/__pycache__/only.pyc', 'nested/a', '~/other/a', `${cache}/tool`])
       files.write(name, 'new\n')
@@ -95,7 +95,7 @@ describe.runIf(onLinux).each(['overlay', 'copy', 'copy elsewhere'])('by %s', (wa
       `cat kept read link was-file/a was-folder way/a other-way/a $XDG_CACHE_HOME/tool; bin/tool; ls -d new never 2>/dev/null
       echo changed | tee rewritten made kept nested/a $XDG_CACHE_HOME/tool >/dev/null; rm removed
       mv nested moved && mkdir nested && rm -r .git/refs/tags && mkdir .git/refs/tags && ls -A nested moved
-      touch ~/other/a .git/config 2>&1 | grep -c Read-only; ls ${home.root}/views/*/project-upper 2>/dev/null`,
+      touch ~/other/a .git/config 2>&1 | grep -c Read-only; ls ${warrantHome.root}/views/*/project-upper 2>/dev/null`,
       { view },
     )
     expect(output).toBe('new\nold\nnew\nold\nold\nold\nnew\nnew\nran\nmoved:\na\n\nnested:\n2\n')
@@ -108,21 +108,21 @@ describe.runIf(onLinux).each(['overlay', 'copy', 'copy elsewhere'])('by %s', (wa
 
     await view.dispose()
     expect(state()).toBe(before)
-    expect(fs.readdirSync(home.file('views'))).toEqual([])
+    expect(fs.readdirSync(warrantHome.file('views'))).toEqual([])
     await expect(run('true', { view })).rejects.toThrow('The private view has ended.')
   })
 
   test("a reader's view of a worktree in Warrant's home is writable, and the shared git folder is not", async () => {
     const files = scratch()
     files.env.WARRANT_HOME = files.at('~/a,b:c\\d e')
-    const { home, grants, run, open } = setUp(way, files)
-    const tree = home.file('worktrees/tree')
+    const { warrantHome, grants, run, open } = setUp(way, files)
+    const tree = warrantHome.file('worktrees/tree')
     files.sh(`git worktree add -q '${tree}'`)
     grants[0] = { path: tree, access: 'read', gitFolder: files.at('.git') }
     const view = await open([file('README.md', 'old')], tree)
     const text = 'touch made "$XDG_CACHE_HOME/made"; git status --short; git branch b 2>&1 | grep -c Read-only'
     expect(await run(text, { view })).toBe(' M README.md\n?? made\n1\n')
-    expect(files.sh(`git -C '${tree}' status --short; ls '${home.cache('project')}'`)).toBe('')
+    expect(files.sh(`git -C '${tree}' status --short; ls '${warrantHome.cache('project')}'`)).toBe('')
   })
 })
 
@@ -183,7 +183,7 @@ describe.runIf(onLinux)('a view', () => {
   })
 
   test('is refused with the cause, and leaves nothing behind', async () => {
-    const { files, home, open } = setUp('copy elsewhere')
+    const { files, warrantHome, open } = setUp('copy elsewhere')
     const refusal = async (...args) => {
       const error = await open(...args).catch((thrown) => thrown)
       expect(error).toBeInstanceOf(Refusal)
@@ -202,15 +202,15 @@ describe.runIf(onLinux)('a view', () => {
     expect(await refusal([])).toContain('the link link to')
     files.sh('truncate -s 5G large')
     expect(await refusal([])).toContain('holds more than 4 GB.')
-    expect(fs.readdirSync(home.file('views'))).toEqual([])
+    expect(fs.readdirSync(warrantHome.file('views'))).toEqual([])
     await expect(setUp(null, files, null).open([])).rejects.toThrow('A private view needs the sandbox.')
   })
 
   test('is removed when Warrant is killed, and after a power cut by the next one', async () => {
-    const { files, home, open } = setUp('overlay')
+    const { files, warrantHome, open } = setUp('overlay')
     const script = `import { Supervisor } from '${new URL('../src/main/system/supervisor.ts', import.meta.url)}'
       new Supervisor().removeAtEnd(process.argv[1]); process.kill(process.pid, 'SIGKILL')`
-    const [killed, cut] = ['killed', 'cut'].map((name) => home.file(`views/warrant-view-${name}`))
+    const [killed, cut] = ['killed', 'cut'].map((name) => warrantHome.file(`views/warrant-view-${name}`))
     for (const folder of [killed, cut]) files.write(`${folder}/project/a`, '')
     fs.utimesSync(cut, 1, 1)
     await once(spawn(process.execPath, ['--input-type=module', '-e', script, killed]), 'exit')

@@ -3,7 +3,7 @@ import * as fc from 'fast-check'
 import { expect, onTestFinished, test } from 'vitest'
 import { Connections } from '../src/main/api/connections.ts'
 import { ProviderSettings } from '../src/main/api/provider-settings.ts'
-import { Home } from '../src/main/config/home.ts'
+import { WarrantHome } from '../src/main/config/warrant-home.ts'
 import { keysInMemory } from '../src/main/config/keys.ts'
 import { APIS, serve, temporaryFolder } from './conversation.ts'
 
@@ -12,12 +12,12 @@ const draft = (fields) => ({ preset: null, baseUrl: null, api: null, key: null, 
 
 function setUp(config = '', variables = {}) {
   const environment = { WARRANT_HOME: temporaryFolder(), WARRANT_LOCAL_SERVERS: '', ...variables }
-  const home = new Home(environment)
-  const file = home.file('config.toml')
+  const warrantHome = new WarrantHome(environment)
+  const file = warrantHome.file('config.toml')
   if (config) writeFileSync(file, config)
   const keys = keysInMemory()
-  const connections = new Connections(home, { environment, keys })
-  const settings = new ProviderSettings(home, { environment, keys })
+  const connections = new Connections(warrantHome, { environment, keys })
+  const settings = new ProviderSettings(warrantHome, { environment, keys })
   onTestFinished(() => connections.close())
   const configure = async (choice = null, flags = {}) =>
     (await connections.configure({ scripted: false }, choice, flags)).model

@@ -21,10 +21,10 @@ describe.runIf(onLinux)('when the sandbox is in the way', () => {
     ['rm ~/docs/old', '~/docs', 'write'],
   ])('after %s the offer is %s to %s, and accepting it makes the retry work', async (command, path, access) => {
     const { files, run, call, last } = await openWithNeighbours()
-    expect((await run(command)).note).toContain('request_access')
+    expect((await run(command)).notice).toContain('request_access')
     expect(last().obstacle.offer).toEqual({ path: files.at(path), access })
     await call('grant/accept', { itemId: last().id, scope: 'thread' })
-    expect(await run(command)).toMatchObject({ code: 0, note: null })
+    expect(await run(command)).toMatchObject({ code: 0, notice: null })
   })
 
   test("the home folder, its crowded folders, the system and Warrant's data are never offered", async () => {
@@ -37,7 +37,7 @@ describe.runIf(onLinux)('when the sandbox is in the way', () => {
   test('the model is told the same whether or not a hidden file exists, and the user only when it does', async () => {
     const { thread, runAll } = await openWithNeighbours()
     const [there, missing] = await runAll(['cat ../other/data.json', 'cat ../other/none.json'])
-    expect(missing.note.replace('none.json', 'data.json')).toBe(there.note)
+    expect(missing.notice.replace('none.json', 'data.json')).toBe(there.notice)
     expect(thread.items('command_execution').map(({ obstacle }) => obstacle !== null)).toEqual([true, false])
   })
 
@@ -45,9 +45,9 @@ describe.runIf(onLinux)('when the sandbox is in the way', () => {
     const { runAll } = await openSandbox()
     const { port, server } = await serve(() => {}, '127.0.0.1')
     const commands = [`curl -sS localhost:${port}`, `node -e "net.connect(${port}, '127.0.0.1')"`]
-    for (const { note } of await runAll(commands)) expect(note).toContain(`server on port ${port}`)
+    for (const { notice } of await runAll(commands)) expect(notice).toContain(`server on port ${port}`)
     server.close()
-    for (const { note } of await runAll(commands)) expect(note).toBeNull()
+    for (const { notice } of await runAll(commands)) expect(notice).toBeNull()
   })
 
   test('the path is found however a program words its error', async () => {
@@ -78,6 +78,6 @@ describe.runIf(onLinux)('when the sandbox is in the way', () => {
       'git show HEAD:missing',
       `echo "FAIL: route '/api/users' does not exist"; false`,
     ])
-    expect(results.map(({ code, note }) => [code > 0, note])).toEqual(results.map(() => [true, null]))
+    expect(results.map(({ code, notice }) => [code > 0, notice])).toEqual(results.map(() => [true, null]))
   })
 })

@@ -48,7 +48,7 @@ describe.runIf(onLinux)('real work in the sandbox', () => {
         run(`/usr/bin/python3 -m venv .venv && ${install} && python -m tiny && touch $PIP_CACHE_DIR`),
         thread.answer(allow()),
       ])
-      expect(result).toEqual({ code: 0, note: null, output: 'tiny ran\n' })
+      expect(result).toEqual({ code: 0, notice: null, output: 'tiny ran\n' })
     },
   )
 
@@ -66,7 +66,7 @@ os.openpty()
 print('passed')
 `,
     )
-    expect(await run('make -j2')).toEqual({ code: 0, note: null, output: 'passed\n' })
+    expect(await run('make -j2')).toEqual({ code: 0, notice: null, output: 'passed\n' })
   })
 
   test.runIf(works('cargo --version && cc --version'))('cargo builds and runs a crate (needs cargo)', async () => {

@@ -9,7 +9,7 @@ function readResult(text) {
   const [head, ...output] = text.split('\nOutput:\n')
   return {
     code: Number(/^Process exited with code (\d+)/.exec(head)?.[1]),
-    note: /\nSandbox: (.*)/.exec(head)?.[1] ?? null,
+    notice: /\nSandbox: (.*)/.exec(head)?.[1] ?? null,
     output: output.join('\nOutput:\n'),
   }
 }

@@ -64,10 +64,10 @@ async function openWorld(apart) {
   const model = await connectModel(files)
   // With the home on another file system, what a write removes waits in the project.
   if (apart && fs.existsSync('/dev/shm')) {
-    const home = fs.mkdtempSync('/dev/shm/warrant-test-')
-    onTestFinished(() => fs.rmSync(home, { recursive: true, force: true }))
-    fs.cpSync(files.env.WARRANT_HOME, home, { recursive: true })
-    files.env.WARRANT_HOME = home
+    const warrantHome = fs.mkdtempSync('/dev/shm/warrant-test-')
+    onTestFinished(() => fs.rmSync(warrantHome, { recursive: true, force: true }))
+    fs.cpSync(files.env.WARRANT_HOME, warrantHome, { recursive: true })
+    files.env.WARRANT_HOME = warrantHome
   }
   const at = { local: 0, landed: 0, caught: 0, merged: 0 }
   for (const folder in at) for (const file of Object.entries(version(folder, 0))) files.write(...file)

@@ -13,7 +13,7 @@ export const knowledgeMethods = {
   /** `problems` name each SKILL.md that could not be read, with its line. */
   'skill/list': method({ threadId: ThreadId }, z.object({ skills: z.array(Skill), problems: z.array(z.string()) })),
   /**
-   * The user's own instructions for every project: AGENTS.md in Warrant's home. While that is empty, `fallback` is
+   * The user's own instructions for every project: AGENTS.md in WARRANT_HOME. While that is empty, `fallback` is
    * another agent's file that is read instead.
    */
   'instructions/read': method({}, z.object({ file: z.string(), text: z.string(), fallback: z.string().optional() })),

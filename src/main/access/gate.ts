@@ -4,7 +4,7 @@ import type { FileChange } from '../../shared/changes.ts'
 import { Refusal } from '../../shared/errors.ts'
 import type { AllowedBy } from '../../shared/items.ts'
 import type { Thread } from '../../shared/threads.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import type { CommandFacts } from '../sandbox/command.ts'
 import type { Target } from '../sandbox/network/proxy.ts'
 import { isFolder, isInside } from '../system/paths.ts'
@@ -38,7 +38,7 @@ export interface GateOptions {
   /** Read afresh for each decision, since the mode can change in the middle of a turn. */
   thread(): Thread
   permissions: Permissions
-  home: Home
+  warrantHome: WarrantHome
   sandboxStatus(): Promise<SandboxStatus>
   /** The thread's temporary folder, which sandboxed commands know as /tmp. */
   temporary: string
@@ -66,7 +66,7 @@ export class Gate {
   }
 
   #bounds(): Bounds {
-    const { permissions, home } = this.#options
+    const { permissions, warrantHome } = this.#options
     const thread = this.#options.thread()
     return {
       mode: permissions.modeOf(thread),
@@ -74,10 +74,10 @@ export class Gate {
       grants: [
         ...permissions.grantsOf(thread),
         { path: this.#options.temporary, access: 'write' },
-        { path: home.logs(thread.id), access: 'read' },
-        { path: home.attachments(thread.id), access: 'read' },
+        { path: warrantHome.logs(thread.id), access: 'read' },
+        { path: warrantHome.attachments(thread.id), access: 'read' },
       ],
-      privateFolder: home.root,
+      privateFolder: warrantHome.root,
     }
   }
 
@@ -157,7 +157,7 @@ export class Gate {
   }
 
   async #rule(wanted: WantedCommand): Promise<Ruling> {
-    const { permissions, home, approver } = this.#options
+    const { permissions, warrantHome, approver } = this.#options
     const [rules, sandbox] = await Promise.all([
       permissions.rulesOf(this.#options.thread()),
       this.#options.sandboxStatus(),
@@ -172,7 +172,7 @@ export class Gate {
         .grantsOf(this.#options.thread())
         .filter(({ access }) => access === 'write')
         .flatMap(({ path, gitFolder }) => [path, gitFolder ?? []].flat()),
-      home: home.user,
+      home: warrantHome.user,
       canEnter: async (path) => (await isFolder(path)) && isGranted(bounds, await realPathOf(path), 'read'),
     })
     if (ruling.action === 'refuse') throw new Refusal(ruling.why)

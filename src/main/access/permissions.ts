@@ -15,7 +15,7 @@ import { Refusal } from '../../shared/errors.ts'
 import type { Permissions as Listing } from '../../shared/events.ts'
 import { AllowedToolId, GrantId, HostId, newId, RuleId, type ProjectId, type ThreadId } from '../../shared/ids.ts'
 import type { Project, Thread } from '../../shared/threads.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import type { Granted } from '../sandbox/backend.ts'
 import { sharedGitFolderOf } from '../sandbox/git-guards.ts'
 import { covers } from '../sandbox/policy.ts'
@@ -47,14 +47,14 @@ export function sameHost(a: NetworkHost, b: NetworkHost): boolean {
 /** All that the user has allowed or forbidden. */
 export class Permissions extends EventEmitter<{ changed: [] }> {
   readonly #store: Store
-  readonly #home: Home
+  readonly #warrantHome: WarrantHome
   readonly #forThisRun: Granted[] = []
   readonly #seenRules = new Map<ProjectId, string | undefined>()
 
-  constructor(store: Store, home: Home) {
+  constructor(store: Store, warrantHome: WarrantHome) {
     super()
     this.#store = store
-    this.#home = home
+    this.#warrantHome = warrantHome
   }
 
   /** Throws unless the real path is something that can be granted. */
@@ -63,8 +63,8 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
       throw new Refusal('The whole disk cannot be granted. Full access mode turns the sandbox off.')
     if (['/proc', '/sys', '/dev'].some((folder) => isInside(folder, real)))
       throw new Refusal(`${real} belongs to the kernel, and cannot be granted.`)
-    const samples = this.#home.file('samples')
-    if (isInside(this.#home.root, real) && !isInside(samples, real))
+    const samples = this.#warrantHome.file('samples')
+    if (isInside(this.#warrantHome.root, real) && !isInside(samples, real))
       throw new Refusal(`${real} holds Warrant's own data, and cannot be granted.`)
   }
 
@@ -208,7 +208,7 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
   /** Every folder that some agent can write. */
   writable(): string[] {
     const granted = [...this.#store.grants.all(), ...this.#forThisRun].filter(({ access }) => access === 'write')
-    return [...granted.map((grant) => grant.path), this.#home.file('worktrees')]
+    return [...granted.map((grant) => grant.path), this.#warrantHome.file('worktrees')]
   }
 
   allowsHost(thread: Thread, target: NetworkHost): boolean {

@@ -29,11 +29,11 @@ export async function runLoop(agent: Agent): Promise<Ending> {
 
     const verdict = guard.observe(answered)
     if (verdict && 'stop' in verdict) return { status: 'paused', error: verdict.stop }
-    if (verdict) transcript.note(verdict.note)
+    if (verdict) transcript.notice(verdict.notice)
 
     if (failure) {
       await retries.absorb(failure.error)
-      if (spoke) transcript.note('Your last response broke off. Go on from there.')
+      if (spoke) transcript.notice('Your last response broke off. Go on from there.')
     } else if (answered.length === 0 && !transcript.steered) {
       if (cutShort) return { status: 'failed', error: `The model's answer was cut short (${cutShort}).` }
       if (!spoke) tell('info', 'The model ended the turn without an answer.')
@@ -42,7 +42,7 @@ export async function runLoop(agent: Agent): Promise<Ending> {
       if (!checkFailure.forModel || rounds++ === REPAIR_ROUNDS)
         return { status: 'failed', error: `The turn could not be verified. ${checkFailure.summary}` }
       tell('warning', `The model was sent back. ${checkFailure.summary}`)
-      transcript.note(
+      transcript.notice(
         `${checkFailure.forModel}\nThe user requires it to pass. Fix the cause, without weakening the check.`,
       )
     }

@@ -3,7 +3,7 @@ import { messageOf } from '../../shared/errors.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
 import { AGENTS_NAMES, instructionNames, presentIn } from '../code/instruction-files.ts'
 import type { Config } from '../config/config-file.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import { realPathOf } from '../system/real-path.ts'
 import type { Tool } from '../tools/tool.ts'
 import { skillTool } from '../tools/use-skill.ts'
@@ -16,16 +16,16 @@ export interface Sources extends Place {
 }
 
 /** The files that may hold the user's instructions for every project, in the order in which they are tried. */
-export async function globalFiles(home: Home): Promise<string[]> {
+export async function globalFiles(warrantHome: WarrantHome): Promise<string[]> {
   const present = await Promise.all([
-    presentIn(home.root, AGENTS_NAMES),
-    presentIn(home.codex, AGENTS_NAMES),
-    presentIn(path.join(home.user, '.claude'), ['CLAUDE.md']),
+    presentIn(warrantHome.root, AGENTS_NAMES),
+    presentIn(warrantHome.codex, AGENTS_NAMES),
+    presentIn(path.join(warrantHome.user, '.claude'), ['CLAUDE.md']),
   ])
   return present.flat()
 }
 
-async function readInstructions({ root, cwd, home, config, admit }: Sources) {
+async function readInstructions({ root, cwd, warrantHome, config, admit }: Sources) {
   const cap = config.project_doc_max_bytes ?? limits.projectInstructions
   const sections: string[] = []
   const problems: string[] = []
@@ -52,7 +52,7 @@ async function readInstructions({ root, cwd, home, config, admit }: Sources) {
   }
 
   // A low cap is meant for projects' files, and 0 turns those off. The user's own words still count.
-  await addFirst(await globalFiles(home), realPathOf, Math.max(cap, limits.projectInstructions))
+  await addFirst(await globalFiles(warrantHome), realPathOf, Math.max(cap, limits.projectInstructions))
   for (const folder of cap === 0 ? [] : foldersDown(root, cwd))
     await addFirst(await presentIn(folder, instructionNames(config)), admit, cap)
   return { sections, problems }

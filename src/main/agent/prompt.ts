@@ -5,15 +5,15 @@ import type { Mode, SandboxStatus } from '../../shared/access.ts'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { Note } from '../../shared/notes.ts'
 import type { Config } from '../config/config-file.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import type { Granted } from '../sandbox/backend.ts'
 import type { Message } from '../store/history.ts'
 import { textOf } from '../system/text.ts'
 
-export function instructionsFor({ model_instructions_file: name }: Config, home: Home): string {
+export function instructionsFor({ model_instructions_file: name }: Config, warrantHome: WarrantHome): string {
   if (!name) return bundled
   try {
-    return textOf(readFileSync(home.resolve(home.root, name)))
+    return textOf(readFileSync(warrantHome.resolve(warrantHome.root, name)))
   } catch (error) {
     throw new Refusal(`Cannot read the model_instructions_file that config.toml names: ${messageOf(error)}`)
   }

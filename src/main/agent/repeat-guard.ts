@@ -24,7 +24,7 @@ export class RepeatGuard {
   readonly #edits = new Set<string>()
 
   /** Takes one response's calls in their order. */
-  observe(answered: Answered[]): { note: string } | { stop: string } | null {
+  observe(answered: Answered[]): { notice: string } | { stop: string } | null {
     let verdict: ReturnType<RepeatGuard['observe']> = null
     for (const { call, result } of answered) {
       if (result.effect === undefined) continue
@@ -45,7 +45,7 @@ export class RepeatGuard {
       }
       if (count === NOTE_AT) {
         verdict = {
-          note: `The same call has now failed ${count} times in the same way, with no edit between. Step back: find the cause, try another way, or ask the user.`,
+          notice: `The same call has now failed ${count} times in the same way, with no edit between. Step back: find the cause, try another way, or ask the user.`,
         }
       }
     }

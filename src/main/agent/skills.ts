@@ -4,7 +4,7 @@ import path from 'node:path'
 import { messageOf } from '../../shared/errors.ts'
 import { limits } from '../../shared/limits.ts'
 import { counted, Page } from '../code/page.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import { isInside } from '../system/paths.ts'
 import { realPathOf } from '../system/real-path.ts'
 import { fileOfSkill, type FoundSkill, SKILL_FILE } from '../tools/use-skill.ts'
@@ -19,7 +19,7 @@ const SHELVES = ['.agents/skills', '.claude/skills']
 export interface Place {
   root: string
   cwd: string
-  home: Home
+  warrantHome: WarrantHome
   /** Resolves a path's links, and throws unless it is granted. */
   admit: (file: string) => Promise<string>
 }
@@ -29,12 +29,12 @@ export function foldersDown(root: string, cwd: string): string[] {
 }
 
 /** The folders that hold skills, the nearest first. */
-function shelvesOf({ root, cwd, home }: Place): { shelf: string; personal: boolean }[] {
+function shelvesOf({ root, cwd, warrantHome }: Place): { shelf: string; personal: boolean }[] {
   const within = (folder: string) => SHELVES.map((name) => path.join(folder, name))
   const project = foldersDown(root, cwd).reverse().flatMap(within)
   return [
     ...project.map((shelf) => ({ shelf, personal: false })),
-    ...[home.file('skills'), ...within(home.user)].map((shelf) => ({ shelf, personal: true })),
+    ...[warrantHome.file('skills'), ...within(warrantHome.user)].map((shelf) => ({ shelf, personal: true })),
   ].filter(({ shelf }) => existsSync(shelf))
 }
 

@@ -34,7 +34,7 @@ export interface Transcript {
   /** Adds those of the `context` messages that are news, and what the user sent meanwhile. */
   catchUp(context: (Setup | Message)[]): void
   /** Warrant's own word to the model. */
-  note(text: string): void
+  notice(text: string): void
   show<Body extends ItemBody>(body: Body): LiveItem<Body>
 
   beginResponse(): void

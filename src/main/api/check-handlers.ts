@@ -14,12 +14,12 @@ import { projectAt } from './projects.ts'
 
 /** The part of the table for checks and their results. */
 export function checkHandlers(engine: Engine) {
-  const { store, feed, home, threads, permissions, lists, trackers, overview } = engine
+  const { store, feed, warrantHome, threads, permissions, lists, trackers, overview } = engine
 
   async function findingsOf(threadId: ThreadId, proofId: RunId) {
     const thread = store.threads.get(threadId)
     const live = threads.runtimes.get(threadId)?.checking?.findings
-    const findings = live?.id === proofId ? live : await new CheckRecords(home, threadId).findings(proofId)
+    const findings = live?.id === proofId ? live : await new CheckRecords(warrantHome, threadId).findings(proofId)
     if (!findings) throw cleared()
     return withMarks(findings, store, thread)
   }
@@ -70,10 +70,10 @@ export function checkHandlers(engine: Engine) {
       const changes = await lists
         .ofEdits([{ snapshots: trackers.snapshotRepositories.of(root), edits: own }], root)
         .catch(() => null)
-      return { runs: await runsOf(check, test, new CheckRecords(home, threadId)), files: changes?.files ?? [] }
+      return { runs: await runsOf(check, test, new CheckRecords(warrantHome, threadId)), files: changes?.files ?? [] }
     },
     async 'checks/output'({ threadId, runId, offset }) {
-      const records = new CheckRecords(home, store.threads.get(threadId).id)
+      const records = new CheckRecords(warrantHome, store.threads.get(threadId).id)
       const page = await readLog(records.log(runId), offset)
       if (page) return page
       const run = await records.run(runId)
@@ -81,7 +81,7 @@ export function checkHandlers(engine: Engine) {
       if (!run && threads.runtimes.get(threadId)?.checking) return { text: '', next: null, cleared: false }
       if (!run) throw cleared()
       return run.itemId
-        ? readOutput(engine.store, engine.home, run.itemId, offset)
+        ? readOutput(engine.store, engine.warrantHome, run.itemId, offset)
         : { text: run.tail, next: null, cleared: true }
     },
   } satisfies Partial<Handlers>

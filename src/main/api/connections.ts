@@ -3,7 +3,7 @@ import type { ModelChoice, Preset } from '../../shared/models.ts'
 import type { Setup } from '../../shared/setup.ts'
 import type { Project } from '../../shared/threads.ts'
 import { readConfig, type Config } from '../config/config-file.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import { tokenVariablesIn } from '../mcp/token-variables.ts'
 import { presets } from '../models/catalogue.ts'
 import { defaultProvider, endpointAt, endpointFor, type Endpoint, type Overrides } from '../models/endpoint.ts'
@@ -16,17 +16,17 @@ import { isSaved, providersIn } from './saved-providers.ts'
 export class Connections {
   /** The variables that hold a secret, as of the last reading. */
   keyNames = keyNamesIn({})
-  readonly #home: Home
+  readonly #warrantHome: WarrantHome
   readonly #credentials: Credentials
   #sample: Promise<{ baseUrl: string; close(): void }> | undefined
 
-  constructor(home: Home, credentials: Credentials) {
-    this.#home = home
+  constructor(warrantHome: WarrantHome, credentials: Credentials) {
+    this.#warrantHome = warrantHome
     this.#credentials = credentials
   }
 
   #config(): Config {
-    const config = readConfig(this.#home)
+    const config = readConfig(this.#warrantHome)
     this.keyNames = [...keyNamesIn(config), ...tokenVariablesIn(config)]
     return config
   }

@@ -5,7 +5,7 @@ import { Cooldowns } from '../agent/cooldowns.ts'
 import { ChangeLists } from '../changes/diffs/lists.ts'
 import { SnapshotRepositories } from '../changes/snapshots/snapshot-repositories.ts'
 import { ChangeTrackers } from '../changes/tracking/change-trackers.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import { Journals } from '../journal/journals.ts'
 import { McpServers } from '../mcp/servers.ts'
 import type { Overrides } from '../models/endpoint.ts'
@@ -39,7 +39,7 @@ import { settleWrite } from '../threads/undo/cut-off-writes.ts'
 import { Storage } from '../threads/undo/storage.ts'
 import { Undo } from '../threads/undo/undo.ts'
 import { createVerdicts } from '../threads/verdicts.ts'
-import { createBringHome } from '../threads/worktrees/bring-home.ts'
+import { createLandings } from '../threads/worktrees/landings.ts'
 import { createMerges } from '../threads/worktrees/merges.ts'
 import { createWorktrees } from '../threads/worktrees/worktrees.ts'
 import { webTools } from '../tools/web-tools.ts'
@@ -65,15 +65,15 @@ export interface EngineOptions extends Overrides {
 }
 
 /** Wires the engine. It is the same under every host. */
-export function startEngine(home: Home, host: Host, options: EngineOptions = {}) {
+export function startEngine(warrantHome: WarrantHome, host: Host, options: EngineOptions = {}) {
   const { backend = backendFor(process.platform), maxSteps, outputSchema } = options
   const { keys, attended } = host
   const environment = userEnvironment(host.environment)
 
-  const store = openStore(home)
-  const permissions = new Permissions(store, home)
-  const secrets = new Secrets(store, home, permissions)
-  const trackers = new ChangeTrackers(new SnapshotRepositories(home, environment))
+  const store = openStore(warrantHome)
+  const permissions = new Permissions(store, warrantHome)
+  const secrets = new Secrets(store, warrantHome, permissions)
+  const trackers = new ChangeTrackers(new SnapshotRepositories(warrantHome, environment))
   const feed = new Feed(store)
   const timeline = new Timeline(store, feed, secrets)
   const queue = createQueue(store, feed)
@@ -81,21 +81,21 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
   const recovery = createRecovery(store, feed, timeline, queue, verdicts)
   recovery.beforeReading()
 
-  const sandbox = new Sandbox(home, environment, backend)
-  const connections = new Connections(home, host)
-  const providers = new ProviderSettings(home, host)
+  const sandbox = new Sandbox(warrantHome, environment, backend)
+  const connections = new Connections(warrantHome, host)
+  const providers = new ProviderSettings(warrantHome, host)
   const mcp = new McpServers({
-    ...{ home, store, permissions, environment, keys, attended },
+    ...{ warrantHome, store, permissions, environment, keys, attended },
     sandboxStatus: () => sandbox.status(),
     programsOf: (threadId) => threads.runtime(threadId).commands.programs,
   })
-  const journals: Journals = new Journals(home, store.instances, (log) =>
+  const journals: Journals = new Journals(warrantHome, store.instances, (log) =>
     settleWrite({ store, feed, timeline, recovery, receipts, landings: merges.decider }, log),
   )
 
   // What every thread has.
   const approvals = new Approvals(store, feed, timeline, permissions, attended)
-  const attachments = new Attachments(home)
+  const attachments = new Attachments(warrantHome)
   const notes = createNotes(store, feed)
   const lists = new ChangeLists()
   const changes = createThreadChanges(store, permissions, lists, trackers, environment)
@@ -161,7 +161,7 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
     ...{
       store,
       feed,
-      home,
+      warrantHome,
       attachments,
       notes,
       queue,
@@ -175,9 +175,16 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
     },
   })
   const contests = createContests({ store, feed, timeline, attachments, notes, verdicts, changes, threads, archive })
-  const bringHome = createBringHome({ store, feed, permissions, sandbox, threads, worktrees, merges })
-  const receiptActions = createReceiptActions(store, feed, home, receipts, threads)
-  const storage = new Storage({ store, feed, home, trackers, receipts, isBusy: (threadId) => threads.isBusy(threadId) })
+  const landings = createLandings({ store, feed, permissions, sandbox, threads, worktrees, merges })
+  const receiptActions = createReceiptActions(store, feed, warrantHome, receipts, threads)
+  const storage = new Storage({
+    store,
+    feed,
+    warrantHome,
+    trackers,
+    receipts,
+    isBusy: (threadId) => threads.isBusy(threadId),
+  })
 
   // What keeps a window up to date.
   const collisions = new Collisions({ store, feed, permissions, environment })
@@ -195,7 +202,7 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
     collisions,
   })
 
-  bringHome.follow()
+  landings.follow()
   feed.on('thread', (_threadId, event) => {
     if (event.type === 'turn/changed' && event.turn.receipt) storage.afterTurn()
   })
@@ -239,7 +246,7 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
 
   return {
     ...{
-      home,
+      warrantHome,
       host,
       store,
       feed,
@@ -254,10 +261,10 @@ export function startEngine(home: Home, host: Host, options: EngineOptions = {})
       providers,
     },
     ...{ approvals, attachments, queue, notes, changes, commits, verdicts, receipts, recovery, worktrees, threads },
-    ...{ enforcement, archive, undo, forks, contests, bringHome, receiptActions, storage, liveFiles, overview },
+    ...{ enforcement, archive, undo, forks, contests, landings, receiptActions, storage, liveFiles, overview },
     /** What became of the writes that a crash cut off. Nothing else should look at files before. */
     started,
-    folders: new Folders(home),
+    folders: new Folders(warrantHome),
     close: () => (closed ??= close()),
   }
 }

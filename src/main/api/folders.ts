@@ -5,7 +5,7 @@ import { codeOf, Refusal } from '../../shared/errors.ts'
 import { ChoiceId, newId } from '../../shared/ids.ts'
 import type { Result } from '../../shared/methods.ts'
 import type { FolderChoice } from '../../shared/setup.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import { sharedGitFolderOf } from '../sandbox/git-guards.ts'
 import { isFolder, isInside } from '../system/paths.ts'
 import { asRefusal } from '../system/real-path.ts'
@@ -21,13 +21,13 @@ export async function realFolder(folder: string): Promise<string> {
 }
 
 /** The nearest repository around a folder. One that holds the whole home folder, as dotfiles do, does not count. */
-export function repositoryAround(folder: string, home: Home): string | null {
-  if (isInside(folder, home.user) || path.dirname(folder) === folder) return null
-  return existsSync(path.join(folder, '.git')) ? folder : repositoryAround(path.dirname(folder), home)
+export function repositoryAround(folder: string, warrantHome: WarrantHome): string | null {
+  if (isInside(folder, warrantHome.user) || path.dirname(folder) === folder) return null
+  return existsSync(path.join(folder, '.git')) ? folder : repositoryAround(path.dirname(folder), warrantHome)
 }
 
-function warningAbout(folder: string, repository: string | null, home: Home): string | null {
-  if (isInside(folder, home.user))
+function warningAbout(folder: string, repository: string | null, warrantHome: WarrantHome): string | null {
+  if (isInside(folder, warrantHome.user))
     return 'This holds your whole home folder, with your SSH keys, shell settings and every project. Prefer one project’s folder.'
   const gitFolder = repository && sharedGitFolderOf(repository)
   return (
@@ -38,15 +38,15 @@ function warningAbout(folder: string, repository: string | null, home: Home): st
 
 /** The folders that the user picked. A grant is made from one of these, never from a path that the window sends. */
 export class Folders {
-  readonly #home: Home
+  readonly #warrantHome: WarrantHome
   readonly #choices = new Map<ChoiceId, FolderChoice>()
 
-  constructor(home: Home) {
-    this.#home = home
+  constructor(warrantHome: WarrantHome) {
+    this.#warrantHome = warrantHome
   }
 
   async choose(picked: string, create: boolean): Promise<FolderChoice> {
-    const folder = this.#home.resolve(this.#home.user, picked)
+    const folder = this.#warrantHome.resolve(this.#warrantHome.user, picked)
     if (create) {
       if (existsSync(folder)) throw new Refusal(`${folder} already exists. Choose another name, or open it instead.`)
       await mkdir(folder, { recursive: true }).catch((error: unknown) => {
@@ -54,12 +54,12 @@ export class Folders {
       })
     }
     const real = await realFolder(folder)
-    const repository = repositoryAround(real, this.#home)
+    const repository = repositoryAround(real, this.#warrantHome)
     const choice: FolderChoice = {
       id: newId(ChoiceId),
       path: real,
       repositoryRoot: repository === real ? null : repository,
-      warning: warningAbout(real, repository, this.#home),
+      warning: warningAbout(real, repository, this.#warrantHome),
     }
     this.#choices.set(choice.id, choice)
     return choice
@@ -72,7 +72,7 @@ export class Folders {
   }
 
   async list(typed: string | null): Promise<Result<'folder/list'>> {
-    const folder = await realFolder(this.#home.resolve(this.#home.user, typed ?? '.'))
+    const folder = await realFolder(this.#warrantHome.resolve(this.#warrantHome.user, typed ?? '.'))
     const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
       throw asRefusal(error, `Cannot list ${folder}`)
     })

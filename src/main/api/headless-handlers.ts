@@ -3,7 +3,7 @@ import type { AppEvent, ThreadEvent } from '../../shared/events.ts'
 import type { FullReceipt } from '../../shared/headless-methods.ts'
 import type { ThreadId, TurnId } from '../../shared/ids.ts'
 import type { Handlers } from '../../shared/methods.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import { settingsOf } from '../evidence/plan.ts'
 import { receiptLines } from '../evidence/receipt-lines.ts'
 import { CheckRecords } from '../evidence/records.ts'
@@ -17,12 +17,12 @@ import { latestThread, listThreads, openThread } from './headless-threads.ts'
 import type { Subscriptions } from './subscriptions.ts'
 import type { Source } from './topics.ts'
 
-async function fullReceipt(store: Store, home: Home, turnId: TurnId): Promise<FullReceipt | null> {
+async function fullReceipt(store: Store, warrantHome: WarrantHome, turnId: TurnId): Promise<FullReceipt | null> {
   const { threadId, receipt } = store.turns.get(turnId)
   if (!receipt) return null
   const lines = receiptLines(receipt)
   const groups = receipt.proof?.groups ?? []
-  const stored = receipt.proof && (await new CheckRecords(home, threadId).findings(receipt.proof.id))
+  const stored = receipt.proof && (await new CheckRecords(warrantHome, threadId).findings(receipt.proof.id))
   if (!stored) return { receipt, lines, groups, judged: null }
   const findings = withMarks(stored, store, store.threads.get(threadId))
   return {
@@ -58,7 +58,7 @@ function refuse(): never {
 
 /** The part of the table that only the command line may use. */
 export function headlessHandlers(engine: Engine, subscriptions: Subscriptions) {
-  const { store, feed, threads, sandbox, connections, home, host } = engine
+  const { store, feed, threads, sandbox, connections, warrantHome, host } = engine
 
   const handlers = {
     async 'headless/setup'() {
@@ -67,7 +67,7 @@ export function headlessHandlers(engine: Engine, subscriptions: Subscriptions) {
     },
 
     'headless/listThreads': (listing) => listThreads(engine, listing),
-    'headless/latestThread': async ({ folder }) => latestThread(store, home, await realFolder(folder)),
+    'headless/latestThread': async ({ folder }) => latestThread(store, warrantHome, await realFolder(folder)),
     async 'headless/openThread'(opening) {
       const thread = await openThread(engine, opening)
       return { thread, hasRequiredChecks: settingsOf(store, thread).commands.length > 0 }
@@ -92,7 +92,7 @@ export function headlessHandlers(engine: Engine, subscriptions: Subscriptions) {
     'headless/stop': ({ threadId }) => threads.stop(threadId),
     async 'headless/receipt'({ turnId }) {
       await engine.receipts.pending.get(turnId)
-      return fullReceipt(store, home, turnId)
+      return fullReceipt(store, warrantHome, turnId)
     },
     async 'headless/turns'({ threadId }) {
       await engine.receipts.complete(threadId)

@@ -2,7 +2,7 @@ import { FieldRefusal, Refusal } from '../../shared/errors.ts'
 import type { ListedThread } from '../../shared/headless-methods.ts'
 import type { Params, Result } from '../../shared/methods.ts'
 import type { Project, Thread } from '../../shared/threads.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import type { Store } from '../store/store.ts'
 import { isInside } from '../system/paths.ts'
 import { oneForEachFolder } from '../threads/verdicts.ts'
@@ -15,10 +15,10 @@ import { projectAt } from './projects.ts'
 type Opening = Params<'headless/openThread'>
 type Listing = Params<'headless/listThreads'>
 
-const rootAround = (folder: string, home: Home): string => repositoryAround(folder, home) ?? folder
+const rootAround = (folder: string, warrantHome: WarrantHome): string => repositoryAround(folder, warrantHome) ?? folder
 
-export function latestThread(store: Store, home: Home, cwd: string): Thread {
-  const root = rootAround(cwd, home)
+export function latestThread(store: Store, warrantHome: WarrantHome, cwd: string): Thread {
+  const root = rootAround(cwd, warrantHome)
   const project = store.projects.at(root)
   const thread = project
     ? store.threads.latestUsed(project.id, cwd)
@@ -40,15 +40,15 @@ async function placeToResume(store: Store, thread: Thread, { folder, worktree }:
 }
 
 export async function openThread(engine: Engine, opening: Opening): Promise<Thread> {
-  const { store, permissions, threads, home } = engine
+  const { store, permissions, threads, warrantHome } = engine
   const { resume, mode, checks } = opening
   const here = await realFolder(opening.folder ?? '.')
   const earlier = resume && store.threads.get(resume)
   const { root, cwd } = earlier
     ? await placeToResume(store, earlier, opening)
-    : { root: rootAround(here, home), cwd: here }
+    : { root: rootAround(here, warrantHome), cwd: here }
   const others = await Promise.all(opening.otherFolders.map(realFolder))
-  if (isInside(root, home.user) && !others.includes(root)) {
+  if (isInside(root, warrantHome.user) && !others.includes(root)) {
     throw new Refusal(
       `${root} holds your whole home folder, which is never granted implicitly. Run in a project's folder, or name it with --add-dir.`,
     )
@@ -77,9 +77,9 @@ function latestIn(store: Store, project: Project, { archived, limit }: Listing):
 }
 
 export async function listThreads(engine: Engine, listing: Listing): Promise<Result<'headless/listThreads'>> {
-  const { store, permissions, home } = engine
+  const { store, permissions, warrantHome } = engine
   const here = await realFolder(listing.folder ?? '.')
-  const root = listing.folder === undefined ? null : rootAround(here, home)
+  const root = listing.folder === undefined ? null : rootAround(here, warrantHome)
   const found = store.projects
     .all()
     .filter(({ path }) => !root || path === root || path === here)

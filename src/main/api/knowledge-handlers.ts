@@ -14,12 +14,12 @@ import type { Engine } from './engine.ts'
 const inTurn = pLimit(1)
 
 export function knowledgeHandlers(engine: Engine) {
-  const { home, store, threads } = engine
+  const { warrantHome, store, threads } = engine
 
   async function readOwn() {
-    const [first] = await globalFiles(home)
-    const isOwn = first !== undefined && path.dirname(first) === home.root
-    const file = isOwn ? first : home.file('AGENTS.md')
+    const [first] = await globalFiles(warrantHome)
+    const isOwn = first !== undefined && path.dirname(first) === warrantHome.root
+    const file = isOwn ? first : warrantHome.file('AGENTS.md')
     const text = await readRealFile(await realPathOf(file), limits.message).then(textOf, (error: unknown) => {
       if (isMissing(error)) return ''
       throw error
@@ -45,12 +45,12 @@ export function knowledgeHandlers(engine: Engine) {
       const folder = await runtime.admit(runtime.thread.cwd)
       if (!(await isFolder(folder))) throw new Refusal(`${folder} no longer exists.`)
       const { findByName } = await import('../code/file-finder.ts')
-      return findByName({ folder, cwd: folder, home }, query)
+      return findByName({ folder, cwd: folder, warrantHome }, query)
     },
     async 'skill/list'({ threadId }) {
       const runtime = threads.runtime(threadId)
       const { thread } = runtime
-      const place = { root: store.threads.rootOf(thread), cwd: thread.cwd, home }
+      const place = { root: store.threads.rootOf(thread), cwd: thread.cwd, warrantHome }
       const { skills, problems } = await findSkills({ ...place, admit: (file) => runtime.admit(file) })
       return { skills: skills.map(({ name, description, file }) => ({ name, description, file })), problems }
     },

@@ -16,12 +16,12 @@ export function parallelHandlers(engine: Engine) {
     'project/setWorktreeSetup': ({ projectId, setup }) =>
       void projectAt(engine, store.projects.get(projectId).path, { worktreeSetup: setup }),
 
-    'landing/preview': ({ threadId, method }) => engine.bringHome.preview(threadId, method),
+    'landing/preview': ({ threadId, method }) => engine.landings.preview(threadId, method),
     async 'landing/start'({ threadId, ...order }) {
       await threads.start(threadId, { kind: 'landing', ...order })
     },
-    'landing/handOver': ({ threadId, method }) => engine.bringHome.handOver(threadId, method),
-    'landing/publish': ({ threadId, message }) => engine.bringHome.openPullRequest(threadId, message),
+    'landing/handOver': ({ threadId, method }) => engine.landings.handOver(threadId, method),
+    'landing/publish': ({ threadId, message }) => engine.landings.openPullRequest(threadId, message),
 
     'contest/start': (params) => engine.contests.start(params),
     'contest/read': ({ contestId }) => engine.contests.read(contestId),

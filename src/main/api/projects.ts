@@ -59,7 +59,7 @@ export async function openSample(engine: Engine): Promise<Result<'project/openSa
     import('../sample/project.ts'),
     import('../sample/script.ts'),
   ])
-  const folder = await createSampleProject(engine.home.file('samples'))
+  const folder = await createSampleProject(engine.warrantHome.file('samples'))
   return {
     thread: await openProject(engine, folder, 'auto', {
       scripted: true,

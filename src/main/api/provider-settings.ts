@@ -2,7 +2,7 @@ import { atField, FieldRefusal, messageOf, Refusal } from '../../shared/errors.t
 import type { Result } from '../../shared/methods.ts'
 import type { ModelChoice, ModelFacts, ProviderDraft } from '../../shared/models.ts'
 import { editConfig, readConfig } from '../config/config-file.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import { discover } from '../models/discovery.ts'
 import { defaultProvider, endpointAt } from '../models/endpoint.ts'
 import { ModelError, type ModelErrorKind } from '../models/errors.ts'
@@ -20,12 +20,12 @@ const FIELD_OF: Partial<Record<ModelErrorKind, keyof ProviderDraft>> = { authent
 
 /** What the user does with providers in the settings: finds, tries, saves and removes them. */
 export class ProviderSettings {
-  readonly #home: Home
+  readonly #warrantHome: WarrantHome
   readonly #credentials: Credentials
   readonly #closing = new AbortController()
 
-  constructor(home: Home, credentials: Credentials) {
-    this.#home = home
+  constructor(warrantHome: WarrantHome, credentials: Credentials) {
+    this.#warrantHome = warrantHome
     this.#credentials = credentials
   }
 
@@ -34,7 +34,7 @@ export class ProviderSettings {
   }
 
   #drafted(draft: ProviderDraft) {
-    const { id, table } = tableFor(draft, readConfig(this.#home), this.#credentials)
+    const { id, table } = tableFor(draft, readConfig(this.#warrantHome), this.#credentials)
     const server = serverFrom(id, table, this.#credentials)
     return atField('key', () => withKey({ ...server, key: draft.key?.trim() || server.key }))
   }
@@ -50,7 +50,7 @@ export class ProviderSettings {
   async connect(draft: ProviderDraft, model?: string): Promise<void> {
     const server = this.#drafted(draft)
     await this.test(draft)
-    await editConfig(this.#home, (config) => {
+    await editConfig(this.#warrantHome, (config) => {
       const { id, table } = tableFor(draft, config, this.#credentials)
       const saved = model
         ? withDefault(config, { provider: id, model, effort: config.model_reasoning_effort ?? null })
@@ -62,7 +62,7 @@ export class ProviderSettings {
   }
 
   async remove(provider: string): Promise<void> {
-    const config = readConfig(this.#home)
+    const config = readConfig(this.#warrantHome)
     const { servers } = providersIn(config, this.#credentials)
     const server = servers.find(({ id }) => id === provider)
     if (!isSaved(config, provider) && server?.keySource !== 'typed')
@@ -71,7 +71,9 @@ export class ProviderSettings {
           ? `${server.name} is known only by ${server.envKey} in the environment. Unset that to remove it.`
           : `There is no provider "${provider}".`,
       )
-    await editConfig(this.#home, (latest) => withoutProvider(latest, provider, defaultProvider(latest) === provider))
+    await editConfig(this.#warrantHome, (latest) =>
+      withoutProvider(latest, provider, defaultProvider(latest) === provider),
+    )
     const shared = servers.some(
       ({ id, baseUrl }) => id !== provider && baseUrl === server?.baseUrl && isSaved(config, id),
     )
@@ -79,12 +81,12 @@ export class ProviderSettings {
   }
 
   async list(provider: string): Promise<string[]> {
-    return listModels(withKey(serverNamed(readConfig(this.#home), provider, this.#credentials)))
+    return listModels(withKey(serverNamed(readConfig(this.#warrantHome), provider, this.#credentials)))
   }
 
   /** A server that cannot be asked leaves what the catalogue knows. */
   async describe(provider: string, model: string): Promise<ModelFacts> {
-    const config = readConfig(this.#home)
+    const config = readConfig(this.#warrantHome)
     const endpoint = endpointAt(serverNamed(config, provider, this.#credentials), model, config)
     const patience = AbortSignal.timeout(DESCRIBE_MS)
     const profile = await learnProfile(endpoint, AbortSignal.any([this.#closing.signal, patience])).catch(
@@ -106,8 +108,8 @@ export class ProviderSettings {
   }
 
   async setDefault(choice: ModelChoice): Promise<void> {
-    serverNamed(readConfig(this.#home), choice.provider, this.#credentials)
-    await editConfig(this.#home, (config) => withDefault(config, choice))
+    serverNamed(readConfig(this.#warrantHome), choice.provider, this.#credentials)
+    await editConfig(this.#warrantHome, (config) => withDefault(config, choice))
   }
 
   close(): void {

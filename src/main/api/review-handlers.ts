@@ -21,7 +21,7 @@ export function reviewHandlers(engine: Engine) {
     'undo/apply': ({ action, turnId, ...choice }) => undo.apply({ action, turnId }, choice).then(() => {}),
     'thread/fork': (params) => engine.forks.fork(params),
 
-    'command/output': ({ itemId, offset }) => readOutput(engine.store, engine.home, itemId, offset),
+    'command/output': ({ itemId, offset }) => readOutput(engine.store, engine.warrantHome, itemId, offset),
     'thread/export': ({ threadId, format }) => exportThread(engine, threadId, format),
 
     'storage/read': () => storage.read(),

@@ -10,7 +10,7 @@ import type { Engine } from './engine.ts'
 
 /** The part of the table for threads, their turns, and what is sent in them. */
 export function threadHandlers(engine: Engine) {
-  const { store, feed, threads, timeline, overview, home, attachments } = engine
+  const { store, feed, threads, timeline, overview, warrantHome, attachments } = engine
 
   async function start(threadId: ThreadId, request: Request): Promise<void> {
     overview.lookForFolders()
@@ -51,7 +51,7 @@ export function threadHandlers(engine: Engine) {
       const { threadId, body } = store.items.get(itemId)
       const image = body.type === 'image_view' ? body : body.type === 'mcp_tool_call' && body.images[index]
       if (!image) throw new Refusal('That item is not an image.')
-      return `data:${image.mime};base64,${await readFile(path.join(home.images(threadId), image.file), 'base64')}`
+      return `data:${image.mime};base64,${await readFile(path.join(warrantHome.images(threadId), image.file), 'base64')}`
     },
     'attachment/add': ({ threadId, name, data }) =>
       attachments.add(store.threads.get(threadId).id, name, Buffer.from(data, 'base64')),

@@ -20,11 +20,11 @@ function tried<Value>(attempt: () => Value): { value: Value | null; problem: str
   }
 }
 
-export function webHandlers({ home, host }: Engine) {
+export function webHandlers({ warrantHome, host }: Engine) {
   const saved = ({ search_service: table }: Config) => tried(() => (table ? serviceFrom(table, host) : null))
 
   function read(): WebSettings {
-    const config = readConfig(home)
+    const config = readConfig(warrantHome)
     const { value: service, problem } = saved(config)
     return {
       enabled: config.web_search !== 'disabled',
@@ -44,7 +44,7 @@ export function webHandlers({ home, host }: Engine) {
     const typed = baseUrl?.trim()
     if (!typed && kind === 'searxng') throw new Refusal('Type the address of your SearXNG.')
     const table = { kind, ...(typed && { base_url: addressOf(typed, 'The address') }) }
-    const config = readConfig(home)
+    const config = readConfig(warrantHome)
     const same = saved(config).value?.baseUrl === serviceFrom(table, host).baseUrl
     return { ...(same && config.search_service), ...table }
   }
@@ -58,18 +58,18 @@ export function webHandlers({ home, host }: Engine) {
   }
 
   async function replace(table: ServiceTable | null): Promise<void> {
-    const before = saved(readConfig(home)).value
-    await editConfig(home, (config) => {
+    const before = saved(readConfig(warrantHome)).value
+    await editConfig(warrantHome, (config) => {
       const { search_service: _replaced, ...rest } = config
       return table ? { ...config, search_service: table } : rest
     })
-    if (before && before.baseUrl !== saved(readConfig(home)).value?.baseUrl) host.keys.delete(before.baseUrl)
+    if (before && before.baseUrl !== saved(readConfig(warrantHome)).value?.baseUrl) host.keys.delete(before.baseUrl)
   }
 
   return {
     'web/read': read,
     async 'web/setEnabled'({ enabled }) {
-      await editConfig(home, (config) =>
+      await editConfig(warrantHome, (config) =>
         enabled === (config.web_search !== 'disabled')
           ? config
           : { ...config, web_search: enabled ? 'cached' : 'disabled' },

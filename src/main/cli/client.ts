@@ -4,7 +4,7 @@ import type { ThreadId } from '../../shared/ids.ts'
 import { methods, type Method, type Params, type Result } from '../../shared/methods.ts'
 import { connectClient } from '../api/client.ts'
 import { startEngine, type Engine, type EngineOptions } from '../api/engine.ts'
-import { Home } from '../config/home.ts'
+import { WarrantHome } from '../config/warrant-home.ts'
 import { keysInMemory } from '../config/keys.ts'
 import { printable } from './text-output.ts'
 import { UsageError } from './usage-error.ts'
@@ -45,7 +45,7 @@ export async function withEngine<Value>(
   work: (engine: Engine) => Promise<Value>,
 ): Promise<Value> {
   const host = { environment: process.env, keys: keysInMemory(), desktop: null, attended }
-  const engine = startEngine(new Home(process.env), host, options)
+  const engine = startEngine(new WarrantHome(process.env), host, options)
   try {
     for (const text of await engine.started) console.error(printable(text))
     return await work(engine)

@@ -1,4 +1,4 @@
-import { Home } from '../config/home.ts'
+import { WarrantHome } from '../config/warrant-home.ts'
 import { withClient } from './client.ts'
 
 export async function doctor(): Promise<number> {
@@ -8,7 +8,7 @@ export async function doctor(): Promise<number> {
     : 'none connected, or its key is not in the environment'
   const lines = [
     `Node     ${process.version}`,
-    `Data     ${new Home(process.env).root}`,
+    `Data     ${new WarrantHome(process.env).root}`,
     configProblem ? `Config   ${configProblem}` : `Model    ${model}`,
     ...(sandbox.state === 'on'
       ? [`Sandbox  on: ${sandbox.backend}`]

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { scratch } from '../../../test/scratch.ts'
-import { Home } from '../config/home.ts'
+import { WarrantHome } from '../config/warrant-home.ts'
 import { newFaults } from './new-faults.ts'
 import { mapFolder, outlineFile } from './outline.ts'
 
@@ -95,7 +95,7 @@ test("a folder's map gives up names, and then files, to keep within its budget",
   const files = scratch()
   for (let n = 0; n < 40; n++)
     files.write(`src/part${n % 2}/file${n}.js`, `function short${n}() {}\nfunction long${n}() {\n}\n`)
-  const walk = { folder: files.project, cwd: files.project, home: new Home(files.env) }
+  const walk = { folder: files.project, cwd: files.project, warrantHome: new WarrantHome(files.env) }
   const map = async (bytes) => {
     const { text } = await mapFolder(walk, bytes, signal)
     expect(Buffer.byteLength(text)).toBeLessThanOrEqual(bytes)

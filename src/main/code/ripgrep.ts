@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs'
 import path from 'node:path'
 import { text } from 'node:stream/consumers'
 import { Refusal } from '../../shared/errors.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import { isInside } from '../system/paths.ts'
 import { systemEnvironment } from '../system/programs.ts'
 import { unpacked } from '../system/unpacked.ts'
@@ -16,7 +16,7 @@ export interface Walk {
   folder: string
   /** The thread's working folder. */
   cwd: string
-  home: Home
+  warrantHome: WarrantHome
   signal?: AbortSignal | undefined
 }
 
@@ -34,9 +34,9 @@ function ignoreFlags({ folder, cwd }: Walk): string[] {
   return ['--no-require-git', ...(folder !== cwd && isInside(cwd, folder) ? [] : ['--no-ignore-parent'])]
 }
 
-function exclusions({ folder, home }: Walk): string[] {
-  if (folder === home.root || !isInside(folder, home.root)) return ['--glob=!.git']
-  const names = path.relative(folder, home.root).split(path.sep)
+function exclusions({ folder, warrantHome }: Walk): string[] {
+  if (folder === warrantHome.root || !isInside(folder, warrantHome.root)) return ['--glob=!.git']
+  const names = path.relative(folder, warrantHome.root).split(path.sep)
   return ['--glob=!.git', `--glob=!/${names.map((name) => name.replace(/[\\*?[\]{} ]/g, '\\$&')).join('/')}`]
 }
 
@@ -57,7 +57,7 @@ export async function ripgrep(
   const child = spawn(unpacked(rgPath), args, {
     cwd: walk.folder,
     // The home folder leads ripgrep to the user's global ignore file.
-    env: { ...systemEnvironment, HOME: walk.home.user, USERPROFILE: walk.home.user },
+    env: { ...systemEnvironment, HOME: walk.warrantHome.user, USERPROFILE: walk.warrantHome.user },
     stdio: ['ignore', 'pipe', 'pipe'],
     windowsHide: true,
     signal: walk.signal,

@@ -3,7 +3,7 @@ import * as z from 'zod'
 import { codeOf, messageOf, Refusal } from '../../shared/errors.ts'
 import { Api, Effort } from '../../shared/models.ts'
 import { parseToml, textOf } from '../system/text.ts'
-import type { Home } from './home.ts'
+import type { WarrantHome } from './warrant-home.ts'
 
 export const BaseUrl = z
   .url({ protocol: /^https?$/, error: 'must be an address that starts with http:// or https://', abort: true })
@@ -71,18 +71,18 @@ function readBytes(file: string): Buffer {
   }
 }
 
-export function readConfig(home: Home): Config {
-  const file = home.file(FILE)
+export function readConfig(warrantHome: WarrantHome): Config {
+  const file = warrantHome.file(FILE)
   return parseToml(file, textOf(readBytes(file)), Config)
 }
 
 /** Rewrites only the values that change: comments, layout and line endings stay. */
-export async function editConfig(home: Home, edit: (config: Config) => Config): Promise<void> {
+export async function editConfig(warrantHome: WarrantHome, edit: (config: Config) => Config): Promise<void> {
   const [{ editToml }, { default: writeAtomically }] = await Promise.all([
     import('./toml-edit.ts'),
     import('write-file-atomic'),
   ])
-  const file = home.file(FILE)
+  const file = warrantHome.file(FILE)
   const bytes = readBytes(file)
   const text = textOf(bytes)
   const edited = editToml(text, edit(parseToml(file, text, Config)))

@@ -1,17 +1,17 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { scratch } from '../../../test/scratch.ts'
-import { Home } from '../config/home.ts'
+import { WarrantHome } from '../config/warrant-home.ts'
 import { keysInMemory } from '../config/keys.ts'
 import { Log, LOG_BYTES } from './log.ts'
 import { Redactor } from './redactor.ts'
 
 function openLog(environment = {}) {
   const files = scratch()
-  const home = new Home(files.env)
-  const redactor = new Redactor(home, { ...environment, PWD: files.project })
-  const log = new Log(home, redactor)
-  return { files, home, redactor, log, text: () => readFileSync(log.file, 'utf8') }
+  const warrantHome = new WarrantHome(files.env)
+  const redactor = new Redactor(warrantHome, { ...environment, PWD: files.project })
+  const log = new Log(warrantHome, redactor)
+  return { files, warrantHome, redactor, log, text: () => readFileSync(log.file, 'utf8') }
 }
 
 test('the log holds the fault, and neither a known key nor what looks like one', () => {
@@ -51,11 +51,11 @@ test('the log holds the fault, and neither a known key nor what looks like one',
 })
 
 test('the log keeps the latest faults in two bounded files, even when config.toml is broken', () => {
-  const { files, home, log, text } = openLog()
+  const { files, warrantHome, log, text } = openLog()
   files.write('~/.warrant/config.toml', 'model = ')
   for (let n = 1; n <= 150; n++) log.write('window', `fault ${n} ${'x '.repeat(20_000)}`)
-  const logs = readdirSync(home.root).filter((name) => name.endsWith('.log'))
+  const logs = readdirSync(warrantHome.root).filter((name) => name.endsWith('.log'))
   expect(logs).toEqual(['warrant.log', 'warrant.old.log'])
-  for (const name of logs) expect(statSync(home.file(name)).size).toBeLessThanOrEqual(LOG_BYTES)
+  for (const name of logs) expect(statSync(warrantHome.file(name)).size).toBeLessThanOrEqual(LOG_BYTES)
   expect(text()).toContain('window: fault 150 ')
 })

@@ -1,7 +1,7 @@
 import { appendFileSync, renameSync, statSync } from 'node:fs'
 import { format } from 'node:util'
 import { LOGGED_CHARS } from '../../shared/desktop.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import type { Redactor } from './redactor.ts'
 
 export const LOG_BYTES = 1024 * 1024
@@ -12,9 +12,9 @@ export class Log {
   readonly #old: string
   readonly #redactor: Redactor
 
-  constructor(home: Home, redactor: Redactor) {
-    this.file = home.file('warrant.log')
-    this.#old = home.file('warrant.old.log')
+  constructor(warrantHome: WarrantHome, redactor: Redactor) {
+    this.file = warrantHome.file('warrant.log')
+    this.#old = warrantHome.file('warrant.old.log')
     this.#redactor = redactor
   }
 

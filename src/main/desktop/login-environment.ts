@@ -15,6 +15,6 @@ export async function loginEnvironment(env: Environment): Promise<Environment> {
   const own = Object.entries(fromShell).filter(
     ([name]) => /^[A-Za-z_]\w*$/.test(name) && !/^(DISABLE_AUTO_UPDATE|ZSH_TMUX_AUTOSTART)/.test(name),
   )
-  // The home was chosen, and its database opened, by the app's own variables.
+  // WARRANT_HOME was chosen, and its database opened, by the app's own variables.
   return { ...env, ...Object.fromEntries(own), HOME: env['HOME'], WARRANT_HOME: env['WARRANT_HOME'] }
 }

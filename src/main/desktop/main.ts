@@ -4,7 +4,7 @@ import { messageOf } from '../../shared/errors.ts'
 import { showFolder } from '../api/desktop-handlers.ts'
 import { startEngine } from '../api/engine.ts'
 import { FOLDER_FLAG } from '../cli/electron.ts'
-import { Home } from '../config/home.ts'
+import { WarrantHome } from '../config/warrant-home.ts'
 import { serveBridge } from './bridge.ts'
 import { createDesktop } from './desktop.ts'
 import { guardTurns } from './guard-turns.ts'
@@ -29,18 +29,18 @@ async function offerReload(window: BrowserWindow, reason: string): Promise<void>
   if (!window.isDestroyed()) window.reload()
 }
 
-async function open(home: Home): Promise<(folder: string | undefined) => void> {
-  const redactor = new Redactor(home, process.env)
-  const log = new Log(home, redactor)
+async function open(warrantHome: WarrantHome): Promise<(folder: string | undefined) => void> {
+  const redactor = new Redactor(warrantHome, process.env)
+  const log = new Log(warrantHome, redactor)
   log.catchFaults()
   log.write('main', `Warrant ${app.getVersion()} started, Electron ${process.versions.electron}, ${process.platform}`)
   const [environment] = await Promise.all([loginEnvironment(process.env), app.whenReady()])
   redactor.environment = environment
 
-  const window = createWindow(home.file('window.json'))
-  const engine = startEngine(home, {
+  const window = createWindow(warrantHome.file('window.json'))
+  const engine = startEngine(warrantHome, {
     environment,
-    keys: redactor.watching(keychain(home.file('keys.json'))),
+    keys: redactor.watching(keychain(warrantHome.file('keys.json'))),
     desktop: createDesktop(window, log),
     attended: true,
   })
@@ -65,15 +65,15 @@ async function open(home: Home): Promise<(folder: string | undefined) => void> {
 }
 
 async function main(): Promise<void> {
-  const home = new Home(process.env)
+  const warrantHome = new WarrantHome(process.env)
   // The lock is in this folder, which makes it one instance for each WARRANT_HOME.
-  app.setPath('userData', home.file('window'))
+  app.setPath('userData', warrantHome.file('window'))
   const folder = process.argv.find((word) => word.startsWith(FOLDER_FLAG))?.slice(FOLDER_FLAG.length)
   if (!app.requestSingleInstanceLock(folder ? { folder } : {})) return app.exit()
 
   // Windows shows notifications only under the id that the installer gave the shortcut.
   if (process.platform === 'win32' && app.isPackaged) app.setAppUserModelId('app.warrant.desktop')
-  const opening = open(home)
+  const opening = open(warrantHome)
   const showWhenOpen = (wanted: string | undefined) => void opening.then((show) => show(wanted), console.error)
   app.on('second-instance', (_event, _argv, _cwd, launch) => showWhenOpen(Launch.safeParse(launch).data?.folder))
   // macOS, for a folder that is dropped on the dock's icon.

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { readConfig } from '../config/config-file.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import type { Keys } from '../config/keys.ts'
 import { looksSecret, type Environment } from '../system/environment.ts'
 
@@ -26,16 +26,16 @@ function secretsIn(value: unknown, names: string[], name = ''): string[] {
 
 /** Knows the keys that this process has seen, and takes them and their like out of text. */
 export class Redactor {
-  readonly #home: Home
+  readonly #warrantHome: WarrantHome
   readonly #known = new Set<string>()
   environment: Environment
 
-  constructor(home: Home, environment: Environment) {
-    this.#home = home
+  constructor(warrantHome: WarrantHome, environment: Environment) {
+    this.#warrantHome = warrantHome
     this.environment = environment
   }
 
-  /** The same keys, which are noted as they pass. */
+  /** The same keys, which are learned as they pass. */
   watching(keys: Keys): Keys {
     return {
       ...keys,
@@ -53,7 +53,7 @@ export class Redactor {
 
   #configured(): string[] {
     try {
-      const config = readConfig(this.#home)
+      const config = readConfig(this.#warrantHome)
       const services = [...Object.values(config.model_providers ?? {}), config.search_service]
       return secretsIn(
         [config, this.environment],

@@ -121,7 +121,7 @@ export interface RunOptions {
 export async function runCheck(context: CheckContext, check: Check, options: RunOptions = {}): Promise<Run> {
   const { gate, changes, records, signal } = context
   const { files, id = newId(RunId), shown = false, usualMs = Infinity } = options
-  const longest = readConfig(context.home).check_timeout_ms ?? (check.required ? 30 : 10) * MINUTE
+  const longest = readConfig(context.warrantHome).check_timeout_ms ?? (check.required ? 30 : 10) * MINUTE
   // The fault in the old code may be an endless loop.
   const order = { id, timeoutMs: Math.min(longest, 2 * MINUTE + 5 * usualMs), shown }
   async function start(): Promise<Run> {

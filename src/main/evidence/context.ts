@@ -9,7 +9,7 @@ import type { CheckRecords } from './records.ts'
 /** What the checks of one turn run with. */
 export interface CheckContext extends Pick<
   ToolContext,
-  'home' | 'systemFolders' | 'signal' | 'gate' | 'commands' | 'changes' | 'show' | 'secrets'
+  'warrantHome' | 'systemFolders' | 'signal' | 'gate' | 'commands' | 'changes' | 'show' | 'secrets'
 > {
   store: Store
   projectId: ProjectId

@@ -1,7 +1,7 @@
 import type { Thread } from '../../shared/threads.ts'
 import type { CheckFailure } from '../agent/agent.ts'
 import { clip } from '../agent/clip.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import type { Store } from '../store/store.ts'
 import { commandLineOf } from './plan.ts'
 import { WEAKENINGS } from './reasons.ts'
@@ -71,10 +71,10 @@ export async function factsForModel(
 }
 
 /** What the checks found at the end of the thread's last turn, which the model has not heard yet. */
-export async function latestFacts(store: Store, home: Home, thread: Thread): Promise<string | null> {
+export async function latestFacts(store: Store, warrantHome: WarrantHome, thread: Thread): Promise<string | null> {
   const proof = store.turns.latest(thread.id)?.receipt?.proof
   if (!proof?.groups.some((group) => isFailing(group) || group.group === 'weakened')) return null
-  const records = new CheckRecords(home, thread.id)
+  const records = new CheckRecords(warrantHome, thread.id)
   const findings = await records.findings(proof.id)
   return findings && factsForModel(withMarks(findings, store, thread).checks, records)
 }

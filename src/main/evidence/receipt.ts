@@ -18,7 +18,7 @@ import type { Store } from '../store/store.ts'
 import type { Findings } from './records.ts'
 import { judged } from './verdict.ts'
 
-type Note = Receipt['notes'][number]
+type Notice = Receipt['notes'][number]
 
 export type Receipted = Pick<Turn, 'undo'> & { receipt: Receipt }
 
@@ -32,7 +32,7 @@ export interface Closing {
   findings: Findings | null
 }
 
-const note = (kind: Note['kind'], lead: string, names: string[]): Note[] =>
+const notice = (kind: Notice['kind'], lead: string, names: string[]): Notice[] =>
   names.length > 0 ? [{ kind, text: `${lead}: ${listOf(names, 8)}` }] : []
 
 /** The last edit of each ignored file that is left changed, but for the new output of tools and for logs that are still there. */
@@ -98,27 +98,27 @@ export async function receiptFor(
     added: list?.added ?? 0,
     removed: list?.removed ?? 0,
     notes: [
-      ...(findings?.notes ?? []).map((text): Note => ({ kind: 'checks', text })),
-      ...note(
+      ...(findings?.notes ?? []).map((text): Notice => ({ kind: 'checks', text })),
+      ...notice(
         'checks',
         'Outside the project, so not compared',
         findings ? changed.filter((name) => isAbsolute(name)) : [],
       ),
-      ...note(
+      ...notice(
         'uncertain',
         'These changes may not be this turn’s',
         files.filter(({ certain }) => !certain).map(({ path }) => path),
       ),
-      ...note('ignored', 'Ignored files that were deleted', shown(ignored.filter(({ after }) => after === 'absent'))),
-      ...note('ignored', 'Ignored files that changed', shown(ignored.filter(({ after }) => after !== 'absent'))),
-      ...note('unkept', 'No snapshot holds these, so an undo leaves them', [...new Set(shown(unkept))]),
-      ...note('outside', 'Outside the sandbox', [...new Set([...unsandboxed, ...closing.outside])]),
-      ...describeChanges(reversible).map((text): Note => ({ kind: 'git', text })),
-      ...describeChanges(lasting).map((text): Note => ({ kind: 'commit', text })),
+      ...notice('ignored', 'Ignored files that were deleted', shown(ignored.filter(({ after }) => after === 'absent'))),
+      ...notice('ignored', 'Ignored files that changed', shown(ignored.filter(({ after }) => after !== 'absent'))),
+      ...notice('unkept', 'No snapshot holds these, so an undo leaves them', [...new Set(shown(unkept))]),
+      ...notice('outside', 'Outside the sandbox', [...new Set([...unsandboxed, ...closing.outside])]),
+      ...describeChanges(reversible).map((text): Notice => ({ kind: 'git', text })),
+      ...describeChanges(lasting).map((text): Notice => ({ kind: 'commit', text })),
       ...[...(closing.git?.failures ?? [])]
         .filter(([folder]) => !failures.has(folder))
-        .map(([folder, cause]): Note => ({ kind: 'snapshot', text: `In ${folder}: ${cause}` })),
-      ...[...failures].map(([folder, cause]): Note => ({
+        .map(([folder, cause]): Notice => ({ kind: 'snapshot', text: `In ${folder}: ${cause}` })),
+      ...[...failures].map(([folder, cause]): Notice => ({
         kind: 'snapshot',
         text: `No snapshot of ${folder}, so its changes may be missing: ${cause}`,
       })),

@@ -4,7 +4,7 @@ import * as z from 'zod'
 import { CheckKind, Proof, ReceiptCheck, Side, TestEntry, TestGroup, TestStatus } from '../../shared/evidence.ts'
 import { ItemId, RunId, type ThreadId } from '../../shared/ids.ts'
 import { FileMode } from '../../shared/review.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 
 /** One run of a check, on the project's files or in a private view. */
 export const Run = z.object({
@@ -84,8 +84,8 @@ export type Findings = z.infer<typeof Findings>
 export class CheckRecords {
   readonly #folder: string
 
-  constructor(home: Home, threadId: ThreadId) {
-    this.#folder = home.checks(threadId)
+  constructor(warrantHome: WarrantHome, threadId: ThreadId) {
+    this.#folder = warrantHome.checks(threadId)
   }
 
   log = (id: RunId): string => path.join(this.#folder, `${id}.log`)

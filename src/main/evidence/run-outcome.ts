@@ -42,7 +42,7 @@ export async function runOf(
   { id, itemId }: { id: RunId; itemId: ItemId | null },
   command: Command,
   recording: Recording,
-  context: Pick<ToolContext, 'home' | 'systemFolders' | 'gate' | 'changes' | 'secrets'>,
+  context: Pick<ToolContext, 'warrantHome' | 'systemFolders' | 'gate' | 'changes' | 'secrets'>,
 ): Promise<Run> {
   const exit = await command.exited
   const { runners, tests, problem } = context.secrets.hideIn(await recording.read())

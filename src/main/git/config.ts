@@ -1,6 +1,6 @@
 import { readFile, writeFile } from 'node:fs/promises'
 import path from 'node:path'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import type { Environment } from '../system/environment.ts'
 import { findProgram } from '../system/programs.ts'
 import { configEntries } from './formats.ts'
@@ -26,26 +26,38 @@ export function section(key: string, value: string): string {
   return `[${header}]\n\t${parts.at(-1)} = ${quoted(value)}\n`
 }
 
-export const gitConfigFolder = (home: Home, env: Environment): string =>
-  path.join(env['XDG_CONFIG_HOME'] || path.join(home.user, '.config'), 'git')
+export const gitConfigFolder = (warrantHome: WarrantHome, env: Environment): string =>
+  path.join(env['XDG_CONFIG_HOME'] || path.join(warrantHome.user, '.config'), 'git')
 
 /** With --global git reads just one of the two files that it otherwise merges. */
-export function globalConfigFiles(home: Home, env: Environment): string[] {
+export function globalConfigFiles(warrantHome: WarrantHome, env: Environment): string[] {
   const named = env['GIT_CONFIG_GLOBAL']
-  return named ? [named] : [path.join(gitConfigFolder(home, env), 'config'), path.join(home.user, '.gitconfig')]
+  return named
+    ? [named]
+    : [path.join(gitConfigFolder(warrantHome, env), 'config'), path.join(warrantHome.user, '.gitconfig')]
 }
 
 /** Writes the global git config that sandboxed commands see, with the user's identity and ignore file. */
-export async function writeGitConfig(folder: string, cwd: string, home: Home, env: Environment): Promise<string> {
-  const bare = { HOME: home.user, XDG_CONFIG_HOME: env['XDG_CONFIG_HOME'], GIT_CONFIG_GLOBAL: env['GIT_CONFIG_GLOBAL'] }
-  const files = globalConfigFiles(home, env)
+export async function writeGitConfig(
+  folder: string,
+  cwd: string,
+  warrantHome: WarrantHome,
+  env: Environment,
+): Promise<string> {
+  const bare = {
+    HOME: warrantHome.user,
+    XDG_CONFIG_HOME: env['XDG_CONFIG_HOME'],
+    GIT_CONFIG_GLOBAL: env['GIT_CONFIG_GLOBAL'],
+  }
+  const files = globalConfigFiles(warrantHome, env)
   const read = files.map((file) => gitConfigEntries(['-C', cwd, 'config', '--includes', '--file', file], bare))
   const entries = (await Promise.all(read)).flat()
 
   const excludes =
-    entries.findLast(([key]) => key === 'core.excludesfile')?.[1] ?? path.join(gitConfigFolder(home, env), 'ignore')
+    entries.findLast(([key]) => key === 'core.excludesfile')?.[1] ??
+    path.join(gitConfigFolder(warrantHome, env), 'ignore')
   const ignore = path.join(folder, 'gitignore')
-  await writeFile(ignore, await readFile(home.resolve(home.user, excludes)).catch(() => ''))
+  await writeFile(ignore, await readFile(warrantHome.resolve(warrantHome.user, excludes)).catch(() => ''))
 
   const config = path.join(folder, 'gitconfig')
   const kept = entries.filter(([key]) => HARMLESS.test(key)).map(([key, value]) => section(key, value))

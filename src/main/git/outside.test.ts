@@ -1,16 +1,16 @@
 import { expect, test } from 'vitest'
 import { scratch } from '../../../test/scratch.ts'
-import { Home } from '../config/home.ts'
+import { WarrantHome } from '../config/warrant-home.ts'
 import { checkProgramsOfPush } from './outside.ts'
 import { GitSettings } from './settings.ts'
 
 test('a push is refused if it would start a program that the agent can change or choose', async () => {
   const { sh, env, project } = scratch()
-  const home = new Home(env)
-  const settings = new GitSettings(home, env)
+  const warrantHome = new WarrantHome(env)
+  const settings = new GitSettings(warrantHome, env)
   async function after(command) {
     sh(command)
-    await checkProgramsOfPush(await settings.at(project), { top: project, home, writable: [project] })
+    await checkProgramsOfPush(await settings.at(project), { top: project, warrantHome, writable: [project] })
   }
   await after(
     `touch key login ~/login; git config core.sshCommand 'ssh -i ./key'; git config credential.helper ~/login`,

@@ -1,14 +1,14 @@
 // Signing and pushing need the user's keys, so the programs that git starts for them run outside the sandbox.
 import { existsSync } from 'node:fs'
 import { Refusal } from '../../shared/errors.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import { isWithinReach } from '../system/trusted-path.ts'
 import type { GitSetup, Setting } from './settings.ts'
 
 /** Where git runs, and the folders that an agent can write. */
 export interface Reach {
   top: string
-  home: Home
+  warrantHome: WarrantHome
   writable: string[]
 }
 
@@ -24,11 +24,15 @@ const SIGNERS: [string, string][] = [
   ['gpg.ssh.defaultkeycommand', 'false'],
 ]
 
-async function refuseWithinReach(doing: string, settings: Setting[], { top, home, writable }: Reach): Promise<void> {
+async function refuseWithinReach(
+  doing: string,
+  settings: Setting[],
+  { top, warrantHome, writable }: Reach,
+): Promise<void> {
   for (const { key, value } of settings) {
     const words = value.replaceAll(/\$(HOME\b|\{HOME\})/g, '~').split(/[\s'"!;&|]+/)
     const named = [value, ...words.filter((_, at) => !DATA_FLAG.test(words[at - 1] ?? ''))]
-    for (const file of named.filter((word) => /[./\\]/.test(word)).map((word) => home.resolve(top, word)))
+    for (const file of named.filter((word) => /[./\\]/.test(word)).map((word) => warrantHome.resolve(top, word)))
       if (existsSync(file) && (await isWithinReach(file, writable)))
         throw new Refusal(
           `${doing} would run ${file} outside the sandbox, and the agent can change it. Move it out of the granted folders, and set ${key} again.`,

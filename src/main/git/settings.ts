@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs'
 import path from 'node:path'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import { stampAt } from '../system/disk.ts'
 import type { Environment } from '../system/environment.ts'
 import { isInside } from '../system/paths.ts'
@@ -52,13 +52,13 @@ function realAsFarAsItGoes(file: string): string {
 
 /** Asks git for its settings, and asks again only once a file that they came from has changed. */
 export class GitSettings {
-  readonly #home: Home
+  readonly #warrantHome: WarrantHome
   readonly #env: Environment
   readonly #known = new Map<string, Promise<Known>>()
 
-  constructor(home: Home, environment: Environment) {
+  constructor(warrantHome: WarrantHome, environment: Environment) {
     const own = Object.entries(environment).filter(([name]) => CONFIG_VARIABLE.test(name))
-    this.#home = home
+    this.#warrantHome = warrantHome
     this.#env = { ...systemEnvironment, ...Object.fromEntries(own), GIT_ALLOW_PROTOCOL: 'none' }
   }
 
@@ -104,7 +104,7 @@ export class GitSettings {
     // Git passes over a `.git` that lacks one of these, and takes the repository around it.
     const dotGit = path.join(folder, '.git')
     if (git !== dotGit) restOn(dotGit, ...['HEAD', 'objects', 'refs'].map((name) => path.join(dotGit, name)))
-    restOn(path.join(commonFolder, 'config'), ...globalConfigFiles(this.#home, this.#env))
+    restOn(path.join(commonFolder, 'config'), ...globalConfigFiles(this.#warrantHome, this.#env))
 
     const listed = await gitConfigEntries(['-C', top, 'config', '--show-scope', '--show-origin'], this.#env)
     const settings = listed.flatMap(([key, value], at): Setting[] => {
@@ -120,7 +120,8 @@ export class GitSettings {
         return { setup: before, sources }
       }
     }
-    const resolve = (from: string, written: string): string => realAsFarAsItGoes(this.#home.resolve(from, written))
+    const resolve = (from: string, written: string): string =>
+      realAsFarAsItGoes(this.#warrantHome.resolve(from, written))
     const included = settings
       .filter(({ key }) => /^include(if\..+)?\.path$/.test(key))
       .map(({ file, value }) => resolve(path.dirname(file), value))

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { Home } from '../config/home.ts'
+import { WarrantHome } from '../config/warrant-home.ts'
 import { Instances } from '../store/instances.ts'
 import { Journals } from './journals.ts'
 import { describeLeft, filesOf, finish, takeBack } from './settle.ts'
@@ -12,16 +12,16 @@ const bytes = (text) => Buffer.from(text)
 function setUp(parent = '/var/tmp') {
   const [root, data] = ['/var/tmp', parent].map((at) => fs.realpathSync(fs.mkdtempSync(`${at}/warrant-journal-`)))
   onTestFinished(() => [root, data].forEach((folder) => fs.rmSync(folder, { recursive: true })))
-  const home = new Home({ WARRANT_HOME: data })
+  const warrantHome = new WarrantHome({ WARRANT_HOME: data })
   const sh = (command) => execFileSync('sh', ['-c', command], { cwd: root, encoding: 'utf8' })
   const at = (name) => `${root}/${name}`
   const contents = () => sh("find . -type f | sort | xargs -r grep -H '' ; find . -type l -o -type d -empty | sort")
   sh('mkdir d; echo old > d/changed; echo gone > d/deleted; echo same > d/from; echo index > index')
 
   function startProcess() {
-    const instances = new Instances(home.file('owners'))
+    const instances = new Instances(warrantHome.file('owners'))
     onTestFinished(() => instances.close())
-    const journals = new Journals(home, instances, async (log) => ({
+    const journals = new Journals(warrantHome, instances, async (log) => ({
       settled: true,
       said: log.isDone
         ? JSON.stringify([await finish(log), [...(await filesOf(log))]])
@@ -51,18 +51,18 @@ function setUp(parent = '/var/tmp') {
 
   const cutOff = async (steps?) => (await stall(steps))()
   const settle = async () => (await startProcess().journals.settle()).join()
-  return { home, at, sh, contents, everything, startProcess, stall, cutOff, settle }
+  return { warrantHome, at, sh, contents, everything, startProcess, stall, cutOff, settle }
 }
 
 test('only the journal of an owner that has died is settled', async () => {
-  const { contents, stall, settle, home } = setUp()
+  const { contents, stall, settle, warrantHome } = setUp()
   const before = contents()
   const die = await stall()
   const written = contents()
   expect([await settle(), contents()]).toEqual(['', written])
   die()
   await Promise.all([settle(), settle()])
-  expect([contents(), fs.readdirSync(home.file('journal'))]).toEqual([before, []])
+  expect([contents(), fs.readdirSync(warrantHome.file('journal'))]).toEqual([before, []])
 })
 
 describe.each(['/var/tmp', '/dev/shm'].filter(fs.existsSync))('with the home in %s', (parent) => {
@@ -119,11 +119,11 @@ test('a write that was done stays, and tells which files are still as it left th
 })
 
 test('a write that could not be recorded keeps its list of files for later, and gives up its copies', async () => {
-  const { home, at, everything, startProcess } = setUp()
+  const { warrantHome, at, everything, startProcess } = setUp()
   const { journals } = startProcess()
   const write = (journal) => journal.whole(() => everything(journal))
   await journals.use({ kind: 'patch', threadId: 'thread' }, write, () => false)
-  expect(fs.readdirSync(home.file('journal'), { recursive: true })).toHaveLength(2)
+  expect(fs.readdirSync(warrantHome.file('journal'), { recursive: true })).toHaveLength(2)
   expect((await journals.settle()).join()).toContain(at('d/changed'))
 })
 
@@ -142,12 +142,12 @@ test('a lock replaces its file at the end, goes after a crash, and is never take
 })
 
 test('as a user who cannot write a folder, its files are rewritten, and removing one names the cause', () => {
-  const { at, sh, home } = setUp()
-  sh(`chmod 555 d; chmod 777 . ${home.root}; chmod 666 d/changed`)
+  const { at, sh, warrantHome } = setUp()
+  sh(`chmod 555 d; chmod 777 . ${warrantHome.root}; chmod 666 d/changed`)
   const script = `import { Journal } from '${new URL('journal.ts', import.meta.url)}'
     import { Log } from '${new URL('log.ts', import.meta.url)}'
     if (process.getuid() === 0) process.setuid(65534)
-    const journal = new Journal(new Log({ file: () => '${home.root}', thread: String }, 'write', {}))
+    const journal = new Journal(new Log({ file: () => '${warrantHome.root}', thread: String }, 'write', {}))
     await journal.rewrite('${at('d/changed')}', Buffer.from('old\\n'), Buffer.from('new'))
     await journal.setAside('${at('d/deleted')}').catch(({ message }) => console.log(message))`
   const said = execFileSync(process.execPath, ['--input-type=module', '-e', script], { encoding: 'utf8' })

@@ -40,9 +40,9 @@ export class Journal {
     return result
   }
 
-  /** The last step: one atomic act elsewhere, whose outcome the files share. `note` lets a later process find it out. */
-  async decide(note: unknown, act: () => unknown): Promise<void> {
-    await this.#take({ kind: 'decide', note }, async () => act())
+  /** The last step: one atomic act elsewhere, whose outcome the files share. `reference` lets a later process find it out. */
+  async decide(reference: unknown, act: () => unknown): Promise<void> {
+    await this.#take({ kind: 'decide', note: reference }, async () => act())
   }
 
   /** If what is there already is no real folder, the next step is refused. */

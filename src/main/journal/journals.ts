@@ -2,34 +2,34 @@ import { randomUUID } from 'node:crypto'
 import { existsSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import type { Instances } from '../store/instances.ts'
 import { withLock } from '../system/file-lock.ts'
 import { asRefusal } from '../system/real-path.ts'
 import { Journal } from './journal.ts'
 import { type About, Log, removeLog } from './log.ts'
 
-/** Knows the notes that one kind of write gives to `Journal.decide`. */
+/** Knows the references that one kind of write gives to `Journal.decide`. */
 export interface Decider {
   /** Whether the deciding act took place. */
-  happened(note: unknown): Promise<boolean>
+  happened(reference: unknown): Promise<boolean>
   /** Does all that follows that act. It may run more than once. */
-  finish(note: unknown): Promise<void>
+  finish(reference: unknown): Promise<void>
 }
 
 /** Finishes a write or takes it back, and says so. One that is not `settled` comes up again. */
 export type Settler = (log: Log) => Promise<{ settled: boolean; said: string | null }>
 
-/** The writes of all processes that share a home. Each has a folder, named after its owner, until it is over. */
+/** The writes of all processes that share a WARRANT_HOME. Each has a folder, named after its owner, until it is over. */
 export class Journals {
-  readonly #home: Home
+  readonly #warrantHome: WarrantHome
   readonly #instances: Instances
   readonly #settler: Settler
   readonly #inUse = new Set<string>()
   #settling: Promise<string[]> | null = null
 
-  constructor(home: Home, instances: Instances, settler: Settler) {
-    this.#home = home
+  constructor(warrantHome: WarrantHome, instances: Instances, settler: Settler) {
+    this.#warrantHome = warrantHome
     this.#instances = instances
     this.#settler = settler
   }
@@ -45,7 +45,7 @@ export class Journals {
   ): Promise<Result> {
     await this.settle()
     const name = `${this.#instances.claim()}.${randomUUID()}`
-    const log = new Log(this.#home, name, about)
+    const log = new Log(this.#warrantHome, name, about)
     let isOver = true
     this.#inUse.add(name)
     try {
@@ -67,12 +67,12 @@ export class Journals {
   async settle(): Promise<string[]> {
     try {
       if (!this.#settling && this.#abandoned().length === 0) return []
-      this.#settling ??= withLock(join(this.#home.file('locks'), 'journal'), () => this.#settleAll()).finally(
+      this.#settling ??= withLock(join(this.#warrantHome.file('locks'), 'journal'), () => this.#settleAll()).finally(
         () => (this.#settling = null),
       )
       return await this.#settling
     } catch (error) {
-      return [unsettled(error, this.#home.file('journal'))]
+      return [unsettled(error, this.#warrantHome.file('journal'))]
     }
   }
 
@@ -81,7 +81,7 @@ export class Journals {
   }
 
   #abandoned(): string[] {
-    const root = this.#home.file('journal')
+    const root = this.#warrantHome.file('journal')
     return (existsSync(root) ? readdirSync(root) : []).filter((name) => {
       const [instance, id] = name.split('.')
       if (!instance || !id) return false
@@ -92,9 +92,9 @@ export class Journals {
   async #settleAll(): Promise<string[]> {
     const told: string[] = []
     for (const name of this.#abandoned()) {
-      const folder = join(this.#home.file('journal'), name)
+      const folder = join(this.#warrantHome.file('journal'), name)
       try {
-        const log = Log.read(this.#home, name)
+        const log = Log.read(this.#warrantHome, name)
         const outcome = log && (await this.#settler(log).finally(() => log.close()))
         if (outcome?.said) told.push(outcome.said)
         if (!outcome || outcome.settled) await removeLog(folder)

@@ -13,7 +13,7 @@ import { rm, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import * as z from 'zod'
 import { ThreadId, TurnId } from '../../shared/ids.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import { asRefusal, isMissing } from '../system/real-path.ts'
 import type { Content } from './contents.ts'
 
@@ -73,19 +73,19 @@ export class Log {
   #size = 0
   #weight = 0
 
-  constructor(home: Home, name: string, about: About) {
-    this.folder = join(home.file('journal'), name)
-    this.keptIn = join(home.file('recovered'), name.slice(-12))
+  constructor(warrantHome: WarrantHome, name: string, about: About) {
+    this.folder = join(warrantHome.file('journal'), name)
+    this.keptIn = join(warrantHome.file('recovered'), name.slice(-12))
     this.about = about
   }
 
   /** Null if it ended before its first line, or after its last use. */
-  static read(home: Home, name: string): Log | null {
-    const folder = join(home.file('journal'), name)
+  static read(warrantHome: WarrantHome, name: string): Log | null {
+    const folder = join(warrantHome.file('journal'), name)
     // A line that was cut short was never acted on.
     const [head, ...rest] = textIn(folder).split('\n').slice(0, -1)
     if (!head) return null
-    const log = new Log(home, name, About.parse(JSON.parse(head.slice(1))))
+    const log = new Log(warrantHome, name, About.parse(JSON.parse(head.slice(1))))
     log.#isDone = head.startsWith(markOf('settled'))
     log.#size = Buffer.byteLength(head) + 1
     for (const text of rest) {

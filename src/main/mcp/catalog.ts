@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
 import * as z from 'zod'
 import { McpPrompt, McpTool, type McpServerRef } from '../../shared/mcp.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import { digestOf } from '../system/digest.ts'
 import type { Definition } from './definitions.ts'
 
@@ -17,27 +17,27 @@ const Catalog = z.object({
 })
 export type Catalog = z.infer<typeof Catalog>
 
-const fileOf = (home: Home, { projectId, name }: McpServerRef): string =>
-  path.join(home.file('mcp'), `${digestOf(projectId, name).slice(0, 32)}.json`)
+const fileOf = (warrantHome: WarrantHome, { projectId, name }: McpServerRef): string =>
+  path.join(warrantHome.file('mcp'), `${digestOf(projectId, name).slice(0, 32)}.json`)
 
-export function recallCatalog(home: Home, definition: Definition): Catalog | null {
+export function recallCatalog(warrantHome: WarrantHome, definition: Definition): Catalog | null {
   try {
     const Remembered = z.object({ identity: z.literal(definition.identity), catalog: Catalog })
-    return Remembered.parse(JSON.parse(readFileSync(fileOf(home, definition), 'utf8'))).catalog
+    return Remembered.parse(JSON.parse(readFileSync(fileOf(warrantHome, definition), 'utf8'))).catalog
   } catch {
     return null
   }
 }
 
-export function rememberCatalog(home: Home, definition: Definition, catalog: Catalog): void {
+export function rememberCatalog(warrantHome: WarrantHome, definition: Definition, catalog: Catalog): void {
   try {
-    mkdirSync(home.file('mcp'), { recursive: true })
-    writeFileSync(fileOf(home, definition), JSON.stringify({ identity: definition.identity, catalog }))
+    mkdirSync(warrantHome.file('mcp'), { recursive: true })
+    writeFileSync(fileOf(warrantHome, definition), JSON.stringify({ identity: definition.identity, catalog }))
   } catch {
     // The server is asked again the next time that it starts.
   }
 }
 
-export function forgetCatalog(home: Home, ref: McpServerRef): void {
-  rmSync(fileOf(home, ref), { force: true })
+export function forgetCatalog(warrantHome: WarrantHome, ref: McpServerRef): void {
+  rmSync(fileOf(warrantHome, ref), { force: true })
 }

@@ -103,7 +103,7 @@ export class ChildTransport implements Transport {
         if (!message) return
         this.onmessage?.(message)
       } catch (error) {
-        this.#log.note(`Its output holds JSON that is not MCP: ${messageOf(error).slice(0, 200)}`)
+        this.#log.notice(`Its output holds JSON that is not MCP: ${messageOf(error).slice(0, 200)}`)
       }
     }
   }

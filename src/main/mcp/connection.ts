@@ -71,7 +71,7 @@ export class Connection {
     client.setRequestHandler('elicitation/create', async ({ params }, { mcpReq: { signal } }) => {
       const asked = { ...params, message: log.redact(params.message) }
       const answer = await this.#calls.withAsker(signal, (ask) => elicit(name, asked, ask))
-      if (!answer) log.note('It asked a question that could not be traced to one thread’s call, so it was cancelled.')
+      if (!answer) log.notice('It asked a question that could not be traced to one thread’s call, so it was cancelled.')
       return answer ?? { action: 'cancel' }
     })
     client.setNotificationHandler('notifications/message', ({ params: { level, data } }) =>
@@ -79,7 +79,7 @@ export class Connection {
     )
     for (const list of ['tools', 'prompts'] as const)
       client.setNotificationHandler(`notifications/${list}/list_changed`, () => {
-        this.#list().catch((error: unknown) => log.note(`Its new list cannot be read: ${messageOf(error)}`))
+        this.#list().catch((error: unknown) => log.notice(`Its new list cannot be read: ${messageOf(error)}`))
       })
   }
 
@@ -155,7 +155,7 @@ export class Connection {
       has.tools && this.#client.listTools(undefined, fresh),
       has.prompts &&
         this.#client.listPrompts(undefined, fresh).catch((error: unknown) => {
-          log.note(`Its prompts cannot be listed: ${messageOf(error)}`)
+          log.notice(`Its prompts cannot be listed: ${messageOf(error)}`)
           return null
         }),
     ])

@@ -9,7 +9,7 @@ import type { McpServerRef } from '../../shared/mcp.ts'
 import type { Project } from '../../shared/threads.ts'
 import type { Permissions } from '../access/permissions.ts'
 import { readConfig } from '../config/config-file.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import type { Keys } from '../config/keys.ts'
 import type { ConfinedPrograms } from '../sandbox/confined-programs.ts'
 import type { Store } from '../store/store.ts'
@@ -22,7 +22,7 @@ import { secretsInLine } from './secret-values.ts'
 import { expand, holdsVariable, parseTable, type Table, type Entry } from './table.ts'
 
 export interface McpOptions {
-  home: Home
+  warrantHome: WarrantHome
   store: Store
   permissions: Permissions
   environment: Environment
@@ -71,11 +71,11 @@ const unreadable = (file: string, error: unknown): Entry[] => [
   { name: path.basename(file), table: null, problem: messageOf(error) },
 ]
 
-export function userDefinitions({ home, environment }: McpOptions): Definition[] {
-  const file = home.file('config.toml')
+export function userDefinitions({ warrantHome, environment }: McpOptions): Definition[] {
+  const file = warrantHome.file('config.toml')
   let entries: Entry[]
   try {
-    entries = entriesOf(file, () => textOf(readFileSync(file)), readConfig(home).mcp_servers)
+    entries = entriesOf(file, () => textOf(readFileSync(file)), readConfig(warrantHome).mcp_servers)
   } catch (error) {
     entries = unreadable(file, error)
   }
@@ -96,12 +96,12 @@ export async function projectEntries(project: Project): Promise<Entry[]> {
 }
 
 /** The agent can edit a script that the command names as easily as the command, so consent covers both. */
-export async function scriptDigests({ home, environment }: McpOptions, folder: string, written: Table) {
+export async function scriptDigests({ warrantHome, environment }: McpOptions, folder: string, written: Table) {
   const { table } = expand(written, environment)
-  const cwd = home.resolve(folder, table.cwd ?? '.')
+  const cwd = warrantHome.resolve(folder, table.cwd ?? '.')
   const digests: (string | null)[] = []
   for (const named of codePathsOf(table)) {
-    const bytes = await readProjectFile(folder, home.resolve(cwd, named), limits.patchedFile).catch(() => null)
+    const bytes = await readProjectFile(folder, warrantHome.resolve(cwd, named), limits.patchedFile).catch(() => null)
     digests.push(bytes && createHash('sha256').update(bytes).digest('hex'))
   }
   return digests

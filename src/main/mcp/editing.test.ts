@@ -1,7 +1,7 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { scratch } from '../../../test/scratch.ts'
-import { Home } from '../config/home.ts'
+import { WarrantHome } from '../config/warrant-home.ts'
 import { keysInMemory } from '../config/keys.ts'
 import { userDefinitions } from './definitions.ts'
 import { enableServer, removeServer, saveServer } from './editing.ts'
@@ -50,7 +50,7 @@ const edit = fc.record({
 
 test('whatever is added, renamed, changed or removed reads back as it was saved, and the rest of the file stays', async () => {
   const files = scratch()
-  const options = { home: new Home(files.env), environment: {}, keys: keysInMemory() }
+  const options = { warrantHome: new WarrantHome(files.env), environment: {}, keys: keysInMemory() }
   const listed = () =>
     new Map(
       userDefinitions(options).map(({ name, table, problem }) => {
@@ -103,7 +103,7 @@ test('whatever is added, renamed, changed or removed reads back as it was saved,
 
 test('a refusal names the field that it concerns, and a file keeps its line endings', async () => {
   const files = scratch()
-  const options = { home: new Home(files.env), environment: {}, keys: keysInMemory() }
+  const options = { warrantHome: new WarrantHome(files.env), environment: {}, keys: keysInMemory() }
   const written = WRITTEN.replaceAll('\n', '\r\n')
   files.write('~/.warrant/config.toml', written)
   const save = (name, more) =>

@@ -14,8 +14,8 @@ const NOTHING_KEPT: Kept = { secrets: { values: {} }, written: {} }
 const defined = (table: Tables): Tables =>
   Object.fromEntries(Object.entries(table).filter(([, value]) => value !== undefined))
 
-function editTables({ home }: McpOptions, edit: (tables: Tables) => Tables): Promise<void> {
-  return editConfig(home, (config) => {
+function editTables({ warrantHome }: McpOptions, edit: (tables: Tables) => Tables): Promise<void> {
+  return editConfig(warrantHome, (config) => {
     const { mcp_servers: before = {}, ...rest } = config
     const tables = defined(edit(before))
     return Object.keys(tables).length > 0 ? { ...config, mcp_servers: tables } : rest
@@ -24,7 +24,7 @@ function editTables({ home }: McpOptions, edit: (tables: Tables) => Tables): Pro
 
 /** The user's server of that name, as config.toml has it now. A malformed one has no table. */
 function find(options: McpOptions, name: string) {
-  const tables = readConfig(options.home).mcp_servers ?? {}
+  const tables = readConfig(options.warrantHome).mcp_servers ?? {}
   if (!Object.hasOwn(tables, name)) return null
   const table = userDefinitions(options).find((other) => other.name === name)?.table ?? null
   const secrets = table && new SecretStore(options, { name, projectId: null }, table)

@@ -11,13 +11,14 @@ export async function folderOf(
   { projectId, threadId, table }: Definition,
 ): Promise<string | null> {
   if (!projectId) return null
-  const { home, environment, store } = options
+  const { warrantHome, environment, store } = options
   const project = store.projects.get(projectId).path
   const worktree = threadId ? store.threads.rootById(threadId) : project
   if (worktree === project || !table) return project
   const [agreed, found] = await Promise.all([project, worktree].map((at) => scriptDigests(options, at, table)))
   const expanded = expand(table, environment).table
-  const from = (folder: string, named: string) => home.resolve(home.resolve(folder, expanded.cwd ?? '.'), named)
+  const from = (folder: string, named: string) =>
+    warrantHome.resolve(warrantHome.resolve(folder, expanded.cwd ?? '.'), named)
   const differs = codePathsOf(expanded).find(
     (named, index) => from(project, named) !== from(worktree, named) && agreed?.[index] !== found?.[index],
   )
@@ -27,9 +28,9 @@ export async function folderOf(
 }
 
 /** Its command line or folder names the project by its full path, so it works there whoever calls it. */
-export function isTiedTo(project: string, { table }: Definition, { home, environment }: McpOptions): boolean {
+export function isTiedTo(project: string, { table }: Definition, { warrantHome, environment }: McpOptions): boolean {
   const { args = [], cwd = '' } = expand(table ?? {}, environment).table
   return [cwd, ...args.map((arg) => arg.replace(/^-[\w-]+=/, ''))]
     .filter((word) => path.isAbsolute(word) || word.startsWith('~'))
-    .some((word) => isInside(project, home.resolve(home.user, word)))
+    .some((word) => isInside(project, warrantHome.resolve(warrantHome.user, word)))
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { scratch } from '../../../test/scratch.ts'
-import { Home } from '../config/home.ts'
+import { WarrantHome } from '../config/warrant-home.ts'
 import { previewImport } from './importing.ts'
 import { expand } from './table.ts'
 
@@ -13,7 +13,7 @@ function previewer(kind, name) {
   const files = scratch()
   const project = { path: files.project }
   const options = {
-    home: new Home(files.env),
+    warrantHome: new WarrantHome(files.env),
     environment: files.env,
     permissions: { isGranted: () => true },
     store: { projects: { get: () => project } },

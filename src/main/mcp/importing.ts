@@ -26,9 +26,9 @@ function placed(table: Table, project: string): Table {
 }
 
 async function read(options: McpOptions, source: McpSource): Promise<{ file: string; entries: Entry[] }> {
-  const { home, store, permissions } = options
+  const { warrantHome, store, permissions } = options
   if (source.kind === 'codex') {
-    const file = path.join(home.codex, 'config.toml')
+    const file = path.join(warrantHome.codex, 'config.toml')
     const text = textOf(await readRealFile(await realPathOf(file), limits.message))
     return { file, entries: entriesOf(file, () => text, parseToml(file, text, CodexConfig).mcp_servers) }
   }
@@ -40,7 +40,8 @@ async function read(options: McpOptions, source: McpSource): Promise<{ file: str
   return { file: mcpJsonOf(project), entries }
 }
 
-const exists = ({ home }: McpOptions, name: string): boolean => Object.hasOwn(readConfig(home).mcp_servers ?? {}, name)
+const exists = ({ warrantHome }: McpOptions, name: string): boolean =>
+  Object.hasOwn(readConfig(warrantHome).mcp_servers ?? {}, name)
 
 export async function previewImport(options: McpOptions, source: McpSource): Promise<McpImport> {
   const { file, entries } = await read(options, source)

@@ -78,13 +78,13 @@ export function addressOf(starting: Starting): Address {
 }
 
 /** The folders that an agent can write. One that was granted the whole home folder has nothing left to gain. */
-function writableFolders({ home, permissions }: McpOptions): string[] {
-  return home.narrowerThanUser([...permissions.writable(), home.file('caches')])
+function writableFolders({ warrantHome, permissions }: McpOptions): string[] {
+  return warrantHome.narrowerThanUser([...permissions.writable(), warrantHome.file('caches')])
 }
 
 /** Not the project: npx, uv and Python all prefer what they find in the working folder. */
-async function neutralFolder({ home }: McpOptions): Promise<string> {
-  const folder = path.join(home.file('mcp'), 'work')
+async function neutralFolder({ warrantHome }: McpOptions): Promise<string> {
+  const folder = path.join(warrantHome.file('mcp'), 'work')
   await mkdir(folder, { recursive: true })
   // npx goes no further up than this in its search for packages and settings.
   await writeFile(path.join(folder, 'package.json'), '{}\n')
@@ -97,7 +97,7 @@ export const variablesOf = (starting: Starting): Environment => expanded(startin
 /** One that is `confined` may come from a folder that the agent can write, such as `.venv/bin`. */
 export async function programOf(starting: Starting, { confined = false } = {}): Promise<Program> {
   const { options, project, secrets, log } = starting
-  const { home, environment } = options
+  const { warrantHome, environment } = options
   const table = expanded(starting)
   const { command = '', args = [], trust_writable_files: trusted = false } = table
   const writable = trusted || confined ? [] : writableFolders(options)
@@ -114,9 +114,11 @@ export async function programOf(starting: Starting, { confined = false } = {}): 
   // An empty PATH would mean the working folder.
   env['PATH'] = searched.join(path.delimiter) || '/usr/bin:/bin'
 
-  const cwd = table.cwd ? home.resolve(project ?? home.user, table.cwd) : (project ?? (await neutralFolder(options)))
+  const cwd = table.cwd
+    ? warrantHome.resolve(project ?? warrantHome.user, table.cwd)
+    : (project ?? (await neutralFolder(options)))
   if (!(await isFolder(cwd))) throw new Refusal(`Its working folder ${cwd} does not exist.`)
-  const named = /[/\\]/.test(command) ? home.resolve(cwd, command) : command
+  const named = /[/\\]/.test(command) ? warrantHome.resolve(cwd, command) : command
   const file = await which(named, { path: env['PATH'], nothrow: true })
   if (!file) {
     const hint = /\s/.test(command) ? 'Give its arguments apart from it.' : 'Install it, or give its full path.'
@@ -125,8 +127,12 @@ export async function programOf(starting: Starting, { confined = false } = {}): 
   }
 
   if (!project && !trusted) {
-    for (const source of [...(table.cwd ? [cwd] : []), file, ...codePathsOf(table).map((at) => home.resolve(cwd, at))])
-      if (!isInside(home.file('mcp'), source) && (await isWithinReach(source, writable)))
+    for (const source of [
+      ...(table.cwd ? [cwd] : []),
+      file,
+      ...codePathsOf(table).map((at) => warrantHome.resolve(cwd, at)),
+    ])
+      if (!isInside(warrantHome.file('mcp'), source) && (await isWithinReach(source, writable)))
         throw new Refusal(
           `It would run outside the sandbox from ${source}, which the agent can change. ` +
             'Move that out of the granted folders, or accept the risk in its settings (trust_writable_files = true).',

@@ -6,7 +6,7 @@ test('a log stays bounded, and shows no part of a secret wherever writes and cut
   log.hide('Bearer QQQ"ZZZ')
   for (let round = 0; round < 20_000; round++)
     for (const piece of ['QQ', 'Q"ZZZ ', 'QQQ%22ZZZ QQQ\\"ZZZ\n']) log.write(piece)
-  log.note('The end.')
+  log.notice('The end.')
   expect(log.read()).not.toMatch(/[QZ]/)
   expect(log.read()).toMatch(/\[secret\]\n\[warrant\] The end\.\n$/)
   expect(log.read()).toHaveLength(32 * 1024)

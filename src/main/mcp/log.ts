@@ -31,7 +31,7 @@ export class ServerLog {
   }
 
   /** A line of Warrant's own. */
-  note(text: string): void {
+  notice(text: string): void {
     this.write(`${this.#text === '' || this.#text.endsWith('\n') ? '' : '\n'}[warrant] ${text}\n`)
   }
 

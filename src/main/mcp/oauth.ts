@@ -48,7 +48,7 @@ export function signedIn(account: Account, fetch: FetchLike): AuthProvider {
     const provider: OAuthClientProvider = {
       redirectUrl: 'http://127.0.0.1/callback',
       clientMetadata: { redirect_uris: [] },
-      sdkLogger: { warn: (message) => log.note(String(message)) },
+      sdkLogger: { warn: (message) => log.notice(String(message)) },
       clientInformation: () => client,
       tokens: () => tokens,
       saveTokens(fresh) {
@@ -127,7 +127,7 @@ export async function beginSignIn(
       redirect_uris: [browser.redirectUrl],
       token_endpoint_auth_method: 'none',
     },
-    sdkLogger: { warn: (message) => log.note(String(message)) },
+    sdkLogger: { warn: (message) => log.notice(String(message)) },
     state: () => state,
     clientInformation: () => client,
     saveClientInformation: (registered) => void (client = registered),

@@ -59,7 +59,7 @@ export class Server {
   constructor(definition: Definition, options: ServerOptions) {
     this.definition = definition
     this.#options = options
-    this.#catalog = recallCatalog(options.home, definition)
+    this.#catalog = recallCatalog(options.warrantHome, definition)
   }
 
   get usable(): boolean {
@@ -114,7 +114,7 @@ export class Server {
   redefine(definition: Definition): void {
     const before = this.definition
     this.definition = { ...definition, threadId: before.threadId }
-    if (definition.identity !== before.identity) this.#catalog = recallCatalog(this.#options.home, definition)
+    if (definition.identity !== before.identity) this.#catalog = recallCatalog(this.#options.warrantHome, definition)
     if (launchOf(definition) !== launchOf(before)) void this.reset()
   }
 
@@ -171,7 +171,7 @@ export class Server {
     let connection: Connection | undefined
     const lose = (why: Refusal): void => {
       if (stop.signal.aborted) return
-      log.note(why.message)
+      log.notice(why.message)
       this.#failure = why
       // The first failure costs no wait. Only a call that is answered shows that it works again.
       this.#retryAt = performance.now() + Math.min(LONGEST_BACKOFF_MS, 2000 * (2 ** this.#failures++ - 1))
@@ -182,7 +182,7 @@ export class Server {
       const project = await folderOf(options, definition)
       stop.signal.throwIfAborted()
       const secretStore = this.#secrets(table)
-      log.note('Starting.')
+      log.notice('Starting.')
       connection = new Connection({
         name: definition.name,
         threadId: definition.threadId,
@@ -202,7 +202,7 @@ export class Server {
         onCatalog: (catalog) => {
           if (stop.signal.aborted || JSON.stringify(catalog) === JSON.stringify(this.#catalog)) return
           this.#catalog = catalog
-          rememberCatalog(options.home, definition, catalog)
+          rememberCatalog(options.warrantHome, definition, catalog)
           options.changed()
         },
       })
@@ -224,7 +224,7 @@ export class Server {
   async warmUp(signal?: AbortSignal): Promise<void> {
     const { threadId } = this.definition
     // There may be many threads, and most never call it.
-    if (threadId && (this.#catalog ??= recallCatalog(this.#options.home, this.definition))) return
+    if (threadId && (this.#catalog ??= recallCatalog(this.#options.warrantHome, this.definition))) return
     const started = this.#start(false).then(
       () => void (threadId && !this.users.get(threadId) && this.stop()),
       () => {},

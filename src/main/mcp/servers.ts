@@ -161,8 +161,8 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
 
   /** What is kept about a server that the user removed or renamed. A project's own of that name keeps its allowed tools. */
   #forget(name: string): void {
-    const { home, store, permissions } = this.options
-    forgetCatalog(home, { projectId: null, name })
+    const { warrantHome, store, permissions } = this.options
+    forgetCatalog(warrantHome, { projectId: null, name })
     for (const { id, projectId, server, identity } of store.tools.all()) {
       const isProjects = this.#servers.get(keyOf({ projectId, name }))?.definition.identity === identity
       if (server === name && !isProjects) permissions.revokeTool(id)
@@ -218,7 +218,7 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
     )
     signal.throwIfAborted()
 
-    const found = new FoundTools(this.options.home, thread.id)
+    const found = new FoundTools(this.options.warrantHome, thread.id)
     const warned = this.#warned.get(thread.id) ?? new Set()
     this.#warned.set(thread.id, warned)
     return () => {

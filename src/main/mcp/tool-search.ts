@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
 import * as z from 'zod'
 import type { ThreadId } from '../../shared/ids.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import { defineTool, type Tool } from '../tools/tool.ts'
 
 const HITS = 8
@@ -14,8 +14,8 @@ export class FoundTools {
   readonly #file: string
   #names: string[] | undefined
 
-  constructor(home: Home, threadId: ThreadId) {
-    this.#file = path.join(home.thread(threadId), 'found-tools.json')
+  constructor(warrantHome: WarrantHome, threadId: ThreadId) {
+    this.#file = path.join(warrantHome.thread(threadId), 'found-tools.json')
   }
 
   get names(): string[] {

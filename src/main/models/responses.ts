@@ -33,8 +33,8 @@ function partOf(item: ResponseOutputItem): Output['part'] | null {
     case 'message': {
       const content = item.content ?? []
       const text = content.map((part) => (part.type === 'refusal' ? part.refusal : part.text)).join('')
-      const notes = content.flatMap((part) => (part.type === 'refusal' ? [] : (part.annotations ?? [])))
-      const sources = sourcesOf(notes.filter((note) => note.type === 'url_citation'))
+      const annotations = content.flatMap((part) => (part.type === 'refusal' ? [] : (part.annotations ?? [])))
+      const sources = sourcesOf(annotations.filter((annotation) => annotation.type === 'url_citation'))
       return { type: 'message', text, ...(sources.length > 0 && { sources }) }
     }
     case 'web_search_call':

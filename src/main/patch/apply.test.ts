@@ -18,7 +18,7 @@ const everything = [
 ].join('\n')
 
 /** Runs `script` in another process, where `patch(sections)` patches the folder. Returns what it prints. */
-async function inProcess(root, home, script, setUp = ':') {
+async function inProcess(root, warrantHome, script, setUp = ':') {
   const modules = { parsePatch: 'parse', planPatch: 'plan', applyPlan: 'apply', Journal: '../journal/journal' }
   const imports = Object.entries({ ...modules, 'Log, removeLog': '../journal/log' }).map(
     ([name, file]) => `import { ${name} } from ${JSON.stringify(new URL(`${file}.ts`, import.meta.url))}`,
@@ -26,7 +26,7 @@ async function inProcess(root, home, script, setUp = ':') {
   const code = `${imports.join('\n')}
     const parse = (sections) => parsePatch('*** Begin Patch\\n' + sections + '\\n*** End Patch')
     async function patch(sections) {
-      const log = new Log({ file: () => ${JSON.stringify(home)}, thread: String }, crypto.randomUUID(), {})
+      const log = new Log({ file: () => ${JSON.stringify(warrantHome)}, thread: String }, crypto.randomUUID(), {})
       await applyPlan(await planPatch(parse(sections), '.', () => {}), new Journal(log)).finally(() => removeLog(log.folder))
     }
     ${script}`
@@ -132,8 +132,8 @@ describe('patches of one file at once', () => {
     const script = (name) => `for (let n = 0; n < 40; n++) {
       await patch('*** Update File: f\\n@@ top\\n+${name}' + n).then(() => console.log('${name}' + n), () => {})
     }`
-    const home = folderWith().root
-    const printed = await Promise.all(['a', 'b', 'c'].map((name) => inProcess(folder.root, home, script(name))))
+    const warrantHome = folderWith().root
+    const printed = await Promise.all(['a', 'b', 'c'].map((name) => inProcess(folder.root, warrantHome, script(name))))
     const { f, ...others } = folder.contents()
     expect(printed.join('')).not.toBe('')
     expect([f.split('\n').sort(), others]).toEqual([`top\n${printed.join('')}`.split('\n').sort(), {}])

@@ -59,10 +59,10 @@ export class Commands {
   constructor(sandbox: Sandbox, options: CommandsOptions) {
     this.#sandbox = sandbox
     this.#options = options
-    this.#logs = sandbox.home.logs(options.threadId)
+    this.#logs = sandbox.warrantHome.logs(options.threadId)
     this.programs = new ConfinedPrograms(sandbox, this, options)
     this.threadSandbox = new ThreadSandbox(sandbox, {
-      readable: [this.#logs, sandbox.home.attachments(options.threadId)],
+      readable: [this.#logs, sandbox.warrantHome.attachments(options.threadId)],
       cache: options.cache,
       untrusted: options.untrusted,
       protected: options.protected,

@@ -99,7 +99,7 @@ export class ConfinedPrograms {
 
   /** The caller starts it. The sandbox stays open until it is released. */
   async prepare(order: ProgramOrder): Promise<ConfinedProgram> {
-    const { supervisor, home, backend, environment } = this.#sandbox
+    const { supervisor, warrantHome, backend, environment } = this.#sandbox
     const { grants, gitWatch } = this.#options
     const { text, argv, cwd, variables } = order
     const id = crypto.randomUUID()
@@ -131,7 +131,7 @@ export class ConfinedPrograms {
       follow?.(live)
       const mounted = birthsOf(policy)
       const obstacle = (output: string, exitCode: number): string | null => {
-        const where = { cwd, policy, home, systemFolders: backend?.systemFolders ?? [] }
+        const where = { cwd, policy, warrantHome, systemFolders: backend?.systemFolders ?? [] }
         const unkept = this.#options.protected?.() ?? []
         const finding = findObstacle({ ...where, unkept, output, exitCode, refusedHosts: [...refusedHosts] })
         refusedHosts.clear()

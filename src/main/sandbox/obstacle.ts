@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from 'node:fs'
 import path from 'node:path'
 import type { Access, Obstacle } from '../../shared/access.ts'
 import { listOf } from '../../shared/wording.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import { isInside } from '../system/paths.ts'
 import type { Policy } from './backend.ts'
 import { hostListensOn } from './bubblewrap/host-ports.ts'
@@ -17,7 +17,7 @@ export interface Failure {
   /** What is read-only because no snapshot holds it. */
   unkept?: string[]
   systemFolders: readonly string[]
-  home: Home
+  warrantHome: WarrantHome
 }
 
 export interface Finding extends Obstacle {
@@ -69,9 +69,9 @@ const escalable = (cause: string, purpose: string): Finding => ({
   explanation: `${cause} ${purpose}, it needs approval to run outside the sandbox (require_escalated).`,
 })
 
-function pathsIn(line: string, { cwd, home }: Failure): string[] {
+function pathsIn(line: string, { cwd, warrantHome }: Failure): string[] {
   return [...line.matchAll(PATHS)]
-    .map((match) => home.resolve(cwd, match[1] ?? match[2] ?? match[3] ?? ''))
+    .map((match) => warrantHome.resolve(cwd, match[1] ?? match[2] ?? match[3] ?? ''))
     .toReversed()
 }
 
@@ -80,12 +80,14 @@ function nearestExisting(file: string): string {
 }
 
 /** The least that would help: the path itself, or else its nearest folder. Never the home folder or the system. */
-function narrowest(file: string, access: Access, { home, systemFolders, policy }: Failure): Obstacle['offer'] {
+function narrowest(file: string, access: Access, { warrantHome, systemFolders, policy }: Failure): Obstacle['offer'] {
   const real = realpathSync(nearestExisting(file))
-  const hidden = policy.exposures.filter((exposure) => exposure.access === 'hidden' && exposure.path !== home.user)
+  const hidden = policy.exposures.filter(
+    (exposure) => exposure.access === 'hidden' && exposure.path !== warrantHome.user,
+  )
   const unfit =
     real === '/tmp' ||
-    CROWDED.some((name) => isInside(real, path.join(home.user, name))) ||
+    CROWDED.some((name) => isInside(real, path.join(warrantHome.user, name))) ||
     [...systemFolders, '/proc', '/dev', '/run', ...hidden.map((exposure) => exposure.path)].some((folder) =>
       isInside(folder, real),
     )

@@ -4,7 +4,7 @@ import path from 'node:path'
 import { promisify } from 'node:util'
 import type { SandboxStatus } from '../../shared/access.ts'
 import { messageOf, Refusal } from '../../shared/errors.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import { GitSettings } from '../git/settings.ts'
 import type { Environment } from '../system/environment.ts'
 import { bash } from '../system/programs.ts'
@@ -25,7 +25,7 @@ const working = new WeakMap<Backend, SandboxStatus>()
 
 /** What all threads' sandboxes share. */
 export class Sandbox {
-  readonly home: Home
+  readonly warrantHome: WarrantHome
   readonly environment: Environment
   readonly backend: Backend | null
   readonly gitSettings: GitSettings
@@ -33,11 +33,11 @@ export class Sandbox {
   readonly terminals = new Terminals()
   #status: Promise<SandboxStatus>
 
-  constructor(home: Home, environment: Environment, backend: Backend | null) {
-    this.home = home
+  constructor(warrantHome: WarrantHome, environment: Environment, backend: Backend | null) {
+    this.warrantHome = warrantHome
     this.environment = environment
     this.backend = backend
-    this.gitSettings = new GitSettings(home, environment)
+    this.gitSettings = new GitSettings(warrantHome, environment)
     const known = backend && working.get(backend)
     this.#status = known ? Promise.resolve(known) : this.#probe()
   }
@@ -90,9 +90,9 @@ export class Sandbox {
     const systemFolders = this.backend?.systemFolders ?? []
     return findToolchains({
       env: this.environment,
-      home: this.home.user,
+      home: this.warrantHome.user,
       systemFolders,
-      untrusted: this.home.narrowerThanUser(untrusted),
+      untrusted: this.warrantHome.narrowerThanUser(untrusted),
     })
   }
 

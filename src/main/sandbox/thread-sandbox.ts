@@ -19,7 +19,7 @@ import { Standby, type Order } from './standby.ts'
 import type { PreparedView, ViewOrder } from './views/prepare.ts'
 
 export interface ThreadSandboxOptions {
-  /** The thread's own files in Warrant's home. */
+  /** The thread's own files in WARRANT_HOME. */
   readable: string[]
   cache: string
   /** Every folder that any agent can write. */
@@ -86,7 +86,7 @@ export class ThreadSandbox {
   }
 
   async #start(cwd: string): Promise<Opened> {
-    const { backend, supervisor, home, environment } = this.#sandbox
+    const { backend, supervisor, warrantHome, environment } = this.#sandbox
     if (!backend) throw new Refusal('There is no sandbox on this system.')
     const { readable, cache, authorize, untrusted } = this.#options
     const { temporary } = this
@@ -96,7 +96,7 @@ export class ThreadSandbox {
     const [{ startProxy }, toolchains, gitConfig] = await Promise.all([
       import('./network/proxy.ts'),
       this.#sandbox.toolchains(untrusted()),
-      writeGitConfig(settings, cwd, home, environment),
+      writeGitConfig(settings, cwd, warrantHome, environment),
     ])
     const socketPath = path.join(folder, `${crypto.randomUUID().slice(0, 6)}.sock`)
     const proxy = await startProxy({ socketPath, environment, authorize })
@@ -126,11 +126,11 @@ export class ThreadSandbox {
 
   /** All that a command may see but its cache. */
   #partsOf({ toolchains, gitConfig, used }: Opened, grants: Granted[]): PolicyParts {
-    const { home, supervisor, backend } = this.#sandbox
+    const { warrantHome, supervisor, backend } = this.#sandbox
     for (const grant of grants) used.set(`${grant.access} ${grant.path}`, grant)
     const homeShows =
-      backend?.systemFolders.some((folder) => isInside(folder, home.user)) &&
-      !covers(grants, { path: home.user, access: 'read' })
+      backend?.systemFolders.some((folder) => isInside(folder, warrantHome.user)) &&
+      !covers(grants, { path: warrantHome.user, access: 'read' })
     return {
       grants,
       toolchains,
@@ -138,14 +138,14 @@ export class ThreadSandbox {
         path: folder,
         access: 'read',
       })),
-      hidden: [home.root, supervisor.folder, ...(homeShows ? [home.user] : [])],
+      hidden: [warrantHome.root, supervisor.folder, ...(homeShows ? [warrantHome.user] : [])],
     }
   }
 
   async prepareView(order: ViewOrder, grants: () => Granted[]): Promise<PreparedView> {
     const { project } = order
     const [opened, { prepareView }] = await Promise.all([this.open(project), import('./views/prepare.ts')])
-    const { home, supervisor } = this.#sandbox
+    const { warrantHome, supervisor } = this.#sandbox
     const parts = this.#partsOf(opened, grants())
     const { exposures } = policyFor({ ...parts, toolchains: [], provided: [] })
     if (!stillReal({ path: project }) || accessTo(exposures, project) === 'hidden')
@@ -154,7 +154,7 @@ export class ThreadSandbox {
       ...order,
       cache: await realpath(this.#options.cache),
       seesCache: writes(parts.grants),
-      home: home.root,
+      warrantHome: warrantHome.root,
       hidden: parts.hidden,
       granted: [...this.#options.untrusted(), ...parts.grants.map((grant) => grant.path)],
       toolchains: opened.toolchains,
@@ -171,7 +171,7 @@ export class ThreadSandbox {
       preparedView ? [] : guardsFor(this.#sandbox.gitSettings, grants()),
     ])
     const { running, standby, gitConfig } = opened
-    const { home, supervisor } = this.#sandbox
+    const { warrantHome, supervisor } = this.#sandbox
     const parts = this.#partsOf(opened, grants())
     const shared: Granted | null = writes(parts.grants) ? { path: this.#options.cache, access: 'write' } : null
     const cache = (preparedView?.cache ?? shared)?.path ?? path.join(running.temporary, '.cache')
@@ -182,7 +182,7 @@ export class ThreadSandbox {
 
     const proxyUrl = running.proxyPort === null ? null : `http://${id}:x@127.0.0.1:${running.proxyPort}`
     const usual = sandboxEnvironment(order.env, {
-      home: home.user,
+      home: warrantHome.user,
       temporary: running.temporary,
       cache,
       gitConfig,

@@ -3,7 +3,7 @@ import { appendFileSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSyn
 import path from 'node:path'
 import * as z from 'zod'
 import type { ProjectId } from '../../shared/ids.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 
 /** Where a value was seen. */
 export const Sighting = z.discriminatedUnion('in', [
@@ -25,8 +25,8 @@ export class SecretArchive {
   readonly #folder: string
   #key: Buffer | undefined
 
-  constructor(home: Home) {
-    this.#folder = home.file('secrets')
+  constructor(warrantHome: WarrantHome) {
+    this.#folder = warrantHome.file('secrets')
   }
 
   get key(): Buffer {

@@ -51,7 +51,7 @@ interface Listing {
 /** Keeps the list of a folder's files that may hold secrets. It lists again only the folders that changed. */
 export class SourceFinder {
   readonly #root: string
-  readonly #home: string
+  readonly #warrantHome: string
   readonly #inTurn = pLimit(1)
   /** Both go by folder, relative and with forward slashes. */
   readonly #listings = new Map<string, Listing>()
@@ -59,9 +59,9 @@ export class SourceFinder {
   #watcher: Watcher | null = null
   #idle: NodeJS.Timeout | undefined
 
-  constructor(root: string, home: string) {
+  constructor(root: string, warrantHome: string) {
     this.#root = root
-    this.#home = home
+    this.#warrantHome = warrantHome
   }
 
   stopWatching(): void {
@@ -75,7 +75,7 @@ export class SourceFinder {
     clearTimeout(this.#idle)
     this.#idle = setTimeout(() => this.stopWatching(), WATCHED_MS).unref()
     return this.#inTurn(async () => {
-      if (process.platform === 'linux') this.#watcher ??= new Watcher(this.#root, this.#home, () => {})
+      if (process.platform === 'linux') this.#watcher ??= new Watcher(this.#root, this.#warrantHome, () => {})
       if ((await this.#watcher?.changed()) !== 'none') await this.#walk()
       return [...this.#sources.values()].flat()
     })
@@ -96,11 +96,11 @@ export class SourceFinder {
     }
   }
 
-  /** Notes the folder's sources on the way. */
+  /** Records the folder's sources on the way. */
   #foldersIn(folder: string): string[] {
     const absolute = path.join(this.#root, folder)
     const stats = statOf(absolute)
-    if (!stats?.isDirectory() || absolute === this.#home) return []
+    if (!stats?.isDirectory() || absolute === this.#warrantHome) return []
     const before = this.#listings.get(folder)
     if (before?.stamp === stats.ctimeMs) return before.folders
 

@@ -36,17 +36,17 @@ export class ProjectSecrets {
   readonly #id: ProjectId
   readonly #store: Store
   readonly #archive: SecretArchive
-  readonly #home: string
+  readonly #warrantHome: string
   readonly #finders = new Map<string, SourceFinder>()
   /** By real path. */
   readonly #files = new Map<string, { stamp: number; hasPlaceholder: boolean }>()
   readonly #inTurn = pLimit(1)
 
-  constructor(id: ProjectId, store: Store, archive: SecretArchive, home: string) {
+  constructor(id: ProjectId, store: Store, archive: SecretArchive, warrantHome: string) {
     this.#id = id
     this.#store = store
     this.#archive = archive
-    this.#home = home
+    this.#warrantHome = warrantHome
     this.known = new KnownSecrets(() => archive.key)
     for (const sighting of archive.read(id)) this.known.add(sighting)
     this.#readRevealed()
@@ -75,7 +75,7 @@ export class ProjectSecrets {
       finder.stopWatching()
       this.#finders.delete(other)
     }
-    const finder = new SourceFinder(folder, this.#home)
+    const finder = new SourceFinder(folder, this.#warrantHome)
     this.#finders.set(folder, finder)
     return finder
   }

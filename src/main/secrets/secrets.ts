@@ -4,7 +4,7 @@ import type { ProjectId, ThreadId } from '../../shared/ids.ts'
 import type { SecretFile } from '../../shared/secrets.ts'
 import type { Permissions } from '../access/permissions.ts'
 import { plainName } from '../code/ripgrep.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import { covers } from '../sandbox/policy.ts'
 import type { Store } from '../store/store.ts'
 import { statOf } from '../system/disk.ts'
@@ -36,22 +36,22 @@ function scopeOf(root: string, project: string, folders: string[], unconfined = 
 /** The secret values of every project, and which of their files the user has revealed to the model. */
 export class Secrets {
   readonly #store: Store
-  readonly #home: Home
+  readonly #warrantHome: WarrantHome
   readonly #permissions: Permissions
   readonly #archive: SecretArchive
   readonly #projects = new Map<ProjectId, ProjectSecrets>()
   readonly #threads = new Map<ThreadId, WeakRef<ThreadSecrets>>()
   readonly #pending = new Set<Promise<unknown>>()
 
-  constructor(store: Store, home: Home, permissions: Permissions) {
+  constructor(store: Store, warrantHome: WarrantHome, permissions: Permissions) {
     this.#store = store
-    this.#home = home
+    this.#warrantHome = warrantHome
     this.#permissions = permissions
-    this.#archive = new SecretArchive(home)
+    this.#archive = new SecretArchive(warrantHome)
   }
 
   #project(id: ProjectId): ProjectSecrets {
-    const project = this.#projects.get(id) ?? new ProjectSecrets(id, this.#store, this.#archive, this.#home.root)
+    const project = this.#projects.get(id) ?? new ProjectSecrets(id, this.#store, this.#archive, this.#warrantHome.root)
     this.#projects.set(id, project)
     return project
   }
@@ -64,7 +64,9 @@ export class Secrets {
     const grants = this.#permissions.grantsOf(thread)
     // A worktree may lack the project's .env, whose values can still turn up in a message or an uncommitted file.
     const behind = covers(grants, { path: root, access: 'read' }) ? [project] : []
-    const folders = [...new Set([...grants.map((grant) => grant.path), ...behind, this.#home.attachments(threadId)])]
+    const folders = [
+      ...new Set([...grants.map((grant) => grant.path), ...behind, this.#warrantHome.attachments(threadId)]),
+    ]
     return scopeOf(root, project, folders, this.#permissions.modeOf(thread) === 'full-access')
   }
 

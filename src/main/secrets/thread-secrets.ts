@@ -120,7 +120,7 @@ export class ThreadSecrets implements Masker {
     this.#pending(this.#seeking)
   }
 
-  /** Call with a result. While the model thinks, this notes which files hold its values, before a call can remove one. */
+  /** Call with a result. While the model thinks, this records which files hold its values, before a call can remove one. */
   shown(result: string): void {
     this.#seekCopies(this.#spellingsIn(result).flatMap(({ text }) => (this.#sought.has(text) ? [] : [text])))
   }

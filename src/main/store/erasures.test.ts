@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import Sqlite from 'better-sqlite3'
 import { expect, test } from 'vitest'
 import { scratch } from '../../../test/scratch.ts'
-import { Home } from '../config/home.ts'
+import { WarrantHome } from '../config/warrant-home.ts'
 import { migrations } from './migrations.ts'
 import { openStore } from './store.ts'
 
@@ -11,8 +11,8 @@ const WORDS = { kept: 'βγδ', doomed: 'жзи', earlier: 'ბგდ' }
 
 /** As format 2 left it: threads whose rows share pages, one of them deleted. */
 function olderHome(padding = 0) {
-  const home = new Home(scratch().env)
-  const db = new Sqlite(home.file('warrant.db'))
+  const warrantHome = new WarrantHome(scratch().env)
+  const db = new Sqlite(warrantHome.file('warrant.db'))
   db.exec(`PRAGMA synchronous = OFF; ${migrations.slice(0, 2).join(';')}; PRAGMA user_version = 2; BEGIN`)
   db.prepare(`INSERT INTO projects VALUES ('p', '/p', 'p', 'auto', 0, 'null', zeroblob(${padding}))`).run()
   for (const [id, word] of Object.entries(WORDS)) {
@@ -30,10 +30,10 @@ function olderHome(padding = 0) {
   }
   for (const table of ['items', 'history', 'turns']) db.exec(`DELETE FROM ${table} WHERE thread_id = 'earlier'`)
   db.exec("DELETE FROM threads WHERE id = 'earlier'; COMMIT").close()
-  const files = () => fs.readdirSync(home.root).filter((name) => name.startsWith('warrant.db'))
+  const files = () => fs.readdirSync(warrantHome.root).filter((name) => name.startsWith('warrant.db'))
   // The index stores a term without the bytes that it shares with the one before.
-  const holding = (word) => files().filter((name) => fs.readFileSync(home.file(name)).includes(word.slice(1)))
-  return { home, holding, size: () => fs.statSync(home.file('warrant.db')).size }
+  const holding = (word) => files().filter((name) => fs.readFileSync(warrantHome.file(name)).includes(word.slice(1)))
+  return { warrantHome, holding, size: () => fs.statSync(warrantHome.file('warrant.db')).size }
 }
 
 async function erase({ erasures }) {
@@ -43,8 +43,8 @@ async function erase({ erasures }) {
 }
 
 test('a deleted thread is erased from an older database, its log, its search index and its backup, which keep the rest', async () => {
-  const { home, holding, size } = olderHome()
-  const store = openStore(home)
+  const { warrantHome, holding, size } = olderHome()
+  const store = openStore(warrantHome)
   const before = size()
   expect(holding(WORDS.doomed)).toEqual(['warrant.db', expect.stringMatching(/backup$/)])
   await erase(store)
@@ -55,8 +55,8 @@ test('a deleted thread is erased from an older database, its log, its search ind
 })
 
 test('a large database gives the room back at once, and is rewritten when Warrant quits', async () => {
-  const { home, holding, size } = olderHome(17e6)
-  const store = openStore(home)
+  const { warrantHome, holding, size } = olderHome(17e6)
+  const store = openStore(warrantHome)
   const before = size()
   await erase(store)
   expect([before - size() > 300_000, store.erasures.pending().includes('doomed')]).toEqual([true, true])

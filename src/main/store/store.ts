@@ -1,4 +1,4 @@
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import { Database } from './database.ts'
 import { draftTable } from './drafts.ts'
 import { editTable } from './edits.ts'
@@ -17,9 +17,9 @@ import { stepTable } from './steps.ts'
 import { threadTable } from './threads.ts'
 import { turnTable } from './turns.ts'
 
-export function openStore(home: Home) {
-  const db = new Database(home.file('warrant.db'))
-  const instances = new Instances(home.file('owners'))
+export function openStore(warrantHome: WarrantHome) {
+  const db = new Database(warrantHome.file('warrant.db'))
+  const instances = new Instances(warrantHome.file('owners'))
   const erasures = erasureTable(db)
   return {
     instances,

@@ -155,13 +155,13 @@ export class Archive {
         await this.#erase(thread.id)
       }
       permissions.emit('changed')
-      await sweepLocks(sandbox.home.file('locks'))
+      await sweepLocks(sandbox.warrantHome.file('locks'))
     })
   }
 
   #erase(id: ThreadId): Promise<void> {
     const { store, feed, trackers, sandbox } = this.#needs
-    return eraseThread({ store, feed, trackers, home: sandbox.home }, id)
+    return eraseThread({ store, feed, trackers, warrantHome: sandbox.warrantHome }, id)
   }
 
   /** Finishes the deletions that were cut off. */

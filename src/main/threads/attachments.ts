@@ -6,7 +6,7 @@ import { type Attachment, VIEWABLE } from '../../shared/attachments.ts'
 import { Refusal } from '../../shared/errors.ts'
 import { AttachmentId, newId, type ThreadId } from '../../shared/ids.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import type { Message } from '../store/history.ts'
 import { textOf } from '../system/text.ts'
 
@@ -19,13 +19,13 @@ function fileNameFor(name: string): string {
 
 /** The files that the user adds to messages. Each is kept in a folder of its own, under its name. */
 export class Attachments {
-  readonly #home: Home
+  readonly #warrantHome: WarrantHome
 
-  constructor(home: Home) {
-    this.#home = home
+  constructor(warrantHome: WarrantHome) {
+    this.#warrantHome = warrantHome
   }
 
-  #folder = (threadId: ThreadId, id: AttachmentId): string => path.join(this.#home.attachments(threadId), id)
+  #folder = (threadId: ThreadId, id: AttachmentId): string => path.join(this.#warrantHome.attachments(threadId), id)
 
   async add(threadId: ThreadId, name: string, bytes: Uint8Array): Promise<Attachment> {
     if (bytes.length > limits.attachment)
@@ -52,8 +52,11 @@ export class Attachments {
       ids.map(async (id) => {
         const found = await this.#find(threadId, id)
         if (found.mime) {
-          await mkdir(this.#home.images(threadId), { recursive: true })
-          await copyFile(path.join(this.#folder(threadId, id), found.name), path.join(this.#home.images(threadId), id))
+          await mkdir(this.#warrantHome.images(threadId), { recursive: true })
+          await copyFile(
+            path.join(this.#folder(threadId, id), found.name),
+            path.join(this.#warrantHome.images(threadId), id),
+          )
         }
         return found
       }),
@@ -83,9 +86,9 @@ export class Attachments {
 
   /** Returns whether there were any. */
   async copy(from: ThreadId, to: ThreadId): Promise<boolean> {
-    const folder = this.#home.attachments(from)
+    const folder = this.#warrantHome.attachments(from)
     if (!existsSync(folder) || (await readdir(folder)).length === 0) return false
-    await cp(folder, this.#home.attachments(to), { recursive: true })
+    await cp(folder, this.#warrantHome.attachments(to), { recursive: true })
     return true
   }
 }

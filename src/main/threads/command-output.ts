@@ -5,7 +5,7 @@ import { Refusal } from '../../shared/errors.ts'
 import type { ItemId } from '../../shared/ids.ts'
 import { limits } from '../../shared/limits.ts'
 import type { Result } from '../../shared/methods.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import type { Store } from '../store/store.ts'
 
 type Page = Result<'command/output'>
@@ -25,9 +25,14 @@ export async function readLog(file: string, offset: number): Promise<Page | null
 }
 
 /** Short output is whole in its item; long output has a log. */
-export async function readOutput(store: Store, home: Home, itemId: ItemId, offset: number): Promise<Page> {
+export async function readOutput(
+  store: Store,
+  warrantHome: WarrantHome,
+  itemId: ItemId,
+  offset: number,
+): Promise<Page> {
   const { threadId, position, body } = store.items.get(itemId)
   if (body.type !== 'command_execution') throw new Refusal('That item is not a command.')
-  const page = await readLog(path.join(home.logs(threadId), `${position}.log`), offset)
+  const page = await readLog(path.join(warrantHome.logs(threadId), `${position}.log`), offset)
   return page ?? { text: body.output, next: null, cleared: body.outputCut }
 }

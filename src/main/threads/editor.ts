@@ -21,13 +21,13 @@ export async function openInEditor(
   line: number,
 ): Promise<TerminalId | null> {
   const root = store.threads.rootById(threadId)
-  const places = [root, store.threads.get(threadId).cwd].map((folder) => sandbox.home.resolve(folder, shown))
+  const places = [root, store.threads.get(threadId).cwd].map((folder) => sandbox.warrantHome.resolve(folder, shown))
   const file = await realPathOf(places.find((place) => existsSync(place)) ?? path.resolve(root, shown))
   if (!permissions.canRead(store.threads.get(threadId), file))
     throw new Refusal(`${file} is outside the granted folders.`)
   if (!existsSync(file)) throw new Refusal(`There is no file ${shown}.`)
   const where = {
-    configured: readConfig(sandbox.home).editor,
+    configured: readConfig(sandbox.warrantHome).editor,
     environment: sandbox.environment,
     untrusted: permissions.writable(),
   }

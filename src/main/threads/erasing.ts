@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { ChangeTrackers } from '../changes/tracking/change-trackers.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import type { Store } from '../store/store.ts'
 import { removeTree } from '../system/remove-tree.ts'
 import type { Feed } from './feed.ts'
@@ -14,14 +14,17 @@ interface Needs {
   store: Store
   feed: Feed
   trackers: ChangeTrackers
-  home: Home
+  warrantHome: WarrantHome
 }
 
 /** Erases a thread's snapshots, files and text. If that is cut off, the next start finishes it. */
-export async function eraseThread({ store, feed, trackers, home }: Needs, id: ThreadId): Promise<void> {
+export async function eraseThread({ store, feed, trackers, warrantHome }: Needs, id: ThreadId): Promise<void> {
   store.erasures.add(id)
   const owners = store.edits.ownersOf(id)
-  await Promise.all([removeTree(home.thread(id)), owners.length > 0 && trackers.snapshotRepositories.drop(owners)])
+  await Promise.all([
+    removeTree(warrantHome.thread(id)),
+    owners.length > 0 && trackers.snapshotRepositories.drop(owners),
+  ])
   await store.erasures.deleteRows(id)
   feed.app({ type: 'thread/deleted', threadId: id })
   const scrubbing = store.erasures.scrub()

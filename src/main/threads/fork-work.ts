@@ -11,7 +11,7 @@ import { planReversal } from '../changes/snapshots/reversal.ts'
 import type { Edit } from '../changes/snapshots/states.ts'
 import type { ChangeTrackers } from '../changes/tracking/change-trackers.ts'
 import { agentsEdits, byFolder } from '../changes/tracking/groups.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import type { Journals } from '../journal/journals.ts'
 import type { Store } from '../store/store.ts'
 import type { Receipts } from './receipts.ts'
@@ -26,7 +26,7 @@ export interface Rewind {
 
 interface Needs {
   store: Store
-  home: Home
+  warrantHome: WarrantHome
   trackers: ChangeTrackers
   journals: Journals
   receipts: Receipts
@@ -67,7 +67,7 @@ export async function takeOverWork(
   fork: Thread,
   rewind: Rewind | null,
 ): Promise<() => void> {
-  const { store, trackers, home } = needs
+  const { store, trackers, warrantHome } = needs
   const [from, to] = [store.threads.rootOf(original), store.threads.rootOf(fork)]
   const edits = agentsEdits(original.id, store.edits.ofThread(original.id))
   for (const { snapshots, edits: own } of byFolder(trackers.snapshotRepositories, edits)) {
@@ -76,7 +76,8 @@ export async function takeOverWork(
     else await trackers.snapshotRepositories.of(to).takeOver(snapshots, blobs, fork.id)
   }
   const reversed = rewind ? await takeBackInCopy(needs, from, fork, rewind) : []
-  if (existsSync(home.checks(original.id))) cpSync(home.checks(original.id), home.checks(fork.id), { recursive: true })
+  if (existsSync(warrantHome.checks(original.id)))
+    cpSync(warrantHome.checks(original.id), warrantHome.checks(fork.id), { recursive: true })
 
   return () => {
     if (edits.length + reversed.length > 0) store.edits.addOwner(fork.id, fork.id)

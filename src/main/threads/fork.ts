@@ -5,7 +5,7 @@ import type { Params } from '../../shared/methods.ts'
 import { NO_USAGE } from '../../shared/models.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
 import type { ChangeTrackers } from '../changes/tracking/change-trackers.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import type { Journals } from '../journal/journals.ts'
 import type { Store } from '../store/store.ts'
 import { discardWorktree } from '../worktrees/archive.ts'
@@ -26,7 +26,7 @@ const FILES_DIFFER = 'This thread was forked. The files may not be as you left t
 interface ForksNeeds {
   store: Store
   feed: Feed
-  home: Home
+  warrantHome: WarrantHome
   attachments: Attachments
   notes: Notes
   queue: Queue
@@ -43,7 +43,7 @@ interface ForksNeeds {
 export function createForks({
   store,
   feed,
-  home,
+  warrantHome,
   attachments,
   notes,
   queue,
@@ -63,7 +63,8 @@ export function createForks({
     rewind: Rewind | null,
   ): Promise<Thread> {
     const id = newId(ThreadId)
-    if (existsSync(home.images(original.id))) cpSync(home.images(original.id), home.images(id), { recursive: true })
+    if (existsSync(warrantHome.images(original.id)))
+      cpSync(warrantHome.images(original.id), warrantHome.images(id), { recursive: true })
     const attached = await attachments.copy(original.id, id)
     // Two threads in one worktree could not be archived or brought home apart.
     const place = original.worktree && (await worktrees.create({ ...original, id }, original.title, original.worktree))
@@ -90,12 +91,15 @@ export function createForks({
       ...place,
     }
 
-    const storeWork = await takeOverWork({ store, home, trackers, journals, receipts }, original, thread, rewind).catch(
-      async (error: unknown) => {
-        if (place) await discardWorktree(worktrees.checkoutOf(thread), place.worktree)
-        throw error
-      },
-    )
+    const storeWork = await takeOverWork(
+      { store, warrantHome, trackers, journals, receipts },
+      original,
+      thread,
+      rewind,
+    ).catch(async (error: unknown) => {
+      if (place) await discardWorktree(worktrees.checkoutOf(thread), place.worktree)
+      throw error
+    })
     const turnIds = new Map(kept.map((turn) => [turn.id, newId(TurnId)]))
     const items = store.items.all(original.id)
     const itemIds = new Map(items.map((item) => [item.id, newId(ItemId)]))
@@ -136,7 +140,7 @@ export function createForks({
       }
       if (filesDiffer && kept.length > 0) store.pendingNotices.add(id, FILES_DIFFER)
       if (attached && kept.length > 0)
-        store.pendingNotices.add(id, `Earlier attachments are now in ${home.attachments(id)}.`)
+        store.pendingNotices.add(id, `Earlier attachments are now in ${warrantHome.attachments(id)}.`)
       feed.app({ type: 'thread/changed', thread: store.threads.get(id) })
     })
     await verdicts.refresh(thread)

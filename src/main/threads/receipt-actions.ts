@@ -1,6 +1,6 @@
 import { Refusal } from '../../shared/errors.ts'
 import type { TurnId } from '../../shared/ids.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import { factsForModel } from '../evidence/model-report.ts'
 import { settleEdits } from '../evidence/old-files.ts'
 import { CheckRecords } from '../evidence/records.ts'
@@ -13,11 +13,17 @@ import type { Threads } from './threads.ts'
 import { BUSY } from './turn-input.ts'
 
 /** What a reviewer does with a receipt. */
-export function createReceiptActions(store: Store, feed: Feed, home: Home, receipts: Receipts, threads: Threads) {
+export function createReceiptActions(
+  store: Store,
+  feed: Feed,
+  warrantHome: WarrantHome,
+  receipts: Receipts,
+  threads: Threads,
+) {
   async function open(turnId: TurnId) {
     const { threadId, receipt } = store.turns.get(turnId)
     if (!receipt?.proof) throw new Refusal('That receipt has no test results. Run the checks first.')
-    const records = new CheckRecords(home, threadId)
+    const records = new CheckRecords(warrantHome, threadId)
     const findings = await records.findings(receipt.proof.id)
     if (!findings) throw cleared()
     const thread = store.threads.get(threadId)

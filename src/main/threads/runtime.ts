@@ -59,7 +59,7 @@ export class ThreadRuntime {
     this.#hosts = new HostGate(permissions, () => this.thread)
     const options: CommandsOptions = {
       threadId: id,
-      cache: sandbox.home.cache(projectId),
+      cache: sandbox.warrantHome.cache(projectId),
       grants: () => permissions.grantsOf(this.thread),
       untrusted: () => permissions.writable(),
       protected: () => this.protection.paths.map(({ path }) => path),
@@ -123,7 +123,7 @@ export class ThreadRuntime {
     return new Gate({
       thread: () => this.thread,
       permissions,
-      home: sandbox.home,
+      warrantHome: sandbox.warrantHome,
       sandboxStatus: () => sandbox.status(),
       temporary: this.commands.threadSandbox.temporary,
       beforePatch: (files) => this.#gitWatch.beforePatch(files, permissions.grantsOf(this.thread)),
@@ -137,7 +137,7 @@ export class ThreadRuntime {
     return this.gateFor(newId(TurnId), AbortSignal.abort()).read(file)
   }
 
-  /** Notes how git's files stand as a turn begins. The returned function disarms what was planted since. */
+  /** Records how git's files stand as a turn begins. The returned function disarms what was planted since. */
   beginTurn(turnId: TurnId): () => Promise<void> {
     this.#turnId = turnId
     return this.#gitWatch.begin()

@@ -17,7 +17,12 @@ export const WaitMs = z
 export function obstacleOf(
   { facts, terminal, refusedHosts }: Command,
   exit: Exit,
-  { home, systemFolders, gate, changes }: Pick<ToolContext, 'home' | 'systemFolders' | 'gate' | 'changes'>,
+  {
+    warrantHome,
+    systemFolders,
+    gate,
+    changes,
+  }: Pick<ToolContext, 'warrantHome' | 'systemFolders' | 'gate' | 'changes'>,
 ): Finding | null {
   if (!facts.policy || exit.ended) return null
   const output = plainText(terminal.scrollback.slice(-16_384))
@@ -29,7 +34,7 @@ export function obstacleOf(
     refusedHosts: [...refusedHosts],
     unkept: changes.protection.paths.map(({ path }) => path),
     systemFolders,
-    home,
+    warrantHome,
   })
   // No grant lets a read-only thread write.
   if (finding?.offer?.access !== 'write' || !gate.readOnly) return finding

@@ -33,7 +33,7 @@ export const execCommand = defineTool({
   ) {
     const order: CommandOrder = {
       command: cmd,
-      cwd: context.home.resolve(context.cwd, workdir),
+      cwd: context.warrantHome.resolve(context.cwd, workdir),
       escalate: sandbox_permissions === 'require_escalated',
       reason: justification?.slice(0, 2000) ?? null,
       tty,

@@ -15,13 +15,13 @@ function foldersTo(file: string, cwd: string): string[] {
   return folder === file || isInside(folder, cwd) ? [] : [...foldersTo(folder, cwd), folder]
 }
 
-async function unmentioned(files: string[], { cwd, home, gate, commands }: ToolContext): Promise<string[]> {
+async function unmentioned(files: string[], { cwd, warrantHome, gate, commands }: ToolContext): Promise<string[]> {
   const known = reached.get(commands) ?? new Set()
   reached.set(commands, known)
   const folders = [...new Set(files.flatMap((file) => foldersTo(file, cwd)))].filter((folder) => !known.has(folder))
   if (folders.length === 0) return []
   for (const folder of folders) known.add(folder)
-  const config = readConfig(home)
+  const config = readConfig(warrantHome)
   if (config.project_doc_max_bytes === 0) return []
   const found = []
   // A dependency's instructions are for those who work on it.

@@ -17,8 +17,8 @@ export const readFile = defineTool({
   description: 'Reads a text file, or a range of it. Each line follows its number and a tab.',
   schema: z.object({ path: z.string().min(1), start_line: lineNumber, end_line: lineNumber }),
   async run({ path, start_line: from, end_line: to }, context) {
-    const { cwd, home, gate, resultBytes, secrets, signal } = context
-    const real = await gate.read(home.resolve(cwd, path))
+    const { cwd, warrantHome, gate, resultBytes, secrets, signal } = context
+    const real = await gate.read(warrantHome.resolve(cwd, path))
     if (await isFolder(real)) throw new Refusal(`${path} is a folder. Use outline or search to see what it holds.`)
     await secrets.notice(real)
     const bytes = resultBytes - NOTE_BYTES

@@ -9,8 +9,8 @@ export const requestAccess = defineTool({
   schema: z.object({ path: z.string().min(1), access: Access, reason: z.string() }),
   // Calls after it usually count on the grant.
   exclusive: true,
-  async run({ path, access, reason }, { gate, home, cwd, changes }) {
-    const { real, asked } = await gate.folder(home.resolve(cwd, path), access, reason.slice(0, 2000))
+  async run({ path, access, reason }, { gate, warrantHome, cwd, changes }) {
+    const { real, asked } = await gate.folder(warrantHome.resolve(cwd, path), access, reason.slice(0, 2000))
     const unkept = access === 'write' ? await changes.protectedNow() : []
     const wanted = unkept.filter((each) => isInside(each.path, real) || (!asked && isInside(real, each.path)))
     if (wanted.length > 0) await changes.protection.lift(wanted, { reason: reason.slice(0, 2000) })

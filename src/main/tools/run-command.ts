@@ -58,10 +58,10 @@ export function finishItem(
 export async function readText(
   text: string,
   cwd: string,
-  { home, changes }: Pick<ToolContext, 'home' | 'changes'>,
+  { warrantHome, changes }: Pick<ToolContext, 'warrantHome' | 'changes'>,
 ): Promise<CommandText> {
   const read = await readCommand(text)
-  const where = { cwd, roots: [changes.projectRoot], home: home.user }
+  const where = { cwd, roots: [changes.projectRoot], home: warrantHome.user }
   const scripts = await scriptsOf(read, where)
   // A script's wildcards may cover the file that the user is editing.
   const scripted = scripts

@@ -69,8 +69,8 @@ export const search = defineTool({
     literal: z.boolean().optional(),
   }),
   async run({ pattern, glob, path: named = '.', literal = false }, context) {
-    const { cwd, home, gate, secrets, signal } = context
-    const real = await gate.read(home.resolve(cwd, named))
+    const { cwd, warrantHome, gate, secrets, signal } = context
+    const real = await gate.read(warrantHome.resolve(cwd, named))
     if (real.split(path.sep).includes('.git')) throw new Refusal("git's own files are not searched. Use a git command.")
     const stats = await stat(real).catch((error: unknown) => {
       throw asRefusal(error, `Cannot search ${named}`)
@@ -79,7 +79,7 @@ export const search = defineTool({
       throw new Refusal(stats.isFile() ? `${named} is a file: give a pattern.` : `${named} is not a regular file.`)
 
     const [folder, file] = stats.isFile() ? [path.dirname(real), path.basename(real)] : [real, undefined]
-    const walk = { folder, cwd, home, signal }
+    const walk = { folder, cwd, warrantHome, signal }
     if (file) await secrets.notice(real)
     const sought =
       pattern && secrets.unhide(pattern, (value) => (literal ? value : value.replaceAll(/[\\^$.*+?()[\]{}|]/g, '\\$&')))

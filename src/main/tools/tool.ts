@@ -5,7 +5,7 @@ import type { ItemId } from '../../shared/ids.ts'
 import type { ItemBody, ItemStatus } from '../../shared/items.ts'
 import type { Gate } from '../access/gate.ts'
 import type { TurnChanges } from '../changes/tracking/turn-changes.ts'
-import type { Home } from '../config/home.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import type { Journal } from '../journal/journal.ts'
 import type { Command } from '../sandbox/command.ts'
 import type { Commands } from '../sandbox/commands.ts'
@@ -51,7 +51,7 @@ export interface CheckWatch {
 
 export interface ToolContext {
   cwd: string
-  home: Home
+  warrantHome: WarrantHome
   /** Where this thread's images are kept. */
   images: string
   systemFolders: readonly string[]

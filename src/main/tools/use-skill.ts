@@ -28,8 +28,11 @@ export async function fileOfSkill(folder: string, name: string): Promise<string>
   return real
 }
 
-async function introduction({ folder }: FoundSkill, { home, gate, resultBytes, signal }: ToolContext): Promise<string> {
-  const { files, ending } = await listFiles({ folder, cwd: folder, home, signal }, LISTED_FILES)
+async function introduction(
+  { folder }: FoundSkill,
+  { warrantHome, gate, resultBytes, signal }: ToolContext,
+): Promise<string> {
+  const { files, ending } = await listFiles({ folder, cwd: folder, warrantHome, signal }, LISTED_FILES)
   const others = files.filter((file) => file !== SKILL_FILE).sort()
   if (others.length === 0) return ''
   const page = new Page(resultBytes / 8)

@@ -11,7 +11,10 @@ export const viewImage = defineTool({
   description: 'Shows you a PNG, JPEG, GIF or WebP file.',
   schema: z.object({ path: z.string().min(1) }),
   async run({ path: named }, context) {
-    const bytes = await readRealFile(await context.gate.read(context.home.resolve(context.cwd, named)), limits.image)
+    const bytes = await readRealFile(
+      await context.gate.read(context.warrantHome.resolve(context.cwd, named)),
+      limits.image,
+    )
     const type = await (await import('file-type')).fileTypeFromBuffer(bytes)
     if (!type || !VIEWABLE.includes(type.mime)) {
       throw new Refusal(`${named} is not a PNG, JPEG, GIF or WebP image${type ? `: its content is ${type.mime}` : ''}.`)

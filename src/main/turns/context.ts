@@ -69,11 +69,15 @@ export class TurnContexts {
   /** `planned` are the checks that the model is told of. */
   open(runtime: ThreadRuntime, turnId: TurnId, gate: Gate, signal: AbortSignal, planned: Check[]): TurnContext {
     const { store, feed, timeline, permissions, sandbox, secrets, trackers, journals, receipts } = this.#needs
-    const [{ id: threadId, projectId, cwd }, { commands, viewCommands }, { home }] = [runtime.thread, runtime, sandbox]
+    const [{ id: threadId, projectId, cwd }, { commands, viewCommands }, { warrantHome }] = [
+      runtime.thread,
+      runtime,
+      sandbox,
+    ]
     const place = { threadId, turnId }
     const changes = this.#followChanges(runtime, place, gate, signal)
     const common = {
-      ...{ home, signal, gate, commands, changes },
+      ...{ warrantHome, signal, gate, commands, changes },
       systemFolders: sandbox.backend?.systemFolders ?? [],
       secrets: secrets.of(threadId),
       show: <Body extends ItemBody>(body: Body) => timeline.start(place, body),
@@ -83,14 +87,14 @@ export class TurnContexts {
       root: changes.projectRoot,
       environment: sandbox.environment,
       tracker: trackers.of(changes.projectRoot),
-      records: new CheckRecords(home, threadId),
+      records: new CheckRecords(warrantHome, threadId),
       granted: () => permissions.namesGranted(runtime.thread),
     }
     const checks = new TurnChecks(feed, runtime, forChecks, planned, receipts.complete(threadId))
     const tools: ToolContext = {
       ...common,
       cwd,
-      images: home.images(threadId),
+      images: warrantHome.images(threadId),
       resultBytes: limits.toolResult,
       checks: checks.modelRuns,
       journal: (write) => journals.use({ kind: 'patch', threadId }, write),

@@ -119,13 +119,13 @@ export class ModelTurns {
 
   async brief(thread: Thread, input: ModelInput, configuration: TurnConfiguration, gate: Gate): Promise<Briefing> {
     const { store, sandbox, secrets } = this.#needs
-    const [{ home }, { config }, root] = [sandbox, configuration, store.threads.rootOf(thread)]
-    const instructions = instructionsFor(config, home)
+    const [{ warrantHome }, { config }, root] = [sandbox, configuration, store.threads.rootOf(thread)]
+    const instructions = instructionsFor(config, warrantHome)
     const [status, facts, { checks }, knowledge] = await Promise.all([
       sandbox.status(),
-      (input.kind === 'message' && input.facts) || latestFacts(store, home, thread),
+      (input.kind === 'message' && input.facts) || latestFacts(store, warrantHome, thread),
       planChecks(settingsOf(store, thread), root),
-      readKnowledge({ root, cwd: thread.cwd, home, config, admit: (file) => gate.read(file) }),
+      readKnowledge({ root, cwd: thread.cwd, warrantHome, config, admit: (file) => gate.read(file) }),
       secrets.of(thread.id).refresh(),
     ])
     return { input, configuration, instructions, sandbox: status, checks, facts, knowledge }
@@ -166,11 +166,11 @@ export class ModelTurns {
     if (input.kind === 'compact' && !recorder.compactable) throw new Refusal('There is nothing to compact yet.')
 
     recorder.sent.tell(this.#standing(thread, briefing))
-    if (before.state === 'stopped' || before.state === 'interrupted') recorder.note(CUT_OFF)
+    if (before.state === 'stopped' || before.state === 'interrupted') recorder.notice(CUT_OFF)
     recorder.passOnNotices()
-    if (facts && input.kind !== 'compact') recorder.note(`Warrant ran the checks. ${facts}`)
+    if (facts && input.kind !== 'compact') recorder.notice(`Warrant ran the checks. ${facts}`)
     if (said) recorder.say(said)
-    if (input.kind === 'continue') recorder.note(CONTINUE)
+    if (input.kind === 'continue') recorder.notice(CONTINUE)
     for (const text of knowledge.problems) recorder.add({ type: 'notice', level: 'warning', text })
 
     // The turn that is continued may have ended before its checks.

@@ -108,12 +108,12 @@ export class Recorder implements Transcript {
     this.#amendments.push(text)
   }
 
-  note(text: string): void {
+  notice(text: string): void {
     this.sent.add(contextMessage('user', 'note', text))
   }
 
   passOnNotices(): void {
-    for (const text of this.#needs.store.pendingNotices.take(this.#place.threadId)) this.note(text)
+    for (const text of this.#needs.store.pendingNotices.take(this.#place.threadId)) this.notice(text)
   }
 
   add(body: ItemBody): void {

@@ -23,7 +23,7 @@ function withEarlierWorktree() {
 }
 
 test('a worktree of an earlier version gets a repository of its own with all that it held, even after a cut-off try', async () => {
-  const { sh, inside, own, bringHome, worktree, refs } = withEarlierWorktree()
+  const { sh, inside, own, landWork, worktree, refs } = withEarlierWorktree()
   inside(
     worktree,
     'echo 1 > one; git add one; git commit -qm one; echo staged > a; git add a; echo edited > a; touch .env',
@@ -38,7 +38,7 @@ test('a worktree of an earlier version gets a repository of its own with all tha
   sh('git branch -qD warrant/task; git reflog expire --expire=now --all; git gc -q --prune=now')
   expect([look(), sh('git worktree list | wc -l; ls ~/.warrant/seals')]).toEqual([before, '1\n'])
 
-  await expect(bringHome(worktree, 'merge')).rejects.toThrow('work that you had not committed')
-  await bringHome(worktree, 'squash')
+  await expect(landWork(worktree, 'merge')).rejects.toThrow('work that you had not committed')
+  await landWork(worktree, 'squash')
   expect(sh('git status -s; git show HEAD:a HEAD:one')).toBe('?? draft\nedited\n1\n')
 })

@@ -6,7 +6,7 @@ import { Refusal } from '../../shared/errors.ts'
 import type { Worktree } from '../../shared/worktrees.ts'
 import { foldersBeside } from '../access/lineage.ts'
 import { nameFor } from '../changes/snapshots/object-store.ts'
-import { Home } from '../config/home.ts'
+import { WarrantHome } from '../config/warrant-home.ts'
 import { linkedGitFoldersOf } from '../git/checkouts.ts'
 import { branchRef, lineOf, linesOf } from '../git/formats.ts'
 import { inBatches } from '../system/disk.ts'
@@ -38,7 +38,7 @@ async function entryOf({ lender, own }: ScratchGit): Promise<string | undefined>
 }
 
 const sealOf = ({ checkout }: ScratchGit, ref: string): string =>
-  join(new Home(checkout.env).file('seals'), nameFor(ref))
+  join(new WarrantHome(checkout.env).file('seals'), nameFor(ref))
 
 /** A command could move Warrant's refs, so one counted only while it agreed with its seal. */
 async function sealed(git: ScratchGit, refs: Map<string, Ref>, which: string): Promise<string | undefined> {

@@ -6,7 +6,7 @@ import { repositoryWith } from './project.test.fixture.ts'
 test.skipIf(process.getuid?.() === 0)(
   'an unreadable file or a read-only folder blocks neither a worktree nor its archiving, and a landing names them',
   async () => {
-    const { checkout, sh, start, inside, bringHome, erase, usersFiles, exists } = repositoryWith({ 'fixed/a': 'a\n' })
+    const { checkout, sh, start, inside, landWork, erase, usersFiles, exists } = repositoryWith({ 'fixed/a': 'a\n' })
     sh('echo private > private; chmod 0 private')
     const worktree = await start()
     inside(
@@ -16,12 +16,12 @@ test.skipIf(process.getuid?.() === 0)(
     await removeWorktree(checkout, worktree)
     expect((await lossesOf(checkout, worktree)).files).toEqual(['sealed', 'shut/'])
     await restoreWorktree(checkout, worktree)
-    await expect(bringHome(worktree, 'apply')).rejects.toThrow('You may not read sealed')
+    await expect(landWork(worktree, 'apply')).rejects.toThrow('You may not read sealed')
 
     expect(inside(worktree, 'chmod u+r sealed; cat fixed/* sealed')).toBe('own\nb\nsealed\n')
     sh('rm -f private; chmod a-w fixed')
     const before = usersFiles()
-    await expect(bringHome(worktree, 'squash')).rejects.toThrow(/fixed is read-only for you. Nothing was changed/)
+    await expect(landWork(worktree, 'squash')).rejects.toThrow(/fixed is read-only for you. Nothing was changed/)
     expect(usersFiles()).toEqual(before)
     sh('chmod u+w fixed')
     await erase(worktree)

@@ -11,7 +11,7 @@ import { numbered, repositoryWith } from './project.test.fixture.ts'
 const edit = (file: string, line: number, text: string) => `perl -pi -e 's/^${line}\\b/${text}/' ${file}`
 
 test("threads merge one after another under the user's staged and unstaged work, and go on working", async () => {
-  const { checkout, sh, start, inside, read, own, bringHome, sync } = repositoryWith({
+  const { checkout, sh, start, inside, read, own, landWork, sync } = repositoryWith({
     a: numbered(),
     'old/name': numbered({ 0: 'moves' }),
     run: '',
@@ -21,7 +21,7 @@ test("threads merge one after another under the user's staged and unstaged work,
   inside(second, `${edit('a', 3, 'second')}; ${edit('old/name', 9, 'second')}; echo odd > $'-a b\\nü'`)
   sh(`${edit('a', 7, 'staged')}; git add a; ${edit('a', 11, 'unstaged')}; echo mine > untracked`)
 
-  const landed = await bringHome(first, 'merge', 'Move things')
+  const landed = await landWork(first, 'merge', 'Move things')
   expect(landed.paths).toEqual(['a', 'link', 'new/name', 'old/name', 'run'])
   expect(landed.worktree).toMatchObject({ base: sh('git rev-parse main').trim(), landed: 'merge', carries: false })
   expect(sh('git log -2 --format=%s; readlink link; test -x run -a ! -e old')).toBe('Move things\nfirst\n/etc\n')
@@ -32,7 +32,7 @@ test("threads merge one after another under the user's staged and unstaged work,
     commits: 0,
     behind: 2,
   })
-  await bringHome(second, 'merge', 'Second')
+  await landWork(second, 'merge', 'Second')
   expect(sh('git log -2 --first-parent --format=%s; git status -s')).toBe('Second\nMove things\nMM a\n?? untracked\n')
   const both = { 0: 'first', 3: 'second' }
   expect([sh('git show main:a'), sh('git show :a'), read('a'), read('new/name'), read('-a b\nü')]).toEqual([
@@ -49,12 +49,12 @@ test("threads merge one after another under the user's staged and unstaged work,
   expect((await previewLanding(checkout, landed.worktree, 'squash')).blocker).toContain('repository of its own')
   inside(first, 'git add more')
   expect(await own(landed.worktree)).toEqual(['more'])
-  await bringHome(landed.worktree, 'squash', 'More')
+  await landWork(landed.worktree, 'squash', 'More')
   expect(sh('git show --format="%an %s" --name-only; git status -s more')).toBe('Test More\n\nmore\n')
 })
 
 test('the uncommitted work that a thread started from is never committed, doubled or reverted', async () => {
-  const { checkout, sh, start, inside, read, own, bringHome, writing } = repositoryWith({ a: numbered() })
+  const { checkout, sh, start, inside, read, own, landWork, writing } = repositoryWith({ a: numbered() })
   sh(`${edit('a', 0, 'user')}; echo draft > draft`)
   const worktree = await start()
   inside(worktree, `${edit('a', 4, 'applied')}; echo new > new; git commit -qam everything`)
@@ -65,25 +65,25 @@ test('the uncommitted work that a thread started from is never committed, double
   inside(worktree, 'echo late >> new')
   await expect(writing((writer) => land(checkout, worktree, order, writer))).rejects.toThrow('new changed after')
   inside(worktree, 'echo new > new')
-  const applied = await bringHome(worktree, 'apply')
+  const applied = await landWork(worktree, 'apply')
   expect(applied).toMatchObject({ revision: null, paths: ['a', 'new'], worktree: { carries: true } })
   expect(sh('cmp .git/index ~/index; git log --format=%s')).toBe('files\nfirst\n')
   expect([await own(worktree), inside(worktree, 'grep -c later a')]).toEqual([[], '1\n'])
 
   inside(worktree, edit('a', 9, 'squashed'))
-  await bringHome(worktree, 'squash')
+  await landWork(worktree, 'squash')
   expect(sh('git show main:a')).toBe(numbered({ 9: 'squashed' }))
   expect(read('a')).toBe(numbered({ 0: 'user', 2: 'later', 4: 'applied', 9: 'squashed' }))
   const status = ' M a\n?? draft\n?? new\n'
   expect([sh('git status -s'), inside(worktree, 'git status -s'), await own(worktree)]).toEqual([status, status, []])
 
   inside(worktree, 'echo last > last; git add last; git commit -qm last')
-  await bringHome(worktree, 'merge')
+  await landWork(worktree, 'merge')
   expect(sh('git log --format=%h main -- draft new; git log -1 --format=%s; git fsck --no-dangling')).toBe('last\n')
 })
 
 test('where the thread has stashed the user’s uncommitted work, Apply says that it discards that, and Squash keeps it', async () => {
-  const { checkout, sh, start, inside, bringHome } = repositoryWith({ a: 'a\n', both: '1\n2\n3\n' })
+  const { checkout, sh, start, inside, landWork } = repositoryWith({ a: 'a\n', both: '1\n2\n3\n' })
   sh('echo mine | tee a draft >> both')
   const worktree = await start()
   inside(worktree, 'git stash -qu; echo own > own; printf "own\\n2\\n3\\n" > both')
@@ -92,7 +92,7 @@ test('where the thread has stashed the user’s uncommitted work, Apply says tha
     spared: [],
   })
   expect(await previewLanding(checkout, worktree, 'squash')).toMatchObject({ takenBack: [], spared: ['a', 'draft'] })
-  await bringHome(worktree, 'squash')
+  await landWork(worktree, 'squash')
   expect(sh('git status -s; cat a draft own both')).toBe(' M a\n M both\n?? draft\nmine\nmine\nown\nown\n2\n3\nmine\n')
 })
 
@@ -115,50 +115,50 @@ test('the merged files that the checks run on never count as the thread’s, and
 })
 
 test('files over 10 MB land, replace others and are deleted, in both directions', async () => {
-  const { sh, start, inside, bringHome } = repositoryWith()
+  const { sh, start, inside, landWork } = repositoryWith()
   sh('for name in changed deleted theirs; do truncate -s 11M $name; done; git add .; git commit -qm large')
   const worktree = await start()
   sh('echo user >> theirs; git commit -qam user')
   inside(worktree, 'echo thread >> changed; mv deleted added; echo more >> added')
-  await bringHome(worktree, 'squash')
+  await landWork(worktree, 'squash')
   expect(
     sh(`diff -r -x .git . ${worktree.path}; git status -s; tail -qc5 added changed theirs; test ! -e deleted`),
   ).toBe('more\nread\nuser\n')
 })
 
 test('a merge does not bring back commits that the user has rewritten', async () => {
-  const { checkout, sh, start, inside, bringHome } = repositoryWith({ secret: 'secret' })
+  const { checkout, sh, start, inside, landWork } = repositoryWith({ secret: 'secret' })
   const worktree = await start()
   inside(worktree, 'echo work > work; git add work; git commit -qm work')
   sh('git rm -q secret; git commit -q --amend --allow-empty -m clean')
   expect((await previewLanding(checkout, worktree, 'merge')).blocker).toContain('main was rewritten')
-  await bringHome(worktree, 'apply')
+  await landWork(worktree, 'apply')
   inside(worktree, 'echo more > more')
   expect((await previewLanding(checkout, worktree, 'merge')).blocker).toContain('Squash or apply')
-  await bringHome(worktree, 'squash')
+  await landWork(worktree, 'squash')
   expect(sh('git log --format=%h -- secret; git show main:more')).toBe('more\n')
 })
 
 test('applied work that the user discards can come home again, with what the thread has changed since', async () => {
-  const { checkout, sh, start, inside, read, own, bringHome } = repositoryWith({ a: numbered(), b: numbered() })
+  const { checkout, sh, start, inside, read, own, landWork } = repositoryWith({ a: numbered(), b: numbered() })
   sh(edit('a', 0, 'user'))
   let worktree = await start()
   inside(worktree, `${edit('a', 5, 'one')}; ${edit('b', 5, 'one')}; echo new > new`)
-  worktree = (await bringHome(worktree, 'apply')).worktree
+  worktree = (await landWork(worktree, 'apply')).worktree
   inside(worktree, 'sed -i s/one/two/ b')
   sh('git add b')
-  worktree = (await bringHome(worktree, 'apply')).worktree
+  worktree = (await landWork(worktree, 'apply')).worktree
 
   sh('git restore .; echo edited > new')
   expect(await own(worktree)).toEqual(['a', 'b'])
   expect(await previewLanding(checkout, worktree, 'apply')).toMatchObject({ conflicts: [], blocker: null })
-  worktree = (await bringHome(worktree, 'apply')).worktree
+  worktree = (await landWork(worktree, 'apply')).worktree
   expect(['a', 'b', 'new'].map(read)).toEqual([numbered({ 5: 'one' }), numbered({ 5: 'two' }), 'edited\n'])
   expect(await own(worktree)).toEqual([])
 
   sh('git reset -q --hard')
   inside(worktree, 'sed -i s/two/three/ b')
-  worktree = (await bringHome(worktree, 'squash')).worktree
+  worktree = (await landWork(worktree, 'squash')).worktree
   expect(sh('git show main:a main:b; git status -s')).toBe(
     `${numbered({ 5: 'one' })}${numbered({ 5: 'three' })}?? new\n`,
   )
@@ -166,38 +166,38 @@ test('applied work that the user discards can come home again, with what the thr
 })
 
 test('applied work that the user committed and then removed stays removed', async () => {
-  const { sh, start, inside, own, bringHome } = repositoryWith()
+  const { sh, start, inside, own, landWork } = repositoryWith()
   let worktree = await start()
   inside(worktree, 'echo unwanted > new')
-  worktree = (await bringHome(worktree, 'apply')).worktree
+  worktree = (await landWork(worktree, 'apply')).worktree
   sh('git branch old; git add new; git commit -qm applied; git switch -q old')
   expect(await own(worktree)).toEqual([])
   sh('git switch -q main; git rm -q new; git commit -qm removed')
   inside(worktree, 'echo more > more')
-  await bringHome(worktree, 'squash')
+  await landWork(worktree, 'squash')
   expect(sh('git show --format= --name-only')).toBe('more\n')
 })
 
 test('applied work that the user committed and the thread then removed stays removed', async () => {
-  const { sh, start, inside, own, bringHome, catchUp } = repositoryWith()
+  const { sh, start, inside, own, landWork, catchUp } = repositoryWith()
   let worktree = await start()
   for (const name of ['landed', 'caught']) {
     inside(worktree, `echo ${name} > ${name}`)
-    worktree = (await bringHome(worktree, 'apply')).worktree
+    worktree = (await landWork(worktree, 'apply')).worktree
     sh('git add .; git commit -qm applied')
     inside(worktree, `rm ${name}`)
     if (name === 'caught') await catchUp(worktree, 'squash')
     expect(await own(worktree)).toEqual([name])
-    worktree = (await bringHome(worktree, 'squash')).worktree
+    worktree = (await landWork(worktree, 'squash')).worktree
     expect([sh('ls'), inside(worktree, 'ls')]).toEqual(['README.md\n', 'README.md\n'])
   }
 })
 
 test('applied work that the user discarded is warned of, and outlasts its thread on the branch', async () => {
-  const { checkout, sh, start, inside, erase, bringHome } = repositoryWith()
+  const { checkout, sh, start, inside, erase, landWork } = repositoryWith()
   let worktree = await start()
   inside(worktree, 'echo only copy > new')
-  worktree = (await bringHome(worktree, 'apply')).worktree
+  worktree = (await landWork(worktree, 'apply')).worktree
   sh('git clean -fq')
   expect(await lossesOf(checkout, worktree)).toMatchObject({ unmerged: 1, branches: [worktree.branch] })
   await erase(worktree)
@@ -206,7 +206,7 @@ test('applied work that the user discarded is warned of, and outlasts its thread
 
 test('conflicts change nothing until they are handed to the thread, which resolves them by editing', async () => {
   const files = { text: numbered(), binary: 'a\0', gone: 'gone\n' }
-  const { checkout, sh, start, inside, readIn, usersFiles, catchUp, bringHome } = repositoryWith(files)
+  const { checkout, sh, start, inside, readIn, usersFiles, catchUp, landWork } = repositoryWith(files)
   const worktree = await start()
   inside(worktree, `${edit('text', 5, 'thread')}; printf 't\\0' > binary; echo kept > gone; echo file > place`)
   sh(
@@ -228,18 +228,18 @@ test('conflicts change nothing until they are handed to the thread, which resolv
   expect(readIn(marked, 'gone.warrant-conflict')).toContain('The other side has no such file')
   expect((await previewLanding(checkout, marked, 'squash')).conflicts).toEqual(conflicts)
   inside(marked, 'rm -f *.warrant-conflict *.warrant-home place~*')
-  await expect(bringHome(marked, 'merge')).rejects.toThrow('not resolved yet in text')
+  await expect(landWork(marked, 'merge')).rejects.toThrow('not resolved yet in text')
   expect(usersFiles()).toEqual(before[0])
 
   inside(marked, `perl -ni -e 'print unless /^[<=>]/' text`)
-  await bringHome(marked, 'merge')
+  await landWork(marked, 'merge')
   expect(sh('git status -s; git log --format=%h -G"^<<<" main; git show main:text')).toBe(
     numbered({ 5: 'thread\nuser' }),
   )
 })
 
 test("a landing that is refused leaves the user's checkout byte for byte", async () => {
-  const { sh, start, inside, usersFiles, bringHome } = repositoryWith({ a: numbered(), 'lib/b': 'b' })
+  const { sh, start, inside, usersFiles, landWork } = repositoryWith({ a: numbered(), 'lib/b': 'b' })
   const worktree = await start()
   inside(worktree, `${edit('a', 5, 'thread')}; echo new > new; echo c > lib/c`)
   const refusals = [
@@ -261,16 +261,16 @@ test("a landing that is refused leaves the user's checkout byte for byte", async
     sh(setUp)
     const state = () => [usersFiles(), inside(worktree, 'git status -s; git log --oneline; cat a')]
     const before = state()
-    await expect(bringHome(worktree, method), setUp).rejects.toThrow(why)
+    await expect(landWork(worktree, method), setUp).rejects.toThrow(why)
     expect(state(), setUp).toEqual(before)
     sh(putBack)
   }
-  await bringHome(worktree, 'squash')
+  await landWork(worktree, 'squash')
   expect(sh('git status -s; test ! -e new; git show main:new')).toBe('new\n')
 })
 
 test("a child's work lands in its parent's worktree, with git's line endings", async () => {
-  const { env, sh, start, inside, readIn, pathFor, snapshotsOf, bringHome, project, sync } = repositoryWith({
+  const { env, sh, start, inside, readIn, pathFor, snapshotsOf, landWork, project, sync } = repositoryWith({
     '.gitattributes': '*.bat eol=crlf\n',
     'a.bat': numbered({}, '\r\n'),
   })
@@ -283,7 +283,7 @@ test("a child's work lands in its parent's worktree, with git's line endings", a
     inside(child, edit('a.bat', line, method))
     const [change] = await ownChanges(checkout, child, snapshotsOf(child.path))
     expect(String(await snapshotsOf(child.path).read(change.after.blob))).toContain(`\n${method}\n`)
-    child = (await bringHome(child, method, 'Child', checkout)).worktree
+    child = (await landWork(child, method, 'Child', checkout)).worktree
   }
   await sync(parent)
   expect(readIn(parent, 'a.bat')).toBe(numbered({ 0: 'parent', 4: 'apply', 9: 'squash' }, '\r\n'))
@@ -291,7 +291,7 @@ test("a child's work lands in its parent's worktree, with git's line endings", a
 })
 
 test('no hook, filter, driver or monitor runs, and no link is followed', async () => {
-  const { checkout, sh, start, inside, exists, read, bringHome, sync } = repositoryWith({
+  const { checkout, sh, start, inside, exists, read, landWork, sync } = repositoryWith({
     '.gitattributes': 'a merge=x diff=x\n*.big filter=x\n',
     a: numbered(),
     'old.big': 'stored',
@@ -307,11 +307,11 @@ test('no hook, filter, driver or monitor runs, and no link is followed', async (
   inside(worktree, `${edit('a', 9, 'thread')}; echo raw > new.big`)
   expect((await previewLanding(checkout, worktree, 'squash')).blocker).toContain('new.big through the filter "x"')
   inside(worktree, 'rm new.big')
-  await bringHome({ ...worktree, target: 'side' }, 'squash')
+  await landWork({ ...worktree, target: 'side' }, 'squash')
   const later = await start('later')
   inside(later, edit('a', 5, 'later'))
   sh(edit('a', 0, 'dirty'))
-  const landed = (await bringHome(later, 'merge')).worktree
+  const landed = (await landWork(later, 'merge')).worktree
   await removeWorktree(checkout, landed)
   await restoreWorktree(checkout, landed)
   expect([exists('~/ran'), read('a')]).toEqual([false, numbered({ 0: 'dirty', 5: 'later' })])
@@ -324,7 +324,7 @@ test('no hook, filter, driver or monitor runs, and no link is followed', async (
 
 test('a secret that only uncommitted rules ignore is not committed, and a touched Git LFS file is no change', async () => {
   const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${createHash('sha256').update('film').digest('hex')}\nsize 4\n`
-  const { checkout, sh, start, inside, own, bringHome, writing } = repositoryWith({
+  const { checkout, sh, start, inside, own, landWork, writing } = repositoryWith({
     '.gitattributes': '*.mov filter=lfs\n',
     'a.mov': pointer,
   })
@@ -335,7 +335,7 @@ test('a secret that only uncommitted rules ignore is not committed, and a touche
   await expect(trial).rejects.toThrow('.env in the worktree would no longer be ignored')
   expect(await own(worktree)).toEqual(['work'])
   sh('git add .gitignore; git commit -qm ignore')
-  const landed = await bringHome(worktree, 'squash')
+  const landed = await landWork(worktree, 'squash')
   expect(landed.paths).toEqual(['work'])
   inside(worktree, 'printf edit > a.mov')
   expect(await own(landed.worktree)).toEqual(['a.mov'])

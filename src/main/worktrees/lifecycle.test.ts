@@ -206,12 +206,12 @@ test('archived work survives the loss of its branch, and comes back with what gi
 })
 
 test('before a deletion, the branch that keeps the work or goes is named, with tags, stashes and the last copy of a draft', async () => {
-  const { checkout, sh, start, inside, sync, erase, bringHome } = repositoryWith({ a: 'a\n' })
+  const { checkout, sh, start, inside, sync, erase, landWork } = repositoryWith({ a: 'a\n' })
   sh('echo draft | tee a dropped kept')
   const [applied, moved] = [await start('applied'), await start('moved')]
   for (const worktree of [applied, moved])
     inside(worktree, 'echo own > own; git add own; git commit -qm own; git tag v2')
-  await bringHome(applied, 'apply')
+  await landWork(applied, 'apply')
   for (const worktree of [applied, moved]) await sync(worktree)
   sh('rm dropped; git checkout -q a; git branch -f warrant/moved main')
 
@@ -252,7 +252,7 @@ test("only Warrant's own worktree is removed, even if deleted by hand, and only 
 })
 
 test('a sparse partial clone gives a worktree as sparse, which lands, is archived and comes back', async () => {
-  const { checkout, sh, start, inside, own, bringHome } = repositoryWith({
+  const { checkout, sh, start, inside, own, landWork } = repositoryWith({
     'in/a': 'a\n',
     'out/b': 'b\n',
     'out/c': 'c\n',
@@ -266,7 +266,7 @@ test('a sparse partial clone gives a worktree as sparse, which lands, is archive
   await restoreWorktree(checkout, worktree)
   sh(`git clone -q ~/origin.git ~/other; (cd ~/other; echo new | tee out/b out/new in/new; git add .; git commit -qm new)
     git -C ~/origin.git fetch -q -u ~/other main:main; git pull -q`)
-  await bringHome(worktree, 'merge')
+  await landWork(worktree, 'merge')
   const look = 'ls -d */*; git status -s; git ls-tree -r --name-only HEAD out'
   const shown = 'in/a\nin/more\nin/new\nout/b\nout/c\nout/new\n'
   expect([sh(look), inside(worktree, look), await own(worktree)]).toEqual([shown, shown, []])

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import type { Worktree } from '../../shared/worktrees.ts'
 import { nameFor } from '../changes/snapshots/object-store.ts'
-import { Home } from '../config/home.ts'
+import { WarrantHome } from '../config/warrant-home.ts'
 import { withLock } from '../system/file-lock.ts'
 import type { Checkout } from './checkout.ts'
 import { convert } from './convert.ts'
@@ -13,7 +13,7 @@ type Act<Result> = (git: ScratchGit, state: State) => Promise<Result>
 /** For an action that changes a worktree or its state. They take turns, across processes too. */
 export function changeWorktree<Result>(checkout: Checkout, worktree: Worktree, act: Act<Result>): Promise<Result> {
   const { path } = worktree
-  return withLock(join(new Home(checkout.env).file('locks'), `${nameFor(path)}.worktree`), async () => {
+  return withLock(join(new WarrantHome(checkout.env).file('locks'), `${nameFor(path)}.worktree`), async () => {
     const state = (await findState(stateFileOf(path))) ?? (await convert(checkout, worktree))
     return withScratchGit(checkout, path, (git) => act(git, state))
   })

@@ -4,7 +4,7 @@ import { ThreadId } from '../../shared/ids.ts'
 import type { LandMethod, Start, Worktree } from '../../shared/worktrees.ts'
 import { reviewed } from '../changes/diffs/lists.test.fixture.ts'
 import { SnapshotRepositories } from '../changes/snapshots/snapshot-repositories.ts'
-import { Home } from '../config/home.ts'
+import { WarrantHome } from '../config/warrant-home.ts'
 import { withJournal } from '../journal/journal.test.fixture.ts'
 import { eraseWorktree, forgetWorktree, removeWorktree } from './archive.ts'
 import { catchUp, tryMerge } from './catch-up.ts'
@@ -22,7 +22,7 @@ export { numbered } from '../changes/snapshots/project.test.fixture.ts'
 export function repositoryWith(files: Record<string, string | Uint8Array> = {}) {
   const place = reviewed(files)
   const checkout = { root: place.project, env: place.env }
-  const snapshotRepositories = new SnapshotRepositories(new Home(place.env), place.env)
+  const snapshotRepositories = new SnapshotRepositories(new WarrantHome(place.env), place.env)
   const pathFor = (name: string) => place.at(`~/.warrant/worktrees/${name}`)
 
   /** Every byte of the user's checkout, index and branch. */
@@ -54,7 +54,7 @@ export function repositoryWith(files: Record<string, string | Uint8Array> = {}) 
     readIn: ({ path }: Worktree, name: string) => fs.readFileSync(join(path, name), 'utf8'),
     own: async (worktree: Worktree) =>
       (await ownChanges(checkout, worktree, snapshotRepositories.of(worktree.path))).map(({ path }) => path),
-    bringHome: async (worktree: Worktree, method: LandMethod, message = 'Bring it home', to: Checkout = checkout) => {
+    landWork: async (worktree: Worktree, method: LandMethod, message = 'Bring it home', to: Checkout = checkout) => {
       const order = { method, message, approved: (await tryMerge(to, worktree, method)).tree }
       const outcome = await writing((writer) => land(to, worktree, order, writer))
       return { worktree: outcome.worktree, ...outcome.landed }

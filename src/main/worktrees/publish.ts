@@ -3,7 +3,7 @@ import which from 'which'
 import { Refusal } from '../../shared/errors.ts'
 import { listOf } from '../../shared/wording.ts'
 import type { Worktree } from '../../shared/worktrees.ts'
-import { Home } from '../config/home.ts'
+import { WarrantHome } from '../config/warrant-home.ts'
 import { gitConfigEntries } from '../git/config.ts'
 import { noObject, branchRef, lineOf } from '../git/formats.ts'
 import { withoutHooks } from '../git/hooks.ts'
@@ -58,7 +58,7 @@ async function meansOf({ env }: Checkout, { top, commonFolder }: Repository, ...
   const url = remotes.length > 1 ? config.get(`remote.${remote}.url`) : undefined
 
   const project = commonFolder.endsWith('/.git') ? dirname(commonFolder) : commonFolder
-  const writable = [top, project, await realPathOf(new Home(env).root), ...more]
+  const writable = [top, project, await realPathOf(new WarrantHome(env).root), ...more]
   // gh and git start other programs by name, so the project's folders leave their PATH too.
   const folders = await trustedFolders(env['PATH'], writable)
   return {

@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import pLimit from 'p-limit'
 import { foldersBeside } from '../access/lineage.ts'
 import { nameFor } from '../changes/snapshots/object-store.ts'
-import { Home } from '../config/home.ts'
+import { WarrantHome } from '../config/warrant-home.ts'
 import { environmentWith, terminated, alternatesOf } from '../git/formats.ts'
 import { lookingAt, type Repository } from '../git/repository.ts'
 import { type GitOptions, isolatedGit, type Git } from '../git/run.ts'
@@ -103,7 +103,10 @@ export class ScratchGit {
 
   /** Two worktrees must not choose one name, and landings must not interleave. */
   alone<Result>(work: () => Promise<Result>): Promise<Result> {
-    const lock = join(new Home(this.checkout.env).file('locks'), `${nameFor(this.lender.commonFolder)}.worktrees`)
+    const lock = join(
+      new WarrantHome(this.checkout.env).file('locks'),
+      `${nameFor(this.lender.commonFolder)}.worktrees`,
+    )
     return inTurn(() => withLock(lock, work))
   }
 
@@ -167,7 +170,7 @@ export async function withScratchGit<Result>(
     const { root, project = root } = checkout
     const repository = await repositoryAt(checkout)
     const lender = project === root ? repository : await repositoryAt({ ...checkout, root: project })
-    const parent = new Home(checkout.env).file('git-scratch')
+    const parent = new WarrantHome(checkout.env).file('git-scratch')
     await mkdir(parent, { recursive: true, mode: 0o700 })
     await removeAbandoned(parent)
     folder = await mkdtemp(join(await realpath(parent), 'git-'))

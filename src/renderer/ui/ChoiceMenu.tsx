@@ -6,16 +6,16 @@ import { MenuPanel } from './Menu.tsx'
 interface Props extends Pick<Menu.Positioner.Props, 'side'> {
   value: string
   /** Stands under the choices. */
-  note?: ReactNode
+  aside?: ReactNode
   children: ReactNode
 }
 
 /** The panel of a `Menu.Root` in which one `MenuChoice` is ticked. */
-export function ChoiceMenu({ value, side, note, children }: Props) {
+export function ChoiceMenu({ value, side, aside, children }: Props) {
   return (
     <MenuPanel wide side={side} align="start" sideOffset={6}>
       <Menu.RadioGroup value={value}>{children}</Menu.RadioGroup>
-      {note && <small className="menu-note soft">{note}</small>}
+      {aside && <small className="menu-aside soft">{aside}</small>}
     </MenuPanel>
   )
 }

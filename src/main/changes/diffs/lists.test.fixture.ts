@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest'
 import { scratch } from '../../../../test/scratch.ts'
-import { Home } from '../../config/home.ts'
+import { WarrantHome } from '../../config/warrant-home.ts'
 import { withJournal } from '../../journal/journal.test.fixture.ts'
 import { writeReversal } from '../snapshots/restore.ts'
 import { planReversal } from '../snapshots/reversal.ts'
@@ -12,7 +12,7 @@ export function reviewed(files: Record<string, string | Uint8Array> = {}, folder
   const place = scratch()
   for (const [name, content] of Object.entries(files)) place.write(name, content)
   place.sh('git add . && git commit -q --allow-empty -m files')
-  const snapshotRepositories = new SnapshotRepositories(new Home(place.env), place.env)
+  const snapshotRepositories = new SnapshotRepositories(new WarrantHome(place.env), place.env)
   onTestFinished(() => snapshotRepositories.close())
   const snapshots = snapshotRepositories.of(place.at(folder))
   const lists = new ChangeLists()

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { readFile, stat, writeFile } from 'node:fs/promises'
 import { join, relative, resolve, sep } from 'node:path'
-import type { Home } from '../../config/home.ts'
+import type { WarrantHome } from '../../config/warrant-home.ts'
 import { type GitFolders, gitFoldersAt } from '../../git/checkouts.ts'
 import { gitConfigFolder } from '../../git/config.ts'
 import { fields, terminated } from '../../git/formats.ts'
@@ -33,7 +33,7 @@ export class IgnorePatterns {
   stamp = ''
   readonly #root: string
   readonly #objectStore: ObjectStore
-  readonly #home: Home
+  readonly #warrantHome: WarrantHome
   readonly #environment: Environment
   /** The files that the rules were read from, as they were then. */
   #sources = new Map<string, string>()
@@ -43,10 +43,10 @@ export class IgnorePatterns {
   #found = ''
   #excludes = ''
 
-  constructor(root: string, objectStore: ObjectStore, home: Home, environment: Environment) {
+  constructor(root: string, objectStore: ObjectStore, warrantHome: WarrantHome, environment: Environment) {
     this.#root = this.#top = root
     this.#objectStore = objectStore
-    this.#home = home
+    this.#warrantHome = warrantHome
     this.#environment = environment
   }
 
@@ -66,12 +66,12 @@ export class IgnorePatterns {
     const sources = new Map<string, string>()
     const source = (file: string): string => (sources.set(file, stampAt(file)), file)
     const { XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL } = this.#environment
-    const xdg = gitConfigFolder(this.#home, this.#environment)
+    const xdg = gitConfigFolder(this.#warrantHome, this.#environment)
     source(join(xdg, 'config'))
-    source(GIT_CONFIG_GLOBAL || join(this.#home.user, '.gitconfig'))
+    source(GIT_CONFIG_GLOBAL || join(this.#warrantHome.user, '.gitconfig'))
     if (repository) source(join(repository.commonFolder, 'config'))
     const env = {
-      HOME: this.#home.user,
+      HOME: this.#warrantHome.user,
       XDG_CONFIG_HOME,
       GIT_CONFIG_GLOBAL,
       GIT_DIR: repository?.gitFolder ?? this.#objectStore.folder,

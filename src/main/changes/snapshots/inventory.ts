@@ -34,14 +34,14 @@ export interface FolderWatch {
 /** Measures paths that git's index leaves out. A folder is listed again only if something in it has changed. */
 export class Inventory {
   readonly #root: string
-  readonly #home: string
+  readonly #warrantHome: string
   readonly #folders = new Map<string, Item>()
   #looked = 0
 
-  /** `home` is where Warrant's own data is, relative to the root. */
-  constructor(root: string, home: string) {
+  /** `warrantHome` is where Warrant's own data is, relative to the root. */
+  constructor(root: string, warrantHome: string) {
     this.#root = root
-    this.#home = home
+    this.#warrantHome = warrantHome
   }
 
   forget(): void {
@@ -59,7 +59,7 @@ export class Inventory {
       const stats = lstatSync(join(this.#root, path))
       const isFolder = stats.isDirectory()
       const isSpecial = !isFolder && !stats.isFile() && !stats.isSymbolicLink()
-      if (isSpecial || path === this.#home || (ignored && isRebuilt(this.#root, path, isFolder)))
+      if (isSpecial || path === this.#warrantHome || (ignored && isRebuilt(this.#root, path, isFolder)))
         return { ...nothing, kind: 'needless' }
       if (isFolder) {
         const item = await this.#list(path, stats, ignored, watch)

@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { deflate } from 'node:zlib'
 import { Refusal } from '../../../shared/errors.ts'
-import type { Home } from '../../config/home.ts'
+import type { WarrantHome } from '../../config/warrant-home.ts'
 import { batchedBlobs, terminated, lineOf } from '../../git/formats.ts'
 import { isolatedGit, type GitOptions } from '../../git/run.ts'
 import { bytesOn, inBatches, namesIn, stampAt, writeWhole } from '../../system/disk.ts'
@@ -47,11 +47,11 @@ export class ObjectStore {
   readonly #locks: string
   readonly #listings = new Map<string, string>()
 
-  constructor(home: Home, name: string) {
-    this.folder = join(home.file('snapshots'), name)
+  constructor(warrantHome: WarrantHome, name: string) {
+    this.folder = join(warrantHome.file('snapshots'), name)
     this.pieces = new Pieces(this.folder)
     // Outside the folder, which is deleted under this lock.
-    this.#locks = join(home.file('locks'), name)
+    this.#locks = join(warrantHome.file('locks'), name)
   }
 
   file = (...names: string[]): string => join(this.folder, ...names)

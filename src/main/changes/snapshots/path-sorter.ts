@@ -12,7 +12,7 @@ export interface PathSorterOptions {
   root: string
   rules: IgnorePatterns
   /** Where Warrant's own data is, if inside the root. */
-  home: string
+  warrantHome: string
   /** Paths to capture even if ignored, with their folders. */
   included: ReadonlySet<string>
   /** The subfolders known to be repositories. */
@@ -62,7 +62,7 @@ export class PathSorter {
       for (const path of level) {
         if (ignored.has(path) && (await this.isForced(path))) this.forced.add(path)
         if (ignored.has(path) && !this.forced.has(path)) this.ignored.add(path)
-        if (path === this.#options.home || this.ignored.has(path)) this.hidden.add(path)
+        if (path === this.#options.warrantHome || this.ignored.has(path)) this.hidden.add(path)
         else wanted.push(path)
       }
       const below = await inBatches(wanted, async (path) => {

@@ -3,7 +3,7 @@ import fs from 'node:fs'
 import { dirname, join } from 'node:path'
 import { onTestFinished } from 'vitest'
 import { Refusal } from '../../../shared/errors.ts'
-import { Home } from '../../config/home.ts'
+import { WarrantHome } from '../../config/warrant-home.ts'
 import { withJournal } from '../../journal/journal.test.fixture.ts'
 import { folderWith } from '../../patch/folder.test.fixture.ts'
 import { writeReversal } from './restore.ts'
@@ -24,22 +24,22 @@ export async function carryOut({ groups, conflicts }: ReversalPlan, createdSince
 }
 
 /** A real folder with a snapshot repository, and a home folder of its own. */
-export function projectWith(files: Record<string, string> = {}, warrantHome?: string) {
+export function projectWith(files: Record<string, string> = {}, dataFolder?: string) {
   const folder = folderWith(files)
   const user = folderWith()
   const environment = {
     PATH: process.env['PATH'],
     HOME: user.root,
-    WARRANT_HOME: warrantHome ? folder.path(warrantHome) : user.path('warrant'),
+    WARRANT_HOME: dataFolder ? folder.path(dataFolder) : user.path('warrant'),
     GIT_AUTHOR_NAME: 'Test',
     GIT_COMMITTER_NAME: 'Test',
     EMAIL: 'test@example.com',
   }
-  const home = new Home(environment)
+  const warrantHome = new WarrantHome(environment)
 
   /** As another process would. */
   function open() {
-    const opened = new SnapshotRepositories(home, environment)
+    const opened = new SnapshotRepositories(warrantHome, environment)
     onTestFinished(() => opened.close())
     return opened
   }
@@ -75,12 +75,12 @@ export function projectWith(files: Record<string, string> = {}, warrantHome?: st
     return planned.groups.flatMap((group) => group.edits)
   }
 
-  const objectStore = () => join(home.file('snapshots'), fs.readdirSync(home.file('snapshots')).join())
+  const objectStore = () => join(warrantHome.file('snapshots'), fs.readdirSync(warrantHome.file('snapshots')).join())
   const modeOf = (name: string) => (fs.statSync(folder.path(name)).mode & 0o777).toString(8)
   return {
     ...folder,
     user,
-    home,
+    warrantHome,
     snapshotRepositories,
     snapshots,
     open,

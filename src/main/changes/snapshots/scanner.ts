@@ -78,15 +78,15 @@ export interface ScanHooks {
  */
 export class Scanner {
   readonly #root: string
-  readonly #home: string
+  readonly #warrantHome: string
   readonly #objectStore: ObjectStore
   readonly #rules: IgnorePatterns
   readonly #modes: PrivateModes
 
-  /** `home` is where Warrant's own data is, relative to the root. */
-  constructor(root: string, home: string, objectStore: ObjectStore, rules: IgnorePatterns, modes: PrivateModes) {
+  /** `warrantHome` is where Warrant's own data is, relative to the root. */
+  constructor(root: string, warrantHome: string, objectStore: ObjectStore, rules: IgnorePatterns, modes: PrivateModes) {
     this.#root = root
-    this.#home = home
+    this.#warrantHome = warrantHome
     this.#objectStore = objectStore
     this.#rules = rules
     this.#modes = modes
@@ -99,7 +99,7 @@ export class Scanner {
     await hooks.begin(state.tree)
     const sorter = new PathSorter({
       root: this.#root,
-      home: this.#home,
+      warrantHome: this.#warrantHome,
       rules: this.#rules,
       included: withFolders(included),
       nested: state.nested.filter((folder) => existsSync(join(this.#root, folder, '.git'))),

@@ -61,11 +61,11 @@ test('captures and drops that share the store leave each other whole', async () 
 })
 
 test('what a killed process left behind blocks nothing', async () => {
-  const { capture, captured, home, objectStore, write } = projectWith({ a: '' })
+  const { capture, captured, warrantHome, objectStore, write } = projectWith({ a: '' })
   await capture()
   const script = `const { withLock } = await import(process.argv[1])
     await withLock(process.argv[2], () => new Promise(() => { console.log('held'); process.stdin.resume() }))`
-  const lock = join(home.file('locks'), `${basename(objectStore())}.use`)
+  const lock = join(warrantHome.file('locks'), `${basename(objectStore())}.use`)
   const child = spawn(process.execPath, [
     '--input-type=module',
     '-e',

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs'
 import { appendFile, cp, readFile, rm } from 'node:fs/promises'
 import { resolve } from 'node:path'
-import type { Home } from '../../config/home.ts'
+import type { WarrantHome } from '../../config/warrant-home.ts'
 import { fields } from '../../git/formats.ts'
 import { bytesOn, namesIn, nullIfMissing } from '../../system/disk.ts'
 import type { Environment } from '../../system/environment.ts'
@@ -13,19 +13,20 @@ import { readMemory } from './unindexed-files.ts'
 
 /** Every folder's snapshots. Several processes may use them at once. */
 export class SnapshotRepositories {
-  readonly #home: Home
+  readonly #warrantHome: WarrantHome
   readonly #environment: Environment
   readonly #snapshotRepositories = new Map<string, SnapshotRepository>()
 
-  constructor(home: Home, environment: Environment) {
-    this.#home = home
+  constructor(warrantHome: WarrantHome, environment: Environment) {
+    this.#warrantHome = warrantHome
     this.#environment = environment
   }
 
   of(root: string): SnapshotRepository {
     const real = existsSync(root) ? realpathSync.native(root) : resolve(root)
     const snapshots =
-      this.#snapshotRepositories.get(nameFor(real)) ?? new SnapshotRepository(real, this.#home, this.#environment)
+      this.#snapshotRepositories.get(nameFor(real)) ??
+      new SnapshotRepository(real, this.#warrantHome, this.#environment)
     this.#snapshotRepositories.set(nameFor(real), snapshots)
     return snapshots
   }
@@ -37,7 +38,10 @@ export class SnapshotRepositories {
 
   /** Lets a folder's snapshots follow it to its new place, beside any that were taken there already. */
   async move(from: string, to: string): Promise<void> {
-    const [source, target] = [new ObjectStore(this.#home, nameFor(from)), new ObjectStore(this.#home, nameFor(to))]
+    const [source, target] = [
+      new ObjectStore(this.#warrantHome, nameFor(from)),
+      new ObjectStore(this.#warrantHome, nameFor(to)),
+    ]
     await source.locked(() =>
       target.locked(async () => {
         if (!existsSync(source.file('keepers'))) return
@@ -52,12 +56,12 @@ export class SnapshotRepositories {
 
   /** The space that they take on the disk. */
   bytes(): Promise<number> {
-    return bytesOn([this.#home.file('snapshots')])
+    return bytesOn([this.#warrantHome.file('snapshots')])
   }
 
   async #objectStores(): Promise<{ objectStore: ObjectStore; use: Use }[]> {
-    return (await namesIn(this.#home.file('snapshots'))).map((name) => {
-      const objectStore = new ObjectStore(this.#home, name)
+    return (await namesIn(this.#warrantHome.file('snapshots'))).map((name) => {
+      const objectStore = new ObjectStore(this.#warrantHome, name)
       const inUse = () => this.#snapshotRepositories.get(name)?.inUse ?? false
       const current = async () => [
         (await readState(objectStore)).tree ?? '',
@@ -94,7 +98,7 @@ export class SnapshotRepositories {
 
   /** The files in a folder's latest snapshot, also when the folder is gone. */
   latestPaths(root: string): Promise<string[]> {
-    const objectStore = new ObjectStore(this.#home, nameFor(root))
+    const objectStore = new ObjectStore(this.#warrantHome, nameFor(root))
     return objectStore.locked(async () => {
       const { tree } = await readState(objectStore)
       return tree ? fields(await objectStore.git(['ls-tree', '-r', '-z', '--name-only', tree])) : []

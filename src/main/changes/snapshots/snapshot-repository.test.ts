@@ -138,9 +138,13 @@ test('a large file changes the name of the files that a verdict is about, unless
 })
 
 test('what there is no room for is named, and a file that outgrows the room still goes back', async () => {
-  const { editsOf, sh, snapshots, home, undo } = projectWith({ '.gitignore': 'data', notes: 'mine', 'data/a': 'a' })
-  fs.mkdirSync(home.root, { recursive: true })
-  fs.writeFileSync(home.file('config.toml'), 'storage_limit_mb = 1')
+  const { editsOf, sh, snapshots, warrantHome, undo } = projectWith({
+    '.gitignore': 'data',
+    notes: 'mine',
+    'data/a': 'a',
+  })
+  fs.mkdirSync(warrantHome.root, { recursive: true })
+  fs.writeFileSync(warrantHome.file('config.toml'), 'storage_limit_mb = 1')
   sh('truncate -s 17M data/vast')
   const edits = await editsOf('truncate -s 17M notes')
   expect(snapshots.unkept.map(({ path }) => path).toSorted()).toEqual(['data/vast', 'notes'])

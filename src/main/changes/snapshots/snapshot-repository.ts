@@ -5,7 +5,7 @@ import pLimit from 'p-limit'
 import { messageOf, Refusal } from '../../../shared/errors.ts'
 import { limits } from '../../../shared/limits.ts'
 import { readConfig } from '../../config/config-file.ts'
-import type { Home } from '../../config/home.ts'
+import type { WarrantHome } from '../../config/warrant-home.ts'
 import { fields } from '../../git/formats.ts'
 import type { GitOptions } from '../../git/run.ts'
 import { inBatches, isPlainPath } from '../../system/disk.ts'
@@ -46,9 +46,9 @@ interface Latest {
 }
 
 /** A folder's ignored and large files may take a quarter of the cap on storage, and always have room for a few. */
-function roomIn(home: Home): number {
+function roomIn(warrantHome: WarrantHome): number {
   try {
-    return Math.max(16, (readConfig(home).storage_limit_mb ?? limits.storageMb) / 4) * 2 ** 20
+    return Math.max(16, (readConfig(warrantHome).storage_limit_mb ?? limits.storageMb) / 4) * 2 ** 20
   } catch {
     // Whoever starts a turn reports a config that cannot be read.
     return (limits.storageMb / 4) * 2 ** 20
@@ -58,7 +58,7 @@ function roomIn(home: Home): number {
 /** The snapshots of one folder, in a git directory of Warrant's own. */
 export class SnapshotRepository {
   readonly root: string
-  readonly #home: Home
+  readonly #warrantHome: WarrantHome
   readonly #objectStore: ObjectStore
   readonly #rules: IgnorePatterns
   readonly #modes: PrivateModes
@@ -73,13 +73,13 @@ export class SnapshotRepository {
   readonly #inTurn = pLimit(1)
   readonly #tellListeners = (): void => this.#listeners.forEach((each) => each.onChange())
 
-  constructor(root: string, home: Home, environment: Environment) {
+  constructor(root: string, warrantHome: WarrantHome, environment: Environment) {
     this.root = root
-    this.#home = home
-    this.#objectStore = new ObjectStore(home, nameFor(root))
-    this.#rules = new IgnorePatterns(root, this.#objectStore, home, environment)
+    this.#warrantHome = warrantHome
+    this.#objectStore = new ObjectStore(warrantHome, nameFor(root))
+    this.#rules = new IgnorePatterns(root, this.#objectStore, warrantHome, environment)
     this.#modes = new PrivateModes(this.#objectStore)
-    const ownData = relative(root, home.root).replaceAll(sep, '/')
+    const ownData = relative(root, warrantHome.root).replaceAll(sep, '/')
     this.#scanner = new Scanner(root, ownData, this.#objectStore, this.#rules, this.#modes)
     this.#unindexed = new UnindexedFiles(root, ownData, this.#objectStore, this.#modes)
   }
@@ -220,7 +220,7 @@ export class SnapshotRepository {
     const listener = { onChange }
     this.#listeners.add(listener)
     if (!this.#watcher) {
-      this.#watcher = new Watcher(this.root, this.#home.root, this.#tellListeners)
+      this.#watcher = new Watcher(this.root, this.#warrantHome.root, this.#tellListeners)
       // Whoever captures next hears of a failure.
       this.capture({ owner: null }).catch(() => {})
     }
@@ -254,10 +254,10 @@ export class SnapshotRepository {
   async #scan(include: string[], thorough: boolean, onlyIgnored: boolean): Promise<Latest> {
     const previous = this.#latest
     this.#latest = null
-    if (this.root === this.#home.root) throw new Refusal('Warrant keeps its own data there.')
+    if (this.root === this.#warrantHome.root) throw new Refusal('Warrant keeps its own data there.')
     const stats = await stat(this.root).catch((error: unknown) => Promise.reject(asRefusal(error, 'Cannot open it')))
     if (!stats.isDirectory()) throw new Refusal('It is not a folder.')
-    if (thorough || !previous) this.#room = roomIn(this.#home)
+    if (thorough || !previous) this.#room = roomIn(this.#warrantHome)
 
     const at = Date.now()
     const watcher = this.#watcher

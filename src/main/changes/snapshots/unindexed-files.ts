@@ -61,11 +61,11 @@ export class UnindexedFiles {
   #seenModes: [string, number][] = []
   #epoch = ''
 
-  constructor(root: string, home: string, objectStore: ObjectStore, modes: PrivateModes) {
+  constructor(root: string, warrantHome: string, objectStore: ObjectStore, modes: PrivateModes) {
     this.#root = root
     this.#objectStore = objectStore
     this.#modes = modes
-    this.#inventory = new Inventory(root, home)
+    this.#inventory = new Inventory(root, warrantHome)
     this.large = new LargeFiles(root, objectStore.pieces)
   }
 

@@ -18,7 +18,7 @@ export class Watcher {
   /** What git ignored at the last scan. */
   #ignored: ReadonlySet<string> = new Set()
   readonly #root: string
-  readonly #home: string
+  readonly #warrantHome: string
   readonly #onChange: () => void
   readonly #folders = new Map<string, FSWatcher>()
   /** Watched names that may stand for another folder by now. */
@@ -35,9 +35,9 @@ export class Watcher {
   #exhausted = false
   #closed = false
 
-  constructor(root: string, home: string, onChange: () => void) {
+  constructor(root: string, warrantHome: string, onChange: () => void) {
     this.#root = root
-    this.#home = home
+    this.#warrantHome = warrantHome
     this.#onChange = onChange
     this.enter('')
   }
@@ -63,7 +63,7 @@ export class Watcher {
   async prepare(indexChanged: boolean, listFolders: () => Promise<string[]>): Promise<void> {
     if (!LINUX || this.#exhausted || this.#closed) return
     try {
-      if (LOCAL_DISKS.includes(statfsSync(this.#root).type)) this.#barrier ??= new Barrier(this.#home)
+      if (LOCAL_DISKS.includes(statfsSync(this.#root).type)) this.#barrier ??= new Barrier(this.#warrantHome)
     } catch {
       this.#exhausted = true
     }

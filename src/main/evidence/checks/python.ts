@@ -134,11 +134,11 @@ async function testModule({ files, folder, names }: Place, tests: string[], conf
 
   // unittest looks only in the folder where it starts, and in the packages below that.
   const pattern = tests.every((path) => path.endsWith('_test.py')) ? ['-p', '*_test.py'] : []
-  const homes = [...new Set(tests.map(parentOf))]
+  const parents = [...new Set(tests.map(parentOf))]
   for (const top of upFrom(parentOf(first)).toReversed()) {
-    const between = homes.flatMap((home) => upFrom(home).filter((path) => path !== top && !isBelow(path, top)))
+    const between = parents.flatMap((parent) => upFrom(parent).filter((path) => path !== top && !isBelow(path, top)))
     const packages = await Promise.all(between.map((path) => files.has(pathIn(folder, `${path}/__init__.py`))))
-    if (packages.includes(false) || !homes.every((home) => home === top || isBelow(top, home))) continue
+    if (packages.includes(false) || !parents.every((parent) => parent === top || isBelow(top, parent))) continue
     const options = [...(top ? ['-s', top] : []), ...pattern]
     return options.length > 0 ? `-m unittest discover ${quoteWords(options)}` : '-m unittest'
   }

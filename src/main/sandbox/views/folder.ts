@@ -22,8 +22,8 @@ async function sweep(place: string): Promise<void> {
  * Makes the folder for all that a view writes. It lies outside the project, as an overlay demands, where no command
  * can reach it, and on a disk if there is one: a build can be larger than memory.
  */
-export async function makeViewFolder(project: string, home: string, granted: string[]): Promise<string> {
-  const own = path.join(home, 'views')
+export async function makeViewFolder(project: string, warrantHome: string, granted: string[]): Promise<string> {
+  const own = path.join(warrantHome, 'views')
   await fs.mkdir(own, { recursive: true })
   const spare = await fs.realpath('/var/tmp').catch(() => null)
   const places = [own, ...(spare && !granted.some((folder) => isInside(folder, spare)) ? [spare] : [])].filter(
@@ -31,7 +31,8 @@ export async function makeViewFolder(project: string, home: string, granted: str
   )
   const types = await Promise.all(places.map(async (place) => (await fs.statfs(place)).type))
   const place = places[types.findIndex((type) => !IN_MEMORY.includes(type))] ?? places[0]
-  if (!place) throw new Refusal(`The project holds Warrant's own folder, ${home}. Set WARRANT_HOME to one outside it.`)
+  if (!place)
+    throw new Refusal(`The project holds Warrant's own folder, ${warrantHome}. Set WARRANT_HOME to one outside it.`)
   await sweep(place).catch(() => {})
   return fs.mkdtemp(path.join(place, PREFIX))
 }

@@ -27,7 +27,7 @@ interface ViewOptions extends ViewOrder {
   cache: string
   /** False for a thread that does not see that cache. Its view gets an empty one. */
   seesCache: boolean
-  home: string
+  warrantHome: string
   hidden: string[]
   /** Every folder that some thread may see. */
   granted: string[]
@@ -119,7 +119,7 @@ async function byOverlay(layers: Overlay[], folder: string, options: ViewOptions
 export async function prepareView(options: ViewOptions): Promise<PreparedView> {
   const { project, cache, running, supervisor, signal } = options
   checkPaths(options.files)
-  const folder = await makeViewFolder(project, options.home, options.granted)
+  const folder = await makeViewFolder(project, options.warrantHome, options.granted)
   const forget = supervisor.removeAtEnd(folder)
   // What cannot be removed now goes when Warrant ends.
   const remove = (): Promise<void> => removeTree(folder).then(forget, () => {})

@@ -38,8 +38,8 @@ export interface CommitOrder {
 
 /** Git as the user, with their keys, and with no program of the agent's to find. */
 async function authorOf({ permissions, sandbox }: Needs, { top }: Repository, setup: GitSetup) {
-  const { environment, home } = sandbox
-  const writable = home.narrowerThanUser(permissions.writable())
+  const { environment, warrantHome } = sandbox
+  const writable = warrantHome.narrowerThanUser(permissions.writable())
   const env = {
     ...withoutRedirects(environment),
     PATH: (await trustedFolders(environment['PATH'], writable)).join(path.delimiter) || undefined,
@@ -47,7 +47,7 @@ async function authorOf({ permissions, sandbox }: Needs, { top }: Repository, se
   }
   const asked = await tryGit(['config', '--type=bool', 'commit.gpgsign'], { cwd: top, env })
   const signs = lineOf(asked.stdout) === 'true'
-  const signing = signs && environmentWith(await settingsForSigning(setup, { top, home, writable }))
+  const signing = signs && environmentWith(await settingsForSigning(setup, { top, warrantHome, writable }))
   return { author: { cwd: top, env: { ...env, ...signing }, hooks: true }, signs }
 }
 
@@ -62,17 +62,17 @@ async function writtenBy({ top, prefix, gitFolder, commonFolder }: Repository, h
 
 /** The hooks folder and the attributes that the user keeps outside the project, by key. Links are resolved. */
 async function usersPaths({ permissions, sandbox }: Needs, setup: GitSetup): Promise<[string, string][]> {
-  const { home, environment } = sandbox
+  const { warrantHome, environment } = sandbox
   const hooks = setup.settings.findLast(({ key }) => key === 'core.hookspath')
   const attributes =
-    globalValue(setup, 'core.attributesfile') ?? path.join(gitConfigFolder(home, environment), 'attributes')
+    globalValue(setup, 'core.attributesfile') ?? path.join(gitConfigFolder(warrantHome, environment), 'attributes')
   const named = {
     'core.hookspath': hooks && !setup.tracked.includes(hooks.file) ? hooks.value : '',
     'core.attributesfile': attributes,
   }
   const found: [string, string][] = []
   for (const [key, value] of Object.entries(named)) {
-    const file = home.resolve(home.user, value)
+    const file = warrantHome.resolve(warrantHome.user, value)
     if (!(path.isAbsolute(value) || value.startsWith('~')) || !existsSync(file)) continue
     // The sandbox shows nothing through a link, and the agent's must not be followed for it.
     found.push([key, (await isWithinReach(file, permissions.writable())) ? file : await realPathOf(file)])

@@ -26,9 +26,9 @@ const NAMES: Record<About['kind'], string> = {
 /** How far back the thread is searched for a notice that was given already. */
 const RECENT_ITEMS = 200
 
-/** A reversal is decided by storing its edits, and its note is their owner. */
+/** A reversal is decided by storing its edits, and its reference is their owner. */
 const reversals = (store: Store): Decider => ({
-  happened: async (note) => store.edits.ofOwner(z.string().parse(note)).length > 0,
+  happened: async (reference) => store.edits.ofOwner(z.string().parse(reference)).length > 0,
   finish: async () => {},
 })
 

@@ -7,7 +7,7 @@ import type { Params, Result } from '../../../shared/methods.ts'
 import type { Storage as Sizes } from '../../../shared/review.ts'
 import type { ChangeTrackers } from '../../changes/tracking/change-trackers.ts'
 import { editConfig, readConfig } from '../../config/config-file.ts'
-import type { Home } from '../../config/home.ts'
+import type { WarrantHome } from '../../config/warrant-home.ts'
 import { recordLoss } from '../../evidence/old-files.ts'
 import type { SnapshotOwner } from '../../store/edits.ts'
 import type { Store } from '../../store/store.ts'
@@ -50,7 +50,7 @@ const idsOf = (owners: SnapshotOwner[]): string[] => owners.map(({ id }) => id)
 interface Needs {
   store: Store
   feed: Feed
-  home: Home
+  warrantHome: WarrantHome
   trackers: ChangeTrackers
   receipts: Receipts
   /** A busy thread has a turn or a command running, whose files stay. */
@@ -68,26 +68,26 @@ export class Storage {
   }
 
   get #cap(): number {
-    return (readConfig(this.#needs.home).storage_limit_mb ?? limits.storageMb) * MB
+    return (readConfig(this.#needs.warrantHome).storage_limit_mb ?? limits.storageMb) * MB
   }
 
   async #logs(): Promise<Log[]> {
-    const { home } = this.#needs
-    const threads = (await readdir(home.file('threads')).catch(() => [])).flatMap(
+    const { warrantHome } = this.#needs
+    const threads = (await readdir(warrantHome.file('threads')).catch(() => [])).flatMap(
       (name) => ThreadId.safeParse(name).data ?? [],
     )
     const logs = threads.map(async (threadId) =>
-      (await filesIn(home.logs(threadId))).map((log) => ({ ...log, threadId })),
+      (await filesIn(warrantHome.logs(threadId))).map((log) => ({ ...log, threadId })),
     )
     return (await Promise.all(logs)).flat()
   }
 
   async read(): Promise<Sizes> {
-    const { trackers, home } = this.#needs
+    const { trackers, warrantHome } = this.#needs
     const [snapshots, logs, caches] = await Promise.all([
       trackers.snapshotRepositories.bytes(),
       this.#logs(),
-      filesIn(home.file('caches')),
+      filesIn(warrantHome.file('caches')),
     ])
     return { snapshots, logs: bytesOf(logs), caches: bytesOf(caches), cap: this.#cap }
   }
@@ -102,7 +102,7 @@ export class Storage {
 
   /** The store forgets first, so that no turn ever offers an undo whose files are gone. */
   async #drop({ owners, logs }: Doomed): Promise<void> {
-    const { store, feed, trackers, home } = this.#needs
+    const { store, feed, trackers, warrantHome } = this.#needs
     await Promise.all(logs.map(({ file }) => rm(file, { force: true })))
     store.transaction(() => {
       for (const { id, threadId } of owners) {
@@ -115,7 +115,7 @@ export class Storage {
       }
     })
     await trackers.snapshotRepositories.drop(idsOf(owners))
-    await sweepLocks(home.file('locks'))
+    await sweepLocks(warrantHome.file('locks'))
   }
 
   #projectOf = ({ threadId }: { threadId: ThreadId }): ProjectId | undefined =>
@@ -186,7 +186,7 @@ export class Storage {
   }
 
   async setCap(megabytes: number): Promise<Sizes> {
-    await editConfig(this.#needs.home, (config) => ({ ...config, storage_limit_mb: megabytes }))
+    await editConfig(this.#needs.warrantHome, (config) => ({ ...config, storage_limit_mb: megabytes }))
     await this.#inTurn(() => this.#enforce())
     return this.read()
   }
@@ -200,7 +200,7 @@ export class Storage {
   }
 
   #idleCaches(): string[] {
-    const { store, home } = this.#needs
+    const { store, warrantHome } = this.#needs
     const idle = store.projects
       .all()
       .filter(
@@ -209,7 +209,7 @@ export class Storage {
             (thread) => thread.projectId === id && this.#needs.isBusy(thread.id),
           ),
       )
-    return idle.map(({ id }) => home.cache(id))
+    return idle.map(({ id }) => warrantHome.cache(id))
   }
 
   async close(): Promise<void> {

@@ -62,12 +62,12 @@ export function createMerges(
 
   /** Finds out what became of a landing or a catch-up that was cut off in its last step, and finishes it. */
   const decider: Decider = {
-    async happened(note) {
-      const outcome = Outcome.parse(note)
+    async happened(reference) {
+      const outcome = Outcome.parse(reference)
       const thread = store.threads.find(outcome.threadId)
       return thread ? hasHappened(worktrees.checkoutOf(thread), outcome) : false
     },
-    finish: (note) => record(Outcome.parse(note)),
+    finish: (reference) => record(Outcome.parse(reference)),
   }
 
   /** Merges what the work will land on into the worktree, with any conflicts marked. Returns those. */

@@ -37,7 +37,7 @@ export function createWorktrees({ store, timeline, permissions, sandbox, journal
   function checkoutOf({ id, parent, projectId }: Thread): Checkout {
     const project = store.projects.get(projectId).path
     const root = parent ? store.threads.rootById(parent.id) : project
-    return { root, project, keptEarlier: path.join(sandbox.home.thread(id), 'kept'), env: sandbox.environment }
+    return { root, project, keptEarlier: path.join(sandbox.warrantHome.thread(id), 'kept'), env: sandbox.environment }
   }
 
   /** For what needs no parent's worktree, which may be gone by now. */
@@ -78,7 +78,7 @@ export function createWorktrees({ store, timeline, permissions, sandbox, journal
     const checkout = writableCheckoutOf(thread)
     // It ends in the project's name, which some tools take from the folder.
     const folder = path.join(
-      sandbox.home.file('worktrees'),
+      sandbox.warrantHome.file('worktrees'),
       thread.id.slice(0, 13),
       store.projects.get(thread.projectId).name,
     )

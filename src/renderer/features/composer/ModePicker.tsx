@@ -30,7 +30,7 @@ export function ModePicker({ thread, project }: { thread: Thread; project: Proje
         {label}
         <ChevronDown />
       </Menu.Trigger>
-      <ChoiceMenu side="top" value={thread.mode} note={access === 'read' && READ_ONLY}>
+      <ChoiceMenu side="top" value={thread.mode} aside={access === 'read' && READ_ONLY}>
         {Mode.options.map((mode) => (
           <MenuChoice
             key={mode}

@@ -151,7 +151,7 @@ export const Request = memo(function Request({ request }: { request: StepContext
           </Fold>
         ))}
       </ul>
-      <small className="context-note soft">
+      <small className="context-aside soft">
         {request.usage?.inputTokens
           ? 'The server counts only the whole request. Each part’s tokens are its share of that total, by size.'
           : 'The server has not counted this request, so all tokens are estimated by size.'}

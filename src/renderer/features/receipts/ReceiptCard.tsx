@@ -9,7 +9,7 @@ import { type ReceiptControls, ActiveReceipt } from './activeReceipt.ts'
 import { Findings } from './Findings.tsx'
 import { NextSteps } from './NextSteps.tsx'
 import { ReceiptActions } from './ReceiptActions.tsx'
-import { FilesLine, NoteLines, OriginLine } from './ReceiptLines.tsx'
+import { FilesLine, NoticeLines, OriginLine } from './ReceiptLines.tsx'
 import { isPast, type Standing, standingOf } from './standing.ts'
 import { TurnFacts } from './TurnFacts.tsx'
 import { VerdictLine } from './VerdictLine.tsx'
@@ -61,7 +61,7 @@ function Card({ thread, turn, receipt, standing }: Props & { receipt: Receipt; s
           <Findings threadId={thread.id} receipt={receipt} past={past} />
         </ActiveReceipt>
         {receipt.changedCount > 0 && <FilesLine receipt={receipt} />}
-        <NoteLines notes={receipt.notes} />
+        <NoticeLines notes={receipt.notes} />
       </ul>
       {reviewing && <NextSteps thread={thread} receipt={receipt} verdict={standing.verdict} reviewing={reviewing} />}
       <Problem message={action.problem} />
@@ -82,7 +82,7 @@ export function ReceiptCard({ thread, turn, latest }: Props & { latest: boolean 
       {receipt && (
         <ul className="receipt-lines">
           {turn.kind === 'landing' && <Findings threadId={thread.id} receipt={receipt} past={!latest} />}
-          <NoteLines notes={receipt.notes} />
+          <NoticeLines notes={receipt.notes} />
         </ul>
       )}
       <Foot thread={thread} turn={turn} />

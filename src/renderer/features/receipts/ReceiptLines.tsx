@@ -48,7 +48,7 @@ export function FilesLine({ receipt }: { receipt: Receipt }) {
   )
 }
 
-export function NoteLines({ notes }: Pick<Receipt, 'notes'>) {
+export function NoticeLines({ notes }: Pick<Receipt, 'notes'>) {
   return notes.map(({ kind, text }) => (
     <li key={text} className="remark soft">
       <Info className={['snapshot', 'unkept', 'git'].includes(kind) ? 'warn' : undefined} />

@@ -6,7 +6,7 @@ import { Code } from './Code.tsx'
 import type { Reading } from './diffs.ts'
 import { FileCounts, FileLabel } from './FileLabel.tsx'
 import type { FileRow } from './rows.ts'
-import { Notes, Summary } from './Summary.tsx'
+import { FileFacts, Summary } from './Summary.tsx'
 
 /** What a list that is not read-only adds to its rows. */
 export interface Controls {
@@ -85,8 +85,8 @@ export function DiffRow({ row, controls, onRetry }: Props) {
           })}
         </div>
       )
-    case 'notes':
-      return <Notes file={row.file} />
+    case 'facts':
+      return <FileFacts file={row.file} />
     case 'summary':
       return <Summary reading={row.reading} onRetry={() => onRetry(row.file)} />
     case 'waiting':

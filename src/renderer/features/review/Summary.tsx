@@ -9,9 +9,9 @@ import { UNCERTAIN } from './FileLabel.tsx'
 
 const modeNames: Record<FileMode, string> = { file: 'regular file', executable: 'executable', link: 'symbolic link' }
 
-export function Notes({ file: { renamedFrom, modes, certain } }: { file: ChangedFile }) {
+export function FileFacts({ file: { renamedFrom, modes, certain } }: { file: ChangedFile }) {
   return (
-    <div className="review-note soft">
+    <div className="review-aside soft">
       {renamedFrom !== null && (
         <p>
           Renamed from <Literal text={renamedFrom} />
@@ -64,7 +64,7 @@ function describe({ content, kind, renamedFrom, modes }: ChangedFile, { before, 
 export function Summary({ reading: { file, diff, problem }, onRetry }: { reading: Reading; onRetry: () => void }) {
   if (!diff) {
     return (
-      <div className="review-note row">
+      <div className="review-aside row">
         <Problem message={problem} />
         <Button onClick={onRetry}>Try again</Button>
       </div>
@@ -72,12 +72,12 @@ export function Summary({ reading: { file, diff, problem }, onRetry }: { reading
   }
   if (file.content === 'image') {
     return (
-      <div className="review-note review-pictures soft">
+      <div className="review-aside review-pictures soft">
         <Picture label="Before" side={diff.before} />
         <Picture label="After" side={diff.after} />
       </div>
     )
   }
   const text = describe(file, diff)
-  return text && <p className="review-note soft">{text}</p>
+  return text && <p className="review-aside soft">{text}</p>
 }

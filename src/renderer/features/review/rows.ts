@@ -5,7 +5,7 @@ import type { Reading } from './diffs.ts'
 
 type Content =
   | { kind: 'header'; reading: Reading | undefined }
-  | { kind: 'notes' }
+  | { kind: 'facts' }
   | { kind: 'waiting' }
   | { kind: 'summary'; reading: Reading }
   | { kind: 'hunk'; reading: Reading; first: Line }
@@ -53,10 +53,10 @@ const built = new WeakMap<ChangedFile, { reading: Reading | undefined; split: bo
 function rowsOfFile(file: ChangedFile, reading: Reading | undefined, split: boolean): FileRow[] {
   const known = built.get(file)
   if (known && known.reading === reading && known.split === split) return known.rows
-  const noted = file.renamedFrom !== null || file.modes !== null || !file.certain
+  const hasFacts = file.renamedFrom !== null || file.modes !== null || !file.certain
   const rows: FileRow[] = [
     { kind: 'header', name: 'header', file, reading },
-    ...(noted ? [{ kind: 'notes', name: 'notes', file } as const] : []),
+    ...(hasFacts ? [{ kind: 'facts', name: 'facts', file } as const] : []),
     ...bodyOf(file, reading, split),
     { kind: 'gap', name: 'gap', file },
   ]

@@ -75,7 +75,7 @@ export function ProjectSettings({ project }: { project: Project }) {
               <Entry
                 key={grant.id}
                 threadId={grant.threadId}
-                note={accessWording[grant.access]}
+                aside={accessWording[grant.access]}
                 onRevoke={() => call('grant/revoke', { grantId: grant.id })}
               >
                 <Literal text={grant.path} />
@@ -92,7 +92,7 @@ export function ProjectSettings({ project }: { project: Project }) {
               <Entry
                 key={host.id}
                 threadId={host.threadId}
-                note={reachWording[host.reach]}
+                aside={reachWording[host.reach]}
                 onRevoke={() => call('host/revoke', { hostId: host.id })}
               >
                 <Literal text={hostAndPort(host)} />

@@ -8,7 +8,7 @@ import { useApp } from '../../state/appState.ts'
 import { enterThread } from '../../state/threadActions.ts'
 import { IconButton } from '../../ui/Button.tsx'
 import { Markdown } from '../../ui/text/Markdown.tsx'
-import { Findings, FilesLine, NoteLines, isPast, type Standing, VerdictLine, lookOf } from '../receipts/index.ts'
+import { Findings, FilesLine, NoticeLines, isPast, type Standing, VerdictLine, lookOf } from '../receipts/index.ts'
 import { Progress, Step, type StepProps } from './Step.tsx'
 
 const useChild = (threadId: ThreadId) => useApp(({ threads }) => threads.find(({ id }) => id === threadId))
@@ -43,7 +43,7 @@ function ChildReceipt({ threadId, receipt }: { threadId: ThreadId; receipt: Rece
       </li>
       <Findings threadId={threadId} receipt={receipt} past={past} />
       {receipt.changedCount > 0 && <FilesLine receipt={receipt} />}
-      <NoteLines notes={receipt.notes} />
+      <NoticeLines notes={receipt.notes} />
     </ul>
   )
 }
@@ -60,7 +60,7 @@ export function ChildStep({ body, status }: StepProps<'child_agent'>) {
           <span className="soft">{role === 'writer' ? 'Writer' : 'Explorer'} ·</span> {task}
         </span>
       }
-      note={<State body={body} status={status} />}
+      aside={<State body={body} status={status} />}
       action={
         <IconButton
           icon={ArrowUpRight}

@@ -11,7 +11,7 @@ import { Literal } from '../../ui/Revealed.tsx'
 import { Spinner } from '../../ui/Spinner.tsx'
 import { CommandOutput } from '../../ui/text/CommandOutput.tsx'
 import { formatDuration } from '../../ui/time.ts'
-import { ObstacleNote } from './ObstacleNote.tsx'
+import { ObstacleNotice } from './ObstacleNotice.tsx'
 import { foundNothing } from './reads.ts'
 import { Step } from './Step.tsx'
 
@@ -69,7 +69,7 @@ export function CommandStep({ threadId, item, body }: { threadId: ThreadId; item
           {!body.sandboxed && <small className="step-mark warn">outside the sandbox</small>}
         </>
       }
-      note={asks ? 'not started' : <CommandOutcome body={body} status={item.status} />}
+      aside={asks ? 'not started' : <CommandOutcome body={body} status={item.status} />}
       action={
         alive &&
         lasting && (
@@ -84,7 +84,7 @@ export function CommandStep({ threadId, item, body }: { threadId: ThreadId; item
       details={<CommandOutput body={body} running={running} />}
     >
       {body.obstacle && (
-        <ObstacleNote
+        <ObstacleNotice
           threadId={threadId}
           itemId={item.id}
           obstacle={canAct ? body.obstacle : { ...body.obstacle, offer: null }}

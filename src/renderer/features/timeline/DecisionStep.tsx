@@ -88,7 +88,7 @@ export function DecisionStep({ itemId, body, status }: { itemId: ItemId; body: A
           {talk ? <span className="clip">· {subject}</span> : <Literal text={subject} clip />}
         </span>
       }
-      note={request.kind === 'plan' && answer && answer !== request.plan && 'with your edits'}
+      aside={request.kind === 'plan' && answer && answer !== request.plan && 'with your edits'}
       details={
         <div className="step-box step-request">
           <RequestDetails request={shown} />

@@ -30,7 +30,7 @@ export function ExplorationStep({ body, status }: { body: Exploration; status: I
           {body.file && !failed ? <FileLink target={body.file}>{subject}</FileLink> : subject}
         </span>
       }
-      note={body.outcome}
+      aside={body.outcome}
       details={failed && <p className="soft prose">{body.outcome}</p>}
     />
   )

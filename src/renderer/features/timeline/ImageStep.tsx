@@ -11,7 +11,7 @@ export function ImageStep({ itemId, path }: { itemId: ItemId; path: string }) {
       label="Image"
       icon={<Image className="soft" />}
       summary={<Literal text={path} clip />}
-      note="viewed"
+      aside="viewed"
       openByDefault
       details={<Picture name={path} read={() => call('image/read', { itemId })} />}
     />

@@ -88,7 +88,7 @@ function Content({ threadId, item, currentPlan, opensTurn }: Props) {
               <code>{body.tool}</code> · {body.message.split('\n', 1)}
             </span>
           }
-          note="nothing ran"
+          aside="nothing ran"
           details={<pre className="step-box step-request prose">{body.message}</pre>}
         />
       )

@@ -26,7 +26,7 @@ export function LandingStep({ body, status }: { body: Landing; status: ItemStatu
       failed={status === 'failed'}
       icon={<Progress status={status} done={GitMerge} />}
       summary={<span className="clip">{status === 'completed' ? <Outcome {...body} /> : unfinished}</span>}
-      note={[counted(paths.length, 'file'), revision].filter(Boolean).join(' · ')}
+      aside={[counted(paths.length, 'file'), revision].filter(Boolean).join(' · ')}
       details={
         paths.length > 0 && (
           <ul className="receipt-text" aria-label="Files">

@@ -8,7 +8,7 @@ export function NoteStep({ body: { scope, text } }: { body: BodyOf<'note'> }) {
       label="Note"
       icon={<StickyNote className="soft" />}
       summary={<span className="soft clip">Noted: {text}</span>}
-      note={`for this ${scope}`}
+      aside={`for this ${scope}`}
       details={<p className="prose">{text}</p>}
     />
   )

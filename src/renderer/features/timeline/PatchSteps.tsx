@@ -28,7 +28,7 @@ export function PatchSteps({ changes, status }: { changes: FileChange[]; status:
       action={!failed && change.kind !== 'delete' && <OpenFile target={firstChange(change)} />}
       icon={failed ? <X className="bad" /> : <Pencil className="soft" />}
       summary={<ChangedPath change={change} />}
-      note={failed ? status : <LineCounts change={change} />}
+      aside={failed ? status : <LineCounts change={change} />}
       openByDefault={small && !failed && change.diff !== ''}
       details={
         <div className="step-box">

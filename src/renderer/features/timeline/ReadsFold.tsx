@@ -64,7 +64,7 @@ function Fold({ items, children }: Pick<Props, 'items'> & { children: ReactNode 
         label="Reads and searches"
         icon={<Progress status={running ? 'in_progress' : 'completed'} done={Search} />}
         summary={<span className="reads-summary soft clip">{summaryOf(items)}</span>}
-        note={counted(items.length, 'step')}
+        aside={counted(items.length, 'step')}
         openByDefault={reading}
         details={<div className="reads">{children}</div>}
       />

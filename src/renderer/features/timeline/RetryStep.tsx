@@ -30,7 +30,7 @@ export function RetryStep({ body: { cause, attempt, of, at }, status }: StepProp
           </span>
         )
       }
-      note={attempt > 0 && `attempt ${attempt} of ${of}`}
+      aside={attempt > 0 && `attempt ${attempt} of ${of}`}
       openByDefault={waiting}
       details={<p className="soft prose">{cause}</p>}
     />

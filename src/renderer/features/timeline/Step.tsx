@@ -18,7 +18,7 @@ interface Props {
   failed?: boolean
   icon: ReactNode
   summary: ReactNode
-  note?: ReactNode
+  aside?: ReactNode
   action?: ReactNode
   /** Followed until the user opens or closes the step. */
   openByDefault?: boolean
@@ -33,7 +33,7 @@ export const StepsStartClosed = createContext(false)
 
 /** One line on the timeline's rail that opens to its details. */
 export function Step(props: Props) {
-  const { label, part = label, failed, icon, summary, note, action, openByDefault = false, details, children } = props
+  const { label, part = label, failed, icon, summary, aside, action, openByDefault = false, details, children } = props
   const closed = use(StepsStartClosed)
   const [open, toggle] = useOpen(part, openByDefault && !closed)
   const line = (
@@ -41,7 +41,7 @@ export function Step(props: Props) {
       {icon}
       {summary}
       {details && <ChevronRight className="step-chevron" />}
-      <small className="step-note end">{note}</small>
+      <small className="step-aside end">{aside}</small>
     </>
   )
   return (

@@ -8,7 +8,7 @@ import { ScrollBox } from '../../ui/ScrollBox.tsx'
 import { Picture } from './Picture.tsx'
 import { Progress, Step, type StepProps } from './Step.tsx'
 
-const notes: Record<ItemStatus, string> = {
+const asides: Record<ItemStatus, string> = {
   in_progress: 'running',
   completed: '',
   failed: 'failed',
@@ -25,7 +25,7 @@ export function ToolStep({ itemId, body, status }: StepProps<'mcp_tool_call'> & 
       failed={status === 'failed' && !unknown}
       icon={unknown ? <CircleQuestionMark className="warn" /> : <Progress status={status} done={Plug} />}
       summary={<Literal text={`${server} · ${tool}`} clip />}
-      note={unknown ? <span className="warn">outcome unknown</span> : notes[status]}
+      aside={unknown ? <span className="warn">outcome unknown</span> : asides[status]}
       details={
         <div className="step-box">
           <ScrollBox as="pre" className="command-whole literal">

@@ -16,7 +16,7 @@ export function WebSearchStep({ body: { query, sources }, status }: StepProps<'w
           {status === 'in_progress' ? 'Searching' : 'Searched'} the web{query && ` for “${query}”`}
         </span>
       }
-      note={found ? counted(sources.length, 'source') : status === 'failed' && 'failed'}
+      aside={found ? counted(sources.length, 'source') : status === 'failed' && 'failed'}
       details={found && <Sources sources={sources} />}
     />
   )
@@ -39,7 +39,7 @@ export function WebFetchStep({ body: { url, title, outcome }, status }: StepProp
           {verb[status]} <Literal text={url} clip />
         </span>
       }
-      note={status !== 'failed' && outcome}
+      aside={status !== 'failed' && outcome}
       details={
         <p className="prose">
           <WebLink url={url}>{title || url}</WebLink> {status !== 'failed' && <span className="soft">{outcome}</span>}

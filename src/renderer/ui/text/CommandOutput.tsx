@@ -44,7 +44,7 @@ function Line({ runs, cwd }: { runs: Run[]; cwd: string }) {
   )
 }
 
-export function VoidedNote({ body: { check } }: { body: BodyOf<'command_execution'> }) {
+export function VoidedNotice({ body: { check } }: { body: BodyOf<'command_execution'> }) {
   return check?.voided && <p className="step-caveat soft prose">{check.voided}</p>
 }
 
@@ -71,7 +71,7 @@ export const CommandOutput = memo(function CommandOutput({
           <CopyButton label="Copy the command" text={command} />
         </div>
       )}
-      <VoidedNote body={body} />
+      <VoidedNotice body={body} />
       <div className="copyable">
         <ScrollBox className="command-output">
           <pre className="prose">

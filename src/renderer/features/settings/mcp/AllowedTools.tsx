@@ -25,7 +25,7 @@ export function AllowedTools({ projectId }: { projectId?: ProjectId }) {
           <Entry
             key={tool.id}
             threadId={tool.threadId}
-            note={projectId ? undefined : `in ${projects.find(({ id }) => id === tool.projectId)?.name}`}
+            aside={projectId ? undefined : `in ${projects.find(({ id }) => id === tool.projectId)?.name}`}
             onRevoke={() => call('tool/revoke', { id: tool.id })}
           >
             <Literal text={tool.tool} /> <span className="soft">of</span> <Literal text={tool.server} />

@@ -6,13 +6,13 @@ import { Button } from '../../../ui/Button.tsx'
 
 interface Props {
   threadId: ThreadId | null
-  note?: string
+  aside?: string
   onRevoke: () => Promise<void>
   children: ReactNode
 }
 
 /** Something that the user allowed, and can take back. */
-export function Entry({ threadId, note, onRevoke, children }: Props) {
+export function Entry({ threadId, aside, onRevoke, children }: Props) {
   const title = useApp(({ threads }) => threads.find(({ id }) => id === threadId)?.title)
   return (
     <li className="row">
@@ -22,7 +22,7 @@ export function Entry({ threadId, note, onRevoke, children }: Props) {
           <small className="settings-detail soft clip">Only in {title ? `“${title}”` : 'an older thread'}</small>
         )}
       </span>
-      <small className="soft">{note}</small>
+      <small className="soft">{aside}</small>
       <Button look="quiet" onClick={() => attempt(onRevoke())}>
         Revoke
       </Button>

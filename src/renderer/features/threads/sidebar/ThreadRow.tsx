@@ -25,7 +25,7 @@ interface Props {
   now: number
 }
 
-function Note({ thread, now }: { thread: Thread; now: number }) {
+function Aside({ thread, now }: { thread: Thread; now: number }) {
   const { state, progress, receipt, worktree } = thread
   const verdict = receipt?.verdict
   if (thread.waiting) return 'waiting'
@@ -85,8 +85,8 @@ export const ThreadRow = memo(function ThreadRow(props: Props) {
           {pinned && <Pin />}
           {worktree && !worktree.landed && depth === 0 && <GitBranch />}
         </span>
-        <small className={needs ? 'side-note warn' : 'side-note soft'} aria-hidden>
-          {needs ? 'needs you' : folded ? counted(agents, 'agent') : <Note thread={thread} now={now} />}
+        <small className={needs ? 'side-aside warn' : 'side-aside soft'} aria-hidden>
+          {needs ? 'needs you' : folded ? counted(agents, 'agent') : <Aside thread={thread} now={now} />}
         </small>
       </button>
       {agents > 0 && <FoldButton id={thread.id} folded={folded} label={`Agents of ${name}`} />}

@@ -3,7 +3,7 @@ import type { ThreadId } from '../../../../shared/ids.ts'
 import type { BodyOf, Item } from '../../../../shared/items.ts'
 import { call } from '../../../connection/engine.ts'
 import { Literal, Revealed } from '../../../ui/Revealed.tsx'
-import { VoidedNote } from '../../../ui/text/CommandOutput.tsx'
+import { VoidedNotice } from '../../../ui/text/CommandOutput.tsx'
 import { FullOutput } from '../../../ui/text/FullOutput.tsx'
 import { CommandOutcome, StatusIcon } from '../CommandStep.tsx'
 import { ItemRow } from '../ItemRow.tsx'
@@ -16,7 +16,7 @@ function CommandRecord({ item, body }: { item: Item; body: BodyOf<'command_execu
       label="Command"
       icon={<StatusIcon status={item.status} body={body} />}
       summary={<Literal text={body.command} clip />}
-      note={<CommandOutcome body={body} status={item.status} />}
+      aside={<CommandOutcome body={body} status={item.status} />}
       details={
         <div className="step-box">
           <pre className="command-whole literal">
@@ -25,7 +25,7 @@ function CommandRecord({ item, body }: { item: Item; body: BodyOf<'command_execu
           <p className="step-caveat soft">
             Started {new Date(body.startedAt).toLocaleString()} in <Literal text={body.cwd} />
           </p>
-          <VoidedNote body={body} />
+          <VoidedNotice body={body} />
           <FullOutput
             running={item.status === 'in_progress'}
             read={(offset) => call('command/output', { itemId: item.id, offset })}

@@ -29,7 +29,7 @@ function whyNotPublish(
   return target ? null : 'This thread started on no branch, so a pull request has no base.'
 }
 
-interface BringHomeNeeds {
+interface LandingNeeds {
   store: Store
   feed: Feed
   permissions: Permissions
@@ -40,7 +40,7 @@ interface BringHomeNeeds {
 }
 
 /** What the user does around a landing: the preview, handing a failure to the thread, and a pull request. */
-export function createBringHome({ store, feed, permissions, sandbox, threads, worktrees, merges }: BringHomeNeeds) {
+export function createLandings({ store, feed, permissions, sandbox, threads, worktrees, merges }: LandingNeeds) {
   function failedItsChecks(threadId: ThreadId): boolean {
     const turn = store.turns.latest(threadId)
     return (
@@ -85,9 +85,9 @@ export function createBringHome({ store, feed, permissions, sandbox, threads, wo
 
   async function openPullRequest(threadId: ThreadId, message: string): Promise<string> {
     const { worktree, checkout } = merges.placeOf(threadId)
-    const [top, { home }] = [checkout.project ?? checkout.root, sandbox]
-    const writable = home.narrowerThanUser(permissions.writable())
-    await checkProgramsOfPush(await sandbox.gitSettings.at(top), { top, home, writable })
+    const [top, { warrantHome }] = [checkout.project ?? checkout.root, sandbox]
+    const writable = warrantHome.narrowerThanUser(permissions.writable())
+    await checkProgramsOfPush(await sandbox.gitSettings.at(top), { top, warrantHome, writable })
     const [title = '', ...body] = message.split('\n')
     const { programs } = threads.runtime(threadId).commands
     return threads.alone(threadId, () =>

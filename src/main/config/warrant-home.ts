@@ -7,7 +7,7 @@ import type { Environment } from '../system/environment.ts'
 import { isInside } from '../system/paths.ts'
 
 /** Where Warrant keeps everything, and the user's own home folder. */
-export class Home {
+export class WarrantHome {
   readonly user: string
   readonly root: string
   /** Where Codex keeps the settings and instructions that Warrant can take over. */

@@ -20,7 +20,7 @@ function isGranted({ threads, permissions }: AppState, threadId: ThreadId, offer
   )
 }
 
-export function ObstacleNote({
+export function ObstacleNotice({
   threadId,
   itemId,
   obstacle,
