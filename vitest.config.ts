@@ -3,8 +3,8 @@ import { availableParallelism } from 'node:os'
 import { defineConfig } from 'vitest/config'
 
 const files = globSync('{src,scripts,test}/**/*.test.{ts,js}')
-/** Loading the engine costs more than most files' tests, so files share a process unless they stub or mock. */
-const needsOwnProcess = (file: string): boolean => /\bvi\./.test(readFileSync(file, 'utf8'))
+/** Loading the engine costs more than most files' tests, so files share a process unless they mock a module. */
+const needsOwnProcess = (file: string): boolean => /\bvi\.mock\(/.test(readFileSync(file, 'utf8'))
 
 export default defineConfig({
   test: {
@@ -12,6 +12,8 @@ export default defineConfig({
     maxWorkers: Math.max(3, availableParallelism() - 1),
     testTimeout: 120_000,
     hookTimeout: 60_000,
+    restoreMocks: true,
+    unstubEnvs: true,
     projects: [
       {
         extends: true,

@@ -9,6 +9,18 @@ function isSubprocess(pid) {
   return fs.readFileSync(`/proc/${parent}/cmdline`, 'utf8').endsWith('\0warrant-runner\0')
 }
 
+/** The folders and files of the first repository that this process made. Writing them again is quicker than git. */
+let template
+
+function readTemplate(git) {
+  const names = fs.readdirSync(git, { recursive: true }).filter((name) => !name.endsWith('.sample'))
+  const isFolder = (name) => fs.statSync(path.join(git, name)).isDirectory()
+  return {
+    folders: names.filter(isFolder),
+    files: names.filter((name) => !isFolder(name)).map((name) => [name, fs.readFileSync(path.join(git, name))]),
+  }
+}
+
 /** A home folder with one git project in it, removed when the test ends. */
 export function scratch() {
   // Away from /tmp where possible, since the sandbox has its own.
@@ -43,7 +55,13 @@ export function scratch() {
   }
   files.write('~/.gitconfig', '[user]\nname = Test\nemail = test@example.invalid\n')
   files.write('README.md', 'A project.\n')
-  files.sh('git init -q -b main . && git add . && git commit -qm first')
+  if (!template) {
+    files.sh('git init -q -b main . && git add . && git commit -qm first')
+    template = readTemplate(at('.git'))
+    fs.rmSync(at('.git'), { recursive: true })
+  }
+  for (const name of template.folders) fs.mkdirSync(at(`.git/${name}`), { recursive: true })
+  for (const [name, bytes] of template.files) fs.writeFileSync(at(`.git/${name}`), bytes)
 
   /** The ids of the processes that work in these folders, but for the engine's subprocesses, which can come at any moment. */
   const processes = () =>
