@@ -1,17 +1,11 @@
 import { readdirSync, readFileSync, realpathSync } from 'node:fs'
 import path from 'node:path'
+import { attempt } from '../system/attempt.ts'
 import { statOf } from '../system/disk.ts'
 import { isInside } from '../system/paths.ts'
 import type { Guard, Granted } from './backend.ts'
 
 // Runs before every command and asks only for metadata, so the calls are synchronous.
-function attempt<Value>(look: () => Value): Value | undefined {
-  try {
-    return look()
-  } catch {
-    return undefined
-  }
-}
 const isFolder = (file: string): boolean => statOf(file)?.isDirectory() ?? false
 
 function smallFile(file: string): string {

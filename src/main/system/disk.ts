@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { existsSync, lstatSync, type Stats, statSync } from 'node:fs'
 import { lstat, mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { attempt } from './attempt.ts'
 import { isMissing } from './real-path.ts'
 
 const AT_ONCE = 64
@@ -21,13 +22,7 @@ export function nullIfMissing(error: unknown): null {
 }
 
 /** Of a link itself. Undefined where there is nothing, or it cannot be looked at. */
-export function statOf(file: string): Stats | undefined {
-  try {
-    return lstatSync(file, { throwIfNoEntry: false })
-  } catch {
-    return undefined
-  }
-}
+export const statOf = (file: string): Stats | undefined => attempt(() => lstatSync(file, { throwIfNoEntry: false }))
 
 /** Stays the same when a folder is moved, and differs for a new one in its place. Null if there is none. */
 export function identityOf(folder: string): string | null {

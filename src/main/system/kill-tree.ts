@@ -1,19 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { attempt } from './attempt.ts'
 import { familyOf, type ProcessEntry, type ProcessTable } from './platform/table.ts'
 
 /** Long enough for git to drop its lock files, short enough for Stop to feel immediate. */
 const GRACE_MS = 80
 const ROUNDS = 20
 
-/** Returns whether it was sent. 0 only asks that. */
-export function signal(pid: number, name: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(pid, name)
-  } catch {
-    // It has ended, or it is root's by way of sudo.
-    return false
-  }
-}
+/** Returns whether it was sent: the process may have ended, or be root's by way of sudo. 0 only asks that. */
+export const signal = (pid: number, name: NodeJS.Signals | 0): boolean =>
+  attempt(() => process.kill(pid, name)) ?? false
 
 /** Ends some processes and all that they started: politely, then by force. */
 export async function killTree(

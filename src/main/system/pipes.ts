@@ -6,10 +6,7 @@ import { runSubprocess } from './subprocess/run.ts'
 
 const BATCH = 16
 
-export interface Pipe {
-  read: number
-  write: number
-}
+type Pipe = { read: number; write: number }
 
 /**
  * Real pipes for commands' output. Node gives a child sockets, on which `echo > /dev/stderr` fails, and has no
@@ -34,12 +31,8 @@ export class Pipes {
 
   async #fill(): Promise<void> {
     const files = Array.from({ length: BATCH }, () => path.join(this.#folder, `pipe-${crypto.randomUUID()}`))
-    const { code, stderr } = await runSubprocess({
-      argv: [program('mkfifo'), ...files],
-      cwd: '/',
-      env: {},
-      seconds: 60,
-    })
+    const argv = [program('mkfifo'), ...files]
+    const { code, stderr } = await runSubprocess({ argv, cwd: '/', env: {}, seconds: 60 })
     if (code !== 0) throw new Refusal(`Cannot make a pipe for the command's output: ${stderr.trim()}`)
     for (const file of files) {
       const read = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK)
@@ -49,9 +42,6 @@ export class Pipes {
   }
 
   close(): void {
-    for (const { read, write } of this.#spare.splice(0)) {
-      closeSync(read)
-      closeSync(write)
-    }
+    for (const pipe of this.#spare.splice(0)) Object.values(pipe).forEach(closeSync)
   }
 }

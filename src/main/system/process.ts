@@ -1,13 +1,12 @@
-import { spawn, type ChildProcess } from 'node:child_process'
+import { type ChildProcess } from 'node:child_process'
 import { once } from 'node:events'
-import { closeSync, readSync } from 'node:fs'
+import { readSync } from 'node:fs'
 import { Socket } from 'node:net'
 import { constants } from 'node:os'
 import { StringDecoder } from 'node:string_decoder'
 import { codeOf } from '../../shared/errors.ts'
 import type { Environment } from './environment.ts'
 import { signal } from './kill-tree.ts'
-import type { Pipes } from './pipes.ts'
 
 export interface Launch {
   argv: string[]
@@ -16,10 +15,7 @@ export interface Launch {
   tty: boolean
 }
 
-export interface Size {
-  cols: number
-  rows: number
-}
+export type Size = { cols: number; rows: number }
 
 /** A child that leads its own session, where the system has them. */
 export interface Process {
@@ -109,19 +105,4 @@ export function listenTo(pipe: number, { pid, exited }: Pick<Process, 'pid' | 'e
   }
 
   return { pid, exited: exited.finally(drain), tty: null, release: () => void reader.destroy() }
-}
-
-/** A command's standard output and error share one pipe, which keeps their order, and it has no input. */
-export async function startPiped({ argv, cwd, env }: Launch, pipes: Pipes, onOutput: OnOutput): Promise<Process> {
-  const [file = '', ...args] = argv
-  const { read, write } = await pipes.take()
-  try {
-    const child = spawn(file, args, { cwd, env, detached: true, stdio: ['ignore', write, write] })
-    return listenTo(read, await started(child), onOutput)
-  } catch (error) {
-    closeSync(read)
-    throw error
-  } finally {
-    closeSync(write)
-  }
 }

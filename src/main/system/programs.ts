@@ -33,9 +33,7 @@ export function program(name: string): string {
 }
 
 /** `--norc`, because bash reads ~/.bashrc when its input is a socket. */
-export function bash(script: string, ...args: string[]): string[] {
-  return [program('bash'), '--norc', '-c', script, 'bash', ...args]
-}
+export const bash = (script: string, ...args: string[]) => [program('bash'), '--norc', '-c', script, 'bash', ...args]
 
 // node-pty and Electron leave descriptors open across exec. One of them types into the user's own shell.
 export const CLOSE_INHERITED = 'for fd in /dev/fd/*; do fd=${fd##*/}; ((fd > 2)) && eval "exec $fd>&-"; done'

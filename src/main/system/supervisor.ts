@@ -10,21 +10,16 @@ export class Supervisor {
   readonly id = crypto.randomUUID()
   readonly folder = realpathSync(mkdtempSync(path.join(platform.temporaryRoot(), 'warrant-')))
   readonly pipes = new Pipes(this.folder)
-  readonly #groups = new Map<number, string | null>()
-  readonly #reaper = platform.startReaper(this.id, this.folder)
-
   /** The process groups that are alive, each with its command's tag. */
-  get groups(): ReadonlyMap<number, string | null> {
-    return this.#groups
-  }
+  readonly groups = new Map<number, string | null>()
+  readonly #reaper = platform.startReaper(this.id, this.folder)
 
   /** Has a process group killed when Warrant ends. Returns the function that forgets it again. */
   adopt(group: number, tag: string | null = null): () => void {
-    const known = this.#groups.has(group)
-    this.#groups.set(group, tag)
-    if (!known) this.#reaper?.stdin?.write(`+ ${group}\n`)
+    this.groups.set(group, tag)
+    this.#reaper?.stdin?.write(`+ ${group}\n`)
     return () => {
-      if (this.#groups.delete(group)) this.#reaper?.stdin?.write(`- ${group}\n`)
+      if (this.groups.delete(group)) this.#reaper?.stdin?.write(`- ${group}\n`)
     }
   }
 

@@ -3,7 +3,7 @@ import { Refusal } from '../../shared/errors.ts'
 import type { TerminalId, ThreadId } from '../../shared/ids.ts'
 import type { Terminal as Listing } from '../../shared/threads.ts'
 import { platform } from '../system/platform/current.ts'
-import { membersOf } from '../system/platform/table.ts'
+import { familyOf, ofCommand } from '../system/platform/table.ts'
 import type { Terminal } from './terminal.ts'
 
 const FIRST_SCAN_MS = 300
@@ -49,7 +49,8 @@ export class Terminals extends EventEmitter<{ changed: [ThreadId] }> {
     return [...this.#listed].filter((terminal) => terminal.threadId === threadId).map(({ listing }) => listing)
   }
 
-  #list(terminal: Terminal, ports: number[]): void {
+  #list(terminal: Terminal, found: number[]): void {
+    const ports = [...new Set(found)].toSorted((a, b) => a - b)
     if (!this.#live.has(terminal.id) || (this.#listed.has(terminal) && ports.join() === terminal.ports.join())) return
     terminal.ports = ports
     this.#listed.add(terminal)
@@ -99,7 +100,7 @@ export class Terminals extends EventEmitter<{ changed: [ThreadId] }> {
     if (commands.length === 0) return
     const table = await platform.table.listProcesses()
     const looks = commands.map(async ({ terminal, exited }) => {
-      const members = membersOf(table, terminal.process.pid, terminal.tag)
+      const members = familyOf(table, ofCommand(terminal.process.pid, terminal.tag))
       terminal.outlived ||= exited && members.length > 0
       if (members.length > 0) this.#list(terminal, await platform.table.listeningPorts(members))
       else if (exited) this.#remove(terminal)

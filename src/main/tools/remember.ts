@@ -5,7 +5,9 @@ import { defineTool, type Tool } from './tool.ts'
 
 const schema = z.object({ text: z.string().trim().min(1), scope: NoteScope.default('thread') })
 
-export const remember = (keep: (note: z.infer<typeof schema>) => void): Tool =>
+export type KeepNote = (note: z.infer<typeof schema>) => void
+
+export const remember = (keep: KeepNote): Tool =>
   defineTool({
     name: 'remember',
     description:

@@ -9,7 +9,7 @@ import type { Check } from '../evidence/plan.ts'
 import type { Findings } from '../evidence/records.ts'
 import { verdictOf, withMarks } from '../evidence/verdict.ts'
 import { Verification, type Request } from '../evidence/verification.ts'
-import { untilAborted } from '../system/until-aborted.ts'
+import { untilAborted } from '../system/waiting.ts'
 import type { Feed } from '../threads/feed.ts'
 import type { ThreadRuntime } from '../threads/runtime.ts'
 

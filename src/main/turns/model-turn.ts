@@ -34,13 +34,9 @@ import { isOverspent } from '../threads/spending.ts'
 import type { Timeline } from '../threads/timeline.ts'
 import { titleFrom, UNTITLED } from '../threads/titles.ts'
 import type { ModelInput } from '../threads/turn-input.ts'
-import { askUser } from '../tools/ask-user.ts'
-import { childTools } from '../tools/child-agents.ts'
 import { refreshAndMend } from '../tools/placeholders.ts'
-import { proposePlan } from '../tools/propose-plan.ts'
-import { remember } from '../tools/remember.ts'
 import type { Tool } from '../tools/tool.ts'
-import { tools } from '../tools/tools.ts'
+import { toolsFor } from '../tools/tools.ts'
 import type { TurnConfiguration } from './configuration.ts'
 import { Recorder } from './recorder.ts'
 import type { Slot } from './slots.ts'
@@ -187,22 +183,19 @@ export class ModelTurns {
       waitFor: (work) => slot.during(work),
       count: (usage) => recorder.updateTurn({ usage: addUsage(recorder.turn.usage, usage) }),
     }
-    return [
-      ...tools,
-      ...briefing.knowledge.tools,
-      ...web.tools,
-      askUser,
-      remember((note) => notes.add(runtime.thread, note)),
-      proposePlan({
+    return toolsFor({
+      configured: [...briefing.knowledge.tools, ...web.tools],
+      keepNote: (note) => notes.add(runtime.thread, note),
+      planning: {
         isOn: () => runtime.thread.planning,
         async approve(plan) {
           feed.updateThread(runtime.thread.id, { planning: false })
           recorder.amend(`I approve this plan:\n\n${plan}`)
           await setUp()
         },
-      }),
-      ...(children ? childTools(children(asParent)) : []),
-    ]
+      },
+      children: children?.(asParent) ?? null,
+    })
   }
 
   async run(runtime: ThreadRuntime, conversation: Conversation, means: Means): Promise<Ending> {

@@ -2,7 +2,8 @@ import { once } from 'node:events'
 import { connect, createServer, type Socket } from 'node:net'
 import { pipeline } from 'node:stream'
 import { codeOf, Refusal } from '../../../shared/errors.ts'
-import { listeners, listing } from '../../system/platform/macos.ts'
+import { listeners } from '../../system/platform/macos.ts'
+import { listing } from '../../system/subprocess/run.ts'
 
 /** Known beforehand, so that a command is also kept from the proxies of threads that start after it. */
 const PROXY_PORTS = Array.from({ length: 128 }, (_, index) => 47_360 + index)

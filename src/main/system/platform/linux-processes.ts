@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs'
 import { readdir, readFile, readlink } from 'node:fs/promises'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import pLimit from 'p-limit'
+import { attempt } from '../attempt.ts'
 import { TAG_VARIABLE, type ProcessEntry, type ProcessTable } from './table.ts'
 
 // A process can end between being listed and being read.
@@ -9,15 +10,11 @@ const read = (file: string): Promise<string> => readFile(file, 'latin1').catch((
 
 /** Fields of /proc/PID/stat, counted from the state, which follows a name that may hold anything. */
 function statOf(pid: string): { parent: number; session: number; start: number } | null {
-  try {
-    // A tenth of the work of reading it in the background, and it waits for no disk.
-    const stat = readFileSync(`/proc/${pid}/stat`, 'utf8')
-    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ', 20)
-    if (fields[0] === 'Z') return null
-    return { parent: Number(fields[1]), session: Number(fields[3]), start: Number(fields[19]) }
-  } catch {
-    return null
-  }
+  // A tenth of the work of reading it in the background, and it waits for no disk.
+  const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, 'utf8'))
+  const fields = stat?.slice(stat.lastIndexOf(')') + 2).split(' ', 20)
+  if (!fields || fields[0] === 'Z') return null
+  return { parent: Number(fields[1]), session: Number(fields[3]), start: Number(fields[19]) }
 }
 
 const TAG = new RegExp(`(?:^|\\0)${TAG_VARIABLE}=([^\\0]*)`)
@@ -64,7 +61,7 @@ async function listeningPorts(pids: number[]): Promise<number[]> {
       .filter((fields) => fields[3] === LISTENING && sockets.has(`socket:[${fields[9]}]`))
       .map((fields) => Number.parseInt(fields[1]?.split(':')[1] ?? '', 16))
   })
-  return [...new Set((await Promise.all(ports)).flat())].toSorted((a, b) => a - b)
+  return (await Promise.all(ports)).flat()
 }
 
 export const linuxProcesses: ProcessTable = { listProcesses, listeningPorts }

@@ -1,20 +1,7 @@
-import { execFile } from 'node:child_process'
-import { Refusal } from '../../../shared/errors.ts'
-import { program, systemEnvironment } from '../programs.ts'
+import { program } from '../programs.ts'
+import { listing } from '../subprocess/run.ts'
 import { posix } from './posix.ts'
 import { TAG_VARIABLE, type ProcessEntry } from './table.ts'
-
-/** What one of the system's listing programs prints. */
-export function listing(file: string, ...args: string[]): Promise<string> {
-  const options = { cwd: '/', env: systemEnvironment, timeout: 20_000, maxBuffer: 256 << 20 }
-  return new Promise((resolve, reject) => {
-    execFile(file, args, options, (error, stdout, stderr) => {
-      // lsof exits with 1, and says nothing, when it finds nothing.
-      if (!error || (error.code === 1 && stderr === '')) resolve(stdout)
-      else reject(new Refusal(`${file} failed: ${stderr.trim() || error.message}`))
-    })
-  })
-}
 
 const ROW = /^ *(\d+) +(\d+) +(\d+) +[^Z ]\S* (.*)$/gm
 const TAG = new RegExp(`^.* ${TAG_VARIABLE}=(\\S*)`)
@@ -44,11 +31,9 @@ export async function listeners(pids?: number[]): Promise<{ pid: number; port: n
     )
 }
 
-async function listeningPorts(pids: number[]): Promise<number[]> {
-  // The ports are only shown, and the next scan asks again.
-  const found = await listeners(pids).catch(() => [])
-  return [...new Set(found.map(({ port }) => port))].toSorted((a, b) => a - b)
-}
+// The ports are only shown, and the next scan asks again.
+const listeningPorts = async (pids: number[]): Promise<number[]> =>
+  (await listeners(pids).catch(() => [])).map(({ port }) => port)
 
 export const macos = posix({
   table: { listProcesses, listeningPorts },

@@ -1,6 +1,16 @@
 import { spawn } from 'node:child_process'
+import { closeSync } from 'node:fs'
 import { killTree, signal } from '../kill-tree.ts'
-import { COMMAND_TTY_SIZE, startInTerminal, startPiped } from '../process.ts'
+import type { Pipes } from '../pipes.ts'
+import {
+  COMMAND_TTY_SIZE,
+  listenTo,
+  started,
+  startInTerminal,
+  type Launch,
+  type OnOutput,
+  type Process,
+} from '../process.ts'
 import { bash, CLOSE_INHERITED, program, systemEnvironment, withoutInheritedDescriptors } from '../programs.ts'
 import type { Platform } from './platform.ts'
 import { ofCommand } from './table.ts'
@@ -9,6 +19,21 @@ interface Dialect extends Pick<Platform, 'table' | 'temporaryRoot'> {
   shellArguments: string[]
   /** A line of bash 3.2 that kills the processes whose tag starts with `$1`. */
   killTagged: string
+}
+
+/** A command's standard output and error share one pipe, which keeps their order, and it has no input. */
+async function startPiped({ argv, cwd, env }: Launch, pipes: Pipes, onOutput: OnOutput): Promise<Process> {
+  const [file = '', ...args] = argv
+  const { read, write } = await pipes.take()
+  try {
+    const child = spawn(file, args, { cwd, env, detached: true, stdio: ['ignore', write, write] })
+    return listenTo(read, await started(child), onOutput)
+  } catch (error) {
+    closeSync(read)
+    throw error
+  } finally {
+    closeSync(write)
+  }
 }
 
 /** What Linux and macOS have in common: sessions, signals, FIFOs and bash. */
@@ -41,8 +66,7 @@ remove "$2"`
     async endShell({ pid, exited }) {
       signal(pid, 'SIGHUP')
       const force = setTimeout(signal, 1000, pid, 'SIGKILL')
-      await exited
-      clearTimeout(force)
+      await exited.finally(() => clearTimeout(force))
     },
 
     startReaper(supervisorId, folder) {

@@ -12,7 +12,7 @@ export interface ProcessEntry {
 export interface ProcessTable {
   /** The live processes, or at least those that Warrant's commands can have started. */
   listProcesses: () => Promise<ProcessEntry[]>
-  /** The TCP ports on which these processes listen. */
+  /** The TCP ports on which these processes listen, in any order and perhaps repeated. */
   listeningPorts: (pids: number[]) => Promise<number[]>
 }
 
@@ -24,12 +24,8 @@ export function familyOf(table: ProcessEntry[], isRoot: (entry: ProcessEntry) =>
   return [...members]
 }
 
+/** A command's processes are those in its leader's session or with its tag. */
 export const ofCommand =
   (leader: number, tag: string) =>
   (entry: ProcessEntry): boolean =>
     entry.session === leader || entry.tag === tag
-
-/** The processes in a leader's session or with its tag, and all their descendants. */
-export function membersOf(table: ProcessEntry[], leader: number, tag: string): number[] {
-  return familyOf(table, ofCommand(leader, tag))
-}

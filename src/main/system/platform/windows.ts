@@ -3,12 +3,12 @@ import { once } from 'node:events'
 import { readFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import path from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { Refusal } from '../../../shared/errors.ts'
 import type { Environment } from '../environment.ts'
 import { type Launch, COMMAND_TTY_SIZE, started, startInTerminal, type OnOutput, type Process } from '../process.ts'
+import { within } from '../waiting.ts'
 import type { Platform } from './platform.ts'
-import { membersOf, type ProcessEntry } from './table.ts'
+import { familyOf, ofCommand, type ProcessEntry } from './table.ts'
 import { findInGitForWindows, firstInstalled } from './windows-programs.ts'
 
 const NO_BASH =
@@ -41,7 +41,7 @@ async function startWithPipes({ argv, cwd, env }: Launch, onOutput: OnOutput): P
   const { pid, exited } = await started(child)
   return {
     pid,
-    exited: exited.finally(() => Promise.race([closed, sleep(TRAILING_MS, null, { ref: false })])),
+    exited: exited.finally(() => within(TRAILING_MS, closed)),
     tty: null,
     release: () => streams.forEach((stream) => stream.destroy()),
   }
@@ -93,7 +93,7 @@ export function windows(system: Environment): Platform {
       return child
     },
 
-    endCommand: async (leader, tag) => taskkill(membersOf(await listProcesses(), leader, tag)),
+    endCommand: async (leader, tag) => taskkill(familyOf(await listProcesses(), ofCommand(leader, tag))),
 
     userProgram: (argv) => argv,
 

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { signal } from '../kill-tree.ts'
-import { Limits, QUOTED_CHARS, type Subprocess, type Report } from './subprocess.ts'
+import { collectOutput, QUOTED_CHARS, type Subprocess, type Report } from './subprocess.ts'
 
 const GRACE_MS = 2000
 const LINGER_MS = 500
@@ -13,14 +13,14 @@ export async function spawnSubprocess(subprocess: Subprocess): Promise<Report> {
   const posix = process.platform !== 'win32'
   const child = spawn(file, args, { cwd, env, detached: posix, windowsHide: true })
   const end = (name: NodeJS.Signals) => (posix && child.pid ? signal(-child.pid, name) : child.kill(name))
-  const limits = new Limits(subprocess, () => {
+  const output = collectOutput(subprocess, () => {
     // Asked first, git removes its lock files.
     end('SIGTERM')
     const force = setTimeout(end, GRACE_MS, 'SIGKILL')
     child.once('close', () => clearTimeout(force))
   })
   let stderr = ''
-  child.stdout.on('data', (piece: Buffer) => limits.take(piece))
+  child.stdout.on('data', (piece: Buffer) => output.take(piece))
   child.stderr.setEncoding('utf8').on('data', (text: string) => (stderr = (stderr + text).slice(-QUOTED_CHARS)))
   // The exit code tells why it stopped reading.
   child.stdin.on('error', () => {}).end(input)
@@ -31,6 +31,6 @@ export async function spawnSubprocess(subprocess: Subprocess): Promise<Report> {
     () => child.exitCode,
     (error: Error) => ((stderr = `It could not start in ${cwd}: ${error.message}`), null),
   )
-  const { stopped } = limits
-  return { code: stopped ? null : code, stdout: limits.finish(), stderr, stopped }
+  const { stdout, stopped } = output.finish()
+  return { code: stopped ? null : code, stdout, stderr, stopped }
 }

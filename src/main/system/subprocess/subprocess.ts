@@ -26,37 +26,27 @@ export interface Report {
 export const QUOTED_CHARS = 8000
 
 /** Collects a subprocess's output, and calls `stop` once when the subprocess passes one of its limits. */
-export class Limits {
-  stopped: string | null = null
-  readonly #pieces: Buffer[] = []
-  readonly #timer: NodeJS.Timeout
-  readonly #stop: () => void
-  readonly #signal: AbortSignal | undefined
-  readonly #onAbort = (): void => this.#exceed('was no longer wanted')
-  #room: number
-
-  constructor({ seconds, mostOutput = Infinity, signal }: Subprocess, stop: () => void) {
-    this.#room = mostOutput
-    this.#stop = stop
-    this.#signal = signal
-    signal?.addEventListener('abort', this.#onAbort)
-    this.#timer = setTimeout(() => this.#exceed(`did not finish in ${seconds} seconds`), seconds * 1000)
+export function collectOutput({ seconds, mostOutput = Infinity, signal }: Subprocess, stop: () => void) {
+  const pieces: Buffer[] = []
+  let room = mostOutput
+  let stopped: string | null = null
+  function exceed(why: string): void {
+    if (stopped) return
+    stopped = why
+    stop()
   }
-
-  #exceed(why: string): void {
-    if (this.stopped) return
-    this.stopped = why
-    this.#stop()
-  }
-
-  take(piece: Buffer): void {
-    if ((this.#room -= piece.length) >= 0) this.#pieces.push(piece)
-    else this.#exceed('printed too much')
-  }
-
-  finish(): Buffer {
-    clearTimeout(this.#timer)
-    this.#signal?.removeEventListener('abort', this.#onAbort)
-    return Buffer.concat(this.#pieces)
+  const onAbort = (): void => exceed('was no longer wanted')
+  signal?.addEventListener('abort', onAbort)
+  const timer = setTimeout(exceed, seconds * 1000, `did not finish in ${seconds} seconds`)
+  return {
+    take(piece: Buffer): void {
+      if ((room -= piece.length) >= 0) pieces.push(piece)
+      else exceed('printed too much')
+    },
+    finish(): Pick<Report, 'stdout' | 'stopped'> {
+      clearTimeout(timer)
+      signal?.removeEventListener('abort', onAbort)
+      return { stdout: Buffer.concat(pieces), stopped }
+    },
   }
 }
