@@ -2,17 +2,9 @@ import { Refusal } from '../../shared/errors.ts'
 import { limits } from '../../shared/limits.ts'
 import { uncommittedIn } from '../changes/diffs/uncommitted.ts'
 import { isCache } from '../changes/snapshots/generated.ts'
-import {
-  blobsOf,
-  contentIn,
-  isCaptured,
-  isConflict,
-  netEdit,
-  replayAny,
-  reversed,
-} from '../changes/snapshots/replay.ts'
+import { contentIn, isCaptured, isConflict, netEdit, replayAny, reversed } from '../changes/snapshots/replay.ts'
 import type { SnapshotRepository } from '../changes/snapshots/snapshot-repository.ts'
-import { isLargeFile, sameState, type Edit, type FileState } from '../changes/snapshots/states.ts'
+import { blobsOf, type Edit, type FileState, isLargeFile, sameState } from '../changes/snapshots/states.ts'
 import { fields, fileModes, splitRecord } from '../git/formats.ts'
 import type { StoredEdit } from '../store/edits.ts'
 import type { Environment } from '../system/environment.ts'

@@ -1,6 +1,5 @@
 import { posix } from 'node:path'
-import { blobsOf } from '../changes/snapshots/replay.ts'
-import type { FileState } from '../changes/snapshots/states.ts'
+import { blobsOf, type FileState } from '../changes/snapshots/states.ts'
 import { textOf } from '../system/text.ts'
 import { inlineKey, inlineTests } from './checks/inline-tests.ts'
 import type { Tally } from './results.ts'

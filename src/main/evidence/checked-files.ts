@@ -1,14 +1,13 @@
 import { Refusal } from '../../shared/errors.ts'
 import type { Proof } from '../../shared/evidence.ts'
-import { blobsOf } from '../changes/snapshots/replay.ts'
 import type { Snapshot } from '../changes/snapshots/snapshot.ts'
-import type { Edit } from '../changes/snapshots/states.ts'
+import { blobsOf, type Edit } from '../changes/snapshots/states.ts'
 import { threadChange, uncommittedChange } from './change.ts'
 import { sortWrites } from './check-writes.ts'
 import type { CheckContext } from './context.ts'
 import { UNCAPTURED } from './findings.ts'
 import { unsettledEdits } from './old-files.ts'
-import { readChange, type ChangedFile } from './sides.ts'
+import { type ChangedFile, readChange } from './sides.ts'
 
 export interface Target {
   subject: Proof['subject']

@@ -4,8 +4,9 @@ import { codeOf } from '../../shared/errors.ts'
 import { statOf } from '../system/disk.ts'
 import { program, systemEnvironment } from '../system/programs.ts'
 import { runSubprocess } from '../system/subprocess/run.ts'
+import type { Setting } from './config.ts'
 import { fields } from './formats.ts'
-import type { GitSetup, Setting } from './settings.ts'
+import type { GitSetup } from './settings.ts'
 
 /** All that `git init`, `git clone` and everyday work put into a repository's config. None of it names a program. */
 const INERT = [

@@ -4,7 +4,8 @@ import type { WarrantHome } from '../config/warrant-home.ts'
 import type { Environment } from '../system/environment.ts'
 import { findProgram } from '../system/programs.ts'
 import { configEntries } from './formats.ts'
-import { startGit } from './run.ts'
+import { lookingAt } from './repository.ts'
+import { runGit, startGit } from './run.ts'
 
 /** Settings that shape what git writes. The rest of the user's config can hold tokens, and stays out of sight. */
 const HARMLESS =
@@ -16,6 +17,30 @@ export async function gitConfigEntries(args: string[], env: Environment): Promis
   const call = { cwd: '/', env, seconds: 5, mostOutput: 1 << 20 }
   const { code, stdout } = await startGit([...args, '--list', '--null'], call)
   return code === 0 ? configEntries(stdout) : []
+}
+
+export interface Setting {
+  key: string
+  value: string
+  /** `system`, `global`, `local` or `worktree`. */
+  scope: string
+  /** Where it is written. */
+  file: string
+}
+
+export const WITH_ORIGINS = ['config', '--show-scope', '--show-origin']
+
+/** The entries that git lists in `top` when it is asked `WITH_ORIGINS`. */
+export const settingsAmong = (listed: [string, string][], top: string): Setting[] =>
+  listed.flatMap(([key, value], at) => {
+    if (at % 3 !== 2) return []
+    const origin = listed[at - 1]?.[0].replace(/^file:/, '') ?? ''
+    return { key, value, scope: listed[at - 2]?.[0] ?? '', file: path.resolve(top, origin) }
+  })
+
+/** All that the user's git goes by in a repository. */
+export async function settingsIn(top: string, env: Environment): Promise<Setting[]> {
+  return settingsAmong(configEntries(await runGit([...WITH_ORIGINS, '--list', '--null'], lookingAt(top, env))), top)
 }
 
 const quoted = (value: string): string => `"${value.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`

@@ -1,9 +1,6 @@
 import type { ChangeOf, Head } from '../../shared/repositories.ts'
-import { bytesOf, linesOf, rawFields, splitRecord } from './formats.ts'
+import { linesOf, rawFields, splitRecord } from './formats.ts'
 import type { CheckoutOptions, FolderGit } from './scratch-repository.ts'
-
-/** Paths are held as `rawFields` gives them. This is one for people to read. */
-export const shown = (text: string): string => bytesOf(text).toString()
 
 export type StashEntry = Pick<ChangeOf<'stash-dropped'>, 'commit' | 'message' | 'time'>
 
@@ -56,13 +53,6 @@ export async function readIndex(git: FolderGit, call: CheckoutOptions): Promise<
   return index
 }
 
-/** The paths where the index differs from the commit. */
-async function readStaged(git: FolderGit, entry: string, commit: string): Promise<string[]> {
-  return rawFields(
-    await git(['diff-index', '--cached', '--name-only', '--ignore-submodules=none', '-z', commit], { entry }),
-  )
-}
-
 /** A commit's files, as an index would list them. */
 export async function readTree(git: FolderGit, commit: string | null): Promise<Map<string, string>> {
   const records = commit ? rawFields(await git(['ls-tree', '-r', '-z', '--full-tree', commit])) : []
@@ -88,7 +78,8 @@ export async function readContents(git: FolderGit, entries: string[]): Promise<C
   for (const entry of entries) {
     const head = await readHead(git, entry, refs)
     const index = await readIndex(git, { entry })
-    const staged = new Set(head.commit ? await readStaged(git, entry, head.commit) : index.entries.keys())
+    const differing = ['diff-index', '--cached', '--name-only', '--ignore-submodules=none', '-z', head.commit ?? '']
+    const staged = new Set(head.commit ? rawFields(await git(differing, { entry })) : index.entries.keys())
     contents.checkouts.set(entry, { ...index, head, staged })
   }
   return contents

@@ -12,22 +12,24 @@ export interface Conversion {
 
 export const isOn = (value = ''): boolean => /^(true|yes|on|1)$/i.test(value)
 
-export async function conversionsOf(
-  git: Git,
-  paths: string[],
-  settings: Map<string, string>,
-): Promise<(path: string) => Conversion> {
-  const filters = ['filter', 'ident', 'working-tree-encoding']
-  const columns = fields(
-    await git(['check-attr', '-z', '--stdin', 'text', 'eol', ...filters], { input: terminated(paths) }),
-  )
-  const values = new Map<string, string | undefined>()
+/** Looks up the attributes that are specified, by `NAME PATH`. */
+export async function attributesOf(git: Git, paths: string[], names: string[]): Promise<Map<string, string>> {
+  const input = terminated(paths)
+  const columns = input ? fields(await git(['check-attr', '-z', '--stdin', ...names], { input })) : []
+  const values = new Map<string, string>()
   for (let at = 0; at < columns.length; at += 3) {
-    if (columns[at + 2] !== 'unspecified') values.set(`${columns[at + 1]} ${columns[at]}`, columns[at + 2])
+    const [path, name, value = ''] = columns.slice(at, at + 3)
+    if (value !== 'unspecified') values.set(`${name} ${path}`, value)
   }
+  return values
+}
+
+export async function conversionsOf(git: Git, paths: string[], settings: Map<string, string>) {
+  const filters = ['filter', 'ident', 'working-tree-encoding']
+  const values = await attributesOf(git, paths, ['text', 'eol', ...filters])
   const autocrlf = settings.get('core.autocrlf')
   const usualEnding = isOn(autocrlf) ? 'crlf' : autocrlf === 'input' ? 'lf' : (settings.get('core.eol') ?? 'native')
-  return (path) => {
+  return (path: string): Conversion => {
     const eol = values.get(`eol ${path}`)
     const text = values.get(`text ${path}`) ?? (eol ? 'set' : isOn(autocrlf) || autocrlf === 'input' ? 'auto' : 'unset')
     const ending = eol ?? usualEnding

@@ -4,8 +4,8 @@ import { statOf } from '../system/disk.ts'
 import { systemEnvironment } from '../system/programs.ts'
 import { readRealFile, renameReal, withPinnedPath } from '../system/real-path.ts'
 import type { Finding } from './audit.ts'
+import type { Setting } from './config.ts'
 import { runGit } from './run.ts'
-import type { Setting } from './settings.ts'
 
 const LARGEST_CONFIG = 16 * 1024 * 1024
 

@@ -1,6 +1,7 @@
 import path from 'node:path'
 import { hooksIn, isInert } from './audit.ts'
-import type { GitSetup, Setting } from './settings.ts'
+import type { Setting } from './config.ts'
+import type { GitSetup } from './settings.ts'
 
 type Pair = [key: string, value: string]
 

@@ -22,8 +22,11 @@ export const fields = (output: Buffer): string[] => output.toString().split('\0'
 /** As `fields`, with one character for each byte, so that a name that is not UTF-8 goes back to git as it came. */
 export const rawFields = (output: Buffer): string[] => output.toString('latin1').split('\0').slice(0, -1)
 export const bytesOf = (raw: string): Buffer => Buffer.from(raw, 'latin1')
+/** A raw field for people to read. */
+export const shown = (raw: string): string => bytesOf(raw).toString()
 export const lineOf = (output: Buffer): string => output.toString().trim()
 export const linesOf = (output: Buffer): string[] => output.toString().split('\n').filter(Boolean)
+/** For a command's standard input, or a file of lines. */
 export const terminated = (items: string[], end = '\0'): string => items.map((item) => item + end).join('')
 
 /** A record of `ls-tree` or `ls-files --stage`: words, a tab and a path. */
@@ -50,8 +53,8 @@ export interface RawChange {
 }
 
 /** Parses `--raw -z`, without renames. */
-export function rawChanges(output: Buffer): RawChange[] {
-  const all = fields(output)
+export function rawChanges(output: Buffer, fieldsOf = fields): RawChange[] {
+  const all = fieldsOf(output)
   return all.flatMap((head, at) => {
     if (at % 2 === 1) return []
     const words = head.slice(1).split(' ')
@@ -59,20 +62,5 @@ export function rawChanges(output: Buffer): RawChange[] {
   })
 }
 
-/** The blobs in the output of `cat-file --batch`. What is missing, or no blob, is left out. */
-export function batchedBlobs(output: Buffer): Map<string, Buffer> {
-  const found = new Map<string, Buffer>()
-  for (let at = 0; at < output.length;) {
-    const start = output.indexOf('\n', at) + 1 || output.length
-    const [id = '', type, size] = output.toString('latin1', at, start - 1).split(' ')
-    if (type === 'blob') found.set(id, output.subarray(start, start + Number(size)))
-    at = size ? start + Number(size) + 1 : start
-  }
-  return found
-}
-
 export const alternatesOf = (objectFolders: string[]): string =>
-  terminated(
-    objectFolders.map((folder) => (/[\n"]/.test(folder) ? JSON.stringify(folder) : folder)),
-    '\n',
-  )
+  objectFolders.map((folder) => `${/[\n"]/.test(folder) ? JSON.stringify(folder) : folder}\n`).join('')

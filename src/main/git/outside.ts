@@ -3,7 +3,8 @@ import { existsSync } from 'node:fs'
 import { Refusal } from '../../shared/errors.ts'
 import type { WarrantHome } from '../config/warrant-home.ts'
 import { isWithinReach } from '../system/trusted-path.ts'
-import type { GitSetup, Setting } from './settings.ts'
+import type { Setting } from './config.ts'
+import type { GitSetup } from './settings.ts'
 
 /** Where git runs, and the folders that an agent can write. */
 export interface Reach {

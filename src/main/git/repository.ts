@@ -4,7 +4,7 @@ import type { Environment } from '../system/environment.ts'
 import { isInsideAsWritten } from '../system/paths.ts'
 import { systemEnvironment } from '../system/programs.ts'
 import { branchOf, lineOf } from './formats.ts'
-import { type GitCall, tryGit, failureIn } from './run.ts'
+import { failureIn, type GitCall, tryGit } from './run.ts'
 
 export interface Head {
   /** Null when HEAD is detached. */
@@ -57,10 +57,8 @@ export async function headOf(root: string, environment: Environment = process.en
 
 /** The commit where HEAD and `revision` parted. */
 export async function mergeBaseWith(root: string, revision: string, environment: Environment): Promise<string> {
-  const { code, stdout, stderr } = await tryGit(
-    ['merge-base', '--end-of-options', revision, 'HEAD'],
-    lookingAt(root, environment),
-  )
+  const call = lookingAt(root, environment)
+  const { code, stdout, stderr } = await tryGit(['merge-base', '--end-of-options', revision, 'HEAD'], call)
   if (code === 0) return lineOf(stdout)
   const said = stderr.trim().replace(/^fatal: /, '') || 'They have no commit in common'
   throw new Refusal(

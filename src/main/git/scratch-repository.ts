@@ -1,9 +1,11 @@
 import { existsSync } from 'node:fs'
-import { mkdir, rm, writeFile } from 'node:fs/promises'
+import { mkdir, mkdtemp, readdir, realpath, rm, stat, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import type { Environment } from '../system/environment.ts'
-import { terminated, linesOf } from './formats.ts'
-import { isolatedGit, type GitOptions } from './run.ts'
+import { alternatesOf, environmentWith, linesOf, terminated } from './formats.ts'
+import { existingAmong } from './objects.ts'
+import { type GitOptions, isolatedGit } from './run.ts'
 
 export interface CheckoutOptions extends GitOptions {
   /** The checkout whose HEAD and index are meant. */
@@ -30,55 +32,80 @@ export function gitIn(gitFolder: string, empty: string, more: Environment = {}):
 export const objectFormatIn = (config: string): string =>
   /^\s*objectformat\s*=\s*sha256/im.test(config) ? 'sha256' : 'sha1'
 
-/** A git folder of Warrant's own that borrows objects. It has none of a repository's settings, so git runs nothing there. */
+/** No action takes this long, so such a folder was left by a process that was killed. */
+const ABANDONED_MS = 24 * 60 * 60 * 1000
+
+interface Borrowing {
+  objectFormat: string
+  reftable?: boolean
+  /** The folders of objects that it reads. */
+  objects?: string[]
+  /** Where their history is cut off. */
+  shallow?: string
+  /** The folder of objects that `git` writes to, in place of its own. */
+  writeTo?: string | undefined
+}
+
+/**
+ * A git folder for one action, which borrows objects. It has none of a repository's settings, so git runs nothing
+ * there, and no sandboxed command can write it.
+ */
 export class ScratchRepository {
   readonly folder: string
   readonly empty: string
-  git: FolderGit
   objectFormat = 'sha1'
+  #writeTo: string | undefined
 
   private constructor(folder: string) {
     this.folder = folder
     this.empty = join(folder, 'empty')
-    this.git = gitIn(folder, this.empty)
   }
 
-  static async create(parent: string): Promise<ScratchRepository> {
-    const folder = join(parent, 'scratch', crypto.randomUUID())
-    for (const name of ['objects/info', 'objects/pack', 'refs', 'empty'])
-      await mkdir(join(folder, name), { recursive: true })
+  static async create(warrantHome: WarrantHome): Promise<ScratchRepository> {
+    const parent = warrantHome.file('git-scratch')
+    await mkdir(parent, { recursive: true, mode: 0o700 })
+    for (const name of await readdir(parent)) {
+      const changedAt = (await stat(join(parent, name)).catch(() => null))?.mtimeMs ?? Infinity
+      if (Date.now() - changedAt > ABANDONED_MS) await rm(join(parent, name), { recursive: true, force: true })
+    }
+    const folder = await mkdtemp(join(await realpath(parent), 'git-'))
+    for (const name of ['objects/info', 'refs', 'empty']) await mkdir(join(folder, name), { recursive: true })
+    await writeFile(join(folder, 'HEAD'), 'ref: refs/heads/unborn\n')
     return new ScratchRepository(folder)
   }
 
-  remove(): Promise<void> {
-    return rm(this.folder, { recursive: true, force: true })
+  static async with<Result>(
+    warrantHome: WarrantHome,
+    act: (scratch: ScratchRepository) => Promise<Result>,
+  ): Promise<Result> {
+    const scratch = await ScratchRepository.create(warrantHome)
+    return act(scratch).finally(() => scratch.remove())
   }
 
-  /** It reads from `objects`, and writes new ones to `writeTo` if that is given. */
-  async configure(how: {
-    objectFormat: string
-    reftable: boolean
-    objects: string[]
-    shallow: string
-    writeTo?: string | null
-  }): Promise<void> {
-    this.objectFormat = how.objectFormat
-    this.git = gitIn(this.folder, this.empty, { GIT_OBJECT_DIRECTORY: how.writeTo ?? undefined })
-    const extensions = [`objectformat = ${this.objectFormat}`, ...(how.reftable ? ['refstorage = reftable'] : [])]
-    const settings = ['[core]', 'repositoryformatversion = 1', 'protectNTFS = false', '[extensions]', ...extensions]
+  remove = (): Promise<void> => rm(this.folder, { recursive: true, force: true })
+
+  /** A private path that nothing has yet. */
+  freePath = (): string => join(this.folder, crypto.randomUUID())
+
+  /** It checks nothing out, so an index may hold any name. */
+  readonly git: FolderGit = (args, options) => {
+    const env = { GIT_OBJECT_DIRECTORY: this.#writeTo, ...environmentWith([['core.protectNTFS', 'false']]) }
+    return gitIn(this.folder, this.empty, env)(args, options)
+  }
+
+  async configure({ objectFormat, reftable, objects = [], shallow, writeTo }: Borrowing): Promise<void> {
+    this.objectFormat = objectFormat === 'sha256' ? 'sha256' : 'sha1'
+    this.#writeTo = writeTo
+    const extensions = [`objectformat = ${this.objectFormat}`, ...(reftable ? ['refstorage = reftable'] : [])]
+    const settings = ['[core]', 'repositoryformatversion = 1', '[extensions]', ...extensions]
     await writeFile(join(this.folder, 'config'), terminated(settings, '\n'))
-    await writeFile(join(this.folder, 'shallow'), how.shallow)
-    await writeFile(join(this.folder, 'objects/info/alternates'), terminated(how.objects.filter(existsSync), '\n'))
+    await writeFile(join(this.folder, 'objects/info/alternates'), alternatesOf(objects.filter(existsSync)))
+    // Even an empty one would make git take the history for cut off.
+    const list = join(this.folder, 'shallow')
+    await (shallow ? writeFile(list, shallow) : rm(list, { force: true }))
   }
 
-  /** Those of the objects that are there. */
-  async existing(ids: Iterable<string>): Promise<string[]> {
-    const input = terminated([...new Set(ids)], '\n')
-    const answers = input
-      ? linesOf(await this.git(['cat-file', '--batch-check=%(objectname)', '--buffer'], { input }))
-      : []
-    return answers.filter((line) => !line.includes(' '))
-  }
+  existing = (ids: Iterable<string>): Promise<string[]> => existingAmong(this.git, ids)
 
   /** Walks what the objects in `from` lead to and those in `not` do not. */
   async walk(options: string[], from: string[], not: string[]): Promise<string[]> {

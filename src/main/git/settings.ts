@@ -4,18 +4,10 @@ import type { WarrantHome } from '../config/warrant-home.ts'
 import { stampAt } from '../system/disk.ts'
 import type { Environment } from '../system/environment.ts'
 import { isInside } from '../system/paths.ts'
-import { findProgram, systemEnvironment } from '../system/programs.ts'
-import { gitConfigEntries, globalConfigFiles } from './config.ts'
+import { findProgram } from '../system/programs.ts'
+import { gitConfigEntries, globalConfigFiles, type Setting, settingsAmong, WITH_ORIGINS } from './config.ts'
+import { lookingAt } from './repository.ts'
 import { startGit } from './run.ts'
-
-export interface Setting {
-  key: string
-  value: string
-  /** `system`, `global`, `local` or `worktree`. */
-  scope: string
-  /** Where it is written. */
-  file: string
-}
 
 /** What the user's own git would go by in a folder. Paths have their links resolved. */
 export interface GitSetup {
@@ -38,8 +30,6 @@ interface Known {
   sources: [string, string][]
 }
 
-const CONFIG_VARIABLE = /^(HOME|USERPROFILE|XDG_CONFIG_HOME|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))$/
-
 /** Resolves the links in the part of a path that exists. */
 function realAsFarAsItGoes(file: string): string {
   try {
@@ -57,9 +47,8 @@ export class GitSettings {
   readonly #known = new Map<string, Promise<Known>>()
 
   constructor(warrantHome: WarrantHome, environment: Environment) {
-    const own = Object.entries(environment).filter(([name]) => CONFIG_VARIABLE.test(name))
     this.#warrantHome = warrantHome
-    this.#env = { ...systemEnvironment, ...Object.fromEntries(own), GIT_ALLOW_PROTOCOL: 'none' }
+    this.#env = lookingAt('/', environment).env
   }
 
   async at(folder: string): Promise<GitSetup> {
@@ -74,9 +63,8 @@ export class GitSettings {
   async #ask(cwd: string, ...args: string[]): Promise<string> {
     if (!findProgram('git')) return ''
     const call = { cwd: '/', env: this.#env, seconds: 20, mostOutput: 16 << 20 }
-    return (
-      await startGit(['-C', cwd, '-c', 'core.fsmonitor=', '--literal-pathspecs', ...args], call)
-    ).stdout.toString()
+    const { stdout } = await startGit(['-C', cwd, '-c', 'core.fsmonitor=', '--literal-pathspecs', ...args], call)
+    return stdout.toString()
   }
 
   /** What was added though it is ignored does not count: a command can do that to any file. */
@@ -96,22 +84,15 @@ export class GitSettings {
     const restOn = (...files: string[]): void => {
       for (const file of new Set(files)) sources.push([file, stampAt(file)])
     }
+    restOn(path.join(folder, 'HEAD'))
     // HEAD decides whether an include for one branch applies.
-    restOn(
-      path.join(folder, 'HEAD'),
-      ...['config', 'config.worktree', 'commondir', 'HEAD'].map((name) => path.join(git, name)),
-    )
+    restOn(...['config', 'config.worktree', 'commondir', 'HEAD'].map((name) => path.join(git, name)))
     // Git passes over a `.git` that lacks one of these, and takes the repository around it.
     const dotGit = path.join(folder, '.git')
     if (git !== dotGit) restOn(dotGit, ...['HEAD', 'objects', 'refs'].map((name) => path.join(dotGit, name)))
     restOn(path.join(commonFolder, 'config'), ...globalConfigFiles(this.#warrantHome, this.#env))
 
-    const listed = await gitConfigEntries(['-C', top, 'config', '--show-scope', '--show-origin'], this.#env)
-    const settings = listed.flatMap(([key, value], at): Setting[] => {
-      if (at % 3 !== 2) return []
-      const origin = listed[at - 1]?.[0].replace(/^file:/, '') ?? ''
-      return [{ key, value, scope: listed[at - 2]?.[0] ?? '', file: path.resolve(top, origin) }]
-    })
+    const settings = settingsAmong(await gitConfigEntries(['-C', top, ...WITH_ORIGINS], this.#env), top)
     if (!settings.some(({ scope }) => scope === 'local')) {
       // Git cannot read a repository here. That may be mended, and meanwhile what was guarded stays so.
       restOn(...['objects', 'refs'].flatMap((name) => [path.join(folder, name), path.join(git, name)]))

@@ -1,5 +1,5 @@
 import { byPath } from '../system/paths.ts'
-import { fields, noMode, submoduleMode } from './formats.ts'
+import { fields, noMode, submoduleMode, terminated } from './formats.ts'
 import type { Git } from './run.ts'
 
 /** A path that may differ between HEAD and the work tree. Modes are git's, with `noMode` for no file. */
@@ -38,3 +38,12 @@ export async function statusOf(git: Git, prefix: string): Promise<StatusEntry[]>
 
 export const committedOf = ({ headMode, headBlob }: StatusEntry): string =>
   headMode === noMode ? '' : `${headMode} ${headBlob}`
+
+/** Those that the rules ignore, whether or not they are tracked. */
+export async function ignoredAmong(git: Git, paths: string[]): Promise<Set<string>> {
+  if (paths.length === 0) return new Set()
+  // Without the dot, a leading colon would have a meaning.
+  const input = terminated(paths.map((path) => `./${path}`))
+  const said = await git(['check-ignore', '--no-index', '-z', '--stdin'], { input, mayFindNothing: true })
+  return new Set(fields(said).map((path) => path.slice(2)))
+}

@@ -1,6 +1,7 @@
 import { constants, type Stats } from 'node:fs'
 import { type FileHandle, lstat, readFile, readlink } from 'node:fs/promises'
-import { isMissing, readUpTo, withPinnedPath, withRealFile } from '../system/real-path.ts'
+import { nullIfMissing } from '../system/disk.ts'
+import { readUpTo, withPinnedPath, withRealFile } from '../system/real-path.ts'
 
 /** A large file comes in pieces, and is never held whole. */
 export type Content = Buffer | AsyncIterable<Buffer>
@@ -30,12 +31,8 @@ export async function overwrite(file: FileHandle, content: Content): Promise<voi
 }
 
 /** Null where there is nothing. It follows no link. */
-export function statsAt(path: string): Promise<Stats | null> {
-  return withPinnedPath(path, (pinned) => lstat(pinned)).catch((error: unknown) => {
-    if (isMissing(error)) return null
-    throw error
-  })
-}
+export const statsAt = (path: string): Promise<Stats | null> =>
+  withPinnedPath(path, (pinned) => lstat(pinned)).catch(nullIfMissing)
 
 /** `torn`: each byte is the old or the new content's, as a write that was cut off leaves them, in either direction. */
 export type Likeness = 'old' | 'new' | 'torn' | 'other'

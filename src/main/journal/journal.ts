@@ -192,13 +192,7 @@ async function naming<Result>(verb: string, path: string, act: () => Promise<Res
     const folder = dirname(path)
     const isDenied =
       !(error instanceof Refusal) && codeOf(error) === 'EACCES' && ['create', 'remove', 'move'].includes(verb)
-    if (
-      isDenied &&
-      (await access(folder, constants.W_OK).then(
-        () => false,
-        () => true,
-      ))
-    )
+    if (isDenied && (await access(folder, constants.W_OK).catch(() => true)))
       throw new Refusal(`Cannot ${verb} ${path}: the folder ${folder} is read-only for you.`, { cause: error })
     throw asRefusal(error, `Cannot ${verb} ${path}`)
   }

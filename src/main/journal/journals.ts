@@ -38,11 +38,7 @@ export class Journals {
    * The journal lasts until `work` ends, so that a crash cannot come between the files and the record of them. Where
    * that record failed, as on a full disk, its list of files stays to be settled.
    */
-  async use<Result>(
-    about: About,
-    work: (journal: Journal) => Promise<Result>,
-    isRecorded = () => true,
-  ): Promise<Result> {
+  async use<Result>(about: About, work: (journal: Journal) => Promise<Result>, isRecorded = () => true) {
     await this.settle()
     const name = `${this.#instances.claim()}.${randomUUID()}`
     const log = new Log(this.#warrantHome, name, about)

@@ -68,7 +68,8 @@ export class Log {
   readonly keptIn: string
   readonly about: About
   readonly lines: Line[] = []
-  #isDone = false
+  /** All steps were taken, and none will be taken back. */
+  isDone = false
   #descriptor: number | undefined
   #size = 0
   #weight = 0
@@ -86,7 +87,7 @@ export class Log {
     const [head, ...rest] = textIn(folder).split('\n').slice(0, -1)
     if (!head) return null
     const log = new Log(warrantHome, name, About.parse(JSON.parse(head.slice(1))))
-    log.#isDone = head.startsWith(markOf('settled'))
+    log.isDone = head.startsWith(markOf('settled'))
     log.#size = Buffer.byteLength(head) + 1
     for (const text of rest) {
       const state = State.parse(State.options.find((each) => text.startsWith(markOf(each))))
@@ -95,11 +96,6 @@ export class Log {
     }
     log.#descriptor = openSync(join(folder, 'log'), 'r+')
     return log
-  }
-
-  /** All steps were taken, and none will be taken back. */
-  get isDone(): boolean {
-    return this.#isDone
   }
 
   /** A few small copies are written and removed faster than they could be handed to another thread. */
@@ -125,7 +121,7 @@ export class Log {
 
   markDone(): void {
     if (this.lines.length > 0) writeSync(this.#open(), markOf('settled'), 0)
-    this.#isDone = true
+    this.isDone = true
   }
 
   file(name: string): string {
@@ -147,7 +143,7 @@ export class Log {
   /** Makes room by deleting the files that no step needs for being taken back. */
   dropSpentCopies(): void {
     if (this.lines.length === 0) return
-    const needed = (this.#isDone ? [] : this.lines)
+    const needed = (this.isDone ? [] : this.lines)
       .filter(({ state }) => state === 'open' || state === 'left')
       .flatMap(({ step }) => ['copy' in step && this.file(step.copy), 'spare' in step && step.spare])
     const spent = new Set(readdirSync(this.folder).map((name) => this.file(name)))

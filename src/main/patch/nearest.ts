@@ -1,6 +1,5 @@
 import { loosest, type Pattern } from './line-search.ts'
-import { quoteLine } from './quote.ts'
-import type { TextFile } from './text-file.ts'
+import { quoteLine, type TextFile } from './text-file.ts'
 
 const MARGIN = 3
 const MAX_SHOWN = 24

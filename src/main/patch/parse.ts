@@ -1,6 +1,6 @@
 import { Refusal } from '../../shared/errors.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
-import { quoteLine } from './quote.ts'
+import { quoteLine } from './text-file.ts'
 
 export type ChunkLine = { sign: ' ' | '-' | '+'; text: string }
 export type Chunk = { anchors: string[]; lines: ChunkLine[]; atEnd: boolean }

@@ -37,23 +37,18 @@ const MAX_LINES = 5_000_000
 /** What makes git run code, or look elsewhere for what does. */
 const GIT_CONTROLS = new Set(['hooks', 'config', 'config.worktree', 'commondir', 'gitdir'])
 
-/**
- * Works out all that a patch will do, and writes nothing. `check` may throw: it gets the real path of everything
- * to be read, written, created or removed, before that is touched.
- */
-export async function planPatch(
-  patch: Patch,
-  cwd: string,
-  check: (realPath: string) => void,
-  placeholders = NO_PLACEHOLDERS,
-): Promise<PatchPlan> {
+/** Gets the real path of everything to be read, written, created or removed, before that is touched. It may throw. */
+type Check = (realPath: string) => void
+
+/** Works out all that a patch will do, and writes nothing. */
+export async function planPatch(patch: Patch, cwd: string, check: Check, placeholders = NO_PLACEHOLDERS) {
   const draft = new Draft((realPath) => {
     check(realPath)
     refuseGitControls(realPath)
   })
   const planner = new Planner(await realPathOf(cwd), draft, placeholders)
   for (const section of patch.sections) await planner.plan(section)
-  return { changes: planner.list.changes, steps: draft.steps, found: draft.found }
+  return { changes: planner.list.changes, steps: draft.steps, found: draft.found } satisfies PatchPlan
 }
 
 function refuseGitControls(path: string): void {

@@ -1,46 +1,37 @@
 // Applied work becomes part of the base. The state records the files as they were applied, and what they can go back
 // to, in order to tell when the user has discarded it.
-import { type RawChange, lineOf } from '../git/formats.ts'
+import { lineOf, type RawChange } from '../git/formats.ts'
 import { changesBetween, touchedIn } from './commits.ts'
 import { checkoutFiles, type IndexEntry, sideOf, treeWith } from './files.ts'
-import type { ScratchGit } from './scratch-git.ts'
 import type { State } from './state.ts'
+import type { WorktreeGit } from './worktree-git.ts'
 
 type Applied = State['applied']
 
 /** The record for turning the checkout's files from `beforeLast` into `files`. `revision` is the checkout's HEAD. */
-export async function recordApply(
-  git: ScratchGit,
-  earlier: Applied,
-  now: { beforeLast: string; files: string; revision: string },
-): Promise<Applied> {
+export async function recordApply(git: WorktreeGit, earlier: Applied, now: Omit<NonNullable<Applied>, 'beforeAll'>) {
   if (!earlier) return { ...now, beforeAll: now.beforeLast }
   const [applied, uncommitted] = await Promise.all([
     changesBetween(git, earlier.files, earlier.beforeAll),
     changesBetween(git, now.revision, now.beforeLast).then(versionsByPath),
   ])
-  const originals = applied.filter(({ path }) => uncommitted.has(path)).map((change) => sideOf(change, 1))
+  const originals = sideOf(applied, 'after').filter(({ path }) => uncommitted.has(path))
   return { ...now, beforeAll: await treeWith(git, now.beforeLast, originals) }
 }
 
-const versionsByPath = (changes: RawChange[]) => new Map(changes.map((change) => [change.path, sideOf(change, 1)]))
+const versionsByPath = (changes: RawChange[]) => new Map(sideOf(changes, 'after').map((file) => [file.path, file]))
 
 const isSame = (one: IndexEntry | undefined, other: IndexEntry | undefined): boolean =>
   one?.blob === other?.blob && one?.mode === other?.mode
 
 /** The files that the user's commits have changed since `revision`, here or on the branch that the work is for. */
-async function committedSince(git: ScratchGit, revision: string, target = revision): Promise<Set<string>> {
+async function committedSince(git: WorktreeGit, revision: string, target = revision): Promise<Set<string>> {
   const head = await git.real(['rev-parse', '--verify', '--quiet', 'HEAD'], { mayFindNothing: true }).then(lineOf)
   return touchedIn(git, head || target, target, `^${revision}`)
 }
 
 /** Takes out of the base what was applied to a file that has gone back since, which makes it the thread's own again. */
-export async function withDiscarded(
-  git: ScratchGit,
-  record: Applied,
-  baseTree: string,
-  target: string | undefined,
-): Promise<string> {
+export async function withDiscarded(git: WorktreeGit, record: Applied, baseTree: string, target?: string) {
   if (!record) return baseTree
   // Each of these lacks the files that are as they were applied.
   const versionsIn = (tree: string) => changesBetween(git, record.files, tree).then(versionsByPath)

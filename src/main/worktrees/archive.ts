@@ -4,27 +4,27 @@ import { dirname, join } from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import type { Worktree, WorktreeLosses } from '../../shared/worktrees.ts'
 import { foldersBeside } from '../access/lineage.ts'
-import { fields, submoduleMode, terminated, bytesOf, rawFields, branchRef, splitRecord } from '../git/formats.ts'
+import { branchRef, bytesOf, fields, rawFields, splitRecord, submoduleMode, terminated } from '../git/formats.ts'
 import { foldersAbove, inBatches } from '../system/disk.ts'
 import { withPinnedPath } from '../system/real-path.ts'
 import { removeTree } from '../system/remove-tree.ts'
 import type { Checkout } from './checkout.ts'
-import { countCommits, isAncestor, subjects, treeOf } from './commits.ts'
-import { copyOfIndex, type Files, checkoutFiles, leftOutOf } from './files.ts'
+import { countCommits, isAncestor, pathsBetween, subjects, treeOf } from './commits.ts'
+import { checkoutFiles, copyOfIndex, type Files, indexWith, leftOutOf } from './files.ts'
 import { fillIn, replaceFile } from './kept.ts'
 import { changeWorktree, withWorktree } from './open.ts'
 import { pointerTo, stashesIn } from './own-repository.ts'
-import { type Move, moveRefs, warrantRefsOf, refsOf } from './refs.ts'
-import type { ScratchGit } from './scratch-git.ts'
+import { type Move, moveRefs, refsOf, warrantRefsOf } from './refs.ts'
 import { type State, stateFileOf, writeState } from './state.ts'
 import { branchFor, copyTo, secure, sync, tipsOf } from './sync.ts'
 import { besidesTree, ignoredIn } from './unsaved.ts'
 import { carriedPaths, commitOwn, isPresent, ownPaths, type Work, workIn } from './work.ts'
+import type { WorktreeGit } from './worktree-git.ts'
 
 /** While a worktree is put away, this has all of its folder that git cannot give back. */
-const keptFilesOf = ({ own }: ScratchGit): string => join(own.kept, 'files')
+const keptFilesOf = ({ own }: WorktreeGit): string => join(own.kept, 'files')
 
-async function refuseIfInTheWay(git: ScratchGit): Promise<void> {
+async function refuseIfInTheWay(git: WorktreeGit): Promise<void> {
   if (existsSync(keptFilesOf(git)) && (await isPresent(git)))
     await rmdir(git.own.top).catch(() => {
       throw new Refusal(`${git.own.top} was made while the worktree was put away. Move it out of the way first.`)
@@ -65,12 +65,8 @@ export function removeWorktree(checkout: Checkout, worktree: Worktree): Promise<
 }
 
 /** The files that a checkout would give back as they are. */
-async function committedIn(
-  git: ScratchGit,
-  { head }: Work,
-  { temporaryIndex, tree, unreadable }: Files,
-): Promise<string[]> {
-  const changed = new Set([...(await ownPaths(git, { base: head, tree })), ...unreadable])
+async function committedIn(git: WorktreeGit, { head }: Work, { temporaryIndex, tree, unreadable }: Files) {
+  const changed = new Set([...(await pathsBetween(git, head, tree)), ...unreadable])
   // One that goes through a filter, such as Git LFS, would come back as its pointer.
   const records = fields(await temporaryIndex.git(['ls-files', '--stage', '-z', '--', ':(attr:!filter)']))
   return records
@@ -88,8 +84,7 @@ export function restoreWorktree(checkout: Checkout, worktree: Worktree): Promise
       const [files, fresh] = [keptFilesOf(git), join(kept, 'fresh')]
       await removeTree(fresh)
       await Promise.all([files, fresh].map((folder) => mkdir(folder, { recursive: true })))
-      const temporaryIndex = git.temporaryIndex(fresh)
-      await temporaryIndex.git(['read-tree', stored.archived ?? (await workIn(git, worktree, stored)).tree])
+      const temporaryIndex = await indexWith(git, stored.archived ?? (await workIn(git, worktree, stored)).tree, fresh)
       const leftOut = new Set(await copyOfIndex(git, fresh, gitFolder).then(leftOutOf, () => []))
       const names = rawFields(await temporaryIndex.git(['ls-files', '-z'])).filter((name) => !leftOut.has(name))
       await temporaryIndex.git(['checkout-index', '-z', '--stdin'], { input: bytesOf(terminated(names)) })
@@ -103,7 +98,7 @@ export function restoreWorktree(checkout: Checkout, worktree: Worktree): Promise
 }
 
 /** The commits that outlast the thread, by the names of their branches. Its uncommitted changes are one more. */
-async function lastingOf(git: ScratchGit, worktree: Worktree, state: State) {
+async function lastingOf(git: WorktreeGit, worktree: Worktree, state: State) {
   const { branch } = worktree
   const work = await workIn(git, worktree, state)
   const secured = await secure(git, branch, state)
@@ -128,13 +123,13 @@ function spareCopy({ branch }: Worktree, { tips, refs, copies }: Awaited<ReturnT
 }
 
 /** Uncommitted work that the worktree was given, and that the user has since taken out of their own folder. */
-async function onlyHere(git: ScratchGit, work: Work): Promise<string[]> {
+async function onlyHere(git: WorktreeGit, work: Work): Promise<string[]> {
   const isUsers = git.repository === git.lender && !git.checkout.isOrphan
   const carried = isUsers ? await carriedPaths(git, work) : []
   if (carried.length === 0) return []
   const base = await treeOf(git, work.upstream)
   const elsewhere = [(await checkoutFiles(git)).tree, work.target?.commit ?? base]
-  const kept = new Set((await Promise.all(elsewhere.map((tree) => ownPaths(git, { base, tree })))).flat())
+  const kept = new Set((await Promise.all(elsewhere.map((tree) => pathsBetween(git, base, tree)))).flat())
   return carried.filter((path) => !kept.has(path))
 }
 
@@ -182,17 +177,15 @@ export function forgetWorktree(checkout: Checkout, worktree: Worktree): Promise<
 
 /** For one that no thread has used. */
 export async function discardWorktree(checkout: Checkout, worktree: Worktree): Promise<void> {
-  await changeWorktree(checkout, worktree, (git, { copies }) =>
-    dropRefs(
-      git,
-      Object.entries(copies).map(([name, from]) => ({ ref: branchRef(name), to: null, from })),
-    ),
-  )
+  await changeWorktree(checkout, worktree, (git, { copies }) => {
+    const deletions = Object.entries(copies).map(([name, from]) => ({ ref: branchRef(name), to: null, from }))
+    return dropRefs(git, deletions)
+  })
   await eraseWorktree(worktree.path)
 }
 
 /** Takes the worktree's pins out of the user's repository. */
-export async function dropRefs(git: ScratchGit, more: Move[]): Promise<void> {
+export async function dropRefs(git: WorktreeGit, more: Move[]): Promise<void> {
   const pins = [...(await refsOf(git, git.lender, warrantRefsOf(git))).keys()].map((ref) => ({ ref, to: null }))
   await moveRefs(git, git.lender, [...pins, ...more], 'forget')
 }

@@ -1,16 +1,14 @@
 import type { LandMethod, Worktree } from '../../shared/worktrees.ts'
 import type { Checkout } from './checkout.ts'
-import { isAncestor, makeCommit, subjects, treeOf } from './commits.ts'
+import { isAncestor, makeCommit, pathsBetween, subjects, treeOf } from './commits.ts'
 import { checkoutFiles } from './files.ts'
 import { type Destination, destinationOf } from './obstacles.ts'
 import { changeWorktree, withWorktree } from './open.ts'
-import { decide, type Outcome, recordOf } from './outcome.ts'
-import type { ScratchGit } from './scratch-git.ts'
-import type { State } from './state.ts'
+import { decide, recordOf, type Writer } from './outcome.ts'
 import { type Merged, mergeTrees, unresolvedIn, withConflictFiles } from './three-way.ts'
-import { withUncommitted, holdsUncommitted, type LiveWork, liveWorkIn, ownPaths } from './work.ts'
+import { holdsUncommitted, type LiveWork, liveWorkIn, withUncommitted } from './work.ts'
+import type { WorktreeGit } from './worktree-git.ts'
 import { moveWorktree, writeTrial } from './write-files.ts'
-import type { Writer } from './writer.ts'
 
 /** The thread's changes on top of what they will land on. */
 export interface Merge extends Merged {
@@ -22,7 +20,7 @@ export interface Merge extends Merged {
   isMarked: boolean
 }
 
-export async function mergeOf(git: ScratchGit, work: LiveWork, method: LandMethod): Promise<Merge> {
+export async function mergeOf(git: WorktreeGit, work: LiveWork, method: LandMethod): Promise<Merge> {
   const { base, tree } = work
   const destination = await destinationOf(git, work, method)
   const [unresolved, onto] = await Promise.all([
@@ -32,8 +30,8 @@ export async function mergeOf(git: ScratchGit, work: LiveWork, method: LandMetho
   const isMarked = unresolved.length > 0
   const merged = isMarked
     ? { tree, conflicts: unresolved, versions: [] }
-    : await mergeTrees(git, work.working.temporaryIndex, { base, thread: tree, other: onto })
-  return { ...merged, destination, onto, isMarked, paths: await ownPaths(git, { base: onto, tree: merged.tree }) }
+    : await mergeTrees(git, { base, thread: tree, other: onto }, work.working.temporaryIndex)
+  return { ...merged, destination, onto, isMarked, paths: await pathsBetween(git, onto, merged.tree) }
 }
 
 /** What the work would be once it has landed. It changes nothing. */
@@ -44,35 +42,22 @@ export function tryMerge(checkout: Checkout, worktree: Worktree, method: LandMet
 }
 
 /** The worktree's history, once its files hold the checkout's commit too. It takes in no branch but its target. */
-export async function historyAfter(
-  git: ScratchGit,
-  work: LiveWork,
-  { revision }: Destination,
-): Promise<Pick<State, 'head' | 'upstream' | 'tainted'>> {
+export async function historyAfter(git: WorktreeGit, work: LiveWork, { revision }: Destination) {
   const { head, upstream, target } = work
   const tainted = await holdsUncommitted(git, work)
   if (revision === upstream || revision !== target?.commit) return { head, upstream, tainted }
   if (head === upstream || (await isAncestor(git, head, revision)))
     return { head: revision, upstream: revision, tainted: false }
   if (!(await isAncestor(git, upstream, revision))) return { head, upstream: revision, tainted: true }
-  const sides = {
-    base: await treeOf(git, upstream),
-    thread: await treeOf(git, head),
-    other: await treeOf(git, revision),
-  }
-  const { tree, conflicts } = await mergeTrees(git, work.working.temporaryIndex, sides)
+  const [base, thread, other] = await Promise.all([treeOf(git, upstream), treeOf(git, head), treeOf(git, revision)])
+  const { tree, conflicts } = await mergeTrees(git, { base, thread, other }, work.working.temporaryIndex)
   // Markers stay uncommitted, so that a merge does not bring them home in its history.
   const merged = conflicts.length > 0 ? head : await makeCommit(git, tree, [head, revision], subjects.caughtUp)
   return { head: merged, upstream: revision, tainted }
 }
 
 /** Merges what the work will land on into the worktree, and marks any conflicts there. Nothing of the user's changes. */
-export function catchUp(
-  checkout: Checkout,
-  worktree: Worktree,
-  method: LandMethod,
-  writer: Writer,
-): Promise<{ conflicts: string[]; outcome: Outcome | null }> {
+export function catchUp(checkout: Checkout, worktree: Worktree, method: LandMethod, writer: Writer) {
   return changeWorktree(checkout, worktree, async (git, state) => {
     const work = await liveWorkIn(git, worktree, state)
     const merge = await mergeOf(git, work, method)

@@ -15,13 +15,13 @@ import { realPathOf, removeReal } from '../system/real-path.ts'
 import { removeTree } from '../system/remove-tree.ts'
 import type { Checkout } from './checkout.ts'
 import { commonAncestor, isAncestor, treeOf } from './commits.ts'
-import { indexOf } from './files.ts'
-import { copyTree, moveInto, replaceFile } from './kept.ts'
-import { makeRepository, ownHead, pointerTo } from './own-repository.ts'
-import { moveRefs, warrantRefsOf, type Ref, refsOf } from './refs.ts'
-import { type ScratchGit, textIn, withScratchGit } from './scratch-git.ts'
+import { indexOf, indexWith } from './files.ts'
+import { copyTree, moveInto, replaceFile, textIn } from './kept.ts'
+import { headIn, makeRepository, pointerTo } from './own-repository.ts'
+import { moveRefs, type Ref, refsOf, warrantRefsOf } from './refs.ts'
 import { findState, type State, stateFileOf, writeState } from './state.ts'
 import { secure } from './sync.ts'
+import { withWorktreeGit, type WorktreeGit } from './worktree-git.ts'
 
 /** What makes an entry an entry, and what would have a meaning in a repository that it had not there. */
 const notCarriedOver =
@@ -29,7 +29,7 @@ const notCarriedOver =
 const oldRefs = ['base', 'work', 'applied']
 
 /** Asks the repository, not the folder. A file named `warrant` tells Warrant's entries from the user's. */
-async function entryOf({ lender, own }: ScratchGit): Promise<string | undefined> {
+async function entryOf({ lender, own }: WorktreeGit): Promise<string | undefined> {
   const dotGit = join(await realPathOf(own.top), '.git')
   const found = await inBatches(await linkedGitFoldersOf(lender.commonFolder), async (entry) =>
     existsSync(join(entry, 'warrant')) && resolve(entry, await textIn(join(entry, 'gitdir'))) === dotGit ? [entry] : [],
@@ -37,28 +37,32 @@ async function entryOf({ lender, own }: ScratchGit): Promise<string | undefined>
   return found.flat()[0]
 }
 
-const sealOf = ({ checkout }: ScratchGit, ref: string): string =>
+const sealOf = ({ checkout }: WorktreeGit, ref: string): string =>
   join(new WarrantHome(checkout.env).file('seals'), nameFor(ref))
 
 /** A command could move Warrant's refs, so one counted only while it agreed with its seal. */
-async function sealed(git: ScratchGit, refs: Map<string, Ref>, which: string): Promise<string | undefined> {
+async function sealed(git: WorktreeGit, refs: Map<string, Ref>, which: string): Promise<string | undefined> {
   const commit = refs.get(warrantRefsOf(git) + which)?.commit
   return commit === (await textIn(sealOf(git, warrantRefsOf(git) + which))) ? commit : undefined
 }
 
-async function headsOf(git: ScratchGit, { branch, base }: Worktree, refs: Map<string, Ref>, entry: string | undefined) {
+async function headsOf(
+  git: WorktreeGit,
+  { branch, base }: Worktree,
+  refs: Map<string, Ref>,
+  entry: string | undefined,
+) {
   const own = branchRef(branch)
   const tip = refs.get(own)?.commit
   const saved = entry ? undefined : refs.get(`${warrantRefsOf(git)}work`)?.commit
   // An archived thread's branch may have been deleted, or given to something else.
   const heads = { HEAD: `ref: ${own}`, [own]: saved ?? tip ?? base }
-  const asked = ['rev-parse', 'HEAD^{commit}', '--symbolic-full-name', 'HEAD', '--']
-  const [commit, ref] = entry ? await git.real(asked, { env: { GIT_DIR: entry } }).then(linesOf, () => []) : []
-  return commit && ref ? { ...heads, HEAD: `ref: ${ref}`, [ref]: commit } : heads
+  const head = entry && (await headIn(git.real, { GIT_DIR: entry }))
+  return head ? { ...heads, HEAD: `ref: ${head.ref}`, [head.ref]: head.commit } : heads
 }
 
 /** Copies the entry, with its index, reflog and whatever git has half done there. */
-async function build(git: ScratchGit, worktree: Worktree, refs: Map<string, Ref>, entry: string | undefined) {
+async function build(git: WorktreeGit, worktree: Worktree, refs: Map<string, Ref>, entry: string | undefined) {
   const { gitFolder } = git.own
   const draft = `${gitFolder}.new`
   await removeTree(draft)
@@ -68,8 +72,7 @@ async function build(git: ScratchGit, worktree: Worktree, refs: Map<string, Ref>
     for (const name of await readdir(entry))
       if (!notCarriedOver.test(name)) await copyTree(join(entry, name), join(draft, name))
   } else {
-    const temporaryIndex = git.temporaryIndex(git.folder)
-    await temporaryIndex.git(['read-tree', heads[branchRef(worktree.branch)] ?? worktree.base])
+    const temporaryIndex = await indexWith(git, heads[branchRef(worktree.branch)] ?? worktree.base)
     await replaceFile(join(draft, 'index'), ...(await indexOf(temporaryIndex)))
   }
   await makeRepository(git, draft, heads)
@@ -77,15 +80,15 @@ async function build(git: ScratchGit, worktree: Worktree, refs: Map<string, Ref>
   await rename(draft, gitFolder)
 }
 
-async function stateOf(git: ScratchGit, worktree: Worktree, refs: Map<string, Ref>): Promise<State> {
+async function stateOf(git: WorktreeGit, worktree: Worktree, refs: Map<string, Ref>): Promise<State> {
   const base = (await sealed(git, refs, 'base')) ?? worktree.base
   const target = worktree.target === null ? undefined : refs.get(branchRef(worktree.target))?.commit
   const tainted = base === worktree.base ? worktree.carries : !target || !(await isAncestor(git, base, target))
   const users = target ?? lineOf(await git.real(['rev-parse', 'HEAD']))
-  const head = (await ownHead(git))?.commit ?? base
+  const head = (await headIn(git.inOwn))?.commit ?? base
   const applied = await sealed(git, refs, 'applied')
   const parts = ['^{tree}', '^2^{tree}', '^^{tree}', '^^'].map((part) => applied + part)
-  const [files, beforeLast, beforeAll, revision] = applied ? linesOf(await git.standIn(['rev-parse', ...parts])) : []
+  const [files, beforeLast, beforeAll, revision] = applied ? linesOf(await git.objects(['rev-parse', ...parts])) : []
   const copy = refs.get(branchRef(worktree.branch))?.commit
   const isOwn = copy && copy === (await textIn(join(git.own.gitFolder, branchRef(worktree.branch))))
   return {
@@ -102,16 +105,16 @@ async function stateOf(git: ScratchGit, worktree: Worktree, refs: Map<string, Re
 }
 
 /** A submodule's checkout and its repository name each other by relative paths. `files` is where the checkouts are now. */
-async function rejoinModules(git: ScratchGit, folder: string, files: string): Promise<void> {
+async function rejoinModules(git: WorktreeGit, folder: string, files: string): Promise<void> {
   const { top } = git.own
   const config = ['config', '--file', join(folder, 'config'), 'core.worktree']
   if (await textIn(join(folder, 'HEAD'))) {
-    const named = await git.standIn(config).then(lineOf, () => '')
+    const named = await git.objects(config).then(lineOf, () => '')
     const inside = named.split(`/${basename(dirname(top))}/${basename(top)}/`)[1]
     const working = inside && join(top, inside)
     if (working && isInside(top, working) && (await textIn(join(files, inside, '.git')))) {
       await replaceFile(join(files, inside, '.git'), pointerTo(relative(working, folder)))
-      await git.standIn([...config, relative(folder, working)])
+      await git.objects([...config, relative(folder, working)])
     }
     return rejoinModules(git, join(folder, 'modules'), files)
   }
@@ -130,7 +133,7 @@ export async function convert({ root, project = root, ...checkout }: Checkout, w
   const draft = `${stateFileOf(top)}.new`
   const isLive = existsSync(top)
   const isSwitched = isLive && (await textIn(join(top, '.git'))) === pointerTo(gitFolder).trim()
-  return withScratchGit({ ...checkout, root: project }, top, async (git) => {
+  return withWorktreeGit({ ...checkout, root: project }, top, async (git) => {
     const entry = await entryOf(git)
     if (isLive && !isSwitched && !entry)
       throw new Refusal(`${top} is not the worktree that Warrant made, so it is left as it is.`)
@@ -151,14 +154,9 @@ export async function convert({ root, project = root, ...checkout }: Checkout, w
     }
     await rejoinModules(git, join(gitFolder, 'modules'), files)
     if (entry) await removeEntry(entry)
-    const refs = oldRefs.map((which) => warrantRefsOf(git) + which)
-    await moveRefs(
-      git,
-      git.lender,
-      refs.map((ref) => ({ ref, to: null })),
-      'convert',
-    )
-    await Promise.all(refs.map((ref) => rm(sealOf(git, ref), { force: true })))
+    const deletions = oldRefs.map((which) => ({ ref: warrantRefsOf(git) + which, to: null }))
+    await moveRefs(git, git.lender, deletions, 'convert')
+    await Promise.all(deletions.map(({ ref }) => rm(sealOf(git, ref), { force: true })))
     await rename(draft, stateFileOf(top))
     return state
   })

@@ -1,18 +1,20 @@
+import { existsSync } from 'node:fs'
 import { lstat, readlink, stat, symlink, writeFile } from 'node:fs/promises'
 import { dirname, isAbsolute, join, relative, sep } from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import { formatSize } from '../../shared/limits.ts'
 import type { Worktree } from '../../shared/worktrees.ts'
 import { fields, terminated } from '../git/formats.ts'
+import { ignoredAmong } from '../git/status.ts'
 import { foldersAbove, inBatches, isPlainPath, nullIfMissing } from '../system/disk.ts'
 import { realPathOf, withPinnedPath } from '../system/real-path.ts'
 import type { Checkout } from './checkout.ts'
 import { copyOfIndex, setEntries } from './files.ts'
-import { keepIgnored } from './keep-ignored.ts'
-import { copyFile, makeFolders } from './kept.ts'
+import { copyFile, makeFolders, textIn, writeInto } from './kept.ts'
 import { withWorktree } from './open.ts'
-import type { ScratchGit } from './scratch-git.ts'
+import { ignoredIn } from './unsaved.ts'
 import { goneMessage, isPresent } from './work.ts'
+import type { WorktreeGit } from './worktree-git.ts'
 
 const most = { bytes: 200 * 1024 * 1024, files: 10_000 }
 
@@ -20,18 +22,14 @@ const most = { bytes: 200 * 1024 * 1024, files: 10_000 }
  * `missed` has the patterns that matched nothing and the files that could not be copied. A file that the worktree
  * does not ignore is one of those, since it would be committed as the thread's. One that it has already stays.
  */
-export async function copyIgnored(
-  checkout: Checkout,
-  worktree: Worktree,
-  patterns: string[],
-): Promise<{ copied: string[]; missed: string[] }> {
+export async function copyIgnored(checkout: Checkout, worktree: Worktree, patterns: string[]) {
   if (patterns.length === 0) return { copied: [], missed: [] }
   if (patterns.some((pattern) => /[\n\0]/.test(pattern))) throw new Refusal('A pattern to copy must be one line.')
   return withWorktree(checkout, worktree, async (git) => {
     const to = worktree.path
     if (!(await isPresent(git))) throw new Refusal(goneMessage(worktree))
     const { top: from, gitFolder } = git.repository
-    const list = git.freePath()
+    const list = git.scratch.freePath()
     await writeFile(list, terminated(patterns.map(asPattern), '\n'))
     const index = await copyOfIndex(git, from, gitFolder)
     const found = fields(await index.git(['ls-files', '-z', '--others', '--ignored', `--exclude-from=${list}`]))
@@ -44,16 +42,7 @@ export async function copyIgnored(
       if (path.endsWith('/') || (await realPathOf(dirname(file))) !== dirname(file)) missed.push(path)
       else if (!(await lstat(file).catch(nullIfMissing))) free.push(path)
     }
-    // The leading dot keeps a name from being read as a pathspec's magic.
-    const asked = terminated(free.map((path) => `./${path}`))
-    const said = asked
-      ? fields(
-          await git
-            .temporaryIndex(to)
-            .git(['check-ignore', '--no-index', '-z', '--stdin'], { input: asked, mayFindNothing: true }),
-        )
-      : []
-    const ignored = new Set(said.map((path) => path.slice(2)))
+    const ignored = await ignoredAmong(git.temporaryIndex(to).git, free)
     const coming = new Set([...ignored].flatMap((path) => [path, ...foldersAbove(path)]))
     const copied: string[] = []
     for (const path of free) {
@@ -77,7 +66,7 @@ async function refuseIfTooMuch(from: string, paths: string[]): Promise<void> {
   )
 }
 
-async function unmatched(git: ScratchGit, patterns: string[], found: string[]): Promise<string[]> {
+async function unmatched(git: WorktreeGit, patterns: string[], found: string[]): Promise<string[]> {
   const doubtful = patterns.filter((pattern) => !/^[!#]/.test(pattern) && !found.includes(pattern))
   if (found.length === 0 || doubtful.length === 0) return doubtful
   // Git matches patterns against an index's names alone, so any blob will do.
@@ -108,4 +97,21 @@ async function copyOne(from: string, to: string, path: string, coming: Set<strin
   }
   await copyFile(source, join(to, path))
   return true
+}
+
+/**
+ * Names the worktree's copies of the user's ignored files in its own exclude file. So a thread that rewrites
+ * `.gitignore`, or checks out an older one, does not turn their `.env` into work of its own.
+ */
+export async function keepIgnored(git: WorktreeGit): Promise<void> {
+  const { top, gitFolder } = git.own
+  const temporaryIndex = await copyOfIndex(git, top, gitFolder)
+  const { others } = await ignoredIn({ temporaryIndex, excluding: ['--exclude-standard'] })
+  const present = await textIn(join(gitFolder, 'info', 'exclude'))
+  const lines = new Set(present.split('\n'))
+  const added = others
+    .filter((path) => !path.includes('\n') && existsSync(join(git.lender.top, path)))
+    .map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&')}`)
+    .filter((line) => !lines.has(line))
+  if (added.length > 0) await writeInto(gitFolder, 'info/exclude', terminated([present, ...added], '\n'))
 }

@@ -3,12 +3,12 @@ import { join } from 'node:path'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { Branches, Start, Worktree } from '../../shared/worktrees.ts'
 import { foldersBeside } from '../access/lineage.ts'
-import { terminated, branchRef, linesOf } from '../git/formats.ts'
+import { branchRef, linesOf, terminated } from '../git/formats.ts'
 import { headOf, lookingAt } from '../git/repository.ts'
-import { runGit, failureOf } from '../git/run.ts'
+import { failureOf, runGit } from '../git/run.ts'
 import { nullIfMissing } from '../system/disk.ts'
 import { dropRefs, eraseWorktree } from './archive.ts'
-import { noCommit, repositoryAt, type Checkout } from './checkout.ts'
+import { type Checkout, noCommit, repositoryAt } from './checkout.ts'
 import { changesBetween, treeOf } from './commits.ts'
 import { checkoutFiles, indexOf, setEntries, sideOf } from './files.ts'
 import { replaceFile } from './kept.ts'
@@ -16,10 +16,10 @@ import { withWorktree } from './open.ts'
 import { recordOf } from './outcome.ts'
 import { makeRepository, pointerTo } from './own-repository.ts'
 import { freeBranch, refsOf } from './refs.ts'
-import { type ScratchGit, withScratchGit } from './scratch-git.ts'
 import type { State } from './state.ts'
 import { sync } from './sync.ts'
 import { workIn } from './work.ts'
+import { withWorktreeGit, type WorktreeGit } from './worktree-git.ts'
 import { outsideCone } from './write-files.ts'
 
 export async function branchesOf(checkout: Checkout): Promise<Branches> {
@@ -48,10 +48,9 @@ interface Place {
 
 export function createWorktree(checkout: Checkout, { start, ...place }: Place & { start: Start }): Promise<Worktree> {
   return addWorktree(checkout, place, place.path, async (git) => {
-    const at = (commit: string, tree: string, target: string | null): Origin => ({
-      ...{ head: commit, upstream: commit, base: tree, tree, target },
-      ...{ tainted: false, applied: null },
-    })
+    function at(head: string, tree: string, target: string | null): Origin {
+      return { head, upstream: head, base: tree, tree, target, tainted: false, applied: null }
+    }
     if (start.kind === 'branch') {
       const tip = (await refsOf(git, git.repository, 'refs/heads')).get(branchRef(start.name))
       if (!tip) throw new Refusal(`There is no branch named ${start.name}.`)
@@ -73,7 +72,7 @@ export async function branchOff(checkout: Checkout, source: Worktree, place: Pla
 }
 
 /** Writes the files, and an index in which only what `head` has is tracked. It is as sparse as the checkout is. */
-async function checkOut(git: ScratchGit, { head, tree }: Origin): Promise<void> {
+async function checkOut(git: WorktreeGit, { head, tree }: Origin): Promise<void> {
   const { top, gitFolder } = git.own
   await mkdir(top)
   const temporaryIndex = git.temporaryIndex(top, true)
@@ -86,14 +85,9 @@ async function checkOut(git: ScratchGit, { head, tree }: Origin): Promise<void> 
   const uncommitted = await changesBetween(git, tree, await treeOf(git, head))
   const present = uncommitted.filter(({ status }) => status !== 'A').map(({ path }) => path)
   const hidden = terminated([...(await outsideCone(git, present))])
-  if (hidden)
-    await temporaryIndex.git(['checkout-index', '-f', '--ignore-skip-worktree-bits', '-z', '--stdin'], {
-      input: hidden,
-    })
-  await setEntries(
-    temporaryIndex,
-    uncommitted.map((change) => sideOf(change, 1)),
-  )
+  const checkOutHidden = ['checkout-index', '-f', '--ignore-skip-worktree-bits', '-z', '--stdin']
+  if (hidden) await temporaryIndex.git(checkOutHidden, { input: hidden })
+  await setEntries(temporaryIndex, sideOf(uncommitted, 'after'))
   await mkdir(gitFolder)
   await replaceFile(join(gitFolder, 'index'), ...(await indexOf(temporaryIndex)))
   await replaceFile(join(top, '.git'), pointerTo(gitFolder))
@@ -104,12 +98,12 @@ async function addWorktree(
   checkout: Checkout,
   { path, name }: Place,
   source: string,
-  originOf: (git: ScratchGit) => Promise<Origin>,
+  originOf: (git: WorktreeGit) => Promise<Origin>,
 ): Promise<Worktree> {
   const { gitFolder, kept } = foldersBeside(path)
   for (const folder of [path, gitFolder, kept])
     if (await lstat(folder).catch(nullIfMissing)) throw new Refusal(`${folder} exists already. Move it away first.`)
-  async function add(git: ScratchGit): Promise<Worktree> {
+  async function add(git: WorktreeGit): Promise<Worktree> {
     await mkdir(join(kept, 'objects', 'pack'), { recursive: true, mode: 0o700 })
     const origin = await originOf(git)
     await checkOut(git, origin)
@@ -125,7 +119,7 @@ async function addWorktree(
       return recordOf(git, { path, branch, target, base, carries: false, state: 'new', landed: null }, state)
     })
   }
-  return withScratchGit(checkout, path, add, source).catch(async (error: unknown) => {
+  return withWorktreeGit(checkout, path, add, source).catch(async (error: unknown) => {
     await eraseWorktree(path)
     throw error
   })

@@ -3,18 +3,17 @@ import { join } from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import { limits } from '../../shared/limits.ts'
 import { listOf } from '../../shared/wording.ts'
-import { BlobBatch } from '../changes/snapshots/blob-batch.ts'
-import { type Found, Present } from '../changes/snapshots/present.ts'
+import { fatesOf, type Found, Present } from '../changes/snapshots/present.ts'
 import { writeReversal } from '../changes/snapshots/restore.ts'
-import type { SnapshotRepository } from '../changes/snapshots/snapshot-repository.ts'
+import { BlobBatch, type SnapshotRepository } from '../changes/snapshots/snapshot-repository.ts'
 import type { Edit, FileState } from '../changes/snapshots/states.ts'
-import { fields, fileModes, submoduleMode, terminated, type RawChange } from '../git/formats.ts'
+import { fields, fileModes, type RawChange, submoduleMode, terminated } from '../git/formats.ts'
 import { foldersAbove, inBatches } from '../system/disk.ts'
-import { changesBetween, treeOf } from './commits.ts'
-import { copyOfIndex, checkoutFiles, setEntries, sideOf, treeIn } from './files.ts'
-import type { TemporaryIndex, ScratchGit } from './scratch-git.ts'
+import { changesBetween, pathsOf, treeOf } from './commits.ts'
+import { checkoutFiles, copyOfIndex, indexWith, setEntries, sideOf, treeIn } from './files.ts'
+import type { Writer } from './outcome.ts'
 import { mergeTrees } from './three-way.ts'
-import type { Writer } from './writer.ts'
+import type { TemporaryIndex, WorktreeGit } from './worktree-git.ts'
 
 /** What is to be written to a checkout. */
 export interface Delivery {
@@ -32,17 +31,17 @@ export interface CheckoutDelivery extends Delivery {
 const isFile = (mode = ''): boolean => mode in fileModes
 
 /** For changes that stay uncommitted. Each file that they touch must be as in `from`. */
-export async function planApply(git: ScratchGit, from: string, to: string): Promise<CheckoutDelivery> {
+export async function planApply(git: WorktreeGit, from: string, to: string): Promise<CheckoutDelivery> {
   const changes = await changesBetween(git, from, to)
   const submodules = changes.filter(({ modes }) => modes.includes(submoduleMode)).map(({ path }) => path)
   if (submodules.length > 0) {
     throw new Refusal(`A change to the submodule ${listOf(submodules)} cannot be applied as files. Squash it instead.`)
   }
-  return { tree: to, files: await checked(git, git.repository.top, changes), index: null, submodules }
+  return { ...(await deliveryOf(git, git.repository.top, to, changes)), index: null }
 }
 
 /** For a branch that moves from the commit `from` to the tree `to` under the user's staged and unstaged work. */
-export async function planFollow(git: ScratchGit, from: string, to: string): Promise<CheckoutDelivery> {
+export async function planFollow(git: WorktreeGit, from: string, to: string): Promise<CheckoutDelivery> {
   const { top, gitFolder } = git.repository
   const [base, files, index] = await Promise.all([
     treeOf(git, from),
@@ -51,7 +50,7 @@ export async function planFollow(git: ScratchGit, from: string, to: string): Pro
   ])
   if (files.unmerged) throw new Refusal(`${top} has unresolved conflicts. Resolve them with git first.`)
   async function keeping(other: string): Promise<string> {
-    const { tree, conflicts } = await mergeTrees(git, files.temporaryIndex, { base, thread: to, other })
+    const { tree, conflicts } = await mergeTrees(git, { base, thread: to, other }, files.temporaryIndex)
     if (conflicts.length === 0) return tree
     throw new Refusal(
       `Your uncommitted work in ${listOf(conflicts)} conflicts with the thread's. Commit it first, or apply instead.`,
@@ -60,23 +59,14 @@ export async function planFollow(git: ScratchGit, from: string, to: string): Pro
   const tree = await keeping(files.tree)
   const staged = await treeIn(index)
   const restaged = await changesBetween(git, staged, staged === files.tree ? tree : await keeping(staged))
-  await setEntries(
-    index,
-    restaged.map((change) => sideOf(change, 1)),
-  )
+  await setEntries(index, sideOf(restaged, 'after'))
   const changes = await changesBetween(git, files.tree, tree)
-  const ofFiles = changes.filter(({ modes }) => modes.some(isFile))
-  const submodules = changes.filter(({ modes }) => modes[1] === submoduleMode).map(({ path }) => path)
-  return { tree, files: await checked(git, top, ofFiles), index, submodules }
+  return { ...(await deliveryOf(git, top, tree, changes)), index }
 }
 
 /** Steps for `journal.whole`. */
-export async function deliver(
-  git: ScratchGit,
-  top: string,
-  delivery: Delivery,
-  { journal, snapshotRepositories }: Writer,
-) {
+export async function deliver(git: WorktreeGit, top: string, delivery: Delivery, writer: Writer): Promise<void> {
+  const { journal, snapshotRepositories } = writer
   const snapshots = snapshotRepositories.of(top)
   if (delivery.files.length > 0)
     await writeReversal([{ snapshots, edits: await editsFor(git, delivery, snapshots) }], -1, journal)
@@ -86,19 +76,18 @@ export async function deliver(
 }
 
 /** Looks at the disk itself: the index can hide an edit, and no tree knows of ignored files. */
-export async function checked(git: ScratchGit, top: string, changes: RawChange[]): Promise<Delivery['files']> {
+export async function deliveryOf(git: WorktreeGit, top: string, tree: string, all: RawChange[]): Promise<Delivery> {
+  const changes = all.filter(({ modes }) => modes.some(isFile))
   const whose = top === git.own.top ? 'The worktree’s' : 'Your'
   const present = new Present(top)
   const files = await inBatches(changes, async (change) => ({ ...change, found: await present.at(change.path) }))
   const temporaryIndex = git.temporaryIndex(top)
-  await setEntries(
-    temporaryIndex,
-    changes.filter(({ modes }) => isFile(modes[0])).map((change) => sideOf(change, 0)),
+  const expected = sideOf(changes, 'before').filter(({ mode }) => isFile(mode))
+  await setEntries(temporaryIndex, expected)
+  const differing = new Set(
+    expected.length > 0 ? fields(await temporaryIndex.git(['ls-files', '-z', '--modified'])) : [],
   )
-  const differing = new Set(fields(await temporaryIndex.git(['ls-files', '-z', '--modified'])))
-  const pathsWhere = (written: boolean) =>
-    new Set(changes.filter(({ modes }) => isFile(modes[1]) === written).map(({ path }) => path))
-  const [deleted, written] = [pathsWhere(false), pathsWhere(true)]
+  const fates = fatesOf(changes, ({ modes }) => !isFile(modes[1]))
 
   for (const { path, modes, found } of files) {
     if (found.kind === 'unusable') throw new Refusal(`Warrant cannot replace ${path}. ${found.why}`)
@@ -110,18 +99,17 @@ export async function checked(git: ScratchGit, top: string, changes: RawChange[]
         `${whose} ${path} is not what the work was merged with. It changed meanwhile, or git overlooks it or passes it through a filter.`,
       )
     }
-    const obstacle = await present.obstacle(path, found, deleted, written)
+    const obstacle = await present.obstacle(path, found, fates)
     if (obstacle) throw new Refusal(`Warrant cannot write ${path}. ${obstacle}`)
   }
-  return files
+  return { tree, files, submodules: pathsOf(all.filter(({ modes }) => modes[1] === submoduleMode)) }
 }
 
 /** Has git check the files out in a private folder, which gives them their line endings, and puts them in the snapshot repository. */
-async function editsFor(git: ScratchGit, { tree, files }: Delivery, snapshots: SnapshotRepository): Promise<Edit[]> {
-  const folder = git.freePath()
+async function editsFor(git: WorktreeGit, { tree, files }: Delivery, snapshots: SnapshotRepository): Promise<Edit[]> {
+  const folder = git.scratch.freePath()
   await mkdir(folder)
-  const temporaryIndex = git.temporaryIndex(folder)
-  await temporaryIndex.git(['read-tree', tree])
+  const temporaryIndex = await indexWith(git, tree, folder)
   const written = files.filter(({ modes }) => isFile(modes[1])).map(({ path }) => path)
   await temporaryIndex.git(['checkout-index', '-z', '--stdin'], { input: terminated(written) })
 

@@ -4,9 +4,15 @@ import { constants } from 'node:fs'
 import { lstat, mkdir, readdir, readlink, rmdir, symlink } from 'node:fs/promises'
 import { join } from 'node:path'
 import { codeOf } from '../../shared/errors.ts'
+import { reading, statsAt } from '../journal/contents.ts'
 import { foldersAbove, nullIfMissing } from '../system/disk.ts'
-import { removeReal, renameReal, withPinnedPath, withRealFile } from '../system/real-path.ts'
-import { createNew } from './files.ts'
+import { readRealFile, removeReal, renameReal, withPinnedPath, withRealFile } from '../system/real-path.ts'
+
+const createNew = constants.O_WRONLY | constants.O_CREAT | constants.O_EXCL
+
+/** Empty unless it is a regular file of a sensible size. */
+export const textIn = async (file: string): Promise<string> =>
+  (await readRealFile(file, 256 * 1024 * 1024).catch(() => '')).toString().trim()
 
 const makeFolder = (path: string, mode = 0o777): Promise<void> =>
   withPinnedPath(path, (pinned) => mkdir(pinned, (mode & 0o777) | 0o700)).catch((error: unknown) => {
@@ -19,9 +25,14 @@ export async function makeFolders(root: string, path: string, like?: string): Pr
     await makeFolder(join(root, folder), like ? (await lstat(join(like, folder))).mode : undefined)
 }
 
+export async function writeInto(folder: string, name: string, content: string): Promise<void> {
+  await makeFolders(folder, name)
+  await replaceFile(join(folder, name), content)
+}
+
 /** Wholly or not at all. A file that has this content already stays as it is. */
 export async function replaceFile(file: string, content: string | Buffer, time?: number): Promise<void> {
-  const present = await withRealFile(file, constants.O_RDONLY, (opened) => opened.readFile()).catch(() => null)
+  const present = await reading(file, (opened) => opened.readFile()).catch(() => null)
   if (present?.equals(Buffer.from(content))) return
   // By a fixed name, so that the next try clears away what a crash left.
   const draft = `${file}.warrant.lock`
@@ -39,7 +50,7 @@ export async function replaceFile(file: string, content: string | Buffer, time?:
 }
 
 export function copyFile(from: string, to: string): Promise<void> {
-  return withRealFile(from, constants.O_RDONLY, (source) =>
+  return reading(from, (source) =>
     withRealFile(to, createNew, async (target) => {
       const { mode, mtime } = await source.stat()
       await target.chmod(mode & 0o777)
@@ -51,7 +62,7 @@ export function copyFile(from: string, to: string): Promise<void> {
 
 /** Leaves out sockets and pipes. */
 export async function copyTree(from: string, to: string): Promise<void> {
-  const stats = await withPinnedPath(from, (pinned) => lstat(pinned)).catch(nullIfMissing)
+  const stats = await statsAt(from)
   if (stats?.isDirectory()) {
     await makeFolder(to, stats.mode)
     for (const name of await readdir(from)) await copyTree(join(from, name), join(to, name))

@@ -12,22 +12,22 @@ import {
   countCommits,
   isAncestor,
   makeCommit,
+  pathsBetween,
   subjects,
   treeOf,
   userIdentity,
   warrantIdentity,
 } from './commits.ts'
-import { deliver, type CheckoutDelivery, planApply, planFollow } from './delivery.ts'
+import { type CheckoutDelivery, deliver, planApply, planFollow } from './delivery.ts'
 import { indexOf, treeIn } from './files.ts'
 import { refuseFiltered, refuseUnfit } from './obstacles.ts'
 import { changeWorktree } from './open.ts'
-import { decide, recordOf } from './outcome.ts'
+import { decide, recordOf, type Writer } from './outcome.ts'
 import { moveRefs, sendCommits } from './refs.ts'
-import type { ScratchGit } from './scratch-git.ts'
 import type { State } from './state.ts'
-import { withUncommitted, commitOwn, type LiveWork, liveWorkIn, ownPaths } from './work.ts'
+import { commitOwn, type LiveWork, liveWorkIn, withUncommitted } from './work.ts'
+import type { WorktreeGit } from './worktree-git.ts'
 import { moveWorktree } from './write-files.ts'
-import type { Writer } from './writer.ts'
 
 interface Plan {
   paths: string[]
@@ -43,7 +43,7 @@ export function nothingToLand({ landed }: Worktree): Refusal {
 }
 
 /** How a merge without conflicts would land, or a refusal. It changes nothing. */
-export async function planLanding(git: ScratchGit, work: LiveWork, method: LandMethod, merge: Merge): Promise<Plan> {
+export async function planLanding(git: WorktreeGit, work: LiveWork, method: LandMethod, merge: Merge): Promise<Plan> {
   const { onto, tree, paths, destination } = merge
   const changes = await changesBetween(git, onto, tree)
   refuseUnfit(work, changes)
@@ -77,7 +77,7 @@ export function land(checkout: Checkout, worktree: Worktree, order: Order, write
       const merge = await mergeOf(git, work, order.method)
       if (merge.conflicts.length > 0) throw new Refusal(`Conflicts are not resolved yet in ${listOf(merge.conflicts)}.`)
       if (merge.tree !== order.approved) {
-        const changed = await ownPaths(git, { base: order.approved, tree: merge.tree })
+        const changed = await pathsBetween(git, order.approved, merge.tree)
         throw new Refusal(`${listOf(changed)} changed after the work was looked at. Try again.`)
       }
       return writer.journal.whole(() => write(git, work, merge, order, writer))
@@ -85,7 +85,7 @@ export function land(checkout: Checkout, worktree: Worktree, order: Order, write
   )
 }
 
-async function write(git: ScratchGit, work: LiveWork, merge: Merge, order: Order, writer: Writer) {
+async function write(git: WorktreeGit, work: LiveWork, merge: Merge, order: Order, writer: Writer) {
   const { worktree } = work
   const { method } = order
   const { destination } = merge
@@ -113,7 +113,7 @@ async function write(git: ScratchGit, work: LiveWork, merge: Merge, order: Order
   return decide(writer, result, () => moveRefs(git, git.repository, moves, method))
 }
 
-function lockIndex({ repository: { index } }: ScratchGit, { journal }: Writer) {
+function lockIndex({ repository: { index } }: WorktreeGit, { journal }: Writer) {
   return journal.lock(index).catch((error: unknown) => {
     if (codeOf(error) !== 'EEXIST') throw error
     throw new Refusal(`Another git command is at work in your folder. If none is, remove ${index}.lock.`)
@@ -121,7 +121,7 @@ function lockIndex({ repository: { index } }: ScratchGit, { journal }: Writer) {
 }
 
 /** All that the worktree holds then is its base. What the user has not committed stays there, uncommitted. */
-async function stateAfter(git: ScratchGit, work: LiveWork, merge: Merge, revision: string | null): Promise<State> {
+async function stateAfter(git: WorktreeGit, work: LiveWork, merge: Merge, revision: string | null): Promise<State> {
   const { state } = work
   const { tree, onto, destination } = merge
   if (revision) {
@@ -137,7 +137,7 @@ async function stateAfter(git: ScratchGit, work: LiveWork, merge: Merge, revisio
 }
 
 /** A merge is a fast-forward unless that would put Warrant's own steps on the branch's main line. */
-async function commitToLand(git: ScratchGit, work: LiveWork, merge: Merge, order: Order, identity: Environment) {
+async function commitToLand(git: WorktreeGit, work: LiveWork, merge: Merge, order: Order, identity: Environment) {
   const { head, upstream } = work
   const { tree, destination } = merge
   const tip = destination.revision

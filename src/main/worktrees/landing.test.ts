@@ -4,8 +4,7 @@ import { lossesOf, removeWorktree, restoreWorktree } from './archive.ts'
 import { beginTrial, endTrial, tryMerge } from './catch-up.ts'
 import { createWorktree } from './create.ts'
 import { land } from './land.ts'
-import { ownChanges } from './own-changes.ts'
-import { previewLanding } from './preview.ts'
+import { ownChanges, previewLanding } from './preview.ts'
 import { numbered, repositoryWith } from './project.test.fixture.ts'
 
 const edit = (file: string, line: number, text: string) => `perl -pi -e 's/^${line}\\b/${text}/' ${file}`

@@ -5,11 +5,7 @@ import { isolatedGit } from '../git/run.ts'
 import type { Checkout } from './checkout.ts'
 
 /** Git counts whole seconds, so a commit in the same second as `since` is included. */
-export async function lastCommitted(
-  { root, env }: Checkout,
-  paths: string[],
-  since: number,
-): Promise<Map<string, number>> {
+export async function lastCommitted({ root, env }: Checkout, paths: string[], since: number) {
   const times = new Map<string, number>()
   if (paths.length === 0) return times
   const plain = ['--no-show-signature', '--no-ext-diff', '--no-renames', '--no-color', '--root', '--relative']

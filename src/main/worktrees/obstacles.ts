@@ -3,16 +3,16 @@ import { Refusal } from '../../shared/errors.ts'
 import { listOf } from '../../shared/wording.ts'
 import type { LandMethod } from '../../shared/worktrees.ts'
 import { linkedGitFoldersOf, unfinishedIn } from '../git/checkouts.ts'
-import { fields, type RawChange, branchRef } from '../git/formats.ts'
-import { keysIn } from '../git/hooks.ts'
+import { branchRef, fields, type RawChange } from '../git/formats.ts'
 import { headOf } from '../git/repository.ts'
 import { isPlainPath } from '../system/disk.ts'
 import { noCommit } from './checkout.ts'
 import { changesBetween, isAncestor } from './commits.ts'
-import { filtersOf } from './filters.ts'
-import { type ScratchGit, textIn } from './scratch-git.ts'
+import { filtersOf, indexWith } from './files.ts'
+import { textIn } from './kept.ts'
 import { unresolvedIn } from './three-way.ts'
 import { holdsUncommitted, type LiveWork } from './work.ts'
+import type { WorktreeGit } from './worktree-git.ts'
 
 export interface Destination {
   /** The target's tip, or for `apply` the checkout's HEAD. */
@@ -22,7 +22,7 @@ export interface Destination {
 }
 
 /** Refuses where the work has nowhere to land by this method. */
-export async function destinationOf(git: ScratchGit, work: LiveWork, method: LandMethod): Promise<Destination> {
+export async function destinationOf(git: WorktreeGit, work: LiveWork, method: LandMethod): Promise<Destination> {
   const { top, gitFolder, commonFolder } = git.repository
   const { target } = work.worktree
   refuseIfHalfDone(git, work)
@@ -60,12 +60,12 @@ export async function destinationOf(git: ScratchGit, work: LiveWork, method: Lan
   return { revision: tip.commit, isCheckedOut: head?.branch === target }
 }
 
-export function refuseIfHalfDone({ own }: ScratchGit, { working }: LiveWork): void {
+export function refuseIfHalfDone({ own }: WorktreeGit, { working }: LiveWork): void {
   const busy = unfinishedIn(own.gitFolder) ?? (working.unmerged ? 'merge' : null)
   if (busy) throw new Refusal(`The thread left a ${busy} half done. Ask it to finish or abort that first.`)
 }
 
-export async function refuseUnresolved(git: ScratchGit, { base, tree }: LiveWork): Promise<void> {
+export async function refuseUnresolved(git: WorktreeGit, { base, tree }: LiveWork): Promise<void> {
   const unresolved = await unresolvedIn(git, base, tree)
   if (unresolved.length > 0) throw new Refusal(`Conflicts are not resolved yet in ${listOf(unresolved)}.`)
 }
@@ -86,15 +86,10 @@ export function refuseUnfit({ working }: LiveWork, changes: RawChange[]): void {
 }
 
 /** Warrant runs no filter, so it would commit such a file unfiltered: a secret in the clear, or a video without LFS. */
-export async function refuseFiltered(
-  git: ScratchGit,
-  { working, worktree }: LiveWork,
-  changes: RawChange[],
-): Promise<void> {
+export async function refuseFiltered(git: WorktreeGit, { working, worktree }: LiveWork, changes: RawChange[]) {
   const written = changes.filter(({ status }) => status !== 'D').map(({ path }) => path)
   const named = [...(await filtersOf(working.temporaryIndex, written))].map(([path, filter]) => ({ path, filter }))
-  if (named.length === 0) return
-  const keys = await keysIn(git.real, 'filter')
+  const keys = git.settings.repository.map(({ key }) => key)
   const filtered = named.filter(({ filter }) => keys.some((key) => key.startsWith(`filter.${filter}.`)))
   if (filtered.length === 0) return
   throw new Refusal(
@@ -103,16 +98,14 @@ export async function refuseFiltered(
 }
 
 /** The rule that hid a secret may have been part of the uncommitted work that a catch-up takes away. */
-export async function refuseUnignored(git: ScratchGit, { working }: LiveWork, tree: string): Promise<void> {
+export async function refuseUnignored(git: WorktreeGit, { working }: LiveWork, tree: string): Promise<void> {
   const { nested, excluding } = working
   const changes = await changesBetween(git, working.tree, tree)
   if (!changes.some(({ path }) => /(^|\/)\.gitignore$/.test(path))) return
-  const temporaryIndex = git.temporaryIndex(git.own.top)
-  await temporaryIndex.git(['read-tree', tree])
+  const temporaryIndex = await indexWith(git, tree, git.own.top)
   const asked = ['ls-files', '-z', '--others', ...excluding, '--directory', '--no-empty-directory']
-  const exposed = fields(await temporaryIndex.git(asked)).filter(
-    (path) => !nested.some((own) => `${own}/`.startsWith(path)),
-  )
+  const untracked = fields(await temporaryIndex.git(asked))
+  const exposed = untracked.filter((path) => !nested.some((own) => `${own}/`.startsWith(path)))
   if (exposed.length === 0) return
   throw new Refusal(
     `${listOf(exposed)} in the worktree would no longer be ignored, and would come home as the thread's work. Commit a .gitignore that covers it, or delete it there.`,

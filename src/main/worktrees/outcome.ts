@@ -5,14 +5,23 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import * as z from 'zod'
 import { ThreadId } from '../../shared/ids.ts'
 import { Worktree } from '../../shared/worktrees.ts'
+import type { SnapshotRepositories } from '../changes/snapshots/snapshot-repositories.ts'
 import { branchRef } from '../git/formats.ts'
 import { lookingAt } from '../git/repository.ts'
 import { tryGit } from '../git/run.ts'
-import { repositoryAt, type Checkout } from './checkout.ts'
+import type { Journal } from '../journal/journal.ts'
+import { type Checkout, repositoryAt } from './checkout.ts'
 import { treeOf } from './commits.ts'
-import { type ScratchGit, textIn } from './scratch-git.ts'
+import { textIn } from './kept.ts'
 import type { State } from './state.ts'
-import type { Writer } from './writer.ts'
+import type { WorktreeGit } from './worktree-git.ts'
+
+/** What a write of several files for a thread goes through. */
+export interface Writer {
+  threadId: ThreadId
+  journal: Journal
+  snapshotRepositories: SnapshotRepositories
+}
 
 export const Landed = z.object({
   /** The commit that the target branch has moved to. Null for changes that stay uncommitted. */
@@ -32,11 +41,7 @@ export const Outcome = z.object({
 export type Outcome = z.infer<typeof Outcome>
 
 /** A worktree's record in the store, for this state. */
-export async function recordOf(
-  git: ScratchGit,
-  worktree: Worktree,
-  { upstream, base, tainted }: State,
-): Promise<Worktree> {
+export async function recordOf(git: WorktreeGit, worktree: Worktree, { upstream, base, tainted }: State) {
   return { ...worktree, base: upstream, carries: tainted || base !== (await treeOf(git, upstream)) }
 }
 

@@ -1,16 +1,19 @@
 // Warrant writes a worktree's repository as plain files, so no git runs there on what the thread's commands left.
 import { existsSync } from 'node:fs'
-import { mkdir } from 'node:fs/promises'
+import { mkdir, readdir } from 'node:fs/promises'
 import { join, relative, resolve } from 'node:path'
 import { unfinishedIn } from '../git/checkouts.ts'
-import { gitConfigEntries, section } from '../git/config.ts'
-import { terminated, branchRef, alternatesOf, linesOf } from '../git/formats.ts'
-import { lookingAt } from '../git/repository.ts'
+import { section } from '../git/config.ts'
+import { alternatesOf, branchRef, linesOf, terminated } from '../git/formats.ts'
+import type { Git } from '../git/run.ts'
+import { isPlainPath, stampAt } from '../system/disk.ts'
+import type { Environment } from '../system/environment.ts'
 import { isInside } from '../system/paths.ts'
-import { copyHooks, copyIgnoredHooks } from './copy-hooks.ts'
-import { makeFolders, replaceFile } from './kept.ts'
+import { removeReal } from '../system/real-path.ts'
+import { copyOfIndex } from './files.ts'
+import { copyTree, makeFolders, replaceFile, textIn, writeInto } from './kept.ts'
 import type { Ref } from './refs.ts'
-import { type ScratchGit, textIn } from './scratch-git.ts'
+import type { WorktreeGit } from './worktree-git.ts'
 
 /** The settings that say where a repository's parts are, or that would have its commands write elsewhere. */
 const ofOneRepository =
@@ -30,41 +33,30 @@ export async function stashesIn(gitFolder: string): Promise<string[]> {
 
 export const pointerTo = (gitFolder: string): string => `gitdir: ${gitFolder}\n`
 
-export async function writeInto(folder: string, name: string, content: string): Promise<void> {
-  await makeFolders(folder, name)
-  await replaceFile(join(folder, name), content)
-}
-
 /** Makes `folder` a git folder for the worktree, with these refs. `HEAD` is one of them. */
-export async function makeRepository(git: ScratchGit, folder: string, refs: Record<string, string>): Promise<void> {
+export async function makeRepository(git: WorktreeGit, folder: string, refs: Record<string, string>): Promise<void> {
   const { objectFormat, commonFolder } = git.lender
   const isSha1 = objectFormat === 'sha1'
   const settings: [string, string][] = [
     ['core.repositoryformatversion', isSha1 ? '0' : '1'],
     ['core.worktree', git.own.top],
     ['include.path', join(git.own.kept, 'config')],
-    ...[...git.settings].filter(([key]) => key.startsWith('core.sparse')),
+    ...[...git.rules].filter(([key]) => key.startsWith('core.sparse')),
   ]
   if (!isSha1) settings.push(['extensions.objectformat', objectFormat])
   for (const name of ['refs/heads', 'objects/pack', 'hooks']) await mkdir(join(folder, name), { recursive: true })
   // Quoted only where git itself would.
   const config = settings.map(([key, value]) => section(key, value).replace(/= "([^"\\#;]*[^\s"\\#;])"/, '= $1'))
   await writeInto(folder, 'config', config.join(''))
-  const copied = [
-    [git.folder, 'info/exclude'],
-    [git.folder, 'info/attributes'],
-    [git.folder, 'info/sparse-checkout'],
-    [commonFolder, 'shallow'],
-  ] as const
-  for (const [from, name] of copied) {
-    const text = await textIn(join(from, name))
+  for (const name of ['info/exclude', 'info/attributes', 'info/sparse-checkout', 'shallow']) {
+    const text = await textIn(join(name === 'shallow' ? commonFolder : git.scratch.folder, name))
     if (text) await writeInto(folder, name, `${text}\n`)
   }
   for (const [ref, value] of Object.entries(refs)) await writeInto(folder, ref, `${value}\n`)
 }
 
 /** Brings up to date what the repository takes from the user's: the way to its objects, its settings and its hooks. */
-export async function connect(git: ScratchGit, branch: string): Promise<void> {
+export async function connect(git: WorktreeGit, branch: string): Promise<void> {
   const { gitFolder, kept } = git.own
   const { top, commonFolder } = git.lender
   const borrowed = [kept, commonFolder].map((folder) => join(folder, 'objects'))
@@ -75,20 +67,19 @@ export async function connect(git: ScratchGit, branch: string): Promise<void> {
   await makeFolders(gitFolder, 'refs/heads/')
   if (!existsSync(join(gitFolder, 'HEAD'))) await writeInto(gitFolder, 'HEAD', `ref: ${branchRef(branch)}\n`)
 
-  const { env } = lookingAt(top, git.checkout.env)
-  const [local, all] = await Promise.all([
-    gitConfigEntries(['-C', top, 'config', '--local'], env),
-    gitConfigEntries(['-C', top, 'config'], env),
-  ])
+  // Without what the repository's config includes.
+  const file = git.settings.lender.find(({ scope }) => scope === 'local')?.file
+  const local = git.settings.lender.filter((setting) => setting.scope === 'local' && setting.file === file)
   // The user's identity can depend on where a repository lies.
-  const identity = all.filter(([key]) => /^(user|author|committer)\.(name|email)$/.test(key))
-  const settings = [...local.filter(([key]) => !ofOneRepository.test(key)), ...identity]
-  const named = local.findLast(([key]) => key === 'core.hookspath')?.[1]
+  const identity = git.settings.lender.filter(({ key }) => /^(user|author|committer)\.(name|email)$/.test(key))
+  const taken = [...local.filter(({ key }) => !ofOneRepository.test(key)), ...identity]
+  const sections = taken.map(({ key, value }) => section(key, value))
+  const named = local.findLast(({ key }) => key === 'core.hookspath')?.value
   const hooks =
     named && isInside(top, resolve(top, named)) && !named.startsWith('~') && relative(top, resolve(top, named))
   // In a worktree, `.git` is a file.
-  if (hooks) settings.push(['core.hookspath', hooks === '.git/hooks' ? join(gitFolder, 'hooks') : hooks])
-  await replaceFile(join(kept, 'config'), settings.map(([key, value]) => section(key, value)).join(''))
+  if (hooks) sections.push(section('core.hookspath', hooks === '.git/hooks' ? join(gitFolder, 'hooks') : hooks))
+  await replaceFile(join(kept, 'config'), sections.join(''))
   await copyHooks(git)
   // The thread may have put a link or a file in the way, which must not keep its work from being saved.
   if (hooks) await copyIgnoredHooks(git, hooks).catch(() => {})
@@ -101,7 +92,10 @@ const mirroredIn = async (kept: string) => new Set((await textIn(join(kept, 'mir
  * Shows the user's refs in the worktree's repository, as its packed refs. Those that the thread has made or moved
  * stay as they are, and so does the one that it has checked out.
  */
-export async function writePackedRefs({ own: { gitFolder, kept } }: ScratchGit, refs: Map<string, Ref>): Promise<void> {
+export async function writePackedRefs(
+  { own: { gitFolder, kept } }: WorktreeGit,
+  refs: Map<string, Ref>,
+): Promise<void> {
   const file = join(gitFolder, 'packed-refs')
   const [packed, earlier, head] = await Promise.all([textIn(file), mirroredIn(kept), textIn(join(gitFolder, 'HEAD'))])
   const present = packed.split('\n').filter((line) => /^[0-9a-f]+ /.test(line))
@@ -117,15 +111,45 @@ export async function writePackedRefs({ own: { gitFolder, kept } }: ScratchGit, 
 }
 
 /** The refs that the thread has made or moved, by full name. */
-export async function ownRefs(git: ScratchGit): Promise<Map<string, string>> {
+export async function ownRefs(git: WorktreeGit): Promise<Map<string, string>> {
   const asked = git.inOwn(['for-each-ref', '--format=%(objectname) %(refname)'])
   const [lines, mirrored] = await Promise.all([asked.then(linesOf), mirroredIn(git.own.kept)])
   return new Map(lines.filter((line) => !mirrored.has(line)).map((line) => [nameIn(line), line.replace(/ .*/, '')]))
 }
 
 /** `ref` is `HEAD` where that is detached. Null where it names no commit. */
-export async function ownHead(git: ScratchGit): Promise<{ commit: string; ref: string } | null> {
-  const asked = git.inOwn(['rev-parse', 'HEAD^{commit}', '--symbolic-full-name', 'HEAD', '--'])
+export async function headIn(git: Git, env: Environment = {}): Promise<{ commit: string; ref: string } | null> {
+  const asked = git(['rev-parse', 'HEAD^{commit}', '--symbolic-full-name', 'HEAD', '--'], { env })
   const [commit, ref] = await asked.then(linesOf, () => [])
   return commit && ref ? { commit, ref } : null
+}
+
+const namesIn = (folder: string): Promise<string[]> => readdir(folder).catch(() => [])
+
+/**
+ * The user's hooks run for the thread's commits too, in its sandbox, where the project's folder cannot be seen. They
+ * are copied when they have changed. Hooks that the user installed in the worktree itself stay.
+ */
+async function copyHooks({ lender, own: { gitFolder, kept } }: WorktreeGit): Promise<void> {
+  const from = join(lender.commonFolder, 'hooks')
+  const names = (await namesIn(from)).filter((name) => !name.endsWith('.sample'))
+  const listing = names.map((name) => `${stampAt(join(from, name))} ${name}`)
+  const earlier = (await textIn(join(kept, 'hooks'))).split('\n').filter(Boolean)
+  if (listing.join() === earlier.join()) return
+  await makeFolders(gitFolder, 'hooks/')
+  for (const line of [...earlier, ...listing]) await removeReal(join(gitFolder, 'hooks', line.replace(/^\S+ /, '')))
+  for (const name of names) await copyTree(join(from, name), join(gitFolder, 'hooks', name))
+  await replaceFile(join(kept, 'hooks'), terminated(listing, '\n'))
+}
+
+/** A hooks folder in the project that git ignores, as husky's is, comes with no checkout, and no command may fill it. */
+async function copyIgnoredHooks(git: WorktreeGit, folder: string): Promise<void> {
+  const { lender, own } = git
+  const [from, to] = [join(lender.top, folder), join(own.top, folder)]
+  if (!isPlainPath(folder) || !existsSync(own.top) || !existsSync(from) || (await namesIn(to)).length > 0) return
+  const temporaryIndex = await copyOfIndex(git, lender.top, lender.gitFolder)
+  const unignored = ['ls-files', '--cached', '--others', '--exclude-standard', '--', `:(literal)${folder}`]
+  if ((await temporaryIndex.git(unignored)).length > 0) return
+  await makeFolders(own.top, folder)
+  await copyTree(from, to)
 }

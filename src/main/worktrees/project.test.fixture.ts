@@ -12,9 +12,9 @@ import type { Checkout } from './checkout.ts'
 import { createWorktree } from './create.ts'
 import { land } from './land.ts'
 import { changeWorktree } from './open.ts'
-import { ownChanges } from './own-changes.ts'
+import type { Writer } from './outcome.ts'
+import { ownChanges } from './preview.ts'
 import { sync } from './sync.ts'
-import type { Writer } from './writer.ts'
 
 export { numbered } from '../changes/snapshots/project.test.fixture.ts'
 

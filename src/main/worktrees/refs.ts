@@ -1,13 +1,12 @@
 import { join } from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import { nameFor } from '../changes/snapshots/object-store.ts'
-import { noObject, branchRef } from '../git/formats.ts'
-import { withoutHooks, keysIn } from '../git/hooks.ts'
+import { branchRef, noObject } from '../git/formats.ts'
+import { keysIn, withoutHooks } from '../git/hooks.ts'
 import type { Repository } from '../git/repository.ts'
 import { realPathOf } from '../system/real-path.ts'
 import { warrantIdentity } from './commits.ts'
-import { writingObjects } from './full-disk.ts'
-import type { ScratchGit } from './scratch-git.ts'
+import { type WorktreeGit, writingObjects } from './worktree-git.ts'
 
 export interface Ref {
   commit: string
@@ -26,7 +25,7 @@ export interface Move {
 }
 
 /** A repository's refs below these names, by full name. */
-export async function refsOf(git: ScratchGit, repository: Repository, ...names: string[]): Promise<Map<string, Ref>> {
+export async function refsOf(git: WorktreeGit, repository: Repository, ...names: string[]): Promise<Map<string, Ref>> {
   const format = '--format=%(refname)%00%(objectname)%00%(worktreepath)%00%(symref)%00'
   const records = (await git.in(repository)(['for-each-ref', format, ...names])).toString().split('\0\n')
   return new Map(
@@ -38,17 +37,17 @@ export async function refsOf(git: ScratchGit, repository: Repository, ...names: 
 }
 
 /** Below it are the refs that keep, in the user's repository, the commits that a worktree borrows. */
-export const warrantRefsOf = ({ own }: ScratchGit): string => `refs/warrant/${nameFor(own.top)}/`
+export const warrantRefsOf = ({ own }: WorktreeGit): string => `refs/warrant/${nameFor(own.top)}/`
 
 /** Gives a repository the objects of these commits. A fetch checks that they are what their names say, and whole. */
-export async function sendCommits(git: ScratchGit, repository: Repository, commits: string[]): Promise<void> {
+export async function sendCommits(git: WorktreeGit, repository: Repository, commits: string[]): Promise<void> {
   await refuseLinks(join(repository.commonFolder, 'objects', 'pack'))
   const alone = ['--no-tags', '--no-write-fetch-head', '--no-auto-gc', '--no-recurse-submodules', '--no-prune']
   const fetch = ['-c', 'protocol.version=2', '-c', 'fetch.writeCommitGraph=false', 'fetch', '--quiet', ...alone]
   // The user's global settings can name a program that makes the pack.
   const env = { GIT_ALLOW_PROTOCOL: 'file', GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' }
   await writingObjects(join(repository.commonFolder, 'objects'), () =>
-    git.in(repository)([...fetch, '--', git.folder, ...commits], { env }),
+    git.in(repository)([...fetch, '--', git.scratch.folder, ...commits], { env }),
   )
 }
 
@@ -60,7 +59,7 @@ async function refuseLinks(...files: string[]): Promise<void> {
 }
 
 /** All of them move, or none. */
-export async function moveRefs(git: ScratchGit, repository: Repository, moves: Move[], why: string): Promise<void> {
+export async function moveRefs(git: WorktreeGit, repository: Repository, moves: Move[], why: string): Promise<void> {
   if (moves.length === 0) return
   const { gitFolder, commonFolder, objectFormat } = repository
   const places = moves.flatMap(({ ref }) => [join(commonFolder, ref), join(commonFolder, 'logs', ref)])

@@ -1,10 +1,11 @@
 import { mkdir, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
-import { fields, submoduleMode, lineOf, splitRecord } from '../git/formats.ts'
-import { changesBetween, makeCommit, warrantIdentity } from './commits.ts'
-import { type IndexEntry, setEntries, treeIn } from './files.ts'
-import type { TemporaryIndex, ScratchGit } from './scratch-git.ts'
+import { branchRef, fields, lineOf, splitRecord, submoduleMode } from '../git/formats.ts'
+import { datelessCommit, writeObject } from '../git/objects.ts'
+import { changesBetween } from './commits.ts'
+import { type IndexEntry, indexWith, setEntries, treeIn } from './files.ts'
+import type { WorktreeGit } from './worktree-git.ts'
 
 /** What conflict markers call the two sides. */
 const sides = { thread: 'warrant-thread', other: 'warrant-home' }
@@ -21,22 +22,25 @@ export interface Merged {
   versions: (IndexEntry & { stage: string | undefined })[]
 }
 
-/** Merges trees. `temporaryIndex` has the attributes that say which files are text. */
+type Trees = Record<'base' | 'thread' | 'other', string>
+
+/** `temporaryIndex` has the attributes that say which files are text. */
 export async function mergeTrees(
-  git: ScratchGit,
-  temporaryIndex: TemporaryIndex,
-  trees: { base: string; thread: string; other: string },
+  git: WorktreeGit,
+  trees: Trees,
+  temporaryIndex = git.temporaryIndex(),
 ): Promise<Merged> {
-  if (trees.thread === trees.other || trees.base === trees.other)
-    return { tree: trees.thread, conflicts: [], versions: [] }
-  if (trees.base === trees.thread) return { tree: trees.other, conflicts: [], versions: [] }
+  const taking = (tree: string): Merged => ({ tree, conflicts: [], versions: [] })
+  if (trees.thread === trees.other || trees.base === trees.other) return taking(trees.thread)
+  if (trees.base === trees.thread) return taking(trees.other)
   // Before git 2.40 the ancestor cannot be named, so the trees get a history of their own.
-  const root = await makeCommit(git, trees.base, [], 'base', warrantIdentity)
-  const heads = join(git.folder, 'refs', 'heads')
-  await mkdir(heads, { recursive: true })
-  for (const side of ['thread', 'other'] as const) {
-    await writeFile(join(heads, sides[side]), await makeCommit(git, trees[side], [root], side, warrantIdentity))
-  }
+  const { folder, objectFormat } = git.scratch
+  const commit = (side: keyof Trees, parent: string | null) =>
+    writeObject(folder, datelessCommit(trees[side], parent, side), 'commit', objectFormat)
+  const root = await commit('base', null)
+  await mkdir(join(folder, 'refs', 'heads'), { recursive: true })
+  for (const side of ['thread', 'other'] as const)
+    await writeFile(join(folder, branchRef(sides[side])), await commit(side, root))
   const asked = ['merge-tree', '--write-tree', '-z', '--no-messages', sides.thread, sides.other]
   const [tree, ...records] = fields(await temporaryIndex.git(asked, { mayFindNothing: true }))
   if (!tree) throw new Refusal('git could not merge the files. It must be version 2.38 or later.')
@@ -47,28 +51,28 @@ export async function mergeTrees(
   return { tree, conflicts: [...new Set(versions.map(({ path }) => path))], versions }
 }
 
-async function markedIn(git: ScratchGit, base: string, tree: string): Promise<string[]> {
+async function markedIn(git: WorktreeGit, base: string, tree: string): Promise<string[]> {
+  if (base === tree) return []
   const asked = ['-r', '-z', '--name-only', '--no-renames', '--text', '--no-textconv', '--diff-filter=d']
-  const touched = fields(await git.standIn(['diff-tree', ...asked, `-G${marker}`, base, tree]))
+  const touched = fields(await git.once(git.objects, ['diff-tree', ...asked, `-G${marker}`, base, tree]))
   if (touched.length === 0) return []
   // That also found the files from which markers were removed.
-  const holding = await git.standIn(['grep', '-l', '-z', '-a', '-E', '-e', marker, tree], { mayFindNothing: true })
+  const holding = await git.objects(['grep', '-l', '-z', '-a', '-E', '-e', marker, tree], { mayFindNothing: true })
   const marked = new Set(fields(holding).map((found) => found.slice(tree.length + 1)))
   return touched.filter((path) => marked.has(path))
 }
 
 /** The files whose conflicts, left by a catch-up, are still there. */
-export async function unresolvedIn(git: ScratchGit, base: string, tree: string): Promise<string[]> {
+export async function unresolvedIn(git: WorktreeGit, base: string, tree: string): Promise<string[]> {
   const [marked, changes] = await Promise.all([markedIn(git, base, tree), changesBetween(git, base, tree)])
   const beside = changes.filter(({ path, status }) => status === 'A' && besideEnding.test(path)).map(({ path }) => path)
   return [...new Set([...marked, ...beside].map((path) => path.replace(besideEnding, '')))].sort()
 }
 
 /** A conflict that cannot be marked inside its file gets a file beside it that explains it, and the other version if that would be lost. */
-export async function withConflictFiles(git: ScratchGit, merged: Merged, other: string): Promise<string> {
+export async function withConflictFiles(git: WorktreeGit, merged: Merged, other: string): Promise<string> {
   const marked = new Set(await markedIn(git, other, merged.tree))
-  const temporaryIndex = git.temporaryIndex(git.folder)
-  await temporaryIndex.git(['read-tree', merged.tree])
+  const temporaryIndex = await indexWith(git, merged.tree)
   const present = new Set(fields(await temporaryIndex.git(['ls-files', '-z'])))
   const added: IndexEntry[] = []
   for (const [path, versions] of Map.groupBy(merged.versions, (version) => version.path)) {
@@ -84,7 +88,7 @@ export async function withConflictFiles(git: ScratchGit, merged: Merged, other: 
       `>>>>>>> ${sides.other}`,
       `Make ${path} what it should be, or delete it. Then delete this note${copy ? ` and ${copy.path}` : ''}.\n`,
     ]
-    const blob = lineOf(await git.standIn(['hash-object', '-w', '--stdin'], { input: explanation.join('\n') }))
+    const blob = lineOf(await git.objects(['hash-object', '-w', '--stdin'], { input: explanation.join('\n') }))
     added.push({ mode: '100644', blob, path: path + conflictEnding }, ...(copy ? [copy] : []))
   }
   await setEntries(temporaryIndex, added)

@@ -1,14 +1,12 @@
 // What a worktree holds that no commit can.
-import { constants } from 'node:fs'
 import { lstat, readdir, readlink } from 'node:fs/promises'
 import { join } from 'node:path'
-import { isRebuilt } from '../changes/snapshots/rebuilt.ts'
+import { isRebuilt } from '../changes/snapshots/generated.ts'
 import { fields, splitRecord } from '../git/formats.ts'
-import { compare } from '../journal/contents.ts'
+import { compare, reading } from '../journal/contents.ts'
 import { foldersAbove, inBatches } from '../system/disk.ts'
-import { withRealFile } from '../system/real-path.ts'
 import type { Files } from './files.ts'
-import type { ScratchGit } from './scratch-git.ts'
+import type { WorktreeGit } from './worktree-git.ts'
 
 /** The ignored files and folders, by whether tools make them again. */
 export async function ignoredIn({ temporaryIndex, excluding }: Pick<Files, 'temporaryIndex' | 'excluding'>) {
@@ -27,8 +25,8 @@ export async function ignoredIn({ temporaryIndex, excluding }: Pick<Files, 'temp
 }
 
 /** What is in `folder` besides the files of `tree`. A folder that has none of those is named as one. */
-export async function besidesTree(git: ScratchGit, folder: string, tree: string): Promise<string[]> {
-  const records = fields(await git.standIn(['ls-tree', '-r', '-t', '-z', tree]))
+export async function besidesTree(git: WorktreeGit, folder: string, tree: string): Promise<string[]> {
+  const records = fields(await git.objects(['ls-tree', '-r', '-t', '-z', tree]))
   const kinds = new Map(records.map(splitRecord).map(({ path, words }) => [path, words[1]]))
   const found: string[] = []
   const folders = ['']
@@ -44,9 +42,6 @@ export async function besidesTree(git: ScratchGit, folder: string, tree: string)
   }
   return found.sort()
 }
-
-const reading = <Result>(file: string, act: Parameters<typeof withRealFile<Result>>[2]) =>
-  withRealFile(file, constants.O_RDONLY, act)
 
 /** Whether `own` has anything that `theirs` lacks. */
 async function differs(own: string, theirs: string): Promise<boolean> {
@@ -64,7 +59,7 @@ async function differs(own: string, theirs: string): Promise<boolean> {
 }
 
 /** The ignored files that the checkout lacks or has otherwise. The checks see them, but no landing takes them along. */
-export async function differingFromCheckout(git: ScratchGit, files: Files): Promise<string[]> {
+export async function differingFromCheckout(git: WorktreeGit, files: Files): Promise<string[]> {
   const found = await inBatches((await ignoredIn(files)).others, async (path) =>
     (await differs(join(git.own.top, path), join(git.repository.top, path)).catch(() => true)) ? path : [],
   )

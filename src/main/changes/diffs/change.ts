@@ -1,7 +1,6 @@
 import type { ChangedFile } from '../../../shared/review.ts'
-import type { Git } from '../../git/run.ts'
 import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
-import { type Edit, type FileState, isLargeFile } from '../snapshots/states.ts'
+import type { FileState } from '../snapshots/states.ts'
 
 /** One side of a file's change. */
 export interface Version {
@@ -39,13 +38,3 @@ export interface Listed {
 }
 
 export const blobIn = (state: FileState): string | null => (typeof state === 'string' ? null : state.blob)
-
-export const gitOf =
-  (snapshots: SnapshotRepository): Git =>
-  (args, input) =>
-    snapshots.git(args, input)
-
-export function candidateOf({ path, before, after }: Edit, certain: boolean): Candidate {
-  const version = (state: FileState): Version => ({ path, state, shown: isLargeFile(state) ? null : blobIn(state) })
-  return { before: version(before), after: version(after), certain, standing: null }
-}

@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { messageOf, Refusal } from '../../../shared/errors.ts'
 import { unfinishedIn } from '../../git/checkouts.ts'
-import { fields, noMode, noObject, terminated, lineOf, splitRecord } from '../../git/formats.ts'
+import { fields, lineOf, noMode, noObject, splitRecord, terminated } from '../../git/formats.ts'
 import { runHook } from '../../git/hooks.ts'
 import { headOf, type Repository } from '../../git/repository.ts'
 import { type GitCall, runGit, tryGit } from '../../git/run.ts'
@@ -14,7 +14,7 @@ import type { Environment } from '../../system/environment.ts'
 import { readRealFile } from '../../system/real-path.ts'
 import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
 import type { Candidate } from './change.ts'
-import { readWorkFile } from './work-file.ts'
+import { readWorkFile } from './uncommitted.ts'
 
 const LONGEST_MESSAGE = 16 * 1024 * 1024
 
@@ -61,11 +61,8 @@ export async function commitFiles(
     }
     const refuseIfChanged = () =>
       inBatches(parts, async (part) => {
-        if (
-          (committed.get(pathOf(part)) ?? '') === part.standing?.committed &&
-          (await isAsListed(snapshots, part, hooked))
-        )
-          return
+        const hasSameBase = (committed.get(pathOf(part)) ?? '') === part.standing?.committed
+        if (hasSameBase && (await isAsListed(snapshots, part, hooked))) return
         throw new Refusal(`${part.after.path} changed after it was listed. Nothing was committed: look at it again.`)
       })
     await refuseIfChanged()
@@ -79,11 +76,8 @@ export async function commitFiles(
     const entries = await entriesOf(own)
     if (isDeepStrictEqual(entries, committed)) throw new Refusal('There is nothing left to commit.')
     const options = [...(parent ? ['-p', parent] : []), ...(committer.signs ? ['-S'] : [])]
-    const commit = await askGit(['commit-tree', ...options, '--end-of-options', tree], {
-      ...author,
-      input: text,
-      signal,
-    })
+    const signing = { ...author, input: text, signal }
+    const commit = await askGit(['commit-tree', ...options, '--end-of-options', tree], signing)
     if (!isDeepStrictEqual(await headOf(snapshots.root, author.env), head))
       throw new Refusal('The branch changed meanwhile. Nothing was committed: try again.')
     const logged = `commit${parent ? '' : ' (initial)'}: ${text.toString().split('\n', 1).join('').slice(0, 1000)}`
@@ -137,11 +131,7 @@ function refuseIfBusy({ gitFolder, index }: Repository): void {
     throw new Refusal(`Another git command is at work here. If none is, remove ${index}.lock.`)
 }
 
-async function isAsListed(
-  snapshots: SnapshotRepository,
-  { after, standing }: Candidate,
-  call: GitCall,
-): Promise<boolean> {
+async function isAsListed(snapshots: SnapshotRepository, { after, standing }: Candidate, call: GitCall) {
   const file = join(snapshots.root, after.path)
   const now = await readWorkFile(file, () => after.state !== 'uncaptured')
   if ((now?.stamp ?? '') === standing?.stamp) return true

@@ -1,13 +1,13 @@
-import { createHash } from 'node:crypto'
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
 import type { ChangedFile } from '../../../shared/review.ts'
-import { readBlobs, sizesOf } from '../../git/blobs.ts'
-import { BlobBatch } from '../snapshots/blob-batch.ts'
-import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
-import { isLarge, isLargeFile } from '../snapshots/states.ts'
+import { fitting, readBlobs, sizesOf } from '../../git/objects.ts'
+import { digestOf } from '../../system/digest.ts'
+import { BlobBatch, type SnapshotRepository } from '../snapshots/snapshot-repository.ts'
+import { blobsOf, isLarge, isLargeFile } from '../snapshots/states.ts'
 import { shownPath } from '../tracking/groups.ts'
-import { blobIn, type Candidate, gitOf, type Listed, type Version } from './change.ts'
+import { blobIn, type Candidate, type Listed, type Version } from './change.ts'
 import { compare, type Comparison } from './compare.ts'
-import { imageType, utf16AsUtf8 } from './content.ts'
+import { imageType, isUtf16 } from './file-diff.ts'
 
 const mostShownLines = 20_000
 const largestShownText = 4 * 1024 * 1024
@@ -24,13 +24,12 @@ export async function describe(
   projectRoot: string,
 ): Promise<Listed[]> {
   if (candidates.length === 0) return []
-  const git = gitOf(snapshots)
-  const blobs = candidates.flatMap((each) =>
-    [...shownBlobs(each), blobIn(each.before.state) ?? [], blobIn(each.after.state) ?? []].flat(),
-  )
+  const { git } = snapshots
+  const blobs = candidates.flatMap((each) => [...shownBlobs(each), ...blobsOf([each.before.state, each.after.state])])
   const [sizes, first] = await Promise.all([sizesOf(git, blobs), compare(git, candidates)])
   for (const blob of blobs.filter(isLarge)) sizes.set(blob, (await snapshots.copyOf(blob))?.bytes ?? 0)
-  const binaries = await readBlobs(git, first.filter(({ binary }) => binary).flatMap(shownBlobs), sizes, sniffedBytes)
+  const ofBinaries = first.filter(({ binary }) => binary).flatMap(shownBlobs)
+  const binaries = await readBlobs(git, fitting(ofBinaries, sizes, sniffedBytes))
   const comparisons = await withUtf16AsText(snapshots, first, binaries)
   const images = new Set<string>()
   for (const [blob, bytes] of binaries) if (await imageType(bytes)) images.add(blob)
@@ -49,10 +48,7 @@ export async function describe(
       content = 'huge'
     const named = parts.map((part) => [part.before, part.after, part.standing])
     const file: ChangedFile = {
-      id: createHash('sha256')
-        .update(JSON.stringify([snapshots.root, named]))
-        .digest('hex')
-        .slice(0, 32),
+      id: digestOf(snapshots.root, named).slice(0, 32),
       path: nameOf(after),
       renamedFrom: before.path === after.path ? null : nameOf(before),
       kind: from === 'absent' ? 'add' : to === 'absent' ? 'delete' : 'update',
@@ -78,15 +74,12 @@ async function withUtf16AsText(
   const batch = new BlobBatch()
   const decoded = new Map<string | null, string>()
   for (const [blob, bytes] of binaries) {
-    const text = utf16AsUtf8(bytes)
-    if (text) decoded.set(blob, batch.add(text))
+    if (isUtf16(bytes)) decoded.set(blob, batch.add(Buffer.from(legacyHookDecode(bytes, 'utf-8'))))
   }
   if (decoded.size === 0) return comparisons
   await batch.write(snapshots)
   const asText = (version: Version): Version => ({ ...version, shown: decoded.get(version.shown) ?? version.shown })
   const parts = comparisons.flatMap((comparison) => comparison.parts)
-  return compare(
-    gitOf(snapshots),
-    parts.map((part) => ({ ...part, before: asText(part.before), after: asText(part.after) })),
-  )
+  const decodedParts = parts.map((part) => ({ ...part, before: asText(part.before), after: asText(part.after) }))
+  return compare(snapshots.git, decodedParts)
 }

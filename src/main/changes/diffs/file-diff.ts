@@ -1,7 +1,7 @@
 import type { FileDiff, Hunk } from '../../../shared/review.ts'
+import { encodingOf } from '../../system/encodings.ts'
 import type { Listed } from './change.ts'
 import { diffOptions } from './compare.ts'
-import { imageType } from './content.ts'
 
 export async function hunksOf({ file, snapshots, before, after }: Listed): Promise<Hunk[]> {
   if (file.content !== 'text' || before.shown === after.shown) return []
@@ -12,17 +12,9 @@ export async function hunksOf({ file, snapshots, before, after }: Listed): Promi
   const text = (await snapshots.read(before.shown ?? after.shown ?? '')).toString()
   if (text === '') return []
   const sign = after.shown ? '+' : '-'
-  const lines = text
-    .replace(/\r?\n$/, '')
-    .split(/\r?\n/)
-    .map((line) => sign + line)
-  return [
-    {
-      oldStart: after.shown ? 0 : 1,
-      newStart: after.shown ? 1 : 0,
-      lines: text.endsWith('\n') ? lines : [...lines, '\\'],
-    },
-  ]
+  const lines = text.replace(/\r?\n$/, '').split(/\r?\n/)
+  const signed = [...lines.map((line) => sign + line), ...(text.endsWith('\n') ? [] : ['\\'])]
+  return [{ oldStart: after.shown ? 0 : 1, newStart: after.shown ? 1 : 0, lines: signed }]
 }
 
 function parse(patch: string): Hunk[] {
@@ -45,3 +37,14 @@ export async function diffOf(listed: Listed): Promise<FileDiff> {
   const [hunks, before, after] = await Promise.all([hunksOf(listed), sideOf(listed.before), sideOf(listed.after)])
   return { hunks, before, after }
 }
+
+/** What the window can draw. SVG is text, and is shown as text. */
+const drawable = /^image\/(png|apng|jpeg|gif|webp|avif|bmp|x-icon)$/
+
+export async function imageType(bytes: Buffer): Promise<string | null> {
+  const { fileTypeFromBuffer } = await import('file-type')
+  const mime = (await fileTypeFromBuffer(bytes).catch(() => undefined))?.mime
+  return mime && drawable.test(mime) ? mime : null
+}
+
+export const isUtf16 = (bytes: Buffer): boolean => encodingOf(bytes).width === 2

@@ -6,8 +6,8 @@ import type { Environment } from '../../system/environment.ts'
 import { byPath } from '../../system/paths.ts'
 import { netEdit } from '../snapshots/replay.ts'
 import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
-import { type Edit, sameState } from '../snapshots/states.ts'
-import { type Candidate, candidateOf, type Listed } from './change.ts'
+import { type Edit, type FileState, isLargeFile, sameState } from '../snapshots/states.ts'
+import { blobIn, type Candidate, type Listed } from './change.ts'
 import { commitFiles, type Committer } from './commit.ts'
 import { describe } from './describe.ts'
 import { diffOf } from './file-diff.ts'
@@ -28,17 +28,11 @@ export class ChangeLists {
   readonly #listed = new Map<string, Listed>()
 
   async ofEdits(groups: EditGroup[], projectRoot: string): Promise<ChangeList & { added: number; removed: number }> {
-    const all = (
-      await Promise.all(groups.map(async (group) => describe(group.snapshots, await netChanges(group), projectRoot)))
-    ).flat()
+    const described = groups.map(async (group) => describe(group.snapshots, await netChanges(group), projectRoot))
+    const all = (await Promise.all(described)).flat()
     const sum = (count: 'added' | 'removed'): number => all.reduce((total, { file }) => total + file[count], 0)
-    return {
-      files: this.#remember(all),
-      total: all.length,
-      problem: null,
-      added: sum('added'),
-      removed: sum('removed'),
-    }
+    const counts = { total: all.length, added: sum('added'), removed: sum('removed') }
+    return { files: this.#remember(all), problem: null, ...counts }
   }
 
   async uncommitted(snapshots: SnapshotRepository, environment: Environment): Promise<ChangeList> {
@@ -56,11 +50,7 @@ export class ChangeLists {
     return diffOf(this.#find(id))
   }
 
-  async toRevert(
-    id: string,
-    hunk: number | null,
-    owner: string,
-  ): Promise<{ snapshots: SnapshotRepository; edits: Edit[] }> {
+  async toRevert(id: string, hunk: number | null, owner: string) {
     const listed = this.#find(id)
     return { snapshots: listed.snapshots, edits: await editsToRevert(listed, hunk, owner) }
   }
@@ -108,13 +98,10 @@ async function netChanges({ snapshots, edits }: EditGroup): Promise<Candidate[]>
   const candidates: Candidate[] = []
   for (const ofPath of Map.groupBy(edits, ({ path }) => path).values()) {
     const net = await netEdit(snapshots, ofPath)
-    if (net && (net.before === 'uncaptured' || !sameState(net.before, net.after)))
-      candidates.push(
-        candidateOf(
-          net,
-          ofPath.every(({ certain }) => certain),
-        ),
-      )
+    if (!net || (net.before !== 'uncaptured' && sameState(net.before, net.after))) continue
+    const certain = ofPath.every((edit) => edit.certain)
+    const version = (state: FileState) => ({ path: net.path, state, shown: isLargeFile(state) ? null : blobIn(state) })
+    candidates.push({ before: version(net.before), after: version(net.after), certain, standing: null })
   }
   return candidates
 }

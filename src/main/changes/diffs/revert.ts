@@ -1,9 +1,8 @@
 import { Refusal } from '../../../shared/errors.ts'
 import type { Hunk } from '../../../shared/review.ts'
-import type { Edit } from '../snapshots/states.ts'
-import { blobIn, type Listed } from './change.ts'
-import { isUtf16, linesOf } from './content.ts'
-import { hunksOf } from './file-diff.ts'
+import { blobsOf, type Edit } from '../snapshots/states.ts'
+import type { Listed } from './change.ts'
+import { hunksOf, isUtf16 } from './file-diff.ts'
 
 /** The edits whose reversal takes back a file, or one hunk of it. Their blobs are stored for `owner`. */
 export async function editsToRevert(listed: Listed, hunk: number | null, owner: string): Promise<Edit[]> {
@@ -18,11 +17,7 @@ export async function editsToRevert(listed: Listed, hunk: number | null, owner: 
   if (chosen === undefined) throw new Refusal(`${file.path} has no such hunk.`)
 
   if (!chosen || typeof before.state === 'string' || typeof after.state === 'string') {
-    await snapshots.storeAll(
-      [],
-      owner,
-      [blobIn(before.state), blobIn(after.state)].filter((blob) => blob !== null),
-    )
+    await snapshots.storeAll([], owner, blobsOf([before.state, after.state]))
     return parts.map((part) => ({ path: part.after.path, before: part.before.state, after: part.after.state }))
   }
 
@@ -34,6 +29,9 @@ export async function editsToRevert(listed: Listed, hunk: number | null, owner: 
   const [blob = ''] = await snapshots.storeAll([withoutHunk(old, now, chosen)], owner, [after.state.blob])
   return [{ path: after.path, before: { ...after.state, blob }, after: after.state }]
 }
+
+/** Lines with their endings. Latin-1 keeps every byte as it is. */
+const linesOf = (bytes: Buffer): string[] => bytes.toString('latin1').match(/[^\n]*\n|[^\n]+/g) ?? []
 
 /** The hunk says only which lines: their bytes come from the files. */
 function withoutHunk(old: Buffer, now: Buffer, { oldStart, newStart, lines }: Hunk): Buffer {

@@ -1,43 +1,38 @@
+import { lstat, readlink } from 'node:fs/promises'
 import { join } from 'node:path'
-import { mkdtemp, rm } from 'node:fs/promises'
+import { Refusal } from '../../../shared/errors.ts'
 import { limits } from '../../../shared/limits.ts'
 import type { FileMode } from '../../../shared/review.ts'
-import { readSmallBlobs } from '../../git/blobs.ts'
 import { asCheckedOut, asCommitted, type Conversion, conversionsOf, isOn } from '../../git/conversion.ts'
-import { fields, fileModes, noMode, lineOf } from '../../git/formats.ts'
+import { fields, fileModes, noMode } from '../../git/formats.ts'
+import { readSmallBlobs } from '../../git/objects.ts'
 import { headOf, repositoryOf } from '../../git/repository.ts'
+import { ScratchRepository } from '../../git/scratch-repository.ts'
 import { standIn } from '../../git/stand-in.ts'
-import { committedOf, statusOf, type StatusEntry } from '../../git/status.ts'
+import { committedOf, type StatusEntry, statusOf } from '../../git/status.ts'
 import { inBatches } from '../../system/disk.ts'
 import type { Environment } from '../../system/environment.ts'
-import { BlobBatch } from '../snapshots/blob-batch.ts'
-import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
+import { asRefusal, isMissing, readRealFile, withPinnedPath } from '../../system/real-path.ts'
+import { blobOf } from '../snapshots/object-store.ts'
+import { BlobBatch, type SnapshotRepository } from '../snapshots/snapshot-repository.ts'
+import { modeOf } from '../snapshots/states.ts'
 import type { Candidate, Version } from './change.ts'
-import { readWorkFile, type WorkFile } from './work-file.ts'
 
 /** Per side of one list. Files past it are listed as uncaptured. */
 const mostBytesRead = 64 * 1024 * 1024
 const verbatim: Conversion = { text: 'never', checksOutCrlf: false, filtered: false }
 
-export interface Uncommitted {
-  candidates: Candidate[]
-  /** How many more files git reports. */
-  unlisted: number
-  problem: string | null
-}
-
-/** HEAD, or else `base`, against the work tree. Both sides are copied into the snapshot repository, and from there on are like any other change. */
-export async function uncommittedIn(
-  snapshots: SnapshotRepository,
-  environment: Environment,
-  base?: string,
-): Promise<Uncommitted> {
+/**
+ * HEAD, or else `base`, against the work tree. Both sides are copied into the snapshot repository, and from there on
+ * are like any other change. `unlisted` counts the further files that git reports.
+ */
+export async function uncommittedIn(snapshots: SnapshotRepository, environment: Environment, base?: string) {
   const [repository, head] = await Promise.all([
     repositoryOf(snapshots.root, environment),
     headOf(snapshots.root, environment),
   ])
-  return withPrivateFolder(snapshots, async (folder) => {
-    const { git, settings } = await standIn(folder, repository, base ?? head?.revision ?? null, environment)
+  return ScratchRepository.with(snapshots.warrantHome, async (scratch) => {
+    const { git, settings } = await standIn(scratch, repository, base ?? head?.revision ?? null, environment)
     const all = await statusOf(git, repository.prefix)
     const misnamed = all.find(({ path }) => path.includes('\uFFFD'))
     const problem = misnamed ? `Files whose names are not UTF-8 are left out, such as ${misnamed.path}.` : null
@@ -49,13 +44,10 @@ export async function uncommittedIn(
     if (entries.length === 0) return { candidates: [], unlisted: 0, problem }
 
     const headBlobs = entries.flatMap(({ headMode, headBlob }) => (headMode === noMode ? [] : [headBlob]))
+    const paths = entries.map(({ path }) => path)
     const [committed, conversionOf] = await Promise.all([
       readSmallBlobs(git, headBlobs, limits.snapshotFile, mostBytesRead),
-      conversionsOf(
-        git,
-        entries.map(({ path }) => path),
-        settings,
-      ),
+      conversionsOf(git, paths, settings),
     ])
     const batch = new BlobBatch()
     const trustsModes = isOn(settings.get('core.filemode') ?? 'true')
@@ -66,10 +58,8 @@ export async function uncommittedIn(
         entry.workMode === noMode ? null : await readWorkFile(join(snapshots.root, path), (size) => (room -= size) >= 0)
       const conversion =
         work?.mode === 'link' || fileModes[entry.headMode] === 'link' ? verbatim : conversionOf(entry.path)
-      return candidateFor(
-        { path, entry, head: committed.get(entry.headBlob) ?? null, work, conversion, trustsModes },
-        batch,
-      )
+      const head = committed.get(entry.headBlob) ?? null
+      return candidateFor({ path, entry, head, work, conversion, trustsModes }, batch)
     })
     await batch.write(snapshots)
     return { candidates: candidates.filter((each) => each !== null), unlisted: named.length - entries.length, problem }
@@ -86,8 +76,8 @@ export async function committedSince(
   const revision = (await headOf(snapshots.root, environment))?.revision
   if (!revision || revision === since) return []
   const repository = await repositoryOf(snapshots.root, environment)
-  return withPrivateFolder(snapshots, async (folder) => {
-    const { git } = await standIn(folder, repository, revision, environment)
+  return ScratchRepository.with(snapshots.warrantHome, async (scratch) => {
+    const { git } = await standIn(scratch, repository, revision, environment)
     const listing = since
       ? ['diff-tree', since, revision]
       : ['log', '--format=', '--no-show-signature', '-100', revision]
@@ -129,13 +119,27 @@ function candidateFor({ path, entry, head, work, conversion, trustsModes }: Side
   }
 }
 
-/** A folder for the length of `act`, where no sandboxed command can write. */
-async function withPrivateFolder<T>(snapshots: SnapshotRepository, act: (folder: string) => Promise<T>): Promise<T> {
-  const gitFolder = lineOf(await snapshots.git(['rev-parse', '--absolute-git-dir']))
-  const folder = await mkdtemp(join(gitFolder, 'tmp-review-'))
-  try {
-    return await act(folder)
-  } finally {
-    await rm(folder, { recursive: true, force: true })
-  }
+export interface WorkFile {
+  mode: FileMode
+  /** Null when it is too large, or cannot be read. */
+  bytes: Buffer | null
+  /** Differs once the file does. */
+  stamp: string
+}
+
+/** Null where there is no file or link. `mayRead` is asked with the size. No link is followed. */
+export async function readWorkFile(realPath: string, mayRead: (size: number) => boolean): Promise<WorkFile | null> {
+  const stats = await withPinnedPath(realPath, (pinned) => lstat(pinned)).catch((error: unknown) => {
+    // A refusal means that a folder on the way is now a link.
+    if (isMissing(error) || error instanceof Refusal) return null
+    throw asRefusal(error, `Cannot read ${realPath}`)
+  })
+  if (!stats || !(stats.isFile() || stats.isSymbolicLink())) return null
+  const mode = modeOf(stats)
+  const read = () =>
+    mode === 'link'
+      ? withPinnedPath(realPath, (pinned) => readlink(pinned, 'buffer'))
+      : readRealFile(realPath, limits.snapshotFile)
+  const bytes = stats.size <= limits.snapshotFile && mayRead(stats.size) ? await read().catch(() => null) : null
+  return { mode, bytes, stamp: `${mode} ${bytes ? blobOf(bytes) : `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`}` }
 }

@@ -125,9 +125,7 @@ export class Backup {
     const [here = [], there = []] = await Promise.all([this.folder, gitFolder].map((at) => entriesOf(join(at, folder))))
     const pathsOf = (entries: Dirent[], kind: 'isFile' | 'isDirectory'): Set<string> =>
       new Set(
-        entries
-          .flatMap((entry) => (entry[kind]() ? `${folder}/${entry.name}` : []))
-          .filter((path) => !PASSING.test(path)),
+        entries.flatMap((each) => (each[kind]() ? `${folder}/${each.name}` : [])).filter((path) => !PASSING.test(path)),
       )
     const [mirrored, present] = [pathsOf(here, 'isFile'), pathsOf(there, 'isFile')]
     for (const path of mirrored) {
@@ -182,10 +180,8 @@ export class Backup {
   async trim(listing: Listing): Promise<void> {
     const current = new Set(listing.map(([path, stamp]) => this.copyOf(path, stamp)))
     const copies = (await entriesOf(join(this.folder, 'files'))).map(({ name }) => join(this.folder, 'files', name))
-    const old = [
-      ...copies.filter((copy) => !current.has(copy)),
-      ...[...this.gone].map((path) => join(this.folder, path)),
-    ]
+    const gone = [...this.gone].map((path) => join(this.folder, path))
+    const old = [...copies.filter((copy) => !current.has(copy)), ...gone]
     await inBatches(old, (file) => rm(file, { force: true }))
   }
 }

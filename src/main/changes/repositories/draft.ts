@@ -45,12 +45,11 @@ export class Draft implements Refs {
     const refs = await readRefs(git)
     const linked = await namesIn(join(gitFolder, 'worktrees'))
     const heads = new Map([['', await readHead(git, '', refs)]])
-    // One that is broken has no branch checked out.
-    for (const entry of linked.map((name) => `worktrees/${name}`))
-      await readHead(git, entry, refs).then(
-        (head) => heads.set(entry, head),
-        () => {},
-      )
+    for (const entry of linked.map((name) => `worktrees/${name}`)) {
+      // One that is broken has no branch checked out.
+      const head = await readHead(git, entry, refs).catch(() => null)
+      if (head) heads.set(entry, head)
+    }
     return new Draft(gitFolder, git, scratch, { refs, heads, stash: await readStash(git, refs) })
   }
 

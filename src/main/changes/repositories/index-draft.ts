@@ -3,7 +3,7 @@ import { copyFile, readdir, stat, utimes } from 'node:fs/promises'
 import { join } from 'node:path'
 import { codeOf, Refusal } from '../../../shared/errors.ts'
 import { type Index, readIndex } from '../../git/contents.ts'
-import { noObject, terminated, bytesOf } from '../../git/formats.ts'
+import { bytesOf, noObject, terminated } from '../../git/formats.ts'
 import type { ScratchRepository } from '../../git/scratch-repository.ts'
 import { nullIfMissing, stampAt } from '../../system/disk.ts'
 
@@ -16,19 +16,17 @@ export function ordersFor(entries: [path: string, lines: string][], scratch: Scr
   return bytesOf(terminated([...removals, ...additions]))
 }
 
+type Place = { file: string; stamp: string; copy: string }
+
 /** A checkout's index as a reversal wants it. Git edits a copy, where no filter or hook of the repository's applies. */
 export class IndexDraft implements Index {
   readonly entries: Map<string, string>
   readonly sparse: Set<string>
   readonly #read: ReadonlyMap<string, string>
-  readonly #place: { file: string; stamp: string; copy: string }
+  readonly #place: Place
   readonly #scratch: ScratchRepository
 
-  private constructor(
-    { entries, sparse }: Index,
-    place: { file: string; stamp: string; copy: string },
-    scratch: ScratchRepository,
-  ) {
+  private constructor({ entries, sparse }: Index, place: Place, scratch: ScratchRepository) {
     this.entries = new Map(entries)
     this.sparse = sparse
     this.#read = entries
@@ -38,7 +36,7 @@ export class IndexDraft implements Index {
 
   static async read(folder: string, scratch: ScratchRepository): Promise<IndexDraft> {
     const file = join(folder, 'index')
-    const place = { file, stamp: stampAt(file), copy: join(scratch.folder, `index-${crypto.randomUUID()}`) }
+    const place = { file, stamp: stampAt(file), copy: scratch.freePath() }
     await copyFile(file, place.copy).catch(nullIfMissing)
     for (const name of await readdir(folder))
       if (name.startsWith('sharedindex.')) await copyFile(join(folder, name), join(scratch.folder, name))

@@ -1,10 +1,11 @@
-import { createWriteStream } from 'node:fs'
+import { createWriteStream, existsSync, lstatSync, realpathSync } from 'node:fs'
 import { lstat, mkdir, readFile, rename, rm, symlink, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import * as z from 'zod'
+import { Refusal } from '../../../shared/errors.ts'
 import { RepositoryChange } from '../../../shared/repositories.ts'
-import { inBatches } from '../../system/disk.ts'
+import { inBatches, stampOf } from '../../system/disk.ts'
 import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
 import { isLarge } from '../snapshots/states.ts'
 import { isLink } from './backup.ts'
@@ -69,11 +70,7 @@ const inChunks = <Item>(items: Item[]): Item[][] =>
     items.slice(at * READ_AT_ONCE, (at + 1) * READ_AT_ONCE),
   )
 
-export async function keepFiles(
-  snapshots: SnapshotRepository,
-  owner: string,
-  files: FileToKeep[],
-): Promise<KeptFile[]> {
+export async function keepFiles(snapshots: SnapshotRepository, owner: string, files: FileToKeep[]) {
   const kept: KeptFile[] = []
   for (const chunk of inChunks(files)) {
     const read = await inBatches(chunk, async ({ source, ...file }) => {
@@ -82,17 +79,15 @@ export async function keepFiles(
       return []
     })
     const small = read.flat()
-    const blobs = await snapshots.storeAll(
-      small.map(({ bytes }) => bytes),
-      owner,
-    )
+    const contents = small.map(({ bytes }) => bytes)
+    const blobs = await snapshots.storeAll(contents, owner)
     kept.push(...small.map(({ file }, at) => ({ ...file, blob: blobs[at] ?? '' })))
   }
   return kept
 }
 
 /** Each appears whole or not at all. A second try after a crash reuses the first's temporary files. */
-export async function writeFiles(snapshots: SnapshotRepository, folder: string, files: KeptFile[]): Promise<void> {
+async function writeFiles(snapshots: SnapshotRepository, folder: string, files: KeptFile[]): Promise<void> {
   for (const chunk of inChunks(files)) {
     const contents = await snapshots.readAll(chunk.flatMap(({ blob }) => (isLarge(blob) ? [] : blob)))
     await inBatches(chunk, async ({ path, mode, blob }) => {
@@ -112,4 +107,41 @@ export async function writeFiles(snapshots: SnapshotRepository, folder: string, 
       }
     })
   }
+}
+
+const OBJECT = /^(lfs\/|annex\/)?objects\/(?!info\/)/
+/** Git ignores a pack until it has an index, and a folder until it has HEAD. */
+const LAST = /\.idx$|^HEAD$/
+
+/** A command may have put a link where a folder was, and an undo writes outside the sandbox. */
+export function refuseLinksTo(folder: string): void {
+  if (!lstatSync(folder, { throwIfNoEntry: false })) return refuseLinksTo(dirname(folder))
+  if (!existsSync(folder) || realpathSync.native(folder) !== folder) throw new Refusal(`${folder} is a link now.`)
+}
+
+export async function moveGitFolder(from: string, to: string, preview: boolean): Promise<void> {
+  for (const folder of [from, to]) refuseLinksTo(folder)
+  if (existsSync(to)) throw new Refusal(`There is another repository in ${dirname(to)} now.`)
+  if (preview) return
+  await mkdir(dirname(to), { recursive: true })
+  await rename(from, to)
+}
+
+/** Those whose place is empty, or holds what the turn left there. */
+export function missingOf(gitFolder: string, files: KeptFile[]): KeptFile[] {
+  const missing = files.filter(({ path, left }) => {
+    const stats = lstatSync(join(gitFolder, path), { throwIfNoEntry: false })
+    return !stats || stampOf(stats) === left
+  })
+  for (const folder of new Set(missing.map(({ path }) => dirname(join(gitFolder, path))))) refuseLinksTo(folder)
+  return missing
+}
+
+export const isObject = ({ path }: KeptFile): boolean => OBJECT.test(path)
+
+/** Objects come first, so that no ref ever names one that is not there. */
+export async function putBack(snapshots: SnapshotRepository, gitFolder: string, files: KeptFile[]): Promise<void> {
+  const rank = (file: KeptFile): number => (isObject(file) ? 0 : 2) + (LAST.test(file.path) ? 1 : 0)
+  const stages = Map.groupBy(files, rank)
+  for (const stage of [0, 1, 2, 3]) await writeFiles(snapshots, gitFolder, stages.get(stage) ?? [])
 }

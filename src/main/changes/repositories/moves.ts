@@ -97,11 +97,8 @@ export class RepositoryMoves {
   }
 
   #addCheckout(entry: string, before: CheckoutContents, after: CheckoutContents, evidence: Evidence): void {
-    const moves = this.checkouts.get(entry) ?? {
-      first: before.head,
-      paths: new Moves<Staging>(),
-      sparse: new Set<string>(),
-    }
+    const known = this.checkouts.get(entry)
+    const moves = known ?? { first: before.head, paths: new Moves<Staging>(), sparse: new Set<string>() }
     this.checkouts.set(entry, { ...moves, last: after.head })
     // Where a branch stands is the branch's own move.
     const placeOf = ({ ref, commit }: Head): Head => ({ ref, commit: ref ? null : commit })

@@ -1,12 +1,11 @@
-import { join } from 'node:path'
 import type { Outcome } from '../../../shared/repositories.ts'
 import { readTree } from '../../git/contents.ts'
-import { linesOf } from '../../git/formats.ts'
+import { lineOf } from '../../git/formats.ts'
 import { nameFor } from '../snapshots/object-store.ts'
 import type { Draft } from './draft.ts'
 import { ordersFor } from './index-draft.ts'
 import type { IndexChange } from './kept.ts'
-import { BUSY, type Direction } from './reverse-refs.ts'
+import { BUSY, type Direction, left, REVERSED } from './reverse-refs.ts'
 
 type Entries = [path: string, lines: string][]
 
@@ -19,23 +18,15 @@ async function setAside(draft: Draft, change: IndexChange, entries: Entries): Pr
   const { scratch } = draft
   const ref = asideFor(change)
   if (!draft.refs.has(ref)) {
-    const env = { GIT_INDEX_FILE: join(scratch.folder, `index-${crypto.randomUUID()}`) }
+    const env = { GIT_INDEX_FILE: scratch.freePath() }
     const parents = await scratch.existing(change.before ? [change.before] : [])
     await scratch.git(['read-tree', parents[0] ?? '--empty'], { env })
-    const merged = entries.map(([path, lines]): Entries[number] => [
-      path,
-      lines.split('\n').at(-1)?.replace(/\d$/, '0') ?? '',
-    ])
+    const lastSide = (lines: string): string => lines.split('\n').at(-1)?.replace(/\d$/, '0') ?? ''
+    const merged: Entries = entries.map(([path, lines]) => [path, lastSide(lines)])
     await scratch.git(['update-index', '-z', '--index-info'], { env, input: ordersFor(merged, scratch) })
-    const tree = linesOf(await scratch.git(['write-tree', '--missing-ok'], { env })).join()
-    const commit = [
-      'commit-tree',
-      '-m',
-      'What was staged before the turn',
-      ...parents.flatMap((id) => ['-p', id]),
-      tree,
-    ]
-    draft.refs.set(ref, linesOf(await scratch.git(commit)).join())
+    const tree = lineOf(await scratch.git(['write-tree', '--missing-ok'], { env }))
+    const options = ['-m', 'What was staged before the turn', ...parents.flatMap((id) => ['-p', id])]
+    draft.refs.set(ref, lineOf(await scratch.git(['commit-tree', ...options, tree])))
   }
   return { kind: 'aside', ref }
 }
@@ -44,13 +35,8 @@ async function setAside(draft: Draft, change: IndexChange, entries: Entries): Pr
 export async function setStagedAside(draft: Draft, change: IndexChange): Promise<Outcome | null> {
   const index = await draft.index(change.entry)
   const lost = change.paths.filter(({ path, before }) => before.entry && index.get(path) !== before.entry)
-  return lost.length > 0
-    ? setAside(
-        draft,
-        change,
-        lost.map(({ path, before }) => [path, before.entry]),
-      )
-    : null
+  const entries: Entries = lost.map(({ path, before }) => [path, before.entry])
+  return lost.length > 0 ? setAside(draft, change, entries) : null
 }
 
 interface How {
@@ -65,11 +51,8 @@ interface How {
  * Where nothing is staged the index follows HEAD, as it does in a switch. What the turn staged or unstaged is reversed
  * where nobody has staged or committed that path since. Null if that leaves nothing to say.
  */
-export async function reverseIndex(
-  draft: Draft,
-  change: IndexChange,
-  { direction, was, chosen }: How,
-): Promise<Outcome | null> {
+export async function reverseIndex(draft: Draft, change: IndexChange, how: How): Promise<Outcome | null> {
+  const { direction, was, chosen } = how
   const undo = direction === 'undo'
   const now = draft.commitOf(change.entry)
   if (!draft.heads.has(change.entry) || (was === now && !chosen)) return null
@@ -79,7 +62,7 @@ export async function reverseIndex(
   const treeOf = (commit: string | null) => readTree(draft.scratch.git, commit)
   const old = await treeOf(was)
   const next = was === now ? old : await treeOf(now)
-  const left = !undo || change.after === was ? old : await treeOf(change.after).catch(() => null)
+  const ended = !undo || change.after === was ? old : await treeOf(change.after).catch(() => null)
   const busy = draft.isBusy(change.entry)
 
   for (const path of change.sparse) index.sparse.add(path)
@@ -96,8 +79,8 @@ export async function reverseIndex(
     if (!chosen.certain && (from.staged || change.before !== change.after)) continue
     const untouched =
       current(path) === (from.staged ? from.entry : (old.get(path) ?? '')) &&
-      left !== null &&
-      left.get(path) === old.get(path)
+      ended !== null &&
+      ended.get(path) === old.get(path)
     if (untouched && !busy) {
       read.set(path, wanted)
       index.entries.set(path, wanted)
@@ -106,8 +89,6 @@ export async function reverseIndex(
     else counts.left++
   }
   if (lost.length > 0) return setAside(draft, change, lost)
-  if (counts.reversed > 0) return { kind: 'reversed', aside: null }
-  return counts.left > 0
-    ? { kind: 'left', why: busy ? BUSY : 'Those files have been staged or committed since.' }
-    : null
+  if (counts.reversed > 0) return REVERSED
+  return counts.left > 0 ? left(busy ? BUSY : 'Those files have been staged or committed since.') : null
 }

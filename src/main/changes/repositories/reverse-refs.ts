@@ -6,8 +6,8 @@ export type Direction = 'undo' | 'redo'
 
 export const BUSY = 'A merge, a rebase or the like is in progress.'
 const DETACHED = 'refs/heads/detached'
-const REVERSED: Outcome = { kind: 'reversed', aside: null }
-const left = (why: string): Outcome => ({ kind: 'left', why })
+export const REVERSED: Outcome = { kind: 'reversed', aside: null }
+export const left = (why: string): Outcome => ({ kind: 'left', why })
 
 /** `main-before-578e3bb`: the same for the same commit, so that a second try finds the first's. */
 function asideFor(ref: string, word: 'before' | 'undone', id: string): string {

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { mkdir, writeFile } from 'node:fs/promises'
+import { mkdir } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import { messageOf, Refusal } from '../../../shared/errors.ts'
 import { isReversible, type Outcome, type RepositoryChange, type RepositoryStep } from '../../../shared/repositories.ts'
@@ -7,10 +7,9 @@ import { objectFormatIn, ScratchRepository } from '../../git/scratch-repository.
 import { textIfAny } from '../../system/disk.ts'
 import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
 import { Draft } from './draft.ts'
-import { Kept } from './kept.ts'
-import { isObject, missingOf, moveGitFolder, putBack, refuseLinksTo } from './reverse-files.ts'
+import { isObject, Kept, missingOf, moveGitFolder, putBack, refuseLinksTo } from './kept.ts'
 import { reverseIndex, setStagedAside } from './reverse-index.ts'
-import { type Direction, RefReversal } from './reverse-refs.ts'
+import { type Direction, left, RefReversal, REVERSED } from './reverse-refs.ts'
 
 export interface How {
   direction: Direction
@@ -18,7 +17,6 @@ export interface How {
   preview: boolean
 }
 
-const REVERSED: Outcome = { kind: 'reversed', aside: null }
 /** In a repository that works, a loose ref or an index from before would hide what has been done since. */
 const REFS_AND_INDEX =
   /^(HEAD|\w+_HEAD|index|sharedindex\..+|packed-refs|(refs|reftable|logs|rebase-\w+|sequencer)\/.+)$/
@@ -32,17 +30,12 @@ type Outcomes = Map<RepositoryChange, Outcome | null>
 /** A failure leaves these changes as they are, and stops no other. */
 async function attempt(outcomes: Outcomes, changes: RepositoryChange[], work: () => Promise<unknown>): Promise<void> {
   await work().catch((error: unknown) => {
-    for (const change of changes) outcomes.set(change, { kind: 'left', why: messageOf(error) })
+    for (const change of changes) outcomes.set(change, left(messageOf(error)))
   })
 }
 
 /** Reverses one turn's changes to refs, HEAD, the stash and the index in the draft. */
-async function reverseIn(
-  draft: Draft,
-  changes: RepositoryChange[],
-  indexes: Kept['indexes'],
-  direction: Direction,
-): Promise<Outcomes> {
+async function reverseIn(draft: Draft, changes: RepositoryChange[], indexes: Kept['indexes'], direction: Direction) {
   const undo = direction === 'undo'
   const outcomes: Outcomes = new Map()
   const was = new Map([...draft.heads.keys()].map((entry) => [entry, draft.commitOf(entry)]))
@@ -98,8 +91,7 @@ class Reversal {
     }
     const undone = direction === 'undo' && lost?.certain ? lost : null
     if (undone) await attempt(this.#outcomes, [undone], () => this.#bringBack(undone, kept, gitFolder(), snapshots))
-    else if (lost?.certain)
-      this.#outcomes.set(lost, { kind: 'left', why: 'Warrant does not delete or damage a repository.' })
+    else if (lost?.certain) this.#outcomes.set(lost, left('Warrant does not delete or damage a repository.'))
     const replaced = undone && kept.lost?.changes.length && this.#outcomes.get(undone)?.kind !== 'left' ? undone : null
     if (within.length === 0 && !replaced) return
     // Git reads no repository without these folders, and a preview does not make them.
@@ -121,20 +113,13 @@ class Reversal {
   }
 
   /** Puts back a repository's own files. */
-  async #bringBack(
-    change: RepositoryChange,
-    { lost }: Kept,
-    gitFolder: string,
-    snapshots: SnapshotRepository,
-  ): Promise<void> {
+  async #bringBack(change: RepositoryChange, { lost }: Kept, gitFolder: string, snapshots: SnapshotRepository) {
     refuseLinksTo(gitFolder)
     const stood = isRepository(gitFolder) && (await this.#isSound(gitFolder))
     if (stood && this.scratch.objectFormat !== lost?.objectFormat)
       throw new Refusal(`The repository in ${gitFolder} now uses another kind of hash. Move it away, and undo again.`)
-    const files = missingOf(
-      gitFolder,
-      (lost?.files ?? []).filter(({ path }) => !stood || !REFS_AND_INDEX.test(path)),
-    )
+    const wanted = (lost?.files ?? []).filter(({ path }) => !stood || !REFS_AND_INDEX.test(path))
+    const files = missingOf(gitFolder, wanted)
     if (files.length > 0) this.#outcomes.set(change, REVERSED)
     if (!this.#how.preview) {
       for (const name of FOLDERS) await mkdir(join(gitFolder, name), { recursive: true })
@@ -159,22 +144,17 @@ class Reversal {
     const outcomes = [...(await reverseIn(draft, changes, [], 'undo')).values()]
     if (!reversed.some(({ kind, certain }) => kind === 'index' && certain))
       for (const index of lost?.indexes ?? []) outcomes.push(await setStagedAside(draft, index))
-    return (
-      outcomes.find((outcome) => outcome?.kind === 'aside') ??
-      outcomes.find((outcome) => outcome?.kind === 'reversed') ??
-      null
-    )
+    const first = (kind: Outcome['kind']) => outcomes.find((outcome) => outcome?.kind === kind)
+    return first('aside') ?? first('reversed') ?? null
   }
 
   async #configure(gitFolder: string): Promise<void> {
     const objects = join(gitFolder, 'objects')
-    await writeFile(join(this.scratch.folder, 'HEAD'), 'ref: refs/heads/none\n')
     await this.scratch.configure({
       objectFormat: objectFormatIn(await textIfAny(join(gitFolder, 'config'))),
-      reftable: false,
       objects: [objects],
       shallow: await textIfAny(join(gitFolder, 'shallow')),
-      writeTo: this.#how.preview ? null : objects,
+      writeTo: this.#how.preview ? undefined : objects,
     })
   }
 
@@ -207,15 +187,11 @@ export async function reverseChanges(
   try {
     for (const [blob, turn] of how.direction === 'undo' ? turns.toReversed() : turns) {
       await attempt(outcomes, turn, async () => {
-        const stored = Kept.parse(JSON.parse((await snapshots.read(blob)).toString()))
-        const kept = {
-          ...stored,
-          gitFolder: resolve(snapshots.root, stored.gitFolder),
-          movedTo: resolve(snapshots.root, stored.movedTo),
-        }
+        const kept = Kept.parse(JSON.parse((await snapshots.read(blob)).toString()))
+        for (const place of ['gitFolder', 'movedTo'] as const) kept[place] = resolve(snapshots.root, kept[place])
         const reversal =
           reversals.get(kept.gitFolder) ??
-          new Reversal(await ScratchRepository.create(await snapshots.folder('repositories')), how, outcomes)
+          new Reversal(await ScratchRepository.create(snapshots.warrantHome), how, outcomes)
         reversals.set(kept.gitFolder, reversal)
         await reversal.turn(turn, kept, snapshots)
       })

@@ -7,7 +7,7 @@ import type { Irreversible } from '../../../shared/access.ts'
 import { messageOf } from '../../../shared/errors.ts'
 import type { RepositoryChange } from '../../../shared/repositories.ts'
 import { type Checkout, checkoutAround, checkoutAt } from '../../git/checkouts.ts'
-import { nullIfMissing, stampAt, identityOf } from '../../system/disk.ts'
+import { identityOf, nullIfMissing, stampAt } from '../../system/disk.ts'
 import { isInside } from '../../system/paths.ts'
 import { nameFor } from '../snapshots/object-store.ts'
 import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
@@ -17,7 +17,6 @@ import { differing, type Evidence, Recorded } from './record.ts'
 
 /** After this long, a turn that was cut off and never looked at again no longer holds on to the backups. */
 const ABANDONED_MS = 30 * 24 * 60 * 60 * 1000
-const SCRATCH_MS = 60 * 60 * 1000
 
 /** Whatever git does to a repository changes one of these, a folder of refs, or a checkout's own. */
 const SIGNS = ['packed-refs', 'reftable', 'logs/refs/stash', 'objects', 'objects/pack', 'config', 'hooks', 'info']
@@ -33,7 +32,6 @@ export interface WatchOptions {
   roots: () => string[]
   /** The folders within them that hold a `.git`. */
   nested: () => string[]
-  copyBudget?: number | undefined
 }
 
 interface Watched {
@@ -56,18 +54,15 @@ export class RepositoryWatch {
   readonly #options: WatchOptions
   readonly #watched: Watched[] = []
   readonly #inTurn = pLimit(1)
-  #folder = ''
+  #folder: string
   #commands = { begun: 0, running: 0 }
 
   /** Starts the record, which overlaps the model's thinking. */
   constructor(options: WatchOptions, earlier?: { folder: string; recorded: Recorded[] }) {
     this.#options = options
-    if (!earlier) {
-      void this.look()
-      return
-    }
-    this.#folder = earlier.folder
-    for (const recorded of earlier.recorded) this.#watch(recorded)
+    this.#folder = earlier?.folder ?? ''
+    for (const recorded of earlier?.recorded ?? []) this.#watch(recorded)
+    if (!earlier) void this.look()
   }
 
   /** Takes up the record of a turn that was cut off. Null if it left none. */
@@ -141,9 +136,7 @@ export class RepositoryWatch {
       if (this.#commands.begun === 0) return
       for (const name of await readdir(this.#folder)) {
         const folder = join(this.#folder, name)
-        // An undo may be at work in a scratch folder that is new.
-        const isNew = name === 'scratch' && lstatSync(folder).mtimeMs > Date.now() - SCRATCH_MS
-        const stays = name === 'turns' || isNew || this.#watched.some(({ backup }) => backup.folder === folder)
+        const stays = name === 'turns' || this.#watched.some(({ backup }) => backup.folder === folder)
         if (!stays && !this.#isReliedOn()) await rm(folder, { recursive: true, force: true })
       }
       // What is left over goes with the next turn.
@@ -152,21 +145,16 @@ export class RepositoryWatch {
 
   #isReliedOn(): boolean {
     const turns = join(this.#folder, 'turns')
-    const times = readdirSync(turns).map(
-      (name) => lstatSync(join(turns, name), { throwIfNoEntry: false })?.mtimeMs ?? 0,
+    const since = Date.now() - ABANDONED_MS
+    return readdirSync(turns).some(
+      (name) => (lstatSync(join(turns, name), { throwIfNoEntry: false })?.mtimeMs ?? 0) > since,
     )
-    return times.some((time) => time > Date.now() - ABANDONED_MS)
   }
 
   #watch(recorded: Recorded): Watched {
-    const backup = new Backup(join(this.#folder, nameFor(recorded.origin)), this.#options.copyBudget)
-    const watched = {
-      recorded,
-      backup,
-      gitFolder: recorded.latest?.gitFolder ?? recorded.origin,
-      signs: null,
-      failure: null,
-    }
+    const backup = new Backup(join(this.#folder, nameFor(recorded.origin)))
+    const gitFolder = recorded.latest?.gitFolder ?? recorded.origin
+    const watched = { recorded, backup, gitFolder, signs: null, failure: null }
     this.#watched.push(watched)
     return watched
   }

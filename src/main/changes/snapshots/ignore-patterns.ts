@@ -4,8 +4,9 @@ import { join, relative, resolve, sep } from 'node:path'
 import type { WarrantHome } from '../../config/warrant-home.ts'
 import { type GitFolders, gitFoldersAt } from '../../git/checkouts.ts'
 import { gitConfigFolder } from '../../git/config.ts'
-import { fields, terminated } from '../../git/formats.ts'
+import { fields } from '../../git/formats.ts'
 import { isolatedGit } from '../../git/run.ts'
+import { ignoredAmong } from '../../git/status.ts'
 import { foldersAbove, stampAt } from '../../system/disk.ts'
 import type { Environment } from '../../system/environment.ts'
 import { ancestorsOf } from '../../system/paths.ts'
@@ -86,10 +87,8 @@ export class IgnorePatterns {
     const lists = await Promise.all([...files, ...inherited].map((file) => contentOf(source(file))))
     await this.#exclude(lists.slice(0, files.length))
     // A repository that ignores the whole folder, as one of dotfiles does, has no say in it.
-    if (
-      above.length > 0 &&
-      (await this.#check(this.#top, [relative(this.#top, this.#root).replaceAll(sep, '/')])).size > 0
-    ) {
+    const place = relative(this.#top, this.#root).replaceAll(sep, '/')
+    if (above.length > 0 && (await this.ignoredAmong([place], this.#top)).size > 0) {
       this.#top = this.#root
       await this.#exclude(lists.slice(0, 1))
     }
@@ -107,17 +106,9 @@ export class IgnorePatterns {
       await writeFile(this.#excludes, patterns)
   }
 
-  ignoredAmong(paths: string[]): Promise<Set<string>> {
-    return this.#check(this.#root, paths)
-  }
-
-  async #check(cwd: string, paths: string[]): Promise<Set<string>> {
-    if (paths.length === 0) return new Set()
-    const args = ['-c', `core.excludesFile=${this.#excludes}`, 'check-ignore', '--no-index', '-z', '--stdin']
+  async ignoredAmong(paths: string[], cwd = this.#root): Promise<Set<string>> {
     const git = isolatedGit(cwd, { GIT_DIR: this.#objectStore.folder, GIT_WORK_TREE: this.#top })
-    // Without the dot, a leading colon would have a meaning.
-    const input = terminated(paths.map((path) => `./${path}`))
-    return new Set(fields(await git(args, { input, mayFindNothing: true })).map((path) => path.slice(2)))
+    return ignoredAmong((args, options) => git(['-c', `core.excludesFile=${this.#excludes}`, ...args], options), paths)
   }
 
   /** Frees the lists of `trackedIn`, which are as long as the repository. */

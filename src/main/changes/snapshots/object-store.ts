@@ -2,13 +2,14 @@ import { createHash } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { appendFile, mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { promisify } from 'node:util'
-import { deflate } from 'node:zlib'
 import { Refusal } from '../../../shared/errors.ts'
+import { limits } from '../../../shared/limits.ts'
+import { readConfig } from '../../config/config-file.ts'
 import type { WarrantHome } from '../../config/warrant-home.ts'
-import { batchedBlobs, terminated, lineOf } from '../../git/formats.ts'
-import { isolatedGit, type GitOptions } from '../../git/run.ts'
-import { bytesOn, inBatches, namesIn, stampAt, writeWhole } from '../../system/disk.ts'
+import { lineOf, terminated } from '../../git/formats.ts'
+import { existingAmong, objectIdOf, type ObjectKind, readBlobs, writeObject } from '../../git/objects.ts'
+import { type Git, isolatedGit } from '../../git/run.ts'
+import { bytesOn, inBatches, namesIn, stampAt, textIfAny } from '../../system/disk.ts'
 import { type Lock, tryLock, withLock } from '../../system/file-lock.ts'
 import { Pieces } from './pieces.ts'
 
@@ -27,13 +28,12 @@ protectNTFS = ${process.platform === 'win32'}
 sharedIndexExpire = now
 `
 
-type Kind = 'blob' | 'tree' | 'commit'
-
-const headerOf = (bytes: Buffer, kind: Kind): Buffer => Buffer.from(`${kind} ${bytes.length}\0`)
-const idOf = (bytes: Buffer, kind: Kind): string =>
-  createHash('sha1').update(headerOf(bytes, kind)).update(bytes).digest('hex')
-export const blobOf = (bytes: Buffer): string => idOf(bytes, 'blob')
+export const blobOf = (bytes: Buffer): string => objectIdOf(bytes, 'blob')
 export const nameFor = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 32)
+
+/** How many bytes snapshots and logs may take together. */
+export const storageCapOf = (warrantHome: WarrantHome): number =>
+  (readConfig(warrantHome).storage_limit_mb ?? limits.storageMb) * 2 ** 20
 
 export interface Use {
   inUse: () => boolean
@@ -44,6 +44,7 @@ export interface Use {
 export class ObjectStore {
   readonly folder: string
   readonly pieces: Pieces
+  readonly modes = new PrivateModes(this)
   readonly #locks: string
   readonly #listings = new Map<string, string>()
 
@@ -81,14 +82,11 @@ export class ObjectStore {
     await mkdir(this.file('keepers'))
   }
 
-  git(args: string[], options?: GitOptions): Promise<Buffer> {
-    return isolatedGit(this.folder, { GIT_DIR: this.folder })(args, options)
-  }
+  readonly git: Git = (args, options) => isolatedGit(this.folder, { GIT_DIR: this.folder })(args, options)
 
   async read(blobs: string[]): Promise<Map<string, Buffer>> {
-    const wanted = [...new Set(blobs)]
-    const found = batchedBlobs(await this.git(['cat-file', '--batch', '--buffer'], { input: terminated(wanted, '\n') }))
-    if (found.size < wanted.length) throw new Refusal('The snapshot that held this content is gone.')
+    const found = await readBlobs(this.git, blobs)
+    if (found.size < new Set(blobs).size) throw new Refusal('The snapshot that held this content is gone.')
     return found
   }
 
@@ -105,18 +103,7 @@ export class ObjectStore {
     return blob
   }
 
-  /** Writes a loose object, which takes no process. */
-  async write(bytes: Buffer, kind: Kind = 'blob'): Promise<string> {
-    const id = idOf(bytes, kind)
-    const [folder, name] = [this.file('objects', id.slice(0, 2)), id.slice(2)]
-    if (existsSync(join(folder, name))) return id
-    await writeWhole(
-      folder,
-      name,
-      await promisify(deflate)(Buffer.concat([headerOf(bytes, kind), bytes]), { level: 1 }),
-    )
-    return id
-  }
+  write = (bytes: Buffer, kind: ObjectKind = 'blob'): Promise<string> => writeObject(this.folder, bytes, kind)
 
   /** Git leaves a half-written object behind when the disk fills up. */
   async removeTemporary(): Promise<void> {
@@ -195,13 +182,8 @@ export class ObjectStore {
 
   /** The objects among these that git has, a line each. */
   async #present(ids: string[]): Promise<string> {
-    const lines = (all: string[]): string =>
-      terminated(
-        all.filter((id) => OBJECT_ID.test(id)),
-        '\n',
-      )
-    const checked = await this.git(['cat-file', '--batch-check=%(objectname)'], { input: lines([...new Set(ids)]) })
-    return lines(checked.toString().split('\n'))
+    const named = ids.filter((id) => OBJECT_ID.test(id))
+    return terminated(await existingAmong(this.git, named), '\n')
   }
 
   /** Nothing is deleted until all that stays is in one new pack. */
@@ -216,3 +198,36 @@ export class ObjectStore {
     }
   }
 }
+
+/** Git records no permission but the right to run. This remembers which paths not everyone could read. */
+class PrivateModes {
+  readonly #objectStore: ObjectStore
+  #known = new Map<string, number>()
+  #epoch = ''
+
+  constructor(objectStore: ObjectStore) {
+    this.#objectStore = objectStore
+  }
+
+  async read(): Promise<Map<string, number>> {
+    const log = await textIfAny(this.#objectStore.file('modes'))
+    const records = log.split('\0').filter((record) => /^[0-7]{3} /.test(record))
+    return new Map(records.map((record) => [record.slice(4), parseInt(record.slice(0, 3), 8)]))
+  }
+
+  async record(seen: [path: string, mode: number][]): Promise<void> {
+    if (this.#epoch !== this.#objectStore.epoch()) {
+      this.#known = await this.read()
+      this.#epoch = this.#objectStore.epoch()
+    }
+    const changed = seen
+      .map(([path, mode]): [string, number] => [path, mode & 0o777])
+      .filter(([path, mode]) => (this.#known.has(path) ? this.#known.get(path) !== mode : isPrivate(mode)))
+    if (changed.length === 0) return
+    const records = changed.map(([path, mode]) => `\0${mode.toString(8).padStart(3, '0')} ${path}`)
+    await appendFile(this.#objectStore.file('modes'), records.join(''))
+    for (const [path, mode] of changed) this.#known.set(path, mode)
+  }
+}
+
+export const isPrivate = (mode: number): boolean => (mode & 0o044) !== 0o044

@@ -7,18 +7,15 @@ import { foldersAbove, inBatches, isPlainPath } from '../../system/disk.ts'
 import { rawPaths } from '../../system/raw-paths.ts'
 import { isMissing } from '../../system/real-path.ts'
 import type { IgnorePatterns } from './ignore-patterns.ts'
+import type { ObjectStore } from './object-store.ts'
 
-export interface PathSorterOptions {
+/** A folder that has snapshots. */
+export interface Scanned {
   root: string
+  /** Where Warrant's own data is, relative to the root. */
+  ownData: string
+  objectStore: ObjectStore
   rules: IgnorePatterns
-  /** Where Warrant's own data is, if inside the root. */
-  warrantHome: string
-  /** Paths to capture even if ignored, with their folders. */
-  included: ReadonlySet<string>
-  /** The subfolders known to be repositories. */
-  nested: string[]
-  /** Called before a folder is listed. */
-  enter: (folder: string) => void
 }
 
 /** Sorts the paths that the index does not vouch for into those to capture and those to leave out. */
@@ -33,21 +30,32 @@ export class PathSorter {
   readonly forced = new Set<string>()
   readonly modes: [string, number][] = []
   readonly nested: Set<string>
-  readonly #options: PathSorterOptions
+  readonly #folder: Scanned
+  readonly #included: ReadonlySet<string>
+  readonly #enter: (folder: string) => void
   readonly #tracked = new Map<string, Set<string>>()
 
-  constructor(options: PathSorterOptions) {
-    this.#options = options
-    this.nested = new Set(options.nested)
+  /** `included` is captured even if ignored, and `nested` are repositories. `enter` is called before a folder is listed. */
+  constructor(folder: Scanned, included: ReadonlySet<string>, nested: string[], enter: (folder: string) => void) {
+    this.#folder = folder
+    this.#included = included
+    this.nested = new Set(nested)
+    this.#enter = enter
+  }
+
+  ignore(path: string): void {
+    this.files.delete(path)
+    this.hidden.add(path)
+    this.ignored.add(path)
   }
 
   async isForced(path: string): Promise<boolean> {
-    return this.#options.included.has(path) || this.isTracked(path)
+    return this.#included.has(path) || this.isTracked(path)
   }
 
   async isTracked(path: string): Promise<boolean> {
     for (const folder of ['', ...[...foldersAbove(path), path].filter((above) => this.nested.has(above))]) {
-      const tracked = this.#tracked.get(folder) ?? (await this.#options.rules.trackedIn(folder))
+      const tracked = this.#tracked.get(folder) ?? (await this.#folder.rules.trackedIn(folder))
       this.#tracked.set(folder, tracked)
       if (tracked.has(path)) return true
     }
@@ -57,12 +65,12 @@ export class PathSorter {
   /** Goes through paths that are new to the index, and all below them, with one process for each depth. */
   async explore(paths: string[], room: number): Promise<void> {
     for (let level = paths; level.length > 0;) {
-      const ignored = await this.#options.rules.ignoredAmong(level)
+      const ignored = await this.#folder.rules.ignoredAmong(level)
       const wanted: string[] = []
       for (const path of level) {
         if (ignored.has(path) && (await this.isForced(path))) this.forced.add(path)
         if (ignored.has(path) && !this.forced.has(path)) this.ignored.add(path)
-        if (path === this.#options.warrantHome || this.ignored.has(path)) this.hidden.add(path)
+        if (path === this.#folder.ownData || this.ignored.has(path)) this.hidden.add(path)
         else wanted.push(path)
       }
       const below = await inBatches(wanted, async (path) => {
@@ -75,7 +83,7 @@ export class PathSorter {
 
   /** Returns what is in it, if it is a folder. */
   async examine(path: string): Promise<string[]> {
-    const absolute = join(this.#options.root, path)
+    const absolute = join(this.#folder.root, path)
     try {
       const stats = await lstat(absolute)
       if (!stats.isSymbolicLink()) this.modes.push([path, stats.mode])
@@ -97,8 +105,8 @@ export class PathSorter {
   }
 
   async #list(folder: string): Promise<string[]> {
-    this.#options.enter(folder)
-    const names = await readdir(join(this.#options.root, folder))
+    this.#enter(folder)
+    const names = await readdir(join(this.#folder.root, folder))
     if (names.includes('.git')) this.nested.add(folder)
     return names.filter((name) => name !== '.git').map((name) => `${folder}/${name}`)
   }

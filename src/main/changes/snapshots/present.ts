@@ -24,6 +24,13 @@ export type Found =
   | { kind: 'blocked'; state: 'absent'; by: string }
   | { kind: 'unusable'; state: 'uncaptured'; why: string }
 
+export type Fates = Record<'deleted' | 'restored', ReadonlySet<string>>
+
+export function fatesOf<File extends { path: string }>(files: File[], isDeleted: (file: File) => boolean): Fates {
+  const where = (deleted: boolean) => new Set(files.flatMap((file) => (isDeleted(file) === deleted ? file.path : [])))
+  return { deleted: where(true), restored: where(false) }
+}
+
 const unusable = (why: string): Found => ({ kind: 'unusable', state: 'uncaptured', why })
 
 /** A folder's files as they are now, read without following any link. */
@@ -45,13 +52,8 @@ export class Present {
     }
   }
 
-  /** Why no file can be written at a path, once the files in `deleted` are gone and those in `restored` are there. */
-  async obstacle(
-    path: string,
-    found: Found,
-    deleted: ReadonlySet<string>,
-    restored: ReadonlySet<string>,
-  ): Promise<string | null> {
+  /** Why no file can be written at a path, as part of a write that deletes some files and restores others. */
+  async obstacle(path: string, found: Found, { deleted, restored }: Fates): Promise<string | null> {
     const inPlace =
       found.kind === 'file' && found.state.mode !== 'link' && found.permissions & 0o200 && !deleted.has(path)
     const shut = inPlace ? null : await this.#readOnlyFolderOf(path)

@@ -1,6 +1,6 @@
-import { blobsOf, contentIn, isConflict, replayAny } from './replay.ts'
+import { contentIn, isConflict, replayAny } from './replay.ts'
 import type { SnapshotRepository } from './snapshot-repository.ts'
-import { type Edit, type FileState, isLargeFile } from './states.ts'
+import { blobsOf, type Edit, type FileState, isLargeFile } from './states.ts'
 
 /** Past this many pairs, only files with the very same content are taken for a rename. */
 const MOST_PAIRS = 2000
@@ -9,7 +9,7 @@ const MOST_PAIRS = 2000
 export interface EditedSince {
   path: string
   made: FileState
-  present: FileState
+  found: { state: FileState }
 }
 
 const linesOf = (bytes: Buffer): Set<string> => new Set(bytes.toString('latin1').split('\n'))
@@ -24,7 +24,7 @@ export async function carryAcrossRenames(
   returning: Edit[],
   contents: Map<string, Buffer>,
 ): Promise<Map<string, Edit>> {
-  const files = edited.filter(({ made, present }) => !isLargeFile(made) && !isLargeFile(present))
+  const files = edited.filter(({ made, found }) => !isLargeFile(made) && !isLargeFile(found.state))
   const free = new Set(files.length > 0 ? returning.filter(({ after }) => !isLargeFile(after)) : [])
   const compares = files.length * free.size <= MOST_PAIRS
   const states = [...files.map(({ made }) => made), ...(compares ? [...free].map(({ after }) => after) : [])]
@@ -38,12 +38,12 @@ export async function carryAcrossRenames(
     return common / (a.size + b.size - common)
   }
   const carried = new Map<string, Edit>()
-  for (const { path, made, present } of files) {
+  for (const { path, made, found } of files) {
     const [best] = [...free]
       .map((source) => ({ source, alike: likeness(made, source.after) }))
       .toSorted((a, b) => b.alike - a.alike)
     if (!best || best.alike <= 0.5) continue
-    const after = replayAny(present, [{ path, before: made, after: best.source.after }], contents)
+    const after = replayAny(found.state, [{ path, before: made, after: best.source.after }], contents)
     if (isConflict(after)) continue
     free.delete(best.source)
     carried.set(path, { ...best.source, after })

@@ -1,15 +1,13 @@
 import { mergeBytes } from './merge.ts'
 import { blobOf } from './object-store.ts'
 import type { SnapshotRepository } from './snapshot-repository.ts'
-import { type Edit, type FileState, isLarge, isLargeFile, sameState } from './states.ts'
+import { blobsOf, type Edit, type FileState, isLarge, isLargeFile, sameState } from './states.ts'
 
 export type Conflict = { why: string }
 
 export const isConflict = (outcome: FileState | Conflict): outcome is Conflict =>
   typeof outcome === 'object' && 'why' in outcome
 export const isCaptured = ({ before, after }: Edit): boolean => before !== 'uncaptured' && after !== 'uncaptured'
-export const blobsOf = (states: FileState[]): string[] =>
-  states.flatMap((state) => (typeof state === 'string' ? [] : state.blob))
 export const reversed = (edits: Edit[]): Edit[] =>
   edits.map(({ path, before, after }) => ({ path, before: after, after: before })).toReversed()
 
@@ -71,11 +69,8 @@ function mergeStates(
   if (ours.blob === base.blob || ours.blob === theirs.blob) return { mode, blob: theirs.blob }
   if (theirs.blob === base.blob) return { mode, blob: ours.blob }
   if ([base, ours, theirs].some(isLargeFile)) return { why: 'It has been changed since, and is too large to merge.' }
-  const merged = mergeBytes(
-    contentIn(contents, base.blob),
-    contentIn(contents, ours.blob),
-    contentIn(contents, theirs.blob),
-  )
+  const contentOf = ({ blob }: { blob: string }): Buffer => contentIn(contents, blob)
+  const merged = mergeBytes(contentOf(base), contentOf(ours), contentOf(theirs))
   if (merged === 'binary') return { why: 'It has been changed since, and cannot be merged as text.' }
   if (merged === 'overlap') return { why: 'The same or neighbouring lines have been changed since.' }
   const blob = blobOf(merged)
@@ -106,9 +101,7 @@ export async function netEdit(snapshots: SnapshotRepository, edits: Edit[]): Pro
   const net = { ...whole, ...(!isConflict(before) && { before }), ...(!isConflict(after) && { after }) }
   if (sameState(net.before, net.after)) return null
   const made = blobsOf([net.before, net.after]).filter((blob) => !known.has(blob) && !isLarge(blob))
-  await snapshots.storeAll(
-    made.map((blob) => contentIn(contents, blob)),
-    null,
-  )
+  const merged = made.map((blob) => contentIn(contents, blob))
+  await snapshots.storeAll(merged, null)
   return net
 }

@@ -4,11 +4,11 @@ import { Refusal } from '../../../shared/errors.ts'
 import { holdsBytes, statsAt } from '../../journal/contents.ts'
 import type { Journal } from '../../journal/journal.ts'
 import { foldersAbove, inBatches, isUnderAny, stampOf } from '../../system/disk.ts'
-import { type Found, Present } from './present.ts'
-import { isPrivate } from './private-modes.ts'
-import { blobsOf, contentIn } from './replay.ts'
+import { isPrivate } from './object-store.ts'
+import { fatesOf, type Found, Present } from './present.ts'
+import { contentIn } from './replay.ts'
 import type { EditGroup } from './reversal.ts'
-import { type Edit, isLarge, sameState } from './states.ts'
+import { blobsOf, isLarge, sameState } from './states.ts'
 
 /** Steps for `journal.whole`. Folders that the edits empty go too, if they were made after `createdSince`. */
 export async function writeReversal(groups: EditGroup[], createdSince: number, journal: Journal): Promise<void> {
@@ -22,32 +22,24 @@ export async function writeReversal(groups: EditGroup[], createdSince: number, j
 
 type FoundFile = Found & { kind: 'file' }
 
-interface Prepared {
-  snapshots: EditGroup['snapshots']
-  present: Present
-  files: (Edit & { found: Found })[]
-  deleted: Set<string>
-  /** Without the large ones. */
-  contents: Map<string, Buffer>
-  permissions: Map<string, number>
-}
+type Prepared = Awaited<ReturnType<typeof prepare>>
 
 const changedSince = (path: string): Refusal => new Refusal(`${path} changed after this was prepared.`)
 
-async function prepare({ snapshots, edits }: EditGroup): Promise<Prepared> {
+async function prepare({ snapshots, edits }: EditGroup) {
+  // The large ones are read in pieces, as they are written.
   const contents = await snapshots.readAll(blobsOf(edits.map(({ after }) => after)).filter((blob) => !isLarge(blob)))
   const present = new Present(snapshots.root)
   const files = await inBatches(edits, async (edit) => ({ ...edit, found: await present.at(edit.path) }))
-  const deleted = new Set(edits.filter(({ after }) => after === 'absent').map(({ path }) => path))
-  const restored = new Set(edits.filter(({ after }) => after !== 'absent').map(({ path }) => path))
+  const fates = fatesOf(edits, ({ after }) => after === 'absent')
   for (const { path, before, after, found } of files) {
     const asPlanned = found.kind !== 'unusable' && after !== 'uncaptured' && sameState(found.state, before)
-    if (!asPlanned || (await present.obstacle(path, found, deleted, restored))) throw changedSince(path)
+    if (!asPlanned || (await present.obstacle(path, found, fates))) throw changedSince(path)
   }
   const seen = files.flatMap(({ path, found }): [string, number][] =>
     isRegular(found) ? [[path, found.permissions]] : [],
   )
-  return { snapshots, present, files, deleted, contents, permissions: await snapshots.permissions(seen) }
+  return { snapshots, present, files, deleted: fates.deleted, contents, permissions: await snapshots.permissions(seen) }
 }
 
 const isRegular = (found: Found): found is FoundFile => found.kind === 'file' && found.state.mode !== 'link'

@@ -2,11 +2,11 @@ import { lstat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { inBatches } from '../../system/disk.ts'
-import { type Found, Present } from './present.ts'
+import { fatesOf, type Found, Present } from './present.ts'
 import { carryAcrossRenames } from './renames.ts'
-import { blobsOf, blobsToMerge, contentIn, isCaptured, isConflict, joined, replayAny, reversed } from './replay.ts'
+import { blobsToMerge, contentIn, isCaptured, isConflict, joined, replayAny, reversed } from './replay.ts'
 import type { SnapshotRepository } from './snapshot-repository.ts'
-import { type Edit, type FileState, isLarge, sameState } from './states.ts'
+import { blobsOf, type Edit, type FileState, isLarge, sameState } from './states.ts'
 
 export interface EditGroup {
   snapshots: SnapshotRepository
@@ -32,6 +32,14 @@ export interface ReversalPlan {
   inexact: { root: string; path: string; at: number }[]
 }
 
+/** The folder whose part of the plan is being made. */
+interface Folder {
+  snapshots: SnapshotRepository
+  root: string
+  present: Present
+  plan: ReversalPlan
+}
+
 /** One path's way back, and where it stands now. */
 interface Way {
   path: string
@@ -50,23 +58,19 @@ export async function planReversal(
 ): Promise<ReversalPlan> {
   const plan: ReversalPlan = { groups: [], conflicts: [], replaced: [], kept: [], inexact: [] }
   for (const [snapshots, parts] of Map.groupBy(groups, (group) => group.snapshots)) {
-    const present = new Present(snapshots.root)
-    const ways = await waysBack(snapshots.root, present, parts, plan)
+    const folder = { snapshots, root: snapshots.root, present: new Present(snapshots.root), plan }
+    const all = parts.flatMap(({ edits }) => edits)
+    const ways = await waysBack(folder, all)
     const contents = await snapshots.readAll(ways.flatMap(({ found, steps }) => blobsToMerge(found.state, steps)))
-    const merged = await merge(snapshots, ways, contents, replace, plan)
-    const edits = await withoutObstacles(snapshots.root, present, merged, ways, plan)
-    await keep(snapshots, edits, contents, owner, plan)
+    const edits = await withoutObstacles(folder, await merge(folder, ways, contents, replace), ways)
+    await keep(folder, edits, contents, owner)
     if (edits.length > 0) plan.groups.push({ snapshots, edits })
   }
   return plan
 }
 
-async function waysBack(root: string, present: Present, groups: EditGroup[], plan: ReversalPlan): Promise<Way[]> {
-  const byPath = Map.groupBy(
-    groups.flatMap(({ edits }) => edits),
-    ({ path }) => path,
-  )
-  const ways = await inBatches([...byPath], async ([path, edits]) => {
+async function waysBack({ root, present, plan }: Folder, all: Edit[]): Promise<Way[]> {
+  const ways = await inBatches([...Map.groupBy(all, ({ path }) => path)], async ([path, edits]) => {
     const runs = joined(edits)
     // The way back ends at a state that no snapshot holds.
     const wall = runs.findLastIndex((run) => !isCaptured(run))
@@ -85,14 +89,8 @@ async function isAs(snapshots: SnapshotRepository, { path, found }: Way, state: 
   return isLarge(state.blob) && snapshots.holds(path, state.blob)
 }
 
-async function merge(
-  snapshots: SnapshotRepository,
-  ways: Way[],
-  contents: Map<string, Buffer>,
-  replace: ReadonlySet<string>,
-  plan: ReversalPlan,
-): Promise<Edit[]> {
-  const { root } = snapshots
+async function merge(folder: Folder, ways: Way[], contents: Map<string, Buffer>, replace: ReadonlySet<string>) {
+  const { snapshots, root, plan } = folder
   const edits = new Map<string, Edit>()
   const stuck: (Way & { why: string; made: FileState; goal: FileState })[] = []
   for (const way of ways) {
@@ -108,12 +106,8 @@ async function merge(
   }
 
   const edited = stuck.filter(({ goal, found }) => goal === 'absent' && found.kind === 'file')
-  const carried = await carryAcrossRenames(
-    snapshots,
-    edited.map(({ path, made, found }) => ({ path, made, present: found.state })),
-    [...edits.values()].filter(({ before }) => before === 'absent'),
-    contents,
-  )
+  const returning = [...edits.values()].filter(({ before }) => before === 'absent')
+  const carried = await carryAcrossRenames(snapshots, edited, returning, contents)
   for (const { path, found, why, goal } of stuck) {
     const [oldName, replaceable] = [carried.get(path), found.kind !== 'unusable']
     if (oldName) edits.set(oldName.path, oldName)
@@ -141,19 +135,18 @@ async function splitDatabases(root: string, edits: Edit[], plan: ReversalPlan): 
   return split
 }
 
-async function withoutObstacles(root: string, present: Present, all: Edit[], ways: Way[], plan: ReversalPlan) {
+async function withoutObstacles({ root, present, plan }: Folder, all: Edit[], ways: Way[]) {
   const split = await splitDatabases(root, all, plan)
   const founds = new Map(ways.map(({ path, found }) => [path, found]))
   const whole = all.filter(({ path }) => !split.has(databaseOf(path)))
-  const deleted = new Set(whole.filter(({ after }) => after === 'absent').map(({ path }) => path))
-  const restored = new Set(whole.filter(({ after }) => after !== 'absent').map(({ path }) => path))
+  const fates = fatesOf(whole, ({ after }) => after === 'absent')
   const edits: Edit[] = []
   for (const edit of all) {
     const { path } = edit
     const found = founds.get(path) ?? (await present.at(path))
     const why = split.has(databaseOf(path))
       ? 'The database has been written since. Stop the program that has it open, and try again.'
-      : await present.obstacle(path, found, deleted, restored)
+      : await present.obstacle(path, found, fates)
     if (why) plan.conflicts.push({ root, path, why, replaceable: false })
     else edits.push(edit)
   }
@@ -161,13 +154,7 @@ async function withoutObstacles(root: string, present: Present, all: Edit[], way
 }
 
 /** Stores both sides, so that the result can be shown, written and redone. */
-async function keep(
-  snapshots: SnapshotRepository,
-  edits: Edit[],
-  contents: Map<string, Buffer>,
-  owner: string | null,
-  plan: ReversalPlan,
-): Promise<void> {
+async function keep({ snapshots, plan }: Folder, edits: Edit[], contents: Map<string, Buffer>, owner: string | null) {
   for (const { path, before, after } of edits) {
     if (owner !== null && blobsOf([before]).some(isLarge)) await snapshots.storeFile(join(snapshots.root, path), owner)
     const [large] = blobsOf([after]).filter(isLarge)

@@ -6,7 +6,7 @@ import { fields } from '../../git/formats.ts'
 import { bytesOn, namesIn, nullIfMissing } from '../../system/disk.ts'
 import type { Environment } from '../../system/environment.ts'
 import { asRefusal } from '../../system/real-path.ts'
-import { nameFor, type Use, ObjectStore } from './object-store.ts'
+import { nameFor, ObjectStore, type Use } from './object-store.ts'
 import { readState } from './scanner.ts'
 import { SnapshotRepository } from './snapshot-repository.ts'
 import { readMemory } from './unindexed-files.ts'
@@ -15,7 +15,7 @@ import { readMemory } from './unindexed-files.ts'
 export class SnapshotRepositories {
   readonly #warrantHome: WarrantHome
   readonly #environment: Environment
-  readonly #snapshotRepositories = new Map<string, SnapshotRepository>()
+  readonly #byName = new Map<string, SnapshotRepository>()
 
   constructor(warrantHome: WarrantHome, environment: Environment) {
     this.#warrantHome = warrantHome
@@ -25,15 +25,14 @@ export class SnapshotRepositories {
   of(root: string): SnapshotRepository {
     const real = existsSync(root) ? realpathSync.native(root) : resolve(root)
     const snapshots =
-      this.#snapshotRepositories.get(nameFor(real)) ??
-      new SnapshotRepository(real, this.#warrantHome, this.#environment)
-    this.#snapshotRepositories.set(nameFor(real), snapshots)
+      this.#byName.get(nameFor(real)) ?? new SnapshotRepository(real, this.#warrantHome, this.#environment)
+    this.#byName.set(nameFor(real), snapshots)
     return snapshots
   }
 
   /** The snapshots themselves stay. */
   forget(root: string): void {
-    if (!this.#snapshotRepositories.get(nameFor(root))?.inUse) this.#snapshotRepositories.delete(nameFor(root))
+    if (!this.#byName.get(nameFor(root))?.inUse) this.#byName.delete(nameFor(root))
   }
 
   /** Lets a folder's snapshots follow it to its new place, beside any that were taken there already. */
@@ -62,7 +61,7 @@ export class SnapshotRepositories {
   async #objectStores(): Promise<{ objectStore: ObjectStore; use: Use }[]> {
     return (await namesIn(this.#warrantHome.file('snapshots'))).map((name) => {
       const objectStore = new ObjectStore(this.#warrantHome, name)
-      const inUse = () => this.#snapshotRepositories.get(name)?.inUse ?? false
+      const inUse = () => this.#byName.get(name)?.inUse ?? false
       const current = async () => [
         (await readState(objectStore)).tree ?? '',
         ...(await readMemory(objectStore)).objects,
@@ -73,11 +72,8 @@ export class SnapshotRepositories {
 
   /** The space taken for the folders in which any of these owners keeps something. */
   async bytesOf(owners: string[]): Promise<number> {
-    return bytesOn(
-      (await this.#objectStores()).flatMap(({ objectStore }) =>
-        objectStore.holdsAny(owners) ? objectStore.folder : [],
-      ),
-    )
+    const holding = (await this.#objectStores()).filter(({ objectStore }) => objectStore.holdsAny(owners))
+    return bytesOn(holding.map(({ objectStore }) => objectStore.folder))
   }
 
   /** The space that `drop` would free. */
@@ -106,6 +102,6 @@ export class SnapshotRepositories {
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.#snapshotRepositories.values()].map((snapshots) => snapshots.close()))
+    await Promise.all([...this.#byName.values()].map((snapshots) => snapshots.close()))
   }
 }

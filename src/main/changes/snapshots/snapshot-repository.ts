@@ -1,31 +1,20 @@
 import { constants } from 'node:fs'
-import { stat } from 'node:fs/promises'
-import { join, relative, sep } from 'node:path'
+import { join } from 'node:path'
 import pLimit from 'p-limit'
 import { messageOf, Refusal } from '../../../shared/errors.ts'
-import { limits } from '../../../shared/limits.ts'
-import { readConfig } from '../../config/config-file.ts'
 import type { WarrantHome } from '../../config/warrant-home.ts'
-import { fields } from '../../git/formats.ts'
-import type { GitOptions } from '../../git/run.ts'
+import type { Git } from '../../git/run.ts'
 import { inBatches, isPlainPath } from '../../system/disk.ts'
 import type { Environment } from '../../system/environment.ts'
 import type { Lock } from '../../system/file-lock.ts'
 import { asRefusal, withRealFile } from '../../system/real-path.ts'
-import { IgnorePatterns } from './ignore-patterns.ts'
-import { nameFor, ObjectStore } from './object-store.ts'
-import { TooManyFiles } from './path-sorter.ts'
+import { FolderScanner } from './folder-scanner.ts'
+import type { Unkept } from './inventory.ts'
+import { blobOf, nameFor, ObjectStore } from './object-store.ts'
 import { type Copy, versionOf } from './pieces.ts'
-import { PrivateModes } from './private-modes.ts'
-import type { Unkept } from './room.ts'
-import { type Scan, Scanner } from './scanner.ts'
 import { diffSnapshots, type FoundEdit, listingOf, sameSnapshot, type Snapshot } from './snapshot.ts'
 import { isLarge } from './states.ts'
-import { type UnindexedScan, UnindexedFiles } from './unindexed-files.ts'
-import { type Changed, Watcher } from './watcher.ts'
-
-/** Git gives up when a file goes away under it, as happens while a build runs. */
-const ATTEMPTS = 5
+import { Watcher } from './watcher.ts'
 
 export interface CaptureOptions {
   /** Null keeps the snapshot only for a short while. */
@@ -36,52 +25,23 @@ export interface CaptureOptions {
   include?: string[] | undefined
 }
 
-interface Latest {
-  snapshot: Snapshot
-  epoch: string
-  scan: Scan
-  owners: Set<string | null>
-  /** The watcher that has seen everything since. */
-  watcher: Watcher | null
-}
-
-/** A folder's ignored and large files may take a quarter of the cap on storage, and always have room for a few. */
-function roomIn(warrantHome: WarrantHome): number {
-  try {
-    return Math.max(16, (readConfig(warrantHome).storage_limit_mb ?? limits.storageMb) / 4) * 2 ** 20
-  } catch {
-    // Whoever starts a turn reports a config that cannot be read.
-    return (limits.storageMb / 4) * 2 ** 20
-  }
-}
-
 /** The snapshots of one folder, in a git directory of Warrant's own. */
 export class SnapshotRepository {
   readonly root: string
-  readonly #warrantHome: WarrantHome
+  readonly warrantHome: WarrantHome
   readonly #objectStore: ObjectStore
-  readonly #rules: IgnorePatterns
-  readonly #modes: PrivateModes
-  readonly #scanner: Scanner
-  readonly #unindexed: UnindexedFiles
-  #room = 0
+  readonly #scanner: FolderScanner
   readonly #listeners = new Set<{ onChange: () => void }>()
   #watcher: Watcher | null = null
   #occupied: Lock | null = null
-  #latest: Latest | null = null
-  #found: Pick<UnindexedScan, 'unkept' | 'repositories'> = { unkept: [], repositories: [] }
   readonly #inTurn = pLimit(1)
   readonly #tellListeners = (): void => this.#listeners.forEach((each) => each.onChange())
 
   constructor(root: string, warrantHome: WarrantHome, environment: Environment) {
     this.root = root
-    this.#warrantHome = warrantHome
+    this.warrantHome = warrantHome
     this.#objectStore = new ObjectStore(warrantHome, nameFor(root))
-    this.#rules = new IgnorePatterns(root, this.#objectStore, warrantHome, environment)
-    this.#modes = new PrivateModes(this.#objectStore)
-    const ownData = relative(root, warrantHome.root).replaceAll(sep, '/')
-    this.#scanner = new Scanner(root, ownData, this.#objectStore, this.#rules, this.#modes)
-    this.#unindexed = new UnindexedFiles(root, ownData, this.#objectStore, this.#modes)
+    this.#scanner = new FolderScanner(root, this.#objectStore, warrantHome, environment)
   }
 
   get inUse(): boolean {
@@ -92,12 +52,11 @@ export class SnapshotRepository {
   capture({ owner, thorough = false, include = [] }: CaptureOptions): Promise<Snapshot> {
     const wanted = include.filter(isPlainPath)
     return this.#inTurn(async () => {
-      const changed = thorough ? 'any' : await this.#changed(wanted)
-      const known = changed === 'none' ? this.#latest : null
+      const changed = thorough ? 'any' : await this.#scanner.changed(wanted)
+      const known = changed === 'none' ? this.#scanner.latest : null
       if (known && (owner === null || known.owners.has(owner))) return known.snapshot
       return this.#locked(async () => {
-        const intact = this.#latest?.epoch === this.#objectStore.epoch()
-        const latest = known && intact ? known : await this.#scan(wanted, thorough, intact && changed === 'ignored')
+        const latest = await this.#scanner.scan(changed, wanted, thorough, this.#watcher)
         if (owner !== null || latest.owners.size === 0) await this.#keep(latest.snapshot, owner)
         return latest.snapshot
       })
@@ -108,17 +67,17 @@ export class SnapshotRepository {
 
   /** What the latest snapshot could not keep. */
   get unkept(): Unkept[] {
-    return this.#found.unkept
+    return this.#scanner.found.unkept
   }
 
   /** The subfolders that were repositories at the latest snapshot. */
   get repositories(): string[] {
-    return this.#found.repositories
+    return this.#scanner.found.repositories
   }
 
   /** Copies the large files that have changed since their last copy, if they are `wanted` or their turn has come. */
   async copyLarge(wanted: (path: string) => boolean): Promise<void> {
-    const { large } = this.#unindexed
+    const { large } = this.#scanner.unindexed
     const behind = large.behind(wanted)
     if (behind.length > 0) await this.#use(() => large.catchUp(behind))
   }
@@ -126,9 +85,8 @@ export class SnapshotRepository {
   /** Gives a recent snapshot more owners. */
   keep(snapshot: Snapshot, ...owners: string[]): Promise<void> {
     return this.#inTurn(async () => {
-      const latest = this.#latest
-      const current = latest?.snapshot === snapshot && latest.epoch === this.#objectStore.epoch()
-      const added = current ? owners.filter((owner) => !latest.owners.has(owner)) : owners
+      const latest = this.#scanner.intact
+      const added = latest?.snapshot === snapshot ? owners.filter((owner) => !latest.owners.has(owner)) : owners
       if (added.length > 0) await this.#locked(() => inBatches(added, (owner) => this.#keep(snapshot, owner)))
     })
   }
@@ -203,15 +161,13 @@ export class SnapshotRepository {
   }
 
   /** Runs git in the snapshot repository, which has no work tree. */
-  git(args: string[], options?: GitOptions): Promise<Buffer> {
-    return this.#use(() => this.#objectStore.git(args, options))
-  }
+  readonly git: Git = (args, options) => this.#use(() => this.#objectStore.git(args, options))
 
   /** Records these permissions, and gives the last known ones of every path that was ever private. */
   permissions(seen: [path: string, mode: number][]): Promise<Map<string, number>> {
     return this.#use(async () => {
-      await this.#modes.record(seen)
-      return this.#modes.read()
+      await this.#objectStore.modes.record(seen)
+      return this.#objectStore.modes.read()
     })
   }
 
@@ -220,7 +176,7 @@ export class SnapshotRepository {
     const listener = { onChange }
     this.#listeners.add(listener)
     if (!this.#watcher) {
-      this.#watcher = new Watcher(this.root, this.#warrantHome.root, this.#tellListeners)
+      this.#watcher = new Watcher(this.root, this.warrantHome.root, this.#tellListeners)
       // Whoever captures next hears of a failure.
       this.capture({ owner: null }).catch(() => {})
     }
@@ -239,65 +195,8 @@ export class SnapshotRepository {
     this.#watcher?.close()
     this.#occupied?.close()
     this.#watcher = this.#occupied = null
-    if (this.#latest) this.#latest.watcher = null
-    this.#rules.forgetTracked()
-    this.#inTurn(() => this.#unindexed.forget()).catch(() => {})
-  }
-
-  async #changed(include: string[]): Promise<Changed> {
-    const latest = this.#latest
-    if (!latest?.watcher || !include.every((path) => latest.scan.included.includes(path))) return 'any'
-    const changed = await latest.watcher.changed()
-    return this.#rules.isCurrent() && latest.epoch === this.#objectStore.epoch() ? changed : 'any'
-  }
-
-  async #scan(include: string[], thorough: boolean, onlyIgnored: boolean): Promise<Latest> {
-    const previous = this.#latest
-    this.#latest = null
-    if (this.root === this.#warrantHome.root) throw new Refusal('Warrant keeps its own data there.')
-    const stats = await stat(this.root).catch((error: unknown) => Promise.reject(asRefusal(error, 'Cannot open it')))
-    if (!stats.isDirectory()) throw new Refusal('It is not a folder.')
-    if (thorough || !previous) this.#room = roomIn(this.#warrantHome)
-
-    const at = Date.now()
-    const watcher = this.#watcher
-    if (onlyIgnored) watcher?.prepareForIgnored()
-    const { scan, unindexed } = await this.#patiently(async (isFirst) => {
-      const known = isFirst && onlyIgnored ? previous?.scan : undefined
-      const scan = known ?? (await this.#scanIndex(include, watcher, previous?.scan.tree))
-      return { scan, unindexed: await this.#unindexed.scan(scan, this.#room, watcher, thorough || !isFirst) }
-    })
-    watcher?.settle(scan.ignored, unindexed.needless)
-    watcher?.followRepository(this.#rules.repository?.gitFolder)
-    this.#found = { unkept: unindexed.unkept, repositories: [...scan.repositories, ...unindexed.repositories] }
-    const omitted = await this.#objectStore.writeListing(JSON.stringify(unindexed.listing))
-    const scanned = { tree: scan.name, ignored: unindexed.tree, omitted, at }
-    const epoch = this.#objectStore.epoch()
-    const same = previous && sameSnapshot(previous.snapshot, scanned) ? previous : null
-    const owners = same?.epoch === epoch ? same.owners : new Set<string | null>()
-    return (this.#latest = { snapshot: same?.snapshot ?? scanned, epoch, scan, owners, watcher })
-  }
-
-  #scanIndex(include: string[], watcher: Watcher | null, lastTree: string | undefined): Promise<Scan> {
-    const foldersOf = async (tree: string | null): Promise<string[]> =>
-      tree ? fields(await this.#objectStore.git(['ls-tree', '-r', '-d', '-z', '--name-only', tree])) : []
-    return this.#scanner.scan(include, {
-      begin: async (tree) => watcher?.prepare(tree !== lastTree, () => foldersOf(tree)),
-      enter: (folder) => watcher?.enter(folder),
-    })
-  }
-
-  async #patiently<Result>(scan: (isFirst: boolean) => Promise<Result>): Promise<Result> {
-    for (let attempt = 1; ; attempt++) {
-      try {
-        return await scan(attempt === 1)
-      } catch (error) {
-        await this.#objectStore.removeTemporary()
-        if (attempt === ATTEMPTS || error instanceof TooManyFiles) throw error
-        // The index itself may be what is wrong.
-        if (attempt === ATTEMPTS - 1) await this.#scanner.forget()
-      }
-    }
+    this.#scanner.stopWatching()
+    this.#inTurn(() => this.#scanner.unindexed.forget()).catch(() => {})
   }
 
   async #keep(snapshot: Snapshot, owner: string | null): Promise<void> {
@@ -305,7 +204,7 @@ export class SnapshotRepository {
     const large =
       owner === null ? [] : (await listingOf(this.#objectStore, snapshot)).large.map(([, , version]) => version)
     await this.#objectStore.keep([snapshot.tree, snapshot.ignored ?? snapshot.tree, snapshot.omitted, ...large], owner)
-    if (this.#latest?.snapshot === snapshot) this.#latest.owners.add(owner)
+    if (this.#scanner.latest?.snapshot === snapshot) this.#scanner.latest.owners.add(owner)
   }
 
   #use<Result>(work: () => Promise<Result>): Promise<Result> {
@@ -320,5 +219,20 @@ export class SnapshotRepository {
       await this.#objectStore.create()
       return work()
     })
+  }
+}
+
+/** Collects contents to put into a snapshot repository at once. Nothing keeps them there: they last until it is next pruned. */
+export class BlobBatch {
+  readonly #contents = new Map<string, Buffer>()
+
+  add(bytes: Buffer): string {
+    const blob = blobOf(bytes)
+    this.#contents.set(blob, bytes)
+    return blob
+  }
+
+  async write(snapshots: SnapshotRepository): Promise<void> {
+    await snapshots.storeAll([...this.#contents.values()], null)
   }
 }

@@ -8,7 +8,7 @@ import { isMissing } from '../../system/real-path.ts'
 import type { ObjectStore } from './object-store.ts'
 import { versionOf } from './pieces.ts'
 import { Present } from './present.ts'
-import { type Edit, type FileState, isLarge, isLargeFile, modeOf, sameState } from './states.ts'
+import { blobsOf, type Edit, type FileState, isLarge, isLargeFile, modeOf, sameState } from './states.ts'
 
 export const Snapshot = z.object({
   /** The files that git would commit, and the ignored ones that a patch has touched. A verdict is about these. */
@@ -47,10 +47,8 @@ export const listingOf = async (objectStore: ObjectStore, { omitted }: Snapshot)
 
 /** One snapshot's files, as far as they may differ from the other's. */
 function sideOf(listing: Listing) {
-  const [hidden, oversized] = [
-    new Set(listing.hidden),
-    new Map(listing.oversized.map(([path, stamp]) => [path, stamp])),
-  ]
+  const hidden = new Set(listing.hidden)
+  const oversized = new Map(listing.oversized.map(([path, stamp]) => [path, stamp]))
   const states = new Map<string, FileState>(listing.large.map(([path, mode, blob]) => [path, { mode, blob }]))
   const ignoredLarge = [...listing.large, ...listing.oversized].filter((file) => file.at(-1) === true)
   const ignored = new Set([...listing.forced, ...ignoredLarge.map(([path]) => path)])
@@ -118,13 +116,11 @@ async function changedAcross(root: string, since: number, edit: Edit): Promise<E
  * older than the first snapshot is no add, unless a captured file could have become it.
  */
 async function markMovedIn(root: string, since: number, edits: FoundEdit[]): Promise<FoundEdit[]> {
-  const blobsOf = (states: FileState[]) =>
-    new Set(states.flatMap((state) => (typeof state === 'string' ? [] : state.blob)))
-  const old = blobsOf(edits.map(({ before }) => before))
-  const current = blobsOf(edits.map(({ after }) => after))
+  const old = new Set(blobsOf(edits.map(({ before }) => before)))
+  const current = new Set(blobsOf(edits.map(({ after }) => after)))
   const deleted = blobsOf(edits.filter(({ after }) => after === 'absent').map(({ before }) => before))
   // One of these may have been renamed and then edited.
-  if ([...deleted].some((blob) => !current.has(blob))) return edits
+  if (deleted.some((blob) => !current.has(blob))) return edits
   return inBatches(edits, async (edit): Promise<FoundEdit> => {
     if (edit.before !== 'absent' || typeof edit.after === 'string' || old.has(edit.after.blob)) return edit
     const born = (await lstat(join(root, edit.path)).catch(() => null))?.birthtimeMs

@@ -16,6 +16,9 @@ export const isLarge = (blob: string): boolean => blob.startsWith('large-')
 
 export const isLargeFile = (state: FileState): boolean => typeof state !== 'string' && isLarge(state.blob)
 
+export const blobsOf = (states: FileState[]): string[] =>
+  states.flatMap((state) => (typeof state === 'string' ? [] : state.blob))
+
 export const modeOf = (stats: Stats): FileMode =>
   stats.isSymbolicLink() ? 'link' : stats.mode & 0o100 ? 'executable' : 'file'
 

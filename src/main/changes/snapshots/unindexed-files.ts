@@ -3,17 +3,26 @@ import { join, posix } from 'node:path'
 import * as z from 'zod'
 import { codeOf } from '../../../shared/errors.ts'
 import { limits } from '../../../shared/limits.ts'
-import { inBatches, stampOf, writeWhole } from '../../system/disk.ts'
+import type { FileMode } from '../../../shared/review.ts'
+import { inBatches, nullIfMissing, stampOf, writeWhole } from '../../system/disk.ts'
+import { byPath } from '../../system/paths.ts'
 import { isMissing, readRealFile, withPinnedPath } from '../../system/real-path.ts'
-import { type FileItem, type FolderItem, type FolderWatch, Inventory, type Item } from './inventory.ts'
-import { LargeFiles } from './large-files.ts'
+import {
+  choose,
+  fewPaths,
+  type FileItem,
+  type FolderItem,
+  type FolderWatch,
+  Inventory,
+  type Item,
+  type Unkept,
+} from './inventory.ts'
 import type { ObjectStore } from './object-store.ts'
-import type { PrivateModes } from './private-modes.ts'
-import { choose, fewPaths, type Unkept } from './room.ts'
+import type { Scanned } from './path-sorter.ts'
+import { LargeFiles } from './pieces.ts'
 import type { Scan } from './scanner.ts'
 import type { Listing } from './snapshot.ts'
 import { modeOf } from './states.ts'
-import { type TreeEntry, writeTree } from './trees.ts'
 
 /** A second change within the clock's tick would leave a file's stamp as it is. */
 const TICK_MS = 20
@@ -39,9 +48,9 @@ export interface UnindexedScan {
   repositories: string[]
 }
 
-/** A folder's small files as a tree, and its large ones. */
+/** Small files and whole folders as entries of a tree, and the large files among and below them. */
 interface Stored {
-  entry: TreeEntry | null
+  entries: TreeEntry[]
   large: FileItem[]
 }
 
@@ -52,7 +61,6 @@ export class UnindexedFiles {
   readonly large: LargeFiles
   readonly #root: string
   readonly #objectStore: ObjectStore
-  readonly #modes: PrivateModes
   readonly #inventory: Inventory
   #stored = new WeakMap<FolderItem, Stored>()
   /** By path, a small file's stamp and blob. */
@@ -61,12 +69,11 @@ export class UnindexedFiles {
   #seenModes: [string, number][] = []
   #epoch = ''
 
-  constructor(root: string, warrantHome: string, objectStore: ObjectStore, modes: PrivateModes) {
-    this.#root = root
-    this.#objectStore = objectStore
-    this.#modes = modes
-    this.#inventory = new Inventory(root, warrantHome)
-    this.large = new LargeFiles(root, objectStore.pieces)
+  constructor(folder: Scanned) {
+    this.#root = folder.root
+    this.#objectStore = folder.objectStore
+    this.#inventory = new Inventory(folder)
+    this.large = new LargeFiles(folder.root, folder.objectStore.pieces)
   }
 
   /** `afresh` trusts no watch. */
@@ -80,34 +87,23 @@ export class UnindexedFiles {
     }
     const { kept, unkept } = choose(items, { bytes, files: limits.ignoredFiles })
     const stored = await this.#storeAll(kept)
-    const tree = await writeTree(
-      this.#objectStore,
-      stored.flatMap(({ entry }) => entry ?? []),
-    )
+    const tree = await writeTree(this.#objectStore, stored.entries)
     const unignored = new Set(left.oversized)
-    const large = await this.#follow(
-      stored.flatMap((each) => each.large),
-      unignored,
-      unkept,
-    )
-    await this.#modes.record(this.#seenModes.splice(0))
+    const large = await this.#follow(stored.large, unignored, unkept)
+    await this.#objectStore.modes.record(this.#seenModes.splice(0))
     await this.#remember(tree, large, kept)
 
     const folders = foldersIn(items)
     const needless = [items, ...folders.map((folder) => folder.items)].flatMap((each) =>
       each.filter(({ kind }) => kind === 'needless').map(({ path }) => path),
     )
+    const oversized = unkept.filter((item) => item.kind === 'file')
     const listing: Listing = {
       hidden: [...needless, ...unkept.filter(({ kind }) => kind !== 'file').map(({ path }) => path)].toSorted(),
-      oversized: unkept
-        .filter((item) => item.kind === 'file')
-        .map(({ path, stats: { ino, size, mtimeMs } }): Listing['oversized'][number] => [
-          path,
-          [ino, size, mtimeMs].join(),
-          !unignored.has(path),
-        ])
-        .toSorted(byPath),
-      large: large.toSorted(byPath),
+      oversized: oversized
+        .toSorted(byPath)
+        .map(({ path, stats: { ino, size, mtimeMs } }) => [path, [ino, size, mtimeMs].join(), !unignored.has(path)]),
+      large,
       forced: left.forced,
     }
     const repositories = folders.filter(({ isRepository }) => isRepository).map(({ path }) => path)
@@ -130,27 +126,23 @@ export class UnindexedFiles {
     this.#epoch = this.#objectStore.epoch()
   }
 
-  async #storeAll(items: Item[]): Promise<Stored[]> {
-    const stored = await inBatches(
-      items.filter((item) => item.kind === 'file'),
-      async (file): Promise<Stored> =>
-        isLargeItem(file) ? { entry: null, large: [file] } : { entry: await this.#storeFile(file), large: [] },
-    )
-    for (const folder of items.filter((item) => item.kind === 'folder')) stored.push(await this.#storeFolder(folder))
-    return stored
+  async #storeAll(items: Item[]): Promise<Stored> {
+    const files = items.filter((item) => item.kind === 'file')
+    const small = files.filter((file) => !isLargeItem(file))
+    const entries = (await inBatches(small, (file) => this.#storeFile(file))).filter((entry) => entry !== null)
+    const all = [{ entries, large: files.filter(isLargeItem) }]
+    for (const folder of items.filter((item) => item.kind === 'folder')) all.push(await this.#storeFolder(folder))
+    return { entries: all.flatMap((each) => each.entries), large: all.flatMap((each) => each.large) }
   }
 
   async #storeFolder(folder: FolderItem): Promise<Stored> {
     const known = this.#stored.get(folder)
     if (known) return known
     this.#seenModes.push([folder.path, folder.mode])
-    const inside = await this.#storeAll(folder.items)
-    const entries = inside.flatMap(({ entry }) => (entry ? { ...entry, path: posix.basename(entry.path) } : []))
-    const id = entries.length > 0 && (await writeTree(this.#objectStore, entries))
-    const stored: Stored = {
-      entry: id ? { path: folder.path, mode: 'folder', id } : null,
-      large: inside.flatMap(({ large }) => large),
-    }
+    const { entries, large } = await this.#storeAll(folder.items)
+    const inside = entries.map((entry) => ({ ...entry, path: posix.basename(entry.path) }))
+    const id = inside.length > 0 && (await writeTree(this.#objectStore, inside))
+    const stored: Stored = { entries: id ? [{ path: folder.path, mode: 'folder', id }] : [], large }
     this.#stored.set(folder, stored)
     return stored
   }
@@ -165,7 +157,7 @@ export class UnindexedFiles {
       mode === 'link'
         ? withPinnedPath(file, (pinned) => readlink(pinned, 'buffer'))
         : readRealFile(file, limits.snapshotFile)
-    const bytes = await reading.catch((error: unknown) => (isMissing(error) ? null : Promise.reject(error)))
+    const bytes = await reading.catch(nullIfMissing)
     if (!bytes) return null
     const id = await this.#objectStore.write(bytes)
     this.#files.set(path, [isSettled ? stamp : '', id])
@@ -188,16 +180,15 @@ export class UnindexedFiles {
         else if (!isMissing(error)) throw error
       }
     }
-    return large
+    return large.toSorted(([one], [other]) => (one < other ? -1 : 1))
   }
 
   /** Only once a twentieth is new, so that a step's cost follows what it changed. */
   async #remember(tree: string, large: Listing['large'], kept: Item[]): Promise<void> {
     if (this.#unsaved === 0 || this.#unsaved * 20 < this.#files.size) return
-    const paths = [kept, ...foldersIn(kept).map(({ items }) => items)].flatMap((items) =>
-      items.filter((item) => item.kind === 'file' && !isLargeItem(item)).map(({ path }) => path),
-    )
-    const present = new Set(paths)
+    const all = [...kept, ...foldersIn(kept).flatMap(({ items }) => items)]
+    const small = all.filter((item) => item.kind === 'file' && !isLargeItem(item))
+    const present = new Set(small.map(({ path }) => path))
     for (const path of this.#files.keys()) if (!present.has(path)) this.#files.delete(path)
     const objects = [tree, ...large.map(([, , version]) => version)]
     await writeWhole(this.#objectStore.folder, 'leftovers.json', JSON.stringify({ objects, files: [...this.#files] }))
@@ -205,7 +196,29 @@ export class UnindexedFiles {
   }
 }
 
-const byPath = ([one]: [string, ...unknown[]], [other]: [string, ...unknown[]]): number => (one < other ? -1 : 1)
-
 const foldersIn = (items: Item[]): FolderItem[] =>
   items.flatMap((item) => (item.kind === 'folder' ? [item, ...foldersIn(item.items)] : []))
+
+const MODES = { file: '100644', executable: '100755', link: '120000', folder: '40000' }
+
+export interface TreeEntry {
+  path: string
+  mode: FileMode | 'folder'
+  id: string
+}
+
+/** Writes git's tree objects for entries at any depth, and returns the top one's id. */
+async function writeTree(objectStore: ObjectStore, entries: TreeEntry[]): Promise<string> {
+  const own: TreeEntry[] = []
+  for (const [name, below] of Map.groupBy(entries, ({ path }) => path.split('/', 1).join())) {
+    const inside = below.map((entry) => ({ ...entry, path: entry.path.slice(name.length + 1) }))
+    const [leaf] = below.filter(({ path }) => path === name)
+    own.push(leaf ?? { path: name, mode: 'folder', id: await writeTree(objectStore, inside) })
+  }
+  // Git sorts by bytes, and a folder as if its name ended with a slash.
+  const sorted = own
+    .map((entry) => ({ ...entry, key: Buffer.from(entry.mode === 'folder' ? `${entry.path}/` : entry.path) }))
+    .toSorted((a, b) => a.key.compare(b.key))
+  const parts = sorted.map(({ path, mode, id }) => [Buffer.from(`${MODES[mode]} ${path}\0`), Buffer.from(id, 'hex')])
+  return objectStore.write(Buffer.concat(parts.flat()), 'tree')
+}

@@ -1,10 +1,63 @@
-import { type FSWatcher, statfsSync, statSync, watch } from 'node:fs'
+import { randomUUID } from 'node:crypto'
+import { closeSync, type FSWatcher, openSync, rmSync, statfsSync, statSync, watch, writeSync } from 'node:fs'
 import { basename, join, sep } from 'node:path'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { codeOf } from '../../../shared/errors.ts'
 import { foldersAbove, isUnderAny } from '../../system/disk.ts'
 import { isMissing } from '../../system/real-path.ts'
-import { Barrier, countEvent, floodCount } from './barrier.ts'
+
+const PATIENCE_MS = 1000
+/** Linux queues 16,384 events for a process, and Node does not tell when more were lost. */
+const FLOOD = 2000
+
+let burst = 0
+let floods = 0
+
+/** Call for every event. All watchers share one queue, so one folder's flood can cost another its events. */
+function countEvent(): void {
+  if (burst++ === 0) setImmediate(() => (burst = 0))
+  if (burst === FLOOD) floods++
+}
+
+const floodCount = (): number => floods
+
+/** Linux delivers a process's file events in order, so once a write to this file is heard, all before it have been. */
+class Barrier {
+  readonly #descriptor: number
+  readonly #watcher: FSWatcher
+  #heard: (() => void) | undefined
+
+  constructor(folder: string) {
+    const file = join(folder, `barrier-${randomUUID()}`)
+    this.#descriptor = openSync(file, 'wx')
+    try {
+      this.#watcher = watch(file, { persistent: false }, () => this.#heard?.()).on('error', () => {})
+    } catch (error) {
+      closeSync(this.#descriptor)
+      throw error
+    } finally {
+      rmSync(file)
+    }
+  }
+
+  /** False if the write was not heard. */
+  pass(): Promise<boolean> {
+    return new Promise<boolean>((resolve) => {
+      writeSync(this.#descriptor, '.', 0)
+      const timer = setTimeout(resolve, PATIENCE_MS, false)
+      this.#heard = () => {
+        clearTimeout(timer)
+        // This could be an earlier write's event. By then the queue is empty.
+        setImmediate(resolve, true)
+      }
+    }).catch(() => false)
+  }
+
+  close(): void {
+    this.#watcher.close()
+    closeSync(this.#descriptor)
+  }
+}
 
 /** ext4, btrfs, xfs, tmpfs, overlay, zfs, f2fs, bcachefs and ecryptfs. A shared disk is silent about others' writes. */
 const LOCAL_DISKS = [0xef53, 0x9123683e, 0x58465342, 0x01021994, 0x794c7630, 0x2fc12fc1, 0xf2f52010, 0xca451a4e, 0xf15f]
@@ -18,7 +71,7 @@ export class Watcher {
   /** What git ignored at the last scan. */
   #ignored: ReadonlySet<string> = new Set()
   readonly #root: string
-  readonly #warrantHome: string
+  readonly #barrierFolder: string
   readonly #onChange: () => void
   readonly #folders = new Map<string, FSWatcher>()
   /** Watched names that may stand for another folder by now. */
@@ -35,9 +88,9 @@ export class Watcher {
   #exhausted = false
   #closed = false
 
-  constructor(root: string, warrantHome: string, onChange: () => void) {
+  constructor(root: string, barrierFolder: string, onChange: () => void) {
     this.#root = root
-    this.#warrantHome = warrantHome
+    this.#barrierFolder = barrierFolder
     this.#onChange = onChange
     this.enter('')
   }
@@ -63,7 +116,7 @@ export class Watcher {
   async prepare(indexChanged: boolean, listFolders: () => Promise<string[]>): Promise<void> {
     if (!LINUX || this.#exhausted || this.#closed) return
     try {
-      if (LOCAL_DISKS.includes(statfsSync(this.#root).type)) this.#barrier ??= new Barrier(this.#warrantHome)
+      if (LOCAL_DISKS.includes(statfsSync(this.#root).type)) this.#barrier ??= new Barrier(this.#barrierFolder)
     } catch {
       this.#exhausted = true
     }
@@ -104,10 +157,8 @@ export class Watcher {
     try {
       const options = { persistent: false, recursive: !LINUX }
       const watcher = watch(join(this.#root, folder), options, (event, name) => this.#hear(folder, event, name ?? ''))
-      this.#folders.set(
-        folder,
-        watcher.on('error', () => this.#replaced.add(folder)),
-      )
+      watcher.on('error', () => this.#replaced.add(folder))
+      this.#folders.set(folder, watcher)
     } catch (error) {
       this.#gaps = true
       // The folder above tells when such a one comes within reach.

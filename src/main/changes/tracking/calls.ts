@@ -1,9 +1,8 @@
 import { join } from 'node:path'
 import type { Written } from '../../shell/writes.ts'
 import { isInside } from '../../system/paths.ts'
-import { BRIEF_MS, namesEdit } from './authorship.ts'
 import { relativeTo } from './groups.ts'
-import type { Writer } from './shares.ts'
+import { BRIEF_MS, namesEdit, type Writer } from './shares.ts'
 
 /** What a command's text says about its writing. */
 export interface CommandText {

@@ -3,16 +3,10 @@ import type { ThreadId } from '../../../shared/ids.ts'
 import type { StoredEdit } from '../../store/edits.ts'
 import { isInside } from '../../system/paths.ts'
 import type { SnapshotRepositories } from '../snapshots/snapshot-repositories.ts'
-import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
 
-export function byFolder(
-  snapshotRepositories: SnapshotRepositories,
-  edits: StoredEdit[],
-): { snapshots: SnapshotRepository; edits: StoredEdit[] }[] {
-  return [...Map.groupBy(edits, ({ root }) => root)].map(([root, group]) => ({
-    snapshots: snapshotRepositories.of(root),
-    edits: group,
-  }))
+export function byFolder(snapshotRepositories: SnapshotRepositories, all: StoredEdit[]) {
+  const groups = [...Map.groupBy(all, ({ root }) => root)]
+  return groups.map(([root, edits]) => ({ snapshots: snapshotRepositories.of(root), edits }))
 }
 
 /** Of a thread's edits, the agent's. What the user took back counts, from the agent's first edit of a file on. */

@@ -5,7 +5,7 @@ import { formatSize } from '../../../shared/limits.ts'
 import type { Gate } from '../../access/gate.ts'
 import { placeOf, type Written } from '../../shell/writes.ts'
 import { isInside } from '../../system/paths.ts'
-import type { Unkept } from '../snapshots/room.ts'
+import type { Unkept } from '../snapshots/inventory.ts'
 import type { ChangeTracker } from './change-tracker.ts'
 
 function whyOf({ cause, bytes }: Unkept): string {

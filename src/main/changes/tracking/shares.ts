@@ -1,8 +1,73 @@
-import { looksGenerated } from '../snapshots/generated.ts'
+import { fields, splitRecord } from '../../git/formats.ts'
+import { isolatedGit } from '../../git/run.ts'
+import { placeOf, type Written } from '../../shell/writes.ts'
+import { isCache, isLog, looksGenerated } from '../snapshots/generated.ts'
 import type { FoundEdit } from '../snapshots/snapshot.ts'
 import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
-import type { Edit } from '../snapshots/states.ts'
-import { appendsAmong, checkoutsAmong, isToolsOwn, layoutsAmong } from './authorship.ts'
+import { blobsOf, type Edit, isLargeFile } from '../snapshots/states.ts'
+
+/** So brief a call is unlikely to meet with an edit of the user's. */
+export const BRIEF_MS = 300
+/** Files are read this many at a time. */
+const AT_ONCE = 200
+
+/** Whether a command's text names this change to the absolute path `file`. */
+export function namesEdit(writes: Written[], file: string, { after }: Edit): boolean {
+  return writes.some((written) => {
+    const place = placeOf(file, written)
+    if (place === null || place === 'above') return false
+    switch (written.effect) {
+      case 'replaces':
+        return place === 'at'
+      case 'removes':
+        return after === 'absent'
+      // A snapshot may catch a new file half written, so its later changes count too.
+      case 'fills':
+      case 'adds':
+        return after !== 'absent'
+    }
+  })
+}
+
+/** Nobody writes these by hand. Under names such as `build`, someone may be editing a file that is there already. */
+const isToolsOwn = ({ path, before }: Edit): boolean =>
+  isCache(path) || path.endsWith('.snap') || (before === 'absent' && looksGenerated(path) && !isLog(path))
+
+type ContentTest = (before: Buffer, after: Buffer) => boolean
+
+/** The edits of small files that pass a test of their two contents. */
+async function whereContents(snapshots: SnapshotRepository, edits: Edit[], test: ContentTest): Promise<Set<Edit>> {
+  const pairOf = ({ before, after }: Edit): string[] => blobsOf([before, after].filter((state) => !isLargeFile(state)))
+  const readable = edits.filter((edit) => pairOf(edit).length === 2)
+  const passing = new Set<Edit>()
+  for (let at = 0; at < readable.length; at += AT_ONCE) {
+    const batch = readable.slice(at, at + AT_ONCE)
+    const contents = await snapshots.readAll(batch.flatMap(pairOf))
+    for (const edit of batch) {
+      const [before, after] = pairOf(edit).map((blob) => contents.get(blob))
+      if (before && after && test(before, after)) passing.add(edit)
+    }
+  }
+  return passing
+}
+
+/** It destroyed nothing. */
+const isAppend: ContentTest = (before, after) =>
+  after.length > before.length && after.subarray(0, before.length).equals(before)
+
+const withoutLayout = (bytes: Buffer): string => bytes.toString('latin1').replaceAll(/[\s;,()'"\\]+/g, '')
+
+/** It changed only what formatters change, so that nobody's words can be in it. */
+const isLayout: ContentTest = (before, after) => withoutLayout(before) === withoutLayout(after)
+
+/** Those that left a file as the repository's HEAD has it, or lacks it. Taking one back loses nothing that git does not hold. */
+async function checkoutsAmong(root: string, edits: Edit[]): Promise<Edit[]> {
+  if (edits.length === 0) return []
+  const records = await isolatedGit(root)(['ls-tree', '-r', '-z', 'HEAD']).then(fields, () => null)
+  if (!records) return []
+  const head = new Map(records.map(splitRecord).map(({ path, words }) => [path, words[2]]))
+  return edits.filter(({ path, after }) => after !== 'uncaptured' && head.get(path) === blobsOf([after])[0])
+}
 
 export type Attributed = FoundEdit & { certain: boolean; incidental: boolean }
 
@@ -74,14 +139,14 @@ export class Shares {
       this.#restless.has(path) ? 'restless' : 'calm',
     )
     // Someone else's log. Any other change stays on record, so that it can be taken back.
-    const grown = background ? new Set() : await appendsAmong(this.#snapshots, restless)
+    const grown = background ? new Set() : await whereContents(this.#snapshots, restless, isAppend)
     for (const edit of restless) if (!grown.has(edit)) add(edit, false, own)
 
     const alone = own.length === commands.length
     const brief = own.some(({ checks, isBrief }) => !checks && isBrief?.())
     const isSlow = (kind: 'formats' | 'checksOut'): boolean => alone && !brief && own.some((writer) => writer[kind])
     const shown = new Set([
-      ...(isSlow('formats') ? await layoutsAmong(this.#snapshots, calm) : []),
+      ...(isSlow('formats') ? await whereContents(this.#snapshots, calm, isLayout) : []),
       ...(isSlow('checksOut') ? await checkoutsAmong(this.#snapshots.root, calm) : []),
     ])
     for (const edit of calm) {

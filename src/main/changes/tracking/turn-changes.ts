@@ -13,7 +13,7 @@ import { RepositoryWatch } from '../repositories/watch.ts'
 import { joined } from '../snapshots/replay.ts'
 import type { Snapshot } from '../snapshots/snapshot.ts'
 import { type Call, explainsGit, namedBy, writerOf } from './calls.ts'
-import type { TrackedTurn, ChangeTracker } from './change-tracker.ts'
+import type { ChangeTracker, TrackedTurn } from './change-tracker.ts'
 import type { ChangeTrackers } from './change-trackers.ts'
 import { Protection, reaches, unkeptIn } from './protection.ts'
 import type { Share } from './shares.ts'
@@ -118,13 +118,11 @@ export class TurnChanges implements TrackedTurn {
   #trackers(): ChangeTracker[] {
     const { projectRoot, writable, trackers } = this.#options
     for (const root of [projectRoot, ...writable().toSorted((a, b) => a.length - b.length)]) {
-      const followed = [...this.#joined.keys()].some(({ snapshots }) => isInside(snapshots.root, root))
+      const followed = this.#roots.some((other) => isInside(other, root))
       if (followed || !statSync(root, { throwIfNoEntry: false })?.isDirectory()) continue
       const tracker = trackers.of(root)
-      this.#joined.set(
-        tracker,
-        tracker.snapshots.watch(() => {}),
-      )
+      const unwatch = tracker.snapshots.watch(() => {})
+      this.#joined.set(tracker, unwatch)
       tracker.join(this)
     }
     return [...this.#joined.keys()]
@@ -195,7 +193,9 @@ export class TurnChanges implements TrackedTurn {
       span.to = performance.now()
       // Awaited so that what the user edits once the model has its result is never taken for the call's.
       const closing = Promise.all(opening.map(async (opened) => (await opened)()))
-      const closed = this.#track(closing.then(async () => (await inGit)?.(explainsGit(call, ranMs))))
+      const closed = closing.then(async () => (await inGit)?.(explainsGit(call, ranMs)))
+      const settled = closed.catch(() => {}).finally(() => this.#closing.delete(settled))
+      this.#closing.add(settled)
       await untilAborted(closed, signal).catch(() => {})
     }
   }
@@ -208,24 +208,14 @@ export class TurnChanges implements TrackedTurn {
     return journals.use({ kind, threadId, turnId }, write, () => this.failures.size === known)
   }
 
-  #track<Value>(work: Promise<Value>): Promise<Value> {
-    const settled = work.catch(() => {}).finally(() => this.#closing.delete(settled))
-    this.#closing.add(settled)
-    return work
-  }
-
-  async #checkpointAll(checkpoints: [ChangeTracker, (() => void)?][]): Promise<Trees> {
-    const trees = checkpoints.map(async ([tracker, handOver]) => {
-      const snapshot = await tracker.checkpoint({ thorough: true, handOver })
+  /** The files as they are now. `handOver` is called exactly at each folder's snapshot. */
+  async trees(handOver?: (tracker: ChangeTracker) => void): Promise<Trees> {
+    await Promise.all(this.#closing)
+    const trees = [...this.#joined.keys()].map(async (tracker) => {
+      const snapshot = await tracker.checkpoint({ thorough: true, handOver: () => handOver?.(tracker) })
       return snapshot ? [[tracker.snapshots.root, snapshot.tree]] : []
     })
     return Object.fromEntries((await Promise.all(trees)).flat())
-  }
-
-  /** The files as they are now. */
-  async trees(): Promise<Trees> {
-    await Promise.all(this.#closing)
-    return this.#checkpointAll([...this.#joined.keys()].map((tracker) => [tracker]))
   }
 
   /** Whether its edits leave a file other than it was, or may have. */
@@ -238,12 +228,7 @@ export class TurnChanges implements TrackedTurn {
   }
 
   /** Takes the last snapshots, and stops following. */
-  async close(): Promise<Trees> {
-    await Promise.all(this.#closing)
-    try {
-      return await this.#checkpointAll([...this.#joined.keys()].map((tracker) => [tracker, () => tracker.leave(this)]))
-    } finally {
-      for (const unwatch of this.#joined.values()) unwatch()
-    }
+  close(): Promise<Trees> {
+    return this.trees((tracker) => tracker.leave(this)).finally(() => this.#joined.forEach((unwatch) => unwatch()))
   }
 }

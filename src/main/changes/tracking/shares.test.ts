@@ -2,7 +2,7 @@ import { expect, test } from 'vitest'
 import { scratch } from '../../../../test/scratch.ts'
 import { readCommand } from '../../shell/read.ts'
 import { findWrites } from '../../shell/writes.ts'
-import { namesEdit } from './authorship.ts'
+import { namesEdit } from './shares.ts'
 
 test('a command names all that happens in what it makes, and no new file in a folder that was there', async () => {
   const { project, home, at, sh } = scratch()
