@@ -46,10 +46,10 @@ export function project(files: Record<string, string> = {}, variables: Record<st
     const recording = await start()
     const ended = await execute(command, recording.environment(env), (text) => {
       recording.hear(text)
-      return recording.watching || /KILL ME$/m.test(text)
+      return recording.isWatching() || /KILL ME$/m.test(text)
     })
     beforeReading(ended.output)
-    return { ...ended, watching: recording.watching, ...listed(await recording.read()) }
+    return { ...ended, watching: recording.isWatching(), ...listed(await recording.read()) }
   }
 
   /** Reads output and reports without running anything. */

@@ -10,54 +10,40 @@ const SLICE = 5000
 const RANKED = 1000
 const STALE_MS = 2000
 const KEEP_MS = 30_000
+const ACCENTS = /[\u0300-\u036f]/g
 
-interface File {
-  name: string
-  folded: string
-}
-
-interface Index {
-  files: File[]
-  at: number
-}
+type File = { name: string; folded: string }
 
 interface Folder {
-  index?: Index
-  listing?: Promise<Index> | undefined
+  files: File[]
+  listedAt: number
+  listing?: Promise<File[]> | undefined
   expiry?: NodeJS.Timeout
 }
 
 const folders = new Map<string, Folder>()
 
 /** Without case and accents, as fuzzysort compares. */
-const fold = (text: string): string =>
-  text
-    .normalize('NFD')
-    .replace(/[\u0300-\u036f]/g, '')
-    .toLowerCase()
+const fold = (text: string): string => text.normalize('NFD').replace(ACCENTS, '').toLowerCase()
 
-async function list(walk: Walk): Promise<Index> {
+async function list(walk: Walk, folder: Folder): Promise<File[]> {
   const files: File[] = []
   await walkFiles(walk, (name) => files.push({ name, folded: fold(name) }) < limits.snapshotFiles)
-  return { files, at: performance.now() }
+  folder.listedAt = performance.now()
+  return (folder.files = files)
 }
 
 /** A large folder answers from its last listing while the next is made. */
-async function indexOf(walk: Walk): Promise<Index> {
-  const folder = folders.get(walk.folder) ?? {}
+async function filesOf(walk: Walk): Promise<File[]> {
+  const folder = folders.get(walk.folder) ?? { files: [], listedAt: 0 }
   folders.set(walk.folder, folder)
   clearTimeout(folder.expiry)
   folder.expiry = setTimeout(() => folders.delete(walk.folder), KEEP_MS).unref()
-  const refresh = () =>
-    (folder.listing ??= list(walk)
-      .then((index) => (folder.index = index))
-      .finally(() => (folder.listing = undefined)))
-
-  const { index } = folder
-  if (!index || index.files.length <= SLICE) return refresh()
+  const refresh = () => (folder.listing ??= list(walk, folder).finally(() => (folder.listing = undefined)))
+  if (folder.files.length <= SLICE) return refresh()
   // After a failure the next query waits for a listing, and so reports the cause.
-  if (performance.now() - index.at > STALE_MS) refresh().catch(() => folders.delete(walk.folder))
-  return index
+  if (performance.now() - folder.listedAt > STALE_MS) refresh().catch(() => folders.delete(walk.folder))
+  return folder.files
 }
 
 function hasLetters(text: string, word: string, from: number): boolean {
@@ -97,7 +83,7 @@ async function likeliest(files: File[], words: string[]): Promise<string[]> {
 /** The best fuzzy matches among a folder's files. Without a query, those nearest the top. */
 export async function findByName(walk: Walk, query: string): Promise<string[]> {
   const words = fold(query).split(/\s+/).filter(Boolean)
-  const names = await likeliest((await indexOf(walk)).files, words)
+  const names = await likeliest(await filesOf(walk), words)
   if (words.length === 0) return names.slice(0, RESULTS)
   // Fuzzysort would keep for ever what it prepared by itself.
   const prepared = names.map((name) => fuzzysort.prepare(name))

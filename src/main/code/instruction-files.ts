@@ -11,12 +11,10 @@ export function instructionNames({ project_doc_fallback_filenames: fallbacks = [
 
 /** The paths of those names that are in the folder, and neither empty files nor folders. */
 export async function presentIn(folder: string, names: string[]): Promise<string[]> {
-  const present = await Promise.all(
-    names.map(async (name) => {
-      const file = path.join(folder, name)
-      const stats = await stat(file).catch(() => null)
-      return !stats || stats.isDirectory() || (stats.isFile() && stats.size === 0) ? [] : [file]
-    }),
-  )
-  return present.flat()
+  const present = names.map(async (name) => {
+    const file = path.join(folder, name)
+    const stats = await stat(file).catch(() => null)
+    return !stats || stats.isDirectory() || (stats.isFile() && stats.size === 0) ? [] : [file]
+  })
+  return (await Promise.all(present)).flat()
 }

@@ -1,17 +1,15 @@
 import type { Step } from '../patch/draft.ts'
 import { textOf } from '../system/text.ts'
-import type { Fault } from './faults.ts'
 import { languageOf } from './languages.ts'
+import type { Fault } from './syntax-worker.ts'
 import { examine, PARSED_FILE_BYTES } from './syntax.ts'
 
 const CHECK_MS = 5000
 const MOST_PER_FILE = 3
 const QUOTED_CHARS = 120
 
-interface Versions {
-  before: Buffer | undefined
-  after: Buffer | undefined
-}
+type Versions = { before: Buffer | undefined; after: Buffer | undefined }
+type Parsed = { lines: string[]; faults: Fault[] }
 
 /** What each file held before the patch and holds after it, by the path where it ends up. */
 function versionsIn(steps: Step[]): Map<string, Versions> {
@@ -30,18 +28,11 @@ function versionsIn(steps: Step[]): Map<string, Versions> {
   return files
 }
 
-type Likeness = (fault: Fault, lines: string[]) => string
-
 /** An old fault is known by its line, or by its own text where that line was edited. */
-const LIKENESSES: Likeness[] = [
+const LIKENESSES: ((fault: Fault, lines: string[]) => string)[] = [
   ({ first }, lines) => lines[first - 1]?.trim() ?? '',
   ({ missing, skipped }) => missing ?? skipped,
 ]
-
-interface Parsed {
-  lines: string[]
-  faults: Fault[]
-}
 
 function newIn(after: Parsed, before: Parsed): Fault[] {
   let fresh = after.faults
@@ -58,11 +49,8 @@ function describe({ first, last, missing }: Fault, lines: string[], firstChanged
   // An unclosed bracket makes one fault of many lines. The first that the patch changed is the best lead.
   const line = Math.min(first <= firstChanged && firstChanged <= last ? firstChanged : first, lines.length)
   const quoted = (lines[line - 1] ?? '').trim().slice(0, QUOTED_CHARS).toWellFormed()
-  const what = missing
-    ? `missing ${missing}`
-    : first === last
-      ? 'cannot be parsed'
-      : `lines ${first}-${last} cannot be parsed`
+  const range = first === last ? '' : `lines ${first}-${last} `
+  const what = missing ? `missing ${missing}` : `${range}cannot be parsed`
   // A missing brace is noticed only where the braces run out.
   const lead =
     missing === '}' && firstChanged > 1 && firstChanged < line ? ` (the changes start at line ${firstChanged})` : ''

@@ -75,10 +75,8 @@ function folderLines(files: string[], bytes: number): string[] {
   if (!page.fill(lines(counts))) return page.lines
   const namesOf = (folder: string) =>
     (direct.get(folder) ?? []).slice(0, MOST_NAMES).map((file) => file.slice(folder.length))
-  return lines(
-    counts,
-    share(new Map([...counts.keys()].map((folder) => [folder, namesOf(folder).sort()])), page.room).shown,
-  )
+  const names = new Map([...counts.keys()].map((folder) => [folder, namesOf(folder).sort()]))
+  return lines(counts, share(names, page.room).shown)
 }
 
 /** Each file's names, the longest definitions first. `complete` is false when the time ran out or a file could not be parsed. */
@@ -90,10 +88,8 @@ async function namesIn(folder: string, files: string[], signal: AbortSignal) {
     if (performance.now() > deadline) return { names, complete: false }
     const symbols = await symbolsOf(path.join(folder, file), signal).catch(() => null)
     signal.throwIfAborted()
-    if (!symbols) {
-      complete = false
-      continue
-    }
+    complete &&= symbols !== null
+    if (!symbols) continue
     const ranked = symbols.toSorted((a, b) => a.depth - b.depth || b.last - b.first - (a.last - a.first))
     names.set(file, [...new Set(ranked.filter(({ depth }) => depth <= 1).map(({ name }) => name))])
   }

@@ -6,12 +6,13 @@ import { type Ending, type Listing, listFiles, plainName, ripgrep, type Walk, wa
 const MOST_FILES = 1_000_000
 const MOST_MATCHES = 5000
 const SHOWN_WIDTH = 300
+/** Between the matches ripgrep may remark that a file turned out to be binary. */
+const MATCH = /[^\0\n]*: (?:WARNING|binary)[^\0\n]*\n|([^\0]*)\0(\d+):[^\n]*\n/gy
 
 /** Ripgrep lets a glob override the ignore files, so what a glob finds is checked against a walk without it. */
-async function unignored(walk: Walk): Promise<{ has: (file: string) => boolean; ending: Ending }> {
+async function unignored(walk: Walk): Promise<{ files: Set<string>; ending: Ending }> {
   const files = new Set<string>()
-  const ending = await walkFiles(walk, (file) => files.add(file).size < MOST_FILES)
-  return { has: (file) => files.has(file), ending }
+  return { files, ending: await walkFiles(walk, (file) => files.add(file).size < MOST_FILES) }
 }
 
 const globFlag = (glob: string): string => `--glob=${glob.replace(/^(!?)\.\//, '$1/')}`
@@ -19,10 +20,10 @@ const globFlag = (glob: string): string => `--glob=${glob.replace(/^(!?)\.\//, '
 export async function findFiles(walk: Walk, glob: string | undefined): Promise<Listing> {
   if (!glob) return listFiles(walk, MOST_FILES)
   const [kept, { files, ending }] = await Promise.all([unignored(walk), listFiles(walk, MOST_FILES, [globFlag(glob)])])
-  return { files: files.filter(kept.has), ending: ending === 'done' ? kept.ending : ending }
+  return { files: files.filter((file) => kept.files.has(file)), ending: ending === 'done' ? kept.ending : ending }
 }
 
-export interface Query {
+interface Query {
   pattern: string
   literal: boolean
   glob: string | undefined
@@ -47,19 +48,14 @@ export async function findText(walk: Walk, { pattern, literal, glob, file }: Que
   ]
   const lines = new Map<string, number[]>()
   let count = 0
-  const ending = await ripgrep(
-    walk,
-    // Between the records ripgrep may remark that a file turned out to be binary.
-    { flags, target: `./${file ?? ''}`, record: /[^\0\n]*: (?:WARNING|binary)[^\0\n]*\n|([^\0]*)\0(\d+):[^\n]*\n/gy },
-    ([, printed, line]) => {
-      const name = printed && plainName(printed)
-      if (!name || kept?.has(name) === false) return true
-      const numbers = lines.get(name) ?? []
-      lines.set(name, numbers)
-      numbers.push(Number(line))
-      return ++count < MOST_MATCHES
-    },
-  )
+  const ending = await ripgrep(walk, { flags, target: `./${file ?? ''}`, record: MATCH }, ([, printed, line]) => {
+    const name = printed && plainName(printed)
+    if (!name || kept?.files.has(name) === false) return true
+    const numbers = lines.get(name) ?? []
+    lines.set(name, numbers)
+    numbers.push(Number(line))
+    return ++count < MOST_MATCHES
+  })
   return { lines, count, ending: ending === 'done' ? (kept?.ending ?? ending) : ending }
 }
 
@@ -67,19 +63,14 @@ export async function findText(walk: Walk, { pattern, literal, glob, file }: Que
  * The text of matching lines. Ripgrep only says where they are: a running command could swap a folder for a link
  * under it, which this way of reading does not follow.
  */
-export async function quoteLines(
-  folder: string,
-  name: string,
-  numbers: number[],
-  reading: Pick<Scan, 'hide' | 'signal'>,
-) {
+export async function quoteLines(folder: string, name: string, numbers: number[], how: Pick<Scan, 'hide' | 'signal'>) {
   const quoted: string[] = []
   const take = (line: string, number: number): boolean => {
     if (number === numbers[quoted.length]) quoted.push(`${number}\t${line}`)
     return quoted.length < numbers.length
   }
   try {
-    await scanLines(path.join(folder, name), { from: numbers[0] ?? 1, width: SHOWN_WIDTH, ...reading, take })
+    await scanLines(path.join(folder, name), { from: numbers[0] ?? 1, width: SHOWN_WIDTH, ...how, take })
   } catch (error) {
     if (!(error instanceof Refusal)) throw error
   }

@@ -1,4 +1,5 @@
 import type { Node } from '@vscode/tree-sitter-wasm'
+import { byName } from '../shell/words.ts'
 
 const SIGNATURE_CHARS = 140
 export const MOST_SYMBOLS = 10_000
@@ -26,39 +27,25 @@ function declarators(node: Node): Node[] {
   return inner ? [inner, ...declarators(inner)] : []
 }
 
-function isSymbol(node: Node, depth: number): boolean {
-  switch (node.type) {
-    case 'variable_declarator': {
-      const topLevel = ['program', 'export_statement'].includes(node.parent?.parent?.type ?? '')
-      return holdsFunction(node) || (topLevel && field(node, 'name')?.type === 'identifier')
-    }
-    case 'field_definition':
-    case 'public_field_definition':
-    case 'pair':
-    case 'assignment_expression':
-    case 'export_statement':
-      return holdsFunction(node)
-    case 'assignment':
-    case 'const_spec':
-    case 'var_spec':
-      return depth === 0
-    case 'declaration':
-    case 'field_declaration':
-      // In a function's body, `Lock guard(mutex)` looks the same.
-      return (
-        node.parent?.type !== 'compound_statement' &&
-        declarators(node).some(({ type }) => type === 'function_declarator')
-      )
-    case 'class_specifier':
-    case 'struct_specifier':
-    case 'union_specifier':
-    case 'enum_specifier':
-      return field(node, 'body') !== null && field(node, 'name') !== null
-    default:
-      // A keyword can have the type of the node that it begins.
-      return node.isNamed
-  }
+function isNamedValue(node: Node): boolean {
+  const isTopLevel = ['program', 'export_statement'].includes(node.parent?.parent?.type ?? '')
+  return holdsFunction(node) || (isTopLevel && field(node, 'name')?.type === 'identifier')
 }
+
+/** The kinds of node that are symbols only sometimes. */
+const CONDITIONS = byName<(node: Node, depth: number) => boolean>({
+  variable_declarator: isNamedValue,
+  'field_definition public_field_definition pair assignment_expression export_statement': holdsFunction,
+  'assignment const_spec var_spec': (_, depth) => depth === 0,
+  // In a function's body, `Lock guard(mutex)` looks the same.
+  'declaration field_declaration': (node) =>
+    node.parent?.type !== 'compound_statement' && declarators(node).some(({ type }) => type === 'function_declarator'),
+  'class_specifier struct_specifier union_specifier enum_specifier': (node) =>
+    field(node, 'body') !== null && field(node, 'name') !== null,
+})
+
+/** A keyword can have the type of the node that it begins. */
+const isSymbol = (node: Node, depth: number): boolean => CONDITIONS.get(node.type)?.(node, depth) ?? node.isNamed
 
 function nameOf(node: Node): string {
   const named = ['name', 'property', 'key', 'left'].map((name) => field(node, name)).find(Boolean)
@@ -74,7 +61,8 @@ function signatureOf(node: Node, source: string): string {
   const value = valueOf(node)
   const body = field(node, 'body') ?? (value && (holdsFunction(node) ? field(value, 'body') : value))
   const head = source.slice(node.startIndex, Math.min(body?.startIndex ?? node.endIndex, node.startIndex + 1000))
-  const text = node.type === 'type_definition' ? `typedef ${nameOf(node)}` : body ? head : head.replace(/\n[^]*/, '')
+  const start = body ? head : head.replace(/\n[^]*/, '')
+  const text = node.type === 'type_definition' ? `typedef ${nameOf(node)}` : start
   return oneLine(text).replace(/ ?(=>|[={:;\\])$/, '')
 }
 

@@ -5,7 +5,7 @@ import { Worker } from 'node:worker_threads'
 import pLimit from 'p-limit'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import { unpacked } from '../system/unpacked.ts'
-import type { Findings, Job } from './syntax-worker.ts'
+import type { Examined, Job } from './syntax-worker.ts'
 
 export const PARSED_FILE_BYTES = 1024 * 1024
 const PARSE_SECONDS = 10
@@ -28,7 +28,7 @@ function stop(): void {
   worker = undefined
 }
 
-async function ask(job: Job, signal: AbortSignal): Promise<Findings> {
+async function ask(job: Job, signal: AbortSignal): Promise<Examined> {
   signal.throwIfAborted()
   clearTimeout(idle)
   const late = AbortSignal.timeout(PARSE_SECONDS * 1000)
@@ -36,11 +36,11 @@ async function ask(job: Job, signal: AbortSignal): Promise<Findings> {
     worker ??= start()
     worker.ref()
     worker.postMessage(job)
-    const [findings]: Findings[] = await once(worker, 'message', { signal: AbortSignal.any([signal, late]) })
-    if (!findings) throw new Error('the parser did not answer')
+    const [examined]: Examined[] = await once(worker, 'message', { signal: AbortSignal.any([signal, late]) })
+    if (!examined) throw new Error('the parser did not answer')
     worker.unref()
     idle = setTimeout(stop, IDLE_MS).unref()
-    return findings
+    return examined
   } catch (error) {
     stop()
     signal.throwIfAborted()
@@ -49,7 +49,7 @@ async function ask(job: Job, signal: AbortSignal): Promise<Findings> {
 }
 
 /** Parses on a thread of its own, so that no file can stall the engine or break the parser that rules on commands. */
-export function examine(job: Job, signal: AbortSignal): Promise<Findings> {
+export function examine(job: Job, signal: AbortSignal): Promise<Examined> {
   return new Promise((resolve, reject) => {
     // A job that is stopped while it waits for another thread's does not wait on.
     const listening = addAbortListener(signal, () => reject(signal.reason))

@@ -4,16 +4,7 @@ import type { Check } from './plan.ts'
 
 /** Up to this many packages, all are checked: one can use another without saying so. */
 const FEW = 8
-const MANIFESTS = [
-  'package.json',
-  'pyproject.toml',
-  'setup.py',
-  'Cargo.toml',
-  'go.mod',
-  'pom.xml',
-  'build.gradle',
-  'build.gradle.kts',
-]
+const MANIFEST = /^(package\.json|pyproject\.toml|setup\.py|Cargo\.toml|go\.mod|pom\.xml|build\.gradle(\.kts)?)$/
 const OWN_NAME = /"name":\s*"([^"]+)"|^name\s*=\s*["']([^"']+)|^module\s+(\S+)/m
 
 /** In a large monorepo, the checks of the changed packages, of those whose manifests name them, and so on. */
@@ -27,17 +18,12 @@ export async function affectedChecks(checks: Check[], root: string, changed: str
   if (folders.length <= FEW || bearing.length === 0 || bearing.some((path) => holding(path).length === 0)) return checks
 
   const files = new ProjectFiles(root)
-  const textOf = async (folder: string): Promise<[string, string]> => {
-    const texts = await Promise.all(MANIFESTS.map((name) => files.text(`${folder}/${name}`).catch(() => '')))
-    return [folder, texts.join('\n')]
-  }
-  const manifests = new Map(await Promise.all(folders.map(textOf)))
+  const manifests = new Map<string, string>()
+  for (const folder of folders) manifests.set(folder, await files.textsIn(folder, MANIFEST))
   const affected = new Set(bearing.flatMap(holding))
   for (const folder of affected) {
-    const name =
-      OWN_NAME.exec(manifests.get(folder) ?? '')
-        ?.slice(1)
-        .find(Boolean) ?? posix.basename(folder)
+    const [, inJson, inToml, inGo] = OWN_NAME.exec(manifests.get(folder) ?? '') ?? []
+    const name = inJson ?? inToml ?? inGo ?? posix.basename(folder)
     for (const [other, text] of manifests) if (text.includes(name)) affected.add(other)
   }
   return checks.filter(({ folder }) => folder === '' || affected.has(folder))

@@ -1,18 +1,36 @@
 import { Refusal } from '../../shared/errors.ts'
 import type { Proof } from '../../shared/evidence.ts'
+import { isCache, looksGenerated } from '../changes/snapshots/generated.ts'
 import type { Snapshot } from '../changes/snapshots/snapshot.ts'
-import { blobsOf, type Edit } from '../changes/snapshots/states.ts'
-import { threadChange, uncommittedChange } from './change.ts'
-import { sortWrites } from './check-writes.ts'
+import type { Edit } from '../changes/snapshots/states.ts'
+import { readChange, threadChange, uncommittedChange, type ChangedFile } from './change.ts'
+import { isSnapshotFile, isTestFile } from './checks/test-files.ts'
 import type { CheckContext } from './context.ts'
-import { UNCAPTURED } from './findings.ts'
 import { unsettledEdits } from './old-files.ts'
-import { type ChangedFile, readChange } from './sides.ts'
+
+export const UNCAPTURED = 'The files could not be captured, so no check can be tied to them.'
 
 export interface Target {
   subject: Proof['subject']
   /** For `uncommitted`: the commit that holds the old files, in place of HEAD. */
   base?: string | undefined
+}
+
+/**
+ * Sorts what changed while the checks ran. No snapshot says who wrote a file, so a check's own writing is told by its
+ * kind, and by its happening `again` on a second run. `outputs` are the files that were told so before.
+ */
+export function sortWrites(edits: Edit[], outputs: ReadonlySet<string>, again: boolean) {
+  const isOutput = ({ path, before }: Edit): boolean => {
+    if (isCache(path) || outputs.has(path)) return true
+    const isNew = before === 'absent' && !isTestFile(path)
+    return again ? isNew || looksGenerated(path) : isNew && looksGenerated(path)
+  }
+  return {
+    snapshots: edits.map(({ path }) => path).filter(isSnapshotFile),
+    /** The checks may have read these before they changed. */
+    others: edits.filter((edit) => !isSnapshotFile(edit.path) && !isOutput(edit)),
+  }
 }
 
 /** The files that are being judged: their snapshot, and how they differ from the old ones. */
@@ -37,12 +55,7 @@ export class CheckedFiles {
     return this.#snapshot?.tree ?? null
   }
 
-  /** What each changed file held before, or null if it was not there. */
-  get old(): Map<string, Buffer | null> {
-    return new Map(this.change.filter(({ before }) => before !== 'uncaptured').map(({ path, old }) => [path, old]))
-  }
-
-  get #outputs(): Set<string> {
+  get outputs(): Set<string> {
     return new Set(this.#context.store.checkMemory.of(this.#context.threadId).outputs)
   }
 
@@ -67,7 +80,7 @@ export class CheckedFiles {
   /** Whether the files are still those that were checked, apart from what a check always writes. */
   async areSteady(): Promise<boolean> {
     const { now, edits } = await this.#look()
-    const { snapshots, others } = sortWrites(edits, this.#outputs, false)
+    const { snapshots, others } = sortWrites(edits, this.outputs, false)
     if (!now || !this.#snapshot || snapshots.length + others.length > 0) return false
     this.#snapshot = now
     return true
@@ -75,21 +88,14 @@ export class CheckedFiles {
 
   async #readChange(tree: string): Promise<void> {
     const { store, threadId, turnId, root, tracker, environment } = this.#context
-    const { snapshots } = tracker
     try {
-      const { change: all, editedSince } =
-        this.#target.subject === 'uncommitted'
-          ? {
-              change: await uncommittedChange(snapshots, environment, this.#target.base),
-              editedSince: new Set<string>(),
-            }
-          : await threadChange(snapshots, unsettledEdits(store, threadId, root), tree)
+      const { change, editedSince } = await (this.#target.subject === 'uncommitted'
+        ? uncommittedChange(tracker.snapshots, environment, this.#target.base)
+        : threadChange(tracker.snapshots, unsettledEdits(store, threadId, root), tree))
       this.editedSince = editedSince
-      const outputs = this.#outputs
-      const edits = all.filter(({ path }) => !outputs.has(path))
-      this.change = await readChange(snapshots, edits)
-      // The receipt's diffs last as long as the turn's snapshots.
-      await snapshots.storeAll([], turnId, blobsOf(edits.flatMap(({ before, after }) => [before, after])))
+      const { outputs } = this
+      const edits = change.filter(({ path }) => !outputs.has(path))
+      this.change = await readChange(tracker.snapshots, edits, turnId)
       this.edits = edits
     } catch (error) {
       if (!(error instanceof Refusal)) throw error

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { ChangedTests } from './changed-tests.ts'
+import { changedTests } from './changed-tests.ts'
 import { splitChange } from './checks/test-files.ts'
 import { compare } from './compare.ts'
 import { resultsOf } from './results.ts'
@@ -34,7 +34,7 @@ function changeOf(files) {
     const [old, present] = texts.map((text) => (text === null ? null : Buffer.from(text)))
     return { path, before: state(texts[0]), after: state(texts[1]), old, present, ...splitChange(path, old, present) }
   })
-  return new ChangedTests(change, true)
+  return changedTests(change, true)
 }
 const EDITED = { 'a.test.js': ['old', 'new'] }
 
@@ -43,7 +43,7 @@ function found(runs, files = EDITED, earlier = []) {
   const all = runs.map(results)
   const [old, oldCode, oldTests, check] = all.length === 4 ? all : [all[0], all[0], all[1], all[1]]
   return compare({ old, oldCode, oldTests, check }, changeOf(files), earlier, false).map(
-    ({ test: { name }, group, weakening }) => `${name} ${weakening ?? group}`,
+    ({ name, group, weakening }) => `${name} ${weakening ?? group}`,
   )
 }
 
@@ -104,9 +104,7 @@ test.for([
 ])('where the old tests pass but the check then ends with "%s"', ([tail, expected]) => {
   const [passing, failing] = [results('+a'), resultsOf('npm test', { ...run('+a'), exitCode: 1, tail })]
   const sides = { old: passing, oldCode: passing, oldTests: failing, check: results('+a') }
-  expect(compare(sides, changeOf(EDITED), [], false).map((each) => `${each.test.name} ${each.weakening}`)).toEqual(
-    expected,
-  )
+  expect(compare(sides, changeOf(EDITED), [], false).map((each) => `${each.name} ${each.weakening}`)).toEqual(expected)
 })
 
 test.for([

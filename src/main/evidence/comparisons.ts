@@ -1,122 +1,147 @@
 import { Refusal } from '../../shared/errors.ts'
-import type { Side } from '../../shared/evidence.ts'
+import { Side, type Proof } from '../../shared/evidence.ts'
 import type { ChangedTests } from './changed-tests.ts'
-import { compare } from './compare.ts'
+import type { Inspection } from './checks/scripts.ts'
+import { compare, observe } from './compare.ts'
 import type { FailedEarlier } from './earlier-failures.ts'
-import type { Observation, Sides } from './observation.ts'
 import type { Check } from './plan.ts'
 import type { Run } from './records.ts'
-import { resultsOf, type Results } from './results.ts'
+import { resultsOf, testsOf, type Observation, type Results, type Sides, type Tally } from './results.ts'
+
+/** A check's run on the present files, and the change that it is held against. */
+export interface Subject {
+  check: Check
+  inspection: Inspection
+  run: Run
+  changed: ChangedTests
+  earlier: FailedEarlier[]
+  /** Changed tests whose old form went with the snapshots. */
+  lost: string[]
+}
+
+export interface Comparison {
+  /** Null unless they were compared. */
+  sides: Sides | null
+  observations: Observation[]
+  notCompared: Proof['notCompared']
+  /** The files of tests that may have been weakened unseen. */
+  uncompared: string[]
+}
 
 /** `control` is the present files in a private view. */
 export type RunSide = (side: Side | 'control', again: boolean) => Promise<Run>
 
-export interface Subject {
-  check: Check
-  /** Its run on the present files. */
-  run: Run
-  changed: ChangedTests
-  hasCodeChange: boolean
-  /** The change brought the check along, so it had nothing to fail before. */
-  isNew: boolean
-  earlier: FailedEarlier[]
-  idle: boolean
-  /** That run had what a view has: the sandbox, and no server of the thread's to talk to. */
-  likeInView: boolean
-}
-
-const WHERE = {
-  check: '',
-  old: 'On the old files',
-  oldCode: 'On the old code',
-  oldTests: 'With the old tests',
-  control: 'In a private view',
-}
-
+const WHERE = { old: 'On the old files', oldCode: 'On the old code', oldTests: 'With the old tests' }
+const UNREAD = 'No test opened the changed source files. The tests may run a built or installed copy.'
 const LACKS_PACKAGE = /Cannot find (module|package) '[^./]|No module named|Failed to (resolve import|load url) "?[^./]/
-const NOTHING = { tests: new Map(), broken: [], flaky: new Map() }
 
-/** A failure that only a view shows may be the view's doing. Returns the tests that cannot be judged there. */
-async function failingInView(subject: Subject, sides: Sides, runSide: RunSide): Promise<Results['tests']> {
-  const viewed = Object.values(sides).filter((side) => side !== sides.check)
-  const isAlike = subject.likeInView && !viewed.some(({ run }) => run.copied)
-  if (isAlike && viewed.some(({ run }) => run.exitCode === 0)) return new Map()
-  const run = await runSide('control', false)
-  if (run.ending !== 'finished') throw new Refusal(`${WHERE.control}: ${run.cause}`)
-  const { tests } = resultsOf(subject.check.command, run)
-  const differing = new Map(
-    [...tests].filter(([key, { failed }]) => failed > (sides.check.tests.get(key)?.failed ?? 0)),
-  )
-  const [first] = [...differing.values()].filter(({ of }) => of !== 'test' || !isAlike)
-  if (first)
-    throw new Refusal(
-      `${first.name} fails in a private view of the same files, so the old ones cannot be judged there.`,
-    )
-  return differing
+/** A linter or type checker that passes under unchanged settings has nothing to be compared with. */
+export const needsComparing = ({ check, run, changed }: Subject): boolean =>
+  run.ending === 'finished' && (check.kind === 'test' || run.exitCode !== 0 || changed.files.length > 0)
+
+/** What is known from the check's own run alone. */
+export function withoutComparing(subject: Subject, reason: string, canRun: boolean): Comparison {
+  const { check, run, changed, earlier, lost } = subject
+  if (!needsComparing(subject)) return { sides: null, observations: [], notCompared: null, uncompared: [] }
+  const observations = observe(resultsOf(check.command, run), changed, earlier)
+  return { sides: null, observations, notCompared: { reason, canRun }, uncompared: [...changed.doubtful, ...lost] }
 }
 
-/**
- * Runs what is needed of the three comparisons, and each once more whose one run a finding rests on. Throws a Refusal
- * where it cannot tell whether a test was weakened. `gap` says why it cannot tell what the change proves.
- */
-export async function runComparisons(
-  subject: Subject,
-  runSide: RunSide,
-): Promise<{ sides: Sides; observations: Observation[]; gap: string | null }> {
-  const { check, changed, hasCodeChange, earlier, idle } = subject
-  const hasTestChange = changed.files.length > 0
-  const now = resultsOf(check.command, subject.run)
-  const nothing = (run: Run): Results => ({ ...now, ...NOTHING, run })
+/** Runs what is needed of the three other sides. `gap` says why they cannot tell what the change proves. */
+async function runSides({ check, inspection, run: own, changed }: Subject, runSide: RunSide) {
+  const { hasCode } = changed
+  const hasTests = changed.files.length > 0
+  // The change brought the check along, so it had nothing to fail before.
+  const isNew =
+    check.origin === 'added' || (!check.existed && !changed.hasExisting && inspection.scripts.every(changed.isAdded))
+  const now = resultsOf(check.command, own)
+  const nothing = (run: Run): Results => ({ ...now, run, tests: new Map(), broken: [], flaky: new Map() })
   let gap: string | null = null
 
-  async function resultsOn(side: Side, isNeeded: boolean): Promise<Results> {
+  async function resultsOn(side: keyof typeof WHERE, isNeeded: boolean): Promise<Results> {
     const run = await runSide(side, false)
-    const isOldTests = side === 'oldTests' || !hasCodeChange
-    const isAbsent = subject.isNew && side !== 'oldCode' && hasTestChange && !run.counted && run.exitCode !== 0
-    if (isAbsent && run.ending !== 'refused') return nothing(run)
+    if (run.ending === 'refused') throw new Refusal(`${run.cause}`)
+    if (isNew && side !== 'oldCode' && hasTests && !run.counted && run.exitCode !== 0) return nothing(run)
     // Old tests that never end on the new code do not pass on it.
-    if (isOldTests && run.ending === 'timeout') return resultsOf(check.command, { ...run, tail: run.cause ?? '' })
-    const isBlind = subject.run.counted && !run.counted && run.exitCode === 0 && side === 'oldCode'
+    if ((side === 'oldTests' || !hasCode) && run.ending === 'timeout')
+      return resultsOf(check.command, { ...run, tail: run.cause ?? '' })
+    const isBlind = own.counted && !run.counted && run.exitCode === 0 && side === 'oldCode'
     if (run.ending === 'finished' && !isBlind) return resultsOf(check.command, run)
-    const cause = run.ending === 'refused' ? `${run.cause}` : `${WHERE[side]}: ${run.cause ?? 'No test was counted.'}`
-    if (isNeeded || run.ending === 'refused') throw new Refusal(cause)
+    const cause = `${WHERE[side]}: ${run.cause ?? 'No test was counted.'}`
+    if (isNeeded) throw new Refusal(cause)
     gap ??= cause
     return nothing(run)
   }
 
+  const isMixed = hasCode && hasTests
   // If the old code never ends, the old tests on the new code still show what was weakened.
-  const old = hasCodeChange || hasTestChange ? await resultsOn('old', !hasCodeChange || !hasTestChange) : now
-  const isMixed = hasCodeChange && hasTestChange
-  const sides: Sides = {
-    check: now,
-    old,
-    oldTests: isMixed ? await resultsOn('oldTests', true) : hasTestChange ? old : now,
-    oldCode: isMixed ? await resultsOn('oldCode', false) : hasCodeChange ? old : now,
-  }
+  const old = hasCode || hasTests ? await resultsOn('old', !isMixed) : now
+  const sides: Sides = { check: now, old, oldTests: hasTests ? old : now, oldCode: hasCode ? old : now }
+  if (isMixed) sides.oldTests = await resultsOn('oldTests', true)
+  if (isMixed) sides.oldCode = await resultsOn('oldCode', false)
 
-  const lacking =
-    old !== now && changed.hasDependencies && old.broken.find(({ message }) => LACKS_PACKAGE.test(message))
-  if (lacking && hasCodeChange) {
+  const lacking = hasCode && changed.hasDependencies && old.broken.find(({ message }) => LACKS_PACKAGE.test(message))
+  if (lacking) {
     gap = `The old code needs a package that is no longer installed, so ${lacking.name} does not load.`
     sides.old = sides.oldCode = nothing(old.run)
   }
+  return { sides, gap }
+}
 
-  const doubted = compare(sides, changed, earlier, idle).flatMap(({ restsOn = [] }) => restsOn)
+/** A failure that only a view shows may be the view's doing. Returns the tests that cannot be judged there. */
+async function failingInView(sides: Sides, likeInView: boolean, runSide: RunSide): Promise<Tally[]> {
+  const { check } = sides
+  const viewed = Object.values(sides).filter((side) => side !== check)
+  const isAlike = likeInView && !viewed.some(({ run }) => run.copied)
+  if (isAlike && viewed.some(({ run }) => run.exitCode === 0)) return []
+  const run = await runSide('control', false)
+  if (run.ending !== 'finished') throw new Refusal(`In a private view: ${run.cause}`)
+  const all = testsOf(resultsOf(check.command, run))
+  const differing = all.filter(({ key, failed }) => failed > (check.tests.get(key)?.failed ?? 0))
+  const first = differing.find(({ of }) => of !== 'test' || !isAlike)
+  if (!first) return differing
+  throw new Refusal(`${first.name} fails in a private view of the same files, so the old ones cannot be judged there.`)
+}
+
+/** What the sides show, once each has run again whose one run a finding rests on. That run joins `sides`. */
+async function confirmed(subject: Subject, sides: Sides, likeInView: boolean, runSide: RunSide) {
+  const { check, changed, earlier, inspection } = subject
+  const doubted = compare(sides, changed, earlier, inspection.idle).flatMap(({ restsOn = [] }) => restsOn)
   for (const first of new Set(doubted.map((side) => sides[side]).filter(({ run }) => run.ending === 'finished'))) {
-    const names = (['check', 'old', 'oldCode', 'oldTests'] as const).filter((side) => sides[side] === first)
+    const names = Side.options.filter((side) => sides[side] === first)
     const both = resultsOf(check.command, first.run, await runSide(names[0] ?? 'check', true))
     for (const side of names) sides[side] = both
   }
-  const found = compare(sides, changed, earlier, idle)
+  const found = compare(sides, changed, earlier, inspection.idle)
   const dependsOnView = ({ group }: Observation): boolean =>
     group === 'failWithoutChange' || (group === 'weakened' && sides.oldTests !== sides.check)
-  if (!found.some(dependsOnView)) return { sides, observations: found, gap }
+  const unsteady = found.some(dependsOnView) ? await failingInView(sides, likeInView, runSide) : []
+  const keys = new Set(unsteady.map(({ key }) => key))
+  const stands = (test: Observation): boolean =>
+    !keys.has(test.key) || !dependsOnView(test) || (test.group === 'weakened' && changed.isEdited(test))
+  return [...found.filter(stands), ...unsteady.map((test): Observation => ({ ...test, group: 'flaky' }))]
+}
 
-  const unsteady = await failingInView(subject, sides, runSide)
-  const stands = (each: Observation): boolean =>
-    !unsteady.has(each.key) ||
-    !dependsOnView(each) ||
-    (each.group === 'weakened' && changed.holding(each.test).length > 0)
-  const flaky = [...unsteady].map(([key, test]): Observation => ({ key, test, group: 'flaky' }))
-  return { sides, observations: [...found.filter(stands), ...flaky], gap }
+/**
+ * Holds a check's run against the old files. Throws a Refusal where it cannot tell whether a test was weakened.
+ * `likeInView`: that run had what a view has, which is the sandbox, and no server of the thread's to talk to.
+ */
+export async function runComparisons(subject: Subject, likeInView: boolean, runSide: RunSide): Promise<Comparison> {
+  const { sides, gap } = await runSides(subject, runSide)
+  const found = await confirmed(subject, sides, likeInView, runSide)
+  const uncaptured = subject.changed.all.filter(({ before }) => before === 'uncaptured')
+  // That a test does the same on the old code means nothing, unless that code really ran.
+  const isUnread = sides.oldCode.run.unread && !found.some(({ group }) => group === 'failWithoutChange')
+  const doubt = uncaptured[0] ? `The old form of ${uncaptured[0].path} is not in the snapshots.` : isUnread && UNREAD
+  const isSame = found.some(({ group }) => group === 'passWithoutChange' || group === 'alreadyFailing')
+  const reason = gap ?? (isSame && doubt)
+  const doubted = found
+    .filter(({ group }) => group !== 'passWithoutChange')
+    .map((test): Observation => (test.group === 'alreadyFailing' ? { ...test, group: 'failing' } : test))
+  return {
+    sides,
+    observations: doubt ? doubted : found,
+    notCompared: reason ? { reason, canRun: false } : null,
+    uncompared: [...uncaptured.filter(({ role }) => role !== 'code').map(({ path }) => path), ...subject.lost],
+  }
 }

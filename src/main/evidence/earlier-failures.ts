@@ -10,11 +10,7 @@ export type FailedEarlier = CheckMemory['failed'][number]
 const MOST_REMEMBERED = 1000
 
 /** Those that the user took back are not missed: with their turn, or by writing one of the `usersFiles`. */
-export function failedEarlier(
-  { store, threadId }: Context,
-  check: Check,
-  usersFiles: ReadonlySet<string>,
-): FailedEarlier[] {
+export function failedEarlier({ store, threadId }: Context, check: Check, usersFiles: ReadonlySet<string>) {
   const own = store.checkMemory.of(threadId).failed.filter((test) => test.check === commandLineOf(check))
   const turns = [...new Set(own.map(({ turnId }) => turnId))]
   const undone = turns.filter((id) => store.turns.find(id)?.undo === 'undone')
@@ -22,12 +18,8 @@ export function failedEarlier(
 }
 
 /** Records the failing tests that are the thread's own. Without `isOwn`, the run is one that the model made while it worked. */
-export function rememberFailures(
-  { store, threadId, turnId }: Context,
-  check: Check,
-  run: Run,
-  isOwn?: (test: Tally) => boolean,
-): void {
+export function rememberFailures(context: Context, check: Check, run: Run, isOwn?: (test: Tally) => boolean): void {
+  const { store, threadId, turnId } = context
   const line = commandLineOf(check)
   const { failed } = store.checkMemory.of(threadId)
   const { tests } = resultsOf(check.command, run)

@@ -28,9 +28,8 @@ const rest = (all: unknown[]): string[] => (all.length > MOST_TESTS ? [`… and 
 
 async function reportOn({ check, tests }: CheckFindings, weakened: Finding[], records: CheckRecords, bytes: number) {
   const name = `\`${commandLineOf(check)}\``
-  const failing = tests
-    .filter(isFailing)
-    .toSorted((a, b) => Number(b.group === 'newlyFailing') - Number(a.group === 'newlyFailing'))
+  const isNew = ({ group }: Finding): number => Number(group === 'newlyFailing')
+  const failing = tests.filter(isFailing).sort((a, b) => isNew(b) - isNew(a))
   const share = Math.floor(bytes / Math.min(Math.max(failing.length, 1), MOST_TESTS))
   const lines: string[] = []
   if (check.state === 'unfinished') {
@@ -39,11 +38,8 @@ async function reportOn({ check, tests }: CheckFindings, weakened: Finding[], re
   }
   if (check.state === 'failed') lines.push(`The check ${name} failed.${check.cause ? ` ${check.cause}` : ''}`)
   for (const test of failing.slice(0, MOST_TESTS)) {
-    const head =
-      test.of === 'check'
-        ? `Its output ends${SINCE[test.group] ?? ''}`
-        : `FAILED ${nameOf(test)}${SINCE[test.group] ?? ''}`
-    lines.push(`${head}:\n${clip(test.message, share)}`)
+    const head = test.of === 'check' ? 'Its output ends' : `FAILED ${nameOf(test)}`
+    lines.push(`${head}${SINCE[test.group] ?? ''}:\n${clip(test.message, share)}`)
   }
   lines.push(...rest(failing))
   if (failing.length > 0 && check.runId && !check.itemId) lines.push(`Full output: ${records.log(check.runId)}`)
@@ -54,20 +50,16 @@ async function reportOn({ check, tests }: CheckFindings, weakened: Finding[], re
 }
 
 /** What the model is told of these checks. Null when there is nothing to mend. With `all`, a change of behaviour is too. */
-export async function factsForModel(
-  checks: CheckFindings[],
-  records: CheckRecords,
-  all = false,
-): Promise<string | null> {
-  const weakenedIn = ({ tests }: CheckFindings) =>
-    tests.filter((test) => isWeakened(test) || (all && test.group === 'weakened'))
+export async function factsForModel(checks: CheckFindings[], records: CheckRecords, all = false) {
+  const isTold = (test: Finding): boolean => isWeakened(test) || (all && test.group === 'weakened')
   const faulty = checks.filter(
-    (found) => !found.refused && (found.check.state !== 'passed' || weakenedIn(found).length > 0),
+    ({ refused, check, tests }) => !refused && (check.state !== 'passed' || tests.some(isTold)),
   )
+  if (faulty.length === 0) return null
   const bytes = Math.floor((0.8 * REPORT_BYTES) / faulty.length)
-  const reports = await Promise.all(faulty.map((found) => reportOn(found, weakenedIn(found), records, bytes)))
-  const mend = faulty.some((found) => weakenedIn(found).length > 0) ? `\n${MEND}` : ''
-  return faulty.length > 0 ? clip(reports.flat().join('\n'), REPORT_BYTES) + mend : null
+  const reports = await Promise.all(faulty.map((found) => reportOn(found, found.tests.filter(isTold), records, bytes)))
+  const mend = faulty.some(({ tests }) => tests.some(isTold)) ? `\n${MEND}` : ''
+  return clip(reports.flat().join('\n'), REPORT_BYTES) + mend
 }
 
 /** What the checks found at the end of the thread's last turn, which the model has not heard yet. */

@@ -7,7 +7,7 @@ import { quoteWords } from '../shell/words.ts'
 import type { CheckMemory } from '../store/evidence.ts'
 import type { Store } from '../store/store.ts'
 import { kindOfCheck } from './checks/commands.ts'
-import { findChecks, type FoundCheck } from './checks/find.ts'
+import { findChecks } from './checks/find.ts'
 
 export interface Check {
   command: string
@@ -23,12 +23,7 @@ export interface Check {
   ifInstalled: boolean
 }
 
-export interface Plan {
-  checks: Check[]
-  /** Why checks may be missing, as sentences. */
-  problems: string[]
-}
-
+type Found = Pick<Check, 'command' | 'folder' | 'kind'> & { ifInstalled?: true }
 export type PlacedSettings = CheckSettings & { folder: string }
 
 /** A thread's own checks run in its working folder, and the project's at the top. */
@@ -47,38 +42,30 @@ export async function planChecks(
   root: string,
   old: ReadonlyMap<string, Buffer | null> = new Map(),
   modelChecks: CheckMemory['modelChecks'] = [],
-): Promise<Plan> {
+): Promise<{ checks: Check[]; problems: string[] }> {
   if (settings.off) return { checks: [], problems: [] }
   const before = await findChecks(root, old)
   const existed = (kind: CheckKind): boolean => before.checks.some((check) => check.kind === kind)
-  const planned =
-    (origin: Check['origin'], required = false) =>
-    ({ command, folder, kind, ifInstalled }: Omit<FoundCheck, 'source'>): Check => ({
-      command,
-      folder,
-      kind,
-      required,
-      origin,
-      existed: existed(kind),
-      ifInstalled: ifInstalled ?? false,
-    })
+  function planned(origin: Check['origin'], found: Found): Check {
+    const { command, folder, kind, ifInstalled = false } = found
+    const required = settings.commands.includes(command)
+    return { command, folder, kind, required, origin, existed: existed(kind), ifInstalled }
+  }
 
-  const own = [...new Set([...settings.commands, ...settings.optional])].map(async (command) => {
-    const check = { command, folder: settings.folder, kind: await kindOfCheck(command) }
-    return planned('user', settings.commands.includes(command))(check)
-  })
+  const own = [...new Set([...settings.commands, ...settings.optional])].map(async (command) =>
+    planned('user', { command, folder: settings.folder, kind: await kindOfCheck(command) }),
+  )
   if (own.length > 0) return { checks: await Promise.all(own), problems: [] }
 
-  const ran = existed('test') ? [] : modelChecks.map((check) => planned('model')({ ...check, kind: 'test' }))
+  const ran = existed('test') ? [] : modelChecks.map((check) => planned('model', { ...check, kind: 'test' }))
+  const offered = before.checks.map((check) => planned('manifest', check))
   // The tests of a package that was moved or deleted are missed by their files.
-  const checks = [...ran, ...before.checks.map(planned('manifest'))].filter(({ folder }) =>
-    existsSync(join(root, folder)),
-  )
+  const checks = [...ran, ...offered].filter(({ folder }) => existsSync(join(root, folder)))
   const isTested = (folder: string): boolean => checks.some((check) => check.kind === 'test' && check.folder === folder)
   const now = old.size > 0 ? await findChecks(root, new Map()) : before
   const added = now.checks.filter(({ kind, folder }) => kind === 'test' && !isTested(folder))
   return {
-    checks: [...checks, ...added.map(planned('added'))],
+    checks: [...checks, ...added.map((check) => planned('added', check))],
     problems: before.problems.filter((problem) => now.problems.includes(problem)),
   }
 }

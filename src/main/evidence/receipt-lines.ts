@@ -22,38 +22,29 @@ const LEADS: Record<TestGroup, string> = {
 
 export function checkLine(check: ReceiptCheck): string {
   const { state, exitCode, tests, cause, current } = check
-  const outcome =
-    state === 'passed' ? 'passed' : state === 'failed' ? `failed with exit code ${exitCode}` : 'gave no result'
+  const outcomes: Record<string, string> = { passed: 'passed', failed: `failed with exit code ${exitCode}` }
+  const outcome = outcomes[state] ?? 'gave no result'
   const counts = Object.entries(tests ?? {}).flatMap(([status, count]) => (count > 0 ? `${count} ${status}` : []))
   const detail = `${counts.length > 0 ? ` (${counts.join(', ')})` : ''}${current ? '' : ', before later changes'}`
   return `${commandLineOf(check)} ${outcome}${detail}.${cause ? ` ${cause}` : ''}`
 }
 
 function testLine({ name, weakening, message }: TestEntry, group: TestGroup): string {
-  const why =
-    weakening && group !== 'uncompared'
-      ? ` ${WEAKENINGS[weakening]}`
-      : message && group !== 'failWithoutChange'
-        ? `: ${message}`
-        : ''
-  return `${name}${why}`.replaceAll(/\s+/g, ' ')
+  if (weakening && group !== 'uncompared') return `${name} ${WEAKENINGS[weakening]}`
+  return message && group !== 'failWithoutChange' ? `${name}: ${message}` : name
 }
 
 /** What the comparisons found: a heading for each group, with its first tests. */
 export function proofLines({ proof }: Pick<Receipt, 'proof'>): { lead: string; tests: string[] }[] {
   if (!proof) return []
-  const isIntact =
-    proof.compared &&
-    !proof.groups.some(({ group }) => ['weakened', 'uncompared', 'retired', 'accepted'].includes(group))
+  const touched = proof.groups.some(({ group }) => ['weakened', 'uncompared', 'retired', 'accepted'].includes(group))
+  const groups = proof.groups.map(({ group, total, tests }) => {
+    const named = tests.slice(0, NAMED).map((test) => testLine(test, group).replaceAll(/\s+/g, ' '))
+    return { lead: `${LEADS[group]}:`, tests: total > NAMED ? [...named, `and ${total - NAMED} more`] : named }
+  })
   return [
-    ...proof.groups.map(({ group, total, tests }) => ({
-      lead: `${LEADS[group]}:`,
-      tests: [
-        ...tests.slice(0, NAMED).map((test) => testLine(test, group)),
-        ...(total > NAMED ? [`and ${total - NAMED} more`] : []),
-      ],
-    })),
-    ...(isIntact ? [{ lead: 'No test was removed, skipped or weakened.', tests: [] }] : []),
+    ...groups,
+    ...(proof.compared && !touched ? [{ lead: 'No test was removed, skipped or weakened.', tests: [] }] : []),
     ...(proof.notCompared ? [{ lead: proof.notCompared.reason, tests: [] }] : []),
   ]
 }

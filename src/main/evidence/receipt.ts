@@ -15,8 +15,10 @@ import type { Trees } from '../changes/tracking/turn-changes.ts'
 import { headOf } from '../git/repository.ts'
 import type { StoredEdit } from '../store/edits.ts'
 import type { Store } from '../store/store.ts'
+import { UNCAPTURED } from './checked-files.ts'
+import { noFindings } from './findings.ts'
 import type { Findings } from './records.ts'
-import { judged } from './verdict.ts'
+import { verdictOf, verdictOn } from './verdict.ts'
 
 type Notice = Receipt['notes'][number]
 
@@ -32,18 +34,28 @@ export interface Closing {
   findings: Findings | null
 }
 
-const notice = (kind: Notice['kind'], lead: string, names: string[]): Notice[] =>
+const naming = (kind: Notice['kind'], lead: string, names: string[]): Notice[] =>
   names.length > 0 ? [{ kind, text: `${lead}: ${listOf(names, 8)}` }] : []
+const sentences = (kind: Notice['kind'], texts: string[]): Notice[] => texts.map((text) => ({ kind, text }))
 
 /** The last edit of each ignored file that is left changed, but for the new output of tools and for logs that are still there. */
 function worthNaming(edits: StoredEdit[]): StoredEdit[] {
   return [...Map.groupBy(edits, ({ root, path }) => join(root, path)).values()].flatMap((ofFile) => {
     const [first, last] = [ofFile[0], ofFile.at(-1)]
     if (!first || !last || sameState(first.before, last.after)) return []
-    return looksGenerated(last.path) && (first.before === 'absent' || (isLog(last.path) && last.after !== 'absent'))
-      ? []
-      : last
+    const isUsual = first.before === 'absent' || (isLog(last.path) && last.after !== 'absent')
+    return looksGenerated(last.path) && isUsual ? [] : last
   })
+}
+
+/** A receipt's part on the checks. `tree` is the project at the turn's end, and `captured` that no snapshot failed. */
+function judged(findings: Findings | null, tree: string | null, captured: boolean, isLanding: boolean) {
+  const gaps = [...(captured ? [] : [UNCAPTURED]), ...(findings ? [] : ['The turn ended before its checks.'])]
+  const known = findings ?? { ...noFindings('thread'), tree }
+  const then = { ...verdictOf({ ...known, problems: [...gaps, ...known.problems] }), snapshot: known.tree }
+  const checks = then.checks.map((check) => ({ ...check, current: captured && tree === known.tree }))
+  // A landing's verdict is on the merged files, which need not stay in the worktree.
+  return { ...then, ...verdictOn(then, isLanding ? null : tree), checks }
 }
 
 export async function receiptFor(
@@ -58,8 +70,7 @@ export async function receiptFor(
   const { reversible = [], lasting = [] } = Object.groupBy(closing.git?.changes ?? [], (change) =>
     isReversible(change) ? 'reversible' : 'lasting',
   )
-  const thread = store.threads.get(threadId)
-  const root = store.threads.rootOf(thread)
+  const root = store.threads.rootById(threadId)
   store.edits.doubtShared(turnId)
   const all = store.edits.ofTurn(turnId)
   const edits = all.filter(({ incidental }) => !incidental)
@@ -71,24 +82,24 @@ export async function receiptFor(
   })
   const files = list?.files ?? []
   const listed = files.flatMap(({ path, renamedFrom }) => (renamedFrom ? [renamedFrom, path] : [path]))
-  const changed =
-    list && list.total === files.length
-      ? listed.toSorted()
-      : [...new Set(edits.map((edit) => shownPath(root, edit)))].toSorted()
-  const shown = (some: StoredEdit[]): string[] => some.map((edit) => shownPath(root, edit))
-  const unsandboxed = store.items.unsandboxedIn(turnId).map((command) => `ran ${command.slice(0, 120)}`)
-
+  const shown = (some: StoredEdit[]): string[] => [...new Set(some.map((edit) => shownPath(root, edit)))]
+  const changed = (list?.total === files.length ? listed : shown(edits)).toSorted()
+  const tree = trees[root] ?? null
+  const outcome: Pick<Receipt, 'verdict' | 'reason' | 'checks' | 'proof' | 'snapshot'> =
+    findings || changed.length > 0 || failures.size > 0
+      ? judged(findings, tree, failures.size === 0, store.turns.get(turnId).kind === 'landing')
+      : { verdict: 'unchanged', reason: 'The turn changed no file.', checks: [], proof: null, snapshot: tree }
   const besides = [
     ...(ignored.length > 0 ? ['ignored files'] : []),
     ...(reversible.length + lasting.length > 0 ? ['git’s own state'] : []),
   ]
 
-  const outcome = judged(findings, {
-    tree: trees[root] ?? null,
-    changed: changed.length > 0,
-    captured: failures.size === 0,
-    isLanding: store.turns.get(turnId).kind === 'landing',
-  })
+  const uncertain = files.filter(({ certain }) => !certain).map(({ path }) => path)
+  const unsandboxed = store.items.unsandboxedIn(turnId).map((command) => `ran ${command.slice(0, 120)}`)
+  const uncaptured = [
+    ...[...(closing.git?.failures ?? [])].flatMap(([at, cause]) => (failures.has(at) ? [] : `In ${at}: ${cause}`)),
+    ...[...failures].map(([folder, cause]) => `No snapshot of ${folder}, so its changes may be missing: ${cause}`),
+  ]
   const receipt: Receipt = {
     ...outcome,
     ...(outcome.verdict === 'unchanged' && besides.length > 0 && { reason: `Only ${besides.join(' and ')} changed.` }),
@@ -98,30 +109,16 @@ export async function receiptFor(
     added: list?.added ?? 0,
     removed: list?.removed ?? 0,
     notes: [
-      ...(findings?.notes ?? []).map((text): Notice => ({ kind: 'checks', text })),
-      ...notice(
-        'checks',
-        'Outside the project, so not compared',
-        findings ? changed.filter((name) => isAbsolute(name)) : [],
-      ),
-      ...notice(
-        'uncertain',
-        'These changes may not be this turn’s',
-        files.filter(({ certain }) => !certain).map(({ path }) => path),
-      ),
-      ...notice('ignored', 'Ignored files that were deleted', shown(ignored.filter(({ after }) => after === 'absent'))),
-      ...notice('ignored', 'Ignored files that changed', shown(ignored.filter(({ after }) => after !== 'absent'))),
-      ...notice('unkept', 'No snapshot holds these, so an undo leaves them', [...new Set(shown(unkept))]),
-      ...notice('outside', 'Outside the sandbox', [...new Set([...unsandboxed, ...closing.outside])]),
-      ...describeChanges(reversible).map((text): Notice => ({ kind: 'git', text })),
-      ...describeChanges(lasting).map((text): Notice => ({ kind: 'commit', text })),
-      ...[...(closing.git?.failures ?? [])]
-        .filter(([folder]) => !failures.has(folder))
-        .map(([folder, cause]): Notice => ({ kind: 'snapshot', text: `In ${folder}: ${cause}` })),
-      ...[...failures].map(([folder, cause]): Notice => ({
-        kind: 'snapshot',
-        text: `No snapshot of ${folder}, so its changes may be missing: ${cause}`,
-      })),
+      ...sentences('checks', findings?.notes ?? []),
+      ...naming('checks', 'Outside the project, so not compared', findings ? changed.filter(isAbsolute) : []),
+      ...naming('uncertain', 'These changes may not be this turn’s', uncertain),
+      ...naming('ignored', 'Ignored files that were deleted', shown(ignored.filter(({ after }) => after === 'absent'))),
+      ...naming('ignored', 'Ignored files that changed', shown(ignored.filter(({ after }) => after !== 'absent'))),
+      ...naming('unkept', 'No snapshot holds these, so an undo leaves them', shown(unkept)),
+      ...naming('outside', 'Outside the sandbox', [...new Set([...unsandboxed, ...closing.outside])]),
+      ...sentences('git', describeChanges(reversible)),
+      ...sentences('commit', describeChanges(lasting)),
+      ...sentences('snapshot', uncaptured),
     ],
   }
   return { receipt, undo: changed.length + ignored.length + reversible.length > 0 ? 'ready' : 'none' }

@@ -1,8 +1,10 @@
-import type { TestCounts, TestEntry } from '../../shared/evidence.ts'
+import type { Side, TestCounts, TestEntry, TestGroup, Weakening } from '../../shared/evidence.ts'
 import type { Run } from './records.ts'
 
 /** The tests of one file and name in a run. There is usually one. */
-export interface Tally extends TestCounts, Pick<TestEntry, 'name' | 'file' | 'of' | 'message'> {}
+export interface Tally extends TestCounts, Pick<TestEntry, 'name' | 'file' | 'of' | 'message'> {
+  key: string
+}
 
 /** What one side showed, in one run or two. */
 export interface Results {
@@ -15,11 +17,30 @@ export interface Results {
   flaky: Map<string, Tally>
 }
 
+/** Without a change to tests, `oldCode` is `old` and `oldTests` is `check`. */
+export type Sides = Record<Side, Results>
+
+/** Something that the runs show about one test. */
+export interface Observation extends Tally {
+  group: TestGroup
+  weakening?: Weakening
+  /** The sides whose single run it rests on, which are worth running once more. */
+  restsOn?: Side[]
+}
+
+type Named = Pick<Tally, 'name' | 'file' | 'of'>
+
 /** The key of the whole command, which stands in where no test accounts for its exit code. */
 export const WHOLE = 'check'
 
-export const keyOf = ({ file, name }: Pick<Tally, 'file' | 'name'>): string => `${file ?? ''}\0${name}`
+export const keyOf = ({ name, file, of }: Named): string => (of === 'check' ? WHOLE : `${file ?? ''}\0${name}`)
 export const ranIn = (tally: TestCounts | undefined): number => (tally ? tally.passed + tally.failed : 0)
+export const testsOf = ({ tests }: Results): Tally[] => [...tests.values()]
+export const failuresIn = (results: Results): Tally[] => testsOf(results).filter(({ failed }) => failed > 0)
+
+export function emptyTally({ name, file, of }: Named): Tally {
+  return { key: keyOf({ name, file, of }), name, file, of, message: '', passed: 0, failed: 0, skipped: 0 }
+}
 
 export function countsOf({ tests }: Run): TestCounts {
   const counts = { passed: 0, failed: 0, skipped: 0 }
@@ -32,41 +53,30 @@ export const foundNoTest = (run: Run): boolean => run.counted && run.tests.lengt
 
 function tally(command: string, run: Run): Results {
   const tests = new Map<string, Tally>()
-  for (const { file, status, message, suite, ...test } of run.tests) {
-    const name = suite ? (file ?? command) : test.name
-    const key = keyOf({ file, name })
-    const entry = tests.get(key) ?? {
-      name,
-      file,
-      of: suite ? 'suite' : 'test',
-      message,
-      passed: 0,
-      failed: 0,
-      skipped: 0,
-    }
+  function count(test: Named, status: keyof TestCounts, message: string): Tally {
+    const entry = tests.get(keyOf(test)) ?? emptyTally(test)
     entry[status]++
     entry.message ||= message
-    tests.set(key, entry)
+    tests.set(entry.key, entry)
+    return entry
   }
-  const unexplained = run.exitCode !== 0 && !foundNoTest(run) && !run.tests.some(({ status }) => status === 'failed')
-  const whole: Tally = {
-    ...{ name: command, file: null, of: 'check', message: unexplained ? run.tail : '' },
-    ...{ passed: Number(!unexplained), failed: Number(unexplained), skipped: 0 },
-  }
+  for (const { name, file, status, message, suite } of run.tests)
+    count(suite ? { name: file ?? command, file, of: 'suite' } : { name, file, of: 'test' }, status, message)
   const broken = [...tests.values()].filter(({ of, failed }) => of === 'suite' && failed > 0)
-  if (unexplained && tests.size === 0) broken.push(whole)
-  if (unexplained || !run.counted) tests.set(WHOLE, whole)
+  const whole: Named = { name: command, file: null, of: 'check' }
+  if (run.exitCode !== 0 && !foundNoTest(run) && countsOf(run).failed === 0) {
+    const failure = count(whole, 'failed', run.tail)
+    if (run.tests.length === 0) broken.push(failure)
+  } else if (!run.counted) count(whole, 'passed', '')
   return { command, run, tests, broken, flaky: new Map() }
 }
 
-const failuresIn = ({ tests }: Results): number => [...tests.values()].filter(({ failed }) => failed > 0).length
-
 /** Of two runs on the same files, the one with fewer failures counts. */
-export function resultsOf(command: string, first: Run, again?: Run | null): Results {
+export function resultsOf(command: string, first: Run, again?: Run): Results {
   const one = tally(command, first)
   if (again?.ending !== 'finished') return one
   const other = tally(command, again)
-  const [best, rest] = failuresIn(other) < failuresIn(one) ? [other, one] : [one, other]
+  const [best, rest] = failuresIn(other).length < failuresIn(one).length ? [other, one] : [one, other]
   for (const [failing, passing] of [[best, rest] as const, [rest, best] as const]) {
     for (const [key, test] of failing.tests) {
       const twin = passing.tests.get(key)
@@ -80,21 +90,23 @@ export function resultsOf(command: string, first: Run, again?: Run | null): Resu
 }
 
 /** What kept a test from running there, if anything did. */
-export const brokenFor = ({ broken }: Results, { file }: Pick<Tally, 'file'>): Tally | undefined =>
+export const brokenFor = ({ broken }: Pick<Results, 'broken'>, { file }: Pick<Tally, 'file'>): Tally | undefined =>
   broken.find((suite) => suite.file === null || file === null || `${file}/`.startsWith(`${suite.file}/`))
 
 /** Gives the tests that were moved to another file the keys that they have now. */
-export function followMoves(now: Results, old: Results, oldTests: Results): [Results, Results] {
-  const gone = Map.groupBy(
-    [...old.tests].filter(([key]) => !now.tests.has(key)),
-    ([, { name }]) => name,
-  )
+export function followMoves(sides: Sides): Sides {
+  const { check, old, oldTests } = sides
+  const gone = testsOf(old).filter(({ key }) => !check.tests.has(key))
+  const goneByName = Map.groupBy(gone, ({ name }) => name)
   const moved = new Map<string, string>()
-  for (const [key, { name }] of now.tests) {
-    const from = old.tests.has(key) || oldTests.tests.has(key) ? undefined : gone.get(name)?.pop()
-    if (from) moved.set(from[0], key)
+  for (const [key, { name }] of check.tests) {
+    const from = old.tests.has(key) || oldTests.tests.has(key) ? undefined : goneByName.get(name)?.pop()
+    if (from) moved.set(from.key, key)
   }
-  const rekeyed = (tests: Map<string, Tally>) => new Map([...tests].map(([key, test]) => [moved.get(key) ?? key, test]))
+  function rekeyed(tests: Map<string, Tally>): Map<string, Tally> {
+    const all = [...tests.values()].map((test) => ({ ...test, key: moved.get(test.key) ?? test.key }))
+    return new Map(all.map((test) => [test.key, test]))
+  }
   const followed = (side: Results): Results => ({ ...side, tests: rekeyed(side.tests), flaky: rekeyed(side.flaky) })
-  return moved.size === 0 ? [old, oldTests] : [followed(old), followed(oldTests)]
+  return moved.size === 0 ? sides : { ...sides, old: followed(old), oldTests: followed(oldTests) }
 }

@@ -1,39 +1,15 @@
 import { Refusal } from '../../shared/errors.ts'
 import type { Side } from '../../shared/evidence.ts'
-import { formatSize, limits } from '../../shared/limits.ts'
 import { blobOf } from '../changes/snapshots/object-store.ts'
-import type { SnapshotRepository } from '../changes/snapshots/snapshot-repository.ts'
-import { blobsOf, type Edit, type FileState } from '../changes/snapshots/states.ts'
 import { fileModes, rawChanges } from '../git/formats.ts'
-import { readSmallBlobs } from '../git/objects.ts'
 import type { ViewFile } from '../sandbox/views/view.ts'
 import { digestOf } from '../system/digest.ts'
-import { type Split, splitChange } from './checks/test-files.ts'
-import type { Check } from './plan.ts'
-import type { Run } from './records.ts'
-
-/** A changed file with its contents, each null where it is absent or was not captured. */
-export type ChangedFile = Edit & Split & { old: Buffer | null; present: Buffer | null }
-
-const MOST_BYTES = 256 * 1024 * 1024
-
-export async function readChange(snapshots: SnapshotRepository, edits: Edit[]): Promise<ChangedFile[]> {
-  const blobs = new Set(blobsOf(edits.flatMap(({ before, after }) => [before, after])))
-  const contents = await readSmallBlobs(
-    (...call) => snapshots.git(...call),
-    [...blobs],
-    limits.snapshotFile,
-    MOST_BYTES,
-  )
-  if (contents.size < blobs.size)
-    throw new Refusal(`The changed files hold more than ${formatSize(MOST_BYTES)}, or their snapshots are gone.`)
-  const bytesOf = (state: FileState): Buffer | null =>
-    typeof state === 'string' ? null : (contents.get(state.blob) ?? null)
-  return edits.map((edit) => {
-    const [old, present] = [bytesOf(edit.before), bytesOf(edit.after)]
-    return { ...edit, ...splitChange(edit.path, old, present), old, present }
-  })
-}
+import type { ChangedFile } from './change.ts'
+import { runCheck } from './check-runner.ts'
+import type { CheckedFiles } from './checked-files.ts'
+import type { RunSide, Subject } from './comparisons.ts'
+import type { CheckContext } from './context.ts'
+import type { KeptRuns } from './kept-runs.ts'
 
 const isIn = (folder: string, path: string): boolean => folder === '' || path.startsWith(`${folder}/`)
 
@@ -41,66 +17,78 @@ const isIn = (folder: string, path: string): boolean => folder === '' || path.st
 const holdsCodeToo = ({ path, present }: ChangedFile): boolean =>
   path.endsWith('.rs') || Boolean(present?.includes(path.endsWith('.py') ? '>>>' : 'import.meta.vitest'))
 
-/** The change as one check sees it, in its `run`. `scripts` drive it, and `others` are the folders of the other checks. */
-export function changeFor(
-  check: Check,
-  run: Run,
-  change: ChangedFile[],
-  scripts: string[],
-  others: string[],
-): ChangedFile[] {
+export type CheckRun = Pick<Subject, 'check' | 'inspection' | 'run'>
+
+/** The change as one check sees it. `folders` are those of all the checks. */
+export function changeFor({ check, inspection, run }: CheckRun, change: ChangedFile[], folders: string[]) {
   const named = new Set(run.tests.map(({ file }) => file))
   const isAnothers = (path: string): boolean =>
-    !isIn(check.folder, path) && others.some((folder) => folder !== '' && isIn(folder, path))
+    !isIn(check.folder, path) && folders.some((folder) => folder !== '' && isIn(folder, path))
   return change.map((file): ChangedFile => {
     if (file.role === 'code' && named.has(file.path) && !holdsCodeToo(file)) return { ...file, role: 'test' }
-    if (scripts.includes(file.path)) return file.role === 'code' ? { ...file, role: 'settings' } : file
+    if (inspection.scripts.includes(file.path)) return file.role === 'code' ? { ...file, role: 'settings' } : file
     // To a linter or a type checker, tests are code like any other.
     const isCode = isAnothers(file.path) || (file.role === 'test' && check.kind !== 'test')
     return isCode ? { ...file, role: 'code' } : file
   })
 }
 
-/** What a private view must replace in the present files to show one side. */
-export function filesOf(side: Exclude<Side, 'check'>, change: ChangedFile[]): ViewFile[] {
-  return change.flatMap((file): ViewFile[] => {
-    const { path, before, old } = file
-    if (before === 'uncaptured') return []
-    const mode = before === 'absent' ? 'file' : before.mode
-    if (file.role === 'both' && side !== 'old')
-      return [
-        { path, content: { mode, bytes: side === 'oldCode' ? file.oldCodeNewSettings : file.newCodeOldSettings } },
-      ]
-    const goesBack = side === 'old' || (file.role === 'code') === (side === 'oldCode')
-    return goesBack ? [{ path, content: old && { mode, bytes: old } }] : []
-  })
+/** What a private view must put in the place of a changed file to show one side. */
+function replacement(side: Side | 'control', file: ChangedFile): ViewFile[] {
+  const { path, before, old } = file
+  if (before === 'uncaptured' || side === 'control') return []
+  const mode = before === 'absent' ? 'file' : before.mode
+  if (file.role === 'both' && side !== 'old')
+    return [{ path, content: { mode, bytes: side === 'oldCode' ? file.oldCodeNewSettings : file.newCodeOldSettings } }]
+  const goesBack = side === 'old' || (file.role === 'code') === (side === 'oldCode')
+  return goesBack ? [{ path, content: old && { mode, bytes: old } }] : []
 }
 
 /**
- * Names the files that a view shows by how they differ from the snapshot `reference`. So the old files keep their name
- * from turn to turn, and no tree has to be written for them.
+ * Names the files that a view shows by how they differ from the thread's reference snapshot. So the old files keep
+ * their name from turn to turn, and no tree has to be written for them.
  */
-export async function nameOfView(
-  snapshots: SnapshotRepository,
-  reference: string,
-  tree: string,
-  files: ViewFile[],
-  change: Edit[],
-) {
-  const moved =
-    reference === tree
-      ? []
-      : rawChanges(await snapshots.git(['diff-tree', '-r', '--raw', '-z', '--no-renames', reference, tree]))
+async function nameOfView({ store, threadId, tracker }: CheckContext, checked: CheckedFiles, files: ViewFile[]) {
+  const tree = checked.tree ?? ''
+  const stored = store.checkMemory.of(threadId).reference ?? tree
+  const args = ['diff-tree', '-r', '--raw', '-z', '--no-renames', stored, tree]
+  const moved = stored === tree ? [] : await tracker.snapshots.git(args).then(rawChanges, () => null)
+  // A reference that was cleared with the snapshots gives way to a new one.
+  const reference = moved ? stored : tree
+  store.checkMemory.update(threadId, { reference })
+
   const stateOf = (mode: string | undefined, blob: string | undefined): string => (mode ? `${mode} ${blob}` : '')
-  const then = new Map(
-    change.map(({ path, after }) => [path, typeof after === 'string' ? '' : stateOf(after.mode, after.blob)]),
-  )
-  const shown = new Map<string, string>()
-  for (const { path, modes, blobs } of moved) {
+  const [then, shown] = [new Map<string, string>(), new Map<string, string>()]
+  for (const { path, after } of checked.change)
+    then.set(path, typeof after === 'string' ? '' : stateOf(after.mode, after.blob))
+  for (const { path, modes, blobs } of moved ?? []) {
     then.set(path, stateOf(fileModes[modes[0] ?? ''], blobs[0]))
     shown.set(path, stateOf(fileModes[modes[1] ?? ''], blobs[1]))
   }
   for (const { path, content } of files) shown.set(path, content ? stateOf(content.mode, blobOf(content.bytes)) : '')
   const differing = [...shown].filter(([path, state]) => state !== then.get(path))
   return digestOf(reference, differing.map((entry) => entry.join('\0')).sort())
+}
+
+/** Gives a side's kept run if there is one, or else a new one. */
+export function sideRunner(
+  context: CheckContext,
+  checked: CheckedFiles,
+  kept: KeptRuns,
+  { check, run: own, changed }: Subject,
+  likeInView: boolean,
+): RunSide {
+  return async (side, again) => {
+    const files = side === 'check' ? undefined : changed.all.flatMap((file) => replacement(side, file))
+    const name = `${files ? await nameOfView(context, checked, files) : own.id} ${again}`
+    // Once the tests have all passed in a view, it is known that they can.
+    const isTrial = side === 'control' && likeInView
+    const known = (await kept.find(check, name)) ?? (isTrial ? await kept.find(check, side) : null)
+    if (known) return known
+    const run = await runCheck(context, check, { files, usualMs: own.durationMs })
+    // A view shows the present files through its gaps.
+    if (!(await checked.areSteady())) throw new Refusal('The files changed during the comparisons.')
+    kept.keep(check, isTrial && run.exitCode === 0 && !run.copied ? side : name, run, files !== undefined)
+    return run
+  }
 }

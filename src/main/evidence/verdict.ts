@@ -2,16 +2,17 @@ import { TestGroup, type Proof, type Receipt, type TestEntry } from '../../share
 import { limits } from '../../shared/limits.ts'
 import type { Thread } from '../../shared/threads.ts'
 import type { Store } from '../store/store.ts'
-import { noFindings, UNCAPTURED } from './findings.ts'
 import { commandLineOf } from './plan.ts'
 import { failingReason, verifiedReason, weakenedReason } from './reasons.ts'
 import type { CheckFindings, Finding, Findings } from './records.ts'
 
-export type Judged = Pick<Receipt, 'verdict' | 'reason' | 'checks'> & { proof: Proof }
+type Judged = Pick<Receipt, 'verdict' | 'reason' | 'checks'> & { proof: Proof }
 
 const FAILING: TestGroup[] = ['newlyFailing', 'failing', 'alreadyFailing']
 const EXCUSED = { state: 'passed', cause: 'Known failures aside.' } as const
 const CUT_SHORT = { state: 'unfinished', cause: 'A known failure keeps the rest of it from running.' } as const
+const FROM_EARLIER_VERSION = 'Its receipt is from an earlier version of Warrant, which did not read the tests.'
+
 export const isFailing = ({ group }: Pick<Finding, 'group'>): boolean => FAILING.includes(group)
 export const isDoubt = ({ group }: Pick<Finding, 'group'>): boolean => group === 'weakened' || group === 'uncompared'
 
@@ -33,13 +34,10 @@ export function withMarks(findings: Findings, store: Store, { id, projectId }: T
 }
 
 /** Two checks can name the same file. */
-export const testsIn = (checks: CheckFindings[], group?: TestGroup): Finding[] => [
-  ...new Map(
-    checks
-      .flatMap(({ tests }) => tests.filter((test) => !group || test.group === group))
-      .map((test) => [test.id, test]),
-  ).values(),
-]
+export function testsIn(checks: CheckFindings[], group?: TestGroup): Finding[] {
+  const all = checks.flatMap(({ tests }) => tests).filter((test) => !group || test.group === group)
+  return [...new Map(all.map((test) => [test.id, test])).values()]
+}
 
 /** What npm, pnpm, Yarn and make add when the program that they ran fails. */
 const SIGN_OFF = /^\s*(?:npm (?:error|ERR!)|\[?ELIFECYCLE|error Command failed|info Visit|make(?:\[\d+\])?: )/
@@ -48,14 +46,8 @@ export function entryOf({ id, name, file, of, message, weakening }: Finding): Te
   const lines = message.split('\n').filter((line) => line.trim() !== '')
   // A whole check's message is the end of its output.
   const line = (of === 'check' ? (lines.findLast((text) => !SIGN_OFF.test(text)) ?? lines.at(-1)) : lines[0]) ?? ''
-  return {
-    id,
-    name: name.slice(0, 1000).toWellFormed(),
-    file,
-    of,
-    message: line.trim().slice(0, 300).toWellFormed(),
-    weakening,
-  }
+  const start = (text: string, most: number): string => text.slice(0, most).toWellFormed()
+  return { id, name: start(name, 1000), file, of, message: start(line.trim(), 300), weakening }
 }
 
 function proofOf({ id, subject, checks }: Findings): Proof {
@@ -99,7 +91,8 @@ export function verdictOf(findings: Findings): Judged {
   if (findings.subject === 'uncommitted' && findings.edits?.length === 0 && findings.checks.length === 0)
     return { ...judged, verdict: 'unchanged', reason: 'No file differs from the commit.' }
   const failed = findings.checks.filter(({ check }) => check.state === 'failed')
-  if (failed.length > 0) return { ...judged, verdict: 'failing', reason: failingReason(failed) }
+  const failing = failed.flatMap(({ tests }) => tests.filter(isFailing))
+  if (failed.length > 0) return { ...judged, verdict: 'failing', reason: failingReason(failed, failing) }
   if (findings.unsteady) return { ...judged, verdict: 'stale', reason: findings.unsteady }
   const reason = whyUnverified(findings, proof)
   if (reason) return { ...judged, verdict: 'unverified', reason }
@@ -116,50 +109,16 @@ export function verdictOn(
   tree: string | null,
 ): Pick<Receipt, 'verdict' | 'reason'> {
   const { verdict, reason, proof, snapshot } = receipt
-  if (!proof && verdict !== 'unchanged')
-    return {
-      verdict: 'unverified',
-      reason: 'Its receipt is from an earlier version of Warrant, which did not read the tests.',
-    }
+  if (!proof && verdict !== 'unchanged') return { verdict: 'unverified', reason: FROM_EARLIER_VERSION }
   const moved = tree !== null && snapshot !== null && tree !== snapshot
   return moved && canGoStale(receipt)
     ? { verdict: 'stale', reason: `It was ${verdict}, but the files changed after the checks.` }
     : { verdict, reason }
 }
 
-interface Ending {
-  /** The project at the turn's end. */
-  tree: string | null
-  changed: boolean
-  /** False if a snapshot failed. */
-  captured: boolean
-  /** A landing's verdict is on the merged files, which need not stay in the worktree. */
-  isLanding?: boolean
-}
-
-/** A receipt's part on the checks. */
-export function judged(
-  findings: Findings | null,
-  { tree, changed, captured, isLanding }: Ending,
-): Pick<Receipt, 'verdict' | 'reason' | 'checks' | 'proof' | 'snapshot'> {
-  if (!findings && !changed && captured)
-    return { verdict: 'unchanged', reason: 'The turn changed no file.', checks: [], proof: null, snapshot: tree }
-  const gaps = [...(captured ? [] : [UNCAPTURED]), ...(findings ? [] : ['The turn ended before its checks.'])]
-  const known = findings ?? { ...noFindings('thread'), tree }
-  const then = { ...verdictOf({ ...known, problems: [...gaps, ...known.problems] }), snapshot: known.tree }
-  const current = captured && tree === known.tree
-  return {
-    ...then,
-    ...verdictOn(then, isLanding ? null : tree),
-    checks: then.checks.map((check) => ({ ...check, current })),
-  }
-}
-
 /** Nothing keeps it from being verified but tests that passed before, were rewritten, and pass now. */
 export function isMereChangeOfBehaviour(findings: Findings): boolean {
-  const checks = findings.checks.map((found) => ({
-    ...found,
-    tests: found.tests.filter(({ weakening }) => weakening !== 'rewritten'),
-  }))
+  const counts = ({ weakening }: Finding): boolean => weakening !== 'rewritten'
+  const checks = findings.checks.map((found) => ({ ...found, tests: found.tests.filter(counts) }))
   return verdictOf({ ...findings, checks }).verdict === 'verified'
 }

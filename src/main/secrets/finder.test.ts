@@ -1,11 +1,11 @@
 import { expect, onTestFinished, test } from 'vitest'
 import { scratch } from '../../../test/scratch.ts'
-import { SourceFinder } from './finder.ts'
+import { sourceFinder } from './finder.ts'
 
 test('a file that comes later is found, however deep it lies and however it got there', async () => {
   const { project, env, sh, at } = scratch()
   sh('mkdir -p apps/web ~/.warrant ~/other; touch ~/other/.env')
-  const finder = new SourceFinder(project, env.WARRANT_HOME)
+  const finder = sourceFinder(project, env.WARRANT_HOME)
   onTestFinished(() => finder.stopWatching())
   await finder.sources()
   for (const [command, file] of [

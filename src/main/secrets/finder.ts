@@ -5,6 +5,7 @@ import pLimit from 'p-limit'
 import { isCache } from '../changes/snapshots/generated.ts'
 import { Watcher } from '../changes/snapshots/watcher.ts'
 import { sharedGitFolderOf } from '../sandbox/git-guards.ts'
+import { attempt } from '../system/attempt.ts'
 import { statOf } from '../system/disk.ts'
 import { kindOf, mayBeKey } from './sources.ts'
 
@@ -18,8 +19,8 @@ const SLICE_MS = 8
 const WATCHED_MS = 10 * 60_000
 const PACKAGES = /(^|\/)(site-packages|bower_components|Pods|\.pnpm-store|\.terraform)$/
 
-/** Equal stamps mean that nothing changed. NaN equals nothing. */
-export const stampOf = ({ ctimeMs }: Stats): number => (Math.abs(Date.now() - ctimeMs) < SETTLING_MS ? NaN : ctimeMs)
+/** Equal times mean that nothing changed. NaN equals nothing. */
+export const settledTime = ({ ctimeMs }: Stats) => (Math.abs(Date.now() - ctimeMs) < SETTLING_MS ? NaN : ctimeMs)
 
 export const gitConfigOf = (repository: string): string =>
   path.join(sharedGitFolderOf(repository) ?? path.join(repository, '.git'), 'config')
@@ -30,100 +31,78 @@ function mayHoldKey(file: string, changedSince: number): boolean {
   if (!stats?.isFile() || stats.size > LARGEST_KEY || stats.ctimeMs < changedSince) return false
   // The command that made it may be about to fill it.
   if (stats.size === 0) return Date.now() - stats.ctimeMs < 60_000
-  try {
-    const descriptor = openSync(file, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK)
-    try {
-      return readFileSync(descriptor).includes('PRIVATE KEY')
-    } finally {
-      closeSync(descriptor)
-    }
-  } catch {
-    return false
-  }
-}
-
-interface Listing {
-  stamp: number
-  listedAt: number
-  folders: string[]
+  const descriptor = attempt(() => openSync(file, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK))
+  if (descriptor === undefined) return false
+  const bytes = attempt(() => readFileSync(descriptor))
+  closeSync(descriptor)
+  return bytes?.includes('PRIVATE KEY') ?? false
 }
 
 /** Keeps the list of a folder's files that may hold secrets. It lists again only the folders that changed. */
-export class SourceFinder {
-  readonly #root: string
-  readonly #warrantHome: string
-  readonly #inTurn = pLimit(1)
+export function sourceFinder(root: string, warrantHome: string) {
+  const inTurn = pLimit(1)
   /** Both go by folder, relative and with forward slashes. */
-  readonly #listings = new Map<string, Listing>()
-  readonly #sources = new Map<string, string[]>()
-  #watcher: Watcher | null = null
-  #idle: NodeJS.Timeout | undefined
+  const listings = new Map<string, { changedAt: number; listedAt: number; folders: string[] }>()
+  const found = new Map<string, string[]>()
+  let watcher: Watcher | null = null
+  let idle: NodeJS.Timeout | undefined
 
-  constructor(root: string, warrantHome: string) {
-    this.#root = root
-    this.#warrantHome = warrantHome
+  function stopWatching(): void {
+    clearTimeout(idle)
+    watcher?.close()
+    watcher = null
   }
 
-  stopWatching(): void {
-    clearTimeout(this.#idle)
-    this.#watcher?.close()
-    this.#watcher = null
+  /** Records the folder's sources on the way. */
+  function foldersIn(folder: string): string[] {
+    const absolute = path.join(root, folder)
+    const stats = statOf(absolute)
+    if (!stats?.isDirectory() || absolute === warrantHome) return []
+    const before = listings.get(folder)
+    if (before?.changedAt === stats.ctimeMs) return before.folders
+
+    const [folders, files]: [string[], string[]] = [[], []]
+    listings.set(folder, { changedAt: settledTime(stats), listedAt: Date.now(), folders })
+    const since = (before?.listedAt ?? 0) - SETTLING_MS
+    const known = new Set(found.get(folder))
+    // What Warrant may not list, a command may not either.
+    for (const entry of attempt(() => readdirSync(absolute, { withFileTypes: true })) ?? []) {
+      const name = folder === '' ? entry.name : `${folder}/${entry.name}`
+      const file = `${absolute}${path.sep}${entry.name}`
+      if (entry.name === '.git') files.push(gitConfigOf(absolute))
+      else if (entry.isDirectory()) {
+        if (!isCache(`${name}/`) && !PACKAGES.test(name)) folders.push(name)
+      } else if (known.has(file) || kindOf(name) || (mayBeKey(entry.name) && mayHoldKey(file, since))) files.push(file)
+    }
+    if (files.length > 0) found.set(folder, files)
+    else found.delete(folder)
+    return folders
   }
 
-  /** Absolute paths, as of some moment after the call. */
-  sources(): Promise<string[]> {
-    clearTimeout(this.#idle)
-    this.#idle = setTimeout(() => this.stopWatching(), WATCHED_MS).unref()
-    return this.#inTurn(async () => {
-      if (process.platform === 'linux') this.#watcher ??= new Watcher(this.#root, this.#warrantHome, () => {})
-      if ((await this.#watcher?.changed()) !== 'none') await this.#walk()
-      return [...this.#sources.values()].flat()
-    })
-  }
-
-  async #walk(): Promise<void> {
-    const watcher = this.#watcher
-    await watcher?.prepare(false, () => Promise.resolve([]))
+  async function walk(watch: Watcher | null): Promise<void> {
+    await watch?.prepare(false, () => Promise.resolve([]))
     const queue = ['']
     let pause = performance.now() + SLICE_MS
     for (const folder of queue) {
-      if (watcher?.isSteady(folder)) continue
-      watcher?.enterWhole(folder)
-      queue.push(...this.#foldersIn(folder).slice(0, MOST_FOLDERS - queue.length))
+      if (watch?.isSteady(folder)) continue
+      watch?.enterWhole(folder)
+      queue.push(...foldersIn(folder).slice(0, MOST_FOLDERS - queue.length))
       if (performance.now() < pause) continue
       await nextTurn()
       pause = performance.now() + SLICE_MS
     }
   }
 
-  /** Records the folder's sources on the way. */
-  #foldersIn(folder: string): string[] {
-    const absolute = path.join(this.#root, folder)
-    const stats = statOf(absolute)
-    if (!stats?.isDirectory() || absolute === this.#warrantHome) return []
-    const before = this.#listings.get(folder)
-    if (before?.stamp === stats.ctimeMs) return before.folders
-
-    const listing: Listing = { stamp: stampOf(stats), listedAt: Date.now(), folders: [] }
-    const since = (before?.listedAt ?? 0) - SETTLING_MS
-    const known = new Set(this.#sources.get(folder))
-    const sources: string[] = []
-    try {
-      for (const entry of readdirSync(absolute, { withFileTypes: true })) {
-        const name = folder === '' ? entry.name : `${folder}/${entry.name}`
-        const file = `${absolute}${path.sep}${entry.name}`
-        if (entry.name === '.git') sources.push(gitConfigOf(absolute))
-        else if (entry.isDirectory()) {
-          if (!isCache(`${name}/`) && !PACKAGES.test(name)) listing.folders.push(name)
-        } else if (known.has(file) || kindOf(name) || (mayBeKey(entry.name) && mayHoldKey(file, since)))
-          sources.push(file)
-      }
-    } catch {
-      // What Warrant may not list, a command may not either.
-    }
-    this.#listings.set(folder, listing)
-    if (sources.length > 0) this.#sources.set(folder, sources)
-    else this.#sources.delete(folder)
-    return listing.folders
+  /** Absolute paths, as of some moment after the call. */
+  function sources(): Promise<string[]> {
+    clearTimeout(idle)
+    idle = setTimeout(stopWatching, WATCHED_MS).unref()
+    return inTurn(async () => {
+      if (process.platform === 'linux') watcher ??= new Watcher(root, warrantHome, () => {})
+      if ((await watcher?.changed()) !== 'none') await walk(watcher)
+      return [...found.values()].flat()
+    })
   }
+
+  return { sources, stopWatching }
 }

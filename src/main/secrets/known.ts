@@ -1,3 +1,4 @@
+import type { SecretFile } from '../../shared/secrets.ts'
 import { hideInDumps, openRowFrom } from './dumps.ts'
 import { Matcher } from './matcher.ts'
 import { placeholderFor, stemOf } from './placeholders.ts'
@@ -62,7 +63,7 @@ function escaped(name: string, value: string): [kind: string, text: string][] {
 }
 
 /** A file is revealed to the model only, not to whoever gets an export. */
-export type Which = 'unrevealed' | 'all'
+type Which = 'unrevealed' | 'all'
 
 /** The fields whose text the engine itself reads back. */
 const STRUCTURE = /^(type|kind|status|source|origin|mime|id|.*Id|.*_id)$/
@@ -71,6 +72,7 @@ const STRUCTURE = /^(type|kind|status|source|origin|mime|id|.*Id|.*_id)$/
 export class KnownSecrets {
   /** Goes up whenever `hide` may give another answer. */
   version = 0
+  revealed: readonly string[] = []
   /** By name, the ordinary files that have held a secret, with its spellings there. */
   readonly copies = new Map<string, Set<string>>()
   readonly #key: () => Buffer
@@ -78,7 +80,6 @@ export class KnownSecrets {
   readonly #byPlaceholder = new Map<string, Spelling>()
   readonly #secrets = new Map<string, Secret>()
   readonly #ordinary = new Set<string>()
-  #revealed: readonly string[] = []
   readonly #matchers = new Map<Which, Matcher | null>()
 
   constructor(key: () => Buffer) {
@@ -97,9 +98,7 @@ export class KnownSecrets {
     return spelling
   }
 
-  has(value: string): boolean {
-    return this.#secrets.has(value)
-  }
+  has = (value: string): boolean => this.#secrets.has(value)
 
   /** Returns whether that was news. */
   add(seen: Sighting): boolean {
@@ -128,30 +127,28 @@ export class KnownSecrets {
     return secret
   }
 
-  get revealed(): readonly string[] {
-    return this.#revealed
-  }
-
-  set revealed(files: readonly string[]) {
-    if (files.join('\0') !== this.#revealed.join('\0')) this.#changed()
-    this.#revealed = files
+  setRevealed(files: readonly string[]): void {
+    if (files.join('\0') !== this.revealed.join('\0')) this.#changed()
+    this.revealed = files
   }
 
   get #real(): Secret[] {
-    return [...this.#secrets].flatMap(([value, secret]) => (this.#ordinary.has(value) ? [] : [secret]))
+    return [...this.#secrets.values()].filter(({ value }) => !this.#ordinary.has(value))
   }
 
-  /** By file, the names of the secrets that it has held. */
-  get files(): Map<string, string[]> {
+  /** Each file, with the names of the secrets that it has held. */
+  get files(): SecretFile[] {
     const held = this.#real.flatMap(({ name, files }) => [...files.keys()].map((file) => ({ file, name })))
-    const groups = [...Map.groupBy(held, ({ file }) => file)]
-    return new Map(groups.map(([file, all]) => [file, [...new Set(all.map(({ name }) => name))]]))
+    const byFile = [...Map.groupBy(held, ({ file }) => file)].sort(([a], [b]) => a.localeCompare(b))
+    return byFile.map(([file, all]) => {
+      return { file, names: [...new Set(all.map(({ name }) => name))], revealed: this.revealed.includes(file) }
+    })
   }
 
   #matcherOf(which: Which): Matcher | null {
     const kept = this.#matchers.get(which)
     if (kept !== undefined) return kept
-    const revealed = which === 'all' ? [] : this.#revealed
+    const revealed = which === 'all' ? [] : this.revealed
     const hidden = new Set(this.#real.filter(({ files }) => !revealed.some((file) => files.has(file))))
     const texts = [...this.#byText.values()].filter(({ secret }) => hidden.has(secret)).map(({ text }) => text)
     const matcher = texts.length > 0 ? new Matcher(texts) : null
@@ -166,7 +163,7 @@ export class KnownSecrets {
   }
 
   /** For text that comes in pieces: `rest` belongs before the next one. */
-  hideStart(text: string, more: boolean, which: Which = 'unrevealed'): { shown: string; rest: string } {
+  hideStart = (text: string, more: boolean, which: Which = 'unrevealed'): { shown: string; rest: string } => {
     const matcher = this.#matcherOf(which)
     if (!matcher) return { shown: text, rest: '' }
     const end = more ? openRowFrom(text) : text.length
@@ -178,7 +175,7 @@ export class KnownSecrets {
   hide = (text: string): string => this.hideStart(text, false).shown
 
   /** For plain data. Returns the same value if it holds no secret. */
-  hideIn<Value>(value: Value, which: Which = 'unrevealed'): Value {
+  hideIn = <Value>(value: Value, which: Which = 'unrevealed'): Value => {
     if (!this.#matcherOf(which)) return value
     let found = false
     const json = JSON.stringify(value, (key, each: unknown) => {

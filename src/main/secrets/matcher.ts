@@ -95,12 +95,12 @@ export class Matcher {
       }
       at = onward
     }
-    let covered = 0
-    return found
-      .sort((a, b) => a.start - b.start || b.end - a.end)
-      .flatMap(({ start, end, of }) =>
-        end > covered ? [{ start: Math.max(start, covered), end: (covered = end), of }] : [],
-      )
+    const apart: Match[] = []
+    for (const { start, end, of } of found.sort((a, b) => a.start - b.start || b.end - a.end)) {
+      const covered = apart.at(-1)?.end ?? 0
+      if (end > covered) apart.push({ start: Math.max(start, covered), end, of })
+    }
+    return apart
   }
 
   /** For a few characters that were cut out of a text, so that either end may run through a match. They may overlap. */

@@ -6,7 +6,7 @@ import type { Store } from '../store/store.ts'
 import { statOf } from '../system/disk.ts'
 import { realPathOf } from '../system/real-path.ts'
 import type { SecretArchive, Sighting } from './archive.ts'
-import { SourceFinder, stampOf } from './finder.ts'
+import { settledTime, sourceFinder } from './finder.ts'
 import { readStart, shownBySource } from './holders.ts'
 import { KnownSecrets } from './known.ts'
 import { hasPlaceholder } from './placeholders.ts'
@@ -30,108 +30,87 @@ export interface Scope {
   nameOf: (real: string) => string
 }
 
+export type ProjectSecrets = ReturnType<typeof projectSecrets>
+
 /** Learns one project's secrets from its files. */
-export class ProjectSecrets {
-  readonly known: KnownSecrets
-  readonly #id: ProjectId
-  readonly #store: Store
-  readonly #archive: SecretArchive
-  readonly #warrantHome: string
-  readonly #finders = new Map<string, SourceFinder>()
-  /** By real path. */
-  readonly #files = new Map<string, { stamp: number; hasPlaceholder: boolean }>()
-  readonly #inTurn = pLimit(1)
+export function projectSecrets(id: ProjectId, store: Store, archive: SecretArchive, warrantHome: string) {
+  const known = new KnownSecrets(archive.key)
+  const finders = new Map<string, ReturnType<typeof sourceFinder>>()
+  const byRealPath = new Map<string, { changedAt: number; hasPlaceholder: boolean }>()
+  const inTurn = pLimit(1)
 
-  constructor(id: ProjectId, store: Store, archive: SecretArchive, warrantHome: string) {
-    this.#id = id
-    this.#store = store
-    this.#archive = archive
-    this.#warrantHome = warrantHome
-    this.known = new KnownSecrets(() => archive.key)
-    for (const sighting of archive.read(id)) this.known.add(sighting)
-    this.#readRevealed()
+  function readRevealed(): void {
+    const saved = store.consents.get(id, REVEALED)
+    known.setRevealed(saved ? z.array(z.string()).parse(JSON.parse(saved.content)) : [])
   }
 
-  #readRevealed(): void {
-    const saved = this.#store.consents.get(this.#id, REVEALED)
-    this.known.revealed = saved ? z.array(z.string()).parse(JSON.parse(saved.content)) : []
-  }
-
-  reveal(file: string, revealed: boolean): void {
-    this.#store.transaction(() => {
-      this.#readRevealed()
-      const files = [...this.known.revealed.filter((other) => other !== file), ...(revealed ? [file] : [])]
-      this.#store.consents.save(this.#id, REVEALED, { digest: '', given: true, content: JSON.stringify(files) })
+  function reveal(file: string, revealed: boolean): void {
+    store.transaction(() => {
+      readRevealed()
+      const files = [...known.revealed.filter((other) => other !== file), ...(revealed ? [file] : [])]
+      store.consents.save(id, REVEALED, { digest: '', given: true, content: JSON.stringify(files) })
     })
-    this.#readRevealed()
+    readRevealed()
   }
 
-  #finderOf(folder: string): SourceFinder {
-    const known = this.#finders.get(folder)
-    if (known) return known
+  function sourcesIn(folder: string): Promise<string[]> {
     // Worktrees come and go.
-    for (const [other, finder] of this.#finders) {
-      if (statOf(other)) continue
-      finder.stopWatching()
-      this.#finders.delete(other)
-    }
-    const finder = new SourceFinder(folder, this.#warrantHome)
-    this.#finders.set(folder, finder)
-    return finder
+    for (const [other, finder] of finders.has(folder) ? [] : finders)
+      if (!statOf(other) && finders.delete(other)) finder.stopWatching()
+    const finder = finders.get(folder) ?? sourceFinder(folder, warrantHome)
+    finders.set(folder, finder)
+    return finder.sources()
   }
 
-  stopWatching(): void {
-    for (const finder of this.#finders.values()) finder.stopWatching()
-  }
-
-  /** Catches up with the files. Returns those that hold a placeholder. */
-  async look(scope: Scope): Promise<string[]> {
-    // Another process may have changed it.
-    this.#readRevealed()
-    const found = await Promise.all(scope.folders.filter(statOf).map((folder) => this.#finderOf(folder).sources()))
-    return this.#inTurn(async () => {
-      const fresh: string[] = []
-      const suspects = new Set<string>()
-      for (const file of [...scope.files, ...found.flat()]) {
-        const real = statOf(file)?.isSymbolicLink() ? await realPathOf(file).catch(() => file) : file
-        const stats = statOf(real)
-        if (!stats?.isFile() || (real !== file && !scope.mayRead(real))) continue
-        if (this.#files.get(real)?.stamp !== stats.ctimeMs) {
-          const stamp = stampOf(stats)
-          const text = await readStart(real)
-          fresh.push(...(await this.#learn(kindOf(file) ?? 'other', scope.nameOf(real), text)))
-          this.#files.set(real, { stamp, hasPlaceholder: hasPlaceholder(text) })
-        }
-        if (this.#files.get(real)?.hasPlaceholder) suspects.add(real)
-      }
-      if (fresh.length > 0) await this.#judge(scope.root, fresh)
-      return [...suspects]
-    })
-  }
-
-  remember(sightings: Sighting[]): void {
-    const added = sightings.filter((sighting) => this.known.add(sighting))
-    this.#archive.add(this.#id, added)
+  function remember(sightings: Sighting[]): void {
+    const added = sightings.filter((sighting) => known.add(sighting))
+    archive.add(id, added)
   }
 
   /** Returns the values that are new, and could be ordinary. */
-  async #learn(kind: SourceKind, file: string, text: string): Promise<string[]> {
+  async function learn(kind: SourceKind, file: string, text: string): Promise<string[]> {
     const fresh: string[] = []
     let room = MOST_VALUES
     for (const { 0: slice, index } of text.matchAll(SLICES)) {
       if (index > 0) await nextTurn()
       const found = secretsIn(kind, slice).slice(0, room)
-      fresh.push(...found.flatMap(({ name, value }) => (name === KEY_NAME || this.known.has(value) ? [] : [value])))
-      this.remember(found.map((each) => ({ in: 'source', file, ...each })))
+      fresh.push(...found.flatMap(({ name, value }) => (name === KEY_NAME || known.has(value) ? [] : [value])))
+      remember(found.map((each) => ({ in: 'source', file, ...each })))
       if ((room -= found.length) === 0) break
     }
     return fresh
   }
 
-  /** A value is judged once, when it is first seen. So committing it later does not reveal it. */
-  async #judge(root: string, values: string[]): Promise<void> {
-    const shown = new Set(await shownBySource(root, values).catch(() => []))
-    const ordinary = values.filter((value) => shown.has(value) || root.includes(value))
-    this.remember(ordinary.map((value) => ({ in: 'committed code', value })))
+  async function readSources(files: string[], { root, mayRead, nameOf }: Scope): Promise<string[]> {
+    const fresh: string[] = []
+    const suspects = new Set<string>()
+    for (const file of files) {
+      const real = statOf(file)?.isSymbolicLink() ? await realPathOf(file).catch(() => file) : file
+      const stats = statOf(real)
+      if (!stats?.isFile() || (real !== file && !mayRead(real))) continue
+      if (byRealPath.get(real)?.changedAt !== stats.ctimeMs) {
+        const [changedAt, text] = [settledTime(stats), await readStart(real)]
+        fresh.push(...(await learn(kindOf(file) ?? 'other', nameOf(real), text)))
+        byRealPath.set(real, { changedAt, hasPlaceholder: hasPlaceholder(text) })
+      }
+      if (byRealPath.get(real)?.hasPlaceholder) suspects.add(real)
+    }
+    // A value is judged once, when it is first seen. So committing it later does not reveal it.
+    const shown = new Set(fresh.length > 0 ? await shownBySource(root, fresh).catch(() => []) : [])
+    const ordinary = fresh.filter((value) => shown.has(value) || root.includes(value))
+    remember(ordinary.map((value) => ({ in: 'committed code', value })))
+    return [...suspects]
   }
+
+  /** Catches up with the files. Returns those that hold a placeholder. */
+  async function look(scope: Scope): Promise<string[]> {
+    // Another process may have changed it.
+    readRevealed()
+    const found = await Promise.all(scope.folders.filter(statOf).map(sourcesIn))
+    return inTurn(readSources, [...scope.files, ...found.flat()], scope)
+  }
+
+  for (const sighting of archive.read(id)) known.add(sighting)
+  readRevealed()
+  return { known, look, remember, reveal, stopWatching: () => finders.forEach((finder) => finder.stopWatching()) }
 }

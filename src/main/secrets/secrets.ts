@@ -9,10 +9,10 @@ import { covers } from '../sandbox/policy.ts'
 import type { Store } from '../store/store.ts'
 import { statOf } from '../system/disk.ts'
 import { isInside } from '../system/paths.ts'
-import { SecretArchive } from './archive.ts'
+import { openArchive, type SecretArchive } from './archive.ts'
 import { gitConfigOf } from './finder.ts'
-import { ProjectSecrets, type Scope } from './project-secrets.ts'
-import { ThreadSecrets } from './thread-secrets.ts'
+import { projectSecrets, type ProjectSecrets, type Scope } from './project-secrets.ts'
+import { threadSecrets, type ThreadSecrets } from './thread-secrets.ts'
 
 /** Of the repository that the folder is in, which may begin above it. */
 function gitConfigAround(folder: string): string[] {
@@ -47,11 +47,11 @@ export class Secrets {
     this.#store = store
     this.#warrantHome = warrantHome
     this.#permissions = permissions
-    this.#archive = new SecretArchive(warrantHome)
+    this.#archive = openArchive(warrantHome.file('secrets'))
   }
 
   #project(id: ProjectId): ProjectSecrets {
-    const project = this.#projects.get(id) ?? new ProjectSecrets(id, this.#store, this.#archive, this.#warrantHome.root)
+    const project = this.#projects.get(id) ?? projectSecrets(id, this.#store, this.#archive, this.#warrantHome.root)
     this.#projects.set(id, project)
     return project
   }
@@ -64,22 +64,20 @@ export class Secrets {
     const grants = this.#permissions.grantsOf(thread)
     // A worktree may lack the project's .env, whose values can still turn up in a message or an uncommitted file.
     const behind = covers(grants, { path: root, access: 'read' }) ? [project] : []
-    const folders = [
-      ...new Set([...grants.map((grant) => grant.path), ...behind, this.#warrantHome.attachments(threadId)]),
-    ]
-    return scopeOf(root, project, folders, this.#permissions.modeOf(thread) === 'full-access')
+    const folders = new Set([...grants.map((grant) => grant.path), ...behind, this.#warrantHome.attachments(threadId)])
+    return scopeOf(root, project, [...folders], this.#permissions.modeOf(thread) === 'full-access')
   }
 
-  #track = (work: Promise<unknown>): void => {
-    const over = work.catch(() => {}).finally(() => this.#pending.delete(over))
-    this.#pending.add(over)
+  #track = <Result>(work: Promise<Result>): Promise<Result> => {
+    this.#pending.add(work)
+    return work.finally(() => this.#pending.delete(work))
   }
 
   of(threadId: ThreadId): ThreadSecrets {
     const known = this.#threads.get(threadId)?.deref()
     if (known) return known
     const project = this.#project(this.#store.threads.get(threadId).projectId)
-    const secrets = new ThreadSecrets(project, () => this.#scopeOf(threadId), this.#track)
+    const secrets = threadSecrets(project, () => this.#scopeOf(threadId), this.#track)
     this.#threads.set(threadId, new WeakRef(secrets))
     return secrets
   }
@@ -93,19 +91,18 @@ export class Secrets {
     const root = this.#store.projects.get(projectId).path
     const project = this.#project(projectId)
     if (this.#permissions.isGranted(root)) await project.look(scopeOf(root, root, [root]))
-    const { files, revealed } = project.known
-    const listed = [...files].map(([file, names]) => ({ file, names, revealed: revealed.includes(file) }))
-    return listed.sort((a, b) => a.file.localeCompare(b.file))
+    return project.known.files
   }
 
   reveal(projectId: ProjectId, file: string, revealed: boolean): void {
     const project = this.#project(this.#store.projects.get(projectId).id)
-    if (revealed && !project.known.files.has(file)) throw new Refusal(`Warrant hides nothing of ${file}.`)
+    if (revealed && !project.known.files.some((each) => each.file === file))
+      throw new Refusal(`Warrant hides nothing of ${file}.`)
     project.reveal(file, revealed)
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.#pending)
+    await Promise.allSettled(this.#pending)
     for (const project of this.#projects.values()) project.stopWatching()
   }
 }

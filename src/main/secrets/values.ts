@@ -93,10 +93,8 @@ function inVariable({ name, value, quote }: Found): Found[] {
   // The rest of an address stays, but a webhook has its secret in the path.
   if (isAddress(name, value)) {
     const steps = value.split('?', 1).join().split('/').slice(3)
-    return [
-      ...parts,
-      ...steps.filter((step) => /[a-z\d]{12}/i.test(step) && isToken(step)).map((step) => part(name, step)),
-    ]
+    const secret = steps.filter((step) => /[a-z\d]{12}/i.test(step) && isToken(step))
+    return [...parts, ...secret.map((step) => part(name, step))]
   }
   if (!isSecret(name, value)) return parts
   if (!value.includes('\n'))
@@ -106,11 +104,9 @@ function inVariable({ name, value, quote }: Found): Found[] {
 
 function variables(text: string): Found[] {
   // The parser keeps only the last value of a name, and not how it was written.
-  const written = [...text.matchAll(ASSIGNMENT)].map(([, name = '', double, single, bare = '']) => ({
-    name,
-    value: double ?? single ?? bare,
-    quote: double === undefined ? (single === undefined ? '' : "'") : '"',
-  }))
+  const written = [...text.matchAll(ASSIGNMENT)].map(([whole, name = '', double, single, bare]) => {
+    return { name, value: double ?? single ?? bare ?? '', quote: bare ? '' : whole.slice(-1) }
+  })
   const unescaped = written.flatMap((found) =>
     found.quote === '"' ? [part(found.name, found.value.replaceAll(/\\(["\\$`])/g, '$1'))] : [],
   )
@@ -145,8 +141,6 @@ function isOrdinary({ name, value }: Found): boolean {
 
 /** The secrets in a file's text, each once. */
 export function secretsIn(kind: SourceKind, text: string): Found[] {
-  const seen = new Set<string>()
-  return [...keyLines(text), ...readers[kind](text)].filter(
-    (found) => !isOrdinary(found) && !seen.has(found.value) && seen.add(found.value),
-  )
+  const all = [...keyLines(text), ...readers[kind](text)].filter((found) => !isOrdinary(found))
+  return [...Map.groupBy(all, ({ value }) => value).values()].flatMap((same) => same.slice(0, 1))
 }

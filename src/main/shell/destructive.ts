@@ -10,18 +10,13 @@ import { findActions } from './wrappers.ts'
 
 type Loss = { kind: 'folder' | 'contents' | 'history'; description: string }
 
-/** `action` ends a sentence, such as "deletes /app and everything in it". */
-type Harm = { action: string; deletesRepository: boolean }
-
-export interface Destruction extends Harm {
+export interface Destruction {
+  /** The end of a sentence, such as "deletes /app and everything in it". */
+  action: string
+  deletesRepository: boolean
   /** It does harm only if a `cd` before it fails. */
   ifCdFails: boolean
 }
-
-const deleting = ({ kind, description }: Loss): Harm => ({
-  action: `deletes ${description}`,
-  deletesRepository: kind !== 'contents',
-})
 
 /** Tests after which `find` picks some files and not all. */
 const narrowing = wordSet(`
@@ -35,10 +30,8 @@ const historyStores = ['objects', 'refs']
  */
 export function findDestruction(read: ReadCommand, where: Where): Destruction | null {
   for (const [{ words }, { folder, fallback }] of followFolders(read.parts, where)) {
-    const harm = harmOf(words, folder, where)
-    if (harm) return { ...harm, ifCdFails: false }
-    const risk = fallback === null ? null : harmOf(words, fallback, where)
-    if (risk) return { ...risk, ifCdFails: true }
+    const harm = harmOf(words, folder, where, false) ?? (fallback && harmOf(words, fallback, where, true))
+    if (harm) return harm
   }
   return null
 }
@@ -46,40 +39,34 @@ export function findDestruction(read: ReadCommand, where: Where): Destruction | 
 export const describeDestruction = ({ action, ifCdFails }: Destruction): string =>
   ifCdFails ? `If the cd before it fails, this ${action}.` : `This ${action}.`
 
-function harmOf(words: Word[], folder: Folder, where: Where): Harm | null {
+function harmOf(words: Word[], folder: Folder, where: Where, ifCdFails: boolean): Destruction | null {
+  const [program, rest] = [programName(words[0]?.text), words.slice(1)]
+  const harm = (action: string, deletesRepository = false): Destruction => ({ action, deletesRepository, ifCdFails })
   const lossAt = (word: Word) => lossOf(pathOf(word, folder, where), word.literal, where)
-  const firstLoss = (paths: Word[]) => paths.map(lossAt).find((loss) => loss !== null)
-  const rest = words.slice(1)
-  switch (programName(words[0]?.text)) {
-    case 'rm': {
-      const given = readOptions(rest, '', 'anywhere')
-      const loss = hasOption(given, '-r', '-R', '--recursive') && firstLoss(given.operands)
-      return loss ? deleting(loss) : null
-    }
-    case 'find': {
-      const loss = firstLoss(deletedByFind(rest))
-      return loss ? deleting(loss) : null
-    }
-    case 'mv': {
-      const given = readOptions(rest, '-t --target-directory -S --suffix', 'anywhere')
-      const target = valuesOf(given, '-t', '--target-directory')[0] ?? given.operands.pop()
-      const destination = target && pathOf(target, folder, where)
-      const stays = !!destination && where.roots.some((root) => isInsideAsWritten(root, destination))
-      const loss = given.operands.map(lossAt).find((each) => each && !(stays && each.kind === 'contents'))
-      return loss ? { action: `moves away ${loss.description}`, deletesRepository: false } : null
-    }
-    case 'git': {
-      const { folders, loss } = readGit(words, (path) => lossAt(path) !== null)
-      if (!loss) return null
-      const place = folders?.reduce((from: Folder, path) => pathOf(path, from, where), folder) ?? null
-      if (place === null) return { action: loss, deletesRepository: false }
-      return where.roots.some((root) => isInsideAsWritten(root, place) || isInsideAsWritten(place, root))
-        ? { action: `${loss} in ${place}`, deletesRepository: false }
-        : null
-    }
-    default:
-      return null
+  if (program === 'rm' || program === 'find') {
+    const loss = (program === 'rm' ? deletedByRm(rest) : deletedByFind(rest)).map(lossAt).find(Boolean)
+    return loss ? harm(`deletes ${loss.description}`, loss.kind !== 'contents') : null
   }
+  if (program === 'mv') {
+    const given = readOptions(rest, '-t --target-directory -S --suffix', 'anywhere')
+    const target = valuesOf(given, '-t', '--target-directory')[0] ?? given.operands.pop()
+    const destination = target && pathOf(target, folder, where)
+    const stays = !!destination && where.roots.some((root) => isInsideAsWritten(root, destination))
+    const loss = given.operands.map(lossAt).find((each) => each && !(stays && each.kind === 'contents'))
+    return loss ? harm(`moves away ${loss.description}`) : null
+  }
+  if (program !== 'git') return null
+  const { folders, loss } = readGit(words, (path) => lossAt(path) !== null)
+  if (!loss) return null
+  const place = folders?.reduce((from: Folder, path) => pathOf(path, from, where), folder) ?? null
+  if (place === null) return harm(loss)
+  const isGranted = where.roots.some((root) => isInsideAsWritten(root, place) || isInsideAsWritten(place, root))
+  return isGranted ? harm(`${loss} in ${place}`) : null
+}
+
+function deletedByRm(words: Word[]): Word[] {
+  const given = readOptions(words, '', 'anywhere')
+  return hasOption(given, '-r', '-R', '--recursive') ? given.operands : []
 }
 
 function lossOf(path: Folder, literal: boolean, { roots, home }: Where): Loss | null {

@@ -68,9 +68,10 @@ function stateAfter({ words }: Part, state: State, checked: boolean, where: Wher
   if (name === 'popd') return { ...state, folder: state.stack?.folder ?? null, stack: state.stack?.below ?? null }
   if (name !== 'cd' && name !== 'pushd') return state
   const [path] = readOptions(words.slice(1), '', 'leading').operands
+  const unnamed = rest.includes('-') ? state.previous : where.home
   return {
     ...state,
-    folder: path ? pathOf(path, state.folder, where) : rest.includes('-') ? state.previous : where.home,
+    folder: path ? pathOf(path, state.folder, where) : unnamed,
     fallback: checked ? null : (state.fallback ?? state.folder),
     previous: state.folder,
     stack: name === 'pushd' ? { folder: state.folder, below: state.stack } : state.stack,

@@ -17,10 +17,9 @@ export function readGit(words: Word[], isWhole: (path: Word) => boolean = () => 
   const [subcommand, ...rest] = global.operands
   const given = readOptions(rest, '-e --exclude -s --source -b -B -c -C', 'anywhere')
   const wholesale = given.operands.some((path) => everyPath.test(path.text) || isWhole(path))
-  const loss = given.options.has('--help') ? null : lossOf(subcommand?.text, given, wholesale)
   return {
     folders: hasOption(global, '--git-dir', '--work-tree') ? null : valuesOf(global, '-C'),
-    loss: loss && `git ${loss}`,
+    loss: given.options.has('--help') ? null : lossOf(subcommand?.text, given, wholesale),
   }
 }
 
@@ -28,27 +27,18 @@ function lossOf(subcommand: string | undefined, given: Arguments, wholesale: boo
   const has = (...names: string[]) => hasOption(given, ...names)
   const forced = has('-f', '--force')
   const action = given.operands[0]?.text
-  switch (subcommand) {
-    case 'reset':
-      return has('--hard') ? `reset --hard ${uncommitted}` : null
-    case 'clean':
-      if (has('-n', '--dry-run') && !given.options.has('--no-dry-run')) return null
-      return `clean deletes ${has('-X') ? 'ignored' : has('-x') ? 'untracked and ignored' : 'untracked'} files`
-    case 'checkout':
-      return wholesale || (forced && given.operands.length < 2) ? `checkout ${uncommitted}` : null
-    case 'switch':
-      return forced || has('--discard-changes') ? `switch ${uncommitted}` : null
-    case 'restore':
-      return wholesale && (has('-W', '--worktree') || !has('-S', '--staged')) ? `restore ${uncommitted}` : null
-    case 'rm':
-      return wholesale && forced && !has('--cached', '-n', '--dry-run') ? `rm ${uncommitted}` : null
-    case 'stash':
-      return action === 'clear' ? 'stash clear deletes every stash' : null
-    case 'worktree':
-      return action === 'remove' && forced
-        ? 'worktree remove --force deletes a worktree and its uncommitted work'
-        : null
-    default:
-      return null
-  }
+  const untracked = has('-x') ? 'untracked and ignored' : 'untracked'
+  const cleans = !has('-n', '--dry-run') || given.options.has('--no-dry-run')
+  const losses: [subcommand: string, loses: boolean, what: string][] = [
+    ['reset', has('--hard'), `--hard ${uncommitted}`],
+    ['clean', cleans, `deletes ${has('-X') ? 'ignored' : untracked} files`],
+    ['checkout', wholesale || (forced && given.operands.length < 2), uncommitted],
+    ['switch', forced || has('--discard-changes'), uncommitted],
+    ['restore', wholesale && (has('-W', '--worktree') || !has('-S', '--staged')), uncommitted],
+    ['rm', wholesale && forced && !has('--cached', '-n', '--dry-run'), uncommitted],
+    ['stash', action === 'clear', 'clear deletes every stash'],
+    ['worktree', action === 'remove' && forced, 'remove --force deletes a worktree and its uncommitted work'],
+  ]
+  const [, loses, what] = losses.find(([name]) => name === subcommand) ?? []
+  return loses ? `git ${subcommand} ${what}` : null
 }

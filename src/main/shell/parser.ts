@@ -8,21 +8,22 @@ const longestParseMs = 2000
 
 let loading: Promise<TreeSitter.Parser> | undefined
 
-async function load(): Promise<TreeSitter.Parser> {
-  // Optimising the grammar's huge lexer costs V8 half a gigabyte and a second or two, which exit waits for.
+/** Each thread has WebAssembly of its own, so a worker's parser cannot break the shell's. */
+export async function loadParser(grammar: string): Promise<TreeSitter.Parser> {
+  // Optimising a grammar's huge lexer costs V8 half a gigabyte and a second or two, which exit waits for.
   setFlagsFromString('--no-wasm-dynamic-tiering')
   setFlagsFromString('--no-wasm-tier-up')
   // The grammars are read in a way that cannot look into an installer's archive.
   const require = createRequire(unpacked(import.meta.url))
   const { Language, Parser }: typeof TreeSitter = require('@vscode/tree-sitter-wasm')
   await Parser.init()
-  const bash = await Language.load(require.resolve('@vscode/tree-sitter-wasm/wasm/tree-sitter-bash.wasm'))
-  return new Parser().setLanguage(bash)
+  const language = await Language.load(require.resolve(`@vscode/tree-sitter-wasm/wasm/tree-sitter-${grammar}.wasm`))
+  return new Parser().setLanguage(language)
 }
 
 /** The tree lives in WebAssembly memory, and only for as long as `read` runs. */
 export async function withSyntaxTree<T>(source: string, read: (root: TreeSitter.Node) => T): Promise<T> {
-  const parser = await (loading ??= load())
+  const parser = await (loading ??= loadParser('bash'))
   const deadline = performance.now() + longestParseMs
   const tree = parser.parse(source, null, { progressCallback: () => performance.now() > deadline })
   if (!tree) {

@@ -3,11 +3,14 @@ import type { Word } from './words.ts'
 /** A shell process. A `cd` holds for the later parts of its shell and of that shell's children. */
 export type Shell = { parent: Shell | null }
 
-export type Operator = ';' | '&' | '&&' | '||' | '|'
+const operators = [';', '&', '&&', '||', '|'] as const
+export type Operator = (typeof operators)[number]
 
 /** One program or builtin with its arguments. */
 export type Part = {
   words: Word[]
+  /** The assignments before it. */
+  variables?: Word[]
   /** What joins it to the part before. A new line and the start count as `;`. */
   after: Operator
   shell: Shell
@@ -28,6 +31,5 @@ export type Script = { source: string; after: Operator; shell: Shell }
 export const scriptOf = (source: string): Script => ({ source, after: ';', shell: { parent: null } })
 
 export function operatorOf(token: string): Operator | undefined {
-  if (token === '|&') return '|'
-  return token === ';' || token === '&' || token === '&&' || token === '||' || token === '|' ? token : undefined
+  return token === '|&' ? '|' : operators.find((each) => each === token)
 }

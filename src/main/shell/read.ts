@@ -10,6 +10,8 @@ export type ReadCommand = {
   plain: Part[] | null
   /** All that it was seen to run, in order, also inside substitutions and behind wrappers. */
   parts: Part[]
+  /** The same with the assignments that stand alone, which have no words. */
+  statements: Part[]
 }
 
 const deepestNesting = 16
@@ -22,6 +24,7 @@ export async function readCommand(command: string): Promise<ReadCommand> {
     throw new Refusal(`The command is longer than ${formatSize(limits.message)}. Put long text in a file.`)
   }
   const parts: Part[] = []
+  const statements: Part[] = []
   let characters = 0
 
   async function add(found: (Part | Script)[], depth: number): Promise<void> {
@@ -34,13 +37,14 @@ export async function readCommand(command: string): Promise<ReadCommand> {
       else if (each.words.length > 0) {
         const inner = unwrap(each, parts.at(-1))
         parts.push(each)
+        statements.push(each)
         await add(inner, depth + 1)
-      }
+      } else if (each.variables?.length) statements.push(each)
     }
   }
 
   const script = scriptOf(command)
   const plain = readPlainly(script)?.parts
   await add(plain ?? (await findParts(script)), 0)
-  return { plain: plain && !plain.some(touchesVariables) ? plain : null, parts }
+  return { plain: plain && !plain.some(touchesVariables) ? plain : null, parts, statements }
 }

@@ -1,6 +1,7 @@
 import { join } from 'node:path'
 import * as z from 'zod'
 import { readProjectFile } from '../system/real-path.ts'
+import { textOf } from '../system/text.ts'
 import { followFolders, pathOf, type Where } from './folders.ts'
 import { readOptions, valuesOf } from './options.ts'
 import type { Part } from './part.ts'
@@ -11,11 +12,6 @@ import { INTERPRETERS } from './writes.ts'
 const MOST_SCRIPTS = 16
 const LARGEST = 64 * 1024
 const Manifest = z.object({ scripts: z.record(z.string(), z.string()) })
-
-export interface Scripted {
-  read: ReadCommand
-  where: Where
-}
 
 /** A target's recipe, after a call of each target that it needs. Make gives every line a shell of its own. */
 function recipeOf(makefile: string, target: string | undefined): string {
@@ -34,7 +30,7 @@ async function codeOf({ words }: Part, folder: string, where: Where): Promise<[s
   const [moved] = valuesOf(given, '-C', '--prefix', '--dir', '--cwd')
   const cwd = moved ? pathOf(moved, folder, where) : folder
   const textAt = async (file: string | null): Promise<string> =>
-    file ? String(await readProjectFile(where.roots[0] ?? folder, file, LARGEST)) : ''
+    file ? textOf(await readProjectFile(where.roots[0] ?? folder, file, LARGEST)) : ''
 
   if (cwd && /^(npm|pnpm|yarn|bun)$/.test(name)) {
     const task = operands.find((text) => text !== 'run' && text !== 'run-script')
@@ -55,8 +51,8 @@ async function codeOf({ words }: Part, folder: string, where: Where): Promise<[s
 }
 
 /** The project's scripts that a command runs, and those that they run. One that cannot be read is left out. */
-export async function scriptsOf(read: ReadCommand, where: Where): Promise<Scripted[]> {
-  const found: Scripted[] = [{ read, where }]
+export async function scriptsOf(read: ReadCommand, where: Where) {
+  const found = [{ read, where }]
   for (const script of found) {
     for (const [part, { folder }] of followFolders(script.read.parts, script.where)) {
       if (folder === null || found.length > MOST_SCRIPTS) continue

@@ -20,7 +20,7 @@ export async function findParts(script: Script): Promise<(Part | Script)[]> {
 }
 
 /** `redirects` belong to the node's last command. */
-type Visit = { node: Node; shell: Shell; redirects: Node[] }
+type Visit = { node: Node; shell: Shell; redirects: Node[]; inCommand?: boolean }
 
 function walk(root: Node, script: Script): (Part | Script)[] {
   const found: (Part | Script)[] = []
@@ -35,12 +35,14 @@ function walk(root: Node, script: Script): (Part | Script)[] {
     const children = childrenOf(node)
     after = operatorOf(type) ?? after
     negated ||= type === 'negated_command'
-    const last = type === '&' && found.findLast((each) => 'words' in each)
-    if (last) last.background = true
+    const last = type === '&' && found.findLast((each) => 'words' in each && each.words.length > 0)
+    if (last && 'words' in last) last.background = true
     if (commands.has(type)) {
       found.push({ ...readArguments([...children, ...redirects]), after, shell, negated })
       after = ';'
       negated = false
+    } else if (type === 'variable_assignment' && !visit.inCommand) {
+      found.push({ words: [], variables: [readWord(node.text)], after, shell })
     } else if (type === 'ERROR') {
       for (const words of strayWords(children)) found.push({ words, after: ';', shell })
     }
@@ -49,14 +51,15 @@ function walk(root: Node, script: Script): (Part | Script)[] {
     }
     const redirected = type === 'redirected_statement'
     const passed = redirected ? [...children.slice(1), ...redirects] : redirects
-    const heir = redirected ? children[0] : type === 'list' || type === 'pipeline' ? children.at(-1) : undefined
+    const isSequence = type === 'list' || type === 'pipeline'
+    const heir = redirected || isSequence ? children.at(redirected ? 0 : -1) : undefined
     // `> file` alone, or after a loop or a group, belongs to no one command.
     const loose = redirected ? children.filter((child) => child === heir && child.type === 'file_redirect') : []
     const { outputs } = readArguments(heir || commands.has(type) ? loose : redirects)
     if (outputs) found.push({ words: [{ text: ':', literal: true }], outputs, after: ';', shell })
     for (const child of children.toReversed()) {
       const own = type === 'pipeline' ? { parent: shell } : shell
-      stack.push({ node: child, shell: own, redirects: child === heir ? passed : [] })
+      stack.push({ node: child, shell: own, redirects: child === heir ? passed : [], inCommand: commands.has(type) })
     }
   }
   return found
@@ -66,10 +69,11 @@ const childrenOf = (node: Node): Node[] => node.children.filter((child) => child
 const field = (node: Node, name: string): Node[] => node.childrenForFieldName(name).filter((child) => child !== null)
 
 /** The grammar files the arguments that follow a redirect under that redirect. */
-function readArguments(nodes: Node[]): Pick<Part, 'words' | 'input' | 'outputs'> {
+function readArguments(nodes: Node[]): Pick<Part, 'words' | 'variables' | 'input' | 'outputs'> {
   const sources: string[] = []
   let input: string | undefined
   const outputs: Word[] = []
+  const variables: Word[] = []
   let end = -1
   const add = (node: Node): void => {
     const { type } = node
@@ -83,13 +87,15 @@ function readArguments(nodes: Node[]): Pick<Part, 'words' | 'input' | 'outputs'>
       for (const argument of [...field(node, 'argument'), ...field(node, 'redirect')]) add(argument)
     } else if (type === 'herestring_redirect') {
       input = readWord(node.lastChild?.text ?? '').text
-    } else if (type !== 'comment' && (type !== 'variable_assignment' || sources.length > 0)) {
+    } else if (type === 'variable_assignment' && sources.length === 0) {
+      variables.push(readWord(node.text))
+    } else if (type !== 'comment') {
       sources.push((node.startIndex === end ? (sources.pop() ?? '') : '') + node.text)
       end = node.endIndex
     }
   }
   for (const node of nodes) add(node)
-  return { words: sources.flatMap(readAlternatives), input, ...(outputs.length > 0 && { outputs }) }
+  return { words: sources.flatMap(readAlternatives), variables, input, ...(outputs.length > 0 && { outputs }) }
 }
 
 /** What tree-sitter cannot parse, bash may still run. */

@@ -35,7 +35,7 @@ function decodeEscapes(text: string): string {
   return text.replaceAll(escape, (_, octal?: string, hex?: string, sign = '') => {
     if (octal) return String.fromCharCode(parseInt(octal, 8) % 256)
     if (hex) return String.fromCodePoint(Math.min(parseInt(hex.slice(1), 16), 0x10ffff))
-    return sign === 'n' ? '\n' : sign === 't' ? '\t' : sign
+    return sign.replace('n', '\n').replace('t', '\t')
   })
 }
 
@@ -46,6 +46,9 @@ export function readWord(source: string): Word {
 
 /** Shell text with all that is quoted blanked out. */
 export const withoutQuoted = (source: string): string => unquote(source).bare
+
+/** All that could be a word, also inside quotes: for a search that may find too much. */
+export const looseWords = (source: string): string[] => source.split(/[\s"';&|()]+/)
 
 /** As `readWord`, but `{a,b}` becomes two words. */
 export function readAlternatives(source: string): Word[] {
@@ -68,9 +71,14 @@ export function quoteWords(texts: string[]): string {
   return texts.map(quote).join(' ')
 }
 
+export const isAssignment = ({ text }: Word): boolean => /^[A-Za-z_]\w*=/.test(text)
 export const textsOf = (words: Word[]): string[] => words.map((word) => word.text)
 
 /** In lower case, because macOS finds `RM` too. */
 export const programName = (path = ''): string => posix.basename(path).toLowerCase()
 
 export const wordSet = (list: string): ReadonlySet<string> => new Set(list.trim().split(/\s+/))
+
+/** A table whose keys may each list several names. */
+export const byName = <Value>(table: Record<string, Value>): ReadonlyMap<string, Value> =>
+  new Map(Object.entries(table).flatMap(([names, value]) => names.split(' ').map((name) => [name, value])))

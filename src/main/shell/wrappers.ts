@@ -1,6 +1,6 @@
 import { hasOption, readOptions, valuesOf } from './options.ts'
 import type { Part, Script } from './part.ts'
-import { programName, quoteWords, textsOf, wordSet, type Word } from './words.ts'
+import { byName, programName, quoteWords, textsOf, wordSet, type Word } from './words.ts'
 
 type Wrapper = {
   /** Options that take a value. */
@@ -16,42 +16,33 @@ type Wrapper = {
   builtin?: true
 }
 
-const prefixKeywords = wordSet('! { builtin command do else if then until while')
 const packageRunner: Wrapper = { valued: '-p --package --from --with', script: '-c --call' }
 
-const wrappers = new Map<string, Wrapper>(
-  Object.entries({
-    bunx: packageRunner,
-    busybox: {},
-    caffeinate: { valued: '-t -w' },
-    chroot: { skip: 1 },
-    chrt: { skip: 1 },
-    coproc: {},
-    doas: { valued: '-u -C' },
-    env: { valued: '-u --unset -a --argv0 -P', script: '-S --split-string', folder: '-C --chdir' },
-    eval: { joins: true, builtin: true },
-    exec: { valued: '-a' },
-    flock: { valued: '-w --timeout -E --conflict-exit-code', script: '-c --command', skip: 1 },
-    ionice: { valued: '-c --class -n --classdata' },
-    nice: { valued: '-n --adjustment' },
-    nohup: {},
-    npx: packageRunner,
-    script: { script: '-c --command', skip: 1 },
-    setsid: {},
-    stdbuf: { valued: '-i -o -e --input --output --error' },
-    strace: { valued: '-e -o -p -s -u' },
-    su: { valued: '-s --shell -g --group', script: '-c --command', skip: 1 },
-    sudo: { valued: '-u --user -g --group -h --host -p --prompt -C -R -T -U -r -t', folder: '-D --chdir' },
-    taskset: { skip: 1 },
-    time: { valued: '-f --format -o --output', builtin: true },
-    timeout: { valued: '-s --signal -k --kill-after', skip: 1 },
-    trap: { joins: true },
-    uvx: packageRunner,
-    watch: { valued: '-n --interval', joins: true },
-    xargs: { valued: '-a -d -E -I -L -n -P -s --arg-file --delimiter --max-args --max-procs --max-chars' },
-    'xvfb-run': { valued: '-n -s -e -f -w' },
-  } satisfies Record<string, Wrapper>),
-)
+const wrappers = byName<Wrapper>({
+  caffeinate: { valued: '-t -w' },
+  'busybox coproc nohup setsid': {},
+  'bunx npx uvx': packageRunner,
+  'chroot chrt taskset': { skip: 1 },
+  doas: { valued: '-u -C' },
+  env: { valued: '-u --unset -a --argv0 -P', script: '-S --split-string', folder: '-C --chdir' },
+  eval: { joins: true, builtin: true },
+  exec: { valued: '-a' },
+  flock: { valued: '-w --timeout -E --conflict-exit-code', script: '-c --command', skip: 1 },
+  ionice: { valued: '-c --class -n --classdata' },
+  nice: { valued: '-n --adjustment' },
+  script: { script: '-c --command', skip: 1 },
+  stdbuf: { valued: '-i -o -e --input --output --error' },
+  strace: { valued: '-e -o -p -s -u' },
+  su: { valued: '-s --shell -g --group', script: '-c --command', skip: 1 },
+  sudo: { valued: '-u --user -g --group -h --host -p --prompt -C -R -T -U -r -t', folder: '-D --chdir' },
+  time: { valued: '-f --format -o --output', builtin: true },
+  timeout: { valued: '-s --signal -k --kill-after', skip: 1 },
+  trap: { joins: true },
+  watch: { valued: '-n --interval', joins: true },
+  xargs: { valued: '-a -d -E -I -L -n -P -s --arg-file --delimiter --max-args --max-procs --max-chars' },
+  'xvfb-run': { valued: '-n -s -e -f -w' },
+  '! { builtin command do else if then until while': { builtin: true },
+})
 
 const runnerCommands = new Set(
   `bun x, bundle exec, conda run, npm exec, npm x, pipenv run, pipx run, pnpm dlx, pnpm exec, poetry run, uv run,
@@ -63,7 +54,7 @@ export const shells = wordSet('ash bash csh dash fish ksh sh tcsh zsh')
 function wrapperOf(words: Word[]): { wrapper: Wrapper; rest: Word[] } | null {
   const name = programName(words[0]?.text)
   if (runnerCommands.has(`${name} ${words[1]?.text}`)) return { wrapper: packageRunner, rest: words.slice(2) }
-  const wrapper: Wrapper | undefined = prefixKeywords.has(name) ? { builtin: true } : wrappers.get(name)
+  const wrapper = wrappers.get(name)
   return wrapper ? { wrapper, rest: words.slice(1) } : null
 }
 

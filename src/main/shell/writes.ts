@@ -54,12 +54,8 @@ function transfers(rest: Word[], moves: boolean): Named[] {
     literal: target.literal && source.literal,
   }))
   const contents = given.operands.some(({ text }) => /(^|\/)\.$/.test(text))
-  return [
-    ...all([target], 'replaces'),
-    ...all([target], 'adds'),
-    ...all(inside, contents ? 'adds' : 'fills'),
-    ...(moves ? all(given.operands, 'removes') : []),
-  ]
+  const removed = all(moves ? given.operands : [], 'removes')
+  return [[target, 'replaces'], [target, 'adds'], ...all(inside, contents ? 'adds' : 'fills'), ...removed]
 }
 
 function byGit([verb, ...rest]: Word[]): Named[] {
@@ -79,10 +75,8 @@ function byPackageManager(name: string, rest: Word[]): Named[] {
   const changesManifest = CHANGES_MANIFEST.test(verb) || (installs && operands.length > 0)
   // These also write their lock file when they only build or run.
   const locksAnyway = name === 'cargo' || name === 'uv'
-  const files = [
-    ...(installs || changesManifest || locksAnyway ? locks.split(' ') : []),
-    ...(changesManifest ? [manifest] : []),
-  ]
+  const files = installs || changesManifest || locksAnyway ? locks.split(' ') : []
+  if (changesManifest) files.push(manifest)
   const project = /^(create|new|init)$/.test(verb) ? operands.filter((text) => text !== '.') : []
   return [...all(files.map(literally), 'replaces'), ...all(project.map(literally), 'adds')]
 }
@@ -100,28 +94,20 @@ function namedBy({ words, input }: Part): Named[] {
     return CHANGES_ROWS.test([input, ...textsOf(rest)].join('\n')) ? all(operands.slice(0, 1), 'replaces') : []
   if (name === 'mv' || COPIES.has(name)) return transfers(rest, name === 'mv')
   if (name === 'git') return byGit(rest)
-  if (name === 'mkdir' || name.startsWith('create-'))
-    return all(
-      operands.filter(({ text }) => text !== '.'),
-      'adds',
-    )
-  if (name === 'dd')
-    return all(
-      operands.flatMap((word) => (word.text.startsWith('of=') ? { ...word, text: word.text.slice(3) } : [])),
-      'replaces',
-    )
+  const made = operands.filter(({ text }) => text !== '.')
+  if (name === 'mkdir' || name.startsWith('create-')) return all(made, 'adds')
+  if (name === 'dd') {
+    const outputs = operands.filter(({ text }) => text.startsWith('of='))
+    return outputs.map((word) => [{ ...word, text: word.text.slice(3) }, 'replaces'])
+  }
   if (name === 'wget') return all(valuesOf(readOptions(rest, '-O', 'anywhere'), '-O'), 'replaces')
   const rewrites = ['--write', '--fix', '--in-place'].some((option) => given.options.has(option))
   const script = INTERPRETERS.test(name) ? [input ?? '', ...textsOf(rest)].join('\n') : ''
   const inScript = [...script.matchAll(SCRIPT_WRITES)].map((match) => literally(match[1] ?? match[2] ?? match[3] ?? ''))
-  return [
-    ...(WRITES_OPERANDS.has(name) || rewrites || (EDITS_IN_PLACE.has(name) && hasOption(given, '-i')) ? operands : []),
-    ...(TAKES_OUTPUT.has(name) ? valuesOf(given, '-o') : []),
-    ...valuesOf(given, '--output', '--outfile'),
-    ...inScript,
-  ]
-    .map((word): Named => [word, 'replaces'])
-    .concat(all(inScript, 'removes'), byPackageManager(name, rest))
+  const writesOperands = WRITES_OPERANDS.has(name) || rewrites || (EDITS_IN_PLACE.has(name) && hasOption(given, '-i'))
+  const outputs = valuesOf(given, ...(TAKES_OUTPUT.has(name) ? ['-o'] : []), '--output', '--outfile')
+  const replaced = [...(writesOperands ? operands : []), ...outputs, ...inScript]
+  return [...all(replaced, 'replaces'), ...all(inScript, 'removes'), ...byPackageManager(name, rest)]
 }
 
 /** What a command's text names as something that it writes. It may write more, or less. */
@@ -142,7 +128,8 @@ export function placeOf(file: string, { path, literal }: Written): 'at' | 'below
   const fits = (pattern: string, at: number): boolean =>
     at >= names.length || (literal ? pattern === names[at] : matchesName(pattern, names[at] ?? ''))
   if (!patterns.every(fits)) return null
-  return names.length === patterns.length ? 'at' : names.length > patterns.length ? 'below' : 'above'
+  if (names.length === patterns.length) return 'at'
+  return names.length > patterns.length ? 'below' : 'above'
 }
 
 const FORMATTER = /^(prettier|oxfmt|biome|dprint|black|isort|yapf|autopep8|gofmt|gofumpt|rustfmt|clang-format|shfmt)$/

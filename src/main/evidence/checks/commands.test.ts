@@ -1,5 +1,10 @@
 import { expect, test } from 'vitest'
-import { isPlainRunOf, kindOfCheck, readCheckCommand } from './commands.ts'
+import { kindOfCheck, readCheckCommand, spellingsOf } from './commands.ts'
+
+async function isPlainRunOf(text, cwd, check) {
+  const wanted = await spellingsOf(check.command, check.cwd)
+  return (await spellingsOf(text, cwd)).some((spelling) => wanted.includes(spelling))
+}
 
 test.for([
   ['npm test 2>&1 | tail -20', 'npm test'],
@@ -11,9 +16,13 @@ test.for([
   ["bash -c 'cd api && A=1 go test -run TestA -count 1 ./...'", 'A=1 go test -count 1 ./...', '/p/api'],
   ['cargo test adds -- --exact', 'cargo test'],
   ['pnpm jest -u', 'pnpm jest'],
+  ['A="b; C=1 env -- d" jest', "A='b; C=1 env -- d' jest"],
+  ['if true; then A=1 B=2 jest; fi', 'A=1 B=2 jest'],
   ["cat > a.js <<'EOF'\nx=1\nEOF\nnpm test", 'npm test'],
 ])('the plain form of %j is %j', async ([text, command, cwd = '/p']) => {
-  expect((await readCheckCommand(text, '/p')).checks).toEqual([{ command, cwd, kind: 'test', narrow: false }])
+  expect((await readCheckCommand(text, '/p')).checks).toEqual([
+    { command, cwd, kind: 'test', narrow: false, words: expect.any(Array) },
+  ])
 })
 
 test.for([
@@ -44,6 +53,7 @@ test.for([
   ['npm test &', true, true],
   ['! npm test', true, true],
   ['echo "$(npm test)"', true, true],
+  ['said=$(npm test)', true, true],
   ['npm test && git status', false, false],
   ['echo a > a.js && npm test', false, false],
   ['sed -i s/a/b/ a.js && npm test', false, false],
@@ -74,6 +84,7 @@ test.for([
   ['npm test', '/p', false],
   ['npm test -- a', '/p/sub', false],
   ['CI=1 npm test', '/p/sub', false],
+  ['PATH=/a && npm test', '/p/sub', false],
   ['npm test | tail', '/p/sub', false],
   ['npm test > log', '/p/sub', false],
   ['npm test &', '/p/sub', false],

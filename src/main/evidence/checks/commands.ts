@@ -1,28 +1,19 @@
 import { relative, resolve } from 'node:path'
 import type { CheckKind } from '../../../shared/evidence.ts'
-import { outputsOf } from '../../shell/looks.ts'
+import { onlyLooks, outputsOf } from '../../shell/looks.ts'
 import { readCommand } from '../../shell/read.ts'
-import { quoteWords, textsOf, wordSet, type Word, withoutQuoted } from '../../shell/words.ts'
+import { isChain, runsCommand, withoutMerge, writeWord } from '../../shell/spelling.ts'
+import { isAssignment, quoteWords, textsOf, wordSet, type Word } from '../../shell/words.ts'
 import { realPathOf } from '../../system/real-path.ts'
-import {
-  doesNothing,
-  fixes,
-  installs,
-  isAssignment,
-  isFixWord,
-  isWatchWord,
-  mayInstall,
-  kindOf,
-  readSteps,
-  type Step,
-} from './steps.ts'
-import { byProgram, checkPrograms, mainKind, nameOf, usualCheck } from './usual.ts'
+import { doesNothing, fixes, installs, isFixWord, isWatchWord, kindOf, readSteps, stepsOf, type Step } from './steps.ts'
+import { byProgram, mainKind, usualCheck } from './usual.ts'
 
 export interface CheckCommand {
   /** Each usual check that it runs, in its plain form. `cwd` is absolute. `narrow`: it names files or packages. */
-  checks: { command: string; cwd: string; kind: CheckKind; narrow: boolean }[]
+  checks: { command: string; cwd: string; kind: CheckKind; narrow: boolean; words: string[] }[]
   /** It does nothing but check, cd, and print or filter output. */
   onlyChecks: boolean
+  onlyLooks: boolean
   /** A pipe, `||`, `;` or `&` means that its exit code need not be that of its checks. */
   hidesExit: boolean
   /** It checks, and leaves something running with `&`. */
@@ -54,8 +45,8 @@ const scratchPath = /^(\/dev\/null|\/tmp\/|\/var\/tmp\/|\$TMPDIR)/
 
 /** What a command of the model's has to do with checks. One that cannot be read has nothing to do with them. */
 export async function readCheckCommand(text: string, cwd: string): Promise<CheckCommand> {
-  const mentions = mayInstall.test(text) || text.split(/[^\w.-]+/).some((word) => checkPrograms.has(nameOf(word)))
-  const steps = mentions ? await readSteps(text, cwd).catch(() => []) : []
+  const read = await readCommand(text).catch(() => null)
+  const steps = read ? stepsOf(read, cwd) : []
   const checks = new Map<string, CheckCommand['checks'][number]>()
   const exported = new Map<string, Word>()
   let activated: string | undefined
@@ -77,15 +68,15 @@ export async function readCheckCommand(text: string, cwd: string): Promise<Check
     } else {
       others ||= !doesNothing(step) && !onlyPrints(step)
       // The exit code of `echo $(npm test)` is echo's.
-      hidesExit ||= [...words, ...step.variables].some((word) => !word.literal && /\$\((?!pwd)|`/.test(word.text))
+      hidesExit ||= [...words, ...step.variables].some(runsCommand)
     }
   }
-  const read = checked ? await readCommand(text) : { plain: null, parts: [] }
-  const background = read.parts.some((part) => part.background)
+  const background = checked && read !== null && read.parts.some((part) => part.background)
   return {
     checks: [...checks.values()],
-    onlyChecks: checked && !others && outputsOf(read).every((path) => scratchPath.test(path)),
-    hidesExit: checked && (hidesExit || background || read.parts.some((part) => part.negated)),
+    onlyChecks: checked && !others && read !== null && outputsOf(read).every((path) => scratchPath.test(path)),
+    onlyLooks: read !== null && onlyLooks(read),
+    hidesExit: checked && (hidesExit || background || Boolean(read?.parts.some((part) => part.negated))),
     background,
     installs: steps.some(installs),
   }
@@ -101,12 +92,13 @@ function plainForm(step: Step, exported: Word[], activated?: string): CheckComma
   const words = wholeRun(step)
   const usual = usualCheck(textsOf(words))
   const variables = [...exported, ...step.variables].filter(({ text }) => !cosmetic.test(text))
-  const written = [...variables, ...step.runner, ...words].map(asWritten)
+  const written = [...variables, ...step.runner, ...words].map(writeWord)
   if (!usual || step.folder === null || written.includes(null)) return null
-  const activate = activated ? `source ${quoteWords([relative(step.folder, activated)])} && ` : ''
+  const activate = activated ? [relative(step.folder, activated)] : []
   const picks = step.program === 'cargo' ? /^(-p|--(package|lib|test|bin|doc))(=|$)/ : choosesPackage
   return {
-    command: activate + written.join(' '),
+    command: (activated ? `source ${quoteWords(activate)} && ` : '') + written.join(' '),
+    words: [...activate, ...textsOf([...step.runner, ...words])],
     cwd: step.folder,
     kind: usual.kind,
     narrow:
@@ -139,34 +131,12 @@ function wholeRun({ program, words }: Step): Word[] {
   return rest.at(-1)?.text === '--' ? rest.slice(0, -1) : rest
 }
 
-/** Null for a word whose value only that run of the shell knew. */
-function asWritten(word: Word): string | null {
-  const { text, literal } = word
-  const start = isAssignment(word) ? text.indexOf('=') + 1 : 0
-  if (literal) return text.slice(0, start) + quoteWords([text.slice(start)])
-  const known = /\$(?:\(pwd\)|\{(?:PWD|HOME|\w*PATH)\}|(?:PWD|HOME|\w*PATH)\b)/g
-  return /^[\w@%+=:,./*?~[\]-]*$/.test(text.replaceAll(known, '')) ? text.replaceAll(known, '"$&"') : null
-}
-
-/** Whether `text` in `cwd` is exactly that check and nothing more. */
-export async function isPlainRunOf(
-  text: string,
-  cwd: string,
-  check: { command: string; cwd: string },
-): Promise<boolean> {
-  const [ran, wanted] = await Promise.all([spellings(text, cwd), spellings(check.command, check.cwd)])
-  return ran.some((spelling) => wanted.includes(spelling))
-}
-
 /** The command as it is written and, if it is only programs joined by `&&`, in a form that all its spellings share. */
-async function spellings(command: string, cwd: string): Promise<string[]> {
+export async function spellingsOf(command: string, cwd: string): Promise<string[]> {
   const real = (folder: string): Promise<string> => realPathOf(folder).catch(() => folder)
-  const text = command
-    .trim()
-    .replace(/\s2>&1$/, '')
-    .trim()
+  const text = withoutMerge(command)
   const written = JSON.stringify([await real(cwd), text])
-  if (/[<>|;&!$`\n]/.test(withoutQuoted(text).replaceAll('&&', ''))) return [written]
+  if (!isChain(text)) return [written]
   const all = await readSteps(text, cwd).catch(() => [])
   const steps = all.filter((step) => step.program !== 'cd' || step === all.at(-1))
   const keys: unknown[] = []
@@ -176,8 +146,7 @@ async function spellings(command: string, cwd: string): Promise<string[]> {
     const script = line.replace(/^(npm|pnpm|yarn) (run(-script)? )?/, '$1 ').replace(/^(p?npm) t(?= |$)/, '$1 test')
     keys.push([await real(folder), script])
   }
-  // A shell that is given the check adds no step, but may add a pipe or a variable of its own.
-  return keys.length === 0 || /sh -\w*c\b/.test(text) ? [written] : [written, JSON.stringify(keys)]
+  return keys.length === 0 ? [written] : [written, JSON.stringify(keys)]
 }
 
 /** For a command that the user set. */

@@ -9,27 +9,13 @@ import { activationFor, pythonChecks } from './python.ts'
 import { fixes, kindOf, watches } from './steps.ts'
 import { mainKind } from './usual.ts'
 
-export interface FoundCheck {
-  command: string
-  /** Relative to the project's folder; empty for that folder itself. */
-  folder: string
-  kind: CheckKind
-  /** The manifest, relative to the project's folder. */
-  source: string
-  /** Inferred from a tool's settings and not from a script: left out if the program is missing. */
-  ifInstalled?: true
-}
-
 const mostPackages = 200
 /** A manifest further in is a test's input. */
 const insideTests = /(^|\/)(tests?|__tests__|e2e|spec)\//
-const documentation = /(^|\/)(docs?|website)(\/|$)/
+const docs = /(^|\/)(docs?|website)(\/|$)/
 
-/** `replaced` gives, by relative path, what a file held before the change (null: it did not exist). */
-export async function findChecks(
-  root: string,
-  replaced: ReadonlyMap<string, Buffer | null>,
-): Promise<{ checks: FoundCheck[]; problems: string[] }> {
+/** Each check's `source` is its manifest. `replaced` gives what a file held before the change, or null if it was absent. */
+export async function findChecks(root: string, replaced: ReadonlyMap<string, Buffer | null>) {
   const files = new ProjectFiles(await realPathOf(root), replaced)
   const problems = new Set<string>()
   const folders = await listFolders(files, problems)
@@ -38,48 +24,40 @@ export async function findChecks(
   for (const folder of folders.filter((path) => !insideTests.test(path))) {
     const found = await candidatesIn({ files, folder, folders, names: await files.list(folder) }, problems)
     if (found.length > 0 && ++packages > mostPackages) {
-      problems.add(
-        `The project has more than ${mostPackages} packages. The checks of the others, from ${folder} on, are left out.`,
-      )
+      const rest = `The checks of the others, from ${folder} on, are left out.`
+      problems.add(`The project has more than ${mostPackages} packages. ${rest}`)
       break
     }
     candidates.push(...found)
   }
 
   const checking = new Set(candidates.filter(({ kind }) => kind !== 'build').map(({ folder }) => folder))
-  const isNeeded = ({ kind, folder }: Candidate): boolean =>
-    kind !== 'build' ||
-    !(
-      documentation.test(folder) ||
-      upFrom(folder).some((path) => checking.has(path)) ||
-      [...checking].some((path) => isBelow(folder, path))
-    )
-  const kept = await withoutRepeats(files, candidates.filter(isNeeded))
-  const checks = kept.map(({ command, folder, kind, file, ifInstalled }) => ({
-    command,
-    folder,
-    kind,
-    source: pathIn(folder, file),
-    ...(ifInstalled && { ifInstalled }),
-  }))
+  const isChecked = (folder: string): boolean =>
+    upFrom(folder).some((path) => checking.has(path)) || [...checking].some((path) => isBelow(folder, path))
+  const needed = candidates.filter(({ kind, folder }) => kind !== 'build' || !(docs.test(folder) || isChecked(folder)))
+  const checks = (await withoutRepeats(files, needed)).map(({ command, folder, kind, file, ifInstalled }) => {
+    return { command, folder, kind, source: pathIn(folder, file), ...(ifInstalled && { ifInstalled }) }
+  })
   return { checks, problems: [...problems] }
 }
 
 async function candidatesIn(place: Place, problems: Set<string>): Promise<Candidate[]> {
-  const { files, folder, names } = place
-  const readers = manifests.flatMap(([choices, read]) => {
-    const file = choices.find((name) => names.get(name) === false)
-    if (!file) return []
-    return async () =>
-      (await read(place, file, await files.text(pathIn(folder, file)))).map((offer) => ({ ...offer, file }))
-  })
   const found: Candidate[] = []
-  for (const read of [() => pythonChecks(place), ...readers]) {
+  async function add(read: () => Promise<Offer[]>): Promise<void> {
     try {
       found.push(...(await bestOfEachKind(place, await read())))
     } catch (error) {
       problems.add(unreadable(error))
     }
+  }
+  await add(() => pythonChecks(place))
+  for (const [choices, read] of manifests) {
+    const file = choices.find((name) => place.names.get(name) === false)
+    if (!file) continue
+    await add(async () => {
+      const text = await place.files.text(pathIn(place.folder, file))
+      return (await read({ ...place, file, text })).map((offer) => ({ ...offer, file }))
+    })
   }
   return found
 }

@@ -3,7 +3,7 @@ import * as z from 'zod'
 import { readJson } from '../../config/json.ts'
 import { matchesName } from '../../shell/glob.ts'
 import { readOptions, valuesOf } from '../../shell/options.ts'
-import { quoteWords, textsOf, type Word } from '../../shell/words.ts'
+import { byName, quoteWords, textsOf, type Word } from '../../shell/words.ts'
 import { isChosen, matchesPath, membersOf } from './packages.ts'
 import { parentOf, pathIn, type ProjectFiles } from './project-files.ts'
 import { doesNothing, readSteps, type Step } from './steps.ts'
@@ -26,27 +26,25 @@ interface Call {
 }
 
 /** Each has its options that take a value, and the subcommand that may come before its tasks. */
-const taskRunners: Record<string, [files: string[], valued: string, subcommand?: RegExp]> = {
+const taskRunners = byName<[files: string[], valued: string, subcommand?: RegExp]>({
   make: [taskFiles.make, '-C --directory -f --file'],
   just: [taskFiles.just, '-f --justfile'],
   mise: [taskFiles.mise, '-C', /^r(un)?$/],
   composer: [taskFiles.composer, '', /^run(-script)?$/],
   deno: [taskFiles.deno, '', /^task$/],
-  'run-s': [taskFiles.npm, ''],
-  'run-p': [taskFiles.npm, ''],
-  'npm-run-all': [taskFiles.npm, ''],
+  'run-s run-p npm-run-all': [taskFiles.npm, ''],
   concurrently: [taskFiles.npm, '-n --names -c --prefix-colors'],
   turbo: [taskFiles.npm, '--filter -F --concurrency', /^run$/],
   lerna: [taskFiles.npm, '--scope --concurrency', /^run$/],
   nx: [taskFiles.npm, '-t --target --targets -p --projects', /^run-many$/],
-}
+})
 
 function callOf([first, ...rest]: Word[]): Call | null {
   const program = nameOf(first?.text)
   if (packageManagers.has(program)) return scriptCall(program, rest)
   if (program === 'node' && rest[0]?.text === '--run') return { files: taskFiles.npm, names: textsOf(rest.slice(1, 2)) }
   if (first?.text.startsWith('@')) return { files: taskFiles.composer, names: [first.text.slice(1)] }
-  const [files, valued = '', subcommand] = (Object.hasOwn(taskRunners, program) && taskRunners[program]) || []
+  const [files, valued = '', subcommand] = taskRunners.get(program) ?? []
   if (!files || rest.some(({ text }) => /^(--)?(affected|since|exclude|ignore)\b/.test(text))) return null
   const given = readOptions(rest, valued, 'anywhere')
   const values = (...names: string[]): string[] => textsOf(valuesOf(given, ...names))
@@ -54,12 +52,10 @@ function callOf([first, ...rest]: Word[]): Call | null {
   if (subcommand?.test(operands[0] ?? '')) operands.shift()
   else if (/^(deno|nx|lerna)$/.test(program)) return null
   const named = values('-f', '--file', '--justfile')
+  const tasks = operands.map((name) => name.replace(/^(p?npm|yarn|bun)(:| run | )/, ''))
   return {
     files: named.length > 0 ? named : files,
-    names: [
-      ...operands.map((name) => name.replace(/^(p?npm|yarn|bun)(:| run | )/, '')),
-      ...values('-t', '--target', '--targets'),
-    ],
+    names: [...tasks, ...values('-t', '--target', '--targets')],
     folder: values('-C', '--directory')[0],
     members: /^(turbo|lerna|nx)$/.test(program) ? values('--filter', '-F', '--scope', '-p', '--projects') : undefined,
   }

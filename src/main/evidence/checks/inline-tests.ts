@@ -1,7 +1,9 @@
 import { posix } from 'node:path'
+import type { TestEntry } from '../../../shared/evidence.ts'
 
 /** The key of the examples at the top of a crate, which Cargo names by their file alone. */
 const crateKey = 'crate'
+const docTest = / ?\(doc test\)$/
 
 /**
  * The tests inside a source file, by the last segments of the runner's name for them: `tests::adds` for a Rust test,
@@ -22,15 +24,20 @@ export function inlineTests(path: string, text: string): Map<string, string> {
 /** The key for a runner's name of a test, such as `calc::tests::adds`, `src/lib.rs - sum (line 3)` or `calc.total`. */
 export function inlineKey(tests: Map<string, string>, name: string): string | undefined {
   const item = name.replace(/ ?\(line \d+\).*|::case_\d+\w*$| - should panic$/, '').replace(/^.*\.rs( -|$) ?/, '')
-  const segments =
-    item === ''
-      ? [crateKey]
-      : item
-          .replaceAll(/<[^:]*>/g, '')
-          .split(/::|[.\s]+/)
-          .slice(-32)
+  const plain = (item || crateKey).replaceAll(/<[^:]*>/g, '')
+  const segments = plain.split(/::|[.\s]+/).slice(-32)
   const endings = segments.flatMap((_, start) => ['::', '.'].map((joint) => segments.slice(start).join(joint)))
   return endings.find((key) => tests.has(key))
+}
+
+/** A runner's test among those of the source file at `path`. Cargo names a unit test by its crate's root and its modules. */
+export function keyIn(tests: Map<string, string>, path: string, { name, file }: Pick<TestEntry, 'name' | 'file'>) {
+  if (!file?.endsWith('.rs') || docTest.test(name))
+    return file === path ? inlineKey(tests, name.replace(docTest, '')) : undefined
+  const modules = file === path ? '' : `${posix.relative(posix.dirname(file), path).replace(/(\/mod)?\.rs$/, '')}/`
+  const prefix = modules.replaceAll('/', '::')
+  const key = inlineKey(tests, name.slice(prefix.length))
+  return key !== undefined && name.startsWith(prefix + key) ? key : undefined
 }
 
 type Add = (key: string, body: string) => void
@@ -84,20 +91,21 @@ function readRust(text: string, module: string, add: Add): void {
   add(module, examplesIn(tokens.slice(start).filter((each) => /^\/[/*]!/.test(each))))
 }
 
+const declaration =
+  /\b(?:fn|mod|struct|enum|union|trait|type|macro_rules !|(?:const|static)(?= \w+ :)|(impl))\b ?(\w*)|macro_rules ! (\w+)/
+
 /** What the code before a `{` or `;` declares. An `impl` is named by its type. */
 function itemName(code: string): string | undefined {
-  const declared =
-    /\b(?:fn|mod|struct|enum|union|trait|type|macro_rules !|(?:const|static)(?= \w+ :)|(impl))\b ?(\w*)|macro_rules ! (\w+)/.exec(
-      code,
-    )
+  const declared = declaration.exec(code)
   if (!declared?.[1]) return declared?.[2] || declared?.[3]
   let depth = 0
+  const nesting = (word: string): number => Number(word === '<') - Number(word === '>')
   const words = code
     .slice(declared.index)
     .replace(/ where .*/, '')
     .replaceAll('- >', '')
     .split(' ')
-  return words.filter((word) => (depth += word === '<' ? 1 : word === '>' ? -1 : 0) === 0 && /^\w/.test(word)).at(-1)
+  return words.filter((word) => (depth += nesting(word)) === 0 && /^\w/.test(word)).at(-1)
 }
 
 const pythonToken =
@@ -109,12 +117,8 @@ function readPython(text: string, module: string, add: Add): void {
     if (name) scopes = [...scopes.filter((scope) => scope.indent < indent.length), { indent: indent.length, name }]
     // An example runs from its prompt to the next empty line. A comment that starts with `doctest:` is an option.
     const lines = (doc?.match(/^[ \t]*>>>.*(\n[ \t]*\S.*)*/gm) ?? []).flatMap((example) => example.split('\n'))
-    const bare = lines.map((line) =>
-      line
-        .trim()
-        .replaceAll(/\s+/g, ' ')
-        .replace(/^((?:>>>|\.\.\.).*?) #(?! ?doctest:)[^'"#]*$/, '$1'),
-    )
+    const spaced = lines.map((line) => line.trim().replaceAll(/\s+/g, ' '))
+    const bare = spaced.map((line) => line.replace(/^((?:>>>|\.\.\.).*?) #(?! ?doctest:)[^'"#]*$/, '$1'))
     if (doc) add(scopes.map((scope) => scope.name).join('.') || module, bare.join('\n'))
   }
 }

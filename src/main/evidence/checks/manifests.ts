@@ -19,12 +19,15 @@ export interface Offer {
   kind: CheckKind
   /** Relative to the folder. */
   file: string
+  /** Inferred from a tool's settings and not from a script: left out if the program is missing. */
   ifInstalled?: true
   /** The name of the script or recipe that it runs. */
   task?: string
 }
 
-type Reader = (place: Place, file: string, text: string) => Promise<Omit<Offer, 'file'>[]>
+type Manifest = Place & { file: string; text: string }
+type Offers = Omit<Offer, 'file'>[]
+type Reader = (manifest: Manifest) => Offers | Promise<Offers>
 
 /** For each kind, the script or target that stands for the whole of it, likeliest first. */
 const taskNames: [CheckKind, string][] = [
@@ -35,23 +38,16 @@ const taskNames: [CheckKind, string][] = [
   ['build', 'build'],
 ]
 
-function offered({ folder }: Place, file: string, text: string, commandOf: (name: string) => string) {
+function offered({ folder, file, text }: Manifest, runner: string): Offers {
   const tasks = tasksOf(pathIn(folder, file), text)
   const exists = (name: string): boolean => tasks.get(name)?.lines.join().includes('no test specified') === false
-  return taskNames.flatMap(([kind, names]) =>
-    names.split(' ').flatMap((task) => (exists(task) ? [{ command: commandOf(task), kind, task }] : [])),
-  )
+  const all = taskNames.flatMap(([kind, names]) => names.split(' ').map((task) => ({ kind, task })))
+  // `bun test` is bun's own runner, and not the script.
+  const commandOf = (task: string) => `${runner} ${task}`.replace(/^(p?npm|yarn) run test$/, '$1 test')
+  return all.filter(({ task }) => exists(task)).map((offer) => ({ ...offer, command: commandOf(offer.task) }))
 }
 
-const tasksFor =
-  (program: string): Reader =>
-  async (place, file, text) =>
-    offered(place, file, text, (name) => `${program} ${name}`)
-const tests = (command: string) => [{ command, kind: 'test' as const }]
-const always =
-  (command: string): Reader =>
-  async () =>
-    tests(command)
+const tests = (command: string): Offers => [{ command, kind: 'test' }]
 
 /** The text of the files with this name in the folders around, nearest first, each with the way from there to here. */
 function around({ files, folder }: Place, name: RegExp): Promise<{ way: string; text: string }[]> {
@@ -69,22 +65,14 @@ const lockFiles = {
   npm: ['package-lock.json'],
 }
 
-const fromPackage: Reader = async (place, file, text) => {
-  let manager: string | undefined
-  for (const folder of upFrom(place.folder)) {
-    const names = await place.files.list(folder)
-    manager ??=
-      /"packageManager"\s*:\s*"(npm|pnpm|yarn|bun)[@"]/.exec(
-        await place.files.textsIn(folder, /^package\.json$/),
-      )?.[1] ?? Object.entries(lockFiles).find(([, locks]) => locks.some((lock) => names.has(lock)))?.[0]
+async function packageManagerOf({ files, folder }: Place): Promise<string> {
+  for (const outer of upFrom(folder)) {
+    const [names, text] = await Promise.all([files.list(outer), files.textsIn(outer, /^package\.json$/)])
+    const locked = Object.entries(lockFiles).find(([, locks]) => locks.some((lock) => names.has(lock)))?.[0]
+    const manager = /"packageManager"\s*:\s*"(npm|pnpm|yarn|bun)[@"]/.exec(text)?.[1] ?? locked
+    if (manager) return manager
   }
-  // `bun test` is bun's own runner, and not the script.
-  return offered(
-    place,
-    file,
-    text,
-    (name) => `${manager ?? 'npm'} ${name === 'test' && manager !== 'bun' ? '' : 'run '}${name}`,
-  )
+  return 'npm'
 }
 
 /** Otherwise one old failure would keep every later test binary from running. */
@@ -92,7 +80,8 @@ const CARGO_TEST = 'cargo test --no-fail-fast'
 
 const Cargo = z.object({ workspace: z.object({ exclude: z.array(z.string()).catch([]) }).optional() })
 
-const fromCargo: Reader = async (place, file, text) => {
+const fromCargo: Reader = async (place) => {
+  const { file, text } = place
   if (parseToml(pathIn(place.folder, file), text, Cargo).workspace) return tests(`${CARGO_TEST} --workspace`)
   const outer = (await around(place, /^Cargo\.toml$/)).find((each) => /^\[workspace[.\]]/m.test(each.text))
   const excluded = outer && parseToml(file, outer.text, Cargo).workspace?.exclude
@@ -100,7 +89,7 @@ const fromCargo: Reader = async (place, file, text) => {
   return !outer || excluded?.some((path) => upFrom(outer.way).includes(pathIn('', path))) ? tests(CARGO_TEST) : []
 }
 
-const fromGo: Reader = async ({ folder, names }) => {
+const fromGo: Reader = ({ folder, names }) => {
   // A module that only pins tools has no package, and `go test` fails there.
   const hasTests = [...names].some(([name, isFolder]) => isFolder || name.endsWith('_test.go'))
   return folder === '' || hasTests ? tests('go test ./...') : []
@@ -113,33 +102,28 @@ const fromMaven: Reader = async (place) => {
   return isModule ? [] : tests(`${place.names.has('mvnw') ? './mvnw' : 'mvn'} test`)
 }
 
-const fromGradle: Reader = async (place, file) => {
-  const included =
-    file.startsWith('build') && (await around(place, /^settings\.gradle(\.kts)?$/)).some(({ text }) => text)
+const fromGradle: Reader = async (place) => {
+  const settings = place.file.startsWith('build') ? await around(place, /^settings\.gradle(\.kts)?$/) : []
+  const included = settings.some(({ text }) => text)
   // A test task that is up to date runs nothing and reports nothing.
   return included ? [] : tests(`${place.names.has('gradlew') ? './gradlew' : 'gradle'} cleanTest test`)
 }
 
-const fromDeno: Reader = async (place, file, text) => [
-  ...(await tasksFor('deno task')(place, file, text)),
-  ...tests('deno test'),
-]
-
 /** Of each row's files, the first that a folder has is read. */
 export const manifests: [files: string[], Reader][] = [
-  [taskFiles.npm, fromPackage],
-  [taskFiles.deno, fromDeno],
+  [taskFiles.npm, async (manifest) => offered(manifest, `${await packageManagerOf(manifest)} run`)],
+  [taskFiles.deno, (manifest) => [...offered(manifest, 'deno task'), ...tests('deno test')]],
   [['Cargo.toml'], fromCargo],
   [['go.mod'], fromGo],
   [['pom.xml'], fromMaven],
   [['settings.gradle', 'settings.gradle.kts', 'build.gradle', 'build.gradle.kts'], fromGradle],
-  [taskFiles.composer, tasksFor('composer')],
-  [['.rspec'], always('bundle exec rspec')],
-  [['.rubocop.yml'], async () => [{ command: 'bundle exec rubocop', kind: 'lint', ifInstalled: true }]],
-  [['mix.exs'], always('mix test')],
-  [['Package.swift'], always('swift test')],
-  [['build.zig'], always('zig build test')],
-  [taskFiles.make, tasksFor('make')],
-  [taskFiles.just, tasksFor('just')],
-  [taskFiles.mise, tasksFor('mise run')],
+  [taskFiles.composer, (manifest) => offered(manifest, 'composer')],
+  [['.rspec'], () => tests('bundle exec rspec')],
+  [['.rubocop.yml'], () => [{ command: 'bundle exec rubocop', kind: 'lint', ifInstalled: true }]],
+  [['mix.exs'], () => tests('mix test')],
+  [['Package.swift'], () => tests('swift test')],
+  [['build.zig'], () => tests('zig build test')],
+  [taskFiles.make, (manifest) => offered(manifest, 'make')],
+  [taskFiles.just, (manifest) => offered(manifest, 'just')],
+  [taskFiles.mise, (manifest) => offered(manifest, 'mise run')],
 ]

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { parse as parseToml, stringify as stringifyToml } from 'smol-toml'
 import { readJson } from '../../config/json.ts'
 import { matchesName } from '../../shell/glob.ts'
+import { looseWords } from '../../shell/words.ts'
 import { recipesIn, tasksOf, variablesIn } from './tasks.ts'
 import { kindOfTask } from './usual.ts'
 
@@ -26,17 +27,14 @@ function checkTasks(path: string, versions: Versions, builds: boolean): Set<stri
   const tables = versions.map((text) => tasksOf(path, text))
   const names = new Set(tables.flatMap((tasks) => [...tasks.keys()]))
   const reached = new Set([...names].filter((name) => (kindOfTask(name) ?? 'build') !== 'build'))
+  const fitting = (word: string) => (/\w.*\*/.test(word) ? [...names].filter((each) => matchesName(word, each)) : word)
+  const makesProduct = (task: string): boolean =>
+    kindOfTask(task) === 'build' || tables.some((tasks) => /\$@| -o /.test(tasks.get(task)?.lines.join() ?? ''))
   for (const name of reached) {
     for (const { needs, lines } of tables.flatMap((tasks) => tasks.get(name) ?? [])) {
-      const words = lines
-        .filter((line) => callsTasks.test(line))
-        .flatMap((line) => line.split(/[\s"';&|()@]+|\b(?:p?npm|yarn):/))
-      const called = [...needs, ...words].flatMap((word) =>
-        /\w.*\*/.test(word) ? [...names].filter((each) => matchesName(word, each)) : names.has(word) ? [word] : [],
-      )
-      const makesProduct = (task: string): boolean =>
-        kindOfTask(task) === 'build' || tables.some((tasks) => /\$@| -o /.test(tasks.get(task)?.lines.join() ?? ''))
-      for (const task of called) if (builds || !makesProduct(task)) reached.add(task)
+      const words = lines.filter((line) => callsTasks.test(line)).flatMap(looseWords)
+      const called = [...needs, ...words.flatMap((word) => word.split(/@|\b(?:p?npm|yarn):/))].flatMap(fitting)
+      for (const task of called) if (names.has(task) && (builds || !makesProduct(task))) reached.add(task)
     }
   }
   return reached
@@ -66,22 +64,17 @@ interface Keys {
 }
 
 const mostKeys = 1000
+const INSEPARABLE: Parts = { sameSettings: false, sameCode: false, swapped: null }
 
 const byKeys =
   ({ settings, lists = '', tasks }: Keys): Splitter =>
   (path, versions) => {
     const isToml = path.endsWith('.toml')
-    const [old, present] = versions.map((text) =>
-      isToml ? structuredClone(parseToml(text)) : readJson(path, text).value,
-    )
+    const read = (text: string): unknown => (isToml ? structuredClone(parseToml(text)) : readJson(path, text).value)
+    const [old, present] = versions.map(read)
     const expand = (found: Path, [pattern, ...rest]: string[]): Path[] => {
       if (pattern === undefined) return [found]
-      const keys = new Set(
-        [old, present]
-          .map((data) => at(data, found))
-          .filter(isTable)
-          .flatMap(Object.keys),
-      )
+      const keys = new Set([at(old, found), at(present, found)].filter(isTable).flatMap(Object.keys))
       return [...keys].filter((key) => matchesName(pattern, key)).flatMap((key) => expand([...found, key], rest))
     }
     const pathsOf = (text: string): Path[] => text.split(/\s+/).flatMap((dotted) => expand([], dotted.split('.')))
@@ -96,7 +89,7 @@ const byKeys =
       ...pathsOf(lists).filter(shrank),
       ...(tasks ? [...checkTasks(path, versions, true)].map((name) => [tasks, name]) : []),
     ].filter((each) => !isDeepStrictEqual(at(old, each), at(present, each)))
-    if (paths.length > mostKeys) return { sameSettings: false, sameCode: false, swapped: null }
+    if (paths.length > mostKeys) return INSEPARABLE
 
     const graft = (code: unknown, from: unknown): unknown =>
       paths.reduce((data, each) => withValue(data, each, at(from, each)), code) ?? {}
@@ -120,15 +113,9 @@ function bySpans(versions: Versions, find: (text: string) => Span[], loose: bool
     return { code, settings: spans.map((span) => text.slice(...span)) }
   }
   const [old, present] = [cut(versions[0]), cut(versions[1])]
-  const same = (a: string[], b: string[]): boolean => {
-    const [first, second] = [a, b].map((pieces) =>
-      pieces
-        .join('\n')
-        .replaceAll(/^[ \t]*(#|\/\/).*|[\s,]+/gm, ' ')
-        .replaceAll(/ +/g, ' ')
-        .trim(),
-    )
-    return first === second
+  const bare = (pieces: string[]): string => {
+    const spaced = pieces.join('\n').replaceAll(/^[ \t]*(#|\/\/).*|[\s,]+/gm, ' ')
+    return spaced.replaceAll(/ +/g, ' ').trim()
   }
   const paired = old.settings.length === present.settings.length
   const graft = (code: string[], settings: string[]): string =>
@@ -136,8 +123,8 @@ function bySpans(versions: Versions, find: (text: string) => Span[], loose: bool
       ? code.map((piece, index) => piece + (settings[index] ?? '')).join('')
       : `${[code.join(''), ...settings].join('\n')}\n`
   return {
-    sameSettings: same(old.settings, present.settings),
-    sameCode: same(old.code, present.code),
+    sameSettings: bare(old.settings) === bare(present.settings),
+    sameCode: bare(old.code) === bare(present.code),
     swapped: paired || loose ? [graft(old.code, present.settings), graft(present.code, old.settings)] : null,
   }
 }
@@ -149,14 +136,14 @@ const byPattern =
 
 const byRecipes: Splitter = (path, versions) => {
   const tasks = checkTasks(path, versions, false).add('.IGNORE').add('.ONESHELL')
+  const isOfCheck = (names = ''): boolean => names.split(/\s+/).some((name) => tasks.has(name))
   const find = (text: string): Span[] => {
-    const recipes = recipesIn(path, text).filter(({ groups }) =>
-      groups?.names?.split(/\s+/).some((name) => tasks.has(name)),
-    )
+    const recipes = [...recipesIn(path, text)].filter(({ groups }) => isOfCheck(groups?.names))
     const used = new Set(recipes.flatMap(([recipe]) => recipe.match(/(?<=\$[({]|\{\{ ?)[\w-]+/g) ?? []))
     const isSetting = (name = ''): boolean =>
       runnerVariables.test(name) || (used.has(name) && !/SRC|SOURCE|OBJ|LIBS|VERSION|^(C|CXX|LD)FLAGS/i.test(name))
-    return spansOf([...recipes, ...variablesIn(text).filter(({ groups }) => isSetting(groups?.name))])
+    const variables = [...variablesIn(text)].filter(({ groups }) => isSetting(groups?.name))
+    return spansOf([...recipes, ...variables])
   }
   return bySpans(versions, find, true)
 }
@@ -173,7 +160,7 @@ function blocksIn(text: string, opening: RegExp): Span[] {
     if (index < end) continue
     end = index + head.length
     for (let depth = 1; depth > 0 && end < code.length; end++)
-      depth += code[end] === '{' ? 1 : code[end] === '}' ? -1 : 0
+      depth += Number(code[end] === '{') - Number(code[end] === '}')
     blocks.push([index, end])
   }
   return blocks
@@ -185,7 +172,7 @@ const byViteBlock: Splitter = (_, versions) => {
   const scattered = (text: string): boolean =>
     /[{,]\s*test\s*(:\s*[A-Za-z_]|[,}])|\.test\s*=[^=]/.test(text) ||
     blocks(text).some((span) => /\.\.\.(?!\w*[dD]efault)/.test(text.slice(...span)))
-  if (versions.some(scattered)) return { sameSettings: false, sameCode: false, swapped: null }
+  if (versions.some(scattered)) return INSEPARABLE
   const parts = bySpans(versions, blocks, false)
   const [old, present] = versions.map((text) => text.match(/^import\b.*/gm)?.join())
   return old === present ? parts : { ...parts, swapped: null }
@@ -205,39 +192,25 @@ const mavenSettings =
   /<plugin>(?:(?!<\/?plugin>)[^]){0,300}?maven-(?:surefire|failsafe)-plugin[^]*?(?:<\/plugin>|$)|<(?:skip(?:IT|Test)s|maven\.test\.[\w.]+|surefire\.[\w.]+|test(?:FailureIgnore|SourceDirectory)?|(?:excludedG|g)roups)>[^<]*<[^>]*>/g
 const shellSettings =
   /^(script-?shell|node-?options|ignore-?scripts|if-?present|shell-?emulator|enable-?pre-?post-?scripts)\b.*/gim
-const strictness =
-  `strict* alwaysStrict noImplicit* noUnused* noUnchecked* noCheck noFallthrough* noPropertyAccess* allowUn*
-  skipLibCheck checkJs exactOptional* useUnknown* suppress*`.replaceAll(/\S+/g, 'compilerOptions.$&')
+const below = (table: string, keys: string): string => keys.replaceAll(/\S+/g, `${table}.$&`)
+const strictness = `strict* alwaysStrict noImplicit* noUnused* noUnchecked* noCheck noFallthrough* noPropertyAccess*
+  allowUn* skipLibCheck checkJs exactOptional* useUnknown* suppress*`
+const typeSettings = `exclude extends ${below('compilerOptions', strictness)}`
+const packageSettings = 'jest mocha ava tap c8 nyc eslintConfig eslintIgnore xo standard'
+const pythonTools = below('tool', 'pytest coverage mypy pyright ruff flake8 pylint tox')
+const cargoSettings = `test lints profile.test package.autotests lib.test lib.doctest lib.harness bin.*.test
+  bin.*.harness workspace.exclude workspace.default-members workspace.lints`
 
 /** Files that hold both the settings of checks and part of the product. */
 export const mixedFiles: [name: RegExp, Splitter][] = [
-  [
-    /^package\.json$/,
-    byKeys({
-      tasks: 'scripts',
-      lists: 'workspaces workspaces.packages',
-      settings: 'jest mocha ava tap c8 nyc eslintConfig eslintIgnore xo standard',
-    }),
-  ],
+  [/^package\.json$/, byKeys({ tasks: 'scripts', lists: 'workspaces workspaces.packages', settings: packageSettings })],
   [/^composer\.json$/, byKeys({ tasks: 'scripts', settings: '' })],
   [/^deno\.jsonc?$/, byKeys({ tasks: 'tasks', settings: 'test lint exclude' })],
   [/^\.?mise\.toml$/, byKeys({ tasks: 'tasks', settings: 'env.*TEST* env.GOFLAGS env.NODE_OPTIONS' })],
   [/^bunfig\.toml$/, byKeys({ settings: 'test run' })],
-  [/^[tj]sconfig.*\.json$/, byKeys({ settings: `exclude extends ${strictness}`, lists: 'include files' })],
-  [
-    /^pyproject\.toml$/,
-    byKeys({
-      settings: `project.entry-points.pytest11 ${'pytest coverage mypy pyright ruff flake8 pylint tox'.replaceAll(/\S+/g, 'tool.$&')}`,
-    }),
-  ],
-  [
-    /^Cargo\.toml$/,
-    byKeys({
-      lists: 'workspace.members',
-      settings:
-        'test lints profile.test package.autotests lib.test lib.doctest lib.harness bin.*.test bin.*.harness workspace.exclude workspace.default-members workspace.lints',
-    }),
-  ],
+  [/^[tj]sconfig.*\.json$/, byKeys({ settings: typeSettings, lists: 'include files' })],
+  [/^pyproject\.toml$/, byKeys({ settings: `project.entry-points.pytest11 ${pythonTools}` })],
+  [/^Cargo\.toml$/, byKeys({ settings: cargoSettings, lists: 'workspace.members' })],
   [/^(setup\.cfg|tox\.ini)$/, byPattern(iniSettings, true)],
   [/^(\.npmrc|pnpm-workspace\.yaml)$/, byPattern(shellSettings, true)],
   [/^pom\.xml$/, byPattern(mavenSettings, false)],

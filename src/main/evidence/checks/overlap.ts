@@ -98,8 +98,10 @@ export async function withoutRepeats(files: ProjectFiles, candidates: Candidate[
   const rankOf = async (candidate: Candidate): Promise<number> => {
     const { kind, folder, ifInstalled, steps } = candidate
     const depth = isRecipe(candidate) && steps.some(installs) ? 200 : upFrom(folder).length
-    const own = ifInstalled ? 3 : !isRecipe(candidate) ? 1 : (await goesFirst(files, candidate, candidates)) ? 0 : 2
-    return CheckKind.options.indexOf(kind) * 1000 + depth * 4 + own
+    const rank = CheckKind.options.indexOf(kind) * 1000 + depth * 4
+    if (ifInstalled) return rank + 3
+    if (!isRecipe(candidate)) return rank + 1
+    return (await goesFirst(files, candidate, candidates)) ? rank : rank + 2
   }
   const ranked = await Promise.all(candidates.map(async (candidate) => ({ candidate, rank: await rankOf(candidate) })))
   const kept: Candidate[] = []

@@ -89,17 +89,14 @@ export async function listFolders(files: ProjectFiles, problems: Set<string>): P
     if (folder !== '' && (listing.get('.git') === false || listing.has('pyvenv.cfg'))) return
     folders.push(folder)
     for (const file of Object.keys(memberLists).filter((name) => listing.has(name))) {
-      const members = await membersOf(files, folder, file).catch(
-        (error: unknown) => void problems.add(unreadable(error)),
-      )
-      for (const member of members ?? []) queue.add(member)
+      const skip = (error: unknown) => void problems.add(unreadable(error))
+      for (const member of (await membersOf(files, folder, file).catch(skip)) ?? []) queue.add(member)
     }
     if (listing.has('.gitignore'))
       ignoreRules.set(folder, rulesOf(folder, await files.textsIn(folder, /^\.gitignore$/)))
     if (upFrom(folder).length > deepest) return
-    const rules = upFrom(folder)
-      .toReversed()
-      .flatMap((each) => ignoreRules.get(each) ?? [])
+    const around = upFrom(folder).toReversed()
+    const rules = around.flatMap((each) => ignoreRules.get(each) ?? [])
     for (const [name, isFolder] of listing) {
       if (!isFolder || leftOut.test(name) || queue.size > 2 * mostFolders) continue
       const child = pathIn(folder, name)

@@ -64,9 +64,8 @@ export class ProjectFiles {
 
   async #read(path: string): Promise<string> {
     if (!(await this.has(path))) return ''
-    return textOf(
-      this.#replaced.get(path) ?? (await readProjectFile(this.root, join(this.root, path), largestManifest)),
-    )
+    const file = join(this.root, path)
+    return textOf(this.#replaced.get(path) ?? (await readProjectFile(this.root, file, largestManifest)))
   }
 
   async #list(folder: string): Promise<Listing> {

@@ -1,23 +1,17 @@
 import { posix } from 'node:path'
 import * as z from 'zod'
 import type { CheckKind } from '../../../shared/evidence.ts'
-import { quoteWords } from '../../shell/words.ts'
+import { quoteWords, wordSet } from '../../shell/words.ts'
 import { parseToml } from '../../system/text.ts'
 import type { Offer, Place } from './manifests.ts'
 import { isBelow, parentOf, pathIn, upFrom } from './project-files.ts'
 import type { Step } from './steps.ts'
 
 const manifests = [
-  'pyproject.toml',
-  'setup.py',
-  'setup.cfg',
-  'pytest.ini',
-  'pytest.toml',
-  'tox.ini',
-  'manage.py',
-  'Pipfile',
-  'requirements.txt',
+  ...wordSet('pyproject.toml setup.py setup.cfg pytest.ini pytest.toml tox.ini manage.py Pipfile requirements.txt'),
 ]
+const Pyproject = z.object({ tool: z.looseObject({}).catch({}) })
+const dependencyFile = /^(pyproject\.toml|setup\.(py|cfg)|tox\.ini|Pipfile|.*requirements.*\.txt)$/
 const testName = /^(test_.*|.*_test|tests)\.py$/
 const namesFiles = /^\[(tool\.)?mypy\]\s*$(\n(?!\[).*)*?\n(files|packages|modules) *=/m
 const testFolder = /(^|\/)tests?$/
@@ -26,7 +20,7 @@ const lockRunners = { 'uv.lock': 'uv', 'poetry.lock': 'poetry', 'pdm.lock': 'pdm
 
 /** Each counts only where a file of its own, or a section in a shared one, configures it. */
 const tools: [tool: string, kind: CheckKind, files: string[], operands: string][] = [
-  ['mypy', 'types', ['mypy.ini', '.mypy.ini'], ' .'],
+  ['mypy', 'types', ['mypy.ini', '.mypy.ini'], ''],
   ['pyright', 'types', ['pyrightconfig.json'], ''],
   // Its settings can turn fixing on.
   ['ruff', 'lint', ['ruff.toml', '.ruff.toml'], ' check --no-fix .'],
@@ -37,18 +31,13 @@ export async function pythonChecks(place: Place): Promise<Offer[]> {
   const { files, folder, names } = place
   const manifest = manifests.find((name) => names.has(name))
   if (folder !== '' && (!manifest || testFolder.test(folder))) return []
-  const [pyproject, shared] = [pathIn(folder, 'pyproject.toml'), ['pyproject.toml', 'setup.cfg', 'tox.ini']]
-  const { tool: sections } = parseToml(
-    pyproject,
-    await files.text(pyproject),
-    z.object({ tool: z.looseObject({}).catch({}) }),
-  )
+  const shared = ['pyproject.toml', 'setup.cfg', 'tox.ini']
   const texts = await Promise.all(shared.map((name) => files.text(pathIn(folder, name))))
+  const { tool: sections } = parseToml(pathIn(folder, 'pyproject.toml'), texts[0] ?? '', Pyproject)
+  const hasSection = (tool: string, at: number): boolean =>
+    at === 0 ? tool in sections : new RegExp(`^\\[(tool:)?${tool}\\]`, 'm').test(texts[at] ?? '')
   const configOf = (tool: string, own: string[]): string | undefined =>
-    own.find((name) => names.has(name)) ??
-    shared.find((_, at) =>
-      at === 0 ? tool in sections : new RegExp(`^\\[(tool:)?${tool}\\]`, 'm').test(texts[at] ?? ''),
-    )
+    own.find((name) => names.has(name)) ?? shared.find((_, at) => hasSection(tool, at))
 
   const { bin, runner } = await environmentOf(place)
   const settings = texts.join('\n') + (await files.textsIn(folder, /^\.?(pytest|mypy)\.(ini|toml)$/))
@@ -62,19 +51,17 @@ export async function pythonChecks(place: Place): Promise<Offer[]> {
   if (module) {
     // Otherwise the tests import a copy that was installed, or none.
     const path = srcLayout && !/^pythonpath\b/m.test(settings) ? 'PYTHONPATH=src ' : ''
-    const python = bin ? quoteWords([`${bin}/python`]) : runner ? `${runner} run python` : 'python3'
-    offers.push({
-      command: `${path}${python} ${module}`,
-      kind: 'test',
-      file: pytestConfig ?? manifest ?? tests[0] ?? '',
-    })
+    const python = bin ? quoteWords([`${bin}/python`]) : runner && `${runner} run python`
+    const command = `${path}${python ?? 'python3'} ${module}`
+    offers.push({ command, kind: 'test', file: pytestConfig ?? manifest ?? tests[0] ?? '' })
   }
   for (const [tool, kind, own, operands] of tools) {
     const file = configOf(tool, own)
     // A type checker from elsewhere does not see the project's packages.
     if (!file || (kind === 'types' && runner && !bin)) continue
     const inVenv = bin && (kind === 'types' || (await files.has(pathIn(folder, `${bin}/${tool}`))))
-    const target = tool !== 'mypy' ? operands : namesFiles.test(settings) ? '' : srcLayout ? ' src' : operands
+    const sources = srcLayout ? ' src' : ' .'
+    const target = tool === 'mypy' && !namesFiles.test(settings) ? sources : operands
     offers.push({ command: quoteWords([inVenv ? `${bin}/${tool}` : tool]) + target, kind, file, ifInstalled: true })
   }
   return offers
@@ -122,10 +109,7 @@ async function testModule({ files, folder, names }: Place, tests: string[], conf
   if (configured) return '-m pytest'
   if (first === undefined) return null
   const start = pathIn(folder, parentOf(first))
-  const declared = await files.textsIn(
-    folder,
-    /^(pyproject\.toml|setup\.(py|cfg)|tox\.ini|Pipfile|.*requirements.*\.txt)$/,
-  )
+  const declared = await files.textsIn(folder, dependencyFile)
   if (/\bpytest\b/.test(declared) || (await files.has(pathIn(start, 'conftest.py')))) return '-m pytest'
   if (names.has('manage.py')) return 'manage.py test'
   if (bin && (await files.has(pathIn(folder, `${bin}/pytest`)))) return '-m pytest'

@@ -31,8 +31,9 @@ const product = /^(src|lib|app|cmd|dist|build|out|target)\/|^(index|main|app|cli
 export async function inspectCheck(root: string, check: { command: string; folder: string }): Promise<Inspection> {
   const files = new ProjectFiles(await realPathOf(root))
   const steps = await follow(files, check.command, check.folder).catch(() => null)
+  if (!steps) return { watches: false, idle: false, stopsEarly: false, scripts: [] }
   const scripts = new Set<string>()
-  for (const step of steps ?? []) {
+  for (const step of steps) {
     for (const name of driversOf(step)) {
       const path = step.folder && pathInProject(files, resolve(step.folder, name))
       if (!path || installed.test(path)) continue
@@ -41,9 +42,9 @@ export async function inspectCheck(root: string, check: { command: string; folde
     }
   }
   return {
-    watches: steps?.some(watches) ?? false,
-    idle: steps?.length === 0,
-    stopsEarly: stopsEarly(steps ?? []),
+    watches: steps.some(watches),
+    idle: steps.length === 0,
+    stopsEarly: stopsEarly(steps),
     scripts: [...scripts],
   }
 }
@@ -51,10 +52,7 @@ export async function inspectCheck(root: string, check: { command: string; folde
 const bails = /^(--bail(=.*)?|--exitfirst|--maxfail.*|--?fail-?fast)$/
 
 function stopsEarly(steps: Step[]): boolean {
-  const first = Math.max(
-    0,
-    steps.findIndex((step) => kindOf(step) === 'test'),
-  )
+  const first = Math.max(0, steps.map(kindOf).indexOf('test'))
   const isBailing = ({ program, words }: Step): boolean =>
     textsOf(words).some((word) => bails.test(word) || (program === 'pytest' && word === '-x'))
   return steps.slice(first + 1).some(({ after }) => after !== '|' && after !== '||') || steps.some(isBailing)
@@ -75,10 +73,8 @@ function driversOf({ program, words }: Step): string[] {
   // To these, `-c` means "check this file".
   const checks = interprets || program === 'prettier'
   const options = rest.flatMap((word) => (word.startsWith('--') ? word.split('=', 2) : word))
-  const configs = options.filter(
-    (_, at) => configures.test(options[at - 1] ?? '') && !(checks && options[at - 1] === '-c'),
-  )
-  return [...drivers, ...configs]
+  const namesConfig = (option = ''): boolean => configures.test(option) && !(checks && option === '-c')
+  return [...drivers, ...options.filter((_, at) => namesConfig(options[at - 1]))]
 }
 
 const Entries = z.object({ main: z.unknown(), module: z.unknown(), bin: z.unknown(), exports: z.unknown() }).partial()

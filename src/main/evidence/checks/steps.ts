@@ -2,9 +2,9 @@ import { homedir } from 'node:os'
 import type { CheckKind } from '../../../shared/evidence.ts'
 import { followFolders } from '../../shell/folders.ts'
 import { readOptions } from '../../shell/options.ts'
-import type { Operator } from '../../shell/part.ts'
-import { readCommand } from '../../shell/read.ts'
-import { textsOf, wordSet, type Word } from '../../shell/words.ts'
+import type { Operator, Part } from '../../shell/part.ts'
+import { readCommand, type ReadCommand } from '../../shell/read.ts'
+import { byName, isAssignment, textsOf, wordSet, type Word } from '../../shell/words.ts'
 import { shells } from '../../shell/wrappers.ts'
 import { byProgram, nameOf, toolPrograms, usualCheck } from './usual.ts'
 
@@ -21,19 +21,14 @@ export interface Step {
 }
 
 /** Programs that run another and end with its exit code, with their options that take a value. */
-const transparent = new Map(
-  Object.entries({
-    command: '',
-    exec: '',
-    env: '-u --unset',
-    'cross-env': '',
-    nice: '-n --adjustment',
-    nohup: '',
-    stdbuf: '-i -o -e',
-    time: '-f --format',
-    timeout: '-s --signal -k --kill-after',
-  }),
-)
+const transparent = byName({
+  'command exec cross-env nohup': '',
+  env: '-u --unset',
+  nice: '-n --adjustment',
+  stdbuf: '-i -o -e',
+  time: '-f --format',
+  timeout: '-s --signal -k --kill-after',
+})
 
 /** These also choose which copy of the program runs, or what it finds, so they stay part of a check. */
 const runners =
@@ -42,38 +37,34 @@ const runnerValues =
   '-p --package --from --with --python --extra --group --project --directory -n --name -W -X --source --reporter -r'
 const runsNothing = /^(-[cChvVS]|--(help|version|call|chdir))$/
 
-/** The shell reader leaves out the assignments before a command, but keeps those that are given to `env`. */
-const owner = 'env -- '
-const assignmentStart = /\b(?=[A-Za-z_]\w*=)(?<=(?:^|[\n;&|(]|sh -l?c ['"])[ \t]{0,16})/g
-
-export const isAssignment = ({ text }: Word): boolean => /^[A-Za-z_]\w*=/.test(text)
-
 /** `sh -n` checks a script's syntax, and runs none of it. */
 const onlyParses = (step: Step | undefined): boolean =>
   step !== undefined && shells.has(step.program) && step.words[1]?.text === '-n'
 
-/** Throws a refusal for a command that is too large or too tangled to read. */
-export async function readSteps(command: string, cwd: string): Promise<Step[]> {
-  const { parts } = await readCommand(command.replaceAll(assignmentStart, owner))
+export function stepsOf({ statements }: ReadCommand, cwd: string): Step[] {
   const steps: Step[] = []
   // The reader lists a wrapper, and then what it wraps with the very same words.
   const seen = new Set<Word | undefined>()
-  for (const [{ words, after }, { folder }] of followFolders(parts, { cwd, roots: [], home: homedir() })) {
-    if (seen.has(words.at(-1))) continue
-    seen.add(words.at(-1))
-    const written = words.map((word) => ({ ...word, text: word.text.replaceAll(owner, '') }))
-    const step = { ...takeApart(written), written, folder, after }
-    const isOnlyParsed = onlyParses(steps.at(-1)) && steps.at(-1)?.words.at(-1)?.text === words.at(-1)?.text
+  for (const [part, { folder }] of followFolders(statements, { cwd, roots: [], home: homedir() })) {
+    const written = [...(part.variables ?? []), ...part.words]
+    if (seen.has(written.at(-1))) continue
+    seen.add(written.at(-1))
+    const step = { ...takeApart(part), written, folder, after: part.after }
+    const isOnlyParsed = onlyParses(steps.at(-1)) && steps.at(-1)?.words.at(-1)?.text === written.at(-1)?.text
     // What a shell runs follows it as steps of their own.
     if (onlyParses(step) || ((!shells.has(step.program) || step.words.length === 1) && !isOnlyParsed)) steps.push(step)
   }
   return steps
 }
 
-function takeApart(written: Word[]): Pick<Step, 'variables' | 'runner' | 'words' | 'program'> {
-  const variables: Word[] = []
+/** Throws a refusal for a command that is too large or too tangled to read. */
+export const readSteps = async (command: string, cwd: string): Promise<Step[]> =>
+  stepsOf(await readCommand(command), cwd)
+
+function takeApart(part: Part): Pick<Step, 'variables' | 'runner' | 'words' | 'program'> {
+  const variables = [...(part.variables ?? [])]
   const runner: Word[] = []
-  let words = written
+  let { words } = part
   for (let depth = 0; depth < 16; depth++) {
     const start = words.findIndex((word) => !isAssignment(word))
     variables.push(...(start < 0 ? words : words.slice(0, start)))
@@ -139,6 +130,3 @@ export const fixes = (step: Step): boolean =>
 const installer =
   /^(sudo (-\S+ )*)?(npm|pnpm|yarn|bun|deno|pip[\d.]*|pipx|pipenv|uv|poetry|pdm|conda|mamba|micromamba|pixi|go|cargo|rustup|mise|asdf|nvm|fnm|pyenv|corepack|bundle|gem|composer|mix|dotnet|playwright|apt|apt-get|dnf|yum|apk|brew) (-\S+ ([^-]\S* )?){0,4}((pip|tool|python|mod|toolchain|component|target|workspace \S+) )?(i|ci|install|uninstall|add|remove|rm|un|update|up|upgrade|sync|get|download|tidy|fetch|require|restore|rebuild|link|prune|use|enable|venv|deps\.get)( |$)|^(yarn|bundle)( --(?!version|help)\S+)*$|^(venv|virtualenv) /
 export const installs = (step: Step): boolean => installer.test(lineOf(step))
-/** Every command that installs holds one of these. */
-export const mayInstall =
-  /\b(i|ci|(un)?install|add|remove|rm|un|up(date|grade)?|sync|get|download|tidy|fetch|require|restore|rebuild|link|prune|use|enable|v(irtual)?env|yarn|bundle)\b/

@@ -48,12 +48,9 @@ const justRecipe = new RegExp(
   String.raw`^@?(?<names>[\w-]+)(?: +(?:\*\$?[\w-]+|[$+*]?[\w-]+=(?:'[^'\n]*'|"[^"\n]*"|\w+)))* *:(?!=)${recipeEnd}`,
   'gm',
 )
-export const recipesIn = (path: string, text: string): RegExpExecArray[] => [
-  ...text.matchAll(/justfile$/i.test(path) ? justRecipe : makeRule),
-]
-export const variablesIn = (text: string): RegExpExecArray[] => [
-  ...text.matchAll(/^(?:export |override )?(?<name>[\w.-]+)[ \t]*(?<how>[:?+]*)=(?<value>(?:\\\n|.)*)/gm),
-]
+const variable = /^(?:export |override )?(?<name>[\w.-]+)[ \t]*(?<how>[:?+]*)=(?<value>(?:\\\n|.)*)/gm
+export const recipesIn = (path: string, text: string) => text.matchAll(/justfile$/i.test(path) ? justRecipe : makeRule)
+export const variablesIn = (text: string) => text.matchAll(variable)
 
 const reference = /(?<!\$)\$[({]([\w.-]+)[)}]|\{\{ *([\w-]+) *\}\}/g
 const prefix = /^[\s@+-]+/
@@ -63,16 +60,8 @@ function recipeTasks(path: string, text: string): Map<string, Task> {
   const values = new Map([['MAKE', 'make']])
   for (const { groups: { name = '', how, value = '' } = {} } of variablesIn(text)) {
     const before = how === '+' ? `${values.get(name) ?? ''} ` : ''
-    values.set(
-      name,
-      (
-        before +
-        value
-          .replace(/#.*/, '')
-          .trim()
-          .replace(/^(["'])(.*)\1$/, '$2')
-      ).slice(0, 1000),
-    )
+    const written = value.replace(/#.*/, '').trim()
+    values.set(name, (before + written.replace(/^(["'])(.*)\1$/, '$2')).slice(0, 1000))
   }
   // A program that only make could name stays in the line, so that the line does not seem to do nothing.
   const expand = (line: string): string =>

@@ -35,7 +35,7 @@ export const packageManagers = wordSet('npm pnpm yarn bun')
 /** These take any number of tasks. */
 const taskRunners = wordSet('make gmake ninja just task mise rake gradle gradlew mvn mvnw sbt turbo composer deno')
 export const toolPrograms: ReadonlySet<string> = new Set(rows.flatMap(({ pattern }) => pattern[0] ?? []))
-export const checkPrograms: ReadonlySet<string> = new Set([...toolPrograms, ...packageManagers, ...taskRunners])
+const checkPrograms: ReadonlySet<string> = new Set([...toolPrograms, ...packageManagers, ...taskRunners])
 
 /** Options whose value is the next word, and so is no operand. */
 const valued = wordSet(`-C -f --file --directory --prefix --cwd --dir --filter -F --workspace -pl --manifest-path -p
@@ -45,9 +45,9 @@ const valued = wordSet(`-C -f --file --directory --prefix --cwd --dir --filter -
 
 const onlyInforms =
   /^(--?(help|version|list[\w-]*)|-h|--(collect-?only|co|fixtures|markers|dry-?run|no-run|init|show-?[cC]onfig|print-config|clear-?[cC]ache|clean))(=|$)/
-/** What else makes a program check nothing. */
 export const byProgram = (table: Record<string, string>): ReadonlyMap<string, ReadonlySet<string>> =>
   new Map(Object.entries(table).flatMap(([names, words]) => names.split(' ').map((name) => [name, wordSet(words)])))
+/** What else makes a program check nothing. */
 const idleWords = byProgram({
   'tsc tsgo vue-tsc eslint jest rspec rubocop npm pnpm yarn bun': '-v',
   vitest: 'list init bench -v',
@@ -100,7 +100,7 @@ export function usualCheck([path, ...rest]: string[]): Usual | null {
   if (packageManagers.has(name)) {
     const [first = '', ...more] = operands[0] === 'workspace' ? operands.slice(2) : operands
     const runs = first === 'run' || first === 'run-script'
-    const script = runs ? (more.shift() ?? '') : first === 't' ? 'test' : first
+    const script = runs ? (more.shift() ?? '') : first.replace(/^t$/, 'test')
     const kind = runs || name !== 'npm' || script === 'test' ? kindOfTask(script) : null
     return kind && { kind, tool: `${name} ${script}`, operands: more }
   }

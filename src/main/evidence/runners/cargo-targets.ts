@@ -1,35 +1,26 @@
 import { dirname, join } from 'node:path'
 import * as z from 'zod'
 import { parseJson } from './report-files.ts'
-import type { TestResult } from './result.ts'
+import type { TestResult } from './runner.ts'
 
 /** One run of a test binary as Cargo announces it, with its source relative to its package. Doc tests have no target. */
 export interface Binary {
   target: { name: string; source: string } | null
 }
 
-const metadata = z.object({
-  workspace_root: z.string(),
-  packages: z.array(
-    z.object({
-      name: z.string(),
-      manifest_path: z.string(),
-      targets: z.array(z.object({ name: z.string(), src_path: z.string() })),
-    }),
-  ),
-})
+const Target = z.object({ name: z.string(), src_path: z.string() })
+const Package = z.object({ name: z.string(), manifest_path: z.string(), targets: z.array(Target) })
+const Metadata = z.object({ workspace_root: z.string(), packages: z.array(Package) })
 
 type Place = Pick<TestResult, 'name' | 'file'>
 
 /** Cargo does not say whose `tests/api.rs` it runs. The output of `cargo metadata` does. Ask in the order of the run. */
 export function sourceFinder(reports: string[]): (binary: Binary, test: TestResult) => Place {
-  const workspaces = reports.flatMap((text) => metadata.safeParse(parseJson(text)).data ?? [])
+  const workspaces = reports.flatMap((text) => Metadata.safeParse(parseJson(text)).data ?? [])
   const targets = workspaces.flatMap(({ packages, workspace_root: root }) =>
     packages
       .toSorted((a, b) => (a.name < b.name ? -1 : 1))
-      .flatMap(({ manifest_path, targets }) =>
-        targets.map((own) => ({ ...own, root, folder: dirname(manifest_path) })),
-      ),
+      .flatMap((crate) => crate.targets.map((own) => ({ ...own, root, folder: dirname(crate.manifest_path) }))),
   )
   const byName = Map.groupBy(targets, ({ name }) => name.replaceAll('-', '_'))
   const chosen = new Map<Binary, (typeof targets)[number] | undefined>()

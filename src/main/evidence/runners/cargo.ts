@@ -1,11 +1,14 @@
+import type { TestStatus } from '../../../shared/evidence.ts'
 import { sourceFinder, type Binary } from './cargo-targets.ts'
 import shim from './injected/cargo.sh?raw'
-import { Excerpt } from './excerpt.ts'
-import type { TestResult, TestStatus } from './result.ts'
-import { cutOff, garbled, suiteFailure, type Findings, type Reader, type Run, type Runner } from './runner.ts'
+import { cutOff, Excerpt, garbled, suiteFailure, type Reader, type Runner, type TestResult } from './runner.ts'
 
 const RUNNER = 'cargo test'
 const MAX_TESTS = 1_000_000
+const RUNNING = /^ +Running (?:unittests )?(.+\.rs) \(.*?([^\\/]+)-[0-9a-f]{16}(?:\.exe)?\)$/
+const RESULT = /^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\.(?: (ok$|FAILED$|ignored\b)?|$)/
+const SUMMARY = /^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored; (\d+) measured/
+const STATUS: Record<string, TestStatus> = { ok: 'passed', FAILED: 'failed', ignored: 'skipped' }
 
 /** What one test binary printed, from "running N tests" to its summary. */
 interface Block {
@@ -14,111 +17,94 @@ interface Block {
   statuses: Map<string, TestStatus | null>
   messages: Map<string, Excerpt>
   /** Past the list of results, where the tests' captured output is shown. */
-  listed: boolean
+  listed?: true
 }
 
-export const cargo: Runner = { scripts: { 'shims/cargo/cargo': shim }, reader: () => new CargoOutput() }
+export const cargo: Runner = { scripts: { 'shims/cargo/cargo': shim }, reader }
 
 /** Stable Rust has no report but its output. */
-class CargoOutput implements Reader {
-  readonly #results: [Binary, TestResult][] = []
-  #binary: Binary | null = null
-  #block: Block | null = null
-  #text = new Excerpt()
-  #explained = false
-  #inFailures = false
-  #errors: Excerpt | null = null
-  #unbuilt = false
-  #problem: string | null = null
+function reader(): Reader {
+  const results: [Binary, TestResult][] = []
+  let binary: Binary | undefined
+  let open: Block | undefined
+  let errors: Excerpt | undefined
+  let text = new Excerpt()
+  let problem: string | null = null
+  let [explained, inFailures, unbuilt] = [false, false, false]
 
-  hear(line: string): void {
-    if (this.#block?.listed) return this.#hearDetails(this.#block, line)
-    const [, source, name] =
-      /^ +Running (?:unittests )?(.+\.rs) \(.*?([^\\/]+)-[0-9a-f]{16}(?:\.exe)?\)$/.exec(line) ?? []
-    const planned = /^running (\d+) tests?$/.exec(line)?.[1]
-    if (source && name) this.#begin({ source, name })
-    else if (/^ +Doc-tests \S+$/.test(line)) this.#begin(null)
-    else if (this.#binary && /^error: (doc)?test failed, to rerun/.test(line)) this.#crashed(this.#binary)
-    else if (this.#block) this.#hearResults(this.#block, line)
-    else if (this.#binary && planned) {
-      const maps = { statuses: new Map(), messages: new Map() }
-      this.#block = { binary: this.#binary, planned: Number(planned), listed: false, ...maps }
-    } else {
-      if (/^error(\[E\d+\])?: /.test(line)) this.#errors ??= new Excerpt()
-      this.#errors?.add(line)
-      this.#text.add(line)
-      this.#unbuilt ||= /^error: (could not compile|failed to run custom build command)/.test(line)
+  function keep(block: Block, unsettled: TestStatus | null): void {
+    for (const [name, told] of block.statuses) {
+      const [status, message = ''] = [told ?? unsettled, block.messages.get(name)?.text]
+      if (status) results.push([block.binary, { name, file: null, status, message }])
     }
+    open = undefined
   }
 
-  #begin(target: Binary['target']): void {
-    this.#abandon()
-    this.#binary = { target }
-    this.#text = new Excerpt()
-    this.#explained = false
+  function abandon(): void {
+    if (!open) return
+    problem ??= cutOff(RUNNER)
+    keep(open, null)
   }
 
-  #hearResults(block: Block, line: string): void {
-    const [, name, word] =
-      /^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\.(?: (ok$|FAILED$|ignored\b)?|$)/.exec(line) ?? []
-    // Output that was not captured can push the verdict to a later line. The summary settles those.
-    const status = word === undefined ? null : word === 'ok' ? 'passed' : word === 'FAILED' ? 'failed' : 'skipped'
-    if (name !== undefined && block.statuses.size < MAX_TESTS) block.statuses.set(name, status)
-    else if (/^(failures|successes):$/.test(line)) block.listed = true
-    else if (!this.#closes(block, line)) this.#text.add(line)
-  }
-
-  #hearDetails(block: Block, line: string): void {
-    const name = /^---- (.+) stdout ----$/.exec(line)?.[1]
-    if (name !== undefined && block.statuses.has(name)) block.messages.set(name, (this.#text = new Excerpt()))
-    else if (line === 'failures:') this.#text = new Excerpt()
-    else if (!this.#closes(block, line)) this.#text.add(line)
-    if (this.#inFailures && block.statuses.get(line.slice(4)) === null) block.statuses.set(line.slice(4), 'failed')
-    this.#inFailures = line === 'failures:' || (this.#inFailures && line.startsWith('    '))
-  }
-
-  #closes(block: Block, line: string): boolean {
-    const counts = /^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored; (\d+) measured/.exec(line)
-    const [passed = 0, failed = 0, ignored = 0, measured = 0] = counts?.slice(1).map(Number) ?? []
-    if (!counts || passed + failed + ignored + measured !== block.planned) return false
+  function hearOther(block: Block, line: string): void {
+    const counts = SUMMARY.exec(line)?.slice(1).map(Number)
+    if (counts?.reduce((sum, count) => sum + count) !== block.planned) return text.add(line)
     const failures = [...block.statuses.values()].filter((status) => status === 'failed').length
-    const agrees = block.statuses.size === block.planned && failures === failed
-    if (!agrees) this.#problem ??= garbled(RUNNER)
-    this.#keep(block, agrees ? 'passed' : null)
-    this.#explained ||= failed > 0
-    return true
+    const agrees = block.statuses.size === block.planned && failures === counts[1]
+    if (!agrees) problem ??= garbled(RUNNER)
+    keep(block, agrees ? 'passed' : null)
+    explained ||= counts[1] !== 0
   }
 
-  #keep({ binary, statuses, messages }: Block, unsettled: TestStatus | null): void {
-    for (const [name, told] of statuses) {
-      const status = told ?? unsettled
-      if (status) this.#results.push([binary, { name, file: null, status, message: messages.get(name)?.text ?? '' }])
-    }
-    this.#block = null
+  function hearResults(block: Block, line: string): void {
+    const [, name, word = ''] = RESULT.exec(line) ?? []
+    // Output that was not captured can push the verdict to a later line. The summary settles those.
+    if (name !== undefined && block.statuses.size < MAX_TESTS) block.statuses.set(name, STATUS[word] ?? null)
+    else if (/^(failures|successes):$/.test(line)) block.listed = true
+    else hearOther(block, line)
   }
 
-  #abandon(): void {
-    if (!this.#block) return
-    this.#problem ??= cutOff(RUNNER)
-    this.#keep(this.#block, null)
+  function hearDetails(block: Block, line: string): void {
+    const name = /^---- (.+) stdout ----$/.exec(line)?.[1]
+    if (name !== undefined && block.statuses.has(name)) block.messages.set(name, (text = new Excerpt()))
+    else if (line === 'failures:') text = new Excerpt()
+    else hearOther(block, line)
+    if (inFailures && block.statuses.get(line.slice(4)) === null) block.statuses.set(line.slice(4), 'failed')
+    inFailures = line === 'failures:' || (inFailures && line.startsWith('    '))
   }
 
-  #crashed(binary: Binary): void {
-    this.#abandon()
-    if (!this.#explained)
-      this.#results.push([binary, suiteFailure(null, this.#text.text || 'The test binary crashed.')])
-  }
-
-  async read({ files, recognised }: Run): Promise<Findings[]> {
-    this.#abandon()
-    const workspaces: string[] = []
-    for await (const text of files.of('cargo')) workspaces.push(text)
-    // Without the shim's word that cargo test ran, an error may be Clippy's, and results may be what a test printed.
-    const ran = workspaces.length > 0 ? this.#binary || this.#unbuilt : this.#binary && recognised.length === 0
-    if (!ran) return []
-    const place = sourceFinder(workspaces)
-    const tests = this.#results.map(([binary, test]) => ({ ...test, ...place(binary, test) }))
-    if (this.#unbuilt) tests.push(suiteFailure(null, this.#errors?.text ?? ''))
-    return [{ runner: RUNNER, tests, problem: this.#problem }]
+  return {
+    hear(line) {
+      if (open?.listed) return hearDetails(open, line)
+      const [, source, name] = RUNNING.exec(line) ?? []
+      const planned = /^running (\d+) tests?$/.exec(line)?.[1]
+      if (name || /^ +Doc-tests \S+$/.test(line)) {
+        abandon()
+        binary = { target: source && name ? { source, name } : null }
+        text = new Excerpt()
+        explained = false
+      } else if (binary && /^error: (doc)?test failed, to rerun/.test(line)) {
+        abandon()
+        if (!explained) results.push([binary, suiteFailure(null, text.text || 'The test binary crashed.')])
+      } else if (open) hearResults(open, line)
+      else if (binary && planned) open = { binary, planned: Number(planned), statuses: new Map(), messages: new Map() }
+      else {
+        if (/^error(\[E\d+\])?: /.test(line)) errors ??= new Excerpt()
+        errors?.add(line)
+        text.add(line)
+        unbuilt ||= /^error: (could not compile|failed to run custom build command)/.test(line)
+      }
+    },
+    async read({ files, isRecognised }) {
+      abandon()
+      const workspaces = await files.map('cargo', String)
+      // Without the shim's word that cargo test ran, an error may be Clippy's, and results may be what a test printed.
+      const ran = workspaces.length > 0 ? binary || unbuilt : binary && !isRecognised
+      if (!ran) return []
+      const place = sourceFinder(workspaces)
+      const tests = results.map(([own, test]) => ({ ...test, ...place(own, test) }))
+      if (unbuilt) tests.push(suiteFailure(null, errors?.text ?? ''))
+      return [{ runner: RUNNER, tests, problem }]
+    },
   }
 }

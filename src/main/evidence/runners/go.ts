@@ -1,10 +1,10 @@
 import { join } from 'node:path'
 import * as z from 'zod'
+import type { TestStatus } from '../../../shared/evidence.ts'
 import plain from './injected/go-plain.awk?raw'
 import shim from './injected/go.sh?raw'
 import { parseJson } from './report-files.ts'
-import type { TestStatus } from './result.ts'
-import { cutOff, garbled, suiteFailure, type Findings, type Runner } from './runner.ts'
+import { cutOff, garbled, suiteFailure, type Report, type Runner } from './runner.ts'
 
 const RUNNER = 'go test'
 const STATUS: Record<string, TestStatus> = { pass: 'passed', fail: 'failed', skip: 'skipped' }
@@ -27,18 +27,12 @@ interface Package {
 
 export const go: Runner = {
   scripts: { 'shims/go/go': shim, 'go-plain.awk': plain },
-  reader: () => ({
-    async read({ files }) {
-      const found: Findings[] = []
-      for await (const text of files.of('go')) found.push(readEvents(text))
-      return found
-    },
-  }),
+  reader: () => ({ read: ({ files }) => files.map('go', readEvents) }),
 }
 
 /** The events of `go test -json`, between the shim's lines `module PATH FOLDER` and `exit CODE`. */
-function readEvents(text: string): Findings {
-  const found: Findings = { runner: RUNNER, tests: [], problem: null }
+function readEvents(text: string): Report {
+  const found: Report = { runner: RUNNER, tests: [], problem: null }
   const modules = new Map<string, string>()
   const packages = new Map<string, Package>()
   const builds = new Map<string, string>()

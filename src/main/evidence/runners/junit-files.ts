@@ -1,6 +1,7 @@
 import { lstat, opendir, realpath } from 'node:fs/promises'
-import { join, relative } from 'node:path'
-import type { Run } from './runner.ts'
+import { join, relative, resolve, sep } from 'node:path'
+import { isInsideAsWritten } from '../../system/paths.ts'
+import type { EndedCommand } from './runner.ts'
 
 const NEVER = /^(\.(?!.*(report|result))|node_modules$|vendor$|venv$|src$|__pycache__$)/
 const LIKELY = /report|result|junit|^(target|build|out|output|artifacts|coverage|logs|tmp)$/i
@@ -10,17 +11,18 @@ const LIMITS = { any: { folders: 64, entries: 2000 }, modules: { folders: 20_000
 const MAX_REPORTS_IN_FOLDER = 50_000
 
 /**
- * The XML files that the command wrote, relative to the project. The search is bounded: it takes in the folders of
- * the paths that were `named`, then those named like reports, then the nearest others.
+ * The XML files that the command wrote, relative to the project. The search is bounded: it takes in the
+ * paths that it `printed`, then the folders named like reports, then the nearest others.
  */
-export async function writtenXml(run: Run, named: Iterable<string>, scope: keyof typeof LIMITS): Promise<string[]> {
-  const top = await realpath(run.written).catch(() => null)
+export async function writtenXml(ended: EndedCommand, printed: string[], scope: keyof typeof LIMITS) {
+  const top = await realpath(ended.written).catch(() => null)
   if (top === null) return []
   const left = { ...LIMITS[scope] }
-  const likely = [...new Set([relative(run.root, run.cwd), ''])]
+  const likely = [...new Set([relative(ended.root, ended.cwd), ''])]
   const others: string[] = []
   const seen = new Set(likely)
-  const files = new Set(named)
+  const named = printed.map((word) => resolve(ended.cwd, word)).filter((path) => isInsideAsWritten(ended.root, path))
+  const files = new Set(named.map((path) => relative(ended.root, path)))
   for (let l = 0, o = 0; left.folders-- > 0;) {
     const isLikely = l < likely.length
     const folder = isLikely ? likely[l++] : others[o++]
@@ -37,11 +39,9 @@ export async function writtenXml(run: Run, named: Iterable<string>, scope: keyof
       else if (!inBuild) others.push(path)
     }
   }
-  const fresh = await Promise.all(
-    [...files].map(async (file) => {
-      const found = await lstat(join(top, file)).catch(() => null)
-      return found?.isFile() && Math.min(found.mtimeMs, found.ctimeMs) > run.startedMs ? [file] : []
-    }),
-  )
-  return fresh.flat().sort()
+  const fresh = [...files].map(async (file) => {
+    const found = await lstat(join(top, file)).catch(() => null)
+    return found?.isFile() && Math.min(found.mtimeMs, found.ctimeMs) > ended.startedMs ? file.replaceAll(sep, '/') : []
+  })
+  return (await Promise.all(fresh)).flat().sort()
 }

@@ -1,16 +1,12 @@
-import type { TestStatus } from './result.ts'
+import type { TestResult } from './runner.ts'
 
-export interface JunitCase {
+export interface JunitCase extends TestResult {
   /** The names of the `testsuite` elements around it. */
   suites: string[]
   classname: string
-  name: string
-  file: string | null
-  status: TestStatus
-  message: string
 }
 
-export interface JunitFile {
+interface JunitFile {
   /** False for other XML. */
   isJunit: boolean
   /** Every element was closed, in order. */

@@ -1,11 +1,9 @@
 import { realpath } from 'node:fs/promises'
-import { join, relative, resolve, sep } from 'node:path'
-import { isInsideAsWritten } from '../../system/paths.ts'
-import { Excerpt } from './excerpt.ts'
+import { join } from 'node:path'
 import { writtenXml } from './junit-files.ts'
 import { parseJunit, type JunitCase } from './junit-xml.ts'
-import type { TestResult } from './result.ts'
-import { cutOff, suiteFailure, type Findings, type Reader, type Run, type Runner } from './runner.ts'
+import { cutOff, Excerpt, suiteFailure } from './runner.ts'
+import type { EndedCommand, Reader, Report, Runner, TestResult } from './runner.ts'
 
 const MAX_NAMED = 100
 
@@ -48,20 +46,13 @@ function reader(): Reader {
       if (!line.includes('.xml')) return
       for (const word of line.split(/[\s'"=]/)) if (word.endsWith('.xml') && named.size < MAX_NAMED) named.add(word)
     },
-    async read(run) {
-      const paths = [...named].map((word) => resolve(run.cwd, word)).filter((path) => isInsideAsWritten(run.root, path))
-      const scope = tools.some(({ heard }) => heard.has('ran')) ? 'modules' : 'any'
-      const files = await writtenXml(
-        run,
-        paths.map((path) => relative(run.root, path)),
-        scope,
-      )
-      const slashed = files.map((file) => file.replaceAll(sep, '/'))
-      const found: Findings[] = []
+    async read(ended) {
+      const files = await writtenXml(ended, [...named], tools.some(({ heard }) => heard.has('ran')) ? 'modules' : 'any')
+      const found: Report[] = []
       for (const { name, reports, heard, errors, why } of tools) {
-        for (const file of slashed) {
+        for (const file of files) {
           const module = reports.exec(file)?.[1]
-          if (module !== undefined) found.push(...(await readFile(run, name, file, join(run.root, module))))
+          if (module !== undefined) found.push(...(await readFile(ended, name, file, join(ended.root, module))))
         }
         const unfinished = heard.has('ran') && !heard.has('finished') ? cutOff(name) : null
         const tests = heard.has('unbuilt') ? [suiteFailure(null, errors.text)] : []
@@ -69,15 +60,15 @@ function reader(): Reader {
           found.push({ runner: name, tests, problem: heard.has('incomplete') ? why : unfinished })
       }
       // Any other file is most likely a second report of a runner that was read already.
-      if (found.length + run.recognised.length > 0) return found
-      for (const file of slashed) found.push(...(await readFile(run, 'JUnit XML', file, null)))
+      if (found.length > 0 || ended.isRecognised) return found
+      for (const file of files) found.push(...(await readFile(ended, 'JUnit XML', file, null)))
       return found
     },
   }
 }
 
-async function readFile(run: Run, runner: string, file: string, module: string | null): Promise<Findings[]> {
-  const { isJunit, whole, cases } = await parseJunit(await run.files.text(join(await realpath(run.written), file)))
+async function readFile(ended: EndedCommand, runner: string, file: string, module: string | null): Promise<Report[]> {
+  const { isJunit, whole, cases } = await parseJunit(await ended.files.text(join(await realpath(ended.written), file)))
   if (!isJunit && module === null) return []
   const problem = whole ? null : `The test report ${file} is cut off or garbled.`
   return [{ runner, tests: cases.map((found) => resultOf(found, module)), problem }]

@@ -180,9 +180,9 @@ describe('TAP', () => {
 test('watch mode is noticed in a whole line, not in a quotation', async () => {
   const recording = await project().start()
   recording.hear('✓ prints "PASS  Waiting for file changes..."\n\u001b[32m PASS \u001b[0m Waiting for ')
-  expect(recording.watching).toBe(false)
+  expect(recording.isWatching()).toBe(false)
   recording.hear('file changes...\n')
-  expect(recording.watching).toBe(true)
+  expect(recording.isWatching()).toBe(true)
 })
 
 test("the environment keeps the user's settings, names the folder as the command sees it, and feigns no program", async () => {

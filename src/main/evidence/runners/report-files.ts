@@ -2,6 +2,7 @@ import { readdir } from 'node:fs/promises'
 import { join } from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
 import { formatSize } from '../../../shared/limits.ts'
+import { attempt } from '../../system/attempt.ts'
 import { readRealFile } from '../../system/real-path.ts'
 import { textOf } from '../../system/text.ts'
 
@@ -22,14 +23,16 @@ export class ReportFiles {
     this.#folder = realFolder
   }
 
-  /** The reports that the injected scripts named `KIND.*`. One that cannot be read is empty. */
-  async *of(kind: string): AsyncGenerator<string> {
+  /** Reads the reports that the injected scripts named `KIND.*`, one at a time. One that cannot be read is empty. */
+  async map<Result>(kind: string, read: (text: string) => Result | Promise<Result>): Promise<Result[]> {
     this.#names ??= readdir(this.#folder).catch(() => {
       this.problem ??= 'The command removed the folder for its test reports.'
       return []
     })
-    const names = (await this.#names).filter((name) => name.startsWith(`${kind}.`))
-    for (const name of names.sort()) yield await this.text(join(this.#folder, name))
+    const results: Result[] = []
+    for (const name of (await this.#names).filter((each) => each.startsWith(`${kind}.`)).sort())
+      results.push(await read(await this.text(join(this.#folder, name))))
+    return results
   }
 
   async text(realPath: string): Promise<string> {
@@ -50,10 +53,4 @@ export class ReportFiles {
 }
 
 /** Undefined if the text is not JSON. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
-}
+export const parseJson = (text: string): unknown => attempt(() => JSON.parse(text))

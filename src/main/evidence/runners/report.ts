@@ -1,8 +1,7 @@
 import { relative, resolve, sep } from 'node:path'
 import stripAnsi from 'strip-ansi'
 import { isInsideAsWritten } from '../../system/paths.ts'
-import type { Report, TestResult } from './result.ts'
-import type { Findings, Places } from './runner.ts'
+import type { Places, Report, TestResult } from './runner.ts'
 
 const MAX_MESSAGE_CHARS = 4096
 /** A line of a JavaScript stack in Node or in a package: mostly the runner's own. The output still has it. */
@@ -11,17 +10,15 @@ const FOREIGN_FRAME = /^\s+at\b.*(?:[/\\]node_modules[/\\]|[( ]node:|\(<anonymou
 /** Keeps both ends: JavaScript states the cause first, and Python last. */
 function clip(message: string): string {
   const lines = stripAnsi(message).split('\n')
-  const text = lines
-    .filter((line) => !FOREIGN_FRAME.test(line))
-    .join('\n')
-    .trim()
+  const own = lines.filter((line) => !FOREIGN_FRAME.test(line))
+  const text = own.join('\n').trim()
   if (text.length <= MAX_MESSAGE_CHARS) return text
   const half = MAX_MESSAGE_CHARS / 2 - 2
   return `${text.slice(0, half)}\n…\n${text.slice(-half)}`.toWellFormed()
 }
 
-/** Joins the runners' findings, free of the place where the project happened to be. */
-export function reportOf(findings: Findings[], { root, cwd }: Places): Report {
+/** With paths from the project's folder, wherever that happened to be. With no runner, only the exit code is known. */
+export function joinReports(reports: Report[], { root, cwd }: Places) {
   const paths = new Map<string, string | null>()
   const inProject = (file: string): string | null => {
     if (!paths.has(file)) {
@@ -37,9 +34,9 @@ export function reportOf(findings: Findings[], { root, cwd }: Places): Report {
     message: test.status === 'failed' ? clip(test.message) : '',
   })
   return {
-    runners: [...new Set(findings.map(({ runner }) => runner))],
-    tests: findings.flatMap(({ tests }) => oneFailureIsEnough(tests.map(tidy))),
-    problem: findings.find(({ problem }) => problem !== null)?.problem ?? null,
+    runners: [...new Set(reports.map(({ runner }) => runner))],
+    tests: reports.flatMap(({ tests }) => oneFailureIsEnough(tests.map(tidy))),
+    problem: reports.find(({ problem }) => problem !== null)?.problem ?? null,
   }
 }
 

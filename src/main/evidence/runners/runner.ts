@@ -1,6 +1,26 @@
-import type { Environment } from '../../system/environment.ts'
+import type { TestStatus } from '../../../shared/evidence.ts'
 import type { ReportFiles } from './report-files.ts'
-import type { TestResult } from './result.ts'
+
+/** One test's result. `file` and `name` together are the same on every run; two tests may share both. */
+export interface TestResult {
+  /** With the suites, classes or modules around it, but without its file, line or duration. */
+  name: string
+  /** A folder where the runner names only a package. Null if it names neither. */
+  file: string | null
+  status: TestStatus
+  /** Why it failed, as plain text. Empty otherwise. */
+  message: string
+  /** No test, but a file or package whose tests could not be loaded, compiled or finished. Without a `file`, it stands for all. */
+  suite?: true
+}
+
+/** What one start of a runner reported. A test's `file` is absolute, or relative to where the command started. */
+export interface Report {
+  runner: string
+  tests: TestResult[]
+  /** Why `tests` may be incomplete, as a sentence: a report was cut off, garbled or too large. */
+  problem: string | null
+}
 
 export interface Places {
   /** An existing folder of the host, in which the recording makes its own. */
@@ -15,45 +35,45 @@ export interface Places {
   written: string
 }
 
-/** A command that has ended. */
-export interface Run extends Places {
+export interface EndedCommand extends Places {
   files: ReportFiles
   /** By the file system's clock: whatever the command wrote is newer. */
   startedMs: number
-  /** The runners found so far, whose output and files must not be counted again. */
-  recognised: readonly string[]
-}
-
-/** One runner's results. A test's `file` is still absolute, or relative to where the command started. */
-export interface Findings {
-  runner: string
-  tests: TestResult[]
-  problem: string | null
+  /** An earlier runner was recognised, whose output and files must not be counted again. */
+  isRecognised: boolean
 }
 
 export interface Reader {
   /** A line of the command's output, without escape codes. */
   hear?(line: string): void
   /** Empty if this runner did not run. */
-  read(run: Run): Promise<Findings[]>
+  read(ended: EndedCommand): Promise<Report[]>
 }
 
 export interface Runner {
   /** Files for the recording's folder. `shims/NAME/NAME` goes on the PATH if the program NAME is there. */
   scripts?: Record<string, string>
+  /** A line that tells Node's preload or Python's finder when to load one of those scripts. */
+  trigger?: string | undefined
   /** Words to add to variables of options, given the recording's folder as the command sees it. */
   options?(folder: string): Record<string, string>
-  environment?(env: Environment, folder: string): Environment
   reader(): Reader
 }
 
-export const suiteFailure = (file: string | null, message: string): TestResult => ({
-  name: 'could not run',
-  file,
-  status: 'failed',
-  message,
-  suite: true,
-})
+export function suiteFailure(file: string | null, message: string): TestResult {
+  return { name: 'could not run', file, status: 'failed', message, suite: true }
+}
 
 export const cutOff = (runner: string): string => `${runner} ended before it had reported all its tests.`
 export const garbled = (runner: string): string => `The report of ${runner} is garbled.`
+
+const EXCERPT_CHARS = 8192
+
+/** The start of some output, for a failure's message. */
+export class Excerpt {
+  text = ''
+
+  add(line: string): void {
+    if (this.text.length < EXCERPT_CHARS && (line !== '' || this.text !== '')) this.text += `${line}\n`
+  }
+}

@@ -2,8 +2,7 @@ import { inspect } from 'node:util'
 import type { Parser, Result } from 'tap-parser'
 import { formatSize } from '../../../shared/limits.ts'
 import { MAX_REPORT_BYTES } from './report-files.ts'
-import type { TestResult } from './result.ts'
-import { cutOff, suiteFailure, type Findings, type Reader, type Runner } from './runner.ts'
+import { cutOff, suiteFailure, type Reader, type Report, type Runner, type TestResult } from './runner.ts'
 
 const RUNNER = 'TAP'
 const VERSION = /^TAP version 1[34]$/
@@ -47,10 +46,10 @@ function reader(): Reader {
       stream.lines.push(line)
       size += line.length
     },
-    async read({ recognised }) {
+    async read({ isRecognised }) {
       const found = streams.filter(isTap)
       // Beside another runner, TAP is most likely that runner's own output, or what its tests printed.
-      if (found.length === 0 || recognised.length > 0) return []
+      if (found.length === 0 || isRecognised) return []
       const problem = `The TAP output is larger than the limit of ${formatSize(MAX_REPORT_BYTES)}.`
       if (size > MAX_REPORT_BYTES) return [{ runner: RUNNER, tests: [], problem }]
       const { Parser } = await import('tap-parser')
@@ -67,7 +66,7 @@ function continues({ versioned, numbered, planned, points }: Stream, isPlan: boo
 
 const isTap = ({ versioned, planned, points }: Stream): boolean => versioned || (planned !== null && points > 0)
 
-function readStream(parser: Parser, { lines, planned, points }: Stream): Findings {
+function readStream(parser: Parser, { lines, planned, points }: Stream): Report {
   const isTape = lines.some((line) => /^# pass {2}\d+$/.test(line))
   const tests = isTape ? collectTape(parser) : collect(parser)
   parser.end(`${lines.join('\n')}\n`)
@@ -85,7 +84,8 @@ function collect(parser: Parser): TestResult[] {
     if (last?.status === 'failed' && !comment.startsWith('# Subtest')) last.message += comment.slice(2)
   })
   parser.on('assert', ({ name, id, ok, skip, todo, diag }: Result) => {
-    const status = skip || todo ? 'skipped' : ok ? 'passed' : 'failed'
+    const outcome = ok ? 'passed' : 'failed'
+    const status = skip || todo ? 'skipped' : outcome
     const message = ok ? '' : describe(diag)
     for (const test of inner)
       tests.push({ ...test, name: `${name} > ${test.name}`, status: status === 'skipped' ? status : test.status })
@@ -119,8 +119,7 @@ function collectTape(parser: Parser): TestResult[] {
 
 function describe(diagnostics: unknown): string {
   if (typeof diagnostics !== 'object' || diagnostics === null) return ''
-  const lines = Object.entries(diagnostics).map(
-    ([key, value]) => `${key}: ${typeof value === 'string' ? value : inspect(value)}\n`,
-  )
+  const textOf = (value: unknown): string => (typeof value === 'string' ? value : inspect(value))
+  const lines = Object.entries(diagnostics).map(([key, value]) => `${key}: ${textOf(value)}\n`)
   return lines.join('')
 }

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Notes that cargo test ran, and where its packages are. The results are read from its output.
+# Records that cargo test ran, and where its packages are. The results are read from its output.
 warrant_folder=${0%/shims/*}
 . "$warrant_folder/shim.sh"
 drop_entries PATH "${0%/*}"
 
-note_workspace() {
+record_workspace() {
   local word previous= command= toolchain=() manifest=()
   for word; do
     case $previous in --manifest-path) manifest=(--manifest-path "$word") ;; esac
@@ -24,5 +24,5 @@ note_workspace() {
     </dev/null >"$warrant_report" 2>/dev/null
 }
 
-note_workspace "$@"
+record_workspace "$@"
 exec cargo "$@"

@@ -2,7 +2,9 @@
 import os
 import sys
 
-HOOKS = {"_pytest.config": "pytest_hook", "unittest": "unittest_hook"}
+with open(os.path.join(FOLDER, "triggers"), "rb") as triggers:
+    ROWS = [line.decode().split() for line in triggers if line.startswith(b"python ")]
+HOOKS = {module: hook for _, hook, module in ROWS}
 loaded = {}
 
 

@@ -4,11 +4,6 @@ const fs = require('node:fs')
 const Module = require('node:module')
 const path = require('node:path')
 
-/** The runners that are known by their program. */
-const ENTRIES = [
-  [/^(.*\/vitest)\/(vitest\.mjs|dist\/cli(-wrapper)?\.js)$/, './vitest.cjs'],
-  [/^(.*\/mocha)\/(bin\/_?mocha|lib\/cli\/cli)(\.[cm]?js)?$/, './mocha.cjs'],
-]
 const WATCHES_UNASKED = /\/(react-scripts|react-app-rewired|craco(\/dist)?)\/scripts\/test(\.js)?$/
 
 function entryPoint() {
@@ -36,9 +31,10 @@ function start() {
   const shim = path.join(__dirname, '..', 'shims', 'node')
   const { PATH } = process.env
   if (PATH && process.platform !== 'win32' && !PATH.includes(shim)) process.env.PATH = `${shim}:${PATH}`
-  for (const [pattern, hook] of ENTRIES) {
-    const found = pattern.exec(entry)
-    if (found) return require(hook).hook(found[1])
+  const triggers = fs.readFileSync(path.join(__dirname, '..', 'triggers'), 'utf8')
+  for (const [, kind, program] of triggers.matchAll(/^node (\S+) (.*)$/gm)) {
+    const found = new RegExp(program).exec(entry)
+    if (found) return require(`./${kind}.cjs`).hook(found[1])
   }
   if (WATCHES_UNASKED.test(entry) && !process.argv.some((word) => word.startsWith('--watch')))
     process.argv.push('--watchAll=false')
