@@ -4,6 +4,7 @@ declare module '@mixmark-io/domino' {
   export interface PageElement {
     readonly nodeName: string
     readonly firstChild: PageElement | null
+    readonly childNodes: ArrayLike<unknown>
     readonly innerHTML: string
     className: string
     textContent: string
@@ -12,19 +13,15 @@ declare module '@mixmark-io/domino' {
     removeAttribute(name: string): void
     querySelector(selector: string): PageElement | undefined
     querySelectorAll(selector: string): ArrayLike<PageElement>
+    getElementsByTagName(name: string): ArrayLike<PageElement>
     remove(): void
   }
-  export interface PageDocument extends PageElement {
+  export interface PageDocument extends PageElement, Document {
     readonly title: string
     readonly body: PageElement | null
   }
+  export const impl: Record<'Element' | 'HTMLElement', { new (): PageElement; prototype: PageElement }>
   export function createDocument(html: string, force: boolean): PageDocument
-}
-
-declare module 'linkedom/worker' {
-  export function parseHTML(html: string): {
-    document: ConstructorParameters<typeof import('@mozilla/readability').Readability>[0]
-  }
 }
 
 declare module 'turndown' {

@@ -1,8 +1,7 @@
 import { tables } from '@joplin/turndown-plugin-gfm'
 import { createDocument, type PageDocument, type PageElement } from '@mixmark-io/domino'
-import { Readability } from '@mozilla/readability'
-import { parseHTML } from 'linkedom/worker'
 import TurndownService from 'turndown'
+import { articleIn } from './article.ts'
 
 const UNSEEN =
   'script, style, template, svg, iframe, button, select, nav, [role=navigation], [hidden]:not([hidden=until-found]):not([role=tabpanel])'
@@ -35,9 +34,7 @@ function contentOf(document: PageDocument): string {
   if (main && lengthOf(main.textContent) > 0) return main.innerHTML
   const whole = document.body?.innerHTML ?? ''
   const length = lengthOf(document.body?.textContent)
-  // Only the first DOM parses as browsers do, and Readability can walk only the second.
-  const copy = parseHTML(`<html><head></head><body>${whole}</body></html>`).document
-  const article = new Readability(copy, { keepClasses: true }).parse()
+  const article = articleIn(whole)
   return article?.content && lengthOf(article.textContent) >= length * LEAST_SHARE ? article.content : whole
 }
 
