@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util'
-import { patch } from '@decimalturn/toml-patch'
+import { parseDocument, patch } from '@decimalturn/toml-patch'
 import { diffArrays } from 'diff'
 import { parse, stringify, type TomlTable, type TomlValue } from 'smol-toml'
 import { Refusal } from '../../shared/errors.ts'
-import { addSection, isComment, renameSection } from './toml-sections.ts'
+
+const isComment = (line: string): boolean => line.trimStart().startsWith('#')
 
 /** With an entry, toml-patch removes the comments around it, even one that heads the next table. They are put back. */
 function withComments(before: string, edited: string): string {
@@ -47,6 +48,34 @@ function patched(text: string, values: object): string | null {
   }
 }
 
+const sectionsIn = (text: string) => parseDocument(text).cst.filter((block) => 'items' in block)
+
+/** Changes its header and those of the tables inside it, so that it stays where it is, with its comments. */
+function renameSection(text: string, group: string, from: string, to: string): string {
+  const lines = text.split('\n')
+  for (const { key } of sectionsIn(text)) {
+    const { value: path, loc } = key.item
+    if (path[0] !== group || path[1] !== from) continue
+    const renamed = path.with(1, to).map((name) => (/^[\w-]+$/.test(name) ? name : JSON.stringify(name)))
+    const header = lines[loc.start.line - 1] ?? ''
+    lines[loc.start.line - 1] = header.slice(0, loc.start.column) + renamed.join('.') + header.slice(loc.end.column)
+  }
+  return lines.join('\n')
+}
+
+/** Puts it after the last of its group, or else at the end. */
+function addSection(text: string, group: string, name: string, table: unknown): string {
+  const lines = text.split('\n')
+  const sections = sectionsIn(text)
+  const last = sections.findLast(({ key }) => key.item.value[0] === group)
+  // The comments above the next header are that table's.
+  const lastEntry = last && last !== sections.at(-1) ? (last.items.findLast((item) => 'key' in item) ?? last.key) : null
+  const at = lastEntry?.loc.end.line ?? lines.length
+  const parts = [lines.slice(0, at).join('\n'), stringify({ [group]: { [name]: table } }), lines.slice(at).join('\n')]
+  const trimmed = parts.map((part) => part.replace(/^\n+/, '').trimEnd())
+  return `${trimmed.filter(Boolean).join('\n\n')}\n`
+}
+
 const namesIn = (value: TomlValue | undefined): string[] =>
   isTable(value) && Object.values(value).every(isTable) ? Object.keys(value) : []
 
@@ -59,8 +88,8 @@ function patchedBySection(text: string, values: Record<string, unknown>): string
     const gone = had.filter((name) => !has.includes(name))
     for (const name of has.filter((each) => !had.includes(each))) {
       const old = gone.shift()
-      const renamed = old === undefined ? edited : renameSection(edited, { group, name: old }, name)
-      edited = renamed === edited && isTable(tables) ? addSection(edited, { group, name }, tables[name]) : renamed
+      const renamed = old === undefined ? edited : renameSection(edited, group, old, name)
+      edited = renamed === edited && isTable(tables) ? addSection(edited, group, name, tables[name]) : renamed
     }
   }
   return patched(edited, values)
