@@ -8,9 +8,11 @@ const summary =
     expect([body.tools ?? [], body.tool_choice]).toEqual([[], 'none'])
     reply.say(text)
   }
-const nearlyFull = (command) => (reply) => {
+/** A step that starts no process. */
+const read = (reply) => reply.call('read_file', { path: 'README.md' })
+const nearlyFull = (reply) => {
   reply.usage.inputTokens = 95_000
-  reply.exec(command)
+  read(reply)
 }
 const config = 'model_context_window = 100000'
 
@@ -19,18 +21,19 @@ test('on overflow the history becomes a summary, with the rules, the request and
     prepare: ({ write }) => write('AGENTS.md', 'THE-RULE'),
   })
   await turn([], { text: 'An older request.' })
+  files.write('filler', Array.from({ length: 400 }, (_, n) => `filler-${n + 1}\n`).join(''))
+  const filler = (reply) => reply.call('read_file', { path: 'filler' })
   const plan = (reply) => reply.call('update_plan', { plan: [{ step: 'THE-STEP', status: 'in_progress' }] })
-  const { status, requests } = await turn(
-    [plan, 'seq -f filler-%.0f 2000', overflow, summary('THE-SUMMARY'), 'echo after'],
-    { text: 'THE-REQUEST, exactly.' },
-  )
+  const { status, requests } = await turn([plan, filler, overflow, summary('THE-SUMMARY'), read], {
+    text: 'THE-REQUEST, exactly.',
+  })
   expect(status).toBe('completed')
-  expect(requests[3].text).toMatch(/An older request[^]*filler-1\n[^]*filler-2000/)
+  expect(requests[3].text).toMatch(/An older request[^]*filler-1\n[^]*filler-400/)
   expect(requests[4].text).toMatch(
     /<permissions>[^]*THE-RULE[^]*<environment>[^]*\nTHE-REQUEST, exactly\.\n[^]*THE-SUMMARY[^]*\[in_progress\] THE-STEP/,
   )
   expect(requests[4].text).not.toMatch(/filler|An older/)
-  expect([thread.items('compaction')[0].summary, thread.items('command_execution').length]).toEqual(['THE-SUMMARY', 2])
+  expect([thread.items('compaction')[0].summary, thread.items('exploration').length]).toEqual(['THE-SUMMARY', 2])
 
   await close()
   const again = await (await startApp(files)).watchThread(thread.id)
@@ -45,7 +48,7 @@ test('the history is compacted before the window is full, also when the count is
     reply.usage.inputTokens = 95_000
     reply.say('Full.')
   }
-  expect((await turn([nearlyFull('true'), summary('FIRST'), fullAnswer])).requests[2].text).toContain('FIRST')
+  expect((await turn([nearlyFull, summary('FIRST'), fullAnswer])).requests[2].text).toContain('FIRST')
   expect(thread.summary().context).toEqual({ tokens: 95_010, window: 100_000 })
   const { requests } = await turn([summary('SECOND')], { text: 'Next.' })
   expect([requests[0].text, requests[1].text]).toEqual([
@@ -72,13 +75,13 @@ test('a summary request is bounded, and halved while it overflows', async () => 
 
 test('an empty summary is refused, and the history stays', async () => {
   const { thread, turn } = await openProject()
-  expect(await turn(['echo precious', overflow, summary(' \n')])).toMatchObject({
+  expect(await turn([read, overflow, summary(' \n')])).toMatchObject({
     status: 'failed',
     error: expect.stringContaining('empty summary'),
   })
   expect([thread.items('compaction')[0].status, (await turn([])).requests[0].outputs]).toEqual([
     'failed',
-    [expect.stringContaining('precious')],
+    [expect.stringContaining('A project.')],
   ])
 })
 
@@ -88,7 +91,7 @@ test('compaction cannot loop', async () => {
   expect(await turn([overflow])).toMatchObject({ ...tooSmall, requests: { length: 1 } })
   expect(await turn([overflow, summary('Short.'), overflow])).toMatchObject({ ...tooSmall, requests: { length: 3 } })
 
-  const forever = (reply, request) => (request.body.tools?.length ? nearlyFull('true')(reply) : reply.say('Short.'))
+  const forever = (reply, request) => (request.body.tools?.length ? nearlyFull(reply) : reply.say('Short.'))
   expect(await turn(Array(40).fill(forever))).toMatchObject({ ...tooSmall, requests: { length: 9 } })
   model.steps.length = 0
 })
@@ -97,7 +100,7 @@ test('/compact summarises on request, and is refused while there is nothing to s
   const { model, thread, turn, call } = await openProject()
   const compact = () => call('thread/compact', { threadId: thread.id })
   await expect(compact()).rejects.toThrow('nothing to compact')
-  await turn(['echo detail'])
+  await turn([read])
   model.steps.push((reply) => reply.end(), summary('THE-SUMMARY'))
   await compact()
   expect(await thread.ended()).toMatchObject({ status: 'completed', usage: { inputTokens: 100 } })
@@ -122,7 +125,7 @@ test('a summary that was cut short is refused, and a message that can never fit 
     reply.say('The user')
     reply.finish('incomplete', { incomplete_details: { reason: 'content_filter' } })
   }
-  expect((await turn(['echo precious', overflow, cutShort])).error).toContain('cut short')
+  expect((await turn([read, overflow, cutShort])).error).toContain('cut short')
   expect(await turn([], { text: 'x'.repeat(900_000) })).toMatchObject({
     error: expect.stringContaining('too small'),
     requests: [],
@@ -131,7 +134,7 @@ test('a summary that was cut short is refused, and a message that can never fit 
 
 test('/compact leaves a paused turn to be continued, and its task survives steering and compaction', async () => {
   const { model, thread, turn, call } = await openProject({ maxSteps: 2 })
-  await turn(['echo 1', 'echo 2'], { text: 'THE-TASK' })
+  await turn([read, read], { text: 'THE-TASK' })
   model.steps.push(summary('First.'))
   await call('thread/compact', { threadId: thread.id })
   await thread.ended()
@@ -139,7 +142,7 @@ test('/compact leaves a paused turn to be continued, and its task survives steer
 
   const steered = async (reply) => {
     await call('queue/add', { threadId: thread.id, when: 'steer', text: 'THE-STEER' })
-    reply.exec('true')
+    read(reply)
   }
   model.steps.push(steered, overflow, summary('Second.'))
   await call('turn/continue', { threadId: thread.id })

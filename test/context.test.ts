@@ -10,7 +10,8 @@ test("every step's request is rebuilt as it was sent, across a compaction and a 
     },
   })
   const overflow = (reply) => reply.httpError(400, { code: 'context_length_exceeded', message: 'Too long.' })
-  await turn(['echo one', 'echo two', overflow, (reply) => reply.say('A summary.'), 'echo three'])
+  const read = (reply) => reply.call('read_file', { path: 'README.md' })
+  await turn([read, read, overflow, (reply) => reply.say('A summary.'), read])
   files.write('~/.warrant/mine.md', 'Second instructions.')
   await turn([], { text: 'Again.' })
 

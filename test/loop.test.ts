@@ -6,6 +6,8 @@ const PNG = Buffer.from(
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==',
   'base64',
 )
+/** A step that starts no process. */
+const read = (reply) => reply.call('read_file', { path: 'README.md' })
 const sessionIn = (output) => Number(/session ID (\d+)/.exec(output)?.[1])
 
 function expectEachToExtendTheLast(requests) {
@@ -87,7 +89,7 @@ test('every request extends the last, through a change of mode or AGENTS.md and 
     },
     async (reply) => {
       await call('thread/setMode', { threadId: thread.id, mode: 'read-only' })
-      reply.exec('true')
+      read(reply)
     },
   ])
   expect(model.requests[1].outputs).toEqual([expect.stringContaining('one'), expect.stringContaining('two')])
@@ -103,27 +105,18 @@ test('every request extends the last, through a change of mode or AGENTS.md and 
   expect(model.requests.at(-1).text).toMatch(/A new rule[^]*Again\.$/)
 })
 
-test('a call starts while its response still streams', async () => {
-  const { thread, until, turn } = await openProject()
+test('a call starts while its response still streams, a patch waits for the calls before it, and later calls wait for it', async () => {
+  const { files, thread, until, turn } = await openProject()
   const { outputs } = await turn([
     async (reply) => {
-      reply.exec('echo early')
-      await until(() => thread.items('command_execution')[0]?.status === 'completed')
-    },
-  ])
-  expect(outputs[0]).toContain('early')
-})
-
-test('a patch waits for the calls before it, and later calls wait for it', async () => {
-  const { turn } = await openProject()
-  const { outputs } = await turn([
-    (reply) => {
-      reply.exec('sleep 0.2; echo old > file')
+      reply.exec('echo early; until test -e go; do sleep 0.01; done; echo old > file', { yield_time_ms: 60_000 })
       reply.patch('*** Update File: file\n@@\n-old\n+new')
-      reply.exec('cat file')
+      reply.call('read_file', { path: 'file' })
+      await until(() => thread.items('command_execution')[0]?.output.includes('early'))
+      files.write('go', '')
     },
   ])
-  expect(outputs[2]).toMatch(/new\n$/)
+  expect(outputs[2]).toMatch(/^1\tnew$/m)
 })
 
 test('a broken, invalid or unknown call runs nothing, gets an error and leaves a history that servers accept', async () => {
@@ -150,9 +143,8 @@ test('a broken, invalid or unknown call runs nothing, gets an error and leaves a
 
 test('null stands for an argument that was left out', async () => {
   const { turn } = await openProject()
-  expect((await turn([(reply) => reply.exec('echo fine', { workdir: null, timeout_ms: null })])).outputs[0]).toContain(
-    'fine',
-  )
+  const { outputs } = await turn([(reply) => reply.call('read_file', { path: 'README.md', start_line: null })])
+  expect(outputs[0]).toContain('A project.')
 })
 
 test('the model types into a running command, and Ctrl-C reaches only that command', async () => {
@@ -239,11 +231,11 @@ test('an image is judged by its content, also in the temporary folder, and kept 
 
 test('a turn pauses at the step limit, and Continue goes on', async () => {
   const { thread, turn, call } = await openProject({ maxSteps: 2 })
-  expect(await turn(['echo 1', 'echo 2', 'echo 3'])).toMatchObject({
+  expect(await turn([read, read, read])).toMatchObject({
     status: 'paused',
     error: expect.stringContaining('2 steps'),
   })
   await call('turn/continue', { threadId: thread.id })
   expect(await thread.ended()).toMatchObject({ status: 'completed' })
-  expect(thread.items('command_execution')).toHaveLength(3)
+  expect(thread.items('exploration')).toHaveLength(3)
 })

@@ -4,6 +4,8 @@ import { scratch } from './scratch.ts'
 
 const failing = (status, error, headers?) => (reply) => reply.httpError(status, error, headers)
 const overloaded = failing(503, { code: 'server_is_overloaded', message: 'Busy.' })
+/** A step that starts no process. */
+const read = (reply) => reply.call('read_file', { path: 'README.md' })
 const PNG = Buffer.from(
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==',
   'base64',
@@ -35,17 +37,19 @@ test('the wait is as long as Retry-After says, and Stop ends it', async () => {
   })
 })
 
-test.for([
-  [429, { code: 'insufficient_quota', message: 'No money.' }],
-  [401, { message: 'No entry.' }],
-  [400, { code: 'cyber_policy', message: 'Not that.' }],
-])('%i %j is not retried', async ([status, error]) => {
+test('a spent quota, a wrong key, a policy and an error in the body of a 200 are named, and not retried', async () => {
   const { turn } = await openProject()
-  expect(await turn([failing(status, error)])).toMatchObject({
-    status: 'failed',
-    error: expect.stringContaining(error.message),
-    requests: [{}],
-  })
+  for (const [status, error] of [
+    [429, { code: 'insufficient_quota', message: 'No money.' }],
+    [401, { message: 'No entry.' }],
+    [400, { code: 'cyber_policy', message: 'Not that.' }],
+    [200, { code: 'insufficient_quota', message: 'No credit.' }],
+  ])
+    expect(await turn([failing(status, error)])).toMatchObject({
+      status: 'failed',
+      error: expect.stringContaining(error.message),
+      requests: [{}],
+    })
 })
 
 test('retries run out, the turn keeps what it did, and Retry goes on from there', async () => {
@@ -103,7 +107,7 @@ test('reasoning that the server will not take back is dropped, for good', async 
   const { status } = await turn([
     (reply) => {
       reply.think('Hm.', 'from-another-account')
-      reply.exec('echo kept')
+      read(reply)
     },
   ])
   await close()
@@ -113,7 +117,7 @@ test('reasoning that the server will not take back is dropped, for good', async 
   expect([status, model.refusals.splice(0).length, model.requests.at(-1).outputs]).toEqual([
     'completed',
     1,
-    [expect.stringContaining('kept')],
+    [expect.stringContaining('A project.')],
   ])
   expect(again.items('notice')).toMatchObject([{ text: expect.stringContaining('no longer sent') }])
 })
@@ -132,7 +136,7 @@ test('a repair that does not help is not kept', async () => {
   const invalid = failing(400, { message: 'Unknown parameter.' })
   const think = (reply) => {
     reply.think('Precious.')
-    reply.exec('true')
+    read(reply)
   }
   expect(await turn([think, invalid, invalid])).toMatchObject({
     status: 'failed',
@@ -165,23 +169,15 @@ test('a response counts at its terminal event, even if the connection stays open
   })
 })
 
-test('an error in the body of a 200 is named', async () => {
-  const { turn } = await openProject()
-  expect(await turn([failing(200, { code: 'insufficient_quota', message: 'No money.' })])).toMatchObject({
-    error: expect.stringContaining('No money.'),
-    requests: { length: 1 },
-  })
-})
-
 test('a call that the server will not take back is sent as text, and a complaint that nothing mends costs no history', async () => {
   const { turn } = await openProject()
   const complaint = failing(400, { param: 'input[3]', message: 'Bad item.' })
-  expect((await turn(['echo precious', complaint, complaint, complaint])).status).toBe('failed')
+  expect((await turn([read, complaint, complaint, complaint])).status).toBe('failed')
   const picky = (reply, { outputs }) => (outputs.length > 0 ? complaint(reply) : reply.say('Fine.'))
   const { status, requests } = await turn([picky, picky, picky])
   expect([status, requests[0].outputs.length, requests[2].text]).toEqual([
     'completed',
     1,
-    expect.stringContaining('precious'),
+    expect.stringContaining('A project.'),
   ])
 })
