@@ -1,6 +1,6 @@
 // An MCP server over stdio that misbehaves on request. Each start and each call adds a line to the file in $TRACE.
 import { exec, spawn } from 'node:child_process'
-import { appendFileSync, writeFileSync } from 'node:fs'
+import { appendFileSync } from 'node:fs'
 import { createInterface } from 'node:readline'
 import { promisify } from 'node:util'
 
@@ -12,7 +12,7 @@ const held = []
 
 const tools = {
   hello: () => text('Hello.'),
-  write: ({ path }) => (writeFileSync(path, 'Written.\n'), text('Written.')),
+  variables: () => text(JSON.stringify(process.env)),
   async run({ command }) {
     const { stdout, stderr, code } = await promisify(exec)(command).catch((error) => error)
     return { ...text(stdout + stderr), isError: Boolean(code) }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { startGuardedServer } from './mcp-oauth-server.ts'
-import { EVERYTHING, odd, ODD, openWith, stored, surely, traced, calling } from './mcp.test.fixture.ts'
+import { odd, ODD, openWith, stored, surely, traced, calling } from './mcp.test.fixture.ts'
 
 const form = (name, transport) => ({ name, transport, required: true, startupTimeoutSec: 50, toolTimeoutSec: null })
 const program = (more) => ({
@@ -24,14 +24,14 @@ test('a program gets a minimal environment, and a typed secret is never stored, 
     { name: 'TRACE', from: 'text', value: files.at('~/trace') },
     { name: 'PASSED', from: 'environment', value: 'PASSED' },
   ]
-  await call('mcp/save', { previous: null, settings: form('all', program({ args: [EVERYTHING], env })) })
-  const given = JSON.parse((await turn([calling('mcp__all__get-env')])).outputs[0])
+  await call('mcp/save', { previous: null, settings: form('all', program({ args: [ODD], env })) })
+  const given = JSON.parse((await turn([calling('mcp__all__variables')])).outputs[0])
   expect(given).toMatchObject({ ODD_KEY: '[secret]', PASSED: 'on', PWD: files.at('~/.warrant/mcp/work') })
   expect(Object.keys(given).filter((name) => /OPENAI|WARRANT_HOME/.test(name))).toEqual([])
   expect(server('all').caution).toContain('outside the sandbox')
 
   const { settings } = server('all')
-  await call('mcp/save', { previous: 'all', settings: form('odd', { ...settings.transport, args: [ODD] }) })
+  await call('mcp/save', { previous: 'all', settings: form('odd', settings.transport) })
   await call('mcp/restart', mine('odd'))
   await expect.poll(() => call('mcp/log', mine('odd'))).toContain('The key is [secret].')
   await call('mcp/enableTool', { name: 'odd', tool: 'crash', enabled: false })
@@ -39,7 +39,7 @@ test('a program gets a minimal environment, and a typed secret is never stored, 
     expect.objectContaining({ name: 'crash', enabled: false }),
   )
   expect((await turn([])).requests[0].tools.filter((name) => /hello|crash/.test(name))).toEqual(['mcp__odd__hello'])
-  expect(traced(files)).toEqual(['start'])
+  expect(traced(files)).toEqual(['start', 'variables', 'start'])
   expect(stored(files) + JSON.stringify(app.state)).not.toContain('typed-secret-1')
 
   await expect(call('mcp/save', { previous: null, settings: form('odd', program()) })).rejects.toThrow('already')

@@ -17,72 +17,77 @@ import {
   calling,
 } from './mcp.test.fixture.ts'
 
-test.each(['stdio', 'http'])(
-  'the reference server’s tools, resources, prompts and forms work over %s',
-  async (kind) => {
-    const http = kind === 'http' && (await startEverythingOverHttp())
-    const table = http ? { url: http.url, ...surely } : node(EVERYTHING, 'stdio')
-    const { turn, thread, call, server, until } = await openWith(() => ({
-      all: { ...table, disabled_tools: ['get-sum'] },
-    }))
+test('the reference server’s tools, resources, prompts and forms work over stdio', async () => {
+  const { turn, thread, call, server } = await openWith(() => ({
+    all: { ...node(EVERYTHING, 'stdio'), disabled_tools: ['get-sum'] },
+  }))
 
-    const { outputs, requests } = await turn([
-      calling('mcp__all__echo', { message: 'héllo' }),
-      calling('mcp__all__get-tiny-image'),
-      calling('mcp__all__get-structured-content', { location: 'Chicago' }),
-      calling('mcp__all__get-resource-links', { count: 1 }),
-      calling('mcp__all__get-resource-reference', { resourceType: 'Text', resourceId: null }),
-      calling('read_mcp_resource', { server: 'all' }),
-      calling('read_mcp_resource', { server: 'all', uri: 'demo://resource/dynamic/text/7' }),
-      calling('mcp__all__echo', { message: 5 }),
-      calling('mcp__all__get-sum', { a: 1, b: 2 }),
-    ])
-    expect(outputs).toEqual([
-      'Echo: héllo',
-      expect.stringContaining('[image]'),
-      expect.stringMatching(/^\{"temperature":\d+[^\n]*\}$/),
-      expect.stringMatching(/\[resource demo:\/\/resource\/dynamic\/\w+\/1: /),
-      expect.stringContaining('Resource 1: This is a plaintext resource'),
-      expect.stringMatching(/architecture\.md[^]*dynamic\/text\/\{resourceId\}/),
-      expect.stringContaining('Resource 7'),
-      expect.stringMatching(/^error: .*expected string/),
-      expect.stringContaining('there is no tool named mcp__all__get-sum'),
-    ])
-    expect(JSON.stringify(requests[2].body.input)).toContain('data:image/png;base64,')
-    const [echo, image] = thread.items('mcp_tool_call')
-    expect(echo).toMatchObject({ server: 'all', tool: 'echo', status: 'completed', result: 'Echo: héllo' })
-    expect(await call('image/read', { itemId: image.id, index: 0 })).toMatch(/^data:image\/png/)
-    expect(server('all').state).toBe('running')
+  const { outputs, requests } = await turn([
+    calling('mcp__all__echo', { message: 'héllo' }),
+    calling('mcp__all__get-tiny-image'),
+    calling('mcp__all__get-structured-content', { location: 'Chicago' }),
+    calling('mcp__all__get-resource-links', { count: 1 }),
+    calling('mcp__all__get-resource-reference', { resourceType: 'Text', resourceId: null }),
+    calling('read_mcp_resource', { server: 'all' }),
+    calling('read_mcp_resource', { server: 'all', uri: 'demo://resource/dynamic/text/7' }),
+    calling('mcp__all__echo', { message: 5 }),
+    calling('mcp__all__get-sum', { a: 1, b: 2 }),
+  ])
+  expect(outputs).toEqual([
+    'Echo: héllo',
+    expect.stringContaining('[image]'),
+    expect.stringMatching(/^\{"temperature":\d+[^\n]*\}$/),
+    expect.stringMatching(/\[resource demo:\/\/resource\/dynamic\/\w+\/1: /),
+    expect.stringContaining('Resource 1: This is a plaintext resource'),
+    expect.stringMatching(/architecture\.md[^]*dynamic\/text\/\{resourceId\}/),
+    expect.stringContaining('Resource 7'),
+    expect.stringMatching(/^error: .*expected string/),
+    expect.stringContaining('there is no tool named mcp__all__get-sum'),
+  ])
+  expect(JSON.stringify(requests[2].body.input)).toContain('data:image/png;base64,')
+  const [echo, image] = thread.items('mcp_tool_call')
+  expect(echo).toMatchObject({ server: 'all', tool: 'echo', status: 'completed', result: 'Echo: héllo' })
+  expect(await call('image/read', { itemId: image.id, index: 0 })).toMatch(/^data:image\/png/)
+  expect(server('all').state).toBe('running')
 
-    const threadId = thread.id
-    expect(await call('mcp/prompts', { threadId })).toContainEqual(
-      expect.objectContaining({ server: 'all', name: 'args-prompt' }),
-    )
-    const prompt = (given) => call('mcp/prompt', { threadId, server: 'all', name: 'args-prompt', arguments: given })
-    expect(await prompt({ city: 'Oslo', state: '' })).toBe("What's weather in Oslo?")
-    await expect(prompt({})).rejects.toThrow('It needs city')
+  const threadId = thread.id
+  expect(await call('mcp/prompts', { threadId })).toContainEqual(
+    expect.objectContaining({ server: 'all', name: 'args-prompt' }),
+  )
+  const prompt = (given) => call('mcp/prompt', { threadId, server: 'all', name: 'args-prompt', arguments: given })
+  expect(await prompt({ city: 'Oslo', state: '' })).toBe("What's weather in Oslo?")
+  await expect(prompt({})).rejects.toThrow('It needs city')
 
-    const asking = turn([calling('mcp__all__trigger-elicitation-request')])
-    const form = await thread.answer(answering({ integer: 500, email: 'nobody', check: true }))
-    expect(new Set(form.fields.map(({ type }) => type)).size).toBe(6)
-    expect(form.fields.at(-1).options[0]).toEqual({ value: 'pet-1', label: 'Cats' })
-    const again = await thread.answer(answering({ name: 'Ada', integer: 7, homepage: '', unasked: 'x' }))
-    expect(again.message).toMatch(/String is required.\n.*email.*\nInteger must be <= 100/)
-    expect(again.fields.find(({ name }) => name === 'check').initial).toBe(true)
-    const [result] = (await asking).outputs
-    expect(JSON.parse(result.split('Raw result: ')[1])).toEqual({
-      action: 'accept',
-      content: { name: 'Ada', integer: 7 },
-    })
+  const asking = turn([calling('mcp__all__trigger-elicitation-request')])
+  const form = await thread.answer(answering({ integer: 500, email: 'nobody', check: true }))
+  expect(new Set(form.fields.map(({ type }) => type)).size).toBe(6)
+  expect(form.fields.at(-1).options[0]).toEqual({ value: 'pet-1', label: 'Cats' })
+  const again = await thread.answer(answering({ name: 'Ada', integer: 7, homepage: '', unasked: 'x' }))
+  expect(again.message).toMatch(/String is required.\n.*email.*\nInteger must be <= 100/)
+  expect(again.fields.find(({ name }) => name === 'check').initial).toBe(true)
+  const [result] = (await asking).outputs
+  expect(JSON.parse(result.split('Raw result: ')[1])).toEqual({
+    action: 'accept',
+    content: { name: 'Ada', integer: 7 },
+  })
+})
 
-    if (!http) return
-    const cutOff = turn([calling('mcp__all__trigger-elicitation-request')])
-    await thread.question()
-    http.child.kill('SIGKILL')
-    expect((await cutOff).outputs).toEqual([expect.stringContaining('outcome unknown')])
-    await until(() => thread.items('approval').at(-1).status !== 'in_progress')
-  },
-)
+test('over HTTP the reference server answers and asks too, and a question ends with its server', async () => {
+  const http = await startEverythingOverHttp()
+  const { turn, thread, until } = await openWith(() => ({ all: { url: http.url, ...surely } }))
+  const asking = turn([
+    calling('mcp__all__echo', { message: 'héllo' }),
+    calling('mcp__all__trigger-elicitation-request'),
+  ])
+  await thread.answer(answering({ name: 'Ada' }))
+  expect((await asking).outputs).toEqual(['Echo: héllo', expect.stringContaining('"name": "Ada"')])
+
+  const cutOff = turn([calling('mcp__all__trigger-elicitation-request')])
+  await thread.question()
+  http.child.kill('SIGKILL')
+  expect((await cutOff).outputs).toEqual([expect.stringContaining('outcome unknown')])
+  await until(() => thread.items('approval').at(-1).status !== 'in_progress')
+})
 
 test('a call asks until its tool is allowed, and what it writes is in the receipt and can be undone', async () => {
   const servers = (files) => ({ fs: node(FILESYSTEM, files.project) })

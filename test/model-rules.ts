@@ -1,5 +1,11 @@
-import { type InputItem, isCall, isResult, type ResponsesRequest, textOf } from '../src/main/sample/request.ts'
-import { SCRIPTED_REASONING } from '../src/main/sample/response-stream.ts'
+import {
+  type InputItem,
+  isCall,
+  isResult,
+  type ResponsesRequest,
+  textOf,
+  SCRIPTED_REASONING,
+} from './model-server-responses.ts'
 
 export interface Objection {
   status: number

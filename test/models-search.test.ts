@@ -4,7 +4,7 @@ import { expect, test } from 'vitest'
 import { repaired } from '../src/main/agent/repair.ts'
 import { keysInMemory } from '../src/main/config/keys.ts'
 import { endpointFor } from '../src/main/models/endpoint.ts'
-import { searchesItself } from '../src/main/models/hosted-search.ts'
+import { searchesItself } from '../src/main/models/profile.ts'
 import { APIS, converse, user } from './conversation.ts'
 
 const DOCS = { url: 'https://docs.example/a', title: 'Docs' }

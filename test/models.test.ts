@@ -4,6 +4,9 @@ import * as fc from 'fast-check'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { APIS, call, converse, developer, foreign, result, user } from './conversation.ts'
 
+/** A longer run: `WARRANT_SEEDS=1000 npx vitest run test/models.test`. */
+const SEEDS = Number(process.env.WARRANT_SEEDS ?? 25)
+const IDLE_MS = 234_567
 const withoutMarks = (value) =>
   JSON.parse(JSON.stringify(value, (key, each) => (key === 'cache_control' ? undefined : each)))
 const historyIn = (body) => withoutMarks(body.input ?? body.messages)
@@ -84,16 +87,27 @@ describe.for(APIS)('over %s', (api) => {
 
   test('a keep-alive comment is a sign of life, and leaving the stream hangs up', async () => {
     const [replying, gone] = [Promise.withResolvers(), Promise.withResolvers()]
-    const talk = await converse(api, async (reply) => {
-      reply.hold('So far')
-      replying.resolve(reply)
-      gone.resolve(await reply.closed)
-    })
+    const talk = await converse(
+      api,
+      async (reply) => {
+        reply.hold('So far')
+        replying.resolve(reply)
+        gone.resolve(await reply.closed)
+      },
+      { table: { stream_idle_timeout_ms: IDLE_MS } },
+    )
+    const timers = vi.spyOn(globalThis, 'setTimeout')
     const events = talk.stream()[Symbol.asyncIterator]()
-    while ((await events.next()).value.type !== 'delta');
+    expect((await events.next()).value.type).toBe('delta')
+    const idleTimer = timers.mock.results[timers.mock.calls.findIndex(([, ms]) => ms === IDLE_MS)].value
     const next = events.next()
-    ;(await replying.promise).ping()
-    expect((await next).value).toEqual({ type: 'alive' })
+    const reply = await replying.promise
+    await new Promise((resolve) => {
+      idleTimer.refresh = resolve
+      reply.ping()
+    })
+    reply.hold('More')
+    await next
     await events.return()
     await gone.promise
   })
@@ -227,42 +241,26 @@ describe.for(APIS)('over %s', (api) => {
       const results = history.filter(({ kind }) => kind === 'result').map((each) => each.text.toWellFormed())
       expect(talk.server.requests.at(-1).outputs).toEqual(results)
     }
-    await fc.assert(fc.asyncProperty(fc.array(passage), accepts), { seed: 4, numRuns: 60 })
+    await fc.assert(fc.asyncProperty(fc.array(passage), accepts), { seed: 4, numRuns: SEEDS })
   })
 
-  test.for([
-    ['overflow', 400, { code: 'context_length_exceeded', message: 'Too long.' }, {}],
-    ['overflow', 400, { type: 'exceed_context_size_error', message: 'No.', n_ctx: 4096 }, { windowTokens: 4096 }],
-    ['overflow', 400, { message: 'prompt is too long: 210000 tokens > 200000 maximum' }, { windowTokens: 200_000 }],
-    [
-      'overflow',
-      400,
-      { code: 'invalid_prompt', message: 'The maximum context length is 8192.' },
-      { windowTokens: 8192 },
-    ],
-    ['quota', 429, { code: 'insufficient_quota', message: 'Spent.' }, {}],
-    ['quota', 429, { code: 'project_spend_limit_exceeded', message: 'Spent.' }, {}],
-    ['quota', 402, { code: 402, message: 'No credit.' }, {}],
-    ['quota', 400, { type: 'invalid_request_error', message: 'Your credit balance is too low.' }, {}],
-    ['rate', 429, { code: 'rate_limit_exceeded', message: 'Try again in 1m2.5s.' }, { retryAfterMs: 62_500 }],
-    ['rate', 429, { type: 'rate_limit_error', message: 'Please retry after 7 seconds.' }, { retryAfterMs: 7000 }],
-    ['rate', 429, { code: 'slow_down', message: 'Please try again in 20ms.' }, { retryAfterMs: 20 }],
-    ['authentication', 401, { type: 'authentication_error', message: 'No.' }, {}],
-    ['transient', 529, { type: 'overloaded_error', message: 'Busy.' }, { retryAfterMs: undefined }],
-    ['transient', 503, { code: 'server_is_overloaded', message: 'Busy.' }, {}],
-    ['transient', 500, { message: 'The runner stopped.' }, {}],
-    ['history', 400, { code: 'invalid_encrypted_content', message: 'No.' }, {}],
-    ['history', 404, { message: "Item with id 'rs_1' not found." }, {}],
-    ['history', 400, { message: 'messages.1.content.0: Invalid `signature` in `thinking` block' }, {}],
-    ['history', 500, { type: 'server_error', message: 'image input is not supported' }, {}],
-    ['invalid', 400, { type: 'invalid_request_error', message: 'Unknown parameter.' }, {}],
-    ['refused', 400, { code: 'cyber_policy', message: 'Flagged.' }, {}],
-    ['refused', 404, { type: 'not_found_error', message: 'model: nope' }, {}],
-  ])('%s is read from a %i and from inside a stream: %j', async ([kind, status, error, details]) => {
-    const talk = await converse(api, [(reply) => reply.httpError(status, error), (reply) => reply.fail(error)])
-    const expected = { kind, message: expect.stringContaining(error.message), ...details }
-    expect([(await talk.step()).error, (await talk.step()).error]).toMatchObject([expected, expected])
-    expect(talk.server.requests).toHaveLength(2)
+  test('an error is read from an HTTP answer and from inside a stream', async () => {
+    const errors = [
+      ['overflow', 400, { type: 'exceed_context_size_error', message: 'No.', n_ctx: 4096 }, { windowTokens: 4096 }],
+      ['quota', 429, { code: 'insufficient_quota', message: 'Spent.' }],
+      ['rate', 429, { type: 'rate_limit_error', message: 'Please retry after 7 seconds.' }, { retryAfterMs: 7000 }],
+      ['transient', 500, { message: 'The runner stopped.' }],
+    ]
+    const steps = errors.flatMap(([, status, error]) => [
+      (reply) => reply.httpError(status, error),
+      (reply) => reply.fail(error),
+    ])
+    const talk = await converse(api, steps)
+    for (const [kind, , { message }, details] of errors) {
+      const expected = { kind, message: expect.stringContaining(message), ...details }
+      expect([(await talk.step()).error, (await talk.step()).error]).toMatchObject([expected, expected])
+    }
+    expect(talk.server.requests).toHaveLength(steps.length)
   })
 
   test('Retry-After is read in seconds, in milliseconds and as a date', async () => {

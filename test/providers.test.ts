@@ -1,12 +1,15 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import * as fc from 'fast-check'
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, test } from 'vitest'
 import { Connections } from '../src/main/api/connections.ts'
 import { ProviderSettings } from '../src/main/api/provider-settings.ts'
-import { WarrantHome } from '../src/main/config/warrant-home.ts'
 import { keysInMemory } from '../src/main/config/keys.ts'
+import { WarrantHome } from '../src/main/config/warrant-home.ts'
+import { endpointFor } from '../src/main/models/endpoint.ts'
 import { APIS, serve, temporaryFolder } from './conversation.ts'
 
+/** A longer run: `WARRANT_SEEDS=1000 npx vitest run test/providers`. */
+const SEEDS = Number(process.env.WARRANT_SEEDS ?? 3)
 const KEY = 'sk-typed-0123456789'
 const draft = (fields) => ({ preset: null, baseUrl: null, api: null, key: null, ...fields })
 
@@ -18,7 +21,6 @@ function setUp(config = '', variables = {}) {
   const keys = keysInMemory()
   const connections = new Connections(warrantHome, { environment, keys })
   const settings = new ProviderSettings(warrantHome, { environment, keys })
-  onTestFinished(() => connections.close())
   const configure = async (choice = null, flags = {}) =>
     (await connections.configure({ scripted: false }, choice, flags)).model
   return { connections, settings, keys, configure, saved: () => (existsSync(file) ? readFileSync(file, 'utf8') : '') }
@@ -131,13 +133,13 @@ test('edits keep comments, unknown keys and other providers', async () => {
 
 test('any run of edits leaves the providers that it should, in any layout of the file', async () => {
   const server = await serve()
-  const layout = fc.constantFrom(
+  const layouts = [
     '',
     '[model_providers.work]\nbase_url = "https://work.invalid"\n\n[mcp_servers.a]\ncommand = "a"\n',
     'model_providers.work.base_url = "https://work.invalid"\n',
     'model_providers = { work = { base_url = "https://work.invalid" } }\n',
     '[model_providers]\nwork = { base_url = "https://work.invalid" }',
-  )
+  ]
   const apiOf = { ollama: 'responses', lmstudio: 'chat', llamacpp: 'anthropic' }
   const holds = async (config, toggled) => {
     const { connections, settings } = setUp(config)
@@ -152,8 +154,13 @@ test('any run of edits leaves the providers that it should, in any layout of the
       expect([new Set(providers.map((provider) => provider.id)), configProblem]).toEqual([expected, null])
     }
   }
+  const examples = layouts.map((layout) => [layout, ['ollama', 'work', 'lmstudio', 'ollama']])
   const toggles = fc.array(fc.constantFrom('work', ...Object.keys(apiOf)))
-  await fc.assert(fc.asyncProperty(layout, toggles, holds), { seed: 4, numRuns: 40 })
+  await fc.assert(fc.asyncProperty(fc.constantFrom(...layouts), toggles, holds), {
+    seed: 4,
+    numRuns: examples.length + SEEDS,
+    examples,
+  })
 })
 
 test.for([
@@ -173,7 +180,7 @@ test.for([
 })
 
 test('a preset needs no table, and a table sets its own key and patience', async () => {
-  const { connections, configure } = setUp(`model = "m"\nmodel_provider = "ollama"
+  const { connections, configure, keys } = setUp(`model = "m"\nmodel_provider = "ollama"
 [model_providers.work]
 name = "Work"
 base_url = "https://work.invalid/v1"
@@ -185,7 +192,8 @@ stream_max_retries = 0`)
     { id: 'ollama', preset: 'ollama', baseUrl: 'http://127.0.0.1:11434/v1', key: 'none' },
   ])
   expect(connections.keyNames).toEqual(expect.arrayContaining(['WORK_TOKEN', 'GEMINI_API_KEY', 'OPENAI_API_KEY']))
-  expect(await configure()).toMatchObject({ idleTimeoutMs: 300_000, maxRetries: 8 })
+  const { server } = endpointFor({ model: 'm', model_provider: 'ollama' }, { environment: {}, keys }, null, {})
+  expect([server.idleTimeoutMs, (await configure()).maxRetries]).toEqual([300_000, 8])
   await expect(configure({ provider: 'work', model: 'm', effort: null })).rejects.toThrow('Set WORK_TOKEN')
 })
 

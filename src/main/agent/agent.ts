@@ -1,7 +1,6 @@
 import type { Model, ModelRequest } from '../models/model.ts'
 import type { Message, Setup } from '../store/history.ts'
 import type { Tool, ToolContext } from '../tools/tool.ts'
-import type { Cooldowns } from './cooldowns.ts'
 import type { Transcript } from './transcript.ts'
 
 /** A required check did not pass. `forModel` is null when there is nothing that the model could do about it. */
@@ -10,6 +9,9 @@ export interface CheckFailure {
   summary: string
   forModel: string | null
 }
+
+/** By server, the wait that a rate limit has imposed, and the thread that met it. All threads back off together. */
+export type Cooldowns = Map<string, { until: number; cause: string; by: string }>
 
 /** All that a turn's loop works with. */
 export interface Agent {

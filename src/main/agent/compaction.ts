@@ -1,12 +1,11 @@
 import instructions from '../../../resources/summary-instructions.md?raw'
 import { Refusal } from '../../shared/errors.ts'
 import type { ItemBody } from '../../shared/items.ts'
-import { ModelError } from '../models/errors.ts'
+import { ModelError } from '../models/model.ts'
 import { STANDING, type Exchange, type Message } from '../store/history.ts'
 import type { Agent } from './agent.ts'
 import { textIn, type Budget } from './budget.ts'
 import { clip } from './clip.ts'
-import { streamWithIdleTimer } from './idle-timer.ts'
 import { labelOf } from './labels.ts'
 
 const ENTRY_BYTES = 4096
@@ -43,13 +42,10 @@ async function summarize(agent: Agent, limit: number, attempt = 1): Promise<stri
   const { model, transcript, cacheKey, context } = agent
   const text = `<record>\n${recordOf(transcript.history, limit)}</record>`
   const history: Message[] = [{ kind: 'message', role: 'user', source: 'note', text }]
+  const request = { instructions, tools: [], history, cacheKey, images: context.images }
   let summary = ''
   try {
-    for await (const event of streamWithIdleTimer(
-      model,
-      { instructions, tools: [], history, cacheKey, images: context.images },
-      context.signal,
-    )) {
+    for await (const event of model.stream(request, context.signal)) {
       if (event.type === 'output' && event.output.part.type === 'message') summary += event.output.part.text
       if (event.type !== 'done') continue
       transcript.spend(event.usage)

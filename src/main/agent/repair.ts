@@ -3,6 +3,9 @@ import { imagesIn, textIn } from './budget.ts'
 import { labelOf } from './labels.ts'
 import { contextMessage } from './prompt.ts'
 
+const IMAGES_REFUSED = '(The server did not accept the images, so you cannot see them.)'
+const IMAGE_REFUSED = 'error: the server did not accept this image, so you cannot see it.'
+
 const isCall = (entry: Exchange): boolean => entry.kind === 'output' && entry.part.type === 'call'
 
 /** The history in a form that more servers take. */
@@ -13,21 +16,8 @@ export function repaired(history: readonly Exchange[], drops: RepairDegree): Exc
     }
     if (entry.kind === 'output') return entry.part.type === 'reasoning' ? [] : [{ ...entry, origin: '', raw: null }]
     if (imagesIn(entry) === 0 || drops === 'raw') return [entry]
-    if (entry.kind === 'message')
-      return [
-        {
-          ...entry,
-          images: [],
-          text: `${entry.text}\n(The server did not accept the images, so you cannot see them.)`,
-        },
-      ]
-    return [
-      {
-        kind: 'result',
-        callId: entry.callId,
-        text: 'error: the server did not accept this image, so you cannot see it.',
-      },
-    ]
+    if (entry.kind === 'message') return [{ ...entry, images: [], text: `${entry.text}\n${IMAGES_REFUSED}` }]
+    return [{ kind: 'result', callId: entry.callId, text: IMAGE_REFUSED }]
   })
 }
 

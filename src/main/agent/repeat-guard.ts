@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto'
 import type { ToolCall } from '../store/history.ts'
+import { digestOf } from '../system/digest.ts'
 import type { ToolResult } from '../tools/tool.ts'
 
-const NOTE_AT = 3
+const NOTICE_AT = 3
 const STOP_AT = 5
 
 /** What differs between two runs that went the same way: durations, clock times, log paths and addresses. */
@@ -10,8 +10,6 @@ const INCIDENTAL =
   /duration_ms\W+[\d.]+|\b\d+(\.\d+)? ?(ms|s|sec|seconds)\b|\d\d[:_]\d\d[:_]\d\d([._]\d+)?|^Full output: .*|\b0x[\da-f]{6,}|\/tmp\/\S+/gm
 
 const identityOf = ({ name, input }: ToolCall): string => `${name} ${input.replace(/\s+/g, '')}`
-
-const digest = (text: string): string => createHash('sha1').update(text).digest('base64')
 
 export interface Answered {
   call: ToolCall
@@ -28,14 +26,14 @@ export class RepeatGuard {
     let verdict: ReturnType<RepeatGuard['observe']> = null
     for (const { call, result } of answered) {
       if (result.effect === undefined) continue
-      const identity = digest(result.subject ?? identityOf(call))
+      const identity = digestOf(result.subject ?? identityOf(call))
       if (result.effect === 'edited') {
         // The same edit over again is part of the loop, not a way out of it.
         if (!this.#edits.has(identity)) this.#failures.clear()
         this.#edits.add(identity)
         continue
       }
-      const key = identity + digest(result.text.replace(INCIDENTAL, ''))
+      const key = digestOf(identity, result.text.replace(INCIDENTAL, ''))
       const count = (this.#failures.get(key) ?? 0) + 1
       this.#failures.set(key, count)
       if (count >= STOP_AT) {
@@ -43,7 +41,7 @@ export class RepeatGuard {
           stop: `The model made the same failing call ${count} times without changing anything, and needs your help. Tell it what to try, or continue.`,
         }
       }
-      if (count === NOTE_AT) {
+      if (count === NOTICE_AT) {
         verdict = {
           notice: `The same call has now failed ${count} times in the same way, with no edit between. Step back: find the cause, try another way, or ask the user.`,
         }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Refusal } from '../../shared/errors.ts'
 import type { BodyOf } from '../../shared/items.ts'
-import { ModelError } from '../models/errors.ts'
+import { ModelError } from '../models/model.ts'
 import type { RepairDegree } from '../store/history.ts'
 import type { Agent } from './agent.ts'
 import { Budget } from './budget.ts'
@@ -41,7 +41,9 @@ export class Retries {
   /** Waits out a rate limit that another thread has met. Its own is over, or the user has cut the wait short. */
   async #coolDown(): Promise<void> {
     const { cooldowns, model, cacheKey } = this.#agent
-    for (let cooldown; (cooldown = cooldowns.of(model.server)) && cooldown.by !== cacheKey;) {
+    for (;;) {
+      const cooldown = cooldowns.get(model.server)
+      if (!cooldown || cooldown.until <= Date.now() || cooldown.by === cacheKey) return
       const at = cooldown.until + Math.ceil(Math.random() * FIRST_DELAY_MS)
       await this.#pause({ type: 'retry', cause: cooldown.cause, attempt: 0, of: 0, at })
     }
@@ -113,12 +115,9 @@ export class Retries {
     // Spread out, so that threads which failed together do not come back together.
     const backOff = Math.min(FIRST_DELAY_MS * 2 ** (attempt - 1), LONGEST_DELAY_MS) * (0.8 + 0.4 * Math.random())
     const at = Date.now() + Math.ceil(Math.max(retryAfterMs, backOff))
-    if (error.kind === 'rate')
-      this.#agent.cooldowns.impose(this.#agent.model.server, {
-        until: at,
-        cause: error.message,
-        by: this.#agent.cacheKey,
-      })
+    const { cooldowns, model, cacheKey } = this.#agent
+    if (error.kind === 'rate' && at > (cooldowns.get(model.server)?.until ?? 0))
+      cooldowns.set(model.server, { until: at, cause: error.message, by: cacheKey })
     await this.#pause({ type: 'retry', cause: error.message, attempt, of, at })
   }
 

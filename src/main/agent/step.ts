@@ -1,7 +1,6 @@
 import type { Usage } from '../../shared/models.ts'
 import type { Agent } from './agent.ts'
 import { Calls } from './calls.ts'
-import { streamWithIdleTimer } from './idle-timer.ts'
 import { repaired } from './repair.ts'
 import type { Answered } from './repeat-guard.ts'
 import type { Retries } from './retries.ts'
@@ -27,17 +26,10 @@ export async function step(agent: Agent, retries: Retries): Promise<Outcome> {
     window = budget.window.tokens
     calls = new Calls(tools, { ...context, resultBytes: budget.resultBytes })
     const history = retries.repair === undefined ? transcript.history : repaired(transcript.history, retries.repair)
-    const request = {
-      instructions,
-      cacheKey,
-      history,
-      images: context.images,
-      tools: tools.map(({ spec }) => spec),
-      ...extras,
-    }
+    const specs = tools.map(({ spec }) => spec)
+    const request = { instructions, cacheKey, history, images: context.images, tools: specs, ...extras }
     transcript.beginResponse()
-    for await (const event of streamWithIdleTimer(model, request, context.signal)) {
-      if (event.type === 'alive') continue
+    for await (const event of model.stream(request, context.signal)) {
       if (retries.repair !== undefined) transcript.repair(retries.repair)
       retries.repair = undefined
 

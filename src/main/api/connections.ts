@@ -3,13 +3,14 @@ import type { ModelChoice, Preset } from '../../shared/models.ts'
 import type { Setup } from '../../shared/setup.ts'
 import type { Project } from '../../shared/threads.ts'
 import { readConfig, type Config } from '../config/config-file.ts'
+import type { Credentials } from '../config/keys.ts'
 import type { WarrantHome } from '../config/warrant-home.ts'
-import { tokenVariablesIn } from '../mcp/token-variables.ts'
+import { tokenVariablesIn } from '../mcp/secrets.ts'
 import { presets } from '../models/catalogue.ts'
-import { defaultProvider, endpointAt, endpointFor, type Endpoint, type Overrides } from '../models/endpoint.ts'
+import { defaultProvider, endpointFor, type Overrides } from '../models/endpoint.ts'
 import type { Model } from '../models/model.ts'
 import { openModel } from '../models/open-model.ts'
-import { keyNamesIn, serverFrom, type Credentials } from '../models/providers.ts'
+import { keyNamesIn } from '../models/providers.ts'
 import { isSaved, providersIn } from './saved-providers.ts'
 
 /** Which model a turn talks to. config.toml is read afresh each time, so an edit needs no restart. */
@@ -18,7 +19,6 @@ export class Connections {
   keyNames = keyNamesIn({})
   readonly #warrantHome: WarrantHome
   readonly #credentials: Credentials
-  #sample: Promise<{ baseUrl: string; close(): void }> | undefined
 
   constructor(warrantHome: WarrantHome, credentials: Credentials) {
     this.#warrantHome = warrantHome
@@ -37,18 +37,8 @@ export class Connections {
     overrides: Overrides,
   ): Promise<{ model: Model; config: Config }> {
     const config = this.#config()
-    const endpoint = project.scripted
-      ? await this.#sampleEndpoint()
-      : endpointFor(config, this.#credentials, choice, overrides)
-    return { config, model: await openModel(endpoint) }
-  }
-
-  async #sampleEndpoint(): Promise<Endpoint> {
-    const { baseUrl } = await (this.#sample ??= import('../sample/server.ts').then(({ startSampleModel }) =>
-      startSampleModel(),
-    ))
-    const server = serverFrom('sample', { base_url: baseUrl }, this.#credentials)
-    return { ...endpointAt(server, 'scripted', {}), rates: { input: 0, output: 0 } }
+    if (project.scripted) return { config, model: (await import('../sample/model.ts')).scriptedModel }
+    return { config, model: await openModel(endpointFor(config, this.#credentials, choice, overrides)) }
   }
 
   status(): Pick<Setup, 'presets' | 'providers' | 'defaultModel' | 'configProblem'> {
@@ -74,10 +64,5 @@ export class Connections {
     } catch (error) {
       return { presets: offered, providers: [], defaultModel: null, configProblem: messageOf(error) }
     }
-  }
-
-  async close(): Promise<void> {
-    const sample = await this.#sample
-    sample?.close()
   }
 }

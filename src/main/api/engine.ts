@@ -1,7 +1,6 @@
 import { limits } from '../../shared/limits.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { Permissions } from '../access/permissions.ts'
-import { Cooldowns } from '../agent/cooldowns.ts'
 import { ChangeLists } from '../changes/diffs/lists.ts'
 import { SnapshotRepositories } from '../changes/snapshots/snapshot-repositories.ts'
 import { ChangeTrackers } from '../changes/tracking/change-trackers.ts'
@@ -125,7 +124,7 @@ export function startEngine(warrantHome: WarrantHome, host: Host, options: Engin
     contexts: new TurnContexts({ store, feed, timeline, permissions, sandbox, secrets, trackers, journals, receipts }),
     model: new ModelTurns({
       ...{ store, feed, timeline, permissions, sandbox, secrets, attachments, queue, notes, mcp, attended },
-      cooldowns: new Cooldowns(),
+      cooldowns: new Map(),
     }),
     landings: createLandingTurns(store, timeline, trackers, worktrees, merges),
     autoCommit: createAutoCommit(store, timeline, changes, commits),
@@ -236,7 +235,7 @@ export function startEngine(warrantHome: WarrantHome, host: Host, options: Engin
     await threads.close()
     await mcp.close()
     await Promise.all(receipts.pending.values())
-    await Promise.all([sandbox.close(), connections.close(), overview.settled(), storage.close(), undo.close()])
+    await Promise.all([sandbox.close(), overview.settled(), storage.close(), undo.close()])
     await trackers.snapshotRepositories.close()
     trackers.removeAllListeners()
     await secrets.close()

@@ -4,6 +4,7 @@ import { enableServer, enableTool, removeServer, saveServer } from '../mcp/editi
 import { importServers, previewImport } from '../mcp/importing.ts'
 import { presets } from '../mcp/presets.ts'
 import { listPrompts, readPrompt } from '../mcp/prompts.ts'
+import { signIn, signOut } from '../mcp/sign-in.ts'
 import { offers } from '../mcp/table.ts'
 import type { Engine } from './engine.ts'
 
@@ -36,12 +37,12 @@ export function mcpHandlers({ mcp, store }: Engine) {
         name,
         description,
         readOnly,
-        enabled: offers(definition.table ?? {}, name),
+        enabled: offers(definition.table, name),
       }))
     },
     'mcp/log': async (ref) => (await mcp.shown(ref)).log.read(),
-    'mcp/signIn': async (ref) => (await mcp.find(ref)).signIn(),
-    'mcp/signOut': async (ref) => (await mcp.find(ref)).signOut(),
+    'mcp/signIn': async (ref) => signIn(await mcp.find(ref)),
+    'mcp/signOut': async (ref) => signOut(await mcp.find(ref)),
     'mcp/previewImport': ({ source }) => previewImport(options, source),
     async 'mcp/import'({ source, digest, names }) {
       await importServers(options, source, digest, names).finally(() => mcp.refresh())

@@ -2,14 +2,15 @@ import { atField, FieldRefusal, messageOf, Refusal } from '../../shared/errors.t
 import type { Result } from '../../shared/methods.ts'
 import type { ModelChoice, ModelFacts, ProviderDraft } from '../../shared/models.ts'
 import { editConfig, readConfig } from '../config/config-file.ts'
+import type { Credentials } from '../config/keys.ts'
 import type { WarrantHome } from '../config/warrant-home.ts'
 import { discover } from '../models/discovery.ts'
 import { defaultProvider, endpointAt } from '../models/endpoint.ts'
-import { ModelError, type ModelErrorKind } from '../models/errors.ts'
+import { ModelError, type ModelErrorKind } from '../models/model.ts'
 import { listModels } from '../models/model-list.ts'
 import { dollarsFor, NO_TOKENS } from '../models/prices.ts'
 import { learnProfile, profileOf } from '../models/profile.ts'
-import { serverFrom, serverNamed, withKey, type Credentials } from '../models/providers.ts'
+import { serverFrom, serverNamed, withKey } from '../models/providers.ts'
 import { isSaved, providersIn, tableFor, withDefault, withoutProvider } from './saved-providers.ts'
 
 /** Below this, the instructions and a few results fill the window. */

@@ -1,8 +1,9 @@
 import { atField, FieldRefusal, messageOf } from '../../shared/errors.ts'
 import type { ModelChoice, ProviderDraft } from '../../shared/models.ts'
 import type { Config, ProviderTable } from '../config/config-file.ts'
+import type { Credentials } from '../config/keys.ts'
 import { presetNamed, presets } from '../models/catalogue.ts'
-import { addressOf, serverFrom, serverNamed, tableOf, type Credentials, type Server } from '../models/providers.ts'
+import { addressOf, serverFrom, serverNamed, tableOf, type Server } from '../models/providers.ts'
 
 export const isSaved = (config: Config, id: string): boolean => config.model_provider === id || !!tableOf(config, id)
 

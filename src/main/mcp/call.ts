@@ -16,6 +16,7 @@ import { isObject, specOf } from './tool-spec.ts'
 const SHOWN_CHARS = 8192
 const ON_THIS_MACHINE = /^https?:\/\/(localhost|127(\.\d+){3}|\[::1\])([:/]|$)/i
 
+/** One request to a server, as the gate and the timeline name it. */
 export interface Wanted extends Omit<ServerTool, 'schema'> {
   arguments: Record<string, unknown>
   send: Send<CallToolResult>
@@ -72,7 +73,7 @@ export async function callServer(
   const shown = { server: name, tool, arguments: JSON.stringify(wanted.arguments, null, 2) }
   const allowedBy = await gate.tool({ ...shown, identity, description, sandboxed }, { readOnly })
   const checkUnchanged = (): void => {
-    if (server.definition.identity !== identity || !server.usable || !offers(server.definition.table ?? {}, tool))
+    if (server.definition.identity !== identity || !server.usable || !offers(server.definition.table, tool))
       throw new Refusal(`the MCP server ${name} was changed or turned off meanwhile, so nothing ran.`)
   }
   async function connect(): Promise<Connection> {
@@ -97,7 +98,7 @@ export async function callServer(
   if (isProjectProgram(server.definition)) return changes.during({ checks: false }, () => connect().then(call))
   const connection = await connect()
   // What changes while a distant server works is not its doing.
-  const mayWrite = !readOnly && (!table?.url || ON_THIS_MACHINE.test(table.url))
+  const mayWrite = !readOnly && (!table.url || ON_THIS_MACHINE.test(table.url))
   return mayWrite ? changes.during({ checks: false }, () => call(connection)) : call(connection)
 }
 

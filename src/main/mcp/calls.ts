@@ -22,42 +22,13 @@ export interface Caller {
 const HEAD_START_MS = 500
 
 /** A request that is under way. Its clock stands still while the user is being asked. */
-class Call {
-  readonly caller: Caller
-  readonly signal: AbortSignal
-  /** Settles when it first asks, or ends. */
-  readonly quiet = Promise.withResolvers<void>()
-  questions = 0
-  readonly clock: Clock
-  #ended = false
-  readonly #abort = new AbortController()
-
-  constructor(caller: Caller, seconds: number) {
-    this.caller = caller
-    this.signal = AbortSignal.any([caller.signal, this.#abort.signal])
-    this.clock = new Clock(seconds, () => this.giveUp(`it did not answer within ${seconds} s`))
-  }
-
-  giveUp(why: string): void {
-    if (!this.#ended) this.#abort.abort(new Unanswered(why))
-  }
-
-  /** It has a question for the user. Returns the function to call once that is answered. */
-  pause(): () => void {
-    this.quiet.resolve()
-    this.questions++
-    const resume = this.clock.pause()
-    return () => {
-      this.questions--
-      resume()
-    }
-  }
-
-  end(): void {
-    this.#ended = true
-    this.clock.stop()
-    this.quiet.resolve()
-  }
+interface Call {
+  caller: Caller
+  signal: AbortSignal
+  clock: Clock
+  giveUp: (why: string) => void
+  /** Ends its head start. */
+  letNextStart: () => void
 }
 
 /** The requests under way on one connection, which threads may share. It finds out whose call a question is about. */
@@ -75,10 +46,14 @@ export class Calls {
     { seconds, sharedStream }: { seconds: number; sharedStream: boolean },
     send: (signal: AbortSignal) => Promise<Result>,
   ): Promise<Result> {
-    const next = sharedStream && !caller.readOnly ? await this.#turn() : undefined
-    const call = new Call(caller, seconds)
-    const headStart = next && setTimeout(next, HEAD_START_MS)
-    void call.quiet.promise.then(next)
+    const letNextStart = sharedStream && !caller.readOnly ? await this.#turn() : () => {}
+    const headStart = setTimeout(letNextStart, HEAD_START_MS)
+    const givenUp = new AbortController()
+    const giveUp = (why: string): void => {
+      if (this.#open.has(call)) givenUp.abort(new Unanswered(why))
+    }
+    const clock = new Clock(seconds, () => giveUp(`it did not answer within ${seconds} s`))
+    const call: Call = { caller, signal: AbortSignal.any([caller.signal, givenUp.signal]), clock, giveUp, letNextStart }
     this.#open.add(call)
     try {
       caller.signal.throwIfAborted()
@@ -87,7 +62,8 @@ export class Calls {
       throw call.signal.aborted ? call.signal.reason : error
     } finally {
       clearTimeout(headStart)
-      call.end()
+      clock.stop()
+      letNextStart()
       this.#open.delete(call)
       this.#events.emit('ended')
     }
@@ -111,7 +87,7 @@ export class Calls {
   async #askers(signal: AbortSignal): Promise<Call[]> {
     const known = this.current
     if (known) return this.#open.has(known) ? [known] : []
-    const working = [...this.#open].filter(({ questions }) => questions === 0)
+    const working = [...this.#open].filter(({ clock }) => !clock.paused)
     const suspects = working.length > 0 ? working : [...this.#open]
     const left = () => suspects.filter((call) => this.#open.has(call))
     const unclear = () => new Set(left().map(({ caller }) => caller.threadId)).size > 1
@@ -139,13 +115,12 @@ export class Calls {
     const withdraw = (): void => {
       if (!calls.some((call) => this.#open.has(call))) over.abort()
     }
-    const resumes = calls.map((call) => call.pause())
     this.#events.on('ended', withdraw)
-    try {
-      return await converse((form) => ask(form, AbortSignal.any([cancelled, over.signal])))
-    } finally {
-      this.#events.off('ended', withdraw)
-      for (const resume of resumes) resume()
+    const answered = converse((form) => ask(form, AbortSignal.any([cancelled, over.signal])))
+    for (const { clock, letNextStart } of calls) {
+      clock.pauseUntil(answered)
+      letNextStart()
     }
+    return answered.finally(() => this.#events.off('ended', withdraw))
   }
 }

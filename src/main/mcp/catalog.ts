@@ -1,10 +1,14 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
+import type { Client } from '@modelcontextprotocol/client'
 import * as z from 'zod'
+import { messageOf } from '../../shared/errors.ts'
 import { McpPrompt, McpTool, type McpServerRef } from '../../shared/mcp.ts'
 import type { WarrantHome } from '../config/warrant-home.ts'
+import { attempt } from '../system/attempt.ts'
 import { digestOf } from '../system/digest.ts'
 import type { Definition } from './definitions.ts'
+import type { ServerLog } from './log.ts'
 
 const ServerTool = McpTool.omit({ enabled: true }).extend({ schema: z.record(z.string(), z.unknown()) })
 export type ServerTool = z.infer<typeof ServerTool>
@@ -17,16 +21,40 @@ const Catalog = z.object({
 })
 export type Catalog = z.infer<typeof Catalog>
 
+export async function readCatalog(client: Client, log: ServerLog): Promise<Catalog> {
+  const has = client.getServerCapabilities() ?? {}
+  const fresh = { cacheMode: 'bypass' } as const
+  const [tools, prompts] = await Promise.all([
+    has.tools && client.listTools(undefined, fresh),
+    has.prompts &&
+      client.listPrompts(undefined, fresh).catch((error: unknown) => {
+        log.notice(`Its prompts cannot be listed: ${messageOf(error)}`)
+        return null
+      }),
+  ])
+  return {
+    tools: (tools?.tools ?? []).map(({ name, title, description, inputSchema, annotations }) => ({
+      name,
+      description: log.redact(description ?? title ?? ''),
+      readOnly: annotations?.readOnlyHint === true,
+      schema: inputSchema,
+    })),
+    prompts: (prompts?.prompts ?? []).map(({ name, description = '', arguments: taken = [] }) => ({
+      name,
+      description,
+      arguments: taken.map(({ name, description = '', required = false }) => ({ name, description, required })),
+    })),
+    resources: has.resources !== undefined,
+  }
+}
+
 const fileOf = (warrantHome: WarrantHome, { projectId, name }: McpServerRef): string =>
   path.join(warrantHome.file('mcp'), `${digestOf(projectId, name).slice(0, 32)}.json`)
 
 export function recallCatalog(warrantHome: WarrantHome, definition: Definition): Catalog | null {
-  try {
-    const Remembered = z.object({ identity: z.literal(definition.identity), catalog: Catalog })
-    return Remembered.parse(JSON.parse(readFileSync(fileOf(warrantHome, definition), 'utf8'))).catalog
-  } catch {
-    return null
-  }
+  const Remembered = z.object({ identity: z.literal(definition.identity), catalog: Catalog })
+  const file = fileOf(warrantHome, definition)
+  return attempt(() => Remembered.parse(JSON.parse(readFileSync(file, 'utf8'))).catalog) ?? null
 }
 
 export function rememberCatalog(warrantHome: WarrantHome, definition: Definition, catalog: Catalog): void {

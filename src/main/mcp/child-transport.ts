@@ -1,6 +1,5 @@
 import type { ChildProcess } from 'node:child_process'
 import { finished } from 'node:stream/promises'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { ReadBuffer, serializeMessage, type JSONRPCMessage, type Transport } from '@modelcontextprotocol/client'
 import { spawn } from 'cross-spawn'
 import { messageOf } from '../../shared/errors.ts'
@@ -8,9 +7,10 @@ import { platform } from '../system/platform/current.ts'
 import { TAG_VARIABLE } from '../system/platform/table.ts'
 import { started } from '../system/process.ts'
 import type { Supervisor } from '../system/supervisor.ts'
+import { within } from '../system/waiting.ts'
 import { MAX_MESSAGE, TOO_LARGE } from './faults.ts'
 import type { ServerLog } from './log.ts'
-import type { Placed } from './placement.ts'
+import type { Program } from './program.ts'
 
 /** For a server to leave by itself once its input ends, and for its last output to arrive. */
 const PARTING_MS = 200
@@ -27,15 +27,15 @@ export class ChildTransport implements Transport {
   onmessage?: Transport['onmessage']
   /** Why it ended, unless it was told to. */
   cause: string | null = null
-  readonly placed: Placed
+  readonly program: Program
   readonly #supervisor: Supervisor
   readonly #log: ServerLog
   #child: ChildProcess | undefined
   #end: Promise<() => Promise<void>> | undefined
   #closed: Promise<void> | undefined
 
-  constructor(placed: Placed, supervisor: Supervisor, log: ServerLog) {
-    this.placed = placed
+  constructor(program: Program, supervisor: Supervisor, log: ServerLog) {
+    this.program = program
     this.#supervisor = supervisor
     this.#log = log
   }
@@ -45,8 +45,7 @@ export class ChildTransport implements Transport {
   }
 
   async #spawn(): Promise<() => Promise<void>> {
-    const { program, confined } = this.placed
-    const { argv, cwd, env } = program
+    const { argv, cwd, env, confined } = this.program
     const [file = '', ...args] = confined ? argv : platform.userProgram(argv)
     const tag = confined?.tag ?? `${this.#supervisor.id}-${crypto.randomUUID()}`
     const child = spawn(file, args, {
@@ -66,12 +65,11 @@ export class ChildTransport implements Transport {
     })
     const outputs = [child.stdout, child.stderr].filter((stream) => stream !== null)
     const drained = Promise.allSettled(outputs.map((stream) => finished(stream)))
-    const briefly = (event: Promise<unknown>) => Promise.race([event, sleep(PARTING_MS, null, { ref: false })])
 
     const { pid, exited } = await started(child)
     const forget = this.#supervisor.adopt(pid, tag)
     void exited.then(async (code) => {
-      await briefly(drained)
+      await within(PARTING_MS, drained)
       if (this.#closed) return
       const last = lastLinesOf(this.#log.redact(printed).trim())
       const exit = `It exited with code ${code}${confined ? ', in the thread’s sandbox' : ''}.`
@@ -79,7 +77,7 @@ export class ChildTransport implements Transport {
     })
     return async () => {
       child.stdin?.end()
-      await briefly(exited)
+      await within(PARTING_MS, exited)
       await (WINDOWS ? platform.endShell({ pid, exited, tty: null, release() {} }) : platform.endCommand(pid, tag))
       forget()
       for (const stream of outputs) stream.destroy()
@@ -88,7 +86,7 @@ export class ChildTransport implements Transport {
 
   /** What the sandbox had to do with a failure that said this. */
   obstacle(said: string, exitCode = 1): string | null {
-    return this.placed.confined?.obstacle(this.#log.redact(said), exitCode) ?? null
+    return this.program.confined?.obstacle(this.#log.redact(said), exitCode) ?? null
   }
 
   #receive(buffer: ReadBuffer, bytes: Buffer): void {
@@ -124,7 +122,7 @@ export class ChildTransport implements Transport {
         () => {},
       )
       .finally(() => {
-        this.placed.release()
+        this.program.release()
         this.onclose?.()
       }))
   }

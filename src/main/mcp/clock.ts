@@ -13,20 +13,24 @@ export class Clock {
     this.#run()
   }
 
+  get paused(): boolean {
+    return this.#pauses > 0
+  }
+
   #run(): void {
     this.#since = performance.now()
     this.#timer = setTimeout(this.#onTimeout, this.#leftMs)
   }
 
-  /** Returns the function that lets it go on. */
-  pause(): () => void {
+  pauseUntil(answered: Promise<unknown>): void {
     if (this.#pauses++ === 0) {
       clearTimeout(this.#timer)
       this.#leftMs = Math.max(1, this.#leftMs - (performance.now() - this.#since))
     }
-    return () => {
+    const resume = (): void => {
       if (--this.#pauses === 0 && !this.#stopped) this.#run()
     }
+    answered.then(resume, resume)
   }
 
   stop(): void {

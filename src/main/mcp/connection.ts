@@ -9,22 +9,19 @@ import {
 } from '@modelcontextprotocol/client'
 import manifest from '../../../package.json' with { type: 'json' }
 import { codeOf, messageOf, Refusal } from '../../shared/errors.ts'
-import type { ThreadId } from '../../shared/ids.ts'
 import { LONGEST_TIMEOUT_MS } from '../config/config-file.ts'
 import type { ConfinedProgram } from '../sandbox/confined-programs.ts'
-import type { Supervisor } from '../system/supervisor.ts'
+import { untilAborted, within } from '../system/waiting.ts'
 import { Calls, type Caller } from './calls.ts'
-import type { Catalog } from './catalog.ts'
+import { readCatalog, type Catalog } from './catalog.ts'
 import { ChildTransport } from './child-transport.ts'
 import { Clock } from './clock.ts'
 import { NeedsSignIn, Unanswered } from './faults.ts'
 import { elicit } from './forms.ts'
-import type { HttpTransport } from './http-transport.ts'
-import { addressOf, type Starting } from './launch.ts'
-import { place } from './placement.ts'
-import type { SecretStore } from './secrets.ts'
+import { HttpTransport } from './http-transport.ts'
+import type { Starting } from './launch.ts'
+import { programOf } from './program.ts'
 import { startupSeconds } from './table.ts'
-import { within } from './within.ts'
 
 const STARTUP_SECONDS = 10
 /** The sandbox has a cache of its own, so npx or uvx downloads it first. A project cannot raise the limit. */
@@ -35,12 +32,7 @@ const RELIST_MS = 2000
 
 export type Send<Result> = (client: Client, options: RequestOptions) => Promise<Result>
 
-export interface ConnectionOptions extends Starting {
-  name: string
-  /** The one thread that a project's program serves. */
-  threadId: ThreadId | undefined
-  secretStore: SecretStore
-  supervisor: () => Supervisor
+interface Listeners {
   onCatalog: (catalog: Catalog) => void
   /** It is of no further use. */
   onLost: (why: Refusal) => void
@@ -52,25 +44,27 @@ export interface ConnectionOptions extends Starting {
 
 /** One run of a server, from its start to its end. */
 export class Connection {
-  readonly #options: ConnectionOptions
+  readonly #server: Starting
+  readonly #listeners: Listeners
   readonly #calls = new Calls()
   readonly #client = new Client(
     { name: 'warrant', title: 'Warrant', version: manifest.version },
     { capabilities: { elicitation: { form: {}, url: {} } } },
   )
-  #transport: ChildTransport | HttpTransport | undefined
+  #child: ChildTransport | undefined
+  #http: HttpTransport | undefined
   #startup: Clock | undefined
-  #hasToken = false
   #listing: Promise<void> | null = null
   #stale = false
 
-  constructor(options: ConnectionOptions) {
-    this.#options = options
-    const { name, log } = options
+  constructor(server: Starting, listeners: Listeners) {
+    this.#server = server
+    this.#listeners = listeners
+    const { definition, log } = server
     const client = this.#client
     client.setRequestHandler('elicitation/create', async ({ params }, { mcpReq: { signal } }) => {
       const asked = { ...params, message: log.redact(params.message) }
-      const answer = await this.#calls.withAsker(signal, (ask) => elicit(name, asked, ask))
+      const answer = await this.#calls.withAsker(signal, (ask) => elicit(definition.name, asked, ask))
       if (!answer) log.notice('It asked a question that could not be traced to one thread’s call, so it was cancelled.')
       return answer ?? { action: 'cancel' }
     })
@@ -83,45 +77,43 @@ export class Connection {
       })
   }
 
+  async #prepareChild(): Promise<ChildTransport> {
+    const { definition, options, log } = this.#server
+    const { onRevoked } = this.#listeners
+    const onQuestion = (answered: Promise<unknown>): void => {
+      for (const clock of [this.#startup, ...this.#calls.clocks]) clock?.pauseUntil(answered)
+      this.#listeners.onQuestion(answered)
+    }
+    const program = await programOf(this.#server, { text: `The MCP server ${definition.name}`, onQuestion, onRevoked })
+    return new ChildTransport(program, options.supervisor(), log)
+  }
+
   /** Returns once its lists are known. Throws a Refusal. */
   async open(stopped: AbortSignal): Promise<void> {
-    const { name, threadId, table, options, secretStore, log, onRevoked } = this.#options
-    if (table.url) {
-      const address = addressOf(this.#options)
-      const { HttpTransport } = await import('./http-transport.ts')
-      const account = { url: address.url, secrets: secretStore, log }
-      this.#hasToken = address.headers.has('authorization')
-      this.#transport = new HttpTransport(address, account, this.#calls, options.environment)
-    } else {
-      const onQuestion = (answered: Promise<unknown>): void => {
-        for (const resume of [this.#startup, ...this.#calls.clocks].map((clock) => clock?.pause()))
-          void answered.then(resume, resume)
-        this.#options.onQuestion(answered)
-      }
-      const placed = await place(this.#options, threadId, { text: `The MCP server ${name}`, onQuestion, onRevoked })
-      this.#transport = new ChildTransport(placed, this.#options.supervisor(), log)
-    }
+    const { definition, threadId } = this.#server
+    const transport = definition.table.url
+      ? (this.#http = new HttpTransport(this.#server, this.#calls))
+      : (this.#child = await this.#prepareChild())
     stopped.throwIfAborted()
 
-    const seconds = startupSeconds(table) ?? (threadId ? PROJECT_STARTUP_SECONDS : STARTUP_SECONDS)
-    const { promise: givenUp, reject } = Promise.withResolvers<never>()
+    const seconds = startupSeconds(definition.table) ?? (threadId ? PROJECT_STARTUP_SECONDS : STARTUP_SECONDS)
     const advice = threadId ? 'Look at its log.' : 'Look at its log, or raise startup_timeout_sec.'
-    this.#startup = new Clock(seconds, () => reject(new Refusal(`It did not start within ${seconds} s. ${advice}`)))
-    stopped.addEventListener('abort', () => reject(stopped.reason))
+    const late = new AbortController()
+    this.#startup = new Clock(seconds, () => late.abort(new Refusal(`It did not start within ${seconds} s. ${advice}`)))
     try {
-      const connected = this.#client.connect(this.#transport, { timeout: LONGEST_TIMEOUT_MS })
-      await Promise.race([connected.then(() => this.#list()), givenUp])
+      const listed = this.#client.connect(transport, { timeout: LONGEST_TIMEOUT_MS }).then(() => this.#list())
+      await untilAborted(listed, AbortSignal.any([stopped, late.signal]))
     } catch (error) {
       throw this.#explain(error)
     } finally {
       this.#startup.stop()
     }
-    this.#client.onclose = () => this.#options.onLost(this.#explain(new Refusal('The connection ended.')))
+    this.#client.onclose = () => this.#listeners.onLost(this.#explain(new Refusal('The connection ended.')))
   }
 
   /** Null outside the sandbox. */
   get confined(): ConfinedProgram | null {
-    return this.#transport instanceof ChildTransport ? this.#transport.placed.confined : null
+    return this.#child?.program.confined ?? null
   }
 
   get busy(): boolean {
@@ -130,8 +122,7 @@ export class Connection {
 
   /** A failed call's text, with what the sandbox had to do with it. */
   withObstacle(said: string): string {
-    const obstacle =
-      this.#transport instanceof ChildTransport && !this.#transport.cause && this.#transport.obstacle(said)
+    const obstacle = !this.#child?.cause && this.#child?.obstacle(said)
     return obstacle ? `${said}\nA project’s server runs in the thread’s sandbox. ${obstacle}` : said
   }
 
@@ -141,43 +132,14 @@ export class Connection {
     const read = async (): Promise<void> => {
       while (this.#stale) {
         this.#stale = false
-        this.#options.onCatalog(await this.#readCatalog())
+        this.#listeners.onCatalog(await readCatalog(this.#client, this.#server.log))
       }
     }
     return (this.#listing ??= read().finally(() => (this.#listing = null)))
   }
 
-  async #readCatalog(): Promise<Catalog> {
-    const { log } = this.#options
-    const has = this.#client.getServerCapabilities() ?? {}
-    const fresh = { cacheMode: 'bypass' } as const
-    const [tools, prompts] = await Promise.all([
-      has.tools && this.#client.listTools(undefined, fresh),
-      has.prompts &&
-        this.#client.listPrompts(undefined, fresh).catch((error: unknown) => {
-          log.notice(`Its prompts cannot be listed: ${messageOf(error)}`)
-          return null
-        }),
-    ])
-    return {
-      tools: (tools?.tools ?? []).map(({ name, title, description, inputSchema, annotations }) => ({
-        name,
-        description: log.redact(description ?? title ?? ''),
-        readOnly: annotations?.readOnlyHint === true,
-        schema: inputSchema,
-      })),
-      prompts: (prompts?.prompts ?? []).map(({ name, description = '', arguments: taken = [] }) => ({
-        name,
-        description,
-        arguments: taken.map(({ name, description = '', required = false }) => ({ name, description, required })),
-      })),
-      resources: has.resources !== undefined,
-    }
-  }
-
   #explain(error: unknown): Refusal {
-    const ended = this.#transport instanceof ChildTransport && this.#transport.cause
-    if (ended) return new Refusal(ended)
+    if (this.#child?.cause) return new Refusal(this.#child.cause)
     if (error instanceof Refusal) return error
     if (error instanceof UrlElicitationRequiredError) {
       const pages = error.elicitations.map(({ message, url }) => `${url} (${message})`)
@@ -185,17 +147,19 @@ export class Connection {
     }
     const status = error instanceof SdkHttpError ? error.status : null
     if (error instanceof UnauthorizedError || error instanceof InsufficientScopeError || status === 401)
-      return this.#hasToken ? new Refusal('It refused the token. Give it a valid one in Settings.') : new NeedsSignIn()
+      return this.#http?.hasToken
+        ? new Refusal('It refused the token. Give it a valid one in Settings.')
+        : new NeedsSignIn()
     const cause = error instanceof TypeError && error.cause ? error.cause : null
     const text = cause
       ? `It cannot be reached: ${messageOf(cause) || codeOf(cause)}`
       : `${status ? `It answered HTTP ${status}. ` : ''}${messageOf(error)}`
-    return new Refusal(this.#options.log.redact(text).slice(0, 2000))
+    return new Refusal(this.#server.log.redact(text).slice(0, 2000))
   }
 
   /** Sends it once. Throws a Refusal when the server turned it down, and Unanswered when there is no telling. */
   async request<Result>(caller: Caller, send: Send<Result>): Promise<Result> {
-    const { table, onLost } = this.#options
+    const { table } = this.#server.definition
     const manner = { seconds: table.tool_timeout_sec ?? TOOL_SECONDS, sharedStream: !table.url }
     try {
       const result = await this.#calls.run(caller, manner, (signal) =>
@@ -210,7 +174,7 @@ export class Connection {
       const status = error instanceof SdkHttpError ? error.status : 0
       // Servers answer either way for a session that they have forgotten.
       const forgotten = status === 400 || status === 404
-      if (why instanceof NeedsSignIn || forgotten || error instanceof TypeError) onLost(why)
+      if (why instanceof NeedsSignIn || forgotten || error instanceof TypeError) this.#listeners.onLost(why)
       if (forgotten) throw new Refusal(`${why.message}\nNothing ran. The next call starts a new session.`)
       const unsent = error instanceof TypeError && codeOf(error.cause) === 'ECONNREFUSED'
       if (why instanceof NeedsSignIn || unsent || (status >= 400 && status < 500 && status !== 408)) throw why
@@ -220,6 +184,6 @@ export class Connection {
 
   async close(): Promise<void> {
     this.#client.onclose = undefined
-    await this.#transport?.close()
+    await (this.#child ?? this.#http)?.close()
   }
 }

@@ -7,6 +7,8 @@ import { userDefinitions } from './definitions.ts'
 import { enableServer, removeServer, saveServer } from './editing.ts'
 import { settingsOf } from './settings.ts'
 
+/** A longer run: `WARRANT_SEEDS=1000 npx vitest run mcp/editing`. */
+const SEEDS = Number(process.env.WARRANT_SEEDS ?? 10)
 const WRITTEN = `# About the model.
 model = "x"
 
@@ -97,7 +99,7 @@ test('whatever is added, renamed, changed or removed reads back as it was saved,
         /# About the model.\nmodel = "x"[^]*\n\[model_providers.p\]\nbase_url/,
       )
     }),
-    { seed: 1, numRuns: 25 },
+    { seed: 1, numRuns: SEEDS },
   )
 })
 

@@ -5,7 +5,7 @@ import { editConfig, readConfig } from '../config/config-file.ts'
 import { userDefinitions, type McpOptions } from './definitions.ts'
 import { SecretStore } from './secrets.ts'
 import { fieldOfKey, tableOf, type Kept } from './settings.ts'
-import { parseTable, type Table } from './table.ts'
+import { expand, parseTable, type Table } from './table.ts'
 
 type Tables = Record<string, unknown>
 const Written = z.record(z.string(), z.unknown()).catch({})
@@ -22,19 +22,15 @@ function editTables({ warrantHome }: McpOptions, edit: (tables: Tables) => Table
   })
 }
 
-/** The user's server of that name, as config.toml has it now. A malformed one has no table. */
-function find(options: McpOptions, name: string) {
-  const tables = readConfig(options.warrantHome).mcp_servers ?? {}
-  if (!Object.hasOwn(tables, name)) return null
-  const table = userDefinitions(options).find((other) => other.name === name)?.table ?? null
-  const secrets = table && new SecretStore(options, { name, projectId: null }, table)
-  return { written: Written.parse(tables[name]), table, secrets }
-}
+export const hasServer = ({ warrantHome }: McpOptions, name: string): boolean =>
+  Object.hasOwn(readConfig(warrantHome).mcp_servers ?? {}, name)
 
+/** The user's server of that name, as config.toml has it now. */
 function get(options: McpOptions, name: string) {
-  const found = find(options, name)
-  if (!found) throw new Refusal(`config.toml has no MCP server named ${name}.`)
-  return found
+  const written = Written.parse(readConfig(options.warrantHome).mcp_servers?.[name])
+  const definition = userDefinitions(options).find((other) => other.name === name)
+  if (!definition) throw new Refusal(`config.toml has no MCP server named ${name}.`)
+  return { ...definition, written, secrets: new SecretStore(options.keys, definition) }
 }
 
 /** Keys that the form does not show stay as they were, or are taken from `base`. */
@@ -48,16 +44,17 @@ export async function saveServer(
   const name = settings.name.trim()
   if (name !== previous && !/^[\p{L}\p{N}@][^\p{C}]*$/u.test(name))
     throw new FieldRefusal('name', 'The name must start with a letter or a digit, and stay on one line.')
-  if (name !== previous && find(options, name))
+  if (name !== previous && hasServer(options, name))
     throw new FieldRefusal('name', `There is already an MCP server named ${name}.`)
   const before = previous === null ? null : get(options, previous)
 
   const target = transport.kind === 'http' ? { url: transport.url.trim() } : { command: transport.command.trim() }
   const { expand_variables } = base ?? before?.table ?? {}
-  const store = new SecretStore(options, { name, projectId: null }, { ...target, expand_variables })
+  const { expanded } = expand({ ...target, expand_variables }, options.environment)
+  const store = new SecretStore(options.keys, { name, projectId: null, expanded })
   const kept =
-    before?.secrets?.address === store.address
-      ? { secrets: before.secrets.read(), written: before.table?.env ?? before.table?.http_headers ?? {} }
+    before?.secrets.address === store.address
+      ? { secrets: before.secrets.read(), written: before.table.env ?? before.table.http_headers ?? {} }
       : NOTHING_KEPT
   const { table, secrets } = tableOf(settings, kept)
   const written = defined({ ...(base ?? before?.written), ...table })
@@ -71,20 +68,20 @@ export async function saveServer(
 
   await editTables(options, (tables) => ({ ...tables, [previous ?? name]: undefined, [name]: written }))
   store.change({ token: undefined, signIn: undefined, ...secrets })
-  if (previous !== name || kept === NOTHING_KEPT) before?.secrets?.forget()
+  if (previous !== name || kept === NOTHING_KEPT) before?.secrets.forget()
 }
 
 export async function removeServer(options: McpOptions, name: string): Promise<void> {
   const { secrets } = get(options, name)
   await editTables(options, (tables) => ({ ...tables, [name]: undefined }))
-  secrets?.forget()
+  secrets.forget()
 }
 
 function changeServer(options: McpOptions, name: string, changes: (table: Table) => Table): Promise<void> {
-  const { table } = get(options, name)
+  const { problem } = get(options, name)
   return editTables(options, (tables) => {
     const written = Written.parse(tables[name])
-    return { ...tables, [name]: defined({ ...written, ...changes(table ? parseTable(written) : {}) }) }
+    return { ...tables, [name]: defined({ ...written, ...changes(problem ? {} : parseTable(written)) }) }
   })
 }
 

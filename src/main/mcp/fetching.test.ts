@@ -2,14 +2,12 @@ import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { expect, onTestFinished, test } from 'vitest'
 import { MAX_MESSAGE } from './faults.ts'
-import { fetcherFor } from './fetching.ts'
+import { fetchIn } from './fetching.ts'
 
 test('an answer that does not end is refused at the limit', async () => {
   const server = createServer((_request, response) => void response.write(Buffer.alloc(MAX_MESSAGE + 1)))
   onTestFinished(() => server.close().closeAllConnections())
   await once(server.listen(0, '127.0.0.1'), 'listening')
-  const fetcher = fetcherFor({})
-  onTestFinished(() => fetcher.close())
-  const answer = await fetcher.fetch(`http://127.0.0.1:${server.address().port}`)
+  const answer = await fetchIn({})(`http://127.0.0.1:${server.address().port}`)
   await expect(answer.json()).rejects.toThrow('more than 40 MB')
 })

@@ -1,12 +1,7 @@
 import type { FetchLike } from '@modelcontextprotocol/client'
-import { EnvHttpProxyAgent, fetch } from 'undici'
 import type { Environment } from '../system/environment.ts'
+import { patientFetch, proxyFor } from '../web/patient-fetch.ts'
 import { MAX_MESSAGE, TOO_LARGE } from './faults.ts'
-
-export interface Fetcher {
-  fetch: FetchLike
-  close(): Promise<void>
-}
 
 function sizeLimit(): TransformStream<Uint8Array, Uint8Array> {
   let room = MAX_MESSAGE
@@ -19,33 +14,13 @@ function sizeLimit(): TransformStream<Uint8Array, Uint8Array> {
   })
 }
 
-/** Goes through the user's proxy. It has no timers: a stream is silent for as long as the user takes to answer. */
-export function fetcherFor(environment: Environment): Fetcher {
-  const read = (name: string): string => environment[name.toLowerCase()] || environment[name] || ''
-  const exempt = read('NO_PROXY')
-  const dispatcher = new EnvHttpProxyAgent({
-    httpProxy: read('HTTP_PROXY'),
-    httpsProxy: read('HTTPS_PROXY'),
-    noProxy: exempt === '*' ? exempt : `localhost,127.0.0.1,[::1],${exempt}`,
-    headersTimeout: 0,
-    bodyTimeout: 0,
-  })
-  return {
-    async fetch(url, { method, headers, body, signal, redirect } = {}) {
-      const answer = await fetch(url, {
-        method,
-        headers: [...new Headers(headers)],
-        body: typeof body === 'string' || body instanceof URLSearchParams ? String(body) : null,
-        signal,
-        redirect,
-        dispatcher,
-      })
-      // The client tests for the built-in class.
-      return new Response(answer.body?.pipeThrough(sizeLimit()), {
-        status: answer.status,
-        headers: [...answer.headers],
-      })
-    },
-    close: () => dispatcher.destroy(),
+/** It has no timers: a stream is silent for as long as the user takes to answer. */
+export function fetchIn(environment: Environment): FetchLike {
+  return async (url, { method, headers, body, signal, redirect } = {}) => {
+    const text = typeof body === 'string' || body instanceof URLSearchParams ? String(body) : null
+    const init = { method, headers: [...new Headers(headers)], body: text, signal, redirect }
+    const answer = await patientFetch(proxyFor(url, environment), url, init)
+    // The client tests for the built-in class.
+    return new Response(answer.body?.pipeThrough(sizeLimit()), { status: answer.status, headers: [...answer.headers] })
   }
 }

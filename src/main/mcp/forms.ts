@@ -1,41 +1,27 @@
-import type { ElicitRequest, ElicitResult } from '@modelcontextprotocol/client'
+import type { ElicitRequest, ElicitResult, PrimitiveSchemaDefinition } from '@modelcontextprotocol/client'
 import { addFormats, Ajv } from '@modelcontextprotocol/client/validators/ajv'
 import * as z from 'zod'
 import { FormField, type Decision } from '../../shared/access.ts'
+import { jsonObjectIn } from '../../shared/json.ts'
 import type { Form } from './calls.ts'
 
-const Titled = z.array(z.object({ const: z.string(), title: z.string().optional() }))
-const Choices = z.object({
-  enum: z.array(z.string()).optional(),
-  enumNames: z.array(z.string()).optional(),
-  oneOf: Titled.optional(),
-  anyOf: Titled.optional(),
-})
-const Property = Choices.extend({
-  type: z.enum(['string', 'number', 'integer', 'boolean', 'array']),
-  title: z.string().optional(),
-  description: z.string().optional(),
-  default: FormField.shape.initial.optional(),
-  items: Choices.optional(),
-})
 const Content = z.record(z.string(), FormField.shape.initial)
 
-function fieldOf(name: string, schema: unknown, required: boolean): FormField {
-  const { type, title, description = '', default: initial = null, items, ...own } = Property.parse(schema)
-  const choices = items ?? own
-  const options =
-    (choices.oneOf ?? choices.anyOf)?.map((option) => ({ value: option.const, label: option.title ?? option.const })) ??
-    (choices.enum ?? []).map((value, index) => ({ value, label: choices.enumNames?.[index] ?? value }))
-  const kind = type === 'array' ? 'many' : type !== 'string' ? type : options.length > 0 ? 'one' : 'text'
-  return { name, label: title ?? name, description, type: kind, options, required, initial }
+function optionsOf(schema: PrimitiveSchemaDefinition): FormField['options'] {
+  const choices = 'items' in schema ? schema.items : schema
+  const titled = (option: { const: string; title: string }) => ({ value: option.const, label: option.title })
+  if ('oneOf' in choices) return choices.oneOf.map(titled)
+  if ('anyOf' in choices) return choices.anyOf.map(titled)
+  const labels = 'enumNames' in schema ? schema.enumNames : undefined
+  return 'enum' in choices ? choices.enum.map((value, index) => ({ value, label: labels?.[index] ?? value })) : []
 }
 
-function contentOf(answer: string): z.infer<typeof Content> | null {
-  try {
-    return Content.parse(JSON.parse(answer))
-  } catch {
-    return null
-  }
+function fieldOf(name: string, schema: PrimitiveSchemaDefinition, required: boolean): FormField {
+  const { type, title = name, description = '', default: initial = null } = schema
+  const options = optionsOf(schema)
+  const field = { name, label: title, description, options, required, initial }
+  if (type === 'string') return { ...field, type: options.length > 0 ? 'one' : 'text' }
+  return { ...field, type: type === 'array' ? 'many' : type }
 }
 
 /** Puts a server's question to the user, and again for as long as the answer does not fit the server's schema. */
@@ -60,7 +46,7 @@ export async function elicit(
   for (let asked = form; ;) {
     const decision = await ask(asked)
     if (decision?.verdict !== 'allow') return refusal(decision)
-    const given = contentOf(decision.answer ?? '{}')
+    const given = Content.safeParse(jsonObjectIn(decision.answer ?? '{}')).data
     const problems = given ? [] : ['The answer must be a JSON object.']
     const content: NonNullable<ElicitResult['content']> = {}
     for (const { name, label, required } of form.fields) {

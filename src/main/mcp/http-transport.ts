@@ -1,31 +1,31 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import { isJSONRPCRequest, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
-import type { Environment } from '../system/environment.ts'
+import { within } from '../system/waiting.ts'
 import type { Calls } from './calls.ts'
-import { fetcherFor, type Fetcher } from './fetching.ts'
-import type { Address } from './launch.ts'
-import { signedIn, type Account } from './oauth.ts'
+import { fetchIn } from './fetching.ts'
+import { addressOf, type Starting } from './launch.ts'
+import { signedIn } from './oauth.ts'
 
 const PARTING_MS = 500
 
 /** Streamable HTTP. Its headers go to the server alone: the client follows no redirect to another origin. */
 export class HttpTransport extends StreamableHTTPClientTransport {
+  readonly hasToken: boolean
   readonly #calls: Calls
-  readonly #fetcher: Fetcher
   readonly #unanswered = new Set<unknown>()
   #closed: Promise<void> | undefined
 
-  constructor({ url, headers }: Address, account: Account, calls: Calls, environment: Environment) {
-    const fetcher = fetcherFor(environment)
+  constructor(starting: Starting, calls: Calls) {
+    const { url, headers } = addressOf(starting)
+    const hasToken = headers.has('authorization')
     super(url, {
-      fetch: fetcher.fetch,
+      fetch: fetchIn(starting.options.environment),
       requestInit: { headers },
       redirectPolicy: 'same-origin',
-      authProvider: headers.has('authorization') ? undefined : signedIn(account, fetcher.fetch),
+      authProvider: hasToken ? undefined : signedIn(starting, url),
       onInsufficientScope: 'throw',
     })
+    this.hasToken = hasToken
     this.#calls = calls
-    this.#fetcher = fetcher
   }
 
   override start(): Promise<void> {
@@ -49,12 +49,6 @@ export class HttpTransport extends StreamableHTTPClientTransport {
   }
 
   override close(): Promise<void> {
-    return (this.#closed ??= this.#close())
-  }
-
-  async #close(): Promise<void> {
-    await Promise.race([this.terminateSession().catch(() => {}), sleep(PARTING_MS, null, { ref: false })])
-    await super.close()
-    await this.#fetcher.close()
+    return (this.#closed ??= within(PARTING_MS, this.terminateSession()).then(() => super.close()))
   }
 }

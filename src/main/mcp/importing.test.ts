@@ -65,8 +65,8 @@ test('variables are put in once, with their defaults, and only where the table a
   const args = ['${SET}', '${EMPTY:-a}', '${UNSET:-}', '${UNSET}', '$SET']
   const environment = { SET: '$& ${EMPTY}', EMPTY: '' }
   expect(expand({ args, expand_variables: true }, environment)).toMatchObject({
-    table: { args: ['$& ${EMPTY}', 'a', '', '${UNSET}', '$SET'] },
+    expanded: { args: ['$& ${EMPTY}', 'a', '', '${UNSET}', '$SET'] },
     missing: ['UNSET'],
   })
-  expect(expand({ args }, environment).table.args).toEqual(args)
+  expect(expand({ args }, environment).expanded.args).toEqual(args)
 })

@@ -5,14 +5,14 @@ import { Refusal } from '../../shared/errors.ts'
 import { limits } from '../../shared/limits.ts'
 import type { McpImport, McpSource } from '../../shared/mcp.ts'
 import { notGranted } from '../access/path-check.ts'
-import { readConfig } from '../config/config-file.ts'
 import { digestOf } from '../system/digest.ts'
 import { readRealFile, realPathOf } from '../system/real-path.ts'
 import { parseToml, textOf } from '../system/text.ts'
-import { entriesOf, mcpJsonOf, projectEntries, type McpOptions } from './definitions.ts'
-import { saveServer } from './editing.ts'
+import type { McpOptions } from './definitions.ts'
+import { hasServer, saveServer } from './editing.ts'
+import { mcpJsonOf, projectEntries, tomlEntries, type Entry } from './entries.ts'
 import { settingsOf } from './settings.ts'
-import type { Entry, Table } from './table.ts'
+import type { Table } from './table.ts'
 
 const CodexConfig = z.object({ mcp_servers: z.record(z.string(), z.unknown()).optional() })
 
@@ -30,18 +30,16 @@ async function read(options: McpOptions, source: McpSource): Promise<{ file: str
   if (source.kind === 'codex') {
     const file = path.join(warrantHome.codex, 'config.toml')
     const text = textOf(await readRealFile(await realPathOf(file), limits.message))
-    return { file, entries: entriesOf(file, () => text, parseToml(file, text, CodexConfig).mcp_servers) }
+    return { file, entries: tomlEntries(file, () => text, parseToml(file, text, CodexConfig).mcp_servers) }
   }
   const project = store.projects.get(source.projectId)
   if (!permissions.isGranted(project.path)) throw notGranted(project.path)
-  const entries = (await projectEntries(project)).map((entry) =>
-    entry.table ? { ...entry, table: placed(entry.table, project.path) } : entry,
-  )
+  const entries = (await projectEntries(project)).map((entry) => ({
+    ...entry,
+    table: placed(entry.table, project.path),
+  }))
   return { file: mcpJsonOf(project), entries }
 }
-
-const exists = ({ warrantHome }: McpOptions, name: string): boolean =>
-  Object.hasOwn(readConfig(warrantHome).mcp_servers ?? {}, name)
 
 export async function previewImport(options: McpOptions, source: McpSource): Promise<McpImport> {
   const { file, entries } = await read(options, source)
@@ -51,9 +49,9 @@ export async function previewImport(options: McpOptions, source: McpSource): Pro
     servers: entries.map(({ name, table, problem }) => ({
       name,
       // Nothing of a project's is hidden: the user has to see what would run.
-      settings: table && settingsOf(name, table, source.kind === 'codex' ? 'hidden' : 'shown'),
+      settings: problem ? null : settingsOf(name, table, source.kind === 'codex' ? 'hidden' : 'shown'),
       problem,
-      exists: exists(options, name),
+      exists: hasServer(options, name),
     })),
   }
 }
@@ -64,9 +62,14 @@ export async function importServers(options: McpOptions, source: McpSource, dige
   if (digestOf(entries) !== digest) throw new Refusal(`${file} changed while you were reading it. Look again.`)
   const chosen = names.map((name) => {
     const entry = entries.find((other) => other.name === name)
-    if (!entry?.table) throw new Refusal(entry?.problem ?? `${file} has no server named ${name}.`)
+    if (!entry || entry.problem) throw new Refusal(entry?.problem ?? `${file} has no server named ${name}.`)
     return entry
   })
   for (const { name, table } of chosen)
-    await saveServer(options, exists(options, name) ? name : null, settingsOf(name, table, 'to-be-kept-secret'), table)
+    await saveServer(
+      options,
+      hasServer(options, name) ? name : null,
+      settingsOf(name, table, 'to-be-kept-secret'),
+      table,
+    )
 }

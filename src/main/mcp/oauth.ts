@@ -12,25 +12,18 @@ import {
   type StoredOAuthTokens,
 } from '@modelcontextprotocol/client'
 import { messageOf, Refusal } from '../../shared/errors.ts'
-import type { Environment } from '../system/environment.ts'
-import { fetcherFor } from './fetching.ts'
-import type { ServerLog } from './log.ts'
-import type { SecretStore } from './secrets.ts'
-import type { Table } from './table.ts'
+import { fetchIn } from './fetching.ts'
+import { addressOf, type Starting } from './launch.ts'
 
 const REQUEST_MS = 20_000
 const SIGN_IN_MS = 10 * 60_000
 
-export interface Account {
-  url: URL
-  secrets: SecretStore
-  log: ServerLog
+function timedFetch({ options }: Starting, ...signals: AbortSignal[]): FetchLike {
+  const fetch = fetchIn(options.environment)
+  return (url, init) => fetch(url, { ...init, signal: AbortSignal.any([...signals, AbortSignal.timeout(REQUEST_MS)]) })
 }
 
-const withTimeout =
-  (fetch: FetchLike): FetchLike =>
-  (url, init) =>
-    fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_MS) })
+type Account = Pick<Starting, 'secrets' | 'log'>
 
 function keep({ secrets, log }: Account, client: StoredOAuthClientInformation, tokens: StoredOAuthTokens): void {
   for (const secret of [tokens.access_token, tokens.refresh_token, client.client_secret]) log.hide(secret)
@@ -38,8 +31,8 @@ function keep({ secrets, log }: Account, client: StoredOAuthClientInformation, t
 }
 
 /** Sends the stored token and refreshes it. Where only the user could help, it fails: a turn never opens a sign-in. */
-export function signedIn(account: Account, fetch: FetchLike): AuthProvider {
-  const { url, secrets, log } = account
+export function signedIn(starting: Starting, serverUrl: URL): AuthProvider {
+  const { secrets, log } = starting
   const refuse = (): never => {
     throw new UnauthorizedError()
   }
@@ -53,7 +46,7 @@ export function signedIn(account: Account, fetch: FetchLike): AuthProvider {
       tokens: () => tokens,
       saveTokens(fresh) {
         // The user may have signed out meanwhile.
-        if (secrets.read().signIn) keep(account, client, fresh)
+        if (secrets.read().signIn) keep({ secrets, log }, client, fresh)
       },
       invalidateCredentials() {
         secrets.change({ signIn: undefined })
@@ -64,7 +57,7 @@ export function signedIn(account: Account, fetch: FetchLike): AuthProvider {
       redirectToAuthorization: refuse,
     }
     const { resourceMetadataUrl } = extractWWWAuthenticateParams(challenge)
-    await auth(provider, { serverUrl: url, resourceMetadataUrl, fetchFn: withTimeout(fetch) })
+    await auth(provider, { serverUrl, resourceMetadataUrl, fetchFn: timedFetch(starting) })
   }
   // A refresh token may be good for one use, so calls that are refused together share one refresh.
   let refreshing: Promise<void> | undefined
@@ -78,13 +71,13 @@ export function signedIn(account: Account, fetch: FetchLike): AuthProvider {
   }
 }
 
-/** Listens on the loopback address for the browser to come back with this `state`. */
+/** Listens on the loopback address for the browser to come back with this `state`, for ten minutes at most. */
 async function awaitBrowser(port: number, state: string, finish: (answer: URLSearchParams) => Promise<void>) {
   const { promise: done, resolve, reject } = Promise.withResolvers<void>()
   let used = false
   const server = createServer((request, response) => {
-    const say = (status: number, text: string, then?: () => void) =>
-      response.writeHead(status, { 'content-type': 'text/plain; charset=utf-8', connection: 'close' }).end(text, then)
+    const say = (status: number, text: string) =>
+      response.writeHead(status, { 'content-type': 'text/plain; charset=utf-8', connection: 'close' }).end(text)
     const answer = URL.parse(request.url ?? '', 'http://127.0.0.1')?.searchParams
     if (used || answer?.get('state') !== state) return void say(400, 'This is not the sign-in that Warrant started.')
     used = true
@@ -96,19 +89,22 @@ async function awaitBrowser(port: number, state: string, finish: (answer: URLSea
   await once(server.listen(port, '127.0.0.1'), 'listening')
   const address = server.address()
   const redirectUrl = `http://127.0.0.1:${typeof address === 'object' ? address?.port : port}/callback`
-  return { redirectUrl, done, reject, close: () => void server.close() }
+  const timer = setTimeout(() => reject(new Refusal('it was not finished within ten minutes')), SIGN_IN_MS)
+  const close = (): void => {
+    clearTimeout(timer)
+    server.close()
+  }
+  done.then(close, close)
+  return { redirectUrl, done, reject }
 }
 
 /** Returns the page to open, and a promise that settles when the user is through, or `signal` gives it up. */
-export async function beginSignIn(
-  account: Account,
-  { scopes, oauth }: Table,
-  environment: Environment,
-  signal: AbortSignal,
-): Promise<{ page: string; done: Promise<void> }> {
-  const { url: serverUrl, log } = account
-  const fetcher = fetcherFor(environment)
-  const fetchFn = withTimeout(fetcher.fetch)
+export async function beginSignIn(starting: Starting, signal: AbortSignal) {
+  const { secrets, log } = starting
+  const { scopes, oauth } = starting.definition.table
+  const { url: serverUrl, headers } = addressOf(starting)
+  if (headers.has('authorization')) throw new Refusal('It is set up with a token. Take that out to sign in instead.')
+  const fetchFn = timedFetch(starting, signal)
   const state = crypto.randomUUID()
   let client: StoredOAuthClientInformation | undefined = oauth?.client_id ? { client_id: oauth.client_id } : undefined
   let discovered: OAuthDiscoveryState | undefined
@@ -139,17 +135,10 @@ export async function beginSignIn(
     tokens: () => undefined,
     saveTokens(tokens) {
       signal.throwIfAborted()
-      if (client) keep(account, client, tokens)
+      if (client) keep({ secrets, log }, client, tokens)
     },
   }
-  const timer = setTimeout(() => browser.reject(new Refusal('it was not finished within ten minutes')), SIGN_IN_MS)
   signal.addEventListener('abort', () => browser.reject(signal.reason))
-  const done = browser.done.finally(() => {
-    clearTimeout(timer)
-    browser.close()
-    return fetcher.close()
-  })
-  done.catch(() => {})
 
   try {
     signal.throwIfAborted()
@@ -163,7 +152,7 @@ export async function beginSignIn(
     const { resourceMetadataUrl, scope } = extractWWWAuthenticateParams(refusal)
     await auth(provider, { serverUrl, resourceMetadataUrl, scope: scopes?.join(' ') ?? scope, fetchFn })
     if (!/^https?:/.test(page)) throw new Refusal('its sign-in page is not a web address')
-    return { page, done }
+    return { page, done: browser.done }
   } catch (error) {
     browser.reject(error)
     throw new Refusal(`The sign-in cannot start: ${log.redact(messageOf(error)).slice(0, 400)}`)

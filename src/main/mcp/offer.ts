@@ -1,16 +1,19 @@
+import path from 'node:path'
 import type { ThreadId } from '../../shared/ids.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import type { Tool } from '../tools/tool.ts'
 import { serverTool } from './call.ts'
 import { resourceTool } from './resources.ts'
 import type { Server } from './server.ts'
-import { searchTool, type FoundTools } from './tool-search.ts'
+import { foundTools, searchTool } from './tool-search.ts'
 
 /** Past either, the model finds tools by search, so that the prompt stays small. */
 const MOST_TOOLS = 40
 const MOST_BYTES = 32 * 1024
 
 /** The tools for one request. Their order depends on their names alone, so that the provider's cache holds. */
-export function offer(servers: Server[], threadId: ThreadId, found: FoundTools): Tool[] {
+export function offer(known: Server[], threadId: ThreadId, warrantHome: WarrantHome): Tool[] {
+  const servers = known.filter(({ usable }) => usable)
   const named = servers.flatMap((server) => server.tools.map((tool) => serverTool(server, threadId, tool)))
   const all = [...new Map(named.map((tool) => [tool.spec.name, tool])).values()].toSorted((a, b) =>
     a.spec.name < b.spec.name ? -1 : 1,
@@ -21,6 +24,7 @@ export function offer(servers: Server[], threadId: ThreadId, found: FoundTools):
     return [...resources, ...all]
 
   const names = servers.filter(({ tools }) => tools.length > 0).map(({ definition }) => definition.name)
-  const known = new Set(found.names)
-  return [...resources, searchTool(names, all, found), ...all.filter(({ spec }) => known.has(spec.name))]
+  const foundFile = path.join(warrantHome.thread(threadId), 'found-tools.json')
+  const found = new Set(foundTools(foundFile))
+  return [...resources, searchTool(names, all, foundFile), ...all.filter(({ spec }) => found.has(spec.name))]
 }

@@ -13,16 +13,10 @@ const list: Omit<Wanted, 'readOnly'> = {
     const { resources } = await client.listResources(undefined, options)
     // Many servers have no templates, and say so with an error.
     const templates = await client.listResourceTemplates(undefined, options).catch(() => null)
-    const rows = [
-      ...resources.map(({ uri, name, description }) => [uri, name, description]),
-      ...(templates?.resourceTemplates ?? []).map(({ uriTemplate, name, description }) => [
-        uriTemplate,
-        name,
-        description,
-      ]),
-    ]
-    const text = rows.map((row) => row.filter(Boolean).join(' | ')).join('\n')
-    return { content: [{ type: 'text', text: text || 'It has no resources now.' }] }
+    const rows = [...resources, ...(templates?.resourceTemplates ?? [])].map((each) =>
+      ['uri' in each ? each.uri : each.uriTemplate, each.name, each.description].filter(Boolean).join(' | '),
+    )
+    return { content: [{ type: 'text', text: rows.join('\n') || 'It has no resources now.' }] }
   },
 }
 

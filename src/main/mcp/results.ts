@@ -3,6 +3,7 @@ import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client'
 import { VIEWABLE } from '../../shared/attachments.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
 import type { Image } from '../store/history.ts'
+import { attempt } from '../system/attempt.ts'
 import { keepImage } from '../tools/images.ts'
 import { isObject } from './tool-spec.ts'
 
@@ -39,11 +40,7 @@ async function imageIn(base64: string, folder: string): Promise<Image | string |
 function repeats(structured: unknown, content: ContentBlock[], text: string): boolean {
   const [only, ...others] = isObject(structured) ? Object.values(structured) : []
   if (others.length === 0 && (only === text || isDeepStrictEqual(only, content))) return true
-  try {
-    return isDeepStrictEqual(JSON.parse(text), structured)
-  } catch {
-    return false
-  }
+  return attempt(() => isDeepStrictEqual(JSON.parse(text), structured)) ?? false
 }
 
 /** Images are kept in `folder`. The model is shown the first, and the user all. */

@@ -16,9 +16,9 @@ import {
   type Definition,
   type McpOptions,
 } from './definitions.ts'
+import { offer } from './offer.ts'
 import { Server, type ServerOptions } from './server.ts'
-import { ThreadCopies } from './thread-copies.ts'
-import { warningsFor } from './warnings.ts'
+import { statusOf, warningsFor } from './status.ts'
 
 const keyOf = ({ projectId, name }: McpServerRef): string => `${projectId ?? ''}/${name}`
 
@@ -30,8 +30,8 @@ function requireRunning(server: Server, signal: AbortSignal): Promise<unknown> {
 /** The user's MCP servers and the projects' own. */
 export class McpServers extends EventEmitter<{ changed: [] }> {
   readonly options: ServerOptions
-  readonly #servers = new Map<string, Server>()
-  readonly #copies: ThreadCopies
+  /** Each server comes before the threads' copies of it. */
+  readonly #servers = new Set<Server>()
   readonly #leaving = new Set<Promise<void>>()
   /** What each thread has been warned of, so that it is said once. */
   readonly #warned = new Map<ThreadId, Set<string>>()
@@ -47,40 +47,60 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
     this.options = {
       ...options,
       supervisor: () => (this.#supervisor ??= new Supervisor()),
-      hasSandbox: () => this.#hasSandbox,
       changed: () => {
         if (!this.#closed) this.emit('changed')
       },
       reread: ({ projectId }) => this.#readProjects(projectId),
     }
-    this.#copies = new ThreadCopies(this.options)
     if (!options.attended) return
     options.permissions.on('changed', () => void this.#readProjects(null).catch(() => {}))
     this.refresh().catch(() => {})
   }
 
+  /** A server, and then its copies. */
+  #family({ projectId, name }: McpServerRef): Server[] {
+    return [...this.#servers].filter(({ definition }) => definition.name === name && definition.projectId === projectId)
+  }
+
+  /** A project's program runs in a thread's sandbox and folder, so each thread gets a copy. Any other is shared. */
+  #copyFor(threadId: ThreadId, server: Server): Server {
+    if (!isProjectProgram(server.definition)) return server
+    const [, ...copies] = this.#family(server.definition)
+    for (const copy of copies)
+      if (copy.threadId && copy.users.size === 0 && !this.options.store.threads.find(copy.threadId))
+        this.#servers.delete(copy)
+    const own = copies.find((copy) => copy.threadId === threadId)
+    const copy = own ?? new Server(server.definition, threadId, this.options)
+    this.#servers.add(copy)
+    return copy
+  }
+
+  /** The copy whose state and log stand for the server: that which started last. */
+  #latest(server: Server): Server {
+    const candidates = isProjectProgram(server.definition) ? this.#family(server.definition) : []
+    return candidates.reduce((last, each) => (each.startedAt > last.startedAt ? each : last), server)
+  }
+
   #define(projectId: ProjectId | null, definitions: Definition[]): void {
     if (this.#closed) return
-    const of = () => [...this.#servers.values()].filter(({ definition }) => definition.projectId === projectId)
-    const before = JSON.stringify(of().map(({ definition }) => definition))
-    for (const server of of()) if (!definitions.some(({ name }) => name === server.definition.name)) this.#drop(server)
-    for (const definition of definitions) {
-      const server = this.#servers.get(keyOf(definition))
-      if (server) for (const each of this.#copies.family(server)) each.redefine(definition)
-      else this.#servers.set(keyOf(definition), new Server(definition, this.options))
+    const present = () => [...this.#servers].filter(({ definition }) => definition.projectId === projectId)
+    const before = JSON.stringify(present().map(({ definition }) => definition))
+    for (const server of present()) {
+      const definition = definitions.find(({ name }) => name === server.definition.name)
+      if (definition) server.redefine(definition)
+      else this.#drop(server)
     }
-    if (JSON.stringify(of().map(({ definition }) => definition)) !== before) this.emit('changed')
+    for (const definition of definitions)
+      if (this.#family(definition).length === 0) this.#servers.add(new Server(definition, null, this.options))
+    if (JSON.stringify(present().map(({ definition }) => definition)) !== before) this.emit('changed')
   }
 
   #drop(server: Server): void {
-    this.#servers.delete(keyOf(server.definition))
-    for (const each of this.#copies.family(server)) {
-      // A turn may still hold its tools.
-      each.redefine({ ...each.definition, standing: 'disabled' })
-      const left = each.reset().finally(() => this.#leaving.delete(left))
-      this.#leaving.add(left)
-    }
-    this.#copies.forget(server)
+    this.#servers.delete(server)
+    // A turn may still hold its tools.
+    server.redefine({ ...server.definition, standing: 'disabled' })
+    const left = server.reset().finally(() => this.#leaving.delete(left))
+    this.#leaving.add(left)
   }
 
   #readUser(): void {
@@ -93,9 +113,9 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
       if (this.#closed) return
       const { store, permissions } = this.options
       const projects = store.projects.all()
-      for (const server of this.#servers.values()) {
+      for (const server of this.#servers) {
         const { projectId } = server.definition
-        if (projectId && !projects.some(({ id }) => id === projectId)) this.#define(projectId, [])
+        if (projectId && !projects.some(({ id }) => id === projectId)) this.#drop(server)
       }
       for (const project of projects.filter(({ id }) => !only || id === only)) {
         const granted = this.#grantedForThisRun.has(project.id) || permissions.isGranted(project.path)
@@ -113,27 +133,27 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
 
   /** A project cannot stand in for one of the user's servers, so of two with one name only the user's counts. */
   #listed(): Server[] {
+    const isShadowed = ({ projectId, name }: Definition) => projectId && this.#family({ projectId: null, name })[0]
     return [...this.#servers]
-      .filter(([, { definition }]) => !definition.projectId || !this.#servers.has(`/${definition.name}`))
-      .toSorted(([a], [b]) => (a < b ? -1 : 1))
-      .map(([, server]) => server)
+      .filter(({ threadId, definition }) => !threadId && !isShadowed(definition))
+      .toSorted((a, b) => (keyOf(a.definition) < keyOf(b.definition) ? -1 : 1))
   }
 
   listing(): McpServer[] {
-    return this.#listed().map((server) => this.#copies.latest(server).describe())
+    return this.#listed().map((server) => statusOf(this.#latest(server), this.#hasSandbox))
   }
 
   async find(ref: McpServerRef): Promise<Server> {
     if (ref.projectId) await this.#readProjects(ref.projectId)
     else this.#readUser()
-    const server = this.#servers.get(keyOf(ref))
+    const [server] = this.#family(ref)
     if (!server) throw new Refusal(`There is no MCP server named ${ref.name}.`)
     return server
   }
 
   /** As Settings show it. */
   async shown(ref: McpServerRef): Promise<Server> {
-    return this.#copies.latest(await this.find(ref))
+    return this.#latest(await this.find(ref))
   }
 
   /** A project's program is tried in the sandbox of the project's latest thread. */
@@ -146,7 +166,7 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
     // A question about a host belongs to a turn.
     const thread = candidates.find(({ id }) => turns.latest(id)) ?? candidates[0]
     if (!thread) throw new Refusal('It runs in a thread’s sandbox. Start a thread in this project first.')
-    const copy = this.#copies.of(thread.id, server)
+    const copy = this.#copyFor(thread.id, server)
     copy.admit(thread.id)
     await copy.restart()
   }
@@ -154,7 +174,7 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
   /** After a change to the user's server of that name, whose secrets may be new even where its table is not. */
   async edited(name: string): Promise<void> {
     this.#readUser()
-    const server = this.#servers.get(keyOf({ projectId: null, name }))
+    const [server] = this.#family({ projectId: null, name })
     if (!server) this.#forget(name)
     await Promise.all([server?.reset(), ...this.#leaving])
   }
@@ -164,15 +184,14 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
     const { warrantHome, store, permissions } = this.options
     forgetCatalog(warrantHome, { projectId: null, name })
     for (const { id, projectId, server, identity } of store.tools.all()) {
-      const isProjects = this.#servers.get(keyOf({ projectId, name }))?.definition.identity === identity
+      const isProjects = this.#family({ projectId, name })[0]?.definition.identity === identity
       if (server === name && !isProjects) permissions.revokeTool(id)
     }
   }
 
   async consent(projectId: ProjectId, name: string, digest: string, given: boolean): Promise<void> {
-    const server = await this.find({ projectId, name })
-    const { identity, table, problem } = server.definition
-    if (!table) throw new Refusal(problem)
+    const { identity, problem } = (await this.find({ projectId, name })).definition
+    if (problem) throw new Refusal(problem)
     if (identity !== digest) throw new Refusal(`${name} changed while you were reading it. Look again.`)
     this.options.store.consents.save(projectId, consentSubject(name), { digest, given, content: '' })
     await this.#readProjects(projectId)
@@ -181,26 +200,22 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
 
   /** In all threads. It starts afresh when it is next needed. */
   async stop(ref: McpServerRef): Promise<void> {
-    const server = await this.find(ref)
-    await Promise.all(this.#copies.family(server).map((each) => each.reset()))
+    await this.find(ref)
+    await Promise.all(this.#family(ref).map((server) => server.reset()))
   }
 
-  #of(thread: Thread): Server[] {
-    const { projectId } = thread
+  #of({ id, projectId }: Thread): Server[] {
     const servers = this.#listed().filter(({ definition }) => (definition.projectId ?? projectId) === projectId)
-    return servers.map((server) => this.#copies.of(thread.id, server))
+    return servers.map((server) => this.#copyFor(id, server))
   }
 
   /** The servers that a thread can use, as the files define them now. */
   async usableBy(thread: Thread): Promise<Server[]> {
     const { attended, permissions, store } = this.options
-    if (
-      !attended &&
-      covers(permissions.grantsOf(thread), { path: store.projects.get(thread.projectId).path, access: 'read' })
-    )
-      this.#grantedForThisRun.add(thread.projectId)
+    const { id, path } = store.projects.get(thread.projectId)
+    if (!attended && covers(permissions.grantsOf(thread), { path, access: 'read' })) this.#grantedForThisRun.add(id)
     this.#readUser()
-    await this.#readProjects(thread.projectId)
+    await this.#readProjects(id)
     return this.#of(thread).filter(({ usable }) => usable)
   }
 
@@ -208,30 +223,24 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
   async toolsFor(thread: Thread, signal: AbortSignal, warn: (text: string) => void): Promise<() => Tool[]> {
     const servers = await this.usableBy(thread)
     if (this.#of(thread).length === 0) return () => []
-    const [{ offer }, { FoundTools }] = await Promise.all([import('./offer.ts'), import('./tool-search.ts')])
     signal.throwIfAborted()
     await Promise.all(
       servers.map((server) => {
         server.admit(thread.id)
-        return server.definition.table?.required ? requireRunning(server, signal) : server.warmUp(signal)
+        return server.definition.table.required ? requireRunning(server, signal) : server.warmUp(signal)
       }),
     )
     signal.throwIfAborted()
 
-    const found = new FoundTools(this.options.warrantHome, thread.id)
     const warned = this.#warned.get(thread.id) ?? new Set()
     this.#warned.set(thread.id, warned)
     return () => {
       const now = this.#of(thread)
-      for (const warning of warningsFor(thread, now, this.options)) {
+      for (const warning of warningsFor(thread, now)) {
         if (!warned.has(warning)) warn(warning)
         warned.add(warning)
       }
-      return offer(
-        now.filter(({ usable }) => usable),
-        thread.id,
-        found,
-      )
+      return offer(now, thread.id, this.options.warrantHome)
     }
   }
 
@@ -244,17 +253,14 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
   /** The thread was stopped, archived or lost its grant. */
   async release(threadId: ThreadId): Promise<void> {
     this.#warned.delete(threadId)
-    if (this.#closed) return
-    const used = [...this.#servers.values()]
-      .flatMap((server) => this.#copies.family(server))
-      .filter(({ users }) => users.delete(threadId))
+    const used = [...this.#servers].filter(({ users }) => users.delete(threadId))
     const unused = used.filter(({ users }) => ![...users].some(([other, called]) => this.#uses(other, called)))
     await Promise.all(unused.map((server) => server.stop()))
   }
 
   async close(): Promise<void> {
     this.#closed = true
-    for (const server of this.#servers.values()) this.#drop(server)
+    for (const server of this.#servers) this.#drop(server)
     await Promise.all([...this.#leaving, this.#inTurn(() => {})])
     await this.#supervisor?.close()
   }

@@ -1,7 +1,6 @@
 import { atField, FieldRefusal, Refusal } from '../../shared/errors.ts'
 import type { McpSettings, McpTransport, McpValue } from '../../shared/mcp.ts'
-import { isSecret } from './secret-values.ts'
-import type { Secrets } from './secrets.ts'
+import { isSecret, type Secrets } from './secrets.ts'
 import { holdsVariable, startupSeconds, type Table } from './table.ts'
 
 /** How a value that looks secret, and stands in the file itself, is listed. */
@@ -19,15 +18,13 @@ export function settingsOf(name: string, table: Table, listed: Listed): McpSetti
   const secret = (names: string[] = []) => names.map((name): McpValue => ({ name, from: 'secret', value: null }))
   const inherited = ([name, value]: [string, string]): McpValue => ({ name, from: 'environment', value })
 
+  const { bearer_token_env_var: variable } = table
+  const typedToken = table.secret_token ? ({ from: 'secret', value: null } as const) : null
   const transport: McpTransport = table.url
     ? {
         kind: 'http',
         url: table.url,
-        token: table.bearer_token_env_var
-          ? { from: 'environment', value: table.bearer_token_env_var }
-          : table.secret_token
-            ? { from: 'secret', value: null }
-            : null,
+        token: variable ? { from: 'environment', value: variable } : typedToken,
         headers: [
           ...written(table.http_headers),
           ...secret(table.secret_headers),

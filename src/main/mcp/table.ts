@@ -71,7 +71,7 @@ export function parseTable(written: unknown): Table {
 }
 
 export interface Expansion {
-  table: Table
+  expanded: Table
   /** The variables that were put in, and those that are not set and have no default. */
   used: string[]
   missing: string[]
@@ -91,7 +91,7 @@ export function expand(table: Table, environment: Environment): Expansion {
   const values = (record: Record<string, string> | undefined) =>
     record && Object.fromEntries(Object.entries(record).map(([name, value]) => [name, text(value)]))
   const { command, args, env, cwd, url, http_headers } = table
-  const expanded = table.expand_variables && {
+  const changes = table.expand_variables && {
     command: command && text(command),
     args: args?.map(text),
     env: values(env),
@@ -99,7 +99,7 @@ export function expand(table: Table, environment: Environment): Expansion {
     url: url && text(url),
     http_headers: values(http_headers),
   }
-  return { table: { ...table, ...expanded }, used: [...used], missing: [...missing] }
+  return { expanded: { ...table, ...changes }, used: [...used], missing: [...missing] }
 }
 
 export function startupSeconds({ startup_timeout_sec: sec, startup_timeout_ms: ms }: Table): number | null {
@@ -109,5 +109,3 @@ export function startupSeconds({ startup_timeout_sec: sec, startup_timeout_ms: m
 export function offers({ enabled_tools: enabled, disabled_tools: disabled }: Table, tool: string): boolean {
   return (enabled?.includes(tool) ?? true) && !disabled?.includes(tool)
 }
-
-export type Entry = { name: string } & ({ table: Table; problem: null } | { table: null; problem: string })

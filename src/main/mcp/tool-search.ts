@@ -1,8 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
 import * as z from 'zod'
-import type { ThreadId } from '../../shared/ids.ts'
-import type { WarrantHome } from '../config/warrant-home.ts'
+import { attempt } from '../system/attempt.ts'
 import { defineTool, type Tool } from '../tools/tool.ts'
 
 const HITS = 8
@@ -10,27 +9,14 @@ const HITS = 8
 const MOST_FOUND = 96
 
 /** The names of the tools that a thread has found. They are kept with its files, so they outlast a restart. */
-export class FoundTools {
-  readonly #file: string
-  #names: string[] | undefined
+export function foundTools(file: string): string[] {
+  return attempt(() => z.array(z.string()).parse(JSON.parse(readFileSync(file, 'utf8')))) ?? []
+}
 
-  constructor(warrantHome: WarrantHome, threadId: ThreadId) {
-    this.#file = path.join(warrantHome.thread(threadId), 'found-tools.json')
-  }
-
-  get names(): string[] {
-    try {
-      return (this.#names ??= z.array(z.string()).parse(JSON.parse(readFileSync(this.#file, 'utf8'))))
-    } catch {
-      return (this.#names = [])
-    }
-  }
-
-  add(names: string[]): void {
-    this.#names = [...this.names.filter((name) => !names.includes(name)), ...names].slice(-MOST_FOUND)
-    mkdirSync(path.dirname(this.#file), { recursive: true })
-    writeFileSync(this.#file, JSON.stringify(this.#names))
-  }
+function addFound(file: string, names: string[]): void {
+  const all = [...foundTools(file).filter((name) => !names.includes(name)), ...names]
+  mkdirSync(path.dirname(file), { recursive: true })
+  writeFileSync(file, JSON.stringify(all.slice(-MOST_FOUND)))
 }
 
 const wordsOf = (text: string): string[] =>
@@ -58,7 +44,7 @@ function rank(tools: Tool[], query: string): Tool[] {
   return ranked.filter(({ score }) => score > best / 4).map(({ tool }) => tool)
 }
 
-export function searchTool(servers: string[], tools: Tool[], found: FoundTools): Tool {
+export function searchTool(servers: string[], tools: Tool[], foundFile: string): Tool {
   return defineTool({
     name: 'search_mcp_tools',
     description: `Finds tools of the MCP servers (${servers.join(', ')}) by keywords. You can then call the tools that it finds.`,
@@ -66,18 +52,15 @@ export function searchTool(servers: string[], tools: Tool[], found: FoundTools):
     async run({ query }) {
       const ranked = rank(tools, query)
       const hits = ranked.slice(0, HITS).map(({ spec }) => spec)
-      found.add(hits.map(({ name }) => name))
+      const names = hits.map(({ name }) => name)
+      addFound(foundFile, names)
       const lines = hits.map(({ name, description }) => `${name}: ${description.split('\n', 1)[0]?.slice(0, 200)}`)
       if (ranked.length > HITS) lines.push(`${ranked.length - HITS} more match. Use other words to find them.`)
       const outcome = `${hits.length} of ${tools.length} tools`
+      const everyName = tools.map(({ spec }) => spec.name).join(' ')
+      const noHit = `No tool matches. Search by other words, or by one of these names: ${everyName.slice(0, 8000)}`
       return {
-        text:
-          hits.length > 0
-            ? `You can now call:\n${lines.join('\n')}`
-            : `No tool matches. Search by other words, or by one of these names: ${tools
-                .map(({ spec }) => spec.name)
-                .join(' ')
-                .slice(0, 8000)}`,
+        text: hits.length > 0 ? `You can now call:\n${lines.join('\n')}` : noHit,
         shown: {
           body: { type: 'exploration', action: 'tools', subject: query, file: null, outcome },
           status: 'completed',

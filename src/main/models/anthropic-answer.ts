@@ -12,8 +12,8 @@ import { jsonObjectIn } from '../../shared/json.ts'
 import type { Output } from '../store/history.ts'
 import { sourcesOf } from '../web/sources.ts'
 import type { RawSearch } from './anthropic-messages.ts'
+import type { WireEvent } from './exchange.ts'
 import type { Tokens } from './prices.ts'
-import type { WireEvent } from './wire.ts'
 
 const SearchInput = z.object({ query: z.string() }).catch({ query: '' })
 

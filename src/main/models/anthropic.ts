@@ -6,11 +6,11 @@ import { messageOf } from '../../shared/errors.ts'
 import type { ToolSpec } from '../tools/tool.ts'
 import { AnthropicAnswer, type Stop } from './anthropic-answer.ts'
 import { blocksOf, CACHE_MARK, defer, messagesOf, pausedMessage } from './anthropic-messages.ts'
-import { ModelError } from './errors.ts'
+import type { Wire, WireEvent } from './exchange.ts'
+import { ModelError } from './model.ts'
 import { addTokens, type Tokens } from './prices.ts'
 import { rootOf } from './providers.ts'
 import { replayer } from './replay.ts'
-import { SDK_OPTIONS, type Wire, type WireEvent } from './wire.ts'
 
 /** The API insists on a limit. This one is for models whose own is not in the catalogue. */
 const DEFAULT_MAX_TOKENS = 16_384
@@ -48,7 +48,7 @@ export const wire: Wire = ({ server, model, family, effort }, origin) => {
   /** Searches made beside a call run only in the request that brings the call's result. */
   let waiting: { callId: string | undefined; uses: ServerToolUseBlock[] } = { callId: undefined, uses: [] }
 
-  return async function* (request, { fetchWith, signal }) {
+  return async function* (request, connect) {
     const { system, items } = replay(request)
     const messages = messagesOf(items)
     const lastCall = items.map(({ block }) => block).findLast((block) => block.type === 'tool_use')
@@ -59,12 +59,6 @@ export const wire: Wire = ({ server, model, family, effort }, origin) => {
       ...(effort && { effort: effort === 'none' || effort === 'minimal' ? 'low' : effort }),
       ...(request.outputSchema && { format: formatOf(request.outputSchema) }),
     }
-    const options = {
-      ...SDK_OPTIONS,
-      baseURL: rootOf(server),
-      streamIdleTimeout: null,
-      openTelemetry: false,
-    } as const
     const answer = new AnthropicAnswer(request.webSearch ?? false, deferred)
     let tokens: Tokens | null = null
     let pauses = 0
@@ -83,8 +77,14 @@ export const wire: Wire = ({ server, model, family, effort }, origin) => {
     }
 
     for (let sent = 0; sent <= pauses; sent++) {
-      const fetch = fetchWith([...messages, ...pausedMessage(answer.blocks)])
-      const events = await new Anthropic({ ...options, fetch }).messages.create(
+      const options = connect([...messages, ...pausedMessage(answer.blocks)])
+      const client = new Anthropic({
+        ...options,
+        baseURL: rootOf(server),
+        streamIdleTimeout: null,
+        openTelemetry: false,
+      })
+      const events = await client.messages.create(
         {
           model,
           max_tokens: family.maxOutput ?? DEFAULT_MAX_TOKENS,
@@ -95,7 +95,7 @@ export const wire: Wire = ({ server, model, family, effort }, origin) => {
           ...(Object.keys(output).length > 0 && { output_config: output }),
           messages: [],
         },
-        { signal, headers: { 'anthropic-beta': binds ? BINDING_BETA : null } },
+        { headers: { 'anthropic-beta': binds ? BINDING_BETA : null } },
       )
       yield* answer.read(events, onStop)
     }

@@ -1,9 +1,15 @@
 import type { ChatCompletionChunk } from 'openai/resources/chat/completions'
+import type { CompletionUsage } from 'openai/resources/completions'
 import { jsonObjectIn } from '../../shared/json.ts'
 import type { Output } from '../store/history.ts'
 import { Extras, mergeExtras, type ChatRaw } from './chat-extras.ts'
+import { complaint } from './complaints.ts'
+import type { WireEvent } from './exchange.ts'
 import type { TextPart } from './model.ts'
-import type { WireEvent } from './wire.ts'
+import type { Tokens } from './prices.ts'
+import type { Server } from './providers.ts'
+
+const CUT_SHORT = ['length', 'content_filter']
 
 type Delta = ChatCompletionChunk.Choice.Delta
 
@@ -16,7 +22,7 @@ interface OpenCall {
 }
 
 /** Cuts one streamed assistant message into outputs. The format marks no ends: an item ends where another begins. */
-export class ChatAnswer {
+class ChatAnswer {
   #text: { part: TextPart; text: string } | undefined
   /** White space that may turn out to be all that stands before a call. */
   #blank = ''
@@ -94,5 +100,32 @@ export class ChatAnswer {
     const raw: ChatRaw = { message: this.#extras, call }
     this.#extras = {}
     return { type: 'output', raw, part }
+  }
+}
+
+function tokensOf({ prompt_tokens: input, prompt_tokens_details: details, ...usage }: CompletionUsage): Tokens {
+  return {
+    input,
+    cached: details?.cached_tokens ?? 0,
+    written: details?.cache_write_tokens ?? 0,
+    // Some servers count reasoning only in the total.
+    output: Math.max(usage.completion_tokens, usage.total_tokens - input || 0),
+  }
+}
+
+export async function* readChat(chunks: AsyncIterable<ChatCompletionChunk>, server: Server): AsyncGenerator<WireEvent> {
+  const answer = new ChatAnswer()
+  let tokens: Tokens | null = null
+  let reason: string | undefined
+  for await (const { choices, usage } of chunks) {
+    const choice = choices?.[0]
+    if (usage) tokens = tokensOf(usage)
+    if (choice?.delta) yield* answer.add(choice.delta)
+    reason = choice?.finish_reason || reason
+    if (reason === 'error') throw complaint('', server)
+    // Calls count whatever the reason says, and a closing chunk of usage is an end too.
+    if (!reason && (choice || !usage)) continue
+    yield* answer.finish()
+    yield { type: 'done', tokens, cutShort: CUT_SHORT.find((each) => each === reason) ?? null }
   }
 }

@@ -1,31 +1,86 @@
 import OpenAI from 'openai'
-import type { ChatCompletionTool } from 'openai/resources/chat/completions'
-import type { CompletionUsage } from 'openai/resources/completions'
 import type { ToolSpec } from '../tools/tool.ts'
-import { ChatAnswer } from './chat-answer.ts'
-import { chatMessages, joinMessages } from './chat-messages.ts'
-import { complaint } from './complaints.ts'
-import type { Tokens } from './prices.ts'
-import { replayer } from './replay.ts'
+import type { Family } from './catalogue.ts'
+import { readChat } from './chat-answer.ts'
+import { ChatRaw, mergeExtras, type Extras } from './chat-extras.ts'
+import type { Wire } from './exchange.ts'
+import { dataUrlOf, GO_ON, replayer, type Piece } from './replay.ts'
 import { answerFormat } from './strict-schema.ts'
-import { SDK_OPTIONS, type Wire } from './wire.ts'
 
-const CUT_SHORT = ['length', 'content_filter']
+type Call = OpenAI.ChatCompletionMessageFunctionToolCall & Extras
+type UserContent = string | OpenAI.ChatCompletionContentPart[]
 
-const toolOf = ({ name, description, parameters }: ToolSpec): ChatCompletionTool => ({
+type ChatMessage =
+  | { role: 'user'; content: UserContent }
+  | ({ role: 'assistant'; content: string | null; tool_calls?: Call[] } & Extras)
+  | OpenAI.ChatCompletionToolMessageParam
+
+/** Each piece is a message of its own until `joinMessages`. */
+function chatMessages(piece: Piece, { standInSignature }: Family): ChatMessage[] {
+  const raw = 'raw' in piece ? ChatRaw.safeParse(piece.raw).data : undefined
+  switch (piece.type) {
+    case 'text':
+      return [{ role: 'user', content: piece.text }]
+    case 'picture': {
+      const image = { type: 'image_url', image_url: { url: dataUrlOf(piece) } } as const
+      return [{ role: 'user', content: [{ type: 'text', text: piece.label }, image] }]
+    }
+    case 'reasoning':
+      return [{ role: 'assistant', content: null, ...raw?.message }]
+    case 'search':
+      return []
+    case 'message':
+      return piece.text.trim() ? [{ role: 'assistant', content: piece.text, ...raw?.message }] : []
+    case 'call': {
+      const standIn = standInSignature ? { extra_content: { google: { thought_signature: standInSignature } } } : {}
+      const call: Call = {
+        id: piece.id,
+        type: 'function',
+        function: { name: piece.name, arguments: piece.arguments },
+        ...(raw ? raw.call : standIn),
+      }
+      return [{ role: 'assistant', content: null, tool_calls: [call], ...raw?.message }]
+    }
+    case 'result':
+      return [{ role: 'tool', tool_call_id: piece.id, content: piece.text }]
+  }
+}
+
+const partsOf = (content: UserContent): OpenAI.ChatCompletionContentPart[] =>
+  typeof content === 'string' ? [{ type: 'text', text: content }] : content
+
+function join(a: ChatMessage | undefined, b: ChatMessage): ChatMessage | undefined {
+  if (a?.role === 'user' && b.role === 'user') {
+    // Every server takes a string, and not every one takes parts.
+    return typeof a.content === 'string' && typeof b.content === 'string'
+      ? { role: 'user', content: `${a.content}\n\n${b.content}` }
+      : { role: 'user', content: [...partsOf(a.content), ...partsOf(b.content)] }
+  }
+  if (a?.role !== 'assistant' || b.role !== 'assistant') return undefined
+  return {
+    role: 'assistant',
+    content: a.content && b.content ? `${a.content}\n\n${b.content}` : (a.content ?? b.content),
+    tool_calls: b.tool_calls ? [...(a.tool_calls ?? []), ...b.tool_calls] : a.tool_calls,
+    ...mergeExtras(a, b),
+  }
+}
+
+/** A response is one message, and many chat templates insist that the user and the assistant take turns. */
+function joinMessages(pieces: ChatMessage[]): ChatMessage[] {
+  const messages: ChatMessage[] = []
+  for (const piece of pieces) {
+    const joined = join(messages.at(-1), piece)
+    if (joined) messages.pop()
+    messages.push(joined ?? piece)
+  }
+  if (messages.at(-1)?.role === 'assistant') messages.push({ role: 'user', content: GO_ON })
+  return messages
+}
+
+const toolOf = ({ name, description, parameters }: ToolSpec): OpenAI.ChatCompletionTool => ({
   type: 'function',
   function: { name, description, parameters },
 })
-
-function tokensOf({ prompt_tokens: input, prompt_tokens_details: details, ...usage }: CompletionUsage): Tokens {
-  return {
-    input,
-    cached: details?.cached_tokens ?? 0,
-    written: details?.cache_write_tokens ?? 0,
-    // Some servers count reasoning only in the total.
-    output: Math.max(usage.completion_tokens, usage.total_tokens - input || 0),
-  }
-}
 
 export const wire: Wire = ({ server, model, kind, family, effort }, origin) => {
   const { chatCacheKey, chatCacheMarkFor } = kind?.quirks ?? {}
@@ -33,40 +88,23 @@ export const wire: Wire = ({ server, model, kind, family, effort }, origin) => {
   const cacheMark =
     chatCacheMarkFor && model.startsWith(chatCacheMarkFor) ? { cache_control: { type: 'ephemeral' } } : {}
 
-  return async function* (request, { fetchWith, signal }) {
+  return async function* (request, connect) {
     const { system, items } = replay(request)
-    const fetch = fetchWith([{ role: 'system', content: system }, ...joinMessages(items)])
-    const chunks = await new OpenAI({ ...SDK_OPTIONS, baseURL: server.baseUrl, fetch }).chat.completions.create(
-      {
-        model,
-        // This API takes neither an empty list of tools nor a `tool_choice` without tools.
-        ...(request.tools.length > 0 && { tools: request.tools.map(toolOf) }),
-        stream: true,
-        stream_options: { include_usage: true },
-        ...(chatCacheKey && { prompt_cache_key: request.cacheKey }),
-        ...cacheMark,
-        ...(effort && { reasoning_effort: effort }),
-        ...(request.outputSchema && {
-          response_format: { type: 'json_schema', json_schema: answerFormat(request.outputSchema) },
-        }),
-        messages: [],
-      },
-      { signal },
-    )
-
-    const answer = new ChatAnswer()
-    let tokens: Tokens | null = null
-    let reason: string | undefined
-    for await (const { choices, usage } of chunks) {
-      const choice = choices?.[0]
-      if (usage) tokens = tokensOf(usage)
-      if (choice?.delta) yield* answer.add(choice.delta)
-      reason = choice?.finish_reason || reason
-      if (reason === 'error') throw complaint('', server)
-      // Calls count whatever the reason says, and a closing chunk of usage is an end too.
-      if (!reason && (choice || !usage)) continue
-      yield* answer.finish()
-      yield { type: 'done', tokens, cutShort: CUT_SHORT.find((each) => each === reason) ?? null }
-    }
+    const messages = [{ role: 'system', content: system }, ...joinMessages(items)]
+    const chunks = await new OpenAI({ ...connect(messages), baseURL: server.baseUrl }).chat.completions.create({
+      model,
+      // This API takes neither an empty list of tools nor a `tool_choice` without tools.
+      ...(request.tools.length > 0 && { tools: request.tools.map(toolOf) }),
+      stream: true,
+      stream_options: { include_usage: true },
+      ...(chatCacheKey && { prompt_cache_key: request.cacheKey }),
+      ...cacheMark,
+      ...(effort && { reasoning_effort: effort }),
+      ...(request.outputSchema && {
+        response_format: { type: 'json_schema', json_schema: answerFormat(request.outputSchema) },
+      }),
+      messages: [],
+    })
+    yield* readChat(chunks, server)
   }
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod'
 import { codeOf, messageOf } from '../../shared/errors.ts'
-import { ModelError, type ModelErrorKind } from './errors.ts'
+import { ModelError, type ModelErrorKind } from './model.ts'
 import type { Server } from './providers.ts'
 
 const label = z.union([z.string(), z.number()]).optional().catch(undefined)
@@ -124,11 +124,24 @@ export function complaint(
   const message = withoutKey(fields.message, server).slice(0, 1000)
   const said = [response?.status, code, type, param].join(' ')
   const kind = KINDS.find(({ labels, words }) => labels?.test(said) || words?.test(message))?.kind ?? 'refused'
-  return new ModelError(kind, `${lead(kind, server, response?.status)} It said: ${message}`, {
-    mayPass: (response?.status ?? 0) >= 500,
-    retryAfterMs: delayIn(response?.headers, message),
-    windowTokens: kind === 'overflow' ? (n_ctx ?? windowIn(message)) : undefined,
-  })
+  const error = new ModelError(kind, `${lead(kind, server, response?.status)} It said: ${message}`)
+  error.mayPass = (response?.status ?? 0) >= 500
+  error.retryAfterMs = delayIn(response?.headers, message)
+  if (kind === 'overflow') error.windowTokens = n_ctx ?? windowIn(message)
+  return error
+}
+
+const ABOUT_THE_TOOL = /web.?search|\btool.{0,3}type\b|\btype of tool\b|\btools[[.]\d+\]?\.type\b/i
+
+/** For the failure of a request that offered the search. No repair of the history would help with this one. */
+export function blamingSearch(error: unknown): unknown {
+  const refused = error instanceof ModelError && (error.kind === 'invalid' || error.kind === 'refused')
+  if (!refused || !ABOUT_THE_TOOL.test(error.message)) return error
+  return new ModelError(
+    'refused',
+    `${error.message}\nIt seems not to offer its own web search. Set web_search = "disabled" in config.toml, or ` +
+      "hosted_web_search = false in the provider's table to use your search service instead.",
+  )
 }
 
 const CAUSES: Record<string, string> = {

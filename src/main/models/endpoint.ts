@@ -1,8 +1,9 @@
 import { Refusal } from '../../shared/errors.ts'
 import type { Api, Effort, ModelChoice } from '../../shared/models.ts'
 import type { Config, Rates } from '../config/config-file.ts'
+import type { Credentials } from '../config/keys.ts'
 import { hostedAt, presetNamed } from './catalogue.ts'
-import { serverFrom, serverNamed, withKey, type Credentials, type Server } from './providers.ts'
+import { serverFrom, serverNamed, withKey, type Server } from './providers.ts'
 
 /** Flags of a headless run. They win over the thread's choice, which wins over config.toml. */
 export interface Overrides {

@@ -1,75 +1,111 @@
 import * as z from 'zod'
 import { Refusal } from '../../shared/errors.ts'
+import { LONGEST_TIMEOUT_MS } from '../config/config-file.ts'
+import type { Output } from '../store/history.ts'
 import { complaint, connectionError } from './complaints.ts'
-import { EncodedList } from './encoded-list.ts'
+import type { EncodedList } from './encoded-list.ts'
 import { accepted, bodyOf, send } from './http.ts'
+import { ModelError, type ModelEvent, type ModelRequest } from './model.ts'
+import type { Tokens } from './prices.ts'
+import type { Profile } from './profile.ts'
 import type { Server } from './providers.ts'
-import type { Line, WireEvent } from './wire.ts'
 
+export type WireEvent =
+  | Extract<ModelEvent, { type: 'delta' }>
+  | ({ type: 'output' } & Pick<Output, 'raw' | 'part'>)
+  /** The response is whole. A later one replaces it. */
+  | { type: 'done'; tokens: Tokens | null; cutShort: string | null }
+
+/** The options for an SDK's client whose request ends in an empty list. `history` is put there, encoded only once. */
+type Connect = (history: readonly unknown[]) => typeof SDK_OPTIONS & { fetch: typeof fetch }
+
+/** One wire format: it words the requests of one model and reads the answers. */
+export type Wire = (
+  profile: Profile,
+  origin: string,
+) => (request: ModelRequest, connect: Connect) => AsyncIterable<WireEvent>
+
+const SDK_OPTIONS = {
+  // `send` sets the real key. This one keeps the SDK from looking for another.
+  apiKey: 'none',
+  // An SDK would retry a spent quota, and cannot retry a broken stream. Its timeout ends once the headers are in.
+  maxRetries: 0,
+  timeout: LONGEST_TIMEOUT_MS,
+  logLevel: 'off',
+} as const
+
+const GRACE_MS = 1000
 const CLOSING = ']}'
 const EndsInEmptyList = z.string().endsWith(`[${CLOSING}`)
 
 /** How both SDKs throw an error event. */
 const StreamError = z.object({ error: z.union([z.string(), z.looseObject({})]) })
 
+function asRefusal(error: unknown, server: Server): Refusal {
+  if (error instanceof Refusal) return error
+  const said = StreamError.safeParse(error)
+  return said.success ? complaint(said.data, server) : connectionError(error, server, { answered: true })
+}
+
 /**
- * Runs one request. The SDKs hide keep-alive comments and pings, and lose the body of some HTTP errors, so both
- * are taken from the line beneath them.
+ * Runs one request, which ends with one `done` or throws. The SDKs hide keep-alive comments and pings, and lose the
+ * body of some HTTP errors, so both are taken from the fetch beneath them.
  */
 export async function* exchange(
   server: Server,
   encoded: EncodedList,
-  talk: (line: Line) => AsyncIterable<WireEvent>,
+  talk: (connect: Connect) => AsyncIterable<WireEvent>,
   stop: AbortSignal,
-): AsyncGenerator<WireEvent | { type: 'alive' }> {
-  const left = new AbortController()
-  const signal = AbortSignal.any([stop, left.signal])
-  let wake = () => {}
-  let failure: unknown
+): AsyncGenerator<WireEvent> {
+  const hangUp = new AbortController()
+  const signal = AbortSignal.any([stop, hangUp.signal])
+  let failure: Refusal | undefined
+  const idle = setTimeout(() => {
+    failure = new ModelError('transient', `The model sent nothing for ${server.idleTimeoutMs / 1000} s.`)
+    hangUp.abort()
+  }, server.idleTimeoutMs)
 
-  const fetchWith: Line['fetchWith'] =
-    (history) =>
-    async (url, { method, headers, body } = {}) => {
-      try {
-        const opening = EndsInEmptyList.parse(body).slice(0, -CLOSING.length)
-        const pieces = [Buffer.from(opening), encoded.encode(history), Buffer.from(CLOSING)]
-        const outgoing = { method, headers, body: pieces, signal }
-        const answer = await accepted(
-          await send(server, url instanceof Request ? url.url : url.toString(), outgoing),
-          server,
-        )
-        // Some gateways answer 200, and put their error where the stream should be.
-        if (answer.headers.get('content-type')?.startsWith('application/json'))
-          throw complaint(await bodyOf(answer), server)
-        const tap = new TransformStream({
-          transform(bytes, stream) {
-            wake()
-            stream.enqueue(bytes)
-          },
-        })
-        return new Response(answer.body?.pipeThrough(tap), { headers: [...answer.headers] })
-      } catch (error) {
-        failure = error
-        throw error
-      }
-    }
-
-  const events = talk({ fetchWith, signal })[Symbol.asyncIterator]()
-  let next: Promise<IteratorResult<WireEvent>> | undefined
-  try {
-    for (;;) {
-      const heard = new Promise<null>((resolve) => (wake = () => resolve(null)))
-      const step = await Promise.race([(next ??= events.next()), heard])
-      if (step?.done) return
-      if (step) next = undefined
-      yield step ? step.value : { type: 'alive' }
-    }
-  } catch (thrown) {
-    const error = failure ?? thrown
-    if (error instanceof Refusal) throw error
-    const said = StreamError.safeParse(error)
-    throw said.success ? complaint(said.data, server) : connectionError(error, server, { answered: true })
-  } finally {
-    left.abort()
+  async function post(url: string, { headers, body }: RequestInit, history: readonly unknown[]): Promise<Response> {
+    const opening = EndsInEmptyList.parse(body).slice(0, -CLOSING.length)
+    const pieces = [Buffer.from(opening), encoded.encode(history), Buffer.from(CLOSING)]
+    const answer = await accepted(await send(server, url, { method: 'POST', headers, body: pieces, signal }), server)
+    // Some gateways answer 200, and put their error where the stream should be.
+    if (answer.headers.get('content-type')?.startsWith('application/json'))
+      throw complaint(await bodyOf(answer), server)
+    const tap = new TransformStream({
+      transform(bytes, stream) {
+        idle.refresh()
+        stream.enqueue(bytes)
+      },
+    })
+    return new Response(answer.body?.pipeThrough(tap), { headers: [...answer.headers] })
   }
+  const connect: Connect = (history) => ({
+    ...SDK_OPTIONS,
+    fetch: (url, init = {}) =>
+      post(url instanceof Request ? url.url : url.toString(), init, history).catch((error: unknown) => {
+        throw (failure ??= asRefusal(error, server))
+      }),
+  })
+
+  let done: WireEvent | undefined
+  let grace: NodeJS.Timeout | undefined
+  try {
+    for await (const event of talk(connect)) {
+      signal.throwIfAborted()
+      if (event.type === 'done') done = event
+      else yield event
+      // Read on after the end, or the connection could not be used again; but some servers never close it.
+      if (done) grace ??= setTimeout(() => hangUp.abort(), Math.min(GRACE_MS, server.idleTimeoutMs / 2))
+    }
+  } catch (error) {
+    failure ??= asRefusal(error, server)
+  } finally {
+    clearTimeout(idle)
+    clearTimeout(grace)
+    hangUp.abort()
+  }
+  stop.throwIfAborted()
+  if (!done) throw failure ?? new ModelError('transient', `${server.baseUrl} ended its answer before it was complete.`)
+  yield done
 }

@@ -1,8 +1,8 @@
 import * as z from 'zod'
 import type { Effort } from '../../shared/models.ts'
 import { presets, type Local, type ServerKind } from './catalogue.ts'
-import { ModelError } from './errors.ts'
-import { accepted, bodyOf, send } from './http.ts'
+import { bodyOf, fetchBody, send } from './http.ts'
+import { ModelError } from './model.ts'
 import { rootOf, type Server } from './providers.ts'
 
 /** What a running server says of one model. */
@@ -83,10 +83,9 @@ function ownApi(server: Server, signal: AbortSignal): OwnApi {
     async get(path, schema) {
       return schema.safeParse(await bodyOf(await send(server, rootOf(server) + path, { signal }))).data
     },
-    async post(path, body) {
+    post(path, body) {
       const headers = { 'content-type': 'application/json' }
-      const outgoing = { method: 'POST', headers, body: JSON.stringify(body), signal }
-      return bodyOf(await accepted(await send(server, rootOf(server) + path, outgoing), server))
+      return fetchBody(server, rootOf(server) + path, { method: 'POST', headers, body: JSON.stringify(body), signal })
     },
   }
 }

@@ -1,11 +1,12 @@
 import * as z from 'zod'
-import { ModelError } from './errors.ts'
-import { accepted, bodyOf, send } from './http.ts'
+import { accepted, bodyOf, fetchBody, send } from './http.ts'
+import { ModelError } from './model.ts'
 import { rootOf, type Server } from './providers.ts'
 
 const TIMEOUT_MS = 15_000
 /** 403 is a key that may use models but not list them. */
 const NO_LIST = [403, 404, 405]
+const ANTHROPIC_VERSION = { 'anthropic-version': '2023-06-01' }
 
 const List = z.object({ data: z.array(z.object({ id: z.string() })) })
 
@@ -14,12 +15,9 @@ export async function listModels(server: Server): Promise<string[]> {
   const { keyCheck, listPrefix = '' } = server.kind?.quirks ?? {}
   const signal = AbortSignal.timeout(TIMEOUT_MS)
   try {
-    if (keyCheck) await bodyOf(await accepted(await send(server, server.baseUrl + keyCheck, { signal }), server))
+    if (keyCheck) await fetchBody(server, server.baseUrl + keyCheck, { signal })
     const answer = await (server.api === 'anthropic'
-      ? send(server, `${rootOf(server)}/v1/models?limit=1000`, {
-          signal,
-          headers: { 'anthropic-version': '2023-06-01' },
-        })
+      ? send(server, `${rootOf(server)}/v1/models?limit=1000`, { signal, headers: ANTHROPIC_VERSION })
       : send(server, `${server.baseUrl}/models`, { signal }))
     const body = await bodyOf(NO_LIST.includes(answer.status) ? answer : await accepted(answer, server))
     signal.throwIfAborted()

@@ -1,3 +1,4 @@
+import { Refusal } from '../../shared/errors.ts'
 import type { Usage } from '../../shared/models.ts'
 import type { Exchange, Output } from '../store/history.ts'
 import type { ToolSpec } from '../tools/tool.ts'
@@ -20,8 +21,6 @@ export interface ModelRequest {
 export type TextPart = 'message' | 'reasoning'
 
 export type ModelEvent =
-  /** Something arrived that is of no other use, such as a piece of a call's arguments. */
-  | { type: 'alive' }
   | { type: 'delta'; part: TextPart; text: string }
   /** As soon as the item is complete. */
   | { type: 'output'; output: Output }
@@ -45,10 +44,39 @@ export interface Model {
   readonly server: string
   /** Its provider has a web search of its own. */
   readonly searches: boolean
-  readonly idleTimeoutMs: number
   readonly maxRetries: number
   /** Asked before each request, so it remembers its answer. Throws as `stream` does if it must know and cannot. */
   window(signal: AbortSignal): Promise<ContextWindow>
-  /** Ends with `done`, or throws a ModelError or the signal's reason. It never retries. */
+  /** Ends with `done`, or throws a ModelError or the signal's reason. It gives up on silence, and never retries. */
   stream(request: ModelRequest, signal: AbortSignal): AsyncIterable<ModelEvent>
+}
+
+/**
+ * `unreachable`: no connection could be made. `history`: the server objects to an item that it was sent.
+ * `invalid`: it objects to the request without saying that. `refused`: a policy, a missing model, and all else.
+ */
+export type ModelErrorKind =
+  | 'overflow'
+  | 'rate'
+  | 'quota'
+  | 'authentication'
+  | 'transient'
+  | 'unreachable'
+  | 'history'
+  | 'invalid'
+  | 'refused'
+
+export class ModelError extends Refusal {
+  readonly kind: ModelErrorKind
+  /** How long the server asks to be left alone. */
+  retryAfterMs: number | undefined
+  /** The context length that an overflow revealed. */
+  windowTokens: number | undefined
+  /** The server called it its own fault (5xx), whatever its words blame. */
+  mayPass = false
+
+  constructor(kind: ModelErrorKind, message: string) {
+    super(message)
+    this.kind = kind
+  }
 }

@@ -1,13 +1,11 @@
 import type { Api } from '../../shared/models.ts'
+import { blamingSearch } from './complaints.ts'
 import { EncodedList } from './encoded-list.ts'
 import type { Endpoint } from './endpoint.ts'
-import { ModelError } from './errors.ts'
-import { exchange } from './exchange.ts'
-import { blamingSearch, searchesItself } from './hosted-search.ts'
-import type { Model, ModelEvent, ModelRequest } from './model.ts'
+import { exchange, type Wire } from './exchange.ts'
+import { ModelError, type Model, type ModelEvent, type ModelRequest } from './model.ts'
 import { usageOf } from './prices.ts'
-import { learnProfile, type Profile } from './profile.ts'
-import type { Wire, WireEvent } from './wire.ts'
+import { learnProfile, searchesItself, type Profile } from './profile.ts'
 
 /** Start-up pays only for the SDK in use. */
 const wires: Record<Api, () => Promise<{ wire: Wire }>> = {
@@ -18,7 +16,6 @@ const wires: Record<Api, () => Promise<{ wire: Wire }>> = {
 
 /** A local server may have to load the model before it can tell its window, however short the idle timer is. */
 const LEAST_PATIENCE_MS = 120_000
-const GRACE_MS = 1000
 
 /** A local server holds every response to a schema, so that the model could call no tool. It is asked in words. */
 function withSchemaInWords({ outputSchema, ...request }: ModelRequest): ModelRequest {
@@ -49,40 +46,23 @@ export async function openModel(endpoint: Endpoint): Promise<Model> {
     origin,
     server: server.baseUrl,
     searches: searchesItself(endpoint),
-    idleTimeoutMs: server.idleTimeoutMs,
     maxRetries: server.maxRetries,
     window: async (signal) => (await learn(signal)).profile.window,
     async *stream(request, signal): AsyncGenerator<ModelEvent> {
       const { profile, talk } = await learn(signal)
-      let done: Extract<WireEvent, { type: 'done' }> | undefined
-      // Read on after the end, or the connection could not be used again; but some servers never close it.
-      const enough = new AbortController()
+      const asked = profile.kind?.local ? withSchemaInWords(request) : request
       let searches = 0
-      let grace: NodeJS.Timeout | undefined
       try {
-        for await (const event of exchange(
-          server,
-          encoded,
-          (line) => talk(profile.kind?.local ? withSchemaInWords(request) : request, line),
-          AbortSignal.any([signal, enough.signal]),
-        )) {
-          signal.throwIfAborted()
-          if (event.type === 'output' && event.part.type === 'search') searches++
-          if (event.type === 'done') {
-            done = event
-            grace ??= setTimeout(() => enough.abort(), Math.min(GRACE_MS, server.idleTimeoutMs / 2))
-          } else if (event.type !== 'output') yield event
-          else yield { type: 'output', output: { kind: 'output', origin, raw: event.raw, part: event.part } }
+        for await (const event of exchange(server, encoded, (connect) => talk(asked, connect), signal)) {
+          if (event.type === 'delta') yield event
+          else if (event.type === 'output') {
+            if (event.part.type === 'search') searches++
+            yield { type: 'output', output: { kind: 'output', origin, raw: event.raw, part: event.part } }
+          } else yield { type: 'done', usage: await usageOf(event.tokens, profile, searches), cutShort: event.cutShort }
         }
       } catch (error) {
-        signal.throwIfAborted()
-        if (!done) throw request.webSearch ? blamingSearch(error) : error
-      } finally {
-        clearTimeout(grace)
+        throw request.webSearch ? blamingSearch(error) : error
       }
-      signal.throwIfAborted()
-      if (!done) throw new ModelError('transient', `${server.baseUrl} ended its answer before it was complete.`)
-      yield { type: 'done', usage: await usageOf(done.tokens, profile, searches), cutShort: done.cutShort }
     },
   }
 }

@@ -1,9 +1,8 @@
 import { Effort } from '../../shared/models.ts'
-import { familyOf, type Family, type ServerKind } from './catalogue.ts'
+import { familyOf, hostedAt, type Family, type ServerKind } from './catalogue.ts'
 import type { Endpoint } from './endpoint.ts'
-import { ModelError } from './errors.ts'
 import { inspect, recognise, type Served } from './local-servers.ts'
-import type { ContextWindow } from './model.ts'
+import { ModelError, type ContextWindow } from './model.ts'
 
 /** An endpoint with all that the catalogue and the server itself tell about it. */
 export interface Profile extends Endpoint {
@@ -57,4 +56,14 @@ export async function learnProfile(endpoint: Endpoint, signal: AbortSignal): Pro
         'without a word. Give it with --context-window, or as model_context_window in config.toml.',
     )
   return profile
+}
+
+/** Only the address proves a provider: a server that copies its API drops the tool, or calls it as a function. */
+export function searchesItself(endpoint: Endpoint): boolean {
+  const { api, baseUrl, hostedSearch } = endpoint.server
+  const { family, effort } = profileOf(endpoint)
+  // OpenAI refuses the tool at that effort.
+  if (api === 'chat' || (api === 'responses' && effort === 'minimal')) return false
+  const maker = hostedAt(baseUrl)
+  return hostedSearch ?? (maker?.hostedSearch !== undefined && maker.api === api && family.searches !== false)
 }

@@ -1,27 +1,19 @@
 import { Refusal } from '../../shared/errors.ts'
-import type { Api, Provider } from '../../shared/models.ts'
+import type { Api } from '../../shared/models.ts'
 import { BaseUrl, type Config, type ProviderTable } from '../config/config-file.ts'
-import type { Keys } from '../config/keys.ts'
+import { isKey, keyFor, type Credentials, type FoundKey } from '../config/keys.ts'
 import type { Environment } from '../system/environment.ts'
 import { describeIssues } from '../system/text.ts'
 import { hostedAt, presetNamed, presets, type ServerKind } from './catalogue.ts'
 
-export interface Credentials {
-  environment: Environment
-  keys: Keys
-}
-
 /** A provider with every default filled in. */
-export interface Server {
+export interface Server extends FoundKey {
   id: string
   name: string
   api: Api
   baseUrl: string
   /** Whose quirks and prices apply. */
   kind: ServerKind | undefined
-  envKey: string | null
-  key: string | null
-  keySource: Provider['key']
   idleTimeoutMs: number
   maxRetries: number
   /** What its table says about a web search of its own. */
@@ -44,7 +36,8 @@ function usualAddress({ baseUrl, baseUrlVariable: variable }: ServerKind, enviro
   return moved ? addressOf(moved, variable) : baseUrl
 }
 
-export function serverFrom(id: string, table: ProviderTable, { environment, keys }: Credentials): Server {
+export function serverFrom(id: string, table: ProviderTable, credentials: Credentials): Server {
+  const { environment } = credentials
   const preset = presetNamed(table.preset ?? id)
   if (table.preset && !preset)
     throw new Refusal(`There is no preset "${table.preset}". There are: ${presets.map((each) => each.id).join(', ')}.`)
@@ -55,9 +48,6 @@ export function serverFrom(id: string, table: ProviderTable, { environment, keys
   const hosted = hostedAt(baseUrl)
   // A preset's key goes to another address only where config.toml says so.
   const envKey = table.env_key ?? (baseUrl === usual ? preset : hosted)?.envKey ?? null
-  const typed = keys.get(baseUrl)
-  const exported = envKey && environment[envKey]?.trim()
-  const absent = envKey ? 'missing' : 'none'
   const kind = hosted ?? (preset?.local || (table.preset && table.base_url) ? preset : undefined)
   return {
     id,
@@ -65,9 +55,7 @@ export function serverFrom(id: string, table: ProviderTable, { environment, keys
     api: table.wire_api ?? (preset ?? hosted)?.api ?? 'responses',
     baseUrl,
     kind,
-    envKey,
-    key: typed || exported || null,
-    keySource: typed ? 'typed' : exported ? 'environment' : absent,
+    ...keyFor(baseUrl, envKey, credentials),
     idleTimeoutMs: table.stream_idle_timeout_ms ?? 300_000,
     maxRetries: table.stream_max_retries ?? 8,
     hostedSearch: table.hosted_web_search,
@@ -87,7 +75,7 @@ export function serverNamed(config: Config, id: string, credentials: Credentials
 }
 
 export function withKey(server: Server): Server {
-  if (server.key && !/^[\x21-\x7e]+$/.test(server.key))
+  if (server.key && !isKey(server.key))
     throw new Refusal('The API key holds a space or a character that no key has. Copy it again.')
   if (!server.key && server.keySource === 'missing')
     throw new Refusal(

@@ -27,6 +27,8 @@ export interface Dialect<Item> {
 /** For APIs that refuse a history that ends with the model's own words, or take them as a sentence to finish. */
 export const GO_ON = '<note>Your answer was interrupted. Go on.</note>'
 
+export const dataUrlOf = ({ mime, base64 }: { mime: string; base64: string }): string => `data:${mime};base64,${base64}`
+
 /** Local servers refuse a whole history over one call whose arguments are not JSON. */
 const argumentsOf = ({ input, freeform }: ToolCall): string =>
   !freeform && jsonObjectIn(input) ? input.toWellFormed() : JSON.stringify({ input: input.toWellFormed() })

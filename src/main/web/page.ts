@@ -3,6 +3,7 @@ import { MIMEType } from 'node:util'
 import { legacyHookDecode } from '@exodus/bytes/encoding.js'
 import sniff from 'html-encoding-sniffer'
 import { Refusal } from '../../shared/errors.ts'
+import { attempt } from '../system/attempt.ts'
 import { convert } from './convert.ts'
 import { bodyOf, Visit, type VisitOptions } from './request.ts'
 import { oneLine } from './sources.ts'
@@ -31,21 +32,15 @@ export function webAddress(text: string, base?: URL): URL {
   return url
 }
 
-function typeOf({ headers }: IncomingMessage): MIMEType {
-  try {
-    return new MIMEType(headers['content-type'] ?? '')
-  } catch {
-    throw new Refusal('the server does not say what type it is')
-  }
-}
-
 async function read(response: IncomingMessage): Promise<Answer> {
   const { statusCode: status = 0, headers } = response
   // Node reads a header as Latin-1, and browsers read this one as UTF-8.
   if (REDIRECTS.includes(status) && headers.location)
     return { location: Buffer.from(headers.location, 'latin1').toString() }
   if (status < 200 || status > 299) throw new Refusal(`the server answered ${status}`)
-  const { essence, params } = typeOf(response)
+  const type = attempt(() => new MIMEType(headers['content-type'] ?? ''))
+  if (!type) throw new Refusal('the server does not say what type it is')
+  const { essence, params } = type
   const html = HTML.includes(essence)
   if (!html && !TEXT.test(essence))
     throw new Refusal(`it is ${essence}, and only HTML and text can be read. A command can download it`)

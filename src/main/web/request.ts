@@ -1,4 +1,3 @@
-import { addAbortListener } from 'node:events'
 import { request, type IncomingMessage } from 'node:http'
 import { isIP, type Socket } from 'node:net'
 import { addAbortSignal, pipeline, type Transform } from 'node:stream'
@@ -13,6 +12,7 @@ import { authorityOf, readAuthority, type Endpoint } from '../sandbox/network/en
 import { findRoute, lookUpAll, type Lookup, type Route, type Target } from '../sandbox/network/route.ts'
 import { authorizationFor, upstreamFor } from '../sandbox/network/upstream.ts'
 import type { Environment } from '../system/environment.ts'
+import { untilAborted } from '../system/waiting.ts'
 
 /** After decompression. */
 const MOST_BYTES = 5 * 1024 * 1024
@@ -107,10 +107,10 @@ export class Visit {
   /** The system's resolver cannot be interrupted, so it is left behind. */
   async #lookUp(host: string): Promise<string[]> {
     const { lookup = lookUpAll, signal, patienceMs = PATIENCE_MS } = this.#options
-    const { promise: givenUp, reject } = Promise.withResolvers<never>()
-    const ending = AbortSignal.any([signal, AbortSignal.timeout(patienceMs)])
-    const listening = addAbortListener(ending, () => reject(new Error(`it took over ${patienceMs / 1000} s`)))
-    return Promise.race([lookup(host), givenUp]).finally(() => listening[Symbol.dispose]())
+    const late = AbortSignal.timeout(patienceMs)
+    return untilAborted(lookup(host), AbortSignal.any([signal, late])).catch((error: unknown) => {
+      throw late.aborted ? new Error(`it took over ${patienceMs / 1000} s`) : error
+    })
   }
 
   /** A host is asked about, and looked up, once. */

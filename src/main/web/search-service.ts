@@ -1,10 +1,10 @@
 import * as z from 'zod'
 import { Refusal } from '../../shared/errors.ts'
 import type { Source } from '../../shared/items.ts'
-import type { SearchKind, WebSettings } from '../../shared/web.ts'
+import { jsonObjectIn } from '../../shared/json.ts'
+import type { SearchKind } from '../../shared/web.ts'
 import type { Config } from '../config/config-file.ts'
-import type { Keys } from '../config/keys.ts'
-import type { Environment } from '../system/environment.ts'
+import { isKey, keyFor, type Credentials, type FoundKey } from '../config/keys.ts'
 import { textOf } from '../system/text.ts'
 import type { VisitOptions } from './request.ts'
 import { oneLine, sourcesOf } from './sources.ts'
@@ -53,19 +53,16 @@ const DIALECTS: Record<SearchKind, Dialect> = {
 
 export type ServiceTable = NonNullable<Config['search_service']>
 
-export interface SearchService {
+export interface SearchService extends FoundKey {
   kind: SearchKind
   baseUrl: string
-  envKey: string | null
-  key: string | null
-  keySource: NonNullable<WebSettings['service']>['key']
 }
 
 export type Hit = Source & { excerpt: string }
 
 export function serviceFrom(
   { kind, base_url: given, env_key: variable }: ServiceTable,
-  { environment, keys }: { environment: Environment; keys: Keys },
+  credentials: Credentials,
 ): SearchService {
   const { name, usual, path } = DIALECTS[kind]
   // People paste the address of the search itself.
@@ -73,32 +70,15 @@ export function serviceFrom(
   if (!baseUrl) throw new Refusal(`${name} needs its address: base_url under [search_service] in config.toml.`)
   // The usual key goes to another address only where config.toml says so.
   const envKey = variable ?? (baseUrl === usual?.baseUrl ? usual.envKey : null)
-  const typed = keys.get(baseUrl)
-  const exported = envKey && environment[envKey]?.trim()
-  const absent = envKey ? 'missing' : 'none'
-  return {
-    kind,
-    baseUrl,
-    envKey,
-    key: typed || exported || null,
-    keySource: typed ? 'typed' : exported ? 'environment' : absent,
-  }
+  return { kind, baseUrl, ...keyFor(baseUrl, envKey, credentials) }
 }
 
 export function checkKey({ kind, key, keySource, envKey }: SearchService): void {
   const { name } = DIALECTS[kind]
-  if (key && !/^[\x21-\x7e]+$/.test(key))
+  if (key && !isKey(key))
     throw new Refusal(`The key for ${name} holds a space or a character that no key has. Copy it again.`)
   if (!key && keySource === 'missing')
     throw new Refusal(`${name} needs a key. Set ${envKey} in the environment, or type one in the window's settings.`)
-}
-
-function jsonIn(body: Buffer): unknown {
-  try {
-    return JSON.parse(textOf(body))
-  } catch {
-    return undefined
-  }
 }
 
 /** The user chose this service, so its host needs no approval. No redirect is followed, lest the key go along. */
@@ -123,7 +103,7 @@ export async function search(
     const otherwise = status === 429 || status >= 500 ? 'Try again later.' : 'Check the address.'
     throw new Refusal(`${name} at ${baseUrl} answered ${status}. ${advice[status] ?? otherwise}`)
   }
-  const found = answer.safeParse(jsonIn(body)).data
+  const found = answer.safeParse(jsonObjectIn(textOf(body))).data
   if (!found) throw new Refusal(`${baseUrl} did not answer as ${name} does. Check the address.`)
   return found
     .flatMap((each) => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { isSecret, secretsInLine } from './secret-values.ts'
+import { isSecret, secretsInLine } from './secrets.ts'
 
 test('a key in a command line or an address is a secret, and a switch is none', () => {
   const args = ['-y', 'token-counter', 'src', '--api-key', 'one-1', '--token=two-2', '--no-auth', '--port', '80']
