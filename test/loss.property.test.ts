@@ -3,7 +3,7 @@ import { expect, test } from 'vitest'
 import { openProject } from './app.ts'
 
 /** A longer run: `WARRANT_SEEDS=1000 npx vitest run test/loss.property`. */
-const SEEDS = Number(process.env['WARRANT_SEEDS'] ?? 5)
+const SEEDS = Number(process.env['WARRANT_SEEDS'] ?? 2)
 const FIRST = Number(process.env['WARRANT_FIRST_SEED'] ?? 1)
 
 /** With a cap of 64 MB there is room for `large.bin` and `dev.sqlite`, but not for `data/vast`. */

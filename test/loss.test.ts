@@ -83,11 +83,15 @@ test('when no snapshot can be taken, a patch and a writing command ask, and a lo
   expect([(await running).outputs[0], files.exists('README.md')]).toEqual([expect.stringContaining('A project'), true])
 })
 
-test('any file can be left out, a conflict can be skipped or replaced, and a redo has the later edit again', async () => {
-  const { files, turn, apply } = await reversible()
+test('a conflict changes nothing until it is skipped or replaced, any file can be left out, and a redo has the later edit again', async () => {
+  const { files, turn, apply, preview } = await reversible()
   const edit = await turn(['echo agent > README.md; touch one two'])
   files.write('README.md', 'mine\n')
   const state = () => [files.read('README.md'), ...['one', 'two'].filter(files.exists)]
+  expect((await preview('undo', edit)).conflicts).toMatchObject([{ path: 'README.md' }])
+  await expect(apply('undo', edit)).rejects.toThrow('README.md')
+  expect(state()).toEqual(['mine\n', 'one', 'two'])
+
   await apply('undo', edit, { leftOut: ['README.md', 'two'] })
   expect(state()).toEqual(['mine\n', 'two'])
   await apply('redo', edit)

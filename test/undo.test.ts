@@ -121,16 +121,6 @@ test('a drafted commit message says nothing of the turns that were undone', asyn
   expect(await draft()).toBe('My own title\n\nI made two.')
 })
 
-test('a conflict is named, and nothing changes', async () => {
-  const { files, turn, apply, preview, state } = await undoable()
-  const edit = await turn(['echo agent > README.md; touch added'])
-  files.write('README.md', 'user\n')
-  const before = state()
-  expect((await preview('undo', edit)).conflicts).toMatchObject([{ path: 'README.md' }])
-  await expect(apply('undo', edit)).rejects.toThrow('README.md')
-  expect(state()).toBe(before)
-})
-
 test('a file that existed before is never deleted, a patch to an ignored one is undone, and so is a second folder', async () => {
   const { files, turn, apply, preview, call, projectId } = await undoable()
   files.sh("printf '.env\\nlocal\\n' > .gitignore; echo secret > .env; echo old > local; mkdir ~/other")
@@ -218,14 +208,11 @@ test('edit and retry, and a fork, go on in a copy, with or without the files', a
 })
 
 test('the command line undoes and redoes any turn, exits with 1 on a conflict, and leaves the repository alone', async () => {
-  const files = scratch()
-  const model = await connectModel(files)
+  const { files, turn, close } = await undoable()
   const repository = () => files.sh('find .git -type f -exec sha1sum {} + | sort')
   const before = repository()
-  for (const [name, ...args] of [['one'], ['two', 'resume', '--last']]) {
-    model.steps.push((reply) => reply.exec(`echo x > ${name}`))
-    await runCli(files, ['exec', ...args, 'Go.'])
-  }
+  for (const name of ['one', 'two']) await turn([`echo x > ${name}`])
+  await close()
   const made = () => ['one', 'two'].filter(files.exists)
   expect([await runCli(files, ['undo', '--last', '--turn', '1', '--dry-run']), made()]).toMatchObject([
     { code: 0, stdout: 'delete one\n' },

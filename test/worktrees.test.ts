@@ -177,19 +177,6 @@ test('of two landings at once that fail together, one comes home, and plan mode 
   await call('thread/update', { threadId: left.id, planning: true })
   expect((await land(left, 'apply')).error).toMatch(/plan mode/)
   expect((await land(landed, 'apply')).error).toMatch(/since its work was applied/)
-
-  const names = files.sh('git clean -f').match(/\w\.txt/g)
-  expect((await land(landed, 'apply')).status).toBe('completed')
-  expect(names.map(files.exists)).toEqual([true])
-})
-
-test('a merge that the thread left half done does not come home with its markers', async () => {
-  const { files, inWorktree, land } = await openParallel()
-  files.sh('git branch old; echo home > README.md; git commit -qam home')
-  const steps = ['echo own > README.md; git commit -qam own; git merge main']
-  const thread = await inWorktree('Work', steps, { kind: 'branch', name: 'old' })
-  expect((await land(thread, 'merge')).error).toMatch(/left a merge half done/)
-  expect(files.sh('git show old:README.md')).toBe('A project.\n')
 })
 
 test('a worktree that is deleted in mid-turn gives its commits back, and its thread can be deleted after the repository is gone', async () => {

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, readlinkSync, type Stats } from 'node:fs'
 import path from 'node:path'
 import { codeOf } from '../../shared/errors.ts'
+import { attempt } from '../system/attempt.ts'
 import { statOf } from '../system/disk.ts'
 import { program, systemEnvironment } from '../system/programs.ts'
 import { runSubprocess } from '../system/subprocess/run.ts'
@@ -41,12 +42,8 @@ export type Finding = { file: string; stats: Stats } & (
 
 /** A link's target, or a file's bytes. Null for what is neither, or too large. */
 export function contentOf({ file, stats }: Pick<Finding, 'file' | 'stats'>): Buffer | null {
-  try {
-    if (stats.isSymbolicLink()) return readlinkSync(file, 'buffer')
-    return stats.isFile() && stats.size <= LARGEST_READ ? readFileSync(file) : null
-  } catch {
-    return null
-  }
+  if (stats.isSymbolicLink()) return attempt(() => readlinkSync(file, 'buffer')) ?? null
+  return stats.isFile() && stats.size <= LARGEST_READ ? (attempt(() => readFileSync(file)) ?? null) : null
 }
 
 export const mayMatterToGit = (file: string): boolean =>
@@ -81,9 +78,8 @@ export function hooksIn(folder: string): Finding[] {
   return names.flatMap((name): Finding[] => {
     const file = path.join(folder, name)
     const stats = statOf(file)
-    return stats && !stats.isDirectory() && (stats.mode & 0o111 || process.platform === 'win32')
-      ? [{ kind: 'hook', file, stats }]
-      : []
+    const runs = stats && !stats.isDirectory() && (stats.mode & 0o111 || process.platform === 'win32')
+    return runs ? [{ kind: 'hook', file, stats }] : []
   })
 }
 

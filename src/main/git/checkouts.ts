@@ -2,6 +2,7 @@ import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs'
 import { readdir } from 'node:fs/promises'
 import { dirname, join, relative, resolve, sep } from 'node:path'
 import * as z from 'zod'
+import { attempt } from '../system/attempt.ts'
 import { statOf } from '../system/disk.ts'
 import type { Repository } from './repository.ts'
 
@@ -14,14 +15,11 @@ export const Checkout = z.object({
 export type Checkout = z.infer<typeof Checkout>
 
 /** Empty unless it is a regular file that can be read: a FIFO would block the engine. */
-function pointerIn(file: string): string {
-  try {
+const pointerIn = (file: string): string =>
+  attempt(() => {
     const stats = statSync(file, { throwIfNoEntry: false })
     return stats?.isFile() && stats.size < 65_536 ? readFileSync(file, 'utf8').trim() : ''
-  } catch {
-    return ''
-  }
-}
+  }) ?? ''
 
 export type GitFolders = Pick<Repository, 'top' | 'gitFolder' | 'commonFolder'>
 
@@ -36,13 +34,11 @@ export function gitFoldersAt(top: string): GitFolders | null {
 export function checkoutAt(top: string): (Checkout & { gitFolder: string }) | null {
   const found = gitFoldersAt(top)
   if (!found) return null
-  try {
-    const gitFolder = realpathSync.native(found.commonFolder)
-    const entry = relative(gitFolder, realpathSync.native(found.gitFolder)).replaceAll(sep, '/')
-    return /^(worktrees\/[^/]+)?$/.test(entry) ? { top, entry, gitFolder } : null
-  } catch {
-    return null
-  }
+  const gitFolder = attempt(() => realpathSync.native(found.commonFolder))
+  const own = attempt(() => realpathSync.native(found.gitFolder))
+  if (!gitFolder || !own) return null
+  const entry = relative(gitFolder, own).replaceAll(sep, '/')
+  return /^(worktrees\/[^/]+)?$/.test(entry) ? { top, entry, gitFolder } : null
 }
 
 export function checkoutAround(folder: string): ReturnType<typeof checkoutAt> {

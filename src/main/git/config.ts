@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { readFile, writeFile } from 'node:fs/promises'
 import path from 'node:path'
 import type { WarrantHome } from '../config/warrant-home.ts'
@@ -57,24 +58,15 @@ export const gitConfigFolder = (warrantHome: WarrantHome, env: Environment): str
 /** With --global git reads just one of the two files that it otherwise merges. */
 export function globalConfigFiles(warrantHome: WarrantHome, env: Environment): string[] {
   const named = env['GIT_CONFIG_GLOBAL']
-  return named
-    ? [named]
-    : [path.join(gitConfigFolder(warrantHome, env), 'config'), path.join(warrantHome.user, '.gitconfig')]
+  if (named) return [named]
+  return [path.join(gitConfigFolder(warrantHome, env), 'config'), path.join(warrantHome.user, '.gitconfig')]
 }
 
 /** Writes the global git config that sandboxed commands see, with the user's identity and ignore file. */
-export async function writeGitConfig(
-  folder: string,
-  cwd: string,
-  warrantHome: WarrantHome,
-  env: Environment,
-): Promise<string> {
-  const bare = {
-    HOME: warrantHome.user,
-    XDG_CONFIG_HOME: env['XDG_CONFIG_HOME'],
-    GIT_CONFIG_GLOBAL: env['GIT_CONFIG_GLOBAL'],
-  }
-  const files = globalConfigFiles(warrantHome, env)
+export async function writeGitConfig(folder: string, cwd: string, warrantHome: WarrantHome, env: Environment) {
+  const { XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL } = env
+  const bare = { HOME: warrantHome.user, XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL }
+  const files = globalConfigFiles(warrantHome, env).filter((file) => existsSync(path.resolve(cwd, file)))
   const read = files.map((file) => gitConfigEntries(['-C', cwd, 'config', '--includes', '--file', file], bare))
   const entries = (await Promise.all(read)).flat()
 

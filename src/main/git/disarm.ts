@@ -35,9 +35,8 @@ export async function disarmFile({ file }: Finding, original: Original | undefin
   const content = original?.content
   if (!content) return aside
   const { stats } = original.finding
-  await (stats.isSymbolicLink()
-    ? withPinnedPath(file, (at) => symlink(content, at))
-    : create(file, content, stats.mode))
+  if (stats.isSymbolicLink()) await withPinnedPath(file, (at) => symlink(content, at))
+  else await create(file, content, stats.mode)
   return aside
 }
 

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { deflate } from 'node:zlib'
+import type { FileMode } from '../../shared/review.ts'
 import { writeWhole } from '../system/disk.ts'
 import { linesOf, terminated } from './formats.ts'
 import type { Git } from './run.ts'
@@ -22,6 +23,30 @@ export async function writeObject(gitFolder: string, bytes: Buffer, kind: Object
   const whole = Buffer.concat([headerOf(bytes, kind), bytes])
   await writeWhole(folder, name, await promisify(deflate)(whole, { level: 1 }))
   return id
+}
+
+const MODES = { file: '100644', executable: '100755', link: '120000', folder: '40000' }
+
+export interface TreeEntry {
+  path: string
+  mode: FileMode | 'folder'
+  id: string
+}
+
+/** Writes git's tree objects for entries at any depth, and returns the top one's id. */
+export async function writeTree(gitFolder: string, entries: TreeEntry[]): Promise<string> {
+  const own: TreeEntry[] = []
+  for (const [name, below] of Map.groupBy(entries, ({ path }) => path.split('/', 1).join())) {
+    const inside = below.map((entry) => ({ ...entry, path: entry.path.slice(name.length + 1) }))
+    const [leaf] = below.filter(({ path }) => path === name)
+    own.push(leaf ?? { path: name, mode: 'folder', id: await writeTree(gitFolder, inside) })
+  }
+  // Git sorts by bytes, and a folder as if its name ended with a slash.
+  const sorted = own
+    .map((entry) => ({ ...entry, key: Buffer.from(entry.mode === 'folder' ? `${entry.path}/` : entry.path) }))
+    .toSorted((a, b) => a.key.compare(b.key))
+  const parts = sorted.map(({ path, mode, id }) => [Buffer.from(`${MODES[mode]} ${path}\0`), Buffer.from(id, 'hex')])
+  return writeObject(gitFolder, Buffer.concat(parts.flat()), 'tree')
 }
 
 /** A commit's content that is the same whenever it is made. */

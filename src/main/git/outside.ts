@@ -25,11 +25,7 @@ const SIGNERS: [string, string][] = [
   ['gpg.ssh.defaultkeycommand', 'false'],
 ]
 
-async function refuseWithinReach(
-  doing: string,
-  settings: Setting[],
-  { top, warrantHome, writable }: Reach,
-): Promise<void> {
+async function refuseWithinReach(doing: string, settings: Setting[], { top, warrantHome, writable }: Reach) {
   for (const { key, value } of settings) {
     const words = value.replaceAll(/\$(HOME\b|\{HOME\})/g, '~').split(/[\s'"!;&|]+/)
     const named = [value, ...words.filter((_, at) => !DATA_FLAG.test(words[at - 1] ?? ''))]

@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs'
 import path from 'node:path'
 import type { WarrantHome } from '../config/warrant-home.ts'
+import { attempt } from '../system/attempt.ts'
 import { stampAt } from '../system/disk.ts'
 import type { Environment } from '../system/environment.ts'
 import { isInside } from '../system/paths.ts'
@@ -32,12 +33,8 @@ interface Known {
 
 /** Resolves the links in the part of a path that exists. */
 function realAsFarAsItGoes(file: string): string {
-  try {
-    return realpathSync.native(file)
-  } catch {
-    const parent = path.dirname(file)
-    return parent === file ? file : path.join(realAsFarAsItGoes(parent), path.basename(file))
-  }
+  const [real, parent] = [attempt(() => realpathSync.native(file)), path.dirname(file)]
+  return real ?? (parent === file ? file : path.join(realAsFarAsItGoes(parent), path.basename(file)))
 }
 
 /** Asks git for its settings, and asks again only once a file that they came from has changed. */

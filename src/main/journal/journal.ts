@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from 'node:crypto'
+import { hash, randomUUID } from 'node:crypto'
 import { constants, type Stats } from 'node:fs'
 import { access, type FileHandle, mkdir, open, symlink } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
@@ -95,7 +95,7 @@ export class Journal {
     const act = async (file: FileHandle): Promise<boolean> => {
       const copy = await this.#copy(after)
       // Named after the file, the old content also keeps other Warrant processes off it.
-      const name = this.#rewritten.has(path) ? `${copy}.old` : createHash('sha1').update(path).digest('hex')
+      const name = this.#rewritten.has(path) ? `${copy}.old` : hash('sha1', path)
       this.#rewritten.add(path)
       await log.keep(name, Buffer.isBuffer(before) ? before : piecesOf(file))
       if (log.isKeptElsewhere(name)) throw new Refusal(`Warrant has not finished another write of ${path}. Try again.`)

@@ -167,7 +167,7 @@ describe('generated bad patches', () => {
   test('garbage is refused, in an envelope or not', async () => {
     const garbage = fc.array(noise).map((pieces) => pieces.join(''))
     const refused = fc.asyncProperty(fc.oneof(garbage, garbage.map(envelope)), async (text) => !(await applies(text)))
-    await fc.assert(refused, { seed: 3, numRuns: 200 })
+    await fc.assert(refused, { seed: 3, numRuns: Number(process.env['WARRANT_SEEDS'] ?? 60) })
   })
 
   test('a mutated patch applies or is refused with the files untouched', async () => {

@@ -1,6 +1,6 @@
 import type { FileChange } from '../../shared/changes.ts'
 import { limits } from '../../shared/limits.ts'
-import type { Edit } from './locate.ts'
+import type { LineEdit } from './locate.ts'
 import { TextFile } from './text-file.ts'
 
 const CONTEXT = 3
@@ -22,11 +22,11 @@ export class ChangeList {
     this.#push({ path, kind: 'delete', movedTo: null }, file, edits)
   }
 
-  update(path: string, movedTo: string | null, file = NO_LINES, edits: Edit[] = []): void {
+  update(path: string, movedTo: string | null, file = NO_LINES, edits: LineEdit[] = []): void {
     this.#push({ path, kind: 'update', movedTo }, file, edits)
   }
 
-  #push(change: Pick<FileChange, 'path' | 'kind' | 'movedTo'>, file: TextFile, edits: Edit[]): void {
+  #push(change: Pick<FileChange, 'path' | 'kind' | 'movedTo'>, file: TextFile, edits: LineEdit[]): void {
     let diff = ''
     let cut = false
     for (const line of diffLines(file, edits)) {
@@ -39,14 +39,14 @@ export class ChangeList {
   }
 }
 
-function count(edits: Edit[]): { added: number; removed: number } {
+function count(edits: LineEdit[]): { added: number; removed: number } {
   return {
     added: edits.reduce((sum, edit) => sum + edit.added.length, 0),
     removed: edits.reduce((sum, edit) => sum + edit.end - edit.start, 0),
   }
 }
 
-function* diffLines(file: TextFile, edits: Edit[]): Generator<string> {
+function* diffLines(file: TextFile, edits: LineEdit[]): Generator<string> {
   const range = (start: number, length: number) => `${length === 0 ? start : start + 1},${length}`
   function* fromFile(sign: string, start: number, end: number) {
     for (let line = start; line < end; line++) yield sign + file.line(line)
@@ -69,10 +69,10 @@ function* diffLines(file: TextFile, edits: Edit[]): Generator<string> {
   }
 }
 
-type Hunk = { start: number; end: number; edits: Edit[] }
+type Hunk = { start: number; end: number; edits: LineEdit[] }
 
 /** Edits whose context would touch share a hunk. */
-function hunksOf(edits: Edit[]): Hunk[] {
+function hunksOf(edits: LineEdit[]): Hunk[] {
   const hunks: Hunk[] = []
   for (const edit of edits) {
     const last = hunks.at(-1)

@@ -60,12 +60,8 @@ export class Draft {
     await this.#makeFolder(dirname(path), path)
     // Deleting and adding is how a whole file is rewritten: a script stays executable, and a secret private.
     const replaced = this.found.get(path)
-    const entry: FileEntry = {
-      kind: 'file',
-      bytes,
-      mode: replaced?.kind === 'file' ? replaced.mode : null,
-      inode: null,
-    }
+    const mode = replaced?.kind === 'file' ? replaced.mode : null
+    const entry: FileEntry = { kind: 'file', bytes, mode, inode: null }
     this.steps.push({ kind: 'create', path, entry: { ...entry } })
     this.#entries.set(path, entry)
   }

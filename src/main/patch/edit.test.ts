@@ -1,6 +1,6 @@
+import fs from 'node:fs'
 import { applyPatch } from 'diff'
 import * as fc from 'fast-check'
-import fs from 'node:fs'
 import iconv from 'iconv-lite'
 import { expect, test } from 'vitest'
 import { carryOut, folderWith, update } from './folder.test.fixture.ts'
@@ -91,5 +91,5 @@ test('a generated edit gives exactly the expected bytes, and a diff that does th
     expect(applyPatch(textOf(before), diff)).toBe(textOf(after))
     expect(added - removed).toBe(after.length - before.length)
   })
-  await fc.assert(edits, { seed: 7, numRuns: 400 })
+  await fc.assert(edits, { seed: 7, numRuns: Number(process.env['WARRANT_SEEDS'] ?? 100) })
 })

@@ -1,9 +1,9 @@
 import { Refusal } from '../../shared/errors.ts'
-import type { Edit } from './locate.ts'
+import type { LineEdit } from './locate.ts'
 import type { TextFile } from './text-file.ts'
 
 /** The file's bytes after the edits. Kept lines are copied, never decoded and encoded again. */
-export function editBytes(file: TextFile, edits: Edit[], name: string): Buffer {
+export function editBytes(file: TextFile, edits: LineEdit[], name: string): Buffer {
   const pieces = [file.head]
   let kept = 0
   // The ending of the last line written so far.
@@ -41,7 +41,7 @@ function endingFor(file: TextFile, line: number): string {
 }
 
 /** The model sees U+FFFD for a byte that is not UTF-8. Writing that back would destroy the byte. */
-function refuseLostBytes(file: TextFile, { start, end, added }: Edit, name: string): void {
+function refuseLostBytes(file: TextFile, { start, end, added }: LineEdit, name: string): void {
   if (!added.some((line) => line.includes('\ufffd')) || file.readable(start, end)) return
   throw new Refusal(
     `The change at line ${start + 1} of ${name} would write U+FFFD over bytes that are not valid Unicode. ` +

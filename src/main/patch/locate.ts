@@ -5,7 +5,7 @@ import { changesLines, type Chunk, type ChunkLine } from './parse.ts'
 import type { TextFile } from './text-file.ts'
 
 /** Replaces the lines from `start` up to `end`. A file's edits are in order, with a kept line between any two. */
-export type Edit = { start: number; end: number; added: string[] }
+export type LineEdit = { start: number; end: number; added: string[] }
 
 /** One way to read a chunk: its lines, and those of them that the file must hold. */
 type Reading = { lines: ChunkLine[]; pattern: Pattern }
@@ -15,13 +15,13 @@ type Placed = Match & { mustBeUnique?: string }
 type Target = { label: string; anchors: Pattern[]; readings: [Reading, ...Reading[]]; chunk: Chunk }
 
 /** Finds where each chunk goes, or refuses with what the model needs to correct it. `name` is for messages. */
-export function locate(file: TextFile, chunks: Chunk[], name: string): Edit[] {
+export function locate(file: TextFile, chunks: Chunk[], name: string): LineEdit[] {
   const targets = chunks.map((chunk, index): Target => {
     const label = `Chunk ${index + 1} of ${name}`
     return { label, anchors: chunk.anchors.map((anchor) => [anchor]), readings: readingsOf(chunk), chunk }
   })
   const locator = new Locator(file, targets)
-  const edits: Edit[] = []
+  const edits: LineEdit[] = []
   for (const target of targets) {
     const { start, lines } = locator.place(target)
     addEdits(edits, start, lines)
@@ -150,7 +150,7 @@ function readingsOf(chunk: Chunk): Target['readings'] {
   return differs && changesLines({ ...chunk, lines }) === changesLines(chunk) ? [written, trimmed] : [written]
 }
 
-function addEdits(edits: Edit[], start: number, lines: ChunkLine[]): void {
+function addEdits(edits: LineEdit[], start: number, lines: ChunkLine[]): void {
   let at = start
   for (const { sign, text } of lines) {
     if (sign !== ' ') {

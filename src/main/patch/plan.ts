@@ -158,11 +158,10 @@ class Planner {
   async #requireFree(path: string, failure: string): Promise<void> {
     const { kind } = await this.#draft.look(path)
     if (kind === 'folder') throw new Refusal(`${failure}: a folder has that name.`)
-    if (kind !== 'missing') {
-      throw new Refusal(
-        `${failure}: that file already exists. Update it, or replace it by putting "*** Delete File:" for it first.`,
-      )
-    }
+    if (kind === 'missing') return
+    throw new Refusal(
+      `${failure}: that file already exists. Update it, or replace it by putting "*** Delete File:" for it first.`,
+    )
   }
 
   #show(path: string): string {

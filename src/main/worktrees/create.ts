@@ -64,11 +64,8 @@ export function createWorktree(checkout: Checkout, { start, ...place }: Place & 
 
 /** A worktree with the commits and files of another. */
 export async function branchOff(checkout: Checkout, source: Worktree, place: Place): Promise<Worktree> {
-  const { head, upstream, base, tree, state } = await withWorktree(checkout, source, (git, found) =>
-    workIn(git, source, found),
-  )
-  const origin = { head, upstream, base, tree, tainted: state.tainted, applied: state.applied, target: source.target }
-  return addWorktree(checkout, place, source.path, async () => origin)
+  const work = await withWorktree(checkout, source, (git, state) => workIn(git, source, state))
+  return addWorktree(checkout, place, source.path, async () => ({ ...work.state, ...work, target: source.target }))
 }
 
 /** Writes the files, and an index in which only what `head` has is tracked. It is as sparse as the checkout is. */

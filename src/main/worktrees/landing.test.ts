@@ -237,6 +237,15 @@ test('conflicts change nothing until they are handed to the thread, which resolv
   )
 })
 
+test('a merge that the thread left half done does not come home with its markers', async () => {
+  const { sh, start, inside, landWork } = repositoryWith()
+  sh('git branch old; echo home > README.md; git commit -qam home')
+  const worktree = await start('work', { kind: 'branch', name: 'old' })
+  inside(worktree, 'echo own > README.md; git commit -qam own; ! git merge main')
+  await expect(landWork(worktree, 'merge')).rejects.toThrow('left a merge half done')
+  expect(sh('git show old:README.md')).toBe('A project.\n')
+})
+
 test("a landing that is refused leaves the user's checkout byte for byte", async () => {
   const { sh, start, inside, usersFiles, landWork } = repositoryWith({ a: numbered(), 'lib/b': 'b' })
   const worktree = await start()

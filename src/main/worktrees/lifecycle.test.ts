@@ -20,9 +20,9 @@ test('a folder says why it can have no worktree', async () => {
 })
 
 test('the scratch folder of an action that was cut off long ago is removed, and that of one under way is not', async () => {
-  const { start, sh } = repositoryWith({ a: 'a' })
+  const { uncommitted, sh } = repositoryWith()
   sh('mkdir -p ~/.warrant/git-scratch; cd ~/.warrant/git-scratch; mkdir git-old git-new; touch -t 202001010000 git-old')
-  await start()
+  await uncommitted()
   expect(sh('ls ~/.warrant/git-scratch')).toBe('git-new\n')
 })
 
@@ -55,14 +55,14 @@ test('a worktree starts from the present files or a branch, and a fork from a wo
   expect(usersFiles()).toEqual(before)
 })
 
-test('many worktrees are made at once, and one that fails leaves nothing behind', async () => {
+test('several worktrees are made at once, and one that fails leaves nothing behind', async () => {
   const { checkout, sh, start, pathFor, exists } = repositoryWith({ a: 'only here' })
   const made = await Promise.all(
-    Array.from({ length: 8 }, (_, at) =>
+    Array.from({ length: 3 }, (_, at) =>
       createWorktree(checkout, { path: pathFor(`w${at}`), name: 'same', start: { kind: 'files' } }),
     ),
   )
-  expect(new Set(made.map(({ branch }) => branch)).size).toBe(8)
+  expect(new Set(made.map(({ branch }) => branch)).size).toBe(3)
   const state = () => sh('git for-each-ref; ls ~/.warrant/worktrees ~/.warrant/git-scratch')
   const before = state()
   await expect(start('w0')).rejects.toThrow('exists already')

@@ -11,10 +11,10 @@ import { catchUp, tryMerge } from './catch-up.ts'
 import type { Checkout } from './checkout.ts'
 import { createWorktree } from './create.ts'
 import { land } from './land.ts'
-import { changeWorktree } from './open.ts'
+import { changeWorktree, withWorktree } from './open.ts'
 import type { Writer } from './outcome.ts'
-import { ownChanges } from './preview.ts'
 import { sync } from './sync.ts'
+import { ownPaths, workIn } from './work.ts'
 
 export { numbered } from '../changes/snapshots/project.test.fixture.ts'
 
@@ -52,8 +52,8 @@ export function repositoryWith(files: Record<string, string | Uint8Array> = {}) 
     /** Runs a script in a worktree, as its agent would. */
     inside: ({ path }: Worktree, script: string) => place.sh(`set -e; cd '${path}'; ${script}`),
     readIn: ({ path }: Worktree, name: string) => fs.readFileSync(join(path, name), 'utf8'),
-    own: async (worktree: Worktree) =>
-      (await ownChanges(checkout, worktree, snapshotRepositories.of(worktree.path))).map(({ path }) => path),
+    own: (worktree: Worktree) =>
+      withWorktree(checkout, worktree, async (git, state) => ownPaths(git, await workIn(git, worktree, state))),
     landWork: async (worktree: Worktree, method: LandMethod, message = 'Bring it home', to: Checkout = checkout) => {
       const order = { method, message, approved: (await tryMerge(to, worktree, method)).tree }
       const outcome = await writing((writer) => land(to, worktree, order, writer))

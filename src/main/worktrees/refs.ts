@@ -75,11 +75,8 @@ export async function moveRefs(git: WorktreeGit, repository: Repository, moves: 
 
 /** A branch name that is free, also where the file system ignores case. */
 export function freeBranch(refs: Map<string, Ref>, name: string): string {
-  const words = name
-    .normalize('NFKD')
-    .replaceAll(/\p{M}/gu, '')
-    .toLowerCase()
-    .match(/[a-z0-9]+/g) ?? ['thread']
+  const unaccented = name.normalize('NFKD').replaceAll(/\p{M}/gu, '')
+  const words = unaccented.toLowerCase().match(/[a-z0-9]+/g) ?? ['thread']
   const slug = words.join('-').slice(0, 40).replace(/-$/, '')
   const taken = [...refs.keys()].map((ref) => `${ref.toLowerCase()}/`)
   // A branch cannot also be a folder of branches.

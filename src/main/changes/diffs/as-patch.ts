@@ -14,15 +14,8 @@ export async function asPatch(lists: ChangeLists, files: ChangedFile[]): Promise
   const changes: FileChange[] = []
   for (const { id, path, renamedFrom, kind, added, removed } of files) {
     const diff = (await lists.read(id)).hunks.map(unified).join('')
-    changes.push({
-      path: renamedFrom ?? path,
-      movedTo: renamedFrom && path,
-      kind,
-      added,
-      removed,
-      diff: diff.slice(0, room),
-      cut: diff.length > room,
-    })
+    const names = { path: renamedFrom ?? path, movedTo: renamedFrom && path }
+    changes.push({ ...names, kind, added, removed, diff: diff.slice(0, room), cut: diff.length > room })
   }
   return changes
 }

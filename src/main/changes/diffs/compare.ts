@@ -1,5 +1,6 @@
-import { fields, terminated, lineOf } from '../../git/formats.ts'
-import type { Git } from '../../git/run.ts'
+import { fields } from '../../git/formats.ts'
+import type { TreeEntry } from '../../git/objects.ts'
+import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
 import { isLargeFile } from '../snapshots/states.ts'
 import type { Candidate, Version } from './change.ts'
 
@@ -24,20 +25,21 @@ export interface Comparison {
 /** With more deleted and added files than this, only exact renames are found. */
 const renameLimit = 1000
 
-/** Pairs renames and counts lines, with three processes. Files go by number, so no attribute or odd name matters. */
-export async function compare(git: Git, candidates: Candidate[]): Promise<Comparison[]> {
+/** Pairs renames and counts lines, with one process. Files go by number, so no attribute or odd name matters. */
+export async function compare(snapshots: SnapshotRepository, candidates: Candidate[]): Promise<Comparison[]> {
   const isKnown = ({ before, after }: Candidate) =>
     [before, after].every(({ state }) => state !== 'uncaptured' && !isLargeFile(state))
-  async function treeOf(side: 'before' | 'after'): Promise<string> {
-    const entries = candidates.flatMap((candidate, index) => {
+  function treeOf(side: 'before' | 'after'): Promise<string> {
+    const entries = candidates.flatMap((candidate, index): TreeEntry[] => {
       const { shown, state } = candidate[side]
-      const mode = typeof state !== 'string' && state.mode === 'link' ? '120000' : '100644'
-      return shown && isKnown(candidate) ? [`${mode} blob ${shown}\t${index}`] : []
+      const mode = typeof state !== 'string' && state.mode === 'link' ? 'link' : 'file'
+      return shown && isKnown(candidate) ? [{ path: String(index), mode, id: shown }] : []
     })
-    return lineOf(await git(['mktree', '-z'], { input: terminated(entries) }))
+    return snapshots.writeTree(entries)
   }
   const trees = await Promise.all([treeOf('before'), treeOf('after')])
-  const output = await git(['diff-tree', '-z', '--numstat', '-M', `-l${renameLimit}`, ...diffOptions, ...trees])
+  const counting = ['-z', '--numstat', '-M', `-l${renameLimit}`, ...diffOptions]
+  const output = await snapshots.git(['diff-tree', ...counting, ...trees])
 
   const results = candidates.map((candidate): Comparison[] => [
     { parts: [candidate], before: candidate.before, after: candidate.after, binary: false, added: 0, removed: 0 },
@@ -45,16 +47,14 @@ export async function compare(git: Git, candidates: Candidate[]): Promise<Compar
   const columns = fields(output).values()
   for (const field of columns) {
     const [added, removed, name] = field.split('\t')
-    const [from, to] = name
-      ? [Number(name), Number(name)]
-      : [Number(columns.next().value), Number(columns.next().value)]
+    // A rename has its two names in fields of their own.
+    const [from, to] = [Number(name || columns.next().value), Number(name || columns.next().value)]
     const [source, target] = [candidates[from], candidates[to]]
     if (!source || !target) continue
     const counts = { binary: added === '-', added: Number(added) || 0, removed: Number(removed) || 0 }
     results[from] = []
-    results[to] = [
-      { parts: from === to ? [target] : [source, target], before: source.before, after: target.after, ...counts },
-    ]
+    const parts = from === to ? [target] : [source, target]
+    results[to] = [{ parts, before: source.before, after: target.after, ...counts }]
   }
   return results.flat()
 }

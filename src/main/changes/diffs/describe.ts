@@ -18,15 +18,11 @@ const shownBlobs = ({ before, after }: Pick<Candidate, 'before' | 'after'>): str
   [before.shown, after.shown].filter((blob) => blob !== null)
 
 /** The changed files of one folder, with a fixed number of git processes. */
-export async function describe(
-  snapshots: SnapshotRepository,
-  candidates: Candidate[],
-  projectRoot: string,
-): Promise<Listed[]> {
+export async function describe(snapshots: SnapshotRepository, candidates: Candidate[], projectRoot: string) {
   if (candidates.length === 0) return []
   const { git } = snapshots
   const blobs = candidates.flatMap((each) => [...shownBlobs(each), ...blobsOf([each.before.state, each.after.state])])
-  const [sizes, first] = await Promise.all([sizesOf(git, blobs), compare(git, candidates)])
+  const [sizes, first] = await Promise.all([sizesOf(git, blobs), compare(snapshots, candidates)])
   for (const blob of blobs.filter(isLarge)) sizes.set(blob, (await snapshots.copyOf(blob))?.bytes ?? 0)
   const ofBinaries = first.filter(({ binary }) => binary).flatMap(shownBlobs)
   const binaries = await readBlobs(git, fitting(ofBinaries, sizes, sniffedBytes))
@@ -36,7 +32,7 @@ export async function describe(
 
   const sized = (version: Version) => ({ ...version, bytes: sizes.get(blobIn(version.state) ?? '') ?? null })
   const nameOf = ({ path }: Version): string => shownPath(projectRoot, { root: snapshots.root, path })
-  return comparisons.map((comparison) => {
+  return comparisons.map((comparison): Listed => {
     const { parts, binary, added, removed } = comparison
     const [before, after] = [sized(comparison.before), sized(comparison.after)]
     const [from, to] = [before.state, after.state]
@@ -46,16 +42,14 @@ export async function describe(
     else if (binary) content = shownBlobs(comparison).some((blob) => images.has(blob)) ? 'image' : 'binary'
     else if (added + removed > mostShownLines || Math.max(before.bytes ?? 0, after.bytes ?? 0) > largestShownText)
       content = 'huge'
+    const isChmod = typeof from !== 'string' && typeof to !== 'string' && from.mode !== to.mode
     const named = parts.map((part) => [part.before, part.after, part.standing])
     const file: ChangedFile = {
       id: digestOf(snapshots.root, named).slice(0, 32),
       path: nameOf(after),
       renamedFrom: before.path === after.path ? null : nameOf(before),
       kind: from === 'absent' ? 'add' : to === 'absent' ? 'delete' : 'update',
-      modes:
-        typeof from !== 'string' && typeof to !== 'string' && from.mode !== to.mode
-          ? { from: from.mode, to: to.mode }
-          : null,
+      modes: isChmod ? { from: from.mode, to: to.mode } : null,
       content,
       added,
       removed,
@@ -81,5 +75,5 @@ async function withUtf16AsText(
   const asText = (version: Version): Version => ({ ...version, shown: decoded.get(version.shown) ?? version.shown })
   const parts = comparisons.flatMap((comparison) => comparison.parts)
   const decodedParts = parts.map((part) => ({ ...part, before: asText(part.before), after: asText(part.after) }))
-  return compare(snapshots.git, decodedParts)
+  return compare(snapshots, decodedParts)
 }

@@ -1,4 +1,4 @@
-import { lstat, readlink } from 'node:fs/promises'
+import { lstat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
 import { limits } from '../../../shared/limits.ts'
@@ -12,8 +12,9 @@ import { standIn } from '../../git/stand-in.ts'
 import { committedOf, type StatusEntry, statusOf } from '../../git/status.ts'
 import { inBatches } from '../../system/disk.ts'
 import type { Environment } from '../../system/environment.ts'
-import { asRefusal, isMissing, readRealFile, withPinnedPath } from '../../system/real-path.ts'
+import { asRefusal, isMissing, withPinnedPath } from '../../system/real-path.ts'
 import { blobOf } from '../snapshots/object-store.ts'
+import { contentOf } from '../snapshots/present.ts'
 import { BlobBatch, type SnapshotRepository } from '../snapshots/snapshot-repository.ts'
 import { modeOf } from '../snapshots/states.ts'
 import type { Candidate, Version } from './change.ts'
@@ -78,10 +79,8 @@ export async function committedSince(
   const repository = await repositoryOf(snapshots.root, environment)
   return ScratchRepository.with(snapshots.warrantHome, async (scratch) => {
     const { git } = await standIn(scratch, repository, revision, environment)
-    const listing = since
-      ? ['diff-tree', since, revision]
-      : ['log', '--format=', '--no-show-signature', '-100', revision]
-    const moved = new Set(fields(await git([...listing, '-r', '-z', '--name-only', '--no-renames'])))
+    const listing = since ? ['diff-tree', since] : ['log', '--format=', '--no-show-signature', '-100']
+    const moved = new Set(fields(await git([...listing, revision, '-r', '-z', '--name-only', '--no-renames'])))
     for (const { path } of await statusOf(git, repository.prefix)) moved.delete(path)
     return [...new Set(paths)].filter((path) => moved.has(repository.prefix + path))
   })
@@ -136,10 +135,7 @@ export async function readWorkFile(realPath: string, mayRead: (size: number) => 
   })
   if (!stats || !(stats.isFile() || stats.isSymbolicLink())) return null
   const mode = modeOf(stats)
-  const read = () =>
-    mode === 'link'
-      ? withPinnedPath(realPath, (pinned) => readlink(pinned, 'buffer'))
-      : readRealFile(realPath, limits.snapshotFile)
-  const bytes = stats.size <= limits.snapshotFile && mayRead(stats.size) ? await read().catch(() => null) : null
+  const isWanted = stats.size <= limits.snapshotFile && mayRead(stats.size)
+  const bytes = isWanted ? await contentOf(realPath, mode).catch(() => null) : null
   return { mode, bytes, stamp: `${mode} ${bytes ? blobOf(bytes) : `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`}` }
 }

@@ -58,12 +58,9 @@ export type Kept = z.infer<typeof Kept>
 
 export type FileToKeep = Omit<KeptFile, 'blob'> & { source: string }
 
-export const objectFile = (folder: string, path: string): FileToKeep => ({
-  path,
-  mode: 0o100444,
-  left: null,
-  source: join(folder, path),
-})
+export function objectFile(folder: string, path: string): FileToKeep {
+  return { path, mode: 0o100444, left: null, source: join(folder, path) }
+}
 
 const inChunks = <Item>(items: Item[]): Item[][] =>
   Array.from({ length: Math.ceil(items.length / READ_AT_ONCE) }, (_, at) =>

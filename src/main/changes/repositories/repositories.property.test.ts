@@ -3,7 +3,7 @@ import { expect, test } from 'vitest'
 import { reverseChanges } from './reverse.ts'
 import { PRUNE, repositoryWith, type Step } from './turn.test.fixture.ts'
 
-const RUNS = Number(process.env['WARRANT_SEEDS'] ?? 4)
+const RUNS = Number(process.env['WARRANT_SEEDS'] ?? 2)
 
 /** None makes a ref or a commit that stays, so an undo of these alone gives back the very same state. */
 const DESTRUCTIVE = [

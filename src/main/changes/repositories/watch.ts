@@ -1,5 +1,5 @@
 import { lstatSync, readdirSync } from 'node:fs'
-import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises'
+import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises'
 import { join, relative } from 'node:path'
 import pLimit from 'p-limit'
 import * as z from 'zod'
@@ -7,7 +7,7 @@ import type { Irreversible } from '../../../shared/access.ts'
 import { messageOf } from '../../../shared/errors.ts'
 import type { RepositoryChange } from '../../../shared/repositories.ts'
 import { type Checkout, checkoutAround, checkoutAt } from '../../git/checkouts.ts'
-import { identityOf, nullIfMissing, stampAt } from '../../system/disk.ts'
+import { identityOf, stampAt, textIfAny } from '../../system/disk.ts'
 import { isInside } from '../../system/paths.ts'
 import { nameFor } from '../snapshots/object-store.ts'
 import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
@@ -68,7 +68,7 @@ export class RepositoryWatch {
   /** Takes up the record of a turn that was cut off. Null if it left none. */
   static async resume(options: WatchOptions): Promise<RepositoryWatch | null> {
     const folder = await options.snapshots.folder('repositories')
-    const text = await readFile(recordFile(folder, options.owner), 'utf8').catch(nullIfMissing)
+    const text = await textIfAny(recordFile(folder, options.owner))
     return text ? new RepositoryWatch(options, { folder, recorded: z.array(Recorded).parse(JSON.parse(text)) }) : null
   }
 

@@ -4,6 +4,7 @@ import { Refusal } from '../../../shared/errors.ts'
 import { limits } from '../../../shared/limits.ts'
 import type { WarrantHome } from '../../config/warrant-home.ts'
 import { fields } from '../../git/formats.ts'
+import { attempt } from '../../system/attempt.ts'
 import type { Environment } from '../../system/environment.ts'
 import { asRefusal } from '../../system/real-path.ts'
 import { IgnorePatterns } from './ignore-patterns.ts'
@@ -28,12 +29,9 @@ interface Latest {
 
 /** A folder's ignored and large files may take a quarter of the cap on storage, and always have room for a few. */
 function roomIn(warrantHome: WarrantHome): number {
-  try {
-    return Math.max(16 * 2 ** 20, storageCapOf(warrantHome) / 4)
-  } catch {
-    // Whoever starts a turn reports a config that cannot be read.
-    return (limits.storageMb / 4) * 2 ** 20
-  }
+  // Whoever starts a turn reports a config that cannot be read.
+  const cap = attempt(() => storageCapOf(warrantHome)) ?? limits.storageMb * 2 ** 20
+  return Math.max(16 * 2 ** 20, cap / 4)
 }
 
 /** Makes snapshots of a folder, and scans only the part of it that may have changed since the last. */

@@ -3,7 +3,7 @@ import { readFile, stat, writeFile } from 'node:fs/promises'
 import { join, relative, resolve, sep } from 'node:path'
 import type { WarrantHome } from '../../config/warrant-home.ts'
 import { type GitFolders, gitFoldersAt } from '../../git/checkouts.ts'
-import { gitConfigFolder } from '../../git/config.ts'
+import { gitConfigFolder, globalConfigFiles } from '../../git/config.ts'
 import { fields } from '../../git/formats.ts'
 import { isolatedGit } from '../../git/run.ts'
 import { ignoredAmong } from '../../git/status.ts'
@@ -66,19 +66,16 @@ export class IgnorePatterns {
 
     const sources = new Map<string, string>()
     const source = (file: string): string => (sources.set(file, stampAt(file)), file)
-    const { XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL } = this.#environment
-    const xdg = gitConfigFolder(this.#warrantHome, this.#environment)
-    source(join(xdg, 'config'))
-    source(GIT_CONFIG_GLOBAL || join(this.#warrantHome.user, '.gitconfig'))
+    for (const file of globalConfigFiles(this.#warrantHome, this.#environment)) source(file)
     if (repository) source(join(repository.commonFolder, 'config'))
-    const env = {
-      HOME: this.#warrantHome.user,
-      XDG_CONFIG_HOME,
-      GIT_CONFIG_GLOBAL,
-      GIT_DIR: repository?.gitFolder ?? this.#objectStore.folder,
-    }
+    const { XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL } = this.#environment
+    const GIT_DIR = repository?.gitFolder ?? this.#objectStore.folder
+    const env = { HOME: this.#warrantHome.user, XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL, GIT_DIR }
     const asked = isolatedGit(this.#root, env)(['config', '-z', '--path', '--get', 'core.excludesFile'])
-    const [named = join(xdg, 'ignore')] = await asked.then(fields, () => [])
+    const [named = join(gitConfigFolder(this.#warrantHome, this.#environment), 'ignore')] = await asked.then(
+      fields,
+      () => [],
+    )
 
     this.#top = repository?.top ?? this.#root
     const above = upwards.slice(1, upwards.indexOf(this.#top) + 1)

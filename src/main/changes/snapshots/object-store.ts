@@ -1,13 +1,22 @@
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { appendFile, mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import type { ZodType } from 'zod'
 import { Refusal } from '../../../shared/errors.ts'
 import { limits } from '../../../shared/limits.ts'
 import { readConfig } from '../../config/config-file.ts'
 import type { WarrantHome } from '../../config/warrant-home.ts'
 import { lineOf, terminated } from '../../git/formats.ts'
-import { existingAmong, objectIdOf, type ObjectKind, readBlobs, writeObject } from '../../git/objects.ts'
+import {
+  existingAmong,
+  objectIdOf,
+  type ObjectKind,
+  readBlobs,
+  type TreeEntry,
+  writeObject,
+  writeTree,
+} from '../../git/objects.ts'
 import { type Git, isolatedGit } from '../../git/run.ts'
 import { bytesOn, inBatches, namesIn, stampAt, textIfAny } from '../../system/disk.ts'
 import { type Lock, tryLock, withLock } from '../../system/file-lock.ts'
@@ -29,7 +38,7 @@ sharedIndexExpire = now
 `
 
 export const blobOf = (bytes: Buffer): string => objectIdOf(bytes, 'blob')
-export const nameFor = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 32)
+export const nameFor = (text: string): string => hash('sha256', text).slice(0, 32)
 
 /** How many bytes snapshots and logs may take together. */
 export const storageCapOf = (warrantHome: WarrantHome): number =>
@@ -104,6 +113,14 @@ export class ObjectStore {
   }
 
   write = (bytes: Buffer, kind: ObjectKind = 'blob'): Promise<string> => writeObject(this.folder, bytes, kind)
+
+  writeTree = (entries: TreeEntry[]): Promise<string> => writeTree(this.folder, entries)
+
+  /** Null if it is missing or damaged. For what can be worked out again. */
+  readJson<Value>(name: string, schema: ZodType<Value>): Promise<Value | null> {
+    const reading = readFile(this.file(name), 'utf8')
+    return reading.then((text) => schema.parse(JSON.parse(text))).catch(() => null)
+  }
 
   /** Git leaves a half-written object behind when the disk fills up. */
   async removeTemporary(): Promise<void> {

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import { constants, existsSync, type Stats } from 'node:fs'
 import { type FileHandle, open, readFile, stat } from 'node:fs/promises'
 import { join } from 'node:path'
@@ -18,7 +18,7 @@ const Copy = z.object({
 })
 export type Copy = z.infer<typeof Copy>
 
-const hashOf = (content: Buffer | string): string => createHash('sha1').update(content).digest('hex')
+const hashOf = (content: Buffer | string): string => hash('sha1', content)
 
 /** A large file's version is named after its metadata, so that noticing a change reads nothing. */
 export const versionOf = ({ ino, size, mtimeMs, birthtimeMs }: Stats): string =>

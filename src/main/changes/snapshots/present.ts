@@ -3,8 +3,9 @@ import { access, lstat, readdir, readlink } from 'node:fs/promises'
 import { join } from 'node:path'
 import { codeOf } from '../../../shared/errors.ts'
 import { limits } from '../../../shared/limits.ts'
+import type { FileMode } from '../../../shared/review.ts'
 import { foldersAbove, isPlainPath, nullIfMissing, stampOf } from '../../system/disk.ts'
-import { asRefusal, isMissing, readUpTo, withRealFile } from '../../system/real-path.ts'
+import { asRefusal, isMissing, readRealFile, readUpTo, withPinnedPath, withRealFile } from '../../system/real-path.ts'
 import { blobOf } from './object-store.ts'
 import { versionOf } from './pieces.ts'
 import { type FileState, modeOf } from './states.ts'
@@ -118,3 +119,9 @@ export class Present {
     }
   }
 }
+
+/** A link's target, or the bytes of a file that a snapshot could hold. It follows no link. */
+export const contentOf = (realPath: string, mode: FileMode): Promise<Buffer> =>
+  mode === 'link'
+    ? withPinnedPath(realPath, (pinned) => readlink(pinned, 'buffer'))
+    : readRealFile(realPath, limits.snapshotFile)

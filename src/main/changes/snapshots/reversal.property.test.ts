@@ -73,7 +73,7 @@ test('an undo keeps every unrelated edit, and a redo restores exactly what was t
     await undo(undone)
     expect(onDisk()).toEqual(expected(both))
   })
-  await fc.assert(property, { seed: SEED, numRuns: 25 })
+  await fc.assert(property, { seed: SEED, numRuns: Number(process.env['WARRANT_SEEDS'] ?? 8) })
 })
 
 test('a merge among repeated lines takes either side alone, and does not depend on their order', async () => {

@@ -1,5 +1,5 @@
 import { existsSync, type Stats } from 'node:fs'
-import { lstat, readFile, realpath, rm } from 'node:fs/promises'
+import { lstat, realpath, rm } from 'node:fs/promises'
 import { join, posix } from 'node:path'
 import * as z from 'zod'
 import { limits } from '../../../shared/limits.ts'
@@ -21,33 +21,19 @@ const AS_ON_DISK = ['-c', 'core.precomposeunicode=false', '-c', 'core.ignorecase
 /** What goes with the index. All processes share both. */
 const State = z.object({
   /** The index's stamp. If that differs, a scan was cut off, and the next starts afresh. */
-  index: z.string(),
-  tree: z.string().nullable(),
-  count: z.number(),
-  rules: z.string(),
-  included: z.array(z.string()),
-  forced: z.array(z.string()),
-  nested: z.array(z.string()),
-  unsettled: z.array(z.tuple([z.string(), z.string()])),
+  index: z.string().default(''),
+  tree: z.string().nullable().default(null),
+  count: z.number().default(0),
+  rules: z.string().default(''),
+  included: z.array(z.string()).default([]),
+  forced: z.array(z.string()).default([]),
+  nested: z.array(z.string()).default([]),
+  unsettled: z.array(z.tuple([z.string(), z.string()])).default([]),
 })
 type State = z.infer<typeof State>
 
-const EMPTY: State = {
-  index: '',
-  tree: null,
-  count: 0,
-  rules: '',
-  included: [],
-  forced: [],
-  nested: [],
-  unsettled: [],
-}
-
-export async function readState(objectStore: ObjectStore): Promise<State> {
-  return readFile(objectStore.file('state.json'), 'utf8')
-    .then((text) => State.parse(JSON.parse(text)))
-    .catch(() => EMPTY)
-}
+export const readState = async (objectStore: ObjectStore): Promise<State> =>
+  (await objectStore.readJson('state.json', State)) ?? State.parse({})
 
 const isIgnoreFile = (path: string): boolean => posix.basename(path) === '.gitignore'
 
@@ -158,18 +144,18 @@ async function loadState(objectStore: ObjectStore): Promise<State> {
   const state = await readState(objectStore)
   if (state.index === stampAt(objectStore.file('index'))) return state
   await forgetIndex(objectStore)
-  return { ...EMPTY, included: state.included }
+  return State.parse({ included: state.included })
 }
 
 /**
  * Looks at the paths in the index that changed. `removed` must leave the index even if they are captured again, and
  * `uncovered` is what lies in folders that took a file's place.
  */
-async function findChanged(scanned: Scanned, state: State, sorter: PathSorter) {
+async function findChanged(folder: Scanned, state: State, sorter: PathSorter) {
   const [output, missed] = await Promise.all([
-    git(scanned, ['diff-files', '--raw', '-z']),
+    git(folder, ['diff-files', '--raw', '-z']),
     inBatches(state.unsettled, async ([path, stamp]) => {
-      const stats = await lstat(join(scanned.root, path)).catch(() => null)
+      const stats = await lstat(join(folder.root, path)).catch(() => null)
       return stats && stampOf(stats) !== stamp ? [path] : []
     }),
   ])
@@ -177,9 +163,9 @@ async function findChanged(scanned: Scanned, state: State, sorter: PathSorter) {
   const reachable = new Map<string, Promise<boolean>>()
   const uncovered = await inBatches([...changed], async (path) => {
     // What lies behind a link that took a folder's place is not the folder's.
-    const folder = join(scanned.root, posix.dirname(path))
-    if (!reachable.has(folder)) reachable.set(folder, isRealFolder(folder))
-    return (await reachable.get(folder)) ? sorter.examine(path) : []
+    const above = join(folder.root, posix.dirname(path))
+    if (!reachable.has(above)) reachable.set(above, isRealFolder(above))
+    return (await reachable.get(above)) ? sorter.examine(path) : []
   })
   return { changed, removed: missed.flat(), uncovered: uncovered.flat() }
 }

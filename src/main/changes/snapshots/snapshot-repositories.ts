@@ -37,10 +37,8 @@ export class SnapshotRepositories {
 
   /** Lets a folder's snapshots follow it to its new place, beside any that were taken there already. */
   async move(from: string, to: string): Promise<void> {
-    const [source, target] = [
-      new ObjectStore(this.#warrantHome, nameFor(from)),
-      new ObjectStore(this.#warrantHome, nameFor(to)),
-    ]
+    const source = new ObjectStore(this.#warrantHome, nameFor(from))
+    const target = new ObjectStore(this.#warrantHome, nameFor(to))
     await source.locked(() =>
       target.locked(async () => {
         if (!existsSync(source.file('keepers'))) return

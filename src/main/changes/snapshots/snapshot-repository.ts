@@ -1,13 +1,15 @@
-import { constants } from 'node:fs'
+import type { FileHandle } from 'node:fs/promises'
 import { join } from 'node:path'
 import pLimit from 'p-limit'
 import { messageOf, Refusal } from '../../../shared/errors.ts'
 import type { WarrantHome } from '../../config/warrant-home.ts'
+import type { TreeEntry } from '../../git/objects.ts'
 import type { Git } from '../../git/run.ts'
+import { reading } from '../../journal/contents.ts'
 import { inBatches, isPlainPath } from '../../system/disk.ts'
 import type { Environment } from '../../system/environment.ts'
 import type { Lock } from '../../system/file-lock.ts'
-import { asRefusal, withRealFile } from '../../system/real-path.ts'
+import { asRefusal } from '../../system/real-path.ts'
 import { FolderScanner } from './folder-scanner.ts'
 import type { Unkept } from './inventory.ts'
 import { blobOf, nameFor, ObjectStore } from './object-store.ts'
@@ -118,16 +120,18 @@ export class SnapshotRepository {
     })
   }
 
+  /** Nothing keeps it. */
+  writeTree = (entries: TreeEntry[]): Promise<string> => this.#use(() => this.#objectStore.writeTree(entries))
+
   /** Keeps a file of any size, by its real path, and returns the blob that `pieces` reads. */
   storeFile(file: string, owner: string | null): Promise<string> {
-    return this.#use(() =>
-      withRealFile(file, constants.O_RDONLY, async (opened) => {
-        const version = versionOf(await opened.stat())
-        if (!(await this.copyOf(version))?.exact) await this.#objectStore.pieces.copy(opened, version)
-        await this.#objectStore.keep([version], owner)
-        return version
-      }),
-    )
+    const store = async (opened: FileHandle): Promise<string> => {
+      const version = versionOf(await opened.stat())
+      if (!(await this.copyOf(version))?.exact) await this.#objectStore.pieces.copy(opened, version)
+      await this.#objectStore.keep([version], owner)
+      return version
+    }
+    return this.#use(() => reading(file, store))
   }
 
   /** Copies blobs of any size from another folder's snapshots. */
@@ -150,9 +154,7 @@ export class SnapshotRepository {
 
   /** Whether the folder's file is a large blob, or has its content. */
   holds(path: string, blob: string): Promise<boolean> {
-    return withRealFile(join(this.root, path), constants.O_RDONLY, (file) =>
-      this.#objectStore.pieces.matches(file, blob),
-    )
+    return reading(join(this.root, path), (file) => this.#objectStore.pieces.matches(file, blob))
   }
 
   /** The path of a folder that lasts as long as these snapshots do. */

@@ -1,12 +1,11 @@
-import { readFile, readlink } from 'node:fs/promises'
 import { join, posix } from 'node:path'
 import * as z from 'zod'
 import { codeOf } from '../../../shared/errors.ts'
 import { limits } from '../../../shared/limits.ts'
-import type { FileMode } from '../../../shared/review.ts'
+import type { TreeEntry } from '../../git/objects.ts'
 import { inBatches, nullIfMissing, stampOf, writeWhole } from '../../system/disk.ts'
 import { byPath } from '../../system/paths.ts'
-import { isMissing, readRealFile, withPinnedPath } from '../../system/real-path.ts'
+import { isMissing } from '../../system/real-path.ts'
 import {
   choose,
   fewPaths,
@@ -20,6 +19,7 @@ import {
 import type { ObjectStore } from './object-store.ts'
 import type { Scanned } from './path-sorter.ts'
 import { LargeFiles } from './pieces.ts'
+import { contentOf } from './present.ts'
 import type { Scan } from './scanner.ts'
 import type { Listing } from './snapshot.ts'
 import { modeOf } from './states.ts'
@@ -33,10 +33,8 @@ const Memory = z.object({
   files: z.array(z.tuple([z.string(), z.tuple([z.string(), z.string()])])),
 })
 
-export const readMemory = (objectStore: ObjectStore): Promise<z.infer<typeof Memory>> =>
-  readFile(objectStore.file('leftovers.json'), 'utf8')
-    .then((text) => Memory.parse(JSON.parse(text)))
-    .catch(() => ({ objects: [], files: [] }))
+export const readMemory = async (objectStore: ObjectStore): Promise<z.infer<typeof Memory>> =>
+  (await objectStore.readJson('leftovers.json', Memory)) ?? { objects: [], files: [] }
 
 export interface UnindexedScan {
   /** The tree of the small files. */
@@ -87,7 +85,7 @@ export class UnindexedFiles {
     }
     const { kept, unkept } = choose(items, { bytes, files: limits.ignoredFiles })
     const stored = await this.#storeAll(kept)
-    const tree = await writeTree(this.#objectStore, stored.entries)
+    const tree = await this.#objectStore.writeTree(stored.entries)
     const unignored = new Set(left.oversized)
     const large = await this.#follow(stored.large, unignored, unkept)
     await this.#objectStore.modes.record(this.#seenModes.splice(0))
@@ -141,7 +139,7 @@ export class UnindexedFiles {
     this.#seenModes.push([folder.path, folder.mode])
     const { entries, large } = await this.#storeAll(folder.items)
     const inside = entries.map((entry) => ({ ...entry, path: posix.basename(entry.path) }))
-    const id = inside.length > 0 && (await writeTree(this.#objectStore, inside))
+    const id = inside.length > 0 && (await this.#objectStore.writeTree(inside))
     const stored: Stored = { entries: id ? [{ path: folder.path, mode: 'folder', id }] : [], large }
     this.#stored.set(folder, stored)
     return stored
@@ -153,11 +151,7 @@ export class UnindexedFiles {
     const known = this.#files.get(path)
     if (known?.[0] === stamp) return { path, mode, id: known[1] }
     const isSettled = stats.ctimeMs < Date.now() - TICK_MS
-    const reading =
-      mode === 'link'
-        ? withPinnedPath(file, (pinned) => readlink(pinned, 'buffer'))
-        : readRealFile(file, limits.snapshotFile)
-    const bytes = await reading.catch(nullIfMissing)
+    const bytes = await contentOf(file, mode).catch(nullIfMissing)
     if (!bytes) return null
     const id = await this.#objectStore.write(bytes)
     this.#files.set(path, [isSettled ? stamp : '', id])
@@ -198,27 +192,3 @@ export class UnindexedFiles {
 
 const foldersIn = (items: Item[]): FolderItem[] =>
   items.flatMap((item) => (item.kind === 'folder' ? [item, ...foldersIn(item.items)] : []))
-
-const MODES = { file: '100644', executable: '100755', link: '120000', folder: '40000' }
-
-export interface TreeEntry {
-  path: string
-  mode: FileMode | 'folder'
-  id: string
-}
-
-/** Writes git's tree objects for entries at any depth, and returns the top one's id. */
-async function writeTree(objectStore: ObjectStore, entries: TreeEntry[]): Promise<string> {
-  const own: TreeEntry[] = []
-  for (const [name, below] of Map.groupBy(entries, ({ path }) => path.split('/', 1).join())) {
-    const inside = below.map((entry) => ({ ...entry, path: entry.path.slice(name.length + 1) }))
-    const [leaf] = below.filter(({ path }) => path === name)
-    own.push(leaf ?? { path: name, mode: 'folder', id: await writeTree(objectStore, inside) })
-  }
-  // Git sorts by bytes, and a folder as if its name ended with a slash.
-  const sorted = own
-    .map((entry) => ({ ...entry, key: Buffer.from(entry.mode === 'folder' ? `${entry.path}/` : entry.path) }))
-    .toSorted((a, b) => a.key.compare(b.key))
-  const parts = sorted.map(({ path, mode, id }) => [Buffer.from(`${MODES[mode]} ${path}\0`), Buffer.from(id, 'hex')])
-  return objectStore.write(Buffer.concat(parts.flat()), 'tree')
-}

@@ -3,6 +3,7 @@ import { closeSync, type FSWatcher, openSync, rmSync, statfsSync, statSync, watc
 import { basename, join, sep } from 'node:path'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { codeOf } from '../../../shared/errors.ts'
+import { attempt } from '../../system/attempt.ts'
 import { foldersAbove, isUnderAny } from '../../system/disk.ts'
 import { isMissing } from '../../system/real-path.ts'
 
@@ -173,16 +174,12 @@ export class Watcher {
   followRepository(gitDir: string | undefined): void {
     const old = this.#repository
     const folders = gitDir && !this.#closed ? [gitDir, join(gitDir, 'logs')] : []
-    this.#repository = folders.flatMap((folder) => {
-      try {
-        return watch(folder, { persistent: false }, (_, name) => {
-          countEvent()
-          if (name === 'HEAD' || name === 'index' || name === 'logs') this.#onChange()
-        }).on('error', () => {})
-      } catch {
-        return []
-      }
-    })
+    const hear = (_event: string, name: string | null): void => {
+      countEvent()
+      if (name === 'HEAD' || name === 'index' || name === 'logs') this.#onChange()
+    }
+    const follow = (folder: string) => watch(folder, { persistent: false }, hear).on('error', () => {})
+    this.#repository = folders.flatMap((folder) => attempt(() => follow(folder)) ?? [])
     for (const watcher of old) watcher.close()
   }
 

@@ -1,8 +1,6 @@
-import { join } from 'node:path'
 import type { Written } from '../../shell/writes.ts'
 import { isInside } from '../../system/paths.ts'
 import { relativeTo } from './groups.ts'
-import { BRIEF_MS, namesEdit, type Writer } from './shares.ts'
 
 /** What a command's text says about its writing. */
 export interface CommandText {
@@ -25,23 +23,25 @@ export type Call = { files: string[] } | { checks: boolean; command?: CommandTex
 /** All that a command and its scripts name. */
 export const namedBy = (command?: CommandText): Written[] => (command ? [...command.writes, ...command.scripted] : [])
 
-/** The call as one folder's tracker sees it. */
-export function writerOf(call: Call, owner: string, root: string, ranMs: () => number): Writer {
-  if ('files' in call) {
-    const inside = call.files.filter((file) => isInside(root, file))
-    return { owner, paths: new Set(inside.map((file) => relativeTo(root, file))) }
-  }
-  const { checks, command } = call
-  const named = namedBy(command)
-  return {
-    owner,
-    paths: null,
-    checks,
-    formats: command?.formats ?? false,
-    checksOut: command?.checksOut ?? false,
-    names: (edit) => namesEdit(named, join(root, edit.path), edit),
-    isBrief: () => (call.ranMs ?? ranMs)() < BRIEF_MS,
-  }
+/** A call in progress that can write, as one folder's tracker sees it. */
+export interface OpenCall {
+  /** The turn's owner. Null when Warrant writes for the user, as in an undo. */
+  owner: string | null
+  /** The files, where they are known. A command could write any. */
+  paths: ReadonlySet<string> | null
+  /** It only runs checks, which seldom write anything but generated files: any other edit may well be the user's. */
+  checks?: boolean
+  command?: CommandText | undefined
+  isBrief?: () => boolean
+}
+
+/** So brief a call is unlikely to meet with an edit of the user's. */
+const BRIEF_MS = 300
+
+export function openCallOf(call: Call, owner: string, root: string, ranMs: () => number): OpenCall {
+  if (!('files' in call)) return { ...call, owner, paths: null, isBrief: () => (call.ranMs ?? ranMs)() < BRIEF_MS }
+  const inside = call.files.filter((file) => isInside(root, file))
+  return { owner, paths: new Set(inside.map((file) => relativeTo(root, file))) }
 }
 
 /** Whether what changed in git during the call is surely its doing. */

@@ -3,7 +3,8 @@ import pLimit from 'p-limit'
 import { messageOf } from '../../../shared/errors.ts'
 import type { FoundEdit, Snapshot } from '../snapshots/snapshot.ts'
 import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
-import { type Share, Shares, type Writer } from './shares.ts'
+import type { OpenCall } from './calls.ts'
+import { type Share, Shares } from './shares.ts'
 
 /** A running turn that can write the folder. */
 export interface TrackedTurn {
@@ -38,7 +39,7 @@ export class ChangeTracker extends EventEmitter<{ moved: [Snapshot] }> {
   /** Why the last snapshot could not be taken. */
   failure: string | null = null
   readonly #turns = new Map<TrackedTurn, Shares>()
-  readonly #writers = new Set<Writer>()
+  readonly #calls = new Set<OpenCall>()
   /** Those with something in the background at any time since the last snapshot. */
   #hadBackground = new Set<TrackedTurn>()
   #last: Snapshot | null = null
@@ -111,9 +112,9 @@ export class ChangeTracker extends EventEmitter<{ moved: [Snapshot] }> {
       now = await this.snapshots.capture({ ...options, owner: turns[0]?.owner ?? null })
       await this.snapshots.keep(now, ...turns.map(({ owner }) => owner))
       edits = last && turns.length > 0 ? await this.snapshots.diff(last, now) : []
-      const writers = this.#last ? [...this.#writers] : []
+      const calls = this.#last ? [...this.#calls] : []
       for (const [turn, own] of this.#turns)
-        shares.set(turn, await own.of(edits, writers, !this.#last || this.#hadBackground.has(turn)))
+        shares.set(turn, await own.of(edits, calls, !this.#last || this.#hadBackground.has(turn)))
     } catch (error) {
       return this.#fail(error)
     }
@@ -138,12 +139,12 @@ export class ChangeTracker extends EventEmitter<{ moved: [Snapshot] }> {
     await this.snapshots.copyLarge(wanted).catch((error: unknown) => this.#fail(error))
   }
 
-  /** Returns the function that ends the writer's span. The large files that it is `aimedAt` get an exact copy first. */
-  async open(writer: Writer, aimedAt?: (path: string) => boolean): Promise<() => Promise<unknown>> {
+  /** Returns the function that ends the call's span. The large files that it is `aimedAt` get an exact copy first. */
+  async open(call: OpenCall, aimedAt?: (path: string) => boolean): Promise<() => Promise<unknown>> {
     // A patch's files are captured even if they are ignored, so that it can be undone.
-    const include = writer.paths && writer.owner ? [...writer.paths] : []
-    await this.checkpoint({ include, handOver: () => this.#writers.add(writer) })
+    const include = call.paths && call.owner ? [...call.paths] : []
+    await this.checkpoint({ include, handOver: () => this.#calls.add(call) })
     if (aimedAt) await this.#copyLarge(aimedAt)
-    return () => this.checkpoint({ include, handOver: () => this.#writers.delete(writer) })
+    return () => this.checkpoint({ include, handOver: () => this.#calls.delete(call) })
   }
 }

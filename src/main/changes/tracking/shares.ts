@@ -1,3 +1,4 @@
+import { join } from 'node:path'
 import { fields, splitRecord } from '../../git/formats.ts'
 import { isolatedGit } from '../../git/run.ts'
 import { placeOf, type Written } from '../../shell/writes.ts'
@@ -5,9 +6,8 @@ import { isCache, isLog, looksGenerated } from '../snapshots/generated.ts'
 import type { FoundEdit } from '../snapshots/snapshot.ts'
 import type { SnapshotRepository } from '../snapshots/snapshot-repository.ts'
 import { blobsOf, type Edit, isLargeFile } from '../snapshots/states.ts'
+import { namedBy, type OpenCall } from './calls.ts'
 
-/** So brief a call is unlikely to meet with an edit of the user's. */
-export const BRIEF_MS = 300
 /** Files are read this many at a time. */
 const AT_ONCE = 200
 
@@ -71,21 +71,6 @@ async function checkoutsAmong(root: string, edits: Edit[]): Promise<Edit[]> {
 
 export type Attributed = FoundEdit & { certain: boolean; incidental: boolean }
 
-/** A call in progress that can write. */
-export interface Writer {
-  /** The turn's owner. Null when Warrant writes for the user, as in an undo. */
-  owner: string | null
-  /** The files, where they are known. A command could write any. */
-  paths: ReadonlySet<string> | null
-  /** It only runs checks, which seldom write anything but generated files: any other edit may well be the user's. */
-  checks?: boolean
-  formats?: boolean
-  checksOut?: boolean
-  /** Whether its text names the change. */
-  names?: (edit: Edit) => boolean
-  isBrief?: () => boolean
-}
-
 export interface Share {
   edits: Attributed[]
   /** Earlier edits that only their timing spoke for, of files that have now changed between calls. */
@@ -105,18 +90,20 @@ export class Shares {
     this.#owner = owner
   }
 
-  /** Of `edits`, made while these `writers` were at work, and perhaps a process that the turn left in the `background`. */
-  async of(edits: FoundEdit[], writers: Writer[], background: boolean): Promise<Share> {
+  /** Of `edits`, made while these `calls` were at work, and perhaps a process that the turn left in the `background`. */
+  async of(edits: FoundEdit[], calls: OpenCall[], background: boolean): Promise<Share> {
     const share: Share = { edits: [], doubted: [] }
-    const add = (edit: FoundEdit, certain: boolean, own: Writer[]): void => {
+    const add = (edit: FoundEdit, certain: boolean, own: OpenCall[]): void => {
       const meant = own.some(({ paths, checks }) => paths || (certain && !checks && !looksGenerated(edit.path)))
       share.edits.push({ ...edit, certain, incidental: edit.ignored && !meant })
     }
-    const commands = writers.filter(({ paths }) => !paths)
+    const commands = calls.filter(({ paths }) => !paths)
+    const named = commands.map((call) => ({ ...call, writes: namedBy(call.command) }))
     const unnamed: FoundEdit[] = []
     for (const edit of edits) {
-      const knowing = writers.filter(({ paths }) => paths?.has(edit.path))
-      const naming = knowing.length > 0 ? knowing : commands.filter(({ names }) => names?.(edit))
+      const file = join(this.#snapshots.root, edit.path)
+      const knowing = calls.filter(({ paths }) => paths?.has(edit.path))
+      const naming = knowing.length > 0 ? knowing : named.filter(({ writes }) => namesEdit(writes, file, edit))
       const own = naming.filter(({ owner }) => owner === this.#owner)
       if (own.length > 0) add(edit, own.length === naming.length, own)
       else if (naming.length === 0) unnamed.push(edit)
@@ -144,7 +131,8 @@ export class Shares {
 
     const alone = own.length === commands.length
     const brief = own.some(({ checks, isBrief }) => !checks && isBrief?.())
-    const isSlow = (kind: 'formats' | 'checksOut'): boolean => alone && !brief && own.some((writer) => writer[kind])
+    const isSlow = (kind: 'formats' | 'checksOut'): boolean =>
+      alone && !brief && own.some(({ command }) => command?.[kind])
     const shown = new Set([
       ...(isSlow('formats') ? await whereContents(this.#snapshots, calm, isLayout) : []),
       ...(isSlow('checksOut') ? await checkoutsAmong(this.#snapshots.root, calm) : []),

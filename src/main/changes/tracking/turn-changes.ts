@@ -2,33 +2,26 @@ import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Irreversible } from '../../../shared/access.ts'
 import { messageOf } from '../../../shared/errors.ts'
-import type { ThreadId, TurnId } from '../../../shared/ids.ts'
-import type { Gate } from '../../access/gate.ts'
+import type { TurnId } from '../../../shared/ids.ts'
 import type { Journal } from '../../journal/journal.ts'
 import type { Journals } from '../../journal/journals.ts'
-import type { Store } from '../../store/store.ts'
 import { isInside } from '../../system/paths.ts'
 import { untilAborted } from '../../system/waiting.ts'
 import { RepositoryWatch } from '../repositories/watch.ts'
 import { joined } from '../snapshots/replay.ts'
 import type { Snapshot } from '../snapshots/snapshot.ts'
-import { type Call, explainsGit, namedBy, writerOf } from './calls.ts'
+import { type Call, explainsGit, namedBy, openCallOf } from './calls.ts'
 import type { ChangeTracker, TrackedTurn } from './change-tracker.ts'
 import type { ChangeTrackers } from './change-trackers.ts'
-import { Protection, reaches, unkeptIn } from './protection.ts'
+import { Protection, type ProtectionOptions, reaches, unkeptIn } from './protection.ts'
 import type { Share } from './shares.ts'
 
 /** By folder, the id of its snapshot. A folder that could not be captured is missing. */
 export type Trees = Record<string, string>
 
-export interface TurnChangesOptions {
-  store: Store
+export interface TurnChangesOptions extends ProtectionOptions {
   trackers: ChangeTrackers
   journals: Journals
-  gate: Gate
-  /** What the user lets it change though no snapshot holds it. */
-  unprotected: () => string[]
-  threadId: ThreadId
   turnId: TurnId
   projectRoot: string
   temporary: string
@@ -60,18 +53,11 @@ export class TurnChanges implements TrackedTurn {
     this.#options = options
     this.owner = options.turnId
     this.projectRoot = options.projectRoot
-    const { store, threadId, gate } = options
-    this.protection = new Protection({
-      gate,
-      roots: () => this.#roots,
-      unkept: () => [...[...this.#joined.keys()].flatMap(unkeptIn), ...this.repositories.unkept],
-      allowed: options.unprotected,
-      made: () => ({
-        files: store.edits.unkeptMadeBy(threadId).map(({ root, path }) => join(root, path)),
-        since: store.edits.firstKeptAt(threadId),
-      }),
-    })
-    store.edits.addOwner(options.turnId, threadId)
+    this.protection = new Protection(options, () => ({
+      roots: this.#roots,
+      unkept: [...[...this.#joined.keys()].flatMap(unkeptIn), ...this.repositories.unkept],
+    }))
+    options.store.edits.addOwner(options.turnId, options.threadId)
     this.#trackers()
     this.repositories = new RepositoryWatch({
       snapshots: options.trackers.snapshotRepositories.of(options.projectRoot),
@@ -177,7 +163,7 @@ export class TurnChanges implements TrackedTurn {
       const { root } = tracker.snapshots
       const isAimedAt = (path: string): boolean =>
         'files' in call ? call.files.includes(join(root, path)) : reaches(namedBy(call.command), join(root, path))
-      return tracker.open(writerOf(call, this.owner, root, ranMs), isAimedAt)
+      return tracker.open(openCallOf(call, this.owner, root, ranMs), isAimedAt)
     })
     // After the snapshots, which find the nested repositories. A patch cannot write git's files.
     const inGit =
