@@ -1,6 +1,7 @@
 import type { LandMethod, Worktree } from '../../shared/worktrees.ts'
 import type { Checkout } from './checkout.ts'
 import { isAncestor, makeCommit, pathsBetween, subjects, treeOf } from './commits.ts'
+import { moveWorktree, writeTrial } from './delivery.ts'
 import { checkoutFiles } from './files.ts'
 import { type Destination, destinationOf } from './obstacles.ts'
 import { changeWorktree, withWorktree } from './open.ts'
@@ -8,7 +9,6 @@ import { decide, recordOf, type Writer } from './outcome.ts'
 import { type Merged, mergeTrees, unresolvedIn, withConflictFiles } from './three-way.ts'
 import { holdsUncommitted, type LiveWork, liveWorkIn, withUncommitted } from './work.ts'
 import type { WorktreeGit } from './worktree-git.ts'
-import { moveWorktree, writeTrial } from './write-files.ts'
 
 /** The thread's changes on top of what they will land on. */
 export interface Merge extends Merged {

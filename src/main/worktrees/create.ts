@@ -10,6 +10,7 @@ import { nullIfMissing } from '../system/disk.ts'
 import { dropRefs, eraseWorktree } from './archive.ts'
 import { type Checkout, noCommit, repositoryAt } from './checkout.ts'
 import { changesBetween, treeOf } from './commits.ts'
+import { outsideCone } from './delivery.ts'
 import { checkoutFiles, indexOf, setEntries, sideOf } from './files.ts'
 import { replaceFile } from './kept.ts'
 import { withWorktree } from './open.ts'
@@ -20,7 +21,6 @@ import type { State } from './state.ts'
 import { sync } from './sync.ts'
 import { workIn } from './work.ts'
 import { withWorktreeGit, type WorktreeGit } from './worktree-git.ts'
-import { outsideCone } from './write-files.ts'
 
 export async function branchesOf(checkout: Checkout): Promise<Branches> {
   try {

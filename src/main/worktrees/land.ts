@@ -18,7 +18,7 @@ import {
   userIdentity,
   warrantIdentity,
 } from './commits.ts'
-import { type CheckoutDelivery, deliver, planApply, planFollow } from './delivery.ts'
+import { type CheckoutDelivery, deliver, moveWorktree, planApply, planFollow } from './delivery.ts'
 import { indexOf, treeIn } from './files.ts'
 import { refuseFiltered, refuseUnfit } from './obstacles.ts'
 import { changeWorktree } from './open.ts'
@@ -27,7 +27,6 @@ import { moveRefs, sendCommits } from './refs.ts'
 import type { State } from './state.ts'
 import { commitOwn, type LiveWork, liveWorkIn, withUncommitted } from './work.ts'
 import type { WorktreeGit } from './worktree-git.ts'
-import { moveWorktree } from './write-files.ts'
 
 interface Plan {
   paths: string[]

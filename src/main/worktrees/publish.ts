@@ -16,12 +16,12 @@ import { spawnSubprocess } from '../system/subprocess/spawned.ts'
 import { isWithinReach, trustedFolders } from '../system/trusted-path.ts'
 import { type Checkout, repositoryAt } from './checkout.ts'
 import { changesBetween } from './commits.ts'
+import { moveWorktree } from './delivery.ts'
 import { refuseFiltered, refuseIfHalfDone, refuseUnfit, refuseUnresolved } from './obstacles.ts'
 import { changeWorktree } from './open.ts'
 import type { Writer } from './outcome.ts'
 import { refsOf, sendCommits } from './refs.ts'
 import { commitOwn, holdsUncommitted, liveWorkIn } from './work.ts'
-import { moveWorktree } from './write-files.ts'
 
 const GH_LIMITS = { seconds: 120, mostOutput: 1 << 20 }
 const neverPrompting = {

@@ -10,8 +10,7 @@ import { type Edit, type FileState, isLargeFile, sameState } from '../snapshots/
 import { blobIn, type Candidate, type Listed } from './change.ts'
 import { commitFiles, type Committer } from './commit.ts'
 import { describe } from './describe.ts'
-import { diffOf } from './file-diff.ts'
-import { editsToRevert } from './revert.ts'
+import { diffOf, editsToRevert } from './file-diff.ts'
 import { uncommittedIn } from './uncommitted.ts'
 
 export interface EditGroup {

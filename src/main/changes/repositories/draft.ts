@@ -7,7 +7,7 @@ import { terminated } from '../../git/formats.ts'
 import { keysIn, withoutHooks } from '../../git/hooks.ts'
 import { type FolderGit, gitIn, type ScratchRepository } from '../../git/scratch-repository.ts'
 import { namesIn } from '../../system/disk.ts'
-import { IndexDraft } from './index-draft.ts'
+import { draftIndex, type IndexDraft } from './index-draft.ts'
 
 const REFLOG_MESSAGE = 'warrant: undo or redo of a turn'
 
@@ -68,7 +68,7 @@ export class Draft implements Refs {
   }
 
   async index(entry: string): Promise<IndexDraft> {
-    const index = this.#indexes.get(entry) ?? (await IndexDraft.read(join(this.#gitFolder, entry), this.scratch))
+    const index = this.#indexes.get(entry) ?? (await draftIndex(join(this.#gitFolder, entry), this.scratch))
     this.#indexes.set(entry, index)
     return index
   }

@@ -2,7 +2,7 @@ import { constants, copyFileSync, linkSync, lstatSync, renameSync, rmSync } from
 import { copyFile, readdir, stat, utimes } from 'node:fs/promises'
 import { join } from 'node:path'
 import { codeOf, Refusal } from '../../../shared/errors.ts'
-import { type Index, readIndex } from '../../git/contents.ts'
+import { readIndex } from '../../git/contents.ts'
 import { bytesOf, noObject, terminated } from '../../git/formats.ts'
 import type { ScratchRepository } from '../../git/scratch-repository.ts'
 import { nullIfMissing, stampAt } from '../../system/disk.ts'
@@ -16,45 +16,26 @@ export function ordersFor(entries: [path: string, lines: string][], scratch: Scr
   return bytesOf(terminated([...removals, ...additions]))
 }
 
-type Place = { file: string; stamp: string; copy: string }
+export type IndexDraft = Awaited<ReturnType<typeof draftIndex>>
 
 /** A checkout's index as a reversal wants it. Git edits a copy, where no filter or hook of the repository's applies. */
-export class IndexDraft implements Index {
-  readonly entries: Map<string, string>
-  readonly sparse: Set<string>
-  readonly #read: ReadonlyMap<string, string>
-  readonly #place: Place
-  readonly #scratch: ScratchRepository
+export async function draftIndex(folder: string, scratch: ScratchRepository) {
+  const file = join(folder, 'index')
+  const [stamp, copy] = [stampAt(file), scratch.freePath()]
+  await copyFile(file, copy).catch(nullIfMissing)
+  for (const name of await readdir(folder))
+    if (name.startsWith('sharedindex.')) await copyFile(join(folder, name), join(scratch.folder, name))
+  const env = { GIT_INDEX_FILE: copy }
+  const read = await readIndex(scratch.git, { env })
+  const entries = new Map(read.entries)
 
-  private constructor({ entries, sparse }: Index, place: Place, scratch: ScratchRepository) {
-    this.entries = new Map(entries)
-    this.sparse = sparse
-    this.#read = entries
-    this.#place = place
-    this.#scratch = scratch
-  }
-
-  static async read(folder: string, scratch: ScratchRepository): Promise<IndexDraft> {
-    const file = join(folder, 'index')
-    const place = { file, stamp: stampAt(file), copy: scratch.freePath() }
-    await copyFile(file, place.copy).catch(nullIfMissing)
-    for (const name of await readdir(folder))
-      if (name.startsWith('sharedindex.')) await copyFile(join(folder, name), join(scratch.folder, name))
-    return new IndexDraft(await readIndex(scratch.git, { env: { GIT_INDEX_FILE: place.copy } }), place, scratch)
-  }
-
-  get(path: string): string {
-    return this.entries.get(path) ?? ''
-  }
-
-  async write(): Promise<void> {
-    const changed = [...this.entries].filter(([path, lines]) => lines !== (this.#read.get(path) ?? ''))
+  async function write(): Promise<void> {
+    const changed = [...entries].filter(([path, lines]) => lines !== (read.entries.get(path) ?? ''))
     if (changed.length === 0) return
-    const { file, copy } = this.#place
     const edit = (args: string[], input: Buffer) =>
-      this.#scratch.git(['update-index', '--no-split-index', '-z', ...args], { input, env: { GIT_INDEX_FILE: copy } })
-    await edit(['--index-info'], ordersFor(changed, this.#scratch))
-    const sparse = changed.flatMap(([path, lines]) => (lines.endsWith(' 0') && this.sparse.has(path) ? path : []))
+      scratch.git(['update-index', '--no-split-index', '-z', ...args], { input, env })
+    await edit(['--index-info'], ordersFor(changed, scratch))
+    const sparse = changed.flatMap(([path, lines]) => (lines.endsWith(' 0') && read.sparse.has(path) ? path : []))
     if (sparse.length > 0) await edit(['--skip-worktree', '--stdin'], bytesOf(terminated(sparse)))
 
     const ready = `${file}.warrant`
@@ -64,26 +45,27 @@ export class IndexDraft implements Index {
       // Git looks into the files that are no older than the index, since their times prove nothing.
       const old = await stat(file).catch(nullIfMissing)
       if (old) await utimes(ready, old.atime, new Date(Math.floor(old.mtimeMs)))
-      this.#install(ready)
+      install(ready, file, stamp)
     } finally {
       releaseOwnLock(ready, `${file}.lock`)
     }
   }
 
-  /** The lock is a link to the new index, by which a later try knows one that a crash left. */
-  #install(ready: string): void {
-    const { file, stamp } = this.#place
-    const lock = `${file}.lock`
-    try {
-      linkSync(ready, lock)
-    } catch (error) {
-      if (codeOf(error) === 'EEXIST') throw new Refusal(`Git is at work there, or has left ${lock} behind.`)
-      copyFileSync(ready, lock, constants.COPYFILE_EXCL)
-    }
-    if (stampAt(file) === stamp) return renameSync(lock, file)
-    rmSync(lock)
-    throw new Refusal('The index changed meanwhile. Try again.')
+  return { entries, sparse: read.sparse, write }
+}
+
+/** The lock is a link to the new index, by which a later try knows one that a crash left. */
+function install(ready: string, file: string, stamp: string): void {
+  const lock = `${file}.lock`
+  try {
+    linkSync(ready, lock)
+  } catch (error) {
+    if (codeOf(error) === 'EEXIST') throw new Refusal(`Git is at work there, or has left ${lock} behind.`)
+    copyFileSync(ready, lock, constants.COPYFILE_EXCL)
   }
+  if (stampAt(file) === stamp) return renameSync(lock, file)
+  rmSync(lock)
+  throw new Refusal('The index changed meanwhile. Try again.')
 }
 
 function releaseOwnLock(ready: string, lock: string): void {

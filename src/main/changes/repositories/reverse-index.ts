@@ -34,7 +34,7 @@ async function setAside(draft: Draft, change: IndexChange, entries: Entries): Pr
 /** Brings back only what was staged, for a repository that another has taken the place of. */
 export async function setStagedAside(draft: Draft, change: IndexChange): Promise<Outcome | null> {
   const index = await draft.index(change.entry)
-  const lost = change.paths.filter(({ path, before }) => before.entry && index.get(path) !== before.entry)
+  const lost = change.paths.filter(({ path, before }) => before.entry && index.entries.get(path) !== before.entry)
   const entries: Entries = lost.map(({ path, before }) => [path, before.entry])
   return lost.length > 0 ? setAside(draft, change, entries) : null
 }

@@ -59,117 +59,106 @@ async function reverseIn(draft: Draft, changes: RepositoryChange[], indexes: Kep
 }
 
 /** The reversal of one or more turns' changes to one repository. */
-class Reversal {
-  readonly scratch: ScratchRepository
-  readonly #how: How
-  readonly #outcomes: Outcomes
+interface Reversal extends How {
+  snapshots: SnapshotRepository
+  scratch: ScratchRepository
+  outcomes: Outcomes
   /** In a preview, which writes nothing: the repository as the turns so far would leave it. */
-  #draft: Draft | null = null
+  draft?: Draft
   /** In a preview: it cannot be read now, but would be back by this turn. */
-  #wouldBeBack = false
+  wouldBeBack?: boolean
+}
 
-  constructor(scratch: ScratchRepository, how: How, outcomes: Outcomes) {
-    this.scratch = scratch
-    this.#how = how
-    this.#outcomes = outcomes
+async function reverseTurn(reversal: Reversal, changes: RepositoryChange[], kept: Kept): Promise<void> {
+  const { direction, preview, outcomes } = reversal
+  const moved = changes.find(({ kind }) => kind === 'repository-moved')
+  const lost = changes.find(({ kind }) => kind === 'repository-lost')
+  const within = changes.filter((change) => change !== moved && change !== lost)
+  const gitFolder = (): string =>
+    !isRepository(kept.gitFolder) && isRepository(kept.movedTo) ? kept.movedTo : kept.gitFolder
+
+  if (moved?.certain) {
+    const [from, to] = direction === 'undo' ? [kept.movedTo, kept.gitFolder] : [kept.gitFolder, kept.movedTo]
+    if (isRepository(from))
+      await attempt(outcomes, [moved], () => moveGitFolder(from, to, preview).then(() => outcomes.set(moved, REVERSED)))
   }
+  const undone = direction === 'undo' && lost?.certain ? lost : null
+  if (undone) await attempt(outcomes, [undone], () => bringBack(reversal, undone, kept, gitFolder()))
+  else if (lost?.certain) outcomes.set(lost, left('Warrant does not delete or damage a repository.'))
+  const replaced = undone && kept.lost?.changes.length && outcomes.get(undone)?.kind !== 'left' ? undone : null
+  if (within.length === 0 && !replaced) return
+  // Git reads no repository without these folders, and a preview does not make them.
+  const lacksFolders = FOLDERS.some((name) => !existsSync(join(gitFolder(), name)))
+  if (reversal.wouldBeBack || (preview && lacksFolders && isRepository(gitFolder())))
+    return within.forEach((change) => outcomes.set(change, REVERSED))
 
-  async turn(changes: RepositoryChange[], kept: Kept, snapshots: SnapshotRepository): Promise<void> {
-    const { direction, preview } = this.#how
-    const moved = changes.find(({ kind }) => kind === 'repository-moved')
-    const lost = changes.find(({ kind }) => kind === 'repository-lost')
-    const within = changes.filter((change) => change !== moved && change !== lost)
-    const gitFolder = (): string =>
-      !isRepository(kept.gitFolder) && isRepository(kept.movedTo) ? kept.movedTo : kept.gitFolder
-
-    if (moved?.certain) {
-      const [from, to] = direction === 'undo' ? [kept.movedTo, kept.gitFolder] : [kept.gitFolder, kept.movedTo]
-      if (isRepository(from))
-        await attempt(this.#outcomes, [moved], () =>
-          moveGitFolder(from, to, preview).then(() => this.#outcomes.set(moved, REVERSED)),
-        )
-    }
-    const undone = direction === 'undo' && lost?.certain ? lost : null
-    if (undone) await attempt(this.#outcomes, [undone], () => this.#bringBack(undone, kept, gitFolder(), snapshots))
-    else if (lost?.certain) this.#outcomes.set(lost, left('Warrant does not delete or damage a repository.'))
-    const replaced = undone && kept.lost?.changes.length && this.#outcomes.get(undone)?.kind !== 'left' ? undone : null
-    if (within.length === 0 && !replaced) return
-    // Git reads no repository without these folders, and a preview does not make them.
-    const lacksFolders = FOLDERS.some((name) => !existsSync(join(gitFolder(), name)))
-    if (this.#wouldBeBack || (preview && lacksFolders && isRepository(gitFolder())))
-      return within.forEach((change) => this.#outcomes.set(change, REVERSED))
-
-    await attempt(this.#outcomes, [...within, ...(replaced ? [replaced] : [])], async () => {
-      const draft = await this.#open(gitFolder(), kept, snapshots)
-      const outcomes = await reverseIn(draft, within, kept.indexes, direction)
-      if (replaced)
-        outcomes.set(replaced, (await this.#mergeInto(draft, kept, within)) ?? this.#outcomes.get(replaced) ?? null)
-      await draft.check().catch((error: unknown) => {
-        throw new Refusal(`Git has since pruned some of the history that this needs. ${messageOf(error)}`)
-      })
-      if (!preview) await draft.write()
-      for (const [change, outcome] of outcomes) this.#outcomes.set(change, outcome)
+  await attempt(outcomes, [...within, ...(replaced ? [replaced] : [])], async () => {
+    const draft = await open(reversal, gitFolder(), kept)
+    const drafted = await reverseIn(draft, within, kept.indexes, direction)
+    if (replaced) drafted.set(replaced, (await mergeInto(draft, kept, within)) ?? outcomes.get(replaced) ?? null)
+    await draft.check().catch((error: unknown) => {
+      throw new Refusal(`Git has since pruned some of the history that this needs. ${messageOf(error)}`)
     })
-  }
+    if (!preview) await draft.write()
+    for (const [change, outcome] of drafted) outcomes.set(change, outcome)
+  })
+}
 
-  /** Puts back a repository's own files. */
-  async #bringBack(change: RepositoryChange, { lost }: Kept, gitFolder: string, snapshots: SnapshotRepository) {
-    refuseLinksTo(gitFolder)
-    const stood = isRepository(gitFolder) && (await this.#isSound(gitFolder))
-    if (stood && this.scratch.objectFormat !== lost?.objectFormat)
-      throw new Refusal(`The repository in ${gitFolder} now uses another kind of hash. Move it away, and undo again.`)
-    const wanted = (lost?.files ?? []).filter(({ path }) => !stood || !REFS_AND_INDEX.test(path))
-    const files = missingOf(gitFolder, wanted)
-    if (files.length > 0) this.#outcomes.set(change, REVERSED)
-    if (!this.#how.preview) {
-      for (const name of FOLDERS) await mkdir(join(gitFolder, name), { recursive: true })
-      await putBack(snapshots, gitFolder, files)
-    } else if (stood) await putBack(snapshots, this.scratch.folder, files.filter(isObject))
-    else this.#wouldBeBack = true
-  }
+/** Puts back a repository's own files. */
+async function bringBack(reversal: Reversal, change: RepositoryChange, { lost }: Kept, gitFolder: string) {
+  const { snapshots, scratch, preview, outcomes } = reversal
+  refuseLinksTo(gitFolder)
+  const stood = isRepository(gitFolder) && (await isSound(reversal, gitFolder).catch(() => false))
+  if (stood && scratch.objectFormat !== lost?.objectFormat)
+    throw new Refusal(`The repository in ${gitFolder} now uses another kind of hash. Move it away, and undo again.`)
+  const wanted = (lost?.files ?? []).filter(({ path }) => !stood || !REFS_AND_INDEX.test(path))
+  const files = missingOf(gitFolder, wanted)
+  if (files.length > 0) outcomes.set(change, REVERSED)
+  if (!preview) {
+    for (const name of FOLDERS) await mkdir(join(gitFolder, name), { recursive: true })
+    await putBack(snapshots, gitFolder, files)
+  } else if (stood) await putBack(snapshots, scratch.folder, files.filter(isObject))
+  else reversal.wouldBeBack = true
+}
 
-  async #isSound(gitFolder: string): Promise<boolean> {
-    try {
-      await this.#configure(gitFolder)
-      await (await Draft.read(gitFolder, this.scratch)).index('')
-      return true
-    } catch {
-      return false
-    }
-  }
+/** Throws if git cannot read its refs or its index. */
+async function isSound(reversal: Reversal, gitFolder: string): Promise<true> {
+  await configure(reversal, gitFolder)
+  await (await Draft.read(gitFolder, reversal.scratch)).index('')
+  return true
+}
 
-  /** Where another repository stands, what the old one held comes back into it, where its name is free or else aside. */
-  async #mergeInto(draft: Draft, { lost }: Kept, reversed: RepositoryChange[]): Promise<Outcome | null> {
-    const changes = (lost?.changes ?? []).filter(({ kind }) => kind !== 'index')
-    const outcomes = [...(await reverseIn(draft, changes, [], 'undo')).values()]
-    if (!reversed.some(({ kind, certain }) => kind === 'index' && certain))
-      for (const index of lost?.indexes ?? []) outcomes.push(await setStagedAside(draft, index))
-    const first = (kind: Outcome['kind']) => outcomes.find((outcome) => outcome?.kind === kind)
-    return first('aside') ?? first('reversed') ?? null
-  }
+/** Where another repository stands, what the old one held comes back into it, where its name is free or else aside. */
+async function mergeInto(draft: Draft, { lost }: Kept, reversed: RepositoryChange[]): Promise<Outcome | null> {
+  const changes = (lost?.changes ?? []).filter(({ kind }) => kind !== 'index')
+  const outcomes = [...(await reverseIn(draft, changes, [], 'undo')).values()]
+  if (!reversed.some(({ kind, certain }) => kind === 'index' && certain))
+    for (const index of lost?.indexes ?? []) outcomes.push(await setStagedAside(draft, index))
+  const first = (kind: Outcome['kind']) => outcomes.find((outcome) => outcome?.kind === kind)
+  return first('aside') ?? first('reversed') ?? null
+}
 
-  async #configure(gitFolder: string): Promise<void> {
-    const objects = join(gitFolder, 'objects')
-    await this.scratch.configure({
-      objectFormat: objectFormatIn(await textIfAny(join(gitFolder, 'config'))),
-      objects: [objects],
-      shallow: await textIfAny(join(gitFolder, 'shallow')),
-      writeTo: this.#how.preview ? undefined : objects,
-    })
-  }
+async function configure({ scratch, preview }: Reversal, gitFolder: string): Promise<void> {
+  const objects = join(gitFolder, 'objects')
+  await scratch.configure({
+    objectFormat: objectFormatIn(await textIfAny(join(gitFolder, 'config'))),
+    objects: [objects],
+    shallow: await textIfAny(join(gitFolder, 'shallow')),
+    writeTo: preview ? undefined : objects,
+  })
+}
 
-  async #open(gitFolder: string, { pack }: Kept, snapshots: SnapshotRepository): Promise<Draft> {
-    const { preview } = this.#how
-    if (!isRepository(gitFolder)) throw new Refusal(`There is no repository in ${gitFolder} any more.`)
-    for (const name of FOLDERS) {
-      refuseLinksTo(join(gitFolder, name))
-      if (!preview) await mkdir(join(gitFolder, name), { recursive: true })
-    }
-    await this.#configure(gitFolder)
-    const target = preview ? this.scratch.folder : gitFolder
-    await putBack(snapshots, target, missingOf(target, pack))
-    return (this.#draft = (preview && this.#draft) || (await Draft.read(gitFolder, this.scratch)))
+async function open(reversal: Reversal, gitFolder: string, { pack }: Kept): Promise<Draft> {
+  const { snapshots, scratch, preview } = reversal
+  if (!isRepository(gitFolder)) throw new Refusal(`There is no repository in ${gitFolder} any more.`)
+  for (const name of FOLDERS) {
+    refuseLinksTo(join(gitFolder, name))
+    if (!preview) await mkdir(join(gitFolder, name), { recursive: true })
   }
+  await configure(reversal, gitFolder)
+  const target = preview ? scratch.folder : gitFolder
+  await putBack(snapshots, target, missingOf(target, pack))
+  return preview ? (reversal.draft ??= await Draft.read(gitFolder, scratch)) : Draft.read(gitFolder, scratch)
 }
 
 /**
@@ -189,11 +178,11 @@ export async function reverseChanges(
       await attempt(outcomes, turn, async () => {
         const kept = Kept.parse(JSON.parse((await snapshots.read(blob)).toString()))
         for (const place of ['gitFolder', 'movedTo'] as const) kept[place] = resolve(snapshots.root, kept[place])
-        const reversal =
-          reversals.get(kept.gitFolder) ??
-          new Reversal(await ScratchRepository.create(snapshots.warrantHome), how, outcomes)
+        const known = reversals.get(kept.gitFolder)
+        const scratch = known?.scratch ?? (await ScratchRepository.create(snapshots.warrantHome))
+        const reversal = known ?? { ...how, snapshots, scratch, outcomes }
         reversals.set(kept.gitFolder, reversal)
-        await reversal.turn(turn, kept, snapshots)
+        await reverseTurn(reversal, turn, kept)
       })
     }
   } finally {
