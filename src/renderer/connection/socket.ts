@@ -8,14 +8,32 @@ import {
   type Transport,
 } from '../../shared/transport.ts'
 
+const TOKEN = 'token'
+
+const tokenInAddress = () => new URLSearchParams(location.hash.slice(1)).get(TOKEN)
+
+/** Moves the token from the address to this tab's storage, where it outlasts a reload and shows in no screenshot. */
+function takeToken(): string {
+  const token = tokenInAddress()
+  if (token !== null) {
+    sessionStorage.setItem(TOKEN, token)
+    history.replaceState(null, '', location.pathname)
+  }
+  // Pasting a restarted server's address changes only the fragment, which loads nothing by itself.
+  addEventListener('hashchange', () => {
+    if (tokenInAddress() !== null) location.reload()
+  })
+  return sessionStorage.getItem(TOKEN) ?? ''
+}
+
 export type ConnectionStatus = 'connecting' | 'open' | 'lost' | 'unauthorized'
 
 const RETRY_MS = 1000
 const OFFLINE: Reply = { ok: false, error: 'The connection to Warrant is lost. Try again when it is back.' }
 
 /** Reconnects by itself. Calls are never queued or repeated: the user decides whether to send again. */
-export function socketTransport(token: string, onStatus: (status: ConnectionStatus) => void): Transport {
-  const address = `${location.origin.replace(/^http/, 'ws')}${SOCKET_PATH}?token=${encodeURIComponent(token)}`
+export function socketTransport(onStatus: (status: ConnectionStatus) => void): Transport {
+  const address = `${location.origin.replace(/^http/, 'ws')}${SOCKET_PATH}?token=${encodeURIComponent(takeToken())}`
   const listeners = new Set<(frame: Frame) => void>()
   const waiting = new Map<number | null, (reply: Reply) => void>()
   let lastId = 0

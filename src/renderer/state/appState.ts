@@ -1,10 +1,11 @@
 import { create } from 'zustand'
 import { useShallow } from 'zustand/react/shallow'
 import { AppEvent, type AppState } from '../../shared/events.ts'
+import type { ProjectId, ThreadId } from '../../shared/ids.ts'
 import { reduceApp, withThreads } from '../../shared/reducers.ts'
 import type { Thread } from '../../shared/threads.ts'
+import { attempt, showProblem } from '../connection/calls.ts'
 import { subscriptions } from '../connection/engine.ts'
-import { attempt, showProblem } from '../connection/problems.ts'
 
 const useStore = create<AppState | null>(() => null)
 
@@ -20,6 +21,17 @@ export const appState = () => loaded(useStore.getState())
 export function useApp<Selected>(select: (state: AppState) => Selected): Selected {
   return useStore(useShallow((state) => select(loaded(state))))
 }
+
+/** Undefined for a thread that is not loaded. */
+export const useListedThread = (threadId: ThreadId | null | undefined) =>
+  useApp(({ threads }) => threads.find(({ id }) => id === threadId))
+
+export const useProject = (projectId: ProjectId | undefined) =>
+  useApp(({ projects }) => projects.find(({ id }) => id === projectId))
+
+/** The question that a thread waits on. */
+export const useRequest = (threadId: ThreadId) =>
+  useApp(({ approvals }) => approvals.find((approval) => approval.threadId === threadId)?.request)
 
 /** Calls back with each change of the state. Returns the function that stops it. */
 export function watchApp(onChange: (now: AppState, before: AppState) => void): () => void {

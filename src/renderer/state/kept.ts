@@ -1,8 +1,8 @@
 import type * as z from 'zod'
 import { create } from 'zustand'
 import type { DraftKey, DraftKind } from '../../shared/drafts.ts'
-import { call, callQuietly, useConnection } from '../connection/engine.ts'
-import { attempt } from '../connection/problems.ts'
+import { attempt, call, callQuietly } from '../connection/calls.ts'
+import { useConnection } from '../connection/engine.ts'
 import { keepInBrowser, waitingInBrowser } from './keptInBrowser.ts'
 
 type Texts = Partial<Record<DraftKey, string | null>>
@@ -44,15 +44,25 @@ export function keptValues<Value>(kind: DraftKind, schema: z.ZodType<Value>, non
     return parsed.get(id)?.value ?? none
   }
 
+  function set(id: string, value: Value): void {
+    const text = JSON.stringify(value)
+    parsed.set(id, { text, value })
+    setKept(`${kind}:${id}`, text === JSON.stringify(none) ? null : text)
+  }
+
   return {
     get,
-    useValue: <Selected>(id: string, select: (value: Value) => Selected) => useTexts(() => select(get(id))),
-    set(id: string, value: Value): void {
-      const text = JSON.stringify(value)
-      parsed.set(id, { text, value })
-      setKept(`${kind}:${id}`, text === JSON.stringify(none) ? null : text)
-    },
+    set,
+    update: (id: string, change: (value: Value) => Value) => set(id, change(get(id))),
+    useValue: (id: string) => useTexts(() => get(id)),
+    usePart: <Part>(id: string, select: (value: Value) => Part) => useTexts(() => select(get(id))),
   }
+}
+
+/** The list with this entry in place of the one with its id, or else at the end. */
+export function withOne<Entry extends { id: string }>(list: Entry[], entry: Entry): Entry[] {
+  const at = list.findIndex(({ id }) => id === entry.id)
+  return at < 0 ? [...list, entry] : list.with(at, entry)
 }
 
 async function load(): Promise<void> {

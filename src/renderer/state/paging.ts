@@ -2,7 +2,7 @@ import { create } from 'zustand'
 import type { ProjectId } from '../../shared/ids.ts'
 import { limits } from '../../shared/limits.ts'
 import type { Thread } from '../../shared/threads.ts'
-import { call } from '../connection/engine.ts'
+import { call } from '../connection/calls.ts'
 import { addThreads, appState } from './appState.ts'
 
 /**

@@ -1,7 +1,7 @@
 import { create } from 'zustand'
 import { persist } from 'zustand/middleware'
 import type { TerminalId, ThreadId } from '../../shared/ids.ts'
-import { call } from '../connection/engine.ts'
+import { call } from '../connection/calls.ts'
 
 /** A command that ends sooner than this gets no tab and no live output, which would only flicker. */
 export const BLINK_MS = 400

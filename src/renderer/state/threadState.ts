@@ -3,9 +3,9 @@ import { create } from 'zustand'
 import { ThreadEvent, type ThreadState } from '../../shared/events.ts'
 import type { ItemId, ThreadId } from '../../shared/ids.ts'
 import type { Item } from '../../shared/items.ts'
-import { reduceThread, withDelta } from '../../shared/reducers.ts'
+import { reduceThread, withDelta, withEarlierItems } from '../../shared/reducers.ts'
+import { call, showProblem } from '../connection/calls.ts'
 import { subscriptions } from '../connection/engine.ts'
-import { showProblem } from '../connection/problems.ts'
 
 const EMPTY: ThreadState = {
   items: [],
@@ -35,7 +35,7 @@ export function useThread<Selected>(threadId: ThreadId, select: (state: ThreadSt
   return useStore((states) => select(states[threadId] ?? EMPTY))
 }
 
-export function updateThread(threadId: ThreadId, update: (state: ThreadState) => ThreadState): void {
+function updateThread(threadId: ThreadId, update: (state: ThreadState) => ThreadState): void {
   const state = useStore.getState()[threadId]
   if (state) useStore.setState({ [threadId]: update(state) })
 }
@@ -63,4 +63,27 @@ export function useFollowThread(threadId: ThreadId): void {
       useStore.setState(({ [threadId]: _left, ...others }) => others, true)
     }
   }, [threadId])
+}
+
+const LARGEST_PAGE = 2000
+/** What led up to an item is loaded with it. */
+const LEAD_IN = 20
+
+export async function loadEarlier(threadId: ThreadId, count?: number): Promise<void> {
+  const before = threadState(threadId).items[0]?.position
+  if (before === undefined) return
+  const page = await call('thread/items', { threadId, before, count })
+  // After a new snapshot the page may no longer join on.
+  updateThread(threadId, (state) =>
+    (state.items[0]?.position ?? Infinity) <= before ? withEarlierItems(state, page) : state,
+  )
+}
+
+export async function loadBackTo(threadId: ThreadId, position: number, signal: AbortSignal): Promise<void> {
+  while (!signal.aborted) {
+    const { items, hasEarlier } = threadState(threadId)
+    const first = items[0]
+    if (!hasEarlier || !first || first.position <= position) return
+    await loadEarlier(threadId, Math.min(LARGEST_PAGE, first.position - position + LEAD_IN))
+  }
 }

@@ -1,6 +1,6 @@
 import { create } from 'zustand'
 import { persist } from 'zustand/middleware'
-import type { ContestId, ProjectId } from '../../shared/ids.ts'
+import type { ContestId, ProjectId, ThreadId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
 
 type Page = { kind: 'settings' } | { kind: 'overview' } | { kind: 'contest'; contestId: ContestId }
@@ -23,13 +23,7 @@ export function showThread({ id, projectId }: Pick<Thread, 'id' | 'projectId'>):
   useView.setState({ selected: { id, projectId }, page: null })
 }
 
-export function showPage(page: Page | null): void {
-  useView.setState({ page })
-}
-
-export function showSettings(open: boolean): void {
-  showPage(open ? { kind: 'settings' } : null)
-}
+export const showPage = (page: Page | null) => useView.setState({ page })
 
 export type SectionId = 'general' | 'models' | 'instructions' | 'mcp' | 'web' | 'sandbox' | 'storage' | ProjectId
 
@@ -38,9 +32,28 @@ export const useSection = create((): SectionId => 'general')
 
 export function openSettings(section: SectionId): void {
   useSection.setState(section, true)
-  showSettings(true)
+  showPage({ kind: 'settings' })
 }
 
 /** The thread on screen: none while a page covers it. */
 export const shownThreadId = ({ page, selected }: View) => (page ? undefined : selected?.id)
 export const useShownThreadId = () => useView(shownThreadId)
+
+/** The item that a thread's timeline is to scroll to, with the text to mark in it. */
+export const useJump = create((): { threadId: ThreadId; position: number; text: string } | null => null)
+
+export type Tab = 'changes' | 'evidence' | 'context' | 'notes'
+
+export const useInspector = create(
+  persist((): { open: boolean; tab: Tab } => ({ open: false, tab: 'changes' }), { name: 'inspector' }),
+)
+
+export function showTab(tab: Tab): void {
+  useInspector.setState({ open: true, tab })
+}
+
+export const COMPOSER_ID = 'composer'
+
+export function focusComposer(): void {
+  document.getElementById(COMPOSER_ID)?.focus()
+}

@@ -1,4 +1,4 @@
-import { useEffect, useState } from 'react'
+import { useEffect, useEffectEvent, useState } from 'react'
 
 export function useNow(everyMs: number): number {
   const [now, setNow] = useState(Date.now)
@@ -9,13 +9,19 @@ export function useNow(everyMs: number): number {
   return now
 }
 
+/** Calls back this long after `since` last changed. While that is null, nothing is timed. */
+export function useDelay(ms: number, since: unknown, callback: () => void): void {
+  const fire = useEffectEvent(callback)
+  useEffect(() => {
+    const timer = since === null ? undefined : setTimeout(() => fire(), ms)
+    return () => clearTimeout(timer)
+  }, [ms, since])
+}
+
 /** Turns true once the component has been on the page for this long. */
 export function useShownFor(ms: number): boolean {
   const [passed, setPassed] = useState(false)
-  useEffect(() => {
-    const timer = setTimeout(() => setPassed(true), ms)
-    return () => clearTimeout(timer)
-  }, [ms])
+  useDelay(ms, 'mounted', () => setPassed(true))
   return passed
 }
 

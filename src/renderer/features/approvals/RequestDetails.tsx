@@ -1,15 +1,42 @@
 import { TriangleAlert } from 'lucide-react'
-import type { ReactNode } from 'react'
 import type { ApprovalRequest, Irreversible, Reach } from '../../../shared/access.ts'
 import type { FileChange } from '../../../shared/changes.ts'
-import { useShortPath } from '../../state/actingThread.ts'
+import { tailOf } from '../../../shared/reducers.ts'
 import { useOpen } from '../../state/opened.ts'
-import { ChangedPath, Diff } from '../../ui/diff/Diff.tsx'
-import { LineCounts } from '../../ui/LineCounts.tsx'
-import { Literal, Revealed } from '../../ui/Revealed.tsx'
+import { useShortPath } from '../../state/threads.ts'
+import { ChangedPath, Diff, LineCounts } from '../../ui/diff/Diff.tsx'
+import { Literal, Revealed, ScrollBox } from '../../ui/Literal.tsx'
+import { Remark } from '../../ui/Status.tsx'
 import { Markdown } from '../../ui/text/Markdown.tsx'
-import { ExactText } from './ExactText.tsx'
 import { hostAndPort, isFetch } from './wording.ts'
+
+const WHOLE_LINES = 6
+const WHOLE_CHARS = 400
+const END_CHARS = 120
+
+/** Text too long to show at once scrolls, with its end repeated below, so that padding cannot push that out of sight. */
+function ExactText({ text, block = false }: { text: string; block?: boolean }) {
+  const lines = text.split('\n').length
+  const long = lines > WHOLE_LINES || text.length > WHOLE_CHARS
+  const whole = <Revealed text={text} block={block} />
+  if (!long) return <pre className="exact literal">{whole}</pre>
+  const squeezed = text.replaceAll(/[ \t]+/g, ' ').replaceAll(/ ?\n[ \n]*/g, '\n')
+  const end = tailOf(squeezed.replace(/[ \n]$/, ''), END_CHARS)
+  return (
+    <>
+      <ScrollBox as="pre" className="exact literal" most={122}>
+        {whole}
+      </ScrollBox>
+      <p className="warn">
+        This is long ({lines > 1 && `${lines} lines, `}
+        {text.length} characters): scroll to read all of it. It ends with:
+      </p>
+      <pre className="exact literal">
+        <Revealed text={end} />
+      </pre>
+    </>
+  )
+}
 
 const UNSANDBOXED = 'Outside the sandbox a command can reach all your files and the network.'
 
@@ -28,35 +55,27 @@ const OPEN_FILES = 10
 function Danger({ text }: { text: string | null }) {
   if (!text) return null
   return (
-    <p className="remark warn">
-      <TriangleAlert />
-      <span className="prose">
-        <Revealed text={text} block />
-      </span>
-    </p>
+    <Remark className="warn" icon={<TriangleAlert />}>
+      <Revealed text={text} block />
+    </Remark>
   )
 }
 
-function Fact({ name, children }: { name: string; children: ReactNode }) {
+/** `prose` is in the words of a model or a server. Anything else is read by a program. */
+function Fact({ name, text, prose }: { name: string; text: string | null; prose?: boolean }) {
+  if (!text) return null
   return (
     <p className="request-fact">
-      <span className="soft">{name}</span> <span className="prose">{children}</span>
+      <span className="soft">{name}</span>{' '}
+      <span className="prose">{prose ? <Revealed text={text} block /> : <Literal text={text} />}</span>
     </p>
   )
-}
-
-function Reason({ text }: { text: string | null }) {
-  return text ? (
-    <Fact name="Model’s reason">
-      <Revealed text={text} block />
-    </Fact>
-  ) : null
 }
 
 function ChangedFile({ change, startOpen }: { change: FileChange; startOpen: boolean }) {
   const [open, toggle] = useOpen(change.path, startOpen)
   return (
-    <div className="request-file">
+    <div className="request-file box">
       <button type="button" className="row" aria-expanded={open} onClick={toggle}>
         <ChangedPath change={change} />
         <small className="end">
@@ -71,7 +90,7 @@ function ChangedFile({ change, startOpen }: { change: FileChange; startOpen: boo
 function Unkept({ paths }: { paths: Irreversible[] }) {
   const short = useShortPath()
   return (
-    <ul className="request-paths">
+    <ul className="grid">
       {paths.map(({ path, why }) => (
         <li key={path} className="remark">
           <TriangleAlert className="warn" />
@@ -93,10 +112,8 @@ export function RequestDetails({ request }: { request: ApprovalRequest }) {
           <ExactText text={request.command} block />
           <Danger text={request.warning} />
           <div>
-            <Fact name="Folder">
-              <Literal text={request.cwd} />
-            </Fact>
-            <Reason text={request.reason} />
+            <Fact name="Folder" text={request.cwd} />
+            <Fact name="Model’s reason" text={request.reason} prose />
           </div>
           <p className="soft">{request.sandboxed ? 'It will run inside the sandbox.' : UNSANDBOXED}</p>
         </>
@@ -117,9 +134,7 @@ export function RequestDetails({ request }: { request: ApprovalRequest }) {
       return (
         <>
           <ExactText text={request.chars} />
-          <Fact name="Command">
-            <Literal text={request.command} />
-          </Fact>
+          <Fact name="Command" text={request.command} />
           {!request.sandboxed && (
             <Danger text="That command runs outside the sandbox, and so does whatever this makes it do." />
           )}
@@ -133,7 +148,7 @@ export function RequestDetails({ request }: { request: ApprovalRequest }) {
       return (
         <>
           <ExactText text={request.path} />
-          <Reason text={request.reason} />
+          <Fact name="Model’s reason" text={request.reason} prose />
           <p className="soft">This covers everything inside it. You can revoke it in Settings.</p>
         </>
       )
@@ -142,7 +157,7 @@ export function RequestDetails({ request }: { request: ApprovalRequest }) {
         <>
           {request.command !== null && <ExactText text={request.command} block />}
           <Unkept paths={request.paths} />
-          <Reason text={request.reason} />
+          <Fact name="Model’s reason" text={request.reason} prose />
           <p className="soft">
             Warrant cannot bring back what the agent changes or deletes there, so it is read-only until you allow this.
           </p>
@@ -154,14 +169,8 @@ export function RequestDetails({ request }: { request: ApprovalRequest }) {
           <ExactText text={hostAndPort(request)} />
           <Danger text={dangers[request.reach]} />
           <div>
-            {request.address !== null && request.address !== request.host && (
-              <Fact name="Address">
-                <Literal text={request.address} />
-              </Fact>
-            )}
-            <Fact name={isFetch(request) ? 'Page' : 'Command'}>
-              <Literal text={request.command} />
-            </Fact>
+            {request.address !== request.host && <Fact name="Address" text={request.address} />}
+            <Fact name={isFetch(request) ? 'Page' : 'Command'} text={request.command} />
           </div>
           <p className="soft">
             {isFetch(request)
@@ -174,18 +183,12 @@ export function RequestDetails({ request }: { request: ApprovalRequest }) {
       return (
         <>
           <div>
-            <Fact name="Server">
-              <Literal text={request.server} />
-            </Fact>
-            <Fact name="Tool">
-              <Literal text={request.tool} />
-            </Fact>
+            <Fact name="Server" text={request.server} />
+            <Fact name="Tool" text={request.tool} />
             {request.description && (
-              <Fact name="Server’s words">
-                <span className="request-description clamp" title={request.description}>
-                  <Revealed text={request.description} block />
-                </span>
-              </Fact>
+              <div className="request-description" title={request.description}>
+                <Fact name="Server’s words" text={request.description} prose />
+              </div>
             )}
           </div>
           <ExactText text={request.arguments} block />
@@ -211,9 +214,7 @@ export function RequestDetails({ request }: { request: ApprovalRequest }) {
     case 'form':
       return (
         <>
-          <Fact name="Server">
-            <Literal text={request.server} />
-          </Fact>
+          <Fact name="Server" text={request.server} />
           <p className="prose">
             <Revealed text={request.message} block />
           </p>

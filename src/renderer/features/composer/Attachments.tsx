@@ -2,22 +2,20 @@ import { FileText, Image, X } from 'lucide-react'
 import { useState } from 'react'
 import type { Attachment } from '../../../shared/attachments.ts'
 import type { ThreadId } from '../../../shared/ids.ts'
-import { useAnswer } from '../../connection/answer.ts'
-import { call } from '../../connection/engine.ts'
+import { useCall } from '../../connection/calls.ts'
 import { Button, IconButton } from '../../ui/Button.tsx'
+import { TextBox } from '../../ui/Form.tsx'
+import { formatBytes } from '../../ui/format.ts'
 import { Modal } from '../../ui/Modal.tsx'
-import { formatBytes } from '../../ui/numbers.ts'
-import { Problem } from '../../ui/Problem.tsx'
-import { Spinner } from '../../ui/Spinner.tsx'
-import './attachments.css'
+import { Problem, Spinner } from '../../ui/Status.tsx'
+import './composer.css'
 
 interface Props {
   threadId: ThreadId
   attachment: Attachment
 }
 
-const useContent = ({ threadId, attachment: { id } }: Props) =>
-  useAnswer(id, () => call('attachment/read', { threadId, id }))
+const useContent = ({ threadId, attachment: { id } }: Props) => useCall('attachment/read', { threadId, id })
 
 function Thumbnail(props: Props) {
   const { value } = useContent(props)
@@ -30,37 +28,33 @@ function Preview({ onClose, ...props }: Props & { onClose: () => void }) {
   const cut = !mime && value !== undefined && new Blob([value]).size < bytes
   return (
     <Modal title={name} wide onClose={onClose}>
-      <div className="attachment-preview stack">
-        {waiting && <p className="soft">Reading…</p>}
-        {value !== undefined &&
-          (mime ? (
-            <img src={value} alt={name} />
-          ) : (
-            <textarea className="input mono" aria-label="Content" readOnly rows={20} value={value} />
-          ))}
-        <Problem message={problem} />
-        <div className="row">
-          <small className="fill soft">
-            {formatBytes(bytes)}
-            {cut && '. This is its start; the model can read all of it.'}
-          </small>
-          <Button onClick={onClose}>Close</Button>
-        </div>
+      {waiting && <p className="soft">Reading…</p>}
+      {value !== undefined && mime && <img className="attachment-picture" src={value} alt={name} />}
+      {value !== undefined && !mime && (
+        <TextBox className="input mono attachment-text" aria-label="Content" readOnly rows={20} value={value} />
+      )}
+      <Problem message={problem} />
+      <div className="row">
+        <small className="fill soft">
+          {formatBytes(bytes)}
+          {cut && '. This is its start; the model can read all of it.'}
+        </small>
+        <Button onClick={onClose}>Close</Button>
       </div>
     </Modal>
   )
 }
 
-function Tile({ onRemove, ...props }: Props & { onRemove: (() => void) | undefined }) {
+function Tile({ onRemove, ...props }: Props & Pick<ListProps, 'onRemove'>) {
   const { name, mime, bytes } = props.attachment
   const [open, setOpen] = useState(false)
   return (
-    <span className="attachment row">
-      <button type="button" className="row" aria-haspopup="dialog" title={name} onClick={() => setOpen(true)}>
+    <span className="attachment raised row gap-0">
+      <button type="button" className="row gap-6" aria-haspopup="dialog" title={name} onClick={() => setOpen(true)}>
         {mime ? <Thumbnail {...props} /> : <FileText className="soft" />}
         <span className="clip">{name}</span> <small className="soft">{formatBytes(bytes)}</small>
       </button>
-      {onRemove && <IconButton icon={X} label={`Remove ${name}`} onClick={onRemove} />}
+      {onRemove && <IconButton icon={X} label={`Remove ${name}`} onClick={() => onRemove(props.attachment)} />}
       {open && <Preview {...props} onClose={() => setOpen(false)} />}
     </span>
   )
@@ -77,17 +71,12 @@ interface ListProps {
 export function Attachments({ threadId, attachments, coming = [], onRemove }: ListProps) {
   if (attachments.length + coming.length === 0) return null
   return (
-    <fieldset className="attachments row wrap" aria-label="Attachments" aria-busy={coming.length > 0}>
+    <fieldset className="attachments scrolls row wrap gap-6" aria-label="Attachments" aria-busy={coming.length > 0}>
       {attachments.map((attachment) => (
-        <Tile
-          key={attachment.id}
-          threadId={threadId}
-          attachment={attachment}
-          onRemove={onRemove && (() => onRemove(attachment))}
-        />
+        <Tile key={attachment.id} threadId={threadId} attachment={attachment} onRemove={onRemove} />
       ))}
       {coming.map((name, index) => (
-        <span key={index} className="attachment attachment-coming row soft">
+        <span key={index} className="attachment raised attachment-coming row gap-6 soft">
           <Spinner />
           <span className="clip">{name}</span>
         </span>

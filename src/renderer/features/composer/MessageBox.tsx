@@ -1,17 +1,15 @@
 import { type ClipboardEvent, type KeyboardEvent, useEffect, useEffectEvent, useRef, useState } from 'react'
 import type { McpPrompt } from '../../../shared/mcp.ts'
 import type { QueuedMessage, Thread } from '../../../shared/threads.ts'
-import { call } from '../../connection/engine.ts'
+import { call } from '../../connection/calls.ts'
 import { runCommand } from '../../state/commands.ts'
-import { COMPOSER_ID } from '../../state/composerFocus.ts'
-import { isComposing } from '../../ui/keyboard/composing.ts'
-import { draftOf, setDraft, useDraft, isHuge } from './drafts.ts'
-import { LIST_ID, OptionList, optionId } from './OptionList.tsx'
-import { type Option, useOptions } from './options.ts'
-import { PromptDialog } from './PromptDialog.tsx'
-import { useRecall } from './recall.ts'
+import { COMPOSER_ID } from '../../state/view.ts'
+import { isComposing } from '../../ui/keyboard.tsx'
+import { textFile } from './attaching.ts'
+import { draftOf, isHuge, setDraft, useDraft } from './drafts.ts'
+import { LIST_ID, type Option, optionId, OptionList, PromptDialog, useOptions } from './options.tsx'
+import { Recall } from './recall.ts'
 import { mentionOf, skillRequest, type Trigger, triggerAt } from './syntax.ts'
-import { textFile } from './uploads.ts'
 
 /** More than enough to fill the box at its tallest. */
 const MIRRORED_CHARS = 5000
@@ -49,7 +47,7 @@ export function MessageBox({ thread, onSend, onFiles, run }: Props) {
   const trigger = typed?.text === text ? triggerAt(text, typed.caret) : null
   const list = useOptions(thread, trigger)
   const active = Math.min(typed?.pointed ?? 0, list.options.length - 1)
-  const recall = useRecall(threadId)
+  const [recall] = useState(() => new Recall(threadId))
   /** An Enter or Tab that was quicker than the list. */
   const early = useRef<{ key: string; when: QueuedMessage['when'] } | null>(null)
 
@@ -122,10 +120,14 @@ export function MessageBox({ thread, onSend, onFiles, run }: Props) {
   }
 
   return (
-    <div className="composer-text" data-mirror={text.slice(0, MIRRORED_CHARS) || placeholderOf(thread)}>
+    <div
+      className="composer-text message-text grid"
+      data-mirror={text.slice(0, MIRRORED_CHARS) || placeholderOf(thread)}
+    >
       <textarea
         ref={box}
         id={COMPOSER_ID}
+        className="bare"
         rows={2}
         aria-label="Message"
         aria-autocomplete="list"

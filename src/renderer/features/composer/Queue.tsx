@@ -1,18 +1,27 @@
 import { ArrowLeftRight, Pencil, X } from 'lucide-react'
 import { useState } from 'react'
-import type { QueuedMessage, Thread } from '../../../shared/threads.ts'
-import { call } from '../../connection/engine.ts'
-import { checkSize } from '../../connection/messageSize.ts'
-import { attempt, useAction } from '../../connection/problems.ts'
-import { focusComposer } from '../../state/composerFocus.ts'
+import * as z from 'zod'
+import { ThreadId } from '../../../shared/ids.ts'
+import { QueuedMessage, type Thread } from '../../../shared/threads.ts'
+import { attempt, call, checkSize } from '../../connection/calls.ts'
+import { keptValues, withOne } from '../../state/kept.ts'
 import { useThread } from '../../state/threadState.ts'
-import { Button, IconButton } from '../../ui/Button.tsx'
-import { EditBox } from '../../ui/EditBox.tsx'
-import { Problem } from '../../ui/Problem.tsx'
+import { focusComposer } from '../../state/view.ts'
+import { Button, Chip, IconButton } from '../../ui/Button.tsx'
+import { Editor } from '../../ui/Editor.tsx'
 import { Attachments } from './Attachments.tsx'
 import { changeDraft, draftOf } from './drafts.ts'
-import { dropEdit, type Edit, setEdit, useEdits } from './edits.ts'
-import { changeMode } from './ModeChange.tsx'
+import { changeMode } from './Pickers.tsx'
+
+/** One that an earlier version stored has no `attachments`. */
+const Edit = QueuedMessage.extend({ threadId: ThreadId, attachments: QueuedMessage.shape.attachments.default([]) })
+type Edit = z.infer<typeof Edit>
+
+/** Unsaved edits of waiting messages. One outlasts its message, which may be sent while the user types. */
+const edits = keptValues('queue-edits', z.array(Edit), [])
+
+const setEdit = (edit: Edit) => edits.update(edit.threadId, (all) => withOne(all, edit))
+const dropEdit = ({ id, threadId }: Edit) => edits.update(threadId, (all) => all.filter((edit) => edit.id !== id))
 
 const SHOWN_CHARS = 300
 
@@ -26,45 +35,34 @@ const moments: Record<QueuedMessage['when'], { label: string; other: QueuedMessa
   },
 }
 
-function Editor({ edit, gone }: { edit: Edit; gone: boolean }) {
+const GONE = { why: 'The original has already gone. Your edit is kept here.', verb: 'Send as a new message' }
+
+function Edited({ edit, gone }: { edit: Edit; gone: boolean }) {
   const { id, threadId, when, text, attachments } = edit
-  const { busy, problem, run } = useAction()
-  const canSave = !busy && (text.trim() !== '' || attachments.length > 0)
 
   function close(): void {
     dropEdit(edit)
     focusComposer()
   }
 
-  function save(): void {
-    run(async () => {
-      checkSize(text)
-      const again = { threadId, when, text, attachments: attachments.map((attachment) => attachment.id) }
-      await (gone ? call('queue/add', again) : call('queue/edit', { id, when, text }))
-      close()
-    })
+  async function save(): Promise<void> {
+    checkSize(text)
+    const again = { threadId, when, text, attachments: attachments.map((attachment) => attachment.id) }
+    await (gone ? call('queue/add', again) : call('queue/edit', { id, when, text }))
   }
 
   return (
-    <li className="queue-editor">
-      <EditBox
-        label="Waiting message"
-        readOnly={busy}
-        value={text}
-        onChange={(typed) => setEdit({ ...edit, text: typed })}
-        // Enter was meant to save. Whether to say it again is a new question.
-        onEnter={() => canSave && !gone && save()}
-      />
+    <Editor
+      label="Waiting message"
+      value={text}
+      ready={text.trim() !== '' || attachments.length > 0}
+      instead={gone ? GONE : undefined}
+      onChange={(typed) => setEdit({ ...edit, text: typed })}
+      onSave={save}
+      onClose={close}
+    >
       <Attachments threadId={threadId} attachments={attachments} />
-      <Problem message={problem} />
-      <div className="row">
-        <small className="fill warn">{gone && 'The original has already gone. Your edit is kept here.'}</small>
-        <Button onClick={close}>{gone ? 'Discard' : 'Cancel'}</Button>
-        <Button key={String(gone)} look="primary" disabled={!canSave} onClick={save}>
-          {gone ? 'Send as a new message' : 'Save'}
-        </Button>
-      </div>
-    </li>
+    </Editor>
   )
 }
 
@@ -77,16 +75,15 @@ function Waiting({ thread, message, onRemoved }: { thread: Thread; message: Queu
   }
 
   return (
-    <li className="queue-message row">
-      <button
-        type="button"
-        className={when === 'steer' ? 'chip accent' : 'chip'}
+    <li className="queue-message row wrap gap-2">
+      <Chip
+        className={when === 'steer' ? 'accent' : ''}
         title={title}
         onClick={() => attempt(call('queue/edit', { id, when: other, text }))}
       >
         {label}
         <ArrowLeftRight />
-      </button>
+      </Chip>
       <span className="fill clip">{text.slice(0, SHOWN_CHARS)}</span>
       {thread.state !== 'running' && <Button onClick={() => attempt(send())}>Send now</Button>}
       <IconButton icon={Pencil} label="Edit" onClick={() => setEdit({ ...message, threadId: thread.id })} />
@@ -122,8 +119,8 @@ function Removed({ thread, message, onClose }: { thread: Thread; message: Queued
 export function Queue({ thread }: { thread: Thread }) {
   const queue = useThread(thread.id, (state) => state.queue)
   const loaded = useThread(thread.id, ({ turns }) => turns.length > 0)
-  const edits = useEdits(thread.id)
-  const orphans = edits.filter((edit) => !queue.some(({ id }) => id === edit.id))
+  const edited = edits.useValue(thread.id)
+  const orphans = edited.filter((edit) => !queue.some(({ id }) => id === edit.id))
   const messages = [...orphans, ...queue]
   const [removed, setRemoved] = useState<QueuedMessage | null>(null)
   if (!loaded) return null
@@ -131,11 +128,11 @@ export function Queue({ thread }: { thread: Thread }) {
     <>
       {removed && <Removed thread={thread} message={removed} onClose={() => setRemoved(null)} />}
       {messages.length > 0 && (
-        <ul className="queue card" aria-label="Waiting messages">
+        <ul className="queue card scrolls" aria-label="Waiting messages">
           {messages.map((message) => {
-            const edit = edits.find(({ id }) => id === message.id)
+            const edit = edited.find(({ id }) => id === message.id)
             return edit ? (
-              <Editor key={message.id} edit={edit} gone={orphans.includes(edit)} />
+              <Edited key={message.id} edit={edit} gone={orphans.includes(edit)} />
             ) : (
               <Waiting key={message.id} thread={thread} message={message} onRemoved={() => setRemoved(message)} />
             )

@@ -1,11 +1,11 @@
 import * as z from 'zod'
 import { Attachment } from '../../../shared/attachments.ts'
 import type { AttachmentId, ThreadId } from '../../../shared/ids.ts'
-import { attempt } from '../../connection/problems.ts'
-import { focusComposer } from '../../state/composerFocus.ts'
+import { attempt } from '../../connection/calls.ts'
 import { kept, keptValues, setKept } from '../../state/kept.ts'
+import { focusComposer } from '../../state/view.ts'
+import { textFile, upload } from './attaching.ts'
 import { fenced } from './syntax.ts'
-import { textFile, upload } from './uploads.ts'
 
 const HUGE_CHARS = 10_000
 
@@ -25,7 +25,7 @@ export const draftOf = (threadId: ThreadId): Draft => ({
 })
 
 export const useDraft = <Selected>(threadId: ThreadId, select: (draft: Draft) => Selected): Selected =>
-  extras.useValue(threadId, () => select(draftOf(threadId)))
+  extras.usePart(threadId, () => select(draftOf(threadId)))
 
 export function changeDraft(threadId: ThreadId, changes: Partial<Draft>): void {
   const { text, ...others } = { ...draftOf(threadId), ...changes }

@@ -1,11 +1,10 @@
-import { type KeyboardEvent, useState } from 'react'
+import type { KeyboardEvent } from 'react'
 import type { ThreadId } from '../../../shared/ids.ts'
-import { call } from '../../connection/engine.ts'
-import { attempt } from '../../connection/problems.ts'
+import { attempt, call } from '../../connection/calls.ts'
 import { changeDraft, draftOf } from './drafts.ts'
 
 /** Steps through a thread's earlier messages. They are fetched as needed: the timeline holds only its latest items. */
-class Recall {
+export class Recall {
   readonly #threadId: ThreadId
   /** Newest first, each once. */
   #messages: string[] = []
@@ -55,9 +54,4 @@ class Recall {
     }
     return this.#messages[index]
   }
-}
-
-export function useRecall(threadId: ThreadId): Recall {
-  const [recall] = useState(() => new Recall(threadId))
-  return recall
 }

@@ -1,12 +1,11 @@
 import type { QueuedMessage, Thread } from '../../../shared/threads.ts'
-import { call } from '../../connection/engine.ts'
-import { checkSize } from '../../connection/messageSize.ts'
+import { call, checkSize } from '../../connection/calls.ts'
 import { clearComments, withComments } from '../review/index.ts'
 import { startTurn } from '../worktrees/index.ts'
+import { uploadsDone } from './attaching.ts'
 import { detach, draftOf, removeSent } from './drafts.ts'
-import { changeMode } from './ModeChange.tsx'
+import { changeMode } from './Pickers.tsx'
 import { skillRequest, slashIn } from './syntax.ts'
-import { uploadsDone } from './uploads.ts'
 
 async function deliver(thread: Thread, written: string, when: QueuedMessage['when']): Promise<void> {
   const { id: threadId } = thread

@@ -1,33 +1,55 @@
 import { Pencil, Plus, Trash2 } from 'lucide-react'
 import { useRef, useState } from 'react'
+import type { DraftKey } from '../../../shared/drafts.ts'
 import type { Note } from '../../../shared/notes.ts'
 import type { Thread } from '../../../shared/threads.ts'
-import { call } from '../../connection/engine.ts'
-import { attempt } from '../../connection/problems.ts'
+import { attempt, call } from '../../connection/calls.ts'
 import { setKept, useKept } from '../../state/kept.ts'
 import { useThread } from '../../state/threadState.ts'
 import { Button, IconButton } from '../../ui/Button.tsx'
-import { NoteEditor } from './NoteEditor.tsx'
-import './notes.css'
+import { Editor } from '../../ui/Editor.tsx'
+import './context.css'
+
+interface Props {
+  /** Where its text is kept until it is saved. */
+  name: DraftKey
+  onSave: (text: string) => Promise<void>
+  onDone: () => void
+}
+
+function NoteEditor({ name, onSave, onDone }: Props) {
+  const text = useKept(name) ?? ''
+
+  function close(): void {
+    setKept(name, null)
+    onDone()
+  }
+
+  const change = (typed: string) => setKept(name, typed)
+  return (
+    <Editor
+      label="Note"
+      value={text}
+      ready={text.trim() !== ''}
+      onChange={change}
+      onSave={() => onSave(text)}
+      onClose={close}
+    />
+  )
+}
 
 const scopes = {
   thread: { title: 'This thread', none: 'None yet. Add what this thread must not forget.' },
   project: { title: 'The whole project', none: 'None yet. Add what every thread here should know.' },
 }
 
-interface RowProps {
-  note: Note
-  onDelete: () => void
-  onDone: () => void
-}
-
-function NoteRow({ note: { id, text }, onDelete, onDone }: RowProps) {
+function NoteRow({ note: { id, text }, onDelete, onDone }: { note: Note; onDelete: () => void; onDone: () => void }) {
   const name = `note:${id}` as const
   const editing = useKept(name) !== null
   if (editing)
     return <NoteEditor name={name} onSave={(edited) => call('note/edit', { id, text: edited })} onDone={onDone} />
   return (
-    <li className="note row">
+    <li className="note well row gap-0">
       <p className="fill prose">{text}</p>
       <IconButton icon={Pencil} label="Edit" onClick={() => setKept(name, text)} />
       <IconButton icon={Trash2} label="Delete" onClick={onDelete} />
@@ -46,20 +68,15 @@ function Notes({ thread: { id: threadId }, scope }: { thread: Thread; scope: key
   const add = (text: string) => call('note/add', { threadId, scope, text })
   const refocus = () => addButton.current?.focus()
 
-  async function remove({ id, text }: Note): Promise<void> {
-    await call('note/remove', { id })
-    setDeleted(text)
+  function settle(lastDeleted: string | null): void {
+    setDeleted(lastDeleted)
     refocus()
   }
-
-  async function restore(text: string): Promise<void> {
-    await add(text)
-    setDeleted(null)
-    refocus()
-  }
+  const remove = ({ id, text }: Note) => call('note/remove', { id }).then(() => settle(text))
+  const restore = (text: string) => add(text).then(() => settle(null))
 
   return (
-    <section aria-label={scopes[scope].title}>
+    <section className="grid" aria-label={scopes[scope].title}>
       <div className="row">
         <h2 className="fill">{scopes[scope].title}</h2>
         <Button ref={addButton} look="quiet" onClick={() => adding || setKept(fresh, '')}>
@@ -67,7 +84,7 @@ function Notes({ thread: { id: threadId }, scope }: { thread: Thread; scope: key
           Add a note
         </Button>
       </div>
-      <ul className="note-list">
+      <ul className="grid optional">
         {notes.map((note) => (
           <NoteRow key={note.id} note={note} onDelete={() => attempt(remove(note))} onDone={refocus} />
         ))}
@@ -88,7 +105,7 @@ function Notes({ thread: { id: threadId }, scope }: { thread: Thread; scope: key
 
 export function NotesTab({ thread }: { thread: Thread }) {
   return (
-    <div className="notes stack">
+    <div className="notes stack scrolls">
       <Notes thread={thread} scope="thread" />
       <Notes thread={thread} scope="project" />
       <small className="soft">

@@ -1,15 +1,52 @@
-import { Popover } from '@base-ui/react/popover'
 import { useState } from 'react'
-import type { Usage } from '../../../shared/models.ts'
+import { Refusal } from '../../../shared/errors.ts'
+import { formatDollars, type Usage } from '../../../shared/models.ts'
 import type { Thread } from '../../../shared/threads.ts'
-import { call } from '../../connection/engine.ts'
-import { useAction } from '../../connection/problems.ts'
+import { call, useAction } from '../../connection/calls.ts'
 import { Button } from '../../ui/Button.tsx'
-import { formatCount, formatRoughly, formatShare, costOf } from '../../ui/numbers.ts'
-import { Popup } from '../../ui/Popup.tsx'
-import { Problem } from '../../ui/Problem.tsx'
-import { SpendingLimit } from './SpendingLimit.tsx'
-import './usage.css'
+import { Field, Form } from '../../ui/Form.tsx'
+import { costOf, formatCount, formatRoughly, formatShare } from '../../ui/format.ts'
+import { Popup } from '../../ui/Menu.tsx'
+import { Problem } from '../../ui/Status.tsx'
+import './context.css'
+
+function dollarsIn(text: string): number {
+  const dollars = Number(/^\$?(\d*\.?\d+)$/.exec(text.trim())?.[1])
+  if (dollars > 0) return dollars
+  throw new Refusal('Type an amount of dollars above zero, such as 2.50.')
+}
+
+function SpendingLimit({ thread: { id: threadId, spendingLimit: limit } }: { thread: Thread }) {
+  const [typed, setTyped] = useState('')
+  const { busy, problem, run } = useAction()
+  const set = (dollars: number | null) =>
+    call('thread/setSpendingLimit', { threadId, dollars }).then(() => setTyped(''))
+  return (
+    <Form onSubmit={() => run(async () => set(dollarsIn(typed)))}>
+      <Field
+        problem={problem}
+        label="Spending limit"
+        inputMode="decimal"
+        placeholder={limit ? formatDollars(limit.dollars) : 'In dollars'}
+        hint={
+          limit
+            ? `A turn pauses once the thread has cost ${formatDollars(limit.from + limit.dollars)}.`
+            : 'None. With one, a turn pauses once the thread has cost that much.'
+        }
+        value={typed}
+        onChange={setTyped}
+        verb="Set"
+        busy={busy}
+      >
+        {limit && (
+          <Button disabled={busy} onClick={() => run(() => set(null))}>
+            Clear
+          </Button>
+        )}
+      </Field>
+    </Form>
+  )
+}
 
 const NEARLY_FULL = 0.8
 
@@ -36,7 +73,7 @@ function fully(context: Thread['context']): string {
 function Fill({ thread: { id: threadId, context, state }, onCompact }: { thread: Thread; onCompact: () => void }) {
   const { busy, problem, run } = useAction()
   return (
-    <div className="usage-part">
+    <div className="grid">
       <div className="row">
         <div className="fill">
           <h2>Context</h2>
@@ -59,9 +96,9 @@ function Fill({ thread: { id: threadId, context, state }, onCompact }: { thread:
 function Totals({ usage }: { usage: Usage }) {
   const { inputTokens, cachedInputTokens, outputTokens, unpriced } = usage
   return (
-    <div className="usage-part">
+    <div className="grid">
       <h2>The whole thread</h2>
-      <dl className="usage-totals">
+      <dl className="facts tabular">
         <dt>Input tokens</dt>
         <dd>{formatCount(inputTokens)}</dd>
         <dt>Cache hits</dt>
@@ -87,20 +124,20 @@ export function UsageMeter({ thread }: { thread: Thread }) {
   const [open, setOpen] = useState(false)
   const { context, usage } = thread
   const summary = context ? `${briefly(context)} · ${costOf(usage)}` : costOf(usage)
+  const meter = (
+    <button type="button" className="button button-quiet usage-meter tabular" aria-label={`Usage: ${summary}`}>
+      <Gauge context={context} />
+      <span>
+        {context && <span className="thread-wide">{briefly(context)} · </span>}
+        {costOf(usage)}
+      </span>
+    </button>
+  )
   return (
-    <Popover.Root open={open} onOpenChange={setOpen}>
-      <Popover.Trigger className="button button-quiet usage-meter" aria-label={`Usage: ${summary}`}>
-        <Gauge context={context} />
-        <span>
-          {context && <span className="usage-context">{briefly(context)} · </span>}
-          {costOf(usage)}
-        </span>
-      </Popover.Trigger>
-      <Popup label="Usage" side="bottom" align="end">
-        <Fill thread={thread} onCompact={() => setOpen(false)} />
-        <Totals usage={usage} />
-        <SpendingLimit thread={thread} />
-      </Popup>
-    </Popover.Root>
+    <Popup trigger={meter} open={open} onOpenChange={setOpen} label="Usage" side="bottom" align="end">
+      <Fill thread={thread} onCompact={() => setOpen(false)} />
+      <Totals usage={usage} />
+      <SpendingLimit thread={thread} />
+    </Popup>
   )
 }

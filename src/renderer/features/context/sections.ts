@@ -1,14 +1,14 @@
 import { type ContextPart, ContextSection } from '../../../shared/context.ts'
 
-export const sectionNames: Record<ContextSection, string> = {
-  instructions: 'Instructions',
-  tools: 'Tools',
-  permissions: 'Permissions',
-  user_instructions: 'Your instructions',
-  project_instructions: 'AGENTS.md',
-  notes: 'Notes',
-  environment: 'Environment',
-  history: 'History',
+export const sectionLooks: Record<ContextSection, { name: string; colour: string }> = {
+  instructions: { name: 'Instructions', colour: 'var(--violet)' },
+  tools: { name: 'Tools', colour: 'var(--teal)' },
+  permissions: { name: 'Permissions', colour: 'var(--warn)' },
+  user_instructions: { name: 'Your instructions', colour: 'var(--text)' },
+  project_instructions: { name: 'AGENTS.md', colour: 'var(--bad)' },
+  notes: { name: 'Notes', colour: 'var(--line-strong)' },
+  environment: { name: 'Environment', colour: 'var(--line-strong)' },
+  history: { name: 'History', colour: 'var(--accent)' },
 }
 
 /** `place` is the part's index in the request. */

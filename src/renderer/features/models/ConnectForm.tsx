@@ -1,17 +1,11 @@
 import { useState } from 'react'
 import { Api, type Preset, type Provider, type ProviderDraft } from '../../../shared/models.ts'
-import { call } from '../../connection/engine.ts'
-import { useAction } from '../../connection/problems.ts'
+import { call, useAction } from '../../connection/calls.ts'
 import { useApp } from '../../state/appState.ts'
 import { Button } from '../../ui/Button.tsx'
-import { Checkbox } from '../../ui/Checkbox.tsx'
-import { Field, Select } from '../../ui/Field.tsx'
-import { Form } from '../../ui/Form.tsx'
-import { Problem } from '../../ui/Problem.tsx'
-import { Connected } from './Connected.tsx'
-import { KeyField } from './KeyField.tsx'
-import { Suggestions } from './Suggestions.tsx'
-import { apiNames, KEEP_KEY } from './wording.ts'
+import { Checkbox, Field, Form, optionsOf, Select } from '../../ui/Form.tsx'
+import { Problem } from '../../ui/Status.tsx'
+import { apiNames, Connected, KEEP_KEY, KeyField, Suggestions } from './fields.tsx'
 import './models.css'
 
 interface Entry {
@@ -20,6 +14,8 @@ interface Entry {
   key: string
   model: string
 }
+
+const apis = optionsOf(Api.options, apiNames)
 
 function keyPlaceholder(preset: Preset | undefined, known: Provider | undefined): string {
   if (known?.key === 'typed') return KEEP_KEY
@@ -41,6 +37,10 @@ export function ConnectForm({ saved, onConnected }: { saved?: Provider; onConnec
   const setsDefault = asDefault || defaultModel === null
   const { busy, problem, field, run } = useAction()
 
+  const kinds = [
+    ...presets.map(({ id, name }) => ({ value: id, label: name })),
+    { value: null, label: 'Other, by URL' },
+  ]
   const preset = presets.find(({ id }) => id === presetId)
   const entry = entries.get(presetId) ?? {
     url: saved?.baseUrl ?? ((preset?.local && preset.baseUrl) || ''),
@@ -77,37 +77,20 @@ export function ConnectForm({ saved, onConnected }: { saved?: Provider; onConnec
   return (
     <Form aria-label="Connect a model" onSubmit={() => ask(connect)}>
       {!saved && (
-        <>
-          <div className="connect-kind">
-            <Select
-              label="Provider"
-              value={presetId}
-              onChange={setPresetId}
-              options={[
-                ...presets.map(({ id, name }) => ({ value: id, label: name })),
-                { value: null, label: 'Other, by URL' },
-              ]}
-            />
-            {!preset && (
-              <Select
-                label="API"
-                value={entry.api}
-                onChange={(api) => change({ api })}
-                options={Api.options.map((api) => ({ value: api, label: apiNames[api] }))}
-              />
-            )}
-          </div>
-          {asksForUrl && (
-            <Field
-              label="Base URL"
-              problem={problemAt('baseUrl')}
-              required
-              placeholder={preset?.addressHint ?? `https://HOST${entry.api === 'anthropic' ? '' : '/v1'}`}
-              value={entry.url}
-              onChange={(url) => change({ url })}
-            />
-          )}
-        </>
+        <div className="grid across gap-8">
+          <Select label="Provider" options={kinds} value={presetId} onChange={setPresetId} />
+          {!preset && <Select label="API" options={apis} value={entry.api} onChange={(api) => change({ api })} />}
+        </div>
+      )}
+      {asksForUrl && (
+        <Field
+          label="Base URL"
+          problem={problemAt('baseUrl')}
+          required
+          placeholder={preset?.addressHint ?? `https://HOST${entry.api === 'anthropic' ? '' : '/v1'}`}
+          value={entry.url}
+          onChange={(url) => change({ url })}
+        />
       )}
       <KeyField
         problem={problemAt('key')}

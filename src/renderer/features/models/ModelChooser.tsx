@@ -1,17 +1,11 @@
 import { useState } from 'react'
 import { Effort, type ModelChoice, type ModelFacts, type Provider } from '../../../shared/models.ts'
-import { useAnswer } from '../../connection/answer.ts'
-import { call } from '../../connection/engine.ts'
-import { useAction } from '../../connection/problems.ts'
+import { useAction, useCall } from '../../connection/calls.ts'
 import { useApp } from '../../state/appState.ts'
-import { Button } from '../../ui/Button.tsx'
-import { Field, Select } from '../../ui/Field.tsx'
-import { Form } from '../../ui/Form.tsx'
-import { formatCount } from '../../ui/numbers.ts'
-import { Problem } from '../../ui/Problem.tsx'
-import { Suggestions } from './Suggestions.tsx'
-import { useFacts, WindowWarning } from './WindowWarning.tsx'
-import { keyStates } from './wording.ts'
+import { Field, Form, Select } from '../../ui/Form.tsx'
+import { formatCount } from '../../ui/format.ts'
+import { Problem } from '../../ui/Status.tsx'
+import { keyStates, Suggestions, useFacts, WindowWarning } from './fields.tsx'
 import './models.css'
 
 interface ModelsProps {
@@ -22,7 +16,7 @@ interface ModelsProps {
 
 function Models({ provider, chosen, onPick }: ModelsProps) {
   const suggested = useApp(({ setup }) => setup.presets.find(({ id }) => id === provider.preset)?.suggestedModels ?? [])
-  const listed = useAnswer(provider.id, () => call('model/list', { provider: provider.id }))
+  const listed = useCall('model/list', { provider: provider.id })
   const [typed, setTyped] = useState('')
   const names = [...suggested, ...(listed.value ?? [])]
   return (
@@ -33,11 +27,7 @@ function Models({ provider, chosen, onPick }: ModelsProps) {
         maxLength={256}
         value={typed}
         onChange={setTyped}
-        action={
-          <Button type="submit" disabled={typed.trim() === ''}>
-            Use
-          </Button>
-        }
+        verb="Use"
       />
       <Suggestions
         names={chosen === undefined || names.includes(chosen) ? names : [chosen, ...names]}
@@ -64,7 +54,7 @@ function Tuning({ choice, onChoose }: { choice: ModelChoice; onChoose: (choice: 
     (effort) => effort === choice.effort || (facts && (facts.efforts.length === 0 || facts.efforts.includes(effort))),
   )
   return (
-    <div className="model-tuning stack">
+    <div className="stack gap-6">
       <Select
         label="Reasoning effort"
         value={choice.effort}
@@ -77,6 +67,11 @@ function Tuning({ choice, onChoose }: { choice: ModelChoice; onChoose: (choice: 
     </div>
   )
 }
+
+const optionOf = ({ id, name, key }: Provider) => ({
+  value: id,
+  label: key === 'missing' ? `${name} (${keyStates[key]})` : name,
+})
 
 interface Props {
   choice: ModelChoice | null
@@ -94,15 +89,7 @@ export function ModelChooser({ choice, onChoose }: Props) {
   const choose = (chosen: ModelChoice) => run(() => onChoose(chosen))
   return (
     <div className="stack">
-      <Select
-        label="Provider"
-        value={viewed.id}
-        onChange={setViewedId}
-        options={providers.map(({ id, name, key }) => ({
-          value: id,
-          label: key === 'missing' ? `${name} (${keyStates[key]})` : name,
-        }))}
-      />
+      <Select label="Provider" options={providers.map(optionOf)} value={viewed.id} onChange={setViewedId} />
       <Models
         key={viewed.id}
         provider={viewed}

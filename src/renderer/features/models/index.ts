@@ -1,7 +1,4 @@
-export { Connected } from './Connected.tsx'
 export { ConnectForm } from './ConnectForm.tsx'
-export { KeyField } from './KeyField.tsx'
+export { apiNames, Connected, KEEP_KEY, KeyField, keyStates, nameOf, WarningFor } from './fields.tsx'
 export { LocalServers } from './LocalServers.tsx'
 export { ModelChooser } from './ModelChooser.tsx'
-export { WarningFor } from './WindowWarning.tsx'
-export { apiNames, KEEP_KEY, keyStates, nameOf } from './wording.ts'

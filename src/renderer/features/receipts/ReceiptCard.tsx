@@ -1,19 +1,23 @@
-import { useId } from 'react'
-import type { Receipt } from '../../../shared/evidence.ts'
+import { Fragment, useId, useState } from 'react'
+import type { Receipt, Verdict } from '../../../shared/evidence.ts'
+import type { ThreadId } from '../../../shared/ids.ts'
+import type { Reversal } from '../../../shared/review.ts'
 import type { Thread, Turn } from '../../../shared/threads.ts'
-import { call } from '../../connection/engine.ts'
-import { useAction } from '../../connection/problems.ts'
-import { Problem } from '../../ui/Problem.tsx'
-import { ForkFromHere } from '../undo/index.ts'
-import { type ReceiptControls, ActiveReceipt } from './activeReceipt.ts'
-import { Findings } from './Findings.tsx'
-import { NextSteps } from './NextSteps.tsx'
-import { ReceiptActions } from './ReceiptActions.tsx'
-import { FilesLine, NoticeLines, OriginLine } from './ReceiptLines.tsx'
-import { isPast, type Standing, standingOf } from './standing.ts'
-import { TurnFacts } from './TurnFacts.tsx'
-import { VerdictLine } from './VerdictLine.tsx'
-import { verdicts } from './verdicts.ts'
+import { attempt, call, useAction } from '../../connection/calls.ts'
+import { useProject, useRequest } from '../../state/appState.ts'
+import { useThread } from '../../state/threadState.ts'
+import { focusComposer, showTab } from '../../state/view.ts'
+import { Button } from '../../ui/Button.tsx'
+import { costOf, formatDuration, formatRoughly, formatShare } from '../../ui/format.ts'
+import { withKeys } from '../../ui/keyboard.tsx'
+import { Problem, Spinner } from '../../ui/Status.tsx'
+import { setScope } from '../review/index.ts'
+import { ForkFromHere, UndoDialog } from '../undo/index.ts'
+import { ChecksDialog } from './ChecksDialog.tsx'
+import { FilesLine, Findings, NoticeLines, OriginLine, VerdictLine } from './Findings.tsx'
+import { ActiveReceipt, type ReceiptControls } from './GroupLine.tsx'
+import { hasGroup } from './groups.ts'
+import { isOfUncommitted, isPast, predatesProof, type Standing, standingOf, verdicts } from './standing.ts'
 import './receipts.css'
 
 interface Props {
@@ -23,7 +27,7 @@ interface Props {
 
 function Foot({ thread, turn }: Props) {
   return (
-    <div className="receipt-foot row">
+    <div className="receipt-foot small small-buttons row gap-4">
       <div className="fill soft">
         {turn.receipt?.verdict === 'unchanged' && turn.kind !== 'landing' && `${verdicts.unchanged.title} · `}
         <TurnFacts turn={turn} />
@@ -55,7 +59,7 @@ function Card({ thread, turn, receipt, standing }: Props & { receipt: Receipt; s
           <ReceiptActions thread={thread} turn={turn} />
         </div>
       </div>
-      <ul className="receipt-lines">
+      <ul className="receipt-lines grid gap-4 optional">
         <OriginLine receipt={receipt} at={turn.startedAt} />
         <ActiveReceipt value={past ? null : reviewing}>
           <Findings threadId={thread.id} receipt={receipt} past={past} />
@@ -78,14 +82,140 @@ export function ReceiptCard({ thread, turn, latest }: Props & { latest: boolean 
   if (receipt && standing && (receipt.verdict !== 'unchanged' || standing.verdict !== 'unchanged' || undoable))
     return <Card thread={thread} turn={turn} receipt={receipt} standing={standing} />
   return (
-    <article className="receipt-quiet" aria-label={receipt ? 'Receipt' : 'End of the turn'}>
+    <article className="receipt-quiet small" aria-label={receipt ? 'Receipt' : 'End of the turn'}>
       {receipt && (
-        <ul className="receipt-lines">
+        <ul className="receipt-lines grid gap-4 optional">
           {turn.kind === 'landing' && <Findings threadId={thread.id} receipt={receipt} past={!latest} />}
           <NoticeLines notes={receipt.notes} />
         </ul>
       )}
       <Foot thread={thread} turn={turn} />
+    </article>
+  )
+}
+
+function TurnFacts({ turn: { kind, model, usage, startedAt, endedAt } }: { turn: Turn }) {
+  const { inputTokens, cachedInputTokens, outputTokens } = usage
+  const counted = inputTokens + outputTokens > 0
+  const facts = [
+    { work: model, compact: model, checks: 'Checks only, without the model', landing: 'Without the model' }[kind],
+    endedAt !== null && formatDuration(endedAt - startedAt),
+    counted && `${formatRoughly(inputTokens)} in, ${formatRoughly(outputTokens)} out`,
+    counted && `${formatShare(cachedInputTokens, inputTokens)} cached`,
+    (counted || usage.unpriced) && costOf(usage),
+  ]
+  return (
+    <article className="turn-facts" aria-label="Turn usage">
+      {facts.filter(Boolean).map((fact, index, all) => (
+        <Fragment key={index}>
+          <span>{index < all.length - 1 ? `${fact} ·` : fact}</span>
+          {index < all.length - 1 && ' '}
+        </Fragment>
+      ))}
+    </article>
+  )
+}
+
+function ReceiptActions({ thread, turn }: Props) {
+  const [action, setAction] = useState<Exclude<Reversal['action'], 'rewind'> | null>(null)
+  const running = thread.state === 'running'
+
+  function review(): void {
+    setScope(thread.id, { kind: 'turn', turnId: turn.id })
+    showTab('changes')
+  }
+
+  if (turn.undo === 'none') return null
+  if (turn.undo === 'gone') return <small className="soft">Cannot be undone: its snapshots were cleared</small>
+  if (turn.undo === 'inherited') return <small className="soft">Ran in the original thread</small>
+  const undone = turn.undo === 'undone'
+  return (
+    <>
+      {!thread.archived && (
+        <Button
+          disabled={running}
+          title={running ? 'Wait for the running turn, or stop it' : undefined}
+          onClick={() => setAction(undone ? 'redo' : 'undo')}
+        >
+          {undone ? 'Redo' : 'Undo'}
+        </Button>
+      )}
+      <Button onClick={review}>Review</Button>
+      {action && <UndoDialog action={action} turnId={turn.id} onClose={() => setAction(null)} />}
+    </>
+  )
+}
+
+interface NextProps {
+  thread: Thread
+  receipt: Receipt
+  /** The present one, which may not be the receipt's own. */
+  verdict: Verdict
+  reviewing: ReceiptControls
+}
+
+/** What can be done about a verdict other than Verified. */
+function NextSteps({ thread, receipt, verdict, reviewing: { turnId, disabled, run } }: NextProps) {
+  const project = useProject(thread.projectId)
+  const [choosing, setChoosing] = useState(false)
+  const old = predatesProof(receipt)
+  if (verdict === 'unchanged' || (verdict === 'verified' && !old)) return null
+  const faulty = !old && verdict !== 'stale' && (verdict === 'failing' || hasGroup(receipt.proof, 'weakened'))
+  const sendBack = () => run(() => call('checks/sendBack', { turnId }))
+  const ran = receipt.checks.some(({ runId }) => runId !== null)
+  const what = isOfUncommitted(receipt) ? 'uncommitted' : 'again'
+  return (
+    <div className="receipt-next row wrap">
+      {faulty && (
+        <Button
+          look="primary"
+          disabled={disabled}
+          title="Tell the model which tests fail or were weakened"
+          onClick={sendBack}
+        >
+          Send back to the model
+        </Button>
+      )}
+      {!old && !ran && <Button onClick={() => setChoosing(true)}>Choose checks…</Button>}
+      <Button disabled={disabled} onClick={() => run(() => call('checks/run', { threadId: thread.id, what }))}>
+        {ran ? 'Run checks again' : 'Run checks'}
+      </Button>
+      {choosing && project && <ChecksDialog project={project} thread={thread} onClose={() => setChoosing(false)} />}
+    </div>
+  )
+}
+
+const stages = { checking: 'Running the project’s checks', comparing: 'Comparing with the old code and the old tests' }
+
+/** A receipt in the making. */
+export function LiveReceipt({ threadId }: { threadId: ThreadId }) {
+  const progress = useThread(threadId, ({ checking }) => checking)
+  const asking = useRequest(threadId)
+
+  function stop(): void {
+    focusComposer()
+    attempt(call('turn/stop', { threadId }))
+  }
+
+  return (
+    <article className="receipt card" aria-label="Checks in progress">
+      <div className="receipt-head row wrap">
+        <p className="receipt-verdict remark">
+          <Spinner />
+          <span className="fill">
+            <b>Checking</b>{' '}
+            <span className="soft">{asking ? 'Waiting for your answer' : stages[progress?.stage ?? 'checking']}</span>
+          </span>
+        </p>
+        <div className="end">
+          <Button title={withKeys('Stop the checks', 'turn/stop')} onClick={stop}>
+            Stop
+          </Button>
+        </div>
+      </div>
+      <ul className="receipt-lines grid gap-4 optional">
+        {progress && <Findings threadId={threadId} receipt={progress} past={false} />}
+      </ul>
     </article>
   )
 }

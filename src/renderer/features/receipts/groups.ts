@@ -11,7 +11,7 @@ import {
   X,
 } from 'lucide-react'
 import type { Proof, TestGroup, Weakening } from '../../../shared/evidence.ts'
-import { counted, formatCount } from '../../ui/numbers.ts'
+import { counted, formatCount } from '../../ui/format.ts'
 
 /** What a reviewer can decide about a test. */
 interface Resolution {

@@ -1,13 +1,13 @@
-export { ChecksChip } from './checks/ChecksChip.tsx'
-export { ChecksDialog } from './checks/ChecksDialog.tsx'
-export { checksUnder, type Way, wayOf } from './checks/choice.ts'
-export { useFound } from './checks/found.ts'
-export { ManifestProblems, Remembered } from './checks/Remembered.tsx'
-export { Findings } from './Findings.tsx'
-export { LiveReceipt } from './LiveReceipt.tsx'
-export { ReceiptCard } from './ReceiptCard.tsx'
-export { FilesLine, NoticeLines } from './ReceiptLines.tsx'
+export {
+  ChecksChip,
+  ChecksDialog,
+  checksUnder,
+  ManifestProblems,
+  Remembered,
+  type Way,
+  wayOf,
+} from './ChecksDialog.tsx'
+export { FilesLine, Findings, NoticeLines, VerdictLine } from './Findings.tsx'
+export { LiveReceipt, ReceiptCard } from './ReceiptCard.tsx'
 export { refreshVerdicts } from './refresh.ts'
-export { isPast, type Standing } from './standing.ts'
-export { VerdictLine } from './VerdictLine.tsx'
-export { lookOf, verdicts } from './verdicts.ts'
+export { isPast, lookOf, type Standing, verdicts } from './standing.ts'

@@ -1,5 +1,5 @@
 import { useEffect } from 'react'
-import { call } from '../../connection/engine.ts'
+import { call } from '../../connection/calls.ts'
 
 /** The engine watches only the files of the thread on show. Nobody asked for this look, so its failure raises no alarm. */
 export const refreshVerdicts = () => void call('verdicts/refresh', {}).catch(() => {})

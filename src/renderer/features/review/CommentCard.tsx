@@ -1,8 +1,9 @@
 import { type KeyboardEvent, useEffect, useRef } from 'react'
 import type { ThreadId } from '../../../shared/ids.ts'
 import { Button } from '../../ui/Button.tsx'
-import { isComposing } from '../../ui/keyboard/composing.ts'
-import { Literal, Revealed } from '../../ui/Revealed.tsx'
+import { focusAtEnd, TextBox } from '../../ui/Form.tsx'
+import { isComposing } from '../../ui/keyboard.tsx'
+import { Literal, Revealed } from '../../ui/Literal.tsx'
 import { type Comment, excerptOf, rangeOf } from './comment.ts'
 import { closeComment, openComment, removeComment, saveComment, typeComment, usePending } from './comments.ts'
 import type { CommentRow } from './rows.ts'
@@ -24,8 +25,7 @@ function Editor({ threadId, comment, onDone }: Props & { comment: Comment }) {
     // A new row is hidden until the list has measured it, and a hidden box takes no focus.
     const watcher = new MutationObserver(focus)
     function focus(): void {
-      textarea?.focus()
-      textarea?.setSelectionRange(textarea.value.length, textarea.value.length)
+      focusAtEnd(textarea)
       if (document.activeElement === textarea) watcher.disconnect()
     }
     watcher.observe(textarea.closest('.review') ?? textarea, { subtree: true, attributeFilter: ['style'] })
@@ -46,16 +46,16 @@ function Editor({ threadId, comment, onDone }: Props & { comment: Comment }) {
 
   return (
     <>
-      <textarea
+      <TextBox
         ref={box}
-        rows={3}
+        className="bare block"
         aria-label="Comment"
         placeholder="What should change here?"
         value={typed}
-        onChange={({ target }) => typeComment(threadId, target.value)}
+        onChange={(text) => typeComment(threadId, text)}
         onKeyDown={onKeyDown}
       />
-      <footer className="row">
+      <footer className="row gap-4">
         <small className="soft clip fill">On {rangeOf(comment)}</small>
         <Button look="quiet" onClick={() => finish(closeComment)}>
           Cancel
@@ -70,15 +70,19 @@ function Editor({ threadId, comment, onDone }: Props & { comment: Comment }) {
 
 export function CommentCard({ threadId, row: { comment, adrift }, onDone }: Props & { row: CommentRow }) {
   const editing = usePending(threadId, ({ open }) => open?.id === comment.id)
+  function remove(): void {
+    removeComment(threadId, comment)
+    onDone()
+  }
   return (
     <div className="review-comment">
       <article className="card" aria-label={`Comment on ${rangeOf(comment)}`}>
         {adrift && (
-          <div className="review-quote soft">
+          <div className="soft">
             <small>
               Written on <Literal text={comment.path} />, as it was then:
             </small>
-            <pre className="literal">
+            <pre className="review-quote literal scrolls">
               <Revealed text={excerptOf(comment)} block />
             </pre>
           </div>
@@ -88,19 +92,13 @@ export function CommentCard({ threadId, row: { comment, adrift }, onDone }: Prop
         ) : (
           <>
             <p className="prose">{comment.text}</p>
-            <footer className="row">
+            <footer className="row gap-4">
               <small className="soft clip fill">On {rangeOf(comment)} · goes with your next message</small>
-              <span className="review-actions">
+              <span className="review-actions small soft end">
                 <button type="button" onClick={() => openComment(threadId, comment)}>
                   Edit
                 </button>
-                <button
-                  type="button"
-                  onClick={() => {
-                    removeComment(threadId, comment)
-                    onDone()
-                  }}
-                >
+                <button type="button" onClick={remove}>
                   Remove
                 </button>
               </span>

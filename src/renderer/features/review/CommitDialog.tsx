@@ -1,25 +1,19 @@
 import { GitBranch } from 'lucide-react'
 import { useState } from 'react'
-import { HELD_BACK, type CommitDraft, type CommitFile } from '../../../shared/commit.ts'
+import { type CommitDraft, type CommitFile, HELD_BACK } from '../../../shared/commit.ts'
 import type { ThreadId } from '../../../shared/ids.ts'
 import { listOf } from '../../../shared/wording.ts'
-import { useAnswer } from '../../connection/answer.ts'
-import { call } from '../../connection/engine.ts'
-import { useAction } from '../../connection/problems.ts'
+import { call, useAction, useCall } from '../../connection/calls.ts'
 import { setKept, useKept } from '../../state/kept.ts'
 import { Button } from '../../ui/Button.tsx'
-import { Checkbox } from '../../ui/Checkbox.tsx'
-import { TextArea } from '../../ui/Field.tsx'
-import { takeFocus } from '../../ui/focus.ts'
-import { Form } from '../../ui/Form.tsx'
-import { Modal } from '../../ui/Modal.tsx'
-import { counted, formatCount } from '../../ui/numbers.ts'
-import { Problem } from '../../ui/Problem.tsx'
-import { Literal } from '../../ui/Revealed.tsx'
-import { Loading, Spinner } from '../../ui/Spinner.tsx'
+import { Checkbox, Form, takeFocus, TextArea } from '../../ui/Form.tsx'
+import { counted, formatCount } from '../../ui/format.ts'
+import { Literal } from '../../ui/Literal.tsx'
+import { Actions, Modal } from '../../ui/Modal.tsx'
+import { Loading, Spinner } from '../../ui/Status.tsx'
 import { ApprovalDock } from '../approvals/index.ts'
 import { FileCounts, FileLabel } from './FileLabel.tsx'
-import { addNotice } from './notices.ts'
+import { addNotice } from './Footer.tsx'
 
 interface ChoiceProps {
   title: string
@@ -39,34 +33,33 @@ function FileChoice({ title, files, chosen, onChoose }: ChoiceProps) {
     onChoose(new Set(on ? [...chosen, ...some] : [...chosen].filter((path) => !some.includes(path))))
   return (
     <fieldset className="review-choice card" aria-label={title}>
-      <label className="row">
-        <input
-          type="checkbox"
-          checked={ticked === files.length}
-          ref={(box) => {
-            if (box) box.indeterminate = ticked > 0 && ticked < files.length
-          }}
-          disabled={ticked + unticked.length === 0}
-          onChange={() => (unticked.length > 0 ? tick(unticked, true) : tick(paths, false))}
-        />
+      <Checkbox
+        className="row"
+        checked={ticked === files.length}
+        ref={(box) => {
+          if (box) box.indeterminate = ticked > 0 && ticked < files.length
+        }}
+        disabled={ticked + unticked.length === 0}
+        onChange={() => (unticked.length > 0 ? tick(unticked, true) : tick(paths, false))}
+      >
         <span className="fill">{title}</span>
         <small className="soft">
           {formatCount(ticked)} of {formatCount(files.length)}
         </small>
-      </label>
+      </Checkbox>
       <div>
         {heldBackFirst.map((file) => (
-          <label key={file.path} className="row">
-            <input
-              type="checkbox"
-              checked={chosen.has(file.path)}
-              onChange={({ target }) => tick([file.path], target.checked)}
-            />
+          <Checkbox
+            key={file.path}
+            className="row"
+            checked={chosen.has(file.path)}
+            onChange={(on) => tick([file.path], on)}
+          >
             <FileLabel file={file} />
             {file.heldBack && <small className="warn">{HELD_BACK[file.heldBack]}</small>}
             <span className="fill" />
             <FileCounts file={file} />
-          </label>
+          </Checkbox>
         ))}
       </div>
     </fieldset>
@@ -100,12 +93,8 @@ function CommitForm({ threadId, first, onClose }: Props & { first: CommitDraft }
 
   async function commit(): Promise<void> {
     try {
-      const revision = await call('commit/create', {
-        threadId,
-        message,
-        fileIds: chosen.map(({ id }) => id),
-        unsandboxed,
-      })
+      const fileIds = chosen.map(({ id }) => id)
+      const revision = await call('commit/create', { threadId, message, fileIds, unsandboxed })
       addNotice({ kind: 'committed', threadId, revision, count: chosen.length })
       setKept(messageKey, null)
       onClose()
@@ -117,19 +106,16 @@ function CommitForm({ threadId, first, onClose }: Props & { first: CommitDraft }
   }
 
   return (
-    <div className="stack">
+    <>
       {/* A hook may ask for a host, and the thread's own place for questions lies behind this dialog. */}
       {busy && <ApprovalDock threadId={threadId} />}
       <Form onSubmit={() => ready && run(commit)}>
         <p className="row soft">
           <GitBranch />
-          {branch === null ? (
-            'Not on a branch'
-          ) : (
-            <span>
-              On branch <Literal text={branch} />
-            </span>
-          )}
+          <span>
+            {branch === null ? 'Not on a branch' : 'On branch '}
+            {branch !== null && <Literal text={branch} />}
+          </span>
         </p>
         <TextArea
           ref={takeFocus}
@@ -148,35 +134,33 @@ function CommitForm({ threadId, first, onClose }: Props & { first: CommitDraft }
             Run them with my own rights
           </Checkbox>
         )}
-        <Problem message={problem} />
-        <div className="modal-actions row">
+        <Actions problem={problem}>
           {busy && <Spinner />}
           {/* A commit that has begun goes on. */}
           <Button onClick={onClose}>{busy ? 'Close' : 'Cancel'}</Button>
           <Button look="primary" type="submit" disabled={!ready}>
             Commit {counted(chosen.length, 'file')}
           </Button>
-        </div>
+        </Actions>
       </Form>
-    </div>
+    </>
   )
 }
 
 export function CommitDialog({ threadId, onClose }: Props) {
-  const { value: draft, waiting, problem } = useAnswer(threadId, () => call('commit/draft', { threadId }))
+  const { value: draft, waiting, problem } = useCall('commit/draft', { threadId })
   return (
     <Modal title="Commit" onClose={onClose}>
       {draft && draft.files.length > 0 ? (
         <CommitForm threadId={threadId} first={draft} onClose={onClose} />
       ) : (
-        <div className="stack">
-          <Problem message={problem} />
+        <>
           {draft && <p className="soft">There is nothing to commit.</p>}
           {waiting && <Loading>Looking for uncommitted files…</Loading>}
-          <div className="modal-actions row">
+          <Actions problem={problem}>
             <Button onClick={onClose}>Close</Button>
-          </div>
-        </div>
+          </Actions>
+        </>
       )}
     </Modal>
   )

@@ -13,7 +13,9 @@ import {
 } from 'react'
 import { type CustomItemComponentProps, VList, type VListHandle } from 'virtua'
 import type { ChangedFile } from '../../../shared/review.ts'
-import { followRow, keyOfRow, type Row } from './rows.ts'
+import { DiffRow } from './DiffRow.tsx'
+import { useReadings } from './diffs.ts'
+import { followRow, keyOfRow, type Row, rowsOf } from './rows.ts'
 import './diff.css'
 
 const LINE_PX = 20
@@ -110,5 +112,25 @@ export function RowList({ rows, list, kept = -1, onSee, onKeyDown, children, ...
         {(row) => <div key={keyOfRow(row)}>{children(row)}</div>}
       </VList>
     </PinnedIndex>
+  )
+}
+
+interface ListProps {
+  files: ChangedFile[]
+  /** It draws only the rows in view, so it has no height of its own. */
+  height: number | string
+}
+
+/** Diffs to read in a dialog. */
+export function DiffList({ files, height }: ListProps) {
+  const list = useRef<VListHandle>(null)
+  const { readings, want, retry } = useReadings()
+  const rows = useMemo(() => rowsOf(files, readings, false, []), [files, readings])
+  return (
+    <div className="review-preview box column" style={{ height }}>
+      <RowList rows={rows} list={list} onSee={want}>
+        {(row) => row.kind !== 'comment' && <DiffRow row={row} onRetry={retry} />}
+      </RowList>
+    </div>
   )
 }

@@ -1,85 +1,66 @@
-import { Menu } from '@base-ui/react/menu'
-import { ChevronDown } from 'lucide-react'
+import { create } from 'zustand'
 import type { ThreadState } from '../../../shared/events.ts'
-import type { ThreadId, TurnId } from '../../../shared/ids.ts'
+import type { ThreadId } from '../../../shared/ids.ts'
 import type { ChangeScope } from '../../../shared/review.ts'
 import type { Turn } from '../../../shared/threads.ts'
 import { useThread } from '../../state/threadState.ts'
 import { turnTitle } from '../../state/turns.ts'
-import { ChoiceMenu, MenuChoice } from '../../ui/ChoiceMenu.tsx'
-import { counted } from '../../ui/numbers.ts'
-import { keyOfScope, setScope } from './scope.ts'
+import { PickerChip } from '../../ui/Button.tsx'
+import { counted, dotted } from '../../ui/format.ts'
+import { ChoiceMenu, MenuChoice } from '../../ui/Menu.tsx'
+
+const WHOLE_THREAD: ChangeScope = { kind: 'thread' }
+const useScopes = create<Partial<Record<ThreadId, ChangeScope>>>(() => ({}))
+
+export const useScope = (threadId: ThreadId) => useScopes((scopes) => scopes[threadId] ?? WHOLE_THREAD)
+
+export const setScope = (threadId: ThreadId, scope: ChangeScope) => useScopes.setState({ [threadId]: scope })
+
+export const keyOfScope = (scope: ChangeScope): string => (scope.kind === 'turn' ? scope.turnId : scope.kind)
 
 const names = { thread: 'Whole thread', uncommitted: 'Everything uncommitted' }
 
-function labelOf({ items }: ThreadState, turnId: TurnId): string {
-  const opening = turnTitle(turnId, items)
+function labelOf({ items }: ThreadState, scope: ChangeScope): string {
+  if (scope.kind !== 'turn') return names[scope.kind]
+  const opening = turnTitle(scope.turnId, items)
   return opening === null ? 'One turn' : `Turn: ${opening}`
 }
 
+const TIME = new Intl.DateTimeFormat('en', { month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit' })
+
 function detailOf({ status, undo, receipt, startedAt }: Turn): string {
-  const time = new Date(startedAt).toLocaleString('en', {
-    month: 'short',
-    day: 'numeric',
-    hour: 'numeric',
-    minute: '2-digit',
-  })
   const what = status === 'running' ? 'running' : counted(receipt?.changedCount ?? 0, 'file')
-  return [time, what, ...(undo === 'undone' ? ['undone'] : [])].join(' · ')
+  return dotted(TIME.format(startedAt), what, undo === 'undone' && 'undone')
 }
 
-interface OptionProps {
-  threadId: ThreadId
-  scope: ChangeScope
-  label: string
-  detail: string
-}
-
-function Option({ threadId, scope, ...words }: OptionProps) {
-  return <MenuChoice value={keyOfScope(scope)} {...words} onChoose={() => setScope(threadId, scope)} />
-}
-
-function TurnOptions({ threadId }: { threadId: ThreadId }) {
+/** Drawn only while the menu is open, since it follows the whole thread. */
+function Scopes({ threadId }: { threadId: ThreadId }) {
   const state = useThread(threadId, (whole) => whole)
-  return state.turns
+  const turns = state.turns
     .filter(({ status, receipt }) => status === 'running' || receipt?.changedCount)
     .toSorted((a, b) => b.startedAt - a.startedAt)
-    .map((turn) => (
-      <Option
-        key={turn.id}
-        threadId={threadId}
-        scope={{ kind: 'turn', turnId: turn.id }}
-        label={labelOf(state, turn.id)}
-        detail={detailOf(turn)}
-      />
-    ))
+  const option = (scope: ChangeScope, detail: string) => (
+    <MenuChoice
+      key={keyOfScope(scope)}
+      value={keyOfScope(scope)}
+      label={labelOf(state, scope)}
+      detail={detail}
+      onChoose={() => setScope(threadId, scope)}
+    />
+  )
+  return [
+    option({ kind: 'thread' }, 'What the agent changed here, by patch or by command'),
+    option({ kind: 'uncommitted' }, 'All that differs from the last commit, your own edits too'),
+    ...turns.map((turn) => option({ kind: 'turn', turnId: turn.id }, detailOf(turn))),
+  ]
 }
 
 export function ScopePicker({ threadId, scope }: { threadId: ThreadId; scope: ChangeScope }) {
-  const label = useThread(threadId, (state) =>
-    scope.kind === 'turn' ? labelOf(state, scope.turnId) : names[scope.kind],
-  )
+  const label = useThread(threadId, (state) => labelOf(state, scope))
+  const trigger = <PickerChip className="review-scope" aria-label={`Scope: ${label}`} title={label} text={label} />
   return (
-    <Menu.Root>
-      <Menu.Trigger className="chip review-scope" aria-label={`Scope: ${label}`} title={label}>
-        <span className="clip">{label}</span>
-        <ChevronDown />
-      </Menu.Trigger>
-      <ChoiceMenu value={keyOfScope(scope)}>
-        <Option
-          threadId={threadId}
-          scope={{ kind: 'thread' }}
-          label={names.thread}
-          detail="What the agent changed here, by patch or by command"
-        />
-        <Option
-          threadId={threadId}
-          scope={{ kind: 'uncommitted' }}
-          label={names.uncommitted}
-          detail="All that differs from the last commit, your own edits too"
-        />
-        <TurnOptions threadId={threadId} />
-      </ChoiceMenu>
-    </Menu.Root>
+    <ChoiceMenu trigger={trigger} value={keyOfScope(scope)}>
+      <Scopes threadId={threadId} />
+    </ChoiceMenu>
   )
 }

@@ -12,6 +12,7 @@ export const Comment = z.object({
   quote: z.array(z.string()),
   text: z.string(),
 })
+
 export type Comment = z.infer<typeof Comment>
 
 const QUOTED_LINES = 60

@@ -1,6 +1,6 @@
 import * as z from 'zod'
 import type { ThreadId } from '../../../shared/ids.ts'
-import { keptValues } from '../../state/kept.ts'
+import { keptValues, withOne } from '../../state/kept.ts'
 import { Comment, messageWith } from './comment.ts'
 
 /** `open` is the comment in the editor, which may be new, and `typed` is the editor's text. */
@@ -8,12 +8,11 @@ const Pending = z.object({ saved: z.array(Comment), open: Comment.nullable(), ty
 type Pending = z.infer<typeof Pending>
 
 const pending = keptValues('comments', Pending, { saved: [], open: null, typed: '' })
-const pendingIn = pending.get
-export const usePending = pending.useValue
 
-function update(threadId: ThreadId, changes: Partial<Pending>): void {
-  pending.set(threadId, { ...pendingIn(threadId), ...changes })
-}
+export const usePending = pending.usePart
+
+const update = (threadId: ThreadId, changes: Partial<Pending>) =>
+  pending.update(threadId, (all) => ({ ...all, ...changes }))
 
 export const useCommentCount = (threadId: ThreadId) => usePending(threadId, ({ saved }) => saved.length)
 
@@ -21,12 +20,8 @@ export const typeComment = (threadId: ThreadId, typed: string) => update(threadI
 export const closeComment = (threadId: ThreadId) => update(threadId, { open: null, typed: '' })
 
 export function saveComment(threadId: ThreadId): void {
-  const { saved, open, typed } = pendingIn(threadId)
-  if (open && typed.trim()) {
-    const comment = { ...open, text: typed.trim() }
-    const at = saved.findIndex(({ id }) => id === open.id)
-    update(threadId, { saved: at < 0 ? [...saved, comment] : saved.with(at, comment) })
-  }
+  const { saved, open, typed } = pending.get(threadId)
+  if (open && typed.trim()) update(threadId, { saved: withOne(saved, { ...open, text: typed.trim() }) })
   closeComment(threadId)
 }
 
@@ -38,19 +33,19 @@ export function openComment(threadId: ThreadId, comment: Comment): void {
 
 /** Gives a new comment other lines, and keeps what was typed. */
 export function stretchComment(threadId: ThreadId, comment: Comment): void {
-  if (pendingIn(threadId).open?.text === '') update(threadId, { open: comment })
+  if (pending.get(threadId).open?.text === '') update(threadId, { open: comment })
   else openComment(threadId, comment)
 }
 
 export function removeComment(threadId: ThreadId, removed: Comment): void {
-  update(threadId, { saved: pendingIn(threadId).saved.filter(({ id }) => id !== removed.id) })
+  update(threadId, { saved: pending.get(threadId).saved.filter(({ id }) => id !== removed.id) })
 }
 
 const onTheirWay = new Map<ThreadId, Comment[]>()
 
 /** The message to send: the text, then the thread's comments. */
 export function withComments(threadId: ThreadId, text: string): string {
-  const { saved } = pendingIn(threadId)
+  const { saved } = pending.get(threadId)
   onTheirWay.set(threadId, saved)
   return messageWith(saved, text)
 }
@@ -59,5 +54,5 @@ export function withComments(threadId: ThreadId, text: string): string {
 export function clearComments(threadId: ThreadId): void {
   const sent = new Map(onTheirWay.get(threadId)?.map(({ id, text }) => [id, text]))
   onTheirWay.delete(threadId)
-  update(threadId, { saved: pendingIn(threadId).saved.filter(({ id, text }) => sent.get(id) !== text) })
+  update(threadId, { saved: pending.get(threadId).saved.filter(({ id, text }) => sent.get(id) !== text) })
 }

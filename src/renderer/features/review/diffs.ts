@@ -1,7 +1,7 @@
 import { useRef, useState } from 'react'
 import { messageOf } from '../../../shared/errors.ts'
 import type { ChangedFile, FileDiff } from '../../../shared/review.ts'
-import { call } from '../../connection/engine.ts'
+import { call } from '../../connection/calls.ts'
 import { type Line, linesOf } from '../../ui/diff/lines.ts'
 
 /** A diff with the entry that it was read for, which the list may have replaced since. */

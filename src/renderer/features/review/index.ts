@@ -1,4 +1,4 @@
 export { clearComments, useCommentCount, withComments } from './comments.ts'
-export { DiffList } from './DiffList.tsx'
-export { setScope } from './scope.ts'
-export { totalsOf } from './totals.ts'
+export { totalsOf } from './FileLabel.tsx'
+export { DiffList } from './RowList.tsx'
+export { setScope } from './ScopePicker.tsx'

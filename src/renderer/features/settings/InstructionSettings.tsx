@@ -1,22 +1,18 @@
 import { useEffect, useState } from 'react'
 import * as z from 'zod'
-import { call } from '../../connection/engine.ts'
-import { checkSize } from '../../connection/messageSize.ts'
-import { useAction } from '../../connection/problems.ts'
+import { call, checkSize, useAction } from '../../connection/calls.ts'
 import { keptValues } from '../../state/kept.ts'
 import { Button } from '../../ui/Button.tsx'
-import { TextArea } from '../../ui/Field.tsx'
-import { Form } from '../../ui/Form.tsx'
-import { Problem } from '../../ui/Problem.tsx'
-import { Literal } from '../../ui/Revealed.tsx'
-import { Reading } from './parts/Reading.tsx'
-import { Section } from './parts/Section.tsx'
+import { Form, TextArea, TextBox } from '../../ui/Form.tsx'
+import { Literal } from '../../ui/Literal.tsx'
+import { Problem } from '../../ui/Status.tsx'
+import { Reading, Section } from './parts.tsx'
 
 /** An edit lasts until it is saved or discarded. `was` is the file as it stood when the edit began. */
 const edits = keptValues('instructions', z.object({ text: z.string(), was: z.string() }).nullable(), null)
 
 function Editor({ file, saved, again }: { file: string; saved: string; again: () => void }) {
-  const edit = edits.useValue('app', (kept) => kept)
+  const edit = edits.useValue('app')
   const { busy, problem, run } = useAction()
   const [written, setWritten] = useState(false)
   const { text, was } = edit ?? { text: saved, was: saved }
@@ -51,11 +47,11 @@ function Editor({ file, saved, again }: { file: string; saved: string; again: ()
         onChange={(typed) => edits.set('app', { text: typed, was })}
       />
       {overtaken ? (
-        <div className="field" role="alert">
+        <div className="stack gap-4" role="alert">
           <p className="warn">
             The file has changed since you began. Overwrite it, or discard your edit. It now holds:
           </p>
-          <textarea className="input mono" aria-label="The file now" rows={6} readOnly value={saved} />
+          <TextBox mono aria-label="The file now" rows={6} readOnly value={saved} />
         </div>
       ) : (
         <Problem message={changed ? problem : null} />

@@ -1,51 +1,34 @@
-import { Popover } from '@base-ui/react/popover'
 import { useState } from 'react'
 import type { Provider } from '../../../shared/models.ts'
-import { call } from '../../connection/engine.ts'
-import { useAction } from '../../connection/problems.ts'
+import { call, useAction } from '../../connection/calls.ts'
 import { useApp } from '../../state/appState.ts'
 import { Button } from '../../ui/Button.tsx'
-import { Confirm } from '../../ui/Confirm.tsx'
+import { Popup } from '../../ui/Menu.tsx'
 import { Modal } from '../../ui/Modal.tsx'
-import { Popup } from '../../ui/Popup.tsx'
-import { Problem } from '../../ui/Problem.tsx'
-import {
-  Connected,
-  ConnectForm,
-  LocalServers,
-  ModelChooser,
-  WarningFor,
-  apiNames,
-  keyStates,
-  nameOf,
-} from '../models/index.ts'
-import { Part } from './parts/Part.tsx'
-import { Section } from './parts/Section.tsx'
+import { Problem } from '../../ui/Status.tsx'
+import { apiNames, Connected, ConnectForm, LocalServers, ModelChooser, nameOf, WarningFor } from '../models/index.ts'
+import { Part, RemoveDialog, Section, ServiceName } from './parts.tsx'
 
 function DefaultModel() {
   const { defaultModel: choice, providers } = useApp((app) => app.setup)
   const provider = providers.find(({ id }) => id === choice?.provider)
-  return (
-    <section className="settings-part" aria-label="Default model">
-      <div className="row">
-        <div className="fill prose">
-          <h3>Default model</h3>
-          <small className="soft">For threads that have chosen no other.</small>
-        </div>
-        <div className={choice ? 'prose' : 'soft'}>
-          {choice ? nameOf(choice) : 'None'} {provider && <small className="soft">from {provider.name}</small>}
-        </div>
-        {providers.length > 0 && (
-          <Popover.Root>
-            <Popover.Trigger className="button">{choice ? 'Change…' : 'Choose…'}</Popover.Trigger>
-            <Popup label="Choose the default model" side="bottom" align="end">
-              <ModelChooser choice={choice} onChoose={(chosen) => call('model/setDefault', { choice: chosen })} />
-            </Popup>
-          </Popover.Root>
-        )}
+  const change = <Button>{choice ? 'Change…' : 'Choose…'}</Button>
+  const action = (
+    <>
+      <div className={choice ? 'prose' : 'soft'}>
+        {choice ? nameOf(choice) : 'None'} {provider && <small className="soft">from {provider.name}</small>}
       </div>
+      {providers.length > 0 && (
+        <Popup trigger={change} label="Choose the default model" side="bottom" align="end">
+          <ModelChooser choice={choice} onChoose={(chosen) => call('model/setDefault', { choice: chosen })} />
+        </Popup>
+      )}
+    </>
+  )
+  return (
+    <Part title="Default model" hint="For threads that have chosen no other." action={action}>
       {choice && <WarningFor choice={choice} />}
-    </section>
+    </Part>
   )
 }
 
@@ -63,14 +46,9 @@ function ProviderRow({ provider }: { provider: Provider }) {
   }
 
   return (
-    <li className="settings-provider" aria-label={name}>
-      <div className="row">
-        <div className="fill prose">
-          <b>{name}</b> <small className={key === 'missing' ? 'warn' : 'soft'}>{keyStates[key]}</small>
-          <small className="settings-detail soft">
-            {baseUrl} · {apiNames[api]}
-          </small>
-        </div>
+    <li className="settings-provider grid gap-2" aria-label={name}>
+      <div className="row gap-2">
+        <ServiceName name={name} keyState={key} detail={`${baseUrl} · ${apiNames[api]}`} />
         <Button look="quiet" disabled={busy} onClick={test}>
           Test connection
         </Button>
@@ -91,18 +69,10 @@ function ProviderRow({ provider }: { provider: Provider }) {
         </Modal>
       )}
       {dialog === 'remove' && (
-        <Confirm
-          title={`Remove ${name}?`}
-          verb="Remove"
-          danger
-          onConfirm={() => call('provider/remove', { provider: id })}
-          onClose={close}
-        >
-          <p className="soft">
-            Warrant forgets its settings{key === 'typed' && ' and its key'}. Threads that use it keep their history, and
-            need another model to go on.
-          </p>
-        </Confirm>
+        <RemoveDialog name={name} onRemove={() => call('provider/remove', { provider: id })} onClose={close}>
+          Warrant forgets its settings{key === 'typed' && ' and its key'}. Threads that use it keep their history, and
+          need another model to go on.
+        </RemoveDialog>
       )}
     </li>
   )
@@ -111,26 +81,24 @@ function ProviderRow({ provider }: { provider: Provider }) {
 export function ModelSettings() {
   const providers = useApp(({ setup }) => setup.providers)
   const [adding, setAdding] = useState(false)
+  const hint =
+    providers.length > 0
+      ? 'A thread can change between them from one turn to the next.'
+      : 'None yet. Add one to start working.'
   return (
     <Section title="Models" hint="Any server that speaks OpenAI’s or Anthropic’s API, hosted or on this machine.">
       <div className="card">
         <DefaultModel />
         <Part
           title="Providers"
-          hint={
-            providers.length > 0
-              ? 'A thread can change between them from one turn to the next.'
-              : 'None yet. Add one to start working.'
-          }
+          hint={hint}
           action={<Button onClick={() => setAdding(!adding)}>{adding ? 'Cancel' : 'Add provider…'}</Button>}
+          entries={providers.map((provider) => (
+            <ProviderRow key={provider.id} provider={provider} />
+          ))}
         >
-          <ul className="settings-entries">
-            {providers.map((provider) => (
-              <ProviderRow key={provider.id} provider={provider} />
-            ))}
-          </ul>
           {adding && (
-            <div className="settings-connect">
+            <div className="settings-connect box">
               <ConnectForm onConnected={() => setAdding(false)} />
             </div>
           )}

@@ -1,31 +1,116 @@
-import type { ProjectRules } from '../../../shared/access.ts'
+import { useState } from 'react'
+import { type ProjectRules, RuleEffect } from '../../../shared/access.ts'
+import { DEFAULT_CHECKS } from '../../../shared/evidence.ts'
 import type { ProjectId } from '../../../shared/ids.ts'
 import type { Project } from '../../../shared/threads.ts'
-import { call } from '../../connection/engine.ts'
+import { call, useAction, useCall } from '../../connection/calls.ts'
 import { useApp } from '../../state/appState.ts'
-import { chooseFolder } from '../../state/folderChoice.ts'
+import { chooseFolder } from '../../state/dialogs.ts'
 import { Button } from '../../ui/Button.tsx'
-import { Literal } from '../../ui/Revealed.tsx'
+import { Dropdown, Form, Input, optionsOf } from '../../ui/Form.tsx'
+import { Literal } from '../../ui/Literal.tsx'
+import { Problem } from '../../ui/Status.tsx'
 import {
+  accessWording,
+  effectWording,
+  namesOf,
   offerRelink,
-  accessTo,
-  ConsentButtons,
+  reachWording,
+  RevealButton,
   RuleLine,
   RuleList,
+  RulesConsent,
+  useAccess,
   useProjectRules,
-  accessWording,
-  reachWording,
+  useSecretFiles,
 } from '../access/index.ts'
 import { hostAndPort } from '../approvals/index.ts'
+import { ChecksDialog, checksUnder, ManifestProblems, Remembered, type Way, wayOf } from '../receipts/index.ts'
 import { WorktreeSetup } from '../worktrees/index.ts'
-import { AddRule } from './AddRule.tsx'
-import { AllowedTools } from './mcp/AllowedTools.tsx'
-import { Entry } from './parts/Entry.tsx'
-import { Part } from './parts/Part.tsx'
-import { Section } from './parts/Section.tsx'
-import { ProjectChecks } from './ProjectChecks.tsx'
-import { SecretFiles } from './SecretFiles.tsx'
-import { UnprotectedPaths } from './UnprotectedPaths.tsx'
+import { AllowedTools } from './mcp/Consent.tsx'
+import { Allowed, Part, Section } from './parts.tsx'
+
+const effects = optionsOf(RuleEffect.options, effectWording)
+
+function AddRule({ projectId }: { projectId: ProjectId }) {
+  const [effect, setEffect] = useState<RuleEffect>('allow')
+  const [prefix, setPrefix] = useState('')
+  const { busy, problem, run } = useAction()
+  const add = () => run(() => call('rule/add', { projectId, effect, prefix }).then(() => setPrefix('')))
+  return (
+    <Form className="grid gap-8" onSubmit={add}>
+      <div className="row">
+        <Dropdown aria-label="Effect" options={effects} value={effect} onChange={setEffect} />
+        <Input
+          mono
+          aria-label="A command’s first words"
+          placeholder="npm run test"
+          maxLength={1000}
+          value={prefix}
+          onChange={setPrefix}
+        />
+        <Button type="submit" disabled={busy || prefix.trim() === ''}>
+          Add rule
+        </Button>
+      </div>
+      <Problem message={problem} />
+    </Form>
+  )
+}
+
+function SecretFiles({ projectId }: { projectId: ProjectId }) {
+  const files = useSecretFiles(projectId)
+  const hint =
+    files?.length === 0
+      ? 'None found. The values in .env files and private keys are hidden from the model.'
+      : 'Commands can use the values in these files. The model gets placeholders.'
+  const entries = files?.map((secret) => (
+    <li key={secret.file} className="row">
+      <span className="fill">
+        <Literal text={secret.file} />
+        <small className="block soft clip">{namesOf(secret)}</small>
+      </span>
+      <small className={secret.revealed ? 'warn' : 'soft'}>{secret.revealed ? 'revealed' : 'hidden'}</small>
+      <RevealButton projectId={projectId} secret={secret} />
+    </li>
+  ))
+  return <Part title="Secrets" hint={hint} entries={entries} />
+}
+
+const hints: Record<Way, string> = {
+  automatic: 'Warrant finds them in the project’s manifests, and runs them after a turn that changed files.',
+  chosen: 'You chose these. Warrant runs them after a turn that changed files.',
+  off: 'They are off, so no turn can be verified.',
+}
+
+function ProjectChecks({ project }: { project: Project }) {
+  const [open, setOpen] = useState(false)
+  const { latest: read, problem, again } = useCall('checks/read', { projectId: project.id }, open)
+  const settings = project.checks ?? DEFAULT_CHECKS
+  const checks = checksUnder(settings, read?.found)
+  const hint = hints[wayOf(settings)]
+  return (
+    <Part
+      title="Checks"
+      hint={settings.commit && !settings.off ? `${hint} Each verified turn is committed.` : hint}
+      action={<Button onClick={() => setOpen(true)}>Change…</Button>}
+    >
+      <ul className="settings-checks entries optional">
+        {checks.map(({ command, required }) => (
+          <li key={command} className="row">
+            <Literal text={command} />
+            {required && <small className="end soft">required</small>}
+          </li>
+        ))}
+        {read && checks.length === 0 && !settings.off && <li className="soft">None were found.</li>}
+      </ul>
+      <Problem message={problem} />
+      {read && <ManifestProblems problems={read.problems} />}
+      {read && <Remembered project={project} read={read} onForgot={again} />}
+      {open && <ChecksDialog project={project} onClose={() => setOpen(false)} />}
+    </Part>
+  )
+}
 
 const consents: Record<ProjectRules['consent'], string> = {
   waiting: 'Waiting for your consent, and not in use.',
@@ -33,13 +118,71 @@ const consents: Record<ProjectRules['consent'], string> = {
   refused: 'Ignored.',
 }
 
+function Folders({ project }: { project: Project }) {
+  const grants = useApp(({ permissions }) => permissions.grants.filter(({ projectId }) => projectId === project.id))
+  const access = useAccess(project)
+  const actions = (
+    <>
+      <Button title="Point the project at another place" onClick={() => offerRelink(project)}>
+        Relink…
+      </Button>
+      <Button onClick={() => chooseFolder({ create: false, addTo: project })}>Add folder…</Button>
+    </>
+  )
+  return (
+    <Part title="Folders" hint="Revoking one also ends the running commands that could reach it." action={actions}>
+      <ul className="entries">
+        {access === null && (
+          <li className="row">
+            <span className="fill soft">
+              <Literal text={project.path} />
+            </span>
+            <small className="bad">revoked</small>
+            <Button look="quiet" onClick={() => chooseFolder({ create: false, start: project.path })}>
+              Open again…
+            </Button>
+          </li>
+        )}
+        {grants.map(({ id: grantId, threadId, access: granted, path }) => (
+          <Allowed
+            key={grantId}
+            threadId={threadId}
+            detail={accessWording[granted]}
+            onRevoke={() => call('grant/revoke', { grantId })}
+          >
+            <Literal text={path} />
+          </Allowed>
+        ))}
+      </ul>
+    </Part>
+  )
+}
+
 export function ProjectSettings({ project }: { project: Project }) {
-  const ofProject = ({ projectId }: { projectId: ProjectId }) => projectId === project.id
-  const grants = useApp(({ permissions }) => permissions.grants.filter(ofProject))
-  const rules = useApp(({ permissions }) => permissions.rules.filter(ofProject))
-  const hosts = useApp(({ permissions }) => permissions.hosts.filter(ofProject))
-  const access = useApp((app) => accessTo(project, app))
+  const permissions = useApp((app) => app.permissions)
   const own = useProjectRules(project.id)
+  const ofProject = ({ projectId }: { projectId: ProjectId }) => projectId === project.id
+  const hosts = permissions.hosts.filter(ofProject).map(({ id: hostId, threadId, reach, ...host }) => (
+    <Allowed
+      key={hostId}
+      threadId={threadId}
+      detail={reachWording[reach]}
+      onRevoke={() => call('host/revoke', { hostId })}
+    >
+      <Literal text={hostAndPort(host)} />
+    </Allowed>
+  ))
+  const rules = permissions.rules.filter(ofProject).map((rule) => (
+    <Allowed key={rule.id} threadId={rule.threadId} onRevoke={() => call('rule/revoke', { ruleId: rule.id })}>
+      <RuleLine rule={rule} />
+    </Allowed>
+  ))
+  const unprotected = permissions.unprotected.filter(ofProject).map(({ id, threadId, path }) => (
+    <Allowed key={id} threadId={threadId} onRevoke={() => call('unprotected/revoke', { id })}>
+      {path === '.' ? 'The whole folder, while it has no snapshot' : <Literal text={path} />}
+    </Allowed>
+  ))
+
   return (
     <Section
       title={project.name}
@@ -47,78 +190,26 @@ export function ProjectSettings({ project }: { project: Project }) {
       hint="What the agent may touch here without asking, and how its work is checked."
     >
       <div className="card">
-        <Part
-          title="Folders"
-          hint="Revoking one also ends the running commands that could reach it."
-          action={
-            <>
-              <Button title="Point the project at another place" onClick={() => offerRelink(project)}>
-                Relink…
-              </Button>
-              <Button onClick={() => chooseFolder({ create: false, addTo: project })}>Add folder…</Button>
-            </>
-          }
-        >
-          <ul className="settings-entries">
-            {access === null && (
-              <li className="row">
-                <span className="fill soft">
-                  <Literal text={project.path} />
-                </span>
-                <small className="bad">revoked</small>
-                <Button look="quiet" onClick={() => chooseFolder({ create: false, start: project.path })}>
-                  Open again…
-                </Button>
-              </li>
-            )}
-            {grants.map((grant) => (
-              <Entry
-                key={grant.id}
-                threadId={grant.threadId}
-                aside={accessWording[grant.access]}
-                onRevoke={() => call('grant/revoke', { grantId: grant.id })}
-              >
-                <Literal text={grant.path} />
-              </Entry>
-            ))}
-          </ul>
-        </Part>
+        <Folders project={project} />
         <Part
           title="Hosts"
           hint={hosts.length > 0 ? 'Commands reach these without asking.' : 'None. A command has to ask for each host.'}
-        >
-          <ul className="settings-entries">
-            {hosts.map((host) => (
-              <Entry
-                key={host.id}
-                threadId={host.threadId}
-                aside={reachWording[host.reach]}
-                onRevoke={() => call('host/revoke', { hostId: host.id })}
-              >
-                <Literal text={hostAndPort(host)} />
-              </Entry>
-            ))}
-          </ul>
-        </Part>
-        <Part title="Rules" hint="A rule matches a command by its first words. Deny wins over allow.">
-          <ul className="settings-entries">
-            {rules.map((rule) => (
-              <Entry key={rule.id} threadId={rule.threadId} onRevoke={() => call('rule/revoke', { ruleId: rule.id })}>
-                <RuleLine rule={rule} />
-              </Entry>
-            ))}
-          </ul>
+          entries={hosts}
+        />
+        <Part title="Rules" hint="A rule matches a command by its first words. Deny wins over allow." entries={rules}>
           <AddRule projectId={project.id} />
         </Part>
         <AllowedTools projectId={project.id} />
-        <UnprotectedPaths projectId={project.id} />
+        {unprotected.length > 0 && (
+          <Part
+            title="Changed without undo"
+            hint="No snapshot holds these, and commands may change them all the same."
+            entries={unprotected}
+          />
+        )}
         <SecretFiles projectId={project.id} />
         {own && (
-          <Part
-            title="The project’s own rules"
-            hint={consents[own.consent]}
-            action={<ConsentButtons key={own.digest} own={own} />}
-          >
+          <Part title="The project’s own rules" hint={consents[own.consent]} action={<RulesConsent own={own} />}>
             <p className="soft">
               <Literal text={own.file} />
             </p>

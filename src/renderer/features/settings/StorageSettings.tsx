@@ -3,42 +3,26 @@ import { Refusal } from '../../../shared/errors.ts'
 import { formatSize } from '../../../shared/limits.ts'
 import type { Result } from '../../../shared/methods.ts'
 import type { Storage } from '../../../shared/review.ts'
-import { call } from '../../connection/engine.ts'
-import { attempt, useAction } from '../../connection/problems.ts'
+import { attempt, call, useAction } from '../../connection/calls.ts'
 import { Button } from '../../ui/Button.tsx'
-import { Confirm } from '../../ui/Confirm.tsx'
-import { Field } from '../../ui/Field.tsx'
-import { Form } from '../../ui/Form.tsx'
-import { counted, formatBytes } from '../../ui/numbers.ts'
-import { ScrollBox } from '../../ui/ScrollBox.tsx'
-import { Reading } from './parts/Reading.tsx'
-import { Section } from './parts/Section.tsx'
+import { Field, Form } from '../../ui/Form.tsx'
+import { counted, formatBytes } from '../../ui/format.ts'
+import { ScrollBox } from '../../ui/Literal.tsx'
+import { Confirm } from '../../ui/Modal.tsx'
+import { Reading, Section } from './parts.tsx'
 
-const SNAPSHOTS_LOST =
-  'A turn without its snapshots cannot be undone, redone, reviewed or compared with the old files, and a revert cannot be put back. Whatever it deleted or overwrote is then gone for good: ignored files, branches and stashes too. Your present files, threads and receipts stay.'
-const LOGS_LOST =
-  'Of each command only the end of its output stays, with its exit code. Of each check only the verdict and the first tests on its receipt stay.'
+const lost = {
+  snapshots:
+    'A turn without its snapshots cannot be undone, redone, reviewed or compared with the old files, and a revert cannot be put back. Whatever it deleted or overwrote is then gone for good: ignored files, branches and stashes too. Your present files, threads and receipts stay.',
+  logs: 'Of each command only the end of its output stays, with its exit code. Of each check only the verdict and the first tests on its receipt stay.',
+  caches: 'Commands will have to download and build again what these held. Your own caches are not touched.',
+}
 
-const stores = [
-  {
-    what: 'snapshots',
-    title: 'Snapshots',
-    holds: 'The files before and after each turn, for undo and review.',
-    lost: SNAPSHOTS_LOST,
-  },
-  {
-    what: 'logs',
-    title: 'Logs',
-    holds: 'The full output of each command, and the results of each test.',
-    lost: LOGS_LOST,
-  },
-  {
-    what: 'caches',
-    title: 'Tool caches',
-    holds: 'What package managers and compilers keep inside the sandbox.',
-    lost: 'Commands will have to download and build again what these held. Your own caches are not touched.',
-  },
-] as const
+const stores = {
+  snapshots: { title: 'Snapshots', holds: 'The files before and after each turn, for undo and review.' },
+  logs: { title: 'Logs', holds: 'The full output of each command, and the results of each test.' },
+  caches: { title: 'Tool caches', holds: 'What package managers and compilers keep inside the sandbox.' },
+}
 
 interface Props {
   storage: Storage
@@ -52,8 +36,8 @@ function LossList({ losses }: { losses: Losses }) {
   return (
     <>
       <p>These threads lose something:</p>
-      <ScrollBox className="storage-losses">
-        <ul className="storage-threads" aria-label="What will be gone">
+      <ScrollBox className="well" most="30vh">
+        <ul className="grid gap-4" aria-label="What will be gone">
           {losses.map(({ project, title, turns, logs }, index) => (
             <li key={index} className="row">
               <span className="fill clip">
@@ -72,7 +56,8 @@ function LossList({ losses }: { losses: Losses }) {
   )
 }
 
-function Store({ store: { what, title, holds, lost }, storage, onChange }: Props & { store: (typeof stores)[number] }) {
+function Store({ what, storage, onChange }: Props & { what: keyof typeof stores }) {
+  const { title, holds } = stores[what]
   const [losses, setLosses] = useState<Losses | null>(null)
   const ask = async () => setLosses(what === 'caches' ? [] : await call('storage/preview', { action: what }))
   return (
@@ -94,7 +79,7 @@ function Store({ store: { what, title, holds, lost }, storage, onChange }: Props
           onClose={() => setLosses(null)}
         >
           <LossList losses={losses} />
-          <p>{lost}</p>
+          <p>{lost[what]}</p>
           <p className="soft">This covers every project, and cannot be taken back. What a running turn uses is kept.</p>
         </Confirm>
       )}
@@ -132,11 +117,8 @@ function Cap({ storage, onChange }: Props) {
           hint={`Snapshots and logs take ${formatSize(storage.snapshots + storage.logs)} of ${formatSize(storage.cap)}. Past the cap, what is over a week old is cleared, then what the largest projects hold. Each project’s five latest undos stay for a week. A folder’s ignored and large files may take a quarter of the cap, and those that do not fit are read-only to the agent.`}
           value={typed}
           onChange={setTyped}
-          action={
-            <Button type="submit" disabled={busy || typed.trim() === ''}>
-              Set
-            </Button>
-          }
+          verb="Set"
+          busy={busy}
         />
       </Form>
       {losses.length > 0 && (
@@ -148,8 +130,8 @@ function Cap({ storage, onChange }: Props) {
           onClose={() => setLosses([])}
         >
           <LossList losses={losses} />
-          {losses.some(({ turns }) => turns > 0) && <p>{SNAPSHOTS_LOST}</p>}
-          {losses.some(({ logs }) => logs > 0) && <p>{LOGS_LOST}</p>}
+          {losses.some(({ turns }) => turns > 0) && <p>{lost.snapshots}</p>}
+          {losses.some(({ logs }) => logs > 0) && <p>{lost.logs}</p>}
         </Confirm>
       )}
     </>
@@ -162,9 +144,9 @@ export function StorageSettings() {
       <Reading what="the sizes" ask={() => call('storage/read', {})}>
         {(storage, again) => (
           <div className="card">
-            {stores.map((store) => (
-              <Store key={store.what} store={store} storage={storage} onChange={again} />
-            ))}
+            <Store what="snapshots" storage={storage} onChange={again} />
+            <Store what="logs" storage={storage} onChange={again} />
+            <Store what="caches" storage={storage} onChange={again} />
             <Cap storage={storage} onChange={again} />
           </div>
         )}

@@ -1,16 +1,89 @@
+import { CircleCheck } from 'lucide-react'
 import { useState } from 'react'
-import type { WebSettings as Web } from '../../../shared/web.ts'
-import { call } from '../../connection/engine.ts'
-import { useAction } from '../../connection/problems.ts'
+import type { SearchDraft, SearchKind, WebSettings as Web } from '../../../shared/web.ts'
+import { call, useAction } from '../../connection/calls.ts'
 import { Button } from '../../ui/Button.tsx'
-import { Checkbox } from '../../ui/Checkbox.tsx'
-import { Confirm } from '../../ui/Confirm.tsx'
-import { Problem } from '../../ui/Problem.tsx'
-import { keyStates } from '../models/index.ts'
-import { Part } from './parts/Part.tsx'
-import { Reading } from './parts/Reading.tsx'
-import { Section } from './parts/Section.tsx'
-import { SearchForm, searchNames } from './SearchForm.tsx'
+import { Checkbox, Choices, Field, Form } from '../../ui/Form.tsx'
+import { counted } from '../../ui/format.ts'
+import { Problem } from '../../ui/Status.tsx'
+import { KEEP_KEY, KeyField } from '../models/index.ts'
+import { Part, Reading, RemoveDialog, Section, ServiceName } from './parts.tsx'
+
+const searchNames: Record<SearchKind, string> = { searxng: 'SearXNG', brave: 'Brave Search' }
+
+function SearchForm({ saved, onConnected }: { saved: Web['service']; onConnected: () => void }) {
+  const [kind, setKind] = useState(saved?.kind ?? 'searxng')
+  const [url, setUrl] = useState(saved?.kind === 'searxng' ? saved.baseUrl : '')
+  const [key, setKey] = useState('')
+  const [asked, setAsked] = useState<{ draft: string; found?: number }>()
+  const { busy, problem, run } = useAction()
+  const draft: SearchDraft =
+    kind === 'searxng'
+      ? { kind, baseUrl: url.trim() || null, key: null }
+      : { kind, baseUrl: saved?.kind === kind ? saved.baseUrl : null, key: key.trim() || null }
+  // An answer is about what was typed then.
+  const outcome = asked?.draft === JSON.stringify(draft) ? { found: asked.found, problem } : null
+
+  function ask(question: () => Promise<unknown>): void {
+    setAsked({ draft: JSON.stringify(draft) })
+    run(question)
+  }
+
+  async function test(): Promise<void> {
+    setAsked({ draft: JSON.stringify(draft), found: (await call('web/test', { draft })).length })
+  }
+
+  return (
+    <Form
+      aria-label="Connect a search service"
+      onSubmit={() => ask(() => call('web/connect', { draft }).then(onConnected))}
+    >
+      <Choices
+        legend="Service"
+        across
+        value={kind}
+        onChange={setKind}
+        options={[
+          { value: 'searxng', label: searchNames.searxng, detail: 'A server of your own. It needs no key.' },
+          { value: 'brave', label: searchNames.brave, detail: 'A hosted API, with a key.' },
+        ]}
+      />
+      {kind === 'searxng' ? (
+        <Field
+          label="Address"
+          placeholder="http://localhost:8080"
+          hint="Its settings must list json among the search formats."
+          problem={outcome?.problem}
+          value={url}
+          onChange={setUrl}
+        />
+      ) : (
+        <KeyField
+          placeholder={saved?.kind === kind && saved.key !== 'missing' ? KEEP_KEY : 'Paste a key'}
+          problem={outcome?.problem}
+          value={key}
+          onChange={setKey}
+        />
+      )}
+      <div className="row">
+        <output className="fill soft">
+          {busy && 'Searching…'}
+          {outcome?.found !== undefined && (
+            <span className="remark good">
+              <CircleCheck />A trial search found {counted(outcome.found, 'result')}.
+            </span>
+          )}
+        </output>
+        <Button disabled={busy} onClick={() => ask(test)}>
+          Try a search
+        </Button>
+        <Button look="primary" type="submit" disabled={busy}>
+          Connect
+        </Button>
+      </div>
+    </Form>
+  )
+}
 
 function standingOf({ enabled, hosted, service, problem }: Web): string {
   if (!enabled) return 'No model can search. It can still ask to fetch a page.'
@@ -31,13 +104,9 @@ function Service({ web: { service, problem }, again }: { web: Web; again: () => 
   return (
     <Part title="Search service" hint="For models without a search of their own. It sees what the model searches for.">
       {service && (
-        <ul className="settings-entries">
+        <ul className="entries">
           <li className="row">
-            <div className="fill prose">
-              <b>{searchNames[service.kind]}</b>{' '}
-              <small className={service.key === 'missing' ? 'warn' : 'soft'}>{keyStates[service.key]}</small>
-              <small className="settings-detail soft">{service.baseUrl}</small>
-            </div>
+            <ServiceName name={searchNames[service.kind]} keyState={service.key} detail={service.baseUrl} />
             <Button look="quiet" onClick={() => setDoing(doing === 'change' ? null : 'change')}>
               {doing === 'change' ? 'Cancel' : 'Change…'}
             </Button>
@@ -50,15 +119,9 @@ function Service({ web: { service, problem }, again }: { web: Web; again: () => 
       <Problem message={problem} />
       {(!service || doing === 'change') && <SearchForm saved={service} onConnected={connected} />}
       {doing === 'remove' && (
-        <Confirm
-          title="Remove the search service?"
-          verb="Remove"
-          danger
-          onConfirm={() => call('web/remove', {}).then(again)}
-          onClose={close}
-        >
-          <p className="soft">Warrant forgets its address and any key that you typed.</p>
-        </Confirm>
+        <RemoveDialog name="the search service" onRemove={() => call('web/remove', {}).then(again)} onClose={close}>
+          Warrant forgets its address and any key that you typed.
+        </RemoveDialog>
       )}
     </Part>
   )
@@ -71,7 +134,7 @@ export function WebSettings() {
       <Reading what="the search settings" ask={() => call('web/read', {})}>
         {(web, again) => (
           <div className="card">
-            <div className="field">
+            <div className="stack gap-4">
               <Checkbox
                 checked={web.enabled}
                 onChange={(enabled) => run(() => call('web/setEnabled', { enabled }).then(again))}

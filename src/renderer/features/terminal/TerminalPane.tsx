@@ -3,14 +3,12 @@ import { Plus, Search, Square, SquareTerminal, Trash2 } from 'lucide-react'
 import { use } from 'react'
 import { TerminalId, type ThreadId } from '../../../shared/ids.ts'
 import type { Terminal } from '../../../shared/threads.ts'
-import { call } from '../../connection/engine.ts'
-import { attempt } from '../../connection/problems.ts'
+import { attempt, call } from '../../connection/calls.ts'
 import { runCommand, useCommand } from '../../state/commands.ts'
-import { focusComposer } from '../../state/composerFocus.ts'
 import { chooseTerminal, openShell, showTerminal } from '../../state/terminalPane.ts'
+import { focusComposer } from '../../state/view.ts'
 import { Button, IconButton } from '../../ui/Button.tsx'
-import { Empty } from '../../ui/Empty.tsx'
-import { withKeys } from '../../ui/keyboard/keyboard.ts'
+import { Empty } from '../../ui/Status.tsx'
 import { useTabs } from './tabs.ts'
 import { TerminalView } from './TerminalView.tsx'
 
@@ -27,6 +25,7 @@ function nameOf(terminal: Terminal, tabs: Terminal[]): string {
 export function TerminalPane({ threadId }: { threadId: ThreadId }) {
   use(fontLoaded)
   const { tabs, viewed, ended, dismiss } = useTabs(threadId)
+  const newShell = () => attempt(openShell(threadId))
   const stoppable = viewed?.kind === 'command' && !ended
 
   function showNeighbour(step: 1 | -1): void {
@@ -49,7 +48,7 @@ export function TerminalPane({ threadId }: { threadId: ThreadId }) {
 
   return (
     <Tabs.Root
-      className="terminal-pane"
+      className="terminal-pane pane"
       render={<aside aria-label="Terminal" />}
       value={viewed?.id ?? null}
       onValueChange={(id: unknown) => id !== null && chooseTerminal(threadId, TerminalId.parse(id))}
@@ -58,7 +57,7 @@ export function TerminalPane({ threadId }: { threadId: ThreadId }) {
         <h2>Terminal</h2>
         <div className="terminal-tabs">
           {viewed && (
-            <Tabs.List className="row" aria-label="Terminals" activateOnFocus>
+            <Tabs.List className="row gap-6" aria-label="Terminals" activateOnFocus>
               {tabs.map((terminal) => (
                 <Tabs.Tab
                   key={terminal.id}
@@ -73,19 +72,14 @@ export function TerminalPane({ threadId }: { threadId: ThreadId }) {
             </Tabs.List>
           )}
         </div>
-        <div className="terminal-tools row">
-          <IconButton
-            icon={Plus}
-            label="New shell"
-            title={withKeys('New shell', 'terminal/new')}
-            onClick={() => attempt(openShell(threadId))}
-          />
+        <div className="terminal-tools row fixed gap-0">
+          <IconButton icon={Plus} label="New shell" shortcut="terminal/new" onClick={newShell} />
           {viewed && (
             <>
               <IconButton
                 icon={Search}
                 label="Search the terminal"
-                title={withKeys('Search the terminal', 'terminal/find')}
+                shortcut="terminal/find"
                 onClick={() => runCommand('terminal/find')}
               />
               <IconButton
@@ -98,15 +92,15 @@ export function TerminalPane({ threadId }: { threadId: ThreadId }) {
         </div>
       </header>
       {viewed ? (
-        <Tabs.Panel key={viewed.id} value={viewed.id} className="terminal-view" tabIndex={-1}>
+        <Tabs.Panel key={viewed.id} value={viewed.id} className="terminal-view column fill sunken" tabIndex={-1}>
           <TerminalView threadId={threadId} terminal={viewed} ended={ended} />
         </Tabs.Panel>
       ) : (
-        <div className="terminal-view">
+        <div className="terminal-view column fill sunken">
           <Empty
             icon={SquareTerminal}
             title="Nothing is running"
-            action={<Button onClick={() => attempt(openShell(threadId))}>Open a shell</Button>}
+            action={<Button onClick={newShell}>Open a shell</Button>}
           >
             The agent’s running commands will show here.
           </Empty>

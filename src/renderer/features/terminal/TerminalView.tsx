@@ -1,17 +1,69 @@
 import { ClipboardPaste, Copy, MessageSquarePlus, Search, TextSelect } from 'lucide-react'
-import { useEffect, useRef, useState } from 'react'
+import { type Ref, useEffect, useRef, useState } from 'react'
 import { flushSync } from 'react-dom'
 import type { ThreadId } from '../../../shared/ids.ts'
 import type { Terminal } from '../../../shared/threads.ts'
-import { attempt } from '../../connection/problems.ts'
+import { attempt } from '../../connection/calls.ts'
 import { useCommand } from '../../state/commands.ts'
 import { usePane } from '../../state/terminalPane.ts'
 import { Button } from '../../ui/Button.tsx'
-import { withKeys } from '../../ui/keyboard/keyboard.ts'
+import { FindField } from '../../ui/FindField.tsx'
+import { withKeys } from '../../ui/keyboard.tsx'
 import { ContextMenu, type MenuEntry } from '../../ui/Menu.tsx'
 import { addToDraft } from '../composer/index.ts'
-import { attachScreen, type Screen } from './screen.ts'
-import { TerminalFind } from './TerminalFind.tsx'
+import { attachScreen, type Screen, searchMarks } from './screen.ts'
+
+/** The search addon marks and counts no more. */
+const MOST = 1000
+
+function tally(index: number, count: number): string {
+  if (count === 0) return 'No matches'
+  const all = count >= MOST ? `${MOST}+` : count
+  return index < 0 ? `${all} matches` : `${index + 1} of ${all}`
+}
+
+interface FindProps {
+  screen: Screen
+  ref: Ref<HTMLInputElement>
+  onClose: () => void
+}
+
+function TerminalFind({ screen: { search }, ref, onClose }: FindProps) {
+  const [query, setQuery] = useState('')
+  const [found, setFound] = useState('')
+  useEffect(() => {
+    const listening = search.onDidChangeResults(({ resultIndex, resultCount }) =>
+      setFound(tally(resultIndex, resultCount)),
+    )
+    return () => listening.dispose()
+  }, [search])
+
+  const earlier = (text = query) => search.findPrevious(text, { decorations: searchMarks() })
+  const later = () => search.findNext(query, { decorations: searchMarks() })
+
+  function close(): void {
+    search.clearDecorations()
+    onClose()
+  }
+
+  return (
+    <search className="terminal-status line-above terminal-find row fixed">
+      <FindField
+        ref={ref}
+        label="Find in the terminal"
+        value={query}
+        tally={query && found}
+        found={query !== ''}
+        onChange={(text) => {
+          setQuery(text)
+          earlier(text)
+        }}
+        onStep={(direction) => (direction === 'earlier' ? earlier() : later())}
+        onClose={close}
+      />
+    </search>
+  )
+}
 
 function statusOf({ kind, interactive }: Terminal, ended: boolean, exitCode: number | undefined): string {
   if (ended) return exitCode === undefined ? 'Ended.' : `Ended with exit code ${exitCode}.`
@@ -98,7 +150,7 @@ export function TerminalView({ threadId, terminal, ended }: Props) {
       {finding && screen ? (
         <TerminalFind ref={findField} screen={screen} onClose={stopFinding} />
       ) : (
-        <div className="terminal-status row">
+        <div className="terminal-status line-above row fixed">
           <small className="fill clip soft" title={status}>
             {status}
           </small>

@@ -2,19 +2,96 @@ import { FitAddon } from '@xterm/addon-fit'
 import { SearchAddon } from '@xterm/addon-search'
 import { Unicode11Addon } from '@xterm/addon-unicode11'
 import { WebLinksAddon } from '@xterm/addon-web-links'
-import { Terminal as Xterm } from '@xterm/xterm'
+import {
+  type IBuffer,
+  type IBufferCellPosition,
+  type ILinkProvider,
+  type ITheme,
+  Terminal as Xterm,
+} from '@xterm/xterm'
 import { SCROLLBACK_LINES, TerminalEvent } from '../../../shared/events.ts'
 import type { TerminalId, ThreadId } from '../../../shared/ids.ts'
-import { call, subscriptions } from '../../connection/engine.ts'
-import { attempt } from '../../connection/problems.ts'
-import { openOutside } from '../../state/links.ts'
+import { attempt, call } from '../../connection/calls.ts'
+import { subscriptions } from '../../connection/engine.ts'
 import { openInEditor } from '../../state/terminalPane.ts'
-import { keyboard } from '../../ui/keyboard/keyboard.ts'
-import { commandOf } from '../../ui/keyboard/listener.ts'
+import { commandOf, keyboard } from '../../ui/keyboard.tsx'
+import { type FileLine, fileLinesIn } from '../../ui/text/fileLines.ts'
+import { openOutside } from '../../ui/text/Links.tsx'
 import { useScheme } from '../../ui/theme.ts'
-import { fileLinks } from './fileLinks.ts'
-import { currentTheme, token } from './theme.ts'
 import '@xterm/xterm/css/xterm.css'
+
+const token = (name: string) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim()
+
+function currentTheme(): ITheme {
+  return {
+    background: token('side'),
+    foreground: token('text'),
+    cursor: token('text'),
+    cursorAccent: token('side'),
+    selectionBackground: token('selection'),
+    scrollbarSliderBackground: token('line'),
+    red: token('bad'),
+    brightRed: token('bad'),
+    green: token('good'),
+    brightGreen: token('good'),
+    yellow: token('warn'),
+    brightYellow: token('warn'),
+    blue: token('accent'),
+    brightBlue: token('accent'),
+    magenta: token('violet'),
+    brightMagenta: token('violet'),
+    cyan: token('teal'),
+    brightCyan: token('teal'),
+    brightBlack: token('soft'),
+  }
+}
+
+export function searchMarks() {
+  const [match, active] = [token('line-strong'), token('warn')]
+  return {
+    matchBackground: token('line'),
+    matchBorder: match,
+    matchOverviewRuler: match,
+    activeMatchBorder: active,
+    activeMatchColorOverviewRuler: active,
+  }
+}
+
+/** How far a wrapped line is followed, in rows each way. */
+const REACH = 8
+
+/** The whole line that a row is part of, with the cell of each UTF-16 unit. Rows and cells count from one. */
+function lineAround(buffer: IBuffer, row: number) {
+  const wraps = (y: number) => buffer.getLine(y - 1)?.isWrapped ?? false
+  let first = row
+  while (first > row - REACH && wraps(first)) first--
+  let text = ''
+  const cells: IBufferCellPosition[] = []
+  for (let y = first; y === first || (y <= row + REACH && wraps(y)); y++) {
+    const line = buffer.getLine(y - 1)
+    for (let x = 1; line && x <= line.length; x++) {
+      const cell = line.getCell(x - 1)
+      if (cell && cell.getWidth() > 0) text += cell.getChars() || ' '
+      while (cells.length < text.length) cells.push({ x, y })
+    }
+  }
+  return { text, cells }
+}
+
+function fileLinks(xterm: Xterm, open: (event: MouseEvent, target: FileLine) => void): ILinkProvider {
+  return {
+    provideLinks(row, provide) {
+      const { text, cells } = lineAround(xterm.buffer.active, row)
+      provide(
+        fileLinesIn(text).flatMap((target) => {
+          const [start, end] = [cells[target.start], cells[target.end - 1]]
+          if (!start || !end) return []
+          return { text: target.path, range: { start, end }, activate: (event: MouseEvent) => open(event, target) }
+        }),
+      )
+    },
+  }
+}
 
 const ESCAPE = '\x1b'
 /** xterm lets the page have a turn only between writes, so a flood goes in pieces of this many characters. */

@@ -1,8 +1,9 @@
-import { useEffect, useState } from 'react'
+import { useState } from 'react'
 import type { TerminalId, ThreadId } from '../../../shared/ids.ts'
 import type { Terminal } from '../../../shared/threads.ts'
 import { BLINK_MS, usePane } from '../../state/terminalPane.ts'
 import { useThread } from '../../state/threadState.ts'
+import { useDelay } from '../../ui/clock.ts'
 
 /** The thread's shells, and those of its commands that have lasted longer than a blink. */
 export function useLastingTerminals(threadId: ThreadId): Terminal[] {
@@ -10,11 +11,7 @@ export function useLastingTerminals(threadId: ThreadId): Terminal[] {
   const [lasting, setLasting] = useState<TerminalId[]>([])
   // Only the oldest newcomer is timed, so that a stream of short commands cannot keep restarting its clock.
   const next = terminals.find(({ id, kind }) => kind === 'command' && !lasting.includes(id))?.id
-  useEffect(() => {
-    if (!next) return undefined
-    const timer = setTimeout(() => setLasting((ids) => [...ids, next]), BLINK_MS)
-    return () => clearTimeout(timer)
-  }, [next])
+  useDelay(BLINK_MS, next ?? null, () => next && setLasting([...lasting, next]))
   return terminals.filter(({ id, kind }) => kind === 'shell' || lasting.includes(id))
 }
 
@@ -33,10 +30,6 @@ export function useTabs(threadId: ThreadId) {
 
   const ended = viewed !== undefined && !alive.includes(viewed)
   const tabs = alive.filter((terminal) => kept(terminal) && (terminal === viewed || lasting.includes(terminal)))
-  return {
-    tabs: ended ? [...tabs, viewed] : tabs,
-    viewed,
-    ended,
-    dismiss: (id: TerminalId) => setDismissed((ids) => [...ids, id]),
-  }
+  const dismiss = (id: TerminalId) => setDismissed((ids) => [...ids, id])
+  return { tabs: ended ? [...tabs, viewed] : tabs, viewed, ended, dismiss }
 }

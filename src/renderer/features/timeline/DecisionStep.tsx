@@ -11,13 +11,13 @@ import type { ApprovalRequest, Scope } from '../../../shared/access.ts'
 import type { DraftKey, DraftKind } from '../../../shared/drafts.ts'
 import type { ItemId } from '../../../shared/ids.ts'
 import type { BodyOf, ItemStatus } from '../../../shared/items.ts'
-import { useShortPath } from '../../state/actingThread.ts'
 import { useKept } from '../../state/kept.ts'
-import { CopyButton } from '../../ui/CopyButton.tsx'
-import { Literal } from '../../ui/Revealed.tsx'
+import { useShortPath } from '../../state/threads.ts'
+import { CopyButton } from '../../ui/Button.tsx'
+import { Literal } from '../../ui/Literal.tsx'
 import { Markdown } from '../../ui/text/Markdown.tsx'
 import { RequestDetails, subjectOf } from '../approvals/index.ts'
-import { Step } from './Step.tsx'
+import { Step, type StepProps } from './Step.tsx'
 
 type Approval = BodyOf<'approval'>
 
@@ -68,7 +68,7 @@ function Unsent({ name }: { name: DraftKey }) {
   )
 }
 
-export function DecisionStep({ itemId, body, status }: { itemId: ItemId; body: Approval; status: ItemStatus }) {
+export function DecisionStep({ id: itemId, body, status }: StepProps<'approval'>) {
   const { decision, request } = body
   const talk = talks[request.kind]
   const Icon = talk?.icon ?? (decision ? { allow: ShieldCheck, deny: Ban }[decision.verdict] : Shield)
@@ -83,14 +83,14 @@ export function DecisionStep({ itemId, body, status }: { itemId: ItemId; body: A
       icon={<Icon className={status === 'in_progress' ? 'warn' : 'soft'} />}
       summary={
         <span className="row soft step-words">
-          <span className="step-mark">{verdictOf(body, status)}</span>{' '}
-          {request.kind === 'checks' && <span className="step-mark">· the checks </span>}
+          <span className="fixed">{verdictOf(body, status)}</span>{' '}
+          {request.kind === 'checks' && <span className="fixed">· the checks </span>}
           {talk ? <span className="clip">· {subject}</span> : <Literal text={subject} clip />}
         </span>
       }
-      aside={request.kind === 'plan' && answer && answer !== request.plan && 'with your edits'}
+      outcome={request.kind === 'plan' && answer && answer !== request.plan && 'with your edits'}
       details={
-        <div className="step-box step-request">
+        <div className="step-box step-request grid">
           <RequestDetails request={shown} />
           {request.kind === 'form' && request.url === null && answer && <pre className="exact prose">{answer}</pre>}
           {request.kind === 'plan' && status !== 'in_progress' && <UnapprovedEdit itemId={itemId} />}

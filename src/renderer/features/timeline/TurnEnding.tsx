@@ -3,15 +3,13 @@ import { memo } from 'react'
 import type { ThreadId } from '../../../shared/ids.ts'
 import { limits } from '../../../shared/limits.ts'
 import type { Thread, Turn, TurnStatus } from '../../../shared/threads.ts'
-import { call } from '../../connection/engine.ts'
-import { useAction } from '../../connection/problems.ts'
-import { useApp } from '../../state/appState.ts'
+import { call, useAction } from '../../connection/calls.ts'
+import { useRequest } from '../../state/appState.ts'
 import { useOffered } from '../../state/commands.ts'
 import { useThread } from '../../state/threadState.ts'
 import { inOrder } from '../../state/turns.ts'
 import { Button } from '../../ui/Button.tsx'
-import { Problem } from '../../ui/Problem.tsx'
-import { Spinner } from '../../ui/Spinner.tsx'
+import { Problem, Spinner } from '../../ui/Status.tsx'
 import { LiveReceipt, ReceiptCard } from '../receipts/index.ts'
 import { resumptionsOf } from './resumption.ts'
 
@@ -45,7 +43,7 @@ function Waiting() {
 }
 
 function Working({ threadId, kind }: { threadId: ThreadId; kind: Turn['kind'] }) {
-  const asking = useApp(({ approvals }) => approvals.some((approval) => approval.threadId === threadId))
+  const asking = useRequest(threadId)
   const saidAlready = useThread(threadId, ({ items }) => {
     const last = items.at(-1)
     return last?.status === 'in_progress' && (last.body.type === 'retry' || last.body.type === 'compaction')
@@ -99,7 +97,7 @@ export const TurnEnding = memo(function TurnEnding({ thread, turn, latest }: Pro
   return (
     <>
       {ending && (
-        <article className="turn-ending row wrap" aria-label={title}>
+        <article className="turn-ending box row wrap" aria-label={title}>
           <div className="fill">
             <b className={ending.tone}>{title}</b>
             {turn.error && <p className="soft prose">{turn.error}</p>}
@@ -109,7 +107,7 @@ export const TurnEnding = memo(function TurnEnding({ thread, turn, latest }: Pro
       )}
       <ReceiptCard thread={thread} turn={turn} latest={latest} />
       {unfinished && (
-        <article className="turn-ending row wrap" aria-label="The work before this is unfinished">
+        <article className="turn-ending box row wrap" aria-label="The work before this is unfinished">
           <span className="fill soft">The work before this is unfinished.</span>
           <Resume threadId={threadId} failed={false} />
         </article>

@@ -1,12 +1,7 @@
 import type { TurnId } from '../../../shared/ids.ts'
-import type { UndoChoice } from '../../../shared/review.ts'
-import { call } from '../../connection/engine.ts'
-import { useAction } from '../../connection/problems.ts'
-import { Button } from '../../ui/Button.tsx'
-import { Modal } from '../../ui/Modal.tsx'
-import { Problem } from '../../ui/Problem.tsx'
-import { usePreview } from './preview.ts'
-import { PreviewPanel } from './PreviewPanel.tsx'
+import { call } from '../../connection/calls.ts'
+import { Confirm } from '../../ui/Modal.tsx'
+import { PreviewPanel, usePreview } from './PreviewPanel.tsx'
 
 const wording = {
   undo: {
@@ -16,50 +11,30 @@ const wording = {
   redo: { verb: 'Redo', detail: 'Puts back what was undone, onto the files as they are now.' },
 }
 
-export function UndoDialog({
-  action,
-  turnId,
-  onClose,
-}: {
+interface Props {
   action: keyof typeof wording
   turnId: TurnId
   onClose: () => void
-}) {
+}
+
+export function UndoDialog({ action, turnId, onClose }: Props) {
   const preview = usePreview({ action, turnId })
-  const { busy, problem, run } = useAction()
   const { verb, detail } = wording[action]
-
-  const { shown, toApply, choice } = preview
+  const { shown, toApply, replaced, applying } = preview
   const changes = shown && (shown.files.length > 0 || shown.git.some(({ outcome }) => outcome.kind !== 'left'))
-  const isPartial = shown?.conflicts.some(({ path }) => !choice.replaced.includes(path))
-
-  async function apply(chosen: UndoChoice): Promise<void> {
-    try {
-      await call('undo/apply', { action, turnId, ...chosen })
-      onClose()
-    } catch (error) {
-      preview.refresh()
-      throw error
-    }
-  }
-
+  const isPartial = shown?.conflicts.some(({ path }) => !replaced.includes(path))
   return (
-    <Modal title={`${verb} this turn?`} wide onClose={onClose}>
-      <div className="stack">
-        <p className="soft">{detail}</p>
-        <PreviewPanel preview={preview} direction={action} />
-        <Problem message={problem} />
-        <div className="row modal-actions">
-          <Button onClick={onClose}>Cancel</Button>
-          <Button
-            look="primary"
-            disabled={busy || !toApply || !changes}
-            onClick={() => toApply && run(() => apply(toApply))}
-          >
-            {isPartial && changes ? `${verb} the rest` : verb}
-          </Button>
-        </div>
-      </div>
-    </Modal>
+    <Confirm
+      title={`${verb} this turn?`}
+      verb={isPartial && changes ? `${verb} the rest` : verb}
+      wide
+      deliberate
+      ready={Boolean(toApply && changes)}
+      onConfirm={async () => toApply && applying(call('undo/apply', { action, turnId, ...toApply }))}
+      onClose={onClose}
+    >
+      <p className="soft">{detail}</p>
+      <PreviewPanel preview={preview} direction={action} />
+    </Confirm>
   )
 }

@@ -1,2 +1,2 @@
-export { EditAndRetry, ForkFromHere } from './ForkButtons.tsx'
+export { EditAndRetry, ForkFromHere } from './Fork.tsx'
 export { UndoDialog } from './UndoDialog.tsx'

@@ -1,24 +1,141 @@
-import { GitPullRequest } from 'lucide-react'
+import { GitPullRequest, ShieldCheck, ShieldQuestionMark, TriangleAlert } from 'lucide-react'
+import type { ReactNode } from 'react'
+import * as z from 'zod'
 import type { Thread } from '../../../shared/threads.ts'
-import type { LandMethod, Worktree } from '../../../shared/worktrees.ts'
-import { useAnswer } from '../../connection/answer.ts'
-import { call } from '../../connection/engine.ts'
-import { attempt, useAction } from '../../connection/problems.ts'
-import { useApp } from '../../state/appState.ts'
+import { type LandingPreview, LandMethod, type Worktree } from '../../../shared/worktrees.ts'
+import { attempt, call, refreshOnFailure, useAction, useCall } from '../../connection/calls.ts'
+import { useListedThread, watchApp } from '../../state/appState.ts'
 import { closeDialog } from '../../state/dialogs.ts'
-import { openOutside } from '../../state/links.ts'
+import { keptValues } from '../../state/kept.ts'
 import { showThread } from '../../state/view.ts'
 import { Button } from '../../ui/Button.tsx'
-import { Choices } from '../../ui/Choices.tsx'
-import { TextArea } from '../../ui/Field.tsx'
-import { Modal } from '../../ui/Modal.tsx'
-import { Problem } from '../../ui/Problem.tsx'
-import { Literal } from '../../ui/Revealed.tsx'
-import { Loading, Spinner } from '../../ui/Spinner.tsx'
-import { LandingChecks } from './LandingChecks.tsx'
-import { useLandingChoices } from './landingChoices.ts'
-import { LandingFacts } from './LandingFacts.tsx'
+import { LineCounts } from '../../ui/diff/Diff.tsx'
+import { Choices, TextArea } from '../../ui/Form.tsx'
+import { counted, dotted, formatCount } from '../../ui/format.ts'
+import { Literal, Paths } from '../../ui/Literal.tsx'
+import { Actions, Modal } from '../../ui/Modal.tsx'
+import { Loading, Remark, Spinner } from '../../ui/Status.tsx'
+import { openOutside } from '../../ui/text/Links.tsx'
+import { VerdictLine } from '../receipts/index.ts'
+import { DiffList, totalsOf } from '../review/index.ts'
 import './worktrees.css'
+
+function Changes({ preview: { changes, commits, behind } }: { preview: LandingPreview }) {
+  const { files, total, problem } = changes
+  const history = [commits > 0 && counted(commits, 'commit'), behind > 0 && `${counted(behind, 'commit')} behind`]
+  return (
+    <section className="stack gap-4" aria-label="Changes to bring home">
+      <p className="row">
+        <b>
+          {total > files.length
+            ? `The first ${formatCount(files.length)} of ${counted(total, 'file')}`
+            : counted(total, 'file')}
+        </b>
+        <LineCounts change={totalsOf(files)} />
+        <small className="end soft">{dotted(...history)}</small>
+      </p>
+      {problem && <p className="warn prose">{problem}</p>}
+      {files.length > 0 && <DiffList files={files} height="26vh" />}
+    </section>
+  )
+}
+
+function Obstacle({ tone, label, children }: { tone: 'warn' | 'bad'; label: string; children: ReactNode }) {
+  return (
+    <section className={`remark well tinted ${tone}`} aria-label={label}>
+      <TriangleAlert />
+      <p className="prose plain">{children}</p>
+    </section>
+  )
+}
+
+/** What would land, and what stands in its way. */
+function LandingFacts({ preview }: { preview: LandingPreview }) {
+  const { conflicts, blocker, leftBehind, takenBack, failedChecks } = preview
+  return (
+    <>
+      {conflicts.length > 0 && (
+        <Obstacle tone="bad" label="Conflicts">
+          <b>Conflicts in</b> <Paths paths={conflicts} named={20} />. Your files stay untouched. The thread can resolve
+          them in its worktree.
+        </Obstacle>
+      )}
+      {blocker && (
+        <Obstacle tone="warn" label="Not possible now">
+          {blocker}
+        </Obstacle>
+      )}
+      {failedChecks && conflicts.length === 0 && (
+        <Obstacle tone="warn" label="The last try">
+          The checks failed on the merged result last time. Nothing was changed.
+        </Obstacle>
+      )}
+      {takenBack.length > 0 && (
+        <Obstacle tone="bad" label="Your uncommitted work">
+          <b>This discards your uncommitted work in</b> <Paths paths={takenBack} named={20} />, because the thread has
+          taken it out of its copy. To keep it, choose Squash, or ask the thread to put it back.
+        </Obstacle>
+      )}
+      <Changes preview={preview} />
+      {leftBehind.length > 0 && (
+        <Obstacle tone="warn" label="Left behind">
+          <b>Not brought home:</b> <Paths paths={leftBehind} named={20} />. Git ignores these, and yours differ or are
+          missing. The checks run with the thread’s, so copy over what the work needs.
+        </Obstacle>
+      )}
+    </>
+  )
+}
+
+interface ChecksProps {
+  thread: Thread
+  checks: LandingPreview['checks']
+  /** The work would land without its checks. */
+  anyway: boolean
+}
+
+function promiseOf(required: boolean, anyway: boolean): string {
+  if (anyway) return 'will not run on the merged result, since no check is required.'
+  if (required) return 'must pass on the merged result before anything of yours changes.'
+  return 'will run on the merged result first. If that fails, nothing of yours changes.'
+}
+
+/** The thread's verdict, and the checks that stand between its work and the user's files. */
+function LandingChecks({ thread: { checking, receipt }, checks, anyway }: ChecksProps) {
+  const required = checks.filter((check) => check.required)
+  return (
+    <section className="grid gap-4" aria-label="Checks">
+      {checking ? (
+        <Loading>The thread’s checks are still running</Loading>
+      ) : (
+        receipt && <VerdictLine standing={{ ...receipt, present: true }} />
+      )}
+      {checks.length > 0 ? (
+        <Remark icon={anyway ? <ShieldQuestionMark className="soft" /> : <ShieldCheck className="soft" />}>
+          <Paths paths={(required.length > 0 ? required : checks).map(({ command }) => command)} named={8} />{' '}
+          <span className="soft">{promiseOf(required.length > 0, anyway)}</span>
+        </Remark>
+      ) : (
+        <Remark className="soft" icon={<ShieldQuestionMark />}>
+          There is no check, so the merged result is not tested first.
+        </Remark>
+      )}
+    </section>
+  )
+}
+
+const Chosen = z.object({ method: LandMethod, message: z.string(), pullRequest: z.string() }).partial()
+
+/** These outlast the dialog: a conflict or a failed check sends the user away and back. */
+const choices = keptValues('landing', Chosen, {})
+
+// Once the work has landed its message is spent, and the next landing gets a draft of its own.
+watchApp((now, before) => {
+  for (const { id, worktree } of now.threads) {
+    if (worktree?.landed && before.threads.find((thread) => thread.id === id)?.worktree?.landed === null)
+      choices.set(id, { pullRequest: choices.get(id).pullRequest })
+  }
+})
 
 const options = [
   { value: 'merge', label: 'Merge', detail: 'Keeps the thread’s commits.' },
@@ -31,7 +148,7 @@ function PullRequest({ url }: { url: string }) {
     <output className="row">
       <GitPullRequest className="good" />
       Pull request opened:
-      <button type="button" className="thread-link clip" onClick={() => attempt(openOutside(url))}>
+      <button type="button" className="thread-link accent clip" onClick={() => attempt(openOutside(url))}>
         {url}
       </button>
     </output>
@@ -40,14 +157,15 @@ function PullRequest({ url }: { url: string }) {
 
 export function LandDialog({ thread, worktree }: { thread: Thread; worktree: Worktree }) {
   const { id: threadId } = thread
-  const { chosen, choose } = useLandingChoices(threadId)
+  const chosen = choices.useValue(threadId)
+  const choose = (changes: typeof chosen) => choices.update(threadId, (all) => ({ ...all, ...changes }))
   // Work that stands on uncommitted files, or has no branch to go to, best returns uncommitted too.
-  const method = chosen?.method ?? (worktree.carries || worktree.target === null ? 'apply' : 'merge')
-  const now = useApp(({ threads }) => threads.find(({ id }) => id === threadId)) ?? thread
-  const asked = useAnswer(`${method} ${now.state}`, () => call('landing/preview', { threadId, method }))
+  const method = chosen.method ?? (worktree.carries || worktree.target === null ? 'apply' : 'merge')
+  const now = useListedThread(threadId) ?? thread
+  const asked = useCall('landing/preview', { threadId, method }, now.state)
   const { busy, problem, run } = useAction()
   const { value: preview, latest: shown, again } = asked
-  const message = chosen?.message ?? shown?.message ?? ''
+  const message = chosen.message ?? shown?.message ?? ''
   const written = message.trim() !== ''
   const isFailing = now.receipt?.verdict === 'failing' || Boolean(shown?.failedChecks)
   const anyway = isFailing && !shown?.checks.some(({ required }) => required)
@@ -55,10 +173,7 @@ export function LandDialog({ thread, worktree }: { thread: Thread; worktree: Wor
   /** Both run as a turn, which is followed in the thread. A refusal means that the preview is out of date. */
   const start = (turn: () => Promise<unknown>) =>
     run(async () => {
-      await turn().catch((error: unknown) => {
-        again()
-        throw error
-      })
+      await refreshOnFailure(turn(), again)
       showThread(thread)
       closeDialog()
     })
@@ -88,14 +203,13 @@ export function LandDialog({ thread, worktree }: { thread: Thread; worktree: Wor
         {shown && (method !== 'apply' || shown.publishBlocker === null) && (
           <TextArea
             label={method === 'apply' ? 'Pull request message' : 'Commit message'}
-            rows={3}
+
             value={message}
             onChange={(typed) => choose({ message: typed })}
           />
         )}
-        {chosen?.pullRequest && <PullRequest url={chosen.pullRequest} />}
-        <Problem message={problem ?? asked.problem} />
-        <div className="modal-actions row wrap">
+        {chosen.pullRequest && <PullRequest url={chosen.pullRequest} />}
+        <Actions problem={problem ?? asked.problem}>
           <div className="fill">
             {shown?.publishBlocker === null ? (
               <Button disabled={busy || !written} onClick={publish}>
@@ -124,7 +238,7 @@ export function LandDialog({ thread, worktree }: { thread: Thread; worktree: Wor
               {shown && (anyway || shown.takenBack.length > 0) && ' anyway'}
             </Button>
           )}
-        </div>
+        </Actions>
       </div>
     </Modal>
   )

@@ -1,11 +1,9 @@
 import { useState } from 'react'
 import type { Project } from '../../../shared/threads.ts'
-import { call } from '../../connection/engine.ts'
-import { useAction } from '../../connection/problems.ts'
+import { call, useAction } from '../../connection/calls.ts'
 import { Button } from '../../ui/Button.tsx'
-import { Field, TextArea } from '../../ui/Field.tsx'
-import { Form } from '../../ui/Form.tsx'
-import { Problem } from '../../ui/Problem.tsx'
+import { Field, Form, TextArea } from '../../ui/Form.tsx'
+import { Actions } from '../../ui/Modal.tsx'
 import './worktrees.css'
 
 /** With `onDone` it is a dialog's form, which saving or cancelling closes. */
@@ -29,7 +27,7 @@ export function WorktreeSetup({ project, onDone }: { project: Project; onDone?: 
       <TextArea
         label="Ignored files to copy"
         mono
-        rows={3}
+
         spellCheck={false}
         placeholder=".env"
         hint="One pattern a line, as in .gitignore. Without one, a new worktree has none of the files that git ignores."
@@ -44,14 +42,13 @@ export function WorktreeSetup({ project, onDone }: { project: Project; onDone?: 
         value={command}
         onChange={setCommand}
       />
-      <Problem message={problem} />
-      <div className="modal-actions row">
+      <Actions problem={problem}>
         <output className="soft">{saved && !changed && 'Saved'}</output>
         {onDone && <Button onClick={onDone}>Cancel</Button>}
         <Button look={onDone ? 'primary' : 'plain'} type="submit" disabled={busy || !changed}>
           Save
         </Button>
-      </div>
+      </Actions>
     </Form>
   )
 }

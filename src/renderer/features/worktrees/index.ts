@@ -1,3 +1,3 @@
+export { startTurn } from './place.ts'
 export { PlacePicker } from './PlacePicker.tsx'
-export { startTurn } from './start.ts'
 export { WorktreeSetup } from './WorktreeSetup.tsx'

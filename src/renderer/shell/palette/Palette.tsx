@@ -1,23 +1,55 @@
 import { Autocomplete } from '@base-ui/react/autocomplete'
 import { Dialog } from '@base-ui/react/dialog'
+import fuzzysort from 'fuzzysort'
 import { MessageSquare, Search } from 'lucide-react'
-import { useState } from 'react'
+import { type KeyboardEvent, useState } from 'react'
 import { flushSync } from 'react-dom'
-import { commandIds } from '../../../shared/commands.ts'
-import { useApp } from '../../state/appState.ts'
+import { type CommandId, commandIds, commands } from '../../../shared/commands.ts'
+import type { Thread } from '../../../shared/threads.ts'
+import { useApp, useProject } from '../../state/appState.ts'
 import { runCommand, useOffered } from '../../state/commands.ts'
 import { showThread, useShownThreadId } from '../../state/view.ts'
-import { keyboard } from '../../ui/keyboard/keyboard.ts'
-import { Keys } from '../../ui/keyboard/Keys.tsx'
-import { commandsFor } from '../../ui/keyboard/shortcuts.ts'
-import { type Entry, type Section, sectionsFor } from './entries.ts'
+import { keyboard, Keys } from '../../ui/keyboard.tsx'
+import { inlineList } from '../../ui/Menu.tsx'
+import { commandsFor } from '../../ui/shortcuts.ts'
 
-function Row({ entry }: { entry: Entry }) {
-  const project = useApp(({ projects }) =>
-    projects.find(({ id }) => 'thread' in entry && id === entry.thread.projectId),
-  )
+type Entry = { value: string; label: string } & ({ command: CommandId } | { thread: Thread })
+
+interface Section {
+  value: string
+  items: Entry[]
+}
+
+const RECENT_THREADS = 4
+const MATCHING_THREADS = 30
+
+/** What the palette lists. Without a query, recent threads and every command; with one, the best match first. */
+function sectionsFor(query: string, offered: CommandId[], threads: Thread[]): Section[] {
+  const ofCommand = (command: CommandId): Entry => ({ value: command, label: commands[command].title, command })
+  const ofThread = (thread: Thread): Entry => ({ value: thread.id, label: thread.title, thread })
+
+  function matching(value: string, entries: Entry[], limit: number) {
+    const found = fuzzysort.go(query, entries, { key: 'label', limit, threshold: 0.3 })
+    return { value, items: found.map(({ obj }) => obj), score: found[0]?.score ?? 0 }
+  }
+
+  const sections =
+    query.trim() === ''
+      ? [
+          { value: 'Recent threads', items: threads.slice(0, RECENT_THREADS).map(ofThread) },
+          { value: 'Commands', items: offered.map(ofCommand) },
+        ]
+      : [
+          matching('Commands', offered.map(ofCommand), offered.length),
+          matching('Threads', threads.map(ofThread), MATCHING_THREADS),
+        ].toSorted((a, b) => b.score - a.score)
+  return sections.filter(({ items }) => items.length > 0)
+}
+
+function Row({ entry, onClick }: { entry: Entry; onClick: () => void }) {
+  const project = useProject('thread' in entry ? entry.thread.projectId : undefined)
   return (
-    <>
+    <Autocomplete.Item value={entry} className="menu-item" onClick={onClick}>
       {'thread' in entry && <MessageSquare />}
       <span className="clip">{entry.label}</span>
       {'command' in entry ? (
@@ -27,7 +59,7 @@ function Row({ entry }: { entry: Entry }) {
           {(entry.thread.contestId && entry.thread.worktree?.branch) ?? project?.name}
         </small>
       )}
-    </>
+    </Autocomplete.Item>
   )
 }
 
@@ -57,33 +89,27 @@ export function Palette({ onClose }: { onClose: () => void }) {
     else showThread(entry.thread)
   }
 
+  function onKeyDown(event: KeyboardEvent): void {
+    if (!commandsFor(event.nativeEvent, keyboard, false).includes('palette')) return
+    event.preventDefault()
+    close()
+  }
+
   return (
     <Dialog.Root open onOpenChange={close}>
       <Dialog.Portal>
         <Dialog.Backdrop className="modal-backdrop" />
         <Dialog.Popup
-          className="modal palette"
+          className="modal palette column floating"
           aria-label="Command palette"
           finalFocus={false}
-          onKeyDown={(event) => {
-            if (!commandsFor(event.nativeEvent, keyboard, false).includes('palette')) return
-            event.preventDefault()
-            close()
-          }}
+          onKeyDown={onKeyDown}
         >
-          <Autocomplete.Root
-            open
-            inline
-            mode="none"
-            autoHighlight="always"
-            keepHighlight
-            items={sections}
-            value={query}
-            onValueChange={setQuery}
-          >
-            <div className="palette-query row">
+          <Autocomplete.Root {...inlineList} items={sections} value={query} onValueChange={setQuery}>
+            <div className="palette-query line-below row fixed">
               <Search className="soft" />
               <Autocomplete.Input
+                className="fill bare"
                 aria-label="Command or thread"
                 placeholder="Type a command or a thread’s title"
                 spellCheck={false}
@@ -93,21 +119,12 @@ export function Palette({ onClose }: { onClose: () => void }) {
             <Autocomplete.Empty>
               <p className="palette-empty soft">No command or thread has that name. Try fewer letters.</p>
             </Autocomplete.Empty>
-            <Autocomplete.List className="palette-list" aria-label="Commands and threads">
+            <Autocomplete.List className="palette-list scrolls optional" aria-label="Commands and threads">
               {({ value, items }: Section) => (
                 <Autocomplete.Group key={value} items={items}>
-                  <Autocomplete.GroupLabel className="palette-heading">{value}</Autocomplete.GroupLabel>
+                  <Autocomplete.GroupLabel className="palette-heading small soft">{value}</Autocomplete.GroupLabel>
                   <Autocomplete.Collection>
-                    {(entry: Entry) => (
-                      <Autocomplete.Item
-                        key={entry.value}
-                        value={entry}
-                        className="menu-item"
-                        onClick={() => choose(entry)}
-                      >
-                        <Row entry={entry} />
-                      </Autocomplete.Item>
-                    )}
+                    {(entry: Entry) => <Row key={entry.value} entry={entry} onClick={() => choose(entry)} />}
                   </Autocomplete.Collection>
                 </Autocomplete.Group>
               )}

@@ -6,6 +6,7 @@ interface Token {
   text: string
   className: string
 }
+
 export interface Span extends Token {
   changed: boolean
 }

@@ -1,11 +1,13 @@
-import { Fragment, memo, useMemo } from 'react'
+import { Fragment, memo, useMemo, useState } from 'react'
 import type { BodyOf } from '../../../shared/items.ts'
-import { CopyButton } from '../CopyButton.tsx'
-import { Revealed } from '../Revealed.tsx'
-import { ScrollBox } from '../ScrollBox.tsx'
+import type { Result } from '../../../shared/methods.ts'
+import { useAnswer } from '../../connection/calls.ts'
+import { Button, CopyButton, Pager } from '../Button.tsx'
+import { Revealed, ScrollBox } from '../Literal.tsx'
+import { Problem } from '../Status.tsx'
 import { fileLinesIn } from './fileLines.ts'
-import { FileLink } from './FileLink.tsx'
-import { outputLines, plainOutput, type Run, sliceRuns, textOf } from './output.ts'
+import { FileLink } from './Links.tsx'
+import { joinLines, outputLines, plainOutput, type Run, sliceRuns, textOf } from './output.ts'
 import './output.css'
 
 /** Up to this length a command fits on its step's line. */
@@ -44,17 +46,24 @@ function Line({ runs, cwd }: { runs: Run[]; cwd: string }) {
   )
 }
 
-export function VoidedNotice({ body: { check } }: { body: BodyOf<'command_execution'> }) {
-  return check?.voided && <p className="step-caveat soft prose">{check.voided}</p>
+export function WholeCommand({ text }: { text: string }) {
+  return (
+    <ScrollBox as="pre" className="line-below output literal" most={200}>
+      <Revealed text={text} block />
+    </ScrollBox>
+  )
 }
 
-export const CommandOutput = memo(function CommandOutput({
-  body,
-  running,
-}: {
+export function Voided({ body: { check } }: { body: BodyOf<'command_execution'> }) {
+  return check?.voided && <p className="step-caveat small line-below soft prose">{check.voided}</p>
+}
+
+interface Props {
   body: BodyOf<'command_execution'>
   running: boolean
-}) {
+}
+
+export const CommandOutput = memo(function CommandOutput({ body, running }: Props) {
   const { command, cwd, output, outputCut } = body
   const rushing = running && outputCut
   const lines = useMemo(
@@ -65,16 +74,14 @@ export const CommandOutput = memo(function CommandOutput({
     <div className="step-box">
       {(command.length > SHORT_COMMAND || command.includes('\n')) && (
         <div className="copyable">
-          <ScrollBox as="pre" className="command-whole literal">
-            <Revealed text={command} block />
-          </ScrollBox>
+          <WholeCommand text={command} />
           <CopyButton label="Copy the command" text={command} />
         </div>
       )}
-      <VoidedNotice body={body} />
+      <Voided body={body} />
       <div className="copyable">
-        <ScrollBox className="command-output">
-          <pre className="prose">
+        <ScrollBox className="command-output" most={232}>
+          <pre className="output prose">
             {outputCut && <i>Earlier output is in the Evidence tab.{'\n'}</i>}
             {lines.map((runs, index) => (
               <Line key={index} runs={runs} cwd={cwd} />
@@ -87,3 +94,46 @@ export const CommandOutput = memo(function CommandOutput({
     </div>
   )
 })
+
+interface FullProps {
+  running: boolean
+  read: (offset: number) => Promise<Result<'command/output'>>
+}
+
+/** One page at a time: a log can be far larger than a window could hold. */
+export function FullOutput({ running, read }: FullProps) {
+  const [offsets, setOffsets] = useState([0])
+  const offset = offsets.at(-1) ?? 0
+  const { latest, value, problem, again } = useAnswer(`${offset} ${running}`, () => read(offset))
+  const runs = useMemo(() => joinLines(outputLines(latest?.text ?? '')), [latest])
+  const next = value?.next ?? null
+  if (!latest) return <Problem message={problem} />
+  return (
+    <>
+      {latest.cleared && (
+        <p className="step-caveat small line-below warn">The log was cleared. Only its end is left.</p>
+      )}
+      <ScrollBox as="pre" key={offset} className="output prose" most={360}>
+        {runs.length > 0 ? <Runs runs={runs} /> : <span className="soft">No output</span>}
+      </ScrollBox>
+      {(offsets.length > 1 || latest.next !== null || running) && (
+        <div className="output-pages line-above row gap-2">
+          <small className="fill soft">
+            Page {offsets.length}
+            {latest.next === null && (running ? ', still running' : ', the last')}
+          </small>
+          {running && (
+            <Button look="quiet" onClick={again}>
+              Refresh
+            </Button>
+          )}
+          <Pager
+            noun="page"
+            onPrevious={offsets.length > 1 && (() => setOffsets(offsets.slice(0, -1)))}
+            onNext={next !== null && (() => setOffsets([...offsets, next]))}
+          />
+        </div>
+      )}
+    </>
+  )
+}

@@ -1,17 +1,39 @@
 import { memo, type ReactNode, useDeferredValue, useRef, useState } from 'react'
 import { ErrorBoundary } from 'react-error-boundary'
 import ReactMarkdown, { type Options } from 'react-markdown'
+import type { ExtraProps } from 'react-markdown'
 import rehypeHighlight from 'rehype-highlight'
 import remarkGfm from 'remark-gfm'
-import { CopyButton } from '../CopyButton.tsx'
-import { ScrollBox } from '../ScrollBox.tsx'
-import { fileLineOf } from './fileLines.ts'
-import { FileLink } from './FileLink.tsx'
-import { linkFileLines } from './linkFileLines.ts'
+import { CopyButton } from '../Button.tsx'
+import { ScrollBox } from '../Literal.tsx'
+import { fileLineOf, fileLinesIn } from './fileLines.ts'
+import { FileLink, WebLink } from './Links.tsx'
 import { piecesOf } from './pieces.ts'
-import { WebLink } from './WebLink.tsx'
 import '../highlight.css'
 import './markdown.css'
+
+type Nodes = NonNullable<ExtraProps['node']>['children']
+
+function linked(value: string): Nodes {
+  const nodes: Nodes = []
+  let from = 0
+  for (const { path, line, start, end } of fileLinesIn(value)) {
+    const children: Nodes = [{ type: 'text', value: value.slice(start, end) }]
+    nodes.push({ type: 'text', value: value.slice(from, start) })
+    nodes.push({ type: 'element', tagName: 'a', properties: { href: `${path}:${line}` }, children })
+    from = end
+  }
+  return [...nodes, { type: 'text', value: value.slice(from) }]
+}
+
+/** A rehype transformer that makes a link of each `path:line`. */
+function linkFileLines(parent: { children: Nodes }): void {
+  parent.children = parent.children.flatMap((node) => {
+    if (node.type === 'text') return linked(node.value)
+    if (node.type === 'element' && node.tagName !== 'a') linkFileLines(node)
+    return [node]
+  })
+}
 
 /** A text is parsed in one go, which holds up the window, so past this length it stays plain. */
 const FORMATTED_CHARS = 64_000
@@ -27,7 +49,9 @@ function CodeBlock({ children }: { children: ReactNode }) {
   const code = useRef<HTMLDivElement>(null)
   return (
     <div ref={code} className="copyable">
-      <ScrollBox as="pre">{children}</ScrollBox>
+      <ScrollBox as="pre" className="box sunken" most="none">
+        {children}
+      </ScrollBox>
       <CopyButton label="Copy the code" text={() => code.current?.textContent.replace(/\n$/, '') ?? ''} />
     </div>
   )

@@ -20,6 +20,6 @@ test('every colour becomes one of the theme’s, and lasts over a redrawn line',
     'grey:soft',
     'red:bad',
     'navy:accent',
-    'WARN:warn ansi-ground',
+    'WARN:warn tinted',
   ])
 })

@@ -26,7 +26,7 @@ function toneOf(colour: string | null): string | null {
 
 function classOf({ fg, bg, decorations }: Anser.AnserJsonEntry): string {
   const ground = toneOf(bg)
-  const tone = ground ? `${ground} ansi-ground` : (toneOf(fg) ?? (decorations.includes('dim') ? 'soft' : null))
+  const tone = ground ? `${ground} tinted` : (toneOf(fg) ?? (decorations.includes('dim') ? 'soft' : null))
   return [tone, ...decorations.map((name) => `ansi-${name}`)].filter(Boolean).join(' ')
 }
 

@@ -1,33 +1,92 @@
-import { ChevronRight } from 'lucide-react'
+import { ChevronRight, Plus, X } from 'lucide-react'
 import { useEffect, useRef, useState } from 'react'
 import { flushSync } from 'react-dom'
-import type { McpSettings } from '../../../../shared/mcp.ts'
-import { call } from '../../../connection/engine.ts'
-import { useAction } from '../../../connection/problems.ts'
+import { type McpSettings, McpValue } from '../../../../shared/mcp.ts'
+import { call, useAction } from '../../../connection/calls.ts'
 import { useApp } from '../../../state/appState.ts'
-import { Button } from '../../../ui/Button.tsx'
-import { Checkbox } from '../../../ui/Checkbox.tsx'
-import { Choices } from '../../../ui/Choices.tsx'
-import { Field, Select } from '../../../ui/Field.tsx'
-import { Form } from '../../../ui/Form.tsx'
-import { Problem } from '../../../ui/Problem.tsx'
+import { Button, IconButton } from '../../../ui/Button.tsx'
+import { Checkbox, Choices, Dropdown, Field, Form, Input, optionsOf, Select } from '../../../ui/Form.tsx'
+import { Problem } from '../../../ui/Status.tsx'
 import { type Problems, problemsOf, refusedAt, settingsOf, type Typed, typedOf } from './form.ts'
-import { Values } from './Values.tsx'
+
+const sources = optionsOf(McpValue.shape.from.options, {
+  text: 'Text',
+  secret: 'Secret',
+  environment: 'From your environment',
+})
+
+function placeholderOf({ from, value }: McpValue): string {
+  if (from === 'environment') return 'Variable'
+  return from === 'secret' && value === null ? 'Kept as it is' : 'Value'
+}
+
+interface ValuesProps extends Bound<McpValue[]> {
+  noun: 'variable' | 'header'
+}
+
+/** A program's environment variables, or a request's headers. */
+function Values({ noun, value: values, problem, onChange }: ValuesProps) {
+  function row(entry: McpValue, index: number) {
+    const change = (changes: Partial<McpValue>) => onChange(values.with(index, { ...entry, ...changes }))
+    const which = `${noun} ${index + 1}`
+    return (
+      <div key={index} className="row">
+        <Input
+          mono
+          aria-label={`Name of ${which}`}
+          placeholder="Name"
+          maxLength={256}
+          value={entry.name}
+          onChange={(name) => change({ name })}
+        />
+        <Dropdown
+          aria-label={`Kind of ${which}`}
+          options={sources}
+          value={entry.from}
+          onChange={(from) => change({ from, value: entry.value ?? '' })}
+        />
+        {(noun === 'header' || entry.from !== 'environment') && (
+          <Input
+            mono
+            aria-label={`Value of ${which}`}
+            type={entry.from === 'secret' ? 'password' : 'text'}
+            placeholder={placeholderOf(entry)}
+            value={entry.value ?? ''}
+            onChange={(value) => change({ value })}
+          />
+        )}
+        <IconButton icon={X} label={`Remove ${which}`} onClick={() => onChange(values.toSpliced(index, 1))} />
+      </div>
+    )
+  }
+  return (
+    <fieldset className="mcp-values grid" aria-label={`The ${noun}s`}>
+      {values.map(row)}
+      <Problem message={problem ?? null} />
+      <div>
+        <Button onClick={() => onChange([...values, { name: '', from: 'secret', value: '' }])}>
+          <Plus />
+          Add a {noun}
+        </Button>
+      </div>
+    </fieldset>
+  )
+}
 
 interface Fields {
   typed: Typed
-  problems: Problems
   change: (changes: Partial<Typed>) => void
+  /** The props of the control for one field. */
+  bound: <Key extends keyof Typed>(key: Key) => Bound<Typed[Key]>
 }
 
-const bound = ({ typed, problems, change }: Fields, key: 'name' | 'line' | 'url' | 'startup' | 'call') => ({
-  value: typed[key],
-  problem: problems[key],
-  onChange: (value: string) => change({ [key]: value }),
-})
+interface Bound<Value> {
+  value: Value
+  problem: string | undefined
+  onChange: (value: Value) => void
+}
 
-function Program(fields: Fields) {
-  const { typed, problems, change } = fields
+function Program({ bound }: Fields) {
   return (
     <>
       <Field
@@ -35,19 +94,17 @@ function Program(fields: Fields) {
         mono
         placeholder="npx -y PACKAGE"
         hint="Put quotes around an argument with spaces. No shell reads it, so ~ and $ are not expanded."
-        {...bound(fields, 'line')}
+        {...bound('line')}
       />
-      <Values noun="variable" values={typed.env} problem={problems.env} onChange={(env) => change({ env })} />
+      <Values noun="variable" {...bound('env')} />
     </>
   )
 }
 
-function Address(fields: Fields) {
-  const { typed, problems, change } = fields
-  const { token } = typed
+function Address({ typed: { token }, change, bound }: Fields) {
   return (
     <>
-      <Field label="URL" mono placeholder="https://HOST/mcp" {...bound(fields, 'url')} />
+      <Field label="URL" mono placeholder="https://HOST/mcp" {...bound('url')} />
       <Select
         label="Authorisation"
         value={token?.from ?? null}
@@ -64,38 +121,26 @@ function Address(fields: Fields) {
           mono
           type={token.from === 'secret' ? 'password' : 'text'}
           placeholder={token.value === null ? 'Kept as it is' : undefined}
-          problem={problems.token}
+          problem={bound('token').problem}
           value={token.value ?? ''}
           onChange={(value) => change({ token: { ...token, value } })}
         />
       )}
-      <Values
-        noun="header"
-        values={typed.headers}
-        problem={problems.headers}
-        onChange={(headers) => change({ headers })}
-      />
+      <Values noun="header" {...bound('headers')} />
     </>
   )
 }
 
-function More(fields: Fields) {
-  const { typed, change } = fields
+function More({ typed, change, bound }: Fields) {
   return (
     <>
       <div className="mcp-pair">
-        <Field label="Seconds to start" inputMode="decimal" placeholder="10" {...bound(fields, 'startup')} />
-        <Field label="Seconds for a call" inputMode="decimal" placeholder="60" {...bound(fields, 'call')} />
+        <Field label="Seconds to start" inputMode="decimal" placeholder="10" {...bound('startup')} />
+        <Field label="Seconds for a call" inputMode="decimal" placeholder="60" {...bound('call')} />
       </div>
       {typed.kind === 'stdio' && (
         <>
-          <Field
-            label="Working folder"
-            mono
-            placeholder="An empty folder of Warrant’s"
-            value={typed.cwd}
-            onChange={(cwd) => change({ cwd })}
-          />
+          <Field label="Working folder" mono placeholder="An empty folder of Warrant’s" {...bound('cwd')} />
           <Checkbox checked={typed.trustWritable} onChange={(trustWritable) => change({ trustWritable })}>
             Start it even from a folder where the agent can write, and so could change it
           </Checkbox>
@@ -107,6 +152,11 @@ function More(fields: Fields) {
     </>
   )
 }
+
+const kinds = [
+  { value: 'stdio', label: 'A program', detail: 'Over stdio. It runs outside the sandbox, with your rights.' },
+  { value: 'http', label: 'An address', detail: 'Over HTTP. It sees what the model sends to its tools.' },
+] as const
 
 interface Props {
   initial: McpSettings | null
@@ -157,20 +207,16 @@ export function ServerForm({ initial, previous, onSaved, onClose }: Props) {
     run(() => call('mcp/save', { previous, settings }).then(() => then(settings.name), refused))
   }
 
-  const fields = { typed, problems, change }
+  const bound: Fields['bound'] = (key) => ({
+    value: typed[key],
+    problem: problems[key],
+    onChange: (value) => change({ [key]: value }),
+  })
+  const fields = { typed, change, bound }
   return (
     <Form ref={form} aria-label={previous ? `Edit ${previous}` : 'Add a server'} onSubmit={() => save(onSaved)}>
-      <Field label="Name" placeholder="docs" maxLength={200} {...bound(fields, 'name')} />
-      <Choices<Typed['kind']>
-        legend="It is"
-        across
-        value={typed.kind}
-        onChange={(kind) => change({ kind })}
-        options={[
-          { value: 'stdio', label: 'A program', detail: 'Over stdio. It runs outside the sandbox, with your rights.' },
-          { value: 'http', label: 'An address', detail: 'Over HTTP. It sees what the model sends to its tools.' },
-        ]}
-      />
+      <Field label="Name" placeholder="docs" maxLength={200} {...bound('name')} />
+      <Choices legend="It is" across options={kinds} {...bound('kind')} />
       {typed.kind === 'stdio' ? <Program {...fields} /> : <Address {...fields} />}
       {secrets.some((value) => value?.from === 'secret') && (
         <small className="soft">
@@ -178,7 +224,7 @@ export function ServerForm({ initial, previous, onSaved, onClose }: Props) {
           {keyStorage === 'keychain' ? 'in the system’s keychain' : 'in memory, only until Warrant ends'}.
         </small>
       )}
-      <button type="button" className="mcp-more row soft" aria-expanded={more} onClick={() => setMore(!more)}>
+      <button type="button" className="mcp-more row gap-4 soft" aria-expanded={more} onClick={() => setMore(!more)}>
         <ChevronRight className="chevron" />
         More options
       </button>

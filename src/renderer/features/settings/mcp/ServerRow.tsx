@@ -1,20 +1,96 @@
 import { ChevronRight } from 'lucide-react'
 import { useState } from 'react'
-import type { McpServer } from '../../../../shared/mcp.ts'
-import { call } from '../../../connection/engine.ts'
-import { useAction } from '../../../connection/problems.ts'
-import { openOutside } from '../../../state/links.ts'
-import { Button } from '../../../ui/Button.tsx'
-import { Confirm } from '../../../ui/Confirm.tsx'
+import type { McpServer, McpTool } from '../../../../shared/mcp.ts'
+import { attempt, call, useAction } from '../../../connection/calls.ts'
+import { Button, CopyButton } from '../../../ui/Button.tsx'
+import { Checkbox, TextBox } from '../../../ui/Form.tsx'
+import { counted } from '../../../ui/format.ts'
+import { Literal } from '../../../ui/Literal.tsx'
 import { MenuButton, type MenuEntry } from '../../../ui/Menu.tsx'
-import { counted } from '../../../ui/numbers.ts'
-import { Problem } from '../../../ui/Problem.tsx'
-import { Literal } from '../../../ui/Revealed.tsx'
+import { Problem } from '../../../ui/Status.tsx'
+import { openOutside } from '../../../ui/text/Links.tsx'
 import { ApprovalDock } from '../../approvals/index.ts'
-import { Consent } from './Consent.tsx'
-import { Definition, targetOf } from './Definition.tsx'
-import { ServerDetails } from './ServerDetails.tsx'
+import { Reading, RemoveDialog } from '../parts.tsx'
+import { Consent, Definition, targetOf } from './Consent.tsx'
 import { ServerForm } from './ServerForm.tsx'
+
+function Tool({ tool: { name, description, readOnly } }: { tool: McpTool }) {
+  return (
+    <span className="fill">
+      <span className="row">
+        <Literal text={name} /> {readOnly && <small className="end soft">claims to be read-only</small>}
+      </span>
+      <small className="block soft clip" title={description}>
+        {description}
+      </small>
+    </span>
+  )
+}
+
+function Tools({ server, tools, again }: { server: McpServer; tools: McpTool[]; again: () => void }) {
+  if (tools.length === 0) {
+    return <p className="soft">{server.tools === null ? 'Start it to see its tools.' : 'It offers no tools.'}</p>
+  }
+  const enable = (tool: string, enabled: boolean) =>
+    attempt(call('mcp/enableTool', { name: server.name, tool, enabled }).then(again))
+  return (
+    <ul className="mcp-tools entries" aria-label="Tools">
+      {tools.map((tool) => (
+        <li key={tool.name}>
+          {server.projectId === null ? (
+            <Checkbox checked={tool.enabled} onChange={(enabled) => enable(tool.name, enabled)}>
+              <Tool tool={tool} />
+            </Checkbox>
+          ) : (
+            <Tool tool={tool} />
+          )}
+        </li>
+      ))}
+    </ul>
+  )
+}
+
+const scrollToEnd = (log: HTMLElement | null) => log?.scrollTo(0, log.scrollHeight)
+
+function Log({ log, again }: { log: string; again: () => void }) {
+  return (
+    <div className="stack gap-4">
+      <div className="row">
+        <b className="fill">Log</b>
+        {log !== '' && <CopyButton text={log} label="Copy the log" />}
+        <Button look="quiet" onClick={again}>
+          Refresh
+        </Button>
+      </div>
+      <TextBox
+        key={log}
+        ref={scrollToEnd}
+        mono
+        aria-label="Log"
+        rows={Math.min(8, log.split('\n').length)}
+        readOnly
+        placeholder="It has printed nothing yet."
+        value={log}
+      />
+    </div>
+  )
+}
+
+function ServerDetails({ server }: { server: McpServer }) {
+  const { name, projectId, state, tools: count } = server
+  const version = `${state} ${count}`
+  return (
+    <>
+      <Reading what="its log" version={version} ask={() => call('mcp/log', { name, projectId })}>
+        {(log, again) => <Log log={log} again={again} />}
+      </Reading>
+      <b>Tools</b>
+      <Reading what="its tools" version={version} ask={() => call('mcp/tools', { name, projectId })}>
+        {(tools, again) => <Tools server={server} tools={tools} again={again} />}
+      </Reading>
+    </>
+  )
+}
 
 const states: Record<McpServer['state'], { label: string; tone: string }> = {
   disabled: { label: 'Off', tone: 'soft' },
@@ -55,17 +131,13 @@ export function ServerRow({ server, onSaved }: { server: McpServer; onSaved: (na
     setSignInPage(page)
     return openOutside(page)
   })
+  const canTurnOff = own && settings && state !== 'disabled'
   const entries: MenuEntry[] = [
     own && settings && { label: 'Edit…', onSelect: () => setDoing('edit') },
     live && { label: 'Restart', onSelect: () => run(() => call('mcp/restart', which)) },
     live && { label: 'Stop until needed', onSelect: () => run(() => call('mcp/stop', which)) },
     signIn === 'done' && { label: 'Sign out', onSelect: () => run(() => call('mcp/signOut', which)) },
-    own &&
-      settings &&
-      state !== 'disabled' && {
-        label: 'Turn off',
-        onSelect: () => run(() => call('mcp/enable', { name, enabled: false })),
-      },
+    canTurnOff && { label: 'Turn off', onSelect: () => run(() => call('mcp/enable', { name, enabled: false })) },
     own && { label: 'Remove…', danger: true, onSelect: () => setDoing('remove') },
   ]
 
@@ -75,8 +147,8 @@ export function ServerRow({ server, onSaved }: { server: McpServer; onSaved: (na
   }
 
   return (
-    <li className="mcp-server" aria-label={name}>
-      <div className="row">
+    <li className="mcp-server grid gap-8" aria-label={name}>
+      <div className="row gap-4">
         <button type="button" className="mcp-summary fill" aria-expanded={open} onClick={() => setOpen(!open)}>
           <ChevronRight className="chevron soft" />
           <span className="row">
@@ -90,7 +162,7 @@ export function ServerRow({ server, onSaved }: { server: McpServer; onSaved: (na
           )}
         </button>
         {next && <Button onClick={() => run(next[1])}>{next[0]}</Button>}
-        <Consent key={server.digest} server={server} />
+        <Consent server={server} />
         {entries.some(Boolean) && <MenuButton label={`Actions for ${name}`} entries={entries} />}
       </div>
       {signIn === 'waiting' && (
@@ -125,15 +197,9 @@ export function ServerRow({ server, onSaved }: { server: McpServer; onSaved: (na
         </>
       )}
       {doing === 'remove' && (
-        <Confirm
-          title={`Remove ${name}?`}
-          verb="Remove"
-          danger
-          onConfirm={() => call('mcp/remove', { name })}
-          onClose={() => setDoing(null)}
-        >
-          <p className="soft">Warrant stops it, and forgets its settings, its secrets and its sign-in.</p>
-        </Confirm>
+        <RemoveDialog name={name} onRemove={() => call('mcp/remove', { name })} onClose={() => setDoing(null)}>
+          Warrant stops it, and forgets its settings, its secrets and its sign-in.
+        </RemoveDialog>
       )}
     </li>
   )

@@ -1,7 +1,6 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { lineOf, wordsOf } from './commandLine.ts'
-import { problemsOf, settingsOf, typedOf } from './form.ts'
+import { lineOf, problemsOf, settingsOf, typedOf, wordsOf } from './form.ts'
 
 test('a command line splits at spaces outside quotes, and any arguments survive being shown as one', async () => {
   expect(wordsOf(` C:\\bin\\srv.exe --root="my files" '$HOME' "" `)).toEqual([
