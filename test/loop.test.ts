@@ -57,7 +57,7 @@ test('the prompt holds permissions, instructions, AGENTS.md from the root down, 
   })
   files.write('AGENTS.md', Buffer.from('\ufeffRoot rule é\r\n', 'utf16le'))
   files.write('app/AGENTS.md', '\ufeffApp rule\n')
-  const on = await watchThread(engine.threads.create(engine.store.projects.get(projectId), files.at('app')).id)
+  const on = await watchThread(engine.store.threads.create(projectId, { cwd: files.at('app') }).id)
   const [{ body, text }] = (await turn([], { on, text: 'The task' })).requests
   expect(body).toMatchObject({ store: false, prompt_cache_key: on.id })
   expect(body.input.map(({ role }) => role)).toEqual(['developer', 'developer', 'user', 'user', 'user'])

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { Connections } from '../src/main/api/connections.ts'
-import { ProviderSettings } from '../src/main/api/provider-settings.ts'
+import { createConnections } from '../src/main/api/connections.ts'
+import { createProviderSettings } from '../src/main/api/provider-settings.ts'
 import { keysInMemory } from '../src/main/config/keys.ts'
 import { WarrantHome } from '../src/main/config/warrant-home.ts'
 import { endpointFor } from '../src/main/models/endpoint.ts'
@@ -19,8 +19,8 @@ function setUp(config = '', variables = {}) {
   const file = warrantHome.file('config.toml')
   if (config) writeFileSync(file, config)
   const keys = keysInMemory()
-  const connections = new Connections(warrantHome, { environment, keys })
-  const settings = new ProviderSettings(warrantHome, { environment, keys })
+  const connections = createConnections(warrantHome, { environment, keys })
+  const settings = createProviderSettings(warrantHome, { environment, keys })
   const configure = async (choice = null, flags = {}) =>
     (await connections.configure({ scripted: false }, choice, flags)).model
   return { connections, settings, keys, configure, saved: () => (existsSync(file) ? readFileSync(file, 'utf8') : '') }
@@ -191,7 +191,7 @@ stream_max_retries = 0`)
     { id: 'work', name: 'Work', api: 'responses', key: 'missing' },
     { id: 'ollama', preset: 'ollama', baseUrl: 'http://127.0.0.1:11434/v1', key: 'none' },
   ])
-  expect(connections.keyNames).toEqual(expect.arrayContaining(['WORK_TOKEN', 'GEMINI_API_KEY', 'OPENAI_API_KEY']))
+  expect(connections.keyNames()).toEqual(expect.arrayContaining(['WORK_TOKEN', 'GEMINI_API_KEY', 'OPENAI_API_KEY']))
   const { server } = endpointFor({ model: 'm', model_provider: 'ollama' }, { environment: {}, keys }, null, {})
   expect([server.idleTimeoutMs, (await configure()).maxRetries]).toEqual([300_000, 8])
   await expect(configure({ provider: 'work', model: 'm', effort: null })).rejects.toThrow('Set WORK_TOKEN')

@@ -90,11 +90,15 @@ export const TerminalEvent = z.discriminatedUnion('type', [
 ])
 export type TerminalEvent = z.infer<typeof TerminalEvent>
 
+/** How many turns run in the engine's own process. Those of a `warrant exec` beside it do not count. */
+const RunningEvent = z.object({ type: z.literal('running/snapshot'), turns: z.int() })
+
 export const Topic = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('app') }),
   z.object({ kind: z.literal('thread'), threadId: ThreadId }),
   z.object({ kind: z.literal('terminal'), terminalId: TerminalId }),
   z.object({ kind: z.literal('desktop') }),
+  z.object({ kind: z.literal('running') }),
 ])
 export type Topic = z.infer<typeof Topic>
 
@@ -105,6 +109,6 @@ export type Topic = z.infer<typeof Topic>
 export const Frame = z.object({
   subscription: z.string(),
   seq: z.int(),
-  event: z.union([AppEvent, ThreadEvent, TerminalEvent, DesktopEvent]),
+  event: z.union([AppEvent, ThreadEvent, TerminalEvent, DesktopEvent, RunningEvent]),
 })
 export type Frame = z.infer<typeof Frame>

@@ -21,9 +21,12 @@ export function withDelta<Body extends ItemBody>(body: Body, text: string): Body
   return { ...body, output, outputCut: body.outputCut || output.length < whole.length }
 }
 
+/** Of a thread that is there twice, the later entry stays. */
+export const latestFirst = (threads: Thread[]): Thread[] =>
+  [...new Map(threads.map((thread) => [thread.id, thread])).values()].toSorted((a, b) => b.updatedAt - a.updatedAt)
+
 export function withThreads(state: AppState, threads: Thread[]): AppState {
-  const latest = new Map([...state.threads, ...threads].map((thread) => [thread.id, thread]))
-  return { ...state, threads: [...latest.values()].toSorted((a, b) => b.updatedAt - a.updatedAt) }
+  return { ...state, threads: latestFirst([...state.threads, ...threads]) }
 }
 
 export function withEarlierItems(state: ThreadState, page: ItemPage): ThreadState {

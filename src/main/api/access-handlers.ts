@@ -1,13 +1,38 @@
 import { Refusal } from '../../shared/errors.ts'
+import { DEFAULT_CHECKS } from '../../shared/evidence.ts'
 import type { Handlers } from '../../shared/methods.ts'
+import type { Project, Thread } from '../../shared/threads.ts'
 import { sharedGitFolderOf } from '../sandbox/git-guards.ts'
 import type { Engine } from './engine.ts'
 import { desktopOf } from './host.ts'
-import { openProject, openSample } from './projects.ts'
 
-/** The part of the table for choosing folders, and for all that the user allows or revokes. */
-export function accessHandlers(engine: Engine) {
-  const { store, permissions, enforcement, approvals, folders, host } = engine
+/** Choosing folders, and all that the user allows or revokes. */
+export function accessHandlers({
+  store,
+  warrantHome,
+  permissions,
+  threads,
+  approvals,
+  folders,
+  overview,
+  host,
+}: Engine) {
+  const { enforcement } = threads
+
+  async function openProject(folder: string, settings: Partial<Project> & Pick<Project, 'mode'>): Promise<Thread> {
+    const { mode } = settings
+    permissions.checkGrantable(folder)
+    const projectId = store.transaction(() => {
+      const { id } = store.projects.save(folder, settings)
+      const access = mode === 'read-only' ? 'read' : 'write'
+      permissions.grant({ projectId: id, threadId: null }, folder, access, sharedGitFolderOf(folder))
+      return id
+    })
+    // Opening it again can narrow the grant.
+    await Promise.all([enforcement.grantsChanged(), overview.settled()])
+    const unused = store.threads.page(projectId).find(({ state, parent }) => state === 'new' && !parent)
+    return unused ? store.threads.update(unused.id, { mode, updatedAt: Date.now() }) : store.threads.create(projectId)
+  }
 
   function inBrowser<Value>(act: () => Value): Value {
     if (host.desktop) throw new Refusal("On the desktop, only the system's own dialog chooses a folder.")
@@ -22,8 +47,14 @@ export function accessHandlers(engine: Engine) {
     'folder/list': (params) => inBrowser(() => folders.list(params.path)),
     'folder/pick': (params) => inBrowser(() => folders.choose(params.path, params.create)),
 
-    'project/open': (params) => openProject(engine, folders.pathOf(params), params.mode),
-    'project/openSample': () => openSample(engine),
+    'project/open': (params) => openProject(folders.pathOf(params), { mode: params.mode }),
+    async 'project/openSample'() {
+      const { createSampleProject } = await import('../sample/project.ts')
+      const { SAMPLE_TASK: task } = await import('../sample/script.ts')
+      const folder = await createSampleProject(warrantHome.file('samples'))
+      const checks = { ...DEFAULT_CHECKS, commands: ['npm test'] }
+      return { thread: await openProject(folder, { mode: 'auto', scripted: true, checks }), task }
+    },
     'project/consent': ({ projectId, digest, given }) => permissions.answerProjectRules(projectId, digest, given),
 
     'approval/decide': ({ itemId, decision }) => approvals.decide(itemId, decision),

@@ -10,12 +10,9 @@ import { cleared, runsOf } from '../evidence/test-details.ts'
 import { entryOf, testsIn, withMarks } from '../evidence/verdict.ts'
 import { readLog, readOutput } from '../threads/command-output.ts'
 import type { Engine } from './engine.ts'
-import { projectAt } from './projects.ts'
 
-/** The part of the table for checks and their results. */
-export function checkHandlers(engine: Engine) {
-  const { store, feed, warrantHome, threads, permissions, lists, trackers, overview } = engine
-
+/** Checks and their results. */
+export function checkHandlers({ store, warrantHome, threads, permissions, lists, snapshots, overview }: Engine) {
   async function findingsOf(threadId: ThreadId, proofId: RunId) {
     const thread = store.threads.get(threadId)
     const live = threads.runtimes.get(threadId)?.checking?.findings
@@ -38,24 +35,18 @@ export function checkHandlers(engine: Engine) {
       }
     },
     'project/setChecks': ({ projectId, checks }) =>
-      void projectAt(engine, store.projects.get(projectId).path, { checks }),
-    'thread/setChecks': ({ threadId, checks }) => void feed.updateThread(threadId, { checks }),
+      void store.projects.save(store.projects.get(projectId).path, { checks }),
+    'thread/setChecks': ({ threadId, checks }) => void store.threads.update(threadId, { checks }),
     'checks/forgetAnswer': ({ projectId }) => checkConsent(store, projectId).forget(),
     'checks/forgetKnown': ({ projectId, id }) => store.knownFailures.remove(projectId, id),
-    'verdicts/refresh': () => overview.lookAtFiles(),
+    'verdicts/refresh': overview.lookAtFiles,
 
-    async 'checks/run'({ threadId, what }) {
-      await threads.start(threadId, { kind: 'checks', what })
-    },
-    'checks/sendBack': ({ turnId }) => engine.receiptActions.sendBack(turnId),
-    'checks/accept': ({ turnId, testId }) => engine.receiptActions.acceptTests(turnId, testId),
-    'checks/markKnown': ({ turnId, testId }) => engine.receiptActions.markKnown(turnId, testId),
+    'checks/run': ({ threadId, what }) => threads.start(threadId, { kind: 'checks', what }).then(() => {}),
 
     async 'checks/tests'({ threadId, proofId, group, offset }) {
       const { checks } = await findingsOf(threadId, proofId)
-      return testsIn(checks, group)
-        .slice(offset, offset + 4 * limits.listedTests)
-        .map(entryOf)
+      const page = testsIn(checks, group).slice(offset, offset + 4 * limits.listedTests)
+      return page.map(entryOf)
     },
     async 'checks/test'({ threadId, proofId, testId }) {
       const { checks, edits } = await findingsOf(threadId, proofId)
@@ -67,9 +58,7 @@ export function checkHandlers(engine: Engine) {
         .filter(({ path }) => test.paths.includes(path))
         .map((edit) => ({ ...edit, certain: true }))
       // The results can outlast the snapshots.
-      const changes = await lists
-        .ofEdits([{ snapshots: trackers.snapshotRepositories.of(root), edits: own }], root)
-        .catch(() => null)
+      const changes = await lists.ofEdits([{ snapshots: snapshots.of(root), edits: own }], root).catch(() => null)
       return { runs: await runsOf(check, test, new CheckRecords(warrantHome, threadId)), files: changes?.files ?? [] }
     },
     async 'checks/output'({ threadId, runId, offset }) {
@@ -80,9 +69,8 @@ export function checkHandlers(engine: Engine) {
       // A check that is about to start has no log yet.
       if (!run && threads.runtimes.get(threadId)?.checking) return { text: '', next: null, cleared: false }
       if (!run) throw cleared()
-      return run.itemId
-        ? readOutput(engine.store, engine.warrantHome, run.itemId, offset)
-        : { text: run.tail, next: null, cleared: true }
+      if (run.itemId) return readOutput(store, warrantHome, run.itemId, offset)
+      return { text: run.tail, next: null, cleared: true }
     },
   } satisfies Partial<Handlers>
 }

@@ -1,6 +1,7 @@
 import type * as z from 'zod'
 import { FieldRefusal, messageOf, Refusal } from '../../shared/errors.ts'
 import type { Frame } from '../../shared/events.ts'
+import { headlessMethods } from '../../shared/headless-methods.ts'
 import { isMethod, methods, type Handlers, type Method, type Params } from '../../shared/methods.ts'
 import type { Reply } from '../../shared/transport.ts'
 import { describeIssues } from '../system/text.ts'
@@ -30,6 +31,7 @@ export function connectClient(engine: Engine, deliver: (frame: Frame) => void): 
       try {
         if (!isMethod(method))
           throw new Refusal(`Unknown method: ${typeof method === 'string' ? method.slice(0, 100) : 'not a name'}`)
+        if (engine.host.attended && method in headlessMethods) throw new Refusal('Only the command line can do that.')
         await engine.started
         return { ok: true, value: await dispatch(handlers, method, params) }
       } catch (error) {

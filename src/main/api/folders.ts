@@ -37,16 +37,12 @@ function warningAbout(folder: string, repository: string | null, warrantHome: Wa
 }
 
 /** The folders that the user picked. A grant is made from one of these, never from a path that the window sends. */
-export class Folders {
-  readonly #warrantHome: WarrantHome
-  readonly #choices = new Map<ChoiceId, FolderChoice>()
+export function createFolders(warrantHome: WarrantHome) {
+  const choices = new Map<ChoiceId, FolderChoice>()
+  const resolve = (typed: string): string => warrantHome.resolve(warrantHome.user, typed)
 
-  constructor(warrantHome: WarrantHome) {
-    this.#warrantHome = warrantHome
-  }
-
-  async choose(picked: string, create: boolean): Promise<FolderChoice> {
-    const folder = this.#warrantHome.resolve(this.#warrantHome.user, picked)
+  async function choose(picked: string, create: boolean): Promise<FolderChoice> {
+    const folder = resolve(picked)
     if (create) {
       if (existsSync(folder)) throw new Refusal(`${folder} already exists. Choose another name, or open it instead.`)
       await mkdir(folder, { recursive: true }).catch((error: unknown) => {
@@ -54,25 +50,21 @@ export class Folders {
       })
     }
     const real = await realFolder(folder)
-    const repository = repositoryAround(real, this.#warrantHome)
-    const choice: FolderChoice = {
-      id: newId(ChoiceId),
-      path: real,
-      repositoryRoot: repository === real ? null : repository,
-      warning: warningAbout(real, repository, this.#warrantHome),
-    }
-    this.#choices.set(choice.id, choice)
+    const repository = repositoryAround(real, warrantHome)
+    const warning = warningAbout(real, repository, warrantHome)
+    const choice = { id: newId(ChoiceId), path: real, repositoryRoot: repository === real ? null : repository, warning }
+    choices.set(choice.id, choice)
     return choice
   }
 
-  pathOf({ choiceId, useRepositoryRoot }: { choiceId: ChoiceId; useRepositoryRoot: boolean }): string {
-    const choice = this.#choices.get(choiceId)
+  function pathOf({ choiceId, useRepositoryRoot }: { choiceId: ChoiceId; useRepositoryRoot?: boolean }): string {
+    const choice = choices.get(choiceId)
     if (!choice) throw new Refusal('That folder was not chosen in this run of Warrant. Choose it again.')
     return (useRepositoryRoot && choice.repositoryRoot) || choice.path
   }
 
-  async list(typed: string | null): Promise<Result<'folder/list'>> {
-    const folder = await realFolder(this.#warrantHome.resolve(this.#warrantHome.user, typed ?? '.'))
+  async function list(typed: string | null): Promise<Result<'folder/list'>> {
+    const folder = await realFolder(resolve(typed ?? '.'))
     const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
       throw asRefusal(error, `Cannot list ${folder}`)
     })
@@ -83,10 +75,9 @@ export class Folders {
         folders.push({ name: entry.name, path: child })
     }
     const parent = path.dirname(folder)
-    return {
-      path: folder,
-      parent: parent === folder ? null : parent,
-      folders: folders.toSorted((a, b) => a.name.localeCompare(b.name)),
-    }
+    folders.sort((a, b) => a.name.localeCompare(b.name))
+    return { path: folder, parent: parent === folder ? null : parent, folders }
   }
+
+  return { choose, pathOf, list }
 }

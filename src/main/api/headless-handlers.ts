@@ -10,12 +10,10 @@ import { CheckRecords } from '../evidence/records.ts'
 import { entryOf, isMereChangeOfBehaviour, testsIn, withMarks } from '../evidence/verdict.ts'
 import { mergeBaseWith } from '../git/repository.ts'
 import type { Store } from '../store/store.ts'
-import type { Feed } from '../threads/feed.ts'
 import type { Engine } from './engine.ts'
 import { realFolder } from './folders.ts'
 import { latestThread, listThreads, openThread } from './headless-threads.ts'
-import type { Subscriptions } from './subscriptions.ts'
-import type { Source } from './topics.ts'
+import type { Subscriptions, Source } from './subscriptions.ts'
 
 async function fullReceipt(store: Store, warrantHome: WarrantHome, turnId: TurnId): Promise<FullReceipt | null> {
   const { threadId, receipt } = store.turns.get(turnId)
@@ -36,7 +34,7 @@ async function fullReceipt(store: Store, warrantHome: WarrantHome, turnId: TurnI
   }
 }
 
-function changesOf(feed: Feed, threadId: ThreadId, afterEach: () => void): Source {
+function changesOf({ feed }: Store, threadId: ThreadId, afterEach: () => void): Source {
   return {
     snapshot: () => [],
     listen(send) {
@@ -52,15 +50,11 @@ function changesOf(feed: Feed, threadId: ThreadId, afterEach: () => void): Sourc
   }
 }
 
-function refuse(): never {
-  throw new Refusal('Only the command line can do that.')
-}
-
-/** The part of the table that only the command line may use. */
+/** The methods that only the command line may use. */
 export function headlessHandlers(engine: Engine, subscriptions: Subscriptions) {
-  const { store, feed, threads, sandbox, connections, warrantHome, host } = engine
+  const { store, threads, sandbox, connections, warrantHome, receipts } = engine
 
-  const handlers = {
+  return {
     async 'headless/setup'() {
       const { defaultModel, configProblem } = connections.status()
       return { sandbox: await sandbox.status(), defaultModel, configProblem }
@@ -72,11 +66,11 @@ export function headlessHandlers(engine: Engine, subscriptions: Subscriptions) {
       const thread = await openThread(engine, opening)
       return { thread, hasRequiredChecks: settingsOf(store, thread).commands.length > 0 }
     },
-    'headless/discardThread': ({ threadId }) => threads.discard(threadId),
+    'headless/discardThread': ({ threadId }) => store.threads.discard(threadId),
     'headless/follow'({ subscription, threadId }) {
       // The client is in this process, and has handled a frame by the time that it is sent.
       const acknowledge = () => subscriptions.acknowledge(subscription, Infinity)
-      return subscriptions.open(subscription, async () => changesOf(feed, threadId, acknowledge))
+      return subscriptions.open(subscription, async () => changesOf(store, threadId, acknowledge))
     },
 
     async 'headless/check'({ threadId, base: revision, anyway }) {
@@ -91,14 +85,12 @@ export function headlessHandlers(engine: Engine, subscriptions: Subscriptions) {
     },
     'headless/stop': ({ threadId }) => threads.stop(threadId),
     async 'headless/receipt'({ turnId }) {
-      await engine.receipts.pending.get(turnId)
+      await receipts.pending.get(turnId)
       return fullReceipt(store, warrantHome, turnId)
     },
     async 'headless/turns'({ threadId }) {
-      await engine.receipts.complete(threadId)
+      await receipts.complete(threadId)
       return { turns: store.turns.all(threadId), lastUndone: store.turns.lastUndone(threadId) }
     },
   } satisfies Partial<Handlers>
-  const refusals = Object.fromEntries(Object.keys(handlers).map((name) => [name, refuse]))
-  return host.attended ? { ...handlers, ...refusals } : handlers
 }

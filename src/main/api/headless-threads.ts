@@ -1,6 +1,6 @@
 import { FieldRefusal, Refusal } from '../../shared/errors.ts'
 import type { ListedThread } from '../../shared/headless-methods.ts'
-import type { Params, Result } from '../../shared/methods.ts'
+import type { Params } from '../../shared/methods.ts'
 import type { Project, Thread } from '../../shared/threads.ts'
 import type { WarrantHome } from '../config/warrant-home.ts'
 import type { Store } from '../store/store.ts'
@@ -8,7 +8,6 @@ import { isInside } from '../system/paths.ts'
 import { oneForEachFolder } from '../threads/verdicts.ts'
 import type { Engine } from './engine.ts'
 import { realFolder, repositoryAround } from './folders.ts'
-import { projectAt } from './projects.ts'
 
 // Threads as the command line finds them: by the folder that it is run in.
 
@@ -39,8 +38,7 @@ async function placeToResume(store: Store, thread: Thread, { folder, worktree }:
   return { root, cwd }
 }
 
-export async function openThread(engine: Engine, opening: Opening): Promise<Thread> {
-  const { store, permissions, threads, warrantHome } = engine
+export async function openThread({ store, permissions, warrantHome }: Engine, opening: Opening): Promise<Thread> {
   const { resume, mode, checks } = opening
   const here = await realFolder(opening.folder ?? '.')
   const earlier = resume && store.threads.get(resume)
@@ -55,7 +53,8 @@ export async function openThread(engine: Engine, opening: Opening): Promise<Thre
   }
   for (const folder of [root, ...others]) permissions.grantForThisRun(folder)
 
-  const thread = earlier ?? threads.create(projectAt(engine, root), cwd, mode === 'read-only' ? mode : 'auto')
+  const details = { cwd, mode: mode === 'read-only' ? mode : 'auto' } as const
+  const thread = earlier ?? store.threads.create(store.projects.save(root).id, details)
   store.threads.override(thread.id, {
     ...(cwd !== thread.cwd && { cwd }),
     // Full access is never inherited by a run that did not ask for it.
@@ -76,8 +75,7 @@ function latestIn(store: Store, project: Project, { archived, limit }: Listing):
   return found
 }
 
-export async function listThreads(engine: Engine, listing: Listing): Promise<Result<'headless/listThreads'>> {
-  const { store, permissions, warrantHome } = engine
+export async function listThreads({ store, permissions, warrantHome, verdicts }: Engine, listing: Listing) {
   const here = await realFolder(listing.folder ?? '.')
   const root = listing.folder === undefined ? null : rootAround(here, warrantHome)
   const found = store.projects
@@ -91,7 +89,7 @@ export async function listThreads(engine: Engine, listing: Listing): Promise<Res
   const own = listed.find(({ project }) => isInside(project.path, here))?.project
   if (own) permissions.grantForThisRun(own.path)
   const threads = listed.map(({ thread }) => thread)
-  for (const thread of oneForEachFolder(store, threads)) await engine.verdicts.refresh(thread)
+  for (const thread of oneForEachFolder(store, threads)) await verdicts.refresh(thread)
   return {
     threads: listed.map(({ project, thread }) => ({ project, thread: store.threads.get(thread.id) })),
     hasOlder: found.length > listed.length,

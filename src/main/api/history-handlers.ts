@@ -1,24 +1,19 @@
 import { ThreadId } from '../../shared/ids.ts'
 import type { Handlers } from '../../shared/methods.ts'
-import { setMode } from '../threads/modes.ts'
+import { exportThread } from '../threads/export.ts'
 import { searchHistory } from '../threads/search.ts'
 import type { Engine } from './engine.ts'
-import { relink, relinkWarning } from './relink.ts'
 
 const MOST_FOUND = 1000
 
-/** The part of the table for keeping threads in order, searching them, and notes. */
-export function historyHandlers(engine: Engine) {
-  const { store, feed, threads, archive, folders, secrets } = engine
+/** Keeping threads in order, searching and exporting them, drafts and notes. */
+export function historyHandlers({ store, threads, archive, secrets, verdicts, changes }: Engine) {
   return {
     'thread/read': ({ threadId }) => store.threads.get(threadId),
-    async 'thread/update'({ threadId, planning, title, pinned, unread }) {
-      if (planning !== undefined) await setMode(engine, threads.runtimes, threadId, { planning })
-      feed.updateThread(threadId, {
-        ...(title !== undefined && { title: secrets.of(threadId).hide(title).toWellFormed().replace(/\s+/g, ' ') }),
-        ...(pinned !== undefined && { pinned }),
-        ...(unread !== undefined && { unread }),
-      })
+    async 'thread/update'({ threadId, planning, title: typed, ...flags }) {
+      if (planning !== undefined) await threads.enforcement.setMode(threadId, { planning })
+      const title = typed && secrets.of(threadId).hide(typed).toWellFormed().replace(/\s+/g, ' ')
+      store.threads.update(threadId, { title, ...flags })
     },
     'thread/previewArchive': ({ threadId }) => archive.preview(threadId),
     'thread/previewDelete': ({ threadId }) => archive.previewDeletion(threadId),
@@ -30,12 +25,10 @@ export function historyHandlers(engine: Engine) {
 
     'history/search': ({ query }) => searchHistory(store, query),
     'thread/find': ({ threadId, query }) => store.search.positionsIn(threadId, query, MOST_FOUND),
-    'project/previewRelink': ({ projectId, choiceId }) =>
-      relinkWarning(engine, store.projects.get(projectId), folders.pathOf({ choiceId, useRepositoryRoot: false })),
-    'project/relink': ({ projectId, choiceId }) =>
-      relink(engine, store.projects.get(projectId), folders.pathOf({ choiceId, useRepositoryRoot: false })),
-
-    'storage/preview': ({ action }) => engine.storage.preview(action),
+    async 'thread/export'(params) {
+      await verdicts.refresh(store.threads.get(params.threadId))
+      return exportThread(store, secrets.of(params.threadId), changes, params)
+    },
 
     'draft/list': () => store.drafts.all(),
     'draft/save'({ key, text }) {
@@ -46,11 +39,11 @@ export function historyHandlers(engine: Engine) {
     },
 
     'note/add': ({ threadId, scope, text }) =>
-      engine.notes.add(store.threads.get(threadId), { scope, text: secrets.of(threadId).hide(text) }),
+      store.notes.add(store.threads.get(threadId), { scope, text: secrets.of(threadId).hide(text) }),
     'note/edit'({ id, text }) {
       const note = store.notes.get(id)
-      engine.notes.save({ ...note, text: secrets.hide(note.projectId, text) })
+      store.notes.save({ ...note, text: secrets.hide(note.projectId, text) })
     },
-    'note/remove': ({ id }) => engine.notes.remove(id),
+    'note/remove': ({ id }) => store.notes.remove(id),
   } satisfies Partial<Handlers>
 }

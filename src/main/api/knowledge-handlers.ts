@@ -13,9 +13,7 @@ import type { Engine } from './engine.ts'
 /** Two windows that save at once must not both find the file as it was. */
 const inTurn = pLimit(1)
 
-export function knowledgeHandlers(engine: Engine) {
-  const { warrantHome, store, threads } = engine
-
+export function knowledgeHandlers({ warrantHome, threads }: Engine) {
   async function readOwn() {
     const [first] = await globalFiles(warrantHome)
     const isOwn = first !== undefined && path.dirname(first) === warrantHome.root
@@ -49,8 +47,7 @@ export function knowledgeHandlers(engine: Engine) {
     },
     async 'skill/list'({ threadId }) {
       const runtime = threads.runtime(threadId)
-      const { thread } = runtime
-      const place = { root: store.threads.rootOf(thread), cwd: thread.cwd, warrantHome }
+      const place = { root: runtime.root, cwd: runtime.thread.cwd, warrantHome }
       const { skills, problems } = await findSkills({ ...place, admit: (file) => runtime.admit(file) })
       return { skills: skills.map(({ name, description, file }) => ({ name, description, file })), problems }
     },

@@ -1,120 +1,83 @@
 import { existsSync } from 'node:fs'
 import pLimit from 'p-limit'
-import type { AppState } from '../../shared/events.ts'
+import type { AppState, AppEvent } from '../../shared/events.ts'
 import type { ProjectId } from '../../shared/ids.ts'
-import type { Setup } from '../../shared/setup.ts'
+import { latestFirst } from '../../shared/reducers.ts'
 import type { Thread } from '../../shared/threads.ts'
 import type { Permissions } from '../access/permissions.ts'
 import type { McpServers } from '../mcp/servers.ts'
 import type { Sandbox } from '../sandbox/sandbox.ts'
 import type { Store } from '../store/store.ts'
 import type { Approvals } from '../threads/approvals.ts'
-import type { Feed } from '../threads/feed.ts'
 import type { Collisions } from '../threads/parallel/collisions.ts'
 import { oneForEachFolder, type Verdicts } from '../threads/verdicts.ts'
 import type { Connections } from './connections.ts'
 import type { Host } from './host.ts'
 
-interface Needs {
-  store: Store
-  feed: Feed
-  permissions: Permissions
-  approvals: Approvals
-  sandbox: Sandbox
-  mcp: McpServers
-  verdicts: Verdicts
-  host: Host
-  connections: Connections
-  collisions: Collisions
-}
-
 /** The state of the whole app. The parts that take I/O are kept ready, so that a snapshot is of one instant. */
-export class Overview {
-  readonly #needs: Needs
-  #missing: ProjectId[] = []
-  #slow: { setup: Setup; permissions: AppState['permissions'] } | undefined
-  readonly #inTurn = pLimit(1)
-  #looking: Promise<void> | undefined
-  #closed = false
-
-  constructor(needs: Needs) {
-    this.#needs = needs
-    needs.permissions.on('changed', () => {
-      if (this.#slow) this.refresh().catch(console.error)
-    })
-    needs.mcp.on('changed', () => needs.feed.app({ type: 'app/changed', changes: { mcp: needs.mcp.listing() } }))
-  }
+export function createOverview(
+  store: Store,
+  permissions: Permissions,
+  approvals: Approvals,
+  sandbox: Sandbox,
+  mcp: McpServers,
+  verdicts: Verdicts,
+  { desktop, keys }: Host,
+  connections: Connections,
+  collisions: Collisions,
+) {
+  const inTurn = pLimit(1)
+  let missing: ProjectId[] = []
+  let slow: Pick<AppState, 'setup' | 'permissions'> | undefined
+  let looking: Promise<void> | undefined
+  let closed = false
 
   /** Notices the projects whose folder has been moved, or put back. */
-  lookForFolders(): void {
-    const { store, feed } = this.#needs
-    const missing = store.projects
-      .all()
-      .filter(({ path }) => !existsSync(path))
-      .map(({ id }) => id)
-    if (missing.join() !== this.#missing.join()) feed.app({ type: 'app/changed', changes: { missing } })
-    this.#missing = missing
+  function lookForFolders(): void {
+    const now = store.projects.all().flatMap(({ id, path }) => (existsSync(path) ? [] : id))
+    if (now.join() !== missing.join()) store.feed.app({ type: 'app/changed', changes: { missing: now } })
+    missing = now
   }
 
-  /** Brings the verdicts up to date with the folders that nobody is watching, the latest thread's first. */
-  lookAtFiles(): Promise<void> {
-    const look = async (): Promise<void> => {
-      for (const thread of oneForEachFolder(this.#needs.store, this.#listed()))
-        if (!this.#closed) await this.#needs.verdicts.refresh(thread)
-    }
-    return (this.#looking ??= look().finally(() => (this.#looking = undefined)))
-  }
-
-  #listed(): Thread[] {
-    const { store, approvals } = this.#needs
-    const listed = [
+  function listed(): Thread[] {
+    const threads = [
       ...store.projects.all().flatMap(({ id }) => store.threads.page(id)),
       ...approvals.list().map(({ threadId }) => store.threads.get(threadId)),
       ...store.threads.active(),
     ].flatMap(store.threads.lineOf)
-    return [...new Map(listed.map((thread) => [thread.id, thread])).values()].toSorted(
-      (a, b) => b.updatedAt - a.updatedAt,
-    )
+    return latestFirst(threads)
   }
 
-  close(): void {
-    this.#closed = true
+  /** Brings the verdicts up to date with the folders that nobody is watching, the latest thread's first. */
+  function lookAtFiles(): Promise<void> {
+    async function look(): Promise<void> {
+      for (const thread of oneForEachFolder(store, listed())) if (!closed) await verdicts.refresh(thread)
+    }
+    return (looking ??= look().finally(() => (looking = undefined)))
   }
 
-  refresh(): Promise<void> {
-    return this.#inTurn(async () => {
-      const { sandbox, permissions, feed } = this.#needs
-      this.lookForFolders()
-      const { desktop, keys } = this.#needs.host
-      const setup: Setup = {
-        host: desktop ? 'desktop' : 'browser',
-        keyStorage: keys.storage,
-        sandbox: await sandbox.status(),
-        ...this.#needs.connections.status(),
-      }
-      this.#slow = { setup, permissions: await permissions.listing() }
-      feed.app({ type: 'app/changed', changes: this.#slow })
+  const refresh = (): Promise<void> =>
+    inTurn(async () => {
+      lookForFolders()
+      const host = { host: desktop ? 'desktop' : 'browser', keyStorage: keys.storage } as const
+      const setup = { ...host, sandbox: await sandbox.status(), ...connections.status() }
+      slow = { setup, permissions: await permissions.listing() }
+      store.feed.app({ type: 'app/changed', changes: slow })
     })
-  }
 
   /** Resolves once every change so far has been published. */
-  async settled(): Promise<void> {
-    await Promise.all([this.#inTurn(() => {}), this.#closed && this.#looking?.catch(() => {})])
-  }
+  const settled = () => Promise.all([inTurn(() => {}), closed && looking?.catch(() => {})])
 
   /** Call `refresh` first. */
-  snapshot(): AppState {
-    if (!this.#slow) throw new Error('the overview was never refreshed')
-    const { store, mcp } = this.#needs
-    this.#needs.collisions.follow()
-    return {
-      ...this.#slow,
-      projects: store.projects.all(),
-      threads: this.#listed(),
-      approvals: this.#needs.approvals.list(),
-      collisions: this.#needs.collisions.all,
-      missing: this.#missing,
-      mcp: mcp.listing(),
-    }
+  function snapshot(): AppEvent {
+    if (!slow) throw new Error('the overview was never refreshed')
+    const live = { approvals: approvals.list(), collisions: collisions.all(), mcp: mcp.listing() }
+    const state = { ...slow, ...live, missing, projects: store.projects.all(), threads: listed() }
+    return { type: 'app/snapshot', state }
   }
+
+  permissions.on('changed', () => slow && void refresh().catch(console.error))
+  mcp.on('changed', () => store.feed.app({ type: 'app/changed', changes: { mcp: mcp.listing() } }))
+
+  return { lookForFolders, lookAtFiles, refresh, settled, snapshot, close: () => void (closed = true) }
 }

@@ -1,6 +1,14 @@
 import { Refusal } from '../../shared/errors.ts'
 import type { Frame } from '../../shared/events.ts'
-import type { Event, Source } from './topics.ts'
+
+export type Event = Frame['event']
+
+export interface Source {
+  /** The events that bring a client up to this instant. */
+  snapshot(): Event[]
+  /** Returns the function that stops listening. */
+  listen(send: (event: Event) => void): () => void
+}
 
 /** How many characters a client may be behind before frames are skipped. */
 const WINDOW = 1024 * 1024

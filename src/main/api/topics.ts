@@ -1,23 +1,19 @@
-import type { Frame, ThreadEvent, Topic } from '../../shared/events.ts'
+import type { ThreadEvent, Topic, ThreadState } from '../../shared/events.ts'
 import type { ThreadId } from '../../shared/ids.ts'
+import type { Store } from '../store/store.ts'
 import type { Terminal } from '../terminals/terminal.ts'
 import type { Engine } from './engine.ts'
 import { desktopOf } from './host.ts'
-
-export type Event = Frame['event']
-
-export interface Source {
-  /** The events that bring a client up to this instant. */
-  snapshot(): Event[]
-  /** Returns the function that stops listening. */
-  listen(send: (event: Event) => void): () => void
-}
+import type { Source, Event } from './subscriptions.ts'
 
 const TERMINAL_BATCH_MS = 8
 
-function appSource({ feed, overview }: Engine): Source {
+async function appSource({ store: { feed }, overview, recovery }: Engine): Promise<Source> {
+  recovery.beforeReading()
+  await overview.refresh()
+  overview.lookAtFiles().catch(console.error)
   return {
-    snapshot: () => [{ type: 'app/snapshot', state: overview.snapshot() }],
+    snapshot: () => [overview.snapshot()],
     listen(send) {
       feed.on('app', send)
       return () => feed.off('app', send)
@@ -25,26 +21,27 @@ function appSource({ feed, overview }: Engine): Source {
   }
 }
 
-function threadSource({ store, feed, timeline, sandbox, liveFiles, threads }: Engine, threadId: ThreadId): Source {
+function threadSource(engine: Engine, threadId: ThreadId): Source {
+  const { store, timeline, sandbox, liveFiles, threads, recovery, overview, receipts } = engine
+  const { feed } = store
+  recovery.beforeReading()
+  // Another process may have moved the thread on.
+  feed.app({ type: 'thread/changed', thread: store.threads.get(threadId) })
+  overview.lookForFolders()
+  receipts.complete(threadId).catch(console.error)
+  const stateNow = (): ThreadState => ({
+    ...timeline.page(threadId),
+    terminals: sandbox.terminals.listedIn(threadId),
+    queue: store.queue.of(threadId),
+    checking: threads.runtimes.get(threadId)?.checking?.progress ?? null,
+    notes: store.notes.of(store.threads.get(threadId)),
+    changesVersion: Date.now(),
+    steps: Date.now(),
+  })
   return {
-    snapshot: () => [
-      {
-        type: 'thread/snapshot',
-        state: {
-          ...timeline.page(threadId),
-          terminals: sandbox.terminals.listedIn(threadId),
-          queue: store.queue.of(threadId),
-          checking: threads.runtimes.get(threadId)?.checking?.progress ?? null,
-          notes: store.notes.of(store.threads.get(threadId)),
-          changesVersion: Date.now(),
-          steps: Date.now(),
-        },
-      },
-    ],
+    snapshot: () => [{ type: 'thread/snapshot', state: stateNow() }],
     listen(send) {
-      const listener = (id: ThreadId, event: ThreadEvent): void => {
-        if (id === threadId) send(event)
-      }
+      const listener = (id: ThreadId, event: ThreadEvent) => id === threadId && send(event)
       const onNotes = (): void => {
         const thread = store.threads.find(threadId)
         if (thread) send({ type: 'notes/changed', notes: store.notes.of(thread) })
@@ -55,6 +52,24 @@ function threadSource({ store, feed, timeline, sandbox, liveFiles, threads }: En
         feed.off('thread', listener).off('notes', onNotes)
         hide()
       }
+    },
+  }
+}
+
+function runningSource({ feed, turns, instances }: Store): Source {
+  const own = turns.open().filter(({ status, instance }) => status === 'running' && instance === instances.self)
+  const running = new Set(own.map(({ id }) => id))
+  const count = (): Event => ({ type: 'running/snapshot', turns: running.size })
+  return {
+    snapshot: () => [count()],
+    listen(send) {
+      function listener(_threadId: ThreadId, event: ThreadEvent): void {
+        if (event.type !== 'turn/changed' || running.has(event.turn.id) === (event.turn.status === 'running')) return
+        if (!running.delete(event.turn.id)) running.add(event.turn.id)
+        send(count())
+      }
+      feed.on('thread', listener)
+      return () => feed.off('thread', listener)
     },
   }
 }
@@ -96,18 +111,11 @@ function terminalSource(terminal: Terminal): Source {
 export async function sourceFor(engine: Engine, topic: Topic): Promise<Source> {
   switch (topic.kind) {
     case 'app':
-      engine.recovery.beforeReading()
-      await engine.overview.refresh()
-      engine.overview.lookAtFiles().catch(console.error)
       return appSource(engine)
-    case 'thread': {
-      engine.recovery.beforeReading()
-      // Another process may have moved the thread on.
-      engine.feed.app({ type: 'thread/changed', thread: engine.store.threads.get(topic.threadId) })
-      engine.overview.lookForFolders()
-      engine.receipts.complete(topic.threadId).catch(console.error)
+    case 'thread':
       return threadSource(engine, topic.threadId)
-    }
+    case 'running':
+      return runningSource(engine.store)
     case 'desktop':
       return desktopOf(engine.host).requests
     case 'terminal':

@@ -4,10 +4,10 @@ import { QUIT_SIGNALS } from '../cli/signals.ts'
 import { countRunningTurns } from './running-turns.ts'
 
 /** While turns run, the machine stays awake, and closing the window or quitting asks first. */
-export function guardTurns(window: BrowserWindow, feed: Engine['feed']): void {
+export function guardTurns(window: BrowserWindow, engine: Engine): void {
   let running = 0
   let blocker: number | null = null
-  countRunningTurns(feed, (count) => {
+  void countRunningTurns(engine, (count) => {
     running = count
     if (count > 0) blocker ??= powerSaveBlocker.start('prevent-app-suspension')
     else if (blocker !== null) {

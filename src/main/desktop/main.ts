@@ -45,7 +45,7 @@ async function open(warrantHome: WarrantHome): Promise<(folder: string | undefin
     attended: true,
   })
   serveBridge(ipcMain, window.webContents, PAGE_URL, engine)
-  guardTurns(window, engine.feed)
+  guardTurns(window, engine)
 
   window.webContents.on('render-process-gone', (_event, { reason }) => {
     if (reason !== 'clean-exit') void offerReload(window, reason)

@@ -5,7 +5,7 @@ import { countRunningTurns } from './running-turns.ts'
 test('turns count as running until they end, however they end', async () => {
   const { engine, model, thread, newThread, call } = await openProject({ mode: 'ask' })
   const counts = []
-  countRunningTurns(engine.feed, (count) => counts.push(count))
+  await countRunningTurns(engine, (count) => counts.push(count))
   model.steps.push((reply) => reply.exec('touch made'))
   await thread.send()
   await thread.question()
@@ -14,5 +14,5 @@ test('turns count as running until they end, however they end', async () => {
   await other.send()
   await other.ended()
   await call('turn/stop', { threadId: thread.id })
-  expect(counts).toEqual([1, 2, 1, 0])
+  expect(counts).toEqual([0, 1, 2, 1, 0])
 })

@@ -2,28 +2,49 @@ import { closeSync, openSync } from 'node:fs'
 import Sqlite from 'better-sqlite3'
 import * as z from 'zod'
 import { codeOf, messageOf, Refusal } from '../../shared/errors.ts'
-import { faultOf } from './faults.ts'
 import { migrations } from './migrations.ts'
 
-type Value = string | number | null
+export type Cell = string | number | null
 
 /** Lets the file give room back in steps. It takes effect in an empty file, or with a rewrite. */
 const SHRINKS = 'PRAGMA auto_vacuum = INCREMENTAL'
 
-/** A column that holds JSON. */
-export const json = <Schema extends z.ZodType>(schema: Schema) =>
-  z
-    .string()
-    .transform((text): unknown => JSON.parse(text))
-    .pipe(schema)
+/** The database cannot be used as it is. Nothing that was committed has been changed. */
+export class StoreFault extends Refusal {}
 
-export const flag = z.int().transform(Boolean)
+/** For a write that will be tried again anyway. */
+export function unlessStoreFails(write: () => void): void {
+  try {
+    write()
+  } catch (error) {
+    if (!(error instanceof StoreFault)) throw error
+  }
+}
+
+/** Words the faults that the user can do something about. Any other error is a bug, and stays as it is. */
+function faultOf(error: unknown, file: string): unknown {
+  const code = codeOf(error) ?? ''
+  if (/^(SQLITE_FULL|SQLITE_IOERR_SHMSIZE|ENOSPC|EDQUOT)/.test(code)) {
+    return new StoreFault(
+      `The disk that holds ${file} is full. What was saved is safe: free some space, then try again.`,
+    )
+  }
+  if (/^SQLITE_(CORRUPT|NOTADB)/.test(code) || error instanceof z.ZodError || error instanceof SyntaxError) {
+    return new StoreFault(
+      `${file} is damaged (${code ? messageOf(error) : 'a row cannot be read'}). Warrant has not tried to mend it. Quit, keep a copy, ` +
+        "and restore it from a backup or with sqlite3's .recover; or move it away to start afresh.",
+    )
+  }
+  return /^SQLITE_(IOERR|CANTOPEN|READONLY|PERM|BUSY)/.test(code)
+    ? new StoreFault(`Cannot use ${file}: ${messageOf(error)}. What was saved is safe.`)
+    : error
+}
 
 /** SQLite with cached statements, whose rows are checked against a schema on the way out. */
 export class Database {
   readonly file: string
   readonly #sqlite: Sqlite.Database
-  readonly #statements = new Map<string, Sqlite.Statement<[Value[]]>>()
+  readonly #statements = new Map<string, Sqlite.Statement<[Cell[]]>>()
   #afterCommit: (() => void)[] | null = null
 
   constructor(file: string, steps: readonly string[] = migrations) {
@@ -89,8 +110,8 @@ export class Database {
     this.#use(() => this.#sqlite.exec(sql))
   }
 
-  #prepared(sql: string): Sqlite.Statement<[Value[]]> {
-    const statement = this.#statements.get(sql) ?? this.#sqlite.prepare<[Value[]]>(sql)
+  #prepared(sql: string): Sqlite.Statement<[Cell[]]> {
+    const statement = this.#statements.get(sql) ?? this.#use(() => this.#sqlite.prepare<[Cell[]]>(sql))
     this.#statements.set(sql, statement)
     return statement
   }
@@ -104,29 +125,32 @@ export class Database {
   }
 
   /** Returns the row id of an insert. */
-  run(sql: string, ...values: Value[]): number {
+  run(sql: string, ...values: Cell[]): number {
     return this.#use(() => Number(this.#prepared(sql).run(values).lastInsertRowid))
   }
 
-  all<Row>(row: z.ZodType<Row>, sql: string, ...values: Value[]): Row[] {
-    return this.#use(() =>
-      this.#prepared(sql)
-        .all(values)
-        .map((found) => row.parse(found)),
-    )
+  all<Row>(row: z.ZodType<Row>, sql: string, ...values: Cell[]): Row[] {
+    const statement = this.#prepared(sql)
+    return this.#use(() => statement.all(values).map((found) => row.parse(found)))
+  }
+
+  /** For a statement with one column. */
+  column<Schema extends z.ZodType>(cell: Schema, sql: string, ...values: Cell[]): z.infer<Schema>[] {
+    const statement = this.#prepared(sql).pluck()
+    return this.#use(() => statement.all(values).map((found) => cell.parse(found)))
+  }
+
+  has(sql: string, ...values: Cell[]): boolean {
+    return this.column(z.unknown(), sql, ...values).length > 0
   }
 
   /** Reads rows only as they are wanted. Nothing can be written until the loop over them has ended. */
-  *each<Row>(row: z.ZodType<Row>, sql: string, ...values: Value[]): Generator<Row> {
+  *each<Row>(row: z.ZodType<Row>, sql: string, ...values: Cell[]): Generator<Row> {
     try {
       for (const found of this.#prepared(sql).iterate(values)) yield row.parse(found)
     } catch (error) {
       throw faultOf(error, this.file)
     }
-  }
-
-  first<Row>(row: z.ZodType<Row>, sql: string, ...values: Value[]): Row | undefined {
-    return this.all(row, sql, ...values)[0]
   }
 
   /** Takes the write lock at once, so that what `work` reads cannot go stale under another process. */

@@ -2,7 +2,8 @@ import * as z from 'zod'
 import { ThreadId, TurnId } from '../../shared/ids.ts'
 import { RepositoryChange } from '../../shared/repositories.ts'
 import { FileMode } from '../../shared/review.ts'
-import { flag, json, type Database } from './database.ts'
+import type { Database } from './database.ts'
+import { table } from './table.ts'
 
 const State = z.union([z.enum(['absent', 'uncaptured']), z.object({ mode: FileMode, blob: z.string() })])
 
@@ -12,84 +13,65 @@ const Row = z.object({
   turnId: TurnId.nullable(),
   root: z.string(),
   path: z.string(),
-  before: json(State),
-  after: json(State),
-  certain: flag,
+  before: State,
+  after: State,
+  certain: z.boolean(),
   /** The user has accepted, committed or landed it, so that it now belongs to the old files. */
-  settled: flag,
+  settled: z.boolean(),
   /** Git ignored the file at the time. */
-  ignored: flag,
+  ignored: z.boolean(),
   /** It can be undone, but is no part of the thread's work: an ignored log, cache or database that changed meanwhile. */
-  incidental: flag,
+  incidental: z.boolean(),
 })
 export type StoredEdit = z.infer<typeof Row>
 
 type Flag = 'settled' | 'ignored' | 'incidental'
+export type NewEdit = Omit<StoredEdit, Flag> & Partial<Pick<StoredEdit, Flag>>
 
 const SnapshotOwner = z.object({ id: z.string(), threadId: ThreadId, at: z.number() })
 export type SnapshotOwner = z.infer<typeof SnapshotOwner>
 
-const Restored = z.object({ restored: json(z.array(RepositoryChange)) })
-
-const SELECT = 'SELECT *, keeper AS owner, turn_id AS turnId, was AS "before", became AS "after" FROM edits'
+const ChangedPath = z.object({ path: z.string(), at: z.number() })
 
 /**
  * Who changed which file from what to what. The contents are in the snapshot store, held there by an owner (in SQL, a keeper): a turn,
  * one undo, redo or revert of the user's, or a fork's own id for the edits that it took over. Lists are oldest first.
  */
 export function editTable(db: Database) {
+  const rows = table(db, 'edits', Row, { owner: 'keeper', before: 'was', after: 'became' })
+  const owners = table(db, 'keepers', SnapshotOwner)
+  const undos = table(db, 'keepers', z.object({ restored: z.array(RepositoryChange) }))
+  const checkpoints = table(db, 'checkpoints', z.object({ root: z.string(), snapshot: z.unknown() }))
+  const ofThread = 'keeper IN (SELECT id FROM keepers WHERE thread_id = ?)'
+
   return {
     addOwner: (id: string, threadId: ThreadId): void =>
       void db.run('INSERT OR IGNORE INTO keepers (id, thread_id, at) VALUES (?, ?, ?)', id, threadId, Date.now()),
 
     /** Without those of running turns. */
-    idleOwners: (): SnapshotOwner[] =>
-      db.all(
-        SnapshotOwner,
-        `SELECT id, thread_id AS threadId, at FROM keepers WHERE id NOT IN (SELECT id FROM turns WHERE status = 'running') ORDER BY at`,
-      ),
-
-    ownersOf: (threadId: ThreadId): string[] =>
-      db
-        .all(SnapshotOwner.pick({ id: true }), 'SELECT id FROM keepers WHERE thread_id = ?', threadId)
-        .map(({ id }) => id),
+    idleOwners: () => owners.all("id NOT IN (SELECT id FROM turns WHERE status = 'running') ORDER BY at"),
+    ownersOf: (threadId: ThreadId): string[] => owners.all('thread_id = ?', threadId).map(({ id }) => id),
 
     /** The files of a folder that a thread's edits since a time have left changed, with the time of the last. */
-    changedBy: (threadId: ThreadId, root: string, since: number) =>
-      db.all(
-        z.object({ path: z.string(), at: z.number() }),
-        `SELECT first.path, span.at FROM (
-            SELECT min(seq) AS first, max(seq) AS last, max(at) AS at FROM edits JOIN keepers ON keepers.id = keeper
-            WHERE thread_id = ? AND keeper != thread_id AND NOT incidental AND root = ? AND at >= ? GROUP BY path
-          ) AS span JOIN edits AS first ON first.seq = span.first JOIN edits AS last ON last.seq = span.last
-          WHERE first.was != last.became`,
-        threadId,
-        root,
-        since,
-      ),
-
-    /** Its edits and checkpoints go with it. */
-    removeOwner: (id: string): void => void db.run('DELETE FROM keepers WHERE id = ?', id),
-
-    add(edit: Omit<StoredEdit, Flag> & Partial<Pick<StoredEdit, Flag>>): void {
-      const { owner, turnId, root, path, before, after } = edit
-      const flags = [edit.certain, edit.settled, edit.ignored, edit.incidental].map((set) => Number(set ?? false))
-      const sql = 'INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)'
-      db.run(sql, owner, turnId, root, path, JSON.stringify(before), JSON.stringify(after), ...flags)
+    changedBy(threadId: ThreadId, root: string, since: number) {
+      const sql = `SELECT first.path, span.at FROM (
+          SELECT min(seq) AS first, max(seq) AS last, max(at) AS at FROM edits JOIN keepers ON keepers.id = keeper
+          WHERE thread_id = ? AND keeper != thread_id AND NOT incidental AND root = ? AND at >= ? GROUP BY path
+        ) AS span JOIN edits AS first ON first.seq = span.first JOIN edits AS last ON last.seq = span.last
+        WHERE first.was != last.became`
+      return db.all(ChangedPath, sql, threadId, root, since)
     },
 
-    firstKeptAt: (threadId: ThreadId): number =>
-      db.first(SnapshotOwner.pick({ at: true }), 'SELECT at FROM keepers WHERE thread_id = ? ORDER BY at', threadId)
-        ?.at ?? Infinity,
+    /** Its edits and checkpoints go with it. */
+    removeOwner: (id: string): void => owners.remove('id = ?', id),
+
+    add: (edit: NewEdit): void => void rows.add(edit),
+
+    firstKeptAt: (threadId: ThreadId): number => owners.first('thread_id = ? ORDER BY at', threadId)?.at ?? Infinity,
 
     /** The files that a thread certainly made, and that are too large for a snapshot. */
     unkeptMadeBy: (threadId: ThreadId) =>
-      db.all(
-        Row.pick({ root: true, path: true }),
-        `SELECT root, path FROM edits WHERE keeper IN (SELECT id FROM keepers WHERE thread_id = ?)
-          AND certain AND was = '"absent"' AND became = '"uncaptured"'`,
-        threadId,
-      ),
+      rows.all(`${ofThread} AND certain AND was = '"absent"' AND became = '"uncaptured"'`, threadId),
 
     /** Takes back the certainty of one of a turn's edits. */
     doubt(turnId: TurnId, root: string, { path, before, after }: Pick<StoredEdit, 'path' | 'before' | 'after'>): void {
@@ -99,11 +81,8 @@ export function editTable(db: Database) {
     },
 
     /** The changes to git's own state that an undo took back. */
-    restoredBy: (owner: string): RepositoryChange[] =>
-      db.first(Restored, 'SELECT restored FROM keepers WHERE id = ?', owner)?.restored ?? [],
-
-    setRestored: (owner: string, changes: RepositoryChange[]): void =>
-      void db.run('UPDATE keepers SET restored = ? WHERE id = ?', JSON.stringify(changes), owner),
+    restoredBy: (owner: string): RepositoryChange[] => undos.first('id = ?', owner)?.restored ?? [],
+    setRestored: (owner: string, restored: RepositoryChange[]): void => undos.update({ restored }, 'id = ?', owner),
 
     /** Settles a thread's edits of these paths, or with null of all, but for those of the owner `except`. */
     settle(threadId: ThreadId, paths: string[] | null, except = ''): void {
@@ -121,21 +100,13 @@ export function editTable(db: Database) {
       db.run(sql, turnId, turnId, Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER)
     },
 
-    ofOwner: (owner: string): StoredEdit[] => db.all(Row, `${SELECT} WHERE keeper = ? ORDER BY seq`, owner),
-    ofTurn: (turnId: TurnId): StoredEdit[] => db.all(Row, `${SELECT} WHERE turn_id = ? ORDER BY seq`, turnId),
-    ofThread: (threadId: ThreadId): StoredEdit[] =>
-      db.all(Row, `${SELECT} WHERE keeper IN (SELECT id FROM keepers WHERE thread_id = ?) ORDER BY seq`, threadId),
+    ofOwner: (owner: string): StoredEdit[] => rows.all('keeper = ? ORDER BY seq', owner),
+    ofTurn: (turnId: TurnId): StoredEdit[] => rows.all('turn_id = ? ORDER BY seq', turnId),
+    ofThread: (threadId: ThreadId): StoredEdit[] => rows.all(`${ofThread} ORDER BY seq`, threadId),
 
     /** How a folder stood when a turn last looked, for the turn that is cut off before it can look again. */
-    saveCheckpoint(turnId: TurnId, root: string, snapshot: unknown): void {
-      db.run('INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?)', turnId, root, JSON.stringify(snapshot))
-    },
-
-    checkpoints: (turnId: TurnId) =>
-      db.all(
-        z.object({ root: z.string(), snapshot: json(z.unknown()) }),
-        'SELECT * FROM checkpoints WHERE keeper = ?',
-        turnId,
-      ),
+    saveCheckpoint: (turnId: TurnId, root: string, snapshot: unknown): void =>
+      checkpoints.put({ root, snapshot }, { keeper: turnId }),
+    checkpoints: (turnId: TurnId) => checkpoints.all('keeper = ?', turnId),
   }
 }

@@ -2,7 +2,6 @@ import { readdirSync, statSync } from 'node:fs'
 import path from 'node:path'
 import { setImmediate } from 'node:timers/promises'
 import pLimit from 'p-limit'
-import * as z from 'zod'
 import { ThreadId } from '../../shared/ids.ts'
 import { Database } from './database.ts'
 import { migrations } from './migrations.ts'
@@ -20,8 +19,7 @@ export function erasureTable(db: Database) {
   const scrubbed = new Set<ThreadId>()
   let closed = false
 
-  const pending = (): ThreadId[] =>
-    db.all(z.object({ id: ThreadId }), 'SELECT thread_id AS id FROM erasures').map(({ id }) => id)
+  const pending = (): ThreadId[] => db.column(ThreadId, 'SELECT thread_id FROM erasures')
 
   function backups(): { file: string; format: number }[] {
     const { dir, base } = path.parse(db.file)
@@ -35,10 +33,8 @@ export function erasureTable(db: Database) {
     yield db
     for (const { file, format } of backups()) {
       // With as many steps as it has taken, none is run.
-      const backup = new Database(
-        file,
-        Array.from({ length: format }, (_, step) => migrations[step] ?? ''),
-      )
+      const steps = Array.from({ length: format }, (_, step) => migrations[step] ?? '')
+      const backup = new Database(file, steps)
       try {
         yield backup
       } finally {
@@ -77,7 +73,7 @@ export function erasureTable(db: Database) {
     /** For all that are listed and have no rows left. */
     scrub: (): Promise<void> =>
       inTurn(async () => {
-        const isDeleted = (id: ThreadId) => !db.first(z.unknown(), 'SELECT 1 FROM threads WHERE id = ?', id)
+        const isDeleted = (id: ThreadId) => !db.has('SELECT 1 FROM threads WHERE id = ?', id)
         const ids = closed ? [] : pending().filter((id) => !scrubbed.has(id) && isDeleted(id))
         if (ids.length > 0) await walk(scrubAll(ids))
       }),
@@ -86,7 +82,7 @@ export function erasureTable(db: Database) {
       closed = true
       try {
         // A turn of another process could not write meanwhile.
-        if (scrubbed.size > 0 && !db.first(z.unknown(), "SELECT 1 FROM turns WHERE status = 'running'")) rewrite()
+        if (scrubbed.size > 0 && !db.has("SELECT 1 FROM turns WHERE status = 'running'")) rewrite()
       } catch (error) {
         console.error(error)
       }

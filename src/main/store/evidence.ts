@@ -1,7 +1,8 @@
 import * as z from 'zod'
 import { CheckKind, TestEntry } from '../../shared/evidence.ts'
 import { RunId, ThreadId, TurnId, type ProjectId } from '../../shared/ids.ts'
-import { json, type Database } from './database.ts'
+import type { Database } from './database.ts'
+import { table } from './table.ts'
 
 /** What a thread's checks carry from one turn to the next. */
 const CheckMemory = z.object({
@@ -36,16 +37,12 @@ const CheckMemory = z.object({
 export type CheckMemory = z.infer<typeof CheckMemory>
 
 export function checkMemoryTable(db: Database) {
-  const of = (threadId: ThreadId): CheckMemory =>
-    db.first(z.object({ memory: json(CheckMemory) }), 'SELECT memory FROM check_memory WHERE thread_id = ?', threadId)
-      ?.memory ?? CheckMemory.parse({})
-
+  const rows = table(db, 'check_memory', z.object({ threadId: ThreadId, memory: CheckMemory }))
+  const of = (threadId: ThreadId): CheckMemory => rows.first('thread_id = ?', threadId)?.memory ?? CheckMemory.parse({})
   return {
     of,
-    update(threadId: ThreadId, changes: Partial<CheckMemory>): void {
-      const memory = JSON.stringify({ ...of(threadId), ...changes })
-      db.run('INSERT OR REPLACE INTO check_memory VALUES (?, ?)', threadId, memory)
-    },
+    update: (threadId: ThreadId, changes: Partial<CheckMemory>): void =>
+      rows.put({ threadId, memory: { ...of(threadId), ...changes } }),
   }
 }
 
@@ -53,12 +50,11 @@ const Known = z.object({ id: z.string(), name: z.string() })
 
 /** The failures that the user has marked as known, by project. */
 export function knownFailureTable(db: Database) {
+  const rows = table(db, 'known_failures', Known)
   return {
-    of: (projectId: ProjectId) => db.all(Known, 'SELECT * FROM known_failures WHERE project_id = ?', projectId),
-    add: (projectId: ProjectId, { id, name }: z.infer<typeof Known>): void =>
-      void db.run('INSERT OR REPLACE INTO known_failures VALUES (?, ?, ?)', projectId, id, name),
-    remove: (projectId: ProjectId, id: string): void =>
-      void db.run('DELETE FROM known_failures WHERE project_id = ? AND id = ?', projectId, id),
+    of: (projectId: ProjectId) => rows.all('project_id = ?', projectId),
+    add: (projectId: ProjectId, known: z.infer<typeof Known>): void => rows.put(known, { project_id: projectId }),
+    remove: (projectId: ProjectId, id: string): void => rows.remove('project_id = ? AND id = ?', projectId, id),
   }
 }
 
@@ -71,18 +67,13 @@ export function checkedFilesTable(db: Database) {
     },
 
     /** The threads whose verdict goes stale, or holds again, now that the folder is at `tree`. */
-    affectedBy: (root: string, tree: string): ThreadId[] =>
-      db
-        .all(
-          z.object({ id: ThreadId }),
-          `SELECT thread_id AS id FROM checked_files WHERE root = ? AND stale = 0 AND tree != ?
-            UNION ALL SELECT thread_id FROM checked_files WHERE root = ? AND stale = 1 AND tree = ?`,
-          ...[root, tree, root, tree],
-        )
-        .map(({ id }) => id),
+    affectedBy(root: string, tree: string): ThreadId[] {
+      const sql = `SELECT thread_id FROM checked_files WHERE root = ? AND stale = 0 AND tree != ?
+        UNION ALL SELECT thread_id FROM checked_files WHERE root = ? AND stale = 1 AND tree = ?`
+      return db.column(ThreadId, sql, root, tree, root, tree)
+    },
 
-    roots: (): string[] =>
-      db.all(z.object({ root: z.string() }), 'SELECT DISTINCT root FROM checked_files').map(({ root }) => root),
+    roots: (): string[] => db.column(z.string(), 'SELECT DISTINCT root FROM checked_files'),
 
     compareWith: (threadId: ThreadId, tree: string): void =>
       void db.run('UPDATE checked_files SET stale = (tree != ?) WHERE thread_id = ?', tree, threadId),

@@ -1,24 +1,20 @@
 import * as z from 'zod'
+import { Step } from '../../shared/context.ts'
 import { TurnId, type ThreadId } from '../../shared/ids.ts'
 import { Source } from '../../shared/items.ts'
-import { json, type Database } from './database.ts'
+import { limits } from '../../shared/limits.ts'
+import type { Database } from './database.ts'
+import { table, found } from './table.ts'
 
 export const Image = z.object({ file: z.string(), mime: z.string() })
 export type Image = z.infer<typeof Image>
 
+const Standing = z.enum(['permissions', 'user_instructions', 'project_instructions', 'notes', 'environment'])
+
 export const Message = z.object({
   kind: z.literal('message'),
   role: z.enum(['developer', 'user']),
-  source: z.enum([
-    'permissions',
-    'user_instructions',
-    'project_instructions',
-    'notes',
-    'environment',
-    'note',
-    'summary',
-    'user',
-  ]),
+  source: z.enum([...Standing.options, 'note', 'summary', 'user']),
   text: z.string(),
   images: z.array(Image).optional(),
   /** It adds to the user's request, instead of being a new one. */
@@ -27,13 +23,7 @@ export const Message = z.object({
 export type Message = z.infer<typeof Message>
 
 /** The sources whose latest message holds until it is replaced. */
-export const STANDING: readonly Message['source'][] = [
-  'permissions',
-  'user_instructions',
-  'project_instructions',
-  'notes',
-  'environment',
-]
+export const STANDING: readonly Message['source'][] = Standing.options
 
 export const ToolCall = z.object({
   type: z.literal('call'),
@@ -98,25 +88,16 @@ const Row = z.object({
   turnId: TurnId,
   step: z.int(),
   answers: z.int().nullable(),
-  entry: json(HistoryEntry),
+  entry: HistoryEntry,
 })
 export type HistoryRow = z.infer<typeof Row>
 
 export function historyTable(db: Database) {
+  const rows = table(db, 'history', Row)
   return {
     /** Returns the new row's `seq`. */
-    append: (threadId: ThreadId, { turnId, step, answers, entry }: Omit<HistoryRow, 'seq'>): number =>
-      db.run(
-        'INSERT INTO history VALUES (NULL, ?, ?, ?, ?, ?)',
-        threadId,
-        turnId,
-        step,
-        answers,
-        JSON.stringify(entry),
-      ),
-
-    all: (threadId: ThreadId): HistoryRow[] =>
-      db.all(Row, 'SELECT *, turn_id AS turnId FROM history WHERE thread_id = ? ORDER BY seq', threadId),
+    append: (threadId: ThreadId, row: Omit<HistoryRow, 'seq'>): number => rows.add(row, { thread_id: threadId }),
+    all: (threadId: ThreadId): HistoryRow[] => rows.all('thread_id = ? ORDER BY seq', threadId),
 
     /**
      * From the last compaction up to a step, in the order that the model reads: results follow their whole response,
@@ -125,9 +106,27 @@ export function historyTable(db: Database) {
     read(threadId: ThreadId, upTo = Number.MAX_SAFE_INTEGER): HistoryRow[] {
       const start = `SELECT coalesce(max(step), 0) FROM history INDEXED BY compactions
         WHERE thread_id = ? AND step <= ? AND entry = '{"kind":"compaction"}'`
-      const sql = `SELECT *, turn_id AS turnId FROM history
-        WHERE thread_id = ? AND step BETWEEN (${start}) AND ? ORDER BY step, answers, seq`
-      return db.all(Row, sql, threadId, threadId, upTo, upTo)
+      const where = `thread_id = ? AND step BETWEEN (${start}) AND ? ORDER BY step, answers, seq`
+      return rows.all(where, threadId, threadId, upTo, upTo)
+    },
+  }
+}
+
+/** `origin` says whose tokens the usage counts. What a step sent is not stored: the history tells. */
+const StepRow = Step.extend({ origin: z.string() })
+
+export function stepTable(db: Database) {
+  const rows = table(db, 'steps', StepRow)
+  return {
+    save: (threadId: ThreadId, step: z.infer<typeof StepRow>): void => rows.put(step, { thread_id: threadId }),
+    get: (threadId: ThreadId, step: number) =>
+      found(rows.first('thread_id = ? AND step = ?', threadId, step), `This thread has no step ${step}.`),
+    all: (threadId: ThreadId) => rows.all('thread_id = ?', threadId),
+
+    /** Newest first. */
+    page(threadId: ThreadId, before: number | null) {
+      const where = `thread_id = ? AND step < ? ORDER BY step DESC LIMIT ${limits.stepsPerPage}`
+      return rows.all(where, threadId, before ?? Number.MAX_SAFE_INTEGER)
     },
   }
 }

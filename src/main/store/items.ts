@@ -1,73 +1,43 @@
-import * as z from 'zod'
-import { Refusal } from '../../shared/errors.ts'
-import { ThreadId, type AttachmentId, type ItemId, type TurnId } from '../../shared/ids.ts'
-import { Item, ItemBody, type BodyOf, type PlanStep } from '../../shared/items.ts'
-import { json, type Database } from './database.ts'
+import { type AttachmentId, type ItemId, type TurnId, ThreadId } from '../../shared/ids.ts'
+import { Item, type PlanStep, type ItemBody, type BodyOf } from '../../shared/items.ts'
+import type { Database } from './database.ts'
+import { table, found } from './table.ts'
 
-const Row = Item.extend({ body: json(ItemBody) })
-const RowWithThread = Row.extend({ threadId: ThreadId })
-const SELECT = 'SELECT *, thread_id AS threadId, turn_id AS turnId FROM items'
+const OF_TYPE = "json_extract(body, '$.type') = ?"
 
 export function itemTable(db: Database) {
-  function latest(threadId: ThreadId, type: ItemBody['type']): ItemBody | undefined {
-    const sql = `${SELECT} WHERE thread_id = ? AND json_extract(body, '$.type') = ? ORDER BY position DESC LIMIT 1`
-    return db.first(Row, sql, threadId, type)?.body
-  }
+  const rows = table(db, 'items', Item)
+  const withThread = table(db, 'items', Item.extend({ threadId: ThreadId }))
+  const latest = (within: 'thread_id' | 'turn_id', id: string, type: ItemBody['type']) =>
+    rows.first(`${within} = ? AND ${OF_TYPE} ORDER BY position DESC`, id, type)?.body
+  const textIn = (body: ItemBody | undefined): string => (body && 'text' in body ? body.text : '')
 
   return {
     /** `call` is the history entry of the tool call that the item shows. */
     add(threadId: ThreadId, item: Omit<Item, 'position'>, call: number | null): Item {
-      const sql = 'INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?, ?)'
-      return {
-        ...item,
-        position: db.run(sql, item.id, threadId, item.turnId, call, item.status, JSON.stringify(item.body)),
-      }
+      return { ...item, position: rows.add(item, { thread_id: threadId, call }) }
     },
 
-    save({ position, status, body }: Item): void {
-      db.run('UPDATE items SET status = ?, body = ? WHERE position = ?', status, JSON.stringify(body), position)
-    },
-
-    get(id: ItemId): Item & { threadId: ThreadId } {
-      const item = db.first(RowWithThread, `${SELECT} WHERE id = ?`, id)
-      if (!item) throw new Refusal(`There is no item ${id}.`)
-      return item
-    },
-
-    all: (threadId: ThreadId): Item[] => db.all(Row, `${SELECT} WHERE thread_id = ? ORDER BY position`, threadId),
+    save: ({ position, status, body }: Item): void => rows.update({ status, body }, 'position = ?', position),
+    get: (id: ItemId) => found(withThread.first('id = ?', id), `There is no item ${id}.`),
+    all: (threadId: ThreadId): Item[] => rows.all('thread_id = ? ORDER BY position', threadId),
 
     /** The last `count` items before a position, oldest first. */
     before: (threadId: ThreadId, position: number, count: number): Item[] =>
-      db
-        .all(
-          Row,
-          `${SELECT} WHERE thread_id = ? AND position < ? ORDER BY position DESC LIMIT ?`,
-          threadId,
-          position,
-          count,
-        )
-        .toReversed(),
+      rows.all('thread_id = ? AND position < ? ORDER BY position DESC LIMIT ?', threadId, position, count).toReversed(),
 
     latestPlan(threadId: ThreadId): PlanStep[] {
-      const body = latest(threadId, 'todo_list')
+      const body = latest('thread_id', threadId, 'todo_list')
       return body?.type === 'todo_list' ? body.steps : []
     },
 
-    latestText(threadId: ThreadId, type: 'user_message' | 'agent_message'): string {
-      const body = latest(threadId, type)
-      return body?.type === type ? body.text : ''
-    },
+    latestText: (id: ThreadId, type: 'user_message' | 'agent_message'): string => textIn(latest('thread_id', id, type)),
 
     /** The last that the model said in a turn. */
-    answerIn(turnId: TurnId): string {
-      const sql = `${SELECT} WHERE turn_id = ? AND json_extract(body, '$.type') = 'agent_message' ORDER BY position DESC LIMIT 1`
-      const body = db.first(Row, sql, turnId)?.body
-      return body?.type === 'agent_message' ? body.text : ''
-    },
+    answerIn: (turnId: TurnId): string => textIn(latest('turn_id', turnId, 'agent_message')),
 
     firstMessageIn(turnId: TurnId): BodyOf<'user_message'> | undefined {
-      const sql = `${SELECT} WHERE turn_id = ? AND json_extract(body, '$.type') = 'user_message' ORDER BY position LIMIT 1`
-      const body = db.first(Row, sql, turnId)?.body
+      const body = rows.first(`turn_id = ? AND ${OF_TYPE} ORDER BY position`, turnId, 'user_message')?.body
       return body?.type === 'user_message' ? body : undefined
     },
 
@@ -75,22 +45,18 @@ export function itemTable(db: Database) {
     hasAttachment(threadId: ThreadId, id: AttachmentId): boolean {
       const sql = `SELECT 1 FROM items WHERE thread_id = ? AND instr(json_extract(body, '$.attachments'), ?)
         UNION SELECT 1 FROM queue WHERE thread_id = ? AND instr(attachments, ?)`
-      return db.all(z.unknown(), sql, threadId, id, threadId, id).length > 0
+      return db.has(sql, threadId, id, threadId, id)
     },
 
     unsandboxedIn: (turnId: TurnId): string[] =>
-      db
-        .all(Row, `${SELECT} WHERE turn_id = ? AND json_extract(body, '$.sandboxed') = 0 ORDER BY position`, turnId)
+      rows
+        .all("turn_id = ? AND json_extract(body, '$.sandboxed') = 0 ORDER BY position", turnId)
         .flatMap(({ body }) => (body.type === 'command_execution' ? [body.command] : [])),
 
     hasCutOffCommand: (turnId: TurnId): boolean =>
-      db
-        .all(Row, `${SELECT} WHERE turn_id = ? AND status = 'interrupted'`, turnId)
-        .some(({ body }) => body.type === 'command_execution'),
+      rows.all("turn_id = ? AND status = 'interrupted'", turnId).some(({ body }) => body.type === 'command_execution'),
 
-    openIn: (turnId: TurnId): Item[] => db.all(Row, `${SELECT} WHERE turn_id = ? AND status = 'in_progress'`, turnId),
-
-    ofCall: (threadId: ThreadId, call: number): Item[] =>
-      db.all(Row, `${SELECT} WHERE thread_id = ? AND call = ? ORDER BY position`, threadId, call),
+    openIn: (turnId: TurnId): Item[] => rows.all("turn_id = ? AND status = 'in_progress'", turnId),
+    ofCall: (id: ThreadId, call: number): Item[] => rows.all('thread_id = ? AND call = ? ORDER BY position', id, call),
   }
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import { flag, type Database } from './database.ts'
+import { type Database } from './database.ts'
 
 // Each generator yields after a step of some milliseconds, and leaves a sound database at every one.
 // They know no format, since they also work on the backups of earlier ones.
@@ -7,7 +7,7 @@ import { flag, type Database } from './database.ts'
 const ROWS_PER_STEP = 20
 const PAGES_PER_STEP = 100
 
-const numberFrom = (db: Database, sql: string): number => db.first(z.object({ n: z.int() }), sql)?.n ?? 0
+const numberFrom = (db: Database, sql: string): number => db.column(z.int(), sql)[0] ?? 0
 
 /** Deletes a thread with its rows in every table, at once. */
 export function deleteThread(db: Database, id: string): void {
@@ -17,7 +17,7 @@ export function deleteThread(db: Database, id: string): void {
     GROUP BY t.name ORDER BY isDirect, t.rowid DESC`
   db.transaction(() => {
     db.exec('PRAGMA defer_foreign_keys = ON')
-    for (const { name, isDirect } of db.all(z.object({ name: z.string(), isDirect: flag }), tables)) {
+    for (const { name, isDirect } of db.all(z.object({ name: z.string(), isDirect: z.int() }), tables)) {
       const isOwn = isDirect ? 'thread_id = ?' : 'turn_id IN (SELECT id FROM turns WHERE thread_id = ?)'
       db.run(`DELETE FROM ${name} WHERE ${isOwn}`, id)
     }
@@ -29,15 +29,15 @@ export function* deleteInSteps(db: Database, id: string): Generator<void> {
   // Last first, since a row may refer to an earlier one.
   for (const [table, order] of Object.entries({ items: 'position DESC', history: 'step DESC, answers DESC' })) {
     const some = `SELECT rowid FROM ${table} WHERE thread_id = ? ORDER BY ${order} LIMIT ${ROWS_PER_STEP}`
-    while (db.first(z.unknown(), `DELETE FROM ${table} WHERE rowid IN (${some}) RETURNING 1`, id)) yield
+    while (db.has(`DELETE FROM ${table} WHERE rowid IN (${some}) RETURNING 1`, id)) yield
   }
   deleteThread(db, id)
 }
 
 /** Removes what deleted rows leave in the search index, in free pages and in the write-ahead log. */
 export function* scrub(db: Database): Generator<void> {
-  if (numberFrom(db, "SELECT count(*) AS n FROM sqlite_schema WHERE name = 'search'")) {
-    const changes = () => numberFrom(db, 'SELECT total_changes() AS n')
+  if (db.has("SELECT 1 FROM sqlite_schema WHERE name = 'search'")) {
+    const changes = () => numberFrom(db, 'SELECT total_changes()')
     // The index forgets only when it is merged whole. A negative size begins that, and one change means no work was left.
     for (let pages = -PAGES_PER_STEP; ; pages = PAGES_PER_STEP) {
       const before = changes()
@@ -46,9 +46,7 @@ export function* scrub(db: Database): Generator<void> {
       yield
     }
   }
-  while (
-    numberFrom(db, 'SELECT freelist_count AS n FROM pragma_freelist_count, pragma_auto_vacuum WHERE auto_vacuum')
-  ) {
+  while (numberFrom(db, 'SELECT freelist_count FROM pragma_freelist_count, pragma_auto_vacuum WHERE auto_vacuum')) {
     db.exec(`PRAGMA incremental_vacuum(${PAGES_PER_STEP})`)
     yield
   }

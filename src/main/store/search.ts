@@ -30,15 +30,10 @@ export function searchTable(db: Database) {
 
   return {
     /** The latest first. */
-    titles: (words: string[], count: number): ThreadId[] =>
-      db
-        .all(
-          z.object({ id: ThreadId }),
-          `SELECT id FROM threads WHERE state != 'new' AND ${holdsAll('title')} ORDER BY updated_at DESC LIMIT ?`,
-          globs(words),
-          count,
-        )
-        .map(({ id }) => id),
+    titles(words: string[], count: number): ThreadId[] {
+      const sql = `SELECT id FROM threads WHERE state != 'new' AND ${holdsAll('title')} ORDER BY updated_at DESC LIMIT ?`
+      return db.column(ThreadId, sql, globs(words), count)
+    },
 
     /** The latest first. Empty when no word is long enough for the index. */
     items(words: string[], count: number): z.infer<typeof Found>[] {
@@ -61,7 +56,7 @@ export function searchTable(db: Database) {
       for (const { threadId, position } of matches) {
         const earlier = hitsIn.get(threadId) ?? 0
         if (earlier === HITS_PER_THREAD) continue
-        const hit = db.first(Found, reading, position, patterns)
+        const [hit] = db.all(Found, reading, position, patterns)
         if (hit) {
           hits.push(hit)
           hitsIn.set(threadId, earlier + 1)
@@ -72,16 +67,9 @@ export function searchTable(db: Database) {
     },
 
     /** The latest `count`, oldest first. */
-    positionsIn: (threadId: ThreadId, text: string, count: number): number[] =>
-      db
-        .all(
-          z.object({ position: z.int() }),
-          'SELECT position FROM item_texts WHERE thread_id = ? AND text GLOB ? ORDER BY position DESC LIMIT ?',
-          threadId,
-          holding(text),
-          count,
-        )
-        .map(({ position }) => position)
-        .toReversed(),
+    positionsIn(threadId: ThreadId, text: string, count: number): number[] {
+      const sql = 'SELECT position FROM item_texts WHERE thread_id = ? AND text GLOB ? ORDER BY position DESC LIMIT ?'
+      return db.column(z.int(), sql, threadId, holding(text), count).toReversed()
+    },
   }
 }

@@ -1,101 +1,64 @@
 import * as z from 'zod'
-import { Refusal } from '../../shared/errors.ts'
-import { ThreadId, type TurnId } from '../../shared/ids.ts'
-import { Usage } from '../../shared/models.ts'
+import { type TurnId, ThreadId } from '../../shared/ids.ts'
 import { Turn } from '../../shared/threads.ts'
-import { json, type Database } from './database.ts'
+import type { Database } from './database.ts'
+import type { Feed } from './feed.ts'
+import type { Instances } from './instances.ts'
+import { table, found } from './table.ts'
 
-const Row = Turn.extend({ usage: json(Usage), receipt: json(Turn.shape.receipt) })
-const InstanceRow = Row.extend({ threadId: ThreadId, instance: z.string() })
-const LocatedRow = Row.extend({ threadId: ThreadId, undoneBy: z.string().nullable() })
-const SELECT =
-  'SELECT *, owner AS instance, thread_id AS threadId, started_at AS startedAt, ended_at AS endedAt, undone_by AS undoneBy FROM turns'
+/** With its thread, the instance that ran it, and the owner of the undo that took it back. */
+const StoredTurn = Turn.extend({ threadId: ThreadId, instance: z.string(), undoneBy: z.string().nullable() })
+export type StoredTurn = z.infer<typeof StoredTurn>
 
-export function turnTable(db: Database) {
+export function turnTable(db: Database, feed: Feed, instances: Instances) {
+  const rows = table(db, 'turns', StoredTurn, { instance: 'owner' })
+  const latest = (threadId: ThreadId, which: string) =>
+    rows.first(`thread_id = ? AND ${which} ORDER BY rowid DESC`, threadId)
+
   return {
-    add(threadId: ThreadId, instance: string, turn: Turn): void {
-      const { id, status, error, model, usage, startedAt, endedAt, kind, receipt, undo } = turn
-      const sql = 'INSERT INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)'
-      db.run(
-        sql,
-        id,
-        threadId,
-        instance,
-        status,
-        error,
-        model,
-        JSON.stringify(usage),
-        startedAt,
-        endedAt,
-        kind,
-        JSON.stringify(receipt),
-        undo,
-      )
+    /** Tells nobody, since a fork's copies are no news. */
+    add(threadId: ThreadId, turn: Turn & Partial<StoredTurn>): void {
+      rows.add({ ...turn, threadId, instance: instances.claim() })
     },
 
-    save({ id, status, error, usage, endedAt, receipt, undo }: Turn): void {
-      const sql = 'UPDATE turns SET status = ?, error = ?, usage = ?, ended_at = ?, receipt = ?, undo = ? WHERE id = ?'
-      db.run(sql, status, error, JSON.stringify(usage), endedAt, JSON.stringify(receipt), undo, id)
+    save(threadId: ThreadId, turn: Turn): void {
+      const { status, error, usage, endedAt, receipt, undo } = turn
+      rows.update({ status, error, usage, endedAt, receipt, undo }, 'id = ?', turn.id)
+      feed.thread(threadId, { type: 'turn/changed', turn })
     },
 
-    find: (id: string): Turn | undefined => db.first(Row, `${SELECT} WHERE id = ?`, id),
+    setUndoneBy: (id: TurnId, undoneBy: string | null): void => rows.update({ undoneBy }, 'id = ?', id),
 
-    /** With its thread, and the owner of the undo that took it back. */
-    get(id: TurnId) {
-      const turn = db.first(LocatedRow, `${SELECT} WHERE id = ?`, id)
-      if (!turn) throw new Refusal(`There is no turn ${id}.`)
-      return turn
-    },
-
-    setUndoneBy: (id: TurnId, owner: string | null): void =>
-      void db.run('UPDATE turns SET undone_by = ? WHERE id = ?', owner, id),
-
-    lastUndone: (threadId: ThreadId): Turn | undefined =>
-      db.first(
-        Row,
-        `${SELECT} WHERE thread_id = ? AND undo = 'undone' ORDER BY (SELECT rowid FROM keepers WHERE id = undone_by) DESC LIMIT 1`,
-        threadId,
-      ),
-
-    latestWork: (threadId: ThreadId): Turn | undefined =>
-      db.first(Row, `${SELECT} WHERE thread_id = ? AND kind = 'work' ORDER BY rowid DESC LIMIT 1`, threadId),
+    find: (id: string) => rows.first('id = ?', id),
+    get: (id: TurnId) => found(rows.first('id = ?', id), `There is no turn ${id}.`),
+    all: (threadId: ThreadId) => rows.all('thread_id = ? ORDER BY rowid', threadId),
 
     /** The latest turn of a kind that gets a receipt. */
-    latest: (threadId: ThreadId): Turn | undefined =>
-      db.first(Row, `${SELECT} WHERE thread_id = ? AND kind != 'compact' ORDER BY rowid DESC LIMIT 1`, threadId),
+    latest: (threadId: ThreadId) => latest(threadId, "kind != 'compact'"),
+    latestWork: (threadId: ThreadId) => latest(threadId, "kind = 'work'"),
 
-    /** When the thread's work last came home, or 0. */
-    landedAt: (threadId: ThreadId): number =>
-      db.first(
-        Row,
-        `${SELECT} WHERE thread_id = ? AND kind = 'landing' AND status = 'completed' ORDER BY rowid DESC LIMIT 1`,
-        threadId,
-      )?.endedAt ?? 0,
+    /** When the thread's work last landed, or 0. */
+    landedAt: (threadId: ThreadId) => latest(threadId, "kind = 'landing' AND status = 'completed'")?.endedAt ?? 0,
+
+    lastUndone(threadId: ThreadId) {
+      const undoneAt = '(SELECT rowid FROM keepers WHERE id = undone_by)'
+      return rows.first(`thread_id = ? AND undo = 'undone' ORDER BY ${undoneAt} DESC`, threadId)
+    },
 
     /** Turns that have ended and still owe one. */
     withoutReceipt: (threadId: ThreadId) =>
-      db.all(
-        InstanceRow,
-        `${SELECT} WHERE thread_id = ? AND status != 'running' AND kind != 'compact' AND receipt = 'null'`,
-        threadId,
-      ),
-
-    all: (threadId: ThreadId): Turn[] => db.all(Row, `${SELECT} WHERE thread_id = ? ORDER BY rowid`, threadId),
+      rows.all("thread_id = ? AND status != 'running' AND kind != 'compact' AND receipt = 'null'", threadId),
 
     /** The turns from `first` to `last`, or to the latest. Some may have no item. */
-    between(threadId: ThreadId, first: TurnId | null, last: TurnId | null): Turn[] {
-      const sql = `${SELECT} WHERE thread_id = ?
-        AND rowid >= coalesce((SELECT rowid FROM turns WHERE id = ?), 0)
+    between(threadId: ThreadId, first: TurnId | null, last: TurnId | null) {
+      const where = `thread_id = ? AND rowid >= coalesce((SELECT rowid FROM turns WHERE id = ?), 0)
         AND rowid <= coalesce((SELECT rowid FROM turns WHERE id = ?), rowid) ORDER BY rowid`
-      return db.all(Row, sql, threadId, first, last)
+      return rows.all(where, threadId, first, last)
     },
 
     /** Turns that are running, or that left a command running. */
     open: () =>
-      db.all(
-        InstanceRow,
-        `${SELECT} WHERE id IN (SELECT id FROM turns WHERE status = 'running'
-          UNION ALL SELECT turn_id FROM items WHERE status = 'in_progress')`,
-      ),
+      rows.all(`id IN (SELECT id FROM turns WHERE status = 'running'
+        UNION ALL SELECT turn_id FROM items WHERE status = 'in_progress')`),
   }
 }

@@ -3,7 +3,7 @@ import type { ChangeList, ChangeScope } from '../../shared/review.ts'
 import { notGranted } from '../access/path-check.ts'
 import type { Permissions } from '../access/permissions.ts'
 import type { ChangeLists } from '../changes/diffs/lists.ts'
-import type { ChangeTrackers } from '../changes/tracking/change-trackers.ts'
+import type { SnapshotRepositories } from '../changes/snapshots/snapshot-repositories.ts'
 import { agentsEdits, byFolder } from '../changes/tracking/groups.ts'
 import type { Store } from '../store/store.ts'
 import type { Environment } from '../system/environment.ts'
@@ -13,7 +13,7 @@ export function createThreadChanges(
   store: Store,
   permissions: Permissions,
   lists: ChangeLists,
-  trackers: ChangeTrackers,
+  snapshotRepositories: SnapshotRepositories,
   environment: Environment,
 ) {
   /** Revoking a folder also ends Warrant's own looking at it. */
@@ -25,19 +25,15 @@ export function createThreadChanges(
 
   async function list(threadId: ThreadId, scope: ChangeScope): Promise<ChangeList> {
     if (scope.kind === 'uncommitted')
-      return lists.uncommitted(trackers.snapshotRepositories.of(grantedRootOf(threadId)), environment)
+      return lists.uncommitted(snapshotRepositories.of(grantedRootOf(threadId)), environment)
 
     const turnId = scope.kind === 'turn' ? scope.turnId : null
     const edits = turnId ? store.edits.ofTurn(turnId) : store.edits.ofThread(threadId)
-    const { files, total, problem } = await lists.ofEdits(
-      byFolder(trackers.snapshotRepositories, agentsEdits(threadId, edits)),
-      store.threads.rootById(threadId),
-    )
+    const groups = byFolder(snapshotRepositories, agentsEdits(threadId, edits))
+    const { files, total, problem } = await lists.ofEdits(groups, store.threads.rootById(threadId))
+    const whose = turnId ? 'this turn' : 'earlier turns'
     const gaps = store.turns.between(threadId, turnId, turnId).flatMap(({ undo, receipt }) => {
-      if (undo === 'gone')
-        return [
-          `The snapshots of ${turnId ? 'this turn' : 'earlier turns'} were cleared, so those changes cannot be shown.`,
-        ]
+      if (undo === 'gone') return [`The snapshots of ${whose} were cleared, so those changes cannot be shown.`]
       if (undo === 'inherited' && turnId) return ['What was changed before the fork shows in the original thread.']
       return receipt?.notes.filter(({ kind }) => kind === 'snapshot').map(({ text }) => text) ?? []
     })

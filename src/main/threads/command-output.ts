@@ -25,12 +25,7 @@ export async function readLog(file: string, offset: number): Promise<Page | null
 }
 
 /** Short output is whole in its item; long output has a log. */
-export async function readOutput(
-  store: Store,
-  warrantHome: WarrantHome,
-  itemId: ItemId,
-  offset: number,
-): Promise<Page> {
+export async function readOutput(store: Store, warrantHome: WarrantHome, itemId: ItemId, offset: number) {
   const { threadId, position, body } = store.items.get(itemId)
   if (body.type !== 'command_execution') throw new Refusal('That item is not a command.')
   const page = await readLog(path.join(warrantHome.logs(threadId), `${position}.log`), offset)

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs'
 import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
-import type { TerminalId, ThreadId } from '../../shared/ids.ts'
+import type { TerminalId } from '../../shared/ids.ts'
+import type { Params } from '../../shared/methods.ts'
 import type { Permissions } from '../access/permissions.ts'
 import { editorCommand } from '../changes/diffs/editor.ts'
 import { readConfig } from '../config/config-file.ts'
@@ -15,29 +16,20 @@ import { launchDetached, openShell } from '../terminals/user-shell.ts'
 export async function openInEditor(
   store: Store,
   permissions: Permissions,
-  sandbox: Sandbox,
-  threadId: ThreadId,
-  shown: string,
-  line: number,
+  { warrantHome, environment, terminals }: Sandbox,
+  { threadId, path: shown, line }: Params<'changes/open'>,
 ): Promise<TerminalId | null> {
-  const root = store.threads.rootById(threadId)
-  const places = [root, store.threads.get(threadId).cwd].map((folder) => sandbox.warrantHome.resolve(folder, shown))
+  const thread = store.threads.get(threadId)
+  const root = store.threads.rootOf(thread)
+  const places = [root, thread.cwd].map((folder) => warrantHome.resolve(folder, shown))
   const file = await realPathOf(places.find((place) => existsSync(place)) ?? path.resolve(root, shown))
-  if (!permissions.canRead(store.threads.get(threadId), file))
-    throw new Refusal(`${file} is outside the granted folders.`)
+  if (!permissions.canRead(thread, file)) throw new Refusal(`${file} is outside the granted folders.`)
   if (!existsSync(file)) throw new Refusal(`There is no file ${shown}.`)
-  const where = {
-    configured: readConfig(sandbox.warrantHome).editor,
-    environment: sandbox.environment,
-    untrusted: permissions.writable(),
-  }
+  const where = { configured: readConfig(warrantHome).editor, environment, untrusted: permissions.writable() }
   const { argv, inTerminal } = await editorCommand(file, line, where)
   // An editor's launcher looks up other programs, which must not be the agent's.
-  const trusted = await trustedFolders(sandbox.environment['PATH'], where.untrusted)
-  const forEditor = {
-    terminals: sandbox.terminals,
-    environment: { ...sandbox.environment, PATH: trusted.join(path.delimiter) || undefined },
-  }
+  const trusted = await trustedFolders(environment['PATH'], where.untrusted)
+  const forEditor = { terminals, environment: { ...environment, PATH: trusted.join(path.delimiter) || undefined } }
   if (inTerminal) return openShell(forEditor, threadId, root, { cols: 100, rows: 30 }, argv)
   await launchDetached(forEditor, argv)
   return null

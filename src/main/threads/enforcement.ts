@@ -1,50 +1,43 @@
-import type { Rule } from '../../shared/access.ts'
+import type { Rule, Mode } from '../../shared/access.ts'
+import { Refusal } from '../../shared/errors.ts'
+import type { ThreadId } from '../../shared/ids.ts'
+import type { Thread } from '../../shared/threads.ts'
 import { deniedBy } from '../access/command-rules.ts'
-import type { NetworkHost, Permissions } from '../access/permissions.ts'
-import type { McpServers } from '../mcp/servers.ts'
+import { modeIn } from '../access/lineage.ts'
+import type { Permissions, NetworkHost } from '../access/permissions.ts'
 import { readCommand } from '../shell/read.ts'
 import type { Store } from '../store/store.ts'
 import type { ThreadRuntime } from './runtime.ts'
-import type { Threads } from './threads.ts'
 
-interface Needs {
-  store: Store
-  permissions: Permissions
-  mcp: McpServers
-  threads: Threads
-}
+// The gate decides what may start. This ends what is running already, when the user takes access away.
 
-/** The gate decides what may start. This ends what is running already, when the user takes access away. */
-export class Enforcement {
-  readonly #needs: Needs
+type Runtimes = ReadonlyMap<ThreadId, ThreadRuntime>
+type ModeChange = Partial<Pick<Thread, 'mode' | 'planning'>>
 
-  constructor(needs: Needs) {
-    this.#needs = needs
-  }
+/** Commands outside the sandbox cannot go on after such a change. */
+const confines = (was: Mode, mode: Mode): boolean => mode !== was && (was === 'full-access' || mode === 'read-only')
 
-  get #runtimes(): ThreadRuntime[] {
-    return [...this.#needs.threads.runtimes.values()]
-  }
-
+/** `stopTurn` stops a thread's turn, if it has one running here. */
+export function createEnforcement(
+  store: Store,
+  permissions: Permissions,
+  runtimes: Runtimes,
+  stopTurn: (id: ThreadId) => unknown,
+) {
   /** Ends whatever is using access that is no longer granted. */
-  async grantsChanged(): Promise<void> {
-    const { permissions, mcp } = this.#needs
-    const enforce = async ({ thread, allCommands }: ThreadRuntime): Promise<unknown> => {
+  async function grantsChanged(): Promise<void> {
+    async function enforce(runtime: ThreadRuntime): Promise<unknown> {
+      const { thread, allCommands } = runtime
       if (permissions.canRead(thread, thread.cwd)) return Promise.all(allCommands.map((each) => each.enforceGrants()))
-      return Promise.all([
-        this.#needs.threads.isRunning(thread.id) && this.#needs.threads.stop(thread.id),
-        ...allCommands.map((each) => each.close()),
-        mcp.release(thread.id),
-      ])
+      return Promise.all([stopTurn(thread.id), ...allCommands.map((each) => each.close()), runtime.releaseServers()])
     }
-    await Promise.all(this.#runtimes.map(enforce))
+    await Promise.all([...runtimes.values()].map(enforce))
   }
 
   /** Ends the running commands that the rule let through. */
-  async ruleRevoked({ projectId, threadId, effect, prefix }: Rule): Promise<void> {
+  async function ruleRevoked({ projectId, threadId, effect, prefix }: Rule): Promise<void> {
     if (effect === 'deny') return
-    const { store } = this.#needs
-    const admitted = this.#runtimes
+    const admitted = [...runtimes.values()]
       .filter(({ thread }) => thread.projectId === projectId)
       .filter(({ thread }) => !threadId || threadId === store.threads.headOf(thread).id)
       .flatMap(({ allCommands }) => allCommands.flatMap(({ live }) => live))
@@ -54,7 +47,47 @@ export class Enforcement {
     }
   }
 
-  async hostRevoked(host: NetworkHost): Promise<void> {
-    await Promise.all(this.#runtimes.map((runtime) => runtime.disconnect(host)))
+  async function hostRevoked(host: NetworkHost): Promise<void> {
+    await Promise.all([...runtimes.values()].map((runtime) => runtime.disconnect(host)))
   }
+
+  /** The running commands, of the thread and its children, that `setMode` would end. */
+  async function endedByMode(id: ThreadId, change: ModeChange): Promise<string[]> {
+    const head = store.threads.get(id)
+    const mode = modeIn([{ ...head, ...change }])
+    if (!confines(permissions.modeOf(head), mode)) return []
+    const ended: string[] = []
+    for (const thread of store.threads.familyOf(head)) {
+      const reading = permissions.grantsOf(thread).map((grant) => ({ ...grant, access: 'read' as const }))
+      for (const commands of runtimes.get(thread.id)?.allCommands ?? []) {
+        if (!(await commands.stillRunning())) continue
+        const all = mode === 'read-only' && (await commands.threadSandbox.exceeds(reading))
+        ended.push(...commands.live.filter(({ facts }) => all || !facts.policy).map(({ facts }) => facts.text))
+      }
+    }
+    return ended
+  }
+
+  /** Holds at once, for the thread's children too. */
+  async function setMode(id: ThreadId, change: ModeChange): Promise<void> {
+    const before = store.threads.get(id)
+    if (before.parent) throw new Refusal('A child agent has its parent’s mode. Change it there.')
+    const confined = confines(permissions.modeOf(before), permissions.modeOf(store.threads.update(id, change)))
+    async function enforce(thread: Thread): Promise<void> {
+      if (thread.parent) store.threads.update(thread.id, { mode: permissions.modeOf(thread) })
+      const all = runtimes.get(thread.id)?.allCommands ?? []
+      const outside = confined ? all.flatMap(({ live }) => live).filter(({ facts }) => !facts.policy) : []
+      await Promise.all([...all.map((each) => each.enforceGrants()), ...outside.map((each) => each.kill('revoked'))])
+    }
+    await Promise.all(store.threads.familyOf(store.threads.get(id)).map(enforce))
+  }
+
+  /** For a message that waited. Nobody may be looking by now, so it never ends a command. */
+  async function startPlanning(id: ThreadId): Promise<void> {
+    const [running] = await endedByMode(id, { planning: true })
+    if (running) throw new Refusal(`Plan mode would end a command that is still running: ${running.slice(0, 200)}`)
+    await setMode(id, { planning: true })
+  }
+
+  return { grantsChanged, ruleRevoked, hostRevoked, endedByMode, setMode, startPlanning }
 }

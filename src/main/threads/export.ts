@@ -1,14 +1,13 @@
-import type { ThreadId } from '../../shared/ids.ts'
 import type { Item } from '../../shared/items.ts'
-import type { Result } from '../../shared/methods.ts'
+import type { Result, Params } from '../../shared/methods.ts'
 import type { ChangedFile } from '../../shared/review.ts'
-import type { Turn } from '../../shared/threads.ts'
+import { Turn } from '../../shared/threads.ts'
 import { checkLine, proofLines } from '../evidence/receipt-lines.ts'
 import { headOf } from '../git/repository.ts'
-import type { Secrets } from '../secrets/secrets.ts'
+import type { ThreadSecrets } from '../secrets/thread-secrets.ts'
 import type { Store } from '../store/store.ts'
 import type { ThreadChanges } from './changes.ts'
-import { presentReceipt, type Verdicts } from './verdicts.ts'
+import { presentReceipt } from './verdicts.ts'
 
 /** Inline code that no backtick or line break in it can end. */
 function code(text: string): string {
@@ -55,21 +54,13 @@ function openQuestions(items: Item[], last: Turn | undefined): string[] {
   ]
 }
 
-interface Needs {
-  store: Store
-  secrets: Secrets
-  verdicts: Verdicts
-  changes: ThreadChanges
-}
-
 /** A thread for someone else to pick up. The checks and the verdict are from the receipts, not from the model's words. */
 export async function exportThread(
-  { store, secrets: allSecrets, verdicts, changes: threadChanges }: Needs,
-  threadId: ThreadId,
-  format: 'markdown' | 'json',
+  store: Store,
+  secrets: ThreadSecrets,
+  threadChanges: ThreadChanges,
+  { threadId, format }: Params<'thread/export'>,
 ): Promise<Result<'thread/export'>> {
-  await verdicts.refresh(store.threads.get(threadId))
-  const secrets = allSecrets.of(threadId)
   await secrets.refresh()
   // What was stored while a value was unknown or revealed still holds it.
   const hidden = <Value>(value: Value): Value => secrets.hideIn(value, 'all')
@@ -79,25 +70,20 @@ export async function exportThread(
     headOf(store.threads.rootOf(thread)),
     threadChanges.list(threadId, { kind: 'thread' }),
   ])
-  const turns = hidden(store.turns.all(threadId))
+  const stored = store.turns.all(threadId)
+  const turns = hidden(stored.map((turn) => Turn.parse(turn)))
   const items = hidden(store.items.all(threadId))
-  const stem =
-    thread.title
-      .toLowerCase()
-      .replace(/[^\p{L}\p{N}]+/gu, '-')
-      .replace(/^-|-$/g, '')
-      .slice(0, 50) || 'thread'
+  const words = thread.title.toLowerCase().match(/[\p{L}\p{N}]+/gu)
+  const stem = words?.join('-').slice(0, 50) ?? 'thread'
   if (format === 'json') {
-    return {
-      name: `${stem}.json`,
-      text: JSON.stringify({ format: 1, project, thread, head, changes, turns, items }, null, 2),
-    }
+    const whole = { format: 1, project, thread, head, changes, turns, items }
+    return { name: `${stem}.json`, text: JSON.stringify(whole, null, 2) }
   }
 
   const receipt = hidden(presentReceipt(store, thread))
   const verdict = receipt?.verdict
   // A request that the user took back is no goal, and what its turn did is gone.
-  const standing = new Set(turns.filter(({ id }) => store.turns.get(id).undoneBy === null).map(({ id }) => id))
+  const standing = new Set(stored.filter(({ undoneBy }) => undoneBy === null).map(({ id }) => id))
   const notes = turns.flatMap((turn) => (standing.has(turn.id) ? (turn.receipt?.notes ?? []) : []))
   const checks = [
     ...(receipt?.checks.map((check) => plain(checkLine(check))) ?? []),

@@ -5,36 +5,27 @@ import type { Turn } from '../../shared/threads.ts'
 import type { ChangeLists } from '../changes/diffs/lists.ts'
 import { RepositoryWatch } from '../changes/repositories/watch.ts'
 import { Snapshot } from '../changes/snapshots/snapshot.ts'
-import type { ChangeTrackers } from '../changes/tracking/change-trackers.ts'
+import type { SnapshotRepositories } from '../changes/snapshots/snapshot-repositories.ts'
 import { relativeTo } from '../changes/tracking/groups.ts'
 import type { TurnChanges, Trees } from '../changes/tracking/turn-changes.ts'
-import { receiptFor, recordHead, type Closing, type Receipted } from '../evidence/receipt.ts'
+import { receiptFor, recordHead, type Closing } from '../evidence/receipt.ts'
 import type { Findings } from '../evidence/records.ts'
 import type { Journals } from '../journal/journals.ts'
 import type { Store } from '../store/store.ts'
-import type { Feed } from './feed.ts'
 import type { Verdicts } from './verdicts.ts'
 
-interface ReceiptsNeeds {
-  store: Store
-  feed: Feed
-  verdicts: Verdicts
-  trackers: ChangeTrackers
-  lists: ChangeLists
-  journals: Journals
-}
-
 /** Gives each turn its receipt: as it ends, a moment after a stop, or later for one that a crash cut off. */
-export function createReceipts({ store, feed, verdicts, trackers, lists, journals }: ReceiptsNeeds) {
+export function createReceipts(
+  store: Store,
+  verdicts: Verdicts,
+  snapshotRepositories: SnapshotRepositories,
+  lists: ChangeLists,
+  journals: Journals,
+) {
   /** The receipts that are being computed for turns that have ended. */
-  const pending = new Map<TurnId, Promise<unknown>>()
+  const pending = new Map<string, Promise<unknown>>()
 
-  async function compute(
-    threadId: ThreadId,
-    changes: TurnChanges,
-    closed: Promise<Trees>,
-    findings: Findings | null,
-  ): Promise<Receipted> {
+  async function compute(threadId: ThreadId, changes: TurnChanges, closed: Promise<Trees>, findings: Findings | null) {
     // A turn that only talked need not wait for the folder's first snapshot.
     const background = changes.hasBackground()
     const looks = changes.mayHaveWritten || background || findings !== null
@@ -44,10 +35,9 @@ export function createReceipts({ store, feed, verdicts, trackers, lists, journal
       repositories.finish({ background }),
       changes.mayHaveWritten && recordHead(store, threadId),
     ])
-    const failures = looks ? changes.failures : new Map<string, string>()
-    return receiptFor(store, lists, trackers.snapshotRepositories, threadId, changes.owner, {
+    return receiptFor(store, lists, snapshotRepositories, threadId, changes.owner, {
       trees,
-      failures,
+      failures: looks ? changes.failures : new Map(),
       outside: [...changes.outside],
       git: looks ? { changes: inGit, failures: repositories.failures } : null,
       findings,
@@ -57,9 +47,8 @@ export function createReceipts({ store, feed, verdicts, trackers, lists, journal
   /** Stores a turn with a receipt that is new, and so may be the thread's verdict. */
   function save(threadId: ThreadId, turn: Turn): void {
     store.transaction(() => {
-      feed.saveTurn(threadId, turn)
+      store.turns.save(threadId, turn)
       verdicts.record(threadId, turn)
-      verdicts.catchUp(threadId)
     })
   }
 
@@ -74,57 +63,42 @@ export function createReceipts({ store, feed, verdicts, trackers, lists, journal
   async function recover(threadId: ThreadId, turn: Turn, written = new Map<string, boolean>()): Promise<void> {
     const closing: Closing = { trees: {}, failures: new Map(), outside: [], git: null, findings: null }
     const cutOff = store.items.hasCutOffCommand(turn.id)
-    const catchUp = async (root: string, last: Snapshot): Promise<void> => {
+    async function catchUp(root: string, last: Snapshot): Promise<void> {
       closing.trees[root] = last.tree
       if (!cutOff && written.size === 0) return
-      const snapshots = trackers.snapshotRepositories.of(root)
-      const now = await snapshots.capture({
-        owner: turn.id,
-        thorough: true,
-        include: [...written.keys()].map((file) => relativeTo(root, file)),
-      })
+      const snapshots = snapshotRepositories.of(root)
+      const include = [...written.keys()].map((file) => relativeTo(root, file))
+      const now = await snapshots.capture({ owner: turn.id, thorough: true, include })
       const edits = (await snapshots.diff(last, now)).filter(({ path }) => cutOff || written.has(join(root, path)))
       closing.trees[root] = now.tree
       store.transaction(() => {
         for (const edit of edits) {
           const certain = written.get(join(root, edit.path)) ?? false
-          store.edits.add({
-            ...edit,
-            owner: turn.id,
-            turnId: turn.id,
-            root,
-            certain,
-            incidental: edit.ignored && !certain,
-          })
+          const incidental = edit.ignored && !certain
+          store.edits.add({ ...edit, owner: turn.id, turnId: turn.id, root, certain, incidental })
         }
         store.edits.saveCheckpoint(turn.id, root, now)
       })
     }
-    await Promise.all(
-      store.edits
-        .checkpoints(turn.id)
-        .map(({ root, snapshot }) =>
-          catchUp(root, Snapshot.parse(snapshot)).catch((error: unknown) =>
-            closing.failures.set(root, messageOf(error)),
-          ),
-        ),
-    )
-    const snapshots = trackers.snapshotRepositories.of(store.threads.rootById(threadId))
+    const caughtUp = store.edits
+      .checkpoints(turn.id)
+      .map(({ root, snapshot }) =>
+        catchUp(root, Snapshot.parse(snapshot)).catch((error: unknown) => closing.failures.set(root, messageOf(error))),
+      )
+    await Promise.all(caughtUp)
+    const snapshots = snapshotRepositories.of(store.threads.rootById(threadId))
     const where = { snapshots, owner: turn.id, roots: () => [], nested: () => [] }
     const watch = await RepositoryWatch.resume(where).catch(() => null)
     closing.git = watch && { changes: await watch.finish({ background: cutOff }), failures: watch.failures }
     await recordHead(store, threadId)
-    save(threadId, {
-      ...turn,
-      ...(await receiptFor(store, lists, trackers.snapshotRepositories, threadId, turn.id, closing)),
-    })
+    save(threadId, { ...turn, ...(await receiptFor(store, lists, snapshotRepositories, threadId, turn.id, closing)) })
     await watch?.release()
   }
 
   /** Gives a receipt to the turns that a crash or a full disk left without, and waits for any that is on its way. */
   async function complete(threadId: ThreadId): Promise<void> {
     await journals.settle()
-    const settled = store.turns.withoutReceipt(threadId).map(async ({ instance, threadId: _same, ...turn }) => {
+    const settled = store.turns.withoutReceipt(threadId).map(async ({ instance, ...turn }) => {
       if (instance !== store.instances.self && store.instances.isAlive(instance)) return
       await (pending.get(turn.id) ?? expect(turn.id, recover(threadId, turn)))
     })

@@ -3,10 +3,8 @@ import { limits } from '../../shared/limits.ts'
 import { tailOf } from '../../shared/reducers.ts'
 import type { Turn } from '../../shared/threads.ts'
 import { plainText } from '../sandbox/output.ts'
-import { StoreFault } from '../store/faults.ts'
+import { StoreFault, unlessStoreFails } from '../store/database.ts'
 import type { Store } from '../store/store.ts'
-import type { Feed } from './feed.ts'
-import type { Queue } from './queue.ts'
 import type { Timeline } from './timeline.ts'
 import type { Verdicts } from './verdicts.ts'
 
@@ -24,17 +22,13 @@ function answerOpenCalls(store: Store, threadId: ThreadId, turnId: TurnId): void
       .map(({ body }) => (body.type === 'command_execution' ? body.output : ''))
     const printed = tailOf(plainText(outputs.join('')), limits.toolResult / 4)
     const text = printed ? `${UNKNOWN}\nOutput so far:\n${printed}` : UNKNOWN
-    store.history.append(threadId, {
-      turnId,
-      step,
-      answers: seq,
-      entry: { kind: 'result', callId: entry.part.callId, text },
-    })
+    const result = { kind: 'result', callId: entry.part.callId, text } as const
+    store.history.append(threadId, { turnId, step, answers: seq, entry: result })
   }
 }
 
 /** Closes turns, also those that were left open: by a process that died, or here when the store could not be written. */
-export function createRecovery(store: Store, feed: Feed, timeline: Timeline, queue: Queue, verdicts: Verdicts) {
+export function createRecovery(store: Store, timeline: Timeline, verdicts: Verdicts) {
   const unsaved = new Map<ThreadId, Turn>()
 
   /** Stores a turn's end. After a failure it may have left calls and items open. */
@@ -42,7 +36,7 @@ export function createRecovery(store: Store, feed: Feed, timeline: Timeline, que
     store.transaction(() => {
       if (turn.status !== 'completed') {
         answerOpenCalls(store, threadId, turn.id)
-        queue.holdSteers(threadId)
+        store.queue.holdSteers(threadId)
       }
       // A turn without the model leaves unfinished work unfinished.
       const state =
@@ -50,9 +44,9 @@ export function createRecovery(store: Store, feed: Feed, timeline: Timeline, que
           ? (store.turns.latestWork(threadId)?.status ?? 'completed')
           : turn.status
       timeline.closeAbandoned(threadId, turn.id)
-      feed.saveTurn(threadId, turn)
+      store.turns.save(threadId, turn)
       verdicts.record(threadId, turn)
-      feed.updateThread(threadId, { state, waiting: false, checking: false, ...(unread && { unread }) })
+      store.threads.update(threadId, { state, waiting: false, checking: false, ...(unread && { unread }) })
     })
   }
 
@@ -65,8 +59,8 @@ export function createRecovery(store: Store, feed: Feed, timeline: Timeline, que
       if (!(error instanceof StoreFault)) throw error
       const failed: Turn = { ...turn, status: 'failed', error: error.message }
       unsaved.set(threadId, failed)
-      feed.thread(threadId, { type: 'turn/changed', turn: failed })
-      feed.app({ type: 'thread/changed', thread: { ...store.threads.get(threadId), state: 'failed' } })
+      store.feed.thread(threadId, { type: 'turn/changed', turn: failed })
+      store.feed.app({ type: 'thread/changed', thread: { ...store.threads.get(threadId), state: 'failed' } })
       return failed
     }
   }
@@ -80,7 +74,7 @@ export function createRecovery(store: Store, feed: Feed, timeline: Timeline, que
     const orphans = () => store.turns.open().filter(({ instance }) => !store.instances.isAlive(instance))
     if (orphans().length === 0) return
     store.transaction(() => {
-      for (const { threadId, instance: _instance, ...turn } of orphans()) {
+      for (const { threadId, ...turn } of orphans()) {
         // Where only its checks were cut off, the model's work is done.
         const status = store.threads.get(threadId).checking ? 'completed' : 'interrupted'
         if (turn.status === 'running') closeTurn(threadId, { ...turn, status })
@@ -90,13 +84,7 @@ export function createRecovery(store: Store, feed: Feed, timeline: Timeline, que
   }
 
   /** Reading needs no room on the disk, so a recovery that must wait does not stand in its way. */
-  function beforeReading(): void {
-    try {
-      run()
-    } catch (error) {
-      if (!(error instanceof StoreFault)) throw error
-    }
-  }
+  const beforeReading = (): void => unlessStoreFails(run)
 
   return { end, run, beforeReading }
 }

@@ -14,8 +14,10 @@ import { GitWatch } from '../sandbox/git-watch/git-watch.ts'
 import { forwardPort } from '../sandbox/port-forward.ts'
 import type { Sandbox } from '../sandbox/sandbox.ts'
 import type { Secrets } from '../secrets/secrets.ts'
+import type { ThreadSecrets } from '../secrets/thread-secrets.ts'
 import type { Store } from '../store/store.ts'
 import type { Approvals } from './approvals.ts'
+import { attachmentsOf, type Attachments } from './attachments.ts'
 import type { Timeline } from './timeline.ts'
 
 interface Needs {
@@ -32,6 +34,9 @@ interface Needs {
 
 /** What one thread has running in this process. It outlasts a turn, as a dev server does. */
 export class ThreadRuntime {
+  readonly id: ThreadId
+  readonly secrets: ThreadSecrets
+  readonly attachments: Attachments
   readonly commands: Commands
   /** For the comparisons, in a sandbox of their own. */
   readonly viewCommands: Commands
@@ -42,7 +47,6 @@ export class ThreadRuntime {
   /** The running turn's, or else what the last one left protected. */
   protection: Pick<Protection, 'paths'> = { paths: [] }
   readonly #needs: Needs
-  readonly #threadId: ThreadId
   readonly #hosts: HostGate
   readonly #gitWatch: GitWatch
   readonly #commandOptions: CommandsOptions
@@ -55,7 +59,9 @@ export class ThreadRuntime {
   constructor(needs: Needs, { id, projectId }: Thread) {
     const { permissions, sandbox, keyNames } = needs
     this.#needs = needs
-    this.#threadId = id
+    this.id = id
+    this.secrets = needs.secrets.of(id)
+    this.attachments = attachmentsOf(sandbox.warrantHome, id)
     this.#hosts = new HostGate(permissions, () => this.thread)
     const options: CommandsOptions = {
       threadId: id,
@@ -64,9 +70,9 @@ export class ThreadRuntime {
       untrusted: () => permissions.writable(),
       protected: () => this.protection.paths.map(({ path }) => path),
       keyNames,
-      masker: needs.secrets.of(id),
+      masker: this.secrets,
       authorize: async (target, asker) => {
-        const turnId = this.#latestTurn()
+        const turnId = this.#turnId ?? needs.store.turns.latest(id)?.id
         return turnId ? this.#hosts.admit(target, asker, this.#approver(turnId)) : this.#hosts.allows(target)
       },
     }
@@ -83,20 +89,20 @@ export class ThreadRuntime {
   }
 
   get thread(): Thread {
-    return this.#needs.store.threads.get(this.#threadId)
+    return this.#needs.store.threads.get(this.id)
+  }
+
+  get root(): string {
+    return this.#needs.store.threads.rootById(this.id)
   }
 
   get allCommands(): Commands[] {
     return [this.commands, this.viewCommands, ...this.#apart]
   }
 
-  #latestTurn(): TurnId | undefined {
-    return this.#turnId ?? this.#needs.store.turns.latest(this.#threadId)?.id
-  }
-
   /** Shows in the latest turn, if there is one. */
   warn(text: string): void {
-    this.#needs.timeline.warn(this.#threadId, text)
+    this.#needs.timeline.warn(this.id, text)
   }
 
   /** A sandbox beside the thread's own, with other grants, for as long as the work takes. */
@@ -114,12 +120,11 @@ export class ThreadRuntime {
   }
 
   #approver(turnId: TurnId): Approver {
-    return this.#needs.approvals.approverFor({ threadId: this.#threadId, turnId })
+    return this.#needs.approvals.approverFor({ threadId: this.id, turnId })
   }
 
   gateFor(turnId: TurnId, signal: AbortSignal): Gate {
     const { permissions, sandbox } = this.#needs
-    const approver = this.#approver(turnId)
     return new Gate({
       thread: () => this.thread,
       permissions,
@@ -127,7 +132,7 @@ export class ThreadRuntime {
       sandboxStatus: () => sandbox.status(),
       temporary: this.commands.threadSandbox.temporary,
       beforePatch: (files) => this.#gitWatch.beforePatch(files, permissions.grantsOf(this.thread)),
-      approver,
+      approver: this.#approver(turnId),
       signal,
     })
   }
@@ -148,11 +153,14 @@ export class ThreadRuntime {
     this.#afterwards = Promise.allSettled([this.#afterwards, work])
   }
 
+  /** Ends the MCP servers that only this thread uses. */
+  releaseServers = () => this.#needs.mcp.release(this.id)
+
   async close(): Promise<void> {
     const closed = this.allCommands.map((commands) => commands.close())
-    await Promise.all([...closed, this.#needs.mcp.release(this.#threadId), this.#afterwards])
+    await Promise.all([...closed, this.releaseServers(), this.#afterwards])
     await Promise.all([this.#gitWatch.close(), ...this.allCommands.map(({ threadSandbox }) => threadSandbox.discard())])
-    this.#needs.secrets.of(this.#threadId).stopWatching()
+    this.secrets.stopWatching()
   }
 
   async disconnect(revoked: NetworkHost): Promise<void> {

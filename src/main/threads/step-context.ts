@@ -1,5 +1,4 @@
 import type { ContextPart, StepContext } from '../../shared/context.ts'
-import { Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import { limits } from '../../shared/limits.ts'
 import { BYTES_PER_TOKEN, bytesIn, textIn } from '../agent/budget.ts'
@@ -10,12 +9,9 @@ import type { Store } from '../store/store.ts'
 
 type Piece = Pick<ContextPart, 'section' | 'label' | 'text'> & { bytes: number }
 
-const piece = (section: Piece['section'], label: string, text: string): Piece => ({
-  section,
-  label,
-  text,
-  bytes: Buffer.byteLength(text),
-})
+function piece(section: Piece['section'], label: string, text: string): Piece {
+  return { section, label, text, bytes: Buffer.byteLength(text) }
+}
 
 function pieceOf(entry: Exchange): Piece {
   const source = entry.kind === 'message' ? entry.source : 'user'
@@ -44,9 +40,7 @@ function piecesOf(store: Store, threadId: ThreadId, step: number, origin: string
 
 /** A step's request, rebuilt from the history. */
 export function contextOf(store: Store, threadId: ThreadId, number: number): StepContext {
-  const found = store.steps.get(threadId, number)
-  if (!found) throw new Refusal(`This thread has no step ${number}.`)
-  const { origin, ...step } = found
+  const { origin, ...step } = store.steps.get(threadId, number)
   const pieces = piecesOf(store, threadId, number, origin)
   const bytes = pieces.reduce((sum, each) => sum + each.bytes, 0)
   const tokens = step.usage?.inputTokens || Math.ceil(bytes / BYTES_PER_TOKEN)

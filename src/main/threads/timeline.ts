@@ -6,7 +6,6 @@ import { withDelta, tailOf } from '../../shared/reducers.ts'
 import type { Secrets } from '../secrets/secrets.ts'
 import type { Store } from '../store/store.ts'
 import type { LiveItem } from '../tools/tool.ts'
-import type { Feed } from './feed.ts'
 
 const PUBLISH_MS = 40
 /** Text that comes faster than anyone reads is sent less often. */
@@ -32,23 +31,21 @@ interface Streaming {
 /** A thread's items, without secret values. Text streams to subscribers in batches, and to the item's one row about once a second. */
 export class Timeline {
   readonly #store: Store
-  readonly #feed: Feed
   readonly #secrets: Secrets
   readonly #streaming = new Map<ItemId, Streaming>()
   readonly #unsaved = new Set<Streaming>()
   #publishing: NodeJS.Timeout | undefined
   #saving: NodeJS.Timeout | undefined
 
-  constructor(store: Store, feed: Feed, secrets: Secrets) {
+  constructor(store: Store, secrets: Secrets) {
     this.#secrets = secrets
     this.#store = store
-    this.#feed = feed
   }
 
   add({ threadId, turnId, call }: Place, body: ItemBody, status: ItemStatus = 'completed'): Item {
     const added = { id: newId(ItemId), turnId, status, body: this.#secrets.of(threadId).hideIn(body) }
     const item = this.#store.items.add(threadId, added, call ?? null)
-    this.#feed.thread(threadId, { type: 'item/changed', item })
+    this.#store.feed.thread(threadId, { type: 'item/changed', item })
     return item
   }
 
@@ -69,7 +66,7 @@ export class Timeline {
   #save(threadId: ThreadId, changed: Item): void {
     const item = this.#hidden(threadId, changed)
     this.#store.items.save(item)
-    this.#feed.thread(threadId, { type: 'item/changed', item })
+    this.#store.feed.thread(threadId, { type: 'item/changed', item })
   }
 
   start<Body extends ItemBody>(place: Place, body: Body): LiveItem<Body> {
@@ -90,11 +87,8 @@ export class Timeline {
       finish: (status, changes) => {
         if (!this.#streaming.delete(id)) return
         this.#unsaved.delete(live)
-        this.#save(place.threadId, {
-          ...live.item,
-          status,
-          body: Object.assign({}, withDelta(live.item.body, live.pending), changes),
-        })
+        const whole = Object.assign({}, withDelta(live.item.body, live.pending), changes)
+        this.#save(place.threadId, { ...live.item, status, body: whole })
       },
     }
   }
@@ -125,7 +119,7 @@ export class Timeline {
       live.pending = ''
       this.#unsaved.add(live)
       this.#saving ??= setTimeout(() => void this.#saveProgress(), SAVE_MS)
-      this.#feed.thread(live.threadId, { type: 'item/delta', itemId: live.item.id, text })
+      this.#store.feed.thread(live.threadId, { type: 'item/delta', itemId: live.item.id, text })
     }
   }
 
@@ -136,9 +130,8 @@ export class Timeline {
     try {
       // A running command may have printed from a file that it has only just made.
       const printing = due.filter(({ item }) => item.body.type === 'command_execution')
-      await Promise.all(
-        [...new Set(printing.map(({ threadId }) => threadId))].map((id) => this.#secrets.of(id).refresh()),
-      )
+      const threads = new Set(printing.map(({ threadId }) => threadId))
+      await Promise.all([...threads].map((id) => this.#secrets.of(id).refresh()))
       this.#store.transaction(() => {
         for (const { threadId, item } of due)
           if (this.#streaming.has(item.id)) this.#store.items.save(this.#hidden(threadId, item))

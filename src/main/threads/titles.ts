@@ -1,4 +1,5 @@
-export const UNTITLED = 'New thread'
+import { UNTITLED } from '../store/threads.ts'
+
 const LONGEST = 80
 
 /** The message's first line of prose, cut at a sentence or a word where it is long. */

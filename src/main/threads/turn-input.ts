@@ -1,19 +1,15 @@
+import { Refusal } from '../../shared/errors.ts'
 import type { QueuedId } from '../../shared/ids.ts'
 import type { Params } from '../../shared/methods.ts'
-import type { Turn } from '../../shared/threads.ts'
+import type { Turn, Thread } from '../../shared/threads.ts'
 import type { Request } from '../evidence/verification.ts'
-import type { Said } from './queue.ts'
 import type { ThreadRuntime } from './runtime.ts'
 
-export type ModelInput =
-  /** `facts` are what the checks found, where the message is about that. */
-  | ({ kind: 'message'; facts?: string | undefined } & Said)
-  | { kind: 'queued'; id: QueuedId }
-  | { kind: 'continue' }
-  | { kind: 'compact' }
+/** With `worktree`, a new thread moves to one first. `facts` are what the checks found, where the message is about that. */
+export type NewMessage = { kind: 'message'; facts?: string } & Omit<Params<'turn/start'>, 'threadId'>
 
+export type ModelInput = NewMessage | { kind: 'queued'; id: QueuedId } | { kind: 'continue' } | { kind: 'compact' }
 export type ChecksInput = { kind: 'checks' } & Pick<Params<'checks/run'>, 'what'> & Pick<Request, 'base' | 'anyway'>
-
 export type LandingInput = { kind: 'landing' } & Omit<Params<'landing/start'>, 'threadId'>
 
 /** What a turn is asked to do. The last two need no model. */
@@ -30,6 +26,10 @@ export class Halt extends Error {
 }
 
 export const BUSY = 'This thread is already running a turn. Wait for it, or stop it.'
+
+export function refuseIfArchived({ archived }: Thread): void {
+  if (archived) throw new Refusal('This thread is archived. Restore it first.')
+}
 
 /** How a thread steers its turn, and hears from it. */
 export interface TurnControl {

@@ -4,11 +4,11 @@ import type { Thread, Turn } from '../../shared/threads.ts'
 import type { Permissions } from '../access/permissions.ts'
 import type { ChangeTrackers } from '../changes/tracking/change-trackers.ts'
 import { canGoStale, verdictOn } from '../evidence/verdict.ts'
+import { unlessStoreFails } from '../store/database.ts'
 import type { Store } from '../store/store.ts'
-import type { Feed } from './feed.ts'
 
 /** A thread has one verdict, in `thread.receipt`. Only these functions write it. */
-export function createVerdicts(store: Store, feed: Feed, permissions: Permissions, trackers: ChangeTrackers) {
+export function createVerdicts(store: Store, permissions: Permissions, trackers: ChangeTrackers) {
   /** Makes a turn's receipt the one behind the thread's verdict, unless it says nothing about the thread's work. */
   function record(threadId: ThreadId, { id: turnId, kind, status, receipt, startedAt }: Turn): void {
     const thread = store.threads.get(threadId)
@@ -23,8 +23,12 @@ export function createVerdicts(store: Store, feed: Feed, permissions: Permission
       if (receipt.verdict === 'unchanged' || isNarrower || decider.startedAt > startedAt) return
     }
     const { added, removed } = receipt.changedCount === 0 && before ? before : receipt
-    store.checkedFiles.save(threadId, store.threads.rootOf(thread), canGoStale(receipt) ? receipt.snapshot : null)
-    feed.updateThread(threadId, { receipt: { ...verdictOn(receipt, null), added, removed, turnId } })
+    const root = store.threads.rootOf(thread)
+    store.checkedFiles.save(threadId, root, canGoStale(receipt) ? receipt.snapshot : null)
+    store.threads.update(threadId, { receipt: { ...verdictOn(receipt, null), added, removed, turnId } })
+    // A snapshot may have been taken since the receipt's own.
+    const tree = trackers.of(root).latest?.tree
+    if (tree) follow(root, tree)
   }
 
   /** Makes stale the verdicts that a folder has left behind, and lets those hold again that it has come back to. */
@@ -36,16 +40,9 @@ export function createVerdicts(store: Store, feed: Feed, permissions: Permission
         const { receipt: summary } = store.threads.get(threadId)
         const receipt = summary && store.turns.find(summary.turnId)?.receipt
         store.checkedFiles.compareWith(threadId, tree)
-        if (receipt) feed.updateThread(threadId, { receipt: { ...summary, ...verdictOn(receipt, tree) } })
+        if (receipt) store.threads.update(threadId, { receipt: { ...summary, ...verdictOn(receipt, tree) } })
       }
     })
-  }
-
-  /** For a verdict that was just recorded: a snapshot may have been taken since its own. */
-  function catchUp(threadId: ThreadId): void {
-    const root = store.threads.rootById(threadId)
-    const tree = trackers.of(root).latest?.tree
-    if (tree) follow(root, tree)
   }
 
   /** Brings the verdicts on a thread's folder up to date with its files, where Warrant may look at them and can. */
@@ -56,7 +53,9 @@ export function createVerdicts(store: Store, feed: Feed, permissions: Permission
     if (snapshot) follow(root, snapshot.tree)
   }
 
-  return { record, follow, catchUp, refresh }
+  trackers.on('moved', (root, tree) => unlessStoreFails(() => follow(root, tree)))
+
+  return { record, refresh }
 }
 
 export type Verdicts = ReturnType<typeof createVerdicts>

@@ -1,40 +1,33 @@
 import { HELD_BACK } from '../../shared/commit.ts'
-import { messageOf, Refusal } from '../../shared/errors.ts'
+import { messageOf } from '../../shared/errors.ts'
 import { listOf } from '../../shared/wording.ts'
 import { draftMessage } from '../changes/diffs/draft.ts'
 import { settingsOf } from '../evidence/plan.ts'
-import { verdictOf, verdictOn } from '../evidence/verdict.ts'
+import { verdictOn, verdictOf } from '../evidence/verdict.ts'
 import { quoteWords } from '../shell/words.ts'
 import type { Store } from '../store/store.ts'
-import type { ThreadChanges } from '../threads/changes.ts'
 import type { Commits } from '../threads/commits/commits.ts'
 import type { ThreadRuntime } from '../threads/runtime.ts'
-import type { Place, Timeline } from '../threads/timeline.ts'
-import type { ToolContext } from '../tools/tool.ts'
-import type { TurnChecks } from './checks.ts'
+import type { Timeline } from '../threads/timeline.ts'
+import type { TurnContext } from './context.ts'
 
 /** “Commit each verified turn”. */
-export function createAutoCommit(store: Store, timeline: Timeline, threadChanges: ThreadChanges, commits: Commits) {
-  async function commit(runtime: ThreadRuntime, place: Place, { gate, changes, signal }: ToolContext) {
-    const root = changes.projectRoot
-    if (store.edits.ofThread(place.threadId).length === 0) return
-    const listed = await threadChanges.list(place.threadId, { kind: 'uncommitted' })
-    if (listed.problem && listed.files.length === 0) throw new Refusal(listed.problem)
+export function createAutoCommit(store: Store, timeline: Timeline, commits: Commits) {
+  async function commit(runtime: ThreadRuntime, { place, changes, tools: { gate, signal } }: TurnContext) {
+    if (store.edits.ofThread(runtime.id).length === 0) return
     // Earlier turns' files too, since the verdict is on all of them together.
-    const own = (await commits.sort(place.threadId, listed.files)).filter((file) => file.own)
+    const own = (await commits.candidates(runtime.id)).filter((file) => file.own)
     const files = own.filter(({ heldBack }) => !heldBack)
     const left = own.flatMap(({ path, heldBack }) => (heldBack ? `${path} (${HELD_BACK[heldBack]})` : []))
-    if (left.length > 0) {
-      const text = `Not committed: ${listOf(left)}. To commit such a file, pick it under Commit.`
-      timeline.notice(place, 'warning', text)
-    }
+    if (left.length > 0)
+      timeline.notice(place, 'warning', `Not committed: ${listOf(left)}. To commit such a file, pick it under Commit.`)
     if (files.length === 0) return
 
     const paths = files.map(({ path }) => path)
     // The hooks may run what the agent wrote, so this is decided as the same command of the agent's would be.
     const command = `git commit -- ${quoteWords(paths)}`
-    const { sandboxed } = await gate.command({ command, cwd: root, escalate: false, reason: null })
-    const asked = store.items.latestText(place.threadId, 'user_message')
+    const { sandboxed } = await gate.command({ command, cwd: changes.projectRoot, escalate: false, reason: null })
+    const asked = store.items.latestText(runtime.id, 'user_message')
     const message = draftMessage(asked, store.items.answerIn(place.turnId), paths)
     const order = { fileIds: files.map(({ id }) => id), message, sandboxed, signal }
     if (!sandboxed) changes.outside.add('ran git commit')
@@ -43,15 +36,15 @@ export function createAutoCommit(store: Store, timeline: Timeline, threadChanges
   }
 
   /** Commits the thread's files, if the user wants that and this turn's checks have verified them. */
-  async function commitIfVerified(place: Place, checks: TurnChecks, context: ToolContext) {
+  async function commitIfVerified(runtime: ThreadRuntime, context: TurnContext): Promise<void> {
+    const { place, changes, checks, tools } = context
     const { marked } = checks
-    if (!marked || !settingsOf(store, store.threads.get(place.threadId)).commit) return
-    const { changes, signal } = context
+    if (!marked || !settingsOf(store, runtime.thread).commit) return
     const tree = (await changes.trees())[changes.projectRoot]
     if (!tree || verdictOn({ ...verdictOf(marked), snapshot: marked.tree }, tree).verdict !== 'verified') return
     if (!checks.resume()) return
-    await commit(checks.runtime, place, context).catch((error: unknown) => {
-      signal.throwIfAborted()
+    await commit(runtime, context).catch((error: unknown) => {
+      tools.signal.throwIfAborted()
       timeline.notice(place, 'warning', `The turn was not committed: ${messageOf(error)}`)
     })
   }

@@ -10,7 +10,6 @@ import type { Findings } from '../evidence/records.ts'
 import { verdictOf, withMarks } from '../evidence/verdict.ts'
 import { Verification, type Request } from '../evidence/verification.ts'
 import { untilAborted } from '../system/waiting.ts'
-import type { Feed } from '../threads/feed.ts'
 import type { ThreadRuntime } from '../threads/runtime.ts'
 
 /** The checks of one turn: when they run, and how they show while they do. */
@@ -19,16 +18,14 @@ export class TurnChecks {
   findings: Findings | null = null
   readonly modelRuns: ModelRuns
   readonly context: CheckContext
-  readonly #feed: Feed
-  readonly runtime: ThreadRuntime
+  readonly #runtime: ThreadRuntime
   readonly #cancel = new AbortController()
   readonly #ready: Promise<unknown>
 
   /** `planned` are the checks as the turn finds them. `earlier` settles once the turns before have their receipts. */
-  constructor(feed: Feed, runtime: ThreadRuntime, context: CheckContext, planned: Check[], earlier: Promise<unknown>) {
+  constructor(runtime: ThreadRuntime, context: CheckContext, planned: Check[], earlier: Promise<unknown>) {
     this.context = context
-    this.#feed = feed
-    this.runtime = runtime
+    this.#runtime = runtime
     this.#ready = earlier.then(() => followCommits(context, runtime.thread))
     runtime.later(this.#ready)
     this.modelRuns = new ModelRuns(context, planned, this.#ready)
@@ -36,13 +33,13 @@ export class TurnChecks {
 
   /** The latest findings as the user's marks leave them. */
   get marked(): Findings | null {
-    return this.findings && withMarks(this.findings, this.context.store, this.runtime.thread)
+    return this.findings && withMarks(this.findings, this.context.store, this.#runtime.thread)
   }
 
   /** Whether the turn, without changing a file, may have changed what the checks say of earlier work. */
   #renews(): boolean {
     const { store, threadId, gate } = this.context
-    const { receipt } = this.runtime.thread
+    const { receipt } = this.#runtime.thread
     if (!receipt || receipt.verdict === 'unchanged' || gate.readOnly) return false
     if (store.turns.find(receipt.turnId)?.receipt?.proof?.subject === 'uncommitted') return false
     const { surroundings } = store.checkMemory.of(threadId)
@@ -66,21 +63,20 @@ export class TurnChecks {
 
   /** Returns the findings with their marks, or null if it was cancelled. That leaves the turn's other commands running. */
   async judge(request: Request, { cancellable = true } = {}): Promise<Findings | null> {
-    const { store, threadId, records, viewCommands } = this.context
+    const { store, records, viewCommands } = this.context
     const cancel = this.#cancel
     const signal = AbortSignal.any([this.context.signal, cancel.signal])
     const context = { ...this.context, signal, gate: this.context.gate.until(signal) }
-    const marked = (): Findings => withMarks(verification.findings, store, this.runtime.thread)
+    const marked = (): Findings => withMarks(verification.findings, store, this.#runtime.thread)
     const verification: Verification = new Verification(context, request, (stage) => {
       const { checks, proof } = verdictOf(marked())
       // Whether these count is open until the comparisons end.
       const groups = proof.groups.filter(({ group }) => group !== 'uncompared')
       this.#show({ stage, checks, proof: { ...proof, groups, notCompared: null } }, verification.findings)
     })
-    if (cancellable) this.runtime.cancelChecks = () => cancel.abort()
-    if (cancellable) this.#feed.updateThread(threadId, { checking: true })
+    if (cancellable) this.#cancelWith(() => cancel.abort())
     const verifying = viewCommands.keepingSandbox(() => this.#ready.then(() => verification.run()))
-    this.runtime.later(verifying)
+    this.#runtime.later(verifying)
     let isWhole = false
     try {
       // Stop waits neither for a snapshot nor for a view to be cleared away.
@@ -100,14 +96,18 @@ export class TurnChecks {
   /** Call before the turn does more than check. False if the user has ended it meanwhile. */
   resume(): boolean {
     if (this.#cancel.signal.aborted) return false
-    this.runtime.cancelChecks = null
-    this.#feed.updateThread(this.context.threadId, { checking: false })
+    this.#cancelWith(null)
     return true
   }
 
+  #cancelWith(cancel: (() => void) | null): void {
+    this.#runtime.cancelChecks = cancel
+    this.context.store.threads.update(this.context.threadId, { checking: cancel !== null })
+  }
+
   #show(progress: CheckProgress | null, findings: Findings | null): void {
-    this.runtime.checking = progress && findings && { progress, findings }
-    this.#feed.thread(this.context.threadId, { type: 'checks/changed', checking: progress })
+    this.#runtime.checking = progress && findings && { progress, findings }
+    this.context.store.feed.thread(this.context.threadId, { type: 'checks/changed', checking: progress })
   }
 }
 
@@ -118,9 +118,6 @@ function asStopped(findings: Findings): Findings {
       ? { ...found, check: { ...found.check, state: 'unfinished' as const, cause: 'It was stopped.' } }
       : found,
   )
-  return {
-    ...findings,
-    checks,
-    problems: [...findings.problems, 'The checks were stopped before their comparisons ended.'],
-  }
+  const problems = [...findings.problems, 'The checks were stopped before their comparisons ended.']
+  return { ...findings, checks, problems }
 }

@@ -3,6 +3,7 @@ import { Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import { listOf } from '../../shared/wording.ts'
 import type { ChangeTrackers } from '../changes/tracking/change-trackers.ts'
+import type { CheckContext } from '../evidence/context.ts'
 import { checkFailureOf } from '../evidence/model-report.ts'
 import { verdictOf } from '../evidence/verdict.ts'
 import type { Store } from '../store/store.ts'
@@ -10,7 +11,7 @@ import type { Timeline } from '../threads/timeline.ts'
 import type { LandingInput } from '../threads/turn-input.ts'
 import { type Merges, landingChecks } from '../threads/worktrees/merges.ts'
 import type { Worktrees } from '../threads/worktrees/worktrees.ts'
-import { beginTrial, tryMerge } from '../worktrees/catch-up.ts'
+import { beginTrial } from '../worktrees/catch-up.ts'
 import { nothingToLand } from '../worktrees/land.ts'
 import type { Landed } from '../worktrees/outcome.ts'
 import type { TurnChecks } from './checks.ts'
@@ -20,12 +21,6 @@ const ROUNDS = 5
 
 /** From a landing's last look at the checkout until it has written there, no other may, or the two would meet unchecked. */
 const inTurn = pLimit(1)
-
-interface Attempt {
-  threadId: ThreadId
-  order: LandingInput
-  signal: AbortSignal
-}
 
 /** The files that the first look would have landed, and the merged tree that the checks last ran for. */
 interface Seen {
@@ -58,8 +53,11 @@ export function createLandingTurns(
   }
 
   /** Null when the merged files are not those that the checks were last run for. */
-  async function landIfChecked({ threadId, order, signal }: Attempt, seen: Seen) {
-    const { method, message, anyway } = order
+  async function landIfChecked(
+    { method, message, anyway }: LandingInput,
+    { threadId, signal }: CheckContext,
+    seen: Seen,
+  ) {
     signal.throwIfAborted()
     const { checks, required, blocker } = await landingChecks(store, store.threads.get(threadId))
     if (blocker) throw new Refusal(blocker)
@@ -67,9 +65,7 @@ export function createLandingTurns(
     const hasChecks = anyway ? required : checks.length > 0
     const trial = () =>
       worktrees.writing(threadId, 'catch-up', (writer) => beginTrial(checkout, worktree, method, writer))
-    const { conflicts, tree, paths } = await (hasChecks && !seen.checked
-      ? trial()
-      : tryMerge(checkout, worktree, method))
+    const { conflicts, tree, paths } = await (hasChecks && !seen.checked ? trial() : merges.tryOut(threadId, method))
     if (conflicts.length > 0)
       throw new Refusal(`Nothing was brought home, because of conflicts in ${listOf(conflicts, 20)}.`)
     if (paths.length === 0) throw nothingToLand(worktree)
@@ -84,15 +80,16 @@ export function createLandingTurns(
       return null
     }
     signal.throwIfAborted()
+    const order = { method, message, approved: tree }
     return trackers.asUser([{ root: checkout.root, paths }], () =>
-      worktrees.writing(threadId, 'landing', (writer) => merges.deliver({ method, message, approved: tree }, writer)),
+      worktrees.writing(threadId, 'landing', ({ journal }) => merges.deliver(threadId, order, journal)),
     )
   }
 
-  async function checkAndLand(attempt: Attempt, checks: TurnChecks): Promise<Landed> {
+  async function checkAndLand(order: LandingInput, checks: TurnChecks): Promise<Landed> {
     const seen: Seen = {}
     for (let round = 1; ; round++) {
-      const landed = await inTurn(() => landIfChecked(attempt, seen))
+      const landed = await inTurn(() => landIfChecked(order, checks.context, seen))
       if (landed) return landed
       if (round > ROUNDS) throw new Refusal('Nothing was brought home: the files kept changing while the checks ran.')
       const failure = await checkMerged(checks)
@@ -101,14 +98,12 @@ export function createLandingTurns(
   }
 
   async function run(order: LandingInput, checks: TurnChecks): Promise<void> {
-    const { threadId, turnId, signal } = checks.context
-    const { revision, paths } = await checkAndLand({ threadId, order, signal }, checks).catch(
-      async (error: unknown) => {
-        // If this fails too, the next turn tries again and tells why.
-        await worktrees.mend(threadId).catch(() => {})
-        throw error
-      },
-    )
+    const { threadId, turnId } = checks.context
+    const { revision, paths } = await checkAndLand(order, checks).catch(async (error: unknown) => {
+      // If this fails too, the next turn tries again and tells why.
+      await worktrees.mend(threadId).catch(() => {})
+      throw error
+    })
     const branch = revision ? merges.placeOf(threadId).worktree.target : null
     const landing = { method: order.method, branch, revision: revision?.slice(0, 10) ?? null, paths, child: null }
     timeline.add({ threadId, turnId }, { type: 'landing', ...landing })

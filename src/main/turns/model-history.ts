@@ -109,12 +109,8 @@ export class ModelHistory {
   }
 
   #write(entry: HistoryEntry, answers: number | null = null): number {
-    return this.#store.history.append(this.#writer.threadId, {
-      turnId: this.#writer.turnId,
-      step: this.#step,
-      answers,
-      entry,
-    })
+    const { threadId, turnId } = this.#writer
+    return this.#store.history.append(threadId, { turnId, step: this.#step, answers, entry })
   }
 
   /** Closes the step that has a response, so that what follows belongs to the next. */
@@ -207,15 +203,10 @@ export class ModelHistory {
 
   /** Starts afresh with the standing messages, the user's request word for word, and `summary`. */
   compact(summary: Message): void {
-    const messages = this.#request
     const lastOutput = this.exchanges.findLastIndex(({ kind }) => kind === 'output')
     const isNew = (message: Message): boolean => this.#exchanges.lastIndexOf(message) > lastOutput
-    const kept = [
-      ...this.#standing,
-      ...messages.filter((message) => !isNew(message)),
-      summary,
-      ...messages.filter(isNew),
-    ]
+    const { earlier = [], later = [] } = Object.groupBy(this.#request, (each) => (isNew(each) ? 'later' : 'earlier'))
+    const kept = [...this.#standing, ...earlier, summary, ...later]
     // A step of its own, so that the history from that step on is the new one and nothing else.
     this.#step++
     for (const entry of [{ kind: 'compaction' } as const, ...kept]) this.add(entry)

@@ -1,18 +1,14 @@
-import type { ThreadId } from '../../shared/ids.ts'
 import type { ItemBody, PlanStep } from '../../shared/items.ts'
-import { addUsage, type Usage } from '../../shared/models.ts'
+import { addUsage, type Usage, formatDollars } from '../../shared/models.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
 import { BYTES_PER_TOKEN } from '../agent/budget.ts'
 import { contextMessage } from '../agent/prompt.ts'
 import type { Length, OpenCall, Transcript } from '../agent/transcript.ts'
 import type { Model, TextPart } from '../models/model.ts'
-import type { Secrets } from '../secrets/secrets.ts'
 import type { Exchange, Message, Output, RepairDegree, Setup, ToolCall } from '../store/history.ts'
+import type { Said } from '../store/queue.ts'
 import type { Store } from '../store/store.ts'
-import type { Attachments } from '../threads/attachments.ts'
-import type { Feed } from '../threads/feed.ts'
-import type { Said, Queue } from '../threads/queue.ts'
-import { charge, overspending } from '../threads/spending.ts'
+import type { ThreadRuntime } from '../threads/runtime.ts'
 import type { Place, Timeline } from '../threads/timeline.ts'
 import type { LiveItem, ToolResult } from '../tools/tool.ts'
 import { ModelHistory } from './model-history.ts'
@@ -33,20 +29,17 @@ function progressOf(steps: PlanStep[]): Thread['progress'] {
     : null
 }
 
-interface Needs {
-  store: Store
-  feed: Feed
-  timeline: Timeline
-  secrets: Secrets
-  attachments: Attachments
-  queue: Queue
+export function isOverspent({ spendingLimit: limit, usage }: Thread): boolean {
+  return limit !== null && usage.dollars >= limit.from + limit.dollars
 }
 
 /** Writes one turn: the model's history and the items that the user sees, each pair in one transaction. */
 export class Recorder implements Transcript {
   turn: Turn
   readonly sent: ModelHistory
-  readonly #needs: Needs
+  readonly #store: Store
+  readonly #timeline: Timeline
+  readonly #runtime: ThreadRuntime
   readonly #place: Place
   readonly #texts = new Map<TextPart, LiveItem>()
   readonly #amendments: string[] = []
@@ -55,18 +48,16 @@ export class Recorder implements Transcript {
   /** Servers refuse reasoning that nothing followed, so it is stored only with what does. */
   #reasoning: Output[] = []
 
-  constructor(needs: Needs, threadId: ThreadId, turn: Turn, { name, origin }: Model) {
-    this.#needs = needs
-    this.#place = { threadId, turnId: turn.id }
+  constructor(store: Store, timeline: Timeline, runtime: ThreadRuntime, turn: Turn, { name, origin }: Model) {
+    this.#store = store
+    this.#timeline = timeline
+    this.#runtime = runtime
+    this.#place = { threadId: runtime.id, turnId: turn.id }
     this.turn = turn
-    const secrets = needs.secrets.of(threadId)
-    this.sent = new ModelHistory(needs.store, { ...this.#place, model: name, origin }, secrets, (text) => {
+    const secrets = runtime.secrets
+    this.sent = new ModelHistory(store, { ...this.#place, model: name, origin }, secrets, (text) => {
       for (const file of secrets.filesBehind(text)) this.#hiddenFiles.set(file, this.#hiddenFiles.get(file) ?? false)
     })
-  }
-
-  get #thread(): Thread {
-    return this.#needs.store.threads.get(this.#place.threadId)
   }
 
   get history(): readonly Exchange[] {
@@ -86,7 +77,7 @@ export class Recorder implements Transcript {
   }
 
   #steering() {
-    return this.#needs.store.queue.of(this.#place.threadId).filter(({ when }) => when === 'steer')
+    return this.#store.queue.of(this.#runtime.id).filter(({ when }) => when === 'steer')
   }
 
   get steered(): boolean {
@@ -94,13 +85,18 @@ export class Recorder implements Transcript {
   }
 
   get overspent(): string | null {
-    return overspending(this.#needs.store, this.#thread)
+    const payer = this.#store.threads.lineOf(this.#runtime.thread).find(isOverspent)
+    if (!payer?.spendingLimit) return null
+    const cost = `has cost ${formatDollars(payer.usage.dollars)} and reached its spending limit`
+    return payer.id === this.#runtime.id
+      ? `The thread ${cost}. Continue allows ${formatDollars(payer.spendingLimit.dollars)} more.`
+      : `The thread that started this one ${cost}. Continue that thread, or raise its limit.`
   }
 
   say({ text, attachments }: Said, steers?: true): void {
-    const told = this.#needs.attachments.told(this.#place.threadId, text, attachments)
+    const told = this.#runtime.attachments.told({ text, attachments })
     this.sent.add({ kind: 'message', role: 'user', source: 'user', ...told, ...(steers && { steers }) })
-    this.add({ type: 'user_message', text, ...(attachments.length > 0 && { attachments }) })
+    this.#add({ type: 'user_message', text, ...(attachments.length > 0 && { attachments }) })
   }
 
   /** Adds to the user's request at the next step, so that a compaction keeps it word for word. The window shows it already. */
@@ -113,24 +109,28 @@ export class Recorder implements Transcript {
   }
 
   passOnNotices(): void {
-    for (const text of this.#needs.store.pendingNotices.take(this.#place.threadId)) this.notice(text)
+    for (const text of this.#store.pendingNotices.take(this.#runtime.id)) this.notice(text)
   }
 
-  add(body: ItemBody): void {
-    this.#needs.timeline.add(this.#place, body)
+  #add(body: ItemBody): void {
+    this.#timeline.add(this.#place, body)
+  }
+
+  warn(text: string): void {
+    this.#timeline.notice(this.#place, 'warning', text)
   }
 
   show<Body extends ItemBody>(body: Body): LiveItem<Body> {
-    return this.#needs.timeline.start(this.#place, body)
+    return this.#timeline.start(this.#place, body)
   }
 
   catchUp(context: (Setup | Message)[]): void {
-    this.#needs.store.transaction(() => {
+    this.#store.transaction(() => {
       this.sent.tell(context)
       this.passOnNotices()
       for (const text of this.#amendments.splice(0))
         this.sent.add({ kind: 'message', role: 'user', source: 'user', text, steers: true })
-      for (const { id } of this.#steering()) this.say(this.#needs.queue.take(id), true)
+      for (const { id } of this.#steering()) this.say(this.#store.queue.take(id), true)
       this.sent.explainPlaceholders()
       this.#showHidden()
     })
@@ -142,7 +142,7 @@ export class Recorder implements Transcript {
     for (const file of secretFiles) this.#hiddenFiles.set(file, true)
     const more = secretFiles.length > NAMED_FILES ? ` and ${secretFiles.length - NAMED_FILES} more files` : ''
     const text = `The model got placeholders for secret values from ${secretFiles.slice(0, NAMED_FILES).join(', ')}${more}.`
-    this.add({ type: 'notice', level: 'info', text, secretFiles: secretFiles.slice(0, NAMED_FILES) })
+    this.#add({ type: 'notice', level: 'info', text, secretFiles: secretFiles.slice(0, NAMED_FILES) })
   }
 
   beginResponse(): void {
@@ -151,7 +151,7 @@ export class Recorder implements Transcript {
 
   #saveStep(usage: Usage | null): void {
     this.sent.saveStep(usage)
-    this.#needs.feed.thread(this.#place.threadId, { type: 'step/changed' })
+    this.#store.feed.thread(this.#runtime.id, { type: 'step/changed' })
   }
 
   delta(part: TextPart, text: string): void {
@@ -164,13 +164,13 @@ export class Recorder implements Transcript {
     const live = this.#texts.get(type)
     this.#texts.delete(type)
     if (live) live.finish('completed', said)
-    else if (said.text) this.add({ type: ITEM_TYPE[type], ...said })
+    else if (said.text) this.#add({ type: ITEM_TYPE[type], ...said })
   }
 
   output(output: Output): OpenCall | null {
     const { part } = output
-    return this.#needs.store.transaction(() => {
-      if (part.type === 'search') this.add({ type: 'web_search', query: part.text, sources: part.sources })
+    return this.#store.transaction(() => {
+      if (part.type === 'search') this.#add({ type: 'web_search', query: part.text, sources: part.sources })
       else if (part.type !== 'call') this.#completeText(part)
       if (part.type === 'reasoning') {
         this.#reasoning.push(output)
@@ -183,8 +183,7 @@ export class Recorder implements Transcript {
   }
 
   #openCall(call: ToolCall, seq: number): OpenCall {
-    const { store, timeline, feed } = this.#needs
-    const place = { ...this.#place, call: seq }
+    const [store, timeline, place] = [this.#store, this.#timeline, { ...this.#place, call: seq }]
     return {
       call,
       show: (body) => timeline.start(place, body),
@@ -193,7 +192,7 @@ export class Recorder implements Transcript {
           this.sent.addResult({ kind: 'result', callId: call.callId, text, ...(image && { image }) }, seq)
           if (shown) timeline.add(place, shown.body, shown.status)
           if (shown?.body.type === 'todo_list')
-            feed.updateThread(place.threadId, { progress: progressOf(shown.body.steps) })
+            store.threads.update(place.threadId, { progress: progressOf(shown.body.steps) })
         }),
     }
   }
@@ -202,7 +201,7 @@ export class Recorder implements Transcript {
     this.#reasoning = []
     const open = [...this.#texts.values()]
     this.#texts.clear()
-    this.#needs.store.transaction(() => {
+    this.#store.transaction(() => {
       for (const live of open) live.finish(usage ? 'completed' : 'interrupted')
       if (!usage) return
       this.#saveStep(usage)
@@ -212,41 +211,39 @@ export class Recorder implements Transcript {
   }
 
   spend(usage: Usage, changes: Partial<Thread> = {}): void {
-    this.#needs.store.transaction(() => {
-      const thread = this.#thread
-      if (usage.unpriced && this.#needs.store.threads.headOf(thread).spendingLimit && !this.turn.usage.unpriced)
-        this.add({ type: 'notice', level: 'warning', text: UNPRICED })
-      this.updateTurn({ usage: addUsage(this.turn.usage, usage) })
-      charge(this.#needs.store, this.#needs.feed, thread, usage, changes)
+    this.#store.transaction(() => {
+      // What a child spends counts for every thread above it too.
+      const payers = this.#store.threads.lineOf(this.#runtime.thread)
+      if (usage.unpriced && payers.at(-1)?.spendingLimit && !this.turn.usage.unpriced) this.warn(UNPRICED)
+      this.count(usage)
+      for (const { id, usage: before } of payers)
+        this.#store.threads.update(id, { usage: addUsage(before, usage), ...(id === this.#runtime.id && changes) })
     })
   }
 
   repair(drops: RepairDegree): void {
-    this.#needs.store.transaction(() => {
+    this.#store.transaction(() => {
       this.sent.add({ kind: 'repair', drops })
-      const text = `The server refused part of the history, so ${DROPPED[drops]}.`
-      this.add({ type: 'notice', level: 'info', text })
+      this.#timeline.notice(this.#place, 'info', `The server refused part of the history, so ${DROPPED[drops]}.`)
     })
   }
 
   compact(summary: string, item: LiveItem): void {
-    const { store, feed } = this.#needs
-    const steps = store.items.latestPlan(this.#place.threadId).map(({ step, status }) => `\n- [${status}] ${step}`)
+    const steps = this.#store.items.latestPlan(this.#runtime.id).map(({ step, status }) => `\n- [${status}] ${step}`)
     const plan = steps.length > 0 ? `\n\nYour plan:${steps.join('')}` : ''
-    store.transaction(() => {
-      this.sent.compact(
-        contextMessage('user', 'summary', `The work so far, in place of its history:\n\n${summary}${plan}`),
-      )
+    const text = `The work so far, in place of its history:\n\n${summary}${plan}`
+    this.#store.transaction(() => {
+      this.sent.compact(contextMessage('user', 'summary', text))
       item.finish('completed', { summary })
-      const { id, context } = this.#thread
-      feed.updateThread(id, {
-        context: context && { ...context, tokens: Math.ceil(this.length.bytes / BYTES_PER_TOKEN) },
-      })
+      const { id, context } = this.#runtime.thread
+      const tokens = Math.ceil(this.length.bytes / BYTES_PER_TOKEN)
+      this.#store.threads.update(id, { context: context && { ...context, tokens } })
     })
   }
 
-  updateTurn(changes: Partial<Turn>): void {
-    this.turn = { ...this.turn, ...changes }
-    this.#needs.feed.saveTurn(this.#place.threadId, this.turn)
+  /** Adds to what the turn has used. */
+  count(usage: Usage): void {
+    this.turn = { ...this.turn, usage: addUsage(this.turn.usage, usage) }
+    this.#store.turns.save(this.#runtime.id, this.turn)
   }
 }

@@ -1,50 +1,38 @@
-import pLimit from 'p-limit'
-import { limits } from '../../shared/limits.ts'
+import type { LimitFunction } from 'p-limit'
 
 /** One turn's place among those that may run at once. */
-export interface Slot {
+export function slotAmong(queue: LimitFunction, signal: AbortSignal, showWaiting: (waiting: boolean) => void) {
+  let leave = (): void => {}
+  let away = 0
+
   /** Waits for it, first come first served. Throws when the turn is stopped meanwhile. */
-  take(): Promise<void>
-  leave(): void
+  async function take(): Promise<void> {
+    signal.throwIfAborted()
+    const [turn, left] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()]
+    const waits = queue.activeCount + queue.pendingCount >= queue.concurrency
+    const wake = (): void => turn.resolve()
+    leave = left.resolve
+    void queue(() => (wake(), left.promise))
+    if (waits) showWaiting(true)
+    signal.addEventListener('abort', wake)
+    await Promise.race([turn.promise, left.promise])
+    signal.removeEventListener('abort', wake)
+    if (waits) showWaiting(false)
+    signal.throwIfAborted()
+  }
+
   /** Gives it up during work that other turns do, or parents that wait for their children could hold every slot. */
-  during<Result>(work: () => Promise<Result>): Promise<Result>
-}
-
-export class Slots {
-  readonly #queue = pLimit(limits.runningTurns)
-
-  slotFor(signal: AbortSignal, showWaiting: (waiting: boolean) => void): Slot {
-    const queue = this.#queue
-    let leave = (): void => {}
-    let away = 0
-
-    async function take(): Promise<void> {
-      signal.throwIfAborted()
-      const [turn, left] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()]
-      const waits = queue.activeCount + queue.pendingCount >= queue.concurrency
-      const wake = (): void => turn.resolve()
-      leave = left.resolve
-      void queue(() => (wake(), left.promise))
-      if (waits) showWaiting(true)
-      signal.addEventListener('abort', wake)
-      await Promise.race([turn.promise, left.promise])
-      signal.removeEventListener('abort', wake)
-      if (waits) showWaiting(false)
-      signal.throwIfAborted()
-    }
-
-    return {
-      take,
-      leave: () => leave(),
-      async during(work) {
-        if (away++ === 0) leave()
-        try {
-          return await work()
-        } finally {
-          // What the work achieved is reported even if the turn is stopped while it waits here.
-          if (--away === 0) await take().catch(() => {})
-        }
-      },
+  async function during<Result>(work: () => Promise<Result>): Promise<Result> {
+    if (away++ === 0) leave()
+    try {
+      return await work()
+    } finally {
+      // What the work achieved is reported even if the turn is stopped while it waits here.
+      if (--away === 0) await take().catch(() => {})
     }
   }
+
+  return { take, during, leave: () => leave() }
 }
+
+export type Slot = ReturnType<typeof slotAmong>

@@ -1,86 +1,65 @@
-import { messageOf, Refusal } from '../../shared/errors.ts'
-import { newId, TurnId, type ThreadId } from '../../shared/ids.ts'
+import pLimit from 'p-limit'
+import { Refusal, messageOf } from '../../shared/errors.ts'
+import { type ThreadId, TurnId, newId } from '../../shared/ids.ts'
+import { limits } from '../../shared/limits.ts'
 import { NO_USAGE } from '../../shared/models.ts'
-import type { Thread, Turn } from '../../shared/threads.ts'
+import type { Turn } from '../../shared/threads.ts'
 import type { Gate } from '../access/gate.ts'
 import { type Ending, COMPLETED } from '../agent/agent.ts'
 import type { Request } from '../evidence/verification.ts'
 import type { Store } from '../store/store.ts'
-import type { Feed } from '../threads/feed.ts'
 import type { Receipts } from '../threads/receipts.ts'
 import type { Recovery } from '../threads/recovery.ts'
 import type { ThreadRuntime } from '../threads/runtime.ts'
-import type { Place } from '../threads/timeline.ts'
-import { type LandingInput, Halt, type TurnInput, type TurnControl, BUSY } from '../threads/turn-input.ts'
-import type { Verdicts } from '../threads/verdicts.ts'
-import type { ToolContext } from '../tools/tool.ts'
+import { type LandingInput, type TurnControl, BUSY, type TurnInput, Halt } from '../threads/turn-input.ts'
 import type { AutoCommit } from './auto-commit.ts'
-import type { TurnConfiguration } from './configuration.ts'
-import type { TurnContext, TurnContexts } from './context.ts'
+import type { TurnContexts, TurnContext } from './context.ts'
 import type { LandingTurns } from './landing.ts'
-import type { Conversation, ModelTurns } from './model-turn.ts'
-import type { Slot, Slots } from './slots.ts'
-
-interface Needs {
-  store: Store
-  feed: Feed
-  recovery: Recovery
-  receipts: Receipts
-  verdicts: Verdicts
-  slots: Slots
-  contexts: TurnContexts
-  model: ModelTurns
-  landings: LandingTurns
-  autoCommit: AutoCommit
-  /** Finds the model and settings for a turn, or throws a Refusal that says what is missing. */
-  configure: (thread: Thread) => Promise<TurnConfiguration>
-  setUpWorktree: (place: Place, context: ToolContext) => Promise<void>
-  attended: boolean
-}
+import type { ModelTurns, Conversation } from './model-turn.ts'
+import type { SetUp } from './set-up.ts'
+import { type Slot, slotAmong } from './slots.ts'
 
 /** What a turn does, once it is stored. */
 type Work =
   | { kind: 'model'; conversation: Conversation }
   | { kind: 'checks'; request: Request; afresh: boolean }
-  | { kind: 'landing'; order: LandingInput }
+  | LandingInput
 
-interface Begun {
-  turn: Turn
-  work: Work
-  gate: Gate
-}
+type Begun = { turn: Turn; work: Work }
 
 /** One turn, from its message to its receipt. */
-export class Turns {
-  readonly #needs: Needs
+export function createTurns(
+  store: Store,
+  setUp: SetUp,
+  contexts: TurnContexts,
+  model: ModelTurns,
+  landings: LandingTurns,
+  autoCommit: AutoCommit,
+  receipts: Receipts,
+  recovery: Recovery,
+  attended: boolean,
+) {
+  const slots = pLimit(limits.runningTurns)
 
-  constructor(needs: Needs) {
-    this.#needs = needs
-  }
-
-  async run(runtime: ThreadRuntime, input: TurnInput, control: TurnControl): Promise<Turn> {
-    const { feed, slots, contexts, setUpWorktree } = this.#needs
+  async function run(runtime: ThreadRuntime, input: TurnInput, control: TurnControl): Promise<Turn> {
     const { signal } = control
-    const { turn, work, gate } = await this.#begin(runtime, input, signal)
+    const id = newId(TurnId)
+    const gate = runtime.gateFor(id, signal)
+    const { turn, work } = await begin(runtime, id, input, gate)
     control.onBegin()
 
-    const slot = slots.slotFor(signal, (waiting) => feed.updateThread(runtime.thread.id, { waiting }))
+    const conversation = work.kind === 'model' ? work.conversation : null
+    const slot = slotAmong(slots, signal, (waiting) => store.threads.update(runtime.id, { waiting }))
     let auditGit: (() => Promise<void>) | undefined
     let context: TurnContext | undefined
     let ending: Pick<Turn, 'status' | 'error'>
     try {
       await slot.take()
-      auditGit = runtime.beginTurn(turn.id)
-      context = contexts.open(
-        runtime,
-        turn.id,
-        gate,
-        signal,
-        work.kind === 'model' ? work.conversation.briefing.checks : [],
-      )
+      auditGit = runtime.beginTurn(id)
+      context = contexts.open(runtime, id, gate, signal, conversation?.checks ?? [])
       runtime.protection = context.changes.protection
-      if (turn.kind !== 'compact') await setUpWorktree(context.place, context.tools)
-      ending = await this.#perform(runtime, work, context, slot)
+      if (turn.kind !== 'compact') await setUp.prepareWorktree(context)
+      ending = await perform(runtime, work, context, slot)
     } catch (error) {
       const reason: unknown = signal.aborted ? signal.reason : error
       ending =
@@ -88,100 +67,75 @@ export class Turns {
     }
     slot.leave()
 
-    const counted = work.kind === 'model' ? work.conversation.recorder.turn : turn
-    const ended = await this.#end(runtime, { ...counted, ...ending }, context, control)
+    const ended = await end(runtime, { ...(conversation?.recorder.turn ?? turn), ...ending }, context, control)
     runtime.later(auditGit?.())
     return ended
   }
 
   /** Stores the turn and its message, or throws and stores nothing. */
-  async #begin(runtime: ThreadRuntime, input: TurnInput, signal: AbortSignal): Promise<Begun> {
-    const { store, model, landings, configure } = this.#needs
-    const { thread } = runtime
-    const id = newId(TurnId)
-    const gate = runtime.gateFor(id, signal)
+  async function begin(runtime: ThreadRuntime, id: TurnId, input: TurnInput, gate: Gate): Promise<Begun> {
+    const said = input.kind === 'message' ? await setUp.accept(runtime, input) : null
+    await setUp.readyFolder(runtime.thread)
     switch (input.kind) {
       case 'checks': {
         const { what, base, anyway } = input
-        const earlier = what === 'compare' && store.turns.latest(thread.id)?.receipt?.proof?.subject
-        const request: Request = {
-          subject: what === 'uncommitted' ? what : earlier || 'thread',
-          base,
-          anyway,
-          asked: true,
-        }
-        const turn = this.#add(thread.id, id, 'checks')
-        return { turn, gate, work: { kind: 'checks', request, afresh: what !== 'compare' } }
+        const earlier = what === 'compare' && store.turns.latest(runtime.id)?.receipt?.proof?.subject
+        const subject = what === 'uncommitted' ? what : earlier || 'thread'
+        const request: Request = { subject, base, anyway, asked: true }
+        return { turn: add(runtime.id, id, 'checks'), work: { kind: 'checks', request, afresh: what !== 'compare' } }
       }
       case 'landing':
-        landings.check(thread.id, input)
-        return { turn: this.#add(thread.id, id, 'landing'), gate, work: { kind: 'landing', order: input } }
+        landings.check(runtime.id, input)
+        return { turn: add(runtime.id, id, 'landing'), work: input }
       case 'message':
       case 'queued':
       case 'continue':
       case 'compact': {
-        const briefing = await model.brief(thread, input, await configure(thread), gate)
+        const briefing = await model.brief(runtime, input, gate)
         return store.transaction(() => {
           const before = runtime.thread
-          const turn = this.#add(
-            thread.id,
-            id,
-            input.kind === 'compact' ? 'compact' : 'work',
-            briefing.configuration.model.name,
-          )
-          return { turn, gate, work: { kind: 'model', conversation: model.open(before, turn, briefing) } }
+          const turn = add(runtime.id, id, input.kind === 'compact' ? 'compact' : 'work', briefing.model.name)
+          const message = input.kind === 'queued' ? store.queue.take(input.id) : said
+          const conversation = model.open(runtime, before, turn, message, briefing)
+          return { turn, work: { kind: 'model', conversation } }
         })
       }
     }
   }
 
-  #add(threadId: ThreadId, id: TurnId, kind: Turn['kind'], model = ''): Turn {
-    const { store, feed } = this.#needs
+  function add(threadId: ThreadId, id: TurnId, kind: Turn['kind'], modelName = ''): Turn {
     const nothingYet = { error: null, usage: NO_USAGE, receipt: null, undo: 'none', endedAt: null } as const
-    const turn: Turn = { id, kind, model, status: 'running', startedAt: Date.now(), ...nothingYet }
+    const turn: Turn = { id, kind, model: modelName, status: 'running', startedAt: Date.now(), ...nothingYet }
     store.transaction(() => {
       if (store.threads.get(threadId).state === 'running') throw new Refusal(BUSY)
-      store.turns.add(threadId, store.instances.claim(), turn)
-      feed.thread(threadId, { type: 'turn/changed', turn })
-      feed.updateThread(threadId, { state: 'running', updatedAt: turn.startedAt })
+      store.turns.add(threadId, turn)
+      store.feed.thread(threadId, { type: 'turn/changed', turn })
+      store.threads.update(threadId, { state: 'running', updatedAt: turn.startedAt })
     })
     return turn
   }
 
   /** Runs the work and its checks. */
-  async #perform(
-    runtime: ThreadRuntime,
-    work: Work,
-    { place, checks, tools }: TurnContext,
-    slot: Slot,
-  ): Promise<Ending> {
-    const { model, landings, autoCommit, setUpWorktree } = this.#needs
+  async function perform(runtime: ThreadRuntime, work: Work, context: TurnContext, slot: Slot): Promise<Ending> {
     switch (work.kind) {
       case 'model': {
-        const { conversation } = work
-        const ending = await model.run(runtime, conversation, {
-          slot,
-          context: tools,
-          setUp: () => setUpWorktree(place, tools),
-          verify: () => checks.afterAnswer(conversation.checksAnyway),
-        })
-        if (ending.status === 'completed') await autoCommit.commitIfVerified(place, checks, tools)
+        const ending = await model.run(runtime, work.conversation, context, slot)
+        if (ending.status === 'completed') await autoCommit.commitIfVerified(runtime, context)
         return ending
       }
       case 'checks':
-        if (work.afresh) checks.forgetRuns()
-        await checks.judge(work.request)
+        if (work.afresh) context.checks.forgetRuns()
+        await context.checks.judge(work.request)
         return COMPLETED
       case 'landing':
-        await landings.run(work.order, checks)
+        await landings.run(work, context.checks)
         return COMPLETED
     }
   }
 
   /** Takes the last snapshot, and stores the turn's end with its receipt. */
-  async #end(runtime: ThreadRuntime, turn: Turn, context: TurnContext | undefined, { signal, onEnd }: TurnControl) {
-    const { store, recovery, receipts, verdicts, attended } = this.#needs
-    const { id: threadId, parent } = runtime.thread
+  async function end(runtime: ThreadRuntime, turn: Turn, context: TurnContext | undefined, control: TurnControl) {
+    const [{ id: threadId, parent }, { signal, onEnd }] = [runtime.thread, control]
     // A copy, so that the thread does not hold on to the turn.
     runtime.protection = { paths: runtime.protection.paths }
     const closed = context?.changes.close()
@@ -201,14 +155,16 @@ export class Turns {
     if (late && receipt) {
       const saved = receipt.then((found) => receipts.save(threadId, { ...ended, ...found }))
       runtime.later(receipts.expect(turn.id, saved))
-    } else if (ended.receipt) verdicts.catchUp(threadId)
+    }
 
     // Without a receipt, the record of git's state is left for whoever makes one.
-    const release = async (): Promise<void> => {
+    async function release(): Promise<void> {
       await receipts.pending.get(turn.id)
       if (turn.kind === 'compact' || store.turns.get(turn.id).receipt) await context?.changes.repositories.release()
     }
     runtime.later(release())
     return ended
   }
+
+  return { run }
 }

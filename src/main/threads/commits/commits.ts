@@ -1,94 +1,99 @@
-import type { CommitDraft } from '../../../shared/commit.ts'
+import path from 'node:path'
+import type { CommitFile } from '../../../shared/commit.ts'
 import { Refusal } from '../../../shared/errors.ts'
 import type { ThreadId } from '../../../shared/ids.ts'
+import { limits } from '../../../shared/limits.ts'
 import type { ChangedFile } from '../../../shared/review.ts'
-import { listOf } from '../../../shared/wording.ts'
 import type { Permissions } from '../../access/permissions.ts'
+import type { Candidate } from '../../changes/diffs/change.ts'
 import type { ChangeLists } from '../../changes/diffs/lists.ts'
-import type { ChangeTrackers } from '../../changes/tracking/change-trackers.ts'
-import { programsOfCommit } from '../../git/for-commit.ts'
-import { headOf } from '../../git/repository.ts'
+import type { SnapshotRepositories } from '../../changes/snapshots/snapshot-repositories.ts'
+import { sameState } from '../../changes/snapshots/states.ts'
+import { agentsEdits } from '../../changes/tracking/groups.ts'
+import { settleEdits } from '../../evidence/old-files.ts'
 import type { Sandbox } from '../../sandbox/sandbox.ts'
 import type { Secrets } from '../../secrets/secrets.ts'
+import type { StoredEdit } from '../../store/edits.ts'
 import type { Store } from '../../store/store.ts'
+import { inBatches, statOf } from '../../system/disk.ts'
+import { readRealFile } from '../../system/real-path.ts'
 import type { ThreadChanges } from '../changes.ts'
-import type { Feed } from '../feed.ts'
 import type { ThreadRuntime } from '../runtime.ts'
-import type { Worktrees } from '../worktrees/worktrees.ts'
-import { commitFor, type CommitOrder } from './confined-commit.ts'
-import { commitMessageFor } from './message.ts'
-import { whoseFiles } from './own-files.ts'
+import { asCommitter, type CommitOrder } from './confined-commit.ts'
+import { onceIgnored } from './once-ignored.ts'
 
-interface CommitsNeeds {
-  store: Store
-  feed: Feed
-  permissions: Permissions
-  sandbox: Sandbox
-  lists: ChangeLists
-  trackers: ChangeTrackers
-  secrets: Secrets
-  changes: ThreadChanges
-  worktrees: Worktrees
+/** Whether some of a file's uncommitted change is surely these edits' doing. */
+function isWorkOf(edits: StoredEdit[], { before, after }: Candidate): boolean {
+  const open = edits.filter(({ settled }) => !settled)
+  const [first, last] = [open[0], edits.at(-1)]
+  if (!last || !edits.some(({ certain }) => certain)) return false
+  // What the user has accepted still waits for its commit, until they edit it.
+  if (!first) return sameState(last.after, after.state)
+  return last.after === 'uncaptured' || ![first.before, before.state].some((state) => sameState(state, last.after))
 }
 
-/** Drafts and makes commits of a thread's files. */
-export function createCommits({
-  store,
-  feed,
-  permissions,
-  sandbox,
-  lists,
-  trackers,
-  secrets,
-  changes,
-  worktrees,
-}: CommitsNeeds) {
-  const sort = (threadId: ThreadId, files: ChangedFile[]) =>
-    whoseFiles({ store, lists, secrets, trackers, sandbox }, threadId, files)
-  const commit = (runtime: ThreadRuntime, order: CommitOrder) =>
-    commitFor({ store, lists, permissions, sandbox }, runtime, order)
+/** Tells which uncommitted files are a thread's work, and commits them. */
+export function createCommits(
+  store: Store,
+  permissions: Permissions,
+  sandbox: Sandbox,
+  secrets: Secrets,
+  lists: ChangeLists,
+  snapshotRepositories: SnapshotRepositories,
+  changes: ThreadChanges,
+) {
+  /** The uncommitted files of a thread's folder: which are its work, and which of those must not go in unasked. */
+  async function candidates(threadId: ThreadId): Promise<CommitFile[]> {
+    const { files, problem } = await changes.list(threadId, { kind: 'uncommitted' })
+    if (problem && files.length === 0) throw new Refusal(problem)
+    const root = store.threads.rootById(threadId)
+    const edits = store.edits.ofThread(threadId).filter((edit) => edit.root === root)
+    const [all, agents] = [edits, agentsEdits(threadId, edits)].map((some) => Map.groupBy(some, (edit) => edit.path))
+    const known = secrets.of(threadId)
+    await known.refresh()
+    const names = files.map((file) => file.path)
+    const wereIgnored = await onceIgnored(snapshotRepositories.of(root), edits, names, sandbox.supervisor.folder)
 
-  async function whereHooksRun(threadId: ThreadId) {
-    if (permissions.modeOf(store.threads.get(threadId)) === 'full-access') return 'full-access'
-    return (await sandbox.status()).state === 'on' ? 'sandboxed' : 'no-sandbox'
-  }
+    const holdsSecret = (text: string): boolean => known.hide(text) !== text
 
-  async function draft(threadId: ThreadId): Promise<CommitDraft> {
-    const root = changes.grantedRootOf(threadId)
-    const [listed, head, setup, runs] = await Promise.all([
-      changes.list(threadId, { kind: 'uncommitted' }),
-      headOf(root),
-      sandbox.gitSettings.at(root),
-      whereHooksRun(threadId),
-    ])
-    if (listed.problem && listed.files.length === 0) throw new Refusal(listed.problem)
-    const files = await sort(threadId, listed.files)
-    const own = files.filter((file) => file.own && !file.heldBack)
-    const paths = (own.length > 0 ? own : files).map((file) => file.path)
-    const message = commitMessageFor(store, store.threads.get(threadId), paths)
-    return { branch: head?.branch ?? null, message, files, programs: programsOfCommit(setup), runs }
-  }
-
-  /** `unsandboxed`: there is no sandbox, and the user lets the hooks run without one. */
-  async function create(
-    runtime: ThreadRuntime,
-    { unsandboxed, ...order }: { fileIds: string[]; message: string; unsandboxed?: boolean | undefined },
-  ) {
-    const threadId = runtime.thread.id
-    const runs = await whereHooksRun(threadId)
-    const programs = programsOfCommit(await sandbox.gitSettings.at(changes.grantedRootOf(threadId)))
-    if (runs === 'no-sandbox' && programs.length > 0 && !unsandboxed)
-      throw new Refusal(`There is no sandbox, so ${listOf(programs)} would run with your rights. Agree to that first.`)
-    try {
-      const revision = await commit(runtime, { ...order, sandboxed: runs === 'sandboxed' })
-      await worktrees.sync(threadId)
-      return revision
-    } finally {
-      feed.thread(threadId, { type: 'changes/outdated' })
+    async function heldBack({ id, path: name }: ChangedFile, isNew: boolean): Promise<CommitFile['heldBack']> {
+      const history = all?.get(name) ?? []
+      if (isNew && (wereIgnored.has(name) || history.some(({ ignored }) => ignored))) return 'ignored'
+      // An earlier thread may have taken it out of .gitignore, so having been there is enough.
+      if (isNew && history[0]?.before !== 'absent') return 'untracked'
+      const file = path.join(root, name)
+      const stats = statOf(file)
+      if (!stats?.isFile()) return null
+      if (stats.size > limits.snapshotFile) return isNew ? 'large' : null
+      if (!holdsSecret(await readRealFile(file, limits.snapshotFile).then(String, () => ''))) return null
+      if (isNew) return 'secret'
+      // What is committed already is no reason to hold the rest back.
+      const lines = (await lists.read(id)).hunks.flatMap((hunk) => hunk.lines)
+      const added = lines.flatMap((line) => (line.startsWith('+') ? line.slice(1) : []))
+      return lines.length === 0 || holdsSecret(added.join('\n')) ? 'secret' : null
     }
+
+    return inBatches(files, async (file): Promise<CommitFile> => {
+      const parts = lists.partsOf(file.id)
+      const own = parts.every((part) => isWorkOf(agents?.get(part.after.path) ?? [], part))
+      const isNew = parts.some(({ before }) => before.state === 'absent')
+      if (own) return { ...file, own, heldBack: await heldBack(file, isNew) }
+      return { ...file, own, heldBack: isNew && wereIgnored.has(file.path) ? 'ignored' : null }
+    })
   }
 
-  return { draft, create, sort, commit }
+  /** Commits listed files of the thread's folder, and returns the short revision. */
+  async function commit(runtime: ThreadRuntime, order: CommitOrder): Promise<string> {
+    const { fileIds, message } = order
+    const paths = fileIds.flatMap((id) => lists.partsOf(id)).map(({ after }) => after.path)
+    const revision = await asCommitter(permissions, sandbox, runtime, order, (who) =>
+      lists.commit(fileIds, message, who),
+    )
+    settleEdits(store, runtime.id, paths)
+    return revision
+  }
+
+  return { candidates, commit }
 }
 
 export type Commits = ReturnType<typeof createCommits>

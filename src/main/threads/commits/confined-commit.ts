@@ -3,8 +3,6 @@ import path from 'node:path'
 import { Refusal } from '../../../shared/errors.ts'
 import type { Permissions } from '../../access/permissions.ts'
 import type { Committer } from '../../changes/diffs/commit.ts'
-import type { ChangeLists } from '../../changes/diffs/lists.ts'
-import { settleEdits } from '../../evidence/old-files.ts'
 import { gitConfigFolder } from '../../git/config.ts'
 import { globalValue, settingsForHooks, commitHooksIn } from '../../git/for-commit.ts'
 import { environmentWith, lineOf } from '../../git/formats.ts'
@@ -15,18 +13,10 @@ import type { GitSetup } from '../../git/settings.ts'
 import type { Granted } from '../../sandbox/backend.ts'
 import { covers } from '../../sandbox/policy.ts'
 import type { Sandbox } from '../../sandbox/sandbox.ts'
-import type { Store } from '../../store/store.ts'
 import { isInside } from '../../system/paths.ts'
 import { realPathOf } from '../../system/real-path.ts'
 import { trustedFolders, isWithinReach } from '../../system/trusted-path.ts'
 import type { ThreadRuntime } from '../runtime.ts'
-
-interface Needs {
-  store: Store
-  lists: ChangeLists
-  permissions: Permissions
-  sandbox: Sandbox
-}
 
 export interface CommitOrder {
   fileIds: string[]
@@ -37,7 +27,7 @@ export interface CommitOrder {
 }
 
 /** Git as the user, with their keys, and with no program of the agent's to find. */
-async function authorOf({ permissions, sandbox }: Needs, { top }: Repository, setup: GitSetup) {
+async function authorOf(permissions: Permissions, sandbox: Sandbox, { top }: Repository, setup: GitSetup) {
   const { environment, warrantHome } = sandbox
   const writable = warrantHome.narrowerThanUser(permissions.writable())
   const env = {
@@ -61,8 +51,7 @@ async function writtenBy({ top, prefix, gitFolder, commonFolder }: Repository, h
 }
 
 /** The hooks folder and the attributes that the user keeps outside the project, by key. Links are resolved. */
-async function usersPaths({ permissions, sandbox }: Needs, setup: GitSetup): Promise<[string, string][]> {
-  const { warrantHome, environment } = sandbox
+async function usersPaths(permissions: Permissions, { warrantHome, environment }: Sandbox, setup: GitSetup) {
   const hooks = setup.settings.findLast(({ key }) => key === 'core.hookspath')
   const attributes =
     globalValue(setup, 'core.attributesfile') ?? path.join(gitConfigFolder(warrantHome, environment), 'attributes')
@@ -80,26 +69,33 @@ async function usersPaths({ permissions, sandbox }: Needs, setup: GitSetup): Pro
   return found
 }
 
-/** Runs `work` with a git in a sandbox of the thread's, which has the user's hooks and filters but none of their keys. */
-async function withConfinedGit<Result>(
-  needs: Needs,
+/** Runs `work` with the user as the author. A sandboxed git has their hooks and filters, but none of their keys. */
+export async function asCommitter(
+  permissions: Permissions,
+  sandbox: Sandbox,
   runtime: ThreadRuntime,
-  repository: Repository,
-  setup: GitSetup,
-  work: (call: GitCall) => Promise<Result>,
-): Promise<Result> {
-  const { permissions, sandbox } = needs
-  const paths = await usersPaths(needs, setup)
+  { sandboxed, signal }: CommitOrder,
+  work: (committer: Committer) => Promise<string>,
+): Promise<string> {
+  const { root } = runtime
+  const [repository, setup] = await Promise.all([repositoryOf(root, sandbox.environment), sandbox.gitSettings.at(root)])
+  const author = await authorOf(permissions, sandbox, repository, setup)
+  const workWith = (git: Omit<GitCall, 'cwd'>) => {
+    const hooked = { ...git, cwd: repository.top, hooks: true }
+    return work({ ...author, repository, signal, hooked, warn: (text) => runtime.warn(text) })
+  }
+  if (!sandboxed) return workWith({ env: withoutRedirects(sandbox.environment) })
+
+  const paths = await usersPaths(permissions, sandbox, setup)
   const users = paths.map(([, file]): Granted => ({ path: file, access: 'read' }))
   const added = [...(await writtenBy(repository, permissions.grantsOf(runtime.thread))), ...users]
   const grants = (): Granted[] => [...permissions.grantsOf(runtime.thread), ...added]
 
+  const alwaysShown = [setup.commonFolder, ...(sandbox.backend?.systemFolders ?? [])]
   // Git passes over a hook that it cannot see, without a word.
   for (const hook of commitHooksIn(setup)) {
     const real = await realPathOf(hook)
-    const shown = [setup.commonFolder, ...(sandbox.backend?.systemFolders ?? [])].some((folder) =>
-      isInside(folder, real),
-    )
+    const shown = alwaysShown.some((folder) => isInside(folder, real))
     if (shown || !existsSync(real) || covers(grants(), { path: real, access: 'read' })) continue
     const folder = isInside(repository.top, real) ? repository.top : path.dirname(real)
     throw new Refusal(
@@ -108,27 +104,6 @@ async function withConfinedGit<Result>(
   }
   const env = environmentWith([...settingsForHooks(setup), ...paths])
   return runtime.apart(grants, ({ programs }) =>
-    work({ cwd: repository.top, env, hooks: true, confined: (subprocess) => programs.run(subprocess, 'git commit') }),
+    workWith({ env, confined: (subprocess) => programs.run(subprocess, 'git commit') }),
   )
-}
-
-/** Commits listed files of the thread's folder, and returns the short revision. */
-export async function commitFor(needs: Needs, runtime: ThreadRuntime, order: CommitOrder): Promise<string> {
-  const { store, lists, sandbox } = needs
-  const { fileIds, message, sandboxed, signal } = order
-  const root = store.threads.rootOf(runtime.thread)
-  const paths = fileIds.flatMap((id) => lists.partsOf(id)).map(({ after }) => after.path)
-  const [repository, setup] = await Promise.all([repositoryOf(root, sandbox.environment), sandbox.gitSettings.at(root)])
-  const user: Omit<Committer, 'hooked'> = {
-    repository,
-    signal,
-    warn: (text) => runtime.warn(text),
-    ...(await authorOf(needs, repository, setup)),
-  }
-  const commit = (hooked: GitCall) => lists.commit(fileIds, message, { ...user, hooked })
-  const revision = await (sandboxed
-    ? withConfinedGit(needs, runtime, repository, setup, commit)
-    : commit({ cwd: repository.top, env: withoutRedirects(sandbox.environment), hooks: true }))
-  settleEdits(store, runtime.thread.id, paths)
-  return revision
 }

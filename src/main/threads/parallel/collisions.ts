@@ -7,7 +7,6 @@ import type { Permissions } from '../../access/permissions.ts'
 import type { Store } from '../../store/store.ts'
 import type { Environment } from '../../system/environment.ts'
 import { lastCommitted } from '../../worktrees/last-committed.ts'
-import type { Feed } from '../feed.ts'
 
 const SETTLE_MS = 400
 /** However many threads keep writing, looking takes a small share of the engine's time. */
@@ -20,70 +19,56 @@ const mayFollowEdits = (event: ThreadEvent): boolean =>
   (event.type === 'turn/changed' && event.turn.status !== 'running') ||
   (event.type === 'item/changed' && ['file_change', 'command_execution', 'landing'].includes(event.item.body.type))
 
-interface Needs {
-  store: Store
-  feed: Feed
-  permissions: Permissions
-  environment: Environment
-}
-
 /** Finds the threads of a project whose pending work meets in a file. */
-export class Collisions {
-  readonly #needs: Needs
-  readonly #found = new Map<ProjectId, Collision[]>()
-  readonly #timers = new Map<ProjectId, NodeJS.Timeout>()
-  readonly #inTurn = pLimit(1)
-  #restMs = SETTLE_MS
-  #state: 'asleep' | 'following' | 'closed' = 'asleep'
+export function createCollisions(store: Store, permissions: Permissions, environment: Environment) {
+  const known = new Map<ProjectId, Collision[]>()
+  const timers = new Map<ProjectId, NodeJS.Timeout>()
+  const inTurn = pLimit(1)
+  let restMs = SETTLE_MS
+  let state: 'asleep' | 'following' | 'closed' = 'asleep'
 
-  constructor(needs: Needs) {
-    this.#needs = needs
+  /** It costs nothing until there is a window that asks for them. */
+  function all(): Collision[] {
+    if (state === 'asleep') follow()
+    return [...known.values()].flat()
   }
 
-  get all(): Collision[] {
-    return [...this.#found.values()].flat()
-  }
-
-  /** It costs nothing until there is a window to show them. */
-  follow(): void {
-    if (this.#state !== 'asleep') return
-    this.#state = 'following'
-    const { store, feed } = this.#needs
-    for (const { projectId } of store.threads.active()) this.#soon(projectId)
-    feed.on('thread', (threadId, event) => {
+  function follow(): void {
+    state = 'following'
+    for (const { projectId } of store.threads.active()) soon(projectId)
+    store.feed.on('thread', (threadId, event) => {
       const thread = mayFollowEdits(event) && store.threads.find(threadId)
-      if (thread) this.#soon(thread.projectId)
+      if (thread) soon(thread.projectId)
     })
-    feed.on('app', (event) => {
+    store.feed.on('app', (event) => {
       const id = event.type === 'thread/changed' ? event.thread.id : event.type === 'thread/deleted' && event.threadId
-      for (const [projectId, found] of this.#found)
-        if (id && found.some(({ threads }) => threads.includes(id))) this.#soon(projectId)
-      if (event.type === 'thread/changed' && event.thread.worktree) this.#soon(event.thread.projectId)
+      for (const [projectId, found] of known)
+        if (id && found.some(({ threads }) => threads.includes(id))) soon(projectId)
+      if (event.type === 'thread/changed' && event.thread.worktree) soon(event.thread.projectId)
     })
   }
 
-  #soon(projectId: ProjectId): void {
-    if (this.#state === 'closed' || this.#timers.has(projectId)) return
-    const look = async (): Promise<void> => {
-      this.#timers.delete(projectId)
-      const began = performance.now()
-      // The queries run before its first wait.
-      const finding = this.#find(projectId)
-      this.#restMs = Math.min(Math.max(SETTLE_MS, REST_FACTOR * (performance.now() - began)), LONGEST_REST_MS)
-      const found = await finding
-      if (isDeepStrictEqual(found, this.#found.get(projectId) ?? [])) return
-      this.#found.set(projectId, found)
-      this.#needs.feed.app({ type: 'app/changed', changes: { collisions: this.all } })
-    }
-    this.#timers.set(
-      projectId,
-      setTimeout(() => void this.#inTurn(look).catch(console.error), this.#restMs),
-    )
+  function soon(projectId: ProjectId): void {
+    if (state === 'closed' || timers.has(projectId)) return
+    const timer = setTimeout(() => void inTurn(look, projectId).catch(console.error), restMs)
+    timers.set(projectId, timer)
+  }
+
+  async function look(projectId: ProjectId): Promise<void> {
+    timers.delete(projectId)
+    const began = performance.now()
+    // The queries run before its first wait.
+    const finding = find(projectId)
+    restMs = Math.min(Math.max(SETTLE_MS, REST_FACTOR * (performance.now() - began)), LONGEST_REST_MS)
+    const found = await finding
+    if (isDeepStrictEqual(found, known.get(projectId) ?? [])) return
+    known.set(projectId, found)
+    store.feed.app({ type: 'app/changed', changes: { collisions: all() } })
   }
 
   /** Attempts are meant to overlap, and a child starts from its parent's files. Those that share the folder have nothing to merge. */
-  #compete(a: Thread, b: Thread): boolean {
-    const { threads } = this.#needs.store
+  function compete(a: Thread, b: Thread): boolean {
+    const { threads } = store
     const [lineA, lineB] = [threads.lineOf(a), threads.lineOf(b)]
     if (lineA.some(({ id }) => id === b.id) || lineB.some(({ id }) => id === a.id)) return false
     const [headA, headB] = [threads.headOf(a), threads.headOf(b)]
@@ -91,8 +76,7 @@ export class Collisions {
     return Boolean(a.worktree ?? b.worktree) || [a, b].every(({ state, unread }) => state === 'running' || unread)
   }
 
-  async #find(projectId: ProjectId): Promise<Collision[]> {
-    const { store, environment, permissions } = this.#needs
+  async function find(projectId: ProjectId): Promise<Collision[]> {
     const active = store.threads.active().filter((thread) => thread.projectId === projectId)
     if (active.length < 2 && !active[0]?.worktree) return []
     const projectPath = store.projects.get(projectId).path
@@ -117,7 +101,7 @@ export class Collisions {
       for (const [index, { thread: a }] of pending.entries()) {
         for (const { thread: b } of pending.slice(index + 1)) {
           const key = `${a.id} ${b.id}`
-          if (!pairs.has(key)) pairs.set(key, this.#compete(a, b) ? { threads: [a.id, b.id], paths: [] } : null)
+          if (!pairs.has(key)) pairs.set(key, compete(a, b) ? { threads: [a.id, b.id], paths: [] } : null)
           const paths = pairs.get(key)?.paths
           if (paths && paths.length < MOST_PATHS) paths.push(path)
         }
@@ -126,9 +110,13 @@ export class Collisions {
     return [...pairs.values()].filter((pair) => pair !== null)
   }
 
-  async close(): Promise<void> {
-    this.#state = 'closed'
-    this.#timers.forEach(clearTimeout)
-    await this.#inTurn(() => {})
+  async function close(): Promise<void> {
+    state = 'closed'
+    timers.forEach(clearTimeout)
+    await inTurn(() => {})
   }
+
+  return { all, close }
 }
+
+export type Collisions = ReturnType<typeof createCollisions>

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs'
 import * as z from 'zod'
+import type { ThreadId } from '../../../shared/ids.ts'
 import { listOf } from '../../../shared/wording.ts'
 import type { Decider } from '../../journal/journals.ts'
 import type { About, Log } from '../../journal/log.ts'
 import { describeLeft, filesOf, finish, takeBack, WHEN_THERE_IS_ROOM } from '../../journal/settle.ts'
 import type { Store } from '../../store/store.ts'
 import { asRefusal } from '../../system/real-path.ts'
-import type { Feed } from '../feed.ts'
 import type { Receipts } from '../receipts.ts'
 import type { Recovery } from '../recovery.ts'
 import type { Timeline } from '../timeline.ts'
@@ -32,23 +32,19 @@ const reversals = (store: Store): Decider => ({
   finish: async () => {},
 })
 
-interface Needs {
-  store: Store
-  feed: Feed
-  timeline: Timeline
-  recovery: Recovery
-  receipts: Receipts
-  landings: Decider
-}
-
 /** Finishes a write that was cut off or takes it back, and brings its thread into line with the files. */
-export async function settleWrite(needs: Needs, log: Log) {
-  const { store, recovery, receipts, landings } = needs
+export async function settleWrite(
+  store: Store,
+  timeline: Timeline,
+  recovery: Recovery,
+  receipts: Receipts,
+  landings: Decider,
+  log: Log,
+) {
   const { kind, threadId, turnId } = log.about
   const thread = store.threads.find(threadId)
   // The folder may be on a drive that is not there now.
-  const folders = thread ? [store.projects.get(thread.projectId).path] : []
-  if (!folders.every(existsSync)) return { settled: false, said: null }
+  if (thread && !existsSync(store.projects.get(thread.projectId).path)) return { settled: false, said: null }
   recovery.beforeReading()
   // A turn that could not record its write either says so on its receipt, or gets none.
   const own = log.isDone && !log.decision && turnId ? store.turns.find(turnId) : undefined
@@ -75,14 +71,14 @@ export async function settleWrite(needs: Needs, log: Log) {
   const text = said.join(' ')
   if (!thread) return { settled, said: text }
 
-  tell(needs, log.about, text)
+  tell(store, timeline, threadId, text)
   const turn = store.turns.withoutReceipt(threadId).find(({ id }) => id === turnId)
-  if (turn && settled) await receipts.recover(threadId, store.turns.get(turn.id), await filesOf(log))
+  if (turn && settled) await receipts.recover(threadId, turn, await filesOf(log))
   return { settled, said: text }
 }
 
 /** Only once, however often the write comes up. */
-function tell({ store, feed, timeline }: Needs, { threadId }: About, text: string): void {
+function tell(store: Store, timeline: Timeline, threadId: ThreadId, text: string): void {
   const turn = store.turns.latest(threadId)
   const recent = store.items.before(threadId, Number.MAX_SAFE_INTEGER, RECENT_ITEMS)
   if (!turn || recent.some(({ turnId, body }) => turnId === turn.id && body.type === 'notice' && body.text === text))
@@ -90,6 +86,6 @@ function tell({ store, feed, timeline }: Needs, { threadId }: About, text: strin
   store.transaction(() => {
     timeline.warn(threadId, text)
     store.pendingNotices.add(threadId, text)
-    feed.thread(threadId, { type: 'changes/outdated' })
+    store.feed.thread(threadId, { type: 'changes/outdated' })
   })
 }

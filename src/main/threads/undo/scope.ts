@@ -1,5 +1,4 @@
 import { Refusal } from '../../../shared/errors.ts'
-import type { ThreadId } from '../../../shared/ids.ts'
 import type { RepositoryChange } from '../../../shared/repositories.ts'
 import type { Reversal, UndoChoice } from '../../../shared/review.ts'
 import type { Turn } from '../../../shared/threads.ts'
@@ -18,11 +17,7 @@ const WHY_NOT: Record<Turn['undo'], string> = {
 }
 
 /** The turns that an undo, a rewind or a redo is about, and what to reverse in files and in git. */
-export async function scopeOf(
-  store: Store,
-  receipts: Receipts,
-  { action, turnId }: Reversal,
-): Promise<{ threadId: ThreadId; turns: Turn[]; edits: StoredEdit[]; git: RepositoryChange[] }> {
+export async function scopeOf(store: Store, receipts: Receipts, { action, turnId }: Reversal) {
   const { threadId } = store.turns.get(turnId)
   await receipts.complete(threadId)
   if (store.threads.get(threadId).state === 'running' || store.turns.withoutReceipt(threadId).length > 0) {
@@ -30,15 +25,13 @@ export async function scopeOf(
   }
   const { undo, undoneBy } = store.turns.get(turnId)
   const later = store.turns.between(threadId, action === 'redo' ? null : turnId, action === 'undo' ? turnId : null)
+  const place = { threadId, root: store.threads.rootById(threadId) }
   if (action === 'redo') {
     if (undo !== 'undone' || !undoneBy) throw new Refusal(WHY_NOT[undo])
     // Turns that were taken back together come back together.
-    return {
-      threadId,
-      turns: later.filter(({ id }) => store.turns.get(id).undoneBy === undoneBy),
-      edits: store.edits.ofOwner(undoneBy),
-      git: store.edits.restoredBy(undoneBy),
-    }
+    const turns = later.filter((turn) => turn.undoneBy === undoneBy)
+    const [edits, git] = [store.edits.ofOwner(undoneBy), store.edits.restoredBy(undoneBy)]
+    return { ...place, direction: 'redo', turns, edits, git } as const
   }
   const blocked = later.find((turn) =>
     action === 'undo' ? turn.undo !== 'ready' : turn.undo === 'gone' || turn.undo === 'inherited',
@@ -46,8 +39,10 @@ export async function scopeOf(
   if (blocked) throw new Refusal(WHY_NOT[blocked.undo])
   const turns = later.filter((turn) => turn.undo === 'ready')
   const git = turns.flatMap(({ receipt }) => receipt?.git ?? [])
-  return { threadId, turns, edits: turns.flatMap(({ id }) => store.edits.ofTurn(id)), git }
+  return { ...place, direction: 'undo', turns, edits: turns.flatMap(({ id }) => store.edits.ofTurn(id)), git } as const
 }
+
+export type UndoScope = Awaited<ReturnType<typeof scopeOf>>
 
 /** Leaves out the files that the user left out, and each uncertain edit whose file they have not picked. */
 export function choose(edits: StoredEdit[], { picked, leftOut }: UndoChoice, root: string) {
@@ -61,9 +56,12 @@ export function choose(edits: StoredEdit[], { picked, leftOut }: UndoChoice, roo
   const isSure = (edit: StoredEdit): boolean => edit.certain && edit.owner === edit.turnId
   const chosen = changed.flatMap(([path, own]) => (left.has(path) ? [] : unpicked.has(path) ? own.filter(isSure) : own))
   const doubtful = new Set(uncertain)
-  return {
-    chosen,
-    uncertain,
-    certain: pathsWhere((edit) => (doubtful.has(shownPath(root, edit)) ? isSure(edit) : true)),
-  }
+  const certain = pathsWhere((edit) => !doubtful.has(shownPath(root, edit)) || isSure(edit))
+  return { edits: chosen, certain, uncertain }
 }
+
+/** Without those that the user left out. One that they picked counts as certain. */
+export const chooseInGit = (changes: RepositoryChange[], { picked, leftOut }: UndoChoice): RepositoryChange[] =>
+  changes
+    .filter(({ id }) => !leftOut.includes(id))
+    .map((change) => (picked.includes(change.id) ? { ...change, certain: true } : change))

@@ -55,10 +55,8 @@ function fairShare(room: number, sizes: number[]): number {
   const small = sizes.filter((size) => size <= room / sizes.length)
   if (small.length === 0 || small.length === sizes.length) return room / sizes.length
   const left = small.reduce((rest, size) => rest - size, room)
-  return fairShare(
-    left,
-    sizes.filter((size) => size > room / sizes.length),
-  )
+  const large = sizes.filter((size) => size > room / sizes.length)
+  return fairShare(left, large)
 }
 
 /** Above the cap, what is old goes first, whoever holds it. Then only projects above their share pay, the largest first. */
@@ -102,11 +100,8 @@ export async function overCap<K extends Kept, L extends Log>(usage: Usage<K, L>)
   }
   for (const project of left.toSorted((a, b) => b.bytes - a.bytes)) {
     if (bytesOf(left) <= cap) break
-    const share = fairShare(
-      room,
-      left.map(({ bytes }) => bytes),
-    )
-    const need = Math.min(bytesOf(left) - room, project.bytes - share)
+    const sizes = left.map(({ bytes }) => bytes)
+    const need = Math.min(bytesOf(left) - room, project.bytes - fairShare(room, sizes))
     const freed = await take(project, need)
     // A project that cannot pay is left out of the sum, so that no other pays in its stead.
     project.bytes = freed > need - cap * WORTH ? project.bytes - freed : 0

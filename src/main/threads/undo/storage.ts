@@ -1,21 +1,21 @@
 import { readdir, rm, stat } from 'node:fs/promises'
 import path from 'node:path'
 import pLimit from 'p-limit'
-import { ThreadId, type ProjectId } from '../../../shared/ids.ts'
-import { limits } from '../../../shared/limits.ts'
-import type { Params, Result } from '../../../shared/methods.ts'
-import type { Storage as Sizes } from '../../../shared/review.ts'
-import type { ChangeTrackers } from '../../changes/tracking/change-trackers.ts'
-import { editConfig, readConfig } from '../../config/config-file.ts'
+import { ThreadId } from '../../../shared/ids.ts'
+import type { Result, Params } from '../../../shared/methods.ts'
+import type { Storage } from '../../../shared/review.ts'
+import type { Project, Turn } from '../../../shared/threads.ts'
+import { storageCapOf } from '../../changes/snapshots/object-store.ts'
+import type { SnapshotRepositories } from '../../changes/snapshots/snapshot-repositories.ts'
+import { editConfig } from '../../config/config-file.ts'
 import type { WarrantHome } from '../../config/warrant-home.ts'
 import { recordLoss } from '../../evidence/old-files.ts'
 import type { SnapshotOwner } from '../../store/edits.ts'
 import type { Store } from '../../store/store.ts'
 import { sweepLocks } from '../../system/file-lock.ts'
 import { removeTree } from '../../system/remove-tree.ts'
-import type { Feed } from '../feed.ts'
 import type { Receipts } from '../receipts.ts'
-import { bytesOf, overCap, type Droppable } from './storage-cap.ts'
+import { bytesOf, type Droppable, overCap } from './storage-cap.ts'
 
 const MB = 1024 * 1024
 /** The cap is looked at after a turn, but no more often than this. */
@@ -23,196 +23,143 @@ const LOOK_EVERY_MS = 60_000
 /** An undo that is being planned has an owner and no edits yet. */
 const YOUNG_MS = 10_000
 
-interface File {
-  file: string
-  bytes: number
-  at: number
-}
+type File = { file: string; bytes: number; at: number }
+type Log = File & { threadId: ThreadId }
+type Doomed = Droppable<SnapshotOwner, Log>
+type Action = Params<'storage/preview'>['action']
 
 async function filesIn(folder: string): Promise<File[]> {
-  const entries = await readdir(folder, { withFileTypes: true }).catch(() => [])
   const files: File[][] = []
-  for (const entry of entries) {
+  for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {
     const file = path.join(folder, entry.name)
-    const stats = entry.isFile() ? await stat(file).catch(() => null) : null
-    files.push(
-      entry.isDirectory() ? await filesIn(file) : stats ? [{ file, bytes: stats.size, at: stats.mtimeMs }] : [],
-    )
+    const stats = entry.isFile() && (await stat(file).catch(() => null))
+    if (stats) files.push([{ file, bytes: stats.size, at: stats.mtimeMs }])
+    if (entry.isDirectory()) files.push(await filesIn(file))
   }
   return files.flat()
 }
 
-type Log = File & { threadId: ThreadId }
-type Doomed = Droppable<SnapshotOwner, Log>
-
 const idsOf = (owners: SnapshotOwner[]): string[] => owners.map(({ id }) => id)
 
-interface Needs {
-  store: Store
-  feed: Feed
-  warrantHome: WarrantHome
-  trackers: ChangeTrackers
-  receipts: Receipts
-  /** A busy thread has a turn or a command running, whose files stay. */
-  isBusy: (threadId: ThreadId) => boolean
-}
+/** Keeps snapshots and logs under their cap, and clears them. A thread that `isBusy` keeps its logs and cache. */
+export function createStorage(
+  store: Store,
+  warrantHome: WarrantHome,
+  snapshots: SnapshotRepositories,
+  receipts: Receipts,
+  isBusy: (threadId: ThreadId) => boolean,
+) {
+  const inTurn = pLimit(1)
+  const isIdle = ({ threadId }: Log): boolean => !isBusy(threadId)
 
-/** Keeps snapshots and logs under their cap, and clears them. */
-export class Storage {
-  readonly #needs: Needs
-  #lookedAt = -Infinity
-  readonly #inTurn = pLimit(1)
-
-  constructor(needs: Needs) {
-    this.#needs = needs
-  }
-
-  get #cap(): number {
-    return (readConfig(this.#needs.warrantHome).storage_limit_mb ?? limits.storageMb) * MB
-  }
-
-  async #logs(): Promise<Log[]> {
-    const { warrantHome } = this.#needs
-    const threads = (await readdir(warrantHome.file('threads')).catch(() => [])).flatMap(
-      (name) => ThreadId.safeParse(name).data ?? [],
-    )
-    const logs = threads.map(async (threadId) =>
-      (await filesIn(warrantHome.logs(threadId))).map((log) => ({ ...log, threadId })),
-    )
+  async function allLogs(): Promise<Log[]> {
+    const names = await readdir(warrantHome.file('threads')).catch(() => [])
+    const logs = names
+      .flatMap((name) => ThreadId.safeParse(name).data ?? [])
+      .map(async (threadId) => (await filesIn(warrantHome.logs(threadId))).map((log) => ({ ...log, threadId })))
     return (await Promise.all(logs)).flat()
   }
 
-  async read(): Promise<Sizes> {
-    const { trackers, warrantHome } = this.#needs
-    const [snapshots, logs, caches] = await Promise.all([
-      trackers.snapshotRepositories.bytes(),
-      this.#logs(),
-      filesIn(warrantHome.file('caches')),
-    ])
-    return { snapshots, logs: bytesOf(logs), caches: bytesOf(caches), cap: this.#cap }
+  async function read(): Promise<Storage> {
+    const [kept, logs, caches] = await Promise.all([snapshots.bytes(), allLogs(), filesIn(warrantHome.file('caches'))])
+    return { snapshots: kept, logs: bytesOf(logs), caches: bytesOf(caches), cap: storageCapOf(warrantHome) }
   }
 
-  #idleOwners(): SnapshotOwner[] {
-    const { store, receipts } = this.#needs
-    return store.edits
+  const idleOwners = (): SnapshotOwner[] =>
+    store.edits
       .idleOwners()
-      .filter(({ id }) => ![...receipts.pending.keys()].some((turnId) => turnId === id))
+      .filter(({ id }) => !receipts.pending.has(id))
       .filter(({ id, at }) => Date.now() - at > YOUNG_MS || store.turns.find(id) || store.edits.ofOwner(id).length > 0)
+
+  /** The turn that would lose its undo or redo with this owner. */
+  function undoableBy({ id }: SnapshotOwner): Turn | null {
+    const turn = store.turns.find(id)
+    return turn?.undo === 'ready' || turn?.undo === 'undone' ? turn : null
   }
 
   /** The store forgets first, so that no turn ever offers an undo whose files are gone. */
-  async #drop({ owners, logs }: Doomed): Promise<void> {
-    const { store, feed, trackers, warrantHome } = this.#needs
+  async function drop({ owners, logs }: Doomed): Promise<void> {
     await Promise.all(logs.map(({ file }) => rm(file, { force: true })))
     store.transaction(() => {
-      for (const { id, threadId } of owners) {
-        const turn = store.turns.find(id)
-        if (turn?.undo === 'ready' || turn?.undo === 'undone')
-          this.#needs.feed.saveTurn(threadId, { ...turn, undo: 'gone' })
-        recordLoss(store, threadId, id)
-        store.edits.removeOwner(id)
-        feed.thread(threadId, { type: 'changes/outdated' })
+      for (const owner of owners) {
+        const turn = undoableBy(owner)
+        if (turn) store.turns.save(owner.threadId, { ...turn, undo: 'gone' })
+        recordLoss(store, owner.threadId, owner.id)
+        store.edits.removeOwner(owner.id)
+        store.feed.thread(owner.threadId, { type: 'changes/outdated' })
       }
     })
-    await trackers.snapshotRepositories.drop(idsOf(owners))
+    await snapshots.drop(idsOf(owners))
     await sweepLocks(warrantHome.file('locks'))
   }
 
-  #projectOf = ({ threadId }: { threadId: ThreadId }): ProjectId | undefined =>
-    this.#needs.store.threads.find(threadId)?.projectId
-
-  #idle = ({ threadId }: Log): boolean => !this.#needs.isBusy(threadId)
-
-  async #over(cap: number): Promise<Doomed> {
-    const { store, trackers } = this.#needs
-    const [snapshots, allLogs] = await Promise.all([trackers.snapshotRepositories.bytes(), this.#logs()])
-    const bytes = snapshots + bytesOf(allLogs)
+  async function over(cap: number): Promise<Doomed> {
+    const [kept, everyLog] = await Promise.all([snapshots.bytes(), allLogs()])
+    const bytes = kept + bytesOf(everyLog)
     if (bytes <= cap) return { owners: [], logs: [] }
-    const ownersOf = Map.groupBy(this.#idleOwners(), this.#projectOf)
-    const logsOf = Map.groupBy(allLogs, this.#projectOf)
+    const projectOf = ({ threadId }: { threadId: ThreadId }) => store.threads.find(threadId)?.projectId
+    const [ownersOf, logsOf] = [Map.groupBy(idleOwners(), projectOf), Map.groupBy(everyLog, projectOf)]
     const projects = store.projects.all().map(async ({ id }) => {
       const [owners, logs] = [ownersOf.get(id) ?? [], logsOf.get(id) ?? []]
       return {
-        bytes: (await trackers.snapshotRepositories.bytesOf(idsOf(owners))) + bytesOf(logs),
+        bytes: (await snapshots.bytesOf(idsOf(owners))) + bytesOf(logs),
         owners: owners.map((owner) => ({ ...owner, undoes: store.turns.find(owner.id)?.undo !== 'none' })),
-        logs: logs.filter(this.#idle).toSorted((a, b) => a.at - b.at),
+        logs: logs.filter(isIdle).toSorted((a, b) => a.at - b.at),
       }
     })
-    const freedBy = (owners: SnapshotOwner[]) => trackers.snapshotRepositories.freedBy(idsOf(owners))
-    return overCap<SnapshotOwner & { undoes: boolean }, Log>({
-      cap,
-      bytes,
-      now: Date.now(),
-      projects: await Promise.all(projects),
-      freedBy,
-    })
+    const freedBy = (owners: (SnapshotOwner & { undoes: boolean })[]) => snapshots.freedBy(idsOf(owners))
+    return overCap({ cap, bytes, now: Date.now(), projects: await Promise.all(projects), freedBy })
   }
 
-  async #enforce(): Promise<void> {
-    const doomed = await this.#over(this.#cap)
-    if (doomed.owners.length + doomed.logs.length > 0) await this.#drop(doomed)
+  async function enforce(): Promise<void> {
+    const doomed = await over(storageCapOf(warrantHome))
+    if (doomed.owners.length + doomed.logs.length > 0) await drop(doomed)
   }
 
-  async #doomedBy(action: Params<'storage/preview'>['action']): Promise<Doomed> {
-    if (typeof action === 'number') return this.#over(action * MB)
-    return {
-      owners: action === 'snapshots' ? this.#idleOwners() : [],
-      logs: action === 'logs' ? (await this.#logs()).filter(this.#idle) : [],
-    }
+  async function doomedBy(action: Action): Promise<Doomed> {
+    if (action === 'snapshots') return { owners: idleOwners(), logs: [] }
+    return action === 'logs' ? { owners: [], logs: (await allLogs()).filter(isIdle) } : over(action * MB)
   }
 
   /** The threads that would lose something, the latest first. */
-  async preview(action: Params<'storage/preview'>['action']): Promise<Result<'storage/preview'>> {
-    const { threads, turns, projects } = this.#needs.store
-    const { owners, logs } = await this.#inTurn(() => this.#doomedBy(action))
-    const undoable = owners.filter(({ id }) => ['ready', 'undone'].includes(turns.find(id)?.undo ?? ''))
-    const turnsOf = Map.groupBy(undoable, ({ threadId }) => threadId)
+  async function preview(action: Action): Promise<Result<'storage/preview'>> {
+    const { owners, logs } = await inTurn(doomedBy, action)
+    const turnsOf = Map.groupBy(owners.filter(undoableBy), ({ threadId }) => threadId)
     const logsOf = Map.groupBy(logs, ({ threadId }) => threadId)
     return [...new Set([...turnsOf.keys(), ...logsOf.keys()])]
-      .flatMap((id) => threads.find(id) ?? [])
+      .flatMap((id) => store.threads.find(id) ?? [])
       .toSorted((a, b) => b.updatedAt - a.updatedAt)
       .map(({ id, title, projectId }) => ({
-        project: projects.get(projectId).name,
+        project: store.projects.get(projectId).name,
         title,
         turns: turnsOf.get(id)?.length ?? 0,
         logs: bytesOf(logsOf.get(id) ?? []),
       }))
   }
 
-  afterTurn(): void {
-    if (performance.now() - this.#lookedAt < LOOK_EVERY_MS) return
-    this.#lookedAt = performance.now()
-    this.#inTurn(() => this.#enforce()).catch(() => {})
+  async function setCap(megabytes: number): Promise<Storage> {
+    await editConfig(warrantHome, (config) => ({ ...config, storage_limit_mb: megabytes }))
+    await inTurn(enforce)
+    return read()
   }
 
-  async setCap(megabytes: number): Promise<Sizes> {
-    await editConfig(this.#needs.warrantHome, (config) => ({ ...config, storage_limit_mb: megabytes }))
-    await this.#inTurn(() => this.#enforce())
-    return this.read()
+  async function clearCache({ id }: Project): Promise<void> {
+    const threads = [...store.threads.page(id), ...store.threads.active()]
+    if (!threads.some((thread) => thread.projectId === id && isBusy(thread.id))) await removeTree(warrantHome.cache(id))
   }
 
-  async clear(what: 'snapshots' | 'logs' | 'caches'): Promise<Sizes> {
-    await this.#inTurn(async () => {
-      if (what === 'caches') await Promise.all(this.#idleCaches().map(removeTree))
-      else await this.#drop(await this.#doomedBy(what))
-    })
-    return this.read()
+  async function clear(what: Params<'storage/clear'>['what']): Promise<Storage> {
+    if (what === 'caches') await inTurn(() => Promise.all(store.projects.all().map(clearCache)))
+    else await inTurn(async () => drop(await doomedBy(what)))
+    return read()
   }
 
-  #idleCaches(): string[] {
-    const { store, warrantHome } = this.#needs
-    const idle = store.projects
-      .all()
-      .filter(
-        ({ id }) =>
-          ![...store.threads.page(id), ...store.threads.active()].some(
-            (thread) => thread.projectId === id && this.#needs.isBusy(thread.id),
-          ),
-      )
-    return idle.map(({ id }) => warrantHome.cache(id))
-  }
+  let lookedAt = -Infinity
+  store.feed.on('thread', (_threadId, event) => {
+    if (event.type !== 'turn/changed' || !event.turn.receipt || performance.now() - lookedAt < LOOK_EVERY_MS) return
+    lookedAt = performance.now()
+    inTurn(enforce).catch(() => {})
+  })
 
-  async close(): Promise<void> {
-    await this.#inTurn(() => {})
-  }
+  return { read, preview, setCap, clear, close: () => inTurn(() => {}) }
 }

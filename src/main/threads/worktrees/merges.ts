@@ -3,26 +3,26 @@ import type { ThreadId } from '../../../shared/ids.ts'
 import type { Thread } from '../../../shared/threads.ts'
 import { listOf } from '../../../shared/wording.ts'
 import type { LandMethod } from '../../../shared/worktrees.ts'
+import { asPatch } from '../../changes/diffs/as-patch.ts'
 import type { ChangeLists } from '../../changes/diffs/lists.ts'
-import type { ChangeTrackers } from '../../changes/tracking/change-trackers.ts'
+import type { SnapshotRepositories } from '../../changes/snapshots/snapshot-repositories.ts'
 import { settleEdits } from '../../evidence/old-files.ts'
 import { planChecks, settingsOf } from '../../evidence/plan.ts'
+import type { Journal } from '../../journal/journal.ts'
 import type { Decider } from '../../journal/journals.ts'
 import type { Store } from '../../store/store.ts'
-import { catchUp } from '../../worktrees/catch-up.ts'
+import { catchUp, tryMerge } from '../../worktrees/catch-up.ts'
 import { land, type Order } from '../../worktrees/land.ts'
-import { hasHappened, type Landed, Outcome, type Writer } from '../../worktrees/outcome.ts'
+import { hasHappened, type Landed, Outcome } from '../../worktrees/outcome.ts'
 import { ownChanges } from '../../worktrees/preview.ts'
-import type { Feed } from '../feed.ts'
-import { refuseIfArchived } from '../folder.ts'
+import { refuseIfArchived } from '../turn-input.ts'
 import type { Worktrees } from './worktrees.ts'
 
 /** What the user's landing and a parent's merge of its child have in common. */
 export function createMerges(
   store: Store,
-  feed: Feed,
   lists: ChangeLists,
-  trackers: ChangeTrackers,
+  snapshotRepositories: SnapshotRepositories,
   worktrees: Worktrees,
 ) {
   /** A thread's worktree as it is recorded now, and where it lands. */
@@ -36,13 +36,19 @@ export function createMerges(
   /** The thread's own changes, but for those to the files `except`. */
   async function changesOf(threadId: ThreadId, except = new Set<string>()) {
     const { worktree, checkout } = placeOf(threadId)
-    const snapshots = trackers.snapshotRepositories.of(worktree.path)
+    const snapshots = snapshotRepositories.of(worktree.path)
     const edits = (await ownChanges(checkout, worktree, snapshots)).filter(({ path }) => !except.has(path))
-    const list = await lists.ofEdits(
-      [{ snapshots, edits: edits.map((edit) => ({ ...edit, certain: true })) }],
-      worktree.path,
-    )
+    const certain = edits.map((edit) => ({ ...edit, certain: true }))
+    const list = await lists.ofEdits([{ snapshots, edits: certain }], worktree.path)
     return { ...list, paths: edits.map(({ path }) => path) }
+  }
+
+  const patchOf = async (threadId: ThreadId) => asPatch(lists, (await changesOf(threadId)).files)
+
+  /** What a merge would give, without writing it. */
+  function tryOut(threadId: ThreadId, method: LandMethod) {
+    const { worktree, checkout } = placeOf(threadId)
+    return tryMerge(checkout, worktree, method)
   }
 
   /** All that follows a landing or a catch-up whose files are written. */
@@ -50,7 +56,7 @@ export function createMerges(
     const thread = store.threads.find(threadId)
     if (!thread) return
     store.transaction(() => {
-      feed.updateThread(threadId, { worktree })
+      store.threads.update(threadId, { worktree })
       if (tookIn)
         store.pendingNotices.add(threadId, 'Other people’s changes were merged into your files. Read before you edit.')
       if (landed) settleEdits(store, threadId, null)
@@ -80,14 +86,14 @@ export function createMerges(
   }
 
   /** Writes the work to the user's branch or files. */
-  async function deliver(order: Order, writer: Writer): Promise<Landed> {
-    const { worktree, checkout } = placeOf(writer.threadId)
-    const outcome = await land(checkout, worktree, order, writer)
+  async function deliver(threadId: ThreadId, order: Order, journal: Journal): Promise<Landed> {
+    const { worktree, checkout } = placeOf(threadId)
+    const outcome = await land(checkout, worktree, order, { threadId, journal, snapshotRepositories })
     await record(outcome)
     return outcome.landed
   }
 
-  return { placeOf, changesOf, mergeIn, deliver, decider }
+  return { placeOf, changesOf, patchOf, tryOut, mergeIn, deliver, decider }
 }
 
 export type Merges = ReturnType<typeof createMerges>
@@ -95,12 +101,8 @@ export type Merges = ReturnType<typeof createMerges>
 /** A thread that plans has not set up its worktree, so it cannot run the required checks. */
 export async function landingChecks(store: Store, thread: Thread) {
   const root = store.threads.rootOf(thread)
-  const { checks } = await planChecks(
-    settingsOf(store, thread),
-    root,
-    new Map(),
-    store.checkMemory.of(thread.id).modelChecks,
-  )
+  const { modelChecks } = store.checkMemory.of(thread.id)
+  const { checks } = await planChecks(settingsOf(store, thread), root, new Map(), modelChecks)
   const required = checks.some((check) => check.required)
   const blocker =
     thread.planning && required ? 'The required checks do not run in plan mode. Turn that off first.' : null

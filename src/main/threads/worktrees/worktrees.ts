@@ -5,7 +5,7 @@ import type { ThreadId } from '../../../shared/ids.ts'
 import type { Thread } from '../../../shared/threads.ts'
 import type { Start, Worktree } from '../../../shared/worktrees.ts'
 import type { Permissions } from '../../access/permissions.ts'
-import type { ChangeTrackers } from '../../changes/tracking/change-trackers.ts'
+import type { SnapshotRepositories } from '../../changes/snapshots/snapshot-repositories.ts'
 import type { Journals } from '../../journal/journals.ts'
 import { covers } from '../../sandbox/policy.ts'
 import type { Sandbox } from '../../sandbox/sandbox.ts'
@@ -22,22 +22,22 @@ import { findState, stateFileOf } from '../../worktrees/state.ts'
 import { showRefs, sync as copyBranch } from '../../worktrees/sync.ts'
 import type { Timeline } from '../timeline.ts'
 
-interface WorktreesNeeds {
-  store: Store
-  timeline: Timeline
-  permissions: Permissions
-  sandbox: Sandbox
-  journals: Journals
-  trackers: ChangeTrackers
-}
-
 /** Makes threads' worktrees, and keeps each one's repository in step with the user's. */
-export function createWorktrees({ store, timeline, permissions, sandbox, journals, trackers }: WorktreesNeeds) {
+export function createWorktrees(
+  store: Store,
+  timeline: Timeline,
+  permissions: Permissions,
+  { warrantHome, environment: env }: Sandbox,
+  journals: Journals,
+  snapshotRepositories: SnapshotRepositories,
+) {
+  const projectPathOf = ({ projectId }: Thread): string => store.projects.get(projectId).path
+
   /** Where a thread's worktree comes from and returns to: its parent's folder, or the project's. */
-  function checkoutOf({ id, parent, projectId }: Thread): Checkout {
-    const project = store.projects.get(projectId).path
-    const root = parent ? store.threads.rootById(parent.id) : project
-    return { root, project, keptEarlier: path.join(sandbox.warrantHome.thread(id), 'kept'), env: sandbox.environment }
+  function checkoutOf(thread: Thread): Checkout {
+    const project = projectPathOf(thread)
+    const root = thread.parent ? store.threads.rootById(thread.parent.id) : project
+    return { root, project, keptEarlier: path.join(warrantHome.thread(thread.id), 'kept'), env }
   }
 
   /** For what needs no parent's worktree, which may be gone by now. */
@@ -48,40 +48,26 @@ export function createWorktrees({ store, timeline, permissions, sandbox, journal
   }
 
   const mayWriteProject = (thread: Thread): boolean =>
-    covers(permissions.heldBy(thread), { path: store.projects.get(thread.projectId).path, access: 'write' })
+    covers(permissions.heldBy(thread), { path: projectPathOf(thread), access: 'write' })
 
   /** Making, removing and landing a worktree all write to the project's repository. */
   function writableCheckoutOf(thread: Thread, find = checkoutOf): Checkout {
     if (mayWriteProject(thread)) return find(thread)
-    throw new Refusal(
-      `${store.projects.get(thread.projectId).path} is not granted for writing, which its worktrees need. Open the folder again to grant it.`,
-    )
+    const remedy = 'Open the folder again to grant it.'
+    throw new Refusal(`${projectPathOf(thread)} is not granted for writing, which its worktrees need. ${remedy}`)
   }
 
   /** Runs a write of several files for a thread's worktree, with a journal of its own. */
-  function writing<Result>(
-    threadId: ThreadId,
-    kind: 'landing' | 'catch-up',
-    write: (writer: Writer) => Promise<Result>,
-  ): Promise<Result> {
-    return journals.use({ kind, threadId }, (journal) =>
-      write({ threadId, journal, snapshotRepositories: trackers.snapshotRepositories }),
-    )
+  function writing<Value>(threadId: ThreadId, kind: 'landing' | 'catch-up', write: (writer: Writer) => Promise<Value>) {
+    return journals.use({ kind, threadId }, (journal) => write({ threadId, journal, snapshotRepositories }))
   }
 
   /** Makes a worktree for a thread, and returns how the thread changes. `from` can be another thread's worktree. */
-  async function create(
-    thread: Thread,
-    name: string,
-    from: Start | Worktree,
-  ): Promise<Pick<Thread, 'cwd'> & { worktree: Worktree }> {
+  async function create(thread: Thread, name: string, from: Start | Worktree) {
     const checkout = writableCheckoutOf(thread)
+    const project = store.projects.get(thread.projectId)
     // It ends in the project's name, which some tools take from the folder.
-    const folder = path.join(
-      sandbox.warrantHome.file('worktrees'),
-      thread.id.slice(0, 13),
-      store.projects.get(thread.projectId).name,
-    )
+    const folder = path.join(warrantHome.file('worktrees'), thread.id.slice(0, 13), project.name)
     const worktree =
       'kind' in from
         ? await createWorktree(checkout, { path: folder, name, start: from })
@@ -94,8 +80,7 @@ export function createWorktrees({ store, timeline, permissions, sandbox, journal
   function keptUp(threadId: ThreadId) {
     const thread = store.threads.find(threadId)
     if (!thread?.worktree || thread.archived || !mayWriteProject(thread)) return null
-    if (!existsSync(store.projects.get(thread.projectId).path)) return null
-    return { thread, worktree: thread.worktree, checkout: lastingCheckoutOf(thread) }
+    return existsSync(projectPathOf(thread)) ? { worktree: thread.worktree, checkout: lastingCheckoutOf(thread) } : null
   }
 
   /** Gives the thread its own files back, where they were merged for a landing's checks or an archiving was cut off. */
