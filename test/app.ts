@@ -4,10 +4,10 @@ import { connectClient } from '../src/main/api/client.ts'
 import { startEngine } from '../src/main/api/engine.ts'
 import { WarrantHome } from '../src/main/config/warrant-home.ts'
 import { keysInMemory } from '../src/main/config/keys.ts'
-import { backendFor } from '../src/main/sandbox/sandbox.ts'
 import { Frame } from '../src/shared/events.ts'
 import { methods } from '../src/shared/methods.ts'
 import { reduceApp, reduceThread } from '../src/shared/reducers.ts'
+import { backend } from './backend.ts'
 import { startModel } from './model-server.ts'
 import { scratch } from './scratch.ts'
 
@@ -27,9 +27,6 @@ export async function connectModel(files, config = '', provider = '') {
   )
   return { ...model, steps }
 }
-
-/** Shared, so that it is probed once. */
-const backend = backendFor(process.platform)
 
 /** The real engine, driven through the protocol as the window drives it. Every frame and result must fit its schema. */
 export async function startApp(files, { host = {}, ...options } = {}) {

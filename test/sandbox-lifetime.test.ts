@@ -55,7 +55,7 @@ describe.runIf(onLinux)('when no sandbox can start', () => {
     const real = bubblewrap()
     let blocked = true
     const refusal = new Error('bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted')
-    const backend = { ...real, open: (options) => (blocked ? Promise.reject(refusal) : real.open(options)) }
+    const backend = { ...real, probe: (supervisor) => (blocked ? Promise.reject(refusal) : real.probe(supervisor)) }
     const { app, thread, turn, files, call, until } = await openProject({ backend })
     expect(app.state.setup.sandbox).toEqual({
       state: 'off',

@@ -4,7 +4,7 @@ import type { Store } from '../store/store.ts'
 
 const SUBJECT = 'checks'
 
-export interface CheckAnswer {
+interface CheckAnswer {
   allowed: boolean
   /** The commands that it was about, each with where it runs. */
   checks: string[]

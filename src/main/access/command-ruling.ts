@@ -1,22 +1,20 @@
 import type { ApprovalRequest, Mode, RuleText, SandboxStatus } from '../../shared/access.ts'
+import type { AllowedBy } from '../../shared/items.ts'
 import { describeDestruction, findDestruction } from '../shell/destructive.ts'
 import { readCommand } from '../shell/read.ts'
 import { deniedBy, isAllowed, proposeRules } from './command-rules.ts'
 
 type CommandQuestion = Extract<ApprovalRequest, { kind: 'command' }>
 
-export interface WantedCommand {
-  command: string
-  cwd: string
+export interface WantedCommand extends Pick<CommandQuestion, 'command' | 'cwd' | 'reason'> {
   escalate: boolean
-  reason: string | null
 }
 
-export interface Circumstances {
+interface Circumstances {
   mode: Mode
   rules: RuleText[]
   /** Ask also where the mode is read-only for now. */
-  asks?: boolean
+  asks: boolean
   sandbox: SandboxStatus
   /** The folders whose loss would hurt. */
   roots: string[]
@@ -24,10 +22,10 @@ export interface Circumstances {
   canEnter: (path: string) => Promise<boolean>
 }
 
-export type Ruling =
-  | { action: 'run'; sandboxed: boolean }
-  | { action: 'ask' | 'allowed-by-rule'; question: CommandQuestion }
-  | { action: 'denied-by-rule'; question: CommandQuestion; rule: RuleText }
+type Ruling =
+  /** Where it is allowed by the user, the question is still to be asked. */
+  | { action: 'run'; allowedBy: AllowedBy; question: CommandQuestion }
+  | { action: 'deny'; rule: RuleText; question: CommandQuestion }
   | { action: 'refuse'; why: string }
 
 const GUARDS_REMAIN = " In the sandbox git's config and hooks would remain, as a broken repository."
@@ -40,36 +38,29 @@ export async function ruleOn(wanted: WantedCommand, circumstances: Circumstances
   const sandboxed = mode !== 'full-access' && sandbox.state === 'on' && !escalate
   const cause = sandbox.state === 'off' ? 'no-sandbox' : escalate ? 'escalation' : 'mode'
   const warning = sandbox.state === 'off' ? sandbox.cause : null
-  const question: CommandQuestion = {
-    kind: 'command',
-    command,
-    cwd,
-    cause,
-    sandboxed,
-    warning,
-    reason,
-    proposedRules: [],
-  }
+  const shown = { command, cwd, cause, sandboxed, warning, reason } as const
+  const question: CommandQuestion = { kind: 'command', ...shown, proposedRules: [] }
+  const run = (allowedBy: AllowedBy, changes?: Partial<CommandQuestion>) =>
+    ({ action: 'run', allowedBy, question: { ...question, ...changes } }) as const
 
   const rule = deniedBy(read, rules)
-  if (rule) return { action: 'denied-by-rule', question, rule }
-  if (mode === 'full-access') return { action: 'run', sandboxed }
+  if (rule) return { action: 'deny', question, rule }
+  if (mode === 'full-access') return run('mode')
   if (mode === 'read-only' && sandbox.state === 'on') {
     if (!sandboxed)
       return { action: 'refuse', why: 'this thread is in read-only mode, so no command can leave the sandbox.' }
-    if (!asks) return { action: 'run', sandboxed }
+    if (!asks) return run('mode')
   }
 
   const destruction = findDestruction(read, { cwd, roots, home })
   if (destruction) {
     const partly = sandboxed && destruction.deletesRepository && !destruction.ifCdFails
     const harm = describeDestruction(destruction) + (partly ? GUARDS_REMAIN : '')
-    return { action: 'ask', question: { ...question, cause: 'destructive', warning: harm } }
+    return run('user', { cause: 'destructive', warning: harm })
   }
-  if (mode === 'auto' && sandboxed) return { action: 'run', sandboxed }
+  if (mode === 'auto' && sandboxed) return run('mode')
   // Without a sandbox nothing else holds a read-only thread to its word.
-  if (mode === 'read-only' && !sandboxed) return { action: 'ask', question }
-  if (await isAllowed(read, rules, { outside: !sandboxed, cwd, canEnter }))
-    return { action: 'allowed-by-rule', question }
-  return { action: 'ask', question: { ...question, proposedRules: proposeRules(read) } }
+  if (mode === 'read-only' && !sandboxed) return run('user')
+  if (await isAllowed(read, rules, { outside: !sandboxed, cwd, canEnter })) return run('rule')
+  return run('user', { proposedRules: proposeRules(read) })
 }

@@ -5,11 +5,12 @@ import { Refusal } from '../../shared/errors.ts'
 import type { AllowedBy } from '../../shared/items.ts'
 import type { Thread } from '../../shared/threads.ts'
 import type { WarrantHome } from '../config/warrant-home.ts'
+import type { Granted } from '../sandbox/backend.ts'
 import type { CommandFacts } from '../sandbox/command.ts'
-import type { Target } from '../sandbox/network/proxy.ts'
+import type { Target } from '../sandbox/network/route.ts'
 import { isFolder, isInside } from '../system/paths.ts'
 import { realPathOf } from '../system/real-path.ts'
-import { ruleOn, type Ruling, type WantedCommand } from './command-ruling.ts'
+import { ruleOn, type WantedCommand } from './command-ruling.ts'
 import { checkPath, isGranted, type Bounds } from './path-check.ts'
 import type { Permissions } from './permissions.ts'
 
@@ -34,12 +35,18 @@ export interface Cleared {
 
 const asCheck = (command: string, cwd: string): WantedCommand => ({ command, cwd, escalate: false, reason: null })
 
-export interface GateOptions {
+/** How an answer about a check is remembered: with where it runs. */
+const nameOfCheck = ({ command, sandboxed }: RequestOf<'command'>) => `${sandboxed ? 'inside' : 'outside'} ${command}`
+
+const NOBODY_THERE =
+  'denied: this needs approval, and nobody can give it in a headless run. Do without it, or say what is needed.'
+
+interface GateOptions {
   /** Read afresh for each decision, since the mode can change in the middle of a turn. */
-  thread(): Thread
+  thread: () => Thread
   permissions: Permissions
   warrantHome: WarrantHome
-  sandboxStatus(): Promise<SandboxStatus>
+  sandboxStatus: () => Promise<SandboxStatus>
   /** The thread's temporary folder, which sandboxed commands know as /tmp. */
   temporary: string
   /** Throws for a file that git's settings make a hook or a config. */
@@ -66,19 +73,15 @@ export class Gate {
   }
 
   #bounds(): Bounds {
-    const { permissions, warrantHome } = this.#options
+    const { permissions, warrantHome, temporary } = this.#options
     const thread = this.#options.thread()
-    return {
-      mode: permissions.modeOf(thread),
-      planning: thread.planning,
-      grants: [
-        ...permissions.grantsOf(thread),
-        { path: this.#options.temporary, access: 'write' },
-        { path: warrantHome.logs(thread.id), access: 'read' },
-        { path: warrantHome.attachments(thread.id), access: 'read' },
-      ],
-      privateFolder: warrantHome.root,
-    }
+    const grants: Granted[] = [
+      ...permissions.grantsOf(thread),
+      { path: temporary, access: 'write' },
+      { path: warrantHome.logs(thread.id), access: 'read' },
+      { path: warrantHome.attachments(thread.id), access: 'read' },
+    ]
+    return { mode: permissions.modeOf(thread), planning: thread.planning, grants, privateFolder: warrantHome.root }
   }
 
   /** Where an absolute path of the model's really is: its /tmp is the sandbox's, unless that part is granted. */
@@ -91,13 +94,9 @@ export class Gate {
   async #ask(request: ApprovalRequest): Promise<void> {
     const decision = await this.#options.approver.ask(request, this.#options.signal)
     if (decision?.verdict === 'allow') return
-    if (!decision)
-      throw new Denial(
-        'denied: this needs approval, and nobody can give it in a headless run. Do without it, or say what is needed.',
-      )
-    throw new Denial(
-      `denied by the user${decision.message ? `, who says: ${decision.message}` : '. Do not try to get around it.'}`,
-    )
+    if (!decision) throw new Denial(NOBODY_THERE)
+    const said = decision.message ? `, who says: ${decision.message}` : '. Do not try to get around it.'
+    throw new Denial(`denied by the user${said}`)
   }
 
   get mode(): Mode {
@@ -109,7 +108,7 @@ export class Gate {
   }
 
   get asksForPatches(): boolean {
-    return this.#bounds().mode === 'ask'
+    return this.mode === 'ask'
   }
 
   /** For a path whose links are resolved. */
@@ -156,69 +155,69 @@ export class Gate {
     })
   }
 
-  async #rule(wanted: WantedCommand): Promise<Ruling> {
-    const { permissions, warrantHome, approver } = this.#options
-    const [rules, sandbox] = await Promise.all([
-      permissions.rulesOf(this.#options.thread()),
-      this.#options.sandboxStatus(),
-    ])
+  /** Throws unless the command may run, or the user may be asked. */
+  async #rule(wanted: WantedCommand) {
+    const { permissions, warrantHome, approver, thread, sandboxStatus } = this.#options
+    const [rules, sandbox] = await Promise.all([permissions.rulesOf(thread()), sandboxStatus()])
     const bounds = this.#bounds()
+    const writable = permissions.grantsOf(thread()).filter(({ access }) => access === 'write')
     const ruling = await ruleOn(wanted, {
       mode: bounds.mode,
-      asks: permissions.asksEveryTime(this.#options.thread()),
+      asks: permissions.asksEveryTime(thread()),
       rules,
       sandbox,
-      roots: permissions
-        .grantsOf(this.#options.thread())
-        .filter(({ access }) => access === 'write')
-        .flatMap(({ path, gitFolder }) => [path, gitFolder ?? []].flat()),
+      roots: writable.flatMap(({ path, gitFolder }) => (gitFolder ? [path, gitFolder] : [path])),
       home: warrantHome.user,
       canEnter: async (path) => (await isFolder(path)) && isGranted(bounds, await realPathOf(path), 'read'),
     })
+    if (ruling.action === 'run') return ruling
     if (ruling.action === 'refuse') throw new Refusal(ruling.why)
-    if (ruling.action !== 'denied-by-rule') return ruling
     approver.decidedByRule(ruling.question, { verdict: 'deny', message: `Rule: ${ruling.rule.prefix}` })
     throw new Denial(`denied by the user's rule against "${ruling.rule.prefix}". Do not try to get around it.`)
   }
 
-  async command(asked: WantedCommand): Promise<Cleared> {
+  /** Rules on a command in its real folder, which a refusal calls `folderName`. */
+  async #ruleIn(wanted: WantedCommand, folderName: string) {
+    const cwd = await this.read(wanted.cwd)
+    if (!(await isFolder(cwd))) throw new Refusal(`${folderName} ${cwd} does not exist.`)
+    return this.#rule({ ...wanted, cwd })
+  }
+
+  async command(wanted: WantedCommand): Promise<Cleared> {
     // Rulings take turns, so that questions come in the order of the model's calls.
-    const { cwd, ruling } = await this.#inTurn(async () => {
-      const cwd = await this.read(asked.cwd)
-      if (!(await isFolder(cwd))) throw new Refusal(`the working folder ${cwd} does not exist.`)
-      return { cwd, ruling: await this.#rule({ ...asked, cwd }) }
-    })
-    if (!('question' in ruling))
-      return { cwd, sandboxed: ruling.action !== 'run' || ruling.sandboxed, allowedBy: 'mode' }
-    if (ruling.action === 'ask') {
-      await this.#ask(ruling.question)
+    const { allowedBy, question } = await this.#inTurn(() => this.#ruleIn(wanted, 'the working folder'))
+    const { cwd, sandboxed } = question
+    if (allowedBy === 'rule')
+      this.#options.approver.decidedByRule(question, { verdict: 'allow', scope: 'once', rules: [] })
+    if (allowedBy === 'user') {
+      await this.#ask(question)
       // The mode, the grants or the rules may have been narrowed while the question was open.
       this.checkPath(cwd, 'read')
-      await this.#rule({ ...asked, cwd })
-    } else {
-      this.#options.approver.decidedByRule(ruling.question, { verdict: 'allow', scope: 'once', rules: [] })
+      await this.#rule({ ...wanted, cwd })
     }
-    return { cwd, sandboxed: ruling.question.sandboxed, allowedBy: ruling.action === 'ask' ? 'user' : 'rule' }
+    return { cwd, sandboxed, allowedBy }
   }
 
   /** Asks about all the checks that need approval at once. A remembered denial stands, unless `askAgain`. */
   async askForChecks(checks: { command: string; cwd: string }[], askAgain: boolean): Promise<void> {
-    const { approver, signal, permissions } = this.#options
-    const consent = permissions.checkConsentOf(this.#options.thread())
-    const rulings = checks.map(({ command, cwd }) => this.#ruleOnCheck(command, cwd).catch(() => null))
-    const needed = (await Promise.all(rulings))
-      .filter((ruled) => ruled?.needs === 'consent')
-      .flatMap((ruled) => ruled ?? [])
+    const consent = this.#options.permissions.checkConsentOf(this.#options.thread())
+    const rulings = checks.map(({ command, cwd }) =>
+      this.#ruleIn(asCheck(command, cwd), 'its folder').catch(() => null),
+    )
+    const needed = (await Promise.all(rulings)).flatMap((ruling) =>
+      ruling?.allowedBy === 'user' && ruling.question.cause !== 'destructive' ? ruling.question : [],
+    )
     const before = consent.get()
     const isOpen = (name: string): boolean =>
       !this.#checksAllowedOnce.has(name) && !(before?.checks.includes(name) && (before.allowed || !askAgain))
-    const names = needed.map(({ name }) => name)
+    const names = needed.map(nameOfCheck)
     if (!names.some(isOpen)) return
     const commands = [...new Set(needed.map(({ command }) => command))]
-    const decision = await approver.ask(
-      { kind: 'checks', commands, sandboxed: needed.every(({ sandboxed }) => sandboxed) },
-      signal,
-    )
+    const decision = await this.question({
+      kind: 'checks',
+      commands,
+      sandboxed: needed.every((each) => each.sandboxed),
+    })
     if (!decision) return
     const allowed = decision.verdict === 'allow'
     if (allowed && decision.scope === 'once') for (const name of names) this.#checksAllowedOnce.add(name)
@@ -226,60 +225,37 @@ export class Gate {
       consent.save({ allowed, checks: [...new Set([...(before?.allowed === allowed ? before.checks : []), ...names])] })
   }
 
-  async #ruleOnCheck(command: string, folder: string) {
-    const cwd = await this.read(folder)
-    if (!(await isFolder(cwd))) throw new Refusal(`its folder ${cwd} does not exist.`)
-    const ruling = await this.#rule(asCheck(command, cwd))
-    const sandboxed = 'question' in ruling ? ruling.question.sandboxed : ruling.action !== 'run' || ruling.sandboxed
-    const needs = ruling.action !== 'ask' ? null : ruling.question.cause === 'destructive' ? 'question' : 'consent'
-    const allowedBy: AllowedBy = needs ? 'user' : ruling.action === 'allowed-by-rule' ? 'rule' : 'mode'
-    return {
-      command,
-      cwd,
-      sandboxed,
-      allowedBy,
-      needs,
-      name: `${sandboxed ? 'inside' : 'outside'} ${command}`,
-    } as const
-  }
-
-  /** For each run of a check, after `askForChecks`. */
+  /** For each run of a check, after `askForChecks`. A destructive one gets a question of its own. */
   async check(command: string, folder: string): Promise<Cleared> {
-    const { needs, name, cwd, sandboxed, allowedBy } = await this.#ruleOnCheck(command, folder)
-    if (needs === 'question') return this.command(asCheck(command, cwd))
+    const { allowedBy, question } = await this.#ruleIn(asCheck(command, folder), 'its folder')
+    const { cwd, sandboxed, cause } = question
+    if (cause === 'destructive') return this.command(asCheck(command, cwd))
+    const name = nameOfCheck(question)
     const answer = this.#options.permissions.checkConsentOf(this.#options.thread()).get()
-    if (needs && !this.#checksAllowedOnce.has(name) && !(answer?.allowed && answer.checks.includes(name)))
-      throw new Denial('it needs approval, which was not given.')
+    const consented = this.#checksAllowedOnce.has(name) || (answer?.allowed && answer.checks.includes(name))
+    if (allowedBy === 'user' && !consented) throw new Denial('it needs approval, which was not given.')
     return { cwd, sandboxed, allowedBy }
   }
 
   /** For a request that Warrant itself makes for the model. */
   async host({ host, port, reach, address }: Target, url: string): Promise<void> {
-    const { permissions } = this.#options
-    const thread = this.#options.thread()
-    if (permissions.modeOf(thread) === 'full-access' || permissions.allowsHost(thread, { host, port, reach })) return
+    const { permissions, thread } = this.#options
+    if (this.mode === 'full-access' || permissions.allowsHost(thread(), { host, port, reach })) return
     await this.#ask({ kind: 'host', host, port, reach, address, command: url })
   }
 
   /** An MCP server may act beyond the sandbox, so in a read-only thread no earlier answer covers a tool that may write. */
-  async tool(
-    call: Omit<RequestOf<'tool'>, 'kind' | 'onlyOnce'>,
-    { readOnly }: { readOnly: boolean },
-  ): Promise<AllowedBy> {
-    const { permissions } = this.#options
-    const thread = this.#options.thread()
-    if (permissions.modeOf(thread) === 'full-access') return 'mode'
-    const onlyOnce = this.readOnly && !readOnly
-    if (!onlyOnce && permissions.allowsTool(thread, call)) return 'rule'
+  async tool(call: Omit<RequestOf<'tool'>, 'kind' | 'onlyOnce'>, tool: { readOnly: boolean }): Promise<AllowedBy> {
+    const { permissions, thread } = this.#options
+    if (this.mode === 'full-access') return 'mode'
+    const onlyOnce = this.readOnly && !tool.readOnly
+    if (!onlyOnce && permissions.allowsTool(thread(), call)) return 'rule'
     await this.#ask({ kind: 'tool', ...call, onlyOnce })
     return 'user'
   }
 
-  /** A question that grants nothing. Resolves to null when nobody can answer. */
-  question(
-    request: RequestOf<'question' | 'plan' | 'note' | 'form'>,
-    withdrawn?: AbortSignal,
-  ): Promise<Decision | null> {
+  /** For a question whose answer the caller acts on. Resolves to null when nobody can answer. */
+  question(request: RequestOf<'question' | 'plan' | 'note' | 'form' | 'checks'>, withdrawn?: AbortSignal) {
     const { approver, signal } = this.#options
     return approver.ask(request, withdrawn ? AbortSignal.any([signal, withdrawn]) : signal)
   }
@@ -289,6 +265,6 @@ export class Gate {
     if (['', '\u0003', '\u0004'].includes(chars)) return
     const sandboxed = policy !== null
     const ruling = await this.#rule({ command: chars.replaceAll('\r', '\n'), cwd, escalate: !sandboxed, reason: null })
-    if (ruling.action !== 'run') await this.#ask({ kind: 'input', command: text, chars, sandboxed })
+    if (ruling.allowedBy !== 'mode') await this.#ask({ kind: 'input', command: text, chars, sandboxed })
   }
 }

@@ -1,20 +1,17 @@
 import type { Scope } from '../../shared/access.ts'
 import type { Thread } from '../../shared/threads.ts'
-import type { Asker } from '../sandbox/confined-programs.ts'
-import type { Target } from '../sandbox/network/proxy.ts'
+import type { Run } from '../sandbox/command.ts'
+import type { Target } from '../sandbox/network/route.ts'
 import type { Approver } from './gate.ts'
 import { sameHost, type NetworkHost, type Permissions } from './permissions.ts'
 
-interface Question {
-  host: NetworkHost
-  allowed: Promise<boolean>
-}
+type Question = { host: NetworkHost; allowed: Promise<boolean> }
 
 const about = (target: NetworkHost, questions: Set<Question>): Question | undefined =>
   [...questions].find(({ host }) => sameHost(host, target))
 
 /** Returns how far the user allowed it, or null. */
-async function ask({ host, port, reach, address }: Target, command: Asker, approver: Approver): Promise<Scope | null> {
+async function ask({ host, port, reach, address }: Target, command: Run, approver: Approver): Promise<Scope | null> {
   // Recorded first, since a client may give up and exit while the question is open.
   command.refusedHosts.add(`${host}:${port}`)
   const decision = await approver
@@ -30,7 +27,7 @@ async function ask({ host, port, reach, address }: Target, command: Asker, appro
 export class HostGate {
   readonly #permissions: Permissions
   readonly #thread: () => Thread
-  readonly #answers = new WeakMap<Asker, Set<Question>>()
+  readonly #answers = new WeakMap<Run, Set<Question>>()
   readonly #open = new Set<Question>()
 
   constructor(permissions: Permissions, thread: () => Thread) {
@@ -42,7 +39,7 @@ export class HostGate {
     return this.#permissions.allowsHost(this.#thread(), target)
   }
 
-  async admit(target: Target, command: Asker, approver: Approver): Promise<boolean> {
+  async admit(target: Target, command: Run, approver: Approver): Promise<boolean> {
     if (this.allows(target)) return true
     const answers = this.#answers.get(command) ?? new Set()
     this.#answers.set(command, answers)

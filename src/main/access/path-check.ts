@@ -24,9 +24,7 @@ function isGits(real: string, grants: Granted[]): boolean {
 }
 
 export function isGranted({ grants, privateFolder }: Bounds, real: string, access: Access): boolean {
-  const reaching = isInside(privateFolder, real)
-    ? grants.filter((grant) => isInside(privateFolder, grant.path))
-    : grants
+  const reaching = grants.filter((grant) => !isInside(privateFolder, real) || isInside(privateFolder, grant.path))
   return covers(reaching, { path: real, access })
 }
 

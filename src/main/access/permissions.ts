@@ -1,16 +1,7 @@
 import { EventEmitter } from 'node:events'
 import { existsSync, mkdirSync } from 'node:fs'
-import path from 'node:path'
-import type {
-  Access,
-  AllowedHost,
-  AllowedTool,
-  Grant,
-  Mode,
-  ProjectRules,
-  Rule,
-  RuleText,
-} from '../../shared/access.ts'
+import { dirname, resolve } from 'node:path'
+import type { Access, AllowedHost, AllowedTool, Mode, ProjectRules, RuleText } from '../../shared/access.ts'
 import { Refusal } from '../../shared/errors.ts'
 import type { Permissions as Listing } from '../../shared/events.ts'
 import { AllowedToolId, GrantId, HostId, newId, RuleId, type ProjectId, type ThreadId } from '../../shared/ids.ts'
@@ -27,14 +18,11 @@ import { modeIn, withWorktree } from './lineage.ts'
 import { answerProjectRules, findProjectRules, rulesInForce } from './project-rules.ts'
 
 /** With a null thread, the whole project. */
-export interface Holder {
-  projectId: ProjectId
-  threadId: ThreadId | null
-}
+type Holder = Pick<AllowedHost, 'projectId' | 'threadId'>
 
 export type NetworkHost = Pick<AllowedHost, 'host' | 'port' | 'reach'>
 
-export type McpTool = Pick<AllowedTool, 'server' | 'tool' | 'identity'>
+type McpTool = Pick<AllowedTool, 'server' | 'tool' | 'identity'>
 
 const WEB_PORTS = [80, 443]
 
@@ -59,12 +47,11 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
 
   /** Throws unless the real path is something that can be granted. */
   checkGrantable(real: string): void {
-    if (path.dirname(real) === real)
+    if (dirname(real) === real)
       throw new Refusal('The whole disk cannot be granted. Full access mode turns the sandbox off.')
     if (['/proc', '/sys', '/dev'].some((folder) => isInside(folder, real)))
       throw new Refusal(`${real} belongs to the kernel, and cannot be granted.`)
-    const samples = this.#warrantHome.file('samples')
-    if (isInside(this.#warrantHome.root, real) && !isInside(samples, real))
+    if (isInside(this.#warrantHome.root, real) && !isInside(this.#warrantHome.file('samples'), real))
       throw new Refusal(`${real} holds Warrant's own data, and cannot be granted.`)
   }
 
@@ -79,26 +66,21 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
   widen(holder: Holder, wanted: Granted): void {
     this.checkGrantable(wanted.path)
     if (wanted.access === 'write' && !existsSync(wanted.path)) mkdirSync(wanted.path, { recursive: true })
-    const held = this.#store.grants
-      .all()
-      .filter(({ projectId, threadId }) => projectId === holder.projectId && threadId === holder.threadId)
-    if (!held.some((grant) => grant.path === wanted.path && covers([grant], wanted)))
+    if (!this.#ownGrants(holder).some((grant) => grant.path === wanted.path && covers([grant], wanted)))
       this.grant(holder, wanted.path, wanted.access)
+  }
+
+  #ownGrants({ projectId, threadId }: Holder): Granted[] {
+    return this.#store.grants.all().filter((grant) => grant.projectId === projectId && grant.threadId === threadId)
   }
 
   /** Another folder for a project. The widest grant wins, so a narrower one inside it would only mislead. */
   addFolder(projectId: ProjectId, real: string, access: Access, gitFolder: string | null): void {
-    const wider = this.#store.grants
-      .all()
-      .find(
-        (grant) =>
-          grant.projectId === projectId &&
-          !grant.threadId &&
-          grant.path !== real &&
-          covers([grant], { path: real, access: 'write' }),
-      )
+    const holder = { projectId, threadId: null }
+    const others = this.#ownGrants(holder).filter((grant) => grant.path !== real)
+    const wider = others.find((grant) => covers([grant], { path: real, access: 'write' }))
     if (wider) throw new Refusal(`${real} can already be read and written through the grant of ${wider.path}.`)
-    this.grant({ projectId, threadId: null }, real, access, gitFolder)
+    this.grant(holder, real, access, gitFolder)
   }
 
   /** A headless run's grants, which are never stored. */
@@ -109,9 +91,9 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
 
   async addRules(holder: Holder, rules: RuleText[]): Promise<void> {
     const normal = await Promise.all(
-      rules.map(async ({ effect, prefix }) => ({ effect, prefix: await normalizePrefix(prefix) })),
+      rules.map(async (rule) => ({ ...rule, prefix: await normalizePrefix(rule.prefix) })),
     )
-    for (const rule of normal) this.#store.rules.save({ id: newId(RuleId), ...holder, ...rule })
+    for (const { effect, prefix } of normal) this.#store.rules.save({ id: newId(RuleId), ...holder, effect, prefix })
     this.emit('changed')
   }
 
@@ -125,34 +107,28 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
     this.emit('changed')
   }
 
-  revokeTool(id: AllowedToolId): void {
-    this.#store.tools.remove(id)
+  /** Lets commands change files that no snapshot holds. */
+  unprotect(thread: Thread, scope: 'thread' | 'always', files: string[]): void {
+    const root = this.#store.threads.rootOf(thread)
+    for (const file of files) {
+      // Stored relative to the thread's folder, a path holds in every worktree and after a move.
+      const path = isInside(root, file) ? file.slice(root.length + 1) || '.' : file
+      this.#store.unprotected.save({ id: crypto.randomUUID(), ...this.holderFor(thread, scope), path })
+    }
     this.emit('changed')
   }
 
-  revokeGrant(id: Grant['id']): void {
-    this.#store.grants.remove(id)
-    this.emit('changed')
-  }
-
-  revokeRule(id: RuleId): Rule | undefined {
-    const revoked = this.#store.rules.all().find((rule) => rule.id === id)
-    this.#store.rules.remove(id)
-    this.emit('changed')
-    return revoked
-  }
-
-  revokeHost(id: HostId): AllowedHost | undefined {
-    const revoked = this.#store.hosts.all().find((host) => host.id === id)
-    this.#store.hosts.remove(id)
+  /** Takes an entry out of one of the store's tables of permissions, and returns it. */
+  revoke<Entry extends { id: string }>(table: { all(): Entry[]; remove(id: Entry['id']): void }, id: Entry['id']) {
+    const revoked = table.all().find((entry) => entry.id === id)
+    table.remove(id)
     this.emit('changed')
     return revoked
   }
 
   async answerProjectRules(projectId: ProjectId, digest: string, given: boolean): Promise<void> {
-    await answerProjectRules(this.#store, this.#store.projects.get(projectId), digest, given).finally(() =>
-      this.emit('changed'),
-    )
+    const project = this.#store.projects.get(projectId)
+    await answerProjectRules(this.#store, project, digest, given).finally(() => this.emit('changed'))
   }
 
   /** Where an answer about a thread is kept: a child holds nothing of its own, so it never has more than its parent. */
@@ -189,11 +165,12 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
     const project = this.leftBehindBy(thread)
     const held = this.heldBy(thread)
     const readOnly = this.modeOf(thread) === 'read-only'
-    return (project ? withWorktree(held, project, this.#store.threads.rootOf(thread)) : held).map((grant) => ({
-      path: grant.path,
-      gitFolder: grant.gitFolder,
-      ...(grant.borrowed && { borrowed: grant.borrowed }),
-      access: readOnly ? 'read' : grant.access,
+    const grants = project ? withWorktree(held, project, this.#store.threads.rootOf(thread)) : held
+    return grants.map(({ path, gitFolder, borrowed, access }) => ({
+      path,
+      gitFolder,
+      ...(borrowed && { borrowed }),
+      access: readOnly ? 'read' : access,
     }))
   }
 
@@ -213,6 +190,11 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
 
   allowsHost(thread: Thread, target: NetworkHost): boolean {
     return this.#store.hosts.heldBy(thread.projectId, this.#headId(thread)).some((host) => sameHost(host, target))
+  }
+
+  unprotectedFor(thread: Thread): string[] {
+    const root = this.#store.threads.rootOf(thread)
+    return this.#store.unprotected.heldBy(thread.projectId, this.#headId(thread)).map(({ path }) => resolve(root, path))
   }
 
   checkConsentOf({ projectId }: Thread) {
@@ -237,11 +219,11 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
     const project = this.#store.projects.get(thread.projectId)
     return [
       ...this.#store.rules.heldBy(project.id, this.#headId(thread)),
-      ...rulesInForce(this.#store, project, await this.projectRules(project)),
+      ...rulesInForce(this.#store, project, await this.#projectRules(project)),
     ]
   }
 
-  async projectRules(project: Project): Promise<ProjectRules | null> {
+  async #projectRules(project: Project): Promise<ProjectRules | null> {
     const found = await findProjectRules(this.#store, project)
     if (this.#seenRules.get(project.id) !== found?.digest) {
       this.#seenRules.set(project.id, found?.digest)
@@ -253,12 +235,8 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
   async listing(): Promise<Listing> {
     const { grants, rules, hosts, tools, unprotected, projects } = this.#store
     const granted = new Set(grants.all().map((grant) => grant.path))
-    const shipped = await Promise.all(
-      projects
-        .all()
-        .filter((project) => granted.has(project.path))
-        .map((project) => this.projectRules(project)),
-    )
+    const open = projects.all().filter((project) => granted.has(project.path))
+    const shipped = await Promise.all(open.map((project) => this.#projectRules(project)))
     return {
       grants: grants.all(),
       rules: rules.all(),

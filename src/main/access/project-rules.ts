@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import path from 'node:path'
 import * as z from 'zod'
@@ -18,20 +18,17 @@ const RulesFile = z.strictObject({ allow: prefixes, allow_outside: prefixes, den
 
 async function readRules(project: Project, file: string): Promise<RuleText[]> {
   const text = textOf(await readProjectFile(project.path, file, MAX_BYTES))
-  const { allow, allow_outside, deny } = parseToml(file, text, RulesFile)
-  const written: RuleText[] = [
-    ...allow.map((prefix): RuleText => ({ effect: 'allow', prefix })),
-    ...allow_outside.map((prefix): RuleText => ({ effect: 'allow-outside', prefix })),
-    ...deny.map((prefix): RuleText => ({ effect: 'deny', prefix })),
-  ]
-  return Promise.all(
-    written.map(async ({ effect, prefix }) => ({
-      effect,
-      prefix: await normalizePrefix(prefix).catch((error: unknown) => {
-        throw new Refusal(`${file}: ${JSON.stringify(prefix)}: ${messageOf(error)}`)
-      }),
-    })),
-  )
+  const { allow, allow_outside: outside, deny } = parseToml(file, text, RulesFile)
+  const ruleOf = (effect: RuleText['effect']) => (prefix: string) =>
+    normalizePrefix(prefix).then(
+      (normal) => ({ effect, prefix: normal }),
+      (error) => Promise.reject(new Refusal(`${file}: ${JSON.stringify(prefix)}: ${messageOf(error)}`)),
+    )
+  return Promise.all([
+    ...allow.map(ruleOf('allow')),
+    ...outside.map(ruleOf('allow-outside')),
+    ...deny.map(ruleOf('deny')),
+  ])
 }
 
 /** The project's own rules as its folder holds them now, or null if it has none. */
@@ -42,18 +39,13 @@ export async function findProjectRules(store: Store, project: Project): Promise<
     (rules) => ({ rules, problem: null }),
     (error: unknown) => ({ rules: [], problem: messageOf(error) }),
   )
-  const digest = createHash('sha256').update(JSON.stringify(found)).digest('hex')
+  const digest = hash('sha256', JSON.stringify(found))
   const answer = store.consents.get(project.id, SUBJECT)
   const consent = answer?.digest !== digest ? 'waiting' : answer.given ? 'given' : 'refused'
   return { projectId: project.id, file, digest, ...found, consent }
 }
 
-export async function answerProjectRules(
-  store: Store,
-  project: Project,
-  digest: string,
-  given: boolean,
-): Promise<void> {
+export async function answerProjectRules(store: Store, project: Project, digest: string, given: boolean) {
   const found = await findProjectRules(store, project)
   if (found?.digest !== digest)
     throw new Refusal('The project’s rules changed while you were reading them. Look again.')
@@ -65,9 +57,6 @@ export async function answerProjectRules(
 export function rulesInForce(store: Store, project: Project, found: ProjectRules | null): RuleText[] {
   if (found?.consent === 'given') return found.rules
   const answer = store.consents.get(project.id, SUBJECT)
-  if (!answer?.given) return []
-  return z
-    .array(RuleText)
-    .parse(JSON.parse(answer.content))
-    .filter(({ effect }) => effect === 'deny')
+  const accepted = answer?.given ? z.array(RuleText).parse(JSON.parse(answer.content)) : []
+  return accepted.filter(({ effect }) => effect === 'deny')
 }

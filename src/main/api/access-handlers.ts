@@ -72,23 +72,20 @@ export function accessHandlers({
       permissions.widen(permissions.holderFor(store.threads.get(threadId), scope), offer)
     },
     async 'grant/revoke'({ grantId }) {
-      permissions.revokeGrant(grantId)
+      permissions.revoke(store.grants, grantId)
       await enforcement.grantsChanged()
     },
     'rule/add': ({ projectId, ...rule }) =>
       permissions.addRules({ projectId: store.projects.get(projectId).id, threadId: null }, [rule]),
     async 'rule/revoke'({ ruleId }) {
-      const revoked = permissions.revokeRule(ruleId)
+      const revoked = permissions.revoke(store.rules, ruleId)
       if (revoked) await enforcement.ruleRevoked(revoked)
     },
     async 'host/revoke'({ hostId }) {
-      const revoked = permissions.revokeHost(hostId)
+      const revoked = permissions.revoke(store.hosts, hostId)
       if (revoked) await enforcement.hostRevoked(revoked)
     },
-    'unprotected/revoke'({ id }) {
-      store.unprotected.remove(id)
-      permissions.emit('changed')
-    },
-    'tool/revoke': ({ id }) => permissions.revokeTool(id),
+    'unprotected/revoke': ({ id }) => void permissions.revoke(store.unprotected, id),
+    'tool/revoke': ({ id }) => void permissions.revoke(store.tools, id),
   } satisfies Partial<Handlers>
 }

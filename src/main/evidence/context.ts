@@ -6,7 +6,7 @@ import type { Environment } from '../system/environment.ts'
 import type { ToolContext } from '../tools/tool.ts'
 import type { CheckRecords } from './records.ts'
 
-type Shared = 'warrantHome' | 'systemFolders' | 'signal' | 'gate' | 'commands' | 'changes' | 'show' | 'secrets'
+type Shared = 'warrantHome' | 'signal' | 'gate' | 'commands' | 'changes' | 'show' | 'secrets'
 
 /** What the checks of one turn run with. */
 export interface CheckContext extends Pick<ToolContext, Shared> {

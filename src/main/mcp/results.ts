@@ -4,7 +4,7 @@ import { VIEWABLE } from '../../shared/attachments.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
 import type { Image } from '../store/history.ts'
 import { attempt } from '../system/attempt.ts'
-import { keepImage } from '../tools/images.ts'
+import { keepImage } from '../tools/view-image.ts'
 import { isObject } from './tool-spec.ts'
 
 const MAX_IMAGES = 10

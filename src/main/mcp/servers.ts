@@ -185,7 +185,7 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
     forgetCatalog(warrantHome, { projectId: null, name })
     for (const { id, projectId, server, identity } of store.tools.all()) {
       const isProjects = this.#family({ projectId, name })[0]?.definition.identity === identity
-      if (server === name && !isProjects) permissions.revokeTool(id)
+      if (server === name && !isProjects) permissions.revoke(store.tools, id)
     }
   }
 

@@ -1,6 +1,10 @@
+import { mkdtemp } from 'node:fs/promises'
 import type { Duplex } from 'node:stream'
 import type { Access } from '../../shared/access.ts'
+import { Refusal } from '../../shared/errors.ts'
 import type { Launch } from '../system/process.ts'
+import { bash } from '../system/programs.ts'
+import { spawnSubprocess } from '../system/subprocess/spawned.ts'
 import type { Supervisor } from '../system/supervisor.ts'
 
 export interface Granted {
@@ -52,8 +56,6 @@ export interface Overlays extends Pick<RunningSandbox, 'wrap' | 'close'> {
 /** One thread's sandbox. Its commands share a temporary folder and can reach each other's servers. */
 export interface RunningSandbox {
   readonly alive: boolean
-  /** The temporary folder, by the name that commands know it. */
-  readonly temporary: string
   /** Where commands find the proxy on their loopback. Null when they have no way out. */
   readonly proxyPort: number | null
   /** Connects to a port on the thread's loopback. Null when that is this machine's own. */
@@ -62,8 +64,8 @@ export interface RunningSandbox {
   readonly buildsAhead: boolean
   /** Throws where the kernel or the disk has no overlays. Null where no folder can show in another's place at all. */
   readonly overlay: ((overlays: Overlay[]) => Promise<Overlays>) | null
-  wrap(policy: Policy, launch: Launch): Promise<Launch>
-  close(): Promise<void>
+  wrap: (policy: Policy, launch: Launch) => Promise<Launch>
+  close: () => Promise<unknown>
 }
 
 export interface OpenOptions {
@@ -77,9 +79,19 @@ export interface Backend {
   readonly systemFolders: readonly string[]
   /** The name by which commands know their temporary folder. Null when that is its real one. */
   readonly temporary: string | null
-  /** Names the back end, or throws a Refusal when a program that it needs is missing. */
-  describe(): Promise<string>
+  /** Names the back end, or throws if no sandbox can start. */
+  probe: (supervisor: Supervisor) => Promise<string>
   /** What the user can do about a failure to start. */
   fixFor(error: unknown): string
-  open(options: OpenOptions): Promise<RunningSandbox>
+  open: (options: OpenOptions) => Promise<RunningSandbox>
+}
+
+/** Only a command that really ran in a sandbox shows that one can start. */
+export async function runTrial(open: Backend['open'], supervisor: Supervisor): Promise<void> {
+  const running = await open({ supervisor, temporary: await mkdtemp(`${supervisor.folder}/probe-`), proxySocket: null })
+  const { code, stderr } = await running
+    .wrap({ exposures: [], guards: [] }, { argv: bash(':'), cwd: '/', env: {}, tty: false })
+    .then((launch) => spawnSubprocess({ ...launch, seconds: 20 }))
+    .finally(() => running.close())
+  if (code !== 0) throw new Refusal(stderr.trim() || 'a trial command failed')
 }

@@ -1,9 +1,12 @@
-import { once } from 'node:events'
+import type { TerminalId } from '../../shared/ids.ts'
+import { untilAborted, within } from '../system/waiting.ts'
 import type { Terminal } from '../terminals/terminal.ts'
 import type { Policy } from './backend.ts'
 import type { Output } from './output.ts'
+import type { View } from './views/view.ts'
 
 export interface CommandFacts {
+  terminalId: TerminalId
   /** The number by which the model knows it. */
   session: number
   text: string
@@ -11,8 +14,26 @@ export interface CommandFacts {
   tty: boolean
   /** A rule, not an answer of the user's or the mode, allowed it. */
   byRule: boolean
+  /** The private view that it runs in, with `cwd` under the view's root. */
+  view?: View | undefined
   /** Null outside the sandbox. */
   policy: Policy | null
+}
+
+/** A command, or a program of Warrant's in the sandbox: whatever can reach a host or write a file for a thread. */
+export interface Run {
+  readonly facts: Pick<CommandFacts, 'text' | 'cwd' | 'policy'>
+  /** Aborts once no process of it is left. */
+  readonly gone: AbortSignal
+  readonly exited?: Promise<unknown>
+  readonly terminal?: Terminal
+  readonly reachedHosts: Set<string>
+  /** Hosts that it was kept from reaching. */
+  readonly refusedHosts: Set<string>
+  /** What the user wrote for the model on denying a host. */
+  readonly denialMessages: string[]
+  /** Hears of each question about a host that it waits for. */
+  onQuestion?: (answered: Promise<unknown>) => void
 }
 
 export interface Exit {
@@ -26,21 +47,18 @@ export interface Exit {
 const GONE = new DOMException('The command has ended.', 'AbortError')
 
 /** One command of the agent's, from its start until the last of its processes has gone. */
-export class Command {
+export class Command implements Run {
   readonly facts: CommandFacts
   readonly terminal: Terminal
   readonly output: Output
   readonly exited: Promise<Exit>
-  /** Aborts once no process of it is left. */
   readonly gone: AbortSignal
   readonly reachedHosts = new Set<string>()
-  /** Hosts that it was kept from reaching. */
   readonly refusedHosts = new Set<string>()
-  /** What the user wrote for the model on denying a host. */
   readonly denialMessages: string[] = []
   exit: Exit | null = null
   #ended: Exit['ended'] = null
-  readonly #holds = new Set<Promise<unknown>>()
+  readonly #questions = new Set<Promise<unknown>>()
 
   constructor(facts: CommandFacts, terminal: Terminal, output: Output, timeoutMs: number | null) {
     this.facts = facts
@@ -68,26 +86,19 @@ export class Command {
     return this.terminal.kill()
   }
 
-  /** While the user is being asked on the command's behalf, there is no point in handing the wait to the model. */
-  async holdFor<Answer>(question: Promise<Answer>): Promise<Answer> {
-    this.#holds.add(question)
-    return question.finally(() => this.#holds.delete(question))
+  onQuestion(answered: Promise<unknown>): void {
+    const settled = Promise.allSettled([answered]).then(() => void this.#questions.delete(settled))
+    this.#questions.add(settled)
   }
 
   /** Waits for the exit, for `ms`, or for the signal, whichever is first. */
   async wait(ms: number, signal: AbortSignal): Promise<void> {
-    const done = new AbortController()
-    const aborted = signal.aborted ? Promise.resolve() : once(signal, 'abort', { signal: done.signal })
-    const over = Promise.race([this.exited, aborted]).then(
-      () => true,
-      () => true,
+    await within(ms, this.exited, signal)
+    // While the user is being asked on the command's behalf, there is no point in handing the wait to the model.
+    if (this.exit || this.#questions.size === 0) return
+    await untilAborted(Promise.race([this.exited, Promise.all(this.#questions)]), signal).then(
+      () => this.wait(ms, signal),
+      () => {},
     )
-    let timer: NodeJS.Timeout | undefined
-    const elapsed = (): Promise<boolean> => new Promise((resolve) => (timer = setTimeout(resolve, ms, false)))
-    while (!(await Promise.race([over, elapsed()])) && this.#holds.size > 0) {
-      await Promise.race([over, Promise.allSettled(this.#holds)])
-    }
-    clearTimeout(timer)
-    done.abort()
   }
 }

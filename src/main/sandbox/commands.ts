@@ -1,42 +1,18 @@
 import path from 'node:path'
 import { messageOf, Refusal } from '../../shared/errors.ts'
-import type { TerminalId, ThreadId } from '../../shared/ids.ts'
-import type { Environment } from '../system/environment.ts'
-import { platform } from '../system/platform/current.ts'
-import { TAG_VARIABLE } from '../system/platform/table.ts'
 import { Terminal } from '../terminals/terminal.ts'
-import { Command } from './command.ts'
-import { ConfinedPrograms, type Bounds } from './confined-programs.ts'
-import { agentEnvironment } from './environment.ts'
-import type { Target } from './network/proxy.ts'
-import { Output, type Masker } from './output.ts'
+import { Command, type CommandFacts } from './command.ts'
+import { ConfinedPrograms } from './confined-programs.ts'
+import { Output } from './output.ts'
 import type { Sandbox } from './sandbox.ts'
-import { ThreadSandbox, type Prepared } from './thread-sandbox.ts'
-import type { PreparedView } from './views/prepare.ts'
+import { ThreadSandbox, type CommandsOptions, type Order } from './thread-sandbox.ts'
 import type { View, ViewFile } from './views/view.ts'
 
-export interface CommandsOptions extends Bounds {
-  threadId: ThreadId
-  cache: string
-  untrusted: () => string[]
-  masker?: Masker
-}
-
-export interface CommandRequest {
-  terminalId: TerminalId
-  session: number
-  text: string
-  cwd: string
-  tty: boolean
+export interface CommandRequest extends Omit<CommandFacts, 'policy'>, Pick<Order, 'environment'> {
   sandboxed: boolean
-  byRule: boolean
   timeoutMs: number | null
   /** Ends the command and all that it left behind. */
   signal: AbortSignal
-  /** Runs it in a private view, with `cwd` under the view's root. */
-  view?: View | undefined
-  /** Has the last word on the command's variables. */
-  environment?: ((env: Environment) => Environment) | undefined
   /** A file that gets all the output, however short, in place of the session's log. */
   log?: string | undefined
   onOutput: (text: string) => void
@@ -51,23 +27,16 @@ export class Commands {
   #holds = 0
   readonly #sandbox: Sandbox
   readonly #options: CommandsOptions
-  readonly #logs: string
   readonly #live = new Set<Command>()
-  readonly #views = new Map<View, { preparedView: PreparedView; disposed: AbortSignal; commands: Command[] }>()
+  /** Each with the signal that it is being disposed of. */
+  readonly #views = new Map<View, AbortSignal>()
   readonly #sessions = new Map<number, Command>()
 
   constructor(sandbox: Sandbox, options: CommandsOptions) {
     this.#sandbox = sandbox
     this.#options = options
-    this.#logs = sandbox.warrantHome.logs(options.threadId)
-    this.programs = new ConfinedPrograms(sandbox, this, options)
-    this.threadSandbox = new ThreadSandbox(sandbox, {
-      readable: [this.#logs, sandbox.warrantHome.attachments(options.threadId)],
-      cache: options.cache,
-      untrusted: options.untrusted,
-      protected: options.protected,
-      authorize: (target, commandId) => this.#authorize(target, commandId),
-    })
+    this.threadSandbox = new ThreadSandbox(sandbox, options, (id) => this.#askerOf(id))
+    this.programs = new ConfinedPrograms(this, options)
   }
 
   get live(): Command[] {
@@ -85,67 +54,37 @@ export class Commands {
     return this.#live.size > 0
   }
 
-  async #authorize(target: Target, commandId: string | null): Promise<boolean> {
+  /** Whose a connection to the proxy is. Some clients, git for one, do not pass on the id in the proxy's address. */
+  #askerOf(id: string | null) {
+    const programs = this.programs.live
     const inside = this.live.filter(({ facts }) => facts.policy)
-    const ofProgram = this.programs.authorize(target, commandId, inside.length > 0)
-    if (ofProgram) return ofProgram
-    // Some clients, git for one, do not pass on the name in the proxy's address.
-    const command =
-      inside.find(({ terminal }) => terminal.id === commandId) ?? inside.findLast(({ exit }) => !exit) ?? inside.at(-1)
-    if (!command) return false
-    const allowed = await command.holdFor(this.#options.authorize(target, command))
-    if (allowed) command.reachedHosts.add(target.host)
-    else command.refusedHosts.add(`${target.host}:${target.port}`)
-    return allowed
+    const named = programs.get(id ?? '') ?? inside.find(({ terminal }) => terminal.id === id)
+    return named ?? inside.findLast(({ exit }) => !exit) ?? inside.at(-1) ?? [...programs.values()].at(-1)
   }
 
   async start(request: CommandRequest): Promise<Command> {
-    const { terminalId: id, session, text, cwd, tty, environment } = request
-    const viewed = request.view && this.#views.get(request.view)
-    if (request.view && !viewed) throw new Refusal('The private view has ended.')
-    if (viewed && !request.sandboxed) throw new Refusal('A command outside the sandbox cannot run in a private view.')
-    const signal = viewed ? AbortSignal.any([request.signal, viewed.disposed]) : request.signal
-    const { supervisor, terminals } = this.#sandbox
-    const follow = await this.#options.gitWatch?.beforeStart(request.sandboxed ? this.#options.grants() : [])
+    const { sandboxed, timeoutMs, signal: stopped, environment, log, onOutput, ...facts } = request
+    const { terminalId: id, session, text, view } = facts
+    const { threadId, gitWatch, grants, masker } = this.#options
+    const { supervisor, terminals, warrantHome } = this.#sandbox
+    const disposed = view && this.#views.get(view)
+    if (view && !disposed) throw new Refusal('The private view has ended.')
+    if (view && !sandboxed) throw new Refusal('A command outside the sandbox cannot run in a private view.')
+    const signal = disposed ? AbortSignal.any([stopped, disposed]) : stopped
+    const follow = await gitWatch?.beforeStart(sandboxed ? grants() : [])
     // Another process may have revoked a grant.
     await this.enforceGrants()
-    const tag = `${supervisor.id}:${id}`
-    const env = { ...agentEnvironment(this.#sandbox.environment, this.#options.keyNames(), tty), [TAG_VARIABLE]: tag }
-    const { start, policy }: Prepared = request.sandboxed
-      ? await this.threadSandbox.confine(
-          { id, text, cwd, env, tty, signal, environment, preparedView: viewed?.preparedView },
-          this.#options.grants,
-        )
-      : {
-          start(onOutput) {
-            const launch = platform.unconfined(text, { cwd, env: environment?.(env) ?? env, tty })
-            return platform.startCommand(launch, supervisor, onOutput)
-          },
-          policy: null,
-        }
+    const order = { ...facts, id, signal, environment }
+    const { tag, policy, start } = sandboxed
+      ? await this.threadSandbox.confine(order)
+      : this.threadSandbox.letOut(order)
     signal.throwIfAborted()
 
-    const output = new Output(
-      request.log ?? path.join(this.#logs, `${session}.log`),
-      this.#options.masker,
-      request.onOutput,
-    )
-    const terminal = await Terminal.start({
-      id,
-      threadId: this.#options.threadId,
-      kind: 'command',
-      title: text.slice(0, 200),
-      tag,
-      start,
-      onOutput: (printed) => output.append(printed),
-    })
-    if (request.log) output.startLog()
-    const command = new Command(
-      { session, text, cwd, tty, byRule: request.byRule, policy },
-      terminal,
-      output,
-      request.timeoutMs,
-    )
+    const output = new Output(log ?? path.join(warrantHome.logs(threadId), `${session}.log`), masker, onOutput)
+    const about = { id, threadId, tag, kind: 'command', title: text.slice(0, 200) } as const
+    const terminal = await Terminal.start(about, start, (printed) => output.append(printed))
+    if (log) output.startLog()
+    const command = new Command({ ...facts, policy }, terminal, output, timeoutMs)
     const forget = supervisor.adopt(terminal.process.pid, tag)
     const stop = (): void => void command.kill('stopped')
     signal.addEventListener('abort', stop)
@@ -158,7 +97,6 @@ export class Commands {
     follow?.(command)
     this.started++
     this.#live.add(command)
-    viewed?.commands.push(command)
     this.#sessions.set(session, command)
     terminals.add(terminal)
     if (signal.aborted) stop()
@@ -174,30 +112,21 @@ export class Commands {
     if (status.state === 'off') throw new Refusal(`A private view needs the sandbox. ${status.cause}`)
     await this.enforceGrants()
     return this.keepingSandbox(async () => {
-      const order = { project: root, files, copy, signal }
-      const preparedView = await this.threadSandbox.prepareView(order, this.#options.grants).catch((error: unknown) => {
+      const made = await this.threadSandbox.makeView({ project: root, files, copy, signal }).catch((error: unknown) => {
         signal.throwIfAborted()
         throw error instanceof Refusal ? error : new Refusal(`A private view could not be made (${messageOf(error)}).`)
       })
       const disposed = new AbortController()
-      const commands: Command[] = []
       let disposing: Promise<void> | undefined
       const dispose = async (): Promise<void> => {
         disposed.abort(new Refusal('The private view has ended.'))
-        await Promise.all(commands.filter(({ gone }) => !gone.aborted).map((command) => command.kill('stopped')))
-        await preparedView.close()
+        await Promise.all(this.live.filter(({ facts }) => facts.view === view).map((each) => each.kill('stopped')))
+        await made.dispose()
         this.#views.delete(view)
         this.#closeIfIdle()
       }
-      const view: View = {
-        root: preparedView.root.path,
-        written: preparedView.written,
-        kind: preparedView.kind,
-        wasRead: (file) => preparedView.placed.wasRead(file),
-        wasRewritten: (file) => preparedView.placed.wasRewritten(file),
-        dispose: () => (disposing ??= dispose()),
-      }
-      this.#views.set(view, { preparedView, disposed: disposed.signal, commands })
+      const view: View = { ...made, dispose: () => (disposing ??= dispose()) }
+      this.#views.set(view, disposed.signal)
       return view
     })
   }

@@ -1,56 +1,30 @@
-import { lstatSync } from 'node:fs'
+import { once } from 'node:events'
 import { isDeepStrictEqual } from 'node:util'
+import { statOf } from '../system/disk.ts'
 import type { Environment } from '../system/environment.ts'
 import { TAG_VARIABLE } from '../system/platform/table.ts'
 import type { Launch } from '../system/process.ts'
 import { spawnSubprocess } from '../system/subprocess/spawned.ts'
 import type { Subprocess, Report } from '../system/subprocess/subprocess.ts'
-import type { Policy, Granted } from './backend.ts'
-import { agentEnvironment } from './environment.ts'
-import type { Target } from './network/proxy.ts'
-import { findObstacle } from './obstacle.ts'
-import type { Sandbox } from './sandbox.ts'
-import type { ThreadSandbox } from './thread-sandbox.ts'
+import type { Policy } from './backend.ts'
+import type { Run } from './command.ts'
+import type { CommandsOptions, ThreadSandbox } from './thread-sandbox.ts'
 
-/** Whatever wants to reach a host: a command, or a program of Warrant's in the sandbox. */
-export interface Asker {
-  readonly facts: { text: string }
-  readonly gone: AbortSignal
-  readonly refusedHosts: Set<string>
-  readonly denialMessages: string[]
-}
-
-/** A command or a program, for whoever follows what could have written a file. */
-export interface Run {
-  readonly facts: { policy: Policy | null }
-  readonly gone: AbortSignal
-  readonly exited?: Promise<unknown>
-  readonly terminal?: { outlived: boolean }
-}
-
-/** Hears of each run. `beforeStart` is awaited, and what it returns is given the run once that exists. */
-export interface RunWatch {
-  beforeStart(grants: Granted[]): Promise<(run: Run) => void>
-}
-
-export interface ProgramOrder {
+export interface ProgramOrder extends Pick<Run, 'onQuestion'> {
   /** What a question about a host calls it. */
   text: string
   argv: string[]
   cwd: string
   /** In addition to those of a command. */
   variables: Environment
-  /** Hears of each question about a host that it waits for. */
-  onQuestion?: (answered: Promise<unknown>) => void
   /** The sandbox is about to be shut, because its access was narrowed. */
   onRevoked?: () => void
 }
 
-export interface ConfinedProgram {
+export interface ConfinedProgram extends Pick<Run, 'reachedHosts'> {
   launch: Launch
   /** The value that marks its processes. */
   tag: string
-  readonly reachedHosts: Set<string>
   /** What the sandbox had to do with a failure that printed this, if anything. A refused host is told of once. */
   obstacle(output: string, exitCode: number): string | null
   /** Its folders, or what is guarded in them, are no longer what a new command would get. */
@@ -59,86 +33,59 @@ export interface ConfinedProgram {
   release(): void
 }
 
-type Live = Asker & Run & Pick<ConfinedProgram, 'reachedHosts'> & { order: ProgramOrder }
-
 /** The thread's commands, whose sandbox the programs share. */
 interface Owner {
   readonly threadSandbox: ThreadSandbox
   enforceGrants(): Promise<void>
-  keepingSandbox<Result>(work: () => Promise<Result>): Promise<Result>
-}
-
-/** What a thread's commands and programs may do. */
-export interface Bounds {
-  grants: () => Granted[]
-  /** What must stay as it is inside the folders that may be written. */
-  protected?: () => string[]
-  /** The variables that hold a model's key or an MCP server's token. */
-  keyNames(): string[]
-  authorize(target: Target, asker: Asker): Promise<boolean>
-  gitWatch?: RunWatch
+  keepingSandbox(work: () => Promise<unknown>): Promise<unknown>
 }
 
 /** A guard is lost when its file is replaced, as the user's git does with its config. */
 const birthsOf = ({ guards }: Policy) =>
-  guards.map(({ path, kind }) => kind === 'read-only' && lstatSync(path, { throwIfNoEntry: false })?.birthtimeMs)
+  guards.map(({ path, kind }) => kind === 'read-only' && statOf(path)?.birthtimeMs)
 
 /** Programs that Warrant talks to itself, such as git or an MCP server, in the sandbox of a thread's commands. */
 export class ConfinedPrograms {
-  readonly #sandbox: Sandbox
+  /** By the id in the proxy's address. */
+  readonly live = new Map<string, Run & Pick<ProgramOrder, 'onRevoked'>>()
   readonly #commands: Owner
-  readonly #options: Bounds
-  readonly #live = new Map<string, Live>()
+  readonly #options: CommandsOptions
   readonly #outside = new Set<{ isAllowed: () => boolean; end: () => void }>()
 
-  constructor(sandbox: Sandbox, commands: Owner, options: Bounds) {
-    this.#sandbox = sandbox
+  constructor(commands: Owner, options: CommandsOptions) {
     this.#commands = commands
     this.#options = options
   }
 
   /** The caller starts it. The sandbox stays open until it is released. */
-  async prepare(order: ProgramOrder): Promise<ConfinedProgram> {
-    const { supervisor, warrantHome, backend, environment } = this.#sandbox
-    const { grants, gitWatch } = this.#options
-    const { text, argv, cwd, variables } = order
+  async prepare({ text, argv, cwd, variables, ...listeners }: ProgramOrder): Promise<ConfinedProgram> {
+    const { threadSandbox } = this.#commands
     const id = crypto.randomUUID()
-    const tag = `${supervisor.id}:${id}`
-    const gone = new AbortController()
-    const released = Promise.withResolvers<void>()
+    const released = new AbortController()
+    const gone = released.signal
     const release = (): void => {
-      this.#live.delete(id)
-      gone.abort()
-      released.resolve()
+      this.live.delete(id)
+      released.abort()
     }
-    const confine = () =>
-      this.#commands.threadSandbox.confine(
-        {
-          ...{ id, text, cwd, tty: false, signal: gone.signal, preparedView: undefined },
-          env: agentEnvironment(environment, this.#options.keyNames(), false),
-          environment: (usual) => ({ ...usual, ...variables, [TAG_VARIABLE]: tag }),
-        },
-        grants,
-      )
-    void this.#commands.keepingSandbox(() => released.promise)
+    const environment = (usual: Environment) => ({ ...usual, ...variables, [TAG_VARIABLE]: usual[TAG_VARIABLE] })
+    const confine = () => threadSandbox.confine({ id, text, cwd, tty: false, signal: gone, environment })
+    void this.#commands.keepingSandbox(() => once(gone, 'abort'))
     try {
-      const follow = await gitWatch?.beforeStart(grants())
+      const follow = await this.#options.gitWatch?.beforeStart(this.#options.grants())
       await this.#commands.enforceGrants()
-      const { policy, wrap } = await confine()
+      const { tag, policy, wrap } = await confine()
       const [reachedHosts, refusedHosts] = [new Set<string>(), new Set<string>()]
-      const live = { order, facts: { text, policy }, gone: gone.signal, reachedHosts, refusedHosts, denialMessages: [] }
-      this.#live.set(id, live)
-      follow?.(live)
+      const run = { ...listeners, facts: { text, cwd, policy }, gone, reachedHosts, refusedHosts, denialMessages: [] }
+      this.live.set(id, run)
+      follow?.(run)
       const mounted = birthsOf(policy)
       const obstacle = (output: string, exitCode: number): string | null => {
-        const where = { cwd, policy, warrantHome, systemFolders: backend?.systemFolders ?? [] }
-        const unkept = this.#options.protected?.() ?? []
-        const finding = findObstacle({ ...where, unkept, output, exitCode, refusedHosts: [...refusedHosts] })
+        const finding = threadSandbox.obstacleOf(run, output, exitCode)
         refusedHosts.clear()
         return finding?.certain ? finding.cause : null
       }
       const isOutdated = async (): Promise<boolean> =>
-        gone.signal.aborted || !isDeepStrictEqual([policy, mounted], [(await confine()).policy, birthsOf(policy)])
+        gone.aborted || !isDeepStrictEqual([policy, mounted], [(await confine()).policy, birthsOf(policy)])
       return { launch: await wrap(argv), tag, reachedHosts, obstacle, isOutdated, release }
     } catch (error) {
       release()
@@ -170,20 +117,7 @@ export class ConfinedPrograms {
     for (const { isAllowed, end } of this.#outside) if (!isAllowed()) end()
   }
 
-  /** Null unless the connection is a program's. One that names nobody is, while no command runs. */
-  authorize(target: Target, id: string | null, commandsRun: boolean): Promise<boolean> | null {
-    const live = this.#live.get(id ?? '') ?? (commandsRun ? undefined : [...this.#live.values()].at(-1))
-    if (!live) return null
-    const answered = this.#options.authorize(target, live).then((allowed) => {
-      if (allowed) live.reachedHosts.add(target.host)
-      else live.refusedHosts.add(`${target.host}:${target.port}`)
-      return allowed
-    })
-    live.order.onQuestion?.(answered)
-    return answered
-  }
-
   revoke(): void {
-    for (const { order } of this.#live.values()) order.onRevoked?.()
+    for (const { onRevoked } of this.live.values()) onRevoked?.()
   }
 }

@@ -1,11 +1,11 @@
-import { existsSync, realpathSync } from 'node:fs'
+import { existsSync, readFileSync, realpathSync } from 'node:fs'
 import path from 'node:path'
 import type { Access, Obstacle } from '../../shared/access.ts'
 import { listOf } from '../../shared/wording.ts'
 import type { WarrantHome } from '../config/warrant-home.ts'
+import { attempt } from '../system/attempt.ts'
 import { isInside } from '../system/paths.ts'
 import type { Policy } from './backend.ts'
-import { hostListensOn } from './bubblewrap/host-ports.ts'
 import { accessTo } from './policy.ts'
 
 export interface Failure {
@@ -13,9 +13,9 @@ export interface Failure {
   exitCode: number
   cwd: string
   policy: Policy
-  refusedHosts: string[]
+  refusedHosts: Set<string>
   /** What is read-only because no snapshot holds it. */
-  unkept?: string[]
+  unkept: string[]
   systemFolders: readonly string[]
   warrantHome: WarrantHome
 }
@@ -57,11 +57,7 @@ const PATHS =
 
 const found = (cause: string): Finding => ({ cause, explanation: cause, offer: null, certain: true, grantable: false })
 
-const grantable = (cause: string, offer: Obstacle['offer'] = null): Finding => ({
-  ...found(cause),
-  offer,
-  grantable: true,
-})
+const grantable = (cause: string, offer: Obstacle['offer'] = null) => ({ ...found(cause), offer, grantable: true })
 
 /** `purpose` begins the sentence that tells the model how to get past it. */
 const escalable = (cause: string, purpose: string): Finding => ({
@@ -82,29 +78,28 @@ function nearestExisting(file: string): string {
 /** The least that would help: the path itself, or else its nearest folder. Never the home folder or the system. */
 function narrowest(file: string, access: Access, { warrantHome, systemFolders, policy }: Failure): Obstacle['offer'] {
   const real = realpathSync(nearestExisting(file))
-  const hidden = policy.exposures.filter(
-    (exposure) => exposure.access === 'hidden' && exposure.path !== warrantHome.user,
-  )
+  const hidden = policy.exposures.filter((each) => each.access === 'hidden' && each.path !== warrantHome.user)
+  const closed = [...systemFolders, '/proc', '/dev', '/run', ...hidden.map((each) => each.path)]
   const unfit =
     real === '/tmp' ||
     CROWDED.some((name) => isInside(real, path.join(warrantHome.user, name))) ||
-    [...systemFolders, '/proc', '/dev', '/run', ...hidden.map((exposure) => exposure.path)].some((folder) =>
-      isInside(folder, real),
-    )
+    closed.some((folder) => isInside(folder, real))
   return unfit ? null : { path: real, access }
 }
 
 const guardFinding = (file: string): Finding =>
   escalable("Git's folder, hooks, config and worktree list are guarded in the sandbox.", `To change ${file}`)
 
+const isGuarded = ({ guards }: Policy, file: string): boolean =>
+  guards.some((guard) => guard.kind !== 'pinned' && isInside(guard.path, file))
+
 function readOnlyFinding(line: string, failure: Failure): Finding {
-  const { exposures, guards } = failure.policy
   for (const file of pathsIn(line, failure)) {
-    if (accessTo(exposures, file) !== 'write') {
+    if (accessTo(failure.policy.exposures, file) !== 'write') {
       const needed = CHANGES_FOLDER.test(line.replaceAll(PATHS, '')) ? path.dirname(file) : file
       return grantable(`The sandbox does not let commands write to ${file}.`, narrowest(needed, 'write', failure))
     }
-    if (guards.some((guard) => guard.kind !== 'pinned' && isInside(guard.path, file))) return guardFinding(file)
+    if (isGuarded(failure.policy, file)) return guardFinding(file)
   }
   return found('The command tried to write where the sandbox allows only reading.')
 }
@@ -137,11 +132,15 @@ function unseenFinding(line: string, failure: Failure): Finding | null {
 }
 
 function forbiddenFinding(line: string, failure: Failure): Finding | null {
-  const { exposures, guards } = failure.policy
-  const readOnly = (file: string): boolean =>
-    accessTo(exposures, file) === 'read' ||
-    guards.some((guard) => guard.kind !== 'pinned' && isInside(guard.path, file))
+  const { policy } = failure
+  const readOnly = (file: string): boolean => accessTo(policy.exposures, file) === 'read' || isGuarded(policy, file)
   return pathsIn(line, failure).some(readOnly) ? readOnlyFinding(line, failure) : unseenFinding(line, failure)
+}
+
+/** Whether a server listens on this TCP port outside the sandbox. Always false where there is no /proc. */
+function hostListensOn(port: number): boolean {
+  const listening = new RegExp(`:${port.toString(16).padStart(4, '0')} 0+:0000 0A `, 'i')
+  return ['tcp', 'tcp6'].some((name) => attempt(() => listening.test(readFileSync(`/proc/net/${name}`, 'latin1'))))
 }
 
 function hostPortFinding(line: string): Finding | null {
@@ -159,11 +158,8 @@ function findingIn(line: string, failure: Failure): Finding | null {
 
 /** Programs name the file in their own way, if at all, and a script may carry on and succeed. */
 function unkeptFinding(lines: string[], failure: Failure): Finding | null {
-  const { unkept = [], exitCode } = failure
-  const refusals =
-    unkept.length > 0
-      ? lines.filter((line) => [READ_ONLY, BUSY, FORBIDDEN, NO_DATABASE].some((words) => words.test(line)))
-      : []
+  const { unkept, exitCode } = failure
+  const refusals = lines.filter((line) => [READ_ONLY, BUSY, FORBIDDEN, NO_DATABASE].some((words) => words.test(line)))
   const files = refusals.flatMap((line) => pathsIn(line, failure))
   const named = unkept.filter(
     (each) => files.some((file) => isInside(each, file)) || refusals.some((line) => line.includes(path.basename(each))),
@@ -175,10 +171,9 @@ function unkeptFinding(lines: string[], failure: Failure): Finding | null {
   )
 }
 
-/** Tells from a command's last output whether the sandbox got in its way. */
 export function findObstacle(failure: Failure): Finding | null {
   const { output, exitCode, refusedHosts } = failure
-  if (refusedHosts.length > 0) return found(`Network access to ${refusedHosts.join(', ')} was not approved.`)
+  if (refusedHosts.size > 0) return found(`Network access to ${[...refusedHosts].join(', ')} was not approved.`)
   // Git may report this and still exit with 0.
   if (GIT_CONFIG.test(output.replaceAll(BRANCH_DELETED, '')))
     return escalable("Git's config is read-only in the sandbox, so it was not changed.", 'To change it')

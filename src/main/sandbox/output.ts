@@ -32,7 +32,6 @@ const HARMLESS_CHARS = 3
 /** A command's output without secret values: what the model has not read yet, in bounded memory, and all of it in a file once it is long. */
 export class Output {
   readonly #file: string
-  readonly #logLimit: number
   readonly #masker: Masker
   #listener: ((text: string) => void) | undefined
   /** Of the masker, when all that is kept so far went through it. */
@@ -50,17 +49,11 @@ export class Output {
   #logged = 0
   #logProblem: string | null = null
 
-  constructor(
-    file: string,
-    masker = NO_MASKER,
-    listener?: (text: string) => void,
-    logLimit: number = limits.commandLog,
-  ) {
+  constructor(file: string, masker = NO_MASKER, listener?: (text: string) => void) {
     this.#masker = masker
     this.#listener = listener
     this.#version = masker.version
     this.#file = file
-    this.#logLimit = logLimit
   }
 
   append(printed: string, more = true): void {
@@ -152,10 +145,10 @@ export class Output {
       if (this.#log === null) mkdirSync(path.dirname(this.#file), { recursive: true })
       this.#log ??= openSync(this.#file, 'a', 0o600)
       const bytes = Buffer.from(text)
-      writeFileSync(this.#log, bytes.subarray(0, this.#logLimit - this.#logged))
+      writeFileSync(this.#log, bytes.subarray(0, limits.commandLog - this.#logged))
       this.#logged += bytes.length
-      if (this.#logged <= this.#logLimit) return
-      this.#logProblem = `it was cut at ${formatSize(this.#logLimit)}`
+      if (this.#logged <= limits.commandLog) return
+      this.#logProblem = `it was cut at ${formatSize(limits.commandLog)}`
       writeFileSync(this.#log, `\n[${this.#logProblem}]\n`)
     } catch (error) {
       this.#logProblem = messageOf(error)

@@ -1,36 +1,25 @@
 import { realpathSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { isInside } from '../system/paths.ts'
+import { attempt } from '../system/attempt.ts'
+import { isInside, ancestorsOf } from '../system/paths.ts'
 import type { Exposure, Granted, Guard, Policy } from './backend.ts'
 import { gitLayoutOf } from './git-guards.ts'
+import type { View } from './views/view.ts'
 
 export function covers(grants: readonly Granted[], { path, access }: Granted): boolean {
   return grants.some((grant) => isInside(grant.path, path) && (grant.access === 'write' || access === 'read'))
 }
 
 /** A grant names a real path. Once that is gone or has become a link, it grants nothing. */
-export function stillReal({ path }: Pick<Granted, 'path'>): boolean {
-  try {
-    return realpathSync.native(path) === path
-  } catch {
-    return false
-  }
-}
+export const stillReal = ({ path }: { path: string }): boolean => attempt(() => realpathSync.native(path)) === path
 
-/** Moving a folder would carry what is hidden in it to a place where it is not. */
-function pinsAbove(path: string): Guard[] {
-  const parent = dirname(path)
-  return parent === path ? [] : [{ path: parent, kind: 'pinned' }, ...pinsAbove(parent)]
-}
+const pin = (path: string): Guard => ({ path, kind: 'pinned' })
 
 /** Warrant reads a worktree's objects too, and must not be led to those of another repository. */
 function guardsOfBorrower({ gitFolder, borrowed }: Granted): Guard[] {
   if (!gitFolder || !borrowed) return []
-  return [
-    { path: join(gitFolder, 'objects'), kind: 'pinned' },
-    { path: join(gitFolder, 'objects', 'info'), kind: 'pinned' },
-    { path: join(gitFolder, 'objects', 'info', 'alternates'), kind: 'read-only' },
-  ]
+  const info = join(gitFolder, 'objects', 'info')
+  return [pin(dirname(info)), pin(info), { path: join(info, 'alternates'), kind: 'read-only' }]
 }
 
 export interface PolicyParts {
@@ -63,13 +52,8 @@ export function policyFor({ grants, toolchains, provided, hidden }: PolicyParts)
     ...provided,
   ].toSorted((a, b) => a.path.length - b.path.length || Number(a.access === 'read') - Number(b.access === 'read'))
   for (const entry of widestFirst) {
-    if (
-      !covers(
-        kept.filter(({ path }) => !veiled(path, entry.path)),
-        entry,
-      )
-    )
-      kept.push(entry)
+    const reaching = kept.filter(({ path }) => !veiled(path, entry.path))
+    if (!covers(reaching, entry)) kept.push(entry)
   }
 
   const exposures: Exposure[] = [
@@ -80,15 +64,27 @@ export function policyFor({ grants, toolchains, provided, hidden }: PolicyParts)
   const guards = [
     ...layouts.flatMap((layout) => layout.guards),
     ...real.flatMap(guardsOfBorrower),
-    ...hidden.flatMap(pinsAbove),
+    // Moving a folder would carry what is hidden in it to a place where it is not.
+    ...hidden.flatMap(ancestorsOf).map(pin),
   ]
     .filter(({ path }) => accessTo(exposures, path) === 'write')
     .toSorted((a, b) => Number(b.kind === 'pinned') - Number(a.kind === 'pinned') || a.path.length - b.path.length)
   return { exposures, guards }
 }
 
+/** Makes files read-only, and pins the folders above them, with which they could be moved aside. */
+export function withReadOnly({ exposures, guards }: Policy, files: string[]): Policy {
+  const isOpen = (file: string): boolean => accessTo(exposures, file) === 'write'
+  const added = files.filter(isOpen).map((path): Guard => ({ path, kind: 'read-only' }))
+  if (added.length === 0) return { exposures, guards }
+  const { pinned = [], rest = [] } = Object.groupBy(guards, ({ kind }) => (kind === 'pinned' ? kind : 'rest'))
+  const above = added.flatMap(({ path }) => ancestorsOf(path)).filter((folder) => isOpen(dirname(folder)))
+  const pins = [...new Set([...pinned.map(({ path }) => path), ...above])].toSorted((a, b) => a.length - b.length)
+  return { exposures, guards: [...pins.map(pin), ...rest, ...added] }
+}
+
 /** For a command in a private view: its two private folders are all that it can write. */
-export function policyInView(parts: PolicyParts, project: string, root: Exposure, cache: Exposure): Policy {
+export function policyInView(parts: PolicyParts, { project, root, cache }: View['standIns']): Policy {
   const stoodIn = [root, cache].map(({ path }): Granted => ({ path, access: 'write' }))
   const { exposures, guards } = policyFor({
     ...parts,

@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs'
+import { attempt } from '../system/attempt.ts'
 import type { Environment } from '../system/environment.ts'
 import { signal } from '../system/kill-tree.ts'
 import { TAG_VARIABLE } from '../system/platform/table.ts'
@@ -19,61 +20,45 @@ const WAIT = `mapfile -d '' -t warrant_order && [[ \${#warrant_order[@]} -gt 3 &
 cd -- "\${warrant_order[1]}" && unset OLDPWD && export "\${warrant_order[@]:2:\${#warrant_order[@]}-3}" &&
 printf . && exec "$BASH" --norc -c "\${warrant_order[0]}" bash </dev/null 2>&1`
 
-export interface Order {
-  text: string
-  cwd: string
-  env: Environment
-}
-
 /** A guard is a mount, which is lost when its file is replaced. The new file may get the old one's number. */
 function identityOf({ path, kind }: Guard): string {
-  try {
-    const { ino, birthtimeNs, ctimeNs } = statSync(path, { bigint: true })
-    return `${ino} ${kind === 'pinned' ? birthtimeNs : ctimeNs}`
-  } catch {
-    return 'missing'
-  }
+  const stats = attempt(() => statSync(path, { bigint: true }))
+  return stats ? `${stats.ino} ${kind === 'pinned' ? stats.birthtimeNs : stats.ctimeNs}` : 'missing'
 }
 
-/** A command's own sandbox, already built, in which a shell waits to be told the command. */
-class Waiting {
-  readonly #started: ReturnType<Starter['start']>
+/** Builds a command's own sandbox, in which a shell waits to be told the command. */
+function standBy(starter: Starter, supervisor: Supervisor) {
   /** True once the shell has taken a command, false once it has ended without one. */
-  readonly #taken = Promise.withResolvers<boolean>()
-  #onOutput: OnOutput = () => {}
-
-  constructor(starter: Starter, supervisor: Supervisor) {
-    let taken = false
-    const onOutput = (text: string): void => {
-      this.#onOutput(taken ? text : text.slice(1))
-      this.#taken.resolve((taken = true))
-    }
-    this.#started = starter.start(onOutput)
-    void this.#started
-      .then(async (process) => {
-        if (!process) return
-        const forget = supervisor.adopt(process.pid)
-        await process.exited
-        if (taken) return
-        process.release()
-        process.input.destroy()
-        signal(-process.pid, 'SIGKILL')
-        forget()
-      })
-      .catch(() => {})
-      .finally(() => this.#taken.resolve(false))
+  const outcome = Promise.withResolvers<boolean>()
+  let taken = false
+  let pass: OnOutput | undefined
+  const started = starter.start((text) => {
+    pass?.(taken ? text : text.slice(1))
+    outcome.resolve((taken = true))
+  })
+  async function cleanUpIfUnused(): Promise<void> {
+    const process = await started
+    if (!process) return
+    const forget = supervisor.adopt(process.pid)
+    await process.exited
+    if (taken) return
+    process.release()
+    process.input.destroy()
+    signal(-process.pid, 'SIGKILL')
+    forget()
   }
+  void Promise.allSettled([cleanUpIfUnused()]).then(() => outcome.resolve(false))
 
-  /** Null when the shell did not take the command, and now never will. With no words it just ends. */
-  async tell(words: string[], onOutput: OnOutput = () => {}): Promise<Process | null> {
-    const process = await this.#started.catch(() => null)
-    if (!process) return null
-    this.#onOutput = onOutput
-    process.input.end(words.map((word) => `${word}\0`).join(''))
-    const timer = setTimeout(signal, PATIENCE_MS, -process.pid, 'SIGKILL')
-    const taken = await this.#taken.promise
-    clearTimeout(timer)
-    return taken ? process : null
+  return {
+    /** Null when the shell did not take the command, and now never will. With no words it just ends. */
+    async tell(words: string[], onOutput?: OnOutput): Promise<Process | null> {
+      const process = await started.catch(() => null)
+      if (!process) return null
+      pass = onOutput
+      process.input.end(words.map((word) => `${word}\0`).join(''))
+      const timer = setTimeout(signal, PATIENCE_MS, -process.pid, 'SIGKILL')
+      return (await outcome.promise.finally(() => clearTimeout(timer))) ? process : null
+    },
   }
 }
 
@@ -84,7 +69,7 @@ class Waiting {
 export class Standby {
   readonly #running: RunningSandbox
   readonly #supervisor: Supervisor
-  #next: { identity: string; starter: Starter; waiting: Waiting } | undefined
+  #next: { identity: string; starter: Starter; waiting: ReturnType<typeof standBy> } | undefined
 
   constructor(running: RunningSandbox, supervisor: Supervisor) {
     this.#running = running
@@ -92,18 +77,12 @@ export class Standby {
   }
 
   /** Starts a command that needs no terminal. Null when no sandbox that fits it is standing by. */
-  async start(
-    { text, cwd, env }: Order,
-    policy: Policy,
-    stop: AbortSignal,
-    onOutput: OnOutput,
-  ): Promise<Process | null> {
+  async start(text: string, cwd: string, env: Environment, policy: Policy, stop: AbortSignal, onOutput: OnOutput) {
     const variables = Object.entries(env)
     // Libraries that the agent can write would run in the waiting shell.
     if (!this.#running.buildsAhead || variables.some(([name]) => name.startsWith('LD_'))) return null
-    const { own = [], shared = [] } = Object.groupBy(variables, ([name]) =>
-      OWN_VARIABLE.test(name) ? 'own' : 'shared',
-    )
+    const own = variables.filter(([name]) => OWN_VARIABLE.test(name))
+    const shared = variables.filter(([name]) => !OWN_VARIABLE.test(name))
     const argv = bash(WAIT)
     const launch = await this.#running.wrap(policy, { argv, cwd: '/', env: Object.fromEntries(shared), tty: false })
     stop.throwIfAborted()
@@ -113,7 +92,7 @@ export class Standby {
     if (this.#next?.identity !== identity || !this.#next.starter.alive) void this.dismiss()
     const started = this.#next?.waiting.tell([text, cwd, ...own.map((pair) => pair.join('=')), ''], onOutput)
     const starter = this.#next?.starter ?? new Starter(launch, this.#supervisor.pipes)
-    this.#next = { identity, starter, waiting: new Waiting(starter, this.#supervisor) }
+    this.#next = { identity, starter, waiting: standBy(starter, this.#supervisor) }
     return started ?? null
   }
 

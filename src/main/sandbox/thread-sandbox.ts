@@ -2,57 +2,58 @@ import { mkdirSync, mkdtempSync } from 'node:fs'
 import { mkdir, realpath } from 'node:fs/promises'
 import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
+import type { ThreadId } from '../../shared/ids.ts'
 import { writeGitConfig } from '../git/config.ts'
 import type { Environment } from '../system/environment.ts'
 import { isInside } from '../system/paths.ts'
 import { platform } from '../system/platform/current.ts'
-import type { Launch, OnOutput, Process } from '../system/process.ts'
+import { TAG_VARIABLE } from '../system/platform/table.ts'
+import type { OnOutput, Process } from '../system/process.ts'
 import { bash } from '../system/programs.ts'
 import { removeTree } from '../system/remove-tree.ts'
-import type { RunningSandbox, Guard, Policy, Granted } from './backend.ts'
-import { sandboxEnvironment } from './environment.ts'
-import { guardsFor, withGuards } from './named-guards.ts'
-import type { Proxy, Target } from './network/proxy.ts'
-import { accessTo, covers, policyFor, policyInView, stillReal, type PolicyParts } from './policy.ts'
+import type { RunningSandbox, Granted } from './backend.ts'
+import type { CommandFacts, Run } from './command.ts'
+import { agentEnvironment, sandboxEnvironment } from './environment.ts'
+import type { GitWatch } from './git-watch/git-watch.ts'
+import { makeGuardable } from './git-watch/untouchable.ts'
+import type { Proxy } from './network/proxy.ts'
+import type { Target } from './network/route.ts'
+import { findObstacle, type Finding } from './obstacle.ts'
+import type { Masker } from './output.ts'
+import { accessTo, covers, policyFor, policyInView, stillReal, withReadOnly, type PolicyParts } from './policy.ts'
 import type { Sandbox } from './sandbox.ts'
-import { Standby, type Order } from './standby.ts'
-import type { PreparedView, ViewOrder } from './views/prepare.ts'
+import { Standby } from './standby.ts'
+import { findToolchains } from './toolchains.ts'
+import type { View, ViewOrder } from './views/view.ts'
 
-export interface ThreadSandboxOptions {
-  /** The thread's own files in WARRANT_HOME. */
-  readable: string[]
+/** What a thread's commands and programs may do. */
+export interface CommandsOptions {
+  threadId: ThreadId
+  /** The folder in which the project's tools keep their caches. */
   cache: string
+  grants: () => Granted[]
   /** Every folder that any agent can write. */
   untrusted: () => string[]
-  protected?: (() => string[]) | undefined
-  authorize: (target: Target, commandId: string | null) => Promise<boolean>
+  /** What must stay as it is inside the folders that may be written. */
+  protected?: () => string[]
+  /** The variables that hold a model's key or an MCP server's token. */
+  keyNames: () => string[]
+  authorize: (target: Target, asker: Run) => Promise<boolean>
+  gitWatch?: GitWatch
+  masker?: Masker
 }
 
-/** A command that is ready to start. `policy` is null outside the sandbox. */
-export interface Prepared {
-  policy: Policy | null
-  start: (onOutput: OnOutput) => Promise<Process>
-}
-
-interface Confined extends Prepared {
-  policy: Policy
-  /** For a program that the caller starts itself. */
-  wrap: (argv: string[]) => Promise<Launch>
-}
-
-interface ConfinedOrder extends Order {
+export interface Order extends Pick<CommandFacts, 'text' | 'cwd' | 'tty' | 'view'> {
   id: string
-  tty: boolean
   signal: AbortSignal
-  environment: ((env: Environment) => Environment) | undefined
-  preparedView: PreparedView | undefined
+  /** Has the last word on the variables. */
+  environment?: ((env: Environment) => Environment) | undefined
 }
 
-interface Opened {
+interface Opened extends Pick<PolicyParts, 'toolchains' | 'provided'> {
   running: RunningSandbox
   standby: Standby
   proxy: Proxy
-  toolchains: string[]
   gitConfig: string
   /** Every grant that a process in it may be using. */
   used: Map<string, Granted>
@@ -64,13 +65,15 @@ const writes = (grants: readonly Granted[]): boolean => grants.some(({ access })
 /** One thread's sandbox: opened on demand, and shut when it is idle or holds more than is granted now. */
 export class ThreadSandbox {
   readonly #sandbox: Sandbox
-  readonly #options: ThreadSandboxOptions
+  readonly #options: CommandsOptions
+  readonly #askerOf: (id: string | null) => Run | undefined
   #temporary: string | undefined
   #opened: Promise<Opened> | undefined
 
-  constructor(sandbox: Sandbox, options: ThreadSandboxOptions) {
+  constructor(sandbox: Sandbox, options: CommandsOptions, askerOf: (id: string | null) => Run | undefined) {
     this.#sandbox = sandbox
     this.#options = options
+    this.#askerOf = askerOf
   }
 
   /** The thread's temporary folder, by its real name. It outlasts the running sandbox. */
@@ -85,28 +88,40 @@ export class ThreadSandbox {
     return this.#sandbox.backend?.temporary ?? this.temporary
   }
 
+  readonly #authorize = async (target: Target, id: string | null): Promise<boolean> => {
+    const asker = this.#askerOf(id)
+    if (!asker) return false
+    const answered = this.#options.authorize(target, asker)
+    asker.onQuestion?.(answered)
+    const allowed = await answered
+    if (allowed) asker.reachedHosts.add(target.host)
+    else asker.refusedHosts.add(`${target.host}:${target.port}`)
+    return allowed
+  }
+
   async #start(cwd: string): Promise<Opened> {
     const { backend, supervisor, warrantHome, environment } = this.#sandbox
     if (!backend) throw new Refusal('There is no sandbox on this system.')
-    const { readable, cache, authorize, untrusted } = this.#options
+    const { threadId, cache, untrusted } = this.#options
     const { temporary } = this
-    const folder = path.dirname(temporary)
-    const settings = path.join(folder, 'settings')
-    await Promise.all([temporary, settings, cache, ...readable].map((needed) => mkdir(needed, { recursive: true })))
+    const settings = path.join(temporary, '../settings')
+    const readable = [warrantHome.logs(threadId), warrantHome.attachments(threadId), settings]
+    await Promise.all([temporary, cache, ...readable].map((needed) => mkdir(needed, { recursive: true })))
+    const search = { env: environment, home: warrantHome.user, systemFolders: backend.systemFolders }
     const [{ startProxy }, toolchains, gitConfig] = await Promise.all([
       import('./network/proxy.ts'),
-      this.#sandbox.toolchains(untrusted()),
+      findToolchains({ ...search, untrusted: warrantHome.narrowerThanUser(untrusted()) }),
       writeGitConfig(settings, cwd, warrantHome, environment),
     ])
-    const socketPath = path.join(folder, `${crypto.randomUUID().slice(0, 6)}.sock`)
-    const proxy = await startProxy({ socketPath, environment, authorize })
-    try {
-      const running = await backend.open({ supervisor, temporary, proxySocket: socketPath })
-      return { running, standby: new Standby(running, supervisor), proxy, toolchains, gitConfig, used: new Map() }
-    } catch (error) {
+    const socketPath = path.join(temporary, `../${crypto.randomUUID().slice(0, 6)}.sock`)
+    const proxy = await startProxy({ socketPath, environment, authorize: this.#authorize })
+    const running = await backend.open({ supervisor, temporary, proxySocket: socketPath }).catch(async (error) => {
       await proxy.close()
       throw error
-    }
+    })
+    const standby = new Standby(running, supervisor)
+    const provided = readable.map((folder): Granted => ({ path: folder, access: 'read' }))
+    return { running, standby, proxy, toolchains, provided, gitConfig, used: new Map() }
   }
 
   async open(cwd: string): Promise<Opened> {
@@ -124,86 +139,89 @@ export class ThreadSandbox {
     return this.#opened?.catch(() => undefined)
   }
 
-  /** All that a command may see but its cache. */
-  #partsOf({ toolchains, gitConfig, used }: Opened, grants: Granted[]): PolicyParts {
-    const { warrantHome, supervisor, backend } = this.#sandbox
+  /** All that a command may see but its cache. Ask as late as possible, so that nothing starts on a revoked grant. */
+  #partsOf({ toolchains, provided, used }: Opened): PolicyParts {
+    const { warrantHome, supervisor, systemFolders } = this.#sandbox
+    const grants = this.#options.grants()
     for (const grant of grants) used.set(`${grant.access} ${grant.path}`, grant)
+    const home = warrantHome.user
     const homeShows =
-      backend?.systemFolders.some((folder) => isInside(folder, warrantHome.user)) &&
-      !covers(grants, { path: warrantHome.user, access: 'read' })
-    return {
-      grants,
-      toolchains,
-      provided: [...this.#options.readable, path.dirname(gitConfig)].map((folder) => ({
-        path: folder,
-        access: 'read',
-      })),
-      hidden: [warrantHome.root, supervisor.folder, ...(homeShows ? [warrantHome.user] : [])],
-    }
+      systemFolders.some((top) => isInside(top, home)) && !covers(grants, { path: home, access: 'read' })
+    return { grants, toolchains, provided, hidden: [warrantHome.root, supervisor.folder, ...(homeShows ? [home] : [])] }
   }
 
-  async prepareView(order: ViewOrder, grants: () => Granted[]): Promise<PreparedView> {
+  async makeView(order: ViewOrder): Promise<View> {
     const { project } = order
     const [opened, { prepareView }] = await Promise.all([this.open(project), import('./views/prepare.ts')])
-    const { warrantHome, supervisor } = this.#sandbox
-    const parts = this.#partsOf(opened, grants())
+    const parts = this.#partsOf(opened)
     const { exposures } = policyFor({ ...parts, toolchains: [], provided: [] })
     if (!stillReal({ path: project }) || accessTo(exposures, project) === 'hidden')
       throw new Refusal(`${project} is not a folder that this thread may read.`)
-    return prepareView({
-      ...order,
-      cache: await realpath(this.#options.cache),
-      seesCache: writes(parts.grants),
-      warrantHome: warrantHome.root,
-      hidden: parts.hidden,
-      granted: [...this.#options.untrusted(), ...parts.grants.map((grant) => grant.path)],
-      toolchains: opened.toolchains,
-      running: opened.running,
-      supervisor,
-    })
+    const granted = [...this.#options.untrusted(), ...parts.grants.map((grant) => grant.path)]
+    const cache = await realpath(this.#options.cache)
+    const { running } = opened
+    return prepareView({ ...order, ...parts, granted, cache, seesCache: writes(parts.grants), running }, this.#sandbox)
   }
 
-  /** `grants` is read as late as possible, so that nothing starts on a grant that was just revoked. */
-  async confine(order: ConfinedOrder, grants: () => Granted[]): Promise<Confined> {
-    const { id, text, tty, signal, environment, preparedView } = order
-    const [opened, gitGuards] = await Promise.all([
+  /** The tag marks every process of a command. */
+  #marked({ id, tty }: Order): { tag: string; env: Environment } {
+    const { supervisor, environment } = this.#sandbox
+    const tag = `${supervisor.id}:${id}`
+    return { tag, env: { ...agentEnvironment(environment, this.#options.keyNames(), tty), [TAG_VARIABLE]: tag } }
+  }
+
+  /** Makes a command ready to start outside the sandbox. */
+  letOut(order: Order) {
+    const { text, cwd, tty, environment } = order
+    const { tag, env } = this.#marked(order)
+    const start = (onOutput: OnOutput): Promise<Process> => {
+      const launch = platform.unconfined(text, { cwd, env: environment?.(env) ?? env, tty })
+      return platform.startCommand(launch, this.#sandbox.supervisor, onOutput)
+    }
+    return { tag, policy: null, start }
+  }
+
+  /** Makes a command ready to start in the sandbox. `wrap` is for a program that the caller starts itself. */
+  async confine(order: Order) {
+    const { id, text, tty, signal, environment, view } = order
+    const { warrantHome, supervisor, gitSettings } = this.#sandbox
+    const [opened, ofGit] = await Promise.all([
       this.open(order.cwd),
-      preparedView ? [] : guardsFor(this.#sandbox.gitSettings, grants()),
+      view ? [] : makeGuardable(gitSettings, this.#options.grants()),
     ])
     const { running, standby, gitConfig } = opened
-    const { warrantHome, supervisor } = this.#sandbox
-    const parts = this.#partsOf(opened, grants())
+    const parts = this.#partsOf(opened)
     const shared: Granted | null = writes(parts.grants) ? { path: this.#options.cache, access: 'write' } : null
-    const cache = (preparedView?.cache ?? shared)?.path ?? path.join(running.temporary, '.cache')
-    const unkept = (this.#options.protected?.() ?? []).map((file): Guard => ({ path: file, kind: 'read-only' }))
-    const policy = preparedView
-      ? policyInView(parts, preparedView.project, preparedView.root, preparedView.cache)
-      : withGuards(policyFor({ ...parts, provided: parts.provided.concat(shared ?? []) }), [...gitGuards, ...unkept])
+    const guarded = [...ofGit, ...(this.#options.protected?.() ?? [])]
+    const policy = view
+      ? policyInView(parts, view.standIns)
+      : withReadOnly(policyFor({ ...parts, provided: parts.provided.concat(shared ?? []) }), guarded)
 
+    const temporary = this.temporaryInside
+    const cache = (view?.standIns.cache ?? shared)?.path ?? path.join(temporary, '.cache')
     const proxyUrl = running.proxyPort === null ? null : `http://${id}:x@127.0.0.1:${running.proxyPort}`
-    const usual = sandboxEnvironment(order.env, {
-      home: warrantHome.user,
-      temporary: running.temporary,
-      cache,
-      gitConfig,
-      proxyUrl,
-    })
+    const { tag, env: unfiltered } = this.#marked(order)
+    const usual = sandboxEnvironment(unfiltered, { home: warrantHome.user, temporary, cache, gitConfig, proxyUrl })
     const env = environment?.(usual) ?? usual
-    const cwd = isInside(this.temporary, order.cwd)
-      ? path.join(running.temporary, path.relative(this.temporary, order.cwd))
-      : order.cwd
+    const cwd = isInside(this.temporary, order.cwd) ? temporary + order.cwd.slice(this.temporary.length) : order.cwd
 
-    const wrap = (argv: string[]): Promise<Launch> => (preparedView ?? running).wrap(policy, { argv, cwd, env, tty })
+    const wrap = (argv: string[]) => (view ?? running).wrap(policy, { argv, cwd, env, tty })
     async function start(onOutput: OnOutput): Promise<Process> {
       // The next command will not be like one with its own variables or view, so the standby stays as it is.
-      const started =
-        !tty && !environment && !preparedView && (await standby.start({ text, cwd, env }, policy, signal, onOutput))
+      const started = !tty && !environment && !view && (await standby.start(text, cwd, env, policy, signal, onOutput))
       if (started) return started
       const launch = await wrap(bash(text))
       signal.throwIfAborted()
       return platform.startCommand(launch, supervisor, onOutput)
     }
-    return { policy, start, wrap }
+    return { tag, policy, start, wrap }
+  }
+
+  /** Tells from a run's last output whether the sandbox got in its way. */
+  obstacleOf({ facts: { cwd, policy }, refusedHosts }: Run, output: string, exitCode: number): Finding | null {
+    const { warrantHome, systemFolders } = this.#sandbox
+    const unkept = this.#options.protected?.() ?? []
+    return policy && findObstacle({ output, exitCode, cwd, policy, refusedHosts, unkept, warrantHome, systemFolders })
   }
 
   async exceeds(grants: Granted[]): Promise<boolean> {

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs'
-import { readdir, readlink, stat } from 'node:fs/promises'
+import { readdir, stat } from 'node:fs/promises'
 import path from 'node:path'
 import type { Environment } from '../system/environment.ts'
 import { isInside } from '../system/paths.ts'
+import { linkTargetAt, followLinks } from '../system/real-path.ts'
 
 /** What programs need from beside their own folder. Credentials and settings there stay out of sight. */
 const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'pyvenv.cfg']
@@ -16,7 +17,6 @@ const BESIDE_SHIMS = ['versions', 'version', 'installs', 'plugins', 'libexec', '
 const CERTIFICATES = ['SSL_CERT_FILE', 'NODE_EXTRA_CA_CERTS', 'REQUESTS_CA_BUNDLE', 'CURL_CA_BUNDLE', 'GIT_SSL_CAINFO']
 /** The distribution's own, whose many links all stay within the system. */
 const DISTRIBUTION = /^(\/usr)?\/s?bin$/
-const MOST_LINKS = 40
 
 export interface ToolchainSearch {
   env: Environment
@@ -47,34 +47,6 @@ function withCompanions(folder: string, home: string): string[] {
   return [folder, ...names.map((name) => path.join(prefix, name))]
 }
 
-interface Link {
-  /** Where the link really lies. */
-  place: string
-  /** The whole path once this link is followed. */
-  leadsTo: string
-}
-
-/** What each place was found to hold: a link's target, or nothing. Most paths start alike. */
-type Targets = Map<string, Promise<string>>
-
-/** Every link on the way to a file, in the order in which they are followed. */
-async function linksTo(file: string, targets: Targets, left = MOST_LINKS): Promise<Link[]> {
-  const names = file.split(path.sep).filter(Boolean)
-  for (let count = 1; count <= names.length && left > 0; count++) {
-    const place = path.join(path.sep, ...names.slice(0, count))
-    if (!targets.has(place))
-      targets.set(
-        place,
-        readlink(place).catch(() => ''),
-      )
-    const target = await targets.get(place)
-    if (!target) continue
-    const leadsTo = path.resolve(path.dirname(place), target, ...names.slice(count))
-    return [{ place, leadsTo }, ...(await linksTo(leadsTo, targets, left - 1))]
-  }
-  return []
-}
-
 async function isProgram(file: string): Promise<boolean> {
   const stats = await stat(file).catch(() => null)
   return Boolean(stats?.isFile() && stats.mode & 0o111)
@@ -94,16 +66,22 @@ export async function findToolchains(search: ToolchainSearch): Promise<string[]>
   const { env, home, systemFolders, untrusted } = search
   const shown = (file: string): boolean => !isInside(home, file) && systemFolders.some((top) => isInside(top, file))
   const tooWide = (file: string): boolean => isInside(file, home) || file === '/tmp'
-
-  const targets: Targets = new Map()
+  /** What each place was found to hold: a link's target, or nothing. Most paths start alike. */
+  const targets = new Map<string, Promise<string | null>>()
 
   /** The names that a path goes by while its links are followed. None if an agent could have steered it. */
   async function namesOf(file: string): Promise<string[]> {
     if (!path.isAbsolute(file) || !existsSync(file)) return []
-    const links = await linksTo(path.resolve(file), targets)
-    const names = [path.resolve(file), ...links.map(({ leadsTo }) => leadsTo)]
-    const passed = [...names, ...links.map(({ place }) => place)]
-    const steered = passed.some((name) => untrusted.some((folder) => isInside(folder, name)))
+    const names = [path.resolve(file)]
+    const passed: string[] = []
+    const walked = await followLinks(path.resolve(file), async (place, ahead) => {
+      if (!targets.has(place)) targets.set(place, linkTargetAt(place))
+      const target = (await targets.get(place)) ?? null
+      if (target) names.push(path.resolve(path.dirname(place), target, ...ahead.toReversed()))
+      passed.push(place)
+      return target
+    }).catch(() => null)
+    const steered = !walked || [...names, ...passed].some((name) => untrusted.some((folder) => isInside(folder, name)))
     return steered || names.some(tooWide) ? [] : names
   }
 

@@ -1,5 +1,3 @@
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 
-export function digestOf(...parts: unknown[]): string {
-  return createHash('sha256').update(JSON.stringify(parts)).digest('hex')
-}
+export const digestOf = (...parts: unknown[]): string => hash('sha256', JSON.stringify(parts))

@@ -38,9 +38,7 @@ export const bash = (script: string, ...args: string[]) => [program('bash'), '--
 // node-pty and Electron leave descriptors open across exec. One of them types into the user's own shell.
 export const CLOSE_INHERITED = 'for fd in /dev/fd/*; do fd=${fd##*/}; ((fd > 2)) && eval "exec $fd>&-"; done'
 
-export function withoutInheritedDescriptors(argv: string[]): string[] {
-  return bash(`${CLOSE_INHERITED}; exec "$@"`, ...argv)
-}
+export const withoutInherited = (argv: string[]): string[] => bash(`${CLOSE_INHERITED}; exec "$@"`, ...argv)
 
 /** A shell's variable holds no NUL. Its `printf %b` turns this back into the text. */
 export const forPrintf = (text: string): string => text.replaceAll('\\', '\\\\').replaceAll('\0', '\\0000')

@@ -21,15 +21,18 @@ export async function realPathOf(path: string): Promise<string> {
   return realpath(path).catch(() => followLinks(pathFrom(process.cwd(), path), linkTargetAt))
 }
 
-/** Walks an absolute path name by name, as the kernel does, asking `targetAt` whether each one is a link. */
-export async function followLinks(path: string, targetAt: (path: string) => Promise<string | null>): Promise<string> {
+/** Whether there is a link at a path. `ahead` holds the names that follow it, the last one first. */
+type TargetAt = (path: string, ahead: readonly string[]) => Promise<string | null>
+
+/** Walks an absolute path name by name, as the kernel does. */
+export async function followLinks(path: string, targetAt: TargetAt): Promise<string> {
   if (path.includes('\0')) throw new Refusal('A path cannot contain a NUL character.')
   const ahead = namesLastFirst(path)
   let reached = parse(path).root
   let links = 0
   for (let name = ahead.pop(); name !== undefined; name = ahead.pop()) {
     const next = join(reached, name)
-    const target = await targetAt(next)
+    const target = await targetAt(next, ahead)
     if (target === null) {
       reached = next
       continue

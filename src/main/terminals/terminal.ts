@@ -5,15 +5,13 @@ import { limits } from '../../shared/limits.ts'
 import { tailOf } from '../../shared/reducers.ts'
 import type { Terminal as Listing } from '../../shared/threads.ts'
 import { platform } from '../system/platform/current.ts'
-import type { Process, Size } from '../system/process.ts'
+import type { Process, Size, OnOutput } from '../system/process.ts'
 import type { HeadlessTerminal } from './headless-terminal.ts'
 
-export interface TerminalOptions extends Omit<Listing, 'interactive' | 'ports'> {
+interface About extends Pick<Listing, 'id' | 'kind' | 'title'> {
   threadId: ThreadId
   /** The value that marks its processes. */
   tag: string
-  start(onOutput: (text: string) => void): Promise<Process>
-  onOutput?: (text: string) => void
   /** For the user's shells. The agent's commands do without, and so start and print no slower. */
   headless?: HeadlessTerminal
 }
@@ -22,44 +20,38 @@ export interface TerminalOptions extends Omit<Listing, 'interactive' | 'ports'> 
 export class Terminal extends EventEmitter<{ data: [string]; exit: [number]; gone: [] }> {
   readonly id: TerminalId
   readonly threadId: ThreadId
-  readonly tag: string
+  readonly about: About
   readonly process: Process
   exitCode: number | null = null
   killed = false
   /** Some of its processes were seen alive after it had exited. */
   outlived = false
   ports: number[] = []
-  readonly #kind: Listing['kind']
-  readonly #title: string
-  readonly #headless: HeadlessTerminal | undefined
-  #onOutput: TerminalOptions['onOutput']
+  #onOutput: OnOutput | undefined
   /** The end of the output, in the pieces in which it came: joining them would copy it over and over. */
   readonly #pieces: string[] = []
   #chars = 0
 
-  static async start(options: TerminalOptions): Promise<Terminal> {
+  static async start(about: About, start: (onOutput: OnOutput) => Promise<Process>, onOutput?: OnOutput) {
     let early = ''
     let receive = (text: string): void => void (early += text)
-    const terminal = new Terminal(options, await options.start((text) => receive(text)))
+    const terminal = new Terminal(about, await start((text) => receive(text)), onOutput)
     receive = (text) => terminal.#receive(text)
     receive(early)
     return terminal
   }
 
-  private constructor(options: TerminalOptions, process: Process) {
+  private constructor(about: About, process: Process, onOutput?: OnOutput) {
     super()
     this.setMaxListeners(0)
-    this.#kind = options.kind
-    this.#title = options.title
-    this.#headless = options.headless
-    this.#onOutput = options.onOutput
+    this.id = about.id
+    this.threadId = about.threadId
+    this.about = about
+    this.process = process
+    this.#onOutput = onOutput
     // A command is kept until the model has heard of its end, which must not keep the turn that started it.
     this.once('gone', () => (this.#onOutput = undefined))
-    this.id = options.id
-    this.threadId = options.threadId
-    this.tag = options.tag
-    this.process = process
-    options.headless?.connect(process.tty)
+    about.headless?.connect(process.tty)
     void process.exited.then((exitCode) => this.emit('exit', (this.exitCode = exitCode)))
   }
 
@@ -70,7 +62,7 @@ export class Terminal extends EventEmitter<{ data: [string]; exit: [number]; gon
     // Trimmed only now and then, so that the cost stays in step with the output.
     if (this.#chars > 2 * limits.scrollbackChars) this.#trim()
     this.#onOutput?.(text)
-    this.#headless?.write(text, this.listenerCount('data') > 0)
+    this.about.headless?.write(text, this.listenerCount('data') > 0)
     this.emit('data', text)
   }
 
@@ -87,17 +79,12 @@ export class Terminal extends EventEmitter<{ data: [string]; exit: [number]; gon
 
   /** What a window draws first. */
   picture(): { data: string; size?: Size } {
-    return this.#headless?.picture() ?? { data: this.scrollback }
+    return this.about.headless?.picture() ?? { data: this.scrollback }
   }
 
   get listing(): Listing {
-    return {
-      id: this.id,
-      kind: this.#kind,
-      title: this.#title,
-      interactive: this.process.tty !== null,
-      ports: this.ports,
-    }
+    const { id, kind, title } = this.about
+    return { id, kind, title, interactive: this.process.tty !== null, ports: this.ports }
   }
 
   write(data: string): void {
@@ -106,13 +93,13 @@ export class Terminal extends EventEmitter<{ data: [string]; exit: [number]; gon
   }
 
   resize(size: Size): void {
-    this.#headless?.resize(size)
+    this.about.headless?.resize(size)
     this.process.tty?.resize(size)
   }
 
   async kill(): Promise<void> {
     this.killed = true
-    if (this.#kind === 'command') return platform.endCommand(this.process.pid, this.tag)
+    if (this.about.kind === 'command') return platform.endCommand(this.process.pid, this.about.tag)
     if (this.exitCode === null) await platform.endShell(this.process)
   }
 }

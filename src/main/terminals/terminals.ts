@@ -100,7 +100,7 @@ export class Terminals extends EventEmitter<{ changed: [ThreadId] }> {
     if (commands.length === 0) return
     const table = await platform.table.listProcesses()
     const looks = commands.map(async ({ terminal, exited }) => {
-      const members = familyOf(table, ofCommand(terminal.process.pid, terminal.tag))
+      const members = familyOf(table, ofCommand(terminal.process.pid, terminal.about.tag))
       terminal.outlived ||= exited && members.length > 0
       if (members.length > 0) this.#list(terminal, await platform.table.listeningPorts(members))
       else if (exited) this.#remove(terminal)

@@ -25,17 +25,8 @@ export async function openShell(
   const id = newId(TerminalId)
   const title = path.basename(shell)
   const { HeadlessTerminal } = await import('./headless-terminal.ts')
-  terminals.add(
-    await Terminal.start({
-      id,
-      threadId,
-      kind: 'shell',
-      title,
-      tag: id,
-      headless: new HeadlessTerminal(size),
-      start: (onOutput) => startInTerminal(launch, size, onOutput),
-    }),
-  )
+  const about = { id, threadId, kind: 'shell', title, tag: id, headless: new HeadlessTerminal(size) } as const
+  terminals.add(await Terminal.start(about, (onOutput) => startInTerminal(launch, size, onOutput)))
   return id
 }
 

@@ -11,7 +11,6 @@ import type { BodyOf } from '../../shared/items.ts'
 import type { Thread } from '../../shared/threads.ts'
 import type { Approver } from '../access/gate.ts'
 import type { Permissions } from '../access/permissions.ts'
-import { unprotect } from '../access/unprotected.ts'
 import type { Store } from '../store/store.ts'
 import type { Place, Timeline } from './timeline.ts'
 
@@ -62,7 +61,7 @@ export function createApprovals(store: Store, timeline: Timeline, permissions: P
     const holder = permissions.holderFor(thread, scope)
     if (request.kind === 'irreversible') {
       const paths = request.paths.map(({ path }) => path)
-      unprotect(store, permissions, thread, scope, paths)
+      permissions.unprotect(thread, scope, paths)
     }
     if (request.kind === 'folder') permissions.widen(holder, request)
     if (request.kind === 'host') permissions.allowHost(holder, request)

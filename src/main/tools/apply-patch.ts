@@ -5,10 +5,9 @@ import { newFaults } from '../code/new-faults.ts'
 import { applyPlan } from '../patch/apply.ts'
 import { parsePatch } from '../patch/parse.ts'
 import { planPatch } from '../patch/plan.ts'
-import { seenFrom } from './exploration.ts'
 import { nestedInstructions } from './nested-instructions.ts'
 import { placeholdersOf } from './placeholders.ts'
-import { defineTool } from './tool.ts'
+import { defineTool, completed, seenFrom } from './tool.ts'
 
 const description = `Edits files, wholly or not at all. Format:
 *** Begin Patch
@@ -51,19 +50,16 @@ export const applyPatch = defineTool({
       throw new Refusal(`${turn.projectRoot} was moved or deleted, so nothing was written. Tell the user.`)
     const { changes } = plan
     const allowedBy = await gate.patch(changes, touched)
-    const files = plan.steps.flatMap((step) =>
-      step.kind === 'folder' ? [] : step.kind === 'move' ? [step.path, step.to] : [step.path],
-    )
+    const files = plan.steps
+      .filter(({ kind }) => kind !== 'folder')
+      .flatMap((step) => (step.kind === 'move' ? [step.path, step.to] : [step.path]))
     const [faults] = await Promise.all([
       newFaults(plan.steps, signal),
       turn.writing('patch', files, (journal) => applyPlan(plan, journal)),
     ])
     const warning = faults.map(({ file, fault }) => `\n${seenFrom(cwd, file)}:${fault}`).join('')
     const remarks = (warning && NEW_FAULTS + warning) + (await nestedInstructions(files, context))
-    return {
-      text: `Applied:\n${changes.map(line).join('\n')}${remarks}`,
-      effect: 'edited',
-      shown: { body: { type: 'file_change', changes, allowedBy }, status: 'completed' },
-    }
+    const text = `Applied:\n${changes.map(line).join('\n')}${remarks}`
+    return { ...completed(text, { type: 'file_change', changes, allowedBy }), effect: 'edited' }
   },
 })

@@ -1,6 +1,6 @@
 import * as z from 'zod'
 import type { Command, Exit } from '../sandbox/command.ts'
-import { findObstacle, type Finding } from '../sandbox/obstacle.ts'
+import type { Finding } from '../sandbox/obstacle.ts'
 import { plainText } from '../sandbox/output.ts'
 import { onlyLooks } from '../shell/looks.ts'
 import { readCommand } from '../shell/read.ts'
@@ -14,36 +14,14 @@ export const WaitMs = z
   .min(0)
   .transform((ms) => Math.min(ms, LONGEST_WAIT_MS))
 
-export function obstacleOf(
-  { facts, terminal, refusedHosts }: Command,
-  exit: Exit,
-  {
-    warrantHome,
-    systemFolders,
-    gate,
-    changes,
-  }: Pick<ToolContext, 'warrantHome' | 'systemFolders' | 'gate' | 'changes'>,
-): Finding | null {
-  if (!facts.policy || exit.ended) return null
-  const output = plainText(terminal.scrollback.slice(-16_384))
-  const finding = findObstacle({
-    output,
-    exitCode: exit.code,
-    cwd: facts.cwd,
-    policy: facts.policy,
-    refusedHosts: [...refusedHosts],
-    unkept: changes.protection.paths.map(({ path }) => path),
-    systemFolders,
-    warrantHome,
-  })
+export function obstacleOf(command: Command, exit: Exit, { gate, commands }: Pick<ToolContext, 'gate' | 'commands'>) {
+  if (!command.facts.policy || exit.ended) return null
+  const output = plainText(command.terminal.scrollback.slice(-16_384))
+  const finding = commands.threadSandbox.obstacleOf(command, output, exit.code)
   // No grant lets a read-only thread write.
   if (finding?.offer?.access !== 'write' || !gate.readOnly) return finding
-  return {
-    ...finding,
-    explanation: `${finding.explanation} This thread is in read-only mode.`,
-    offer: null,
-    grantable: false,
-  }
+  const explanation = `${finding.explanation} This thread is in read-only mode.`
+  return { ...finding, explanation, offer: null, grantable: false }
 }
 
 function headline({ exit, facts }: Command): string {

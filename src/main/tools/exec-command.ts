@@ -27,15 +27,13 @@ export const execCommand = defineTool({
   name: 'exec_command',
   description: 'Runs a bash command. Returns its exit code and output, or a session ID if it is still running.',
   schema,
-  run(
-    { cmd, workdir = '.', tty = false, yield_time_ms = 10_000, timeout_ms, sandbox_permissions, justification },
-    context,
-  ) {
+  run(args, context) {
+    const { cmd, workdir = '.', tty = false, yield_time_ms = 10_000, timeout_ms } = args
     const order: CommandOrder = {
       command: cmd,
       cwd: context.warrantHome.resolve(context.cwd, workdir),
-      escalate: sandbox_permissions === 'require_escalated',
-      reason: justification?.slice(0, 2000) ?? null,
+      escalate: args.sandbox_permissions === 'require_escalated',
+      reason: args.justification?.slice(0, 2000) ?? null,
       tty,
       timeoutMs: timeout_ms ? Math.min(timeout_ms, LONGEST_TIMEOUT_MS) : null,
       askedBy: 'model',

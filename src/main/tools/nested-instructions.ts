@@ -3,8 +3,7 @@ import { instructionNames, presentIn } from '../code/instruction-files.ts'
 import { readConfig } from '../config/config-file.ts'
 import type { Commands } from '../sandbox/commands.ts'
 import { isInside } from '../system/paths.ts'
-import { seenFrom } from './exploration.ts'
-import type { ToolContext } from './tool.ts'
+import { seenFrom, type ToolContext } from './tool.ts'
 
 /** The folders that each thread has reached. Of a tool's context, only the commands last as long as the thread. */
 const reached = new WeakMap<Commands, Set<string>>()

@@ -1,7 +1,6 @@
 import * as z from 'zod'
 import { isFolder } from '../system/paths.ts'
-import { explored, seenFrom } from './exploration.ts'
-import { defineTool } from './tool.ts'
+import { defineTool, readable, completed, seenFrom } from './tool.ts'
 
 const BYTES_PER_TOKEN = 3
 
@@ -10,8 +9,9 @@ export const outline = defineTool({
   description:
     "Lists a source file's symbols with their line ranges, or maps a folder's files and symbols, within tokens.",
   schema: z.object({ path: z.string().min(1), tokens: z.int().min(100).default(4000) }),
-  async run({ path, tokens }, { cwd, warrantHome, gate, resultBytes, signal }) {
-    const real = await gate.read(warrantHome.resolve(cwd, path))
+  async run({ path, tokens }, context) {
+    const { cwd, warrantHome, resultBytes, signal } = context
+    const real = await readable(path, context)
     const { mapFolder, outlineFile } = await import('../code/outline.ts')
     const bytes = Math.min(tokens * BYTES_PER_TOKEN, resultBytes)
     const folder = await isFolder(real)
@@ -19,6 +19,7 @@ export const outline = defineTool({
       ? await mapFolder({ folder: real, cwd, warrantHome, signal }, bytes, signal)
       : await outlineFile(real, bytes, signal)
     const subject = seenFrom(cwd, real)
-    return explored(text, { action: 'outline', subject, file: folder ? null : { path: subject, line: 1 }, outcome })
+    const file = folder ? null : { path: subject, line: 1 }
+    return completed(text, { type: 'exploration', action: 'outline', subject, file, outcome })
   },
 })

@@ -6,8 +6,7 @@ import { hasPlaceholder } from '../secrets/placeholders.ts'
 import type { Restorer, ThreadSecrets } from '../secrets/thread-secrets.ts'
 import { encodingOf } from '../system/encodings.ts'
 import { textOf } from '../system/text.ts'
-import { seenFrom } from './exploration.ts'
-import type { ToolContext } from './tool.ts'
+import { seenFrom, type ToolContext } from './tool.ts'
 
 type Mending = Pick<ToolContext, 'cwd' | 'gate' | 'secrets' | 'journal'>
 

@@ -2,9 +2,8 @@ import * as z from 'zod'
 import { Refusal } from '../../shared/errors.ts'
 import { readExcerpt } from '../code/excerpt.ts'
 import { isFolder } from '../system/paths.ts'
-import { explored, seenFrom } from './exploration.ts'
 import { nestedInstructions } from './nested-instructions.ts'
-import { defineTool } from './tool.ts'
+import { defineTool, readable, completed, seenFrom } from './tool.ts'
 
 const LINE_CHARS = 2000
 /** For a pointer to a folder's own instructions. */
@@ -17,25 +16,15 @@ export const readFile = defineTool({
   description: 'Reads a text file, or a range of it. Each line follows its number and a tab.',
   schema: z.object({ path: z.string().min(1), start_line: lineNumber, end_line: lineNumber }),
   async run({ path, start_line: from, end_line: to }, context) {
-    const { cwd, warrantHome, gate, resultBytes, secrets, signal } = context
-    const real = await gate.read(warrantHome.resolve(cwd, path))
+    const { cwd, resultBytes, secrets, signal } = context
+    const real = await readable(path, context)
     if (await isFolder(real)) throw new Refusal(`${path} is a folder. Use outline or search to see what it holds.`)
     await secrets.notice(real)
     const bytes = resultBytes - NOTE_BYTES
-    const { text, outcome } = await readExcerpt(real, {
-      from,
-      to,
-      bytes,
-      width: LINE_CHARS,
-      hide: secrets.hide,
-      signal,
-    })
-    const subject = seenFrom(cwd, real)
-    return explored(text + (await nestedInstructions([real], context)), {
-      action: 'read',
-      subject,
-      file: { path: subject, line: from ?? 1 },
-      outcome,
-    })
+    const limits = { from, to, bytes, width: LINE_CHARS }
+    const { text, outcome } = await readExcerpt(real, { ...limits, hide: secrets.hide, signal })
+    const pointers = await nestedInstructions([real], context)
+    const file = { path: seenFrom(cwd, real), line: from ?? 1 }
+    return completed(text + pointers, { type: 'exploration', action: 'read', subject: file.path, file, outcome })
   },
 })

@@ -1,9 +1,11 @@
 import * as z from 'zod'
 import { NoteScope } from '../../shared/notes.ts'
 import { Denial } from '../access/gate.ts'
-import { defineTool, type Tool } from './tool.ts'
+import { defineTool, type Tool, completed } from './tool.ts'
 
 const schema = z.object({ text: z.string().trim().min(1), scope: NoteScope.default('thread') })
+
+const NOBODY_AGREED = 'Noted for this thread only: nobody is here to agree for the project.'
 
 export type KeepNote = (note: z.infer<typeof schema>) => void
 
@@ -20,9 +22,6 @@ export const remember = (keep: KeepNote): Tool =>
         throw new Denial(`not kept: the user declined${decision.message ? `, and says: ${decision.message}` : '.'}`)
       const note = { text, scope: decision ? scope : 'thread' }
       keep(note)
-      return {
-        text: note.scope === scope ? 'Noted.' : 'Noted for this thread only: nobody is here to agree for the project.',
-        shown: { body: { type: 'note', ...note }, status: 'completed' },
-      }
+      return completed(note.scope === scope ? 'Noted.' : NOBODY_AGREED, { type: 'note', ...note })
     },
   })

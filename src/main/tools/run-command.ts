@@ -25,18 +25,17 @@ function statusOf({ code, ended }: Exit): ItemStatus {
   return code === 0 && !ended ? 'completed' : 'failed'
 }
 
-export function showCommand({ show }: Pick<ToolContext, 'show'>, known: Known): LiveItem<Body> {
-  const nothingYet = {
-    output: '',
-    outputCut: false,
-    exitCode: null,
-    timedOut: false,
-    durationMs: null,
+const NOTHING_YET = { output: '', outputCut: false, exitCode: null, timedOut: false, durationMs: null }
+
+export const showCommand = ({ show }: Pick<ToolContext, 'show'>, known: Known): LiveItem<Body> =>
+  show<Body>({
+    type: 'command_execution',
+    ...known,
+    startedAt: Date.now(),
+    ...NOTHING_YET,
     obstacle: null,
     check: null,
-  }
-  return show<Body>({ type: 'command_execution', ...known, startedAt: Date.now(), ...nothingYet })
-}
+  })
 
 export function finishItem(
   item: LiveItem<Body>,
@@ -55,11 +54,7 @@ export function finishItem(
   })
 }
 
-export async function readText(
-  text: string,
-  cwd: string,
-  { warrantHome, changes }: Pick<ToolContext, 'warrantHome' | 'changes'>,
-): Promise<CommandText> {
+export async function readText(text: string, cwd: string, { warrantHome, changes }: ToolContext): Promise<CommandText> {
   const read = await readCommand(text)
   const where = { cwd, roots: [changes.projectRoot], home: warrantHome.user }
   const scripts = await scriptsOf(read, where)

@@ -7,8 +7,7 @@ import { counted, Page } from '../code/page.ts'
 import { type Ending, type Listing, SEARCH_SECONDS } from '../code/ripgrep.ts'
 import { findFiles, findText, type Matches, quoteLines } from '../code/search.ts'
 import { asRefusal } from '../system/real-path.ts'
-import { explored, seenFrom } from './exploration.ts'
-import { defineTool, type ToolContext } from './tool.ts'
+import { defineTool, type ToolContext, readable, completed, seenFrom } from './tool.ts'
 
 const SHOWN_MATCHES = 200
 const SHOWN_FILES = 500
@@ -69,8 +68,8 @@ export const search = defineTool({
     literal: z.boolean().optional(),
   }),
   async run({ pattern, glob, path: named = '.', literal = false }, context) {
-    const { cwd, warrantHome, gate, secrets, signal } = context
-    const real = await gate.read(warrantHome.resolve(cwd, named))
+    const { cwd, warrantHome, secrets, signal } = context
+    const real = await readable(named, context)
     if (real.split(path.sep).includes('.git')) throw new Refusal("git's own files are not searched. Use a git command.")
     const stats = await stat(real).catch((error: unknown) => {
       throw asRefusal(error, `Cannot search ${named}`)
@@ -86,6 +85,7 @@ export const search = defineTool({
     const { text, outcome } = sought
       ? await showMatches(folder, await findText(walk, { pattern: sought, literal, glob, file }), context)
       : showFiles(folder, await findFiles(walk, glob), context)
-    return explored(text, { action: 'search', subject: pattern || glob || seenFrom(cwd, real), file: null, outcome })
+    const subject = pattern || glob || seenFrom(cwd, real)
+    return completed(text, { type: 'exploration', action: 'search', subject, file: null, outcome })
   },
 })

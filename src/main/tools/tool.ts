@@ -1,3 +1,4 @@
+import { relative } from 'node:path'
 import * as z from 'zod'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { CheckMark } from '../../shared/evidence.ts'
@@ -12,6 +13,7 @@ import type { Commands } from '../sandbox/commands.ts'
 import type { ThreadSecrets } from '../secrets/thread-secrets.ts'
 import type { Image, ToolCall } from '../store/history.ts'
 import type { Environment } from '../system/environment.ts'
+import { isInside } from '../system/paths.ts'
 import { describeIssues } from '../system/text.ts'
 
 export interface ToolSpec {
@@ -54,7 +56,6 @@ export interface ToolContext {
   warrantHome: WarrantHome
   /** Where this thread's images are kept. */
   images: string
-  systemFolders: readonly string[]
   /** The most that a result may hold, which is less in a small context window. */
   resultBytes: number
   signal: AbortSignal
@@ -87,9 +88,7 @@ export interface Tool {
   run(call: ToolCall, context: ToolContext): Promise<ToolResult>
 }
 
-interface Definition<Args> {
-  name: string
-  description: string
+interface Definition<Args> extends Pick<ToolSpec, 'name' | 'description'> {
   schema: z.ZodType<Args>
   takesText?: boolean
   exclusive?: boolean
@@ -105,14 +104,8 @@ function parseJson(text: string): unknown {
   }
 }
 
-export function defineTool<Args>({
-  name,
-  description,
-  schema,
-  takesText = false,
-  exclusive = false,
-  run,
-}: Definition<Args>): Tool {
+export function defineTool<Args>(definition: Definition<Args>): Tool {
+  const { name, description, schema, takesText = false, exclusive = false, run } = definition
   const { $schema: _dialect, ...parameters } = z.toJSONSchema(schema, { io: 'input' })
   return {
     spec: { name, description, parameters, takesText },
@@ -124,3 +117,13 @@ export function defineTool<Args>({
     },
   }
 }
+
+/** A result with the item that shows it. */
+export const completed = (text: string, body: ItemBody): ToolResult => ({ text, shown: { body, status: 'completed' } })
+
+/** The real path of what the model named. Throws unless it may be read. */
+export const readable = (named: string, { gate, warrantHome, cwd }: ToolContext): Promise<string> =>
+  gate.read(warrantHome.resolve(cwd, named))
+
+/** A path as the thread's folder sees it. */
+export const seenFrom = (cwd: string, file: string): string => (isInside(cwd, file) ? relative(cwd, file) || '.' : file)

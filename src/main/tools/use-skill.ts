@@ -7,9 +7,8 @@ import { Page } from '../code/page.ts'
 import { listFiles } from '../code/ripgrep.ts'
 import { isInside } from '../system/paths.ts'
 import { realPathOf } from '../system/real-path.ts'
-import { explored, seenFrom } from './exploration.ts'
 import { lineNumber } from './read-file.ts'
-import { defineTool, type Tool, type ToolContext } from './tool.ts'
+import { defineTool, type Tool, type ToolContext, completed, seenFrom } from './tool.ts'
 
 export const SKILL_FILE = 'SKILL.md'
 const LISTED_FILES = 100
@@ -28,10 +27,7 @@ export async function fileOfSkill(folder: string, name: string): Promise<string>
   return real
 }
 
-async function introduction(
-  { folder }: FoundSkill,
-  { warrantHome, gate, resultBytes, signal }: ToolContext,
-): Promise<string> {
+async function introduction(folder: string, { warrantHome, gate, resultBytes, signal }: ToolContext): Promise<string> {
   const { files, ending } = await listFiles({ folder, cwd: folder, warrantHome, signal }, LISTED_FILES)
   const others = files.filter((file) => file !== SKILL_FILE).sort()
   if (others.length === 0) return ''
@@ -53,10 +49,11 @@ export function skillTool(skills: FoundSkill[]): Tool {
         throw new Refusal(`there is no skill named ${name}. The skills are ${skills.map((s) => s.name).join(', ')}.`)
       const real = await fileOfSkill(skill.folder, file || SKILL_FILE)
       if (!skill.personal) context.gate.checkPath(real, 'read')
-      const head = file || (from ?? 1) > 1 ? '' : await introduction(skill, context)
+      const head = file || (from ?? 1) > 1 ? '' : await introduction(skill.folder, context)
       const bytes = context.resultBytes - Buffer.byteLength(head)
       const { text, outcome } = await readExcerpt(real, { from, bytes, signal: context.signal })
-      return explored(head + text, {
+      return completed(head + text, {
+        type: 'exploration',
         action: 'skill',
         subject: file ? `${name}/${path.relative(skill.folder, real)}` : name,
         file: skill.personal ? null : { path: seenFrom(context.cwd, real), line: from ?? 1 },

@@ -2,8 +2,8 @@ import * as z from 'zod'
 import type { Keys } from '../config/keys.ts'
 import type { Environment } from '../system/environment.ts'
 import type { ServiceTable } from '../web/search-service.ts'
-import { defineTool, type Tool } from './tool.ts'
-import { asData, visiting } from './web-data.ts'
+import { defineTool, type Tool, completed } from './tool.ts'
+import { visiting, asData } from './web-fetch.ts'
 
 export function webSearch(table: ServiceTable, credentials: { environment: Environment; keys: Keys }): Tool {
   return defineTool({
@@ -14,13 +14,8 @@ export function webSearch(table: ServiceTable, credentials: { environment: Envir
       const { search, serviceFrom } = await import('../web/search-service.ts')
       const hits = await search(serviceFrom(table, credentials), query, visiting(context, credentials.environment))
       const list = hits.map(({ title, url, excerpt }, n) => `${n + 1}. ${title}\n${url}\n${excerpt}`.trim())
-      return {
-        text: hits.length > 0 ? asData(list.join('\n\n')) : 'Nothing was found.',
-        shown: {
-          body: { type: 'web_search', query, sources: hits.map(({ url, title }) => ({ url, title })) },
-          status: 'completed',
-        },
-      }
+      const text = hits.length > 0 ? asData(list.join('\n\n')) : 'Nothing was found.'
+      return completed(text, { type: 'web_search', query, sources: hits.map(({ url, title }) => ({ url, title })) })
     },
   })
 }

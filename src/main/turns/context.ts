@@ -4,7 +4,6 @@ import { limits } from '../../shared/limits.ts'
 import type { Thread } from '../../shared/threads.ts'
 import type { Gate } from '../access/gate.ts'
 import type { Permissions } from '../access/permissions.ts'
-import { unprotectedFor } from '../access/unprotected.ts'
 import type { ChangeTrackers } from '../changes/tracking/change-trackers.ts'
 import { TurnChanges } from '../changes/tracking/turn-changes.ts'
 import type { CheckContext } from '../evidence/context.ts'
@@ -32,7 +31,7 @@ export function createTurnContexts(
   store: Store,
   timeline: Timeline,
   permissions: Permissions,
-  { warrantHome, environment, backend }: Sandbox,
+  { warrantHome, environment }: Sandbox,
   trackers: ChangeTrackers,
   journals: Journals,
   receipts: Receipts,
@@ -56,14 +55,13 @@ export function createTurnContexts(
     const changes = new TurnChanges({
       ...{ store, trackers, journals, gate, threadId, turnId, signal },
       writable: () => writableBy(runtime.thread),
-      unprotected: () => unprotectedFor(store, runtime.thread),
+      unprotected: () => permissions.unprotectedFor(runtime.thread),
       projectRoot: root,
       temporary: commands.threadSandbox.temporary,
       hasBackground: () => commands.inBackground,
     })
     const common = {
       ...{ warrantHome, signal, gate, commands, changes, secrets },
-      systemFolders: backend?.systemFolders ?? [],
       show: <Body extends ItemBody>(body: Body) => timeline.start(place, body),
     }
     const forChecks: CheckContext = {

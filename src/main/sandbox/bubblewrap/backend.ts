@@ -1,44 +1,27 @@
-import { execFile } from 'node:child_process'
-import { readFileSync, existsSync } from 'node:fs'
-import { promisify } from 'node:util'
+import { readFileSync } from 'node:fs'
 import { messageOf } from '../../../shared/errors.ts'
-import { findProgram, program, systemEnvironment, MissingProgram } from '../../system/programs.ts'
-import type { Backend, Exposure } from '../backend.ts'
+import { attempt } from '../../system/attempt.ts'
+import { findProgram, program, MissingProgram } from '../../system/programs.ts'
+import { listing } from '../../system/subprocess/run.ts'
+import { runTrial, type Backend, type Exposure } from '../backend.ts'
 import { SYSTEM_FOLDERS } from './mounts.ts'
-import { BubblewrapSandbox } from './running.ts'
+import { openBubblewrap } from './running.ts'
 
-const run = async (name: string, ...args: string[]): Promise<string> =>
-  (await promisify(execFile)(program(name), args, { env: systemEnvironment })).stdout
+const UNREADABLE_TO_OTHERS = ['!', '-type', 'l', '!', '-perm', '-o=r', '-prune', '-print0']
 
 /** Without capabilities root still owns /etc/shadow, so what others may not read is hidden. */
 async function rootOnlyFiles(): Promise<Exposure[]> {
   if (process.getuid?.() !== 0) return []
-  const found = await run(
-    'find',
-    '/etc',
-    '-ignore_readdir_race',
-    '!',
-    '-type',
-    'l',
-    '!',
-    '-perm',
-    '-o=r',
-    '-prune',
-    '-print0',
-  )
-  return found
-    .split('\0')
-    .filter(Boolean)
-    .map((path) => ({ path, access: 'hidden' }))
+  const found = await listing(program('find'), '/etc', '-ignore_readdir_race', ...UNREADABLE_TO_OTHERS)
+  return found.split('\0').flatMap((path) => (path ? { path, access: 'hidden' } : []))
 }
 
 const APPARMOR_SWITCH = '/proc/sys/kernel/apparmor_restrict_unprivileged_userns'
 
-function fixFor(error: unknown, appArmorRestricts: boolean): string {
-  if (error instanceof MissingProgram) {
+function fixFor(error: unknown): string {
+  if (error instanceof MissingProgram)
     return 'Install the packages bubblewrap, util-linux and socat, for example: sudo apt install bubblewrap util-linux socat'
-  }
-  if (appArmorRestricts || messageOf(error).includes('RTM_NEWADDR')) {
+  if (attempt(() => readFileSync(APPARMOR_SWITCH, 'utf8').trim()) === '1' || messageOf(error).includes('RTM_NEWADDR')) {
     return (
       'AppArmor keeps bubblewrap from making a sandbox. Load the profile that allows it: sudo apt install apparmor-profiles && ' +
       'sudo install -m 644 /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && ' +
@@ -53,15 +36,11 @@ function fixFor(error: unknown, appArmorRestricts: boolean): string {
 
 export function bubblewrap(): Backend {
   let masked: Promise<Exposure[]> | undefined
-  return {
-    systemFolders: SYSTEM_FOLDERS,
-    temporary: '/tmp',
-    async describe() {
-      const version = (await run('bwrap', '--version')).trim()
-      return findProgram('socat') ? version : `${version} (install socat for network access and dev-server links)`
-    },
-    fixFor: (error) =>
-      fixFor(error, existsSync(APPARMOR_SWITCH) && readFileSync(APPARMOR_SWITCH, 'utf8').trim() === '1'),
-    open: async (options) => BubblewrapSandbox.open(options, await (masked ??= rootOnlyFiles())),
+  const open: Backend['open'] = async (options) => openBubblewrap(options, await (masked ??= rootOnlyFiles()))
+  const probe: Backend['probe'] = async (supervisor) => {
+    await runTrial(open, supervisor)
+    const version = (await listing(program('bwrap'), '--version')).trim()
+    return findProgram('socat') ? version : `${version} (install socat for network access and dev-server links)`
   }
+  return { systemFolders: SYSTEM_FOLDERS, temporary: '/tmp', probe, fixFor, open }
 }

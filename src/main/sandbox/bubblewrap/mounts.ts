@@ -1,32 +1,18 @@
 import { lstatSync, readlinkSync, statSync } from 'node:fs'
 import { isInside } from '../../system/paths.ts'
+import { bash, CLOSE_INHERITED, program } from '../../system/programs.ts'
 import { rawPaths } from '../../system/raw-paths.ts'
-import type { Exposure, Guard } from '../backend.ts'
+import type { Exposure, Guard, Overlay } from '../backend.ts'
 
 export const SYSTEM_FOLDERS = [
-  '/usr',
-  '/bin',
-  '/sbin',
-  '/lib',
-  '/lib32',
-  '/lib64',
-  '/libx32',
-  '/etc',
-  '/opt',
-  '/sys',
-  '/snap',
-  '/nix/store',
-  '/run/current-system',
+  ...['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32', '/etc', '/opt', '/sys'],
+  ...['/snap', '/nix/store', '/run/current-system'],
 ]
 
 export const OWN_DEVICES = ['--dev', '/dev', '--remount-ro', '/dev']
 
 /** A command with a terminal gets a /dev that shows it, which bubblewrap builds from these and in their place. */
-const HOST_DEVICES = ['null', 'zero', 'full', 'random', 'urandom', 'tty', 'pts'].flatMap((name) => [
-  '--dev-bind',
-  `/dev/${name}`,
-  `/dev/${name}`,
-])
+const HOST_DEVICES = ['null', 'zero', 'full', 'random', 'urandom', 'tty', 'pts'].map((name) => `/dev/${name}`)
 
 function systemMount(folder: string): string[] {
   const stats = lstatSync(folder, { throwIfNoEntry: false })
@@ -46,17 +32,14 @@ function scaffoldingInTmp(exposures: Exposure[]): Exposure[] {
     .map((path) => ({ path, access: 'hidden' }))
 }
 
-export interface View {
-  args: string[]
-  /** Changes when the view must be built again, also because one of its folders was replaced. */
-  fingerprint: string
-}
-
-/** Bubblewrap's arguments for all that a thread can see. */
-export function viewOf(exposures: Exposure[], temporary: string, tty: boolean): View {
+/**
+ * Bubblewrap's arguments for all that a thread can see. The fingerprint changes when the view must be built again,
+ * also because one of its folders was replaced.
+ */
+export function viewOf(exposures: Exposure[], temporary: string, tty: boolean) {
   const args = [
     ...(systemMounts ??= SYSTEM_FOLDERS.flatMap(systemMount)),
-    ...(tty ? HOST_DEVICES : OWN_DEVICES),
+    ...(tty ? HOST_DEVICES.flatMap((device) => ['--dev-bind', device, device]) : OWN_DEVICES),
     ...['--bind', '/proc', '/proc', '--ro-bind', '/proc/sys', '/proc/sys', '--bind', temporary, '/tmp'],
   ]
   const sealed = ['/']
@@ -96,3 +79,18 @@ export function guardArgs({ path, kind }: Guard): string[] {
       return ['--tmpfs', path, '--remount-ro', path]
   }
 }
+
+// Descriptors name the folders, since a path may hold the commas and colons that part the options. Without `volatile`,
+// unmounting would wait for the whole disk to be written.
+const MOUNT = `${CLOSE_INHERITED}; set -e; mount=$1; shift
+while (($#)); do
+  cd -P -- "$1"; [[ $PWD == "$1" ]]
+  "$mount" -n -t overlay overlay "$4" 3<. 4<"$2" 5<"$3" \\
+    -o userxattr,volatile,lowerdir=/proc/self/fd/3,upperdir=/proc/self/fd/4,workdir=/proc/self/fd/5
+  shift 4
+done
+echo mounted`
+
+/** Bubblewrap has overlays only since 0.11, so util-linux mounts them. Prints `mounted` if it could. */
+export const mountOverlays = (overlays: Overlay[]): string[] =>
+  bash(MOUNT, program('mount'), ...overlays.flatMap(({ lower, upper, work, merged }) => [lower, upper, work, merged]))

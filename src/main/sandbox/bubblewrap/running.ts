@@ -5,24 +5,16 @@ import { Duplex } from 'node:stream'
 import { Refusal } from '../../../shared/errors.ts'
 import { signal } from '../../system/kill-tree.ts'
 import type { Launch } from '../../system/process.ts'
-import {
-  bash,
-  CLOSE_INHERITED,
-  findProgram,
-  forPrintf,
-  program,
-  withoutInheritedDescriptors,
-} from '../../system/programs.ts'
+import { bash, CLOSE_INHERITED, findProgram, forPrintf, program, withoutInherited } from '../../system/programs.ts'
 import { withRawBytes } from '../../system/raw-paths.ts'
 import type { RunningSandbox, OpenOptions, Exposure, Overlay, Overlays, Policy } from '../backend.ts'
-import { guardArgs, OWN_DEVICES, viewOf } from './mounts.ts'
-import { AS_ROOT, mountOverlays } from './overlay.ts'
+import { guardArgs, mountOverlays, OWN_DEVICES, viewOf } from './mounts.ts'
 import { startService, type Service } from './service.ts'
 
 /** Above the range that the kernel hands out, and unlikely to be wanted by a project. */
 const PROXY_PORT = 61_080
-/** Root owns the kernel's switches all over /proc, and needs no capability for many of them. */
-const ROOT_ONLY_ARGS = ['--remount-ro', '/proc']
+/** A namespace in which the user is root, and so may mount. */
+const AS_ROOT = ['--uid', '0', '--gid', '0', '--dev-bind', '/', '/']
 
 // Any user of the machine can read a command line, so options reach bubblewrap through variables and a pipe.
 const PRINT_OPTIONS = 'for name in ${!OPTIONS_@}; do printf %b "${!name}"; done'
@@ -35,14 +27,35 @@ function asVariables(options: string[]): Record<string, string> {
   return Object.fromEntries(escaped.map((piece, index) => [`OPTIONS_${String(index).padStart(5, '0')}`, piece]))
 }
 
-/** By fingerprint, the descriptors that keep mount namespaces alive after their builders have gone. */
-type Views = Map<string, Promise<number>>
-
-async function closeViews(views: Views): Promise<void> {
-  const settling = Promise.allSettled(views.values())
-  views.clear()
-  for (const view of await settling) if (view.status === 'fulfilled') closeSync(view.value)
+/** The last layer: one command's own bubblewrap, which `enter` starts in its view. */
+function launchIn(enter: string[], { guards }: Policy, { argv, cwd, env, tty }: Launch): Launch {
+  const options = [
+    ...['--unshare-user', '--cap-drop', 'ALL', '--dev-bind', '/', '/'],
+    ...(tty ? OWN_DEVICES : []),
+    ...['--tmpfs', '/dev/shm'],
+    // Root owns the kernel's switches all over /proc, and needs no capability for many of them.
+    ...(process.getuid?.() === 0 ? ['--remount-ro', '/proc'] : []),
+    ...guards.flatMap(guardArgs),
+    // Set this late so that LD_PRELOAD or BASH_ENV cannot reach the programs that build the sandbox.
+    ...Object.entries(env).flatMap(([name, value]) => (value === undefined ? [] : ['--setenv', name, value])),
+    ...['--chdir', cwd],
+  ]
+  // Ctrl-C goes to the whole foreground group, and must end the command, not the programs that wait for it.
+  const whole = bash(
+    `${CLOSE_INHERITED}; ${tty ? "trap '' INT QUIT; " : ''}exec 3< <(${PRINT_OPTIONS}); exec -c "$@"`,
+    ...[...enter, program('bwrap'), '--args', '3', '--'],
+    ...(tty ? [program('env'), '--default-signal=INT,QUIT'] : []),
+    ...argv,
+  )
+  return { argv: whole, cwd: '/', env: asVariables(options), tty }
 }
+
+const nsenter = (pid: number | string, ...namespaces: string[]): string[] => [
+  ...[program('nsenter'), `--target=${pid}`, '--user', '--preserve-credentials'],
+  ...[...namespaces, '--'],
+]
+
+const heldMounts = (descriptor: number): string => `--mount=/proc/${process.pid}/fd/${descriptor}`
 
 /**
  * A thread's sandbox has three layers, each made by bubblewrap:
@@ -56,169 +69,104 @@ async function closeViews(views: Views): Promise<void> {
  * Guards lie in folders that the agent can write. Mounted from inside the view, a link swapped in for one of them
  * leads to nothing that was not visible already.
  */
-export class BubblewrapSandbox implements RunningSandbox {
-  readonly temporary = '/tmp'
-  readonly buildsAhead = true
-  alive = true
-  proxyPort: number | null = null
-  readonly #anchor: Service
-  readonly #pid: number
-  readonly #options: OpenOptions
-  readonly #masked: Exposure[]
-  readonly #views: Views = new Map()
-  readonly #bridges = new Set<number>()
+export async function openBubblewrap(options: OpenOptions, masked: Exposure[]): Promise<RunningSandbox> {
+  const { supervisor, temporary, proxySocket } = options
+  const anchor = await startService(
+    [
+      program('bwrap'),
+      ...['--unshare-user', '--unshare-net', '--unshare-pid', '--unshare-ipc', '--as-pid-1', '--die-with-parent'],
+      ...['--dev-bind', '/', '/', '--proc', '/proc', '--info-fd', '3', '--'],
+      ...bash(`${CLOSE_INHERITED}; trap '' HUP INT QUIT TERM USR1 USR2 ALRM PIPE; echo ready; read -r`),
+    ],
+    /^(?=[^]*ready\n)[^]*"child-pid": (\d+),/,
+    1,
+  )
+  const enter = (...namespaces: string[]): string[] => nsenter(anchor.pid, '--net', ...namespaces)
+  const bridges = new Set<number>()
 
-  static async open(options: OpenOptions, masked: Exposure[]): Promise<BubblewrapSandbox> {
-    const anchor = await startService(
-      [
-        program('bwrap'),
-        ...['--unshare-user', '--unshare-net', '--unshare-pid', '--unshare-ipc', '--as-pid-1', '--die-with-parent'],
-        ...['--dev-bind', '/', '/', '--proc', '/proc', '--info-fd', '3', '--'],
-        ...bash(`${CLOSE_INHERITED}; trap '' HUP INT QUIT TERM USR1 USR2 ALRM PIPE; echo ready; read -r`),
-      ],
-      /^(?=[^]*ready\n)[^]*"child-pid": (\d+),/,
-      1,
-    )
-    const running = new BubblewrapSandbox(anchor, options, masked)
-    try {
-      await running.#bridgeProxy()
-    } catch (error) {
-      await running.close()
-      throw error
-    }
-    return running
-  }
-
-  private constructor(anchor: Service, options: OpenOptions, masked: Exposure[]) {
-    this.#anchor = anchor
-    this.#pid = Number(anchor.match[1])
-    this.#options = options
-    this.#masked = masked
-    anchor.child.once('exit', () => (this.alive = false))
-  }
-
-  #enter(...namespaces: string[]): string[] {
-    return [
-      program('nsenter'),
-      `--target=${this.#pid}`,
-      '--user',
-      '--preserve-credentials',
-      '--net',
-      ...namespaces,
-      '--',
-    ]
-  }
-
-  #adopt({ child, exited }: Pick<Service, 'child' | 'exited'>): void {
+  function adoptBridge(child: Service['child']): void {
     const { pid } = child
     if (pid === undefined) return
-    const forget = this.#options.supervisor.adopt(pid)
-    this.#bridges.add(pid)
-    void exited.then(() => {
-      this.#bridges.delete(pid)
-      forget()
-    })
+    bridges.add(pid)
+    child.once('close', supervisor.adopt(pid)).once('close', () => bridges.delete(pid))
   }
 
-  async #bridgeProxy(): Promise<void> {
-    const socat = findProgram('socat')
-    const socket = this.#options.proxySocket
-    if (!socat || !socket) return
-    const listen = `TCP4-LISTEN:${PROXY_PORT},bind=127.0.0.1,fork,reuseaddr,backlog=256`
-    const argv = [...this.#enter(), socat, '-d', '-d', '-t', '60', listen, `UNIX-CONNECT:"${socket}"`]
-    this.#adopt(await startService(withoutInheritedDescriptors(argv), /listening on/))
-    this.proxyPort = PROXY_PORT
-  }
-
-  readonly connect = (port: number): Duplex => {
+  function connect(port: number): Duplex {
     // A server may listen on either loopback address. Without shut-down, socat would not pass on its closing.
     const relay = '"$1" -t 60 STDIN!!STDOUT,shut-down'
     const script = `${CLOSE_INHERITED}; ${relay} TCP4:127.0.0.1:$2 || ${relay} "TCP6:[::1]:$2"`
-    const [file = '', ...args] = [...this.#enter(), ...bash(script, program('socat'), String(port))]
+    const [file = '', ...args] = [...enter(), ...bash(script, program('socat'), String(port))]
     const child = spawn(file, args, { cwd: '/', env: {}, detached: true, stdio: ['pipe', 'pipe', 'ignore'] })
-    this.#adopt({ child, exited: new Promise((resolve) => child.once('close', () => resolve())) })
+    adoptBridge(child)
     const stream = Duplex.from({ readable: child.stdout, writable: child.stdin })
     child.once('error', (error) => stream.destroy(error))
     return stream
   }
 
-  /** Makes a mount namespace from `base`, and lends the process in it, by its id inside and its folder in /proc. */
-  async #build<Result>(
-    base: string,
-    args: string[],
-    borrow: (proc: string, pid: string) => Result | Promise<Result>,
-  ): Promise<Result> {
-    const builder = await startService(
-      withoutInheritedDescriptors([
-        ...this.#enter('--pid', base),
-        ...[program('bwrap'), '--unshare-user', '--cap-drop', 'ALL', ...args, '--'],
-        ...bash('echo "built by $$"; read -r'),
-      ]),
-      /^built by (\d+)\n/m,
-    )
-    try {
-      const [, pid = ''] = builder.match
-      return await borrow(`/proc/${this.#pid}/root/proc/${pid}`, pid)
-    } finally {
-      builder.child.stdin?.end()
+  /** Makes a mount namespace from `base`, and lends the process in it, by its folder in /proc and its id inside. */
+  async function build<Result>(base: string, args: string[], borrow: (proc: string, pid: number) => Promise<Result>) {
+    const bubblewrap = [program('bwrap'), '--unshare-user', '--cap-drop', 'ALL', ...args, '--']
+    const argv = [...enter('--pid', base), ...bubblewrap, ...bash('echo "built by $$"; read -r')]
+    const { child, pid } = await startService(withoutInherited(argv), /^built by (\d+)\n/m)
+    return borrow(`/proc/${anchor.pid}/root/proc/${pid}`, pid).finally(() => child.stdin?.end())
+  }
+
+  /** The views that are built from one mount namespace. */
+  function viewsOn(base: string): Pick<RunningSandbox, 'wrap' | 'close'> {
+    /** By fingerprint, the descriptors that keep them alive after their builders have gone. */
+    const views = new Map<string, Promise<number>>()
+    return {
+      async wrap(policy, launch) {
+        const { args, fingerprint } = viewOf([...policy.exposures, ...masked], temporary, launch.tty)
+        // Older views stay open until the end, since a command may be about to enter one.
+        const view = views.get(fingerprint) ?? build(base, args, async (proc) => openSync(`${proc}/ns/mnt`, 'r'))
+        views.set(fingerprint, view)
+        view.catch(() => views.delete(fingerprint))
+        return launchIn(enter('--pid', '--ipc', heldMounts(await view)), policy, launch)
+      },
+      async close() {
+        const settling = Promise.allSettled(views.values())
+        views.clear()
+        for (const view of await settling) if (view.status === 'fulfilled') closeSync(view.value)
+      },
     }
   }
 
-  readonly overlay = (overlays: Overlay[]): Promise<Overlays> =>
-    this.#build('--mount', AS_ROOT, async (proc, pid) => {
+  const overlay = (overlays: Overlay[]): Promise<Overlays> =>
+    build('--mount', AS_ROOT, async (proc, pid) => {
       // Joined from outside, as the anchor is: bubblewrap's own children have no capabilities.
-      const join = [program('nsenter'), `--target=${pid}`, '--user', '--mount', '--preserve-credentials', '--']
-      await startService([...this.#enter('--pid', '--mount'), ...join, ...mountOverlays(overlays)], /^mounted\n/m)
-      const namespace = await open(`${proc}/ns/mnt`)
-      const root = await open(`${proc}/root`)
-      const views: Views = new Map()
+      const join = [...enter('--pid', '--mount'), ...nsenter(pid, '--mount')]
+      await startService([...join, ...mountOverlays(overlays)], /^mounted\n/m)
+      const [namespace, root] = [await open(`${proc}/ns/mnt`), await open(`${proc}/root`)]
+      const views = viewsOn(heldMounts(namespace.fd))
       return {
         reach: (merged) => `/proc/self/fd/${root.fd}${merged}`,
-        wrap: (policy, launch) => this.#wrap(`--mount=/proc/${process.pid}/fd/${namespace.fd}`, views, policy, launch),
-        async close() {
-          await Promise.all([closeViews(views), root.close(), namespace.close()])
-        },
+        wrap: views.wrap,
+        close: () => Promise.all([views.close(), root.close(), namespace.close()]),
       }
     })
 
-  wrap(policy: Policy, launch: Launch): Promise<Launch> {
-    return this.#wrap('--mount', this.#views, policy, launch)
+  const views = viewsOn('--mount')
+  async function close(): Promise<void> {
+    if (running.alive) signal(anchor.pid, 'SIGKILL')
+    running.alive = false
+    for (const pid of bridges) signal(-pid, 'SIGKILL')
+    await views.close()
+    await anchor.exited
   }
 
-  async #wrap(base: string, views: Views, { exposures, guards }: Policy, launch: Launch): Promise<Launch> {
-    const { argv, cwd, env, tty } = launch
-    const { args, fingerprint } = viewOf([...exposures, ...this.#masked], this.#options.temporary, tty)
-    // Older views stay open until the end, since a command may be about to enter one.
-    const view = views.get(fingerprint) ?? this.#build(base, args, (proc) => openSync(`${proc}/ns/mnt`, 'r'))
-    views.set(fingerprint, view)
-    view.catch(() => views.delete(fingerprint))
-
-    const options = [
-      ...['--unshare-user', '--cap-drop', 'ALL', '--dev-bind', '/', '/'],
-      ...(tty ? OWN_DEVICES : []),
-      ...['--tmpfs', '/dev/shm'],
-      ...(process.getuid?.() === 0 ? ROOT_ONLY_ARGS : []),
-      ...guards.flatMap(guardArgs),
-      // Set this late so that LD_PRELOAD or BASH_ENV cannot reach the programs that build the sandbox.
-      ...Object.entries(env).flatMap(([name, value]) => (value === undefined ? [] : ['--setenv', name, value])),
-      ...['--chdir', cwd],
-    ]
-    // Ctrl-C goes to the whole foreground group, and must end the command, not the programs that wait for it.
-    const whole = bash(
-      `${CLOSE_INHERITED}; ${tty ? "trap '' INT QUIT; " : ''}exec 3< <(${PRINT_OPTIONS}); exec -c "$@"`,
-      ...this.#enter('--pid', '--ipc', `--mount=/proc/${process.pid}/fd/${await view}`),
-      ...[program('bwrap'), '--args', '3', '--'],
-      ...(tty ? [program('env'), '--default-signal=INT,QUIT'] : []),
-      ...argv,
-    )
-    return { argv: whole, cwd: '/', env: asVariables(options), tty }
-  }
-
-  async close(): Promise<void> {
-    if (this.alive) signal(this.#pid, 'SIGKILL')
-    this.alive = false
-    for (const pid of this.#bridges) signal(-pid, 'SIGKILL')
-    await closeViews(this.#views)
-    await this.#anchor.exited
+  const socat = proxySocket && findProgram('socat')
+  const proxyPort = socat ? PROXY_PORT : null
+  const running = { alive: true, buildsAhead: true, proxyPort, connect, overlay, wrap: views.wrap, close }
+  anchor.child.once('exit', () => (running.alive = false))
+  if (!socat) return running
+  try {
+    const listen = `TCP4-LISTEN:${PROXY_PORT},bind=127.0.0.1,fork,reuseaddr,backlog=256`
+    const argv = [...enter(), socat, '-d', '-d', '-t', '60', listen, `UNIX-CONNECT:"${proxySocket}"`]
+    adoptBridge((await startService(withoutInherited(argv), /listening on/)).child)
+    return running
+  } catch (error) {
+    await close()
+    throw error
   }
 }

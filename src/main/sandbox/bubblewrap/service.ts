@@ -3,8 +3,8 @@ import { Refusal } from '../../../shared/errors.ts'
 
 export interface Service {
   child: ChildProcess
-  /** What matched `ready`. */
-  match: RegExpExecArray
+  /** The id that it printed, if `ready` captures one. */
+  pid: number
   exited: Promise<void>
 }
 
@@ -21,7 +21,7 @@ export function startService([file = '', ...args]: string[], ready: RegExp, extr
         const match = ready.exec((printed += bytes.toString()))
         if (!match) return
         printed = null
-        resolve({ child, match, exited })
+        resolve({ child, pid: Number(match[1]), exited })
       })
     }
     child.once('error', reject)

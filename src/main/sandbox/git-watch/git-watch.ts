@@ -4,12 +4,13 @@ import pLimit from 'p-limit'
 import { messageOf, Refusal } from '../../../shared/errors.ts'
 import { contentOf, findingsIn, repositoriesIn, type Finding } from '../../git/audit.ts'
 import { disarmConfig, disarmFile, type Original } from '../../git/disarm.ts'
+import { attempt } from '../../system/attempt.ts'
 import { digestOf } from '../../system/digest.ts'
 import { isInside } from '../../system/paths.ts'
 import type { Granted } from '../backend.ts'
-import type { Run, RunWatch } from '../confined-programs.ts'
-import { untouchable } from '../named-guards.ts'
+import type { Run } from '../command.ts'
 import type { Sandbox } from '../sandbox.ts'
+import { untouchable } from './untouchable.ts'
 import { CLOCK_LAG_MS, Writers } from './writers.ts'
 
 const MOST_NAMED = 10
@@ -57,7 +58,7 @@ const listed = (lines: string[]): string =>
  * put there that would make the user's own git run a program: in known repositories around each command, and in new
  * ones as the turn ends.
  */
-export class GitWatch implements RunWatch {
+export class GitWatch {
   readonly #options: GitWatchOptions
   readonly #writers = new Writers()
   readonly #inTurn = pLimit(1)
@@ -84,12 +85,10 @@ export class GitWatch implements RunWatch {
       if (this.#watchers === 1) this.#searched.clear()
       return this.#look(this.#options.grants())
     })
-    return () =>
-      this.#queue(async () => {
-        await this.#lookEverywhere().finally(() => {
-          if (--this.#watchers === 0 && this.#options.attended) this.#watchedSince = Infinity
-        })
-      })
+    const ended = (): void => {
+      if (--this.#watchers === 0 && this.#options.attended) this.#watchedSince = Infinity
+    }
+    return () => this.#queue(() => this.#lookEverywhere().finally(ended))
   }
 
   /** Call it once the thread's processes have ended. */
@@ -97,6 +96,7 @@ export class GitWatch implements RunWatch {
     return this.#queue(() => this.#lookEverywhere())
   }
 
+  /** Await it before a run starts, and give the run to the returned function once it exists. */
   async beforeStart(grants: Granted[]): Promise<(run: Run) => void> {
     await this.#queue(() => this.#look(grants))
     this.#writers.recordPatched()
@@ -112,11 +112,11 @@ export class GitWatch implements RunWatch {
 
   /** For real paths. Throws if one is guarded by git's settings. */
   async beforePatch(files: string[], grants: Granted[]): Promise<void> {
-    const [{ folders, files: included }] = await Promise.all([
+    const [{ all }] = await Promise.all([
       untouchable(this.#options.sandbox.gitSettings, grants),
       this.#queue(() => this.#look(this.#options.grants())),
     ])
-    const guarded = files.find((file) => [...folders, ...included].some((each) => isInside(each, file)))
+    const guarded = files.find((file) => all.some((each) => isInside(each, file)))
     if (guarded) throw new Refusal(`${guarded} is part of git's hooks or config, which cannot be patched.`)
     this.#writers.patching(files)
   }
@@ -128,11 +128,8 @@ export class GitWatch implements RunWatch {
   }
 
   #warn(text: string): void {
-    try {
-      this.#options.warn(text)
-    } catch {
-      // The thread was deleted meanwhile.
-    }
+    // The thread may have been deleted meanwhile.
+    attempt(() => this.#options.warn(text))
   }
 
   /** At the known repositories, and at those in granted folders that have not been searched yet. */

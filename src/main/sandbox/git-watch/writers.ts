@@ -1,10 +1,11 @@
-import { watch, type FSWatcher } from 'node:fs'
+import { watch } from 'node:fs'
 import path from 'node:path'
 import { mayMatterToGit, type Finding } from '../../git/audit.ts'
+import { attempt } from '../../system/attempt.ts'
 import { statOf } from '../../system/disk.ts'
 import { ancestorsOf, isInside } from '../../system/paths.ts'
 import type { Policy } from '../backend.ts'
-import type { Run } from '../confined-programs.ts'
+import type { Run } from '../command.ts'
 import { accessTo } from '../policy.ts'
 
 /** A file's times come from a clock that lags by up to this. */
@@ -53,18 +54,14 @@ export class Writers {
     const lifetime: Lifetime = { policy, terminal, from, exitedAt: Infinity, goneAt: Infinity, changes: new Map() }
     this.#lifetimes.push(lifetime)
     const configs = (policy?.guards ?? []).filter((guard) => path.basename(guard.path) === 'config')
-    const watchers = configs.flatMap(({ path: config }): FSWatcher[] => {
+    const watchers = configs.flatMap(({ path: config }) => {
       const heard = (event: string, name: string | null): void => {
         const before = lifetime.changes.get(config) ?? 0
         if (name !== 'config' || (before === 0 && event !== 'rename')) return
         lifetime.changes.set(config, before + 1)
         if (before === 0) setTimeout(onReplaced, SETTLE_MS).unref()
       }
-      try {
-        return [watch(path.dirname(config), { persistent: false }, heard).on('error', () => {})]
-      } catch {
-        return []
-      }
+      return attempt(() => watch(path.dirname(config), { persistent: false }, heard).on('error', () => {})) ?? []
     })
     void run.exited?.then(() => (lifetime.exitedAt = Date.now() + 1))
     run.gone.addEventListener('abort', () => {

@@ -8,8 +8,6 @@ import { forward } from './forward.ts'
 import { Denial, findRoute, lookUpAll, type Lookup, type Route, type Target } from './route.ts'
 import { upstreamFor } from './upstream.ts'
 
-export type { Target }
-
 export type ProxyOptions = {
   socketPath: string
   /** Where the user's own proxy is named. */

@@ -1,23 +1,82 @@
 import { existsSync } from 'node:fs'
-import { Refusal, messageOf } from '../../../shared/errors.ts'
-import type { Backend } from '../backend.ts'
-import { SeatbeltSandbox, type SeatbeltPrograms } from './running.ts'
+import { mkdtemp, realpath, rm, writeFile } from 'node:fs/promises'
+import path from 'node:path'
+import { messageOf, Refusal } from '../../../shared/errors.ts'
+import { killTree } from '../../system/kill-tree.ts'
+import { macos } from '../../system/platform/macos.ts'
+import { familyOf, TAG_VARIABLE, type ProcessEntry } from '../../system/platform/table.ts'
+import type { Launch } from '../../system/process.ts'
+import { bash, CLOSE_INHERITED } from '../../system/programs.ts'
+import { runTrial, type Backend, type Exposure, type OpenOptions, type Policy } from '../backend.ts'
+import { accessTo } from '../policy.ts'
+import { bridgeTo, closedPorts } from './loopback.ts'
+import { profileOf } from './profile.ts'
 import { SYSTEM_FOLDERS } from './system.ts'
 
-const APPLE_PROGRAMS: SeatbeltPrograms = { sandboxExec: '/usr/bin/sandbox-exec', netstat: '/usr/sbin/netstat' }
+// The terminal does not exist until the command starts, so only the launcher can name it.
+const LAUNCHER = `${CLOSE_INHERITED}; terminal=/dev/null; [ -t 0 ] && terminal=$(/usr/bin/tty); exec "$1" -D "TERMINAL=$terminal" "\${@:2}"`
 
-export function seatbelt(programs = APPLE_PROGRAMS): Backend {
-  return {
-    systemFolders: SYSTEM_FOLDERS,
-    temporary: null,
-    describe: async () => 'Seatbelt',
-    fixFor: (error) =>
-      messageOf(error).includes('sandbox_apply')
-        ? 'Seatbelt cannot start inside another sandbox. Start Warrant from the Finder or from an ordinary terminal.'
-        : 'Seatbelt is part of macOS, so there is nothing to install. Please report this with your version of macOS.',
-    async open(options) {
-      if (!existsSync(programs.sandboxExec)) throw new Refusal(`${programs.sandboxExec} is missing.`)
-      return SeatbeltSandbox.open(options, programs)
-    },
+/** Toolchains are named as PATH spells them, often through links, and Seatbelt judges where those lead. */
+async function linkTargets(exposures: Exposure[]): Promise<Exposure[]> {
+  const readable = exposures.filter(({ access }) => access === 'read')
+  const targets = await Promise.all(readable.map((exposure) => realpath(exposure.path).catch(() => exposure.path)))
+  return targets
+    .filter((target) => accessTo(exposures, target) === 'hidden' && !exposures.some((other) => other.path === target))
+    .map((target) => ({ path: target, access: 'read' }))
+}
+
+const fixFor = (error: unknown): string =>
+  messageOf(error).includes('sandbox_apply')
+    ? 'Seatbelt cannot start inside another sandbox. Start Warrant from the Finder or from an ordinary terminal.'
+    : 'Seatbelt is part of macOS, so there is nothing to install. Please report this with your version of macOS.'
+
+/** macOS has no namespaces. Each command gets a profile of its own, and the thread's processes are found by ps. */
+export function seatbelt({ sandboxExec = '/usr/bin/sandbox-exec', netstat = '/usr/sbin/netstat' } = {}): Backend {
+  async function open({ supervisor, temporary, proxySocket }: OpenOptions) {
+    if (!existsSync(sandboxExec)) throw new Refusal(`${sandboxExec} is missing.`)
+    // Out of the commands' sight.
+    const profiles = await mkdtemp(path.join(supervisor.folder, 'profiles-'))
+    const closing = new AbortController()
+    const proxyPort = proxySocket ? await bridgeTo(proxySocket, closing.signal) : null
+    const tags = new Set<string>()
+    const owns = ({ session, tag }: ProcessEntry): boolean =>
+      [tag, supervisor.groups.get(session)].some((mark) => mark && tags.has(mark))
+
+    async function wrap({ exposures, guards }: Policy, { argv, cwd, env, tty }: Launch): Promise<Launch> {
+      const [targets, closed] = await Promise.all([
+        linkTargets(exposures),
+        closedPorts(netstat, proxyPort, async () => familyOf(await macos.table.listProcesses(), owns)),
+      ])
+      const all: Exposure[] = [...exposures, ...targets, { path: temporary, access: 'write' }]
+      const { text, parameters } = profileOf({ exposures: all, guards }, closed)
+      const profile = path.join(profiles, `${crypto.randomUUID()}.sb`)
+      await writeFile(profile, text)
+      if (env[TAG_VARIABLE]) tags.add(env[TAG_VARIABLE])
+
+      // Apple's git and compilers keep a cache, by default where the sandbox cannot write.
+      const variables = Object.entries({ ...env, xcrun_db: path.join(temporary, 'xcrun_db') })
+      const sandboxed = [
+        ...[sandboxExec, '-f', profile],
+        ...Object.entries(parameters).flatMap(([name, file]) => ['-D', `${name}=${file}`]),
+        // Set this late so that DYLD_INSERT_LIBRARIES cannot reach the programs that run before the sandbox holds.
+        ...['/usr/bin/env', '-i', '--'],
+        ...variables.flatMap(([name, value]) => (value === undefined ? [] : `${name}=${value}`)),
+      ]
+      return { argv: bash(LAUNCHER, ...sandboxed, ...argv), cwd, env: {}, tty }
+    }
+
+    async function close(): Promise<void> {
+      running.alive = false
+      closing.abort()
+      // Without its profile, a command that is about to start cannot.
+      await rm(profiles, { recursive: true, force: true, maxRetries: 3 })
+      if (tags.size > 0) await killTree(macos.table, owns)
+    }
+
+    const running = { alive: true, buildsAhead: false, proxyPort, connect: null, overlay: null, wrap, close }
+    return running
   }
+
+  const probe: Backend['probe'] = (supervisor) => runTrial(open, supervisor).then(() => 'Seatbelt')
+  return { systemFolders: SYSTEM_FOLDERS, temporary: null, probe, fixFor, open }
 }

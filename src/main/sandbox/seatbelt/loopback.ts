@@ -1,37 +1,16 @@
-import { once } from 'node:events'
-import { connect, createServer, type Socket } from 'node:net'
-import { pipeline } from 'node:stream'
-import { codeOf, Refusal } from '../../../shared/errors.ts'
+import { connect } from 'node:net'
+import { Refusal } from '../../../shared/errors.ts'
 import { listeners } from '../../system/platform/macos.ts'
 import { listing } from '../../system/subprocess/run.ts'
+import { relay } from '../relay.ts'
 
 /** Known beforehand, so that a command is also kept from the proxies of threads that start after it. */
 const PROXY_PORTS = Array.from({ length: 128 }, (_, index) => 47_360 + index)
 
-export interface Bridge {
-  port: number
-  close(): void
-}
-
 /** Offers a proxy's socket as a port on this machine's loopback. */
-export async function bridgeTo(socketPath: string): Promise<Bridge> {
-  const clients = new Set<Socket>()
-  const server = createServer({ allowHalfOpen: true }, (client) => {
-    clients.add(client.once('close', () => clients.delete(client)))
-    pipeline(client, connect({ path: socketPath, allowHalfOpen: true }), client, () => {})
-  })
-  function close(): void {
-    server.close()
-    for (const client of clients) client.destroy()
-  }
-  for (const port of PROXY_PORTS) {
-    try {
-      await once(server.listen(port, '127.0.0.1'), 'listening')
-      return { port, close }
-    } catch (error) {
-      if (codeOf(error) !== 'EADDRINUSE') throw error
-    }
-  }
+export async function bridgeTo(path: string, until: AbortSignal): Promise<number> {
+  const port = await relay(PROXY_PORTS, () => connect({ path, allowHalfOpen: true }), until)
+  if (port) return port
   throw new Refusal(
     `Ports ${PROXY_PORTS[0]} to ${PROXY_PORTS.at(-1)} are all in use, and the sandbox needs one of them.`,
   )

@@ -1,21 +1,15 @@
-import path from 'node:path'
+import { ancestorsOf } from '../../system/paths.ts'
 import type { Exposure, Guard, Policy } from '../backend.ts'
 import { accessTo } from '../policy.ts'
 import { BASE_RULES, FIXED_FILE_RULES, PRIVATE_FOLDERS, READ, SYSTEM_FOLDERS, WRITE } from './system.ts'
 
-export interface Profile {
-  text: string
-  /** Every path that is not a constant, by its name in the text. The launcher adds TERMINAL. */
-  parameters: Record<string, string>
-}
-
 const verdict = (allowed: boolean): string => (allowed ? 'allow' : 'deny')
 
-const withAncestors = (file: string): string[] =>
-  path.dirname(file) === file ? [] : [file, ...withAncestors(path.dirname(file))]
-
-/** Of the rules that name an operation in the same words, the last that matches decides. */
-export function profileOf({ exposures, guards }: Policy, closedPorts: number[]): Profile {
+/**
+ * Of the rules that name an operation in the same words, the last that matches decides. Every path that is not a
+ * constant is a parameter, and the launcher adds TERMINAL.
+ */
+export function profileOf({ exposures, guards }: Policy, closedPorts: number[]) {
   const names = new Map<string, string>()
   const parameter = (file: string): string => {
     if (!names.has(file)) names.set(file, `PATH_${names.size}`)
@@ -37,9 +31,8 @@ export function profileOf({ exposures, guards }: Policy, closedPorts: number[]):
     kind === 'pinned' ? [] : [`(${verdict(kind === 'reopened')} ${WRITE} (subpath ${parameter(file)}))`]
 
   // A rule holds for a name, so moving a folder on the way would take what is below it out of the rule's reach.
-  const pinned = [...new Set([...exposures, ...guards].flatMap((entry) => withAncestors(entry.path)))].filter(
-    (file) => accessTo(exposures, file) === 'write',
-  )
+  const ways = [...exposures, ...guards].flatMap(({ path }) => [path, ...ancestorsOf(path)])
+  const pinned = [...new Set(ways)].filter((file) => file !== '/' && accessTo(exposures, file) === 'write')
 
   const rules = [
     ...BASE_RULES,

@@ -3,28 +3,18 @@ import fs from 'node:fs/promises'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Refusal } from '../../../shared/errors.ts'
+import { attempt } from '../../system/attempt.ts'
 import { foldersAbove } from '../../system/disk.ts'
-import type { ViewFile } from './view.ts'
+import type { ViewFile, ViewOrder } from './view.ts'
 
 /** Older than any file, so that even a disk that seldom records a reading records the first. */
 const NEVER_READ = new Date(1000)
 /** The kernel stamps files by a clock that is up to a tick behind. */
 const TICK_MS = 10
 
-export function checkPaths(files: ViewFile[]): void {
-  const unfit = files.find(({ path }) => path.split('/').some((name) => /^\.{0,2}$|\0/.test(name)))
-  if (unfit) throw new Refusal(`${JSON.stringify(unfit.path)} is not a path inside the project.`)
-}
+const exactStatOf = (file: string) => attempt(() => lstatSync(file, { bigint: true }))
 
-function exactStatOf(file: string): BigIntStats | null {
-  try {
-    return lstatSync(file, { bigint: true })
-  } catch {
-    return null
-  }
-}
-
-const versionOf = (stats: BigIntStats | null): string =>
+const versionOf = (stats: BigIntStats | undefined): string =>
   // An overlay records a removal with a device.
   !stats || stats.isCharacterDevice() || stats.isDirectory()
     ? 'absent'
@@ -79,56 +69,38 @@ async function secondAfter(time: number, signal: AbortSignal): Promise<void> {
   if (wait > -TICK_MS && wait <= 1000) await sleep(wait + TICK_MS, undefined, { signal })
 }
 
-/** The files that were put in place in a view, and what became of them. */
-export class Placed {
-  readonly #written: string
-  readonly #versions: Map<string, string>
-  readonly #tellsReading: boolean
-
-  /**
-   * `root` leads to the view's files, and `written` to where they are kept. The new files are dated later than `after`
-   * and than those that they replace, but never in the future, which some builds refuse.
-   */
-  static async put(
-    files: ViewFile[],
-    { root, written, after }: { root: string; written: string; after: number },
-    signal: AbortSignal,
-  ): Promise<Placed> {
-    await secondAfter(Math.max(after, await removeAll(root, files, signal)), signal)
-    const present = new Set(files.flatMap(({ path, content }) => (content ? path : [])))
-    const now = new Date()
-    for (const { path, content } of files) {
-      if (!content) continue
-      signal.throwIfAborted()
-      for (const folder of foldersAbove(path)) {
-        if (present.has(folder)) throw new Refusal(`${folder} cannot be both a file and a folder.`)
-        if (await holdFolder(join(root, folder))) continue
-        await clear(join(root, folder))
-        await fs.mkdir(join(root, folder))
-      }
-      const file = join(root, path)
-      if (content.mode === 'link') await fs.symlink(content.bytes, file)
-      else await fs.writeFile(file, content.bytes, { flag: 'wx', mode: content.mode === 'executable' ? 0o755 : 0o644 })
-      await fs.lutimes(file, NEVER_READ, now)
+/**
+ * `root` leads to the view's files, and `written` to where they are kept. The new files are dated later than `after`
+ * and than those that they replace, but never in the future, which some builds refuse.
+ */
+export async function putInPlace({ files, signal }: ViewOrder, root: string, written: string, after: number) {
+  await secondAfter(Math.max(after, await removeAll(root, files, signal)), signal)
+  const present = new Set(files.flatMap(({ path, content }) => (content ? path : [])))
+  const now = new Date()
+  for (const { path, content } of files) {
+    if (!content) continue
+    signal.throwIfAborted()
+    for (const folder of foldersAbove(path)) {
+      if (present.has(folder)) throw new Refusal(`${folder} cannot be both a file and a folder.`)
+      if (await holdFolder(join(root, folder))) continue
+      await clear(join(root, folder))
+      await fs.mkdir(join(root, folder))
     }
-    return new Placed(written, files, await tellsReading(root, written))
+    const file = join(root, path)
+    if (content.mode === 'link') await fs.symlink(content.bytes, file)
+    else await fs.writeFile(file, content.bytes, { flag: 'wx', mode: content.mode === 'executable' ? 0o755 : 0o644 })
+    await fs.lutimes(file, NEVER_READ, now)
   }
 
-  private constructor(written: string, files: ViewFile[], tells: boolean) {
-    this.#written = written
-    this.#versions = new Map(files.map(({ path }) => [path, versionOf(exactStatOf(join(written, path)))]))
-    this.#tellsReading = tells
-  }
-
-  wasRewritten(path: string): boolean {
-    return this.#versions.has(path) && this.#versions.get(path) !== versionOf(exactStatOf(join(this.#written, path)))
-  }
-
-  wasRead(path: string): boolean | null {
-    const stats = exactStatOf(join(this.#written, path))
-    const version = versionOf(stats)
-    if (!this.#tellsReading || !stats || version === 'absent' || version !== this.#versions.get(path)) return null
-    return stats.atime > NEVER_READ
+  const tells = await tellsReading(root, written)
+  const statsOf = (path: string) => exactStatOf(join(written, path))
+  const versions = new Map(files.map(({ path }) => [path, versionOf(statsOf(path))]))
+  return {
+    wasRewritten: (path: string) => versions.has(path) && versions.get(path) !== versionOf(statsOf(path)),
+    wasRead(path: string) {
+      const [stats, version] = [statsOf(path), versions.get(path)]
+      return tells && stats && version !== 'absent' && version === versionOf(stats) ? stats.atime > NEVER_READ : null
+    },
   }
 }
 

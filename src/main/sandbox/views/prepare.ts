@@ -7,47 +7,27 @@ import { platform } from '../../system/platform/current.ts'
 import { program, systemEnvironment } from '../../system/programs.ts'
 import { removeTree } from '../../system/remove-tree.ts'
 import type { Supervisor } from '../../system/supervisor.ts'
+import { untilAborted } from '../../system/waiting.ts'
 import type { RunningSandbox, Exposure, Overlay, Overlays } from '../backend.ts'
+import type { PolicyParts } from '../policy.ts'
+import type { Sandbox } from '../sandbox.ts'
 import { listForCopy } from './copy-listing.ts'
 import { makeViewFolder } from './folder.ts'
 import { refuseTies } from './path-ties.ts'
-import { checkPaths, Placed } from './placed.ts'
-import type { View, ViewFile } from './view.ts'
+import { putInPlace } from './placed.ts'
+import type { View, ViewOrder } from './view.ts'
 
-export interface ViewOrder {
-  project: string
-  files: ViewFile[]
-  /** Even where there are overlays. */
-  copy: boolean
-  signal: AbortSignal
-}
-
-interface ViewOptions extends ViewOrder {
+interface ViewOptions extends ViewOrder, Pick<PolicyParts, 'hidden' | 'toolchains'> {
   /** The cache of the project's tools. */
   cache: string
   /** False for a thread that does not see that cache. Its view gets an empty one. */
   seesCache: boolean
-  warrantHome: string
-  hidden: string[]
   /** Every folder that some thread may see. */
   granted: string[]
-  toolchains: string[]
   running: RunningSandbox
-  supervisor: Supervisor
 }
 
-/** A view from the sandbox's side: the private folders that stand in for the project and for its tools' cache. */
-export interface PreparedView extends Pick<View, 'kind' | 'written'> {
-  /** The real one. */
-  project: string
-  root: Exposure
-  cache: Exposure
-  placed: Placed
-  wrap: RunningSandbox['wrap']
-  close(): Promise<void>
-}
-
-type Parts = Pick<PreparedView, 'kind' | 'written' | 'placed'> & { overlays: Overlays | null }
+type Made = Pick<View, 'kind' | 'written' | 'wasRead' | 'wasRewritten'> & { overlays: Overlays | null }
 
 /** Both clone where the disk can. */
 const copyProgram = (): string[] =>
@@ -56,7 +36,8 @@ const copyProgram = (): string[] =>
     : [program('cp'), '-RP', '--preserve=mode,timestamps,links', '--reflink=auto']
 
 /** Runs in the sandbox, so that it takes nothing hidden along, whatever happens to the links on its way. */
-async function copy(from: string, to: string, { running, supervisor, hidden, signal }: ViewOptions): Promise<void> {
+async function copy({ lower: from, merged: to }: Overlay, options: ViewOptions, supervisor: Supervisor): Promise<void> {
+  const { running, hidden, signal } = options
   const exposures: Exposure[] = [
     { path: from, access: 'read' },
     { path: to, access: 'write' },
@@ -67,17 +48,14 @@ async function copy(from: string, to: string, { running, supervisor, hidden, sig
   let printed = ''
   const child = await platform.startCommand(launch, supervisor, (text) => (printed = (printed + text).slice(0, 1000)))
   const forget = supervisor.adopt(child.pid)
-  const stop = (): void => void send(-child.pid, 'SIGKILL')
-  signal.addEventListener('abort', stop)
-  if (signal.aborted) stop()
+  await untilAborted(child.exited, signal).catch(() => send(-child.pid, 'SIGKILL'))
   const code = await child.exited
-  signal.removeEventListener('abort', stop)
   child.release()
   forget()
   if (code !== 0) throw new Refusal(`${from} could not be copied for a private view (${printed.split('\n')[0]}).`)
 }
 
-async function byCopy(layers: Overlay[], folder: string, options: ViewOptions): Promise<Parts> {
+async function byCopy(layers: Overlay[], folder: string, options: ViewOptions, supervisor: Supervisor): Promise<Made> {
   const { project, files, hidden, toolchains, running, signal } = options
   const listings = await Promise.all(layers.map(({ lower }) => listForCopy(lower, hidden, signal)))
   if (!running.overlay && listings[0]) {
@@ -85,16 +63,15 @@ async function byCopy(layers: Overlay[], folder: string, options: ViewOptions): 
     if (held) throw new Refusal(`The project cannot be copied for a private view, since it holds ${held}.`)
     await refuseTies(project, listings[0], files, toolchains)
   }
-  for (const { lower, merged } of layers) await copy(lower, merged, options)
+  for (const layer of layers) await copy(layer, options, supervisor)
   const written = path.join(folder, 'project')
   const after = Math.max(...listings.map(({ newest }) => newest))
-  const placed = await Placed.put(files, { root: written, written, after }, signal)
-  return { kind: 'copy', written, placed, overlays: null }
+  return { kind: 'copy', written, overlays: null, ...(await putInPlace(options, written, written, after)) }
 }
 
 /** Null where there can be none: the kernel or the disk has no overlays, or the files are someone else's. */
-async function byOverlay(layers: Overlay[], folder: string, options: ViewOptions): Promise<Parts | null> {
-  const { project, files, running, signal } = options
+async function byOverlay(layers: Overlay[], folder: string, options: ViewOptions): Promise<Made | null> {
+  const { project, running, signal } = options
   const { uid, gid } = await fs.stat(project)
   // An overlay cannot change a file whose owner or group the sandbox does not know.
   if (!running.overlay || uid !== process.getuid?.() || gid !== process.getgid?.()) return null
@@ -108,7 +85,7 @@ async function byOverlay(layers: Overlay[], folder: string, options: ViewOptions
     const trial = await fs.mkdtemp(path.join(root, '.warrant-'))
     await fs.rename(trial, `${trial}-moved`)
     await fs.rmdir(`${trial}-moved`)
-    return { kind: 'overlay', written, placed: await Placed.put(files, { root, written, after: 0 }, signal), overlays }
+    return { kind: 'overlay', written, overlays, ...(await putInPlace(options, root, written, 0)) }
   } catch (error) {
     await overlays.close()
     if (error instanceof Refusal || signal.aborted) throw error
@@ -116,10 +93,11 @@ async function byOverlay(layers: Overlay[], folder: string, options: ViewOptions
   }
 }
 
-export async function prepareView(options: ViewOptions): Promise<PreparedView> {
-  const { project, cache, running, supervisor, signal } = options
-  checkPaths(options.files)
-  const folder = await makeViewFolder(project, options.warrantHome, options.granted)
+export async function prepareView(options: ViewOptions, { warrantHome, supervisor }: Sandbox): Promise<View> {
+  const { project, files, cache, running } = options
+  const unfit = files.find((file) => file.path.split('/').some((name) => /^\.{0,2}$|\0/.test(name)))
+  if (unfit) throw new Refusal(`${JSON.stringify(unfit.path)} is not a path inside the project.`)
+  const folder = await makeViewFolder(project, warrantHome.root, options.granted)
   const forget = supervisor.removeAtEnd(folder)
   // What cannot be removed now goes when Warrant ends.
   const remove = (): Promise<void> => removeTree(folder).then(forget, () => {})
@@ -135,24 +113,22 @@ export async function prepareView(options: ViewOptions): Promise<PreparedView> {
   try {
     await Promise.all([fs.mkdir(ofProject.merged), fs.mkdir(ofCache.merged)])
     const overlaid = options.copy ? null : await byOverlay(layers, folder, options)
-    const { overlays, ...parts } = overlaid ?? (await byCopy(layers, folder, options))
+    const { overlays, ...made } = overlaid ?? (await byCopy(layers, folder, options, supervisor))
     return {
-      ...parts,
-      project,
-      root: shown(ofProject),
-      cache: shown(ofCache),
+      ...made,
+      root: shown(ofProject).path,
+      standIns: { project, root: shown(ofProject), cache: shown(ofCache) },
       async wrap(policy, launch) {
         if (!running.alive) throw new Refusal('The private view has ended with its sandbox.')
         return (overlays ?? running).wrap(policy, launch)
       },
-      async close() {
+      async dispose() {
         await overlays?.close()
         await remove()
       },
     }
   } catch (error) {
     await remove()
-    signal.throwIfAborted()
     throw error
   }
 }

@@ -11,7 +11,7 @@ import {
   type OnOutput,
   type Process,
 } from '../process.ts'
-import { bash, CLOSE_INHERITED, program, systemEnvironment, withoutInheritedDescriptors } from '../programs.ts'
+import { bash, CLOSE_INHERITED, program, systemEnvironment, withoutInherited } from '../programs.ts'
 import type { Platform } from './platform.ts'
 import { ofCommand } from './table.ts'
 
@@ -50,17 +50,17 @@ remove "$2"`
   return {
     table,
     temporaryRoot,
-    unconfined: (text, place) => ({ ...place, argv: withoutInheritedDescriptors(bash(text)) }),
+    unconfined: (text, place) => ({ ...place, argv: withoutInherited(bash(text)) }),
     startCommand: (launch, { pipes }, onOutput) =>
       launch.tty ? startInTerminal(launch, COMMAND_TTY_SIZE, onOutput) : startPiped(launch, pipes, onOutput),
     endCommand: (leader, tag) => killTree(table, ofCommand(leader, tag)),
 
     userShell(environment) {
       const shell = environment['SHELL'] || program('bash')
-      return { shell, argv: withoutInheritedDescriptors([shell, ...shellArguments]) }
+      return { shell, argv: withoutInherited([shell, ...shellArguments]) }
     },
 
-    userProgram: withoutInheritedDescriptors,
+    userProgram: withoutInherited,
 
     // As closing a terminal window does: what the user put under nohup or tmux lives on.
     async endShell({ pid, exited }) {

@@ -91,7 +91,7 @@ export async function asCommitter(
   const added = [...(await writtenBy(repository, permissions.grantsOf(runtime.thread))), ...users]
   const grants = (): Granted[] => [...permissions.grantsOf(runtime.thread), ...added]
 
-  const alwaysShown = [setup.commonFolder, ...(sandbox.backend?.systemFolders ?? [])]
+  const alwaysShown = [setup.commonFolder, ...sandbox.systemFolders]
   // Git passes over a hook that it cannot see, without a word.
   for (const hook of commitHooksIn(setup)) {
     const real = await realPathOf(hook)
