@@ -36,7 +36,11 @@ test('questions come in the order of the calls', async () => {
 })
 
 test('with `npm test` allowed always, `cd app && npm test` is not asked, and `npm test; rm -r x` is', async () => {
-  const { files, thread, turn, newThread } = await openProject({ mode: 'ask' })
+  const prepare = ({ write, at, env }) => {
+    write('~/bin/npm', '#!/bin/sh\n', 0o755)
+    env.PATH = `${at('~/bin')}:${env.PATH}`
+  }
+  const { files, thread, turn, newThread } = await openProject({ mode: 'ask', prepare })
   files.sh('mkdir app x')
   const running = turn(['npm test'])
   expect((await thread.answer(allow('always', ['npm test']))).proposedRules).toEqual(['npm test'])
@@ -69,16 +73,19 @@ test('a rule for the thread holds as the user edited it, in that thread only, un
   expect([deciders(other), deciders(thread).at(-1)]).toEqual([['deny by user'], 'deny by user'])
 })
 
-test.for(['read-only', 'ask', 'auto', 'full-access'])('a deny rule wins in %s mode', async (mode) => {
-  const { files, thread, turn, call, projectId } = await openProject({ mode })
+test('a deny rule wins in every mode', async () => {
+  const { files, thread, turn, call, projectId } = await openProject()
   await call('rule/add', { projectId, effect: 'allow-outside', prefix: 'touch' })
   await call('rule/add', { projectId, effect: 'deny', prefix: 'touch secret' })
-  const { outputs } = await turn(['true && touch secret'])
-  expect([outputs[0], files.exists('secret'), deciders(thread)]).toEqual([
-    expect.stringContaining('rule against "touch secret"'),
-    false,
-    ['deny by rule'],
-  ])
+  const modes = ['read-only', 'ask', 'auto', 'full-access']
+  const { outputs } = await turn(
+    modes.map((mode) => async (reply) => {
+      await call('thread/setMode', { threadId: thread.id, mode })
+      reply.exec(`true ${mode} && touch secret`)
+    }),
+  )
+  expect(outputs).toEqual(modes.map(() => expect.stringContaining('rule against "touch secret"')))
+  expect([files.exists('secret'), deciders(thread)]).toEqual([false, modes.map(() => 'deny by rule')])
 })
 
 test('nothing can be remembered for a bare interpreter', async () => {
@@ -92,23 +99,19 @@ test('nothing can be remembered for a bare interpreter', async () => {
   await Promise.all([thread.answer(deny()), running])
 })
 
-test.for(['git reset --hard', 'git clean -fdx', 'rm -rf .git', 'rm -r "$PWD"'])(
-  '%s asks even in Auto, and whatever the rules allow',
-  async (command) => {
-    const { files, thread, turn, call, projectId } = await openProject()
-    for (const prefix of ['git', 'rm']) await call('rule/add', { projectId, effect: 'allow', prefix })
-    files.write('untracked', '')
-    const [, request] = await Promise.all([turn(['rm -rf node_modules', command]), thread.answer(deny())])
-    expect(request).toMatchObject({
-      command,
-      cause: 'destructive',
-      sandboxed: true,
-      warning: expect.any(String),
-      proposedRules: [],
-    })
-    expect(['untracked', '.git'].map(files.exists)).toEqual([true, true])
-  },
-)
+test('a destructive command asks even in Auto, and whatever the rules allow', async () => {
+  const { files, thread, turn, call, projectId } = await openProject()
+  for (const prefix of ['git', 'rm']) await call('rule/add', { projectId, effect: 'allow', prefix })
+  files.write('untracked', '')
+  const commands = ['git reset --hard', 'git clean -fdx', 'rm -rf .git', 'rm -r "$PWD"']
+  const running = turn(['rm -rf node_modules', ...commands])
+  for (const command of commands) {
+    const asked = { command, cause: 'destructive', sandboxed: true, warning: expect.any(String), proposedRules: [] }
+    expect(await thread.answer(deny())).toMatchObject(asked)
+  }
+  await running
+  expect(['untracked', '.git'].map(files.exists)).toEqual([true, true])
+})
 
 test('typing into a shell passes the same gate as a command', async () => {
   const { files, thread, turn } = await openProject()

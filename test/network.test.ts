@@ -1,10 +1,21 @@
+import dns from 'node:dns/promises'
 import { once } from 'node:events'
-import { describe, expect, test, vi } from 'vitest'
+import { syncBuiltinESMExports } from 'node:module'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
+import { lookUpAll } from '../src/main/sandbox/network/route.ts'
 import { allow, deny } from './app.ts'
 import { onLinux, openSandbox, serve } from './sandbox.test.fixture.ts'
 
-// As behind a company's proxy, no name can be looked up. So nothing here can reach beyond this machine.
-vi.mock('node:dns/promises', () => ({ lookup: () => Promise.reject(new Error('no name server')) }))
+/** As behind a company's proxy, no name can be looked up. So nothing can reach beyond this machine. */
+async function withoutNameServer() {
+  const spy = vi.spyOn(dns, 'lookup').mockRejectedValue(new Error('no name server'))
+  syncBuiltinESMExports()
+  onTestFinished(() => {
+    spy.mockRestore()
+    syncBuiltinESMExports()
+  })
+  await expect(lookUpAll('localhost')).rejects.toThrow('no name server')
+}
 
 const hello = (_request, response) => response.end('hello\n')
 
@@ -101,6 +112,7 @@ describe.runIf(onLinux)('the way out to the network', () => {
   })
 
   test("the user's own proxy carries the request, and its password stays outside the sandbox", async () => {
+    await withoutNameServer()
     const upstream = await serve((request, response) => response.end(request.headers['proxy-authorization']))
     const project = await openSandbox({
       prepare: ({ env }) => void (env.http_proxy = upstream.url.replace('//', '//user:decoy@')),

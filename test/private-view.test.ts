@@ -2,76 +2,43 @@ import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import fs from 'node:fs'
 import path from 'node:path'
-import { describe, expect, onTestFinished, test } from 'vitest'
-import { WarrantHome } from '../src/main/config/warrant-home.ts'
-import { Commands } from '../src/main/sandbox/commands.ts'
-import { backendFor, Sandbox } from '../src/main/sandbox/sandbox.ts'
+import { describe, expect, test } from 'vitest'
 import { findProgram } from '../src/main/system/programs.ts'
 import { Refusal } from '../src/shared/errors.ts'
+import { backend } from './backend.ts'
+import { NEVER, onLinux, openCommands } from './commands.ts'
 import { scratch } from './scratch.ts'
-
-const onLinux = process.platform === 'linux'
-const NEVER = new AbortController().signal
 
 const file = (name, text, mode = 'file') => ({ path: name, content: { bytes: Buffer.from(text), mode } })
 const absent = (name) => ({ path: name, content: null })
 
 /** The real sandbox, on a kernel without overlays or, as on macOS, with no way to show a folder in another's place. */
 function backendWith(way) {
-  const backend = backendFor(process.platform)
   if (way === 'overlay') return backend
   const overlay = way === 'copy' ? () => Promise.reject(new Error('unknown filesystem type')) : null
   return { ...backend, open: async (options) => Object.assign(await backend.open(options), { overlay }) }
 }
 
-function setUp(way, files = scratch(), backend = backendWith(way)) {
-  const warrantHome = new WarrantHome(files.env)
-  const sandbox = new Sandbox(warrantHome, files.env, backend)
-  const grants = [{ path: files.project, access: 'write' }]
-  const cache = warrantHome.cache('project')
-  const commands = new Commands(sandbox, {
-    threadId: 'thread',
-    cache,
-    grants: () => grants,
-    untrusted: () => grants.map((grant) => grant.path),
-    keyNames: () => [],
-    authorize: async () => false,
-  })
-  onTestFinished(async () => {
-    await commands.close()
-    await sandbox.close()
-  })
-  let session = 0
-  const start = (text, request) =>
-    commands.start({
-      ...{ terminalId: `t${++session}`, session, text, tty: false, sandboxed: true, byRule: false, timeoutMs: null },
-      ...{ cwd: request.view?.root ?? files.project, signal: NEVER, onOutput() {}, ...request },
-    })
-  async function run(text, request = {}) {
-    const command = await start(text, request)
-    await command.exited
-    return command.terminal.scrollback
-  }
+function setUp(way, files = scratch()) {
+  const opened = openCommands({ files, backend: backendWith(way) })
   /** A view waits for the second in which its files were written to pass, so they are made older. */
   function open(placed, root = files.project) {
     files.sh('find ~ -name views -prune -o -type f -exec touch -d "-1 minute" {} +')
-    return commands.openView(root, placed, NEVER)
+    return opened.commands.openView(root, placed, NEVER)
   }
-  return { files, warrantHome, grants, cache, commands, start, run, open }
+  return { ...opened, open }
 }
 
 test.runIf(onLinux)('a command can have the last word on its variables, and a log of all its output', async () => {
   const { files, commands, run } = setUp('overlay')
   const environment = (env) => ({ ...env, API_TOKEN: 'kept', GOCACHE: 'mine' })
-  await commands.keepingSandbox(async () => {
-    await run('true')
-    for (const sandboxed of [true, false]) {
-      const log = files.at(`~/logs/${sandboxed}.log`)
-      await run('echo $API_TOKEN $GOCACHE', { sandboxed, environment, log })
-      expect(files.read(log)).toBe('kept mine\n')
-    }
-    expect(await run('echo "$API_TOKEN$TMPDIR"')).toBe(`${commands.threadSandbox.temporaryInside}\n`)
-  })
+  await run('true')
+  for (const sandboxed of [true, false]) {
+    const log = files.at(`~/logs/${sandboxed}.log`)
+    await run('echo $API_TOKEN $GOCACHE', { sandboxed, environment, log })
+    expect(files.read(log)).toBe('kept mine\n')
+  }
+  expect(await run('echo "$API_TOKEN$TMPDIR"')).toBe(`${commands.threadSandbox.temporaryInside}\n`)
 })
 
 describe.runIf(onLinux).each(['overlay', 'copy', 'copy elsewhere'])('by %s', (way) => {
@@ -203,7 +170,9 @@ describe.runIf(onLinux)('a view', () => {
     files.sh('truncate -s 5G large')
     expect(await refusal([])).toContain('holds more than 4 GB.')
     expect(fs.readdirSync(warrantHome.file('views'))).toEqual([])
-    await expect(setUp(null, files, null).open([])).rejects.toThrow('A private view needs the sandbox.')
+    await expect(openCommands({ files, backend: null }).commands.openView(files.project, [], NEVER)).rejects.toThrow(
+      'A private view needs the sandbox.',
+    )
   })
 
   test('is removed when Warrant is killed, and after a power cut by the next one', async () => {

@@ -1,73 +1,90 @@
 import { describe, expect, test } from 'vitest'
-import { onLinux, openSandbox, serve } from './sandbox.test.fixture.ts'
+import { onLinux, openCommands } from './commands.ts'
+import { openSandbox, serve } from './sandbox.test.fixture.ts'
 
-async function openWithNeighbours() {
-  const project = await openSandbox()
+function openWithNeighbours() {
+  const opened = openCommands()
+  const { files, grant } = opened
   for (const name of ['~/code/other/data.json', '~/docs/file', '~/docs/old', '~/.config/shop/settings'])
-    project.files.write(name, '{}\n')
-  project.files.sh('ln -s ../other/data.json link')
-  await project.grant('~/docs', 'read')
-  return { ...project, last: () => project.thread.items('command_execution').at(-1) }
+    files.write(name, '{}\n')
+  files.write('~/.warrant/config.toml', '')
+  files.sh('ln -s ../other/data.json link')
+  grant('~/docs', 'read')
+  return opened
 }
 
 describe.runIf(onLinux)('when the sandbox is in the way', () => {
-  test.each([
-    ['cat ../other/data.json', '~/code/other/data.json', 'read'],
-    ['cat link', '~/code/other/data.json', 'read'],
-    ['cd ../other', '~/code/other', 'read'],
-    [`node -e "require('../other/data.json')"`, '~/code/other/data.json', 'read'],
-    ['echo new > ../other/new', '~/code/other', 'write'],
-    ['echo more >> ~/docs/file', '~/docs/file', 'write'],
-    ['rm ~/docs/old', '~/docs', 'write'],
-  ])('after %s the offer is %s to %s, and accepting it makes the retry work', async (command, path, access) => {
-    const { files, run, call, last } = await openWithNeighbours()
-    expect((await run(command)).notice).toContain('request_access')
-    expect(last().obstacle.offer).toEqual({ path: files.at(path), access })
-    await call('grant/accept', { itemId: last().id, scope: 'thread' })
-    expect(await run(command)).toMatchObject({ code: 0, notice: null })
+  test('the model is told the same whether or not a hidden file exists; the user is offered it only when it does', async () => {
+    const { files, thread, runAll, run, call } = await openSandbox()
+    files.write('~/code/other/data.json', '{}\n')
+    const [there, missing] = await runAll(['cat ../other/data.json', 'cat ../other/none.json'])
+    expect(there.notice).toContain('request_access')
+    expect(missing.notice.replace('none.json', 'data.json')).toBe(there.notice)
+    const items = thread.items('command_execution')
+    expect(items.map(({ obstacle }) => obstacle && obstacle.offer)).toEqual([
+      { path: files.at('~/code/other/data.json'), access: 'read' },
+      null,
+    ])
+    expect(items[1].obstacle).toBeNull()
+    await call('grant/accept', { itemId: items[0].id, scope: 'thread' })
+    expect(await run('cat ../other/data.json')).toMatchObject({ code: 0, notice: null })
+  })
+
+  test('the offer is the least that makes the retry work', async () => {
+    const { files, grants, finish } = openWithNeighbours()
+    for (const [text, path, access] of [
+      ['cat link', '~/code/other/data.json', 'read'],
+      ['cd ../other', '~/code/other', 'read'],
+      [`node -e "require('../other/data.json')"`, '~/code/other/data.json', 'read'],
+      ['echo new > ../other/new', '~/code/other', 'write'],
+      ['echo more >> ~/docs/file', '~/docs/file', 'write'],
+      ['rm ~/docs/old', '~/docs', 'write'],
+    ]) {
+      const { obstacle } = await finish(text)
+      expect(obstacle, text).toMatchObject({ certain: true, grantable: true, offer: { path: files.at(path), access } })
+      grants.push(obstacle.offer)
+      expect(await finish(text), text).toMatchObject({ code: 0, obstacle: null })
+      grants.pop()
+    }
   })
 
   test("the home folder, its crowded folders, the system and Warrant's data are never offered", async () => {
-    const { thread, runAll } = await openWithNeighbours()
-    const commands = ['touch ~/new', 'mkdir -p ~/.config/tool', 'mkdir /usr/lib/new', 'cat ~/.warrant/config.toml']
-    await runAll(commands)
-    expect(thread.items('command_execution').map(({ obstacle }) => obstacle?.offer)).toEqual(commands.map(() => null))
-  })
-
-  test('the model is told the same whether or not a hidden file exists, and the user only when it does', async () => {
-    const { thread, runAll } = await openWithNeighbours()
-    const [there, missing] = await runAll(['cat ../other/data.json', 'cat ../other/none.json'])
-    expect(missing.notice.replace('none.json', 'data.json')).toBe(there.notice)
-    expect(thread.items('command_execution').map(({ obstacle }) => obstacle !== null)).toEqual([true, false])
+    const { finish } = openWithNeighbours()
+    for (const text of ['touch ~/new', 'mkdir -p ~/.config/tool', 'mkdir /usr/lib/new', 'cat ~/.warrant/config.toml'])
+      expect((await finish(text)).obstacle, text).toMatchObject({ certain: true, offer: null })
   })
 
   test("a refused connection is explained when the server is the user's own, outside the sandbox", async () => {
-    const { runAll } = await openSandbox()
+    const { commands, finish } = openCommands()
     const { port, server } = await serve(() => {}, '127.0.0.1')
-    const commands = [`curl -sS localhost:${port}`, `node -e "net.connect(${port}, '127.0.0.1')"`]
-    for (const { notice } of await runAll(commands)) expect(notice).toContain(`server on port ${port}`)
+    const failed = [
+      await finish(`curl -sS localhost:${port}`),
+      await finish(`node -e "net.connect(${port}, '127.0.0.1')"`),
+    ]
+    for (const { obstacle } of failed) expect(obstacle.explanation).toContain(`server on port ${port}`)
     server.close()
-    for (const { notice } of await runAll(commands)) expect(notice).toBeNull()
+    for (const { command, output, code } of failed)
+      expect(commands.threadSandbox.obstacleOf(command, output, code)).toBeNull()
   })
 
   test('the path is found however a program words its error', async () => {
-    const { files, thread, runAll } = await openWithNeighbours()
+    const { files, commands, finish } = openWithNeighbours()
+    const { command } = await finish('false')
     const file = files.at('~/docs/new')
-    const wordings = [
+    for (const wording of [
       `error: failed to create directory \`${file}\`: Read-only file system (os error 30)`,
       `go: mkdir ${file}: read-only file system`,
       `OSError: [Errno 30] Read-only file system: '${file}'`,
       `touch: ${file}: Operation not permitted`,
-    ]
-    await runAll(wordings.map((wording) => `cat <<'END'\n${wording}\nEND\nfalse`))
-    expect(thread.items('command_execution').map(({ obstacle }) => obstacle.offer)).toEqual(
-      wordings.map(() => ({ path: files.at('~/docs'), access: 'write' })),
-    )
+    ]) {
+      const { offer } = commands.threadSandbox.obstacleOf(command, wording, 1)
+      expect(offer, wording).toEqual({ path: files.at('~/docs'), access: 'write' })
+    }
   })
 
-  test('ordinary failures get no note', async () => {
-    const { runAll } = await openWithNeighbours()
-    const results = await runAll([
+  test('ordinary failures are not put down to it', async () => {
+    const { finish } = openWithNeighbours()
+    for (const text of [
       'cat missing.txt',
       'cat /tmp/missing ~/docs/missing /etc/missing',
       './missing.sh',
@@ -77,7 +94,9 @@ describe.runIf(onLinux)('when the sandbox is in the way', () => {
       'make',
       'git show HEAD:missing',
       `echo "FAIL: route '/api/users' does not exist"; false`,
-    ])
-    expect(results.map(({ code, notice }) => [code > 0, notice])).toEqual(results.map(() => [true, null]))
+    ]) {
+      const { code, obstacle } = await finish(text)
+      expect([code > 0, obstacle], text).toEqual([true, null])
+    }
   })
 })

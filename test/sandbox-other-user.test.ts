@@ -29,7 +29,7 @@ test.runIf(onLinux && process.getuid() === 0)(
 
     const prefix = path.join(process.execPath, '../..')
     const args = [path.dirname(import.meta.dirname), prefix, path.relative(prefix, process.execPath)]
-    const tests = ['test/sandbox.test.ts', '/denied.test.ts']
+    const tests = ['test/sandbox-walls.test.ts', '/denied.test.ts']
     const child = spawn('unshare', ['--mount', 'bash', '-c', AS_NOBODY, 'bash', ...args, ...tests], {
       cwd: stage,
       // Node would look for its OpenSSL settings where it was installed.

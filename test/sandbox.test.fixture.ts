@@ -3,7 +3,7 @@ import { createServer } from 'node:http'
 import { onTestFinished } from 'vitest'
 import { openProject } from './app.ts'
 
-export const onLinux = process.platform === 'linux'
+export { onLinux } from './commands.ts'
 
 function readResult(text) {
   const [head, ...output] = text.split('\nOutput:\n')

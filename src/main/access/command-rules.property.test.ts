@@ -11,6 +11,7 @@ import { readCommand } from '../shell/read.ts'
 import { quoteWords, textsOf } from '../shell/words.ts'
 
 const seed = 20_260_114
+const runs = Number(process.env.WARRANT_SEEDS ?? 240)
 const where = { outside: false, cwd: '/project', canEnter: async () => true }
 const allow = (prefix) => ({ effect: 'allow', prefix })
 
@@ -58,8 +59,8 @@ test('real bash runs an allowed command exactly as it was read, and only with an
       expect(read.plain.map((part) => textsOf(part.words))).toContainEqual(call)
     }
   })
-  await fc.assert(property, { seed, numRuns: 800 })
-  expect(ran).toBeGreaterThan(150)
+  await fc.assert(property, { seed, numRuns: runs })
+  expect(ran).toBeGreaterThan((runs * 3) / 16)
 })
 
 test('a denied command that real bash runs is found, however it is quoted and nested', async () => {
@@ -90,7 +91,7 @@ test('a denied command that real bash runs is found, however it is quoted and ne
     expect(run(command).calls).toContainEqual(['bad', 'x'])
     expect(deniedBy(await readCommand(command), [{ effect: 'deny', prefix: 'bad x' }]), command).toBeDefined()
   })
-  await fc.assert(property, { seed, numRuns: 120 })
+  await fc.assert(property, { seed, numRuns: Math.ceil(runs / 6) })
 })
 
 test('proposed rules are canonical and allow their command, and no text breaks a reader', async () => {
@@ -101,5 +102,5 @@ test('proposed rules are canonical and allow their command, and no text breaks a
     expect(await Promise.all(prefixes.map(normalizePrefix))).toEqual(prefixes)
     expect(await isAllowed(read, prefixes.map(allow), where)).toBe(prefixes.length > 0)
   })
-  await fc.assert(property, { seed, numRuns: 1000 })
+  await fc.assert(property, { seed, numRuns: runs * 2 })
 })

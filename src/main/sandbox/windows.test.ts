@@ -1,16 +1,13 @@
-import { describe, expect, test, vi } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { allow, openProject } from '../../../test/app.ts'
+import { openCommands, runAsOn } from '../../../test/commands.ts'
 import { scratch } from '../../../test/scratch.ts'
 import { windows } from '../system/platform/windows.ts'
 import { findInGitForWindows } from '../system/platform/windows-programs.ts'
+import { openShell } from '../terminals/user-shell.ts'
 import { backendFor } from './sandbox.ts'
 
-// The engine runs as on Windows, with scripts standing in for Git's programs and the system's.
-const system = vi.hoisted(() => ({}))
-vi.mock('../system/platform/current.ts', async () => ({
-  platform: (await import('../system/platform/windows.ts')).windows(system),
-}))
-
+// Scripts stand in for Git's programs and the system's.
 const STAND_INS = {
   'programs/Git/bin/bash.exe': '[ -t 0 ] && exec bash "$@"; exec setsid bash "$@"',
   'programs/Git/usr/bin/ps.exe': `echo '      PID    PPID    PGID     WINPID   TTY         UID    STIME COMMAND'
@@ -20,19 +17,20 @@ const STAND_INS = {
   'windows/System32/WindowsPowerShell/v1.0/powershell.exe': 'echo "PS $PWD>"; read -r',
 }
 
-const openOnWindows = (mode, installed = STAND_INS) =>
-  openProject({
-    mode,
-    backend: backendFor('win32'),
-    prepare({ write, at }) {
-      for (const [name, script] of Object.entries(installed)) write(`~/${name}`, `#!/bin/bash\n${script}`, 0o755)
-      Object.assign(system, { ProgramFiles: at('~/programs'), SystemRoot: at('~/windows') })
-    },
-  })
+function install({ write, at }, installed = STAND_INS) {
+  for (const [name, script] of Object.entries(installed)) write(`~/${name}`, `#!/bin/bash\n${script}`, 0o755)
+  runAsOn(windows({ ProgramFiles: at('~/programs'), SystemRoot: at('~/windows') }))
+}
+
+function openOnWindows(installed?) {
+  const files = scratch()
+  install(files, installed)
+  return openCommands({ files, backend: backendFor('win32') })
+}
 
 describe.runIf(process.platform === 'linux')('with stand-ins', () => {
   test('even in Auto a command asks and says why, then runs exactly as it was approved', async () => {
-    const { turn, thread } = await openOnWindows('auto')
+    const { turn, thread } = await openProject({ backend: backendFor('win32'), prepare: install })
     const turning = turn([String.raw`printf '%s\n' 'a\\b "é"' "$# $WARRANT_TEXT."; echo two >&2; echo three; exit 3`])
     expect(await thread.answer(allow())).toMatchObject({
       cause: 'no-sandbox',
@@ -41,44 +39,34 @@ describe.runIf(process.platform === 'linux')('with stand-ins', () => {
     expect((await turning).outputs).toEqual(['Process exited with code 3\nOutput:\na\\\\b "é"\n0 .\ntwo\nthree\n'])
   })
 
-  test.each([false, true])('a timeout ends children whose parent has gone (terminal: %s)', async (tty) => {
-    const { turn, files } = await openOnWindows('full-access')
-    const { outputs } = await turn([(reply) => reply.exec('(nohup sleep 600 &); sleep 600', { tty, timeout_ms: 1500 })])
-    expect(outputs[0]).toMatch(/^Process timed out/)
-    await expect.poll(files.processes, { timeout: 30_000 }).toEqual([])
-  })
-
-  test('Stop ends a running command', async () => {
-    const { turn, thread, until, call, files } = await openOnWindows('full-access')
-    const turning = turn(['sleep 600; true'])
-    await until(() => thread.view.state.terminals[0])
-    await call('turn/stop', { threadId: thread.id })
-    await turning
+  test.each([false, true])('ending a command ends children whose parent has gone (terminal: %s)', async (tty) => {
+    const { files, leaveRunning } = openOnWindows()
+    const command = await leaveRunning('(nohup sleep 600 &); echo ready; sleep 600; true', { tty })
+    await command.kill('timeout')
+    expect((await command.exited).ended).toBe('timeout')
     await expect.poll(files.processes, { timeout: 30_000 }).toEqual([])
   })
 
   test('a background child does not hold up the result, is listed, and can be stopped', async () => {
-    const { turn, thread, until, call, files } = await openOnWindows('full-access')
-    expect((await turn(['sleep 600 & echo started'])).outputs[0]).toMatch(/code 0[^]*started/)
-    const { id } = await until(() => thread.view.state.terminals[0])
-    await call('terminal/close', { terminalId: id })
-    await until(() => thread.view.state.terminals.length === 0)
+    const { files, sandbox, commands, finish } = openOnWindows()
+    const { command, code, output } = await finish('sleep 600 & echo started')
+    expect([code, output, await commands.stillRunning()]).toEqual([0, 'started\n', true])
+    expect(sandbox.terminals.listedIn(command.terminal.threadId)).toHaveLength(1)
+    await command.terminal.kill()
+    await expect.poll(() => commands.stillRunning(), { timeout: 30_000 }).toBe(false)
     expect(files.processes()).toEqual([])
   })
 
   test("the user's terminal is PowerShell, and closes", async () => {
-    const { thread, until, call, watchTerminal, files } = await openOnWindows('auto')
-    const terminalId = await call('terminal/open', { threadId: thread.id, cols: 200, rows: 24 })
-    const screen = await watchTerminal(terminalId)
-    await until(() => screen.state.includes(`PS ${files.project}>`))
-    await call('terminal/close', { terminalId })
-    await until(() => thread.view.state.terminals.length === 0)
+    const { files, sandbox } = openOnWindows()
+    const terminal = sandbox.terminals.get(await openShell(sandbox, 'thread', files.project, { cols: 200, rows: 24 }))
+    await expect.poll(() => terminal.scrollback, { timeout: 30_000 }).toContain(`PS ${files.project}>`)
+    await Promise.all([terminal.kill(), terminal.process.exited])
     expect(files.processes()).toEqual([])
   })
 
-  test('without Git for Windows the model is told what to install', async () => {
-    const { turn } = await openOnWindows('full-access', {})
-    expect((await turn(['true'])).outputs[0]).toContain('winget install Git.Git')
+  test('without Git for Windows a command is refused with what to install', async () => {
+    await expect(openOnWindows({}).run('true')).rejects.toThrow('winget install Git.Git')
   })
 })
 

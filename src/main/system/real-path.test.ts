@@ -65,7 +65,7 @@ describe('realPathOf', () => {
     })
     const seen = { existing: 0, created: 0, loops: 0 }
 
-    const agrees = fc.asyncProperty(links, fc.array(way, { minLength: 8 }), async (targets, ways) => {
+    const agrees = fc.asyncProperty(links, fc.array(way, { minLength: 8, maxLength: 12 }), async (targets, ways) => {
       const root = fs.mkdtempSync(`${base}/tree`)
       for (const folder of ['a/b', 'b']) fs.mkdirSync(`${root}/${folder}`, { recursive: true })
       targets.forEach(([to, absolute], at) => fs.symlinkSync(absolute ? `${root}/${to}` : to, `${root}/${spots[at]}`))

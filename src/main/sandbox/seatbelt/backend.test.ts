@@ -2,18 +2,15 @@ import { once } from 'node:events'
 import fs from 'node:fs'
 import { createServer } from 'node:http'
 import path from 'node:path'
-import { expect, onTestFinished, test, vi } from 'vitest'
-import { allow, connectModel, openProject, startApp } from '../../../../test/app.ts'
+import { expect, onTestFinished, test } from 'vitest'
+import { openCommands, runAsOn } from '../../../../test/commands.ts'
 import { scratch } from '../../../../test/scratch.ts'
 import { macos } from '../../system/platform/macos.ts'
 import { findProgram } from '../../system/programs.ts'
 import { seatbelt } from './backend.ts'
 import { judgeBy } from './rules.test.fixture.ts'
 
-// The engine runs as on macOS, with ps and lsof. The stand-in for sandbox-exec confines nothing: it records its orders.
-vi.mock('../../system/platform/current.ts', async () => ({
-  platform: (await import('../../system/platform/macos.ts')).macos,
-}))
+// Commands run as on macOS, with ps and lsof. The stand-in for sandbox-exec confines nothing: it records its orders.
 const withLsof = test.runIf(process.platform === 'linux' && findProgram('lsof'))
 
 const SANDBOX_EXEC = `#!/bin/bash
@@ -29,12 +26,16 @@ tcp46      0      0  *.445                  *.*                    LISTEN
 tcp6       0      0  ::1.631                *.*                    LISTEN
 tcp4       0      0  127.0.0.1.999          127.0.0.1.631          ESTABLISHED'`
 
-function standIns({ sandboxExec = SANDBOX_EXEC, netstat = NETSTAT } = {}) {
+async function openOnMac({ sandboxExec = SANDBOX_EXEC, netstat = NETSTAT } = {}) {
+  runAsOn(macos)
   const files = scratch()
   files.write('sandbox-exec', sandboxExec, 0o755)
   files.write('netstat', netstat, 0o755)
+  const backend = seatbelt({ sandboxExec: files.at('sandbox-exec'), netstat: files.at('netstat') })
+  const opened = openCommands({ files, backend, allowsHosts: true })
   return {
-    backend: seatbelt({ sandboxExec: files.at('sandbox-exec'), netstat: files.at('netstat') }),
+    ...opened,
+    status: await opened.sandbox.status(),
     /** Judges by the profile of the latest command. */
     latest: () => {
       const pairs = files.read('sandbox-exec.parameters').split('\0')
@@ -60,68 +61,52 @@ async function serve() {
 const SERVER = `env -u WARRANT_COMMAND node -e "require('net').createServer().listen(0, '127.0.0.1')" &`
 const pids = async () => (await macos.table.listProcesses()).map(({ pid }) => pid)
 
-withLsof('a command runs in its folder, under a profile of its grants, toolchains and temporary folder', async () => {
-  const { backend, latest } = standIns()
-  const { turn, files, engine } = await openProject({
-    backend,
-    prepare({ write, at, env }) {
-      write('~/versions/1/bin/tool', '', 0o755)
-      fs.symlinkSync(at('~/versions/1'), at('~/current'))
-      env.PATH += `:${at('~/current/bin')}`
-    },
-  })
-  const { outputs } = await turn(['echo "$PWD"; echo "$TMPDIR"'])
-  const [cwd, temporary] = outputs[0].trim().split('\n').slice(-2)
-  const { allows } = latest()
-  const access = (file) =>
-    ['read', 'write'].filter((how) => allows(`file-${how}-data`, { path: files.at(file) })).join()
+withLsof(
+  'a command runs in its folder, under a profile of its grants, toolchains, temporary folder and terminal',
+  async () => {
+    const { files, status, run, latest } = await openOnMac()
+    files.write('~/versions/1/bin/tool', '', 0o755)
+    fs.symlinkSync(files.at('~/versions/1'), files.at('~/current'))
+    files.env.PATH += `:${files.at('~/current/bin')}`
+    const [cwd, temporary] = (await run('echo "$PWD"; echo "$TMPDIR"')).split('\n')
+    const { allows, parameters } = latest()
+    const access = (file) =>
+      ['read', 'write'].filter((how) => allows(`file-${how}-data`, { path: files.at(file) })).join()
 
-  expect(await engine.sandbox.status()).toEqual({ state: 'on', backend: 'Seatbelt' })
-  expect(cwd).toBe(files.project)
-  expect(['README.md', `${temporary}/file`].map(access)).toEqual(['read,write', 'read,write'])
-  expect(['.git/config', '~/versions/1/bin/tool'].map(access)).toEqual(['read', 'read'])
-  expect(['~/.gitconfig', '~/.warrant/config.toml', path.join(temporary, '../file')].map(access)).toEqual(['', '', ''])
-})
-
-withLsof('a command with a terminal is given that terminal alone', async () => {
-  const { backend, latest } = standIns()
-  const { turn } = await openProject({ backend })
-  const { outputs } = await turn([(reply) => reply.exec('tty', { tty: true, yield_time_ms: 60_000 })])
-  expect(latest().parameters.TERMINAL).toBe(outputs[0].trim().split('\n').at(-1))
-  await turn(['true'])
-  expect(latest().parameters.TERMINAL).toBe('/dev/null')
-})
+    expect(status).toEqual({ state: 'on', backend: 'Seatbelt' })
+    expect([cwd, parameters.TERMINAL]).toEqual([files.project, '/dev/null'])
+    expect(['README.md', `${temporary}/file`].map(access)).toEqual(['read,write', 'read,write'])
+    expect(['.git/config', '~/versions/1/bin/tool'].map(access)).toEqual(['read', 'read'])
+    expect(['~/.gitconfig', '~/.warrant/config.toml', path.join(temporary, '../file')].map(access)).toEqual([
+      '',
+      '',
+      '',
+    ])
+    expect((await run('tty', { tty: true })).trim()).toBe(latest().parameters.TERMINAL)
+  },
+)
 
 withLsof("a thread reaches its own server and proxy, but not the host's or another thread's", async () => {
-  const { backend, latest } = standIns()
-  const { turn, thread, until, newThread } = await openProject({ backend })
+  const { finish, newThread, latest } = await openOnMac()
   const hosts = await serve()
-  const { outputs } = await turn([`${SERVER} echo "$http_proxy"`])
-  const proxy = Number(/:(\d+)\s*$/.exec(outputs[0])[1])
+  const { command, output } = await finish(`${SERVER} echo "\${http_proxy##*:}"`)
+  const proxy = Number(output)
   const before = latest()
-  const own = await until(() => thread.view.state.terminals[0]?.ports[0])
+  await expect.poll(() => command.terminal.ports, { timeout: 30_000 }).toHaveLength(1)
+  const [own] = command.terminal.ports
 
-  await turn(['true'])
+  const bridged = await finish(`curl -sS --noproxy '' http://127.0.0.1:${hosts}/`)
+  expect([bridged.output, [...bridged.command.reachedHosts]]).toEqual(['served', ['127.0.0.1']])
   expect([own, proxy, 999, hosts, 445, 631].filter(latest().reaches)).toEqual([own, proxy, 999])
 
-  const other = await turn(['echo "$http_proxy"'], { on: await newThread() })
-  const otherProxy = Number(/:(\d+)\s*$/.exec(other.outputs[0])[1])
+  const otherProxy = Number(await newThread().run('echo "${http_proxy##*:}"'))
   expect([own, proxy, otherProxy].filter(latest().reaches)).toEqual([otherProxy])
   expect(before.reaches(otherProxy)).toBe(false)
 })
 
-withLsof('the bridge leads to the proxy, which asks', async () => {
-  const { turn, thread } = await openProject({ backend: standIns().backend })
-  const port = await serve()
-  const turning = turn([`curl -sS --noproxy '' http://127.0.0.1:${port}/`])
-  expect(JSON.stringify(await thread.answer(allow()))).toContain(String(port))
-  expect((await turning).outputs[0]).toContain('served')
-})
-
 withLsof('closing the sandbox ends what its commands left behind, and lets no wrapped command start', async () => {
-  const { turn, files, engine } = await openProject({ backend: standIns().backend })
-  await turn(['true'])
-  const { supervisor, backend } = engine.sandbox
+  const { files, sandbox } = await openOnMac()
+  const { supervisor, backend } = sandbox
   const running = await backend.open({ supervisor, temporary: files.root, proxySocket: null })
   const start = async (launch) => {
     let printed = ''
@@ -156,10 +141,7 @@ withLsof.each([
   ],
   [{ netstat: '#!/bin/bash\necho "no table" >&2; exit 1' }, /netstat failed: no table/, /report/],
 ])('a sandbox that cannot start is off, and says why', async (broken, cause, fix) => {
-  const files = scratch()
-  await connectModel(files)
-  const { engine } = await startApp(files, { backend: standIns(broken).backend })
-  expect(await engine.sandbox.status()).toEqual({
+  expect((await openOnMac(broken)).status).toEqual({
     state: 'off',
     cause: expect.stringMatching(cause),
     fix: expect.stringMatching(fix),

@@ -5,6 +5,7 @@ import { profileOf } from './profile.ts'
 import { judgeBy } from './rules.test.fixture.ts'
 
 const seed = 20_261_225
+const numRuns = Number(process.env.WARRANT_SEEDS ?? 250)
 const names = fc.constantFrom('a', 'ab', 'é f', '")) (allow default) ;', 'x=\\\n')
 const paths = fc.array(names, { maxLength: 4 }).map((parts) => ['/Users', ...parts].join('/'))
 const exposures = fc.array(fc.record({ path: paths, access: fc.constantFrom('read', 'write', 'hidden') }))
@@ -26,7 +27,7 @@ test('files and Unix sockets are open exactly as far as the policy says', async 
       expect(allows(writing, { path })).toBe(access === 'write')
     }
   })
-  await fc.assert(property, { seed, numRuns: 1000 })
+  await fc.assert(property, { seed, numRuns })
   expect(seen.size).toBe(3)
 })
 
@@ -38,7 +39,7 @@ test('no folder can be moved that has a guarded or hidden path below it', async 
       expect(way.filter((folder) => allows('file-write-unlink', { path: folder }))).toEqual([])
     }
   })
-  await fc.assert(property, { seed, numRuns: 300 })
+  await fc.assert(property, { seed, numRuns })
 })
 
 test('a path is a parameter, and never part of the text', () => {

@@ -1,26 +1,24 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import fs from 'node:fs'
-import { expect, onTestFinished, test, vi } from 'vitest'
-import { openProject } from '../../../../test/app.ts'
+import { expect, onTestFinished, test } from 'vitest'
+import { openCommands, runAsOn } from '../../../../test/commands.ts'
 import { Supervisor } from '../supervisor.ts'
 import { macos } from './macos.ts'
-
-vi.mock('./current.ts', async () => ({ platform: (await import('./macos.ts')).macos }))
 
 // A Mac would not show the tag of its own sleep.
 const onLinux = test.runIf(process.platform === 'linux')
 const pids = async () => (await macos.table.listProcesses()).map(({ pid }) => pid)
 
-onLinux('a timeout ends children that left the group, lost their tag or ignore the first signal', async () => {
-  const { turn, files } = await openProject({ mode: 'full-access', backend: null })
-  const command = `
+onLinux('ending a command ends children that left the group, lost their tag or ignore the first signal', async () => {
+  runAsOn(macos)
+  const { leaveRunning, files } = openCommands({ backend: null })
+  const text = `
     (set -m; sleep 600 & echo $! >>pids)
     (env -i sleep 600 & echo $! >>pids)
-    set -m; (trap '' TERM; exec env -i sleep 600) & echo $! >>pids; wait`
-  const { outputs } = await turn([(reply) => reply.exec(command, { timeout_ms: 2000 })])
+    set -m; (trap '' TERM; echo $BASHPID >>pids; echo ready; exec env -i sleep 600) & wait`
+  await (await leaveRunning(text)).kill('timeout')
   const children = files.read('pids').trim().split('\n').map(Number)
-  expect(outputs[0]).toMatch(/^Process timed out/)
   expect(children).toHaveLength(3)
   await expect.poll(async () => (await pids()).filter((pid) => children.includes(pid)), { timeout: 30_000 }).toEqual([])
 })
