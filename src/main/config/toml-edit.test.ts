@@ -66,3 +66,9 @@ test('a new table joins its group as a section, and a renamed one stays under it
   )
   expect(editToml('servers = { a = {} }\n', { servers: { a: {}, b: { x: 1 } } })).toMatch(/^servers = .*b = { x = 1 }/)
 })
+
+test('a header is renamed however it is spelt, and a line of a long string is no header', () => {
+  const rest = '] # Mine\nx = """\n[servers."é😀"]\n"""\n'
+  const text = `  [servers . 'é😀'${rest}`
+  expect(editToml(text, { servers: { plain: parse(text).servers['é😀'] } })).toBe(`  [servers.plain${rest}`)
+})

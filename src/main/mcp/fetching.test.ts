@@ -1,6 +1,7 @@
 import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { expect, onTestFinished, test } from 'vitest'
+import { page, startSite } from '../../../test/web-site.ts'
 import { MAX_MESSAGE } from './faults.ts'
 import { fetchIn } from './fetching.ts'
 
@@ -10,4 +11,12 @@ test('an answer that does not end is refused at the limit', async () => {
   await once(server.listen(0, '127.0.0.1'), 'listening')
   const answer = await fetchIn({})(`http://127.0.0.1:${server.address().port}`)
   await expect(answer.json()).rejects.toThrow('more than 40 MB')
+})
+
+test('the user’s proxy carries a request, except to loopback', async () => {
+  const proxy = await startSite({ '/mcp': page('text/plain', 'Relayed.') })
+  const local = await startSite({ '/mcp': page('text/plain', 'Direct.') })
+  const fetch = fetchIn({ HTTP_PROXY: proxy.url })
+  expect(await (await fetch('http://docs.test/mcp')).text()).toBe('Relayed.')
+  expect(await (await fetch(`${local.url}/mcp`)).text()).toBe('Direct.')
 })

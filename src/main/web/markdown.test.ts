@@ -28,3 +28,13 @@ test('without a marked main part an article is found, and a list of links stays 
   expect(index.match(/\[function_/g)).toHaveLength(60)
   expect(markdownOf('', URL)).toEqual({ title: '', text: '' })
 })
+
+test('an article keeps all of the sections that stand side by side', () => {
+  const section = (name, count) =>
+    `<div class="text">${`<p>${name} is filled on first use, and emptied, in order, when memory runs low.</p>`.repeat(count)}</div>`
+  const { text } = markdownOf(
+    `<div>${section('First', 20)}${section('Second', 6)}${section('Third', 6)}</div><div class="sidebar">Subscribe</div>`,
+    URL,
+  )
+  expect([...new Set(text.match(/First|Second|Third|Subscribe/g))]).toEqual(['First', 'Second', 'Third'])
+})
