@@ -4,7 +4,7 @@ import { App } from '../e2e/fixture/app.ts'
 import { findChromium } from '../e2e/fixture/binaries.ts'
 import { chooseScope, commitAll, manyFiles, openChanges } from '../e2e/fixture/changes.ts'
 import { Served } from '../e2e/fixture/launchers.ts'
-import config from '../playwright.config.ts'
+import config, { BROWSER_FLAGS } from '../playwright.config.ts'
 
 const RUNS = 5
 const FRAMES = 300
@@ -94,7 +94,7 @@ async function measure(browser, files, lines) {
   }
 }
 
-const browser = await chromium.launch({ ...config.use.launchOptions, executablePath: findChromium() })
+const browser = await chromium.launch({ args: BROWSER_FLAGS, executablePath: findChromium() })
 try {
   console.log(`Chromium ${browser.version()}`)
   console.log('500 files, 50,000 lines:', await measure(browser, 500, 50_000))

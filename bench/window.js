@@ -1,7 +1,7 @@
 // The window in Chromium: with much stored, under load, and at rest. Usage: npm run bench:window -- [SHARE [PART...]]
 import { chromium } from '@playwright/test'
 import { findChromium } from '../e2e/fixture/binaries.ts'
-import config from '../playwright.config.ts'
+import { BROWSER_FLAGS } from '../playwright.config.ts'
 import { sizeArgument } from './load/figures.js'
 import { idle, printing, streaming, terminal } from './window-busy.js'
 import { stored } from './window-stored.js'
@@ -19,7 +19,7 @@ const share = sizeArgument(1, usage)
 const chosen = process.argv.length > 3 ? process.argv.slice(3) : Object.keys(parts)
 if (!chosen.every((name) => Object.hasOwn(parts, name))) throw new Error(`Usage: ${usage}`)
 
-const browser = await chromium.launch({ ...config.use.launchOptions, executablePath: findChromium() })
+const browser = await chromium.launch({ args: BROWSER_FLAGS, executablePath: findChromium() })
 try {
   console.log(`Chromium ${browser.version()}`)
   for (const [title, measure] of chosen.map((name) => parts[name])) {

@@ -64,8 +64,8 @@ test('whatever was typed outlasts a dropped connection, a crash, a stale token a
 
   await test.step('on another port, where the browser has kept nothing, all is there', async () => {
     await app.host.quit()
-    app.host.address = undefined
-    await app.host.start(app.env)
+    await app.host.serve(app.env, '0')
+    await app.host.load()
     await app.sidebar.getByRole('button', { name: /^First/ }).click()
     await expect(app.composer).toHaveValue('Half a thought')
     await expect(app.page.getByText('a.log')).toBeVisible()

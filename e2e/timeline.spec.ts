@@ -70,6 +70,7 @@ test('a turn shows its reasoning, plan, live output, diff, image and Markdown as
     page('second')
     await expect(app.timeline.getByText('second')).toBeInViewport()
 
+    await app.host.drawAll?.()
     await app.timeline.hover()
     await expect(async () => {
       await app.page.mouse.wheel(0, -10_000)

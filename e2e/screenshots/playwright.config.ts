@@ -7,4 +7,5 @@ export default defineConfig(suite, {
   globalSetup: '../fixture/announce.ts',
   outputDir: '../../test-results',
   timeout: 240_000,
+  use: { drawn: true },
 })
