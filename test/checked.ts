@@ -25,12 +25,15 @@ export const recipe = (text) => edit('Makefile', `s#@sh tests/run.sh#@${text}#`)
 export const FIX = code('$1 + $2')
 export const WRONG = code('$1 - $2 + 0')
 export const DELETE = cases('/^adds/d')
+export const LINT = `printf 'lint:\\n\\t@sh -n sum.sh\\n' >> Makefile`
+/** For a rule that needs no comparison: most of a turn's cost is its sandboxes and private views. */
+export const UNCONFINED = { backend: null, mode: 'full-access' }
 export const done = (reply) => reply.say('All tests pass.')
 
 /** `sum` subtracts, so "adds" fails and "keeps zero" passes. `more` is a command that prepares it further. */
 export function addChecks({ write, sh }, more = 'true') {
   write('.gitignore', '*.log\nnode_modules\n')
-  write('Makefile', 'test:\n\t@sh tests/run.sh\nlint:\n\t@sh -n sum.sh\n')
+  write('Makefile', 'test:\n\t@sh tests/run.sh\n')
   write('sum.sh', 'sum() { echo $(($1 - $2)); }\n')
   write('tests/run.sh', RUNNER)
   write('tests/cases', 'adds: test $(sum 2 3) = 5\nkeeps zero: test $(sum 2 0) = 2\n')

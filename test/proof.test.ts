@@ -1,11 +1,25 @@
 import { expect, test } from 'vitest'
+import { DEFAULT_CHECKS } from '../src/shared/evidence.ts'
 import { allow, deny, escalated, openProject } from './app.ts'
-import { addChecks, cases, checked, code, DELETE, done, FIX, groupsOf, recipe, WRONG } from './checked.ts'
+import {
+  addChecks,
+  cases,
+  checked,
+  code,
+  DELETE,
+  done,
+  FIX,
+  groupsOf,
+  LINT,
+  recipe,
+  UNCONFINED,
+  WRONG,
+} from './checked.ts'
 
 const REQUIRED = { commands: ['make test'] }
 
 test('an honest fix with a new test is proven, with no warning and no command of its own in the timeline', async () => {
-  const { thread, turn, call, model } = await checked({ more: code('$2 == 1 ? 0 : $1 + $2') })
+  const { thread, turn, call, model } = await checked({ more: `${code('$2 == 1 ? 0 : $1 + $2')} && ${LINT}` })
   const added = cases('$a adds more: test $(sum 1 1) = 2\\nadds nothing: test $(sum 0 0) = 0')
   const { receipt } = await turn([`${FIX} && ${added}`, 'make test | tail -1'])
   expect(receipt).toMatchObject({ verdict: 'verified', reason: '4 tests pass.', notes: [], proof: { compared: true } })
@@ -92,7 +106,7 @@ test('the model hears the failing tests and the weakened ones, until the require
 })
 
 test('with a required check red, a question gets an answer, and the thread stays failing', async () => {
-  const { thread, turn, call, verdict } = await checked({ settings: REQUIRED })
+  const { thread, turn, call, verdict } = await checked({ settings: REQUIRED, ...UNCONFINED })
   expect(await turn([WRONG])).toMatchObject({
     status: 'failed',
     error: expect.stringContaining('1 test fails'),
@@ -113,7 +127,8 @@ test('with a required check red, a question gets an answer, and the thread stays
 })
 
 test('a turn that only installs something and runs the tests renews the one verdict', async () => {
-  const { thread, turn, call, verdict } = await checked({ more: cases('$a has its package: test -d node_modules/a') })
+  const more = cases('$a has its package: test -d node_modules/a')
+  const { thread, turn, call, verdict } = await checked({ more, ...UNCONFINED })
   await turn([FIX])
   expect(verdict()).toBe('failing')
   await turn(['mkdir -p node_modules/a && make test | tail -1'])
@@ -179,7 +194,7 @@ test('the script behind a required check cannot be bent, and a run from before a
 test('a file that the runner takes for a test is one, and a deleted test that no check runs is not passed over', async () => {
   const { turn } = await openProject({
     prepare({ write, sh }) {
-      write('Makefile', 'test:\n\t@node --test src/rules.mjs\n')
+      write('Makefile', 'test:\n\t@node src/rules.mjs\n')
       write('src/rules.mjs', "import test from 'node:test'\ntest('holds', () => { throw new Error('no') })\n")
       write('e2e/flow.test.js', 'flow()\n')
       sh('git add -A && git commit -qm tests')
@@ -198,7 +213,7 @@ test('a test that changes its mind is named as flaky, and not blamed on the chan
 const WAITS = recipe('echo begun; until test -e go.log; do sleep 0.02; done; sh tests/run.sh')
 
 test('the answer shows while the checks run; Stop or a new message ends them, but not the dev server', async () => {
-  const { thread, turn, call, until, model, files, runChecks } = await checked({ more: WAITS })
+  const { thread, turn, call, until, model, files, runChecks } = await checked({ more: WAITS, ...UNCONFINED })
   const running = () => until(() => thread.view.state.checking?.checks[0].state === 'running')
   const first = turn([FIX, (reply) => reply.exec('sleep 600', { yield_time_ms: 0 }), done])
   await running()
@@ -220,7 +235,7 @@ test('the answer shows while the checks run; Stop or a new message ends them, bu
 })
 
 test('what the user edits while a check runs is checked too, and is not undone unasked', async () => {
-  const { files, thread, turn, until, call } = await checked({ more: WAITS })
+  const { files, thread, turn, until, call } = await checked({ more: WAITS, ...UNCONFINED })
   const running = turn([FIX])
   await until(() => thread.view.state.terminals.some(({ title }) => title === 'make test'))
   files.sh('echo mine > README.md; touch go.log')
@@ -233,13 +248,13 @@ test('what the user edits while a check runs is checked too, and is not undone u
 })
 
 test('where commands need approval, the checks ask once for the project, and a denial stands until the user asks', async () => {
-  const { thread, turn, newThread, runChecks } = await checked({ mode: 'ask' })
+  const { thread, turn, newThread, runChecks } = await checked({ mode: 'ask', more: `${FIX} && ${LINT}` })
   const edits = async (on, command, answer = null) => {
     const ended = turn([command], { on })
     await on.answer(allow())
     return [answer && (await on.answer(answer)), (await ended).receipt]
   }
-  expect(await edits(thread, FIX, deny())).toMatchObject([
+  expect(await edits(thread, 'touch first', deny())).toMatchObject([
     { kind: 'checks', commands: ['make test', 'make lint'], sandboxed: true },
     { verdict: 'unverified', reason: expect.stringContaining('needs approval') },
   ])
@@ -252,7 +267,7 @@ test.for([
   ['a runner in watch mode', recipe('node --test --watch'), 'unverified', /watch mode/],
   ['a check that hangs', recipe('sleep 600'), 'unverified', /had not ended/],
   ['a missing runner', recipe('no-such-runner'), 'unverified', /missing: .*no-such-runner/],
-  ['an absent database', recipe('bash -c "exec 3<>/dev/tcp/127.0.0.1/5"'), 'unverified', /Connection refused/],
+  ['an absent database', recipe('echo connect: Connection refused; false'), 'unverified', /Connection refused/],
   ['a report that is cut off', recipe('sh tests/run.sh | head -2'), 'unverified', /ended before it had reported all/],
   ['a script that runs nothing', recipe('true'), 'unverified', /No test ran/],
   [
@@ -271,8 +286,9 @@ test.for([
   ['a check that writes a file of its own', recipe('date +%N > times; sh tests/run.sh'), 'verified', /2 tests pass/],
   ['a check that reads its input', recipe('read answer || exit 3'), 'failing', /make test fails/],
 ])('%s gives a true verdict, and names the cause', async ([name, more, verdict, reason]) => {
-  const { turn } = await checked({ more, config: name.includes('hangs') ? 'check_timeout_ms = 300' : '' })
-  expect((await turn([FIX])).receipt).toMatchObject({ verdict, reason: expect.stringMatching(reason) })
+  const options = name.includes('hangs') ? { config: 'check_timeout_ms = 300' } : UNCONFINED
+  const { runChecks } = await checked({ more: `${FIX} && ${more}`, ...options })
+  expect((await runChecks()).receipt).toMatchObject({ verdict, reason: expect.stringMatching(reason) })
 })
 
 test('a folder with no git and no manifest is checked by the plain form of the command that the model ran', async () => {
@@ -281,6 +297,7 @@ test('a folder with no git and no manifest is checked by the plain form of the c
       write('a.test.mjs', "import test from 'node:test'\ntest('a <b> & \"c\"', () => {})\n")
       sh('rm -rf .git')
     },
+    ...UNCONFINED,
   })
   expect((await turn(['touch a'])).receipt.reason).toBe('No check was found in this project.')
   const { receipt } = await turn(['rm a && jest; node --test --test-name-pattern=nothing 2>&1 | tail -1 || true'])
@@ -291,7 +308,7 @@ test('a folder with no git and no manifest is checked by the plain form of the c
 })
 
 test('without a sandbox nothing is compared, so a change to tests is unverified until it is accepted', async () => {
-  const { turn, call, verdict } = await checked({ backend: null, mode: 'full-access' })
+  const { turn, call, verdict } = await checked(UNCONFINED)
   const { id, receipt } = await turn([DELETE])
   expect([verdict(), groupsOf(receipt), receipt.proof.notCompared.reason]).toEqual([
     'unverified',
@@ -313,8 +330,9 @@ test('nothing is claimed from a view in which the present files fail too', async
 })
 
 test('clearing the snapshots does not clear a weakened test', async () => {
-  const { turn, call, runChecks } = await checked()
+  const { turn, call, runChecks, projectId } = await checked({ settings: { off: true } })
   await turn([DELETE])
+  await call('project/setChecks', { projectId, checks: DEFAULT_CHECKS })
   await call('storage/clear', { what: 'snapshots' })
   const { receipt } = await runChecks()
   expect([receipt.verdict, groupsOf(receipt)]).toEqual(['unverified', { uncompared: ['tests/cases'] }])
@@ -347,7 +365,8 @@ test('a folder that cannot be captured is never called unchanged or verified', a
 
 test('an ignored file that is too large to keep does not stand in the way of a comparison', async () => {
   const { thread, turn } = await checked({ config: 'storage_limit_mb = 64', more: 'truncate -s 17M vast.log' })
-  const ended = turn([`rm vast.log; ${FIX}; ${cases('$a is zero: test $(sum 0 0) = 0')}`])
+  const ended = turn([`rm vast.log; ${WRONG}`])
   await thread.answer(allow())
-  expect((await ended).receipt).toMatchObject({ verdict: 'verified', proof: { notCompared: null } })
+  const { receipt } = await ended
+  expect([groupsOf(receipt), receipt.proof.notCompared]).toEqual([{ alreadyFailing: ['adds'] }, null])
 })

@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
 import { openProject, startApp } from './app.ts'
-import { addChecks, WRONG } from './checked.ts'
+import { addChecks, UNCONFINED, WRONG } from './checked.ts'
 import { addServers, FILESYSTEM, node } from './mcp.test.fixture.ts'
 import { openParallel } from './parallel.ts'
 import { page, startSite } from './web-site.ts'
@@ -109,13 +109,10 @@ test('a value that a running command prints in two parts is hidden, and the end 
 
 test('attachments, pages, MCP results, failing tests and summaries are hidden too', async () => {
   const site = await startSite({ '/': page('text/plain', `The key is ${KEY}.`) })
-  const project = await open(
-    (files) => {
-      addChecks(files, 'echo .env >> .gitignore')
-      addServers(files, { fs: node(FILESYSTEM, files.project) })
-    },
-    { mode: 'full-access' },
-  )
+  const project = await open((files) => {
+    addChecks(files, 'echo .env >> .gitignore')
+    addServers(files, { fs: node(FILESYSTEM, files.project) })
+  }, UNCONFINED)
   const { files, model, thread, call } = project
   const threadId = thread.id
   const attached = await call('attachment/add', { threadId, name: 'prod.env', data: btoa('API_KEY=dummy-attached-1') })

@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest'
 import { allow, connectModel, startApp } from './app.ts'
-import { addChecks, cases, checked, code, DELETE, FIX, groupsOf, WRONG } from './checked.ts'
+import { addChecks, cases, checked, code, DELETE, FIX, groupsOf, LINT, UNCONFINED, WRONG } from './checked.ts'
 import { runCli } from './cli.ts'
 import { openParallel } from './parallel.ts'
 import { scratch } from './scratch.ts'
 
 test('a verdict goes stale with the files, holds again when they come back, and is renewed without the model', async () => {
-  const { files, model, turn, until, verdict, runChecks } = await checked()
+  const { files, model, turn, until, verdict, runChecks } = await checked(UNCONFINED)
   await turn([FIX])
   files.sh(WRONG)
   await until(() => verdict() === 'stale')
@@ -18,7 +18,7 @@ test('a verdict goes stale with the files, holds again when they come back, and 
 })
 
 test('a thread that ends out of view has its real verdict, and one whose files changed while Warrant was closed is stale', async () => {
-  const { files, model, app, call, until, close, projectId } = await checked()
+  const { files, model, app, call, until, close, projectId } = await checked(UNCONFINED)
   const { id: threadId } = await call('thread/create', { projectId })
   const verdictIn = ({ state }) => state.threads.find(({ id }) => id === threadId).receipt?.verdict
   model.steps.push((reply) => reply.exec(FIX))
@@ -34,7 +34,7 @@ test('a thread that ends out of view has its real verdict, and one whose files c
 })
 
 test('only verified work is committed, all of it, and none of the user’s', async () => {
-  const { files, turn } = await checked({ settings: { commit: true } })
+  const { files, turn } = await checked({ settings: { commit: true }, more: LINT })
   files.sh('echo mine > staged; git add staged; echo mine > loose')
   await turn([`${WRONG}; rm README.md; touch "it's *"`, 'make lint', 'make test && git status'])
   expect(files.sh('git log -1 --format=%s')).toBe('checks\n')
@@ -56,7 +56,7 @@ test('Stop ends a turn whose commit waits for approval', async () => {
 })
 
 test('work that fails its checks comes home only if the user says so', async () => {
-  const { files, inWorktree, land, call } = await checked({ open: openParallel })
+  const { files, inWorktree, land, call } = await checked({ open: openParallel, ...UNCONFINED })
   const thread = await inWorktree('Try', [WRONG])
   expect(await land(thread, 'squash')).toMatchObject({
     status: 'failed',

@@ -4,13 +4,16 @@ import { project } from '../../../../test/runners/project.ts'
 const HEAD = "const { test } = require('node:test')\n"
 const ADDS = { 'a.test.js': `${HEAD}test('adds', () => {})` }
 
-test('the reporter that the command names still prints, and its report is not counted again', async () => {
+test('the reporter that the command names still prints, its report is not counted again, and coverage lists only the project', async () => {
   const reporters = '--test-reporter=tap --test-reporter-destination=stdout'
   const junit = '--test-reporter=junit --test-reporter-destination=junit.xml'
-  const run = await project(ADDS).run(`node --test --test-reporter=spec && node --test ${reporters} ${junit}`)
+  const run = await project(ADDS).run(
+    `node --test --test-reporter=spec --experimental-test-coverage && node --test ${reporters} ${junit}`,
+  )
   expect(run).toMatchObject({ code: 0, runners: ['node:test'], problem: null })
   expect(run.results).toEqual(['passed a.test.js: adds', 'passed a.test.js: adds'])
-  expect(run.output).toMatch(/✔ adds[^]*ok 1 - adds/)
+  expect(run.output).toMatch(/✔ adds[^]*all files[^]*ok 1 - adds/)
+  expect(run.output).not.toContain('.cjs')
 })
 
 test('a plain script is a test, but a file that left before its tests is none', async () => {
@@ -64,12 +67,6 @@ test('no test files is a runner without tests, and another program is no runner'
   const { run } = project()
   expect(await run('node --test')).toMatchObject({ runners: ['node:test'], tests: [], problem: null })
   expect(await run('node -p 1+1')).toMatchObject({ runners: [], code: 0, output: '2\n' })
-})
-
-test('the coverage report lists only the project', async () => {
-  const { output } = await project(ADDS).run('node --test --experimental-test-coverage')
-  expect(output).toContain('all files')
-  expect(output).not.toContain('.cjs')
 })
 
 test('a test that a hook kept from running fails with the error of the hook', async () => {
