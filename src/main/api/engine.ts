@@ -11,7 +11,7 @@ import type { Overrides } from '../models/endpoint.ts'
 import type { Backend } from '../sandbox/backend.ts'
 import { userEnvironment } from '../sandbox/environment.ts'
 import { backendFor, Sandbox } from '../sandbox/sandbox.ts'
-import { Secrets } from '../secrets/secrets.ts'
+import { createSecrets } from '../secrets/secrets.ts'
 import { openStore } from '../store/store.ts'
 import { createApprovals } from '../threads/approvals.ts'
 import { createArchive } from '../threads/archive.ts'
@@ -60,7 +60,7 @@ export function startEngine(warrantHome: WarrantHome, host: Host, options: Engin
 
   const store = openStore(warrantHome)
   const permissions = new Permissions(store, warrantHome)
-  const secrets = new Secrets(store, warrantHome, permissions)
+  const secrets = createSecrets(store, warrantHome, permissions)
   const snapshots = new SnapshotRepositories(warrantHome, environment)
   const trackers = new ChangeTrackers(snapshots)
   const timeline = new Timeline(store, secrets)

@@ -4,7 +4,7 @@ import path from 'node:path'
 import { text } from 'node:stream/consumers'
 import { Refusal } from '../../shared/errors.ts'
 import type { WarrantHome } from '../config/warrant-home.ts'
-import { isInside } from '../system/paths.ts'
+import { ancestorsOf, isInside } from '../system/paths.ts'
 import { systemEnvironment } from '../system/programs.ts'
 import { unpacked } from '../system/unpacked.ts'
 
@@ -23,13 +23,8 @@ export interface Walk {
 /** `enough`: the reader stopped it. `late`: the time ran out. */
 export type Ending = 'done' | 'enough' | 'late'
 
-function inRepository(folder: string): boolean {
-  const parent = path.dirname(folder)
-  return existsSync(path.join(folder, '.git')) || (parent !== folder && inRepository(parent))
-}
-
 function ignoreFlags({ folder, cwd }: Walk): string[] {
-  if (inRepository(folder)) return []
+  if ([folder, ...ancestorsOf(folder)].some((each) => existsSync(path.join(each, '.git')))) return []
   // With no repository to stop at, ripgrep would heed a .gitignore in the home folder, which often says "*".
   return ['--no-require-git', ...(folder !== cwd && isInside(cwd, folder) ? [] : ['--no-ignore-parent'])]
 }

@@ -24,54 +24,40 @@ export function surroundingsOf({ root, granted }: Context, folder = ''): string 
   return digestOf([...new Set(granted())].sort(), installed.sort())
 }
 
+export type KeptRuns = ReturnType<typeof keptRuns>
+
 /** The runs that need no repeating. `files` names what a run saw: a snapshot, or a view. */
-export class KeptRuns {
-  readonly #context: Context
-  readonly #used = new Set<string>()
+export function keptRuns(context: Context) {
+  const { store, threadId, records, gate } = context
+  const used = new Set<string>()
+  const kept = () => store.checkMemory.of(threadId).kept
 
-  constructor(context: Context) {
-    this.#context = context
-  }
-
-  get #kept() {
-    return this.#context.store.checkMemory.of(this.#context.threadId).kept
-  }
-
-  #keyOf({ command, folder }: Check, files: string): string {
-    const key = digestOf(command, folder, files, this.#context.gate.mode, surroundingsOf(this.#context, folder))
-    this.#used.add(key)
+  function keyOf({ command, folder }: Check, files: string): string {
+    const key = digestOf(command, folder, files, gate.mode, surroundingsOf(context, folder))
+    used.add(key)
     return key
   }
 
-  async find(check: Check, files: string): Promise<Run | null> {
-    const kept = this.#kept[this.#keyOf(check, files)]
-    return kept ? this.#context.records.run(kept.runId) : null
+  function retain(stays: (key: string, run: CheckMemory['kept'][string]) => boolean): void {
+    const all = Object.entries(kept())
+    const staying = all.filter(([key, run]) => stays(key, run))
+    if (staying.length < all.length) store.checkMemory.update(threadId, { kept: Object.fromEntries(staying) })
   }
 
-  keep(check: Check, files: string, run: Run, inView: boolean): void {
-    if (run.ending !== 'finished') return
-    const kept = { ...this.#kept, [this.#keyOf(check, files)]: { runId: run.id, kind: check.kind, inView } }
-    this.#context.store.checkMemory.update(this.#context.threadId, { kept })
-  }
-
-  #retain(stays: (key: string, run: CheckMemory['kept'][string]) => boolean): void {
-    const all = Object.entries(this.#kept)
-    const kept = all.filter(([key, run]) => stays(key, run))
-    if (kept.length < all.length)
-      this.#context.store.checkMemory.update(this.#context.threadId, { kept: Object.fromEntries(kept) })
-  }
-
-  /** Those of checks of these kinds, or else all. */
-  drop(kinds?: CheckKind[]): void {
-    this.#retain((_key, { kind }) => kinds !== undefined && !kinds.includes(kind))
-  }
-
-  /** A command may have changed what no snapshot holds, such as a build. The runs on the old files stay. */
-  dropPresent(): void {
-    this.#retain((_key, { inView }) => inView)
-  }
-
-  dropUnused(): void {
-    this.#retain((key) => this.#used.has(key))
+  return {
+    async find(check: Check, files: string): Promise<Run | null> {
+      const found = kept()[keyOf(check, files)]
+      return found ? records.run(found.runId) : null
+    },
+    keep(check: Check, files: string, run: Run, inView: boolean): void {
+      if (run.ending !== 'finished') return
+      const entry = { runId: run.id, kind: check.kind, inView }
+      store.checkMemory.update(threadId, { kept: { ...kept(), [keyOf(check, files)]: entry } })
+    },
+    /** Those of checks of these kinds, or else all. */
+    drop: (kinds?: CheckKind[]) => retain((_key, { kind }) => kinds !== undefined && !kinds.includes(kind)),
+    /** A command may have changed what no snapshot holds, such as a build. The runs on the old files stay. */
+    dropPresent: () => retain((_key, { inView }) => inView),
+    dropUnused: () => retain((key) => used.has(key)),
   }
 }

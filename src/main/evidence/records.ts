@@ -1,10 +1,11 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises'
 import path from 'node:path'
 import * as z from 'zod'
-import { CheckKind, Proof, ReceiptCheck, Side, TestEntry, TestGroup, TestStatus } from '../../shared/evidence.ts'
+import { CheckKind, Proof, ReceiptCheck, Side, TestEntry, TestGroup } from '../../shared/evidence.ts'
 import { ItemId, RunId, type ThreadId } from '../../shared/ids.ts'
 import { FileMode } from '../../shared/review.ts'
 import type { WarrantHome } from '../config/warrant-home.ts'
+import { TestResult } from './runners/runner.ts'
 
 /** One run of a check, on the project's files or in a private view. */
 export const Run = z.object({
@@ -19,15 +20,7 @@ export const Run = z.object({
   cause: z.string().nullable(),
   /** A runner's results were read, though perhaps there were none. */
   counted: z.boolean(),
-  tests: z.array(
-    z.object({
-      name: z.string(),
-      file: z.string().nullable(),
-      status: TestStatus,
-      message: z.string(),
-      suite: z.literal(true).optional(),
-    }),
-  ),
+  tests: z.array(TestResult),
   /** The end of its output, as plain text. */
   tail: z.string(),
   /** In a view: it opened none of the source files that were put back. */

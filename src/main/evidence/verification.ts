@@ -11,7 +11,7 @@ import { needsComparing, runComparisons, withoutComparing, type Comparison, type
 import type { CheckContext } from './context.ts'
 import { failedEarlier, rememberFailures } from './earlier-failures.ts'
 import { findingsOf, noFindings, pending, uncomparedFiles } from './findings.ts'
-import { KeptRuns, surroundingsOf } from './kept-runs.ts'
+import { keptRuns, surroundingsOf, type KeptRuns } from './kept-runs.ts'
 import { planChecks, settingsOf, type Check, type PlacedSettings } from './plan.ts'
 import type { CheckFindings, Findings, Run } from './records.ts'
 import type { Sides } from './results.ts'
@@ -45,7 +45,7 @@ export class Verification {
     this.#request = request
     this.#report = report
     this.#files = new CheckedFiles(context, request)
-    this.#kept = new KeptRuns(context)
+    this.#kept = keptRuns(context)
     this.findings = noFindings(request.subject)
   }
 

@@ -1,3 +1,4 @@
+import type { Part } from './part.ts'
 import type { ReadCommand } from './read.ts'
 import { textsOf, wordSet, type Word } from './words.ts'
 
@@ -14,8 +15,8 @@ function looks(words: Word[]): boolean {
 }
 
 /** The paths that a command's output is redirected to. */
-export const outputsOf = ({ parts }: ReadCommand): string[] => parts.flatMap(({ outputs = [] }) => textsOf(outputs))
+export const outputsOf = (parts: Part[]): string[] => parts.flatMap(({ outputs = [] }) => textsOf(outputs))
 
 /** Whatever is not known only to look may have changed something, also among the files that snapshots leave out. */
-export const onlyLooks = (read: ReadCommand): boolean =>
-  read.parts.every(({ words }) => looks(words)) && outputsOf(read).every((path) => path.startsWith('/dev/'))
+export const onlyLooks = ({ parts }: ReadCommand): boolean =>
+  parts.every(({ words }) => looks(words)) && outputsOf(parts).every((path) => path.startsWith('/dev/'))

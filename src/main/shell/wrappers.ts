@@ -58,6 +58,7 @@ function wrapperOf(words: Word[]): { wrapper: Wrapper; rest: Word[] } | null {
   return wrapper ? { wrapper, rest: words.slice(1) } : null
 }
 
+export const valuedOptionsOf = (wrapper: string): string => wrappers.get(wrapper)?.valued ?? ''
 export const isWrapper = (words: Word[]): boolean => wrapperOf(words) !== null
 
 /** What a part runs in its turn. `previous` may be piping a script into it. */

@@ -1,9 +1,9 @@
 import type { CheckProgress } from '../../shared/evidence.ts'
 import type { CheckFailure } from '../agent/agent.ts'
 import type { CheckContext } from '../evidence/context.ts'
-import { KeptRuns, surroundingsOf } from '../evidence/kept-runs.ts'
+import { keptRuns, surroundingsOf } from '../evidence/kept-runs.ts'
 import { checkFailureOf } from '../evidence/model-report.ts'
-import { ModelRuns } from '../evidence/model-runs.ts'
+import { followModelRuns, type ModelRuns } from '../evidence/model-runs.ts'
 import { followCommits } from '../evidence/old-files.ts'
 import type { Check } from '../evidence/plan.ts'
 import type { Findings } from '../evidence/records.ts'
@@ -28,7 +28,7 @@ export class TurnChecks {
     this.#runtime = runtime
     this.#ready = earlier.then(() => followCommits(context, runtime.thread))
     runtime.later(this.#ready)
-    this.modelRuns = new ModelRuns(context, planned, this.#ready)
+    this.modelRuns = followModelRuns(context, planned, this.#ready)
   }
 
   /** The latest findings as the user's marks leave them. */
@@ -43,7 +43,7 @@ export class TurnChecks {
     if (!receipt || receipt.verdict === 'unchanged' || gate.readOnly) return false
     if (store.turns.find(receipt.turnId)?.receipt?.proof?.subject === 'uncommitted') return false
     const { surroundings } = store.checkMemory.of(threadId)
-    return this.modelRuns.renews || (surroundings !== null && surroundings !== surroundingsOf(this.context))
+    return this.modelRuns.renews() || (surroundings !== null && surroundings !== surroundingsOf(this.context))
   }
 
   /** For when the model says that it is done. With `always`, also if the turn changed nothing. */
@@ -58,7 +58,7 @@ export class TurnChecks {
 
   /** Forgets the kept runs, so that everything runs again. */
   forgetRuns(): void {
-    new KeptRuns(this.context).drop()
+    keptRuns(this.context).drop()
   }
 
   /** Returns the findings with their marks, or null if it was cancelled. That leaves the turn's other commands running. */

@@ -47,6 +47,7 @@ const scratchPath = /^(\/dev\/null|\/tmp\/|\/var\/tmp\/|\$TMPDIR)/
 export async function readCheckCommand(text: string, cwd: string): Promise<CheckCommand> {
   const read = await readCommand(text).catch(() => null)
   const steps = read ? stepsOf(read, cwd) : []
+  const parts = read?.parts ?? []
   const checks = new Map<string, CheckCommand['checks'][number]>()
   const exported = new Map<string, Word>()
   let activated: string | undefined
@@ -71,12 +72,12 @@ export async function readCheckCommand(text: string, cwd: string): Promise<Check
       hidesExit ||= [...words, ...step.variables].some(runsCommand)
     }
   }
-  const background = checked && read !== null && read.parts.some((part) => part.background)
+  const background = checked && parts.some((part) => part.background)
   return {
     checks: [...checks.values()],
-    onlyChecks: checked && !others && read !== null && outputsOf(read).every((path) => scratchPath.test(path)),
+    onlyChecks: checked && !others && outputsOf(parts).every((path) => scratchPath.test(path)),
     onlyLooks: read !== null && onlyLooks(read),
-    hidesExit: checked && (hidesExit || background || Boolean(read?.parts.some((part) => part.negated))),
+    hidesExit: checked && (hidesExit || background || parts.some((part) => part.negated)),
     background,
     installs: steps.some(installs),
   }

@@ -4,8 +4,8 @@ import { followFolders } from '../../shell/folders.ts'
 import { readOptions } from '../../shell/options.ts'
 import type { Operator, Part } from '../../shell/part.ts'
 import { readCommand, type ReadCommand } from '../../shell/read.ts'
-import { byName, isAssignment, textsOf, wordSet, type Word } from '../../shell/words.ts'
-import { shells } from '../../shell/wrappers.ts'
+import { isAssignment, textsOf, wordSet, type Word } from '../../shell/words.ts'
+import { shells, valuedOptionsOf } from '../../shell/wrappers.ts'
 import { byProgram, nameOf, toolPrograms, usualCheck } from './usual.ts'
 
 /** One program that a command runs. `CI=1 timeout 9 npx jest -i` has a variable, a runner and the words `jest -i`. */
@@ -20,15 +20,8 @@ export interface Step {
   after: Operator
 }
 
-/** Programs that run another and end with its exit code, with their options that take a value. */
-const transparent = byName({
-  'command exec cross-env nohup': '',
-  env: '-u --unset',
-  nice: '-n --adjustment',
-  stdbuf: '-i -o -e',
-  time: '-f --format',
-  timeout: '-s --signal -k --kill-after',
-})
+/** Programs that run another and end with its exit code. */
+const transparent = wordSet('command exec env cross-env nice nohup stdbuf time timeout')
 
 /** These also choose which copy of the program runs, or what it finds, so they stay part of a check. */
 const runners =
@@ -72,8 +65,8 @@ function takeApart(part: Part): Pick<Step, 'variables' | 'runner' | 'words' | 'p
     const [name, next] = [nameOf(words[0]?.text), words[1]?.text ?? '']
     const direct = /^(pnpm|yarn|bun)$/.test(name) && toolPrograms.has(next)
     const length = direct ? 1 : runners.exec(`${name} ${next} `)?.[0].split(' ').length
-    const valued = length ? runnerValues : transparent.get(name)
-    if (valued === undefined) break
+    if (!length && !transparent.has(name)) break
+    const valued = length ? runnerValues : valuedOptionsOf(name)
     const { options, operands } = readOptions(words.slice(length ?? 1), valued, 'leading')
     if ([...options.keys()].some((option) => runsNothing.test(option)) || (length && operands.length === 0)) break
     if (length) runner.push(...words.slice(0, -operands.length))

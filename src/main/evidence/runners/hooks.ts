@@ -1,13 +1,12 @@
 import * as z from 'zod'
-import { TestStatus } from '../../../shared/evidence.ts'
 import { parseJson } from './report-files.ts'
-import { cutOff, garbled, suiteFailure, type Reader, type Report, type Runner } from './runner.ts'
+import { cutOff, garbled, suiteFailure, TestResult, type Reader, type Report, type Runner } from './runner.ts'
 
 // A runner on Node or Python needs only a hook: a script that is loaded into it, and writes a journal.
 
 /** A journal has one of these on each line. */
 const Entry = z.union([
-  z.object({ name: z.string(), file: z.string().nullable(), status: TestStatus, message: z.string() }),
+  TestResult.omit({ suite: true }),
   z.object({ broken: z.string().nullable(), message: z.string() }),
   z.object({ end: z.boolean() }),
 ])

@@ -15,7 +15,6 @@ export class ReportFiles {
   /** Why a report could not be read. */
   problem: string | null = null
   readonly #folder: string
-  #names: Promise<string[]> | undefined
   #bytes = 0
   #count = 0
 
@@ -25,12 +24,12 @@ export class ReportFiles {
 
   /** Reads the reports that the injected scripts named `KIND.*`, one at a time. One that cannot be read is empty. */
   async map<Result>(kind: string, read: (text: string) => Result | Promise<Result>): Promise<Result[]> {
-    this.#names ??= readdir(this.#folder).catch(() => {
+    const names = await readdir(this.#folder).catch(() => {
       this.problem ??= 'The command removed the folder for its test reports.'
       return []
     })
     const results: Result[] = []
-    for (const name of (await this.#names).filter((each) => each.startsWith(`${kind}.`)).sort())
+    for (const name of names.filter((each) => each.startsWith(`${kind}.`)).sort())
       results.push(await read(await this.text(join(this.#folder, name))))
     return results
   }

@@ -1,18 +1,20 @@
-import type { TestStatus } from '../../../shared/evidence.ts'
+import * as z from 'zod'
+import { TestStatus } from '../../../shared/evidence.ts'
 import type { ReportFiles } from './report-files.ts'
 
 /** One test's result. `file` and `name` together are the same on every run; two tests may share both. */
-export interface TestResult {
+export const TestResult = z.object({
   /** With the suites, classes or modules around it, but without its file, line or duration. */
-  name: string
+  name: z.string(),
   /** A folder where the runner names only a package. Null if it names neither. */
-  file: string | null
-  status: TestStatus
+  file: z.string().nullable(),
+  status: TestStatus,
   /** Why it failed, as plain text. Empty otherwise. */
-  message: string
+  message: z.string(),
   /** No test, but a file or package whose tests could not be loaded, compiled or finished. Without a `file`, it stands for all. */
-  suite?: true
-}
+  suite: z.literal(true).optional(),
+})
+export type TestResult = z.infer<typeof TestResult>
 
 /** What one start of a runner reported. A test's `file` is absolute, or relative to where the command started. */
 export interface Report {
