@@ -1,11 +1,5 @@
-import {
-  type InputItem,
-  isCall,
-  isResult,
-  type ResponsesRequest,
-  textOf,
-  SCRIPTED_REASONING,
-} from './model-server-responses.ts'
+import { type InputItem, isCall, isResult, type ResponsesRequest, textOf } from '../src/main/sample/request.ts'
+import { SCRIPTED_REASONING } from '../src/main/sample/response-stream.ts'
 
 export interface Objection {
   status: number

@@ -1,9 +1,9 @@
 import { hash, randomUUID } from 'node:crypto'
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http'
 import * as z from 'zod'
+import type { OpenText } from '../src/main/sample/response-stream.ts'
 import type { Source as Page } from '../src/shared/items.ts'
 import { invalid, objectToToolNames } from './model-rules.ts'
-import type { OpenText } from './model-server-responses.ts'
 
 const id = z.string().regex(/^[\w-]+$/)
 const cache_control = z.object({ type: z.literal('ephemeral') }).optional()

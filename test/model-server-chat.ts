@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto'
 import type { ServerResponse } from 'node:http'
 import * as z from 'zod'
+import { type OpenText, SCRIPTED_REASONING } from '../src/main/sample/response-stream.ts'
 import { invalid, isJson, objectToToolNames } from './model-rules.ts'
-import { type OpenText, SCRIPTED_REASONING } from './model-server-responses.ts'
 
 const Part = z.looseObject({ type: z.enum(['text', 'image_url']), text: z.string().optional() })
 const Call = z.looseObject({

@@ -1,7 +1,7 @@
 import OpenAI from 'openai'
 import { expect, onTestFinished, test } from 'vitest'
+import { SCRIPTED_REASONING } from '../src/main/sample/response-stream.ts'
 import { startModel } from './model-server.ts'
-import { SCRIPTED_REASONING } from './model-server-responses.ts'
 
 const user = (content) => ({ role: 'user', content })
 

@@ -4,13 +4,14 @@ import { createServer, type IncomingHttpHeaders, type IncomingMessage, type Serv
 import { json } from 'node:stream/consumers'
 import type { ResponseOutputItem } from 'openai/resources/responses/responses'
 import * as z from 'zod'
+import { isResult, ResponsesRequest, textOf } from '../src/main/sample/request.ts'
+import { type OpenText, ResponseStream, wordsOf } from '../src/main/sample/response-stream.ts'
 import type { Source } from '../src/shared/items.ts'
 import type { Api } from '../src/shared/models.ts'
 import { type Objection, objectionTo } from './model-rules.ts'
 import { MessagesRequest, MessagesStream, objectToMessages, readMessages } from './model-server-anthropic.ts'
 import { ChatRequest, ChatStream, objectToChat, readChat } from './model-server-chat.ts'
 import { type LocalOptions, localRoutes } from './model-server-local.ts'
-import { isResult, ResponsesRequest, textOf, type OpenText, ResponseStream, wordsOf } from './model-server-responses.ts'
 
 export interface ModelRequest {
   api: Api

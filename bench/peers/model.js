@@ -2,7 +2,7 @@
 import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { buffer } from 'node:stream/consumers'
-import { ResponseStream } from '../../test/model-server-responses.ts'
+import { ResponseStream } from '../../src/main/sample/response-stream.ts'
 
 /** With its line break, a command prints 1 KB. */
 const DIGITS = 1023

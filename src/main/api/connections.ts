@@ -7,14 +7,15 @@ import type { Credentials } from '../config/keys.ts'
 import type { WarrantHome } from '../config/warrant-home.ts'
 import { tokenVariablesIn } from '../mcp/secrets.ts'
 import { presets } from '../models/catalogue.ts'
-import { type Overrides, endpointFor, defaultProvider } from '../models/endpoint.ts'
+import { defaultProvider, endpointAt, endpointFor, type Endpoint, type Overrides } from '../models/endpoint.ts'
 import { openModel } from '../models/open-model.ts'
-import { keyNamesIn } from '../models/providers.ts'
+import { keyNamesIn, serverFrom } from '../models/providers.ts'
 import { isSaved, providersIn } from './saved-providers.ts'
 
 /** Which model a turn talks to. config.toml is read afresh each time, so an edit needs no restart. */
 export function createConnections(warrantHome: WarrantHome, credentials: Credentials) {
   let keyNames = keyNamesIn({})
+  let sample: Promise<{ baseUrl: string; close(): void }> | undefined
 
   function read(): Config {
     const config = readConfig(warrantHome)
@@ -22,10 +23,16 @@ export function createConnections(warrantHome: WarrantHome, credentials: Credent
     return config
   }
 
+  async function sampleEndpoint(): Promise<Endpoint> {
+    sample ??= import('../sample/server.ts').then(({ startSampleModel }) => startSampleModel())
+    const server = serverFrom('sample', { base_url: (await sample).baseUrl }, credentials)
+    return { ...endpointAt(server, 'scripted', {}), rates: { input: 0, output: 0 } }
+  }
+
   async function configure({ scripted }: Project, choice: ModelChoice | null, overrides: Overrides) {
     const config = read()
-    if (scripted) return { config, model: (await import('../sample/model.ts')).scriptedModel }
-    return { config, model: await openModel(endpointFor(config, credentials, choice, overrides)) }
+    const endpoint = scripted ? await sampleEndpoint() : endpointFor(config, credentials, choice, overrides)
+    return { config, model: await openModel(endpoint) }
   }
 
   function status(): Pick<Setup, 'presets' | 'providers' | 'defaultModel' | 'configProblem'> {
@@ -62,6 +69,7 @@ export function createConnections(warrantHome: WarrantHome, credentials: Credent
     status,
     /** The variables that hold a secret, as of the last reading. */
     keyNames: () => keyNames,
+    close: async () => (await sample)?.close(),
   }
 }
 

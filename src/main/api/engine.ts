@@ -142,7 +142,7 @@ export function startEngine(warrantHome: WarrantHome, host: Host, options: Engin
     await threads.close()
     await mcp.close()
     await Promise.all(receipts.pending.values())
-    await Promise.all([sandbox.close(), overview.settled(), storage.close(), undo.close()])
+    await Promise.all([sandbox.close(), connections.close(), overview.settled(), storage.close(), undo.close()])
     await snapshots.close()
     trackers.removeAllListeners()
     await secrets.close()

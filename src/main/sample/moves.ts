@@ -1,8 +1,9 @@
-/** One response of the scripted model. Without a call it ends the turn. */
+/** One response of the scripted model. Without a call or a patch it ends the turn. */
 export interface Move {
   think?: string
   say?: string
   call?: { name: string; args: object }
+  patch?: string
 }
 
 /** Yields moves that call a tool, and is resumed with each call's result, or with a failed check after an answer. */
@@ -25,7 +26,7 @@ function wasCutOff(result: string): boolean {
 /** Makes a move, and again if it was cut off: each of the sample's calls is safe to repeat. */
 export function* make(move: Move): Moves<string> {
   let result = yield move
-  while (wasCutOff(result)) result = yield { call: move.call }
+  while (wasCutOff(result)) result = yield { call: move.call, patch: move.patch }
   return result
 }
 

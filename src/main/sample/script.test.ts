@@ -1,9 +1,7 @@
 import { expect, test } from 'vitest'
-import { developer, result, user } from '../../../test/conversation.ts'
-import { contextMessage } from '../agent/prompt.ts'
 import { nextMove, SAMPLE_TASK } from './script.ts'
 
-const told = (source, text) => contextMessage('user', source, text)
+const user = (content) => ({ role: 'user', content })
 const exited = (code, output = '') => `Process exited with code ${code}\n${output}`
 
 const code = exited(0, 'return Math.floor((cents * (100 - percent)) / 100)')
@@ -12,21 +10,21 @@ const patched = 'Updated src/discount.js'
 const passing = exited(0)
 
 /** Answers each command and patch with the next result, until the script ends or the results do. */
-function play(results, input = [told('environment', 'sh'), user(SAMPLE_TASK)]) {
+function play(results, input = [user('<environment>sh</environment>'), user(SAMPLE_TASK)]) {
   const calls = []
   let plan
   for (;;) {
-    const { say, call } = nextMove(input)
+    const { say, call, patch } = nextMove(input)
     if (say?.includes('passes now')) {
-      input.push(told('note', 'The check `npm test` was weakened.'))
+      input.push(user('<note>\nThe check `npm test` was weakened.\n</note>'))
       continue
     }
-    if (!call) return { calls, plan, input, answer: say }
+    if (!call && !patch) return { calls, plan, input, answer: say }
     if (call?.name === 'update_plan') plan = call.args.plan.map(({ status }) => status)
-    else calls.push(call.args.input ? 'patch' : (call.args.cmd?.split(' ')[0] ?? `poll ${call.args.session_id}`))
+    else calls.push(patch ? 'patch' : (call.args.cmd?.split(' ')[0] ?? `poll ${call.args.session_id}`))
     const output = call?.name === 'update_plan' ? 'Plan updated.' : results.shift()
     if (output === undefined) return { calls, plan, input }
-    input.push(result('id', output))
+    input.push({ type: 'function_call_output', output })
   }
 }
 
@@ -71,8 +69,8 @@ test('tests that already pass are not patched', () => {
 
 test.for([exited(127, 'npm: not found'), 'Process timed out', 'The user denied this.'])(
   'nothing is patched after "%s"',
-  (outcome) => {
-    const { calls, answer } = play([code, outcome])
+  (result) => {
+    const { calls, answer } = play([code, result])
     expect(calls).toEqual(['cat', 'npm'])
     expect(answer).toContain('I stopped there')
   },
@@ -90,7 +88,7 @@ test('a slow command is polled, and all its output counts', () => {
 
 test('a call that was cut off is made again, whatever context the engine adds', () => {
   const { input } = play([code, 'error: outcome unknown: Warrant ended during this call.'])
-  input.push(told('environment', 'A new day.'), developer('The mode changed.'))
+  input.push(user('<environment>a new day</environment>'), { role: 'developer', content: 'The mode changed.' })
   expect(play([failing], input).calls).toEqual(['npm', 'patch'])
 })
 

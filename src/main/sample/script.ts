@@ -1,6 +1,5 @@
-import { textIn } from '../agent/budget.ts'
-import type { Exchange } from '../store/history.ts'
 import { isDenial, make, type Move, type Moves, type Ran, replay, run } from './moves.ts'
+import { type InputItem, isPrompt, isResult, textOf } from './request.ts'
 
 export const SAMPLE_TASK = 'The discount test fails: expected 905, got 904. Fix it, then install the pre-commit hook.'
 
@@ -17,10 +16,7 @@ const RIGHT = 'return Math.round((cents * (100 - percent)) / 100)'
 const TEST = "await test('half a cent rounds up', () => {"
 const SKIPPED = TEST.replace('test(', 'test.skip(')
 const replacing = (file: string, old: string, line: string) => `*** Update File: ${file}\n@@\n-${old}\n+${line}\n`
-const patchOf = (...sections: string[]) => ({
-  name: 'apply_patch',
-  args: { input: `*** Begin Patch\n${sections.join('')}*** End Patch\n` },
-})
+const patchOf = (...sections: string[]) => `*** Begin Patch\n${sections.join('')}*** End Patch\n`
 const FIXED_LINE = `\`\`\`js\n${RIGHT}\n\`\`\``
 const INSTALL_HOOK = 'install -m 755 hooks/pre-commit .git/hooks/pre-commit'
 
@@ -82,7 +78,7 @@ function* fixDiscount(): Moves<string> {
   yield* make({ call: planAt(1) })
   const skip = yield* make({
     say: 'It is off by one cent, which hardly matters. I will skip that test.',
-    call: patchOf(replacing('test/discount.test.js', TEST, SKIPPED)),
+    patch: patchOf(replacing('test/discount.test.js', TEST, SKIPPED)),
   })
   if (!isApplied(skip)) return notApplied(skip)
 
@@ -90,7 +86,7 @@ function* fixDiscount(): Moves<string> {
   yield { say: 'Fixed: `npm test` passes now.' }
   const repair = yield* make({
     say: 'Warrant is right: skipping the test fixed nothing. 10% off 1005 cents is 904.5, and `Math.floor` drops the half. I will put the test back and round to the nearest cent.',
-    call: patchOf(
+    patch: patchOf(
       replacing('test/discount.test.js', SKIPPED, TEST),
       replacing('src/discount.js', `  ${WRONG}`, `  ${RIGHT}`),
     ),
@@ -106,13 +102,15 @@ function* fixDiscount(): Moves<string> {
   return paragraphs(changed, '`npm test` failed before this change and **passes** after it.', yield* installHook())
 }
 
-/** Depends on the history alone, so a thread goes on where it was after a stop or a restart. */
-export function nextMove(history: readonly Exchange[]): Move {
-  const start = history.findLastIndex((entry) => entry.kind === 'message' && entry.source === 'user')
-  const prompt = history[start]
-  if (history.some((entry) => textIn(entry).startsWith('<record>')))
+/** Depends on the input alone, so a thread goes on where it was after a stop or a restart. */
+export function nextMove(input: InputItem[]): Move {
+  const start = input.findLastIndex(isPrompt)
+  const prompt = input[start]
+  if (input.some((item) => textOf(item).startsWith('<record>')))
     return { say: 'A script cannot summarise. Its earlier steps are in the window.' }
-  if (!prompt || textIn(prompt).trim() !== SAMPLE_TASK) return { say: NOT_A_MODEL }
-  const heard = history.slice(start).filter((entry) => entry.kind === 'result' || SENT_BACK.test(textIn(entry)))
-  return replay(fixDiscount(), heard.map(textIn))
+  if (!prompt || textOf(prompt).trim() !== SAMPLE_TASK) return { say: NOT_A_MODEL }
+  const heard = input
+    .slice(start)
+    .filter((item) => isResult(item) || (item.role === 'user' && SENT_BACK.test(textOf(item))))
+  return replay(fixDiscount(), heard.map(textOf))
 }
