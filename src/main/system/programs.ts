@@ -40,5 +40,6 @@ export const CLOSE_INHERITED = 'for fd in /dev/fd/*; do fd=${fd##*/}; ((fd > 2))
 
 export const withoutInherited = (argv: string[]): string[] => bash(`${CLOSE_INHERITED}; exec "$@"`, ...argv)
 
-/** A shell's variable holds no NUL. Its `printf %b` turns this back into the text. */
-export const forPrintf = (text: string): string => text.replaceAll('\\', '\\\\').replaceAll('\0', '\\0000')
+/** A shell's variable holds no NUL, and bash has uses for other control characters. `printf %b` brings them back. */
+export const forPrintf = (text: string): string =>
+  text.replaceAll(/[^ -[\]-~\x80-\uffff]/g, (char) => `\\0${char.charCodeAt(0).toString(8).padStart(3, '0')}`)

@@ -47,25 +47,22 @@ export class Starter {
     })
   }
 
-  #answer(key: string): Promise<number | null> {
-    return new Promise<number | null>((resolve) => this.#awaited.set(key, resolve)).finally(() =>
-      this.#awaited.delete(key),
-    )
+  /** Null if the shell ends first. */
+  async #answer(key: string): Promise<number | null> {
+    if (!this.alive) return null
+    const answered = new Promise<number | null>((resolve) => this.#awaited.set(key, resolve))
+    return answered.finally(() => this.#awaited.delete(key))
   }
 
   /** Null if it could not be started. */
   async start(onOutput: OnOutput): Promise<(Process & { input: Socket }) | null> {
     const [input, output] = [await this.#pipes.take(), await this.#pipes.take()]
     const order = ++this.#orders
-    let pid: number | null = null
-    let code: Promise<number | null> | undefined
-    if (this.alive) {
-      code = this.#answer(`${order} code`)
-      this.#child.stdin.write(`${order} ${input.read} ${output.write}\n`)
-      pid = await Promise.race([this.#answer(`${order} pid`), code.then(() => null)])
-    }
+    const code = this.#answer(`${order} code`)
+    if (this.alive) this.#child.stdin.write(`${order} ${input.read} ${output.write}\n`)
+    const pid = await Promise.race([this.#answer(`${order} pid`), code.then(() => null)])
     for (const end of [input.read, output.write, ...(pid ? [] : [input.write, output.read])]) closeSync(end)
-    if (!pid || !code) return null
+    if (!pid) return null
     const exited = code.then((value) => value ?? KILLED)
     const writer = new Socket({ fd: input.write, readable: false, writable: true }).on('error', () => {})
     return { ...listenTo(output.read, { pid, exited }, onOutput), input: writer }

@@ -18,8 +18,9 @@ describe.each([
 ])('a subprocess that runs %s', (_, run) => {
   test('gets its words, variables and input byte for byte', async () => {
     const word = fc.string({ unit: fc.constantFrom(...Array.from('a é😀\n\\\'"$`*;-%=')) })
-    const bytes = fc.array(fc.constantFrom(0, 10, 37, 48, 92, 99, 127, 128, 255), { size: 'medium' })
-    const property = fc.asyncProperty(word, word, bytes, async (first, value, input) => {
+    const odd = fc.oneof({ weight: 5, arbitrary: word }, fc.constantFrom('\x01', 'a\x1fb', '\x7f', ' \t'))
+    const bytes = fc.array(fc.constantFrom(0, 1, 10, 31, 37, 48, 92, 99, 127, 128, 255), { size: 'medium' })
+    const property = fc.asyncProperty(odd, word, bytes, async (first, value, input) => {
       const subprocess = shell('printf "%s|%s|" "$1" "$GIT_X"; cat', first)
       const report = await run({ ...subprocess, env: { ...subprocess.env, GIT_X: value }, input: Buffer.from(input) })
       expect(report.stdout).toEqual(Buffer.concat([Buffer.from(`${first}|${value}|`), Buffer.from(input)]))

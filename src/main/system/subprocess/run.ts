@@ -12,23 +12,29 @@ import { spawnSubprocess } from './spawned.ts'
 import { collectOutput, QUOTED_CHARS, type Report, type Subprocess } from './subprocess.ts'
 
 const IDLE_MS = 2000
-/** Bash reads its orders a byte at a time. */
+/** Bash is slow with long text. */
 const LONGEST_ORDER = 8192
+/** Ends each word of an order. */
+const END = '\x1f'
+/** No word can hold that, nor what bash drops or uses as marks of its own. */
+const UNFIT = ['\0', '\x01', '\x7f', END]
 /** Bash would give a meaning to some other names, or refuse them. */
 const PLAIN_VARIABLE = /^(GIT_\w+|HOME|USERPROFILE|XDG_CONFIG_HOME|PATH|LC_ALL)$/
 
 /**
- * An order is a line with a mark and two counts, and then that many words: the input, the folder, the variables and
- * the command line. The answer is the program's output, the mark, its exit code, its complaints and the mark again.
+ * An order is a line with its length, which lets bash read it in one call, and then its words: a mark, the number of
+ * variables, the input, the folder, the variables and the command line. The answer is the program's output, the mark,
+ * its exit code, its complaints and the mark again.
  * The shell outlasts a signal to Warrant's process group, after which the turn's last snapshot is still to come.
  */
-const SERVE = `${CLOSE_INHERITED}; trap '' HUP INT TERM; exec 3>&1
-while read -r mark variables words && mapfile -d '' -t -n "$words" order && ((\${#order[@]} == words)); do
+const SERVE = `${CLOSE_INHERITED}; trap '' HUP INT TERM; exec 3>&1; set -f; IFS=$'\\x1f'
+while read -r length && read -r -N "$length" text; do
+  order=($text) mark=\${order[0]} variables=\${order[1]}
   said=$(trap - TERM; exec 2>&1 >&3 3>&- </dev/null
-    [[ \${order[0]} ]] && exec < <(printf %b "\${order[0]}" 2>/dev/null)
-    for variable in "\${order[@]:2:variables}"; do export -- "$variable"; done
-    cd -P -- "\${order[1]}" 2>/dev/null || { echo "It could not start in \${order[1]}." >&2; exit 126; }
-    exec "\${order[@]:2+variables}")
+    [[ \${order[2]} ]] && exec < <(printf %b "\${order[2]}" 2>/dev/null)
+    ((variables)) && export -- "\${order[@]:4:variables}"
+    cd -P -- "\${order[3]}" 2>/dev/null || { echo "It could not start in \${order[3]}." >&2; exit 126; }
+    exec "\${order[@]:4+variables}")
   printf '%s %d %s%s.' "$mark" $? "$said" "$mark"
 done`
 
@@ -37,10 +43,12 @@ function orderFor({ argv, cwd, env, input = '' }: Subprocess, mark: string): Buf
   const variables = Object.entries(env).filter(([, value]) => value !== undefined)
   const words = [cwd, ...variables.map((pair) => pair.join('=')), ...argv]
   if (words.reduce((sum, word) => sum + word.length, input.length) > LONGEST_ORDER) return null
-  if (words.some((word) => word.includes('\0')) || variables.some(([name]) => !PLAIN_VARIABLE.test(name))) return null
+  if (words.some((word) => UNFIT.some((char) => word.includes(char)))) return null
+  if (variables.some(([name]) => !PLAIN_VARIABLE.test(name))) return null
   const escaped = forPrintf(Buffer.from(input).toString('latin1'))
-  const start = Buffer.from(`${mark} ${variables.length} ${words.length + 1}\n${escaped}\0`, 'latin1')
-  return Buffer.concat([start, Buffer.from(`${words.join('\0')}\0`)])
+  const start = Buffer.from([mark, variables.length, escaped, ''].join(END), 'latin1')
+  const rest = Buffer.from([...words, ''].join(END))
+  return Buffer.concat([Buffer.from(`${start.length + rest.length}\n`), start, rest])
 }
 
 /** The last to have worked is at the end. */
