@@ -1,16 +1,14 @@
-import { request, type IncomingMessage } from 'node:http'
-import { isIP, type Socket } from 'node:net'
+import type { IncomingMessage } from 'node:http'
 import { addAbortSignal, pipeline, type Transform } from 'node:stream'
-import { connect as connectSecurely } from 'node:tls'
 import { createBrotliDecompress, createUnzip } from 'node:zlib'
 import manifest from '../../../package.json' with { type: 'json' }
 import { codeOf, messageOf, Refusal } from '../../shared/errors.ts'
 import { formatSize } from '../../shared/limits.ts'
 import { sameHost } from '../access/permissions.ts'
-import { dial, dialUpstream, speaksHttp, upstreamRefusal } from '../sandbox/network/dial.ts'
+import { send } from '../sandbox/network/dial.ts'
 import { authorityOf, readAuthority, type Endpoint } from '../sandbox/network/endpoint.ts'
 import { findRoute, lookUpAll, type Lookup, type Route, type Target } from '../sandbox/network/route.ts'
-import { authorizationFor, upstreamFor } from '../sandbox/network/upstream.ts'
+import { upstreamFor } from '../sandbox/network/upstream.ts'
 import type { Environment } from '../system/environment.ts'
 import { untilAborted } from '../system/waiting.ts'
 
@@ -45,36 +43,15 @@ function endpointOf(url: URL): Endpoint {
 const unreadable = ({ origin, pathname }: URL, cause = 'the connection failed'): Refusal =>
   new Refusal(`Could not read ${origin}${pathname}: ${cause}.`)
 
-const secured = (socket: Socket, { host }: Endpoint): Socket =>
-  connectSecurely({ socket, host, servername: isIP(host) ? undefined : host })
-
-async function send(url: URL, headers: Record<string, string>, route: Route, signal: AbortSignal) {
-  const endpoint = endpointOf(url)
-  const secure = url.protocol === 'https:'
-  // Many proxies open no tunnel to a plain port.
-  const relay = !secure && 'upstream' in route && speaksHttp(route.upstream) ? route.upstream : null
-  const socket = await (relay ? dialUpstream(relay, signal) : dial(endpoint, route, signal))
-  const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    request({
-      path: `${relay ? url.origin : ''}${url.pathname}${url.search}`,
-      headers: {
-        host: url.host,
-        'user-agent': `Warrant/${manifest.version}`,
-        'accept-encoding': 'gzip, br',
-        connection: 'close',
-        ...headers,
-        ...(relay && authorizationFor(relay)),
-      },
-      createConnection: () => (secure ? secured(socket, endpoint) : socket),
-      signal,
-    })
-      .on('response', resolve)
-      .on('error', reject)
-      .on('close', () => reject(new Error('the server closed the connection without an answer')))
-      .end()
-  })
-  if (relay && response.statusCode === 407) throw upstreamRefusal(407)
-  return response
+function get(url: URL, given: Record<string, string>, route: Route, signal: AbortSignal) {
+  const headers = {
+    host: url.host,
+    'user-agent': `Warrant/${manifest.version}`,
+    'accept-encoding': 'gzip, br',
+    ...given,
+  }
+  const request = { secure: url.protocol === 'https:', path: url.pathname + url.search, headers }
+  return send(endpointOf(url), route, request, signal)
 }
 
 export async function bodyOf(response: IncomingMessage): Promise<Buffer> {
@@ -156,7 +133,7 @@ export class Visit {
     const ending = AbortSignal.any([signal, late, over.signal])
     try {
       onReached(endpoint.host)
-      return await read(addAbortSignal(ending, await send(url, headers, route, ending)))
+      return await read(addAbortSignal(ending, await get(url, headers, route, ending)))
     } catch (error) {
       signal.throwIfAborted()
       const cause = late.aborted ? `it took over ${patienceMs / 1000} s` : messageOf(error) || codeOf(error)

@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import { request } from 'node:http'
+import { request, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http'
 import { connect, isIP, type LookupFunction, type Socket } from 'node:net'
 import { addAbortSignal } from 'node:stream'
 import { connect as connectSecurely } from 'node:tls'
@@ -9,7 +9,45 @@ import { authorityOf, type Endpoint } from './endpoint.ts'
 import type { Route } from './route.ts'
 import { authorizationFor, type Upstream } from './upstream.ts'
 
-export const speaksHttp = ({ protocol }: Upstream): boolean => protocol === 'http' || protocol === 'https'
+const speaksHttp = ({ protocol }: Upstream): boolean => protocol === 'http' || protocol === 'https'
+
+const secured = (host: string, way: { port: number } | { socket: Socket }): Socket =>
+  connectSecurely({ ...way, host, servername: isIP(host) ? undefined : host })
+
+interface Request {
+  secure: boolean
+  path: string
+  headers: OutgoingHttpHeaders
+  /** The request whose method and body are passed on. Without one it is a GET. */
+  from?: IncomingMessage
+}
+
+/** Sends one request over a connection of its own, which ends when `signal` aborts. */
+export async function send(
+  endpoint: Endpoint,
+  route: Route,
+  { secure, path, headers, from }: Request,
+  signal: AbortSignal,
+) {
+  // Many proxies open no tunnel to a plain port.
+  const upstream = !secure && 'upstream' in route && speaksHttp(route.upstream) ? route.upstream : null
+  const socket = await (upstream ? dialUpstream(upstream, signal) : dial(endpoint, route, signal))
+  const outgoing = request({
+    method: from?.method,
+    path: upstream ? `http://${headers.host}${path}` : path,
+    headers: { ...headers, connection: 'close', ...(upstream && authorizationFor(upstream)) },
+    createConnection: () => (secure ? secured(endpoint.host, { socket }) : socket),
+    signal,
+  })
+  const answer = await new Promise<IncomingMessage>((resolve, reject) => {
+    outgoing.on('response', resolve).on('error', reject)
+    outgoing.on('close', () => reject(new Refusal('the server closed the connection without an answer')))
+    if (from) from.pipe(outgoing)
+    else outgoing.end()
+  })
+  if (upstream && answer.statusCode === 407) throw upstreamRefusal(407)
+  return answer
+}
 
 /** A byte stream to the endpoint, which ends when `signal` aborts. */
 export async function dial(endpoint: Endpoint, route: Route, signal: AbortSignal): Promise<Socket> {
@@ -27,12 +65,11 @@ function dialAddresses({ host, port }: Endpoint, addresses: string[], signal: Ab
   return whenOpen(connect({ host, port, lookup, autoSelectFamily: true, allowHalfOpen: true }), 'connect', signal)
 }
 
-export async function dialUpstream(upstream: Upstream, signal: AbortSignal): Promise<Socket> {
+async function dialUpstream(upstream: Upstream, signal: AbortSignal): Promise<Socket> {
   const { host, port } = upstream
   try {
     if (upstream.protocol !== 'https') return await whenOpen(connect({ host, port }), 'connect', signal)
-    const servername = isIP(host) ? undefined : host
-    return await whenOpen(connectSecurely({ host, port, servername }), 'secureConnect', signal)
+    return await whenOpen(secured(host, { port }), 'secureConnect', signal)
   } catch (error) {
     throw new Refusal(`the upstream proxy could not be reached (${codeOf(error) ?? messageOf(error)})`)
   }
@@ -71,6 +108,6 @@ async function requestSocks(socket: Socket, destination: Endpoint, upstream: Ups
   })
 }
 
-export function upstreamRefusal(status: number): Refusal {
+function upstreamRefusal(status: number): Refusal {
   return new Refusal(`the upstream proxy answered ${status}${status === 407 ? ', asking for valid credentials' : ''}`)
 }

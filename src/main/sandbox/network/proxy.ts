@@ -1,10 +1,10 @@
 import { once } from 'node:events'
 import { createServer, STATUS_CODES, type IncomingMessage, type ServerResponse } from 'node:http'
 import type { Duplex } from 'node:stream'
+import { pipeline } from 'node:stream/promises'
 import { codeOf, messageOf } from '../../../shared/errors.ts'
-import { dial } from './dial.ts'
+import { dial, send } from './dial.ts'
 import { authorityOf, readAuthority, readUrl, type Endpoint } from './endpoint.ts'
-import { forward } from './forward.ts'
 import { Denial, findRoute, lookUpAll, type Lookup, type Route, type Target } from './route.ts'
 import { upstreamFor } from './upstream.ts'
 
@@ -28,6 +28,9 @@ type Exchange = { client: Duplex; approved: Target[]; ending: AbortController }
 type Failure = { status: number; text: string }
 
 const plainText = 'text/plain; charset=utf-8'
+const hopByHop = /^(connection|expect|host|keep-alive|proxy-.*|te|trailer|upgrade)$/
+/** Without these a body would be read as a further request, which nobody judged. */
+const framing = /^(content-length|transfer-encoding)$/
 
 export async function startProxy(options: ProxyOptions): Promise<Proxy> {
   const { socketPath, environment, authorize, lookup = lookUpAll } = options
@@ -88,12 +91,20 @@ export async function startProxy(options: ProxyOptions): Promise<Proxy> {
     const url = readUrl(request.url ?? '')
     if (!url)
       return answer(response, { status: 400, text: 'A request needs a full http:// URL. For https, use CONNECT.' })
+    const { endpoint, path } = url
     const exchange = begin(request.socket)
     try {
-      await forward(request, response, url, await judge(request, url.endpoint, exchange), exchange.ending.signal)
+      const route = await judge(request, endpoint, exchange)
+      // The client's own Host could name another site at the same address.
+      const headers = { ...endToEnd(request), host: authorityOf(endpoint).replace(/:80$/, '') }
+      const reply = await send(endpoint, route, { secure: false, path, headers, from: request }, exchange.ending.signal)
+      // Node frames the reply to suit the client, which may speak HTTP/1.0.
+      const { 'transfer-encoding': _framing, ...passed } = endToEnd(reply)
+      response.writeHead(reply.statusCode ?? 502, passed).flushHeaders()
+      await pipeline(reply, response)
     } catch (error) {
       if (response.headersSent) response.destroy()
-      else answer(response, failureOf(error, url.endpoint))
+      else answer(response, failureOf(error, endpoint))
     } finally {
       end(exchange)
       request.unpipe().resume()
@@ -125,6 +136,12 @@ export async function startProxy(options: ProxyOptions): Promise<Proxy> {
       return new Promise((resolve) => server.close(() => resolve()))
     },
   }
+}
+
+function endToEnd({ headers, headersDistinct }: IncomingMessage): NodeJS.Dict<string[]> {
+  const named = (headers.connection ?? '').toLowerCase().split(/\s*,\s*/)
+  const passes = (name: string) => framing.test(name) || !(hopByHop.test(name) || named.includes(name))
+  return Object.fromEntries(Object.entries(headersDistinct).filter(([name]) => passes(name)))
 }
 
 function commandIdOf({ headers }: IncomingMessage): string | null {

@@ -19,17 +19,14 @@ export type Route = { addresses: string[] } | { upstream: Upstream }
 
 export class Denial extends Refusal {}
 
-type Collaborators = {
+type Needs = {
   authorize: (target: Target) => Promise<boolean>
   lookup: Lookup
   findUpstream: () => Upstream | null
 }
 
 /** Asks for consent to reach an endpoint. Throws a Denial without it. */
-export async function findRoute(
-  endpoint: Endpoint,
-  { authorize, lookup, findUpstream }: Collaborators,
-): Promise<Route> {
+export async function findRoute(endpoint: Endpoint, { authorize, lookup, findUpstream }: Needs): Promise<Route> {
   const { host } = endpoint
   const ask = async (reach: Reach, address: string | null) => {
     if (await authorize({ ...endpoint, reach, address })) return

@@ -2,6 +2,7 @@ import { isIP } from 'node:net'
 import { unescape } from 'node:querystring'
 import ipaddr from 'ipaddr.js'
 import { Refusal } from '../../../shared/errors.ts'
+import type { Environment } from '../../system/environment.ts'
 import { authorityOf, withoutBrackets, type Endpoint } from './endpoint.ts'
 
 /** The user's own proxy. */
@@ -20,11 +21,7 @@ const schemes = new Map<string, Pick<Upstream, 'protocol' | 'port'>>([
   ['socks5h:', { protocol: 'socks5', port: 1080 }],
 ])
 
-export function upstreamFor(
-  endpoint: Endpoint,
-  scheme: 'http' | 'https',
-  environment: NodeJS.ProcessEnv,
-): Upstream | null {
+export function upstreamFor(endpoint: Endpoint, scheme: 'http' | 'https', environment: Environment): Upstream | null {
   const read = (name: string) => environment[name.toLowerCase()] || environment[name] || ''
   const variable = [`${scheme.toUpperCase()}_PROXY`, 'ALL_PROXY'].find(read)
   const exemptions = read('NO_PROXY')
