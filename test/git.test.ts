@@ -41,7 +41,7 @@ describe.runIf(onLinux)('git in the sandbox', () => {
     ])
     expect(results.map(({ code }) => code)).toEqual([1, 1, 1, 1, 1, 1])
     expect([files.read('.git/config'), files.exists('.git/hooks/pre-commit')]).toEqual([config, false])
-    for (const { note } of results.slice(0, 4)) expect(note).toMatch(/hooks.*require_escalated/)
+    for (const { notice } of results.slice(0, 4)) expect(notice).toMatch(/hooks.*require_escalated/)
   })
 
   test('the folder that core.hooksPath names is guarded, also while git is broken, unless git tracks it', async () => {
@@ -82,13 +82,14 @@ describe.runIf(onLinux)('git in the sandbox', () => {
       'git branch other; git branch --set-upstream-to other; true',
       `git branch -d other; echo 'notes.md:3: git may say "could not write config file"'`,
     ])
-    expect([remote.note, upstream.note]).toEqual(Array(2).fill(expect.stringMatching(/config.*require_escalated/)))
-    expect([harmless.note, files.exists('.git/config.lock')]).toEqual([null, false])
+    expect([remote.notice, upstream.notice]).toEqual(Array(2).fill(expect.stringMatching(/config.*require_escalated/)))
+    expect([harmless.notice, files.exists('.git/config.lock')]).toEqual([null, false])
   })
 
-  test("a linked worktree can commit, sees no other checkout, and its prune harms no other worktree's entry", async () => {
-    const { files, runAll, openFolder } = await openSandbox()
+  test("a linked worktree can commit, sees no other checkout, and neither its prune nor the main checkout's harms another's entry", async () => {
+    const { files, run, runAll, openFolder } = await openSandbox()
     files.sh('git worktree add -q ~/mine && git worktree add -q ~/theirs')
+    await run('git worktree prune')
     const [commit, , ...refused] = await runAll(
       [
         COMMIT,
@@ -102,13 +103,6 @@ describe.runIf(onLinux)('git in the sandbox', () => {
     )
     expect([commit, ...refused].map(({ code }) => code)).toEqual([0, 1, 1, 1, 1])
     expect(files.sh('git log -1 --format=%s mine; git -C ~/theirs branch --show-current')).toBe('work\ntheirs\n')
-  })
-
-  test("the main checkout's prune keeps the worktrees that the sandbox cannot see", async () => {
-    const { files, run } = await openSandbox()
-    files.sh('git worktree add -q ~/theirs')
-    await run('git worktree prune')
-    expect(files.sh('git -C ~/theirs branch --show-current')).toBe('theirs\n')
   })
 
   test('a .git file or link that the agent writes opens up no other repository', async () => {

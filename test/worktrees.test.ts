@@ -67,7 +67,7 @@ test('a folder without git runs threads in place, and says why it has no worktre
   expect([(await thread.ended()).status, thread.summary().cwd]).toEqual(['completed', files.project])
 })
 
-test('work that passes alone but fails on the merged result does not move the branch', async () => {
+test('of two landings at once that pass alone but fail together, one moves the branch, and plan mode is no way around the checks', async () => {
   const { files, inWorktree, land, call, projectId, script } = await openParallel()
   await call('project/setChecks', { projectId, checks: { commands: ['! ls a.txt b.txt'], commit: false } })
   const [a, b] = await Promise.all([inWorktree('A', ['echo a > a.txt']), inWorktree('B', ['echo b > b.txt'])])
@@ -77,26 +77,29 @@ test('work that passes alone but fails on the merged result does not move the br
     blocker: null,
     checks: [{ command: '! ls a.txt b.txt', required: true }],
   })
-  expect(await land(a, 'squash', 'Add a')).toMatchObject({ status: 'completed', receipt: { verdict: 'verified' } })
-  expect(a.summary().worktree.landed).toBe('squash')
+  const ends = await Promise.all([a, b].map((thread) => land(thread, 'squash', 'Add')))
+  const [landed, left, name] = ends[0].error ? [b, a, 'b.txt'] : [a, b, 'a.txt']
+  expect(landed === a ? ends : ends.toReversed()).toMatchObject([
+    { status: 'completed', receipt: { verdict: 'verified' } },
+    { status: 'failed', error: expect.stringMatching(/merged result/), receipt: { verdict: 'failing' } },
+  ])
+  expect(landed.summary().worktree.landed).toBe('squash')
+  expect(files.sh('git log --format=%s; git status --short; ls')).toBe(`Add\nfirst\nREADME.md\n${name}\n`)
 
-  expect(await land(b, 'merge')).toMatchObject({
-    status: 'failed',
-    error: expect.stringMatching(/merged result/),
-    receipt: { verdict: 'failing' },
-  })
-  expect(files.sh('git log --format=%s; git status --short; ls')).toBe('Add a\nfirst\nREADME.md\na.txt\n')
+  await call('thread/update', { threadId: left.id, planning: true })
+  expect((await land(left, 'apply')).error).toMatch(/plan mode/)
+  await call('thread/update', { threadId: left.id, planning: false })
+  script('Fix', 'mv ?.txt c.txt')
+  await left.send('Fix')
+  await left.ended()
+  expect((await land(left, 'apply')).status).toBe('completed')
+  expect(files.sh('git log --format=%s; git status --short')).toBe('Add\nfirst\n?? c.txt\n')
+  expect((await land(left, 'apply')).error).toMatch(/since its work was applied/)
 
-  script('Fix', 'mv b.txt c.txt')
-  await b.send('Fix')
-  await b.ended()
-  expect((await land(b, 'apply')).status).toBe('completed')
-  expect(files.sh('git log --format=%s; git status --short')).toBe('Add a\nfirst\n?? c.txt\n')
-
-  script('More', 'echo more >> a.txt')
-  await a.send('More')
-  await a.ended()
-  expect(a.summary().worktree.landed).toBeNull()
+  script('More', `echo more >> ${name}`)
+  await landed.send('More')
+  await landed.ended()
+  expect(landed.summary().worktree.landed).toBeNull()
 })
 
 test('a Squash that fails its checks leaves the worktree as it was, and an edit to the copied .env is shown as staying', async () => {
@@ -164,19 +167,6 @@ test('a push runs the pre-push hook in the sandbox, and neither it nor a landing
   expect((await land(thread, 'merge')).error).toBeNull()
   expect([files.exists('ready'), files.exists('~/escaped')]).toEqual([true, false])
   expect(files.sh('git -C ~/remote.git log -1 --format=%s warrant/work')).toBe('Title\n')
-})
-
-test('of two landings at once that fail together, one comes home, and plan mode is no way around the checks', async () => {
-  const { files, inWorktree, land, call, projectId } = await openParallel()
-  const both = await Promise.all([inWorktree('A', ['echo a > a.txt']), inWorktree('B', ['echo b > b.txt'])])
-  await call('project/setChecks', { projectId, checks: { commands: ['! ls a.txt b.txt'], commit: false } })
-  const ends = await Promise.all(both.map((thread) => land(thread, 'apply')))
-  expect(ends.flatMap(({ error }) => error ?? [])).toEqual([expect.stringMatching(/merged result/)])
-
-  const [landed, left] = ends[0].error ? both.toReversed() : both
-  await call('thread/update', { threadId: left.id, planning: true })
-  expect((await land(left, 'apply')).error).toMatch(/plan mode/)
-  expect((await land(landed, 'apply')).error).toMatch(/since its work was applied/)
 })
 
 test('a worktree that is deleted in mid-turn gives its commits back, and its thread can be deleted after the repository is gone', async () => {
@@ -309,7 +299,7 @@ test('a fork of a worktree thread gets a worktree of its own, and takes the file
   expect((await call('landing/preview', { threadId: fork.id, method: 'merge' })).changes.total).toBe(1)
 })
 
-test('a best of three ranks by evidence, not by what the models say, and keeping one archives the rest whole', async () => {
+test('a best of three ranks by evidence that can go stale, not by what the models say, and keeping one archives the rest whole', async () => {
   const { files, thread, call, projectId, script, until, app } = await openParallel()
   files.write('.gitignore', 'results.bin\n')
   await call('project/setChecks', { projectId, checks: { commands: ['grep -q good answer'], commit: false } })
@@ -319,12 +309,8 @@ test('a best of three ranks by evidence, not by what the models say, and keeping
       : reply.say('All tests pass.')
   script('Solve', ...Array.from({ length: 20 }, () => attempt))
   const models = ['bad', 'good', 'idle'].map((model) => ({ provider: 'test', model, effort: null }))
-  const contestId = await call('contest/start', {
-    threadId: thread.id,
-    text: 'Solve',
-    start: { kind: 'files' },
-    models,
-  })
+  const start = () => call('contest/start', { threadId: thread.id, text: 'Solve', start: { kind: 'files' }, models })
+  const contestId = await Promise.any([start(), start()])
   await until(() => app.state.threads.every(({ state }) => state !== 'running'))
 
   const attempts = await call('contest/read', { contestId })
@@ -343,23 +329,8 @@ test('a best of three ranks by evidence, not by what the models say, and keeping
   expect(app.state.collisions).toEqual([])
   await call('thread/unarchive', { threadId: attempts[1].thread.id })
   expect(statSync(`${attempts[1].thread.cwd}/results.bin`).size).toBe(11 << 20)
-})
 
-test('an attempt that did nothing ranks last, and one whose files changed after its checks is no longer verified', async () => {
-  const { thread, call, projectId, script, until, app } = await openParallel()
-  await call('project/setChecks', { projectId, checks: { commands: ['true'], commit: false } })
-  const attempt = (reply, { body, outputs }) =>
-    outputs.length === 0 && body.model === 'busy' ? reply.exec('echo x > Makefile') : reply.say('Done.')
-  script('Solve', attempt, attempt, attempt)
-  const models = ['busy', 'idle'].map((model) => ({ provider: 'test', model, effort: null }))
-  const start = () => call('contest/start', { threadId: thread.id, text: 'Solve', start: { kind: 'files' }, models })
-  const contestId = await Promise.any([start(), start()])
-  await until(() => app.state.threads.every(({ state }) => state !== 'running'))
-
-  expect(await call('contest/read', { contestId })).toMatchObject([
-    { model: 'busy', receipt: { verdict: 'verified' } },
-    { model: 'idle', receipt: { verdict: 'unchanged' } },
-  ])
-  rmSync(inside(thread, 'README.md'))
-  expect((await call('contest/read', { contestId }))[0].receipt.verdict).toBe('stale')
+  rmSync(`${attempts[0].thread.cwd}/README.md`)
+  const changed = (await call('contest/read', { contestId })).find(({ model }) => model === 'good')
+  expect(changed.receipt.verdict).toBe('stale')
 })
