@@ -11,6 +11,9 @@ export class FieldRefusal extends Refusal {
   }
 }
 
+/** The command line was wrong, which exits with 2. */
+export class UsageError extends Error {}
+
 /** Runs a check that concerns one field alone. */
 export function atField<Value>(field: string, check: () => Value): Value {
   try {

@@ -7,7 +7,7 @@ import type { Reply } from '../../shared/transport.ts'
 import { describeIssues } from '../system/text.ts'
 import type { Engine } from './engine.ts'
 import { handlersFor } from './handlers.ts'
-import { Subscriptions } from './subscriptions.ts'
+import { createSubscriptions } from './subscriptions.ts'
 
 /** One window's or socket's way into the engine. Nothing that it sends is trusted. */
 export interface Client {
@@ -24,7 +24,7 @@ function dispatch<Name extends Method>(handlers: Handlers, method: Name, params:
 }
 
 export function connectClient(engine: Engine, deliver: (frame: Frame) => void): Client {
-  const subscriptions = new Subscriptions(deliver)
+  const subscriptions = createSubscriptions(deliver)
   const handlers = handlersFor(engine, subscriptions)
   return {
     async call(method, params) {

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest'
 import { startApp } from '../../../test/app.ts'
 import { scratch } from '../../../test/scratch.ts'
 import { showFolder } from './desktop-handlers.ts'
-import { WindowRequests } from './window-requests.ts'
+import { WindowRequests } from './host.ts'
 
 test('a folder from the command line is offered for a grant, then shown; a notification leads to its thread', async () => {
   const files = scratch()

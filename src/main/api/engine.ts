@@ -24,7 +24,7 @@ import { createReceipts } from '../threads/receipts.ts'
 import { createRecovery } from '../threads/recovery.ts'
 import { ThreadRuntime } from '../threads/runtime.ts'
 import { type Threads, createThreads } from '../threads/threads.ts'
-import { Timeline } from '../threads/timeline.ts'
+import { createTimeline } from '../threads/timeline.ts'
 import { settleWrite } from '../threads/undo/cut-off-writes.ts'
 import { createStorage } from '../threads/undo/storage.ts'
 import { createUndo } from '../threads/undo/undo.ts'
@@ -63,7 +63,7 @@ export function startEngine(warrantHome: WarrantHome, host: Host, options: Engin
   const secrets = createSecrets(store, warrantHome, permissions)
   const snapshots = new SnapshotRepositories(warrantHome, environment)
   const trackers = new ChangeTrackers(snapshots)
-  const timeline = new Timeline(store, secrets)
+  const timeline = createTimeline(store, secrets)
   const verdicts = createVerdicts(store, permissions, trackers)
   const recovery = createRecovery(store, timeline, verdicts)
   recovery.beforeReading()

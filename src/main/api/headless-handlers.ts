@@ -1,58 +1,48 @@
-import { FieldRefusal, Refusal } from '../../shared/errors.ts'
-import type { AppEvent, ThreadEvent } from '../../shared/events.ts'
-import type { FullReceipt } from '../../shared/headless-methods.ts'
-import type { ThreadId, TurnId } from '../../shared/ids.ts'
-import type { Handlers } from '../../shared/methods.ts'
-import type { WarrantHome } from '../config/warrant-home.ts'
+import { Refusal, FieldRefusal } from '../../shared/errors.ts'
+import type { ThreadEvent, AppEvent } from '../../shared/events.ts'
+import type { ListedThread } from '../../shared/headless-methods.ts'
+import type { ThreadId } from '../../shared/ids.ts'
+import type { Handlers, Params } from '../../shared/methods.ts'
+import type { Thread, Project } from '../../shared/threads.ts'
 import { settingsOf } from '../evidence/plan.ts'
 import { receiptLines } from '../evidence/receipt-lines.ts'
 import { CheckRecords } from '../evidence/records.ts'
-import { entryOf, isMereChangeOfBehaviour, testsIn, withMarks } from '../evidence/verdict.ts'
+import { entryOf, testsIn, isMereChangeOfBehaviour, withMarks } from '../evidence/verdict.ts'
 import { mergeBaseWith } from '../git/repository.ts'
-import type { Store } from '../store/store.ts'
+import { isInside } from '../system/paths.ts'
+import { oneForEachFolder } from '../threads/verdicts.ts'
 import type { Engine } from './engine.ts'
-import { realFolder } from './folders.ts'
-import { latestThread, listThreads, openThread } from './headless-threads.ts'
-import type { Subscriptions, Source } from './subscriptions.ts'
+import { realFolder, repositoryAround } from './folders.ts'
+import type { Source, Subscriptions } from './subscriptions.ts'
 
-async function fullReceipt(store: Store, warrantHome: WarrantHome, turnId: TurnId): Promise<FullReceipt | null> {
-  const { threadId, receipt } = store.turns.get(turnId)
-  if (!receipt) return null
-  const lines = receiptLines(receipt)
-  const groups = receipt.proof?.groups ?? []
-  const stored = receipt.proof && (await new CheckRecords(warrantHome, threadId).findings(receipt.proof.id))
-  if (!stored) return { receipt, lines, groups, judged: null }
-  const findings = withMarks(stored, store, store.threads.get(threadId))
-  return {
-    receipt,
-    lines,
-    groups: groups.map(({ group }) => ({ group, tests: testsIn(findings.checks, group).map(entryOf) })),
-    judged: {
-      paths: findings.edits?.map(({ path }) => path) ?? [],
-      isMereChangeOfBehaviour: isMereChangeOfBehaviour(findings),
-    },
-  }
-}
-
-function changesOf({ feed }: Store, threadId: ThreadId, afterEach: () => void): Source {
-  return {
-    snapshot: () => [],
-    listen(send) {
-      const onThread = (id: ThreadId, event: ThreadEvent | AppEvent): void => {
-        if (id !== threadId) return
-        send(event)
-        afterEach()
-      }
-      const onApp = (event: AppEvent) => event.type === 'thread/changed' && onThread(event.thread.id, event)
-      feed.on('thread', onThread).on('app', onApp)
-      return () => feed.off('thread', onThread).off('app', onApp)
-    },
-  }
-}
-
-/** The methods that only the command line may use. */
+/** The methods that only the command line may use. It finds threads by the folder that it is run in. */
 export function headlessHandlers(engine: Engine, subscriptions: Subscriptions) {
-  const { store, threads, sandbox, connections, warrantHome, receipts } = engine
+  const { store, warrantHome, permissions, threads, sandbox, connections, receipts, verdicts } = engine
+  const rootAround = (folder: string): string => repositoryAround(folder, warrantHome) ?? folder
+
+  /** Where a thread goes on. One in a worktree stays there, wherever the command is run. */
+  async function placeToResume(thread: Thread, { folder, worktree }: Params<'headless/openThread'>) {
+    const { parent, state, projectId } = thread
+    if (parent) throw new FieldRefusal('resume', `That is a child agent. Resume its parent, ${parent.id}.`)
+    if (worktree && !thread.worktree) throw new FieldRefusal('worktree', 'Only a new thread can move to a worktree.')
+    if (state === 'running') throw new Refusal('That thread is running a turn in another Warrant process.')
+    const root = store.projects.get(projectId).path
+    if (thread.worktree) return { root, cwd: thread.cwd }
+    const cwd = await realFolder(folder ?? thread.cwd)
+    if (isInside(root, cwd)) return { root, cwd }
+    throw new FieldRefusal('folder', `That thread works in ${root}, and ${cwd} is outside it.`)
+  }
+
+  /** More than the limit, where there are more. Child agents and threads without a turn are left out. */
+  function latestIn(project: Project, archived: boolean, limit: number): ListedThread[] {
+    const found: ListedThread[] = []
+    let page = store.threads.page(project.id, undefined, archived)
+    while (page.length > 0 && found.length <= limit) {
+      for (const thread of page) if (!thread.parent && thread.state !== 'new') found.push({ project, thread })
+      page = store.threads.page(project.id, page.at(-1), archived)
+    }
+    return found
+  }
 
   return {
     async 'headless/setup'() {
@@ -60,34 +50,101 @@ export function headlessHandlers(engine: Engine, subscriptions: Subscriptions) {
       return { sandbox: await sandbox.status(), defaultModel, configProblem }
     },
 
-    'headless/listThreads': (listing) => listThreads(engine, listing),
-    'headless/latestThread': async ({ folder }) => latestThread(store, warrantHome, await realFolder(folder)),
+    async 'headless/listThreads'({ folder, archived, limit }) {
+      const here = await realFolder(folder ?? '.')
+      const root = folder === undefined ? null : rootAround(here)
+      const found = store.projects
+        .all()
+        .filter(({ path }) => !root || path === root || path === here)
+        .flatMap((project) => latestIn(project, archived, limit))
+        .toSorted((a, b) => b.thread.updatedAt - a.thread.updatedAt)
+      const listed = found.slice(0, limit)
+
+      // As with exec, the project that the command is run in may be looked at.
+      const own = listed.find(({ project }) => isInside(project.path, here))?.project
+      if (own) permissions.grantForThisRun(own.path)
+      const asFound = listed.map(({ thread }) => thread)
+      for (const thread of oneForEachFolder(store, asFound)) await verdicts.refresh(thread)
+      const refreshed = listed.map(({ project, thread }) => ({ project, thread: store.threads.get(thread.id) }))
+      return { threads: refreshed, hasOlder: found.length > listed.length, root }
+    },
+
+    async 'headless/latestThread'({ folder }) {
+      const cwd = await realFolder(folder)
+      const root = rootAround(cwd)
+      const project = store.projects.at(root)
+      const thread = project
+        ? store.threads.latestUsed(project.id, cwd)
+        : store.threads.active().find(({ worktree, parent }) => !parent && worktree?.path === root)
+      if (!thread) throw new Refusal(`There is no thread in ${root} yet.`)
+      return thread
+    },
+
     async 'headless/openThread'(opening) {
-      const thread = await openThread(engine, opening)
+      const { resume, mode, checks } = opening
+      const here = await realFolder(opening.folder ?? '.')
+      const earlier = resume && store.threads.get(resume)
+      const { root, cwd } = earlier ? await placeToResume(earlier, opening) : { root: rootAround(here), cwd: here }
+      const others = await Promise.all(opening.otherFolders.map(realFolder))
+      if (isInside(root, warrantHome.user) && !others.includes(root)) {
+        throw new Refusal(
+          `${root} holds your whole home folder, which is never granted implicitly. Run in a project's folder, or name it with --add-dir.`,
+        )
+      }
+      for (const folder of [root, ...others]) permissions.grantForThisRun(folder)
+
+      const details = { cwd, mode: mode === 'read-only' ? mode : 'auto' } as const
+      const stored = earlier ?? store.threads.create(store.projects.save(root).id, details)
+      store.threads.override(stored.id, {
+        ...(cwd !== stored.cwd && { cwd }),
+        // Full access is never inherited by a run that did not ask for it.
+        mode: mode ?? (stored.mode === 'full-access' ? 'auto' : stored.mode),
+        ...(checks && { checks }),
+      })
+      const thread = store.threads.get(stored.id)
       return { thread, hasRequiredChecks: settingsOf(store, thread).commands.length > 0 }
     },
     'headless/discardThread': ({ threadId }) => store.threads.discard(threadId),
+
     'headless/follow'({ subscription, threadId }) {
-      // The client is in this process, and has handled a frame by the time that it is sent.
-      const acknowledge = () => subscriptions.acknowledge(subscription, Infinity)
-      return subscriptions.open(subscription, async () => changesOf(store, threadId, acknowledge))
+      const listen: Source['listen'] = (send) => {
+        function onThread(id: ThreadId, event: ThreadEvent | AppEvent): void {
+          if (id !== threadId) return
+          send(event)
+          // The client is in this process, and has handled a frame by the time that it is sent.
+          subscriptions.acknowledge(subscription, Infinity)
+        }
+        const onApp = (event: AppEvent) => event.type === 'thread/changed' && onThread(event.thread.id, event)
+        store.feed.on('thread', onThread).on('app', onApp)
+        return () => store.feed.off('thread', onThread).off('app', onApp)
+      }
+      return subscriptions.open(subscription, async () => ({ snapshot: () => [], listen }))
     },
 
     async 'headless/check'({ threadId, base: revision, anyway }) {
-      const root = store.threads.rootById(threadId)
-      const base =
-        revision === undefined
-          ? undefined
-          : await mergeBaseWith(root, revision, sandbox.environment).catch((error: unknown) => {
-              throw error instanceof Refusal ? new FieldRefusal('base', error.message) : error
-            })
+      const findBase = (from: string) =>
+        mergeBaseWith(store.threads.rootById(threadId), from, sandbox.environment).catch((error: unknown) => {
+          throw error instanceof Refusal ? new FieldRefusal('base', error.message) : error
+        })
+      const base = revision === undefined ? undefined : await findBase(revision)
       await threads.start(threadId, { kind: 'checks', what: 'uncommitted', base, anyway })
     },
     'headless/stop': ({ threadId }) => threads.stop(threadId),
+
     async 'headless/receipt'({ turnId }) {
       await receipts.pending.get(turnId)
-      return fullReceipt(store, warrantHome, turnId)
+      const { threadId, receipt } = store.turns.get(turnId)
+      if (!receipt) return null
+      const [lines, groups] = [receiptLines(receipt), receipt.proof?.groups ?? []]
+      const stored = receipt.proof && (await new CheckRecords(warrantHome, threadId).findings(receipt.proof.id))
+      if (!stored) return { receipt, lines, groups, judged: null }
+      const findings = withMarks(stored, store, store.threads.get(threadId))
+      const whole = groups.map(({ group }) => ({ group, tests: testsIn(findings.checks, group).map(entryOf) }))
+      const paths = findings.edits?.map(({ path }) => path) ?? []
+      const judged = { paths, isMereChangeOfBehaviour: isMereChangeOfBehaviour(findings) }
+      return { receipt, lines, groups: whole, judged }
     },
+
     async 'headless/turns'({ threadId }) {
       await receipts.complete(threadId)
       return { turns: store.turns.all(threadId), lastUndone: store.turns.lastUndone(threadId) }

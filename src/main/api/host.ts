@@ -1,9 +1,30 @@
 import type { CommandId } from '../../shared/commands.ts'
-import type { Theme } from '../../shared/desktop.ts'
+import type { Theme, DesktopEvent } from '../../shared/desktop.ts'
 import { Refusal } from '../../shared/errors.ts'
 import type { Keys } from '../config/keys.ts'
 import type { Environment } from '../system/environment.ts'
-import type { WindowRequests } from './window-requests.ts'
+
+type Send = (event: DesktopEvent) => void
+
+/** Carries the desktop's requests to the window. The last one made while the page is loading waits for it. */
+export class WindowRequests {
+  readonly #listeners = new Set<Send>()
+  #waiting: DesktopEvent[] = []
+
+  send(event: DesktopEvent): void {
+    if (this.#listeners.size === 0) this.#waiting = [event]
+    for (const send of this.#listeners) send(event)
+  }
+
+  snapshot(): DesktopEvent[] {
+    return [{ type: 'desktop/snapshot' }, ...this.#waiting.splice(0)]
+  }
+
+  listen(send: Send): () => void {
+    this.#listeners.add(send)
+    return () => void this.#listeners.delete(send)
+  }
+}
 
 /** What only the desktop can do. Under `warrant serve` the page does it, or goes without. */
 export interface Desktop {

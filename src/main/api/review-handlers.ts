@@ -5,7 +5,7 @@ import type { Handlers } from '../../shared/methods.ts'
 import { listOf } from '../../shared/wording.ts'
 import { programsOfCommit } from '../git/for-commit.ts'
 import { headOf } from '../git/repository.ts'
-import { commitMessageFor } from '../threads/commits/message.ts'
+import { commitMessageFor } from '../threads/commits/commits.ts'
 import { openInEditor } from '../threads/editor.ts'
 import type { Engine } from './engine.ts'
 

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest'
-import { Subscriptions } from './subscriptions.ts'
+import { createSubscriptions } from './subscriptions.ts'
 
 test('a client that falls behind costs no memory, and gets a new snapshot once it has caught up', async () => {
   const frames = []
-  const subscriptions = new Subscriptions((frame) => frames.push(frame))
+  const subscriptions = createSubscriptions((frame) => frames.push(frame))
   let send
   let state = 'first'
   await subscriptions.open('s', async () => ({

@@ -15,80 +15,60 @@ const WINDOW = 1024 * 1024
 const MAX_SUBSCRIPTIONS = 256
 
 /** Sends one topic to one client. A slow client costs no memory: it misses frames, and then gets a new snapshot. */
-class Subscription {
-  readonly #id: string
-  readonly #source: Source
-  readonly #deliver: (frame: Frame) => void
-  readonly close: () => void
-  #unacknowledged: { seq: number; size: number }[] = []
-  #behind = 0
-  #seq = 0
-  #skipped = false
+function subscribe(subscription: string, source: Source, deliver: (frame: Frame) => void) {
+  let unacknowledged: { seq: number; size: number }[] = []
+  let behind = 0
+  let next = 0
+  let skipped = false
 
-  constructor(id: string, source: Source, deliver: (frame: Frame) => void) {
-    this.#id = id
-    this.#source = source
-    this.#deliver = deliver
-    this.#sendSnapshot()
-    this.close = source.listen((event) => {
-      this.#skipped ||= this.#behind > WINDOW
-      if (!this.#skipped) this.#send(event, JSON.stringify(event).length)
-    })
+  function send(event: Event, size = 0): void {
+    const seq = next++
+    unacknowledged.push({ seq, size })
+    behind += size
+    deliver({ subscription, seq, event })
   }
 
-  #sendSnapshot(): void {
-    for (const event of this.#source.snapshot()) this.#send(event, 0)
+  function acknowledge(seq: number): void {
+    unacknowledged = unacknowledged.filter((frame) => frame.seq > seq)
+    behind = unacknowledged.reduce((sum, { size }) => sum + size, 0)
+    if (!skipped || unacknowledged.length > 0) return
+    skipped = false
+    for (const event of source.snapshot()) send(event)
   }
 
-  #send(event: Event, size: number): void {
-    const seq = this.#seq++
-    this.#unacknowledged.push({ seq, size })
-    this.#behind += size
-    this.#deliver({ subscription: this.#id, seq, event })
-  }
-
-  acknowledge(seq: number): void {
-    this.#unacknowledged = this.#unacknowledged.filter((frame) => frame.seq > seq)
-    this.#behind = this.#unacknowledged.reduce((sum, { size }) => sum + size, 0)
-    if (!this.#skipped || this.#unacknowledged.length > 0) return
-    this.#skipped = false
-    this.#sendSnapshot()
-  }
+  for (const event of source.snapshot()) send(event)
+  const close = source.listen((event) => {
+    skipped ||= behind > WINDOW
+    if (!skipped) send(event, JSON.stringify(event).length)
+  })
+  return { acknowledge, close }
 }
 
 /** One client's subscriptions. */
-export class Subscriptions {
-  readonly #deliver: (frame: Frame) => void
+export function createSubscriptions(deliver: (frame: Frame) => void) {
   /** Null while its source is being found. */
-  readonly #open = new Map<string, Subscription | null>()
+  const all = new Map<string, ReturnType<typeof subscribe> | null>()
 
-  constructor(deliver: (frame: Frame) => void) {
-    this.#deliver = deliver
-  }
-
-  async open(id: string, findSource: () => Promise<Source>): Promise<void> {
-    if (this.#open.has(id)) throw new Refusal(`The subscription ${id} is open already.`)
-    if (this.#open.size >= MAX_SUBSCRIPTIONS) throw new Refusal(`A client may have ${MAX_SUBSCRIPTIONS} subscriptions.`)
-    this.#open.set(id, null)
+  async function open(id: string, findSource: () => Promise<Source>): Promise<void> {
+    if (all.has(id)) throw new Refusal(`The subscription ${id} is open already.`)
+    if (all.size >= MAX_SUBSCRIPTIONS) throw new Refusal(`A client may have ${MAX_SUBSCRIPTIONS} subscriptions.`)
+    all.set(id, null)
     try {
       const source = await findSource()
-      if (this.#open.get(id) === null) this.#open.set(id, new Subscription(id, source, this.#deliver))
+      if (all.get(id) === null) all.set(id, subscribe(id, source, deliver))
     } catch (error) {
-      this.#open.delete(id)
+      all.delete(id)
       throw error
     }
   }
 
-  acknowledge(id: string, seq: number): void {
-    this.#open.get(id)?.acknowledge(seq)
+  function close(id: string): void {
+    all.get(id)?.close()
+    all.delete(id)
   }
 
-  close(id: string): void {
-    this.#open.get(id)?.close()
-    this.#open.delete(id)
-  }
-
-  closeAll(): void {
-    for (const id of this.#open.keys()) this.close(id)
-  }
+  const acknowledge = (id: string, seq: number): void => all.get(id)?.acknowledge(seq)
+  return { open, acknowledge, close, closeAll: () => [...all.keys()].forEach(close) }
 }
+
+export type Subscriptions = ReturnType<typeof createSubscriptions>

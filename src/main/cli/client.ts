@@ -1,13 +1,12 @@
-import { Refusal } from '../../shared/errors.ts'
+import { Refusal, UsageError } from '../../shared/errors.ts'
 import type { Frame } from '../../shared/events.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import { methods, type Method, type Params, type Result } from '../../shared/methods.ts'
 import { connectClient } from '../api/client.ts'
 import { startEngine, type Engine, type EngineOptions } from '../api/engine.ts'
-import { WarrantHome } from '../config/warrant-home.ts'
 import { keysInMemory } from '../config/keys.ts'
+import { WarrantHome } from '../config/warrant-home.ts'
 import { printable } from './text-output.ts'
-import { UsageError } from './usage-error.ts'
 
 type Listener = (event: Frame['event']) => void
 

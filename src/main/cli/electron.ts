@@ -8,9 +8,10 @@ import { finished } from 'node:stream/promises'
 import { promisify } from 'node:util'
 import * as z from 'zod'
 import { messageOf, Refusal } from '../../shared/errors.ts'
+import { attempt } from '../system/attempt.ts'
 import { QUIT_SIGNALS } from './signals.ts'
 
-export type DesktopOutcome = { exitCode: number } | { problem: string }
+type DesktopOutcome = { exitCode: number } | { problem: string }
 
 /** A flag, because Electron adds arguments of its own. */
 export const FOLDER_FLAG = '--open-folder='
@@ -45,19 +46,13 @@ async function download(folder: string): Promise<void> {
   })
 }
 
-/** It is a peer dependency, which npm installs unless it is told not to. */
-function packageFolder(require: NodeJS.Require): string {
-  try {
-    return dirname(require.resolve('electron'))
-  } catch {
-    throw new Refusal('The package "electron" is missing. Install Warrant again with npm, without --legacy-peer-deps.')
-  }
-}
-
 async function findElectron(root: string): Promise<string> {
   if (process.env.WARRANT_ELECTRON) return process.env.WARRANT_ELECTRON
   const require = createRequire(join(root, 'package.json'))
-  const folder = packageFolder(require)
+  // It is a peer dependency, which npm installs unless it is told not to.
+  const folder = attempt(() => dirname(require.resolve('electron')))
+  const remedy = 'Install Warrant again with npm, without --legacy-peer-deps.'
+  if (!folder) throw new Refusal(`The package "electron" is missing. ${remedy}`)
   if (!existsSync(join(folder, 'path.txt')) || !existsSync(join(folder, 'dist'))) await download(folder)
   return z.string().parse(require('electron'))
 }

@@ -2,11 +2,11 @@ import { createReadStream, existsSync, fstatSync, readdirSync, statSync, type St
 import path from 'node:path'
 import { setImmediate, setTimeout } from 'node:timers/promises'
 import { VIEWABLE } from '../../shared/attachments.ts'
-import { Refusal } from '../../shared/errors.ts'
+import { Refusal, UsageError } from '../../shared/errors.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
+import { attempt } from '../system/attempt.ts'
 import { asRefusal } from '../system/real-path.ts'
 import { textOf } from '../system/text.ts'
-import { UsageError } from './usage-error.ts'
 
 /** In a shell's pipeline the command before may be slow to start. A program that spawns Warrant writes at once. */
 const PIPELINE_MS = 3000
@@ -40,12 +40,10 @@ async function readStdin(onData?: () => void): Promise<string> {
  */
 function isPipeline({ dev, ino }: Stats): boolean {
   const folder = `/proc/${process.ppid}/fd`
-  try {
-    const held = readdirSync(folder).map((fd) => statSync(path.join(folder, fd), { throwIfNoEntry: false }))
-    return !held.some((file) => file?.dev === dev && file.ino === ino)
-  } catch {
-    return false
-  }
+  const held = attempt(() =>
+    readdirSync(folder).map((fd) => statSync(path.join(folder, fd), { throwIfNoEntry: false })),
+  )
+  return held?.every((file) => file?.dev !== dev || file.ino !== ino) ?? false
 }
 
 /** Many programs leave a child's input open and never write to it, so silence is waited out only in a pipeline. */

@@ -18,58 +18,52 @@ const CALLS: Item['body']['type'][] = [
 ]
 
 /** Prints a run as events on stdout or as progress on stderr, and gathers its answer. */
-export class Report {
-  readonly #json: boolean
+export function createReport(json: boolean) {
   /** The messages since the last call. */
-  #said: (BodyOf<'agent_message'> & { position: number })[] = []
+  let said: (BodyOf<'agent_message'> & { position: number })[] = []
+  let answered = false
 
-  #answered = false
-
-  constructor(json: boolean) {
-    this.#json = json
+  function event(fields: object | null): void {
+    if (json && fields) process.stdout.write(`${JSON.stringify(fields)}\n`)
   }
 
-  get messages(): string[] {
-    return this.#said.map(({ text }) => text)
+  function progress(line: string | null): void {
+    if (!json && line) console.error(printable(line))
   }
 
-  event(event: object | null): void {
-    if (this.#json && event) process.stdout.write(`${JSON.stringify(event)}\n`)
+  function start(thread: Thread): void {
+    const { id, worktree } = thread
+    event(startEvent(thread))
+    event({ type: 'turn.started' })
+    progress(`thread ${id}`)
+    if (worktree) console.error(printable(`worktree ${worktree.path} on branch ${worktree.branch}`))
   }
 
-  progress(line: string | null): void {
-    if (!this.#json && line) console.error(printable(line))
-  }
-
-  start(thread: Thread): void {
-    this.event(startEvent(thread))
-    this.event({ type: 'turn.started' })
-    this.progress(`thread ${thread.id}`)
-    if (thread.worktree)
-      console.error(printable(`worktree ${thread.worktree.path} on branch ${thread.worktree.branch}`))
-  }
-
-  item(item: Item): void {
-    const { body, status, position } = item
-    if (body.type === 'agent_message' && status === 'completed') this.#said.push({ ...body, position })
-    else if (CALLS.includes(body.type) && !('askedBy' in body && body.askedBy === 'warrant')) this.remarks(position)
-    this.event(itemEvent(item))
-    this.progress(progressOf(item))
+  function item(changed: Item): void {
+    const { body, status, position } = changed
+    if (body.type === 'agent_message' && status === 'completed') said.push({ ...body, position })
+    else if (CALLS.includes(body.type) && !('askedBy' in body && body.askedBy === 'warrant')) remarks(position)
+    event(itemEvent(changed))
+    progress(progressOf(changed))
   }
 
   /** Shows as progress the messages that have turned out not to be the answer. */
-  remarks(before = Infinity): void {
-    if (this.#answered) return
-    for (const { text, position } of this.#said) if (position < before) this.progress(text)
-    this.#said = this.#said.filter(({ position }) => position >= before)
+  function remarks(before = Infinity): void {
+    if (answered) return
+    for (const { text, position } of said) if (position < before) progress(text)
+    said = said.filter(({ position }) => position >= before)
   }
 
   /** Only the first counts. */
-  answer(text: string): void {
-    if (this.#answered) return
-    this.#answered = true
-    if (!this.#json) console.log(process.stdout.isTTY ? printable(text) : text)
-    const sources = this.#said.flatMap((message) => message.sources ?? [])
-    if (sources.length > 0) this.progress(`sources:${sourceLines(sources)}`)
+  function answer(text: string): void {
+    if (answered) return
+    answered = true
+    if (!json) console.log(process.stdout.isTTY ? printable(text) : text)
+    const sources = said.flatMap((message) => message.sources ?? [])
+    if (sources.length > 0) progress(`sources:${sourceLines(sources)}`)
   }
+
+  return { event, progress, start, item, remarks, answer, messages: () => said.map(({ text }) => text) }
 }
+
+export type Report = ReturnType<typeof createReport>

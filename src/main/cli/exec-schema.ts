@@ -3,12 +3,11 @@ import { Ajv2019 } from 'ajv/dist/2019.js'
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import { findNodeAtLocation, type Node } from 'jsonc-parser'
 import * as z from 'zod'
-import { messageOf } from '../../shared/errors.ts'
+import { messageOf, UsageError } from '../../shared/errors.ts'
 import { limits } from '../../shared/limits.ts'
 import { readJson } from '../config/json.ts'
 import { textOf } from '../system/text.ts'
 import { readNamed } from './exec-input.ts'
-import { UsageError } from './usage-error.ts'
 
 const NAMED_MISFITS = 5
 const DRAFTS = [
@@ -19,7 +18,7 @@ const DRAFTS = [
 
 const SchemaObject = z.looseObject({ $schema: z.string().optional() })
 
-export interface OutputSchema {
+interface OutputSchema {
   schema: Record<string, unknown>
   /** Why an answer does not fit, or null if it does. */
   misfit: (answer: string) => string | null

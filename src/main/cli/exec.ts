@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises'
 import path from 'node:path'
-import { messageOf } from '../../shared/errors.ts'
+import { messageOf, UsageError } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Turn } from '../../shared/threads.ts'
 import type { EngineOptions } from '../api/engine.ts'
@@ -8,12 +8,11 @@ import { realFolder } from '../api/folders.ts'
 import { asRefusal } from '../system/real-path.ts'
 import { withClient, type Client } from './client.ts'
 import { promptOf, readImages, type Image } from './exec-input.ts'
-import { Report } from './exec-report.ts'
+import { createReport, type Report } from './exec-report.ts'
 import { endEvent, failureOf } from './json-output.ts'
 import { quitSignal } from './signals.ts'
 import { printable, printedReceipt } from './text-output.ts'
 import { followTurn, openThread, type ThreadOptions } from './thread.ts'
-import { UsageError } from './usage-error.ts'
 
 export interface ExecOptions
   extends ThreadOptions, Pick<EngineOptions, 'model' | 'baseUrl' | 'api' | 'contextWindow' | 'maxSteps'> {
@@ -34,12 +33,7 @@ async function startTurn(client: Client, threadId: ThreadId, text: string | null
   if (text === null) return client.call('turn/continue', { threadId })
   const added = await Promise.all(images.map((image) => client.call('attachment/add', { threadId, ...image })))
   const attachments = added.map(({ id }) => id)
-  return client.call('turn/start', {
-    threadId,
-    text,
-    attachments,
-    worktree: inWorktree ? { kind: 'files' } : undefined,
-  })
+  return client.call('turn/start', { threadId, text, attachments, ...(inWorktree && { worktree: { kind: 'files' } }) })
 }
 
 async function run({ resume, prompt }: ExecTarget, options: ExecOptions, report: Report): Promise<number> {
@@ -58,9 +52,9 @@ async function run({ resume, prompt }: ExecTarget, options: ExecOptions, report:
     // Only a schema or a required check can still overturn an answer once its checks have begun.
     const answersEarly = !shape && !hasRequiredChecks
     const { ended } = await followTurn(client, thread, {
-      onStart: (started) => report.start(started),
-      onItem: (item) => report.item(item),
-      onChecks: () => answersEarly && report.answer(report.messages.join('\n\n')),
+      onStart: report.start,
+      onItem: report.item,
+      onChecks: () => answersEarly && report.answer(report.messages().join('\n\n')),
     })
     await startTurn(client, threadId, text, images, options.worktree).catch(async (error: unknown) => {
       if (!resume) await client.call('headless/discardThread', { threadId })
@@ -75,7 +69,7 @@ async function run({ resume, prompt }: ExecTarget, options: ExecOptions, report:
   })
 
   // Two messages in a row make no JSON document.
-  const answer = shape ? (report.messages.at(-1) ?? '') : report.messages.join('\n\n')
+  const answer = shape ? (report.messages().at(-1) ?? '') : report.messages().join('\n\n')
   const misfit = ran.status === 'completed' && shape?.misfit(answer)
   const turn: Turn = misfit
     ? { ...ran, status: 'failed', error: `The answer does not fit ${schemaFile}: ${misfit}.` }
@@ -89,12 +83,13 @@ async function run({ resume, prompt }: ExecTarget, options: ExecOptions, report:
   }
   report.event(endEvent(turn, receipt))
   report.progress(receipt && printedReceipt(receipt))
-  if (turn.status !== 'completed') console.error(printable(`error: ${failureOf(turn)}`))
-  return turn.status === 'completed' ? 0 : turn.status === 'stopped' ? 130 : 1
+  if (turn.status === 'completed') return 0
+  console.error(printable(`error: ${failureOf(turn)}`))
+  return turn.status === 'stopped' ? 130 : 1
 }
 
 export async function exec(target: ExecTarget, options: ExecOptions): Promise<number> {
-  const report = new Report(options.json ?? false)
+  const report = createReport(options.json ?? false)
   return run(target, options, report).catch((error: unknown) => {
     if (!(error instanceof UsageError)) report.event({ type: 'turn.failed', error: { message: messageOf(error) } })
     throw error

@@ -1,6 +1,6 @@
 import type { Receipt, TestGroup } from '../../shared/evidence.ts'
 import type { FullReceipt } from '../../shared/headless-methods.ts'
-import type { BodyOf, Item, ItemStatus } from '../../shared/items.ts'
+import type { Item, ItemStatus, ItemBody } from '../../shared/items.ts'
 import { jsonObjectIn } from '../../shared/json.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
 
@@ -36,22 +36,7 @@ export function receiptOf(receipt: Receipt, groups: FullReceipt['groups'] = rece
   }
 }
 
-function mcpFields(call: BodyOf<'mcp_tool_call'>, status: ItemStatus): object {
-  const { type, server, tool, result: text } = call
-  return {
-    type,
-    server,
-    tool,
-    arguments: jsonObjectIn(call.arguments) ?? call.arguments,
-    result: status === 'completed' ? { content: [{ type: 'text', text }], structured_content: null } : null,
-    error: status === 'failed' ? { message: text } : null,
-    status,
-    outcome_unknown: call.outcomeUnknown,
-  }
-}
-
-function fieldsOf({ body, status }: Item): object | null {
-  const plainStatus = status === 'interrupted' ? 'failed' : status
+function fieldsOf(body: ItemBody, status: ItemStatus): object | null {
   switch (body.type) {
     case 'user_message':
       return null
@@ -59,60 +44,45 @@ function fieldsOf({ body, status }: Item): object | null {
     case 'reasoning':
     case 'web_search':
     case 'web_fetch':
-      return { ...body, status: plainStatus }
+      return { ...body, status }
     case 'notice':
-      return { type: body.type, level: body.level, text: body.text, secret_files: body.secretFiles }
+      return { level: body.level, text: body.text, secret_files: body.secretFiles }
     case 'command_input':
     case 'retry':
     case 'compaction':
     case 'note':
       return body
     case 'command_execution': {
+      const { command, exitCode, sandboxed } = body
       const output = body.outputCut ? `[... earlier output cut ...]\n${body.output}` : body.output
-      return {
-        type: body.type,
-        command: body.command,
-        aggregated_output: output,
-        exit_code: body.exitCode,
-        status: plainStatus,
-        sandboxed: body.sandboxed,
-      }
+      return { command, aggregated_output: output, exit_code: exitCode, status, sandboxed }
     }
-    case 'file_change':
-      return {
-        type: body.type,
-        changes: body.changes.map(({ path, kind, movedTo }) => ({ path, kind, ...(movedTo && { moved_to: movedTo }) })),
-        status: plainStatus,
-      }
+    case 'file_change': {
+      const changes = body.changes.map(({ path, kind, movedTo }) => ({ path, kind, moved_to: movedTo ?? undefined }))
+      return { changes, status }
+    }
     case 'todo_list':
-      return {
-        type: body.type,
-        items: body.steps.map(({ step, status: state }) => ({ text: step, completed: state === 'completed' })),
-      }
+      return { items: body.steps.map((each) => ({ text: each.step, completed: each.status === 'completed' })) }
     case 'image_view':
-      return { type: body.type, path: body.path }
+      return { path: body.path }
     case 'approval':
-      return {
-        type: body.type,
-        kind: body.request.kind,
-        allowed: body.decision?.verdict === 'allow',
-        decided_by: body.decidedBy,
-      }
+      return { kind: body.request.kind, allowed: body.decision?.verdict === 'allow', decided_by: body.decidedBy }
     case 'exploration':
-      return { type: body.type, action: body.action, subject: body.subject, outcome: body.outcome }
+      return { action: body.action, subject: body.subject, outcome: body.outcome }
     case 'mcp_tool_call':
-      return mcpFields(body, plainStatus)
-    case 'child_agent': {
-      const { type, threadId, role, task, answer, receipt } = body
       return {
-        type,
-        thread_id: threadId,
-        role,
-        task,
-        answer,
-        receipt: receipt && receiptOf(receipt),
-        status: plainStatus,
+        server: body.server,
+        tool: body.tool,
+        arguments: jsonObjectIn(body.arguments) ?? body.arguments,
+        result:
+          status === 'completed' ? { content: [{ type: 'text', text: body.result }], structured_content: null } : null,
+        error: status === 'failed' ? { message: body.result } : null,
+        status,
+        outcome_unknown: body.outcomeUnknown,
       }
+    case 'child_agent': {
+      const { threadId, role, task, answer, receipt } = body
+      return { thread_id: threadId, role, task, answer, receipt: receipt && receiptOf(receipt), status }
     }
     case 'landing': {
       const { child, ...landing } = body
@@ -123,22 +93,16 @@ function fieldsOf({ body, status }: Item): object | null {
   }
 }
 
-export function itemEvent(item: Item): object | null {
-  const fields = fieldsOf(item)
-  return (
-    fields && {
-      type: item.status === 'in_progress' ? 'item.started' : 'item.completed',
-      item: { id: item.id, ...fields },
-    }
-  )
+export function itemEvent({ id, body, status }: Item): object | null {
+  const fields = fieldsOf(body, status === 'interrupted' ? 'failed' : status)
+  const type = status === 'in_progress' ? 'item.started' : 'item.completed'
+  return fields && { type, item: { id, type: body.type, ...fields } }
 }
 
+export const worktreeOf = (worktree: Thread['worktree']) => worktree && { path: worktree.path, branch: worktree.branch }
+
 export function startEvent({ id, worktree }: Thread): object {
-  return {
-    type: 'thread.started',
-    thread_id: id,
-    ...(worktree && { worktree: { path: worktree.path, branch: worktree.branch } }),
-  }
+  return { type: 'thread.started', thread_id: id, worktree: worktreeOf(worktree) ?? undefined }
 }
 
 export const failureOf = ({ error, status }: Turn): string => error ?? `The turn was ${status}.`
@@ -147,9 +111,6 @@ export function endEvent(turn: Turn, full: FullReceipt | null): object {
   const receipt = full && receiptOf(full.receipt, full.groups)
   if (turn.status !== 'completed') return { type: 'turn.failed', error: { message: failureOf(turn) }, receipt }
   const { inputTokens, cachedInputTokens, outputTokens } = turn.usage
-  return {
-    type: 'turn.completed',
-    usage: { input_tokens: inputTokens, cached_input_tokens: cachedInputTokens, output_tokens: outputTokens },
-    receipt,
-  }
+  const usage = { input_tokens: inputTokens, cached_input_tokens: cachedInputTokens, output_tokens: outputTokens }
+  return { type: 'turn.completed', usage, receipt }
 }

@@ -1,5 +1,6 @@
 import type { ListedThread } from '../../shared/headless-methods.ts'
 import { withClient } from './client.ts'
+import { worktreeOf } from './json-output.ts'
 import { printable } from './text-output.ts'
 
 export interface ListOptions {
@@ -17,7 +18,7 @@ const recordOf = ({ project, thread }: ListedThread) => ({
   verdict: thread.receipt?.verdict ?? null,
   project: project.path,
   cwd: thread.cwd,
-  worktree: thread.worktree && { path: thread.worktree.path, branch: thread.worktree.branch },
+  worktree: worktreeOf(thread.worktree),
   updated_at: new Date(thread.updatedAt).toISOString(),
 })
 
@@ -26,25 +27,14 @@ const timeOf = (at: number): string => new Date(at).toLocaleString('sv', { dateS
 
 function table(listed: ListedThread[]): string {
   const head = ['THREAD', 'UPDATED', 'STATE', 'VERDICT', 'PROJECT', 'TITLE']
-  const rows = listed.map(({ project, thread: { id, updatedAt, state, receipt, title, worktree } }) =>
-    [
-      id,
-      timeOf(updatedAt),
-      state,
-      receipt?.verdict ?? '-',
-      project.name,
-      worktree ? `${title} [${worktree.branch}]` : title,
-    ].map((cell) => printable(cell.replace(/\s+/g, ' '))),
-  )
+  const rows = listed.map(({ project, thread: { id, updatedAt, state, receipt, title, worktree } }) => {
+    const name = worktree ? `${title} [${worktree.branch}]` : title
+    const cells = [id, timeOf(updatedAt), state, receipt?.verdict ?? '-', project.name, name]
+    return cells.map((cell) => printable(cell.replace(/\s+/g, ' ')))
+  })
   const widths = head.map((name, n) => rows.reduce((most, row) => Math.max(most, row[n]?.length ?? 0), name.length))
-  return [head, ...rows]
-    .map((row) =>
-      row
-        .map((cell, n) => cell.padEnd(widths[n] ?? 0))
-        .join('  ')
-        .trimEnd(),
-    )
-    .join('\n')
+  const padded = (row: string[]): string => row.map((cell, n) => cell.padEnd(widths[n] ?? 0)).join('  ')
+  return [head, ...rows].map((row) => padded(row).trimEnd()).join('\n')
 }
 
 export async function listThreads({ cd: folder, archived = false, limit, json }: ListOptions): Promise<number> {

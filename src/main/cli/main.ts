@@ -1,8 +1,7 @@
 import { setFlagsFromString } from 'node:v8'
 import { CommanderError } from 'commander'
-import { messageOf, Refusal } from '../../shared/errors.ts'
+import { messageOf, Refusal, UsageError } from '../../shared/errors.ts'
 import { program } from './program.ts'
-import { UsageError } from './usage-error.ts'
 
 // V8 would keep some 150 MB of garbage in a long turn, and each command's start pays for the size of this process.
 setFlagsFromString('--semi-space-growth-factor=1')

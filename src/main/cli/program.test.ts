@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
+import { UsageError } from '../../shared/errors.ts'
 import { program } from './program.ts'
-import { UsageError } from './usage-error.ts'
 
 const exec = program.commands.find((command) => command.name() === 'exec')
 exec.configureOutput({ writeErr() {} })

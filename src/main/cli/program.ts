@@ -1,6 +1,7 @@
 import path from 'node:path'
 import { Command, InvalidArgumentError, Option } from 'commander'
 import manifest from '../../../package.json' with { type: 'json' }
+import { UsageError } from '../../shared/errors.ts'
 import { CheckSettings } from '../../shared/evidence.ts'
 import { Api } from '../../shared/models.ts'
 import { BaseUrl } from '../config/config-file.ts'
@@ -11,7 +12,6 @@ import type { ExecOptions, ExecTarget } from './exec.ts'
 import type { ListOptions } from './list-threads.ts'
 import { SANDBOX_MODES } from './thread.ts'
 import type { UndoOptions } from './undo.ts'
-import { UsageError } from './usage-error.ts'
 
 const wholeNumber =
   (least: number, most: number) =>
@@ -39,7 +39,7 @@ function baseUrl(text: string): string {
 
 const exec = async (target: ExecTarget, options: ExecOptions): Promise<number> =>
   (await import('./exec.ts')).exec(target, options)
-const serve = async (port: number): Promise<number> => (await import('./serve.ts')).serve(port)
+const serve = async (port: number): Promise<number> => (await import('./server.ts')).serve(port)
 
 async function openDesktop(word: string | undefined): Promise<number> {
   const folder = word === undefined ? null : path.resolve(word)

@@ -1,6 +1,7 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto'
 import { once } from 'node:events'
 import { createServer, type IncomingMessage } from 'node:http'
+import { join } from 'node:path'
 import sirv from 'sirv'
 import { WebSocketServer, type WebSocket } from 'ws'
 import * as z from 'zod'
@@ -10,6 +11,8 @@ import { SOCKET_PATH, SOCKET_UNAUTHORIZED, SocketRequest, type SocketMessage } f
 import { connectClient } from '../api/client.ts'
 import type { Engine } from '../api/engine.ts'
 import { describeIssues } from '../system/text.ts'
+import { withEngine } from './client.ts'
+import { quitSignal } from './signals.ts'
 
 /** Any port, since the near end of an SSH tunnel may have another. A name that DNS could rebind never passes. */
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?$/
@@ -56,11 +59,7 @@ function attach(socket: WebSocket, engine: Engine): void {
  * Serves the window on loopback. Its files hold nothing of the user's; all else goes through the socket, which needs
  * the token. That travels in the address's fragment and never in a cookie, which other local ports would get too.
  */
-export async function startServer(
-  engine: Engine,
-  files: string,
-  port: number,
-): Promise<{ url: string; close(): void }> {
+export async function startServer(engine: Engine, files: string, port: number) {
   const token = randomBytes(24).toString('base64url')
   const serveFile = sirv(files, { etag: true })
   // Room for the longest message even if every character is escaped, so that it gets its own refusal.
@@ -91,9 +90,8 @@ export async function startServer(
   })
 
   await once(server.listen(port, '127.0.0.1'), 'listening').catch((error: unknown) => {
-    throw new Refusal(
-      `Cannot listen on port ${port}: ${codeOf(error) === 'EADDRINUSE' ? 'it is in use' : messageOf(error)}. Choose another with --port.`,
-    )
+    const cause = codeOf(error) === 'EADDRINUSE' ? 'it is in use' : messageOf(error)
+    throw new Refusal(`Cannot listen on port ${port}: ${cause}. Choose another with --port.`)
   })
   return {
     url: `http://127.0.0.1:${z.object({ port: z.int() }).parse(server.address()).port}/#token=${token}`,
@@ -102,4 +100,16 @@ export async function startServer(
       server.close().closeAllConnections()
     },
   }
+}
+
+export function serve(port: number): Promise<number> {
+  const quit = quitSignal()
+  return withEngine(true, {}, async (engine) => {
+    const server = await startServer(engine, join(import.meta.dirname, '../renderer'), port)
+    console.log(`Open Warrant in your browser: ${server.url}`)
+    console.error('Whoever has this address can act as you. Press Ctrl-C to quit.')
+    await quit
+    server.close()
+    return 0
+  })
 }

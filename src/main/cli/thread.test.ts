@@ -2,9 +2,9 @@ import { expect, test } from 'vitest'
 import { startApp } from '../../../test/app.ts'
 import { startModel } from '../../../test/model-server.ts'
 import { scratch } from '../../../test/scratch.ts'
+import { UsageError } from '../../shared/errors.ts'
 import { clientOf } from './client.ts'
 import { findThread, followTurn, openThread } from './thread.ts'
-import { UsageError } from './usage-error.ts'
 
 async function headless(options = {}) {
   const files = scratch()

@@ -1,10 +1,10 @@
 import type { Mode } from '../../shared/access.ts'
+import { UsageError } from '../../shared/errors.ts'
 import { DEFAULT_CHECKS, type CheckSettings } from '../../shared/evidence.ts'
 import { ThreadId, type TurnId } from '../../shared/ids.ts'
 import type { Item } from '../../shared/items.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
 import type { Client } from './client.ts'
-import { UsageError } from './usage-error.ts'
 
 export const SANDBOX_MODES = {
   'read-only': 'read-only',
@@ -56,11 +56,7 @@ interface TurnListeners {
 }
 
 /** Follows the next turn that starts in the thread. */
-export async function followTurn(
-  client: Client,
-  thread: Thread,
-  { onStart, onItem, onChecks }: TurnListeners = {},
-): Promise<{ ended: Promise<Turn> }> {
+export async function followTurn(client: Client, thread: Thread, { onStart, onItem, onChecks }: TurnListeners = {}) {
   const { promise: ended, resolve: end } = Promise.withResolvers<Turn>()
   let latest = thread
   let turnId: TurnId | undefined

@@ -22,11 +22,7 @@ export interface UndoOptions {
 const hasOwnChanges = ({ receipt }: Turn): boolean =>
   !receipt || receipt.changedCount > 0 || receipt.git.some(isReversible)
 
-function chooseTurn(
-  action: 'undo' | 'redo',
-  { turns, lastUndone }: Result<'headless/turns'>,
-  options: UndoOptions,
-): Turn {
+function chooseTurn(action: 'undo' | 'redo', { turns, lastUndone }: Result<'headless/turns'>, options: UndoOptions) {
   const lastToUndo =
     turns.findLast((turn) => (turn.undo === 'ready' || turn.undo === 'gone') && (options.all || hasOwnChanges(turn))) ??
     turns.findLast((turn) => turn.undo === 'ready')
@@ -66,21 +62,15 @@ export function undo(action: 'undo' | 'redo', thread: string | true, options: Un
     if (options.dryRun || !blocked) for (const line of done) console.log(printable(line))
     const remedy = options.dryRun || blocked || done.length === 0 ? 'add --all' : 'redo, then undo with --all'
     const unpicked = first.uncertain.filter((path) => !choice.picked.includes(path) && !choice.leftOut.includes(path))
-    const remarks = [
-      ...conflicts
-        .filter(({ path }) => !choice.replaced.includes(path) || blocking.includes(path))
-        .map(({ path, why }) => `conflict in ${path}: ${why}`),
-      ...kept.map(({ path, why }) => `left ${path} as it is: ${why}`),
-      ...unpicked.map((path) => `left changes to ${path} that may not be the turn's; ${remedy} to include them`),
-      ...warnings,
-      ...(blocked
-        ? [
-            `Nothing was changed. Add --skip-conflicts to ${action} the rest, or --replace PATH to give up the later edits.`,
-          ]
-        : []),
-      ...(!blocked && done.length === 0 ? [`There is nothing to ${action} in the files as they are now.`] : []),
-    ]
-    for (const remark of remarks) console.error(printable(remark))
+    const remark = (text: string): void => console.error(printable(text))
+    for (const { path, why } of conflicts)
+      if (!choice.replaced.includes(path) || blocking.includes(path)) remark(`conflict in ${path}: ${why}`)
+    for (const { path, why } of kept) remark(`left ${path} as it is: ${why}`)
+    for (const path of unpicked) remark(`left changes to ${path} that may not be the turn's; ${remedy} to include them`)
+    warnings.forEach(remark)
+    const ways = `Add --skip-conflicts to ${action} the rest, or --replace PATH to give up the later edits.`
+    if (blocked) remark(`Nothing was changed. ${ways}`)
+    else if (done.length === 0) remark(`There is nothing to ${action} in the files as they are now.`)
     return blocked ? 1 : 0
   })
 }

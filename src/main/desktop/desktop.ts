@@ -1,7 +1,6 @@
 import { app, type BrowserWindow, clipboard, dialog, Menu, nativeTheme, Notification, shell } from 'electron'
 import { commandIds } from '../../shared/commands.ts'
-import type { Desktop } from '../api/host.ts'
-import { WindowRequests } from '../api/window-requests.ts'
+import { type Desktop, WindowRequests } from '../api/host.ts'
 import type { Log } from './log.ts'
 import { applicationMenu, contextMenu } from './menus.ts'
 import { raise } from './window.ts'

@@ -3,6 +3,9 @@ import { safeStorage } from 'electron'
 import writeAtomically from 'write-file-atomic'
 import * as z from 'zod'
 import { keysInMemory, type Keys } from '../config/keys.ts'
+import { attempt } from '../system/attempt.ts'
+
+const Ciphers = z.record(z.string(), z.string())
 
 /** Without a keyring, Electron on Linux would "encrypt" with a password that everyone knows. */
 function hasKeychain(): boolean {
@@ -16,26 +19,15 @@ function hasKeychain(): boolean {
 export function keychain(file: string): Keys {
   if (!hasKeychain()) return keysInMemory()
 
-  function encrypted(): Record<string, string> {
-    try {
-      return z.record(z.string(), z.string()).parse(JSON.parse(readFileSync(file, 'utf8')))
-    } catch {
-      return {}
-    }
-  }
-
+  const encrypted = () => attempt(() => Ciphers.parse(JSON.parse(readFileSync(file, 'utf8')))) ?? {}
   const save = (keys: Record<string, string>) => writeAtomically.sync(file, JSON.stringify(keys), { mode: 0o600 })
 
   return {
     storage: 'keychain',
     get(baseUrl) {
       const cipher = encrypted()[baseUrl]
-      try {
-        return cipher && safeStorage.decryptString(Buffer.from(cipher, 'base64'))
-      } catch {
-        // The keychain was reset, so the user is asked for the key again.
-        return undefined
-      }
+      // If the keychain was reset, the user is asked for the key again.
+      return cipher && attempt(() => safeStorage.decryptString(Buffer.from(cipher, 'base64')))
     },
     set: (baseUrl, key) => save({ ...encrypted(), [baseUrl]: safeStorage.encryptString(key).toString('base64') }),
     delete(baseUrl) {

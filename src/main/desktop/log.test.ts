@@ -3,14 +3,14 @@ import { expect, test } from 'vitest'
 import { scratch } from '../../../test/scratch.ts'
 import { WarrantHome } from '../config/warrant-home.ts'
 import { keysInMemory } from '../config/keys.ts'
-import { Log, LOG_BYTES } from './log.ts'
-import { Redactor } from './redactor.ts'
+import { createLog, LOG_BYTES } from './log.ts'
+import { createRedactor } from './redactor.ts'
 
 function openLog(environment = {}) {
   const files = scratch()
   const warrantHome = new WarrantHome(files.env)
-  const redactor = new Redactor(warrantHome, { ...environment, PWD: files.project })
-  const log = new Log(warrantHome, redactor)
+  const redactor = createRedactor(warrantHome, () => ({ ...environment, PWD: files.project }))
+  const log = createLog(warrantHome, redactor.redact)
   return { files, warrantHome, redactor, log, text: () => readFileSync(log.file, 'utf8') }
 }
 

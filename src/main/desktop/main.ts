@@ -5,13 +5,14 @@ import { showFolder } from '../api/desktop-handlers.ts'
 import { startEngine } from '../api/engine.ts'
 import { FOLDER_FLAG } from '../cli/electron.ts'
 import { WarrantHome } from '../config/warrant-home.ts'
+import type { Environment } from '../system/environment.ts'
 import { serveBridge } from './bridge.ts'
 import { createDesktop } from './desktop.ts'
 import { guardTurns } from './guard-turns.ts'
 import { keychain } from './keychain.ts'
-import { Log } from './log.ts'
+import { createLog } from './log.ts'
 import { loginEnvironment } from './login-environment.ts'
-import { Redactor } from './redactor.ts'
+import { createRedactor } from './redactor.ts'
 import { createWindow, PAGE_URL, raise } from './window.ts'
 
 /** What a second instance hands to the first. */
@@ -30,12 +31,13 @@ async function offerReload(window: BrowserWindow, reason: string): Promise<void>
 }
 
 async function open(warrantHome: WarrantHome): Promise<(folder: string | undefined) => void> {
-  const redactor = new Redactor(warrantHome, process.env)
-  const log = new Log(warrantHome, redactor)
+  let environment: Environment = process.env
+  const redactor = createRedactor(warrantHome, () => environment)
+  const log = createLog(warrantHome, redactor.redact)
   log.catchFaults()
   log.write('main', `Warrant ${app.getVersion()} started, Electron ${process.versions.electron}, ${process.platform}`)
-  const [environment] = await Promise.all([loginEnvironment(process.env), app.whenReady()])
-  redactor.environment = environment
+  environment = await loginEnvironment(process.env)
+  await app.whenReady()
 
   const window = createWindow(warrantHome.file('window.json'))
   const engine = startEngine(warrantHome, {

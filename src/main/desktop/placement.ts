@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs'
 import writeAtomically from 'write-file-atomic'
 import * as z from 'zod'
 import { Theme } from '../../shared/desktop.ts'
+import { attempt } from '../system/attempt.ts'
 
 export const SMALLEST = { width: 900, height: 560 }
 const USUAL = { width: 1440, height: 880 }
@@ -11,14 +12,11 @@ type Bounds = z.infer<typeof Bounds>
 
 /** The theme is here as well as in the page, because the frame is drawn before there is a page. */
 const Placement = z.object({ bounds: Bounds.nullable(), maximized: z.boolean(), theme: Theme })
-export type Placement = z.infer<typeof Placement>
+type Placement = z.infer<typeof Placement>
 
 export function readPlacement(file: string): Placement {
-  try {
-    return Placement.parse(JSON.parse(readFileSync(file, 'utf8')))
-  } catch {
-    return { bounds: null, maximized: false, theme: 'system' }
-  }
+  const saved = attempt(() => Placement.parse(JSON.parse(readFileSync(file, 'utf8'))))
+  return saved ?? { bounds: null, maximized: false, theme: 'system' }
 }
 
 export function savePlacement(file: string, placement: Placement): void {

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs'
 import { readConfig } from '../config/config-file.ts'
-import type { WarrantHome } from '../config/warrant-home.ts'
 import type { Keys } from '../config/keys.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
+import { attempt } from '../system/attempt.ts'
 import { looksSecret, type Environment } from '../system/environment.ts'
 
 const MARK = '[removed]'
@@ -25,54 +26,35 @@ function secretsIn(value: unknown, names: string[], name = ''): string[] {
 }
 
 /** Knows the keys that this process has seen, and takes them and their like out of text. */
-export class Redactor {
-  readonly #warrantHome: WarrantHome
-  readonly #known = new Set<string>()
-  environment: Environment
-
-  constructor(warrantHome: WarrantHome, environment: Environment) {
-    this.#warrantHome = warrantHome
-    this.environment = environment
-  }
+export function createRedactor(warrantHome: WarrantHome, environment: () => Environment) {
+  const known = new Set<string>()
 
   /** The same keys, which are learned as they pass. */
-  watching(keys: Keys): Keys {
-    return {
-      ...keys,
-      get: (baseUrl) => {
-        const key = keys.get(baseUrl)
-        if (key) this.#known.add(key)
-        return key
-      },
-      set: (baseUrl, key) => {
-        this.#known.add(key)
-        keys.set(baseUrl, key)
-      },
-    }
-  }
+  const watching = (keys: Keys): Keys => ({
+    ...keys,
+    get(baseUrl) {
+      const key = keys.get(baseUrl)
+      if (key) known.add(key)
+      return key
+    },
+    set(baseUrl, key) {
+      known.add(key)
+      keys.set(baseUrl, key)
+    },
+  })
 
-  #configured(): string[] {
-    try {
-      const config = readConfig(this.#warrantHome)
-      const services = [...Object.values(config.model_providers ?? {}), config.search_service]
-      return secretsIn(
-        [config, this.environment],
-        services.flatMap((service) => service?.env_key ?? []),
-      )
-    } catch {
-      // The fault that is being logged may be in config.toml.
-      return secretsIn(this.environment, [])
-    }
-  }
-
-  redact(text: string): string {
+  function redact(text: string): string {
+    // The fault that is being logged may be in config.toml.
+    const config = attempt(() => readConfig(warrantHome)) ?? {}
+    const services = [...Object.values(config.model_providers ?? {}), config.search_service]
+    const keyNames = services.flatMap((service) => service?.env_key ?? [])
     // A folder's path is what makes a log useful, and PWD has a secret's name.
     const isPath = (value: string) => value.startsWith('/') && existsSync(value)
-    for (const secret of this.#configured()) if (!isPath(secret)) this.#known.add(secret)
-    const longestFirst = [...this.#known]
-      .filter(({ length }) => length >= SHORTEST)
-      .toSorted((a, b) => b.length - a.length)
+    for (const secret of secretsIn([config, environment()], keyNames)) if (!isPath(secret)) known.add(secret)
+    const longestFirst = [...known].filter(({ length }) => length >= SHORTEST).toSorted((a, b) => b.length - a.length)
     const withoutKnown = longestFirst.reduce((left, secret) => left.replaceAll(secret, MARK), text)
     return KEY_LIKE.reduce((left, pattern) => left.replace(pattern, `$1${MARK}`), withoutKnown)
   }
+
+  return { watching, redact }
 }

@@ -90,7 +90,7 @@ const Row = z.object({
   answers: z.int().nullable(),
   entry: HistoryEntry,
 })
-export type HistoryRow = z.infer<typeof Row>
+type HistoryRow = z.infer<typeof Row>
 
 export function historyTable(db: Database) {
   const rows = table(db, 'history', Row)

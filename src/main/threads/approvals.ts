@@ -12,6 +12,7 @@ import type { Thread } from '../../shared/threads.ts'
 import type { Approver } from '../access/gate.ts'
 import type { Permissions } from '../access/permissions.ts'
 import type { Store } from '../store/store.ts'
+import { untilAborted } from '../system/waiting.ts'
 import type { Place, Timeline } from './timeline.ts'
 
 /** The questions that wait for the user. They live here, so a reloaded window finds them again. */
@@ -25,17 +26,14 @@ export function createApprovals(store: Store, timeline: Timeline, permissions: P
   async function ask(place: Place, request: ApprovalRequest, signal: AbortSignal): Promise<Decision> {
     const body: BodyOf<'approval'> = { type: 'approval', request, decision: null, decidedBy: null }
     const item = timeline.start(place, body)
-    const { promise, resolve, reject } = Promise.withResolvers<Decision>()
-    const withdraw = (): void => reject(signal.reason)
-    signal.addEventListener('abort', withdraw)
+    const { promise, resolve } = Promise.withResolvers<Decision>()
     waiting.set(item.id, { itemId: item.id, threadId: place.threadId, request, settle: resolve })
     publish()
     try {
-      const decision = await promise
+      const decision = await untilAborted(promise, signal)
       item.finish('completed', { decision, decidedBy: 'user' })
       return decision
     } finally {
-      signal.removeEventListener('abort', withdraw)
       waiting.delete(item.id)
       publish()
       item.finish('interrupted')

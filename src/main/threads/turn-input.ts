@@ -9,7 +9,7 @@ import type { ThreadRuntime } from './runtime.ts'
 export type NewMessage = { kind: 'message'; facts?: string } & Omit<Params<'turn/start'>, 'threadId'>
 
 export type ModelInput = NewMessage | { kind: 'queued'; id: QueuedId } | { kind: 'continue' } | { kind: 'compact' }
-export type ChecksInput = { kind: 'checks' } & Pick<Params<'checks/run'>, 'what'> & Pick<Request, 'base' | 'anyway'>
+type ChecksInput = { kind: 'checks' } & Pick<Params<'checks/run'>, 'what'> & Pick<Request, 'base' | 'anyway'>
 export type LandingInput = { kind: 'landing' } & Omit<Params<'landing/start'>, 'threadId'>
 
 /** What a turn is asked to do. The last two need no model. */

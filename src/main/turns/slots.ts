@@ -1,4 +1,5 @@
 import type { LimitFunction } from 'p-limit'
+import { untilAborted } from '../system/waiting.ts'
 
 /** One turn's place among those that may run at once. */
 export function slotAmong(queue: LimitFunction, signal: AbortSignal, showWaiting: (waiting: boolean) => void) {
@@ -10,14 +11,10 @@ export function slotAmong(queue: LimitFunction, signal: AbortSignal, showWaiting
     signal.throwIfAborted()
     const [turn, left] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()]
     const waits = queue.activeCount + queue.pendingCount >= queue.concurrency
-    const wake = (): void => turn.resolve()
     leave = left.resolve
-    void queue(() => (wake(), left.promise))
+    void queue(() => (turn.resolve(), left.promise))
     if (waits) showWaiting(true)
-    signal.addEventListener('abort', wake)
-    await Promise.race([turn.promise, left.promise])
-    signal.removeEventListener('abort', wake)
-    if (waits) showWaiting(false)
+    await untilAborted(Promise.race([turn.promise, left.promise]), signal).finally(() => waits && showWaiting(false))
     signal.throwIfAborted()
   }
 

@@ -4,8 +4,10 @@ import { Refusal } from '../../../shared/errors.ts'
 import type { ThreadId } from '../../../shared/ids.ts'
 import { limits } from '../../../shared/limits.ts'
 import type { ChangedFile } from '../../../shared/review.ts'
+import type { Thread, Turn } from '../../../shared/threads.ts'
 import type { Permissions } from '../../access/permissions.ts'
 import type { Candidate } from '../../changes/diffs/change.ts'
+import { draftMessage } from '../../changes/diffs/draft.ts'
 import type { ChangeLists } from '../../changes/diffs/lists.ts'
 import type { SnapshotRepositories } from '../../changes/snapshots/snapshot-repositories.ts'
 import { sameState } from '../../changes/snapshots/states.ts'
@@ -15,10 +17,12 @@ import type { Sandbox } from '../../sandbox/sandbox.ts'
 import type { Secrets } from '../../secrets/secrets.ts'
 import type { StoredEdit } from '../../store/edits.ts'
 import type { Store } from '../../store/store.ts'
+import { UNTITLED } from '../../store/threads.ts'
 import { inBatches, statOf } from '../../system/disk.ts'
 import { readRealFile } from '../../system/real-path.ts'
 import type { ThreadChanges } from '../changes.ts'
 import type { ThreadRuntime } from '../runtime.ts'
+import { titleFrom } from '../titles.ts'
 import { asCommitter, type CommitOrder } from './confined-commit.ts'
 import { onceIgnored } from './once-ignored.ts'
 
@@ -30,6 +34,19 @@ function isWorkOf(edits: StoredEdit[], { before, after }: Candidate): boolean {
   // What the user has accepted still waits for its commit, until they edit it.
   if (!first) return sameState(last.after, after.state)
   return last.after === 'uncaptured' || ![first.before, before.state].some((state) => sameState(state, last.after))
+}
+
+/** A draft from the thread's title and its last answer, leaving out what only an undone turn said. */
+export function commitMessageFor({ turns, items }: Store, { id, title }: Thread, paths: string[]): string {
+  const work = turns.all(id).filter(({ kind }) => kind === 'work')
+  // Unlike `undo`, this outlasts the turn's snapshots.
+  const standing = work.filter(({ undoneBy }) => undoneBy === null)
+  const titleOf = (turn: Turn | undefined): string => titleFrom((turn && items.firstMessageIn(turn.id)?.text) ?? '')
+
+  const isGenerated = title === titleOf(work[0])
+  const subject = isGenerated ? titleOf(standing.find((turn) => items.firstMessageIn(turn.id))) : title
+  const answered = standing.findLast((turn) => items.answerIn(turn.id) !== '')
+  return draftMessage(subject === UNTITLED ? '' : subject, answered ? items.answerIn(answered.id) : '', paths)
 }
 
 /** Tells which uncommitted files are a thread's work, and commits them. */

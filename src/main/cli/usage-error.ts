@@ -1,2 +1,0 @@
-/** The command line was wrong, which exits with 2. */
-export class UsageError extends Error {}
