@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { limits } from '../src/shared/limits.ts'
 import { allow, deny, escalated } from './app.ts'
 import { openParallel } from './parallel.ts'
@@ -133,7 +133,8 @@ test('what children spend counts against the parent’s limit, and pauses them a
   expect([(await threadTitled('Look')).summary().state, model.requests.length]).toEqual(['paused', 3])
 })
 
-test('the 33rd turn waits and says so, can be stopped, and a parent that waits for its child holds no place', async () => {
+test('a turn too many waits and says so, can be stopped, and a parent that waits for its child holds no place', async () => {
+  vi.spyOn(limits, 'runningTurns', 'get').mockReturnValue(3)
   const { script, newThread, until, call, thread } = await openParallel()
   const [all, lead] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()]
   script(

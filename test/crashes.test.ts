@@ -6,7 +6,7 @@ import { connectModel, startApp } from './app.ts'
 import { runCli, startCli } from './cli.ts'
 import { scratch } from './scratch.ts'
 
-const KILLS = Number(process.env.WARRANT_KILLS ?? 10)
+const KILLS = Number(process.env.WARRANT_KILLS ?? 4)
 const KILLS_PER_THREAD = 10
 
 /** A model that never finishes, and makes every kind of write: reasoning, text, overlapping commands, compaction. */

@@ -115,17 +115,19 @@ describe("the desktop's bridge", () => {
     expect(await choose()).toEqual(refused)
   })
 
-  test.for([
-    ['constructor', {}, /Unknown method: constructor/],
-    [{}, {}, /Unknown method/],
-    ['turn/start', undefined, /Bad parameters for turn\/start/],
-    ['turn/start', { threadId: '../x', text: 5 }, /threadId: not an id; text/],
-    ['folder/choose', { create: false, path: '/' }, /path/],
-    ['folder/pick', { path: '/etc', create: false }, /own dialog/],
-    ['folder/list', { path: '/etc' }, /own dialog/],
-    ['project/open', { choiceId: 'guessed', useRepositoryRoot: false, mode: 'auto' }, /not chosen/],
-  ])('refuses %j with %j', async ([method, params, cause]) => {
-    expect(await (await bridge()).call(method, params)).toEqual({ ok: false, error: expect.stringMatching(cause) })
+  test('refuses unknown methods, bad parameters, and folders that its own dialog did not choose', async () => {
+    const { call } = await bridge()
+    for (const [method, params, cause] of [
+      ['constructor', {}, /Unknown method: constructor/],
+      [{}, {}, /Unknown method/],
+      ['turn/start', undefined, /Bad parameters for turn\/start/],
+      ['turn/start', { threadId: '../x', text: 5 }, /threadId: not an id; text/],
+      ['folder/choose', { create: false, path: '/' }, /path/],
+      ['folder/pick', { path: '/etc', create: false }, /own dialog/],
+      ['folder/list', { path: '/etc' }, /own dialog/],
+      ['project/open', { choiceId: 'guessed', useRepositoryRoot: false, mode: 'auto' }, /not chosen/],
+    ])
+      expect(await call(method, params)).toEqual({ ok: false, error: expect.stringMatching(cause) })
   })
 
   test('opens only http and https links', async () => {

@@ -172,17 +172,17 @@ test('a run that fails names its cause, and one that cannot start leaves no thre
   expect([app.state.threads.map(({ title }) => title), app.state.permissions.grants]).toEqual([['Wrong key.'], []])
 })
 
-test.for([
-  ['SIGINT', 130, /^Process stopped[^]*so far/],
-  ['SIGKILL', null, /outcome unknown[^]*so far/],
-])(
-  'after %s no process is left, the command is not run again and the thread goes on',
-  async ([signal, status, told]) => {
-    const { files, model } = await project([
-      (reply) => reply.exec('echo run >> runs; echo so far; setsid sleep 600 & sleep 600', { yield_time_ms: 60_000 }),
-    ])
-    const run = startCli(files, ['exec', '--json', 'Go.'])
-    await expect.poll(() => files.exists('runs'), { timeout: 30_000 }).toBe(true)
+// Each run after the first resumes the thread, so three runs show both signals and the way on from each.
+test('after SIGINT or SIGKILL no process is left, the command is not run again and the thread goes on', async () => {
+  const hang = (name) => (reply) =>
+    reply.exec(`echo run >> ${name}; echo so far; setsid sleep 600 & sleep 600`, { yield_time_ms: 60_000 })
+  const { files, model } = await project([hang('SIGINT'), hang('SIGKILL')])
+  for (const [signal, status, args] of [
+    ['SIGINT', 130, ['Go.']],
+    ['SIGKILL', null, ['resume', '--last']],
+  ]) {
+    const run = startCli(files, ['exec', '--json', ...args])
+    await expect.poll(() => files.exists(signal), { timeout: 30_000 }).toBe(true)
 
     // Another process leaves a live owner's turn alone, and sees its output once that is saved.
     const other = await startApp(files)
@@ -197,10 +197,14 @@ test.for([
     run.child.kill(signal)
     expect((await run.done).code).toBe(status)
     await expect.poll(files.processes, { timeout: 30_000 }).toEqual([])
-    expect((await runCli(files, ['exec', 'resume', '--last'])).code).toBe(0)
-    expect([files.read('runs'), model.requests.at(-1).outputs]).toEqual(['run\n', [expect.stringMatching(told)]])
-  },
-)
+  }
+  expect((await runCli(files, ['exec', 'resume', '--last'])).code).toBe(0)
+  expect([files.read('SIGINT'), files.read('SIGKILL'), model.requests.at(-1).outputs]).toEqual([
+    'run\n',
+    'run\n',
+    [expect.stringMatching(/^Process stopped[^]*so far/), expect.stringMatching(/outcome unknown[^]*so far/)],
+  ])
+})
 
 test('wrong usage exits with 2 and names the cause', async () => {
   const files = scratch()

@@ -7,13 +7,13 @@ import { openParallel } from './parallel.ts'
 
 const PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=='
 
-test('among hundreds of threads the oldest is still listed, and found by its content in any case and script', async () => {
+test('among pages of threads the oldest is still listed, and found by its content in any case and script', async () => {
   const { turn, thread, call, projectId, files } = await openProject()
   await turn(['echo "Größe: $((6*7))%_done"', (reply) => reply.say('設定ファイルを直しました。 "Quoted" OR [not]*')], {
     text: 'Fix the zebra',
   })
   await call('thread/update', { threadId: thread.id, unread: false })
-  for (let count = 0; count < 300; count++) await call('thread/create', { projectId })
+  for (let count = 0; count < 2 * limits.threadsPerPage; count++) await call('thread/create', { projectId })
 
   let page = (await startApp(files)).app.state.threads
   while (page.length === limits.threadsPerPage) page = await call('thread/list', { after: page.at(-1).id })

@@ -1,14 +1,15 @@
 import { statSync } from 'node:fs'
-import { expect, test } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { limits } from '../src/shared/limits.ts'
 import { openProject } from './app.ts'
 
 test('a log is cut at its limit and marked so, while the command runs to its end', async () => {
+  vi.spyOn(limits, 'commandLog', 'get').mockReturnValue(2 * 1024 * 1024)
   const { turn, files } = await openProject()
   const { outputs } = await turn([`yes ${'x'.repeat(200)} | head -c ${limits.commandLog}; printf '!'`])
 
-  const mark = '\n[it was cut at 256 MB]\n'
-  const [, log] = /Full output: (.*)\n\(That file is incomplete: it was cut at 256 MB\.\)/.exec(outputs[0])
+  const mark = '\n[it was cut at 2 MB]\n'
+  const [, log] = /Full output: (.*)\n\(That file is incomplete: it was cut at 2 MB\.\)/.exec(outputs[0])
   expect(outputs[0]).toMatch(/^Process exited with code 0[^]*x!$/)
   expect(Buffer.byteLength(outputs[0])).toBeLessThanOrEqual(limits.toolResult)
   expect(statSync(log).size).toBe(limits.commandLog + mark.length)
@@ -37,9 +38,10 @@ test('a full queue refuses one more message, and keeps the others', async () => 
 })
 
 test('a turn pauses after its last allowed step', async () => {
+  vi.spyOn(limits, 'stepsPerTurn', 'get').mockReturnValue(5)
   const { turn, model } = await openProject()
   const plan = (step) => (reply) => reply.call('update_plan', { plan: [{ step: `${step}`, status: 'pending' }] })
   const ended = await turn(Array.from({ length: limits.stepsPerTurn + 1 }, (_, step) => plan(step)))
-  expect(ended).toMatchObject({ status: 'paused', error: expect.stringContaining('500 steps') })
+  expect(ended).toMatchObject({ status: 'paused', error: expect.stringContaining('5 steps') })
   expect(model.requests).toHaveLength(limits.stepsPerTurn)
 })

@@ -1,3 +1,4 @@
+import { renameSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { limits } from '../src/shared/limits.ts'
 import { withEarlierItems } from '../src/shared/reducers.ts'
@@ -63,18 +64,16 @@ test('quitting interrupts a turn and withdraws its question, and Continue goes o
   ])
 })
 
-test('a message that is refused stores nothing', async () => {
-  const { files, thread, call } = await openProject()
+test('a message that is refused stores nothing, and one whose turn fails is kept, with the failure named', async () => {
+  const { files, thread, turn, call } = await openProject()
   await expect(thread.send(' \n')).rejects.toThrow('empty')
   await expect(thread.send('x'.repeat(limits.message + 1))).rejects.toThrow('1 MB')
   await expect(call('turn/continue', { threadId: thread.id })).rejects.toThrow('nothing to continue')
-  files.sh('mv ../project ../moved')
+  renameSync(files.project, files.at('../moved'))
   await expect(thread.send()).rejects.toThrow('project is missing')
   expect([thread.view.state.items, thread.summary().state]).toEqual([[], 'new'])
-})
 
-test('a message whose turn fails is kept, and the failure is named', async () => {
-  const { thread, turn } = await openProject()
+  renameSync(files.at('../moved'), files.project)
   const spent = (reply) => reply.httpError(429, { code: 'insufficient_quota', message: 'Pay up.' })
   expect(await turn([spent], { text: 'Keep me.' })).toMatchObject({
     status: 'failed',
