@@ -10,7 +10,6 @@ import { historyHandlers } from './history-handlers.ts'
 import { knowledgeHandlers } from './knowledge-handlers.ts'
 import { landingHandlers } from './landing-handlers.ts'
 import { mcpHandlers } from './mcp-handlers.ts'
-import { receiptHandlers } from './receipt-handlers.ts'
 import { relinkHandlers } from './relink-handlers.ts'
 import { reviewHandlers } from './review-handlers.ts'
 import { settingsHandlers } from './settings-handlers.ts'
@@ -28,7 +27,6 @@ export function handlersFor(engine: Engine, subscriptions: Subscriptions): Handl
     ...threadHandlers(engine),
     ...forkHandlers(engine),
     ...checkHandlers(engine),
-    ...receiptHandlers(engine),
     ...reviewHandlers(engine),
     ...landingHandlers(engine),
     ...contestHandlers(engine),

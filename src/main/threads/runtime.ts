@@ -82,7 +82,7 @@ export class ThreadRuntime {
       attended: needs.approvals.attended,
       grants: () => (permissions.modeOf(this.thread) === 'full-access' ? [] : options.grants()),
       tellModel: (text) => needs.store.pendingNotices.add(id, text),
-      warn: (text) => this.warn(text),
+      warn: this.warn,
     })
     this.#commandOptions = { ...options, gitWatch: this.#gitWatch }
     this.commands = new Commands(sandbox, this.#commandOptions)
@@ -102,9 +102,7 @@ export class ThreadRuntime {
   }
 
   /** Shows in the latest turn, if there is one. */
-  warn(text: string): void {
-    this.#needs.timeline.warn(this.id, text)
-  }
+  warn = (text: string): void => this.#needs.timeline.warn(this.id, text)
 
   /** A sandbox beside the thread's own, with other grants, for as long as the work takes. */
   async apart<Result>(grants: () => Granted[], work: (commands: Commands) => Promise<Result>): Promise<Result> {

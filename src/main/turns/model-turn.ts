@@ -33,7 +33,7 @@ import { refreshAndMend } from '../tools/placeholders.ts'
 import type { Tool } from '../tools/tool.ts'
 import { toolsFor } from '../tools/tools.ts'
 import type { TurnContext } from './context.ts'
-import { Recorder, isOverspent } from './recorder.ts'
+import { createRecorder, type Recorder, isOverspent } from './recorder.ts'
 import type { SetUp } from './set-up.ts'
 import type { Slot } from './slots.ts'
 
@@ -137,8 +137,8 @@ export function createModelTurns(
   ): Conversation {
     const { kind, facts, knowledge } = briefing
     const thread = store.threads.update(runtime.id, beginning(before, runtime.secrets.hideIn(said), briefing))
-    const recorder = new Recorder(store, timeline, runtime, turn, briefing.model)
-    if (kind === 'compact' && !recorder.compactable) throw new Refusal('There is nothing to compact yet.')
+    const recorder = createRecorder(store, timeline, runtime, turn, briefing.model)
+    if (kind === 'compact' && !recorder.sent.compactable) throw new Refusal('There is nothing to compact yet.')
 
     recorder.sent.tell(standing(thread, briefing))
     if (before.state === 'stopped' || before.state === 'interrupted') recorder.notice(CUT_OFF)
@@ -146,7 +146,7 @@ export function createModelTurns(
     if (facts && kind !== 'compact') recorder.notice(`Warrant ran the checks. ${facts}`)
     if (said) recorder.say(said)
     if (kind === 'continue') recorder.notice(CONTINUE)
-    for (const text of knowledge.problems) recorder.warn(text)
+    knowledge.problems.forEach(recorder.warn)
 
     // The turn that is continued may have ended before its checks.
     const decider = before.receipt && store.turns.find(before.receipt.turnId)
@@ -157,7 +157,7 @@ export function createModelTurns(
   /** Warrant's own tools. Those of MCP servers come and go, and follow these. */
   function ownTools(runtime: ThreadRuntime, conversation: Conversation, context: TurnContext, slot: Slot): Tool[] {
     const { knowledge, web, children, recorder } = conversation
-    const asParent: ParentTurn = { threadId: runtime.id, waitFor: slot.during, count: (usage) => recorder.count(usage) }
+    const asParent: ParentTurn = { threadId: runtime.id, waitFor: slot.during, count: recorder.count }
     return toolsFor({
       configured: [...knowledge.tools, ...web.tools],
       keepNote: (note) => store.notes.add(runtime.thread, note),
@@ -178,14 +178,13 @@ export function createModelTurns(
     const { kind, model, instructions, web, outputSchema, maxSteps, checksAnyway, recorder } = conversation
     const { tools: context, checks } = turn
     const own = ownTools(runtime, conversation, turn, slot)
-    const warn = (text: string): void => recorder.warn(text)
-    const served = kind === 'compact' ? () => [] : await mcp.toolsFor(runtime.thread, context.signal, warn)
+    const served = kind === 'compact' ? () => [] : await mcp.toolsFor(runtime.thread, context.signal, recorder.warn)
     let offered = own
     const agent: Agent = {
       ...{ model, instructions, cooldowns, context, maxSteps },
       cacheKey: runtime.id,
       extras: { webSearch: web.hosted, outputSchema },
-      transcript: recorder,
+      transcript: recorder.transcript,
       tools: () => offered,
       verify: () => checks.afterAnswer(checksAnyway),
       situation() {

@@ -67,7 +67,8 @@ export function createTurns(
     }
     slot.leave()
 
-    const ended = await end(runtime, { ...(conversation?.recorder.turn ?? turn), ...ending }, context, control)
+    const usage = conversation?.recorder.usage() ?? turn.usage
+    const ended = await end(runtime, { ...turn, usage, ...ending }, context, control)
     runtime.later(auditGit?.())
     return ended
   }

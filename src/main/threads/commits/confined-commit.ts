@@ -82,7 +82,7 @@ export async function asCommitter(
   const author = await authorOf(permissions, sandbox, repository, setup)
   const workWith = (git: Omit<GitCall, 'cwd'>) => {
     const hooked = { ...git, cwd: repository.top, hooks: true }
-    return work({ ...author, repository, signal, hooked, warn: (text) => runtime.warn(text) })
+    return work({ ...author, repository, signal, hooked, warn: runtime.warn })
   }
   if (!sandboxed) return workWith({ env: withoutRedirects(sandbox.environment) })
 
