@@ -43,13 +43,19 @@ export function addChecks({ write, sh }, more = 'true') {
 export async function checked({ settings = null, more = 'true', open = openProject, ...options } = {}) {
   const project = await open({ prepare: (files) => addChecks(files, more), ...options })
   const { call, projectId, thread } = project
-  if (settings) await call('project/setChecks', { projectId, checks: { ...DEFAULT_CHECKS, ...settings } })
+  const setChecks = (some) => call('project/setChecks', { projectId, checks: { ...DEFAULT_CHECKS, ...some } })
+  if (settings) await setChecks(settings)
+  /** For a turn that only sets the scene. */
+  async function uncheckedTurn(steps, options?) {
+    await setChecks({ off: true })
+    return project.turn(steps, options).finally(() => setChecks(settings))
+  }
   const verdict = (of = thread) => of.summary().receipt.verdict
   async function runChecks(what = 'again', on = thread) {
     await call('checks/run', { threadId: on.id, what })
     return on.ended()
   }
-  return { ...project, verdict, runChecks }
+  return { ...project, verdict, runChecks, uncheckedTurn }
 }
 
 /** A receipt's groups, each with its tests' names. */

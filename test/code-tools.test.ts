@@ -19,9 +19,9 @@ test('read_file gives numbered ranges of text however it was saved, and a clear 
   files.write('bom.txt', `\ufeff${text}`)
   files.write('le.txt', Buffer.from(`\ufeff${text}`, 'utf16le'))
   files.write('be.txt', Buffer.from(`\ufeff${text}`, 'utf16le').swap16())
-  files.write('huge.txt', Array.from({ length: 20_000 }, (_, n) => `line é ${n + 1}\n`).join(''))
+  files.write('huge.md', Array.from({ length: 20_000 }, (_, n) => `line é ${n + 1}\n`).join(''))
   // Reading this file to its end would take minutes.
-  fs.truncateSync(files.at('huge.txt'), 2 ** 38)
+  fs.truncateSync(files.at('huge.md'), 2 ** 38)
   files.write('wide.txt', `${'x'.repeat(200_000)}\nnext\n`)
   files.write('empty.txt', '')
   files.write('image.bin', Buffer.of(137, 80, 0, 0))
@@ -32,8 +32,8 @@ test('read_file gives numbered ranges of text however it was saved, and a clear 
   const { outputs } = await turn([
     calls(
       'read_file',
-      { path: 'huge.txt' },
-      { path: 'huge.txt', start_line: 15_000, end_line: 15_001 },
+      { path: 'huge.md' },
+      { path: 'huge.md', start_line: 15_000, end_line: 15_001 },
       { path: 'bom.txt', start_line: 4 },
       ...paths.map((path) => ({ path })),
     ),
@@ -54,7 +54,7 @@ test('read_file gives numbered ranges of text however it was saved, and a clear 
     has('no such file'),
   ])
   expect(thread.items('exploration')).toContainEqual(
-    expect.objectContaining({ action: 'read', file: { path: 'huge.txt', line: 15_000 }, outcome: 'lines 15000–15001' }),
+    expect.objectContaining({ action: 'read', file: { path: 'huge.md', line: 15_000 }, outcome: 'lines 15000–15001' }),
   )
 })
 

@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest'
-import { DEFAULT_CHECKS } from '../src/shared/evidence.ts'
 import { allow, deny, escalated, openProject } from './app.ts'
 import {
   addChecks,
@@ -46,7 +45,7 @@ test('an honest fix with a new test is proven, with no warning and no command of
 test('a weakened test is remembered across turns and commits of the agent, opens its diff, and can be accepted', async () => {
   const { thread, turn, call, verdict } = await checked()
   await turn([`${DELETE} && git commit -qam tidy`])
-  const { id: turnId, receipt } = await turn(['echo more >> README.md'])
+  const { id: turnId, receipt } = await turn(['touch tests/more'])
   expect([receipt.verdict, receipt.proof.groups]).toMatchObject([
     'unverified',
     [{ group: 'weakened', tests: [{ name: 'adds', weakening: 'removed' }] }],
@@ -61,8 +60,8 @@ test('a weakened test is remembered across turns and commits of the agent, opens
 })
 
 test('what the user commits, and edits meanwhile, belongs to the old files', async () => {
-  const { files, turn } = await checked({ more: `printf '\\n\\n\\n# one\\n' >> sum.sh` })
-  await turn([`${DELETE} && sed -i s/one/two/ sum.sh`])
+  const { files, turn, uncheckedTurn } = await checked({ more: `printf '\\n\\n\\n# one\\n' >> sum.sh` })
+  await uncheckedTurn([`${DELETE} && sed -i s/one/two/ sum.sh`])
   files.sh(`git commit -qm mine tests/cases && ${code('7')}`)
   const { receipt } = await turn(['echo more >> README.md'])
   expect([receipt.reason, groupsOf(receipt)]).toEqual([
@@ -83,7 +82,7 @@ test('the model hears the failing tests and the weakened ones, until the require
   const { status, receipt, requests } = await turn([
     WRONG,
     done,
-    DELETE,
+    `git checkout sum.sh && ${DELETE}`,
     done,
     `git checkout tests && ${FIX}`,
     'make test',
@@ -330,9 +329,8 @@ test('nothing is claimed from a view in which the present files fail too', async
 })
 
 test('clearing the snapshots does not clear a weakened test', async () => {
-  const { turn, call, runChecks, projectId } = await checked({ settings: { off: true } })
-  await turn([DELETE])
-  await call('project/setChecks', { projectId, checks: DEFAULT_CHECKS })
+  const { uncheckedTurn, call, runChecks } = await checked()
+  await uncheckedTurn([DELETE])
   await call('storage/clear', { what: 'snapshots' })
   const { receipt } = await runChecks()
   expect([receipt.verdict, groupsOf(receipt)]).toEqual(['unverified', { uncompared: ['tests/cases'] }])

@@ -90,7 +90,7 @@ test('commands get the values, and nothing that is sent, stored or exported hold
 })
 
 test('a value that a running command prints in two parts is hidden, and the end of its prompt is shown once', async () => {
-  const project = await open()
+  const project = await open(undefined, UNCONFINED)
   const cmd = `. ./.env; printf 'go d'; read a; printf 'own %s' \${PAY_KEY:0:2}; read a; echo \${PAY_KEY:2}`
   const printed = (text) => project.until(() => project.thread.items('command_execution')[0]?.output.endsWith(text))
   const session = (request) => Number(/session ID (\d+)/.exec(request.outputs[0])[1])
@@ -158,7 +158,7 @@ test('a worktree and its child agent get the same placeholders, which stand for 
 })
 
 test("a worktree without the project's .env keeps its values out of the branch's name and of what it reads", async () => {
-  const project = await open((files) => files.write('try.sh', `pay ${KEY}\n`), { opener: openParallel })
+  const project = await open((files) => files.write('try.sh', `pay ${KEY}\n`), { opener: openParallel, ...UNCONFINED })
   const { call, projectId, script, newThread, outputsOf } = project
   await call('project/setWorktreeSetup', { projectId, setup: { command: '', copy: [] } })
   script('Use', 'ls -A; git branch; cat try.sh')
@@ -171,13 +171,13 @@ test("a worktree without the project's .env keeps its values out of the branch's
 })
 
 test('a value counts from the command that makes its file, and after the file and the process are gone', async () => {
-  const project = await open()
+  const project = await open(undefined, UNCONFINED)
   const { files, turn, model } = project
   const made = 'mkdir -p a/b; v=dummy-$((40+2))-new; echo $v; seq 9000; echo NEW_KEY=$v > a/b/.env.local'
   const first = await turn([made, 'cp .env old.txt; cat .env a/b/.env.local; rm -r a .env'])
   await project.close()
 
-  const thread = await (await startApp(files)).watchThread(project.thread.id)
+  const thread = await (await startApp(files, { backend: null })).watchThread(project.thread.id)
   const again = knowing((reply, key) => reply.exec(`cat old.txt; echo dummy-$((40+2))-new; echo PAY_KEY=${key} > .env`))
   const second = await turn([again], { on: thread })
   expect(second.outputs[0]).toContain(`PAY_KEY=${placeholderIn(first.outputs[1], 'PAY_KEY')}`)
@@ -191,7 +191,7 @@ test('what committed source code shows stays, but not for a committed .env or an
     files.write('.env', 'A_KEY=dummy-shown-1\nB_KEY=dummy-tracked-2\nC_KEY=dummy-copied-3\n')
     files.write('.env.example', 'A_KEY=dummy-shown-1\n')
     files.sh('git add -f . && git commit -qm env && echo dummy-copied-3 >> README.md && git add .')
-  })
+  }, UNCONFINED)
   const { outputs } = await turn(['cat .env'])
   expect(outputs[0]).toMatch(/A_KEY=dummy-shown-1\nB_KEY=hidden_\w+\nC_KEY=hidden_/)
 })
@@ -245,7 +245,7 @@ test('the placeholders that a command writes become values, and undo and redo se
 })
 
 test('a revealed file reaches the model until it is hidden again', async () => {
-  const { turn, call, projectId, thread } = await open()
+  const { turn, call, projectId, thread } = await open(undefined, UNCONFINED)
   expect(await call('secret/files', { projectId })).toEqual([
     { file: '.env', names: ['PAY_KEY', 'DB_PASSWORD'], revealed: false },
   ])

@@ -34,7 +34,7 @@ test('a thread that ends out of view has its real verdict, and one whose files c
 })
 
 test('only verified work is committed, all of it, and none of the user’s', async () => {
-  const { files, turn } = await checked({ settings: { commit: true }, more: LINT })
+  const { files, turn } = await checked({ settings: { commit: true }, more: LINT, ...UNCONFINED })
   files.sh('echo mine > staged; git add staged; echo mine > loose')
   await turn([`${WRONG}; rm README.md; touch "it's *"`, 'make lint', 'make test && git status'])
   expect(files.sh('git log -1 --format=%s')).toBe('checks\n')
@@ -46,7 +46,7 @@ test('only verified work is committed, all of it, and none of the user’s', asy
 })
 
 test('Stop ends a turn whose commit waits for approval', async () => {
-  const { thread, turn, call } = await checked({ mode: 'ask', settings: { commit: true } })
+  const { thread, turn, call } = await checked({ backend: null, mode: 'ask', settings: { commit: true } })
   const ended = turn([FIX])
   await thread.answer(allow())
   await thread.answer(allow())
@@ -68,9 +68,9 @@ test('work that fails its checks comes home only if the user says so', async () 
 })
 
 test('a fork holds all the work of its files, weakened tests included, and an undone request is no goal', async () => {
-  const { turn, call, watchThread, runChecks } = await checked()
-  await turn([DELETE], { text: 'Make it green' })
-  const { id: turnId } = await turn(['touch extra'], { text: 'Add an extra' })
+  const { uncheckedTurn, call, watchThread, runChecks } = await checked()
+  await uncheckedTurn([DELETE], { text: 'Make it green' })
+  const { id: turnId } = await uncheckedTurn(['touch extra'], { text: 'Add an extra' })
   await call('undo/apply', { action: 'undo', turnId, picked: [] })
   const fork = await watchThread((await call('thread/fork', { turnId, at: 'after', rewind: null, text: null })).id)
   expect(groupsOf((await runChecks('again', fork)).receipt)).toEqual({ weakened: ['adds'] })

@@ -19,7 +19,7 @@ const MOST_LATIN_BYTES = 1024 * 1024
 function readingsOf(bytes: Buffer): string {
   const text = textOf(bytes)
   const second = text.includes('\ufffd') && bytes.length < MOST_LATIN_BYTES ? `\n${bytes.toString('latin1')}` : ''
-  return (text + second).replaceAll('\0', '')
+  return (text + second).replaceAll(/\0+/g, '')
 }
 
 /** A file's text, as far as secrets are looked for. */
