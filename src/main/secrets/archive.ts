@@ -59,8 +59,8 @@ export function openArchive(folder: string) {
     if (sightings.length === 0) return
     const nonce = randomBytes(12)
     const cipher = createCipheriv(CIPHER, cipherKey(), nonce)
-    const sealed = Buffer.concat([cipher.update(JSON.stringify(sightings)), cipher.final()])
-    const line = Buffer.concat([nonce, cipher.getAuthTag(), sealed]).toString('base64')
+    const encrypted = Buffer.concat([cipher.update(JSON.stringify(sightings)), cipher.final()])
+    const line = Buffer.concat([nonce, cipher.getAuthTag(), encrypted]).toString('base64')
     // On a full disk they are known for as long as this process lives, and found again while their file lasts.
     attempt(() => appendFileSync(path.join(folder, projectId), `\n${line}`, { mode: 0o600 }))
   }

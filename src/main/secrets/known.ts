@@ -100,7 +100,7 @@ export class KnownSecrets {
 
   has = (value: string): boolean => this.#secrets.has(value)
 
-  /** Returns whether that was news. */
+  /** Returns whether that was new. */
   add(seen: Sighting): boolean {
     const { value } = seen
     if (seen.in === 'copy') {

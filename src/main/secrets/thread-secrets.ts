@@ -64,7 +64,7 @@ export function threadSecrets(project: ProjectSecrets, scope: () => Scope, track
       }),
 
     /** For a file that is about to be read, and may lie where `refresh` does not look. */
-    async notice(real: string): Promise<void> {
+    async lookAt(real: string): Promise<void> {
       if (kindOf(real) || mayBeKey(path.basename(real)))
         await track(project.look({ ...scope(), folders: [], files: [real] }))
     },

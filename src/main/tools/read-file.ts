@@ -19,7 +19,7 @@ export const readFile = defineTool({
     const { cwd, resultBytes, secrets, signal } = context
     const real = await readable(path, context)
     if (await isFolder(real)) throw new Refusal(`${path} is a folder. Use outline or search to see what it holds.`)
-    await secrets.notice(real)
+    await secrets.lookAt(real)
     const bytes = resultBytes - NOTE_BYTES
     const limits = { from, to, bytes, width: LINE_CHARS }
     const { text, outcome } = await readExcerpt(real, { ...limits, hide: secrets.hide, signal })

@@ -79,7 +79,7 @@ export const search = defineTool({
 
     const [folder, file] = stats.isFile() ? [path.dirname(real), path.basename(real)] : [real, undefined]
     const walk = { folder, cwd, warrantHome, signal }
-    if (file) await secrets.notice(real)
+    if (file) await secrets.lookAt(real)
     const sought =
       pattern && secrets.unhide(pattern, (value) => (literal ? value : value.replaceAll(/[\\^$.*+?()[\]{}|]/g, '\\$&')))
     const { text, outcome } = sought
