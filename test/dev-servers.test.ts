@@ -42,18 +42,12 @@ describe.runIf(onLinux)('dev servers', () => {
     expect(error.code).toBe('ECONNREFUSED')
   })
 
-  test('a server left in the background, in its own session and with its output redirected, is listed and stopped too', async () => {
+  test('a server left in the background, in its own session, with its output redirected and on ::1 where there is one, is listed and stopped too', async () => {
     const project = await openSandbox()
-    await project.run(`setsid nohup ${server('behind', 0)} > /dev/null 2>&1 &`)
+    await project.run(`setsid nohup ${server('behind', 0, hasIPv6 ? '::1' : '127.0.0.1')} > /dev/null 2>&1 &`)
     expect(await textAt(await expose(project))).toBe('behind')
     await project.call('terminal/close', { terminalId: (await listening(project, project.thread)).id })
     expect(project.files.processes()).toEqual([])
-  })
-
-  test.runIf(hasIPv6)('a server on ::1 is served too (needs IPv6)', async () => {
-    const project = await openSandbox()
-    await project.leaveRunning(server('six', 0, '::1'))
-    expect(await textAt(await expose(project))).toBe('six')
   })
 
   test("two threads can use one port, even one that is taken on the user's machine", async () => {

@@ -32,10 +32,12 @@ describe.runIf(onLinux)('when the sandbox is in the way', () => {
 
   test('the offer is the least that makes the retry work', async () => {
     const { files, grants, finish } = openWithNeighbours()
+    for (const name of ['other', 'second']) files.write(`~/code/${name}/more.json`, '{}\n')
+    // No offer covers a later case.
     for (const [text, path, access] of [
       ['cat link', '~/code/other/data.json', 'read'],
-      ['cd ../other', '~/code/other', 'read'],
-      [`node -e "require('../other/data.json')"`, '~/code/other/data.json', 'read'],
+      [`node -e "require('../other/more.json')"`, '~/code/other/more.json', 'read'],
+      ['cd ../second', '~/code/second', 'read'],
       ['echo new > ../other/new', '~/code/other', 'write'],
       ['echo more >> ~/docs/file', '~/docs/file', 'write'],
       ['rm ~/docs/old', '~/docs', 'write'],
@@ -44,7 +46,6 @@ describe.runIf(onLinux)('when the sandbox is in the way', () => {
       expect(obstacle, text).toMatchObject({ certain: true, grantable: true, offer: { path: files.at(path), access } })
       grants.push(obstacle.offer)
       expect(await finish(text), text).toMatchObject({ code: 0, obstacle: null })
-      grants.pop()
     }
   })
 

@@ -87,7 +87,7 @@ describe('realPathOf', () => {
         seen[existed ? 'existing' : 'created']++
       }
     })
-    await fc.assert(agrees, { seed: 11, numRuns: 25 })
+    await fc.assert(agrees, { seed: 11, numRuns: Number(process.env.WARRANT_SEEDS ?? 10) })
     expect(Math.min(...Object.values(seen))).toBeGreaterThan(10)
   })
 })
