@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { connectModel, startApp } from './app.ts'
-import { runCli, startCli } from './cli.ts'
+import { runHere, startCli } from './cli.ts'
 import { scratch } from './scratch.ts'
 
 const KILLS = Number(process.env.WARRANT_KILLS ?? 4)
@@ -29,7 +29,7 @@ function busy(heard: () => void) {
 async function killRepeatedly(moments) {
   const files = scratch()
   const model = await connectModel(files)
-  await runCli(files, ['exec', 'First.'])
+  await runHere(files, ['exec', 'First.'])
   let heard = () => {}
   model.steps.push(...Array(2000).fill(busy(() => heard())))
 

@@ -2,12 +2,12 @@ import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { expect, test } from 'vitest'
 import { connectModel, startApp } from './app.ts'
-import { BIN, runCli, startCli } from './cli.ts'
+import { BIN, runCli, runHere, startCli } from './cli.ts'
 import { startModel } from './model-server.ts'
 import { scratch } from './scratch.ts'
 import { page, startSite } from './web-site.ts'
 
-// Each run starts Node and an engine, so one shows several things. Single rules are tested in src/main/{cli,api}.
+// Each run starts an engine, so one shows several things. Single rules are tested in src/main/{cli,api}.
 
 const PNG = Buffer.from(
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==',
@@ -30,7 +30,15 @@ test('--json prints the events of a turn, which is granted its repository and --
     (reply) => reply.exec('touch ~/escaped', { sandbox_permissions: 'require_escalated' }),
   ])
   files.sh('mkdir app ~/extra')
-  const { code, events } = await runCli(files, ['exec', '--json', '-C', 'app', '--add-dir', files.at('~/extra'), 'Go.'])
+  const { code, events } = await runHere(files, [
+    'exec',
+    '--json',
+    '-C',
+    'app',
+    '--add-dir',
+    files.at('~/extra'),
+    'Go.',
+  ])
   expect(code).toBe(0)
   expect(events).toMatchObject([
     { type: 'thread.started', thread_id: expect.any(String) },
@@ -77,7 +85,7 @@ test('images, piped input and a schema reach the model, and a thread resumed by 
   expect(body.text.format.schema).toEqual(SCHEMA)
 
   const [, id] = /^thread (.*)/m.exec(run.stderr)
-  const { code, events } = await runCli(files, ['exec', ...flags, 'resume', id, 'Again.', '--json'], { cwd: '~' })
+  const { code, events } = await runHere(files, ['exec', ...flags, 'resume', id, 'Again.', '--json'], { cwd: '~' })
   expect(model.requests[1].text).toMatch(/Count\.[^]*Again\./)
   expect([code, events.at(-1).error.message, files.read('answer')]).toEqual([
     1,
@@ -95,7 +103,7 @@ test('a thread in a worktree leaves the folder alone, and is resumed, undone and
     (reply) => reply.exec('cp draft first; touch ~/first'),
   ])
   files.write('app/draft', 'Uncommitted.\n')
-  const run = await runCli(files, [
+  const run = await runHere(files, [
     'exec',
     '--json',
     '--worktree',
@@ -121,7 +129,7 @@ test('a thread in a worktree leaves the folder alone, and is resumed, undone and
     (reply) => ['One.', 'Two.'].map((text) => reply.say(text)),
   )
   const input = Buffer.from('\ufeffFrom\r\nstdin é', 'utf16le')
-  const resumed = await runCli(files, ['exec', '-o', 'answer', 'resume', '--last'], { input })
+  const resumed = await runHere(files, ['exec', '-o', 'answer', 'resume', '--last'], { input })
   expect([resumed.code, resumed.stdout, files.read('answer')]).toEqual([0, 'One.\n\nTwo.\n', 'One.\n\nTwo.'])
   expect(model.requests.at(-1).text).toMatch(/Copy the draft\.[^]*From\nstdin é/)
   expect(resumed.stderr).toContain('exit 0')
@@ -130,10 +138,10 @@ test('a thread in a worktree leaves the folder alone, and is resumed, undone and
 
   const made = () => ['app/first', `${worktree.path}/app/first`, `${worktree.path}/app/second`].map(files.exists)
   expect(made()).toEqual([false, true, true])
-  await runCli(files, ['undo', '--last'], { cwd: worktree.path })
+  await runHere(files, ['undo', '--last'], { cwd: worktree.path })
   expect(made()).toEqual([false, true, false])
 
-  const { stdout } = await runCli(files, ['threads', '-C', 'app'])
+  const { stdout } = await runHere(files, ['threads', '-C', 'app'])
   expect(stdout.split('\n')[1]).toMatch(new RegExp(`^${id} +\\d{4}-.* completed .* project +Copy the draft`))
   expect(stdout).toContain(`[${worktree.branch}]`)
 })
@@ -145,7 +153,7 @@ test('input that stays open and silent holds nothing up, and the flags of the mo
   expect(await once(child, 'close')).toEqual([1, null])
   expect(model.requests).toMatchObject([{ api: 'chat', body: { model: 'other' }, prompt: 'Go.' }])
   expect(files.exists('new')).toBe(false)
-  expect(JSON.parse((await runCli(files, ['threads', '--json'])).stdout)).toMatchObject({ state: 'paused' })
+  expect(JSON.parse((await runHere(files, ['threads', '--json'])).stdout)).toMatchObject({ state: 'paused' })
 })
 
 test.runIf(process.platform === 'linux')('a pipeline is waited for, however slow its first command is', async () => {
@@ -159,7 +167,7 @@ test('a run that fails names its cause, and one that cannot start leaves no thre
   const files = scratch()
   const model = await startModel([], { key: 'the-right-key' })
   const failure = async (args, env) => {
-    const { code, events } = await runCli(files, ['exec', '--json', ...args], { env })
+    const { code, events } = await runHere(files, ['exec', '--json', ...args], { env })
     expect([code, events.at(-1).type]).toEqual([1, 'turn.failed'])
     return events.at(-1).error.message
   }
@@ -198,7 +206,7 @@ test('after SIGINT or SIGKILL no process is left, the command is not run again a
     expect((await run.done).code).toBe(status)
     await expect.poll(files.processes, { timeout: 30_000 }).toEqual([])
   }
-  expect((await runCli(files, ['exec', 'resume', '--last'])).code).toBe(0)
+  expect((await runHere(files, ['exec', 'resume', '--last'])).code).toBe(0)
   expect([files.read('SIGINT'), files.read('SIGKILL'), model.requests.at(-1).outputs]).toEqual([
     'run\n',
     'run\n',
@@ -217,7 +225,7 @@ test('wrong usage exits with 2 and names the cause', async () => {
 })
 
 test('doctor reports the sandbox', async () => {
-  expect(await runCli(scratch(), ['doctor'])).toMatchObject({
+  expect(await runHere(scratch(), ['doctor'])).toMatchObject({
     code: 0,
     stdout: expect.stringMatching(/Sandbox +on: bubblewrap/),
   })

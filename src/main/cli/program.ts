@@ -1,7 +1,7 @@
 import path from 'node:path'
-import { Command, InvalidArgumentError, Option } from 'commander'
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander'
 import manifest from '../../../package.json' with { type: 'json' }
-import { UsageError } from '../../shared/errors.ts'
+import { messageOf, Refusal, UsageError } from '../../shared/errors.ts'
 import { CheckSettings } from '../../shared/evidence.ts'
 import { Api } from '../../shared/models.ts'
 import { BaseUrl } from '../config/config-file.ts'
@@ -170,3 +170,12 @@ program
   .command('doctor')
   .description('check the sandbox and the configuration')
   .action(async () => exitWith((await import('./doctor.ts')).doctor()))
+
+/** Runs the command that the arguments name, and sets the exit status. */
+export async function runProgram(args: string[]): Promise<void> {
+  await program.parseAsync(args, { from: 'user' }).catch((error: unknown) => {
+    if (error instanceof CommanderError) return void (process.exitCode = error.exitCode === 0 ? 0 : 2)
+    console.error(error instanceof Refusal || error instanceof UsageError ? `error: ${messageOf(error)}` : error)
+    process.exitCode = error instanceof UsageError ? 2 : 1
+  })
+}
