@@ -6,16 +6,10 @@ import { Usage } from './models.ts'
 export const Step = z.object({ step: z.int(), turnId: TurnId, model: z.string(), usage: Usage.nullable() })
 export type Step = z.infer<typeof Step>
 
-export const ContextSection = z.enum([
-  'instructions',
-  'tools',
-  'permissions',
-  'user_instructions',
-  'project_instructions',
-  'notes',
-  'environment',
-  'history',
-])
+/** What the model is told apart from the conversation. The latest of each holds until it is replaced. */
+export const Standing = z.enum(['permissions', 'user_instructions', 'project_instructions', 'notes', 'environment'])
+
+export const ContextSection = z.enum(['instructions', 'tools', ...Standing.options, 'history'])
 export type ContextSection = z.infer<typeof ContextSection>
 
 export const ContextPart = z.object({

@@ -28,10 +28,11 @@ export function providersIn(config: Config, credentials: Credentials): { servers
   return { servers, problem }
 }
 
-function freeId(config: Config, stem: string, preset: string | null): string {
-  let id = stem
-  for (let n = 2; isSaved(config, id) || (id !== preset && presetNamed(id)); n++) id = `${stem}-${n}`
-  return id
+/** The stem, or else the stem with the first number from 2 on that makes it free. */
+function firstFree(stem: string, separator: string, isTaken: (name: string) => boolean): string {
+  let name = stem
+  for (let n = 2; isTaken(name); n++) name = `${stem}${separator}${n}`
+  return name
 }
 
 /** The name of "api.example.co.uk" is "example". An address in numbers has no such word. */
@@ -41,18 +42,8 @@ function wordFor(hostname: string): string {
   return hostname.replace(/(\.(co|com|org|net|ac|edu|gov))?\.[^.]+\.?$/, '').replace(/^.*\./, '')
 }
 
-function freeName(servers: Server[], stem: string): string {
-  let name = stem
-  for (let n = 2; servers.some((server) => server.name === name); n++) name = `${stem} ${n}`
-  return name
-}
-
 /** The table that a draft stands for: the one with its address and API, or else a new one. */
-export function tableFor(
-  draft: ProviderDraft,
-  config: Config,
-  credentials: Credentials,
-): { id: string; table: ProviderTable } {
+export function tableFor(draft: ProviderDraft, config: Config, credentials: Credentials) {
   const typed = draft.baseUrl?.trim()
   const preset = draft.preset ? presetNamed(draft.preset) : undefined
   if (!typed && (!draft.preset || preset?.baseUrl === null))
@@ -72,8 +63,9 @@ export function tableFor(
   const { host, hostname } = new URL(baseUrl)
   const stem = named ? preset.id : host.replace(/\W+/g, '-')
   // No preset names this server, and its id is the whole address.
-  if (!name) table.name = freeName(servers, wordFor(hostname))
-  return { id: freeId(config, stem, draft.preset), table }
+  if (!name) table.name = firstFree(wordFor(hostname), ' ', (word) => servers.some((server) => server.name === word))
+  const isTaken = (id: string): boolean => isSaved(config, id) || (id !== draft.preset && Boolean(presetNamed(id)))
+  return { id: firstFree(stem, '-', isTaken), table }
 }
 
 export function withDefault(config: Config, { provider, model, effort }: ModelChoice): Config {

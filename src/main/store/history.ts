@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import { Step } from '../../shared/context.ts'
+import { Standing, Step } from '../../shared/context.ts'
 import { TurnId, type ThreadId } from '../../shared/ids.ts'
 import { Source } from '../../shared/items.ts'
 import { limits } from '../../shared/limits.ts'
@@ -8,8 +8,6 @@ import { table, found } from './table.ts'
 
 export const Image = z.object({ file: z.string(), mime: z.string() })
 export type Image = z.infer<typeof Image>
-
-const Standing = z.enum(['permissions', 'user_instructions', 'project_instructions', 'notes', 'environment'])
 
 export const Message = z.object({
   kind: z.literal('message'),
