@@ -111,6 +111,7 @@ test('the Evidence tab lists and exports every action, and says what is lost onc
 }) => {
   const patch = (reply) => reply.patch('*** Add File: note.txt\n+hello')
   const broken = (reply) => reply.patch('*** Update File: missing.txt\n@@\n-a\n+b')
+  app.program('npm', 'true')
   await app.startInProject([], { files: { 'package.json': '{"scripts":{"test":"true"}}' } })
   await app.turn('Count', [exec('seq 60000')], 'Counted.')
   await app.send('Take a note', exec('echo outside', escalated), broken, patch, exec('npm test'), say('Noted.'))

@@ -55,7 +55,7 @@ test('an old, long thread is found among hundreds, pages without a jump, and dra
   await app.startInProject([])
   await app.turn('Pick a colour', [exec('false')], 'The walls are aubergine.')
   await app.newThread()
-  await app.host.quit()
+  await app.close()
   const db = new Database(join(app.env.WARRANT_HOME, 'warrant.db'))
   lengthen(db)
   db.transaction(multiply)(db)

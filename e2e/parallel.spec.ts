@@ -205,10 +205,7 @@ test('of three attempts the one that passes its check leads, is kept and comes h
 test('a thread that began beside uncommitted work applies its own despite a failing check, and one from a branch opens a pull request', async ({
   app,
 }) => {
-  const bin = app.folder('bin')
-  writeFileSync(join(bin, 'gh'), '#!/bin/sh\necho https://example.com/shop/pull/7\n', { mode: 0o755 })
-  app.env.PATH = `${bin}:${app.env.PATH}`
-  app.folder('.', { '.bash_profile': `PATH="${app.env.PATH}"\n` })
+  app.program('gh', 'echo https://example.com/shop/pull/7')
   const { folder, git } = await inRepository(
     app,
     (reply, { prompt, outputs }) =>

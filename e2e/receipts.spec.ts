@@ -22,8 +22,11 @@ const row = (app) => app.region('shop').locator('[data-thread]').first()
 const receipt = (app) => app.rows('Receipt').last()
 const live = (app) => app.rows('Checks in progress')
 
-const inShop = (app, script, more, mode?) =>
-  app.startInProject(script, { files: { ...files, ...more }, repository: true, mode })
+function inShop(app, script, more, mode?) {
+  // The real npm takes longer to start than the tests take to run, so only the journey that checks least has it.
+  app.program('npm', 'exec node price.test.js')
+  return app.startInProject(script, { files: { ...files, ...more }, repository: true, mode })
+}
 
 test('checks ask once, and their receipt fills in, is stopped, compares on a click, proves the fix and goes stale', async ({
   app,
@@ -113,9 +116,8 @@ test('a failure stays through a question and is sent back, and a skipped test is
 test('uncommitted changes are checked, and old failures are paged through, marked as known and forgotten', async ({
   app,
 }) => {
-  const { folder } = await inShop(app, [], {
-    'price.test.js': `${HEAD}test('runs', () => {})\nfor (let n = 10; n < 70; n++) test('tax ' + n, () => equal(n, 0))\n`,
-  })
+  const tests = `${HEAD}test('runs', () => {})\nfor (let n = 10; n < 70; n++) test('tax ' + n, () => equal(n, 0))\n`
+  const { folder } = await app.startInProject([], { files: { ...files, 'price.test.js': tests }, repository: true })
   writeFileSync(join(folder, 'price.txt'), '905\n')
   await app.button('Check', await app.inspect('Changes')).click()
   await expect(receipt(app)).toContainText(/^Failing.*Of the uncommitted changes.*60 failed before this change too/)

@@ -63,7 +63,7 @@ test('whatever was typed outlasts a dropped connection, a crash, a stale token a
   })
 
   await test.step('on another port, where the browser has kept nothing, all is there', async () => {
-    await app.host.quit()
+    await app.close()
     await app.host.serve(app.env, '0')
     await app.host.load()
     await app.sidebar.getByRole('button', { name: /^First/ }).click()
