@@ -185,9 +185,9 @@ test('after SIGINT or SIGKILL no process is left, the command is not run again a
   const hang = (name) => (reply) =>
     reply.exec(`echo run >> ${name}; echo so far; setsid sleep 600 & sleep 600`, { yield_time_ms: 60_000 })
   const { files, model } = await project([hang('SIGINT'), hang('SIGKILL')])
-  for (const [signal, status, args] of [
-    ['SIGINT', 130, ['Go.']],
-    ['SIGKILL', null, ['resume', '--last']],
+  for (const { signal, status, args } of [
+    { signal: 'SIGINT', status: 130, args: ['Go.'] },
+    { signal: 'SIGKILL', status: null, args: ['resume', '--last'] },
   ]) {
     const run = startCli(files, ['exec', '--json', ...args])
     await expect.poll(() => files.exists(signal), { timeout: 30_000 }).toBe(true)
