@@ -7,16 +7,8 @@ import type { Engine } from './engine.ts'
 import { desktopOf } from './host.ts'
 
 /** Choosing folders, and all that the user allows or revokes. */
-export function accessHandlers({
-  store,
-  warrantHome,
-  permissions,
-  threads,
-  approvals,
-  folders,
-  overview,
-  host,
-}: Engine) {
+export function accessHandlers(engine: Engine) {
+  const { store, warrantHome, permissions, threads, approvals, relinks, folders, overview, host } = engine
   const { enforcement } = threads
 
   async function openProject(folder: string, settings: Partial<Project> & Pick<Project, 'mode'>): Promise<Thread> {
@@ -54,6 +46,13 @@ export function accessHandlers({
       const folder = await createSampleProject(warrantHome.file('samples'))
       const checks = { ...DEFAULT_CHECKS, commands: ['npm test'] }
       return { thread: await openProject(folder, { mode: 'auto', scripted: true, checks }), task }
+    },
+    'project/previewRelink': (params) =>
+      relinks.warningFor(store.projects.get(params.projectId), folders.pathOf(params)),
+    async 'project/relink'({ projectId, choiceId }) {
+      await relinks.relink(store.projects.get(projectId), folders.pathOf({ choiceId }))
+      await Promise.all([enforcement.grantsChanged(), overview.refresh()])
+      store.feed.app(overview.snapshot())
     },
     'project/consent': ({ projectId, digest, given }) => permissions.answerProjectRules(projectId, digest, given),
 

@@ -22,6 +22,7 @@ import { childAgents } from '../threads/parallel/children.ts'
 import { createCollisions } from '../threads/parallel/collisions.ts'
 import { createReceipts } from '../threads/receipts.ts'
 import { createRecovery } from '../threads/recovery.ts'
+import { createRelinks } from '../threads/relink.ts'
 import { ThreadRuntime } from '../threads/runtime.ts'
 import { type Threads, createThreads } from '../threads/threads.ts'
 import { createTimeline } from '../threads/timeline.ts'
@@ -118,6 +119,7 @@ export function startEngine(warrantHome: WarrantHome, host: Host, options: Engin
   // What the user does with threads.
   const archive = createArchive(store, permissions, sandbox, snapshots, journals, worktrees, threads)
   const undo = createUndo(store, permissions, trackers, lists, journals, receipts, attended)
+  const relinks = createRelinks(store, permissions, trackers, worktrees, environment)
   const storage = createStorage(store, warrantHome, snapshots, receipts, threads.isBusy)
 
   // What keeps a window up to date.
@@ -153,7 +155,7 @@ export function startEngine(warrantHome: WarrantHome, host: Host, options: Engin
   return {
     ...{ warrantHome, host, store, timeline, permissions, secrets, sandbox, snapshots, trackers, lists, mcp },
     ...{ connections, providers, configure, approvals, changes, commits, verdicts, receipts, recovery },
-    ...{ worktrees, merges, threads, archive, undo, storage, liveFiles, overview },
+    ...{ worktrees, merges, threads, archive, undo, relinks, storage, liveFiles, overview },
     /** What became of the writes that a crash cut off. Nothing else should look at files before. */
     started,
     folders: createFolders(warrantHome),

@@ -167,3 +167,5 @@ export function createArchive(
     close: () => inTurn(() => {}),
   }
 }
+
+export type Archive = ReturnType<typeof createArchive>

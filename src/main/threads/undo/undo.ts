@@ -222,3 +222,5 @@ export function createUndo(
     close: () => inTurn(() => {}),
   }
 }
+
+export type Undo = ReturnType<typeof createUndo>

@@ -4,19 +4,33 @@ import type { ThreadId, TurnId } from '../../shared/ids.ts'
 import type { Handlers } from '../../shared/methods.ts'
 import type { UndoChoice } from '../../shared/review.ts'
 import type { Thread } from '../../shared/threads.ts'
+import type { SnapshotRepositories } from '../changes/snapshots/snapshot-repositories.ts'
+import type { WarrantHome } from '../config/warrant-home.ts'
 import type { StoredEdit } from '../store/edits.ts'
 import { checkMessage } from '../store/queue.ts'
+import type { Store } from '../store/store.ts'
 import type { StoredTurn } from '../store/turns.ts'
-import { attachmentsOf } from '../threads/attachments.ts'
-import { type Inheritance, forkOf, storeFork, takeOverEdits } from '../threads/fork.ts'
 import { discardWorktree } from '../worktrees/archive.ts'
-import type { Engine } from './engine.ts'
+import { attachmentsOf } from './attachments.ts'
+import { type Inheritance, forkOf, storeFork, takeOverEdits } from './fork-records.ts'
+import type { Threads } from './threads.ts'
+import type { Undo } from './undo/undo.ts'
+import type { Verdicts } from './verdicts.ts'
+import type { Worktrees } from './worktrees/worktrees.ts'
 
 /** Takes back every turn from this one on. */
 type Rewind = { turnId: TurnId; choice: UndoChoice }
 
 /** Goes on from an earlier turn in a copy of the thread, and leaves the original as it is. */
-export function forkHandlers({ store, warrantHome, snapshots, verdicts, worktrees, threads, undo }: Engine) {
+export function forkHandlers(
+  store: Store,
+  warrantHome: WarrantHome,
+  snapshots: SnapshotRepositories,
+  verdicts: Verdicts,
+  worktrees: Worktrees,
+  threads: Threads,
+  undo: Undo,
+) {
   async function copyThread(original: Thread, turns: StoredTurn[], filesDiffer: boolean, rewind: Rewind | null) {
     const fork = forkOf(store, original, turns)
     function copyFolder(folderOf: (id: ThreadId) => string): void {

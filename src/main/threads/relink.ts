@@ -1,18 +1,27 @@
 import { existsSync } from 'node:fs'
 import path from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
-import type { Handlers } from '../../shared/methods.ts'
 import type { Project } from '../../shared/threads.ts'
+import type { Permissions } from '../access/permissions.ts'
+import type { ChangeTrackers } from '../changes/tracking/change-trackers.ts'
 import { sharedGitFolderOf } from '../sandbox/git-guards.ts'
+import type { Store } from '../store/store.ts'
+import type { Environment } from '../system/environment.ts'
 import { hasHistoryOf } from '../worktrees/sync.ts'
-import type { Engine } from './engine.ts'
+import type { Worktrees } from './worktrees/worktrees.ts'
 
 /** So many of the files that the project last had are looked for. */
 const SAMPLE = 200
 
 /** Points a project at the new place of its folder, with its threads, grants, snapshots and worktrees. */
-export function relinkHandlers(engine: Engine) {
-  const { store, permissions, sandbox, snapshots, trackers, worktrees, threads, overview, folders } = engine
+export function createRelinks(
+  store: Store,
+  permissions: Permissions,
+  trackers: ChangeTrackers,
+  worktrees: Worktrees,
+  environment: Environment,
+) {
+  const snapshots = trackers.snapshotRepositories
 
   /** Whether the folder holds most of the files that the project last had. Null if none are known. */
   async function resembles(project: Project, folder: string): Promise<boolean | null> {
@@ -23,11 +32,11 @@ export function relinkHandlers(engine: Engine) {
   }
 
   /** Throws where the relink cannot be done, or would join two unrelated projects for good. */
-  async function relinkWarning(project: Project, folder: string): Promise<string | null> {
+  async function warningFor(project: Project, folder: string): Promise<string | null> {
     if (folder === project.path) throw new Refusal('The project is in this folder already.')
     permissions.checkGrantable(folder)
     for (const { worktree } of store.threads.withWorktree(project.id)) {
-      if (worktree && existsSync(worktree.path) && !(await hasHistoryOf(folder, worktree, sandbox.environment)))
+      if (worktree && existsSync(worktree.path) && !(await hasHistoryOf(folder, worktree, environment)))
         throw new Refusal(
           `${folder} lacks the commits that the worktree of ${worktree.branch} builds on. Choose this project’s repository.`,
         )
@@ -50,28 +59,24 @@ export function relinkHandlers(engine: Engine) {
     return `This may be another project’s folder. ${doubt} You can relink again in Settings.`
   }
 
-  return {
-    'project/previewRelink': (params) => relinkWarning(store.projects.get(params.projectId), folders.pathOf(params)),
+  async function relink(project: Project, folder: string): Promise<void> {
+    const projectId = project.id
+    await warningFor(project, folder)
+    const ids = [projectId, store.projects.at(folder)?.id]
+    if (store.threads.active().some((thread) => ids.includes(thread.projectId) && thread.state === 'running'))
+      throw new Refusal('A thread of this project is running. Wait for it, or stop it.')
 
-    async 'project/relink'({ projectId, choiceId }) {
-      const [project, folder] = [store.projects.get(projectId), folders.pathOf({ choiceId })]
-      await relinkWarning(project, folder)
-      const ids = [projectId, store.projects.at(folder)?.id]
-      if (store.threads.active().some((thread) => ids.includes(thread.projectId) && thread.state === 'running'))
-        throw new Refusal('A thread of this project is running. Wait for it, or stop it.')
+    await snapshots.move(project.path, folder)
+    trackers.forget(project.path)
+    store.transaction(() => {
+      store.projects.move(project, folder, existsSync(project.path))
+      const own = store.grants.all().filter((grant) => grant.projectId === projectId && !grant.threadId)
+      const held = own.find((grant) => grant.path === folder)
+      if (held) permissions.grant({ projectId, threadId: null }, folder, held.access, sharedGitFolderOf(folder))
+    })
+    // A worktree's repository finds the project's objects by their path. One that fails here says why in its thread.
+    for (const { id } of store.threads.withWorktree(projectId)) await worktrees.sync(id)
+  }
 
-      await snapshots.move(project.path, folder)
-      trackers.forget(project.path)
-      store.transaction(() => {
-        store.projects.move(project, folder, existsSync(project.path))
-        const own = store.grants.all().filter((grant) => grant.projectId === projectId && !grant.threadId)
-        const held = own.find((grant) => grant.path === folder)
-        if (held) permissions.grant({ projectId, threadId: null }, folder, held.access, sharedGitFolderOf(folder))
-      })
-      // A worktree's repository finds the project's objects by their path. One that fails here says why in its thread.
-      for (const { id } of store.threads.withWorktree(projectId)) await worktrees.sync(id)
-      await Promise.all([threads.enforcement.grantsChanged(), overview.refresh()])
-      store.feed.app(overview.snapshot())
-    },
-  } satisfies Partial<Handlers>
+  return { warningFor, relink }
 }

@@ -1,18 +1,23 @@
-import { Refusal } from '../../shared/errors.ts'
-import type { ThreadId } from '../../shared/ids.ts'
-import type { Handlers } from '../../shared/methods.ts'
-import type { Worktree } from '../../shared/worktrees.ts'
-import { notGranted } from '../access/path-check.ts'
-import { commandLineOf } from '../evidence/plan.ts'
-import { checkProgramsOfPush } from '../git/outside.ts'
-import { commitMessageFor } from '../threads/commits/commits.ts'
-import { resolveRequest, landingChecks } from '../threads/worktrees/merges.ts'
-import { tryMerge } from '../worktrees/catch-up.ts'
-import { branchesOf } from '../worktrees/create.ts'
-import type { Writer } from '../worktrees/outcome.ts'
-import { previewLanding } from '../worktrees/preview.ts'
-import { canPublish, publish } from '../worktrees/publish.ts'
-import type { Engine } from './engine.ts'
+import { Refusal } from '../../../shared/errors.ts'
+import type { ThreadId } from '../../../shared/ids.ts'
+import type { Handlers } from '../../../shared/methods.ts'
+import type { Worktree } from '../../../shared/worktrees.ts'
+import { notGranted } from '../../access/path-check.ts'
+import type { Permissions } from '../../access/permissions.ts'
+import type { WarrantHome } from '../../config/warrant-home.ts'
+import { commandLineOf } from '../../evidence/plan.ts'
+import { checkProgramsOfPush } from '../../git/outside.ts'
+import type { Sandbox } from '../../sandbox/sandbox.ts'
+import type { Store } from '../../store/store.ts'
+import { tryMerge } from '../../worktrees/catch-up.ts'
+import { branchesOf } from '../../worktrees/create.ts'
+import type { Writer } from '../../worktrees/outcome.ts'
+import { previewLanding } from '../../worktrees/preview.ts'
+import { canPublish, publish } from '../../worktrees/publish.ts'
+import { commitMessageFor } from '../commits/commits.ts'
+import type { Threads } from '../threads.ts'
+import { resolveRequest, landingChecks, type Merges } from './merges.ts'
+import type { Worktrees } from './worktrees.ts'
 
 const FIX_REQUEST =
   'The checks fail on your changes together with the newer ones, which are now merged into your files. Make them pass.'
@@ -25,7 +30,15 @@ function whyNotPublish({ target }: Worktree, carries: boolean, means: { remote: 
 }
 
 /** Worktrees, and what the user does around a landing. The landing itself is a turn. */
-export function landingHandlers({ store, warrantHome, permissions, sandbox, threads, worktrees, merges }: Engine) {
+export function landingHandlers(
+  store: Store,
+  warrantHome: WarrantHome,
+  permissions: Permissions,
+  sandbox: Sandbox,
+  threads: Threads,
+  worktrees: Worktrees,
+  merges: Merges,
+) {
   function failedItsChecks(threadId: ThreadId): boolean {
     const turn = store.turns.latest(threadId)
     if (turn?.kind !== 'landing' || turn.status !== 'failed') return false

@@ -1,11 +1,16 @@
-import { messageOf, Refusal } from '../../shared/errors.ts'
-import type { Verdict, TestGroup } from '../../shared/evidence.ts'
-import { newId, ContestId } from '../../shared/ids.ts'
-import type { Handlers } from '../../shared/methods.ts'
-import type { Attempt, Thread } from '../../shared/threads.ts'
-import { attachmentsOf } from '../threads/attachments.ts'
-import { presentReceipt } from '../threads/verdicts.ts'
-import type { Engine } from './engine.ts'
+import { messageOf, Refusal } from '../../../shared/errors.ts'
+import type { Verdict, TestGroup } from '../../../shared/evidence.ts'
+import { newId, ContestId } from '../../../shared/ids.ts'
+import type { Handlers } from '../../../shared/methods.ts'
+import type { Attempt, Thread } from '../../../shared/threads.ts'
+import type { WarrantHome } from '../../config/warrant-home.ts'
+import type { Store } from '../../store/store.ts'
+import type { Archive } from '../archive.ts'
+import { attachmentsOf } from '../attachments.ts'
+import type { ThreadChanges } from '../changes.ts'
+import type { Threads } from '../threads.ts'
+import type { Timeline } from '../timeline.ts'
+import { presentReceipt, type Verdicts } from '../verdicts.ts'
 
 const BEST_FIRST: (Verdict | undefined)[] = ['verified', 'stale', 'unverified', 'failing', 'unchanged', undefined]
 
@@ -31,9 +36,16 @@ function byStanding(a: Attempt, b: Attempt): number {
 }
 
 /** Best of N: one task in several worktrees, ranked by what their checks show. */
-export function contestHandlers(engine: Engine) {
-  const { store, warrantHome, timeline, verdicts, changes, threads, archive, configure } = engine
-
+export function contestHandlers(
+  store: Store,
+  warrantHome: WarrantHome,
+  timeline: Timeline,
+  verdicts: Verdicts,
+  changes: ThreadChanges,
+  threads: Threads,
+  archive: Archive,
+  checkModel: (thread: Thread) => Promise<unknown>,
+) {
   async function attemptOf(attempt: Thread): Promise<Attempt> {
     // The user can undo, revert or edit an attempt's files after its last turn.
     if (attempt.state !== 'running') await verdicts.refresh(attempt)
@@ -57,7 +69,7 @@ export function contestHandlers(engine: Engine) {
       const first = store.threads.get(threadId)
       if (first.state !== 'new') throw new Refusal('Only a new thread can start a best of N.')
       const [model = null, ...others] = models.map((choice) => choice ?? first.model)
-      await Promise.all([model, ...others].map((choice) => configure({ ...first, model: choice })))
+      await Promise.all([model, ...others].map((choice) => checkModel({ ...first, model: choice })))
       if (store.threads.get(threadId).contestId) throw new Refusal('This thread has started a best of N already.')
       const contestId = newId(ContestId)
       const message = { kind: 'message', text, attachments, worktree: start } as const
