@@ -15,6 +15,7 @@ export default defineConfig({
           cli: 'src/main/cli/main.ts',
           'syntax-worker': 'src/main/code/syntax-worker.ts',
           'page-worker': 'src/main/web/page-worker.ts',
+          'image-worker': 'src/main/system/image-worker.ts',
         },
         output: { chunkFileNames: '[name]-[hash].js' },
       },

@@ -4,7 +4,7 @@ import { join } from 'node:path'
 
 /** The workers, and the chunks of the build that they import. */
 function workerFiles() {
-  const files = new Set(['page-worker.js', 'syntax-worker.js'])
+  const files = new Set(['image-worker.js', 'page-worker.js', 'syntax-worker.js'])
   for (const file of files) {
     const code = readFileSync(join(import.meta.dirname, '../out/main', file), 'utf8')
     for (const [, chunk] of code.matchAll(/(?:from |import |import\()"\.\/([\w.-]+\.js)"/g)) files.add(chunk)

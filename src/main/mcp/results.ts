@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client'
 import { VIEWABLE } from '../../shared/attachments.ts'
+import { messageOf } from '../../shared/errors.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
 import type { Image } from '../store/history.ts'
 import { attempt } from '../system/attempt.ts'
@@ -33,7 +34,7 @@ async function imageIn(base64: string, folder: string): Promise<Image | string |
   const type = await (await import('file-type')).fileTypeFromBuffer(bytes)
   if (!type || !VIEWABLE.includes(type.mime)) return null
   if (bytes.length > limits.image) return `[an image of more than ${formatSize(limits.image)}, left out]`
-  return keepImage(folder, bytes, type)
+  return keepImage(folder, { bytes, mime: type.mime }, 'An image').catch((error: unknown) => `[${messageOf(error)}]`)
 }
 
 /** Most servers send their structured result twice: as itself, and as text or blocks. */

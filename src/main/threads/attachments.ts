@@ -1,5 +1,5 @@
 import { createReadStream, existsSync } from 'node:fs'
-import { copyFile, cp, mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises'
+import { cp, mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import { VIEWABLE, type Attachment } from '../../shared/attachments.ts'
@@ -9,6 +9,7 @@ import { limits, formatSize } from '../../shared/limits.ts'
 import type { WarrantHome } from '../config/warrant-home.ts'
 import type { Message } from '../store/history.ts'
 import type { Said } from '../store/queue.ts'
+import { fitImage } from '../system/images.ts'
 import { textOf } from '../system/text.ts'
 
 const NAME_BYTES = 200
@@ -34,9 +35,11 @@ export function attachmentsOf(warrantHome: WarrantHome, threadId: ThreadId) {
   async function prepare(id: AttachmentId): Promise<Attachment> {
     const found = await find(id)
     if (!found.mime) return found
+    const original = { bytes: await readFile(join(folder, id, found.name)), mime: found.mime }
+    const { bytes, mime } = await fitImage(original, found.name)
     await mkdir(warrantHome.images(threadId), { recursive: true })
-    await copyFile(join(folder, id, found.name), join(warrantHome.images(threadId), id))
-    return found
+    await writeFile(join(warrantHome.images(threadId), id), bytes, { mode: 0o600 })
+    return { ...found, mime }
   }
 
   return {

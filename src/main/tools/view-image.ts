@@ -5,12 +5,14 @@ import * as z from 'zod'
 import { VIEWABLE } from '../../shared/attachments.ts'
 import { Refusal } from '../../shared/errors.ts'
 import { limits } from '../../shared/limits.ts'
+import { fitImage, type Picture } from '../system/images.ts'
 import { readRealFile } from '../system/real-path.ts'
 import { defineTool, readable, completed } from './tool.ts'
 
 /** A copy among the thread's images, so that the history stays as it was when the source changes. */
-export async function keepImage(folder: string, bytes: Buffer, { ext, mime }: { ext: string; mime: string }) {
-  const file = `${hash('sha256', bytes).slice(0, 32)}.${ext}`
+export async function keepImage(folder: string, picture: Picture, name: string) {
+  const { bytes, mime } = await fitImage(picture, name)
+  const file = `${hash('sha256', bytes).slice(0, 32)}.${mime.replace('image/', '')}`
   await mkdir(folder, { recursive: true })
   await writeFile(join(folder, file), bytes, { mode: 0o600 })
   return { file, mime }
@@ -26,7 +28,7 @@ export const viewImage = defineTool({
     if (!type || !VIEWABLE.includes(type.mime)) {
       throw new Refusal(`${named} is not a PNG, JPEG, GIF or WebP image${type ? `: its content is ${type.mime}` : ''}.`)
     }
-    const image = await keepImage(context.images, bytes, type)
+    const image = await keepImage(context.images, { bytes, mime: type.mime }, named)
     return { ...completed(`The image ${named} follows.`, { type: 'image_view', path: named, ...image }), image }
   },
 })
