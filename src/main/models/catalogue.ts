@@ -19,6 +19,8 @@ const Quirks = z.strictObject({
   accountHeaders: z.array(z.string()).optional(),
   /** What the list of models puts before each name. */
   listPrefix: z.string().optional(),
+  /** Each response says what it cost. */
+  reportsCost: z.boolean().optional(),
   /** A path that proves the key, where anyone may list the models. */
   keyCheck: z.string().optional(),
 })
@@ -57,6 +59,8 @@ const Family = z.strictObject({
   efforts: z.array(Effort).optional(),
   /** The one effort with which it calls tools over Chat Completions. */
   chatEffort: Effort.optional(),
+  /** Its maker lets it call tools only over Responses. */
+  needsResponses: z.boolean().optional(),
   /** Over Responses it gives summaries and encrypted reasoning. */
   reasons: z.boolean().optional(),
   freeform: z.boolean().optional(),
