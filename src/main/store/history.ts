@@ -30,6 +30,8 @@ export const ToolCall = z.object({
   /** JSON arguments, or plain text when the call is freeform. */
   input: z.string(),
   freeform: z.boolean(),
+  /** Why the response ended before this call did. Such a call never runs. */
+  cutShort: z.string().optional(),
 })
 export type ToolCall = z.infer<typeof ToolCall>
 
