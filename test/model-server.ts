@@ -187,13 +187,18 @@ export interface ModelOptions {
   api?: Api
   /** Also answers as that kind of local server. */
   local?: LocalOptions
+  /** The one API that it has. */
+  only?: Api
+  /** The only models that it has. */
+  models?: string[]
 }
 
 /**
  * A scripted model on loopback. The n-th step answers the n-th request that is not refused, and past the last step
  * the model says "Done."; a single function answers every request. `visits` lists every route that was asked for.
  */
-export async function startModel(script: Step[] | Step, { key, api = 'responses', local }: ModelOptions = {}) {
+export async function startModel(script: Step[] | Step, options: ModelOptions = {}) {
+  const { key, api = 'responses', local, only, models } = options
   const requests: ModelRequest[] = []
   const refusals: string[] = []
   const errors: unknown[] = []
@@ -220,16 +225,21 @@ export async function startModel(script: Step[] | Step, { key, api = 'responses'
     }
     const sent = await json(incoming).catch(() => undefined)
     if (pages[route]) return sendJson(http, ...pages[route](sent))
-    if (!format) return refuse(http, { status: 404, message: `Invalid URL (${route}).` })
+    if (!format || (only && only !== format.api))
+      return refuse(http, { status: 404, message: `Invalid URL (${route}).` })
 
+    // The two requests that test a connection are no part of a script.
+    if (JSON.stringify(sent) === '{}') return sendJson(http, 400, { error: { message: 'The request is empty.' } })
     const parsed = format.Request.safeParse(sent)
     if (!parsed.success) return refuse(http, { status: 400, message: z.prettifyError(parsed.error) })
+    if (models && !models.includes(parsed.data.model))
+      return refuse(http, { status: 404, message: 'No such model.', code: 'model_not_found' })
     const [objection] = format.object(parsed.data, incoming.headers, reasoningOfCall)
     if (objection) return refuse(http, objection)
 
     const request = describe(format, parsed.data, incoming.headers)
-    const index = requests.push(request) - 1
-    const step = typeof script === 'function' ? script : script[index]
+    const index = request.prompt.startsWith('This tests the connection.') ? -1 : requests.push(request) - 1
+    const step = typeof script === 'function' && index >= 0 ? script : script[index]
     const reply = new format.Reply(http, request.body)
     try {
       if (step) await step(reply, request)

@@ -97,6 +97,41 @@ test('a draft that does not work names the cause, and saves nothing', async () =
   expect([saved(), keys.get(guarded.url)]).toEqual(['', undefined])
 })
 
+test('a wrong address, API or model is found by a real request, and named with its field', async () => {
+  const server = await serve([], { only: 'chat', models: ['test-model'], refuses: true })
+  const { settings, saved } = setUp()
+  const root = server.url.replace('/v1', '')
+  for (const [fields, model, field, message] of [
+    [{ baseUrl: `${root}/nowhere`, api: 'chat' }, undefined, 'baseUrl', /no Chat Completions API at .*nowhere\. Check/],
+    [{ baseUrl: root, api: 'chat' }, 'test-model', 'baseUrl', /It is at .*\/v1\.$/],
+    [{ baseUrl: `${server.url}/chat/completions`, api: 'chat' }, undefined, 'baseUrl', /It is at .*\/v1\.$/],
+    [{ baseUrl: server.url, api: 'responses' }, 'test-model', 'api', /The server speaks Chat Completions\.$/],
+    [{ baseUrl: server.url, api: 'anthropic' }, undefined, 'api', /The server speaks Chat Completions\.$/],
+    [{ baseUrl: server.url, api: 'chat' }, 'nope', 'model', /has no such model/],
+  ])
+    await expect(settings.connect(draft(fields), model)).rejects.toMatchObject({
+      field,
+      message: expect.stringMatching(message),
+    })
+  expect(saved()).toBe('')
+})
+
+test('an address is corrected in place, and its typed key follows only on the same host', async () => {
+  const [server, other] = [await serve([], { key: KEY, refuses: true }), await serve([], { key: KEY, refuses: true })]
+  const wrong = server.url.replace('/v1', '')
+  const { connections, settings, keys, configure } = setUp(
+    `model = "m"\nmodel_provider = "work"\n[model_providers.work]\nbase_url = "${wrong}"`,
+  )
+  keys.set(wrong, KEY)
+  await expect(ask(await configure())).rejects.toMatchObject({ remedy: { provider: 'work', at: 'baseUrl' } })
+  await expect(settings.connect(draft({ id: 'work', baseUrl: other.url }))).rejects.toMatchObject({ field: 'key' })
+  await settings.connect(draft({ id: 'work', baseUrl: server.url }))
+  expect(connections.status().providers).toMatchObject([{ id: 'work', baseUrl: server.url, key: 'typed' }])
+  expect([keys.get(wrong), keys.get(server.url)]).toEqual([undefined, KEY])
+  keys.set(server.url, 'revoked-key')
+  await expect(ask(await configure())).rejects.toMatchObject({ remedy: { provider: 'work', at: 'key' } })
+})
+
 test("a preset's key is not sent to another address", async () => {
   const server = await serve()
   const { connections, settings, configure } = setUp('', { OPENAI_API_KEY: KEY })

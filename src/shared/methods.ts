@@ -1,6 +1,7 @@
 import * as z from 'zod'
 import { Access, Decision, Mode, RuleEffect } from './access.ts'
 import { Attachment, AttachmentIds } from './attachments.ts'
+import { chatGptMethods } from './chatgpt.ts'
 import { checkMethods } from './check-methods.ts'
 import { CommitDraft } from './commit.ts'
 import { Step, StepContext } from './context.ts'
@@ -52,6 +53,7 @@ export const methods = {
   ...mcpMethods,
   ...webMethods,
   ...secretMethods,
+  ...chatGptMethods,
   ...desktopMethods,
   ...headlessMethods,
 
@@ -66,16 +68,18 @@ export const methods = {
     {},
     z.array(z.object({ preset: z.string(), baseUrl: z.string(), models: z.array(z.string()) })),
   ),
-  /** Tries the address and the key, and saves nothing. Returns the server's models; empty when it keeps no list. */
+  /** Makes a real request, and saves nothing. Returns the server's models; empty when it keeps no list. */
   'provider/test': method({ draft: ProviderDraft }, z.array(z.string())),
-  /** Tests first. Saves the provider, or updates the one with that address and API, and makes `model`, if given, the default. */
+  /** Tests first, with `model` too. Saves the provider, or updates the one with that address and API, and makes `model`, if given, the default. */
   'provider/connect': method({ draft: ProviderDraft, model: ModelChoice.shape.model.optional() }, nothing),
   /** Forgets it and its typed key. */
   'provider/remove': method({ provider }, nothing),
-  /** Asks a saved provider for its models, which also tests the connection. */
+  'provider/testSaved': method({ provider }, z.array(z.string())),
   'model/list': method({ provider }, z.array(z.string())),
   'model/describe': method({ provider, model: ModelChoice.shape.model }, ModelFacts),
   'model/setDefault': method({ choice: ModelChoice }, nothing),
+  /** Reads config.toml and the sign-in again, which another process may have changed. */
+  'setup/read': method({}, nothing),
   /** Reads config.toml and probes the sandbox again. */
   'setup/refresh': method({}, nothing),
 

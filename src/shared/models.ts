@@ -3,6 +3,12 @@ import * as z from 'zod'
 export const Api = z.enum(['responses', 'chat', 'anthropic'])
 export type Api = z.infer<typeof Api>
 
+export const apiNames: Record<Api, string> = {
+  responses: 'Responses',
+  chat: 'Chat Completions',
+  anthropic: 'Anthropic Messages',
+}
+
 export const Effort = z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'])
 export type Effort = z.infer<typeof Effort>
 
@@ -37,8 +43,8 @@ export const Provider = z.object({
   preset: z.string().nullable(),
   api: Api,
   baseUrl: z.string(),
-  /** `missing`: it needs a key and has none, so it cannot be used yet. */
-  key: z.enum(['environment', 'typed', 'none', 'missing']),
+  /** `missing`: it needs a key or a sign-in and has none, so it cannot be used yet. */
+  key: z.enum(['environment', 'typed', 'plan', 'none', 'missing']),
   /** False for one that is known only by its key in the environment. */
   removable: z.boolean(),
 })
@@ -46,12 +52,18 @@ export type Provider = z.infer<typeof Provider>
 
 /** A provider as typed into the form. Nulls take the preset's values, and a null key the one Warrant already has. */
 export const ProviderDraft = z.object({
+  /** The provider that it changes. */
+  id: z.string().max(256).optional(),
   preset: z.string().max(64).nullable(),
   baseUrl: z.string().max(2048).nullable(),
   api: Api.nullable(),
   key: z.string().max(4096).nullable(),
 })
 export type ProviderDraft = z.infer<typeof ProviderDraft>
+
+/** Where the user can mend what a provider refused: in a field of its form, by signing in, or on the plan's usage page. */
+export const Remedy = z.object({ provider: z.string(), at: z.enum(['key', 'baseUrl', 'model', 'signIn', 'usage']) })
+export type Remedy = z.infer<typeof Remedy>
 
 export const ModelFacts = z.object({
   /** The efforts that it takes. Empty when it does not reason, or when Warrant cannot tell. */

@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import { SandboxStatus } from './access.ts'
+import { ChatGptStatus } from './chatgpt.ts'
 import { ChoiceId } from './ids.ts'
 import { ModelChoice, Preset, Provider } from './models.ts'
 
@@ -10,6 +11,7 @@ export const Setup = z.object({
   keyStorage: z.enum(['keychain', 'memory']),
   presets: z.array(Preset),
   providers: z.array(Provider),
+  chatGpt: ChatGptStatus,
   /** The model of threads that have chosen none. Null until one is configured and has the key that it needs. */
   defaultModel: ModelChoice.nullable(),
   configProblem: z.string().nullable(),

@@ -3,7 +3,7 @@ import { Mode } from './access.ts'
 import { Attachment } from './attachments.ts'
 import { CheckSettings, Receipt, ReceiptSummary } from './evidence.ts'
 import { ContestId, ProjectId, QueuedId, TerminalId, ThreadId, TurnId } from './ids.ts'
-import { ModelChoice, Usage } from './models.ts'
+import { ModelChoice, Remedy, Usage } from './models.ts'
 import { Worktree, WorktreeSetup } from './worktrees.ts'
 
 export const Project = z.object({
@@ -85,6 +85,7 @@ export const Turn = z.object({
   status: TurnStatus,
   /** Why it failed or paused. */
   error: z.string().nullable(),
+  remedy: Remedy.nullish(),
   model: z.string(),
   usage: Usage,
   /** Null while it runs, for a compaction, and for a moment after a stop or a crash. */

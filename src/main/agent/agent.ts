@@ -1,3 +1,4 @@
+import type { Remedy } from '../../shared/models.ts'
 import type { Model, ModelRequest } from '../models/model.ts'
 import type { Message, Setup } from '../store/history.ts'
 import type { Tool, ToolContext } from '../tools/tool.ts'
@@ -31,6 +32,8 @@ export interface Agent {
   maxSteps: number
 }
 
-export type Ending = { status: 'completed'; error: null } | { status: 'paused' | 'failed'; error: string }
+export type Ending =
+  | { status: 'completed'; error: null }
+  | { status: 'paused' | 'failed'; error: string; remedy?: Remedy }
 
 export const COMPLETED: Ending = { status: 'completed', error: null }

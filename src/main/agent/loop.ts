@@ -1,3 +1,4 @@
+import { ModelError } from '../models/model.ts'
 import { COMPLETED, type Agent, type Ending } from './agent.ts'
 import { compact } from './compaction.ts'
 import { RepeatGuard } from './repeat-guard.ts'
@@ -5,6 +6,18 @@ import { Retries } from './retries.ts'
 import { step } from './step.ts'
 
 const REPAIR_ROUNDS = 3
+
+/** Null when another request is worth making. A plan's usage limit passes, so it only pauses the turn. */
+function endingAfter(failure: unknown, retries: Retries): Promise<Ending | null> {
+  return retries.absorb(failure).then(
+    () => null,
+    (error: unknown) => {
+      if (!(error instanceof ModelError && error.remedy)) throw error
+      const { message, remedy } = error
+      return { status: remedy.at === 'usage' ? 'paused' : 'failed', error: message, remedy }
+    },
+  )
+}
 
 /** Asks the model and runs its calls until it answers without one. Throws when it fails for good, or is stopped. */
 export async function runLoop(agent: Agent): Promise<Ending> {
@@ -32,7 +45,8 @@ export async function runLoop(agent: Agent): Promise<Ending> {
     if (verdict) transcript.notice(verdict.notice)
 
     if (failure) {
-      await retries.absorb(failure.error)
+      const ending = await endingAfter(failure.error, retries)
+      if (ending) return ending
       if (spoke) transcript.notice('Your last response broke off. Go on from there.')
     } else if (answered.length === 0 && !transcript.steered) {
       if (cutShort) return { status: 'failed', error: `The model's answer was cut short (${cutShort}).` }
@@ -58,7 +72,8 @@ export async function runCompaction(agent: Agent): Promise<Ending> {
       await compact(agent, await retries.budget())
       return COMPLETED
     } catch (error) {
-      await retries.absorb(error)
+      const ending = await endingAfter(error, retries)
+      if (ending) return ending
     }
   }
 }

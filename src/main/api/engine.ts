@@ -7,6 +7,8 @@ import { ChangeTrackers } from '../changes/tracking/change-trackers.ts'
 import type { WarrantHome } from '../config/warrant-home.ts'
 import { Journals } from '../journal/journals.ts'
 import { McpServers } from '../mcp/servers.ts'
+import { openPlan } from '../models/chatgpt/plan.ts'
+import { createSignIn } from '../models/chatgpt/sign-in.ts'
 import type { Overrides } from '../models/endpoint.ts'
 import type { Backend } from '../sandbox/backend.ts'
 import { userEnvironment } from '../sandbox/environment.ts'
@@ -59,6 +61,10 @@ export function startEngine(warrantHome: WarrantHome, host: Host, options: Engin
   const { keys, attended } = host
   const environment = userEnvironment(host.environment)
 
+  const plan = openPlan(warrantHome, host.environment)
+  const chatGpt = createSignIn(plan)
+  const credentials = { environment: host.environment, keys, plan }
+
   const store = openStore(warrantHome)
   const permissions = new Permissions(store, warrantHome)
   const secrets = createSecrets(store, warrantHome, permissions)
@@ -70,8 +76,8 @@ export function startEngine(warrantHome: WarrantHome, host: Host, options: Engin
   recovery.beforeReading()
 
   const sandbox = new Sandbox(warrantHome, environment, backend)
-  const connections = createConnections(warrantHome, host)
-  const providers = createProviderSettings(warrantHome, host)
+  const connections = createConnections(warrantHome, credentials)
+  const providers = createProviderSettings(warrantHome, credentials)
   const mcp = new McpServers({
     ...{ warrantHome, store, permissions, environment, keys, attended },
     sandboxStatus: () => sandbox.status(),
@@ -125,7 +131,18 @@ export function startEngine(warrantHome: WarrantHome, host: Host, options: Engin
   // What keeps a window up to date.
   const collisions = createCollisions(store, permissions, environment)
   const liveFiles = createLiveFiles(store, permissions, trackers)
-  const overview = createOverview(store, permissions, approvals, sandbox, mcp, verdicts, host, connections, collisions)
+  const overview = createOverview(
+    store,
+    permissions,
+    approvals,
+    sandbox,
+    mcp,
+    verdicts,
+    host,
+    connections,
+    chatGpt,
+    collisions,
+  )
   sandbox.terminals.on('changed', (threadId) => {
     store.feed.thread(threadId, { type: 'terminals/changed', terminals: sandbox.terminals.listedIn(threadId) })
   })
@@ -140,9 +157,10 @@ export function startEngine(warrantHome: WarrantHome, host: Host, options: Engin
     liveFiles.close()
     overview.close()
     providers.close()
+    chatGpt.cancel()
     await Promise.all([archive.close(), collisions.close()])
     await threads.close()
-    await mcp.close()
+    await Promise.all([mcp.close(), plan.settled()])
     await Promise.all(receipts.pending.values())
     await Promise.all([sandbox.close(), connections.close(), overview.settled(), storage.close(), undo.close()])
     await snapshots.close()
@@ -154,7 +172,7 @@ export function startEngine(warrantHome: WarrantHome, host: Host, options: Engin
 
   return {
     ...{ warrantHome, host, store, timeline, permissions, secrets, sandbox, snapshots, trackers, lists, mcp },
-    ...{ connections, providers, configure, approvals, changes, commits, verdicts, receipts, recovery },
+    ...{ connections, providers, chatGpt, configure, approvals, changes, commits, verdicts, receipts, recovery },
     ...{ worktrees, merges, threads, archive, undo, relinks, storage, liveFiles, overview },
     /** What became of the writes that a crash cut off. Nothing else should look at files before. */
     started,

@@ -4,6 +4,7 @@ import { contestHandlers } from '../threads/parallel/contests.ts'
 import { receiptHandlers } from '../threads/receipt-actions.ts'
 import { landingHandlers } from '../threads/worktrees/landings.ts'
 import { accessHandlers } from './access-handlers.ts'
+import { chatGptHandlers } from './chatgpt-handlers.ts'
 import { checkHandlers } from './check-handlers.ts'
 import { desktopHandlers } from './desktop-handlers.ts'
 import type { Engine } from './engine.ts'
@@ -24,6 +25,7 @@ export function handlersFor(engine: Engine, subscriptions: Subscriptions): Handl
   const { worktrees, merges, threads, archive, undo, configure } = engine
   return {
     ...settingsHandlers(engine),
+    ...chatGptHandlers(engine),
     ...accessHandlers(engine),
     ...threadHandlers(engine),
     ...forkHandlers(store, warrantHome, snapshots, verdicts, worktrees, threads, undo),

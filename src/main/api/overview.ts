@@ -6,6 +6,7 @@ import { latestFirst } from '../../shared/reducers.ts'
 import type { Thread } from '../../shared/threads.ts'
 import type { Permissions } from '../access/permissions.ts'
 import type { McpServers } from '../mcp/servers.ts'
+import type { SignIn } from '../models/chatgpt/sign-in.ts'
 import type { Sandbox } from '../sandbox/sandbox.ts'
 import type { Store } from '../store/store.ts'
 import type { Approvals } from '../threads/approvals.ts'
@@ -24,6 +25,7 @@ export function createOverview(
   verdicts: Verdicts,
   { desktop, keys }: Host,
   connections: Connections,
+  chatGpt: SignIn,
   collisions: Collisions,
 ) {
   const inTurn = pLimit(1)
@@ -60,7 +62,7 @@ export function createOverview(
     inTurn(async () => {
       lookForFolders()
       const host = { host: desktop ? 'desktop' : 'browser', keyStorage: keys.storage } as const
-      const setup = { ...host, sandbox: await sandbox.status(), ...connections.status() }
+      const setup = { ...host, sandbox: await sandbox.status(), ...connections.status(), chatGpt: chatGpt.status() }
       slow = { setup, permissions: await permissions.listing() }
       store.feed.app({ type: 'app/changed', changes: slow })
     })
@@ -76,7 +78,9 @@ export function createOverview(
     return { type: 'app/snapshot', state }
   }
 
-  permissions.on('changed', () => slow && void refresh().catch(console.error))
+  const onChange = () => slow && !closed && void refresh().catch(console.error)
+  permissions.on('changed', onChange)
+  chatGpt.events.on('changed', onChange)
   mcp.on('changed', () => store.feed.app({ type: 'app/changed', changes: { mcp: mcp.listing() } }))
 
   return { lookForFolders, lookAtFiles, refresh, settled, snapshot, close: () => void (closed = true) }

@@ -1,15 +1,16 @@
+import { CHATGPT } from '../../shared/chatgpt.ts'
 import { atField, FieldRefusal, messageOf } from '../../shared/errors.ts'
 import type { ModelChoice, ProviderDraft } from '../../shared/models.ts'
 import type { Config, ProviderTable } from '../config/config-file.ts'
-import type { Credentials } from '../config/keys.ts'
 import { presetNamed, presets } from '../models/catalogue.ts'
-import { addressOf, serverFrom, serverNamed, tableOf, type Server } from '../models/providers.ts'
+import { addressOf, serverFrom, serverNamed, tableOf, type Credentials, type Server } from '../models/providers.ts'
 
 export const isSaved = (config: Config, id: string): boolean => config.model_provider === id || !!tableOf(config, id)
 
-/** Those in config.toml, then the presets whose key is at hand. A faulty table hides no other. */
+/** The ChatGPT plan, those in config.toml, then the presets whose key is at hand. A faulty table hides no other. */
 export function providersIn(config: Config, credentials: Credentials): { servers: Server[]; problem: string | null } {
   const ids = new Set([
+    ...(credentials.plan?.record.read().tokens ? [CHATGPT] : []),
     ...Object.keys(config.model_providers ?? {}),
     ...(config.model_provider ? [config.model_provider] : []),
     ...presets.flatMap(({ id, baseUrl, envKey }) => (baseUrl && envKey ? id : [])),
@@ -19,8 +20,8 @@ export function providersIn(config: Config, credentials: Credentials): { servers
   for (const id of ids) {
     try {
       const server = serverNamed(config, id, credentials)
-      const listed = servers.some(({ baseUrl, api }) => baseUrl === server.baseUrl && api === server.api)
-      if (isSaved(config, id) || (server.key && !listed)) servers.push(server)
+      const listed = servers.some(({ baseUrl, api, plan }) => !plan && baseUrl === server.baseUrl && api === server.api)
+      if (isSaved(config, id) || server.plan || (server.key && !listed)) servers.push(server)
     } catch (error) {
       problem ??= messageOf(error)
     }
@@ -42,7 +43,7 @@ function wordFor(hostname: string): string {
   return hostname.replace(/(\.(co|com|org|net|ac|edu|gov))?\.[^.]+\.?$/, '').replace(/^.*\./, '')
 }
 
-/** The table that a draft stands for: the one with its address and API, or else a new one. */
+/** The table that a draft stands for: the one that it changes, or has its address and API, or else a new one. */
 export function tableFor(draft: ProviderDraft, config: Config, credentials: Credentials) {
   const typed = draft.baseUrl?.trim()
   const preset = draft.preset ? presetNamed(draft.preset) : undefined
@@ -54,8 +55,10 @@ export function tableFor(draft: ProviderDraft, config: Config, credentials: Cred
     ...(draft.api && { wire_api: draft.api }),
   }
   const { baseUrl, api, name } = serverFrom('', table, credentials)
-  const { servers } = providersIn(config, credentials)
-  const known = servers.find((server) => server.baseUrl === baseUrl && server.api === api)
+  const servers = providersIn(config, credentials).servers.filter(({ plan }) => !plan)
+  const known = servers.find((server) =>
+    draft.id ? server.id === draft.id : server.baseUrl === baseUrl && server.api === api,
+  )
   if (known) return { id: known.id, table: { ...tableOf(config, known.id), ...table } }
 
   // A thread that chose a hosted preset must not find another server under its name.

@@ -10,6 +10,7 @@ import { describeIssues } from '../system/text.ts'
 import type { CheckOptions } from './check.ts'
 import type { ExecOptions, ExecTarget } from './exec.ts'
 import type { ListOptions } from './list-threads.ts'
+import type { LoginOptions } from './login.ts'
 import { SANDBOX_MODES } from './thread.ts'
 import type { UndoOptions } from './undo.ts'
 
@@ -159,6 +160,26 @@ program
   .option('--limit <n>', 'list at most this many', wholeNumber(1, 1_000_000), 50)
   .option('--json', 'print one JSON object a line')
   .action(async (options: ListOptions) => exitWith((await import('./list-threads.ts')).listThreads(options)))
+
+program
+  .command('login')
+  .description('continue with ChatGPT: use your Plus or Pro plan in place of an API key')
+  .option('--default', 'make the plan the default model, even if there is one')
+  .option('--account <email>', 'an account that was signed in here before (default: the latest)')
+  .addOption(new Option('--new-account', 'another account or workspace').conflicts('account'))
+  .option(
+    '--port <n>',
+    'the loopback port that the browser comes back to; 0 picks a free one',
+    wholeNumber(0, 65_535),
+    0,
+  )
+  .option('--no-browser', "only print the page's address")
+  .action(async (options: LoginOptions) => exitWith((await import('./login.ts')).login(options)))
+
+program
+  .command('logout')
+  .description('sign out of ChatGPT, and revoke the sign-in')
+  .action(async () => exitWith((await import('./login.ts')).logout()))
 
 program
   .command('serve')

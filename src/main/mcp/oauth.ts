@@ -1,5 +1,3 @@
-import { once } from 'node:events'
-import { createServer } from 'node:http'
 import {
   auth,
   extractWWWAuthenticateParams,
@@ -12,11 +10,11 @@ import {
   type StoredOAuthTokens,
 } from '@modelcontextprotocol/client'
 import { messageOf, Refusal } from '../../shared/errors.ts'
+import { awaitBrowser } from '../web/sign-in-callback.ts'
 import { fetchIn } from './fetching.ts'
 import { addressOf, type Starting } from './launch.ts'
 
 const REQUEST_MS = 20_000
-const SIGN_IN_MS = 10 * 60_000
 
 function timedFetch({ options }: Starting, ...signals: AbortSignal[]): FetchLike {
   const fetch = fetchIn(options.environment)
@@ -71,33 +69,6 @@ export function signedIn(starting: Starting, serverUrl: URL): AuthProvider {
   }
 }
 
-/** Listens on the loopback address for the browser to come back with this `state`, for ten minutes at most. */
-async function awaitBrowser(port: number, state: string, finish: (answer: URLSearchParams) => Promise<void>) {
-  const { promise: done, resolve, reject } = Promise.withResolvers<void>()
-  let used = false
-  const server = createServer((request, response) => {
-    const say = (status: number, text: string) =>
-      response.writeHead(status, { 'content-type': 'text/plain; charset=utf-8', connection: 'close' }).end(text)
-    const answer = URL.parse(request.url ?? '', 'http://127.0.0.1')?.searchParams
-    if (used || answer?.get('state') !== state) return void say(400, 'This is not the sign-in that Warrant started.')
-    used = true
-    finish(answer).then(
-      () => (say(200, 'You are signed in. Close this tab and go back to Warrant.'), resolve()),
-      (error: unknown) => (say(400, 'The sign-in failed. Warrant’s settings say why.'), reject(error)),
-    )
-  })
-  await once(server.listen(port, '127.0.0.1'), 'listening')
-  const address = server.address()
-  const redirectUrl = `http://127.0.0.1:${typeof address === 'object' ? address?.port : port}/callback`
-  const timer = setTimeout(() => reject(new Refusal('it was not finished within ten minutes')), SIGN_IN_MS)
-  const close = (): void => {
-    clearTimeout(timer)
-    server.close()
-  }
-  done.then(close, close)
-  return { redirectUrl, done, reject }
-}
-
 /** Returns the page to open, and a promise that settles when the user is through, or `signal` gives it up. */
 export async function beginSignIn(starting: Starting, signal: AbortSignal) {
   const { secrets, log } = starting
@@ -111,11 +82,12 @@ export async function beginSignIn(starting: Starting, signal: AbortSignal) {
   let verifier = ''
   let page = ''
 
-  const browser = await awaitBrowser(oauth?.callback_port ?? 0, state, async (answer) => {
+  async function finish(answer: URLSearchParams): Promise<void> {
     const authorizationCode = answer.get('code')
     if (!authorizationCode) throw new Refusal(`the server said ${answer.get('error')?.slice(0, 100) ?? 'nothing'}`)
     await auth(provider, { serverUrl, authorizationCode, iss: answer.get('iss') ?? undefined, fetchFn })
-  })
+  }
+  const browser = await awaitBrowser({ port: oauth?.callback_port ?? 0, path: '/callback', state, finish })
   const provider: OAuthClientProvider = {
     redirectUrl: browser.redirectUrl,
     clientMetadata: {

@@ -1,11 +1,15 @@
 import * as z from 'zod'
 import { codeOf, messageOf } from '../../shared/errors.ts'
+import { apiNames, type Remedy } from '../../shared/models.ts'
+import { planObjection } from './chatgpt/objections.ts'
 import { ModelError, type ModelErrorKind } from './model.ts'
 import type { Server } from './providers.ts'
 
 const label = z.union([z.string(), z.number()]).optional().catch(undefined)
 const Fields = z.object({
   message: z.string().optional().catch(undefined),
+  /** What a gateway says in its place. */
+  detail: z.string().optional().catch(undefined),
   code: label,
   type: label,
   param: label,
@@ -21,8 +25,14 @@ function fieldsOf(body: unknown): z.infer<typeof Fields> & { message: string } {
   const wrapper = Wrapper.safeParse(body)
   if (wrapper.success) return fieldsOf(wrapper.data.error)
   const fields = Fields.safeParse(body).data
-  const message = fields?.message ?? (typeof body === 'string' ? body : JSON.stringify(body))
-  return { ...fields, message: [message, fields?.metadata?.raw].join(' ').trim() || 'nothing' }
+  const message = fields?.message ?? fields?.detail ?? (typeof body === 'string' ? body : JSON.stringify(body))
+  return {
+    ...fields,
+    message: [message, fields?.metadata?.raw]
+      .join(' ')
+      .trim()
+      .replace(/^(\{\}|null)$/, ''),
+  }
 }
 
 const anyOf = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join('|'), 'i')
@@ -64,14 +74,27 @@ const KINDS: { kind: ModelErrorKind; labels?: RegExp; words?: RegExp }[] = [
   { kind: 'transient', labels: /^\s*(error)?\s*$/ },
 ]
 
-function lead(kind: ModelErrorKind, { baseUrl, key, api }: Server, status: number | undefined): string {
+/** Tells a model that is missing from a path that is. */
+export const isAboutModel = (said: string): boolean => /\b(model|deployment)(\b|_|NotFound)/i.test(said)
+
+/** What the user typed wrongly, where the answer shows it. */
+function mistakeIn(kind: ModelErrorKind, status: number | undefined, said: string): Remedy['at'] | undefined {
+  if (kind === 'authentication') return 'key'
+  if (kind !== 'refused') return undefined
+  if (status === 404 || status === 405) return isAboutModel(said) ? 'model' : 'baseUrl'
+  return said.includes('model_not_found') ? 'model' : undefined
+}
+
+function lead(kind: ModelErrorKind, server: Server, at: Remedy['at'] | undefined): string {
+  const { baseUrl, key, api } = server
   switch (kind) {
     case 'overflow':
       return "The thread no longer fits in the model's context window."
     case 'quota':
       return `The quota at ${baseUrl} is spent.`
     case 'authentication':
-      return key ? `${baseUrl} rejected the API key.` : `${baseUrl} needs an API key.`
+      if (!key) return `${baseUrl} needs an API key.`
+      return `${baseUrl} rejected the API key${server.keySource === 'environment' ? ` in ${server.envKey}` : ''}.`
     case 'rate':
       return `${baseUrl} is limiting the rate of requests.`
     case 'transient':
@@ -81,9 +104,10 @@ function lead(kind: ModelErrorKind, { baseUrl, key, api }: Server, status: numbe
       return `${baseUrl} objects to something in the thread's history.`
     case 'invalid':
     case 'refused': {
-      if (status !== 404) return `${baseUrl} refused the request.`
+      if (at === 'model') return `${baseUrl} has no such model.`
+      if (at !== 'baseUrl') return `${baseUrl} refused the request.`
       const address = api === 'anthropic' || baseUrl.endsWith('/v1') ? 'the address' : 'that the address ends in /v1'
-      return `${baseUrl} has no such model or API. Check the model's name, and ${address}.`
+      return `There is no ${apiNames[api]} API at ${baseUrl}. Check the choice of API, and ${address}.`
     }
   }
 }
@@ -111,8 +135,14 @@ function windowIn(message: string): number | undefined {
 }
 
 /** Errors are stored and shown, and some servers quote the key back. */
-const withoutKey = (text: string, { key }: Server): string =>
-  key && key.length >= 8 ? text.replaceAll(key, '[key]') : text
+const withoutKey = (text: string, { key, plan }: Server): string =>
+  key && key.length >= 8 ? text.replaceAll(key, '[key]') : (plan?.hide(text) ?? text)
+
+/** A plan has no form, so only its model can be mistaken. */
+export function leadingTo(at: Remedy['at'] | undefined, { id, plan }: Server, error: ModelError): ModelError {
+  if (at && (!plan || at === 'model')) error.remedy = { provider: id, at }
+  return error
+}
 
 /** Types what a server said, in an HTTP error or, without `response`, inside a stream. */
 export function complaint(
@@ -124,7 +154,11 @@ export function complaint(
   const message = withoutKey(fields.message, server).slice(0, 1000)
   const said = [response?.status, code, type, param].join(' ')
   const kind = KINDS.find(({ labels, words }) => labels?.test(said) || words?.test(message))?.kind ?? 'refused'
-  const error = new ModelError(kind, `${lead(kind, server, response?.status)} It said: ${message}`)
+  const quote = message ? ` It said: ${message}` : response ? ` It answered with status ${response.status}.` : ''
+  const at = mistakeIn(kind, response?.status, `${said} ${message}`)
+  const error =
+    (server.plan && planObjection(said, param, quote)) ??
+    leadingTo(at, server, new ModelError(kind, lead(kind, server, at) + quote))
   error.mayPass = (response?.status ?? 0) >= 500
   error.retryAfterMs = delayIn(response?.headers, message)
   if (kind === 'overflow') error.windowTokens = n_ctx ?? windowIn(message)
@@ -152,17 +186,26 @@ const CAUSES: Record<string, string> = {
 /** The connection was made, and then lost. */
 const LOST = new Set(['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET', 'UND_ERR_HEADERS_TIMEOUT'])
 
+function rootCauseOf(error: unknown): unknown {
+  return error instanceof Error && error.cause ? rootCauseOf(error.cause) : error
+}
+
+/** Why a fetch failed. */
+export function causeOf(error: unknown): string {
+  const root = rootCauseOf(error)
+  const code = codeOf(root) ?? ''
+  return CAUSES[code] ?? (messageOf(root) || code)
+}
+
 export function connectionError(
   error: unknown,
   server: Server,
   { answered, proxy }: { answered: boolean; proxy?: string },
 ): ModelError {
-  let root = error
-  while (root instanceof Error && root.cause) root = root.cause
-  const code = codeOf(root) ?? ''
-  const cause = CAUSES[code] ?? withoutKey(messageOf(root) || code, server)
-  return new ModelError(
-    answered || LOST.has(code) ? 'transient' : 'unreachable',
-    `The connection to ${server.baseUrl}${proxy ? ` through the proxy ${proxy}` : ''} failed: ${cause}`,
-  )
+  const lost = answered || LOST.has(codeOf(rootCauseOf(error)) ?? '')
+  const cause = withoutKey(causeOf(error), server)
+  const message = `The connection to ${server.baseUrl}${proxy ? ` through the proxy ${proxy}` : ''} failed: ${cause}`
+  return lost
+    ? new ModelError('transient', message)
+    : leadingTo('baseUrl', server, new ModelError('unreachable', message))
 }

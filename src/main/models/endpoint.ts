@@ -1,9 +1,8 @@
 import { Refusal } from '../../shared/errors.ts'
 import type { Api, Effort, ModelChoice } from '../../shared/models.ts'
 import type { Config, Rates } from '../config/config-file.ts'
-import type { Credentials } from '../config/keys.ts'
 import { hostedAt, presetNamed } from './catalogue.ts'
-import { serverFrom, serverNamed, withKey, type Server } from './providers.ts'
+import { serverFrom, serverNamed, withKey, type Credentials, type Server } from './providers.ts'
 
 /** Flags of a headless run. They win over the thread's choice, which wins over config.toml. */
 export interface Overrides {
@@ -49,7 +48,7 @@ export function endpointAt(server: Server, model: string, config: Config): Endpo
     effort: null,
     // The window in config.toml is that of the model beside it, not of whichever a thread has chosen.
     contextWindow: (config.model ?? model) === model ? (config.model_context_window ?? null) : null,
-    rates: (Object.hasOwn(prices, model) && prices[model]) || null,
+    rates: server.plan ? { input: 0, output: 0 } : (Object.hasOwn(prices, model) && prices[model]) || null,
     liveSearch: config.web_search === 'live',
   }
 }
@@ -64,7 +63,8 @@ export function endpointFor(
     ? serverAt(baseUrl, api, credentials)
     : serverNamed(config, choice?.provider ?? defaultProvider(config, api), credentials)
   const server = withKey({ ...named, api: api ?? named.api })
-  const model = overrides.model ?? choice?.model ?? config.model ?? presetNamed(server.id)?.suggestedModels[0]
+  const usual = () => server.plan?.record.read().models[0]?.name ?? presetNamed(server.id)?.suggestedModels[0]
+  const model = overrides.model ?? choice?.model ?? config.model ?? usual()
   if (!model)
     throw new Refusal(`No model is chosen for ${server.baseUrl}. Pass --model, or choose one in the window's settings.`)
   const endpoint = endpointAt(server, model, config)

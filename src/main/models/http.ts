@@ -1,7 +1,8 @@
 import { authorityOf } from '../sandbox/network/endpoint.ts'
 import { attempt } from '../system/attempt.ts'
+import { untilAborted } from '../system/waiting.ts'
 import { patientFetch, proxyFor } from '../web/patient-fetch.ts'
-import { complaint, connectionError } from './complaints.ts'
+import { complaint, connectionError, leadingTo } from './complaints.ts'
 import { ModelError } from './model.ts'
 import type { Server } from './providers.ts'
 
@@ -37,8 +38,7 @@ function streaming(pieces: Uint8Array[], headers: Init['headers']): Partial<Init
   }
 }
 
-/** Every request to a model server leaves through here. Throws a ModelError when no answer comes. */
-export async function send(server: Server, url: string, { body, ...outgoing }: Outgoing) {
+async function sendWithKey(server: Server, url: string, { body, ...outgoing }: Outgoing) {
   const allowed = [...HEADERS, ...(server.kind?.quirks.accountHeaders ?? [])]
   const headers = Object.fromEntries([...new Headers(outgoing.headers)].filter(([name]) => allowed.includes(name)))
   if (server.key) headers['authorization'] = `Bearer ${server.key}`
@@ -58,7 +58,19 @@ export async function send(server: Server, url: string, { body, ...outgoing }: O
   }
 }
 
-type Answer = Awaited<ReturnType<typeof send>>
+type Answer = Awaited<ReturnType<typeof sendWithKey>>
+
+/** Every request to a model server leaves through here. Throws a ModelError when no answer comes. */
+export async function send(server: Server, url: string, outgoing: Outgoing): Promise<Answer> {
+  const { plan } = server
+  if (!plan) return sendWithKey(server, url, outgoing)
+  const key = await untilAborted(plan.token(), outgoing.signal)
+  const answer = await sendWithKey({ ...server, key }, url, outgoing)
+  if (answer.status !== 401) return answer
+  // Only a refresh tells a sign-in that has ended from a token that has.
+  await answer.body?.cancel()
+  return sendWithKey({ ...server, key: await untilAborted(plan.token(key), outgoing.signal) }, url, outgoing)
+}
 
 /** JSON where it is that, else the text. */
 export async function bodyOf(answer: Answer): Promise<unknown> {
@@ -71,7 +83,8 @@ export async function accepted(answer: Answer, server: Server): Promise<Answer> 
   if (!answer.ok) throw complaint(await bodyOf(answer), server, answer)
   if (!answer.headers.get('content-type')?.startsWith('text/html')) return answer
   await answer.body?.cancel()
-  throw new ModelError('refused', `${server.baseUrl} answered with a web page. Check that it is the API's address.`)
+  const message = `${server.baseUrl} answered with a web page. Check that it is the API's address.`
+  throw leadingTo('baseUrl', server, new ModelError('refused', message))
 }
 
 /** The body of an answer that is a success. */

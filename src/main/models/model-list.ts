@@ -1,4 +1,6 @@
 import * as z from 'zod'
+import { keepModels } from './chatgpt/models.ts'
+import { leadingTo } from './complaints.ts'
 import { accepted, bodyOf, fetchBody, send } from './http.ts'
 import { ModelError } from './model.ts'
 import { rootOf, type Server } from './providers.ts'
@@ -10,11 +12,13 @@ const ANTHROPIC_VERSION = { 'anthropic-version': '2023-06-01' }
 
 const List = z.object({ data: z.array(z.object({ id: z.string() })) })
 
-/** Also proves the address and the key. Empty for a server that keeps no list. */
+/** Empty for a server that keeps no list. */
 export async function listModels(server: Server): Promise<string[]> {
   const { keyCheck, listPrefix = '' } = server.kind?.quirks ?? {}
   const signal = AbortSignal.timeout(TIMEOUT_MS)
   try {
+    if (server.plan)
+      return await keepModels(server.plan, await fetchBody(server, `${server.baseUrl}/models`, { signal }))
     if (keyCheck) await fetchBody(server, server.baseUrl + keyCheck, { signal })
     const answer = await (server.api === 'anthropic'
       ? send(server, `${rootOf(server)}/v1/models?limit=1000`, { signal, headers: ANTHROPIC_VERSION })
@@ -25,6 +29,7 @@ export async function listModels(server: Server): Promise<string[]> {
     return models.map(({ id }) => (id.startsWith(listPrefix) ? id.slice(listPrefix.length) : id))
   } catch (error) {
     if (!signal.aborted) throw error
-    throw new ModelError('unreachable', `${server.baseUrl} did not answer within ${TIMEOUT_MS / 1000} seconds.`)
+    const message = `${server.baseUrl} did not answer within ${TIMEOUT_MS / 1000} seconds.`
+    throw leadingTo('baseUrl', server, new ModelError('unreachable', message))
   }
 }

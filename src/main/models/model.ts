@@ -1,5 +1,5 @@
 import { Refusal } from '../../shared/errors.ts'
-import type { Usage } from '../../shared/models.ts'
+import type { Remedy, Usage } from '../../shared/models.ts'
 import type { Exchange, Output } from '../store/history.ts'
 import type { ToolSpec } from '../tools/tool.ts'
 
@@ -74,6 +74,9 @@ export class ModelError extends Refusal {
   windowTokens: number | undefined
   /** The server called it its own fault (5xx), whatever its words blame. */
   mayPass = false
+  remedy: Remedy | undefined
+  /** The part of the request that a ChatGPT plan does not take. */
+  unsupported: string | undefined
 
   constructor(kind: ModelErrorKind, message: string) {
     super(message)

@@ -1,4 +1,5 @@
 import type { Api } from '../../shared/models.ts'
+import { leaveOut, refusesSchema } from './chatgpt/requests.ts'
 import { blamingSearch } from './complaints.ts'
 import { EncodedList } from './encoded-list.ts'
 import type { Endpoint } from './endpoint.ts'
@@ -26,7 +27,7 @@ function withSchemaInWords({ outputSchema, ...request }: ModelRequest): ModelReq
 
 export async function openModel(endpoint: Endpoint): Promise<Model> {
   const { server, model: name } = endpoint
-  const origin = `${server.api} ${server.baseUrl} ${name}`
+  const origin = `${server.plan ? 'plan' : server.api} ${server.baseUrl} ${name}`
   const { wire } = await wires[server.api]()
   const encoded = new EncodedList()
   let known: { profile: Profile; talk: ReturnType<Wire> } | undefined
@@ -41,7 +42,7 @@ export async function openModel(endpoint: Endpoint): Promise<Model> {
     return (known ??= { profile, talk: wire(profile, origin) })
   }
 
-  return {
+  const model: Model = {
     name,
     origin,
     server: server.baseUrl,
@@ -50,7 +51,7 @@ export async function openModel(endpoint: Endpoint): Promise<Model> {
     window: async (signal) => (await learn(signal)).profile.window,
     async *stream(request, signal): AsyncGenerator<ModelEvent> {
       const { profile, talk } = await learn(signal)
-      const asked = profile.kind?.local ? withSchemaInWords(request) : request
+      const asked = profile.kind?.local || refusesSchema(server) ? withSchemaInWords(request) : request
       let searches = 0
       try {
         for await (const event of exchange(server, encoded, (connect) => talk(asked, connect), signal)) {
@@ -61,8 +62,10 @@ export async function openModel(endpoint: Endpoint): Promise<Model> {
           } else yield { type: 'done', usage: await usageOf(event.tokens, profile, searches), cutShort: event.cutShort }
         }
       } catch (error) {
+        if (server.plan && leaveOut(error, server.plan.unsupported)) return yield* model.stream(request, signal)
         throw request.webSearch ? blamingSearch(error) : error
       }
     },
   }
+  return model
 }

@@ -19,7 +19,7 @@ function windowOf(setting: number | null, kind: ServerKind | undefined, family: 
   const { truncates = false, howToRaise = CHOOSE_ANOTHER } = kind?.local ?? {}
   if (setting && setting < (served.window ?? Infinity)) return { tokens: setting, truncates, howToRaise: RAISE_SETTING }
   // A local server gives a model the length that it was started with, whatever the model could take.
-  return { tokens: (kind?.local ? served.window : family.window) ?? null, truncates, howToRaise }
+  return { tokens: (kind?.local ? served.window : (served.window ?? family.window)) ?? null, truncates, howToRaise }
 }
 
 /** The nearest that the model takes, the lower first. An unknown model gets what the user asked for. */
@@ -30,7 +30,8 @@ function effortAmong(efforts: Effort[] | undefined, wanted: Effort | null): Effo
 }
 
 /** Without asking the server. */
-export function profileOf(endpoint: Endpoint, kind = endpoint.server.kind, served: Served = {}): Profile {
+export function profileOf(endpoint: Endpoint, kind = endpoint.server.kind, inspected?: Served): Profile {
+  const served = inspected ?? endpoint.server.plan?.model(endpoint.model) ?? {}
   const family = familyOf(endpoint.model)
   const forced = endpoint.server.api === 'chat' ? family.chatEffort : undefined
   const efforts = forced ? [forced] : (served.efforts ?? family.efforts)
@@ -60,10 +61,10 @@ export async function learnProfile(endpoint: Endpoint, signal: AbortSignal): Pro
 
 /** Only the address proves a provider: a server that copies its API drops the tool, or calls it as a function. */
 export function searchesItself(endpoint: Endpoint): boolean {
-  const { api, baseUrl, hostedSearch } = endpoint.server
+  const { api, baseUrl, hostedSearch, plan, kind } = endpoint.server
   const { family, effort } = profileOf(endpoint)
   // OpenAI refuses the tool at that effort.
   if (api === 'chat' || (api === 'responses' && effort === 'minimal')) return false
-  const maker = hostedAt(baseUrl)
+  const maker = plan ? kind : hostedAt(baseUrl)
   return hostedSearch ?? (maker?.hostedSearch !== undefined && maker.api === api && family.searches !== false)
 }

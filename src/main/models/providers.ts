@@ -1,10 +1,16 @@
+import { CHATGPT } from '../../shared/chatgpt.ts'
 import { Refusal } from '../../shared/errors.ts'
 import type { Api } from '../../shared/models.ts'
 import { BaseUrl, type Config, type ProviderTable } from '../config/config-file.ts'
-import { isKey, keyFor, type Credentials, type FoundKey } from '../config/keys.ts'
+import { isKey, keyFor, type Credentials as KeySources, type FoundKey } from '../config/keys.ts'
 import type { Environment } from '../system/environment.ts'
 import { describeIssues } from '../system/text.ts'
 import { hostedAt, presetNamed, presets, type ServerKind } from './catalogue.ts'
+import { signedOut, type Plan } from './chatgpt/plan.ts'
+
+export interface Credentials extends KeySources {
+  plan?: Plan
+}
 
 /** A provider with every default filled in. */
 export interface Server extends FoundKey {
@@ -20,6 +26,8 @@ export interface Server extends FoundKey {
   hostedSearch: boolean | undefined
   /** Names the user's proxy. */
   environment: Environment
+  /** Gives the tokens that stand for a key. `unsupported` gathers the parameters that it has refused. */
+  plan?: Plan & { unsupported: Set<string> }
 }
 
 export function addressOf(text: string, label: string): string {
@@ -67,19 +75,41 @@ export function tableOf({ model_providers: tables = {} }: Config, id: string): P
   return Object.hasOwn(tables, id) ? tables[id] : undefined
 }
 
+/** The plan has OpenAI's tools, and no fee for a search. */
+const PLAN_KIND: ServerKind = {
+  ...{ id: CHATGPT, name: 'ChatGPT plan', api: 'responses', baseUrl: null, addressHint: null, envKey: null },
+  ...{ suggestedModels: [], hostedSearch: { dollars: 0 }, quirks: { freeformTools: true } },
+}
+
+/** Of its table only these count, so that no setting changes where its tokens go. */
+function planServer(plan: Plan, table: ProviderTable = {}, credentials: Credentials): Server {
+  const { stream_idle_timeout_ms, stream_max_retries, hosted_web_search } = table
+  const own = { base_url: plan.service.baseUrl, stream_idle_timeout_ms, stream_max_retries, hosted_web_search }
+  return {
+    ...serverFrom(CHATGPT, own, credentials),
+    ...{ name: PLAN_KIND.name, kind: PLAN_KIND, envKey: null, key: null },
+    keySource: plan.record.read().tokens ? 'plan' : 'missing',
+    plan: { ...plan, unsupported: new Set() },
+  }
+}
+
 export function serverNamed(config: Config, id: string, credentials: Credentials): Server {
   const table = tableOf(config, id)
+  // With an address, the table is a provider like any other, and gets no token.
+  if (id === CHATGPT && credentials.plan && !table?.base_url) return planServer(credentials.plan, table, credentials)
   if (!table && !presetNamed(id))
     throw new Refusal(`There is no provider "${id}". Choose another, or add [model_providers.${id}] to config.toml.`)
   return serverFrom(id, table ?? {}, credentials)
 }
 
 export function withKey(server: Server): Server {
+  if (server.plan && server.api !== 'responses') throw new Refusal('A ChatGPT plan speaks only the Responses API.')
+  if (server.plan && server.keySource === 'missing') throw signedOut()
   if (server.key && !isKey(server.key))
     throw new Refusal('The API key holds a space or a character that no key has. Copy it again.')
   if (!server.key && server.keySource === 'missing')
     throw new Refusal(
-      `There is no API key. Set ${server.envKey} in the environment, or type one in the window's settings.`,
+      `There is no API key. Set ${server.envKey} in the environment, or type one in the window's settings.${server.id === 'openai' ? ' With a ChatGPT plan, run `warrant login`.' : ''}`,
     )
   return server
 }

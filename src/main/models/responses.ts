@@ -1,7 +1,13 @@
 import OpenAI from 'openai'
-import type { ResponseIncludable, ResponseInputItem, Tool } from 'openai/resources/responses/responses'
+import type {
+  ResponseCreateParamsStreaming,
+  ResponseIncludable,
+  ResponseInputItem,
+  Tool,
+} from 'openai/resources/responses/responses'
 import * as z from 'zod'
 import type { ToolSpec } from '../tools/tool.ts'
+import { bodyForPlan, itemForPlan, pieceFor } from './chatgpt/requests.ts'
 import type { Wire } from './exchange.ts'
 import { dataUrlOf, replayer, type Piece } from './replay.ts'
 import { readResponse } from './responses-answer.ts'
@@ -50,7 +56,10 @@ function inputItems(piece: Piece): ResponseInputItem[] {
 
 export const wire: Wire = ({ server, model, kind, family, effort, liveSearch }, origin) => {
   const { freeformTools, oneSystemMessage = false } = kind?.quirks ?? {}
-  const replay = replayer({ origin, oneSystemMessage, convert: inputItems })
+  const { plan } = server
+  const listed = plan?.model(model)
+  const convert = plan ? (piece: Piece) => inputItems(pieceFor(listed, piece)).map(itemForPlan) : inputItems
+  const replay = replayer({ origin, oneSystemMessage, convert })
   const reasoning = { ...(effort && { effort }), ...(family.reasons && { summary: 'auto' as const }) }
 
   const toolOf = ({ name, description, parameters, takesText }: ToolSpec): Tool =>
@@ -66,7 +75,7 @@ export const wire: Wire = ({ server, model, kind, family, effort, liveSearch }, 
       tools.push({ type: 'web_search', external_web_access: liveSearch })
       include.push('web_search_call.action.sources')
     }
-    const events = await new OpenAI({ ...connect(items), baseURL: server.baseUrl }).responses.create({
+    const body: ResponseCreateParamsStreaming = {
       model,
       instructions: system,
       tools,
@@ -77,8 +86,9 @@ export const wire: Wire = ({ server, model, kind, family, effort, liveSearch }, 
       ...((effort || family.reasons) && { reasoning }),
       ...(include.length > 0 && { include }),
       ...(request.outputSchema && { text: { format: { type: 'json_schema', ...answerFormat(request.outputSchema) } } }),
-      input: [],
-    })
+    }
+    const { responses } = new OpenAI({ ...connect(items), baseURL: server.baseUrl })
+    const events = await responses.create({ ...(plan ? bodyForPlan(body, plan.unsupported) : body), input: [] })
     yield* readResponse(events, server)
   }
 }

@@ -278,4 +278,7 @@ export const migrations: readonly string[] = [
   CREATE TABLE erasures (thread_id TEXT PRIMARY KEY);
   INSERT INTO erasures SELECT 'earlier' FROM projects LIMIT 1;
   `,
+  `
+  ALTER TABLE turns ADD remedy TEXT NOT NULL DEFAULT 'null';
+  `,
 ]

@@ -22,8 +22,8 @@ export function turnTable(db: Database, feed: Feed, instances: Instances) {
     },
 
     save(threadId: ThreadId, turn: Turn): void {
-      const { status, error, usage, endedAt, receipt, undo } = turn
-      rows.update({ status, error, usage, endedAt, receipt, undo }, 'id = ?', turn.id)
+      const { status, error, remedy, usage, endedAt, receipt, undo } = turn
+      rows.update({ status, error, remedy, usage, endedAt, receipt, undo }, 'id = ?', turn.id)
       feed.thread(threadId, { type: 'turn/changed', turn })
     },
 

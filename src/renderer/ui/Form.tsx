@@ -173,6 +173,14 @@ export function TextArea({ label, hint, ...props }: Omit<Labels, 'problem'> & Te
   )
 }
 
-export function Select<Value extends string | null>({ label, ...props }: Choosing<Value> & { label: string }) {
-  return <Labelled label={label}>{(control) => <Dropdown {...control} {...props} />}</Labelled>
+export function Select<Value extends string | null>({
+  label,
+  problem,
+  ...props
+}: Choosing<Value> & Omit<Labels, 'hint'>) {
+  return (
+    <Labelled label={label} problem={problem}>
+      {(control) => <Dropdown {...control} {...props} />}
+    </Labelled>
+  )
 }

@@ -15,7 +15,7 @@ import { Literal } from '../../ui/Literal.tsx'
 import { ChoiceMenu, MenuChoice, Popup } from '../../ui/Menu.tsx'
 import { Confirm } from '../../ui/Modal.tsx'
 import { modeWording, useAccess } from '../access/index.ts'
-import { ModelChooser, nameOf } from '../models/index.ts'
+import { ModelChooser, nameOf, PlanInUse } from '../models/index.ts'
 
 const READ_ONLY =
   'This folder is granted for reading only. Open it again in another mode to let the sandbox write to it.'
@@ -68,20 +68,23 @@ export function ModelPicker({ thread }: { thread: Thread }) {
     <PickerChip className={`composer-model ${usable ? '' : 'warn'}`} aria-label={`Model: ${label}`} text={label} />
   )
   return (
-    <Popup trigger={trigger} label="Choose a model" side="top" align="start">
-      <ModelChooser choice={choice} onChoose={choose} />
-      <div className="popup-foot row gap-2">
-        <small className="fill soft">Holds from the next turn.</small>
-        {thread.model && defaultModel && (
-          <Popover.Close className="button button-quiet" onClick={() => attempt(choose(null))}>
-            Use the default
-          </Popover.Close>
-        )}
-        <Button look="quiet" onClick={() => openSettings('models')}>
-          Providers…
-        </Button>
-      </div>
-    </Popup>
+    <>
+      <Popup trigger={trigger} label="Choose a model" side="top" align="start">
+        <ModelChooser choice={choice} onChoose={choose} />
+        <div className="popup-foot row gap-2">
+          <small className="fill soft">Holds from the next turn.</small>
+          {thread.model && defaultModel && (
+            <Popover.Close className="button button-quiet" onClick={() => attempt(choose(null))}>
+              Use the default
+            </Popover.Close>
+          )}
+          <Button look="quiet" onClick={() => openSettings('models')}>
+            Providers…
+          </Button>
+        </div>
+      </Popup>
+      <PlanInUse provider={choice?.provider} />
+    </>
   )
 }
 

@@ -1,11 +1,12 @@
-import { useState } from 'react'
-import { Api, type Preset, type Provider, type ProviderDraft } from '../../../shared/models.ts'
+import { useEffect, useRef, useState } from 'react'
+import { CHATGPT } from '../../../shared/chatgpt.ts'
+import { Api, apiNames, type Preset, type Provider, type ProviderDraft } from '../../../shared/models.ts'
 import { call, useAction } from '../../connection/calls.ts'
 import { useApp } from '../../state/appState.ts'
 import { Button } from '../../ui/Button.tsx'
 import { Checkbox, Field, Form, optionsOf, Select } from '../../ui/Form.tsx'
 import { Problem } from '../../ui/Status.tsx'
-import { apiNames, Connected, KEEP_KEY, KeyField, Suggestions } from './fields.tsx'
+import { Connected, KEEP_KEY, KeyField, Suggestions } from './fields.tsx'
 import './models.css'
 
 interface Entry {
@@ -24,8 +25,15 @@ function keyPlaceholder(preset: Preset | undefined, known: Provider | undefined)
   return preset?.envKey ? `Paste a key, or set ${preset.envKey}` : 'Only if the server needs one'
 }
 
-/** With `saved`, the form changes that provider's key, and its address stays as it is. */
-export function ConnectForm({ saved, onConnected }: { saved?: Provider; onConnected?: () => void }) {
+interface Props {
+  /** The provider that the form changes. */
+  saved?: Provider
+  /** What led here. It stands at its field until the form is tried. */
+  fault?: { field: string; problem: string } | undefined
+  onConnected?: () => void
+}
+
+export function ConnectForm({ saved, fault, onConnected }: Props) {
   const { presets, providers, defaultModel } = useApp((app) => app.setup)
   const likeliest = presets.find(({ keyInEnvironment }) => keyInEnvironment) ?? presets[0]
   const [presetId, setPresetId] = useState(saved ? saved.preset : (likeliest?.id ?? null))
@@ -35,7 +43,11 @@ export function ConnectForm({ saved, onConnected }: { saved?: Provider; onConnec
   const [askedOf, setAskedOf] = useState(presetId)
   const [asDefault, setAsDefault] = useState(false)
   const setsDefault = asDefault || defaultModel === null
-  const { busy, problem, field, run } = useAction()
+  const [tried, setTried] = useState(false)
+  const { busy, run, ...outcome } = useAction()
+  const { problem, field } = fault && !tried ? fault : outcome
+  const form = useRef<HTMLFormElement>(null)
+  useEffect(() => form.current?.querySelector<HTMLElement>('[aria-invalid]')?.focus(), [problem, field])
 
   const kinds = [
     ...presets.map(({ id, name }) => ({ value: id, label: name })),
@@ -50,19 +62,27 @@ export function ConnectForm({ saved, onConnected }: { saved?: Provider; onConnec
   }
   const change = (changes: Partial<Entry>) => setEntries(new Map(entries).set(presetId, { ...entry, ...changes }))
   const draft: ProviderDraft = {
+    ...(saved && { id: saved.id }),
     preset: saved ? null : presetId,
     baseUrl: entry.url.trim() || null,
     api: preset && !saved ? null : entry.api,
     key: entry.key.trim() || null,
   }
   const models = tested?.draft === JSON.stringify(draft) ? tested.models : undefined
-  const known = providers.find(({ baseUrl }) => baseUrl === (draft.baseUrl ?? preset?.baseUrl))
-  const asksForUrl = !saved && (!preset?.baseUrl || preset.local)
-  const place = field === 'key' || (field === 'baseUrl' && asksForUrl) ? field : 'form'
-  const problemAt = (where: typeof place) => (askedOf === presetId && where === place ? problem : null)
+  const address = draft.baseUrl ?? preset?.baseUrl ?? ''
+  const known =
+    saved && (saved.key !== 'typed' || URL.parse(address)?.origin === URL.parse(saved.baseUrl)?.origin)
+      ? saved
+      : providers.find((each) => each.preset !== CHATGPT && each.baseUrl === address)
+  const asksForUrl = !preset?.baseUrl || preset.local
+  const asksForApi = saved ? asksForUrl : !preset
+  const shown = ['key', asksForUrl && 'baseUrl', asksForApi && 'api', setsDefault && 'model']
+  const place = field && shown.includes(field) ? field : 'form'
+  const problemAt = (where: string) => (askedOf === presetId && where === place ? problem : null)
 
   function ask(question: () => Promise<unknown>): void {
     setAskedOf(presetId)
+    setTried(true)
     run(question)
   }
 
@@ -75,12 +95,16 @@ export function ConnectForm({ saved, onConnected }: { saved?: Provider; onConnec
     call('provider/connect', setsDefault ? { draft, model: entry.model } : { draft }).then(onConnected)
 
   return (
-    <Form aria-label="Connect a model" onSubmit={() => ask(connect)}>
-      {!saved && (
-        <div className="grid across gap-8">
-          <Select label="Provider" options={kinds} value={presetId} onChange={setPresetId} />
-          {!preset && <Select label="API" options={apis} value={entry.api} onChange={(api) => change({ api })} />}
-        </div>
+    <Form ref={form} aria-label="Connect a model" onSubmit={() => ask(connect)}>
+      {!saved && <Select label="Provider" options={kinds} value={presetId} onChange={setPresetId} />}
+      {asksForApi && (
+        <Select
+          label="API"
+          problem={problemAt('api')}
+          options={apis}
+          value={entry.api}
+          onChange={(api) => change({ api })}
+        />
       )}
       {asksForUrl && (
         <Field
@@ -107,6 +131,7 @@ export function ConnectForm({ saved, onConnected }: { saved?: Provider; onConnec
         <>
           <Field
             label="Model"
+            problem={problemAt('model')}
             required
             pattern=".*\S.*"
             placeholder="Type a name, or test the connection to list them"

@@ -1,4 +1,5 @@
 import { useState } from 'react'
+import { CHATGPT } from '../../../shared/chatgpt.ts'
 import { Effort, type ModelChoice, type ModelFacts, type Provider } from '../../../shared/models.ts'
 import { useAction, useCall } from '../../connection/calls.ts'
 import { useApp } from '../../state/appState.ts'
@@ -68,9 +69,9 @@ function Tuning({ choice, onChoose }: { choice: ModelChoice; onChoose: (choice: 
   )
 }
 
-const optionOf = ({ id, name, key }: Provider) => ({
+const optionOf = ({ id, name, key, preset }: Provider) => ({
   value: id,
-  label: key === 'missing' ? `${name} (${keyStates[key]})` : name,
+  label: key === 'missing' ? `${name} (${preset === CHATGPT ? 'signed out' : keyStates[key]})` : name,
 })
 
 interface Props {

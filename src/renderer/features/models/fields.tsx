@@ -1,6 +1,6 @@
 import { CircleCheck, TriangleAlert } from 'lucide-react'
 import type { ComponentProps } from 'react'
-import type { Api, ModelChoice, ModelFacts, Provider } from '../../../shared/models.ts'
+import type { ModelChoice, ModelFacts, Provider } from '../../../shared/models.ts'
 import type { Setup } from '../../../shared/setup.ts'
 import { useCall } from '../../connection/calls.ts'
 import { useApp } from '../../state/appState.ts'
@@ -8,15 +8,10 @@ import { Chip } from '../../ui/Button.tsx'
 import { Field } from '../../ui/Form.tsx'
 import { counted } from '../../ui/format.ts'
 
-export const apiNames: Record<Api, string> = {
-  responses: 'Responses',
-  chat: 'Chat Completions',
-  anthropic: 'Anthropic Messages',
-}
-
 export const keyStates: Record<Provider['key'], string> = {
   environment: 'key from the environment',
   typed: 'typed key',
+  plan: 'signed in',
   none: 'no key',
   missing: 'key missing',
 }
@@ -32,7 +27,7 @@ export function Connected({ models }: { models: string[] }) {
       <CircleCheck />
       {models.length > 0
         ? `The connection works. The server lists ${counted(models.length, 'model')}.`
-        : 'The server answers, but lists no models. Check the address, or type a model’s name.'}
+        : 'The connection works, but the server lists no models. Type a model’s name.'}
     </output>
   )
 }

@@ -1,12 +1,21 @@
 import { useState } from 'react'
-import type { Provider } from '../../../shared/models.ts'
+import { CHATGPT } from '../../../shared/chatgpt.ts'
+import { apiNames, type Provider } from '../../../shared/models.ts'
 import { call, useAction } from '../../connection/calls.ts'
 import { useApp } from '../../state/appState.ts'
 import { Button } from '../../ui/Button.tsx'
 import { Popup } from '../../ui/Menu.tsx'
 import { Modal } from '../../ui/Modal.tsx'
 import { Problem } from '../../ui/Status.tsx'
-import { apiNames, Connected, ConnectForm, LocalServers, ModelChooser, nameOf, WarningFor } from '../models/index.ts'
+import {
+  ChatGptAccount,
+  Connected,
+  ConnectForm,
+  LocalServers,
+  ModelChooser,
+  nameOf,
+  WarningFor,
+} from '../models/index.ts'
 import { Part, RemoveDialog, Section, ServiceName } from './parts.tsx'
 
 function DefaultModel() {
@@ -35,14 +44,14 @@ function DefaultModel() {
 function ProviderRow({ provider }: { provider: Provider }) {
   const { id, name, api, baseUrl, key, removable } = provider
   const [models, setModels] = useState<string[]>()
-  const [dialog, setDialog] = useState<'key' | 'remove' | null>(null)
-  const { busy, problem, run } = useAction()
+  const [dialog, setDialog] = useState<'edit' | 'remove' | null>(null)
+  const { busy, problem, field, run } = useAction()
   const close = () => setDialog(null)
 
   function test(): void {
     close()
     setModels(undefined)
-    run(() => call('model/list', { provider: id }).then(setModels))
+    run(() => call('provider/testSaved', { provider: id }).then(setModels))
   }
 
   return (
@@ -52,8 +61,8 @@ function ProviderRow({ provider }: { provider: Provider }) {
         <Button look="quiet" disabled={busy} onClick={test}>
           Test connection
         </Button>
-        <Button look="quiet" onClick={() => setDialog('key')}>
-          Key…
+        <Button look="quiet" onClick={() => setDialog('edit')}>
+          Edit…
         </Button>
         {removable && (
           <Button look="quiet" onClick={() => setDialog('remove')}>
@@ -63,9 +72,9 @@ function ProviderRow({ provider }: { provider: Provider }) {
       </div>
       {models && <Connected models={models} />}
       <Problem message={problem} />
-      {dialog === 'key' && (
-        <Modal title={`The key for ${name}`} onClose={close}>
-          <ConnectForm saved={provider} onConnected={test} />
+      {dialog === 'edit' && (
+        <Modal title={`Edit ${name}`} onClose={close}>
+          <ConnectForm saved={provider} fault={field && problem ? { field, problem } : undefined} onConnected={test} />
         </Modal>
       )}
       {dialog === 'remove' && (
@@ -79,16 +88,19 @@ function ProviderRow({ provider }: { provider: Provider }) {
 }
 
 export function ModelSettings() {
-  const providers = useApp(({ setup }) => setup.providers)
+  const providers = useApp(({ setup }) => setup.providers).filter(({ preset }) => preset !== CHATGPT)
   const [adding, setAdding] = useState(false)
   const hint =
     providers.length > 0
       ? 'A thread can change between them from one turn to the next.'
-      : 'None yet. Add one to start working.'
+      : 'None yet. Add one to work with an API key or a server of your own.'
   return (
     <Section title="Models" hint="Any server that speaks OpenAI’s or Anthropic’s API, hosted or on this machine.">
       <div className="card">
         <DefaultModel />
+        <Part title="ChatGPT plan" hint="With Plus or Pro you need no API key.">
+          <ChatGptAccount />
+        </Part>
         <Part
           title="Providers"
           hint={hint}

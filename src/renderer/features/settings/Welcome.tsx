@@ -8,7 +8,7 @@ import { enterThread } from '../../state/threads.ts'
 import { IconButton } from '../../ui/Button.tsx'
 import { Banner, Problem } from '../../ui/Status.tsx'
 import { setDraft } from '../composer/index.ts'
-import { ConnectForm, LocalServers, WarningFor } from '../models/index.ts'
+import { ConnectForm, ContinueWithChatGpt, LocalServers, PlanNotice, WarningFor } from '../models/index.ts'
 import { CheckAgain } from './parts.tsx'
 import './settings.css'
 
@@ -72,6 +72,8 @@ export function Welcome() {
           </>
         ) : (
           <>
+            <ContinueWithChatGpt wide />
+            <small className="welcome-or divider row soft">Or a local server, or an API key</small>
             <LocalServers />
             <ConnectForm />
             <small className="welcome-or divider row soft">No model at hand?</small>
@@ -101,6 +103,7 @@ export function SetupBanners() {
   )
   return (
     <>
+      <PlanNotice />
       {configProblem !== null && (
         <Banner tone="bad" title="The configuration cannot be used" actions={<CheckAgain />}>
           {configProblem}

@@ -10,6 +10,7 @@ import { useThread } from '../../state/threadState.ts'
 import { inOrder } from '../../state/turns.ts'
 import { Button } from '../../ui/Button.tsx'
 import { Problem, Spinner } from '../../ui/Status.tsx'
+import { RemedyButton } from '../models/index.ts'
 import { LiveReceipt, ReceiptCard } from '../receipts/index.ts'
 import { resumptionsOf } from './resumption.ts'
 
@@ -102,6 +103,7 @@ export const TurnEnding = memo(function TurnEnding({ thread, turn, latest }: Pro
             <b className={ending.tone}>{title}</b>
             {turn.error && <p className="soft prose">{turn.error}</p>}
           </div>
+          {canGoOn && turn.remedy && <RemedyButton thread={thread} remedy={turn.remedy} problem={turn.error ?? ''} />}
           {canGoOn && (landing ? <LandAgain /> : <Resume threadId={threadId} failed={turn.status === 'failed'} />)}
         </article>
       )}
