@@ -45,7 +45,7 @@ function openHome(environment, home = temporaryFolder()) {
   return { home, plan, account, begin, signIn, endpoint, ask }
 }
 
-async function signedIn({ script = undefined, ...quirks } = {}) {
+async function signedIn({ script, ...quirks } = {}) {
   const service = await serve(script)
   Object.assign(service.quirks, quirks)
   const opened = openHome(service.env)
@@ -224,7 +224,7 @@ test('after warrant login the window works on the plan, pauses at its limit and 
   await call('turn/continue', { threadId: thread.id })
   expect((await thread.ended()).status).toBe('completed')
 
-  const stored = readdirSync(files.at('~/.warrant'), { recursive: true })
+  const stored = readdirSync(files.at('~/.warrant'), { recursive: true, encoding: 'utf8' })
     .map((name) => files.at(`~/.warrant/${name}`))
     .filter((file) => statSync(file).isFile())
   const record = stored.find((file) => file.includes('mock-'))
