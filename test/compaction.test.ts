@@ -5,7 +5,7 @@ const overflow = (reply) => reply.httpError(400, { code: 'context_length_exceede
 const summary =
   (text) =>
   (reply, { body }) => {
-    expect([body.tools ?? [], body.tool_choice]).toEqual([[], 'none'])
+    expect([body.tools ?? [], body.tool_choice]).toEqual([[], undefined])
     reply.say(text)
   }
 /** A step that starts no process. */

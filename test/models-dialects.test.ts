@@ -119,6 +119,26 @@ describe('Chat Completions', () => {
     ])
   })
 
+  test('once a server has sent reasoning_content, every later call has it', async () => {
+    const thinking = (reply) => {
+      reply.delta({ reasoning_content: 'Hm.' })
+      reply.exec('a')
+    }
+    const talk = await converse('chat', [thinking, (reply) => reply.exec('b')])
+    for (const _ of [1, 2, 3]) await talk.step()
+    expect(talk.body().messages.flatMap((message) => message.reasoning_content ?? [])).toEqual(['Hm.', ''])
+  })
+
+  test.for([
+    ['openai', 'responses'],
+    ['azure', 'responses'],
+    ['openrouter', 'chat'],
+  ])('at %s, GPT-6 is asked over %s', async ([preset, api]) => {
+    const talk = await converse('chat', [], { name: 'gpt-6.3-astra', table: { preset } })
+    await talk.step()
+    expect(talk.server.requests[0].api).toBe(api)
+  })
+
   test('a stream that finishes with the reason "error" failed', async () => {
     expect((await (await converse('chat', (reply) => reply.delta({}, 'error'))).step()).error.kind).toBe('transient')
   })
@@ -156,6 +176,12 @@ describe('Anthropic Messages', () => {
     expect(talk.body()).toMatchObject({ max_tokens: 128_000, thinking: { type: 'adaptive' } })
   })
 
+  test('a refusal keeps its explanation', async () => {
+    const delta = { stop_reason: 'refusal', stop_details: { explanation: 'Not that.' } }
+    const talk = await converse('anthropic', (reply) => reply.finish('completed', { delta }))
+    expect((await talk.step()).refusal).toBe('Not that.')
+  })
+
   test('an unknown model is sent neither thinking nor a beta', async () => {
     const talk = await converse('anthropic')
     await talk.step()
@@ -190,6 +216,23 @@ test.for([
   await talk.step()
   const { reasoning, reasoning_effort, output_config } = talk.body()
   expect(reasoning?.effort ?? reasoning_effort ?? output_config?.effort).toBe(sent)
+})
+
+test.for([
+  [
+    'responses',
+    'gpt-5.5',
+    { param: 'reasoning.summary', message: 'Not verified.' },
+    ({ reasoning }) => reasoning?.summary,
+  ],
+  ['chat', 'any', { message: 'Unknown field: stream_options' }, (body) => body.stream_options],
+  ['chat', 'any', { message: 'reasoning_content is missing' }, ({ messages }) => !messages[2].reasoning_content],
+  ['anthropic', 'claude-opus-9', { message: 'max_tokens: 128000 > 64000' }, (body) => body.max_tokens !== 64_000],
+])('over %s, %s is asked again as its refusal teaches, and only once: %j', async ([api, name, error, refuses]) => {
+  const step = (reply, { body }) => (refuses(body) ? reply.httpError(400, error) : reply.say('Fine.'))
+  const talk = await converse(api, step, { name, history: [user('Go.'), call('c'), result('c')] })
+  expect([(await talk.step()).error, (await talk.step()).error]).toEqual([undefined, undefined])
+  expect(talk.server.requests).toHaveLength(3)
 })
 
 test.for([true, false])('Ollama is sent an effort only if the model thinks: %s', async (thinks) => {

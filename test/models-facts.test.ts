@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { keysInMemory } from '../src/main/config/keys.ts'
+import { presets } from '../src/main/models/catalogue.ts'
 import { endpointAt } from '../src/main/models/endpoint.ts'
 import { dollarsFor } from '../src/main/models/prices.ts'
 import { profileOf } from '../src/main/models/profile.ts'
@@ -88,6 +89,20 @@ describe('prices', () => {
     ['openai', 'gpt-5.99'],
   ])('at %s, %s does not take the price of a namesake', async ([id, model]) => {
     expect(await price(id, model)).toBeNull()
+  })
+
+  test('every suggested model has a price', async () => {
+    for (const { id, suggestedModels } of presets)
+      for (const model of suggestedModels) expect(await price(id, model), model).toBeGreaterThan(0)
+  })
+
+  test.for([
+    [{ cost: 4 }, 4],
+    [{ cost: 1, is_byok: true, cost_details: { upstream_inference_cost: 2 } }, 3],
+    [{ cost: 1, is_byok: false, cost_details: { upstream_inference_cost: 1 } }, 1],
+  ])('a server that reports %j has charged $%d', async ([cost, dollars]) => {
+    const talk = await converse('chat', (reply) => reply.finish('completed', { usage: { prompt_tokens: 1, ...cost } }))
+    expect((await talk.step()).usage).toMatchObject({ dollars, unpriced: false })
   })
 
   test('a long request is dearer as a whole', async () => {

@@ -148,7 +148,7 @@ describe.for(APIS)('over %s', (api) => {
     ])
     expect(await talk.step()).toMatchObject({
       cutShort: expect.stringMatching(/max_|length/),
-      parts: [{ input: '{"cmd":"ec' }],
+      parts: [{ input: '{"cmd":"ec', cutShort: expect.stringMatching(/max_|length/) }],
     })
     expect((await talk.step()).error).toBeUndefined()
   })
@@ -166,11 +166,11 @@ describe.for(APIS)('over %s', (api) => {
     })
   })
 
-  test('a request without tools forbids calls, in the way that the API allows', async () => {
+  test('a request without tools names no choice of tool, which some servers refuse', async () => {
     const talk = await converse(api, [work])
     await talk.step()
     expect((await talk.step({ tools: [] })).parts).toEqual([{ type: 'message', text: 'Done.' }])
-    expect(talk.body().tool_choice).toEqual({ responses: 'none', chat: undefined, anthropic: { type: 'none' } }[api])
+    expect(talk.body().tool_choice).toBeUndefined()
   })
 
   test('a picture follows all the results of its response, and is read once', async () => {

@@ -4,6 +4,7 @@ import { compact } from './compaction.ts'
 import { RepeatGuard } from './repeat-guard.ts'
 import { Retries } from './retries.ts'
 import { step } from './step.ts'
+import { UNFINISHED } from './unfinished.ts'
 
 const REPAIR_ROUNDS = 3
 
@@ -27,13 +28,16 @@ export async function runLoop(agent: Agent): Promise<Ending> {
   const tell = (level: 'info' | 'warning', text: string): void =>
     transcript.show({ type: 'notice', level, text }).finish('completed')
   let rounds = 0
+  /** Responses in a row that made no call, and did not end the turn either. */
+  let idle = 0
 
   for (let steps = 0; steps < maxSteps;) {
     const { overspent } = transcript
     if (overspent) return { status: 'paused', error: overspent }
     transcript.catchUp(agent.situation())
 
-    const { answered, spoke, cutShort, failure } = await step(agent, retries)
+    const { answered, spoke, ending: said, failure } = await step(agent, retries)
+    const { cutShort, refusal, unfinished } = said
     context.signal.throwIfAborted()
     if (!failure || answered.length > 0) {
       steps++
@@ -44,10 +48,18 @@ export async function runLoop(agent: Agent): Promise<Ending> {
     if (verdict && 'stop' in verdict) return { status: 'paused', error: verdict.stop }
     if (verdict) transcript.notice(verdict.notice)
 
+    if (refusal !== undefined) return { status: 'failed', error: `The model refused. ${refusal}`.trim() }
+    if (!failure) idle = unfinished && answered.length === 0 ? idle + 1 : 0
+
     if (failure) {
       const ending = await endingAfter(failure.error, retries)
       if (ending) return ending
       if (spoke) transcript.notice('Your last response broke off. Go on from there.')
+    } else if (unfinished) {
+      const { most, ending, forUser, forModel } = UNFINISHED[unfinished]
+      if (idle > most) return ending
+      if (forUser) tell('warning', forUser)
+      if (forModel) transcript.notice(forModel)
     } else if (answered.length === 0 && !transcript.steered) {
       if (cutShort) return { status: 'failed', error: `The model's answer was cut short (${cutShort}).` }
       if (!spoke) tell('info', 'The model ended the turn without an answer.')

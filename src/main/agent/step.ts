@@ -1,4 +1,5 @@
 import type { Usage } from '../../shared/models.ts'
+import type { Ending } from '../models/model.ts'
 import type { Agent } from './agent.ts'
 import { Calls } from './calls.ts'
 import { repaired } from './repair.ts'
@@ -9,7 +10,7 @@ export interface Outcome {
   /** The calls that were complete, also when the stream broke after them. */
   answered: Answered[]
   spoke: boolean
-  cutShort: string | null
+  ending: Ending
   failure: { error: unknown } | null
 }
 
@@ -17,7 +18,7 @@ export interface Outcome {
 export async function step(agent: Agent, retries: Retries): Promise<Outcome> {
   const { model, instructions, cacheKey, extras, context, transcript } = agent
   const tools = agent.tools()
-  const outcome: Outcome = { answered: [], spoke: false, cutShort: null, failure: null }
+  const outcome: Outcome = { answered: [], spoke: false, ending: { cutShort: null }, failure: null }
   let calls: Calls | undefined
   let usage: Usage | null = null
   let window: number | null = null
@@ -34,7 +35,7 @@ export async function step(agent: Agent, retries: Retries): Promise<Outcome> {
       retries.repair = undefined
 
       if (event.type === 'delta') transcript.delta(event.part, event.text)
-      else if (event.type === 'done') ({ usage, cutShort: outcome.cutShort } = event)
+      else if (event.type === 'done') [usage, outcome.ending] = [event.usage, event]
       else {
         outcome.spoke ||= event.output.part.type === 'message' && event.output.part.text !== ''
         const call = transcript.output(event.output)

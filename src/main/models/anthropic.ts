@@ -6,16 +6,15 @@ import { messageOf } from '../../shared/errors.ts'
 import type { ToolSpec } from '../tools/tool.ts'
 import { AnthropicAnswer, type Stop } from './anthropic-answer.ts'
 import { blocksOf, CACHE_MARK, defer, messagesOf, pausedMessage } from './anthropic-messages.ts'
+import { readAnswer } from './event-stream.ts'
 import type { Wire, WireEvent } from './exchange.ts'
-import { ModelError } from './model.ts'
+import { ModelError, type Ending } from './model.ts'
 import { addTokens, type Tokens } from './prices.ts'
 import { rootOf } from './providers.ts'
 import { replayer } from './replay.ts'
 
-/** The API insists on a limit. This one is for models whose own is not in the catalogue. */
-const DEFAULT_MAX_TOKENS = 16_384
 const BINDING_BETA = 'thinking-binding-controls-2026-08-01'
-const WHOLE = ['end_turn', 'tool_use', 'stop_sequence']
+const WHOLE = ['end_turn', 'tool_use', 'stop_sequence', 'stop', 'tool_calls']
 /** Later versions run code on the server, and not every model has them. */
 const WEB_SEARCH = { type: 'web_search_20250305', name: 'web_search' } as const
 const MOST_PAUSES = 5
@@ -48,7 +47,7 @@ export const wire: Wire = ({ server, model, family, effort }, origin) => {
   /** Searches made beside a call run only in the request that brings the call's result. */
   let waiting: { callId: string | undefined; uses: ServerToolUseBlock[] } = { callId: undefined, uses: [] }
 
-  return async function* (request, connect) {
+  return async function* (request, connect, lessons) {
     const { system, items } = replay(request)
     const messages = messagesOf(items)
     const lastCall = items.map(({ block }) => block).findLast((block) => block.type === 'tool_use')
@@ -59,11 +58,11 @@ export const wire: Wire = ({ server, model, family, effort }, origin) => {
       ...(effort && { effort: effort === 'none' || effort === 'minimal' ? 'low' : effort }),
       ...(request.outputSchema && { format: formatOf(request.outputSchema) }),
     }
-    const answer = new AnthropicAnswer(request.webSearch ?? false, deferred)
+    const answer = new AnthropicAnswer(request.webSearch ?? false, deferred, onStop)
     let tokens: Tokens | null = null
     let pauses = 0
 
-    function onStop({ reason, tokens: more }: Stop): WireEvent[] {
+    function onStop({ reason, explanation, tokens: more }: Stop): WireEvent[] {
       if (reason === 'model_context_window_exceeded')
         throw new ModelError('overflow', "The answer outgrew the model's context window.")
       tokens = addTokens(tokens, more)
@@ -73,7 +72,12 @@ export const wire: Wire = ({ server, model, family, effort }, origin) => {
       }
       const callId = answer.blocks.findLast((block) => block.type === 'tool_use')?.id
       waiting = { callId, uses: [...answer.pending.values()] }
-      return [{ type: 'done', tokens, cutShort: reason && !WHOLE.includes(reason) ? reason : null }]
+      const ending: Ending = {
+        cutShort: reason && !WHOLE.includes(reason) ? reason : null,
+        ...(reason === 'refusal' && { refusal: explanation ?? '' }),
+        ...(reason === 'tool_use' && callId === undefined && { unfinished: 'lost call' }),
+      }
+      return [{ type: 'done', tokens, ...ending }]
     }
 
     for (let sent = 0; sent <= pauses; sent++) {
@@ -84,20 +88,20 @@ export const wire: Wire = ({ server, model, family, effort }, origin) => {
         streamIdleTimeout: null,
         openTelemetry: false,
       })
-      const events = await client.messages.create(
+      const asking = client.messages.create(
         {
           model,
-          max_tokens: family.maxOutput ?? DEFAULT_MAX_TOKENS,
+          max_tokens: lessons.maxOutput,
           stream: true,
           ...(system && { system: [{ type: 'text', text: system, ...CACHE_MARK }] }),
-          ...(tools.length > 0 ? { tools } : { tool_choice: { type: 'none' } }),
+          ...(tools.length > 0 && { tools }),
           ...(family.adaptiveThinking && { thinking }),
           ...(Object.keys(output).length > 0 && { output_config: output }),
           messages: [],
         },
         { headers: { 'anthropic-beta': binds ? BINDING_BETA : null } },
       )
-      yield* answer.read(events, onStop)
+      yield* readAnswer(await asking.asResponse(), server, answer)
     }
   }
 }

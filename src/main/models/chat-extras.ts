@@ -19,7 +19,8 @@ export const Extras = z.object({
 })
 export type Extras = z.infer<typeof Extras>
 
-const joined = (a: string | null | undefined, b: string | null | undefined) => (a && b ? a + b : a || b || undefined)
+const joined = (a: string | null | undefined, b: string | null | undefined) =>
+  a && b ? a + b : a || b || (a ?? b ?? undefined)
 
 /** A signature covers a block's whole text, so the pieces in which it was streamed are put together again. */
 function withDetail(details: Detail[], piece: Detail): Detail[] {
@@ -42,6 +43,6 @@ export function mergeExtras(a: Extras, b: Extras): Extras {
   }
 }
 
-/** An output's raw item: its share of the assistant message's extras, and the call's own. */
-export const ChatRaw = z.object({ message: Extras, call: Extras.optional() })
+/** An output's raw item: its share of the assistant message's extras, the call's own, and text with its thought tags. */
+export const ChatRaw = z.object({ message: Extras, call: Extras.optional(), content: text })
 export type ChatRaw = z.infer<typeof ChatRaw>

@@ -1,9 +1,11 @@
 import OpenAI from 'openai'
 import type { ToolSpec } from '../tools/tool.ts'
 import type { Family } from './catalogue.ts'
-import { readChat } from './chat-answer.ts'
+import { ChatAnswer } from './chat-answer.ts'
 import { ChatRaw, mergeExtras, type Extras } from './chat-extras.ts'
+import { readAnswer } from './event-stream.ts'
 import type { Wire } from './exchange.ts'
+import type { Lessons } from './lessons.ts'
 import { dataUrlOf, GO_ON, replayer, type Piece } from './replay.ts'
 import { answerFormat } from './strict-schema.ts'
 
@@ -29,8 +31,10 @@ function chatMessages(piece: Piece, { standInSignature }: Family): ChatMessage[]
       return [{ role: 'assistant', content: null, ...raw?.message }]
     case 'search':
       return []
-    case 'message':
-      return piece.text.trim() ? [{ role: 'assistant', content: piece.text, ...raw?.message }] : []
+    case 'message': {
+      const content = raw?.content ?? piece.text
+      return content.trim() ? [{ role: 'assistant', content, ...raw?.message }] : []
+    }
     case 'call': {
       const standIn = standInSignature ? { extra_content: { google: { thought_signature: standInSignature } } } : {}
       const call: Call = {
@@ -77,6 +81,22 @@ function joinMessages(pieces: ChatMessage[]): ChatMessage[] {
   return messages
 }
 
+/**
+ * A server that sends `reasoning_content` may want it on every later message, even where there was none. One that has
+ * said so gets a space, since some take the empty text for a missing one.
+ */
+function withReasoningAsWanted(messages: ChatMessage[], { without, wantsReasoning }: Lessons): ChatMessage[] {
+  let sendsIt = false
+  return messages.map((message) => {
+    if (message.role !== 'assistant') return message
+    const { reasoning_content: thought, reasoning: _other, reasoning_details: _details, ...plain } = message
+    if (without.includes('reasoning')) return plain
+    sendsIt ||= thought !== undefined
+    if (thought || !(sendsIt || wantsReasoning)) return message
+    return { ...message, reasoning_content: wantsReasoning ? ' ' : '' }
+  })
+}
+
 const toolOf = ({ name, description, parameters }: ToolSpec): OpenAI.ChatCompletionTool => ({
   type: 'function',
   function: { name, description, parameters },
@@ -88,16 +108,16 @@ export const wire: Wire = ({ server, model, kind, family, effort }, origin) => {
   const cacheMark =
     chatCacheMarkFor && model.startsWith(chatCacheMarkFor) ? { cache_control: { type: 'ephemeral' } } : {}
 
-  return async function* (request, connect) {
+  return async function* (request, connect, lessons) {
     const { system, items } = replay(request)
-    const messages = [{ role: 'system', content: system }, ...joinMessages(items)]
-    const chunks = await new OpenAI({ ...connect(messages), baseURL: server.baseUrl }).chat.completions.create({
+    const messages = [{ role: 'system', content: system }, ...withReasoningAsWanted(joinMessages(items), lessons)]
+    const asking = new OpenAI({ ...connect(messages), baseURL: server.baseUrl }).chat.completions.create({
       model,
       // This API takes neither an empty list of tools nor a `tool_choice` without tools.
       ...(request.tools.length > 0 && { tools: request.tools.map(toolOf) }),
       stream: true,
-      stream_options: { include_usage: true },
-      ...(chatCacheKey && { prompt_cache_key: request.cacheKey }),
+      ...(!lessons.without.includes('stream_options') && { stream_options: { include_usage: true } }),
+      ...(chatCacheKey && !lessons.without.includes('prompt_cache_key') && { prompt_cache_key: request.cacheKey }),
       ...cacheMark,
       ...(effort && { reasoning_effort: effort }),
       ...(request.outputSchema && {
@@ -105,6 +125,6 @@ export const wire: Wire = ({ server, model, kind, family, effort }, origin) => {
       }),
       messages: [],
     })
-    yield* readChat(chunks, server)
+    yield* readAnswer(await asking.asResponse(), server, new ChatAnswer(server))
   }
 }

@@ -56,6 +56,8 @@ const KINDS: { kind: ModelErrorKind; labels?: RegExp; words?: RegExp }[] = [
       /input token count .{0,20}exceeds/,
     ),
   },
+  // The model garbled a call this time.
+  { kind: 'transient', labels: /tool_use_failed/ },
   { kind: 'refused', labels: /invalid_prompt|_policy|content_filter|model_not_found|permission_error|\b(403|501)\b/ },
   {
     kind: 'history',
@@ -159,6 +161,7 @@ export function complaint(
   const error =
     (server.plan && planObjection(said, param, quote)) ??
     leadingTo(at, server, new ModelError(kind, lead(kind, server, at) + quote))
+  error.param = param?.toString()
   error.mayPass = (response?.status ?? 0) >= 500
   error.retryAfterMs = delayIn(response?.headers, message)
   if (kind === 'overflow') error.windowTokens = n_ctx ?? windowIn(message)

@@ -1,7 +1,7 @@
 import { Refusal } from '../../shared/errors.ts'
 import type { Api, Effort, ModelChoice } from '../../shared/models.ts'
 import type { Config, Rates } from '../config/config-file.ts'
-import { hostedAt, presetNamed } from './catalogue.ts'
+import { familyOf, hostedAt, presetNamed } from './catalogue.ts'
 import { serverFrom, serverNamed, withKey, type Credentials, type Server } from './providers.ts'
 
 /** Flags of a headless run. They win over the thread's choice, which wins over config.toml. */
@@ -40,10 +40,16 @@ function serverAt(baseUrl: string, chosen: Api | undefined, credentials: Credent
   return server.key ? server : { ...server, keySource: 'none' }
 }
 
+/** An Azure address that names a deployment has no Responses API below it. */
+function apiFor({ api, kind, baseUrl }: Server, model: string): Api {
+  const hasResponses = kind?.api === 'responses' && !baseUrl.includes('/deployments/')
+  return api === 'chat' && hasResponses && familyOf(model).needsResponses ? 'responses' : api
+}
+
 export function endpointAt(server: Server, model: string, config: Config): Endpoint {
   const { model_prices: prices = {} } = config
   return {
-    server,
+    server: { ...server, api: apiFor(server, model) },
     model,
     effort: null,
     // The window in config.toml is that of the model beside it, not of whichever a thread has chosen.

@@ -2,19 +2,20 @@ import * as z from 'zod'
 import { Refusal } from '../../shared/errors.ts'
 import { LONGEST_TIMEOUT_MS } from '../config/config-file.ts'
 import type { Output } from '../store/history.ts'
-import { complaint, connectionError } from './complaints.ts'
+import { connectionError } from './complaints.ts'
 import type { EncodedList } from './encoded-list.ts'
-import { accepted, bodyOf, send } from './http.ts'
-import { ModelError, type ModelEvent, type ModelRequest } from './model.ts'
+import { accepted, send } from './http.ts'
+import type { Lessons } from './lessons.ts'
+import { ModelError, type Ending, type ModelEvent, type ModelRequest } from './model.ts'
 import type { Tokens } from './prices.ts'
 import type { Profile } from './profile.ts'
 import type { Server } from './providers.ts'
 
 export type WireEvent =
   | Extract<ModelEvent, { type: 'delta' }>
-  | ({ type: 'output' } & Pick<Output, 'raw' | 'part'>)
-  /** The response is whole. A later one replaces it. */
-  | { type: 'done'; tokens: Tokens | null; cutShort: string | null }
+  /** `unended`: the server never said that the item is complete. */
+  | ({ type: 'output'; unended?: boolean } & Pick<Output, 'raw' | 'part'>)
+  | ({ type: 'done'; tokens: Tokens | null } & Ending)
 
 /** The options for an SDK's client whose request ends in an empty list. `history` is put there, encoded only once. */
 type Connect = (history: readonly unknown[]) => typeof SDK_OPTIONS & { fetch: typeof fetch }
@@ -23,7 +24,7 @@ type Connect = (history: readonly unknown[]) => typeof SDK_OPTIONS & { fetch: ty
 export type Wire = (
   profile: Profile,
   origin: string,
-) => (request: ModelRequest, connect: Connect) => AsyncIterable<WireEvent>
+) => (request: ModelRequest, connect: Connect, lessons: Lessons) => AsyncIterable<WireEvent>
 
 const SDK_OPTIONS = {
   // `send` sets the real key. This one keeps the SDK from looking for another.
@@ -34,22 +35,15 @@ const SDK_OPTIONS = {
   logLevel: 'off',
 } as const
 
-const GRACE_MS = 1000
 const CLOSING = ']}'
 const EndsInEmptyList = z.string().endsWith(`[${CLOSING}`)
 
-/** How both SDKs throw an error event. */
-const StreamError = z.object({ error: z.union([z.string(), z.looseObject({})]) })
-
-function asRefusal(error: unknown, server: Server): Refusal {
-  if (error instanceof Refusal) return error
-  const said = StreamError.safeParse(error)
-  return said.success ? complaint(said.data, server) : connectionError(error, server, { answered: true })
-}
+const asRefusal = (error: unknown, server: Server): Refusal =>
+  error instanceof Refusal ? error : connectionError(error, server, { answered: true })
 
 /**
- * Runs one request, which ends with one `done` or throws. The SDKs hide keep-alive comments and pings, and lose the
- * body of some HTTP errors, so both are taken from the fetch beneath them.
+ * Runs one request, which ends with one `done` or throws. The SDKs only word it: they lose the body of some HTTP
+ * errors and part of what odd servers stream, so answers are taken from the fetch beneath them.
  */
 export async function* exchange(
   server: Server,
@@ -69,9 +63,6 @@ export async function* exchange(
     const opening = EndsInEmptyList.parse(body).slice(0, -CLOSING.length)
     const pieces = [Buffer.from(opening), encoded.encode(history), Buffer.from(CLOSING)]
     const answer = await accepted(await send(server, url, { method: 'POST', headers, body: pieces, signal }), server)
-    // Some gateways answer 200, and put their error where the stream should be.
-    if (answer.headers.get('content-type')?.startsWith('application/json'))
-      throw complaint(await bodyOf(answer), server)
     const tap = new TransformStream({
       transform(bytes, stream) {
         idle.refresh()
@@ -89,20 +80,16 @@ export async function* exchange(
   })
 
   let done: WireEvent | undefined
-  let grace: NodeJS.Timeout | undefined
   try {
     for await (const event of talk(connect)) {
-      signal.throwIfAborted()
+      stop.throwIfAborted()
       if (event.type === 'done') done = event
       else yield event
-      // Read on after the end, or the connection could not be used again; but some servers never close it.
-      if (done) grace ??= setTimeout(() => hangUp.abort(), Math.min(GRACE_MS, server.idleTimeoutMs / 2))
     }
   } catch (error) {
     failure ??= asRefusal(error, server)
   } finally {
     clearTimeout(idle)
-    clearTimeout(grace)
     hangUp.abort()
   }
   stop.throwIfAborted()

@@ -20,12 +20,21 @@ export interface ModelRequest {
 
 export type TextPart = 'message' | 'reasoning'
 
+/** How a response ended. */
+export interface Ending {
+  /** The server's reason when it ended the response early. */
+  cutShort: string | null
+  /** Set when that was for a policy. Empty if the server did not explain. */
+  refusal?: string
+  /** The turn is not over: the model asks to go on, a call did not arrive, or one is in the text. */
+  unfinished?: 'goes on' | 'lost call' | 'written call'
+}
+
 export type ModelEvent =
   | { type: 'delta'; part: TextPart; text: string }
   /** As soon as the item is complete. */
   | { type: 'output'; output: Output }
-  /** `cutShort` is the server's reason when it ended the response early. */
-  | { type: 'done'; usage: Usage; cutShort: string | null }
+  | ({ type: 'done'; usage: Usage } & Ending)
 
 export interface ContextWindow {
   /** How long a request may be. Null when it is unknown. */
@@ -47,7 +56,9 @@ export interface Model {
   readonly maxRetries: number
   /** Asked before each request, so it remembers its answer. Throws as `stream` does if it must know and cannot. */
   window(signal: AbortSignal): Promise<ContextWindow>
-  /** Ends with `done`, or throws a ModelError or the signal's reason. It gives up on silence, and never retries. */
+  /** Whether the cost of its responses will be known. Throws as `window` does. */
+  priced(signal: AbortSignal): Promise<boolean>
+  /** Ends with `done`, or throws a ModelError or the signal's reason. It gives up on silence, and repeats no request. */
   stream(request: ModelRequest, signal: AbortSignal): AsyncIterable<ModelEvent>
 }
 
@@ -74,6 +85,8 @@ export class ModelError extends Refusal {
   windowTokens: number | undefined
   /** The server called it its own fault (5xx), whatever its words blame. */
   mayPass = false
+  /** The part of the request that the server named. */
+  param: string | undefined
   remedy: Remedy | undefined
   /** The part of the request that a ChatGPT plan does not take. */
   unsupported: string | undefined

@@ -4,9 +4,11 @@ import { blamingSearch } from './complaints.ts'
 import { EncodedList } from './encoded-list.ts'
 import type { Endpoint } from './endpoint.ts'
 import { exchange, type Wire } from './exchange.ts'
+import { firstLessons, learnFrom, type Lessons } from './lessons.ts'
 import { ModelError, type Model, type ModelEvent, type ModelRequest } from './model.ts'
-import { usageOf } from './prices.ts'
+import { dollarsFor, NO_TOKENS, usageOf } from './prices.ts'
 import { learnProfile, searchesItself, type Profile } from './profile.ts'
+import { settle } from './settle.ts'
 
 /** Start-up pays only for the SDK in use. */
 const wires: Record<Api, () => Promise<{ wire: Wire }>> = {
@@ -31,6 +33,7 @@ export async function openModel(endpoint: Endpoint): Promise<Model> {
   const { wire } = await wires[server.api]()
   const encoded = new EncodedList()
   let known: { profile: Profile; talk: ReturnType<Wire> } | undefined
+  let learned: Lessons | undefined
 
   async function learn(signal: AbortSignal) {
     if (known) return known
@@ -49,20 +52,35 @@ export async function openModel(endpoint: Endpoint): Promise<Model> {
     searches: searchesItself(endpoint),
     maxRetries: server.maxRetries,
     window: async (signal) => (await learn(signal)).profile.window,
+    async priced(signal) {
+      const { profile } = await learn(signal)
+      return profile.kind?.quirks.reportsCost ?? (await dollarsFor(NO_TOKENS, profile)) !== null
+    },
     async *stream(request, signal): AsyncGenerator<ModelEvent> {
       const { profile, talk } = await learn(signal)
       const asked = profile.kind?.local || refusesSchema(server) ? withSchemaInWords(request) : request
-      let searches = 0
+      const lessons = learned ?? firstLessons(profile.family)
+      const events = exchange(server, encoded, (connect) => talk(asked, connect, lessons), signal)
+      const tools = request.tools.map((tool) => tool.name)
+      let [searches, began] = [0, false]
       try {
-        for await (const event of exchange(server, encoded, (connect) => talk(asked, connect), signal)) {
+        for await (const event of settle(events, tools)) {
+          began = true
           if (event.type === 'delta') yield event
           else if (event.type === 'output') {
             if (event.part.type === 'search') searches++
             yield { type: 'output', output: { kind: 'output', origin, raw: event.raw, part: event.part } }
-          } else yield { type: 'done', usage: await usageOf(event.tokens, profile, searches), cutShort: event.cutShort }
+          } else {
+            const { tokens, ...ending } = event
+            yield { ...ending, usage: await usageOf(tokens, profile, searches) }
+          }
         }
       } catch (error) {
-        if (server.plan && leaveOut(error, server.plan.unsupported)) return yield* model.stream(request, signal)
+        // To ask again after an output could run a call twice.
+        const lesson = began ? undefined : learnFrom(error, lessons)
+        learned = lesson ?? learned
+        if (lesson || (!began && server.plan && leaveOut(error, server.plan.unsupported)))
+          return yield* model.stream(request, signal)
         throw request.webSearch ? blamingSearch(error) : error
       }
     },

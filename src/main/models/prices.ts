@@ -1,4 +1,5 @@
 import type { MatchLogic, ModelInfo } from '@pydantic/genai-prices'
+import * as z from 'zod'
 import type { Usage } from '../../shared/models.ts'
 import type { Rates } from '../config/config-file.ts'
 import type { Profile } from './profile.ts'
@@ -9,7 +10,24 @@ export interface Tokens {
   cached: number
   written: number
   output: number
+  /** What the server says that they cost. */
+  dollars?: number | undefined
 }
+
+const amount = z.number().nonnegative()
+const TICKS_PER_DOLLAR = 1e10
+const Cost = z.union([
+  // With the user's own key behind a router, its `cost` is only its fee.
+  z
+    .object({ is_byok: z.literal(true), cost: amount, cost_details: z.object({ upstream_inference_cost: amount }) })
+    .transform(({ cost, cost_details: details }) => cost + details.upstream_inference_cost),
+  z.object({ cost: amount }).transform(({ cost }) => cost),
+  z.object({ cost: z.object({ total_cost: amount }) }).transform(({ cost }) => cost.total_cost),
+  z.object({ cost_in_usd_ticks: amount }).transform((usage) => usage.cost_in_usd_ticks / TICKS_PER_DOLLAR),
+])
+
+/** The dollars that some servers add to a response's usage. */
+export const costIn = (usage: unknown): number | undefined => Cost.safeParse(usage).data
 
 export const NO_TOKENS: Tokens = { input: 0, cached: 0, written: 0, output: 0 }
 
@@ -20,6 +38,7 @@ export function addTokens(a: Tokens | null, b: Tokens | null): Tokens | null {
     cached: a.cached + b.cached,
     written: a.written + b.written,
     output: a.output + b.output,
+    dollars: a.dollars === undefined || b.dollars === undefined ? undefined : a.dollars + b.dollars,
   }
 }
 
@@ -74,7 +93,10 @@ export async function usageOf(reported: Tokens | null, profile: Profile, searche
   const { input, cached, written, output } = reported ?? NO_TOKENS
   const tokens = { input: count(input), cached: count(cached), written: count(written), output: count(output) }
   tokens.input = Math.max(tokens.input, tokens.cached + tokens.written)
-  const dollars = reported || profile.kind?.local ? await dollarsFor(tokens, profile) : null
+  const billed = profile.rates ? undefined : reported?.dollars
+  // A gateway that knows no price reports a cost of nothing.
+  const dollars =
+    billed || ((reported || profile.kind?.local ? await dollarsFor(tokens, profile) : null) ?? billed ?? null)
   return {
     inputTokens: tokens.input,
     cachedInputTokens: tokens.cached,

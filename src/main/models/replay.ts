@@ -102,7 +102,7 @@ class Conversion<Item> {
     const raw = own && typeof output.raw === 'object' ? output.raw : null
     if (part.type === 'reasoning') {
       const thought = raw ? dialect.convert({ type: 'reasoning', raw }) : []
-      if (own && thought.length === 0) this.#rebuilding = true
+      if (raw && thought.length === 0) this.#rebuilding = true
       this.#thoughts.push(...thought)
       return
     }

@@ -8,9 +8,10 @@ import type {
 import * as z from 'zod'
 import type { ToolSpec } from '../tools/tool.ts'
 import { bodyForPlan, itemForPlan, pieceFor } from './chatgpt/requests.ts'
+import { readAnswer } from './event-stream.ts'
 import type { Wire } from './exchange.ts'
 import { dataUrlOf, replayer, type Piece } from './replay.ts'
-import { readResponse } from './responses-answer.ts'
+import { ResponsesAnswer } from './responses-answer.ts'
 import { answerFormat } from './strict-schema.ts'
 
 const RawItem = z.custom<ResponseInputItem>()
@@ -60,14 +61,15 @@ export const wire: Wire = ({ server, model, kind, family, effort, liveSearch }, 
   const listed = plan?.model(model)
   const convert = plan ? (piece: Piece) => inputItems(pieceFor(listed, piece)).map(itemForPlan) : inputItems
   const replay = replayer({ origin, oneSystemMessage, convert })
-  const reasoning = { ...(effort && { effort }), ...(family.reasons && { summary: 'auto' as const }) }
 
   const toolOf = ({ name, description, parameters, takesText }: ToolSpec): Tool =>
     takesText && freeformTools && family.freeform
       ? { type: 'custom', name, description }
       : { type: 'function', name, description, parameters, strict: false }
 
-  return async function* (request, connect) {
+  return async function* (request, connect, { without }) {
+    const summarizes = family.reasons && !without.includes('summary')
+    const reasoning = { ...(effort && { effort }), ...(summarizes && { summary: 'auto' as const }) }
     const { system, items } = replay(request)
     const tools = request.tools.map(toolOf)
     const include: ResponseIncludable[] = family.reasons ? ['reasoning.encrypted_content'] : []
@@ -79,16 +81,15 @@ export const wire: Wire = ({ server, model, kind, family, effort, liveSearch }, 
       model,
       instructions: system,
       tools,
-      ...(tools.length === 0 && { tool_choice: 'none' }),
       store: false,
       stream: true,
-      prompt_cache_key: request.cacheKey,
-      ...((effort || family.reasons) && { reasoning }),
-      ...(include.length > 0 && { include }),
+      ...(!without.includes('prompt_cache_key') && { prompt_cache_key: request.cacheKey }),
+      ...((effort || summarizes) && { reasoning }),
+      ...(include.length > 0 && !without.includes('include') && { include }),
       ...(request.outputSchema && { text: { format: { type: 'json_schema', ...answerFormat(request.outputSchema) } } }),
     }
     const { responses } = new OpenAI({ ...connect(items), baseURL: server.baseUrl })
-    const events = await responses.create({ ...(plan ? bodyForPlan(body, plan.unsupported) : body), input: [] })
-    yield* readResponse(events, server)
+    const asking = responses.create({ ...(plan ? bodyForPlan(body, plan.unsupported) : body), input: [] })
+    yield* readAnswer(await asking.asResponse(), server, new ResponsesAnswer(server))
   }
 }
