@@ -99,10 +99,12 @@ test('a draft that does not work names the cause, and saves nothing', async () =
 
 test('a wrong address, API or model is found by a real request, and named with its field', async () => {
   const server = await serve([], { only: 'chat', models: ['test-model'], refuses: true })
+  const none = await serve([], { only: 'none', refuses: true })
   const { settings, saved } = setUp()
   const root = server.url.replace('/v1', '')
   for (const [fields, model, field, message] of [
-    [{ baseUrl: `${root}/nowhere`, api: 'chat' }, undefined, 'baseUrl', /no Chat Completions API at .*nowhere\. Check/],
+    [{ baseUrl: `${root}/model`, api: 'chat' }, undefined, 'baseUrl', /no Chat Completions API at .*model\. It is at/],
+    [{ baseUrl: none.url, api: 'chat' }, 'test-model', 'baseUrl', /no Chat Completions API at .*\. Check the address/],
     [{ baseUrl: root, api: 'chat' }, 'test-model', 'baseUrl', /It is at .*\/v1\.$/],
     [{ baseUrl: `${server.url}/chat/completions`, api: 'chat' }, undefined, 'baseUrl', /It is at .*\/v1\.$/],
     [{ baseUrl: server.url, api: 'responses' }, 'test-model', 'api', /The server speaks Chat Completions\.$/],

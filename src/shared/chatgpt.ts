@@ -5,7 +5,7 @@ import { method, nothing } from './method.ts'
 export const CHATGPT = 'chatgpt'
 export const USAGE_PAGE = 'https://chatgpt.com/settings/usage'
 export const PLAN_NOTICE =
-  'Requests that Warrant makes with it count towards your ChatGPT plan. You can see and limit them in ChatGPT’s settings.'
+  'Work with the plan’s models counts towards its usage. You can see and limit Warrant’s share in ChatGPT’s settings.'
 
 export const ChatGptStatus = z.object({
   /** Those that were ever signed in to here, the latest first. `id` is the registration's. */

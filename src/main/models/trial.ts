@@ -1,8 +1,9 @@
+import * as z from 'zod'
 import { FieldRefusal, Refusal } from '../../shared/errors.ts'
 import { Api, apiNames } from '../../shared/models.ts'
-import { isAboutModel } from './complaints.ts'
+import { complaint, isAboutModel } from './complaints.ts'
 import type { Endpoint } from './endpoint.ts'
-import { accepted, bodyOf, send } from './http.ts'
+import { bodyOf, send } from './http.ts'
 import { ModelError } from './model.ts'
 import { listModels } from './model-list.ts'
 import { openModel } from './open-model.ts'
@@ -12,6 +13,11 @@ const GREETING = 'This tests the connection. Say OK.'
 const PROBE_MS = 15_000
 /** A local server may have to load the model first. */
 const ANSWER_MS = 120_000
+
+const NO_PATH = [404, 405, 501]
+/** By a gateway, before the path is looked at. */
+const TURNED_AWAY = [401, 403, 502, 503, 504]
+const Completion = z.object({ id: z.string(), model: z.string() })
 
 const ROUTES: Record<Api, (server: Server) => string> = {
   responses: ({ baseUrl }) => `${baseUrl}/responses`,
@@ -23,11 +29,15 @@ const ROUTES: Record<Api, (server: Server) => string> = {
 async function serves(server: Server): Promise<boolean> {
   const headers = { 'content-type': 'application/json', 'anthropic-version': '2023-06-01' }
   const outgoing = { method: 'POST', headers, body: '{}', signal: AbortSignal.timeout(PROBE_MS) }
-  const answer = await send(server, ROUTES[server.api](server), outgoing)
-  if (answer.status === 401) await accepted(answer, server)
-  const body = await bodyOf(answer)
-  if (answer.headers.get('content-type')?.startsWith('text/html')) return false
-  return [404, 405, 501].includes(answer.status) ? isAboutModel(JSON.stringify(body)) : true
+  const url = ROUTES[server.api](server)
+  const answer = await send(server, url, outgoing)
+  const [{ status, ok }, type, body] = [answer, answer.headers.get('content-type') ?? '', await bodyOf(answer)]
+  const isPage = type.startsWith('text/html')
+  // Some servers answer every path with 200.
+  if (ok) return type.startsWith('text/event-stream') || Completion.safeParse(body).success
+  if (!isPage && isAboutModel(JSON.stringify(body).replaceAll(new URL(url).pathname, ''))) return true
+  if (TURNED_AWAY.includes(status)) throw complaint(body, server, answer)
+  return !isPage && !NO_PATH.includes(status)
 }
 
 /** Throws unless the server has its API at its address. It looks for what was meant, on that same host and port. */
@@ -35,7 +45,7 @@ async function findApi(server: Server): Promise<void> {
   if (await serves(server)) return
   const { baseUrl, api } = server
   const stem = baseUrl.replace(/(\/v1)?(\/(responses|chat\/completions|messages|models))?$/, '')
-  const near = [...new Set([baseUrl, `${stem}/v1`, stem])]
+  const near = [...new Set([baseUrl, `${stem}/v1`, stem, new URL('/v1', baseUrl).href])]
   const guesses = [api, ...Api.options.filter((other) => other !== api)].flatMap((each) =>
     near.map((address): Server => ({ ...server, api: each, baseUrl: address })),
   )
@@ -73,7 +83,10 @@ export async function tryOut(server: Server, endpoint: Endpoint | null, closing:
     return models
   } catch (error) {
     if (!(error instanceof ModelError)) throw error
-    if (error.kind !== 'authentication' && error.kind !== 'unreachable') await findApi(server)
+    if (error.kind !== 'authentication' && error.kind !== 'unreachable')
+      await findApi(server).catch((deeper: unknown) => {
+        if (deeper instanceof FieldRefusal) throw deeper
+      })
     throw error.remedy ? new FieldRefusal(error.remedy.at, error.message) : error
   }
 }

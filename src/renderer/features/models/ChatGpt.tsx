@@ -101,7 +101,6 @@ export function PlanNotice() {
     <Modal title="You’re using your ChatGPT plan" onClose={close}>
       <p className="soft">{PLAN_NOTICE}</p>
       <Actions>
-        <ManageUsage />
         <Button look="primary" onClick={close}>
           Got it
         </Button>
