@@ -140,7 +140,7 @@ test('servers are imported from Codex and from a project, and their secrets stay
   const { call, files, turn, projectId } = await openWith((files) => {
     files.env.GUARDED_TOKEN = 'variable-token-1'
     const remote = { type: 'http', url: guarded.url, headers: { Authorization: 'Bearer ${GUARDED_TOKEN}' } }
-    files.write('.mcp.json', JSON.stringify({ mcpServers: { remote, old: { type: 'sse', url: guarded.url } } }))
+    files.write('.mcp.json', JSON.stringify({ mcpServers: { remote, old: { type: 'ws', url: guarded.url } } }))
     return {}
   })
   const codex = { source: { kind: 'codex' } }
@@ -155,10 +155,7 @@ test('servers are imported from Codex and from a project, and their secrets stay
 
   const project = { source: { kind: 'project', projectId } }
   const { digest, servers } = await call('mcp/previewImport', project)
-  expect(servers.map(({ problem }) => problem)).toEqual([
-    null,
-    expect.stringMatching(/line 1: old: .*"sse" is not supported/),
-  ])
+  expect(servers.map(({ problem }) => problem)).toEqual([null, expect.stringMatching(/line 1: old: type: must be/)])
   await call('mcp/import', { ...project, digest, names: ['remote'] })
   await Promise.all(['my docs', 'remote'].map((name) => call('mcp/restart', mine(name))))
   const docs = (reply, { tools }) =>

@@ -6,6 +6,7 @@ import {
   UnauthorizedError,
   UrlElicitationRequiredError,
   type RequestOptions,
+  type Transport,
 } from '@modelcontextprotocol/client'
 import manifest from '../../../package.json' with { type: 'json' }
 import { codeOf, messageOf, Refusal } from '../../shared/errors.ts'
@@ -21,6 +22,7 @@ import { elicit } from './forms.ts'
 import { HttpTransport } from './http-transport.ts'
 import type { Starting } from './launch.ts'
 import { programOf } from './program.ts'
+import { SseTransport } from './sse-transport.ts'
 import { startupSeconds } from './table.ts'
 
 const STARTUP_SECONDS = 10
@@ -29,6 +31,16 @@ const PROJECT_STARTUP_SECONDS = 120
 const TOOL_SECONDS = 60
 /** A call may have changed the list of tools, and waits this long for the new one. */
 const RELIST_MS = 2000
+
+/**
+ * Tried in this order. Most servers take the handshake of 2025, and some of those die of the question by which the
+ * protocol of 2026-07-28 begins.
+ */
+type Dialect = 'handshake' | 'discovery' | 'sse'
+
+/** The server is there, and does not take what it was sent. */
+const isMisunderstanding = (error: unknown): boolean =>
+  error instanceof ProtocolError || (error instanceof SdkHttpError && [400, 404, 405].includes(error.status))
 
 export type Send<Result> = (client: Client, options: RequestOptions) => Promise<Result>
 
@@ -47,12 +59,9 @@ export class Connection {
   readonly #server: Starting
   readonly #listeners: Listeners
   readonly #calls = new Calls()
-  readonly #client = new Client(
-    { name: 'warrant', title: 'Warrant', version: manifest.version },
-    { capabilities: { elicitation: { form: {}, url: {} } } },
-  )
+  #client: Client
   #child: ChildTransport | undefined
-  #http: HttpTransport | undefined
+  #http: HttpTransport | SseTransport | undefined
   #startup: Clock | undefined
   #listing: Promise<void> | null = null
   #stale = false
@@ -60,8 +69,25 @@ export class Connection {
   constructor(server: Starting, listeners: Listeners) {
     this.#server = server
     this.#listeners = listeners
-    const { definition, log } = server
-    const client = this.#client
+    this.#client = this.#clientFor('handshake')
+  }
+
+  #clientFor(dialect: Dialect): Client {
+    const { definition, log } = this.#server
+    const onChanged = (): void =>
+      void this.#list().catch((error: unknown) => log.notice(`Its new list cannot be read: ${messageOf(error)}`))
+    // A server of 2026 announces changes only to those who subscribe.
+    const subscription = { autoRefresh: false, debounceMs: 0, onChanged }
+    const client = new Client(
+      { name: 'warrant', title: 'Warrant', version: manifest.version },
+      {
+        capabilities: { elicitation: { form: {}, url: {} } },
+        ...(dialect === 'discovery' && {
+          versionNegotiation: { mode: 'auto' },
+          listChanged: { tools: subscription, prompts: subscription },
+        }),
+      },
+    )
     client.setRequestHandler('elicitation/create', async ({ params }, { mcpReq: { signal } }) => {
       const asked = { ...params, message: log.redact(params.message) }
       const answer = await this.#calls.withAsker(signal, (ask) => elicit(definition.name, asked, ask))
@@ -72,9 +98,8 @@ export class Connection {
       log.write(`[${level}] ${typeof data === 'string' ? data : JSON.stringify(data)}\n`),
     )
     for (const list of ['tools', 'prompts'] as const)
-      client.setNotificationHandler(`notifications/${list}/list_changed`, () => {
-        this.#list().catch((error: unknown) => log.notice(`Its new list cannot be read: ${messageOf(error)}`))
-      })
+      client.setNotificationHandler(`notifications/${list}/list_changed`, onChanged)
+    return client
   }
 
   async #prepareChild(): Promise<ChildTransport> {
@@ -88,12 +113,39 @@ export class Connection {
     return new ChildTransport(program, options.supervisor(), log)
   }
 
+  async #transportFor(dialect: Dialect): Promise<Transport> {
+    if (!this.#server.definition.table.url) return (this.#child = await this.#prepareChild())
+    return (this.#http =
+      dialect === 'sse' ? new SseTransport(this.#server) : new HttpTransport(this.#server, this.#calls))
+  }
+
+  async #connect(first: Transport, signal: AbortSignal): Promise<void> {
+    const connect = (transport: Transport) =>
+      untilAborted(this.#client.connect(transport, { timeout: LONGEST_TIMEOUT_MS }), signal)
+    try {
+      return await connect(first)
+    } catch (refused) {
+      if (!isMisunderstanding(refused)) throw refused
+      for (const dialect of this.#http ? (['discovery', 'sse'] as const) : (['discovery'] as const)) {
+        await this.close()
+        signal.throwIfAborted()
+        this.#client = this.#clientFor(dialect)
+        try {
+          const transport = await this.#transportFor(dialect)
+          signal.throwIfAborted()
+          return await connect(transport)
+        } catch (error) {
+          if (signal.aborted || error instanceof UnauthorizedError) throw error
+        }
+      }
+      throw refused
+    }
+  }
+
   /** Returns once its lists are known. Throws a Refusal. */
   async open(stopped: AbortSignal): Promise<void> {
     const { definition, threadId } = this.#server
-    const transport = definition.table.url
-      ? (this.#http = new HttpTransport(this.#server, this.#calls))
-      : (this.#child = await this.#prepareChild())
+    const transport = await this.#transportFor('handshake')
     stopped.throwIfAborted()
 
     const seconds = startupSeconds(definition.table) ?? (threadId ? PROJECT_STARTUP_SECONDS : STARTUP_SECONDS)
@@ -101,8 +153,9 @@ export class Connection {
     const late = new AbortController()
     this.#startup = new Clock(seconds, () => late.abort(new Refusal(`It did not start within ${seconds} s. ${advice}`)))
     try {
-      const listed = this.#client.connect(transport, { timeout: LONGEST_TIMEOUT_MS }).then(() => this.#list())
-      await untilAborted(listed, AbortSignal.any([stopped, late.signal]))
+      const signal = AbortSignal.any([stopped, late.signal])
+      await this.#connect(transport, signal)
+      await untilAborted(this.#list(), signal)
     } catch (error) {
       throw this.#explain(error)
     } finally {
@@ -160,7 +213,10 @@ export class Connection {
   /** Sends it once. Throws a Refusal when the server turned it down, and Unanswered when there is no telling. */
   async request<Result>(caller: Caller, send: Send<Result>): Promise<Result> {
     const { table } = this.#server.definition
-    const manner = { seconds: table.tool_timeout_sec ?? TOOL_SECONDS, sharedStream: !table.url }
+    const manner = {
+      seconds: table.tool_timeout_sec ?? TOOL_SECONDS,
+      sharedStream: !(this.#http instanceof HttpTransport),
+    }
     try {
       const result = await this.#calls.run(caller, manner, (signal) =>
         send(this.#client, { signal, timeout: LONGEST_TIMEOUT_MS }),

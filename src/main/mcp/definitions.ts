@@ -69,6 +69,7 @@ export async function projectDefinitions(options: McpOptions, project: Project):
   if (!existsSync(file)) return []
   const definitions: Definition[] = []
   for (const entry of await projectEntries(project).catch((error: unknown) => unreadable(file, error))) {
+    if (entry.table.enabled === false) continue
     const expansion = expand(entry.table, environment)
     const scripts = await scriptDigests(warrantHome, project.path, expansion.expanded)
     const identity = digestOf(project.path, entry.table, scripts)

@@ -1,12 +1,12 @@
 import path from 'node:path'
-import { findNodeAtLocation, getNodeValue } from 'jsonc-parser'
-import * as z from 'zod'
+import { findNodeAtLocation, getNodeValue, type Node } from 'jsonc-parser'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { Project } from '../../shared/threads.ts'
 import { readJson } from '../config/json.ts'
 import { readProjectFile } from '../system/real-path.ts'
-import { describeIssues, lineOfKey, textOf } from '../system/text.ts'
-import { parseTable, Word, type Table } from './table.ts'
+import { lineOfKey, textOf } from '../system/text.ts'
+import { tableFromJson } from './json-entry.ts'
+import { parseTable, type Table } from './table.ts'
 
 const MAX_BYTES = 256 * 1024
 const MAX_SERVERS = 100
@@ -37,22 +37,15 @@ export function tomlEntries(file: string, text: () => string, tables: Record<str
   })
 }
 
-/** Only what `.mcp.json` has. A project cannot mark a server as required, or name one of the user's secrets. */
-const JsonEntry = z.object({
-  type: z.enum(['stdio', 'http', 'streamable-http'], 'must be "stdio" or "http"; "sse" is not supported').optional(),
-  command: z.string().optional(),
-  args: z.array(Word).optional(),
-  env: z.record(z.string(), Word).optional(),
-  cwd: z.string().optional(),
-  url: z.string().optional(),
-  headers: z.record(z.string(), Word).optional(),
-})
+/** Where programs list the servers. A plugin's file has them at the top. */
+const LISTS = ['mcpServers', 'servers', 'mcp_servers']
+const TARGETS = ['command', 'url', 'serverUrl', 'httpUrl']
 
-function tableFromJson(written: unknown): Table {
-  const { data, error } = JsonEntry.safeParse(written)
-  if (error) throw new Refusal(describeIssues(error))
-  const { type: _type, headers, ...same } = data
-  return parseTable({ ...same, ...(headers && { http_headers: headers }), expand_variables: true })
+function serversIn(root: Node): Node | undefined {
+  const isServer = ({ children: [, value] = [] }: Node) =>
+    value && TARGETS.some((key) => findNodeAtLocation(value, [key]))
+  const listed = LISTS.map((key) => findNodeAtLocation(root, [key])).find(Boolean)
+  return listed ?? (root.children?.some(isServer) ? root : undefined)
 }
 
 export const mcpJsonOf = (project: Project): string => path.join(project.path, '.mcp.json')
@@ -62,7 +55,7 @@ export async function projectEntries(project: Project): Promise<Entry[]> {
   const file = mcpJsonOf(project)
   const { root, at } = readJson(file, textOf(await readProjectFile(project.path, file, MAX_BYTES)))
   if (!root || (root.type === 'object' && root.children?.length === 0)) return []
-  const servers = findNodeAtLocation(root, ['mcpServers'])
+  const servers = serversIn(root)
   if (servers?.type !== 'object')
     throw new Refusal(`${at((servers ?? root).offset)}: expected an object "mcpServers" that names the servers`)
   const properties = servers.children ?? []
@@ -71,9 +64,11 @@ export async function projectEntries(project: Project): Promise<Entry[]> {
   const entries = new Map<string, Entry>()
   for (const { offset, children: [key, value] = [] } of properties) {
     const name = String(key?.value)
+    // JSON has no comments, so people write them as keys.
+    if (value?.type === 'string' && /^[_$/#]|^(comment|description|version)$/.test(name)) continue
     const read = (): Table => {
       if (entries.has(name)) throw new Refusal('another server has the same name')
-      return tableFromJson(value && getNodeValue(value))
+      return tableFromJson(value && getNodeValue(value), project.path)
     }
     const entry = entryOf(name, read, () => `${at(offset)}: ${name}`)
     entries.set(name, entry)

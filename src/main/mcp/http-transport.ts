@@ -7,7 +7,20 @@ import { signedIn } from './oauth.ts'
 
 const PARTING_MS = 500
 
-/** Streamable HTTP. Its headers go to the server alone: the client follows no redirect to another origin. */
+/** The headers go to the server alone: the client follows no redirect to another origin. */
+export function optionsFor(starting: Starting) {
+  const { url, headers } = addressOf(starting)
+  const hasToken = headers.has('authorization')
+  const options = {
+    fetch: fetchIn(starting.options.environment),
+    requestInit: { headers },
+    redirectPolicy: 'same-origin',
+    authProvider: hasToken ? undefined : signedIn(starting, url),
+  } as const
+  return { url, hasToken, options }
+}
+
+/** Streamable HTTP. */
 export class HttpTransport extends StreamableHTTPClientTransport {
   readonly hasToken: boolean
   readonly #calls: Calls
@@ -15,15 +28,8 @@ export class HttpTransport extends StreamableHTTPClientTransport {
   #closed: Promise<void> | undefined
 
   constructor(starting: Starting, calls: Calls) {
-    const { url, headers } = addressOf(starting)
-    const hasToken = headers.has('authorization')
-    super(url, {
-      fetch: fetchIn(starting.options.environment),
-      requestInit: { headers },
-      redirectPolicy: 'same-origin',
-      authProvider: hasToken ? undefined : signedIn(starting, url),
-      onInsufficientScope: 'throw',
-    })
+    const { url, hasToken, options } = optionsFor(starting)
+    super(url, { ...options, onInsufficientScope: 'throw' })
     this.hasToken = hasToken
     this.#calls = calls
   }
@@ -43,6 +49,7 @@ export class HttpTransport extends StreamableHTTPClientTransport {
     const call = this.#calls.current
     this.#unanswered.add(message.id)
     const onRequestStreamEnd = (): void => {
+      options?.onRequestStreamEnd?.()
       if (this.#unanswered.delete(message.id)) call?.giveUp('the connection ended before it answered')
     }
     return super.send(message, { ...options, onRequestStreamEnd })

@@ -41,13 +41,30 @@ test('a .mcp.json reads the same however it was saved, and a fault is named with
   expect(await preview('')).toEqual([])
 
   await expect(preview(`\`\`\`json\n${JSON_TEXT}\`\`\``)).rejects.toThrow('.mcp.json, line 1: invalid symbol')
-  await expect(preview(JSON_TEXT.replace('mcpServers', 'servers'))).rejects.toThrow(
+  await expect(preview(JSON_TEXT.replace('mcpServers', 'tools'))).rejects.toThrow(
     'line 1: expected an object "mcpServers"',
   )
   for (const fault of ['null', '"a\\u0000"'])
     expect(await preview(JSON_TEXT.replace('"3000"', fault))).toMatchObject([
       { settings: null, problem: expect.stringContaining('line 3: docs: env.PORT') },
     ])
+})
+
+test('a .mcp.json is read as other programs write it, or else the cause is named', async () => {
+  const preview = previewer('project', '.mcp.json')
+  const transportOf = async (entry) => {
+    const [{ settings, problem }] = await preview(JSON.stringify({ servers: { _note: 'Ours', a: entry } }))
+    return problem ?? settings.transport
+  }
+  expect(await preview(JSON.stringify(JSON.parse(JSON_TEXT).mcpServers))).toEqual(await preview(JSON_TEXT))
+  const args = ['${workspaceFolder}/a.js', '${env:A}']
+  expect(await transportOf({ command: 'x', args, env: null })).toMatchObject({ args: ['./a.js', '${A}'] })
+  expect(await transportOf({ command: 'x', args, cwd: '${CLAUDE_PROJECT_DIR}/b' })).toMatchObject({
+    args: ['../a.js', '${A}'],
+  })
+  expect(await transportOf({ type: 'streamableHttp', serverUrl: 'https://a.test' })).toMatchObject({ kind: 'http' })
+  expect(await transportOf({ url: '' })).toContain('line 1: a: its url is empty')
+  expect(await transportOf({ command: 'x', args: ['${input:key}'] })).toContain('${input:key} is a value that another')
 })
 
 test('Codex’s config.toml reads the same however it was saved, and a fault is named', async () => {
