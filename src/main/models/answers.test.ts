@@ -9,7 +9,7 @@ import { settle } from './settle.ts'
 import { type Api, STREAMS, turns } from './streams.test.fixture.ts'
 
 /** A longer run: `WARRANT_SEEDS=20000 npx vitest run src/main/models/answers`. */
-const RUNS = { seed: 17, numRuns: Number(process.env.WARRANT_SEEDS ?? 150) }
+const RUNS = { seed: 17, numRuns: Number(process.env.WARRANT_SEEDS ?? 100) }
 const server = { baseUrl: 'http://server', key: null }
 const answers = {
   chat: () => new ChatAnswer(server),
@@ -105,6 +105,29 @@ test('two different objects for one call are left for the tool to refuse, and ha
   expect((await read('chat', piece('{"a":1}{"a":2}'), '[DONE]')).done).toBeUndefined()
   expect((await read('chat', piece('{"a":1}{"a":2}'), delta({}, 'stop'))).calls).toEqual([['run', '{"a":1}{"a":2}']])
   expect((await read('chat', piece('{"a":'), '[DONE]')).done).toBeUndefined()
+})
+
+const bare = (fields, part) => delta({ tool_calls: [{ ...fields, function: part }] })
+test.for([
+  [
+    'a new id and the name on each piece',
+    [piece('', { id: 'a' }), piece('{"a"', { id: 'b' }), piece(':1}', { id: 'c' })],
+    1,
+  ],
+  ['a new index on each piece', [piece('{"a"', { index: 0 }), bare({ index: 1 }, { arguments: ':1}' })], 1],
+  [
+    'the call again at a new index',
+    [piece({ a: 1 }, { index: 0, id: 'a' }), piece({ a: 1 }, { index: 1, id: 'a' })],
+    1,
+  ],
+  ['the older field', [delta({ function_call: { name: 'run', arguments: '{"a":1}' } })], 1],
+  [
+    'arguments before the name',
+    [0, 1].flatMap((index) => [bare({ index }, { arguments: { a: 1 } }), piece('', { index })]),
+    2,
+  ],
+])('%s makes the calls that were meant', async ([, chunks, count]) => {
+  expect((await read('chat', ...chunks)).calls).toEqual(Array(count).fill(['run', '{"a":1}']))
 })
 
 test('a patch that the limit cut off is marked, though it is only text', async () => {

@@ -18,7 +18,8 @@ import type { Answer, StreamEnd } from './event-stream.ts'
 import type { WireEvent } from './exchange.ts'
 import { costIn, type Tokens } from './prices.ts'
 
-const LINGER_MS = 1000
+/** Some gateways give a reason after each call, and take their time over the next. */
+const LINGER_MS = { afterStop: 1000, afterReason: 5000 }
 
 const Event = z.custom<RawMessageStreamEvent | Message>()
 const SearchInput = z.object({ query: z.string() }).catch({ query: '' })
@@ -126,7 +127,7 @@ export class AnthropicAnswer implements Answer {
   }
 
   get lingerMs(): number | null {
-    return this.#stopped || this.#stop.reason ? LINGER_MS : null
+    return this.#stopped ? LINGER_MS.afterStop : this.#stop.reason ? LINGER_MS.afterReason : null
   }
 
   *add(given: unknown): Generator<WireEvent> {

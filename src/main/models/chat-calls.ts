@@ -40,7 +40,19 @@ function beginsAnother(slot: Slot, { index, id, function: { name, arguments: inp
   // Before any argument, it is the rest of the name.
   if (name !== slot.name) return newId || slot.pieces.some(Boolean)
   if (input && !opensObject(input)) return false
-  return (newId && (index === undefined || (!input && slot.pieces.some(Boolean)))) || areWhole(inputOf(slot))
+  if (areWhole(inputOf(slot))) return true
+  // Without an index, calls may be interleaved by their ids.
+  return (
+    newId &&
+    (slot.pieces.some(Boolean) ? index === undefined || !input : index === undefined && (!input || areWhole(input)))
+  )
+}
+
+/** For a piece with an index that no call has. */
+function goesOnFrom(last: Slot, { id, function: { name, arguments: input } }: CallPiece): boolean {
+  if (name) return false
+  if (!input) return !id || id === last.id
+  return !opensObject(input) || ((!id || id === last.id) && !areWhole(inputOf(last)))
 }
 
 /** Nothing tells the two apart: neither their ids nor, without ids, their places. */
@@ -59,8 +71,7 @@ export class ChatCalls {
     const here = this.#slots.filter((slot) => index === undefined || slot.index === index)
     const known = here.findLast((slot) => id && slot.id === id) ?? here.at(-1)
     const last = this.#slots.at(-1)
-    const goesOn = !given.name && (!id || id === last?.id || (given.arguments && !opensObject(given.arguments)))
-    let slot = known ?? (goesOn ? last : undefined)
+    let slot = known ?? (last && goesOnFrom(last, piece) ? last : undefined)
     if (!slot && !id && !given.name && !given.arguments) return false
 
     const begins = !slot || beginsAnother(slot, piece)

@@ -121,12 +121,12 @@ export class ResponsesAnswer implements Answer {
     const open = alike.filter(({ state }) => state === 'open')
     const hasId = (slot: Slot) => id && (slot.item_id === id || callIdOf(slot.item) === id)
     const isAt = (slot: Slot) => index !== undefined && slot.output_index === index
-    const late = kind.endsWith('_call') ? alike.findLast(hasId) : undefined
+    const late = kind.endsWith('_call') ? alike.findLast((slot) => hasId(slot) || isAt(slot)) : undefined
     return (
       open.findLast((slot) => hasId(slot) && isAt(slot)) ??
       open.findLast(hasId) ??
-      late ??
       open.findLast(isAt) ??
+      late ??
       open.findLast((slot) => index === undefined || slot.output_index === undefined) ??
       this.#open(kind, place)
     )
