@@ -37,11 +37,15 @@ export interface Policy {
   exposures: Exposure[]
   /** Later guards win. */
   guards: Guard[]
+  /** Hidden folders that seem to be there, so that an error names what a program wanted to make in one. */
+  empty?: string[]
 }
 
 /** `merged` shows `lower`, and what is written there goes to `upper`. `work` is an empty folder beside that. */
 export interface Overlay {
   lower: string
+  /** Show through where `lower` has nothing, in this order. */
+  below?: string[]
   upper: string
   work: string
   merged: string

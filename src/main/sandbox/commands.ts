@@ -77,7 +77,7 @@ export class Commands {
     const order = { ...facts, id, signal, environment }
     const { tag, policy, start } = sandboxed
       ? await this.threadSandbox.confine(order)
-      : this.threadSandbox.letOut(order)
+      : await this.threadSandbox.letOut(order)
     signal.throwIfAborted()
 
     const output = new Output(log ?? path.join(warrantHome.logs(threadId), `${session}.log`), masker, onOutput)

@@ -37,7 +37,8 @@ test.each([
 })
 
 test("the user's own cache settings give way to Warrant's, however they are spelled", () => {
-  const env = sandboxEnvironment({ NPM_CONFIG_CACHE: '/home/user/.npm', CARGO_HOME: '/home/user/.cargo' }, places)
+  const own = { NPM_CONFIG_CACHE: '/home/user/.npm', GOBIN: '/home/user/bin' }
+  const env = sandboxEnvironment(own, { ...places, ofTools: { npm_config_cache: '/cache/npm', GOBIN: undefined } })
   expect(Object.values(env).filter((value) => value?.startsWith('/home/user/'))).toEqual([])
 })
 

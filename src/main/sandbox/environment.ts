@@ -31,9 +31,14 @@ export function agentEnvironment(env: Environment, keyNames: string[], tty: bool
   }
 }
 
+/** After the user's own folders. Windows spells it `Path`. */
+export function withOnPath(env: Environment, folders: string[]): Environment {
+  const name = Object.keys(env).find((each) => /^path$/i.test(each))
+  return name ? { ...env, [name]: [env[name], ...folders].join(path.delimiter) } : env
+}
+
 /** These point at folders, sockets and servers of the host, which the sandbox cannot reach. */
-const HOST_ONLY =
-  /^(npm_config_cache$|SSH_|GPG_|DBUS_|DISPLAY$|WAYLAND_|XAUTHORITY$|XDG_RUNTIME_DIR$|DOCKER_HOST$|TMUX)|_proxy$/i
+const HOST_ONLY = /^(SSH_|GPG_|DBUS_|DISPLAY$|WAYLAND_|XAUTHORITY$|XDG_RUNTIME_DIR$|DOCKER_HOST$|TMUX)|_proxy$/i
 
 export interface SandboxPlaces {
   home: string
@@ -41,15 +46,20 @@ export interface SandboxPlaces {
   cache: string
   gitConfig: string
   proxyUrl: string | null
+  /** Replace the user's own, however those are spelled. */
+  ofTools?: Environment
 }
 
 const NO_PROXY = 'localhost,127.0.0.1,::1,0.0.0.0'
 
 export function sandboxEnvironment(env: Environment, places: SandboxPlaces): Environment {
   const { home, temporary, gitConfig, proxyUrl } = places
-  const cache = (name: string): string => path.join(places.cache, name)
+  const replaced = new Set(Object.keys(places.ofTools ?? {}).map((name) => name.toLowerCase()))
   const proxy = proxyUrl && { http_proxy: proxyUrl, https_proxy: proxyUrl, no_proxy: NO_PROXY }
-  const visible = without(env, (name, value) => looksSecret(name, value) || HOST_ONLY.test(name))
+  const visible = without(
+    env,
+    (name, value) => looksSecret(name, value) || HOST_ONLY.test(name) || replaced.has(name.toLowerCase()),
+  )
   return {
     ...visible,
     HOME: home,
@@ -59,24 +69,8 @@ export function sandboxEnvironment(env: Environment, places: SandboxPlaces): Env
     GIT_CONFIG_GLOBAL: gitConfig,
     XDG_CACHE_HOME: places.cache,
     XDG_CONFIG_HOME: path.join(temporary, '.config'),
-    XDG_STATE_HOME: cache('state'),
-    npm_config_cache: cache('npm'),
-    npm_config_update_notifier: 'false',
-    pnpm_config_store_dir: cache('pnpm'),
-    YARN_CACHE_FOLDER: cache('yarn'),
-    YARN_GLOBAL_FOLDER: cache('yarn-berry'),
-    BUN_INSTALL_CACHE_DIR: cache('bun'),
-    PIP_CACHE_DIR: cache('pip'),
-    UV_CACHE_DIR: cache('uv'),
-    UV_TOOL_DIR: cache('uv-tools'),
-    // A hard link cannot cross from the cache's mount to the project's.
-    UV_LINK_MODE: 'copy',
-    CARGO_HOME: cache('cargo'),
-    GOPATH: cache('go'),
-    GOMODCACHE: cache('go/pkg/mod'),
-    GOCACHE: cache('go-build'),
-    MAVEN_OPTS: `${visible['MAVEN_OPTS'] ?? ''} -Dmaven.repo.local=${cache('maven')}`.trim(),
-    GRADLE_USER_HOME: cache('gradle'),
+    XDG_STATE_HOME: path.join(places.cache, 'state'),
+    ...without(places.ofTools ?? {}, () => false),
     ...(proxy && {
       ...proxy,
       ...Object.fromEntries(Object.entries(proxy).map(([name, value]) => [name.toUpperCase(), value])),

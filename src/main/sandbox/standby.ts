@@ -20,6 +20,13 @@ const WAIT = `mapfile -d '' -t warrant_order && [[ \${#warrant_order[@]} -gt 3 &
 cd -- "\${warrant_order[1]}" && unset OLDPWD && export "\${warrant_order[@]:2:\${#warrant_order[@]}-3}" &&
 printf . && exec "$BASH" --norc -c "\${warrant_order[0]}" bash </dev/null 2>&1`
 
+interface Wanted extends Pick<RunningSandbox, 'wrap'> {
+  text: string
+  cwd: string
+  env: Environment
+  policy: Policy
+}
+
 /** A guard is a mount, which is lost when its file is replaced. The new file may get the old one's number. */
 function identityOf({ path, kind }: Guard): string {
   const stats = attempt(() => statSync(path, { bigint: true }))
@@ -77,14 +84,14 @@ export class Standby {
   }
 
   /** Starts a command that needs no terminal. Null when no sandbox that fits it is standing by. */
-  async start(text: string, cwd: string, env: Environment, policy: Policy, stop: AbortSignal, onOutput: OnOutput) {
+  async start({ text, cwd, env, policy, wrap }: Wanted, stop: AbortSignal, onOutput: OnOutput) {
     const variables = Object.entries(env)
     // Libraries that the agent can write would run in the waiting shell.
     if (!this.#running.buildsAhead || variables.some(([name]) => name.startsWith('LD_'))) return null
     const own = variables.filter(([name]) => OWN_VARIABLE.test(name))
     const shared = variables.filter(([name]) => !OWN_VARIABLE.test(name))
     const argv = bash(WAIT)
-    const launch = await this.#running.wrap(policy, { argv, cwd: '/', env: Object.fromEntries(shared), tty: false })
+    const launch = await wrap(policy, { argv, cwd: '/', env: Object.fromEntries(shared), tty: false })
     stop.throwIfAborted()
     if (!this.#running.alive) return null
 

@@ -8,12 +8,12 @@ import type { Environment } from '../system/environment.ts'
 import { isInside } from '../system/paths.ts'
 import { platform } from '../system/platform/current.ts'
 import { TAG_VARIABLE } from '../system/platform/table.ts'
-import type { OnOutput, Process } from '../system/process.ts'
-import { bash } from '../system/programs.ts'
+import type { Launch, OnOutput, Process } from '../system/process.ts'
+import { bash, bundledPrograms } from '../system/programs.ts'
 import { removeTree } from '../system/remove-tree.ts'
-import type { RunningSandbox, Granted } from './backend.ts'
+import type { RunningSandbox, Granted, Policy } from './backend.ts'
 import type { CommandFacts, Run } from './command.ts'
-import { agentEnvironment, sandboxEnvironment } from './environment.ts'
+import { agentEnvironment, sandboxEnvironment, withOnPath } from './environment.ts'
 import type { GitWatch } from './git-watch/git-watch.ts'
 import { makeGuardable } from './git-watch/untouchable.ts'
 import type { Proxy } from './network/proxy.ts'
@@ -23,7 +23,8 @@ import type { Masker } from './output.ts'
 import { accessTo, covers, policyFor, policyInView, stillReal, withReadOnly, type PolicyParts } from './policy.ts'
 import type { Sandbox } from './sandbox.ts'
 import { Standby } from './standby.ts'
-import { findToolchains } from './toolchains.ts'
+import { copiesBeside } from './toolchains/copies.ts'
+import { Toolchains } from './toolchains/toolchains.ts'
 import type { View, ViewOrder } from './views/view.ts'
 
 /** What a thread's commands and programs may do. */
@@ -50,13 +51,22 @@ export interface Order extends Pick<CommandFacts, 'text' | 'cwd' | 'tty' | 'view
   environment?: ((env: Environment) => Environment) | undefined
 }
 
-interface Opened extends Pick<PolicyParts, 'toolchains' | 'provided'> {
+interface Opened extends Pick<PolicyParts, 'provided'> {
+  toolchains: Toolchains
   running: RunningSandbox
   standby: Standby
   proxy: Proxy
   gitConfig: string
   /** Every grant that a process in it may be using. */
   used: Map<string, Granted>
+}
+
+interface Confined {
+  tag: string
+  policy: Policy
+  start: (onOutput: OnOutput) => Promise<Process>
+  /** For a program that the caller starts itself. */
+  wrap: (argv: string[]) => Promise<Launch>
 }
 
 /** A thread that may write nothing must not leave things in the cache for one that may. */
@@ -102,15 +112,19 @@ export class ThreadSandbox {
   async #start(cwd: string): Promise<Opened> {
     const { backend, supervisor, warrantHome, environment } = this.#sandbox
     if (!backend) throw new Refusal('There is no sandbox on this system.')
-    const { threadId, cache, untrusted } = this.#options
+    const { threadId, cache, untrusted, grants } = this.#options
     const { temporary } = this
     const settings = path.join(temporary, '../settings')
     const readable = [warrantHome.logs(threadId), warrantHome.attachments(threadId), settings]
     await Promise.all([temporary, cache, ...readable].map((needed) => mkdir(needed, { recursive: true })))
-    const search = { env: environment, home: warrantHome.user, systemFolders: backend.systemFolders }
-    const [{ startProxy }, toolchains, gitConfig] = await Promise.all([
+    const search = {
+      ...{ env: environment, home: warrantHome.user, systemFolders: backend.systemFolders, platform: process.platform },
+      ...{ untrusted: warrantHome.narrowerThanUser(untrusted()), granted: grants().map((grant) => grant.path) },
+      ...{ bundled: await bundledPrograms(), settings, temporary },
+    }
+    const [{ startProxy }, found, gitConfig] = await Promise.all([
       import('./network/proxy.ts'),
-      findToolchains({ ...search, untrusted: warrantHome.narrowerThanUser(untrusted()) }),
+      import('./toolchains/find.ts').then(({ findTools }) => findTools(search)),
       writeGitConfig(settings, cwd, warrantHome, environment),
     ])
     const socketPath = path.join(temporary, `../${crypto.randomUUID().slice(0, 6)}.sock`)
@@ -120,6 +134,7 @@ export class ThreadSandbox {
       throw error
     })
     const standby = new Standby(running, supervisor)
+    const toolchains = new Toolchains(found, running, warrantHome.user)
     const provided = readable.map((folder): Granted => ({ path: folder, access: 'read' }))
     return { running, standby, proxy, toolchains, provided, gitConfig, used: new Map() }
   }
@@ -147,7 +162,13 @@ export class ThreadSandbox {
     const home = warrantHome.user
     const homeShows =
       systemFolders.some((top) => isInside(top, home)) && !covers(grants, { path: home, access: 'read' })
-    return { grants, toolchains, provided, hidden: [warrantHome.root, supervisor.folder, ...(homeShows ? [home] : [])] }
+    const hidden = [warrantHome.root, supervisor.folder, ...(homeShows ? [home] : [])]
+    return { grants, toolchains: toolchains.found.reads, provided, hidden }
+  }
+
+  /** Where the thread's copies of the user's caches are. */
+  #copiesFor(grants: readonly Granted[]): string {
+    return writes(grants) ? copiesBeside(this.#options.cache) : path.join(this.temporary, '../copies')
   }
 
   async makeView(order: ViewOrder): Promise<View> {
@@ -160,20 +181,23 @@ export class ThreadSandbox {
     const granted = [...this.#options.untrusted(), ...parts.grants.map((grant) => grant.path)]
     const cache = await realpath(this.#options.cache)
     const { running } = opened
-    return prepareView({ ...order, ...parts, granted, cache, seesCache: writes(parts.grants), running }, this.#sandbox)
+    const ofTools = { pieces: opened.toolchains.found.pieces, copies: this.#copiesFor(parts.grants) }
+    const options = { ...order, ...parts, ...ofTools, granted, cache, seesCache: writes(parts.grants), running }
+    return prepareView(options, this.#sandbox)
   }
 
   /** The tag marks every process of a command. */
-  #marked({ id, tty }: Order): { tag: string; env: Environment } {
+  #marked({ id, tty }: Order, bundled: string[]): { tag: string; env: Environment } {
     const { supervisor, environment } = this.#sandbox
     const tag = `${supervisor.id}:${id}`
-    return { tag, env: { ...agentEnvironment(environment, this.#options.keyNames(), tty), [TAG_VARIABLE]: tag } }
+    const env = withOnPath(agentEnvironment(environment, this.#options.keyNames(), tty), bundled)
+    return { tag, env: { ...env, [TAG_VARIABLE]: tag } }
   }
 
   /** Makes a command ready to start outside the sandbox. */
-  letOut(order: Order) {
+  async letOut(order: Order) {
     const { text, cwd, tty, environment } = order
-    const { tag, env } = this.#marked(order)
+    const { tag, env } = this.#marked(order, await bundledPrograms())
     const start = (onOutput: OnOutput): Promise<Process> => {
       const launch = platform.unconfined(text, { cwd, env: environment?.(env) ?? env, tty })
       return platform.startCommand(launch, this.#sandbox.supervisor, onOutput)
@@ -181,34 +205,48 @@ export class ThreadSandbox {
     return { tag, policy: null, start }
   }
 
-  /** Makes a command ready to start in the sandbox. `wrap` is for a program that the caller starts itself. */
-  async confine(order: Order) {
+  /** Makes a command ready to start in the sandbox. */
+  async confine(order: Order): Promise<Confined> {
     const { id, text, tty, signal, environment, view } = order
     const { warrantHome, supervisor, gitSettings } = this.#sandbox
-    const [opened, ofGit] = await Promise.all([
-      this.open(order.cwd),
+    const copies = this.#copiesFor(this.#options.grants())
+    const [[opened, mounted], bundled, ofGit] = await Promise.all([
+      this.open(order.cwd).then(async (open) => {
+        if (writes(this.#options.grants())) await open.toolchains.cloneFor(text, copies, signal)
+        return [open, view ? null : await open.toolchains.mount(copies)] as const
+      }),
+      bundledPrograms(),
       view ? [] : makeGuardable(gitSettings, this.#options.grants()),
     ])
-    const { running, standby, gitConfig } = opened
+    const { running, standby, gitConfig, toolchains } = opened
     const parts = this.#partsOf(opened)
+    // The mode changed meanwhile.
+    if (copies !== this.#copiesFor(parts.grants)) return this.confine(order)
     const shared: Granted | null = writes(parts.grants) ? { path: this.#options.cache, access: 'write' } : null
     const guarded = [...ofGit, ...(this.#options.protected?.() ?? [])]
-    const policy = view
+    const granted = view
       ? policyInView(parts, view.standIns)
       : withReadOnly(policyFor({ ...parts, provided: parts.provided.concat(shared ?? []) }), guarded)
 
     const temporary = this.temporaryInside
     const cache = (view?.standIns.cache ?? shared)?.path ?? path.join(temporary, '.cache')
     const proxyUrl = running.proxyPort === null ? null : `http://${id}:x@127.0.0.1:${running.proxyPort}`
-    const { tag, env: unfiltered } = this.#marked(order)
-    const usual = sandboxEnvironment(unfiltered, { home: warrantHome.user, temporary, cache, gitConfig, proxyUrl })
+    const { tag, env: unfiltered } = this.#marked(order, bundled)
+    const { policy, variables: ofTools } = toolchains.equip({
+      ...{ policy: granted, grants: parts.grants, cwd: order.cwd, PATH: unfiltered['PATH'] },
+      ...{ temporary, proxyPort: running.proxyPort, cache, copies, layer: view?.layer ?? mounted?.folder ?? null },
+    })
+    const places = { home: warrantHome.user, temporary, cache, gitConfig, proxyUrl, ofTools }
+    const usual = sandboxEnvironment(unfiltered, places)
     const env = environment?.(usual) ?? usual
     const cwd = isInside(this.temporary, order.cwd) ? temporary + order.cwd.slice(this.temporary.length) : order.cwd
 
-    const wrap = (argv: string[]) => (view ?? running).wrap(policy, { argv, cwd, env, tty })
+    const mounts = view ?? mounted ?? running
+    const wrap = (argv: string[]) => mounts.wrap(policy, { argv, cwd, env, tty })
     async function start(onOutput: OnOutput): Promise<Process> {
       // The next command will not be like one with its own variables or view, so the standby stays as it is.
-      const started = !tty && !environment && !view && (await standby.start(text, cwd, env, policy, signal, onOutput))
+      const wanted = { text, cwd, env, policy, wrap: mounts.wrap }
+      const started = !tty && !environment && !view && (await standby.start(wanted, signal, onOutput))
       if (started) return started
       const launch = await wrap(bash(text))
       signal.throwIfAborted()
@@ -248,6 +286,7 @@ export class ThreadSandbox {
     this.#opened = undefined
     const opened = await closing
     await Promise.all([opened?.running.close(), opened?.standby.dismiss(), opened?.proxy.close()])
+    await opened?.toolchains.close()
   }
 
   /** Also removes the thread's temporary folder. What cannot be removed now goes when Warrant ends. */

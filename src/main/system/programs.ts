@@ -1,6 +1,8 @@
+import { dirname } from 'node:path'
 import which from 'which'
 import { Refusal } from '../../shared/errors.ts'
 import { findInGitForWindows } from './platform/windows-programs.ts'
+import { unpacked } from './unpacked.ts'
 
 // Never the user's PATH: it often holds a folder that the agent can write, such as .venv/bin.
 const SYSTEM_PATH = '/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/run/current-system/sw/bin'
@@ -21,6 +23,15 @@ export function findProgram(name: string): string | null {
   if (path) found.set(name, path)
   return path
 }
+
+let bundled: Promise<string[]> | undefined
+
+/** The folders of the programs that Warrant brings along for commands: models reach for `rg` by habit. */
+export const bundledPrograms = (): Promise<string[]> =>
+  (bundled ??= import('@vscode/ripgrep').then(
+    ({ rgPath }) => [dirname(unpacked(rgPath))],
+    () => [],
+  ))
 
 export class MissingProgram extends Refusal {}
 

@@ -36,7 +36,7 @@ function scaffoldingInTmp(exposures: Exposure[]): Exposure[] {
  * Bubblewrap's arguments for all that a thread can see. The fingerprint changes when the view must be built again,
  * also because one of its folders was replaced.
  */
-export function viewOf(exposures: Exposure[], temporary: string, tty: boolean) {
+export function viewOf(exposures: Exposure[], temporary: string, tty: boolean, empty: string[] = []) {
   const args = [
     ...(systemMounts ??= SYSTEM_FOLDERS.flatMap(systemMount)),
     ...(tty ? HOST_DEVICES.flatMap((device) => ['--dev-bind', device, device]) : OWN_DEVICES),
@@ -64,6 +64,7 @@ export function viewOf(exposures: Exposure[], temporary: string, tty: boolean) {
     // An inode's number alone is handed out again as soon as it is free.
     identities.push(`${stats.ino} ${stats.birthtimeNs}`)
   }
+  args.push(...empty.flatMap((folder) => (isInside('/tmp', folder) ? [] : ['--dir', folder])))
   args.push(...sealed.flatMap((folder) => ['--remount-ro', folder]))
   return { args, fingerprint: JSON.stringify([args, identities]) }
 }
@@ -81,16 +82,25 @@ export function guardArgs({ path, kind }: Guard): string[] {
 }
 
 // Descriptors name the folders, since a path may hold the commas and colons that part the options. Without `volatile`,
-// unmounting would wait for the whole disk to be written.
-const MOUNT = `${CLOSE_INHERITED}; set -e; mount=$1; shift
+// unmounting would wait for the whole disk to be written. The kernel's newer calls take only a few layers.
+const MOUNT = `${CLOSE_INHERITED}; set -e; mount=$1; shift; export LIBMOUNT_FORCE_MOUNT2=always
 while (($#)); do
   cd -P -- "$1"; [[ $PWD == "$1" ]]
+  lower=/proc/self/fd/3
+  for folder in "\${@:6:$5}"; do exec {fd}<"$folder"; lower+=:/proc/self/fd/$fd; done
   "$mount" -n -t overlay overlay "$4" 3<. 4<"$2" 5<"$3" \\
-    -o userxattr,volatile,lowerdir=/proc/self/fd/3,upperdir=/proc/self/fd/4,workdir=/proc/self/fd/5
-  shift 4
+    -o userxattr,volatile,index=off,lowerdir=$lower,upperdir=/proc/self/fd/4,workdir=/proc/self/fd/5 &
+  mounting+=($!)
+  shift $((5 + $5))
 done
+for each in "\${mounting[@]}"; do wait $each; done
 echo mounted`
 
 /** Bubblewrap has overlays only since 0.11, so util-linux mounts them. Prints `mounted` if it could. */
-export const mountOverlays = (overlays: Overlay[]): string[] =>
-  bash(MOUNT, program('mount'), ...overlays.flatMap(({ lower, upper, work, merged }) => [lower, upper, work, merged]))
+export function mountOverlays(overlays: Overlay[]): string[] {
+  const args = overlays.flatMap(({ lower, upper, work, merged, below = [] }) => [
+    ...[lower, upper, work, merged],
+    ...[String(below.length), ...below],
+  ])
+  return bash(MOUNT, program('mount'), ...args)
+}

@@ -117,7 +117,7 @@ export async function openBubblewrap(options: OpenOptions, masked: Exposure[]): 
     const views = new Map<string, Promise<number>>()
     return {
       async wrap(policy, launch) {
-        const { args, fingerprint } = viewOf([...policy.exposures, ...masked], temporary, launch.tty)
+        const { args, fingerprint } = viewOf([...policy.exposures, ...masked], temporary, launch.tty, policy.empty)
         // Older views stay open until the end, since a command may be about to enter one.
         const view = views.get(fingerprint) ?? build(base, args, async (proc) => openSync(`${proc}/ns/mnt`, 'r'))
         views.set(fingerprint, view)

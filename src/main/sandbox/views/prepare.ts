@@ -4,13 +4,14 @@ import { Refusal } from '../../../shared/errors.ts'
 import { signal as send } from '../../system/kill-tree.ts'
 import { isInside } from '../../system/paths.ts'
 import { platform } from '../../system/platform/current.ts'
-import { program, systemEnvironment } from '../../system/programs.ts'
+import { systemEnvironment } from '../../system/programs.ts'
 import { removeTree } from '../../system/remove-tree.ts'
 import type { Supervisor } from '../../system/supervisor.ts'
 import { untilAborted } from '../../system/waiting.ts'
 import type { RunningSandbox, Exposure, Overlay, Overlays } from '../backend.ts'
 import type { PolicyParts } from '../policy.ts'
 import type { Sandbox } from '../sandbox.ts'
+import { copyProgram, overlaysIn, type Piece } from '../toolchains/copies.ts'
 import { listForCopy } from './copy-listing.ts'
 import { makeViewFolder } from './folder.ts'
 import { refuseTies } from './path-ties.ts'
@@ -22,18 +23,15 @@ interface ViewOptions extends ViewOrder, Pick<PolicyParts, 'hidden' | 'toolchain
   cache: string
   /** False for a thread that does not see that cache. Its view gets an empty one. */
   seesCache: boolean
+  /** The user's caches, and where the thread's copies of them are. */
+  pieces: Piece[]
+  copies: string
   /** Every folder that some thread may see. */
   granted: string[]
   running: RunningSandbox
 }
 
 type Made = Pick<View, 'kind' | 'written' | 'wasRead' | 'wasRewritten'> & { overlays: Overlays | null }
-
-/** Both clone where the disk can. */
-const copyProgram = (): string[] =>
-  process.platform === 'darwin'
-    ? ['/bin/cp', '-cRPp']
-    : [program('cp'), '-RP', '--preserve=mode,timestamps,links', '--reflink=auto']
 
 /** Runs in the sandbox, so that it takes nothing hidden along, whatever happens to the links on its way. */
 async function copy({ lower: from, merged: to }: Overlay, options: ViewOptions, supervisor: Supervisor): Promise<void> {
@@ -70,13 +68,18 @@ async function byCopy(layers: Overlay[], folder: string, options: ViewOptions, s
 }
 
 /** Null where there can be none: the kernel or the disk has no overlays, or the files are someone else's. */
-async function byOverlay(layers: Overlay[], folder: string, options: ViewOptions): Promise<Made | null> {
+async function byOverlay(
+  layers: Overlay[],
+  ofTools: Overlay[],
+  folder: string,
+  options: ViewOptions,
+): Promise<Made | null> {
   const { project, running, signal } = options
   const { uid, gid } = await fs.stat(project)
   // An overlay cannot change a file whose owner or group the sandbox does not know.
   if (!running.overlay || uid !== process.getuid?.() || gid !== process.getgid?.()) return null
   await Promise.all(layers.flatMap(({ upper, work }) => [fs.mkdir(upper), fs.mkdir(work)]))
-  const overlays = await running.overlay(layers).catch(() => null)
+  const overlays = await running.overlay([...layers, ...ofTools]).catch(() => null)
   if (!overlays) return null
   try {
     const written = path.join(folder, 'project-upper')
@@ -112,12 +115,17 @@ export async function prepareView(options: ViewOptions, { warrantHome, superviso
   const layers = options.seesCache ? [ofProject, ofCache] : [ofProject]
   try {
     await Promise.all([fs.mkdir(ofProject.merged), fs.mkdir(ofCache.merged)])
-    const overlaid = options.copy ? null : await byOverlay(layers, folder, options)
-    const { overlays, ...made } = overlaid ?? (await byCopy(layers, folder, options, supervisor))
+    const toolsIn = (layer: string) => overlaysIn(layer, running.overlay ? options.pieces : [], options.copies)
+    const layerOf = (kind: View['kind']): string => path.join(folder, `tools-${kind}`)
+    const overlaid = options.copy ? null : await byOverlay(layers, await toolsIn(layerOf('overlay')), folder, options)
+    const { overlays: ofAll, ...made } = overlaid ?? (await byCopy(layers, folder, options, supervisor))
+    const ofTools = ofAll ? [] : await toolsIn(layerOf('copy'))
+    const overlays = ofTools.length > 0 ? await running.overlay?.(ofTools).catch(() => null) : ofAll
     return {
       ...made,
       root: shown(ofProject).path,
       standIns: { project, root: shown(ofProject), cache: shown(ofCache) },
+      layer: overlays ? layerOf(made.kind) : null,
       async wrap(policy, launch) {
         if (!running.alive) throw new Refusal('The private view has ended with its sandbox.')
         return (overlays ?? running).wrap(policy, launch)

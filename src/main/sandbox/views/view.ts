@@ -25,6 +25,8 @@ export interface View extends Pick<RunningSandbox, 'wrap'> {
   readonly kind: 'overlay' | 'copy'
   /** The real project, and the private folders that stand in for it and for its tools' cache. */
   readonly standIns: { project: string; root: Exposure; cache: Exposure }
+  /** The folder of its overlays on the user's caches. */
+  readonly layer: string | null
   /** Whether a command read a file that was put in place. Null if the disk does not tell, or the file was rewritten. */
   wasRead: (path: string) => boolean | null
   /** Whether a command wrote or removed a file that was put in place, or made one that was absent. */

@@ -11,6 +11,7 @@ import { editConfig } from '../../config/config-file.ts'
 import type { WarrantHome } from '../../config/warrant-home.ts'
 import { recordLoss } from '../../evidence/old-files.ts'
 import type { SnapshotOwner } from '../../store/edits.ts'
+import { copiesBeside } from '../../sandbox/toolchains/copies.ts'
 import type { Store } from '../../store/store.ts'
 import { sweepLocks } from '../../system/file-lock.ts'
 import { removeTree } from '../../system/remove-tree.ts'
@@ -145,7 +146,8 @@ export function createStorage(
 
   async function clearCache({ id }: Project): Promise<void> {
     const threads = [...store.threads.page(id), ...store.threads.active()]
-    if (!threads.some((thread) => thread.projectId === id && isBusy(thread.id))) await removeTree(warrantHome.cache(id))
+    if (threads.some((thread) => thread.projectId === id && isBusy(thread.id))) return
+    await Promise.all([removeTree(warrantHome.cache(id)), removeTree(copiesBeside(warrantHome.cache(id)))])
   }
 
   async function clear(what: Params<'storage/clear'>['what']): Promise<Storage> {

@@ -1,14 +1,16 @@
 import { existsSync } from 'node:fs'
 import { readdir, stat } from 'node:fs/promises'
 import path from 'node:path'
-import type { Environment } from '../system/environment.ts'
-import { isInside } from '../system/paths.ts'
-import { linkTargetAt, followLinks } from '../system/real-path.ts'
+import type { Environment } from '../../system/environment.ts'
+import { isInside } from '../../system/paths.ts'
+import { linkTargetAt, followLinks } from '../../system/real-path.ts'
 
 /** What programs need from beside their own folder. Credentials and settings there stay out of sight. */
 const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'pyvenv.cfg']
 /** Only where the prefix belongs to one toolchain: ~/.local/share, for one, holds keyrings. */
-const BESIDE_OWN_BIN = ['share', 'ssl/cacert.pem', 'ssl/cert.pem', 'conf/security', 'release', 'package.json']
+const BESIDE_OWN_BIN = ['share', 'ssl/cacert.pem', 'ssl/cert.pem', 'package.json', 'boot', 'conf/logging']
+/** Maven has a `conf` too, which can hold passwords. */
+export const OF_JDK = ['bin', 'lib', 'conf', 'include', 'jmods', 'jre', 'release']
 const BESIDE_GO = ['src', 'pkg', 'VERSION', 'go.env']
 /** pyenv, rbenv, nodenv, asdf and mise. */
 const BESIDE_SHIMS = ['versions', 'version', 'installs', 'plugins', 'libexec', 'pyenv.d', 'rbenv.d', 'bin']
@@ -25,16 +27,8 @@ export interface ToolchainSearch {
   systemFolders: readonly string[]
   /** Folders that an agent can write. A link planted there must not widen the next sandbox. */
   untrusted: string[]
-}
-
-function managerFolders({ env, home }: ToolchainSearch): string[] {
-  const rustup = env['RUSTUP_HOME'] ?? path.join(home, '.rustup')
-  const volta = env['VOLTA_HOME'] ?? path.join(home, '.volta')
-  return [
-    ...['toolchains', 'update-hashes', 'settings.toml'].map((name) => path.join(rustup, name)),
-    ...['tools/image', 'tools/user'].map((name) => path.join(volta, name)),
-    ...['.local/share/uv/python', '.tool-versions'].map((name) => path.join(home, name)),
-  ]
+  /** What is needed whatever the PATH says. */
+  more: string[]
 }
 
 function withCompanions(folder: string, home: string): string[] {
@@ -44,6 +38,7 @@ function withCompanions(folder: string, home: string): string[] {
   if (path.basename(folder) === 'bin') names.push(...BESIDE_BIN, ...(shared ? [] : BESIDE_OWN_BIN))
   if (path.basename(folder) === 'shims' && !shared) names.push(...BESIDE_SHIMS)
   if (!shared && existsSync(path.join(prefix, 'go.env'))) names.push(...BESIDE_GO)
+  if (!shared && existsSync(path.join(prefix, 'release'))) names.push(...OF_JDK)
   return [folder, ...names.map((name) => path.join(prefix, name))]
 }
 
@@ -95,7 +90,7 @@ export async function findToolchains(search: ToolchainSearch): Promise<string[]>
     ...linked.flatMap((file) =>
       path.basename(path.dirname(file)) === 'bin' ? withCompanions(path.dirname(file), home) : [file],
     ),
-    ...managerFolders(search),
+    ...search.more,
     ...CERTIFICATES.flatMap((name) => env[name] ?? []),
   ])
   const all = (await gather([...wanted], namesOf)).filter((file) => !shown(file))

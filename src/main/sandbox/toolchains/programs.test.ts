@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
-import { findToolchains } from './toolchains.ts'
+import { findToolchains } from './programs.ts'
 
 /** An entry is a program's path, or `link -> target`. The agent can write `home/project`. */
 async function find(entries, variables) {
@@ -19,6 +19,7 @@ async function find(entries, variables) {
     home: at('home'),
     systemFolders: [at('usr')],
     untrusted: [at('home/project')],
+    more: [],
   })
   return found.map((file) => path.relative(root, file)).toSorted()
 }
