@@ -92,8 +92,7 @@ test('a malformed skill is named with its line, and many skills share the room',
     ['# Title\n', 'line 1: a skill starts with ---'],
     ['---\nname: a\n', 'line 1: no line with --- closes'],
     ['---\nname: a\n---\n', 'line 1: a description must'],
-    [skill('a', 'Use when: asked'), 'line 3: Nested mappings'],
-    [`\n${skill('a', '[one, two]')}`, 'line 4: description must be text'],
+    [`\n${skill('a', '')}`, 'line 4: a description must'],
     [skill('a'.repeat(65)), 'line 2: name may have'],
   ]
   malformed.forEach(([text], n) => files.write(`.agents/skills/bad${n}/SKILL.md`, text))

@@ -1,16 +1,12 @@
 import type { AppEvent, AppState, ItemPage, ThreadEvent, ThreadState } from './events.ts'
 import type { ItemBody } from './items.ts'
 import { limits } from './limits.ts'
+import { tailOf } from './text.ts'
 import type { Thread } from './threads.ts'
 
 function upsert<Entry extends { id: string }>(entries: Entry[], entry: Entry): Entry[] {
   const index = entries.findLastIndex(({ id }) => id === entry.id)
   return index < 0 ? [...entries, entry] : entries.with(index, entry)
-}
-
-/** The last `length` characters, never starting in the middle of a surrogate pair. */
-export function tailOf(text: string, length: number): string {
-  return text.length <= length ? text : text.slice(-length).replace(/^[\udc00-\udfff]/, '')
 }
 
 export function withDelta<Body extends ItemBody>(body: Body, text: string): Body {

@@ -7,7 +7,7 @@ import type { WarrantHome } from '../config/warrant-home.ts'
 import { realPathOf } from '../system/real-path.ts'
 import type { Tool } from '../tools/tool.ts'
 import { skillTool } from '../tools/use-skill.ts'
-import { startOf } from './clip.ts'
+import { startOf } from '../system/text.ts'
 import { findSkills, foldersDown, listSkills, type Place } from './skills.ts'
 import { readWritten } from './written-file.ts'
 

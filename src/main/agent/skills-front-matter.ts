@@ -1,10 +1,32 @@
-import { isMap, isScalar, LineCounter, parseDocument } from 'yaml'
+import { isMap, isScalar, parseDocument } from 'yaml'
 import { Refusal } from '../../shared/errors.ts'
 
 const NAME_CHARS = 64
 const DESCRIPTION_CHARS = 1024
 
 const isFence = (line: string): boolean => line.trimEnd() === '---'
+
+/** In the failsafe schema every value is text, also a name such as 2048. */
+function inYaml(lines: string[], key: string) {
+  const { errors, contents } = parseDocument(lines.join('\n'), { schema: 'failsafe' })
+  const node = errors.length === 0 && isMap(contents) ? contents.get(key, true) : undefined
+  return isScalar(node) ? node : undefined
+}
+
+/**
+ * People write sentences here, and other agents read them even where YAML would not: with a colon or a `#`, or
+ * starting with a bracket. So a key is read by itself, and as plain text unless it is quoted or a block.
+ */
+function valueIn(lines: string[], key: string): { value: string; index: number } {
+  const label = new RegExp(`^${key}[ \\t]*:`)
+  const index = lines.findIndex((line) => label.test(line))
+  const next = lines.findIndex((line, at) => at > index && /^([\w-]+:(\s|$)|#)/.test(line))
+  const own = index < 0 ? [] : lines.slice(index, next < 0 ? undefined : next)
+  const node = inYaml(lines, key) ?? inYaml(own, key)
+  const isSentence = key === 'description' && index >= 0 && node?.type === 'PLAIN' && node.source
+  const value = node && !isSentence ? (node.source ?? '') : own.join('\n').replace(label, '')
+  return { value: value.replace(/\s+/g, ' ').trim(), index }
+}
 
 /** A SKILL.md's name and description. Other agents take the folder's name where it gives none, and so does this. */
 export function parseSkill(file: string, text: string, folderName: string): { name: string; description: string } {
@@ -17,23 +39,9 @@ export function parseSkill(file: string, text: string, folderName: string): { na
   const closing = lines.findIndex((line, index) => index > opening && isFence(line))
   if (closing < 0) throw malformed(opening + 1, 'no line with --- closes the front matter that starts here.')
 
-  const lineCounter = new LineCounter()
-  const lineAt = (offset: number): number => opening + 1 + lineCounter.linePos(offset).line
-  // In the failsafe schema every value is text, also a name such as 2048.
-  const options = { schema: 'failsafe', lineCounter, prettyErrors: false }
-  const { errors, contents } = parseDocument(lines.slice(opening + 1, closing).join('\n'), options)
-  const [error] = errors
-  if (error) {
-    const hint = error.code === 'BLOCK_AS_IMPLICIT_KEY' ? ' Put a value that holds ": " in quotes.' : ''
-    throw malformed(lineAt(error.pos[0]), `${error.message}.${hint}`)
-  }
-
   function valueOf(key: string): { value: string; line: number } {
-    const node = isMap(contents) ? contents.get(key, true) : undefined
-    if (!node) return { value: '', line: opening + 1 }
-    const line = lineAt(node.range?.[0] ?? 0)
-    if (!isScalar(node)) throw malformed(line, `${key} must be text. Put it in quotes.`)
-    return { value: (node.source ?? '').replace(/\s+/g, ' ').trim(), line }
+    const { value, index } = valueIn(lines.slice(opening + 1, closing), key)
+    return { value, line: opening + index + 2 }
   }
   const name = valueOf('name')
   const description = valueOf('description')

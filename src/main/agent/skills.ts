@@ -8,7 +8,7 @@ import type { WarrantHome } from '../config/warrant-home.ts'
 import { isInside } from '../system/paths.ts'
 import { realPathOf } from '../system/real-path.ts'
 import { fileOfSkill, type FoundSkill, SKILL_FILE } from '../tools/use-skill.ts'
-import { startOf } from './clip.ts'
+import { startOf } from '../system/text.ts'
 import { readWritten } from './written-file.ts'
 
 const LIST_BYTES = 8 * 1024

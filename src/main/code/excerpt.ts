@@ -13,7 +13,7 @@ interface Wanted extends Pick<Scan, 'hide' | 'signal'> {
 }
 
 /** A range of a file as numbered lines, within `bytes`. `outcome` is for the timeline. */
-export async function readExcerpt(real: string, wanted: Wanted): Promise<{ text: string; outcome: string }> {
+export async function readExcerpt(real: string, wanted: Wanted) {
   const { from = 1, to = Infinity, bytes, hide, signal } = wanted
   if (to < from) throw new Refusal(`end_line ${to} is before start_line ${from}.`)
   const page = new Page(bytes - FOOTER_BYTES)
@@ -21,11 +21,11 @@ export async function readExcerpt(real: string, wanted: Wanted): Promise<{ text:
   const width = Math.min(wanted.width ?? Infinity, Math.floor((page.room - 32) / 3))
   const take = (line: string, number: number): boolean => number <= to && page.add(`${number}\t${line}`)
   const total = await scanLines(real, { from, width, hide, signal, take })
-  if (total === 0) return { text: '[The file is empty.]', outcome: 'empty' }
+  if (total === 0) return { text: '[The file is empty.]', outcome: 'empty', range: { from, to: 0, ends: true } }
   if (total !== null && total < from)
     throw new Refusal(`${real} has only ${counted(total, 'line')}, so it has no line ${from}.`)
   const last = from + page.lines.length - 1
   const footer = total === null ? `[More follows: go on with start_line ${last + 1}.]` : '[End of file.]'
   const outcome = last === from ? `line ${from}` : `lines ${from}–${last}`
-  return { text: [...page.lines, footer].join('\n'), outcome }
+  return { text: [...page.lines, footer].join('\n'), outcome, range: { from, to: last, ends: total !== null } }
 }

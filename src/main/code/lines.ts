@@ -3,6 +3,7 @@ import type { FileHandle } from 'node:fs/promises'
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js'
 import { Refusal } from '../../shared/errors.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
+import { headOf } from '../../shared/text.ts'
 import { asRefusal, withRealFile } from '../system/real-path.ts'
 
 const CHUNK_BYTES = 64 * 1024
@@ -43,7 +44,7 @@ async function* piecesOf(file: FileHandle, real: string, signal: AbortSignal): A
 
 function fitted(line: string, width: number): string {
   const text = line.endsWith('\r') ? line.slice(0, -1) : line
-  return text.length > width ? `${text.slice(0, width).replace(/[\ud800-\udbff]$/, '')} [... line cut]` : text
+  return text.length > width ? `${headOf(text, width)} [... line cut]` : text
 }
 
 async function scan(pieces: AsyncIterable<string>, { from, width, hide, take }: Scan): Promise<number | null> {

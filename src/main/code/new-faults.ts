@@ -1,3 +1,4 @@
+import { headOf } from '../../shared/text.ts'
 import type { Step } from '../patch/draft.ts'
 import { textOf } from '../system/text.ts'
 import { languageOf } from './languages.ts'
@@ -48,7 +49,7 @@ function newIn(after: Parsed, before: Parsed): Fault[] {
 function describe({ first, last, missing }: Fault, lines: string[], firstChanged: number): string {
   // An unclosed bracket makes one fault of many lines. The first that the patch changed is the best lead.
   const line = Math.min(first <= firstChanged && firstChanged <= last ? firstChanged : first, lines.length)
-  const quoted = (lines[line - 1] ?? '').trim().slice(0, QUOTED_CHARS).toWellFormed()
+  const quoted = headOf((lines[line - 1] ?? '').trim(), QUOTED_CHARS)
   const range = first === last ? '' : `lines ${first}-${last} `
   const what = missing ? `missing ${missing}` : `${range}cannot be parsed`
   // A missing brace is noticed only where the braces run out.

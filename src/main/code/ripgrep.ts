@@ -76,7 +76,12 @@ export async function ripgrep(
   if (enough) return 'enough'
   if (code === null) return 'late'
   // A file that cannot be read gives this code too, but silently.
-  if (code === 2 && complaint) throw new Refusal(complaint.replace(/^rg: /, '').trim())
+  if (code === 2 && complaint) {
+    const advice = complaint.includes('regex parse error')
+      ? '\nEscape it, or set literal to find it as plain text.'
+      : ''
+    throw new Refusal(complaint.replace(/^rg: /, '').trim() + advice)
+  }
   return 'done'
 }
 

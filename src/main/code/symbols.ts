@@ -1,4 +1,5 @@
 import type { Node } from '@vscode/tree-sitter-wasm'
+import { headOf } from '../../shared/text.ts'
 import { byName } from '../shell/words.ts'
 
 const SIGNATURE_CHARS = 140
@@ -54,7 +55,7 @@ function nameOf(node: Node): string {
 
 function oneLine(source: string): string {
   const text = source.replace(/\s+/g, ' ').trim()
-  return text.length > SIGNATURE_CHARS ? `${text.slice(0, SIGNATURE_CHARS).toWellFormed()}…` : text
+  return text.length > SIGNATURE_CHARS ? `${headOf(text, SIGNATURE_CHARS)}…` : text
 }
 
 function signatureOf(node: Node, source: string): string {

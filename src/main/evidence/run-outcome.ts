@@ -1,5 +1,5 @@
 import type { ItemId, RunId } from '../../shared/ids.ts'
-import { tailOf } from '../../shared/reducers.ts'
+import { tailOf } from '../../shared/text.ts'
 import type { Command, Exit } from '../sandbox/command.ts'
 import { plainText } from '../sandbox/output.ts'
 import type { View } from '../sandbox/views/view.ts'

@@ -2,6 +2,8 @@ import type { CallToolResult } from '@modelcontextprotocol/client'
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { BodyOf } from '../../shared/items.ts'
+import { headOf } from '../../shared/text.ts'
+import { argumentsOf, fitTo, listArguments } from '../tools/arguments.ts'
 import { refreshAndMend } from '../tools/placeholders.ts'
 import type { Tool, ToolContext, ToolResult } from '../tools/tool.ts'
 import type { Caller } from './calls.ts'
@@ -11,7 +13,7 @@ import { isProjectProgram } from './definitions.ts'
 import { readResult } from './results.ts'
 import type { Server } from './server.ts'
 import { offers } from './table.ts'
-import { isObject, specOf } from './tool-spec.ts'
+import { specOf } from './tool-spec.ts'
 
 const SHOWN_CHARS = 8192
 const ON_THIS_MACHINE = /^https?:\/\/(localhost|127(\.\d+){3}|\[::1\])([:/]|$)/i
@@ -44,12 +46,12 @@ async function request(
     const { images, ...read } = await readResult(result, context.images)
     const text =
       secrets.hide(server.log.redact(result.isError ? connection.withObstacle(read.text) : read.text)) + mended
-    item.finish(result.isError ? 'failed' : 'completed', { result: text.slice(0, SHOWN_CHARS), images })
+    item.finish(result.isError ? 'failed' : 'completed', { result: headOf(text, SHOWN_CHARS), images })
     return result.isError ? { text: `error: ${text}`, effect: 'failed' } : { text, image: images[0] }
   } catch (error) {
     const outcomeUnknown = sent && (signal.aborted || !(error instanceof Refusal))
     const why = signal.aborted ? 'the turn was stopped' : server.log.redact(connection.withObstacle(messageOf(error)))
-    item.finish(signal.aborted ? 'interrupted' : 'failed', { result: why.slice(0, SHOWN_CHARS), outcomeUnknown })
+    item.finish(signal.aborted ? 'interrupted' : 'failed', { result: headOf(why, SHOWN_CHARS), outcomeUnknown })
     const text = outcomeUnknown
       ? `error: outcome unknown: ${why}\nThe call may or may not have had its effect. Find out which before you repeat it.`
       : `error: ${why}`
@@ -102,33 +104,25 @@ export async function callServer(
   return mayWrite ? changes.during({ checks: false }, () => call(connection)) : call(connection)
 }
 
-function argumentsOf(input: string, { properties, required }: Record<string, unknown>): Record<string, unknown> {
-  let parsed: unknown
-  try {
-    parsed = JSON.parse(input.trim() || '{}')
-  } catch (error) {
-    throw new Refusal(`the arguments are not valid JSON, so nothing ran: ${messageOf(error)}`)
-  }
-  if (!isObject(parsed)) throw new Refusal('the arguments must be a JSON object, so nothing ran.')
-  // Models trained on strict schemas send null for what they leave out.
-  const meant = ([name, value]: [string, unknown]): boolean =>
-    value !== null || (isObject(properties) && /"null"|"nullable":true/.test(JSON.stringify(properties[name] ?? '')))
-  const given = Object.fromEntries(Object.entries(parsed).filter(meant))
-  const absent = (Array.isArray(required) ? required : []).map(String).filter((name) => !Object.hasOwn(parsed, name))
-  if (absent.length > 0) throw new Refusal(`wrong arguments, so nothing ran: ${absent.join(', ')} must be given.`)
-  return given
-}
-
 export function serverTool(server: Server, threadId: ThreadId, tool: ServerTool): Tool {
   const spec = specOf(server.definition.name, tool)
   return {
     spec,
-    exclusive: false,
-    async run({ input }, context) {
-      const params = { name: tool.name, arguments: argumentsOf(input, spec.parameters) }
+    kindOf: () => 'acts',
+    async run(call, context) {
+      const given = argumentsOf(call, spec.parameters)
+      const { fitted, unknown } = fitTo(spec.parameters, given)
+      const [{ required }, takes] = [spec.parameters, listArguments(spec.name, spec.parameters)]
+      const absent = (Array.isArray(required) ? required : []).map(String).filter((name) => !Object.hasOwn(given, name))
+      if (absent.length > 0)
+        throw new Refusal(`wrong arguments, so nothing ran: ${absent.join(', ')} must be given. ${takes}`)
+      const params = { name: tool.name, arguments: fitted }
       // Not `callTool`, which would throw away the result of a call that has run if it strays from its output schema.
       const send: Wanted['send'] = (client, options) => client.request({ method: 'tools/call', params }, options)
-      return callServer(server, threadId, { ...tool, arguments: params.arguments, send }, context)
+      const result = await callServer(server, threadId, { ...tool, arguments: fitted, send }, context)
+      // A schema may leave out what its server takes, so they are sent all the same.
+      const remark = unknown.length > 0 ? `\n[The server may have ignored ${unknown.join(', ')}. ${takes}]` : ''
+      return { ...result, text: result.text + remark }
     },
   }
 }

@@ -6,7 +6,7 @@ import { formatSize, limits } from '../../shared/limits.ts'
 import type { Image } from '../store/history.ts'
 import { attempt } from '../system/attempt.ts'
 import { keepImage } from '../tools/view-image.ts'
-import { isObject } from './tool-spec.ts'
+import { isObject } from '../../shared/json.ts'
 
 const MAX_IMAGES = 10
 

@@ -1,3 +1,4 @@
+import { isObject } from '../../shared/json.ts'
 import { digestOf } from '../system/digest.ts'
 import type { ToolSpec } from '../tools/tool.ts'
 import type { ServerTool } from './catalog.ts'
@@ -15,9 +16,6 @@ export function toolName(server: string, tool: string): string {
 }
 
 type Schema = Record<string, unknown>
-
-export const isObject = (value: unknown): value is Schema =>
-  typeof value === 'object' && value !== null && !Array.isArray(value)
 
 const BY_NAME = ['properties', 'patternProperties', '$defs', 'definitions']
 const NESTED = ['items', 'prefixItems', 'additionalProperties', 'anyOf', 'oneOf', 'allOf', 'not']

@@ -64,6 +64,8 @@ const Family = z.strictObject({
   /** Over Responses it gives summaries and encrypted reasoning. */
   reasons: z.boolean().optional(),
   freeform: z.boolean().optional(),
+  /** It was trained on apply_patch. Others get edit_file and write_file. */
+  patches: z.boolean().optional(),
   /** False for one that cannot use its provider's web search. */
   searches: z.boolean().optional(),
   adaptiveThinking: z.boolean().optional(),

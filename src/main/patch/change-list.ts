@@ -12,7 +12,7 @@ export class ChangeList {
   #room: number = limits.shownDiffChars
 
   add(path: string, text: string): void {
-    const added = text.split(/\r?\n/).slice(0, -1)
+    const added = text === '' ? [] : text.replace(/\r?\n$/, '').split(/\r?\n/)
     this.#push({ path, kind: 'add', movedTo: null }, NO_LINES, added.length > 0 ? [{ start: 0, end: 0, added }] : [])
   }
 

@@ -19,7 +19,6 @@ test.each([
   ['removing every line leaves the byte-order mark', '\xef\xbb\xbfb\n', '-b', '\xef\xbb\xbf'],
   ['a new first line goes behind the byte-order mark', '\xef\xbb\xbfb\n', '+a\n b', '\xef\xbb\xbfa\nb\n'],
   ['a copied byte-order mark is not doubled', '\xef\xbb\xbfb\n', '-\ufeffb\n+\ufeffB', '\xef\xbb\xbfB\n'],
-  ['new text is UTF-8 even among other bytes', '\xe9\nb\n', '-b\n+é', '\xe9\n\xc3\xa9\n'],
   ['context may spell an unreadable byte as U+FFFD', 'caf\xe9\nb\n', ' caf\ufffd\n-b\n+B', 'caf\xe9\nB\n'],
   ['a lone carriage return is part of its line', 'a\rz\nb\n', ' a\rz\n-b\n+B', 'a\rz\nB\n'],
   ['UTF-16 LE stays so', le('é\r\nb\r\n'), ' é\n-b\n+😀', le('é\r\n😀\r\n')],
@@ -32,6 +31,11 @@ test.each([
 test('UTF-16 without a byte-order mark is not guessed', async () => {
   const folder = folderWith({ f: encoded('a\nb\n', 'utf16le') })
   expect(await folder.refusalOf(update('f'))).toContain('\\x00b\\x00')
+  expect(await folder.refusalOf(update('f', '+c\n*** End of File'))).toContain('UTF-16 without')
+})
+
+test('a file in another encoding takes only ASCII', async () => {
+  expect(await folderWith({ f: '\xe9\nb\n' }).refusalOf(update('f', '-b\n+é'))).toMatch(/f is not UTF-8[^]*\né$/)
 })
 
 test('an unreadable byte is never overwritten with U+FFFD', async () => {
@@ -50,7 +54,7 @@ const row = fc.record({
   added: fc.array(text, { maxLength: 3 }),
 })
 const encodings = [
-  { name: 'utf8', mark: '', damage: '\xe9\xff' },
+  { name: 'utf8', mark: '', damage: '' },
   { name: 'utf8', mark: '\xef\xbb\xbf', damage: '\xe2\x82' },
   { name: 'utf16le', mark: '\xff\xfe', damage: '\x00\xdc' },
   { name: 'utf16be', mark: '\xfe\xff', damage: '\xdc\x00' },

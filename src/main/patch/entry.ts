@@ -32,5 +32,5 @@ export function sameContent(one: Entry, other: Entry): boolean {
 }
 
 export function changedSincePlanned(realPath: string): Refusal {
-  return new Refusal(`${realPath} changed after the patch was prepared. Read it again and send a new patch.`)
+  return new Refusal(`${realPath} changed after the patch was prepared. Read it again and send a new edit.`)
 }

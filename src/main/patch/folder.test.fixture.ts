@@ -5,8 +5,8 @@ import { expect, onTestFinished } from 'vitest'
 import { Refusal } from '../../shared/errors.ts'
 import { withJournal } from '../journal/journal.test.fixture.ts'
 import { applyPlan } from './apply.ts'
-import { parsePatch } from './parse.ts'
-import { type PatchPlan, planPatch } from './plan.ts'
+import { parsePatch, type Section } from './parse.ts'
+import { type ModelView, type PatchPlan, planPatch } from './plan.ts'
 
 export const envelope = (sections: string) => `*** Begin Patch\n${sections}\n*** End Patch\n`
 export const update = (name: string, chunks = '@@\n-b\n+B') => `*** Update File: ${name}\n${chunks}`
@@ -32,11 +32,11 @@ export function folderWith(files: Record<string, string> = {}, parent = tmpdir()
     })
   }
   const contents = () => Object.fromEntries(list('.'))
-  const plan = async (sections: string, check: (path: string) => void = () => {}) =>
-    planPatch(parsePatch(envelope(sections)), root, check)
+  const plan = async (sections: string | Section[], check: (path: string) => void = () => {}, view?: ModelView) =>
+    planPatch(typeof sections === 'string' ? parsePatch(envelope(sections)) : { sections }, root, check, view)
 
-  async function apply(sections: string) {
-    await carryOut(await plan(sections))
+  async function apply(sections: string | Section[], view?: ModelView) {
+    await carryOut(await plan(sections, undefined, view))
     return contents()
   }
 

@@ -9,10 +9,19 @@ export type LineEdit = { start: number; end: number; added: string[] }
 
 /** One way to read a chunk: its lines, and those of them that the file must hold. */
 type Reading = { lines: ChunkLine[]; pattern: Pattern }
-type Match = { pattern: Pattern; search: LineSearch; start: number }
+type Match = { pattern: Pattern; search: Pick<LineSearch, 'last'>; start: number }
 /** `mustBeUnique` names the chunk, when nothing but its own lines say where it goes. */
 type Placed = Match & { mustBeUnique?: string }
 type Target = { label: string; anchors: Pattern[]; readings: [Reading, ...Reading[]]; chunk: Chunk }
+
+/** Each costs a pass over the file. */
+const MOST_PARTIAL_ANCHORS = 200
+/** How an anchor may stand for a line that it does not spell out, the likeliest first. */
+const PARTIAL_FITS: ((line: string, anchor: string) => boolean)[] = [
+  (line, anchor) => line.startsWith(anchor) && !/^\w\w/.test(line.slice(anchor.length - 1)),
+  (line, anchor) => line.startsWith(anchor),
+  (line, anchor) => line.includes(anchor),
+]
 
 /** Finds where each chunk goes, or refuses with what the model needs to correct it. `name` is for messages. */
 export function locate(file: TextFile, chunks: Chunk[], name: string): LineEdit[] {
@@ -38,6 +47,8 @@ class Locator {
   readonly #placed: Placed[] = []
   readonly #passedAnchors = new Set<string>()
   #cursor = 0
+  #partialAnchors = 0
+  #looseLines: string[] | undefined
 
   constructor(file: TextFile, targets: Target[]) {
     this.#file = file
@@ -51,7 +62,7 @@ class Locator {
     for (const anchor of anchors) anchored = this.#passAnchor(anchor, label)
     const mustBeUnique = anchored || !changesLines(chunk) ? undefined : label
     // A chunk may repeat its anchor as its first line. That reading comes last, as the format looks after the anchor.
-    const repeats = anchored && loosest(readings[0].pattern[0] ?? '') === loosest(chunk.anchors.at(-1) ?? '')
+    const repeats = anchored && loosest(readings[0].pattern[0] ?? '') === loosest(this.#file.line(this.#cursor - 1))
     for (const from of repeats ? [this.#cursor, this.#cursor - 1] : [this.#cursor]) {
       for (const { lines, pattern } of readings) {
         const match = this.#find(pattern, chunk.atEnd ? Math.max(from, this.#file.lineCount - pattern.length) : from)
@@ -78,28 +89,44 @@ class Locator {
     if (pattern.length === 0) {
       throw new Refusal(
         `${label} only adds lines and does not say where. Give it context lines, ` +
-          'or "@@ " and the line to add after, or end it with "*** End of File" to append.',
+          'or "@@ " and the whole line to add after, or end it with "*** End of File" to append.',
       )
     }
     throw new Refusal(
       `${label} fits more than one place, such as lines ${start + 1} and ${earliest.other + 1}. ` +
-        `Add context lines, or "@@ " and a line above the place you mean.\n` +
+        `Add context lines, or "@@ " and a whole line above the place you mean.\n` +
         showTwoPlaces(this.#file, start, earliest.other, pattern.length),
     )
   }
 
-  /** False for an anchor that an earlier chunk went past already: several chunks may name the function they are in. */
+  /**
+   * False where the anchor settles nothing, so that the chunk's own lines must. Several chunks may name the function
+   * that they are in, and a part of a line may fit several.
+   */
   #passAnchor(anchor: Pattern, label: string): boolean {
-    const match = this.#find(anchor, this.#cursor)
     const key = loosest(anchor.join())
-    if (match) {
-      this.#accept(match)
-      this.#passedAnchors.add(key)
-    } else if (!this.#passedAnchors.has(key)) {
-      const problem = `${label} has an anchor that was not found (the text after "@@" must be a whole line).`
-      throw new Refusal(`${problem} ${this.#whyNot(anchor, false)}`)
-    }
-    return match !== null
+    const passed = this.#passedAnchors.has(key)
+    this.#passedAnchors.add(key)
+    const match = this.#find(anchor, this.#cursor)
+    if (match) this.#accept(match)
+    if (match || passed) return match !== null
+
+    const [start, other] = this.#find(anchor, 0) ? [] : this.#linesWithPart(key.replace(/\s*@@$/, ''))
+    if (start === undefined)
+      throw new Refusal(`${label} has an anchor that was not found. ${this.#whyNot(anchor, false)}`)
+    if (other === undefined) this.#accept({ pattern: anchor, start, search: { last: () => start } })
+    else this.#cursor = start
+    return other === undefined
+  }
+
+  /** From the cursor on. */
+  #linesWithPart(part: string): number[] {
+    if (part === '' || ++this.#partialAnchors > MOST_PARTIAL_ANCHORS) return []
+    const file = this.#file
+    const lines = (this.#looseLines ??= Array.from({ length: file.lineCount }, (_, at) => loosest(file.line(at))))
+    const having = [...lines.keys()].filter((at) => at >= this.#cursor && lines[at]?.includes(part))
+    const found = PARTIAL_FITS.map((fits) => having.filter((at) => fits(lines[at] ?? '', part)))
+    return found.find((each) => each.length > 0) ?? []
   }
 
   #accept(placed: Placed): void {
@@ -150,7 +177,7 @@ function readingsOf(chunk: Chunk): Target['readings'] {
   return differs && changesLines({ ...chunk, lines }) === changesLines(chunk) ? [written, trimmed] : [written]
 }
 
-function addEdits(edits: LineEdit[], start: number, lines: ChunkLine[]): void {
+export function addEdits(edits: LineEdit[], start: number, lines: ChunkLine[]): void {
   let at = start
   for (const { sign, text } of lines) {
     if (sign !== ' ') {

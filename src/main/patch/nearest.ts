@@ -21,15 +21,20 @@ export function showTwoPlaces(file: TextFile, first: number, second: number, len
 }
 
 /** Says where the file comes closest to a pattern that it does not hold. Of equals, the one near `near` wins. */
-export function explainMismatch(file: TextFile, pattern: Pattern, near: number): string {
+export function explainMismatch(
+  file: TextFile,
+  pattern: Pattern,
+  near: number,
+  fits = (line: string, at: number) => loosest(line) === loosest(pattern[at] ?? ''),
+): string {
   if (file.lineCount === 0) return 'The file is empty.'
   if (file.ending(0) === '' && file.line(0).includes('\r')) {
-    return 'The lines of the file end in a lone CR, and a patch knows only LF and CRLF. Use a command.'
+    return 'The lines of the file end in a lone CR, and an edit knows only LF and CRLF. Use a command.'
   }
   const wanted = pattern.map(loosest)
   const start = alignByEqualLines(file, wanted, near) ?? alignBySimilarLine(file, wanted, near)
   const holds = (line: number) => line >= 0 && line < file.lineCount
-  const differing = wanted.findIndex((text, at) => !holds(start + at) || loosest(file.line(start + at)) !== text)
+  const differing = wanted.findIndex((_, at) => !holds(start + at) || !fits(file.line(start + at), at))
   const line = start + differing
   const found = holds(line)
     ? `but line ${line + 1} is:\n${quoteLine(file.line(line))}`

@@ -5,7 +5,9 @@ import { quoteLine } from './text-file.ts'
 export type ChunkLine = { sign: ' ' | '-' | '+'; text: string }
 export type Chunk = { anchors: string[]; lines: ChunkLine[]; atEnd: boolean }
 export type Section =
+  /** The whole of a file, which may replace one that the model knows. */
   | { kind: 'add'; path: string; text: string }
+  | { kind: 'replace'; path: string; old: string; text: string; all: boolean }
   | { kind: 'delete'; path: string }
   | { kind: 'update'; path: string; moveTo: string | null; chunks: Chunk[] }
 export type Patch = { sections: Section[] }
@@ -15,20 +17,32 @@ const END = '*** End Patch'
 const END_OF_FILE = '*** End of File'
 const MOVE = '*** Move to:'
 const HEADER = /^\*\*\* (Add|Delete|Update) File:(.*)$/s
+const FENCE = /^```+\w*$/
 const HEREDOC = /^(?:apply_patch\s*)?<<-?\s*(['"]?)(\w+)\1$/
 /** A unified diff's `@@ -1,2 +1,3 @@`. Models miscount, so it is read as a bare `@@`. */
 const LINE_NUMBERS = /^@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@/
 const MAX_PATH_CHARS = 4096
 const MAX_PATH_DEPTH = 128
 
+export function refuseTooLarge(text: string): void {
+  if (Buffer.byteLength(text) > limits.patch)
+    throw new Refusal(`The edit is larger than the limit of ${formatSize(limits.patch)}. Send it in parts.`)
+}
+
+export const A_PATH = `a path of at most ${MAX_PATH_CHARS} characters and ${MAX_PATH_DEPTH} names`
+
+export const isPath = (path: string): boolean =>
+  /^[^\0]+$/.test(path) &&
+  path.isWellFormed() &&
+  path.length <= MAX_PATH_CHARS &&
+  path.split('/').length <= MAX_PATH_DEPTH
+
 /** Reads a patch in the V4A format. No file is looked at. */
 export function parsePatch(text: string): Patch {
-  if (Buffer.byteLength(text) > limits.patch) {
-    throw new Refusal(`The patch is larger than the limit of ${formatSize(limits.patch)}. Send it in parts.`)
-  }
+  refuseTooLarge(text)
   const reader = openEnvelope(text)
   const sections: Section[] = []
-  for (reader.skipBlanks(); !reader.done; reader.skipBlanks()) sections.push(readSection(reader))
+  for (reader.skipToSection(); !reader.done; reader.skipToSection()) sections.push(readSection(reader))
   if (sections.length === 0) throw new Refusal('The patch names no file.')
   return { sections }
 }
@@ -65,6 +79,15 @@ class Reader {
     while (!this.done && this.line.trim() === '') this.advance()
   }
 
+  /** Also the seam between two patches that were sent as one, and an end that was written twice. */
+  skipToSection(): void {
+    for (this.skipBlanks(); this.line === END; this.skipBlanks()) {
+      this.advance()
+      this.skipBlanks()
+      if (this.rawLine.trimEnd() === BEGIN) this.advance()
+    }
+  }
+
   expected(what: string): Refusal {
     const found = quoteLine(this.#lines[this.#at] ?? '')
     return new Refusal(`Line ${this.#at + 1} of the patch: expected ${what}, but found: ${found}`)
@@ -77,13 +100,16 @@ function openEnvelope(text: string): Reader {
   const filled = lines.flatMap((line, index) => (line.trim() === '' ? [] : [index]))
   const at = (index: number) => filled.at(index) ?? 0
   const marker = (index: number) => (lines[at(index)] ?? '').trim()
-  const wrapper = HEREDOC.exec(marker(0))?.[2] === marker(-1) ? 1 : 0
-  const first = HEREDOC.test(marker(0)) ? 1 : 0
-  if (marker(first) !== BEGIN) throw new Reader(lines, at(first), lines.length).expected(`"${BEGIN}"`)
-  if (marker(-1 - wrapper) !== END) {
-    throw new Reader(lines, at(-1 - wrapper), lines.length).expected(`"${END}" as the last line (was it cut off?)`)
-  }
-  return new Reader(lines, at(first) + 1, at(-1 - wrapper))
+  const first = HEREDOC.test(marker(0)) || FENCE.test(marker(0)) ? 1 : 0
+  const closed = FENCE.test(marker(0)) ? FENCE.test(marker(-1)) : HEREDOC.exec(marker(0))?.[2] === marker(-1)
+  const last = closed ? -2 : -1
+  const is = (index: number, wanted: string) => marker(index).replace(/ \*\*\*$/, '') === wanted
+  // Only the end is needed: it tells a whole patch from one that was cut off.
+  const begins = is(first, BEGIN)
+  if (!begins && !HEADER.test(marker(first))) throw new Reader(lines, at(first), lines.length).expected(`"${BEGIN}"`)
+  if (!is(last, END))
+    throw new Reader(lines, at(last), lines.length).expected(`"${END}" as the last line (was it cut off?)`)
+  return new Reader(lines, at(first) + (begins ? 1 : 0), at(last))
 }
 
 function readSection(reader: Reader): Section {
@@ -108,10 +134,7 @@ export function changesLines(chunk: Chunk): boolean {
 
 function readPath(reader: Reader, text: string): string {
   const path = text.trim()
-  if (path === '' || path.includes('\0') || !path.isWellFormed()) throw reader.expected('a path after the colon')
-  if (path.length > MAX_PATH_CHARS || path.split('/').length > MAX_PATH_DEPTH) {
-    throw reader.expected(`a path of at most ${MAX_PATH_CHARS} characters and ${MAX_PATH_DEPTH} names`)
-  }
+  if (!isPath(path)) throw reader.expected(`${A_PATH} after the colon`)
   reader.advance()
   return path
 }
@@ -119,7 +142,7 @@ function readPath(reader: Reader, text: string): string {
 function readNewFile(reader: Reader, path: string): string {
   const lines: string[] = []
   let length = 0
-  for (; !reader.done && !HEADER.test(reader.line.trim()); reader.advance()) {
+  for (; !reader.done && reader.line !== END && !HEADER.test(reader.line.trim()); reader.advance()) {
     if (reader.line.trim() === END_OF_FILE) {
       reader.advance()
       break
@@ -138,7 +161,7 @@ function readChunks(reader: Reader, path: string, padding: string): Chunk[] {
   const marker = () => (reader.line.startsWith(padding) ? reader.line.slice(padding.length) : reader.line)
   const atAnchor = () => marker().startsWith('@@')
   const atEndOfFile = () => marker().trimEnd() === END_OF_FILE
-  const atNextSection = () => reader.done || HEADER.test(marker())
+  const atNextSection = () => reader.done || reader.line === END || HEADER.test(marker())
 
   const chunks: Chunk[] = []
   while (!atNextSection()) {

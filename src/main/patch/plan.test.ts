@@ -30,7 +30,7 @@ describe('sections act in order', () => {
   })
 
   test.each([
-    ['adding over a file', add('f'), /Cannot add f: that file already exists/],
+    ['adding over a file', add('f'), /Cannot write f: that file already exists/],
     ['adding over a dangling link', add('dangling'), /already exists/],
     ['adding a file twice', `${add('n')}\n${add('n')}`, /already exists/],
     ['adding over a new folder', `${add('n/a')}\n${add('n')}`, /a folder has that name/],

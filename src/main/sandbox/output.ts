@@ -4,6 +4,8 @@ import { StringDecoder } from 'node:string_decoder'
 import stripAnsi from 'strip-ansi'
 import { messageOf } from '../../shared/errors.ts'
 import { formatSize, limits } from '../../shared/limits.ts'
+import { headOf, tailOf } from '../../shared/text.ts'
+import { endOf, startOf } from '../system/text.ts'
 
 /** Leaves room in a tool result for the status line and remarks. */
 const halfOf = (resultBytes: number): number => Math.floor(Math.max(resultBytes - 2048, resultBytes / 2) / 2)
@@ -63,11 +65,11 @@ export class Output {
     this.#listener?.(text)
     const taken = text.startsWith(this.#taken.slice(0, text.length)) ? this.#taken.length : 0
     this.#taken = this.#taken.slice(text.length, taken)
-    const room = HALF - this.#head.length
-    this.#head += text.slice(taken, taken + room)
-    this.#tail += text.slice(taken + room)
+    const head = this.#tail === '' ? headOf(text.slice(taken), Math.max(0, HALF - this.#head.length)) : ''
+    this.#head += head
+    this.#tail += text.slice(taken + head.length)
     if (this.#tail.length > 4 * HALF) {
-      this.#tail = this.#tail.slice(-2 * HALF)
+      this.#tail = tailOf(this.#tail, 2 * HALF)
       this.#skipped = true
     }
     if (this.#held === null) this.#write(text)
@@ -82,7 +84,11 @@ export class Output {
     this.#version = this.#masker.version
     const hide = (text: string): string => this.#masker.hideStart(text, false).shown
     if (this.#skipped) [this.#head, this.#tail] = [hide(this.#head), hide(this.#tail)]
-    else [this.#head, this.#tail] = ['', hide(this.#head + this.#tail)]
+    else {
+      const all = hide(this.#head + this.#tail)
+      this.#head = headOf(all, HALF)
+      this.#tail = all.slice(this.#head.length)
+    }
     if (this.#held === null) this.#rewriteLog()
     else this.#held = hide(this.#held)
   }
@@ -119,16 +125,16 @@ export class Output {
     }
     const half = halfOf(resultBytes)
     const text = plainText(`${this.#head}${this.#skipped ? '\n' : ''}${this.#tail}`)
-    const bytes = Buffer.from(text)
-    const whole = !this.#skipped && bytes.length <= 2 * half
+    const bytes = Buffer.byteLength(text)
+    const whole = !this.#skipped && bytes <= 2 * half
     this.#head = this.#tail = ''
     this.#skipped = false
     if (whole) return text
 
     this.startLog()
-    const middle = Math.min(half, bytes.length >> 1)
+    const middle = Math.min(half, bytes >> 1)
     const where = `Full output: ${this.#file}${this.#logProblem ? `\n(That file is incomplete: ${this.#logProblem}.)` : ''}`
-    return `${bytes.subarray(0, middle).toString()}\n[... output cut ...]\n${where}\n[...]\n${bytes.subarray(-middle).toString()}`
+    return `${startOf(text, middle)}\n[... output cut ...]\n${where}\n[...]\n${endOf(text, middle)}`
   }
 
   /** From now on the file holds all the output, however short. */

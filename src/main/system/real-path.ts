@@ -142,6 +142,16 @@ export async function readUpTo(file: FileHandle, maxBytes: number): Promise<Buff
   return null
 }
 
+/** Whoever may look around can add the names that come nearest to `realPath`. */
+export class MissingFile extends Refusal {
+  readonly realPath: string
+
+  constructor(message: string, realPath: string) {
+    super(message)
+    this.realPath = realPath
+  }
+}
+
 export function isMissing(error: unknown): boolean {
   return codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR'
 }

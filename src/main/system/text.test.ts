@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import * as z from 'zod'
-import { parseToml } from './text.ts'
+import { endOf, parseToml, startOf } from './text.ts'
 
 const Table = z.object({ url: z.string(), tries: z.int().optional() })
 const Schema = z.object({
@@ -20,4 +20,9 @@ test.each([
   ['\n[model]\nname = "a"', 'line 2: model'],
 ])('a value of the wrong type is named with its line: %j', (text, expected) => {
   expect(() => parseToml('file.toml', text, Schema)).toThrow(`file.toml, ${expected}: `)
+})
+
+test('text is cut between characters', () => {
+  const cuts = [0, 1, 4, 5, 9].map((bytes) => [startOf('a𠮷é𠮷b', bytes), endOf('a𠮷é𠮷b', bytes)].join())
+  expect(cuts).toEqual([',', 'a,b', 'a,b', 'a𠮷,𠮷b', 'a𠮷é,é𠮷b'])
 })

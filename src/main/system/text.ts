@@ -10,6 +10,20 @@ export function textOf(bytes: Uint8Array): string {
   return legacyHookDecode(bytes, 'utf-8').replace(/\r\n?/g, '\n')
 }
 
+/** The longest start of the text that fits, in whole characters. */
+export function startOf(text: string, bytes: number): string {
+  if (Buffer.byteLength(text) <= bytes) return text
+  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(bytes)).read)
+}
+
+/** The longest end of the text that fits, in whole characters. */
+export function endOf(text: string, bytes: number): string {
+  const encoded = Buffer.from(text)
+  const end = encoded.subarray(Math.max(0, encoded.length - bytes))
+  const first = end.findIndex((byte) => byte >> 6 !== 0b10)
+  return first < 0 ? '' : end.subarray(first).toString()
+}
+
 export function describeIssues({ issues }: Pick<z.ZodError, 'issues'>): string {
   return issues.map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message)).join('; ')
 }

@@ -1,6 +1,6 @@
 import type { ThreadId, TurnId } from '../../shared/ids.ts'
 import { limits } from '../../shared/limits.ts'
-import { tailOf } from '../../shared/reducers.ts'
+import { tailOf } from '../../shared/text.ts'
 import type { Turn } from '../../shared/threads.ts'
 import { plainText } from '../sandbox/output.ts'
 import { StoreFault, unlessStoreFails } from '../store/database.ts'

@@ -1,6 +1,7 @@
 import type { ContextPart, StepContext } from '../../shared/context.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import { limits } from '../../shared/limits.ts'
+import { headOf } from '../../shared/text.ts'
 import { BYTES_PER_TOKEN, bytesIn, textIn } from '../agent/budget.ts'
 import { labelOf } from '../agent/labels.ts'
 import { repaired } from '../agent/repair.ts'
@@ -51,7 +52,7 @@ export function contextOf(store: Store, threadId: ThreadId, number: number): Ste
   const parts = pieces.map(({ section, label, text }, index) => ({
     section,
     label,
-    text: text.slice(0, limits.toolResult).toWellFormed(),
+    text: headOf(text, limits.toolResult).toWellFormed(),
     cut: text.length > limits.toolResult,
     tokens: (ends[index] ?? 0) - (ends[index - 1] ?? 0),
   }))

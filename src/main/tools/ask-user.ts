@@ -6,7 +6,7 @@ export const askUser = defineTool({
   description: 'Asks the user a question, and waits. They pick a choice or answer in their own words.',
   schema: z.object({ question: z.string().trim().min(1), choices: z.array(z.string()).default([]) }),
   // Calls after it usually depend on the answer.
-  exclusive: true,
+  kind: 'decides',
   async run({ question, choices }, { gate }) {
     const decision = await gate.question({
       kind: 'question',

@@ -9,7 +9,7 @@ const Order = z.object({
 export type Order = z.infer<typeof Order>
 
 const Merge = z.object({
-  agent: z.coerce.number(),
+  agent: z.number(),
   resolve: z.boolean().optional().describe('Have it resolve conflicts first.'),
 })
 export type Merge = z.infer<typeof Merge>
@@ -33,7 +33,7 @@ export const childTools = (children: Children): Tool[] => [
     name: 'merge_agent',
     description: "Merges a writer's changes into your files, wholly or not at all.",
     schema: Merge,
-    exclusive: true,
+    kind: 'decides',
     run: (merge, context) => children.merge(merge, context),
   }),
 ]

@@ -9,6 +9,7 @@ export const outline = defineTool({
   description:
     "Lists a source file's symbols with their line ranges, or maps a folder's files and symbols, within tokens.",
   schema: z.object({ path: z.string().min(1), tokens: z.int().min(100).default(4000) }),
+  kind: 'looks',
   async run({ path, tokens }, context) {
     const { cwd, warrantHome, resultBytes, signal } = context
     const real = await readable(path, context)

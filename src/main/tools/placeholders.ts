@@ -1,8 +1,8 @@
 import { messageOf, Refusal } from '../../shared/errors.ts'
 import { applyPlan } from '../patch/apply.ts'
 import { readEntry } from '../patch/entry.ts'
-import type { Placeholders } from '../patch/plan.ts'
-import { hasPlaceholder } from '../secrets/placeholders.ts'
+import type { ModelView } from '../patch/plan.ts'
+import { hasPlaceholder, PLACEHOLDER } from '../secrets/placeholders.ts'
 import type { Restorer, ThreadSecrets } from '../secrets/thread-secrets.ts'
 import { encodingOf } from '../system/encodings.ts'
 import { textOf } from '../system/text.ts'
@@ -10,8 +10,9 @@ import { seenFrom, type ToolContext } from './tool.ts'
 
 type Mending = Pick<ToolContext, 'cwd' | 'gate' | 'secrets' | 'journal'>
 
-/** Lets a patch be written against the files as the model sees them. */
-export const placeholdersOf = (secrets: ThreadSecrets): Placeholders => ({
+/** Lets an edit be written against the files as the model sees them. */
+export const placeholdersOf = (secrets: ThreadSecrets): Omit<ModelView, 'knows'> => ({
+  placeholder: PLACEHOLDER,
   hide: (text) => secrets.hide(secrets.unhide(text)),
   async restorerFor(real, written, before) {
     if (!hasPlaceholder(written)) return (text) => text

@@ -15,7 +15,7 @@ export const proposePlan = (planning: Planning): Tool =>
     name: 'propose_plan',
     description: 'Only in plan mode: gives the user your plan, in Markdown, to edit and approve.',
     schema: z.object({ plan: z.string().trim().min(1) }),
-    exclusive: true,
+    kind: 'decides',
     async run({ plan }, { gate }) {
       if (!planning.isOn()) throw new Refusal('this thread is not in plan mode. Go ahead, or use update_plan.')
       if (plan.length > LONGEST_PLAN) throw new Refusal(`a plan may have at most ${LONGEST_PLAN} characters.`)

@@ -8,7 +8,7 @@ export const requestAccess = defineTool({
   description: 'Asks the user to grant another folder or file. Ask for the least that the task needs.',
   schema: z.object({ path: z.string().min(1), access: Access, reason: z.string() }),
   // Calls after it usually count on the grant.
-  exclusive: true,
+  kind: 'decides',
   async run({ path, access, reason }, { gate, warrantHome, cwd, changes }) {
     const { real, asked } = await gate.folder(warrantHome.resolve(cwd, path), access, reason.slice(0, 2000))
     const unkept = access === 'write' ? await changes.protectedNow() : []

@@ -76,7 +76,7 @@ export async function runCommand(
   const { command: text, tty, timeoutMs, askedBy } = order
   const { gate, commands, changes, checks, signal } = context
   if (Buffer.byteLength(text) > limits.command) {
-    throw new Refusal(`the command is longer than ${formatSize(limits.command)}. Write files with apply_patch.`)
+    throw new Refusal(`the command is longer than ${formatSize(limits.command)}. Write files with an edit tool.`)
   }
   const cleared = await gate.command(order)
   const { cwd, sandboxed, allowedBy } = cleared

@@ -67,6 +67,7 @@ export const search = defineTool({
     path: z.string().optional(),
     literal: z.boolean().optional(),
   }),
+  kind: 'looks',
   async run({ pattern, glob, path: named = '.', literal = false }, context) {
     const { cwd, warrantHome, secrets, signal } = context
     const real = await readable(named, context)

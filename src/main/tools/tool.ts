@@ -1,6 +1,7 @@
+import { lstat } from 'node:fs/promises'
 import { relative } from 'node:path'
 import * as z from 'zod'
-import { messageOf, Refusal } from '../../shared/errors.ts'
+import { Refusal } from '../../shared/errors.ts'
 import type { CheckMark } from '../../shared/evidence.ts'
 import type { ItemId } from '../../shared/ids.ts'
 import type { ItemBody, ItemStatus } from '../../shared/items.ts'
@@ -12,9 +13,14 @@ import type { Command } from '../sandbox/command.ts'
 import type { Commands } from '../sandbox/commands.ts'
 import type { ThreadSecrets } from '../secrets/thread-secrets.ts'
 import type { Image, ToolCall } from '../store/history.ts'
+import { attempt } from '../system/attempt.ts'
 import type { Environment } from '../system/environment.ts'
 import { isInside } from '../system/paths.ts'
+import { isMissing, MissingFile } from '../system/real-path.ts'
 import { describeIssues } from '../system/text.ts'
+import { argumentsOf, fitTo, listArguments, propertiesOf } from './arguments.ts'
+import { inOwnTerms, isRemark } from './habits.ts'
+import type { KnownFiles } from './known-files.ts'
 
 export interface ToolSpec {
   name: string
@@ -64,6 +70,7 @@ export interface ToolContext {
   changes: TurnChanges
   checks: CheckWatch
   secrets: ThreadSecrets
+  known: KnownFiles
   /** For a write that is part of a running call's own, and so takes no snapshot. */
   journal: (write: (journal: Journal) => Promise<void>) => Promise<void>
   show: <Body extends ItemBody>(body: Body) => LiveItem<Body>
@@ -81,39 +88,50 @@ export interface ToolResult {
   shown?: { body: ItemBody; status: ItemStatus }
 }
 
+/**
+ * How a call stands to the others of its response. One that `edits` or `decides` waits for the calls before it, and
+ * later calls wait for it. Once an edit has failed, one that `acts` is skipped. One that `looks` changes nothing.
+ */
+export type CallKind = 'looks' | 'acts' | 'edits' | 'decides'
+
 export interface Tool {
   spec: ToolSpec
-  /** It waits for the calls before it, and later calls wait for it. */
-  exclusive: boolean
+  kindOf(call: ToolCall): CallKind
   run(call: ToolCall, context: ToolContext): Promise<ToolResult>
 }
 
 interface Definition<Args> extends Pick<ToolSpec, 'name' | 'description'> {
   schema: z.ZodType<Args>
   takesText?: boolean
-  exclusive?: boolean
+  kind?: CallKind | ((args: Args) => CallKind)
   run: (args: Args, context: ToolContext) => Promise<ToolResult>
 }
 
-function parseJson(text: string): unknown {
-  try {
-    // Models trained on strict schemas send null for what they leave out.
-    return JSON.parse(text, (_key, value: unknown) => value ?? undefined)
-  } catch (error) {
-    throw new Refusal(`the arguments are not valid JSON, so nothing ran: ${messageOf(error)}`)
-  }
-}
-
 export function defineTool<Args>(definition: Definition<Args>): Tool {
-  const { name, description, schema, takesText = false, exclusive = false, run } = definition
+  const { name, description, schema, takesText = false, kind = 'acts', run } = definition
   const { $schema: _dialect, ...parameters } = z.toJSONSchema(schema, { io: 'input' })
+
+  function read(call: ToolCall): { args: Args; remark: string } {
+    const own = Object.keys(propertiesOf(parameters))
+    const given = inOwnTerms(name, own, call.name, argumentsOf(call, parameters, takesText))
+    const { fitted, unknown } = fitTo(parameters, given)
+    const parsed = schema.safeParse(fitted)
+    const [names, takes] = [unknown.join(', '), listArguments(name, parameters)]
+    // A look can be repeated. Anything else might do what the unknown argument was to prevent.
+    const harmless = kind === 'looks' || unknown.every((path) => isRemark(path.slice(path.lastIndexOf('.') + 1)))
+    if (parsed.success && harmless) return { args: parsed.data, remark: names && `\n[Ignored: ${names}. ${takes}]` }
+    const problems = [names && `unknown: ${names}`, parsed.error && describeIssues(parsed.error)]
+    throw new Refusal(`wrong arguments, so nothing ran: ${problems.filter(Boolean).join('; ')}. ${takes}`)
+  }
+
   return {
     spec: { name, description, parameters, takesText },
-    exclusive,
-    async run({ input, freeform }, context) {
-      const args = schema.safeParse(freeform ? { input } : parseJson(input))
-      if (!args.success) throw new Refusal(`wrong arguments, so nothing ran: ${describeIssues(args.error)}`)
-      return run(args.data, context)
+    kindOf: (call) => (typeof kind === 'string' ? kind : (attempt(() => kind(read(call).args)) ?? 'acts')),
+    async run(call, context) {
+      const { args, remark } = read(call)
+      const room = context.resultBytes - Math.min(Buffer.byteLength(remark), context.resultBytes >> 2)
+      const result = await run(args, { ...context, resultBytes: room })
+      return { ...result, text: result.text + remark }
     },
   }
 }
@@ -121,9 +139,13 @@ export function defineTool<Args>(definition: Definition<Args>): Tool {
 /** A result with the item that shows it. */
 export const completed = (text: string, body: ItemBody): ToolResult => ({ text, shown: { body, status: 'completed' } })
 
-/** The real path of what the model named. Throws unless it may be read. */
-export const readable = (named: string, { gate, warrantHome, cwd }: ToolContext): Promise<string> =>
-  gate.read(warrantHome.resolve(cwd, named))
+/** The real path of what the model named. Throws unless it is there and may be read. */
+export async function readable(named: string, { gate, warrantHome, cwd }: ToolContext): Promise<string> {
+  const real = await gate.read(warrantHome.resolve(cwd, named))
+  if (await lstat(real).then(() => false, isMissing))
+    throw new MissingFile(`no such file or folder: ${real} does not exist.`, real)
+  return real
+}
 
 /** A path as the thread's folder sees it. */
 export const seenFrom = (cwd: string, file: string): string => (isInside(cwd, file) ? relative(cwd, file) || '.' : file)

@@ -1,7 +1,13 @@
+import { closestMatch } from 'leven'
+import { Refusal } from '../../shared/errors.ts'
+import { jsonObjectIn } from '../../shared/json.ts'
+import type { ToolCall } from '../store/history.ts'
 import { applyPatch } from './apply-patch.ts'
 import { askUser } from './ask-user.ts'
 import { childTools, type Children } from './child-agents.ts'
+import { editFile } from './edit-file.ts'
 import { execCommand } from './exec-command.ts'
+import { toolMeant } from './habits.ts'
 import { outline } from './outline.ts'
 import { proposePlan, type Planning } from './propose-plan.ts'
 import { readFile } from './read-file.ts'
@@ -11,6 +17,7 @@ import { search } from './search.ts'
 import type { Tool } from './tool.ts'
 import { updatePlan } from './update-plan.ts'
 import { viewImage } from './view-image.ts'
+import { writeFile } from './write-file.ts'
 import { writeStdin } from './write-stdin.ts'
 
 interface TurnParts {
@@ -38,3 +45,16 @@ export const toolsFor = ({ configured, keepNote, planning, children }: TurnParts
   proposePlan(planning),
   ...(children ? childTools(children) : []),
 ]
+
+/** The tool that a call is for, by its own name or another agent's. Every edit tool works, offered or not. */
+export function toolFor({ name, input }: ToolCall, offered: readonly Tool[]): Tool | undefined {
+  const tools = new Map([applyPatch, editFile, writeFile, ...offered].map((tool) => [tool.spec.name, tool]))
+  return tools.get(toolMeant(name, [...tools.keys()], () => jsonObjectIn(input)) ?? name)
+}
+
+export function unknownTool(name: string, offered: readonly Tool[]): Refusal {
+  const names = offered.map(({ spec }) => spec.name)
+  const near = names.find((each) => each.endsWith(`__${name}`)) ?? closestMatch(name, names, { maxDistance: 3 })
+  const guess = near ? ` Did you mean ${near}?` : ''
+  return new Refusal(`there is no tool named ${name}.${guess} The tools are ${names.join(', ')}.`)
+}

@@ -43,6 +43,7 @@ export function skillTool(skills: FoundSkill[]): Tool {
     name: 'use_skill',
     description: "Loads a skill's instructions, or another file of its folder.",
     schema: z.object({ name: z.string(), file: z.string().optional(), start_line: lineNumber }),
+    kind: 'looks',
     async run({ name, file, start_line: from }, context) {
       const skill = skills.find((candidate) => candidate.name === name)
       if (!skill)

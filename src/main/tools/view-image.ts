@@ -22,6 +22,7 @@ export const viewImage = defineTool({
   name: 'view_image',
   description: 'Shows you a PNG, JPEG, GIF or WebP file.',
   schema: z.object({ path: z.string().min(1) }),
+  kind: 'looks',
   async run({ path: named }, context) {
     const bytes = await readRealFile(await readable(named, context), limits.image)
     const type = await (await import('file-type')).fileTypeFromBuffer(bytes)

@@ -60,6 +60,7 @@ export function webFetch(environment: Environment): Tool {
     name: 'web_fetch',
     description: 'Reads a web page as Markdown. A new host needs approval. Give offset to read on.',
     schema: z.object({ url: z.string().max(8192), offset: z.number().min(0).optional() }),
+    kind: 'looks',
     async run({ url, offset = 0 }, context) {
       const item = context.show<BodyOf<'web_fetch'>>({ type: 'web_fetch', url, title: '', outcome: '' })
       try {

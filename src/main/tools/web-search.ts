@@ -10,6 +10,7 @@ export function webSearch(table: ServiceTable, credentials: { environment: Envir
     name: 'web_search',
     description: 'Searches the web. Returns titles, addresses and excerpts.',
     schema: z.object({ query: z.string().trim().min(1).max(400) }),
+    kind: 'looks',
     async run({ query }, context) {
       const { search, serviceFrom } = await import('../web/search-service.ts')
       const hits = await search(serviceFrom(table, credentials), query, visiting(context, credentials.environment))

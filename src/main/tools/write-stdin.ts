@@ -9,7 +9,7 @@ export const writeStdin = defineTool({
   description:
     'Types into a running command and returns its new output. Without chars it only waits. "\\u0003" is Ctrl-C.',
   schema: z.object({
-    session_id: z.coerce.number<number>(),
+    session_id: z.number(),
     chars: z
       .string()
       .refine((chars) => chars.length <= limits.command, 'is too long')

@@ -1,3 +1,4 @@
+import path from 'node:path'
 import type { TurnId } from '../../shared/ids.ts'
 import type { ItemBody } from '../../shared/items.ts'
 import { limits } from '../../shared/limits.ts'
@@ -15,6 +16,7 @@ import type { Store } from '../store/store.ts'
 import type { Receipts } from '../threads/receipts.ts'
 import type { ThreadRuntime } from '../threads/runtime.ts'
 import type { Place, Timeline } from '../threads/timeline.ts'
+import { KnownFiles } from '../tools/known-files.ts'
 import type { ToolContext } from '../tools/tool.ts'
 import { TurnChecks } from './checks.ts'
 
@@ -75,6 +77,7 @@ export function createTurnContexts(
       ...common,
       cwd: thread.cwd,
       images: warrantHome.images(threadId),
+      known: new KnownFiles(path.join(warrantHome.thread(threadId), 'known-files')),
       resultBytes: limits.toolResult,
       checks: checks.modelRuns,
       journal: (write) => journals.use({ kind: 'patch', threadId }, write),

@@ -1,5 +1,6 @@
 import { relative, resolve, sep } from 'node:path'
 import stripAnsi from 'strip-ansi'
+import { headOf, tailOf } from '../../../shared/text.ts'
 import { isInsideAsWritten } from '../../system/paths.ts'
 import type { Places, Report, TestResult } from './runner.ts'
 
@@ -14,7 +15,7 @@ function clip(message: string): string {
   const text = own.join('\n').trim()
   if (text.length <= MAX_MESSAGE_CHARS) return text
   const half = MAX_MESSAGE_CHARS / 2 - 2
-  return `${text.slice(0, half)}\n…\n${text.slice(-half)}`.toWellFormed()
+  return `${headOf(text, half)}\n…\n${tailOf(text, half)}`.toWellFormed()
 }
 
 /** With paths from the project's folder, wherever that happened to be. With no runner, only the exit code is known. */

@@ -1,7 +1,7 @@
 import { TriangleAlert } from 'lucide-react'
 import type { ApprovalRequest, Irreversible, Reach } from '../../../shared/access.ts'
 import type { FileChange } from '../../../shared/changes.ts'
-import { tailOf } from '../../../shared/reducers.ts'
+import { tailOf } from '../../../shared/text.ts'
 import { useOpen } from '../../state/opened.ts'
 import { useShortPath } from '../../state/threads.ts'
 import { ChangedPath, Diff, LineCounts } from '../../ui/diff/Diff.tsx'
