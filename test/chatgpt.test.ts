@@ -175,6 +175,8 @@ test("a plan's models, requests and refusals are as documented", async () => {
   ])
     for (refusal of [(reply) => reply.httpError(status, { code, message: 'No.' }), (reply) => reply.fail({ code })])
       await expect(ask()).rejects.toMatchObject(expected)
+  refusal = (reply) => (reply.say('Half.'), reply.http.end('data: [DONE]\n\n'))
+  await expect(ask()).rejects.toThrow('before it was complete')
   refusal = (reply) => reply.http.writeHead(403).end('{"detail":"Not here."}')
   await expect(ask()).rejects.toThrow(/It said: Not here\.$/)
 })

@@ -88,8 +88,6 @@ export class ModelError extends Refusal {
   /** The part of the request that the server named. */
   param: string | undefined
   remedy: Remedy | undefined
-  /** The part of the request that a ChatGPT plan does not take. */
-  unsupported: string | undefined
 
   constructor(kind: ModelErrorKind, message: string) {
     super(message)

@@ -84,8 +84,9 @@ export class ResponsesAnswer implements Answer {
 
   *finish(end: StreamEnd): Generator<WireEvent> {
     const response = this.#response
-    const whole =
-      response ?? (end === 'marked' && this.#slots.length > 0 && this.#slots.every(({ state }) => state !== 'open'))
+    // On a ChatGPT plan nothing but the last event means success.
+    const marked = end === 'marked' && !this.#server.plan
+    const whole = response ?? (marked && this.#slots.length > 0 && this.#slots.every(({ state }) => state !== 'open'))
     for (const slot of this.#slots) if (whole || slot.state === 'done') yield* this.#give(slot)
     if (!whole) return
     const { usage, output, status, incomplete_details: incomplete, end_turn: endsTurn } = response ?? {}

@@ -51,12 +51,8 @@ export function planObjection(labels: string, param: string | number | undefined
   const known = OBJECTIONS.find((objection) => objection.labels.test(labels))
   if (!known) return null
   const { kind, text, at } = known
-  const unsupported = kind === 'invalid' && param ? String(param) : undefined
-  const error = new ModelError(
-    kind,
-    at === 'usage' ? text : `${text}${unsupported ? ` It is "${unsupported}".` : ''}${said}`,
-  )
-  error.unsupported = unsupported
+  const which = kind === 'invalid' && param ? ` It is "${param}".` : ''
+  const error = new ModelError(kind, at === 'usage' ? text : `${text}${which}${said}`)
   if (at) error.remedy = { provider: CHATGPT, at }
   return error
 }

@@ -12,7 +12,7 @@ const namespace = 'warrant'
 const FORMAT = /^text\b/
 const NO_IMAGE = '<note>An image is left out, since you cannot see images.</note>'
 
-/** What a request can do without, by the start of the `param` with which the service may refuse it. */
+/** What a plan's request can do without, besides any server's `Lessons`, by the `param` that it is refused with. */
 const DISPENSABLE: [param: RegExp, without: (body: Body) => Body][] = [
   [
     /^(tools|web_search)\b/,
@@ -22,17 +22,13 @@ const DISPENSABLE: [param: RegExp, without: (body: Body) => Body][] = [
       ...(include && { include: include.filter((part) => !part.startsWith('web_search')) }),
     }),
   ],
-  [/^reasoning\.summary/, ({ reasoning, ...body }) => ({ ...body, reasoning: { ...reasoning, summary: undefined } })],
   [/^reasoning(\.effort)?$/, (body) => ({ ...body, reasoning: undefined })],
-  [/^include\b/, (body) => ({ ...body, include: undefined })],
   [FORMAT, (body) => ({ ...body, text: undefined })],
-  [/^prompt_cache_key/, (body) => ({ ...body, prompt_cache_key: undefined })],
-  [/^tool_choice/, (body) => ({ ...body, tool_choice: undefined })],
 ]
 
 /** True if the next request will differ, and so is worth making. */
 export function leaveOut(error: unknown, unsupported: Set<string>): boolean {
-  const param = error instanceof ModelError && error.unsupported
+  const param = error instanceof ModelError && error.kind === 'invalid' && error.param
   if (!param || unsupported.has(param) || !DISPENSABLE.some(([named]) => named.test(param))) return false
   unsupported.add(param)
   return true
