@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { onLinux, openCommands } from './commands.ts'
-import { openSandbox, serve } from './sandbox.test.fixture.ts'
+import { openSandbox } from './sandbox.test.fixture.ts'
 
 function openWithNeighbours() {
   const opened = openCommands()
@@ -53,19 +53,6 @@ describe.runIf(onLinux)('when the sandbox is in the way', () => {
     const { finish } = openWithNeighbours()
     for (const text of ['touch ~/new', 'mkdir -p ~/.config/tool', 'mkdir /usr/lib/new', 'cat ~/.warrant/config.toml'])
       expect((await finish(text)).obstacle, text).toMatchObject({ certain: true, offer: null })
-  })
-
-  test("a refused connection is explained when the server is the user's own, outside the sandbox", async () => {
-    const { commands, finish } = openCommands()
-    const { port, server } = await serve(() => {}, '127.0.0.1')
-    const failed = [
-      await finish(`curl -sS localhost:${port}`),
-      await finish(`node -e "net.connect(${port}, '127.0.0.1')"`),
-    ]
-    for (const { obstacle } of failed) expect(obstacle.explanation).toContain(`server on port ${port}`)
-    server.close()
-    for (const { command, output, code } of failed)
-      expect(commands.threadSandbox.obstacleOf(command, output, code)).toBeNull()
   })
 
   test('the path is found however a program words its error', async () => {

@@ -8,6 +8,7 @@ import type { WarrantHome } from '../config/warrant-home.ts'
 import type { Granted } from '../sandbox/backend.ts'
 import type { CommandFacts } from '../sandbox/command.ts'
 import type { Target } from '../sandbox/network/route.ts'
+import { isWarrants } from '../sandbox/network/warrant-ports.ts'
 import { isFolder, isInside } from '../system/paths.ts'
 import { realPathOf } from '../system/real-path.ts'
 import { ruleOn, type WantedCommand } from './command-ruling.ts'
@@ -239,7 +240,8 @@ export class Gate {
 
   /** For a request that Warrant itself makes for the model. */
   async host({ host, port, reach, address }: Target, url: string): Promise<void> {
-    const { permissions, thread } = this.#options
+    const { permissions, thread, warrantHome } = this.#options
+    if (isWarrants(warrantHome, { port, reach })) throw new Refusal(`port ${port} is Warrant's own, and stays closed.`)
     if (this.mode === 'full-access' || permissions.allowsHost(thread(), { host, port, reach })) return
     await this.#ask({ kind: 'host', host, port, reach, address, command: url })
   }

@@ -25,11 +25,13 @@ export type NetworkHost = Pick<AllowedHost, 'host' | 'port' | 'reach'>
 type McpTool = Pick<AllowedTool, 'server' | 'tool' | 'identity'>
 
 const WEB_PORTS = [80, 443]
+const LOCALHOST = ['localhost', '127.0.0.1', '::1']
 
 /** A public site is one host over HTTP and HTTPS; anything else is allowed port by port. */
 export function sameHost(a: NetworkHost, b: NetworkHost): boolean {
   const web = a.reach === 'public' && WEB_PORTS.includes(a.port) && WEB_PORTS.includes(b.port)
-  return a.host === b.host && a.reach === b.reach && (web || a.port === b.port)
+  const here = LOCALHOST.includes(a.host) && LOCALHOST.includes(b.host)
+  return (here || a.host === b.host) && a.reach === b.reach && (web || a.port === b.port)
 }
 
 /** All that the user has allowed or forbidden. */

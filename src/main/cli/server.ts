@@ -93,9 +93,12 @@ export async function startServer(engine: Engine, files: string, port: number) {
     const cause = codeOf(error) === 'EADDRINUSE' ? 'it is in use' : messageOf(error)
     throw new Refusal(`Cannot listen on port ${port}: ${cause}. Choose another with --port.`)
   })
+  const bound = z.object({ port: z.int() }).parse(server.address()).port
+  const reserved = engine.sandbox.reservePort(bound)
   return {
-    url: `http://127.0.0.1:${z.object({ port: z.int() }).parse(server.address()).port}/#token=${token}`,
+    url: `http://127.0.0.1:${bound}/#token=${token}`,
     close() {
+      reserved?.close()
       for (const socket of sockets.clients) socket.terminate()
       server.close().closeAllConnections()
     },

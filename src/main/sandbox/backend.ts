@@ -39,6 +39,8 @@ export interface Policy {
   guards: Guard[]
   /** Hidden folders that seem to be there, so that an error names what a program wanted to make in one. */
   empty?: string[]
+  /** Where the loopback is this machine's own: the ports of the user's servers that it may reach. */
+  ports?: number[]
 }
 
 /** `merged` shows `lower`, and what is written there goes to `upper`. `work` is an empty folder beside that. */
@@ -64,6 +66,13 @@ export interface RunningSandbox {
   readonly proxyPort: number | null
   /** Connects to a port on the thread's loopback. Null when that is this machine's own. */
   readonly connect: ((port: number) => Duplex) | null
+  /** The ports at which programs outside the sandbox listen on this machine's loopback. */
+  usersPorts: () => Promise<number[]>
+  /**
+   * Has a port of the thread's loopback lead through the proxy to the same port of this machine's, and returns the way
+   * to shut it, or null if the port cannot be had. Null when the two loopbacks are one.
+   */
+  readonly leadOut: ((port: number) => Promise<(() => Promise<unknown>) | null>) | null
   /** What `wrap` returns says all that the command may do, so its sandbox can be built before it is needed. */
   readonly buildsAhead: boolean
   /** Throws where the kernel or the disk has no overlays. Null where no folder can show in another's place at all. */

@@ -3,6 +3,8 @@ import { messageOf, Refusal } from '../../shared/errors.ts'
 import { Terminal } from '../terminals/terminal.ts'
 import { Command, type CommandFacts } from './command.ts'
 import { ConfinedPrograms } from './confined-programs.ts'
+import { localTarget } from './network/local-servers.ts'
+import type { Target } from './network/route.ts'
 import { Output } from './output.ts'
 import type { Sandbox } from './sandbox.ts'
 import { ThreadSandbox, type CommandsOptions, type Order } from './thread-sandbox.ts'
@@ -75,7 +77,7 @@ export class Commands {
     // Another process may have revoked a grant.
     await this.enforceGrants()
     const order = { ...facts, id, signal, environment }
-    const { tag, policy, start } = sandboxed
+    const { tag, policy, start, started } = sandboxed
       ? await this.threadSandbox.confine(order)
       : await this.threadSandbox.letOut(order)
     signal.throwIfAborted()
@@ -95,6 +97,7 @@ export class Commands {
       this.#closeIfIdle()
     })
     follow?.(command)
+    started?.(command)
     this.started++
     this.#live.add(command)
     this.#sessions.set(session, command)
@@ -162,7 +165,17 @@ export class Commands {
   /** Ends what runs in the sandbox if it could reach more than is granted now. */
   async enforceGrants(): Promise<void> {
     this.programs.enforceMode()
-    if (!(await this.threadSandbox.exceeds(this.#options.grants()))) return
+    if (await this.threadSandbox.exceeds(this.#options.grants())) await this.#revoke()
+  }
+
+  /** Cuts the connections to revoked hosts. Those that a policy lets past the proxy end only with their commands. */
+  async disconnect(revoked: (target: Target) => boolean): Promise<void> {
+    await this.threadSandbox.disconnect(revoked)
+    const ports = [...this.live, ...this.programs.live.values()].flatMap(({ facts }) => facts.policy?.ports ?? [])
+    if (ports.map(localTarget).some(revoked)) await this.#revoke()
+  }
+
+  async #revoke(): Promise<void> {
     this.programs.revoke()
     const killed = this.live.filter(({ facts }) => facts.policy).map((command) => command.kill('revoked'))
     await Promise.all([...killed, this.threadSandbox.close()])

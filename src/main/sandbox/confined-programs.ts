@@ -73,11 +73,12 @@ export class ConfinedPrograms {
     try {
       const follow = await this.#options.gitWatch?.beforeStart(this.#options.grants())
       await this.#commands.enforceGrants()
-      const { tag, policy, wrap } = await confine()
+      const { tag, policy, wrap, started } = await confine()
       const [reachedHosts, refusedHosts] = [new Set<string>(), new Set<string>()]
       const run = { ...listeners, facts: { text, cwd, policy }, gone, reachedHosts, refusedHosts, denialMessages: [] }
       this.live.set(id, run)
       follow?.(run)
+      started(run)
       const mounted = birthsOf(policy)
       const obstacle = (output: string, exitCode: number): string | null => {
         const finding = threadSandbox.obstacleOf(run, output, exitCode)

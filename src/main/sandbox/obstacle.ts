@@ -1,9 +1,8 @@
-import { existsSync, readFileSync, realpathSync } from 'node:fs'
+import { existsSync, realpathSync } from 'node:fs'
 import path from 'node:path'
 import type { Access, Obstacle } from '../../shared/access.ts'
 import { listOf } from '../../shared/wording.ts'
 import type { WarrantHome } from '../config/warrant-home.ts'
-import { attempt } from '../system/attempt.ts'
 import { isInside } from '../system/paths.ts'
 import type { Policy } from './backend.ts'
 import { accessTo } from './policy.ts'
@@ -14,6 +13,8 @@ export interface Failure {
   cwd: string
   policy: Policy
   refusedHosts: Set<string>
+  /** What the user's own servers had to do with it. */
+  ofServers: Pick<Finding, 'cause' | 'explanation' | 'certain'> | null
   /** What is read-only because no snapshot holds it. */
   unkept: string[]
   systemFolders: readonly string[]
@@ -41,8 +42,6 @@ const BUSY = /resource busy|EBUSY/i
 const MISSING = /no such file or directory|ENOENT|cannot find module|not a git repository:|does not exist/i
 const NO_NETWORK =
   /could not resolve host|network is unreachable|temporary failure in name resolution|EAI_AGAIN|ENETUNREACH/i
-const REFUSED = /connection refused|ECONNREFUSED|failed to connect|couldn't connect/i
-const LOCAL_PORT = /(?:localhost|127\.0\.0\.1|::1)\W{0,3}(?:[ ,]+port[ =]|:)(\d+)/
 /** These change a folder's list of names, so a grant of the one file would not help. */
 const CHANGES_FOLDER = /remove|move|rename|link|rmdir/i
 const CREATES = /cannot (touch|create)/
@@ -137,23 +136,10 @@ function forbiddenFinding(line: string, failure: Failure): Finding | null {
   return pathsIn(line, failure).some(readOnly) ? readOnlyFinding(line, failure) : unseenFinding(line, failure)
 }
 
-/** Whether a server listens on this TCP port outside the sandbox. Always false where there is no /proc. */
-function hostListensOn(port: number): boolean {
-  const listening = new RegExp(`:${port.toString(16).padStart(4, '0')} 0+:0000 0A `, 'i')
-  return ['tcp', 'tcp6'].some((name) => attempt(() => listening.test(readFileSync(`/proc/net/${name}`, 'latin1'))))
-}
-
-function hostPortFinding(line: string): Finding | null {
-  const port = Number(LOCAL_PORT.exec(line)?.[1])
-  if (!port || !hostListensOn(port)) return null
-  return escalable(`The sandbox has its own localhost, without the user's server on port ${port}.`, 'To reach that')
-}
-
 function findingIn(line: string, failure: Failure): Finding | null {
   if (MISSING.test(line)) return unseenFinding(line, failure)
   if (FORBIDDEN.test(line)) return forbiddenFinding(line, failure)
-  if (BUSY.test(line)) return busyFinding(line, failure)
-  return REFUSED.test(line) ? hostPortFinding(line) : null
+  return BUSY.test(line) ? busyFinding(line, failure) : null
 }
 
 /** Programs name the file in their own way, if at all, and a script may carry on and succeed. */
@@ -183,6 +169,8 @@ export function findObstacle(failure: Failure): Finding | null {
     .map((line) => line.slice(0, 1000))
   const unkept = unkeptFinding(lines, failure)
   if (unkept || exitCode === 0) return unkept
+  const ofServers = failure.ofServers && { ...found(''), ...failure.ofServers }
+  if (ofServers?.certain) return ofServers
   const readOnly = lines.find((line) => READ_ONLY.test(line))
   if (readOnly) return readOnlyFinding(readOnly, failure)
   if (NO_NETWORK.test(output)) {
@@ -196,5 +184,5 @@ export function findObstacle(failure: Failure): Finding | null {
     const finding = findingIn(line, failure)
     if (finding) return finding
   }
-  return null
+  return ofServers
 }

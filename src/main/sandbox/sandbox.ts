@@ -7,6 +7,7 @@ import { Supervisor } from '../system/supervisor.ts'
 import { Terminals } from '../terminals/terminals.ts'
 import type { Backend } from './backend.ts'
 import { bubblewrap } from './bubblewrap/backend.ts'
+import { reservePort } from './network/warrant-ports.ts'
 import { seatbelt } from './seatbelt/backend.ts'
 
 export function backendFor(platform: NodeJS.Platform): Backend | null {
@@ -39,6 +40,8 @@ export class Sandbox {
     this.gitSettings = new GitSettings(warrantHome, environment)
     this.#status = this.#probe()
   }
+
+  reservePort = (port: number) => reservePort(this.warrantHome, port)
 
   status(): Promise<SandboxStatus> {
     return this.#status

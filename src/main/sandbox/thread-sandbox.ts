@@ -16,8 +16,10 @@ import type { CommandFacts, Run } from './command.ts'
 import { agentEnvironment, sandboxEnvironment, withOnPath } from './environment.ts'
 import type { GitWatch } from './git-watch/git-watch.ts'
 import { makeGuardable } from './git-watch/untouchable.ts'
+import { LocalServers } from './network/local-servers.ts'
 import type { Proxy } from './network/proxy.ts'
 import type { Target } from './network/route.ts'
+import { isWarrants } from './network/warrant-ports.ts'
 import { findObstacle, type Finding } from './obstacle.ts'
 import type { Masker } from './output.ts'
 import { accessTo, covers, policyFor, policyInView, stillReal, withReadOnly, type PolicyParts } from './policy.ts'
@@ -40,6 +42,8 @@ export interface CommandsOptions {
   /** The variables that hold a model's key or an MCP server's token. */
   keyNames: () => string[]
   authorize: (target: Target, asker: Run) => Promise<boolean>
+  /** Whether that is granted already. */
+  allows?: (target: Target) => boolean
   gitWatch?: GitWatch
   masker?: Masker
 }
@@ -67,6 +71,8 @@ interface Confined {
   start: (onOutput: OnOutput) => Promise<Process>
   /** For a program that the caller starts itself. */
   wrap: (argv: string[]) => Promise<Launch>
+  /** Call once it runs. */
+  started: (run: Run) => void
 }
 
 /** A thread that may write nothing must not leave things in the cache for one that may. */
@@ -77,6 +83,7 @@ export class ThreadSandbox {
   readonly #sandbox: Sandbox
   readonly #options: CommandsOptions
   readonly #askerOf: (id: string | null) => Run | undefined
+  readonly #servers: LocalServers
   #temporary: string | undefined
   #opened: Promise<Opened> | undefined
 
@@ -84,6 +91,12 @@ export class ThreadSandbox {
     this.#sandbox = sandbox
     this.#options = options
     this.#askerOf = askerOf
+    this.#servers = new LocalServers({
+      allows: options.allows ?? (() => false),
+      ask: options.authorize,
+      isWarrants: (target) => isWarrants(sandbox.warrantHome, target),
+      scan: () => sandbox.terminals.scanProcesses(),
+    })
   }
 
   /** The thread's temporary folder, by its real name. It outlasts the running sandbox. */
@@ -100,7 +113,7 @@ export class ThreadSandbox {
 
   readonly #authorize = async (target: Target, id: string | null): Promise<boolean> => {
     const asker = this.#askerOf(id)
-    if (!asker) return false
+    if (!asker || isWarrants(this.#sandbox.warrantHome, target)) return false
     const answered = this.#options.authorize(target, asker)
     asker.onQuestion?.(answered)
     const allowed = await answered
@@ -202,7 +215,7 @@ export class ThreadSandbox {
       const launch = platform.unconfined(text, { cwd, env: environment?.(env) ?? env, tty })
       return platform.startCommand(launch, this.#sandbox.supervisor, onOutput)
     }
-    return { tag, policy: null, start }
+    return { tag, policy: null, start, started: null }
   }
 
   /** Makes a command ready to start in the sandbox. */
@@ -219,6 +232,8 @@ export class ThreadSandbox {
       view ? [] : makeGuardable(gitSettings, this.#options.grants()),
     ])
     const { running, standby, gitConfig, toolchains } = opened
+    const servers = this.#servers
+    const ports = await servers.prepare(running, order, this.#sandbox.environment)
     const parts = this.#partsOf(opened)
     // The mode changed meanwhile.
     if (copies !== this.#copiesFor(parts.grants)) return this.confine(order)
@@ -232,10 +247,11 @@ export class ThreadSandbox {
     const cache = (view?.standIns.cache ?? shared)?.path ?? path.join(temporary, '.cache')
     const proxyUrl = running.proxyPort === null ? null : `http://${id}:x@127.0.0.1:${running.proxyPort}`
     const { tag, env: unfiltered } = this.#marked(order, bundled)
-    const { policy, variables: ofTools } = toolchains.equip({
+    const { policy: equipped, variables: ofTools } = toolchains.equip({
       ...{ policy: granted, grants: parts.grants, cwd: order.cwd, PATH: unfiltered['PATH'] },
       ...{ temporary, proxyPort: running.proxyPort, cache, copies, layer: view?.layer ?? mounted?.folder ?? null },
     })
+    const policy = ports.length > 0 ? { ...equipped, ports } : equipped
     const places = { home: warrantHome.user, temporary, cache, gitConfig, proxyUrl, ofTools }
     const usual = sandboxEnvironment(unfiltered, places)
     const env = environment?.(usual) ?? usual
@@ -243,7 +259,11 @@ export class ThreadSandbox {
 
     const mounts = view ?? mounted ?? running
     const wrap = (argv: string[]) => mounts.wrap(policy, { argv, cwd, env, tty })
-    async function start(onOutput: OnOutput): Promise<Process> {
+    async function start(show: OnOutput): Promise<Process> {
+      const onOutput: OnOutput = (printed) => {
+        servers.hear(id, printed)
+        return show(printed)
+      }
       // The next command will not be like one with its own variables or view, so the standby stays as it is.
       const wanted = { text, cwd, env, policy, wrap: mounts.wrap }
       const started = !tty && !environment && !view && (await standby.start(wanted, signal, onOutput))
@@ -252,14 +272,16 @@ export class ThreadSandbox {
       signal.throwIfAborted()
       return platform.startCommand(launch, supervisor, onOutput)
     }
-    return { tag, policy, start, wrap }
+    return { tag, policy, start, wrap, started: (run: Run) => servers.follow(id, run) }
   }
 
   /** Tells from a run's last output whether the sandbox got in its way. */
-  obstacleOf({ facts: { cwd, policy }, refusedHosts }: Run, output: string, exitCode: number): Finding | null {
+  obstacleOf(run: Run, output: string, exitCode: number): Finding | null {
+    const [{ cwd, policy }, { refusedHosts }] = [run.facts, run]
     const { warrantHome, systemFolders } = this.#sandbox
     const unkept = this.#options.protected?.() ?? []
-    return policy && findObstacle({ output, exitCode, cwd, policy, refusedHosts, unkept, warrantHome, systemFolders })
+    const network = { refusedHosts, ofServers: this.#servers.explain(run, output) }
+    return policy && findObstacle({ output, exitCode, cwd, policy, ...network, unkept, warrantHome, systemFolders })
   }
 
   async exceeds(grants: Granted[]): Promise<boolean> {

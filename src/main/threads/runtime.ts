@@ -72,6 +72,7 @@ export class ThreadRuntime {
       protected: () => this.protection.paths.map(({ path }) => path),
       keyNames,
       masker: this.secrets,
+      allows: (target) => this.#hosts.allows(target),
       authorize: async (target, asker) => {
         const turnId = this.#turnId ?? needs.store.turns.latest(id)?.id
         return turnId ? this.#hosts.admit(target, asker, this.#approver(turnId)) : this.#hosts.allows(target)
@@ -164,7 +165,7 @@ export class ThreadRuntime {
 
   async disconnect(revoked: NetworkHost): Promise<void> {
     const isRevoked = (target: NetworkHost): boolean => sameHost(target, revoked) && !this.#hosts.allows(target)
-    await Promise.all(this.allCommands.map(({ threadSandbox }) => threadSandbox.disconnect(isRevoked)))
+    await Promise.all(this.allCommands.map((commands) => commands.disconnect(isRevoked)))
   }
 
   /** Returns the address at which this machine's browser reaches a command's port. */

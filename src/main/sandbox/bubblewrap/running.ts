@@ -1,9 +1,11 @@
 import { spawn } from 'node:child_process'
+import { once } from 'node:events'
 import { closeSync, openSync } from 'node:fs'
 import { open } from 'node:fs/promises'
 import { Duplex } from 'node:stream'
-import { Refusal } from '../../../shared/errors.ts'
+import { messageOf, Refusal } from '../../../shared/errors.ts'
 import { signal } from '../../system/kill-tree.ts'
+import { localhostPorts } from '../../system/platform/linux-processes.ts'
 import type { Launch } from '../../system/process.ts'
 import { bash, CLOSE_INHERITED, findProgram, forPrintf, program, withoutInherited } from '../../system/programs.ts'
 import { withRawBytes } from '../../system/raw-paths.ts'
@@ -103,6 +105,25 @@ export async function openBubblewrap(options: OpenOptions, masked: Exposure[]): 
     return stream
   }
 
+  /** Passes on each connection to a port of the thread's loopback. */
+  async function bridge(listen: string, to: string): Promise<Service['child']> {
+    const socat = [program('socat'), '-d', '-d', '-t', '60', `${listen},fork,reuseaddr,nodelay,backlog=256`, to]
+    const { child } = await startService(withoutInherited([...enter(), ...socat]), /listening on/)
+    adoptBridge(child)
+    if (!running.alive) child.kill('SIGKILL')
+    return child
+  }
+
+  async function leadOut(port: number) {
+    const to = `PROXY:127.0.0.1:localhost:${port},proxyport=${PROXY_PORT},nodelay`
+    // On every address of both kinds, it cannot listen beside a server of the thread's, and take some of its clients.
+    const child = await bridge(`TCP6-LISTEN:${port},ipv6only=0`, to)
+      .catch((error: unknown) => (messageOf(error).includes('in use') ? null : bridge(`TCP4-LISTEN:${port}`, to)))
+      .catch(() => null)
+    // Each connection has a process of its own, and goes on.
+    return child && (async () => child.kill('SIGKILL') && once(child, 'exit'))
+  }
+
   /** Makes a mount namespace from `base`, and lends the process in it, by its folder in /proc and its id inside. */
   async function build<Result>(base: string, args: string[], borrow: (proc: string, pid: number) => Promise<Result>) {
     const bubblewrap = [program('bwrap'), '--unshare-user', '--cap-drop', 'ALL', ...args, '--']
@@ -157,13 +178,12 @@ export async function openBubblewrap(options: OpenOptions, masked: Exposure[]): 
 
   const socat = proxySocket && findProgram('socat')
   const proxyPort = socat ? PROXY_PORT : null
-  const running = { alive: true, buildsAhead: true, proxyPort, connect, overlay, wrap: views.wrap, close }
+  const network = { proxyPort, connect, usersPorts: localhostPorts, leadOut }
+  const running = { alive: true, buildsAhead: true, ...network, overlay, wrap: views.wrap, close }
   anchor.child.once('exit', () => (running.alive = false))
   if (!socat) return running
   try {
-    const listen = `TCP4-LISTEN:${PROXY_PORT},bind=127.0.0.1,fork,reuseaddr,backlog=256`
-    const argv = [...enter(), socat, '-d', '-d', '-t', '60', listen, `UNIX-CONNECT:"${proxySocket}"`]
-    adoptBridge((await startService(withoutInherited(argv), /listening on/)).child)
+    await bridge(`TCP4-LISTEN:${PROXY_PORT},bind=127.0.0.1`, `UNIX-CONNECT:"${proxySocket}"`)
     return running
   } catch (error) {
     await close()

@@ -86,23 +86,27 @@ withLsof(
   },
 )
 
-withLsof("a thread reaches its own server and proxy, but not the host's or another thread's", async () => {
-  const { finish, newThread, latest } = await openOnMac()
-  const hosts = await serve()
-  const { command, output } = await finish(`${SERVER} echo "\${http_proxy##*:}"`)
-  const proxy = Number(output)
-  const before = latest()
-  await expect.poll(() => command.terminal.ports, { timeout: 30_000 }).toHaveLength(1)
-  const [own] = command.terminal.ports
+withLsof(
+  "a thread reaches its own server and proxy, and the host's once allowed, but not another thread's",
+  async () => {
+    const { finish, newThread, latest } = await openOnMac()
+    const hosts = await serve()
+    const { command, output } = await finish(`${SERVER} echo "\${http_proxy##*:}"`)
+    const proxy = Number(output)
+    const before = latest()
+    await expect.poll(() => command.terminal.ports, { timeout: 30_000 }).toHaveLength(1)
+    const [own] = command.terminal.ports
 
-  const bridged = await finish(`curl -sS --noproxy '' http://127.0.0.1:${hosts}/`)
-  expect([bridged.output, [...bridged.command.reachedHosts]]).toEqual(['served', ['127.0.0.1']])
-  expect([own, proxy, 999, hosts, 445, 631].filter(latest().reaches)).toEqual([own, proxy, 999])
+    const bridged = await finish(`curl -sS --noproxy '' http://127.0.0.1:${hosts}/`)
+    expect([bridged.output, [...bridged.command.reachedHosts]]).toEqual(['served', ['127.0.0.1']])
+    expect([own, proxy, 999, hosts, 445, 631].filter(latest().reaches)).toEqual([own, proxy, 999, hosts])
+    expect(before.reaches(hosts)).toBe(false)
 
-  const otherProxy = Number(await newThread().run('echo "${http_proxy##*:}"'))
-  expect([own, proxy, otherProxy].filter(latest().reaches)).toEqual([otherProxy])
-  expect(before.reaches(otherProxy)).toBe(false)
-})
+    const otherProxy = Number(await newThread().run('echo "${http_proxy##*:}"'))
+    expect([own, proxy, otherProxy].filter(latest().reaches)).toEqual([otherProxy])
+    expect(before.reaches(otherProxy)).toBe(false)
+  },
+)
 
 withLsof('closing the sandbox ends what its commands left behind, and lets no wrapped command start', async () => {
   const { files, sandbox } = await openOnMac()

@@ -9,7 +9,7 @@ import type { Launch } from '../../system/process.ts'
 import { bash, CLOSE_INHERITED } from '../../system/programs.ts'
 import { runTrial, type Backend, type Exposure, type OpenOptions, type Policy } from '../backend.ts'
 import { accessTo } from '../policy.ts'
-import { bridgeTo, closedPorts } from './loopback.ts'
+import { bridgeTo, closedPorts, PROXY_PORTS } from './loopback.ts'
 import { profileOf } from './profile.ts'
 import { SYSTEM_FOLDERS } from './system.ts'
 
@@ -42,11 +42,13 @@ export function seatbelt({ sandboxExec = '/usr/bin/sandbox-exec', netstat = '/us
     const owns = ({ session, tag }: ProcessEntry): boolean =>
       [tag, supervisor.groups.get(session)].some((mark) => mark && tags.has(mark))
 
-    async function wrap({ exposures, guards }: Policy, { argv, cwd, env, tty }: Launch): Promise<Launch> {
-      const [targets, closed] = await Promise.all([
-        linkTargets(exposures),
-        closedPorts(netstat, proxyPort, async () => familyOf(await macos.table.listProcesses(), owns)),
-      ])
+    const othersPorts = () =>
+      closedPorts(netstat, proxyPort, async () => familyOf(await macos.table.listProcesses(), owns))
+    const usersPorts = async () => (await othersPorts()).filter((port) => !PROXY_PORTS.includes(port))
+
+    async function wrap({ exposures, guards, ports = [] }: Policy, { argv, cwd, env, tty }: Launch): Promise<Launch> {
+      const [targets, others] = await Promise.all([linkTargets(exposures), othersPorts()])
+      const closed = others.filter((port) => !ports.includes(port))
       const all: Exposure[] = [...exposures, ...targets, { path: temporary, access: 'write' }]
       const { text, parameters } = profileOf({ exposures: all, guards }, closed)
       const profile = path.join(profiles, `${crypto.randomUUID()}.sb`)
@@ -73,7 +75,8 @@ export function seatbelt({ sandboxExec = '/usr/bin/sandbox-exec', netstat = '/us
       if (tags.size > 0) await killTree(macos.table, owns)
     }
 
-    const running = { alive: true, buildsAhead: false, proxyPort, connect: null, overlay: null, wrap, close }
+    const network = { proxyPort, connect: null, usersPorts, leadOut: null }
+    const running = { alive: true, buildsAhead: false, ...network, overlay: null, wrap, close }
     return running
   }
 

@@ -5,7 +5,7 @@ import { listing } from '../../system/subprocess/run.ts'
 import { relay } from '../relay.ts'
 
 /** Known beforehand, so that a command is also kept from the proxies of threads that start after it. */
-const PROXY_PORTS = Array.from({ length: 128 }, (_, index) => 47_360 + index)
+export const PROXY_PORTS = Array.from({ length: 128 }, (_, index) => 47_360 + index)
 
 /** Offers a proxy's socket as a port on this machine's loopback. */
 export async function bridgeTo(path: string, until: AbortSignal): Promise<number> {

@@ -48,6 +48,27 @@ const listProcesses = (): Promise<ProcessEntry[]> =>
 
 const LISTENING = '0A'
 
+/** The TCP sockets that listen in a process's network. */
+async function listenersBeside(pid: number | 'self'): Promise<{ address: string; port: number; socket: string }[]> {
+  const tables = await Promise.all(['tcp', 'tcp6'].map((name) => read(`/proc/${pid}/net/${name}`)))
+  return tables
+    .flatMap((table) => table.split('\n').map((line) => line.trim().split(/\s+/)))
+    .filter((fields) => fields[3] === LISTENING)
+    .map((fields) => {
+      const [address = '', port = ''] = fields[1]?.split(':') ?? []
+      return { address, port: Number.parseInt(port, 16), socket: `socket:[${fields[9]}]` }
+    })
+}
+
+/** Any address, ::1 or 127.0.0.1, as the kernel's tables spell them. */
+const AT_LOCALHOST = /^(0+|0{24}01000000|(0{16}FFFF0000)?0100007F)$/
+
+/** The ports that answer at this machine's localhost. */
+export async function localhostPorts(): Promise<number[]> {
+  const listeners = (await listenersBeside('self')).filter(({ address }) => AT_LOCALHOST.test(address))
+  return [...new Set(listeners.map(({ port }) => port))]
+}
+
 /** Each process is asked in whatever network it lives. */
 async function listeningPorts(pids: number[]): Promise<number[]> {
   const ports = pids.map(async (pid) => {
@@ -55,11 +76,7 @@ async function listeningPorts(pids: number[]): Promise<number[]> {
     const links = await Promise.all(descriptors.map((fd) => readlink(`/proc/${pid}/fd/${fd}`).catch(() => '')))
     const sockets = new Set(links.filter((link) => link.startsWith('socket:')))
     if (sockets.size === 0) return []
-    const tables = await Promise.all(['tcp', 'tcp6'].map((name) => read(`/proc/${pid}/net/${name}`)))
-    return tables
-      .flatMap((table) => table.split('\n').map((line) => line.trim().split(/\s+/)))
-      .filter((fields) => fields[3] === LISTENING && sockets.has(`socket:[${fields[9]}]`))
-      .map((fields) => Number.parseInt(fields[1]?.split(':')[1] ?? '', 16))
+    return (await listenersBeside(pid)).filter(({ socket }) => sockets.has(socket)).map(({ port }) => port)
   })
   return (await Promise.all(ports)).flat()
 }
