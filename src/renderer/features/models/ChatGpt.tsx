@@ -44,10 +44,10 @@ export function ContinueWithChatGpt({ wide }: { wide?: boolean }) {
       </div>
       <div className="row wrap gap-4">
         {page && <Spinner />}
-        <output className="soft chatgpt-state">
+        <small className="soft" aria-live="polite">
           {page && 'Waiting for you to sign in, in the browser…'}
           {!page && (latest?.email ? `As ${latest.email}.` : wide && 'Uses your Plus or Pro plan, with no API key.')}
-        </output>
+        </small>
         {!page && earlier.map(({ id, email }) => email && other(id, `Use ${email}`))}
         {!page && latest && other(null, 'Use another account')}
       </div>
