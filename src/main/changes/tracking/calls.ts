@@ -1,5 +1,6 @@
 import type { Written } from '../../shell/writes.ts'
 import { isInside } from '../../system/paths.ts'
+import { within } from '../../system/waiting.ts'
 import { relativeTo } from './groups.ts'
 
 /** What a command's text says about its writing. */
@@ -32,14 +33,26 @@ export interface OpenCall {
   /** It only runs checks, which seldom write anything but generated files: any other edit may well be the user's. */
   checks?: boolean
   command?: CommandText | undefined
-  isBrief?: () => boolean
+  isBrief?: () => Promise<boolean>
 }
 
 /** So brief a call is unlikely to meet with an edit of the user's. */
 const BRIEF_MS = 300
 
-export function openCallOf(call: Call, owner: string, root: string, ranMs: () => number): OpenCall {
-  if (!('files' in call)) return { ...call, owner, paths: null, isBrief: () => (call.ranMs ?? ranMs)() < BRIEF_MS }
+/** A snapshot can fall into the first moments of a slow command, so one that is still running is given its time. */
+async function isBrief(ranMs: () => number, ended: Promise<void>): Promise<boolean> {
+  if (ranMs() < BRIEF_MS) await within(BRIEF_MS, ended)
+  return ranMs() < BRIEF_MS
+}
+
+export function openCallOf(
+  call: Call,
+  owner: string,
+  root: string,
+  ranMs: () => number,
+  ended: Promise<void>,
+): OpenCall {
+  if (!('files' in call)) return { ...call, owner, paths: null, isBrief: () => isBrief(call.ranMs ?? ranMs, ended) }
   const inside = call.files.filter((file) => isInside(root, file))
   return { owner, paths: new Set(inside.map((file) => relativeTo(root, file))) }
 }

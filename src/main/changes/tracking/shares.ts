@@ -130,7 +130,8 @@ export class Shares {
     for (const edit of restless) if (!grown.has(edit)) add(edit, false, own)
 
     const alone = own.length === commands.length
-    const brief = own.some(({ checks, isBrief }) => !checks && isBrief?.())
+    const timed = alone && calm.length > 0 ? own.filter(({ checks }) => !checks) : []
+    const brief = (await Promise.all(timed.map(async ({ isBrief }) => isBrief?.()))).includes(true)
     const isSlow = (kind: 'formats' | 'checksOut'): boolean =>
       alone && !brief && own.some(({ command }) => command?.[kind])
     const shown = new Set([

@@ -159,11 +159,12 @@ export class TurnChanges implements TrackedTurn {
 
     const span: { from?: number; to?: number } = {}
     const ranMs = (): number => (span.to ?? performance.now()) - (span.from ?? performance.now())
+    const ended = Promise.withResolvers<void>()
     const opening = trackers.map((tracker) => {
       const { root } = tracker.snapshots
       const isAimedAt = (path: string): boolean =>
         'files' in call ? call.files.includes(join(root, path)) : reaches(namedBy(call.command), join(root, path))
-      return tracker.open(openCallOf(call, this.owner, root, ranMs), isAimedAt)
+      return tracker.open(openCallOf(call, this.owner, root, ranMs, ended.promise), isAimedAt)
     })
     // After the snapshots, which find the nested repositories. A patch cannot write git's files.
     const inGit =
@@ -177,6 +178,7 @@ export class TurnChanges implements TrackedTurn {
       return await work()
     } finally {
       span.to = performance.now()
+      ended.resolve()
       // Awaited so that what the user edits once the model has its result is never taken for the call's.
       const closing = Promise.all(opening.map(async (opened) => (await opened)()))
       const closed = closing.then(async () => (await inGit)?.(explainsGit(call, ranMs)))
