@@ -18,3 +18,17 @@ test('a large monorepo checks what changed and what depends on it, and everythin
   expect(await affected(checks, 'packages/d/index.js', 'pnpm-lock.yaml')).toBe('abcdefghi')
   expect(await affected(checks.slice(0, 5), 'packages/d/index.js')).toBe('abcd')
 })
+
+test('a package with several manifests goes by the name in its package.json, however the disk lists them', async () => {
+  const files = scratch()
+  const names = 'a b c d e f g h i'.split(' ')
+  const manifests = {
+    'Cargo.toml': 'name = "native"',
+    'package.json': '{ "name": "@x/core" }',
+    'pyproject.toml': 'name = "bindings"',
+  }
+  for (const [name, text] of Object.entries(manifests)) files.write(`a/${name}`, text)
+  files.write('b/package.json', JSON.stringify({ dependencies: { '@x/core': '1' } }))
+  const checks = names.map((folder) => ({ folder }))
+  expect(await affectedChecks(checks, files.project, ['a/lib.rs'])).toEqual([{ folder: 'a' }, { folder: 'b' }])
+})

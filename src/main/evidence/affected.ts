@@ -4,7 +4,8 @@ import type { Check } from './plan.ts'
 
 /** Up to this many packages, all are checked: one can use another without saying so. */
 const FEW = 8
-const MANIFEST = /^(package\.json|pyproject\.toml|setup\.py|Cargo\.toml|go\.mod|pom\.xml|build\.gradle(\.kts)?)$/
+/** A package with several goes by the name in the first. */
+const MANIFESTS = 'package.json pyproject.toml setup.py Cargo.toml go.mod pom.xml build.gradle build.gradle.kts'
 const OWN_NAME = /"name":\s*"([^"]+)"|^name\s*=\s*["']([^"']+)|^module\s+(\S+)/m
 
 /** In a large monorepo, the checks of the changed packages, of those whose manifests name them, and so on. */
@@ -19,7 +20,10 @@ export async function affectedChecks(checks: Check[], root: string, changed: str
 
   const files = new ProjectFiles(root)
   const manifests = new Map<string, string>()
-  for (const folder of folders) manifests.set(folder, await files.textsIn(folder, MANIFEST))
+  for (const folder of folders) {
+    const texts = MANIFESTS.split(' ').map((name) => files.text(`${folder}/${name}`).catch(() => ''))
+    manifests.set(folder, (await Promise.all(texts)).join('\n'))
+  }
   const affected = new Set(bearing.flatMap(holding))
   for (const folder of affected) {
     const [, inJson, inToml, inGo] = OWN_NAME.exec(manifests.get(folder) ?? '') ?? []
