@@ -71,6 +71,7 @@ export async function exportThread(
     threadChanges.list(threadId, { kind: 'thread' }),
   ])
   const stored = store.turns.all(threadId)
+  // Parsing drops what only the store keeps of a turn, such as the instance that ran it.
   const turns = hidden(stored.map((turn) => Turn.parse(turn)))
   const items = hidden(store.items.all(threadId))
   const words = thread.title.toLowerCase().match(/[\p{L}\p{N}]+/gu)
