@@ -135,7 +135,8 @@ export function headlessHandlers(engine: Engine, subscriptions: Subscriptions) {
       await receipts.pending.get(turnId)
       const { threadId, receipt } = store.turns.get(turnId)
       if (!receipt) return null
-      const [lines, groups] = [receiptLines(receipt), receipt.proof?.groups ?? []]
+      const lines = receiptLines(receipt)
+      const groups = receipt.proof?.groups ?? []
       const stored = receipt.proof && (await new CheckRecords(warrantHome, threadId).findings(receipt.proof.id))
       if (!stored) return { receipt, lines, groups, judged: null }
       const findings = withMarks(stored, store, store.threads.get(threadId))

@@ -78,7 +78,8 @@ export function createApprovals(store: Store, timeline: Timeline, permissions: P
     const question = waiting.get(itemId)
     if (!question) throw new Refusal('That question is no longer open.')
     if (decision.verdict === 'allow') {
-      const [{ request, threadId }, { scope, answer, rules }] = [question, decision]
+      const { request, threadId } = question
+      const { scope, answer, rules } = decision
       const scopes = scopesOf(request)
       if (!scopes.includes(scope)) throw new Refusal(`This can be allowed only: ${scopes.join(', ')}.`)
       const lacksAnswer = request.kind === 'question' ? !answer?.trim() : answer?.trim() === ''

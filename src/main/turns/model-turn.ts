@@ -69,7 +69,8 @@ const CUT_OFF = 'The last turn was ended before it was done, and so were the com
 
 /** How the thread changes as a turn begins. */
 function beginning(thread: Thread, said: Said | null, { kind, config }: Briefing): Partial<Thread> {
-  const [{ state, spendingLimit, usage, title, parent }, dollars] = [thread, config.spending_limit]
+  const { state, spendingLimit, usage, title, parent } = thread
+  const dollars = config.spending_limit
   if (kind === 'continue' && (state === 'new' || state === 'completed'))
     throw new Refusal('There is nothing to continue.')
   const allowsMore = kind === 'continue' && state === 'paused' && spendingLimit && isOverspent(thread)

@@ -200,7 +200,8 @@ export function createRecorder(store: Store, timeline: Timeline, runtime: Thread
           contextMessage('user', 'summary', `The work so far, in place of its history:\n\n${summary}${plan}`),
         )
         item.finish('completed', { summary })
-        const [{ context }, tokens] = [runtime.thread, Math.ceil(sent.length.bytes / BYTES_PER_TOKEN)]
+        const { context } = runtime.thread
+        const tokens = Math.ceil(sent.length.bytes / BYTES_PER_TOKEN)
         store.threads.update(threadId, { context: context && { ...context, tokens } })
       })
     },

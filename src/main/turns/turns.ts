@@ -136,7 +136,8 @@ export function createTurns(
 
   /** Takes the last snapshot, and stores the turn's end with its receipt. */
   async function end(runtime: ThreadRuntime, turn: Turn, context: TurnContext | undefined, control: TurnControl) {
-    const [{ id: threadId, parent }, { signal, onEnd }] = [runtime.thread, control]
+    const { id: threadId, parent } = runtime.thread
+    const { signal, onEnd } = control
     // A copy, so that the thread does not hold on to the turn.
     runtime.protection = { paths: runtime.protection.paths }
     const closed = context?.changes.close()
