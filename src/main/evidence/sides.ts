@@ -5,11 +5,11 @@ import { fileModes, rawChanges } from '../git/formats.ts'
 import type { ViewFile } from '../sandbox/views/view.ts'
 import { digestOf } from '../system/digest.ts'
 import type { ChangedFile } from './change.ts'
-import { runCheck } from './check-runner.ts'
 import type { CheckedFiles } from './checked-files.ts'
 import type { RunSide, Subject } from './comparisons.ts'
 import type { CheckContext } from './context.ts'
 import type { KeptRuns } from './kept-runs.ts'
+import { runCheck } from './run-check.ts'
 
 const isIn = (folder: string, path: string): boolean => folder === '' || path.startsWith(`${folder}/`)
 

@@ -5,8 +5,8 @@ import { readCommand } from '../../shell/read.ts'
 import { isChain, runsCommand, withoutMerge, writeWord } from '../../shell/spelling.ts'
 import { isAssignment, quoteWords, textsOf, wordSet, type Word } from '../../shell/words.ts'
 import { realPathOf } from '../../system/real-path.ts'
+import { byProgram, mainKind, usualCheck } from './known-programs.ts'
 import { doesNothing, fixes, installs, isFixWord, isWatchWord, kindOf, readSteps, stepsOf, type Step } from './steps.ts'
-import { byProgram, mainKind, usualCheck } from './usual.ts'
 
 export interface CheckCommand {
   /** Each usual check that it runs, in its plain form. `cwd` is absolute. `narrow`: it names files or packages. */

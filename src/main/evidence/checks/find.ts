@@ -1,13 +1,13 @@
 import type { CheckKind } from '../../../shared/evidence.ts'
 import { realPathOf } from '../../system/real-path.ts'
 import { follow } from './follow.ts'
+import { mainKind } from './known-programs.ts'
 import { manifests, type Offer, type Place } from './manifests.ts'
 import { withoutRepeats, type Candidate } from './overlap.ts'
 import { listFolders, unreadable } from './packages.ts'
 import { isBelow, pathIn, ProjectFiles, upFrom } from './project-files.ts'
 import { activationFor, pythonChecks } from './python.ts'
 import { fixes, kindOf, watches } from './steps.ts'
-import { mainKind } from './usual.ts'
 
 const mostPackages = 200
 /** A manifest further in is a test's input. */

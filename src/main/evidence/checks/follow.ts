@@ -4,11 +4,11 @@ import { readJson } from '../../config/json.ts'
 import { matchesName } from '../../shell/glob.ts'
 import { readOptions, valuesOf } from '../../shell/options.ts'
 import { byName, quoteWords, textsOf, type Word } from '../../shell/words.ts'
+import { nameOf, packageManagers } from './known-programs.ts'
 import { isChosen, matchesPath, membersOf } from './packages.ts'
 import { parentOf, pathIn, type ProjectFiles } from './project-files.ts'
 import { doesNothing, readSteps, type Step } from './steps.ts'
 import { taskFiles, tasksOf, type Task } from './tasks.ts'
-import { nameOf, packageManagers } from './usual.ts'
 
 const mostTasks = 1000
 

@@ -3,8 +3,8 @@ import { parse as parseToml, stringify as stringifyToml } from 'smol-toml'
 import { readJson } from '../../config/json.ts'
 import { matchesName } from '../../shell/glob.ts'
 import { looseWords } from '../../shell/words.ts'
+import { kindOfTask } from './known-programs.ts'
 import { recipesIn, tasksOf, variablesIn } from './tasks.ts'
-import { kindOfTask } from './usual.ts'
 
 /** A file in two versions, taken apart into the settings of checks and the rest. */
 export interface Parts {

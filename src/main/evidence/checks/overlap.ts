@@ -1,11 +1,11 @@
 import { CheckKind } from '../../../shared/evidence.ts'
 import { textsOf } from '../../shell/words.ts'
 import { pathInProject } from './follow.ts'
+import { usualCheck } from './known-programs.ts'
 import type { Offer } from './manifests.ts'
 import { matchesPath } from './packages.ts'
 import { isBelow, pathIn, upFrom, type ProjectFiles } from './project-files.ts'
 import { installs, kindOf, watches, type Step } from './steps.ts'
-import { usualCheck } from './usual.ts'
 
 /** With the programs that it comes down to. */
 export type Candidate = Offer & { folder: string; steps: Step[] }

@@ -5,10 +5,10 @@ import { readOptions } from '../../shell/options.ts'
 import { textsOf, wordSet } from '../../shell/words.ts'
 import { realPathOf } from '../../system/real-path.ts'
 import { follow, pathInProject } from './follow.ts'
+import { usualCheck } from './known-programs.ts'
 import { parentOf, pathIn, ProjectFiles, upFrom } from './project-files.ts'
 import { kindOf, watches, type Step } from './steps.ts'
 import { isTestFile } from './test-files.ts'
-import { usualCheck } from './usual.ts'
 
 export interface Inspection {
   /** It surely never ends. */

@@ -6,7 +6,7 @@ import type { Operator, Part } from '../../shell/part.ts'
 import { readCommand, type ReadCommand } from '../../shell/read.ts'
 import { isAssignment, textsOf, wordSet, type Word } from '../../shell/words.ts'
 import { shells, valuedOptionsOf } from '../../shell/wrappers.ts'
-import { byProgram, nameOf, toolPrograms, usualCheck } from './usual.ts'
+import { byProgram, nameOf, toolPrograms, usualCheck } from './known-programs.ts'
 
 /** One program that a command runs. `CI=1 timeout 9 npx jest -i` has a variable, a runner and the words `jest -i`. */
 export interface Step {

@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { basename, delimiter, dirname, join } from 'node:path'
 import type { Environment } from '../../system/environment.ts'
 import finder from './injected/finder.py?raw'
-import nodeJournal from './injected/journal.cjs?raw'
-import pythonJournal from './injected/journal.py?raw'
+import nodeResultLog from './injected/result_log.cjs?raw'
+import pythonResultLog from './injected/result_log.py?raw'
 import nodeShim from './injected/node.sh?raw'
 import preload from './injected/preload.cjs?raw'
 import pythonShim from './injected/python.sh?raw'
@@ -15,12 +15,12 @@ const SCRIPTS = Object.entries({
   'shim.sh': shimBasics,
   'shims/node/node': nodeShim,
   'node_modules/preload.cjs': preload,
-  'node_modules/journal.cjs': nodeJournal,
+  'node_modules/result_log.cjs': nodeResultLog,
   'shims/python/python': pythonShim,
   'shims/python3/python3': pythonShim,
   'python/sitecustomize.py': sitecustomize,
   'finder.py': finder,
-  'journal.py': pythonJournal,
+  'result_log.py': pythonResultLog,
   triggers: runners.map(({ trigger }) => (trigger ? `${trigger}\n` : '')).join(''),
 }).concat(runners.flatMap(({ scripts = {} }) => Object.entries(scripts)))
 const NAMES = SCRIPTS.map(([name]) => name)

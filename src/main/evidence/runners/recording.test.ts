@@ -16,7 +16,7 @@ function replay(name: string, change = (text: string) => text) {
   const here = (text: string) => change(text.replaceAll('/project', root))
   return replay(here(output), mapValues(written, here), mapValues(kept, here))
 }
-const journal = (...entries) => [...entries, { end: true }].map((entry) => `${JSON.stringify(entry)}\n`).join('')
+const resultLog = (...entries) => [...entries, { end: true }].map((entry) => `${JSON.stringify(entry)}\n`).join('')
 const passing = { name: 'adds', file: 'a.js', status: 'passed', message: '' }
 const suite = (cases: string) => `<?xml version="1.0"?>\n<testsuite name="all">${cases}</testsuite>`
 const ONE = suite('<testcase classname="Sum" name="adds"/>')
@@ -39,7 +39,7 @@ describe.for(Object.entries(samples))('what %s really wrote', ([name, { runner, 
 
 describe('a report', () => {
   test('that is garbled keeps the results before the fault', async () => {
-    const report = await project().replay('', {}, { 'jest.1': journal(passing, { name: 5 }) })
+    const report = await project().replay('', {}, { 'jest.1': resultLog(passing, { name: 5 }) })
     expect(report).toMatchObject({ results: ['passed a.js: adds'], problem: 'The report of Jest is garbled.' })
   })
 
@@ -63,7 +63,7 @@ describe('a report', () => {
     const { root, replay } = project()
     const message = `\u001b[31mfirst${'x'.repeat(9000)}last`
     const failed = { name: `reads ${root}/data`, file: `${root}/a.js`, status: 'failed', message }
-    const { tests } = await replay('', {}, { 'mocha.1': journal(failed, { broken: 'a.js', message: 'hook' }) })
+    const { tests } = await replay('', {}, { 'mocha.1': resultLog(failed, { broken: 'a.js', message: 'hook' }) })
     expect(tests).toEqual([
       { ...failed, name: 'reads data', file: 'a.js', message: expect.stringMatching(/^firstx+\n…\nx+last$/) },
     ])
@@ -74,12 +74,12 @@ describe('a report', () => {
     const own = 'Error: 1 is not 2\n    at adds (a.js:3:9)'
     const foreign = ['run (/p/node_modules/jest/run.js:1:1)', 'new Promise (<anonymous>)', 'node:internal/timers:5:1']
     const failed = { ...passing, status: 'failed', message: [own, ...foreign].join('\n    at ') }
-    expect((await project().replay('', {}, { 'jest.1': journal(failed) })).tests[0].message).toBe(own)
+    expect((await project().replay('', {}, { 'jest.1': resultLog(failed) })).tests[0].message).toBe(own)
   })
 
   test('is not joined by the TAP, JUnit XML or Cargo output that its tests produced', async () => {
     const output = recorded('tape').output + recorded('cargo').output
-    const report = await project().replay(output, { 'junit.xml': ONE }, { 'jest.1': journal(passing) })
+    const report = await project().replay(output, { 'junit.xml': ONE }, { 'jest.1': resultLog(passing) })
     expect(report).toMatchObject({ runners: ['Jest'], results: ['passed a.js: adds'] })
   })
 

@@ -34,7 +34,7 @@ class Finder:
             run(module)
             try:
                 del spec.loader.exec_module
-                load(hook).hook(module, load("journal"))
+                load(hook).hook(module, load("result_log"))
             except Exception:
                 pass  # A run that cannot be recorded must still run.
 

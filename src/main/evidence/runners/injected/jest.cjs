@@ -1,7 +1,7 @@
 // @ts-nocheck: this runs against whichever Jest the project uses.
 'use strict'
-const shared = require('./journal.cjs')
-const { describe, leaveEnvironment, newJournal, openJournal, safely, sayWatching } = shared
+const shared = require('./result_log.cjs')
+const { describe, leaveEnvironment, newResultLog, openResultLog, safely, sayWatching } = shared
 
 /** The run that is under way. */
 let run = null
@@ -17,14 +17,14 @@ module.exports = class Reporter {
       const project = run.projects > 1 ? [context.config.displayName?.name].filter(Boolean) : []
       for (const { ancestorTitles, title, status, failing, failureMessages } of testResults) {
         const told = status === 'failed' ? status : status === 'passed' && !failing ? status : 'skipped'
-        run.journal.test([...project, ...ancestorTitles, title], testFilePath, told, failureMessages.join('\n'))
+        run.resultLog.test([...project, ...ancestorTitles, title], testFilePath, told, failureMessages.join('\n'))
       }
-      if (testExecError) run.journal.broken(testFilePath, failureMessage || describe(testExecError))
+      if (testExecError) run.resultLog.broken(testFilePath, failureMessage || describe(testExecError))
     })()
   }
 
   onRunComplete() {
-    run.journal.end()
+    run.resultLog.end()
   }
 
   getLastError() {}
@@ -37,7 +37,7 @@ module.exports.hook = safely((jestConfig) => {
   const begin = safely(() => {
     shared.taken = true
     leaveEnvironment()
-    run = { journal: openJournal(newJournal('jest')), began: false }
+    run = { resultLog: openResultLog(newResultLog('jest')), began: false }
   })
   jestConfig.readConfigs = async (argv, ...rest) => {
     if (shared.taken || argv.listTests || argv.showConfig || argv.clearCache) return readConfigs(argv, ...rest)
@@ -48,7 +48,7 @@ module.exports.hook = safely((jestConfig) => {
     run.projects = read.configs.length
     if (watch || watchAll) safely(sayWatching)('Jest')
     // No reporter hears that there were no test files, nor that the global set-up failed.
-    process.on('exit', (code) => run.began || (globalSetup && code) || run.journal.end())
+    process.on('exit', (code) => run.began || (globalSetup && code) || run.resultLog.end())
     const all = [...(reporters ?? [['default', {}]]), [__filename, {}]]
     return { ...read, globalConfig: Object.freeze({ ...read.globalConfig, reporters: all }) }
   }

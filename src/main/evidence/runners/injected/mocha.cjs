@@ -1,20 +1,20 @@
 // @ts-nocheck: this runs against whichever Mocha the project uses.
 'use strict'
-const { describe, leaveEnvironment, newJournal, openJournal, safely } = require('./journal.cjs')
+const { describe, leaveEnvironment, newResultLog, openResultLog, safely } = require('./result_log.cjs')
 
-function record(runner, journal) {
+function record(runner, resultLog) {
   // A test that has passed can still fail, by calling `done` twice.
   const results = new Map()
   const record = (status) => (test, error) => {
     const message = status === 'failed' ? describe(error) : ''
     if (test.type === 'hook' || !test.file) {
       if (status === 'failed')
-        return journal.broken(test.file ?? test.ctx?.currentTest?.file, `${test.title}\n${message}`)
+        return resultLog.broken(test.file ?? test.ctx?.currentTest?.file, `${test.title}\n${message}`)
     }
     results.set(test, [test.titlePath(), test.file, status, message])
   }
   const flush = () => {
-    for (const result of results.values()) journal.test(...result)
+    for (const result of results.values()) resultLog.test(...result)
     results.clear()
   }
   runner.on('pass', safely(record('passed')))
@@ -22,7 +22,7 @@ function record(runner, journal) {
   runner.on('pending', safely(record('skipped')))
   runner.once('end', () => {
     flush()
-    journal.end()
+    resultLog.end()
   })
   process.on('exit', flush)
 }
@@ -32,7 +32,7 @@ exports.hook = (root) => {
   const loaded = require(root)
   const { prototype } = loaded.prototype ? loaded : loaded.default
   const { ui, loadFilesAsync, run } = prototype
-  let own, journal, loading
+  let own, resultLog, loading
   let began = false
 
   // The constructor calls this. The process may instead only start another with Node's flags.
@@ -41,28 +41,28 @@ exports.hook = (root) => {
       own = this
       safely(() => {
         leaveEnvironment()
-        journal = openJournal(newJournal('mocha'))
-        process.on('exit', () => began || journal.end())
+        resultLog = openResultLog(newResultLog('mocha'))
+        process.on('exit', () => began || resultLog.end())
       })()
     }
     return ui.apply(this, args)
   }
   prototype.loadFilesAsync = async function (...args) {
-    if (this !== own || !journal) return loadFilesAsync.apply(this, args)
+    if (this !== own || !resultLog) return loadFilesAsync.apply(this, args)
     began = true
     this.suite.on('pre-require', (_context, file) => (loading = file))
     try {
       return await loadFilesAsync.apply(this, args)
     } catch (error) {
-      journal.broken(loading, describe(error))
-      journal.end()
+      resultLog.broken(loading, describe(error))
+      resultLog.end()
       throw error
     }
   }
   prototype.run = function (...args) {
     began = true
     const runner = run.apply(this, args)
-    if (this === own && journal) safely(record)(runner, journal)
+    if (this === own && resultLog) safely(record)(runner, resultLog)
     return runner
   }
 }

@@ -4,10 +4,10 @@ const { readFileSync } = require('node:fs')
 const paths = require('node:path')
 const { Readable } = require('node:stream')
 const { fileURLToPath } = require('node:url')
-const shared = require('./journal.cjs')
-const { describe, leaveEnvironment, newJournal, openJournal, safely, sayWatching } = shared
+const shared = require('./result_log.cjs')
+const { describe, leaveEnvironment, newResultLog, openResultLog, safely, sayWatching } = shared
 
-const JOURNAL = 'WARRANT_NODE_TEST_JOURNAL'
+const RESULT_LOG = 'WARRANT_NODE_TEST_RESULT_LOG'
 const MAX_STDERR_CHARS = 8000
 
 /** Tests that a filter left out are queued on a second stream, to which nothing listens. */
@@ -42,7 +42,7 @@ function usesNodeTest(file) {
   }
 }
 
-function record(stream, journal) {
+function record(stream, resultLog) {
   const cwd = process.cwd()
   const names = []
   const stderr = new Map()
@@ -62,16 +62,16 @@ function record(stream, journal) {
       return isSuite || cancelled.push({ path, file, message })
     while (cancelled.at(-1)?.path.length > path.length) {
       const test = cancelled.pop()
-      journal.test(test.path, test.file, 'failed', error?.failureType === 'hookFailed' ? message : test.message)
+      resultLog.test(test.path, test.file, 'failed', error?.failureType === 'hookFailed' ? message : test.message)
     }
     if (nesting === 0 && !warrantEntry && paths.resolve(cwd, name) === (file ?? name)) {
       // Node reports a file as a test when it crashed or held no tests.
       const script = paths.resolve(cwd, name)
       const output = `${stderr.get(script) ?? ''}${message}`
-      if (!usesNodeTest(script)) journal.test([paths.basename(script)], script, status, output)
-      else if (!passed) journal.broken(script, output)
-    } else if (!isSuite) journal.test(path, file, status, message)
-    else if (status === 'failed' && error?.failureType !== 'subtestsFailed') journal.broken(file, message)
+      if (!usesNodeTest(script)) resultLog.test([paths.basename(script)], script, status, output)
+      else if (!passed) resultLog.broken(script, output)
+    } else if (!isSuite) resultLog.test(path, file, status, message)
+    else if (status === 'failed' && error?.failureType !== 'subtestsFailed') resultLog.broken(file, message)
   }
   const keepStderr = ({ file, message }) =>
     stderr.set(pathOf(file), `${stderr.get(pathOf(file)) ?? ''}${message}`.slice(-MAX_STDERR_CHARS))
@@ -79,36 +79,36 @@ function record(stream, journal) {
   stream.on('test:stderr', safely(keepStderr))
   stream.on('test:pass', safely(finish(true)))
   stream.on('test:fail', safely(finish(false)))
-  onEnd(stream, () => journal.end())
+  onEnd(stream, () => resultLog.end())
 }
 
 exports.hook = () => {
   const flag = (pattern) => process.execArgv.some((word) => pattern.test(word))
   const start = () => {
     shared.taken = true
-    const path = newJournal('node-test')
+    const path = newResultLog('node-test')
     // A process for each file needs the preload too, and takes it out itself.
-    if (flag(/^--test$/) && !flag(/isolation=none$|^none$/)) process.env[JOURNAL] = path
+    if (flag(/^--test$/) && !flag(/isolation=none$|^none$/)) process.env[RESULT_LOG] = path
     else leaveEnvironment()
-    return openJournal(path)
+    return openResultLog(path)
   }
   if (flag(/^--test$/) && flag(/^--watch/)) sayWatching('node:test')
   onTestStream((stream) => shared.taken || record(stream, start()))
 }
 
-/** In the process of one file, whose results reach the journal through its parent. */
+/** In the process of one file, whose results reach the result log through its parent. */
 exports.hookChild = () => {
-  const path = process.env[JOURNAL]
+  const path = process.env[RESULT_LOG]
   const entry = process.argv[1]
-  delete process.env[JOURNAL]
+  delete process.env[RESULT_LOG]
   leaveEnvironment()
   if (!path) return
   onTestStream((stream) => {
-    const journal = openJournal(path)
+    const resultLog = openResultLog(path)
     let ended = false
     // Node names the file that called `test`, which may be a helper that many files share.
     for (const type of ['test:pass', 'test:fail']) stream.on(type, (data) => (data.warrantEntry = entry))
     onEnd(stream, () => (ended = true))
-    process.on('exit', () => ended || journal.end(false))
+    process.on('exit', () => ended || resultLog.end(false))
   })
 }

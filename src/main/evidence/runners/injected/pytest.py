@@ -4,8 +4,8 @@ import traceback
 
 
 class Plugin:
-    def __init__(self, journal):
-        self.journal = journal
+    def __init__(self, result_log):
+        self.result_log = result_log
         self.running = {}
         self.uncollected = False
         self.root = None
@@ -21,9 +21,9 @@ class Plugin:
         name, file = self.place(report.nodeid)
         if report.failed:
             self.uncollected = True
-            self.journal.broken(file, report.longreprtext)
+            self.result_log.broken(file, report.longreprtext)
         elif report.skipped:
-            self.journal.test(name, file, "skipped")
+            self.result_log.test(name, file, "skipped")
 
     def pytest_runtest_logreport(self, report):
         status, message = self.running.pop(report.nodeid, ("passed", ""))
@@ -39,35 +39,35 @@ class Plugin:
         if report.when in ("setup", "call") or status == "rerun":
             self.running[report.nodeid] = status, message
         else:
-            self.journal.test(*self.place(report.nodeid), status, message)
+            self.result_log.test(*self.place(report.nodeid), status, message)
 
     def pytest_keyboard_interrupt(self):
         # pytest also stops in this way after a file could not be collected.
-        self.journal.whole &= self.uncollected
+        self.result_log.whole &= self.uncollected
 
     def pytest_internalerror(self):
-        self.journal.whole = False
+        self.result_log.whole = False
 
     def finish(self, config):
         if self.root is None or config.option.collectonly:
-            self.journal.discard()
+            self.result_log.discard()
         else:
-            self.journal.end()
+            self.result_log.end()
 
 
-def hook(module, journals):
+def hook(module, result_logs):
     prepare = module._prepareconfig
 
     def _prepareconfig(args=None, plugins=None, *rest, **named):
-        journal = None if "PYTEST_XDIST_WORKER" in os.environ else journals.begin("pytest")
-        if not journal:
+        result_log = None if "PYTEST_XDIST_WORKER" in os.environ else result_logs.begin("pytest")
+        if not result_log:
             return prepare(args, plugins, *rest, **named)
-        plugin = Plugin(journal)
+        plugin = Plugin(result_log)
         try:
             config = prepare(args, [*(plugins or ()), plugin], *rest, **named)
         except Exception:
-            journal.broken(None, traceback.format_exc())
-            journal.end()
+            result_log.broken(None, traceback.format_exc())
+            result_log.end()
             raise
         config.add_cleanup(lambda: plugin.finish(config))
         return config

@@ -25,8 +25,8 @@ def describe(error):
 
 
 class Listener:
-    def __init__(self, journal):
-        self.journal = journal
+    def __init__(self, result_log):
+        self.result_log = result_log
         self.cwd = os.getcwd()
         self.test, self.status, self.message = None, None, ""
 
@@ -47,15 +47,15 @@ class Listener:
             found = re.search(r'File "(.*\b%s\.py)"' % re.escape(name.rpartition(".")[2]), message)
             file = found and os.path.join(self.cwd, found.group(1))
         elif kind.__module__ == "doctest":
-            return self.journal.test(test.id(), test._dt_test.filename, status, message)
+            return self.result_log.test(test.id(), test._dt_test.filename, status, message)
         else:
             name = test.id()
             name = name[len(kind.__module__) + 1 :] if name.startswith(kind.__module__ + ".") else name
-            return self.journal.test(name, self.file_of(kind.__module__), status, message)
+            return self.result_log.test(name, self.file_of(kind.__module__), status, message)
         if status == "failed":
-            self.journal.broken(file, message)
+            self.result_log.broken(file, message)
         else:
-            self.journal.test(name, file, status)
+            self.result_log.test(name, file, status)
 
     def hear(self, method, test, *details):
         if method == "startTest":
@@ -84,41 +84,41 @@ class Listener:
             try:
                 self.hear(method, *args, *named.values())
             except Exception:
-                self.journal.whole = False
+                self.result_log.whole = False
             return original(*args, **named)
 
         setattr(result, method, heard)
 
 
-def hook(unittest, journals):
+def hook(unittest, result_logs):
     parse_args, run_suite = unittest.TestProgram.parseArgs, unittest.TestSuite.run
     waiting = []
 
     def parseArgs(self, argv):
         # The test files are imported here, and may end the process.
-        journal = journals.begin("unittest")
+        result_log = result_logs.begin("unittest")
         try:
             parse_args(self, argv)
         except Exception:
-            if journal:
-                journal.broken(None, traceback.format_exc())
-                journal.end()
+            if result_log:
+                result_log.broken(None, traceback.format_exc())
+                result_log.end()
             raise
-        if journal:
-            waiting.append(journal)
+        if result_log:
+            waiting.append(result_log)
 
     def run(self, result, *args, **named):
-        journal = waiting.pop() if waiting else journals.begin("unittest")
-        if not journal:
+        result_log = waiting.pop() if waiting else result_logs.begin("unittest")
+        if not result_log:
             return run_suite(self, result, *args, **named)
-        listener = Listener(journal)
+        listener = Listener(result_log)
         methods = [name for name in (*STATUS, "startTest", "stopTest", "addSubTest") if hasattr(result, name)]
         for method in methods:
             listener.listen(result, method)
         outcome = run_suite(self, result, *args, **named)
         for method in methods:
             delattr(result, method)
-        journal.end()
+        result_log.end()
         return outcome
 
     unittest.TestProgram.parseArgs, unittest.TestSuite.run = parseArgs, run

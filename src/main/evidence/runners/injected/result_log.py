@@ -6,7 +6,7 @@ from time import time
 
 MAX_MESSAGE_CHARS = 16000
 
-# The journal of the runner that is under way. Any other runner in this process is one that a test started.
+# The result log of the runner that is under way. Any other runner in this process is one that a test started.
 active = None
 
 
@@ -29,13 +29,13 @@ def leave_environment():
 
 
 def begin(kind):
-    """None inside another runner, or if no journal can be written."""
+    """None inside another runner, or if no result log can be written."""
     global active
     if active:
         return None
     try:
         leave_environment()
-        active = Journal(kind)
+        active = ResultLog(kind)
     except OSError:
         pass
     return active
@@ -46,7 +46,7 @@ def clip(message):
     return message if len(message) <= MAX_MESSAGE_CHARS else message[:half] + message[-half:]
 
 
-class Journal:
+class ResultLog:
     """Writes at once, so that what was known survives a kill."""
 
     def __init__(self, kind):

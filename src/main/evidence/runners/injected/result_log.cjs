@@ -9,7 +9,7 @@ const { stringify } = JSON
 const FOLDER = path.dirname(__dirname)
 const MAX_MESSAGE_CHARS = 16_000
 
-/** For code that a runner calls, which a fault of ours must not stop. The journal then has no end, which tells. */
+/** For code that a runner calls, which a fault of ours must not stop. The result log then has no end, which tells. */
 exports.safely = (act) =>
   function (...args) {
     try {
@@ -43,10 +43,10 @@ exports.describe = (error) => {
 
 exports.sayWatching = (runner) => writeSync(2, `\nWarrant: ${runner} is in watch mode, and does not end by itself.\n`)
 
-exports.newJournal = (kind) => path.join(FOLDER, 'reports', `${kind}.${Date.now()}.${process.pid}.${Math.random()}`)
+exports.newResultLog = (kind) => path.join(FOLDER, 'reports', `${kind}.${Date.now()}.${process.pid}.${Math.random()}`)
 
 /** Writes at once, so that what was known survives a kill. */
-exports.openJournal = (file) => {
+exports.openResultLog = (file) => {
   const descriptor = openSync(file, 'a')
   const write = exports.safely((entry) => writeSync(descriptor, `${stringify(entry)}\n`))
   const clip = (message) => message.slice(0, MAX_MESSAGE_CHARS)
