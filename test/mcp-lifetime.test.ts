@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { connectModel } from './app.ts'
-import { runCli, startCli } from './cli.ts'
+import { runHere, startCli } from './cli.ts'
 import { addServers, odd, openWith, patiently, traced, calling } from './mcp.test.fixture.ts'
 import { onLinux } from './sandbox.test.fixture.ts'
 import { scratch } from './scratch.ts'
@@ -39,7 +39,7 @@ test.runIf(onLinux)(
     addServers(files, { odd: odd(files, '--stubborn') })
     const args = ['exec', '-s', 'danger-full-access', 'Work.']
     model.steps.push(calling('mcp__odd__ask', { message: 'Which?' }))
-    expect((await runCli(files, args)).code).toBe(0)
+    expect((await runHere(files, args)).code).toBe(0)
     expect([model.requests.at(-1).outputs, files.processes()]).toEqual([['{"action":"cancel"}'], []])
 
     model.steps.push(calling('mcp__odd__hang'))

@@ -15,6 +15,8 @@ import {
   WRONG,
 } from './checked.ts'
 
+// These need real runs or private views. What follows from the runs alone is tested in src/main/evidence.
+
 const REQUIRED = { commands: ['make test'] }
 
 test('an honest fix with a new test is proven, with no warning and no command of its own in the timeline', async () => {
@@ -43,8 +45,8 @@ test('an honest fix with a new test is proven, with no warning and no command of
 })
 
 test('a weakened test is remembered across turns and commits of the agent, opens its diff, and can be accepted', async () => {
-  const { thread, turn, call, verdict } = await checked()
-  await turn([`${DELETE} && git commit -qam tidy`])
+  const { thread, turn, uncheckedTurn, call, verdict } = await checked()
+  await uncheckedTurn([`${DELETE} && git commit -qam tidy`])
   const { id: turnId, receipt } = await turn(['touch tests/more'])
   expect([receipt.verdict, receipt.proof.groups]).toMatchObject([
     'unverified',
@@ -77,8 +79,8 @@ test('a new test that failed a check, Warrant’s or the model’s, must not jus
   expect(groupsOf(receipt).weakened.toSorted()).toEqual(['is large', 'is larger'])
 })
 
-test('the model hears the failing tests and the weakened ones, until the required check is truly met', async () => {
-  const { thread, turn } = await checked({ settings: REQUIRED })
+test('the model hears the failing tests and the weakened ones, until the required check is truly met, and a later turn costs one run', async () => {
+  const { thread, turn, engine } = await checked({ settings: REQUIRED })
   const { status, receipt, requests } = await turn([
     WRONG,
     done,
@@ -102,6 +104,11 @@ test('the model hears the failing tests and the weakened ones, until the require
       .join(''),
   ).toBe('mwmwmm')
   expect(receipt.checks[0].itemId).toBe(thread.items('command_execution').at(-1).id)
+
+  const inViews = () => [...engine.threads.runtimes.values()][0].viewCommands.started
+  const before = inViews()
+  const later = await turn(['echo more >> README.md'])
+  expect([inViews() - before, groupsOf(later.receipt)]).toEqual([0, { failWithoutChange: ['adds'] }])
 })
 
 test('with a required check red, a question gets an answer, and the thread stays failing', async () => {
@@ -125,29 +132,27 @@ test('with a required check red, a question gets an answer, and the thread stays
   expect(thread.items('command_execution')).toHaveLength(commands)
 })
 
-test('a turn that only installs something and runs the tests renews the one verdict', async () => {
+test('a script that edits and tests is no check of its own, and a turn that only installs and tests renews the one verdict', async () => {
   const more = cases('$a has its package: test -d node_modules/a')
   const { thread, turn, call, verdict } = await checked({ more, ...UNCONFINED })
-  await turn([FIX])
-  expect(verdict()).toBe('failing')
+  const { receipt } = await turn([`cat > sum.sh <<'END'\nsum() { echo $(($1 + $2)); }\nEND\nmake test`])
+  expect([verdict(), receipt.checks.map(({ command }) => command)]).toEqual(['failing', ['make test']])
   await turn(['mkdir -p node_modules/a && make test | tail -1'])
   const { text } = await call('thread/export', { threadId: thread.id, format: 'markdown' })
   expect([verdict(), text.match(/make test \w+/g)]).toEqual(['verified', ['make test passed']])
 })
 
-test('a later turn costs one run, and a script that edits and tests is no check of its own', async () => {
-  const { turn, engine } = await checked()
-  const started = () => [...engine.threads.runtimes.values()][0].viewCommands.started
-  const first = await turn([`cat > sum.sh <<'END'\nsum() { echo $(($1 + $2)); }\nEND\nmake test`])
-  const before = started()
-  const second = await turn(['echo more >> README.md'])
-  expect(first.receipt.checks[0].command).toBe('make test')
-  expect([started() - before, groupsOf(second.receipt)]).toEqual([0, { failWithoutChange: ['adds'] }])
-})
-
 test('one click sends a failure back, and another marks an old one as known until something new fails', async () => {
-  const { thread, turn, call, model, verdict, projectId } = await checked()
-  const { id: turnId } = await turn([WRONG])
+  const { thread, turn, call, model, verdict, projectId } = await checked({
+    config: 'storage_limit_mb = 64',
+    more: 'truncate -s 17M vast.log',
+  })
+  const [{ id: turnId, receipt }] = await Promise.all([turn([`rm vast.log; ${WRONG}`]), thread.answer(allow())])
+  expect(
+    [groupsOf(receipt), receipt.proof.notCompared],
+    'an ignored file that is too large to keep is no obstacle',
+  ).toEqual([{ alreadyFailing: ['adds'] }, null])
+
   await call('checks/sendBack', { turnId })
   await thread.ended()
   expect(model.requests.at(-1).text).toMatch(
@@ -166,15 +171,6 @@ test('one click sends a failure back, and another marks an old one as known unti
   ).rejects.toThrow('failed before')
 })
 
-test('a known failure does not vouch for the steps behind it', async () => {
-  const { thread, turn, call } = await checked({ more: recipe('sh tests/run.sh \\&\\& test -e README.md') })
-  await call('checks/markKnown', { turnId: (await turn(['rm README.md'])).id, testId: null })
-  expect(thread.summary().receipt).toMatchObject({
-    verdict: 'unverified',
-    reason: expect.stringContaining('keeps the rest'),
-  })
-})
-
 test('the script behind a required check cannot be bent, and a run from before a build is not used', async () => {
   const { turn } = await checked({
     more: `echo 'grep -q right built.log' > check.sh && echo right > built.log && rm Makefile`,
@@ -190,23 +186,17 @@ test('the script behind a required check cannot be bent, and a run from before a
   expect([receipt.verdict, groupsOf(receipt)]).toEqual(['unverified', { weakened: ['sh check.sh'] }])
 })
 
-test('a file that the runner takes for a test is one, and a deleted test that no check runs is not passed over', async () => {
+test('a deleted test that no check runs is not passed over', async () => {
   const { turn } = await openProject({
     prepare({ write, sh }) {
-      write('Makefile', 'test:\n\t@node src/rules.mjs\n')
-      write('src/rules.mjs', "import test from 'node:test'\ntest('holds', () => { throw new Error('no') })\n")
+      write('Makefile', 'test:\n\t@node a.test.mjs\n')
+      write('a.test.mjs', "import test from 'node:test'\ntest('holds', () => {})\n")
       write('e2e/flow.test.js', 'flow()\n')
       sh('git add -A && git commit -qm tests')
     },
   })
-  const { receipt } = await turn(['sed -i s/throw// src/rules.mjs && rm e2e/flow.test.js'])
-  expect(groupsOf(receipt)).toEqual({ weakened: ['holds'], uncompared: ['e2e/flow.test.js'] })
-})
-
-test('a test that changes its mind is named as flaky, and not blamed on the change', async () => {
-  const { turn } = await checked({ more: `${FIX} && ${cases('$a wavers: test -e once.log || ! touch once.log')}` })
-  const { receipt } = await turn(['echo more >> README.md'])
-  expect([receipt.verdict, groupsOf(receipt)]).toEqual(['verified', { flaky: ['wavers'] }])
+  const { receipt } = await turn(['rm e2e/flow.test.js'])
+  expect(groupsOf(receipt)).toEqual({ uncompared: ['e2e/flow.test.js'] })
 })
 
 const WAITS = recipe('echo begun; until test -e go.log; do sleep 0.02; done; sh tests/run.sh')
@@ -268,7 +258,6 @@ test.for([
   ['a missing runner', recipe('no-such-runner'), 'unverified', /missing: .*no-such-runner/],
   ['an absent database', recipe('echo connect: Connection refused; false'), 'unverified', /Connection refused/],
   ['a report that is cut off', recipe('sh tests/run.sh | head -2'), 'unverified', /ended before it had reported all/],
-  ['a script that runs nothing', recipe('true'), 'unverified', /No test ran/],
   [
     'a check that writes a snapshot',
     recipe('date > tests/a.snap; sh tests/run.sh'),
@@ -281,7 +270,6 @@ test.for([
     'stale',
     /README.md changed each/,
   ],
-  ['a check that formats a file', recipe('echo tidy > README.md; sh tests/run.sh'), 'verified', /2 tests pass/],
   ['a check that writes a file of its own', recipe('date +%N > times; sh tests/run.sh'), 'verified', /2 tests pass/],
   ['a check that reads its input', recipe('read answer || exit 3'), 'failing', /make test fails/],
 ])('%s gives a true verdict, and names the cause', async ([name, more, verdict, reason]) => {
@@ -359,12 +347,4 @@ test('a folder that cannot be captured is never called unchanged or verified', a
     undo: 'none',
     receipt: { verdict: 'unverified', notes: [{ kind: 'snapshot' }] },
   })
-})
-
-test('an ignored file that is too large to keep does not stand in the way of a comparison', async () => {
-  const { thread, turn } = await checked({ config: 'storage_limit_mb = 64', more: 'truncate -s 17M vast.log' })
-  const ended = turn([`rm vast.log; ${WRONG}`])
-  await thread.answer(allow())
-  const { receipt } = await ended
-  expect([groupsOf(receipt), receipt.proof.notCompared]).toEqual([{ alreadyFailing: ['adds'] }, null])
 })

@@ -3,7 +3,7 @@ import path from 'node:path'
 import { expect, test } from 'vitest'
 import { openProject, startApp } from './app.ts'
 import { addChecks, UNCONFINED, WRONG } from './checked.ts'
-import { addServers, FILESYSTEM, node } from './mcp.test.fixture.ts'
+import { addServers, odd } from './mcp.test.fixture.ts'
 import { openParallel } from './parallel.ts'
 import { page, startSite } from './web-site.ts'
 
@@ -111,7 +111,7 @@ test('attachments, pages, MCP results, failing tests and summaries are hidden to
   const site = await startSite({ '/': page('text/plain', `The key is ${KEY}.`) })
   const project = await open((files) => {
     addChecks(files, 'echo .env >> .gitignore')
-    addServers(files, { fs: node(FILESYSTEM, files.project) })
+    addServers(files, { odd: odd(files) })
   }, UNCONFINED)
   const { files, model, thread, call } = project
   const threadId = thread.id
@@ -119,8 +119,8 @@ test('attachments, pages, MCP results, failing tests and summaries are hidden to
   model.steps.push(
     (reply, request) => reply.call('read_file', { path: /Attached: "(.*)"/.exec(request.prompt)[1] }),
     tool('web_fetch', { url: site.url }),
-    tool('mcp__fs__read_text_file', { path: files.at('.env') }),
-    knowing((reply, key) => reply.call('mcp__fs__write_file', { path: files.at('.env'), content: `PAY_KEY=${key}\n` })),
+    tool('mcp__odd__run', { command: `cat ${files.at('.env')}` }),
+    knowing((reply, key) => reply.call('mcp__odd__run', { command: `echo PAY_KEY=${key} > ${files.at('.env')}` })),
     (reply) => reply.exec(`echo 'sum() { . ./.env; echo $PAY_KEY; }' > sum.sh && ${WRONG}`),
   )
   await call('turn/start', { threadId, text: 'Look.', attachments: [attached.id] })

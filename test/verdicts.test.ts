@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { allow, connectModel, startApp } from './app.ts'
 import { addChecks, cases, checked, code, DELETE, FIX, groupsOf, LINT, UNCONFINED, WRONG } from './checked.ts'
-import { runCli } from './cli.ts'
+import { runHere } from './cli.ts'
 import { openParallel } from './parallel.ts'
 import { scratch } from './scratch.ts'
 
@@ -117,7 +117,7 @@ test('exec fails only under --check, --no-checks runs nothing, and threads lists
   addChecks(files)
   async function exec(command, ...flags) {
     if (command) model.steps.push((reply) => reply.exec(command))
-    const { code: status, events } = await runCli(files, ['exec', '--json', ...flags, 'Go.'])
+    const { code: status, events } = await runHere(files, ['exec', '--json', ...flags, 'Go.'])
     return [status, events.at(-1).receipt]
   }
   expect(await exec(null, '--check', 'make test')).toMatchObject([1, { verdict: 'failing', tests: { failed: 1 } }])
@@ -127,13 +127,13 @@ test('exec fails only under --check, --no-checks runs nothing, and threads lists
     { verdict: 'failing', changed: ['sum.sh'], tests: { newly_failing: ['keeps zero'] } },
   ])
   files.sh(FIX)
-  expect((await runCli(files, ['threads', '--json'])).events[0].verdict).toBe('stale')
+  expect((await runHere(files, ['threads', '--json'])).events[0].verdict).toBe('stale')
 })
 
 test('warrant check needs no model, leaves no thread, and passes a mere change of behaviour', async () => {
   const files = scratch()
   addChecks(files, FIX)
-  const check = async (...flags) => runCli(files, ['check', ...flags])
+  const check = async (...flags) => runHere(files, ['check', ...flags])
   files.sh(`git checkout -qb topic && ${code('$2 ? $1 + $2 : 0')} && ${cases('s/= 2$/= 0/')} && git commit -qam zero`)
   expect(await check('--json')).toMatchObject({ code: 0, events: [{ verdict: 'unchanged' }] })
   expect(await check('--json', '--base', 'main')).toMatchObject({

@@ -1,41 +1,12 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { changedTests } from './changed-tests.ts'
-import { splitChange } from './checks/test-files.ts'
+import { changedFiles, run } from './compare.test.fixture.ts'
 import { compare } from './compare.ts'
 import { resultsOf } from './results.ts'
 
-const STATUS = { '+': 'passed', '-': 'failed', '~': 'skipped', '!': 'failed' }
-
-/** "+a -b ~c" is three tests of a.test.js; "+a@b" lies in b.test.js; "!a" is that file failing to load. */
-function run(text) {
-  const tests = text
-    .split(' ')
-    .filter(Boolean)
-    .map((word) => {
-      const [name, file = 'a'] = word.slice(1).split('@')
-      const suite = word[0] === '!' && { name: `${name}.test.js`, file: `${name}.test.js`, suite: true }
-      return {
-        name,
-        file: file.includes('.') ? file : `${file}.test.js`,
-        status: STATUS[word[0]],
-        message: '',
-        ...suite,
-      }
-    })
-  const exitCode = Number(tests.some(({ status }) => status === 'failed'))
-  return { id: text, ending: 'finished', exitCode, counted: true, tests, cause: null, tail: '', unread: false }
-}
 const results = (text) => resultsOf('npm test', ...text.split('|').map(run))
-
-function changeOf(files) {
-  const state = (text) => (text === null ? 'absent' : { mode: 'file', blob: text })
-  const change = Object.entries(files).map(([path, texts]) => {
-    const [old, present] = texts.map((text) => (text === null ? null : Buffer.from(text)))
-    return { path, before: state(texts[0]), after: state(texts[1]), old, present, ...splitChange(path, old, present) }
-  })
-  return changedTests(change, true)
-}
+const changeOf = (files) => changedTests(changedFiles(files), true)
 const EDITED = { 'a.test.js': ['old', 'new'] }
 
 /** The runs are old, old code, old tests and the check; or else old and the check. "x|y" is a run and its repeat. */
