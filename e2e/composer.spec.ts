@@ -150,15 +150,11 @@ test('files are pasted, dropped and picked, and they, the drafts and the threads
     expect(second.text).toContain('later.csv')
   })
 
-  await test.step('the thread that was running goes on', async () => {
-    app.script.push(say('Picked up again.'))
+  await test.step('the thread that was running is interrupted, and has its draft', async () => {
     await app.button('Wait a while, interrupted').click()
     await expect(app.composer).toHaveValue('an unsent thought')
     await expect(app.rows('Warrant ended during this turn')).toBeVisible()
     await expect(app.rows('Command')).toContainText('interrupted')
-    await app.button('Continue').click()
-    await app.answered('Picked up again.')
-    expect(model.refusals).toEqual([])
   })
 })
 

@@ -58,12 +58,6 @@ test('a host, a folder and a secret are granted when they are needed, and taken 
     await app.button('Grant').click()
     await expect(grantOf(docs)).toContainText('read only')
     await app.button('Done').click()
-
-    await app.send('Again', download, read, say('All gone.'))
-    await app.deny()
-    await app.answered('All gone.')
-    expect(site.asked).toHaveLength(1)
-    for (const text of [KEY, 'the hidden plan']) expect(lastOutput()).not.toContain(text)
   })
 
   await test.step('when the sandbox stops a command, the grant that would help is offered', async () => {

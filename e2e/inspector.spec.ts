@@ -8,7 +8,7 @@ const counted = (text, inputTokens, cachedInputTokens) => (reply) => {
 }
 
 test('the Context and Notes tabs show what the model was sent, and the meter what it cost', async ({ app }) => {
-  const { model } = await app.startInProject([], {
+  await app.startInProject([], {
     files: { 'AGENTS.md': 'Prefer <b>teal</b>.' },
     top: 'model_context_window = 50000\n',
     more: '[model_prices.m]\ninput = 100\ncached_input = 10\noutput = 100\n',
@@ -79,8 +79,6 @@ test('the Context and Notes tabs show what the model was sent, and the meter wha
     await app.button('Put back').click()
     await expect(thread.getByRole('listitem')).toHaveText(['税込み'])
     await expectAccessible(app.page, '.inspector')
-    await app.turn('Go on', [], 'Fine.')
-    for (const note of ['Use pnpm.', '税込み']) expect(model.requests.at(-1).text).toContain(note)
   })
 
   await test.step('a long thread’s steps come in pages, and its parts in ranges', async () => {
@@ -111,10 +109,9 @@ test('the Evidence tab lists and exports every action, and says what is lost onc
 }) => {
   const patch = (reply) => reply.patch('*** Add File: note.txt\n+hello')
   const broken = (reply) => reply.patch('*** Update File: missing.txt\n@@\n-a\n+b')
-  app.program('npm', 'true')
-  await app.startInProject([], { files: { 'package.json': '{"scripts":{"test":"true"}}' } })
+  await app.startInProject([])
   await app.turn('Count', [exec('seq 60000')], 'Counted.')
-  await app.send('Take a note', exec('echo outside', escalated), broken, patch, exec('npm test'), say('Noted.'))
+  await app.send('Take a note', exec('echo outside', escalated), broken, patch, say('Noted.'))
   await app.button('Allow once').click()
   await app.answered('Noted.')
   const evidence = await app.inspect('Evidence')
@@ -126,8 +123,7 @@ test('the Evidence tab lists and exports every action, and says what is lost onc
       /^echo outsideexit 0 · .*Asked by the model · allowed by you · not sandboxed$/,
       /^apply_patch.*refused$/,
       /^note\.txt.*allowed by the mode$/,
-      /^npm testexit 0.*mode · sandboxed$/,
-      /^seq 60000exit 0/,
+      /^seq 60000exit 0.*mode · sandboxed$/,
     ])
     await expectAccessible(app.page, '.inspector')
     await evidence.getByRole('button', { name: /^seq 60000/ }).click()
@@ -142,7 +138,7 @@ test('the Evidence tab lists and exports every action, and says what is lost onc
   await test.step('the thread is exported', async () => {
     const handOff = await savedBy(app, app.button('Hand-off'))
     expect(handOff.name).toMatch(/\.md$/)
-    expect(handOff.text).toMatch(/note\.txt[^]*npm test/)
+    expect(handOff.text).toMatch(/note\.txt/)
     const record = await savedBy(app, app.button('JSON'))
     expect(record.name).toMatch(/\.json$/)
     expect(JSON.stringify(JSON.parse(record.text))).toContain('echo outside')

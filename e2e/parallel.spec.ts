@@ -1,7 +1,7 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { expectAccessible, expectAccessiblePopup } from './fixture/accessible.ts'
-import { escalated, expect, test } from './fixture/test.ts'
+import { closePopup, expectAccessible, expectAccessiblePopup } from './fixture/accessible.ts'
+import { escalated, exec, expect, say, test } from './fixture/test.ts'
 
 const read = (folder, path) => readFileSync(join(folder, path), 'utf8')
 
@@ -24,14 +24,11 @@ async function setCheck(app, command, required) {
 const landing = (app) => app.page.getByRole('dialog', { name: 'Bring the work home' })
 const row = (app, title) => app.sidebar.getByRole('button', { name: new RegExp(`^${title}, `) })
 
-test('three worktree threads come home one after another, and the one in conflict resolves it first', async ({
+test('of two worktree threads one is merged and deleted, and the other resolves its conflict and opens a pull request', async ({
   app,
 }) => {
-  const work = {
-    Teal: 'echo teal > colour.txt',
-    Size: 'cat .env ready.log > size.txt',
-    Plum: 'echo plum > colour.txt',
-  }
+  app.program('gh', 'echo https://example.com/shop/pull/7')
+  const work = { Teal: 'echo teal > colour.txt', Plum: 'test ! -e draft.txt && echo plum > colour.txt' }
   const { folder, git } = await inRepository(
     app,
     (reply, { prompt, outputs }) => {
@@ -42,6 +39,8 @@ test('three worktree threads come home one after another, and the one in conflic
     },
     { 'colour.txt': 'grey\n', '.gitignore': '.env\n*.log\n', '.env': 'SIZE=9\n' },
   )
+  git('clone', '-q', '--bare', '.', '../remote.git')
+  git('remote', 'add', 'origin', join(app.home, 'remote.git'))
 
   await choosePlace(app, /^Worktree/)
   await app.button('Worktree set-up…').click()
@@ -49,24 +48,30 @@ test('three worktree threads come home one after another, and the one in conflic
   await app.field('Ignored files to copy').fill('.env')
   await app.field('Set-up command').fill('echo installed > ready.log')
   await app.button('Save').click()
-  for (const name of Object.keys(work)) {
-    if (name !== 'Teal') {
-      await app.newThread()
-      await choosePlace(app, /^Worktree/)
-      await app.page.keyboard.press('Escape')
-    }
-    await app.send(name)
-    await app.answered(`${name} is done.`)
-  }
-  expect(git('status', '--porcelain')).toBe('')
+  await app.send('Teal')
+  await app.answered('Teal is done.')
+
+  // A thread that starts from a branch does not get this file.
+  writeFileSync(join(folder, 'draft.txt'), '')
+  await app.newThread()
+  await choosePlace(app, /^Worktree/)
+  await app.field('Start from').selectOption('main')
+  await app.send('Plum')
+  await app.answered('Plum is done.')
+  rmSync(join(folder, 'draft.txt'))
+
+  await app.shortcut('thread/archive')
+  await expect(app.dialog).toContainText('Changes to 1 file have not been brought home')
+  await app.button('Cancel').click()
 
   await expect(app.region('Overlap')).toContainText('Teal also changed colour.txt')
   await expect(row(app, 'Teal')).toHaveAccessibleDescription(/same files as another thread/)
-  await expect(row(app, 'Size')).not.toHaveAccessibleDescription(/same files/)
   await app.button('Teal', app.region('Overlap')).click()
   await expect(app.region('Overlap')).toContainText('Plum also changed colour.txt')
 
-  await app.button('Bring home').click()
+  await app.sidebar.getByRole('button', { name: /^Overview/ }).click()
+  await expect(app.region('Ready to review').getByRole('listitem')).toHaveCount(2)
+  await app.button('Bring home Teal').click()
   await expect(app.region('Changes to bring home')).toContainText(/colour\.txt.*grey.*teal/s)
   await expectAccessiblePopup(app.page, 'Commit message')
   await app.field('Commit message').fill('Paint it teal')
@@ -75,73 +80,46 @@ test('three worktree threads come home one after another, and the one in conflic
   expect(git('log', '-1', '--format=%s')).toBe('Paint it teal\n')
   expect(read(folder, 'colour.txt')).toBe('teal\n')
 
-  // Work that has not come home survives archiving.
-  await row(app, 'Size').click()
-  await app.shortcut('thread/archive')
-  await expect(app.dialog).toContainText('Changes to 1 file have not been brought home')
-  await app.button('Archive').click()
-  await expect(row(app, 'Size')).toBeHidden()
-  await app.button('Undo archiving').click()
-  await expect(row(app, 'Size')).toBeVisible()
-
-  await app.sidebar.getByRole('button', { name: /^Overview/ }).click()
-  await expect(app.region('Ready to review').getByRole('listitem')).toHaveCount(2)
-  await app.button('Bring home Size').click()
-  await landing(app)
-    .getByRole('radio', { name: /^Squash/ })
-    .check()
-  await app.field('Commit message').fill('Record the size')
-  await app.button('Squash').click()
-  await expect(row(app, 'Size')).toContainText('merged')
-  expect(read(folder, 'size.txt')).toBe('SIZE=9\ninstalled\n')
-  expect(git('log', '-1', '--format=%s')).toBe('Record the size\n')
-
-  const before = git('rev-parse', 'HEAD')
   await row(app, 'Plum').click()
   await app.button('Bring home').click()
   await expect(app.region('Conflicts')).toContainText('colour.txt')
   await expectAccessiblePopup(app.page, 'Ask the thread to resolve')
   await app.button('Ask the thread to resolve').click()
   await app.answered('Resolved.')
-  expect([git('rev-parse', 'HEAD'), git('status', '--porcelain')]).toEqual([before, ''])
 
   await app.button('Bring home').click()
-  await app.button('Merge').click()
-  await expect(row(app, 'Plum')).toContainText('merged')
-  expect(read(folder, 'colour.txt')).toBe('teal and plum\n')
-  expect(git('status', '--porcelain')).toBe('')
-  await expect(app.region('Overlap')).toBeHidden()
+  await app.button('Push and open a pull request').click()
+  await expect(app.button('https://example.com/shop/pull/7')).toBeVisible()
+  expect(git('--git-dir=../remote.git', 'show', 'warrant/plum:colour.txt')).toBe('teal and plum\n')
+  await closePopup(app.page)
 
-  await row(app, 'Plum').click({ button: 'right' })
+  await row(app, 'Teal').click({ button: 'right' })
   await app.page.getByRole('menuitem', { name: 'Delete…' }).click()
-  await expectAccessiblePopup(app.page, /erased.*\.env, ready\.log.*warrant\/plum is deleted/s)
+  await expectAccessiblePopup(app.page, /erased.*\.env, ready\.log.*warrant\/teal is deleted/s)
   await app.button('Delete').click()
-  await expect(row(app, 'Plum')).toBeHidden()
-  await expect.poll(() => git('branch', '--list', 'warrant/plum')).toBe('')
+  await expect(row(app, 'Teal')).toBeHidden()
+  await expect(app.region('Overlap')).toBeHidden()
+  await expect(row(app, 'Plum')).not.toHaveAccessibleDescription(/same files/)
 })
 
-test('two writing children nest under their parent, ask the user, and are merged by it', async ({ app }) => {
+test('a writing child nests under its parent, asks the user, and is merged by it', async ({ app }) => {
   const { folder } = await inRepository(
     app,
     (reply, { prompt, outputs }) => {
-      const child = /Write (\w+)/.exec(prompt)?.[1]
-      if (child && outputs.length > 0) return reply.say(`Wrote ${child}.`)
-      if (child) return reply.exec(`echo ${child} > ${child}.txt`, child === 'right' ? escalated : {})
-      if (outputs.length === 0) {
-        for (const side of ['left', 'right']) reply.call('spawn_agent', { task: `Write ${side}`, role: 'writer' })
-      } else if (outputs.length === 2) {
-        for (const agent of [1, 2]) reply.call('merge_agent', { agent })
-      } else reply.say('Both are in.')
+      if (prompt.includes('Write right'))
+        return outputs.length > 0 ? reply.say('Wrote right.') : reply.exec('echo right > right.txt', escalated)
+      if (outputs.length === 0) reply.call('spawn_agent', { task: 'Write right', role: 'writer' })
+      else if (outputs.length === 1) reply.call('merge_agent', { agent: 1 })
+      else reply.say('It is in.')
     },
     { 'README.md': 'shop\n' },
   )
   await app.send('Split the work')
-  await expect(app.button('Write left, completed')).toBeVisible()
   await expect(app.button('Split the work, agent needs you')).toBeVisible()
-  expect(existsSync(join(folder, 'left.txt'))).toBe(false)
+  await expect(row(app, 'Write right')).toBeVisible()
 
   await app.button('Agents of Split the work').click()
-  await expect(row(app, 'Write left')).toBeHidden()
+  await expect(row(app, 'Write right')).toBeHidden()
   await app.button('Agents of Split the work').click()
 
   // The folder is busy, so a new thread would keep out of it.
@@ -158,11 +136,11 @@ test('two writing children nest under their parent, ask the user, and are merged
   await app.button('Allow once').click()
   await expect(app.rows('Agent').last()).toContainText('Wrote right.')
   await app.button('Split the work', app.page.getByRole('main')).click()
-  await app.answered('Both are in.')
-  expect([read(folder, 'left.txt'), read(folder, 'right.txt')]).toEqual(['left\n', 'right\n'])
+  await app.answered('It is in.')
+  expect(read(folder, 'right.txt')).toBe('right\n')
 })
 
-test('of three attempts the one that passes its check leads, is kept and comes home', async ({ app }) => {
+test('of two attempts the one that passes its check leads, is kept and comes home', async ({ app }) => {
   const { folder, git } = await inRepository(
     app,
     (reply, { body, outputs }) => {
@@ -174,14 +152,15 @@ test('of three attempts the one that passes its check leads, is kept and comes h
   await setCheck(app, 'grep -q 42 answer.txt', true)
   await choosePlace(app, /^Best of N/)
   await expectAccessiblePopup(app.page, 'Start from')
+  await app.button('Remove attempt 3').click()
   await app.button('Model of attempt 2: m').click()
   await app.button('test-model').click()
   await app.composer.fill('Find the answer')
   await app.composer.press('Enter')
 
   const cards = app.page.getByRole('main').getByRole('article')
-  await expect(cards).toHaveText([/Attempt 2.*Verified.*passed.*test-model.*1 file/s, /Failing/, /Failing/])
-  await expect(app.sidebar.getByRole('button', { name: /^Attempt \d, / })).toHaveCount(3)
+  await expect(cards).toHaveText([/Attempt 2.*Verified.*passed.*test-model.*1 file/s, /Failing/])
+  await expect(app.sidebar.getByRole('button', { name: /^Attempt \d, / })).toHaveCount(2)
   await expectAccessible(app.page)
 
   await app.button('Open', cards.last()).click()
@@ -191,29 +170,21 @@ test('of three attempts the one that passes its check leads, is kept and comes h
 
   await expect(landing(app)).toContainText(/Verified.*grep -q 42 answer\.txt must pass/)
   await landing(app)
-    .getByRole('radio', { name: /^Apply/ })
+    .getByRole('radio', { name: /^Squash/ })
     .check()
-  await app.button('Apply').click()
-  await expect(row(app, 'Find the answer')).toContainText('applied')
-  expect(git('status', '--porcelain')).toBe(' M answer.txt\n')
-  expect(read(folder, 'answer.txt')).toBe('42\n')
+  await app.field('Commit message').fill('Record the answer')
+  await app.button('Squash').click()
+  await expect(row(app, 'Find the answer')).toContainText('merged')
+  expect([git('log', '-1', '--format=%s'), read(folder, 'answer.txt')]).toEqual(['Record the answer\n', '42\n'])
 
   await app.button('Archived threads of shop').click()
-  await expect(app.button('Restore Find the answer')).toHaveCount(2)
+  await expect(app.button('Restore Find the answer')).toHaveCount(1)
 })
 
-test('a thread that began beside uncommitted work applies its own despite a failing check, and one from a branch opens a pull request', async ({
-  app,
-}) => {
-  app.program('gh', 'echo https://example.com/shop/pull/7')
-  const { folder, git } = await inRepository(
-    app,
-    (reply, { prompt, outputs }) =>
-      outputs.length > 0 ? reply.say('Copied.') : reply.exec(`cp draft.txt ${prompt}.txt`),
-    { 'draft.txt': 'committed\n' },
-  )
-  git('clone', '-q', '--bare', '.', '../remote.git')
-  git('remote', 'add', 'origin', join(app.home, 'remote.git'))
+test('a thread that began beside uncommitted work applies its own despite a failing check', async ({ app }) => {
+  const { folder } = await inRepository(app, [exec('cp draft.txt near.txt'), say('Copied.')], {
+    'draft.txt': 'committed\n',
+  })
   writeFileSync(join(folder, 'draft.txt'), 'uncommitted\n')
 
   await setCheck(app, 'test ! -e near.txt', false)
@@ -225,14 +196,4 @@ test('a thread that began beside uncommitted work applies its own despite a fail
   await app.button('Apply anyway').click()
   await expect(row(app, 'near')).toContainText('applied')
   expect(read(folder, 'near.txt')).toBe('uncommitted\n')
-
-  await app.newThread()
-  await choosePlace(app, /^Worktree/)
-  await app.field('Start from').selectOption('main')
-  await app.send('far')
-  await app.answered('Copied.')
-  await app.button('Bring home').click()
-  await app.button('Push and open a pull request').click()
-  await expect(app.button('https://example.com/shop/pull/7')).toBeVisible()
-  expect(git('--git-dir=../remote.git', 'show', 'warrant/far:far.txt')).toBe('committed\n')
 })

@@ -4,27 +4,35 @@ import { expectAccessible, expectAccessiblePopup } from './fixture/accessible.ts
 import { exec, expect, say, test } from './fixture/test.ts'
 
 const NAME = 'rounds <b>half</b> up'
-const HEAD = `const { test } = require('node:test'), { equal } = require('node:assert'), fs = require('node:fs')
-const price = Number(fs.readFileSync('price.txt'))
-// A run on this price lasts for as long as the file is there.
-while (fs.existsSync('hold-' + price)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100)
+/** Tests that start in no time, and print TAP. A run on a price lasts for as long as its hold file is there. */
+const TESTS = `read price < price.txt
+while [ -e hold-$price ]; do sleep 0.1; done
+echo 'TAP version 13'
+ok() { echo "ok 1 - $1"; }
+equal() { [ $price = $2 ] && ok "$1" || { printf 'not ok 1 - %s\\n  ---\\n  message: %s == %s\\n  ...\\n' "$1" $price $2; failed=1; }; }
+skip() { ok "$1 # SKIP"; }
+equal '${NAME}' 905
+echo 'ok 2 - is a number'
+echo 1..2
+echo "# fail \${failed=0}"
+exit $failed
 `
 const files = {
-  'package.json': '{"scripts":{"test":"node price.test.js"}}',
-  'price.test.js': `${HEAD}test('${NAME}', () => equal(price, 905))\ntest('is a number', () => equal(price, price + 0))\n`,
+  'package.json': '{"scripts":{"test":"sh tests/price.sh"}}',
+  'tests/price.sh': TESTS,
   'price.txt': '904\n',
   '.gitignore': 'hold-*\n',
 }
 const price = (cents) => exec(`echo ${cents} > price.txt`)
-const skip = exec(`perl -pi -e "s/^test\\('rounds/test.skip('rounds/" price.test.js`)
+const skip = exec(`perl -pi -e "s/^equal '/skip '/" tests/price.sh`)
 
 const row = (app) => app.region('shop').locator('[data-thread]').first()
 const receipt = (app) => app.rows('Receipt').last()
 const live = (app) => app.rows('Checks in progress')
 
 function inShop(app, script, more, mode?) {
-  // The real npm takes longer to start than the tests take to run, so only the journey that checks least has it.
-  app.program('npm', 'exec node price.test.js')
+  // npm and Node take longer to start than the tests take to run, so only the journey that checks least has them.
+  app.program('npm', 'exec sh tests/price.sh')
   return app.startInProject(script, { files: { ...files, ...more }, repository: true, mode })
 }
 
@@ -105,7 +113,7 @@ test('a failure stays through a question and is sent back, and a skipped test is
   await expectAccessible(app.page, 'main')
 
   await app.button(NAME, receipt(app)).click()
-  await expectAccessiblePopup(app.page, /test\.skip\('rounds.*New code, old testsfailed/s)
+  await expectAccessiblePopup(app.page, /skip 'rounds.*New code, old testsfailed/s)
   await app.button('Close').click()
   await app.button('Accept').press('Enter')
   await expect(receipt(app)).toContainText(/^Verified.*1 accepted as intended/)
@@ -116,8 +124,14 @@ test('a failure stays through a question and is sent back, and a skipped test is
 test('uncommitted changes are checked, and old failures are paged through, marked as known and forgotten', async ({
   app,
 }) => {
-  const tests = `${HEAD}test('runs', () => {})\nfor (let n = 10; n < 70; n++) test('tax ' + n, () => equal(n, 0))\n`
-  const { folder } = await app.startInProject([], { files: { ...files, 'price.test.js': tests }, repository: true })
+  const tests = `const { test } = require('node:test'), { equal } = require('node:assert')
+test('runs', () => {})
+for (let n = 10; n < 70; n++) test('tax ' + n, () => equal(n, 0))
+`
+  const { folder } = await app.startInProject([], {
+    files: { 'package.json': '{"scripts":{"test":"node price.test.js"}}', 'price.test.js': tests },
+    repository: true,
+  })
   writeFileSync(join(folder, 'price.txt'), '905\n')
   await app.button('Check', await app.inspect('Changes')).click()
   await expect(receipt(app)).toContainText(/^Failing.*Of the uncommitted changes.*60 failed before this change too/)

@@ -106,7 +106,7 @@ test('what a patch and a command changed shows while the agent works, and is ope
 
 test('a change is commented on and committed, and a large diff keeps its place', async ({ app }) => {
   const { model, folder, git } = await app.startInProject([], {
-    files: { 'price.js': PRICE, 'mine.txt': 'one\n', ...manyFiles(20, 80, 'old') },
+    files: { 'price.js': PRICE, 'mine.txt': 'one\n', ...manyFiles(8, 80, 'old') },
     repository: true,
   })
   app.folder('shop', { 'mine.txt': 'staged\n' })
@@ -177,7 +177,7 @@ test('a change is commented on and committed, and a large diff keeps its place',
   })
 
   await test.step('a large diff draws only what is in view, and keeps its place when files above it change', async () => {
-    app.folder('shop', manyFiles(20, 80, 'new'))
+    app.folder('shop', manyFiles(8, 80, 'new'))
     await chooseScope(app, 'Everything uncommitted')
     await expect(lineWith(changes, "f0_1 = price('old'")).toBeInViewport()
     expect(await changes.locator('.review-line').count()).toBeLessThan(100)
@@ -187,11 +187,11 @@ test('a change is commented on and committed, and a large diff keeps its place',
     await expect(line).toBeInViewport()
     const place = await line.boundingBox()
     await app.turn('Count', [exec('seq 300 > a.txt')], 'Counted.')
-    await expect(app.button('22 files')).toBeVisible()
+    await expect(app.button('10 files')).toBeVisible()
     await expect.poll(() => line.boundingBox()).toEqual(place)
 
     await changes.getByLabel('Diff', { exact: true }).press('End')
-    await expect(lineWith(changes, "f19_80 = price('new'")).toBeInViewport()
+    await expect(lineWith(changes, "f7_80 = price('new'")).toBeInViewport()
     expect(await changes.locator('.review-line').count()).toBeLessThan(100)
   })
 })

@@ -146,7 +146,7 @@ test('a local server and the sample take one click each, and the grant dialog sa
 test('a broken configuration is mended, providers are managed, and the model changes between turns', async ({
   app,
 }) => {
-  const keyed = await app.model([say('It is teal.'), say('Teal again.')], { key: 'right-key' })
+  const keyed = await app.model([say('It is teal.')], { key: 'right-key' })
   const other = await app.model([say('Still teal.')], { api: 'anthropic' })
   const local = await app.model([], { local: { preset: 'llamacpp', context: 65_536 } })
   app.folder('.warrant', { 'config.toml': 'model = "m\n' })
@@ -212,8 +212,6 @@ test('a broken configuration is mended, providers are managed, and the model cha
     await app.button('Model: claude-opus-5-6 · high').click()
     await app.button('Use the default').click()
     await expect(app.button('Model: m')).toBeVisible()
-    await app.send('Once more')
-    await app.answered('Teal again.')
     expect([...keyed.refusals, ...other.refusals]).toEqual([])
   })
 

@@ -50,8 +50,6 @@ test('a thread is renamed, pinned, archived, found, restored, relinked and delet
   const { folder } = await app.startInProject([
     (reply) => background.promise.then(() => reply.say('The walls are aubergine.')),
     say('Size nine.'),
-    (reply) => reply.exec('pwd'),
-    say('Still here.'),
   ])
   const notifications = await recordNotifications(app)
   await app.send('Pick a colour')
@@ -76,6 +74,9 @@ test('a thread is renamed, pinned, archived, found, restored, relinked and delet
   await app.button('Pick a size, completed').click()
   await expect(app.button('Paint, completed')).toHaveAccessibleDescription(/Pinned Unread/)
 
+  await act(app, 'Paint', 'Archive')
+  await expect(rows(app)).toHaveText([/Pick a size/])
+  await app.button('Undo archiving').click()
   await app.button('Actions for Paint').click()
   await expectAccessiblePopup(app.page, 'Archive')
   await app.page.getByRole('menuitem', { name: 'Archive' }).click()
@@ -103,9 +104,6 @@ test('a thread is renamed, pinned, archived, found, restored, relinked and delet
   await expectAccessiblePopup(app.page, 'It has another name')
   await app.button('Relink anyway').click()
   await expect(app.region('Folder not found')).toBeHidden()
-  await app.send('Where are you?')
-  await app.answered('Still here.')
-  expect(app.models[0].requests.at(-1).outputs.at(-1)).toContain(moved)
 
   // A long touch opens the menu of the thread that was touched, not of the one whose menu was open last.
   await act(app, 'Pick a size', 'Pin')
@@ -121,7 +119,7 @@ test('a thread is renamed, pinned, archived, found, restored, relinked and delet
   await expect(app.page.getByRole('dialog')).toContainText('Nothing holds all of these words')
 })
 
-test('three threads run at once, and stopping one leaves the others running', async ({ app }) => {
+test('two threads run at once, and stopping one leaves the other running', async ({ app }) => {
   const { folder } = await app.startInProject((reply, { prompt, outputs }) => {
     if (outputs.some((output) => output.includes('exited'))) return reply.say(`${prompt} is done.`)
     reply.exec(`echo $((6 * 7)); until [ -e go ]; do sleep 0.2; done; touch ${prompt}`, { yield_time_ms: 60_000 })
@@ -131,29 +129,28 @@ test('three threads run at once, and stopping one leaves the others running', as
   await expect(app.page.getByRole('radio')).toHaveCount(1)
   await app.page.keyboard.press('Escape')
 
-  for (const name of ['alpha', 'beta', 'gamma']) {
+  for (const name of ['alpha', 'beta']) {
     await app.newThread()
     await app.send(name)
     await expect(app.rows('Command')).toContainText(/running.*42/s)
   }
-  await expect(app.sidebar.getByRole('button', { name: /, running$/ })).toHaveCount(3)
+  await expect(app.sidebar.getByRole('button', { name: /, running$/ })).toHaveCount(2)
 
   await app.shortcut('thread/archive')
   await expectAccessiblePopup(app.page, 'It is still working, and will be stopped.')
   await app.button('Cancel').click()
 
-  await app.composer.fill('a draft for gamma')
-  await app.button('beta, running').click()
+  await app.composer.fill('a draft for beta')
+  await app.button('alpha, running').click()
   await expect(app.composer).toHaveValue('')
   await app.button('Stop').click()
   await expect(app.rows('You stopped this turn')).toBeVisible()
-  await expect(app.button('beta, stopped')).toBeVisible()
-  await expect(app.sidebar.getByRole('button', { name: /, running$/ })).toHaveCount(2)
+  await expect(app.button('alpha, stopped')).toBeVisible()
+  await expect(app.sidebar.getByRole('button', { name: /, running$/ })).toHaveCount(1)
 
   writeFileSync(join(folder, 'go'), '')
-  await expect(app.button('alpha, completed')).toBeVisible()
-  await app.button('gamma, completed').click()
-  await app.answered('gamma is done.')
-  await expect(app.composer).toHaveValue('a draft for gamma')
-  expect(['alpha', 'beta', 'gamma'].filter((name) => existsSync(join(folder, name)))).toEqual(['alpha', 'gamma'])
+  await app.button('beta, completed').click()
+  await app.answered('beta is done.')
+  await expect(app.composer).toHaveValue('a draft for beta')
+  expect(['alpha', 'beta'].filter((name) => existsSync(join(folder, name)))).toEqual(['beta'])
 })

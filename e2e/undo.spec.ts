@@ -7,7 +7,7 @@ import { exec, expect, say, test } from './fixture/test.ts'
 const lines = (...marks) => `${marks.join('\n-\n-\n-\n')}\n`
 
 test('turns are undone, redone, retried and forked, around each other and the user’s edits', async ({ app }) => {
-  const { folder, model } = await app.startInProject([], { files: { 'list.txt': lines('one', 'two', 'three') } })
+  const { folder, model } = await app.startInProject([], { files: { 'list.txt': lines('one', 'two') } })
   const { dialog } = app
   const [list, added] = [join(folder, 'list.txt'), join(folder, 'added.txt')]
   const read = () => readFileSync(list, 'utf8')
@@ -16,28 +16,20 @@ test('turns are undone, redone, retried and forked, around each other and the us
   const threads = app.sidebar.getByRole('button', { name: /, completed$/ })
   await app.turn('Change one', [capitalise('one')], 'Did one.')
   await app.turn('Change two', [capitalise('two'), exec('echo new > added.txt')], 'Did two.')
-  await app.turn('Change three', [capitalise('three')], 'Did three.')
+  await app.turn('Anything else?', [], 'No.')
   const middle = app.rows('Receipt').nth(1)
 
-  await test.step('a middle turn is undone after a preview, and redone', async () => {
+  await test.step('a middle turn is reviewed, and its undo previewed', async () => {
     await app.button('Review', middle).click()
     await expect(app.page.getByRole('tabpanel', { name: 'Changes' })).toContainText('added.txt')
     await app.button('Close the pane').click()
 
     await app.button('Undo', middle).click()
     await expect(dialog).toContainText(/2 files will change.*added\.txt.*list\.txt.*TWO/)
-    expect(read()).toBe(lines('ONE', 'TWO', 'THREE'))
-    await app.button('Undo', dialog).click()
-    await expect(middle).toContainText('Undone')
-    expect([read(), existsSync(added)]).toEqual([lines('ONE', 'two', 'THREE'), false])
-
-    await app.button('Redo', middle).click()
-    await app.button('Redo', dialog).click()
-    await expect(app.button('Undo', middle)).toBeVisible()
-    expect([read(), existsSync(added)]).toEqual([lines('ONE', 'TWO', 'THREE'), true])
+    await app.button('Cancel', dialog).click()
   })
 
-  await test.step('a refusal keeps an edited message, which is then retried in a new thread', async () => {
+  await test.step('a refusal keeps an edited message, which is then retried in a new thread, and the turn is redone', async () => {
     app.script.push(say('Tried again.'))
     const edit = app.button('Edit and retry').nth(1)
     await edit.click()
@@ -45,19 +37,19 @@ test('turns are undone, redone, retried and forked, around each other and the us
     await app.field('Edited message').fill('Leave two alone')
     await takeBack.check()
     await expectAccessiblePopup(app.page, '2 files will change')
-    writeFileSync(list, lines('ONE', 'mine', 'THREE'))
+    writeFileSync(list, lines('ONE', 'mine'))
     await app.button('Retry in a new thread').click()
     await expect(dialog.getByRole('alert')).toContainText('Nothing was changed')
     await app.button('Cancel').click()
 
-    writeFileSync(list, lines('ONE', 'TWO', 'THREE'))
+    writeFileSync(list, lines('ONE', 'TWO'))
     await edit.click()
     await expect(app.field('Edited message')).toHaveValue('Leave two alone')
     await takeBack.check()
     await app.button('Retry in a new thread').click()
     await app.answered('Tried again.')
     await expect(app.rows('You')).toHaveText(['Change one', 'Leave two alone'])
-    expect(read()).toBe(lines('ONE', 'two', 'three'))
+    expect(read()).toBe(lines('ONE', 'two'))
     expect(model.requests.at(-1).text).not.toContain('Change two')
 
     await threads.last().click()
@@ -66,18 +58,19 @@ test('turns are undone, redone, retried and forked, around each other and the us
     await app.button('Redo', middle).click()
     await app.button('Redo', dialog).click()
     await expect(app.button('Undo', middle)).toBeVisible()
+    expect([read(), existsSync(added)]).toEqual([lines('ONE', 'TWO'), true])
   })
 
   await test.step('a conflict that arises after the preview changes nothing, and the rest can be undone', async () => {
     await app.button('Undo', middle).click()
     await expect(dialog).toContainText('2 files will change')
-    writeFileSync(list, lines('ONE', 'mine', 'three'))
+    writeFileSync(list, lines('ONE', 'mine'))
     await app.button('Undo', dialog).click()
     await expect(app.region('Conflicts')).toContainText('list.txt')
-    expect([read(), existsSync(added)]).toEqual([lines('ONE', 'mine', 'three'), true])
+    expect([read(), existsSync(added)]).toEqual([lines('ONE', 'mine'), true])
     await app.button('Undo the rest', dialog).click()
     await expect(middle).toContainText('Undone')
-    expect([read(), existsSync(added)]).toEqual([lines('ONE', 'mine', 'three'), false])
+    expect([read(), existsSync(added)]).toEqual([lines('ONE', 'mine'), false])
   })
 
   await test.step('a fork goes on from a turn', async () => {
@@ -87,7 +80,7 @@ test('turns are undone, redone, retried and forked, around each other and the us
     await expect(app.rows('You')).toHaveText(['Change one'])
     await expect(app.rows('Receipt')).toContainText('Ran in the original thread')
     await expect(threads).toHaveCount(3)
-    expect(read()).toBe(lines('ONE', 'mine', 'three'))
+    expect(read()).toBe(lines('ONE', 'mine'))
   })
 })
 
