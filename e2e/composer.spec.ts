@@ -121,7 +121,7 @@ test('files are pasted, dropped and picked, and they, the drafts and the threads
     await app.button('Close').click()
   })
 
-  await app.host.quit()
+  await app.close()
   await app.start()
 
   await test.step('the draft is sent with its files, and another waits in the queue', async () => {

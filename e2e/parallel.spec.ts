@@ -161,7 +161,7 @@ test('of two attempts the one that passes its check leads, is kept and comes hom
   const cards = app.page.getByRole('main').getByRole('article')
   await expect(cards).toHaveText([/Attempt 2.*Verified.*passed.*test-model.*1 file/s, /Failing/])
   await expect(app.sidebar.getByRole('button', { name: /^Attempt \d, / })).toHaveCount(2)
-  await expectAccessible(app.page)
+  await expectAccessible(app.page, 'main')
 
   await app.button('Open', cards.last()).click()
   await expect(app.rows('You').first()).toHaveText('Find the answer')

@@ -76,12 +76,10 @@ test('a turn goes on after kill -9, a rate limit and a failed compaction', async
 })
 
 test('the spending limit and the repeat guard each pause a turn, and Continue goes on', async ({ app }) => {
-  const { model } = await app.startInProject(
-    [...Array(7).fill(exec('false')), say('A summary.'), say('Found the cause.')],
-    {
-      more: '[model_prices.m]\ninput = 1000\noutput = 1000\n',
-    },
-  )
+  const misfit = (reply) => reply.patch('*** Delete File: missing.txt')
+  const { model } = await app.startInProject([...Array(7).fill(misfit), say('A summary.'), say('Found the cause.')], {
+    more: '[model_prices.m]\ninput = 1000\noutput = 1000\n',
+  })
   const popup = app.page.getByRole('dialog', { name: 'Usage' })
   await app.meter.click()
   await app.field('Spending limit').fill('plenty')
