@@ -1,8 +1,8 @@
-import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { onTestFinished } from 'vitest'
+import { bash } from './bash.ts'
 
 function isSubprocess(pid) {
   const parent = /^PPid:\s(\d+)/m.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))[1]
@@ -50,8 +50,7 @@ export function scratch() {
       fs.writeFileSync(at(name), content, { mode })
     },
     /** Runs a command as the user would, outside any sandbox. */
-    sh: (command: string) =>
-      execFileSync('bash', ['-c', command], { cwd: project, env, encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe'] }),
+    sh: (command: string) => bash(['-c', command], project, env),
   }
   files.write('~/.gitconfig', '[user]\nname = Test\nemail = test@example.invalid\n')
   files.write('README.md', 'A project.\n')

@@ -1,7 +1,7 @@
-import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import { dirname, join } from 'node:path'
 import { onTestFinished } from 'vitest'
+import { bash } from '../../../../test/bash.ts'
 import { Refusal } from '../../../shared/errors.ts'
 import { WarrantHome } from '../../config/warrant-home.ts'
 import { withJournal } from '../../journal/journal.test.fixture.ts'
@@ -45,8 +45,7 @@ export function projectWith(files: Record<string, string> = {}, dataFolder?: str
   }
   const snapshotRepositories = open()
   const snapshots = snapshotRepositories.of(folder.root)
-  const sh = (script: string) =>
-    execFileSync('bash', ['--norc', '-ec', script], { cwd: folder.root, env: environment, stdio: 'pipe' }).toString()
+  const sh = (script: string) => bash(['-ec', script], folder.root, environment)
   const capture = (owner: string | null = 'turn') => snapshots.capture({ owner })
 
   function write(name: string, content: string | Buffer) {
