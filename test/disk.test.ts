@@ -112,12 +112,22 @@ test('a landing that fills the disk, in git or in the files, leaves nothing behi
   ])
 })
 
-test('a patch whose closing snapshot finds no room can still be undone', async () => {
+test('a snapshot that fills the disk gives the room back and is told of, and a patch without a closing one can still be undone', async () => {
   const files = scratch()
   const model = await connectModel(files)
+  files.write('noise', randomBytes(1_500_000))
+  const { call, ended, ballast, threadId } = await serveOnSmallDisk(files)
+  fs.writeFileSync(ballast, Buffer.alloc(roomBeside(ballast) - 1_400_000))
+  model.steps.push((reply) => reply.exec('touch made'))
+  await call('turn/start', { threadId, text: 'Go.' })
+  const first = await ended()
+  expect(first.status).toBe('completed')
+  expect(first.receipt.notes.at(-1).text).toMatch(/^No snapshot.*space/)
+  expect(roomBeside(ballast)).toBeGreaterThan(500_000)
+
   const noise = `first\n${randomBytes(300_000).toString('base64')}\n`
   files.write('noise', noise)
-  const { call, ended, ballast, threadId } = await serveOnSmallDisk(files)
+  fs.rmSync(ballast)
   model.steps.push(
     (reply) => reply.exec('touch begun'),
     (reply) => {
@@ -143,17 +153,4 @@ test('a damaged database is named as such, and left as it is', async () => {
   fs.writeFileSync(file, damaged)
   await expect(startApp(files)).rejects.toThrow(/warrant\.db is damaged/)
   expect(fs.readFileSync(file).equals(damaged)).toBe(true)
-})
-
-test('a snapshot that fills the disk gives the room back, and the turn says that it has none', async () => {
-  const files = scratch()
-  const model = await connectModel(files)
-  files.write('noise', randomBytes(1_500_000))
-  const { call, ended, ballast, threadId } = await serveOnSmallDisk(files)
-  fs.writeFileSync(ballast, Buffer.alloc(roomBeside(ballast) - 1_400_000))
-  model.steps.push((reply) => reply.exec('touch made'))
-  await call('turn/start', { threadId, text: 'Go.' })
-  const { status, receipt } = await ended()
-  expect([status, receipt.notes.at(-1).text]).toEqual(['completed', expect.stringMatching(/^No snapshot.*space/)])
-  expect(roomBeside(ballast)).toBeGreaterThan(500_000)
 })

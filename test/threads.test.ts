@@ -143,7 +143,12 @@ test('a new folder is made and granted, and a repository root is offered for a f
 
 test('the sample runs with no model connected: its skipped test is caught, the real fix is proven, and its hook waits for approval', async () => {
   const { files, call, watchThread } = await openProject({
-    prepare: (scratch) => scratch.write('~/.warrant/config.toml', ''),
+    prepare({ write, at, env }) {
+      write('~/.warrant/config.toml', '')
+      // The real npm, which the sample's own tests run, takes longer to start than the sample's tests take.
+      write('~/bin/npm', '#!/bin/sh\nexec node --test --test-reporter=spec\n', 0o755)
+      env.PATH = `${at('~/bin')}:${env.PATH}`
+    },
   })
   const sample = await call('project/openSample')
   const thread = await watchThread(sample.thread.id)

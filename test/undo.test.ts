@@ -1,10 +1,11 @@
 import { expect, test } from 'vitest'
 import { connectModel, openProject } from './app.ts'
-import { runCli, startCli } from './cli.ts'
+import { runCli, runHere, startCli } from './cli.ts'
 import { scratch } from './scratch.ts'
 
-async function undoable(options?) {
-  const project = await openProject(options)
+/** Without the sandbox, unless that is part of what a test shows. */
+async function undoable(mode = 'full-access') {
+  const project = await openProject({ mode })
   const apply = (action, { id }, picked = []) => project.call('undo/apply', { action, turnId: id, picked })
   const preview = (action, { id }, picked = []) => project.call('undo/preview', { action, turnId: id, picked })
   const changed = async (scope) => (await project.call('changes/list', { threadId: project.thread.id, scope })).files
@@ -17,8 +18,10 @@ async function undoable(options?) {
   }
 }
 
+const adding = (name) => (reply) => reply.patch(`*** Add File: ${name}\n+x`)
+
 test("undoing a middle turn keeps later turns' changes, tells the model, and can be redone", async () => {
-  const { files, thread, turn, apply, preview, state } = await undoable()
+  const { files, thread, turn, apply, preview, state } = await undoable('auto')
   await turn(['seq 30 > list'])
   const middle = await turn([
     'sed -i s/^2$/middle/ list; rm README.md',
@@ -77,7 +80,7 @@ test("threads A and B both edited and the user added a file: undoing A leaves B'
 })
 
 test("what changes while two threads' commands run, or under a background process, is undone only if picked", async () => {
-  const { files, model, thread, turn, newThread, apply, preview, until } = await undoable()
+  const { files, model, thread, turn, newThread, apply, preview, until } = await undoable('auto')
   const other = await newThread()
   const shared = await turn([
     'touch certain',
@@ -109,20 +112,8 @@ test("what changes while two threads' commands run, or under a background proces
   expect(['certain', 'overlapping', 'background'].filter(files.exists)).toEqual(['overlapping'])
 })
 
-test('a drafted commit message says nothing of the turns that were undone', async () => {
-  const { turn, apply, call, thread } = await undoable()
-  const add = (name) => turn([`touch ${name}`, (reply) => reply.say(`I made ${name}.`)], { text: `Add ${name}` })
-  const draft = async () => (await call('commit/draft', { threadId: thread.id })).message
-  const [first, , last] = [await add('one'), await add('two'), await add('three')]
-  expect(await draft()).toBe('Add one\n\nI made three.')
-  for (const undone of [first, last]) await apply('undo', undone)
-  expect(await draft()).toBe('Add two\n\nI made two.')
-  await call('thread/update', { threadId: thread.id, title: 'My own title' })
-  expect(await draft()).toBe('My own title\n\nI made two.')
-})
-
 test('a file that existed before is never deleted, a patch to an ignored one is undone, and so is a second folder', async () => {
-  const { files, turn, apply, preview, call, projectId } = await undoable()
+  const { files, turn, apply, preview, call, projectId } = await undoable('auto')
   files.sh("printf '.env\\nlocal\\n' > .gitignore; echo secret > .env; echo old > local; mkdir ~/other")
   const choice = await call('folder/pick', { path: '~/other', create: false })
   await call('grant/add', { projectId, choiceId: choice.id, useRepositoryRoot: false, access: 'write' })
@@ -152,7 +143,7 @@ test('a stopped turn gets its receipt too, and can be undone', async () => {
 test("the lists show a turn's, the thread's and the uncommitted changes, and a reverted hunk can be put back", async () => {
   const { files, thread, turn, call, changed } = await undoable()
   files.sh('seq 30 > list; git add list; git commit -qm list; touch mine')
-  await turn(['touch first'])
+  await turn([adding('first')])
   const scope = { kind: 'turn', turnId: (await turn(["sed -i 's/^2$/top/; s/^29$/end/' list"])).id }
   const paths = async (of) => (await changed(of)).map(({ path }) => path)
   expect([await paths(scope), await paths({ kind: 'thread' }), await paths({ kind: 'uncommitted' })]).toEqual([
@@ -177,11 +168,10 @@ test("the lists show a turn's, the thread's and the uncommitted changes, and a r
   expect([files.read('list'), await changed(scope)]).toMatchObject([edited, [{ added: 2 }]])
 })
 
-test('edit and retry, and a fork, go on in a copy, with or without the files', async () => {
+test('edit and retry, and a fork, go on in a copy, with or without the files, and a drafted commit message says nothing of undone turns', async () => {
   const { files, model, thread, turn, call, watchThread, apply } = await undoable()
-  const first = await turn(['touch one'], { text: 'One.' })
-  const second = await turn(['touch two'], { text: 'Two.' })
-  await turn(['touch three'], { text: 'Three.' })
+  const add = (name, text) => turn([adding(name), (reply) => reply.say(`I made ${name}.`)], { text })
+  const [first, second, last] = [await add('one', 'One.'), await add('two', 'Two.'), await add('three', 'Three.')]
   const fork = async (params) => {
     const copy = await watchThread((await call('thread/fork', params)).id)
     await copy.ended()
@@ -205,24 +195,31 @@ test('edit and retry, and a fork, go on in a copy, with or without the files', a
   expect(thread.items('user_message')).toHaveLength(3)
   await apply('redo', second)
   expect([made().length, thread.view.state.turns.map(({ undo }) => undo)]).toEqual([3, ['ready', 'ready', 'ready']])
+
+  const draft = async () => (await call('commit/draft', { threadId: thread.id })).message
+  expect(await draft()).toBe('One\n\nI made three.')
+  for (const undone of [first, last]) await apply('undo', undone)
+  expect(await draft()).toBe('Two\n\nI made two.')
+  await call('thread/update', { threadId: thread.id, title: 'My own title' })
+  expect(await draft()).toBe('My own title\n\nI made two.')
 })
 
 test('the command line undoes and redoes any turn, exits with 1 on a conflict, and leaves the repository alone', async () => {
   const { files, turn, close } = await undoable()
   const repository = () => files.sh('find .git -type f -exec sha1sum {} + | sort')
   const before = repository()
-  for (const name of ['one', 'two']) await turn([`echo x > ${name}`])
+  for (const step of ['echo x > one', adding('two')]) await turn([step])
   await close()
   const made = () => ['one', 'two'].filter(files.exists)
-  expect([await runCli(files, ['undo', '--last', '--turn', '1', '--dry-run']), made()]).toMatchObject([
+  expect([await runHere(files, ['undo', '--last', '--turn', '1', '--dry-run']), made()]).toMatchObject([
     { code: 0, stdout: 'delete one\n' },
     ['one', 'two'],
   ])
-  await runCli(files, ['undo', '--last', '--turn', '1'])
+  await runHere(files, ['undo', '--last', '--turn', '1'])
   expect(made()).toEqual(['two'])
-  await runCli(files, ['redo', '--last'])
+  await runHere(files, ['redo', '--last'])
   files.write('two', 'mine\n')
-  expect([await runCli(files, ['undo', '--last']), made()]).toMatchObject([
+  expect([await runHere(files, ['undo', '--last']), made()]).toMatchObject([
     { code: 1, stderr: expect.stringContaining('two') },
     ['one', 'two'],
   ])
@@ -240,10 +237,10 @@ test('after a crash, what finished calls did is undone, and what the cut-off one
   await expect.poll(() => files.exists('cut-off'), { timeout: 30_000 }).toBe(true)
   run.child.kill('SIGKILL')
   await run.done
-  expect((await runCli(files, ['undo', '--last'])).stderr).toContain('cut-off')
+  expect((await runHere(files, ['undo', '--last'])).stderr).toContain('cut-off')
   expect(['finished', 'cut-off'].filter(files.exists)).toEqual(['cut-off'])
-  await runCli(files, ['redo', '--last'])
-  await runCli(files, ['undo', '--last', '--all'])
+  await runHere(files, ['redo', '--last'])
+  await runHere(files, ['undo', '--last', '--all'])
   expect(['finished', 'cut-off'].filter(files.exists)).toEqual([])
 })
 
@@ -258,7 +255,7 @@ test('what the user edits while a check runs is not undone with the turn', async
 })
 
 test("a grant of the project's parent counts no edit twice, and a revoked folder is not written", async () => {
-  const { app, files, turn, apply, call, projectId, until } = await undoable()
+  const { app, files, turn, apply, call, projectId, until } = await undoable('auto')
   const choice = await call('folder/pick', { path: '~/code', create: false })
   await call('grant/add', { projectId, choiceId: choice.id, useRepositoryRoot: false, access: 'write' })
   const edit = await turn(['touch new ../beside'])

@@ -1,9 +1,14 @@
-import { existsSync, readFileSync, rmSync, statSync } from 'node:fs'
+import { existsSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { nameFor } from '../src/main/changes/snapshots/object-store.ts'
 import { openParallel } from './parallel.ts'
 
 const inside = (thread, name) => `${thread.summary().worktree.path}/${name}`
+/** Where neither a command nor the sandbox is the point. */
+const patch = (sections) => (reply) => reply.patch(sections)
+const added = (name, line) => `*** Add File: ${name}\n+${line}`
+const readme = (line) => `*** Update File: README.md\n@@\n-A project.\n+${line}`
+const unconfined = { mode: 'full-access' }
 
 test('a worktree thread starts from the present files, can commit, and can neither see nor change the project’s folder', async () => {
   const { files, inWorktree, outputsOf, call, app, until } = await openParallel()
@@ -34,13 +39,15 @@ test('a worktree thread starts from the present files, can commit, and can neith
   await expect(thread.send()).rejects.toThrow(`${files.project} is not granted`)
 })
 
-test('the files named in the settings are copied and the set-up runs, once it succeeds, before the model is asked', async () => {
-  const { files, inWorktree, call, projectId, model, outputsOf } = await openParallel()
-  files.write('.gitignore', '.env\nnode_modules\n')
-  files.write('.env', 'PORT=1\n')
+test('the settings’ files are copied and the set-up succeeds before the model is asked, and no ignored file of the user’s is committed', async () => {
+  const { files, inWorktree, call, projectId, model, outputsOf, script } = await openParallel()
+  files.sh(`printf '.env\\n*.pem\\nlib\\n' > .gitignore; git add .; git commit -qm ignore
+    echo PORT=1 > .env; touch '[a] b.pem'`)
   const setup = { copy: ['.env'], command: 'echo installing; test -e node_modules || { mkdir node_modules; exit 1; }' }
   await call('project/setWorktreeSetup', { projectId, setup })
-  const thread = await inWorktree('Work', ['cat .env; ls -d node_modules'])
+  const thread = await inWorktree('Work', [
+    'cat .env; ls -d node_modules; mkdir lib; touch lib/own; sed -i 1d .gitignore; git add -A',
+  ])
   expect([await thread.ended(), model.requests]).toMatchObject([
     { status: 'failed', error: expect.stringMatching(/set-up command failed/) },
     [],
@@ -48,13 +55,17 @@ test('the files named in the settings are copied and the set-up runs, once it su
 
   await call('turn/continue', { threadId: thread.id })
   await thread.ended()
+  expect(outputsOf('Work')[0]).toContain('PORT=1\nnode_modules')
+  files.write(inside(thread, '[a] b.pem'), '')
+  script('More', 'echo dist > .gitignore')
   await thread.send('More')
   await thread.ended()
-  expect(outputsOf('Work')[0]).toContain('PORT=1\nnode_modules')
   expect(thread.items('command_execution').filter(({ askedBy }) => askedBy === 'warrant')).toMatchObject([
     { output: 'installing\n', exitCode: 1, sandboxed: true },
     { exitCode: 0 },
   ])
+  await call('thread/delete', { threadId: thread.id })
+  expect(files.sh('git diff --name-only main warrant/work')).toBe('.gitignore\nlib/own\n')
 })
 
 test('a folder without git runs threads in place, and says why it has no worktrees', async () => {
@@ -67,75 +78,50 @@ test('a folder without git runs threads in place, and says why it has no worktre
   expect([(await thread.ended()).status, thread.summary().cwd]).toEqual(['completed', files.project])
 })
 
-test('of two landings at once that pass alone but fail together, one moves the branch, and plan mode is no way around the checks', async () => {
+test('of two landings at once that pass alone but fail together, one moves the branch, the other’s worktree stays as it was, and plan mode is no way around the checks', async () => {
   const { files, inWorktree, land, call, projectId, script } = await openParallel()
+  files.sh('echo .env > .git/info/exclude; echo PORT=1 > .env')
+  await call('project/setWorktreeSetup', { projectId, setup: { copy: ['.env'], command: '' } })
+  const [a, b] = await Promise.all(['a', 'b'].map((name) => inWorktree(name, [patch(added(`${name}.txt`, name))])))
   await call('project/setChecks', { projectId, checks: { commands: ['! ls a.txt b.txt'], commit: false } })
-  const [a, b] = await Promise.all([inWorktree('A', ['echo a > a.txt']), inWorktree('B', ['echo b > b.txt'])])
-  expect(await call('landing/preview', { threadId: a.id, method: 'squash' })).toMatchObject({
-    changes: { files: [{ path: 'a.txt', kind: 'add' }] },
+  for (const thread of [a, b]) files.write(inside(thread, '.env'), 'PORT=2\n')
+  const look = (thread) => files.sh(`cd ${inside(thread, '')}; git status -s; git log --format=%s; cat *.txt .env`)
+  const before = new Map([a, b].map((thread) => [thread, look(thread)]))
+
+  const ends = await Promise.all([a, b].map((thread) => land(thread, 'squash', 'Add')))
+  const [landed, left, name, leftName] = ends[0].error ? [b, a, 'b.txt', 'a.txt'] : [a, b, 'a.txt', 'b.txt']
+  expect(landed === a ? ends : ends.toReversed()).toMatchObject([
+    { status: 'completed', error: null, receipt: { verdict: 'verified' } },
+    {
+      status: 'failed',
+      error: expect.stringMatching(/Nothing was brought home.*merged result/),
+      receipt: { verdict: 'failing' },
+    },
+  ])
+  expect([landed.summary().worktree.landed, look(left)]).toEqual(['squash', before.get(left)])
+  expect(files.sh('git log --format=%s; git status --short; ls')).toBe(`Add\nfirst\nREADME.md\n${name}\n`)
+  expect(await call('landing/preview', { threadId: left.id, method: 'squash' })).toMatchObject({
+    changes: { files: [{ path: leftName, kind: 'add' }] },
     conflicts: [],
     blocker: null,
     checks: [{ command: '! ls a.txt b.txt', required: true }],
+    leftBehind: ['.env'],
+    failedChecks: true,
   })
-  const ends = await Promise.all([a, b].map((thread) => land(thread, 'squash', 'Add')))
-  const [landed, left, name] = ends[0].error ? [b, a, 'b.txt'] : [a, b, 'a.txt']
-  expect(landed === a ? ends : ends.toReversed()).toMatchObject([
-    { status: 'completed', receipt: { verdict: 'verified' } },
-    { status: 'failed', error: expect.stringMatching(/merged result/), receipt: { verdict: 'failing' } },
-  ])
-  expect(landed.summary().worktree.landed).toBe('squash')
-  expect(files.sh('git log --format=%s; git status --short; ls')).toBe(`Add\nfirst\nREADME.md\n${name}\n`)
 
   await call('thread/update', { threadId: left.id, planning: true })
   expect((await land(left, 'apply')).error).toMatch(/plan mode/)
   await call('thread/update', { threadId: left.id, planning: false })
-  script('Fix', 'mv ?.txt c.txt')
-  await left.send('Fix')
-  await left.ended()
-  expect((await land(left, 'apply')).status).toBe('completed')
+  renameSync(inside(left, leftName), inside(left, 'c.txt'))
+  expect((await land(left, 'apply')).error).toBeNull()
   expect(files.sh('git log --format=%s; git status --short')).toBe('Add\nfirst\n?? c.txt\n')
   expect((await land(left, 'apply')).error).toMatch(/since its work was applied/)
 
-  script('More', `echo more >> ${name}`)
+  await call('project/setChecks', { projectId, checks: { commands: [], commit: false } })
+  script('More', patch(added('more', 'more')))
   await landed.send('More')
   await landed.ended()
   expect(landed.summary().worktree.landed).toBeNull()
-})
-
-test('a Squash that fails its checks leaves the worktree as it was, and an edit to the copied .env is shown as staying', async () => {
-  const { files, inWorktree, land, call, projectId, script } = await openParallel()
-  files.sh('echo .env > .gitignore; git add .; git commit -qm ignore; echo PORT=1 > .env')
-  await call('project/setWorktreeSetup', { projectId, setup: { copy: ['.env'], command: '' } })
-  const thread = await inWorktree('First', ['echo first > first.txt'])
-  await land(thread, 'apply')
-  script('Second', 'echo second > second.txt; echo PORT=2 > .env')
-  await thread.send('Second')
-  await thread.ended()
-  await call('project/setChecks', { projectId, checks: { commands: ['test -e first.txt'], commit: false } })
-  const look = () =>
-    files.sh(`git status -s; git log --format=%s; cd ${inside(thread, '')}; git status -s; cat *.txt .env`)
-  const before = look()
-
-  expect((await land(thread, 'squash')).error).toMatch(/Nothing was brought home/)
-  expect(look()).toBe(before)
-  expect(await call('landing/preview', { threadId: thread.id, method: 'squash' })).toMatchObject({
-    changes: { files: [{ path: 'second.txt' }] },
-    leftBehind: ['.env'],
-    failedChecks: true,
-  })
-})
-
-test('a thread that rewrites .gitignore commits none of the user’s ignored files, copied by the settings or by hand', async () => {
-  const { files, inWorktree, call, projectId, script } = await openParallel()
-  files.sh('printf ".env\\n*.pem\\nlib\\n" > .gitignore; git add .; git commit -qm ignore; touch .env "[a] b.pem"')
-  await call('project/setWorktreeSetup', { projectId, setup: { copy: ['.env'], command: '' } })
-  const thread = await inWorktree('Work', ['mkdir lib; touch lib/own; sed -i 1d .gitignore; git add -A'])
-  files.write(inside(thread, '[a] b.pem'), '')
-  script('More', 'echo dist > .gitignore')
-  await thread.send('More')
-  await thread.ended()
-  await call('thread/delete', { threadId: thread.id })
-  expect(files.sh('git diff --name-only main warrant/work')).toBe('.gitignore\nlib/own\n')
 })
 
 test('a push runs the pre-push hook in the sandbox, and neither it nor a landing runs any hook outside', async () => {
@@ -150,9 +136,8 @@ test('a push runs the pre-push hook in the sandbox, and neither it nor a landing
       made.sh('echo "*" > .husky/_/.gitignore; git config core.hooksPath .husky/_')
     },
   })
-  const thread = await inWorktree('Work', [
-    `echo 'touch ${files.at('~/escaped')}; test -e ready || { echo not ready; exit 1; }' > hook.sh`,
-  ])
+  const thread = await inWorktree('Work', [])
+  files.write(inside(thread, 'hook.sh'), `touch ${files.at('~/escaped')}; test -e ready || { echo not ready; exit 1; }`)
   const publish = () => call('landing/publish', { threadId: thread.id, message: 'Title' })
   await expect(publish()).rejects.toThrow(/pre-push hook failed in the sandbox[^]*not ready/)
 
@@ -194,9 +179,9 @@ test('a worktree that is deleted in mid-turn gives its commits back, and its thr
 })
 
 test('before a thread is deleted, all that goes with it and its child is named, also once it is archived', async () => {
-  const { files, inWorktree, call, script } = await openParallel()
+  const { files, inWorktree, call, script } = await openParallel(unconfined)
   files.sh('printf ".env\\nresults\\n" > .gitignore; git add .; git commit -qm ignore')
-  script('Child', 'echo child > child.txt')
+  script('Child', patch(added('child.txt', 'child')))
   const { id: threadId } = await inWorktree('Work', [
     (reply) => reply.call('spawn_agent', { task: 'Child', role: 'writer' }),
     `echo own > own.txt; echo A=1 > .env; mkdir results; echo 1 > results/run
@@ -216,10 +201,18 @@ test('before a thread is deleted, all that goes with it and its child is named, 
   expect(files.sh('ls ~/.warrant/worktrees')).toBe('')
 })
 
-test('two threads that changed one file both show it, and the conflict leaves the checkout alone until the thread resolves it', async () => {
-  const { files, inWorktree, land, call, app, until, script } = await openParallel()
-  const a = await inWorktree('A', ['echo A > README.md'])
-  const b = await inWorktree('B', ['echo B > README.md; echo b > b.txt'])
+test('threads that changed one file show it until it is committed, and a conflict leaves the checkout alone until the thread resolves it', async () => {
+  const { files, inWorktree, land, call, app, until, script, thread } = await openParallel(unconfined)
+  const a = await inWorktree('A', [patch(`${readme('A')}\n${added('both', 'both')}`)])
+  script('Here', patch(added('both', 'both')))
+  await thread.send('Here')
+  await until(() => app.state.collisions[0]?.threads.includes(thread.id))
+  await thread.ended()
+  files.sh(`git add both; GIT_COMMITTER_DATE=${Math.ceil(Date.now() / 1000)} git commit -qm here`)
+  await call('thread/update', { threadId: thread.id, unread: false })
+  await until(() => app.state.collisions.length === 0)
+
+  const b = await inWorktree('B', [patch(`${readme('B')}\n${added('b.txt', 'b')}`)])
   expect(await until(() => app.state.collisions[0])).toEqual({
     threads: [a.id, b.id].toSorted((x, y) => x.localeCompare(y)),
     paths: ['README.md'],
@@ -240,26 +233,14 @@ test('two threads that changed one file both show it, and the conflict leaves th
   expect(files.sh('git status --short; cat README.md b.txt')).toBe('AB\nb\n')
 })
 
-test('a worktree collides with uncommitted work of a thread in the folder, until that is committed', async () => {
-  const { files, inWorktree, app, until, script, thread, call } = await openParallel()
-  await inWorktree('A', ['echo A > README.md'])
-  script('Here', 'echo here > README.md')
-  await thread.send('Here')
-  await until(() => app.state.collisions[0]?.threads.includes(thread.id))
-  await thread.ended()
-  files.sh(`GIT_COMMITTER_DATE=${Math.ceil(Date.now() / 1000)} git commit -qam here`)
-  await call('thread/update', { threadId: thread.id, unread: false })
-  await until(() => app.state.collisions.length === 0)
-})
-
 test('archiving warns of a busy thread and its unmerged work, can be reversed, and leaves the user’s own worktree', async () => {
   const { files, inWorktree, call, script, until, projectId } = await openParallel()
   files.sh('git worktree add -q ../own')
-  const thread = await inWorktree('Work', ['echo kept > work.txt'])
+  const thread = await inWorktree('Work', [patch(added('work.txt', 'kept'))])
   const [threadId, file] = [thread.id, inside(thread, 'work.txt')]
   script('More', 'echo late >> work.txt; echo begun; sleep 600')
   await thread.send('More')
-  await until(() => thread.items('command_execution')[1]?.output)
+  await until(() => thread.items('command_execution')[0]?.output)
   expect(await call('thread/previewArchive', { threadId })).toEqual({ busy: true, unmerged: 1, ignored: [] })
 
   await call('thread/archive', { threadId })
@@ -283,9 +264,9 @@ test('archiving warns of a busy thread and its unmerged work, can be reversed, a
 
 test('a fork of a worktree thread gets a worktree of its own, and takes the files back only there', async () => {
   const { inWorktree, call, watchThread, script } = await openParallel()
-  const thread = await inWorktree('Work', ['echo so far > work.txt'])
+  const thread = await inWorktree('Work', [patch(added('work.txt', 'so far'))])
   const { id: turnId } = await thread.ended()
-  script('More', 'echo more >> work.txt; echo new > new.txt')
+  script('More', patch(`*** Update File: work.txt\n@@\n so far\n+more\n${added('new.txt', 'new')}`))
   await thread.send('More')
   await thread.ended()
   const fork = await watchThread(
@@ -300,7 +281,7 @@ test('a fork of a worktree thread gets a worktree of its own, and takes the file
 })
 
 test('a best of three ranks by evidence that can go stale, not by what the models say, and keeping one archives the rest whole', async () => {
-  const { files, thread, call, projectId, script, until, app } = await openParallel()
+  const { files, thread, call, projectId, script, until, app } = await openParallel(unconfined)
   files.write('.gitignore', 'results.bin\n')
   await call('project/setChecks', { projectId, checks: { commands: ['grep -q good answer'], commit: false } })
   const attempt = (reply, { body, outputs }) =>

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
+import { limits } from '../../shared/limits.ts'
 import { lossesOf, removeWorktree, restoreWorktree } from './archive.ts'
 import { beginTrial, endTrial, tryMerge } from './catch-up.ts'
 import { createWorktree } from './create.ts'
@@ -113,9 +114,12 @@ test('the merged files that the checks run on never count as the thread’s, and
   expect(state()).toBe(before)
 })
 
-test('files over 10 MB land, replace others and are deleted, in both directions', async () => {
+test('files too large for a snapshot land, replace others and are deleted, in both directions', async () => {
+  const { snapshotFile } = limits
+  onTestFinished(() => void Object.assign(limits, { snapshotFile }))
+  Object.assign(limits, { snapshotFile: 2 ** 20 })
   const { sh, start, inside, landWork } = repositoryWith()
-  sh('for name in changed deleted theirs; do truncate -s 11M $name; done; git add .; git commit -qm large')
+  sh('for name in changed deleted theirs; do truncate -s 1100K $name; done; git add .; git commit -qm large')
   const worktree = await start()
   sh('echo user >> theirs; git commit -qam user')
   inside(worktree, 'echo thread >> changed; mv deleted added; echo more >> added')
@@ -164,37 +168,28 @@ test('applied work that the user discards can come home again, with what the thr
   expect(await own(worktree)).toEqual([])
 })
 
-test('applied work that the user committed and then removed stays removed', async () => {
-  const { sh, start, inside, own, landWork } = repositoryWith()
+test('applied work that the user committed stays removed once either side removes it, and discarded work outlasts its thread', async () => {
+  const { checkout, sh, start, inside, own, landWork, catchUp, erase } = repositoryWith()
   let worktree = await start()
-  inside(worktree, 'echo unwanted > new')
+  inside(worktree, 'echo unwanted > by-user; echo landed > by-thread')
   worktree = (await landWork(worktree, 'apply')).worktree
-  sh('git branch old; git add new; git commit -qm applied; git switch -q old')
+  sh('git branch old; git add .; git commit -qm applied; git switch -q old')
   expect(await own(worktree)).toEqual([])
-  sh('git switch -q main; git rm -q new; git commit -qm removed')
-  inside(worktree, 'echo more > more')
-  await landWork(worktree, 'squash')
-  expect(sh('git show --format= --name-only')).toBe('more\n')
-})
+  sh('git switch -q main; git rm -q by-user; git commit -qm removed')
+  inside(worktree, 'rm by-thread; echo more > more')
+  expect(await own(worktree)).toEqual(['by-thread', 'more'])
+  worktree = (await landWork(worktree, 'squash')).worktree
+  expect(sh('git show --format= --name-only')).toBe('by-thread\nmore\n')
 
-test('applied work that the user committed and the thread then removed stays removed', async () => {
-  const { sh, start, inside, own, landWork, catchUp } = repositoryWith()
-  let worktree = await start()
-  for (const name of ['landed', 'caught']) {
-    inside(worktree, `echo ${name} > ${name}`)
-    worktree = (await landWork(worktree, 'apply')).worktree
-    sh('git add .; git commit -qm applied')
-    inside(worktree, `rm ${name}`)
-    if (name === 'caught') await catchUp(worktree, 'squash')
-    expect(await own(worktree)).toEqual([name])
-    worktree = (await landWork(worktree, 'squash')).worktree
-    expect([sh('ls'), inside(worktree, 'ls')]).toEqual(['README.md\n', 'README.md\n'])
-  }
-})
+  inside(worktree, 'echo caught > caught')
+  worktree = (await landWork(worktree, 'apply')).worktree
+  sh('git add .; git commit -qm applied')
+  inside(worktree, 'rm caught')
+  await catchUp(worktree, 'squash')
+  expect(await own(worktree)).toEqual(['caught'])
+  worktree = (await landWork(worktree, 'squash')).worktree
+  expect([sh('LC_ALL=C ls'), inside(worktree, 'LC_ALL=C ls')]).toEqual(['README.md\nmore\n', 'README.md\nmore\n'])
 
-test('applied work that the user discarded is warned of, and outlasts its thread on the branch', async () => {
-  const { checkout, sh, start, inside, erase, landWork } = repositoryWith()
-  let worktree = await start()
   inside(worktree, 'echo only copy > new')
   worktree = (await landWork(worktree, 'apply')).worktree
   sh('git clean -fq')

@@ -10,22 +10,28 @@ import { RepositoryWatch } from './watch.ts'
 const TOPIC = 'git switch -qc topic; c t; git switch -q main'
 const STASHES = 'for n in one two three; do echo $n >> a; git stash -qm $n; done'
 const STAGED = 'echo staged > a; git add a; echo unstaged >> a'
-const LIBRARY = `git init -q -b main vendor/lib; (cd vendor/lib; head -c 300000 /dev/urandom > big; git add big; c l; git gc -q; c m; ${TOPIC}; echo s > l; git add l
+const LIBRARY = `git init -q -b main vendor/lib; (cd vendor/lib; head -c 300000 /dev/urandom > big; git add big; c l; git repack -adq; git pack-refs --all; c m; ${TOPIC}; echo s > l; git add l
   git config my.key value; mkdir -p .git/hooks; echo true > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit)`
 
 describe('what a command destroys is told and comes back, and goes again in a redo', () => {
   test.each([
     [
-      `${TOPIC}; git tag -am one v1; git notes add -m note; git pack-refs --all`,
-      `git branch -D topic; git tag -d v1; git update-ref -d refs/notes/commits; ${PRUNE}`,
-      ['Deleted the branch topic', 'Deleted the notes commits', 'Deleted the tag v1'],
+      `${TOPIC}; git tag -am one v1; git tag v2 HEAD~; git notes add -m note; ${STASHES}; git pack-refs --all`,
+      `git branch -D topic; git tag -d v1; git tag -f v2; git update-ref -d refs/notes/commits
+      git stash drop -q stash@{1}; echo n > n; git add n; git rm -q b; git reflog expire --expire=now HEAD; git gc -q --prune=now`,
+      [
+        ...['Deleted the branch topic', 'Deleted the notes commits', 'Deleted the tag v1', 'Changed the tag v2'],
+        ...['Dropped the stash “two”', 'Staged b, n'],
+      ],
     ],
-    [STASHES, 'git stash drop -q stash@{1}', ['Dropped the stash “two”']],
-    [STASHES, `git stash clear; ${PRUNE}`, ['one', 'two', 'three'].map((name) => `Dropped the stash “${name}”`)],
     [
-      `c c; c d; ${STAGED}`,
-      `git reset -q --hard HEAD~3; ${PRUNE}`,
-      ['Moved main back by 3 commits', 'Removed the staged version of a'],
+      `${STASHES}; c c; c d; ${STAGED}`,
+      `git reset -q --hard HEAD~3; git stash clear; ${PRUNE}`,
+      [
+        'Moved main back by 3 commits',
+        ...['one', 'two', 'three'].map((name) => `Dropped the stash “${name}”`),
+        'Removed the staged version of a',
+      ],
     ],
     [STAGED, `git commit -q --amend -m other; ${PRUNE}`, ['Replaced 1 commit of main with another']],
     [
@@ -34,7 +40,6 @@ describe('what a command destroys is told and comes back, and goes again in a re
       ['Switched to the branch main', 'Deleted the branch topic'],
     ],
     ['git switch -q --detach; c d', `git switch -q main; ${PRUNE}`, ['Switched to the branch main']],
-    ['git tag v1 HEAD~', 'git tag -f v1; echo n > n; git add n; git rm -q b', ['Changed the tag v1', 'Staged b, n']],
   ])('%s, then %s', async (setUp, command, words) => {
     const project = repositoryWith(setUp)
     const before = project.state()
@@ -196,8 +201,12 @@ test('an undo does not write through a link that a command put in a repository�
 describe('every kind of repository works', () => {
   const cloned = (how: string) => `git config uploadpack.allowFilter true; c c; git clone -q ${how} inner; cd inner`
   test.each([
-    ['SHA-256', '', '.', '--object-format=sha256'],
-    ['a split index', 'git config core.splitIndex true; git update-index --split-index', '.', ''],
+    [
+      'SHA-256, with a split index',
+      'git config core.splitIndex true; git update-index --split-index',
+      '.',
+      '--object-format=sha256',
+    ],
     ['a sparse index', 'mkdir out; c out/o; git sparse-checkout set --sparse-index in', '.', ''],
     ['a shallow clone', cloned('--depth 1 file://$PWD'), 'inner', ''],
     ['a partial clone', `git rm -q b; ${cloned('--filter=blob:none file://$PWD')}`, 'inner', ''],

@@ -17,6 +17,8 @@ export function repositoryWith(setUp = '', init = '') {
   const project = projectWith()
   const { root, snapshots } = project
   const sh = (script: string) => project.sh(PRELUDE + script)
+  // Or every commit would start a second git, to see whether it is time to pack.
+  fs.writeFileSync(project.user.path('.gitconfig'), '[maintenance]\nauto = false\n')
   sh(`git init -q --template= -b main ${init}; c a; c b\n${setUp}`)
   let turns = 0
 
