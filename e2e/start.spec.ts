@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
+import { startChatGpt } from '../test/chatgpt-server.ts'
 import { closePopup, expectAccessible, expectAccessiblePopup } from './fixture/accessible.ts'
 import { expect, onDesktop, say, test } from './fixture/test.ts'
 
@@ -150,6 +151,8 @@ test('a broken configuration is mended, providers are managed, and the model cha
   const other = await app.model([say('Still teal.')], { api: 'anthropic' })
   const local = await app.model([], { local: { preset: 'llamacpp', context: 65_536 } })
   app.folder('.warrant', { 'config.toml': 'model = "m\n' })
+  const chatGpt = await startChatGpt([(reply) => reply.fail({ code: 'subscription_sharing_usage_limit_exceeded' })])
+  Object.assign(app.env, chatGpt.env)
   await app.start()
   const row = (name) => app.region('Providers').getByRole('listitem', { name, exact: true })
 
@@ -178,7 +181,7 @@ test('a broken configuration is mended, providers are managed, and the model cha
     await expect(row('test')).toContainText('key missing')
     await app.button('Test connection', row('test')).click()
     await expect(row('test').getByRole('alert')).toContainText('SHOP_MODEL_KEY')
-    await app.button('Key…', row('test')).click()
+    await app.button('Edit…', row('test')).click()
     await app.field('API key').fill('right-key')
     await app.field('Model').fill('m')
     await app.button('Connect').click()
@@ -224,7 +227,7 @@ test('a broken configuration is mended, providers are managed, and the model cha
     await app.button('Connect').click()
     await expect(row('llama.cpp')).toBeVisible()
     await expect(app.region('Default model')).toContainText('m from test')
-    await app.button('Key…', row('llama.cpp')).click()
+    await app.button('Edit…', row('llama.cpp')).click()
     await app.page.getByRole('checkbox', { name: /the default, in place of m$/ }).check()
     await app.field('Model').fill('test-model')
     await app.button('Connect').click()
@@ -241,5 +244,23 @@ test('a broken configuration is mended, providers are managed, and the model cha
     await app.button('Remove').click()
     await expect(row('llama.cpp')).toBeHidden()
     await expect(app.region('Providers').getByRole('listitem')).toHaveCount(2)
+  })
+
+  await test.step('a ChatGPT plan is signed in to, and its usage limit pauses a turn', async () => {
+    const page = await app.host.openedBy(app.button('Continue with ChatGPT'))
+    if (onDesktop) await fetch(page)
+    await app.button('Got it').click()
+    await expect(app.region('ChatGPT plan')).toContainText('Signed in as ada@example.com')
+    await app.button('Done').click()
+    await app.button('Model: unlisted').click()
+    await app.field('Provider').selectOption('ChatGPT plan')
+    await app.button('gpt-5.5').click()
+    await closePopup(app.page)
+    await app.send('On the plan')
+    await app.button('Manage usage', app.rows('The turn is paused')).waitFor()
+    await app.button('Continue').click()
+    await app.answered('Done.')
+    await expect(app.button('Using ChatGPT plan')).toBeVisible()
+    chatGpt.close()
   })
 })
