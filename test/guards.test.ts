@@ -58,10 +58,32 @@ test('cost adds up by turn and thread, and the spending limit pauses until Conti
   ])
 })
 
-test('an unknown price is unknown, and a limit that cannot count it says so once', async () => {
-  const { thread, turn } = await openProject({ config: 'spending_limit = 1' })
-  expect((await turn([read])).usage).toMatchObject({ dollars: 0, unpriced: true })
-  expect(thread.items('notice')).toMatchObject([{ text: expect.stringContaining('price is unknown') }])
+test('a limit that could not hold is refused, and one that meets an uncounted response pauses', async () => {
+  const unknown = await openProject({ config: 'spending_limit = 1' })
+  expect(await unknown.turn([read])).toMatchObject({ error: expect.stringContaining('model_prices'), requests: [] })
+  const { turn } = await openProject({ config: `spending_limit = 1\n${priced}` })
+  const uncounted = (reply) => {
+    read(reply)
+    reply.finish('completed', { usage: null })
+  }
+  expect(await turn([uncounted])).toMatchObject({ status: 'paused', usage: { unpriced: true }, requests: [{}] })
+})
+
+test('a response that is not the end gets another request, a few times at most, and a cut call never runs', async () => {
+  const { turn, thread } = await openProject()
+  const goesOn = (reply) => reply.finish('completed', { end_turn: false })
+  const cut = (reply) => {
+    reply.call('update_plan', '')
+    reply.finish('incomplete', { incomplete_details: { reason: 'max_output_tokens' } })
+  }
+  const written = (reply) => reply.say('<function=exec_command>')
+  const { error, requests, outputs } = await turn([goesOn, cut, ...Array(5).fill(written)])
+  expect([error, requests.length, outputs, thread.items('notice').length]).toEqual([
+    expect.stringContaining('as text'),
+    6,
+    [expect.stringContaining('cut short (max_output_tokens)')],
+    3,
+  ])
 })
 
 test('a failure counts also when it ends after its call', async () => {

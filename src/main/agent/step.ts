@@ -1,3 +1,4 @@
+import { Refusal } from '../../shared/errors.ts'
 import type { Usage } from '../../shared/models.ts'
 import type { Ending } from '../models/model.ts'
 import type { Agent } from './agent.ts'
@@ -14,6 +15,9 @@ export interface Outcome {
   failure: { error: unknown } | null
 }
 
+const unpriced = (model: string): string =>
+  `The price of ${model} is unknown, so the spending limit could not hold. Set it under [model_prices.${JSON.stringify(model)}] in config.toml, or clear the limit.`
+
 /** One request, and all the calls that its response makes. */
 export async function step(agent: Agent, retries: Retries): Promise<Outcome> {
   const { model, instructions, cacheKey, extras, context, transcript } = agent
@@ -23,6 +27,7 @@ export async function step(agent: Agent, retries: Retries): Promise<Outcome> {
   let usage: Usage | null = null
   let window: number | null = null
   try {
+    if (transcript.limited && !(await model.priced(context.signal))) throw new Refusal(unpriced(model.name))
     const budget = await retries.makeRoom()
     window = budget.window.tokens
     calls = new Calls(tools, { ...context, resultBytes: budget.resultBytes })

@@ -30,6 +30,8 @@ export interface Transcript {
   readonly steered: boolean
   /** Why the turn must pause, if it has spent its limit. */
   readonly overspent: string | null
+  /** The thread, or one above it, has a spending limit. */
+  readonly limited: boolean
 
   /** Adds those of the `context` messages that are news, and what the user sent meanwhile. */
   catchUp(context: (Setup | Message)[]): void

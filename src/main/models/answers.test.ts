@@ -127,7 +127,7 @@ test.for([
     2,
   ],
 ])('%s makes the calls that were meant', async ([, chunks, count]) => {
-  expect((await read('chat', ...chunks)).calls).toEqual(Array(count).fill(['run', '{"a":1}']))
+  expect((await readBody('chat', ...framed(chunks))).calls).toEqual(Array(count).fill(['run', '{"a":1}']))
 })
 
 test('a patch that the limit cut off is marked, though it is only text', async () => {

@@ -20,8 +20,8 @@ const DROPPED: Record<RepairDegree, string> = {
   calls: 'earlier calls are now sent as plain text',
 }
 const NAMED_FILES = 5
-const UNPRICED =
-  "This model's price is unknown, so the spending limit cannot count it. Set it under [model_prices] in config.toml."
+const UNCOUNTED =
+  'The cost of a response is unknown, for want of a price or of token counts, so the spending limit cannot hold. Clear the limit to go on.'
 
 function progressOf(steps: PlanStep[]): Thread['progress'] {
   return steps.length > 0
@@ -112,7 +112,6 @@ export function createRecorder(store: Store, timeline: Timeline, runtime: Thread
   /** What a child spends counts for every thread above it too. */
   function spend(usage: Usage, changes: Partial<Thread> = {}): void {
     const payers = store.threads.lineOf(runtime.thread)
-    if (usage.unpriced && payers.at(-1)?.spendingLimit && !used.unpriced) warn(UNPRICED)
     count(usage)
     for (const { id, usage: before } of payers)
       store.threads.update(id, { usage: addUsage(before, usage), ...(id === threadId && changes) })
@@ -135,7 +134,10 @@ export function createRecorder(store: Store, timeline: Timeline, runtime: Thread
       return steering().length > 0
     },
     get overspent() {
-      return overspending(store, runtime.thread)
+      return overspending(store, runtime.thread) ?? (used.unpriced && this.limited ? UNCOUNTED : null)
+    },
+    get limited() {
+      return store.threads.lineOf(runtime.thread).some(({ spendingLimit }) => spendingLimit !== null)
     },
     notice,
     show: (body) => timeline.start(place, body),

@@ -112,7 +112,7 @@ function Totals({ usage }: { usage: Usage }) {
       </dl>
       {unpriced && (
         <small className="soft">
-          Requests whose price is unknown count towards neither the cost nor the limit. Give a model’s price under{' '}
+          Requests whose price is unknown are not in the cost, and a limit refuses them. Give a model’s price under{' '}
           <code>[model_prices]</code> in config.toml.
         </small>
       )}
