@@ -14,7 +14,12 @@ const KEY = 'sk-typed-0123456789'
 const draft = (fields) => ({ preset: null, baseUrl: null, api: null, key: null, ...fields })
 
 function setUp(config = '', variables = {}) {
-  const environment = { WARRANT_HOME: temporaryFolder(), WARRANT_LOCAL_SERVERS: '', ...variables }
+  const environment = {
+    HOME: temporaryFolder(),
+    WARRANT_HOME: temporaryFolder(),
+    WARRANT_LOCAL_SERVERS: '',
+    ...variables,
+  }
   const warrantHome = new WarrantHome(environment)
   const file = warrantHome.file('config.toml')
   if (config) writeFileSync(file, config)
@@ -38,7 +43,7 @@ test('at first there are presets, and nothing to talk to', async () => {
   expect(presets.map(({ id }) => id).join(' ')).toBe(
     'openai azure anthropic gemini openrouter ollama lmstudio llamacpp',
   )
-  expect(rest).toEqual({ providers: [], defaultModel: null, configProblem: null })
+  expect(rest).toEqual({ providers: [], defaultModel: null, configProblem: null, modeLimit: null })
   await expect(configure()).rejects.toThrow('Set OPENAI_API_KEY')
   await expect(configure(null, { api: 'anthropic' })).rejects.toThrow('Set ANTHROPIC_API_KEY')
   await expect(settings.test(draft({ preset: 'gemini' }))).rejects.toThrow('Set GEMINI_API_KEY')

@@ -5,6 +5,14 @@ import { AllowedToolId, GrantId, HostId, ItemId, ProjectId, RuleId, ThreadId } f
 export const Mode = z.enum(['read-only', 'ask', 'auto', 'full-access'])
 export type Mode = z.infer<typeof Mode>
 
+/** The widest mode that the settings allow, and the setting that says so. */
+export const ModeLimit = z.object({ mode: Mode, cause: z.string() })
+export type ModeLimit = z.infer<typeof ModeLimit>
+
+export function narrowed(mode: Mode, limit: ModeLimit | null): Mode {
+  return limit && Mode.options.indexOf(mode) > Mode.options.indexOf(limit.mode) ? limit.mode : mode
+}
+
 /** `write` includes reading. */
 export const Access = z.enum(['read', 'write'])
 export type Access = z.infer<typeof Access>

@@ -1,5 +1,4 @@
 import * as z from 'zod'
-import { Mode } from './access.ts'
 import { CheckSettings, Receipt, TestEntry, TestGroup } from './evidence.ts'
 import { ThreadId, TurnId } from './ids.ts'
 import { method, nothing } from './method.ts'
@@ -34,7 +33,7 @@ export const headlessMethods = {
   ),
   'headless/latestThread': method({ folder }, Thread),
   /**
-   * Grants the folders, and makes a thread or readies the one to `resume`. The grants, `mode` and `checks` last as long
+   * Grants the folders, and makes a thread or readies the one to `resume`. The grants, the mode and `checks` last as long
    * as the process. `worktree` says that the turn is meant to run in one.
    */
   'headless/openThread': method(
@@ -42,12 +41,14 @@ export const headlessMethods = {
       resume: ThreadId.optional(),
       folder: folder.optional(),
       otherFolders: z.array(folder),
-      mode: Mode.optional(),
+      ephemeral: z.boolean().optional(),
       checks: CheckSettings.optional(),
       worktree: z.boolean(),
     },
-    z.object({ thread: Thread, hasRequiredChecks: z.boolean() }),
+    z.object({ thread: Thread, hasRequiredChecks: z.boolean(), notes: z.array(z.string()) }),
   ),
+  /** Erases an `ephemeral` thread. Returns the one that holds its changes, if it made any. */
+  'headless/endEphemeral': method({ threadId: ThreadId }, ThreadId.nullable()),
   /** Removes a thread whose first turn could not start. One that was used after all stays. */
   'headless/discardThread': method({ threadId: ThreadId }, nothing),
   /** Subscribes to a thread's changes from now on. Unlike its topic, this watches no files and never skips a frame. */

@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import { SandboxStatus } from './access.ts'
+import { ModeLimit, SandboxStatus } from './access.ts'
 import { ChatGptStatus } from './chatgpt.ts'
 import { ChoiceId } from './ids.ts'
 import { ModelChoice, Preset, Provider } from './models.ts'
@@ -15,6 +15,8 @@ export const Setup = z.object({
   /** The model of threads that have chosen none. Null until one is configured and has the key that it needs. */
   defaultModel: ModelChoice.nullable(),
   configProblem: z.string().nullable(),
+  /** That of config.toml. A project's own file can narrow it further. */
+  modeLimit: ModeLimit.nullable(),
   sandbox: SandboxStatus,
 })
 export type Setup = z.infer<typeof Setup>

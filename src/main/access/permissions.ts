@@ -16,6 +16,7 @@ import { checkConsent } from './check-consent.ts'
 import { normalizePrefix } from './command-rules.ts'
 import { modeIn, withWorktree } from './lineage.ts'
 import { answerProjectRules, findProjectRules, rulesInForce } from './project-rules.ts'
+import { Restrictions } from './restrictions.ts'
 
 /** With a null thread, the whole project. */
 type Holder = Pick<AllowedHost, 'projectId' | 'threadId'>
@@ -36,6 +37,7 @@ export function sameHost(a: NetworkHost, b: NetworkHost): boolean {
 
 /** All that the user has allowed or forbidden. */
 export class Permissions extends EventEmitter<{ changed: [] }> {
+  readonly restrictions: Restrictions
   readonly #store: Store
   readonly #warrantHome: WarrantHome
   readonly #forThisRun: Granted[] = []
@@ -43,6 +45,7 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
 
   constructor(store: Store, warrantHome: WarrantHome) {
     super()
+    this.restrictions = new Restrictions(warrantHome)
     this.#store = store
     this.#warrantHome = warrantHome
   }
@@ -148,7 +151,7 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
 
   /** Planning and exploring take away writing, but not the questions of "Ask every time". */
   asksEveryTime(thread: Thread): boolean {
-    return this.#store.threads.headOf(thread).mode === 'ask'
+    return this.#store.threads.headOf(thread).mode === 'ask' || 'unasked' in this.restrictions.in(thread.projectId)
   }
 
   /** What the user has granted the thread, whatever its mode and wherever it works. */
@@ -191,6 +194,8 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
   }
 
   allowsHost(thread: Thread, target: NetworkHost): boolean {
+    if (this.restrictions.in(thread.projectId).network) return false
+    if (this.restrictions.opensNetwork && target.reach === 'public') return true
     return this.#store.hosts.heldBy(thread.projectId, this.#headId(thread)).some((host) => sameHost(host, target))
   }
 

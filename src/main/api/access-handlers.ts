@@ -23,7 +23,8 @@ export function accessHandlers(engine: Engine) {
     // Opening it again can narrow the grant.
     await Promise.all([enforcement.grantsChanged(), overview.settled()])
     const unused = store.threads.page(projectId).find(({ state, parent }) => state === 'new' && !parent)
-    return unused ? store.threads.update(unused.id, { mode, updatedAt: Date.now() }) : store.threads.create(projectId)
+    const thread = unused && store.threads.update(unused.id, { mode, updatedAt: Date.now() })
+    return enforcement.asSettingsAllow(thread ?? store.threads.create(projectId))
   }
 
   function inBrowser<Value>(act: () => Value): Value {

@@ -2,7 +2,8 @@ import { messageOf } from '../../shared/errors.ts'
 import type { Preset, ModelChoice } from '../../shared/models.ts'
 import type { Setup } from '../../shared/setup.ts'
 import type { Project } from '../../shared/threads.ts'
-import { readConfig, type Config } from '../config/config-file.ts'
+import { modeLimitOf, sourceOf, takenBy } from '../access/restrictions.ts'
+import { readConfig, readRequested, type Config } from '../config/config-file.ts'
 import type { WarrantHome } from '../config/warrant-home.ts'
 import { tokenVariablesIn } from '../mcp/secrets.ts'
 import { presets } from '../models/catalogue.ts'
@@ -30,11 +31,13 @@ export function createConnections(warrantHome: WarrantHome, credentials: Credent
 
   async function configure({ scripted }: Project, choice: ModelChoice | null, overrides: Overrides) {
     const config = read()
-    const endpoint = scripted ? await sampleEndpoint() : endpointFor(config, credentials, choice, overrides)
+    const { model, model_provider: provider, model_reasoning_effort: effort } = readRequested(warrantHome)
+    const flags = { provider, effort, ...overrides, model: overrides.model ?? model }
+    const endpoint = scripted ? await sampleEndpoint() : endpointFor(config, credentials, choice, flags)
     return { config, model: await openModel(endpoint) }
   }
 
-  function status(): Pick<Setup, 'presets' | 'providers' | 'defaultModel' | 'configProblem'> {
+  function status(): Pick<Setup, 'presets' | 'providers' | 'defaultModel' | 'configProblem' | 'modeLimit'> {
     const offered = presets.map(({ id, name, api, baseUrl, addressHint, envKey, local, suggestedModels }): Preset => {
       const keyInEnvironment = Boolean(envKey && credentials.environment[envKey]?.trim())
       return { id, name, api, baseUrl, addressHint, envKey, keyInEnvironment, local: Boolean(local), suggestedModels }
@@ -44,7 +47,8 @@ export function createConnections(warrantHome: WarrantHome, credentials: Credent
       const { servers, problem } = providersIn(config, credentials)
       const { model, model_reasoning_effort: effort = null } = config
       const provider = defaultProvider(config)
-      const usable = servers.some(({ id, keySource }) => id === provider && keySource !== 'missing')
+      const usual = servers.find(({ id }) => id === provider)
+      const usable = usual && usual.keySource !== 'missing'
       const providers = servers.map(({ id, name, kind, api, baseUrl, keySource: key }) => {
         return {
           id,
@@ -57,9 +61,16 @@ export function createConnections(warrantHome: WarrantHome, credentials: Credent
         }
       })
       const defaultModel = model && usable ? { provider, model, effort } : null
-      return { presets: offered, providers, defaultModel, configProblem: problem }
+      const configProblem = problem ?? usual?.problem?.message ?? null
+      return {
+        presets: offered,
+        providers,
+        defaultModel,
+        configProblem,
+        modeLimit: modeLimitOf(takenBy(config, sourceOf(warrantHome))),
+      }
     } catch (error) {
-      return { presets: offered, providers: [], defaultModel: null, configProblem: messageOf(error) }
+      return { presets: offered, providers: [], defaultModel: null, configProblem: messageOf(error), modeLimit: null }
     }
   }
 

@@ -19,6 +19,7 @@ import { createApprovals } from '../threads/approvals.ts'
 import { createArchive } from '../threads/archive.ts'
 import { createThreadChanges } from '../threads/changes.ts'
 import { createCommits } from '../threads/commits/commits.ts'
+import { createEphemeral } from '../threads/ephemeral.ts'
 import { createLiveFiles } from '../threads/live-files.ts'
 import { childAgents } from '../threads/parallel/children.ts'
 import { createCollisions } from '../threads/parallel/collisions.ts'
@@ -99,10 +100,16 @@ export function startEngine(warrantHome: WarrantHome, host: Host, options: Engin
   /** Finds the model and settings for a turn, or throws a Refusal that says what is missing. */
   async function configure(thread: Thread): Promise<TurnConfiguration> {
     const { model, config } = await connections.configure(store.projects.get(thread.projectId), thread.model, options)
-    const mayDelegate = store.threads.lineOf(thread).length <= limits.childDepth
+    const taken = permissions.restrictions.in(thread.projectId)
+    const mayDelegate = !taken.children && store.threads.lineOf(thread).length <= limits.childDepth
     return {
       ...{ model, config, maxSteps },
-      web: webTools({ config, environment, keys, searches: model.searches }),
+      web: webTools({
+        config: taken.search ? { ...config, web_search: 'disabled' } : config,
+        environment,
+        keys,
+        searches: model.searches,
+      }),
       children: mayDelegate ? (turn) => childAgents(store, permissions, receipts, merges, threads, turn) : null,
       checksAnyway: checksAnyway && !thread.parent,
       outputSchema: thread.parent ? undefined : options.outputSchema,
@@ -124,6 +131,7 @@ export function startEngine(warrantHome: WarrantHome, host: Host, options: Engin
 
   // What the user does with threads.
   const archive = createArchive(store, permissions, sandbox, snapshots, journals, worktrees, threads)
+  const ephemeral = createEphemeral(store, warrantHome, timeline, receipts, threads, archive)
   const undo = createUndo(store, permissions, trackers, lists, journals, receipts, attended)
   const relinks = createRelinks(store, permissions, trackers, worktrees, environment)
   const storage = createStorage(store, warrantHome, snapshots, receipts, threads.isBusy)
@@ -148,7 +156,9 @@ export function startEngine(warrantHome: WarrantHome, host: Host, options: Engin
   })
 
   if (attended) archive.finishErasing().catch(console.error)
-  const started = journals.settle().then(async (told) => [...told, ...(await worktrees.mendAll())])
+  const started = journals
+    .settle()
+    .then(async (told) => [...told, ...(await worktrees.mendAll()), ...(await ephemeral.endAbandoned())])
 
   let closed: Promise<void> | undefined
   async function close(): Promise<void> {
@@ -173,7 +183,7 @@ export function startEngine(warrantHome: WarrantHome, host: Host, options: Engin
   return {
     ...{ warrantHome, host, store, timeline, permissions, secrets, sandbox, snapshots, trackers, lists, mcp },
     ...{ connections, providers, chatGpt, configure, approvals, changes, commits, verdicts, receipts, recovery },
-    ...{ worktrees, merges, threads, archive, undo, relinks, storage, liveFiles, overview },
+    ...{ worktrees, merges, threads, archive, ephemeral, undo, relinks, storage, liveFiles, overview },
     /** What became of the writes that a crash cut off. Nothing else should look at files before. */
     started,
     folders: createFolders(warrantHome),

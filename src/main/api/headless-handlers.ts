@@ -1,9 +1,13 @@
+import { narrowed, type Mode } from '../../shared/access.ts'
 import { Refusal, FieldRefusal } from '../../shared/errors.ts'
 import type { ThreadEvent, AppEvent } from '../../shared/events.ts'
 import type { ListedThread } from '../../shared/headless-methods.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Handlers, Params } from '../../shared/methods.ts'
 import type { Thread, Project } from '../../shared/threads.ts'
+import { modeLimitOf } from '../access/restrictions.ts'
+import type { SandboxMode } from '../config/access-settings.ts'
+import { readConfig, readRequested, type Config } from '../config/config-file.ts'
 import { settingsOf } from '../evidence/plan.ts'
 import { receiptLines } from '../evidence/receipt-lines.ts'
 import { CheckRecords } from '../evidence/records.ts'
@@ -14,6 +18,26 @@ import { oneForEachFolder } from '../threads/verdicts.ts'
 import type { Engine } from './engine.ts'
 import { realFolder, repositoryAround } from './folders.ts'
 import type { Source, Subscriptions } from './subscriptions.ts'
+
+const MODES: Record<SandboxMode, Mode> = {
+  'read-only': 'read-only',
+  'workspace-write': 'auto',
+  'danger-full-access': 'full-access',
+}
+
+/** A file never widens what a run may do. These say so, with the flag that does. */
+function unappliedIn({ sandbox_mode: mode, sandbox_workspace_write: extra }: Config, requested: Config): string[] {
+  const asked = requested.sandbox_workspace_write
+  const isSandboxed = mode !== 'danger-full-access' || !requested.sandbox_mode
+  const unapplied = [
+    mode === 'danger-full-access' && 'full access (-s danger-full-access)',
+    extra?.network_access && !asked?.network_access && 'the network (-c sandbox_workspace_write.network_access=true)',
+    extra?.writable_roots?.length && !asked?.writable_roots && 'writable_roots (--add-dir)',
+  ].filter(Boolean)
+  return isSandboxed && unapplied.length > 0
+    ? [`Only a flag grants what config.toml asks for: ${unapplied.join('; ')}.`]
+    : []
+}
 
 /** The methods that only the command line may use. It finds threads by the folder that it is run in. */
 export function headlessHandlers(engine: Engine, subscriptions: Subscriptions) {
@@ -81,11 +105,17 @@ export function headlessHandlers(engine: Engine, subscriptions: Subscriptions) {
     },
 
     async 'headless/openThread'(opening) {
-      const { resume, mode, checks } = opening
+      const { resume, checks, ephemeral = false } = opening
+      const requested = readRequested(warrantHome)
+      const notes = unappliedIn(readConfig(warrantHome), requested)
+      const mode = requested.sandbox_mode && MODES[requested.sandbox_mode]
+      const { network_access: network = false, writable_roots: roots = [] } = requested.sandbox_workspace_write ?? {}
       const here = await realFolder(opening.folder ?? '.')
       const earlier = resume && store.threads.get(resume)
       const { root, cwd } = earlier ? await placeToResume(earlier, opening) : { root: rootAround(here), cwd: here }
-      const others = await Promise.all(opening.otherFolders.map(realFolder))
+      const others = await Promise.all(
+        [...opening.otherFolders, ...roots.map((each) => warrantHome.resolve(cwd, each))].map(realFolder),
+      )
       if (isInside(root, warrantHome.user) && !others.includes(root)) {
         throw new Refusal(
           `${root} holds your whole home folder, which is never granted implicitly. Run in a project's folder, or name it with --add-dir.`,
@@ -93,17 +123,26 @@ export function headlessHandlers(engine: Engine, subscriptions: Subscriptions) {
       }
       for (const folder of [root, ...others]) permissions.grantForThisRun(folder)
 
-      const details = { cwd, mode: mode === 'read-only' ? mode : 'auto' } as const
-      const stored = earlier ?? store.threads.create(store.projects.save(root).id, details)
+      const project = earlier ? store.projects.get(earlier.projectId) : store.projects.save(root)
+      const limit = modeLimitOf(await permissions.restrictions.read(project, true))
+      permissions.restrictions.opensNetwork = network && limit?.mode !== 'read-only'
+      if (limit?.mode === 'ask')
+        notes.push(`By ${limit.cause}, each command and edit needs approval, and nobody can give it here.`)
+      // An ephemeral thread is stored as archived, so that no list shows it while it runs.
+      const stored =
+        earlier ?? store.threads.create(project.id, { cwd, mode: narrowed('auto', limit), archived: ephemeral })
+      if (ephemeral) engine.ephemeral.begin(stored)
       store.threads.override(stored.id, {
         ...(cwd !== stored.cwd && { cwd }),
         // Full access is never inherited by a run that did not ask for it.
-        mode: mode ?? (stored.mode === 'full-access' ? 'auto' : stored.mode),
+        mode: narrowed(mode ?? (stored.mode === 'full-access' ? 'auto' : stored.mode), limit),
+        ...(ephemeral && { archived: false }),
         ...(checks && { checks }),
       })
       const thread = store.threads.get(stored.id)
-      return { thread, hasRequiredChecks: settingsOf(store, thread).commands.length > 0 }
+      return { thread, hasRequiredChecks: settingsOf(store, thread).commands.length > 0, notes }
     },
+    'headless/endEphemeral': ({ threadId }) => engine.ephemeral.end(threadId),
     'headless/discardThread': ({ threadId }) => store.threads.discard(threadId),
 
     'headless/follow'({ subscription, threadId }) {

@@ -21,13 +21,13 @@ export function threadHandlers({ store, warrantHome, threads, timeline, overview
   }
 
   return {
-    'thread/create': ({ projectId }) => store.threads.create(projectId),
+    'thread/create': ({ projectId }) => threads.enforcement.asSettingsAllow(store.threads.create(projectId)),
     'thread/list'({ after }) {
       const last = store.threads.get(after)
       return store.threads.page(last.projectId, last)
     },
     'thread/items': ({ threadId, before, count }) => timeline.page(threadId, before, count),
-    'thread/setMode': ({ threadId, mode }) => threads.enforcement.setMode(threadId, { mode }),
+    'thread/setMode': ({ threadId, mode }) => threads.enforcement.chooseMode(threadId, mode),
     'thread/previewMode': ({ threadId, to }) => threads.enforcement.endedByMode(threadId, to),
     'thread/setModel': ({ threadId, choice }) => void store.threads.update(threadId, { model: choice }),
     'thread/setSpendingLimit': ({ threadId, dollars }) =>

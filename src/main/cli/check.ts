@@ -2,11 +2,15 @@ import { Refusal } from '../../shared/errors.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { withClient, type Client } from './client.ts'
 import { receiptOf } from './json-output.ts'
+import { layersOf } from './settings-flags.ts'
 import { quitSignal } from './signals.ts'
 import { printable, printedReceipt } from './text-output.ts'
 import { followTurn, openThread, type ThreadOptions } from './thread.ts'
 
-export interface CheckOptions extends Pick<ThreadOptions, 'cd' | 'addDir' | 'sandbox' | 'check'> {
+export interface CheckOptions extends Pick<
+  ThreadOptions,
+  'cd' | 'addDir' | 'sandbox' | 'config' | 'profile' | 'check'
+> {
   base?: string
   json?: boolean
 }
@@ -31,7 +35,7 @@ async function judge(client: Client, thread: Thread, options: CheckOptions, quit
 
 /** Gives the receipt for a change that anyone made. */
 export function check(options: CheckOptions): Promise<number> {
-  return withClient({}, async (client) => {
+  return withClient({ layers: layersOf(options) }, async (client) => {
     const quit = quitSignal()
     // The checks need a thread to run in, which lasts only as long as they do.
     const { thread } = await openThread(client, undefined, options)

@@ -5,9 +5,11 @@ import { methods, type Method, type Params, type Result } from '../../shared/met
 import { connectClient } from '../api/client.ts'
 import { startEngine, type Engine, type EngineOptions } from '../api/engine.ts'
 import { keysInMemory } from '../config/keys.ts'
+import type { Layers } from '../config/layers.ts'
 import { WarrantHome } from '../config/warrant-home.ts'
 import { printable } from './text-output.ts'
 
+type Options = EngineOptions & { layers?: Layers }
 type Listener = (event: Frame['event']) => void
 
 /** A command's only way into the engine. */
@@ -40,11 +42,11 @@ export function clientOf(engine: Engine): Client {
 /** Runs `work` with an engine in this process, and closes it whatever happens. */
 export async function withEngine<Value>(
   attended: boolean,
-  options: EngineOptions,
+  options: Options,
   work: (engine: Engine) => Promise<Value>,
 ): Promise<Value> {
   const host = { environment: process.env, keys: keysInMemory(), desktop: null, attended }
-  const engine = startEngine(new WarrantHome(process.env), host, options)
+  const engine = startEngine(new WarrantHome(process.env, options.layers), host, options)
   try {
     for (const text of await engine.started) console.error(printable(text))
     return await work(engine)
@@ -54,6 +56,6 @@ export async function withEngine<Value>(
 }
 
 /** Runs a command against an engine that nobody attends. */
-export function withClient<Value>(options: EngineOptions, work: (client: Client) => Promise<Value>): Promise<Value> {
+export function withClient<Value>(options: Options, work: (client: Client) => Promise<Value>): Promise<Value> {
   return withEngine(false, options, (engine) => work(clientOf(engine)))
 }

@@ -1,3 +1,4 @@
+import { configFile } from '../config/config-file.ts'
 import { WarrantHome } from '../config/warrant-home.ts'
 import { withClient } from './client.ts'
 
@@ -6,9 +7,11 @@ export async function doctor(): Promise<number> {
   const model = defaultModel
     ? `${defaultModel.model} from ${defaultModel.provider}`
     : 'none connected, or its key is not in the environment'
+  const warrantHome = new WarrantHome(process.env)
   const lines = [
     `Node     ${process.version}`,
-    `Data     ${new WarrantHome(process.env).root}`,
+    `Data     ${warrantHome.root}`,
+    `Settings ${configFile(warrantHome)}`,
     configProblem ? `Config   ${configProblem}` : `Model    ${model}`,
     ...(sandbox.state === 'on'
       ? [`Sandbox  on: ${sandbox.backend}`]

@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises'
 import path from 'node:path'
 import { messageOf, UsageError } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
-import type { Turn } from '../../shared/threads.ts'
+import type { Thread, Turn } from '../../shared/threads.ts'
 import type { EngineOptions } from '../api/engine.ts'
 import { realFolder } from '../api/folders.ts'
 import { asRefusal } from '../system/real-path.ts'
@@ -10,6 +10,7 @@ import { withClient, type Client } from './client.ts'
 import { promptOf, readImages, type Image } from './exec-input.ts'
 import { createReport, type Report } from './exec-report.ts'
 import { endEvent, failureOf } from './json-output.ts'
+import { layersOf } from './settings-flags.ts'
 import { quitSignal } from './signals.ts'
 import { printable, printedReceipt } from './text-output.ts'
 import { followTurn, openThread, type ThreadOptions } from './thread.ts'
@@ -36,8 +37,16 @@ async function startTurn(client: Client, threadId: ThreadId, text: string | null
   return client.call('turn/start', { threadId, text, attachments, ...(inWorktree && { worktree: { kind: 'files' } }) })
 }
 
+async function endEphemeral(client: Client, threadId: ThreadId): Promise<void> {
+  const kept = await client.call('headless/endEphemeral', { threadId })
+  if (kept) console.error(`The conversation is erased. To take back its changes: warrant undo ${kept}`)
+}
+
 async function run({ resume, prompt }: ExecTarget, options: ExecOptions, report: Report): Promise<number> {
-  const { outputSchema: schemaFile, outputLastMessage: answerFile } = options
+  const { outputSchema: schemaFile, outputLastMessage: answerFile, ephemeral } = options
+  const layers = layersOf(options)
+  if (ephemeral && (resume || options.worktree))
+    throw new UsageError(`--ephemeral keeps no thread, so it cannot go with ${resume ? 'resume' : '--worktree'}.`)
   const shape = schemaFile === undefined ? null : await (await import('./exec-schema.ts')).readOutputSchema(schemaFile)
   const images = await readImages(options.image)
   const text = await promptOf(prompt, resume !== undefined)
@@ -45,9 +54,8 @@ async function run({ resume, prompt }: ExecTarget, options: ExecOptions, report:
   if (answerFile) await realFolder(path.dirname(answerFile))
 
   const quit = quitSignal()
-  const engineOptions = { ...options, outputSchema: shape?.schema, checksAnyway: options.check !== undefined }
-  const { ran, receipt } = await withClient(engineOptions, async (client) => {
-    const { thread, hasRequiredChecks } = await openThread(client, resume, options)
+  const engineOptions = { ...options, layers, outputSchema: shape?.schema, checksAnyway: options.check !== undefined }
+  async function runIn(client: Client, thread: Thread, hasRequiredChecks: boolean) {
     const threadId = thread.id
     // Only a schema or a required check can still overturn an answer once its checks have begun.
     const answersEarly = !shape && !hasRequiredChecks
@@ -66,6 +74,10 @@ async function run({ resume, prompt }: ExecTarget, options: ExecOptions, report:
     if (!(await Promise.race([ended, quit]))) await client.call('headless/stop', { threadId })
     const turn = await ended
     return { ran: turn, receipt: await client.call('headless/receipt', { turnId: turn.id }) }
+  }
+  const { ran, receipt } = await withClient(engineOptions, async (client) => {
+    const { thread, hasRequiredChecks } = await openThread(client, resume, options)
+    return runIn(client, thread, hasRequiredChecks).finally(() => ephemeral && endEphemeral(client, thread.id))
   })
 
   // Two messages in a row make no JSON document.

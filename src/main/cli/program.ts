@@ -11,7 +11,7 @@ import type { CheckOptions } from './check.ts'
 import type { ExecOptions, ExecTarget } from './exec.ts'
 import type { ListOptions } from './list-threads.ts'
 import type { LoginOptions } from './login.ts'
-import { SANDBOX_MODES } from './thread.ts'
+import { addCodexFlags, addSettingsFlags, repeated } from './settings-flags.ts'
 import type { UndoOptions } from './undo.ts'
 
 const wholeNumber =
@@ -20,11 +20,6 @@ const wholeNumber =
     if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text)
     throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`)
   }
-
-function repeated(value: string, values: string[] | undefined): string[] {
-  if (value.trim() === '') throw new InvalidArgumentError('It is empty.')
-  return [...(values ?? []), value]
-}
 
 function check(command: string, commands: string[] | undefined): string[] {
   const all = CheckSettings.shape.commands.safeParse(repeated(command, commands))
@@ -65,21 +60,18 @@ export const program = new Command('warrant')
   .usage('[folder | command]')
   .action((word: string | undefined) => exitWith(openDesktop(word)))
 
-const sandboxOption = (): Option =>
-  new Option('-s, --sandbox <mode>', 'what commands may do (default: workspace-write)').choices(
-    Object.keys(SANDBOX_MODES),
-  )
-
 const EXEC_NOTES = `
 Progress goes to standard error, and only the answer to standard output. Input
 that is piped in beside a prompt follows it in a <stdin> block. Nobody can
 approve anything, so whatever would ask is denied.
 
+The flags of codex exec are taken too, such as --full-auto, --yolo, --search,
+--oss, --disable and --color. docs/codex.md says what each does.
+
 Exit status: 0 done; 1 failed, paused, a required check not passing or an answer
 that does not fit the schema; 2 wrong usage; 130 interrupted.`
 
-const execCommand = program
-  .command('exec')
+const execCommand = addCodexFlags(addSettingsFlags(program.command('exec').alias('e')))
   .description('run one turn without a window')
   .argument('[prompt]', 'the task; read from standard input when left out or "-"')
   .option('--json', 'print one JSON event a line, in place of progress and the answer')
@@ -91,13 +83,12 @@ const execCommand = program
   .option('--base-url <url>', "the model server's address, as its SDK expects it", baseUrl)
   .addOption(new Option('--api <api>', "the server's wire format").choices(Api.options))
   .option('--context-window <n>', "the model's context length in tokens", wholeNumber(1, 1_000_000_000))
-  .addOption(sandboxOption())
+  .option('--ephemeral', 'keep no thread; only what an undo needs stays')
   .option('-o, --output-last-message <file>', 'also write the answer to this file')
   .option('--output-schema <file>', 'a JSON Schema that the answer must fit')
   .option('--check <command>', 'a check that must pass before the turn ends (repeatable)', check)
   .addOption(new Option('--no-checks', "do not run the project's checks after the turn").conflicts('check'))
   .option('--max-steps <n>', 'pause after this many requests to the model', wholeNumber(1, 1_000_000))
-  .option('--skip-git-repo-check', 'accepted for Codex scripts: Warrant needs no repository')
   .addHelpText('after', EXEC_NOTES)
   .action((prompt: string | undefined, options: ExecOptions) => exitWith(exec({ prompt }, options)))
 
@@ -114,14 +105,12 @@ execCommand
     return exitWith(exec({ resume, prompt: last ? first : second }, execCommand.opts<ExecOptions>()))
   })
 
-program
-  .command('check')
+addSettingsFlags(program.command('check'))
   .description("run the project's checks on a change that anyone made, and print the receipt")
   .option('--base <rev>', 'judge all since the merge base with this revision, not only what is uncommitted')
   .option('--json', 'print the receipt as one JSON object')
   .option('-C, --cd <dir>', 'check this folder; it or its repository is granted for the run')
   .option('--add-dir <dir>', 'also grant this folder, to read and write (repeatable)', repeated)
-  .addOption(sandboxOption())
   .option('--check <command>', "a check to run in place of the project's (repeatable)", check)
   .addHelpText(
     'after',
@@ -194,9 +183,13 @@ program
 
 /** Runs the command that the arguments name, and sets the exit status. */
 export async function runProgram(args: string[]): Promise<void> {
-  await program.parseAsync(args, { from: 'user' }).catch((error: unknown) => {
-    if (error instanceof CommanderError) return void (process.exitCode = error.exitCode === 0 ? 0 : 2)
-    console.error(error instanceof Refusal || error instanceof UsageError ? `error: ${messageOf(error)}` : error)
-    process.exitCode = error instanceof UsageError ? 2 : 1
-  })
+  // Codex takes its flags before the command as well.
+  const at = args[0]?.startsWith('-') ? args.indexOf('exec') : -1
+  await program
+    .parseAsync(at > 0 ? ['exec', ...args.toSpliced(at, 1)] : args, { from: 'user' })
+    .catch((error: unknown) => {
+      if (error instanceof CommanderError) return void (process.exitCode = error.exitCode === 0 ? 0 : 2)
+      console.error(error instanceof Refusal || error instanceof UsageError ? `error: ${messageOf(error)}` : error)
+      process.exitCode = error instanceof UsageError ? 2 : 1
+    })
 }

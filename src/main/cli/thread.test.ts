@@ -4,6 +4,7 @@ import { startModel } from '../../../test/model-server.ts'
 import { scratch } from '../../../test/scratch.ts'
 import { UsageError } from '../../shared/errors.ts'
 import { clientOf } from './client.ts'
+import { layersOf } from './settings-flags.ts'
 import { findThread, followTurn, openThread } from './thread.ts'
 
 async function headless(options = {}) {
@@ -12,6 +13,7 @@ async function headless(options = {}) {
   const client = clientOf(engine)
   /** As if it had had a turn at that time. */
   async function usedThread(folder, updatedAt, flags = {}) {
+    engine.warrantHome.layers.settings = layersOf(flags).settings
     const { thread } = await openThread(client, undefined, { cd: files.at(folder), ...flags })
     return engine.store.threads.update(thread.id, { state: 'completed', updatedAt })
   }

@@ -1,25 +1,19 @@
-import type { Mode } from '../../shared/access.ts'
 import { UsageError } from '../../shared/errors.ts'
 import { DEFAULT_CHECKS, type CheckSettings } from '../../shared/evidence.ts'
 import { ThreadId, type TurnId } from '../../shared/ids.ts'
 import type { Item } from '../../shared/items.ts'
 import type { Thread, Turn } from '../../shared/threads.ts'
 import type { Client } from './client.ts'
+import type { SettingsFlags } from './settings-flags.ts'
 
-export const SANDBOX_MODES = {
-  'read-only': 'read-only',
-  'workspace-write': 'auto',
-  'danger-full-access': 'full-access',
-} as const satisfies Record<string, Mode>
-
-export interface ThreadOptions {
+export interface ThreadOptions extends SettingsFlags {
   cd?: string
   addDir?: string[]
-  sandbox?: keyof typeof SANDBOX_MODES
   check?: string[]
   /** False with `--no-checks`. */
   checks?: boolean
   worktree?: boolean
+  ephemeral?: boolean
 }
 
 /** `name` is an id as it was typed, or true for the folder's latest thread. */
@@ -37,15 +31,17 @@ function checksOf({ check, checks }: ThreadOptions): CheckSettings | undefined {
 
 /** Grants the folders for this run, and makes a thread unless there is one to resume. */
 export async function openThread(client: Client, resume: string | true | undefined, options: ThreadOptions) {
-  return client.call('headless/openThread', {
+  const opened = await client.call('headless/openThread', {
     resume: resume ? await findThread(client, resume, options.cd) : undefined,
     // A thread that is named goes on where it was, and the latest goes on here.
     folder: options.cd ?? (resume === true ? '.' : undefined),
     otherFolders: options.addDir ?? [],
-    mode: options.sandbox && SANDBOX_MODES[options.sandbox],
+    ephemeral: options.ephemeral,
     checks: checksOf(options),
     worktree: options.worktree ?? false,
   })
+  for (const note of opened.notes) console.error(`note: ${note}`)
+  return opened
 }
 
 interface TurnListeners {

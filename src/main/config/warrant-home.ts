@@ -5,6 +5,7 @@ import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { ProjectId, ThreadId } from '../../shared/ids.ts'
 import type { Environment } from '../system/environment.ts'
 import { isInside } from '../system/paths.ts'
+import type { Layers } from './layers.ts'
 
 /** Where Warrant keeps everything, and the user's own home folder. */
 export class WarrantHome {
@@ -12,8 +13,10 @@ export class WarrantHome {
   readonly root: string
   /** Where Codex keeps the settings and instructions that Warrant can take over. */
   readonly codex: string
+  readonly layers: Layers
 
-  constructor(environment: Environment) {
+  constructor(environment: Environment, layers: Layers = {}) {
+    this.layers = layers
     const user = environment['HOME'] || homedir()
     const root = path.resolve(environment['WARRANT_HOME'] || path.join(user, '.warrant'))
     try {

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs'
 import { readConfig } from '../config/config-file.ts'
 import type { Keys } from '../config/keys.ts'
 import type { WarrantHome } from '../config/warrant-home.ts'
+import { extrasOf } from '../config/request-extras.ts'
 import { attempt } from '../system/attempt.ts'
 import { looksSecret, type Environment } from '../system/environment.ts'
 
@@ -48,6 +49,8 @@ export function createRedactor(warrantHome: WarrantHome, environment: () => Envi
     const config = attempt(() => readConfig(warrantHome)) ?? {}
     const services = [...Object.values(config.model_providers ?? {}), config.search_service]
     const keyNames = services.flatMap((service) => service?.env_key ?? [])
+    for (const table of Object.values(config.model_providers ?? {}))
+      for (const secret of extrasOf(table, environment()).secrets) known.add(secret)
     // A folder's path is what makes a log useful, and PWD has a secret's name.
     const isPath = (value: string) => value.startsWith('/') && existsSync(value)
     for (const secret of secretsIn([config, environment()], keyNames)) if (!isPath(secret)) known.add(secret)

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { complaint } from './complaints.ts'
 
-const server = { baseUrl: 'http://127.0.0.1/v1', key: null, api: 'responses' }
+const server = { baseUrl: 'http://127.0.0.1/v1', key: null, api: 'responses', extras: { secrets: [] } }
 
 test.for([
   ['overflow', 400, { code: 'context_length_exceeded', message: 'Too long.' }, {}],

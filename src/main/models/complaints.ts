@@ -137,8 +137,10 @@ function windowIn(message: string): number | undefined {
 }
 
 /** Errors are stored and shown, and some servers quote the key back. */
-const withoutKey = (text: string, { key, plan }: Server): string =>
-  key && key.length >= 8 ? text.replaceAll(key, '[key]') : (plan?.hide(text) ?? text)
+function withoutKey(text: string, { key, plan, extras }: Server): string {
+  const rest = key && key.length >= 8 ? text.replaceAll(key, '[key]') : (plan?.hide(text) ?? text)
+  return extras.secrets.reduce((left, secret) => left.replaceAll(secret, '[key]'), rest)
+}
 
 /** A plan has no form, so only its model can be mistaken. */
 export function leadingTo(at: Remedy['at'] | undefined, { id, plan }: Server, error: ModelError): ModelError {

@@ -10,6 +10,10 @@ export interface Overrides {
   api?: Api
   model?: string
   contextWindow?: number
+  provider?: string
+  effort?: Effort
+  /** The local server that `oss_provider` names. */
+  oss?: boolean
 }
 
 /** A model at a server, with what the user has set for it. */
@@ -27,6 +31,9 @@ export interface Endpoint {
 const MAKERS: Record<Api, string> = { responses: 'openai', chat: 'openai', anthropic: 'anthropic' }
 
 export const defaultProvider = (config: Config, api: Api = 'responses'): string => config.model_provider ?? MAKERS[api]
+
+/** The model that Codex runs on each local server, unless it is told another. */
+const OPEN_MODELS: Record<string, string> = { ollama: 'gpt-oss:20b', lmstudio: 'openai/gpt-oss-20b' }
 
 /** A server given by its address alone needs no key. */
 function serverAt(baseUrl: string, chosen: Api | undefined, credentials: Credentials): Server {
@@ -62,21 +69,23 @@ export function endpointAt(server: Server, model: string, config: Config): Endpo
 export function endpointFor(
   config: Config,
   credentials: Credentials,
-  choice: ModelChoice | null,
-  { baseUrl, api, ...overrides }: Overrides,
+  own: ModelChoice | null,
+  { baseUrl, api, oss, ...overrides }: Overrides,
 ): Endpoint {
+  const provider = oss ? (config.oss_provider ?? 'ollama') : overrides.provider
+  const choice = provider && provider !== own?.provider ? null : own
   const named = baseUrl
     ? serverAt(baseUrl, api, credentials)
-    : serverNamed(config, choice?.provider ?? defaultProvider(config, api), credentials)
+    : serverNamed(config, provider ?? choice?.provider ?? defaultProvider(config, api), credentials)
   const server = withKey({ ...named, api: api ?? named.api })
   const usual = () => server.plan?.record.read().models[0]?.name ?? presetNamed(server.id)?.suggestedModels[0]
-  const model = overrides.model ?? choice?.model ?? config.model ?? usual()
+  const model = overrides.model ?? choice?.model ?? (oss ? OPEN_MODELS[server.id] : config.model) ?? usual()
   if (!model)
     throw new Refusal(`No model is chosen for ${server.baseUrl}. Pass --model, or choose one in the window's settings.`)
   const endpoint = endpointAt(server, model, config)
   return {
     ...endpoint,
-    effort: choice ? choice.effort : (config.model_reasoning_effort ?? null),
+    effort: overrides.effort ?? (choice ? choice.effort : (config.model_reasoning_effort ?? null)),
     contextWindow: overrides.contextWindow ?? endpoint.contextWindow,
   }
 }

@@ -5,6 +5,7 @@ import { patientFetch, proxyFor } from '../web/patient-fetch.ts'
 import { complaint, connectionError, leadingTo } from './complaints.ts'
 import { ModelError } from './model.ts'
 import type { Server } from './providers.ts'
+import { withQuery } from '../config/request-extras.ts'
 
 /** Node's own fetch gives up after this much silence. */
 const BUILT_IN_PATIENCE_MS = 300_000
@@ -38,13 +39,17 @@ function streaming(pieces: Uint8Array[], headers: Init['headers']): Partial<Init
   }
 }
 
-async function sendWithKey(server: Server, url: string, { body, ...outgoing }: Outgoing) {
+async function sendWithKey(server: Server, address: string, { body, ...outgoing }: Outgoing) {
+  const url = withQuery(address, server.extras.query)
   const allowed = [...HEADERS, ...(server.kind?.quirks.accountHeaders ?? [])]
   const headers = Object.fromEntries([...new Headers(outgoing.headers)].filter(([name]) => allowed.includes(name)))
+  Object.assign(headers, server.extras.headers)
+  // Of all headers, fetch keeps only Authorization from another host that it is redirected to.
+  const hasOwn = Object.keys(server.extras.headers).some((name) => name !== 'authorization')
   if (server.key) headers['authorization'] = `Bearer ${server.key}`
   const proxy = proxyFor(url, server.environment)
   const request = (more: Partial<Init>) => {
-    const init = { ...outgoing, headers, ...more }
+    const init: Init = { ...outgoing, headers, ...more, ...(hasOwn && { redirect: 'error' }) }
     return proxy || server.idleTimeoutMs > BUILT_IN_PATIENCE_MS ? patientFetch(proxy, url, init) : fetch(url, init)
   }
   try {

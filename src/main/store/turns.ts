@@ -27,6 +27,12 @@ export function turnTable(db: Database, feed: Feed, instances: Instances) {
       feed.thread(threadId, { type: 'turn/changed', turn })
     },
 
+    /** Gives a turn to another thread, with its edits and snapshots but without its items and history. */
+    move(id: TurnId, threadId: ThreadId): void {
+      rows.update({ threadId }, 'id = ?', id)
+      db.run('UPDATE keepers SET thread_id = ? WHERE id = ?', threadId, id)
+    },
+
     setUndoneBy: (id: TurnId, undoneBy: string | null): void => rows.update({ undoneBy }, 'id = ?', id),
 
     find: (id: string) => rows.first('id = ?', id),

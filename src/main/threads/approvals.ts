@@ -11,6 +11,7 @@ import type { BodyOf } from '../../shared/items.ts'
 import type { Thread } from '../../shared/threads.ts'
 import type { Approver } from '../access/gate.ts'
 import type { Permissions } from '../access/permissions.ts'
+import { forbidding } from '../access/restrictions.ts'
 import type { Store } from '../store/store.ts'
 import { untilAborted } from '../system/waiting.ts'
 import type { Place, Timeline } from './timeline.ts'
@@ -48,6 +49,12 @@ export function createApprovals(store: Store, timeline: Timeline, permissions: P
       decidedByRule: (request, decision) => keep(request, decision, 'rule'),
       async ask(request, signal) {
         signal.throwIfAborted()
+        const setting = forbidding(request, permissions.restrictions.in(store.threads.get(place.threadId).projectId))
+        if (setting) {
+          const decision = { verdict: 'deny', message: `This is ruled out by ${setting}.` } as const
+          keep(request, decision, 'rule')
+          return decision
+        }
         if (attended) return ask(place, request, signal)
         keep(request, { verdict: 'deny', message: '' }, 'nobody')
         return null

@@ -1,10 +1,12 @@
-import type { Rule, Mode } from '../../shared/access.ts'
+import { narrowed, type Rule, type Mode, type ModeLimit } from '../../shared/access.ts'
 import { Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { deniedBy } from '../access/command-rules.ts'
 import { modeIn } from '../access/lineage.ts'
 import type { Permissions, NetworkHost } from '../access/permissions.ts'
+import { modeLimitOf } from '../access/restrictions.ts'
+import { covers } from '../sandbox/policy.ts'
 import { readCommand } from '../shell/read.ts'
 import type { Store } from '../store/store.ts'
 import type { ThreadRuntime } from './runtime.ts'
@@ -82,6 +84,33 @@ export function createEnforcement(
     await Promise.all(store.threads.familyOf(store.threads.get(id)).map(enforce))
   }
 
+  async function limitOf(thread: Thread): Promise<ModeLimit | null> {
+    const project = store.projects.get(thread.projectId)
+    const isGranted = covers(permissions.heldBy(thread), { path: project.path, access: 'read' })
+    return modeLimitOf(await permissions.restrictions.read(project, isGranted))
+  }
+
+  /** Reads the settings afresh, and narrows the mode to what they allow. Throws if they cannot be held to. */
+  async function holdToSettings(id: ThreadId): Promise<void> {
+    const limit = await limitOf(store.threads.get(id))
+    const head = store.threads.headOf(store.threads.get(id))
+    if (narrowed(head.mode, limit) !== head.mode) await setMode(head.id, { mode: narrowed(head.mode, limit) })
+  }
+
+  /** A new thread shows the mode that it will run in. A fault in the settings is left to its first turn. */
+  async function asSettingsAllow({ id }: Thread): Promise<Thread> {
+    await holdToSettings(id).catch(() => {})
+    return store.threads.get(id)
+  }
+
+  /** The user's choice. A narrower mode is never held up by the settings. */
+  async function chooseMode(id: ThreadId, mode: Mode): Promise<void> {
+    const thread = store.threads.get(id)
+    const limit = narrowed(mode, { mode: thread.mode, cause: '' }) === mode ? null : await limitOf(thread)
+    if (limit && narrowed(mode, limit) !== mode) throw new Refusal(`That mode is ruled out by ${limit.cause}.`)
+    await setMode(id, { mode })
+  }
+
   /** For a message that waited. Nobody may be looking by now, so it never ends a command. */
   async function startPlanning(id: ThreadId): Promise<void> {
     const [running] = await endedByMode(id, { planning: true })
@@ -89,5 +118,8 @@ export function createEnforcement(
     await setMode(id, { planning: true })
   }
 
-  return { grantsChanged, ruleRevoked, hostRevoked, endedByMode, setMode, startPlanning }
+  return {
+    ...{ grantsChanged, ruleRevoked, hostRevoked, endedByMode, setMode, startPlanning },
+    ...{ holdToSettings, asSettingsAllow, chooseMode },
+  }
 }

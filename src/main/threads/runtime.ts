@@ -70,7 +70,7 @@ export class ThreadRuntime {
       grants: () => permissions.grantsOf(this.thread),
       untrusted: () => permissions.writable(),
       protected: () => this.protection.paths.map(({ path }) => path),
-      keyNames,
+      keyNames: () => [...keyNames(), ...permissions.restrictions.hiddenAmong(projectId, sandbox.environment)],
       masker: this.secrets,
       allows: (target) => this.#hosts.allows(target),
       authorize: async (target, asker) => {

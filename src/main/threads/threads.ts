@@ -85,6 +85,7 @@ export function createThreads(
     const held = store.queue.of(id)
     const begun = Promise.withResolvers<void>()
     async function run(): Promise<Turn> {
+      await enforcement.holdToSettings(id)
       if (input.kind === 'queued' && store.queue.get(input.id).when === 'plan') await enforcement.startPlanning(id)
       return runTurn(own, input, { signal: controller.signal, onBegin: begun.resolve, onEnd: release })
     }

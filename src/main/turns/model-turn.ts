@@ -148,6 +148,7 @@ export function createModelTurns(
     if (said) recorder.say(said)
     if (kind === 'continue') recorder.notice(CONTINUE)
     knowledge.problems.forEach(recorder.warn)
+    permissions.restrictions.warningsIn(thread.projectId).forEach(recorder.warn)
 
     // The turn that is continued may have ended before its checks.
     const decider = before.receipt && store.turns.find(before.receipt.turnId)
@@ -159,6 +160,8 @@ export function createModelTurns(
   function ownTools(runtime: ThreadRuntime, conversation: Conversation, context: TurnContext, slot: Slot): Tool[] {
     const { knowledge, web, children, recorder } = conversation
     const asParent: ParentTurn = { threadId: runtime.id, waitFor: slot.during, count: recorder.count }
+    const { commands, images } = permissions.restrictions.in(runtime.thread.projectId)
+    const off = [...(commands ? ['exec_command', 'write_stdin'] : []), ...(images ? ['view_image'] : [])]
     return toolsFor({
       configured: [...knowledge.tools, ...web.tools],
       keepNote: (note) => store.notes.add(runtime.thread, note),
@@ -172,7 +175,7 @@ export function createModelTurns(
         },
       },
       children: children?.(asParent) ?? null,
-    })
+    }).filter(({ spec }) => !off.includes(spec.name))
   }
 
   async function run(runtime: ThreadRuntime, conversation: Conversation, turn: TurnContext, slot: Slot) {

@@ -120,12 +120,19 @@ interface ChoiceProps {
   label: string
   detail: string
   danger?: boolean
+  disabled?: boolean
   onChoose: () => void
 }
 
-export function MenuChoice({ value, label, detail, danger, onChoose }: ChoiceProps) {
+export function MenuChoice({ value, label, detail, danger, disabled, onChoose }: ChoiceProps) {
   return (
-    <Menu.RadioItem value={value} className="menu-item menu-item-tall grid" closeOnClick onClick={onChoose}>
+    <Menu.RadioItem
+      value={value}
+      disabled={disabled}
+      className="menu-item menu-item-tall grid"
+      closeOnClick
+      onClick={onChoose}
+    >
       <span className="row">
         <span className={danger ? 'medium clip bad' : 'medium clip'}>{label}</span>
         <Menu.RadioItemIndicator className="end row accent">

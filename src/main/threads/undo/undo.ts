@@ -110,7 +110,8 @@ export function createUndo(
   /** Throws unless the plan may be carried out. */
   function check(plan: ReversalPlan, threadId: ThreadId, chosen: StoredEdit[] = [], inGit = false): void {
     const thread = store.threads.get(threadId)
-    refuseIfArchived(thread)
+    // The command line cannot restore a thread, and an ephemeral run's changes are kept in an archived one.
+    if (attended || thread.worktree) refuseIfArchived(thread)
     const root = store.threads.rootOf(thread)
     const folders = [...plan.groups.map(({ snapshots }) => snapshots.root), ...(inGit ? [root] : [])]
     const isGranted = (folder: string): boolean => permissions.isGranted(folder) || permissions.canRead(thread, folder)

@@ -1,6 +1,6 @@
 import { CornerLeftUp, Eye, Folder, Globe, type LucideIcon, Pencil, ShieldOff } from 'lucide-react'
 import { type ComponentProps, useState } from 'react'
-import { type Access, Mode } from '../../../shared/access.ts'
+import { type Access, Mode, narrowed } from '../../../shared/access.ts'
 import type { FolderChoice } from '../../../shared/setup.ts'
 import type { Project } from '../../../shared/threads.ts'
 import { call, useAction, useCall } from '../../connection/calls.ts'
@@ -12,7 +12,7 @@ import { Choices, Field, Form } from '../../ui/Form.tsx'
 import { Literal, Revealed } from '../../ui/Literal.tsx'
 import { Actions, Confirm, Modal } from '../../ui/Modal.tsx'
 import { Problem } from '../../ui/Status.tsx'
-import { modeWording } from './wording.ts'
+import { limitWording, modeWording } from './wording.ts'
 import './access.css'
 
 function FolderList({ path, onEnter }: { path: string; onEnter: (path: string) => void }) {
@@ -131,15 +131,19 @@ function GrantDialog({ choice: { path, repositoryRoot: root, warning }, onGrant,
 const modes = Mode.options.map((value) => ({ value, ...modeWording[value] }))
 
 function OpenProjectDialog({ choice }: { choice: FolderChoice }) {
-  const [mode, setMode] = useState<Mode>('auto')
+  const limit = useApp(({ setup }) => setup.modeLimit)
+  const [chosen, setMode] = useState<Mode>('auto')
+  const mode = narrowed(chosen, limit)
+  const allowed = modes.filter(({ value }) => narrowed(value, limit) === value)
   const sandboxed = useApp(({ setup }) => setup.sandbox.state === 'on')
   const open = (useRepositoryRoot: boolean) =>
     call('project/open', { choiceId: choice.id, useRepositoryRoot, mode }).then(enterThread)
   return (
     <GrantDialog title="Grant this folder?" verb="Grant and open" choice={choice} onGrant={open}>
       <div className="grant-modes">
-        <Choices legend="Mode" value={mode} onChange={setMode} options={modes} />
+        <Choices legend="Mode" value={mode} onChange={setMode} options={allowed} />
       </div>
+      {limit && <small className="block soft">{limitWording(limit)}</small>}
       <ul className="allowance well">
         {allowancesOf(mode, sandboxed).map(([Icon, name, text, tone]) => (
           <li key={name} className={tone}>

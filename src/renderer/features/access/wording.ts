@@ -1,4 +1,4 @@
-import type { Access, Mode, Reach, RuleEffect } from '../../../shared/access.ts'
+import type { Access, Mode, ModeLimit, Reach, RuleEffect } from '../../../shared/access.ts'
 
 export const modeWording: Record<Mode, { label: string; detail: string }> = {
   'read-only': { label: 'Read only', detail: 'Looks and explains. Changes nothing.' },
@@ -6,6 +6,8 @@ export const modeWording: Record<Mode, { label: string; detail: string }> = {
   auto: { label: 'Auto', detail: 'Works inside the sandbox, and asks to go beyond it.' },
   'full-access': { label: 'Full access', detail: 'No sandbox: commands reach all your files and the network.' },
 }
+
+export const limitWording = ({ cause }: ModeLimit): string => `Wider modes are ruled out by ${cause}.`
 
 export const accessWording: Record<Access, string> = { read: 'read only', write: 'read and write' }
 

@@ -1,7 +1,7 @@
 import { Popover } from '@base-ui/react/popover'
 import { ListChecks, ShieldOff } from 'lucide-react'
 import { create } from 'zustand'
-import { Mode } from '../../../shared/access.ts'
+import { Mode, narrowed } from '../../../shared/access.ts'
 import type { Params } from '../../../shared/methods.ts'
 import type { ModelChoice } from '../../../shared/models.ts'
 import type { Project, Thread } from '../../../shared/threads.ts'
@@ -14,7 +14,7 @@ import { counted } from '../../ui/format.ts'
 import { Literal } from '../../ui/Literal.tsx'
 import { ChoiceMenu, MenuChoice, Popup } from '../../ui/Menu.tsx'
 import { Confirm } from '../../ui/Modal.tsx'
-import { modeWording, useAccess } from '../access/index.ts'
+import { limitWording, modeWording, useAccess } from '../access/index.ts'
 import { ModelChooser, nameOf, PlanInUse } from '../models/index.ts'
 
 const READ_ONLY =
@@ -22,6 +22,7 @@ const READ_ONLY =
 
 export function ModePicker({ thread, project }: { thread: Thread; project: Project }) {
   const access = useAccess(project)
+  const limit = useApp(({ setup }) => setup.modeLimit)
   const full = thread.mode === 'full-access'
   const { label } = modeWording[thread.mode]
   if (thread.parent) {
@@ -36,13 +37,19 @@ export function ModePicker({ thread, project }: { thread: Thread; project: Proje
     <PickerChip className={full ? 'bad' : ''} aria-label={`Mode: ${label}`} icon={full && <ShieldOff />} text={label} />
   )
   return (
-    <ChoiceMenu trigger={trigger} side="top" value={thread.mode} hint={access === 'read' && READ_ONLY}>
+    <ChoiceMenu
+      trigger={trigger}
+      side="top"
+      value={thread.mode}
+      hint={limit ? limitWording(limit) : access === 'read' && READ_ONLY}
+    >
       {Mode.options.map((mode) => (
         <MenuChoice
           key={mode}
           value={mode}
           {...modeWording[mode]}
           danger={mode === 'full-access'}
+          disabled={narrowed(mode, limit) !== mode}
           onChoose={() => attempt(changeMode(thread, { mode }))}
         />
       ))}
