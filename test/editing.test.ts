@@ -11,6 +11,17 @@ const write = (file_path, content = 'new') => ['write_file', { file_path, conten
 const replace = (file_path, old_string, new_string) => ['edit_file', { file_path, old_string, new_string }]
 const read = (path, more = {}) => ['read_file', { path, ...more }]
 
+test('each family is offered and told of its own edit tools', async () => {
+  const { files, turn, newThread } = await openProject()
+  const offered = async () => {
+    const [{ tools, body }] = (await turn([], { on: await newThread() })).requests
+    return [tools.filter((name) => /patch|edit_|write_file/.test(name)), /Edit with (.*?),/.exec(body.instructions)[1]]
+  }
+  expect(await offered()).toEqual([['edit_file', 'write_file'], 'edit_file or write_file'])
+  files.write('~/.warrant/config.toml', files.read('~/.warrant/config.toml').replace('test-model', 'openai/gpt-5.5'))
+  expect(await offered()).toEqual([['apply_patch'], 'apply_patch'])
+})
+
 test('a file is replaced whole only once the model has read or made it as it is now', async () => {
   const { files, turn } = await openProject()
   for (const name of ['unread', 'half', 'halves', 'changed', 'edited', 'shown']) files.write(name, 'one\ntwo\n')

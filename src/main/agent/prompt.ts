@@ -9,9 +9,10 @@ import type { WarrantHome } from '../config/warrant-home.ts'
 import type { Granted } from '../sandbox/backend.ts'
 import type { Message } from '../store/history.ts'
 import { textOf } from '../system/text.ts'
+import type { Tool } from '../tools/tool.ts'
 
-export function instructionsFor({ model_instructions_file: name }: Config, warrantHome: WarrantHome): string {
-  if (!name) return bundled
+export function instructionsFor({ model_instructions_file: name }: Config, warrantHome: WarrantHome, editing: Tool[]) {
+  if (!name) return bundled.replace('{edit tools}', editing.map(({ spec }) => spec.name).join(' or '))
   try {
     return textOf(readFileSync(warrantHome.resolve(warrantHome.root, name)))
   } catch (error) {

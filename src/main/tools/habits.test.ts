@@ -2,9 +2,9 @@ import { expect, test } from 'vitest'
 import { nearestPaths } from '../code/near-names.ts'
 import { argumentsOf, fitTo, propertiesOf } from './arguments.ts'
 import { inOwnTerms } from './habits.ts'
-import { toolFor, toolsFor } from './tools.ts'
+import { editTools, toolFor, toolsFor } from './tools.ts'
 
-const offered = toolsFor({ configured: [], keepNote: null, planning: null, children: null })
+const offered = toolsFor({ editing: editTools(true), configured: [], keepNote: null, planning: null, children: null })
 const callOf = (name, args) => ({ name, input: typeof args === 'string' ? args : JSON.stringify(args) })
 
 function understood(call) {

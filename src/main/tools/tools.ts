@@ -20,7 +20,11 @@ import { viewImage } from './view-image.ts'
 import { writeFile } from './write-file.ts'
 import { writeStdin } from './write-stdin.ts'
 
+/** A model is offered the edit tools that it was trained on. */
+export const editTools = (patches: boolean): Tool[] => (patches ? [applyPatch] : [editFile, writeFile])
+
 interface TurnParts {
+  editing: Tool[]
   /** Those for skills and the web, which the project and the user's settings decide. */
   configured: Tool[]
   keepNote: KeepNote
@@ -29,10 +33,10 @@ interface TurnParts {
 }
 
 /** Warrant's own tools, in the order in which the model is offered them. */
-export const toolsFor = ({ configured, keepNote, planning, children }: TurnParts): Tool[] => [
+export const toolsFor = ({ editing, configured, keepNote, planning, children }: TurnParts): Tool[] => [
   execCommand,
   writeStdin,
-  applyPatch,
+  ...editing,
   updatePlan,
   viewImage,
   readFile,

@@ -17,6 +17,7 @@ import type { Config } from '../config/config-file.ts'
 import { latestFacts } from '../evidence/model-report.ts'
 import { type Check, commandLineOf, planChecks, settingsOf } from '../evidence/plan.ts'
 import type { McpServers } from '../mcp/servers.ts'
+import { familyOf } from '../models/catalogue.ts'
 import type { Model } from '../models/model.ts'
 import type { Sandbox } from '../sandbox/sandbox.ts'
 import type { Message } from '../store/history.ts'
@@ -31,7 +32,7 @@ import type { ModelInput } from '../threads/turn-input.ts'
 import type { Children } from '../tools/child-agents.ts'
 import { refreshAndMend } from '../tools/placeholders.ts'
 import type { Tool } from '../tools/tool.ts'
-import { toolsFor } from '../tools/tools.ts'
+import { editTools, toolsFor } from '../tools/tools.ts'
 import type { TurnContext } from './context.ts'
 import { createRecorder, type Recorder, isOverspent } from './recorder.ts'
 import type { SetUp } from './set-up.ts'
@@ -54,6 +55,7 @@ export interface TurnConfiguration {
 interface Briefing extends TurnConfiguration {
   kind: ModelInput['kind']
   instructions: string
+  editing: Tool[]
   sandboxStatus: SandboxStatus
   /** The checks that the model is told of, and what they last found. */
   checks: Check[]
@@ -98,8 +100,9 @@ export function createModelTurns(
 
   async function brief({ thread, root, secrets }: ThreadRuntime, input: ModelInput, gate: Gate): Promise<Briefing> {
     const configuration = await configure(thread)
-    const { config } = configuration
-    const instructions = instructionsFor(config, warrantHome)
+    const { config, model } = configuration
+    const editing = editTools(familyOf(model.name).patches ?? false)
+    const instructions = instructionsFor(config, warrantHome, editing)
     const [sandboxStatus, facts, { checks }, knowledge] = await Promise.all([
       sandbox.status(),
       (input.kind === 'message' && input.facts) || latestFacts(store, warrantHome, thread),
@@ -107,7 +110,7 @@ export function createModelTurns(
       readKnowledge({ root, cwd: thread.cwd, warrantHome, config, admit: (file) => gate.read(file) }),
       secrets.refresh(),
     ])
-    return { ...configuration, kind: input.kind, instructions, sandboxStatus, checks, facts, knowledge }
+    return { ...configuration, kind: input.kind, instructions, editing, sandboxStatus, checks, facts, knowledge }
   }
 
   /** The permissions, instructions, notes and environment as they are now. */
@@ -158,11 +161,12 @@ export function createModelTurns(
 
   /** Warrant's own tools. Those of MCP servers come and go, and follow these. */
   function ownTools(runtime: ThreadRuntime, conversation: Conversation, context: TurnContext, slot: Slot): Tool[] {
-    const { knowledge, web, children, recorder } = conversation
+    const { editing, knowledge, web, children, recorder } = conversation
     const asParent: ParentTurn = { threadId: runtime.id, waitFor: slot.during, count: recorder.count }
     const { commands, images } = permissions.restrictions.in(runtime.thread.projectId)
     const off = [...(commands ? ['exec_command', 'write_stdin'] : []), ...(images ? ['view_image'] : [])]
     return toolsFor({
+      editing,
       configured: [...knowledge.tools, ...web.tools],
       keepNote: (note) => store.notes.add(runtime.thread, note),
       planning: {
