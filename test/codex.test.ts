@@ -20,6 +20,11 @@ test('an ephemeral run with Codex’s flags leaves no words and no thread, and c
     code: 2,
     stderr: expect.stringContaining('no profile "gone"'),
   })
+  files.write('own/p.config.toml', '')
+  const exposed = await runHere(files, ['exec', '--full-auto', '-p', 'p', 'Go.'], {
+    env: { CODEX_HOME: files.at('own') },
+  })
+  expect(exposed.stderr).toContain('The agent could change')
 })
 
 test('the window holds to settings that narrow, and a provider’s secret headers reach only the provider', async () => {

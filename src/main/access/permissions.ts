@@ -45,7 +45,7 @@ export class Permissions extends EventEmitter<{ changed: [] }> {
 
   constructor(store: Store, warrantHome: WarrantHome) {
     super()
-    this.restrictions = new Restrictions(warrantHome)
+    this.restrictions = new Restrictions(warrantHome, () => this.writable())
     this.#store = store
     this.#warrantHome = warrantHome
   }

@@ -1,6 +1,6 @@
 import { parse } from 'smol-toml'
 import { expect, test } from 'vitest'
-import { hidesVariable, takenBy } from './restrictions.ts'
+import { hidesVariable, refuseUnenforceable, takenBy } from './restrictions.ts'
 
 test.for([
   ['sandbox_mode = "workspace-write"\napproval_policy = "on-request"', ''],
@@ -13,6 +13,7 @@ test.for([
   ['default_permissions = "own"\nsandbox_mode = "workspace-write"', ''],
   ['features.hooks = false\n[[hooks.PreToolUse]]', ''],
 ])('%j takes away %j', ([toml, taken]) => {
+  refuseUnenforceable(parse(toml), 'f')
   expect(Object.keys(takenBy(parse(toml), 'f', '/p')).join(' ')).toBe(taken)
 })
 
@@ -21,7 +22,7 @@ test.for([
   ['[[hooks.PreToolUse]]', 'PreToolUse hook'],
   ['features.network_proxy.domains."a.test" = "deny"', 'denies hosts'],
 ])('%j cannot be enforced, and is refused', ([toml, cause]) => {
-  expect(() => takenBy(parse(toml), 'f')).toThrow(cause)
+  expect(() => refuseUnenforceable(parse(toml), 'f')).toThrow(cause)
 })
 
 test.for([

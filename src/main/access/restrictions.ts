@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs'
+import { existsSync, realpathSync } from 'node:fs'
 import path from 'node:path'
 import type { ApprovalRequest, ModeLimit } from '../../shared/access.ts'
 import { Refusal } from '../../shared/errors.ts'
@@ -6,10 +6,11 @@ import type { ProjectId } from '../../shared/ids.ts'
 import { limits } from '../../shared/limits.ts'
 import type { Project } from '../../shared/threads.ts'
 import { AccessSettings } from '../config/access-settings.ts'
-import { configFile, readConfig, readRequested } from '../config/config-file.ts'
+import { borrowedFiles, configFile, readConfig, readRequested } from '../config/config-file.ts'
 import { isTable, merged } from '../config/layers.ts'
 import type { WarrantHome } from '../config/warrant-home.ts'
 import type { Environment } from '../system/environment.ts'
+import { isInside } from '../system/paths.ts'
 import { readProjectFile } from '../system/real-path.ts'
 import { parseToml, textOf } from '../system/text.ts'
 
@@ -34,7 +35,7 @@ const BUILT_IN_PERMISSIONS = [':read-only', ':workspace', ':danger-full-access']
 const GUARDING_HOOKS = ['PreToolUse', 'PermissionRequest']
 
 /** Throws for a setting that narrows access in a way that Warrant cannot. */
-function refuseUnenforceable(
+export function refuseUnenforceable(
   { sandbox_mode, default_permissions: name, features, hooks }: AccessSettings,
   file: string,
 ) {
@@ -55,7 +56,6 @@ function refuseUnenforceable(
 }
 
 export function takenBy(settings: AccessSettings, file: string, folder = ''): Taken {
-  refuseUnenforceable(settings, file)
   const { sandbox_mode: mode, approval_policy: policy, features = {}, tools = {}, agents = {} } = settings
   const network = settings.sandbox_workspace_write?.network_access
   const permissions = mode ? undefined : settings.default_permissions
@@ -132,9 +132,25 @@ export class Restrictions {
   opensNetwork = false
   readonly #warrantHome: WarrantHome
   readonly #known = new Map<ProjectId, { taken: Taken; sources: AccessSettings[] }>()
+  readonly #writable: () => string[]
 
-  constructor(warrantHome: WarrantHome) {
+  /** `writable` gives every folder that some agent can write. */
+  constructor(warrantHome: WarrantHome, writable: () => string[]) {
     this.#warrantHome = warrantHome
+    this.#writable = writable
+  }
+
+  /** The agent could name a provider of its own there, and any variable as its key. */
+  #refuseWritable(): void {
+    const isWritable = (file: string): boolean =>
+      this.#warrantHome
+        .narrowerThanUser(this.#writable())
+        .some((folder) => isInside(folder, file) || isInside(folder, realpathSync(file)))
+    const exposed = borrowedFiles(this.#warrantHome).find(isWritable)
+    if (exposed)
+      throw new Refusal(
+        `The agent could change ${exposed}, so Warrant does not take its settings from there. Copy it into ${this.#warrantHome.root}.`,
+      )
   }
 
   /** A project's own file can only take away, so it needs no consent. Only the command line overrules it. */
@@ -155,8 +171,12 @@ export class Restrictions {
     if (scripted) return {}
     const own = readConfig(this.#warrantHome)
     const shipped = isGranted ? await this.#ofProject(folder, own) : {}
-    const mine = takenBy(own, sourceOf(this.#warrantHome), folder)
-    const taken = { ...takenBy(shipped, `the project’s ${PROJECT_FILE}`), ...mine }
+    const [ownSource, projectSource] = [sourceOf(this.#warrantHome), `the project’s ${PROJECT_FILE}`]
+    refuseUnenforceable(own, ownSource)
+    refuseUnenforceable(shipped, projectSource)
+    const mine = takenBy(own, ownSource, folder)
+    if (!mine.writing) this.#refuseWritable()
+    const taken = { ...takenBy(shipped, projectSource), ...mine }
     this.#known.set(id, { taken, sources: [own, shipped] })
     return taken
   }

@@ -129,13 +129,17 @@ function readLayers(warrantHome: WarrantHome) {
   const text = withoutFile ? '' : textOf(readBytes(file))
   const written = parseToml(file, text, Config)
   const base = isOwn ? written : Config.parse(adopted(file, written))
+  const read = withoutFile ? [] : [file]
 
   function readProfile(wanted: string): Config {
     const [tables, files] = [Object.keys(base.profiles ?? {}), profileFiles(warrantHome)]
     const inFile = z.object({ profiles: z.object({ [wanted]: Config }) })
     if (tables.includes(wanted)) return parseToml(file, text, inFile).profiles[wanted] ?? {}
     const own = files.get(wanted)
-    if (own) return parseToml(own, textOf(readBytes(own)), Config)
+    if (own) {
+      read.push(own)
+      return parseToml(own, textOf(readBytes(own)), Config)
+    }
     const known = [...tables, ...files.keys()].join(', ')
     const advice = known
       ? `There are: ${known}.`
@@ -147,11 +151,15 @@ function readLayers(warrantHome: WarrantHome) {
   const wanted = chosen ?? base.profile
   const profile = wanted === undefined ? {} : readProfile(wanted)
   const config = wanted || settings ? Config.parse(merged(merged(base, profile), settings ?? {})) : base
-  return { profile, config, values: (): Settings => (isOwn ? parse(text) : adopted(file, parse(text))) }
+  return { profile, config, read, values: (): Settings => (isOwn ? parse(text) : adopted(file, parse(text))) }
 }
 
 /** config.toml, under its profile, under the command line's settings. */
 export const readConfig = (warrantHome: WarrantHome): Config => readLayers(warrantHome).config
+
+/** The files of Codex's that the settings come from. */
+export const borrowedFiles = (warrantHome: WarrantHome): string[] =>
+  readLayers(warrantHome).read.filter((file) => path.dirname(file) !== warrantHome.root)
 
 /** Only what the command line asks for, itself or by the profile that it names. */
 export function readRequested(warrantHome: WarrantHome): Config {

@@ -34,7 +34,14 @@ export function ModePicker({ thread, project }: { thread: Thread; project: Proje
     )
   }
   const trigger = (
-    <PickerChip className={full ? 'bad' : ''} aria-label={`Mode: ${label}`} icon={full && <ShieldOff />} text={label} />
+    <PickerChip
+      className={full ? 'bad' : ''}
+      aria-label={`Mode: ${label}`}
+      icon={full && <ShieldOff />}
+      text={label}
+      // The user may have lifted the limit since the settings were read.
+      onClick={() => limit && attempt(call('setup/refresh', {}))}
+    />
   )
   return (
     <ChoiceMenu
