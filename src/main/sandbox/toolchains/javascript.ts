@@ -6,7 +6,7 @@ import type { Tool, User } from './tool.ts'
 
 /** How packages are chosen and laid out, as npm, pnpm and Yarn spell it. */
 const PACKAGES =
-  /^((@[^:]+:|registries\.|npmScopes\.[^.]+\.npm|npm)?registry(server)?|registries\..+|save-?\w+|legacy-peer-deps|strict-?(ssl|peer-?dependencies)|(enable|ignore)-?(scripts|strictssl)|engine-?strict|auto-?install-?peers|node-?linker|shamefully-?hoist|(public-?)?hoist.*|min(imum)?-?release-?age.*|before|(prefer-?)?offline|fund|audit|(manage-)?package-manager-.*|unsafeHttpWhitelist)$/i
+  /^((@[^:]+:|registries\.|npmScopes\.[^.]+\.npm|npm)?registry(server)?|registries\..+|save-?\w+|legacy-peer-deps|strict-?(ssl|peer-?dependencies)|(enable|ignore)-?(scripts|strictssl)|engine-?strict|auto-?install-?peers|node-?linker|shamefully-?hoist|(public-?)?hoist.*|min(imum)?-?release-?age.*|before|(prefer-?)?offline|fund|audit|cafile|(manage-)?package-manager-.*|unsafeHttpWhitelist)$/i
 
 const npmrcOf = ({ env, home }: User): string =>
   env['npm_config_userconfig'] || env['NPM_CONFIG_USERCONFIG'] || join(home, '.npmrc')
@@ -16,6 +16,7 @@ export function npm(user: User): Tool {
   const file = npmrcOf(user)
   const folder = env['npm_config_cache'] || env['NPM_CONFIG_CACHE'] || settingIn(file, 'cache', home)
   return {
+    reads: [settingIn(file, 'cafile', home) ?? []].flat(),
     caches: [
       { name: 'npm', folder: folder || join(home, '.npm'), parts: ['_cacache', '_npx'] },
       { name: 'node/corepack', folder: env['COREPACK_HOME'] || join(cache, 'node/corepack') },

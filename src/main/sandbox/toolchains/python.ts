@@ -7,8 +7,9 @@ export function pip({ env, home, config, cache, library }: User): Tool {
   const usual = [library('Application Support/pip'), join(config, 'pip'), join(home, '.pip')]
   const found = usual.flatMap((folder) => (folder ? join(folder, 'pip.conf') : [])).find((each) => existsSync(each))
   const file = env['PIP_CONFIG_FILE'] || found
-  const keeps = /^\w+\.((extra-|no-)?index(-url)?|trusted-host|find-links|timeout|require-virtualenv)$/
+  const keeps = /^\w+\.((extra-|no-)?index(-url)?|trusted-host|find-links|cert|timeout|require-virtualenv)$/
   return {
+    reads: [(file && settingIn(file, 'cert', home)) || []].flat(),
     caches: [{ name: 'pip', folder: env['PIP_CACHE_DIR'] || library('Caches/pip') || join(cache, 'pip') }],
     fetches: /\bpip3? install\b/,
     settings: file ? [{ file, format: 'lines', keeps, config: 'pip/pip.conf' }] : [],

@@ -28,13 +28,13 @@ export function settingIn(file: string, key: string, home: string): string | und
 /** Some registries take a token as a part of the path. */
 const TOKEN = /(?<=[^/]\/)[^/]*?(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}[^/]*/gi
 
+/** A password can hold a slash or an @, and a path can hold an @ too. */
+const LOGIN = /^:\/\/([^/:]*:(?!\d+(\/|$)).*|[^/]*)@/
+
 /** The address stays, or the tool would ask the public registry for the user's private packages. */
 const withoutLogins = (text: string): string =>
-  text.replaceAll(/:\/\/[^\s"'<]+/g, (address) =>
-    address
-      .replace(/^:\/\/[^]*@(?=[\w.-]+(:\d+)?([/,|]|$))/, (login) => (/^:\/\/[^/]*(:\D|@)/.test(login) ? '://' : login))
-      .replace(/\?.*/, '')
-      .replaceAll(TOKEN, 'hidden'),
+  text.replaceAll(/:\/\/((?![,|]\w+:\/\/)[^\s"'<])+/g, (address) =>
+    address.replace(LOGIN, '://').replace(/\?.*/, '').replaceAll(TOKEN, 'hidden'),
   )
 
 /** A setting's value as commands may see it, or undefined. Only a variable's name tells whether it is a secret. */
@@ -53,7 +53,7 @@ function keptLines(text: string, keeps: RegExp): string {
     if (/^\s*([#;]|$)/.test(line)) return []
     const header = /^\s*\[(.+)\]\s*$/.exec(line)?.[1]
     if (header) return [`[${(section = header)}]`]
-    if (!/^\s+[^\s=]+$/.test(line)) key = /^\s*"?([^\s="]*)/.exec(line)?.[1]?.replace(/\[\]$/, '') ?? ''
+    if (!/^\s+(\w+:\/\/\S+|[^\s=]+)$/.test(line)) key = /^\s*"?([^\s="]*)/.exec(line)?.[1]?.replace(/\[\]$/, '') ?? ''
     return shown(section ? `${section}.${key}` : key, line.replace(/\s[#;].*/, ''), keeps) ?? []
   })
   return lines.map((line) => `${line}\n`).join('')
