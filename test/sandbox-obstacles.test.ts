@@ -41,9 +41,12 @@ describe.runIf(onLinux)('when the sandbox is in the way', () => {
       ['echo new > ../other/new', '~/code/other', 'write'],
       ['echo more >> ~/docs/file', '~/docs/file', 'write'],
       ['rm ~/docs/old', '~/docs', 'write'],
+      ['mkdir -p ~/.local/share/tool/tmp$RANDOM 2>&1 | tail', '~/.local/share/tool', 'write'],
+      [`node -e "fs.mkdirSync(os.homedir() + '/.tool/' + process.pid, { recursive: true })"`, '~/.tool', 'write'],
     ]) {
       const { obstacle } = await finish(text)
       expect(obstacle, text).toMatchObject({ certain: true, grantable: true, offer: { path: files.at(path), access } })
+      if (!files.exists(path)) files.sh(`mkdir -p ${path}`)
       grants.push(obstacle.offer)
       expect(await finish(text), text).toMatchObject({ code: 0, obstacle: null })
     }
@@ -51,7 +54,7 @@ describe.runIf(onLinux)('when the sandbox is in the way', () => {
 
   test("the home folder, its crowded folders, the system and Warrant's data are never offered", async () => {
     const { finish } = openWithNeighbours()
-    for (const text of ['touch ~/new', 'mkdir -p ~/.config/tool', 'mkdir /usr/lib/new', 'cat ~/.warrant/config.toml'])
+    for (const text of ['touch ~/new', 'touch ~/.config/new', 'mkdir /usr/lib/new', 'cat ~/.warrant/config.toml'])
       expect((await finish(text)).obstacle, text).toMatchObject({ certain: true, offer: null })
   })
 
@@ -68,6 +71,16 @@ describe.runIf(onLinux)('when the sandbox is in the way', () => {
       const { offer } = commands.threadSandbox.obstacleOf(command, wording, 1)
       expect(offer, wording).toEqual({ path: files.at('~/docs'), access: 'write' })
     }
+  })
+
+  test("a registry's wish for a login, and pnpm's for its store, are explained", async () => {
+    const { files, commands, finish } = openWithNeighbours()
+    const { command } = await finish('false')
+    const obstacleIn = (output) => commands.threadSandbox.obstacleOf(command, output, 1)
+    expect(obstacleIn('npm error code E401').cause).toContain('no credentials')
+    expect(obstacleIn('expected 200, got 401 Unauthorized')).toBeNull()
+    const { offer } = obstacleIn(`are currently linked from the store at "${files.at('~/docs/v10')}".`)
+    expect(offer).toEqual({ path: files.at('~/docs'), access: 'write' })
   })
 
   test('ordinary failures are not put down to it', async () => {

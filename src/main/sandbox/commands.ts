@@ -20,6 +20,9 @@ export interface CommandRequest extends Omit<CommandFacts, 'policy'>, Pick<Order
   onOutput: (text: string) => void
 }
 
+/** By then a turn's first request has left. */
+const FIRST_REQUEST_MS = 150
+
 /** Starts one thread's commands, and keeps those that are running or that the model has not heard the end of. */
 export class Commands {
   readonly threadSandbox: ThreadSandbox
@@ -143,6 +146,21 @@ export class Commands {
       this.#holds--
       this.#closeIfIdle()
     }
+  }
+
+  /**
+   * Copies of the user's caches take a while to mount, so a turn has that done while the model thinks. What fails here
+   * fails again for the command that needs it, which then says why.
+   */
+  warmUp(cwd: string): void {
+    const { environment: env, warrantHome } = this.#sandbox
+    const warm = async (): Promise<void> => {
+      const [{ hasCaches }, { state }] = await Promise.all([import('./toolchains/find.ts'), this.#sandbox.status()])
+      const shell = { env, home: warrantHome.user, platform: process.platform, granted: [] }
+      if (state === 'on' && this.#holds > 0 && hasCaches(shell))
+        await this.keepingSandbox(() => this.threadSandbox.warmUp(cwd))
+    }
+    setTimeout(() => void warm().catch(() => {}), FIRST_REQUEST_MS).unref()
   }
 
   #closeIfIdle(): void {

@@ -8,7 +8,7 @@ import type { Guard, Granted } from './backend.ts'
 // Runs before every command and asks only for metadata, so the calls are synchronous.
 const isFolder = (file: string): boolean => statOf(file)?.isDirectory() ?? false
 
-function smallFile(file: string): string {
+export function smallFile(file: string): string {
   const stats = statOf(file)
   return (stats?.isFile() && stats.size < 65_536 && attempt(() => readFileSync(file, 'utf8').trim())) || ''
 }

@@ -1,15 +1,18 @@
 import { existsSync, realpathSync } from 'node:fs'
 import path from 'node:path'
-import type { Access, Obstacle } from '../../shared/access.ts'
+import type { Obstacle } from '../../shared/access.ts'
 import { listOf } from '../../shared/wording.ts'
 import type { WarrantHome } from '../config/warrant-home.ts'
 import { isInside } from '../system/paths.ts'
 import type { Policy } from './backend.ts'
+import { narrowest, nearestExisting, ownFolderOf } from './offer.ts'
 import { accessTo } from './policy.ts'
 
 export interface Failure {
   output: string
   exitCode: number
+  /** The command. */
+  text: string
   cwd: string
   policy: Policy
   refusedHosts: Set<string>
@@ -39,16 +42,20 @@ const READ_ONLY = /read-only file system|EROFS/i
 const FORBIDDEN = /operation not permitted|EPERM/i
 const NO_DATABASE = /readonly database/
 const BUSY = /resource busy|EBUSY/i
-const MISSING = /no such file or directory|ENOENT|cannot find module|not a git repository:|does not exist/i
+const MISSING =
+  /no such file or directory|ENOENT|cannot find module|not a git repository:|does not exist|normalize alternate object/i
 const NO_NETWORK =
   /could not resolve host|network is unreachable|temporary failure in name resolution|EAI_AGAIN|ENETUNREACH/i
 /** These change a folder's list of names, so a grant of the one file would not help. */
 const CHANGES_FOLDER = /remove|move|rename|link|rmdir/i
+const MAKES_FOLDER = /mkdir|creat\w* (\w+ ){0,3}(dir|folder)|create_dir/i
+/** How npm, pnpm, Yarn, Bun, pip, uv, Cargo, Go, Maven and Gradle report a registry that wants a login. */
+const NO_LOGIN =
+  /npm (error|ERR!) code (E401|ENEEDAUTH)|ERR_PNPM_FETCH_401|YN0041|^error:? .*(Request failed \\?"401|GET \S+ - 401)|401 Error, Credentials|lack of valid authentication credentials|no token found for|^go: .*: 401 Unauthorized|Could not (transfer|GET).*status( code)?:? 401/m
+const OTHER_STORE = /currently linked from the store at\s+"([^"\n]+)\/v\d+"/
 const CREATES = /cannot (touch|create)/
 /** A shell that could not open a file. When that is missing outside too, it was to be written. */
 const REDIRECTS = /: line \d+: [^:]+: No such/
-/** Below the home folder, these hold many programs' settings and start-up files. */
-const CROWDED = ['.', '.config', '.cache', '.local', '.local/share', '.local/state', 'Library']
 const NO_PRIVILEGES = /"no new privileges" flag|sudo.* (should be|must be) owned by uid 0|effective uid is not 0/
 /** In quotes, or bare. The last is what shells and coreutils put before the error's text. */
 const PATHS =
@@ -70,22 +77,6 @@ function pathsIn(line: string, { cwd, warrantHome }: Failure): string[] {
     .toReversed()
 }
 
-function nearestExisting(file: string): string {
-  return existsSync(file) || path.dirname(file) === file ? file : nearestExisting(path.dirname(file))
-}
-
-/** The least that would help: the path itself, or else its nearest folder. Never the home folder or the system. */
-function narrowest(file: string, access: Access, { warrantHome, systemFolders, policy }: Failure): Obstacle['offer'] {
-  const real = realpathSync(nearestExisting(file))
-  const hidden = policy.exposures.filter((each) => each.access === 'hidden' && each.path !== warrantHome.user)
-  const closed = [...systemFolders, '/proc', '/dev', '/run', ...hidden.map((each) => each.path)]
-  const unfit =
-    real === '/tmp' ||
-    CROWDED.some((name) => isInside(real, path.join(warrantHome.user, name))) ||
-    closed.some((folder) => isInside(folder, real))
-  return unfit ? null : { path: real, access }
-}
-
 const guardFinding = (file: string): Finding =>
   escalable("Git's folder, hooks, config and worktree list are guarded in the sandbox.", `To change ${file}`)
 
@@ -95,6 +86,8 @@ const isGuarded = ({ guards }: Policy, file: string): boolean =>
 function readOnlyFinding(line: string, failure: Failure): Finding {
   for (const file of pathsIn(line, failure)) {
     if (accessTo(failure.policy.exposures, file) !== 'write') {
+      const own = ownFolderOf(file, MAKES_FOLDER.test(line), failure)
+      if (own) return grantable(`The sandbox does not let commands write to ${own.path}.`, own.offer)
       const needed = CHANGES_FOLDER.test(line.replaceAll(PATHS, '')) ? path.dirname(file) : file
       return grantable(`The sandbox does not let commands write to ${file}.`, narrowest(needed, 'write', failure))
     }
@@ -137,9 +130,31 @@ function forbiddenFinding(line: string, failure: Failure): Finding | null {
 }
 
 function findingIn(line: string, failure: Failure): Finding | null {
+  const closed = (file: string): boolean =>
+    accessTo(failure.policy.exposures, file) !== 'write' && ownFolderOf(file, true, failure) !== null
+  // Node reports a folder that it may not make as missing.
+  const unmade = MAKES_FOLDER.test(line) && [MISSING, FORBIDDEN].some((words) => words.test(line))
+  if (unmade && pathsIn(line, failure).some(closed)) return readOnlyFinding(line, failure)
   if (MISSING.test(line)) return unseenFinding(line, failure)
   if (FORBIDDEN.test(line)) return forbiddenFinding(line, failure)
   return BUSY.test(line) ? busyFinding(line, failure) : null
+}
+
+function packagesFinding(failure: Failure): Finding | null {
+  if (NO_LOGIN.test(failure.output))
+    return escalable('The registry wants a login, and commands in the sandbox have no credentials.', 'To use those')
+  const store = OTHER_STORE.exec(failure.output)?.[1]
+  if (!store || accessTo(failure.policy.exposures, store) === 'write') return null
+  const cause = `pnpm installed these packages from ${store}, which the sandbox does not let it write to.`
+  return grantable(cause, narrowest(store, 'write', failure))
+}
+
+/** `pnpm install | tail` exits with 0 whatever pnpm did. A program that only prints or searches may be quoting a log. */
+function pipedFinding(lines: string[], failure: Failure): Finding | null {
+  if (!/\|\s*(tail|head|tee)\b/.test(failure.text) || /\b(cat|rg|grep|sed|git (log|show|diff))\b/.test(failure.text))
+    return null
+  const refusal = lines.find((line) => READ_ONLY.test(line) && !/warn/i.test(line))
+  return refusal ? readOnlyFinding(refusal, failure) : packagesFinding(failure)
 }
 
 /** Programs name the file in their own way, if at all, and a script may carry on and succeed. */
@@ -168,11 +183,13 @@ export function findObstacle(failure: Failure): Finding | null {
     .slice(-200)
     .map((line) => line.slice(0, 1000))
   const unkept = unkeptFinding(lines, failure)
-  if (unkept || exitCode === 0) return unkept
+  if (unkept || exitCode === 0) return unkept ?? pipedFinding(lines, failure)
   const ofServers = failure.ofServers && { ...found(''), ...failure.ofServers }
   if (ofServers?.certain) return ofServers
   const readOnly = lines.find((line) => READ_ONLY.test(line))
   if (readOnly) return readOnlyFinding(readOnly, failure)
+  const ofPackages = packagesFinding(failure)
+  if (ofPackages) return ofPackages
   if (NO_NETWORK.test(output)) {
     return escalable(
       'The sandbox reaches the network only through its HTTP proxy.',

@@ -5,6 +5,7 @@ import { GitSettings } from '../git/settings.ts'
 import type { Environment } from '../system/environment.ts'
 import { Supervisor } from '../system/supervisor.ts'
 import { Terminals } from '../terminals/terminals.ts'
+import { Alternates } from './alternates.ts'
 import type { Backend } from './backend.ts'
 import { bubblewrap } from './bubblewrap/backend.ts'
 import { reservePort } from './network/warrant-ports.ts'
@@ -28,6 +29,7 @@ export class Sandbox {
   readonly backend: Backend | null
   readonly systemFolders: readonly string[]
   readonly gitSettings: GitSettings
+  readonly alternates: Alternates
   readonly supervisor = new Supervisor()
   readonly terminals = new Terminals()
   #status: Promise<SandboxStatus>
@@ -37,6 +39,7 @@ export class Sandbox {
     this.environment = environment
     this.backend = backend
     this.systemFolders = backend?.systemFolders ?? []
+    this.alternates = new Alternates(warrantHome)
     this.gitSettings = new GitSettings(warrantHome, environment)
     this.#status = this.#probe()
   }

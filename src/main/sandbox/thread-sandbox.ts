@@ -163,20 +163,26 @@ export class ThreadSandbox {
     return this.open(cwd)
   }
 
+  async warmUp(cwd: string): Promise<void> {
+    const { toolchains } = await this.open(cwd)
+    await toolchains.mount(this.#copiesFor(this.#options.grants()))
+  }
+
   async #current(): Promise<Opened | undefined> {
     return this.#opened?.catch(() => undefined)
   }
 
   /** All that a command may see but its cache. Ask as late as possible, so that nothing starts on a revoked grant. */
   #partsOf({ toolchains, provided, used }: Opened): PolicyParts {
-    const { warrantHome, supervisor, systemFolders } = this.#sandbox
+    const { warrantHome, supervisor, systemFolders, alternates } = this.#sandbox
     const grants = this.#options.grants()
+    const lent = grants.flatMap((grant) => alternates.of(grant, this.#options.untrusted))
     for (const grant of grants) used.set(`${grant.access} ${grant.path}`, grant)
     const home = warrantHome.user
     const homeShows =
       systemFolders.some((top) => isInside(top, home)) && !covers(grants, { path: home, access: 'read' })
     const hidden = [warrantHome.root, supervisor.folder, ...(homeShows ? [home] : [])]
-    return { grants, toolchains: toolchains.found.reads, provided, hidden }
+    return { grants, toolchains: [...toolchains.found.reads, ...lent], provided, hidden }
   }
 
   /** Where the thread's copies of the user's caches are. */
@@ -277,11 +283,13 @@ export class ThreadSandbox {
 
   /** Tells from a run's last output whether the sandbox got in its way. */
   obstacleOf(run: Run, output: string, exitCode: number): Finding | null {
-    const [{ cwd, policy }, { refusedHosts }] = [run.facts, run]
+    const [{ text, cwd, policy }, { refusedHosts }] = [run.facts, run]
     const { warrantHome, systemFolders } = this.#sandbox
     const unkept = this.#options.protected?.() ?? []
     const network = { refusedHosts, ofServers: this.#servers.explain(run, output) }
-    return policy && findObstacle({ output, exitCode, cwd, policy, ...network, unkept, warrantHome, systemFolders })
+    return (
+      policy && findObstacle({ output, exitCode, text, cwd, policy, ...network, unkept, warrantHome, systemFolders })
+    )
   }
 
   async exceeds(grants: Granted[]): Promise<boolean> {

@@ -59,6 +59,7 @@ export function createTurns(
       context = contexts.open(runtime, id, gate, signal, conversation?.checks ?? [])
       runtime.protection = context.changes.protection
       if (turn.kind !== 'compact') await setUp.prepareWorktree(context)
+      if (turn.kind === 'work' && gate.mode !== 'full-access') runtime.commands.warmUp(runtime.root)
       ending = await perform(runtime, work, context, slot)
     } catch (error) {
       const reason: unknown = signal.aborted ? signal.reason : error

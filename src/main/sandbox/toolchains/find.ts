@@ -36,7 +36,9 @@ export interface Found {
   standIn: (file: string) => string
 }
 
-function userOf({ env, home, platform, granted }: Search): User {
+type Shell = Pick<Search, 'env' | 'home' | 'platform' | 'granted'>
+
+function userOf({ env, home, platform, granted }: Shell): User {
   const xdg = (name: string, usual: string): string => env[`XDG_${name}_HOME`] || path.join(home, usual)
   return {
     ...{
@@ -49,6 +51,11 @@ function userOf({ env, home, platform, granted }: Search): User {
     library: (name, unless = '') => (platform === 'darwin' && !env[unless] ? path.join(home, 'Library', name) : null),
     above: [...new Set([home, ...granted.flatMap(ancestorsOf)])],
   }
+}
+
+export function hasCaches(shell: Shell): boolean {
+  const user = userOf(shell)
+  return TOOLS.some((row) => row(user).caches?.some(({ folder }) => existsSync(folder)))
 }
 
 function write(file: string, text: string): void {

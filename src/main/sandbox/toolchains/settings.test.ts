@@ -26,7 +26,11 @@ test.each([
     '\ufeffregistry=https://me:DECOY@npm.test/ ; DECOY\r\n//npm.test/:_authToken=DECOY\r\n_auth = DECOY\r\n@a:registry=https://npm.test/DECOY0123456789abcdef/a/\r\nkey="\r\n  DECOY\r\n',
     'registry=https://npm.test/\n@a:registry=https://npm.test/hidden/a/\n',
   ],
-  ['.yarnrc', 'registry "https://npm.test/@a/b"\n"//npm.test/:_authToken" DECOY\n', 'registry "https://npm.test/@a/b"\n'],
+  [
+    '.yarnrc',
+    'registry "https://npm.test/@a/b"\n"//npm.test/:_authToken" DECOY\n',
+    'registry "https://npm.test/@a/b"\n',
+  ],
   [
     '.yarnrc.yml',
     'npmScopes: { a: { npmRegistryServer: "https://npm.test", npmAuthToken: DECOY } }',

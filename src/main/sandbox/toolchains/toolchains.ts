@@ -4,13 +4,11 @@ import { writeWhole } from '../../system/disk.ts'
 import type { Environment } from '../../system/environment.ts'
 import { isInside } from '../../system/paths.ts'
 import type { Exposure, Granted, Policy, RunningSandbox } from '../backend.ts'
+import { CROWDED } from '../offer.ts'
 import { accessTo, stillReal } from '../policy.ts'
 import { cloneTo, mergedIn, mountCopies, type Mounted, type Piece } from './copies.ts'
 import type { Found } from './find.ts'
 import type { Cache, Places } from './tool.ts'
-
-/** Below the home folder, these hold a folder for each of many programs. */
-export const CROWDED = ['.', '.config', '.cache', '.local', '.local/share', '.local/state']
 
 /** One command, as far as its tools go. */
 export interface Use extends Pick<Places, 'cwd' | 'temporary' | 'proxyPort'> {
@@ -130,7 +128,9 @@ export class Toolchains {
     }
     const folders = tools.reduce((all, tool) => tool.path?.(all, places) ?? all, use.PATH?.split(path.delimiter) ?? [])
     const variables = Object.fromEntries(tools.flatMap((tool) => Object.entries(tool.variables?.(places) ?? {})))
-    const empty = CROWDED.map((name) => path.join(this.#home, name)).filter((each) => isFree(each))
+    const empty = CROWDED.filter((name) => name.startsWith('.'))
+      .map((name) => path.join(this.#home, name))
+      .filter((each) => isFree(each))
     return {
       policy: { ...use.policy, exposures, empty },
       variables: { ...variables, ...(use.PATH && { PATH: folders.join(path.delimiter) }) },
