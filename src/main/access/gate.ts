@@ -42,6 +42,9 @@ const nameOfCheck = ({ command, sandboxed }: RequestOf<'command'>) => `${sandbox
 const NOBODY_THERE =
   'denied: this needs approval, and nobody can give it in a headless run. Do without it, or say what is needed.'
 
+/** What a call is about to use. */
+export type Need = { file: string } | { command: string } | 'all'
+
 interface GateOptions {
   /** Read afresh for each decision, since the mode can change in the middle of a turn. */
   thread: () => Thread
@@ -52,6 +55,8 @@ interface GateOptions {
   temporary: string
   /** Throws for a file that git's settings make a hook or a config. */
   beforePatch(files: string[]): Promise<void>
+  /** Resolves once a fresh worktree has the packages that this may need. */
+  arrived: (need: Need, signal: AbortSignal) => Promise<void>
   approver: Approver
   signal: AbortSignal
 }
@@ -117,8 +122,13 @@ export class Gate {
     checkPath(this.#bounds(), real, access)
   }
 
+  arrived(need: Need): Promise<void> {
+    return this.#options.arrived(need, this.#options.signal)
+  }
+
   /** Returns the real path. */
   async read(path: string): Promise<string> {
+    await this.arrived({ file: path })
     const real = await realPathOf(this.locate(path))
     this.checkPath(real, 'read')
     return real
@@ -186,7 +196,10 @@ export class Gate {
 
   async command(wanted: WantedCommand): Promise<Cleared> {
     // Rulings take turns, so that questions come in the order of the model's calls.
-    const { allowedBy, question } = await this.#inTurn(() => this.#ruleIn(wanted, 'the working folder'))
+    const { allowedBy, question } = await this.#inTurn(async () => {
+      await this.arrived(wanted)
+      return this.#ruleIn(wanted, 'the working folder')
+    })
     const { cwd, sandboxed } = question
     if (allowedBy === 'rule')
       this.#options.approver.decidedByRule(question, { verdict: 'allow', scope: 'once', rules: [] })

@@ -32,7 +32,7 @@ export function contextMessage(
 const SANDBOX =
   'Commands run in a sandbox that shows the system, the toolchains and the granted folders. They share a private ' +
   '$TMPDIR and localhost. Git can commit, but its config and hooks are read-only. The network is reached through ' +
-  'a proxy, which asks the user about each new host: just run the command.'
+  'a proxy, which asks the user about each new host or localhost server of theirs: just run the command.'
 const BEYOND = 'For another folder use request_access. Use require_escalated only for what cannot work in the sandbox.'
 
 const NAMED_CHECKS = 12
@@ -77,14 +77,18 @@ export function permissionsMessage({ mode, grants, sandbox, attended, checks, pl
   return contextMessage('developer', 'permissions', lines.join('\n'))
 }
 
-export function environmentMessage(cwd: string, now: Date): Message {
+export function environmentMessage(cwd: string, ofWorktree: string[], now: Date): Message {
   const date = [now.getFullYear(), now.getMonth() + 1, now.getDate()]
     .map((part) => String(part).padStart(2, '0'))
     .join('-')
   return contextMessage(
     'user',
     'environment',
-    `Working folder: ${JSON.stringify(cwd)}\nShell: bash\nSystem: ${type()} ${release()}\nDate: ${date}`,
+    [
+      `Working folder: ${JSON.stringify(cwd)}`,
+      ...ofWorktree,
+      `Shell: bash\nSystem: ${type()} ${release()}\nDate: ${date}`,
+    ].join('\n'),
   )
 }
 

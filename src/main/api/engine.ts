@@ -94,6 +94,7 @@ export function startEngine(warrantHome: WarrantHome, host: Host, options: Engin
   const changes = createThreadChanges(store, permissions, lists, snapshots, environment)
   const receipts = createReceipts(store, verdicts, snapshots, lists, journals)
   const worktrees = createWorktrees(store, timeline, permissions, sandbox, journals, snapshots)
+  const { arrivals } = worktrees
   const merges = createMerges(store, lists, snapshots, worktrees)
   const commits = createCommits(store, permissions, sandbox, secrets, lists, snapshots, changes)
 
@@ -125,7 +126,7 @@ export function startEngine(warrantHome: WarrantHome, host: Host, options: Engin
   const turns = createTurns(store, setUp, contexts, modelTurns, landings, autoCommit, receipts, recovery, attended)
   const { keyNames } = connections
   const newRuntime = (thread: Thread) =>
-    new ThreadRuntime({ store, timeline, permissions, approvals, sandbox, secrets, mcp, keyNames }, thread)
+    new ThreadRuntime({ store, timeline, permissions, approvals, sandbox, secrets, mcp, keyNames, arrivals }, thread)
   const threads: Threads = createThreads(store, timeline, permissions, recovery, newRuntime, turns.run, attended)
   followWorktrees(store, trackers, worktrees, threads)
 
@@ -170,6 +171,7 @@ export function startEngine(warrantHome: WarrantHome, host: Host, options: Engin
     chatGpt.cancel()
     await Promise.all([archive.close(), collisions.close()])
     await threads.close()
+    await arrivals.close()
     await Promise.all([mcp.close(), plan.settled()])
     await Promise.all(receipts.pending.values())
     await Promise.all([sandbox.close(), connections.close(), overview.settled(), storage.close(), undo.close()])

@@ -54,6 +54,7 @@ export class Verification {
     const { subject, anyway, asked } = this.#request
     const settings = settingsOf(store, store.threads.get(threadId))
     if (settings.off) return this.#add('problems', 'Checks are switched off.')
+    await gate.arrived('all')
     await this.#files.update()
     this.#update({})
     if (subject === 'uncommitted' && this.#files.edits?.length === 0 && !anyway) return

@@ -59,6 +59,7 @@ export class ConfinedPrograms {
 
   /** The caller starts it. The sandbox stays open until it is released. */
   async prepare({ text, argv, cwd, variables, ...listeners }: ProgramOrder): Promise<ConfinedProgram> {
+    await this.#options.arrived?.()
     const { threadSandbox } = this.#commands
     const id = crypto.randomUUID()
     const released = new AbortController()

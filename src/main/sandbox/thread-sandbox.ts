@@ -44,6 +44,10 @@ export interface CommandsOptions {
   authorize: (target: Target, asker: Run) => Promise<boolean>
   /** Whether that is granted already. */
   allows?: (target: Target) => boolean
+  /** Resolves once a fresh worktree has its packages. */
+  arrived?: () => Promise<void>
+  /** The user's variables, as they hold in the thread's folder. */
+  variables?: (env: Environment) => Environment
   gitWatch?: GitWatch
   masker?: Masker
 }
@@ -209,7 +213,10 @@ export class ThreadSandbox {
   #marked({ id, tty }: Order, bundled: string[]): { tag: string; env: Environment } {
     const { supervisor, environment } = this.#sandbox
     const tag = `${supervisor.id}:${id}`
-    const env = withOnPath(agentEnvironment(environment, this.#options.keyNames(), tty), bundled)
+    const env = withOnPath(
+      agentEnvironment(this.#options.variables?.(environment) ?? environment, this.#options.keyNames(), tty),
+      bundled,
+    )
     return { tag, env: { ...env, [TAG_VARIABLE]: tag } }
   }
 

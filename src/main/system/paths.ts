@@ -14,6 +14,13 @@ export function isInsideAsWritten(folder: string, path: string): boolean {
   return way.split(sep)[0] !== '..' && !isAbsolute(way)
 }
 
+/** A text in which each path in one folder names the same place in another. */
+export function withFolderMoved(text: string, from: string, to: string): string {
+  return text.replaceAll(from, (_, at: number) =>
+    /[\w./-]/.test(text.charAt(at - 1)) || /[\w.-]/.test(text.charAt(at + from.length)) ? from : to,
+  )
+}
+
 /** The nearest first. */
 export const ancestorsOf = (path: string): string[] =>
   dirname(path) === path ? [] : [dirname(path), ...ancestorsOf(dirname(path))]

@@ -104,6 +104,7 @@ export function createArchive(
       await threads.alone(id, async () => {
         const thread = store.threads.get(id)
         const remains = await remainsOf(thread)
+        if (thread.worktree) await worktrees.arrivals.cancel(thread.worktree.path)
         await journals.settle()
         // Without it the thread's files are still told from the merged ones, which Restore takes out.
         await worktrees.mend(id).catch(() => {})
@@ -124,6 +125,7 @@ export function createArchive(
       }
       const worktree: Worktree | null = thread.worktree && { ...thread.worktree, state: 'new' }
       store.threads.update(thread.id, { archived: false, worktree, ...(thread.id === id && { updatedAt: Date.now() }) })
+      await worktrees.supply(thread.id, null)
     }
   }
 

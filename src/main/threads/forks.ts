@@ -55,7 +55,7 @@ export function forkHandlers(
       if (attached && turns.length > 0)
         store.pendingNotices.add(fork.id, `Earlier attachments are now in ${warrantHome.attachments(fork.id)}.`)
     })
-    await verdicts.refresh(fork)
+    await Promise.all([verdicts.refresh(fork), worktrees.supply(fork.id, original.worktree?.path ?? null)])
     return fork.id
   }
 

@@ -17,9 +17,11 @@ import type { CommandsOptions } from '../sandbox/thread-sandbox.ts'
 import type { Secrets } from '../secrets/secrets.ts'
 import type { ThreadSecrets } from '../secrets/thread-secrets.ts'
 import type { Store } from '../store/store.ts'
+import { inWorktree } from '../worktrees/relocate.ts'
 import type { Approvals } from './approvals.ts'
 import { attachmentsOf, type Attachments } from './attachments.ts'
 import type { Timeline } from './timeline.ts'
+import type { Arrivals } from './worktrees/arrivals.ts'
 
 interface Needs {
   store: Store
@@ -29,6 +31,7 @@ interface Needs {
   sandbox: Sandbox
   secrets: Secrets
   mcp: McpServers
+  arrivals: Arrivals
   /** The variables that hold a model's key or an MCP server's token. */
   keyNames: () => string[]
 }
@@ -71,6 +74,8 @@ export class ThreadRuntime {
       untrusted: () => permissions.writable(),
       protected: () => this.protection.paths.map(({ path }) => path),
       keyNames: () => [...keyNames(), ...permissions.restrictions.hiddenAmong(projectId, sandbox.environment)],
+      arrived: () => needs.arrivals.waitFor(this.root, 'all'),
+      variables: (env) => inWorktree(env, permissions.leftBehindBy(this.thread), this.root),
       masker: this.secrets,
       allows: (target) => this.#hosts.allows(target),
       authorize: async (target, asker) => {
@@ -132,6 +137,7 @@ export class ThreadRuntime {
       sandboxStatus: () => sandbox.status(),
       temporary: this.commands.threadSandbox.temporary,
       beforePatch: (files) => this.#gitWatch.beforePatch(files, permissions.grantsOf(this.thread)),
+      arrived: (need, until) => this.#needs.arrivals.waitFor(this.root, need, until),
       approver: this.#approver(turnId),
       signal,
     })

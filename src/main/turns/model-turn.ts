@@ -106,7 +106,7 @@ export function createModelTurns(
     const [sandboxStatus, facts, { checks }, knowledge] = await Promise.all([
       sandbox.status(),
       (input.kind === 'message' && input.facts) || latestFacts(store, warrantHome, thread),
-      planChecks(settingsOf(store, thread), root),
+      planChecks(settingsOf(store, thread), setUp.arrivals.folderToPlanIn(root)),
       readKnowledge({ root, cwd: thread.cwd, warrantHome, config, admit: (file) => gate.read(file) }),
       secrets.refresh(),
     ])
@@ -127,7 +127,7 @@ export function createModelTurns(
       contextMessage('developer', 'user_instructions', config.developer_instructions?.trim() ?? ''),
       contextMessage('user', 'project_instructions', knowledge.text),
       notesMessage(store.notes.of(thread)),
-      environmentMessage(thread.cwd, new Date()),
+      environmentMessage(thread.cwd, setUp.arrivals.describe(thread), new Date()),
     ]
   }
 

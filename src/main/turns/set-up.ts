@@ -1,4 +1,5 @@
 import { Refusal } from '../../shared/errors.ts'
+import type { ThreadId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
 import { listOf } from '../../shared/wording.ts'
 import { notGranted } from '../access/path-check.ts'
@@ -78,14 +79,25 @@ export function createSetUp(
     }
     if (command) {
       timeline.notice(place, 'info', 'Setting up the worktree.')
+      await tools.gate.arrived('all')
       const remedy = 'Continue runs it again; the project’s settings can change it.'
       if (!(await runOwnCommand(command, worktree.path, tools)))
         throw new Refusal(`The worktree’s set-up command failed. ${remedy}`)
     }
-    store.threads.update(thread.id, { worktree: { ...worktree, state: 'ready' } })
+    const arrival = worktrees.arrivals.pending(worktree.path)
+    if (!arrival) return markReady(thread.id)
+    if (arrival.coming.length > 0)
+      timeline.notice(place, 'info', `The worktree gets its own copy of ${listOf(arrival.coming, 4)}.`)
+    // A copy that is cut off starts again with the next turn.
+    arrival.done.then((isWhole) => isWhole && markReady(thread.id)).catch(console.error)
   }
 
-  return { readyFolder, accept, prepareWorktree }
+  function markReady(threadId: ThreadId): void {
+    const worktree = store.threads.find(threadId)?.worktree
+    if (worktree?.state === 'new') store.threads.update(threadId, { worktree: { ...worktree, state: 'ready' } })
+  }
+
+  return { readyFolder, accept, prepareWorktree, arrivals: worktrees.arrivals }
 }
 
 export type SetUp = ReturnType<typeof createSetUp>

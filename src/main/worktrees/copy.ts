@@ -55,7 +55,7 @@ export async function copyIgnored(checkout: Checkout, worktree: Worktree, patter
 }
 
 /** People write `./.env`, which git would match with nothing. */
-const asPattern = (pattern: string): string => pattern.replace(/^\.\//, '/')
+export const asPattern = (pattern: string): string => pattern.replace(/^\.\//, '/')
 
 async function refuseIfTooMuch(from: string, paths: string[]): Promise<void> {
   const sizeOf = async (path: string) => (await stat(join(from, path)).catch(() => null))?.size ?? 0
@@ -107,10 +107,17 @@ export async function keepIgnored(git: WorktreeGit): Promise<void> {
   const { top, gitFolder } = git.own
   const temporaryIndex = await copyOfIndex(git, top, gitFolder)
   const { others } = await ignoredIn({ temporaryIndex, excluding: ['--exclude-standard'] })
+  await exclude(
+    gitFolder,
+    others.filter((path) => existsSync(join(git.lender.top, path))),
+  )
+}
+
+export async function exclude(gitFolder: string, paths: string[]): Promise<void> {
   const present = await textIn(join(gitFolder, 'info', 'exclude'))
   const lines = new Set(present.split('\n'))
-  const added = others
-    .filter((path) => !path.includes('\n') && existsSync(join(git.lender.top, path)))
+  const added = paths
+    .filter((path) => !path.includes('\n'))
     .map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&')}`)
     .filter((line) => !lines.has(line))
   if (added.length > 0) await writeInto(gitFolder, 'info/exclude', terminated([present, ...added], '\n'))

@@ -1,4 +1,5 @@
 // What a worktree holds that no commit can.
+import { existsSync } from 'node:fs'
 import { lstat, readdir, readlink } from 'node:fs/promises'
 import { join } from 'node:path'
 import { isRebuilt } from '../changes/snapshots/generated.ts'
@@ -6,12 +7,19 @@ import { fields, splitRecord } from '../git/formats.ts'
 import { compare, reading } from '../journal/contents.ts'
 import { foldersAbove, inBatches } from '../system/disk.ts'
 import type { Files } from './files.ts'
-import type { WorktreeGit } from './worktree-git.ts'
+import type { TemporaryIndex, WorktreeGit } from './worktree-git.ts'
+
+type Listable = Pick<Files, 'excluding'> & { temporaryIndex: Pick<TemporaryIndex, 'top' | 'git'> }
 
 /** The ignored files and folders, by whether tools make them again. */
-export async function ignoredIn({ temporaryIndex, excluding }: Pick<Files, 'temporaryIndex' | 'excluding'>) {
+export async function ignoredIn({ temporaryIndex, excluding }: Listable) {
   const asked = ['ls-files', '-z', '--others', '--ignored', '--directory', ...excluding]
-  const listed = fields(await temporaryIndex.git(asked))
+  const all = fields(await temporaryIndex.git(asked))
+  // A virtual environment that ignores itself is listed with all that is in it.
+  const environments = all.filter(
+    (name) => name.endsWith('/') && existsSync(join(temporaryIndex.top, name, 'pyvenv.cfg')),
+  )
+  const listed = all.filter((name) => !environments.some((folder) => name !== folder && name.startsWith(folder)))
   // A folder that merely holds nothing else is listed too.
   const above = new Set(listed.flatMap((name) => foldersAbove(name.replace(/\/$/, ''))))
   const found = await inBatches(listed, async (name) => {

@@ -45,8 +45,13 @@ const BESIDE = new Map([
 ])
 const MARKERS = ['CACHEDIR.TAG', 'pyvenv.cfg', 'conda-meta', 'CMakeCache.txt', 'project.assets.json']
 
+/** A virtual environment may ignore its own parts, and be ignored by nothing else. */
+const OF_ENVIRONMENT =
+  /\/(bin|etc|include|lib|lib64|share|Include|Lib|Scripts|pyvenv\.cfg|CACHEDIR\.TAG|\.gitignore|\.lock)$/
+
 /** Whether a path that git ignores is one that tools make again. Snapshots leave those out. */
 export function isRebuilt(root: string, path: string, isFolder: boolean): boolean {
+  if (OF_ENVIRONMENT.test(path) && existsSync(join(root, dirname(path), 'pyvenv.cfg'))) return true
   if (!isFolder) return isCache(path) || COMPILED.test(path)
   const [folder, name] = [join(root, path), basename(path)]
   return (

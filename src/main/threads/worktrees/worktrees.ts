@@ -21,16 +21,19 @@ import { connect } from '../../worktrees/own-repository.ts'
 import { findState, stateFileOf } from '../../worktrees/state.ts'
 import { showRefs, sync as copyBranch } from '../../worktrees/sync.ts'
 import type { Timeline } from '../timeline.ts'
+import { createArrivals } from './arrivals.ts'
 
 /** Makes threads' worktrees, and keeps each one's repository in step with the user's. */
 export function createWorktrees(
   store: Store,
   timeline: Timeline,
   permissions: Permissions,
-  { warrantHome, environment: env }: Sandbox,
+  sandbox: Sandbox,
   journals: Journals,
   snapshotRepositories: SnapshotRepositories,
 ) {
+  const { warrantHome, environment: env } = sandbox
+  const arrivals = createArrivals(store, timeline, sandbox)
   const projectPathOf = ({ projectId }: Thread): string => store.projects.get(projectId).path
 
   /** Where a thread's worktree comes from and returns to: its parent's folder, or the project's. */
@@ -108,18 +111,27 @@ export function createWorktrees(
   }
 
   /** Before a turn, the worktree gets to see the user's branches, settings and hooks as they are now. */
-  async function ready({ id, state }: Thread): Promise<void> {
+  async function ready(thread: Thread): Promise<void> {
+    const { id, state } = thread
     const place = keptUp(id)
     if (!place || state === 'running') return
     await journals.settle()
     await mend(id)
     const { checkout, worktree } = place
+    const installed = arrivals.look(thread)
     await changeWorktree(checkout, worktree, async (git, found) => {
       await connect(git, worktree.branch)
       await showRefs(git, worktree.branch, found)
       // A worktree that is gone, or whose index is broken, must still get its turn or a clearer refusal.
       await keepIgnored(git).catch(() => {})
     })
+    arrivals.begin(thread, await installed, checkout.root === checkout.project ? null : checkout.root)
+  }
+
+  /** For a worktree that gets no turn just yet. `origin` is the one that it was forked from. */
+  async function supply(threadId: ThreadId, origin: string | null): Promise<void> {
+    const thread = store.threads.get(threadId)
+    if (thread.worktree) arrivals.begin(thread, await arrivals.look(thread), origin)
   }
 
   /** Secures what the thread has committed, and copies its branch to the user's repository. A failure is told in the thread. */
@@ -135,7 +147,19 @@ export function createWorktrees(
     if (text) timeline.warn(threadId, text)
   }
 
-  return { checkoutOf, lastingCheckoutOf, writableCheckoutOf, writing, create, mend, mendAll, ready, sync }
+  return {
+    checkoutOf,
+    lastingCheckoutOf,
+    writableCheckoutOf,
+    writing,
+    create,
+    mend,
+    mendAll,
+    ready,
+    supply,
+    sync,
+    arrivals,
+  }
 }
 
 export type Worktrees = ReturnType<typeof createWorktrees>

@@ -30,14 +30,14 @@ export function WorktreeSetup({ project, onDone }: { project: Project; onDone?: 
 
         spellCheck={false}
         placeholder=".env"
-        hint="One pattern a line, as in .gitignore. Without one, a new worktree has none of the files that git ignores."
+        hint="One pattern a line, as in .gitignore. Your node_modules and virtual environments are copied without one."
         value={patterns}
         onChange={setPatterns}
       />
       <Field
         label="Set-up command"
         mono
-        placeholder="npm install"
+        placeholder="npm run build"
         hint="Runs in the sandbox, in each new worktree, before the model starts."
         value={command}
         onChange={setCommand}
