@@ -12,9 +12,10 @@ test('an ephemeral run with Codex’s flags leaves no words and no thread, and c
   const flags = ['--full-auto', '--ephemeral', '--color', 'never', '-c', 'model=other']
   const { code, stderr } = await runHere(files, ['-a', 'never', 'exec', ...flags, 'Play the xylophone.'])
   expect([code, model.requests[0].body.model, files.exists('notes.txt')]).toEqual([0, 'other', false])
+  expect(stderr).toContain('warrant undo ')
   expect(stored(files)).not.toContain('xylophone')
   expect((await runHere(files, ['threads', '--json'])).stdout).toBe('')
-  await runHere(files, /warrant (undo \S+)/.exec(stderr)[1].split(' '))
+  await runHere(files, ['undo', '--last'])
   expect(files.read('notes.txt')).toBe('mine\n')
   expect(await runHere(files, ['exec', '-p', 'gone', 'Go.'])).toMatchObject({
     code: 2,

@@ -31,7 +31,8 @@ export const headlessMethods = {
     { folder: folder.optional(), archived: z.boolean(), limit: z.int().min(1) },
     z.object({ threads: z.array(ListedThread), hasOlder: z.boolean(), root: z.string().nullable() }),
   ),
-  'headless/latestThread': method({ folder }, Thread),
+  /** With `toUndo`, the changes of an ephemeral run count as one. */
+  'headless/latestThread': method({ folder, toUndo: z.boolean().optional() }, Thread),
   /**
    * Grants the folders, and makes a thread or readies the one to `resume`. The grants, the mode and `checks` last as long
    * as the process. `worktree` says that the turn is meant to run in one.

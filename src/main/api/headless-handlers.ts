@@ -14,6 +14,7 @@ import { CheckRecords } from '../evidence/records.ts'
 import { entryOf, testsIn, isMereChangeOfBehaviour, withMarks } from '../evidence/verdict.ts'
 import { mergeBaseWith } from '../git/repository.ts'
 import { isInside } from '../system/paths.ts'
+import { EPHEMERAL } from '../threads/ephemeral.ts'
 import { oneForEachFolder } from '../threads/verdicts.ts'
 import type { Engine } from './engine.ts'
 import { realFolder, repositoryAround } from './folders.ts'
@@ -93,13 +94,16 @@ export function headlessHandlers(engine: Engine, subscriptions: Subscriptions) {
       return { threads: refreshed, hasOlder: found.length > listed.length, root }
     },
 
-    async 'headless/latestThread'({ folder }) {
+    async 'headless/latestThread'({ folder, toUndo }) {
       const cwd = await realFolder(folder)
       const root = rootAround(cwd)
       const project = store.projects.at(root)
       const thread = project
         ? store.threads.latestUsed(project.id, cwd)
         : store.threads.active().find(({ worktree, parent }) => !parent && worktree?.path === root)
+      const archived = toUndo && project ? store.threads.page(project.id, undefined, true) : []
+      const ephemeral = archived.find(({ title }) => title === EPHEMERAL)
+      if (ephemeral && ephemeral.updatedAt > (thread?.updatedAt ?? 0)) return ephemeral
       if (!thread) throw new Refusal(`There is no thread in ${root} yet.`)
       return thread
     },

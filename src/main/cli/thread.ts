@@ -17,8 +17,8 @@ export interface ThreadOptions extends SettingsFlags {
 }
 
 /** `name` is an id as it was typed, or true for the folder's latest thread. */
-export async function findThread(client: Client, name: string | true, folder = '.'): Promise<ThreadId> {
-  if (name === true) return (await client.call('headless/latestThread', { folder })).id
+export async function findThread(client: Client, name: string | true, folder = '.', toUndo = false): Promise<ThreadId> {
+  if (name === true) return (await client.call('headless/latestThread', { folder, toUndo })).id
   const threadId = ThreadId.safeParse(name).data
   if (!threadId) throw new UsageError(`${name} is not a thread's id. Give the id that exec printed, or --last.`)
   return (await client.call('thread/read', { threadId })).id

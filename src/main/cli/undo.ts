@@ -36,7 +36,7 @@ export function undo(action: 'undo' | 'redo', thread: string | true, options: Un
   // Ctrl-C must not end it between two files.
   void quitSignal()
   return withClient({}, async (client) => {
-    const threadId = await findThread(client, thread, options.cd)
+    const threadId = await findThread(client, thread, options.cd, true)
     const turn = chooseTurn(action, await client.call('headless/turns', { threadId }), options)
     const reversal = { action, turnId: turn.id }
     const choice: UndoChoice = { picked: [], leftOut: options.skip ?? [], replaced: options.replace ?? [] }

@@ -10,6 +10,9 @@ import type { Receipts } from './receipts.ts'
 import type { Threads } from './threads.ts'
 import type { Timeline } from './timeline.ts'
 
+/** The title of the thread that keeps a run's changes. */
+export const EPHEMERAL = 'Ephemeral run'
+
 const ERASED =
   'This run was ephemeral. Its conversation is erased, and only its changes are kept, so that you can undo them.'
 
@@ -43,7 +46,7 @@ export function createEphemeral(
   function keepChanges({ id, projectId, cwd }: Thread): ThreadId | null {
     const turns = store.turns.all(id).filter(({ undo }) => undo === 'ready')
     if (turns.length === 0) return null
-    const kept = store.threads.create(projectId, { cwd, title: 'Ephemeral run', state: 'completed', archived: true })
+    const kept = store.threads.create(projectId, { cwd, title: EPHEMERAL, state: 'completed', archived: true })
     for (const turn of turns) {
       store.turns.move(turn.id, kept.id)
       store.turns.save(kept.id, withoutWords(turn))
