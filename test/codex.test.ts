@@ -30,7 +30,7 @@ test('an ephemeral run with Codex’s flags leaves no words and no thread, and c
 
 test('the window holds to settings that narrow, and a provider’s secret headers reach only the provider', async () => {
   const { turn, thread, call, files } = await openProject({
-    config: 'approval_policy = "never"\nshell_environment_policy = { exclude = ["TEAM"] }',
+    config: 'approval_policy = "never"\nshell_environment_policy = { exclude = ["TEAM"], set = { OWN = "1" } }',
     provider: 'env_http_headers = { x-gate = "GATE" }',
     prepare: ({ env }) => Object.assign(env, { GATE: 'open-sesame', TEAM: 'blue' }),
   })
@@ -39,7 +39,7 @@ test('the window holds to settings that narrow, and a provider’s secret header
     (reply) => reply.exec('true', escalated),
     (reply) => reply.httpError(403, { message: 'Not with open-sesame.' }),
   ])
-  expect(outputs).toEqual([expect.stringContaining('<>'), expect.stringContaining('ruled out by approval_policy')])
+  expect(outputs).toEqual([expect.stringContaining('<1>'), expect.stringContaining('ruled out by approval_policy')])
   expect([requests[0].headers['x-gate'], error]).toEqual(['open-sesame', expect.stringContaining('Not with [key].')])
 
   files.write('.codex/config.toml', 'sandbox_mode = "read-only"')

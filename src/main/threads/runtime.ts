@@ -75,7 +75,12 @@ export class ThreadRuntime {
       protected: () => this.protection.paths.map(({ path }) => path),
       keyNames: () => [...keyNames(), ...permissions.restrictions.hiddenAmong(projectId, sandbox.environment)],
       arrived: () => needs.arrivals.waitFor(this.root, 'all'),
-      variables: (env) => inWorktree(env, permissions.leftBehindBy(this.thread), this.root),
+      variables: (env) =>
+        inWorktree(
+          { ...env, ...permissions.restrictions.variablesIn(projectId) },
+          permissions.leftBehindBy(this.thread),
+          this.root,
+        ),
       masker: this.secrets,
       allows: (target) => this.#hosts.allows(target),
       authorize: async (target, asker) => {
