@@ -1,9 +1,16 @@
 import { delimiter, join } from 'node:path'
+import { looksSecret } from '../../system/environment.ts'
 import { OF_JDK } from './programs.ts'
 import { settingIn } from './settings.ts'
 import { within, type Tool, type User } from './tool.ts'
 
 const words = (...all: (string | false | null | undefined)[]): string => all.filter(Boolean).join(' ')
+
+/** The user's options for a JVM, without credentials and without a proxy that the sandbox cannot reach. */
+function ownOptions(options: string | undefined): string | undefined {
+  const kept = options?.replaceAll(/-D[^\s=]*(proxy|pass|token|secret)[^\s=]*=("[^"]*"|'[^']*'|\S)*/gi, '').trim()
+  return kept && !looksSecret('', kept) ? kept : undefined
+}
 
 export function cargo({ env, home }: User): Tool {
   const folder = env['CARGO_HOME'] || join(home, '.cargo')
@@ -49,7 +56,7 @@ export const java = ({ env, home, library }: User): Tool => ({
   variables({ proxyPort, temporary }) {
     const proxy = (scheme: string) =>
       proxyPort !== null && `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${proxyPort}`
-    const own = env['JAVA_TOOL_OPTIONS']?.replaceAll(/-Dhttps?\.(non)?proxy\w+=\S*/gi, '').trim()
+    const own = ownOptions(env['JAVA_TOOL_OPTIONS'])
     const options = words(own, proxy('http'), proxy('https'), temporary !== '/tmp' && `"-Djava.io.tmpdir=${temporary}"`)
     return { JAVA_TOOL_OPTIONS: options || undefined }
   },
@@ -70,9 +77,9 @@ export function maven({ env, home }: User): Tool {
     fetches: /\bmvnw?\b/,
     settings: [{ file, format: 'maven', keeps: /^(mirrors|profiles|activeProfiles|pluginGroups|offline)$/ }],
     variables: ({ at, copyOf }) => ({
-      MAVEN_OPTS: words(env['MAVEN_OPTS'], `-Dmaven.repo.local=${at('maven')}`, proxy),
+      MAVEN_OPTS: words(ownOptions(env['MAVEN_OPTS']), `-Dmaven.repo.local=${at('maven')}`, proxy),
       MAVEN_USER_HOME: at('maven-home'),
-      ...(copyOf(file) && { MAVEN_ARGS: words(env['MAVEN_ARGS'], `--settings ${copyOf(file)}`) }),
+      ...(copyOf(file) && { MAVEN_ARGS: words(ownOptions(env['MAVEN_ARGS']), `--settings ${copyOf(file)}`) }),
     }),
   }
 }
@@ -84,6 +91,6 @@ export function gradle({ env, home }: User): Tool {
     caches: [{ name: 'gradle', folder, parts: ['caches/modules-2', 'wrapper', 'jdks'] }],
     fetches: /\bgradlew?\b/,
     settings: [{ file: join(folder, 'gradle.properties'), format: 'lines', keeps }],
-    variables: ({ at }) => ({ GRADLE_USER_HOME: at('gradle') }),
+    variables: ({ at }) => ({ GRADLE_USER_HOME: at('gradle'), GRADLE_OPTS: ownOptions(env['GRADLE_OPTS']) }),
   }
 }

@@ -82,14 +82,16 @@ export interface Mounted extends Pick<Overlays, 'wrap' | 'close'> {
 export async function mountCopies(running: RunningSandbox, pieces: Piece[], copies: string): Promise<Mounted | null> {
   if (!running.overlay || pieces.length === 0) return null
   const { folder, lock } = takeLayer(copies)
+  // A mount leaves a mark there, which keeps the next one from being made and which `rm -r` cannot remove.
+  const clear = (): Promise<void> => removeTree(path.join(folder, 'work')).catch(() => {})
+  const release = (): Promise<unknown> => clear().then(() => lock.close())
   try {
-    // An earlier mount leaves a mark there, which would keep this one from being made.
-    await removeTree(path.join(folder, 'work'))
+    await clear()
     for (const piece of pieces) dropOutdatedIndex(piece, path.join(folder, 'upper', nameOf(piece)))
     const overlays = await running.overlay(await overlaysIn(folder, pieces, copies))
-    return { folder, wrap: overlays.wrap, close: () => overlays.close().finally(() => lock.close()) }
+    return { folder, wrap: overlays.wrap, close: () => overlays.close().finally(release) }
   } catch {
-    lock.close()
+    await release()
     return null
   }
 }

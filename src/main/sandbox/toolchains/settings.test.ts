@@ -82,3 +82,12 @@ test('a cache is found where the settings or the system put it, but never in a g
   const onMac = await find({ 'Library/pnpm/store/a': '', 'Library/Caches/pip/a': '' }, { platform: 'darwin' })
   expect(onMac.caches).toEqual(['Library/pnpm/store', 'Library/Caches/pip'])
 })
+
+test("a JVM gets the sandbox's proxy, and the user's options without their credentials", async () => {
+  const own = '-Xmx1g -Dhttps.proxyHost=DECOY -Drepo.password="DE COY"'
+  const { tools } = await find({}, { env: { JAVA_TOOL_OPTIONS: own, MAVEN_OPTS: own, GRADLE_OPTS: own } })
+  const places = { cwd: '/', temporary: '/tmp', proxyPort: 8, at: (name) => `/${name}`, copyOf: () => undefined }
+  const variables = Object.assign({}, ...tools.map((tool) => tool.variables?.(places)))
+  expect(variables.JAVA_TOOL_OPTIONS).toMatch(/^-Xmx1g .*-Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=8$/)
+  expect(JSON.stringify(variables)).not.toContain('COY')
+})
