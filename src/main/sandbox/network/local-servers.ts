@@ -74,7 +74,8 @@ export class LocalServers {
       this.#live.clear()
     }
     // A server of the thread's may have come up or gone a moment ago.
-    const isContested = this.#users.length > 0 && (this.#isStarting() || this.#users.some((port) => this.#isHeld(port)))
+    const isContested =
+      this.#users.length > 0 && (this.#starting().length > 0 || this.#users.some((port) => this.#isHeld(port)))
     const [hints] = await Promise.all([hintsOf(text, cwd, env), isContested && this.#needs.scan()])
     const nothingYet = { held: new Set<number>(), refused: new Set<number>(), displaced: new Set<number>() }
     if (!this.#live.has(id))
@@ -130,7 +131,7 @@ export class LocalServers {
       use.refusedSomewhere ||= ports.length === 0
       for (const port of ports) {
         // It may just be waiting for the thread's own server.
-        const isOwn = this.#isHeld(port) || (use.serves ? use.named.includes(port) : this.#isStarting())
+        const isOwn = this.#isHeld(port) || (use.serves ? use.listens.includes(port) : this.#isWanted(port))
         if (isOwn || this.#open.get(port)) continue
         use.refused.add(port)
         this.#learned.set(port, use.serves ? 'service' : 'wanted')
@@ -169,8 +170,12 @@ export class LocalServers {
 
   #reachable = (): number[] => this.#users.filter((port) => !this.#needs.isWarrants(localTarget(port)))
 
-  #isStarting = (): boolean =>
-    [...this.#live.values()].some(({ starting, run }) => starting && !run?.terminal?.ports.length)
+  #starting = (): Use[] =>
+    [...this.#live.values()].filter(({ starting, run }) => starting && !run?.terminal?.ports.length)
+
+  /** A server of the thread's may be about to listen there. */
+  #isWanted = (port: number): boolean =>
+    this.#starting().some(({ listens }) => listens.length === 0 || listens.includes(port))
 
   #isHeld(port: number): boolean {
     for (const { run, held } of this.#live.values()) for (const own of run?.terminal?.ports ?? []) held.add(own)
@@ -179,9 +184,8 @@ export class LocalServers {
 
   #isService(port: number): boolean {
     if (this.#learned.get(port) === 'service') return true
-    const uses = [...this.#live.values()]
     // A command that starts a database itself does not list its port.
-    const starting = uses.filter((use) => use.starting)
+    const [uses, starting] = [[...this.#live.values()], this.#starting()]
     return starting.length > 0
       ? starting.every(({ services }) => services.includes(port))
       : uses.some(({ services }) => services.includes(port))
@@ -190,7 +194,7 @@ export class LocalServers {
   #leadsOut(port: number): boolean {
     if (this.#isHeld(port) || this.#learned.get(port) === 'own') return false
     if (this.#isService(port)) return true
-    if (this.#isStarting()) return false
+    if (this.#isWanted(port)) return false
     const isNamed = [...this.#live.values()].some(({ named }) => named.includes(port))
     return isNamed || this.#learned.has(port) || this.#needs.allows(localTarget(port))
   }

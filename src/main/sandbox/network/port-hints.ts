@@ -2,6 +2,8 @@
 // thread's own server starts. These guesses only time that. What may be reached is always the user's answer.
 import { existsSync } from 'node:fs'
 import path from 'node:path'
+import * as z from 'zod'
+import { attempt } from '../../system/attempt.ts'
 import type { Environment } from '../../system/environment.ts'
 import { readProjectFile } from '../../system/real-path.ts'
 
@@ -12,6 +14,8 @@ export interface Hints {
   services: number[]
   /** It seems to start a server. */
   serves: boolean
+  /** Where that server seems to listen, if the command says. */
+  listens: number[]
 }
 
 /** Usual ports, each with the programs that would listen there themselves. */
@@ -28,10 +32,10 @@ const SERVICES: [number, RegExp][] = [
 ]
 
 const SERVES = [
-  /(^|[;&|(]|\bbin\/|=\S* |\b(run|npx|exec|npm|pnpm|yarn|bun|make|just|task|mise|nohup|-m) ) *(dev|start|serve|preview|vite|next|nuxt|astro|nodemon|storybook|http-server|uvicorn|gunicorn|flask|puma)(?![\w/.-])/m,
-  /\b(http\.server|runserver|bootRun|spring-boot:run|phx\.server|(rails|hugo) s(erver)?|artisan serve|php -S)\b/,
-  /\b(listen|serve|serve_forever|ListenAndServe)\(/,
-  /(?<!\b(curl|wget|psql)\b[^;&\n]{0,500})\s&(\s|$)/,
+  /(^|[;&|(]|\bbin\/|=\S{0,200} |\b(run|npx|exec|npm|pnpm|yarn|bun|make|just|task|mise|nohup|-m) ) *(dev|start|serve|preview|vite|next|nuxt|astro|nodemon|storybook|http-server|uvicorn|gunicorn|flask|puma)(?![\w/.-])/m,
+  /\b(http\.server|runserver|bootRun|spring-boot:run|phx\.server|(rails|hugo) s(erver)?|artisan serve|php -S|nc -\w*l\w*)\b/,
+  /\b(listen|serve|serve_forever|ListenAndServe|(app|uvicorn)\.run)\(/,
+  /\s&(?!\S)(?<!\b(curl|wget|psql)\b[^;&\n]{0,500}&)/,
 ]
 
 const HERE = String.raw`(?:localhost|127\.0\.0\.1|0\.0\.0\.0|::1\]?)`
@@ -42,6 +46,11 @@ const SERVICE = new RegExp(
   String.raw`\b(?!https?:|wss?:)[a-z]\w{0,20}:\/\/(?:\S{0,500}@)?${HERE}:(\d+)|(?:PG|DB_|DATABASE_|POSTGRES_|MYSQL_|REDIS_|MONGO_)PORT *= *["']?(\d+)`,
   'g',
 )
+/** A command that starts a server and then calls one is calling its own. */
+const LISTENS =
+  /(?:\blisten\((?:[\w.]+ *(?:\|\||\?\?) *)?|--port[ =]|\bPORT=|http\.server +|\b(?:curl|wget)\b[^;&|\n]{0,200}:)(\d{2,5})\b/g
+const TASK = /\b(?:npm|pnpm|yarn|bun) +(?:run +)?([\w:-]+)/g
+const Manifest = z.object({ scripts: z.record(z.string(), z.string()) })
 const SCRIPT = /\b(?:node|bun|deno|tsx|python[\d.]*|ruby|php|bash|sh|run)(?: +-\S+)* +([\w./-]+\.\w+)/g
 const LARGEST_FILE = 64 * 1024
 
@@ -53,16 +62,26 @@ async function textsIn(cwd: string, names: string[]): Promise<string[]> {
   return Promise.all(files.map((file) => readProjectFile(cwd, file, LARGEST_FILE).then(String, () => '')))
 }
 
+/** The scripts of `package.json` that the command runs. */
+async function tasksOf(command: string, cwd: string): Promise<string[]> {
+  const names = [...command.matchAll(TASK)].map(([, name]) => name)
+  const [manifest = ''] = names.length > 0 ? await textsIn(cwd, ['package.json']) : []
+  const scripts = attempt(() => Manifest.parse(JSON.parse(manifest)).scripts) ?? {}
+  return Object.entries(scripts).flatMap(([name, script]) => (names.includes(name) ? script : []))
+}
+
 export async function hintsOf(command: string, cwd: string, env: Environment): Promise<Hints> {
-  const scripts = [...command.matchAll(SCRIPT)].slice(0, 4).map(([, name = '']) => name)
-  const text = [command, ...(await textsIn(cwd, scripts))].join('\n')
+  const lines = [command, ...(await tasksOf(command, cwd))].join('\n')
+  const scripts = [...lines.matchAll(SCRIPT)].slice(0, 4).map(([, name = '']) => name)
+  const text = [lines, ...(await textsIn(cwd, scripts))].join('\n')
   const variables = Object.entries(env).map((pair) => pair.join('='))
   const settings = [text, ...variables, ...(await textsIn(cwd, ['.env', '.env.local', '.env.test']))].join('\n')
-  const started = SERVICES.filter(([, server]) => server.test(command)).map(([port]) => port)
+  const started = SERVICES.filter(([, server]) => server.test(lines)).map(([port]) => port)
   const services = [...SERVICES.map(([port]) => port), ...portsIn(settings, SERVICE)]
   return {
     named: portsIn(text, NUMBER),
     services: services.filter((port) => !started.includes(port)),
+    listens: [...started, ...portsIn(text, LISTENS)],
     serves: started.length > 0 || SERVES.some((pattern) => pattern.test(text)),
   }
 }
