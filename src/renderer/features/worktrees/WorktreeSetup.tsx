@@ -30,7 +30,7 @@ export function WorktreeSetup({ project, onDone }: { project: Project; onDone?: 
 
         spellCheck={false}
         placeholder=".env"
-        hint="One pattern a line, as in .gitignore. Your node_modules and virtual environments are copied without one."
+        hint="One pattern a line, as in .gitignore. Installed packages, such as node_modules, need none."
         value={patterns}
         onChange={setPatterns}
       />
