@@ -1,10 +1,6 @@
-import { mkdtemp } from 'node:fs/promises'
 import type { Duplex } from 'node:stream'
 import type { Access } from '../../shared/access.ts'
-import { Refusal } from '../../shared/errors.ts'
 import type { Launch } from '../system/process.ts'
-import { bash } from '../system/programs.ts'
-import { spawnSubprocess } from '../system/subprocess/spawned.ts'
 import type { Supervisor } from '../system/supervisor.ts'
 
 export interface Granted {
@@ -97,14 +93,4 @@ export interface Backend {
   /** What the user can do about a failure to start. */
   fixFor(error: unknown): string
   open: (options: OpenOptions) => Promise<RunningSandbox>
-}
-
-/** Only a command that really ran in a sandbox shows that one can start. */
-export async function runTrial(open: Backend['open'], supervisor: Supervisor): Promise<void> {
-  const running = await open({ supervisor, temporary: await mkdtemp(`${supervisor.folder}/probe-`), proxySocket: null })
-  const { code, stderr } = await running
-    .wrap({ exposures: [], guards: [] }, { argv: bash(':'), cwd: '/', env: {}, tty: false })
-    .then((launch) => spawnSubprocess({ ...launch, seconds: 20 }))
-    .finally(() => running.close())
-  if (code !== 0) throw new Refusal(stderr.trim() || 'a trial command failed')
 }

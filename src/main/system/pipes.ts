@@ -25,8 +25,13 @@ export class Pipes {
     for (;;) {
       const pipe = this.#spare.pop()
       if (pipe) return pipe
-      await (this.#filling ??= this.#fill().finally(() => (this.#filling = undefined)))
+      await this.stock()
     }
+  }
+
+  /** Has a pipe ready before it is needed. */
+  async stock(): Promise<void> {
+    if (this.#spare.length === 0) await (this.#filling ??= this.#fill().finally(() => (this.#filling = undefined)))
   }
 
   async #fill(): Promise<void> {

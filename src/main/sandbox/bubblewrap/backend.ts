@@ -3,7 +3,8 @@ import { messageOf } from '../../../shared/errors.ts'
 import { attempt } from '../../system/attempt.ts'
 import { findProgram, program, MissingProgram } from '../../system/programs.ts'
 import { listing } from '../../system/subprocess/run.ts'
-import { runTrial, type Backend, type Exposure } from '../backend.ts'
+import type { Backend, Exposure } from '../backend.ts'
+import { BrokenInside, runTrial } from '../trial.ts'
 import { SYSTEM_FOLDERS } from './mounts.ts'
 import { openBubblewrap } from './running.ts'
 
@@ -19,6 +20,7 @@ async function rootOnlyFiles(): Promise<Exposure[]> {
 const APPARMOR_SWITCH = '/proc/sys/kernel/apparmor_restrict_unprivileged_userns'
 
 function fixFor(error: unknown): string {
+  if (error instanceof BrokenInside) return 'Please report this with your distribution and its version of bubblewrap.'
   if (error instanceof MissingProgram)
     return 'Install the packages bubblewrap, util-linux and socat, for example: sudo apt install bubblewrap util-linux socat'
   if (attempt(() => readFileSync(APPARMOR_SWITCH, 'utf8').trim()) === '1' || messageOf(error).includes('RTM_NEWADDR')) {
@@ -38,8 +40,9 @@ export function bubblewrap(): Backend {
   let masked: Promise<Exposure[]> | undefined
   const open: Backend['open'] = async (options) => openBubblewrap(options, await (masked ??= rootOnlyFiles()))
   const probe: Backend['probe'] = async (supervisor) => {
+    const named = listing(program('bwrap'), '--version').catch(() => 'bubblewrap')
     await runTrial(open, supervisor)
-    const version = (await listing(program('bwrap'), '--version')).trim()
+    const version = (await named).trim()
     return findProgram('socat') ? version : `${version} (install socat for network access and dev-server links)`
   }
   return { systemFolders: SYSTEM_FOLDERS, temporary: '/tmp', probe, fixFor, open }

@@ -83,6 +83,17 @@ withLsof(
       '',
     ])
     expect((await run('tty', { tty: true })).trim()).toBe(latest().parameters.TERMINAL)
+
+    // Here /usr/bin/mktemp is GNU's, which would refuse this -t.
+    const made = await run('mktemp -d; mktemp -d -t "my app"; mktemp here.XXXX; mktemp -p . there.XXXX')
+    expect(made.replaceAll(temporary, 'TMP')).toMatch(/^TMP\/tmp\.\w+\nTMP\/my app\.\w+\nhere\.\w+\n\.\/there\./)
+
+    const lists = (folder) => latest().allows('file-read-data', { path: folder, type: 'DIRECTORY' })
+    const above = path.dirname(files.project)
+    expect(lists(above)).toBe(false)
+    files.write('~/versions/1/bin/bun', '', 0o755)
+    await run(':')
+    expect([above, `${above}/beside`].map(lists)).toEqual([true, false])
   },
 )
 
@@ -142,6 +153,12 @@ withLsof.each([
     { sandboxExec: '#!/bin/bash\necho "sandbox_apply: Operation not permitted" >&2; exit 71' },
     /sandbox_apply/,
     /inside another/,
+  ],
+  [
+    // The shell starts, but a program cannot use its output.
+    { sandboxExec: '#!/bin/bash\nexec bash -c "cat() { echo \\"cat: stdout: refused\\" >&2; return 1; }; ${@: -2:1}"' },
+    /ordinary programs fail in it\. cat: stdout: refused/,
+    /report/,
   ],
   [{ netstat: '#!/bin/bash\necho "no table" >&2; exit 1' }, /netstat failed: no table/, /report/],
 ])('a sandbox that cannot start is off, and says why', async (broken, cause, fix) => {

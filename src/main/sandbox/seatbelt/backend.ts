@@ -7,10 +7,12 @@ import { macos } from '../../system/platform/macos.ts'
 import { familyOf, TAG_VARIABLE, type ProcessEntry } from '../../system/platform/table.ts'
 import type { Launch } from '../../system/process.ts'
 import { bash, CLOSE_INHERITED } from '../../system/programs.ts'
-import { runTrial, type Backend, type Exposure, type OpenOptions, type Policy } from '../backend.ts'
+import type { Backend, Exposure, OpenOptions, Policy } from '../backend.ts'
 import { accessTo } from '../policy.ts'
+import { runTrial } from '../trial.ts'
 import { bridgeTo, closedPorts, PROXY_PORTS } from './loopback.ts'
 import { profileOf } from './profile.ts'
+import { appleEnvironment, listedForBun, makeShims, trialLines } from './programs.ts'
 import { SYSTEM_FOLDERS } from './system.ts'
 
 // The terminal does not exist until the command starts, so only the launcher can name it.
@@ -36,6 +38,7 @@ export function seatbelt({ sandboxExec = '/usr/bin/sandbox-exec', netstat = '/us
     if (!existsSync(sandboxExec)) throw new Refusal(`${sandboxExec} is missing.`)
     // Out of the commands' sight.
     const profiles = await mkdtemp(path.join(supervisor.folder, 'profiles-'))
+    const shims = await makeShims(profiles)
     const closing = new AbortController()
     const proxyPort = proxySocket ? await bridgeTo(proxySocket, closing.signal) : null
     const tags = new Set<string>()
@@ -49,14 +52,19 @@ export function seatbelt({ sandboxExec = '/usr/bin/sandbox-exec', netstat = '/us
     async function wrap({ exposures, guards, ports = [] }: Policy, { argv, cwd, env, tty }: Launch): Promise<Launch> {
       const [targets, others] = await Promise.all([linkTargets(exposures), othersPorts()])
       const closed = others.filter((port) => !ports.includes(port))
-      const all: Exposure[] = [...exposures, ...targets, { path: temporary, access: 'write' }]
-      const { text, parameters } = profileOf({ exposures: all, guards }, closed)
+      const all: Exposure[] = [
+        ...exposures,
+        ...targets,
+        { path: shims, access: 'read' },
+        { path: temporary, access: 'write' },
+      ]
+      const writable = all.filter(({ access }) => access === 'write').map((exposure) => exposure.path)
+      const { text, parameters } = profileOf({ exposures: all, guards }, closed, listedForBun(env, [cwd, ...writable]))
       const profile = path.join(profiles, `${crypto.randomUUID()}.sb`)
       await writeFile(profile, text)
       if (env[TAG_VARIABLE]) tags.add(env[TAG_VARIABLE])
 
-      // Apple's git and compilers keep a cache, by default where the sandbox cannot write.
-      const variables = Object.entries({ ...env, xcrun_db: path.join(temporary, 'xcrun_db') })
+      const variables = Object.entries(appleEnvironment(env, temporary, shims))
       const sandboxed = [
         ...[sandboxExec, '-f', profile],
         ...Object.entries(parameters).flatMap(([name, file]) => ['-D', `${name}=${file}`]),
@@ -80,6 +88,9 @@ export function seatbelt({ sandboxExec = '/usr/bin/sandbox-exec', netstat = '/us
     return running
   }
 
-  const probe: Backend['probe'] = (supervisor) => runTrial(open, supervisor).then(() => 'Seatbelt')
+  const probe: Backend['probe'] = async (supervisor) => {
+    await runTrial(open, supervisor, await trialLines())
+    return 'Seatbelt'
+  }
   return { systemFolders: SYSTEM_FOLDERS, temporary: null, probe, fixFor, open }
 }

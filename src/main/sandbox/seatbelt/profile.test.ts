@@ -22,6 +22,7 @@ test('files and Unix sockets are open exactly as far as the policy says', async 
     seen.add(access)
     for (const reading of ['file-read-data', 'file-read-metadata', 'file-map-executable']) {
       expect(allows(reading, { path })).toBe(access !== 'hidden')
+      expect(allows.seemsMissing(reading, { path })).toBe(access === 'hidden')
     }
     for (const writing of ['file-write-data', 'file-write-create', 'file-link', 'network-bind', 'network-outbound']) {
       expect(allows(writing, { path })).toBe(access === 'write')
@@ -94,6 +95,20 @@ test.each(['read', 'write'])('a command has only its own terminals, even with %s
   }
 })
 
+test('the pipe of a command can be examined and set, but no other FIFO opened', () => {
+  const allows = judge([...project, { path: '/private/tmp/warrant', access: 'hidden' }])
+  const pipe = { path: '/private/tmp/warrant/pipe', type: 'FIFO' }
+  const operations = ['file-read-metadata', 'file-ioctl', 'file-read-data', 'file-write-data']
+  expect(operations.filter((operation) => allows(operation, pipe))).toEqual(['file-read-metadata', 'file-ioctl'])
+  expect(allows('file-test-existence', { path: '/dev', type: 'DIRECTORY' })).toBe(true)
+  expect(allows('file-write-data', { path: '/dev/stderr' })).toBe(true)
+})
+
+test("Java and Python get their facts from the kernel, but no process's environment", () => {
+  const facts = ['kern.proc.pid.7', 'kern.sysv.semmns', 'kern.procargs2.7', 'kern.procargs', 'kern.proc.all']
+  expect(facts.filter((fact) => judge(project)('sysctl-read', { fact }))).toEqual(facts.slice(0, 2))
+})
+
 test('the network is TCP on the loopback, less the closed ports', () => {
   const allows = judge(project, [], [5432])
   const reaches = (host, port, protocol = 'tcp') => allows('network-outbound', { host, port, protocol })
@@ -104,9 +119,10 @@ test('the network is TCP on the loopback, less the closed ports', () => {
   )
 })
 
-test('the keychain, the pasteboard and other apps are out of reach', () => {
+test('certificates are checked and files watched, but the keychain, the pasteboard and other apps are out of reach', () => {
   const allows = judge(project)
-  const services = ['SecurityServer', 'securityd.xpc', 'pasteboard.1', 'coreservices.launchservicesd', 'system.logger']
-  expect(services.filter((name) => allows('mach-lookup', { service: `com.apple.${name}` }))).toEqual(['system.logger'])
+  const open = ['system.logger', 'trustd.agent', 'FSEvents']
+  const services = ['SecurityServer', 'securityd.xpc', 'pasteboard.1', 'coreservices.launchservicesd', ...open]
+  expect(services.filter((name) => allows('mach-lookup', { service: `com.apple.${name}` }))).toEqual(open)
   expect(['appleevent-send', 'lsopen', 'job-creation'].filter((operation) => allows(operation))).toEqual([])
 })

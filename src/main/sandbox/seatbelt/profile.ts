@@ -1,15 +1,15 @@
 import { ancestorsOf } from '../../system/paths.ts'
 import type { Exposure, Guard, Policy } from '../backend.ts'
 import { accessTo } from '../policy.ts'
-import { BASE_RULES, FIXED_FILE_RULES, PRIVATE_FOLDERS, READ, SYSTEM_FOLDERS, WRITE } from './system.ts'
+import { BASE_RULES, FIXED_FILE_RULES, HIDE, PRIVATE_FOLDERS, READ, SYSTEM_FOLDERS, WRITE } from './system.ts'
 
 const verdict = (allowed: boolean): string => (allowed ? 'allow' : 'deny')
 
 /**
  * Of the rules that name an operation in the same words, the last that matches decides. Every path that is not a
- * constant is a parameter, and the launcher adds TERMINAL.
+ * constant is a parameter, and the launcher adds TERMINAL. `listed` are folders whose names can be read, and no more.
  */
-export function profileOf({ exposures, guards }: Policy, closedPorts: number[]) {
+export function profileOf({ exposures, guards }: Policy, closedPorts: number[], listed: string[] = []) {
   const names = new Map<string, string>()
   const parameter = (file: string): string => {
     if (!names.has(file)) names.set(file, `PATH_${names.size}`)
@@ -20,7 +20,7 @@ export function profileOf({ exposures, guards }: Policy, closedPorts: number[]) 
     const below = `(subpath ${parameter(file)})`
     const writing = verdict(access === 'write')
     return [
-      `(${verdict(access !== 'hidden')} ${READ} ${below})`,
+      `(${access === 'hidden' ? HIDE : `allow ${READ}`} ${below})`,
       `(${writing} ${WRITE} ${below})`,
       `(${writing} network-bind network-inbound (local unix-socket ${below}))`,
       `(${writing} network-outbound (remote unix-socket ${below}))`,
@@ -37,10 +37,13 @@ export function profileOf({ exposures, guards }: Policy, closedPorts: number[]) 
   const rules = [
     ...BASE_RULES,
     `(allow ${READ} ${SYSTEM_FOLDERS.map((folder) => `(subpath "${folder}")`).join(' ')})`,
-    `(deny ${READ} ${PRIVATE_FOLDERS.map((folder) => `(subpath "${folder}")`).join(' ')})`,
+    `(${HIDE} ${PRIVATE_FOLDERS.map((folder) => `(subpath "${folder}")`).join(' ')})`,
     ...exposures.toSorted((a, b) => a.path.length - b.path.length).flatMap(expose),
     ...guards.flatMap(guard),
     ...FIXED_FILE_RULES,
+    ...listed.map(
+      (folder) => `(allow file-read-data (require-all (vnode-type DIRECTORY) (literal ${parameter(folder)})))`,
+    ),
     ...pinned.map((file) => `(deny file-write-unlink (literal ${parameter(file)}))`),
     '(allow network-bind network-inbound (local ip "localhost:*"))',
     // TCP alone, since a resolver on the loopback would carry data out by UDP.

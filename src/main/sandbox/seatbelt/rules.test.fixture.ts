@@ -39,6 +39,10 @@ export function judgeBy({ text, parameters }) {
         return terms[0] === extension
       case 'global-name':
         return terms[0] === service
+      case 'sysctl-name':
+        return terms[0] === subject.fact
+      case 'sysctl-name-prefix':
+        return subject.fact.startsWith(terms[0])
       case 'xpc-service-name-prefix':
         return false
       case 'require-all':
@@ -54,14 +58,18 @@ export function judgeBy({ text, parameters }) {
     }
   }
 
-  return (operation, subject = {}) => {
+  function ruleFor(operation, subject) {
     for (const name of [operation, operation.replace(/-\w+$/, '*'), 'default']) {
       const rule = rules.find((terms) => {
-        const filters = terms.filter(Array.isArray)
+        const filters = terms.filter((term) => Array.isArray(term) && term[0] !== 'with')
         return terms.includes(name) && (filters.length === 0 || filters.some((filter) => matches(filter, subject)))
       })
-      if (rule) return rule[0] === 'allow'
+      if (rule) return rule
     }
     throw new Error('the profile has no default')
   }
+
+  const allows = (operation, subject = {}) => ruleFor(operation, subject)[0] === 'allow'
+  const seemsMissing = (operation, subject) => ruleFor(operation, subject).some((term) => `${term}` === 'with,errno,2')
+  return Object.assign(allows, { seemsMissing })
 }
