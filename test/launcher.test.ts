@@ -76,7 +76,7 @@ test('the package holds the launcher and the build, and brings what they load', 
 
   const entries = ['cli', 'page-worker', 'syntax-worker'].map((name) => `out/main/${name}.js`)
   const window = [manifest.main, 'out/preload/bridge.cjs', 'out/renderer/index.html']
-  expect(packed).toEqual(expect.arrayContaining([manifest.bin.warrant, 'bin/postinstall.js', ...entries, ...window]))
+  expect(packed).toEqual(expect.arrayContaining([manifest.bin.warrant, ...entries, ...window]))
   expect(packed.filter((path) => path.endsWith('/licenses.md'))).toHaveLength(2)
   expect(packed.filter((path) => !/^(bin|out)\/(?!.*\.compile-cache)/.test(path))).toEqual(['LICENSE', 'package.json'])
   // electron-builder refuses Electron as a dependency, and an old Node skips an optional one. npm installs peers.
