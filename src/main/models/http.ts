@@ -1,5 +1,6 @@
 import { authorityOf } from '../sandbox/network/endpoint.ts'
 import { attempt } from '../system/attempt.ts'
+import { prepareToFetch } from '../system/certificates.ts'
 import { untilAborted } from '../system/waiting.ts'
 import { patientFetch, proxyFor } from '../web/patient-fetch.ts'
 import { complaint, connectionError, leadingTo } from './complaints.ts'
@@ -48,6 +49,7 @@ async function sendWithKey(server: Server, address: string, { body, ...outgoing 
   const hasOwn = Object.keys(server.extras.headers).some((name) => name !== 'authorization')
   if (server.key) headers['authorization'] = `Bearer ${server.key}`
   const proxy = proxyFor(url, server.environment)
+  prepareToFetch(url)
   const request = (more: Partial<Init>) => {
     const init: Init = { ...outgoing, headers, ...more, ...(hasOwn && { redirect: 'error' }) }
     return proxy || server.idleTimeoutMs > BUILT_IN_PATIENCE_MS ? patientFetch(proxy, url, init) : fetch(url, init)

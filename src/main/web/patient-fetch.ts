@@ -2,6 +2,7 @@ import type { Dispatcher, RequestInit } from 'undici'
 import { authorityOf, withoutBrackets } from '../sandbox/network/endpoint.ts'
 import { reachOf } from '../sandbox/network/reach.ts'
 import { upstreamFor, type Upstream } from '../sandbox/network/upstream.ts'
+import { prepareToFetch } from '../system/certificates.ts'
 import type { Environment } from '../system/environment.ts'
 
 /** The user's proxy for a server that the user has set up. Loopback has none. */
@@ -24,6 +25,7 @@ const dispatchers = new Map<string, Dispatcher>()
 /** Unlike Node's own fetch, it takes a proxy and never gives up on a silent server. Loading it takes a while. */
 export async function patientFetch(proxy: Upstream | null, url: string | URL, init: RequestInit) {
   const { Agent, ProxyAgent, fetch } = await import('undici')
+  prepareToFetch(url)
   const uri = proxy ? urlOf(proxy) : ''
   const options = { headersTimeout: 0, bodyTimeout: 0 }
   const dispatcher =

@@ -5,14 +5,17 @@ import { addAbortSignal } from 'node:stream'
 import { connect as connectSecurely } from 'node:tls'
 import { SocksClient } from 'socks'
 import { codeOf, messageOf, Refusal } from '../../../shared/errors.ts'
+import { trustSystemCertificates } from '../../system/certificates.ts'
 import { authorityOf, type Endpoint } from './endpoint.ts'
 import type { Route } from './route.ts'
 import { authorizationFor, type Upstream } from './upstream.ts'
 
 const speaksHttp = ({ protocol }: Upstream): boolean => protocol === 'http' || protocol === 'https'
 
-const secured = (host: string, way: { port: number } | { socket: Socket }): Socket =>
-  connectSecurely({ ...way, host, servername: isIP(host) ? undefined : host })
+function secured(host: string, way: { port: number } | { socket: Socket }): Socket {
+  trustSystemCertificates()
+  return connectSecurely({ ...way, host, servername: isIP(host) ? undefined : host })
+}
 
 interface Request {
   secure: boolean
