@@ -6,6 +6,7 @@ const TIMEOUT_MS = 5000
 
 /** An app started from a dock or launcher lacks what the user's shell puts on PATH. One started from a terminal has it. */
 export async function loginEnvironment(env: Environment): Promise<Environment> {
+  if (process.platform === 'win32') return env
   if (env['TERM'] && env['TERM'] !== 'dumb' && env['TERM'] !== 'linux') return env
   const fromShell = await Promise.race([
     shellEnv(env['SHELL']).catch(() => ({})),

@@ -3,6 +3,7 @@ import path from 'node:path'
 import which from 'which'
 import { Refusal } from '../../shared/errors.ts'
 import type { ConfinedProgram, ProgramOrder } from '../sandbox/confined-programs.ts'
+import { asSystemReads } from '../system/environment.ts'
 import { isFolder, isInside } from '../system/paths.ts'
 import type { Launch } from '../system/process.ts'
 import { isWithinReach, trustedFolders } from '../system/trusted-path.ts'
@@ -46,12 +47,12 @@ async function launchOf(starting: Starting, root: string | null, writable: strin
   const env: Record<string, string> = {}
   for (const [name, value] of Object.entries(environment))
     if (value !== undefined && (INHERITED.test(name) || table.env_vars?.includes(name))) env[name] = value
-  Object.assign(env, table.env)
+  Object.assign(env, asSystemReads(table.env ?? {}))
   for (const name of table.secret_env ?? []) {
     env[name] = kept.values[name] ?? environment[name] ?? refuseMissing(`its ${name}`, options)
     log.hide(env[name])
   }
-  const searched = await trustedFolders(env['PATH'] ?? environment['PATH'] ?? environment['Path'], writable)
+  const searched = await trustedFolders(env['PATH'] ?? environment['PATH'], writable)
   // An empty PATH would mean the working folder.
   env['PATH'] = searched.join(path.delimiter) || '/usr/bin:/bin'
 

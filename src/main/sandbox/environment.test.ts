@@ -1,11 +1,18 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { looksSecret } from '../system/environment.ts'
+import { asSystemReads, looksSecret } from '../system/environment.ts'
 import { agentEnvironment, sandboxEnvironment, userEnvironment } from './environment.ts'
 
 const seeded = { seed: 20_261, numRuns: 300 }
 const places = { home: '/home/user', temporary: '/tmp', cache: '/cache', gitConfig: '/gitconfig', proxyUrl: null }
 const words = fc.array(fc.stringMatching(/^[A-Z0-9]{1,8}$/), { maxLength: 3 })
+
+test('on Windows a variable is found in any case, and Path is PATH in every copy', () => {
+  const env = asSystemReads({ Path: 'C:\\bin', ProgramFiles: 'C:\\Programs' }, 'win32')
+  expect([env.PATH, env.Path, env.PROGRAMFILES, env.HOME]).toEqual(['C:\\bin', 'C:\\bin', 'C:\\Programs', undefined])
+  expect({ ...env }).toEqual({ PATH: 'C:\\bin', ProgramFiles: 'C:\\Programs' })
+  expect(asSystemReads({ Path: 'other' }, 'linux').PATH).toBeUndefined()
+})
 
 test('a name with a secret word in it is dropped, in any case and wherever the word stands', async () => {
   const secret = fc.constantFrom(...'TOKEN SECRET PASSWORD PASS PW KEY APIKEY AUTH CREDENTIALS DSN PAT'.split(' '))

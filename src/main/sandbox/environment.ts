@@ -1,5 +1,5 @@
 import path from 'node:path'
-import { type Environment, looksSecret } from '../system/environment.ts'
+import { asSystemReads, type Environment, looksSecret } from '../system/environment.ts'
 
 const without = (env: Environment, drop: (name: string, value: string) => boolean): Environment =>
   Object.fromEntries(Object.entries(env).filter(([name, value]) => value !== undefined && !drop(name, value)))
@@ -12,7 +12,9 @@ const SHELL_STATE = /^(_|PWD|OLDPWD|SHLVL)$/
 /** The user's own environment, without what Electron or `npm start` added on the way here. */
 export function userEnvironment(env: Environment): Environment {
   const fromNpm = 'npm_lifecycle_event' in env
-  return without(env, (name) => ELECTRON.test(name) || SHELL_STATE.test(name) || (fromNpm && NPM_RUN.test(name)))
+  return asSystemReads(
+    without(env, (name) => ELECTRON.test(name) || SHELL_STATE.test(name) || (fromNpm && NPM_RUN.test(name))),
+  )
 }
 
 /** These would make bash run something other than the words that were approved. */
@@ -31,10 +33,9 @@ export function agentEnvironment(env: Environment, keyNames: string[], tty: bool
   }
 }
 
-/** After the user's own folders. Windows spells it `Path`. */
+/** After the user's own folders. */
 export function withOnPath(env: Environment, folders: string[]): Environment {
-  const name = Object.keys(env).find((each) => /^path$/i.test(each))
-  return name ? { ...env, [name]: [env[name], ...folders].join(path.delimiter) } : env
+  return env['PATH'] === undefined ? env : { ...env, PATH: [env['PATH'], ...folders].join(path.delimiter) }
 }
 
 /** These point at folders, sockets and servers of the host, which the sandbox cannot reach. */
