@@ -1,16 +1,4 @@
 // The configuration of electron-builder, which `npm run dist` runs on the built app.
-import { readFileSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
-
-/** The workers, and the chunks of the build that they import. */
-function workerFiles() {
-  const files = new Set(['image-worker.js', 'page-worker.js', 'syntax-worker.js'])
-  for (const file of files) {
-    const code = readFileSync(join(import.meta.dirname, '../out/main', file), 'utf8')
-    for (const [, chunk] of code.matchAll(/(?:from |import |import\()"\.\/([\w.-]+\.js)"/g)) files.add(chunk)
-  }
-  return [...files].map((file) => `out/main/${file}`)
-}
 
 const { platform, arch } = process
 /** What the sandbox and the snapshots run. The rest (bash, coreutils, findutils, util-linux) is on every Debian. */
@@ -40,19 +28,13 @@ export default {
     `!**/node_modules/{better-sqlite3,node-pty}/prebuilds/!(${platform}-${arch}|${platform}-${arch}.node)`,
     '!**/node_modules/node-pty/lib/**/*.{test.js,map}',
   ],
-  // These are opened by the system or on other threads. src/main/system/unpacked.ts finds them.
-  asarUnpack: ['**/node_modules/{better-sqlite3,node-pty,@vscode}/**', ...workerFiles()],
-  // Without a manifest beside them, Node would ask any package.json further up whether the workers are modules.
-  afterPack({ appOutDir, packager }) {
-    writeFileSync(join(packager.getResourcesDir(appOutDir), 'app.asar.unpacked/package.json'), '{"type":"module"}\n')
-  },
+  // The app turns Electron's archives off, or a project's own .asar files would read as folders.
+  asar: false,
 
   electronFuses: {
     runAsNode: false,
     enableNodeOptionsEnvironmentVariable: false,
     enableNodeCliInspectArguments: false,
-    onlyLoadAppFromAsar: true,
-    enableEmbeddedAsarIntegrityValidation: true,
     // The window keeps no cookies, and this would ask for the keychain at every start.
     enableCookieEncryption: false,
     // The page is a file: URL, and could not load its modules without this.

@@ -52,7 +52,11 @@ test.runIf(process.platform === 'linux')('without a display nothing is looked fo
 
 test.for([
   ['echo "electron: error while loading shared libraries: libnss3.so" >&2; exit 127', 'libnss3.so.'],
-  ['printf "[1:FATAL:zygote.cc(9)] No usable sandbox!\\nmore\\n" >&2; exit 133', 'started: No usable sandbox!'],
+  ['printf "[1:FATAL:zygote.cc(9)] No zygote!\\nmore\\n" >&2; exit 133', 'started: No zygote!'],
+  [
+    'echo "[1:FATAL:host.cc(9)] The SUID sandbox helper binary was found" >&2; exit 133',
+    "chrome-sandbox' && sudo chmod 4755 '/",
+  ],
   ['exit 5', 'exit status 5'],
 ])('a death at start names its cause: %s', async ([script, cause]) => {
   standIn(script)

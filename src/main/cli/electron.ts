@@ -30,6 +30,16 @@ function causeIn(stderr: string): string | undefined {
     .replace(/\.$/, '')
 }
 
+/** Without its own sandbox Chromium aborts, and Warrant does not turn that off. */
+function sandboxAdvice(electron: string, stderr: string): string | undefined {
+  if (!/SUID sandbox helper|No usable sandbox/.test(stderr)) return undefined
+  const helper = `'${join(dirname(electron), 'chrome-sandbox').replaceAll("'", `'\\''`)}'`
+  return (
+    "This system forbids the user namespaces that Chromium's sandbox needs, as Ubuntu does since 24.04. " +
+    `Run this once to let Electron's helper stand in: sudo chown root:root ${helper} && sudo chmod 4755 ${helper}`
+  )
+}
+
 /** Requiring the package would download too, but with no limit on the wait. */
 async function download(folder: string): Promise<void> {
   console.error('Downloading Electron, once.')
@@ -83,7 +93,8 @@ async function runElectron(electron: string, args: string[]): Promise<DesktopOut
   const exitCode = signal ? 128 + constants.signals[signal] : (child.exitCode ?? 1)
   const toldToQuit = child.killed || [...QUIT_SIGNALS, 'SIGKILL'].includes(signal ?? '')
   if (exitCode === 0 || toldToQuit || performance.now() - startedAt > START_MS) return { exitCode }
-  return { problem: `Electron failed as it started: ${causeIn(stderr) ?? signal ?? `exit status ${exitCode}`}.` }
+  const cause = causeIn(stderr) ?? signal ?? `exit status ${exitCode}`
+  return { problem: sandboxAdvice(electron, stderr) ?? `Electron failed as it started: ${cause}.` }
 }
 
 /**

@@ -6,7 +6,6 @@ import { Refusal } from '../../shared/errors.ts'
 import type { WarrantHome } from '../config/warrant-home.ts'
 import { ancestorsOf, isInside } from '../system/paths.ts'
 import { systemEnvironment } from '../system/programs.ts'
-import { unpacked } from '../system/unpacked.ts'
 
 export const SEARCH_SECONDS = 20
 
@@ -49,7 +48,7 @@ export async function ripgrep(
   const quiet = ['--no-config', '--no-messages', '--no-ignore-messages']
   // Of two globs the later wins, so the exclusions follow the caller's flags.
   const args = [...quiet, '--hidden', '--null', ...ignoreFlags(walk), ...flags, ...exclusions(walk), '--', target]
-  const child = spawn(unpacked(rgPath), args, {
+  const child = spawn(rgPath, args, {
     cwd: walk.folder,
     // The home folder leads ripgrep to the user's global ignore file.
     env: { ...systemEnvironment, HOME: walk.warrantHome.user, USERPROFILE: walk.warrantHome.user },

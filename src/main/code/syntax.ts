@@ -4,7 +4,6 @@ import { fileURLToPath } from 'node:url'
 import { Worker } from 'node:worker_threads'
 import pLimit from 'p-limit'
 import { messageOf, Refusal } from '../../shared/errors.ts'
-import { unpacked } from '../system/unpacked.ts'
 import type { Examined, Job } from './syntax-worker.ts'
 
 export const PARSED_FILE_BYTES = 1024 * 1024
@@ -18,7 +17,7 @@ let idle: NodeJS.Timeout | undefined
 
 function start(): Worker {
   // The worker lies beside this file, in the source and in the build.
-  const here = unpacked(fileURLToPath(import.meta.url))
+  const here = fileURLToPath(import.meta.url)
   const started = new Worker(path.join(path.dirname(here), `syntax-worker${path.extname(here)}`), { execArgv: [] })
   return started.on('error', () => worker === started && stop())
 }

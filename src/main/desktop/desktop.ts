@@ -22,6 +22,13 @@ async function chooseFolder(window: BrowserWindow, create: boolean): Promise<str
   return canceled ? null : (filePaths[0] ?? null)
 }
 
+/** Asks for attention where no notification can be shown. */
+function beckon(window: BrowserWindow): void {
+  if (window.isDestroyed() || window.isFocused()) return
+  if (app.dock) return void app.dock.bounce()
+  window.once('focus', () => window.flashFrame(false)).flashFrame(true)
+}
+
 /** Gives the window its menus, and the engine its way to the system. */
 export function createDesktop(window: BrowserWindow, log: Log): Desktop {
   const requests = new WindowRequests()
@@ -59,12 +66,14 @@ export function createDesktop(window: BrowserWindow, log: Log): Desktop {
       }
     },
     notify({ tag, title, body }, onClick) {
-      if (!Notification.isSupported()) return
+      if (!Notification.isSupported()) return beckon(window)
       notifications.get(tag)?.close()
       const notification = new Notification({ title, body }).on('click', () => {
         raise(window)
         onClick()
       })
+      // macOS shows none for an app that is not signed, as under `npm start`.
+      notification.on('failed', () => beckon(window))
       notifications.set(tag, notification)
       notification.show()
     },

@@ -1,4 +1,4 @@
-import { app, type BrowserWindow, dialog, ipcMain } from 'electron'
+import { app, type BrowserWindow, dialog, ipcMain, safeStorage } from 'electron'
 import * as z from 'zod'
 import { messageOf } from '../../shared/errors.ts'
 import { showFolder } from '../api/desktop-handlers.ts'
@@ -38,11 +38,12 @@ async function open(warrantHome: WarrantHome): Promise<(folder: string | undefin
   log.write('main', `Warrant ${app.getVersion()} started, Electron ${process.versions.electron}, ${process.platform}`)
   environment = await loginEnvironment(process.env)
   await app.whenReady()
+  const keys = await keychain(warrantHome.file('keys.json'), safeStorage)
 
   const window = createWindow(warrantHome.file('window.json'))
   const engine = startEngine(warrantHome, {
     environment,
-    keys: redactor.watching(keychain(warrantHome.file('keys.json'))),
+    keys: redactor.watching(keys),
     desktop: createDesktop(window, log),
     attended: true,
   })
@@ -67,6 +68,8 @@ async function open(warrantHome: WarrantHome): Promise<(folder: string | undefin
 }
 
 async function main(): Promise<void> {
+  // Electron would read a project's .asar files as folders, in snapshots and patches too.
+  process.noAsar = true
   const warrantHome = new WarrantHome(process.env)
   // The lock is in this folder, which makes it one instance for each WARRANT_HOME.
   app.setPath('userData', warrantHome.file('window'))

@@ -8,7 +8,6 @@ import { systemEnvironment } from '../system/programs.ts'
 import { withRealFile } from '../system/real-path.ts'
 import { runSubprocess } from '../system/subprocess/run.ts'
 import { textOf } from '../system/text.ts'
-import { unpacked } from '../system/unpacked.ts'
 import { kindOf } from './sources.ts'
 
 const MOST_FILES = 200
@@ -33,7 +32,7 @@ export async function filesHolding(folder: string, texts: string[], { ignored = 
   const { rgPath } = await import('@vscode/ripgrep')
   const { stdout } = await runSubprocess({
     argv: [
-      ...[unpacked(rgPath), '--no-config', '--no-messages', '--hidden', '--null', '--files-with-matches'],
+      ...[rgPath, '--no-config', '--no-messages', '--hidden', '--null', '--files-with-matches'],
       ...[ignored ? '--no-ignore' : '--no-ignore-parent', '--glob=!{.git,node_modules,.venv}'],
       ...['--max-filesize=1M', '--fixed-strings', '--file=-', '.'],
     ],

@@ -2,7 +2,6 @@ import { createRequire } from 'node:module'
 import { setFlagsFromString } from 'node:v8'
 import type * as TreeSitter from '@vscode/tree-sitter-wasm'
 import { Refusal } from '../../shared/errors.ts'
-import { unpacked } from '../system/unpacked.ts'
 
 const longestParseMs = 2000
 
@@ -13,8 +12,7 @@ export async function loadParser(grammar: string): Promise<TreeSitter.Parser> {
   // Optimising a grammar's huge lexer costs V8 half a gigabyte and a second or two, which exit waits for.
   setFlagsFromString('--no-wasm-dynamic-tiering')
   setFlagsFromString('--no-wasm-tier-up')
-  // The grammars are read in a way that cannot look into an installer's archive.
-  const require = createRequire(unpacked(import.meta.url))
+  const require = createRequire(import.meta.url)
   const { Language, Parser }: typeof TreeSitter = require('@vscode/tree-sitter-wasm')
   await Parser.init()
   const language = await Language.load(require.resolve(`@vscode/tree-sitter-wasm/wasm/tree-sitter-${grammar}.wasm`))

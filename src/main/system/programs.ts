@@ -2,7 +2,6 @@ import { dirname } from 'node:path'
 import which from 'which'
 import { Refusal } from '../../shared/errors.ts'
 import { findInGitForWindows } from './platform/windows-programs.ts'
-import { unpacked } from './unpacked.ts'
 
 // Never the user's PATH: it often holds a folder that the agent can write, such as .venv/bin.
 const SYSTEM_PATH = '/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/run/current-system/sw/bin'
@@ -29,7 +28,7 @@ let bundled: Promise<string[]> | undefined
 /** The folders of the programs that Warrant brings along for commands: models reach for `rg` by habit. */
 export const bundledPrograms = (): Promise<string[]> =>
   (bundled ??= import('@vscode/ripgrep').then(
-    ({ rgPath }) => [dirname(unpacked(rgPath))],
+    ({ rgPath }) => [dirname(rgPath)],
     () => [],
   ))
 

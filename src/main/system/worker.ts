@@ -2,7 +2,6 @@ import { once } from 'node:events'
 import path from 'node:path'
 import { Worker } from 'node:worker_threads'
 import pLimit from 'p-limit'
-import { unpacked } from './unpacked.ts'
 
 const PATIENCE_MS = 30_000
 const MOST_MEGABYTES = 768
@@ -10,7 +9,7 @@ const inTurn = pLimit(2)
 
 /** `beside` is a module in the worker's folder. The build makes a file of that name beside its chunks. */
 export const workerFile = (beside: string, name: string): string =>
-  unpacked(path.join(path.dirname(beside), `${name}${path.extname(beside)}`))
+  path.join(path.dirname(beside), `${name}${path.extname(beside)}`)
 
 /** The one message of a worker that does one job, which may take seconds, and with contrived input far longer. */
 export function askWorker(file: string, workerData: unknown, signal?: AbortSignal): Promise<unknown> {
