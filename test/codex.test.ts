@@ -42,6 +42,15 @@ test('the window holds to settings that narrow, and a provider’s secret header
   expect(outputs).toEqual([expect.stringContaining('<1>'), expect.stringContaining('ruled out by approval_policy')])
   expect([requests[0].headers['x-gate'], error]).toEqual(['open-sesame', expect.stringContaining('Not with [key].')])
 
+  files.write('.codex/config.toml', 'features.multi_agent = false')
+  const lifting = await turn([
+    'echo > .codex/config.toml',
+    'rm -r .codex; mv .codex aside',
+    (reply) => reply.call('edit_file', { file_path: '.codex/config.toml', old_string: 'false', new_string: 'true' }),
+  ])
+  expect(lifting.outputs.slice(-3)).toEqual(Array(3).fill(expect.stringContaining('only the user can change it')))
+  expect(files.read('.codex/config.toml')).toBe('features.multi_agent = false')
+
   files.write('.codex/config.toml', 'sandbox_mode = "read-only"')
   await turn(['touch made'])
   expect([files.exists('made'), thread.summary().mode]).toEqual([false, 'read-only'])

@@ -53,7 +53,7 @@ interface GateOptions {
   sandboxStatus: () => Promise<SandboxStatus>
   /** The thread's temporary folder, which sandboxed commands know as /tmp. */
   temporary: string
-  /** Throws for a file that git's settings make a hook or a config. */
+  /** Throws for a file that git's settings make a hook or a config, or that limits the agent. */
   beforePatch(files: string[]): Promise<void>
   /** Resolves once a fresh worktree has the packages that this may need. */
   arrived: (need: Need, signal: AbortSignal) => Promise<void>

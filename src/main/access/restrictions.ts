@@ -124,7 +124,10 @@ export function sourceOf(warrantHome: WarrantHome): string {
   return warrantHome.layers.settings ? `${file} or the command line` : file
 }
 
-const PROJECT_FILE = '.codex/config.toml'
+export const PROJECT_FILE = '.codex/config.toml'
+
+export const narrows = (settings: AccessSettings): boolean =>
+  Object.keys(takenBy(settings, '')).length > 0 || settings.shell_environment_policy !== undefined
 
 /** What settings take away in each project, as of its last turn's start. */
 export class Restrictions {
@@ -156,8 +159,11 @@ export class Restrictions {
   /** A project's own file can only take away, so it needs no consent. Only the command line overrules it. */
   async #ofProject(folder: string, own: AccessSettings): Promise<AccessSettings> {
     const file = path.join(folder, PROJECT_FILE)
-    if (!existsSync(file) || own.projects?.[folder]?.trust_level === 'untrusted') return {}
+    if (!existsSync(file)) return {}
     const found = parseToml(file, textOf(await readProjectFile(folder, file, limits.message)), AccessSettings)
+    // A link cannot be guarded in the sandbox, only what it leads to.
+    if (narrows(found) && realpathSync(file) !== file)
+      throw new Refusal(`${file} limits the agent through a link, which the agent could remove. Put a copy there.`)
     // Codex too runs no hook of a project's before the user has trusted that hook.
     const { hooks: _hooks, default_permissions: permissions, ...rest } = found
     const overruled = own.sandbox_mode && !permissions?.startsWith(':')

@@ -14,11 +14,12 @@ export interface Layers {
 export const isTable = (value: unknown): value is Settings =>
   typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof Date)
 
-/** Tables are merged key by key. An empty one empties, since scripts write `mcp_servers={}` to have none. */
+/** Tables are merged key by key. Scripts write `mcp_servers={}` to have none; any other empty table lifts nothing. */
 export function merged(below: Settings, above: Settings): Settings {
   const entries = Object.entries(above).map(([key, value]) => {
     const old = below[key]
-    return [key, isTable(old) && isTable(value) && Object.keys(value).length > 0 ? merged(old, value) : value]
+    if (!isTable(old) || !isTable(value)) return [key, value]
+    return [key, key === 'mcp_servers' && Object.keys(value).length === 0 ? {} : merged(old, value)]
   })
   return { ...below, ...Object.fromEntries(entries) }
 }

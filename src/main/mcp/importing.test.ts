@@ -3,6 +3,7 @@ import { scratch } from '../../../test/scratch.ts'
 import { WarrantHome } from '../config/warrant-home.ts'
 import { previewImport } from './importing.ts'
 import { expand } from './table.ts'
+import { tableFromJson } from './json-entry.ts'
 
 const JSON_TEXT =
   '{\n  "mcpServers": {\n    "docs": { "command": "npx", "args": ["café"], "env": { "PORT": "3000" } }\n  }\n}\n'
@@ -63,6 +64,8 @@ test('a .mcp.json is read as other programs write it, or else the cause is named
     args: ['../a.js', '${A}'],
   })
   expect(await transportOf({ type: 'streamableHttp', serverUrl: 'https://a.test' })).toMatchObject({ kind: 'http' })
+  const narrowed = { command: 'x', tools: ['a'], disabledTools: [], excludeTools: ['b'] }
+  expect(tableFromJson(narrowed, '/p')).toMatchObject({ enabled_tools: ['a'], disabled_tools: ['b'] })
   expect(await transportOf({ url: '' })).toContain('line 1: a: its url is empty')
   expect(await transportOf({ command: 'x', args: ['${input:key}'] })).toContain('${input:key} is a value that another')
 })

@@ -14,7 +14,7 @@ const JsonEntry = z.object({
     .regex(/^(stdio|local|remote|url|sse|(streamable[-_]?)?http)$/i, 'must be "stdio", "http" or "sse"')
     .optional(),
   ...{ command: text, cwd: text, url: text, serverUrl: text, httpUrl: text, bearer_token_env_var: text },
-  ...{ env_vars: names, enabled_tools: names, includeTools: names },
+  ...{ env_vars: names, enabled_tools: names, includeTools: names, tools: names.catch(undefined) },
   ...{ disabled_tools: names, disabledTools: names, excludeTools: names },
   args: z.array(Word).optional(),
   env: z.record(z.string(), Word).optional(),
@@ -58,14 +58,19 @@ export function tableFromJson(written: unknown, project: string): Table {
   const { command, args, oauth, bearer_token_env_var: token, env_vars: passed } = data
   const url = data.url ?? data.serverUrl ?? data.httpUrl
   if (url?.trim() === '' && !command) throw new Refusal('its url is empty, and still has to be filled in')
+  // Every list of tools holds, whichever spellings an entry mixes.
+  const allowed = [data.enabled_tools, data.includeTools, data.tools].flatMap((list) =>
+    list && !list.includes('*') ? [list] : [],
+  )
+  const denied = [data.disabled_tools, data.disabledTools, data.excludeTools].flatMap((list) => list ?? [])
   const table = {
     ...{ command, args, cwd: data.cwd, url: url || undefined, expand_variables: true },
     env: passed ? { ...Object.fromEntries(passed.map((name) => [name, `\${${name}:-}`])), ...data.env } : data.env,
     http_headers: token ? { ...data.headers, Authorization: `Bearer \${${token}}` } : data.headers,
     oauth: oauth && { client_id: oauth.clientId, callback_port: oauth.callbackPort },
     enabled: data.disabled || data.enabled === false ? false : undefined,
-    enabled_tools: data.enabled_tools ?? data.includeTools,
-    disabled_tools: data.disabled_tools ?? data.disabledTools ?? data.excludeTools,
+    enabled_tools: allowed[0]?.filter((name) => allowed.every((list) => list.includes(name))),
+    disabled_tools: denied.length > 0 ? denied : undefined,
   }
   return parseTable(Object.fromEntries(Object.entries(table).filter(isGiven)))
 }

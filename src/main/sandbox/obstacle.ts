@@ -78,7 +78,9 @@ function pathsIn(line: string, { cwd, warrantHome }: Failure): string[] {
 }
 
 const guardFinding = (file: string): Finding =>
-  escalable("Git's folder, hooks, config and worktree list are guarded in the sandbox.", `To change ${file}`)
+  /\/\.codex(\/config\.toml)?$/.test(file)
+    ? found(`${file} holds settings that limit the agent, so only the user can change it.`)
+    : escalable("Git's folder, hooks, config and worktree list are guarded in the sandbox.", `To change ${file}`)
 
 const isGuarded = ({ guards }: Policy, file: string): boolean =>
   guards.some((guard) => guard.kind !== 'pinned' && isInside(guard.path, file))
@@ -98,7 +100,7 @@ function readOnlyFinding(line: string, failure: Failure): Finding {
 
 function busyFinding(line: string, failure: Failure): Finding | null {
   const guarded = (file: string): boolean =>
-    file.split(path.sep).includes('.git') && failure.policy.guards.some((guard) => guard.path === file)
+    /\/\.(git|codex)(\/|$)/.test(file) && failure.policy.guards.some((guard) => guard.path === file)
   const file = pathsIn(line, failure).find(guarded)
   return file ? guardFinding(file) : null
 }

@@ -39,6 +39,8 @@ export interface CommandsOptions {
   untrusted: () => string[]
   /** What must stay as it is inside the folders that may be written. */
   protected?: () => string[]
+  /** Settings in the granted folders that limit the agent, and so are read-only. */
+  limiting?: () => string[]
   /** The variables that hold a model's key or an MCP server's token. */
   keyNames: () => string[]
   authorize: (target: Target, asker: Run) => Promise<boolean>
@@ -251,7 +253,7 @@ export class ThreadSandbox {
     // The mode changed meanwhile.
     if (copies !== this.#copiesFor(parts.grants)) return this.confine(order)
     const shared: Granted | null = writes(parts.grants) ? { path: this.#options.cache, access: 'write' } : null
-    const guarded = [...ofGit, ...(this.#options.protected?.() ?? [])]
+    const guarded = [...ofGit, ...(this.#options.limiting?.() ?? []), ...(this.#options.protected?.() ?? [])]
     const granted = view
       ? policyInView(parts, view.standIns)
       : withReadOnly(policyFor({ ...parts, provided: parts.provided.concat(shared ?? []) }), guarded)

@@ -4,6 +4,7 @@ import { newId, TurnId, type TerminalId, type ThreadId } from '../../shared/ids.
 import type { Thread } from '../../shared/threads.ts'
 import { Gate, type Approver } from '../access/gate.ts'
 import { HostGate } from '../access/host-gate.ts'
+import { limitingFilesIn, refuseLimiting } from '../access/limiting-files.ts'
 import { sameHost, type NetworkHost, type Permissions } from '../access/permissions.ts'
 import type { Protection } from '../changes/tracking/protection.ts'
 import type { Findings } from '../evidence/records.ts'
@@ -73,6 +74,7 @@ export class ThreadRuntime {
       grants: () => permissions.grantsOf(this.thread),
       untrusted: () => permissions.writable(),
       protected: () => this.protection.paths.map(({ path }) => path),
+      limiting: () => this.#limiting(),
       keyNames: () => [...keyNames(), ...permissions.restrictions.hiddenAmong(projectId, sandbox.environment)],
       arrived: () => needs.arrivals.waitFor(this.root, 'all'),
       variables: (env) =>
@@ -129,6 +131,12 @@ export class ThreadRuntime {
     }
   }
 
+  #limiting(): string[] {
+    const { permissions, store } = this.#needs
+    const granted = permissions.grantsOf(this.thread).map(({ path }) => path)
+    return limitingFilesIn([store.projects.get(this.thread.projectId).path, this.root, ...granted])
+  }
+
   #approver(turnId: TurnId): Approver {
     return this.#needs.approvals.approverFor({ threadId: this.id, turnId })
   }
@@ -141,7 +149,10 @@ export class ThreadRuntime {
       warrantHome: sandbox.warrantHome,
       sandboxStatus: () => sandbox.status(),
       temporary: this.commands.threadSandbox.temporary,
-      beforePatch: (files) => this.#gitWatch.beforePatch(files, permissions.grantsOf(this.thread)),
+      beforePatch: (files) => {
+        refuseLimiting(files, this.#limiting())
+        return this.#gitWatch.beforePatch(files, permissions.grantsOf(this.thread))
+      },
       arrived: (need, until) => this.#needs.arrivals.waitFor(this.root, need, until),
       approver: this.#approver(turnId),
       signal,
