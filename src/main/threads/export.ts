@@ -9,6 +9,8 @@ import type { Store } from '../store/store.ts'
 import type { ThreadChanges } from './changes.ts'
 import { presentReceipt } from './verdicts.ts'
 
+const ExportedTurn = Turn.omit({ remedy: true })
+
 /** Inline code that no backtick or line break in it can end. */
 function code(text: string): string {
   const fence = '`'.repeat(1 + (text.match(/`+/g) ?? []).reduce((longest, { length }) => Math.max(longest, length), 0))
@@ -71,8 +73,8 @@ export async function exportThread(
     threadChanges.list(threadId, { kind: 'thread' }),
   ])
   const stored = store.turns.all(threadId)
-  // Parsing drops what only the store keeps of a turn, such as the instance that ran it.
-  const turns = hidden(stored.map((turn) => Turn.parse(turn)))
+  // Parsing drops what only the store keeps of a turn, such as the instance that ran it, and the window's remedy.
+  const turns = hidden(stored.map((turn) => ExportedTurn.parse(turn)))
   const items = hidden(store.items.all(threadId))
   const words = thread.title.toLowerCase().match(/[\p{L}\p{N}]+/gu)
   const stem = words?.join('-').slice(0, 50) ?? 'thread'

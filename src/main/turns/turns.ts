@@ -106,7 +106,14 @@ export function createTurns(
   }
 
   function add(threadId: ThreadId, id: TurnId, kind: Turn['kind'], modelName = ''): Turn {
-    const nothingYet = { error: null, usage: NO_USAGE, receipt: null, undo: 'none', endedAt: null } as const
+    const nothingYet = {
+      error: null,
+      remedy: null,
+      usage: NO_USAGE,
+      receipt: null,
+      undo: 'none',
+      endedAt: null,
+    } as const
     const turn: Turn = { id, kind, model: modelName, status: 'running', startedAt: Date.now(), ...nothingYet }
     store.transaction(() => {
       if (store.threads.get(threadId).state === 'running') throw new Refusal(BUSY)
