@@ -218,6 +218,7 @@ test('after warrant login the window works on the plan, pauses at its limit and 
   const { app, call, openFolder, close } = await startApp(files)
   expect(app.state.setup).toMatchObject({ providers: [{ id: 'chatgpt', key: 'plan' }], chatGpt: { notice: false } })
   const thread = await openFolder(files.project, 'full-access')
+  await call('thread/setSpendingLimit', { threadId: thread.id, dollars: 1 })
   await thread.send()
   expect(await thread.ended()).toMatchObject({
     ...{ status: 'paused', error: expect.stringContaining('chatgpt.com/settings/usage'), remedy: { at: 'usage' } },

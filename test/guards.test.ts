@@ -67,6 +67,8 @@ test('a limit that could not hold is refused, and one that meets an uncounted re
     reply.finish('completed', { usage: null })
   }
   expect(await turn([uncounted])).toMatchObject({ status: 'paused', usage: { unpriced: true }, requests: [{}] })
+  const free = await openProject({ config: 'spending_limit = 1\nmodel_prices.test-model = { input = 0, output = 0 }' })
+  expect(await free.turn([uncounted])).toMatchObject({ status: 'completed', usage: { unpriced: false } })
 })
 
 test('a response that is not the end gets another request, a few times at most, and a cut call never runs', async () => {

@@ -16,7 +16,7 @@ export interface Outcome {
 }
 
 const unpriced = (model: string): string =>
-  `The price of ${model} is unknown, so the spending limit could not hold. Set it under [model_prices.${JSON.stringify(model)}] in config.toml, or clear the limit.`
+  `The price of ${model} is unknown, so the spending limit could not hold. Set it under [model_prices.${JSON.stringify(model)}] in config.toml (input = 0 and output = 0 if it is free), or clear the limit.`
 
 /** One request, and all the calls that its response makes. */
 export async function step(agent: Agent, retries: Retries): Promise<Outcome> {

@@ -95,8 +95,8 @@ export async function usageOf(reported: Tokens | null, profile: Profile, searche
   tokens.input = Math.max(tokens.input, tokens.cached + tokens.written)
   const billed = profile.rates ? undefined : reported?.dollars
   // A gateway that knows no price reports a cost of nothing.
-  const dollars =
-    billed || ((reported || profile.kind?.local ? await dollarsFor(tokens, profile) : null) ?? billed ?? null)
+  const isFree = profile.rates ? profile.rates.input + profile.rates.output === 0 : profile.kind?.local
+  const dollars = billed || ((reported || isFree ? await dollarsFor(tokens, profile) : null) ?? billed ?? null)
   return {
     inputTokens: tokens.input,
     cachedInputTokens: tokens.cached,
