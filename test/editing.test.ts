@@ -25,8 +25,10 @@ test('each family is offered and told of its own edit tools', async () => {
 test('a file is replaced whole only once the model has read or made it as it is now', async () => {
   const { files, turn } = await openProject()
   for (const name of ['unread', 'half', 'halves', 'changed', 'edited', 'shown']) files.write(name, 'one\ntwo\n')
+  files.write('wide', 'x'.repeat(5000))
   await turn([
     calls(
+      read('wide'),
       read('half', { end_line: 1 }),
       read('halves', { start_line: 2 }),
       read('halves', { end_line: 1 }),
@@ -39,12 +41,24 @@ test('a file is replaced whole only once the model has read or made it as it is 
   ])
   files.write('changed', 'one\n')
   const [refused, known] = [
-    ['unread', 'half', 'changed'],
+    ['unread', 'half', 'changed', 'wide'],
     ['halves', 'edited', 'made', 'shown', 'counted'],
   ]
   const { outputs } = await turn([calls(...[...refused, ...known].map((name) => write(name)))])
   expect(outputs).toEqual([...refused.map(() => has('not read all of it')), ...known.map(() => has('Applied'))])
   expect(['unread', 'halves'].map((name) => files.read(name))).toEqual(['one\ntwo\n', 'new'])
+})
+
+test('what edit_file and write_file did is undone to the byte, and redone', async () => {
+  const { files, turn, call } = await openProject()
+  const before = ['\ufeffone\r\ntwo', 'old\r\n']
+  for (const [n, name] of ['edited', 'written'].entries()) files.write(name, before[n])
+  const { id } = await turn([calls(replace('edited', 'two', '2'), read('written'), write('written'), write('a/made'))])
+  const state = () => [files.read('edited'), files.read('written'), files.exists('a/made')]
+  await call('undo/apply', { action: 'undo', turnId: id, picked: [] })
+  expect(state()).toEqual([...before, false])
+  await call('undo/apply', { action: 'redo', turnId: id, picked: [] })
+  expect(state()).toEqual(['\ufeffone\r\n2', 'new', true])
 })
 
 test('every way to edit asks alike, keeps secret values, and skips the commands behind it when it fails', async () => {

@@ -1,5 +1,5 @@
 import { Refusal } from '../../shared/errors.ts'
-import { scanLines, type Scan } from './lines.ts'
+import { LINE_CUT, scanLines, type Scan } from './lines.ts'
 import { counted, Page } from './page.ts'
 
 /** For the last line, which says how to go on. */
@@ -12,7 +12,7 @@ interface Wanted extends Pick<Scan, 'hide' | 'signal'> {
   width?: number
 }
 
-/** A range of a file as numbered lines, within `bytes`. `outcome` is for the timeline. */
+/** A range of a file as numbered lines, within `bytes`. `outcome` is for the timeline. `range` is null if a line was cut. */
 export async function readExcerpt(real: string, wanted: Wanted) {
   const { from = 1, to = Infinity, bytes, hide, signal } = wanted
   if (to < from) throw new Refusal(`end_line ${to} is before start_line ${from}.`)
@@ -27,5 +27,6 @@ export async function readExcerpt(real: string, wanted: Wanted) {
   const last = from + page.lines.length - 1
   const footer = total === null ? `[More follows: go on with start_line ${last + 1}.]` : '[End of file.]'
   const outcome = last === from ? `line ${from}` : `lines ${from}–${last}`
-  return { text: [...page.lines, footer].join('\n'), outcome, range: { from, to: last, ends: total !== null } }
+  const range = page.lines.some((line) => line.endsWith(LINE_CUT)) ? null : { from, to: last, ends: total !== null }
+  return { text: [...page.lines, footer].join('\n'), outcome, range }
 }

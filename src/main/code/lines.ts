@@ -13,6 +13,8 @@ const FARTHEST_BYTES = limits.commandLog + limits.message
 /** Enough to see the whole of a value that the cut runs through. */
 const BEYOND_CUT = 8192
 
+export const LINE_CUT = ' [... line cut]'
+
 export interface Scan {
   /** Counted from 1. */
   from: number
@@ -44,7 +46,7 @@ async function* piecesOf(file: FileHandle, real: string, signal: AbortSignal): A
 
 function fitted(line: string, width: number): string {
   const text = line.endsWith('\r') ? line.slice(0, -1) : line
-  return text.length > width ? `${headOf(text, width)} [... line cut]` : text
+  return text.length > width ? `${headOf(text, width)}${LINE_CUT}` : text
 }
 
 async function scan(pieces: AsyncIterable<string>, { from, width, hide, take }: Scan): Promise<number | null> {

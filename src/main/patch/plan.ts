@@ -120,7 +120,7 @@ class Planner {
     if (entry.kind === 'file' && entry.bytes.length > 0 && !this.#view.knows(target, entry.bytes)) {
       throw new Refusal(
         `Cannot write ${name}: that file already exists, and you have not read all of it as it is now. ` +
-          'Read it with read_file and then write it, or change only a part.',
+          'Read it with read_file, or with cat if that cuts a line, and then write it. Or change only a part.',
       )
     }
     if (entry.kind === 'file') return this.#edit(target, name, (seen) => locateWhole(seen, text), null)

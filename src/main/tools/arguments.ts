@@ -44,7 +44,10 @@ function fromText(text: string, schema: Schema): unknown {
   const types = [schema['type'] ?? 'string'].flat()
   const choices = Array.isArray(schema['enum']) ? schema['enum'] : []
   if (choices.includes(text)) return text
-  if (types.includes('string')) return choices.find((choice) => folded(String(choice)) === folded(text)) ?? text
+  // A sign in front means something, as in "-name".
+  const spelling = (word: string): string => word.charAt(0).toLowerCase() + folded(word.slice(1))
+  const alike = choices.filter((choice) => spelling(String(choice)) === spelling(text))
+  if (types.includes('string')) return alike.length === 1 ? alike[0] : text
   if (/^(|null|None)$/.test(text)) return null
   if (types.includes('boolean') && /^(true|false)$/i.test(text)) return /^t/i.test(text)
   const value: unknown = attempt(() => JSON.parse(text))

@@ -39,6 +39,7 @@ test.each([
   ['Bash', { command: 'a', timeout: 30 }, 'exec_command', { cmd: 'a', timeout_ms: 30_000, yield_time_ms: 30_000 }],
   ['Bash', { command: 'a', run_in_background: true }, 'exec_command', { cmd: 'a', yield_time_ms: 1000 }],
   ['exec_command', { cmd: 'a', command: 'b' }, 'exec_command', { cmd: 'a', command: 'b' }],
+  ['Bash', { command: 'a', timeout: 1800 }, 'exec_command', { cmd: 'a', timeout_ms: 1_800_000, yield_time_ms: 1800 }],
   ['Glob', { pattern: '*.ts' }, 'search', { glob: '*.ts' }],
   ['Grep', { pattern: 'A', '-i': true, include: '*.ts' }, 'search', { pattern: '(?i)A', glob: '*.ts' }],
   [
@@ -56,6 +57,7 @@ test('data for an MCP tool stays as it is, unless its schema wants another type'
   const properties = { id: { type: ['string', 'integer'] }, big: { type: 'integer' }, doc: { properties: {} } }
   const given = { id: '7', big: '12345678901234567890', doc: { a: null } }
   expect(fitTo({ properties }, given)).toEqual({ fitted: given, unknown: ['doc.a'] })
+  expect(fitTo({ properties: { sort: { enum: ['name'] } } }, { sort: '-name' }).fitted).toEqual({ sort: '-name' })
 })
 
 test.each([

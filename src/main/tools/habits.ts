@@ -92,9 +92,12 @@ function asCommand({ cmd, timeout, run_in_background, is_background, with_escala
   const isScript = words?.length === 1 || (words?.length === 3 && /^(\S*\/)?(ba)?sh -l?c /.test(words.join(' ')))
   // Some count seconds and some milliseconds, and nobody allows a command less than a second.
   const limit = Number(timeout) < 1000 ? Number(timeout) * 1000 : timeout
+  // 1800 may be half an hour. It is waited for as milliseconds, but never ends the command that early.
+  const mayBeSeconds = Number(timeout) > 1000 && Number(timeout) < 10_000 && Number(timeout) % 1000 !== 0
+  const deadline = mayBeSeconds ? Number(timeout) * 1000 : limit
   return {
     cmd: words ? (isScript ? words.at(-1) : quoteWords(words)) : cmd,
-    ...(limit !== undefined && limit !== 0 && { timeout_ms: limit, yield_time_ms: limit }),
+    ...(limit !== undefined && limit !== 0 && { timeout_ms: deadline, yield_time_ms: limit }),
     ...([run_in_background, is_background].some(isTrue) && { yield_time_ms: 1000 }),
     ...(isTrue(with_escalated_permissions) && { sandbox_permissions: 'require_escalated' }),
     ...rest,

@@ -26,7 +26,7 @@ export const readFile = defineTool({
     const limits = { from, to, bytes, width: LINE_CHARS }
     const stamp = stampAt(real)
     const { text, outcome, range } = await readExcerpt(real, { ...limits, hide: secrets.hide, signal })
-    await known.addPart(real, stamp, range)
+    if (range) await known.addPart(real, stamp, range)
     const pointers = await nestedInstructions([real], context)
     const file = { path: seenFrom(cwd, real), line: from ?? 1 }
     return completed(text + pointers, { type: 'exploration', action: 'read', subject: file.path, file, outcome })
