@@ -139,6 +139,12 @@ test('an address is corrected in place, and its typed key follows only on the sa
   await expect(ask(await configure())).rejects.toMatchObject({ remedy: { provider: 'work', at: 'key' } })
 })
 
+test("a provider's secret header does not follow its address to another host", async () => {
+  const other = await serve()
+  const { settings } = setUp(`[model_providers.work]\nbase_url = "http://127.0.0.1:1"\nhttp_headers.api-key = "${KEY}"`)
+  await expect(settings.connect(draft({ id: 'work', baseUrl: other.url }))).rejects.toThrow('no other host')
+})
+
 test("a preset's key is not sent to another address", async () => {
   const server = await serve()
   const { connections, settings, configure } = setUp('', { OPENAI_API_KEY: KEY })

@@ -1,4 +1,4 @@
-import { atField, Refusal } from '../../shared/errors.ts'
+import { atField, FieldRefusal, Refusal } from '../../shared/errors.ts'
 import type { ProviderDraft, ModelFacts, ModelChoice } from '../../shared/models.ts'
 import { editConfig, readConfig } from '../config/config-file.ts'
 import type { WarrantHome } from '../config/warrant-home.ts'
@@ -27,7 +27,13 @@ export function createProviderSettings(warrantHome: WarrantHome, credentials: Cr
     const { id, table } = tableFor(draft, readConfig(warrantHome), credentials)
     const server = serverFrom(id, table, credentials)
     const before = draft.id ? saved(draft.id) : null
-    const follows = before?.keySource === 'typed' && new URL(before.baseUrl).origin === new URL(server.baseUrl).origin
+    const moves = before && new URL(before.baseUrl).origin !== new URL(server.baseUrl).origin
+    if (moves && server.extras.secrets.length > 0)
+      throw new FieldRefusal(
+        'baseUrl',
+        `${before.name} has secret headers or a query in config.toml, which follow to no other host. Change its base_url there, or add a provider.`,
+      )
+    const follows = before?.keySource === 'typed' && !moves
     const key = draft.key?.trim() || (follows && before.key)
     return { before, server: atField('key', () => withKey(key ? { ...server, key, keySource: 'typed' } : server)) }
   }
