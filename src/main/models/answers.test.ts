@@ -120,6 +120,7 @@ test.for([
     [piece({ a: 1 }, { index: 0, id: 'a' }), piece({ a: 1 }, { index: 1, id: 'a' })],
     1,
   ],
+  ['a call without a list', [delta({ tool_calls: { function: { name: 'run', arguments: '{"a":1}' } } })], 1],
   ['the older field', [delta({ function_call: { name: 'run', arguments: '{"a":1}' } })], 1],
   [
     'arguments before the name',
@@ -128,6 +129,11 @@ test.for([
   ],
 ])('%s makes the calls that were meant', async ([, chunks, count]) => {
   expect((await readBody('chat', ...framed(chunks))).calls).toEqual(Array(count).fill(['run', '{"a":1}']))
+})
+
+test('an id alone is no call, so the model is asked for it again', async () => {
+  const { done } = await read('chat', delta({ tool_calls: [{ id: 'a' }] }, 'tool_calls'), '[DONE]')
+  expect(done.unfinished).toBe('lost call')
 })
 
 test('a patch that the limit cut off is marked, though it is only text', async () => {

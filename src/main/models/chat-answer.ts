@@ -32,7 +32,8 @@ const Delta = Extras.extend({
   refusal: maybe(z.string()),
   thinking: maybe(z.string()),
   reasoning_text: maybe(z.string()),
-  tool_calls: maybe(z.array(CallPiece)),
+  // A call may come without a list, or beside a null.
+  tool_calls: maybe(z.preprocess((given) => (given ? [given].flat().filter(Boolean) : null), z.array(CallPiece))),
   function_call: maybe(z.looseObject({})),
 })
 type Delta = z.infer<typeof Delta>
@@ -94,6 +95,7 @@ export class ChatAnswer implements Answer {
   #tokens: Tokens | null = null
   #reason = ''
   #over = false
+  #gaveCall = false
 
   constructor(server: Server) {
     this.#server = server
@@ -133,7 +135,7 @@ export class ChatAnswer implements Answer {
     if (!over && !marked && (this.#text || !this.#calls.whole)) return
     yield* this.#endCalls(this.#calls.takeAll())
     yield* this.#endText()
-    const lost = GARBLED_CALL.test(this.#reason) || (CALLED.test(this.#reason) && !this.#seen.has('call'))
+    const lost = GARBLED_CALL.test(this.#reason) || (CALLED.test(this.#reason) && !this.#gaveCall)
     const ending: Ending = {
       cutShort: CUT_SHORT.test(this.#reason) ? this.#reason : null,
       ...(lost && { unfinished: 'lost call' }),
@@ -181,8 +183,10 @@ export class ChatAnswer implements Answer {
   }
 
   *#endCalls(calls: Iterable<ChatCall>): Generator<WireEvent> {
-    for (const { id, name, input, extras } of calls)
+    for (const { id, name, input, extras } of calls) {
+      this.#gaveCall = true
       yield this.#output({ type: 'call', callId: id, name, input, freeform: false }, { call: extras })
+    }
   }
 
   *#endText(): Generator<WireEvent> {
