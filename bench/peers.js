@@ -23,7 +23,7 @@ const TARGETS = [
   { figure: 'step', most: 0.5, peer: 'pi', aim: true },
   { figure: 'growth', most: 10 },
   { figure: 'start', most: 0.5, peer: 'pi' },
-  { figure: 'request', most: 0.4, peer: 'codex' },
+  { figure: 'request', most: 0.3, peer: 'codex' },
   { figure: 'memory', most: 0.6, peer: 'pi' },
 ]
 
