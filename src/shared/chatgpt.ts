@@ -12,6 +12,8 @@ export const ChatGptStatus = z.object({
   accounts: z.array(z.object({ id: z.string(), email: z.string().nullable() })),
   /** To the first of `accounts`. */
   signedIn: z.boolean(),
+  /** What ChatGPT calls each of the plan's models. */
+  titles: z.array(z.object({ name: z.string(), title: z.string() })),
   /** The user has yet to be told, once, what the sign-in means. */
   notice: z.boolean(),
   /** The page on which a sign-in waits for the user. */

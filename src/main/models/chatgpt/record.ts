@@ -18,6 +18,7 @@ export type Account = z.infer<typeof Account>
 
 const PlanModel = z.object({
   name: z.string(),
+  title: z.string().optional(),
   window: z.int().optional(),
   efforts: z.array(Effort).optional(),
   seesImages: z.boolean(),

@@ -20,9 +20,17 @@ export function createSignIn({ service, record, events }: Plan) {
   }
 
   function status(): ChatGptStatus {
-    const { accounts, tokens, noticed } = record.read()
+    const { accounts, tokens, noticed, models } = record.read()
     const listed = accounts.map(({ clientId, email }) => ({ id: clientId, email }))
-    return { accounts: listed, signedIn: !!tokens, notice: !!tokens && !noticed, page: waiting?.page ?? null, problem }
+    const titles = models.map(({ name, title = name }) => ({ name, title }))
+    return {
+      accounts: listed,
+      titles,
+      signedIn: !!tokens,
+      notice: !!tokens && !noticed,
+      page: waiting?.page ?? null,
+      problem,
+    }
   }
 
   async function revokeIn({ tokens, accounts: [account] }: SignInRecord): Promise<void> {

@@ -15,7 +15,7 @@ import { Literal } from '../../ui/Literal.tsx'
 import { ChoiceMenu, MenuChoice, Popup } from '../../ui/Menu.tsx'
 import { Confirm } from '../../ui/Modal.tsx'
 import { limitWording, modeWording, useAccess } from '../access/index.ts'
-import { ModelChooser, nameOf, PlanInUse } from '../models/index.ts'
+import { ModelChooser, PlanInUse, useNameOf } from '../models/index.ts'
 
 const READ_ONLY =
   'This folder is granted for reading only. Open it again in another mode to let the sandbox write to it.'
@@ -68,6 +68,7 @@ export function ModelPicker({ thread }: { thread: Thread }) {
   const { defaultModel, providers } = useApp((app) => app.setup)
   const choice = thread.model ?? defaultModel
   const usable = providers.some(({ id, key }) => id === choice?.provider && key !== 'missing')
+  const nameOf = useNameOf()
   const label = choice ? nameOf(choice) : 'Choose a model'
   const choose = (chosen: ModelChoice | null) => call('thread/setModel', { threadId: thread.id, choice: chosen })
 

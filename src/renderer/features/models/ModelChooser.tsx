@@ -6,7 +6,7 @@ import { useApp } from '../../state/appState.ts'
 import { Field, Form, Select } from '../../ui/Form.tsx'
 import { formatCount } from '../../ui/format.ts'
 import { Problem } from '../../ui/Status.tsx'
-import { keyStates, Suggestions, useFacts, WindowWarning } from './fields.tsx'
+import { keyStates, Suggestions, useFacts, useNameOf, WindowWarning } from './fields.tsx'
 import './models.css'
 
 interface ModelsProps {
@@ -19,9 +19,11 @@ function Models({ provider, chosen, onPick }: ModelsProps) {
   const suggested = useApp(({ setup }) => setup.presets.find(({ id }) => id === provider.preset)?.suggestedModels ?? [])
   const listed = useCall('model/list', { provider: provider.id })
   const [typed, setTyped] = useState('')
+  const nameOf = useNameOf()
+  const titleOf = (model: string) => nameOf({ provider: provider.id, model, effort: null })
   const names = [...suggested, ...(listed.value ?? [])]
   return (
-    <Form onSubmit={() => onPick(typed.trim())}>
+    <Form onSubmit={() => onPick(names.find((name) => titleOf(name) === typed.trim()) ?? typed.trim())}>
       <Field
         label="Model"
         placeholder={listed.waiting ? 'Asking the server for its models…' : 'Search, or type any name'}
@@ -35,6 +37,7 @@ function Models({ provider, chosen, onPick }: ModelsProps) {
         typed={typed}
         chosen={chosen}
         onPick={onPick}
+        titleOf={titleOf}
       />
       <Problem message={listed.problem} />
     </Form>

@@ -1,5 +1,6 @@
 import { CircleCheck, TriangleAlert } from 'lucide-react'
 import type { ComponentProps } from 'react'
+import { CHATGPT } from '../../../shared/chatgpt.ts'
 import type { ModelChoice, ModelFacts, Provider } from '../../../shared/models.ts'
 import type { Setup } from '../../../shared/setup.ts'
 import { useCall } from '../../connection/calls.ts'
@@ -18,7 +19,14 @@ export const keyStates: Record<Provider['key'], string> = {
 
 export const KEEP_KEY = 'Leave empty to keep the current key'
 
-export const nameOf = ({ model, effort }: ModelChoice) => (effort ? `${model} · ${effort}` : model)
+/** Names a choice. A plan's model goes by the name that it has in ChatGPT. */
+export function useNameOf() {
+  const titles = useApp(({ setup }) => setup.chatGpt.titles)
+  return ({ provider, model, effort }: ModelChoice): string => {
+    const title = (provider === CHATGPT && titles.find(({ name }) => name === model)?.title) || model
+    return effort ? `${title} · ${effort}` : title
+  }
+}
 
 /** The result of a test that passed. */
 export function Connected({ models }: { models: string[] }) {
@@ -52,11 +60,12 @@ interface Props {
   typed: string
   chosen: string | undefined
   onPick: (name: string) => void
+  titleOf?: (name: string) => string
 }
 
-export function Suggestions({ names, typed, chosen, onPick }: Props) {
+export function Suggestions({ names, typed, chosen, onPick, titleOf = (name) => name }: Props) {
   const wanted = names.includes(typed) ? '' : typed.trim().toLowerCase()
-  const matching = [...new Set(names)].filter((name) => name.toLowerCase().includes(wanted))
+  const matching = [...new Set(names)].filter((name) => `${name}\n${titleOf(name)}`.toLowerCase().includes(wanted))
   if (matching.length === 0) return null
   return (
     <div className="suggestions row wrap gap-6">
@@ -68,7 +77,7 @@ export function Suggestions({ names, typed, chosen, onPick }: Props) {
           title={name}
           onClick={() => onPick(name)}
         >
-          <span className="clip">{name}</span>
+          <span className="clip">{titleOf(name)}</span>
         </Chip>
       ))}
       {matching.length > SHOWN && <small className="soft">{matching.length - SHOWN} more: type to narrow</small>}

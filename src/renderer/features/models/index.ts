@@ -1,6 +1,6 @@
 export { ChatGptAccount, ContinueWithChatGpt, PlanInUse, PlanNotice } from './ChatGpt.tsx'
 export { ConnectForm } from './ConnectForm.tsx'
-export { Connected, KEEP_KEY, KeyField, keyStates, nameOf, WarningFor } from './fields.tsx'
+export { Connected, KEEP_KEY, KeyField, keyStates, useNameOf, WarningFor } from './fields.tsx'
 export { LocalServers } from './LocalServers.tsx'
 export { ModelChooser } from './ModelChooser.tsx'
 export { RemedyButton } from './RemedyButton.tsx'

@@ -13,7 +13,7 @@ import {
   ConnectForm,
   LocalServers,
   ModelChooser,
-  nameOf,
+  useNameOf,
   WarningFor,
 } from '../models/index.ts'
 import { Part, RemoveDialog, Section, ServiceName } from './parts.tsx'
@@ -21,6 +21,7 @@ import { Part, RemoveDialog, Section, ServiceName } from './parts.tsx'
 function DefaultModel() {
   const { defaultModel: choice, providers } = useApp((app) => app.setup)
   const provider = providers.find(({ id }) => id === choice?.provider)
+  const nameOf = useNameOf()
   const change = <Button>{choice ? 'Change…' : 'Choose…'}</Button>
   const action = (
     <>

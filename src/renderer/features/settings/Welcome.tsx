@@ -8,7 +8,7 @@ import { enterThread } from '../../state/threads.ts'
 import { IconButton } from '../../ui/Button.tsx'
 import { Banner, Problem } from '../../ui/Status.tsx'
 import { setDraft } from '../composer/index.ts'
-import { ConnectForm, ContinueWithChatGpt, LocalServers, PlanNotice, WarningFor } from '../models/index.ts'
+import { ConnectForm, ContinueWithChatGpt, LocalServers, PlanNotice, useNameOf, WarningFor } from '../models/index.ts'
 import { CheckAgain } from './parts.tsx'
 import './settings.css'
 
@@ -41,6 +41,7 @@ function Start({ icon: Icon, title, detail, ...button }: StartProps) {
 
 export function Welcome() {
   const choice = useApp(({ setup }) => setup.defaultModel)
+  const nameOf = useNameOf()
   const { busy, problem, run } = useAction()
   return (
     <main className="welcome scrolls">
@@ -50,7 +51,7 @@ export function Welcome() {
           <h1>{choice ? 'Choose where to work' : 'Welcome to Warrant'}</h1>
           <p className="soft prose">
             {choice
-              ? `Connected to ${choice.model}.\nThe agent touches only the folders that you grant.`
+              ? `Connected to ${nameOf({ ...choice, effort: null })}.\nThe agent touches only the folders that you grant.`
               : 'A coding agent that touches only what you granted.\nConnect a model to begin.'}
           </p>
         </header>

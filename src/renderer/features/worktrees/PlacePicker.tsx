@@ -10,7 +10,7 @@ import { Button, IconButton, PickerChip } from '../../ui/Button.tsx'
 import { Choices, Select } from '../../ui/Form.tsx'
 import { Popup } from '../../ui/Menu.tsx'
 import { Modal } from '../../ui/Modal.tsx'
-import { ModelChooser, nameOf } from '../models/index.ts'
+import { ModelChooser, useNameOf } from '../models/index.ts'
 import { folderIsBusy, type Place, suggestedPlace, useChosenPlaces } from './place.ts'
 import { WorktreeSetup } from './WorktreeSetup.tsx'
 import './worktrees.css'
@@ -29,6 +29,7 @@ interface ModelsProps extends Props {
 
 function AttemptModels({ thread, project, models, onChange }: ModelsProps) {
   const own = useApp(({ setup }) => thread.model ?? setup.defaultModel)
+  const nameOf = useNameOf()
   return (
     <fieldset className="place-attempts">
       <legend>Attempts</legend>
