@@ -33,10 +33,16 @@ describe.runIf(onLinux)('when the sandbox is in the way', () => {
   test('the offer is the least that makes the retry work', async () => {
     const { files, grants, finish } = openWithNeighbours()
     for (const name of ['other', 'second']) files.write(`~/code/${name}/more.json`, '{}\n')
+    files.write('~/pythons/3/lib/os', 'standard library\n')
+    files.write('~/pythons/3/bin/python', '#!/bin/sh\ncat ~/pythons/3/lib/os\n', 0o755)
+    files.write('.venv/pyvenv.cfg', `home = ${files.at('~/pythons/3/bin')}\n`)
+    files.write('.venv/bin/activate', 'PATH=$PWD/.venv/bin:$PATH\n')
+    files.sh('ln -s ~/pythons/3/bin/python .venv/bin/python')
     // No offer covers a later case.
     for (const [text, path, access] of [
       ['cat link', '~/code/other/data.json', 'read'],
       [`node -e "require('../other/more.json')"`, '~/code/other/more.json', 'read'],
+      ['source .venv/bin/activate && python 2>&1 | grep standard', '~/pythons/3', 'read'],
       ['cd ../second', '~/code/second', 'read'],
       ['echo new > ../other/new', '~/code/other', 'write'],
       ['echo more >> ~/docs/file', '~/docs/file', 'write'],

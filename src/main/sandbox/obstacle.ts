@@ -7,6 +7,7 @@ import { isInside } from '../system/paths.ts'
 import type { Policy } from './backend.ts'
 import { narrowest, nearestExisting, ownFolderOf } from './offer.ts'
 import { accessTo } from './policy.ts'
+import { settingIn } from './toolchains/settings.ts'
 
 export interface Failure {
   output: string
@@ -151,6 +152,26 @@ function packagesFinding(failure: Failure): Finding | null {
   return grantable(cause, narrowest(store, 'write', failure))
 }
 
+/**
+ * A virtual environment links to the Python that made it. Where that is hidden, an activated one falls back on the
+ * system's without a word, so the output cannot tell.
+ */
+function pythonFinding(failure: Failure): Finding | null {
+  const { text, cwd, policy, systemFolders, warrantHome } = failure
+  const isShown = (file: string): boolean =>
+    accessTo(policy.exposures, file) !== 'hidden' || systemFolders.some((top) => isInside(top, file))
+  for (const word of text.split(/[\s'";&|=()]+/).filter((each) => each.includes('/bin/'))) {
+    const environment = warrantHome.resolve(cwd, path.dirname(path.dirname(word)))
+    const settings = path.join(environment, 'pyvenv.cfg')
+    const bin = existsSync(settings) && isShown(realpathSync(settings)) && settingIn(settings, 'home', warrantHome.user)
+    if (!bin || isShown(bin)) continue
+    const cause = `${environment} needs the Python in ${path.dirname(bin)}, which is outside the granted folders.`
+    if (!existsSync(bin)) return { ...grantable(cause), certain: false }
+    return grantable(cause, narrowest(path.dirname(bin), 'read', failure))
+  }
+  return null
+}
+
 /** `pnpm install | tail` exits with 0 whatever pnpm did. A program that only prints or searches may be quoting a log. */
 function pipedFinding(lines: string[], failure: Failure): Finding | null {
   if (!/\|\s*(tail|head|tee)\b/.test(failure.text) || /\b(cat|rg|grep|sed|git (log|show|diff))\b/.test(failure.text))
@@ -180,6 +201,8 @@ export function findObstacle(failure: Failure): Finding | null {
   // Git may report this and still exit with 0.
   if (GIT_CONFIG.test(output.replaceAll(BRANCH_DELETED, '')))
     return escalable("Git's config is read-only in the sandbox, so it was not changed.", 'To change it')
+  const ofPython = pythonFinding(failure)
+  if (ofPython) return ofPython
   const lines = output
     .split('\n')
     .slice(-200)
