@@ -218,7 +218,7 @@ test('the answer shows while the checks run; Stop or a new message ends them, bu
   await call('queue/add', { threadId: thread.id, when: 'next', text: 'And now?' })
   await again
   await until(() => model.requests.at(-1).prompt === 'And now?' && thread.summary().state === 'completed')
-  expect(thread.view.state.terminals.map(({ title }) => title)).toContain('sleep 600')
+  await until(() => thread.view.state.terminals.some(({ title }) => title === 'sleep 600'))
   files.write('go.log', '')
   expect((await runChecks()).receipt.verdict).toBe('verified')
 })
