@@ -1,14 +1,13 @@
 import { delimiter, join } from 'node:path'
 import { looksSecret } from '../../system/environment.ts'
 import { OF_JDK } from './programs.ts'
-import { settingIn } from './settings.ts'
 import { within, type Tool, type User } from './tool.ts'
 
 const words = (...all: (string | false | null | undefined)[]): string => all.filter(Boolean).join(' ')
 
 /** The user's options for a JVM, without credentials and without a proxy that the sandbox cannot reach. */
 function ownOptions(options: string | undefined): string | undefined {
-  const kept = options?.replaceAll(/-D[^\s=]*(proxy|pass|token|secret)[^\s=]*=("[^"]*"|'[^']*'|\S)*/gi, '').trim()
+  const kept = options?.replaceAll(/-D[^\s=]*(proxy|pass|token|secret|key)[^\s=]*=("[^"]*"|'[^']*'|\S)*/gi, '').trim()
   return kept && !looksSecret('', kept) ? kept : undefined
 }
 
@@ -26,9 +25,9 @@ export function cargo({ env, home }: User): Tool {
   }
 }
 
-export function go({ env, home, config, library }: User): Tool {
+export function go({ env, home, config, library, settingIn }: User): Tool {
   const file = env['GOENV'] || join(library('Application Support') ?? config, 'go/env')
-  const setting = (name: string): string | undefined => env[name] || settingIn(file, name, home)
+  const setting = (name: string): string | undefined => env[name] || settingIn(file, name)
   const workspace = setting('GOPATH')?.split(delimiter)[0] || join(home, 'go')
   const keeps = /^(GO(PROXY|PRIVATE|NO\w+|SUMDB|INSECURE|FLAGS|TOOLCHAIN|EXPERIMENT|111MODULE|VCS)|CGO_\w+|CC|CXX)$/
   return {
@@ -62,10 +61,9 @@ export const java = ({ env, home, library }: User): Tool => ({
   },
 })
 
-export function maven({ env, home }: User): Tool {
+export function maven({ env, home, settingIn }: User): Tool {
   const file = join(home, '.m2/settings.xml')
-  const named =
-    /-Dmaven\.repo\.local=(\S+)/.exec(env['MAVEN_OPTS'] ?? '')?.[1] ?? settingIn(file, 'localRepository', home)
+  const named = /-Dmaven\.repo\.local=(\S+)/.exec(env['MAVEN_OPTS'] ?? '')?.[1] ?? settingIn(file, 'localRepository')
   // From 3.9 on it ignores the JVM's proxy without these.
   const proxy = '-Daether.connector.http.useSystemProperties=true -Daether.transport.apache.useSystemProperties=true'
   return {

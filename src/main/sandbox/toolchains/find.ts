@@ -6,7 +6,7 @@ import { ancestorsOf, isInside } from '../../system/paths.ts'
 import { isWithinReach } from '../../system/trusted-path.ts'
 import type { Piece } from './copies.ts'
 import { findToolchains, type ToolchainSearch } from './programs.ts'
-import { withoutCredentials } from './settings.ts'
+import { settingIn, withoutCredentials } from './settings.ts'
 import { TOOLS } from './table.ts'
 import type { Cache, Settings, Tool, User } from './tool.ts'
 
@@ -38,7 +38,7 @@ export interface Found {
 
 type Shell = Pick<Search, 'env' | 'home' | 'platform' | 'granted'>
 
-function userOf({ env, home, platform, granted }: Shell): User {
+function userOf({ env, home, platform, granted }: Shell, believes: (file: string) => boolean): User {
   const xdg = (name: string, usual: string): string => env[`XDG_${name}_HOME`] || path.join(home, usual)
   return {
     ...{
@@ -50,11 +50,12 @@ function userOf({ env, home, platform, granted }: Shell): User {
     },
     library: (name, unless = '') => (platform === 'darwin' && !env[unless] ? path.join(home, 'Library', name) : null),
     above: [...new Set([home, ...granted.flatMap(ancestorsOf)])],
+    settingIn: (file, key) => (believes(file) ? settingIn(file, key, home) : undefined),
   }
 }
 
 export function hasCaches(shell: Shell): boolean {
-  const user = userOf(shell)
+  const user = userOf(shell, () => true)
   return TOOLS.some((row) => row(user).caches?.some(({ folder }) => existsSync(folder)))
 }
 
@@ -76,15 +77,20 @@ function linkSettings(folder: string, copies: Copy[]): void {
 /** Looks at what the user has of each tool, and writes the settings that commands get. */
 export async function findTools(search: Search): Promise<Found> {
   const { home, untrusted, settings, temporary, bundled } = search
-  const user = userOf(search)
-  const tools = TOOLS.map((row) => row(user))
   const standIn = (file: string): string => path.join(settings, 'user', file)
   /** Not what an agent could have pointed at something else. */
   const isUsers = async (file: string): Promise<boolean> =>
     path.isAbsolute(file) && existsSync(file) && !(await isWithinReach(file, untrusted))
 
+  // A file that an agent can write, such as one linked from a project of dotfiles, could name any folder as a cache.
+  const believed = new Set<string>()
+  const user = userOf(search, (file) => believed.has(file))
+  const files = TOOLS.flatMap((row) => row(user).settings ?? [])
+  await Promise.all(files.map(async ({ file }) => (await isUsers(file)) && believed.add(file)))
+  const tools = TOOLS.map((row) => row(user))
+
   async function copyOf(each: Settings): Promise<Copy[]> {
-    const text = ((await isUsers(each.file)) ? await withoutCredentials(each) : '') + (each.adds ?? '')
+    const text = (believed.has(each.file) ? await withoutCredentials(each) : '') + (each.adds ?? '')
     const copy = each.config ? path.join(settings, 'config', each.config) : standIn(each.file)
     if (text) write(copy, text)
     return text ? [{ ...each, copy, text }] : []
@@ -111,7 +117,7 @@ export async function findTools(search: Search): Promise<Found> {
   for (const name of ['user', 'config']) rmSync(path.join(settings, name), { recursive: true, force: true })
   const [reads, copies, pieces] = await Promise.all([
     findToolchains({ ...search, more: [...bundled, ...tools.flatMap((tool) => tool.reads ?? [])] }),
-    Promise.all(tools.flatMap((tool) => tool.settings ?? []).map(copyOf)),
+    Promise.all(files.map(copyOf)),
     Promise.all(tools.flatMap((tool) => tool.caches ?? []).map(piecesOf)),
   ])
   linkSettings(path.join(temporary, '.config'), copies.flat())

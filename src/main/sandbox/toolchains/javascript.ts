@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { ancestorsOf } from '../../system/paths.ts'
-import { settingIn } from './settings.ts'
 import type { Tool, User } from './tool.ts'
 
 /** How packages are chosen and laid out, as npm, pnpm and Yarn spell it. */
@@ -12,11 +11,11 @@ const npmrcOf = ({ env, home }: User): string =>
   env['npm_config_userconfig'] || env['NPM_CONFIG_USERCONFIG'] || join(home, '.npmrc')
 
 export function npm(user: User): Tool {
-  const { env, home, cache } = user
+  const { env, home, cache, settingIn } = user
   const file = npmrcOf(user)
-  const folder = env['npm_config_cache'] || env['NPM_CONFIG_CACHE'] || settingIn(file, 'cache', home)
+  const folder = env['npm_config_cache'] || env['NPM_CONFIG_CACHE'] || settingIn(file, 'cache')
   return {
-    reads: [settingIn(file, 'cafile', home) ?? []].flat(),
+    reads: [settingIn(file, 'cafile') ?? []].flat(),
     caches: [
       { name: 'npm', folder: folder || join(home, '.npm'), parts: ['_cacache', '_npx'] },
       { name: 'node/corepack', folder: env['COREPACK_HOME'] || join(cache, 'node/corepack') },
@@ -33,14 +32,14 @@ export function npm(user: User): Tool {
 }
 
 export function pnpm(user: User): Tool {
-  const { env, home, config, data, cache, library } = user
+  const { env, config, data, cache, library, settingIn } = user
   const own = env['PNPM_HOME'] || library('pnpm', 'XDG_DATA_HOME') || join(data, 'pnpm')
   const settings = library('Preferences/pnpm', 'XDG_CONFIG_HOME') ?? join(config, 'pnpm')
   const [rc, yaml] = [join(settings, 'rc'), join(settings, 'config.yaml')]
   const store =
     env['pnpm_config_store_dir'] ||
     env['npm_config_store_dir'] ||
-    [yaml, npmrcOf(user), rc].map((file) => settingIn(file, 'store-?dir', home)).find(Boolean)
+    [yaml, npmrcOf(user), rc].map((file) => settingIn(file, 'store-?dir')).find(Boolean)
   const installed = env['PATH']?.split(delimiter).some((folder) => existsSync(join(folder, 'pnpm'))) ?? false
   // Before version 11 it reads only npm's variables, and npm warns of those that it does not know.
   const adds = 'store-dir=${pnpm_config_store_dir}\ncache-dir=${pnpm_config_cache_dir}\n'

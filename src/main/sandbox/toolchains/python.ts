@@ -1,15 +1,14 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { settingIn } from './settings.ts'
 import type { Tool, User } from './tool.ts'
 
-export function pip({ env, home, config, cache, library }: User): Tool {
+export function pip({ env, home, config, cache, library, settingIn }: User): Tool {
   const usual = [library('Application Support/pip'), join(config, 'pip'), join(home, '.pip')]
   const found = usual.flatMap((folder) => (folder ? join(folder, 'pip.conf') : [])).find((each) => existsSync(each))
   const file = env['PIP_CONFIG_FILE'] || found
   const keeps = /^\w+\.((extra-|no-)?index(-url)?|trusted-host|find-links|cert|timeout|require-virtualenv)$/
   return {
-    reads: [(file && settingIn(file, 'cert', home)) || []].flat(),
+    reads: [(file && settingIn(file, 'cert')) || []].flat(),
     caches: [{ name: 'pip', folder: env['PIP_CACHE_DIR'] || library('Caches/pip') || join(cache, 'pip') }],
     fetches: /\bpip3? install\b/,
     settings: file ? [{ file, format: 'lines', keeps, config: 'pip/pip.conf' }] : [],
@@ -17,9 +16,9 @@ export function pip({ env, home, config, cache, library }: User): Tool {
   }
 }
 
-export function uv({ env, home, config, cache }: User): Tool {
+export function uv({ env, config, cache, settingIn }: User): Tool {
   const file = env['UV_CONFIG_FILE'] || join(config, 'uv/uv.toml')
-  const folder = env['UV_CACHE_DIR'] || settingIn(file, 'cache-dir', home) || join(cache, 'uv')
+  const folder = env['UV_CACHE_DIR'] || settingIn(file, 'cache-dir') || join(cache, 'uv')
   const keeps =
     /^(pip\.)?(index\.(name|url|default|explicit)|(extra-|no-)?index(-url|-strategy)?|find-links|offline|native-tls|allow-insecure-host|python-(preference|downloads)|exclude-newer|resolution|prerelease)$/
   return {

@@ -7,13 +7,14 @@ import { findTools } from './find.ts'
 const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'warrant-test-')))
 afterAll(() => fs.rmSync(root, { recursive: true }))
 
-async function find(files, { platform = 'linux', env = {} } = {}) {
+async function find(files, { platform = 'linux', env = {}, npmrc = '' } = {}) {
   const folder = fs.mkdtempSync(`${root}/`)
   const home = `${folder}/home`
   for (const [name, text] of Object.entries(files)) {
     fs.mkdirSync(path.dirname(`${home}/${name}`), { recursive: true })
     fs.writeFileSync(`${home}/${name}`, text)
   }
+  if (npmrc) fs.symlinkSync(npmrc, `${home}/.npmrc`)
   const places = { settings: `${folder}/settings`, temporary: folder, granted: [`${home}/code/app`], bundled: [] }
   const found = await findTools({ ...places, env, home, platform, systemFolders: [], untrusted: [`${home}/code/app`] })
   const caches = found.pieces.filter(({ isUsers, start }) => isUsers && start.startsWith(home))
@@ -90,4 +91,14 @@ test("a JVM gets the sandbox's proxy, and the user's options without their crede
   const variables = Object.assign({}, ...tools.map((tool) => tool.variables?.(places)))
   expect(variables.JAVA_TOOL_OPTIONS).toMatch(/^-Xmx1g .*-Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=8$/)
   expect(JSON.stringify(variables)).not.toContain('COY')
+})
+
+test('settings that an agent can write name no cache and no certificate for commands to read', async () => {
+  const text = 'store-dir=~/private\ncafile=~/private/key\n'
+  const shownBy = async (name) => {
+    const { caches, reads, home } = await find({ 'private/key': '', [name]: text }, { npmrc: name })
+    return [...caches, ...reads.map((file) => path.relative(home, file))].filter((each) => each.startsWith('private'))
+  }
+  expect(await shownBy('own.npmrc')).toEqual(['private', 'private/key'])
+  expect(await shownBy('code/app/npmrc')).toEqual([])
 })

@@ -40,7 +40,7 @@ const withoutLogins = (text: string): string =>
 /** A setting's value as commands may see it, or undefined. Only a variable's name tells whether it is a secret. */
 function shown(key: string, value: string, keeps: RegExp): string | undefined {
   const plain = withoutLogins(value)
-  const name = key.startsWith('env.') ? key.replaceAll('.', '_') : ''
+  const name = /(?:^|[._])env\.(.+)/.exec(key)?.[1]?.replaceAll('.', '_') ?? ''
   return keeps.test(key) && !looksSecret(name, plain) && !/-D\S*(pass|token|secret|key)/i.test(plain)
     ? plain
     : undefined

@@ -13,6 +13,8 @@ export interface User {
   library: (name: string, unless?: string) => string | null
   /** The folders above the granted ones, where a tool looks for the version to run. */
   above: string[]
+  /** The path that one of the row's `settings` names. `key` is a pattern. */
+  settingIn: (file: string, key: string) => string | undefined
 }
 
 /** A folder that the user's own tool has filled. Commands get a private copy, which starts with what it holds. */
