@@ -8,7 +8,8 @@ import { spawnSubprocess } from '../system/subprocess/spawned.ts'
 import type { Subprocess, Report } from '../system/subprocess/subprocess.ts'
 import type { Policy } from './backend.ts'
 import type { Run } from './command.ts'
-import type { CommandsOptions, ThreadSandbox } from './thread-sandbox.ts'
+import type { CommandsOptions } from './options.ts'
+import type { ThreadSandbox } from './thread-sandbox.ts'
 
 export interface ProgramOrder extends Pick<Run, 'onQuestion'> {
   /** What a question about a host calls it. */
