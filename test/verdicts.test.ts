@@ -55,6 +55,21 @@ test('Stop ends a turn whose commit waits for approval', async () => {
   expect((await ended).status).toBe('stopped')
 })
 
+test('an error in the middle of the checks is named as the reason that they gave no verdict', async () => {
+  const { engine, turn, thread } = await checked(UNCONFINED)
+  const { checkMemory } = engine.store
+  const update = checkMemory.update.bind(checkMemory)
+  checkMemory.update = (id, change) => {
+    if (change.surroundings) throw new Error('The disk is full.')
+    return update(id, change)
+  }
+  await turn([FIX])
+  expect(thread.summary().receipt).toMatchObject({ verdict: 'unverified' })
+  expect(JSON.stringify(engine.store.turns.find(thread.summary().receipt.turnId).receipt)).toContain(
+    'The disk is full.',
+  )
+})
+
 test('work that fails its checks comes home only if the user says so', async () => {
   const { files, inWorktree, land, call } = await checked({ open: openParallel, ...UNCONFINED })
   const thread = await inWorktree('Try', [WRONG])

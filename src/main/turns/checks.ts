@@ -1,3 +1,4 @@
+import { messageOf } from '../../shared/errors.ts'
 import type { CheckProgress } from '../../shared/evidence.ts'
 import type { CheckFailure } from '../agent/agent.ts'
 import type { CheckContext } from '../evidence/context.ts'
@@ -11,6 +12,8 @@ import { verdictOf, withMarks } from '../evidence/verdict.ts'
 import { Verification, type Request } from '../evidence/verification.ts'
 import { untilAborted } from '../system/waiting.ts'
 import type { ThreadRuntime } from '../threads/runtime.ts'
+
+const STOPPED = 'It was stopped.'
 
 /** The checks of one turn: when they run, and how they show while they do. */
 export class TurnChecks {
@@ -77,17 +80,17 @@ export class TurnChecks {
     if (cancellable) this.#cancelWith(() => cancel.abort())
     const verifying = viewCommands.keepingSandbox(() => this.#ready.then(() => verification.run()))
     this.#runtime.later(verifying)
-    let isWhole = false
+    let cutShort: string | null = null
     try {
       // Stop waits neither for a snapshot nor for a view to be cleared away.
       await untilAborted(verifying, signal)
-      isWhole = true
       return marked()
     } catch (error) {
+      cutShort = signal.aborted ? STOPPED : messageOf(error)
       if (!cancel.signal.aborted) throw error
       return null
     } finally {
-      this.findings = isWhole ? verification.findings : asStopped(verification.findings)
+      this.findings = cutShort === null ? verification.findings : asUnfinished(verification.findings, cutShort)
       await records.save(this.findings)
       this.#show(null, null)
     }
@@ -112,12 +115,15 @@ export class TurnChecks {
 }
 
 /** What a verification that was cut short leaves. */
-function asStopped(findings: Findings): Findings {
+function asUnfinished(findings: Findings, cause: string): Findings {
   const checks = findings.checks.map((found) =>
     found.check.state === 'waiting' || found.check.state === 'running'
-      ? { ...found, check: { ...found.check, state: 'unfinished' as const, cause: 'It was stopped.' } }
+      ? { ...found, check: { ...found.check, state: 'unfinished' as const, cause } }
       : found,
   )
-  const problems = [...findings.problems, 'The checks were stopped before their comparisons ended.']
-  return { ...findings, checks, problems }
+  const problem =
+    cause === STOPPED
+      ? 'The checks were stopped before their comparisons ended.'
+      : `The checks could not finish. ${cause}`
+  return { ...findings, checks, problems: [...findings.problems, problem] }
 }
