@@ -13,7 +13,7 @@ import type { Store } from '../store/store.ts'
 import { sweepLocks } from '../system/file-lock.ts'
 import { removeTree } from '../system/remove-tree.ts'
 import {
-  archivingOf,
+  countUnmerged,
   restoreWorktree,
   lossesOf,
   strandedOf,
@@ -66,14 +66,10 @@ export function createArchive(
     const family = familyOf(id).filter(({ archived }) => !archived)
     const looks = family.map(async (thread) => {
       const worktree = await remainsOf(thread)
-      return worktree ? archivingOf(checkoutOf(thread), worktree) : { unmerged: 0, rebuilt: [] }
+      return worktree ? countUnmerged(checkoutOf(thread), worktree) : 0
     })
-    const found = await Promise.all(looks)
-    return {
-      busy: family.some(isBusy),
-      unmerged: found.reduce((sum, { unmerged }) => sum + unmerged, 0),
-      ignored: [...new Set(found.flatMap(({ rebuilt }) => rebuilt))],
-    }
+    const unmerged = (await Promise.all(looks)).reduce((sum, count) => sum + count, 0)
+    return { busy: family.some(isBusy), unmerged }
   }
 
   async function previewDeletion(id: ThreadId): Promise<DeletionPreview> {

@@ -31,13 +31,13 @@ async function refuseIfInTheWay(git: WorktreeGit): Promise<void> {
     })
 }
 
-/** `unmerged` counts the files whose changes have not come home. Archiving deletes what is `rebuilt`. */
-export function archivingOf(checkout: Checkout, worktree: Worktree): Promise<{ unmerged: number; rebuilt: string[] }> {
-  return withWorktree(checkout, worktree, async (git, state) => {
-    const work = await workIn(git, worktree, state)
-    const rebuilt = work.working ? (await ignoredIn(work.working)).rebuilt : []
-    return { unmerged: (await ownPaths(git, work)).length, rebuilt }
-  })
+/** Counts the files whose changes have not come home. */
+export function countUnmerged(checkout: Checkout, worktree: Worktree): Promise<number> {
+  return withWorktree(
+    checkout,
+    worktree,
+    async (git, state) => (await ownPaths(git, await workIn(git, worktree, state))).length,
+  )
 }
 
 /** The folder moves among the kept files in one step, so it is never half there. Only then does it lose what it can spare. */

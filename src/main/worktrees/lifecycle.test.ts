@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
-import { archivingOf, lossesOf, removeWorktree, restoreWorktree } from './archive.ts'
+import { countUnmerged, lossesOf, removeWorktree, restoreWorktree } from './archive.ts'
 import { copyIgnored } from './copy.ts'
 import { branchesOf, branchOff, createWorktree } from './create.ts'
 import { lastCommitted } from './last-committed.ts'
@@ -182,7 +182,7 @@ test('archived work survives the loss of its branch, and comes back with what gi
     git -c protocol.file.allow=always submodule update -q --init; git -C lib commit -qm inside --allow-empty`,
   )
   const status = inside(worktree, 'git status -s')
-  expect(await archivingOf(checkout, worktree)).toEqual({ unmerged: 1, rebuilt: ['pkg/node_modules'] })
+  expect(await countUnmerged(checkout, worktree)).toBe(1)
   await removeWorktree(checkout, worktree)
   expect(sh('cd ~/.warrant/worktrees; ls . task.kept/files/src')).toBe(
     '.:\ntask.git\ntask.kept\n\ntask.kept/files/src:\na\n',
