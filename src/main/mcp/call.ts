@@ -3,7 +3,7 @@ import { messageOf, Refusal } from '../../shared/errors.ts'
 import type { ThreadId } from '../../shared/ids.ts'
 import type { BodyOf } from '../../shared/items.ts'
 import { headOf } from '../../shared/text.ts'
-import { argumentsOf, fitTo, listArguments } from '../tools/arguments.ts'
+import { argumentsOf, fitTo, listArguments, propertiesOf } from '../tools/arguments.ts'
 import { refreshAndMend } from '../tools/placeholders.ts'
 import type { Tool, ToolContext, ToolResult } from '../tools/tool.ts'
 import type { Caller } from './calls.ts'
@@ -120,8 +120,10 @@ export function serverTool(server: Server, threadId: ThreadId, tool: ServerTool)
       // Not `callTool`, which would throw away the result of a call that has run if it strays from its output schema.
       const send: Wanted['send'] = (client, options) => client.request({ method: 'tools/call', params }, options)
       const result = await callServer(server, threadId, { ...tool, arguments: fitted, send }, context)
-      // A schema may leave out what its server takes, so they are sent all the same.
-      const remark = unknown.length > 0 ? `\n[The server may have ignored ${unknown.join(', ')}. ${takes}]` : ''
+      // A schema may leave out what its server takes, so they are sent all the same. One that lists none says nothing.
+      const isListed = Object.keys(propertiesOf(spec.parameters)).length > 0
+      const remark =
+        isListed && unknown.length > 0 ? `\n[The server may have ignored ${unknown.join(', ')}. ${takes}]` : ''
       return { ...result, text: result.text + remark }
     },
   }
