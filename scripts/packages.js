@@ -26,7 +26,7 @@ export function packagesAreCurrent(project) {
 
 /** @param {string[]} flags for npm */
 export function installPackages(...flags) {
-  // node-pty compiles against Node's headers, which node-gyp downloads unless it is shown the ones at hand.
+  // node-gyp downloads Node's headers, even with nothing to compile, unless it is shown the ones at hand.
   const prefix = dirname(dirname(process.execPath))
   const headers = existsSync(join(prefix, 'include/node/node.h')) ? { npm_package_config_node_gyp_nodedir: prefix } : {}
   return run(['npm', 'ci', '--include=dev', '--no-audit', '--no-fund', ...flags], headers)

@@ -14,7 +14,9 @@ export async function prepare(more = []) {
 
   const current = packagesAreCurrent(root)
   const { bubblewrap, socat, nsenter, git, compiler, make, python } = programs
-  const toCompile = current ? [] : [compiler, make, python]
+  // Both native modules come built for these. `npm ci` still runs node-gyp on better-sqlite3, which compiles nothing.
+  const isPrebuilt = ['x64', 'arm64'].includes(process.arch) && !process.env['npm_config_build_from_source']
+  const toCompile = current ? [] : [...(isPrebuilt ? [] : [compiler]), make, python]
   const missing =
     process.platform === 'linux' ? installPrograms([bubblewrap, socat, nsenter, git, ...toCompile, ...more]) : []
 
