@@ -1,6 +1,7 @@
 import { describe, expect, onTestFinished, test } from 'vitest'
+import { startServer } from '../src/main/cli/server.ts'
 import { complaintsIn, hintsOf } from '../src/main/sandbox/network/port-hints.ts'
-import { allow, deny } from './app.ts'
+import { allow, deny, startApp } from './app.ts'
 import { openCommands } from './commands.ts'
 import { onLinux, openSandbox, serve } from './sandbox.test.fixture.ts'
 import { scratch } from './scratch.ts'
@@ -62,12 +63,15 @@ describe.runIf(onLinux)("the user's own servers", () => {
     expect(await run(`cat < /dev/tcp/127.0.0.1/${port}`)).toBe('own\n')
   })
 
-  test("Warrant's own port is not reached, directly or through the proxy, whatever is allowed", async () => {
-    const { sandbox, finish } = openCommands({ allowsHosts: true })
-    const { port, url, requests } = await users()
-    const reserved = sandbox.reservePort(port)
-    onTestFinished(() => void reserved.close())
-    const { obstacle } = await finish(`curl -sS ${url} || curl -fs --noproxy '' ${url}`)
-    expect([obstacle.explanation, requests]).toEqual([expect.stringContaining("Warrant's own"), []])
+  test('the port of a running `warrant serve` is not reached, directly or through the proxy, whatever is allowed', async () => {
+    const { files, finish } = openCommands({ allowsHosts: true })
+    files.write('site/index.html', 'PAGE')
+    const server = await startServer((await startApp(files)).engine, files.at('site'), 0)
+    onTestFinished(() => server.close())
+    const { origin } = new URL(server.url)
+    expect(await (await fetch(origin)).text()).toBe('PAGE')
+    const { output, obstacle } = await finish(`curl -sS ${origin} || curl -fs --noproxy '' ${origin}`)
+    expect(obstacle.explanation).toContain("Warrant's own")
+    expect(output).not.toContain('PAGE')
   })
 })
