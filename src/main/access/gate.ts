@@ -64,7 +64,7 @@ interface GateOptions {
 /** Every tool call passes here before it touches anything. A method returns when it may go on, and throws when not. */
 export class Gate {
   readonly #options: GateOptions
-  readonly #inTurn = pLimit(1)
+  readonly #oneAtATime = pLimit(1)
   /** The checks that the user allowed for this turn only. */
   readonly #checksAllowedOnce: Set<string>
 
@@ -196,7 +196,7 @@ export class Gate {
 
   async command(wanted: WantedCommand): Promise<Cleared> {
     // Rulings take turns, so that questions come in the order of the model's calls.
-    const { allowedBy, question } = await this.#inTurn(async () => {
+    const { allowedBy, question } = await this.#oneAtATime(async () => {
       await this.arrived(wanted)
       return this.#ruleIn(wanted, 'the working folder')
     })

@@ -11,7 +11,7 @@ import { textOf } from '../system/text.ts'
 import type { Engine } from './engine.ts'
 
 /** Two windows that save at once must not both find the file as it was. */
-const inTurn = pLimit(1)
+const oneAtATime = pLimit(1)
 
 export function knowledgeHandlers({ warrantHome, threads }: Engine) {
   async function readOwn() {
@@ -52,6 +52,6 @@ export function knowledgeHandlers({ warrantHome, threads }: Engine) {
       return { skills: skills.map(({ name, description, file }) => ({ name, description, file })), problems }
     },
     'instructions/read': readOwn,
-    'instructions/write': ({ text, was }) => inTurn(() => writeOwn(text, was)),
+    'instructions/write': ({ text, was }) => oneAtATime(() => writeOwn(text, was)),
   } satisfies Partial<Handlers>
 }

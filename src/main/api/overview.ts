@@ -28,7 +28,7 @@ export function createOverview(
   chatGpt: SignIn,
   collisions: Collisions,
 ) {
-  const inTurn = pLimit(1)
+  const oneAtATime = pLimit(1)
   let missing: ProjectId[] = []
   let slow: Pick<AppState, 'setup' | 'permissions'> | undefined
   let looking: Promise<void> | undefined
@@ -59,7 +59,7 @@ export function createOverview(
   }
 
   const refresh = (): Promise<void> =>
-    inTurn(async () => {
+    oneAtATime(async () => {
       lookForFolders()
       const host = { host: desktop ? 'desktop' : 'browser', keyStorage: keys.storage } as const
       const setup = { ...host, sandbox: await sandbox.status(), ...connections.status(), chatGpt: chatGpt.status() }
@@ -68,7 +68,7 @@ export function createOverview(
     })
 
   /** Resolves once every change so far has been published. */
-  const settled = () => Promise.all([inTurn(() => {}), closed && looking?.catch(() => {})])
+  const settled = () => Promise.all([oneAtATime(() => {}), closed && looking?.catch(() => {})])
 
   /** Call `refresh` first. */
   function snapshot(): AppEvent {

@@ -11,7 +11,7 @@ const PARSE_SECONDS = 10
 /** WebAssembly memory never shrinks, so an idle worker is ended. */
 const IDLE_MS = 30_000
 
-const inTurn = pLimit(1)
+const oneAtATime = pLimit(1)
 let worker: Worker | undefined
 let idle: NodeJS.Timeout | undefined
 
@@ -52,7 +52,7 @@ export function examine(job: Job, signal: AbortSignal): Promise<Examined> {
   return new Promise((resolve, reject) => {
     // A job that is stopped while it waits for another thread's does not wait on.
     const listening = addAbortListener(signal, () => reject(signal.reason))
-    void inTurn(() => ask(job, signal))
+    void oneAtATime(() => ask(job, signal))
       .then(resolve, reject)
       .finally(() => listening[Symbol.dispose]())
   })

@@ -37,7 +37,7 @@ export class Calls {
   /** Over HTTP a question arrives on its call's own stream, and so in its asynchronous context. */
   readonly #current = new AsyncLocalStorage<Call>()
   readonly #events = new EventEmitter<{ ended: [] }>().setMaxListeners(0)
-  readonly #inTurn = pLimit(1)
+  readonly #oneAtATime = pLimit(1)
   #undecided = false
 
   /** `sharedStream`: nothing in a question says which call it came from. */
@@ -70,7 +70,7 @@ export class Calls {
   }
 
   #turn(): Promise<() => void> {
-    return new Promise((resolve) => void this.#inTurn(() => new Promise<void>(resolve)))
+    return new Promise((resolve) => void this.#oneAtATime(() => new Promise<void>(resolve)))
   }
 
   /** Those of the calls that are under way. */

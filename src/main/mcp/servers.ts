@@ -37,7 +37,7 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
   readonly #warned = new Map<ThreadId, Set<string>>()
   /** Projects that a headless run was granted, which no stored grant shows. */
   readonly #grantedForThisRun = new Set<ProjectId>()
-  readonly #inTurn = pLimit(1)
+  readonly #oneAtATime = pLimit(1)
   #supervisor: Supervisor | undefined
   #hasSandbox = true
   #closed = false
@@ -109,7 +109,7 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
 
   /** One project's servers, or with null all projects'. */
   #readProjects(only: ProjectId | null): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#oneAtATime(async () => {
       if (this.#closed) return
       const { store, permissions } = this.options
       const projects = store.projects.all()
@@ -261,7 +261,7 @@ export class McpServers extends EventEmitter<{ changed: [] }> {
   async close(): Promise<void> {
     this.#closed = true
     for (const server of this.#servers) this.#drop(server)
-    await Promise.all([...this.#leaving, this.#inTurn(() => {})])
+    await Promise.all([...this.#leaving, this.#oneAtATime(() => {})])
     await this.#supervisor?.close()
   }
 }

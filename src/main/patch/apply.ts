@@ -5,11 +5,11 @@ import { changedSincePlanned, type FileEntry, type LinkEntry, readEntry, sameCon
 import type { PatchPlan } from './plan.ts'
 
 /** Plans take turns, so that none is checked against files that another has half written. */
-const inTurn = pLimit(1)
+const oneAtATime = pLimit(1)
 
 /** Carries out a plan wholly or not at all. Refuses if a file is no longer as it was when the plan was made. */
 export function applyPlan({ steps, found }: PatchPlan, journal: Journal): Promise<void> {
-  return inTurn(async () => {
+  return oneAtATime(async () => {
     // A step checks its own file, so this only keeps a patch of several from starting in vain.
     for (const [path, entry] of found.size === 1 && steps.length === 1 ? [] : found) {
       if (!sameContent(entry, await readEntry(path))) throw changedSincePlanned(path)

@@ -40,7 +40,7 @@ function mayHoldKey(file: string, changedSince: number): boolean {
 
 /** Keeps the list of a folder's files that may hold secrets. It lists again only the folders that changed. */
 export function sourceFinder(root: string, warrantHome: string) {
-  const inTurn = pLimit(1)
+  const oneAtATime = pLimit(1)
   /** Both go by folder, relative and with forward slashes. */
   const listings = new Map<string, { changedAt: number; listedAt: number; folders: string[] }>()
   const found = new Map<string, string[]>()
@@ -97,7 +97,7 @@ export function sourceFinder(root: string, warrantHome: string) {
   function sources(): Promise<string[]> {
     clearTimeout(idle)
     idle = setTimeout(stopWatching, WATCHED_MS).unref()
-    return inTurn(async () => {
+    return oneAtATime(async () => {
       if (process.platform === 'linux') watcher ??= new Watcher(root, warrantHome, () => {})
       if ((await watcher?.changed()) !== 'none') await walk(watcher)
       return [...found.values()].flat()

@@ -37,7 +37,7 @@ export function projectSecrets(id: ProjectId, store: Store, archive: SecretArchi
   const known = new KnownSecrets(archive.key)
   const finders = new Map<string, ReturnType<typeof sourceFinder>>()
   const byRealPath = new Map<string, { changedAt: number; hasPlaceholder: boolean }>()
-  const inTurn = pLimit(1)
+  const oneAtATime = pLimit(1)
 
   function readRevealed(): void {
     const saved = store.consents.get(id, REVEALED)
@@ -107,7 +107,7 @@ export function projectSecrets(id: ProjectId, store: Store, archive: SecretArchi
     // Another process may have changed it.
     readRevealed()
     const found = await Promise.all(scope.folders.filter(statOf).map(sourcesIn))
-    return inTurn(readSources, [...scope.files, ...found.flat()], scope)
+    return oneAtATime(readSources, [...scope.files, ...found.flat()], scope)
   }
 
   for (const sighting of archive.read(id)) known.add(sighting)

@@ -15,7 +15,7 @@ const QUICK_REWRITE_BYTES = 16 * 1024 * 1024
  * SQLite leaves scraps of the rows that it has moved, so a thread stays listed until the files have been rewritten.
  */
 export function erasureTable(db: Database) {
-  const inTurn = pLimit(1)
+  const oneAtATime = pLimit(1)
   const scrubbed = new Set<ThreadId>()
   let closed = false
 
@@ -72,7 +72,7 @@ export function erasureTable(db: Database) {
 
     /** For all that are listed and have no rows left. */
     scrub: (): Promise<void> =>
-      inTurn(async () => {
+      oneAtATime(async () => {
         const isDeleted = (id: ThreadId) => !db.has('SELECT 1 FROM threads WHERE id = ?', id)
         const ids = closed ? [] : pending().filter((id) => !scrubbed.has(id) && isDeleted(id))
         if (ids.length > 0) await walk(scrubAll(ids))

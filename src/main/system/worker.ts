@@ -5,7 +5,7 @@ import pLimit from 'p-limit'
 
 const PATIENCE_MS = 30_000
 const MOST_MEGABYTES = 768
-const inTurn = pLimit(2)
+const whenFree = pLimit(2)
 
 /** `beside` is a module in the worker's folder. The build makes a file of that name beside its chunks. */
 export const workerFile = (beside: string, name: string): string =>
@@ -13,7 +13,7 @@ export const workerFile = (beside: string, name: string): string =>
 
 /** The one message of a worker that does one job, which may take seconds, and with contrived input far longer. */
 export function askWorker(file: string, workerData: unknown, signal?: AbortSignal): Promise<unknown> {
-  return inTurn(async () => {
+  return whenFree(async () => {
     signal?.throwIfAborted()
     const resourceLimits = { maxOldGenerationSizeMb: MOST_MEGABYTES }
     const worker = new Worker(file, { workerData, resourceLimits, execArgv: [] })

@@ -39,7 +39,7 @@ export function createArchive(
   threads: Threads,
 ) {
   /** One at a time, or an Undo clicked at once would restore a worktree that is still being removed. */
-  const inTurn = pLimit(1)
+  const oneAtATime = pLimit(1)
 
   const familyOf = (id: ThreadId): Thread[] => store.threads.familyOf(store.threads.get(id))
   const checkoutOf = (thread: Thread) => worktrees.writableCheckoutOf(thread, worktrees.lastingCheckoutOf)
@@ -155,14 +155,14 @@ export function createArchive(
   return {
     preview,
     previewDeletion,
-    putAway: (id: ThreadId) => inTurn(putAway, id),
-    restore: (id: ThreadId) => inTurn(restore, id),
-    delete: (id: ThreadId) => inTurn(remove, id),
+    putAway: (id: ThreadId) => oneAtATime(putAway, id),
+    restore: (id: ThreadId) => oneAtATime(restore, id),
+    delete: (id: ThreadId) => oneAtATime(remove, id),
     /** Finishes the deletions that were cut off. */
     async finishErasing(): Promise<void> {
       for (const id of store.erasures.pending()) await erase(id)
     },
-    close: () => inTurn(() => {}),
+    close: () => oneAtATime(() => {}),
   }
 }
 

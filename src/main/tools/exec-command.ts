@@ -8,7 +8,7 @@ import { watchFilesOf } from './command-files.ts'
 import { awaitAndReport, WaitMs } from './command-report.ts'
 import { edit } from './editing.ts'
 import { runCommand, type CommandOrder } from './run-command.ts'
-import { defineTool, readable, type ToolContext, type ToolResult } from './tool.ts'
+import { defineTool, gatedPath, type ToolContext, type ToolResult } from './tool.ts'
 
 const schema = z.object({
   cmd: z
@@ -33,7 +33,7 @@ type Args = z.infer<typeof schema>
 async function runInShell(args: Args, context: ToolContext): Promise<ToolResult> {
   const { cmd, workdir, tty = false, yield_time_ms = 10_000, timeout_ms } = args
   await refusePatcher(cmd)
-  if (workdir) await readable(workdir, context)
+  if (workdir) await gatedPath(workdir, context)
   const order: CommandOrder = {
     command: cmd,
     cwd: context.warrantHome.resolve(context.cwd, workdir ?? '.'),
@@ -55,7 +55,7 @@ async function run(args: Args, context: ToolContext): Promise<ToolResult> {
   const found = readPatchCommand(args.cmd)
   if (!found) return runInShell(args, context)
   const workdir = warrantHome.resolve(warrantHome.resolve(cwd, args.workdir ?? '.'), found.folder)
-  const folder = await readable(workdir, context)
+  const folder = await gatedPath(workdir, context)
   const applied = await edit(parsePatch(found.patch).sections, context, folder)
   if (!found.rest) return applied
 

@@ -1,6 +1,6 @@
 import * as z from 'zod'
 import { isFolder } from '../system/paths.ts'
-import { defineTool, readable, completed, seenFrom } from './tool.ts'
+import { defineTool, gatedPath, completed, seenFrom } from './tool.ts'
 
 const BYTES_PER_TOKEN = 3
 
@@ -12,7 +12,7 @@ export const outline = defineTool({
   kind: 'looks',
   async run({ path, tokens }, context) {
     const { cwd, warrantHome, resultBytes, signal } = context
-    const real = await readable(path, context)
+    const real = await gatedPath(path, context)
     const { mapFolder, outlineFile } = await import('../code/outline.ts')
     const bytes = Math.min(tokens * BYTES_PER_TOKEN, resultBytes)
     const folder = await isFolder(real)

@@ -4,7 +4,7 @@ import { readExcerpt } from '../code/excerpt.ts'
 import { stampAt } from '../system/disk.ts'
 import { isFolder } from '../system/paths.ts'
 import { nestedInstructions } from './nested-instructions.ts'
-import { defineTool, readable, completed, seenFrom } from './tool.ts'
+import { defineTool, gatedPath, completed, seenFrom } from './tool.ts'
 
 const LINE_CHARS = 2000
 /** For a pointer to a folder's own instructions. */
@@ -19,7 +19,7 @@ export const readFile = defineTool({
   kind: 'looks',
   async run({ path, start_line: from, end_line: to }, context) {
     const { cwd, resultBytes, secrets, known, signal } = context
-    const real = await readable(path, context)
+    const real = await gatedPath(path, context)
     if (await isFolder(real)) throw new Refusal(`${path} is a folder. Use outline or search to see what it holds.`)
     await secrets.lookAt(real)
     const bytes = resultBytes - NOTE_BYTES

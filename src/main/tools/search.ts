@@ -7,7 +7,7 @@ import { counted, Page } from '../code/page.ts'
 import { type Ending, type Listing, SEARCH_SECONDS } from '../code/ripgrep.ts'
 import { findFiles, findText, type Matches, quoteLines } from '../code/search.ts'
 import { asRefusal } from '../system/real-path.ts'
-import { defineTool, type ToolContext, readable, completed, seenFrom } from './tool.ts'
+import { defineTool, type ToolContext, gatedPath, completed, seenFrom } from './tool.ts'
 
 const SHOWN_MATCHES = 200
 const SHOWN_FILES = 500
@@ -70,7 +70,7 @@ export const search = defineTool({
   kind: 'looks',
   async run({ pattern, glob, path: named = '.', literal = false }, context) {
     const { cwd, warrantHome, secrets, signal } = context
-    const real = await readable(named, context)
+    const real = await gatedPath(named, context)
     if (real.split(path.sep).includes('.git')) throw new Refusal("git's own files are not searched. Use a git command.")
     const stats = await stat(real).catch((error: unknown) => {
       throw asRefusal(error, `Cannot search ${named}`)

@@ -140,7 +140,7 @@ export function defineTool<Args>(definition: Definition<Args>): Tool {
 export const completed = (text: string, body: ItemBody): ToolResult => ({ text, shown: { body, status: 'completed' } })
 
 /** The real path of what the model named. Throws unless it is there and may be read. */
-export async function readable(named: string, { gate, warrantHome, cwd }: ToolContext): Promise<string> {
+export async function gatedPath(named: string, { gate, warrantHome, cwd }: ToolContext): Promise<string> {
   const real = await gate.read(warrantHome.resolve(cwd, named))
   if (await lstat(real).then(() => false, isMissing))
     throw new MissingFile(`no such file or folder: ${real} does not exist.`, real)

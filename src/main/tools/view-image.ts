@@ -7,7 +7,7 @@ import { Refusal } from '../../shared/errors.ts'
 import { limits } from '../../shared/limits.ts'
 import { fitImage, type Picture } from '../system/images.ts'
 import { readRealFile } from '../system/real-path.ts'
-import { defineTool, readable, completed } from './tool.ts'
+import { defineTool, gatedPath, completed } from './tool.ts'
 
 /** A copy among the thread's images, so that the history stays as it was when the source changes. */
 export async function keepImage(folder: string, picture: Picture, name: string) {
@@ -24,7 +24,7 @@ export const viewImage = defineTool({
   schema: z.object({ path: z.string().min(1) }),
   kind: 'looks',
   async run({ path: named }, context) {
-    const bytes = await readRealFile(await readable(named, context), limits.image)
+    const bytes = await readRealFile(await gatedPath(named, context), limits.image)
     const type = await (await import('file-type')).fileTypeFromBuffer(bytes)
     if (!type || !VIEWABLE.includes(type.mime)) {
       throw new Refusal(`${named} is not a PNG, JPEG, GIF or WebP image${type ? `: its content is ${type.mime}` : ''}.`)

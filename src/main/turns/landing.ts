@@ -20,7 +20,7 @@ import type { TurnChecks } from './checks.ts'
 const ROUNDS = 5
 
 /** From a landing's last look at the checkout until it has written there, no other may, or the two would meet unchecked. */
-const inTurn = pLimit(1)
+const oneAtATime = pLimit(1)
 
 /** The files that the first look would have landed, and the merged tree that the checks last ran for. */
 interface Seen {
@@ -89,7 +89,7 @@ export function createLandingTurns(
   async function checkAndLand(order: LandingInput, checks: TurnChecks): Promise<Landed> {
     const seen: Seen = {}
     for (let round = 1; ; round++) {
-      const landed = await inTurn(() => landIfChecked(order, checks.context, seen))
+      const landed = await oneAtATime(() => landIfChecked(order, checks.context, seen))
       if (landed) return landed
       if (round > ROUNDS) throw new Refusal('Nothing was brought home: the files kept changing while the checks ran.')
       const failure = await checkMerged(checks)

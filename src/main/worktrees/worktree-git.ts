@@ -29,7 +29,7 @@ function gitAt(cwd: string, env: Environment): Git {
   return (args, options) => git(args, options).catch(namingFullDisk)
 }
 
-const inTurn = pLimit(1)
+const oneAtATime = pLimit(1)
 
 interface Opened {
   checkout: Checkout
@@ -102,7 +102,7 @@ function worktreeGit(opened: Opened) {
     /** Two worktrees must not choose one name, and landings must not interleave. */
     alone<Result>(work: () => Promise<Result>): Promise<Result> {
       const lock = join(new WarrantHome(checkout.env).file('locks'), `${nameFor(lender.commonFolder)}.worktrees`)
-      return inTurn(() => withLock(lock, work))
+      return oneAtATime(() => withLock(lock, work))
     },
   }
 }

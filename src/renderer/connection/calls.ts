@@ -26,7 +26,7 @@ export function showProblem(message: string | null): void {
 }
 
 /** For an action that has no form of its own to show a failure at. */
-export function attempt(action: Promise<unknown>): void {
+export function showFailure(action: Promise<unknown>): void {
   action.catch((error: unknown) => showProblem(messageOf(error)))
 }
 

@@ -1,7 +1,7 @@
 import { useEffect } from 'react'
 import { commandIds } from '../../shared/commands.ts'
 import { DesktopEvent, LOGGED_CHARS } from '../../shared/desktop.ts'
-import { attempt, call, showProblem } from '../connection/calls.ts'
+import { showFailure, call, showProblem } from '../connection/calls.ts'
 import { subscriptions } from '../connection/engine.ts'
 import { runCommand, useCommand, useOffered } from '../state/commands.ts'
 import { offerGrant } from '../state/dialogs.ts'
@@ -19,7 +19,7 @@ function obey(event: DesktopEvent): void {
     case 'desktop/thread':
       return enterThread(event.thread)
     case 'desktop/project':
-      return attempt(newThread(event.projectId))
+      return showFailure(newThread(event.projectId))
     case 'desktop/folder':
       return offerGrant({ create: false }, event.choice)
     case 'desktop/problem':
@@ -31,13 +31,13 @@ function obey(event: DesktopEvent): void {
 export function DesktopLink() {
   const theme = useTheme()
   const offered = useOffered()
-  useCommand('log/show', () => attempt(call('desktop/showLog', {})))
+  useCommand('log/show', () => showFailure(call('desktop/showLog', {})))
   useEffect(
     () => subscriptions.follow({ kind: 'desktop' }, DesktopEvent, { onEvent: obey, onRefusal: showProblem }),
     [],
   )
-  useEffect(() => attempt(call('desktop/setTheme', { theme })), [theme])
-  useEffect(() => attempt(call('desktop/offer', { commands: commandIds.filter((id) => offered[id]) })), [offered])
+  useEffect(() => showFailure(call('desktop/setTheme', { theme })), [theme])
+  useEffect(() => showFailure(call('desktop/offer', { commands: commandIds.filter((id) => offered[id]) })), [offered])
   return null
 }
 

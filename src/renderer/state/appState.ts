@@ -4,7 +4,7 @@ import { AppEvent, type AppState } from '../../shared/events.ts'
 import type { ProjectId, ThreadId } from '../../shared/ids.ts'
 import { reduceApp, withThreads } from '../../shared/reducers.ts'
 import type { Thread } from '../../shared/threads.ts'
-import { attempt, showProblem } from '../connection/calls.ts'
+import { showFailure, showProblem } from '../connection/calls.ts'
 import { subscriptions } from '../connection/engine.ts'
 
 const useStore = create<AppState | null>(() => null)
@@ -51,7 +51,7 @@ export function followApp(afterSnapshot: () => Promise<void>): void {
     onEvent(event) {
       if (event.type !== 'app/snapshot') return useStore.setState(reduceApp(appState(), event), true)
       useStore.setState(event.state, true)
-      attempt(afterSnapshot())
+      showFailure(afterSnapshot())
     },
     onRefusal: showProblem,
   })

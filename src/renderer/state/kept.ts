@@ -1,7 +1,7 @@
 import type * as z from 'zod'
 import { create } from 'zustand'
 import type { DraftKey, DraftKind } from '../../shared/drafts.ts'
-import { attempt, call, callQuietly } from '../connection/calls.ts'
+import { showFailure, call, callQuietly } from '../connection/calls.ts'
 import { useConnection } from '../connection/engine.ts'
 import { keepInBrowser, waitingInBrowser } from './keptInBrowser.ts'
 
@@ -78,7 +78,7 @@ async function load(): Promise<void> {
 
 /** Reads again whenever another tab may have written: the user has to come back to this one before typing in it. */
 export function followKept(): void {
-  const refresh = () => attempt(load())
+  const refresh = () => showFailure(load())
   useConnection.subscribe(refresh)
   addEventListener('focus', refresh)
   refresh()

@@ -1,7 +1,7 @@
 import { createContext, use } from 'react'
 import type { ProjectId, ThreadId } from '../../shared/ids.ts'
 import type { Thread } from '../../shared/threads.ts'
-import { attempt, call } from '../connection/calls.ts'
+import { showFailure, call } from '../connection/calls.ts'
 import { addThreads, appState, useListedThread } from './appState.ts'
 import { focusComposer, showThread } from './view.ts'
 
@@ -27,7 +27,7 @@ export async function newThread(projectId: ProjectId): Promise<void> {
 }
 
 export function togglePin({ id, pinned }: Thread): void {
-  attempt(call('thread/update', { threadId: id, pinned: !pinned }))
+  showFailure(call('thread/update', { threadId: id, pinned: !pinned }))
 }
 
 /** The thread whose files a row may open or act on. Null in an archived thread, which may have none left. */

@@ -1,7 +1,7 @@
 import { Check, ChevronDown, ChevronLeft, ChevronRight, Copy, type LucideIcon } from 'lucide-react'
 import { type ComponentProps, type ReactNode, useState } from 'react'
 import type { CommandId } from '../../shared/commands.ts'
-import { attempt } from '../connection/calls.ts'
+import { showFailure } from '../connection/calls.ts'
 import { useDelay } from './clock.ts'
 import { withKeys } from './keyboard.tsx'
 
@@ -55,7 +55,9 @@ export function CopyButton({ text, label }: { text: string | (() => string); lab
     setCopied(true)
   }
 
-  return <IconButton icon={copied ? Check : Copy} label={copied ? 'Copied' : label} onClick={() => attempt(copy())} />
+  return (
+    <IconButton icon={copied ? Check : Copy} label={copied ? 'Copied' : label} onClick={() => showFailure(copy())} />
+  )
 }
 
 interface PagerProps {

@@ -53,7 +53,7 @@ export class RepositoryWatch {
   readonly failures = new Map<string, string>()
   readonly #options: WatchOptions
   readonly #watched: Watched[] = []
-  readonly #inTurn = pLimit(1)
+  readonly #oneAtATime = pLimit(1)
   #folder: string
   #commands = { begun: 0, running: 0 }
 
@@ -84,7 +84,7 @@ export class RepositoryWatch {
 
   /** Records what is new. `background` says that something of the turn's has run unwatched since the last look. */
   look({ background } = { background: false }): Promise<void> {
-    return this.#inTurn(() => this.#look(this.#commands.running > 0 ? 'likely' : background ? 'unknown' : null))
+    return this.#oneAtATime(() => this.#look(this.#commands.running > 0 ? 'likely' : background ? 'unknown' : null))
   }
 
   /** Call it before a command, and what it returns afterwards, with whether evidence shows that the command alone wrote. */
@@ -93,7 +93,7 @@ export class RepositoryWatch {
     this.#commands.begun++
     this.#commands.running++
     return (sure) =>
-      this.#inTurn(async () => {
+      this.#oneAtATime(async () => {
         await this.#look(sure ? 'sure' : 'likely')
         this.#commands.running--
       })
@@ -105,7 +105,7 @@ export class RepositoryWatch {
     const ran = background || this.#commands.begun > 0
     if (!ran && this.#watched.every(({ recorded }) => recorded.spans.length === 0)) return []
     await this.look({ background })
-    return this.#inTurn(async () => {
+    return this.#oneAtATime(async () => {
       const changes: RepositoryChange[] = []
       const backups = this.#watched.map(({ backup }) => backup)
       for (const watched of this.#watched) {
@@ -124,7 +124,7 @@ export class RepositoryWatch {
 
   /** Deletes the record, and with the last of them all that the backups hold beyond the repositories as they are. */
   release(): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#oneAtATime(async () => {
       if (!this.#folder) return
       await rm(recordFile(this.#folder, this.#options.owner), { force: true })
       for (const { recorded, backup } of this.#watched) {

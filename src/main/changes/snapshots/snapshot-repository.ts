@@ -36,7 +36,7 @@ export class SnapshotRepository {
   readonly #listeners = new Set<{ onChange: () => void }>()
   #watcher: Watcher | null = null
   #occupied: Lock | null = null
-  readonly #inTurn = pLimit(1)
+  readonly #oneAtATime = pLimit(1)
   readonly #tellListeners = (): void => this.#listeners.forEach((each) => each.onChange())
 
   constructor(root: string, warrantHome: WarrantHome, environment: Environment) {
@@ -47,13 +47,13 @@ export class SnapshotRepository {
   }
 
   get inUse(): boolean {
-    return this.#inTurn.activeCount + this.#inTurn.pendingCount > 0 || this.#listeners.size > 0
+    return this.#oneAtATime.activeCount + this.#oneAtATime.pendingCount > 0 || this.#listeners.size > 0
   }
 
   /** Gives the same object for as long as nothing changes. */
   capture({ owner, thorough = false, include = [] }: CaptureOptions): Promise<Snapshot> {
     const wanted = include.filter(isPlainPath)
-    return this.#inTurn(async () => {
+    return this.#oneAtATime(async () => {
       const changed = thorough ? 'any' : await this.#scanner.changed(wanted)
       const known = changed === 'none' ? this.#scanner.latest : null
       if (known && (owner === null || known.owners.has(owner))) return known.snapshot
@@ -86,7 +86,7 @@ export class SnapshotRepository {
 
   /** Gives a recent snapshot more owners. */
   keep(snapshot: Snapshot, ...owners: string[]): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#oneAtATime(async () => {
       const latest = this.#scanner.intact
       const added = latest?.snapshot === snapshot ? owners.filter((owner) => !latest.owners.has(owner)) : owners
       if (added.length > 0) await this.#locked(() => inBatches(added, (owner) => this.#keep(snapshot, owner)))
@@ -190,7 +190,7 @@ export class SnapshotRepository {
   async close(): Promise<void> {
     this.#listeners.clear()
     this.#stopWatching()
-    await this.#inTurn(() => {})
+    await this.#oneAtATime(() => {})
   }
 
   #stopWatching(): void {
@@ -198,7 +198,7 @@ export class SnapshotRepository {
     this.#occupied?.close()
     this.#watcher = this.#occupied = null
     this.#scanner.stopWatching()
-    this.#inTurn(() => this.#scanner.unindexed.forget()).catch(() => {})
+    this.#oneAtATime(() => this.#scanner.unindexed.forget()).catch(() => {})
   }
 
   async #keep(snapshot: Snapshot, owner: string | null): Promise<void> {
@@ -210,7 +210,7 @@ export class SnapshotRepository {
   }
 
   #use<Result>(work: () => Promise<Result>): Promise<Result> {
-    return this.#inTurn(() => this.#locked(work)).catch((error: unknown) => {
+    return this.#oneAtATime(() => this.#locked(work)).catch((error: unknown) => {
       throw asRefusal(error, `Cannot use the snapshots of ${this.root}`)
     })
   }

@@ -46,7 +46,7 @@ export class ChangeTracker extends EventEmitter<{ moved: [Snapshot] }> {
   /** The last snapshot before one failed under a turn. What has changed since may be any tracked turn's. */
   #beforeFailure: Snapshot | null = null
   #next: Round | null = null
-  readonly #inTurn = pLimit(1)
+  readonly #oneAtATime = pLimit(1)
 
   constructor(snapshots: SnapshotRepository) {
     super()
@@ -78,7 +78,7 @@ export class ChangeTracker extends EventEmitter<{ moved: [Snapshot] }> {
 
   #nextRound(): Round {
     const [joining, checkpoints]: [TrackedTurn[], Checkpoint[]] = [[], []]
-    return (this.#next ??= { joining, checkpoints, taken: this.#inTurn(() => this.#take(joining, checkpoints)) })
+    return (this.#next ??= { joining, checkpoints, taken: this.#oneAtATime(() => this.#take(joining, checkpoints)) })
   }
 
   async #take(joining: TrackedTurn[], checkpoints: Checkpoint[]): Promise<Snapshot | null> {

@@ -61,7 +61,7 @@ const listed = (lines: string[]): string =>
 export class GitWatch {
   readonly #options: GitWatchOptions
   readonly #writers = new Writers()
-  readonly #inTurn = pLimit(1)
+  readonly #oneAtATime = pLimit(1)
   /** The folders that were searched for repositories since the turn began. */
   readonly #searched = new Set<string>()
   #repositories = new Set<string>()
@@ -122,7 +122,7 @@ export class GitWatch {
   }
 
   #queue(work: () => Promise<void>): Promise<void> {
-    return this.#inTurn(work).catch((error: unknown) =>
+    return this.#oneAtATime(work).catch((error: unknown) =>
       this.#warn(`Git's hooks and settings could not be checked: ${messageOf(error)}`),
     )
   }

@@ -48,7 +48,7 @@ interface Use extends Hints {
  */
 export class LocalServers {
   readonly #needs: Needs
-  readonly #inTurn = pLimit(1)
+  readonly #oneAtATime = pLimit(1)
   readonly #live = new Map<string, Use>()
   readonly #uses = new WeakMap<Run, Use>()
   /** What failures have shown of a port, which counts for more than any hint. */
@@ -201,7 +201,7 @@ export class LocalServers {
 
   #update(): Promise<void> {
     const [running, open] = [this.#running, this.#open]
-    return this.#inTurn(async () => {
+    return this.#oneAtATime(async () => {
       if (!running?.alive) return
       if (performance.now() - this.#listedAt > LISTING_LASTS_MS) {
         this.#users = await running.usersPorts()

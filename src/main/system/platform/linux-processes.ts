@@ -36,12 +36,12 @@ async function readProcesses(): Promise<ProcessEntry[]> {
   return Promise.all(entries)
 }
 
-const inTurn = pLimit(1)
+const oneAtATime = pLimit(1)
 let nextReading: Promise<ProcessEntry[]> | undefined
 
 /** All who ask during one reading share the next, which still begins after they asked. */
 const listProcesses = (): Promise<ProcessEntry[]> =>
-  (nextReading ??= inTurn(() => {
+  (nextReading ??= oneAtATime(() => {
     nextReading = undefined
     return readProcesses()
   }))

@@ -23,7 +23,7 @@ const mayFollowEdits = (event: ThreadEvent): boolean =>
 export function createCollisions(store: Store, permissions: Permissions, environment: Environment) {
   const known = new Map<ProjectId, Collision[]>()
   const timers = new Map<ProjectId, NodeJS.Timeout>()
-  const inTurn = pLimit(1)
+  const oneAtATime = pLimit(1)
   let restMs = SETTLE_MS
   let state: 'asleep' | 'following' | 'closed' = 'asleep'
 
@@ -50,7 +50,7 @@ export function createCollisions(store: Store, permissions: Permissions, environ
 
   function soon(projectId: ProjectId): void {
     if (state === 'closed' || timers.has(projectId)) return
-    const timer = setTimeout(() => void inTurn(look, projectId).catch(console.error), restMs)
+    const timer = setTimeout(() => void oneAtATime(look, projectId).catch(console.error), restMs)
     timers.set(projectId, timer)
   }
 
@@ -113,7 +113,7 @@ export function createCollisions(store: Store, permissions: Permissions, environ
   async function close(): Promise<void> {
     state = 'closed'
     timers.forEach(clearTimeout)
-    await inTurn(() => {})
+    await oneAtATime(() => {})
   }
 
   return { all, close }

@@ -50,7 +50,7 @@ export function createStorage(
   receipts: Receipts,
   isBusy: (threadId: ThreadId) => boolean,
 ) {
-  const inTurn = pLimit(1)
+  const oneAtATime = pLimit(1)
   const isIdle = ({ threadId }: Log): boolean => !isBusy(threadId)
 
   async function allLogs(): Promise<Log[]> {
@@ -124,7 +124,7 @@ export function createStorage(
 
   /** The threads that would lose something, the latest first. */
   async function preview(action: Action): Promise<Result<'storage/preview'>> {
-    const { owners, logs } = await inTurn(doomedBy, action)
+    const { owners, logs } = await oneAtATime(doomedBy, action)
     const turnsOf = Map.groupBy(owners.filter(undoableBy), ({ threadId }) => threadId)
     const logsOf = Map.groupBy(logs, ({ threadId }) => threadId)
     return [...new Set([...turnsOf.keys(), ...logsOf.keys()])]
@@ -140,7 +140,7 @@ export function createStorage(
 
   async function setCap(megabytes: number): Promise<Storage> {
     await editConfig(warrantHome, (config) => ({ ...config, storage_limit_mb: megabytes }))
-    await inTurn(enforce)
+    await oneAtATime(enforce)
     return read()
   }
 
@@ -151,8 +151,8 @@ export function createStorage(
   }
 
   async function clear(what: Params<'storage/clear'>['what']): Promise<Storage> {
-    if (what === 'caches') await inTurn(() => Promise.all(store.projects.all().map(clearCache)))
-    else await inTurn(async () => drop(await doomedBy(what)))
+    if (what === 'caches') await oneAtATime(() => Promise.all(store.projects.all().map(clearCache)))
+    else await oneAtATime(async () => drop(await doomedBy(what)))
     return read()
   }
 
@@ -160,8 +160,8 @@ export function createStorage(
   store.feed.on('thread', (_threadId, event) => {
     if (event.type !== 'turn/changed' || !event.turn.receipt || performance.now() - lookedAt < LOOK_EVERY_MS) return
     lookedAt = performance.now()
-    inTurn(enforce).catch(() => {})
+    oneAtATime(enforce).catch(() => {})
   })
 
-  return { read, preview, setCap, clear, close: () => inTurn(() => {}) }
+  return { read, preview, setCap, clear, close: () => oneAtATime(() => {}) }
 }

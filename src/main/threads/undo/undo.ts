@@ -75,7 +75,7 @@ export function createUndo(
 ) {
   const { snapshotRepositories } = trackers
   /** One at a time, or a double click would plan the same undo twice. */
-  const inTurn = pLimit(1)
+  const oneAtATime = pLimit(1)
 
   function newOwner(threadId: ThreadId): string {
     const owner = crypto.randomUUID()
@@ -217,10 +217,10 @@ export function createUndo(
   return {
     preview,
     rewindInFork,
-    apply: (reversal: Reversal, choice: UndoChoice) => inTurn(apply, reversal, choice),
-    revert: (params: Params<'changes/revert'>) => inTurn(revert, params),
-    restore: (params: Params<'changes/restore'>) => inTurn(restore, params),
-    close: () => inTurn(() => {}),
+    apply: (reversal: Reversal, choice: UndoChoice) => oneAtATime(apply, reversal, choice),
+    revert: (params: Params<'changes/revert'>) => oneAtATime(revert, params),
+    restore: (params: Params<'changes/restore'>) => oneAtATime(restore, params),
+    close: () => oneAtATime(() => {}),
   }
 }
 

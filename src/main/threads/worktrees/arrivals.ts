@@ -52,7 +52,7 @@ async function isNeeded(need: Need, worktree: string, coming: string[]): Promise
 /** Gives worktrees their packages in the background. Only what may need them waits. */
 export function createArrivals(store: Store, timeline: Timeline, sandbox: Sandbox) {
   const { environment: env } = sandbox
-  const inTurn = pLimit(COPIES_AT_ONCE)
+  const whenFree = pLimit(COPIES_AT_ONCE)
   /** Both by the worktree's path. */
   const [arrivals, inProject] = [new Map<string, Arrival>(), new Map<string, Installed>()]
 
@@ -73,7 +73,7 @@ export function createArrivals(store: Store, timeline: Timeline, sandbox: Sandbo
     for (const source of sources.filter(({ folders }) => folders.length > 0)) {
       // Once cancelled, it need not wait for its turn.
       const turn = Promise.withResolvers<void>()
-      const copied = inTurn(() => {
+      const copied = whenFree(() => {
         turn.resolve()
         signal.throwIfAborted()
         return copyInstalled(source, to, sandbox, signal)

@@ -1,6 +1,6 @@
 import type { ProjectRules, RuleText } from '../../../shared/access.ts'
 import type { ProjectId } from '../../../shared/ids.ts'
-import { attempt, call } from '../../connection/calls.ts'
+import { showFailure, call } from '../../connection/calls.ts'
 import { useApp } from '../../state/appState.ts'
 import { Button } from '../../ui/Button.tsx'
 import { useClickGuard } from '../../ui/clock.ts'
@@ -43,7 +43,7 @@ interface ConsentProps {
 /** Render with the digest as key, so that a click meant for one content cannot trust the next. */
 export function ConsentButtons({ what, consent, onAnswer }: ConsentProps) {
   const armed = useClickGuard()
-  const answer = (given: boolean) => attempt(onAnswer(given))
+  const answer = (given: boolean) => showFailure(onAnswer(given))
   return (
     <>
       {consent !== 'refused' && (

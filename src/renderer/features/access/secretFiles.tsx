@@ -2,7 +2,7 @@ import { useEffect, useState } from 'react'
 import { create } from 'zustand'
 import type { ProjectId } from '../../../shared/ids.ts'
 import type { SecretFile } from '../../../shared/secrets.ts'
-import { attempt, call } from '../../connection/calls.ts'
+import { showFailure, call } from '../../connection/calls.ts'
 import { Button } from '../../ui/Button.tsx'
 import { Literal } from '../../ui/Literal.tsx'
 import { Confirm } from '../../ui/Modal.tsx'
@@ -16,7 +16,7 @@ async function load(projectId: ProjectId): Promise<void> {
 
 /** Undefined until the engine has answered. */
 export function useSecretFiles(projectId: ProjectId): SecretFile[] | undefined {
-  useEffect(() => attempt(load(projectId)), [projectId])
+  useEffect(() => showFailure(load(projectId)), [projectId])
   return useListings((listings) => listings[projectId])
 }
 
@@ -38,7 +38,7 @@ export function RevealButton({ projectId, secret }: { projectId: ProjectId; secr
       <Button
         look="quiet"
         aria-label={revealed ? `Hide again: ${file}` : `Reveal ${file}`}
-        onClick={() => (revealed ? attempt(reveal(projectId, file, false)) : setAsking(true))}
+        onClick={() => (revealed ? showFailure(reveal(projectId, file, false)) : setAsking(true))}
       >
         {revealed ? 'Hide again' : 'Reveal…'}
       </Button>

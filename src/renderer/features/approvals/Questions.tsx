@@ -2,7 +2,7 @@ import { useId, useRef, useState } from 'react'
 import { flushSync } from 'react-dom'
 import * as z from 'zod'
 import { Decision, type FormField } from '../../../shared/access.ts'
-import { attempt } from '../../connection/calls.ts'
+import { showFailure } from '../../connection/calls.ts'
 import { kept, keptValues, setKept, useKept } from '../../state/kept.ts'
 import { Button } from '../../ui/Button.tsx'
 import { Checkbox, Dropdown, Form, Input, takeFocus, TextBox } from '../../ui/Form.tsx'
@@ -185,7 +185,7 @@ export function ServerQuestion({ itemId, request, ready, onDecide }: Asking<'for
   const [visited, setVisited] = useState(false)
   const form = useRef<HTMLFormElement>(null)
 
-  const visit = (page: string) => attempt(openOutside(page).then(() => setVisited(true)))
+  const visit = (page: string) => showFailure(openOutside(page).then(() => setVisited(true)))
 
   function submit(): void {
     flushSync(() => setTried(true))

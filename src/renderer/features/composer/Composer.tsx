@@ -4,7 +4,7 @@ import type { Attachment } from '../../../shared/attachments.ts'
 import { messageOf } from '../../../shared/errors.ts'
 import type { ThreadId } from '../../../shared/ids.ts'
 import type { Project, QueuedMessage, Thread } from '../../../shared/threads.ts'
-import { attempt, call, useAction } from '../../connection/calls.ts'
+import { showFailure, call, useAction } from '../../connection/calls.ts'
 import { useCommand } from '../../state/commands.ts'
 import { isWorking } from '../../state/threads.ts'
 import { focusComposer, showTab } from '../../state/view.ts'
@@ -35,7 +35,7 @@ function Extras({ threadId }: { threadId: ThreadId }) {
   function remove({ id }: Attachment): void {
     detach(threadId, [id])
     focusComposer()
-    attempt(call('attachment/remove', { threadId, id }))
+    showFailure(call('attachment/remove', { threadId, id }))
   }
 
   function swap(): void {
@@ -87,7 +87,7 @@ export function Composer({ thread, project }: { thread: Thread; project: Project
   // Apart from sending, so that Enter counts while a file is on its way.
   const [unattached, setUnattached] = useState<string | null>(null)
   const held = useDroppedFiles(addFiles)
-  const stop = () => attempt(call('turn/stop', { threadId }))
+  const stop = () => showFailure(call('turn/stop', { threadId }))
 
   useEffect(focusComposer, [])
   useCommand('composer/focus', focusComposer)

@@ -5,7 +5,7 @@ import { Mode, narrowed } from '../../../shared/access.ts'
 import type { Params } from '../../../shared/methods.ts'
 import type { ModelChoice } from '../../../shared/models.ts'
 import type { Project, Thread } from '../../../shared/threads.ts'
-import { attempt, call } from '../../connection/calls.ts'
+import { showFailure, call } from '../../connection/calls.ts'
 import { useApp } from '../../state/appState.ts'
 import { useCommand } from '../../state/commands.ts'
 import { openSettings } from '../../state/view.ts'
@@ -40,7 +40,7 @@ export function ModePicker({ thread, project }: { thread: Thread; project: Proje
       icon={full && <ShieldOff />}
       text={label}
       // The user may have lifted the limit since the settings were read.
-      onClick={() => limit && attempt(call('setup/refresh', {}))}
+      onClick={() => limit && showFailure(call('setup/refresh', {}))}
     />
   )
   return (
@@ -57,7 +57,7 @@ export function ModePicker({ thread, project }: { thread: Thread; project: Proje
           {...modeWording[mode]}
           danger={mode === 'full-access'}
           disabled={narrowed(mode, limit) !== mode}
-          onChoose={() => attempt(changeMode(thread, { mode }))}
+          onChoose={() => showFailure(changeMode(thread, { mode }))}
         />
       ))}
     </ChoiceMenu>
@@ -89,7 +89,7 @@ export function ModelPicker({ thread }: { thread: Thread }) {
         <div className="popup-foot row gap-2">
           <small className="fill soft">Holds from the next turn.</small>
           {thread.model && defaultModel && (
-            <Popover.Close className="button button-quiet" onClick={() => attempt(choose(null))}>
+            <Popover.Close className="button button-quiet" onClick={() => showFailure(choose(null))}>
               Use the default
             </Popover.Close>
           )}
@@ -104,7 +104,7 @@ export function ModelPicker({ thread }: { thread: Thread }) {
 }
 
 export function PlanToggle({ thread }: { thread: Thread }) {
-  const toggle = () => attempt(changeMode(thread, { planning: !thread.planning }))
+  const toggle = () => showFailure(changeMode(thread, { planning: !thread.planning }))
   useCommand('composer/plan', toggle)
   return (
     <Chip

@@ -3,7 +3,7 @@ import { useState } from 'react'
 import * as z from 'zod'
 import { ThreadId } from '../../../shared/ids.ts'
 import { QueuedMessage, type Thread } from '../../../shared/threads.ts'
-import { attempt, call, checkSize } from '../../connection/calls.ts'
+import { showFailure, call, checkSize } from '../../connection/calls.ts'
 import { keptValues, withOne } from '../../state/kept.ts'
 import { useThread } from '../../state/threadState.ts'
 import { focusComposer } from '../../state/view.ts'
@@ -79,15 +79,15 @@ function Waiting({ thread, message, onRemoved }: { thread: Thread; message: Queu
       <Chip
         className={when === 'steer' ? 'accent' : ''}
         title={title}
-        onClick={() => attempt(call('queue/edit', { id, when: other, text }))}
+        onClick={() => showFailure(call('queue/edit', { id, when: other, text }))}
       >
         {label}
         <ArrowLeftRight />
       </Chip>
       <span className="fill clip">{text.slice(0, SHOWN_CHARS)}</span>
-      {thread.state !== 'running' && <Button onClick={() => attempt(send())}>Send now</Button>}
+      {thread.state !== 'running' && <Button onClick={() => showFailure(send())}>Send now</Button>}
       <IconButton icon={Pencil} label="Edit" onClick={() => setEdit({ ...message, threadId: thread.id })} />
-      <IconButton icon={X} label="Remove" onClick={() => attempt(call('queue/remove', { id }).then(onRemoved))} />
+      <IconButton icon={X} label="Remove" onClick={() => showFailure(call('queue/remove', { id }).then(onRemoved))} />
       <Attachments threadId={thread.id} attachments={attachments} />
     </li>
   )

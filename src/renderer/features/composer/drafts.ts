@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import { Attachment } from '../../../shared/attachments.ts'
 import type { AttachmentId, ThreadId } from '../../../shared/ids.ts'
-import { attempt } from '../../connection/calls.ts'
+import { showFailure } from '../../connection/calls.ts'
 import { kept, keptValues, setKept } from '../../state/kept.ts'
 import { focusComposer } from '../../state/view.ts'
 import { textFile, upload } from './attaching.ts'
@@ -48,7 +48,7 @@ export function detach(threadId: ThreadId, ids: AttachmentId[]): void {
 /** Appends text from elsewhere in the window, such as a terminal's selection. */
 export function addToDraft(threadId: ThreadId, text: string): void {
   const written = draftOf(threadId).text.trimEnd()
-  if (isHuge(text)) attempt(attach(threadId, [textFile('selection.txt', text)]))
+  if (isHuge(text)) showFailure(attach(threadId, [textFile('selection.txt', text)]))
   else setDraft(threadId, `${written}${written && '\n\n'}${fenced(text)}\n`)
   focusComposer()
 }

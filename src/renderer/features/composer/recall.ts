@@ -1,6 +1,6 @@
 import type { KeyboardEvent } from 'react'
 import type { ThreadId } from '../../../shared/ids.ts'
-import { attempt, call } from '../../connection/calls.ts'
+import { showFailure, call } from '../../connection/calls.ts'
 import { changeDraft, draftOf } from './drafts.ts'
 
 /** Steps through a thread's earlier messages. They are fetched as needed: the timeline holds only its latest items. */
@@ -24,7 +24,7 @@ export class Recall {
     const recalled = at >= 0 && selectionStart === value.length
     if (event.key === 'ArrowUp' && (recalled || selectionEnd === 0)) {
       event.preventDefault()
-      attempt(this.#older(at))
+      showFailure(this.#older(at))
     } else if (event.key === 'ArrowDown' && (recalled || value === '')) {
       event.preventDefault()
       const newer = this.#messages[at - 1]

@@ -4,7 +4,7 @@ import type { Step, StepContext } from '../../../shared/context.ts'
 import type { ThreadId } from '../../../shared/ids.ts'
 import { limits } from '../../../shared/limits.ts'
 import type { Thread } from '../../../shared/threads.ts'
-import { attempt, call, useAnswer, useCall } from '../../connection/calls.ts'
+import { showFailure, call, useAnswer, useCall } from '../../connection/calls.ts'
 import { useThread } from '../../state/threadState.ts'
 import { Button, Pager } from '../../ui/Button.tsx'
 import { Dropdown } from '../../ui/Form.tsx'
@@ -172,7 +172,7 @@ export function ContextTab({ thread }: { thread: Thread }) {
         <small className="clip soft">What the model sees</small>
         <div className="context-steps row end gap-2">
           {hasEarlier && (
-            <Button look="quiet" title="Add earlier steps to the list" onClick={() => attempt(loadEarlier())}>
+            <Button look="quiet" title="Add earlier steps to the list" onClick={() => showFailure(loadEarlier())}>
               Load earlier
             </Button>
           )}

@@ -3,7 +3,7 @@ import { useRef, useState } from 'react'
 import type { DraftKey } from '../../../shared/drafts.ts'
 import type { Note } from '../../../shared/notes.ts'
 import type { Thread } from '../../../shared/threads.ts'
-import { attempt, call } from '../../connection/calls.ts'
+import { showFailure, call } from '../../connection/calls.ts'
 import { setKept, useKept } from '../../state/kept.ts'
 import { useThread } from '../../state/threadState.ts'
 import { Button, IconButton } from '../../ui/Button.tsx'
@@ -86,14 +86,14 @@ function Notes({ thread: { id: threadId }, scope }: { thread: Thread; scope: key
       </div>
       <ul className="grid optional">
         {notes.map((note) => (
-          <NoteRow key={note.id} note={note} onDelete={() => attempt(remove(note))} onDone={refocus} />
+          <NoteRow key={note.id} note={note} onDelete={() => showFailure(remove(note))} onDone={refocus} />
         ))}
         {adding && <NoteEditor name={fresh} onSave={add} onDone={refocus} />}
       </ul>
       {deleted !== null && (
         <p className="row soft">
           <span className="fill clip">Deleted “{deleted}”</span>
-          <Button look="quiet" onClick={() => attempt(restore(deleted))}>
+          <Button look="quiet" onClick={() => showFailure(restore(deleted))}>
             Put back
           </Button>
         </p>

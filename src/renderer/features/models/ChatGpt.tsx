@@ -1,6 +1,6 @@
 import { useEffect } from 'react'
 import { CHATGPT, PLAN_NOTICE, USAGE_PAGE } from '../../../shared/chatgpt.ts'
-import { attempt, call, useAction } from '../../connection/calls.ts'
+import { showFailure, call, useAction } from '../../connection/calls.ts'
 import { useApp } from '../../state/appState.ts'
 import { Button, Chip } from '../../ui/Button.tsx'
 import { Actions, Modal } from '../../ui/Modal.tsx'
@@ -9,7 +9,7 @@ import { openOutside } from '../../ui/text/Links.tsx'
 import './models.css'
 
 const useStatus = () => useApp(({ setup }) => setup.chatGpt)
-const openUsage = () => attempt(openOutside(USAGE_PAGE))
+const openUsage = () => showFailure(openOutside(USAGE_PAGE))
 
 export function ManageUsage({ look }: { look?: 'quiet' }) {
   return (
@@ -36,11 +36,11 @@ export function ContinueWithChatGpt({ wide }: { wide?: boolean }) {
       <div className="row wrap">
         <Button
           look={page ? 'plain' : 'primary'}
-          onClick={() => (page ? attempt(openOutside(page)) : busy || signIn(latest?.id ?? null))}
+          onClick={() => (page ? showFailure(openOutside(page)) : busy || signIn(latest?.id ?? null))}
         >
           {page ? 'Open the page again' : 'Continue with ChatGPT'}
         </Button>
-        {page && <Button onClick={() => attempt(call('chatgpt/cancel', {}))}>Cancel the sign-in</Button>}
+        {page && <Button onClick={() => showFailure(call('chatgpt/cancel', {}))}>Cancel the sign-in</Button>}
       </div>
       <div className="row wrap gap-4">
         {page && <Spinner />}
@@ -96,7 +96,7 @@ export function PlanNotice() {
     return () => window.removeEventListener('focus', read)
   }, [])
   if (!notice || page) return null
-  const close = () => attempt(call('chatgpt/noticed', {}))
+  const close = () => showFailure(call('chatgpt/noticed', {}))
   return (
     <Modal title="You’re using your ChatGPT plan" onClose={close}>
       <p className="soft">{PLAN_NOTICE}</p>

@@ -3,7 +3,7 @@ import type { Receipt, Verdict } from '../../../shared/evidence.ts'
 import type { ThreadId } from '../../../shared/ids.ts'
 import type { Reversal } from '../../../shared/review.ts'
 import type { Thread, Turn } from '../../../shared/threads.ts'
-import { attempt, call, useAction } from '../../connection/calls.ts'
+import { showFailure, call, useAction } from '../../connection/calls.ts'
 import { useProject, useRequest } from '../../state/appState.ts'
 import { useThread } from '../../state/threadState.ts'
 import { focusComposer, showTab } from '../../state/view.ts'
@@ -194,7 +194,7 @@ export function LiveReceipt({ threadId }: { threadId: ThreadId }) {
 
   function stop(): void {
     focusComposer()
-    attempt(call('turn/stop', { threadId }))
+    showFailure(call('turn/stop', { threadId }))
   }
 
   return (

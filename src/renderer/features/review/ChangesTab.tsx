@@ -5,7 +5,7 @@ import { persist } from 'zustand/middleware'
 import { messageOf } from '../../../shared/errors.ts'
 import type { ChangedFile, ChangeList, ChangeScope } from '../../../shared/review.ts'
 import type { Thread } from '../../../shared/threads.ts'
-import { attempt, call } from '../../connection/calls.ts'
+import { showFailure, call } from '../../connection/calls.ts'
 import { useConnection } from '../../connection/engine.ts'
 import { useThread } from '../../state/threadState.ts'
 import { Button, Chip } from '../../ui/Button.tsx'
@@ -60,7 +60,7 @@ function CheckButton({ thread: { id: threadId, state, archived } }: { thread: Th
 
   function check(): void {
     setScope(threadId, { kind: 'uncommitted' })
-    attempt(call('checks/run', { threadId, what: 'uncommitted' }))
+    showFailure(call('checks/run', { threadId, what: 'uncommitted' }))
   }
 
   if (archived) return null

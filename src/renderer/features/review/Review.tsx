@@ -2,7 +2,7 @@ import { type KeyboardEvent, type RefObject, useId, useMemo, useRef, useState } 
 import type { VListHandle } from 'virtua'
 import type { ThreadId } from '../../../shared/ids.ts'
 import type { ChangedFile, ChangeScope } from '../../../shared/review.ts'
-import { attempt, call } from '../../connection/calls.ts'
+import { showFailure, call } from '../../connection/calls.ts'
 import { openInEditor } from '../../state/terminalPane.ts'
 import type { Line } from '../../ui/diff/lines.ts'
 import { commentOn, rangeOf } from './comment.ts'
@@ -129,7 +129,7 @@ export function Review({ threadId, scope, files, split, listed }: Props) {
   }, [files, readings, split, saved, open])
   const editorRow = useMemo(() => (open ? rows.findIndex(({ name }) => name === open.id) : -1), [rows, open])
 
-  const openAt = (path: string, line: number) => attempt(openInEditor(threadId, path, line))
+  const openAt = (path: string, line: number) => showFailure(openInEditor(threadId, path, line))
 
   async function revert({ id: fileId, path }: ChangedFile, hunk: number | null): Promise<void> {
     const revertId = await call('changes/revert', { threadId, scope, fileId, hunk })
@@ -149,7 +149,7 @@ export function Review({ threadId, scope, files, split, listed }: Props) {
               type="button"
               aria-label={`Revert ${what}`}
               // The second click of a double click would land on whatever has moved up.
-              onClick={({ detail }) => detail < 2 && attempt(revert(file, first?.hunk ?? null))}
+              onClick={({ detail }) => detail < 2 && showFailure(revert(file, first?.hunk ?? null))}
             >
               {first ? 'Revert hunk' : 'Revert'}
             </button>

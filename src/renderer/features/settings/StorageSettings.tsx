@@ -3,7 +3,7 @@ import { Refusal } from '../../../shared/errors.ts'
 import { formatSize } from '../../../shared/limits.ts'
 import type { Result } from '../../../shared/methods.ts'
 import type { Storage } from '../../../shared/review.ts'
-import { attempt, call, useAction } from '../../connection/calls.ts'
+import { showFailure, call, useAction } from '../../connection/calls.ts'
 import { Button } from '../../ui/Button.tsx'
 import { Field, Form } from '../../ui/Form.tsx'
 import { counted, formatBytes } from '../../ui/format.ts'
@@ -67,7 +67,7 @@ function Store({ what, storage, onChange }: Props & { what: keyof typeof stores 
         <small className="soft">{holds}</small>
       </div>
       <span className="soft">{formatBytes(storage[what])}</span>
-      <Button disabled={storage[what] === 0} onClick={() => attempt(ask())}>
+      <Button disabled={storage[what] === 0} onClick={() => showFailure(ask())}>
         Clear…
       </Button>
       {losses && (

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react'
 import type { ThreadId } from '../../../shared/ids.ts'
 import type { Provider } from '../../../shared/models.ts'
-import { attempt, call, useAnswer } from '../../connection/calls.ts'
+import { showFailure, call, useAnswer } from '../../connection/calls.ts'
 import { useConnection } from '../../connection/engine.ts'
 import { useListedThread } from '../../state/appState.ts'
 import { Button } from '../../ui/Button.tsx'
@@ -71,7 +71,7 @@ export function Allowed({ threadId, detail, onRevoke, children }: AllowedProps) 
         {threadId && <small className="block soft clip">Only in {title ? `“${title}”` : 'an older thread'}</small>}
       </span>
       <small className="soft">{detail}</small>
-      <Button look="quiet" onClick={() => attempt(onRevoke())}>
+      <Button look="quiet" onClick={() => showFailure(onRevoke())}>
         Revoke
       </Button>
     </li>
@@ -129,7 +129,7 @@ export function CheckAgain() {
   const [busy, setBusy] = useState(false)
   function check(): void {
     setBusy(true)
-    attempt(call('setup/refresh', {}).finally(() => setBusy(false)))
+    showFailure(call('setup/refresh', {}).finally(() => setBusy(false)))
   }
   return (
     <Button disabled={busy} onClick={check}>

@@ -1,6 +1,6 @@
 import { ArrowUpRight, SquareTerminal } from 'lucide-react'
 import type { ThreadId } from '../../../shared/ids.ts'
-import { attempt, call } from '../../connection/calls.ts'
+import { showFailure, call } from '../../connection/calls.ts'
 import { useCommand } from '../../state/commands.ts'
 import { openShell, usePane } from '../../state/terminalPane.ts'
 import { useThread } from '../../state/threadState.ts'
@@ -18,10 +18,10 @@ export function TerminalToggle({ threadId }: { threadId: ThreadId }) {
 
   function toggle(): void {
     usePane.setState({ open: !open, toFocus: !open && terminals.length > 0 ? 'viewed' : null })
-    if (!open && terminals.length === 0) attempt(openShell(threadId))
+    if (!open && terminals.length === 0) showFailure(openShell(threadId))
   }
 
-  useCommand('terminal/new', () => attempt(openShell(threadId)))
+  useCommand('terminal/new', () => showFailure(openShell(threadId)))
 
   return (
     <PaneToggle
@@ -53,7 +53,7 @@ export function PortChips({ threadId }: { threadId: ThreadId }) {
             className="accent"
             aria-label={`Open port ${port}`}
             title={`Open in your browser: ${title}`}
-            onClick={() => attempt(call('port/expose', { terminalId, port }).then(openOutside))}
+            onClick={() => showFailure(call('port/expose', { terminalId, port }).then(openOutside))}
           >
             :{port}
             <ArrowUpRight />

@@ -3,7 +3,7 @@ import { Plus, Search, Square, SquareTerminal, Trash2 } from 'lucide-react'
 import { use } from 'react'
 import { TerminalId, type ThreadId } from '../../../shared/ids.ts'
 import type { Terminal } from '../../../shared/threads.ts'
-import { attempt, call } from '../../connection/calls.ts'
+import { showFailure, call } from '../../connection/calls.ts'
 import { runCommand, useCommand } from '../../state/commands.ts'
 import { chooseTerminal, openShell, showTerminal } from '../../state/terminalPane.ts'
 import { focusComposer } from '../../state/view.ts'
@@ -25,7 +25,7 @@ function nameOf(terminal: Terminal, tabs: Terminal[]): string {
 export function TerminalPane({ threadId }: { threadId: ThreadId }) {
   use(fontLoaded)
   const { tabs, viewed, ended, dismiss } = useTabs(threadId)
-  const newShell = () => attempt(openShell(threadId))
+  const newShell = () => showFailure(openShell(threadId))
   const stoppable = viewed?.kind === 'command' && !ended
 
   function showNeighbour(step: 1 | -1): void {
@@ -44,7 +44,7 @@ export function TerminalPane({ threadId }: { threadId: ThreadId }) {
 
   useCommand('terminal/next', tabs.length > 1 ? () => showNeighbour(1) : null)
   useCommand('terminal/previous', tabs.length > 1 ? () => showNeighbour(-1) : null)
-  useCommand('terminal/close', viewed ? () => attempt(close(viewed)) : null)
+  useCommand('terminal/close', viewed ? () => showFailure(close(viewed)) : null)
 
   return (
     <Tabs.Root
@@ -85,7 +85,7 @@ export function TerminalPane({ threadId }: { threadId: ThreadId }) {
               <IconButton
                 icon={stoppable ? Square : Trash2}
                 label={stoppable ? `Stop ${viewed.title}` : ended ? 'Close the tab' : 'Close the shell'}
-                onClick={() => attempt(close(viewed))}
+                onClick={() => showFailure(close(viewed))}
               />
             </>
           )}

@@ -3,7 +3,7 @@ import { type Ref, useEffect, useRef, useState } from 'react'
 import { flushSync } from 'react-dom'
 import type { ThreadId } from '../../../shared/ids.ts'
 import type { Terminal } from '../../../shared/threads.ts'
-import { attempt } from '../../connection/calls.ts'
+import { showFailure } from '../../connection/calls.ts'
 import { useCommand } from '../../state/commands.ts'
 import { usePane } from '../../state/terminalPane.ts'
 import { Button } from '../../ui/Button.tsx'
@@ -105,7 +105,7 @@ export function TerminalView({ threadId, terminal, ended }: Props) {
   }, [wantsFocus, xterm])
 
   const selection = () => xterm?.getSelection() ?? ''
-  const copy = () => attempt(navigator.clipboard.writeText(selection()))
+  const copy = () => showFailure(navigator.clipboard.writeText(selection()))
 
   async function paste(): Promise<void> {
     xterm?.paste(await navigator.clipboard.readText())
@@ -133,7 +133,7 @@ export function TerminalView({ threadId, terminal, ended }: Props) {
 
   const entries: MenuEntry[] = [
     { label: 'Copy', icon: Copy, command: 'terminal/copy', disabled: !selected, onSelect: copy },
-    { label: 'Paste', icon: ClipboardPaste, disabled: ended || !interactive, onSelect: () => attempt(paste()) },
+    { label: 'Paste', icon: ClipboardPaste, disabled: ended || !interactive, onSelect: () => showFailure(paste()) },
     { label: 'Select all', icon: TextSelect, onSelect: () => xterm?.selectAll() },
     'separator',
     { label: 'Add to message', icon: MessageSquarePlus, command: 'terminal/send', disabled: !selected, onSelect: send },

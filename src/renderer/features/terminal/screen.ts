@@ -11,7 +11,7 @@ import {
 } from '@xterm/xterm'
 import { SCROLLBACK_LINES, TerminalEvent } from '../../../shared/events.ts'
 import type { TerminalId, ThreadId } from '../../../shared/ids.ts'
-import { attempt, call } from '../../connection/calls.ts'
+import { showFailure, call } from '../../connection/calls.ts'
 import { subscriptions } from '../../connection/engine.ts'
 import { openInEditor } from '../../state/terminalPane.ts'
 import { commandOf, keyboard } from '../../ui/keyboard.tsx'
@@ -115,7 +115,7 @@ interface Options {
 function addLinks(xterm: Xterm, element: HTMLElement, threadId: ThreadId): void {
   /** Letting go after selecting a link's text, or a right click, opens nothing. */
   function follow({ button }: MouseEvent, open: () => Promise<void>): void {
-    if (button === 0 && !xterm.hasSelection()) attempt(open())
+    if (button === 0 && !xterm.hasSelection()) showFailure(open())
   }
   const openUrl = (event: MouseEvent, url: string) => follow(event, () => openOutside(url))
   xterm.options.linkHandler = {
@@ -207,7 +207,7 @@ export function attachScreen(element: HTMLElement, { threadId, terminalId, inter
   function send(data: string): void {
     // xterm answers the queries in replayed output, with escape sequences that no program is waiting for.
     if (ended || (replaying && data.startsWith(ESCAPE))) return
-    attempt(call('terminal/write', { terminalId, data }))
+    showFailure(call('terminal/write', { terminalId, data }))
   }
   xterm.onData(send)
   // The oldest kind of mouse report.

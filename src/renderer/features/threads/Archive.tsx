@@ -3,7 +3,7 @@ import { useState } from 'react'
 import { create } from 'zustand'
 import { limits } from '../../../shared/limits.ts'
 import type { Project, Thread } from '../../../shared/threads.ts'
-import { attempt, call, useAction, useCall } from '../../connection/calls.ts'
+import { showFailure, call, useAction, useCall } from '../../connection/calls.ts'
 import { closeDialog, openDialog } from '../../state/dialogs.ts'
 import { shownThreadId, showThread, useView } from '../../state/view.ts'
 import { Button, IconButton } from '../../ui/Button.tsx'
@@ -64,7 +64,7 @@ export function UndoArchive() {
           <span className="clip">
             <span className="soft">Archived</span> {thread.title}
           </span>
-          <Button aria-label="Undo archiving" onClick={() => attempt(restore(thread))}>
+          <Button aria-label="Undo archiving" onClick={() => showFailure(restore(thread))}>
             Undo
           </Button>
           <IconButton icon={X} label="Dismiss" onClick={dismiss} />

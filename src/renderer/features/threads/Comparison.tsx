@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'react'
 import type { ContestId } from '../../../shared/ids.ts'
 import type { Attempt, Thread } from '../../../shared/threads.ts'
-import { attempt, call, useAnswer } from '../../connection/calls.ts'
+import { showFailure, call, useAnswer } from '../../connection/calls.ts'
 import { addThreads, useApp, useRequest } from '../../state/appState.ts'
 import { openDialog } from '../../state/dialogs.ts'
 import { attemptsOf } from '../../state/threadTree.ts'
@@ -149,7 +149,7 @@ export function Comparison({ contestId }: { contestId: ContestId }) {
   const othersRunning = (thread: Thread) => running.filter(({ id }) => id !== thread.id).length
 
   /** Asks first where archiving the others would stop one. */
-  const choose = (thread: Thread) => (othersRunning(thread) > 0 ? setKeeping(thread) : attempt(keep(thread)))
+  const choose = (thread: Thread) => (othersRunning(thread) > 0 ? setKeeping(thread) : showFailure(keep(thread)))
   const stopped = keeping ? othersRunning(keeping) : 0
 
   return (

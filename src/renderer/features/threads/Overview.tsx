@@ -1,7 +1,7 @@
 import { Bell, Columns3 } from 'lucide-react'
 import { type ReactNode, useEffect, useState } from 'react'
 import type { Thread } from '../../../shared/threads.ts'
-import { attempt } from '../../connection/calls.ts'
+import { showFailure } from '../../connection/calls.ts'
 import { useApp, useProject, useRequest } from '../../state/appState.ts'
 import { openDialog } from '../../state/dialogs.ts'
 import { canLand } from '../../state/threads.ts'
@@ -26,7 +26,7 @@ function NotifyControl() {
   if (permission === 'denied')
     return <small className="soft">To be notified, allow it in the browser’s site settings</small>
   return (
-    <Button onClick={() => attempt(Notification.requestPermission().then(setPermission))}>
+    <Button onClick={() => showFailure(Notification.requestPermission().then(setPermission))}>
       <Bell />
       Turn on notifications
     </Button>

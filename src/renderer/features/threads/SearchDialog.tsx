@@ -2,7 +2,7 @@ import { Autocomplete } from '@base-ui/react/autocomplete'
 import { useState } from 'react'
 import type { Hit } from '../../../shared/history-methods.ts'
 import { limits } from '../../../shared/limits.ts'
-import { attempt, call, useAnswer } from '../../connection/calls.ts'
+import { showFailure, call, useAnswer } from '../../connection/calls.ts'
 import { addThreads, useProject } from '../../state/appState.ts'
 import { closeDialog } from '../../state/dialogs.ts'
 import { loadParents } from '../../state/paging.ts'
@@ -17,7 +17,7 @@ const PAUSE_MS = 120
 
 function open({ thread, item, excerpt }: Hit): void {
   addThreads([thread])
-  attempt(loadParents([thread]))
+  showFailure(loadParents([thread]))
   if (item) useJump.setState({ threadId: thread.id, position: item.position, text: excerpt.match }, true)
   showThread(thread)
   closeDialog()

@@ -21,7 +21,7 @@ import {
 } from 'react'
 import type { CommandId } from '../../../shared/commands.ts'
 import type { Project } from '../../../shared/threads.ts'
-import { attempt } from '../../connection/calls.ts'
+import { showFailure } from '../../connection/calls.ts'
 import { useApp } from '../../state/appState.ts'
 import { runCommand } from '../../state/commands.ts'
 import { chooseFolder, openDialog } from '../../state/dialogs.ts'
@@ -130,7 +130,7 @@ const ProjectGroup = memo(function ProjectGroup({ project, now, first }: Props) 
   const missing = useApp((app) => app.missing.includes(project.id))
   const hasOlder = useHasOlder(project.id)
   const showArchived = () => openDialog({ kind: 'archived', project })
-  const addThread = () => attempt(newThread(project.id))
+  const addThread = () => showFailure(newThread(project.id))
   return (
     <section className="project column" aria-label={project.name}>
       <div className="project-heading small row gap-6 soft">
@@ -150,7 +150,7 @@ const ProjectGroup = memo(function ProjectGroup({ project, now, first }: Props) 
       )}
       <Rows project={project} now={now} first={first} />
       {hasOlder && (
-        <SideButton className="soft" onClick={() => attempt(loadOlderThreads(project.id))}>
+        <SideButton className="soft" onClick={() => showFailure(loadOlderThreads(project.id))}>
           Show older
         </SideButton>
       )}

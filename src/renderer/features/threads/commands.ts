@@ -1,6 +1,6 @@
 import { Archive, CircleDot, Pencil, Pin, PinOff, Trash2 } from 'lucide-react'
 import type { Thread } from '../../../shared/threads.ts'
-import { attempt } from '../../connection/calls.ts'
+import { showFailure } from '../../connection/calls.ts'
 import { useApp } from '../../state/appState.ts'
 import { useCommand } from '../../state/commands.ts'
 import { openDialog } from '../../state/dialogs.ts'
@@ -39,7 +39,7 @@ export function useListCommands(): void {
   const any = useApp(({ threads }) => threads.some(({ archived }) => !archived))
   useCommand('overview', () => showPage(useView.getState().page?.kind === 'overview' ? null : { kind: 'overview' }))
   useCommand('history/search', () => openDialog({ kind: 'search' }))
-  useCommand('thread/new', project ? () => attempt(newThread(project.id)) : null)
+  useCommand('thread/new', project ? () => showFailure(newThread(project.id)) : null)
   useCommand('thread/next', any ? () => step(1) : null)
   useCommand('thread/previous', any ? () => step(-1) : null)
   useCommand('thread/waiting', asking ? () => showThread(asking) : null)
@@ -49,7 +49,7 @@ export function useListCommands(): void {
 export function useThreadCommands(thread: Thread): void {
   useCommand('thread/rename', () => openDialog({ kind: 'rename', thread }))
   useCommand('thread/pin', thread.archived ? null : () => togglePin(thread))
-  useCommand('thread/archive', thread.archived ? null : () => attempt(askToArchive(thread)))
+  useCommand('thread/archive', thread.archived ? null : () => showFailure(askToArchive(thread)))
   useCommand('thread/delete', () => openDialog({ kind: 'delete', thread }))
   useCommand('thread/land', canLand(thread) ? () => openDialog({ kind: 'land', thread }) : null)
 }
@@ -62,7 +62,7 @@ export function menuOf(thread: Thread): MenuEntry[] {
     { label: pinned ? 'Unpin' : 'Pin', icon: pinned ? PinOff : Pin, onSelect: () => togglePin(thread) },
     { label: unread ? 'Mark as read' : 'Mark as unread', icon: CircleDot, onSelect: () => markUnread(id, !unread) },
     'separator',
-    { label: 'Archive', icon: Archive, command: 'thread/archive', onSelect: () => attempt(askToArchive(thread)) },
+    { label: 'Archive', icon: Archive, command: 'thread/archive', onSelect: () => showFailure(askToArchive(thread)) },
     { label: 'Delete…', icon: Trash2, danger: true, onSelect: dialog('delete') },
   ]
 }

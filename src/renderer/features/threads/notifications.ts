@@ -1,5 +1,5 @@
 import { useEffect } from 'react'
-import { attempt, call } from '../../connection/calls.ts'
+import { showFailure, call } from '../../connection/calls.ts'
 import { appState, useApp, watchApp } from '../../state/appState.ts'
 import { isWithin } from '../../state/threadTree.ts'
 import { shownThreadId, showThread, useView } from '../../state/view.ts'
@@ -19,7 +19,8 @@ function notify(news: News): void {
   const title = thread.title.slice(0, 200)
   const ending = news.kind === 'contest-ended' ? 'All attempts have ended' : endingOf(thread)
   const body = news.kind === 'asks' ? 'Needs your answer' : ending
-  if (appState().setup.host === 'desktop') return attempt(call('desktop/notify', { threadId: thread.id, title, body }))
+  if (appState().setup.host === 'desktop')
+    return showFailure(call('desktop/notify', { threadId: thread.id, title, body }))
   if (!('Notification' in window) || Notification.permission !== 'granted') return
   new Notification(title, { body, tag: thread.id }).addEventListener('click', () => {
     window.focus()
@@ -50,6 +51,6 @@ export function useNotifications(): void {
   const onDesktop = useApp(({ setup }) => setup.host === 'desktop')
   useEffect(() => {
     document.title = count > 0 ? `(${count}) Warrant` : 'Warrant'
-    if (onDesktop) attempt(call('desktop/badge', { count }))
+    if (onDesktop) showFailure(call('desktop/badge', { count }))
   }, [count, onDesktop])
 }

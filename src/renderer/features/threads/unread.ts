@@ -1,7 +1,7 @@
 import { useEffect, useSyncExternalStore } from 'react'
 import type { ThreadId } from '../../../shared/ids.ts'
 import type { Thread } from '../../../shared/threads.ts'
-import { attempt, call } from '../../connection/calls.ts'
+import { showFailure, call } from '../../connection/calls.ts'
 import { shownThreadId, useView } from '../../state/view.ts'
 
 export const windowIsWatched = () => document.visibilityState === 'visible' && document.hasFocus()
@@ -22,7 +22,7 @@ useView.subscribe((view) => {
 
 export function markUnread(threadId: ThreadId, unread: boolean): void {
   if (threadId === shownThreadId(useView.getState())) held = unread ? threadId : null
-  attempt(call('thread/update', { threadId, unread }))
+  showFailure(call('thread/update', { threadId, unread }))
 }
 
 /** For as long as the thread is on screen, in a window that the user is looking at. */

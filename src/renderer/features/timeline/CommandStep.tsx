@@ -4,7 +4,7 @@ import type { Obstacle } from '../../../shared/access.ts'
 import type { AppState } from '../../../shared/events.ts'
 import type { ItemId, ThreadId } from '../../../shared/ids.ts'
 import type { BodyOf, Item, ItemStatus } from '../../../shared/items.ts'
-import { attempt, call } from '../../connection/calls.ts'
+import { showFailure, call } from '../../connection/calls.ts'
 import { useApp } from '../../state/appState.ts'
 import { BLINK_MS, showTerminal } from '../../state/terminalPane.ts'
 import { useCanAct } from '../../state/threads.ts'
@@ -34,7 +34,7 @@ function Blocked({ threadId, itemId, obstacle }: { threadId: ThreadId; itemId: I
   const offer = useCanAct() ? obstacle.offer : null
   const granted = useApp((app) => isGranted(app, threadId, offer))
   const armed = useClickGuard()
-  const accept = (scope: 'thread' | 'always') => attempt(call('grant/accept', { itemId, scope }))
+  const accept = (scope: 'thread' | 'always') => showFailure(call('grant/accept', { itemId, scope }))
   return (
     <div className="step-details card">
       <p className="soft prose">

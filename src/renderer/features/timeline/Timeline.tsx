@@ -13,7 +13,7 @@ import {
 import { Virtualizer } from 'virtua'
 import type { ThreadId } from '../../../shared/ids.ts'
 import type { Thread } from '../../../shared/threads.ts'
-import { attempt } from '../../connection/calls.ts'
+import { showFailure } from '../../connection/calls.ts'
 import { OpenScope, unfoldAll } from '../../state/opened.ts'
 import { isWorking } from '../../state/threads.ts'
 import { loadEarlier, threadState, useThread, useThreadLoaded } from '../../state/threadState.ts'
@@ -169,7 +169,7 @@ export function Timeline({ thread }: { thread: Thread }) {
   function showEarlier(): void {
     if (paging.current || !threadState(thread.id).hasEarlier) return
     paging.current = true
-    attempt(loadEarlier(thread.id).finally(() => (paging.current = false)))
+    showFailure(loadEarlier(thread.id).finally(() => (paging.current = false)))
   }
 
   function scrolled(event: UIEvent): void {

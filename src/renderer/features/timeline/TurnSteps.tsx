@@ -13,7 +13,7 @@ import type { Receipt } from '../../../shared/evidence.ts'
 import type { ThreadId } from '../../../shared/ids.ts'
 import type { BodyOf } from '../../../shared/items.ts'
 import type { Thread } from '../../../shared/threads.ts'
-import { attempt, call } from '../../connection/calls.ts'
+import { showFailure, call } from '../../connection/calls.ts'
 import { useListedThread, useRequest } from '../../state/appState.ts'
 import { enterThread } from '../../state/threads.ts'
 import { IconButton } from '../../ui/Button.tsx'
@@ -164,7 +164,7 @@ function ChildReceipt({ threadId, receipt }: { threadId: ThreadId; receipt: Rece
 
 export function ChildStep({ body, status }: StepProps<'child_agent'>) {
   const { threadId, role, task, answer, receipt } = body
-  const open = () => attempt(call('thread/read', { threadId }).then(enterThread))
+  const open = () => showFailure(call('thread/read', { threadId }).then(enterThread))
   return (
     <Step
       label="Child agent"

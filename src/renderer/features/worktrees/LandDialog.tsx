@@ -3,7 +3,7 @@ import type { ReactNode } from 'react'
 import * as z from 'zod'
 import type { Thread } from '../../../shared/threads.ts'
 import { type LandingPreview, LandMethod, type Worktree } from '../../../shared/worktrees.ts'
-import { attempt, call, refreshOnFailure, useAction, useCall } from '../../connection/calls.ts'
+import { showFailure, call, refreshOnFailure, useAction, useCall } from '../../connection/calls.ts'
 import { useListedThread, watchApp } from '../../state/appState.ts'
 import { closeDialog } from '../../state/dialogs.ts'
 import { keptValues } from '../../state/kept.ts'
@@ -148,7 +148,7 @@ function PullRequest({ url }: { url: string }) {
     <output className="row">
       <GitPullRequest className="good" />
       Pull request opened:
-      <button type="button" className="thread-link accent clip" onClick={() => attempt(openOutside(url))}>
+      <button type="button" className="thread-link accent clip" onClick={() => showFailure(openOutside(url))}>
         {url}
       </button>
     </output>

@@ -3,7 +3,7 @@ import { type ReactNode, type SyntheticEvent, use } from 'react'
 import { Refusal } from '../../../shared/errors.ts'
 import type { Source } from '../../../shared/items.ts'
 import { methods } from '../../../shared/methods.ts'
-import { attempt, call } from '../../connection/calls.ts'
+import { showFailure, call } from '../../connection/calls.ts'
 import { appState } from '../../state/appState.ts'
 import { openInEditor } from '../../state/terminalPane.ts'
 import { ActingThread } from '../../state/threads.ts'
@@ -13,7 +13,7 @@ import type { FileLine } from './fileLines.ts'
 export function FileLink({ target, children }: { target: FileLine; children: ReactNode }) {
   const threadId = use(ActingThread)
   if (!threadId) return children
-  const open = () => attempt(openInEditor(threadId, target.path, target.line))
+  const open = () => showFailure(openInEditor(threadId, target.path, target.line))
   return (
     <button type="button" className="file-link" title={`Open ${target.path} in the editor`} onClick={open}>
       {children}
@@ -24,7 +24,7 @@ export function FileLink({ target, children }: { target: FileLine; children: Rea
 export function OpenFile({ target }: { target: FileLine }) {
   const threadId = use(ActingThread)
   if (!threadId) return null
-  const open = () => attempt(openInEditor(threadId, target.path, target.line))
+  const open = () => showFailure(openInEditor(threadId, target.path, target.line))
   return <IconButton icon={FilePen} label="Open in the editor" onClick={open} />
 }
 
@@ -32,7 +32,7 @@ export function WebLink({ url, children }: { url: string; children: ReactNode })
   if (!isWebLink(url)) return <span title={url}>{children}</span>
   function open(event: SyntheticEvent): void {
     event.preventDefault()
-    attempt(openOutside(url))
+    showFailure(openOutside(url))
   }
   return (
     <a href={url} title={url} target="_blank" rel="noopener noreferrer" onClick={open}>

@@ -1,7 +1,7 @@
 import { ChevronDown } from 'lucide-react'
 import { useEffect, useRef, useState } from 'react'
 import type { McpImport, McpServer, McpSettings as ServerSettings, McpSource } from '../../../../shared/mcp.ts'
-import { attempt, call, useAction } from '../../../connection/calls.ts'
+import { showFailure, call, useAction } from '../../../connection/calls.ts'
 import { useApp } from '../../../state/appState.ts'
 import { Button } from '../../../ui/Button.tsx'
 import { Checkbox } from '../../../ui/Form.tsx'
@@ -87,7 +87,7 @@ function ImportDialog({ source, onClose }: Props) {
   )
 }
 
-const start = (name: string) => attempt(call('mcp/restart', { name, projectId: null }))
+const start = (name: string) => showFailure(call('mcp/restart', { name, projectId: null }))
 
 function Servers({ servers }: { servers: McpServer[] }) {
   return (
@@ -185,7 +185,7 @@ function OwnServers() {
 export function McpSettings() {
   const servers = useApp(({ mcp }) => mcp)
   const projects = useApp((app) => app.projects)
-  useEffect(() => attempt(call('mcp/refresh', {})), [])
+  useEffect(() => showFailure(call('mcp/refresh', {})), [])
   return (
     <Section title="MCP servers" hint="More tools for the model, and prompts that you can call with / in a message.">
       <div className="card">

@@ -1,7 +1,7 @@
 import { ChevronRight } from 'lucide-react'
 import { useState } from 'react'
 import type { McpServer, McpTool } from '../../../../shared/mcp.ts'
-import { attempt, call, useAction } from '../../../connection/calls.ts'
+import { showFailure, call, useAction } from '../../../connection/calls.ts'
 import { Button, CopyButton } from '../../../ui/Button.tsx'
 import { Checkbox, TextBox } from '../../../ui/Form.tsx'
 import { counted } from '../../../ui/format.ts'
@@ -32,7 +32,7 @@ function Tools({ server, tools, again }: { server: McpServer; tools: McpTool[]; 
     return <p className="soft">{server.tools === null ? 'Start it to see its tools.' : 'It offers no tools.'}</p>
   }
   const enable = (tool: string, enabled: boolean) =>
-    attempt(call('mcp/enableTool', { name: server.name, tool, enabled }).then(again))
+    showFailure(call('mcp/enableTool', { name: server.name, tool, enabled }).then(again))
   return (
     <ul className="mcp-tools entries" aria-label="Tools">
       {tools.map((tool) => (
