@@ -24,11 +24,11 @@ test('pinned threads lead, children nest in the order they began, and a child wi
 
 test('attempts keep their numbers under their contest, and the last one left is an ordinary thread', () => {
   const archived = { archived: true }
-  expect(outline([showFailure('c'), thread('other'), showFailure('a'), showFailure('b', archived)])).toEqual([
+  expect(outline([attempt('c'), thread('other'), attempt('a'), attempt('b', archived)])).toEqual([
     'contest',
     ' a#1',
     ' c#3',
     'other',
   ])
-  expect(outline([showFailure('c'), showFailure('a', archived), showFailure('b', archived)])).toEqual(['c'])
+  expect(outline([attempt('c'), attempt('a', archived), attempt('b', archived)])).toEqual(['c'])
 })
