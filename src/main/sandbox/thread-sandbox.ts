@@ -154,7 +154,7 @@ export class ThreadSandbox {
       policy: equipped,
     } = confinementOf(this.#sandbox, this.#options, order, {
       ...{ opened, parts, bundled, temporary, copies, layer: view?.layer ?? mounted?.folder ?? null },
-      guarded: [...ofGit, ...(this.#options.protected?.() ?? [])],
+      guarded: [...ofGit, ...(this.#options.limiting?.() ?? []), ...(this.#options.protected?.() ?? [])],
     })
     const policy = ports.length > 0 ? { ...equipped, ports } : equipped
     const cwd = isInside(this.temporary, order.cwd) ? temporary + order.cwd.slice(this.temporary.length) : order.cwd
