@@ -241,7 +241,7 @@ test('archiving warns of a busy thread and its unmerged work, can be reversed, a
   script('More', 'echo late >> work.txt; echo begun; sleep 600')
   await thread.send('More')
   await until(() => thread.items('command_execution')[0]?.output)
-  expect(await call('thread/previewArchive', { threadId })).toEqual({ busy: true, unmerged: 1 })
+  expect(await call('thread/previewArchive', { threadId })).toEqual({ busy: true, unmerged: 1, ignored: [] })
 
   await call('thread/archive', { threadId })
   expect([existsSync(file), files.processes(), files.exists('../own/README.md')]).toEqual([false, [], true])

@@ -76,6 +76,8 @@ export const ArchivePreview = z.object({
   busy: z.boolean(),
   /** Files whose changes have not come home. They are kept. */
   unmerged: z.int(),
+  /** Ignored files and folders of the worktree that tools make again, but for packages and caches. They are deleted. */
+  ignored: z.array(z.string()),
 })
 export type ArchivePreview = z.infer<typeof ArchivePreview>
 

@@ -13,7 +13,7 @@ import type { Store } from '../store/store.ts'
 import { sweepLocks } from '../system/file-lock.ts'
 import { removeTree } from '../system/remove-tree.ts'
 import {
-  countUnmerged,
+  archivingOf,
   restoreWorktree,
   lossesOf,
   strandedOf,
@@ -66,10 +66,14 @@ export function createArchive(
     const family = familyOf(id).filter(({ archived }) => !archived)
     const looks = family.map(async (thread) => {
       const worktree = await remainsOf(thread)
-      return worktree ? countUnmerged(checkoutOf(thread), worktree) : 0
+      return worktree ? archivingOf(checkoutOf(thread), worktree) : { unmerged: 0, rebuilt: [] }
     })
-    const unmerged = (await Promise.all(looks)).reduce((sum, count) => sum + count, 0)
-    return { busy: family.some(isBusy), unmerged }
+    const found = await Promise.all(looks)
+    return {
+      busy: family.some(isBusy),
+      unmerged: found.reduce((sum, { unmerged }) => sum + unmerged, 0),
+      ignored: [...new Set(found.flatMap(({ rebuilt }) => rebuilt))],
+    }
   }
 
   async function previewDeletion(id: ThreadId): Promise<DeletionPreview> {

@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path'
 import { Refusal } from '../../shared/errors.ts'
 import type { Worktree, WorktreeLosses } from '../../shared/worktrees.ts'
 import { foldersBeside } from '../access/lineage.ts'
+import { isCache } from '../changes/snapshots/generated.ts'
 import { branchRef, bytesOf, fields, rawFields, splitRecord, submoduleMode, terminated } from '../git/formats.ts'
 import { foldersAbove, inBatches } from '../system/disk.ts'
 import { withPinnedPath } from '../system/real-path.ts'
@@ -14,6 +15,7 @@ import { checkoutFiles, copyOfIndex, type Files, indexWith, leftOutOf } from './
 import { fillIn, replaceFile } from './kept.ts'
 import { changeWorktree, withWorktree } from './open.ts'
 import { pointerTo, stashesIn } from './own-repository.ts'
+import { isEnvironment } from './packages.ts'
 import { type Move, moveRefs, refsOf, warrantRefsOf } from './refs.ts'
 import { type State, stateFileOf, writeState } from './state.ts'
 import { branchFor, copyTo, secure, sync, tipsOf } from './sync.ts'
@@ -31,13 +33,16 @@ async function refuseIfInTheWay(git: WorktreeGit): Promise<void> {
     })
 }
 
-/** Counts the files whose changes have not come home. */
-export function countUnmerged(checkout: Checkout, worktree: Worktree): Promise<number> {
-  return withWorktree(
-    checkout,
-    worktree,
-    async (git, state) => (await ownPaths(git, await workIn(git, worktree, state))).length,
-  )
+/** `unmerged` counts the files whose changes have not come home. Archiving deletes what is `rebuilt`. */
+export function archivingOf(checkout: Checkout, worktree: Worktree): Promise<{ unmerged: number; rebuilt: string[] }> {
+  return withWorktree(checkout, worktree, async (git, state) => {
+    const work = await workIn(git, worktree, state)
+    const rebuilt = work.working ? (await ignoredIn(work.working)).rebuilt : []
+    // Nearly every worktree has packages and caches, and nobody's work is in them.
+    const isOutput = (path: string): boolean =>
+      !(isCache(path) || isCache(`${path}/`) || isEnvironment(worktree.path, path))
+    return { unmerged: (await ownPaths(git, work)).length, rebuilt: rebuilt.filter(isOutput) }
+  })
 }
 
 /** The folder moves among the kept files in one step, so it is never half there. Only then does it lose what it can spare. */

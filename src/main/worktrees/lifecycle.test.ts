@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
-import { countUnmerged, lossesOf, removeWorktree, restoreWorktree } from './archive.ts'
+import { archivingOf, lossesOf, removeWorktree, restoreWorktree } from './archive.ts'
 import { copyIgnored } from './copy.ts'
 import { branchesOf, branchOff, createWorktree } from './create.ts'
 import { lastCommitted } from './last-committed.ts'
@@ -169,7 +169,7 @@ test('archived work survives the loss of its branch, and comes back with what gi
   const { checkout, sh, start, inside, own } = repositoryWith({
     'src/a': 'a',
     'src/b': 'b',
-    '.gitignore': '.env\nnode_modules\nresults\n',
+    '.gitignore': '.env\nnode_modules\ndist\nresults\n',
   })
   sh('git init -q ~/lib; git -C ~/lib commit -qm lib --allow-empty')
   sh('git -c protocol.file.allow=always submodule add -q ~/lib lib; git commit -qm lib; echo dirty > draft')
@@ -177,12 +177,12 @@ test('archived work survives the loss of its branch, and comes back with what gi
   inside(
     worktree,
     `echo later > src/b; git stash -qm 'for later' -- src/b; echo staged > src/a; git add src; echo work > src/a
-    mkdir -p pkg/node_modules/x results new; touch pkg/node_modules/x/y; truncate -s 11M results/big
+    mkdir -p pkg/node_modules/x pkg/dist results new; touch pkg/node_modules/x/y pkg/dist/a; truncate -s 11M results/big
     echo A=2 > new/.env; git init -q nested; echo inner > nested/file; git init -q src
     git -c protocol.file.allow=always submodule update -q --init; git -C lib commit -qm inside --allow-empty`,
   )
   const status = inside(worktree, 'git status -s')
-  expect(await countUnmerged(checkout, worktree)).toBe(1)
+  expect(await archivingOf(checkout, worktree)).toEqual({ unmerged: 1, rebuilt: ['pkg/dist'] })
   await removeWorktree(checkout, worktree)
   expect(sh('cd ~/.warrant/worktrees; ls . task.kept/files/src')).toBe(
     '.:\ntask.git\ntask.kept\n\ntask.kept/files/src:\na\n',

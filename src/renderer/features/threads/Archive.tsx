@@ -41,7 +41,8 @@ export async function deleteThread(thread: Thread): Promise<void> {
 /** Asks first only when archiving would interrupt something or put work away. */
 export async function askToArchive(thread: Thread): Promise<void> {
   const preview = await call('thread/previewArchive', { threadId: thread.id })
-  if (preview.busy || preview.unmerged > 0) openDialog({ kind: 'archive', thread, preview })
+  if (preview.busy || preview.unmerged > 0 || preview.ignored.length > 0)
+    openDialog({ kind: 'archive', thread, preview })
   else await archive(thread)
 }
 

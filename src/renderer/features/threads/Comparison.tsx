@@ -13,6 +13,7 @@ import { costOf, counted, formatDuration } from '../../ui/format.ts'
 import { Confirm } from '../../ui/Modal.tsx'
 import { Failure, Loading } from '../../ui/Status.tsx'
 import { Findings, isPast, refreshVerdicts, verdicts } from '../receipts/index.ts'
+import { RebuiltFiles } from './Confirmations.tsx'
 import { endingOf, NeedsYouIcon, StateIcon } from './state.tsx'
 import { useMarkRead } from './unread.ts'
 import './threads.css'
@@ -140,7 +141,7 @@ async function keep(thread: Thread): Promise<void> {
 
 export function Comparison({ contestId }: { contestId: ContestId }) {
   const { attempts, threads, problem, retry } = useAttempts(contestId)
-  const [keeping, setKeeping] = useState<Thread | null>(null)
+  const [keeping, setKeeping] = useState<{ thread: Thread; ignored: string[] } | null>(null)
   useEffect(refreshVerdicts, [])
   const numbered = attemptsOf(threads, contestId)
   const live = numbered.filter(({ archived }) => !archived)
@@ -148,9 +149,15 @@ export function Comparison({ contestId }: { contestId: ContestId }) {
   const nameOf = (thread: Thread) => `Attempt ${numbered.findIndex(({ id }) => id === thread.id) + 1}`
   const othersRunning = (thread: Thread) => running.filter(({ id }) => id !== thread.id).length
 
-  /** Asks first where archiving the others would stop one. */
-  const choose = (thread: Thread) => (othersRunning(thread) > 0 ? setKeeping(thread) : showFailure(keep(thread)))
-  const stopped = keeping ? othersRunning(keeping) : 0
+  /** Asks first where archiving the others would stop one, or delete something. */
+  async function choose(thread: Thread): Promise<void> {
+    const others = live.filter(({ id }) => id !== thread.id)
+    const previews = await Promise.all(others.map(({ id }) => call('thread/previewArchive', { threadId: id })))
+    const ignored = [...new Set(previews.flatMap((preview) => preview.ignored))]
+    if (othersRunning(thread) > 0 || ignored.length > 0) setKeeping({ thread, ignored })
+    else await keep(thread)
+  }
+  const stopped = keeping ? othersRunning(keeping.thread) : 0
 
   return (
     <main className="column fill">
@@ -175,7 +182,7 @@ export function Comparison({ contestId }: { contestId: ContestId }) {
                 thread={thread}
                 name={nameOf(thread)}
                 leads={rank === 0 && running.length === 0 && thread.receipt?.verdict === 'verified'}
-                onKeep={live.length > 1 && !thread.archived ? () => choose(thread) : null}
+                onKeep={live.length > 1 && !thread.archived ? () => showFailure(choose(thread)) : null}
               />
             )
           })}
@@ -183,9 +190,9 @@ export function Comparison({ contestId }: { contestId: ContestId }) {
       </div>
       {keeping && (
         <Confirm
-          title={`Keep ${nameOf(keeping).toLowerCase()}?`}
+          title={`Keep ${nameOf(keeping.thread).toLowerCase()}?`}
           verb={stopped > 0 ? 'Stop the others and keep it' : 'Keep it'}
-          onConfirm={() => keep(keeping)}
+          onConfirm={() => keep(keeping.thread)}
           onClose={() => setKeeping(null)}
         >
           <p>
@@ -193,6 +200,7 @@ export function Comparison({ contestId }: { contestId: ContestId }) {
               ? `This stops ${counted(stopped, 'other attempt')}. What they have done so far is archived.`
               : 'The other attempts are archived, and can be restored.'}
           </p>
+          <RebuiltFiles paths={keeping.ignored} />
         </Confirm>
       )}
     </main>

@@ -30,7 +30,7 @@ export function RenameDialog({ thread }: { thread: Thread }) {
 const STILL_WORKING = <Warning>It is still working, and will be stopped.</Warning>
 
 export function ArchiveDialog({ thread, preview }: { thread: Thread; preview: ArchivePreview }) {
-  const { busy, unmerged } = preview
+  const { busy, unmerged, ignored } = preview
   return (
     <Confirm title="Archive this thread?" verb="Archive" onConfirm={() => archive(thread)} onClose={closeDialog}>
       <b className="prose">{thread.title}</b>
@@ -41,6 +41,7 @@ export function ArchiveDialog({ thread, preview }: { thread: Thread; preview: Ar
           it.
         </Warning>
       )}
+      <RebuiltFiles paths={ignored} />
     </Confirm>
   )
 }
@@ -54,6 +55,10 @@ function Erased({ paths, children }: { paths: string[]; children: string }) {
       </Warning>
     )
   )
+}
+
+export function RebuiltFiles({ paths }: { paths: string[] }) {
+  return <Erased paths={paths}>These ignored files look like what tools make again, and will be deleted:</Erased>
 }
 
 function Losses({ losses }: { losses: WorktreeLosses }) {
