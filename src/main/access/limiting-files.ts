@@ -9,7 +9,7 @@ import { narrows, PROJECT_FILE } from './restrictions.ts'
 
 /** One that cannot be read may be meant to. */
 function isLimiting(file: string): boolean {
-  const stats = attempt(() => statSync(file))
+  const stats = attempt(() => statSync(file, { throwIfNoEntry: false }))
   if (!stats?.isFile()) return false
   if (stats.size > limits.message) return true
   return attempt(() => narrows(parseToml(file, textOf(readFileSync(file)), AccessSettings))) ?? true

@@ -77,12 +77,11 @@ export class ThreadRuntime {
       limiting: () => this.#limiting(),
       keyNames: () => [...keyNames(), ...permissions.restrictions.hiddenAmong(projectId, sandbox.environment)],
       arrived: () => needs.arrivals.waitFor(this.root, 'all'),
-      variables: (env) =>
-        inWorktree(
-          { ...env, ...permissions.restrictions.variablesIn(projectId) },
-          permissions.leftBehindBy(this.thread),
-          this.root,
-        ),
+      variables: (env) => {
+        const { thread } = this
+        const own = { ...env, ...permissions.restrictions.variablesIn(projectId) }
+        return inWorktree(own, permissions.leftBehindBy(thread), needs.store.threads.rootOf(thread))
+      },
       masker: this.secrets,
       allows: (target) => this.#hosts.allows(target),
       authorize: async (target, asker) => {
@@ -133,8 +132,9 @@ export class ThreadRuntime {
 
   #limiting(): string[] {
     const { permissions, store } = this.#needs
-    const granted = permissions.grantsOf(this.thread).map(({ path }) => path)
-    return limitingFilesIn([store.projects.get(this.thread.projectId).path, this.root, ...granted])
+    const { thread } = this
+    const granted = permissions.grantsOf(thread).map(({ path }) => path)
+    return limitingFilesIn([store.projects.get(thread.projectId).path, store.threads.rootOf(thread), ...granted])
   }
 
   #approver(turnId: TurnId): Approver {
