@@ -1,7 +1,7 @@
 import * as z from 'zod'
-import { codeOf, messageOf } from '../../shared/errors.ts'
 import { apiNames, type Remedy } from '../../shared/models.ts'
 import { planObjection } from './chatgpt/objections.ts'
+import { causeOf, wasLost } from './fetch-failure.ts'
 import { ModelError, type ModelErrorKind } from './model.ts'
 import type { Server } from './providers.ts'
 
@@ -183,31 +183,12 @@ export function blamingSearch(error: unknown): unknown {
   )
 }
 
-const CAUSES: Record<string, string> = {
-  ECONNREFUSED: 'nothing is listening there. Is the server running?',
-  ENOTFOUND: 'there is no such host.',
-  EAI_AGAIN: 'its name could not be looked up. Is this machine online?',
-}
-/** The connection was made, and then lost. */
-const LOST = new Set(['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET', 'UND_ERR_HEADERS_TIMEOUT'])
-
-function rootCauseOf(error: unknown): unknown {
-  return error instanceof Error && error.cause ? rootCauseOf(error.cause) : error
-}
-
-/** Why a fetch failed. */
-export function causeOf(error: unknown): string {
-  const root = rootCauseOf(error)
-  const code = codeOf(root) ?? ''
-  return CAUSES[code] ?? (messageOf(root) || code)
-}
-
 export function connectionError(
   error: unknown,
   server: Server,
   { answered, proxy }: { answered: boolean; proxy?: string },
 ): ModelError {
-  const lost = answered || LOST.has(codeOf(rootCauseOf(error)) ?? '')
+  const lost = answered || wasLost(error)
   const cause = withoutKey(causeOf(error), server)
   const message = `The connection to ${server.baseUrl}${proxy ? ` through the proxy ${proxy}` : ''} failed: ${cause}`
   return lost

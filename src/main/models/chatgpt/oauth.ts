@@ -3,7 +3,7 @@ import * as z from 'zod'
 import { messageOf, Refusal } from '../../../shared/errors.ts'
 import { fetchIn } from '../../mcp/fetching.ts'
 import { awaitBrowser } from '../../web/sign-in-callback.ts'
-import { causeOf } from '../complaints.ts'
+import { causeOf } from '../fetch-failure.ts'
 import type { Account, Tokens } from './record.ts'
 import type { Service } from './service.ts'
 
