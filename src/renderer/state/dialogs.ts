@@ -2,7 +2,7 @@ import { create } from 'zustand'
 import type { FolderChoice } from '../../shared/setup.ts'
 import type { Project, Thread } from '../../shared/threads.ts'
 import type { ArchivePreview } from '../../shared/worktrees.ts'
-import { showFailure, call } from '../connection/calls.ts'
+import { showFailure, showProblem, call } from '../connection/calls.ts'
 import { appState } from './appState.ts'
 
 type Dialog =
@@ -36,6 +36,8 @@ export function offerGrant(request: FolderRequest, choice: FolderChoice | null):
 }
 
 export function chooseFolder(request: FolderRequest): void {
+  // It may be about the folder that was chosen before.
+  showProblem(null)
   if (appState().setup.host === 'browser') useChoosing.setState({ request, choice: null }, true)
   else showFailure(call('folder/choose', { create: request.create }).then((choice) => offerGrant(request, choice)))
 }
