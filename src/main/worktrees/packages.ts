@@ -19,7 +19,6 @@ import { removeTree } from '../system/remove-tree.ts'
 import type { Checkout } from './checkout.ts'
 import { asPattern } from './copy.ts'
 import { copyOfIndex } from './files.ts'
-import { copyTree } from './kept.ts'
 import { relocate } from './relocate.ts'
 import { ignoredIn } from './unsaved.ts'
 import { withWorktreeGit } from './worktree-git.ts'
@@ -99,9 +98,9 @@ export async function copyInstalled(
   }
 
   async function bringAll(): Promise<void> {
-    for (const path of byproducts) await bring(path, () => copyTree(join(from, path), draft))
-    if (!folders.some((path) => hasRoomFor(to, path))) return
+    if (![...byproducts, ...folders].some((path) => hasRoomFor(to, path))) return
     await withCopier(sandbox, from, signal, async (copy) => {
+      for (const path of byproducts) await bring(path, () => copy(join(from, path), draft))
       for (const path of folders) {
         await bring(path, async () => {
           await copy(join(from, path), draft)
