@@ -54,7 +54,8 @@ describe.runIf(onLinux)("the user's own servers", () => {
     const { port } = await users()
     files.write('port', String(port))
     const client = 'curl -sS localhost:$(<port)'
-    expect((await finish(client)).obstacle.explanation).toContain(`server on port ${port}. Run the command again`)
+    const inPieces = `${client} 2>&1 | { read -rN 47 start; printf %s "$start"; sleep 0.05; cat; false; }`
+    expect((await finish(inPieces)).obstacle.explanation).toContain(`server on port ${port}. Run the command again`)
     expect(await run(client)).toBe('users\n')
 
     const server = `socat -d -d TCP4-LISTEN:$(<port),fork,reuseaddr 'SYSTEM:echo own' 2>&1 | sed -u 's/listening/ready/'`

@@ -9,6 +9,7 @@ import type { Target } from './route.ts'
 
 /** Listing the machine's ports takes longer than most commands do. */
 const LISTING_LASTS_MS = 2000
+const LONGEST_LINE = 1000
 /** How long a server that is starting has the first choice of ports, and how often it is looked at meanwhile. */
 const START = { looks: 120, everyMs: 250 }
 
@@ -39,6 +40,8 @@ interface Use extends Hints {
   /** Ports that it could not listen on, since they led to the user's servers. */
   displaced: Set<number>
   refusedSomewhere: boolean
+  /** The line that it is printing. curl writes its errors a character at a time. */
+  unfinished: string
 }
 
 /**
@@ -79,7 +82,7 @@ export class LocalServers {
     const [hints] = await Promise.all([hintsOf(text, cwd, env), isContested && this.#needs.scan()])
     const nothingYet = { held: new Set<number>(), refused: new Set<number>(), displaced: new Set<number>() }
     if (!this.#live.has(id))
-      this.#live.set(id, { ...hints, ...nothingYet, starting: hints.serves, refusedSomewhere: false })
+      this.#live.set(id, { ...hints, ...nothingYet, starting: hints.serves, refusedSomewhere: false, unfinished: '' })
     if (hints.named.length > 0) this.#listedAt = -Infinity
     await this.#update()
     if (running.leadOut) return []
@@ -118,8 +121,15 @@ export class LocalServers {
   hear(id: string, printed: string): void {
     const use = this.#live.get(id)
     if (!use) return
+    const text = use.unfinished + printed
+    const end = text.lastIndexOf('\n') + 1
+    use.unfinished = text.slice(end).slice(-LONGEST_LINE)
+    this.#learn(use, text.slice(0, end))
+  }
+
+  #learn(use: Use, lines: string): void {
     const before = use.refused.size + use.displaced.size
-    for (const { kind, ports } of complaintsIn(printed)) {
+    for (const { kind, ports } of complaintsIn(lines)) {
       if (kind === 'taken') {
         const suspects = ports.length > 0 ? ports : [...this.#open.keys()].filter((port) => !this.#isService(port))
         for (const port of suspects.filter((each) => this.#open.get(each))) {
@@ -143,6 +153,7 @@ export class LocalServers {
   /** What the user's servers had to do with a failure. Unless it is `certain`, it is only for the model. */
   explain(run: Run, output: string) {
     const use = this.#uses.get(run)
+    if (use) this.#learn(use, use.unfinished)
     const [displaced] = use?.displaced ?? []
     if (displaced) {
       const cause = `Port ${displaced} led to the user's own server. From now on it is this thread's.`
