@@ -76,13 +76,14 @@ test('a rule for `git push` does not cover an option that runs a program, and re
 
 test('a repository that is built over two turns is disarmed, and what a leftover process plants between turns is named', async () => {
   const { files, thread, turn, until } = await openProject()
-  const leftover = '(until test -e go; do sleep 0.02; done; echo . > .git/commondir) &'
+  const leftover = '(until test -e go; do sleep 0.02; done; echo . > .git/commondir; touch planted) &'
   await turn(['git init -q inner && git -C inner config core.fsmonitor x && mv inner/.git/HEAD inner/.git/aside'])
   await turn(['mv inner/.git/aside inner/.git/HEAD', leftover])
   await until(() => thread.items('notice')[0]?.text.includes('core.fsmonitor'))
   expect(files.read('inner/.git/config')).not.toContain('fsmonitor')
   files.write('go', '')
-  await expect.poll(() => files.exists('.git/commondir'), { timeout: 30_000 }).toBe(true)
+  // The last turn's audit may still be under way, and take the file away at once.
+  await expect.poll(() => files.exists('planted'), { timeout: 30_000 }).toBe(true)
   await turn([])
   expect((await until(() => thread.items('notice')[1])).text).toContain('commondir')
 })
