@@ -145,7 +145,8 @@ test('a change is commented on and committed, and a large diff keeps its place',
     await expect(changes.getByRole('alert')).toContainText('A message can hold 1 MB')
     await expect(changes).toContainText('2 comments to send')
 
-    await app.button('Edit', changes.getByRole('article', { name: 'Comment on line 14' })).click()
+    // So tall a row can still move between a pointer's press and its release.
+    await app.button('Edit', changes.getByRole('article', { name: 'Comment on line 14' })).press('Enter')
     await editor.fill('Name the rate.')
     await app.button('Send comments').click()
     await app.answered('Noted.')
